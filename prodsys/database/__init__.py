@@ -1,0 +1,1 @@
+"""Facts, their indexes, their fields' types, and the loading of data files."""

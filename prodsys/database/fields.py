@@ -1,0 +1,61 @@
+"""Checks values against the types of declared fields."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Callable, Mapping
+from itertools import islice
+
+from prodsys.errors import suggest
+from prodsys.language.nodes import Literal
+from prodsys.language.program import Relation
+from prodsys.language.values import Date, Value, written
+
+_PYTHON_TYPES: dict[str, tuple[type, ...]] = {
+    "int": (int,),
+    "float": (float,),
+    "string": (str,),
+    "bool": (bool,),
+    "date": (Date,),
+    "any": (str, int, float, bool, Date),
+}
+_MEMBERS_SHOWN = 8
+
+
+class WrongType(ValueError):
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.hint = hint
+
+
+def field_checker(
+    relation: Relation, column: int, types: Mapping[str, Mapping[Value, None]]
+) -> Callable[[Value], Value]:
+    """A function that returns a value as the field stores it, or raises `WrongType`."""
+    field = relation.fields[column]
+    exact = _PYTHON_TYPES.get(field.type, ())
+    members = {} if exact else types[field.type]
+    takes_none = isinstance(field.default, Literal) and field.default.value is None
+
+    def check(value: Value) -> Value:
+        kind = type(value)
+        if kind in exact or value in members or (value is None and takes_none):
+            return value
+        if kind is int and field.type == "float":
+            return float(value)
+        if kind is datetime.date and Date in exact:
+            return Date.fromordinal(value.toordinal())
+        subject = f"field {field.name} of {relation.name}"
+        if value is None:
+            raise WrongType(f"{subject} does not take none", "a field takes none only if its default is none")
+        hint = "" if exact else members_hint(value, field.type, members)
+        hint = hint or f"give a value of type {field.type}, or change the field's type"
+        raise WrongType(f"{written(value)} is not of type {field.type}, as {subject} must be", hint)
+
+    return check
+
+
+def members_hint(value: Value, name: str, members: Mapping[Value, None]) -> str:
+    shown = ", ".join(map(written, islice(members, _MEMBERS_SHOWN))) + ", ..." * (len(members) > _MEMBERS_SHOWN)
+    listing = f"{name} has: {shown}" if members else f"{name} has no members"
+    return suggest(str(value), (member for member in members if isinstance(member, str)), listing)

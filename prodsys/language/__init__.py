@@ -1,0 +1,1 @@
+"""Text to checked, immutable statements with source positions."""

@@ -1,0 +1,179 @@
+"""What a piece of a program mentions, binds, reads and changes."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Iterator, Mapping, Set
+from typing import Any
+
+from prodsys.language.nodes import (
+    Aggregate,
+    Assert,
+    Bind,
+    Call,
+    Condition,
+    Conditions,
+    Constant,
+    Effect,
+    Effects,
+    Exists,
+    Forall,
+    ForEach,
+    Literal,
+    Member,
+    Modify,
+    Not,
+    Or,
+    Pattern,
+    Retract,
+    RetractFact,
+    TypeSet,
+    Variable,
+)
+from prodsys.language.program import Function
+
+_SCOPES = frozenset({Not, Exists, Forall, Or, Aggregate, ForEach})
+_LEAVES = frozenset({Literal, Variable, Constant, TypeSet})
+
+
+def walk(root: object) -> Iterator[Any]:
+    """Every node within a node or a tuple of nodes, in written order."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, tuple):
+            if type(node) is not tuple:
+                yield node
+            if type(node) not in _LEAVES:
+                pending += reversed(node)
+
+
+def variables(root: object) -> dict[str, None]:
+    """The variables that are visible from outside, as an ordered set."""
+    found: dict[str, None] = {}
+    pending: list[Any] = [root]
+    while pending:
+        node = pending.pop()
+        kind = type(node)
+        if kind is Variable:
+            found[node.name] = None
+        elif kind in _SCOPES:
+            found.update(dict.fromkeys(node.outer))
+        elif kind not in _LEAVES and isinstance(node, tuple):
+            pending += reversed(node)
+    return found
+
+
+def shared(parts: object, scope: Container[str]) -> tuple[str, ...]:
+    """The `outer` of a node that is made of `parts` and stands in `scope`."""
+    return tuple(name for name in variables(parts) if name in scope)
+
+
+def binds(conditions: Iterable[Condition]) -> dict[str, None]:
+    """The variables that the conditions can give values to, as an ordered set."""
+    found: dict[str, None] = {}
+    for condition in conditions:
+        targets: Iterable[object] = ()
+        if isinstance(condition, Pattern):
+            targets = (*condition.arguments, condition.alias)
+        elif isinstance(condition, Bind):
+            targets = (condition.variable,)
+        elif isinstance(condition, Member):
+            targets = (condition.element,)
+        elif isinstance(condition, Or) and condition.branches:
+            bound = [binds(branch) for branch in condition.branches]
+            targets = [Variable(name) for name in condition.outer if all(name in each for each in bound)]
+        for target in targets:
+            if type(target) is Variable:
+                found[target.name] = None
+    return found
+
+
+def counterexample(forall: Forall) -> Conditions:
+    """The conditions whose matches refute a `forall`."""
+    outer = shared(forall.consequences, {*forall.outer, *binds(forall.conditions)})
+    return (*forall.conditions, Not(forall.consequences, outer, forall.position))
+
+
+def called(root: object, functions: Mapping[str, Function]) -> list[Function]:
+    """The program's functions that are called, directly or through each other."""
+    found: dict[str, Function] = {}
+    pending = [root]
+    while pending:
+        for node in walk(pending.pop()):
+            if type(node) is Call and not node.builtin and node.function not in found:
+                if function := functions.get(node.function):
+                    found[function.name] = function
+                    pending.append(function.body)
+    return list(found.values())
+
+
+def reads(root: object, functions: Mapping[str, Function]) -> dict[str, None]:
+    """The relations that are read, directly or through functions, as an ordered set."""
+    if type(root) is Pattern and all(type(part) in _LEAVES for part in root.arguments):
+        return {root.relation: None}
+    bodies = tuple(function.body for function in called(root, functions)) if functions else ()
+    return {node.relation: None for node in walk((root, bodies)) if type(node) is Pattern}
+
+
+def simple_effects(effects: Effects) -> Iterator[tuple[Conditions, Effect]]:
+    """Each effect but `forall`, with the conditions of the `forall`s around it."""
+    for effect in effects:
+        if isinstance(effect, ForEach):
+            for conditions, inner in simple_effects(effect.effects):
+                yield effect.conditions + conditions, inner
+        else:
+            yield (), effect
+
+
+def changed_relations(effects: Effects) -> Set[str]:
+    changed = set()
+    for _, effect in simple_effects(effects):
+        if isinstance(effect, Retract):
+            changed.add(effect.pattern.relation)
+        elif isinstance(effect, Assert | RetractFact | Modify):
+            changed.add(effect.relation)
+    return changed
+
+
+def needs(condition: Condition, bound: Set[str]) -> list[str]:
+    """The variables that must still be bound before the condition can be evaluated.
+
+    A pattern needs none: an argument that cannot be computed yet is compared later.
+    """
+    if isinstance(condition, Pattern):
+        return []
+    if isinstance(condition, Or):
+        missing: list[str] = []
+        for branch in condition.branches:
+            reached, stuck = settle(branch, bound & set(condition.outer))
+            missing += (name for _, names in stuck for name in names)
+            missing += (name for name in condition.outer if name not in reached)
+        return missing
+    inputs: object = condition
+    if isinstance(condition, Bind):
+        inputs = condition.value
+    elif isinstance(condition, Member) and isinstance(condition.element, Variable):
+        inputs = condition.collection
+    return [name for name in variables(inputs) if name not in bound]
+
+
+def settle(conditions: Conditions, given: Set[str]) -> tuple[set[str], list[tuple[Condition, list[str]]]]:
+    """The variables that end up bound, and each condition that never can be evaluated with what it lacks."""
+    bound = set(given)
+    bound.update(binds(c for c in conditions if isinstance(c, Pattern)))
+    waiting = list(conditions)
+    while True:
+        count = len(bound)
+        stuck = []
+        for condition in waiting:
+            if isinstance(condition, Pattern):
+                missing = [name for name in variables(condition) if name not in bound]
+            else:
+                missing = needs(condition, bound)
+            if missing:
+                stuck.append((condition, missing))
+            else:
+                bound.update(binds([condition]))
+        if not stuck or len(bound) == count:
+            return bound, stuck
+        waiting = [condition for condition, _ in stuck]

@@ -1,0 +1,218 @@
+"""Expressions, conditions and effects, with every name resolved.
+
+A node with a scope of its own lists in `outer` the variables that it shares with what encloses it; all
+its other variables are local. So a node means the same wherever it is moved to.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple, TypeAlias
+
+from prodsys.errors import Position
+from prodsys.language.values import Value
+
+
+class Literal(NamedTuple):
+    value: Value
+
+
+class Variable(NamedTuple):
+    name: str  # with its `?`; names without one are made up by the engines
+
+
+class Constant(NamedTuple):
+    name: str
+
+
+class FieldOf(NamedTuple):
+    """`?f.age`; with no `column`, the whole fact as text."""
+
+    fact: Variable
+    relation: str
+    column: int | None
+
+
+class Chain(NamedTuple):
+    """Operands joined by binary operators of one precedence: `a + b - c`, `a < b <= c`, `a or b`."""
+
+    operators: tuple[str, ...]
+    operands: tuple[Expression, ...]
+
+
+class Unary(NamedTuple):
+    operator: str
+    operand: Expression
+
+
+class Call(NamedTuple):
+    function: str
+    arguments: tuple[Expression, ...]
+    builtin: bool
+
+
+class Choice(NamedTuple):
+    test: Exists
+    chosen: Expression
+    otherwise: Expression
+
+
+class Format(NamedTuple):
+    """An f-string: each piece is a value and its format specification."""
+
+    pieces: tuple[tuple[Expression, Expression], ...]
+
+
+class Aggregate(NamedTuple):
+    function: str
+    element: Expression
+    conditions: Conditions
+    outer: tuple[str, ...]
+    separator: Expression | None = None
+
+
+class Decision(NamedTuple):
+    name: str
+    indexes: tuple[Expression, ...]
+
+
+class Checked(NamedTuple):
+    """A value on its way into a declared field, which checks it and may convert it."""
+
+    value: Expression
+    relation: str
+    column: int
+
+
+class TypeSet(NamedTuple):
+    name: str
+
+
+class Range(NamedTuple):
+    low: Expression
+    high: Expression
+
+
+class ListOf(NamedTuple):
+    items: tuple[Expression, ...]
+
+
+class Pattern(NamedTuple):
+    """`arguments` has one entry for each field; None matches anything. `alias` is bound to the row."""
+
+    relation: str
+    arguments: tuple[Expression | None, ...]
+    position: Position
+    alias: Variable | None = None
+
+
+class Not(NamedTuple):
+    conditions: Conditions
+    outer: tuple[str, ...]
+    position: Position
+
+
+class Exists(NamedTuple):
+    """A condition, and also the expression that says whether conditions hold."""
+
+    conditions: Conditions
+    outer: tuple[str, ...]
+    position: Position
+
+
+class Forall(NamedTuple):
+    conditions: Conditions
+    consequences: Conditions
+    outer: tuple[str, ...]
+    position: Position
+
+
+class Or(NamedTuple):
+    branches: tuple[Conditions, ...]
+    outer: tuple[str, ...]
+    position: Position
+
+
+class Test(NamedTuple):
+    expression: Expression
+    position: Position
+
+
+class Bind(NamedTuple):
+    variable: Variable
+    value: Expression
+    position: Position
+
+
+class Member(NamedTuple):
+    element: Expression
+    collection: ValueSet
+    position: Position
+
+
+class Assert(NamedTuple):
+    relation: str
+    arguments: tuple[Expression, ...]
+    position: Position
+
+
+class Retract(NamedTuple):
+    pattern: Pattern
+    position: Position
+
+
+class RetractFact(NamedTuple):
+    fact: Variable
+    relation: str
+    position: Position
+
+
+class Modify(NamedTuple):
+    fact: Variable
+    relation: str
+    changes: tuple[tuple[int, Expression], ...]
+    position: Position
+
+
+class ForEach(NamedTuple):
+    conditions: Conditions
+    effects: Effects
+    outer: tuple[str, ...]
+    position: Position
+
+
+class Command(NamedTuple):
+    """An effect that only rules have: `print`, `halt`, `focus`, or `call` with a `Call` as its argument."""
+
+    verb: str
+    arguments: tuple[Expression, ...]
+    position: Position
+
+
+class Ask(NamedTuple):
+    """The argument that is None, if any, is the one asked for."""
+
+    relation: str
+    arguments: tuple[Expression | None, ...]
+    prompt: Expression
+    position: Position
+
+
+Expression: TypeAlias = (
+    Literal | Variable | Constant | FieldOf | Chain | Unary | Call | Choice | Format | Aggregate | Decision
+) | (Checked | Exists)
+ValueSet: TypeAlias = TypeSet | Range | ListOf
+Condition: TypeAlias = Pattern | Not | Exists | Forall | Or | Test | Bind | Member
+Effect: TypeAlias = Assert | Retract | RetractFact | Modify | ForEach | Command | Ask
+Conditions: TypeAlias = tuple[Condition, ...]
+Effects: TypeAlias = tuple[Effect, ...]
+
+COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
+AGGREGATES = frozenset({"count", "sum", "product", "min", "max", "mean", "the", "join", "all_different"})
+MANY = 1 << 30
+# Each built-in function's least and greatest number of arguments.
+BUILTINS = {
+    **dict.fromkeys("abs floor ceil sqrt int float str len lower upper date".split(), (1, 1)),
+    **dict.fromkeys(("contains", "starts_with", "ends_with"), (2, 2)),
+    **dict.fromkeys(("round", "log"), (1, 2)),
+    **dict.fromkeys(("min", "max", "all_different"), (2, MANY)),
+}

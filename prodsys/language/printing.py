@@ -1,0 +1,133 @@
+"""Conditions and expressions as text, for messages and explanations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from prodsys.language import nodes
+from prodsys.language.program import Program
+from prodsys.language.values import Row, Value, quoted, text_of, written, written_fact
+
+
+class Printer:
+    """Writes nodes as pddl-lite, with the values of the bound variables filled in."""
+
+    def __init__(self, program: Program, bindings: Mapping[str, Value] | None = None) -> None:
+        self._program = program
+        self._bindings = bindings or {}
+
+    def value(self, value: Value) -> str:
+        # PDDL names may have hyphens, and need no quotes.
+        return text_of(value) if self._program.from_pddl else written(value)
+
+    def fact(self, relation: str, row: Row) -> str:
+        return _applied(relation, map(self.value, row))
+
+    def conditions(self, conditions: nodes.Conditions) -> str:
+        return ", ".join(map(self.condition, conditions)) or "true"
+
+    def condition(self, node: nodes.Condition) -> str:
+        match node:
+            case nodes.Pattern():
+                return self._pattern(node)
+            case nodes.Not((nodes.Pattern() as pattern,)):
+                return f"not {self._pattern(pattern)}"
+            case nodes.Not() | nodes.Exists():
+                keyword = "not" if isinstance(node, nodes.Not) else "exists"
+                return f"{keyword} ({self._within(node.outer).conditions(node.conditions)})"
+            case nodes.Forall(conditions, consequences, outer):
+                inner = self._within(outer)
+                return f"forall ({inner.conditions(conditions)}: {inner.conditions(consequences)})"
+            case nodes.Or(branches, outer):
+                inner = self._within(outer)
+                texts = (" and ".join(map(inner.condition, branch)) or "true" for branch in branches)
+                return f"({' or '.join(texts) or 'false'})"
+            case nodes.Test(expression):
+                return self.expression(expression)
+            case nodes.Bind(variable, value):
+                return f"{self.expression(variable)} = {self.expression(value)}"
+            case nodes.Member(element, collection):
+                return f"{self._operand(element)} in {self._collection(collection)}"
+
+    def expression(self, node: nodes.Expression) -> str:
+        match node:
+            case nodes.Literal(value):
+                return self.value(value)
+            case nodes.Variable(name):
+                return self.value(self._bindings[name]) if name in self._bindings else name
+            case nodes.Constant(name):
+                return self.value(self._program.constants[name])
+            case nodes.FieldOf(nodes.Variable(name), relation, column) if name in self._bindings:
+                row = self._bindings[name]
+                return written_fact(relation, row) if column is None else self.value(row[column])
+            case nodes.FieldOf(nodes.Variable(name), relation, column):
+                fields = self._program.relations[relation].fields
+                return name if column is None else f"{name}.{fields[column].name}"
+            case nodes.Chain(operators, (first, *others)):
+                rest = (f" {sign} {self._operand(other)}" for sign, other in zip(operators, others, strict=True))
+                return self._operand(first) + "".join(rest)
+            case nodes.Unary(operator, operand):
+                return f"{operator}{' ' * operator.isalpha()}{self._operand(operand)}"
+            case nodes.Call(function, arguments):
+                return f"{function}({', '.join(map(self.expression, arguments))})"
+            case nodes.Choice(test, chosen, otherwise):
+                when = self._within(test.outer).conditions(test.conditions)
+                return f"({self.expression(chosen)} if {when} else {self.expression(otherwise)})"
+            case nodes.Format():
+                return f'f"{self._pieces(node)}"'
+            case nodes.Aggregate():
+                return self._aggregate(node)
+            case nodes.Decision(name, indexes):
+                return f"{name}[{', '.join(map(self.expression, indexes))}]" if indexes else name
+            case nodes.Checked(value):
+                return self.expression(value)
+        assert isinstance(node, nodes.Exists)
+        return self.condition(node)
+
+    def _within(self, outer: tuple[str, ...]) -> Printer:
+        return Printer(self._program, {name: self._bindings[name] for name in outer if name in self._bindings})
+
+    def _operand(self, node: nodes.Expression) -> str:
+        text = self.expression(node)
+        return f"({text})" if isinstance(node, nodes.Chain | nodes.Unary) else text
+
+    def _pattern(self, node: nodes.Pattern) -> str:
+        texts = ["_" if argument is None else self.expression(argument) for argument in node.arguments]
+        relation = self._program.relations.get(node.relation)
+        if relation and relation.declared and 1 < texts.count("_") < len(texts):
+            texts = [f"{f.name}={text}" for f, text in zip(relation.fields, texts, strict=True) if text != "_"]
+        return _applied(node.relation, texts)
+
+    def _collection(self, node: nodes.ValueSet) -> str:
+        if isinstance(node, nodes.TypeSet):
+            return node.name
+        if isinstance(node, nodes.Range):
+            return f"{self.expression(node.low)}..{self.expression(node.high)}"
+        return f"[{', '.join(map(self.expression, node.items))}]"
+
+    def _aggregate(self, node: nodes.Aggregate) -> str:
+        inner = self._within(node.outer)
+        text = inner.conditions(node.conditions)
+        if node.function != "count":
+            text = f"{inner.expression(node.element)} for {text}"
+        if node.separator is not None:
+            text = f"{self.expression(node.separator)}, {text}"
+        return f"{node.function}({text})"
+
+    def _pieces(self, node: nodes.Expression) -> str:
+        if isinstance(node, nodes.Literal):
+            return quoted(text_of(node.value))[1:-1].replace("{", "{{").replace("}", "}}")
+        assert isinstance(node, nodes.Format)
+        text = ""
+        for value, specification in node.pieces:
+            form = self._pieces(specification)
+            if isinstance(value, nodes.Literal) and not form:
+                text += self._pieces(value)
+            else:
+                text += f"{{{self.expression(value)}{':' * bool(form)}{form}}}"
+        return text
+
+
+def _applied(name: str, arguments: Iterable[str]) -> str:
+    text = ", ".join(arguments)
+    return f"{name}({text})" if text else name

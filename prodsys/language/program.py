@@ -1,0 +1,138 @@
+"""The checked, immutable `Program`, and its statements."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, NoReturn, TypeVar
+
+from prodsys.errors import Diagnostic, Position
+from prodsys.language.nodes import Conditions, Effects, Expression, ValueSet
+from prodsys.language.values import Row, Value
+
+STRATEGIES = ("depth", "breadth", "lex", "mea", "complexity", "simplicity", "order", "random")
+BUILTIN_TYPES = ("int", "float", "string", "bool", "date", "any")
+
+Key = TypeVar("Key")
+Item = TypeVar("Item")
+
+
+class FrozenDict(dict[Key, Item]):
+    """A dict that cannot be changed. Unlike a mapping proxy, it can be pickled."""
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError("a Program cannot be changed")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FrozenDict, (dict(self),)
+
+
+class Field(NamedTuple):
+    name: str
+    type: str = "any"
+    default: Expression | None = None  # a Literal in a finished Program
+
+
+class Relation(NamedTuple):
+    """A relation that is not `declared` has nameless fields that take any value."""
+
+    name: str
+    fields: tuple[Field, ...]
+    declared: bool
+    position: Position
+
+
+class Function(NamedTuple):
+    name: str
+    parameters: tuple[str, ...]
+    body: Expression | None  # None if the embedding program supplies it
+    position: Position
+
+
+class Derivation(NamedTuple):
+    relation: str
+    arguments: tuple[Expression, ...]
+    conditions: Conditions
+    position: Position
+
+
+class Stratum(NamedTuple):
+    """Derived relations that are computed together, from the relations in `reads`."""
+
+    relations: tuple[str, ...]
+    derivations: tuple[Derivation, ...]
+    reads: frozenset[str]
+    recursive: bool
+
+
+class Rule(NamedTuple):
+    name: str
+    priority: Expression  # a Literal in a finished Program
+    group: str
+    conditions: Conditions
+    effects: Effects
+    position: Position
+
+
+class Operator(NamedTuple):
+    """The types of the parameters stand first among the conditions."""
+
+    name: str
+    parameters: tuple[str, ...]
+    conditions: Conditions
+    effects: Effects
+    cost: Expression
+    weight: Expression
+    position: Position
+
+
+class Requirement(NamedTuple):
+    """A `goal` or a `constraint` statement."""
+
+    conditions: Conditions
+    position: Position
+
+
+class Measure(NamedTuple):
+    """A `heuristic`, `minimize`, `maximize`, `utility` or `evaluate` statement."""
+
+    keyword: str
+    value: Expression
+    conditions: Conditions
+    position: Position
+
+
+class DecisionVariable(NamedTuple):
+    name: str
+    indexes: tuple[ValueSet, ...]
+    domain: ValueSet
+    position: Position
+
+
+class Program(NamedTuple):
+    """Everything that a set of files says, checked, with constants, types and initial facts worked out."""
+
+    files: tuple[str, ...] = ()
+    constants: Mapping[str, Value] = FrozenDict()
+    types: Mapping[str, Mapping[Value, None]] = FrozenDict()  # each an ordered set
+    relations: Mapping[str, Relation] = FrozenDict()
+    functions: Mapping[str, Function] = FrozenDict()
+    facts: tuple[tuple[str, Row], ...] = ()  # in written order
+    strata: tuple[Stratum, ...] = ()  # each after those that it reads
+    rules: tuple[Rule, ...] = ()
+    strategy: str = "depth"
+    operators: tuple[Operator, ...] = ()
+    goals: tuple[Requirement, ...] = ()
+    heuristic: Measure | None = None
+    decisions: Mapping[str, DecisionVariable] = FrozenDict()
+    constraints: tuple[Requirement, ...] = ()
+    objective: Measure | None = None
+    players: tuple[Value, ...] = ()
+    utilities: tuple[Measure, ...] = ()
+    evaluation: Measure | None = None
+    from_pddl: bool = False
+    warnings: tuple[Diagnostic, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Program of {', '.join(self.files)}>"
