@@ -1,0 +1,70 @@
+"""A declarative production system and planner."""
+
+from __future__ import annotations
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from prodsys.errors import Diagnostic, Error, InputError, LimitReached, Position, RunError
+
+if TYPE_CHECKING:
+    from prodsys.language.program import Program
+    from prodsys.limits import Budget
+    from prodsys.loading.sources import load, parse
+    from prodsys.planning.plan_files import read_plan, write_plan
+    from prodsys.planning.planner import PlanResult, plan
+    from prodsys.planning.steps import Step
+    from prodsys.planning.validation import Validation, validate
+
+__version__ = "0.1.0"
+__all__ = [
+    "Budget",
+    "Diagnostic",
+    "Error",
+    "InputError",
+    "LimitReached",
+    "PlanResult",
+    "Position",
+    "Program",
+    "RunError",
+    "Step",
+    "Validation",
+    "load",
+    "parse",
+    "plan",
+    "read_plan",
+    "validate",
+    "write_plan",
+]
+
+# Imported on first use, so that a command starts with only the parts that it needs.
+_HOMES = {
+    "Budget": "limits",
+    "Program": "language.program",
+    "load": "loading.sources",
+    "parse": "loading.sources",
+    "plan": "planning.planner",
+    "PlanResult": "planning.planner",
+    "Step": "planning.steps",
+    "read_plan": "planning.plan_files",
+    "write_plan": "planning.plan_files",
+    "validate": "planning.validation",
+    "Validation": "planning.validation",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'prodsys' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"prodsys.{_HOMES[name]}"), name)
+        return value
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if os.environ.get("PRODSYS_UNCOMPILED"):
+    import_module("prodsys.kernels").ignore_extensions()

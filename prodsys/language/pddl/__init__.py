@@ -1,0 +1,1 @@
+"""PDDL to the same `Program` that pddl-lite gives."""

@@ -1,0 +1,265 @@
+"""Translates PDDL's conditions and effects."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Set
+
+from prodsys.errors import Diagnostic, InputError, counted, suggest
+from prodsys.language import nodes
+from prodsys.language.analysis import shared
+from prodsys.language.nodes import Condition, Conditions, Effects, Expression, Literal, Variable
+from prodsys.language.pddl.reader import Form
+from prodsys.language.pddl.vocabulary import TOTAL_COST, Vocabulary, typed_list, unsupported
+from prodsys.language.program import Relation
+from prodsys.language.syntax import MAX_NESTING
+from prodsys.language.values import parse_integer
+
+# A variable as written, to its node. One that hides another gets a prime, so each name has one meaning.
+Scope = Mapping[str, Variable]
+
+_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?")
+_NUMERIC = "numeric fluents beyond action costs"
+_FEATURES = {
+    **dict.fromkeys(("<", ">", "<=", ">=", "decrease", "assign", "scale-up", "scale-down"), _NUMERIC),
+    **dict.fromkeys(("always", "sometime", "within", "at-most-once"), "trajectory constraints"),
+    **dict.fromkeys(("oneof", "probabilistic"), "uncertain effects"),
+    "preference": "preferences",
+}
+
+
+def number(form: Form, index: int) -> int | float:
+    word = form[index]
+    if not isinstance(word, str) or not _NUMBER.fullmatch(word):
+        raise InputError("expected a number", form.place(index), "write it as in 3 or 2.5")
+    try:
+        return parse_integer(word) if word.lstrip("+-").isdigit() else float(word)
+    except ValueError as error:
+        raise InputError(str(error), form.place(index)) from None
+
+
+def subform(form: Form, index: int) -> Form:
+    item = form[index]
+    if not isinstance(item, Form):
+        raise InputError(f"expected ( before {item}", form.place(index), f"write ({item} ...)")
+    return item
+
+
+def require_length(form: Form, length: int, shape: str) -> None:
+    if len(form) != length:
+        message = f"{form.head} takes {counted(length - 1, 'part')}, not {len(form) - 1}"
+        raise InputError(message, form.position, f"the form is {shape}; join several with (and ...)")
+
+
+def _operands(form: Form) -> Iterator[Form]:
+    """The parts of an `and` or an `or`, with those of the same kind opened up however deep."""
+    pending = [form]
+    while pending:
+        part = pending.pop()
+        if part.head == form.head:
+            pending += (subform(part, index) for index in range(len(part) - 1, 0, -1))
+        else:
+            yield part
+
+
+def _check_depth(form: Form, depth: int) -> None:
+    if depth > MAX_NESTING:
+        hint = "name a part of it with a derived predicate"
+        raise InputError(f"this is nested more than {MAX_NESTING} levels deep", form.position, hint)
+
+
+class Formulas:
+    """Misspelt names are reported and passed over; a malformed formula raises."""
+
+    def __init__(self, vocabulary: Vocabulary, derived: Set[str], diagnostics: list[Diagnostic]) -> None:
+        self._vocabulary = vocabulary
+        self._derived = derived
+        self._diagnostics = diagnostics
+        self._amounts = 0
+
+    def quantified(self, form: Form, scope: Scope, start: int = 0) -> tuple[list[Variable], Conditions, Scope]:
+        """A typed list's variables, the conditions that give them their types, and the scope within."""
+        inner = dict(scope)
+        listed, members = [], []
+        for entry in typed_list(form, start):
+            if not entry.name.startswith("?"):
+                raise InputError(f"{entry.name} is not a variable", form.place(form.index(entry.name)), f"write ?{entry.name}")
+            hidden = scope.get(entry.name)
+            variable = inner[entry.name] = Variable(f"{hidden.name}'" if hidden else entry.name)
+            listed.append(variable)
+            kind = nodes.TypeSet(self._vocabulary.type_of(entry, form))
+            members.append(nodes.Member(variable, kind, form.position))
+        return listed, tuple(members), inner
+
+    def condition(self, form: Form, scope: Scope, holds: bool = True, depth: int = 0) -> Conditions:
+        """Conditions for the formula, or for its negation, with `not` pushed inwards."""
+        head, position = form.head, form.position
+        _check_depth(form, depth)
+        if not form:
+            return () if holds else (nodes.Or((), (), position),)
+        if head == "not":
+            require_length(form, 2, "(not condition)")
+            return self.condition(subform(form, 1), scope, not holds, depth + 1)
+        if head in ("and", "or", "imply"):
+            if head == "imply":
+                require_length(form, 3, "(imply condition condition)")
+                signed = [(subform(form, 1), not holds), (subform(form, 2), holds)]
+            else:
+                signed = [(part, holds) for part in _operands(form)]
+            parts = tuple(self.condition(part, scope, sign, depth + 1) for part, sign in signed)
+            if (head == "and") == holds or len(parts) == 1:
+                return tuple(condition for part in parts for condition in part)
+            return (nodes.Or(parts, shared(parts, _visible(scope)), position),)
+        if head in ("exists", "forall"):
+            return (self._quantifier(form, scope, holds, depth + 1),)
+        atom: Condition = self._equality(form, scope) if head == "=" else self.atom(form, scope)
+        return (atom if holds else nodes.Not((atom,), shared(atom, _visible(scope)), position),)
+
+    def atom(self, form: Form, scope: Scope) -> nodes.Pattern:
+        return nodes.Pattern(form.head, self._arguments(form, scope), form.position)
+
+    def effects(self, form: Form, scope: Scope, costs: list[tuple[Conditions, Conditions, Expression]]) -> Effects:
+        """Adds to `costs`, for each `increase`: when it applies, what looks its amount up, and the amount."""
+        return tuple(self._effects(form, scope, (), costs, 0))
+
+    def changeable(self, form: Form) -> None:
+        if form.head in self._derived:
+            message = f"{form.head} is derived, so nothing else may assert or retract it"
+            self._diagnostics.append(Diagnostic(message, form.position, "change the facts that it is derived from"))
+
+    def function(self, form: Form, scope: Scope) -> tuple[Relation, tuple[Expression, ...]]:
+        relation = self._vocabulary.functions.get(form.head)
+        if relation is None:
+            hint = suggest(form.head, [*self._vocabulary.functions, TOTAL_COST], "add it to :functions")
+            raise InputError(f"there is no function {form.head}", form.position, hint)
+        self._check_arity(form, len(relation.fields) - 1, relation)
+        return relation, self._terms(form, scope)
+
+    def _quantifier(self, form: Form, scope: Scope, holds: bool, depth: int) -> Condition:
+        require_length(form, 3, f"({form.head} (?x - type) condition)")
+        _, members, inner = self.quantified(subform(form, 1), scope)
+        body = self.condition(subform(form, 2), inner, holds, depth)
+        outer = shared(body, _visible(scope))
+        if (form.head == "exists") == holds:
+            return nodes.Exists(members + body, outer, form.position)
+        # What the body excuses by `not p` moves to the left, where p can be joined on.
+        branches = body[0].branches if len(body) == 1 and isinstance(body[0], nodes.Or) else (body,)
+        rest = []
+        for branch in branches:
+            if len(branch) == 1 and isinstance(branch[0], nodes.Not):
+                members += branch[0].conditions
+            else:
+                rest.append(branch)
+        if not rest:
+            return nodes.Not(members, outer, form.position)
+        right = rest[0] if len(rest) == 1 else (nodes.Or(tuple(rest), shared(tuple(rest), _visible(inner)), form.position),)
+        return nodes.Forall(members, right, outer, form.position)
+
+    def _equality(self, form: Form, scope: Scope) -> Condition:
+        require_length(form, 3, "(= ?x ?y)")
+        if any(isinstance(part, Form) for part in form):
+            raise unsupported(_NUMERIC, form)
+        left, right = sorted(self._terms(form, scope), key=lambda term: not isinstance(term, Variable))
+        if isinstance(left, Variable):
+            return nodes.Bind(left, right, form.position)
+        return nodes.Test(nodes.Chain(("==",), (left, right)), form.position)
+
+    def _effects(
+        self,
+        form: Form,
+        scope: Scope,
+        within: Conditions,
+        costs: list[tuple[Conditions, Conditions, Expression]],
+        depth: int,
+    ) -> Iterator[nodes.Effect]:
+        _check_depth(form, depth)
+        head = form.head
+        if head == "and":
+            for part in _operands(form):
+                yield from self._effects(part, scope, within, costs, depth + 1)
+        elif head in ("forall", "when"):
+            require_length(form, 3, "(forall (?x - type) effect)" if head == "forall" else "(when condition effect)")
+            inner = scope
+            if head == "forall":
+                _, conditions, inner = self.quantified(subform(form, 1), scope)
+            else:
+                conditions = self.condition(subform(form, 1), scope, True, depth + 1)
+            plain = []
+            for effect in self._effects(subform(form, 2), inner, within + conditions, costs, depth + 1):
+                if isinstance(effect, nodes.ForEach):  # one join, so that a `when` narrows its `forall`
+                    yield _for_each(conditions + effect.conditions, effect.effects, scope, form)
+                else:
+                    plain.append(effect)
+            if plain:
+                yield _for_each(conditions, tuple(plain), scope, form)
+        elif head == "increase":
+            costs.append((within, *self._amount(form, scope)))
+        elif head == "not":
+            require_length(form, 2, "(not (predicate ...))")
+            self.changeable(subform(form, 1))
+            yield nodes.Retract(self.atom(subform(form, 1), scope), form.position)
+        elif form:
+            self.changeable(form)
+            yield nodes.Assert(head, self._arguments(form, scope), form.position)
+
+    def _amount(self, form: Form, scope: Scope) -> tuple[Conditions, Expression]:
+        require_length(form, 3, "(increase (total-cost) amount)")
+        if form[1] not in ([TOTAL_COST], TOTAL_COST):
+            raise unsupported(_NUMERIC, form)
+        amount = form[2]
+        if not isinstance(amount, Form):
+            if number(form, 2) < 0:
+                raise InputError("a cost cannot be negative", form.place(2), "give 0 or more")
+            return (), Literal(number(form, 2))
+        if amount.head in ("+", "-", "*", "/", TOTAL_COST):
+            raise unsupported(_NUMERIC, amount)
+        relation, arguments = self.function(amount, scope)
+        self._amounts += 1
+        value = Variable(f"?amount({self._amounts})")
+        return (nodes.Pattern(relation.name, (*arguments, value), amount.position),), value
+
+    def _arguments(self, form: Form, scope: Scope) -> tuple[Expression, ...]:
+        relation = self._vocabulary.predicates.get(form.head)
+        if relation is not None:
+            self._check_arity(form, len(relation.fields), relation)
+        elif form.head in _FEATURES:
+            raise unsupported(_FEATURES[form.head], form)
+        elif form.head in ("", "and", "or", "not", "imply", "exists", "forall", "when", "=", "increase"):
+            message = f"({form.head} ...) cannot stand here" if form.head else "expected a predicate's name after ("
+            raise InputError(message, form.position, "write one atom here, as in (on a b)")
+        else:
+            hint = suggest(form.head, self._vocabulary.predicates, "add it to :predicates")
+            self._diagnostics.append(Diagnostic(f"there is no predicate {form.head}", form.place(0), hint))
+        return self._terms(form, scope)
+
+    def _check_arity(self, form: Form, arity: int, relation: Relation) -> None:
+        if len(form) - 1 != arity:
+            message = f"{form.head} takes {counted(arity, 'argument')}, not {len(form) - 1}"
+            self._diagnostics.append(Diagnostic(message, form.position, f"see {relation.position}"))
+
+    def _terms(self, form: Form, scope: Scope) -> tuple[Expression, ...]:
+        terms: list[Expression] = []
+        objects = self._vocabulary.objects
+        for word in form[1:]:
+            if isinstance(word, Form):
+                raise InputError("expected an object or a variable", word.position, "check the brackets before this")
+            if word in scope:
+                terms.append(scope[word])
+                continue
+            if word not in objects:
+                if word.startswith("?"):
+                    message, hint = f"nothing binds {word}", suggest(word, scope, "add it to the parameters")
+                else:
+                    message, hint = f"there is no object {word}", suggest(word, objects, "add it to :objects or :constants")
+                    objects[word] = None  # report it once
+                self._diagnostics.append(Diagnostic(message, form.place(len(terms) + 1), hint))
+            terms.append(Literal(word))
+        return tuple(terms)
+
+
+def _visible(scope: Scope) -> set[str]:
+    return {variable.name for variable in scope.values()}
+
+
+def _for_each(conditions: Conditions, effects: Effects, scope: Scope, form: Form) -> nodes.ForEach:
+    return nodes.ForEach(conditions, effects, shared((conditions, effects), _visible(scope)), form.position)

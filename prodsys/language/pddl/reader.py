@@ -1,0 +1,83 @@
+"""Reads S-expressions. Competition files are large, so words are split in bulk and placed only on demand."""
+
+from __future__ import annotations
+
+import re
+from typing import TypeAlias
+
+from prodsys.errors import InputError, Position, Source
+from prodsys.files import NOT_UTF8, SAVE_AS_UTF8
+
+_COMMENT = re.compile(r";.*")
+_BRACKET = re.compile(r"([()])")
+_TOKEN = re.compile(r";.*|[()]|\??[^\s()?;]+|\?")
+_NOT_TEXT = re.compile("[\x00\udc80-\udcff]")
+
+
+class Form(list["Item"]):
+    """A bracketed list of lower-case words and forms."""
+
+    __slots__ = ("offset", "source")
+    offset: int
+    source: Source
+
+    @property
+    def position(self) -> Position:
+        return Position(self.source, self.offset)
+
+    @property
+    def head(self) -> str:
+        return self[0] if self and isinstance(self[0], str) else ""
+
+    def place(self, index: int) -> Position:
+        """Where an item stands."""
+        depth = 0
+        for token in _TOKEN.finditer(self.source.text, self.offset + 1):
+            if token[0][0] == ";":
+                continue
+            if depth == 0:
+                if index == 0 or token[0] == ")":
+                    return Position(self.source, token.start())
+                index -= 1
+            depth += (token[0] == "(") - (token[0] == ")")
+        return self.position
+
+
+Item: TypeAlias = "str | Form"
+
+
+def read_forms(source: Source) -> Form:
+    """A form that holds everything at the top level of a file."""
+    text = _COMMENT.sub(lambda comment: " " * len(comment[0]), source.text)
+    if stray := _NOT_TEXT.search(text):
+        raise InputError(NOT_UTF8, Position(source, stray.start()), SAVE_AS_UTF8)
+    top = current = Form()
+    top.source, top.offset = source, -1
+    enclosing = []
+    offset = 0
+    for piece in _BRACKET.split(text):
+        if piece == "(":
+            enclosing.append(current)
+            current.append(current := Form())
+            current.source, current.offset = source, offset
+        elif piece == ")":
+            if not enclosing:
+                hint = "remove it, or look above for a ) too many"
+                raise InputError("this ) closes nothing", Position(source, offset), hint)
+            current = enclosing.pop()
+        elif piece:
+            current += piece.lower().replace("?", " ?").split()
+        offset += len(piece)
+    if enclosing:
+        raise InputError("this ( is never closed", _unclosed(current).position, "add the missing )")
+    return top
+
+
+def _unclosed(form: Form) -> Form:
+    """The likely culprit: a missing ) makes a section swallow the next, and leaves only `define` open."""
+    for section in form:
+        if isinstance(section, Form) and section.head.startswith(":"):
+            swallowed = (item for item in section if isinstance(item, Form) and item.head.startswith(":"))
+            if any(swallowed):
+                return section
+    return form

@@ -1,0 +1,119 @@
+"""The types, objects, predicates and functions that a PDDL domain and problem declare."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from prodsys.errors import Diagnostic, InputError, counted, suggest
+from prodsys.language.pddl.reader import Form
+from prodsys.language.program import Field, Relation
+
+TOTAL_COST = "total-cost"
+
+
+class Typed(NamedTuple):
+    """A name in a typed list, its types (several with `either`), and where they stand in the list."""
+
+    name: str
+    types: tuple[str, ...]
+    type_index: int
+
+
+def typed_list(form: Form, start: int = 0) -> Iterator[Typed]:
+    waiting: list[str] = []
+    items = enumerate(form[start:], start)
+    for index, item in items:
+        if isinstance(item, Form):
+            raise InputError("expected a name", item.position, "remove the brackets")
+        if not item.startswith("-"):
+            waiting.append(item)
+            continue
+        place, kind = next(items, (index, "")) if item == "-" else (index, item[1:])
+        names = kind[1:] if isinstance(kind, Form) and kind.head == "either" else [kind]
+        types = tuple(name for name in names if isinstance(name, str) and name)
+        if not types or len(types) != len(names):
+            raise InputError("expected a type after -", form.place(place), "write - type, or - (either a b)")
+        yield from (Typed(name, types, place) for name in waiting)
+        waiting = []
+    yield from (Typed(name, ("object",), 0) for name in waiting)
+
+
+def unsupported(feature: str, form: Form) -> InputError:
+    hint = "prodsys reads classical PDDL, with action costs and derived predicates"
+    return InputError(f"{feature} are not supported", form.position, hint)
+
+
+class Vocabulary:
+    def __init__(self, diagnostics: list[Diagnostic]) -> None:
+        self.types: dict[str, dict[str, None]] = {"object": {}}
+        self.predicates: dict[str, Relation] = {}
+        # A function is a relation with one more field, for its value.
+        self.functions: dict[str, Relation] = {}
+        self.objects = self.types["object"]
+        self._parents: dict[str, set[str]] = {}
+        self._ancestors: dict[str, set[str]] = {}
+        self._diagnostics = diagnostics
+
+    def declare_types(self, section: Form) -> None:
+        for name, parents, _ in typed_list(section, 1):
+            self._parents.setdefault(name, set()).update(parents)
+            for each in (name, *parents):
+                self.types.setdefault(each, {})
+
+    def declare_objects(self, section: Form) -> None:
+        for entry in typed_list(section, 1):
+            for kind in ("object", *self._known(entry, section)):
+                for ancestor in self._ancestors_of(kind):
+                    self.types[ancestor][entry.name] = None
+
+    def declare_predicates(self, section: Form) -> None:
+        for index, form in enumerate(section[1:], 1):
+            if not isinstance(form, Form) or not form.head:
+                raise InputError("expected a predicate", section.place(index), "write it as in (on ?x ?y)")
+            relation = self._relation(form.head, form, 0)
+            earlier = self.predicates.setdefault(form.head, relation)
+            if len(earlier.fields) != len(relation.fields):
+                message = f"{form.head} is already declared with {counted(len(earlier.fields), 'argument')}"
+                self._diagnostics.append(Diagnostic(message, form.position, "rename one"))
+
+    def declare_functions(self, section: Form) -> None:
+        for index, form in enumerate(section[1:], 1):
+            if isinstance(form, Form) and form.head:
+                name = form.head + "=" * (form.head in self.predicates)
+                self.functions[form.head] = self._relation(name, form, 1)
+            elif isinstance(form, Form) or form.lstrip("-") not in ("", "number", "int", "integer", "float"):
+                raise InputError("object fluents are not supported", section.place(index), "a function is a number")
+
+    def type_of(self, entry: Typed, form: Form) -> str:
+        """The name of the set that a variable ranges over."""
+        kinds = self._known(entry, form)
+        if len(kinds) == 1:
+            return kinds[0]
+        name = f"(either {' '.join(kinds)})"
+        self.types[name] = {member: None for kind in kinds for member in self.types[kind]}
+        return name
+
+    def _relation(self, name: str, form: Form, extra: int) -> Relation:
+        entries = list(typed_list(form, 1))
+        for entry in entries:
+            self._known(entry, form)
+        return Relation(name, (Field(""),) * (len(entries) + extra), False, form.position)
+
+    def _known(self, entry: Typed, form: Form) -> list[str]:
+        for kind in entry.types:
+            if kind not in self.types:
+                hint = suggest(kind, self.types, "add it to :types")
+                self._diagnostics.append(Diagnostic(f"there is no type {kind}", form.place(entry.type_index), hint))
+                self.types[kind] = {}
+        return list(entry.types)
+
+    def _ancestors_of(self, kind: str) -> Iterable[str]:
+        if kind not in self._ancestors:
+            found = self._ancestors[kind] = {kind}
+            pending = [kind]
+            while pending:
+                fresh = self._parents.get(pending.pop(), set()) - found
+                found |= fresh
+                pending += fresh
+        return self._ancestors[kind]

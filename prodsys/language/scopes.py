@@ -1,0 +1,76 @@
+"""Which variables are bound at a place in a statement, worked out from the parse tree."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+
+from prodsys.language.syntax import Syntax
+
+
+class Scope:
+    """`bound` maps each variable to the relation whose fact it names, or to None if it holds a value.
+
+    `partial` maps a variable that only some branches of an `or` bind to that `or`: nothing else may use it.
+    """
+
+    __slots__ = ("bound", "partial")
+
+    def __init__(self, bound: dict[str, str | None] | None = None, partial: dict[str, Syntax] | None = None) -> None:
+        self.bound = bound or {}
+        self.partial = partial or {}
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.bound
+
+    def extended(self, conditions: Iterable[Syntax], is_pattern: Callable[[str], bool]) -> Scope:
+        """The scope within, and after, a list of conditions."""
+        conditions = list(flattened(conditions))
+        found = _bound_by(conditions, is_pattern)
+        bound = {name: fact for name, fact in found.items() if name not in self.partial} | self.bound
+        partial = dict(self.partial)
+        for condition in conditions:
+            if condition.kind == "disjunction":
+                for branch in condition.children:
+                    for name in _bound_by([branch], is_pattern).keys() - bound.keys():
+                        partial.setdefault(name, condition)
+        return Scope(bound, partial)
+
+    def inside(self, disjunction: Syntax) -> Scope:
+        return Scope(self.bound, {name: owner for name, owner in self.partial.items() if owner is not disjunction})
+
+
+def flattened(items: Iterable[Syntax]) -> Iterator[Syntax]:
+    """The items, with brackets and `and` opened up."""
+    for item in items:
+        if item.kind in ("group", "conjunction"):
+            yield from flattened(item.children)
+        else:
+            yield item
+
+
+def _bound_by(conditions: Iterable[Syntax], is_pattern: Callable[[str], bool]) -> dict[str, str | None]:
+    found: dict[str, str | None] = {}
+    for item in flattened(conditions):
+        candidates: list[Syntax] = []
+        condition = item
+        if item.kind == "alias":
+            condition, variable = item.children
+            found[variable.text] = (condition.children[0] if condition.children else condition).text
+        parts = condition.children
+        if condition.kind == "call" and is_pattern(parts[0].text):
+            candidates = [part.children[1] if part.kind == "named" else part for part in parts[1:]]
+        elif condition.kind == "comparison":
+            candidates = [parts[i - 1] for i in range(1, len(parts), 2) if parts[i].kind in ("=", "in")]
+        elif condition.kind == "disjunction":
+            first, *others = (_bound_by([branch], is_pattern) for branch in parts)
+            found = {name: fact for name, fact in first.items() if all(name in other for other in others)} | found
+        for candidate in map(unbracketed, candidates):
+            if candidate.kind == "VARIABLE":
+                found.setdefault(candidate.text, None)
+    return found
+
+
+def unbracketed(node: Syntax) -> Syntax:
+    while node.kind == "group" and len(node.children) == 1:
+        node = node.children[0]
+    return node

@@ -1,0 +1,59 @@
+"""Orders derived relations so that each is complete before anything negates or aggregates it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from prodsys.errors import Diagnostic, Position
+from prodsys.graphs import components, is_cycle
+from prodsys.language import nodes
+from prodsys.language.analysis import reads
+from prodsys.language.program import Derivation, Function, Stratum
+
+
+def stratify(
+    derivations: Sequence[Derivation],
+    functions: Mapping[str, Function],
+    diagnostics: list[Diagnostic],
+    pddl: bool = False,
+) -> tuple[Stratum, ...]:
+    """The strata, each after those it reads. PDDL also allows recursion through the right side of `forall`."""
+    by_relation: dict[str, list[Derivation]] = {}
+    for derivation in derivations:
+        by_relation.setdefault(derivation.relation, []).append(derivation)
+    inputs = {name: reads(tuple(found), functions) for name, found in by_relation.items()}
+    strata = []
+    for component in components(inputs):
+        members = tuple(derivation for name in component for derivation in by_relation[name])
+        recursive = is_cycle(component, inputs)
+        for derivation in members if recursive else ():
+            uses = [*_unsafe_uses(derivation.conditions, pddl), (derivation.arguments, "its head", derivation.position)]
+            for part, way, position in uses:
+                if looped := [name for name in reads(part, functions) if name in component]:
+                    via = "" if looped[0] == derivation.relation else f", by way of {looped[0]}"
+                    message = f"{derivation.relation} depends on itself through {way}{via}"
+                    hint = "recursion may pass only through plain patterns, `or` and `exists`"
+                    diagnostics.append(Diagnostic(message, position, hint))
+        read = frozenset(name for member in component for name in inputs[member])
+        strata.append(Stratum(tuple(component), members, read, recursive))
+    return tuple(strata)
+
+
+def _unsafe_uses(conditions: nodes.Conditions, pddl: bool) -> Iterator[tuple[object, str, Position]]:
+    """The parts that could stop holding when facts are added."""
+    for condition in conditions:
+        match condition:
+            case nodes.Or(branches):
+                for branch in branches:
+                    yield from _unsafe_uses(branch, pddl)
+            case nodes.Exists(inner):
+                yield from _unsafe_uses(inner, pddl)
+            case nodes.Forall(left, right) if pddl:
+                yield left, "`not`", condition.position
+                yield from _unsafe_uses(right, pddl)
+            case nodes.Not() | nodes.Forall():
+                yield condition, f"`{type(condition).__name__.lower()}`", condition.position
+            case nodes.Pattern(arguments=arguments):
+                yield arguments, "an aggregate or a function", condition.position
+            case _:
+                yield condition, "an aggregate or a function", condition.position

@@ -1,0 +1,1 @@
+"""Files to a finished `Program`: includes, constants, types, initial facts and data."""

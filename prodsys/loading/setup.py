@@ -1,0 +1,252 @@
+"""Works out a draft's constants, types and initial facts, and checks what rests on them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from itertools import islice
+
+from prodsys.database.fields import WrongType, field_checker
+from prodsys.database.tables import Database
+from prodsys.errors import Diagnostic, InputError, Position, RunError, suggest
+from prodsys.language import nodes
+from prodsys.language.draft import Draft, Load, TypePart
+from prodsys.language.program import BUILTIN_TYPES, FrozenDict, Program, Relation, Rule
+from prodsys.language.values import Row, Value, written
+from prodsys.limits import Budget, Meter
+from prodsys.loading.dependencies import Dependencies, Job, is_plain_fact, mentioned
+from prodsys.matching.derived import fixpoint_of
+from prodsys.matching.effects import Changes, effects_code
+from prodsys.matching.queries import ONCE, Matcher, Origin
+
+MAX_TYPE_SIZE = 2_000_000
+_MAX_STRINGS_COMPARED = 5_000
+
+PlacedFact = tuple[str, Row, Position]
+
+
+class Setup:
+    """Reports to the draft. What rests on something that has an error is skipped, and not reported again."""
+
+    def __init__(self, draft: Draft, budget: Budget) -> None:
+        self._draft = draft
+        self._constants: dict[str, Value] = {}
+        self._types: dict[str, FrozenDict[Value, None]] = {}
+        self._program = draft.program._replace(constants=self._constants, types=self._types)
+        self._database = Database(Meter(budget))
+        self._matcher = Matcher(self._program, self._database)
+        self._dependencies = Dependencies(draft)
+        self._facts: list[list[PlacedFact]] = [[] for _ in draft.initial]
+        self._done: set[Job] = set()
+        self._broken: set[Job] = set()
+        self._was_sound = not draft.failed
+        self._checker = cache(self._new_checker)
+
+    def program(self) -> Program:
+        draft = self._draft
+        for index, item in enumerate(draft.initial):
+            if is_plain_fact(item):
+                assert isinstance(item, nodes.Assert)
+                row = tuple([argument.value for argument in item.arguments if isinstance(argument, nodes.Literal)])
+                self._add(index, [(item.relation, row, item.position)])
+        self._work_out(self._dependencies.wanted)
+        relations = {name: self._with_defaults(relation) for name, relation in draft.program.relations.items()}
+        rules = tuple(map(self._with_priority, draft.program.rules))
+        facts = [fact for facts in self._facts for fact in facts]
+        self._check_types(facts)
+        if self._was_sound:
+            draft.diagnostics += self._misspelt_strings(facts)
+        return self._program._replace(
+            constants=FrozenDict(self._constants),
+            types=FrozenDict(self._types),
+            relations=FrozenDict(relations),
+            rules=rules,
+            facts=tuple(dict.fromkeys((relation, row) for relation, row, _ in facts)),
+            warnings=tuple(dict.fromkeys(draft.diagnostics)),
+        )
+
+    def _work_out(self, roots: list[Job]) -> None:
+        dependencies = self._dependencies
+        for group in dependencies.order(roots) if roots else ():
+            job = group[0]
+            if job in self._done:
+                continue
+            self._done.update(group)
+            if dependencies.is_cycle(group):
+                self._report_cycle(group)
+                self._broken.update(group)
+            elif not self._broken.isdisjoint(dependencies.needs[job]) or not self._may_run(job):
+                self._broken.add(job)
+            else:
+                try:
+                    self._do(job)
+                except (RunError, InputError) as error:
+                    self._draft.diagnostics += error.diagnostics
+                    self._broken.add(job)
+
+    def _may_run(self, job: Job) -> bool:
+        """A draft with errors has holes, so only what is plainly whole is worked out, to check values against."""
+        kind, name = job
+        if self._was_sound:
+            return True
+        if kind == "constant":
+            return _is_fixed(self._draft.constants[str(name)].value)
+        return kind == "type" and name not in self._draft.doubtful and all(map(_is_fixed, self._draft.types[str(name)]))
+
+    def _report_cycle(self, group: list[Job]) -> None:
+        names = ", ".join(f"{kind} {name}" for kind, name in group if kind != "item")
+        for kind, name in group:
+            if kind in ("constant", "type"):
+                position = self._draft.constants[str(name)].position if kind == "constant" else self._draft.types[str(name)][0].position
+                hint = f'write "{name}" if you mean the string' if len(group) == 1 else f"the circle is: {names}"
+                self._draft.diagnostics.append(Diagnostic(f"{kind} {name} is defined by way of itself", position, hint))
+                return
+        for _, index in group:
+            if isinstance(index, int):
+                hint = "derive these facts too"
+                self._draft.diagnostics.append(Diagnostic(f"these facts rest on themselves, by way of {names}", self._draft.initial[index].position, hint))
+                return
+
+    def _do(self, job: Job) -> None:
+        kind, name = job
+        if isinstance(name, int):
+            self._add(name, self._item_facts(self._draft.initial[name]))
+        elif kind == "constant":
+            value, position = self._draft.constants[name]
+            self._constants[name] = self._matcher.value(Origin(f"const {name}", position), value)
+        elif kind == "type":
+            members: dict[Value, None] = {}
+            for part in self._draft.types[name]:
+                members.update(dict.fromkeys(islice(self._members(name, part), MAX_TYPE_SIZE + 1)))
+                if len(members) > MAX_TYPE_SIZE:
+                    hint = "test a range with `in` where it is needed, and leave it unnamed"
+                    raise InputError(f"a type may have at most {MAX_TYPE_SIZE:,} members", part.position, hint)
+            self._types[name] = FrozenDict(members)
+        elif kind == "relation" and name in self._dependencies.derived:
+            fixpoint_of(self._matcher, self._dependencies.derived[name]).saturate()
+
+    def _members(self, name: str, part: TypePart) -> Iterable[Value]:
+        members, position = part
+        match members:
+            case nodes.ListOf((nodes.Literal(value),)):
+                return (value,)
+            case nodes.Aggregate(element=element, conditions=conditions):
+                pass
+            case _:
+                element = nodes.Variable("member")
+                conditions = (nodes.Member(element, members, position),)
+        query = self._matcher.query(Origin(f"type {name}", position), (), conditions, (element,))
+        return (value for (value,) in query(ONCE))
+
+    def _item_facts(self, item: nodes.Effect | Load) -> Iterator[PlacedFact]:
+        if isinstance(item, Load):
+            from prodsys.database.records import read_records
+
+            relation = self._with_defaults(self._program.relations[item.relation])
+            for row, position in read_records(item.path, relation, self._types, item.position, self._draft.diagnostics):
+                yield relation.name, row, position
+            return
+        changes = Changes(self._program, "facts")
+        effects_code(self._program, "facts", (), (item,), self._database).bind(self._database)(changes)
+        for effect, (name, row) in changes.asserted:
+            yield name, row, effect.position
+
+    def _add(self, index: int, facts: Iterable[PlacedFact]) -> None:
+        """Convert values by the built-in types now; the declared types may not be known yet."""
+        for name, row, position in facts:
+            relation = self._program.relations[name]
+            stored = row
+            if relation.declared:
+                stored = tuple(
+                    self._checked(name, column, value, position) if field.type in BUILTIN_TYPES else value
+                    for column, (field, value) in enumerate(zip(relation.fields, row, strict=True))
+                )
+            self._facts[index].append((name, stored, position))
+        self._database.add_facts((name, row) for name, row, _ in self._facts[index])
+
+    def _new_checker(self, name: str, column: int) -> Callable[[Value], Value]:
+        relation = self._program.relations[name]
+        kind = relation.fields[column].type
+        if kind in BUILTIN_TYPES or kind in self._types:
+            return field_checker(relation, column, self._types)
+        return lambda value: value
+
+    def _checked(self, relation: str, column: int, value: Value, position: Position) -> Value:
+        try:
+            return self._checker(relation, column)(value)
+        except (WrongType, OverflowError) as error:
+            if value is not None or self._was_sound:  # otherwise it stands in for something that had an error
+                self._draft.diagnostics.append(Diagnostic(str(error), position, getattr(error, "hint", "")))
+            return value
+
+    def _check_types(self, facts: list[PlacedFact]) -> None:
+        columns = {
+            name: [column for column, field in enumerate(relation.fields) if field.type not in BUILTIN_TYPES]
+            for name, relation in self._program.relations.items()
+        }
+        for name, row, position in facts:
+            for column in columns[name]:
+                self._checked(name, column, row[column], position)
+        for (term, name, column), position in self._draft.typed_values:
+            if isinstance(term, nodes.Literal):
+                self._checked(name, column, term.value, position)
+            elif isinstance(term, nodes.Constant) and term.name in self._constants:
+                self._checked(name, column, self._constants[term.name], position)
+
+    def _literal(self, expression: nodes.Expression, origin: Origin) -> nodes.Literal | None:
+        """The expression's value; None if it, or something that it rests on, has an error."""
+        if isinstance(expression, nodes.Literal):
+            return expression
+        inputs = mentioned(expression)
+        self._work_out([job for job in inputs if job not in self._done])
+        if self._was_sound and self._broken.isdisjoint(inputs):
+            try:
+                return nodes.Literal(self._matcher.value(origin, expression))
+            except RunError as error:
+                self._draft.diagnostics += error.diagnostics
+        return None
+
+    def _with_defaults(self, relation: Relation) -> Relation:
+        fields = list(relation.fields)
+        for column, field in enumerate(fields):
+            if field.default is not None:
+                default = self._literal(field.default, Origin(f"relation {relation.name}", relation.position))
+                if default is not None and field.type == "float" and type(default.value) is int:
+                    default = nodes.Literal(self._checked(relation.name, column, default.value, relation.position))
+                fields[column] = field._replace(default=default)
+        return relation._replace(fields=tuple(fields))
+
+    def _with_priority(self, rule: Rule) -> Rule:
+        priority = self._literal(rule.priority, Origin(f"rule {rule.name}", rule.position))
+        if priority is None:
+            return rule
+        if type(priority.value) not in (int, float) and (priority.value is not None or self._was_sound):
+            message = f"the priority of {rule.name} is {written(priority.value)}, not a number"
+            hint = suggest(str(priority.value), self._constants, "give a number, or a constant")
+            self._draft.diagnostics.append(Diagnostic(message, rule.position, hint))
+        return rule._replace(priority=priority)
+
+    def _misspelt_strings(self, facts: list[PlacedFact]) -> Iterator[Diagnostic]:
+        draft = self._draft
+        if draft.tested_strings.keys() <= draft.produced_strings:
+            return
+        values = (value for _, row, _ in facts for value in row)
+        produced = draft.produced_strings | {v for v in (*values, *self._constants.values()) if isinstance(v, str)}
+        candidates = [*self._constants, *draft.program.decisions, *sorted(produced)[:_MAX_STRINGS_COMPARED]]
+        for name, position in draft.tested_strings.items():
+            if name not in produced and (hint := suggest(name, candidates)):
+                yield Diagnostic(f"nothing produces the value {name}", position, hint, "warning")
+
+
+def _is_fixed(node: object) -> bool:
+    """Whether it is made of literals, constants and types alone, with no hole left by an error."""
+    match node:
+        case nodes.Literal(value):
+            return value is not None
+        case TypePart(members):
+            return _is_fixed(members)
+        case nodes.ListOf(items):
+            return bool(items) and all(map(_is_fixed, items))
+        case nodes.Range(low, high):
+            return _is_fixed(low) and _is_fixed(high)
+    return isinstance(node, nodes.Constant | nodes.TypeSet)

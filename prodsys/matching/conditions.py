@@ -1,0 +1,269 @@
+"""Writes conditions as Python: nested loops over hash indexes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+
+from prodsys.database.tables import Database
+from prodsys.errors import Position
+from prodsys.language import nodes
+from prodsys.language.analysis import binds, counterexample, settle, variables, walk
+from prodsys.language.nodes import Condition, Conditions, Expression, Pattern, Variable
+from prodsys.language.program import Program
+from prodsys.language.values import Value
+from prodsys.matching.code import Body, tuple_of
+from prodsys.matching.expressions import ExpressionWriter, Names, can_raise
+from prodsys.matching.failures import Site
+from prodsys.matching.ordering import Ordering, is_known
+
+_MAX_LOOPS = 14  # Python allows 20 nested blocks in one function
+_MAX_INLINE_DEPTH = 8
+
+Handler = Callable[[], str]
+
+
+class ConditionWriter(ExpressionWriter):
+    """`owner` names the statement in error messages. A `database` guides the order of the joins."""
+
+    def __init__(self, program: Program, owner: str, database: Database | None = None) -> None:
+        super().__init__(program)
+        self.owner = owner
+        self.ordering = Ordering(program, database)
+        self._inline_depth = 0
+
+    def start(self, outer: Iterable[str], names: Names) -> tuple[Body, Names]:
+        """A new function that takes those of `outer` that are bound."""
+        inner = {name: names[name] for name in outer if name in names}
+        return self.module.body(list(inner.values())), inner
+
+    def match(self, conditions: Conditions, body: Body, names: Names, every_fact: bool = False) -> Body:
+        """Write loops, so that what is next written to the returned body runs once for each match.
+
+        That is another body if the loops are too deep for one. `names` gains the variables. Unless
+        `every_fact` is set, facts that differ only where the pattern has `_` may count as one.
+        """
+        steps = self.ordering.steps(conditions, names)
+        for number, step in enumerate(steps):
+            if body.loops >= _MAX_LOOPS:
+                state = tuple_of(list(names.values()))
+                body.write(f"yield {state}")
+                earlier, body = body, self.module.body([body.parameters])
+                body.open_loop(state, earlier.call)
+
+            def handler(number: int = number) -> str:
+                rank = steps[number].rank
+                pending = sorted({later.rank for later in steps[number + 1 :]} - {rank})
+                earlier_hold = None
+                if pending and pending[0] < rank:
+                    before = tuple(conditions[r] for r in pending if r < rank)
+                    after = tuple(conditions[r] for r in pending if r > rank)
+                    earlier_hold = partial(_earlier_hold, self.program, self.owner, before, after)
+                return self.module.constant(Site(self.owner, steps[number].condition.position, names, True, earlier_hold))
+
+            self._step(step.condition, body, names, handler, every_fact)
+        return body
+
+    def unpack(self, pattern: Pattern, source: str, body: Body, names: Names, keyed: Iterable[int] = ()) -> None:
+        """Loop over rows, binding the pattern's new variables and comparing its other arguments.
+
+        The `keyed` columns are known to match. No other argument may be able to raise.
+        """
+        targets, tests = ["_"] * len(pattern.arguments), []
+        for column, argument in enumerate(pattern.arguments):
+            if argument is not None and column not in keyed:
+                targets[column] = self.module.fresh()
+                if isinstance(argument, Variable) and argument.name not in names:
+                    names[argument.name] = targets[column]
+                else:
+                    tests.append(f"{targets[column]} != {self.expression(argument, names)}")
+        if pattern.alias:
+            row = self.module.fresh()
+            body.open_loop(row, source)
+            body.write(f"{tuple_of(targets)} = {row}")
+            if names.setdefault(pattern.alias.name, row) != row:
+                tests.append(f"{row} != {names[pattern.alias.name]}")
+        else:
+            body.open_loop(tuple_of(targets), source)
+        if tests:
+            body.write(f"if {' or '.join(tests)}: continue")
+
+    def computed(self, code: str, parts: object, position: Position, body: Body, names: Names) -> str:
+        """Code for a value outside any condition, where an error in `parts` always counts."""
+        if not can_raise(parts):
+            return code
+        return self._attempt(code, body, self.module.constant(Site(self.owner, position, names, False)))
+
+    def holds(self, conditions: Conditions, outer: Iterable[str], names: Names) -> str:
+        inner = {name: names[name] for name in outer}
+        if self._inline_depth < _MAX_INLINE_DEPTH and all(_is_plain_test(c, inner) for c in conditions):
+            self._inline_depth += 1
+            tests = [self._test(condition, inner) for condition in conditions]
+            self._inline_depth -= 1
+            return f"({' and '.join(tests) or 'True'})"
+        body, inner = self.start(outer, names)
+        depth, self._inline_depth = self._inline_depth, 0
+        body = self.match(conditions, body, inner)
+        self._inline_depth = depth
+        body.write("return True")
+        return body.call
+
+    def values(self, aggregate: nodes.Aggregate, names: Names) -> str:
+        body, inner = self.start(aggregate.outer, names)
+        body = self.match(aggregate.conditions, body, inner, every_fact=True)
+        body.write(f"yield {self.expression(aggregate.element, inner)}")
+        return body.call
+
+    def expression(self, node: Expression, names: Names) -> str:
+        if isinstance(node, nodes.Aggregate) and node.function == "count" and len(node.conditions) == 1:
+            pattern, inner = node.conditions[0], {name: names[name] for name in node.outer}
+            if isinstance(pattern, Pattern) and _is_plain_test(pattern, inner) and not can_raise(pattern.arguments):
+                return f"len({self._candidates(pattern, inner)[0]})"
+        return super().expression(node, names)
+
+    def _attempt(self, code: str, body: Body, site: str) -> str:
+        result = self.module.fresh()
+        body.write(
+            f"try: {result} = {code}",
+            f"except Exception as error: {site}(error, database, locals()); {body.skip}",
+        )
+        return result
+
+    def _step(self, condition: Condition, body: Body, names: Names, handler: Handler, every_fact: bool) -> None:
+        def guarded(code: str, risky: bool) -> str:
+            return self._attempt(code, body, handler()) if risky else code
+
+        fresh = [name for name in binds([condition]) if name not in names]
+        repeats = every_fact and isinstance(condition, Pattern) and None in condition.arguments
+        if not fresh and not repeats:
+            body.write(f"if not {guarded(self._test(condition, names), _test_can_raise(condition))}: {body.skip}")
+        elif isinstance(condition, Pattern):
+            code, keyed = self._candidates(condition, names)
+            rows = guarded(code, can_raise(condition.arguments))
+            self.unpack(condition, self._metered(rows, body), body, names, keyed)
+        elif isinstance(condition, nodes.Bind):
+            value = guarded(self.expression(condition.value, names), can_raise(condition.value))
+            names[fresh[0]] = self.module.fresh()
+            body.write(f"{names[fresh[0]]} = {value}")
+        elif isinstance(condition, nodes.Member):
+            members = guarded(self._members(condition.collection, names), can_raise(condition.collection))
+            if not isinstance(condition.collection, nodes.Range):
+                members = self._metered(members, body)
+            names[fresh[0]] = self.module.fresh()
+            body.open_loop(names[fresh[0]], members)
+        else:
+            assert isinstance(condition, nodes.Or)
+            rows = guarded(self._union(condition, fresh, names), _test_can_raise(condition))
+            names.update((name, self.module.fresh()) for name in fresh)
+            body.open_loop(tuple_of([names[name] for name in fresh]), rows)
+
+    def _metered(self, rows: str, body: Body) -> str:
+        name = self.module.fresh()
+        body.write(f"{name} = {rows}", f"meter.left -= len({name})", "if meter.left < 0: meter.refill()")
+        return name
+
+    def _key(self, pattern: Pattern, names: Names) -> tuple[tuple[int, ...], list[str]]:
+        """The columns whose values are known, and the code for those."""
+        known = {i: a for i, a in enumerate(pattern.arguments) if a is not None and is_known(a, names.keys())}
+        return tuple(known), [self.expression(argument, names) for argument in known.values()]
+
+    def _candidates(self, pattern: Pattern, names: Names) -> tuple[str, tuple[int, ...]]:
+        columns, key = self._key(pattern, names)
+        if not columns:
+            return self.module.rows(pattern.relation), columns
+        # Even a whole row is looked up in an index: the stored one may be equal but not alike, as 1 is to 1.0.
+        index = self.module.index(pattern.relation, columns)
+        return f"{index}.get({key[0] if len(key) == 1 else tuple_of(key)}, ())", columns
+
+    def _test(self, condition: Condition, names: Names) -> str:
+        """Code that is truthy if a condition holds whose variables are all bound."""
+        match condition:
+            case Pattern(relation, arguments, _, alias):
+                columns, key = self._key(condition, names)
+                if alias:
+                    row = names[alias.name]
+                    tests = "".join(f" and {row}[{column}] == {value}" for column, value in zip(columns, key, strict=True))
+                    return f"({row} in {self.module.rows(relation)}{tests})"
+                if len(columns) == len(arguments):
+                    return f"({tuple_of(key)} in {self.module.rows(relation)})"
+                if not columns:
+                    return self.module.rows(relation)
+                return f"({key[0] if len(key) == 1 else tuple_of(key)} in {self.module.index(relation, columns)})"
+            case nodes.Not(conditions, outer):
+                return f"(not {self.holds(conditions, outer, names)})"
+            case nodes.Exists(conditions, outer):
+                return self.holds(conditions, outer, names)
+            case nodes.Forall(outer=outer):
+                return f"(not {self.holds(counterexample(condition), outer, names)})"
+            case nodes.Or(branches, outer):
+                return f"({' or '.join(self.holds(branch, outer, names) for branch in branches) or 'False'})"
+            case nodes.Bind(variable, value):
+                return f"({names[variable.name]} == {self.expression(value, names)})"
+            case nodes.Member(element, nodes.Range(low, high)):
+                return f"in_range{self.row((element, low, high), names)}"
+            case nodes.Member(element, collection):
+                return f"({self.expression(element, names)} in {self._members(collection, names)})"
+            case nodes.Test(expression):
+                code = self.expression(expression, names)
+                is_comparison = isinstance(expression, nodes.Chain) and expression.operators[0] in nodes.COMPARISONS
+                return code if is_comparison else f"truth({code})"
+        raise AssertionError(condition)
+
+    def _members(self, collection: nodes.ValueSet, names: Names) -> str:
+        if isinstance(collection, nodes.TypeSet):
+            return self.module.constant(self.program.types[collection.name])
+        if isinstance(collection, nodes.Range):
+            return f"span({self.expression(collection.low, names)}, {self.expression(collection.high, names)}, meter)"
+        literals = [item.value for item in collection.items if isinstance(item, nodes.Literal)]
+        if len(literals) == len(collection.items):
+            return self.module.constant(dict.fromkeys(literals))
+        return f"distinct({self.row(collection.items, names)})"
+
+    def _union(self, condition: nodes.Or, fresh: Sequence[str], names: Names) -> str:
+        calls = []
+        for branch in condition.branches:
+            body, inner = self.start(condition.outer, names)
+            body = self.match(branch, body, inner)
+            body.write(f"yield {tuple_of([inner[name] for name in fresh])}")
+            calls.append(f"*{body.call}")
+        return f"distinct({tuple_of(calls)})"
+
+
+def _is_plain_test(condition: Condition, bound: Mapping[str, str]) -> bool:
+    """Whether a condition can stand in an expression: it binds nothing, and needs no handler of its own."""
+    if not variables(condition).keys() <= bound.keys():
+        return False
+    if isinstance(condition, nodes.Not | nodes.Exists | nodes.Forall | nodes.Or):
+        return True
+    return not any(type(n) is nodes.Aggregate or (type(n) is nodes.Call and not n.builtin) for n in walk(condition))
+
+
+def _test_can_raise(condition: Condition) -> bool:
+    match condition:
+        case Pattern(arguments=arguments):
+            return can_raise(arguments)
+        case nodes.Bind(value=value):
+            return can_raise(value)
+        case nodes.Member(element, collection):
+            return can_raise((element, collection))
+        case nodes.Test(expression):
+            return can_raise(expression) or not isinstance(expression, nodes.Chain)
+        case nodes.Or(branches):
+            return any(_test_can_raise(inner) for branch in branches for inner in branch)
+        case nodes.Forall(left, right):
+            return any(map(_test_can_raise, left + right))
+    assert isinstance(condition, nodes.Not | nodes.Exists)
+    return any(map(_test_can_raise, condition.conditions))
+
+
+def _earlier_hold(
+    program: Program, owner: str, before: Conditions, after: Conditions, database: Database, bindings: Mapping[str, Value]
+) -> bool:
+    if settle(before, bindings.keys())[1]:  # they need variables that only later conditions bind
+        before += tuple(condition for condition in after if not binds([condition]).keys() <= bindings.keys())
+    writer = ConditionWriter(program, owner, database)
+    body, names = writer.start(bindings, {name: writer.module.fresh() for name in bindings})
+    body = writer.match(before, body, names)
+    body.write("return True")
+    writer.write_functions()
+    return bool(writer.module.finish(body.name).bind(database)(*bindings.values()))

@@ -1,0 +1,129 @@
+"""Writes expressions as Python."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+
+from prodsys.database.fields import field_checker
+from prodsys.database.tables import Database
+from prodsys.language import nodes
+from prodsys.language.nodes import Expression
+from prodsys.language.program import Program
+from prodsys.language.values import Value
+from prodsys.matching.code import Module, tuple_of
+from prodsys.matching.failures import plain_value
+from prodsys.matching.runtime import AGGREGATES, BUILTINS
+
+# From each bound variable to its name in the generated code.
+Names = dict[str, str]
+
+_GUARDED = {"*": "multiply", "%": "modulo", "**": "power"}
+_LONGEST_NESTED_CHAIN = 3
+_LONGEST_FLAT_CHAIN = 20
+
+
+class ExpressionWriter(ABC):
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.module = Module()
+        self._functions: dict[str, str] = {}
+        self._unwritten: list[Callable[[], None]] = []
+
+    @abstractmethod
+    def holds(self, conditions: nodes.Conditions, outer: Iterable[str], names: Names) -> str:
+        """Code that is truthy if the conditions have a match."""
+
+    @abstractmethod
+    def values(self, aggregate: nodes.Aggregate, names: Names) -> str:
+        """Code that iterates over an aggregate's elements."""
+
+    def row(self, expressions: Iterable[Expression], names: Names) -> str:
+        return tuple_of([self.expression(expression, names) for expression in expressions])
+
+    def expression(self, node: Expression, names: Names) -> str:
+        constant = self.module.constant
+        match node:
+            case nodes.Variable(name):
+                return names[name]
+            case nodes.Literal(value):
+                return constant(value)
+            case nodes.Constant(name):
+                return constant(self.program.constants[name])
+            case nodes.FieldOf(fact, relation, None):
+                return f"written_fact({constant(relation)}, {names[fact.name]})"
+            case nodes.FieldOf(fact, _, int(column)):
+                return f"{names[fact.name]}[{column:d}]"
+            case nodes.Chain():
+                return self._chain(node, names)
+            case nodes.Unary(sign, operand):
+                return f"({sign} {self.expression(operand, names)})"
+            case nodes.Call(function, arguments, builtin):
+                callee = constant(BUILTINS[function]) if builtin else self._function(function)
+                return f"{callee}({', '.join(self.expression(argument, names) for argument in arguments)})"
+            case nodes.Choice(test, chosen, otherwise):
+                when = self.holds(test.conditions, test.outer, names)
+                return f"({self.expression(chosen, names)} if {when} else {self.expression(otherwise, names)})"
+            case nodes.Format(pieces):
+                return f"join({tuple_of([f'formatted{self.row(piece, names)}' for piece in pieces])})"
+            case nodes.Aggregate(function, separator=separator):
+                extra = "" if separator is None else f", {self.expression(separator, names)}"
+                return f"{constant(AGGREGATES[function])}({self.values(node, names)}{extra})"
+            case nodes.Checked(value, relation, column):
+                check = field_checker(self.program.relations[relation], column, self.program.types)
+                return f"{constant(check)}({self.expression(value, names)})"
+        assert isinstance(node, nodes.Exists), "decision variables have no value outside a constraint model"
+        return f"(not not {self.holds(node.conditions, node.outer, names)})"
+
+    def write_functions(self) -> None:
+        """Write the functions that were called: one after another, or nested calls would nest the stack."""
+        while self._unwritten:
+            self._unwritten.pop()()
+
+    def _chain(self, node: nodes.Chain, names: Names) -> str:
+        signs = node.operators
+        first, *others = (self.expression(operand, names) for operand in node.operands)
+        is_logical = signs[0] in nodes.COMPARISONS or signs[0] in ("and", "or")
+        is_guarded = any(sign in _GUARDED for sign in signs)
+        if is_logical or (not is_guarded and len(signs) <= _LONGEST_FLAT_CHAIN):
+            return f"({first}{''.join(f' {sign} {other}' for sign, other in zip(signs, others, strict=True))})"
+        if len(signs) > _LONGEST_NESTED_CHAIN:
+            return f"fold({self.module.constant(signs)}, {first}, {', '.join(others)})"
+        for sign, other in zip(signs, others, strict=True):
+            first = f"{_GUARDED[sign]}({first}, {other})" if sign in _GUARDED else f"({first} {sign} {other})"
+        return first
+
+    def _function(self, name: str) -> str:
+        function = self.program.functions[name]
+        value = function.body
+        if value is None:
+            return self.module.once(("supplied", name), "{}(database, {})", _supplied, name)
+        if name not in self._functions:
+            names = {parameter: self.module.fresh() for parameter in function.parameters}
+            body = self.module.body(list(names.values()))
+            self._functions[name] = body.name
+            # Functions that each call the next twice do exponential work, with no loop to meter.
+            body.write("meter.spend(1)")
+            self._unwritten.append(lambda: body.write(f"return {self.expression(value, names)}"))
+        return self._functions[name]
+
+
+def _supplied(database: Database, name: str) -> Callable[..., Value]:
+    def call(*arguments: Value) -> Value:
+        if name not in database.functions:
+            raise LookupError(f"function {name} has no body, and no embedding program supplies it")
+        return plain_value(database.functions[name](*arguments))
+
+    return call
+
+
+def can_raise(node: object) -> bool:
+    """Whether evaluating an expression, a tuple of them or a set of values could be an error."""
+    match node:
+        case None | nodes.Literal() | nodes.Variable() | nodes.Constant() | nodes.FieldOf() | nodes.TypeSet():
+            return False
+        case nodes.Chain(signs, operands):
+            return not set(signs) <= {"==", "!="} or can_raise(operands)
+        case nodes.ListOf(items):
+            return can_raise(items)
+    return type(node) is not tuple or any(map(can_raise, node))

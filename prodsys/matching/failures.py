@@ -1,0 +1,91 @@
+"""Decides whether an exception in generated code counts, and words it if it does."""
+
+from __future__ import annotations
+
+import datetime
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from prodsys.database.fields import WrongType
+from prodsys.database.tables import Database
+from prodsys.errors import LimitReached, Position, RunError
+from prodsys.language.values import Date, Value, written
+from prodsys.limits import OutOfWork
+from prodsys.matching.runtime import NoValue
+
+_LONGEST_VALUE_SHOWN = 60
+_TYPE_NAMES = {"'str'": "a string", "'int'": "an int", "'float'": "a float", "'bool'": "a bool"}
+_TYPE_NAMES |= {"'NoneType'": "none", "'Date'": "a date"}
+_MISMATCH = re.compile(
+    r"'(?P<comparison>.+)' not supported between instances of (?P<a>'\w+') and (?P<b>'\w+')"
+    r"|unsupported operand type\(s\) for (?P<operator>\S+?)(?: or pow\(\))?: (?P<c>'\w+') and (?P<d>'\w+')"
+)
+
+
+class Site:
+    """A place in generated code that may raise. The handler there calls it; if it returns, the match fails.
+
+    An error counts only if every condition written before it holds, but conditions are evaluated in any
+    order. `earlier_hold` checks those that were still to come.
+    """
+
+    def __init__(
+        self,
+        owner: str,
+        position: Position,
+        names: Mapping[str, str],
+        in_condition: bool,
+        earlier_hold: Callable[[Database, Mapping[str, Value]], bool] | None = None,
+    ) -> None:
+        self._owner = owner
+        self._position = position
+        self._names = dict(names)
+        self._in_condition = in_condition
+        self._earlier_hold = earlier_hold
+
+    def __call__(self, error: Exception, database: Database, frame: Mapping[str, Any]) -> None:
+        if isinstance(error, LimitReached | OutOfWork | MemoryError):
+            raise error
+        if isinstance(error, NoValue) and self._in_condition:
+            return
+        bindings = {variable: frame[name] for variable, name in self._names.items()}
+        if self._earlier_hold and not self._earlier_hold(database, bindings):
+            return
+        if isinstance(error, RunError):
+            raise error
+        hint = error.hint if isinstance(error, WrongType) else ""
+        if isinstance(error, ZeroDivisionError):
+            hint = "test the divisor in an earlier condition"
+        raise RunError(f"{_reason(error)}, in {self._owner}{with_bindings(bindings)}", self._position, hint) from error
+
+
+def with_bindings(bindings: Mapping[str, Value]) -> str:
+    shown = [
+        f"{name} = {_shortened(written(value))}"
+        for name, value in bindings.items()
+        if name.startswith("?") and not isinstance(value, tuple)
+    ]
+    return f" with {', '.join(shown)}" if shown else ""
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_VALUE_SHOWN else text[:_LONGEST_VALUE_SHOWN] + "..."
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, ZeroDivisionError):
+        return "division by zero"
+    if match := _MISMATCH.fullmatch(str(error)):
+        sign, left, right = (_TYPE_NAMES.get(part, part) for part in match.groups() if part)
+        return f"{sign} does not apply to {left} and {right}"
+    return str(error) or type(error).__name__
+
+
+def plain_value(value: object) -> Value:
+    """A Python value as the language holds it."""
+    if value is None or type(value) in (str, int, float, bool, Date):
+        return value
+    if type(value) is datetime.date:
+        return Date.fromordinal(value.toordinal())
+    raise WrongType(f"a {type(value).__name__} is not a value", "use a string, a number, a bool, a date or None")
