@@ -1,0 +1,77 @@
+"""Matches the names of columns, or a record's keys, to a relation's fields."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from difflib import SequenceMatcher
+
+from prodsys.database.sheets import Faults, shown
+from prodsys.language.program import Relation
+
+_SPACING = re.compile(r"[\s_.\-\u00ad\u200b-\u200f\ufeff]+")
+_WORD = re.compile(r"[^\W_]+")
+_CLOSE = 0.75
+_NAMES_SHOWN = 8
+_SHORTEST_ABBREVIATION = 3
+
+
+def folded(name: str) -> str:
+    """The name without its case and spacing."""
+    return _SPACING.sub("", unicodedata.normalize("NFKC", name).casefold())
+
+
+def match_fields(
+    names: Sequence[str], relation: Relation, noun: str, locate: Callable[[int], int], faults: Faults
+) -> list[int | None]:
+    """For each field, the index of its name, if it has one. `locate` gives a name's offset."""
+    exact = {field.name: number for number, field in enumerate(relation.fields)}
+    loose: dict[str, list[int]] = {}
+    for name, number in exact.items():
+        loose.setdefault(folded(name), []).append(number)
+    found: list[int | None] = [None] * len(relation.fields)
+    others = []
+    for index, name in enumerate(names):
+        numbers = [exact[name]] if name in exact else loose.get(folded(name), [])
+        if not numbers:
+            others.append(index)
+        elif len(numbers) > 1:
+            choices = " or ".join(relation.fields[number].name for number in numbers)
+            faults.add(f"{noun} {shown(name)} could be field {choices}", locate(index), "spell it as the field is")
+        elif found[numbers[0]] is None:
+            found[numbers[0]] = index
+        else:
+            message = f"{noun} {shown(name)} is the second for field {relation.fields[numbers[0]].name}"
+            faults.add(message, locate(index), "rename or remove one of them")
+    for field, place in zip(relation.fields, found, strict=True):
+        if place is not None:
+            continue
+        close = next((index for index in others if _resembles(names[index], field.name)), None)
+        if close is not None:
+            message = f"{noun} {shown(names[close])} looks like a misspelling of field {field.name} of {relation.name}"
+            hint = f"rename it {field.name}; if it is something else, add a {noun} {field.name}"
+            faults.add(message, locate(close), hint + ", which may be empty" * (field.default is not None))
+        elif field.default is None:
+            message = f"there is no {noun} for field {field.name} of {relation.name}"
+            unused = ", ".join(shown(names[index]) for index in others[:_NAMES_SHOWN] if names[index])
+            hint = f"add a {noun} {field.name}, or give the field a default" + f"; not used: {unused}" * bool(unused)
+            faults.add(message, locate(0), hint)
+    return found
+
+
+def _resembles(name: str, field: str) -> bool:
+    """A slip of the keys, an abbreviation, or the field's name with a unit: `tempratur`, `temp`, `age (years)`."""
+    given, wanted = _unaccented(folded(name)), _unaccented(folded(field))
+    if len(given) >= _SHORTEST_ABBREVIATION and wanted.startswith(given):
+        return True
+    if "".join(_WORD.findall(re.split(r"[(\[]", given, maxsplit=1)[0])) == wanted:
+        return True
+    if len(given) == len(wanted) >= _SHORTEST_ABBREVIATION:
+        if sum(a != b for a, b in zip(given, wanted, strict=True)) == 1 or sorted(given) == sorted(wanted):
+            return True
+    return len(given) <= 2 * len(wanted) and SequenceMatcher(None, given, wanted).ratio() >= _CLOSE
+
+
+def _unaccented(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))

@@ -1,0 +1,71 @@
+"""Reads numbers and dates in the ways that people write them.
+
+A text may have two readings, one under each convention, so these give every reading and choose none.
+"""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+
+from prodsys.language.values import Date
+
+_MONTHS = "january february march april may june july august september october november december".split()
+_MONTH_NUMBERS = {
+    name: number for number, month in enumerate(_MONTHS, 1) for name in (month, month[:3], month.replace("ember", ""))
+}
+_TIME = r"(?:(?:t|,? +)(?P<time>\d\d?:\d\d.*))?"
+_DATES = [
+    re.compile(pattern + _TIME, re.ASCII)
+    for pattern in (
+        r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)",
+        r"(?P<either>\d\d?)([-/.]) ?(?P<other>\d\d?)\2 ?(?P<year>\d{4})",
+        r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
+        r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[- /](?P<month>[a-z]{3,9})\.?,?[- /](?P<year>\d{4})",
+        r"(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})",
+    )
+]
+_MIDNIGHT = re.compile(r"0?0:00(?::00(?:[.,]0+)?)? ?(?:z|utc|[+-]\d\d(?::?\d\d)?)?|12:00(?::00)? ?am")
+_SIGNS = str.maketrans("\u2212\u00a0\u202f\u2009\u2019", "-   '")
+
+
+def _number(point: str, group: str) -> re.Pattern[str]:
+    # The second form is the Indian grouping: 12,34,567.
+    grouped = rf"[1-9]\d{{0,2}}(?P<mark>[{group} '])\d{{3}}(?:(?P=mark)\d{{3}})*|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}}"
+    return re.compile(
+        rf"(?P<whole>[+-]?(?={point}?\d)(?:{grouped}|\d*+))(?:{point}(?P<part>\d*+))?(?P<power>[eE][+-]?\d++)?",
+        re.ASCII,
+    )
+
+
+_NUMBERS = {"point": _number(r"\.", ","), "comma": _number(",", r"\.")}
+_GROUPING = str.maketrans("", "", ",. '")
+
+
+def number_readings(text: str) -> dict[str, str]:
+    """The number as Python spells it, by decimal mark: `point` or `comma`."""
+    text = text.translate(_SIGNS)
+    return {
+        mark: found["whole"].translate(_GROUPING) + f".{found['part']}" * bool(found["part"]) + (found["power"] or "")
+        for mark, pattern in _NUMBERS.items()
+        if (found := pattern.fullmatch(text)) and not (found["mark"] and found["power"])
+    }
+
+
+def date_readings(text: str) -> dict[str, Date]:
+    """The date, by what comes first: `day` or `month`. Raises a `ValueError` if it has a time of day."""
+    text = text.lower().translate(_SIGNS)
+    found = next(filter(None, (pattern.fullmatch(text) for pattern in _DATES)), None)
+    if not found:
+        return {}
+    if found["time"] and not _MIDNIGHT.fullmatch(found["time"]):
+        raise ValueError(text)
+    if "either" in found.re.groupindex:
+        orders = {"day": (found["other"], found["either"]), "month": (found["either"], found["other"])}
+    else:
+        orders = dict.fromkeys(("day", "month"), (found["month"], found["day"]))
+    readings = {}
+    for first, (month, day) in orders.items():
+        with suppress(ValueError):
+            readings[first] = Date(int(found["year"]), _MONTH_NUMBERS.get(month) or int(month), int(day))
+    return readings

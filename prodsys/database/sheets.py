@@ -1,0 +1,75 @@
+"""What every format of data file is read into, and the faults found on the way."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+from prodsys.errors import Diagnostic, InputError, Position, Source
+from prodsys.language.values import quoted
+
+SURROGATE = re.compile("[\ud800-\udfff]")
+_MAX_FAULTS = 20
+_MAX_SHOWN = 40
+
+
+class Bare(NamedTuple):
+    """A JSON or YAML scalar that has no quotes, as it is written."""
+
+    text: str
+
+
+class Nested(NamedTuple):
+    """A list or a mapping where a value should be. It is only ever compared."""
+
+    kind: str
+    content: Hashable
+
+
+Cell: TypeAlias = str | Bare | Nested | None  # None is an empty cell
+
+
+class Sheet(NamedTuple):
+    """A file's records, not yet converted."""
+
+    columns: Sequence[Sequence[Cell]]  # one for each field
+    offsets: Sequence[int]  # where each row starts
+    locate: Callable[[int, int], int]  # a row and a field, to where the cell starts
+    ignored: Callable[[int], Mapping[tuple[int, str], Cell]]  # a row's other cells, by column number and name
+    separator: str = ""  # none for JSON and YAML
+
+
+class Faults:
+    """Gathers the errors in one file, and gives up once there are enough to go on with."""
+
+    def __init__(self, source: Source, warnings: list[Diagnostic]) -> None:
+        self.source = source
+        self._warnings = warnings
+        self._errors: list[Diagnostic] = []
+
+    def at(self, offset: int) -> Position:
+        return Position(self.source, offset)
+
+    def warn(self, message: str, offset: int, hint: str) -> None:
+        self._warnings.append(Diagnostic(message, self.at(offset), hint, "warning"))
+
+    def add(self, message: str, offset: int, hint: str) -> None:
+        if len(self._errors) == _MAX_FAULTS:
+            more = Diagnostic(f"{self.source.path} has more errors than these {_MAX_FAULTS}", severity="note")
+            raise InputError.of([*self._errors, more])
+        self._errors.append(Diagnostic(message, self.at(offset), hint))
+
+    def fatal(self, message: str, offset: int, hint: str) -> InputError:
+        """The errors so far, with one that reading cannot go on from."""
+        return InputError.of([*self._errors, Diagnostic(message, self.at(offset), hint)])
+
+    def check(self) -> None:
+        if self._errors:
+            raise InputError.of(self._errors)
+
+
+def shown(text: str) -> str:
+    """Text from the file, fit for a message."""
+    text = quoted(text[:_MAX_SHOWN] + "..." * (len(text) > _MAX_SHOWN))
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
