@@ -23,6 +23,8 @@ DIRECTIVES = {
     "initializedcheck": CHECKED,
     "wraparound": False,
     "cdivision": True,
+    "infer_types": True,
+    "annotation_typing": False,  # the annotations are for mypy; the C types are in the .pxd files
     "binding": False,
     "auto_pickle": False,
 }

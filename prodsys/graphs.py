@@ -8,9 +8,7 @@ from typing import TypeVar
 Vertex = TypeVar("Vertex", bound=Hashable)
 
 
-def components(
-    edges: Mapping[Vertex, Collection[Vertex]], roots: Iterable[Vertex] | None = None
-) -> list[list[Vertex]]:
+def components(edges: Mapping[Vertex, Collection[Vertex]], roots: Iterable[Vertex] | None = None) -> list[list[Vertex]]:
     """The components reachable from `roots` (or all), each after those it points to (Tarjan, 1972).
 
     Edges to vertices that are not keys are ignored.

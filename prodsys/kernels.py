@@ -1,7 +1,7 @@
 """The modules that Cython compiles at install, and whether the compiled ones are in use.
 
 Each is plain Python that also runs as it is. The `.pxd` file beside it gives the C types of its fields
-and methods, and `cython.int` and its kin give those of local variables.
+and methods, and Cython infers those of local variables.
 """
 
 from __future__ import annotations

@@ -55,6 +55,7 @@ class Budget:
         self.time_limit = float("inf") if time_limit is None else time_limit
         self.memory_limit = default_memory_limit() if memory_limit is None else memory_limit
         self.activity: Callable[[], str] = lambda: "reading"
+        self.reached = False
         self._progress = progress
         self._started = time.monotonic()
         self._next_look = _SECONDS_BETWEEN_LOOKS
@@ -67,15 +68,18 @@ class Budget:
         """Raise `LimitReached` if a limit has passed."""
         elapsed = self.elapsed
         if elapsed >= self.time_limit:
-            raise LimitReached(f"the time limit of {self.time_limit:g} s was reached while {self.activity()}")
+            self._stop(f"time limit of {self.time_limit:g} s")
         if elapsed >= self._next_look:
             self._next_look = elapsed + _SECONDS_BETWEEN_LOOKS
             memory = memory_in_use()
             if memory > self.memory_limit:
-                limit = self.memory_limit / MEGABYTE
-                raise LimitReached(f"the memory limit of {limit:,.0f} MB was reached while {self.activity()}")
+                self._stop(f"memory limit of {self.memory_limit / MEGABYTE:,.0f} MB")
             if self._progress:
                 self._progress(f"{elapsed:.0f} s, {memory // MEGABYTE} MB: {self.activity()}")
+
+    def _stop(self, limit: str) -> None:
+        self.reached = True
+        raise LimitReached(f"the {limit} was reached while {self.activity()}")
 
 
 class OutOfWork(Exception):

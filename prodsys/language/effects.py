@@ -54,7 +54,9 @@ class EffectResolver(ConditionResolver):
                 what = f"call {name}" if is_fact else node.kind
                 self.error(node, f"only a rule can {what}", "move it into a rule")
         elif not self.has_hyphenated_name(node):
-            self.error(node, "this is not an effect", "assert a fact, or retract one with `not`; tests go before `then`")
+            self.error(
+                node, "this is not an effect", "assert a fact, or retract one with `not`; tests go before `then`"
+            )
 
     def _removal(self, node: Syntax, scope: Scope) -> Iterator[Effect]:
         target, position = unbracketed(node.children[0]), self.at(node)
@@ -126,7 +128,9 @@ class EffectResolver(ConditionResolver):
                 hint = "give it a value, or a default in the `relation` statement"
                 values.append(self.error(node, f"field {field.name} of {relation.name} has no value", hint))
             else:
-                values.append(field.default if place == "facts" else nodes.Checked(field.default, relation.name, column))
+                values.append(
+                    field.default if place == "facts" else nodes.Checked(field.default, relation.name, column)
+                )
         return relation.name, tuple(values)
 
     def _stored(self, node: Syntax, relation: Relation, column: int, scope: Scope) -> Expression:

@@ -151,7 +151,9 @@ class ExpressionResolver(ABC):
         if node.kind == "list":
             return nodes.ListOf(self.expressions(node.children, scope))
         if node.kind != "NAME":
-            self.error(node, "expected a type, a range or a [list]", "to look inside a string, use contains(text, part)")
+            self.error(
+                node, "expected a type, a range or a [list]", "to look inside a string, use contains(text, part)"
+            )
         elif node.text in self.names.types:
             return nodes.TypeSet(node.text)
         elif node.text not in self.names.doubtful:
@@ -159,7 +161,9 @@ class ExpressionResolver(ABC):
             self.error(node, f"{node.text} is not a declared type", hint)
         return nodes.ListOf(())
 
-    def aggregate(self, function: str, element: Syntax | None, items: Sequence[Syntax], scope: Scope) -> nodes.Aggregate:
+    def aggregate(
+        self, function: str, element: Syntax | None, items: Sequence[Syntax], scope: Scope
+    ) -> nodes.Aggregate:
         conditions, inner = self.conditions(items, scope)
         value = Literal(1) if element is None else self.expression(element, inner)
         return nodes.Aggregate(function, value, conditions, shared((conditions, value), scope))
@@ -199,7 +203,9 @@ class ExpressionResolver(ABC):
             if parts[index].kind == "-" and any(map(self._is_no_number, (parts[index - 1], parts[index + 1]))):
                 fault = hyphen_fault(self.source.text, parts[index].offset)
                 if fault:
-                    self.draft.diagnostics.append(Diagnostic(fault.message, Position(self.source, fault.offset), fault.hint))
+                    self.draft.diagnostics.append(
+                        Diagnostic(fault.message, Position(self.source, fault.offset), fault.hint)
+                    )
                     return True
         return False
 
@@ -236,7 +242,9 @@ class ExpressionResolver(ABC):
             return self.error(node, f"{name.text} is not an aggregate, so it takes no `for`", hint)
         if len(before) != (name.text == "join"):
             separator = "separator, " * (name.text == "join")
-            return self.error(node, f"wrong arguments for {name.text}", f"write {name.text}({separator}value for conditions)")
+            return self.error(
+                node, f"wrong arguments for {name.text}", f"write {name.text}({separator}value for conditions)"
+            )
         element, items = generator.children
         aggregate = self.aggregate(name.text, element, items.children, scope)
         if before:

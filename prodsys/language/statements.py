@@ -161,7 +161,9 @@ class StatementResolver(EffectResolver):
                 return kind.text
             elif kind.text not in self.names.doubtful:
                 hint = suggest(kind.text, known, f"choose from {', '.join(BUILTIN_TYPES)}, or declare it with `type`")
-                self.error(kind, f"there is no type {kind.text}", "did you mean string?" if kind.text == "str" else hint)
+                self.error(
+                    kind, f"there is no type {kind.text}", "did you mean string?" if kind.text == "str" else hint
+                )
         return "any"
 
     def _parameters(self, node: Syntax) -> tuple[str, ...]:
@@ -223,7 +225,9 @@ class StatementResolver(EffectResolver):
             self.error(group, "a group is a name", "write it as in: group diagnosis")
         conditions, scope = self.conditions(body.children, Scope())
         effects = self.effects(actions.children, scope, "rule")
-        self.rules.append(Rule(name.text, priority, group.text if group else "main", conditions, effects, self.at(node)))
+        self.rules.append(
+            Rule(name.text, priority, group.text if group else "main", conditions, effects, self.at(node))
+        )
 
     def _operator(self, node: Syntax) -> None:
         name, parameters, header, body, actions = node.children
@@ -243,10 +247,14 @@ class StatementResolver(EffectResolver):
             elif scope.bound.get(variable.text):
                 self.error(variable, f"{variable.text} is a fact, and a parameter is a value", "use its fields")
         options = self._options(header, ("cost", "weight"))
-        amounts = [self.expression(options[key], scope) if key in options else nodes.Literal(1) for key in ("cost", "weight")]
+        amounts = [
+            self.expression(options[key], scope) if key in options else nodes.Literal(1) for key in ("cost", "weight")
+        ]
         effects = self.effects(actions.children, scope, "operator")
         self.operators.append(
-            Operator(name.text, self._parameters(parameters), conditions, effects, amounts[0], amounts[1], self.at(node))
+            Operator(
+                name.text, self._parameters(parameters), conditions, effects, amounts[0], amounts[1], self.at(node)
+            )
         )
 
     def _type_test(self, variable: Syntax, _: Syntax, kind: Syntax) -> nodes.Test | None:

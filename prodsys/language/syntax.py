@@ -12,9 +12,7 @@ class Syntax:
 
     __slots__ = ("children", "depth", "kind", "offset", "text")
 
-    def __init__(
-        self, kind: str, offset: int, text: str = "", children: Sequence[Syntax] = (), depth: int = 0
-    ) -> None:
+    def __init__(self, kind: str, offset: int, text: str = "", children: Sequence[Syntax] = (), depth: int = 0) -> None:
         self.kind = kind
         self.offset = offset
         self.text = text

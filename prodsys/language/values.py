@@ -9,9 +9,7 @@ from typing import Any, TypeAlias
 Value: TypeAlias = Any
 Row: TypeAlias = tuple[Value, ...]
 
-RESERVED = frozenset(
-    "if then else not and or in for as exists forall modify retract ask halt true false none".split()
-)
+RESERVED = frozenset("if then else not and or in for as exists forall modify retract ask halt true false none".split())
 MAX_DIGITS = 100_000
 MAX_BITS = MAX_DIGITS * 10 // 3
 _SAFE_DIGITS = 600  # Python may refuse to convert longer integers to and from text

@@ -49,7 +49,9 @@ class Dependencies:
         for name, function in program.functions.items():
             self.needs["function", name] = mentioned(function)
         for name, stratum in self.derived.items():
-            inputs = [job for job in mentioned(stratum.derivations) if job[0] != "relation" or job[1] not in stratum.relations]
+            inputs = [
+                job for job in mentioned(stratum.derivations) if job[0] != "relation" or job[1] not in stratum.relations
+            ]
             fields = (field for member in stratum.relations for field in program.relations[member].fields)
             self.needs["relation", name] = inputs + [("type", field.type) for field in fields]
         self.wanted: list[Job] = [job for job in self.needs if job[0] in ("constant", "type")]

@@ -97,14 +97,22 @@ class Setup:
         names = ", ".join(f"{kind} {name}" for kind, name in group if kind != "item")
         for kind, name in group:
             if kind in ("constant", "type"):
-                position = self._draft.constants[str(name)].position if kind == "constant" else self._draft.types[str(name)][0].position
+                position = (
+                    self._draft.constants[str(name)].position
+                    if kind == "constant"
+                    else self._draft.types[str(name)][0].position
+                )
                 hint = f'write "{name}" if you mean the string' if len(group) == 1 else f"the circle is: {names}"
                 self._draft.diagnostics.append(Diagnostic(f"{kind} {name} is defined by way of itself", position, hint))
                 return
         for _, index in group:
             if isinstance(index, int):
                 hint = "derive these facts too"
-                self._draft.diagnostics.append(Diagnostic(f"these facts rest on themselves, by way of {names}", self._draft.initial[index].position, hint))
+                self._draft.diagnostics.append(
+                    Diagnostic(
+                        f"these facts rest on themselves, by way of {names}", self._draft.initial[index].position, hint
+                    )
+                )
                 return
 
     def _do(self, job: Job) -> None:

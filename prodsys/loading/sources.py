@@ -57,7 +57,9 @@ def parse(
     return _program([Source(name, text)], constants or {}, data, budget)
 
 
-def _program(sources: Sequence[Source], constants: Mapping[str, Value], data: DataFiles, budget: Budget | None) -> Program:
+def _program(
+    sources: Sequence[Source], constants: Mapping[str, Value], data: DataFiles, budget: Budget | None
+) -> Program:
     pairs = data.items() if isinstance(data, Mapping) else data
     files = [(relation, os.fspath(path)) for relation, path in pairs]
     pddl = [source for source in sources if _PDDL.match(source.text)]
@@ -90,5 +92,7 @@ def _in_reading_order(diagnostics: Iterable[Diagnostic], sources: Sequence[Sourc
 
     ordered = sorted(dict.fromkeys(diagnostics), key=place)
     if len(ordered) > _MAX_ERRORS:
-        ordered[_MAX_ERRORS:] = [Diagnostic(f"{len(ordered) - _MAX_ERRORS:,} more messages are not shown", severity="note")]
+        ordered[_MAX_ERRORS:] = [
+            Diagnostic(f"{len(ordered) - _MAX_ERRORS:,} more messages are not shown", severity="note")
+        ]
     return ordered

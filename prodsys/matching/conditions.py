@@ -59,7 +59,9 @@ class ConditionWriter(ExpressionWriter):
                     before = tuple(conditions[r] for r in pending if r < rank)
                     after = tuple(conditions[r] for r in pending if r > rank)
                     earlier_hold = partial(_earlier_hold, self.program, self.owner, before, after)
-                return self.module.constant(Site(self.owner, steps[number].condition.position, names, True, earlier_hold))
+                return self.module.constant(
+                    Site(self.owner, steps[number].condition.position, names, True, earlier_hold)
+                )
 
             self._step(step.condition, body, names, handler, every_fact)
         return body
@@ -182,7 +184,9 @@ class ConditionWriter(ExpressionWriter):
                 columns, key = self._key(condition, names)
                 if alias:
                     row = names[alias.name]
-                    tests = "".join(f" and {row}[{column}] == {value}" for column, value in zip(columns, key, strict=True))
+                    tests = "".join(
+                        f" and {row}[{column}] == {value}" for column, value in zip(columns, key, strict=True)
+                    )
                     return f"({row} in {self.module.rows(relation)}{tests})"
                 if len(columns) == len(arguments):
                     return f"({tuple_of(key)} in {self.module.rows(relation)})"
@@ -257,7 +261,12 @@ def _test_can_raise(condition: Condition) -> bool:
 
 
 def _earlier_hold(
-    program: Program, owner: str, before: Conditions, after: Conditions, database: Database, bindings: Mapping[str, Value]
+    program: Program,
+    owner: str,
+    before: Conditions,
+    after: Conditions,
+    database: Database,
+    bindings: Mapping[str, Value],
 ) -> bool:
     if settle(before, bindings.keys())[1]:  # they need variables that only later conditions bind
         before += tuple(condition for condition in after if not binds([condition]).keys() <= bindings.keys())

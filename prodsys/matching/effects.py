@@ -96,7 +96,9 @@ class _EffectWriter(ConditionWriter):
                     if len(given) == len(arguments):
                         rows = f"({row(given)},)"
                     else:
-                        rows = self.computed(self._candidates(pattern, names)[0], arguments, effect.position, body, names)
+                        rows = self.computed(
+                            self._candidates(pattern, names)[0], arguments, effect.position, body, names
+                        )
                     body.write(f"changes.retract({constant(relation)}, {rows})")
                 case nodes.RetractFact(fact, relation):
                     body.write(f"changes.retract({constant(relation)}, ({names[fact.name]},))")

@@ -106,7 +106,9 @@ def seed_of(pattern: Pattern, visible: Container[str]) -> Pattern:
     """A pattern that takes from a row the values of those of the pattern's variables that are `visible`."""
 
     def kept(term: Expression | None) -> bool:
-        return isinstance(term, nodes.Literal | nodes.Constant) or (isinstance(term, nodes.Variable) and term.name in visible)
+        return isinstance(term, nodes.Literal | nodes.Constant) or (
+            isinstance(term, nodes.Variable) and term.name in visible
+        )
 
     arguments = tuple(argument if kept(argument) else None for argument in pattern.arguments)
     return pattern._replace(arguments=arguments, alias=pattern.alias if kept(pattern.alias) else None)

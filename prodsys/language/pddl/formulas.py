@@ -83,7 +83,9 @@ class Formulas:
         listed, members = [], []
         for entry in typed_list(form, start):
             if not entry.name.startswith("?"):
-                raise InputError(f"{entry.name} is not a variable", form.place(form.index(entry.name)), f"write ?{entry.name}")
+                raise InputError(
+                    f"{entry.name} is not a variable", form.place(form.index(entry.name)), f"write ?{entry.name}"
+                )
             hidden = scope.get(entry.name)
             variable = inner[entry.name] = Variable(f"{hidden.name}'" if hidden else entry.name)
             listed.append(variable)
@@ -152,7 +154,9 @@ class Formulas:
                 rest.append(branch)
         if not rest:
             return nodes.Not(members, outer, form.position)
-        right = rest[0] if len(rest) == 1 else (nodes.Or(tuple(rest), shared(tuple(rest), _visible(inner)), form.position),)
+        right = (
+            rest[0] if len(rest) == 1 else (nodes.Or(tuple(rest), shared(tuple(rest), _visible(inner)), form.position),)
+        )
         return nodes.Forall(members, right, outer, form.position)
 
     def _equality(self, form: Form, scope: Scope) -> Condition:
@@ -250,7 +254,10 @@ class Formulas:
                 if word.startswith("?"):
                     message, hint = f"nothing binds {word}", suggest(word, scope, "add it to the parameters")
                 else:
-                    message, hint = f"there is no object {word}", suggest(word, objects, "add it to :objects or :constants")
+                    message, hint = (
+                        f"there is no object {word}",
+                        suggest(word, objects, "add it to :objects or :constants"),
+                    )
                     objects[word] = None  # report it once
                 self._diagnostics.append(Diagnostic(message, form.place(len(terms) + 1), hint))
             terms.append(Literal(word))

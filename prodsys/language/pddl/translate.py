@@ -131,13 +131,17 @@ class _Translation:
         defined = subform(self._definitions["domain"], 1)[1]
         if section[1:] != [defined]:
             message = f"this problem names another domain than {defined}"
-            self._diagnostics.append(Diagnostic(message, section.position, "check that the files belong together", "warning"))
+            self._diagnostics.append(
+                Diagnostic(message, section.position, "check that the files belong together", "warning")
+            )
 
     def _metric(self, section: Form) -> None:
         if section[1:] in (["minimize", [TOTAL_COST]], ["minimize", TOTAL_COST]):
             self._minimizes_cost = True
         elif section[1:] not in ([], ["minimize", ["total-time"]], ["minimize", "total-time"]):
-            raise unsupported("metrics other than minimize (total-cost), as for numeric fluents or preferences,", section)
+            raise unsupported(
+                "metrics other than minimize (total-cost), as for numeric fluents or preferences,", section
+            )
 
     def _derivation(self, section: Form) -> None:
         require_length(section, 3, "(:derived (predicate ?x) condition)")
@@ -185,7 +189,9 @@ class _Translation:
                     parts[key] = following
             elif isinstance(key, str) or section[index - 1] not in _ACTION_KEYS:
                 hint = suggest(key, _ACTION_KEYS) if isinstance(key, str) else "join several parts with (and ...)"
-                raise InputError("expected :parameters, :precondition or :effect, once each", section.place(index), hint)
+                raise InputError(
+                    "expected :parameters, :precondition or :effect, once each", section.place(index), hint
+                )
         empty = Form()
         empty.source, empty.offset = section.source, section.offset
         return dict.fromkeys(_ACTION_KEYS, empty) | parts

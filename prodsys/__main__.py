@@ -1,0 +1,3 @@
+from prodsys.cli.main import run
+
+run()

@@ -1,0 +1,1 @@
+"""The `prodsys` command: arguments to calls, and results to the terminal."""

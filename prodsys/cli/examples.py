@@ -1,0 +1,52 @@
+"""Lists and copies the example programs that ship with the package."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from prodsys.errors import InputError, suggest
+from prodsys.files import shipped_folder
+from prodsys.report.reports import ANSWER, Report
+
+
+def examples_report(names: Sequence[str], folder: str | None) -> Report:
+    """An example is a file, or a folder of files that belong together. Its first comment says what it is."""
+    shipped = {path.name.partition(".")[0]: path for path in sorted(Path(shipped_folder("domains")).iterdir())}
+    chosen = {}
+    for name in (name.partition(".")[0] for name in names or shipped):
+        if name not in shipped:
+            raise InputError(
+                f"there is no example {name}", hint=suggest(name, shipped, "`prodsys examples` lists them")
+            )
+        chosen[name] = shipped[name]
+    listing = [{"name": name, "file": path.name, "about": _about(path)} for name, path in chosen.items()]
+    data = {"status": "ok", "examples": listing, "stats": {}}
+    if folder is None:
+        width = max(map(len, chosen))
+        lines = [f"{entry['name']:{width}}  {entry['about']}" for entry in listing]
+        return Report(
+            ANSWER, data, "\n".join([*lines, "", "Copy them with: prodsys examples [NAME ...] --copy FOLDER"])
+        )
+    files = [file for path in chosen.values() for file in (sorted(path.iterdir()) if path.is_dir() else [path])]
+    targets = {file: Path(folder, file.relative_to(shipped_folder("domains"))) for file in files}
+    try:
+        for file, target in targets.items():
+            if target.exists() and target.read_bytes() != file.read_bytes():
+                raise InputError(
+                    f"{target} exists, and differs from the example", hint="move it, or choose another folder"
+                )
+        for file, target in targets.items():
+            if not target.exists():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, target)
+    except OSError as error:
+        raise InputError(f"cannot copy to {folder}: {error.strerror}") from None
+    return Report(ANSWER, data, "\n".join(map(str, targets.values())))
+
+
+def _about(path: Path) -> str:
+    if path.is_dir():
+        path = min(file for file in path.iterdir() if file.suffix.startswith(".pddl"))
+    return path.read_text("utf-8").partition("\n")[0].lstrip("#; ")

@@ -1,0 +1,107 @@
+"""The entry point: runs a command, prints its report, and turns every failure into one."""
+
+from __future__ import annotations
+
+import gc
+import io
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
+
+import prodsys
+from prodsys.errors import Diagnostic, Error, InputError, LimitReached
+from prodsys.report.reports import (
+    ANSWER,
+    BAD_INPUT,
+    GAVE_UP,
+    INTERRUPTED,
+    RAISED,
+    Report,
+    error_report,
+    gave_up_report,
+)
+
+_CLOSED_PIPE = 141  # what a shell reports for a command that SIGPIPE ended
+
+
+def run() -> NoReturn:
+    # Engines make millions of tuples and next to no cycles; collecting often would cost a third of the time.
+    gc.set_threshold(1_000_000, 100, 100)
+    sys.set_int_max_str_digits(0)  # the language has its own limit
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    held: list[object] = []
+    exit_code = main(sys.argv[1:], held)
+    os._exit(exit_code)  # everything is flushed, and freeing a large search would take seconds
+
+
+def main(arguments: Sequence[str], held: list[object] | None = None) -> int:
+    """Run a command line, and return its exit code. `held` is given what is slow to free."""
+    report = _report(arguments, [] if held is None else held)
+    try:
+        for message in report.messages:
+            print(message, file=sys.stderr, flush=True)
+        if "--json" in arguments:
+            import json
+
+            print(json.dumps(report.data, default=str), flush=True)
+        elif report.text:
+            print(report.text, flush=True)
+    except BrokenPipeError:
+        return _CLOSED_PIPE
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except OSError as error:
+        with suppress(OSError):
+            print(Diagnostic(f"cannot write the result: {error.strerror}"), file=sys.stderr, flush=True)
+        return BAD_INPUT
+    return report.exit_code
+
+
+def _report(arguments: Sequence[str], held: list[object]) -> Report:
+    try:
+        return _dispatch(arguments, held)
+    except KeyboardInterrupt as error:
+        held.append(error)
+        return gave_up_report(INTERRUPTED, "interrupted")
+    except LimitReached as error:
+        held.append(error)
+        return gave_up_report(GAVE_UP, error.message)
+    except MemoryError:
+        return gave_up_report(GAVE_UP, "the machine ran out of memory")
+    except Error as error:
+        return error_report(BAD_INPUT if isinstance(error, InputError) else RAISED, error.diagnostics)
+    except Exception as error:  # Python's own exit code, 1, would claim that there is no answer
+        if sys.flags.dev_mode:
+            raise
+        hint = "this is a fault in prodsys; PYTHONDEVMODE=1 shows where"
+        return error_report(RAISED, (Diagnostic(f"internal error: {type(error).__name__}: {error}", hint=hint),))
+
+
+def _dispatch(arguments: Sequence[str], held: list[object]) -> Report:
+    from prodsys.cli.arguments import overview, parse_arguments
+
+    words = [word for word in arguments if word != "--json"]
+    if not words:
+        raise InputError("no command was given", hint="see `prodsys --help`")
+    if words[0] in ("-h", "--help", "help"):
+        return Report(ANSWER, {"status": "ok", "help": overview(), "stats": {}}, overview())
+    if words[0] == "--version":
+        return _version()
+    options = parse_arguments(words[0], words[1:])
+    held.append(options)
+    from prodsys.cli.commands import HANDLERS
+
+    return HANDLERS[words[0]](options)
+
+
+def _version() -> Report:
+    from prodsys import kernels
+
+    kernels.require_fresh()
+    compiled = kernels.compiled()
+    data = {"status": "ok", "version": prodsys.__version__, "compiled": compiled, "stats": {}}
+    return Report(ANSWER, data, f"prodsys {prodsys.__version__} ({'compiled' if compiled else 'uncompiled'})")

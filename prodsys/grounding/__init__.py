@@ -1,0 +1,1 @@
+"""A program to a packed, propositional task."""

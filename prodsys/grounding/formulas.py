@@ -1,0 +1,144 @@
+"""Turns conditions into ground formulas, for a whole table of bindings at a time.
+
+The result for a condition is a column: one literal of the circuit for each row of the table.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import repeat
+from typing import NamedTuple
+
+from prodsys.grounding.circuit import Circuit
+from prodsys.grounding.relaxing import Relaxer, own_variables
+from prodsys.grounding.task import FALSE, TRUE, Ungroundable
+from prodsys.language import nodes
+from prodsys.language.analysis import counterexample, variables
+from prodsys.language.nodes import Condition, Conditions, Expression, Pattern
+from prodsys.language.values import Row, Value
+from prodsys.matching.queries import Matcher, Origin, named
+
+Column = list[int]
+# For each relation that changes, the literal of each fact that could be true.
+Literals = dict[str, dict[Row, int]]
+
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+
+
+class Bindings(NamedTuple):
+    variables: tuple[str, ...]
+    rows: Sequence[Row]
+    origin: Origin
+
+
+class Formulas:
+    def __init__(self, matcher: Matcher, relaxer: Relaxer, circuit: Circuit, literals: Literals) -> None:
+        self._matcher = matcher
+        self._relaxer = relaxer
+        self._circuit = circuit
+        self._literals = literals
+
+    def values(self, table: Bindings, expressions: Sequence[Expression]) -> Iterable[Row]:
+        self._matcher.database.meter.spend(len(table.rows))
+        return self._matcher.query(table.origin, named(table.variables), (), expressions)(table.rows)
+
+    def extended(self, table: Bindings, conditions: Conditions) -> Bindings:
+        """Each row with each way in which the conditions could hold. Its own columns stay first."""
+        names = own_variables(conditions, table.variables)
+        query = self._matcher.query(
+            table.origin, named(table.variables), self._relaxer.relaxed(conditions), named(names)
+        )
+        return Bindings(names, list(dict.fromkeys(query(table.rows))), table.origin)
+
+    def facts(self, table: Bindings, relation: str, arguments: Sequence[Expression], absent: int = FALSE) -> Column:
+        return list(map(self._literals[relation].get, self.values(table, arguments), repeat(absent)))
+
+    def columns(self, table: Bindings, conditions: Conditions) -> list[Column]:
+        """A column for each condition that changes. The rows must satisfy the relaxed conditions."""
+        return [self._column(table, condition) for condition in conditions if self._relaxer.changes(condition)]
+
+    def conjunction(self, table: Bindings, conditions: Conditions) -> Column:
+        columns = self.columns(table, conditions)
+        if len(columns) > 1:
+            return list(map(self._circuit.all_of, zip(*columns, strict=True)))
+        return columns[0] if columns else [TRUE] * len(table.rows)
+
+    def exists(self, table: Bindings, conditions: Conditions, outer: tuple[str, ...]) -> Column:
+        if len(conditions) == 1 and self._is_one_fact(conditions[0], outer):
+            return self._column(table, conditions[0])
+        keys, matches = self._matches(table, conditions, outer)
+        options: dict[Row, list[int]] = {}
+        for row, literal in zip(matches.rows, self.conjunction(matches, conditions), strict=True):
+            options.setdefault(row[: len(outer)], []).append(literal)
+        formulas = {key: self._circuit.any_of(literals) for key, literals in options.items()}
+        return list(map(formulas.get, keys, repeat(FALSE)))
+
+    def _is_one_fact(self, condition: Condition, outer: tuple[str, ...]) -> bool:
+        if not isinstance(condition, Pattern) or condition.relation not in self._literals or condition.alias:
+            return False
+        plain = all(type(term) in (nodes.Variable, nodes.Literal, nodes.Constant) for term in condition.arguments)
+        return plain and all(name in outer for name in variables(condition))
+
+    def _matches(self, table: Bindings, conditions: Conditions, outer: tuple[str, ...]) -> tuple[list[Row], Bindings]:
+        """Each row's values for `outer`, and the possible matches for each distinct one of those."""
+        keys = list(self.values(table, named(outer)))
+        return keys, self.extended(Bindings(outer, list(dict.fromkeys(keys)), table.origin), conditions)
+
+    def _column(self, table: Bindings, condition: Condition) -> Column:
+        match condition:
+            case Pattern(relation, _, _, nodes.Variable() as alias):
+                return [self._literals[relation][row] for (row,) in self.values(table, (alias,))]
+            case Pattern(relation, arguments):
+                given = [argument for argument in arguments if argument is not None]
+                if len(given) == len(arguments):
+                    return self.facts(table, relation, given)
+                return self.exists(table, (_with_alias(condition, 0),), tuple(variables(condition)))
+            case nodes.Exists(inner, outer):
+                return self.exists(table, inner, outer)
+            case nodes.Not(inner, outer):
+                return [literal ^ 1 for literal in self.exists(table, inner, outer)]
+            case nodes.Forall(outer=outer):
+                return [literal ^ 1 for literal in self.exists(table, counterexample(condition), outer)]
+            case nodes.Or(branches, outer):
+                options = [self.exists(table, b, tuple(n for n in variables(b) if n in outer)) for b in branches]
+                return list(map(self._circuit.any_of, zip(*options, strict=True)))
+            case nodes.Test(nodes.Chain(signs, operands)) if signs[0] in nodes.COMPARISONS:
+                parts = [self._comparison(table, operands[i], sign, operands[i + 1]) for i, sign in enumerate(signs)]
+                return list(map(self._circuit.all_of, zip(*parts, strict=True)))
+        raise Ungroundable(f"the test at {condition.position} is computed from facts that change")
+
+    def _comparison(self, table: Bindings, left: Expression, sign: str, right: Expression) -> Column:
+        """A count, or a sum of whole numbers, against a fixed value."""
+        if self._relaxer.changes(right):
+            left, sign, right = right, _MIRRORED[sign], left
+        where = table.origin.position
+        if not isinstance(left, nodes.Aggregate) or left.function not in ("count", "sum"):
+            raise Ungroundable(f"a test in the statement at {where} is computed from facts that change")
+        self._relaxer.require_fixed((left.element, right), where)
+        conditions = tuple(_with_alias(c, i) if isinstance(c, Pattern) else c for i, c in enumerate(left.conditions))
+        keys, matches = self._matches(table, conditions, left.outer)
+        terms: dict[Row, list[tuple[int, int]]] = {}
+        weights = self.values(matches, (left.element,))
+        for row, (weight,), literal in zip(matches.rows, weights, self.conjunction(matches, conditions), strict=True):
+            if not isinstance(weight, int):
+                raise Ungroundable(f"a sum in the statement at {where} is not of whole numbers")
+            terms.setdefault(row[: len(left.outer)], []).append((weight, literal))
+        cases = list(zip(keys, self.values(table, (right,)), strict=True))
+        formulas = {case: self._threshold(terms.get(case[0], ()), sign, case[1][0]) for case in dict.fromkeys(cases)}
+        return [formulas[case] for case in cases]
+
+    def _threshold(self, terms: Sequence[tuple[int, int]], sign: str, bound: Value) -> int:
+        if not isinstance(bound, int | float) or not abs(bound) < math.inf:
+            raise Ungroundable("a count or a sum is compared with what is no number")
+        circuit = self._circuit
+        before = circuit.atom_count
+        reaches = circuit.at_least(math.ceil(bound), terms) if sign not in (">", "<=") else TRUE
+        exceeds = circuit.at_least(math.floor(bound) + 1, terms) if sign not in (">=", "<") else FALSE
+        self._matcher.database.meter.spend(len(terms) + circuit.atom_count - before)
+        return circuit.all_of((reaches, exceeds ^ 1)) ^ (sign in ("<", ">", "!="))
+
+
+def _with_alias(pattern: Pattern, number: int) -> Pattern:
+    """The pattern, binding its fact, so that each fact makes a row of its own."""
+    return pattern._replace(alias=pattern.alias or nodes.Variable(f"fact{number}"))

@@ -1,0 +1,210 @@
+"""Builds the ground task of a program, and keeps what each of its numbers stands for."""
+
+from __future__ import annotations
+
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain, count, repeat
+
+from prodsys.containers import Lists
+from prodsys.database.tables import Database
+from prodsys.grounding.changes import Change, ChangeGroup
+from prodsys.grounding.circuit import Axiom, Circuit
+from prodsys.grounding.formulas import Bindings, Column, Formulas, Literals
+from prodsys.grounding.reachability import Schema, explore, schemas_of
+from prodsys.grounding.relaxing import Relaxer
+from prodsys.grounding.task import FALSE, TRUE, Task, Ungroundable
+from prodsys.language.checks import is_amount
+from prodsys.language.program import Program, Stratum
+from prodsys.language.values import Row
+from prodsys.matching.derived import origin_of
+from prodsys.matching.queries import ONCE, Matcher, Origin
+
+_NUMBER = "operator"  # a made-up variable for an operator's number
+
+
+class _Rules:
+    """One section of a task's table of rules."""
+
+    def __init__(self) -> None:
+        self.conditions, self.condition_counts = array("i"), array("i")
+        self.results, self.result_counts = array("i"), array("i")
+        self.owner = array("i")
+
+    def add_axioms(self, axioms: Iterable[Axiom]) -> None:
+        for body, head in axioms:
+            self.conditions.extend(body)
+            self.condition_counts.append(len(body))
+            self.results.append(head)
+            self.result_counts.append(1)
+            self.owner.append(-1)
+
+
+class Grounding:
+    """Raises `Ungroundable` if there is no task of a workable size, and `RunError` if an expression raises.
+
+    That error may belong to a state that is never reached. `database` holds the initial facts, and
+    afterwards every fact that could be reached.
+    """
+
+    def __init__(self, program: Program, database: Database) -> None:
+        self.program = program
+        self.matcher = Matcher(program, database)
+        self.relaxer = Relaxer(program)
+        self._schemas = schemas_of(program)
+        initial_counts = {name: len(database.table(name).rows) for name in program.relations}
+        explore(self.matcher, self.relaxer, self._schemas)
+
+        self.literals: Literals = {}
+        initial = array("i", [TRUE])
+        basic_count = 1
+        for name in (name for name in program.relations if name in self.relaxer.basic):
+            rows = database.table(name).rows
+            self.literals[name] = dict(zip(rows, count(2 * basic_count, 2)))
+            initial.extend(range(basic_count, basic_count + initial_counts[name]))
+            basic_count += len(rows)
+        self._first_gate = 2 * basic_count
+        self.circuit = Circuit(basic_count)
+        self._formulas = Formulas(self.matcher, self.relaxer, self.circuit, self.literals)
+        self._operators, self._effects, self._axioms = sections = _Rules(), _Rules(), _Rules()
+        self._costs, self._steps = array("d"), array("i")
+        self._rows: list[Sequence[Row]] = []
+        self._first_operators: list[int] = []
+
+        for stratum in self.relaxer.strata:
+            self._ground_stratum(stratum)
+        for schema in self._schemas:
+            self._ground_schema(schema)
+        start = [Bindings((), ONCE, Origin("the goal", goal.position)) for goal in program.goals]
+        wanted = [
+            self._formulas.exists(at, goal.conditions, ())[0] for at, goal in zip(start, program.goals, strict=True)
+        ]
+        goal = array("i", self.circuit.conjuncts(wanted))
+        self._axioms.add_axioms(self.circuit.axioms())
+        self.task = Task(
+            atom_count=self.circuit.atom_count,
+            basic_count=basic_count,
+            initial=initial,
+            goal=goal,
+            conditions=_joined([(s.condition_counts, s.conditions) for s in sections]),
+            results=_joined([(s.result_counts, s.results) for s in sections]),
+            owner=self._operators.owner + self._effects.owner + self._axioms.owner,
+            operator_count=len(self._costs),
+            axiom_start=len(self._costs) + len(self._effects.owner),
+            costs=self._costs,
+            steps=self._steps,
+        )
+        del self._operators, self._effects, self._axioms
+
+    @property
+    def has_twins(self) -> bool:
+        """Whether some step is more than one operator, which is an error if they differ in a state."""
+        hidden = any(len(schema.variables) > len(schema.operator.parameters) for schema in self._schemas)
+        return hidden and len(set(self._steps)) < len(self._steps)
+
+    def step(self, number: int) -> tuple[str, Row]:
+        """The name and the arguments of one of the task's `steps`."""
+        index = bisect_right(self._first_operators, number) - 1
+        schema = self._schemas[index]
+        values = dict(zip(schema.variables, self._rows[index][number - self._first_operators[index]], strict=True))
+        return schema.operator.name, tuple(values[name] for name in schema.operator.parameters)
+
+    def _ground_stratum(self, stratum: Stratum) -> None:
+        """A derived fact stands for its formula, so that its negation is as informative. Recursion needs atoms."""
+        circuit, formulas = self.circuit, self._formulas
+        options: dict[str, dict[Row, list[int]]] = {name: {} for name in stratum.relations}
+        if stratum.recursive:
+            for name in stratum.relations:
+                self.literals[name] = {row: circuit.new_atom() for row in self.matcher.database.table(name).rows}
+        for derivation in stratum.derivations:
+            matches = formulas.extended(Bindings((), ONCE, origin_of(derivation)), derivation.conditions)
+            heads = formulas.values(matches, derivation.arguments)
+            for row, literal in zip(heads, formulas.conjunction(matches, derivation.conditions), strict=True):
+                options[derivation.relation].setdefault(row, []).append(literal)
+        if not stratum.recursive:
+            for name, found in options.items():
+                self.literals[name] = {row: circuit.any_of(literals) for row, literals in found.items()}
+            return
+        axioms = [
+            (circuit.conjuncts((literal,)), self.literals[name][row])
+            for name, found in options.items()
+            for row, literals in found.items()
+            for literal in literals
+        ]
+        self._axioms.add_axioms(chain(circuit.axioms(), axioms))
+
+    def _ground_schema(self, schema: Schema) -> None:
+        operator, first = schema.operator, len(self._costs)
+        table = Bindings(schema.variables, list(self.matcher.database.table(schema.table).rows), schema.origin)
+        self._rows.append(table.rows)
+        self._first_operators.append(first)
+        if not table.rows:
+            return
+        numbers = range(first, first + len(table.rows))
+        costs = [cost for (cost,) in self._formulas.values(table, (operator.cost,))]
+        if not all(is_amount(cost) for _, cost in set(zip(map(type, costs), costs, strict=True))):
+            raise Ungroundable(f"a cost of {operator.name} may be negative, or no number")
+        self._costs.extend(costs)
+        width = len(dict.fromkeys(operator.parameters))
+        if width == len(schema.variables):
+            self._steps.extend(numbers)
+        else:
+            self._steps.extend(map(dict[Row, int]().setdefault, (row[:width] for row in table.rows), numbers))
+
+        plain = [change for group in schema.groups if not group.scope for change in group.changes]
+        self._add(
+            self._operators, numbers, self._formulas.columns(table, operator.conditions), self._results(table, plain)
+        )
+        conditional = [group for group in schema.groups if group.scope]
+        modifies = any(change.modifies for group in schema.groups for change in group.changes)
+        if conditional or modifies:
+            numbered = Bindings(
+                (_NUMBER, *table.variables),
+                [(n, *row) for n, row in zip(numbers, table.rows, strict=True)],
+                table.origin,
+            )
+            for group in conditional:
+                matches = self._formulas.extended(numbered, group.scope)
+                when = self._formulas.columns(matches, group.when)
+                self._add(self._effects, [row[0] for row in matches.rows], when, self._results(matches, group.changes))
+            if modifies:
+                self._refuse_clashes(numbered, schema.groups)
+
+    def _results(self, table: Bindings, changes: Iterable[Change]) -> list[Column]:
+        columns = []
+        for change in changes:
+            column = self._formulas.facts(table, change.relation, change.arguments)
+            columns.append(column if change.adds else [literal ^ 1 for literal in column])
+        return columns
+
+    def _refuse_clashes(self, table: Bindings, groups: Iterable[ChangeGroup]) -> None:
+        """Two changes to one fact merge, or are an error, where one is a `modify`. Only a state can tell."""
+        removals: dict[tuple[int, int], bool] = {}
+        for group in groups:
+            matches = self._formulas.extended(table, group.scope)
+            for change in (change for change in group.changes if not change.adds):
+                facts = self._formulas.facts(matches, change.relation, change.arguments)
+                for row, fact in zip(matches.rows, facts, strict=True):
+                    if fact != FALSE and (row[0], fact) in removals and (change.modifies or removals[row[0], fact]):
+                        raise Ungroundable(f"the effect at {change.position} may meet another on the same fact")
+                    removals[row[0], fact] = change.modifies
+
+    def _add(self, rules: _Rules, owners: Sequence[int], conditions: list[Column], results: list[Column]) -> None:
+        rules.owner.extend(owners)
+        rules.results.extend(chain.from_iterable(zip(*results, strict=True)))
+        rules.result_counts.extend(repeat(len(results), len(owners)))
+        if any(max(column, default=0) >= self._first_gate for column in conditions):
+            for literals in zip(*conditions, strict=True):
+                conjuncts = self.circuit.conjuncts(literals)
+                rules.conditions.extend(conjuncts)
+                rules.condition_counts.append(len(conjuncts))
+                self.matcher.database.meter.spend(len(conjuncts))
+        else:
+            rules.conditions.extend(chain.from_iterable(zip(*conditions, strict=True)))
+            rules.condition_counts.extend(repeat(len(conditions), len(owners)))
+
+
+def _joined(sections: Sequence[tuple[array[int], array[int]]]) -> Lists:
+    starts = array("i", accumulate(chain.from_iterable(counts for counts, _ in sections), initial=0))
+    return Lists(starts, sum((items for _, items in sections), array("i")))

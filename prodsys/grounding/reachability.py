@@ -1,0 +1,125 @@
+"""Finds every fact and operator that could be reached if nothing were ever retracted: a Datalog program."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from prodsys.grounding.changes import ChangeGroup, change_groups
+from prodsys.grounding.relaxing import Relaxer, own_variables
+from prodsys.grounding.task import Ungroundable
+from prodsys.language import nodes
+from prodsys.language.analysis import walk
+from prodsys.language.program import Operator, Program
+from prodsys.language.values import Row, Value
+from prodsys.limits import OutOfWork
+from prodsys.matching.derived import fixpoint_of, origin_of
+from prodsys.matching.fixpoint import Clause, Fixpoint
+from prodsys.matching.queries import Matcher, Origin, named
+
+MAX_ROWS = 10_000_000
+_MAX_WORK = 300_000_000
+# Arithmetic can make new values for ever. Once it has made a few, grounding is on a short leash.
+_FEW_VALUES = 32
+_MAX_NEW_VALUES = 5_000
+_WORK_ON_A_LEASH = 600_000
+_MAX_STRING = 10_000
+_ENDLESS = "the operators keep making new values"
+
+
+class Schema(NamedTuple):
+    """An operator ready to ground. `table` has a row of values for `variables` for each way it could apply."""
+
+    operator: Operator
+    table: str
+    variables: tuple[str, ...]
+    groups: tuple[ChangeGroup, ...]
+    origin: Origin
+
+
+def schemas_of(program: Program) -> list[Schema]:
+    return [
+        Schema(
+            operator,
+            f"operator {operator.name}",
+            own_variables(operator.conditions, operator.parameters),
+            tuple(change_groups(operator.effects, program)),
+            Origin(f"operator {operator.name}", operator.position),
+        )
+        for operator in program.operators
+    ]
+
+
+def explore(matcher: Matcher, relaxer: Relaxer, schemas: list[Schema]) -> None:
+    """Add to the database, which holds the initial facts, all that is reachable and each schema's table."""
+    for stratum in matcher.program.strata:
+        if stratum.relations[0] not in relaxer.changing:
+            fixpoint_of(matcher, stratum).saturate()
+    meter = matcher.database.meter
+    meter.cap = meter.spent + _MAX_WORK
+    growth = _Growth(matcher, relaxer)
+    try:
+        Fixpoint(matcher, list(_clauses(relaxer, schemas))).saturate(growth.watch)
+    except OutOfWork:
+        raise Ungroundable(_ENDLESS if growth.on_leash else "grounding takes too much work") from None
+    meter.cap = float("inf")
+
+
+def _clauses(relaxer: Relaxer, schemas: list[Schema]) -> Iterator[Clause]:
+    for stratum in relaxer.strata:
+        for derivation in stratum.derivations:
+            relaxer.require_fixed(derivation.arguments, derivation.position)
+            conditions = relaxer.relaxed(derivation.conditions)
+            yield Clause(derivation.relation, derivation.arguments, conditions, origin_of(derivation))
+    for operator, table, names, groups, origin in schemas:
+        relaxer.require_fixed(operator.cost, operator.position)
+        yield Clause(table, named(names), relaxer.relaxed(operator.conditions), origin)
+        applies = nodes.Pattern(table, named(names), operator.position)
+        for group in groups:
+            conditions = (applies, *relaxer.relaxed(group.scope))
+            for change in group.changes:
+                relaxer.require_fixed(change.arguments, change.position)
+                if change.adds:
+                    yield Clause(change.relation, change.arguments, conditions, origin)
+
+
+class _Growth:
+    """Watches the reachable facts grow, and stops them if they seem to have no end."""
+
+    def __init__(self, matcher: Matcher, relaxer: Relaxer) -> None:
+        program = matcher.program
+        self._meter = matcher.database.meter
+        self._rows = 0
+        self._watched = relaxer.changing if _computes_values(program, relaxer) else set()
+        self._known: set[Value] = set()
+        if self._watched:
+            rows = chain.from_iterable(table.rows for table in matcher.database.tables.values())
+            self._known.update(chain.from_iterable(rows), *program.types.values())
+        self._given = len(self._known)
+        self.on_leash = False
+
+    def watch(self, relation: str, fresh: list[Row]) -> None:
+        self._rows += len(fresh)
+        if self._rows > MAX_ROWS:
+            raise Ungroundable(f"there are more than {MAX_ROWS:,} ground facts and operators")
+        if relation not in self._watched:
+            return
+        values = set(chain.from_iterable(fresh)) - self._known
+        self._known |= values
+        made = len(self._known) - self._given
+        if made > _MAX_NEW_VALUES or any(isinstance(value, str) and len(value) > _MAX_STRING for value in values):
+            raise Ungroundable(_ENDLESS)
+        if made > _FEW_VALUES and not self.on_leash:
+            self.on_leash = True
+            self._meter.cap = self._meter.spent + _WORK_ON_A_LEASH
+
+
+def _computes_values(program: Program, relaxer: Relaxer) -> bool:
+    if program.from_pddl:
+        return False
+    computing = (nodes.Unary, nodes.Call, nodes.Format, nodes.Aggregate, nodes.Range, nodes.FieldOf)
+    return any(
+        isinstance(node, computing) or (isinstance(node, nodes.Chain) and node.operators[0] not in nodes.COMPARISONS)
+        for node in walk((program.operators, tuple(relaxer.strata)))
+    )

@@ -1,0 +1,1 @@
+"""Heuristics, the forward planner, validation, and explanations of failure."""

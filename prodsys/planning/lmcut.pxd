@@ -1,0 +1,29 @@
+cimport cython
+from prodsys.containers cimport BucketQueue, IntVector, Lists, Pacer
+from prodsys.planning.packed cimport PackedSpace
+from prodsys.planning.relaxation cimport Relaxation
+from prodsys.search.space cimport Heuristic
+
+cdef int _UNREACHED
+cdef double _INFINITY
+
+cdef class LandmarkCut(Heuristic):
+    cdef Relaxation _relaxation
+    cdef Pacer _pacer
+    cdef Lists _preconditions, _effects, _readers, _achievers, _conditional
+    cdef double _scale
+    cdef int[::1] _full_cost, _cost, _missing, _supporter, _support, _in_cut, _distance, _in_zone
+    cdef IntVector _zone, _cut
+    cdef BucketQueue _queue
+    cpdef double estimate(self, int state) except -1
+    cdef int _explore(self, int state) except -1
+    @cython.final
+    cdef int _offer_effects(self, int action) except -1
+    cdef int _mark_zone(self) except -1
+    cdef int _find_cut(self) except -1
+    cdef int _discount_cut(self, int amount) except -1
+    @cython.final
+    cdef int _discount(self, int action, int amount) except -1
+    cdef long long _shorten(self) except -1
+    @cython.final
+    cdef int _choose_supporter(self, int action) except -1

@@ -1,0 +1,51 @@
+cimport cython
+from prodsys.containers cimport IntVector, Lists, ListsBuilder, Pacer
+from prodsys.search.space cimport Heuristic, Registry, Space
+
+cdef unsigned long long _WORD, _DE_BRUIJN
+
+cdef class PackedSpace(Space):
+    cdef readonly object task
+    cdef Pacer _pacer
+    cdef Lists _conditions, _results, _effects, _waiting, _axioms_needing
+    cdef double[::1] _costs
+    cdef int[::1] _goal, _steps, _twin, _bit_of
+    cdef unsigned int[::1] _earlier_draft
+    cdef int _axiom_start, _unpacked
+    cdef bint _has_twins
+    cdef Registry _registry
+    cdef signed char[::1] truth
+    cdef IntVector true_atoms
+    @cython.locals(bits=cython.uint, rest=cython.uint)
+    @cython.final
+    cdef unpack(self, int state)
+    cpdef expand(self, int state)
+    cpdef int successor(self, int state, int move) except -1
+    cpdef double cost(self, int move) except -1
+    cpdef bint is_goal(self, int state) except -1
+    @cython.locals(unmet=cython.int)
+    cdef int unmet_goals(self, int state) except -1
+    @cython.final
+    cdef int _make_true(self, int atom) except -1
+    @cython.final
+    cdef bint _holds(self, int rule) noexcept
+    cdef int _derive(self) except -1
+    @cython.final
+    cdef int _try_axiom(self, int axiom) except -1
+    @cython.final
+    cdef int _add_applicable(self, int trigger) except -1
+    cdef int _draft_successor(self, int state, int operator) except -1
+    @cython.final
+    cdef void _apply(self, int rule, int negated) noexcept
+    @cython.final
+    cdef void _set_in_draft(self, int literal) noexcept
+    cdef int _refuse_differing_twins(self, int state) except -1
+    @cython.locals(differences=cython.int)
+    cdef bint _differ(self, int state, int operator, int twin) except -1
+    @cython.locals(uses="int[::1]")
+    cdef Lists _operators_by_trigger(self, int atom_count, int operator_count)
+    cdef Lists _axioms_by_condition(self, int atom_count)
+
+cdef class GoalCount(Heuristic):
+    cdef PackedSpace _space
+    cpdef double estimate(self, int state) except -1

@@ -1,0 +1,208 @@
+"""The state space of a ground task, with one bit for each basic atom.
+
+One state at a time is unpacked: `truth` says for each literal whether it holds there, and `true_atoms`
+lists the atoms that do, derived ones included. Each operator waits on the one of its preconditions that
+the fewest others share, so an expansion looks only at the operators that wait on a true atom.
+"""
+
+from __future__ import annotations
+
+from array import array
+
+from prodsys.containers import IntVector, Lists, ListsBuilder, Pacer, ints
+from prodsys.grounding.pruning import effects_by_operator
+from prodsys.grounding.task import Task
+from prodsys.search.space import Heuristic, Registry, Space
+
+_WORD = 0xFFFFFFFF
+_DE_BRUIJN = 0x077CB531  # times a power of two, its top five bits tell which
+
+
+class AmbiguousStep(Exception):
+    """Two operators that are one step differ in a state. The arguments are the state and one operator."""
+
+
+class PackedSpace(Space):
+    def __init__(self, task: Task, pacer: Pacer) -> None:
+        super().__init__()
+        self.task = task
+        self._pacer = pacer
+        self._conditions = task.conditions
+        self._results = task.results
+        self._costs = task.costs
+        self._goal = task.goal
+        self._steps = task.steps
+        self._axiom_start = task.axiom_start
+        self._effects = effects_by_operator(task)
+        self._waiting = self._operators_by_trigger(task.atom_count, task.operator_count)
+        self._axioms_needing = self._axioms_by_condition(task.atom_count)
+        self._has_twins = len(set(task.steps)) < task.operator_count
+        self._twin = ints(max(task.steps) + 1 if self._has_twins else 0, -1)
+        self._bit_of = ints(32)
+        for bit in range(32):
+            self._bit_of[(_DE_BRUIJN << bit & _WORD) >> 27] = bit
+        self.truth = array("b", [0, 1]) * task.atom_count
+        self.true_atoms = IntVector()
+        self._unpacked = -1
+        self._registry = Registry(task.basic_count // 32 + 1)
+        self._earlier_draft = array("I", [0]) * self._registry.width
+        for atom in task.initial:
+            self._set_in_draft(2 * atom)
+        self._registry.register_draft()
+
+    def unpack(self, state: int) -> None:
+        if state == self._unpacked:
+            return
+        self._unpacked = state
+        for place in range(self.true_atoms.size):
+            atom = self.true_atoms.data[place]
+            self.truth[2 * atom] = False
+            self.truth[2 * atom + 1] = True
+        self.true_atoms.size = 0
+        width = self._registry.width
+        for word in range(width):
+            bits = self._registry.words[state * width + word]
+            while bits:
+                rest = bits & (bits - 1)
+                self._make_true(32 * word + self._bit_of[((bits ^ rest) * _DE_BRUIJN & _WORD) >> 27])
+                bits = rest
+        self._derive()
+        self._pacer.spend(width + self.true_atoms.size + self._conditions.count - self._axiom_start)
+
+    def expand(self, state: int) -> None:
+        self.unpack(state)
+        self.moves.size = 0
+        self._add_applicable(self._waiting.count - 1)
+        for place in range(self.true_atoms.size):
+            self._add_applicable(self.true_atoms.data[place])
+        if self._has_twins:
+            self._refuse_differing_twins(state)
+
+    def successor(self, state: int, move: int) -> int:
+        self._draft_successor(state, move)
+        return self._registry.register_draft()
+
+    def cost(self, move: int) -> float:
+        return self._costs[move]
+
+    def is_goal(self, state: int) -> bool:
+        return self.unmet_goals(state) == 0
+
+    def unmet_goals(self, state: int) -> int:
+        self.unpack(state)
+        unmet = 0
+        for place in range(len(self._goal)):
+            unmet += self.truth[self._goal[place] ^ 1]
+        return unmet
+
+    def _make_true(self, atom: int) -> None:
+        self.truth[2 * atom] = True
+        self.truth[2 * atom + 1] = False
+        self.true_atoms.push(atom)
+
+    def _holds(self, rule: int) -> bool:
+        place, end = self._conditions.start[rule], self._conditions.start[rule + 1]
+        while place < end and self.truth[self._conditions.items[place]]:
+            place += 1
+        return place == end
+
+    def _derive(self) -> None:
+        """One pass over the axioms; where they recurse, a new atom goes back to those already passed."""
+        passed = self.true_atoms.size
+        for axiom in range(self._axiom_start, self._conditions.count):
+            self._try_axiom(axiom)
+            while passed < self.true_atoms.size:
+                atom = self.true_atoms.data[passed]
+                passed += 1
+                for place in range(self._axioms_needing.start[atom], self._axioms_needing.start[atom + 1]):
+                    if self._axioms_needing.items[place] > axiom:
+                        break
+                    self._try_axiom(self._axioms_needing.items[place])
+
+    def _try_axiom(self, axiom: int) -> None:
+        head = self._results.items[self._results.start[axiom]]
+        if not self.truth[head] and self._holds(axiom):
+            self._make_true(head >> 1)
+
+    def _add_applicable(self, trigger: int) -> None:
+        self._pacer.spend(self._waiting.length(trigger))
+        for place in range(self._waiting.start[trigger], self._waiting.start[trigger + 1]):
+            if self._holds(self._waiting.items[place]):
+                self.moves.push(self._waiting.items[place])
+
+    def _draft_successor(self, state: int, operator: int) -> None:
+        self._registry.copy_to_draft(state)
+        first, end = self._effects.start[operator], self._effects.start[operator + 1]
+        if first < end:
+            self.unpack(state)
+        self._pacer.spend(self._registry.width + end - first)
+        for negated in range(1, -1, -1):
+            self._apply(operator, negated)
+            for place in range(first, end):
+                if self._holds(self._effects.items[place]):
+                    self._apply(self._effects.items[place], negated)
+
+    def _apply(self, rule: int, negated: int) -> None:
+        for place in range(self._results.start[rule], self._results.start[rule + 1]):
+            if self._results.items[place] & 1 == negated:
+                self._set_in_draft(self._results.items[place])
+
+    def _set_in_draft(self, literal: int) -> None:
+        bit = (_WORD & 1) << (literal >> 1 & 31)
+        if literal & 1:
+            self._registry.draft[literal >> 6] &= _WORD ^ bit
+        else:
+            self._registry.draft[literal >> 6] |= bit
+
+    def _refuse_differing_twins(self, state: int) -> None:
+        for place in range(self.moves.size):
+            self._twin[self._steps[self.moves.data[place]]] = self.moves.data[place]
+        for place in range(self.moves.size):
+            operator = self.moves.data[place]
+            twin = self._twin[self._steps[operator]]
+            if twin != operator and self._differ(state, operator, twin):
+                raise AmbiguousStep(state, operator)
+
+    def _differ(self, state: int, operator: int, twin: int) -> bool:
+        self._draft_successor(state, operator)
+        self._earlier_draft[:] = self._registry.draft
+        self._draft_successor(state, twin)
+        differences = 0
+        for word in range(self._registry.width):
+            differences += self._earlier_draft[word] != self._registry.draft[word]
+        return differences > 0 or self._costs[operator] != self._costs[twin]
+
+    def _operators_by_trigger(self, atom_count: int, operator_count: int) -> Lists:
+        """The last list has the operators with no positive precondition."""
+        uses = ints(2 * atom_count)
+        for place in range(self._conditions.start[operator_count]):
+            uses[self._conditions.items[place]] += 1
+        triggers = ListsBuilder()
+        for operator in range(operator_count):
+            best = -1
+            for place in range(self._conditions.start[operator], self._conditions.start[operator + 1]):
+                literal = self._conditions.items[place]
+                if not literal & 1 and (best < 0 or uses[literal] < uses[best]):
+                    best = literal
+            triggers.push(atom_count if best < 0 else best >> 1)
+            triggers.end_row()
+        return triggers.finish().inverted(atom_count + 1)
+
+    def _axioms_by_condition(self, atom_count: int) -> Lists:
+        """For each atom, the axioms that need it, in order."""
+        needs = ListsBuilder()
+        for rule in range(self._conditions.count):
+            if rule >= self._axiom_start:
+                for place in range(self._conditions.start[rule], self._conditions.start[rule + 1]):
+                    if not self._conditions.items[place] & 1:
+                        needs.push(self._conditions.items[place] >> 1)
+            needs.end_row()
+        return needs.finish().inverted(atom_count)
+
+
+class GoalCount(Heuristic):
+    def __init__(self, space: PackedSpace) -> None:
+        self._space = space
+
+    def estimate(self, state: int) -> float:
+        return self._space.unmet_goals(state)

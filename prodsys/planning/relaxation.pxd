@@ -1,0 +1,42 @@
+cimport cython
+from prodsys.containers cimport BucketQueue, IntVector, Lists, ListsBuilder, Pacer
+from prodsys.planning.packed cimport PackedSpace
+from prodsys.search.space cimport Heuristic
+
+cdef int _UNREACHED, _MAX_DISTANCE
+cdef double _INFINITY
+
+@cython.final
+cdef class Relaxation:
+    cdef PackedSpace _space
+    cdef int _basic_literals
+    cdef IntVector _negations, starts
+    cdef readonly int always, goal
+    cdef int[::1] owner
+    cdef readonly Lists preconditions, effects, readers
+    cdef readonly long long size
+    cdef int list_starts(self, int state) except -1
+    @cython.locals(conditions=Lists, seen="int[::1]")
+    cdef int _write_preconditions(self) except -1
+    @cython.locals(results=Lists)
+    cdef int _write_effects(self) except -1
+
+cdef class Distance(Heuristic):
+    cdef Relaxation _relaxation
+    cdef Pacer _pacer
+    cdef bint _additive
+    cdef Lists _readers, _effects
+    cdef double _scale
+    cdef int _ceiling
+    cdef int[::1] _fresh, _progress, _distance, _supporter
+    cdef BucketQueue _queue
+    cpdef double estimate(self, int state) except -1
+    cdef int _explore(self, int state) except -1
+    @cython.final
+    cdef int _settle(self, int proposition, int distance) except -1
+
+cdef class RelaxedPlan(Distance):
+    cdef int[::1] _in_plan
+    cdef IntVector _plan, _wanted
+    cpdef double estimate(self, int state) except -1
+    cpdef bint prefers(self, int move) except -1

@@ -1,0 +1,202 @@
+"""The delete relaxation of a ground task, and the heuristics that explore it once for each state:
+max and add (Bonet and Geffner, 2001), and FF (Hoffmann and Nebel, 2001).
+
+Its propositions are the task's literals, so that a delete achieves a negative condition, and two more:
+`always` and `goal`. Its actions are the task's rules, and a last one that leads to `goal`. The negation of
+a derived atom is taken to be free, which can only lower an estimate.
+"""
+
+from __future__ import annotations
+
+from prodsys.containers import BucketQueue, IntVector, ListsBuilder, Pacer, ints
+from prodsys.planning.packed import PackedSpace
+from prodsys.search.space import Heuristic
+
+_UNREACHED = 2**31 - 1
+_INFINITY = float("inf")
+_MAX_DISTANCE = 2**30
+
+
+def _are_whole(costs: set[float], scale: float) -> bool:
+    return all(abs(cost * scale - round(cost * scale)) <= cost * scale * 1e-14 for cost in costs)
+
+
+class Relaxation:
+    def __init__(self, space: PackedSpace) -> None:
+        task = space.task
+        self._space = space
+        self._basic_literals = 2 * task.basic_count
+        self.always = 2 * task.atom_count
+        self.goal = self.always + 1
+        self.owner = task.owner + ints(1, -1)
+        self._write_preconditions()
+        self.readers = self.preconditions.inverted(self.goal + 1)
+        self._write_effects()
+        self._negations = IntVector()
+        for literal in range(1, self.always, 2):
+            if self.readers.length(literal) > 0:
+                self._negations.push(literal)
+        self.starts = IntVector()
+        self.size = len(self.preconditions.items) + len(self.effects.items) + self.goal
+
+    def list_starts(self, state: int) -> None:
+        """Fill `starts` with the propositions that a state has for free."""
+        self._space.unpack(state)
+        self.starts.size = 0
+        self.starts.push(self.always)
+        for place in range(self._space.true_atoms.size):
+            self.starts.push(2 * self._space.true_atoms.data[place])
+        for place in range(self._negations.size):
+            literal = self._negations.data[place]
+            if literal >= self._basic_literals or self._space.truth[literal]:
+                self.starts.push(literal)
+
+    def whole_costs(self) -> tuple[list[int], float]:
+        """Each action's cost times a scale, rounded down so that estimates stay admissible; and the scale."""
+        costs = self._space.task.costs
+        distinct = set(costs)
+        room = _MAX_DISTANCE / (max(distinct | {1e-9}) * (self.goal + 1))
+        scale = 1.0
+        while scale * 10 <= room and not _are_whole(distinct, scale):
+            scale *= 10
+        while scale > room:
+            scale /= 2
+        whole = {cost: int(cost * scale * (1 + 1e-14)) for cost in distinct}
+        owners = self._space.task.owner
+        return [whole[costs[owner]] if owner >= 0 else 0 for owner in owners] + [0], scale
+
+    def _write_preconditions(self) -> None:
+        conditions = self._space.task.conditions
+        builder = ListsBuilder()
+        seen = ints(self.goal, -1)
+        for action in range(conditions.count):
+            rule = action
+            for _ in range(2):  # a conditional effect also needs what its operator needs
+                for place in range(conditions.start[rule], conditions.start[rule + 1]):
+                    if seen[conditions.items[place]] != action:
+                        seen[conditions.items[place]] = action
+                        builder.push(conditions.items[place])
+                if self.owner[action] >= 0:
+                    rule = self.owner[action]
+            if builder.pending() == 0:
+                builder.push(self.always)
+            builder.end_row()
+        builder.add_row([*self._space.task.goal, self.always])
+        self.preconditions = builder.finish()
+
+    def _write_effects(self) -> None:
+        results = self._space.task.results
+        builder = ListsBuilder()
+        for action in range(results.count):
+            for place in range(results.start[action], results.start[action + 1]):
+                if self.readers.length(results.items[place]) > 0:
+                    builder.push(results.items[place])
+            builder.end_row()
+        builder.add_row([self.goal])
+        self.effects = builder.finish()
+
+
+class Distance(Heuristic):
+    """The distance to the goal, where that of several propositions is their sum or else their maximum.
+
+    The maximum is admissible and uses the operators' costs. The sum only guides, and counts steps.
+    """
+
+    def __init__(self, relaxation: Relaxation, pacer: Pacer, additive: bool) -> None:
+        self._relaxation = relaxation
+        self._pacer = pacer
+        self._additive = additive
+        self._readers = relaxation.readers
+        self._effects = relaxation.effects
+        self._scale = 1.0
+        actions = self._effects.count
+        # For each action in turn: its unreached preconditions, and its cost plus the distances reached so far.
+        self._fresh = ints(2 * actions)
+        self._progress = ints(2 * actions)
+        longest = 1
+        for action in range(actions):
+            self._fresh[2 * action] = self._relaxation.preconditions.length(action)
+            self._fresh[2 * action + 1] = self._relaxation.owner[action] >= 0
+            longest = max(longest, self._fresh[2 * action])
+        self._ceiling = _MAX_DISTANCE // longest if additive else _UNREACHED - 1
+        if not additive:
+            costs, self._scale = relaxation.whole_costs()
+            for action in range(actions):
+                self._fresh[2 * action + 1] = costs[action]
+        self._distance = ints(relaxation.goal + 1)
+        self._supporter = ints(relaxation.goal + 1)
+        self._queue = BucketQueue(2 * relaxation.goal)
+
+    def estimate(self, state: int) -> float:
+        distance = self._explore(state)
+        return _INFINITY if distance == _UNREACHED else distance / self._scale
+
+    def _explore(self, state: int) -> int:
+        relaxation = self._relaxation
+        self._pacer.spend(relaxation.size)
+        self._progress[:] = self._fresh
+        for proposition in range(len(self._distance)):
+            self._distance[proposition] = _UNREACHED
+        self._queue.clear()
+        relaxation.list_starts(state)
+        for place in range(relaxation.starts.size):
+            self._distance[relaxation.starts.data[place]] = 0
+            self._supporter[relaxation.starts.data[place]] = -1
+        for place in range(relaxation.starts.size):
+            self._settle(relaxation.starts.data[place], 0)
+        while self._distance[relaxation.goal] == _UNREACHED:
+            proposition = self._queue.pop()
+            if proposition < 0:
+                break
+            if self._queue.key == self._distance[proposition]:
+                self._settle(proposition, self._queue.key)
+        return self._distance[relaxation.goal]
+
+    def _settle(self, proposition: int, distance: int) -> None:
+        share = distance if self._additive else 0
+        for place in range(self._readers.start[proposition], self._readers.start[proposition + 1]):
+            action = self._readers.items[place]
+            self._progress[2 * action + 1] += share
+            self._progress[2 * action] -= 1
+            if self._progress[2 * action] == 0:
+                reached = min(self._progress[2 * action + 1] + distance - share, self._ceiling)
+                for entry in range(self._effects.start[action], self._effects.start[action + 1]):
+                    effect = self._effects.items[entry]
+                    if reached < self._distance[effect]:
+                        self._distance[effect] = reached
+                        self._supporter[effect] = action
+                        self._queue.push(reached, effect)
+
+
+class RelaxedPlan(Distance):
+    """FF: the number of operators in a relaxed plan of additive best supporters. It prefers those operators."""
+
+    def __init__(self, relaxation: Relaxation, pacer: Pacer) -> None:
+        super().__init__(relaxation, pacer, True)
+        self._in_plan = ints(relaxation.effects.count)
+        self._plan = IntVector()
+        self._wanted = IntVector()
+
+    def estimate(self, state: int) -> float:
+        while self._plan.size > 0:
+            self._in_plan[self._plan.pop()] = False
+        if self._explore(state) == _UNREACHED:
+            return _INFINITY
+        preconditions = self._relaxation.preconditions
+        self._wanted.push(self._relaxation.goal)
+        while self._wanted.size > 0:
+            proposition = self._wanted.pop()
+            action = self._supporter[proposition]
+            if action < 0:
+                continue
+            self._supporter[proposition] = -1
+            for place in range(preconditions.start[action], preconditions.start[action + 1]):
+                self._wanted.push(preconditions.items[place])
+            operator = self._relaxation.owner[action]
+            if operator >= 0 and not self._in_plan[operator]:
+                self._in_plan[operator] = True
+                self._plan.push(operator)
+        return self._plan.size
+
+    def prefers(self, move: int) -> bool:
+        return self._in_plan[move] != 0

@@ -1,0 +1,52 @@
+"""Reports of planning and validation."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from prodsys.errors import counted
+from prodsys.language.printing import Printer
+from prodsys.language.program import Program
+from prodsys.language.values import text_of
+from prodsys.report.reports import ANSWER, GAVE_UP, NONE_EXISTS, Report
+
+if TYPE_CHECKING:
+    from prodsys.planning.planner import PlanResult
+    from prodsys.planning.validation import Validation
+
+
+def plan_report(program: Program, result: PlanResult) -> Report:
+    steps = None if result.plan is None else [[step.name, *step.arguments] for step in result.plan]
+    data = {
+        "status": result.status,
+        "plan": steps,
+        "cost": result.cost,
+        "optimal": result.optimal,
+        "stats": result.stats,
+    }
+    if result.plan is None:
+        data["reason"] = result.reason
+        if result.status == "gave_up":
+            return Report(GAVE_UP, data, f"Gave up: {result.reason}.")
+        data["blockers"] = [
+            {"condition": condition, "needed_by": needed_by, "file": position.file, "line": position.line}
+            for condition, needed_by, position in result.blockers
+        ]
+        return Report(NONE_EXISTS, data, f"No plan: {result.reason}.")
+    printer = Printer(program)
+    width = len(str(len(result.plan)))
+    lines = [f"{number:{width}}. {printer.fact(*step)}" for number, step in enumerate(result.plan, 1)]
+    quality = "optimal" if result.optimal else "not proved optimal"
+    lines.append(f"Plan of {counted(len(result.plan), 'step')}, cost {text_of(result.cost)} ({quality}).")
+    return Report(ANSWER, data, "\n".join(lines))
+
+
+def validation_report(verdict: Validation, length: int) -> Report:
+    data = {"status": verdict.status, "stats": {"steps": length}}
+    if verdict.status == "valid":
+        text = f"Valid: {counted(length, 'step')}, cost {text_of(verdict.cost)}."
+        return Report(ANSWER, {**data, "cost": verdict.cost}, text)
+    text = f"Invalid: {verdict.reason}{'' if verdict.reason.endswith('?') else '.'}"
+    if verdict.position:
+        text += f"\n{verdict.position}:\n{verdict.position.excerpt()}"
+    return Report(NONE_EXISTS, {**data, "step": verdict.step, "reason": verdict.reason}, text)

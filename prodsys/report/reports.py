@@ -1,0 +1,42 @@
+"""What a command has to say, in both of its forms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from prodsys.errors import Diagnostic
+
+ANSWER, NONE_EXISTS, BAD_INPUT, GAVE_UP, RAISED, INTERRUPTED = 0, 1, 2, 3, 4, 130
+
+
+class Report(NamedTuple):
+    exit_code: int
+    data: dict[str, Any]  # for standard output with --json
+    text: str  # for standard output otherwise
+    messages: tuple[Diagnostic | str, ...] = ()  # for standard error either way
+
+
+def diagnostics_data(diagnostics: Iterable[Diagnostic], severity: str) -> list[dict[str, Any]]:
+    return [
+        {
+            "file": found.position.file if found.position else None,
+            "line": found.position.line if found.position else None,
+            "column": found.position.column if found.position else None,
+            "message": found.message,
+            "hint": found.hint,
+        }
+        for found in diagnostics
+        if found.severity == severity
+    ]
+
+
+def error_report(exit_code: int, diagnostics: tuple[Diagnostic, ...]) -> Report:
+    data = {"status": "error", "errors": diagnostics_data(diagnostics, "error")}
+    return Report(
+        exit_code, {**data, "warnings": diagnostics_data(diagnostics, "warning"), "stats": {}}, "", diagnostics
+    )
+
+
+def gave_up_report(exit_code: int, reason: str) -> Report:
+    return Report(exit_code, {"status": "gave_up", "reason": reason, "stats": {}}, f"Gave up: {reason}.")

@@ -1,0 +1,1 @@
+"""Search over numbered states. It knows nothing of the language."""

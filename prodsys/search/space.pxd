@@ -1,0 +1,29 @@
+cimport cython
+from prodsys.containers cimport IntVector
+
+cdef unsigned long long _WORD, _MIXER
+
+cdef class Space:
+    cdef readonly IntVector moves
+    cpdef expand(self, int state)
+    cpdef int successor(self, int state, int move) except -1
+    cpdef double cost(self, int move) except -1
+    cpdef bint is_goal(self, int state) except -1
+
+cdef class Heuristic:
+    cpdef double estimate(self, int state) except -1
+    cpdef bint prefers(self, int move) except -1
+
+@cython.final
+cdef class Registry:
+    cdef readonly Py_ssize_t width, count
+    cdef readonly unsigned int[::1] draft, words
+    cdef object _storage
+    cdef IntVector _hashes
+    cdef int[::1] _slots
+    cdef void copy_to_draft(self, int state) noexcept
+    @cython.locals(mixed=cython.ulonglong, code=cython.int, slot=Py_ssize_t)
+    cpdef int register_draft(self) except -1
+    cdef bint _equals_draft(self, int state) noexcept
+    cdef int _append_draft(self, int code) except -1
+    cdef int _rehash(self) except -1
