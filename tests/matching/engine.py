@@ -1,0 +1,48 @@
+"""Runs a program's conditions and effects on the fast matcher."""
+
+import prodsys
+from prodsys.database.tables import Database
+from prodsys.limits import Budget, Meter
+from prodsys.matching.derived import DerivedRelations
+from prodsys.matching.effects import Changes, effects_code
+from prodsys.matching.queries import ONCE, Matcher, Origin, named
+
+
+class Engine:
+    def __init__(self, program, functions=None):
+        self.program = program
+        self.database = Database(Meter(Budget()), functions)
+        self.database.add_facts(program.facts)
+        self.matcher = Matcher(program, self.database)
+        self.derived = DerivedRelations(self.matcher)
+
+    def facts(self):
+        return {(name, row) for name, table in self.database.tables.items() for row in table.rows}
+
+    def query(self, rule, names, given=(), every_fact=False):
+        origin = Origin(f"rule {rule.name}", rule.position)
+        return self.matcher.query(origin, named(given), rule.conditions, named(names), every_fact)
+
+    def changes(self, rule, bindings):
+        changes = Changes(self.program, f"rule {rule.name}")
+        code = effects_code(self.program, f"rule {rule.name}", list(bindings), rule.effects, self.database)
+        code.bind(self.database)(changes, *bindings.values())
+        return changes.net(self.database)
+
+    def apply(self, gone, added):
+        for relation, row in gone:
+            self.database.table(relation).remove(row)
+        self.database.add_facts(added)
+        self.derived.refresh(relation for relation, _ in (*gone, *added))
+
+
+def answers(conditions, statements="", names=("?x",), functions=None):
+    """The set of values of some variables, bare if there is one, over the matches of the conditions."""
+    program = prodsys.parse(f"{statements}\nrule r if {conditions} then halt")
+    rows = Engine(program, functions).query(program.rules[0], names)(ONCE)
+    return {row[0] if len(names) == 1 else row for row in rows}
+
+
+def value(expression, statements=""):
+    (found,) = answers(f"?x = ({expression})", statements)
+    return found
