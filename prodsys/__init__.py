@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from prodsys.errors import Diagnostic, Error, InputError, LimitReached, Position, RunError
 
 if TYPE_CHECKING:
+    from prodsys.explaining.results import Why, WhyNot
     from prodsys.language.program import Program
     from prodsys.limits import Budget
     from prodsys.loading.sources import load, parse
@@ -16,20 +17,33 @@ if TYPE_CHECKING:
     from prodsys.planning.planner import PlanResult, plan
     from prodsys.planning.steps import Step
     from prodsys.planning.validation import Validation, validate
+    from prodsys.rules.engine import Engine
+    from prodsys.rules.facts import Fact
+    from prodsys.rules.questions import Question
+    from prodsys.rules.results import Activation, Firing, RunResult, Update
 
 __version__ = "0.1.0"
 __all__ = [
+    "Activation",
     "Budget",
     "Diagnostic",
+    "Engine",
     "Error",
+    "Fact",
+    "Firing",
     "InputError",
     "LimitReached",
     "PlanResult",
     "Position",
     "Program",
+    "Question",
     "RunError",
+    "RunResult",
     "Step",
+    "Update",
     "Validation",
+    "Why",
+    "WhyNot",
     "load",
     "parse",
     "plan",
@@ -41,6 +55,11 @@ __all__ = [
 # Imported on first use, so that a command starts with only the parts that it needs.
 _HOMES = {
     "Budget": "limits",
+    "Engine": "rules.engine",
+    "Fact": "rules.facts",
+    "Question": "rules.questions",
+    **dict.fromkeys(("Activation", "Firing", "RunResult", "Update"), "rules.results"),
+    **dict.fromkeys(("Why", "WhyNot"), "explaining.results"),
     "Program": "language.program",
     "load": "loading.sources",
     "parse": "loading.sources",

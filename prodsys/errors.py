@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 _EXCERPT_WIDTH = 120
@@ -110,7 +110,10 @@ class InputError(Error):
 
 
 class RunError(Error):
-    """The program raised while running, such as on a division by zero."""
+    """The program raised while running, such as on a division by zero. The cause is in `__cause__`."""
+
+    statement = ""  # as in "rule urgent"
+    bindings: Mapping[str, object] = {}  # by the variables' names, without the ?
 
 
 class LimitReached(Error):
@@ -126,6 +129,6 @@ def suggest(name: str, candidates: Iterable[str], otherwise: str = "") -> str:
     return f"did you mean {spellings[close[0]]}?" if close else otherwise
 
 
-def counted(number: int, noun: str) -> str:
+def counted(number: int, noun: str, plural: str = "") -> str:
     """`1 step`, `2 steps`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

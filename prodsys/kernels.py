@@ -17,6 +17,14 @@ from prodsys.errors import InputError
 
 MODULES = (
     "prodsys.containers",
+    "prodsys.database.tables",
+    "prodsys.database.changes",
+    "prodsys.database.rows",
+    "prodsys.rules.dispatch",
+    "prodsys.rules.refraction",
+    "prodsys.rules.agenda",
+    "prodsys.rules.memory",
+    "prodsys.rules.cycle",
     "prodsys.grounding.pruning",
     "prodsys.search.space",
     "prodsys.search.best_first",

@@ -6,6 +6,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from functools import cache
 
 from prodsys.errors import LimitReached
 
@@ -14,6 +15,7 @@ _SECONDS_BETWEEN_LOOKS = 0.02
 _WORK_BETWEEN_CHECKS = 10_000
 
 
+@cache
 def default_memory_limit() -> float:
     """Half of what the machine, or the container, has."""
     if not hasattr(os, "sysconf"):
@@ -76,6 +78,10 @@ class Budget:
                 self._stop(f"memory limit of {self.memory_limit / MEGABYTE:,.0f} MB")
             if self._progress:
                 self._progress(f"{elapsed:.0f} s, {memory // MEGABYTE} MB: {self.activity()}")
+
+    def lift(self) -> None:
+        """Remove the limits, once the job is over and only its report remains."""
+        self.time_limit = self.memory_limit = float("inf")
 
     def _stop(self, limit: str) -> None:
         self.reached = True

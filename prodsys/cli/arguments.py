@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from prodsys.errors import InputError, suggest
+from prodsys.language.program import STRATEGIES
 from prodsys.planning.options import HEURISTICS
 
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([kmgt]?)(?:i?b)?", re.IGNORECASE)
@@ -60,8 +61,30 @@ def _program_options(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0, metavar="N", help="for choices that are drawn at random (default: 0)")
 
 
-def _plan_options(parser: argparse.ArgumentParser) -> None:
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number, 0 or more")
+    return int(text)
+
+
+def _rule_options(parser: argparse.ArgumentParser) -> None:
     _program_options(parser)
+    parser.add_argument("--answers", metavar="FILE", help="a YAML map of prompt to answer, in place of the terminal")
+
+
+def _run_options(parser: argparse.ArgumentParser) -> None:
+    _rule_options(parser)
+    add = parser.add_argument
+    add("--strategy", choices=STRATEGIES, metavar="S", help=f"{', '.join(STRATEGIES)} (default: the program's)")
+    add("--limit", type=_count, metavar="N", help="give up after this many firings")
+    add("--trace", action="store_true", help="show what fires, what it changes, and what it beat")
+    add("--show", action="append", default=[], metavar="RELATION", help="print this relation's facts at the end")
+    add("--why", action="append", default=[], metavar="FACT", help="explain how a fact came to hold")
+    add("--why-not", action="append", default=[], metavar="FACT_OR_RULE", help="explain a missing fact or an idle rule")
+
+
+def _plan_options(parser: argparse.ArgumentParser) -> None:
+    _rule_options(parser)
     add = parser.add_argument
     add("--optimal", action="store_true", help="find a cheapest plan, and prove it")
     add("--method", choices=("auto",), default="auto", help="greedy search, or A* with --optimal")
@@ -71,7 +94,7 @@ def _plan_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _validate_options(parser: argparse.ArgumentParser) -> None:
-    _program_options(parser)
+    _rule_options(parser)
     parser.add_argument("--plan", required=True, metavar="FILE", help="the plan, as written or printed by `plan`")
 
 
@@ -83,6 +106,7 @@ def _examples_options(parser: argparse.ArgumentParser) -> None:
 # For each command: what it does, an example, and its options.
 COMMANDS: dict[str, tuple[str, str, Callable[[argparse.ArgumentParser], None]]] = {
     "check": ("report every error and warning, without running", "check blocks.pddl-lite", _program_options),
+    "run": ("fire the rules until none is ready", "run triage.pddl-lite --why 'fever(Omar)'", _run_options),
     "plan": ("find a plan", "plan domain.pddl problem.pddl --optimal --plan-file best.plan", _plan_options),
     "validate": ("replay a plan, and name what fails", "validate blocks.pddl-lite --plan my.plan", _validate_options),
     "examples": ("list the example programs, or copy them", "examples blocks --copy .", _examples_options),

@@ -7,7 +7,8 @@ from argparse import Namespace
 from collections.abc import Callable
 
 from prodsys import kernels
-from prodsys.cli.watch import watched
+from prodsys.cli.consulting import asker
+from prodsys.cli.watch import ProgressLine, watched
 from prodsys.errors import Diagnostic, InputError, Source, counted
 from prodsys.language.program import Program
 from prodsys.language.values import Value
@@ -38,8 +39,8 @@ def _with_warnings(report: Report, program: Program) -> Report:
     return report._replace(data=data, messages=program.warnings + report.messages)
 
 
-def check(options: Namespace) -> Report:
-    with watched(options.time_limit, options.memory_limit) as budget:
+def check(options: Namespace, line: ProgressLine) -> Report:
+    with watched(options.time_limit, options.memory_limit, line) as budget:
         program = _program(options, budget)
     stats = {
         "relations": program.relations,
@@ -54,7 +55,15 @@ def check(options: Namespace) -> Report:
     return _with_warnings(report, program)
 
 
-def plan(options: Namespace) -> Report:
+def run(options: Namespace, line: ProgressLine) -> Report:
+    from prodsys.cli.running import run_report
+
+    with watched(options.time_limit, options.memory_limit, line) as budget:
+        program = _program(options, budget)
+        return _with_warnings(run_report(program, options, budget, line), program)
+
+
+def plan(options: Namespace, line: ProgressLine) -> Report:
     from prodsys.planning.planner import Planner
     from prodsys.planning.start import start_of
     from prodsys.report.plans import plan_report
@@ -62,16 +71,17 @@ def plan(options: Namespace) -> Report:
     if options.plan_file and any(_is_same_file(options.plan_file, path) for path in options.files):
         raise InputError(f"the plan would overwrite the program {options.plan_file}", hint="choose another --plan-file")
     interrupted = False
-    with watched(options.time_limit, options.memory_limit) as budget:
+    with watched(options.time_limit, options.memory_limit, line) as budget:
         program = _program(options, budget)
-        planner = Planner(start_of(program, None, budget), options.optimal, options.heuristic, options.lifted)
+        start = start_of(program, None, budget, ask=asker(options.answers, line))
+        planner = Planner(start, options.optimal, options.heuristic, options.lifted)
         try:
             result = planner.run()
         except KeyboardInterrupt:
             interrupted, result = True, planner.result(f"interrupted while {budget.activity()}")
     options.keep = planner  # freeing millions of objects would only delay the answer
     report = plan_report(program, result)
-    notes: list[Diagnostic | str] = []
+    notes: list[Diagnostic | str] = [*start.output]
     if options.heuristic and result.stats.get("heuristic", options.heuristic) != options.heuristic:
         notes.append(f"prodsys: note: {options.heuristic} needs a ground task, so {result.stats['heuristic']} was used")
     if budget.elapsed > _SLOW_SECONDS and not kernels.compiled():
@@ -93,21 +103,25 @@ def _is_same_file(one: str, other: str) -> bool:
     return os.path.exists(one) and os.path.exists(other) and os.path.samefile(one, other)
 
 
-def validate(options: Namespace) -> Report:
+def validate(options: Namespace, line: ProgressLine) -> Report:
     from prodsys.planning import plan_files, validation
+    from prodsys.planning.start import start_of
     from prodsys.report.plans import validation_report
 
-    with watched(options.time_limit, options.memory_limit) as budget:
+    with watched(options.time_limit, options.memory_limit, line) as budget:
         program = _program(options, budget)
         steps = plan_files.read_plan(options.plan, program)
-        verdict = validation.validate(program, steps, budget=budget)
-    return _with_warnings(validation_report(verdict, len(steps)), program)
+        start = start_of(program, None, budget, ask=asker(options.answers, line))
+        verdict = validation.replay(start, steps)
+    return _with_warnings(validation_report(verdict, len(steps))._replace(messages=tuple(start.output)), program)
 
 
-def examples(options: Namespace) -> Report:
+def examples(options: Namespace, line: ProgressLine) -> Report:
     from prodsys.cli.examples import examples_report
 
     return examples_report(options.names, options.copy)
 
 
-HANDLERS: dict[str, Callable[[Namespace], Report]] = {f.__name__: f for f in (check, plan, validate, examples)}
+HANDLERS: dict[str, Callable[[Namespace, ProgressLine], Report]] = {
+    f.__name__: f for f in (check, run, plan, validate, examples)
+}

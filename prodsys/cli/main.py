@@ -40,16 +40,17 @@ def run() -> NoReturn:
 
 def main(arguments: Sequence[str], held: list[object] | None = None) -> int:
     """Run a command line, and return its exit code. `held` is given what is slow to free."""
-    report = _report(arguments, [] if held is None else held)
     try:
-        for message in report.messages:
-            print(message, file=sys.stderr, flush=True)
+        report = _report(arguments, [] if held is None else held)
         if "--json" in arguments:
             import json
 
-            print(json.dumps(report.data, default=str), flush=True)
+            print(json.dumps(report.data, default=str))
         elif report.text:
-            print(report.text, flush=True)
+            print(report.text)
+        sys.stdout.flush()
+        for message in report.messages:
+            print(message, file=sys.stderr, flush=True)
     except BrokenPipeError:
         return _CLOSED_PIPE
     except KeyboardInterrupt:
@@ -74,6 +75,8 @@ def _report(arguments: Sequence[str], held: list[object]) -> Report:
         return gave_up_report(GAVE_UP, "the machine ran out of memory")
     except Error as error:
         return error_report(BAD_INPUT if isinstance(error, InputError) else RAISED, error.diagnostics)
+    except OSError:  # every file has its own handler, so this is standard output
+        raise
     except Exception as error:  # Python's own exit code, 1, would claim that there is no answer
         if sys.flags.dev_mode:
             raise
@@ -92,10 +95,12 @@ def _dispatch(arguments: Sequence[str], held: list[object]) -> Report:
     if words[0] == "--version":
         return _version()
     options = parse_arguments(words[0], words[1:])
+    options.json = len(words) < len(arguments)
     held.append(options)
     from prodsys.cli.commands import HANDLERS
+    from prodsys.cli.watch import ProgressLine
 
-    return HANDLERS[words[0]](options)
+    return HANDLERS[words[0]](options, ProgressLine())
 
 
 def _version() -> Report:

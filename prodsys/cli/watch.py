@@ -21,10 +21,20 @@ class ProgressLine:
 
     def __init__(self) -> None:
         self._next_at = time.monotonic() + _QUIET_SECONDS
-        self._shown = False
+        self._shown = self._paused = False
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        self._paused = True
+        self.erase()
+        try:
+            yield
+        finally:
+            self._next_at = time.monotonic() + _QUIET_SECONDS
+            self._paused = False
 
     def show(self, text: str) -> None:
-        if time.monotonic() >= self._next_at:
+        if time.monotonic() >= self._next_at and not self._paused:
             self._next_at = time.monotonic() + _SECONDS_BETWEEN_LINES
             self._shown = True
             width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
@@ -42,8 +52,7 @@ class ProgressLine:
 
 
 @contextmanager
-def watched(time_limit: float | None, memory_limit: float | None) -> Iterator[Budget]:
-    line = ProgressLine()
+def watched(time_limit: float | None, memory_limit: float | None, line: ProgressLine) -> Iterator[Budget]:
     budget = Budget(time_limit, memory_limit, line.show if sys.stderr.isatty() else None)
     has_timer = hasattr(signal, "setitimer")
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import datetime
 from collections.abc import Callable, Mapping
 from itertools import islice
+from typing import Any
 
 from prodsys.errors import suggest
 from prodsys.language.nodes import Literal
 from prodsys.language.program import Relation
 from prodsys.language.values import Date, Value, written
 
-_PYTHON_TYPES: dict[str, tuple[type, ...]] = {
+PYTHON_TYPES: dict[str, tuple[type, ...]] = {
     "int": (int,),
     "float": (float,),
     "string": (str,),
@@ -28,14 +29,32 @@ class WrongType(ValueError):
         self.hint = hint
 
 
+def plain_value(value: Any) -> Value:
+    """A Python value as the language holds it. Subclasses and NumPy's scalars become the plain kinds."""
+    if isinstance(value, float) and value != value:
+        raise WrongType("NaN is not a value", "give None for a value that is missing")
+    if value is None or type(value) in PYTHON_TYPES["any"]:
+        return value
+    if isinstance(value, datetime.datetime) and value.time() != datetime.time():
+        raise WrongType(f"{value} has a time of day, and a date has none", "give its date(), or a string")
+    if isinstance(value, datetime.date):
+        return Date(value.year, value.month, value.day)
+    for kind, convert in ((str, str.__str__), (int, int.__index__), (float, float.__float__)):
+        if isinstance(value, kind):
+            return convert(value)  # type: ignore[operator]
+    if getattr(value, "shape", None) == ():
+        return plain_value(value.item())
+    raise WrongType(f"a {type(value).__name__} is not a value", "use a string, a number, a bool, a date or None")
+
+
 def field_checker(
     relation: Relation, column: int, types: Mapping[str, Mapping[Value, None]]
 ) -> Callable[[Value], Value]:
     """A function that returns a value as the field stores it, or raises `WrongType`."""
     field = relation.fields[column]
-    exact = _PYTHON_TYPES.get(field.type, ())
+    exact = PYTHON_TYPES.get(field.type, ())
     members = {} if exact else types[field.type]
-    takes_none = isinstance(field.default, Literal) and field.default.value is None
+    takes_none = not relation.declared or (isinstance(field.default, Literal) and field.default.value is None)
 
     def check(value: Value) -> Value:
         kind = type(value)
@@ -43,8 +62,6 @@ def field_checker(
             return value
         if kind is int and field.type == "float":
             return float(value)
-        if kind is datetime.date and Date in exact:
-            return Date.fromordinal(value.toordinal())
         subject = f"field {field.name} of {relation.name}"
         if value is None:
             raise WrongType(f"{subject} does not take none", "a field takes none only if its default is none")

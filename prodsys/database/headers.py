@@ -47,7 +47,7 @@ def match_fields(
     for field, place in zip(relation.fields, found, strict=True):
         if place is not None:
             continue
-        close = next((index for index in others if _resembles(names[index], field.name)), None)
+        close = next((index for index in others if resembles(names[index], field.name)), None)
         if close is not None:
             message = f"{noun} {shown(names[close])} looks like a misspelling of field {field.name} of {relation.name}"
             hint = f"rename it {field.name}; if it is something else, add a {noun} {field.name}"
@@ -60,7 +60,7 @@ def match_fields(
     return found
 
 
-def _resembles(name: str, field: str) -> bool:
+def resembles(name: str, field: str) -> bool:
     """A slip of the keys, an abbreviation, or the field's name with a unit: `tempratur`, `temp`, `age (years)`."""
     given, wanted = _unaccented(folded(name)), _unaccented(folded(field))
     if len(given) >= _SHORTEST_ABBREVIATION and wanted.startswith(given):

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
-from itertools import count, filterfalse
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from itertools import islice
 from operator import itemgetter
+from typing import Any, TypeAlias
 
+from prodsys.database.summaries import Summary
 from prodsys.language.values import Row, Value
 from prodsys.limits import Meter
 
 # From the values of some columns (bare if there is one column) to the rows that have them, oldest first.
-Index = dict[Value, dict[Row, None]]
+Index: TypeAlias = dict[Value, dict[Row, None]]
+_SMALL = 48
 
 
 class Table:
@@ -19,42 +22,67 @@ class Table:
     Compiled code holds on to `rows` and to the indexes, so they are only ever changed in place.
     """
 
-    __slots__ = ("_distinct", "_indexes", "_keyed", "rows")
-
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
+        self.name = name
         self.rows: dict[Row, int] = {}
-        self._indexes: dict[tuple[int, ...], Index] = {}
-        self._keyed: list[tuple[Callable[[Row], Value], Index]] = []
+        self._columns: list[tuple[int, ...]] = []
+        self._indexes: list[Index] = []
+        self._summaries: list[Summary] = []
         self._distinct: dict[int, tuple[int, int]] = {}
 
     def index(self, columns: tuple[int, ...]) -> Index:
         """An index that is kept up to date from now on. It has no empty entries."""
-        if columns not in self._indexes:
-            key, index = itemgetter(*columns), Index()
-            _enter(self.rows, key, index)
-            self._indexes[columns] = index
-            self._keyed.append((key, index))
-        return self._indexes[columns]
+        if columns not in self._columns:
+            index: Index = {}
+            for row in self.rows:
+                _enter(index, columns, row)
+            self._columns.append(columns)
+            self._indexes.append(index)
+        return self._indexes[self._columns.index(columns)]
 
-    def insert(self, rows: Collection[Row], ages: Iterable[int]) -> None:
-        """Add rows that are not present."""
-        self.rows.update(zip(rows, ages, strict=False))
-        for key, index in self._keyed:
-            _enter(rows, key, index)
+    def summary(self, function: str, columns: tuple[int, ...], column: int) -> Summary:
+        """An aggregate of one column for each value of some others, kept up to date from now on."""
+        for summary in self._summaries:
+            if summary.subject == (function, columns, column):
+                return summary
+        self._summaries.append(Summary(function, columns, column))
+        return self._summaries[len(self._summaries) - 1]
 
-    def remove(self, row: Row) -> None:
-        del self.rows[row]
-        for key, index in self._keyed:
-            value = key(row)
-            bucket = index[value]
+    def add(self, row: Row, age: int) -> None:
+        """Add a row that is not present."""
+        self.rows[row] = age
+        for number in range(len(self._indexes)):
+            _enter(self._indexes[number], self._columns[number], row)
+        for summary in self._summaries:
+            summary.count(row, 1)
+
+    def remove(self, row: Row) -> int:
+        """Remove a row that is present, and return its age."""
+        age = self.rows.pop(row)
+        for number in range(len(self._indexes)):
+            index = self._indexes[number]
+            key = _key(row, self._columns[number])
+            bucket = index[key]
             del bucket[row]
             if not bucket:
-                del index[value]
+                del index[key]
+        for summary in self._summaries:
+            summary.count(row, -1)
+        return age
 
     def clear(self) -> None:
         self.rows.clear()
-        for _, index in self._keyed:
+        for index in self._indexes:
             index.clear()
+        for summary in self._summaries:
+            summary.clear()
+
+    def replace(self, rows: Iterable[tuple[Row, int]]) -> None:
+        """Make these rows, with their ages, the whole content."""
+        ordered = sorted(rows, key=itemgetter(1))
+        self.clear()
+        for row, age in ordered:
+            self.add(row, age)
 
     def fanout(self, columns: Iterable[int]) -> float:
         """About how many rows share given values in these columns."""
@@ -63,19 +91,55 @@ class Table:
         for column in columns:
             counted_at, distinct = self._distinct.get(column, (0, 1))
             if not counted_at / 2 < size < counted_at * 2:
-                distinct = max(len(set(map(itemgetter(column), self.rows))), 1)
+                distinct = len(set(map(itemgetter(column), self.rows)))
                 self._distinct[column] = size, distinct
             estimate /= max(distinct, 1.5)
         return estimate
 
 
-def _enter(rows: Iterable[Row], key: Callable[[Row], Value], index: Index) -> None:
-    for row in rows:
-        value = key(row)
-        if value in index:
-            index[value][row] = None
-        else:
-            index[value] = {row: None}
+def _key(row: Row, columns: tuple[int, ...]) -> Value:
+    if len(columns) == 1:
+        return row[columns[0]]
+    if len(columns) == 2:
+        return row[columns[0]], row[columns[1]]
+    return tuple([row[column] for column in columns])
+
+
+def _enter(index: Index, columns: tuple[int, ...], row: Row) -> None:
+    key = _key(row, columns)
+    bucket = index.get(key)
+    if bucket is None:
+        index[key] = {row: None}
+    else:
+        bucket[row] = None
+
+
+def in_age_order(rows: Collection[Row], ages: Mapping[Row, int], newest_first: bool) -> Iterable[Row]:
+    """The rows of a table or of an index entry, for a loop that is suspended while they change.
+
+    It may give rows that have gone since, or came later. A loop that ends early pays only for what it saw.
+    """
+    if len(rows) > _SMALL:
+        return _in_growing_batches(rows, ages, newest_first)
+    copied = list(rows)
+    if newest_first:
+        copied.reverse()
+    return copied
+
+
+def _in_growing_batches(rows: Any, ages: Mapping[Row, int], newest_first: bool) -> Iterator[Row]:
+    size, passed = 8, None
+    while rows:
+        if newest_first:  # a dict keeps the gaps that deletions leave at its end, until `popitem` drops them
+            rows.update([rows.popitem()])
+        batch = [(row, ages[row]) for row in islice(reversed(rows) if newest_first else rows, size)]
+        for row, age in batch:
+            if passed is None or (age < passed if newest_first else age > passed):
+                passed = age
+                yield row
+        if len(batch) < size:
+            return
+        size *= 8
 
 
 class Database:
@@ -84,25 +148,36 @@ class Database:
     def __init__(self, meter: Meter, functions: Mapping[str, Callable[..., Value]] | None = None) -> None:
         self.tables: dict[str, Table] = {}
         self.meter = meter
-        self.functions = functions or {}
-        self.clock = count(1)
+        self.functions = dict(functions or {})
+        self.clock = 0
 
     def table(self, relation: str) -> Table:
         table = self.tables.get(relation)
         if table is None:
-            table = self.tables[relation] = Table()
+            table = self.tables[relation] = Table(relation)
         return table
+
+    def tick(self) -> int:
+        self.clock += 1
+        return self.clock
 
     def add(self, relation: str, rows: Iterable[Row]) -> list[Row]:
         """Assert rows, and return those that are new."""
         table = self.table(relation)
-        distinct = rows if isinstance(rows, dict) else dict.fromkeys(rows)
-        fresh = list(filterfalse(table.rows.__contains__, distinct))
-        table.insert(fresh, self.clock)
+        fresh = []
+        for row in rows:
+            if row not in table.rows:
+                table.add(row, self.tick())
+                fresh.append(row)
         return fresh
 
     def add_facts(self, facts: Iterable[tuple[str, Row]]) -> None:
         for relation, row in facts:
             table = self.table(relation)
             if row not in table.rows:
-                table.insert((row,), self.clock)
+                table.add(row, self.tick())
+
+    def clear(self) -> None:
+        for table in self.tables.values():
+            table.clear()
+        self.clock = 0

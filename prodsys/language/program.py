@@ -28,6 +28,19 @@ class FrozenDict(dict[Key, Item]):
         return FrozenDict, (dict(self),)
 
 
+class Compiled(dict[str, Any]):
+    """Code that engines have compiled for one program. It is no part of what the program says."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Compiled)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Compiled, ()
+
+
 class Field(NamedTuple):
     name: str
     type: str = "any"
@@ -119,6 +132,7 @@ class Program(NamedTuple):
     relations: Mapping[str, Relation] = FrozenDict()
     functions: Mapping[str, Function] = FrozenDict()
     facts: tuple[tuple[str, Row], ...] = ()  # in written order
+    fact_positions: tuple[Position, ...] = ()  # where each of them is written; PDDL keeps none
     strata: tuple[Stratum, ...] = ()  # each after those that it reads
     rules: tuple[Rule, ...] = ()
     strategy: str = "depth"
@@ -133,6 +147,7 @@ class Program(NamedTuple):
     evaluation: Measure | None = None
     from_pddl: bool = False
     warnings: tuple[Diagnostic, ...] = ()
+    compiled: Compiled | None = None
 
     def __repr__(self) -> str:
         return f"<Program of {', '.join(self.files)}>"

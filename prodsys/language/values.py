@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 # str, int, float, bool, Date or None. Programs mix them freely, so they are checked as they are used.
 Value: TypeAlias = Any
 Row: TypeAlias = tuple[Value, ...]
+Fact: TypeAlias = tuple[str, Row]  # a relation, and a row of it
 
 RESERVED = frozenset("if then else not and or in for as exists forall modify retract ask halt true false none".split())
 MAX_DIGITS = 100_000

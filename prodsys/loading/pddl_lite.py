@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 
+from prodsys.database.fields import plain_value
 from prodsys.errors import Diagnostic, InputError, Position, Source, suggest
 from prodsys.files import read_source
 from prodsys.language.draft import Draft, Load
@@ -16,7 +17,6 @@ from prodsys.language.syntax import Syntax
 from prodsys.language.values import Date, Value
 from prodsys.limits import Budget
 from prodsys.loading.setup import Setup
-from prodsys.matching.failures import plain_value
 
 _MAX_INCLUDE_DEPTH = 100
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import islice
 
+from prodsys.database.changes import Changes
 from prodsys.database.fields import WrongType, field_checker
 from prodsys.database.tables import Database
 from prodsys.errors import Diagnostic, InputError, Position, RunError, suggest
@@ -16,7 +18,7 @@ from prodsys.language.values import Row, Value, written
 from prodsys.limits import Budget, Meter
 from prodsys.loading.dependencies import Dependencies, Job, is_plain_fact, mentioned
 from prodsys.matching.derived import fixpoint_of
-from prodsys.matching.effects import Changes, effects_code
+from prodsys.matching.effects import effects_code
 from prodsys.matching.queries import ONCE, Matcher, Origin
 
 MAX_TYPE_SIZE = 2_000_000
@@ -30,8 +32,8 @@ class Setup:
 
     def __init__(self, draft: Draft, budget: Budget) -> None:
         self._draft = draft
-        self._constants: dict[str, Value] = {}
-        self._types: dict[str, FrozenDict[Value, None]] = {}
+        self._constants = dict(draft.program.constants)
+        self._types = dict(draft.program.types)
         self._program = draft.program._replace(constants=self._constants, types=self._types)
         self._database = Database(Meter(budget))
         self._matcher = Matcher(self._program, self._database)
@@ -40,6 +42,7 @@ class Setup:
         self._done: set[Job] = set()
         self._broken: set[Job] = set()
         self._was_sound = not draft.failed
+        self._fitting: defaultdict[str, set[tuple[type, ...]]] = defaultdict(set)  # kinds of row that need no change
         self._checker = cache(self._new_checker)
 
     def program(self) -> Program:
@@ -53,6 +56,9 @@ class Setup:
         relations = {name: self._with_defaults(relation) for name, relation in draft.program.relations.items()}
         rules = tuple(map(self._with_priority, draft.program.rules))
         facts = [fact for facts in self._facts for fact in facts]
+        placed: dict[tuple[str, Row], Position] = {}
+        for name, row, position in facts:
+            placed.setdefault((name, row), position)
         self._check_types(facts)
         if self._was_sound:
             draft.diagnostics += self._misspelt_strings(facts)
@@ -61,7 +67,8 @@ class Setup:
             types=FrozenDict(self._types),
             relations=FrozenDict(relations),
             rules=rules,
-            facts=tuple(dict.fromkeys((relation, row) for relation, row, _ in facts)),
+            facts=tuple(placed),
+            fact_positions=tuple(placed.values()),
             warnings=tuple(dict.fromkeys(draft.diagnostics)),
         )
 
@@ -143,7 +150,7 @@ class Setup:
             case _:
                 element = nodes.Variable("member")
                 conditions = (nodes.Member(element, members, position),)
-        query = self._matcher.query(Origin(f"type {name}", position), (), conditions, (element,))
+        query = self._matcher.query(Origin(f"type {name}", position), (), conditions, (element,), in_order=True)
         return (value for (value,) in query(ONCE))
 
     def _item_facts(self, item: nodes.Effect | Load) -> Iterator[PlacedFact]:
@@ -155,20 +162,22 @@ class Setup:
                 yield relation.name, row, position
             return
         changes = Changes(self._program, "facts")
-        effects_code(self._program, "facts", (), (item,), self._database).bind(self._database)(changes)
-        for effect, (name, row) in changes.asserted:
-            yield name, row, effect.position
+        effects_code(self._program, "facts", (), (item,), self._database).bind(self._database)(changes, ())
+        for change in filter(None, changes.requests):
+            yield change.table.name, change.row, change.effect.position
 
     def _add(self, index: int, facts: Iterable[PlacedFact]) -> None:
         """Convert values by the built-in types now; the declared types may not be known yet."""
         for name, row, position in facts:
             relation = self._program.relations[name]
-            stored = row
-            if relation.declared:
+            stored, reported = row, len(self._draft.diagnostics)
+            if relation.declared and tuple(map(type, row)) not in self._fitting[name]:
                 stored = tuple(
                     self._checked(name, column, value, position) if field.type in BUILTIN_TYPES else value
                     for column, (field, value) in enumerate(zip(relation.fields, row, strict=True))
                 )
+                if all(a is b for a, b in zip(stored, row, strict=True)) and len(self._draft.diagnostics) == reported:
+                    self._fitting[name].add(tuple(map(type, row)))
             self._facts[index].append((name, stored, position))
         self._database.add_facts((name, row) for name, row, _ in self._facts[index])
 

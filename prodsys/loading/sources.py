@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.files import read_source
-from prodsys.language.program import Program
+from prodsys.language.program import Compiled, Program
 from prodsys.language.values import Value
 from prodsys.limits import Budget
 
@@ -68,7 +68,7 @@ def _program(
         if not pddl:
             from prodsys.loading.pddl_lite import assemble
 
-            return assemble(sources, constants, files, budget or Budget())
+            return assemble(sources, constants, files, budget or Budget())._replace(compiled=Compiled())
         for source in sources:
             if source not in pddl:
                 message = f"this file is not PDDL, and {pddl[0].path} is"
@@ -77,7 +77,7 @@ def _program(
             raise InputError("PDDL has no constants to set or relations to load", hint="use a pddl-lite program")
         from prodsys.language.pddl.translate import translate
 
-        return translate(sources)
+        return translate(sources)._replace(compiled=Compiled())
     except InputError as error:
         raise InputError.of(_in_reading_order(error.diagnostics, sources)) from None
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
+from prodsys.errors import Position, RunError
 from prodsys.language import nodes
 from prodsys.language.analysis import counterexample, settle, shared, variables
 from prodsys.language.nodes import Condition, Conditions
+from prodsys.language.program import Derivation
 from prodsys.language.values import Value
 from prodsys.matching.queries import Matcher, Origin, named
 
@@ -15,10 +18,12 @@ Bindings = Mapping[str, Value]
 
 
 class Failure(NamedTuple):
-    """A condition that fails, under bindings that satisfy those before it."""
+    """A condition that fails, under `bindings` that satisfy those before it. Those are `held`, from `given`."""
 
     condition: Condition
     bindings: Bindings
+    held: Conditions
+    given: Bindings
 
 
 def first_match(matcher: Matcher, origin: Origin, conditions: Conditions, given: Bindings) -> Bindings | None:
@@ -51,16 +56,60 @@ def first_failure(
         else:
             holding, bindings = middle, match
     condition = ordered[holding]
+    failure = Failure(condition, bindings, ordered[:holding], given)
     if isinstance(condition, nodes.Forall):
         *left, refuted = counterexample(condition)
         assert isinstance(refuted, nodes.Not)
         search = (*left, refuted._replace(conditions=weakened(refuted.conditions)))
         if case := first_match(matcher, origin, search, {name: bindings[name] for name in condition.outer}):
             inner = {name: case[name] for name in refuted.outer}
-            return first_failure(matcher, origin, condition.consequences, inner, weakened) or Failure(
-                condition, bindings
-            )
-    return Failure(condition, bindings)
+            return first_failure(matcher, origin, condition.consequences, inner, weakened) or failure
+    return failure
+
+
+def known_values(matcher: Matcher, origin: Origin, pattern: nodes.Pattern, bindings: Bindings) -> dict[int, Value]:
+    """By column, the values of those of a pattern's arguments that the bindings settle, and that have one."""
+    values = {}
+    for column, term in enumerate(pattern.arguments):
+        if isinstance(term, nodes.Literal):
+            values[column] = term.value
+        elif isinstance(term, nodes.Variable):
+            values.update({column: bindings[term.name]} if term.name in bindings else {})
+        elif term is not None and variables(term).keys() <= bindings.keys():
+            with suppress(RunError):
+                (values[column],) = next(
+                    matcher.query(origin, named(bindings), (), (term,))((tuple(bindings.values()),))
+                )
+    return values
+
+
+def giving(maker: nodes.Effect | Derivation, relation: str, values: Mapping[int, Value]) -> Conditions | None:
+    """The conditions under which an effect or a derivation gives a fact with these values; None if it never does."""
+    if not isinstance(maker, nodes.Assert | nodes.Ask | nodes.Modify | Derivation) or maker.relation != relation:
+        return None
+    if isinstance(maker, nodes.Modify):
+        terms = {column: nodes.FieldOf(maker.fact, relation, column) for column in values} | dict(maker.changes)
+        return equalities(terms, values, maker.position)
+    return equalities(dict(enumerate(maker.arguments)), values, maker.position)
+
+
+def equalities(
+    terms: Mapping[int, nodes.Expression | None], values: Mapping[int, Value], position: Position
+) -> Conditions | None:
+    """Conditions that make terms equal values, column by column; None if a literal differs."""
+    found: list[Condition] = []
+    for column, value in values.items():
+        term = terms[column]
+        if isinstance(term, nodes.Checked):
+            term = term.value
+        if isinstance(term, nodes.Literal):
+            if term.value != value:
+                return None
+        elif isinstance(term, nodes.Variable):
+            found.append(nodes.Bind(term, nodes.Literal(value), position))
+        elif term is not None:
+            found.append(nodes.Test(nodes.Chain(("==",), (term, nodes.Literal(value))), position))
+    return tuple(found)
 
 
 def _inputs_first(conditions: Conditions, given: Bindings) -> Conditions:

@@ -54,6 +54,10 @@ class Body:
         indent = " " * (self.loops + 2)
         self.lines += [indent + line for line in lines]
 
+    def skip_if(self, tests: list[str]) -> None:
+        if tests:
+            self.write(f"if {' or '.join(tests)}: {self.skip}")
+
     def open_loop(self, target: str, source: str) -> None:
         self.write(f"for {target} in {source}:")
         self.loops += 1
@@ -81,6 +85,9 @@ class Module:
         if key not in self._preamble:
             self._preamble[key] = self.fresh("t"), template.format(*map(self.constant, values))
         return self._preamble[key][0]
+
+    def table(self, relation: str) -> str:
+        return self.once(("table", relation), "database.table({})", relation)
 
     def rows(self, relation: str) -> str:
         return self.once(("rows", relation), "database.table({}).rows", relation)

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
+from prodsys.database import summaries
+from prodsys.database.fields import PYTHON_TYPES
 from prodsys.database.tables import Database
 from prodsys.errors import Position
 from prodsys.language import nodes
-from prodsys.language.analysis import binds, counterexample, settle, variables, walk
+from prodsys.language.analysis import binds, counterexample, settle, shared, variables, walk
 from prodsys.language.nodes import Condition, Conditions, Expression, Pattern, Variable
 from prodsys.language.program import Program
 from prodsys.language.values import Value
 from prodsys.matching.code import Body, tuple_of
 from prodsys.matching.expressions import ExpressionWriter, Names, can_raise
 from prodsys.matching.failures import Site
-from prodsys.matching.ordering import Ordering, is_known
+from prodsys.matching.ordering import Ordering, Step, is_known
+from prodsys.matching.runtime import AGGREGATES
 
 _MAX_LOOPS = 14  # Python allows 20 nested blocks in one function
 _MAX_INLINE_DEPTH = 8
-
-Handler = Callable[[], str]
 
 
 class ConditionWriter(ExpressionWriter):
@@ -37,33 +38,39 @@ class ConditionWriter(ExpressionWriter):
         inner = {name: names[name] for name in outer if name in names}
         return self.module.body(list(inner.values())), inner
 
-    def match(self, conditions: Conditions, body: Body, names: Names, every_fact: bool = False) -> Body:
+    def match(
+        self,
+        conditions: Conditions,
+        body: Body,
+        names: Names,
+        every_fact: bool = False,
+        steps: list[Step] | None = None,
+    ) -> Body:
         """Write loops, so that what is next written to the returned body runs once for each match.
 
         That is another body if the loops are too deep for one. `names` gains the variables. Unless
         `every_fact` is set, facts that differ only where the pattern has `_` may count as one.
         """
-        steps = self.ordering.steps(conditions, names)
-        for number, step in enumerate(steps):
+        plan = steps or self.ordering.steps(conditions, names)
+        for number, (condition, rank) in enumerate(plan):
             if body.loops >= _MAX_LOOPS:
                 state = tuple_of(list(names.values()))
                 body.write(f"yield {state}")
                 earlier, body = body, self.module.body([body.parameters])
                 body.open_loop(state, earlier.call)
-
-            def handler(number: int = number) -> str:
-                rank = steps[number].rank
-                pending = sorted({later.rank for later in steps[number + 1 :]} - {rank})
-                earlier_hold = None
-                if pending and pending[0] < rank:
-                    before = tuple(conditions[r] for r in pending if r < rank)
-                    after = tuple(conditions[r] for r in pending if r > rank)
-                    earlier_hold = partial(_earlier_hold, self.program, self.owner, before, after)
-                return self.module.constant(
-                    Site(self.owner, steps[number].condition.position, names, True, earlier_hold)
-                )
-
-            self._step(step.condition, body, names, handler, every_fact)
+            site = None
+            if _test_can_raise(condition):
+                pending = sorted({later.rank for later in plan[number + 1 :]} - {rank})
+                before = tuple(conditions[other] for other in pending if other < rank)
+                after = tuple(conditions[other] for other in pending if other > rank)
+                earlier_hold = partial(_earlier_hold, self.program, self.owner, before, after) if before else None
+                site = self.module.constant(Site(self.owner, condition.position, names, True, earlier_hold))
+                if isinstance(condition, nodes.Or) and not all(name in names for name in condition.outer):
+                    # What it binds is not known outside until it is done, so its guards move inside.
+                    outer = tuple(dict.fromkeys(condition.outer + shared(before, names)))
+                    condition = nodes.Or(tuple(before + each for each in condition.branches), outer, condition.position)
+            self._step(condition, body, names, site, every_fact)
+            self._after_step(condition, body, names)
         return body
 
     def unpack(self, pattern: Pattern, source: str, body: Body, names: Names, keyed: Iterable[int] = ()) -> None:
@@ -71,6 +78,24 @@ class ConditionWriter(ExpressionWriter):
 
         The `keyed` columns are known to match. No other argument may be able to raise.
         """
+        if pattern.alias:
+            row = self.module.fresh()
+            body.open_loop(row, source)
+            self.take(pattern, row, body, names, keyed)
+        else:
+            targets, tests = self._targets(pattern, names, keyed)
+            body.open_loop(targets, source)
+            body.skip_if(tests)
+
+    def take(self, pattern: Pattern, row: str, body: Body, names: Names, keyed: Iterable[int] = ()) -> None:
+        """As `unpack`, for one row."""
+        targets, tests = self._targets(pattern, names, keyed)
+        body.write(f"{targets} = {row}")
+        if pattern.alias and names.setdefault(pattern.alias.name, row) != row:
+            tests.append(f"{row} != {names[pattern.alias.name]}")
+        body.skip_if(tests)
+
+    def _targets(self, pattern: Pattern, names: Names, keyed: Iterable[int]) -> tuple[str, list[str]]:
         targets, tests = ["_"] * len(pattern.arguments), []
         for column, argument in enumerate(pattern.arguments):
             if argument is not None and column not in keyed:
@@ -79,16 +104,7 @@ class ConditionWriter(ExpressionWriter):
                     names[argument.name] = targets[column]
                 else:
                     tests.append(f"{targets[column]} != {self.expression(argument, names)}")
-        if pattern.alias:
-            row = self.module.fresh()
-            body.open_loop(row, source)
-            body.write(f"{tuple_of(targets)} = {row}")
-            if names.setdefault(pattern.alias.name, row) != row:
-                tests.append(f"{row} != {names[pattern.alias.name]}")
-        else:
-            body.open_loop(tuple_of(targets), source)
-        if tests:
-            body.write(f"if {' or '.join(tests)}: continue")
+        return tuple_of(targets), tests
 
     def computed(self, code: str, parts: object, position: Position, body: Body, names: Names) -> str:
         """Code for a value outside any condition, where an error in `parts` always counts."""
@@ -117,11 +133,33 @@ class ConditionWriter(ExpressionWriter):
         return body.call
 
     def expression(self, node: Expression, names: Names) -> str:
-        if isinstance(node, nodes.Aggregate) and node.function == "count" and len(node.conditions) == 1:
-            pattern, inner = node.conditions[0], {name: names[name] for name in node.outer}
-            if isinstance(pattern, Pattern) and _is_plain_test(pattern, inner) and not can_raise(pattern.arguments):
-                return f"len({self._candidates(pattern, inner)[0]})"
+        match node:
+            case nodes.Checked(nodes.Literal(value), relation, column):
+                if type(value) in PYTHON_TYPES.get(self.program.relations[relation].fields[column].type, ()):
+                    return self.module.constant(value)
+            case nodes.Aggregate(conditions=(Pattern(alias=None) as pattern,)):
+                inner = {name: names[name] for name in node.outer}
+                if summarised := self._summarised(node, pattern, inner):
+                    return summarised
         return super().expression(node, names)
+
+    def _summarised(self, aggregate: nodes.Aggregate, pattern: Pattern, names: Names) -> str | None:
+        """Code for an aggregate over one plain pattern that need not go through the facts."""
+        local = [term for term in pattern.arguments if isinstance(term, Variable) and term.name not in names]
+        if can_raise(pattern.arguments) or len(set(local)) < len(local):
+            return None
+        if aggregate.function == "count" and not can_raise(aggregate.element):
+            return f"len({self._candidates(pattern, names)[0]})"
+        if aggregate.function not in summaries.FUNCTIONS or type(aggregate.element) is not Variable:
+            return None
+        if aggregate.element not in local:
+            return None
+        columns, key = self._key(pattern, names)
+        column = next(i for i, term in enumerate(pattern.arguments) if term is local[local.index(aggregate.element)])
+        subject = pattern.relation, aggregate.function, columns, column
+        summary = self.module.once(subject, "database.table({}).summary({}, {}, {})", *subject)
+        afresh = self.module.constant(AGGREGATES[aggregate.function])
+        return f"{summary}.value({_index_key(key)}, {self._candidates(pattern, names)[0]}, {afresh})"
 
     def _attempt(self, code: str, body: Body, site: str) -> str:
         result = self.module.fresh()
@@ -131,33 +169,38 @@ class ConditionWriter(ExpressionWriter):
         )
         return result
 
-    def _step(self, condition: Condition, body: Body, names: Names, handler: Handler, every_fact: bool) -> None:
-        def guarded(code: str, risky: bool) -> str:
-            return self._attempt(code, body, handler()) if risky else code
+    def _step(self, condition: Condition, body: Body, names: Names, site: str | None, every_fact: bool) -> None:
+        def guarded(code: str) -> str:
+            return self._attempt(code, body, site) if site else code
 
         fresh = [name for name in binds([condition]) if name not in names]
         repeats = every_fact and isinstance(condition, Pattern) and None in condition.arguments
         if not fresh and not repeats:
-            body.write(f"if not {guarded(self._test(condition, names), _test_can_raise(condition))}: {body.skip}")
+            body.write(f"if not {guarded(self._test(condition, names))}: {body.skip}")
         elif isinstance(condition, Pattern):
             code, keyed = self._candidates(condition, names)
-            rows = guarded(code, can_raise(condition.arguments))
-            self.unpack(condition, self._metered(rows, body), body, names, keyed)
+            self._loop_over(condition, guarded(code), keyed, body, names)
         elif isinstance(condition, nodes.Bind):
-            value = guarded(self.expression(condition.value, names), can_raise(condition.value))
+            value = guarded(self.expression(condition.value, names))
             names[fresh[0]] = self.module.fresh()
             body.write(f"{names[fresh[0]]} = {value}")
         elif isinstance(condition, nodes.Member):
-            members = guarded(self._members(condition.collection, names), can_raise(condition.collection))
+            members = guarded(self._members(condition.collection, names))
             if not isinstance(condition.collection, nodes.Range):
                 members = self._metered(members, body)
             names[fresh[0]] = self.module.fresh()
             body.open_loop(names[fresh[0]], members)
         else:
             assert isinstance(condition, nodes.Or)
-            rows = guarded(self._union(condition, fresh, names), _test_can_raise(condition))
+            rows = guarded(self._union(condition, fresh, names))
             names.update((name, self.module.fresh()) for name in fresh)
             body.open_loop(tuple_of([names[name] for name in fresh]), rows)
+
+    def _loop_over(self, pattern: Pattern, rows: str, keyed: tuple[int, ...], body: Body, names: Names) -> None:
+        self.unpack(pattern, self._metered(rows, body), body, names, keyed)
+
+    def _after_step(self, condition: Condition, body: Body, names: Names) -> None:
+        """For subclasses."""
 
     def _metered(self, rows: str, body: Body) -> str:
         name = self.module.fresh()
@@ -175,7 +218,7 @@ class ConditionWriter(ExpressionWriter):
             return self.module.rows(pattern.relation), columns
         # Even a whole row is looked up in an index: the stored one may be equal but not alike, as 1 is to 1.0.
         index = self.module.index(pattern.relation, columns)
-        return f"{index}.get({key[0] if len(key) == 1 else tuple_of(key)}, ())", columns
+        return f"{index}.get({_index_key(key)}, ())", columns
 
     def _test(self, condition: Condition, names: Names) -> str:
         """Code that is truthy if a condition holds whose variables are all bound."""
@@ -192,7 +235,7 @@ class ConditionWriter(ExpressionWriter):
                     return f"({tuple_of(key)} in {self.module.rows(relation)})"
                 if not columns:
                     return self.module.rows(relation)
-                return f"({key[0] if len(key) == 1 else tuple_of(key)} in {self.module.index(relation, columns)})"
+                return f"({_index_key(key)} in {self.module.index(relation, columns)})"
             case nodes.Not(conditions, outer):
                 return f"(not {self.holds(conditions, outer, names)})"
             case nodes.Exists(conditions, outer):
@@ -231,6 +274,10 @@ class ConditionWriter(ExpressionWriter):
             body.write(f"yield {tuple_of([inner[name] for name in fresh])}")
             calls.append(f"*{body.call}")
         return f"distinct({tuple_of(calls)})"
+
+
+def _index_key(parts: list[str]) -> str:
+    return parts[0] if len(parts) == 1 else tuple_of(parts)
 
 
 def _is_plain_test(condition: Condition, bound: Mapping[str, str]) -> bool:
@@ -274,5 +321,4 @@ def _earlier_hold(
     body, names = writer.start(bindings, {name: writer.module.fresh() for name in bindings})
     body = writer.match(before, body, names)
     body.write("return True")
-    writer.write_functions()
-    return bool(writer.module.finish(body.name).bind(database)(*bindings.values()))
+    return bool(writer.finish(body).bind(database)(*bindings.values()))

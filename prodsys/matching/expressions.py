@@ -5,14 +5,14 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 
-from prodsys.database.fields import field_checker
+from prodsys.database.fields import PYTHON_TYPES, field_checker, plain_value
 from prodsys.database.tables import Database
 from prodsys.language import nodes
 from prodsys.language.nodes import Expression
 from prodsys.language.program import Program
 from prodsys.language.values import Value
-from prodsys.matching.code import Module, tuple_of
-from prodsys.matching.failures import plain_value
+from prodsys.matching.code import Body, Code, Module, tuple_of
+from prodsys.matching.failures import supplied
 from prodsys.matching.runtime import AGGREGATES, BUILTINS
 
 # From each bound variable to its name in the generated code.
@@ -70,15 +70,17 @@ class ExpressionWriter(ABC):
                 extra = "" if separator is None else f", {self.expression(separator, names)}"
                 return f"{constant(AGGREGATES[function])}({self.values(node, names)}{extra})"
             case nodes.Checked(value, relation, column):
-                check = field_checker(self.program.relations[relation], column, self.program.types)
-                return f"{constant(check)}({self.expression(value, names)})"
+                check = constant(field_checker(self.program.relations[relation], column, self.program.types))
+                exact = PYTHON_TYPES.get(self.program.relations[relation].fields[column].type, ())
+                name, code = self.module.fresh(), self.expression(value, names)
+                return f"({name} if type({name} := {code}) in {constant(exact)} else {check}({name}))"
         assert isinstance(node, nodes.Exists), "decision variables have no value outside a constraint model"
         return f"(not not {self.holds(node.conditions, node.outer, names)})"
 
-    def write_functions(self) -> None:
-        """Write the functions that were called: one after another, or nested calls would nest the stack."""
-        while self._unwritten:
+    def finish(self, entry: Body) -> Code:
+        while self._unwritten:  # called functions are written one after another, or they would nest the stack
             self._unwritten.pop()()
+        return self.module.finish(entry.name)
 
     def _chain(self, node: nodes.Chain, names: Names) -> str:
         signs = node.operators
@@ -94,7 +96,9 @@ class ExpressionWriter(ABC):
         return first
 
     def _function(self, name: str) -> str:
-        function = self.program.functions[name]
+        function = self.program.functions.get(name)
+        if function is None:  # one that an engine gives its own conditions
+            return self.module.once(("supplied", name), "database.functions[{}]", name)
         value = function.body
         if value is None:
             return self.module.once(("supplied", name), "{}(database, {})", _supplied, name)
@@ -109,12 +113,7 @@ class ExpressionWriter(ABC):
 
 
 def _supplied(database: Database, name: str) -> Callable[..., Value]:
-    def call(*arguments: Value) -> Value:
-        if name not in database.functions:
-            raise LookupError(f"function {name} has no body, and no embedding program supplies it")
-        return plain_value(database.functions[name](*arguments))
-
-    return call
+    return lambda *arguments: plain_value(supplied(database, name)(*arguments))
 
 
 def can_raise(node: object) -> bool:

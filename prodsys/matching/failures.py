@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime
 import re
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from prodsys.database.fields import WrongType
 from prodsys.database.tables import Database
 from prodsys.errors import LimitReached, Position, RunError
-from prodsys.language.values import Date, Value, written
+from prodsys.language.values import Value, written
 from prodsys.limits import OutOfWork
 from prodsys.matching.runtime import NoValue
 
@@ -54,10 +53,17 @@ class Site:
             return
         if isinstance(error, RunError):
             raise error
-        hint = error.hint if isinstance(error, WrongType) else ""
-        if isinstance(error, ZeroDivisionError):
-            hint = "test the divisor in an earlier condition"
-        raise RunError(f"{_reason(error)}, in {self._owner}{with_bindings(bindings)}", self._position, hint) from error
+        raise run_error(error, self._owner, self._position, bindings) from error
+
+
+def run_error(cause: Exception, owner: str, position: Position, bindings: Mapping[str, Value]) -> RunError:
+    hint = cause.hint if isinstance(cause, WrongType) else ""
+    if isinstance(cause, ZeroDivisionError):
+        hint = "test the divisor in an earlier condition"
+    error = RunError(f"{_reason(cause)}, in {owner}{with_bindings(bindings)}", position, hint)
+    error.statement = owner
+    error.bindings = {name[1:]: value for name, value in bindings.items() if name.startswith("?")}
+    return error
 
 
 def with_bindings(bindings: Mapping[str, Value]) -> str:
@@ -82,10 +88,7 @@ def _reason(error: Exception) -> str:
     return str(error) or type(error).__name__
 
 
-def plain_value(value: object) -> Value:
-    """A Python value as the language holds it."""
-    if value is None or type(value) in (str, int, float, bool, Date):
-        return value
-    if type(value) is datetime.date:
-        return Date.fromordinal(value.toordinal())
-    raise WrongType(f"a {type(value).__name__} is not a value", "use a string, a number, a bool, a date or None")
+def supplied(database: Database, name: str) -> Callable[..., Any]:
+    if name not in database.functions:
+        raise LookupError(f"function {name} has no body, and no embedding program supplies it")
+    return database.functions[name]

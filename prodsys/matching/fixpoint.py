@@ -7,6 +7,7 @@ everything added so far, so a match is found when its last fact arrives.
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import repeat
 
 from prodsys.language import nodes
@@ -33,7 +34,7 @@ class _Join:
     """A query that is compiled when first needed, and planned again as its work grows, and with it the tables."""
 
     def __init__(self, matcher: Matcher, clause: Clause, seed: Pattern | tuple[()], conditions: Conditions) -> None:
-        self._compile = lambda: matcher.query(clause.origin, seed, conditions, clause.head)
+        self._compile = partial(matcher.query, clause.origin, seed, conditions, clause.head)
         self._meter = matcher.database.meter
         self._query: Query | None = None
         self._replan_at = 20 * _COMPILE_WORK * len(conditions) if len(conditions) > 1 else float("inf")

@@ -63,6 +63,42 @@ class Ordering:
             ordered.append(Step(condition, rank))
             bound.update(binds([condition]))
 
+    def written_order(self, conditions: Conditions, given: Iterable[str]) -> list[Step] | None:
+        """Steps whose loops nest as their conditions are written; None if another order would be much better."""
+        bound = set(given)
+        waiting = [Step(condition, rank) for rank, condition in enumerate(conditions)]
+        ordered = []
+        while waiting:
+            step = next((step for step in waiting if _is_single(step.condition, bound)), None)
+            step = step or next(
+                (
+                    s
+                    for s in waiting
+                    if isinstance(s.condition, Pattern | Member | Or) and not binds([s.condition]).keys() <= bound
+                ),
+                None,
+            )
+            if step is None:
+                return None
+            waiting.remove(step)
+            condition, later = step.condition, [c for c, _ in waiting if isinstance(c, Pattern)]
+            if isinstance(condition, Pattern):
+                if not _is_single(condition, bound) and not _is_joined(condition, bound):
+                    if any(_is_joined(other, bound) for other in later):
+                        return None
+                condition, checks = self.with_plain_arguments(condition, bound)
+                waiting += (Step(check, step.rank) for check in checks)
+            elif not _is_single(condition, bound):
+                if (
+                    isinstance(condition, Or)
+                    or needs(condition, bound)
+                    or binds([condition]).keys() <= binds(later).keys()
+                ):
+                    return None
+            ordered.append(Step(condition, step.rank))
+            bound.update(binds([condition]))
+        return ordered
+
     def with_plain_arguments(self, pattern: Pattern, bound: Set[str]) -> tuple[Pattern, list[Bind]]:
         """The pattern with a new variable for each argument that cannot be computed yet, and their checks."""
         arguments = list(pattern.arguments)
@@ -80,7 +116,9 @@ class Ordering:
             columns = [i for i, a in enumerate(condition.arguments) if a is not None and is_known(a, bound)]
             if self._database:
                 return self._database.table(condition.relation).fanout(columns)
-            return _UNKNOWN_FANOUT / (1 + 4 * len(columns))
+            if len(columns) == len(condition.arguments):
+                return 0.5
+            return _UNKNOWN_FANOUT / (1 + len(columns) + 8 * _is_joined(condition, bound))
         if isinstance(condition, Bind) and isinstance(condition.value, Variable):
             return 0 if condition.variable.name in bound or condition.value.name in bound else float("inf")
         if needs(condition, bound):
@@ -115,6 +153,17 @@ class Ordering:
         if isinstance(expression, Constant):
             return self._program.constants[expression.name]
         return expression.value if isinstance(expression, Literal) else None
+
+
+def _is_single(condition: Condition, bound: Set[str]) -> bool:
+    """Whether a condition is ready, and can hold in at most one way."""
+    if isinstance(condition, Pattern):
+        return all(term is not None and is_known(term, bound) for term in condition.arguments)
+    return variables(condition.value if isinstance(condition, Bind) else condition).keys() <= bound
+
+
+def _is_joined(pattern: Pattern, bound: Set[str]) -> bool:
+    return any(term is not None and is_known(term, bound) and variables(term) for term in pattern.arguments)
 
 
 def is_known(expression: Expression, bound: Set[str]) -> bool:

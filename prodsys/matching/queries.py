@@ -13,7 +13,7 @@ from prodsys.language.nodes import Conditions, Expression, Literal, Pattern, Var
 from prodsys.language.program import Program
 from prodsys.language.values import Row, Value
 from prodsys.matching.code import Code
-from prodsys.matching.conditions import ConditionWriter
+from prodsys.matching.ordered import OrderedWriter
 
 # Lazy: the database must not change until the results are used up or dropped.
 Query = Callable[[Iterable[Row]], Iterator[Row]]
@@ -39,17 +39,21 @@ def query_code(
     results: Sequence[Expression],
     database: Database | None = None,
     every_fact: bool = False,
+    in_order: bool = False,
 ) -> Code:
     """For each input row that matches `given`, and each match of the conditions, a row of `results`."""
-    writer = ConditionWriter(program, origin.owner, database)
+    writer = OrderedWriter(program, origin.owner, database)
     seed = given if isinstance(given, Pattern) else Pattern("", tuple(given), origin.position)
     names: dict[str, str] = {}
     body = writer.module.body(["rows"])
     writer.unpack(seed, "rows", body, names)
-    body = writer.match(conditions, body, names, every_fact)
+    body = (
+        writer.match_in_order(conditions, body, names)
+        if in_order
+        else writer.match(conditions, body, names, every_fact)
+    )
     body.write(f"yield {writer.computed(writer.row(results, names), tuple(results), origin.position, body, names)}")
-    writer.write_functions()
-    return writer.module.finish(body.name)
+    return writer.finish(body)
 
 
 class Matcher:
@@ -66,13 +70,14 @@ class Matcher:
         conditions: Conditions,
         results: Sequence[Expression],
         every_fact: bool = False,
+        in_order: bool = False,
     ) -> Query:
         if not conditions:
             plain = given.arguments if isinstance(given, Pattern) else given
             has_alias = isinstance(given, Pattern) and given.alias
             if not has_alias and (projection := _projection(plain, results)):
                 return projection
-        code = query_code(self.program, origin, given, conditions, results, self.database, every_fact)
+        code = query_code(self.program, origin, given, conditions, results, self.database, every_fact, in_order)
         query: Query = code.bind(self.database)
         return query
 

@@ -222,7 +222,9 @@ BUILTINS: dict[str, Callable[..., Value]] = {
 NAMESPACE: dict[str, object] = {
     "__builtins__": {},
     **{f.__name__: f for f in (len, locals, Exception, truth, multiply, modulo, power, fold, formatted)},
-    **{f.__name__: f for f in (in_range, span, written_fact)},
+    **{f.__name__: f for f in (in_range, span, written_fact, sort_key, sorted, type)},
+    "first": operator.itemgetter(0),
+    "places_in": lambda members: {member: place for place, member in enumerate(members)},
     "distinct": dict.fromkeys,
     "join": "".join,
 }

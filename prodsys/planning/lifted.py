@@ -6,8 +6,7 @@ from prodsys.errors import RunError
 from prodsys.language.analysis import variables
 from prodsys.language.nodes import Conditions
 from prodsys.language.program import Measure
-from prodsys.language.values import written
-from prodsys.matching.effects import Fact
+from prodsys.language.values import Fact, written
 from prodsys.matching.queries import ONCE, Origin
 from prodsys.planning.steps import Step
 from prodsys.planning.world import World
@@ -47,7 +46,7 @@ class LiftedSpace(Space):
         for operator in self.world.program.operators:
             # The order of a table's rows depends on the way here and on hashing; a search must not.
             for arguments, (gone, added, cost) in sorted(
-                self.world.outcomes(operator).items(), key=lambda pair: repr(pair[0])
+                self.world.operators.outcomes(operator).items(), key=lambda pair: repr(pair[0])
             ):
                 edge = Step(operator.name, arguments), cost, frozenset((*gone, *added))
                 number = self._edge_numbers.setdefault(edge, len(self._edges))

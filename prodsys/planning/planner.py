@@ -20,6 +20,7 @@ from prodsys.search.best_first import AStar, GreedySearch
 
 if TYPE_CHECKING:
     from prodsys.planning.blockers import Blocker
+    from prodsys.rules.engine import Engine
 
 # The work, a few milliseconds of it, that is spent on looking for a cheapest plan once there is a plan.
 _GROUND_POLISH = 600_000
@@ -40,16 +41,25 @@ class PlanResult(NamedTuple):
 
 
 def plan(
-    program: Program,
+    source: Program | Engine,
     *,
+    goal: str | None = None,
     optimal: bool = False,
     heuristic: str | None = None,
     lifted: bool = False,
     functions: Functions | None = None,
     budget: Budget | None = None,
 ) -> PlanResult:
-    """Find a plan; with `optimal`, a cheapest one. `lifted` searches without grounding."""
-    return Planner(start_of(program, functions, budget or Budget()), optimal, heuristic, lifted).run()
+    """Find a plan; with `optimal`, a cheapest one. `lifted` searches without grounding.
+
+    It starts from an engine's present facts, or from a program's once its rules have run. `goal` gives
+    conditions in place of the program's own.
+    """
+    try:
+        start = start_of(source, functions, budget or Budget(), goal)
+    except LimitReached as limit:
+        return PlanResult("gave_up", None, None, False, limit.message, (), {})
+    return Planner(start, optimal, heuristic, lifted).run()
 
 
 class Planner:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from prodsys.errors import Position, counted, suggest
+from prodsys.errors import Position, counted
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.limits import Budget
@@ -15,6 +15,9 @@ from prodsys.matching.runtime import total
 from prodsys.planning.start import Functions, Start, start_of
 from prodsys.planning.steps import Step
 from prodsys.planning.world import World
+
+if TYPE_CHECKING:
+    from prodsys.rules.engine import Engine
 
 
 class Validation(NamedTuple):
@@ -28,10 +31,15 @@ class Validation(NamedTuple):
 
 
 def validate(
-    program: Program, steps: Iterable[Step], *, functions: Functions | None = None, budget: Budget | None = None
+    source: Program | Engine,
+    steps: Iterable[Step],
+    *,
+    goal: str | None = None,
+    functions: Functions | None = None,
+    budget: Budget | None = None,
 ) -> Validation:
     """Whether the steps apply one after another and reach the goal; if not, which condition fails."""
-    return replay(start_of(program, functions, budget or Budget()), steps)
+    return replay(start_of(source, functions, budget or Budget(), goal), steps)
 
 
 def replay(start: Start, steps: Iterable[Step]) -> Validation:
@@ -40,15 +48,12 @@ def replay(start: Start, steps: Iterable[Step]) -> Validation:
     costs = []
     for number, (name, arguments) in enumerate(steps, 1):
         start.budget.check()
-        step = Step(name, tuple(arguments))
-        operator = world.operators.get(name)
-        fits = operator and len(operator.parameters) == len(step.arguments)
-        outcomes = world.outcomes(operator, step.arguments) if operator and fits else {}
-        if not outcomes:
-            why, position = _why_inapplicable(world, step)
-            text = Printer(world.program).fact(*step)
+        outcome = world.operators.outcome(name, tuple(arguments))
+        if outcome is None:
+            why, position = world.operators.why_inapplicable(name, tuple(arguments))
+            text = Printer(world.program).fact(name, tuple(arguments))
             return Validation("invalid", None, number, f"step {number}, {text}, does not apply: {why}", position)
-        ((gone, added, cost),) = outcomes.values()
+        gone, added, cost = outcome
         world.change(gone, added)
         costs.append(cost)
     if world.goal_holds():
@@ -60,21 +65,6 @@ def replay(start: Start, steps: Iterable[Step]) -> Validation:
     return Validation(
         "invalid", None, None, f"after {counted(len(costs), 'step')}, the goal is not reached: {why}", position
     )
-
-
-def _why_inapplicable(world: World, step: Step) -> tuple[str, Position | None]:
-    operator = world.operators.get(step.name)
-    if operator is None:
-        return f"there is no operator {step.name}; {suggest(step.name, world.operators)}".rstrip("; "), None
-    if len(operator.parameters) != len(step.arguments):
-        return f"{step.name} takes {counted(len(operator.parameters), 'argument')}", operator.position
-    given = dict(zip(operator.parameters, step.arguments, strict=True))
-    failure = first_failure(
-        world.matcher, Origin(f"operator {step.name}", operator.position), operator.conditions, given
-    )
-    if failure is None:
-        return "a parameter that is listed twice has two values", operator.position
-    return _described(world, failure)
 
 
 def _described(world: World, failure: Failure) -> tuple[str, Position]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from prodsys.errors import counted
 from prodsys.language.printing import Printer
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def plan_report(program: Program, result: PlanResult) -> Report:
     steps = None if result.plan is None else [[step.name, *step.arguments] for step in result.plan]
-    data = {
+    data: dict[str, Any] = {
         "status": result.status,
         "plan": steps,
         "cost": result.cost,

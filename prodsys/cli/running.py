@@ -1,0 +1,83 @@
+"""The `run` command."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from typing import Any
+
+from prodsys.cli.consulting import asker
+from prodsys.cli.watch import ProgressLine
+from prodsys.errors import Error, InputError
+from prodsys.language.program import Program
+from prodsys.limits import Budget
+from prodsys.report import runs
+from prodsys.report.reports import ANSWER, BAD_INPUT, GAVE_UP, INTERRUPTED, RAISED, Report, error_report
+from prodsys.rules.engine import Engine
+from prodsys.rules.results import Firing, Update
+
+
+def run_report(program: Program, options: Namespace, budget: Budget, line: ProgressLine) -> Report:
+    def show(text: str) -> None:
+        line.erase()
+        print(text, flush=sys.stdout.isatty())
+
+    def trace(event: Firing | Update) -> None:
+        if isinstance(event, Firing) and options.json:
+            data["trace"].append(runs.firing_data(event))
+        elif isinstance(event, Firing):
+            show(runs.firing_text(event))
+
+    data: dict[str, Any] = {}
+    engine = Engine(
+        program,
+        strategy=options.strategy,
+        ask=asker(options.answers, line),
+        seed=options.seed,
+        on_print=None if options.json or options.trace else show,
+        budget=budget,
+    )
+    options.keep = engine
+    shown = [name for names in options.show for name in names.split(",")]
+    for name in shown:  # a misspelling should not cost a whole run
+        engine.facts(name)
+    if options.trace:
+        data["trace"] = []
+        engine.listen(trace, trace=True)
+    try:
+        result = engine.run(options.limit)
+        exit_code = GAVE_UP if result.status == "gave_up" else ANSWER
+    except KeyboardInterrupt:
+        result, exit_code = engine.stopped(), INTERRUPTED
+    except Error as error:
+        so_far = engine.stopped()
+        report = error_report(BAD_INPUT if isinstance(error, InputError) else RAISED, error.diagnostics)
+        return report._replace(data=report.data | data | {"firings": so_far.firings, "output": so_far.output})
+    budget.lift()
+
+    has_other_results = result.output or options.trace or options.why or options.why_not or exit_code != ANSWER
+    everything = () if has_other_results and not options.json else program.relations
+    facts = {name: runs.sorted_facts(engine.facts(name)) for name in shown or everything}
+    texts = [] if options.json else [runs.facts_text({name: rows for name, rows in facts.items() if rows or shown})]
+    data = {"status": result.status, "firings": result.firings, "output": result.output, "facts": facts, **data}
+    if result.status == "gave_up":
+        data |= {"reason": result.reason, "loop": result.loop}
+    texts += _explanations(engine, options, data)
+    data["stats"] = {"firings": result.firings, "facts": len(engine), "seconds": round(budget.elapsed, 3)}
+    return Report(exit_code, data, "\n".join(filter(None, texts)), (runs.ending(result),))
+
+
+def _explanations(engine: Engine, options: Namespace, data: dict[str, Any]) -> list[str]:
+    if not (options.why or options.why_not):
+        return []
+    from prodsys.explaining.derivations import Absent
+    from prodsys.report.explanations import why_data, why_not_data
+
+    data["why"], absent = [], []
+    for subject in options.why:
+        try:
+            data["why"].append(why_data(engine.why(subject)))
+        except Absent:
+            absent.append(subject)
+    data["why_not"] = [why_not_data(engine.why_not(subject)) for subject in absent + options.why_not]
+    return [entry["text"] for entry in data["why"] + data["why_not"]]

@@ -1,0 +1,37 @@
+cimport cython
+from prodsys.database.tables cimport Table
+
+@cython.final
+@cython.freelist(16)
+cdef class Change:
+    cdef readonly Table table
+    cdef readonly tuple row
+    cdef public object age
+    cdef readonly Change source
+    cdef readonly object mask, effect, maker, remover
+    cdef list draft
+    cdef tuple given
+    cdef bint retracted, asserted
+    cdef readonly long long time
+
+@cython.locals(change=Change)
+cpdef Change change_of(Table table, tuple row)
+
+@cython.final
+cdef class Changes:
+    cdef public object program
+    cdef public str owner
+    cdef dict _touched
+    cdef list _is_modify
+    cdef readonly list requests, commands, gone, added
+    cpdef add(self, effect, Table table, tuple row)
+    cpdef retract(self, Table table, rows)
+    cpdef modify(self, effect, Table table, tuple row, tuple columns, tuple values)
+    @cython.locals(request=Change, change=Change)
+    cpdef settle(self)
+    cpdef clear(self)
+    @cython.locals(change=Change)
+    cdef Change _touch(self, Table table, tuple row)
+    cdef _link(self, Change change)
+    cdef _clash(self, Change change)
+    cdef _refuse_second_values(self, Change change, tuple columns, tuple values)

@@ -1,0 +1,168 @@
+"""What one firing or step asks for, and the net change that it comes to."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from prodsys.database.tables import Table
+from prodsys.errors import RunError
+from prodsys.language.values import Row, written, written_fact
+
+if TYPE_CHECKING:
+    from prodsys.language import nodes
+    from prodsys.language.program import Program
+
+# Masks of what changes in a fact: bit 0 is its being there at all, and bit i + 1 is field i.
+EVERYTHING = -1
+EXISTENCE = 1
+
+
+class Change:
+    """A row that comes or goes. Made by `change_of`, as calling a class is slow."""
+
+    table: Table
+    row: Row
+    age: int
+    source: Change | None  # for the new row of a `modify`, the old one
+    mask: int  # for a row that goes, what changes
+    effect: Any
+    draft: list[Any] | None  # while a row is being modified: its new values
+    given: tuple[int, ...]  # and the columns that effects have set
+    retracted: bool
+    asserted: bool
+    # For a row that has gone: the firing that made it, the one that removed it, and when that was.
+    maker: Any
+    remover: Any
+    time: int
+
+
+def change_of(table: Table, row: Row) -> Change:
+    change = Change.__new__(Change)
+    change.table = table
+    change.row = row
+    change.mask = EVERYTHING
+    change.source = change.draft = change.maker = change.remover = None
+    change.retracted = change.asserted = False
+    return change
+
+
+class Changes:
+    """Effects all read the database as it was, so they only gather here. An assertion beats a retraction."""
+
+    def __init__(self, program: Program, owner: str) -> None:
+        self.program = program
+        self.owner = owner
+        self._touched: dict[tuple[Table, Row], Change] = {}
+        # In written order. A modified fact stands as its old row, and an unanswered question as None.
+        self.requests: list[Change | None] = []
+        self._is_modify: list[bool] = []
+        # The effects that only rules have, each with its values and, for `ask`, its place in `requests`.
+        self.commands: list[tuple[Any, Row, int]] = []
+        self.gone: list[Change] = []
+        self.added: list[Change] = []
+
+    def add(self, effect: nodes.Effect | None, table: Table, row: Row) -> None:
+        change = self._touch(table, row)
+        change.effect = effect
+        self.requests.append(change)
+        self._is_modify.append(False)
+
+    def retract(self, table: Table, rows: Any) -> None:
+        for row in rows:
+            change = self._touch(table, row)
+            change.retracted = True
+            if change.draft is not None:
+                raise self._clash(change)
+
+    def modify(
+        self, effect: nodes.Modify | None, table: Table, row: Row, columns: tuple[int, ...], values: Row
+    ) -> None:
+        change = self._touch(table, row)
+        change.effect = effect
+        if change.retracted:
+            raise self._clash(change)
+        if change.draft is None:
+            change.draft = list(row)
+            change.given = columns
+            self.requests.append(change)
+            self._is_modify.append(True)
+        else:
+            self._refuse_second_values(change, columns, values)
+            change.given = tuple({*change.given, *columns})
+        for number in range(len(columns)):
+            change.draft[columns[number]] = values[number]
+
+    def command(self, effect: nodes.Effect, values: Row) -> None:
+        self.commands.append((effect, values, -1))
+
+    def ask(self, effect: nodes.Ask, values: Row) -> None:
+        self.commands.append((effect, values, len(self.requests)))
+        self.requests.append(None)
+        self._is_modify.append(False)
+
+    def answer(self, place: int, table: Table, row: Row) -> None:
+        self.requests[place] = self._touch(table, row)
+
+    def settle(self) -> None:
+        """Fill `gone`, and `added` in written order, with what really changes; and get ready for the next use."""
+        self.gone = []
+        self.added = []
+        for number in range(len(self.requests)):
+            request = self.requests[number]
+            if request is None:
+                continue
+            change = request
+            if self._is_modify[number] and request.draft is not None:
+                change = self._touch(request.table, tuple(request.draft))
+            if not change.asserted:
+                change.asserted = True
+                if change.row not in change.table.rows:
+                    change.source = None if change is request else request
+                    self.added.append(change)
+        for change in self._touched.values():
+            if not change.asserted and change.row in change.table.rows:
+                self.gone.append(change)
+        for change in self.added:
+            self._link(change)
+        self.clear()
+
+    def clear(self) -> None:
+        self._touched.clear()
+        del self.requests[:], self._is_modify[:], self.commands[:]
+
+    def net(self) -> tuple[list[tuple[str, Row]], list[tuple[str, Row]]]:
+        """The facts that go, and those that come."""
+        self.settle()
+        return [(c.table.name, c.row) for c in self.gone], [(c.table.name, c.row) for c in self.added]
+
+    def _touch(self, table: Table, row: Row) -> Change:
+        key = table, row
+        change = self._touched.get(key)
+        if change is None:
+            change = self._touched[key] = change_of(table, row)
+        return change
+
+    def _link(self, change: Change) -> None:
+        """A fact lives on through a `modify` only if its old row goes, and its new one was not there."""
+        old = change.source
+        if old is None or old.asserted or old.row not in old.table.rows:
+            change.source = None
+            return
+        old.draft = None
+        old.mask = 0
+        for column in old.given:
+            if old.row[column] != change.row[column]:
+                old.mask |= 2 << column
+
+    def _clash(self, change: Change) -> RunError:
+        message = f"{self.owner} both modifies and retracts {written_fact(change.table.name, change.row)}"
+        return RunError(message, change.effect.position, "keep one of the two effects")
+
+    def _refuse_second_values(self, change: Change, columns: tuple[int, ...], values: Row) -> None:
+        for column, value in zip(columns, values, strict=True):
+            if change.draft is not None and column in change.given and change.draft[column] != value:
+                field = self.program.relations[change.table.name].fields[column].name
+                fact = written_fact(change.table.name, change.row)
+                both = f"{written(change.draft[column])} and {written(value)}"
+                message = f"{self.owner} gives field {field} of {fact} two values, {both}"
+                raise RunError(message, change.effect.position, "change each field of a fact once")

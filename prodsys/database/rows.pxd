@@ -1,0 +1,16 @@
+cimport cython
+
+cdef object _MISSING
+
+@cython.final
+cdef class RowMaker:
+    cdef readonly object relation
+    cdef readonly dict columns
+    cdef list _checks, _exact, _defaults
+    @cython.locals(column=Py_ssize_t, each=Py_ssize_t)
+    cpdef tuple row(self, tuple values, dict named)
+    cpdef value(self, Py_ssize_t column, value)
+    cpdef Py_ssize_t column(self, name) except -1
+    cdef bint _is_exact(self, Py_ssize_t column, value) except -1
+    @cython.locals(placed=list)
+    cdef tuple _placed(self, tuple values, dict named)

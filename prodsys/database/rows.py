@@ -1,0 +1,78 @@
+"""Makes rows from the embedding program's values, checking each against its field."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from prodsys.database.fields import PYTHON_TYPES, field_checker, plain_value
+from prodsys.errors import InputError, counted, suggest
+from prodsys.language.values import Row, Value
+
+if TYPE_CHECKING:
+    from prodsys.language.program import Relation
+
+_MISSING = object()
+
+
+class RowMaker:
+    def __init__(self, relation: Relation, types: Mapping[str, Mapping[Value, None]]) -> None:
+        self.relation = relation
+        self.columns = {field.name: column for column, field in enumerate(relation.fields) if field.name}
+        self._checks = [field_checker(relation, column, types) for column in range(len(relation.fields))]
+        self._exact = [PYTHON_TYPES.get(field.type, ()) for field in relation.fields]
+        self._defaults = [getattr(field.default, "value", _MISSING) for field in relation.fields]
+
+    def row(self, values: Row, named: dict[str, Any] | None) -> Row:
+        """A row from values by position and by name, with defaults for the rest."""
+        if named or len(values) != len(self._defaults):
+            values = self._placed(values, named or {})
+        for column in range(len(values)):
+            if not self._is_exact(column, values[column]):
+                return tuple([self.value(each, values[each]) for each in range(len(values))])
+        return values
+
+    def value(self, column: int, value: object) -> Value:
+        if self._is_exact(column, value):
+            return value
+        try:
+            return self._checks[column](plain_value(value))
+        except (ValueError, OverflowError) as error:
+            message = str(error)
+            if self.relation.name not in message:
+                message += f", for field {self.relation.fields[column].name or column + 1} of {self.relation.name}"
+            raise InputError(message, self.relation.position, getattr(error, "hint", "")) from None
+
+    def column(self, name: str) -> int:
+        column = self.columns.get(name)
+        if column is None:
+            known = f"its fields are: {', '.join(self.columns)}" if self.columns else "give its values by position"
+            message = f"{self.relation.name} has no field {name}"
+            raise InputError(message, self.relation.position, suggest(str(name), self.columns, known))
+        return column
+
+    def _is_exact(self, column: int, value: object) -> bool:
+        kind = type(value)
+        for exact in self._exact[column]:
+            if kind is exact:
+                return kind is not float or value == value
+        return False
+
+    def _placed(self, values: Row, named: dict[str, Any]) -> Row:
+        relation = self.relation
+        count = len(values)
+        if count > len(self._defaults) or not (self.columns or named):
+            message = f"{relation.name} has {counted(len(self._defaults), 'field')}, not {count}"
+            raise InputError(message, relation.position)
+        placed = self._defaults[:]
+        placed[:count] = values
+        for name, value in named.items():
+            column = self.column(name)
+            if column < count:
+                raise InputError(f"field {name} of {relation.name} is given twice", relation.position)
+            placed[column] = value
+        for column in range(count, len(placed)):
+            if placed[column] is _MISSING:
+                message = f"field {relation.fields[column].name} of {relation.name} has no value"
+                raise InputError(message, relation.position, "give it one, or a default in the `relation` statement")
+        return tuple(placed)

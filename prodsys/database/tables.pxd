@@ -1,0 +1,33 @@
+cimport cython
+
+cdef Py_ssize_t _SMALL
+
+@cython.final
+cdef class Table:
+    cdef readonly str name
+    cdef readonly dict rows
+    cdef list _columns, _indexes, _summaries
+    cdef dict _distinct
+    cpdef dict index(self, tuple columns)
+    cpdef add(self, tuple row, age)
+    @cython.locals(index=dict, bucket=dict)
+    cpdef remove(self, tuple row)
+    @cython.locals(index=dict)
+    cpdef clear(self)
+
+cdef _key(tuple row, tuple columns)
+cdef _enter(dict index, tuple columns, tuple row)
+cpdef in_age_order(rows, ages, bint newest_first)
+
+@cython.final
+cdef class Database:
+    cdef readonly dict tables, functions
+    cdef readonly object meter
+    cdef public long long clock
+    @cython.locals(table=Table)
+    cpdef Table table(self, str relation)
+    cpdef long long tick(self) noexcept
+    cpdef list add(self, str relation, rows)
+    cpdef add_facts(self, facts)
+    @cython.locals(table=Table)
+    cpdef clear(self)

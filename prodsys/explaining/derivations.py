@@ -1,0 +1,154 @@
+"""Traces a fact back to the given facts, through firings and derivations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from heapq import heappop, heappush
+from itertools import count
+
+from prodsys.errors import InputError, RunError
+from prodsys.explaining.evidence import Evidence
+from prodsys.explaining.past import Past
+from prodsys.explaining.results import Why
+from prodsys.explaining.subjects import conditions_of
+from prodsys.language import nodes
+from prodsys.language.analysis import reads, simple_effects
+from prodsys.language.nodes import Conditions
+from prodsys.language.printing import Printer
+from prodsys.language.values import Row
+from prodsys.matching.blame import Bindings, giving
+from prodsys.matching.derived import origin_of
+from prodsys.matching.queries import Matcher, Origin
+from prodsys.rules.cycle import Interpreter
+from prodsys.rules.facts import Fact
+from prodsys.rules.memory import Cause
+from prodsys.rules.relations import Relations
+
+MAX_STEPS = 2_000
+
+
+def explain(interpreter: Interpreter, relations: Relations, subject: Fact | str) -> Why:
+    program = interpreter.book.program
+    conditions = conditions_of(subject, relations)
+    if len(conditions) != 1 or not isinstance(conditions[0], nodes.Pattern):
+        raise InputError(f"{subject} is not one fact", hint='write it as in fever("Omar")')
+    evidence = Evidence(Matcher(program, interpreter.database), Origin("the question", conditions[0].position))
+    match = next(evidence.matches(conditions, {}), None)
+    if match is None:
+        raise Absent(f"{subject} does not hold", hint="ask why not")
+    return _Tracer(interpreter, relations).trace(*match[1][0])
+
+
+class Absent(InputError):
+    """The fact that was to be explained does not hold."""
+
+
+class _Tracer:
+    """Takes the latest open question first, so that the past is rewound only once."""
+
+    def __init__(self, interpreter: Interpreter, relations: Relations) -> None:
+        self._program = interpreter.book.program
+        self._memory = interpreter.memory
+        self._present = interpreter.database
+        self._relations = relations
+        self._past = Past(interpreter)
+        self._known: dict[object, Why] = {}
+        self._open: list[tuple[int, int, Why, Cause | None]] = []
+        self._serial = count()
+
+    def trace(self, name: str, row: Row) -> Why:
+        root = self._node(name, row, self._present.table(name).rows[row], self._present.clock)
+        for _ in range(MAX_STEPS):
+            if not self._open:
+                break
+            negated_time, _, why, cause = heappop(self._open)
+            if cause is None:
+                self._derived(why, -negated_time)
+            else:
+                self._fired(why, cause)
+        return root
+
+    def _node(self, name: str, row: Row, age: int, time: int) -> Why:
+        """The fact as a premise at some time."""
+        is_derived = name in self._past.strata
+        key = (name, row, time) if is_derived else age
+        if key in self._known:
+            return self._known[key]
+        present = self._present.table(name).rows.get(row)
+        why = self._known[key] = Why(self._relations.fact(name, row), present is not None)
+        retired = self._past.retired.get(age)
+        cause = self._memory.causes.get(age) or (retired and retired.maker)
+        if is_derived:
+            heappush(self._open, (-time, next(self._serial), why, None))
+        elif cause:
+            heappush(self._open, (-cause.time, next(self._serial), why, cause))
+        elif age <= len(self._memory.initial):
+            why.how = "given"
+            if self._memory.initial is self._program.facts and self._program.fact_positions:
+                why.position = self._program.fact_positions[age - 1]
+        else:
+            why.how = "added" if present == age or retired else "forgotten"
+        return why
+
+    def _add_premises(self, why: Why, facts: Iterable[tuple[str, Row]], time: int) -> None:
+        for name, row in facts:
+            why.premises.append(self._node(name, row, self._past.database.table(name).rows[row], time))
+        why.premises = list(dict.fromkeys(why.premises))
+
+    def _add_conditions(self, why: Why, conditions: Conditions, bindings: Bindings) -> None:
+        printer = Printer(self._program, bindings)
+        for condition in conditions:
+            if isinstance(condition, nodes.Bind):
+                name = condition.variable.name
+                why.conditions.append(
+                    f"{name} = {printer.expression(condition.value)} = {printer.value(bindings[name])}"
+                )
+            elif not isinstance(condition, nodes.Pattern):
+                why.conditions.append(printer.condition(condition))
+
+    def _fired(self, why: Why, cause: Cause) -> None:
+        compiled, time = cause.rule, cause.time
+        rule, bindings = compiled.rule, compiled.bindings(cause.match)
+        why.how, why.rule, why.cycle, why.position = "fired", rule.name, cause.cycle, rule.position
+        why.premises = [self._node(name, row, age, time) for name, row, age in compiled.facts(cause.match)]
+        self._add_conditions(why, rule.conditions, bindings)
+        if time < self._past.horizon:
+            return
+        self._past.go_back(time, reads(rule, self._program.functions))
+        evidence = Evidence(self._past.matcher, compiled.origin)
+        with suppress(RunError):  # this evaluates more than the firing did; what it cannot, it leaves out
+            self._add_premises(why, evidence.nested(rule.conditions, bindings), time)
+            for scope, effect in simple_effects(rule.effects):
+                matching = giving(effect, why.fact._relation, dict(enumerate(why.fact)))
+                found = None if matching is None else next(evidence.matches(scope + matching, bindings), None)
+                if found:
+                    case, facts = found
+                    why.how = "answered" if isinstance(effect, nodes.Ask) else "fired"
+                    self._add_conditions(why, scope, case)
+                    self._add_premises(
+                        why, [*facts, *evidence.nested(scope, case), *evidence.in_values(effect, case)], time
+                    )
+                    break
+
+    def _derived(self, why: Why, time: int) -> None:
+        past, name, row = self._past, why.fact._relation, tuple(why.fact)
+        why.how = "forgotten"
+        if time < past.horizon:
+            return
+        past.go_back(time, [name])
+        stratum = past.strata[name]
+        past.older_than = past.database.table(name).rows.get(row, 0)
+        for derivation in stratum.derivations:
+            matching = giving(derivation, name, dict(enumerate(row)))
+            evidence = Evidence(past.matcher, origin_of(derivation), stratum.relations if stratum.recursive else ())
+            found = None if matching is None else next(evidence.matches(derivation.conditions + matching, {}), None)
+            if found:
+                bindings, facts = found
+                why.how, why.position = "derived", derivation.position
+                self._add_conditions(why, derivation.conditions, bindings)
+                self._add_premises(why, facts, time)
+                with suppress(RunError):
+                    nested = evidence.nested(derivation.conditions, bindings)
+                    self._add_premises(why, [*nested, *evidence.in_values(derivation.arguments, bindings)], time)
+                return

@@ -1,0 +1,102 @@
+"""How near a failing condition comes to holding."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Iterator
+from contextlib import suppress
+from heapq import nsmallest
+from itertools import islice
+from operator import itemgetter
+
+from prodsys.errors import RunError
+from prodsys.explaining.evidence import Evidence
+from prodsys.language import nodes
+from prodsys.language.printing import Printer
+from prodsys.language.values import Fact, Value
+from prodsys.matching.blame import Bindings, Failure, known_values
+from prodsys.matching.queries import Matcher, Origin, named
+
+_SHOWN = 3
+_MATCHES_TRIED = 1_000
+_ROWS_TRIED = 300_000
+
+# A distance, the words for the miss, and the bindings under which it happens.
+Miss = tuple[tuple[int, float], str, Bindings]
+
+
+def nearest(matcher: Matcher, origin: Origin, failure: Failure) -> tuple[tuple[str, ...], Bindings]:
+    """The nearest misses among the matches of the conditions before the failing one, and the bindings of the first."""
+    finder = _Finder(matcher, origin, failure)
+    misses: list[Miss] = []
+    with suppress(RunError):
+        for bindings, facts in list(islice(finder.evidence.matches(failure.held, failure.given), _MATCHES_TRIED)):
+            misses = nsmallest(
+                _SHOWN,
+                {miss[1]: miss for miss in (*misses, *finder.misses(bindings, facts))}.values(),
+                key=itemgetter(0),
+            )
+    return tuple(text for _, text, _ in misses), misses[0][2] if misses else failure.bindings
+
+
+class _Finder:
+    def __init__(self, matcher: Matcher, origin: Origin, failure: Failure) -> None:
+        self.evidence = Evidence(matcher, origin)
+        self._matcher = matcher
+        self._origin = origin
+        self._condition = failure.condition
+        self._printer = Printer(matcher.program)
+        self._rows_left = _ROWS_TRIED
+
+    def misses(self, bindings: Bindings, facts: list[Fact]) -> Iterator[Miss]:
+        condition = self._condition
+        text = f"`{Printer(self._matcher.program, bindings).condition(condition)}`"
+        context = f", for {self._listed(facts)}" if facts else ""
+        if isinstance(condition, nodes.Pattern):
+            yield from self._facts_near(condition, bindings)
+        elif isinstance(condition, nodes.Not):
+            blocking = self.evidence.cases(condition.conditions, {name: bindings[name] for name in condition.outer}, 1)
+            yield (0, 0), f"{text} fails{f' on {self._listed(blocking)}' * bool(blocking)}{context}", bindings
+        elif isinstance(condition, nodes.Test) and isinstance(condition.expression, nodes.Chain):
+            signs, operands = condition.expression
+            values = next(self._matcher.query(self._origin, named(bindings), (), operands)((tuple(bindings.values()),)))
+            shown = "".join(
+                f"{sign} {self._printer.value(value)} " for sign, value in zip(("", *signs), values, strict=True)
+            )
+            yield (0, min(map(_gap, values, values[1:]))), f"`{shown.strip()}` is false{context}", bindings
+        else:
+            yield (0, 0), f"{text} is false{context}", bindings
+
+    def _facts_near(self, pattern: nodes.Pattern, bindings: Bindings) -> Iterator[Miss]:
+        wanted = known_values(self._matcher, self._origin, pattern, bindings)
+        rows = list(islice(self._matcher.database.table(pattern.relation).rows, self._rows_left))
+        self._rows_left -= len(rows)
+        fields = self._matcher.program.relations[pattern.relation].fields
+        value = self._printer.value
+
+        def distance(row: tuple[Value, ...]) -> tuple[int, float]:
+            gaps = [_gap(row[column], each) for column, each in wanted.items() if row[column] != each]
+            return len(gaps), sum(gaps)
+
+        for row in nsmallest(_SHOWN, rows, key=distance):
+            differences = [
+                f"{fields[column].name or f'field {column + 1}'} {value(row[column])}, not {value(each)}"
+                for column, each in wanted.items()
+                if row[column] != each
+            ]
+            how = f" has {', and '.join(differences)}" if differences else " does not fit"
+            yield distance(row), self._printer.fact(pattern.relation, row) + how, bindings
+
+    def _listed(self, facts: list[Fact]) -> str:
+        return ", ".join(self._printer.fact(*fact) for fact in dict.fromkeys(facts))
+
+
+def _gap(one: Value, other: Value) -> float:
+    """Numbers and dates are as far apart as their difference, and strings as the letters that they do not share."""
+    if isinstance(one, str) and isinstance(other, str):
+        return len(set(one.casefold()) ^ set(other.casefold()))
+    kinds = (int, float) if isinstance(one, int | float) else (datetime.date,)
+    with suppress(OverflowError):
+        if isinstance(one, kinds) and isinstance(other, kinds):
+            return float(abs(one - other))  # type: ignore[operator]
+    return float("inf")

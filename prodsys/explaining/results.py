@@ -1,0 +1,71 @@
+"""Explanations, as data. `str` gives the text that the command line prints."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from prodsys.errors import Position
+from prodsys.rules.facts import Fact
+
+
+class Why:
+    """How a fact came to hold. A premise that is used twice is one object.
+
+    `how` is "given" (an initial fact), "added" (by the embedding program), "fired", "answered" (to an `ask`),
+    "derived", "forgotten" (too long ago), or "cut" (the explanation grew too large to go on).
+    """
+
+    def __init__(self, fact: Fact, holds: bool) -> None:
+        self.fact = fact
+        self.holds = holds  # false for a premise that has gone since it was used
+        self.how = "cut"
+        self.rule: str | None = None
+        self.cycle: int | None = None
+        self.position: Position | None = None
+        self.premises: list[Why] = []
+        self.conditions: list[str] = []  # those beside the patterns, with their values filled in
+
+    def walk(self) -> Iterator[Why]:
+        """This explanation and each one below it, once."""
+        seen, pending = set(), [self]
+        while pending:
+            why = pending.pop()
+            if id(why) not in seen:
+                seen.add(id(why))
+                yield why
+                pending += reversed(why.premises)
+
+    def __str__(self) -> str:
+        from prodsys.report.explanations import why_text
+
+        return why_text(self)
+
+    __repr__ = __str__
+
+
+class Attempt(NamedTuple):
+    """What stands in the way of one rule or derivation.
+
+    `condition` is the first that fails, as written; it is empty if all hold, and `outcome` then says what
+    happened. `because` goes on to why the nearest fact that the condition lacks does not hold.
+    """
+
+    statement: str
+    position: Position
+    outcome: str
+    condition: str = ""
+    misses: tuple[str, ...] = ()
+    because: WhyNot | None = None
+
+
+class WhyNot(NamedTuple):
+    subject: str
+    summary: str
+    attempts: tuple[Attempt, ...] = ()
+    misses: tuple[str, ...] = ()  # for a fact, the present ones that come nearest
+
+    def __str__(self) -> str:
+        from prodsys.report.explanations import why_not_text
+
+        return why_not_text(self)

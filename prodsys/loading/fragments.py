@@ -1,0 +1,59 @@
+"""Reads further text against a finished program: conditions to query, and rules to add."""
+
+from __future__ import annotations
+
+from prodsys.errors import Diagnostic, InputError, Position, Source
+from prodsys.language.draft import Draft
+from prodsys.language.names import Names
+from prodsys.language.nodes import Conditions
+from prodsys.language.parser import parse_file, parse_fragment
+from prodsys.language.program import Compiled, FrozenDict, Program
+from prodsys.language.scopes import Scope
+from prodsys.language.statements import StatementResolver
+from prodsys.limits import Budget
+from prodsys.loading.setup import Setup
+
+
+def read_conditions(program: Program, source: Source, given: tuple[str, ...] = ()) -> Conditions:
+    draft = Draft()
+    resolver = StatementResolver(Names.of(program, draft.diagnostics), draft, source)
+    conditions, _ = resolver.conditions(parse_fragment(source, "items").children, Scope(dict.fromkeys(given)))
+    if draft.failed:
+        raise InputError.of(draft.diagnostics)
+    return conditions
+
+
+def with_rules(program: Program, source: Source, budget: Budget) -> Program:
+    """The program with the text's rules after its own, and with the relations that the text brings in."""
+    file = parse_file(source)
+    draft = Draft()
+    draft.diagnostics += file.errors
+    taken = {"rule": {rule.name for rule in program.rules}, "relation": {*program.relations, *program.functions}}
+    for statement in file.statements:
+        position = Position(source, statement.offset)
+        if statement.kind not in taken:
+            message = f"a `{statement.kind}` statement cannot be added to a live engine"
+            draft.diagnostics.append(Diagnostic(message, position, "only rules and new relations can"))
+        elif (name := statement.children[0].text) in taken[statement.kind]:
+            hint = "remove it first, or choose another name" if statement.kind == "rule" else "choose another name"
+            draft.diagnostics.append(Diagnostic(f"there is already a {statement.kind} {name}", position, hint))
+    if not draft.failed:
+        names = Names.of(program, draft.diagnostics)
+        names.gather([file])
+        resolver = StatementResolver(names, draft, source)
+        for statement in sorted(file.statements, key=lambda statement: statement.kind != "relation"):
+            resolver.statement(statement)
+        draft.program = Program(
+            constants=program.constants,
+            types=program.types,
+            relations=names.relations,
+            functions=program.functions,
+            rules=tuple(resolver.rules),
+        )
+        draft.tested_strings.clear()  # the embedding program may produce any of them
+        added = Setup(draft, budget).program()
+    if draft.failed:
+        raise InputError.of(draft.diagnostics)
+    return program._replace(
+        relations=FrozenDict(added.relations), rules=program.rules + added.rules, compiled=Compiled()
+    )

@@ -1,0 +1,112 @@
+"""The joins that maintain one stratum, compiled when first needed.
+
+Their order of conditions does not depend on the data, so neither does the order in which facts are derived.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator
+from functools import cached_property
+from itertools import count
+from typing import NamedTuple
+
+from prodsys.language import nodes
+from prodsys.language.analysis import variables
+from prodsys.language.nodes import Condition, Conditions, Expression, Pattern, Variable
+from prodsys.language.program import Derivation, Program, Stratum
+from prodsys.matching.code import Code
+from prodsys.matching.derived import origin_of
+from prodsys.matching.fixpoint import seeded
+from prodsys.matching.probes import probes_of
+from prodsys.matching.queries import named, query_code
+
+
+class Trigger(NamedTuple):
+    """From changed rows, by way of `keys` if there are any, to the `heads` of derivations that they bear on."""
+
+    relation: str
+    sign: int  # as a probe's
+    keys: Code | None
+    heads: Code
+
+
+class StratumRules:
+    def __init__(self, program: Program, stratum: Stratum) -> None:
+        self._program = program
+        self.stratum = stratum
+        self._triggers: dict[tuple[str, bool], list[Trigger]] = {}
+        self._checks: dict[str, list[tuple[tuple[int, ...], Code]]] = {}
+
+    @cached_property
+    def whole(self) -> list[tuple[str, Code]]:
+        return [(d.relation, self._heads(d, (), d.conditions)) for d in self.stratum.derivations]
+
+    def triggers(self, relation: str, with_guards: bool) -> list[Trigger]:
+        """With guards, a derivation may use only those facts of the stratum that its guard functions allow."""
+        key = relation, with_guards and self.stratum.recursive
+        if key not in self._triggers:
+            found = [trigger for d in self.stratum.derivations for trigger in self._triggers_of(d, *key)]
+            self._triggers.setdefault(key, found)  # of two threads, the first wins
+        return self._triggers[key]
+
+    def checks(self, relation: str) -> list[tuple[tuple[int, ...], Code]]:
+        """For each derivation: some columns, and guarded code for the heads that have given values there."""
+        if relation not in self._checks:
+            found = []
+            for derivation in (d for d in self.stratum.derivations if d.relation == relation):
+                given = head_variables(derivation.arguments)
+                conditions = guarded(derivation.conditions, self.stratum.relations)
+                found.append((tuple(given), self._heads(derivation, tuple(given.values()), conditions)))
+            self._checks.setdefault(relation, found)
+        return self._checks[relation]
+
+    def _triggers_of(self, derivation: Derivation, relation: str, with_guards: bool) -> Iterator[Trigger]:
+        conditions = guarded(derivation.conditions, self.stratum.relations if with_guards else ())
+        for seed, rest in seeded(conditions, relation):
+            yield Trigger(derivation.relation, 1, None, self._heads(derivation, seed, rest))
+        for probe in probes_of(derivation.conditions, derivation.arguments, self._program.functions):
+            if probe.seed.relation == relation and not probe.plain:
+                keys = query_code(self._program, origin_of(derivation), probe.seed, probe.path, named(probe.keys))
+                yield Trigger(
+                    derivation.relation, probe.sign, keys, self._heads(derivation, named(probe.visible), conditions)
+                )
+
+    def _heads(self, derivation: Derivation, given: Pattern | tuple[Variable, ...], conditions: Conditions) -> Code:
+        return query_code(self._program, origin_of(derivation), given, conditions, derivation.arguments)
+
+
+def head_variables(arguments: tuple[Expression, ...]) -> dict[int, Variable]:
+    """The columns that hold a variable's value as it is. A field may have converted one that others use."""
+    found = {}
+    for column, argument in enumerate(arguments):
+        if isinstance(argument, Variable):
+            found[column] = argument
+        elif isinstance(argument, nodes.Checked) and isinstance(argument.value, Variable):
+            if argument.value.name not in variables(arguments[:column] + arguments[column + 1 :]):
+                found[column] = argument.value
+    return found
+
+
+def guard_name(relation: str) -> str:
+    return f"may use {relation}"
+
+
+def guarded(conditions: Conditions, relations: Container[str], numbers: Iterator[int] | None = None) -> Conditions:
+    """The conditions, with each positive use of the relations tested by that relation's guard function."""
+    numbers = numbers or count()
+    result: list[Condition] = []
+    for condition in conditions:
+        match condition:
+            case Pattern(relation, _, position, alias) if relation in relations:
+                fact = alias or Variable(f"premise{next(numbers)}")
+                result.append(condition._replace(alias=fact))
+                result.append(nodes.Test(nodes.Call(guard_name(relation), (fact,), False), position))
+            case nodes.Exists(inner):
+                result.append(condition._replace(conditions=guarded(inner, relations, numbers)))
+            case nodes.Forall(_, right):
+                result.append(condition._replace(consequences=guarded(right, relations, numbers)))
+            case nodes.Or(branches):
+                result.append(condition._replace(branches=tuple(guarded(b, relations, numbers) for b in branches)))
+            case _:
+                result.append(condition)
+    return tuple(result)

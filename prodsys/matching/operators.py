@@ -1,0 +1,110 @@
+"""Operators run as they are written: which steps apply to a database, and what each does."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import NamedTuple
+
+from prodsys.database.changes import Changes
+from prodsys.errors import Position, RunError, counted, suggest
+from prodsys.language.analysis import binds
+from prodsys.language.checks import is_amount
+from prodsys.language.printing import Printer
+from prodsys.language.program import Operator
+from prodsys.language.values import Fact, Row, Value, written
+from prodsys.matching.effects import CompiledEffects, effects_code
+from prodsys.matching.queries import ONCE, Matcher, Origin, Query, named
+
+
+class Outcome(NamedTuple):
+    """What a step does in one state."""
+
+    gone: list[Fact]
+    added: list[Fact]
+    cost: float
+
+
+class _Compiled(NamedTuple):
+    variables: tuple[str, ...]
+    matches: Query  # rows of the variables' values and then the cost
+    effects: CompiledEffects
+
+
+class Operators:
+    def __init__(self, matcher: Matcher, in_order: bool = False) -> None:
+        self._matcher = matcher
+        self._program = matcher.program
+        self._in_order = in_order
+        self._by_name = {operator.name: operator for operator in self._program.operators}
+        self._compiled = cache(self._compile)
+
+    def outcome(self, name: str, arguments: Row) -> Outcome | None:
+        """None if the step does not apply."""
+        operator = self._by_name.get(name)
+        if operator is None or len(operator.parameters) != len(arguments):
+            return None
+        return next(iter(self.outcomes(operator, arguments).values()), None)
+
+    def outcomes(self, operator: Operator, arguments: Row | None = None) -> dict[Row, Outcome]:
+        """The operator's steps that apply, by their arguments; or only the step with the given ones."""
+        names, matches, effects = self._compiled(operator.name, arguments is not None)
+        changes = Changes(self._program, f"operator {operator.name}")
+        found: dict[Row, Outcome] = {}
+        first_matches: dict[Row, list[Value]] = {}
+        for *values, cost in matches(ONCE if arguments is None else (arguments,)):
+            step = tuple(values[: len(operator.parameters)])
+            if not is_amount(cost):
+                message = f"{self._text(operator, step)} costs {written(cost)}"
+                raise RunError(message, operator.position, "a cost is a number from 0 to 1e300")
+            effects(changes, values)
+            outcome = Outcome(*changes.net(), cost)
+            first, first_values = found.setdefault(step, outcome), first_matches.setdefault(step, values)
+            if first is not outcome and not _alike(first, outcome):
+                name = next(n for n, a, b in zip(names, first_values, values, strict=True) if a != b)
+                what = "outcomes" if first.cost == cost else "costs"
+                message = f"the step {self._text(operator, step)} has two {what}, which differ by {name}"
+                raise RunError(message, operator.position, f"make {name} a parameter of {operator.name}")
+        return found
+
+    def changes(self, name: str, arguments: Row) -> Changes:
+        """What a step that applies asks for, with each `modify` still known as one."""
+        _, matches, effects = self._compiled(name, True)
+        changes = Changes(self._program, f"operator {name}")
+        effects(changes, next(matches((arguments,)))[:-1])
+        return changes
+
+    def why_inapplicable(self, name: str, arguments: Row) -> tuple[str, Position | None]:
+        from prodsys.matching.blame import first_failure
+
+        operator = self._by_name.get(name)
+        if operator is None:
+            return f"there is no operator {name}; {suggest(name, self._by_name)}".rstrip("; "), None
+        if len(operator.parameters) != len(arguments):
+            return f"{name} takes {counted(len(operator.parameters), 'argument')}", operator.position
+        given = dict(zip(operator.parameters, arguments, strict=True))
+        failure = first_failure(
+            self._matcher, Origin(f"operator {name}", operator.position), operator.conditions, given
+        )
+        if failure is None:
+            return "a parameter that is listed twice has two values", operator.position
+        text = Printer(self._program, failure.bindings).condition(failure.condition)
+        return f"`{text}` does not hold", failure.condition.position
+
+    def _text(self, operator: Operator, arguments: Row) -> str:
+        return Printer(self._program).fact(operator.name, arguments)
+
+    def _compile(self, name: str, given: bool) -> _Compiled:
+        operator, database = self._by_name[name], self._matcher.database
+        origin = Origin(f"operator {name}", operator.position)
+        hidden = [variable for variable in binds(operator.conditions) if variable not in operator.parameters]
+        # Values before facts, as a value makes the better parameter to suggest.
+        aliases = {getattr(condition, "alias", None) for condition in operator.conditions}
+        names = (*operator.parameters, *sorted(hidden, key=lambda variable: (variable,) in aliases))
+        inputs = named(operator.parameters if given else ())
+        matches = self._matcher.query(origin, inputs, operator.conditions, (*named(names), operator.cost))
+        effects = effects_code(self._program, origin.owner, names, operator.effects, database, self._in_order)
+        return _Compiled(names, matches, effects.bind(database))
+
+
+def _alike(one: Outcome, other: Outcome) -> bool:
+    return one.cost == other.cost and set(one.gone) == set(other.gone) and set(one.added) == set(other.added)

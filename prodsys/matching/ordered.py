@@ -1,0 +1,163 @@
+"""Matches that carry their facts and ages, and can come in the contract's order: condition by condition."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from prodsys.database.tables import in_age_order
+from prodsys.language import nodes
+from prodsys.language.analysis import binds, reads
+from prodsys.language.nodes import Condition, Conditions, Pattern, Variable
+from prodsys.language.program import Program
+from prodsys.matching.code import Body, tuple_of
+from prodsys.matching.conditions import ConditionWriter
+from prodsys.matching.expressions import Names
+
+NEVER = 1 << 62  # the age of a row that is not there
+
+
+class Layout(NamedTuple):
+    """Conditions in which pattern i binds its row to `fact<i>`, and its age to `age<i>`.
+
+    `free` are the variables that no pattern binds. With the facts, they tell one match from another.
+    """
+
+    conditions: Conditions
+    patterns: tuple[Pattern, ...]
+    free: tuple[str, ...]
+    named: frozenset[str]  # the facts that `as` gives a name
+
+    @property
+    def ages(self) -> tuple[str, ...]:
+        return tuple(f"age{number}" for number in range(len(self.patterns)))
+
+    @property
+    def facts(self) -> tuple[str, ...]:
+        return tuple(f"fact{number}" for number in range(len(self.patterns)))
+
+
+def layout_of(conditions: Conditions, given: Iterable[str], program: Program) -> Layout:
+    rewritten: list[Condition] = []
+    patterns: list[Pattern] = []
+    named = set()
+    for condition in conditions:
+        if not isinstance(condition, Pattern):
+            rewritten.append(condition)
+            continue
+        fact, position = Variable(f"fact{len(patterns)}"), condition.position
+        arguments, checks = list(condition.arguments), []
+        for column, argument in enumerate(arguments):
+            # An argument that reads the database can stop matching while the fact stays.
+            if type(argument) not in (Variable, nodes.Literal) and argument and reads(argument, program.functions):
+                arguments[column] = stand_in = Variable(f"{fact.name}.{column}")
+                checks.append(nodes.Bind(stand_in, argument, position))
+        patterns.append(Pattern(condition.relation, tuple(arguments), position, fact))
+        rewritten += (*checks, patterns[-1])
+        if condition.alias:
+            rewritten.append(nodes.Bind(condition.alias, fact, position))
+            named.add(fact.name)
+    settled = {*given, *binds(c for c in conditions if isinstance(c, Pattern))}
+    free = tuple(name for name in binds(conditions) if name not in settled)
+    return Layout(tuple(rewritten), tuple(patterns), free, frozenset(named))
+
+
+class OrderedWriter(ConditionWriter):
+    # While a layout is being matched: the layout, a test on each fact's age, and the direction of a lazy loop.
+    _layout: Layout | None = None
+    _age_tests: dict[str, str]
+    _lazy_newest_first: bool | None = None
+
+    def match_layout(
+        self,
+        layout: Layout,
+        conditions: Conditions,
+        body: Body,
+        names: Names,
+        age_tests: dict[str, str] | None = None,
+        lazy_newest_first: bool | None = None,
+        in_order: bool = False,
+    ) -> tuple[Body, bool]:
+        """As `match`, binding ages too. Also says whether the matches come in the contract's order.
+
+        They do if that is asked for and costs no more. `age_tests` are comparisons that rule a fact out.
+        With `lazy_newest_first` either way, the loops may be suspended while the database changes.
+        """
+        steps = self.ordering.written_order(conditions, names) if in_order else None
+        self._layout, self._age_tests = layout, age_tests or {}
+        self._lazy_newest_first = None if steps is None else lazy_newest_first
+        body = self.match(conditions, body, names, True, steps)
+        self._layout = None
+        return body, steps is not None
+
+    def match_in_order(self, conditions: Conditions, body: Body, names: Names) -> Body:
+        """As `match`, for every fact, oldest first."""
+        layout = layout_of(conditions, names, self.program)
+        body, is_ordered = self.match_layout(layout, layout.conditions, body, names, in_order=True)
+        if is_ordered:
+            return body
+        state = list(names.values())
+        body.write(f"yield {tuple_of([self.tie(layout, names, False), *state])}")
+        sorting = self.module.body([body.parameters])
+        sorting.open_loop(tuple_of(["_", *state]), f"sorted({body.call}, key=first)")
+        return sorting
+
+    def tie(self, layout: Layout, names: Names, newest_first: bool) -> str:
+        """Code for a key that puts matches in the contract's order; then, for what `or` binds, in their values'."""
+        parts = []
+        for condition in layout.conditions:
+            match condition:
+                case Pattern(alias=Variable(fact)):
+                    parts.append("-" * newest_first + names[fact.replace("fact", "age")])
+                case nodes.Member(Variable(name), nodes.Range()):
+                    parts.append(names[name])
+                case nodes.Member(Variable(name), nodes.TypeSet(kind)):
+                    places = self.module.once(("places", kind), "places_in({})", self.program.types[kind])
+                    parts.append(f"{places}[{names[name]}]")
+                case nodes.Member(Variable(name), nodes.ListOf(items)):
+                    parts.append(f"{self.row(items, names)}.index({names[name]})")
+        return tuple_of(parts + [f"sort_key({names[name]})" for name in layout.free])
+
+    def _loop_over(self, pattern: Pattern, rows: str, keyed: tuple[int, ...], body: Body, names: Names) -> None:
+        if not self._is_fact(pattern):
+            super()._loop_over(pattern, rows, keyed, body, names)
+            return
+        if self._is_one_row(pattern, keyed):
+            assert pattern.alias
+            names[pattern.alias.name] = self.module.fresh()
+            body.write(f"{names[pattern.alias.name]} = {rows}")
+            return
+        rows = self._metered(rows, body)
+        if self._lazy_newest_first is not None:
+            order, ages = self.module.constant(in_age_order), self.module.rows(pattern.relation)
+            rows = f"{order}({rows}, {ages}, {self._lazy_newest_first})"
+        self.unpack(pattern, rows, body, names, keyed)
+
+    def _candidates(self, pattern: Pattern, names: Names) -> tuple[str, tuple[int, ...]]:
+        if self._is_fact(pattern):
+            columns, key = self._key(pattern, names)
+            if self._is_one_row(pattern, columns):  # looking up its age shows whether it is there
+                return tuple_of(key), columns
+        return super()._candidates(pattern, names)
+
+    def _after_step(self, condition: Condition, body: Body, names: Names) -> None:
+        if isinstance(condition, Pattern) and condition.alias and self._is_fact(condition):
+            fact = condition.alias.name
+            age = names[fact.replace("fact", "age")] = self.module.fresh()
+            body.write(
+                f"{age} = {self.module.rows(condition.relation)}.get({names[fact]}, {NEVER})",
+                f"if {age} {self._age_tests.get(fact, f'== {NEVER}')}: {body.skip}",
+            )
+
+    def _union(self, condition: nodes.Or, fresh: Sequence[str], names: Names) -> str:
+        layout, self._layout = self._layout, None  # guards that moved inside are plain patterns there
+        code = super()._union(condition, fresh, names)
+        self._layout = layout
+        return code
+
+    def _is_fact(self, pattern: Pattern) -> bool:
+        return self._layout is not None and pattern.alias is not None and pattern.alias.name.startswith("fact")
+
+    def _is_one_row(self, pattern: Pattern, keyed: tuple[int, ...]) -> bool:
+        assert self._layout and pattern.alias
+        return len(keyed) == len(pattern.arguments) and pattern.alias.name not in self._layout.named

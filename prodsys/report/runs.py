@@ -1,0 +1,63 @@
+"""Reports of forward chaining."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from prodsys.errors import counted
+from prodsys.matching.runtime import sort_key
+from prodsys.rules.facts import Fact
+from prodsys.rules.results import Firing, RunResult
+
+_CHANGES_SHOWN = 20
+_ENDINGS = {"quiescent": "no rule is ready", "goal": "the goal holds", "halted": "a rule halted"}
+
+
+def sorted_facts(facts: Sequence[Fact]) -> list[Fact]:
+    try:
+        return sorted(facts)
+    except TypeError:  # a column mixes kinds of value
+        return sorted(facts, key=lambda fact: tuple(map(sort_key, fact)))
+
+
+def facts_text(facts: Mapping[str, Sequence[Fact]]) -> str:
+    return "\n".join("\n".join(map(str, rows)) or f"# no {name} facts" for name, rows in facts.items())
+
+
+def ending(result: RunResult) -> str:
+    if result.status == "gave_up":
+        return f"Gave up after {counted(result.firings, 'firing')}: {result.reason}."
+    return f"Stopped after {counted(result.firings, 'firing')}: {_ENDINGS[result.status]}."
+
+
+def firing_text(firing: Firing) -> str:
+    matched = f" on {', '.join(map(str, firing.facts))}" if firing.facts else ""
+    lines = [f"cycle {firing.cycle}: {firing.rule} ({firing.position.file}:{firing.position.line}){matched}"]
+    lines += (f"  beat {rival.match}: {rival.reason}" for rival in firing.beat)
+    if firing.ready and firing.ready > len(firing.beat) + 1:
+        lines.append(f"  beat {counted(firing.ready - len(firing.beat) - 1, 'more match', 'more matches')}")
+    for sign, facts in (("-", firing.removed), ("+", firing.added)):
+        lines += (f"  {sign} {fact}" for fact in facts[:_CHANGES_SHOWN])
+        if len(facts) > _CHANGES_SHOWN:
+            lines.append(f"  {sign} {len(facts) - _CHANGES_SHOWN:,} more")
+    return "\n".join([*lines, *firing.output])
+
+
+def firing_data(firing: Firing) -> dict[str, Any]:
+    return {
+        "cycle": firing.cycle,
+        "rule": firing.rule,
+        "line": firing.position.line,
+        "facts": _rows(firing.facts),
+        "bindings": firing.bindings,
+        "removed": _rows(firing.removed),
+        "added": _rows(firing.added),
+        "output": firing.output,
+        "ready": firing.ready,
+        "beat": [{"rule": match.rule, "facts": _rows(match.facts), "reason": reason} for match, reason in firing.beat],
+    }
+
+
+def _rows(facts: Iterable[Fact]) -> list[list[Any]]:
+    return [[fact._relation, *fact] for fact in facts]

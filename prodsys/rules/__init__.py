@@ -1,0 +1,1 @@
+"""The production system: the recognise-act cycle, the `Engine`, and explanations."""

@@ -1,0 +1,53 @@
+cimport cython
+from prodsys.containers cimport Pacer
+from prodsys.database.changes cimport Change, Changes, change_of
+from prodsys.database.tables cimport Database, Table
+from prodsys.rules.agenda cimport Level
+from prodsys.rules.dispatch cimport Dispatcher
+from prodsys.rules.memory cimport Cause, Memory
+from prodsys.rules.refraction cimport RuleState, View, Watches
+
+cdef int _FIRING_WORK
+
+@cython.final
+cdef class Interpreter:
+    cdef readonly Database database
+    cdef readonly object strategy, book
+    cdef readonly Memory memory
+    cdef readonly Watches watches
+    cdef readonly dict states
+    cdef public list focus
+    cdef public long long firings
+    cdef public bint halted
+    cdef public object observe, foresee
+    cdef object _perform, _goal
+    cdef frozenset _goal_reads
+    cdef Pacer _pacer
+    cdef Changes _changes
+    cdef dict _levels, _active, _in_use, _seeds, _probes
+    cdef bint _goal_holds, _goal_is_known, _matching, _running, _has_routes, _agenda_is_whole
+    @cython.locals(state=RuleState)
+    cpdef reset(self, facts=*)
+    @cython.locals(state=RuleState)
+    cpdef RuleState state_of(self, compiled)
+    cpdef Py_ssize_t add(self, Table table, rows) except -1
+    cpdef commit(self, list gone, list added)
+    cpdef str run(self, long long limit, bint looks_ahead=*)
+    cpdef bint goal_holds(self) except -1
+    cpdef require_idle(self)
+    @cython.locals(active=list, level=Level)
+    cdef Level _choose(self)
+    @cython.locals(state=RuleState, match=tuple, changes=Changes, cause=Cause, key=tuple)
+    cdef _fire(self, Level level)
+    cdef _commit(self, list gone, list added, Cause cause, RuleState state, tuple match)
+    @cython.locals(change=Change)
+    cdef bint _ends_match(self, list gone, RuleState state, tuple match) except -1
+    @cython.locals(change=Change, dispatcher=Dispatcher, state=RuleState, view=View)
+    cdef _pass_on(self, list gone, list added, bint to_agenda)
+    @cython.locals(level=Level, newest_first=cython.bint, alone=cython.bint)
+    cdef _sow(self, list targets, tuple row, age, Change old)
+    @cython.locals(dispatcher=Dispatcher, view=View, level=Level, sign=cython.int, helps=cython.bint, harms=cython.bint)
+    cdef _probe(self, Change change, int direction, bint to_agenda, dict lapsing)
+    cdef _find_routes(self)
+    @cython.locals(active=list, level=Level, state=RuleState, dispatcher=Dispatcher)
+    cdef _rebuild_agenda(self)

@@ -1,0 +1,320 @@
+"""The recognise-act cycle, and the passing on of changes to the agenda and to refraction."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from heapq import heappop
+from typing import TYPE_CHECKING, Any
+
+from prodsys.containers import Pacer
+from prodsys.database.changes import Change, Changes, change_of
+from prodsys.database.tables import Database, Table
+from prodsys.errors import RunError
+from prodsys.language.values import Fact, Row
+from prodsys.rules.agenda import Level
+from prodsys.rules.memory import Cause, Memory
+from prodsys.rules.refraction import RuleState, Watches
+
+if TYPE_CHECKING:
+    from prodsys.rules.compiled import CompiledRule, Match
+    from prodsys.rules.rulebook import Rulebook
+    from prodsys.rules.strategies import Key, Strategy
+
+_FIRING_WORK = 40
+
+
+class Interpreter:
+    """`perform` carries out a firing's commands, and may return what to do once its changes are in.
+    `observe`, if set, is told of every commit; `foresee` of every match that is about to fire."""
+
+    def __init__(self, book: Rulebook, database: Database, strategy: Strategy, perform: Callable[..., Any]) -> None:
+        self.database = database
+        self.strategy = strategy
+        self.memory = Memory(book, database)
+        self.watches = Watches()
+        self.states: dict[CompiledRule, RuleState] = {}
+        self.focus = ["main"]
+        self.firings = 0
+        self.halted = False
+        self.observe: Callable[..., None] | None = None
+        self.foresee: Callable[..., None] | None = None
+        self._perform = perform
+        self._pacer = Pacer(database.meter)
+        self._changes = Changes(book.program, "")
+        self._levels: dict[tuple[str, Key], Level] = {}
+        self._active: dict[str, list[Any]] = {}
+        self._in_use: dict[RuleState, None] = {}  # those with something to clear at a reset
+        self._goal = book.goal.bind(database) if book.goal else None
+        self._goal_reads = book.goal_reads
+        self._goal_holds = self._goal_is_known = False
+        self._matching = self._running = False
+        self.adopt(book)
+
+    def adopt(self, book: Rulebook) -> None:
+        """Change the rules. What has fired of those that stay is kept."""
+        self.require_idle()
+        self.book = book
+        self._changes.program = book.program
+        self._has_routes = self._agenda_is_whole = False
+
+    def drop_state(self, compiled: CompiledRule) -> None:
+        state = self.states.pop(compiled, None)
+        if state is not None:
+            for key in list(state.fired):
+                state.forget(key)
+            self._in_use.pop(state, None)
+
+    def become(self, other: Interpreter) -> None:
+        """Take on the state of an interpreter with the same rules. The agenda follows from it."""
+        self.memory.become(other.memory)
+        self.focus, self.firings = other.focus[:], other.firings
+        for compiled, theirs in other.states.items():
+            for key, match in theirs.fired.items():
+                self.state_of(compiled).remember(key, match)
+        for table, watches in other.watches.by_table.items():
+            for watch in watches:
+                self.watches.watch(self.database.table(table.name), watch.mask).former_ages.update(watch.former_ages)
+
+    def reset(self, facts: Sequence[Fact] | None = None) -> None:
+        """Start again from the given facts, or the program's."""
+        self.require_idle()
+        for state in self._in_use:
+            state.clear()
+        self._in_use.clear()
+        self.watches.clear()
+        self.focus = ["main"]
+        self.firings = 0
+        self._goal_is_known = self._agenda_is_whole = False
+        self.memory.reset(self.book.program.facts if facts is None else facts)
+
+    def state_of(self, compiled: CompiledRule) -> RuleState:
+        state = self.states.get(compiled)
+        if state is None:
+            group, rank = compiled.rule.group, self.strategy.level(compiled)
+            if (group, rank) not in self._levels:
+                self._levels[group, rank] = Level(rank, self.strategy, self._active.setdefault(group, []))
+            watches = []
+            for pattern, mask in zip(compiled.layout.patterns, compiled.masks, strict=True):
+                watches.append(self.watches.watch(self.database.table(pattern.relation), mask))
+            state = self.states[compiled] = RuleState(compiled, self.database, watches, self._levels[group, rank])
+        self._in_use[state] = None
+        return state
+
+    def add(self, table: Table, rows: Iterable[Row]) -> int:
+        """Assert distinct rows from outside, and return how many are new."""
+        added = [change_of(table, row) for row in rows if row not in table.rows]
+        count = len(added)
+        if added:
+            self.commit([], added)
+        return count
+
+    def commit(self, gone: list[Change], added: list[Change]) -> None:
+        """Make net changes from outside."""
+        if self._matching:
+            raise RunError("a function that a condition calls must not change the engine's facts")
+        self._commit(gone, added, None, None, None)
+        if self.observe is not None:
+            self.observe(None, gone, added)
+
+    def run(self, limit: int, looks_ahead: bool = True) -> str:
+        """Fire until there is a reason to stop, and return it. A negative limit is none.
+
+        At the limit it `looks_ahead` for a ready match, to tell a run that is over from one that gave up.
+        """
+        self.require_idle()
+        self._running = True
+        self.halted = False
+        try:
+            while not self.goal_holds():
+                if limit == 0 and not looks_ahead:
+                    return "gave_up"
+                level = self._choose()
+                if level is None:
+                    return "quiescent"
+                if limit == 0:
+                    return "gave_up"
+                limit -= 1
+                self._pacer.spend(_FIRING_WORK)
+                self._fire(level)
+                if self.halted:
+                    return "halted"
+            return "goal"
+        finally:
+            self._running = False
+
+    def goal_holds(self) -> bool:
+        if self._goal is not None and not self._goal_is_known:
+            self._matching = True
+            try:
+                self._goal_holds = bool(self._goal())
+            finally:
+                self._matching = False
+            self._goal_is_known = True
+        return self._goal_holds
+
+    def require_idle(self) -> None:
+        if self._running or self._matching:
+            raise RunError("the engine is running: until the firing is over, only its facts can be read and changed")
+
+    def _choose(self) -> Level | None:
+        self._matching = True
+        try:
+            if not self._agenda_is_whole:
+                self._rebuild_agenda()
+            while True:
+                active = self._active.get(self.focus[len(self.focus) - 1])
+                while active:
+                    level = active[0][1]
+                    if level.choose():
+                        return level
+                    heappop(active)
+                if len(self.focus) == 1:
+                    return None
+                self.focus.pop()
+        except BaseException:  # suspended loops do not survive an exception
+            self._agenda_is_whole = False
+            raise
+        finally:
+            self._matching = False
+
+    def _fire(self, level: Level) -> None:
+        state, match, changes = level.state, level.match, self._changes
+        level.consume()
+        cause = Cause.__new__(Cause)
+        cause.rule, cause.match, cause.cycle, cause.time = state.compiled, match, self.firings + 1, self.database.clock
+        changes.owner = state.owner
+        key = afterwards = None
+        try:
+            if self.foresee is not None:
+                self.foresee(cause)
+            self._matching = True
+            state.effects(changes, match)
+            self._matching = False
+            if changes.commands:  # they may change facts themselves, so the match must be on record by then
+                key = state.key_of(match)
+                state.remember(key, match)
+                afterwards = self._perform(cause, changes)
+            changes.settle()
+            gone, added = changes.gone, changes.added
+            self._commit(gone, added, cause, state, match if key is None else None)
+        except BaseException:
+            self._matching = False
+            if self.firings < cause.cycle:  # it did not happen, and so is still to fire
+                changes.clear()
+                if key is not None:
+                    state.forget(key)
+                level.offer(state, match)
+            raise
+        if afterwards is not None:
+            afterwards()
+        if self.observe is not None:
+            self.observe(cause, gone, added)
+
+    def _commit(
+        self, gone: list[Change], added: list[Change], cause: Cause | None, state: RuleState | None, match: Match | None
+    ) -> None:
+        """`match` is one of `state` that is firing, and not yet on record."""
+        self._matching = True
+        try:
+            self.memory.commit(gone, added, cause)
+            was_whole, self._agenda_is_whole = self._agenda_is_whole, False
+            if state is not None:
+                self.firings += 1
+                state.last_fired = self.firings
+                if match is not None and not self._ends_match(gone, state, match) and state.still_holds(match):
+                    state.remember(state.key_of(match), match)
+            if not self._has_routes:
+                self._find_routes()
+            self._pass_on(gone, added, was_whole)
+            self._agenda_is_whole = was_whole
+        finally:
+            self._matching = False
+
+    def _ends_match(self, gone: list[Change], state: RuleState, match: Match) -> bool:
+        for change in gone:
+            for place in range(len(state.masks)):
+                if match[place] == change.age and change.mask & state.masks[place]:
+                    return True
+        return False
+
+    def _pass_on(self, gone: list[Change], added: list[Change], to_agenda: bool) -> None:
+        for change in gone:
+            self.watches.fact_changed(change.table, change.age, change.mask)
+            self._goal_is_known = self._goal_is_known and change.table.name not in self._goal_reads
+        for change in added:
+            if change.source is not None:
+                self.watches.fact_moved(change.table, change.source.age, change.age, change.source.mask)
+            self._goal_is_known = self._goal_is_known and change.table.name not in self._goal_reads
+            dispatcher = self._seeds.get(change.table.name) if to_agenda else None
+            if dispatcher is not None:
+                self._sow(dispatcher.matching(change.row), change.row, change.age, change.source)
+        if self._probes:
+            lapsing: dict[tuple[RuleState, int, Row], None] = {}
+            for change in gone:
+                self._probe(change, -1, to_agenda, lapsing)
+            for change in added:
+                self._probe(change, 1, to_agenda, lapsing)
+            for state, number, values in lapsing:
+                view = state.probe_views[number]
+                state.forget_lapsed(view.fired.get(values, ()))
+
+    def _sow(self, targets: list[Any], row: Row, age: int, old: Change | None) -> None:
+        """Of one fact's seeds, that of the rule written first must be taken first."""
+        count = len(targets)
+        newest_first = count > 1 and self.strategy.newest_first
+        for number in range(count):
+            at = count - 1 - number if newest_first else number
+            compiled, place = targets[at]
+            alone = not (at > 0 and targets[at - 1][0] is compiled) and not (
+                at + 1 < count and targets[at + 1][0] is compiled
+            )
+            state = self.state_of(compiled)
+            level = state.level
+            level.sow(state, place, row, age, alone, old)
+
+    def _probe(self, change: Change, direction: int, to_agenda: bool, lapsing: dict[Any, None]) -> None:
+        dispatcher = self._probes.get(change.table.name)
+        if dispatcher is None:
+            return
+        for compiled, number, sign in dispatcher.matching(change.row):
+            state = self.state_of(compiled)
+            helps, harms = to_agenda and sign * direction >= 0, len(state.fired) > 0 and sign * direction <= 0
+            if not (helps or harms):
+                continue
+            if state.probe_keys[number] is None:
+                state.probe_keys[number] = compiled.keys(number).bind(self.database)
+            view = state.probe_views[number]
+            for values in state.probe_keys[number]((change.row,)):
+                if helps:
+                    view.woken[values] = None
+                    level = state.level
+                    level.wake(state)
+                if harms:
+                    lapsing[state, number, values] = None
+
+    def _find_routes(self) -> None:
+        self._seeds, self._probes = self.book.seeds, self.book.probes
+        self._has_routes = True
+
+    def _rebuild_agenda(self) -> None:
+        """Seed every fact afresh. What has fired is on record, so nothing fires twice."""
+        self._find_routes()
+        for active in self._active.values():
+            for entry in active:
+                level = entry[1]
+                level.clear()
+            del active[:]
+        for state in self._in_use:
+            state.last_seed = None
+            if state.views:  # an interruption may have cut the last check short
+                state.forget_lapsed(state.fired)
+        self._sow(self.book.factless, (), 0, None)
+        facts = []
+        for name, dispatcher in self._seeds.items():
+            for row, age in self.database.table(name).rows.items():
+                facts.append((age, row, dispatcher))
+        facts.sort()
+        for age, row, dispatcher in facts:
+            self._pacer.spend(1)
+            self._sow(dispatcher.matching(row), row, age, None)
+        self._agenda_is_whole = True

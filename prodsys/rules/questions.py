@@ -1,0 +1,95 @@
+"""The questions that `ask` puts, and the checking of their answers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from prodsys.database.fields import WrongType, field_checker, plain_value
+from prodsys.errors import Position
+from prodsys.language.nodes import Ask
+from prodsys.language.program import BUILTIN_TYPES, Program
+from prodsys.language.values import Date, Value, parse_integer, text_of
+
+if TYPE_CHECKING:
+    from prodsys.rules.results import Activation
+
+_TRUTHS = dict.fromkeys(("yes", "y", "true"), True) | dict.fromkeys(("no", "n", "false"), False)
+_WANTED = {
+    "bool": "yes or no",
+    "int": "a whole number",
+    "float": "a number, such as 37.5",
+    "date": "a date, such as 2024-03-01",
+    "string": "some text",
+    "any": "a value",
+}
+_CHOICES_SHOWN = 12
+
+
+class Question(str):
+    """The prompt, as a string, with what an answer must be and the match that asks.
+
+    `type` is "bool" for yes or no. `choices` has the members of a declared type.
+    """
+
+    type: str
+    choices: tuple[Value, ...]
+    match: Activation
+    position: Position
+    _check: Callable[[Value], Value]
+
+    @classmethod
+    def of(cls, prompt: str, effect: Ask, match: Activation, program: Program) -> Question:
+        question = cls(prompt)
+        question.match, question.position = match, effect.position
+        question.type, question._check = "bool", _yes_or_no
+        if None in effect.arguments:
+            relation, column = program.relations[effect.relation], effect.arguments.index(None)
+            question.type, question._check = (
+                relation.fields[column].type,
+                field_checker(relation, column, program.types),
+            )
+        question.choices = () if question.type in BUILTIN_TYPES else tuple(program.types[question.type])
+        return question
+
+    @property
+    def wanted(self) -> str:
+        """What an answer must be, in words."""
+        if self.type in _WANTED:
+            return _WANTED[self.type]
+        more = ", ..." * (len(self.choices) > _CHOICES_SHOWN)
+        return f"one of {', '.join(map(text_of, self.choices[:_CHOICES_SHOWN]))}{more}"
+
+    def accept(self, answer: object) -> Value:
+        """The answer as its field stores it; text is read by the field's type. Raises `ValueError` if it is unfit."""
+        try:
+            value = plain_value(answer)
+            return self._check(self._read(value) if isinstance(value, str) else value)
+        except (ValueError, OverflowError):
+            raise ValueError(f"the answer must be {self.wanted}, not {answer!r}") from None
+
+    def _read(self, text: str) -> Value:
+        word = text.strip()
+        if self.type == "string" or word in self.choices:
+            return word
+        if self.choices:
+            spellings = [choice for choice in self.choices if text_of(choice).casefold() == word.casefold()]
+            return spellings[0] if len(spellings) == 1 else word
+        if self.type == "bool":
+            return _TRUTHS.get(word.lower(), word)
+        if self.type == "date":
+            return Date.fromisoformat(word)
+        if not word:
+            raise ValueError
+        if word.lstrip("+-")[:1].isdigit() or word.startswith("."):
+            for convert in (parse_integer, float):
+                with suppress(ValueError, ArithmeticError):
+                    return convert(word)
+        return {"true": True, "false": False}.get(word.lower(), word)
+
+
+def _yes_or_no(value: Value) -> bool:
+    if not isinstance(value, bool):
+        raise WrongType("not yes or no")
+    return value

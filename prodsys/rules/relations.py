@@ -1,0 +1,73 @@
+"""Between an engine's tables and the embedding program's facts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from prodsys.database.changes import Change
+from prodsys.database.rows import RowMaker
+from prodsys.database.tables import Database, Table
+from prodsys.errors import InputError, suggest
+from prodsys.language.nodes import Literal, Pattern
+from prodsys.language.program import Program
+from prodsys.language.values import Row, Value
+from prodsys.rules.compiled import CompiledRule, Match
+from prodsys.rules.facts import Fact, fact_class
+from prodsys.rules.results import Activation
+
+
+class Handle(NamedTuple):
+    table: Table
+    maker: RowMaker
+    fact: type[Fact]
+    is_derived: bool
+
+
+class Relations(dict[str, Handle]):
+    """A handle for each relation, made when first used."""
+
+    def __init__(self, program: Program, database: Database) -> None:
+        self.program = program
+        self._database = database
+        self._derived = {name for stratum in program.strata for name in stratum.relations}
+
+    def __missing__(self, name: str) -> Handle:
+        relation = self.program.relations.get(name)
+        if relation is None:
+            hint = suggest(str(name), self.program.relations, f"declare it with `relation {name}(...)`")
+            raise InputError(f"the program has no relation {name}", hint=hint)
+        maker = RowMaker(relation, self.program.types)
+        handle = self[name] = Handle(self._database.table(name), maker, fact_class(relation), name in self._derived)
+        return handle
+
+    def changeable(self, name: str) -> Handle:
+        handle = self[name]
+        if handle.is_derived:
+            message = f"{name} is derived, so nothing else may assert or retract it"
+            raise InputError(message, handle.maker.relation.position, "change the facts that it is derived from")
+        return handle
+
+    def fact(self, name: str, row: Row) -> Fact:
+        return self[name].fact(row)
+
+    def facts_of(self, changes: Iterable[Change]) -> tuple[Fact, ...]:
+        return tuple([self[change.table.name].fact(change.row) for change in changes])
+
+    def public(self, bindings: Mapping[str, Value], conditions: Iterable[object]) -> dict[str, Value]:
+        """Bindings by name without the `?`, with a fact for each variable that `as` binds."""
+        named = {c.alias.name: c.relation for c in conditions if isinstance(c, Pattern) and c.alias}
+        return {name[1:]: self.fact(named[name], value) if name in named else value for name, value in bindings.items()}
+
+    def activation(self, compiled: CompiledRule, match: Match) -> Activation:
+        rule = compiled.rule
+        assert isinstance(rule.priority, Literal)
+        facts = tuple(self.fact(name, row) for name, row, _ in compiled.facts(match))
+        bindings = self.public(compiled.bindings(match), rule.conditions)
+        return Activation(rule.name, facts, bindings, rule.priority.value, rule.group, rule.position)
+
+    def base_facts(self) -> list[tuple[str, Row]]:
+        """All but the derived facts, oldest first."""
+        tables = [self._database.table(name) for name in self.program.relations if name not in self._derived]
+        aged = sorted((age, table.name, row) for table in tables for row, age in table.rows.items())
+        return [(name, row) for _, name, row in aged]

@@ -1,0 +1,67 @@
+"""What an engine reports: matches, firings, changes, and the result of a run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from prodsys.errors import Position
+from prodsys.language.values import Value
+from prodsys.rules.facts import Fact
+
+
+class Activation(NamedTuple):
+    """A match of a rule. `bindings` are by the variables' names, without the `?`."""
+
+    rule: str
+    facts: tuple[Fact, ...]
+    bindings: Mapping[str, Value]
+    priority: float
+    group: str
+    position: Position
+
+    def __str__(self) -> str:
+        return f"{self.rule}: {', '.join(map(str, self.facts))}" if self.facts else self.rule
+
+
+class Rival(NamedTuple):
+    """A ready match that lost, and why the winner came first."""
+
+    match: Activation
+    reason: str
+
+
+class Firing(NamedTuple):
+    """`added` and `removed` are the net changes, derived facts included; a `modify` is one of each.
+
+    `beat` has the runners-up, and `ready` the number of ready matches, only while the engine is tracing.
+    """
+
+    cycle: int
+    rule: str
+    facts: tuple[Fact, ...]
+    bindings: Mapping[str, Value]
+    position: Position
+    added: tuple[Fact, ...]
+    removed: tuple[Fact, ...]
+    output: tuple[str, ...]
+    beat: tuple[Rival, ...] = ()
+    ready: int | None = None
+
+
+class Update(NamedTuple):
+    """The net changes that a call from the embedding program made, derived facts included."""
+
+    added: tuple[Fact, ...]
+    removed: tuple[Fact, ...]
+
+
+class RunResult(NamedTuple):
+    """`status` is "quiescent", "goal", "halted" or "gave_up". Having given up, `reason` says at what limit,
+    and `loop` names the rules that were firing."""
+
+    status: str
+    firings: int
+    output: list[str]
+    reason: str = ""
+    loop: tuple[str, ...] = ()

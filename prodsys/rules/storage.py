@@ -1,0 +1,99 @@
+"""Saved facts: JSON or YAML with a format version, and one `[relation, value, ...]` for each fact, oldest first."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from prodsys.errors import InputError, Position, Source
+from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, read_source, write_atomically
+from prodsys.language.values import Date, Fact, Value, parse_integer, text_of
+
+FORMAT = "prodsys facts"
+VERSION = 1
+_PLAIN_BITS = 1000  # longer integers are tagged text, which Python's JSON and YAML may otherwise refuse
+_TAGS = {"date": Date.fromisoformat, "float": float, "int": parse_integer}
+
+
+def _is_yaml(path: str) -> bool:
+    suffix = os.path.splitext(path)[1].lower()
+    if suffix not in (".json", ".yaml", ".yml"):
+        raise InputError(f"cannot tell the format of {path}", hint="end its name in .json or .yaml")
+    return suffix != ".json"
+
+
+def save_facts(path: str, facts: Iterable[Fact]) -> None:
+    rows = [[relation, *map(_stored, row)] for relation, row in facts]
+    if _is_yaml(path):
+        import yaml
+
+        document = {"format": FORMAT, "version": VERSION, "facts": rows}
+        text = yaml.safe_dump(document, sort_keys=False, default_flow_style=None, width=1 << 30)
+    else:
+        lines = ",\n".join(map(json.dumps, rows))
+        text = f'{{"format": "{FORMAT}", "version": {VERSION}, "facts": [\n{lines}\n]}}\n'
+    write_atomically(path, text)
+
+
+def read_facts(path: str) -> tuple[list[Fact], Position]:
+    """The facts, and a position to report one at."""
+    is_yaml, source = _is_yaml(path), read_source(path)
+    start = Position(source, 0)
+    document = read_document(source, is_yaml)
+    if not isinstance(document, dict) or document.get("format") != FORMAT or type(document.get("facts")) is not list:
+        raise InputError("this is not a file of saved facts", start, "for a list of records, use a `load` statement")
+    if document.get("version") != VERSION:
+        message = f"these facts are in format {document.get('version')}, and this prodsys reads format {VERSION}"
+        raise InputError(message, start, "upgrade prodsys")
+    facts = []
+    for number, entry in enumerate(document["facts"], 1):
+        try:
+            if type(entry) is not list or not entry or type(entry[0]) is not str:
+                raise ValueError("it is not a list of a relation and its values")
+            facts.append((entry[0], tuple(map(_value, entry[1:]))))
+        except (ValueError, TypeError, ArithmeticError) as error:
+            raise InputError(f"fact {number}: {error}", start) from None
+    return facts, start
+
+
+def read_document(source: Source, is_yaml: bool, as_text: bool = False) -> Any:
+    """With `as_text`, YAML's scalars all stay strings."""
+    try:
+        source.text.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(NOT_UTF8, Position(source, error.start), SAVE_AS_UTF8) from None
+    try:
+        if not is_yaml:
+            return json.loads(source.text)
+        import yaml
+
+        try:
+            return yaml.load(source.text, yaml.BaseLoader if as_text else yaml.SafeLoader)
+        except yaml.YAMLError as error:
+            offset = getattr(getattr(error, "problem_mark", None), "index", 0)
+            raise InputError(
+                f"this is not YAML: {getattr(error, 'problem', 'a character is not allowed')}", Position(source, offset)
+            ) from None
+    except RecursionError:
+        raise InputError("this is nested too deeply", Position(source, 0)) from None
+    except ValueError as error:
+        message = f"this is not {'YAML' if is_yaml else 'JSON'}: {getattr(error, 'msg', error)}"
+        raise InputError(message, Position(source, getattr(error, "pos", 0))) from None
+
+
+def _stored(value: Value) -> Any:
+    if isinstance(value, Date):
+        return {"date": value.isoformat()}
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"float": repr(value)}
+    return {"int": text_of(value)} if isinstance(value, int) and value.bit_length() > _PLAIN_BITS else value
+
+
+def _value(stored: Any) -> Value:
+    if isinstance(stored, dict) and len(stored) == 1 and next(iter(stored)) in _TAGS:
+        ((tag, text),) = stored.items()
+        return _TAGS[tag](str(text))
+    return stored
