@@ -21,7 +21,7 @@ class ConditionResolver(ExpressionResolver):
         reported = len(self.draft.diagnostics)
         inner = scope.extended(items, self.is_pattern)
         resolved = tuple(found for item in flattened(items) for found in self._condition(item, inner))
-        if reported == len(self.draft.diagnostics):
+        if reported == len(self.draft.diagnostics) and not self.unbound:
             for condition, missing in settle(resolved, scope.bound.keys())[1][:1]:
                 message = f"{missing[0]} has no value here: what would bind it needs it first"
                 hint = "bind it with a pattern or `in`, or with `=` from variables that are bound"
@@ -136,12 +136,14 @@ class ConditionResolver(ExpressionResolver):
     def _comparison(self, left: Syntax, sign: str, right: Syntax, scope: Scope) -> Condition:
         position = self.at(left)
         subject = self.tested(unbracketed(left), scope)
+        may_bind = isinstance(subject, nodes.Variable) and subject.name not in scope.matched and sign != "not_in"
         if sign in ("in", "not_in"):
-            member = nodes.Member(subject, self.value_set(right, scope), position)
+            is_tested = not may_bind and not isinstance(subject, nodes.Literal)
+            member = nodes.Member(subject, self.value_set(right, scope, is_tested), position)
             if sign == "in":
                 return member
             return nodes.Not((member,), shared(member, scope), position)
         if sign == "=" and isinstance(subject, nodes.Variable):
-            return nodes.Bind(subject, self.expression(right, scope), position)
+            return nodes.Bind(subject, (self.expression if may_bind else self.tested)(right, scope), position)
         operands = subject, self.tested(right, scope)
         return nodes.Test(nodes.Chain(("==" if sign == "=" else sign,), operands), position)

@@ -32,7 +32,9 @@ class EffectResolver(ConditionResolver):
         parts = node.children
         name = parts[0].text if node.kind == "call" else node.text
         is_fact = node.kind in ("NAME", "call")
-        is_command = name in self.names.functions or (name in COMMANDS and name not in self.names.relation_names)
+        is_command = name in self.names.functions or (
+            name.lower() in COMMANDS and name not in self.names.relation_names
+        )
         if is_fact and not is_command:
             if assertion := self.assertion(node, scope, place):
                 yield assertion
@@ -48,7 +50,7 @@ class EffectResolver(ConditionResolver):
         elif is_fact or node.kind in ("ask", "halt"):
             if place == "rule":
                 yield from self._command(node, name, scope)
-            elif name in COMMANDS:
+            elif name.lower() in COMMANDS:
                 self.error(node, f"only a rule can {name}", f"to use {name} as a fact, declare it with `relation`")
             else:
                 what = f"call {name}" if is_fact else node.kind
@@ -100,12 +102,12 @@ class EffectResolver(ConditionResolver):
                 yield nodes.Command("call", (self.call(node, scope),), position)
             else:
                 self.error(node, f"{name} is a function", f"call it with brackets: {name}()")
-        elif name == "focus" and len(arguments) != 1:
+        elif name.lower() == "focus" and len(arguments) != 1:
             self.error(node, "focus takes one group", "write focus(a), focus(b) to run a and then b")
-        elif name == "focus" and arguments[0].kind == "NAME" and arguments[0].text not in self.names.constants:
-            yield nodes.Command(name, (nodes.Literal(arguments[0].text),), position)
+        elif name.lower() == "focus" and arguments[0].kind == "NAME" and arguments[0].text not in self.names.constants:
+            yield nodes.Command(name.lower(), (nodes.Literal(arguments[0].text),), position)
         else:
-            yield nodes.Command(name, self.expressions(arguments, scope), position)
+            yield nodes.Command(name.lower(), self.expressions(arguments, scope), position)
 
     def _filled(self, node: Syntax, scope: Scope, place: str) -> tuple[str, tuple[Expression | None, ...]] | None:
         """The relation and the value of each field, defaults included. Only `ask` leaves a field open."""

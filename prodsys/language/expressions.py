@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from prodsys.errors import Diagnostic, Position, Source, counted, suggest
+from prodsys.errors import Diagnostic, Position, Source, counted
 from prodsys.language import nodes
 from prodsys.language.analysis import shared
 from prodsys.language.draft import Draft
+from prodsys.language.hints import suggest_early
 from prodsys.language.names import Names
 from prodsys.language.nodes import AGGREGATES, BUILTINS, COMPARISONS, Expression, Literal
 from prodsys.language.parser import hyphen_fault
@@ -35,6 +36,7 @@ class ExpressionResolver(ABC):
         self.names = names
         self.draft = draft
         self.source = source
+        self.unbound: set[str] = set()  # those of this statement that are already reported
 
     @abstractmethod
     def conditions(self, items: Sequence[Syntax], scope: Scope) -> tuple[nodes.Conditions, Scope]:
@@ -46,6 +48,9 @@ class ExpressionResolver(ABC):
     def error(self, node: Syntax, message: str, hint: str = "") -> Literal:
         self.draft.diagnostics.append(Diagnostic(message, self.at(node), hint))
         return PLACEHOLDER
+
+    def suggest(self, name: str, candidates: Iterable[str], otherwise: str) -> str:
+        return suggest_early(self.draft.diagnostics, name, candidates, otherwise)
 
     def expressions(self, parts: Sequence[Syntax], scope: Scope) -> tuple[Expression, ...]:
         return tuple([self.expression(part, scope) for part in parts])
@@ -114,11 +119,14 @@ class ExpressionResolver(ABC):
 
     def variable(self, node: Syntax, scope: Scope) -> nodes.Variable:
         name = node.text
+        if name in self.unbound or (name in scope and name not in scope.partial):
+            return nodes.Variable(name)
+        self.unbound.add(name)
         if name in scope.partial:
             hint = "bind it in every branch, or outside the `or`"
             self.error(node, f"{name} is bound by only some branches of an `or`", hint)
-        elif name not in scope and name[1:] not in self.names.doubtful:
-            hint = suggest(name, scope.bound, "bind it with a pattern, `=` or `in` among the conditions")
+        elif name[1:] not in self.names.doubtful:
+            hint = self.suggest(name, scope.bound, "bind it with a pattern, `=` or `in` among the conditions")
             self.error(node, f"nothing binds {name}", hint)
         return nodes.Variable(name)
 
@@ -137,19 +145,20 @@ class ExpressionResolver(ABC):
             names = [each.name for each in declaration.fields]
             if field.text in names:
                 return names.index(field.text)
-            hint = suggest(field.text, names, f"its fields are: {', '.join(names)}")
+            hint = self.suggest(field.text, names, f"its fields are: {', '.join(names)}")
             self.error(field, f"{relation} has no field {field.text}", hint)
         elif relation not in self.names.doubtful and relation in self.names.relation_names:
             hint = f"declare them: relation {relation}({field.text}, ...)"
             self.error(field, f"the fields of {relation} have no names", hint)
         return None
 
-    def value_set(self, node: Syntax, scope: Scope) -> nodes.ValueSet:
+    def value_set(self, node: Syntax, scope: Scope, is_tested: bool = False) -> nodes.ValueSet:
         node = unbracketed(node)
         if node.kind == "range":
             return nodes.Range(*self.expressions(node.children, scope))
         if node.kind == "list":
-            return nodes.ListOf(self.expressions(node.children, scope))
+            resolved = self.tested if is_tested else self.expression
+            return nodes.ListOf(tuple([resolved(item, scope) for item in node.children]))
         if node.kind != "NAME":
             self.error(
                 node, "expected a type, a range or a [list]", "to look inside a string, use contains(text, part)"
@@ -157,7 +166,7 @@ class ExpressionResolver(ABC):
         elif node.text in self.names.types:
             return nodes.TypeSet(node.text)
         elif node.text not in self.names.doubtful:
-            hint = suggest(node.text, self.names.types, f"list its members with `type {node.text} = ...`")
+            hint = self.suggest(node.text, self.names.types, f"list its members with `type {node.text} = ...`")
             self.error(node, f"{node.text} is not a declared type", hint)
         return nodes.ListOf(())
 
@@ -238,7 +247,7 @@ class ExpressionResolver(ABC):
     def _call_over_matches(self, node: Syntax, scope: Scope) -> Expression:
         name, *before, generator = node.children
         if name.text not in AGGREGATES:
-            hint = suggest(name.text, AGGREGATES, f"the aggregates are: {', '.join(sorted(AGGREGATES))}")
+            hint = self.suggest(name.text, AGGREGATES, f"the aggregates are: {', '.join(sorted(AGGREGATES))}")
             return self.error(node, f"{name.text} is not an aggregate, so it takes no `for`", hint)
         if len(before) != (name.text == "join"):
             separator = "separator, " * (name.text == "join")
@@ -269,7 +278,7 @@ class ExpressionResolver(ABC):
     def _decision(self, name: Syntax, indexes: Sequence[Syntax], scope: Scope) -> Expression:
         wanted = self.names.decisions.get(name.text)
         if wanted is None and name.text not in self.names.doubtful:
-            hint = suggest(name.text, self.names.decisions, f"declare it with `var {name.text}[...] in ...`")
+            hint = self.suggest(name.text, self.names.decisions, f"declare it with `var {name.text}[...] in ...`")
             return self.error(name, f"{name.text} is not a decision variable", hint)
         if wanted is not None and wanted != len(indexes):
             message = f"{name.text} takes {wanted} in its [index], not {len(indexes)}"

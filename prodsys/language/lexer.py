@@ -7,13 +7,14 @@ from collections.abc import Iterator
 
 from prodsys.errors import suggest
 from prodsys.files import NOT_UTF8, SAVE_AS_UTF8
-from prodsys.language.syntax import MAX_NESTING, BadSyntax, Syntax
+from prodsys.language.syntax import MAX_NESTING, BadSyntax, Syntax, Unindented
 from prodsys.language.values import RESERVED
 
 STATEMENTS = (
     "include const type relation function facts load derive rule strategy operator goal heuristic "
     "var constraint minimize maximize players utility evaluate"
 ).split()
+COMMENT_HINT = "a comment starts with #"
 
 # Some scripts spell with combining marks, which \w leaves out: take all that is not ASCII, then check.
 _WORD = r"(?:\w|[^\s\x00-\x7f])+"
@@ -21,7 +22,7 @@ _TOKEN = re.compile(
     rf"""[^\S\n]*(?:
         (?P<sign>\*\*|//|\.\.|[=!<>]=|[-+*/%<>=(),:\[\]}}]|\.(?!\d))
       | (?P<NUMBER>[0-9]+(?:_[0-9]+)*(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?(?!\w))
-      | (?P<quote>f?["'])
+      | (?P<quote>[fF]?["'])
       | (?P<NAME>{_WORD})
       | (?P<VARIABLE>\?{_WORD})
       | (?P<newline>(?:\#.*)?(?:\n|\Z))
@@ -33,6 +34,7 @@ _PLAIN_TEXT = re.compile(r"""[^"'\\{}\n\x00\udc80-\udcff]*""")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"', "'": "'"}
 _CODE_POINT = re.compile(r"u(?![dD][89a-fA-F])([0-9a-fA-F]{4})")
 _CLOSING_BRACE = re.compile(r"[^}\n]*}")
+_DATE = re.compile(r"[0-9]{4}-(?:0[1-9]|1[0-2])-[0-3][0-9]\b")
 _CLOSER = {"(": ")", "[": "]"}
 _VALUES = {"NAME", "VARIABLE", "NUMBER", "STRING", "_", "true", "false", "none", "halt"}
 _ENDS_ITEM = _VALUES | {")", "]", "_FORMAT_END"}
@@ -42,9 +44,11 @@ _FOREIGN_SIGNS = {
     "!": "write `not` for negation",
     "&": "write `and`, or a comma",
     "|": "write `or`",
+    "{": "list items with commas, and put a list after `in` in [square brackets]",
     "^": "write ** for a power",
     "?": "a variable is ? and a name, with no space between",
     ".": "a float has digits on both sides of the point, as in 0.5",
+    **dict.fromkeys("\u2013\u2014\u2212", "use a plain minus: -"),
     **dict.fromkeys("\u201c\u201d\u2018\u2019", 'use straight quotes: "'),
 }
 
@@ -108,8 +112,10 @@ class Lexer:
     def _mark_keyword(self, first: Syntax) -> None:
         keyword = first.text.lower()
         if first.kind != "NAME" or keyword not in STATEMENTS:
-            hint = suggest(keyword, STATEMENTS, "indent this line if it continues the statement above")
-            raise BadSyntax(f"a statement cannot start with `{first.text}`", first.offset, hint)
+            message = f"a statement cannot start with `{first.text}`"
+            if hint := COMMENT_HINT if first.kind in ("/", "//", "%") else suggest(keyword, STATEMENTS):
+                raise BadSyntax(message, first.offset, hint)
+            raise Unindented(message, first.offset, "indent this line if it continues the statement above")
         if first.offset and self.text[first.offset - 1] != "\n":
             raise BadSyntax("a statement starts in column 1", first.offset, "remove the indentation")
         first.kind = keyword
@@ -140,6 +146,9 @@ class Lexer:
                 kind = text.lower()
             self.tokens.append(Syntax(kind, start, text))
         elif kind == "NUMBER":
+            if date := _DATE.match(self.text, start):
+                hint = f'write date("{date[0]}"), or put spaces round each - to subtract'
+                raise BadSyntax(f"{date[0]} would be a subtraction, not a date", start, hint)
             self.tokens.append(Syntax(kind, start, text))
         elif kind == "newline":
             return False

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
-from prodsys.errors import Diagnostic, Position, suggest
+from prodsys.errors import Diagnostic, Position
+from prodsys.language.hints import suggest_early
 from prodsys.language.nodes import AGGREGATES, BUILTINS
 from prodsys.language.parser import ParsedFile
 from prodsys.language.program import BUILTIN_TYPES, Field, Program, Relation
@@ -49,7 +51,7 @@ class Names:
         for file in files:
             for statement in file.statements:
                 for name in _asserted_by(statement):
-                    is_command = name.text in COMMANDS and statement.kind in ("rule", "operator")
+                    is_command = name.text.lower() in COMMANDS and statement.kind in ("rule", "operator")
                     if not (is_command or name.text in self.functions or name.text in self.relation_names):
                         self.relation_names[name.text] = Position(file.source, name.offset)
                     if statement.kind == "derive":
@@ -67,9 +69,10 @@ class Names:
 
     def report_unknown(self, name: str, position: Position) -> None:
         if name not in self.doubtful:
-            hint = suggest(
+            hint = suggest_early(
+                self._diagnostics,
                 name,
-                [*self.relation_names, *self.functions, *BUILTINS, *AGGREGATES],
+                chain(self.relation_names, self.functions, BUILTINS, AGGREGATES),
                 f"assert it somewhere, or declare it with `relation {name}(...)`",
             )
             message = f"{name} is neither declared nor asserted anywhere"

@@ -7,10 +7,10 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from prodsys.errors import Diagnostic, InputError, Position, Source, suggest
-from prodsys.language.lexer import STATEMENTS, Lexer
-from prodsys.language.syntax import MAX_NESTING, BadSyntax, Syntax
+from prodsys.language.lexer import COMMENT_HINT, STATEMENTS, Lexer
+from prodsys.language.syntax import MAX_NESTING, BadSyntax, Syntax, Unindented
 from prodsys.language.tables import END, tables
-from prodsys.language.values import RESERVED
+from prodsys.language.values import RESERVED, quoted
 
 _FORMS = {
     "include": 'include "file"',
@@ -31,6 +31,7 @@ _FORMS = {
     "utility": "utility value if conditions",
 }
 _HYPHENATED = re.compile(r"(?<![\w?])\??[^\W\d]\w*(?:-\w+)+")
+_USED_AS_NAME = re.compile(r"\(|[ \t]*[,)]")
 _DESCRIPTIONS = {"NAME": "a name", "VARIABLE": "a ?variable", "STRING": "a quoted string"}
 
 
@@ -46,13 +47,18 @@ def parse_file(source: Source) -> ParsedFile:
     """Every statement that parses, and an error for each that does not."""
     parsed = ParsedFile(source, [], [], set())
     lexer = Lexer(source.text)
+    was_cut_short = False
     for tokens, fault in lexer.statements():
+        if was_cut_short and isinstance(fault, Unindented):  # one slip, so one message
+            parsed.errors.pop()
+        was_cut_short = False
         try:
             if fault:
                 raise fault
             parsed.statements.append(_parse(tokens, "statement", source.text))
         except BadSyntax as error:
             parsed.errors.append(Diagnostic(error.message, Position(source, error.offset), error.hint))
+            was_cut_short = not fault and error.offset > tokens[-1].offset
             start = tokens[0].offset if tokens else error.offset
             parsed.doubtful_names.update(re.findall(r"\w+", source.text[start : lexer.offset]))
     return parsed
@@ -144,7 +150,8 @@ def _unexpected(before: list[Syntax], token: Syntax, expected: Collection[str], 
     for near in reversed([*before[-3:], token]):
         if near.kind == "-" and (fault := hyphen_fault(text, near.offset)):
             return fault
-    found = "end of the statement" if token.kind == END else f"`{token.text}`" if token.text else "line break"
+    shown = quoted(token.text) if token.kind == "STRING" else token.text
+    found = "end of the statement" if token.kind == END else f"`{shown}`" if shown else "line break"
     if "NUMBER" in expected and "then" not in expected:
         wanted = "; expected a value or a condition"
     else:
@@ -157,8 +164,13 @@ def _hint(before: list[Syntax], token: Syntax, expected: Collection[str], text: 
     keyword = before[0].kind if before else ""
     form = f"the form is: {_FORMS.get(keyword, f'{keyword} value')}" if keyword in STATEMENTS else ""
     previous = before[-1] if before else token
-    if token.kind in RESERVED and "NAME" in expected and "NUMBER" not in expected:
-        return f"`{token.text}` is a reserved word; choose another name"
+    if token.kind in RESERVED and "NAME" in expected:
+        if "NUMBER" not in expected or _USED_AS_NAME.match(text, token.offset + len(token.text)):
+            return f"`{token.text}` is a reserved word; choose another name"
+    if hint := _borrowed_habit(before, token):
+        return hint
+    if token.kind == "," and not token.text and text[token.offset] == "-":
+        return "to subtract across lines, end the line above with the -"
     if token.kind == "if" and "then" not in expected and keyword not in ("rule", "operator"):
         return "a conditional value stands in brackets: (a if c else b)"
     if token.kind in ("<", ">", "=", "==") and previous.kind in ("<", ">", "=", "==", "-"):
@@ -172,6 +184,41 @@ def _hint(before: list[Syntax], token: Syntax, expected: Collection[str], text: 
                 return f"remove the indentation before `{word.text}` if it starts a new statement"
             if close := suggest(word.text, ["if", "then"]):
                 return close
-    if token.kind in ("NAME", "VARIABLE", "NUMBER", "STRING", "not") and "," in expected:
+    if token.kind in ("NAME", "VARIABLE", "NUMBER", "STRING", "not") and "," in expected and keyword != "load":
         return f"is a comma missing before this? {form[:1].upper()}{form[1:]}".rstrip()
     return form
+
+
+def _borrowed_habit(before: list[Syntax], token: Syntax) -> str:
+    """A hint for what would be right in Python, C or another rule language."""
+    previous = before[-1] if before else token
+    within = _open_bracket(before)
+    if previous.kind == "/" and token.kind == "*":
+        return COMMENT_HINT
+    if previous.kind == "NAME" and previous.text.lower() in ("assert", "add", "make"):
+        return "write the fact alone to assert it"
+    if previous.kind in ("retract", "modify") and token.kind == "NAME":
+        return "bind the fact with `as ?f` among the conditions, or retract a pattern with `not`"
+    if previous.kind == "forall" or (token.kind == ")" and within[0] == "forall" and ":" not in within):
+        return "the form is: forall (conditions: conditions or effects)"
+    if token.kind == "if" and "for" in within:
+        return "join the conditions after `for` with commas"
+    if token.kind == ":" and previous.kind == "NAME" and within[0] == "NAME":
+        return f"name a field with =, as in {previous.text}=value"
+    if token.text == "is":
+        return "compare with == or !="
+    return ""
+
+
+def _open_bracket(tokens: list[Syntax]) -> list[str]:
+    """The kinds of the token before the innermost open bracket, and of those directly within it."""
+    levels: list[list[str]] = [[""]]
+    for token in tokens:
+        if token.kind in ("(", "["):
+            levels.append([levels[-1][-1]])
+        elif token.kind in (")", "]") and len(levels) > 1:
+            levels.pop()
+            levels[-1].append(token.kind)
+        else:
+            levels[-1].append(token.kind)
+    return levels[-1]

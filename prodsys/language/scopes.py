@@ -11,11 +11,18 @@ class Scope:
     """`bound` maps each variable to the relation whose fact it names, or to None if it holds a value.
 
     `partial` maps a variable that only some branches of an `or` bind to that `or`: nothing else may use it.
+    `matched` has those that get their values from a pattern or a type, so that `=` and `in` only test them.
     """
 
-    __slots__ = ("bound", "partial")
+    __slots__ = ("bound", "matched", "partial")
 
-    def __init__(self, bound: dict[str, str | None] | None = None, partial: dict[str, Syntax] | None = None) -> None:
+    def __init__(
+        self,
+        bound: dict[str, str | None] | None = None,
+        partial: dict[str, Syntax] | None = None,
+        matched: frozenset[str] = frozenset(),
+    ) -> None:
+        self.matched = matched
         self.bound = bound or {}
         self.partial = partial or {}
 
@@ -33,10 +40,17 @@ class Scope:
                 for branch in condition.children:
                     for name in _bound_by([branch], is_pattern).keys() - bound.keys():
                         partial.setdefault(name, condition)
-        return Scope(bound, partial)
+        sources = (c for c in conditions if c.kind in ("call", "alias") or _is_type_test(c))
+        matched = _bound_by(sources, is_pattern).keys()
+        return Scope(bound, partial, self.matched.union(matched) if matched else self.matched)
 
     def inside(self, disjunction: Syntax) -> Scope:
-        return Scope(self.bound, {name: owner for name, owner in self.partial.items() if owner is not disjunction})
+        partial = {name: owner for name, owner in self.partial.items() if owner is not disjunction}
+        return Scope(self.bound, partial, self.matched)
+
+
+def _is_type_test(condition: Syntax) -> bool:
+    return condition.kind == "comparison" and [part.kind for part in condition.children[1:]] == ["in", "NAME"]
 
 
 def flattened(items: Iterable[Syntax]) -> Iterator[Syntax]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from prodsys.errors import Diagnostic, Source, suggest
@@ -34,6 +35,7 @@ from prodsys.language.strata import stratify
 from prodsys.language.syntax import Syntax
 
 _SINGLE = {"heuristic": "heuristic", "minimize": "objective", "maximize": "objective", "evaluate": "evaluation"}
+_FOREIGN_TYPES = {"str": "string", "text": "string", "integer": "int", "number": "float", "boolean": "bool"}
 
 
 def resolve(files: Sequence[ParsedFile], order: Sequence[tuple[ParsedFile, Syntax]]) -> Draft:
@@ -82,6 +84,7 @@ class StatementResolver(EffectResolver):
 
     def statement(self, node: Syntax) -> None:
         parts, position, top = node.children, self.at(node), Scope()
+        self.unbound.clear()
         match node.kind:
             case "const":
                 self.draft.constants[parts[0].text] = ConstantDefinition(self.expression(parts[1], top), position)
@@ -154,16 +157,19 @@ class StatementResolver(EffectResolver):
 
     def _field_type(self, annotation: Syntax) -> str:
         for kind in annotation.children:
-            known = [*BUILTIN_TYPES, *self.names.types]
             if kind.kind != "NAME":
                 self.error(kind, "a field's type is a name", "name the set in a `type` statement")
-            elif kind.text in known:
+            elif kind.text in BUILTIN_TYPES or kind.text in self.names.types:
                 return kind.text
             elif kind.text not in self.names.doubtful:
-                hint = suggest(kind.text, known, f"choose from {', '.join(BUILTIN_TYPES)}, or declare it with `type`")
-                self.error(
-                    kind, f"there is no type {kind.text}", "did you mean string?" if kind.text == "str" else hint
+                meant = _FOREIGN_TYPES.get(kind.text.lower())
+                otherwise = f"choose from {', '.join(BUILTIN_TYPES)}, or declare it with `type`"
+                hint = (
+                    f"did you mean {meant}?"
+                    if meant
+                    else self.suggest(kind.text, chain(BUILTIN_TYPES, self.names.types), otherwise)
                 )
+                self.error(kind, f"there is no type {kind.text}", hint)
         return "any"
 
     def _parameters(self, node: Syntax) -> tuple[str, ...]:
@@ -193,7 +199,9 @@ class StatementResolver(EffectResolver):
             beside = os.path.join(os.path.dirname(self.source.path), path.text)
             self.draft.initial.append(Load(name.text, beside, self.at(path)))
         elif name.text not in self.names.doubtful:
-            hint = suggest(name.text, self.names.relations, f"name its fields: relation {name.text}(field: type, ...)")
+            hint = self.suggest(
+                name.text, self.names.relations, f"name its fields: relation {name.text}(field: type, ...)"
+            )
             self.error(name, f"{name.text} is not declared, so it cannot be loaded", hint)
 
     def _derive(self, node: Syntax) -> None:
@@ -211,7 +219,7 @@ class StatementResolver(EffectResolver):
             keyword = word.text.lower()
             if keyword not in allowed:
                 hint = suggest(keyword, (*allowed, "if", "then"), f"expected {', '.join(allowed)}, `if` or `then`")
-                self.error(word, f"unexpected `{word.text}`", hint)
+                self.error(word, f"unexpected `{word.text}`", hint if keyword != "when" else "write `if`")
             elif found.setdefault(keyword, value) is not value:
                 self.error(word, f"{keyword} is given twice", "remove one")
         return found
@@ -241,8 +249,9 @@ class StatementResolver(EffectResolver):
         conditions = (*(test for test in tests if isinstance(test, nodes.Test)), *conditions)
         for variable, _ in (parameter.children for parameter in parameters.children):
             if variable.text not in scope and variable.text not in binds(conditions):
-                hint = suggest(variable.text, scope.bound, "give it a declared type, or use it in a pattern")
-                self.error(variable, f"nothing binds the parameter {variable.text}", hint)
+                if variable.text not in self.unbound:
+                    hint = self.suggest(variable.text, scope.bound, "give it a declared type, or use it in a pattern")
+                    self.error(variable, f"nothing binds the parameter {variable.text}", hint)
                 scope.bound[variable.text] = None
             elif scope.bound.get(variable.text):
                 self.error(variable, f"{variable.text} is a fact, and a parameter is a value", "use its fields")

@@ -25,11 +25,12 @@ def stratify(
     strata = []
     for component in components(inputs):
         members = tuple(derivation for name in component for derivation in by_relation[name])
+        names = set(component)
         recursive = is_cycle(component, inputs)
         for derivation in members if recursive else ():
             uses = [*_unsafe_uses(derivation.conditions, pddl), (derivation.arguments, "its head", derivation.position)]
             for part, way, position in uses:
-                if looped := [name for name in reads(part, functions) if name in component]:
+                if looped := [name for name in reads(part, functions) if name in names]:
                     via = "" if looped[0] == derivation.relation else f", by way of {looped[0]}"
                     message = f"{derivation.relation} depends on itself through {way}{via}"
                     hint = "recursion may pass only through plain patterns, `or` and `exists`"

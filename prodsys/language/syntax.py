@@ -27,3 +27,7 @@ class BadSyntax(Exception):
         self.message = message
         self.offset = offset
         self.hint = hint
+
+
+class Unindented(BadSyntax):
+    """A line in column 1 that seems to continue the statement above."""

@@ -13,7 +13,8 @@ RESERVED = frozenset("if then else not and or in for as exists forall modify ret
 MAX_DIGITS = 100_000
 MAX_BITS = MAX_DIGITS * 10 // 3
 _SAFE_DIGITS = 600  # Python may refuse to convert longer integers to and from text
-_ESCAPED = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\r": "\\r"})
+_ESCAPED = {code: f"\\u{code:04x}" for code in (*range(32), 127)}
+_ESCAPED |= str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\r": "\\r"})
 
 
 class Date(datetime.date):

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice, pairwise
 from typing import NamedTuple
 
-from prodsys.errors import Position
+from prodsys.errors import Position, RunError
 from prodsys.grounding.changes import change_groups
 from prodsys.grounding.grounder import Grounding
 from prodsys.language import nodes
-from prodsys.language.analysis import variables
+from prodsys.language.analysis import binds, reads, settle, variables
 from prodsys.language.nodes import Condition, Conditions, Expression, Pattern
 from prodsys.language.printing import Printer
-from prodsys.matching.blame import Failure, first_failure
-from prodsys.matching.queries import Origin
+from prodsys.language.program import Requirement
+from prodsys.matching.blame import Bindings, Failure, first_failure, first_match
+from prodsys.matching.queries import ONCE, Origin, named
 
-_LONGEST_CHAIN = 20
+_LINKS_SHOWN = 12
+_CASES_OF_A_WAY = 8
+_MOST_CASES = 400  # in all: the verdict is already known, and should not wait for its explanation
 
 
 class Blocker(NamedTuple):
@@ -29,13 +35,27 @@ class Blocker(NamedTuple):
 class Blockage(NamedTuple):
     chain: tuple[Blocker, ...]
     ending: str  # why the last link cannot hold
+    opening: str
 
     def __str__(self) -> str:
-        first, *others = self.chain
-        lines = [f"the goal `{first.condition}` cannot be reached"]
-        for earlier, link in zip(self.chain, others, strict=False):
-            lines.append(f"`{earlier.condition}` could come from {link.needed_by}, but that needs `{link.condition}`")
-        return "\n  ".join([*lines, self.ending])
+        lines = [
+            f"`{earlier.condition}` could come from {link.needed_by}, but that needs `{link.condition}`"
+            for earlier, link in pairwise(self.chain)
+        ]
+        if len(lines) > _LINKS_SHOWN + 1:
+            lines[_LINKS_SHOWN // 2 : -_LINKS_SHOWN // 2] = [f"and so on, for {len(lines) - _LINKS_SHOWN} more"]
+        return "\n  ".join([self.opening, *lines, self.ending])
+
+
+class _Link(NamedTuple):
+    failure: Failure
+    blocker: Blocker
+    is_fixed: bool  # no step could help, so the way that needs it was never in question
+    is_misfit: bool = False  # the fact that is wanted is not even of the way's types
+
+    @property
+    def kind(self) -> tuple[type, tuple[str, ...]]:
+        return type(self.failure.condition), tuple(reads(self.failure.condition, {}))
 
 
 class _Way(NamedTuple):
@@ -60,6 +80,8 @@ class _Explainer:
         self._program = grounding.program
         self._matcher = grounding.matcher
         self._relaxer = grounding.relaxer
+        self._cases_left = _MOST_CASES
+        self._known_causes: dict[str, list[_Link]] = {}
         possible = grounding.circuit.possible(reachable)
         database = self._matcher.database
         for name, literals in grounding.literals.items():
@@ -75,25 +97,86 @@ class _Explainer:
         } | (self._relaxer.changing - self._relaxer.basic)
 
     def blockage(self) -> Blockage | None:
-        failures = (self._failure(goal.conditions, goal.position) for goal in self._program.goals)
-        failure, needed_by = next(filter(None, failures), None), "the goal"
-        chain: list[Blocker] = []
-        while failure:
-            text = Printer(self._program, failure.bindings).condition(failure.condition)
-            repeated = any(link.condition == text for link in chain)
-            chain.append(Blocker(text, needed_by, failure.condition.position))
-            if repeated:
-                return Blockage(tuple(chain), f"so `{text}` would have to hold before it could be made to hold")
-            if len(chain) == _LONGEST_CHAIN:
-                return Blockage(tuple(chain), "and so on")
-            cause = self._cause(failure)
-            if cause is None:
-                return Blockage(tuple(chain), f"`{text}` does not hold at the start, and no step can make it hold")
-            failure, needed_by = cause
+        for goal in self._program.goals:
+            if failure := self._failure(goal.conditions, goal.position, {}):
+                chain = [self._link(failure, "the goal")]
+                while not _repeats(chain) and (further := self._further(chain)):
+                    chain += further
+                return Blockage(
+                    tuple(link.blocker for link in chain), self._ending(chain), self._opening(goal, chain[0])
+                )
         return None
 
-    def _failure(self, conditions: Conditions, position: Position) -> Failure | None:
-        return first_failure(self._matcher, Origin("the explanation", position), conditions, {}, self._weakened)
+    def _opening(self, goal: Requirement, first: _Link) -> str:
+        failure, text = first.failure, first.blocker.condition
+        free = binds(goal.conditions).keys() & variables(failure.condition).keys() & failure.bindings.keys()
+        if not free:
+            return f"the goal `{text}` cannot be reached"
+        whole = Printer(self._program).conditions(goal.conditions)
+        return f"the goal `{whole}` cannot be reached\n  for example, it would need `{text}`"
+
+    def _ending(self, chain: list[_Link]) -> str:
+        text = chain[-1].blocker.condition
+        if _repeats(chain):
+            return f"so `{text}` would have to hold before it could be made to hold this way"
+        if not reads(chain[-1].failure.condition, self._program.functions):
+            return f"`{text}` never holds"
+        return f"`{text}` does not hold at the start, and no step can make it hold"
+
+    def _further(self, chain: list[_Link]) -> list[_Link]:
+        """The links to the nearest obstacle of a new kind; else to one with no cause; else round a circle.
+
+        Most ways to a place start from its neighbours, which are out of reach for the same reason. That
+        reason is at the edge of the region, so this searches breadth first.
+        """
+        kinds = {link.kind for link in chain}
+        in_chain = {link.blocker.condition for link in chain}
+        seen = set(in_chain)
+        root: list[_Link] | None = None
+        circle: list[_Link] = []
+        pending: deque[tuple[_Link, list[_Link]]] = deque([(chain[-1], [])])
+        while pending:
+            last, path = pending.popleft()
+            causes = self._causes(last)
+            open_causes = [cause for cause in causes if not cause.is_fixed]
+            if root is None and not open_causes:
+                root = path + sorted(causes, key=lambda cause: cause.is_misfit)[:1]
+            for cause in open_causes:
+                text = cause.blocker.condition
+                if cause.kind not in kinds:
+                    return [*path, cause]
+                if text not in seen:
+                    seen.add(text)
+                    pending.append((cause, [*path, cause]))
+                elif not circle and (text in in_chain or any(text == link.blocker.condition for link in path)):
+                    circle = [*path, cause]
+        return circle if root is None else root
+
+    def _failure(self, conditions: Conditions, position: Position, given: Bindings) -> Failure | None:
+        # These facts belong to no one state, so an error here is not the program's.
+        with suppress(RunError):
+            return first_failure(self._matcher, _origin(position), conditions, given, self._weakened)
+        return None
+
+    def _link(self, failure: Failure, needed_by: str) -> _Link:
+        with suppress(RunError):
+            failure = self._narrowed(failure)
+        text = Printer(self._program, failure.bindings).condition(failure.condition)
+        return _Link(failure, Blocker(text, needed_by, failure.condition.position), self._is_fixed(failure.condition))
+
+    def _narrowed(self, failure: Failure) -> Failure:
+        """`not dirty(_)` fails for one fact that stays; others may well be removed."""
+        match failure.condition:
+            case nodes.Not((Pattern(relation, arguments) as pattern,), outer, position) if (
+                relation in self._relaxer.changing
+            ):
+                terms = tuple(nodes.Variable(f"any{i}") if term is None else term for i, term in enumerate(arguments))
+                staying = Pattern(_always(relation), terms, position)
+                given = {name: failure.bindings[name] for name in outer}
+                if case := first_match(self._matcher, _origin(position), (staying,), given):
+                    narrow = nodes.Not((pattern._replace(arguments=terms, alias=None),), tuple(case), position)
+                    return Failure(narrow, {**failure.bindings, **case})
+        return failure
 
     def _weakened(self, conditions: Conditions) -> Conditions:
         kept: list[Condition] = []
@@ -109,31 +192,62 @@ class _Explainer:
                     kept += self._relaxer.relaxed((condition,))
         return tuple(kept)
 
-    def _cause(self, failure: Failure) -> tuple[Failure, str] | None:
-        """What blocks the way to the failed condition that gets furthest, and the name of that way."""
+    def _causes(self, link: _Link) -> list[_Link]:
+        """What blocks each of the ways to a condition."""
+        text = link.blocker.condition
+        if text not in self._known_causes:
+            self._known_causes[text] = []
+            with suppress(RunError):
+                self._known_causes[text] += self._new_causes(link.failure) if self._cases_left > 0 else ()
+        return self._known_causes[text]
+
+    def _new_causes(self, failure: Failure) -> Iterator[_Link]:
         condition, wanted = failure.condition, True
+        given = {name: value for name, value in failure.bindings.items() if name in variables(condition)}
+        if isinstance(condition, nodes.Or | nodes.Exists) and self._relaxer.changes(condition):
+            is_or = isinstance(condition, nodes.Or)
+            for branch in condition.branches if isinstance(condition, nodes.Or) else (condition.conditions,):
+                self._cases_left -= 1
+                if self._cases_left > 0 and (blocked := self._failure(branch, condition.position, given)):
+                    yield self._link(blocked, "one of its branches" if is_or else "a match of its conditions")
         if isinstance(condition, nodes.Not) and len(condition.conditions) == 1:
             condition, wanted = condition.conditions[0], False
         if not isinstance(condition, Pattern):
-            return None
-        origin = Origin("the explanation", condition.position)
-        given = {name: value for name, value in failure.bindings.items() if name in variables(failure.condition)}
+            return
         known = {
             i: a for i, a in enumerate(condition.arguments) if a is not None and variables(a).keys() <= given.keys()
         }
-        query = self._matcher.query(origin, tuple(map(nodes.Variable, given)), (), tuple(known.values()))
-        values = dict(zip(known, next(query((tuple(given.values()),))), strict=True))
-        causes = []
+        query = self._matcher.query(_origin(condition.position), named(given), (), tuple(known.values()))
+        values = dict(zip(known, next(query((tuple(given.values()),)), ()), strict=False))
         for way in self._ways(condition.relation, wanted):
             matching = tuple(_equal(way.gives[column], value, way.position) for column, value in values.items())
-            fixed = tuple(c for c in way.conditions if self._is_fixed(c))
-            conditions = matching + fixed + tuple(c for c in way.conditions if c not in fixed)
-            blocked = self._failure(conditions, way.position)
-            if blocked and blocked.condition not in matching and not self._is_misfit(blocked.condition):
-                printer = Printer(self._program, blocked.bindings)
-                name = printer.condition(Pattern(way.name, way.shown, way.position))
-                causes.append((blocked.condition not in fixed, blocked, name))
-        return max(causes, key=lambda cause: cause[0])[1:] if causes else None
+            yield from self._obstacles(way, matching)
+
+    def _obstacles(self, way: _Way, matching: Conditions) -> Iterator[_Link]:
+        """What blocks each of the first few cases of a way, given the conditions that make it give the fact."""
+        types = tuple(filter(_is_type_test, way.conditions))
+        others = [c for c in way.conditions if not _is_type_test(c)]
+        fixed = _with_types((*matching, *filter(self._is_fixed, others)), types)
+        conditions = _with_types((*fixed, *(c for c in others if not self._is_fixed(c))), types)
+        conditions += tuple(test for test in types if test not in conditions)
+        for case in self._cases(fixed, way.position):
+            self._cases_left -= 1
+            blocked = self._failure(conditions, way.position, case)
+            # Out of their written order, conditions may raise where the program does not.
+            blocked = blocked or self._failure(way.conditions + matching, way.position, case)
+            if blocked and blocked.condition not in matching:
+                name = Printer(self._program, blocked.bindings).condition(Pattern(way.name, way.shown, way.position))
+                is_misfit = blocked.condition in _with_types(matching, types)
+                yield self._link(blocked, name)._replace(is_misfit=is_misfit)
+
+    def _cases(self, fixed: Conditions, position: Position) -> list[Bindings]:
+        while stuck := [condition for condition, _ in settle(fixed, set())[1]]:
+            fixed = tuple(condition for condition in fixed if condition not in stuck)
+        names = list(binds(fixed))
+        rows = []
+        with suppress(RunError):
+            rows = list(islice(self._matcher.query(_origin(position), (), fixed, named(names))(ONCE), _CASES_OF_A_WAY))
+        return [dict(zip(names, row, strict=True)) for row in rows] or [{}]
 
     def _is_fixed(self, condition: Condition) -> bool:
         """Conditions that no step can help come first: they say which steps are in question at all."""
@@ -142,11 +256,6 @@ class _Explainer:
             if isinstance(condition, Pattern)
             else not self._relaxer.changes(condition)
         )
-
-    @staticmethod
-    def _is_misfit(condition: Condition) -> bool:
-        """An argument of the wrong type shows that this is no way to the fact, not what blocks it."""
-        return isinstance(condition, nodes.Member) and isinstance(condition.collection, nodes.TypeSet)
 
     def _ways(self, relation: str, adds: bool) -> Iterator[_Way]:
         for operator in self._program.operators:
@@ -161,6 +270,29 @@ class _Explainer:
                 if derivation.relation == relation:
                     name = f"the derivation on line {derivation.position.line}"
                     yield _Way(name, (), derivation.arguments, derivation.conditions, derivation.position)
+
+
+def _repeats(chain: list[_Link]) -> bool:
+    return any(link.blocker.condition == chain[-1].blocker.condition for link in chain[:-1])
+
+
+def _is_type_test(condition: Condition) -> bool:
+    return isinstance(condition, nodes.Member) and isinstance(condition.collection, nodes.TypeSet)
+
+
+def _with_types(conditions: Conditions, types: Conditions) -> Conditions:
+    """Each type test follows what binds its variable: any earlier, it would pick a member at random."""
+    ordered: list[Condition] = []
+    for condition in conditions:
+        if condition not in ordered:
+            bound = binds([*ordered, condition]).keys()
+            ordered.append(condition)
+            ordered += [test for test in types if test not in ordered and variables(test).keys() <= bound]
+    return tuple(ordered)
+
+
+def _origin(position: Position) -> Origin:
+    return Origin("the explanation", position)
 
 
 def _always(relation: str) -> str:

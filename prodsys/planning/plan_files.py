@@ -15,9 +15,9 @@ from prodsys.planning.steps import Step
 VERSION = 1  # a file is of version 1 unless a comment says otherwise, so other planners' files are too
 _VERSION_LINE = re.compile(r"^;\s*prodsys plan, format (\d{1,9})", re.MULTILINE)
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
-_ARGUMENT = rf'date\({_STRING}\)|{_STRING}|[^\s(),;#"]+'
+_NAME = r'[^\s(),;#"][^\s(),;"]*+'
+_ARGUMENT = rf"date\({_STRING}\)|{_STRING}|{_NAME}"
 _ARGUMENTS = rf"(?:[\s,]*+(?>{_ARGUMENT}))*+[\s,]*"
-_NAME = r'[^\s(),;#"]+'
 _LABEL = r"(?:\d+(?:\.\d*)?\s*[.:)]\s*)?"
 _STEP = re.compile(
     rf"\s*{_LABEL}(?:\(\s*(?P<inside>{_NAME})(?P<spaced>{_ARGUMENTS})\)|(?P<before>{_NAME})(?:\s*\((?P<listed>{_ARGUMENTS})\))?)"
@@ -49,7 +49,7 @@ def read_plan(path: str | os.PathLike[str], program: Program) -> list[Step]:
     if (version := _VERSION_LINE.search(source.text)) and int(version[1]) > VERSION:
         message = f"this plan is in format {version[1]}, and this prodsys reads format {VERSION}"
         raise InputError(message, Position(source, version.start()), "upgrade prodsys")
-    steps, errors = [], list[Diagnostic]()
+    steps, errors = list[Step](), list[Diagnostic]()
     for line in re.finditer(r".+", source.text):
         try:
             steps += _steps(source, line.start(), line.end(), program)
@@ -83,9 +83,13 @@ def _steps(source: Source, start: int, end: int, program: Program) -> Iterator[S
         start = match.end()
 
 
+def _unescaped(escape: re.Match[str]) -> str:
+    return chr(int(escape[1][1:], 16)) if escape[1][1:] else _ESCAPES.get(escape[1], escape[1])
+
+
 def _value(word: str) -> Value:
     if word.startswith('"'):
-        return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), word[1:-1])
+        return re.sub(r"\\(u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|.)", _unescaped, word[1:-1])
     if word.startswith('date("'):
         return Date.fromisoformat(word[6:-2])
     if _INTEGER.fullmatch(word):

@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from prodsys.errors import Position, counted, suggest
+from prodsys.errors import Position, RunError, counted, suggest
+from prodsys.language import nodes
 from prodsys.language.printing import Printer
-from prodsys.language.program import Program
+from prodsys.language.program import Operator, Program
+from prodsys.language.values import Row
 from prodsys.limits import Budget
-from prodsys.matching.blame import Failure, first_failure
+from prodsys.matching.blame import Bindings, Failure, first_failure
 from prodsys.matching.queries import Origin
 from prodsys.matching.runtime import total
 from prodsys.planning.start import Functions, Start, start_of
 from prodsys.planning.steps import Step
-from prodsys.planning.world import World
+from prodsys.planning.world import Outcome, World
 
 
 class Validation(NamedTuple):
@@ -43,7 +45,7 @@ def replay(start: Start, steps: Iterable[Step]) -> Validation:
         step = Step(name, tuple(arguments))
         operator = world.operators.get(name)
         fits = operator and len(operator.parameters) == len(step.arguments)
-        outcomes = world.outcomes(operator, step.arguments) if operator and fits else {}
+        outcomes = _outcomes(world, operator, step.arguments) if operator and fits else {}
         if not outcomes:
             why, position = _why_inapplicable(world, step)
             text = Printer(world.program).fact(*step)
@@ -53,13 +55,24 @@ def replay(start: Start, steps: Iterable[Step]) -> Validation:
         costs.append(cost)
     if world.goal_holds():
         return Validation("valid", total(costs))
-    failures = (
-        first_failure(world.matcher, Origin("the goal", g.position), g.conditions, {}) for g in world.program.goals
-    )
+    failures = (_failure(world, Origin("the goal", g.position), g.conditions, {}) for g in world.program.goals)
     why, position = _described(world, next(filter(None, failures)))
     return Validation(
         "invalid", None, None, f"after {counted(len(costs), 'step')}, the goal is not reached: {why}", position
     )
+
+
+def _outcomes(world: World, operator: Operator, arguments: Row) -> dict[Row, Outcome]:
+    """An argument that the operator could never get makes the plan invalid, not the program wrong."""
+    try:
+        return world.outcomes(operator, arguments)
+    except RunError:
+        given = dict(zip(operator.parameters, arguments, strict=True))
+        if first_failure(
+            world.matcher, Origin(operator.name, operator.position), _look_ups(operator.conditions), given
+        ):
+            return {}
+        raise
 
 
 def _why_inapplicable(world: World, step: Step) -> tuple[str, Position | None]:
@@ -69,12 +82,29 @@ def _why_inapplicable(world: World, step: Step) -> tuple[str, Position | None]:
     if len(operator.parameters) != len(step.arguments):
         return f"{step.name} takes {counted(len(operator.parameters), 'argument')}", operator.position
     given = dict(zip(operator.parameters, step.arguments, strict=True))
-    failure = first_failure(
-        world.matcher, Origin(f"operator {step.name}", operator.position), operator.conditions, given
-    )
-    if failure is None:
-        return "a parameter that is listed twice has two values", operator.position
+    failure = _failure(world, Origin(f"operator {step.name}", operator.position), operator.conditions, given)
+    assert failure
     return _described(world, failure)
+
+
+def _failure(world: World, origin: Origin, conditions: nodes.Conditions, given: Bindings) -> Failure | None:
+    try:
+        return first_failure(world.matcher, origin, conditions, given)
+    except RunError:  # a search would never have tried these values if a plain look-up rules them out
+        if failure := first_failure(world.matcher, origin, _look_ups(conditions), given):
+            return failure
+        raise
+
+
+def _look_ups(conditions: nodes.Conditions) -> nodes.Conditions:
+    """The conditions that compute nothing, and so cannot raise."""
+    plain = (nodes.Variable, nodes.Literal, nodes.Constant, type(None))
+    return tuple(
+        c
+        for c in conditions
+        if (isinstance(c, nodes.Pattern) and all(isinstance(term, plain) for term in c.arguments))
+        or (isinstance(c, nodes.Member) and isinstance(c.element, plain) and isinstance(c.collection, nodes.TypeSet))
+    )
 
 
 def _described(world: World, failure: Failure) -> tuple[str, Position]:

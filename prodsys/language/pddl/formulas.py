@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Set
 
-from prodsys.errors import Diagnostic, InputError, counted, suggest
+from prodsys.errors import Diagnostic, InputError, counted
 from prodsys.language import nodes
 from prodsys.language.analysis import shared
+from prodsys.language.hints import suggest_early
 from prodsys.language.nodes import Condition, Conditions, Effects, Expression, Literal, Variable
 from prodsys.language.pddl.reader import Form
 from prodsys.language.pddl.vocabulary import TOTAL_COST, Vocabulary, typed_list, unsupported
@@ -23,6 +25,7 @@ _NUMERIC = "numeric fluents beyond action costs"
 _FEATURES = {
     **dict.fromkeys(("<", ">", "<=", ">=", "decrease", "assign", "scale-up", "scale-down"), _NUMERIC),
     **dict.fromkeys(("always", "sometime", "within", "at-most-once"), "trajectory constraints"),
+    **dict.fromkeys(("sometime-before", "sometime-after", "always-within"), "trajectory constraints"),
     **dict.fromkeys(("oneof", "probabilistic"), "uncertain effects"),
     "preference": "preferences",
 }
@@ -33,9 +36,12 @@ def number(form: Form, index: int) -> int | float:
     if not isinstance(word, str) or not _NUMBER.fullmatch(word):
         raise InputError("expected a number", form.place(index), "write it as in 3 or 2.5")
     try:
-        return parse_integer(word) if word.lstrip("+-").isdigit() else float(word)
+        value = parse_integer(word) if word.lstrip("+-").isdigit() else float(word)
     except ValueError as error:
         raise InputError(str(error), form.place(index)) from None
+    if abs(value) == math.inf:
+        raise InputError("this is too large for a float", form.place(index))
+    return value
 
 
 def subform(form: Form, index: int) -> Form:
@@ -76,18 +82,25 @@ class Formulas:
         self._derived = derived
         self._diagnostics = diagnostics
         self._amounts = 0
+        self._reported: set[tuple[str, ...]] = set()
 
     def quantified(self, form: Form, scope: Scope, start: int = 0) -> tuple[list[Variable], Conditions, Scope]:
         """A typed list's variables, the conditions that give them their types, and the scope within."""
         inner = dict(scope)
-        listed, members = [], []
+        listed: list[Variable] = []
+        members: list[Condition] = []
         for entry in typed_list(form, start):
             if not entry.name.startswith("?"):
                 raise InputError(
                     f"{entry.name} is not a variable", form.place(form.index(entry.name)), f"write ?{entry.name}"
                 )
             hidden = scope.get(entry.name)
-            variable = inner[entry.name] = Variable(f"{hidden.name}'" if hidden else entry.name)
+            if inner.get(entry.name) is hidden:
+                variable = inner[entry.name] = Variable(f"{hidden.name}'" if hidden else entry.name)
+            else:  # listed twice: both places take one value
+                variable = Variable(f"{inner[entry.name].name}({len(listed) + 1})")
+                inner[variable.name] = variable
+                members.append(nodes.Bind(variable, inner[entry.name], form.position))
             listed.append(variable)
             kind = nodes.TypeSet(self._vocabulary.type_of(entry, form))
             members.append(nodes.Member(variable, kind, form.position))
@@ -132,7 +145,8 @@ class Formulas:
     def function(self, form: Form, scope: Scope) -> tuple[Relation, tuple[Expression, ...]]:
         relation = self._vocabulary.functions.get(form.head)
         if relation is None:
-            hint = suggest(form.head, [*self._vocabulary.functions, TOTAL_COST], "add it to :functions")
+            known = [*self._vocabulary.functions, TOTAL_COST]
+            hint = suggest_early(self._diagnostics, form.head, known, "add it to :functions")
             raise InputError(f"there is no function {form.head}", form.position, hint)
         self._check_arity(form, len(relation.fields) - 1, relation)
         return relation, self._terms(form, scope)
@@ -219,7 +233,7 @@ class Formulas:
             raise unsupported(_NUMERIC, amount)
         relation, arguments = self.function(amount, scope)
         self._amounts += 1
-        value = Variable(f"?amount({self._amounts})")
+        value = Variable(f"?Cost{self._amounts}")  # no name that was read has a capital
         return (nodes.Pattern(relation.name, (*arguments, value), amount.position),), value
 
     def _arguments(self, form: Form, scope: Scope) -> tuple[Expression, ...]:
@@ -231,10 +245,15 @@ class Formulas:
         elif form.head in ("", "and", "or", "not", "imply", "exists", "forall", "when", "=", "increase"):
             message = f"({form.head} ...) cannot stand here" if form.head else "expected a predicate's name after ("
             raise InputError(message, form.position, "write one atom here, as in (on a b)")
-        else:
-            hint = suggest(form.head, self._vocabulary.predicates, "add it to :predicates")
+        elif self._is_new(form.head):
+            hint = suggest_early(self._diagnostics, form.head, self._vocabulary.predicates, "add it to :predicates")
             self._diagnostics.append(Diagnostic(f"there is no predicate {form.head}", form.place(0), hint))
         return self._terms(form, scope)
+
+    def _is_new(self, *fault: str) -> bool:
+        is_new = fault not in self._reported
+        self._reported.add(fault)
+        return is_new
 
     def _check_arity(self, form: Form, arity: int, relation: Relation) -> None:
         if len(form) - 1 != arity:
@@ -250,16 +269,13 @@ class Formulas:
             if word in scope:
                 terms.append(scope[word])
                 continue
-            if word not in objects:
-                if word.startswith("?"):
-                    message, hint = f"nothing binds {word}", suggest(word, scope, "add it to the parameters")
-                else:
-                    message, hint = (
-                        f"there is no object {word}",
-                        suggest(word, objects, "add it to :objects or :constants"),
-                    )
-                    objects[word] = None  # report it once
-                self._diagnostics.append(Diagnostic(message, form.place(len(terms) + 1), hint))
+            if word.startswith("?"):
+                if self._is_new("variable", word, *scope):
+                    hint = suggest_early(self._diagnostics, word, scope, "add it to the parameters")
+                    self._diagnostics.append(Diagnostic(f"nothing binds {word}", form.place(len(terms) + 1), hint))
+            elif word not in objects and self._is_new("object", word):
+                hint = suggest_early(self._diagnostics, word, objects, "add it to :objects or :constants")
+                self._diagnostics.append(Diagnostic(f"there is no object {word}", form.place(len(terms) + 1), hint))
             terms.append(Literal(word))
         return tuple(terms)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import TypeAlias
 
 from prodsys.errors import InputError, Position, Source
@@ -12,12 +13,14 @@ _COMMENT = re.compile(r";.*")
 _BRACKET = re.compile(r"([()])")
 _TOKEN = re.compile(r";.*|[()]|\??[^\s()?;]+|\?")
 _NOT_TEXT = re.compile("[\x00\udc80-\udcff]")
+_UNUSUAL = re.compile(r"[^ -+\--~\s]")
 
 
 class Form(list["Item"]):
     """A bracketed list of lower-case words and forms."""
 
-    __slots__ = ("offset", "source")
+    __slots__ = ("_places", "offset", "source")
+    _places: list[int]
     offset: int
     source: Source
 
@@ -31,16 +34,22 @@ class Form(list["Item"]):
 
     def place(self, index: int) -> Position:
         """Where an item stands."""
+        if not hasattr(self, "_places"):
+            self._places = list(self._offsets())
+        return Position(self.source, self._places[min(index, len(self._places) - 1)])
+
+    def _offsets(self) -> Iterator[int]:
+        """Of each item, and then of the form's end."""
         depth = 0
         for token in _TOKEN.finditer(self.source.text, self.offset + 1):
             if token[0][0] == ";":
                 continue
             if depth == 0:
-                if index == 0 or token[0] == ")":
-                    return Position(self.source, token.start())
-                index -= 1
+                yield token.start()
+                if token[0] == ")":
+                    return
             depth += (token[0] == "(") - (token[0] == ")")
-        return self.position
+        yield len(self.source.text)
 
 
 Item: TypeAlias = "str | Form"
@@ -51,6 +60,12 @@ def read_forms(source: Source) -> Form:
     text = _COMMENT.sub(lambda comment: " " * len(comment[0]), source.text)
     if stray := _NOT_TEXT.search(text):
         raise InputError(NOT_UTF8, Position(source, stray.start()), SAVE_AS_UTF8)
+    for unusual in _UNUSUAL.finditer(text):
+        # Taken for a name, a word processor's dash would silently leave objects without their type.
+        if not f"a{unusual[0]}".isidentifier():
+            shown = unusual[0] if unusual[0].isprintable() else f"U+{ord(unusual[0]):04X}"
+            hint = "PDDL has names of letters, digits, - and _, with spaces between them"
+            raise InputError(f"unexpected character {shown}", Position(source, unusual.start()), hint)
     top = current = Form()
     top.source, top.offset = source, -1
     enclosing = []

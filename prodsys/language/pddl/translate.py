@@ -72,6 +72,11 @@ class _Translation:
             ":init": self._init,
             ":goal": self._goal,
         }
+        for keyword, (section, *_) in self._sections.items():
+            if keyword not in (*readers, *_IGNORED, *_UNSUPPORTED):
+                hint = suggest(keyword, [*readers, *_IGNORED], "check the brackets before this")
+                self._diagnostics.append(Diagnostic(f"there is no section {keyword}", section.position, hint))
+        self._stop_on_errors()  # or all that such a section declares would be reported missing
         for keyword, reader in readers.items():
             for section in self._sections.pop(keyword, ()):
                 try:
@@ -81,9 +86,6 @@ class _Translation:
         for keyword, (section, *_) in self._sections.items():
             if keyword in _UNSUPPORTED:
                 self._diagnostics += unsupported(_UNSUPPORTED[keyword], section).diagnostics
-            elif keyword not in _IGNORED:
-                hint = suggest(keyword, [*readers, *_IGNORED], "check the brackets before this")
-                self._diagnostics.append(Diagnostic(f"there is no section {keyword}", section.position, hint))
         strata = stratify(self._derivations, {}, self._diagnostics, pddl=True)
         self._stop_on_errors()
         relations = (*vocabulary.predicates.values(), *vocabulary.functions.values())
@@ -188,7 +190,9 @@ class _Translation:
                 if isinstance(following, Form):
                     parts[key] = following
             elif isinstance(key, str) or section[index - 1] not in _ACTION_KEYS:
-                hint = suggest(key, _ACTION_KEYS) if isinstance(key, str) else "join several parts with (and ...)"
+                hint = "join several parts with (and ...)"
+                if isinstance(key, str):
+                    hint = suggest(key, _ACTION_KEYS, "what follows each of them stands in brackets")
                 raise InputError(
                     "expected :parameters, :precondition or :effect, once each", section.place(index), hint
                 )
@@ -197,31 +201,35 @@ class _Translation:
         return dict.fromkeys(_ACTION_KEYS, empty) | parts
 
     def _init(self, section: Form) -> None:
-        predicates, objects = self._vocabulary.predicates, self._vocabulary.objects
-        denied = []
+        denied: list[Form] = []
         for index in range(1, len(section)):
-            form = subform(section, index)
-            name, row = form.head, tuple(form[1:])
-            relation = predicates.get(name)
-            if name == "=":
-                self._initial_value(form)
-            elif name == "not":
-                require_length(form, 2, "(not (predicate ...))")
-                self._formulas.atom(subform(form, 1), {})
-                denied.append(subform(form, 1))
-            elif name == "and":
-                raise InputError(":init lists its facts without (and ...)", form.position, "remove the and")
-            elif name == "at" and row and isinstance(row[-1], Form):
-                raise unsupported("timed initial literals", form)
-            elif form:
-                known = all(isinstance(word, str) and word in objects for word in row)
-                if not (known and relation and len(relation.fields) == len(row)):
-                    self._formulas.atom(form, {})
-                self._formulas.changeable(form)
-                self._facts[name, row] = None
+            try:
+                self._initial_fact(subform(section, index), denied)
+            except InputError as error:
+                self._diagnostics += error.diagnostics
         for form in denied:
             if (form.head, tuple(form[1:])) in self._facts:
                 raise InputError("this fact is both true and false in :init", form.position, "remove one")
+
+    def _initial_fact(self, form: Form, denied: list[Form]) -> None:
+        name, row = form.head, tuple(form[1:])
+        if name == "=":
+            self._initial_value(form)
+        elif name == "not":
+            require_length(form, 2, "(not (predicate ...))")
+            self._formulas.atom(subform(form, 1), {})
+            denied.append(subform(form, 1))
+        elif name == "and":
+            raise InputError(":init lists its facts without (and ...)", form.position, "remove the and")
+        elif name == "at" and row and isinstance(row[-1], Form):
+            raise unsupported("timed initial literals", form)
+        elif form:
+            relation, objects = self._vocabulary.predicates.get(name), self._vocabulary.objects
+            known = all(isinstance(word, str) and word in objects for word in row)
+            if not (known and relation and len(relation.fields) == len(row)):
+                self._formulas.atom(form, {})
+            self._formulas.changeable(form)
+            self._facts[name, row] = None
 
     def _initial_value(self, form: Form) -> None:
         require_length(form, 3, "(= (function ...) number)")

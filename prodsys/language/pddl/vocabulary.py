@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from prodsys.errors import Diagnostic, InputError, counted, suggest
+from prodsys.errors import Diagnostic, InputError, counted
+from prodsys.language.hints import suggest_early
 from prodsys.language.pddl.reader import Form
 from prodsys.language.program import Field, Relation
 
@@ -63,6 +64,9 @@ class Vocabulary:
 
     def declare_objects(self, section: Form) -> None:
         for entry in typed_list(section, 1):
+            if entry.name.startswith("?"):
+                place = section.place(section.index(entry.name))
+                raise InputError(f"{entry.name} is a variable, not an object", place, f"write {entry.name[1:]}")
             for kind in ("object", *self._known(entry, section)):
                 for ancestor in self._ancestors_of(kind):
                     self.types[ancestor][entry.name] = None
@@ -103,7 +107,7 @@ class Vocabulary:
     def _known(self, entry: Typed, form: Form) -> list[str]:
         for kind in entry.types:
             if kind not in self.types:
-                hint = suggest(kind, self.types, "add it to :types")
+                hint = suggest_early(self._diagnostics, kind, self.types, "add it to :types")
                 self._diagnostics.append(Diagnostic(f"there is no type {kind}", form.place(entry.type_index), hint))
                 self.types[kind] = {}
         return list(entry.types)
