@@ -39,7 +39,8 @@ class ConditionResolver(ExpressionResolver):
             if argument is None or argument.kind == "_":
                 values.append(None)
             else:
-                value = self.tested(argument, scope)
+                # In a field of another type, a misspelling is an error already.
+                value = self.tested(argument, scope, warns=relation.fields[column].type in ("any", "string"))
                 self.note_typed(value, relation, column, argument)
                 values.append(value)
         return nodes.Pattern(relation.name, tuple(values), self.at(node))

@@ -55,10 +55,11 @@ class ExpressionResolver(ABC):
     def expressions(self, parts: Sequence[Syntax], scope: Scope) -> tuple[Expression, ...]:
         return tuple([self.expression(part, scope) for part in parts])
 
-    def tested(self, node: Syntax, scope: Scope) -> Expression:
+    def tested(self, node: Syntax, scope: Scope, warns: bool = True) -> Expression:
         """A value that is compared with, and so cannot itself bring a string into the database."""
         if node.kind == "NAME" and self._is_bare_string(node):
-            self.draft.tested_strings.setdefault(node.text, self.at(node))
+            if warns:
+                self.draft.tested_strings.setdefault(node.text, self.at(node))
             return Literal(node.text)
         return self.expression(node, scope)
 
@@ -70,6 +71,8 @@ class ExpressionResolver(ABC):
                 return nodes.Constant(node.text)
             case "NAME" if node.text in self.names.decisions:
                 return self._decision(node, (), scope)
+            case "NAME" if node.text in self.names.doubtful:  # it may be a constant whose statement is broken
+                return PLACEHOLDER
             case "NAME" | "STRING":
                 self.draft.produced_strings.add(node.text)
                 return Literal(node.text)
@@ -198,7 +201,7 @@ class ExpressionResolver(ABC):
             return self.error(node, f"{name} takes {wanted}, not {len(arguments)}", "add or remove an argument")
         values = self.expressions(arguments, scope)
         builtin = name not in self.names.functions
-        if builtin and name == "date" and isinstance(values[0], Literal):
+        if builtin and name == "date" and isinstance(values[0], Literal) and values[0] is not PLACEHOLDER:
             try:
                 return Literal(Date.fromisoformat(values[0].value))
             except (TypeError, ValueError):
@@ -225,7 +228,8 @@ class ExpressionResolver(ABC):
         return node.kind == "NAME" and self._is_bare_string(node)
 
     def _is_bare_string(self, name: Syntax) -> bool:
-        return name.text not in self.names.constants and name.text not in self.names.decisions
+        names, text = self.names, name.text
+        return text not in names.constants and text not in names.decisions and text not in names.doubtful
 
     def _reads_as_condition(self, node: Syntax) -> bool:
         """Whether a value is the truth of something that only conditions can say."""

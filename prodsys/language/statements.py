@@ -13,6 +13,7 @@ from prodsys.language.analysis import binds
 from prodsys.language.checks import check_program
 from prodsys.language.draft import ConstantDefinition, Draft, Load, TypePart
 from prodsys.language.effects import EffectResolver
+from prodsys.language.expressions import PLACEHOLDER
 from prodsys.language.names import Names
 from prodsys.language.parser import ParsedFile
 from prodsys.language.program import (
@@ -280,6 +281,9 @@ class StatementResolver(EffectResolver):
 
     def _players(self, node: Syntax) -> None:
         values = self.expressions(node.children[0].children, Scope())
+        if any(value is PLACEHOLDER for value in values):
+            self.names.doubtful.add("players")
+            return
         players = tuple(value.value for value in values if isinstance(value, nodes.Literal))
         if len(set(players)) != len(values) or len(players) > 2 or "chance" in players:
             hint = "name one or two different players; `chance` needs no naming"
