@@ -51,7 +51,7 @@ class _Link(NamedTuple):
     failure: Failure
     blocker: Blocker
     is_fixed: bool  # no step could help, so the way that needs it was never in question
-    is_misfit: bool = False  # the fact that is wanted is not even of the way's types
+    is_misfit: bool = False  # if fixed: the wanted fact is not even of the way's types
 
     @property
     def kind(self) -> tuple[type, tuple[str, ...]]:
@@ -124,7 +124,7 @@ class _Explainer:
         return f"`{text}` does not hold at the start, and no step can make it hold"
 
     def _further(self, chain: list[_Link]) -> list[_Link]:
-        """The links to the nearest obstacle of a new kind; else to one with no cause; else round a circle.
+        """The links to the nearest obstacle of a new kind; else to one that no step can help; else round a circle.
 
         Most ways to a place start from its neighbours, which are out of reach for the same reason. That
         reason is at the edge of the region, so this searches breadth first.
@@ -132,15 +132,18 @@ class _Explainer:
         kinds = {link.kind for link in chain}
         in_chain = {link.blocker.condition for link in chain}
         seen = set(in_chain)
-        root: list[_Link] | None = None
+        ends: list[tuple[tuple[bool, bool], list[_Link]]] = []
         circle: list[_Link] = []
         pending: deque[tuple[_Link, list[_Link]]] = deque([(chain[-1], [])])
         while pending:
             last, path = pending.popleft()
             causes = self._causes(last)
             open_causes = [cause for cause in causes if not cause.is_fixed]
-            if root is None and not open_causes:
-                root = path + sorted(causes, key=lambda cause: cause.is_misfit)[:1]
+            if not causes:
+                ends.append(((self._cases_left <= 0, False), path))
+            for cause in causes:
+                if cause.is_fixed and not (cause.is_misfit and open_causes):
+                    ends.append(((cause.is_misfit, bool(open_causes)), [*path, cause]))
             for cause in open_causes:
                 text = cause.blocker.condition
                 if cause.kind not in kinds:
@@ -150,7 +153,7 @@ class _Explainer:
                     pending.append((cause, [*path, cause]))
                 elif not circle and (text in in_chain or any(text == link.blocker.condition for link in path)):
                     circle = [*path, cause]
-        return circle if root is None else root
+        return min(ends, key=lambda end: end[0])[1] if ends else circle
 
     def _failure(self, conditions: Conditions, position: Position, given: Bindings) -> Failure | None:
         # These facts belong to no one state, so an error here is not the program's.
@@ -228,8 +231,8 @@ class _Explainer:
         types = tuple(filter(_is_type_test, way.conditions))
         others = [c for c in way.conditions if not _is_type_test(c)]
         fixed = _with_types((*matching, *filter(self._is_fixed, others)), types)
-        conditions = _with_types((*fixed, *(c for c in others if not self._is_fixed(c))), types)
-        conditions += tuple(test for test in types if test not in conditions)
+        fixed += tuple(test for test in types if test not in fixed)
+        conditions = (*fixed, *(c for c in others if not self._is_fixed(c)))
         for case in self._cases(fixed, way.position):
             self._cases_left -= 1
             blocked = self._failure(conditions, way.position, case)
@@ -237,7 +240,9 @@ class _Explainer:
             blocked = blocked or self._failure(way.conditions + matching, way.position, case)
             if blocked and blocked.condition not in matching:
                 name = Printer(self._program, blocked.bindings).condition(Pattern(way.name, way.shown, way.position))
-                is_misfit = blocked.condition in _with_types(matching, types)
+                is_misfit = (
+                    _is_like_a_type(blocked.condition) and variables(blocked.condition).keys() <= binds(matching).keys()
+                )
                 yield self._link(blocked, name)._replace(is_misfit=is_misfit)
 
     def _cases(self, fixed: Conditions, position: Position) -> list[Bindings]:
@@ -278,6 +283,11 @@ def _repeats(chain: list[_Link]) -> bool:
 
 def _is_type_test(condition: Condition) -> bool:
     return isinstance(condition, nodes.Member) and isinstance(condition.collection, nodes.TypeSet)
+
+
+def _is_like_a_type(condition: Condition) -> bool:
+    """A program without types says `truck(?x)` for one."""
+    return _is_type_test(condition) or (isinstance(condition, Pattern) and len(condition.arguments) == 1)
 
 
 def _with_types(conditions: Conditions, types: Conditions) -> Conditions:

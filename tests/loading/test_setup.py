@@ -1,10 +1,14 @@
 """Constants, types and initial facts, which may rest on each other in any order."""
 
 import datetime
+import difflib
+from contextlib import suppress
+from unittest.mock import Mock
 
 import pytest
 
 import prodsys
+from prodsys.loading import dependencies
 from tests.language.reading import assert_one_error, diagnostics, rows
 
 
@@ -64,3 +68,19 @@ def test_fields_take_defaults_and_convert_ints():
 )
 def test_errors(marked, message, hint):
     assert_one_error(marked, message, hint)
+
+
+@pytest.mark.parametrize("declaration", ["facts a({})", "type t = {}\nrelation a(x: t)"], ids=["warnings", "errors"])
+def test_only_the_first_misspelt_values_get_a_search(declaration, monkeypatch):
+    """Each search reads every value, so one for each fault would take quadratic time."""
+    monkeypatch.setattr(difflib, "get_close_matches", search := Mock(return_value=[]))
+    values = ("), a(" if declaration.startswith("facts") else ", ").join(f"value{n}" for n in range(500))
+    with suppress(prodsys.InputError):
+        prodsys.parse(declaration.format(values) + "".join(f"\ngoal a(valeu{n})" for n in range(500)))
+    assert search.call_count <= 100
+
+
+def test_a_stratum_is_not_walked_again_for_each_of_its_relations(monkeypatch):
+    monkeypatch.setattr(dependencies, "mentioned", walk := Mock(wraps=dependencies.mentioned))
+    prodsys.parse("".join(f"derive d{n} if d{(n + 1) % 50}\n" for n in range(50)))
+    assert sum(len(call.args[0]) for call in walk.call_args_list) <= 500

@@ -63,6 +63,23 @@ def test_the_chain_ends_at_the_real_obstacle(text, chain):
     assert [blocker.condition for blocker in explained(text).blockers] == chain
 
 
+@pytest.mark.parametrize(
+    ("declarations", "truck", "parcel"),
+    [
+        ("type truck = t\ntype parcel = p", "?t in truck", "?p in parcel"),
+        ("facts truck(t), parcel(p)", "truck(?t)", "parcel(?p)"),
+    ],
+)
+def test_a_way_for_things_of_another_type_is_not_blamed(declarations, truck, parcel):
+    result = explained(f"""{declarations}
+operator unload(?p, ?t, ?x) if {parcel}, {truck}, at(?t, ?x), holds(?t, ?p) then at(?p, ?x)
+operator drive(?t, ?x, ?y) if {truck}, at(?t, ?x), road(?x, ?y) then at(?t, ?y)
+facts at(t, a), holds(t, p), road(a, b)
+goal at(p, c)
+""")
+    assert [blocker.condition for blocker in result.blockers] == ["at(p, c)", "at(t, c)", "road(?x, c)"]
+
+
 def test_a_long_chain_loses_its_middle():
     result = explained(f"{ROOMS}facts at(0), locked(1), forall (?i in 1..40: door(?i, ?i - 1))\ngoal at(40)")
     assert result.reason.count("\n") < 16
