@@ -69,7 +69,7 @@ def test_the_competition_format(tmp_path, cost, kind):
         "(go a 1) (stop)",
         "0: (go a 1) [1]\n1.000: (stop) [1.000]",
         "go(a, 1)  # first\nstop",
-        " 1. go(a, 1)\n2) stop()\nPlan of 2 steps, cost 2 (optimal).",
+        " 1. go(a, 1)\n2) stop()\nPlan\xa0 of 2 steps, cost 2 (optimal).",
     ],
 )
 def test_other_layouts(read, text):

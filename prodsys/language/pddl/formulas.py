@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Set
 
 from prodsys.errors import Diagnostic, InputError, counted
 from prodsys.language import nodes
-from prodsys.language.analysis import shared
+from prodsys.language.analysis import shared, variables
 from prodsys.language.hints import suggest_early
 from prodsys.language.nodes import Condition, Conditions, Effects, Expression, Literal, Variable
 from prodsys.language.pddl.reader import Form
@@ -159,10 +159,11 @@ class Formulas:
         if (form.head == "exists") == holds:
             return nodes.Exists(members + body, outer, form.position)
         # What the body excuses by `not p` moves to the left, where p can be joined on.
+        # A `not` with variables of its own stays, or they would meet their namesakes in another branch.
         branches = body[0].branches if len(body) == 1 and isinstance(body[0], nodes.Or) else (body,)
         rest = []
         for branch in branches:
-            if len(branch) == 1 and isinstance(branch[0], nodes.Not):
+            if len(branch) == 1 and isinstance(branch[0], nodes.Not) and not _has_locals(branch[0]):
                 members += branch[0].conditions
             else:
                 rest.append(branch)
@@ -278,6 +279,10 @@ class Formulas:
                 self._diagnostics.append(Diagnostic(f"there is no object {word}", form.place(len(terms) + 1), hint))
             terms.append(Literal(word))
         return tuple(terms)
+
+
+def _has_locals(negation: nodes.Not) -> bool:
+    return any(name not in negation.outer for name in variables(negation.conditions))
 
 
 def _visible(scope: Scope) -> set[str]:
