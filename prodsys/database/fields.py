@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 from collections.abc import Callable, Mapping
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -24,9 +25,15 @@ _MEMBERS_SHOWN = 8
 
 
 class WrongType(ValueError):
-    def __init__(self, message: str, hint: str = "") -> None:
+    """The hint may be a function, as looking for a near miss takes long and is not always wanted."""
+
+    def __init__(self, message: str, hint: str | Callable[[], str] = "") -> None:
         super().__init__(message)
-        self.hint = hint
+        self._hint = hint
+
+    @property
+    def hint(self) -> str:
+        return self._hint if isinstance(self._hint, str) else self._hint()
 
 
 def plain_value(value: Any) -> Value:
@@ -39,9 +46,10 @@ def plain_value(value: Any) -> Value:
         raise WrongType(f"{value} has a time of day, and a date has none", "give its date(), or a string")
     if isinstance(value, datetime.date):
         return Date(value.year, value.month, value.day)
-    for kind, convert in ((str, str.__str__), (int, int.__index__), (float, float.__float__)):
-        if isinstance(value, kind):
-            return convert(value)  # type: ignore[operator]
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, int | float):
+        return int(value) if isinstance(value, int) else float(value)
     if getattr(value, "shape", None) == ():
         return plain_value(value.item())
     raise WrongType(f"a {type(value).__name__} is not a value", "use a string, a number, a bool, a date or None")
@@ -65,8 +73,8 @@ def field_checker(
         subject = f"field {field.name} of {relation.name}"
         if value is None:
             raise WrongType(f"{subject} does not take none", "a field takes none only if its default is none")
-        hint = "" if exact else members_hint(value, field.type, members)
-        hint = hint or f"give a value of type {field.type}, or change the field's type"
+        general = f"give a value of type {field.type}, or change the field's type"
+        hint = general if exact else partial(members_hint, value, field.type, members)
         raise WrongType(f"{written(value)} is not of type {field.type}, as {subject} must be", hint)
 
     return check

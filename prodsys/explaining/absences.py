@@ -10,7 +10,7 @@ from prodsys.explaining.misses import nearest
 from prodsys.explaining.results import Attempt, WhyNot
 from prodsys.explaining.subjects import conditions_of
 from prodsys.language import nodes
-from prodsys.language.analysis import simple_effects
+from prodsys.language.analysis import binds, simple_effects
 from prodsys.language.nodes import Conditions, Pattern
 from prodsys.language.printing import Printer
 from prodsys.language.values import Value
@@ -64,15 +64,15 @@ class _Explainer:
 
     def _failing(self, origin: Origin, matching: Conditions, conditions: Conditions, depth: int) -> Attempt | None:
         """None if the conditions hold. Those in `matching` tie the statement to the fact in question."""
-        ties = tuple(condition for condition in matching if isinstance(condition, nodes.Bind))
-        others = tuple(condition for condition in matching if not isinstance(condition, nodes.Bind))
+        ties = tuple(condition for condition in matching if not isinstance(condition, nodes.Test))
+        others = tuple(condition for condition in matching if isinstance(condition, nodes.Test))
         failure = first_failure(self._matcher, origin, ties + conditions + others, {})
         if failure is None:
             return None
         misses, bindings = nearest(self._matcher, origin, failure)
         if failure.condition in matching:
-            return Attempt(origin.owner, origin.position, "gives other values", "", misses)
-        fixed = {tie.variable.name: bindings[tie.variable.name] for tie in ties if tie.variable.name in bindings}
+            return Attempt(origin.owner, origin.position, "gives other values", "", misses if others else ())
+        fixed = {name: bindings[name] for name in binds(ties) if name in bindings}
         text = Printer(self._program, fixed | dict(failure.given)).condition(failure.condition)
         because = self._missing(origin, failure, bindings, depth - 1) if depth else None
         return Attempt(origin.owner, failure.condition.position, "fails", text, misses, because)
@@ -94,12 +94,12 @@ class _Explainer:
     def _attempts(self, relation: str, values: Mapping[int, Value], depth: int) -> Iterator[Attempt]:
         for stratum in self._program.strata:
             for derivation in stratum.derivations:
-                if (matching := giving(derivation, relation, values)) is not None:
+                if (matching := giving(derivation, self._program.relations[relation], values)) is not None:
                     if attempt := self._failing(origin_of(derivation), matching, derivation.conditions, depth):
                         yield attempt
         for compiled in self._interpreter.book.rules:
             for scope, effect in simple_effects(compiled.rule.effects):
-                if (matching := giving(effect, relation, values)) is not None:
+                if (matching := giving(effect, self._program.relations[relation], values)) is not None:
                     attempt = self._failing(compiled.origin, matching, compiled.rule.conditions + scope, depth)
                     if attempt is None:
                         ties = {

@@ -120,7 +120,7 @@ class _Tracer:
         with suppress(RunError):  # this evaluates more than the firing did; what it cannot, it leaves out
             self._add_premises(why, evidence.nested(rule.conditions, bindings), time)
             for scope, effect in simple_effects(rule.effects):
-                matching = giving(effect, why.fact._relation, dict(enumerate(why.fact)))
+                matching = giving(effect, self._program.relations[why.fact._relation], dict(enumerate(why.fact)))
                 found = None if matching is None else next(evidence.matches(scope + matching, bindings), None)
                 if found:
                     case, facts = found
@@ -140,7 +140,7 @@ class _Tracer:
         stratum = past.strata[name]
         past.older_than = past.database.table(name).rows.get(row, 0)
         for derivation in stratum.derivations:
-            matching = giving(derivation, name, dict(enumerate(row)))
+            matching = giving(derivation, self._program.relations[name], dict(enumerate(row)))
             evidence = Evidence(past.matcher, origin_of(derivation), stratum.relations if stratum.recursive else ())
             found = None if matching is None else next(evidence.matches(derivation.conditions + matching, {}), None)
             if found:

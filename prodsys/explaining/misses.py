@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import datetime
 from collections.abc import Iterator
 from contextlib import suppress
+from difflib import SequenceMatcher
 from heapq import nsmallest
 from itertools import islice
 from operator import itemgetter
@@ -53,7 +53,8 @@ class _Finder:
         text = f"`{Printer(self._matcher.program, bindings).condition(condition)}`"
         context = f", for {self._listed(facts)}" if facts else ""
         if isinstance(condition, nodes.Pattern):
-            yield from self._facts_near(condition, bindings)
+            near = list(self._facts_near(condition, bindings, context))
+            yield from near or ([((1 << 30, 0), f"{text} does not hold{context}", bindings)] if facts else [])
         elif isinstance(condition, nodes.Not):
             blocking = self.evidence.cases(condition.conditions, {name: bindings[name] for name in condition.outer}, 1)
             yield (0, 0), f"{text} fails{f' on {self._listed(blocking)}' * bool(blocking)}{context}", bindings
@@ -67,36 +68,45 @@ class _Finder:
         else:
             yield (0, 0), f"{text} is false{context}", bindings
 
-    def _facts_near(self, pattern: nodes.Pattern, bindings: Bindings) -> Iterator[Miss]:
+    def _facts_near(self, pattern: nodes.Pattern, bindings: Bindings, context: str) -> Iterator[Miss]:
         wanted = known_values(self._matcher, self._origin, pattern, bindings)
         rows = list(islice(self._matcher.database.table(pattern.relation).rows, self._rows_left))
         self._rows_left -= len(rows)
         fields = self._matcher.program.relations[pattern.relation].fields
         value = self._printer.value
+        # Facts about other things are no near misses, but facts with another value for a literal are.
+        is_joined = any(not isinstance(pattern.arguments[column], nodes.Literal) for column in wanted)
 
         def distance(row: tuple[Value, ...]) -> tuple[int, float]:
             gaps = [_gap(row[column], each) for column, each in wanted.items() if row[column] != each]
             return len(gaps), sum(gaps)
 
         for row in nsmallest(_SHOWN, rows, key=distance):
+            if wanted and is_joined and not any(_is_close(row[column], each) for column, each in wanted.items()):
+                continue
             differences = [
-                f"{fields[column].name or f'field {column + 1}'} {value(row[column])}, not {value(each)}"
+                f"{fields[column].name} {value(row[column])}, not {value(each)}".lstrip()
                 for column, each in wanted.items()
                 if row[column] != each
             ]
             how = f" has {', and '.join(differences)}" if differences else " does not fit"
-            yield distance(row), self._printer.fact(pattern.relation, row) + how, bindings
+            yield distance(row), self._printer.fact(pattern.relation, row) + how + context, bindings
 
     def _listed(self, facts: list[Fact]) -> str:
         return ", ".join(self._printer.fact(*fact) for fact in dict.fromkeys(facts))
+
+
+def _is_close(one: Value, other: Value) -> bool:
+    if isinstance(one, str) and isinstance(other, str):
+        return SequenceMatcher(None, one[:100].casefold(), other[:100].casefold()).ratio() >= 0.7
+    return one == other or _gap(one, other) < float("inf")
 
 
 def _gap(one: Value, other: Value) -> float:
     """Numbers and dates are as far apart as their difference, and strings as the letters that they do not share."""
     if isinstance(one, str) and isinstance(other, str):
         return len(set(one.casefold()) ^ set(other.casefold()))
-    kinds = (int, float) if isinstance(one, int | float) else (datetime.date,)
-    with suppress(OverflowError):
-        if isinstance(one, kinds) and isinstance(other, kinds):
-            return float(abs(one - other))  # type: ignore[operator]
-    return float("inf")
+    try:
+        return float(abs(one - other))
+    except (TypeError, OverflowError):
+        return float("inf")

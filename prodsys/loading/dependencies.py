@@ -48,12 +48,12 @@ class Dependencies:
             self.needs["type", name] = mentioned(tuple(parts))
         for name, function in program.functions.items():
             self.needs["function", name] = mentioned(function)
-        for name, stratum in self.derived.items():
-            inputs = [
-                job for job in mentioned(stratum.derivations) if job[0] != "relation" or job[1] not in stratum.relations
-            ]
-            fields = (field for member in stratum.relations for field in program.relations[member].fields)
-            self.needs["relation", name] = inputs + [("type", field.type) for field in fields]
+        for stratum in program.strata:  # its first relation stands for it
+            first, *others = own = [("relation", name) for name in stratum.relations]
+            inputs = dict.fromkeys(mentioned(stratum.derivations)).keys() - own
+            fields = (field for name in stratum.relations for field in program.relations[name].fields)
+            self.needs[first] = sorted(inputs) + [("type", field.type) for field in fields]
+            self.needs.update((job, [first]) for job in others)
         self.wanted: list[Job] = [job for job in self.needs if job[0] in ("constant", "type")]
         for index, item in enumerate(draft.initial):
             if not is_plain_fact(item):

@@ -13,6 +13,7 @@ from prodsys.database.tables import Database
 from prodsys.errors import Diagnostic, InputError, Position, RunError, suggest
 from prodsys.language import nodes
 from prodsys.language.draft import Draft, Load, TypePart
+from prodsys.language.hints import MOST_SUGGESTIONS
 from prodsys.language.program import BUILTIN_TYPES, FrozenDict, Program, Relation, Rule
 from prodsys.language.values import Row, Value, written
 from prodsys.limits import Budget, Meter
@@ -138,7 +139,9 @@ class Setup:
                     raise InputError(f"a type may have at most {MAX_TYPE_SIZE:,} members", part.position, hint)
             self._types[name] = FrozenDict(members)
         elif kind == "relation" and name in self._dependencies.derived:
-            fixpoint_of(self._matcher, self._dependencies.derived[name]).saturate()
+            stratum = self._dependencies.derived[name]
+            if name == stratum.relations[0]:
+                fixpoint_of(self._matcher, stratum).saturate()
 
     def _members(self, name: str, part: TypePart) -> Iterable[Value]:
         members, position = part
@@ -193,7 +196,8 @@ class Setup:
             return self._checker(relation, column)(value)
         except (WrongType, OverflowError) as error:
             if value is not None or self._was_sound:  # otherwise it stands in for something that had an error
-                self._draft.diagnostics.append(Diagnostic(str(error), position, getattr(error, "hint", "")))
+                hint = getattr(error, "hint", "") if len(self._draft.diagnostics) < MOST_SUGGESTIONS else ""
+                self._draft.diagnostics.append(Diagnostic(str(error), position, hint))
             return value
 
     def _check_types(self, facts: list[PlacedFact]) -> None:
@@ -250,8 +254,9 @@ class Setup:
         values = (value for _, row, _ in facts for value in row)
         produced = draft.produced_strings | {v for v in (*values, *self._constants.values()) if isinstance(v, str)}
         candidates = [*self._constants, *draft.program.decisions, *sorted(produced)[:_MAX_STRINGS_COMPARED]]
-        for name, position in draft.tested_strings.items():
-            if name not in produced and (hint := suggest(name, candidates)):
+        unproduced = (entry for entry in draft.tested_strings.items() if entry[0] not in produced)
+        for name, position in islice(unproduced, MOST_SUGGESTIONS):
+            if hint := suggest(name, candidates):
                 yield Diagnostic(f"nothing produces the value {name}", position, hint, "warning")
 
 

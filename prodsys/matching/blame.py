@@ -10,8 +10,9 @@ from prodsys.errors import Position, RunError
 from prodsys.language import nodes
 from prodsys.language.analysis import counterexample, settle, shared, variables
 from prodsys.language.nodes import Condition, Conditions
-from prodsys.language.program import Derivation
+from prodsys.language.program import Derivation, FrozenDict, Relation
 from prodsys.language.values import Value
+from prodsys.matching.conditions import condition_can_raise
 from prodsys.matching.queries import Matcher, Origin, named
 
 Bindings = Mapping[str, Value]
@@ -22,8 +23,8 @@ class Failure(NamedTuple):
 
     condition: Condition
     bindings: Bindings
-    held: Conditions
-    given: Bindings
+    held: Conditions = ()
+    given: Bindings = FrozenDict()
 
 
 def first_match(matcher: Matcher, origin: Origin, conditions: Conditions, given: Bindings) -> Bindings | None:
@@ -67,6 +68,22 @@ def first_failure(
     return failure
 
 
+def plain_failure_first(matcher: Matcher, origin: Origin, conditions: Conditions, given: Bindings) -> Failure | None:
+    """As `first_failure`, for values from outside. A search would never have tried those that a plain look-up
+    rules out, so an error with them is not the program's."""
+    try:
+        return first_failure(matcher, origin, conditions, given)
+    except RunError:
+        if failure := failing_look_up(matcher, origin, conditions, given):
+            return failure
+        raise
+
+
+def failing_look_up(matcher: Matcher, origin: Origin, conditions: Conditions, given: Bindings) -> Failure | None:
+    look_ups = (c for c in conditions if isinstance(c, nodes.Pattern | nodes.Member) and not condition_can_raise(c))
+    return first_failure(matcher, origin, tuple(c for c in look_ups if not settle((c,), given.keys())[1]), given)
+
+
 def known_values(matcher: Matcher, origin: Origin, pattern: nodes.Pattern, bindings: Bindings) -> dict[int, Value]:
     """By column, the values of those of a pattern's arguments that the bindings settle, and that have one."""
     values = {}
@@ -83,13 +100,16 @@ def known_values(matcher: Matcher, origin: Origin, pattern: nodes.Pattern, bindi
     return values
 
 
-def giving(maker: nodes.Effect | Derivation, relation: str, values: Mapping[int, Value]) -> Conditions | None:
+def giving(maker: nodes.Effect | Derivation, wanted: Relation, values: Mapping[int, Value]) -> Conditions | None:
     """The conditions under which an effect or a derivation gives a fact with these values; None if it never does."""
+    relation, arity = wanted.name, len(wanted.fields)
     if not isinstance(maker, nodes.Assert | nodes.Ask | nodes.Modify | Derivation) or maker.relation != relation:
         return None
     if isinstance(maker, nodes.Modify):
-        terms = {column: nodes.FieldOf(maker.fact, relation, column) for column in values} | dict(maker.changes)
-        return equalities(terms, values, maker.position)
+        changes = dict(maker.changes)
+        kept = tuple(nodes.Literal(values[i]) if i in values and i not in changes else None for i in range(arity))
+        changed = equalities(changes, {i: value for i, value in values.items() if i in changes}, maker.position)
+        return None if changed is None else (nodes.Pattern(relation, kept, maker.position, maker.fact), *changed)
     return equalities(dict(enumerate(maker.arguments)), values, maker.position)
 
 

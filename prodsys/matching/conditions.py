@@ -59,7 +59,7 @@ class ConditionWriter(ExpressionWriter):
                 earlier, body = body, self.module.body([body.parameters])
                 body.open_loop(state, earlier.call)
             site = None
-            if _test_can_raise(condition):
+            if condition_can_raise(condition):
                 pending = sorted({later.rank for later in plan[number + 1 :]} - {rank})
                 before = tuple(conditions[other] for other in pending if other < rank)
                 after = tuple(conditions[other] for other in pending if other > rank)
@@ -289,7 +289,7 @@ def _is_plain_test(condition: Condition, bound: Mapping[str, str]) -> bool:
     return not any(type(n) is nodes.Aggregate or (type(n) is nodes.Call and not n.builtin) for n in walk(condition))
 
 
-def _test_can_raise(condition: Condition) -> bool:
+def condition_can_raise(condition: Condition) -> bool:
     match condition:
         case Pattern(arguments=arguments):
             return can_raise(arguments)
@@ -300,11 +300,11 @@ def _test_can_raise(condition: Condition) -> bool:
         case nodes.Test(expression):
             return can_raise(expression) or not isinstance(expression, nodes.Chain)
         case nodes.Or(branches):
-            return any(_test_can_raise(inner) for branch in branches for inner in branch)
+            return any(condition_can_raise(inner) for branch in branches for inner in branch)
         case nodes.Forall(left, right):
-            return any(map(_test_can_raise, left + right))
+            return any(map(condition_can_raise, left + right))
     assert isinstance(condition, nodes.Not | nodes.Exists)
-    return any(map(_test_can_raise, condition.conditions))
+    return any(map(condition_can_raise, condition.conditions))
 
 
 def _earlier_hold(

@@ -65,7 +65,8 @@ class _EffectWriter(OrderedWriter):
             case nodes.ForEach():
                 return self._for_each(effect, names)
             case nodes.Ask(_, terms, prompt):
-                return f"changes.ask({constant(effect)}, {row([prompt, *(term or nodes.Literal(None) for term in terms)])})"
+                known = [term or nodes.Literal(None) for term in terms]
+                return f"changes.ask({constant(effect)}, {row([prompt, *known])})"
             case nodes.Command("call", (nodes.Call(function, arguments),)) if not self.program.functions[function].body:
                 return f"changes.command({constant(effect)}, {row(arguments)})"
             case nodes.Command("call", arguments):

@@ -12,6 +12,7 @@ from prodsys.language.checks import is_amount
 from prodsys.language.printing import Printer
 from prodsys.language.program import Operator
 from prodsys.language.values import Fact, Row, Value, written
+from prodsys.matching.blame import failing_look_up, plain_failure_first
 from prodsys.matching.effects import CompiledEffects, effects_code
 from prodsys.matching.queries import ONCE, Matcher, Origin, Query, named
 
@@ -43,7 +44,15 @@ class Operators:
         operator = self._by_name.get(name)
         if operator is None or len(operator.parameters) != len(arguments):
             return None
-        return next(iter(self.outcomes(operator, arguments).values()), None)
+        try:
+            return next(iter(self.outcomes(operator, arguments).values()), None)
+        except RunError:  # an argument that the operator could never get is the step's fault, not the program's
+            given = dict(zip(operator.parameters, arguments, strict=True))
+            if failing_look_up(
+                self._matcher, Origin(f"operator {name}", operator.position), operator.conditions, given
+            ):
+                return None
+            raise
 
     def outcomes(self, operator: Operator, arguments: Row | None = None) -> dict[Row, Outcome]:
         """The operator's steps that apply, by their arguments; or only the step with the given ones."""
@@ -74,19 +83,16 @@ class Operators:
         return changes
 
     def why_inapplicable(self, name: str, arguments: Row) -> tuple[str, Position | None]:
-        from prodsys.matching.blame import first_failure
-
         operator = self._by_name.get(name)
         if operator is None:
             return f"there is no operator {name}; {suggest(name, self._by_name)}".rstrip("; "), None
         if len(operator.parameters) != len(arguments):
             return f"{name} takes {counted(len(operator.parameters), 'argument')}", operator.position
         given = dict(zip(operator.parameters, arguments, strict=True))
-        failure = first_failure(
+        failure = plain_failure_first(
             self._matcher, Origin(f"operator {name}", operator.position), operator.conditions, given
         )
-        if failure is None:
-            return "a parameter that is listed twice has two values", operator.position
+        assert failure
         text = Printer(self._program, failure.bindings).condition(failure.condition)
         return f"`{text}` does not hold", failure.condition.position
 

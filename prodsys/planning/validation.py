@@ -9,7 +9,7 @@ from prodsys.errors import Position, counted
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.limits import Budget
-from prodsys.matching.blame import Failure, first_failure
+from prodsys.matching.blame import Failure, plain_failure_first
 from prodsys.matching.queries import Origin
 from prodsys.matching.runtime import total
 from prodsys.planning.start import Functions, Start, start_of
@@ -59,7 +59,8 @@ def replay(start: Start, steps: Iterable[Step]) -> Validation:
     if world.goal_holds():
         return Validation("valid", total(costs))
     failures = (
-        first_failure(world.matcher, Origin("the goal", g.position), g.conditions, {}) for g in world.program.goals
+        plain_failure_first(world.matcher, Origin("the goal", g.position), g.conditions, {})
+        for g in world.program.goals
     )
     why, position = _described(world, next(filter(None, failures)))
     return Validation(

@@ -27,7 +27,7 @@ def facts_text(facts: Mapping[str, Sequence[Fact]]) -> str:
 
 def ending(result: RunResult) -> str:
     if result.status == "gave_up":
-        return f"Gave up after {counted(result.firings, 'firing')}: {result.reason}."
+        return f"Gave up: {result.reason}."
     return f"Stopped after {counted(result.firings, 'firing')}: {_ENDINGS[result.status]}."
 
 

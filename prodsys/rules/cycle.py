@@ -164,7 +164,7 @@ class Interpreter:
             while True:
                 active = self._active.get(self.focus[len(self.focus) - 1])
                 while active:
-                    level = active[0][1]
+                    level: Level = active[0][1]
                     if level.choose():
                         return level
                     heappop(active)

@@ -69,7 +69,7 @@ class Dispatcher:
             groups.setdefault(tuple(values), {}).setdefault(tuple(values.values()), []).append((number, interval))
         self._columns = list(groups)
         self._branches = [{key: _branch(members) for key, members in group.items()} for group in groups.values()]
-        self._takes_all = all([not values and not interval for _, values, interval in entries])
+        self._takes_all = not any(values or interval for _, values, interval in entries)
 
     def matching(self, row: Row) -> list[Any]:
         """The targets, in the order given. The list must not be changed."""

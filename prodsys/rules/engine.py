@@ -174,7 +174,7 @@ class Engine:
         core.require_idle()
         self._actions.output, self._printed, self._run_began = [], 0, core.firings
         usual, meter.budget = meter.budget, budget or meter.budget
-        meter.budget.activity = lambda: f"running ({counted(core.firings - self._run_began, 'firing')})"
+        meter.budget.activity = self._activity
         try:
             status = core.run(-1 if limit is None else min(limit, 1 << 62))
         except LimitReached as error:
@@ -290,6 +290,9 @@ class Engine:
         for engine in dict.fromkeys((trial, self)):
             engine._core.reset(checked)
         self._actions.reset()
+
+    def _activity(self) -> str:
+        return f"running ({counted(self._core.firings - self._run_began, 'firing')})"
 
     def _present(self, fact: Fact) -> tuple[Handle, Row]:
         if not isinstance(fact, Fact):

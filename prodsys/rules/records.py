@@ -93,6 +93,7 @@ class _Named:
         earlier = self._ignored.setdefault(row, ignored)
         if earlier != ignored:
             name = next(name for name in (*ignored, *earlier) if earlier.get(name) != ignored.get(name))
-            message = f"it differs from an earlier one only in {name}, and both would be {written_fact(maker.relation.name, row)}"
+            fact = written_fact(maker.relation.name, row)
+            message = f"it differs from an earlier one only in {name}, and both would be {fact}"
             raise InputError(message, maker.relation.position, f"add a field {name} to {maker.relation.name}")
         return row

@@ -1,10 +1,11 @@
 """Runs a program's conditions and effects on the fast matcher."""
 
 import prodsys
+from prodsys.database.changes import Changes
 from prodsys.database.tables import Database
 from prodsys.limits import Budget, Meter
 from prodsys.matching.derived import DerivedRelations
-from prodsys.matching.effects import Changes, effects_code
+from prodsys.matching.effects import effects_code
 from prodsys.matching.queries import ONCE, Matcher, Origin, named
 
 
@@ -26,8 +27,8 @@ class Engine:
     def changes(self, rule, bindings):
         changes = Changes(self.program, f"rule {rule.name}")
         code = effects_code(self.program, f"rule {rule.name}", list(bindings), rule.effects, self.database)
-        code.bind(self.database)(changes, *bindings.values())
-        return changes.net(self.database)
+        code.bind(self.database)(changes, tuple(bindings.values()))
+        return changes.net()
 
     def apply(self, gone, added):
         for relation, row in gone:
