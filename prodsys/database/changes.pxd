@@ -1,7 +1,11 @@
 cimport cython
 from prodsys.database.tables cimport Table
 
+cdef object _EVERYTHING
+cdef Py_ssize_t _FEW
+
 @cython.final
+@cython.no_gc
 @cython.freelist(16)
 cdef class Change:
     cdef readonly Table table
@@ -21,17 +25,18 @@ cpdef Change change_of(Table table, tuple row)
 cdef class Changes:
     cdef public object program
     cdef public str owner
-    cdef dict _touched
-    cdef list _is_modify
+    cdef dict _by_fact
+    cdef list _touched
     cdef readonly list requests, commands, gone, added
     cpdef add(self, effect, Table table, tuple row)
     cpdef retract(self, Table table, rows)
     cpdef modify(self, effect, Table table, tuple row, tuple columns, tuple values)
-    @cython.locals(request=Change, change=Change)
+    @cython.locals(request=Change, change=Change, old=Change)
     cpdef settle(self)
     cpdef clear(self)
-    @cython.locals(change=Change)
     cdef Change _touch(self, Table table, tuple row)
+    @cython.locals(other=Change)
+    cdef Change _first_like(self, Change change)
     cdef _link(self, Change change)
     cdef _clash(self, Change change)
     cdef _refuse_second_values(self, Change change, tuple columns, tuple values)

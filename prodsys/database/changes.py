@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from prodsys.language.program import Program
 
 # Masks of what changes in a fact: bit 0 is its being there at all, and bit i + 1 is field i.
-EVERYTHING = -1
-EXISTENCE = 1
+_EVERYTHING = -1
+_FEW = 8
 
 
 class Change:
@@ -40,7 +40,7 @@ def change_of(table: Table, row: Row) -> Change:
     change = Change.__new__(Change)
     change.table = table
     change.row = row
-    change.mask = EVERYTHING
+    change.mask = _EVERYTHING
     change.source = change.draft = change.maker = change.remover = None
     change.retracted = change.asserted = False
     return change
@@ -52,10 +52,10 @@ class Changes:
     def __init__(self, program: Program, owner: str) -> None:
         self.program = program
         self.owner = owner
-        self._touched: dict[tuple[Table, Row], Change] = {}
-        # In written order. A modified fact stands as its old row, and an unanswered question as None.
+        self._touched: list[Change] = []
+        self._by_fact: dict[tuple[Table, Row], Change] = {}  # only once there are too many to look through
+        # In written order. A `modify` stands as a blank with a source, and an unanswered question as None.
         self.requests: list[Change | None] = []
-        self._is_modify: list[bool] = []
         # The effects that only rules have, each with its values and, for `ask`, its place in `requests`.
         self.commands: list[tuple[Any, Row, int]] = []
         self.gone: list[Change] = []
@@ -65,7 +65,6 @@ class Changes:
         change = self._touch(table, row)
         change.effect = effect
         self.requests.append(change)
-        self._is_modify.append(False)
 
     def retract(self, table: Table, rows: Any) -> None:
         for row in rows:
@@ -84,8 +83,9 @@ class Changes:
         if change.draft is None:
             change.draft = list(row)
             change.given = columns
-            self.requests.append(change)
-            self._is_modify.append(True)
+            request = change_of(table, row)
+            request.source = change
+            self.requests.append(request)
         else:
             self._refuse_second_values(change, columns, values)
             change.given = tuple({*change.given, *columns})
@@ -98,7 +98,6 @@ class Changes:
     def ask(self, effect: nodes.Ask, values: Row) -> None:
         self.commands.append((effect, values, len(self.requests)))
         self.requests.append(None)
-        self._is_modify.append(False)
 
     def answer(self, place: int, table: Table, row: Row) -> None:
         self.requests[place] = self._touch(table, row)
@@ -107,28 +106,33 @@ class Changes:
         """Fill `gone`, and `added` in written order, with what really changes; and get ready for the next use."""
         self.gone = []
         self.added = []
-        for number in range(len(self.requests)):
-            request = self.requests[number]
+        for request in self.requests:
             if request is None:
                 continue
-            change = request
-            if self._is_modify[number] and request.draft is not None:
-                change = self._touch(request.table, tuple(request.draft))
+            change, old = request, request.source
+            if old is not None and old.draft is not None and not request.asserted:
+                request.row = tuple(old.draft)
+                change = self._first_like(request)
             if not change.asserted:
                 change.asserted = True
                 if change.row not in change.table.rows:
-                    change.source = None if change is request else request
+                    change.source = old
                     self.added.append(change)
-        for change in self._touched.values():
+        for change in self._touched:
             if not change.asserted and change.row in change.table.rows:
+                change.retracted = True
                 self.gone.append(change)
         for change in self.added:
             self._link(change)
         self.clear()
 
     def clear(self) -> None:
-        self._touched.clear()
-        del self.requests[:], self._is_modify[:], self.commands[:]
+        if self._by_fact:
+            self._by_fact = {}
+        if self.commands:
+            self.commands = []
+        self._touched = []
+        self.requests = []
 
     def net(self) -> tuple[list[tuple[str, Row]], list[tuple[str, Row]]]:
         """The facts that go, and those that come."""
@@ -136,16 +140,28 @@ class Changes:
         return [(c.table.name, c.row) for c in self.gone], [(c.table.name, c.row) for c in self.added]
 
     def _touch(self, table: Table, row: Row) -> Change:
-        key = table, row
-        change = self._touched.get(key)
-        if change is None:
-            change = self._touched[key] = change_of(table, row)
+        return self._first_like(change_of(table, row))
+
+    def _first_like(self, change: Change) -> Change:
+        """The one object that stands for this fact; the given one if it is the first."""
+        if len(self._touched) < _FEW:
+            for other in self._touched:
+                if other.table is change.table and other.row == change.row:
+                    return other
+        else:
+            if not self._by_fact:
+                for other in self._touched:
+                    self._by_fact[other.table, other.row] = other
+            other = self._by_fact.setdefault((change.table, change.row), change)
+            if other is not change:
+                return other
+        self._touched.append(change)
         return change
 
     def _link(self, change: Change) -> None:
         """A fact lives on through a `modify` only if its old row goes, and its new one was not there."""
         old = change.source
-        if old is None or old.asserted or old.row not in old.table.rows:
+        if old is None or old.asserted or not old.retracted:
             change.source = None
             return
         old.draft = None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from functools import cache
 from typing import NamedTuple
 
 from prodsys.errors import Diagnostic, InputError, Position, Source, suggest
@@ -85,18 +86,13 @@ def _parse(tokens: list[Syntax], start: str, text: str) -> Syntax:
     actions, productions, starts, ends = tables()
     states = [starts[start]]
     values: list[Syntax] = []
-    # A value passes through every level of precedence unchanged; remember where such runs end.
-    shortcuts: dict[tuple[int, int, str], int] = {}
     last = tokens[-1] if tokens else Syntax(END, 0)
     for index, token in enumerate([*tokens, Syntax(END, last.offset + len(last.text))]):
         kind = token.kind
         while (action := actions[states[-1]].get(kind)) is not None and action < 0:
             symbol, made, length, kept, collapses = productions[~action]
             if collapses and length == 1:
-                key = states[-2], states[-1], kind
-                if key not in shortcuts:
-                    shortcuts[key] = _after_unit_reductions(*key)
-                states[-1] = shortcuts[key]
+                states[-1] = _after_unit_reductions(states[-2], states[-1], kind)
             else:
                 parts = values[len(values) - length :]
                 del values[len(values) - length :], states[len(states) - length :]
@@ -111,7 +107,9 @@ def _parse(tokens: list[Syntax], start: str, text: str) -> Syntax:
     return values[0]
 
 
+@cache
 def _after_unit_reductions(below: int, state: int, lookahead: str) -> int:
+    """A value passes through every level of precedence unchanged: this is where such a run ends."""
     actions, productions, _, _ = tables()
     while (action := actions[state].get(lookahead, 0)) < 0:
         production = productions[~action]

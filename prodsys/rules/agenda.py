@@ -36,7 +36,7 @@ class Seed:
     def is_alive(self) -> bool:
         if self.started and self.matches is None and self.current is None:
             return False
-        if self.place < 0:
+        if self.place < 0 or self.age == self.state.database.clock:  # nothing has happened since
             return True
         table = self.state.tables[self.place]
         return table.rows.get(self.row) == self.age

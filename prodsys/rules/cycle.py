@@ -68,6 +68,7 @@ class Interpreter:
         """Take on the state of an interpreter with the same rules. The agenda follows from it."""
         self.memory.become(other.memory)
         self.focus, self.firings = other.focus[:], other.firings
+        self.watches.in_use = True
         for compiled, theirs in other.states.items():
             for key, match in theirs.fired.items():
                 self.state_of(compiled).remember(key, match)
@@ -93,11 +94,10 @@ class Interpreter:
             group, rank = compiled.rule.group, self.strategy.level(compiled)
             if (group, rank) not in self._levels:
                 self._levels[group, rank] = Level(rank, self.strategy, self._active.setdefault(group, []))
-            watches = []
-            for pattern, mask in zip(compiled.layout.patterns, compiled.masks, strict=True):
-                watches.append(self.watches.watch(self.database.table(pattern.relation), mask))
-            state = self.states[compiled] = RuleState(compiled, self.database, watches, self._levels[group, rank])
-        self._in_use[state] = None
+            state = self.states[compiled] = RuleState(compiled, self.database, self.watches, self._levels[group, rank])
+        if not state.in_use:
+            state.in_use = True
+            self._in_use[state] = None
         return state
 
     def add(self, table: Table, rows: Iterable[Row]) -> int:
@@ -239,10 +239,11 @@ class Interpreter:
 
     def _pass_on(self, gone: list[Change], added: list[Change], to_agenda: bool) -> None:
         for change in gone:
-            self.watches.fact_changed(change.table, change.age, change.mask)
+            if self.watches.in_use:
+                self.watches.fact_changed(change.table, change.age, change.mask)
             self._goal_is_known = self._goal_is_known and change.table.name not in self._goal_reads
         for change in added:
-            if change.source is not None:
+            if change.source is not None and self.watches.in_use:
                 self.watches.fact_moved(change.table, change.source.age, change.age, change.source.mask)
             self._goal_is_known = self._goal_is_known and change.table.name not in self._goal_reads
             dispatcher = self._seeds.get(change.table.name) if to_agenda else None

@@ -63,11 +63,11 @@ class Memory:
         derives = False
         for change in gone:
             change.age = change.table.remove(change.row)
-            derives = derives or change.table.name in self._derived_from
+            derives = derives or (self._has_strata and change.table.name in self._derived_from)
         for change in added:
             change.age = self.database.tick()
             change.table.add(change.row, change.age)
-            derives = derives or change.table.name in self._derived_from
+            derives = derives or (self._has_strata and change.table.name in self._derived_from)
         if derives:
             try:
                 self.maintainer.update(gone, added)

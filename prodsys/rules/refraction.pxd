@@ -26,9 +26,11 @@ cdef class RuleState:
     cdef readonly Database database
     cdef readonly str owner
     cdef tuple masks
+    cdef Watches _all_watches
     cdef list tables, seeded, views, probe_views, probe_keys, _watches
     cdef object tie, last_seed, _recheck
     cdef readonly long long last_fired
+    cdef bint in_use
     cdef readonly dict fired
     cdef Py_ssize_t _key_width
     @cython.locals(table=Table)
@@ -49,6 +51,7 @@ cdef class RuleState:
 @cython.final
 cdef class Watches:
     cdef readonly dict by_table
+    cdef bint in_use
     @cython.locals(watches=list, watch=Watch)
     cpdef Watch watch(self, Table table, mask)
     @cython.locals(watches=list, watch=Watch)

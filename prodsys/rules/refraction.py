@@ -76,7 +76,7 @@ class View:
 class RuleState:
     """One rule in one engine: its code, bound to the database when first used, and its fired matches."""
 
-    def __init__(self, compiled: CompiledRule, database: Database, watches: list[Watch], level: Any) -> None:
+    def __init__(self, compiled: CompiledRule, database: Database, watches: Watches, level: Any) -> None:
         self.compiled = compiled
         self.database = database
         self.level = level
@@ -89,8 +89,10 @@ class RuleState:
         self.tie: Any = None
         self.last_seed: Any = None
         self.last_fired = 0
+        self.in_use = False
         self.fired: dict[Row, Match] = {}
-        self._watches = watches
+        self._all_watches = watches
+        self._watches = list(map(watches.watch, self.tables, self.masks))
         self._key_width = compiled.key_width
         self._recheck = compiled.recheck().bind(database) if compiled.volatile else None
         views: dict[tuple[str, ...], View] = {}
@@ -130,6 +132,7 @@ class RuleState:
 
     def remember(self, key: Row, match: Match) -> None:
         self.fired[key] = match
+        self._all_watches.in_use = True
         entry = self, key
         for place in range(len(self._watches)):
             watch = self._watches[place]
@@ -160,6 +163,7 @@ class RuleState:
         self.fired.clear()
         self.last_seed = None
         self.last_fired = 0
+        self.in_use = False
         for view in self.views:
             view.fired.clear()
             view.woken.clear()
@@ -170,6 +174,7 @@ class Watches:
 
     def __init__(self) -> None:
         self.by_table: dict[Table, list[Watch]] = {}
+        self.in_use = False  # whether any match has been put on record
 
     def watch(self, table: Table, mask: int) -> Watch:
         watches = self.by_table.setdefault(table, [])
@@ -195,6 +200,7 @@ class Watches:
                     watch.fact_moved(age, new_age)
 
     def clear(self) -> None:
+        self.in_use = False
         for watches in self.by_table.values():
             for watch in watches:
                 watch.clear()

@@ -1,0 +1,15 @@
+"""What both sides of the rule benchmark share."""
+
+import random
+from itertools import pairwise
+
+
+def readings(facts, rules):
+    """Each falls in the range of exactly one rule."""
+    draw = random.Random(1)
+    return [(number, draw.randrange(10 * rules)) for number in range(facts)]
+
+
+def is_valid_seating(guests):
+    """How many guests sit, and whether neighbours differ in sex. Any two of these guests share a hobby."""
+    return len(set(guests)), all((left - right) % 2 for left, right in pairwise(guests))
