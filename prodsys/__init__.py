@@ -9,12 +9,17 @@ from typing import TYPE_CHECKING, Any
 from prodsys.errors import Diagnostic, Error, InputError, LimitReached, Position, RunError
 
 if TYPE_CHECKING:
+    from prodsys import search
     from prodsys.explaining.results import Why, WhyNot
     from prodsys.language.program import Program
     from prodsys.limits import Budget
     from prodsys.loading.sources import load, parse
+    from prodsys.planning.deordering import relax
+    from prodsys.planning.judging import audit, compare
+    from prodsys.planning.orders import PartialOrder
     from prodsys.planning.plan_files import read_plan, write_plan
     from prodsys.planning.planner import PlanResult, plan
+    from prodsys.planning.repair import RepairResult, repair
     from prodsys.planning.steps import Step
     from prodsys.planning.validation import Validation, validate
     from prodsys.rules.engine import Engine
@@ -33,10 +38,12 @@ __all__ = [
     "Firing",
     "InputError",
     "LimitReached",
+    "PartialOrder",
     "PlanResult",
     "Position",
     "Program",
     "Question",
+    "RepairResult",
     "RunError",
     "RunResult",
     "Step",
@@ -44,10 +51,15 @@ __all__ = [
     "Validation",
     "Why",
     "WhyNot",
+    "audit",
+    "compare",
     "load",
     "parse",
     "plan",
     "read_plan",
+    "relax",
+    "repair",
+    "search",
     "validate",
     "write_plan",
 ]
@@ -66,6 +78,10 @@ _HOMES = {
     "plan": "planning.planner",
     "PlanResult": "planning.planner",
     "Step": "planning.steps",
+    "relax": "planning.deordering",
+    "PartialOrder": "planning.orders",
+    **dict.fromkeys(("audit", "compare"), "planning.judging"),
+    **dict.fromkeys(("repair", "RepairResult"), "planning.repair"),
     "read_plan": "planning.plan_files",
     "write_plan": "planning.plan_files",
     "validate": "planning.validation",
@@ -75,6 +91,8 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
+        if name == "search":
+            return import_module("prodsys.search")
         if name not in _HOMES:
             raise AttributeError(f"module 'prodsys' has no attribute {name!r}")
         value = globals()[name] = getattr(import_module(f"prodsys.{_HOMES[name]}"), name)

@@ -13,8 +13,8 @@ cdef class IntVector:
 @cython.final
 cdef class FloatVector:
     cdef object _storage
-    cdef double[::1] data
-    cdef Py_ssize_t size
+    cdef readonly double[::1] data
+    cdef readonly Py_ssize_t size
     cdef int push(self, double value) except -1
 
 @cython.final
@@ -60,4 +60,4 @@ cdef class BucketQueue:
 cdef class Pacer:
     cdef object _meter
     cdef long long _unreported
-    cdef int spend(self, long long work) except -1
+    cpdef int spend(self, long long work) except -1

@@ -9,9 +9,13 @@ from typing import NoReturn
 
 from prodsys.errors import InputError, suggest
 from prodsys.language.program import STRATEGIES
-from prodsys.planning.options import HEURISTICS
+from prodsys.planning.options import HEURISTICS, METHODS
+from prodsys.search.options import Settings
 
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([kmgt]?)(?:i?b)?", re.IGNORECASE)
+_PLAN = "the plan, as written or printed by `plan`"
+_PLAN_FILE = "also write the plan there, in the competition format"
+_RELAX = "show which steps of the plan can run in parallel"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -83,19 +87,66 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
     add("--why-not", action="append", default=[], metavar="FACT_OR_RULE", help="explain a missing fact or an idle rule")
 
 
+def _heuristics(text: str) -> list[str]:
+    return text.split(",")
+
+
+def _method_options(parser: argparse.ArgumentParser) -> None:
+    choices = ", ".join(HEURISTICS)
+    parser.add_argument("--heuristic", type=_heuristics, action="extend", default=[], metavar="H", help=choices)
+    add, usual = parser.add_argument_group("settings of single methods").add_argument, Settings()
+    add("--weight", type=float, metavar="W", help=f"weighted-astar: of the heuristic (default: {usual.weight:g})")
+    add(
+        "--climb", choices=("steepest", "simple"), default="steepest", help="hill-climbing: the best move, or the first"
+    )
+    for name, meaning in {
+        "width": "beam: states kept at each depth",
+        "tries": "generate-and-test: candidates",
+        "sideways": "hill-climbing: sideways moves in a row",
+        "backtracks": "hill-climbing: steps back in each climb",
+        "jumps": "hill-climbing: random jumps in each climb",
+        "restarts": "hill-climbing: further climbs",
+    }.items():
+        add(f"--{name}", type=_count, metavar="N", help=f"{meaning} (default: {getattr(usual, name):,})")
+
+
 def _plan_options(parser: argparse.ArgumentParser) -> None:
     _rule_options(parser)
     add = parser.add_argument
     add("--optimal", action="store_true", help="find a cheapest plan, and prove it")
-    add("--method", choices=("auto",), default="auto", help="greedy search, or A* with --optimal")
-    add("--heuristic", choices=HEURISTICS, metavar="H", help=f"{', '.join(HEURISTICS)} (default: ff, or lmcut)")
+    add("--method", default="auto", metavar="M", help=", ".join(METHODS))
+    add("--trace", action="store_true", help="show the method's reasoning")
+    add("--relax", action="store_true", help=_RELAX)
     add("--lifted", action="store_true", help="search without grounding")
-    add("--plan-file", metavar="FILE", help="also write the plan there, in the competition format")
+    add("--plan-file", metavar="FILE", help=_PLAN_FILE)
+    _method_options(parser)
 
 
 def _validate_options(parser: argparse.ArgumentParser) -> None:
     _rule_options(parser)
-    parser.add_argument("--plan", required=True, metavar="FILE", help="the plan, as written or printed by `plan`")
+    parser.add_argument("--plan", required=True, metavar="FILE", help=_PLAN)
+    parser.add_argument("--relax", action="store_true", help=_RELAX)
+
+
+def _repair_options(parser: argparse.ArgumentParser) -> None:
+    _rule_options(parser)
+    parser.add_argument("--plan", required=True, metavar="FILE", help=_PLAN)
+    parser.add_argument("--plan-file", metavar="FILE", help=_PLAN_FILE)
+
+
+def _audit_options(parser: argparse.ArgumentParser) -> None:
+    _rule_options(parser)
+    add = parser.add_argument
+    add("--heuristic", metavar="H", help=f"{', '.join(HEURISTICS)} (default: file)")
+    add("--against", metavar="H", help="also ask whether it is more informed than this one")
+    add("--limit", type=_count, metavar="N", help="give up after this many states")
+
+
+def _compare_options(parser: argparse.ArgumentParser) -> None:
+    _rule_options(parser)
+    text = "a method, or M:H with its heuristic (default: all); each gets the time limit, or 5 s"
+    parser.add_argument("--method", action="append", default=[], metavar="M", help=text)
+    _method_options(parser)
 
 
 def _examples_options(parser: argparse.ArgumentParser) -> None:
@@ -109,6 +160,13 @@ COMMANDS: dict[str, tuple[str, str, Callable[[argparse.ArgumentParser], None]]] 
     "run": ("fire the rules until none is ready", "run triage.pddl-lite --why 'fever(Omar)'", _run_options),
     "plan": ("find a plan", "plan domain.pddl problem.pddl --optimal --plan-file best.plan", _plan_options),
     "validate": ("replay a plan, and name what fails", "validate blocks.pddl-lite --plan my.plan", _validate_options),
+    "repair": ("mend an almost correct plan", "repair blocks.pddl-lite --plan old.plan", _repair_options),
+    "audit": (
+        "judge a heuristic on the whole space",
+        "audit route.pddl-lite --heuristic file --against max",
+        _audit_options,
+    ),
+    "compare": ("tabulate several methods", "compare jugs.pddl-lite --method astar --method beam", _compare_options),
     "examples": ("list the example programs, or copy them", "examples blocks --copy .", _examples_options),
 }
 

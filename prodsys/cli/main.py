@@ -97,10 +97,10 @@ def _dispatch(arguments: Sequence[str], held: list[object]) -> Report:
     options = parse_arguments(words[0], words[1:])
     options.json = len(words) < len(arguments)
     held.append(options)
-    from prodsys.cli.commands import HANDLERS
+    from prodsys.cli.commands import handler_of
     from prodsys.cli.watch import ProgressLine
 
-    return HANDLERS[words[0]](options, ProgressLine())
+    return handler_of(words[0])(options, ProgressLine())
 
 
 def _version() -> Report:

@@ -15,7 +15,7 @@ cdef class Change:
     cdef readonly object mask, effect, maker, remover
     cdef list draft
     cdef tuple given
-    cdef bint retracted, asserted
+    cdef readonly bint retracted, asserted
     cdef readonly long long time
 
 @cython.locals(change=Change)

@@ -139,6 +139,12 @@ class Changes:
         self.settle()
         return [(c.table.name, c.row) for c in self.gone], [(c.table.name, c.row) for c in self.added]
 
+    def wishes(self) -> dict[tuple[str, Row], bool]:
+        """Whether each fact that was asked about is to be there afterwards, even if it is so already."""
+        touched = self._touched
+        self.settle()
+        return {(change.table.name, change.row): bool(change.asserted) for change in touched}
+
     def _touch(self, table: Table, row: Row) -> Change:
         return self._first_like(change_of(table, row))
 

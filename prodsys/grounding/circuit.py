@@ -92,6 +92,16 @@ class Circuit:
                 pending += self._inputs[literal]
         return found
 
+    def as_atom(self, literal: int) -> int:
+        """One literal of an atom that holds exactly when the given one does."""
+        if literal & ~1 not in self._inputs:
+            return literal
+        return self.conjuncts((literal | 1,))[0] ^ (not literal & 1)
+
+    def inputs(self, atom: int) -> tuple[int, ...]:
+        """The literals whose conjunction a gate is; none for an atom that is no gate."""
+        return self._inputs.get(2 * atom, ())
+
     def axioms(self) -> Iterator[Axiom]:
         """The axioms of the derived atoms that `conjuncts` has made since the last call, inputs first."""
         bodies = {}

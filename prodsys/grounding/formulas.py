@@ -74,6 +74,19 @@ class Formulas:
         formulas = {key: self._circuit.any_of(literals) for key, literals in options.items()}
         return list(map(formulas.get, keys, repeat(FALSE)))
 
+    def weighted(self, table: Bindings, aggregate: nodes.Aggregate) -> tuple[list[Row], list[tuple[Row, Value, int]]]:
+        """Each row's values for the aggregate's outer variables; and for each possible match, those values,
+        its element, and the literal for whether it holds."""
+        self._relaxer.require_fixed(aggregate.element, table.origin.position)
+        conditions = tuple(
+            _with_alias(c, i) if isinstance(c, Pattern) else c for i, c in enumerate(aggregate.conditions)
+        )
+        keys, matches = self._matches(table, conditions, aggregate.outer)
+        columns = matches.rows, self.values(matches, (aggregate.element,)), self.conjunction(matches, conditions)
+        return keys, [
+            (row[: len(aggregate.outer)], element, literal) for row, (element,), literal in zip(*columns, strict=True)
+        ]
+
     def _is_one_fact(self, condition: Condition, outer: tuple[str, ...]) -> bool:
         if not isinstance(condition, Pattern) or condition.relation not in self._literals or condition.alias:
             return False
@@ -115,15 +128,13 @@ class Formulas:
         where = table.origin.position
         if not isinstance(left, nodes.Aggregate) or left.function not in ("count", "sum"):
             raise Ungroundable(f"a test in the statement at {where} is computed from facts that change")
-        self._relaxer.require_fixed((left.element, right), where)
-        conditions = tuple(_with_alias(c, i) if isinstance(c, Pattern) else c for i, c in enumerate(left.conditions))
-        keys, matches = self._matches(table, conditions, left.outer)
+        self._relaxer.require_fixed(right, where)
+        keys, weighted = self.weighted(table, left)
         terms: dict[Row, list[tuple[int, int]]] = {}
-        weights = self.values(matches, (left.element,))
-        for row, (weight,), literal in zip(matches.rows, weights, self.conjunction(matches, conditions), strict=True):
+        for key, weight, literal in weighted:
             if not isinstance(weight, int):
                 raise Ungroundable(f"a sum in the statement at {where} is not of whole numbers")
-            terms.setdefault(row[: len(left.outer)], []).append((weight, literal))
+            terms.setdefault(key, []).append((weight, literal))
         cases = list(zip(keys, self.values(table, (right,)), strict=True))
         formulas = {case: self._threshold(terms.get(case[0], ()), sign, case[1][0]) for case in dict.fromkeys(cases)}
         return [formulas[case] for case in cases]

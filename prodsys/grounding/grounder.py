@@ -16,7 +16,7 @@ from prodsys.grounding.reachability import Schema, explore, schemas_of
 from prodsys.grounding.relaxing import Relaxer
 from prodsys.grounding.task import FALSE, TRUE, Task, Ungroundable
 from prodsys.language.checks import is_amount
-from prodsys.language.program import Program, Stratum
+from prodsys.language.program import Measure, Program, Stratum
 from prodsys.language.values import Row
 from prodsys.matching.derived import origin_of
 from prodsys.matching.queries import ONCE, Matcher, Origin
@@ -45,10 +45,10 @@ class Grounding:
     """Raises `Ungroundable` if there is no task of a workable size, and `RunError` if an expression raises.
 
     That error may belong to a state that is never reached. `database` holds the initial facts, and
-    afterwards every fact that could be reached.
+    afterwards every fact that could be reached. A `measure` is ground into `terms`.
     """
 
-    def __init__(self, program: Program, database: Database) -> None:
+    def __init__(self, program: Program, database: Database, measure: Measure | None = None) -> None:
         self.program = program
         self.matcher = Matcher(program, database)
         self.relaxer = Relaxer(program)
@@ -81,6 +81,7 @@ class Grounding:
             self._formulas.exists(at, goal.conditions, ())[0] for at, goal in zip(start, program.goals, strict=True)
         ]
         goal = array("i", self.circuit.conjuncts(wanted))
+        self.terms = self._terms(measure) if measure else []
         self._axioms.add_axioms(self.circuit.axioms())
         self.task = Task(
             atom_count=self.circuit.atom_count,
@@ -109,6 +110,13 @@ class Grounding:
         schema = self._schemas[index]
         values = dict(zip(schema.variables, self._rows[index][number - self._first_operators[index]], strict=True))
         return schema.operator.name, tuple(values[name] for name in schema.operator.parameters)
+
+    def _terms(self, measure: Measure) -> list[tuple[float, int]]:
+        from prodsys.grounding.sums import Sums
+
+        table = Bindings((), ONCE, Origin(f"the {measure.keyword}", measure.position))
+        terms = Sums(self.program, self.relaxer, self._formulas).terms(table, measure.value)
+        return [(weight, self.circuit.as_atom(literal)) for weight, literal in terms if weight]
 
     def _ground_stratum(self, stratum: Stratum) -> None:
         """A derived fact stands for its formula, so that its negation is as informative. Recursion needs atoms."""

@@ -9,12 +9,12 @@ cdef class Pruner:
     cdef object _task
     cdef Pacer _pacer
     cdef Lists _conditions, _results, _effects
-    cdef int[::1] _owner, _missing, _kept, _needed, _renamed, _marks
+    cdef int[::1] _owner, _missing, _kept, _needed, _marks
     cdef int _operator_count, _axiom_start
     cdef IntVector _pending
-    cdef readonly int[::1] reachable
+    cdef readonly int[::1] reachable, renamed
     cdef readonly bint dropped_irrelevant
-    @cython.locals(atom_count=cython.int, basic_count=cython.int)
+    @cython.locals(atom_count=cython.int, basic_count=cython.int, literal=cython.int)
     cpdef pruned(self, bint keep_irrelevant)
     @cython.locals(literal=cython.int, atom=cython.int, is_effect=cython.int)
     cdef int _explore(self) except -1

@@ -38,7 +38,7 @@ class Pruner:
         self._missing = ints(task.conditions.count)  # 0 for a rule that can apply
         self._kept = ints(task.conditions.count)
         self._needed = ints(2 * task.atom_count)
-        self._renamed = ints(2 * task.atom_count, -1)
+        self.renamed = ints(2 * task.atom_count, -1)
         self._marks = ints(2 * task.atom_count, -1)
         self._pending = IntVector()
         self.reachable = ints(2 * task.atom_count)
@@ -46,16 +46,18 @@ class Pruner:
         self._explore()
 
     def pruned(self, keep_irrelevant: bool) -> Task:
-        """The smaller task. The goal's literals must be reachable."""
+        """The smaller task. It fills `renamed` with each literal's new number, or -1."""
         task = self._task
+        for literal in task.goal:  # a goal that is never met is no constant to leave out
+            self._needed[literal] = not self.reachable[literal]
         for literal in range(2 * task.atom_count) if keep_irrelevant else task.goal:
             self._need(literal)
         self._propagate_needs()
         atom_count = basic_count = 0
         for atom in range(len(self._needed) // 2):
             if self._matters(2 * atom):
-                self._renamed[2 * atom] = 2 * atom_count
-                self._renamed[2 * atom + 1] = 2 * atom_count + 1
+                self.renamed[2 * atom] = 2 * atom_count
+                self.renamed[2 * atom + 1] = 2 * atom_count + 1
                 atom_count += 1
                 basic_count += atom < task.basic_count
             elif atom < task.basic_count and self._varies(2 * atom):
@@ -83,7 +85,7 @@ class Pruner:
         renamed = []
         for literal in literals:
             if self._matters(literal):
-                renamed.append(self._renamed[literal])
+                renamed.append(self.renamed[literal])
         return renamed
 
     def _explore(self) -> None:
@@ -175,13 +177,13 @@ class Pruner:
         """Write a rule's literals that matter under their new numbers, but for those that have the mark."""
         for place in range(source.start[rule], source.start[rule + 1]):
             literal = source.items[place]
-            if self._renamed[literal] >= 0 and self._marks[literal] != mark:
+            if self.renamed[literal] >= 0 and self._marks[literal] != mark:
                 self._marks[literal] = mark
-                target.push(self._renamed[literal])
+                target.push(self.renamed[literal])
 
     def _is_unconditional(self, effect: int) -> bool:
         place, end = self._conditions.start[effect], self._conditions.start[effect + 1]
-        while place < end and self._renamed[self._conditions.items[place]] < 0:
+        while place < end and self.renamed[self._conditions.items[place]] < 0:
             place += 1
         return place == end
 

@@ -73,8 +73,8 @@ class ExpressionWriter(ABC):
                 check = constant(field_checker(self.program.relations[relation], column, self.program.types))
                 exact = PYTHON_TYPES.get(self.program.relations[relation].fields[column].type, ())
                 name, code = self.module.fresh(), self.expression(value, names)
-                test = f"is {constant(exact[0])}" if len(exact) == 1 else f"in {constant(exact)}"
-                return f"({name} if type({name} := {code}) {test} else {check}({name}))"
+                fits = f"is {constant(exact[0])}" if len(exact) == 1 else f"in {constant(exact)}"
+                return f"({name} if type({name} := {code}) {fits} else {check}({name}))"
         assert isinstance(node, nodes.Exists), "decision variables have no value outside a constraint model"
         return f"(not not {self.holds(node.conditions, node.outer, names)})"
 

@@ -10,7 +10,8 @@ from prodsys.language.values import Fact, written
 from prodsys.matching.queries import ONCE, Origin
 from prodsys.planning.steps import Step
 from prodsys.planning.world import World
-from prodsys.search.space import Heuristic, Space
+from prodsys.search.objects import ObjectSpace
+from prodsys.search.space import Heuristic
 
 _STATE_WORK = 100
 _FAR = 1e300
@@ -19,57 +20,40 @@ _FAR = 1e300
 Difference = frozenset[Fact]
 
 
-class LiftedSpace(Space):
-    """A move is a step with its cost and the facts that it flips, so it means the same in any state."""
+class LiftedSpace(ObjectSpace[Difference]):
+    """A move is a step with its cost and the facts that it flips."""
 
     def __init__(self, world: World) -> None:
-        super().__init__()
+        super().__init__(frozenset())
         self.world = world
-        self._states: list[Difference] = [frozenset()]
-        self._state_numbers = {self._states[0]: 0}
-        self._edges: list[tuple[Step, float, Difference]] = []
-        self._edge_numbers: dict[tuple[Step, float, Difference], int] = {}
-        self._present = self._states[0]
+        self._present = self.states[0]
 
     def visit(self, state: int) -> None:
         """Make the world's database that of the state."""
         self.world.database.meter.spend(_STATE_WORK)
-        flips = self._present ^ self._states[state]
+        flips = self._present ^ self.states[state]
         if flips:
             gone = {(name, row) for name, row in flips if row in self.world.database.table(name).rows}
             self.world.change(gone, flips - gone)
-            self._present = self._states[state]
+            self._present = self.states[state]
 
     def expand(self, state: int) -> None:
         self.visit(state)
-        self.moves.size = 0
-        for operator in self.world.program.operators:
-            # The order of a table's rows depends on the way here and on hashing; a search must not.
+        # The order of a table's rows depends on the way here and on hashing; a search must not.
+        self.offer(
+            (Step(operator.name, arguments), cost, (*gone, *added))
+            for operator in self.world.program.operators
             for arguments, (gone, added, cost) in sorted(
                 self.world.operators.outcomes(operator).items(), key=lambda pair: repr(pair[0])
-            ):
-                edge = Step(operator.name, arguments), cost, frozenset((*gone, *added))
-                number = self._edge_numbers.setdefault(edge, len(self._edges))
-                if number == len(self._edges):
-                    self._edges.append(edge)
-                self.moves.push(number)
+            )
+        )
 
-    def successor(self, state: int, move: int) -> int:
-        difference = self._states[state] ^ self._edges[move][2]
-        number = self._state_numbers.setdefault(difference, len(self._states))
-        if number == len(self._states):
-            self._states.append(difference)
-        return number
-
-    def cost(self, move: int) -> float:
-        return self._edges[move][1]
+    def result(self, state: Difference, outcome: tuple[Fact, ...]) -> Difference:
+        return state.symmetric_difference(outcome)
 
     def is_goal(self, state: int) -> bool:
         self.visit(state)
         return self.world.goal_holds()
-
-    def step(self, move: int) -> Step:
-        return self._edges[move][0]
 
 
 class LiftedGoalCount(Heuristic):

@@ -15,7 +15,7 @@ cdef class LandmarkCut(Heuristic):
     cdef int[::1] _full_cost, _cost, _missing, _supporter, _support, _in_cut, _distance, _in_zone
     cdef IntVector _zone, _cut
     cdef BucketQueue _queue
-    cpdef double estimate(self, int state) except -1
+    cpdef double estimate(self, int state) except? -1
     cdef int _explore(self, int state) except -1
     @cython.final
     cdef int _offer_effects(self, int action) except -1

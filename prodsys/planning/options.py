@@ -1,5 +1,69 @@
 """The planner's choices by name, apart from the planner so that the command line starts without it."""
 
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from prodsys.errors import InputError, suggest
+from prodsys.language.program import Program
+from prodsys.search import options
+from prodsys.search.options import Method, Settings, require_method
+
 HEURISTICS = ("blind", "goal-count", "max", "add", "ff", "lmcut", "file")
 ADMISSIBLE = ("blind", "max", "lmcut")
 LIFTED_HEURISTICS = ("blind", "goal-count", "file")
+PLAN_SPACE_METHODS = ("goal-stack", "partial-order")
+METHODS = {
+    "auto": Method(True, "any", "never"),
+    **dict.fromkeys(PLAN_SPACE_METHODS, Method(False, "none", "never")),
+    **options.METHODS,
+}
+
+
+class Unhandled(InputError):
+    """A problem has a feature that a method lacks."""
+
+    @classmethod
+    def by(cls, method: str, feature: str) -> Unhandled:
+        return cls(f"{method} does not handle {feature}", hint="use a state-space method, such as auto")
+
+
+class Event(NamedTuple):
+    """One step of a method's reasoning. A detail is a number, a text, or a list of texts."""
+
+    action: str
+    subject: str
+    details: dict[str, Any]
+
+
+class Request(NamedTuple):
+    method: str = "auto"
+    heuristics: tuple[str, ...] = ()
+    optimal: bool = False
+    lifted: bool = False
+    relax: bool = False
+    settings: Settings = Settings()
+    trace: Callable[[Event], object] | None = None
+
+    def check(self, program: Program) -> None:
+        kind = require_method(self.method, METHODS)
+        check_heuristics(self.heuristics, program)
+        if len(self.heuristics) > 1 and self.method != "hill-climbing":
+            raise InputError(f"{self.method} takes one heuristic", hint="only hill-climbing uses several in turn")
+        if self.method in PLAN_SPACE_METHODS and (self.heuristics or self.lifted):
+            raise InputError(
+                f"{self.method} works on the ground task, with a heuristic of its own", hint="leave the option out"
+            )
+        if self.optimal and self.method != "auto" and kind.cheapest == "never":
+            hint = "use auto, astar, idastar or uniform-cost"
+            raise InputError(f"{self.method} cannot prove a plan optimal", hint=hint)
+
+
+def check_heuristics(names: Sequence[str], program: Program) -> None:
+    for name in names:
+        if name not in HEURISTICS:
+            hint = suggest(str(name), HEURISTICS, f"choose from: {', '.join(HEURISTICS)}")
+            raise InputError(f"there is no heuristic {name}", hint=hint)
+        if name == "file" and not program.heuristic:
+            raise InputError("the program has no heuristic of its own", hint="add a `heuristic` statement")

@@ -21,6 +21,8 @@ cdef class PackedSpace(Space):
     cdef unpack(self, int state)
     cpdef expand(self, int state)
     cpdef int successor(self, int state, int move) except -1
+    cpdef forget_from(self, int state)
+    cpdef bint holds(self, int state, int literal) except -1
     cpdef double cost(self, int move) except -1
     cpdef bint is_goal(self, int state) except -1
     @cython.locals(unmet=cython.int)
@@ -48,4 +50,10 @@ cdef class PackedSpace(Space):
 
 cdef class GoalCount(Heuristic):
     cdef PackedSpace _space
-    cpdef double estimate(self, int state) except -1
+    cpdef double estimate(self, int state) except? -1
+
+cdef class WeightedFacts(Heuristic):
+    cdef PackedSpace _space
+    cdef double _base
+    cdef double[::1] _weights
+    cpdef double estimate(self, int state) except? -1

@@ -82,6 +82,19 @@ class PackedSpace(Space):
         self._draft_successor(state, move)
         return self._registry.register_draft()
 
+    def forget_from(self, state: int) -> None:
+        self._registry.forget_from(state)
+        if self._unpacked >= state:
+            self._unpacked = -1
+
+    def holds(self, state: int, literal: int) -> bool:
+        self.unpack(state)
+        return self.truth[literal] != 0
+
+    def atoms(self, state: int) -> array[int]:
+        self.unpack(state)
+        return self.true_atoms.to_array()
+
     def cost(self, move: int) -> float:
         return self._costs[move]
 
@@ -206,3 +219,19 @@ class GoalCount(Heuristic):
 
     def estimate(self, state: int) -> float:
         return self._space.unmet_goals(state)
+
+
+class WeightedFacts(Heuristic):
+    """A base, plus the weight of each true atom; never below 0."""
+
+    def __init__(self, space: PackedSpace, base: float, weights: array[float]) -> None:
+        self._space = space
+        self._base = base
+        self._weights = weights
+
+    def estimate(self, state: int) -> float:
+        self._space.unpack(state)
+        total = self._base
+        for place in range(self._space.true_atoms.size):
+            total += self._weights[self._space.true_atoms.data[place]]
+        return max(total, 0)

@@ -1,30 +1,36 @@
-"""The forward planner: ground if that is possible, search, and replay what is found."""
+"""Runs a planning method: ground if that is possible, search, and replay what is found."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prodsys import kernels
-from prodsys.errors import InputError, LimitReached, RunError, counted, suggest
-from prodsys.grounding.task import Ungroundable
+from prodsys.errors import LimitReached, RunError, counted
+from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.limits import Budget, Meter, OutOfWork
-from prodsys.planning.options import ADMISSIBLE, HEURISTICS, LIFTED_HEURISTICS
+from prodsys.planning.options import ADMISSIBLE, METHODS, PLAN_SPACE_METHODS, Event, Request, Unhandled
 from prodsys.planning.packed import AmbiguousStep
-from prodsys.planning.problems import GroundProblem, LiftedProblem
+from prodsys.planning.problems import GroundProblem, LiftedProblem, Problem, problem_of
 from prodsys.planning.start import Functions, Start, start_of
 from prodsys.planning.steps import Step
 from prodsys.planning.validation import replay
-from prodsys.search.best_first import AStar, GreedySearch
+from prodsys.search.base import Search
+from prodsys.search.best_first import BestFirst
+from prodsys.search.lazy import LazySearch
+from prodsys.search.methods import COUNTERS, search_for
+from prodsys.search.options import settings_of
 
 if TYPE_CHECKING:
     from prodsys.planning.blockers import Blocker
+    from prodsys.planning.orders import PartialOrder
     from prodsys.rules.engine import Engine
 
 # The work, a few milliseconds of it, that is spent on looking for a cheapest plan once there is a plan.
-_GROUND_POLISH = 600_000
-_LIFTED_POLISH = 30_000
+_POLISH = 600_000
+_LIFTED_SLOWNESS = 20  # how much longer the same work takes in the lifted space
 _EXACT_SUMS = 2**53  # searches add costs as floats
 
 
@@ -32,129 +38,141 @@ class PlanResult(NamedTuple):
     """`status` is "solved", "unsolvable" (proved) or "gave_up". `optimal` is true only if that is proved."""
 
     status: str
-    plan: tuple[Step, ...] | None
-    cost: float | None
-    optimal: bool
-    reason: str  # why there is no plan
-    blockers: tuple[Blocker, ...]  # from the goal to the root of the trouble, where that is known
-    stats: dict[str, Any]
+    plan: tuple[Step, ...] | None = None
+    cost: float | None = None
+    optimal: bool = False
+    reason: str = ""  # why there is no plan
+    blockers: tuple[Blocker, ...] = ()  # from the goal to the root of the trouble, where that is known
+    stats: dict[str, Any] = {}  # noqa: RUF012 (never changed in place)
+    order: PartialOrder | None = None  # from the partial-order method, or if relaxing was asked for
 
 
 def plan(
     source: Program | Engine,
     *,
-    goal: str | None = None,
+    method: str = "auto",
     optimal: bool = False,
-    heuristic: str | None = None,
+    heuristic: str | Sequence[str] | None = None,
+    goal: str | None = None,
     lifted: bool = False,
+    relax: bool = False,
+    trace: Callable[[Event], object] | None = None,
     functions: Functions | None = None,
     budget: Budget | None = None,
+    **settings: float,
 ) -> PlanResult:
-    """Find a plan; with `optimal`, a cheapest one. `lifted` searches without grounding.
+    """Find a plan; with `optimal`, a cheapest one.
 
     It starts from an engine's present facts, or from a program's once its rules have run. `goal` gives
-    conditions in place of the program's own.
+    conditions in place of the program's own, `lifted` searches without grounding, and `relax` adds the
+    plan's partial order. `settings` are the fields of `search.options.Settings`.
     """
+    heuristics = (heuristic,) if isinstance(heuristic, str) else tuple(heuristic or ())
+    request = Request(method, heuristics, optimal, lifted, relax, settings_of(settings), trace)
     try:
         start = start_of(source, functions, budget or Budget(), goal)
     except LimitReached as limit:
-        return PlanResult("gave_up", None, None, False, limit.message, (), {})
-    return Planner(start, optimal, heuristic, lifted).run()
+        return PlanResult("gave_up", reason=limit.message, stats={})
+    return Planner(start, request).run()
 
 
 class Planner:
-    """One run. `result` says what is known so far, also after an interruption."""
+    """One run, with at most `work` spent on its search. `result` says what is known, also after an interruption."""
 
-    def __init__(self, start: Start, optimal: bool, heuristic: str | None, lifted: bool) -> None:
+    def __init__(self, start: Start, request: Request, work: float = inf) -> None:
         kernels.require_fresh()
-        if heuristic is not None and heuristic not in HEURISTICS:
-            hint = suggest(heuristic, HEURISTICS, f"choose from: {', '.join(HEURISTICS)}")
-            raise InputError(f"there is no heuristic {heuristic}", hint=hint)
-        if heuristic == "file" and not start.program.heuristic:
-            raise InputError("the program has no heuristic of its own", hint="add a `heuristic` statement")
+        request.check(start.program)
         self._start = start
-        self._optimal = optimal
-        self._heuristic = heuristic
-        self._lifted = lifted or heuristic == "file"
+        self._request = request
         self._meter = Meter(start.budget)
-        self._search: GreedySearch | AStar | None = None
-        self._stats: dict[str, Any] = {}
-        self._known = PlanResult("gave_up", None, None, False, "", (), {})
+        self._work = work
+        self._search: Search | None = None
+        self._stats: dict[str, Any] = {"method": request.method}
+        self._known = PlanResult("gave_up")
 
     def run(self) -> PlanResult:
         try:
             self._solve()
         except LimitReached as limit:
             return self.result(limit.message)
+        except OutOfWork:
+            return self.result("it took too much work")
         except MemoryError:
             return self.result("the machine ran out of memory")
         return self.result()
 
     def result(self, stopped_by: str = "") -> PlanResult:
-        stats = dict(self._stats)
-        for counter in ("states", "expanded", "generated", "dead_ends"):
-            stats[counter] = getattr(self._search, counter, 0)
-        stats["seconds"] = round(self._start.budget.elapsed, 3)
-        known = self._known._replace(stats=stats)
-        return known._replace(reason=stopped_by) if known.status == "gave_up" else known
+        stats = self._stats | {counter: getattr(self._search, counter, 0) for counter in COUNTERS}
+        known = self._known._replace(stats=stats | {"seconds": round(self._start.budget.elapsed, 3)})
+        return known._replace(reason=stopped_by or known.reason) if known.status == "gave_up" else known
 
     def _solve(self) -> None:
-        if not self._lifted:
-            self._start.budget.activity = lambda: "grounding"
-            try:
-                problem = GroundProblem(self._start, self._meter)
-            except Ungroundable as cause:
-                self._stats["lifted_because"] = str(cause)
-            except RunError as error:  # it counts only in a state that is really reached
-                self._stats["lifted_because"] = f"in some state that might be reached: {error.message}"
-            else:
-                self._solve_ground(problem)
-                return
-        self._stats["space"] = "lifted"
-        self._search_in(LiftedProblem(self._start, self._meter))
-
-    def _solve_ground(self, problem: GroundProblem) -> None:
-        self._stats.update(space="ground", grounding_seconds=round(self._start.budget.elapsed, 3))
-        if problem.goal_is_reachable:
-            self._stats.update(facts=problem.task.basic_count, operators=problem.task.operator_count)
-            self._search_in(problem)
-            return
-        from prodsys.planning.blockers import explain
-
-        reason = "the goal cannot be reached, even if no step ever undid anything"
-        self._known = self._known._replace(status="unsolvable", reason=reason)
-        if blockage := explain(problem.grounding, problem.pruner.reachable):
-            self._known = self._known._replace(reason=str(blockage), blockers=blockage.chain)
-
-    def _search_in(self, problem: GroundProblem | LiftedProblem) -> None:
-        is_lifted = isinstance(problem, LiftedProblem)
-        name = self._heuristic
-        if name is None or (is_lifted and name not in LIFTED_HEURISTICS):
-            name = problem.default_heuristic(self._optimal)
-        self._stats["heuristic"] = name
-        proves = self._optimal and name in ADMISSIBLE
-        if self._optimal:
-            self._search = AStar(problem.space, problem.heuristic(name), problem.pacer)
+        request = self._request
+        # The classical methods are there to be watched and compared, so they get the space as it is.
+        problem = problem_of(self._start, self._meter, request.heuristics, request.method != "auto", request.lifted)
+        if isinstance(problem, LiftedProblem):
+            self._stats.update(space="lifted", lifted_because=problem.because)
         else:
-            self._search = GreedySearch(problem.space, problem.heuristic(name), problem.pacer, is_lifted)
+            self._stats.update(space="ground", grounding_seconds=round(self._start.budget.elapsed, 3))
+            self._stats.update(facts=problem.task.basic_count, operators=problem.task.operator_count)
+            if not problem.goal_is_reachable:
+                self._explain_unreachable(problem)
+                return
+        self._allow(self._work, problem)
+        self._search, proves = self._search_for(problem)
         moves = self._run(self._search, problem)
         if moves is None:
-            self._known = self._known._replace(status="unsolvable", reason=self._exhausted(problem))
+            status = "gave_up" if self._search.failure else "unsolvable"
+            self._known = PlanResult(status, reason=self._search.failure or _exhausted(self._search, problem))
             return
-        self._accept(problem, moves, proves or not moves)
-        if self._optimal and not proves:
-            self._prove(problem, float("inf"))
-        elif not self._known.optimal and problem.is_small:
-            self._prove(problem, _LIFTED_POLISH if is_lifted else _GROUND_POLISH)
+        self._accept(problem, moves, proves)
+        if not self._known.optimal and request.optimal:
+            self._prove(problem, inf)
+        elif not self._known.optimal and request.method == "auto" and problem.is_small:
+            self._prove(problem, _POLISH)
 
-    def _prove(self, problem: GroundProblem | LiftedProblem, work: float) -> None:
+    def _explain_unreachable(self, problem: GroundProblem) -> None:
+        from prodsys.planning.blockers import explain
+
+        method = self._request.method
+        status, opening = "unsolvable", ""
+        if not METHODS[method].complete:
+            status, opening = "gave_up", f"{method} has nowhere to start, as "
+        self._known = PlanResult(
+            status, reason=f"{opening}the goal cannot be reached, even if no step ever undid anything"
+        )
+        if blockage := explain(problem.grounding, problem.pruner.reachable):
+            self._known = PlanResult(status, reason=f"{opening}{blockage}", blockers=blockage.chain)
+
+    def _search_for(self, problem: Problem) -> tuple[Search, bool]:
+        """The search, and whether what it finds is proved cheapest."""
+        request = self._request
+        if request.method in PLAN_SPACE_METHODS:
+            return _plan_space_search(request, problem), False
+        method = "astar" if request.method == "auto" and request.optimal else request.method
+        kind = METHODS[method]
+        wanted = request.heuristics or ("blind" if kind.guidance == "none" else None,)
+        names = [problem.usable(name, kind.guidance != "any") for name in wanted]
+        self._stats["heuristic"] = ",".join(names)
+        heuristics = [problem.heuristic(name, by_cost=method != "auto") for name in names]
+        search: Search
+        if method == "auto":
+            search = LazySearch(problem.space, heuristics[0], problem.pacer, isinstance(problem, LiftedProblem))
+        else:
+            search = search_for(method, problem.space, heuristics, problem.pacer, request.settings)
+        if request.trace:
+            search.trace = _tracer(problem, request.trace)
+        is_cheapest = kind.cheapest == "always" or (kind.cheapest == "if costs are equal" and problem.has_equal_costs)
+        return search, is_cheapest and (kind.guidance == "none" or names[0] in ADMISSIBLE)
+
+    def _prove(self, problem: Problem, work: float) -> None:
         """Look for a cheaper plan than the known one, with an admissible heuristic and this much work."""
         assert self._known.cost is not None
-        problem.restart()
-        search = AStar(
-            problem.space, problem.heuristic(problem.default_heuristic(True)), problem.pacer, self._known.cost
+        problem.space.forget_from(1)
+        search = BestFirst(
+            problem.space, problem.heuristic(problem.usable(None, True)), problem.pacer, bound=self._known.cost
         )
-        self._meter.cap = self._meter.spent + work
+        self._allow(work, problem)
         try:
             moves = self._run(search, problem)
         except OutOfWork:
@@ -164,8 +182,11 @@ class Planner:
         else:
             self._accept(problem, moves, True)
 
-    def _run(self, search: GreedySearch | AStar, problem: GroundProblem | LiftedProblem) -> list[int] | None:
-        self._start.budget.activity = _progress_of(search)
+    def _allow(self, work: float, problem: Problem) -> None:
+        self._meter.cap = self._meter.spent + work / (_LIFTED_SLOWNESS if isinstance(problem, LiftedProblem) else 1)
+
+    def _run(self, search: Search, problem: Problem) -> list[int] | None:
+        self._start.budget.activity = lambda: f"searching ({counted(search.states, 'state')})"
         try:
             return search.run()
         except AmbiguousStep as ambiguity:  # the replay meets it too, and raises with the variable's name
@@ -173,26 +194,51 @@ class Planner:
             replay(self._start, map(problem.step, [*search.path_to(state), move]))
             raise
 
-    def _accept(self, problem: GroundProblem | LiftedProblem, moves: list[int], proved: bool) -> None:
+    def _accept(self, problem: Problem, moves: list[int], proved: bool) -> None:
         steps = tuple(map(problem.step, moves))
         verdict = replay(self._start, steps)
         if verdict.cost is None:
             hint = "this is a fault in prodsys, unless a supplied function is not pure"
             raise RunError(f"the plan that was found fails its replay: {verdict.reason}", verdict.position, hint)
-        self._known = PlanResult("solved", steps, verdict.cost, proved and verdict.cost < _EXACT_SUMS, "", (), {})
+        order = getattr(self._search, "order", None)
+        if self._request.relax and order is None:
+            from prodsys.planning.deordering import relaxed
 
-    def _exhausted(self, problem: GroundProblem | LiftedProblem) -> str:
-        assert self._search
-        reason = f"all {self._search.states:,} reachable states were searched"
-        if self._search.states == 1:
-            reason = "the 1 reachable state was searched"
-        if self._search.dead_ends:
-            reason += f", leaving out what lies beyond {counted(self._search.dead_ends, 'proved dead end')}"
-        if isinstance(problem, GroundProblem) and problem.pruner.dropped_irrelevant:
-            reason += "; facts and steps that cannot help with the goal were set aside"
-        return reason
+            order = relaxed(self._start, steps)
+        optimal = verdict.cost == 0 or (proved and verdict.cost < _EXACT_SUMS)
+        self._known = PlanResult("solved", steps, verdict.cost, optimal, order=order)
 
 
-def _progress_of(search: GreedySearch | AStar) -> Callable[[], str]:
-    label = "any plan costs at least" if isinstance(search, AStar) else "best estimate"
-    return lambda: f"searching ({counted(search.states, 'state')}; {label} {search.frontier:g})"
+def _plan_space_search(request: Request, problem: Problem) -> Search:
+    if isinstance(problem, LiftedProblem):
+        raise Unhandled.by(request.method, f"programs that cannot be grounded, and here {problem.because}")
+    if request.method == "goal-stack":
+        from prodsys.planning.goal_stack import GoalStack
+
+        return GoalStack(problem, request.trace)
+    from prodsys.planning.partial_order import PartialOrderSearch
+
+    return PartialOrderSearch(problem, request.trace)
+
+
+def _tracer(problem: Problem, trace: Callable[[Event], object]) -> Callable[[str, int, int, dict[str, float]], None]:
+    printer = Printer(problem.program)
+
+    def note(what: str, state: int, move: int, figures: dict[str, float]) -> None:
+        subject = f"state {state}" + (f", after {printer.fact(*problem.step(move))}" if move >= 0 else "")
+        trace(Event(what, subject, {**figures, "facts": problem.facts(state)}))
+
+    return note
+
+
+def _exhausted(search: Search, problem: Problem) -> str:
+    reason = f"all {search.states:,} reachable states were searched"
+    if search.states > search.parents.size:  # it keeps no states, and so counts them again and again
+        reason = "every path without a repeated state was searched"
+    elif search.states == 1:
+        reason = "the 1 reachable state was searched"
+    if search.pruned:
+        reason += f", leaving out what lies beyond {counted(search.pruned, 'proved dead end')}"
+    if isinstance(problem, GroundProblem) and problem.pruner.dropped_irrelevant:
+        reason += "; facts and steps that cannot help with the goal were set aside"
+    return reason

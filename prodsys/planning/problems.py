@@ -1,94 +1,171 @@
-"""The two kinds of space that the planner searches, each with its heuristics."""
+"""The two kinds of space that the planner searches, each with its heuristics and its words for states and moves."""
 
 from __future__ import annotations
 
+from array import array
+from collections.abc import Collection
 from functools import cached_property
+from typing import TypeAlias
 
 from prodsys.containers import Pacer
+from prodsys.errors import RunError
 from prodsys.grounding.grounder import Grounding
 from prodsys.grounding.pruning import Pruner
+from prodsys.grounding.task import Ungroundable
+from prodsys.language.analysis import changed_relations
+from prodsys.language.printing import Printer
 from prodsys.limits import Meter
 from prodsys.planning.lmcut import LandmarkCut
-from prodsys.planning.packed import GoalCount, PackedSpace
+from prodsys.planning.options import LIFTED_HEURISTICS
+from prodsys.planning.packed import GoalCount, PackedSpace, WeightedFacts
 from prodsys.planning.relaxation import Distance, Relaxation, RelaxedPlan
 from prodsys.planning.start import Start
 from prodsys.planning.steps import Step
 from prodsys.planning.world import World
 from prodsys.search.space import Heuristic
 
-_SMALL_TASK = 20_000  # literals in the relaxed task
+_SMALL_TASK = 20_000  # literals in the task
 
 
 class GroundProblem:
-    """Raises `Ungroundable`, or a `RunError` that may belong to a state that is never reached."""
+    """Raises `Ungroundable`, or a `RunError` that may belong to a state that is never reached.
 
-    def __init__(self, start: Start, meter: Meter) -> None:
+    Unless it is to be `whole`, what cannot help with the goal is left out.
+    """
+
+    def __init__(self, start: Start, meter: Meter, whole: bool, with_own_heuristic: bool) -> None:
+        self.program = start.program
         self.pacer = Pacer(meter)
-        self.grounding = Grounding(start.program, start.database())
+        self.grounding = Grounding(
+            start.program, start.database(), start.program.heuristic if with_own_heuristic else None
+        )
         self.pruner = Pruner(self.grounding.task, self.pacer)
         self.goal_is_reachable = all(self.pruner.reachable[literal] for literal in self.grounding.task.goal)
-        if self.goal_is_reachable:
-            self.task = self.pruner.pruned(keep_irrelevant=self.grounding.has_twins)
+        self.task = self.pruner.pruned(whole or with_own_heuristic or self.grounding.has_twins)
+        self.is_small = len(self.task.conditions.items) + len(self.task.results.items) < _SMALL_TASK
+        self.has_equal_costs = len(set(self.task.costs)) <= 1
 
     @cached_property
     def space(self) -> PackedSpace:
         return PackedSpace(self.task, self.pacer)
 
     @cached_property
-    def _relaxation(self) -> Relaxation:
+    def relaxation(self) -> Relaxation:
         return Relaxation(self.space)
 
-    @property
-    def is_small(self) -> bool:
-        return len(self.task.conditions.items) + len(self.task.results.items) < _SMALL_TASK
+    def usable(self, name: str | None, admissible: bool) -> str:
+        return name or ("lmcut" if admissible else "ff")
 
-    def restart(self) -> None:
-        """Forget the states so far: a search numbers them from the start."""
-        del self.space
-        self.__dict__.pop("_relaxation", None)
-
-    def default_heuristic(self, optimal: bool) -> str:
-        return "lmcut" if optimal else "ff"
-
-    def heuristic(self, name: str) -> Heuristic:
+    def heuristic(self, name: str, by_cost: bool = True) -> Heuristic:
+        """Without `by_cost`, add and FF count steps, which guides a greedy search better."""
         match name:
             case "ff":
-                return RelaxedPlan(self._relaxation, self.pacer)
+                return RelaxedPlan(self.relaxation, self.pacer, by_cost)
             case "lmcut":
-                return LandmarkCut(self.space, self._relaxation, self.pacer)
+                return LandmarkCut(self.space, self.relaxation, self.pacer)
             case "add" | "max":
-                return Distance(self._relaxation, self.pacer, name == "add")
+                return Distance(self.relaxation, self.pacer, name == "add", by_cost or name == "max")
             case "goal-count":
                 return GoalCount(self.space)
+            case "file":
+                return self._own_heuristic()
         return Heuristic()
 
     def step(self, move: int) -> Step:
         return Step(*self.grounding.step(self.task.steps[move]))
 
+    def facts(self, state: int) -> list[str]:
+        """The state's facts that can change."""
+        return [self.literal(2 * atom) for atom in sorted(self.space.atoms(state)) if atom < self.task.basic_count]
+
+    def literal(self, literal: int) -> str:
+        original = self._originals[literal >> 1]
+        is_gate = bool(self.grounding.circuit.inputs(original >> 1))  # its atom stands for its negation
+        return self._formula(original ^ (literal & 1) ^ is_gate, 3)
+
+    def _formula(self, literal: int, depth: int) -> str:
+        if literal in self._names or literal ^ 1 in self._names:
+            return self._names.get(literal) or f"not {self._names[literal ^ 1]}"
+        inputs = self.grounding.circuit.inputs(literal >> 1)
+        parts = [self._formula(each ^ (literal & 1), depth - 1) for each in inputs[: 4 * bool(depth)]]
+        return f"({(' or ' if literal & 1 else ' and ').join(parts + ['...'] * (len(parts) < len(inputs)))})"
+
+    @cached_property
+    def _names(self) -> dict[int, str]:
+        printer, relations = Printer(self.program), self.grounding.literals.items()
+        # Basic facts come first, and keep their names where a derived fact means the same.
+        names = {
+            literal: printer.fact(name, row) for name, rows in reversed(relations) for row, literal in rows.items()
+        }
+        for literal in range(2, 2 * self.grounding.task.basic_count, 2):
+            names.pop(literal ^ 1, None)
+        return names
+
+    @cached_property
+    def _originals(self) -> list[int]:
+        return [literal for literal in range(0, len(self.pruner.renamed), 2) if self.pruner.renamed[literal] >= 0]
+
+    def _own_heuristic(self) -> Heuristic:
+        base, weights = 0.0, array("d", [0]) * self.task.atom_count
+        for weight, original in self.grounding.terms:
+            literal = self.pruner.renamed[original]
+            if literal < 0:
+                base += weight * self.pruner.reachable[original]
+            else:
+                base += weight * (literal & 1)
+                weights[literal >> 1] += -weight if literal & 1 else weight
+        return WeightedFacts(self.space, base, weights)
+
 
 class LiftedProblem:
     is_small = True
+    goal_is_reachable = True  # as far as is known
 
-    def __init__(self, start: Start, meter: Meter) -> None:
-        self.pacer = Pacer(meter)
-        self._start = start
-        self._meter = meter
-        self.restart()
-
-    def restart(self) -> None:
+    def __init__(self, start: Start, meter: Meter, because: str) -> None:
         from prodsys.planning.lifted import LiftedSpace
 
-        self.space = LiftedSpace(World(self._start))
+        self.program = start.program
+        self.pacer = Pacer(meter)
+        self.because = because
+        self.space = LiftedSpace(World(start))
+        costs = {getattr(operator.cost, "value", None) for operator in self.program.operators}
+        self.has_equal_costs = len(costs) <= 1 and None not in costs
 
-    def default_heuristic(self, optimal: bool) -> str:
-        return "blind" if optimal else "file" if self._start.program.heuristic else "goal-count"
+    def usable(self, name: str | None, admissible: bool) -> str:
+        if name in LIFTED_HEURISTICS:
+            return name
+        return "blind" if admissible else "file" if self.program.heuristic else "goal-count"
 
-    def heuristic(self, name: str) -> Heuristic:
+    def heuristic(self, name: str, by_cost: bool = True) -> Heuristic:
         from prodsys.planning.lifted import LiftedGoalCount, OwnHeuristic
 
-        if name == "file" and self._start.program.heuristic:
-            return OwnHeuristic(self.space, self._start.program.heuristic)
+        if name == "file" and self.program.heuristic:
+            return OwnHeuristic(self.space, self.program.heuristic)
         return LiftedGoalCount(self.space) if name == "goal-count" else Heuristic()
 
     def step(self, move: int) -> Step:
-        return self.space.step(move)
+        step: Step = self.space.edges[move][0]
+        return step
+
+    def facts(self, state: int) -> list[str]:
+        self.space.visit(state)
+        printer, table = Printer(self.program), self.space.world.database.table
+        changing = {name for operator in self.program.operators for name in changed_relations(operator.effects)}
+        return sorted(printer.fact(name, row) for name in changing for row in table(name).rows)
+
+
+Problem: TypeAlias = GroundProblem | LiftedProblem
+
+
+def problem_of(start: Start, meter: Meter, heuristics: Collection[str], whole: bool, lifted: bool) -> Problem:
+    """Ground if that is possible, and not ruled out."""
+    because = "it was asked for"
+    if not lifted:
+        start.budget.activity = lambda: "grounding"
+        try:
+            return GroundProblem(start, meter, whole, "file" in heuristics)
+        except Ungroundable as cause:
+            because = str(cause)
+        except RunError as error:  # it counts only in a state that is really reached
+            because = f"in some state that might be reached: {error.message}"
+    return LiftedProblem(start, meter, because)

@@ -12,7 +12,7 @@ cdef class Relaxation:
     cdef int _basic_literals
     cdef IntVector _negations, starts
     cdef readonly int always, goal
-    cdef int[::1] owner
+    cdef readonly int[::1] owner
     cdef readonly Lists preconditions, effects, readers
     cdef readonly long long size
     cdef int list_starts(self, int state) except -1
@@ -30,13 +30,14 @@ cdef class Distance(Heuristic):
     cdef int _ceiling
     cdef int[::1] _fresh, _progress, _distance, _supporter
     cdef BucketQueue _queue
-    cpdef double estimate(self, int state) except -1
-    cdef int _explore(self, int state) except -1
+    cpdef double estimate(self, int state) except? -1
+    @cython.locals(proposition=cython.int)
+    cdef int _explore(self, int state, int target, tuple forbidden) except -1
     @cython.final
     cdef int _settle(self, int proposition, int distance) except -1
 
 cdef class RelaxedPlan(Distance):
     cdef int[::1] _in_plan
     cdef IntVector _plan, _wanted
-    cpdef double estimate(self, int state) except -1
+    cpdef double estimate(self, int state) except? -1
     cpdef bint prefers(self, int move) except -1

@@ -99,10 +99,10 @@ class Relaxation:
 class Distance(Heuristic):
     """The distance to the goal, where that of several propositions is their sum or else their maximum.
 
-    The maximum is admissible and uses the operators' costs. The sum only guides, and counts steps.
+    The maximum is admissible. Distances are in the operators' costs, or else in steps.
     """
 
-    def __init__(self, relaxation: Relaxation, pacer: Pacer, additive: bool) -> None:
+    def __init__(self, relaxation: Relaxation, pacer: Pacer, additive: bool, by_cost: bool) -> None:
         self._relaxation = relaxation
         self._pacer = pacer
         self._additive = additive
@@ -118,8 +118,8 @@ class Distance(Heuristic):
             self._fresh[2 * action] = self._relaxation.preconditions.length(action)
             self._fresh[2 * action + 1] = self._relaxation.owner[action] >= 0
             longest = max(longest, self._fresh[2 * action])
-        self._ceiling = _MAX_DISTANCE // longest if additive else _UNREACHED - 1
-        if not additive:
+        self._ceiling = (_MAX_DISTANCE - 1) // longest if additive else _UNREACHED - 1
+        if by_cost:
             costs, self._scale = relaxation.whole_costs()
             for action in range(actions):
                 self._fresh[2 * action + 1] = costs[action]
@@ -128,15 +128,26 @@ class Distance(Heuristic):
         self._queue = BucketQueue(2 * relaxation.goal)
 
     def estimate(self, state: int) -> float:
-        distance = self._explore(state)
+        distance = self._explore(state, self._relaxation.goal, ())
         return _INFINITY if distance == _UNREACHED else distance / self._scale
 
-    def _explore(self, state: int) -> int:
+    def distances(self, state: int, forbidden: tuple[int, ...]) -> list[float]:
+        """The distance of every literal, by ways that never use the forbidden ones."""
+        self._explore(state, -1, forbidden)
+        found = []
+        for proposition in range(len(self._distance)):
+            distance = self._distance[proposition]
+            found.append(distance / self._scale if 0 <= distance < _UNREACHED else _INFINITY)
+        return found
+
+    def _explore(self, state: int, target: int, forbidden: tuple[int, ...]) -> int:
         relaxation = self._relaxation
         self._pacer.spend(relaxation.size)
         self._progress[:] = self._fresh
         for proposition in range(len(self._distance)):
             self._distance[proposition] = _UNREACHED
+        for proposition in forbidden:
+            self._distance[proposition] = -1
         self._queue.clear()
         relaxation.list_starts(state)
         for place in range(relaxation.starts.size):
@@ -144,7 +155,7 @@ class Distance(Heuristic):
             self._supporter[relaxation.starts.data[place]] = -1
         for place in range(relaxation.starts.size):
             self._settle(relaxation.starts.data[place], 0)
-        while self._distance[relaxation.goal] == _UNREACHED:
+        while target < 0 or self._distance[target] == _UNREACHED:
             proposition = self._queue.pop()
             if proposition < 0:
                 break
@@ -159,7 +170,7 @@ class Distance(Heuristic):
             self._progress[2 * action + 1] += share
             self._progress[2 * action] -= 1
             if self._progress[2 * action] == 0:
-                reached = min(self._progress[2 * action + 1] + distance - share, self._ceiling)
+                reached = min(self._progress[2 * action + 1] + (distance - share), self._ceiling)
                 for entry in range(self._effects.start[action], self._effects.start[action + 1]):
                     effect = self._effects.items[entry]
                     if reached < self._distance[effect]:
@@ -169,10 +180,10 @@ class Distance(Heuristic):
 
 
 class RelaxedPlan(Distance):
-    """FF: the number of operators in a relaxed plan of additive best supporters. It prefers those operators."""
+    """FF: the cost of a relaxed plan of additive best supporters. It prefers those operators."""
 
-    def __init__(self, relaxation: Relaxation, pacer: Pacer) -> None:
-        super().__init__(relaxation, pacer, True)
+    def __init__(self, relaxation: Relaxation, pacer: Pacer, by_cost: bool) -> None:
+        super().__init__(relaxation, pacer, True, by_cost)
         self._in_plan = ints(relaxation.effects.count)
         self._plan = IntVector()
         self._wanted = IntVector()
@@ -180,9 +191,10 @@ class RelaxedPlan(Distance):
     def estimate(self, state: int) -> float:
         while self._plan.size > 0:
             self._in_plan[self._plan.pop()] = False
-        if self._explore(state) == _UNREACHED:
+        if self._explore(state, self._relaxation.goal, ()) == _UNREACHED:
             return _INFINITY
         preconditions = self._relaxation.preconditions
+        total = 0.0
         self._wanted.push(self._relaxation.goal)
         while self._wanted.size > 0:
             proposition = self._wanted.pop()
@@ -196,7 +208,8 @@ class RelaxedPlan(Distance):
             if operator >= 0 and not self._in_plan[operator]:
                 self._in_plan[operator] = True
                 self._plan.push(operator)
-        return self._plan.size
+                total += self._fresh[2 * operator + 1]
+        return total / self._scale
 
     def prefers(self, move: int) -> bool:
         return self._in_plan[move] != 0

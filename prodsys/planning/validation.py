@@ -48,14 +48,12 @@ def replay(start: Start, steps: Iterable[Step]) -> Validation:
     costs = []
     for number, (name, arguments) in enumerate(steps, 1):
         start.budget.check()
-        outcome = world.operators.outcome(name, tuple(arguments))
+        outcome = world.take(Step(name, tuple(arguments)))
         if outcome is None:
             why, position = world.operators.why_inapplicable(name, tuple(arguments))
             text = Printer(world.program).fact(name, tuple(arguments))
             return Validation("invalid", None, number, f"step {number}, {text}, does not apply: {why}", position)
-        gone, added, cost = outcome
-        world.change(gone, added)
-        costs.append(cost)
+        costs.append(outcome.cost)
     if world.goal_holds():
         return Validation("valid", total(costs))
     failures = (

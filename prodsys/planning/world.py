@@ -6,9 +6,10 @@ from collections.abc import Iterable
 
 from prodsys.language.values import Fact
 from prodsys.matching.derived import DerivedRelations
-from prodsys.matching.operators import Operators
+from prodsys.matching.operators import Operators, Outcome
 from prodsys.matching.queries import ONCE, Matcher, Origin
 from prodsys.planning.start import Start
+from prodsys.planning.steps import Step
 
 
 class World:
@@ -24,6 +25,19 @@ class World:
 
     def goal_holds(self) -> bool:
         return all(next(goal(ONCE), None) is not None for goal in self._goals)
+
+    def take(self, step: Step) -> Outcome | None:
+        """Apply a step, if it applies."""
+        outcome = self.operators.outcome(*step)
+        if outcome:
+            self.change(outcome.gone, outcome.added)
+        return outcome
+
+    def base_facts(self) -> list[Fact]:
+        derived = {name for stratum in self.program.strata for name in stratum.relations}
+        return [
+            (name, row) for name, table in self.database.tables.items() if name not in derived for row in table.rows
+        ]
 
     def change(self, gone: Iterable[Fact], added: Iterable[Fact]) -> None:
         changed = set()

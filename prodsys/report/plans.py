@@ -11,6 +11,7 @@ from prodsys.language.values import text_of
 from prodsys.report.reports import ANSWER, GAVE_UP, NONE_EXISTS, Report
 
 if TYPE_CHECKING:
+    from prodsys.planning.orders import PartialOrder
     from prodsys.planning.planner import PlanResult
     from prodsys.planning.validation import Validation
 
@@ -36,15 +37,35 @@ def plan_report(program: Program, result: PlanResult) -> Report:
     printer = Printer(program)
     width = len(str(len(result.plan)))
     lines = [f"{number:{width}}. {printer.fact(*step)}" for number, step in enumerate(result.plan, 1)]
+    if result.order:
+        lines = _staged(printer, result.order)
+        data |= _order_data(result.order)
     quality = "optimal" if result.optimal else "not proved optimal"
     lines.append(f"Plan of {counted(len(result.plan), 'step')}, cost {text_of(result.cost)} ({quality}).")
     return Report(ANSWER, data, "\n".join(lines))
 
 
-def validation_report(verdict: Validation, length: int) -> Report:
-    data = {"status": verdict.status, "stats": {"steps": length}}
+def _staged(printer: Printer, order: PartialOrder) -> list[str]:
+    """Still a plan that `validate` reads: the stages are comments."""
+    origin = "Relaxed from a sequential plan" if order.relaxed else "Partial order"
+    lines = [f"# {origin}: the steps of a stage can run in parallel."]
+    for number, stage in enumerate(order.stages, 1):
+        lines.append(f"# stage {number}")
+        lines += (f"{index + 1:{len(str(len(order.steps)))}}. {printer.fact(*order.steps[index])}" for index in stage)
+    return lines
+
+
+def _order_data(order: PartialOrder) -> dict[str, Any]:
+    return {"orderings": order.orderings, "links": order.links, "stages": order.stages, "relaxed": order.relaxed}
+
+
+def validation_report(program: Program, verdict: Validation, length: int, order: PartialOrder | None) -> Report:
+    data: dict[str, Any] = {"status": verdict.status, "stats": {"steps": length}}
     if verdict.status == "valid":
         text = f"Valid: {counted(length, 'step')}, cost {text_of(verdict.cost)}."
+        if order:
+            text = "\n".join([*_staged(Printer(program), order), text])
+            data |= _order_data(order)
         return Report(ANSWER, {**data, "cost": verdict.cost}, text)
     text = f"Invalid: {verdict.reason}{'' if verdict.reason.endswith('?') else '.'}"
     if verdict.position:

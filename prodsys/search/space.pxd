@@ -7,11 +7,12 @@ cdef class Space:
     cdef readonly IntVector moves
     cpdef expand(self, int state)
     cpdef int successor(self, int state, int move) except -1
+    cpdef forget_from(self, int state)
     cpdef double cost(self, int move) except -1
     cpdef bint is_goal(self, int state) except -1
 
 cdef class Heuristic:
-    cpdef double estimate(self, int state) except -1
+    cpdef double estimate(self, int state) except? -1
     cpdef bint prefers(self, int move) except -1
 
 @cython.final
@@ -24,6 +25,7 @@ cdef class Registry:
     cdef void copy_to_draft(self, int state) noexcept
     @cython.locals(mixed=cython.ulonglong, code=cython.int, slot=Py_ssize_t)
     cpdef int register_draft(self) except -1
+    cpdef void forget_from(self, int state) noexcept
     cdef bint _equals_draft(self, int state) noexcept
     cdef int _append_draft(self, int code) except -1
     cdef int _rehash(self) except -1

@@ -13,7 +13,7 @@ _MIXER = 0x2C1B3C6D
 class Space:
     """States are numbered from 0, the start, in the order in which `successor` first gives them.
 
-    This one has the start alone. Subclasses, compiled or not, override all four methods.
+    This one has the start alone. Subclasses, compiled or not, override every method.
     """
 
     def __init__(self) -> None:
@@ -25,6 +25,9 @@ class Space:
 
     def successor(self, state: int, move: int) -> int:
         return state
+
+    def forget_from(self, state: int) -> None:
+        """Drop this state and all later ones, whose numbers will be given out again."""
 
     def cost(self, move: int) -> float:
         return 1.0
@@ -78,6 +81,16 @@ class Registry:
         self._slots[slot] = self.count
         self._append_draft(code)
         return self.count - 1
+
+    def forget_from(self, state: int) -> None:
+        """The newest state is the last of its run of slots, so emptying its slot breaks no other's."""
+        mask = len(self._slots) - 1
+        while self.count > state:
+            self.count -= 1
+            slot = self._hashes.pop() & mask
+            while self._slots[slot] != self.count:
+                slot = (slot + 1) & mask
+            self._slots[slot] = -1
 
     def _equals_draft(self, state: int) -> bool:
         word = 0

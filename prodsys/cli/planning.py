@@ -1,0 +1,161 @@
+"""The commands that plan: `plan`, `validate`, `repair`, `audit` and `compare`."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import Any
+
+from prodsys import kernels
+from prodsys.cli.consulting import asker
+from prodsys.cli.programs import program_of, with_warnings
+from prodsys.cli.watch import ProgressLine, watched
+from prodsys.errors import Diagnostic, InputError
+from prodsys.language.program import Program
+from prodsys.limits import Budget
+from prodsys.planning.options import Event, Request
+from prodsys.planning.start import Start, start_of
+from prodsys.planning.steps import Step
+from prodsys.report.plans import plan_report, validation_report
+from prodsys.report.reports import BAD_INPUT, INTERRUPTED, Report, diagnostics_data
+from prodsys.search.options import Settings, settings_of
+
+_SLOW_SECONDS = 1.0
+
+
+def _start(options: Namespace, budget: Budget, line: ProgressLine) -> Start:
+    written = getattr(options, "plan_file", None)
+    if written and os.path.exists(written):
+        if any(os.path.exists(path) and os.path.samefile(written, path) for path in options.files):
+            raise InputError(f"the plan would overwrite the program {written}", hint="choose another --plan-file")
+    return start_of(program_of(options, budget), None, budget, ask=asker(options.answers, line))
+
+
+def _settings(options: Namespace) -> Settings:
+    given = {name: getattr(options, name, None) for name in Settings._fields} | {
+        "steepest": options.climb == "steepest"
+    }
+    return settings_of({name: value for name, value in given.items() if value is not None})
+
+
+def _finished(report: Report, start: Start, notes: Sequence[Diagnostic | str] = ()) -> Report:
+    messages = [*start.output, *report.messages, *notes]
+    if start.budget.elapsed > _SLOW_SECONDS and not kernels.compiled():
+        messages.append("prodsys: note: the planner is uncompiled, and slow; install a C compiler, then prodsys again")
+    return with_warnings(report._replace(messages=tuple(messages)), start.program)
+
+
+def _saved(report: Report, path: str | None, program: Program, steps: Sequence[Step] | None, cost: Any) -> Report:
+    if not path or steps is None:
+        return report
+    from prodsys.planning.plan_files import write_plan
+
+    try:
+        write_plan(path, program, steps, cost)
+    except InputError as error:  # the plan is still printed: it may have taken long to find
+        data = {**report.data, "status": "error", "errors": diagnostics_data(error.diagnostics, "error")}
+        return report._replace(exit_code=BAD_INPUT, data=data, messages=error.diagnostics)
+    return report
+
+
+def plan(options: Namespace, line: ProgressLine) -> Report:
+    from prodsys.planning.planner import Planner
+
+    events: list[dict[str, Any]] = []
+
+    def trace(event: Event) -> None:
+        from prodsys.report.methods import event_data, event_text
+
+        if options.json:
+            events.append(event_data(event))
+        else:
+            line.erase()
+            print(event_text(event))
+
+    request = Request(
+        options.method,
+        tuple(options.heuristic),
+        options.optimal,
+        options.lifted,
+        options.relax,
+        _settings(options),
+        trace if options.trace else None,
+    )
+    interrupted = False
+    with watched(options.time_limit, options.memory_limit, line) as budget:
+        start = _start(options, budget, line)
+        options.keep = planner = Planner(start, request)  # freeing millions of objects would only delay the answer
+        try:
+            result = planner.run()
+        except KeyboardInterrupt:
+            interrupted, result = True, planner.result(f"interrupted while {budget.activity()}")
+    report = _saved(plan_report(start.program, result), options.plan_file, start.program, result.plan, result.cost)
+    if options.trace:
+        report.data["trace"] = events
+    asked, used = ",".join(request.heuristics), result.stats.get("heuristic")
+    notes = (
+        [f"prodsys: note: {asked} needs a ground task, so {used} was used"]
+        if asked and used not in (asked, None)
+        else []
+    )
+    return _finished(report._replace(exit_code=INTERRUPTED if interrupted else report.exit_code), start, notes)
+
+
+def validate(options: Namespace, line: ProgressLine) -> Report:
+    from prodsys.planning.plan_files import read_plan
+    from prodsys.planning.validation import replay
+
+    with watched(options.time_limit, options.memory_limit, line) as budget:
+        start = _start(options, budget, line)
+        steps = read_plan(options.plan, start.program)
+        verdict, order = replay(start, steps), None
+        if options.relax and verdict.status == "valid":
+            from prodsys.planning.deordering import relaxed
+
+            order = relaxed(start, steps)
+    return _finished(validation_report(start.program, verdict, len(steps), order), start)
+
+
+def repair(options: Namespace, line: ProgressLine) -> Report:
+    from prodsys.planning.plan_files import read_plan
+    from prodsys.planning.repair import repaired
+    from prodsys.report.methods import repair_report
+
+    with watched(options.time_limit, options.memory_limit, line) as budget:
+        start = _start(options, budget, line)
+        result = repaired(start, read_plan(options.plan, start.program))
+    report = repair_report(start.program, result)
+    return _finished(_saved(report, options.plan_file, start.program, result.plan, result.cost), start)
+
+
+def audit(options: Namespace, line: ProgressLine) -> Report:
+    from prodsys.planning.judging import audited
+    from prodsys.report.methods import audit_report
+
+    with watched(options.time_limit, options.memory_limit, line) as budget:
+        start = _start(options, budget, line)
+        if not options.heuristic and not start.program.heuristic:
+            raise InputError("the program has no heuristic of its own to audit", hint="name one with --heuristic")
+        heuristic = options.heuristic or "file"
+        result = audited(start, heuristic, options.against, options.limit)
+    return _finished(audit_report(result, heuristic, options.against), start)
+
+
+def compare(options: Namespace, line: ProgressLine) -> Report:
+    from prodsys.planning.judging import SECONDS_FOR_A_METHOD, requests_for, trial
+    from prodsys.report.methods import comparison_report
+
+    with watched(options.time_limit, options.memory_limit, line) as budget:
+        start = _start(options, budget, line)
+    seconds = SECONDS_FOR_A_METHOD if options.time_limit is None else options.time_limit
+    trials = []
+    try:
+        for name, request in requests_for(
+            options.method, tuple(options.heuristic), _settings(options), start.program
+        ).items():
+            with watched(seconds, options.memory_limit, line) as budget:
+                trials.append(trial(start._replace(budget=budget), name, request))
+    except KeyboardInterrupt:
+        return _finished(comparison_report(trials)._replace(exit_code=INTERRUPTED), start)
+    return _finished(comparison_report(trials), start)

@@ -1,0 +1,110 @@
+"""Audits heuristics on a planning problem, and compares methods on one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from prodsys import kernels
+from prodsys.errors import InputError, LimitReached
+from prodsys.language.printing import Printer
+from prodsys.language.program import Program
+from prodsys.limits import Budget, Meter
+from prodsys.planning.options import METHODS, Request, Unhandled, check_heuristics
+from prodsys.planning.packed import AmbiguousStep
+from prodsys.planning.planner import Planner, PlanResult
+from prodsys.planning.problems import LiftedProblem, problem_of
+from prodsys.planning.start import Functions, Start, start_of
+from prodsys.planning.validation import replay
+from prodsys.search.auditing import DEFAULT_LIMIT, Audit, judge
+from prodsys.search.exploration import Exploration
+from prodsys.search.options import Settings, settings_of
+
+if TYPE_CHECKING:
+    from prodsys.rules.engine import Engine
+
+SECONDS_FOR_A_METHOD = 5.0
+_LIFTED_LIMIT = 100_000
+
+
+class Trial(NamedTuple):
+    """`result.status` is "unhandled" where the problem has a feature that the method lacks."""
+
+    method: str
+    result: PlanResult
+
+
+def audit(
+    source: Program | Engine,
+    heuristic: str = "file",
+    *,
+    against: str | None = None,
+    limit: int | None = None,
+    goal: str | None = None,
+    functions: Functions | None = None,
+    budget: Budget | None = None,
+) -> Audit:
+    """Whether a heuristic is admissible, monotonic, and more informed than another, on up to `limit` states."""
+    try:
+        return audited(start_of(source, functions, budget or Budget(), goal), heuristic, against, limit)
+    except LimitReached as stop:
+        return Audit("gave_up", None, None, None, 0, {}, stop.message)
+
+
+def audited(start: Start, heuristic: str, against: str | None, limit: int | None) -> Audit:
+    kernels.require_fresh()
+    names = [heuristic, *filter(None, [against])]
+    check_heuristics(names, start.program)
+    problem = problem_of(start, Meter(start.budget), names, whole=True, lifted=False)
+    for name in names:
+        if isinstance(problem, LiftedProblem) and problem.usable(name, True) != name:
+            raise InputError(
+                f"{name} needs a ground task, and here {problem.because}", hint="use blind, goal-count or file"
+            )
+    if limit is None:
+        limit = _LIFTED_LIMIT if isinstance(problem, LiftedProblem) else DEFAULT_LIMIT
+    rival = problem.heuristic(against) if against else None
+    exploration = Exploration(problem.space, problem.heuristic(heuristic), problem.pacer, rival, limit)
+    start.budget.activity = lambda: f"exploring ({exploration.states:,} states)"
+    printer = Printer(start.program)
+    try:
+        return judge(exploration, rival is not None, problem.facts, lambda move: printer.fact(*problem.step(move)))
+    except AmbiguousStep as ambiguity:  # the replay meets it too, and raises with the variable's name
+        state, move = ambiguity.args
+        replay(start, map(problem.step, [*exploration.path_to(state), move]))
+        raise
+
+
+def compare(
+    source: Program | Engine,
+    methods: Iterable[str] = (),
+    *,
+    time_limit: float = SECONDS_FOR_A_METHOD,
+    goal: str | None = None,
+    functions: Functions | None = None,
+    **settings: float,
+) -> list[Trial]:
+    """Run each method, or all, with a time limit of its own. A method may name its heuristic: "astar:max"."""
+    start = start_of(source, functions, Budget(), goal)
+    requests = requests_for(methods, (), settings_of(settings), start.program)
+    return [trial(start._replace(budget=Budget(time_limit)), name, request) for name, request in requests.items()]
+
+
+def requests_for(
+    methods: Iterable[str], heuristics: tuple[str, ...], settings: Settings, program: Program
+) -> dict[str, Request]:
+    """`heuristics` are for the methods that take guidance and name none."""
+    requests = {}
+    for name in list(methods) or METHODS:
+        method, *own = name.split(":")
+        is_guided = method in METHODS and METHODS[method].guidance != "none"
+        requests[name] = Request(method, tuple(own) or heuristics * is_guided, settings=settings)
+        requests[name].check(program)
+    return requests
+
+
+def trial(start: Start, name: str, request: Request) -> Trial:
+    try:
+        return Trial(name, Planner(start, request).run())
+    except Unhandled as error:
+        return Trial(name, PlanResult("unhandled", reason=error.message, stats={}))

@@ -1,0 +1,151 @@
+"""Turns an almost correct plan into a correct one, keeping as many of its steps as it can.
+
+It follows the old plan. At a step that does not apply it plans a bridge, to a state from which as much as
+possible of the rest works. It drops a step that is not needed, that no bridge reaches, or that leads into a
+dead end.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from math import inf
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from prodsys.errors import LimitReached
+from prodsys.language.program import Compiled, Program, Requirement
+from prodsys.limits import Budget
+from prodsys.planning.options import Request
+from prodsys.planning.planner import Planner, PlanResult
+from prodsys.planning.regression import targets_for
+from prodsys.planning.start import Functions, Start, start_of
+from prodsys.planning.steps import Step
+from prodsys.planning.validation import replay
+from prodsys.planning.world import World
+
+if TYPE_CHECKING:
+    from prodsys.rules.engine import Engine
+
+_BRIDGE_WORK = 20_000_000
+
+
+class Edit(NamedTuple):
+    """`action` is "kept", "dropped" or "added". `number` is the step's in the old plan, from 1."""
+
+    action: str
+    step: Step
+    number: int | None = None
+    reason: str = ""
+
+
+class RepairResult(NamedTuple):
+    """As a `PlanResult`, with the edits that lead from the old plan to the new."""
+
+    status: str
+    plan: tuple[Step, ...] | None
+    cost: float | None
+    optimal: bool
+    reason: str
+    edits: tuple[Edit, ...]
+    stats: dict[str, Any]
+
+
+def repair(
+    source: Program | Engine,
+    steps: Iterable[Step],
+    *,
+    goal: str | None = None,
+    functions: Functions | None = None,
+    budget: Budget | None = None,
+) -> RepairResult:
+    try:
+        return repaired(start_of(source, functions, budget or Budget(), goal), steps)
+    except LimitReached as limit:
+        return RepairResult("gave_up", None, None, False, limit.message, (), {})
+
+
+def repaired(start: Start, steps: Iterable[Step]) -> RepairResult:
+    repairer = _Repairer(start, [Step(name, tuple(arguments)) for name, arguments in steps])
+    outcome = repairer.run()
+    stats = {"searches": repairer.searches, "seconds": round(start.budget.elapsed, 3)}
+    if isinstance(outcome, PlanResult):
+        return RepairResult(outcome.status, None, None, False, outcome.reason, (), stats)
+    plan = _taken(outcome)
+    stats |= {action: sum(edit.action == action for edit in outcome) for action in ("kept", "dropped", "added")}
+    cost = replay(start, plan).cost
+    assert cost is not None
+    return RepairResult("solved", tuple(plan), cost, cost == 0, "", tuple(outcome), stats)
+
+
+def _taken(edits: Iterable[Edit]) -> list[Step]:
+    return [edit.step for edit in edits if edit.action != "dropped"]
+
+
+class _Repairer:
+    def __init__(self, start: Start, old: Sequence[Step]) -> None:
+        self._start = start
+        self._old = old
+        self._fatal: set[int] = set()  # old steps that lead into a dead end
+        self._scratch: PlanResult | None = None
+        self.searches = 0
+
+    def run(self) -> list[Edit] | PlanResult:
+        """The edits, or why there is no plan at all."""
+        while True:
+            edits = list(self._follow())
+            ending = self._ending(edits)
+            if ending.plan is not None:
+                return edits + [Edit("added", step) for step in ending.plan]
+            self._scratch = self._scratch or self._ending([])
+            if self._scratch.plan is None:
+                return self._scratch
+            # The goal is within reach at first and not at last: find the step after which it is not.
+            lost = bisect_left(range(len(edits) - 1), True, key=lambda n: self._ending(edits[: n + 1]).plan is None)
+            self._fatal.add(next(edit.number for edit in edits[lost:] if edit.action == "kept" and edit.number))
+
+    def _follow(self) -> Iterator[Edit]:
+        world = World(self._start)
+        for number, step in enumerate(self._old, 1):
+            if number in self._fatal:
+                yield Edit("dropped", step, number, "no way to the goal was found after it")
+                continue
+            if not world.take(step):
+                rest = [other for later, other in enumerate(self._old[number:], number + 1) if later not in self._fatal]
+                here = self._start._replace(facts=world.base_facts())
+                is_needless = world.goal_holds() or replay(here, rest).status == "valid"
+                bridge = None if is_needless else self._bridge(here, [step, *rest])
+                if bridge is None:
+                    why = "the plan works without it" if is_needless else world.operators.why_inapplicable(*step)[0]
+                    yield Edit("dropped", step, number, why)
+                    continue
+                for added in bridge:
+                    world.take(added)
+                    yield Edit("added", added)
+                world.take(step)
+            yield Edit("kept", step, number)
+
+    def _bridge(self, here: Start, steps: Sequence[Step]) -> Sequence[Step] | None:
+        """The way to the most far-sighted of the targets that can be reached."""
+        targets = targets_for(here, steps)
+        nearest = self._search(here, targets[0], _BRIDGE_WORK).plan if targets else None
+        for goals in reversed(targets[1:]) if nearest is not None else ():
+            if (bridge := self._search(here, goals, _BRIDGE_WORK / 10).plan) is not None:
+                return bridge
+        return nearest
+
+    def _ending(self, edits: Sequence[Edit]) -> PlanResult:
+        """A way to the goal from where the edits lead. Only from the start does the search go on to a verdict."""
+        world = World(self._start)
+        for step in _taken(edits):
+            world.take(step)
+        if world.goal_holds():
+            return PlanResult("solved", ())
+        work = 10 * _BRIDGE_WORK if _taken(edits) else inf
+        return self._search(self._start._replace(facts=world.base_facts()), self._start.program.goals, work)
+
+    def _search(self, here: Start, goals: tuple[Requirement, ...], work: float) -> PlanResult:
+        self.searches += 1
+        program = here.program._replace(goals=goals, heuristic=None, compiled=Compiled())
+        result = Planner(here._replace(program=program), Request(), work).run()
+        here.budget.check()
+        return result

@@ -1,0 +1,75 @@
+"""Judges a heuristic on a space: admissible, monotonic, more informed than another."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from prodsys.errors import LimitReached
+from prodsys.search.exploration import Exploration
+
+DEFAULT_LIMIT = 2_000_000
+
+
+class CounterExample(NamedTuple):
+    """A state, the path to it, and the figures that refute the claim there."""
+
+    state: Any
+    path: tuple[Any, ...]
+    estimate: float
+    bound: float  # what the estimate had to stay within, or to reach
+    explanation: str
+
+
+class Audit(NamedTuple):
+    """Each verdict is True, False with a counter-example, or None: not asked, or the space was not finished.
+
+    `status` is "audited" if every question has its answer, and else "gave_up".
+    """
+
+    status: str
+    admissible: bool | None
+    monotonic: bool | None
+    more_informed: bool | None
+    states: int
+    counter_examples: dict[str, CounterExample]
+    reason: str = ""
+
+
+def judge(
+    exploration: Exploration, has_rival: bool, state_of: Callable[[int], Any], step_of: Callable[[int], Any]
+) -> Audit:
+    """Explore, and give the verdicts. A "no" needs one example, but a "yes" needs the whole space."""
+    reason = ""
+    try:
+        exploration.run()
+    except LimitReached as limit:
+        reason = limit.message
+    estimates = exploration.estimates.data
+    examples = {}
+
+    def example(state: int, bound: float, explanation: str) -> CounterExample:
+        path = tuple(map(step_of, exploration.path_to(state)))
+        text = f"the estimate is {estimates[state]:g}, {explanation}"
+        return CounterExample(state_of(state), path, estimates[state], bound, text)
+
+    if (state := exploration.overestimated()) >= 0:
+        cost = exploration.true_costs.data[state]
+        examples["admissible"] = example(state, cost, f"but a goal can be reached at a cost of {cost:g}")
+    if (state := exploration.drop_from) >= 0:
+        cost, after = exploration.space.cost(exploration.drop_move), estimates[exploration.drop_to]
+        drop = f"but after {step_of(exploration.drop_move)}, which costs {cost:g}, it is {after:g}"
+        examples["monotonic"] = example(state, cost + after, drop)
+    if (state := exploration.below_rival) >= 0:
+        other = exploration.rival_estimate
+        examples["more_informed"] = example(state, other, f"but the other's is {other:g}")
+    elif has_rival and exploration.is_complete and exploration.above_rival < 0:
+        examples["more_informed"] = example(0, estimates[0], "and here as everywhere the other's is the same")
+    asked = ["admissible", "monotonic", "more_informed"][: 2 + has_rival]
+    verdicts = [False if claim in examples else exploration.is_complete or None for claim in asked] + [None]
+    if None in verdicts[: len(asked)]:
+        reason = reason or f"the space has more than {exploration.states - 1:,} states"
+    else:
+        reason = ""
+    status = "gave_up" if reason else "audited"
+    return Audit(status, verdicts[0], verdicts[1], verdicts[2], exploration.states, examples, reason)

@@ -1,0 +1,45 @@
+"""Generate-and-test: make up a whole candidate blindly, and only then ask whether it is a solution."""
+
+from __future__ import annotations
+
+from random import Random
+
+from prodsys.containers import Pacer
+from prodsys.errors import counted
+from prodsys.search.base import Search
+from prodsys.search.space import Heuristic, Space
+
+
+class GenerateAndTest(Search):
+    """A candidate is a random path without repeats. Nothing is learnt from one for the next, but the lengths grow."""
+
+    def __init__(self, space: Space, heuristic: Heuristic, pacer: Pacer, tries: int, seed: int) -> None:
+        super().__init__(space, heuristic, pacer)
+        self._tries = tries
+        self._random = Random(seed)
+
+    def run(self) -> list[int] | None:
+        self.enter(0, -1, -1)
+        for attempt in range(self._tries):
+            self.forget_from(1)
+            self.frontier = length = self._random.randint(0, round(attempt**0.5))
+            state = self._generate(length)
+            passes = self.space.is_goal(state)
+            self.note("goal" if passes else "reject", state, {"candidate": attempt + 1, "length": state})
+            self.count_lists(1, state)
+            self.pacer.spend(100)
+            if passes:
+                return self.path_to(state)
+        self.failure = f"none of {counted(self._tries, 'random candidate')} reached the goal"
+        return None
+
+    def _generate(self, length: int) -> int:
+        """The path's last state. Only the path is remembered, so that is also its length."""
+        state = 0
+        while state < length:
+            moves = list(self.expand(state).to_array())
+            self._random.shuffle(moves)
+            if not any(self.enter(self.successor(state, move), state, move) for move in moves):
+                break
+            state += 1
+        return state

@@ -1,0 +1,56 @@
+"""Makes the search that a method's name stands for."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from prodsys.containers import Pacer
+from prodsys.search.base import Search
+from prodsys.search.best_first import BestFirst, BreadthFirst
+from prodsys.search.options import METHODS, Settings
+from prodsys.search.space import Heuristic, Space
+
+COUNTERS = ("states", "expanded", "generated", "dead_ends", "reopened", "peak_open", "peak_closed")
+
+
+class _DeadEndsOnly(Heuristic):
+    """A method that takes no guidance can still leave out the states that a heuristic proves hopeless."""
+
+    def __init__(self, heuristic: Heuristic) -> None:
+        self._heuristic = heuristic
+
+    def estimate(self, state: int) -> float:
+        return float("inf") if self._heuristic.estimate(state) == float("inf") else 0
+
+
+def search_for(method: str, space: Space, heuristics: Sequence[Heuristic], pacer: Pacer, settings: Settings) -> Search:
+    """Only hill climbing uses more than the first heuristic."""
+    heuristic = heuristics[0]
+    if METHODS[method].guidance == "none" and type(heuristic) is not Heuristic:
+        heuristic = _DeadEndsOnly(heuristic)
+    match method:
+        case "breadth-first":
+            return BreadthFirst(space, heuristic, pacer)
+        case "uniform-cost" | "astar":
+            return BestFirst(space, heuristic, pacer)
+        case "weighted-astar":
+            return BestFirst(space, heuristic, pacer, weight=settings.weight)
+        case "best-first":
+            return BestFirst(space, heuristic, pacer, cost_weight=0)
+        case "depth-first" | "iterative-deepening" | "idastar":
+            from prodsys.search.depth_first import Deepening, DepthFirst
+
+            if method == "depth-first":
+                return DepthFirst(space, heuristic, pacer)
+            return Deepening(space, heuristic, pacer, counts_moves=method != "idastar")
+        case "greedy" | "beam":
+            from prodsys.search.beam import Beam
+
+            return Beam(space, heuristic, pacer, 1 if method == "greedy" else settings.width)
+        case "generate-and-test":
+            from prodsys.search.generate_and_test import GenerateAndTest
+
+            return GenerateAndTest(space, heuristic, pacer, settings.tries, settings.seed)
+    from prodsys.search.hill_climbing import HillClimbing
+
+    return HillClimbing(space, heuristics, pacer, settings)

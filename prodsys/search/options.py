@@ -1,0 +1,68 @@
+"""The search methods by name, what each guarantees, and their settings. It imports none of them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from prodsys.errors import InputError, suggest
+
+
+class Method(NamedTuple):
+    """A `complete` method proves that there is no path by failing.
+
+    `guidance` is the heuristic that it wants: "none", "any" or "admissible". `cheapest` says when its path is
+    a cheapest one: "never", "if costs are equal", or "always" (given an admissible heuristic, if it takes one).
+    """
+
+    complete: bool
+    guidance: str
+    cheapest: str
+
+
+METHODS = {
+    "generate-and-test": Method(False, "none", "never"),
+    "breadth-first": Method(True, "none", "if costs are equal"),
+    "depth-first": Method(True, "none", "never"),
+    "iterative-deepening": Method(True, "none", "if costs are equal"),
+    "uniform-cost": Method(True, "none", "always"),
+    "greedy": Method(False, "any", "never"),
+    "best-first": Method(True, "any", "never"),
+    "astar": Method(True, "admissible", "always"),
+    "weighted-astar": Method(True, "any", "never"),
+    "idastar": Method(True, "admissible", "always"),
+    "beam": Method(False, "any", "never"),
+    "hill-climbing": Method(False, "any", "never"),
+}
+
+
+class Settings(NamedTuple):
+    seed: int = 0
+    weight: float = 2.0  # weighted-astar: of the heuristic
+    width: int = 100  # beam: the states kept at each depth
+    tries: int = 100_000  # generate-and-test: the candidates
+    # hill-climbing: the best move or the first that helps; and how many of each way out of being stuck.
+    steepest: bool = True
+    sideways: int = 100  # in a row
+    backtracks: int = 100
+    jumps: int = 10
+    restarts: int = 10
+
+
+def settings_of(given: dict[str, float]) -> Settings:
+    for name, value in given.items():
+        if name not in Settings._fields:
+            known = f"the settings are: {', '.join(Settings._fields)}"
+            raise InputError(f"there is no setting {name}", hint=suggest(name, Settings._fields, known))
+        least = -float("inf") if name == "seed" else 1 if name in ("weight", "width", "tries") else 0
+        if not isinstance(value, int | float if name == "weight" else int) or not least <= value < float("inf"):
+            kind = "a number" if name == "weight" else "a whole number"
+            raise InputError(f"{name} must be {kind}{f', {least} or more' * (name != 'seed')}, not {value!r}")
+    return Settings(**given)  # type: ignore[arg-type]
+
+
+def require_method(name: str, known: dict[str, Method]) -> Method:
+    if name not in known:
+        raise InputError(
+            f"there is no method {name}", hint=suggest(str(name), known, f"choose from: {', '.join(known)}")
+        )
+    return known[name]

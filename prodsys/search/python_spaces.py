@@ -1,0 +1,206 @@
+"""The searches, for any Python object with the `StateSpace` protocol and for networkx graphs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from math import fsum, inf
+from typing import Any, NamedTuple, Protocol
+
+from prodsys import kernels
+from prodsys.containers import Pacer
+from prodsys.errors import InputError, LimitReached, RunError, counted
+from prodsys.limits import Budget, Meter
+from prodsys.search.auditing import DEFAULT_LIMIT, Audit, judge
+from prodsys.search.base import Search
+from prodsys.search.exploration import Exploration
+from prodsys.search.hill_climbing import HillClimbing
+from prodsys.search.methods import COUNTERS, search_for
+from prodsys.search.objects import FunctionHeuristic, ObjectSpace
+from prodsys.search.options import METHODS, require_method, settings_of
+from prodsys.search.space import Heuristic
+
+Estimate = Callable[[Any], float]
+
+
+class StateSpace(Protocol):
+    """States are hashable. A space may also have `heuristic(state)`, which is infinite only at a dead end;
+    and in place of `is_goal`, `value(state)` for `maximize`."""
+
+    @property
+    def start(self) -> Any: ...
+
+    def successors(self, state: Any) -> Iterable[tuple[Any, Any, float]]:
+        """Each action, with the state that it leads to and its cost."""
+
+    def is_goal(self, state: Any) -> bool: ...
+
+
+class GraphSpace:
+    """A networkx graph as a space. An action is the node that it goes to. `goal` is a node, or a test of one."""
+
+    def __init__(self, graph: Any, start: Hashable, goal: Any, weight: str = "weight") -> None:
+        is_test = callable(goal) and goal not in graph
+        for node in (start,) if is_test else (start, goal):
+            if node not in graph:
+                raise InputError(f"the graph has no node {node!r}")
+        self.start = start
+        self.is_goal: Callable[[Any], bool] = goal if is_test else lambda node: bool(node == goal)
+        self._graph = graph
+        self._weight = weight
+
+    def successors(self, state: Hashable) -> Iterator[tuple[Any, Any, float]]:
+        return ((node, node, cost) for _, node, cost in self._graph.edges(state, data=self._weight, default=1))
+
+
+class SearchResult(NamedTuple):
+    """`status` is "solved", "unsolvable" (proved) or "gave_up". `states` runs from the start to the end.
+
+    `optimal` is true only if that is proved, which it is not on the word of a heuristic.
+    """
+
+    status: str
+    actions: tuple[Any, ...] | None
+    states: tuple[Any, ...] | None
+    cost: float | None
+    optimal: bool
+    reason: str
+    stats: dict[str, Any]
+
+
+class Summit(NamedTuple):
+    """The best state that hill climbing saw. `stuck` is "local maximum", "plateau", "ridge" or "dead end"."""
+
+    state: Any
+    value: float
+    actions: tuple[Any, ...]
+    stuck: str
+    stats: dict[str, Any]
+
+
+class _Numbered(ObjectSpace[Any]):
+    def __init__(self, space: StateSpace, has_goal: bool = True) -> None:
+        kernels.require_fresh()
+        for name in ("start", "successors", *["is_goal"] * has_goal):
+            if not hasattr(space, name):
+                hint = "a StateSpace has start, successors(state) and is_goal(state); a graph needs start= and goal="
+                raise InputError(f"this {type(space).__name__} has no {name}", hint=hint)
+        super().__init__(_hashable(space.start))
+        self._space = space
+        self._has_goal = has_goal
+
+    def expand(self, state: int) -> None:
+        self.offer(map(_edge, self._space.successors(self.states[state])))
+
+    def is_goal(self, state: int) -> bool:
+        return self._has_goal and bool(self._space.is_goal(self.states[state]))
+
+
+def _hashable(state: Any) -> Any:
+    try:
+        hash(state)
+    except TypeError:
+        raise RunError(f"the state {state!r} is not hashable", hint="use tuples and frozensets") from None
+    return state
+
+
+def _edge(successor: Any) -> tuple[Any, float, Any]:
+    if not isinstance(successor, tuple) or len(successor) != 3:
+        raise RunError(f"a successor is (action, state, cost), not {successor!r}")
+    action, state, cost = successor
+    if not hasattr(cost, "__float__") or not 0 <= cost < inf:
+        raise RunError(f"the action {action!r} costs {cost!r}", hint="a cost is a number, 0 or more")
+    return action, cost, _hashable(state)
+
+
+def _space_of(space: Any, start: Any, goal: Any) -> Any:
+    return GraphSpace(space, start, goal) if start is not None and hasattr(space, "adj") else space
+
+
+def _counters(search: Search, budget: Budget) -> dict[str, Any]:
+    return {name: getattr(search, name) for name in COUNTERS} | {"seconds": round(budget.elapsed, 3)}
+
+
+def find(
+    space: StateSpace | Any,
+    method: str = "astar",
+    *,
+    heuristic: Estimate | Sequence[Estimate] | None = None,
+    start: Hashable = None,
+    goal: Any = None,
+    trace: Callable[[str, Any, dict[str, float]], object] | None = None,
+    budget: Budget | None = None,
+    **settings: float,
+) -> SearchResult:
+    """Search a space, or a networkx graph from `start` to `goal`.
+
+    `heuristic` replaces the space's own; hill climbing takes several. `trace` is told what happens, to which
+    state, with what figures.
+    """
+    kind = require_method(method, METHODS)
+    space, budget = _space_of(space, start, goal), budget or Budget()
+    numbered = _Numbered(space)
+    own = getattr(space, "heuristic", None) if kind.guidance != "none" else None
+    functions = heuristic if isinstance(heuristic, Sequence) else list(filter(None, [heuristic or own]))
+    heuristics: list[Heuristic] = [FunctionHeuristic(numbered, function) for function in functions]
+    search = search_for(method, numbered, heuristics or [Heuristic()], Pacer(Meter(budget)), settings_of(settings))
+    if trace:
+        search.trace = lambda what, state, _, figures: trace(what, numbered.states[state], figures)
+    budget.activity = lambda: f"searching ({counted(search.states, 'state')})"
+    try:
+        moves = search.run()
+    except LimitReached as limit:
+        moves, search.failure = None, limit.message
+    if moves is None:
+        status, reason = ("gave_up", search.failure) if search.failure else ("unsolvable", "no goal can be reached")
+        return SearchResult(status, None, None, None, False, reason, _counters(search, budget))
+    edges = [numbered.edges[move] for move in moves]
+    costs = [cost for _, cost, _ in edges]
+    cost = fsum(costs) if any(isinstance(each, float) for each in costs) else sum(costs)
+    optimal = cost == 0 or (kind.cheapest == "always" and not functions and cost < 2**53)
+    states = (space.start, *(state for _, _, state in edges))
+    return SearchResult(
+        "solved", tuple(edge[0] for edge in edges), states, cost, optimal, "", _counters(search, budget)
+    )
+
+
+def maximize(
+    space: Any, value: Estimate | Sequence[Estimate] | None = None, *, budget: Budget | None = None, **settings: float
+) -> Summit:
+    """Climb a space that has no goal to a high `value`: the space's own, or several functions in turn."""
+    budget, numbered = budget or Budget(), _Numbered(space, has_goal=False)
+    functions = value if isinstance(value, Sequence) else list(filter(None, [value or getattr(space, "value", None)]))
+    if not functions:
+        raise InputError("there is no value to maximize", hint="give the space a value(state), or pass value=")
+    heuristics = [FunctionHeuristic(numbered, function, -1) for function in functions]
+    search = HillClimbing(numbered, heuristics, Pacer(Meter(budget)), settings_of(settings))
+    budget.activity = lambda: "climbing"
+    try:
+        search.run()
+    except LimitReached:
+        if not search.best:
+            raise
+    state = numbered.states[search.best[-1][1]]
+    actions = tuple(numbered.edges[move][0] for move in search.best_moves())
+    return Summit(state, functions[0](state), actions, search.stuck, _counters(search, budget))
+
+
+def audit(
+    space: StateSpace | Any,
+    heuristic: Estimate | None = None,
+    *,
+    against: Estimate | None = None,
+    start: Hashable = None,
+    goal: Any = None,
+    limit: int = DEFAULT_LIMIT,
+    budget: Budget | None = None,
+) -> Audit:
+    """Judge a heuristic, or the space's own, on up to `limit` reachable states."""
+    space, budget = _space_of(space, start, goal), budget or Budget()
+    numbered = _Numbered(space)
+    function = heuristic or getattr(space, "heuristic", None)
+    if function is None:
+        raise InputError("there is no heuristic to audit", hint="give the space a heuristic(state), or pass one")
+    rival = FunctionHeuristic(numbered, against) if against else None
+    budget.activity = lambda: "exploring"
+    exploration = Exploration(numbered, FunctionHeuristic(numbered, function), Pacer(Meter(budget)), rival, limit)
+    return judge(exploration, rival is not None, numbered.states.__getitem__, lambda move: numbered.edges[move][0])
