@@ -1,0 +1,15 @@
+; The direct path from the shed to the tomatoes is long, so the shortest plan is not the cheapest.
+(define (problem two-beds)
+  (:domain greenhouse)
+  (:objects shed - place beans tomatoes - bed)
+  (:init
+    (at shed) (tap shed) (dry beans) (dry tomatoes)
+    (path shed beans) (= (distance shed beans) 2)
+    (path beans shed) (= (distance beans shed) 2)
+    (path beans tomatoes) (= (distance beans tomatoes) 3)
+    (path tomatoes beans) (= (distance tomatoes beans) 3)
+    (path shed tomatoes) (= (distance shed tomatoes) 9)
+    (path tomatoes shed) (= (distance tomatoes shed) 9)
+    (= (total-cost) 0))
+  (:goal (forall (?b - bed) (not (dry ?b))))
+  (:metric minimize (total-cost)))
