@@ -1,0 +1,45 @@
+"""The scripts in examples/ print what they should."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+
+FOLDER = Path(__file__).parent.parent / "examples"
+OUTPUT = {
+    "courier": """\
+the lab is short of gloves
+planned 4 steps
+did take(gloves)
+did go(store, hall)
+cannot go(hall, lab): the door is shut
+planned 4 steps
+did go(hall, office)
+did go(office, yard)
+did go(yard, lab)
+did deliver(gloves)
+all delivered
+""",
+    "discounts": """\
+to bakery: 10% off order 3
+to bakery: 10% off order 1
+order 1: 10% off
+order 2: 0% off
+order 3: 10% off
+the florist fails at: sum(?t for order(customer=florist, total=?t)) >= 500
+""",
+    "thermostat": """\
+17.5 degrees
+  switch_on in the hall
+17.0 degrees
+19.5 degrees
+21.5 degrees
+  switch_off in the hall
+""",
+}
+
+
+@pytest.mark.parametrize("script", sorted(FOLDER.glob("*.py")), ids=lambda script: script.stem)
+def test_output(script, capsys):
+    runpy.run_path(str(script), run_name="__main__")
+    assert capsys.readouterr().out == OUTPUT[script.stem]
