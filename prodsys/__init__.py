@@ -10,6 +10,8 @@ from prodsys.errors import Diagnostic, Error, InputError, LimitReached, Position
 
 if TYPE_CHECKING:
     from prodsys import search
+    from prodsys.constraints.results import Solution, SolveResult
+    from prodsys.constraints.solving import solutions, solve
     from prodsys.explaining.results import Why, WhyNot
     from prodsys.language.program import Program
     from prodsys.limits import Budget
@@ -46,6 +48,8 @@ __all__ = [
     "RepairResult",
     "RunError",
     "RunResult",
+    "Solution",
+    "SolveResult",
     "Step",
     "Update",
     "Validation",
@@ -60,6 +64,8 @@ __all__ = [
     "relax",
     "repair",
     "search",
+    "solutions",
+    "solve",
     "validate",
     "write_plan",
 ]
@@ -78,6 +84,8 @@ _HOMES = {
     "plan": "planning.planner",
     "PlanResult": "planning.planner",
     "Step": "planning.steps",
+    **dict.fromkeys(("solve", "solutions"), "constraints.solving"),
+    **dict.fromkeys(("Solution", "SolveResult"), "constraints.results"),
     "relax": "planning.deordering",
     "PartialOrder": "planning.orders",
     **dict.fromkeys(("audit", "compare"), "planning.judging"),

@@ -35,6 +35,11 @@ MODULES = (
     "prodsys.planning.packed",
     "prodsys.planning.relaxation",
     "prodsys.planning.lmcut",
+    "prodsys.constraints.solver.domains",
+    "prodsys.constraints.solver.arithmetic",
+    "prodsys.constraints.solver.discrete",
+    "prodsys.constraints.solver.knapsack",
+    "prodsys.constraints.solver.search",
 )
 DIGEST_FILE = "kernels.digest"
 _PACKAGE = os.path.dirname(os.path.abspath(__file__))

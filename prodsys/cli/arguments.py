@@ -149,6 +149,18 @@ def _compare_options(parser: argparse.ArgumentParser) -> None:
     _method_options(parser)
 
 
+def _solve_options(parser: argparse.ArgumentParser) -> None:
+    from prodsys.constraints.results import METHODS
+
+    _rule_options(parser)
+    add = parser.add_argument
+    add("--all", action="store_true", help="list every solution, with no regard to an objective")
+    add("--count", action="store_true", help="only count the solutions")
+    add("--limit", type=_count, metavar="N", help="list, or count, at most this many")
+    add("--method", default="auto", metavar="M", help=", ".join(METHODS))
+    add("--trace", action="store_true", help="show the choices, prunings and backtracks")
+
+
 def _examples_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help="the examples to list or copy (default: all)")
     parser.add_argument("--copy", metavar="FOLDER", help="copy them into this folder")
@@ -167,6 +179,7 @@ COMMANDS: dict[str, tuple[str, str, Callable[[argparse.ArgumentParser], None]]] 
         _audit_options,
     ),
     "compare": ("tabulate several methods", "compare jugs.pddl-lite --method astar --method beam", _compare_options),
+    "solve": ("solve the constraint model", "solve queens.pddl-lite --set n=12 --count", _solve_options),
     "examples": ("list the example programs, or copy them", "examples blocks --copy .", _examples_options),
 }
 

@@ -17,6 +17,10 @@ def handler_of(command: str) -> Handler:
     own: dict[str, Handler] = {"check": check, "run": run, "examples": examples}
     if command in own:
         return own[command]
+    if command == "solve":
+        from prodsys.cli.solving import solve
+
+        return solve
     from prodsys.cli import planning
 
     handler: Handler = getattr(planning, command)

@@ -102,7 +102,7 @@ class ExpressionWriter(ABC):
             return self.module.once(("supplied", name), "database.functions[{}]", name)
         value = function.body
         if value is None:
-            return self.module.once(("supplied", name), "{}(database, {})", _supplied, name)
+            return self.module.once(("supplied", name), "{}(database, {})", supplied_value, name)
         if name not in self._functions:
             names = {parameter: self.module.fresh() for parameter in function.parameters}
             body = self.module.body(list(names.values()))
@@ -113,7 +113,7 @@ class ExpressionWriter(ABC):
         return self._functions[name]
 
 
-def _supplied(database: Database, name: str) -> Callable[..., Value]:
+def supplied_value(database: Database, name: str) -> Callable[..., Value]:
     return lambda *arguments: plain_value(supplied(database, name)(*arguments))
 
 

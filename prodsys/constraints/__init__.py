@@ -1,0 +1,1 @@
+"""Constraint problems: one intermediate model, and the solvers behind it."""

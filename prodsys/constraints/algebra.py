@@ -1,0 +1,160 @@
+"""Arithmetic on terms. What has no constraint of its own, or could overflow, is left to Python."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from fractions import Fraction
+from math import lcm
+
+from prodsys.constraints.arithmetic import exact, operate
+from prodsys.constraints.logic import Logic, Truth
+from prodsys.constraints.model import AllDifferent, Element, Maximum, Product, Quotient, Relation
+from prodsys.constraints.terms import Coded, Linear, Symbolic, Term, TooLarge, is_number, linear, value_of, weighted
+
+
+class Algebra(Logic):
+    def operate(self, sign: str, left: Term, right: Term) -> Term:
+        if (isinstance(left, Linear) or isinstance(right, Linear)) and is_number(left) and is_number(right):
+            with suppress(TooLarge):
+                if (result := self._on_numbers(sign, linear(left), linear(right))) is not None:
+                    self.model.has_fractions |= not result.is_whole
+                    return result
+        self.model.has_fractions = True
+        return self.tabulated(self.opaque(lambda a, b: operate(sign, a, b), left, right))
+
+    def total(self, terms: Sequence[Term]) -> Term:
+        if all(map(is_number, terms)):
+            result = weighted((1, term) for term in terms)
+            self.model.has_fractions |= not result.is_whole
+            return result
+        self.model.has_fractions = True
+        return self.tabulated(self.opaque(lambda *values: sum(map(exact, values)), *terms))
+
+    def extreme(self, sign: int, terms: Sequence[Term]) -> Term:
+        """The greatest of the terms, or with the sign -1 the least."""
+        if all(map(is_number, terms)):
+            with suppress(TooLarge):
+                parts = [weighted([(sign, term)]) for term in terms]
+                inputs, unit = self._in_common_units(parts)
+                domains = [self.model.domains[variable] for variable in inputs]
+                span = range(max(domain[0] for domain in domains), max(domain[-1] for domain in domains) + 1)
+                return Linear({self.define(Maximum(inputs), span): sign * unit})
+        return self.tabulated(self.opaque(lambda *values: (max if sign > 0 else min)(map(exact, values)), *terms))
+
+    def absolute(self, term: Term) -> Term:
+        return self.extreme(1, [term, self.operate("-", 0, term), 0])
+
+    def pick(self, place: Term, options: Sequence[Term]) -> Term:
+        """The option at a place from 0, which is never out of range."""
+        if not isinstance(place, Symbolic):
+            return options[place]
+        if isinstance(place, Linear) and all(isinstance(option, Coded) for option in options):
+            inputs = tuple(option.variable for option in options)
+            codes = sorted({code for variable in inputs for code in self.model.domains[variable]})
+            return Coded(self.define(Element((self._place(place, len(options)), *inputs)), codes), self.symbols)
+        if isinstance(place, Linear) and all(map(is_number, options)):
+            with suppress(TooLarge):
+                inputs, unit = self._in_common_units(list(map(linear, options)))
+                domains = [self.model.domains[variable] for variable in inputs]
+                span = range(min(domain[0] for domain in domains), max(domain[-1] for domain in domains) + 1)
+                is_bool = all(getattr(option, "is_bool", isinstance(option, bool)) for option in options)
+                return Linear(
+                    {self.define(Element((self._place(place, len(options)), *inputs)), span): unit}, 0, is_bool
+                )
+        chosen = self.lazy(lambda values: value_of(options[value_of(place, values)], values), (place, *options))
+        return self.tabulated(chosen)
+
+    def choice(self, test: Truth, chosen: Term, otherwise: Term) -> Term:
+        if isinstance(test, Linear) and all(
+            is_number(t) and not isinstance(t, Symbolic | bool) for t in (chosen, otherwise)
+        ):
+            return self.total([self.operate("*", test, exact(chosen) - exact(otherwise)), otherwise])
+        return self.pick(test, (otherwise, chosen))
+
+    def clamped(self, term: Linear, low: int, high: int) -> Term:
+        """A whole number, which has a value only within the bounds."""
+        least, greatest = self.bounds(term)
+        result: Term = term
+        if least < low:
+            self.defined.append(self.reified(self.compare(term, ">=", low)))
+            result = self.extreme(1, [result, low])
+        if greatest > high:
+            self.defined.append(self.reified(self.compare(term, "<=", high)))
+            result = self.extreme(-1, [result, high])
+        return result
+
+    def all_different(self, terms: Sequence[Term]) -> AllDifferent | None:
+        """None where the terms are not all of one kind that a variable can hold."""
+        if any(isinstance(term, Coded) for term in terms):
+            if any(isinstance(term, Symbolic) and not isinstance(term, Coded) for term in terms):
+                return None
+            terms = [Linear({t.variable: 1}) if isinstance(t, Coded) else self.code(exact(t)) for t in terms]
+        if not all(map(is_number, terms)):
+            return None
+        parts = list(map(linear, terms))
+        scale = lcm(*[part.scale for part in parts])
+        with suppress(TooLarge):
+            offsets = tuple(self.sum_of(part, "value", scale).constant for part in parts)
+            return AllDifferent(tuple(self.variable(Linear(part.weights), scale) for part in parts), offsets)
+        return None
+
+    def _place(self, place: Linear, count: int) -> int:
+        variable = self.variable(place)
+        domain = self.model.domains[variable]
+        assert not domain or (domain[0] >= 0 and domain[-1] < count)
+        return variable
+
+    def _in_common_units(self, parts: Sequence[Linear]) -> tuple[tuple[int, ...], int | Fraction]:
+        scale = lcm(*[part.scale for part in parts])
+        is_whole = all(part.is_whole for part in parts)
+        self.model.has_fractions |= not is_whole
+        return tuple(self.variable(part, scale) for part in parts), 1 if is_whole else Fraction(1, scale)
+
+    def _on_numbers(self, sign: str, left: Linear, right: Linear) -> Linear | None:
+        if sign in ("+", "-"):
+            return weighted([(1, left), (1 if sign == "+" else -1, right)])
+        if sign == "*":
+            return self._product(left, right)
+        if sign == "/" and not right.weights and right.constant:
+            return weighted([(1 / Fraction(right.constant), left)])
+        if sign == "**" and not right.weights and left.is_whole and right.is_whole and 0 <= right.constant <= 8:
+            result = Linear({}, 1)
+            for _ in range(int(right.constant)):
+                result = self._product(result, left)
+            return result
+        if sign in ("//", "%") and left.is_whole and right.is_whole and (right.weights or right.constant):
+            return self._divided(left, right)[sign == "%"]
+        return None
+
+    def _product(self, left: Linear, right: Linear) -> Linear:
+        if not left.weights or not right.weights:
+            return weighted([(left.constant, right) if right.weights else (right.constant, left)])
+        (first,), left_unit = self._in_common_units([left])
+        (second,), right_unit = self._in_common_units([right])
+        one, other = self.model.domains[first], self.model.domains[second]
+        corners = [a * b for a in (one[0], one[-1]) for b in (other[0], other[-1])]
+        least = max(0, min(corners)) if first == second else min(corners)
+        return Linear({self.define(Product((first, second)), range(least, max(corners) + 1)): left_unit * right_unit})
+
+    def _divided(self, dividend: Linear, divisor: Linear) -> tuple[Linear, Linear]:
+        """The quotient and the remainder, which has the divisor's sign and is smaller."""
+        is_zero = self.reified(self.compare(divisor, "==", 0))
+        self.defined.append(self.negation(is_zero))
+        divisor = weighted([(1, divisor), (1, is_zero)])
+        (low, high), (least, greatest) = self.bounds(dividend), self.bounds(divisor)
+        divisors = [each for each in (least, -1, 1, greatest) if each and least <= each <= greatest]
+        corners = [int(a // b) for a in (low, high) for b in divisors]
+        inputs = self.variable(dividend), self.variable(divisor)
+        quotient = Linear({self.define(Quotient(inputs), range(min(corners), max(corners) + 1)): 1})
+        remainder = weighted([(1, dividend), (-1, self._product(quotient, divisor))])
+        is_positive = self.reified(self.compare(divisor, ">", 0))
+        sign = weighted([(2, is_positive), (-1, 1)])
+        size = self._product(remainder, sign)
+        implied: list[Relation | bool] = [
+            self.compare(size, ">=", 0),
+            self.compare(size, "<", self._product(divisor, sign)),
+        ]
+        for relation in implied:
+            self.require(relation, None)
+        return quotient, remainder

@@ -1,0 +1,180 @@
+"""Builds the model of a program's constraints over its database."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import product
+
+from prodsys.constraints.arithmetic import exact
+from prodsys.constraints.cases import Bindings
+from prodsys.constraints.model import Model, Relation, Source, Table, Values
+from prodsys.constraints.terms import Symbolic, Term, TooLarge, identity, is_number, linear, weighted
+from prodsys.constraints.translation import Case, Translator
+from prodsys.errors import RunError
+from prodsys.language import nodes
+from prodsys.language.analysis import variables
+from prodsys.language.nodes import Condition, Conditions
+from prodsys.language.program import Measure
+from prodsys.language.values import written
+from prodsys.matching.queries import Matcher
+from prodsys.matching.runtime import NoValue
+
+_MAX_VALUES_OF_A_KEY = 100_000
+
+
+def model_of(matcher: Matcher, with_objective: bool) -> Model:
+    program, builder = matcher.program, _Builder(matcher)
+    for name, decisions in builder.translator.decisions.items():
+        if decisions.is_empty:
+            declaration = program.decisions[name]
+            builder.require([False], nodes.Member(nodes.Literal(name), declaration.domain, declaration.position), {})
+    for statement in program.constraints:
+        builder.translator.locate(statement.position, {})
+        builder.post_all(statement.conditions, {})
+    if with_objective and program.objective:
+        builder.objective(program.objective)
+    return builder.model
+
+
+class _Builder:
+    """What must simply hold is required as it is, case by case; only what lies under `or` or `not` is reified."""
+
+    def __init__(self, matcher: Matcher) -> None:
+        self.model = Model()
+        self.translator = Translator(matcher, self.model)
+        self._algebra = self.translator.algebra
+        self._independent: dict[int, list[Conditions]] = {}
+
+    def require(self, relations: Sequence[Relation | bool], condition: Condition, bindings: Bindings) -> None:
+        if any(relation is not True for relation in relations):
+            known = {name: term for name, term in bindings.items() if not isinstance(term, Symbolic)}
+            self.model.sources.append(Source(condition, known))
+            for relation in relations:
+                self._algebra.require(relation, len(self.model.sources) - 1)
+
+    def post_all(self, conditions: Conditions, bindings: Bindings) -> None:
+        if id(conditions) not in self._independent:
+            self._independent[id(conditions)] = _independent_parts(conditions, bindings)
+        for part in self._independent[id(conditions)]:
+            cases = self.translator.cases(part, bindings)
+            whole = part[0] if len(part) == 1 else nodes.Exists(part, tuple(bindings), part[0].position)
+            self.translator.locate(whole.position, bindings)
+            if len(cases) == 1 and not cases[0].keys:
+                self.require([self._algebra.holds(each) for each in cases[0].defined], whole, bindings)
+                for guard in cases[0].split.guards:
+                    self._post(guard, cases[0].bindings)
+            else:
+                relation = self._table(cases) or self._algebra.at_least(1, map(self.translator.counts, cases))
+                self.require([relation], whole, bindings)
+
+    def objective(self, measure: Measure) -> None:
+        translator, algebra = self.translator, self._algebra
+        translator.owner = "the objective"
+        translator.locate(measure.position, {})
+        with translator.partiality() as defined:
+            term = translator.term(measure.value, {})
+        sign = 1 if measure.keyword == "minimize" else -1
+        try:
+            if not is_number(term):
+                raise TooLarge
+            cost = weighted([(sign, linear(term))])
+            self.model.objective = algebra.variable(cost, cost.scale)
+        except TooLarge:
+            self.model.objective = _in_python(term, sign, measure)
+            defined.append(algebra.reified(algebra.holds(algebra.opaque(lambda _: True, term))))
+        has_value = nodes.Test(nodes.Chain(("==",), (measure.value, measure.value)), measure.position)
+        self.require([algebra.holds(each) for each in defined], has_value, {})
+
+    def _post(self, condition: Condition, bindings: Bindings) -> None:
+        translator, algebra = self.translator, self._algebra
+        translator.locate(condition.position, bindings)
+        relations: list[Relation | bool]
+        match condition:
+            case nodes.Forall(left, right, outer):
+                for case in translator.cases(left, {name: bindings[name] for name in outer}):
+                    counts = translator.counts(case)
+                    if counts is True:
+                        self.post_all(right, case.bindings)
+                    elif counts is not False:
+                        holds = translator.exists(right, case.bindings, tuple(case.bindings))
+                        implied = condition._replace(outer=tuple(case.bindings))
+                        self.require([algebra.at_least(1, [algebra.negation(counts), holds])], implied, case.bindings)
+                return
+            case nodes.Exists(inner, outer):
+                self.post_all(inner, {name: bindings[name] for name in outer})
+                return
+            case nodes.Or(branches, outer):
+                relations = [algebra.at_least(1, [translator.exists(branch, bindings, outer) for branch in branches])]
+            case nodes.Not(inner, outer):
+                cases = translator.cases(inner, {name: bindings[name] for name in outer})
+                relations = [algebra.holds(algebra.negation(translator.counts(case))) for case in cases]
+            case _:
+                with translator.partiality() as defined:
+                    relations = self._all_different(condition, bindings) or translator.relations(condition, bindings)
+                relations += map(algebra.holds, defined)
+        self.require(relations, condition, bindings)
+
+    def _all_different(self, condition: Condition, bindings: Bindings) -> list[Relation | bool] | None:
+        translator = self.translator
+        match condition:
+            case nodes.Test(nodes.Call("all_different", arguments, True)):
+                elements = [(True, term) for term in translator.terms(arguments, bindings)]
+            case nodes.Test(nodes.Aggregate("all_different") as node):
+                elements = translator.elements(
+                    node, translator.cases(node.conditions, {n: bindings[n] for n in node.outer})
+                )
+            case _:
+                return None
+        is_plain = all(counts is True for counts, _ in elements)
+        relation = self._algebra.all_different([term for _, term in elements]) if is_plain else None
+        return [relation or self._algebra.holds(translator.distinct(elements))]
+
+    def _table(self, cases: Sequence[Case]) -> Table | None:
+        """A relation that is applied to decision variables, each argument a function of one of them."""
+        if not cases or not cases[0].keys or cases[0].split.guards or any(case.defined for case in cases):
+            return None
+        keys = cases[0].keys
+        if any(list(map(identity, case.keys)) != list(map(identity, keys)) for case in cases):
+            return None
+        inputs, preimages = [], []
+        for key in keys:
+            if not isinstance(key, Symbolic) or len(own := tuple(key.inputs)) != 1:
+                return None
+            if len(domain := self.model.domains[own[0]]) > _MAX_VALUES_OF_A_KEY:
+                return None
+            inputs.append(own[0])
+            preimages.append(_preimages(key, own[0], domain))
+        options = (
+            [each.get(exact(value), ()) for each, value in zip(preimages, case.values, strict=True)] for case in cases
+        )
+        return Table(tuple(inputs), {row: 1 for columns in options for row in product(*columns)})
+
+
+def _preimages(key: Symbolic, variable: int, domain: Sequence[int]) -> dict[object, list[int]]:
+    found: dict[object, list[int]] = {}
+    for number in domain:
+        try:
+            found.setdefault(key.value({variable: number}), []).append(number)
+        except NoValue:
+            continue
+    return found
+
+
+def _independent_parts(conditions: Conditions, bindings: Bindings) -> list[Conditions]:
+    """Conditions that share a variable of their own stay together; each other one is a constraint by itself."""
+    linked = tuple(condition for condition in conditions if not variables(condition).keys() <= bindings.keys())
+    alone: list[Conditions] = [
+        (condition,) for condition in conditions if variables(condition).keys() <= bindings.keys()
+    ]
+    return alone + [linked] * bool(linked)
+
+
+def _in_python(term: Term, sign: int, measure: Measure) -> Callable[[Values], float]:
+    def cost(values: Values) -> float:
+        value = term.value(values) if isinstance(term, Symbolic) else term
+        if not is_number(value):
+            raise RunError(f"the objective is {written(value)}, not a number", measure.position)
+        result: float = sign * value
+        return result
+
+    return cost

@@ -1,0 +1,104 @@
+"""A program's decision variables as terms, and indexing into them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import product
+from math import prod
+
+from prodsys.constraints.algebra import Algebra
+from prodsys.constraints.model import LIMIT, Slot
+from prodsys.constraints.terms import Linear, Symbolic, Term, weighted
+from prodsys.errors import InputError, RunError
+from prodsys.language import nodes
+from prodsys.language.program import DecisionVariable
+from prodsys.language.values import Row, Value, written
+from prodsys.matching.queries import ONCE, Matcher, Origin
+from prodsys.matching.runtime import NoValue, in_range
+
+MAX_DECISIONS = 1_000_000
+
+
+def label(name: str, index: Row) -> str:
+    return f"{name}[{', '.join(map(written, index))}]" if index else name
+
+
+class Decisions:
+    """One declaration's variables, in the order of their indexes."""
+
+    def __init__(self, declaration: DecisionVariable, matcher: Matcher, algebra: Algebra) -> None:
+        self._name = declaration.name
+        self._algebra = algebra
+        origin = Origin(f"var {self._name}", declaration.position)
+        self._sets = [_members(each, matcher, origin) for each in declaration.indexes]
+        if prod(map(len, self._sets)) + len(algebra.model.slots) > MAX_DECISIONS:
+            raise InputError(f"a model may have at most {MAX_DECISIONS:,} decision variables", origin.position)
+        self._places = [{member: place for place, member in enumerate(members)} for members in self._sets]
+        values = _members(declaration.domain, matcher, origin)
+        domain: Sequence[int] = values
+        term_of: Callable[[int], Term] = lambda variable: Linear({variable: 1})  # noqa: E731
+        decoded = None
+        if not isinstance(values, range):
+            numbers, term_of = algebra.encoded(values)
+            domain, decoded = tuple(sorted(set(numbers))), dict(zip(numbers, values, strict=True))
+        self.is_empty = not domain and all(self._sets)
+        self.terms = []
+        for index in product(*self._sets):
+            variable = algebra.model.variable(domain or (0,))
+            algebra.model.slots.append(Slot(self._name, index, variable, decoded))
+            self.terms.append(term_of(variable))
+
+    def at(self, index: Sequence[Term]) -> Term:
+        """A fixed index outside its set is an error. One that depends on decisions has no value there."""
+        place, stride = 0, len(self.terms)
+        offsets = [0]
+        parts: list[tuple[int, Term]] = []
+        for dimension, term in enumerate(index):
+            members = self._sets[dimension]
+            stride //= len(members) or 1
+            if isinstance(term, Symbolic) and members:
+                parts = [(factor * len(members), part) for factor, part in parts] + [(1, self._place(term, dimension))]
+                offsets = [offset + each * stride for offset in offsets for each in range(len(members))]
+            elif not isinstance(term, Symbolic) and term in self._places[dimension]:
+                place += self._places[dimension][term] * stride
+            else:
+                raise LookupError(
+                    f"{self._name} has no index {'there' if isinstance(term, Symbolic) else written(term)}"
+                )
+        if not parts:
+            return self.terms[place]
+        chosen = self._algebra.total([self._algebra.operate("*", factor, part) for factor, part in parts])
+        return self._algebra.pick(chosen, [self.terms[place + offset] for offset in offsets])
+
+    def _place(self, term: Symbolic, dimension: int) -> Term:
+        members, places = self._sets[dimension], self._places[dimension]
+        if isinstance(members, range) and isinstance(term, Linear) and term.is_whole:
+            return self._algebra.clamped(weighted([(1, term), (-1, members[0])]), 0, len(members) - 1)
+
+        def place_of(value: Value) -> int:
+            if value not in places:
+                raise NoValue
+            return places[value]
+
+        return self._algebra.tabulated(self._algebra.opaque(place_of, term))
+
+
+def _members(collection: nodes.ValueSet, matcher: Matcher, origin: Origin) -> Sequence[Value]:
+    """A range stays one, however wide; so does a type that is one."""
+    if isinstance(collection, nodes.Range):
+        low, high = next(matcher.query(origin, (), (), collection)(ONCE))
+        try:
+            in_range(0, low, high)
+        except TypeError as error:
+            raise RunError(f"{error}, in {origin.owner}", origin.position) from None
+        if max(abs(low), abs(high)) >= LIMIT // 4:
+            raise InputError("the ends of this range must lie within 2 ** 59 of 0", origin.position)
+        return range(low, high + 1)
+    if isinstance(collection, nodes.TypeSet):
+        members = list(matcher.program.types[collection.name])
+    else:
+        members = list(dict.fromkeys(next(matcher.query(origin, (), (), collection.items)(ONCE))))
+    if members and all(type(member) is int for member in members) and max(map(abs, members)) < LIMIT // 4:
+        if members == list(span := range(members[0], members[0] + len(members))):
+            return span
+    return members

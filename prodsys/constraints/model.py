@@ -1,0 +1,148 @@
+"""The intermediate model: integer variables, and a few kinds of constraint over them.
+
+A constraint with a `target` defines that variable as a total function of earlier ones, so the decision
+variables settle all others. One without is a requirement, and has the `source` that it came from.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+from prodsys.errors import Position
+from prodsys.language.nodes import Condition
+from prodsys.language.values import Row, Value
+
+LIMIT = 1 << 61  # no bound of a variable or a sum passes this, so compiled arithmetic cannot overflow
+Values = Sequence[int]  # by variable
+
+
+class Sum(NamedTuple):
+    """`relation` is "<=", "==" or "!=", of the sum to 0; or "value" for the sum itself."""
+
+    inputs: tuple[int, ...]
+    weights: tuple[int, ...]
+    constant: int
+    relation: str
+
+    def total(self, values: Values) -> int:
+        return self.constant + sum(
+            [weight * values[each] for each, weight in zip(self.inputs, self.weights, strict=True)]
+        )
+
+    def evaluate(self, values: Values) -> int:
+        total = self.total(values)
+        if self.relation == "value":
+            return total
+        return total <= 0 if self.relation == "<=" else (total == 0) == (self.relation == "==")
+
+
+class AllDifferent(NamedTuple):
+    """Of each input plus its offset. Only ever a requirement."""
+
+    inputs: tuple[int, ...]
+    offsets: tuple[int, ...]
+
+    def evaluate(self, values: Values) -> int:
+        return len({values[each] + offset for each, offset in zip(self.inputs, self.offsets, strict=True)}) == len(
+            self.inputs
+        )
+
+
+class Table(NamedTuple):
+    """As a definition, every row that the inputs can take, with its value. As a requirement, the allowed rows."""
+
+    inputs: tuple[int, ...]
+    rows: Mapping[tuple[int, ...], int]
+
+    def evaluate(self, values: Values) -> int:
+        return self.rows.get(tuple([values[each] for each in self.inputs]), 0)
+
+
+class Element(NamedTuple):
+    """The first input, from 0, picks one of the others."""
+
+    inputs: tuple[int, ...]
+
+    def evaluate(self, values: Values) -> int:
+        return values[self.inputs[1 + values[self.inputs[0]]]]
+
+
+class Maximum(NamedTuple):
+    inputs: tuple[int, ...]
+
+    def evaluate(self, values: Values) -> int:
+        return max([values[each] for each in self.inputs])
+
+
+class Product(NamedTuple):
+    inputs: tuple[int, ...]
+
+    def evaluate(self, values: Values) -> int:
+        return values[self.inputs[0]] * values[self.inputs[1]]
+
+
+class Quotient(NamedTuple):
+    """Rounded down; the divisor is never 0. Solvers follow it through the `implied` requirements after it."""
+
+    inputs: tuple[int, ...]
+
+    def evaluate(self, values: Values) -> int:
+        return values[self.inputs[0]] // values[self.inputs[1]]
+
+
+class Predicate(NamedTuple):
+    """Python code, which can only be tried once its inputs have values."""
+
+    inputs: tuple[int, ...]
+    test: Callable[[Values], bool]
+    position: Position
+
+    def evaluate(self, values: Values) -> int:
+        return self.test(values)
+
+
+Relation: TypeAlias = Sum | AllDifferent | Table | Element | Maximum | Product | Quotient | Predicate
+
+
+class Source(NamedTuple):
+    """One case of a condition in a `constraint` statement."""
+
+    condition: Condition
+    bindings: Mapping[str, Value]
+
+
+class Constraint(NamedTuple):
+    relation: Relation
+    target: int | None = None
+    source: int | None = None  # None for a definition, and for what a definition implies
+
+
+class Slot(NamedTuple):
+    """One decision variable. `decoded` gives its values where they are not the integers themselves."""
+
+    name: str
+    indexes: Row
+    variable: int
+    decoded: Mapping[int, Value] | None
+
+
+class Model:
+    def __init__(self) -> None:
+        self.domains: list[Sequence[int]] = []  # each a range or a sorted tuple
+        self.constraints: list[Constraint] = []
+        self.sources: list[Source] = []
+        self.slots: list[Slot] = []
+        # A variable to make least; or, where the objective is Python code, that code.
+        self.objective: int | Callable[[Values], float] | None = None
+        self.has_fractions = False
+
+    def variable(self, domain: Sequence[int]) -> int:
+        self.domains.append(domain)
+        return len(self.domains) - 1
+
+    def complete(self, values: list[int]) -> None:
+        """Fill in the defined variables."""
+        for relation, target, _ in self.constraints:
+            if target is not None:
+                values[target] = relation.evaluate(values)

@@ -1,0 +1,62 @@
+"""What solving gives."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from prodsys.errors import InputError, suggest
+from prodsys.language.values import Row, Value
+
+if TYPE_CHECKING:
+    from prodsys.constraints.conflicts import Culprit
+    from prodsys.rules.engine import Engine
+
+METHODS = ("auto", "generate-and-test", "backtracking", "propagation", "min-conflicts", "cp-sat")
+
+
+class Solution(dict[str, Value]):
+    """Each decision variable's value by its label, such as "queen[1]". `solution["queen", 1]` finds it too."""
+
+    __slots__ = ("labels",)
+    labels: Mapping[str, Mapping[Row, str]]  # by name and index
+
+    def __missing__(self, key: object) -> Value:
+        if isinstance(key, tuple) and key and key[1:] in self.labels.get(key[0], ()):
+            return self[self.labels[key[0]][key[1:]]]
+        raise KeyError(key)
+
+    def rows(self, name: str) -> list[Row]:
+        """For each variable of a `var` statement: its indexes, and then its value."""
+        if name not in self.labels:
+            raise InputError(f"there is no decision variable {name}", hint=suggest(name, self.labels))
+        return [(*index, self[label]) for index, label in self.labels[name].items()]
+
+    def add_to(self, engine: Engine) -> None:
+        """Assert each variable as a fact of its own name: `queen[1]` being 4 is `queen(1, 4)`."""
+        for name in self.labels:
+            rows = self.rows(name)
+            if rows and name not in engine.program.relations:
+                fields = [*(f"index{place}" for place in range(1, len(rows[0]))), "value"]
+                engine.add_rule(f"relation {name}({', '.join(fields)})")
+            engine.add_all(name, rows)
+
+
+class SolveResult(NamedTuple):
+    """`status` is "solved", "unsolvable" (proved) or "gave_up".
+
+    `count` is the number of solutions found, and `complete` says that there are no others. `optimal` is true
+    only if that is proved. With no solution, `conflict` has constraints that cannot hold together, and it is
+    `minimal` if none of them can be left out.
+    """
+
+    status: str
+    solutions: Sequence[Solution]
+    count: int  # type: ignore[assignment]
+    complete: bool
+    objective: Value
+    optimal: bool
+    reason: str
+    conflict: tuple[Culprit, ...]
+    minimal: bool
+    stats: dict[str, Any]

@@ -1,0 +1,1 @@
+"""Our own solver: domains, propagators and search, all compiled."""

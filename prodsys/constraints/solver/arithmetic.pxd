@@ -1,0 +1,33 @@
+from prodsys.constraints.solver.domains cimport Domains
+
+cpdef long long floor_divided(long long dividend, long long divisor) noexcept
+
+cimport cython
+
+cdef class Propagator:
+    cdef readonly Domains domains
+    cdef readonly int[::1] variables
+    cdef readonly int wakes_on
+    cdef readonly bint hears_fixes, is_queued, is_slow
+    cdef bint propagate(self) except -1
+    cdef bint fixed(self, int place) except -1
+
+cdef class LinearSum(Propagator):
+    cdef long long[::1] _weights
+    cdef long long _constant
+    cdef int _switch
+    cdef bint _is_inequality, _is_wanted
+    @cython.locals(widest=cython.longlong, wanted=cython.bint)
+    cdef bint propagate(self) except -1
+    @cython.final
+    cdef bint _limit(self, int sign, long long slack, long long widest) except -1
+    @cython.locals(is_out_of_reach=cython.bint)
+    cdef bint _settle_switch(self, long long least, long long greatest) except -1
+    cdef bint _avoid_zero(self, long long least, long long greatest, long long widest) except -1
+
+cdef class Multiplication(Propagator):
+    cdef bint propagate(self) except -1
+    cdef bint _divide(self, int factor, int other) except -1
+
+cdef class Greatest(Propagator):
+    cdef bint propagate(self) except -1

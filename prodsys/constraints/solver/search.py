@@ -1,0 +1,256 @@
+"""Propagation to a fixed point, and depth-first search over it.
+
+A choice has two branches: a variable takes a value or does not, or for a large domain, one half or the
+other. The variable is that with the fewest values for its weight, which grows whenever one of its
+constraints fails (Boussemart and others, 2004).
+"""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Callable, Sequence
+
+from prodsys.constraints.solver.arithmetic import Propagator
+from prodsys.constraints.solver.domains import FIXED, Domains, longs
+from prodsys.containers import IntVector, ListsBuilder, Pacer
+
+_FIXED = FIXED
+_NO_LIMIT = 1 << 62
+_SPLIT_ABOVE = 2000
+_EQUAL, _AT_MOST, _AT_LEAST, _NOT_EQUAL = 0, 1, 2, 3
+_SIGNS = ("=", "<=", ">=", "!=")
+
+
+class Solver:
+    """It branches on the `preferred` variables while any is open. `upward` says which try their greatest value
+    first, and `cost`, unless it is -1, must stay at most `ceiling`.
+    """
+
+    def __init__(
+        self,
+        domains: Domains,
+        propagators: list[Propagator],
+        preferred: Sequence[int],
+        others: Sequence[int],
+        upward: Sequence[int],
+        cost: int,
+        pacer: Pacer,
+    ) -> None:
+        self.domains = domains
+        self._propagators = propagators
+        self._preferred, self._others = array("i", preferred), array("i", others)
+        self._upward = array("i", upward)
+        self._cost = cost
+        self._pacer = pacer
+        self._weights = array("d", [1.0]) * len(upward)
+        self._watch(len(upward))
+        self._quick, self._slow = IntVector(), IntVector()
+        self._next_quick = 0
+        self._choices = IntVector()  # for each open choice, its variable and its second branch
+        self._choice_values = longs([0] * 64)  # and its value, and the mark to go back to
+        self._random = 0
+        self._root = -1
+        self._needs_backtrack = False
+        self.learns = True
+        self.ceiling = _NO_LIMIT
+        self.is_exhausted = False
+        self.trace: Callable[[str, int, str, int, int], object] | None = None
+        self.choices = self.failures = self.propagations = self.counted = 0
+
+    def restart(self, seed: int) -> None:
+        """Go back to the root. With a seed other than 0, values and ties are drawn at random from now on."""
+        if self._root >= 0:
+            self._undo(self._root)
+            self._choices.size = 0
+            self._needs_backtrack = self.is_exhausted = False
+        self._random = seed & 0x7FFFFFFF
+
+    def find(self, failures: int) -> bool:
+        """Go on to the next solution. False if there is none, or after this many more failures."""
+        give_up_at = self.failures + failures
+        if self._root < 0 and not self._start():
+            return False
+        is_consistent = not self._needs_backtrack and self._within_ceiling() and self._propagate()
+        self._needs_backtrack = True
+        while True:
+            if is_consistent:
+                variable = self._select(self._preferred)
+                if variable < 0:
+                    variable = self._select(self._others)
+                if variable < 0:
+                    return True
+                is_consistent = self._choose(variable)
+            elif self._choices.size == 0:
+                self.is_exhausted = True
+                return False
+            elif self.failures >= give_up_at:
+                return False
+            else:
+                is_consistent = self._take_other_branch()
+
+    def count(self, limit: int) -> int:
+        """Pass over up to `limit` more solutions. `counted` has their number, also after an interruption."""
+        self.counted = 0
+        while self.counted < limit and self.find(_NO_LIMIT):
+            self.counted += 1
+        return self.counted
+
+    def solution(self, count: int) -> list[int]:
+        """The values of the first variables."""
+        return [self.domains.low[variable] for variable in range(count)]
+
+    def _start(self) -> bool:
+        for number in range(len(self._propagators)):
+            self._schedule(number)
+        for variable in range(len(self._upward)):
+            if self.domains.size[variable] == 1 and not self.domains.events[variable]:
+                self.domains.events[variable] = _FIXED
+                self.domains.changed.push(variable)
+        is_consistent = not self.is_exhausted and self._propagate()
+        if self.trace is not None:
+            self.trace("start" if is_consistent else "fail", -1, "", 0, 0)
+        if is_consistent:
+            self._root = self.domains.mark()
+        self.is_exhausted = not is_consistent
+        return is_consistent
+
+    def _choose(self, variable: int) -> bool:
+        domains = self.domains
+        low, high, upward = domains.low[variable], domains.high[variable], self._upward[variable]
+        if domains.size[variable] > _SPLIT_ABOVE:
+            middle = low + (high - low) // 2
+            first, value = (_AT_LEAST, middle + 1) if upward else (_AT_MOST, middle)
+        elif self._random:
+            first, value = _EQUAL, domains.following(variable, low + self._draw(high - low + 1))
+        else:
+            first, value = _EQUAL, high if upward else low
+        place = self._choices.size
+        if place == len(self._choice_values):
+            self._choice_values = longs(list(self._choice_values) * 2)
+        self._choices.push(variable)
+        self._choices.push(_NOT_EQUAL - first)
+        self._choice_values[place] = value + (first == _AT_MOST) - (first == _AT_LEAST)
+        self._choice_values[place + 1] = domains.mark()
+        self.choices += 1
+        return self._branch(variable, first, value)
+
+    def _take_other_branch(self) -> bool:
+        kind = self._choices.pop()
+        variable = self._choices.pop()
+        self._undo(self._choice_values[self._choices.size + 1])
+        return self._branch(variable, kind, self._choice_values[self._choices.size])
+
+    def _branch(self, variable: int, kind: int, value: int) -> bool:
+        domains = self.domains
+        if kind == _EQUAL:
+            domains.fix(variable, value)
+        elif kind == _NOT_EQUAL:
+            domains.remove(variable, value)
+        elif kind == _AT_MOST:
+            domains.at_most(variable, value)
+        else:
+            domains.at_least(variable, value)
+        is_consistent = self._within_ceiling() and self._propagate()
+        self.failures += not is_consistent
+        self._pacer.spend(len(self._preferred))
+        if self.trace is not None:
+            self.trace("choose" if is_consistent else "fail", variable, _SIGNS[kind], value, self._choices.size // 2)
+        return is_consistent
+
+    def _within_ceiling(self) -> bool:
+        return self._cost < 0 or self.domains.at_most(self._cost, self.ceiling)
+
+    def _select(self, variables: array[int]) -> int:
+        best, best_score, count = -1, 0.0, len(variables)
+        start = self._draw(count) if self._random and count else 0
+        for step in range(count):
+            variable = variables[start + step - (count if start + step >= count else 0)]
+            size = self.domains.size[variable]
+            if size > 1 and (best < 0 or size < best_score * self._weights[variable]):
+                best, best_score = variable, size / self._weights[variable]
+        return best
+
+    def _draw(self, count: int) -> int:
+        self._random = self._random * 48271 % 0x7FFFFFFF or 1
+        return self._random % count
+
+    def _propagate(self) -> bool:
+        domains = self.domains
+        while True:
+            while domains.changed.size > 0:
+                variable = domains.changed.pop()
+                event = domains.events[variable]
+                domains.events[variable] = 0
+                if not self._wake(variable, event):
+                    return False
+            if self._next_quick < self._quick.size:
+                number = self._quick.data[self._next_quick]
+                self._next_quick += 1
+                if self._next_quick == self._quick.size:
+                    self._next_quick = self._quick.size = 0
+                elif self._next_quick > len(self._propagators):
+                    self._compact_queue()
+            elif self._slow.size > 0:
+                number = self._slow.pop()
+            else:
+                return True
+            propagator = self._propagators[number]
+            propagator.is_queued = False
+            self.propagations += 1
+            if self.propagations & 255 == 0 or propagator.is_slow:
+                self._pacer.spend(len(propagator.variables) * (1 if propagator.is_slow else 256))
+            if not propagator.propagate():
+                return self._blame(propagator)
+
+    def _compact_queue(self) -> None:
+        self._quick.size -= self._next_quick
+        for place in range(self._quick.size):
+            self._quick.data[place] = self._quick.data[place + self._next_quick]
+        self._next_quick = 0
+
+    def _wake(self, variable: int, event: int) -> bool:
+        for entry in range(self._watchers.start[variable], self._watchers.start[variable + 1]):
+            watch = self._watchers.items[entry]
+            number = self._watch_owner.data[watch]
+            propagator = self._propagators[number]
+            if event >= propagator.wakes_on:
+                if propagator.hears_fixes and not propagator.fixed(self._watch_place.data[watch]):
+                    return self._blame(propagator)
+                if not propagator.is_queued:
+                    self._schedule(number)
+        return True
+
+    def _schedule(self, number: int) -> None:
+        propagator = self._propagators[number]
+        propagator.is_queued = True
+        (self._slow if propagator.is_slow else self._quick).push(number)
+
+    def _blame(self, propagator: Propagator) -> bool:
+        if self.learns:
+            for place in range(len(propagator.variables)):
+                self._weights[propagator.variables[place]] += 1
+        return False
+
+    def _undo(self, mark: int) -> None:
+        self.domains.undo(mark)
+        while self._quick.size > self._next_quick:
+            propagator = self._propagators[self._quick.pop()]
+            propagator.is_queued = False
+        self._next_quick = self._quick.size = 0
+        while self._slow.size > 0:
+            propagator = self._propagators[self._slow.pop()]
+            propagator.is_queued = False
+
+    def _watch(self, count: int) -> None:
+        watched = ListsBuilder()
+        self._watch_owner, self._watch_place = IntVector(), IntVector()
+        for number in range(len(self._propagators)):
+            propagator = self._propagators[number]
+            for place in range(len(propagator.variables)):
+                variable = propagator.variables[place]
+                self.domains.interest[variable] = min(self.domains.interest[variable], propagator.wakes_on)
+                watched.push(variable)
+                watched.end_row()
+                self._watch_owner.push(number)
+                self._watch_place.push(place)
+        self._watchers = watched.finish().inverted(count)

@@ -1,0 +1,192 @@
+"""Solves a program's constraint model: builds it, runs a method, and checks what that finds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from importlib import import_module
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from prodsys import kernels
+from prodsys.constraints.builder import model_of
+from prodsys.constraints.checking import Checker
+from prodsys.constraints.decisions import label
+from prodsys.constraints.methods import NO_LIMIT, Method, Trace
+from prodsys.constraints.model import Values
+from prodsys.constraints.results import METHODS, Solution, SolveResult
+from prodsys.errors import InputError, LimitReached, Position, Source, counted, suggest
+from prodsys.language.program import Program
+from prodsys.language.values import Row, Value
+from prodsys.limits import Budget
+from prodsys.matching.derived import DerivedRelations
+from prodsys.matching.queries import Matcher
+from prodsys.rules.starting import Functions, Start, start_from
+
+if TYPE_CHECKING:
+    from prodsys.rules.actions import Asker
+    from prodsys.rules.engine import Engine
+
+_HOMES = {
+    "auto": ("methods", "Auto"),
+    "propagation": ("methods", "Propagation"),
+    "generate-and-test": ("classical", "GenerateAndTest"),
+    "backtracking": ("classical", "Backtracking"),
+    "min-conflicts": ("min_conflicts", "MinConflicts"),
+    "cp-sat": ("cp_sat", "CpSat"),
+}
+
+
+def solve(
+    source: Program | Engine,
+    *,
+    method: str = "auto",
+    all: bool = False,
+    count: bool = False,
+    limit: int | None = None,
+    seed: int = 0,
+    trace: Trace | None = None,
+    functions: Functions | None = None,
+    ask: Asker | None = None,
+    budget: Budget | None = None,
+) -> SolveResult:
+    """One solution, a best one if there is an objective; or `all`, or up to `limit`, or only their `count`.
+
+    Listing and counting ignore the objective.
+    """
+    mode = "count" if count else "list" if all or limit is not None else "one"
+    try:
+        start = start_from(source, functions, budget or Budget(), ask)
+    except LimitReached as stop:
+        return SolveResult("gave_up", (), 0, False, None, False, stop.message, (), False, {})
+    return Solving(start, method, mode, limit, seed, trace).run()
+
+
+def solutions(
+    source: Program | Engine,
+    *,
+    method: str = "auto",
+    seed: int = 0,
+    functions: Functions | None = None,
+    ask: Asker | None = None,
+    budget: Budget | None = None,
+) -> Iterator[Solution]:
+    """Every solution, each found when it is asked for. Raises `LimitReached` if some may be missing."""
+    return Solving(start_from(source, functions, budget or Budget(), ask), method, "list", None, seed, None).stream()
+
+
+class Solving:
+    """One run. `mode` is "one", "list" or "count". `result` says what is known, also after an interruption."""
+
+    def __init__(self, start: Start, method: str, mode: str, limit: int | None, seed: int, trace: Trace | None) -> None:
+        kernels.require_fresh()
+        program = start.program
+        if method not in METHODS:
+            raise InputError(
+                f"there is no method {method}", hint=suggest(method, METHODS, f"choose from: {', '.join(METHODS)}")
+            )
+        if not program.decisions:
+            position = Position(Source(program.files[-1], ""), 0)
+            raise InputError("the program has no decision variables to solve for", position, "add a `var` statement")
+        if limit is not None and limit < 1:
+            raise InputError(f"a limit of {limit} leaves no solution to find", hint="give 1 or more")
+        self._start = start
+        self._settings = method, seed, trace
+        self._mode = "best" if mode == "one" and program.objective else mode
+        self._limit = min(limit or NO_LIMIT, NO_LIMIT)
+        self._method: Method | None = None
+        self._found: list[Solution] = []
+        self._objective: Value = None
+        self._is_over = False
+        self._conflict: tuple[tuple[Any, ...], bool] = (), False
+
+    def run(self) -> SolveResult:
+        try:
+            self._search()
+        except LimitReached as limit:
+            return self.result(limit.message)
+        except MemoryError:
+            return self.result("the machine ran out of memory")
+        return self.result()
+
+    def stream(self) -> Iterator[Solution]:
+        method = self._prepare()
+        yield from map(self._checked, method.solutions())
+        if method.failure:
+            raise LimitReached(method.failure)
+
+    def result(self, stopped_by: str = "") -> SolveResult:
+        method = self._method
+        count = method.counted if method and self._mode == "count" else len(self._found)
+        reason = (
+            ""
+            if self._is_over and not (method and method.failure)
+            else stopped_by or (method.failure if method else "")
+        )
+        is_enough = count > 0 and (not reason or self._mode == "best")
+        status = "solved" if is_enough else "gave_up" if reason else "unsolvable"
+        if status == "unsolvable":
+            reason = "the constraints cannot all hold"
+        complete = status == "unsolvable" or (self._mode in ("list", "count") and not reason and count < self._limit)
+        stats: dict[str, Any] = {"method": self._settings[0], "seconds": round(self._start.budget.elapsed, 3)}
+        if method:
+            stats |= {
+                "variables": len(method.model.slots),
+                "constraints": len(method.model.sources),
+                **method.counters(),
+            }
+        optimal = self._mode == "best" and status == "solved" and not reason
+        return SolveResult(
+            status, self._found, count, complete, self._objective, optimal, reason, *self._conflict, stats
+        )
+
+    def _prepare(self) -> Method:
+        start, (name, seed, trace) = self._start, self._settings
+        start.budget.activity = lambda: "building the model"
+        matcher = Matcher(start.program, start.database())
+        DerivedRelations(matcher)
+        model = model_of(matcher, self._mode == "best")
+        self._checker = Checker(matcher, model, self._mode == "best")
+        self._labels: dict[str, dict[Row, str]] = {name: {} for name in start.program.decisions}
+        for slot in model.slots:
+            self._labels[slot.name][slot.indexes] = label(slot.name, slot.indexes)
+        self._keys = [key for labels in self._labels.values() for key in labels.values()]
+        self._decoders = [(slot.variable, slot.decoded) for slot in model.slots if slot.decoded]
+        module, kind = _HOMES[name]
+        method: Method = getattr(import_module(f"prodsys.constraints.{module}"), kind)(
+            model, matcher.database.meter, seed, trace
+        )
+        self._method = method
+        start.budget.activity = self._activity
+        return method
+
+    def _activity(self) -> str:
+        if self._objective is not None:
+            return f"searching (the best so far is {self._objective})"
+        return f"searching ({counted(len(self._found), 'solution')})" if self._mode == "list" else "searching"
+
+    def _search(self) -> None:
+        method = self._prepare()
+        if self._mode == "count":
+            method.count(self._limit)
+        elif self._mode == "best":
+            for values in method.improving():
+                self._found = [self._checked(values)]
+        elif self._mode == "list":
+            self._found.extend(map(self._checked, islice(method.solutions(), self._limit)))
+        elif (first := method.first()) is not None:
+            self._found.append(self._checked(first))
+        self._is_over = True
+        if not (self._found or method.counted or method.failure):
+            from prodsys.constraints.conflicts import conflict_in
+
+            self._start.budget.activity = lambda: "looking for the conflict"
+            self._conflict = conflict_in(method.model, self._start.program, self._start.budget)
+
+    def _checked(self, values: Values) -> Solution:
+        row = list(values[: len(self._keys)])
+        for variable, decoded in self._decoders:
+            row[variable] = decoded[row[variable]]
+        self._objective = self._checker.check(row)
+        solution = Solution(zip(self._keys, row, strict=True))
+        solution.labels = self._labels
+        return solution

@@ -1,0 +1,179 @@
+"""Values that depend on decision variables, and the variables and constraints that stand for them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from math import lcm
+from typing import Any, TypeAlias
+
+from prodsys.constraints.arithmetic import exact
+from prodsys.constraints.model import LIMIT, Constraint, Model, Relation, Sum, Values
+from prodsys.language.values import Value
+
+Number: TypeAlias = int | Fraction
+# A `Symbolic`, or a value that is known already.
+Term: TypeAlias = Any
+
+
+class Symbolic:
+    inputs: Iterable[int]
+    value: Callable[..., Value]  # of the variables' values
+
+
+class Linear(Symbolic):
+    """A number; or with `is_bool`, true as 1 and false as 0."""
+
+    def __init__(self, weights: dict[int, Number], constant: Number = 0, is_bool: bool = False) -> None:
+        self.inputs = self.weights = weights
+        self.constant = constant
+        self.is_bool = is_bool
+
+    def value(self, values: Values) -> Value:
+        total = self.constant + sum([weight * values[each] for each, weight in self.weights.items()])
+        return bool(total) if self.is_bool else total
+
+    @property
+    def scale(self) -> int:
+        """The least factor that makes it whole."""
+        return lcm(self.constant.denominator, *[weight.denominator for weight in self.weights.values()])
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the language would hold it as an int. A fraction that happens to be whole is a float there."""
+        return isinstance(self.constant, int) and all(isinstance(weight, int) for weight in self.weights.values())
+
+
+class Coded(Symbolic):
+    """A value of any kind, as its place in a list that all such variables share."""
+
+    def __init__(self, variable: int, symbols: list[Value]) -> None:
+        self.variable = variable
+        self.inputs = (variable,)
+        self._symbols = symbols
+
+    def value(self, values: Values) -> Value:
+        return self._symbols[values[self.variable]]
+
+
+class Opaque(Symbolic):
+    """A Python function of other terms."""
+
+    def __init__(self, function: Callable[[Values], Value], operands: Iterable[Term]) -> None:
+        self.inputs = dict.fromkeys(each for term in operands if isinstance(term, Symbolic) for each in term.inputs)
+        self._function = function
+
+    def value(self, values: Values) -> Value:
+        return self._function(values)
+
+
+def value_of(term: Term, values: Values) -> Value:
+    return term.value(values) if isinstance(term, Symbolic) else term
+
+
+def identity(term: Term) -> object:
+    """Equal for terms that are sure to be equal."""
+    if isinstance(term, Linear):
+        return tuple(term.weights.items()), term.constant
+    return term.inputs if isinstance(term, Coded) else term
+
+
+def is_number(term: Term) -> bool:
+    return isinstance(term, Linear | int | Fraction) or isinstance(exact(term), Fraction)
+
+
+def linear(term: Term) -> Linear:
+    return term if isinstance(term, Linear) else Linear({}, exact(term) + 0)
+
+
+def weighted(parts: Iterable[tuple[Number, Term]]) -> Linear:
+    weights: dict[int, Number] = {}
+    constant: Number = 0
+    for factor, term in parts:
+        part = linear(term)
+        constant += factor * part.constant
+        for variable, weight in part.weights.items():
+            weights[variable] = weights.get(variable, 0) + factor * weight
+    return Linear({variable: weight for variable, weight in weights.items() if weight}, constant)
+
+
+class TooLarge(Exception):
+    """A number could pass the model's limit. Python then computes it in the solver's place."""
+
+
+class Variables:
+    """Makes a model's variables. A definition that was made before is not made again."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.symbols: list[Value] = []
+        self._codes: dict[Value, int] = {}
+        self._defined: dict[tuple[type, Relation], int] = {}
+
+    def code(self, value: Value) -> int:
+        code = self._codes.setdefault(value, len(self.symbols))
+        if code == len(self.symbols):
+            self.symbols.append(value)
+        return code
+
+    def encoded(self, values: Sequence[Value]) -> tuple[list[int], Callable[[int], Term]]:
+        """An integer for each value, and how to make a term of a variable that takes those."""
+        numbers = [exact(value) for value in values]
+        if all(isinstance(number, int | Fraction) for number in numbers):
+            scale = lcm(*[number.denominator for number in numbers])
+            is_whole, is_bool = (all(isinstance(number, kind) for number in numbers) for kind in (int, bool))
+            scaled = [int(number * scale) for number in numbers]
+            if all(abs(number) < LIMIT for number in scaled):
+                self.model.has_fractions |= not is_whole
+                return scaled, lambda variable: Linear({variable: 1 if is_whole else Fraction(1, scale)}, 0, is_bool)
+        return list(map(self.code, numbers)), lambda variable: Coded(variable, self.symbols)
+
+    def define(self, relation: Relation, domain: Sequence[int]) -> int:
+        if domain[0] <= -LIMIT or domain[-1] >= LIMIT:
+            raise TooLarge
+        key = type(relation), relation
+        is_shareable = not isinstance(relation[-1], Mapping)
+        if is_shareable and key in self._defined:
+            return self._defined[key]
+        target = self.model.variable(domain)
+        self.model.constraints.append(Constraint(relation, target))
+        if is_shareable:
+            self._defined[key] = target
+        return target
+
+    def bounds(self, term: Linear) -> tuple[Number, Number]:
+        low = high = term.constant
+        for variable, weight in term.weights.items():
+            domain = self.model.domains[variable] or (0,)
+            low += weight * domain[0 if weight > 0 else -1]
+            high += weight * domain[-1 if weight > 0 else 0]
+        return low, high
+
+    def sum_of(self, term: Linear, relation: str, scale: int = 1) -> Sum:
+        """The term times `scale`, which must make it whole."""
+        weights = {variable: int(weight * scale) for variable, weight in sorted(term.weights.items())}
+        constant = int(term.constant * scale)
+        domains = (self.model.domains[variable] or (0,) for variable in weights)
+        reach = sum(
+            [abs(w) * max(-domain[0], domain[-1], 1) for w, domain in zip(weights.values(), domains, strict=True)]
+        )
+        if abs(constant) + reach >= LIMIT:
+            raise TooLarge
+        return Sum(tuple(weights), tuple(weights.values()), constant, relation)
+
+    def variable(self, term: Linear, scale: int = 1) -> int:
+        """A variable that equals the term times `scale`."""
+        total = self.sum_of(term, "value", scale)
+        if total.weights == (1,) and not total.constant:
+            return total.inputs[0]
+        low, high = self.bounds(term)
+        return self.define(total, range(int(low * scale), int(high * scale) + 1))
+
+    def size(self, variables: Iterable[int], most: int) -> int:
+        """How many combinations of values they have; anything above `most` if it is more."""
+        size = 1
+        for variable in variables:
+            size *= len(self.model.domains[variable])
+            if size > most:
+                break
+        return size

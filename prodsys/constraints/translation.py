@@ -1,0 +1,302 @@
+"""Turns expressions and conditions that mention decision variables into terms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial, reduce
+from itertools import combinations
+from typing import NamedTuple
+
+from prodsys.constraints import arithmetic
+from prodsys.constraints.algebra import Algebra
+from prodsys.constraints.cases import Bindings, Split, Splitter
+from prodsys.constraints.decisions import Decisions
+from prodsys.constraints.logic import Truth
+from prodsys.constraints.model import Model
+from prodsys.constraints.terms import Linear, Symbolic, Term, identity, value_of
+from prodsys.errors import Error, Position
+from prodsys.language import nodes
+from prodsys.language.nodes import Condition, Conditions, Expression
+from prodsys.language.values import Row, Value
+from prodsys.matching import runtime
+from prodsys.matching.expressions import supplied_value
+from prodsys.matching.failures import run_error
+from prodsys.matching.queries import Matcher, Origin
+
+
+class Case(NamedTuple):
+    """A match of the conditions that the matcher can settle. It counts if `keys` take `values`, and the guards hold."""
+
+    bindings: dict[str, Term]
+    split: Split
+    keys: tuple[Term, ...]
+    values: Row
+    defined: list[Truth]
+
+
+class Translator:
+    def __init__(self, matcher: Matcher, model: Model) -> None:
+        self.algebra = Algebra(model, matcher.database.meter)
+        self.splitter = Splitter(matcher)
+        self.decisions = {
+            name: Decisions(each, matcher, self.algebra) for name, each in matcher.program.decisions.items()
+        }
+        self._matcher = matcher
+        self.owner = "a constraint"
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.owner, self.algebra.position)
+
+    def locate(self, position: Position, bindings: Bindings) -> None:
+        """Say where the errors of what comes next belong."""
+        owner = self.owner
+
+        def wrap(error: Exception) -> Exception:
+            known = {name: term for name, term in bindings.items() if not isinstance(term, Symbolic)}
+            return error if isinstance(error, Error | MemoryError) else run_error(error, owner, position, known)
+
+        self.algebra.position, self.algebra.wrap = position, wrap
+
+    @contextmanager
+    def partiality(self) -> Iterator[list[Truth]]:
+        """Gathers what the terms made within need in order to have values."""
+        outer, self.algebra.defined = self.algebra.defined, []
+        try:
+            yield self.algebra.defined
+        finally:
+            self.algebra.defined = outer
+
+    def cases(self, conditions: Conditions, bindings: Bindings) -> list[Case]:
+        found = []
+        for inner, split in self.splitter.cases(conditions, bindings, self.origin):
+            with self.partiality() as defined:
+                for variable, value, _ in split.definitions:
+                    inner[variable.name] = self.term(value, inner)
+                keys = tuple([self.term(key, inner) for key, _ in split.lookups])
+            found.append(Case(inner, split, keys, tuple([inner.pop(name) for _, name in split.lookups]), defined))
+        return found
+
+    def counts(self, case: Case) -> Truth:
+        algebra = self.algebra
+        equal = (
+            algebra.reified(algebra.compare(key, "==", value))
+            for key, value in zip(case.keys, case.values, strict=True)
+        )
+        return algebra.all_of(
+            [*case.defined, *equal, *(self.truth(guard, case.bindings) for guard in case.split.guards)]
+        )
+
+    def exists(self, conditions: Conditions, bindings: Bindings, outer: Sequence[str]) -> Truth:
+        shared = {name: bindings[name] for name in outer if name in bindings}
+        return self.algebra.any_of([self.counts(case) for case in self.cases(conditions, shared)])
+
+    def truth(self, condition: Condition, bindings: Bindings) -> Truth:
+        algebra = self.algebra
+        self.locate(condition.position, bindings)
+        match condition:
+            case nodes.Not(inner, outer):
+                return algebra.negation(self.exists(inner, bindings, outer))
+            case nodes.Exists(inner, outer):
+                return self.exists(inner, bindings, outer)
+            case nodes.Or(branches, outer):
+                return algebra.any_of([self.exists(branch, bindings, outer) for branch in branches])
+            case nodes.Forall(left, right, outer):
+                return algebra.all_of(
+                    algebra.any_of(
+                        [algebra.negation(self.counts(case)), self.exists(right, case.bindings, tuple(case.bindings))]
+                    )
+                    for case in self.cases(left, {name: bindings[name] for name in outer})
+                )
+        with self.partiality() as defined:
+            parts = [algebra.reified(relation) for relation in self.relations(condition, bindings)]
+        return algebra.all_of(defined + parts)
+
+    def relations(self, condition: Condition, bindings: Bindings) -> list[Term]:
+        """What a test, a `=` or an `in` asks for."""
+        algebra = self.algebra
+        match condition:
+            case nodes.Test(nodes.Chain(signs, operands)) if signs[0] in nodes.COMPARISONS:
+                terms = self.terms(operands, bindings)
+                return [algebra.compare(terms[i], sign, terms[i + 1]) for i, sign in enumerate(signs)]
+            case nodes.Test(expression):
+                return [algebra.holds(self.term(expression, bindings))]
+            case nodes.Bind(variable, value):
+                return [algebra.compare(bindings[variable.name], "==", self.term(value, bindings))]
+        assert isinstance(condition, nodes.Member)
+        element, collection = self.term(condition.element, bindings), condition.collection
+        if isinstance(collection, nodes.Range):
+            low, high = self.terms(collection, bindings)
+            if all(type(t) is int or (isinstance(t, Linear) and t.is_whole) for t in (element, low, high)):
+                return [algebra.compare(low, "<=", element), algebra.compare(element, "<=", high)]
+            return [
+                algebra.holds(
+                    algebra.opaque(lambda *ends: runtime.in_range(*map(arithmetic.plain, ends)), element, low, high)
+                )
+            ]
+        if isinstance(collection, nodes.TypeSet):
+            members = list(self._matcher.program.types[collection.name])
+        else:
+            members = self.terms(collection.items, bindings)
+        return [algebra.at_least(1, [algebra.reified(algebra.compare(element, "==", member)) for member in members])]
+
+    def terms(self, expressions: Sequence[Expression], bindings: Bindings) -> list[Term]:
+        return [self.term(expression, bindings) for expression in expressions]
+
+    def term(self, node: Expression, bindings: Bindings) -> Term:
+        if isinstance(node, nodes.Variable):
+            return bindings[node.name]
+        if not self.splitter.is_open(node, bindings):
+            return self.splitter.value(node, bindings, self.origin)
+        algebra = self.algebra
+        match node:
+            case nodes.Decision(name, indexes):
+                try:
+                    return self.decisions[name].at(self.terms(indexes, bindings))
+                except LookupError as error:
+                    raise algebra.wrap(error) from None
+            case nodes.Chain(signs, operands) if signs[0] in ("and", "or"):
+                return self._connected(signs[0], operands, bindings)
+            case nodes.Chain(signs, operands):
+                first, *others = terms = self.terms(operands, bindings)
+                if signs[0] in nodes.COMPARISONS:
+                    return algebra.all_of(
+                        algebra.reified(algebra.compare(terms[i], s, terms[i + 1])) for i, s in enumerate(signs)
+                    )
+                return reduce(
+                    lambda left, step: algebra.operate(step[0], left, step[1]), zip(signs, others, strict=True), first
+                )
+            case nodes.Unary("not", operand):
+                return algebra.negation(self._truthy(self.term(operand, bindings)))
+            case nodes.Unary(sign, operand):
+                return algebra.operate(sign, 0, self.term(operand, bindings))
+            case nodes.Choice(test, chosen, otherwise):
+                holds = self.exists(test.conditions, bindings, test.outer)
+                return self._choice(holds, lambda: self.term(chosen, bindings), lambda: self.term(otherwise, bindings))
+            case nodes.Call():
+                return self._call(node, self.terms(node.arguments, bindings))
+            case nodes.Aggregate():
+                return self._aggregate(node, bindings)
+            case nodes.Format(pieces):
+                parts = [
+                    algebra.opaque(partial(arithmetic.call, "", runtime.formatted), *self.terms(p, bindings))
+                    for p in pieces
+                ]
+                return algebra.tabulated(algebra.opaque(lambda *texts: "".join(texts), *parts))
+        assert isinstance(node, nodes.Exists)
+        return self.exists(node.conditions, bindings, node.outer)
+
+    def distinct(self, elements: Sequence[tuple[Truth, Term]]) -> Truth:
+        algebra = self.algebra
+        return algebra.all_of(
+            algebra.negation(algebra.all_of([one, other, algebra.reified(algebra.compare(a, "==", b))]))
+            for (one, a), (other, b) in combinations(elements, 2)
+        )
+
+    def elements(self, node: nodes.Aggregate, cases: Sequence[Case]) -> list[tuple[Truth, Term]]:
+        """Whether each match counts, and its element."""
+        where = self.algebra.position, self.algebra.wrap
+        guarded = ((self.counts(case), case.bindings) for case in cases)
+        found = [(g, self._under(g, partial(self.term, node.element, inner))) for g, inner in guarded if g is not False]
+        self.algebra.position, self.algebra.wrap = where
+        return found
+
+    def _under(self, guard: Truth, make: Callable[[], Term]) -> Term:
+        """A term that needs a value only where the guard holds."""
+        if guard is True:
+            return make()
+        with self.partiality() as defined:
+            term = make()
+        self.algebra.defined += (self.algebra.any_of([self.algebra.negation(guard), each]) for each in defined)
+        return term
+
+    def _choice(self, holds: Truth, chosen: Callable[[], Term], otherwise: Callable[[], Term]) -> Term:
+        if isinstance(holds, bool):
+            return chosen() if holds else otherwise()
+        return self.algebra.choice(
+            holds, self._under(holds, chosen), self._under(self.algebra.negation(holds), otherwise)
+        )
+
+    def _truthy(self, term: Term) -> Truth:
+        is_bool = isinstance(term, Linear) and term.is_bool
+        return term if is_bool else self.algebra.truth(self.algebra.tabulated(self.algebra.opaque(bool, term)))
+
+    def _connected(self, word: str, operands: Sequence[Expression], bindings: Bindings) -> Term:
+        result = self.term(operands[0], bindings)
+        for operand in operands[1:]:
+            options: list[Callable[[], Term]] = [
+                partial(lambda kept: kept, result),
+                partial(self.term, operand, bindings),
+            ]
+            result = self._choice(self._truthy(result), *options[:: 1 if word == "or" else -1])
+        return result
+
+    def _call(self, node: nodes.Call, arguments: list[Term]) -> Term:
+        algebra, name = self.algebra, node.function
+        if node.builtin and name in ("min", "max"):
+            return algebra.extreme(1 if name == "max" else -1, arguments)
+        if node.builtin and name == "abs" and isinstance(arguments[0], Linear):
+            return algebra.absolute(arguments[0])
+        if node.builtin and name == "all_different":
+            return self.distinct([(True, argument) for argument in arguments])
+        if not node.builtin and (body := self._matcher.program.functions[name].body):
+            return self.term(body, dict(zip(self._matcher.program.functions[name].parameters, arguments, strict=True)))
+        function = runtime.BUILTINS[name] if node.builtin else supplied_value(self._matcher.database, name)
+        algebra.model.has_fractions = True
+        return algebra.tabulated(algebra.opaque(partial(arithmetic.call, name * node.builtin, function), *arguments))
+
+    def _aggregate(self, node: nodes.Aggregate, bindings: Bindings) -> Term:
+        algebra, function = self.algebra, node.function
+        cases = self.cases(node.conditions, {name: bindings[name] for name in node.outer})
+        if function in ("sum", "count", "the") and (looked_up := self._looked_up(node, cases)) is not None:
+            return looked_up
+        elements = self.elements(node, cases)
+        if function in ("sum", "count"):
+            return algebra.total([algebra.choice(guard, term, 0) for guard, term in elements])
+        if function == "product":
+            return reduce(
+                partial(algebra.operate, "*"), [algebra.choice(guard, term, 1) for guard, term in elements], 1
+            )
+        if function == "all_different":
+            return self.distinct(elements)
+        if function == "mean":
+            total = algebra.total([algebra.choice(guard, term, 0) for guard, term in elements])
+            return algebra.operate("/", total, algebra.total([guard for guard, _ in elements]))
+        if function in ("min", "max") and elements and all(isinstance(term, Linear | int) for _, term in elements):
+            sign = 1 if function == "max" else -1
+            algebra.defined.append(algebra.any_of([guard for guard, _ in elements]))
+            ends = [algebra.bounds(term)[sign < 0] if isinstance(term, Linear) else term for _, term in elements]
+            neutral = min(ends) if sign > 0 else max(ends)
+            return algebra.extreme(sign, [algebra.choice(guard, term, neutral) for guard, term in elements])
+        extra = [] if node.separator is None else [self.term(node.separator, bindings)]
+
+        def compute(values: Sequence[int]) -> Value:
+            counted = [value_of(term, values) for guard, term in elements if value_of(guard, values)]
+            return arithmetic.aggregate(function, counted, *(value_of(each, values) for each in extra))
+
+        algebra.model.has_fractions = True
+        return algebra.tabulated(algebra.lazy(compute, [*(part for element in elements for part in element), *extra]))
+
+    def _looked_up(self, node: nodes.Aggregate, cases: Sequence[Case]) -> Term | None:
+        """`sum(?d for distance(?i, next[?i], ?d))` is one table for each key, which bounds it far better."""
+        if not cases or not cases[0].keys or cases[0].split.guards or any(case.defined for case in cases):
+            return None
+        if self.splitter.is_open(node.element, cases[0].bindings):
+            return None
+        groups: dict[tuple[object, ...], tuple[tuple[Term, ...], dict[Row, list[Value]]]] = {}
+        for case in cases:
+            rows = groups.setdefault(tuple(map(identity, case.keys)), (case.keys, {}))[1]
+            rows.setdefault(tuple(map(arithmetic.exact, case.values)), []).append(
+                self.term(node.element, case.bindings)
+            )
+        if node.function == "the" and len(groups) > 1:
+            return None
+        algebra = self.algebra
+        parts = [
+            algebra.tabulated(
+                algebra.opaque(lambda *row, rows=rows: arithmetic.aggregate(node.function, rows.get(row, ())), *keys)
+            )
+            for keys, rows in groups.values()
+        ]
+        return parts[0] if node.function == "the" else algebra.total(parts)

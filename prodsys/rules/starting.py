@@ -1,0 +1,48 @@
+"""Where planning, solving and playing start: a program, its facts once the rules have run, and what it needs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from prodsys.database.tables import Database
+from prodsys.errors import LimitReached
+from prodsys.language.program import Compiled, Program
+from prodsys.language.values import Fact, Value
+from prodsys.limits import Budget, Meter
+
+if TYPE_CHECKING:
+    from prodsys.rules.actions import Asker
+    from prodsys.rules.engine import Engine
+
+Functions = Mapping[str, Callable[..., Value]]
+
+
+class Start(NamedTuple):
+    program: Program
+    facts: Sequence[Fact]  # none of them derived
+    functions: Functions
+    budget: Budget
+    output: Sequence[str] = ()  # what the rules printed on the way here
+
+    def database(self) -> Database:
+        database = Database(Meter(self.budget), self.functions)
+        database.add_facts(self.facts)
+        return database
+
+
+def start_from(
+    source: Program | Engine, functions: Functions | None, budget: Budget, ask: Asker | None = None
+) -> Start:
+    """An engine's present facts; or a program's, once its rules have run with no regard to the goal."""
+    if not isinstance(source, Program):
+        return Start(source.program, source.base_facts(), {**source.functions, **(functions or {})}, budget)
+    if not source.rules:
+        return Start(source, source.facts, functions or {}, budget)
+    from prodsys.rules.engine import Engine
+
+    engine = Engine(source._replace(goals=(), compiled=Compiled()), functions=functions, ask=ask, budget=budget)
+    result = engine.run()
+    if result.status == "gave_up":
+        raise LimitReached(result.reason)
+    return Start(source, engine.base_facts(), functions or {}, budget, result.output)
