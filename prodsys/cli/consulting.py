@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from prodsys.cli.watch import ProgressLine
@@ -16,10 +19,14 @@ if TYPE_CHECKING:
 
 
 def asker(answers_path: str | None, line: ProgressLine) -> Asker | None:
-    if answers_path:
+    if answers_path is not None:
         return _answers(answers_path)
     if sys.stdin is None or not sys.stdin.isatty():
         return None
+
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        with suppress(io.UnsupportedOperation):  # once it has been read from
+            sys.stdin.reconfigure(errors="replace")
 
     def ask(question: Question) -> object:
         with line.paused():
@@ -33,11 +40,19 @@ def _answers(path: str) -> dict[str, str]:
     from prodsys.rules.storage import read_document
 
     source = read_source(path)
-    answers = read_document(source, is_yaml=True, as_text=True) or {}
-    if not isinstance(answers, dict) or not all(isinstance(answer, str) for answer in answers.values()):
-        raise InputError(
-            "this is not a map of prompts to answers", Position(source, 0), 'write lines such as "Is it on?": yes'
-        )
+    root = read_document(source, is_yaml=True, as_nodes=True)
+    hint = 'write lines such as "Is it on?": yes'
+    if root is None or root.value == "":
+        return {}
+    if root.id != "mapping":
+        raise InputError("this is not a map of prompts to answers", Position(source, root.start_mark.index), hint)
+    answers: dict[str, str] = {}
+    for prompt, answer in root.value:
+        position = Position(source, prompt.start_mark.index)
+        if prompt.id != "scalar" or answer.id != "scalar":
+            raise InputError("this is not one prompt with one answer", position, hint)
+        if answers.setdefault(prompt.value, answer.value) != answer.value:
+            raise InputError(f'"{prompt.value}" has two answers', position, "remove one of them")
     return answers
 
 
@@ -67,10 +82,9 @@ def _reason(question: Question) -> str:
     at = match.position
     first, *others = at.source.text[at.offset :].split("\n")
     lines = [first]
-    for line in others:
-        if line[:1].strip():
-            break
-        lines.append(line)
-    rule = "\n".join(f"  {line}" for line in lines).rstrip()
+    lines += takewhile(lambda line: line[:1].strip() in ("", "#"), others)
+    while lines[-1][:1] == "#" or not lines[-1].strip():  # what follows the rule is about the next statement
+        lines.pop()
+    rule = "\n".join(f"  {line}".rstrip() for line in lines)
     matched = f"\nIt matches {', '.join(map(str, match.facts))}." if match.facts else ""
     return f"I am trying rule {match.rule} ({at.file}:{at.line}):\n{rule}{matched}"

@@ -38,9 +38,16 @@ def run_report(program: Program, options: Namespace, budget: Budget, line: Progr
         budget=budget,
     )
     options.keep = engine
-    shown = [name for names in options.show for name in names.split(",")]
+    shown = [name.strip() for names in options.show for name in names.split(",") if name.strip()]
     for name in shown:  # a misspelling should not cost a whole run
         engine.facts(name)
+    if options.why or options.why_not:
+        from prodsys.explaining.subjects import fact_in_question, rule_or_conditions
+
+        for subject in options.why:
+            fact_in_question(subject, program)
+        for subject in options.why_not:
+            rule_or_conditions(subject, program)
     if options.trace:
         data["trace"] = []
         engine.listen(trace, trace=True)

@@ -22,6 +22,8 @@ PYTHON_TYPES: dict[str, tuple[type, ...]] = {
     "any": (str, int, float, bool, Date),
 }
 _MEMBERS_SHOWN = 8
+_KINDS = "use a string, a number, a bool, a date or None"
+_FOR_MISSING = "leave out a value that is missing, so that its field takes the default"
 
 
 class WrongType(ValueError):
@@ -36,10 +38,16 @@ class WrongType(ValueError):
         return self._hint if isinstance(self._hint, str) else self._hint()
 
 
+def kind_of(value: object) -> str:
+    """`a list`, `an int`."""
+    name = type(value).__name__
+    return "None" if value is None else f"{'an' if name[0] in 'aeiouAEIO' else 'a'} {name}"
+
+
 def plain_value(value: Any) -> Value:
     """A Python value as the language holds it. Subclasses and NumPy's scalars become the plain kinds."""
-    if isinstance(value, float) and value != value:
-        raise WrongType("NaN is not a value", "give None for a value that is missing")
+    if isinstance(value, float | datetime.date) and value != value:
+        raise WrongType(f"{'NaN' if isinstance(value, float) else 'NaT'} is not a value", _FOR_MISSING)
     if value is None or type(value) in PYTHON_TYPES["any"]:
         return value
     if isinstance(value, datetime.datetime) and value.time() != datetime.time():
@@ -51,8 +59,14 @@ def plain_value(value: Any) -> Value:
     if isinstance(value, int | float):
         return int(value) if isinstance(value, int) else float(value)
     if getattr(value, "shape", None) == ():
-        return plain_value(value.item())
-    raise WrongType(f"a {type(value).__name__} is not a value", "use a string, a number, a bool, a date or None")
+        # By itself, `item` makes a date or a duration in nanoseconds an int, and leaves a long double as it is.
+        kind = getattr(getattr(value, "dtype", None), "kind", "")
+        if kind != "m":
+            item = float(value) if kind == "f" else (value.astype("datetime64[us]") if kind == "M" else value).item()
+            if type(item) is not type(value):
+                return plain_value(item)
+    hint = "convert it with float()" if hasattr(value, "as_integer_ratio") else _KINDS
+    raise WrongType(f"{kind_of(value)} is not a value", hint)
 
 
 def field_checker(
@@ -63,11 +77,19 @@ def field_checker(
     exact = PYTHON_TYPES.get(field.type, ())
     members = {} if exact else types[field.type]
     takes_none = not relation.declared or (isinstance(field.default, Literal) and field.default.value is None)
+    spellings: dict[Value, Value] = {}
+
+    def spelt() -> Mapping[Value, Value]:
+        if not spellings:
+            spellings.update({member: member for member in members})
+        return spellings
 
     def check(value: Value) -> Value:
         kind = type(value)
-        if kind in exact or value in members or (value is None and takes_none):
+        if kind in exact or (value is None and takes_none):
             return value
+        if value in members:  # true and 2.0 equal the members 1 and 2, but would not print as them
+            return value if kind is str or kind is int else spelt().get(value)
         if kind is int and field.type == "float":
             return float(value)
         subject = f"field {field.name} of {relation.name}"

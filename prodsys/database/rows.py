@@ -39,7 +39,7 @@ class RowMaker:
             return self._checks[column](plain_value(value))
         except (ValueError, OverflowError) as error:
             message = str(error)
-            if self.relation.name not in message:
+            if f" of {self.relation.name} " not in message:
                 message += f", for field {self.relation.fields[column].name or column + 1} of {self.relation.name}"
             raise InputError(message, self.relation.position, getattr(error, "hint", "")) from None
 

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from itertools import islice
+from typing import NamedTuple
 
-from prodsys.errors import InputError, counted, suggest
+from prodsys.errors import Position, RunError, counted
+from prodsys.explaining.evidence import Evidence
 from prodsys.explaining.misses import nearest
 from prodsys.explaining.results import Attempt, WhyNot
-from prodsys.explaining.subjects import conditions_of
+from prodsys.explaining.subjects import rule_or_conditions
 from prodsys.language import nodes
-from prodsys.language.analysis import binds, simple_effects
+from prodsys.language.analysis import binds, simple_effects, variables
 from prodsys.language.nodes import Conditions, Pattern
 from prodsys.language.printing import Printer
-from prodsys.language.values import Value
+from prodsys.language.values import Row, Value
 from prodsys.matching.blame import Bindings, Failure, first_failure, giving, known_values
 from prodsys.matching.derived import origin_of
 from prodsys.matching.queries import Matcher, Origin
@@ -24,20 +26,28 @@ from prodsys.rules.inspection import matches_of
 from prodsys.rules.relations import Relations
 
 _DEPTH = 4
-_MAX_ATTEMPTS = 10  # for one fact
+_MAX_FACTS = 8  # that are followed up, in all
+_MAX_ATTEMPTS = 10  # for the fact in question
+_MAX_INNER_ATTEMPTS = 3
+_MATCHES_TRIED = 10_000
+
+
+class _Way(NamedTuple):
+    """A statement that could give a fact. The conditions in `matching` tie it to that fact."""
+
+    origin: Origin
+    matching: Conditions
+    conditions: Conditions
+    position: Position
+    compiled: CompiledRule | None = None
+    asks: bool = False
 
 
 def explain(interpreter: Interpreter, relations: Relations, subject: Fact | str) -> WhyNot:
-    explainer = _Explainer(interpreter)
-    rules = {compiled.rule.name: compiled for compiled in interpreter.book.rules}
-    if isinstance(subject, str):
-        name = subject.strip()
-        if name in rules:
-            return explainer.rule(rules[name])
-        if name.isidentifier() and name not in relations.program.relations:
-            hint = suggest(name, [*rules, *relations.program.relations], 'name a rule, or a fact as in fever("Omar")')
-            raise InputError(f"there is no rule or relation {name}", hint=hint)
-    return explainer.conditions(str(subject), conditions_of(subject, relations))
+    explainer, asked = _Explainer(interpreter), rule_or_conditions(subject, relations.program)
+    if isinstance(asked, str):
+        return explainer.rule(next(compiled for compiled in interpreter.book.rules if compiled.rule.name == asked))
+    return explainer.conditions(str(subject).strip(), asked)
 
 
 class _Explainer:
@@ -48,9 +58,15 @@ class _Explainer:
         self._seen: set[str] = set()
 
     def rule(self, compiled: CompiledRule) -> WhyNot:
-        attempt = self._failing(compiled.origin, (), compiled.rule.conditions, _DEPTH)
-        summary = "has no match" if attempt else self._standing(compiled, {})
-        return WhyNot(compiled.origin.owner, summary, (attempt,) if attempt else ())
+        origin = compiled.origin
+        try:
+            attempt = self._failing(origin, (), compiled.rule.conditions, _DEPTH)
+            if attempt is None:
+                return WhyNot(origin.owner, self._standing(compiled))
+        except RunError as error:
+            return WhyNot(origin.owner, _raising(error))
+        cycle = self._interpreter.state_of(compiled).last_fired
+        return WhyNot(origin.owner, "has no match" + f" now, but fired in cycle {cycle}" * bool(cycle), (attempt,))
 
     def conditions(self, text: str, conditions: Conditions) -> WhyNot:
         origin = Origin("the question", conditions[0].position)
@@ -58,21 +74,22 @@ class _Explainer:
         if attempt is None:
             return WhyNot(text, "holds")
         if len(conditions) == 1 and isinstance(conditions[0], Pattern):
-            nothing = WhyNot(text, "does not hold: it was not given, and nothing can assert it")
-            return (attempt.because or nothing)._replace(misses=attempt.misses)
+            return (attempt.because or WhyNot(text, "does not hold"))._replace(misses=attempt.misses)
         return WhyNot(text, "does not hold", (attempt,))
 
     def _failing(self, origin: Origin, matching: Conditions, conditions: Conditions, depth: int) -> Attempt | None:
-        """None if the conditions hold. Those in `matching` tie the statement to the fact in question."""
+        """None if the conditions hold."""
         ties = tuple(condition for condition in matching if not isinstance(condition, nodes.Test))
         others = tuple(condition for condition in matching if isinstance(condition, nodes.Test))
         failure = first_failure(self._matcher, origin, ties + conditions + others, {})
         if failure is None:
             return None
-        misses, bindings = nearest(self._matcher, origin, failure)
-        if failure.condition in matching:
+        misses, bindings = nearest(self._matcher, origin, failure, depth > _DEPTH or failure.condition in matching)
+        if failure.condition in matching and not isinstance(failure.condition, Pattern):
             return Attempt(origin.owner, origin.position, "gives other values", "", misses if others else ())
-        fixed = {name: bindings[name] for name in binds(ties) if name in bindings}
+        fixed = {
+            name: bindings[name] for name in binds(t for t in ties if isinstance(t, nodes.Bind)) if name in bindings
+        }
         text = Printer(self._program, fixed | dict(failure.given)).condition(failure.condition)
         because = self._missing(origin, failure, bindings, depth - 1) if depth else None
         return Attempt(origin.owner, failure.condition.position, "fails", text, misses, because)
@@ -83,59 +100,84 @@ class _Explainer:
         if not isinstance(pattern, Pattern):
             return None
         text = Printer(self._program, bindings).condition(pattern)
-        if text in self._seen:
+        if text in self._seen or len(self._seen) >= _MAX_FACTS:
             return None
-        self._seen.add(text)
         values = known_values(self._matcher, origin, pattern, bindings)
-        attempts = tuple(islice(self._attempts(pattern.relation, values, depth), _MAX_ATTEMPTS))
+        unknown = [term for column, term in enumerate(pattern.arguments) if term and column not in values]
+        if len(variables(tuple(unknown))) != len(unknown) or not all(type(term) is nodes.Variable for term in unknown):
+            return None  # the known values alone do not say which facts would do
+        self._seen.add(text)
+        is_asked = depth == _DEPTH
+        ways = list(self._ways(pattern.relation, values))
         removal = self._removal(pattern.relation, values)
-        return WhyNot(text, f"does not hold{removal}", attempts) if attempts or removal else None
+        if not (ways or removal):
+            return WhyNot(text, "does not hold: it was not given, and no rule can give it") if is_asked else None
+        most = _MAX_ATTEMPTS if is_asked else _MAX_INNER_ATTEMPTS
+        attempts = tuple(self._attempt(way, bool(removal), depth) for way in ways[:most])
+        more = f" ({most} of the {len(ways)} ways to it follow)" * (len(ways) > most)
+        return WhyNot(text, f"does not hold{removal}{more}", attempts)
 
-    def _attempts(self, relation: str, values: Mapping[int, Value], depth: int) -> Iterator[Attempt]:
+    def _ways(self, name: str, values: Mapping[int, Value]) -> Iterator[_Way]:
+        relation = self._program.relations[name]
         for stratum in self._program.strata:
             for derivation in stratum.derivations:
-                if (matching := giving(derivation, self._program.relations[relation], values)) is not None:
-                    if attempt := self._failing(origin_of(derivation), matching, derivation.conditions, depth):
-                        yield attempt
+                if (matching := giving(derivation, relation, values)) is not None:
+                    yield _Way(origin_of(derivation), matching, derivation.conditions, derivation.position)
         for compiled in self._interpreter.book.rules:
             for scope, effect in simple_effects(compiled.rule.effects):
-                if (matching := giving(effect, self._program.relations[relation], values)) is not None:
-                    attempt = self._failing(compiled.origin, matching, compiled.rule.conditions + scope, depth)
-                    if attempt is None:
-                        ties = {
-                            tie.variable.name: tie.value.value
-                            for tie in matching
-                            if isinstance(tie, nodes.Bind) and isinstance(tie.value, nodes.Literal)
-                        }
-                        outcome = self._standing(compiled, ties)
-                        if isinstance(effect, nodes.Ask) and outcome.startswith("has fired"):
-                            outcome = "asked for it, and got another answer"
-                        attempt = Attempt(compiled.origin.owner, effect.position, outcome)
-                    yield attempt
+                if isinstance(effect, nodes.Modify) and not any(column in values for column, _ in effect.changes):
+                    continue  # it needs such a fact to start from
+                if (matching := giving(effect, relation, values)) is not None:
+                    conditions, asks = compiled.rule.conditions + scope, isinstance(effect, nodes.Ask)
+                    yield _Way(compiled.origin, matching, conditions, effect.position, compiled, asks)
 
-    def _standing(self, compiled: CompiledRule, wanted: Bindings) -> str:
-        """What has become of the matches of a rule whose conditions hold."""
+    def _attempt(self, way: _Way, has_gone: bool, depth: int) -> Attempt:
+        try:
+            if attempt := self._failing(way.origin, way.matching, way.conditions, depth):
+                return attempt
+            outcome = self._standing(way.compiled, way) if way.compiled else "gives other values"
+        except RunError as error:  # the values in question may be ones that a run never tries
+            return Attempt(way.origin.owner, error.position or way.position, _raising(error))
+        if way.asks and outcome.startswith("has fired") and not has_gone:
+            outcome = "asked for it, and got another answer"
+        return Attempt(way.origin.owner, way.position, outcome)
+
+    def _standing(self, compiled: CompiledRule, way: _Way | None = None) -> str:
+        """What has become of the matches of a rule whose conditions hold; or of those that give a fact."""
         interpreter, group = self._interpreter, compiled.rule.group
         state = interpreter.state_of(compiled)
-        fired = [
-            state.has_fired(match)
-            for match in matches_of(interpreter, compiled)
-            if all(wanted.get(name, value) == value for name, value in compiled.bindings(match).items())
-        ]
+        matches = matches_of(interpreter, compiled)
+        if way is not None:
+            names = [name for name in compiled.names if name.startswith("?")]
+            cases = Evidence(self._matcher, way.origin).matches(way.conditions + way.matching, {})
+            wanted = {tuple(bindings[name] for name in names) for bindings, _ in islice(cases, _MATCHES_TRIED)}
+            matches = (match for match in matches if tuple(compiled.bindings(match).values()) in wanted)
+        fired = [state.has_fired(match) for match in matches]
         if all(fired):
             return f"has fired already on its {counted(len(fired), 'match', 'matches')}, and a match fires once"
         ready = f"has {counted(fired.count(False), 'match', 'matches')} ready"
-        if group != interpreter.focus[-1]:
-            return f"{ready}, but its group {group} does not have the focus"
         if interpreter.goal_holds():
             return f"{ready}, but the goal holds, which ends a run"
+        if group not in interpreter.focus:
+            return f"{ready}, but its group {group} does not have the focus"
         return f"{ready}, but a rule halted the run" if interpreter.halted else f"{ready}, still to fire"
 
     def _removal(self, relation: str, values: Mapping[int, Value]) -> str:
-        for change in reversed(self._interpreter.memory.history):
-            if change.table.name == relation and all(change.row[column] == value for column, value in values.items()):
+        def fits(name: str, row: Row) -> bool:
+            return name == relation and all(row[column] == value for column, value in values.items())
+
+        memory, printer = self._interpreter.memory, Printer(self._program)
+        for change in reversed(memory.history):
+            if fits(change.table.name, change.row):
                 cause = change.remover
                 who = f"{cause.rule.origin.owner}, in cycle {cause.cycle}" if cause else "the embedding program"
-                fact = Printer(self._program).fact(relation, change.row)
-                return f": {fact} was {'retracted' if change.mask & 1 else 'modified'} by {who}"
+                verb = "retracted" if change.mask & 1 else "modified"
+                return f": {printer.fact(relation, change.row)} was {verb} by {who}"
+        for name, row in memory.initial:
+            if fits(name, row):
+                return f": {printer.fact(name, row)} was given, and went too long ago to say how"
         return ""
+
+
+def _raising(error: RunError) -> str:
+    return f"would raise an error: {error.message}"

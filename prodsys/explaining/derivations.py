@@ -11,7 +11,7 @@ from prodsys.errors import InputError, RunError
 from prodsys.explaining.evidence import Evidence
 from prodsys.explaining.past import Past
 from prodsys.explaining.results import Why
-from prodsys.explaining.subjects import conditions_of
+from prodsys.explaining.subjects import fact_in_question
 from prodsys.language import nodes
 from prodsys.language.analysis import reads, simple_effects
 from prodsys.language.nodes import Conditions
@@ -20,19 +20,18 @@ from prodsys.language.values import Row
 from prodsys.matching.blame import Bindings, giving
 from prodsys.matching.derived import origin_of
 from prodsys.matching.queries import Matcher, Origin
+from prodsys.rules.compiled import CompiledRule
 from prodsys.rules.cycle import Interpreter
 from prodsys.rules.facts import Fact
 from prodsys.rules.memory import Cause
 from prodsys.rules.relations import Relations
 
-MAX_STEPS = 2_000
+MAX_SEARCHES = 2_000  # steps that must match conditions again; the others only read what a firing recorded
 
 
 def explain(interpreter: Interpreter, relations: Relations, subject: Fact | str) -> Why:
     program = interpreter.book.program
-    conditions = conditions_of(subject, relations)
-    if len(conditions) != 1 or not isinstance(conditions[0], nodes.Pattern):
-        raise InputError(f"{subject} is not one fact", hint='write it as in fever("Omar")')
+    conditions = (fact_in_question(subject, program),)
     evidence = Evidence(Matcher(program, interpreter.database), Origin("the question", conditions[0].position))
     match = next(evidence.matches(conditions, {}), None)
     if match is None:
@@ -56,12 +55,11 @@ class _Tracer:
         self._known: dict[object, Why] = {}
         self._open: list[tuple[int, int, Why, Cause | None]] = []
         self._serial = count()
+        self._searches = 0
 
     def trace(self, name: str, row: Row) -> Why:
         root = self._node(name, row, self._present.table(name).rows[row], self._present.clock)
-        for _ in range(MAX_STEPS):
-            if not self._open:
-                break
+        while self._open and self._searches < MAX_SEARCHES:
             negated_time, _, why, cause = heappop(self._open)
             if cause is None:
                 self._derived(why, -negated_time)
@@ -101,9 +99,8 @@ class _Tracer:
         for condition in conditions:
             if isinstance(condition, nodes.Bind):
                 name = condition.variable.name
-                why.conditions.append(
-                    f"{name} = {printer.expression(condition.value)} = {printer.value(bindings[name])}"
-                )
+                sides = name, printer.expression(condition.value), printer.value(bindings[name])
+                why.conditions.append(" = ".join(dict.fromkeys(sides)))
             elif not isinstance(condition, nodes.Pattern):
                 why.conditions.append(printer.condition(condition))
 
@@ -113,8 +110,9 @@ class _Tracer:
         why.how, why.rule, why.cycle, why.position = "fired", rule.name, cause.cycle, rule.position
         why.premises = [self._node(name, row, age, time) for name, row, age in compiled.facts(cause.match)]
         self._add_conditions(why, rule.conditions, bindings)
-        if time < self._past.horizon:
+        if time < self._past.horizon or not self._has_hidden_premises(compiled):
             return
+        self._searches += 1
         self._past.go_back(time, reads(rule, self._program.functions))
         evidence = Evidence(self._past.matcher, compiled.origin)
         with suppress(RunError):  # this evaluates more than the firing did; what it cannot, it leaves out
@@ -131,11 +129,20 @@ class _Tracer:
                     )
                     break
 
+    def _has_hidden_premises(self, compiled: CompiledRule) -> bool:
+        """Whether a firing rests on more than the facts of its match."""
+        return bool(compiled.volatile) or any(
+            scope or isinstance(effect, nodes.Ask) or reads(effect, self._program.functions)
+            for scope, effect in simple_effects(compiled.rule.effects)
+            if isinstance(effect, nodes.Assert | nodes.Modify | nodes.Ask)
+        )
+
     def _derived(self, why: Why, time: int) -> None:
         past, name, row = self._past, why.fact._relation, tuple(why.fact)
         why.how = "forgotten"
         if time < past.horizon:
             return
+        self._searches += 1
         past.go_back(time, [name])
         stratum = past.strata[name]
         past.older_than = past.database.table(name).rows.get(row, 0)

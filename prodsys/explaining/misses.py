@@ -25,9 +25,12 @@ _ROWS_TRIED = 300_000
 Miss = tuple[tuple[int, float], str, Bindings]
 
 
-def nearest(matcher: Matcher, origin: Origin, failure: Failure) -> tuple[tuple[str, ...], Bindings]:
-    """The nearest misses among the matches of the conditions before the failing one, and the bindings of the first."""
-    finder = _Finder(matcher, origin, failure)
+def nearest(matcher: Matcher, origin: Origin, failure: Failure, is_asked: bool) -> tuple[tuple[str, ...], Bindings]:
+    """The nearest misses among the matches of the conditions before the failing one, and the bindings of the first.
+
+    `is_asked` says that the condition's values come from the user's question, and are not a statement's literals.
+    """
+    finder = _Finder(matcher, origin, failure, is_asked)
     misses: list[Miss] = []
     with suppress(RunError):
         for bindings, facts in list(islice(finder.evidence.matches(failure.held, failure.given), _MATCHES_TRIED)):
@@ -40,7 +43,8 @@ def nearest(matcher: Matcher, origin: Origin, failure: Failure) -> tuple[tuple[s
 
 
 class _Finder:
-    def __init__(self, matcher: Matcher, origin: Origin, failure: Failure) -> None:
+    def __init__(self, matcher: Matcher, origin: Origin, failure: Failure, is_asked: bool) -> None:
+        self._is_asked = is_asked
         self.evidence = Evidence(matcher, origin)
         self._matcher = matcher
         self._origin = origin
@@ -58,7 +62,8 @@ class _Finder:
         elif isinstance(condition, nodes.Not):
             blocking = self.evidence.cases(condition.conditions, {name: bindings[name] for name in condition.outer}, 1)
             yield (0, 0), f"{text} fails{f' on {self._listed(blocking)}' * bool(blocking)}{context}", bindings
-        elif isinstance(condition, nodes.Test) and isinstance(condition.expression, nodes.Chain):
+        elif isinstance(condition, nodes.Test) and _is_comparison(condition.expression):
+            assert isinstance(condition.expression, nodes.Chain)
             signs, operands = condition.expression
             values = next(self._matcher.query(self._origin, named(bindings), (), operands)((tuple(bindings.values()),)))
             shown = "".join(
@@ -75,14 +80,18 @@ class _Finder:
         fields = self._matcher.program.relations[pattern.relation].fields
         value = self._printer.value
         # Facts about other things are no near misses, but facts with another value for a literal are.
-        is_joined = any(not isinstance(pattern.arguments[column], nodes.Literal) for column in wanted)
+        joined = [c for c in wanted if self._is_asked or not isinstance(pattern.arguments[c], nodes.Literal)]
+        if self._is_asked and len(rows) == 1:
+            joined = []
+        rows = [row for row in rows if any(row[column] == wanted[column] for column in joined)] or rows
 
         def distance(row: tuple[Value, ...]) -> tuple[int, float]:
             gaps = [_gap(row[column], each) for column, each in wanted.items() if row[column] != each]
-            return len(gaps), sum(gaps)
+            # The first field mostly says what a fact is about, so a difference there counts for a little more.
+            return 2 * len(gaps) + (0 in wanted and row[0] != wanted[0]), sum(gaps)
 
         for row in nsmallest(_SHOWN, rows, key=distance):
-            if wanted and is_joined and not any(_is_close(row[column], each) for column, each in wanted.items()):
+            if joined and not any(_is_close(row[column], wanted[column]) for column in joined):
                 continue
             differences = [
                 f"{fields[column].name} {value(row[column])}, not {value(each)}".lstrip()
@@ -94,6 +103,10 @@ class _Finder:
 
     def _listed(self, facts: list[Fact]) -> str:
         return ", ".join(self._printer.fact(*fact) for fact in dict.fromkeys(facts))
+
+
+def _is_comparison(expression: nodes.Expression) -> bool:
+    return isinstance(expression, nodes.Chain) and expression.operators[0] in nodes.COMPARISONS
 
 
 def _is_close(one: Value, other: Value) -> bool:

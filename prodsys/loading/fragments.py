@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from textwrap import dedent
+
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.language.draft import Draft
 from prodsys.language.names import Names
@@ -12,6 +15,11 @@ from prodsys.language.scopes import Scope
 from prodsys.language.statements import StatementResolver
 from prodsys.limits import Budget
 from prodsys.loading.setup import Setup
+
+
+def source_of(name: str, text: str) -> Source:
+    """Text from the embedding program, which may be indented along with the code around it."""
+    return Source(name, dedent(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))).strip())
 
 
 def read_conditions(program: Program, source: Source, given: tuple[str, ...] = ()) -> Conditions:
@@ -28,6 +36,8 @@ def with_rules(program: Program, source: Source, budget: Budget) -> Program:
     file = parse_file(source)
     draft = Draft()
     draft.diagnostics += file.errors
+    if not (file.statements or file.errors):
+        raise InputError("there is no rule in this text", Position(source, 0), "write: rule name if ... then ...")
     taken = {"rule": {rule.name for rule in program.rules}, "relation": {*program.relations, *program.functions}}
     for statement in file.statements:
         position = Position(source, statement.offset)

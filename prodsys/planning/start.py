@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from prodsys.database.fields import kind_of
 from prodsys.database.tables import Database
 from prodsys.errors import InputError, LimitReached, Position, Source
 from prodsys.language.program import Compiled, Program, Requirement
@@ -39,10 +40,15 @@ def start_of(
     ask: Asker | None = None,
 ) -> Start:
     """An engine's present facts; or a program's, once its rules have run. `goal` replaces the program's own."""
+    if not isinstance(source, Program) and not hasattr(source, "base_facts"):
+        hint = "get a program from prodsys.load(path) or prodsys.parse(text)"
+        raise InputError(f"expected a Program or an Engine, not {kind_of(source)}", hint=hint)
     program = source if isinstance(source, Program) else source.program
     if goal is not None:
         from prodsys.loading.fragments import read_conditions
 
+        if not isinstance(goal, str):
+            raise InputError(f"expected the goal as text, not {kind_of(goal)}")
         conditions = read_conditions(program, Source("<goal>", goal))
         program = program._replace(goals=(Requirement(conditions, conditions[0].position),), compiled=Compiled())
     if not program.goals:

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from prodsys.errors import Position
+from prodsys.errors import Position, counted
 from prodsys.explaining.results import Why, WhyNot
 
 _DEEPEST_INDENT = 30
+_REPEATS_SHOWN = 2  # uses of one statement along a chain, before the middle of the chain is left out
+_FEWEST_LEFT_OUT = 4
 _HOWS = {
     "given": "is given",
     "added": "was added by the embedding program",
@@ -27,24 +29,57 @@ def _place(position: Position | None) -> dict[str, Any]:
 
 
 def why_text(root: Why) -> str:
-    lines, shown = [], set()
-    pending: list[tuple[int, Why | str]] = [(0, root)]
+    lines, shown, heights = [], set(), _heights(root)
+    # With each step, the statements that the steps above it come from.
+    pending: list[tuple[Why | str, tuple[Position | None, ...]]] = [(root, ())]
     while pending:
-        depth, why = pending.pop()
-        indent = "  " * min(depth, _DEEPEST_INDENT)
+        why, above = pending.pop()
+        indent = "  " * min(len(above), _DEEPEST_INDENT)
         if isinstance(why, str):
             lines.append(indent + why)
-        elif id(why) in shown and why.premises:
+            continue
+        end, steps = (why, 0) if why in shown else _end_of_repeats(why, above, heights)
+        if steps >= _FEWEST_LEFT_OUT:
+            lines.append(f"{indent}{why.fact} goes back, by {counted(steps, 'more step')} like these, to:")
+            pending.append((end, (*above, None)))
+        elif why in shown and why.premises:
             lines.append(f"{indent}{why.fact}, as above")
         else:
-            shown.add(id(why))
-            verb = "was answered to" if why.how == "answered" else "comes from"
-            how = _HOWS.get(why.how) or f"{verb} rule {why.rule}, in cycle {why.cycle}"
-            how = how if why.holds else f"{how.replace('is ', 'was ', 1).replace('comes', 'came')}, and has gone since"
-            lines.append(f"{indent}{why.fact} {how}{_at(why.position)}")
+            lines.append(f"{indent}{why.fact} {_how(why)}{_at(why.position)}")
             parts: list[Why | str] = [*why.premises, *why.conditions]
-            pending += ((depth + 1, part) for part in reversed(parts))
+            above += (why.position,)
+            pending += ((part, above) for part in reversed(parts))
+        shown.add(why)
     return "\n".join(lines)
+
+
+def _how(why: Why) -> str:
+    verb = "was answered to" if why.how == "answered" else "comes from" if why.holds else "came from"
+    how = _HOWS.get(why.how) or f"{verb} rule {why.rule}, in cycle {why.cycle}"
+    if why.holds:
+        return how
+    return f"{'was' + how[2:] if how.startswith('is ') else how}, and has gone since"
+
+
+def _heights(root: Why) -> dict[Why, int]:
+    heights: dict[Why, int] = {}
+    pending = [root]
+    while pending:
+        why = pending.pop()
+        if waiting := [premise for premise in why.premises if premise not in heights]:
+            pending += (why, *waiting)
+        else:
+            heights[why] = 1 + max((heights[premise] for premise in why.premises), default=0)
+    return heights
+
+
+def _end_of_repeats(why: Why, above: tuple[Position | None, ...], heights: dict[Why, int]) -> tuple[Why, int]:
+    """Down the longest line of premises, the first step that is no mere repeat; and how far down it is."""
+    steps = 0
+    if above.count(why.position) >= _REPEATS_SHOWN:
+        while why.premises and why.position in above:
+            why, steps = max(why.premises, key=heights.__getitem__), steps + 1
+    return why, steps
 
 
 def why_data(root: Why) -> dict[str, Any]:

@@ -40,6 +40,13 @@ class Actions:
     def reset(self) -> None:
         self.asked.clear()
         self._unused.clear()
+        self.output = []
+        self.interpreter.halted = False
+
+    def become(self, other: Actions) -> None:
+        self.asked.update(other.asked)
+        self._unused.update(other._unused)
+        self.interpreter.halted = other.interpreter.halted
 
     def perform(self, cause: Cause, changes: Changes) -> Callable[[], None] | None:
         groups: list[str] = []
@@ -74,7 +81,7 @@ class Actions:
         groups = self.interpreter.book.groups
         if name not in groups and not isinstance(effect.arguments[0], nodes.Literal):
             message = f"no rule is in the group {written(name)}, in {cause.rule.origin.owner}"
-            raise RunError(message, effect.position, suggest(str(name), groups))
+            raise RunError(message, effect.position, suggest(str(name), sorted(groups)))
         return str(name)
 
     def _call(self, cause: Cause, effect: nodes.Command, values: Row) -> None:
@@ -107,21 +114,26 @@ class Actions:
         changes.answer(place, self.interpreter.database.table(effect.relation), row)
 
     def _answer(self, cause: Cause, effect: nodes.Ask, prompt: str) -> Value:
-        from prodsys.rules.questions import Question
+        from prodsys.rules.questions import Question, UnfitAnswer
 
         question = Question.of(prompt, effect, self._describe(cause), self.interpreter.book.program)
         ask, asking = self.ask, f'{cause.rule.origin.owner} asks "{prompt}"'
         if ask is None:
             hint = "run it in a terminal, or give --answers FILE; from Python, pass ask= to the Engine"
             raise Unanswered(f"{asking}, and there is nobody to answer", effect.position, hint)
-        if isinstance(ask, Mapping) and prompt not in ask:
-            hint = suggest(prompt, map(str, ask), f"add the prompt to the answers, with {question.wanted}")
-            raise Unanswered(f"{asking}, which is not among the answers", effect.position, hint)
-        answer = ask[prompt] if isinstance(ask, Mapping) else self._guarded(cause, effect, lambda: ask(question))
+        if isinstance(ask, Mapping):
+            # Nobody sees the space that ends a prompt, or thinks to put it in a key.
+            keys = [prompt] if prompt in ask else [key for key in ask if str(key).split() == prompt.split()]
+            if not keys:
+                hint = suggest(prompt, map(str, ask), f"add the prompt to the answers, with {question.wanted}")
+                raise Unanswered(f"{asking}, which is not among the answers", effect.position, hint)
+            answer = ask[keys[0]]
+        else:
+            answer = self._guarded(cause, effect, lambda: ask(question))
         try:
             return question.accept(answer)
-        except ValueError as error:
-            raise Unanswered(f"{asking}: {error}", effect.position) from None
+        except UnfitAnswer as error:
+            raise Unanswered(f"{asking}: {error.message}", effect.position) from None
 
 
 class Unanswered(InputError):

@@ -4,36 +4,32 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from copy import copy
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from prodsys import kernels
-from prodsys.database.changes import Change, Changes
-from prodsys.database.fields import plain_value
+from prodsys.database.changes import Changes
 from prodsys.database.tables import Database
-from prodsys.errors import InputError, LimitReached, Source, counted, suggest
-from prodsys.language.analysis import binds
+from prodsys.errors import InputError, LimitReached, counted, suggest
 from prodsys.language.program import Compiled, Program
 from prodsys.language.values import Row, Value
 from prodsys.limits import Budget, Meter
-from prodsys.matching.queries import Matcher, Origin, Query, named
-from prodsys.rules import inspection
+from prodsys.matching.queries import Matcher
+from prodsys.rules import arguments, inspection
 from prodsys.rules.actions import Actions, Asker
 from prodsys.rules.compiled import CompiledRule
 from prodsys.rules.cycle import Interpreter
 from prodsys.rules.facts import Fact
-from prodsys.rules.memory import Cause
-from prodsys.rules.relations import Handle, Relations
-from prodsys.rules.results import Activation, Firing, Rival, RunResult, Update
+from prodsys.rules.listeners import Listener, Listeners
+from prodsys.rules.relations import Relations
+from prodsys.rules.results import Activation, Firing, RunResult
 from prodsys.rules.rulebook import Rulebook
 from prodsys.rules.strategies import Strategy
 
 if TYPE_CHECKING:
     from prodsys.explaining.results import Why, WhyNot
-    from prodsys.language.nodes import Conditions
     from prodsys.matching.operators import Operators
-
-Listener = Callable[[Firing | Update], object]
-_QUERIES_KEPT = 256
+    from prodsys.rules.querying import Queries
 
 
 class Engine:
@@ -54,6 +50,8 @@ class Engine:
         on_print: Callable[[str], object] | None = None,
         budget: Budget | None = None,
     ) -> None:
+        arguments.check_engine(program, functions or {}, ask, on_print, seed)
+        budget = Budget() if budget is None else arguments.checked_budget(budget)
         self._assemble(program, functions or {}, Strategy(strategy or program.strategy, seed), ask, on_print, budget)
         self.reset()
 
@@ -64,22 +62,19 @@ class Engine:
         strategy: Strategy,
         ask: Asker | None,
         on_print: Callable[[str], object] | None,
-        budget: Budget | None,
+        budget: Budget,
     ) -> None:
         kernels.require_fresh()
-        _check_functions(program, functions)
         book = Rulebook.of(program)
         book.prepare(strategy.newest_first)
         self.functions = dict(functions)
-        self._database = Database(Meter(budget or Budget()), functions)
+        self._database = Database(Meter(budget), functions)
         self._relations = relations = Relations(program, self._database)
         self._actions = Actions(ask, on_print, lambda cause: relations.activation(cause.rule, cause.match))
         self._core = self._actions.interpreter = Interpreter(book, self._database, strategy, self._actions.perform)
-        self._listeners: list[tuple[Listener, bool]] = []
-        self._rivals: tuple[tuple[Rival, ...], int | None] = (), None
-        self._printed = 0
+        self._listeners = Listeners(self._core, relations, self._actions)
         self._run_began = 0
-        self._queries: dict[tuple[str, ...], tuple[Conditions, tuple[str, ...], Query]] = {}
+        self._queries: Queries | None = None
         self._operators: Operators | None = None
 
     @property
@@ -89,7 +84,10 @@ class Engine:
 
     def add(self, relation: str, /, *values: Value, **fields: Value) -> Fact:
         """Assert a fact, with its fields by position or by name."""
-        table, maker, fact, is_derived = self._relations[relation]
+        try:
+            table, maker, fact, is_derived = self._relations[relation]
+        except TypeError:
+            raise self._relations.unknown(relation) from None
         if is_derived:
             self._relations.changeable(relation)
         row = maker.row(values, fields)
@@ -105,19 +103,16 @@ class Engine:
 
     def modify(self, fact: Fact, /, **fields: Value) -> Fact:
         """Change some fields of a fact, and return it as it now is."""
-        handle, row = self._present(fact)
-        values = {
-            column: handle.maker.value(column, fields[name])
-            for name in fields
-            for column in [handle.maker.column(name)]
-        }
+        handle, row = self._relations.holding(fact), tuple(fact)
+        given = {handle.maker.column(name): value for name, value in fields.items()}
+        values = {column: handle.maker.value(column, value) for column, value in given.items()}
         changes = Changes(self.program, "")
         changes.modify(None, handle.table, row, tuple(values), tuple(values.values()))
         self._commit(changes)
         return handle.fact(values.get(column, value) for column, value in enumerate(row))
 
     def remove(self, fact: Fact) -> None:
-        handle, row = self._present(fact)
+        handle, row = self._relations.holding(fact), tuple(fact)
         changes = Changes(self.program, "")
         changes.retract(handle.table, (row,))
         self._commit(changes)
@@ -127,15 +122,18 @@ class Engine:
         from prodsys.matching.operators import Operators
 
         self._operators = self._operators or Operators(Matcher(self.program, self._database), in_order=True)
-        name, arguments = step[0], tuple(step[1])
-        if self._operators.outcome(name, arguments) is None:
-            why, position = self._operators.why_inapplicable(name, arguments)
+        name, values = arguments.checked_step(step)
+        if self._operators.outcome(name, values) is None:
+            why, position = self._operators.why_inapplicable(name, values)
             raise InputError(f"the step {name} does not apply: {why}", position)
-        self._commit(self._operators.changes(name, arguments))
+        self._commit(self._operators.changes(name, values))
 
     def facts(self, relation: str, /, **fields: Value) -> list[Fact]:
         """A relation's facts, oldest first; or those with the given values."""
-        table, maker, fact, _ = self._relations[relation]
+        try:
+            table, maker, fact, _ = self._relations[relation]
+        except TypeError:
+            raise self._relations.unknown(relation) from None
         if not fields:
             return list(map(fact, table.rows))
         wanted = dict(sorted((maker.column(name), value) for name, value in fields.items()))
@@ -152,37 +150,43 @@ class Engine:
     def __bool__(self) -> bool:
         return True
 
-    def __contains__(self, fact: Fact) -> bool:
-        return isinstance(fact, Fact) and fact in self._relations[fact._relation].table.rows
+    def __contains__(self, fact: object) -> bool:
+        table = self._database.tables.get(fact._relation) if isinstance(fact, Fact) else None
+        return table is not None and fact in table.rows
+
+    def __repr__(self) -> str:
+        rules, facts = counted(len(self.program.rules), "rule"), counted(len(self), "fact")
+        return f"<Engine of {', '.join(self.program.files)}: {rules}, {facts}>"
 
     def query(self, conditions: str, /, **given: Value) -> list[dict[str, Value]]:
         """The distinct bindings under which conditions hold. `given` fixes variables: pass data so, not as text."""
-        key = conditions, *given
-        if key not in self._queries:
-            if len(self._queries) >= _QUERIES_KEPT:
-                self._queries.clear()
-            self._queries[key] = self._compile_query(conditions, tuple(f"?{name}" for name in given))
-        parts, names, query = self._queries[key]
-        rows = dict.fromkeys(query((tuple(map(_given_value, given.values())),)))
-        return [self._relations.public(dict(zip(names, row, strict=True)), parts) for row in rows]
+        if self._queries is None:
+            from prodsys.rules.querying import Queries
+
+            self._queries = Queries(self._relations, self._database)
+        return self._queries.bindings(conditions, given)
 
     def run(self, limit: int | None = None, *, budget: Budget | None = None) -> RunResult:
         """Fire rules until none is ready, the goal holds, one halts, or a limit is reached."""
-        if limit is not None and limit < 0:
-            raise InputError(f"a limit of {limit} firings is negative")
+        most = -1 if limit is None else arguments.checked_limit(limit)
         core, meter = self._core, self._database.meter
         core.require_idle()
-        self._actions.output, self._printed, self._run_began = [], 0, core.firings
-        usual, meter.budget = meter.budget, budget or meter.budget
+        self._actions.output, self._run_began = [], core.firings
+        usual = meter.budget
+        if budget is not None:
+            meter.budget = arguments.checked_budget(budget)
         meter.budget.activity = self._activity
         try:
-            status = core.run(-1 if limit is None else min(limit, 1 << 62))
+            status = core.run(most)
         except LimitReached as error:
             return self.stopped(error.message)
+        except KeyboardInterrupt as error:
+            error.add_note(self.stopped().reason)
+            raise
         finally:
             meter.budget = usual
         if status == "gave_up":
-            return self.stopped(f"the limit of {counted(limit or 0, 'firing')} was reached")
+            return self.stopped(f"the limit of {counted(most, 'firing')} was reached")
         return RunResult(status, core.firings - self._run_began, self._actions.output)
 
     def stopped(self, reason: str = "interrupted") -> RunResult:
@@ -194,15 +198,16 @@ class Engine:
 
     def step(self) -> Firing | None:
         """One cycle: its firing, or None if the goal holds or no rule is ready."""
-        events: list[Firing | Update] = []
-        stop = self.listen(events.append)
+        self._core.require_idle()
+        self._actions.output, self._run_began = [], self._core.firings
+        self._database.meter.budget.activity = self._activity
+        self._listeners.last_firing = None
+        stop = self._listeners.add(lambda _: None, False)  # a Firing is made only for a listener
         try:
-            self._core.require_idle()
-            self._actions.output, self._printed = [], 0
             self._core.run(1, False)
         finally:
             stop()
-        return next((event for event in events if isinstance(event, Firing)), None)
+        return self._listeners.last_firing
 
     def agenda(self) -> list[Activation]:
         """The ready matches of the groups on the focus stack, in firing order."""
@@ -212,7 +217,7 @@ class Engine:
     def focus(self, *groups: str) -> None:
         """Give groups the focus, to run in the order given."""
         for group in groups:
-            if group not in self._core.book.groups:
+            if arguments.checked_text(group, "a group's name") not in self._core.book.groups:
                 raise InputError(f"no rule is in the group {group}", hint=suggest(group, self._core.book.groups))
         self._core.focus += reversed(groups)
 
@@ -221,9 +226,9 @@ class Engine:
 
         With `trace`, a firing also says what it beat, which takes finding every ready match in every cycle.
         """
-        entry = listener, trace
-        self._set_listeners([*self._listeners, entry])
-        return lambda: self._set_listeners([other for other in self._listeners if other is not entry])
+        if not callable(listener):
+            raise arguments.unexpected("a function as the listener", listener)
+        return self._listeners.add(listener, trace)
 
     def why(self, fact: Fact | str) -> Why:
         """How a fact came to hold, down to the given facts. It may be written as text: `fever("Omar")`."""
@@ -239,16 +244,17 @@ class Engine:
 
     def add_rule(self, text: str, name: str = "<rule>") -> None:
         """Add `rule` statements, and `relation` statements for them. They match the facts already there."""
-        from prodsys.loading.fragments import with_rules
+        from prodsys.loading.fragments import source_of, with_rules
 
         book = self._core.book
-        program = with_rules(book.program, Source(name, text.strip()), self._database.meter.budget)
+        source = source_of(name, arguments.checked_text(text, "rules as text"))
+        program = with_rules(book.program, source, self._database.meter.budget)
         first = book.rules[-1].number + 1 if book.rules else 0
         added = [CompiledRule(program, rule, first + n) for n, rule in enumerate(program.rules[len(book.rules) :])]
         self._adopt(program, [*book.rules, *added])
 
     def remove_rule(self, name: str) -> None:
-        book = self._core.book
+        book, name = self._core.book, arguments.checked_text(name, "a rule's name")
         kept = [compiled for compiled in book.rules if compiled.rule.name != name]
         if len(kept) == len(book.rules):
             raise InputError(f"there is no rule {name}", hint=suggest(name, (rule.name for rule in book.program.rules)))
@@ -259,49 +265,46 @@ class Engine:
         """Back to the initial facts, with nothing fired or asked. Rules and listeners stay."""
         self._core.reset()
         self._actions.reset()
+        self._run_began = 0
 
     def copy(self) -> Engine:
         """An independent engine in the same state, that will go on as this one would. Listeners are not copied."""
         other = Engine.__new__(Engine)
-        actions = self._actions
-        other._assemble(self.program, self.functions, self._core.strategy, actions.ask, actions.on_print, None)
-        other._actions.asked.update(actions.asked)
+        actions, budget = self._actions, copy(self._database.meter.budget)
+        other._assemble(self.program, self.functions, self._core.strategy, actions.ask, actions.on_print, budget)
+        budget.activity = other._activity
+        other._actions.become(actions)
         other._core.become(self._core)
+        other._run_began = self._core.firings
         return other
+
+    __copy__ = copy
+
+    def __deepcopy__(self, _: object) -> Engine:
+        return self.copy()
+
+    def __reduce__(self) -> NoReturn:
+        raise InputError("an Engine cannot be pickled", hint="pickle its program and its facts, or use save()")
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write all but the derived facts to a .json or .yaml file, which is replaced whole or not at all."""
         from prodsys.rules.storage import save_facts
 
-        save_facts(os.fspath(path), self.base_facts())
+        save_facts(arguments.checked_path(path), self.base_facts())
 
     def load(self, path: str | os.PathLike[str]) -> None:
         """Make the facts those that `save` wrote, with nothing fired or asked. On an error nothing changes."""
         from prodsys.rules.storage import read_facts
 
-        facts, position = read_facts(os.fspath(path))
-        checked = []
-        for number, (name, row) in enumerate(facts, 1):
-            try:
-                checked.append((name, self._relations.changeable(name).maker.row(row, None)))
-            except InputError as error:
-                raise InputError(f"fact {number}: {error.message}", position, error.diagnostics[0].hint) from None
-        trial = self.copy() if self.program.strata else self  # a `derive` may raise on them
-        for engine in dict.fromkeys((trial, self)):
-            engine._core.reset(checked)
+        facts = read_facts(arguments.checked_path(path), self._relations)
+        if self.program.strata:  # a `derive` may raise on them
+            self.copy()._core.reset(facts)
+        self._core.reset(facts)
         self._actions.reset()
+        self._run_began = 0
 
     def _activity(self) -> str:
         return f"running ({counted(self._core.firings - self._run_began, 'firing')})"
-
-    def _present(self, fact: Fact) -> tuple[Handle, Row]:
-        if not isinstance(fact, Fact):
-            raise InputError(f"expected a fact, not a {type(fact).__name__}", hint="take one from add() or facts()")
-        handle = self._relations.changeable(fact._relation)
-        if fact not in handle.table.rows:
-            hint = "a rule or a call may have changed it: look it up again with facts()"
-            raise InputError(f"{fact} is not in the database", handle.maker.relation.position, hint)
-        return handle, tuple(fact)
 
     def _commit(self, changes: Changes) -> None:
         changes.settle()
@@ -313,55 +316,3 @@ class Engine:
         book = program.compiled["rulebook"] = Rulebook(program, rules, self._core.book.strata)
         self._core.adopt(book)
         self._relations.program = program
-
-    def _compile_query(self, text: str, given: tuple[str, ...]) -> tuple[Conditions, tuple[str, ...], Query]:
-        from prodsys.loading.fragments import read_conditions
-
-        source = Source("<query>", text)
-        conditions = read_conditions(self.program, source, given)
-        names = tuple(dict.fromkeys(given) | binds(conditions))
-        origin = Origin("the query", conditions[0].position)
-        return (
-            conditions,
-            names,
-            Matcher(self.program, self._database).query(origin, named(given), conditions, named(names), in_order=True),
-        )
-
-    def _set_listeners(self, listeners: list[tuple[Listener, bool]]) -> None:
-        self._listeners = listeners
-        self._printed = len(self._actions.output)
-        self._core.observe = self._observe if listeners else None
-        self._core.foresee = self._foresee if any(trace for _, trace in listeners) else None
-
-    def _foresee(self, _: Cause) -> None:
-        self._rivals = inspection.rivals(self._core, self._relations)
-
-    def _observe(self, cause: Cause | None, gone: list[Change], added: list[Change]) -> None:
-        changed = self._relations.facts_of(added), self._relations.facts_of(gone)
-        event: Firing | Update = Update(*changed)
-        if cause is not None:
-            match = self._relations.activation(cause.rule, cause.match)
-            output = tuple(self._actions.output[self._printed :])
-            event = Firing(
-                cause.cycle, match.rule, match.facts, match.bindings, match.position, *changed, output, *self._rivals
-            )
-            self._printed, self._rivals = len(self._actions.output), ((), None)
-        for listener, _ in self._listeners:
-            listener(event)
-
-
-def _given_value(value: object) -> Value:
-    try:
-        return plain_value(value)
-    except ValueError as error:
-        raise InputError(str(error), hint=getattr(error, "hint", "")) from None
-
-
-def _check_functions(program: Program, functions: Mapping[str, object]) -> None:
-    wanted = [name for name, function in program.functions.items() if function.body is None]
-    for name, function in functions.items():
-        if name not in wanted:
-            hint = suggest(name, wanted, f"declare it without a body: function {name}(...)")
-            raise InputError(f"the program does not ask for a function {name}", hint=hint)
-        if not callable(function):
-            raise InputError(f"what is supplied as {name} cannot be called", program.functions[name].position)

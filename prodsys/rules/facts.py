@@ -6,6 +6,7 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from prodsys.errors import InputError, suggest
 from prodsys.language.program import Relation
 from prodsys.language.values import Row, Value, written_fact
 
@@ -14,6 +15,7 @@ class Fact(tuple[Value, ...]):
     """A row of a relation. Like a named tuple, it equals any tuple of the same values.
 
     Its own attributes start with `_`, so that they leave every other name to the fields.
+    The fields of a relation that is not declared are `_0`, `_1` and so on.
     """
 
     __slots__ = ()
@@ -23,11 +25,18 @@ class Fact(tuple[Value, ...]):
     def _asdict(self) -> dict[str, Value]:
         return dict(zip(self._fields, self, strict=False))
 
+    def _replace(self, /, **fields: Value) -> Fact:
+        """A copy with other values, which no engine knows of: see `Engine.modify`."""
+        for name in fields:
+            if name not in self._fields:
+                raise InputError(f"{self._relation} has no field {name}", hint=suggest(name, self._fields))
+        return type(self)((self._asdict() | fields).values())
+
     def __str__(self) -> str:
         return written_fact(self._relation, self)
 
     def __repr__(self) -> str:
-        values = [f"{name}={value!r}" for name, value in self._asdict().items()] or map(repr, self)
+        values = map(repr, self) if is_nameless(self) else (f"{n}={value!r}" for n, value in self._asdict().items())
         return f"{self._relation}({', '.join(values)})"
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -38,8 +47,12 @@ class Fact(tuple[Value, ...]):
         def __getattr__(self, name: str) -> Value: ...
 
 
+def is_nameless(record: Any) -> bool:
+    return bool(record._fields[:1] == ("_0",))
+
+
 def fact_class(relation: Relation) -> type[Fact]:
-    return _class(relation.name, tuple(field.name for field in relation.fields if field.name))
+    return _class(relation.name, tuple(field.name or f"_{column}" for column, field in enumerate(relation.fields)))
 
 
 @lru_cache(maxsize=4096)
@@ -47,9 +60,10 @@ def _class(relation: str, fields: tuple[str, ...]) -> type[Fact]:
     getters = {
         name: property(itemgetter(column))
         for column, name in enumerate(fields)
-        if not name.startswith("__") and name not in ("_relation", "_fields", "_asdict")
+        if not name.startswith("__") and name not in ("_relation", "_fields", "_asdict", "_replace")
     }
-    return type(relation, (Fact,), {"__slots__": (), "_relation": relation, "_fields": fields, **getters})
+    own = {"__slots__": (), "__match_args__": fields, "_relation": relation, "_fields": fields}
+    return type(relation, (Fact,), own | getters)
 
 
 def _restored(relation: str, fields: tuple[str, ...], row: Row) -> Fact:

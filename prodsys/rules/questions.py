@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import math
+import re
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from prodsys.database.fields import WrongType, field_checker, plain_value
-from prodsys.errors import Position
+from prodsys.errors import InputError, Position
 from prodsys.language.nodes import Ask
 from prodsys.language.program import BUILTIN_TYPES, Program
-from prodsys.language.values import Date, Value, parse_integer, text_of
+from prodsys.language.values import Date, Value, parse_integer, text_of, written
 
 if TYPE_CHECKING:
     from prodsys.rules.results import Activation
@@ -25,6 +26,12 @@ _WANTED = {
     "any": "a value",
 }
 _CHOICES_SHOWN = 12
+_WHOLE = re.compile(r"[+-]?\d+")
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?")
+
+
+class UnfitAnswer(InputError, ValueError):
+    """An answer is not of the type that was asked for."""
 
 
 class Question(str):
@@ -67,12 +74,15 @@ class Question(str):
             value = plain_value(answer)
             return self._check(self._read(value) if isinstance(value, str) else value)
         except (ValueError, OverflowError):
-            raise ValueError(f"the answer must be {self.wanted}, not {answer!r}") from None
+            shown = written(answer) if isinstance(answer, int) else repr(answer)
+            raise UnfitAnswer(f"the answer must be {self.wanted}, not {shown}", self.position) from None
 
     def _read(self, text: str) -> Value:
         word = text.strip()
-        if self.type == "string" or word in self.choices:
+        if word in self.choices or (word and self.type == "string"):
             return word
+        if not word:
+            raise ValueError
         if self.choices:
             spellings = [choice for choice in self.choices if text_of(choice).casefold() == word.casefold()]
             return spellings[0] if len(spellings) == 1 else word
@@ -80,12 +90,10 @@ class Question(str):
             return _TRUTHS.get(word.lower(), word)
         if self.type == "date":
             return Date.fromisoformat(word)
-        if not word:
-            raise ValueError
-        if word.lstrip("+-")[:1].isdigit() or word.startswith("."):
-            for convert in (parse_integer, float):
-                with suppress(ValueError, ArithmeticError):
-                    return convert(word)
+        if _WHOLE.fullmatch(word):
+            return parse_integer(word)
+        if _NUMBER.fullmatch(word) and math.isfinite(float(word)):
+            return float(word)
         return {"true": True, "false": False}.get(word.lower(), word)
 
 

@@ -12,6 +12,7 @@ from prodsys.errors import InputError, suggest
 from prodsys.language.nodes import Literal, Pattern
 from prodsys.language.program import Program
 from prodsys.language.values import Row, Value
+from prodsys.rules.arguments import unexpected
 from prodsys.rules.compiled import CompiledRule, Match
 from prodsys.rules.facts import Fact, fact_class
 from prodsys.rules.results import Activation
@@ -35,17 +36,34 @@ class Relations(dict[str, Handle]):
     def __missing__(self, name: str) -> Handle:
         relation = self.program.relations.get(name)
         if relation is None:
-            hint = suggest(str(name), self.program.relations, f"declare it with `relation {name}(...)`")
-            raise InputError(f"the program has no relation {name}", hint=hint)
+            raise self.unknown(name)
         maker = RowMaker(relation, self.program.types)
         handle = self[name] = Handle(self._database.table(name), maker, fact_class(relation), name in self._derived)
         return handle
 
+    def unknown(self, name: object) -> InputError:
+        if not isinstance(name, str):
+            return unexpected("a relation's name", name, 'give the name, then the values: add("age", "Ada", 81)')
+        general = f"declare it with `relation {name}(...)`" if name.isidentifier() else "give only the name"
+        return InputError(f"the program has no relation {name}", hint=suggest(name, self.program.relations, general))
+
     def changeable(self, name: str) -> Handle:
+        if not isinstance(name, str):
+            raise self.unknown(name)
         handle = self[name]
         if handle.is_derived:
             message = f"{name} is derived, so nothing else may assert or retract it"
             raise InputError(message, handle.maker.relation.position, "change the facts that it is derived from")
+        return handle
+
+    def holding(self, fact: Fact) -> Handle:
+        """The handle of a fact that is present, and may be changed."""
+        if not isinstance(fact, Fact):
+            raise unexpected("a fact", fact, "take one from add() or facts()")
+        handle = self.changeable(fact._relation)
+        if fact not in handle.table.rows:
+            hint = "a rule or a call may have changed it: look it up again with facts()"
+            raise InputError(f"{fact} is not in the database", handle.maker.relation.position, hint)
         return handle
 
     def fact(self, name: str, row: Row) -> Fact:

@@ -11,6 +11,7 @@ from typing import Any
 from prodsys.errors import InputError, Position, Source
 from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, read_source, write_atomically
 from prodsys.language.values import Date, Fact, Value, parse_integer, text_of
+from prodsys.rules.relations import Relations
 
 FORMAT = "prodsys facts"
 VERSION = 1
@@ -38,29 +39,34 @@ def save_facts(path: str, facts: Iterable[Fact]) -> None:
     write_atomically(path, text)
 
 
-def read_facts(path: str) -> tuple[list[Fact], Position]:
-    """The facts, and a position to report one at."""
+def read_facts(path: str, relations: Relations) -> list[Fact]:
+    """The distinct facts, checked against their relations."""
     is_yaml, source = _is_yaml(path), read_source(path)
     start = Position(source, 0)
     document = read_document(source, is_yaml)
     if not isinstance(document, dict) or document.get("format") != FORMAT or type(document.get("facts")) is not list:
         raise InputError("this is not a file of saved facts", start, "for a list of records, use a `load` statement")
-    if document.get("version") != VERSION:
-        message = f"these facts are in format {document.get('version')}, and this prodsys reads format {VERSION}"
+    version = document.get("version")
+    if type(version) is not int or version < 1:
+        raise InputError("these facts do not say which format they are in", start, f"give the version as {VERSION}")
+    if version > VERSION:
+        message = f"these facts are in format {text_of(version)}, and this prodsys reads format {VERSION}"
         raise InputError(message, start, "upgrade prodsys")
-    facts = []
+    facts: dict[Fact, None] = {}
     for number, entry in enumerate(document["facts"], 1):
         try:
             if type(entry) is not list or not entry or type(entry[0]) is not str:
                 raise ValueError("it is not a list of a relation and its values")
-            facts.append((entry[0], tuple(map(_value, entry[1:]))))
+            facts[entry[0], relations.changeable(entry[0]).maker.row(tuple(map(_value, entry[1:])), None)] = None
         except (ValueError, TypeError, ArithmeticError) as error:
             raise InputError(f"fact {number}: {error}", start) from None
-    return facts, start
+        except InputError as error:
+            raise InputError(f"fact {number}: {error.message}", start, error.diagnostics[0].hint) from None
+    return list(facts)
 
 
-def read_document(source: Source, is_yaml: bool, as_text: bool = False) -> Any:
-    """With `as_text`, YAML's scalars all stay strings."""
+def read_document(source: Source, is_yaml: bool, as_nodes: bool = False) -> Any:
+    """With `as_nodes`, YAML stays a tree of nodes, which have their text and their places."""
     try:
         source.text.encode()
     except UnicodeEncodeError as error:
@@ -71,7 +77,7 @@ def read_document(source: Source, is_yaml: bool, as_text: bool = False) -> Any:
         import yaml
 
         try:
-            return yaml.load(source.text, yaml.BaseLoader if as_text else yaml.SafeLoader)
+            return yaml.compose(source.text, yaml.BaseLoader) if as_nodes else yaml.safe_load(source.text)
         except yaml.YAMLError as error:
             offset = getattr(getattr(error, "problem_mark", None), "index", 0)
             raise InputError(
@@ -79,7 +85,7 @@ def read_document(source: Source, is_yaml: bool, as_text: bool = False) -> Any:
             ) from None
     except RecursionError:
         raise InputError("this is nested too deeply", Position(source, 0)) from None
-    except ValueError as error:
+    except (ValueError, OverflowError, LookupError, AttributeError) as error:  # PyYAML's, for a tag that misfits
         message = f"this is not {'YAML' if is_yaml else 'JSON'}: {getattr(error, 'msg', error)}"
         raise InputError(message, Position(source, getattr(error, "pos", 0))) from None
 

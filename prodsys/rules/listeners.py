@@ -1,0 +1,71 @@
+"""Tells the embedding program's listeners of firings and changes."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+
+from prodsys.database.changes import Change
+from prodsys.rules import inspection
+from prodsys.rules.actions import Actions
+from prodsys.rules.cycle import Interpreter
+from prodsys.rules.memory import Cause
+from prodsys.rules.relations import Relations
+from prodsys.rules.results import Firing, Rival, Update
+
+Listener = Callable[[Firing | Update], object]
+
+
+class Listeners:
+    def __init__(self, interpreter: Interpreter, relations: Relations, actions: Actions) -> None:
+        self.last_firing: Firing | None = None
+        self._interpreter = interpreter
+        self._relations = relations
+        self._actions = actions
+        self._entries: list[tuple[Listener, bool]] = []
+        self._rivals: tuple[tuple[Rival, ...], int | None] = (), None
+        self._printed_before = 0
+        self._untold: deque[tuple[Listener, Firing | Update]] = deque()
+
+    def add(self, listener: Listener, trace: bool) -> Callable[[], None]:
+        """Returns the function that removes it again."""
+        entry = listener, trace
+        self._set([*self._entries, entry])
+        return lambda: self._set([other for other in self._entries if other is not entry])
+
+    def _set(self, entries: list[tuple[Listener, bool]]) -> None:
+        if not self._entries:
+            self._rivals, self._printed_before = ((), None), len(self._actions.output)
+        self._entries = entries
+        self._interpreter.observe = self._observe if entries else None
+        self._interpreter.foresee = self._foresee if entries else None
+
+    def _foresee(self, _: Cause) -> None:
+        self._printed_before = len(self._actions.output)
+        is_traced = any(trace for _, trace in self._entries)
+        self._rivals = inspection.rivals(self._interpreter, self._relations) if is_traced else ((), None)
+
+    def _observe(self, cause: Cause | None, gone: list[Change], added: list[Change]) -> None:
+        changed = self._relations.facts_of(added), self._relations.facts_of(gone)
+        event: Firing | Update = Update(*changed)
+        if cause is not None:
+            match = self._relations.activation(cause.rule, cause.match)
+            output = tuple(self._actions.output[self._printed_before :])
+            event = self.last_firing = Firing(
+                cause.cycle, match.rule, match.facts, match.bindings, match.position, *changed, output, *self._rivals
+            )
+        self._tell(event)
+
+    def _tell(self, event: Firing | Update) -> None:
+        """A listener may change facts itself. The others must still hear of everything in the order it happened."""
+        is_nested = bool(self._untold)
+        self._untold += ((listener, event) for listener, _ in self._entries)
+        if is_nested:
+            return
+        try:
+            while self._untold:
+                listener, event = self._untold[0]
+                listener(event)
+                self._untold.popleft()
+        finally:
+            self._untold.clear()
