@@ -7,6 +7,7 @@ from argparse import Namespace
 from typing import Any
 
 from prodsys.cli.consulting import asker
+from prodsys.cli.interrupts import Checkpoints
 from prodsys.cli.watch import ProgressLine
 from prodsys.errors import Error, InputError
 from prodsys.language.program import Program
@@ -29,10 +30,11 @@ def run_report(program: Program, options: Namespace, budget: Budget, line: Progr
             show(runs.firing_text(event))
 
     data: dict[str, Any] = {}
+    ask, checkpoints = asker(options.answers, line), Checkpoints(budget)
     engine = Engine(
         program,
         strategy=options.strategy,
-        ask=asker(options.answers, line),
+        ask=checkpoints.released(ask) if callable(ask) else ask,
         seed=options.seed,
         on_print=None if options.json or options.trace else show,
         budget=budget,
@@ -52,7 +54,8 @@ def run_report(program: Program, options: Namespace, budget: Budget, line: Progr
         data["trace"] = []
         engine.listen(trace, trace=True)
     try:
-        result = engine.run(options.limit)
+        with checkpoints.holding():
+            result = engine.run(options.limit, budget=checkpoints)
         exit_code = GAVE_UP if result.status == "gave_up" else ANSWER
     except KeyboardInterrupt:
         result, exit_code = engine.stopped(), INTERRUPTED

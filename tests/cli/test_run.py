@@ -13,6 +13,7 @@ import pytest
 
 import prodsys
 from prodsys.cli.main import main
+from prodsys.rules.relations import Relations
 from tests.rules.clinic import TEXT
 
 CAR = """\
@@ -42,6 +43,14 @@ def _programs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, text in {"clinic": TEXT, "car": CAR, "loop": LOOP}.items():
         write(name, text)
+
+
+@pytest.fixture(autouse=True)
+def _ctrl_c_works():
+    """A shell starts background jobs with SIGINT ignored, and their children inherit that."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
 
 
 def write(name, text):
@@ -172,6 +181,19 @@ def test_ctrl_c_names_the_loop():
     assert (process.returncode, err) == (130, b"Gave up: interrupted; the last rules to fire were there, back.\n")
 
 
+def test_ctrl_c_waits_until_the_facts_are_whole(data, monkeypatch):
+    def interrupting(rule, match):
+        signal.raise_signal(signal.SIGINT)
+        monkeypatch.setattr(Relations, "activation", lambda *_: described)
+        return described
+
+    described = prodsys.Engine(prodsys.load("loop")).agenda()[0]
+    monkeypatch.setattr(Relations, "activation", staticmethod(interrupting))
+    code, found = data("loop", "--trace", "--limit", "100000")
+    assert (code, found["loop"], len(found["trace"])) == (130, ["there", "back"], found["firings"])
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
 @posix_only
 @pytest.mark.parametrize("options", [(), ("--trace",)])
 def test_a_closed_pipe_ends_the_run_quietly(options):
@@ -246,6 +268,14 @@ def test_the_end_of_input_at_a_terminal(terminal):
     process, say = terminal
     say(b"\x04", 'the input ended before "Do the lights come on?" was answered')
     assert process.wait() == 2
+
+
+@posix_only
+def test_ctrl_c_at_a_prompt(terminal):
+    process, say = terminal
+    process.send_signal(signal.SIGINT)
+    say(b"", "Gave up: interrupted")
+    assert process.wait() == 130
 
 
 def test_plan_and_validate_run_the_rules_first(capsys):
