@@ -41,6 +41,11 @@ class StratumRules:
     def whole(self) -> list[tuple[str, Code]]:
         return [(d.relation, self._heads(d, (), d.conditions)) for d in self.stratum.derivations]
 
+    @cached_property
+    def whole_with_guards(self) -> list[tuple[str, Code]]:
+        relations = self.stratum.relations
+        return [(d.relation, self._heads(d, (), guarded(d.conditions, relations))) for d in self.stratum.derivations]
+
     def triggers(self, relation: str, with_guards: bool) -> list[Trigger]:
         """With guards, a derivation may use only those facts of the stratum that its guard functions allow."""
         key = relation, with_guards and self.stratum.recursive

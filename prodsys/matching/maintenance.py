@@ -99,14 +99,29 @@ class _Keeper:
 
     def compute(self) -> None:
         self._doubtful.clear()
-        found: Found = {}
-        for relation, code in self._rules.whole:
-            _note(found, relation, self._query(code)(ONCE))
-        self._grow(found, None)
+        self._derive_all(self._rules.whole, None)
 
     def update(self, delta: Delta, gone: list[Change], added: list[Change]) -> None:
-        inputs = {name: sides for name, sides in delta.items() if name in self._stratum.reads}
         self._doubtful.clear()
+        try:
+            self._follow({name: sides for name, sides in delta.items() if name in self._stratum.reads}, added)
+        except RunError:  # the joins try values that nothing may bind, so only an error in deriving afresh counts
+            self._doubtful.update(((name, row), None) for name, rows in self._everything().items() for row in rows)
+            self._derive_all(self._rules.whole_with_guards, added)
+        for relation, row in self._doubtful:
+            self._set_rank((relation, row), None)
+            change = change_of(self._database.table(relation), row)
+            change.age = change.table.remove(row)
+            gone.append(change)
+
+    def _derive_all(self, joins: list[tuple[str, Code]], added: list[Change] | None) -> None:
+        found: Found = {}
+        for relation, code in joins:
+            _note(found, relation, self._query(code)(ONCE))
+        self._grow(found, added)
+
+    def _follow(self, inputs: Delta, added: list[Change]) -> None:
+        """Add the new facts, and leave in doubt those that have to go."""
         self._find_doubtful(self._suspects(inputs))
         found: Found = {}
         if self._stratum.recursive:
@@ -114,11 +129,6 @@ class _Keeper:
                 _note(found, relation, self._derivable(relation, rows))
         self._affected(inputs, 1, found)
         self._grow(found, added)
-        for relation, row in self._doubtful:
-            self._set_rank((relation, row), None)
-            change = change_of(self._database.table(relation), row)
-            change.age = change.table.remove(row)
-            gone.append(change)
 
     def _query(self, code: Code) -> Query:
         query = self._queries.get(id(code))

@@ -4,6 +4,7 @@ cheapest way to bind more variables."""
 from __future__ import annotations
 
 from collections.abc import Iterable, Set
+from functools import cached_property
 from typing import NamedTuple
 
 from prodsys.database.tables import Database
@@ -110,6 +111,10 @@ class Ordering:
                 checks.append(Bind(stand_in, argument, pattern.position))
         return (pattern._replace(arguments=tuple(arguments)) if checks else pattern), checks
 
+    @cached_property
+    def _recursive(self) -> Set[str]:
+        return {name for stratum in self._program.strata if stratum.recursive for name in stratum.relations}
+
     def _fanout(self, condition: Condition, bound: Set[str]) -> float:
         """About how many ways there are to go on from one binding; infinite if the inputs are not ready."""
         if isinstance(condition, Pattern):
@@ -118,7 +123,8 @@ class Ordering:
                 return self._database.table(condition.relation).fanout(columns)
             if len(columns) == len(condition.arguments):
                 return 0.5
-            return _UNKNOWN_FANOUT / (1 + len(columns) + 8 * _is_joined(condition, bound))
+            fanout = _UNKNOWN_FANOUT / (1 + len(columns) + 8 * _is_joined(condition, bound))
+            return fanout + 0.01 * (condition.relation in self._recursive)  # a closure outgrows its edges
         if isinstance(condition, Bind) and isinstance(condition.value, Variable):
             return 0 if condition.variable.name in bound or condition.value.name in bound else float("inf")
         if needs(condition, bound):
