@@ -17,7 +17,7 @@ cdef class Table:
 
 cdef _key(tuple row, tuple columns)
 cdef _enter(dict index, tuple columns, tuple row)
-cpdef in_age_order(rows, ages, bint newest_first)
+cpdef in_age_order(rows, ages, bint newest_first, meter)
 
 @cython.final
 cdef class Database:

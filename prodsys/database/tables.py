@@ -13,7 +13,8 @@ from prodsys.limits import Meter
 
 # From the values of some columns (bare if there is one column) to the rows that have them, oldest first.
 Index: TypeAlias = dict[Value, dict[Row, None]]
-_SMALL = 48
+BATCHED_ABOVE = 48
+_SMALL = BATCHED_ABOVE  # a C integer once compiled, which other modules cannot see
 
 
 class Table:
@@ -114,25 +115,26 @@ def _enter(index: Index, columns: tuple[int, ...], row: Row) -> None:
         bucket[row] = None
 
 
-def in_age_order(rows: Collection[Row], ages: Mapping[Row, int], newest_first: bool) -> Iterable[Row]:
+def in_age_order(rows: Collection[Row], ages: Mapping[Row, int], newest_first: bool, meter: Meter) -> Iterable[Row]:
     """The rows of a table or of an index entry, for a loop that is suspended while they change.
 
     It may give rows that have gone since, or came later. A loop that ends early pays only for what it saw.
     """
     if len(rows) > _SMALL:
-        return _in_growing_batches(rows, ages, newest_first)
+        return _in_growing_batches(rows, ages, newest_first, meter)
     copied = list(rows)
     if newest_first:
         copied.reverse()
     return copied
 
 
-def _in_growing_batches(rows: Any, ages: Mapping[Row, int], newest_first: bool) -> Iterator[Row]:
+def _in_growing_batches(rows: Any, ages: Mapping[Row, int], newest_first: bool, meter: Meter) -> Iterator[Row]:
     size, passed = 8, None
     while rows:
         if newest_first:  # a dict keeps the gaps that deletions leave at its end, until `popitem` drops them
             rows.update([rows.popitem()])
         batch = [(row, ages[row]) for row in islice(reversed(rows) if newest_first else rows, size)]
+        meter.spend(len(batch))
         for row, age in batch:
             if passed is None or (age < passed if newest_first else age > passed):
                 passed = age

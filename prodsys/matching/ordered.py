@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from prodsys.database.tables import in_age_order
+from prodsys.database.tables import BATCHED_ABOVE, in_age_order
 from prodsys.language import nodes
-from prodsys.language.analysis import binds, reads
+from prodsys.language.analysis import binds, reads, variables
 from prodsys.language.nodes import Condition, Conditions, Pattern, Variable
 from prodsys.language.program import Program
 from prodsys.matching.code import Body, tuple_of
@@ -27,6 +27,7 @@ class Layout(NamedTuple):
     patterns: tuple[Pattern, ...]
     free: tuple[str, ...]
     named: frozenset[str]  # the facts that `as` gives a name
+    shifting: bool  # the order of a list after `in` depends on the database, or on later conditions
 
     @property
     def ages(self) -> tuple[str, ...]:
@@ -59,7 +60,17 @@ def layout_of(conditions: Conditions, given: Iterable[str], program: Program) ->
             named.add(fact.name)
     settled = {*given, *binds(c for c in conditions if isinstance(c, Pattern))}
     free = tuple(name for name in binds(conditions) if name not in settled)
-    return Layout(tuple(rewritten), tuple(patterns), free, frozenset(named))
+    return Layout(tuple(rewritten), tuple(patterns), free, frozenset(named), _is_shifting(conditions, given, program))
+
+
+def _is_shifting(conditions: Conditions, given: Iterable[str], program: Program) -> bool:
+    for place, condition in enumerate(conditions):
+        match condition:
+            case nodes.Member(Variable(), nodes.ListOf(items)):
+                earlier = {*given, *binds(c for c in conditions[:place] if isinstance(c, Pattern | nodes.Member))}
+                if reads(items, program.functions) or not variables(items).keys() <= earlier:
+                    return True
+    return False
 
 
 class OrderedWriter(ConditionWriter):
@@ -83,6 +94,7 @@ class OrderedWriter(ConditionWriter):
         They do if that is asked for and costs no more. `age_tests` are comparisons that rule a fact out.
         With `lazy_newest_first` either way, the loops may be suspended while the database changes.
         """
+        in_order = in_order and not layout.shifting
         steps = self.ordering.written_order(conditions, names) if in_order else None
         self._layout, self._age_tests = layout, age_tests or {}
         self._lazy_newest_first = None if steps is None else lazy_newest_first
@@ -115,8 +127,11 @@ class OrderedWriter(ConditionWriter):
                     places = self.module.once(("places", kind), "places_in({})", self.program.types[kind])
                     parts.append(f"{places}[{names[name]}]")
                 case nodes.Member(Variable(name), nodes.ListOf(items)):
-                    parts.append(f"{self.row(items, names)}.index({names[name]})")
-        return tuple_of(parts + [f"sort_key({names[name]})" for name in layout.free])
+                    parts.append(f"[*distinct({self.row(items, names)})].index({names[name]})")
+        chosen = [
+            name for name in binds(c for c in layout.conditions if isinstance(c, nodes.Or)) if name in layout.free
+        ]
+        return tuple_of(parts + [f"sort_key({names[name]})" for name in dict.fromkeys((*chosen, *layout.free))])
 
     def _loop_over(self, pattern: Pattern, rows: str, keyed: tuple[int, ...], body: Body, names: Names) -> None:
         if not self._is_fact(pattern):
@@ -127,10 +142,17 @@ class OrderedWriter(ConditionWriter):
             names[pattern.alias.name] = self.module.fresh()
             body.write(f"{names[pattern.alias.name]} = {rows}")
             return
-        rows = self._metered(rows, body)
-        if self._lazy_newest_first is not None:
+        if self._lazy_newest_first is None:
+            rows = self._metered(rows, body)
+        else:
+            name = self.module.fresh()
+            body.write(
+                f"{name} = {rows}",
+                f"if len({name}) <= {BATCHED_ABOVE}: meter.left -= len({name})",  # batches pay for themselves
+                "if meter.left < 0: meter.refill()",
+            )
             order, ages = self.module.constant(in_age_order), self.module.rows(pattern.relation)
-            rows = f"{order}({rows}, {ages}, {self._lazy_newest_first})"
+            rows = f"{order}({name}, {ages}, {self._lazy_newest_first}, meter)"
         self.unpack(pattern, rows, body, names, keyed)
 
     def _candidates(self, pattern: Pattern, names: Names) -> tuple[str, tuple[int, ...]]:
