@@ -12,6 +12,7 @@ from heapq import heapify, heappop, heappush
 from typing import TYPE_CHECKING, Any
 
 from prodsys.database.changes import Change
+from prodsys.errors import RunError
 from prodsys.language.values import Row
 from prodsys.rules.refraction import RuleState
 
@@ -170,7 +171,11 @@ class Level:
         self._first = 0
         kept = {}
         for key, state, match in self._waiting:
-            if state.is_ready(match):
+            try:
+                is_kept = state.is_ready(match)
+            except RunError:  # it counts only when the match's turn comes
+                is_kept = True
+            if is_kept:
                 kept[key] = key, state, match
         self._waiting = list(kept.values())
         heapify(self._waiting)
@@ -199,8 +204,9 @@ class Level:
         return first[:2] != self._prefix(seed) or self.key(seed.state, match) < first
 
     def _choose_waiting(self) -> bool:
-        _, state, match = self._waiting[0]
-        if state.is_ready(match):
+        key, state, match = self._waiting[0]
+        # A match whose place in a list has shifted was woken, and waits under its new key too.
+        if state.is_ready(match) and (not state.compiled.layout.shifting or self.key(state, match) == key):
             self.state, self.match, self._source = state, match, None
             return True
         heappop(self._waiting)

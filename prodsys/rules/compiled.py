@@ -151,5 +151,7 @@ def _tested_fields(conditions: nodes.Conditions) -> tuple[int, ...]:
                 mask |= -1 if node.column is None else 2 << node.column
             elif isinstance(node, Pattern) and node.alias == pattern.alias:
                 mask |= sum(2 << column for column, term in enumerate(node.arguments) if term is not None)
+                if not any(node is condition for condition in conditions):  # it looks the whole row up
+                    mask = -1
         masks.append(mask)
     return tuple(masks)

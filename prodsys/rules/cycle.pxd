@@ -36,13 +36,21 @@ cdef class Interpreter:
     cpdef bint goal_holds(self) except -1
     cpdef require_idle(self)
     @cython.locals(active=list, level=Level)
+    cdef Level _first_ready(self)
     cdef Level _choose(self)
     @cython.locals(state=RuleState, match=tuple, changes=Changes, cause=Cause, key=tuple)
     cdef _fire(self, Level level)
+    @cython.locals(lapsed=list)
     cdef _commit(self, list gone, list added, Cause cause, RuleState state, tuple match)
     @cython.locals(change=Change)
     cdef bint _ends_match(self, list gone, RuleState state, tuple match) except -1
-    @cython.locals(change=Change, dispatcher=Dispatcher, state=RuleState, view=View)
+    @cython.locals(view=View, level=Level)
+    cdef bint _lasts(self, RuleState state, tuple match) except -1
+    @cython.locals(change=Change)
+    cdef _tell_watches(self, list gone, list added)
+    @cython.locals(change=Change, state=RuleState, view=View)
+    cdef list _probe_all(self, list gone, list added, bint to_agenda)
+    @cython.locals(change=Change, dispatcher=Dispatcher)
     cdef _pass_on(self, list gone, list added, bint to_agenda)
     @cython.locals(level=Level, newest_first=cython.bint, alone=cython.bint)
     cdef _sow(self, list targets, tuple row, age, Change old)

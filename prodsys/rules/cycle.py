@@ -159,23 +159,30 @@ class Interpreter:
     def _choose(self) -> Level | None:
         self._matching = True
         try:
-            if not self._agenda_is_whole:
-                self._rebuild_agenda()
-            while True:
-                active = self._active.get(self.focus[len(self.focus) - 1])
-                while active:
-                    level: Level = active[0][1]
-                    if level.choose():
-                        return level
-                    heappop(active)
-                if len(self.focus) == 1:
-                    return None
-                self.focus.pop()
+            if self._agenda_is_whole:
+                try:
+                    return self._first_ready()
+                except RunError:  # candidates may rest on what no longer holds, so only a new agenda's error counts
+                    self._agenda_is_whole = False
+            self._rebuild_agenda()
+            return self._first_ready()
         except BaseException:  # suspended loops do not survive an exception
             self._agenda_is_whole = False
             raise
         finally:
             self._matching = False
+
+    def _first_ready(self) -> Level | None:
+        while True:
+            active = self._active.get(self.focus[len(self.focus) - 1])
+            while active:
+                level: Level = active[0][1]
+                if level.choose():
+                    return level
+                heappop(active)
+            if len(self.focus) == 1:
+                return None
+            self.focus.pop()
 
     def _fire(self, level: Level) -> None:
         state, match, changes = level.state, level.match, self._changes
@@ -203,7 +210,7 @@ class Interpreter:
                 changes.clear()
                 if key is not None:
                     state.forget(key)
-                level.offer(state, match)
+                self._agenda_is_whole = False
             raise
         if afterwards is not None:
             afterwards()
@@ -213,22 +220,48 @@ class Interpreter:
     def _commit(
         self, gone: list[Change], added: list[Change], cause: Cause | None, state: RuleState | None, match: Match | None
     ) -> None:
-        """`match` is one of `state` that is firing, and not yet on record."""
+        """`match` is one of `state` that is firing, and not yet on record.
+
+        All that evaluates conditions, and so may be interrupted, comes first, while the changes can be undone.
+        """
         self._matching = True
+        was_whole, self._agenda_is_whole = self._agenda_is_whole, False
         try:
-            self.memory.commit(gone, added, cause)
-            was_whole, self._agenda_is_whole = self._agenda_is_whole, False
-            if state is not None:
-                self.firings += 1
-                state.last_fired = self.firings
-                if match is not None and not self._ends_match(gone, state, match) and state.still_holds(match):
-                    state.remember(state.key_of(match), match)
+            self.memory.apply(gone, added)
             if not self._has_routes:
                 self._find_routes()
             self._pass_on(gone, added, was_whole)
-            self._agenda_is_whole = was_whole
+            lapsed = self._probe_all(gone, added, was_whole) if self._probes else None
+            if state is not None and match is not None:
+                if self._ends_match(gone, state, match) or not self._lasts(state, match):
+                    match = None
+        except BaseException:
+            self.memory.undo(gone, added)
+            raise
         finally:
             self._matching = False
+        self.memory.keep(gone, added, cause)
+        if state is not None:
+            self.firings += 1
+            state.last_fired = self.firings
+            if match is not None:
+                state.remember(state.key_of(match), match)
+        if self.watches.in_use:
+            self._tell_watches(gone, added)
+        if lapsed is not None:
+            for state, key in lapsed:
+                state.forget(key)
+        self._agenda_is_whole = was_whole
+
+    def _lasts(self, state: RuleState, match: Match) -> bool:
+        """Whether a fired match still holds. An error counts only when the agenda looks for it, so that is told to."""
+        try:
+            return state.still_holds(match)
+        except RunError:
+            view, level = state.views[0], state.level
+            view.woken[view.values_in(match)] = None
+            level.wake(state)
+            return False
 
     def _ends_match(self, gone: list[Change], state: RuleState, match: Match) -> bool:
         for change in gone:
@@ -237,27 +270,36 @@ class Interpreter:
                     return True
         return False
 
+    def _tell_watches(self, gone: list[Change], added: list[Change]) -> None:
+        for change in gone:
+            self.watches.fact_changed(change.table, change.age, change.mask)
+        for change in added:
+            if change.source is not None:
+                self.watches.fact_moved(change.table, change.source.age, change.age, change.source.mask)
+
     def _pass_on(self, gone: list[Change], added: list[Change], to_agenda: bool) -> None:
         for change in gone:
-            if self.watches.in_use:
-                self.watches.fact_changed(change.table, change.age, change.mask)
             self._goal_is_known = self._goal_is_known and change.table.name not in self._goal_reads
         for change in added:
-            if change.source is not None and self.watches.in_use:
-                self.watches.fact_moved(change.table, change.source.age, change.age, change.source.mask)
             self._goal_is_known = self._goal_is_known and change.table.name not in self._goal_reads
             dispatcher = self._seeds.get(change.table.name) if to_agenda else None
             if dispatcher is not None:
                 self._sow(dispatcher.matching(change.row), change.row, change.age, change.source)
-        if self._probes:
-            lapsing: dict[tuple[RuleState, int, Row], None] = {}
-            for change in gone:
-                self._probe(change, -1, to_agenda, lapsing)
-            for change in added:
-                self._probe(change, 1, to_agenda, lapsing)
-            for state, number, values in lapsing:
-                view = state.probe_views[number]
-                state.forget_lapsed(view.fired.get(values, ()))
+
+    def _probe_all(self, gone: list[Change], added: list[Change], to_agenda: bool) -> list[tuple[RuleState, Row]]:
+        """Wake the rules that the changes may help, and return the fired matches that they have ended."""
+        lapsing: dict[tuple[RuleState, int, Row], None] = {}
+        for change in gone:
+            self._probe(change, -1, to_agenda, lapsing)
+        for change in added:
+            self._probe(change, 1, to_agenda, lapsing)
+        lapsed = []
+        for state, number, values in lapsing:
+            view = state.probe_views[number]
+            for key in view.fired.get(values, ()):
+                if not self._lasts(state, state.fired[key]):
+                    lapsed.append((state, key))
+        return lapsed
 
     def _sow(self, targets: list[Any], row: Row, age: int, old: Change | None) -> None:
         """Of one fact's seeds, that of the rule written first must be taken first."""
@@ -307,8 +349,6 @@ class Interpreter:
             del active[:]
         for state in self._in_use:
             state.last_seed = None
-            if state.views:  # an interruption may have cut the last check short
-                state.forget_lapsed(state.fired)
         self._sow(self.book.factless, (), 0, None)
         facts = []
         for name, dispatcher in self._seeds.items():

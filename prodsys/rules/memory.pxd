@@ -17,8 +17,12 @@ cdef class Memory:
     cdef readonly dict causes
     cdef object _remember
     cdef dict _derived_from
-    cdef bint _has_strata
+    cdef bint _has_strata, _has_derived
+    cdef long long _time
+    cdef Py_ssize_t _gone_count, _added_count
     cpdef reset(self, initial)
     @cython.locals(change=Change, derives=cython.bint)
-    cdef commit(self, list gone, list added, Cause cause)
-    cdef _undo(self, list gone, list added, long long time)
+    cdef apply(self, list gone, list added)
+    @cython.locals(change=Change)
+    cdef keep(self, list gone, list added, Cause cause)
+    cdef undo(self, list gone, list added)

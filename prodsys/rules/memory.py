@@ -36,6 +36,9 @@ class Memory:
         self._derived_from = self.maintainer.readers
         self._has_strata = len(book.strata) > 0
         self._remember = self.history.append
+        # Of the changes that were last applied: when, how many are not derived, and whether any may be.
+        self._time = self._gone_count = self._added_count = 0
+        self._has_derived = False
 
     def become(self, other: Memory) -> None:
         for name, table in other.database.tables.items():
@@ -56,11 +59,14 @@ class Memory:
         if self._has_strata:
             self.maintainer.compute()
 
-    def commit(self, gone: list[Change], added: list[Change], cause: Cause | None) -> None:
-        """Apply net changes, and append to the lists those of the derived relations."""
-        time = self.database.tick()
-        gone_count, added_count = len(gone), len(added)
-        derives = False
+    def apply(self, gone: list[Change], added: list[Change]) -> None:
+        """Make net changes, and append to the lists those of the derived relations.
+
+        Either `keep` or `undo` must follow, and `undo` if this raises.
+        """
+        self._time = self.database.tick()
+        self._gone_count, self._added_count = len(gone), len(added)
+        derives = self._has_derived = False
         for change in gone:
             change.age = change.table.remove(change.row)
             derives = derives or (self._has_strata and change.table.name in self._derived_from)
@@ -69,25 +75,27 @@ class Memory:
             change.table.add(change.row, change.age)
             derives = derives or (self._has_strata and change.table.name in self._derived_from)
         if derives:
-            try:
-                self.maintainer.update(gone, added)
-            except BaseException:
-                self._undo(gone, added, time)
-                raise
-        for number in range(gone_count):
+            self._has_derived = True
+            self.maintainer.update(gone, added)
+
+    def keep(self, gone: list[Change], added: list[Change], cause: Cause | None) -> None:
+        for number in range(self._gone_count):
             change = gone[number]
             change.maker = self.causes.pop(change.age, None)
             change.remover = cause
-            change.time = time
+            change.time = self._time
             self._remember(change)
         if cause is not None:
-            for number in range(added_count):
+            for number in range(self._added_count):
                 change = added[number]
                 self.causes[change.age] = cause
 
-    def _undo(self, gone: list[Change], added: list[Change], time: int) -> None:
+    def undo(self, gone: list[Change], added: list[Change]) -> None:
+        """No suspended loop over the tables may go on after this."""
+        time = self._time
         swap(added, gone)
-        self.maintainer.undo_ranks()
+        if self._has_derived:
+            self.maintainer.undo_ranks()
         touched = {change.table for change in gone}
         for table in self.database.tables.values():
             if table in touched or (table.rows and table.rows[next(reversed(table.rows))] > time):

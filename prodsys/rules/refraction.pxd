@@ -44,7 +44,6 @@ cdef class RuleState:
     cpdef remember(self, tuple key, tuple match)
     @cython.locals(watch=Watch, view=View)
     cpdef forget(self, tuple key)
-    cdef forget_lapsed(self, keys)
     @cython.locals(view=View)
     cdef clear(self)
 

@@ -9,7 +9,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from prodsys.database.tables import Database, Table
-from prodsys.errors import RunError
 from prodsys.language.values import Row
 
 if TYPE_CHECKING:
@@ -110,11 +109,8 @@ class RuleState:
         return True
 
     def still_holds(self, match: Match) -> bool:
-        """Whether the conditions beside the patterns hold. An error counts only where matches are looked for."""
-        try:
-            return self._recheck is None or bool(self._recheck(match))
-        except RunError:
-            return False
+        """Whether the conditions beside the patterns hold."""
+        return self._recheck is None or bool(self._recheck(match))
 
     def has_fired(self, match: Match) -> bool:
         return len(self.fired) > 0 and self.key_of(match) in self.fired
@@ -153,11 +149,6 @@ class RuleState:
             del view.fired[values][key]
             if not view.fired[values]:
                 del view.fired[values]
-
-    def forget_lapsed(self, keys: Any) -> None:
-        for key in list(keys):
-            if not self.still_holds(self.fired[key]):
-                self.forget(key)
 
     def clear(self) -> None:
         self.fired.clear()

@@ -14,7 +14,7 @@ class RuleWriter(Writer):
         few = ["item", "p", *rng.sample(["flag", "q", "e", "tag", "owns"], rng.randint(1, 3))]
         super().__init__(rng, rng.choice((2, 3, 3)), {name: FIELDS[name] for name in few})
         self.hazards = hazards
-        self.groups = GROUPS[: self.pick(1, 1, 2, 3)]
+        self.groups = GROUPS[: self.pick(1, 1, 1, 2, 3)]
         self._rules = count()
 
     def row(self, relation):
@@ -33,18 +33,24 @@ class RuleWriter(Writer):
         conditions = []
         for _ in range(self.pick(0, 1, 1, 2, 2, 2, 3)):
             if self.chance(0.5):
-                fields = [self.pick("_", "_", None, self.atom(kind, scope)) or scope.new(kind) for kind in "sns"]
+                fields = [self.field(kind, scope) for kind in "sns"]
                 conditions.append(f"{fact('item', fields)} as {scope.new('f')}")
             else:
-                conditions.append(self.pattern(scope))
+                name = self.pick(*self.readable)
+                conditions.append(fact(name, [self.field(kind, scope) for kind in self.readable[name]]))
         for _ in range(self.pick(0, 0, 1, 1, 2) if conditions else 1):
             conditions.append(self.pick(self.absence, self.absence, self.filter, self.generator, self.tally)(scope))
+        if len(scope.of("f")) > 1 and self.chance(0.2):
+            conditions.append(" != ".join(scope.of("f")[:2]))
         if self.chance(0.4):
             self.rng.shuffle(conditions)
         if self.chance(0.15):  # safe only while the guard holds
             counted = self.pattern(Scope(0, scope.kinds, 5))
             conditions = [f"exists ({counted})", *conditions, f"6 // count({counted}) + {self.atom('n', scope)} > 1"]
         return conditions
+
+    def field(self, kind, scope):
+        return self.pick("_", "_", "_", None, None, self.atom(kind, scope)) or scope.new(kind)
 
     def absence(self, scope):
         return f"{self.pick('not', 'not', 'exists')} ({self.pattern(scope.inner())})"
@@ -74,7 +80,7 @@ class RuleWriter(Writer):
 
     def rule(self, group=None):
         scope = Scope(self.pick(0, 1, 1, 2))
-        conditions = self.plain_conditions(scope) if self.chance(0.75) else self.conditions(scope, 4)
+        conditions = self.plain_conditions(scope) if self.chance(0.8) else self.conditions(scope, 4)
         effects = [self.action(scope) for _ in range(self.pick(1, 1, 2, 3))]
         head = f"rule r{next(self._rules)} priority {self.pick(0, 0, 0, 0, 1, -1)} group {group or 'main'}"
         return f"{head}\n  if {listed(conditions)}\n  then {listed(effects)}"
@@ -82,7 +88,7 @@ class RuleWriter(Writer):
     def whole(self):
         lines = self.vocabulary(self.pick(0, 0, 1, 2), self.pick(0, 0, 1), 1)
         lines += [self.rule(group) for group in self.groups]
-        lines += [self.rule(self.pick(*self.groups)) for _ in self.some(0, 3)]
+        lines += [self.rule(self.pick("main", *self.groups)) for _ in self.some(1, 3)]
         if self.chance(0.2):
             lines.append(f"goal {listed(self.conditions(Scope(1), 2))}, count(p(_)) == {self.value('n')}")
         if self.hazards:
