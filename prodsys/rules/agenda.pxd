@@ -3,8 +3,6 @@ from prodsys.database.changes cimport Change
 from prodsys.database.tables cimport Table
 from prodsys.rules.refraction cimport RuleState, View
 
-cdef Py_ssize_t _FIRST_TIDYING
-
 @cython.final
 @cython.freelist(16)
 cdef class Seed:

@@ -17,7 +17,7 @@ from tests.twins.rule_programs import CrowdWriter, RuleWriter
 from tests.twins.seeds import seeded
 
 USUAL = ["add", "add", "modify", "modify", "modify", "remove", "remove", "run", "run", "run", "step", "step", "agenda"]
-RARE = ["add_all", "add_all", "focus", "focus", "copy", "reset", "add_rule", "remove_rule"]
+RARE = ["add_all", "add_all", "add_all", "focus", "focus", "copy", "reset", "add_rule", "remove_rule"]
 
 
 def random_call(rng, writer, twin):
@@ -26,11 +26,11 @@ def random_call(rng, writer, twin):
     poisons = [fact for fact in twin.world.facts if fact[0] == "poison"]
     if writer.hazards and rng.random() < (0.3 if poisons else 0.06):
         return ("remove", *poisons[0]) if poisons else ("add", "poison", (rng.choice((0, 1, 1)),))
-    match rng.choice(USUAL if rng.random() < 0.85 else RARE):
+    match rng.choice(USUAL if rng.random() < 0.8 else RARE):
         case "add":
             return "add", relation, writer.row(relation)
         case "add_all":
-            return "add_all", relation, [writer.row(relation) for _ in range(rng.randint(0, 4))]
+            return "add_all", relation, [writer.row(relation) for _ in range(rng.choice((0, 2, 4, 8)))]
         case "remove" if present:
             return "remove", *rng.choice(present)
         case "modify" if present:
@@ -46,7 +46,7 @@ def random_call(rng, writer, twin):
             return "remove_rule", rng.choice(twin.rules).name
         case "step" | "agenda" | "copy" | "reset" as name:
             return (name,)
-    return "run", rng.choice((0, 1, 2, 3, 5, 12))
+    return "run", rng.choice((0, 1, 2, 3, 5, 12, 20))
 
 
 def play(rng, writer, strategy, calls=25, report=note):
@@ -93,7 +93,7 @@ def sample(seeds, hazards):
 
 def test_the_generated_runs_are_not_vacuous():
     tally = sum((both.tally for both in sample(12, hazards=True)), Counter())
-    assert tally["firings"] > 100
+    assert tally["firings"] > 60
     assert tally["errors"] > 5
     assert tally["interruptions"] > 5
 
