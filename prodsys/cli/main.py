@@ -21,6 +21,7 @@ from prodsys.report.reports import (
     Report,
     error_report,
     gave_up_report,
+    json_text,
 )
 
 _CLOSED_PIPE = 141  # what a shell reports for a command that SIGPIPE ended
@@ -43,9 +44,7 @@ def main(arguments: Sequence[str], held: list[object] | None = None) -> int:
     try:
         report = _report(arguments, [] if held is None else held)
         if "--json" in arguments:
-            import json
-
-            print(json.dumps(report.data, default=str))
+            print(json_text(report.data))
         elif report.text:
             print(report.text)
         sys.stdout.flush()
@@ -67,7 +66,7 @@ def _report(arguments: Sequence[str], held: list[object]) -> Report:
         return _dispatch(arguments, held)
     except KeyboardInterrupt as error:
         held.append(error)
-        return gave_up_report(INTERRUPTED, "interrupted")
+        return gave_up_report(INTERRUPTED, getattr(error, "__notes__", ["interrupted"])[0])
     except LimitReached as error:
         held.append(error)
         return gave_up_report(GAVE_UP, error.message)

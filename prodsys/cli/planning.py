@@ -15,10 +15,11 @@ from prodsys.errors import Diagnostic, InputError
 from prodsys.language.program import Program
 from prodsys.limits import Budget
 from prodsys.planning.options import Event, Request
-from prodsys.planning.start import Start, start_of
+from prodsys.planning.start import start_of
 from prodsys.planning.steps import Step
 from prodsys.report.plans import plan_report, validation_report
 from prodsys.report.reports import BAD_INPUT, INTERRUPTED, Report, diagnostics_data
+from prodsys.rules.starting import Start
 from prodsys.search.options import Settings, settings_of
 
 _SLOW_SECONDS = 1.0

@@ -131,7 +131,7 @@ class Logic(Variables):
             except NoValue:
                 raise
             except Exception as error:
-                raise wrap(error) from error
+                raise wrap(error)  # noqa: B904 (it has its cause)
 
         term = Opaque(guarded, operands)
         if term.inputs:

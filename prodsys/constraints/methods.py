@@ -58,7 +58,8 @@ class Method(ABC):
 
 
 def assignment(slot: Slot, sign: str, number: int) -> str:
-    return f"{label(slot.name, slot.indexes)} {sign} {written(slot.decoded.get(number, number) if slot.decoded else number)}"
+    value = slot.decoded.get(number, number) if slot.decoded else number
+    return f"{label(slot.name, slot.indexes)} {sign} {written(value)}"
 
 
 class Propagation(Method):

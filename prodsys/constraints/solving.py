@@ -14,13 +14,13 @@ from prodsys.constraints.decisions import label
 from prodsys.constraints.methods import NO_LIMIT, Method, Trace
 from prodsys.constraints.model import Values
 from prodsys.constraints.results import METHODS, Solution, SolveResult
-from prodsys.errors import InputError, LimitReached, Position, Source, counted, suggest
+from prodsys.errors import InputError, LimitReached, counted, suggest
 from prodsys.language.program import Program
 from prodsys.language.values import Row, Value
 from prodsys.limits import Budget
 from prodsys.matching.derived import DerivedRelations
 from prodsys.matching.queries import Matcher
-from prodsys.rules.starting import Functions, Start, start_from
+from prodsys.rules.starting import Functions, Start, lacking, start_from
 
 if TYPE_CHECKING:
     from prodsys.rules.actions import Asker
@@ -85,8 +85,7 @@ class Solving:
                 f"there is no method {method}", hint=suggest(method, METHODS, f"choose from: {', '.join(METHODS)}")
             )
         if not program.decisions:
-            position = Position(Source(program.files[-1], ""), 0)
-            raise InputError("the program has no decision variables to solve for", position, "add a `var` statement")
+            raise lacking(program, "decision variables to solve for", "add a `var` statement")
         if limit is not None and limit < 1:
             raise InputError(f"a limit of {limit} leaves no solution to find", hint="give 1 or more")
         self._start = start

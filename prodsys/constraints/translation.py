@@ -155,7 +155,7 @@ class Translator:
                 try:
                     return self.decisions[name].at(self.terms(indexes, bindings))
                 except LookupError as error:
-                    raise algebra.wrap(error) from None
+                    raise algebra.wrap(error) from error
             case nodes.Chain(signs, operands) if signs[0] in ("and", "or"):
                 return self._connected(signs[0], operands, bindings)
             case nodes.Chain(signs, operands):

@@ -24,6 +24,8 @@ class Date(datetime.date):
     __slots__ = ()
 
     def __add__(self, days: Value) -> Date:
+        if isinstance(days, datetime.timedelta):  # the embedding program sees it as any other date
+            return super().__add__(days)
         if type(days) is not int:
             raise TypeError("only a whole number of days can be added to a date")
         return Date.fromordinal(self.toordinal() + days)

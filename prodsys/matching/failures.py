@@ -8,7 +8,7 @@ from typing import Any
 
 from prodsys.database.fields import WrongType
 from prodsys.database.tables import Database
-from prodsys.errors import LimitReached, Position, RunError
+from prodsys.errors import Error, LimitReached, Position, RunError
 from prodsys.language.values import Value, written
 from prodsys.limits import OutOfWork
 from prodsys.matching.runtime import NoValue
@@ -20,6 +20,14 @@ _MISMATCH = re.compile(
     r"'(?P<comparison>.+)' not supported between instances of (?P<a>'\w+') and (?P<b>'\w+')"
     r"|unsupported operand type\(s\) for (?P<operator>\S+?)(?: or pow\(\))?: (?P<c>'\w+') and (?P<d>'\w+')"
 )
+
+
+class Raised(Exception):
+    """Carries a supplied function's exception to where its rule and line are known."""
+
+    def __init__(self, function: str, error: Exception) -> None:
+        self.function = function
+        self.error = error
 
 
 class Site:
@@ -53,14 +61,16 @@ class Site:
             return
         if isinstance(error, RunError):
             raise error
-        raise run_error(error, self._owner, self._position, bindings) from error
+        raise run_error(error, self._owner, self._position, bindings)
 
 
 def run_error(cause: Exception, owner: str, position: Position, bindings: Mapping[str, Value]) -> RunError:
     hint = cause.hint if isinstance(cause, WrongType) else ""
     if isinstance(cause, ZeroDivisionError):
         hint = "test the divisor in an earlier condition"
-    error = RunError(f"{_reason(cause)}, in {owner}{with_bindings(bindings)}", position, hint)
+    reason = f"{cause.function} raised {cause.error!r}" if isinstance(cause, Raised) else _reason(cause)
+    error = RunError(f"{reason}, in {owner}{with_bindings(bindings)}", position, hint)
+    error.__cause__ = cause.error if isinstance(cause, Raised) else cause
     error.statement = owner
     error.bindings = {name[1:]: value for name, value in bindings.items() if name.startswith("?")}
     return error
@@ -91,4 +101,14 @@ def _reason(error: Exception) -> str:
 def supplied(database: Database, name: str) -> Callable[..., Any]:
     if name not in database.functions:
         raise LookupError(f"function {name} has no body, and no embedding program supplies it")
-    return database.functions[name]
+    function = database.functions[name]
+
+    def call(*arguments: Value) -> Any:
+        try:
+            return function(*arguments)
+        except (Error, MemoryError):
+            raise
+        except Exception as error:
+            raise Raised(name, error) from None
+
+    return call

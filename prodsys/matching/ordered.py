@@ -77,6 +77,7 @@ class OrderedWriter(ConditionWriter):
     # While a layout is being matched: the layout, a test on each fact's age, and the direction of a lazy loop.
     _layout: Layout | None = None
     _age_tests: dict[str, str]
+    _looped_over: dict[str, list[tuple[str, str]]]  # for each body, the table and the fact of each lazy loop
     _lazy_newest_first: bool | None = None
 
     def match_layout(
@@ -96,7 +97,7 @@ class OrderedWriter(ConditionWriter):
         """
         in_order = in_order and not layout.shifting
         steps = self.ordering.written_order(conditions, names) if in_order else None
-        self._layout, self._age_tests = layout, age_tests or {}
+        self._layout, self._age_tests, self._looped_over = layout, age_tests or {}, {}
         self._lazy_newest_first = None if steps is None else lazy_newest_first
         body = self.match(conditions, body, names, True, steps)
         self._layout = None
@@ -153,7 +154,16 @@ class OrderedWriter(ConditionWriter):
             )
             order, ages = self.module.constant(in_age_order), self.module.rows(pattern.relation)
             rows = f"{order}({name}, {ages}, {self._lazy_newest_first}, meter)"
+        opened_at = len(body.lines)
         self.unpack(pattern, rows, body, names, keyed)
+        if self._lazy_newest_first is not None:
+            assert pattern.alias
+            # A firing may have taken the fact of a loop around this one, which then need not run on.
+            around = self._looped_over.setdefault(body.name, [])
+            gone = [f"{table}.get({names[fact]}) != {names[fact.replace('fact', 'age')]}" for table, fact in around]
+            if gone:
+                body.lines.insert(opened_at + 1, f"{' ' * (body.loops + 2)}if {' or '.join(gone)}: break")
+            around.append((self.module.rows(pattern.relation), pattern.alias.name))
 
     def _candidates(self, pattern: Pattern, names: Names) -> tuple[str, tuple[int, ...]]:
         if self._is_fact(pattern):

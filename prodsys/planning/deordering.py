@@ -13,10 +13,11 @@ from prodsys.language.values import Fact
 from prodsys.limits import Budget
 from prodsys.planning.footprints import Footprint, Footprints
 from prodsys.planning.orders import CausalLink, PartialOrder
-from prodsys.planning.start import Functions, Start, start_of
+from prodsys.planning.start import start_of
 from prodsys.planning.steps import Step
 from prodsys.planning.validation import replay
 from prodsys.planning.world import World
+from prodsys.rules.starting import Functions, Start
 
 if TYPE_CHECKING:
     from prodsys.rules.engine import Engine

@@ -14,8 +14,9 @@ from prodsys.planning.options import METHODS, Request, Unhandled, check_heuristi
 from prodsys.planning.packed import AmbiguousStep
 from prodsys.planning.planner import Planner, PlanResult
 from prodsys.planning.problems import LiftedProblem, problem_of
-from prodsys.planning.start import Functions, Start, start_of
+from prodsys.planning.start import start_of
 from prodsys.planning.validation import replay
+from prodsys.rules.starting import Functions, Start
 from prodsys.search.auditing import DEFAULT_LIMIT, Audit, judge
 from prodsys.search.exploration import Exploration
 from prodsys.search.options import Settings, settings_of

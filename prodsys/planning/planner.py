@@ -14,9 +14,10 @@ from prodsys.limits import Budget, Meter, OutOfWork
 from prodsys.planning.options import ADMISSIBLE, METHODS, PLAN_SPACE_METHODS, Event, Request, Unhandled
 from prodsys.planning.packed import AmbiguousStep
 from prodsys.planning.problems import GroundProblem, LiftedProblem, Problem, problem_of
-from prodsys.planning.start import Functions, Start, start_of
+from prodsys.planning.start import start_of
 from prodsys.planning.steps import Step
 from prodsys.planning.validation import replay
+from prodsys.rules.starting import Functions, Start
 from prodsys.search.base import Search
 from prodsys.search.best_first import BestFirst
 from prodsys.search.lazy import LazySearch

@@ -19,9 +19,9 @@ from prodsys.planning.lmcut import LandmarkCut
 from prodsys.planning.options import LIFTED_HEURISTICS
 from prodsys.planning.packed import GoalCount, PackedSpace, WeightedFacts
 from prodsys.planning.relaxation import Distance, Relaxation, RelaxedPlan
-from prodsys.planning.start import Start
 from prodsys.planning.steps import Step
 from prodsys.planning.world import World
+from prodsys.rules.starting import Start
 from prodsys.search.space import Heuristic
 
 _SMALL_TASK = 20_000  # literals in the task

@@ -14,8 +14,8 @@ from prodsys.limits import Meter
 from prodsys.matching.blame import Bindings, known_values
 from prodsys.matching.queries import Matcher, Origin
 from prodsys.planning.footprints import as_literal
-from prodsys.planning.start import Start
 from prodsys.planning.steps import Step
+from prodsys.rules.starting import Start
 
 _HORIZONS = 3
 

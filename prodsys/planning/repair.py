@@ -18,10 +18,11 @@ from prodsys.limits import Budget
 from prodsys.planning.options import Request
 from prodsys.planning.planner import Planner, PlanResult
 from prodsys.planning.regression import targets_for
-from prodsys.planning.start import Functions, Start, start_of
+from prodsys.planning.start import start_of
 from prodsys.planning.steps import Step
 from prodsys.planning.validation import replay
 from prodsys.planning.world import World
+from prodsys.rules.starting import Functions, Start
 
 if TYPE_CHECKING:
     from prodsys.rules.engine import Engine

@@ -12,9 +12,10 @@ from prodsys.limits import Budget
 from prodsys.matching.blame import Failure, plain_failure_first
 from prodsys.matching.queries import Origin
 from prodsys.matching.runtime import total
-from prodsys.planning.start import Functions, Start, start_of
+from prodsys.planning.start import start_of
 from prodsys.planning.steps import Step
 from prodsys.planning.world import World
+from prodsys.rules.starting import Functions, Start
 
 if TYPE_CHECKING:
     from prodsys.rules.engine import Engine

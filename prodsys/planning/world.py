@@ -8,8 +8,8 @@ from prodsys.language.values import Fact
 from prodsys.matching.derived import DerivedRelations
 from prodsys.matching.operators import Operators, Outcome
 from prodsys.matching.queries import ONCE, Matcher, Origin
-from prodsys.planning.start import Start
 from prodsys.planning.steps import Step
+from prodsys.rules.starting import Start
 
 
 class World:

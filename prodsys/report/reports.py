@@ -40,3 +40,14 @@ def error_report(exit_code: int, diagnostics: tuple[Diagnostic, ...]) -> Report:
 
 def gave_up_report(exit_code: int, reason: str) -> Report:
     return Report(exit_code, {"status": "gave_up", "reason": reason, "stats": {}}, f"Gave up: {reason}.")
+
+
+def json_text(data: dict[str, Any]) -> str:
+    """Dates become their ISO text, and infinities, which JSON lacks, "inf" and "-inf"."""
+    import json
+
+    try:
+        return json.dumps(data, default=str, allow_nan=False)
+    except ValueError:
+        words = {"Infinity": "inf", "-Infinity": "-inf", "NaN": "nan"}
+        return json.dumps(json.loads(json.dumps(data, default=str), parse_constant=words.get))

@@ -95,9 +95,8 @@ class Actions:
         except (LimitReached, MemoryError, Unanswered):
             raise
         except Exception as error:
-            raise run_error(
-                error, cause.rule.origin.owner, effect.position, cause.rule.bindings(cause.match)
-            ) from error
+            failure = run_error(error, cause.rule.origin.owner, effect.position, cause.rule.bindings(cause.match))
+            raise failure from failure.__cause__
 
     def _consult(self, cause: Cause, effect: nodes.Ask, values: Row, changes: Changes, place: int) -> None:
         row = values[1:]

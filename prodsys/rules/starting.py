@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from prodsys.database.fields import kind_of
 from prodsys.database.tables import Database
-from prodsys.errors import LimitReached
+from prodsys.errors import InputError, LimitReached, Position, Source
 from prodsys.language.program import Compiled, Program
 from prodsys.language.values import Fact, Value
 from prodsys.limits import Budget, Meter
@@ -31,12 +32,23 @@ class Start(NamedTuple):
         return database
 
 
+def program_of(source: Program | Engine) -> Program:
+    if not isinstance(source, Program) and not hasattr(source, "base_facts"):
+        hint = "get a program from prodsys.load(path) or prodsys.parse(text)"
+        raise InputError(f"expected a Program or an Engine, not {kind_of(source)}", hint=hint)
+    return source if isinstance(source, Program) else source.program
+
+
+def lacking(program: Program, what: str, hint: str) -> InputError:
+    return InputError(f"the program has no {what}", Position(Source(program.files[-1], ""), 0), hint)
+
+
 def start_from(
     source: Program | Engine, functions: Functions | None, budget: Budget, ask: Asker | None = None
 ) -> Start:
     """An engine's present facts; or a program's, once its rules have run with no regard to the goal."""
     if not isinstance(source, Program):
-        return Start(source.program, source.base_facts(), {**source.functions, **(functions or {})}, budget)
+        return Start(program_of(source), source.base_facts(), {**source.functions, **(functions or {})}, budget)
     if not source.rules:
         return Start(source, source.facts, functions or {}, budget)
     from prodsys.rules.engine import Engine

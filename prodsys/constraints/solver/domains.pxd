@@ -15,12 +15,14 @@ cdef class Domains:
     cdef IntVector changed
     cdef object _trail_storage
     cdef long long _epoch, _trail_size
-    cdef inline bint contains(self, int variable, long long value) noexcept
     @cython.locals(bit=cython.longlong)
+    cdef inline bint contains(self, int variable, long long value) noexcept
+    @cython.locals(bit=cython.longlong, rest_of_word=cython.uint)
     cdef long long following(self, int variable, long long value) noexcept
     cdef bint at_least(self, int variable, long long value) except -1
     cdef bint at_most(self, int variable, long long value) except -1
     cdef bint fix(self, int variable, long long value) except -1
+    @cython.locals(bit=cython.longlong)
     cdef bint remove(self, int variable, long long value) except -1
     cdef bint remove_from_others(self, int[::1] variables, long long[::1] offsets, int place) except -1
     cdef long long mark(self) noexcept

@@ -68,7 +68,8 @@ class Domains:
         """The least value that is at least this one, which must be within the bounds."""
         while not self.contains(variable, value):
             bit = self._zero_bit[variable] + value
-            value += 1 if self._words[bit >> 5] >> (bit & 31) else 32 - (bit & 31)
+            rest_of_word = self._words[bit >> 5] >> (bit & 31)
+            value += 1 if rest_of_word else 32 - (bit & 31)
         return value
 
     def values(self, variable: int) -> list[int]:

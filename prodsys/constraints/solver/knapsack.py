@@ -42,7 +42,11 @@ class Knapsack(Propagator):
         self._columns = 0
         self._best = ints(0)
         is_plain = max([domains.high[each] - domains.low[each] for each in variables[:trades]]) <= 1
-        if is_plain and sum(map(abs, costs)) < 2**31 and 0 < (trades + 1) * (self._room() + 1) <= _LARGEST_TABLE:
+        if (
+            is_plain
+            and sum([max(each, -each) for each in costs]) < 2**31
+            and 0 < (trades + 1) * (self._room() + 1) <= _LARGEST_TABLE
+        ):
             self._fill_table(self._room())
 
     def propagate(self) -> bool:

@@ -27,7 +27,7 @@ cdef class Solver:
     cpdef restart(self, long long seed)
     @cython.locals(is_consistent=cython.bint)
     cpdef bint find(self, long long failures) except -1
-    cpdef long long count(self, long long limit) except -1
+    cpdef count(self, long long limit)
     cpdef list solution(self, int count)
     @cython.locals(is_consistent=cython.bint)
     cdef bint _start(self) except -1

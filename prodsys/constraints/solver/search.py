@@ -88,12 +88,11 @@ class Solver:
             else:
                 is_consistent = self._take_other_branch()
 
-    def count(self, limit: int) -> int:
+    def count(self, limit: int) -> None:
         """Pass over up to `limit` more solutions. `counted` has their number, also after an interruption."""
         self.counted = 0
         while self.counted < limit and self.find(_NO_LIMIT):
             self.counted += 1
-        return self.counted
 
     def solution(self, count: int) -> list[int]:
         """The values of the first variables."""
