@@ -19,6 +19,7 @@ from prodsys.planning.validation import replay
 from prodsys.planning.world import World
 
 if TYPE_CHECKING:
+    from prodsys.rules.actions import Asker
     from prodsys.rules.engine import Engine
 
 Pair = tuple[int, int]
@@ -30,13 +31,12 @@ def relax(
     *,
     goal: str | None = None,
     functions: Functions | None = None,
+    ask: Asker | None = None,
     budget: Budget | None = None,
 ) -> PartialOrder:
     """The partial order of a valid plan."""
-    start, steps = (
-        start_of(source, functions, budget or Budget(), goal),
-        [Step(name, tuple(row)) for name, row in steps],
-    )
+    start = start_of(source, functions, budget or Budget(), goal, ask)
+    steps = [Step(name, tuple(row)) for name, row in steps]
     verdict = replay(start, steps)
     if verdict.status != "valid":
         raise InputError(f"only a valid plan can be relaxed, and {verdict.reason}", verdict.position)

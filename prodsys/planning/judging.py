@@ -21,6 +21,7 @@ from prodsys.search.exploration import Exploration
 from prodsys.search.options import Settings, settings_of
 
 if TYPE_CHECKING:
+    from prodsys.rules.actions import Asker
     from prodsys.rules.engine import Engine
 
 SECONDS_FOR_A_METHOD = 5.0
@@ -42,11 +43,12 @@ def audit(
     limit: int | None = None,
     goal: str | None = None,
     functions: Functions | None = None,
+    ask: Asker | None = None,
     budget: Budget | None = None,
 ) -> Audit:
     """Whether a heuristic is admissible, monotonic, and more informed than another, on up to `limit` states."""
     try:
-        return audited(start_of(source, functions, budget or Budget(), goal), heuristic, against, limit)
+        return audited(start_of(source, functions, budget or Budget(), goal, ask), heuristic, against, limit)
     except LimitReached as stop:
         return Audit("gave_up", None, None, None, 0, {}, stop.message)
 
@@ -82,10 +84,11 @@ def compare(
     time_limit: float = SECONDS_FOR_A_METHOD,
     goal: str | None = None,
     functions: Functions | None = None,
+    ask: Asker | None = None,
     **settings: float,
 ) -> list[Trial]:
     """Run each method, or all, with a time limit of its own. A method may name its heuristic: "astar:max"."""
-    start = start_of(source, functions, Budget(), goal)
+    start = start_of(source, functions, Budget(), goal, ask)
     requests = requests_for(methods, (), settings_of(settings), start.program)
     return [trial(start._replace(budget=Budget(time_limit)), name, request) for name, request in requests.items()]
 

@@ -26,6 +26,7 @@ from prodsys.search.options import settings_of
 if TYPE_CHECKING:
     from prodsys.planning.blockers import Blocker
     from prodsys.planning.orders import PartialOrder
+    from prodsys.rules.actions import Asker
     from prodsys.rules.engine import Engine
 
 # The work, a few milliseconds of it, that is spent on looking for a cheapest plan once there is a plan.
@@ -58,6 +59,7 @@ def plan(
     relax: bool = False,
     trace: Callable[[Event], object] | None = None,
     functions: Functions | None = None,
+    ask: Asker | None = None,
     budget: Budget | None = None,
     **settings: float,
 ) -> PlanResult:
@@ -65,12 +67,12 @@ def plan(
 
     It starts from an engine's present facts, or from a program's once its rules have run. `goal` gives
     conditions in place of the program's own, `lifted` searches without grounding, and `relax` adds the
-    plan's partial order. `settings` are the fields of `search.options.Settings`.
+    plan's partial order. `ask` answers the rules' questions. `settings` are the fields of `search.options.Settings`.
     """
     heuristics = (heuristic,) if isinstance(heuristic, str) else tuple(heuristic or ())
     request = Request(method, heuristics, optimal, lifted, relax, settings_of(settings), trace)
     try:
-        start = start_of(source, functions, budget or Budget(), goal)
+        start = start_of(source, functions, budget or Budget(), goal, ask)
     except LimitReached as limit:
         return PlanResult("gave_up", reason=limit.message, stats={})
     return Planner(start, request).run()

@@ -24,6 +24,7 @@ from prodsys.planning.validation import replay
 from prodsys.planning.world import World
 
 if TYPE_CHECKING:
+    from prodsys.rules.actions import Asker
     from prodsys.rules.engine import Engine
 
 _BRIDGE_WORK = 20_000_000
@@ -56,10 +57,11 @@ def repair(
     *,
     goal: str | None = None,
     functions: Functions | None = None,
+    ask: Asker | None = None,
     budget: Budget | None = None,
 ) -> RepairResult:
     try:
-        return repaired(start_of(source, functions, budget or Budget(), goal), steps)
+        return repaired(start_of(source, functions, budget or Budget(), goal, ask), steps)
     except LimitReached as limit:
         return RepairResult("gave_up", None, None, False, limit.message, (), {})
 

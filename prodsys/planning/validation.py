@@ -17,6 +17,7 @@ from prodsys.planning.steps import Step
 from prodsys.planning.world import World
 
 if TYPE_CHECKING:
+    from prodsys.rules.actions import Asker
     from prodsys.rules.engine import Engine
 
 
@@ -36,10 +37,11 @@ def validate(
     *,
     goal: str | None = None,
     functions: Functions | None = None,
+    ask: Asker | None = None,
     budget: Budget | None = None,
 ) -> Validation:
     """Whether the steps apply one after another and reach the goal; if not, which condition fails."""
-    return replay(start_of(source, functions, budget or Budget(), goal), steps)
+    return replay(start_of(source, functions, budget or Budget(), goal, ask), steps)
 
 
 def replay(start: Start, steps: Iterable[Step]) -> Validation:
