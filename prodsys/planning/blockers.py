@@ -16,6 +16,7 @@ from prodsys.language.analysis import binds, reads, settle, variables
 from prodsys.language.nodes import Condition, Conditions, Expression, Pattern
 from prodsys.language.printing import Printer
 from prodsys.language.program import Requirement
+from prodsys.language.values import Fact, written
 from prodsys.matching.blame import Bindings, Failure, equalities, first_failure, first_match, known_values
 from prodsys.matching.queries import ONCE, Origin, named
 
@@ -36,15 +37,28 @@ class Blockage(NamedTuple):
     chain: tuple[Blocker, ...]
     ending: str  # why the last link cannot hold
     opening: str
+    # A circle has no root. These lead from one of its links to what keeps the other ways into it shut.
+    branch: tuple[Blocker, ...] = ()
+    root: str = ""
+
+    @property
+    def blockers(self) -> tuple[Blocker, ...]:
+        return self.chain + self.branch[1:]
 
     def __str__(self) -> str:
-        lines = [
-            f"`{earlier.condition}` could come from {link.needed_by}, but that needs `{link.condition}`"
-            for earlier, link in pairwise(self.chain)
-        ]
-        if len(lines) > _LINKS_SHOWN + 1:
-            lines[_LINKS_SHOWN // 2 : -_LINKS_SHOWN // 2] = [f"and so on, for {len(lines) - _LINKS_SHOWN} more"]
-        return "\n  ".join([self.opening, *lines, self.ending])
+        lines = [self.opening, *_lines(self.chain, "could"), self.ending, *_lines(self.branch, "could also"), self.root]
+        return "\n  ".join(filter(None, lines))
+
+
+def _lines(chain: Sequence[Blocker], first_verb: str) -> list[str]:
+    lines = [
+        f"`{earlier.condition}` {'could' if n else first_verb} come from {link.needed_by}, "
+        f"but that needs `{link.condition}`"
+        for n, (earlier, link) in enumerate(pairwise(chain))
+    ]
+    if len(lines) > _LINKS_SHOWN + 1:
+        lines[_LINKS_SHOWN // 2 : -_LINKS_SHOWN // 2] = [f"and so on, for {len(lines) - _LINKS_SHOWN} more"]
+    return lines
 
 
 class _Link(NamedTuple):
@@ -68,9 +82,9 @@ class _Way(NamedTuple):
     position: Position
 
 
-def explain(grounding: Grounding, reachable: Sequence[int]) -> Blockage | None:
+def explain(grounding: Grounding, reachable: Sequence[int], initial: Sequence[Fact]) -> Blockage | None:
     """None where no single condition is to blame, as with a count that can never get high enough."""
-    return _Explainer(grounding, reachable).blockage()
+    return _Explainer(grounding, reachable).blockage(initial)
 
 
 class _Explainer:
@@ -96,16 +110,54 @@ class _Explainer:
             if change.adds
         } | (self._relaxer.changing - self._relaxer.basic)
 
-    def blockage(self) -> Blockage | None:
+    def blockage(self, initial: Sequence[Fact]) -> Blockage | None:
         for goal in self._program.goals:
             if failure := self._failure(goal.conditions, goal.position, {}):
                 chain = [self._link(failure, "the goal")]
                 while not _repeats(chain) and (further := self._further(chain)):
                     chain += further
-                return Blockage(
-                    tuple(link.blocker for link in chain), self._ending(chain), self._opening(goal, chain[0])
-                )
+                blockage = Blockage(_blockers(chain), self._ending(chain), self._opening(goal, chain[0]))
+                if not _repeats(chain):
+                    return blockage
+                if missing := self._missing_value(_circle(chain), initial):
+                    return blockage._replace(root=missing)
+                if branch := self._way_in(chain):
+                    return blockage._replace(branch=_blockers(branch), root=self._ending(branch))
+                return blockage._replace(root=_cut_off(_circle(chain)))
         return None
+
+    def _missing_value(self, circle: list[_Link], initial: Sequence[Fact]) -> str:
+        """A circle may only pass a thing around, which nothing puts there to begin with."""
+        rows, relations = [], set()
+        for pattern, bindings, *_ in (link.failure for link in circle):
+            if not isinstance(pattern, Pattern):
+                return ""
+            rows.append(list(known_values(self._matcher, _origin(pattern.position), pattern, bindings).values()))
+            relations.add(pattern.relation)
+        for value in (value for value in rows[0] if all(value in row for row in rows)):
+            homes = {name for name, row in initial if value in row}
+            if not homes:
+                return f"`{written(value)}` is in no initial fact"
+            if homes.isdisjoint(relations) and len(relations) > 1 and relations <= self._relaxer.basic:
+                return f"`{written(value)}` is in no initial fact of {_either(sorted(relations))}"
+        return ""
+
+    def _way_in(self, chain: list[_Link]) -> list[_Link]:
+        """From a link of a chain that ends in a circle, the shortest way to an obstacle that no step can help."""
+        seen = {link.blocker.condition for link in chain}
+        pending = deque([link] for link in chain[:-1])
+        while pending:
+            path = pending.popleft()
+            causes = self._causes(path[-1])
+            if path[1:] and not causes and self._cases_left > 0:
+                return path
+            for cause in causes:
+                if cause.blocker.condition not in seen and not (cause.is_fixed and cause.is_misfit):
+                    if cause.is_fixed:
+                        return [*path, cause]
+                    seen.add(cause.blocker.condition)
+                    pending.append([*path, cause])
+        return []
 
     def _opening(self, goal: Requirement, first: _Link) -> str:
         failure, text = first.failure, first.blocker.condition
@@ -275,6 +327,27 @@ class _Explainer:
 
 def _repeats(chain: list[_Link]) -> bool:
     return any(link.blocker.condition == chain[-1].blocker.condition for link in chain[:-1])
+
+
+def _blockers(chain: list[_Link]) -> tuple[Blocker, ...]:
+    return tuple(link.blocker for link in chain)
+
+
+def _circle(chain: list[_Link]) -> list[_Link]:
+    texts = [link.blocker.condition for link in chain]
+    return chain[texts.index(texts[-1]) : -1]
+
+
+def _cut_off(circle: list[_Link]) -> str:
+    """Links of one kind are places that lead only to each other."""
+    if len(circle) == 1 or len({link.kind for link in circle}) > 1:
+        return ""
+    places = _either([link.blocker.condition for link in circle[:_LINKS_SHOWN]])
+    return f"nothing that can be reached leads to {places}"
+
+
+def _either(texts: Sequence[str]) -> str:
+    return " or ".join(f"`{text}`" for text in texts)
 
 
 def _is_type_test(condition: Condition) -> bool:

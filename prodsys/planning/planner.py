@@ -143,8 +143,8 @@ class Planner:
         self._known = PlanResult(
             status, reason=f"{opening}the goal cannot be reached, even if no step ever undid anything"
         )
-        if blockage := explain(problem.grounding, problem.pruner.reachable):
-            self._known = PlanResult(status, reason=f"{opening}{blockage}", blockers=blockage.chain)
+        if blockage := explain(problem.grounding, problem.pruner.reachable, self._start.facts):
+            self._known = PlanResult(status, reason=f"{opening}{blockage}", blockers=blockage.blockers)
 
     def _search_for(self, problem: Problem) -> tuple[Search, bool]:
         """The search, and whether what it finds is proved cheapest."""

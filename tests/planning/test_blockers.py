@@ -80,6 +80,38 @@ goal at(p, c)
     assert [blocker.condition for blocker in result.blockers] == ["at(p, c)", "at(t, c)", "road(?x, c)"]
 
 
+CARRYING = """
+operator take(?x) if at(?r), lies(?x, ?r) then carrying(?x), not lies(?x, ?r)
+operator drop(?x) if at(?r), carrying(?x) then lies(?x, ?r), not carrying(?x)
+facts at(hall), lies(parcel, hall)
+goal lies(letter, hall)
+"""
+CIRCLE = "relation k\noperator ab if a then b\noperator ba if b then a\ngoal a\n"
+NO_K = "`k` does not hold at the start, and no step can make it hold"
+
+
+@pytest.mark.parametrize(
+    ("text", "ending"),
+    [
+        (CARRYING, ["`letter` is in no initial fact"]),
+        (f"{CARRYING}facts light(letter)", ["`letter` is in no initial fact of `carrying` or `lies`"]),
+        (f"{CIRCLE}operator o if k then a", ["`a` could also come from o, but that needs `k`", NO_K]),
+        (
+            f"{CIRCLE}operator o if c then a\noperator p if k then c",
+            ["`a` could also come from o, but that needs `c`", "`c` could come from p, but that needs `k`", NO_K],
+        ),
+        (
+            f"{ROOMS}facts at(a), door(a, b), door(c, d)\ngoal at(d)",
+            ["nothing that can be reached leads to `at(d)` or `at(c)`"],
+        ),
+    ],
+)
+def test_a_circle_is_followed_by_what_keeps_it_shut(text, ending):
+    result = explained(text)
+    assert result.reason.partition("this way\n  ")[2].split("\n  ") == ending
+    assert (result.blockers[-1].condition == "k") == (NO_K in ending)
+
+
 def test_a_long_chain_loses_its_middle():
     result = explained(f"{ROOMS}facts at(0), locked(1), forall (?i in 1..40: door(?i, ?i - 1))\ngoal at(40)")
     assert result.reason.count("\n") < 16
