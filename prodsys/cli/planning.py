@@ -14,12 +14,12 @@ from prodsys.cli.watch import ProgressLine, watched
 from prodsys.errors import Diagnostic, InputError
 from prodsys.language.program import Program
 from prodsys.limits import Budget
-from prodsys.planning.options import Event, Request
+from prodsys.planning.options import METHODS, Event, Request
 from prodsys.planning.start import Start, start_of
 from prodsys.planning.steps import Step
 from prodsys.report.plans import plan_report, validation_report
 from prodsys.report.reports import BAD_INPUT, INTERRUPTED, Report, diagnostics_data
-from prodsys.search.options import Settings, settings_of
+from prodsys.search.options import Settings, require_method, settings_of
 
 _SLOW_SECONDS = 1.0
 
@@ -32,11 +32,9 @@ def _start(options: Namespace, budget: Budget, line: ProgressLine) -> Start:
     return start_of(program_of(options, budget), None, budget, ask=asker(options.answers, line))
 
 
-def _settings(options: Namespace) -> Settings:
-    given = {name: getattr(options, name, None) for name in Settings._fields} | {
-        "steepest": options.climb == "steepest"
-    }
-    return settings_of({name: value for name, value in given.items() if value is not None})
+def _settings(options: Namespace) -> dict[str, float]:
+    given = {name: value for name in Settings._fields if (value := getattr(options, name, None)) is not None}
+    return given | ({"steepest": False} if options.climb == "simple" else {})
 
 
 def _finished(report: Report, start: Start, notes: Sequence[Diagnostic | str] = ()) -> Report:
@@ -73,13 +71,14 @@ def plan(options: Namespace, line: ProgressLine) -> Report:
             line.erase()
             print(event_text(event))
 
+    require_method(options.method, METHODS)
     request = Request(
         options.method,
         tuple(options.heuristic),
         options.optimal,
         options.lifted,
         options.relax,
-        _settings(options),
+        settings_of(_settings(options), [options.method]),
         trace if options.trace else None,
     )
     interrupted = False
@@ -149,11 +148,10 @@ def compare(options: Namespace, line: ProgressLine) -> Report:
     with watched(options.time_limit, options.memory_limit, line) as budget:
         start = _start(options, budget, line)
     seconds = SECONDS_FOR_A_METHOD if options.time_limit is None else options.time_limit
+    requests = requests_for(options.method, tuple(options.heuristic), _settings(options), start.program)
     trials = []
     try:
-        for name, request in requests_for(
-            options.method, tuple(options.heuristic), _settings(options), start.program
-        ).items():
+        for name, request in requests.items():
             with watched(seconds, options.memory_limit, line) as budget:
                 trials.append(trial(start._replace(budget=budget), name, request))
     except KeyboardInterrupt:

@@ -18,7 +18,7 @@ from prodsys.planning.start import Functions, Start, start_of
 from prodsys.planning.validation import replay
 from prodsys.search.auditing import DEFAULT_LIMIT, Audit, judge
 from prodsys.search.exploration import Exploration
-from prodsys.search.options import Settings, settings_of
+from prodsys.search.options import require_method, settings_of
 
 if TYPE_CHECKING:
     from prodsys.rules.actions import Asker
@@ -70,7 +70,9 @@ def audited(start: Start, heuristic: str, against: str | None, limit: int | None
     start.budget.activity = lambda: f"exploring ({exploration.states:,} states)"
     printer = Printer(start.program)
     try:
-        return judge(exploration, rival is not None, problem.facts, lambda move: printer.fact(*problem.step(move)))
+        return judge(
+            exploration, rival is not None, start.budget, problem.facts, lambda move: printer.fact(*problem.step(move))
+        )
     except AmbiguousStep as ambiguity:  # the replay meets it too, and raises with the variable's name
         state, move = ambiguity.args
         replay(start, map(problem.step, [*exploration.path_to(state), move]))
@@ -89,21 +91,22 @@ def compare(
 ) -> list[Trial]:
     """Run each method, or all, with a time limit of its own. A method may name its heuristic: "astar:max"."""
     start = start_of(source, functions, Budget(), goal, ask)
-    requests = requests_for(methods, (), settings_of(settings), start.program)
+    requests = requests_for([methods] if isinstance(methods, str) else methods, (), settings, start.program)
     return [trial(start._replace(budget=Budget(time_limit)), name, request) for name, request in requests.items()]
 
 
 def requests_for(
-    methods: Iterable[str], heuristics: tuple[str, ...], settings: Settings, program: Program
+    methods: Iterable[str], heuristics: tuple[str, ...], given: dict[str, float], program: Program
 ) -> dict[str, Request]:
     """`heuristics` are for the methods that take guidance and name none."""
     requests = {}
     for name in list(methods) or METHODS:
-        method, *own = name.split(":")
-        is_guided = method in METHODS and METHODS[method].guidance != "none"
-        requests[name] = Request(method, tuple(own) or heuristics * is_guided, settings=settings)
+        method, _, own = name.partition(":")
+        usual = heuristics * (require_method(method, METHODS).guidance != "none")
+        requests[name] = Request(method, tuple(own.split(",")) if own else usual)
         requests[name].check(program)
-    return requests
+    settings = settings_of(given, [request.method for request in requests.values()])
+    return {name: request._replace(settings=settings) for name, request in requests.items()}
 
 
 def trial(start: Start, name: str, request: Request) -> Trial:

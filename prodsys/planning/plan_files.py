@@ -23,7 +23,7 @@ _STEP = re.compile(
     rf"\s*{_LABEL}(?:\(\s*(?P<inside>{_NAME})(?P<spaced>{_ARGUMENTS})\)|(?P<before>{_NAME})(?:\s*\((?P<listed>{_ARGUMENTS})\))?)"
     r"\s*(?:\[[\d.]*\]\s*)?"
 )
-_REMARK = re.compile(r"\s*(?:[;#].*|Plan\s+of\s+[\d,]+\s+steps?,\s+cost\s.*)?")
+_REMARK = re.compile(r"\s*(?:[;#].*|(?:Plan\s+of|Valid:)\s+[\d,]+\s+steps?,\s+cost\s.*)?")
 _INTEGER = re.compile(r"[-+]?[0-9]+")
 _FLOAT = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
 _WORDS = {"true": True, "false": False, "none": None}

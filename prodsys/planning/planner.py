@@ -21,7 +21,7 @@ from prodsys.search.base import Search
 from prodsys.search.best_first import BestFirst
 from prodsys.search.lazy import LazySearch
 from prodsys.search.methods import COUNTERS, search_for
-from prodsys.search.options import settings_of
+from prodsys.search.options import require_method, settings_of
 
 if TYPE_CHECKING:
     from prodsys.planning.blockers import Blocker
@@ -70,7 +70,8 @@ def plan(
     plan's partial order. `ask` answers the rules' questions. `settings` are the fields of `search.options.Settings`.
     """
     heuristics = (heuristic,) if isinstance(heuristic, str) else tuple(heuristic or ())
-    request = Request(method, heuristics, optimal, lifted, relax, settings_of(settings), trace)
+    require_method(method, METHODS)
+    request = Request(method, heuristics, optimal, lifted, relax, settings_of(settings, [method]), trace)
     try:
         start = start_of(source, functions, budget or Budget(), goal, ask)
     except LimitReached as limit:
@@ -203,12 +204,12 @@ class Planner:
             hint = "this is a fault in prodsys, unless a supplied function is not pure"
             raise RunError(f"the plan that was found fails its replay: {verdict.reason}", verdict.position, hint)
         order = getattr(self._search, "order", None)
-        if self._request.relax and order is None:
-            from prodsys.planning.deordering import relaxed
-
-            order = relaxed(self._start, steps)
         optimal = verdict.cost == 0 or (proved and verdict.cost < _EXACT_SUMS)
         self._known = PlanResult("solved", steps, verdict.cost, optimal, order=order)
+        if self._request.relax and order is None:  # last, so that a limit met here does not lose the plan
+            from prodsys.planning.deordering import relaxed
+
+            self._known = self._known._replace(order=relaxed(self._start, steps))
 
 
 def _plan_space_search(request: Request, problem: Problem) -> Search:

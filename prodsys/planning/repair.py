@@ -60,6 +60,7 @@ def repair(
     ask: Asker | None = None,
     budget: Budget | None = None,
 ) -> RepairResult:
+    """A valid plan that keeps what it can of the given steps, in their order."""
     try:
         return repaired(start_of(source, functions, budget or Budget(), goal, ask), steps)
     except LimitReached as limit:
@@ -68,13 +69,16 @@ def repair(
 
 def repaired(start: Start, steps: Iterable[Step]) -> RepairResult:
     repairer = _Repairer(start, [Step(name, tuple(arguments)) for name, arguments in steps])
-    outcome = repairer.run()
+    try:
+        outcome = repairer.run()
+        cost = None if isinstance(outcome, PlanResult) else replay(start, _taken(outcome)).cost
+    except LimitReached as limit:
+        outcome, cost = PlanResult("gave_up", reason=limit.message), None
     stats = {"searches": repairer.searches, "seconds": round(start.budget.elapsed, 3)}
     if isinstance(outcome, PlanResult):
         return RepairResult(outcome.status, None, None, False, outcome.reason, (), stats)
     plan = _taken(outcome)
     stats |= {action: sum(edit.action == action for edit in outcome) for action in ("kept", "dropped", "added")}
-    cost = replay(start, plan).cost
     assert cost is not None
     return RepairResult("solved", tuple(plan), cost, cost == 0, "", tuple(outcome), stats)
 
@@ -149,5 +153,6 @@ class _Repairer:
         self.searches += 1
         program = here.program._replace(goals=goals, heuristic=None, compiled=Compiled())
         result = Planner(here._replace(program=program), Request(), work).run()
-        here.budget.check()
+        if result.status == "gave_up" and here.budget.reached:  # memory may be free again, and a second look pass
+            raise LimitReached(result.reason)
         return result

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from prodsys.errors import LimitReached
+from prodsys.limits import Budget
 from prodsys.search.exploration import Exploration
 
 DEFAULT_LIMIT = 2_000_000
@@ -37,7 +38,11 @@ class Audit(NamedTuple):
 
 
 def judge(
-    exploration: Exploration, has_rival: bool, state_of: Callable[[int], Any], step_of: Callable[[int], Any]
+    exploration: Exploration,
+    has_rival: bool,
+    budget: Budget,
+    state_of: Callable[[int], Any],
+    step_of: Callable[[int], Any],
 ) -> Audit:
     """Explore, and give the verdicts. A "no" needs one example, but a "yes" needs the whole space."""
     reason = ""
@@ -45,6 +50,22 @@ def judge(
         exploration.run()
     except LimitReached as limit:
         reason = limit.message
+    # Describing a state is work too, and a limit that has passed must not take the counter-examples with it.
+    limits = budget.time_limit, budget.memory_limit
+    budget.lift()
+    try:
+        return _verdicts(exploration, has_rival, reason, state_of, step_of)
+    finally:
+        budget.time_limit, budget.memory_limit = limits
+
+
+def _verdicts(
+    exploration: Exploration,
+    has_rival: bool,
+    reason: str,
+    state_of: Callable[[int], Any],
+    step_of: Callable[[int], Any],
+) -> Audit:
     estimates = exploration.estimates.data
     examples = {}
 
@@ -60,6 +81,11 @@ def judge(
         cost, after = exploration.space.cost(exploration.drop_move), estimates[exploration.drop_to]
         drop = f"but after {step_of(exploration.drop_move)}, which costs {cost:g}, it is {after:g}"
         examples["monotonic"] = example(state, cost + after, drop)
+    elif "admissible" in examples:  # with no drop, only an estimate above 0 at a goal can be to blame
+        costs = exploration.true_costs
+        raised = (state for state in range(costs.size) if costs.data[state] == 0 < estimates[state])
+        if (state := next(filter(exploration.space.is_goal, raised), -1)) >= 0:
+            examples["monotonic"] = example(state, 0, "but this is a goal, where it must be 0")
     if (state := exploration.below_rival) >= 0:
         other = exploration.rival_estimate
         examples["more_informed"] = example(state, other, f"but the other's is {other:g}")

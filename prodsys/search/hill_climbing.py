@@ -20,11 +20,34 @@ _PLACES = {
 }
 
 
+class Trail:
+    """A state with the way to it. Trails share their beginnings, so keeping the best one costs nothing."""
+
+    __slots__ = ("before", "move", "state")
+
+    def __init__(self, state: int, move: int = -1, before: Trail | None = None) -> None:
+        self.state = state
+        self.move = move
+        self.before = before
+
+    def moves(self) -> list[int]:
+        """Without the loops that wandering made."""
+        first_arrivals: dict[int, Trail] = {}
+        trail: Trail | None = self
+        while trail:
+            first_arrivals[trail.state], trail = trail, trail.before
+        moves, trail = [], first_arrivals[self.state]
+        while trail.before:
+            moves.append(trail.move)
+            trail = first_arrivals[trail.before.state]
+        return moves[::-1]
+
+
 class HillClimbing(Search):
     """Moves uphill by the first heuristic that sees a way up. Where none does, it tries in turn a sideways move,
     going back to an earlier state, a random jump, and a restart; each as often as the settings allow.
 
-    `best` is the path to the best state seen, and `stuck` the kind of place where the climb to it ended.
+    `best` leads to the best state of any climb, by the first heuristic, and `stuck` is what kind of place that is.
     """
 
     def __init__(self, space: Space, heuristics: Sequence[Heuristic], pacer: Pacer, settings: Settings) -> None:
@@ -33,19 +56,20 @@ class HillClimbing(Search):
         self._settings = settings
         self._random = Random(settings.seed)
         self._estimates: list[dict[int, float]] = [{} for _ in heuristics]
-        self._path: list[tuple[int, int]] = []  # each move, and the state after it
+        self._here = self.best = Trail(0)
         self._visited: set[int] = set()
-        self.best: list[tuple[int, int]] = []
         self.stuck = ""
 
     def run(self) -> list[int] | None:
         self.enter(0, -1, -1)
+        self.frontier = self._value(0)
         for attempt in range(self._settings.restarts + 1):
-            self._path, self._visited = [(-1, 0)], {0}
+            self._here, self._visited = Trail(0), {0}
             if attempt:
                 self._wander(self._random.randint(1, 10 * attempt), "restart at")
             if self._climb():
-                return _without_loops(self._path)
+                return self._here.moves()
+        self._diagnose()
         self.failure = f"stuck on {_PLACES[self.stuck]} (estimate {self.frontier:g})"
         if self._settings.restarts:
             self.failure += f", which was the best of {counted(self._settings.restarts + 1, 'climb')}"
@@ -53,7 +77,9 @@ class HillClimbing(Search):
 
     def _climb(self) -> bool:
         sideways, backtracks, jumps = 0, self._settings.backtracks, self._settings.jumps
-        while not self.space.is_goal(state := self._path[-1][1]):
+        while not self.space.is_goal(state := self._here.state):
+            if self._value(state) < self.frontier:
+                self.frontier, self.best, self.stuck = self._value(state), self._here, ""
             self.count_lists(1, len(self._visited))
             neighbours = self.neighbours(state)
             fresh = [(move, found) for move, found in neighbours if found not in self._visited]
@@ -62,14 +88,15 @@ class HillClimbing(Search):
                 sideways = 0
                 continue
             level = [step for step in fresh if self._value(step[1]) == self._value(state) < inf]
-            self._note_if_best(state, neighbours)
+            if state == self.best.state:
+                self._diagnose()
             if level and sideways < self._settings.sideways:
                 self._take(self._random.choice(level), "step sideways to")
                 sideways += 1
-            elif backtracks and len(self._path) > 1:
+            elif backtracks and self._here.before:
                 backtracks -= 1
-                self._path.pop()
-                self.note("backtrack to", self._path[-1][1], {"h": self._value(self._path[-1][1])})
+                self._here = self._here.before
+                self._report("backtrack to")
             elif jumps and neighbours:
                 jumps, sideways = jumps - 1, 0
                 self._wander(self._random.randint(2, 2 + 2 * (self._settings.jumps - jumps)), "jump to")
@@ -85,7 +112,7 @@ class HillClimbing(Search):
         for which in range(len(self._heuristics)):
             best, height = None, self._value(state, which)
             for step in steps:
-                if self._value(step[1], which) < height:
+                if self._value(step[1], which) < height and self._value(step[1]) < inf:
                     best, height = step, self._value(step[1], which)
                     if not self._settings.steepest:
                         break
@@ -93,12 +120,11 @@ class HillClimbing(Search):
                 return best
         return None
 
-    def _note_if_best(self, state: int, neighbours: list[tuple[int, int]]) -> None:
-        height = self._value(state)
-        if height < self.frontier or not self.stuck:
-            self.frontier, self.best = height, self._path[:]
-            self.stuck = self._terrain(height, [found for _, found in neighbours if found != state])
-            self.note(f"stuck on a {self.stuck} at", state, {"h": height})
+    def _diagnose(self) -> None:
+        if not self.stuck:
+            state = self.best.state
+            self.stuck = self._terrain(self.frontier, [found for _, found in self.neighbours(state) if found != state])
+            self.note(f"stuck on a {self.stuck} at", state, {"h": self.frontier})
 
     def _terrain(self, height: float, neighbours: list[int]) -> str:
         if not neighbours or height == inf:
@@ -109,21 +135,24 @@ class HillClimbing(Search):
 
     def _wander(self, length: int, what: str) -> None:
         for _ in range(length):
-            state = self._path[-1][1]
+            state = self._here.state
             steps = [] if self.space.is_goal(state) else self.neighbours(state)
             if not steps:
                 break
-            self._path.append(self._random.choice(steps))
-        self._visited = {self._path[-1][1]}
+            self._go(self._random.choice(steps))
+        self._visited = {self._here.state}
         self._report(what)
 
     def _take(self, step: tuple[int, int], what: str) -> None:
-        self._path.append(step)
+        self._go(step)
         self._visited.add(step[1])
         self._report(what)
 
+    def _go(self, step: tuple[int, int]) -> None:
+        self._here = Trail(step[1], step[0], self._here)
+
     def _report(self, what: str) -> None:
-        move, state = self._path[-1]
+        move, state = self._here.move, self._here.state
         if self.trace:
             self.trace(what, state, move, {"h": self._value(state)})
 
@@ -132,17 +161,3 @@ class HillClimbing(Search):
         if state not in known:
             known[state] = self._heuristics[which].estimate(state) if which else self.estimate(state)
         return known[state]
-
-    def best_moves(self) -> list[int]:
-        return _without_loops(self.best)
-
-
-def _without_loops(path: list[tuple[int, int]]) -> list[int]:
-    arrivals: dict[int, int] = {}
-    for move, state in path:
-        if state in arrivals:
-            while next(reversed(arrivals)) != state:
-                arrivals.popitem()
-        else:
-            arrivals[state] = move
-    return list(arrivals.values())[1:]

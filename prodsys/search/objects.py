@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from math import inf
 from typing import Any, Generic, TypeVar
 
-from prodsys.errors import RunError
+from prodsys.errors import InputError, RunError
 from prodsys.search.space import Heuristic, Space
 
 State = TypeVar("State", bound=Hashable)
@@ -24,6 +24,8 @@ class ObjectSpace(Space, Generic[State]):
 
     def offer(self, edges: Iterable[tuple[Any, float, Any]]) -> None:
         """Make these the `moves`."""
+        if len(self.states) == 1:  # a search that starts over would pile up the start's moves
+            self.edges.clear()
         first = len(self.edges)
         self.edges += edges
         self.moves.size = 0
@@ -53,12 +55,17 @@ class ObjectSpace(Space, Generic[State]):
 
 
 class FunctionHeuristic(Heuristic):
-    """A Python function of the state; times -1, a value to raise."""
+    """A Python function of the state, raised to `least`; times -1, a value to raise."""
 
-    def __init__(self, space: ObjectSpace[Any], function: Callable[[Any], float], sign: int = 1) -> None:
+    def __init__(
+        self, space: ObjectSpace[Any], function: Callable[[Any], float], sign: int = 1, least: float = -inf
+    ) -> None:
+        if not callable(function):
+            raise InputError(f"a {'heuristic' if sign > 0 else 'value'} is a function of the state, not {function!r}")
         self._space = space
         self._function = function
         self._sign = sign
+        self._least = least
 
     def estimate(self, state: int) -> float:
         value = self._function(self._space.states[state])
@@ -66,4 +73,4 @@ class FunctionHeuristic(Heuristic):
             raise RunError(
                 f"the {'heuristic' if self._sign > 0 else 'value'} of {self._space.states[state]!r} is {value!r}"
             )
-        return self._sign * float(value)
+        return max(self._sign * float(value), self._least)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from prodsys.errors import InputError, suggest
@@ -48,7 +49,11 @@ class Settings(NamedTuple):
     restarts: int = 10
 
 
-def settings_of(given: dict[str, float]) -> Settings:
+_USERS = {"weight": "weighted-astar", "width": "beam", "tries": "generate-and-test"}
+
+
+def settings_of(given: dict[str, float], methods: Collection[str]) -> Settings:
+    """A setting that none of the methods has is refused, as it would change nothing without a word."""
     for name, value in given.items():
         if name not in Settings._fields:
             known = f"the settings are: {', '.join(Settings._fields)}"
@@ -57,6 +62,8 @@ def settings_of(given: dict[str, float]) -> Settings:
         if not isinstance(value, int | float if name == "weight" else int) or not least <= value < float("inf"):
             kind = "a number" if name == "weight" else "a whole number"
             raise InputError(f"{name} must be {kind}{f', {least} or more' * (name != 'seed')}, not {value!r}")
+        if name != "seed" and (user := _USERS.get(name, "hill-climbing")) not in methods:
+            raise InputError(f"{name} is a setting of {user} alone", hint=f"choose the method {user}, or leave it out")
     return Settings(**given)  # type: ignore[arg-type]
 
 

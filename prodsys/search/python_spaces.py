@@ -68,12 +68,16 @@ class SearchResult(NamedTuple):
 
 
 class Summit(NamedTuple):
-    """The best state that hill climbing saw. `stuck` is "local maximum", "plateau", "ridge" or "dead end"."""
+    """The best state of any climb. `stuck` is "local maximum", "plateau", "ridge" or "dead end".
+
+    `reason` names the limit, if one cut the climbing short; `stuck` is empty if it was still going up.
+    """
 
     state: Any
     value: float
     actions: tuple[Any, ...]
     stuck: str
+    reason: str
     stats: dict[str, Any]
 
 
@@ -113,7 +117,19 @@ def _edge(successor: Any) -> tuple[Any, float, Any]:
 
 
 def _space_of(space: Any, start: Any, goal: Any) -> Any:
-    return GraphSpace(space, start, goal) if start is not None and hasattr(space, "adj") else space
+    if start is None and goal is None:
+        return space
+    if not hasattr(space, "adj"):
+        raise InputError("start= and goal= are for a networkx graph", hint="a StateSpace has its own start and is_goal")
+    if start is None or goal is None:
+        raise InputError("a graph needs both start= and goal=")
+    return GraphSpace(space, start, goal)
+
+
+def _functions(given: Estimate | Sequence[Estimate] | None, own: Estimate | None) -> list[Any]:
+    if isinstance(given, Sequence) and not isinstance(given, str):
+        return list(given)
+    return [each for each in (given, own) if each is not None][:1]
 
 
 def _counters(search: Search, budget: Budget) -> dict[str, Any]:
@@ -140,9 +156,14 @@ def find(
     space, budget = _space_of(space, start, goal), budget or Budget()
     numbered = _Numbered(space)
     own = getattr(space, "heuristic", None) if kind.guidance != "none" else None
-    functions = heuristic if isinstance(heuristic, Sequence) else list(filter(None, [heuristic or own]))
-    heuristics: list[Heuristic] = [FunctionHeuristic(numbered, function) for function in functions]
-    search = search_for(method, numbered, heuristics or [Heuristic()], Pacer(Meter(budget)), settings_of(settings))
+    functions = _functions(heuristic, own)
+    if len(functions) > 1 and method != "hill-climbing":
+        raise InputError(f"{method} takes one heuristic", hint="only hill-climbing uses several in turn")
+    # An estimate below 0 at a goal is admissible, and would still let a dear path finish first.
+    least = 0 if method in ("astar", "weighted-astar", "idastar") else -inf
+    heuristics: list[Heuristic] = [FunctionHeuristic(numbered, function, least=least) for function in functions]
+    chosen = settings_of(settings, [method])
+    search = search_for(method, numbered, heuristics or [Heuristic()], Pacer(Meter(budget)), chosen)
     if trace:
         search.trace = lambda what, state, _, figures: trace(what, numbered.states[state], figures)
     budget.activity = lambda: f"searching ({counted(search.states, 'state')})"
@@ -168,20 +189,20 @@ def maximize(
 ) -> Summit:
     """Climb a space that has no goal to a high `value`: the space's own, or several functions in turn."""
     budget, numbered = budget or Budget(), _Numbered(space, has_goal=False)
-    functions = value if isinstance(value, Sequence) else list(filter(None, [value or getattr(space, "value", None)]))
+    functions = _functions(value, getattr(space, "value", None))
     if not functions:
         raise InputError("there is no value to maximize", hint="give the space a value(state), or pass value=")
     heuristics = [FunctionHeuristic(numbered, function, -1) for function in functions]
-    search = HillClimbing(numbered, heuristics, Pacer(Meter(budget)), settings_of(settings))
+    search = HillClimbing(numbered, heuristics, Pacer(Meter(budget)), settings_of(settings, ["hill-climbing"]))
     budget.activity = lambda: "climbing"
+    reason = ""
     try:
         search.run()
-    except LimitReached:
-        if not search.best:
-            raise
-    state = numbered.states[search.best[-1][1]]
-    actions = tuple(numbered.edges[move][0] for move in search.best_moves())
-    return Summit(state, functions[0](state), actions, search.stuck, _counters(search, budget))
+    except LimitReached as limit:
+        reason = limit.message
+    state = numbered.states[search.best.state]
+    actions = tuple(numbered.edges[move][0] for move in search.best.moves())
+    return Summit(state, functions[0](state), actions, search.stuck, reason, _counters(search, budget))
 
 
 def audit(
@@ -203,4 +224,6 @@ def audit(
     rival = FunctionHeuristic(numbered, against) if against else None
     budget.activity = lambda: "exploring"
     exploration = Exploration(numbered, FunctionHeuristic(numbered, function), Pacer(Meter(budget)), rival, limit)
-    return judge(exploration, rival is not None, numbered.states.__getitem__, lambda move: numbered.edges[move][0])
+    return judge(
+        exploration, rival is not None, budget, numbered.states.__getitem__, lambda move: numbered.edges[move][0]
+    )
