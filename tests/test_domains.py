@@ -13,11 +13,13 @@ DOMAINS = {path.stem: path for path in sorted(Path(shipped_folder("domains")).it
 CHEAPEST = {
     "blocks": 4,
     "briefcase": 5,
+    "delivery": 15,
     "doubling": 8,
     "eight_puzzle": 31,
     "greenhouse": 13,
     "jugs": 6,
     "locked_out": None,
+    "maze": 10,
     "route": 7,
     "sussman": 6,
     "three_places": 7,
