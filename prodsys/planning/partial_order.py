@@ -60,7 +60,7 @@ class PartialOrderSearch(Search):
                     if not threats and not plan.needs:
                         return self._finish(plan)
                     self._refine(plan._replace(threats=tuple(threats)), name, queue)
-                self.count_lists(sum(map(len, queues.values())), self.expanded)
+                    self.count_lists(sum(map(len, queues.values())), self.expanded)
         self.failure = f"none of {counted(self.generated, 'partial plan')} could be completed"
         return None
 
@@ -109,8 +109,13 @@ class PartialOrderSearch(Search):
         return min(costs, default=inf)
 
     def _finish(self, plan: PartialPlan) -> list[int]:
-        """The steps in an order that they may take."""
-        steps = sorted(range(2, len(plan.operators)), key=lambda step: -plan.later[step].bit_count())
+        """The steps in an order that they may take: stage by stage."""
+        stages: dict[int, int] = {}
+        for step in sorted(range(2, len(plan.operators)), key=lambda step: -plan.later[step].bit_count()):
+            stages[step] = max(
+                (stage + 1 for other, stage in stages.items() if plan.later[other] >> step & 1), default=0
+            )
+        steps = sorted(stages, key=stages.__getitem__)
         places: dict[int, int | None] = {START: None, FINISH: None, **{step: place for place, step in enumerate(steps)}}
         self.order = PartialOrder(
             [self._problem.step(plan.operators[step]) for step in steps],
