@@ -131,14 +131,16 @@ def repair(options: Namespace, line: ProgressLine) -> Report:
 def audit(options: Namespace, line: ProgressLine) -> Report:
     from prodsys.planning.judging import audited
     from prodsys.report.methods import audit_report
+    from prodsys.search.auditing import INTERRUPTION
 
     with watched(options.time_limit, options.memory_limit, line) as budget:
         start = _start(options, budget, line)
         if not options.heuristic and not start.program.heuristic:
             raise InputError("the program has no heuristic of its own to audit", hint="name one with --heuristic")
         heuristic = options.heuristic or "file"
-        result = audited(start, heuristic, options.against, options.limit)
-    return _finished(audit_report(result, heuristic, options.against), start)
+        result = audited(start, heuristic, options.against, options.limit, catch_interrupt=True)
+    report = audit_report(result, heuristic, options.against)
+    return _finished(report._replace(exit_code=INTERRUPTED) if result.reason == INTERRUPTION else report, start)
 
 
 def compare(options: Namespace, line: ProgressLine) -> Report:

@@ -96,6 +96,7 @@ class _Growth:
         if self._watched:
             rows = chain.from_iterable(table.rows for table in matcher.database.tables.values())
             self._known.update(chain.from_iterable(rows), *program.types.values())
+            self._known.update(*_written_ranges(program))
         self._given = len(self._known)
         self.on_leash = False
 
@@ -113,6 +114,18 @@ class _Growth:
         if made > _FEW_VALUES and not self.on_leash:
             self.on_leash = True
             self._meter.cap = self._meter.spent + _WORK_ON_A_LEASH
+
+
+def _written_ranges(program: Program) -> Iterator[range]:
+    """A parameter's `1..150` gives its values beforehand, just as a type does."""
+    for node in walk(program.operators):
+        if isinstance(node, nodes.Range):
+            low, high = (
+                program.constants[end.name] if isinstance(end, nodes.Constant) else getattr(end, "value", None)
+                for end in node
+            )
+            if isinstance(low, int) and isinstance(high, int) and high - low < _MAX_NEW_VALUES:
+                yield range(low, high + 1)
 
 
 def _computes_values(program: Program, relaxer: Relaxer) -> bool:

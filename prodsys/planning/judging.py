@@ -53,7 +53,9 @@ def audit(
         return Audit("gave_up", None, None, None, 0, {}, stop.message)
 
 
-def audited(start: Start, heuristic: str, against: str | None, limit: int | None) -> Audit:
+def audited(
+    start: Start, heuristic: str, against: str | None, limit: int | None, catch_interrupt: bool = False
+) -> Audit:
     kernels.require_fresh()
     names = [heuristic, *filter(None, [against])]
     check_heuristics(names, start.program)
@@ -71,7 +73,12 @@ def audited(start: Start, heuristic: str, against: str | None, limit: int | None
     printer = Printer(start.program)
     try:
         return judge(
-            exploration, rival is not None, start.budget, problem.facts, lambda move: printer.fact(*problem.step(move))
+            exploration,
+            rival is not None,
+            start.budget,
+            problem.facts,
+            lambda move: printer.fact(*problem.step(move)),
+            catch_interrupt,
         )
     except AmbiguousStep as ambiguity:  # the replay meets it too, and raises with the variable's name
         state, move = ambiguity.args

@@ -9,12 +9,14 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prodsys.errors import LimitReached
 from prodsys.language.program import Compiled, Program, Requirement
 from prodsys.limits import Budget
+from prodsys.planning.hoisting import Hoister
 from prodsys.planning.options import Request
 from prodsys.planning.planner import Planner, PlanResult
 from prodsys.planning.regression import targets_for
@@ -101,13 +103,27 @@ class _Repairer:
             edits = list(self._follow())
             ending = self._ending(edits)
             if ending.plan is not None:
-                return edits + [Edit("added", step) for step in ending.plan]
+                return self._shortened(edits + [Edit("added", step) for step in ending.plan])
             self._scratch = self._scratch or self._ending([])
             if self._scratch.plan is None:
                 return self._scratch
             # The goal is within reach at first and not at last: find the step after which it is not.
             lost = bisect_left(range(len(edits) - 1), True, key=lambda n: self._ending(edits[: n + 1]).plan is None)
             self._fatal.add(next(edit.number for edit in edits[lost:] if edit.action == "kept" and edit.number))
+
+    def _shortened(self, edits: list[Edit]) -> list[Edit]:
+        """Where one step of a bridge can do the work of them all if it comes earlier, it does."""
+        hoister, done, seen = Hoister(self._start), list[Edit](), 0
+        for action, group in groupby(edits, key=lambda edit: edit.action):
+            run = list(group)
+            seen += len(run)
+            is_detour = action == "added" and len(run) > 1
+            if is_detour and (found := hoister.stand_in(_taken(done), _taken(run), _taken(edits[seen:]))):
+                places = [index for index, edit in enumerate(done) if edit.action != "dropped"]
+                done.insert([*places, len(done)][found[0]], Edit("added", found[1]))
+            else:
+                done += run
+        return done
 
     def _follow(self) -> Iterator[Edit]:
         world = World(self._start)

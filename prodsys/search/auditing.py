@@ -10,6 +10,7 @@ from prodsys.limits import Budget
 from prodsys.search.exploration import Exploration
 
 DEFAULT_LIMIT = 2_000_000
+INTERRUPTION = "interrupted while exploring"
 
 
 class CounterExample(NamedTuple):
@@ -43,6 +44,7 @@ def judge(
     budget: Budget,
     state_of: Callable[[int], Any],
     step_of: Callable[[int], Any],
+    catch_interrupt: bool = False,
 ) -> Audit:
     """Explore, and give the verdicts. A "no" needs one example, but a "yes" needs the whole space."""
     reason = ""
@@ -50,6 +52,10 @@ def judge(
         exploration.run()
     except LimitReached as limit:
         reason = limit.message
+    except KeyboardInterrupt:
+        if not catch_interrupt:
+            raise
+        reason = INTERRUPTION
     # Describing a state is work too, and a limit that has passed must not take the counter-examples with it.
     limits = budget.time_limit, budget.memory_limit
     budget.lift()
