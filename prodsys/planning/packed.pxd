@@ -4,6 +4,8 @@ from prodsys.search.space cimport Heuristic, Registry, Space
 
 cdef unsigned long long _WORD, _DE_BRUIJN
 
+cdef class WeightedFacts
+
 cdef class PackedSpace(Space):
     cdef readonly object task
     cdef Pacer _pacer
@@ -19,28 +21,32 @@ cdef class PackedSpace(Space):
     @cython.locals(bits=cython.uint, rest=cython.uint)
     @cython.final
     cdef unpack(self, int state)
+    @cython.locals(work=cython.longlong)
     cpdef expand(self, int state)
     cpdef int successor(self, int state, int move) except -1
     cpdef forget_from(self, int state)
     cpdef bint holds(self, int state, int literal) except -1
     cpdef double cost(self, int move) except -1
     cpdef bint is_goal(self, int state) except -1
+    @cython.locals(bits=cython.uint, rest=cython.uint, total=cython.double)
+    @cython.final
+    cdef double weigh(self, int state, WeightedFacts facts) except? -1
     @cython.locals(unmet=cython.int)
     cdef int unmet_goals(self, int state) except -1
     @cython.final
-    cdef int _make_true(self, int atom) except -1
+    cdef inline int _make_true(self, int atom) except -1
     @cython.final
-    cdef bint _holds(self, int rule) noexcept
+    cdef inline bint _holds(self, int rule) noexcept
     cdef int _derive(self) except -1
     @cython.final
     cdef int _try_axiom(self, int axiom) except -1
     @cython.final
-    cdef int _add_applicable(self, int trigger) except -1
+    cdef inline int _add_applicable(self, int trigger) except -1
     cdef int _draft_successor(self, int state, int operator) except -1
     @cython.final
-    cdef void _apply(self, int rule, int negated) noexcept
+    cdef inline void _apply(self, int rule, int negated) noexcept
     @cython.final
-    cdef void _set_in_draft(self, int literal) noexcept
+    cdef inline void _set_in_draft(self, int literal) noexcept
     cdef int _refuse_differing_twins(self, int state) except -1
     @cython.locals(differences=cython.int)
     cdef bint _differ(self, int state, int operator, int twin) except -1
@@ -55,5 +61,5 @@ cdef class GoalCount(Heuristic):
 cdef class WeightedFacts(Heuristic):
     cdef PackedSpace _space
     cdef double _base
-    cdef double[::1] _weights
+    cdef double[::1] weights
     cpdef double estimate(self, int state) except? -1

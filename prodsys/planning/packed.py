@@ -72,9 +72,10 @@ class PackedSpace(Space):
     def expand(self, state: int) -> None:
         self.unpack(state)
         self.moves.size = 0
-        self._add_applicable(self._waiting.count - 1)
+        work = self._add_applicable(self._waiting.count - 1)
         for place in range(self.true_atoms.size):
-            self._add_applicable(self.true_atoms.data[place])
+            work += self._add_applicable(self.true_atoms.data[place])
+        self._pacer.spend(work)
         if self._has_twins:
             self._refuse_differing_twins(state)
 
@@ -108,6 +109,23 @@ class PackedSpace(Space):
             unmet += self.truth[self._goal[place] ^ 1]
         return unmet
 
+    def weigh(self, state: int, facts: WeightedFacts) -> float:
+        """The sum over the true atoms. Where none is derived, that needs no unpacking."""
+        total = 0.0
+        if self._axiom_start < self._conditions.count:
+            self.unpack(state)
+            for place in range(self.true_atoms.size):
+                total += facts.weights[self.true_atoms.data[place]]
+            return total
+        width = self._registry.width
+        for word in range(width):
+            bits = self._registry.words[state * width + word]
+            while bits:
+                rest = bits & (bits - 1)
+                total += facts.weights[32 * word + self._bit_of[((bits ^ rest) * _DE_BRUIJN & _WORD) >> 27]]
+                bits = rest
+        return total
+
     def _make_true(self, atom: int) -> None:
         self.truth[2 * atom] = True
         self.truth[2 * atom + 1] = False
@@ -137,11 +155,13 @@ class PackedSpace(Space):
         if not self.truth[head] and self._holds(axiom):
             self._make_true(head >> 1)
 
-    def _add_applicable(self, trigger: int) -> None:
-        self._pacer.spend(self._waiting.length(trigger))
-        for place in range(self._waiting.start[trigger], self._waiting.start[trigger + 1]):
+    def _add_applicable(self, trigger: int) -> int:
+        """Returns the work done."""
+        first, end = self._waiting.start[trigger], self._waiting.start[trigger + 1]
+        for place in range(first, end):
             if self._holds(self._waiting.items[place]):
                 self.moves.push(self._waiting.items[place])
+        return end - first
 
     def _draft_successor(self, state: int, operator: int) -> None:
         self._registry.copy_to_draft(state)
@@ -227,11 +247,7 @@ class WeightedFacts(Heuristic):
     def __init__(self, space: PackedSpace, base: float, weights: array[float]) -> None:
         self._space = space
         self._base = base
-        self._weights = weights
+        self.weights = weights
 
     def estimate(self, state: int) -> float:
-        self._space.unpack(state)
-        total = self._base
-        for place in range(self._space.true_atoms.size):
-            total += self._weights[self._space.true_atoms.data[place]]
-        return max(total, 0)
+        return max(self._base + self._space.weigh(state, self), 0)
