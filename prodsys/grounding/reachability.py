@@ -25,6 +25,7 @@ _FEW_VALUES = 32
 _MAX_NEW_VALUES = 5_000
 _WORK_ON_A_LEASH = 600_000
 _MAX_STRING = 10_000
+_SHORT_RANGE = 500  # counting along a range can take quadratic work, so a longer one stays on the leash
 _ENDLESS = "the operators keep making new values"
 
 
@@ -124,7 +125,7 @@ def _written_ranges(program: Program) -> Iterator[range]:
                 program.constants[end.name] if isinstance(end, nodes.Constant) else getattr(end, "value", None)
                 for end in node
             )
-            if isinstance(low, int) and isinstance(high, int) and high - low < _MAX_NEW_VALUES:
+            if isinstance(low, int) and isinstance(high, int) and high - low < _SHORT_RANGE:
                 yield range(low, high + 1)
 
 

@@ -112,15 +112,23 @@ class _Repairer:
             self._fatal.add(next(edit.number for edit in edits[lost:] if edit.action == "kept" and edit.number))
 
     def _shortened(self, edits: list[Edit]) -> list[Edit]:
-        """Where one step of a bridge can do the work of them all if it comes earlier, it does."""
+        """Where one added step, in another place, can do the work of them all or of its bridge, it does."""
         hoister, done, seen = Hoister(self._start), list[Edit](), 0
+
+        def with_stand_in(before: list[Edit], detour: list[Edit], after: list[Edit]) -> list[Edit] | None:
+            if len(detour) < 2 or not (found := hoister.stand_in(_taken(before), _taken(detour), _taken(after))):
+                return None
+            index = [*(n for n, edit in enumerate(before) if edit.action != "dropped"), len(before)][found[0]]
+            return [*before[:index], Edit("added", found[1]), *before[index:]]
+
+        old, added = ([edit for edit in edits if (edit.action == "added") == new] for new in (False, True))
+        if shortest := with_stand_in(old, added, []):
+            return shortest
         for action, group in groupby(edits, key=lambda edit: edit.action):
             run = list(group)
             seen += len(run)
-            is_detour = action == "added" and len(run) > 1
-            if is_detour and (found := hoister.stand_in(_taken(done), _taken(run), _taken(edits[seen:]))):
-                places = [index for index, edit in enumerate(done) if edit.action != "dropped"]
-                done.insert([*places, len(done)][found[0]], Edit("added", found[1]))
+            if action == "added" and (shorter := with_stand_in(done, run, edits[seen:])):
+                done = shorter
             else:
                 done += run
         return done

@@ -101,11 +101,11 @@ class BestFirst(Search):
             self._is_open.push(False)
             self._estimate.push(self.estimate(state))
         elif cost < self._cost.data[state] and self._cost_weight > 0:
+            self.parents.data[state] = parent
+            self.arrivals.data[state] = move
             if not self._is_open.data[state] and self._cost.data[state] + self._estimate.data[state] < self._bound:
                 self.reopened += 1
                 self.note("reopen", state, {"g": cost, "was": self._cost.data[state]})
-            self.parents.data[state] = parent
-            self.arrivals.data[state] = move
             self._cost.data[state] = cost
         else:
             return
