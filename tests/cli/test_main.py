@@ -1,13 +1,11 @@
 """Exit codes, JSON keys, and what goes to which stream."""
 
-import json
 import os
 import subprocess
 import sys
 
 import pytest
 
-from prodsys.cli.main import main
 from prodsys.files import shipped_folder
 
 BLOCKS, LOCKED_OUT, JUGS = (
@@ -18,22 +16,6 @@ BLOCKS, LOCKED_OUT, JUGS = (
 @pytest.fixture(autouse=True)
 def _in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def text(capsys):
-    return lambda *arguments: (main(arguments), *capsys.readouterr())
-
-
-@pytest.fixture
-def data(text):
-    def data(*arguments):
-        code, out, _ = text(*arguments, "--json")
-        found = json.loads(out)
-        assert isinstance(found["stats"], dict)
-        return code, found
-
-    return data
 
 
 def test_a_plan(text, data):
