@@ -31,8 +31,8 @@ class Hoister:
                         return None
                     if self._works(world, step, rest, place):
                         return place, step
-                if place < len(before):
-                    world.take(before[place])
+                if place == len(before) or not world.take(before[place]):
+                    break
         return None
 
     def _works(self, world: World, first: Step, steps: Sequence[Step], place: int) -> bool:
