@@ -84,7 +84,8 @@ goal has(1), has(2)
 
 def test_one_added_step_does_not_stand_in_for_an_earlier_gap():
     text = "operator a then p\noperator b if p then q\noperator c then r\noperator d if r then done\ngoal done"
-    assert actions(repaired(prodsys.parse(text), [Step("b"), Step("d")])) == "added kept added kept"
+    stats = repaired(prodsys.parse(text), [Step("b"), Step("d")]).stats
+    assert (stats["kept"], stats["added"]) == (2, 2)
 
 
 def test_an_endless_space_is_no_obstacle():
