@@ -25,6 +25,7 @@ _FEW_VALUES = 32
 _MAX_NEW_VALUES = 5_000
 _WORK_ON_A_LEASH = 600_000
 _MAX_STRING = 10_000
+_SHORT_RANGE = 500  # counting along a range can take quadratic work, so a longer one stays on the leash
 _ENDLESS = "the operators keep making new values"
 
 
@@ -96,6 +97,7 @@ class _Growth:
         if self._watched:
             rows = chain.from_iterable(table.rows for table in matcher.database.tables.values())
             self._known.update(chain.from_iterable(rows), *program.types.values())
+            self._known.update(*_written_ranges(program))
         self._given = len(self._known)
         self.on_leash = False
 
@@ -113,6 +115,18 @@ class _Growth:
         if made > _FEW_VALUES and not self.on_leash:
             self.on_leash = True
             self._meter.cap = self._meter.spent + _WORK_ON_A_LEASH
+
+
+def _written_ranges(program: Program) -> Iterator[range]:
+    """A parameter's `1..150` gives its values beforehand, just as a type does."""
+    for node in walk(program.operators):
+        if isinstance(node, nodes.Range):
+            low, high = (
+                program.constants[end.name] if isinstance(end, nodes.Constant) else getattr(end, "value", None)
+                for end in node
+            )
+            if isinstance(low, int) and isinstance(high, int) and high - low < _SHORT_RANGE:
+                yield range(low, high + 1)
 
 
 def _computes_values(program: Program, relaxer: Relaxer) -> bool:

@@ -22,11 +22,12 @@ from prodsys.search.base import Search
 from prodsys.search.best_first import BestFirst
 from prodsys.search.lazy import LazySearch
 from prodsys.search.methods import COUNTERS, search_for
-from prodsys.search.options import settings_of
+from prodsys.search.options import require_method, settings_of
 
 if TYPE_CHECKING:
     from prodsys.planning.blockers import Blocker
     from prodsys.planning.orders import PartialOrder
+    from prodsys.rules.actions import Asker
     from prodsys.rules.engine import Engine
 
 # The work, a few milliseconds of it, that is spent on looking for a cheapest plan once there is a plan.
@@ -59,6 +60,7 @@ def plan(
     relax: bool = False,
     trace: Callable[[Event], object] | None = None,
     functions: Functions | None = None,
+    ask: Asker | None = None,
     budget: Budget | None = None,
     **settings: float,
 ) -> PlanResult:
@@ -66,12 +68,13 @@ def plan(
 
     It starts from an engine's present facts, or from a program's once its rules have run. `goal` gives
     conditions in place of the program's own, `lifted` searches without grounding, and `relax` adds the
-    plan's partial order. `settings` are the fields of `search.options.Settings`.
+    plan's partial order. `ask` answers the rules' questions. `settings` are the fields of `search.options.Settings`.
     """
     heuristics = (heuristic,) if isinstance(heuristic, str) else tuple(heuristic or ())
-    request = Request(method, heuristics, optimal, lifted, relax, settings_of(settings), trace)
+    require_method(method, METHODS)
+    request = Request(method, heuristics, optimal, lifted, relax, settings_of(settings, [method]), trace)
     try:
-        start = start_of(source, functions, budget or Budget(), goal)
+        start = start_of(source, functions, budget or Budget(), goal, ask)
     except LimitReached as limit:
         return PlanResult("gave_up", reason=limit.message, stats={})
     return Planner(start, request).run()
@@ -142,8 +145,8 @@ class Planner:
         self._known = PlanResult(
             status, reason=f"{opening}the goal cannot be reached, even if no step ever undid anything"
         )
-        if blockage := explain(problem.grounding, problem.pruner.reachable):
-            self._known = PlanResult(status, reason=f"{opening}{blockage}", blockers=blockage.chain)
+        if blockage := explain(problem.grounding, problem.pruner.reachable, self._start.facts):
+            self._known = PlanResult(status, reason=f"{opening}{blockage}", blockers=blockage.blockers)
 
     def _search_for(self, problem: Problem) -> tuple[Search, bool]:
         """The search, and whether what it finds is proved cheapest."""
@@ -202,12 +205,12 @@ class Planner:
             hint = "this is a fault in prodsys, unless a supplied function is not pure"
             raise RunError(f"the plan that was found fails its replay: {verdict.reason}", verdict.position, hint)
         order = getattr(self._search, "order", None)
-        if self._request.relax and order is None:
-            from prodsys.planning.deordering import relaxed
-
-            order = relaxed(self._start, steps)
         optimal = verdict.cost == 0 or (proved and verdict.cost < _EXACT_SUMS)
         self._known = PlanResult("solved", steps, verdict.cost, optimal, order=order)
+        if self._request.relax and order is None:  # last, so that a limit met here does not lose the plan
+            from prodsys.planning.deordering import relaxed
+
+            self._known = self._known._replace(order=relaxed(self._start, steps))
 
 
 def _plan_space_search(request: Request, problem: Problem) -> Search:

@@ -9,12 +9,14 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prodsys.errors import LimitReached
 from prodsys.language.program import Compiled, Program, Requirement
 from prodsys.limits import Budget
+from prodsys.planning.hoisting import Hoister
 from prodsys.planning.options import Request
 from prodsys.planning.planner import Planner, PlanResult
 from prodsys.planning.regression import targets_for
@@ -25,6 +27,7 @@ from prodsys.planning.world import World
 from prodsys.rules.starting import Functions, Start
 
 if TYPE_CHECKING:
+    from prodsys.rules.actions import Asker
     from prodsys.rules.engine import Engine
 
 _BRIDGE_WORK = 20_000_000
@@ -57,23 +60,28 @@ def repair(
     *,
     goal: str | None = None,
     functions: Functions | None = None,
+    ask: Asker | None = None,
     budget: Budget | None = None,
 ) -> RepairResult:
+    """A valid plan that keeps what it can of the given steps, in their order."""
     try:
-        return repaired(start_of(source, functions, budget or Budget(), goal), steps)
+        return repaired(start_of(source, functions, budget or Budget(), goal, ask), steps)
     except LimitReached as limit:
         return RepairResult("gave_up", None, None, False, limit.message, (), {})
 
 
 def repaired(start: Start, steps: Iterable[Step]) -> RepairResult:
     repairer = _Repairer(start, [Step(name, tuple(arguments)) for name, arguments in steps])
-    outcome = repairer.run()
+    try:
+        outcome = repairer.run()
+        cost = None if isinstance(outcome, PlanResult) else replay(start, _taken(outcome)).cost
+    except LimitReached as limit:
+        outcome, cost = PlanResult("gave_up", reason=limit.message), None
     stats = {"searches": repairer.searches, "seconds": round(start.budget.elapsed, 3)}
     if isinstance(outcome, PlanResult):
         return RepairResult(outcome.status, None, None, False, outcome.reason, (), stats)
     plan = _taken(outcome)
     stats |= {action: sum(edit.action == action for edit in outcome) for action in ("kept", "dropped", "added")}
-    cost = replay(start, plan).cost
     assert cost is not None
     return RepairResult("solved", tuple(plan), cost, cost == 0, "", tuple(outcome), stats)
 
@@ -96,13 +104,35 @@ class _Repairer:
             edits = list(self._follow())
             ending = self._ending(edits)
             if ending.plan is not None:
-                return edits + [Edit("added", step) for step in ending.plan]
+                return self._shortened(edits + [Edit("added", step) for step in ending.plan])
             self._scratch = self._scratch or self._ending([])
             if self._scratch.plan is None:
                 return self._scratch
             # The goal is within reach at first and not at last: find the step after which it is not.
             lost = bisect_left(range(len(edits) - 1), True, key=lambda n: self._ending(edits[: n + 1]).plan is None)
             self._fatal.add(next(edit.number for edit in edits[lost:] if edit.action == "kept" and edit.number))
+
+    def _shortened(self, edits: list[Edit]) -> list[Edit]:
+        """Where one added step, in another place, can do the work of them all or of its bridge, it does."""
+        hoister, done, seen = Hoister(self._start), list[Edit](), 0
+
+        def with_stand_in(before: list[Edit], detour: list[Edit], after: list[Edit]) -> list[Edit] | None:
+            if len(detour) < 2 or not (found := hoister.stand_in(_taken(before), _taken(detour), _taken(after))):
+                return None
+            index = [*(n for n, edit in enumerate(before) if edit.action != "dropped"), len(before)][found[0]]
+            return [*before[:index], Edit("added", found[1]), *before[index:]]
+
+        old, added = ([edit for edit in edits if (edit.action == "added") == new] for new in (False, True))
+        if shortest := with_stand_in(old, added, []):
+            return shortest
+        for action, group in groupby(edits, key=lambda edit: edit.action):
+            run = list(group)
+            seen += len(run)
+            if action == "added" and (shorter := with_stand_in(done, run, edits[seen:])):
+                done = shorter
+            else:
+                done += run
+        return done
 
     def _follow(self) -> Iterator[Edit]:
         world = World(self._start)
@@ -148,5 +178,6 @@ class _Repairer:
         self.searches += 1
         program = here.program._replace(goals=goals, heuristic=None, compiled=Compiled())
         result = Planner(here._replace(program=program), Request(), work).run()
-        here.budget.check()
+        if result.status == "gave_up" and here.budget.reached:  # memory may be free again, and a second look pass
+            raise LimitReached(result.reason)
         return result

@@ -18,6 +18,7 @@ from prodsys.planning.world import World
 from prodsys.rules.starting import Functions, Start
 
 if TYPE_CHECKING:
+    from prodsys.rules.actions import Asker
     from prodsys.rules.engine import Engine
 
 
@@ -37,10 +38,11 @@ def validate(
     *,
     goal: str | None = None,
     functions: Functions | None = None,
+    ask: Asker | None = None,
     budget: Budget | None = None,
 ) -> Validation:
     """Whether the steps apply one after another and reach the goal; if not, which condition fails."""
-    return replay(start_of(source, functions, budget or Budget(), goal), steps)
+    return replay(start_of(source, functions, budget or Budget(), goal, ask), steps)
 
 
 def replay(start: Start, steps: Iterable[Step]) -> Validation:
