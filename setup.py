@@ -72,7 +72,7 @@ class BuildKernels(build_ext):
 setup(
     cmdclass={"build_py": BuildPackage, "build_ext": BuildKernels},
     ext_modules=cythonize(
-        [Extension(name, [name.replace(".", "/") + ".py"]) for name in kernels.MODULES],
+        [Extension(name, [name.replace(".", "/") + ".py"]) for name in kernels.modules()],
         build_dir="build/checked" if CHECKED else "build/generated",
         compiler_directives=DIRECTIVES,
     ),

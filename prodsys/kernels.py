@@ -1,7 +1,7 @@
 """The modules that Cython compiles at install, and whether the compiled ones are in use.
 
-Each is plain Python that also runs as it is. The `.pxd` file beside it gives the C types of its fields
-and methods, and Cython infers those of local variables.
+Each is plain Python that also runs as it is. A `.pxd` file beside a module makes it a kernel, and gives the
+C types of its fields and methods; Cython infers those of local variables.
 """
 
 from __future__ import annotations
@@ -15,34 +15,18 @@ from importlib.util import find_spec, spec_from_file_location
 
 from prodsys.errors import InputError
 
-MODULES = (
-    "prodsys.containers",
-    "prodsys.database.tables",
-    "prodsys.database.changes",
-    "prodsys.database.rows",
-    "prodsys.rules.dispatch",
-    "prodsys.rules.refraction",
-    "prodsys.rules.agenda",
-    "prodsys.rules.memory",
-    "prodsys.rules.cycle",
-    "prodsys.grounding.pruning",
-    "prodsys.search.space",
-    "prodsys.search.base",
-    "prodsys.search.lazy",
-    "prodsys.search.best_first",
-    "prodsys.search.depth_first",
-    "prodsys.search.exploration",
-    "prodsys.planning.packed",
-    "prodsys.planning.relaxation",
-    "prodsys.planning.lmcut",
-    "prodsys.constraints.solver.domains",
-    "prodsys.constraints.solver.arithmetic",
-    "prodsys.constraints.solver.discrete",
-    "prodsys.constraints.solver.knapsack",
-    "prodsys.constraints.solver.search",
-)
 DIGEST_FILE = "kernels.digest"
 _PACKAGE = os.path.dirname(os.path.abspath(__file__))
+
+
+@cache
+def modules() -> list[str]:
+    found = []
+    for folder, inner, files in os.walk(_PACKAGE):
+        inner[:] = [name for name in inner if name not in ("__pycache__", "domains")]
+        package = "prodsys" + folder.removeprefix(_PACKAGE).replace(os.sep, ".")
+        found += [f"{package}.{name.removesuffix('.pxd')}" for name in files if name.endswith(".pxd")]
+    return sorted(found)
 
 
 def _path(module: str, suffix: str) -> str:
@@ -51,7 +35,7 @@ def _path(module: str, suffix: str) -> str:
 
 def digest() -> str:
     checksum = 0
-    for module in MODULES:
+    for module in modules():
         for suffix in (".py", ".pxd"):
             with open(_path(module, suffix), "rb") as file:
                 checksum = zlib.crc32(file.read(), checksum)
@@ -59,7 +43,7 @@ def digest() -> str:
 
 
 def compiled() -> bool:
-    spec = find_spec(MODULES[0])
+    spec = find_spec("prodsys.containers")
     return spec is not None and not str(spec.origin).endswith(".py")
 
 
@@ -81,7 +65,7 @@ def require_fresh() -> None:
 class _SourcesOnly:
     @staticmethod
     def find_spec(name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        return spec_from_file_location(name, _path(name, ".py")) if name in MODULES else None
+        return spec_from_file_location(name, _path(name, ".py")) if name in modules() else None
 
 
 def ignore_extensions() -> None:

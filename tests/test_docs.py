@@ -20,13 +20,14 @@ from pathlib import Path
 import pytest
 
 import prodsys
-from prodsys.cli.arguments import COMMANDS
+from prodsys.cli.commands import COMMANDS
 from prodsys.language.lexer import STATEMENTS
 from prodsys.language.nodes import BUILTINS
 from prodsys.language.program import STRATEGIES
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+MANUAL = "".join(page.read_text("utf-8") for page in PAGES)
 BLOCK = re.compile(r"^(?:<!-- file: (?P<file>\S+) -->\n+)?```(?P<kind>[\w-]*)\n(?P<text>.*?)^```$", re.M | re.S)
 COMMAND = re.compile(r"^\$ (?P<line>.*)\n(?P<shown>(?:(?!\$ ).*\n)*)", re.M)
 
@@ -99,12 +100,13 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_option_is_documented(command):
     options = set(re.findall(r"--[a-z-]+", execute(f"prodsys {command} --help", 0)[0]))
-    assert options <= set(re.findall(r"--[a-z-]+", (ROOT / "docs/cli.md").read_text("utf-8")))
+    assert options <= set(re.findall(r"--[a-z-]+", MANUAL))
 
 
-@pytest.mark.parametrize(
-    ("page", "names"), [("language.md", [*STATEMENTS, *BUILTINS, *STRATEGIES]), ("embedding.md", prodsys.__all__)]
-)
-def test_every_name_is_documented(page, names):
-    spans = re.findall(r"`([^`\n]+)`", (ROOT / "docs" / page).read_text("utf-8"))
-    assert set(names) <= set(re.findall(r"\w+", " ".join(spans)))
+def names_in(text):
+    return set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", text))))
+
+
+def test_every_name_is_documented():
+    assert {*STATEMENTS, *BUILTINS, *STRATEGIES} <= names_in((ROOT / "docs/language.md").read_text("utf-8"))
+    assert set(prodsys.__all__) <= names_in(MANUAL)

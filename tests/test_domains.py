@@ -24,7 +24,6 @@ CHEAPEST = {
     "sussman": 6,
     "three_places": 7,
 }
-RULES_ONLY = {"car", "closure", "counter", "seating", "triage"}
 
 
 def files_of(name):
@@ -36,8 +35,8 @@ def load(name, **constants):
     return prodsys.load(*files_of(name), constants=constants)
 
 
-def test_every_domain_has_a_known_answer():
-    assert DOMAINS.keys() == CHEAPEST.keys() | RULES_ONLY
+def test_every_planning_domain_has_a_known_answer():
+    assert {name for name in DOMAINS if load(name).operators and not load(name).players} == CHEAPEST.keys()
 
 
 @pytest.mark.parametrize("name", DOMAINS)

@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Sequence
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from prodsys.cli.watch import ProgressLine
 from prodsys.errors import InputError, suggest
 from prodsys.files import shipped_folder
 from prodsys.report.reports import ANSWER, Report
 
 
-def examples_report(names: Sequence[str], folder: str | None) -> Report:
+def examples_options(parser: ArgumentParser) -> None:
+    parser.add_argument("names", nargs="*", metavar="NAME", help="the examples to list or copy (default: all)")
+    parser.add_argument("--copy", metavar="FOLDER", help="copy them into this folder")
+
+
+def examples(options: Namespace, line: ProgressLine) -> Report:
     """An example is a file, or a folder of files that belong together. Its first comment says what it is."""
+    names, folder = options.names, options.copy
     shipped = {path.name.partition(".")[0]: path for path in sorted(Path(shipped_folder("domains")).iterdir())}
     chosen = {}
     for name in (name.partition(".")[0] for name in names or shipped):

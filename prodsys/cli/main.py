@@ -84,7 +84,7 @@ def _report(arguments: Sequence[str], held: list[object]) -> Report:
 
 
 def _dispatch(arguments: Sequence[str], held: list[object]) -> Report:
-    from prodsys.cli.arguments import overview, parse_arguments
+    from prodsys.cli.commands import execute, overview, parse_arguments
 
     words = [word for word in arguments if word != "--json"]
     if not words:
@@ -96,10 +96,7 @@ def _dispatch(arguments: Sequence[str], held: list[object]) -> Report:
     options = parse_arguments(words[0], words[1:])
     options.json = len(words) < len(arguments)
     held.append(options)
-    from prodsys.cli.commands import handler_of
-    from prodsys.cli.watch import ProgressLine
-
-    return handler_of(words[0])(options, ProgressLine())
+    return execute(words[0], options)
 
 
 def _version() -> Report:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from typing import Any
 
+from prodsys.cli.arguments import count, rule_options
 from prodsys.cli.consulting import asker
 from prodsys.cli.interrupts import Checkpoints
-from prodsys.cli.watch import ProgressLine
+from prodsys.cli.programs import program_of, with_warnings
+from prodsys.cli.watch import ProgressLine, watched
 from prodsys.errors import Error, InputError
-from prodsys.language.program import Program
+from prodsys.language.program import STRATEGIES, Program
 from prodsys.limits import Budget
 from prodsys.report import runs
 from prodsys.report.reports import ANSWER, BAD_INPUT, GAVE_UP, INTERRUPTED, RAISED, Report, error_report
@@ -18,7 +20,24 @@ from prodsys.rules.engine import Engine
 from prodsys.rules.results import Firing, Update
 
 
-def run_report(program: Program, options: Namespace, budget: Budget, line: ProgressLine) -> Report:
+def run_options(parser: ArgumentParser) -> None:
+    rule_options(parser)
+    add = parser.add_argument
+    add("--strategy", choices=STRATEGIES, metavar="S", help=f"{', '.join(STRATEGIES)} (default: the program's)")
+    add("--limit", type=count, metavar="N", help="give up after this many firings")
+    add("--trace", action="store_true", help="show what fires, what it changes, and what it beat")
+    add("--show", action="append", default=[], metavar="RELATION", help="print this relation's facts at the end")
+    add("--why", action="append", default=[], metavar="FACT", help="explain how a fact came to hold")
+    add("--why-not", action="append", default=[], metavar="FACT_OR_RULE", help="explain a missing fact or an idle rule")
+
+
+def run(options: Namespace, line: ProgressLine) -> Report:
+    with watched(options.time_limit, options.memory_limit, line) as budget:
+        program = program_of(options, budget)
+        return with_warnings(_report(program, options, budget, line), program)
+
+
+def _report(program: Program, options: Namespace, budget: Budget, line: ProgressLine) -> Report:
     def show(text: str) -> None:
         line.erase()
         print(text, flush=sys.stdout.isatty())

@@ -2,15 +2,27 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
+from prodsys.cli.arguments import count, rule_options
 from prodsys.cli.consulting import asker
 from prodsys.cli.programs import program_of, with_warnings
 from prodsys.cli.watch import ProgressLine, watched
+from prodsys.constraints.results import METHODS
 from prodsys.constraints.solving import Solving
 from prodsys.report.reports import INTERRUPTED, Report
 from prodsys.report.solutions import solve_report
 from prodsys.rules.starting import start_from
+
+
+def solve_options(parser: ArgumentParser) -> None:
+    rule_options(parser)
+    add = parser.add_argument
+    add("--all", action="store_true", help="list every solution, with no regard to an objective")
+    add("--count", action="store_true", help="only count the solutions")
+    add("--limit", type=count, metavar="N", help="list, or count, at most this many")
+    add("--method", default="auto", metavar="M", help=", ".join(METHODS))
+    add("--trace", action="store_true", help="show the choices, prunings and backtracks")
 
 
 def solve(options: Namespace, line: ProgressLine) -> Report:

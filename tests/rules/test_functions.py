@@ -39,7 +39,9 @@ def test_an_exception_reaches_the_caller_and_leaves_the_engine_usable(name, line
 
     engine = supplied(**{name: flaky})
     for _ in range(2):
-        with pytest.raises(RunError, match=r"the line is down, in rule check with \?x = 2") as caught:
+        with pytest.raises(
+            RunError, match=rf"{name} raised OSError\('the line is down'\), in rule check with \?x = 2"
+        ) as caught:
             engine.run()
     error = caught.value
     assert (error.statement, error.position.line, error.bindings) == ("rule check", line, {"x": 2})

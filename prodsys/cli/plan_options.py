@@ -1,0 +1,75 @@
+"""The options of the commands that plan."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser
+
+from prodsys.cli.arguments import count, rule_options
+from prodsys.planning.options import HEURISTICS, METHODS
+from prodsys.search.options import Settings
+
+_PLAN = "the plan, as written or printed by `plan`"
+_PLAN_FILE = "also write the plan there, in the competition format"
+_RELAX = "show which steps of the plan can run in parallel"
+
+
+def _heuristics(text: str) -> list[str]:
+    return text.split(",")
+
+
+def _method_options(parser: ArgumentParser) -> None:
+    choices = ", ".join(HEURISTICS)
+    parser.add_argument("--heuristic", type=_heuristics, action="extend", default=[], metavar="H", help=choices)
+    add, usual = parser.add_argument_group("settings of single methods").add_argument, Settings()
+    add("--weight", type=float, metavar="W", help=f"weighted-astar: of the heuristic (default: {usual.weight:g})")
+    add(
+        "--climb", choices=("steepest", "simple"), default="steepest", help="hill-climbing: the best move, or the first"
+    )
+    for name, meaning in {
+        "width": "beam: states kept at each depth",
+        "tries": "generate-and-test: candidates",
+        "sideways": "hill-climbing: sideways moves in a row",
+        "backtracks": "hill-climbing: steps back in each climb",
+        "jumps": "hill-climbing: random jumps in each climb",
+        "restarts": "hill-climbing: further climbs",
+    }.items():
+        add(f"--{name}", type=count, metavar="N", help=f"{meaning} (default: {getattr(usual, name):,})")
+
+
+def plan_options(parser: ArgumentParser) -> None:
+    rule_options(parser)
+    add = parser.add_argument
+    add("--optimal", action="store_true", help="find a cheapest plan, and prove it")
+    add("--method", default="auto", metavar="M", help=", ".join(METHODS))
+    add("--trace", action="store_true", help="show the method's reasoning")
+    add("--relax", action="store_true", help=_RELAX)
+    add("--lifted", action="store_true", help="search without grounding")
+    add("--plan-file", metavar="FILE", help=_PLAN_FILE)
+    _method_options(parser)
+
+
+def validate_options(parser: ArgumentParser) -> None:
+    rule_options(parser)
+    parser.add_argument("--plan", required=True, metavar="FILE", help=_PLAN)
+    parser.add_argument("--relax", action="store_true", help=_RELAX)
+
+
+def repair_options(parser: ArgumentParser) -> None:
+    rule_options(parser)
+    parser.add_argument("--plan", required=True, metavar="FILE", help=_PLAN)
+    parser.add_argument("--plan-file", metavar="FILE", help=_PLAN_FILE)
+
+
+def audit_options(parser: ArgumentParser) -> None:
+    rule_options(parser)
+    add = parser.add_argument
+    add("--heuristic", metavar="H", help=f"{', '.join(HEURISTICS)} (default: file)")
+    add("--against", metavar="H", help="also ask whether it is more informed than this one")
+    add("--limit", type=count, metavar="N", help="give up after this many states")
+
+
+def compare_options(parser: ArgumentParser) -> None:
+    rule_options(parser)
+    text = "a method, or M:H with its heuristic (default: all); each gets the time limit, or 5 s"
+    parser.add_argument("--method", action="append", default=[], metavar="M", help=text)
+    _method_options(parser)
