@@ -115,7 +115,7 @@ def test_load(data, tmp_path):
     ("arguments", "message"),
     [
         ((), "no command"),
-        (("paln", BLOCKS), "did you mean plan?"),
+        (("plna", BLOCKS), "did you mean plan?"),
         (("plan",), "FILE"),
         (("plan", "absent"), "cannot read absent"),
         (("plan", BLOCKS, "--optimla"), "did you mean --optimal?"),
