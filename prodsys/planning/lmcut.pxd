@@ -16,6 +16,7 @@ cdef class LandmarkCut(Heuristic):
     cdef IntVector _zone, _cut
     cdef BucketQueue _queue
     cpdef double estimate(self, int state) except? -1
+    cdef double charged(self, int operator) noexcept
     cdef int _explore(self, int state) except -1
     @cython.final
     cdef int _offer_effects(self, int action) except -1

@@ -29,7 +29,7 @@ class LandmarkCut(Heuristic):
         self._preconditions = relaxation.preconditions
         self._effects = relaxation.effects
         self._readers = relaxation.readers
-        self._achievers = relaxation.effects.inverted(relaxation.goal + 1)
+        self._achievers = relaxation.achievers()
         self._conditional = effects_by_operator(space.task)
         costs, self._scale = relaxation.whole_costs()
         actions = len(costs)
@@ -58,6 +58,10 @@ class LandmarkCut(Heuristic):
             self._discount_cut(least)
             self._pacer.spend(self._shorten())
         return total / self._scale
+
+    def charged(self, operator: int) -> float:
+        """How much of the last estimate rests on the operator: the rest also holds after a step with it."""
+        return (self._full_cost[operator] - self._cost[operator]) / self._scale
 
     def _explore(self, state: int) -> None:
         relaxation = self._relaxation

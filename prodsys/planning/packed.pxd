@@ -18,9 +18,23 @@ cdef class PackedSpace(Space):
     cdef Registry _registry
     cdef signed char[::1] truth
     cdef IntVector true_atoms
-    @cython.locals(bits=cython.uint, rest=cython.uint)
+    cpdef Registry restart(self)
+    cpdef resume(self, Registry registry)
     @cython.final
-    cdef unpack(self, int state)
+    cdef int unpack(self, int state) except -1
+    @cython.locals(rest=cython.uint)
+    @cython.final
+    cdef inline int list_bits(self, int word, unsigned int bits, IntVector atoms) except -1
+    @cython.final
+    cdef int _unpack_words(self, unsigned int[::1] words, Py_ssize_t first) except -1
+    cdef int walk_from(self, int state) except -1
+    cdef walk(self, int operator)
+    @cython.final
+    cdef int _follow_draft(self, int rule) except -1
+    @cython.final
+    cdef int _change_draft(self, int operator) except -1
+    @cython.locals(unmet=cython.int)
+    cdef int unmet_goals_here(self) noexcept
     @cython.locals(work=cython.longlong)
     cpdef expand(self, int state)
     cpdef int successor(self, int state, int move) except -1
@@ -31,7 +45,6 @@ cdef class PackedSpace(Space):
     @cython.locals(bits=cython.uint, rest=cython.uint, total=cython.double)
     @cython.final
     cdef double weigh(self, int state, WeightedFacts facts) except? -1
-    @cython.locals(unmet=cython.int)
     cdef int unmet_goals(self, int state) except -1
     @cython.final
     cdef inline int _make_true(self, int atom) except -1

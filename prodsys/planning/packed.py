@@ -3,6 +3,8 @@
 One state at a time is unpacked: `truth` says for each literal whether it holds there, and `true_atoms`
 lists the atoms that do, derived ones included. Each operator waits on the one of its preconditions that
 the fewest others share, so an expansion looks only at the operators that wait on a true atom.
+
+A walk applies operators to the registry's draft and keeps `truth` current, with no number for the states on the way.
 """
 
 from __future__ import annotations
@@ -44,16 +46,27 @@ class PackedSpace(Space):
         self.truth = array("b", [0, 1]) * task.atom_count
         self.true_atoms = IntVector()
         self._unpacked = -1
-        self._registry = Registry(task.basic_count // 32 + 1)
-        self._earlier_draft = array("I", [0]) * self._registry.width
-        for atom in task.initial:
+        self._earlier_draft = array("I", [0]) * self.restart().width
+
+    def restart(self) -> Registry:
+        """Number the states afresh. Searches that take turns each keep a registry, and `resume` it."""
+        self.resume(Registry(self.task.basic_count // 32 + 1))
+        for atom in self.task.initial:
             self._set_in_draft(2 * atom)
         self._registry.register_draft()
+        return self._registry
+
+    def resume(self, registry: Registry) -> None:
+        self._registry = registry
+        self._unpacked = -1
 
     def unpack(self, state: int) -> None:
-        if state == self._unpacked:
-            return
-        self._unpacked = state
+        if state != self._unpacked:
+            self._unpack_words(self._registry.words, state * self._registry.width)
+            self._unpacked = state
+
+    def _unpack_words(self, words: array[int], first: int) -> None:
+        self._unpacked = -1
         for place in range(self.true_atoms.size):
             atom = self.true_atoms.data[place]
             self.truth[2 * atom] = False
@@ -61,13 +74,13 @@ class PackedSpace(Space):
         self.true_atoms.size = 0
         width = self._registry.width
         for word in range(width):
-            bits = self._registry.words[state * width + word]
-            while bits:
-                rest = bits & (bits - 1)
-                self._make_true(32 * word + self._bit_of[((bits ^ rest) * _DE_BRUIJN & _WORD) >> 27])
-                bits = rest
+            self.list_bits(word, words[first + word], self.true_atoms)
+        for place in range(self.true_atoms.size):
+            atom = self.true_atoms.data[place]
+            self.truth[2 * atom] = True
+            self.truth[2 * atom + 1] = False
         self._derive()
-        self._pacer.spend(width + self.true_atoms.size + self._conditions.count - self._axiom_start)
+        self._pacer.spend(width + 4 * (self.true_atoms.size + self._conditions.count - self._axiom_start))
 
     def expand(self, state: int) -> None:
         self.unpack(state)
@@ -75,7 +88,7 @@ class PackedSpace(Space):
         work = self._add_applicable(self._waiting.count - 1)
         for place in range(self.true_atoms.size):
             work += self._add_applicable(self.true_atoms.data[place])
-        self._pacer.spend(work)
+        self._pacer.spend(3 * (work + self.true_atoms.size))
         if self._has_twins:
             self._refuse_differing_twins(state)
 
@@ -87,6 +100,30 @@ class PackedSpace(Space):
         self._registry.forget_from(state)
         if self._unpacked >= state:
             self._unpacked = -1
+
+    def walk_from(self, state: int) -> None:
+        self.unpack(state)
+        self._registry.copy_to_draft(state)
+        self._unpacked = -1
+
+    def walk(self, operator: int) -> None:
+        self._change_draft(operator)
+        if self._axiom_start < self._conditions.count:
+            self._unpack_words(self._registry.draft, 0)
+            return
+        self._follow_draft(operator)
+        for place in range(self._effects.start[operator], self._effects.start[operator + 1]):
+            self._follow_draft(self._effects.items[place])
+
+    def _follow_draft(self, rule: int) -> None:
+        """Atoms that turn false stay in `true_atoms`, which only the next unpacking reads, to clear them."""
+        for place in range(self._results.start[rule], self._results.start[rule + 1]):
+            atom = self._results.items[place] >> 1
+            if not self._registry.draft[atom >> 5] >> (atom & 31) & 1:
+                self.truth[2 * atom] = False
+                self.truth[2 * atom + 1] = True
+            elif not self.truth[2 * atom]:
+                self._make_true(atom)
 
     def holds(self, state: int, literal: int) -> bool:
         self.unpack(state)
@@ -104,6 +141,9 @@ class PackedSpace(Space):
 
     def unmet_goals(self, state: int) -> int:
         self.unpack(state)
+        return self.unmet_goals_here()
+
+    def unmet_goals_here(self) -> int:
         unmet = 0
         for place in range(len(self._goal)):
             unmet += self.truth[self._goal[place] ^ 1]
@@ -125,6 +165,13 @@ class PackedSpace(Space):
                 total += facts.weights[32 * word + self._bit_of[((bits ^ rest) * _DE_BRUIJN & _WORD) >> 27]]
                 bits = rest
         return total
+
+    def list_bits(self, word: int, bits: int, atoms: IntVector) -> None:
+        """Add the atoms that some bits of a state's word stand for."""
+        while bits:
+            rest = bits & (bits - 1)
+            atoms.push(32 * word + self._bit_of[((bits ^ rest) * _DE_BRUIJN & _WORD) >> 27])
+            bits = rest
 
     def _make_true(self, atom: int) -> None:
         self.truth[2 * atom] = True
@@ -165,10 +212,14 @@ class PackedSpace(Space):
 
     def _draft_successor(self, state: int, operator: int) -> None:
         self._registry.copy_to_draft(state)
-        first, end = self._effects.start[operator], self._effects.start[operator + 1]
-        if first < end:
+        if self._effects.start[operator] < self._effects.start[operator + 1]:
             self.unpack(state)
-        self._pacer.spend(self._registry.width + end - first)
+        self._pacer.spend(self._registry.width)
+        self._change_draft(operator)
+
+    def _change_draft(self, operator: int) -> None:
+        first, end = self._effects.start[operator], self._effects.start[operator + 1]
+        self._pacer.spend(8 + 4 * (end - first))
         for negated in range(1, -1, -1):
             self._apply(operator, negated)
             for place in range(first, end):

@@ -15,6 +15,8 @@ cdef class Relaxation:
     cdef readonly int[::1] owner
     cdef readonly Lists preconditions, effects, readers
     cdef readonly long long size
+    cdef Lists _achievers
+    cpdef Lists achievers(self)
     cdef int list_starts(self, int state) except -1
     @cython.locals(conditions=Lists, seen="int[::1]")
     cdef int _write_preconditions(self) except -1
@@ -28,6 +30,7 @@ cdef class Distance(Heuristic):
     cdef Lists _readers, _effects
     cdef double _scale
     cdef int _ceiling
+    cdef long long _work
     cdef int[::1] _fresh, _progress, _distance, _supporter
     cdef BucketQueue _queue
     cpdef double estimate(self, int state) except? -1
@@ -38,6 +41,6 @@ cdef class Distance(Heuristic):
 
 cdef class RelaxedPlan(Distance):
     cdef int[::1] _in_plan
-    cdef IntVector _plan, _wanted
+    cdef IntVector _plan, _wanted, actions, achieved
     cpdef double estimate(self, int state) except? -1
     cpdef bint prefers(self, int move) except -1

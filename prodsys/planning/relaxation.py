@@ -8,7 +8,7 @@ a derived atom is taken to be free, which can only lower an estimate.
 
 from __future__ import annotations
 
-from prodsys.containers import BucketQueue, IntVector, ListsBuilder, Pacer, ints
+from prodsys.containers import BucketQueue, IntVector, Lists, ListsBuilder, Pacer, ints
 from prodsys.planning.packed import PackedSpace
 from prodsys.search.space import Heuristic
 
@@ -37,6 +37,7 @@ class Relaxation:
             if self.readers.length(literal) > 0:
                 self._negations.push(literal)
         self.starts = IntVector()
+        self._achievers: Lists | None = None
         self.size = len(self.preconditions.items) + len(self.effects.items) + self.goal
 
     def list_starts(self, state: int) -> None:
@@ -50,6 +51,11 @@ class Relaxation:
             literal = self._negations.data[place]
             if literal >= self._basic_literals or self._space.truth[literal]:
                 self.starts.push(literal)
+
+    def achievers(self) -> Lists:
+        if self._achievers is None:
+            self._achievers = self.effects.inverted(self.goal + 1)
+        return self._achievers
 
     def whole_costs(self) -> tuple[list[int], float]:
         """Each action's cost times a scale, rounded down so that estimates stay admissible; and the scale."""
@@ -109,6 +115,7 @@ class Distance(Heuristic):
         self._readers = relaxation.readers
         self._effects = relaxation.effects
         self._scale = 1.0
+        self._work = 0
         actions = self._effects.count
         # For each action in turn: its unreached preconditions, and its cost plus the distances reached so far.
         self._fresh = ints(2 * actions)
@@ -142,7 +149,7 @@ class Distance(Heuristic):
 
     def _explore(self, state: int, target: int, forbidden: tuple[int, ...]) -> int:
         relaxation = self._relaxation
-        self._pacer.spend(relaxation.size)
+        self._work = len(self._fresh) // 8 + len(self._distance)
         self._progress[:] = self._fresh
         for proposition in range(len(self._distance)):
             self._distance[proposition] = _UNREACHED
@@ -161,10 +168,12 @@ class Distance(Heuristic):
                 break
             if self._queue.key == self._distance[proposition]:
                 self._settle(proposition, self._queue.key)
+        self._pacer.spend(self._work)
         return self._distance[relaxation.goal]
 
     def _settle(self, proposition: int, distance: int) -> None:
         share = distance if self._additive else 0
+        self._work += 8 + 2 * self._readers.length(proposition)
         for place in range(self._readers.start[proposition], self._readers.start[proposition + 1]):
             action = self._readers.items[place]
             self._progress[2 * action + 1] += share
@@ -180,13 +189,18 @@ class Distance(Heuristic):
 
 
 class RelaxedPlan(Distance):
-    """FF: the cost of a relaxed plan of additive best supporters. It prefers those operators."""
+    """FF: the cost of a relaxed plan of additive best supporters. It prefers those operators.
+
+    `actions` lists the supporters, and `achieved` what each is there for.
+    """
 
     def __init__(self, relaxation: Relaxation, pacer: Pacer, by_cost: bool) -> None:
         super().__init__(relaxation, pacer, True, by_cost)
         self._in_plan = ints(relaxation.effects.count)
         self._plan = IntVector()
         self._wanted = IntVector()
+        self.actions = IntVector()
+        self.achieved = IntVector()
 
     def estimate(self, state: int) -> float:
         while self._plan.size > 0:
@@ -195,6 +209,7 @@ class RelaxedPlan(Distance):
             return _INFINITY
         preconditions = self._relaxation.preconditions
         total = 0.0
+        self.actions.size = self.achieved.size = 0
         self._wanted.push(self._relaxation.goal)
         while self._wanted.size > 0:
             proposition = self._wanted.pop()
@@ -202,6 +217,8 @@ class RelaxedPlan(Distance):
             if action < 0:
                 continue
             self._supporter[proposition] = -1
+            self.actions.push(action)
+            self.achieved.push(proposition)
             for place in range(preconditions.start[action], preconditions.start[action + 1]):
                 self._wanted.push(preconditions.items[place])
             operator = self._relaxation.owner[action]
@@ -210,6 +227,14 @@ class RelaxedPlan(Distance):
                 self._plan.push(operator)
                 total += self._fresh[2 * operator + 1]
         return total / self._scale
+
+    def weigh_costs(self, emphasis: int) -> None:
+        """Count each step as 1, and a step of the mean cost as `emphasis` more."""
+        costs = self._relaxation._space.task.costs
+        share = emphasis * len(costs) / (sum(costs) or 1)
+        for action in range(len(self._relaxation.owner)):
+            if self._relaxation.owner[action] >= 0:
+                self._fresh[2 * action + 1] = 1 + min(round(costs[self._relaxation.owner[action]] * share), 1000)
 
     def prefers(self, move: int) -> bool:
         return self._in_plan[move] != 0

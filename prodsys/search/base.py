@@ -59,6 +59,7 @@ class Search:
         self.space.forget_from(state)
 
     def estimate(self, state: int) -> float:
+        self.heuristic.arrive(self.parents.data[state] if state < self.parents.size else -1)
         estimate = self.heuristic.estimate(state)
         if estimate == _INFINITY:
             self.pruned += 1

@@ -13,6 +13,7 @@ cdef class Space:
 
 cdef class Heuristic:
     cpdef double estimate(self, int state) except? -1
+    cpdef arrive(self, int parent)
     cpdef bint prefers(self, int move) except -1
 
 @cython.final

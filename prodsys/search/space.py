@@ -43,6 +43,9 @@ class Heuristic:
         """The cost that remains; infinite only where no goal can be reached."""
         return 0.0
 
+    def arrive(self, parent: int) -> None:
+        """The next state to be estimated comes from this one. Few heuristics care."""
+
     def prefers(self, move: int) -> bool:
         """Whether a move looks useful in the state that was estimated last."""
         return False

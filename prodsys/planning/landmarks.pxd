@@ -1,0 +1,44 @@
+cimport cython
+from prodsys.containers cimport IntVector, Lists, ListsBuilder, Pacer
+from prodsys.planning.packed cimport PackedSpace
+from prodsys.planning.relaxation cimport Relaxation, RelaxedPlan
+from prodsys.search.space cimport Heuristic
+
+cdef long long _MOST_WORK
+cdef unsigned int _WORD
+
+@cython.final
+cdef class Landmarks:
+    cdef Relaxation _relaxation
+    cdef RelaxedPlan _plan
+    cdef Pacer _pacer
+    cdef Lists _preconditions
+    cdef int[::1] _bit, _missing, number
+    cdef Py_ssize_t _width
+    cdef unsigned int[::1] _labels, _label
+    cdef readonly IntVector literals
+    cdef readonly Lists enables
+    cdef readonly int goal_count
+    cdef int _add(self, int literal) except -1
+    @cython.locals(queue=IntVector, is_queued="int[::1]", is_reached="int[::1]", done=Py_ssize_t)
+    cdef int _propagate(self) except -1
+    cdef int _label_action(self, int action) except -1
+    @cython.locals(changed=cython.bint)
+    cdef bint _narrow(self, int proposition) noexcept
+    @cython.locals(needs=ListsBuilder, uses="int[::1]", done=Py_ssize_t, change=cython.int)
+    cdef int _order(self) except -1
+    cdef bint _can_come_first(self, int action, int bit) except -1
+
+cdef class LandmarkCount(Heuristic):
+    cdef PackedSpace _space
+    cdef Landmarks _landmarks
+    cdef Pacer _pacer
+    cdef Py_ssize_t _width
+    cdef IntVector _pasts
+    cdef int[::1] _past
+    cpdef arrive(self, int parent)
+    cdef void pass_through(self, int literal) noexcept
+    @cython.locals(count=cython.int, number=cython.int)
+    cpdef double estimate(self, int state) except? -1
+    @cython.final
+    cdef inline bint _is_past(self, int number) noexcept

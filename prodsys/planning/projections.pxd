@@ -1,0 +1,29 @@
+cimport cython
+from prodsys.containers cimport BucketQueue, IntVector, Lists, Pacer
+from prodsys.planning.variables cimport Variable
+
+cdef int _UNREACHED, _MOST_ARCS
+
+@cython.locals(starts="int[::1]")
+cdef Lists _arcs_by(IntVector ends, int nodes)
+
+@cython.final
+cdef class Projection:
+    cdef Pacer _pacer
+    cdef readonly int size, start
+    cdef readonly long long work
+    cdef readonly bint is_whole
+    cdef int[::1] _goals, _label_costs
+    cdef IntVector _operators, _labels, _sources, _targets, _arc_labels
+    cdef Lists _arriving
+    cdef BucketQueue _queue
+    @cython.locals(variable=Variable, other=Variable, seen="int[::1]", key=object)
+    cdef bint _connect(self, list variables) except -1
+    @cython.locals(variable=Variable, count=cython.longlong, unit=cython.int, pair=cython.int)
+    cdef bint _add_arcs(self, list variables, int operator, int label) except -1
+    @cython.locals(is_reached="int[::1]", pending=IntVector, labels=IntVector)
+    cdef int _keep_reachable(self) except -1
+    @cython.locals(found="int[::1]", node=cython.int)
+    cpdef int[::1] distances(self, int[::1] costs)
+    @cython.locals(taken=cython.double)
+    cpdef double saturate(self, int[::1] distances, int[::1] costs) except -1

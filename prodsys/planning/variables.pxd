@@ -1,0 +1,32 @@
+cimport cython
+from prodsys.containers cimport IntVector, Lists, ListsBuilder, Pacer
+from prodsys.planning.mutexes cimport Mutexes
+
+@cython.final
+cdef class Variable:
+    cdef readonly list atoms, is_goal, causes
+    cdef readonly int size, start
+    cdef int[::1] labels
+    cdef IntVector changers
+    cdef Lists moves
+
+@cython.final
+cdef class Variables:
+    cdef object _task
+    cdef Mutexes _mutexes
+    cdef Pacer _pacer
+    cdef Lists _conditions, _results, _users, _givers
+    cdef int[::1] _value
+    cdef readonly list all, homes
+    @cython.locals(tried="int[::1]", atom=cython.int, given=cython.int, negated=cython.int)
+    cdef list _group(self, int seed)
+    @cython.locals(other=cython.int)
+    cdef bint _excludes(self, int atom, list atoms) except -1
+    @cython.locals(atom=cython.int, operator=cython.int, has_none=cython.bint, wanted=cython.int)
+    cdef int _label(self, Variable variable) except -1
+    cdef tuple _moves(self, int operator, Variable variable)
+    cdef int _outcome(self, int operator, int value, int none) noexcept
+    cdef bint _deletes_some(self, int operator) noexcept
+    @cython.locals(seen="int[::1]", lists=Lists)
+    cdef int _find_causes(self, Variable variable) except -1
+    cdef int _add(self, Variable variable) except -1
