@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from prodsys import kernels
@@ -13,11 +15,12 @@ from prodsys.cli.programs import program_of, with_warnings
 from prodsys.cli.watch import ProgressLine, watched
 from prodsys.errors import Diagnostic, InputError
 from prodsys.language.program import Program
+from prodsys.language.values import text_of
 from prodsys.limits import Budget
 from prodsys.planning.options import METHODS, Event, Request
 from prodsys.planning.start import start_of
 from prodsys.planning.steps import Step
-from prodsys.report.plans import plan_report, validation_report
+from prodsys.report.plans import plan_report, stats_text, validation_report
 from prodsys.report.reports import BAD_INPUT, INTERRUPTED, Report, diagnostics_data
 from prodsys.rules.starting import Start
 from prodsys.search.options import Settings, require_method, settings_of
@@ -59,7 +62,7 @@ def _saved(report: Report, path: str | None, program: Program, steps: Sequence[S
 
 
 def plan(options: Namespace, line: ProgressLine) -> Report:
-    from prodsys.planning.planner import Planner
+    from prodsys.planning.planner import Planner, PlanResult
 
     events: list[dict[str, Any]] = []
 
@@ -72,6 +75,16 @@ def plan(options: Namespace, line: ProgressLine) -> Report:
             line.erase()
             print(event_text(event))
 
+    def announce(result: PlanResult) -> None:
+        from prodsys.planning.plan_files import write_plan
+
+        assert result.plan is not None and result.cost is not None
+        line.erase()
+        print(f"{result.stats['seconds']:.2f} s: a plan of cost {text_of(result.cost)}", file=sys.stderr, flush=True)
+        if options.plan_file:
+            with suppress(InputError):  # the last write reports it, along with the plan
+                write_plan(options.plan_file, start.program, result.plan, result.cost)
+
     require_method(options.method, METHODS)
     request = Request(
         options.method,
@@ -81,6 +94,9 @@ def plan(options: Namespace, line: ProgressLine) -> Report:
         options.relax,
         settings_of(_settings(options), [options.method]),
         trace if options.trace else None,
+        options.anytime,
+        options.jobs,
+        announce if options.anytime else None,
     )
     interrupted = False
     with watched(options.time_limit, options.memory_limit, line) as budget:
@@ -99,6 +115,8 @@ def plan(options: Namespace, line: ProgressLine) -> Report:
         if asked and used not in (asked, None)
         else []
     )
+    if options.stats:
+        notes.append(stats_text(result.stats))
     return _finished(report._replace(exit_code=INTERRUPTED if interrupted else report.exit_code), start, notes)
 
 

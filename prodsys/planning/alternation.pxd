@@ -4,32 +4,31 @@ from prodsys.planning.landmarks cimport LandmarkCount
 from prodsys.planning.lookahead cimport Lookahead
 from prodsys.planning.novelty cimport Novelty
 from prodsys.planning.packed cimport PackedSpace
-from prodsys.search.base cimport Search
+from prodsys.search.stepwise cimport Stepwise
 
 cdef double _INFINITY
-cdef int _BOOST, _PREFERRED_QUEUES
+cdef int _PREFERRED_QUEUES
 
 @cython.final
 cdef class Queue:
     cdef Heap heap
     cdef long long turns
 
-cdef class Alternation(Search):
+cdef class Alternation(Stepwise):
     cdef PackedSpace _packed
     cdef LandmarkCount _landmarks
     cdef Lookahead _lookahead
     cdef Novelty _novelty
     cdef long long _random, _untried
-    cdef int _flags
+    cdef int _boost
     cdef list _queues
-    cdef IntVector _moves, _next, _preferred_end, _end, _counts, _depths, _walks
+    cdef IntVector _moves, _next, _preferred_end, _end, _counts, _walks
     cdef double _fewest
-    cdef readonly int current
     cpdef int advance(self, int visits) except -1
     @cython.locals(place=cython.int)
     cpdef list path_to(self, int state)
     cdef bint _enter(self, int state, int parent, int move) except -1
-    @cython.locals(queue=Queue, count=cython.int, improved=cython.bint)
+    @cython.locals(queue=Queue, count=cython.int)
     cdef bint _visit(self, int state) except -1
     @cython.locals(queue=Queue)
     cdef int _push(self, int index, double key, int state) except -1

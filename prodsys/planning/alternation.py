@@ -14,12 +14,10 @@ from prodsys.planning.lookahead import Lookahead
 from prodsys.planning.novelty import Novelty
 from prodsys.planning.packed import PackedSpace
 from prodsys.planning.relaxation import RelaxedPlan
-from prodsys.search.base import Search
+from prodsys.search.stepwise import EXHAUSTED, FOUND, GOING, Stepwise
 
 _INFINITY = float("inf")
-_BOOST = 1000  # turns that the preferred queues gain whenever an estimate reaches a new low
 _PREFERRED_QUEUES = 2
-GOING, FOUND, EXHAUSTED = 0, 1, 2
 
 
 class Queue:
@@ -28,7 +26,9 @@ class Queue:
         self.turns = 0
 
 
-class Alternation(Search):
+class Alternation(Stepwise):
+    """The preferred queues gain `boost` turns at each new low of an estimate. A `seed` other than 0 shuffles moves."""
+
     def __init__(
         self,
         space: PackedSpace,
@@ -37,7 +37,7 @@ class Alternation(Search):
         pacer: Pacer,
         lookahead: Lookahead | None,
         seed: int,
-        flags: int,
+        boost: int,
     ) -> None:
         super().__init__(space, plan, pacer)
         self._packed = space
@@ -45,20 +45,17 @@ class Alternation(Search):
         self._lookahead = lookahead
         self._novelty = Novelty(space, pacer)
         self._random = seed
-        self._flags = flags
-        self._queues = [Queue() for _ in range(6)]
+        self._boost = boost
+        self._queues = [Queue() for _ in range(5)]
         self._moves = IntVector()
         self._next, self._preferred_end, self._end = IntVector(), IntVector(), IntVector()
         self._counts = IntVector()
-        self._depths = IntVector()
         self._walks = IntVector()
         self._fewest = _INFINITY
         self._untried = 0
-        self.current = 0
         self._enter(0, -1, -1)
 
     def advance(self, visits: int) -> int:
-        """Search on for a while. After FOUND, `current` is a goal."""
         for _ in range(visits):
             if self._packed.is_goal(self.current):
                 self.note("goal", self.current, {})
@@ -87,7 +84,6 @@ class Alternation(Search):
         self._preferred_end.push(0)
         self._end.push(0)
         self._counts.push(-1)
-        self._depths.push(self._depths.data[parent] + 1 if parent >= 0 else 0)
         self._landmarks.arrive(parent)
         self.current = state
         return True
@@ -101,26 +97,24 @@ class Alternation(Search):
         parent = self.parents.data[state]
         self._packed._registry.copy_to_draft(state)
         novelty = self._novelty.of_draft(count, parent if parent >= 0 and self._counts.data[parent] == count else -1)
-        improved = estimate < self.frontier or count < self._fewest
-        if improved:
+        if estimate < self.frontier or count < self._fewest:
             self.frontier, self._fewest = min(self.frontier, estimate), min(self._fewest, count)
             for index in range(_PREFERRED_QUEUES):
                 queue = self._queues[index]
-                queue.turns -= _BOOST if not self._flags & 4 else 50
+                queue.turns -= self._boost
         self._list_moves(state)
         if self._preferred_end.data[state] > self._next.data[state]:
             self._push(0, estimate, state)
-            self._push(1, count if not self._flags & 8 else count + estimate * 1e-4, state)
+            self._push(1, count, state)
         self._push(2, estimate, state)
         self._push(3, count, state)
-        if not self._flags & 1:
-            self._push(4, novelty * 1e6 + count + (self._depths.data[state] if not self._flags & 16 else estimate) * 1e-5, state)
-        if self._flags & 2:
-            self._push(5, self._draw(1 << 20), state)
+        self._push(4, novelty * 1e6 + count + estimate * 1e-5, state)
         self.count_lists(self._untried, self.expanded)
         if self.trace is not None:
             self.note("expand", state, {"h": estimate, "landmarks": count, "novelty": novelty})
-        return self._lookahead is not None and (improved or not self._flags & 32) and self._look_ahead(state)
+        return (
+            self._lookahead is not None and self._end.data[state] > self._next.data[state] and self._look_ahead(state)
+        )
 
     def _push(self, index: int, key: float, state: int) -> None:
         queue = self._queues[index]

@@ -3,19 +3,18 @@ from prodsys.containers cimport FloatVector, Heap, IntVector, Pacer
 from prodsys.planning.lmcut cimport LandmarkCut
 from prodsys.planning.packed cimport PackedSpace
 from prodsys.planning.stubborn cimport StubbornSets
-from prodsys.search.base cimport Search
+from prodsys.search.stepwise cimport Stepwise
 
 cdef double _INFINITY
 
-cdef class Cheapest(Search):
+cdef class Cheapest(Stepwise):
     cdef PackedSpace _packed
     cdef LandmarkCut _cuts
     cdef StubbornSets _stubborn
-    cdef double _bound
+    cdef public double bound
     cdef Heap _open, _sorter
     cdef IntVector _batches, _ready, _is_open
     cdef FloatVector _cost, _estimate
-    cdef readonly int current
     cpdef int advance(self, int visits) except -1
     cdef _expand(self, int state)
     cdef int _queue_batches(self, int state) except -1

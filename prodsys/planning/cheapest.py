@@ -8,17 +8,16 @@ generated. A cheap heuristic judges each state that is. Without LM-cut, this is 
 from __future__ import annotations
 
 from prodsys.containers import FloatVector, Heap, IntVector, Pacer
-from prodsys.planning.alternation import EXHAUSTED, FOUND, GOING
 from prodsys.planning.lmcut import LandmarkCut
 from prodsys.planning.packed import PackedSpace
 from prodsys.planning.stubborn import StubbornSets
-from prodsys.search.base import Search
 from prodsys.search.space import Heuristic
+from prodsys.search.stepwise import EXHAUSTED, FOUND, GOING, Stepwise
 
 _INFINITY = float("inf")
 
 
-class Cheapest(Search):
+class Cheapest(Stepwise):
     """An entry of the open list is a state, or -1 less the place of a batch. Only plans below `bound` are sought."""
 
     def __init__(
@@ -28,7 +27,7 @@ class Cheapest(Search):
         self._packed = space
         self._cuts = cuts
         self._stubborn = stubborn
-        self._bound = bound
+        self.bound = bound
         self._open = Heap()
         self._sorter = Heap()
         self._batches = IntVector()
@@ -37,15 +36,15 @@ class Cheapest(Search):
         self._estimate = FloatVector()
         self._is_open = IntVector()
         self.frontier = 0
-        self.current = 0
         self._reach(0, -1, -1, 0, 0)
 
     def advance(self, visits: int) -> int:
-        """Search on for a while. After FOUND, `current` is a goal."""
         for _ in range(visits):
             if self._open.values.size == 0:
                 return EXHAUSTED
             self.frontier = max(self.frontier, self._open.keys.data[0])
+            if self.frontier >= self.bound:
+                return EXHAUSTED
             rest = self._open.ties.data[0]
             entry = self._open.pop()
             if entry < 0:
@@ -64,7 +63,7 @@ class Cheapest(Search):
         if self._cuts is not None:
             cut = self._cuts.estimate(state)
             known = self._estimate.data[state] = max(known, cut)
-        if cost + known >= self._bound:
+        if cost + known >= self.bound:
             self.pruned += known == _INFINITY
             self.dead_ends += known == _INFINITY
             return
@@ -79,7 +78,7 @@ class Cheapest(Search):
                 rest = max(known, self._packed._costs[move] + cut - self._cuts.charged(move))
             if cost + rest <= self.frontier:
                 self._ready.push(move)
-            elif cost + rest < self._bound:
+            elif cost + rest < self.bound:
                 self._sorter.push(rest, place, move)
         self._queue_batches(state)
         for place in range(self._ready.size):
@@ -119,6 +118,6 @@ class Cheapest(Search):
         elif least <= self._estimate.data[state] or not self._is_open.data[state]:
             return
         estimate = self._estimate.data[state] = max(self._estimate.data[state], least)
-        self._is_open.data[state] = self._cost.data[state] + estimate < self._bound
+        self._is_open.data[state] = self._cost.data[state] + estimate < self.bound
         if self._is_open.data[state]:
             self._open.push(self._cost.data[state] + estimate, estimate, state)

@@ -9,6 +9,7 @@ cdef class Improver:
     cdef PackedSpace _space
     cdef Pacer _pacer
     cdef readonly int[::1] moves
+    cdef readonly long long edges
     cpdef double cost(self)
     @cython.locals(state=cython.int, first=cython.int)
     cpdef eliminate(self)

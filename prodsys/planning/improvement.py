@@ -21,6 +21,7 @@ class Improver:
         self._space = space
         self._pacer = pacer
         self.moves = array("i", moves)
+        self.edges = 0  # that the last search followed
 
     def cost(self) -> float:
         total = 0.0
@@ -69,6 +70,7 @@ class Improver:
                 self._pacer.spend((50 + 2 * registry.width) * space.moves.size)
             starts.push(moves.size)
             state += 1
+        self.edges = moves.size
         self._take_cheapest(starts, moves, targets, is_goal)
         return state == registry.count
 

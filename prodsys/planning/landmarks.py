@@ -96,7 +96,7 @@ class Landmarks:
         self._pacer.spend((2 + self._width) * self._preconditions.length(action))
 
     def _narrow(self, proposition: int) -> bool:
-        """Keep of its label what the action's label has too. The last bit stands for nothing, so a first call counts."""
+        """Keep of its label what the action's has too. The last bit stands for nothing, so a first call counts."""
         changed = False
         for word in range(self._width):
             old = self._labels[proposition * self._width + word]

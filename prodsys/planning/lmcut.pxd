@@ -4,7 +4,7 @@ from prodsys.planning.packed cimport PackedSpace
 from prodsys.planning.relaxation cimport Relaxation
 from prodsys.search.space cimport Heuristic
 
-cdef int _UNREACHED
+cdef int _UNREACHED, _WORK
 cdef double _INFINITY
 
 cdef class LandmarkCut(Heuristic):

@@ -20,6 +20,7 @@ from prodsys.search.space import Heuristic
 
 _UNREACHED = 2**31 - 1
 _INFINITY = float("inf")
+_WORK = 5  # for each entry of a list that is read
 
 
 class LandmarkCut(Heuristic):
@@ -56,7 +57,7 @@ class LandmarkCut(Heuristic):
             least = self._find_cut()
             total += least
             self._discount_cut(least)
-            self._pacer.spend(self._shorten())
+            self._pacer.spend(_WORK * self._shorten())
         return total / self._scale
 
     def charged(self, operator: int) -> float:
@@ -65,7 +66,7 @@ class LandmarkCut(Heuristic):
 
     def _explore(self, state: int) -> None:
         relaxation = self._relaxation
-        self._pacer.spend(relaxation.size)
+        self._pacer.spend(_WORK * relaxation.size)
         for action in range(len(self._cost)):
             self._cost[action] = self._full_cost[action]
             self._missing[action] = self._preconditions.start[action + 1] - self._preconditions.start[action]

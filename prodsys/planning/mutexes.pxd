@@ -1,7 +1,7 @@
 cimport cython
 from prodsys.containers cimport IntVector, Lists, ListsBuilder, Pacer
 
-cdef unsigned long long _WORD
+cdef unsigned long long _WORD, _NEGATIONS
 
 @cython.final
 cdef class Mutexes:
@@ -17,6 +17,9 @@ cdef class Mutexes:
     cdef int _describe(self) except -1
     @cython.locals(conditions=ListsBuilder, results=ListsBuilder)
     cpdef reduced(self)
+    cdef readonly bint knows_dead_ends
+    @cython.locals(strangers=cython.ulonglong)
+    cdef bint excludes(self, IntVector atoms) except -1
     cpdef bint together(self, int one, int other) noexcept
     cdef bint allows(self, Lists lists, int row, int literal) noexcept
     @cython.locals(tried_at="int[::1]", applied="int[::1]", clock=cython.int, needs=Lists)

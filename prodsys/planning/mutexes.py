@@ -13,6 +13,7 @@ from prodsys.containers import IntVector, Lists, ListsBuilder, Pacer, ints
 from prodsys.grounding.task import Task
 
 _WORD = 0xFFFFFFFFFFFFFFFF
+_NEGATIONS = 0xAAAAAAAAAAAAAAAA
 _MOST_PASSES = 6
 
 
@@ -41,6 +42,7 @@ class Mutexes:
         self._alive = ints(task.operator_count, True)
         for literal in range(self._literals):
             self._possible[literal * self._width + (literal >> 6)] ^= (_WORD & 1) << ((literal ^ 1) & 63)
+        self.knows_dead_ends = False  # whether some pair can be reached, but leads to no goal
         self._describe()
 
     def _describe(self) -> None:
@@ -72,8 +74,8 @@ class Mutexes:
                 break
         self._reached = array("Q")
 
-    def reduced(self) -> Task:
-        """The task without the operators that no plan uses. Its atoms keep their numbers."""
+    def reduced(self) -> tuple[Task, list[int]]:
+        """The task without the operators that no plan uses. Atoms keep their numbers; the list has the operators'."""
         task = self._task
         conditions, results, kept = ListsBuilder(), ListsBuilder(), []
         for operator in range(len(self._alive)):
@@ -83,7 +85,7 @@ class Mutexes:
                 conditions.end_row()
                 results.copy_row(self.effects, operator)
                 results.end_row()
-        return task._replace(
+        smaller = task._replace(
             conditions=conditions.finish(),
             results=results.finish(),
             owner=array("i", range(len(kept))),
@@ -92,6 +94,22 @@ class Mutexes:
             costs=array("d", map(task.costs.__getitem__, kept)),
             steps=array("i", map(task.steps.__getitem__, kept)),
         )
+        return smaller, kept
+
+    def excludes(self, atoms: IntVector) -> bool:
+        """Whether the state with just these atoms is on the way of no plan."""
+        for word in range(self._width):
+            self._row[word] = _NEGATIONS
+        self._row[self._width - 1] &= ((_WORD & 1) << (self._literals & 63)) - 1
+        for place in range(atoms.size):
+            self._row[atoms.data[place] >> 5] ^= (_WORD & 3) << (2 * atoms.data[place] & 63)
+        self._pacer.spend(atoms.size * self._width)
+        strangers = 0
+        for place in range(atoms.size):
+            first = 2 * atoms.data[place] * self._width
+            for word in range(self._width):
+                strangers |= self._row[word] & ~self._possible[first + word]
+        return strangers != 0
 
     def together(self, one: int, other: int) -> bool:
         return self._possible[one * self._width + (other >> 6)] >> (other & 63) & 1 != 0
@@ -120,6 +138,9 @@ class Mutexes:
                     if applied[operator] or self._is_reached(needs, operator):
                         applied[operator] = self._apply(operator, backwards)
             self._pacer.spend(3 * len(self._alive))
+        if backwards:
+            for word in range(len(self._possible)):
+                self.knows_dead_ends |= self._possible[word] != self._reached[word]
         self._possible, self._alive = self._reached, applied
 
     def _list_ends(self, backwards: bool) -> None:
@@ -154,7 +175,8 @@ class Mutexes:
             self._row[word] = _WORD if needs.length(operator) > 0 else 0
         if needs.length(operator) == 0:
             for literal in range(self._literals):
-                self._row[literal >> 6] |= self._reached[literal * width + (literal >> 6)] & (_WORD & 1) << (literal & 63)
+                bit = (_WORD & 1) << (literal & 63)
+                self._row[literal >> 6] |= self._reached[literal * width + (literal >> 6)] & bit
         for place in range(needs.start[operator], needs.start[operator + 1]):
             first = needs.items[place] * width
             for word in range(width):

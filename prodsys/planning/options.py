@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prodsys.errors import InputError, suggest
 from prodsys.language.program import Program
 from prodsys.search import options
 from prodsys.search.options import Method, Settings, require_method
 
-HEURISTICS = ("blind", "goal-count", "max", "add", "ff", "lmcut", "file")
+if TYPE_CHECKING:
+    from prodsys.planning.planner import PlanResult
+
+MOST_JOBS = 64
+HEURISTICS = ("blind", "goal-count", "max", "add", "ff", "landmarks", "lmcut", "file")
 ADMISSIBLE = ("blind", "max", "lmcut")
 LIFTED_HEURISTICS = ("blind", "goal-count", "file")
 PLAN_SPACE_METHODS = ("goal-stack", "partial-order")
@@ -45,6 +49,9 @@ class Request(NamedTuple):
     relax: bool = False
     settings: Settings = Settings()
     trace: Callable[[Event], object] | None = None
+    anytime: bool = False
+    jobs: int = 1
+    on_plan: Callable[[PlanResult], object] | None = None
 
     def check(self, program: Program) -> None:
         kind = require_method(self.method, METHODS)
@@ -55,6 +62,14 @@ class Request(NamedTuple):
             raise InputError(
                 f"{self.method} works on the ground task, with a heuristic of its own", hint="leave the option out"
             )
+        if type(self.jobs) is not int or not 1 <= self.jobs <= MOST_JOBS:
+            raise InputError(f"jobs must be a whole number from 1 to {MOST_JOBS}, not {self.jobs!r}")
+        if (self.anytime or self.jobs > 1) and self.method != "auto":
+            option = "anytime" if self.anytime else "jobs"
+            raise InputError(f"{option} is for the method auto alone", hint="leave out the method")
+        if self.jobs > 1 and (self.heuristics or self.lifted or self.trace):
+            hint = "leave out the heuristic, lifted and trace"
+            raise InputError("with several jobs, each chooses its own search", hint=hint)
         if self.optimal and self.method != "auto" and kind.cheapest == "never":
             hint = "use auto, astar, idastar or uniform-cost"
             raise InputError(f"{self.method} cannot prove a plan optimal", hint=hint)

@@ -1,5 +1,6 @@
 cimport cython
 from prodsys.containers cimport IntVector, Lists, ListsBuilder, Pacer
+from prodsys.planning.mutexes cimport Mutexes
 from prodsys.search.space cimport Heuristic, Registry, Space
 
 cdef unsigned long long _WORD, _DE_BRUIJN
@@ -9,6 +10,7 @@ cdef class WeightedFacts
 cdef class PackedSpace(Space):
     cdef readonly object task
     cdef Pacer _pacer
+    cdef Mutexes _mutexes
     cdef Lists _conditions, _results, _effects, _waiting, _axioms_needing
     cdef double[::1] _costs
     cdef int[::1] _goal, _steps, _twin, _bit_of

@@ -14,6 +14,7 @@ from array import array
 from prodsys.containers import IntVector, Lists, ListsBuilder, Pacer, ints
 from prodsys.grounding.pruning import effects_by_operator
 from prodsys.grounding.task import Task
+from prodsys.planning.mutexes import Mutexes
 from prodsys.search.space import Heuristic, Registry, Space
 
 _WORD = 0xFFFFFFFF
@@ -25,8 +26,11 @@ class AmbiguousStep(Exception):
 
 
 class PackedSpace(Space):
-    def __init__(self, task: Task, pacer: Pacer) -> None:
+    """A state that the `mutexes` rule out has no moves."""
+
+    def __init__(self, task: Task, pacer: Pacer, mutexes: Mutexes | None = None) -> None:
         super().__init__()
+        self._mutexes = mutexes
         self.task = task
         self._pacer = pacer
         self._conditions = task.conditions
@@ -85,6 +89,8 @@ class PackedSpace(Space):
     def expand(self, state: int) -> None:
         self.unpack(state)
         self.moves.size = 0
+        if self._mutexes is not None and self._mutexes.excludes(self.true_atoms):
+            return
         work = self._add_applicable(self._waiting.count - 1)
         for place in range(self.true_atoms.size):
             work += self._add_applicable(self.true_atoms.data[place])

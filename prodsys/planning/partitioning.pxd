@@ -23,6 +23,8 @@ cdef class Partitioning(Heuristic):
     cpdef double estimate(self, int state) except? -1
     @cython.locals(entry=cython.int)
     cdef int _read(self, int state) except -1
+    @cython.locals(number=cython.int)
+    cdef _node(self, tuple pattern)
     @cython.locals(distances="int[::1]", most=cython.int)
     cdef double _take(self, Projection projection, int[::1] left, int[::1] table, int node, bint is_modest) except -1
     @cython.locals(node=Py_ssize_t)

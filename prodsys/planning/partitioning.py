@@ -51,7 +51,7 @@ class Partitioning(Heuristic):
         for number in goals:
             for cause in self._variables[number].causes:
                 self._neighbours[cause].add(number)
-        self._candidates = deque([(number,) for number in goals])
+        self._candidates: deque[tuple[int, ...]] = deque([(number,) for number in goals])
         self._promising: deque[tuple[int, ...]] = deque()
         self._seen: set[tuple[int, ...]] = set()
         self._tried = self._in_vain = self._kept_work = 0
@@ -136,14 +136,12 @@ class Partitioning(Heuristic):
             return False
         ranked = []
         for pattern, projection, distances, taken in self._kept:
-            node = 0
-            for number in reversed(pattern):
-                node = node * self._variables[number].size + self._values[number]
+            node = self._node(pattern)
             merit = distances[node] / (1 + taken) * (1 + self._random.random())
             ranked.append((-merit, pattern, projection, node, ints(projection.size)))
         ranked.sort()
         self._pacer.spend(1500 * len(ranked))
-        left, total = self._costs[:], 0
+        left, total = self._costs[:], 0.0
         # First only what each needs for this state, and then whatever is left.
         for is_modest in (True, False):
             for merit, _, projection, node, table in ranked:
@@ -155,6 +153,12 @@ class Partitioning(Heuristic):
             self._add_table(pattern, table)
         self._sums.push(-1)
         return True
+
+    def _node(self, pattern: tuple[int, ...]) -> int:
+        node = 0
+        for number in reversed(pattern):
+            node = node * self._variables[number].size + self._values[number]
+        return node
 
     def _take(self, projection: Projection, left: array[int], table: array[int], node: int, is_modest: bool) -> float:
         distances = projection.distances(left)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,6 +14,7 @@ from prodsys.language.program import Program
 from prodsys.limits import Budget, Meter, OutOfWork
 from prodsys.planning.options import ADMISSIBLE, METHODS, PLAN_SPACE_METHODS, Event, Request, Unhandled
 from prodsys.planning.packed import AmbiguousStep
+from prodsys.planning.portfolio.turns import Account, Tables
 from prodsys.planning.problems import GroundProblem, LiftedProblem, Problem, problem_of
 from prodsys.planning.start import start_of
 from prodsys.planning.steps import Step
@@ -20,8 +22,7 @@ from prodsys.planning.validation import replay
 from prodsys.rules.starting import Functions, Start
 from prodsys.search.base import Search
 from prodsys.search.best_first import BestFirst
-from prodsys.search.lazy import LazySearch
-from prodsys.search.methods import COUNTERS, search_for
+from prodsys.search.methods import search_for
 from prodsys.search.options import require_method, settings_of
 
 if TYPE_CHECKING:
@@ -31,8 +32,8 @@ if TYPE_CHECKING:
     from prodsys.rules.engine import Engine
 
 # The work, a few milliseconds of it, that is spent on looking for a cheapest plan once there is a plan.
-_POLISH = 600_000
-_LIFTED_SLOWNESS = 20  # how much longer the same work takes in the lifted space
+_POLISH = 3_000_000
+_LIFTED_SLOWNESS = 100  # how much longer the same work takes in the lifted space
 _EXACT_SUMS = 2**53  # searches add costs as floats
 
 
@@ -58,6 +59,9 @@ def plan(
     goal: str | None = None,
     lifted: bool = False,
     relax: bool = False,
+    anytime: bool = False,
+    on_plan: Callable[[PlanResult], object] | None = None,
+    jobs: int = 1,
     trace: Callable[[Event], object] | None = None,
     functions: Functions | None = None,
     ask: Asker | None = None,
@@ -68,11 +72,14 @@ def plan(
 
     It starts from an engine's present facts, or from a program's once its rules have run. `goal` gives
     conditions in place of the program's own, `lifted` searches without grounding, and `relax` adds the
-    plan's partial order. `ask` answers the rules' questions. `settings` are the fields of `search.options.Settings`.
+    plan's partial order. With `anytime` it goes on to ever cheaper plans, and gives each to `on_plan`, until the
+    budget ends or one is proved cheapest. `jobs` is the number of processes. `ask` answers the rules' questions.
+    `settings` are the fields of `search.options.Settings`.
     """
     heuristics = (heuristic,) if isinstance(heuristic, str) else tuple(heuristic or ())
     require_method(method, METHODS)
-    request = Request(method, heuristics, optimal, lifted, relax, settings_of(settings, [method]), trace)
+    chosen = settings_of(settings, [method])
+    request = Request(method, heuristics, optimal, lifted, relax, chosen, trace, anytime, jobs, on_plan)
     try:
         start = start_of(source, functions, budget or Budget(), goal, ask)
     except LimitReached as limit:
@@ -89,8 +96,11 @@ class Planner:
         self._start = start
         self._request = request
         self._meter = Meter(start.budget)
+        self._account = Account(self._meter)
+        self._account.seconds["reading"] = start.budget.elapsed
         self._work = work
         self._search: Search | None = None
+        self._unchecked: tuple[Problem, Sequence[int], bool] | None = None
         self._stats: dict[str, Any] = {"method": request.method}
         self._known = PlanResult("gave_up")
 
@@ -106,34 +116,83 @@ class Planner:
         return self.result()
 
     def result(self, stopped_by: str = "") -> PlanResult:
-        stats = self._stats | {counter: getattr(self._search, counter, 0) for counter in COUNTERS}
-        known = self._known._replace(stats=stats | {"seconds": round(self._start.budget.elapsed, 3)})
+        if self._unchecked:  # a limit must not cost a plan that is already found
+            self._accept(*self._unchecked, self._start._replace(budget=Budget()))
+        phases = {name: round(seconds, 3) for name, seconds in self._account.seconds.items()}
+        times = {"seconds": round(self._start.budget.elapsed, 3), "phases": phases}
+        known = self._known._replace(stats=self._stats | self._account.counters() | times)
         return known._replace(reason=stopped_by or known.reason) if known.status == "gave_up" else known
 
     def _solve(self) -> None:
         request = self._request
         # The classical methods are there to be watched and compared, so they get the space as it is.
-        problem = problem_of(self._start, self._meter, request.heuristics, request.method != "auto", request.lifted)
+        whole = request.method != "auto"
+        with self._account.timing("grounding"):
+            problem = problem_of(self._start, self._meter, request.heuristics, whole, request.lifted)
         if isinstance(problem, LiftedProblem):
             self._stats.update(space="lifted", lifted_because=problem.because)
         else:
-            self._stats.update(space="ground", grounding_seconds=round(self._start.budget.elapsed, 3))
-            self._stats.update(facts=problem.task.basic_count, operators=problem.task.operator_count)
+            self._stats.update(space="ground", facts=problem.task.basic_count, operators=problem.task.operator_count)
             if not problem.goal_is_reachable:
                 self._explain_unreachable(problem)
                 return
         self._allow(self._work, problem)
-        self._search, proves = self._search_for(problem)
-        moves = self._run(self._search, problem)
-        if moves is None:
-            status = "gave_up" if self._search.failure else "unsolvable"
-            self._known = PlanResult(status, reason=self._search.failure or _exhausted(self._search, problem))
-            return
-        self._accept(problem, moves, proves)
-        if not self._known.optimal and request.optimal:
-            self._prove(problem, inf)
-        elif not self._known.optimal and request.method == "auto" and problem.is_small:
-            self._prove(problem, _POLISH)
+        self._start.budget.activity = self._searching
+        is_open_choice = request.method == "auto" and not request.heuristics and not (request.optimal and request.trace)
+        if is_open_choice and isinstance(problem, GroundProblem) and not problem.grounding.has_twins:
+            self._take_turns(problem)
+        else:
+            self._search_alone(problem)
+        if self._known.status == "solved" and not self._known.optimal:
+            if request.optimal or request.anytime:
+                self._prove(problem, inf)
+            elif request.method == "auto" and problem.is_small:
+                self._prove(problem, _POLISH)
+
+    def _searching(self) -> str:
+        best = "" if self._known.cost is None else f", best cost {self._known.cost:g}"
+        return f"searching ({counted(self._account.counters()['states'], 'state')}{best})"
+
+    def _search_alone(self, problem: Problem) -> None:
+        search, proves = self._search_for(problem)
+        self._search = search
+        self._account.searches.append(search)
+        moves = self._run(search, problem, "searching")
+        if moves is not None:
+            self._accept(problem, moves, proves)
+        elif search.failure:
+            self._known = PlanResult("gave_up", reason=search.failure)
+        else:
+            # A search that keeps no states counts them again and again.
+            states = 0 if search.states > search.parents.size else search.states
+            self._known = PlanResult("unsolvable", reason=_exhausted(problem, states, search.pruned))
+
+    def _take_turns(self, problem: GroundProblem) -> None:
+        from prodsys.planning.portfolio.aims import cost_of, findings
+
+        request, tables = self._request, Tables(problem.space, self._account)
+        aim = "anytime" if request.anytime else "optimal" if request.optimal else "first"
+        self._stats["heuristic"] = "portfolio"
+        if request.jobs > 1:
+            from prodsys.planning.portfolio.crew import shared_findings
+
+            found = shared_findings(tables, aim, request.jobs)
+        else:
+            found = findings(tables, aim, trace=_tracer(problem, request.trace) if request.trace else None)
+        best = inf
+        with closing(found):
+            for moves, is_proved, by, *proof in filter(None, found):
+                if moves is None:
+                    self._known = PlanResult("unsolvable", reason=_exhausted(problem, *proof))
+                elif is_proved or cost_of(tables, moves) < best:
+                    best, self._unchecked = cost_of(tables, moves), (problem, moves, is_proved)
+                    self._stats["found_by"] = by
+                    if request.anytime:
+                        self._accept(*self._unchecked)
+                if is_proved or best == 0:
+                    break
+        if self._unchecked:
+            self._accept(*self._unchecked)
 
     def _explain_unreachable(self, problem: GroundProblem) -> None:
         from prodsys.planning.blockers import explain
@@ -161,6 +220,8 @@ class Planner:
         heuristics = [problem.heuristic(name, by_cost=method != "auto") for name in names]
         search: Search
         if method == "auto":
+            from prodsys.search.lazy import LazySearch
+
             search = LazySearch(problem.space, heuristics[0], problem.pacer, isinstance(problem, LiftedProblem))
         else:
             search = search_for(method, problem.space, heuristics, problem.pacer, request.settings)
@@ -178,7 +239,7 @@ class Planner:
         )
         self._allow(work, problem)
         try:
-            moves = self._run(search, problem)
+            moves = self._run(search, problem, "proving")
         except OutOfWork:
             return
         if moves is None:
@@ -189,25 +250,32 @@ class Planner:
     def _allow(self, work: float, problem: Problem) -> None:
         self._meter.cap = self._meter.spent + work / (_LIFTED_SLOWNESS if isinstance(problem, LiftedProblem) else 1)
 
-    def _run(self, search: Search, problem: Problem) -> list[int] | None:
-        self._start.budget.activity = lambda: f"searching ({counted(search.states, 'state')})"
+    def _run(self, search: Search, problem: Problem, phase: str) -> list[int] | None:
         try:
-            return search.run()
+            with self._account.timing(phase):
+                return search.run()
         except AmbiguousStep as ambiguity:  # the replay meets it too, and raises with the variable's name
             state, move = ambiguity.args
             replay(self._start, map(problem.step, [*search.path_to(state), move]))
             raise
 
-    def _accept(self, problem: Problem, moves: list[int], proved: bool) -> None:
+    def _accept(self, problem: Problem, moves: Sequence[int], proved: bool, start: Start | None = None) -> None:
         steps = tuple(map(problem.step, moves))
-        verdict = replay(self._start, steps)
+        self._unchecked = problem, moves, proved
+        with self._account.timing("checking"):
+            verdict = replay(start or self._start, steps)
+        self._unchecked = None
+        self._start.budget.activity = self._searching
         if verdict.cost is None:
             hint = "this is a fault in prodsys, unless a supplied function is not pure"
             raise RunError(f"the plan that was found fails its replay: {verdict.reason}", verdict.position, hint)
         order = getattr(self._search, "order", None)
         optimal = verdict.cost == 0 or (proved and verdict.cost < _EXACT_SUMS)
+        is_better = self._known.cost is None or verdict.cost < self._known.cost
         self._known = PlanResult("solved", steps, verdict.cost, optimal, order=order)
-        if self._request.relax and order is None:  # last, so that a limit met here does not lose the plan
+        if self._request.on_plan and is_better:
+            self._request.on_plan(self.result())
+        if self._request.relax and order is None and not start:  # last, so that a limit met here does not lose the plan
             from prodsys.planning.deordering import relaxed
 
             self._known = self._known._replace(order=relaxed(self._start, steps))
@@ -235,14 +303,14 @@ def _tracer(problem: Problem, trace: Callable[[Event], object]) -> Callable[[str
     return note
 
 
-def _exhausted(search: Search, problem: Problem) -> str:
-    reason = f"all {search.states:,} reachable states were searched"
-    if search.states > search.parents.size:  # it keeps no states, and so counts them again and again
+def _exhausted(problem: Problem, states: int, pruned: int, is_reduced: int = False) -> str:
+    reason = f"all {states:,} reachable states were searched"
+    if states == 0:
         reason = "every path without a repeated state was searched"
-    elif search.states == 1:
+    elif states == 1:
         reason = "the 1 reachable state was searched"
-    if search.pruned:
-        reason += f", leaving out what lies beyond {counted(search.pruned, 'proved dead end')}"
-    if isinstance(problem, GroundProblem) and problem.pruner.dropped_irrelevant:
+    if pruned:
+        reason += f", leaving out what lies beyond {counted(pruned, 'proved dead end')}"
+    if is_reduced or (isinstance(problem, GroundProblem) and problem.pruner.dropped_irrelevant):
         reason += "; facts and steps that cannot help with the goal were set aside"
     return reason

@@ -15,7 +15,6 @@ from prodsys.grounding.task import Ungroundable
 from prodsys.language.analysis import changed_relations
 from prodsys.language.printing import Printer
 from prodsys.limits import Meter
-from prodsys.planning.lmcut import LandmarkCut
 from prodsys.planning.options import LIFTED_HEURISTICS
 from prodsys.planning.packed import GoalCount, PackedSpace, WeightedFacts
 from prodsys.planning.relaxation import Distance, Relaxation, RelaxedPlan
@@ -62,9 +61,16 @@ class GroundProblem:
             case "ff":
                 return RelaxedPlan(self.relaxation, self.pacer, by_cost)
             case "lmcut":
+                from prodsys.planning.lmcut import LandmarkCut
+
                 return LandmarkCut(self.space, self.relaxation, self.pacer)
             case "add" | "max":
                 return Distance(self.relaxation, self.pacer, name == "add", by_cost or name == "max")
+            case "landmarks":
+                from prodsys.planning.landmarks import LandmarkCount, Landmarks
+
+                found = Landmarks(self.relaxation, RelaxedPlan(self.relaxation, self.pacer, False), self.pacer)
+                return LandmarkCount(self.space, found, self.pacer)
             case "goal-count":
                 return GoalCount(self.space)
             case "file":

@@ -32,7 +32,9 @@ class Projection:
         goals = [0]
         for variable in variables:
             self.start += self.size * variable.start
-            goals = [node + self.size * value for value in range(variable.size) if variable.is_goal[value] for node in goals]
+            goals = [
+                node + self.size * value for value in range(variable.size) if variable.is_goal[value] for node in goals
+            ]
             self.size *= variable.size
         self._goals = array("i", goals)
         self._operators, self._labels = IntVector(), IntVector()

@@ -24,7 +24,7 @@ class StubbornSets:
         self._goal = Lists(array("i", [0, len(task.goal)]), task.goal)
         self._givers = task.results.inverted(self._literals)
         self._users = task.conditions.inverted(self._literals)
-        # Stamps: the last state in which an operator was in the set, and a literal's givers, then users, were asked for.
+        # Stamps: the last state with an operator in the set, and with a literal's givers, then users, asked for.
         self._member = ints(task.operator_count)
         self._asked = ints(2 * self._literals)
         self._pending = IntVector()

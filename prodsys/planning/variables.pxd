@@ -29,4 +29,5 @@ cdef class Variables:
     cdef bint _deletes_some(self, int operator) noexcept
     @cython.locals(seen="int[::1]", lists=Lists)
     cdef int _find_causes(self, Variable variable) except -1
+    @cython.locals(atom=cython.int)
     cdef int _add(self, Variable variable) except -1

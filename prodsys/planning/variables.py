@@ -100,9 +100,9 @@ class Variables:
             moves.add_row(pairs)
         variable.moves = moves.finish()
         goal = self._task.goal
-        variable.is_goal = [all([self._mutexes.together(2 * a, wanted) for wanted in goal]) for a in variable.atoms]
+        variable.is_goal = [all(self._mutexes.together(2 * a, wanted) for wanted in goal) for a in variable.atoms]
         if has_none:
-            variable.is_goal.append(not any([self._value[wanted >> 1] >= 0 and not wanted & 1 for wanted in goal]))
+            variable.is_goal.append(not set(goal).intersection([2 * a for a in variable.atoms]))
 
     def _moves(self, operator: int, variable: Variable) -> tuple[int, ...]:
         none = len(variable.atoms)

@@ -8,23 +8,21 @@ pair of atoms are dropped, which keeps memory small, and makes the search incomp
 from __future__ import annotations
 
 from prodsys.containers import Heap, IntVector, Pacer, ints
-from prodsys.planning.alternation import EXHAUSTED, FOUND, GOING
 from prodsys.planning.novelty import Novelty
 from prodsys.planning.packed import PackedSpace
 from prodsys.planning.relaxation import RelaxedPlan
-from prodsys.search.base import Search
+from prodsys.search.stepwise import EXHAUSTED, FOUND, GOING, Stepwise
 
 _INFINITY = float("inf")
 
 
-class WidthSearch(Search):
+class WidthSearch(Stepwise):
     """`_wanted` holds lists of the atoms that a path has yet to achieve, each after its length. States share them."""
 
-    def __init__(self, space: PackedSpace, plan: RelaxedPlan, pacer: Pacer, flags: int) -> None:
+    def __init__(self, space: PackedSpace, plan: RelaxedPlan, pacer: Pacer) -> None:
         super().__init__(space, plan, pacer)
         self._packed = space
         self._plan = plan
-        self._flags = flags
         self._novelty = Novelty(space, pacer)
         self._open = Heap()
         self._unmet, self._achieved, self._list, self._depths = IntVector(), IntVector(), IntVector(), IntVector()
@@ -32,16 +30,15 @@ class WidthSearch(Search):
         self._is_wanted = ints(space.task.basic_count)
         self._marked = -1
         self._basic_literals = 2 * space.task.basic_count
-        self._in_goal = ints(2 * space.task.atom_count)
+        in_goal = ints(2 * space.task.atom_count)
         for literal in space.task.goal:
-            self._in_goal[literal] = True
+            in_goal[literal] = True
+        self._in_goal = in_goal
         self._has_derived_goal = max(space.task.goal, default=0) >= self._basic_literals
         self._changed = IntVector()
-        self.current = 0
         self._keep(0, -1, -1, self._packed.unmet_goals(0), 0, 1)
 
     def advance(self, visits: int) -> int:
-        """Search on for a while. After FOUND, `current` is a goal."""
         for _ in range(visits):
             if self._open.values.size == 0:
                 return EXHAUSTED
@@ -62,11 +59,7 @@ class WidthSearch(Search):
         self._list.push(-1)
         self._depths.push(self._depths.data[parent] + 1 if parent >= 0 else 0)
         self.frontier = min(self.frontier, unmet)
-        tie = self._depths.data[state] if not self._flags & 1 else self._depths.data[state] * 1e-4 - achieved
-        if self._flags & 2:
-            self._open.push(unmet * 4 + novelty if unmet else 0, tie, state)
-        else:
-            self._open.push(novelty * 1e7 + unmet if unmet else 0, tie, state)
+        self._open.push(novelty * 1e7 + unmet if unmet else 0, self._depths.data[state], state)
         self.pacer.spend(100)
 
     def _list_wanted(self, state: int) -> bool:
@@ -111,7 +104,9 @@ class WidthSearch(Search):
         self._packed._draft_successor(parent, move)
         self._changed.size = 0
         for word in range(registry.width):
-            self._packed.list_bits(word, registry.draft[word] ^ registry.words[parent * registry.width + word], self._changed)
+            self._packed.list_bits(
+                word, registry.draft[word] ^ registry.words[parent * registry.width + word], self._changed
+            )
         unmet, achieved = self._unmet.data[parent], self._achieved.data[parent]
         for place in range(self._changed.size):
             atom = self._changed.data[place]

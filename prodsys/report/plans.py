@@ -45,6 +45,16 @@ def plan_report(program: Program, result: PlanResult) -> Report:
     return Report(ANSWER, data, "\n".join(lines))
 
 
+def stats_text(stats: dict[str, Any]) -> str:
+    total = stats["seconds"]
+    phases = stats["phases"] | {"other": max(total - sum(stats["phases"].values()), 0), "in all": total}
+    lines = [f"{name:24}{seconds:9.3f} s {seconds / (total or 1):5.0%}" for name, seconds in phases.items()]
+    for name, value in stats.items():
+        if name not in ("seconds", "phases"):
+            lines.append(f"{name.replace('_', ' '):24}{value if isinstance(value, str) else format(value, '9,')}")
+    return "\n".join(lines)
+
+
 def _staged(printer: Printer, order: PartialOrder) -> list[str]:
     """Still a plan that `validate` reads: the stages are comments."""
     origin = "Relaxed from a sequential plan" if order.relaxed else "Partial order"

@@ -13,7 +13,7 @@ from tests.twins.programs import PlanningWriter
 from tests.twins.seeds import seeded
 
 ADMISSIBLE = ("blind", "max", "lmcut")
-INADMISSIBLE = ("goal-count", "add", "ff")
+INADMISSIBLE = ("goal-count", "add", "ff", "landmarks")
 MOST_STATES = 50
 
 

@@ -1,0 +1,1 @@
+"""The default planner on a ground task: several searches that take turns."""

@@ -1,0 +1,118 @@
+"""What the portfolio does for each aim: a plan soon, a cheapest one, or ever better ones."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import count
+from math import fsum
+
+from prodsys.planning.improvement import Improver
+from prodsys.planning.portfolio.turns import Finding, Findings, Tables
+from prodsys.planning.relaxation import RelaxedPlan
+from prodsys.search.base import Trace
+from prodsys.search.stepwise import FOUND, GOING
+
+_TO_IMPROVE = 6_000_000  # the work, to which comes a share of all that went into the first plan
+_SHARE_TO_IMPROVE = 0.4
+_MOST_TO_IMPROVE = 400_000_000
+_FIRST_EDGES, _MOST_EDGES = 1_000, 3_000_000
+_FIRST_ROUND = 50_000_000
+_WEIGHTS = (3, 2, 5, 1.5)
+
+
+def findings(tables: Tables, aim: str, lane: int = 0, lanes: int = 1, trace: Trace | None = None) -> Findings:
+    """`aim` is "first", "optimal" or "anytime". A plan may be no better than the one before."""
+    if aim == "optimal":
+        from prodsys.planning.portfolio.proving import CheapestPlan
+
+        yield from CheapestPlan(tables, lane, lanes).run()
+        return
+    from prodsys.planning.portfolio.first import FirstPlan
+
+    for finding in FirstPlan(tables, lane, lanes, trace).run():
+        yield finding
+    assert finding is not None
+    if finding.moves is None:
+        return
+    budget = tables.account.meter.budget
+    if aim == "anytime" or budget.elapsed < 0.9 * budget.time_limit:
+        # Grounding is Python, and its units of work are much dearer.
+        effort = tables.account.meter.spent + 40 * (len(tables.task.conditions.items) + len(tables.task.results.items))
+        finding = _improved(tables, finding, min(_TO_IMPROVE + _SHARE_TO_IMPROVE * effort, _MOST_TO_IMPROVE))
+        yield finding
+    if aim == "anytime" and not finding.is_proved:
+        yield from _ever_better(tables, finding, lane, lanes)
+
+
+def cost_of(tables: Tables, moves: Sequence[int]) -> float:
+    return fsum(tables.task.costs[move] for move in moves)
+
+
+def _improved(tables: Tables, finding: Finding, work: float, patience: int = 3) -> Finding:
+    """It stops early after `patience` ever wider searches in a row that gain nothing."""
+    improver = Improver(tables.space, list(finding.moves or ()), tables.pacer)
+    edges, fruitless, is_proved = _FIRST_EDGES, 0, False
+    with tables.account.capped("improving", work / 2):
+        improver.eliminate()
+    with tables.account.capped("improving", work):
+        while not is_proved and fruitless < patience and edges < _MOST_EDGES:
+            before = improver.cost()
+            is_proved = improver.search_nearby(edges)
+            fruitless = fruitless + 1 if improver.cost() == before else 0
+            if not fruitless:
+                improver.eliminate()
+            edges = 2 * max(edges, improver.edges)
+    return finding._replace(moves=list(improver.moves), is_proved=is_proved)
+
+
+def _ever_better(tables: Tables, best: Finding, lane: int, lanes: int) -> Findings:
+    """Rounds of growing length, in which each way to a cheaper plan gets the same work."""
+    from prodsys.planning.portfolio.proving import CheapestPlan
+
+    meter = tables.account.meter
+    prover = CheapestPlan(tables, lane, lanes, cost_of(tables, best.moves or ()))
+    proving = prover.run()
+    for number in count():
+        work, seed = _FIRST_ROUND * 1.5 ** min(number, 30), 1 + lane + number * lanes
+        for attempt in (_same, _greedy_by_cost, _weighted):
+            found = attempt(tables, best, prover.bound, work, seed)
+            if found:
+                found = _improved(tables, found, work, patience=12)
+                if found.is_proved or cost_of(tables, found.moves or ()) < prover.bound:
+                    best, prover.bound = found, cost_of(tables, found.moves or ())
+                    yield best
+            yield None
+        until = meter.spent + work
+        while meter.spent < until:
+            if proof := next(proving):
+                is_better = proof.moves is not None and cost_of(tables, proof.moves) < prover.bound
+                yield proof if is_better else best._replace(is_proved=True)
+                return
+            yield None
+
+
+def _same(tables: Tables, best: Finding, bound: float, work: float, seed: int) -> Finding | None:
+    return best
+
+
+def _greedy_by_cost(tables: Tables, best: Finding, bound: float, work: float, seed: int) -> Finding | None:
+    from prodsys.planning.portfolio.first import greedy
+
+    plan = RelaxedPlan(tables.relaxation, tables.pacer, False)
+    plan.weigh_costs(1 + seed % 5)
+    runner, status = greedy("greedy search by cost", tables, plan, seed % 3 == 0, seed), GOING
+    while status == GOING and runner.spent < work:
+        status = runner.turn()
+    tables.account.retire(runner.search)
+    return runner.plan(False) if status == FOUND else None
+
+
+def _weighted(tables: Tables, best: Finding, bound: float, work: float, seed: int) -> Finding | None:
+    from prodsys.search.best_first import BestFirst
+
+    tables.space.restart()
+    plan, moves = RelaxedPlan(tables.relaxation, tables.pacer, True), None
+    search = BestFirst(tables.space, plan, tables.pacer, weight=_WEIGHTS[seed % len(_WEIGHTS)], bound=bound)
+    with tables.account.capped("weighted A*", work):
+        moves = search.run()
+    return None if moves is None else Finding(moves, False, "weighted A*")

@@ -1,0 +1,96 @@
+"""Runs further lanes of the portfolio in processes of their own. As a program, it is one of them.
+
+A worker reads its job from standard input, and ends when that closes: so none outlives its parent, however that dies.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+from array import array
+from contextlib import ExitStack, suppress
+from queue import SimpleQueue
+from threading import Thread
+
+from prodsys.containers import Lists, Pacer
+from prodsys.errors import LimitReached
+from prodsys.limits import Budget, Meter
+from prodsys.planning.packed import PackedSpace
+from prodsys.planning.portfolio.aims import findings
+from prodsys.planning.portfolio.turns import Account, Finding, Findings, Tables
+
+_ALONE_AT_FIRST = 30_000_000  # work; an easy task is done before a process could start
+
+
+def shared_findings(tables: Tables, aim: str, jobs: int) -> Findings:
+    """The findings of all lanes, until one lane is finished. The memory limit is divided among them."""
+    meter = tables.account.meter
+    lanes = min(jobs, 2) if aim == "optimal" else jobs
+    news: SimpleQueue[Finding | None] = SimpleQueue()
+    start_at, whole_limit = meter.spent + _ALONE_AT_FIRST, meter.budget.memory_limit
+    workers: list[subprocess.Popen[bytes]] = []
+    with ExitStack() as cleanup:
+        cleanup.callback(setattr, meter.budget, "memory_limit", whole_limit)
+        for finding in findings(tables, aim, 0, lanes):
+            yield finding
+            if not workers and meter.spent > start_at:
+                meter.budget.memory_limit = whole_limit / lanes
+                workers = [_hire(tables, aim, lane, lanes, news, cleanup) for lane in range(1, lanes)]
+            while not news.empty():
+                if (finding := news.get()) is None:
+                    return
+                yield finding
+
+
+def _hire(
+    tables: Tables, aim: str, lane: int, lanes: int, news: SimpleQueue[Finding | None], cleanup: ExitStack
+) -> subprocess.Popen[bytes]:
+    task = tables.task._asdict()
+    for name in ("conditions", "results"):
+        task[name] = array("i", bytes(task[name].start)), array("i", bytes(task[name].items))
+    job = pickle.dumps((task, aim, lane, lanes, tables.account.meter.budget.memory_limit))
+    worker = subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+    )
+    attendant = Thread(target=_attend, args=(worker, job, news), daemon=True)
+    cleanup.enter_context(worker)
+    cleanup.callback(worker.kill)
+    attendant.start()
+    return worker
+
+
+def _attend(worker: subprocess.Popen[bytes], job: bytes, news: SimpleQueue[Finding | None]) -> None:
+    """A worker that dies or meets its limit says nothing more, and the other lanes go on."""
+    assert worker.stdin and worker.stdout
+    with suppress(OSError, ValueError):
+        worker.stdin.write(job)
+        worker.stdin.flush()
+        for line in worker.stdout:
+            fields = json.loads(line)
+            news.put(fields and Finding(*fields))
+
+
+def _work() -> None:
+    from prodsys.grounding.task import Task
+
+    task, aim, lane, lanes, memory_limit = pickle.load(sys.stdin.buffer)
+    Thread(target=lambda: (sys.stdin.buffer.read(), os._exit(0)), daemon=True).start()
+    task |= {name: Lists(*task[name]) for name in ("conditions", "results")}
+    meter = Meter(Budget(memory_limit=memory_limit))
+    with suppress(LimitReached):
+        for finding in findings(Tables(PackedSpace(Task(**task), Pacer(meter)), Account(meter)), aim, lane, lanes):
+            if finding:
+                print(json.dumps(finding), flush=True)
+        print("null", flush=True)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _work()

@@ -1,0 +1,96 @@
+"""Looks for any plan. No one search is best everywhere, so several take turns."""
+
+from __future__ import annotations
+
+from math import inf
+
+from prodsys.planning.alternation import Alternation
+from prodsys.planning.landmarks import LandmarkCount
+from prodsys.planning.lookahead import Lookahead
+from prodsys.planning.mutexes import work_of_a_pass
+from prodsys.planning.portfolio.turns import Findings, Runner, Tables
+from prodsys.planning.relaxation import RelaxedPlan
+from prodsys.planning.width import WidthSearch
+from prodsys.search.base import Trace
+from prodsys.search.stepwise import EXHAUSTED, FOUND
+
+_GREEDY, _LOOKAHEAD, _WIDTH, _SHUFFLED = "greedy search", "lookahead search", "width search", "shuffled restarts"
+_HEAD_START = 25_000_000  # for the greedy search, whose plans are the shortest
+_BEFORE_MUTEXES = 50_000_000
+_FIRST_RESTART = 100_000_000
+
+
+def greedy(name: str, tables: Tables, plan: RelaxedPlan, looks_ahead: bool, seed: int) -> Runner:
+    """With an odd seed it trusts the preferred moves less."""
+    runner = Runner(name, tables)
+    space, pacer = tables.space, tables.pacer
+    with tables.account.timing("landmarks"):
+        landmarks = LandmarkCount(space, tables.landmarks, pacer)
+    lookahead = Lookahead(space, tables.relaxation, plan, pacer) if looks_ahead else None
+    return runner.begin(Alternation(space, plan, landmarks, pacer, lookahead, seed, 50 if seed % 2 else 1000))
+
+
+class FirstPlan:
+    """Of several `lanes`, each takes its share of the searches. With a `trace`, the greedy one runs alone."""
+
+    def __init__(self, tables: Tables, lane: int, lanes: int, trace: Trace | None = None) -> None:
+        self._tables = tables
+        self._trace = trace
+        self._names = [_GREEDY, _LOOKAHEAD, _WIDTH, *[_SHUFFLED] * (lanes - 3)][lane :: lanes if not trace else 99]
+        self._seeds = iter(range(1 + lane, 2**31, lanes))
+        self._restart_after = _FIRST_RESTART
+        self._runners: list[Runner] = []
+
+    def run(self) -> Findings:
+        account = self._tables.account
+        began = account.meter.spent
+        mutexes_at = inf if self._trace else max(_BEFORE_MUTEXES, 2 * work_of_a_pass(self._tables.task))
+        self._runners = [self._start(self._names[0])]
+        while True:
+            if account.meter.spent - began > mutexes_at:
+                self._reduce(4 * mutexes_at)
+                mutexes_at = inf
+            if account.meter.spent - began > _HEAD_START:
+                self._runners += map(self._start, self._names[len(self._runners) :])
+            runner = min(self._runners, key=lambda each: each.spent)
+            status = runner.turn()
+            if status == FOUND:
+                yield runner.plan(False)
+                return
+            if status == EXHAUSTED and runner.name != _WIDTH:
+                yield runner.proof_of_none()
+                return
+            if status == EXHAUSTED or (runner.name == _SHUFFLED and self._is_due(runner)):
+                self._restart(runner)
+            yield None
+
+    def _start(self, name: str) -> Runner:
+        tables = self._tables
+        if name == _WIDTH:
+            runner = Runner(name, tables)
+            return runner.begin(WidthSearch(tables.space, tables.relaxed_plan, tables.pacer))
+        seed = next(self._seeds) if name == _SHUFFLED else 0
+        runner = greedy(name, tables, tables.relaxed_plan, name != _GREEDY and seed % 4 < 2, seed)
+        runner.search.trace = self._trace
+        return runner
+
+    def _is_due(self, runner: Runner) -> bool:
+        return runner.spent > self._restart_after
+
+    def _restart(self, runner: Runner) -> None:
+        """Luck decides much in a greedy search. Each try gets half as much work as all before it."""
+        place = self._runners.index(runner)
+        self._tables.account.retire(runner.search)
+        self._names[place] = _SHUFFLED
+        self._runners[place] = self._start(_SHUFFLED)
+        self._runners[place].spent = runner.spent
+        self._restart_after = runner.spent + max(_FIRST_RESTART, runner.spent // 2)
+
+    def _reduce(self, work: float) -> None:
+        """Steps into dead ends lead a greedy search astray. If there are any, all start again without them."""
+        tables, mutexes = self._tables.without_useless_operators(work)
+        if mutexes.knows_dead_ends or tables.task.operator_count < 0.97 * self._tables.task.operator_count:
+            for runner in self._runners:
+                tables.account.retire(runner.search)
+            self._tables = tables
+            self._runners = list(map(self._start, self._names))

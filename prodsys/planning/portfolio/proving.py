@@ -1,0 +1,124 @@
+"""Looks for a cheapest plan, in a race of two A* searches.
+
+One is dear for each state and well informed (LM-cut); the other is cheap (projections, or else blind). Most turns go
+to the one that needed less work to raise its bound. The projections improve as the race goes on.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from math import inf
+
+from prodsys.planning.cheapest import Cheapest
+from prodsys.planning.lmcut import LandmarkCut
+from prodsys.planning.mutexes import Mutexes, work_of_a_pass
+from prodsys.planning.portfolio.turns import TURN, Findings, Runner, Tables
+from prodsys.search.stepwise import FOUND, GOING
+
+_CUTS, _PROJECTIONS = "A* with LM-cut", "A* without LM-cut"
+_MOST_FOR_MUTEXES = 1_000_000_000
+_HEAD_START = 40_000_000
+_FOR_PATTERNS, _FOR_ORDERS = 400_000_000, 600_000_000
+_LEADERS_SHARE = 6  # times that of the other
+_FRUITLESS_ORDERS = 30  # in a row
+
+
+class _Racer(Runner):
+    search: Cheapest
+
+    def __init__(self, name: str, tables: Tables, bound: float) -> None:
+        super().__init__(name, tables)
+        stubborn = None
+        if tables.is_reduced:
+            from prodsys.planning.stubborn import StubbornSets
+
+            stubborn = StubbornSets(tables.space, tables.pacer)
+        cuts = LandmarkCut(tables.space, tables.relaxation, tables.pacer) if name == _CUTS else None
+        self.begin(Cheapest(tables.space, cuts, tables.pacer, stubborn, bound))
+        self.credit = 0.0
+        self._progress: list[tuple[float, int]] = []
+
+    def turn(self) -> int:
+        status = super().turn()
+        self._progress.append((self.search.frontier, self.spent))
+        return status
+
+    def work_to_pass(self, bound: float) -> int:
+        place = bisect_right(self._progress, (bound, inf))
+        return self._progress[place][1] if place < len(self._progress) else self.spent
+
+
+class CheapestPlan:
+    """Only plans below `bound` are sought; it may be lowered between turns. Two lanes take one search each."""
+
+    def __init__(self, tables: Tables, lane: int, lanes: int, bound: float = inf) -> None:
+        self._tables = tables
+        self._names = [_CUTS, _PROJECTIONS][lane % 2 :: min(lanes, 2)]
+        self.bound = bound
+        self._racers: list[_Racer] = []
+
+    def run(self) -> Findings:
+        for racer in self._schedule():
+            if racer is None:
+                yield None
+                continue
+            racer.search.bound = self.bound
+            status = racer.turn()
+            if status != GOING:
+                yield racer.plan(True) if status == FOUND else racer.proof_of_none()
+                return
+            yield None
+
+    def _schedule(self) -> Iterator[_Racer | None]:
+        """Each costly preparation waits until the search has spent about as much."""
+        mutexes, preparation = None, work_of_a_pass(self._tables.task)
+        first = _Racer(self._names[0], self._tables, self.bound)
+        if preparation < _MOST_FOR_MUTEXES:
+            while first.spent <= preparation:
+                yield first
+            self._tables.account.retire(first.search)
+            self._tables, mutexes = self._tables.without_useless_operators(4 * _MOST_FOR_MUTEXES)
+            first = _Racer(self._names[0], self._tables, self.bound)
+        while first.spent < _HEAD_START and first.name == _CUTS:
+            yield first
+        self._racers = [first, *(_Racer(name, self._tables, self.bound) for name in self._names[1:])]
+        growth = self._grow(mutexes) if mutexes else iter(())
+        while True:
+            next(growth, None)
+            yield self._next_racer()
+
+    def _next_racer(self) -> _Racer:
+        bound = min(racer.search.frontier for racer in self._racers)
+        leader = min(self._racers, key=lambda racer: racer.work_to_pass(bound))
+        for racer in self._racers:
+            racer.credit += _LEADERS_SHARE if racer is leader else 1
+        chosen = max(self._racers, key=lambda racer: racer.credit)
+        chosen.credit -= _LEADERS_SHARE + len(self._racers) - 1
+        return chosen
+
+    def _grow(self, mutexes: Mutexes) -> Iterator[None]:
+        """Improve the projections, for about a turn at a time."""
+        from prodsys.planning.partitioning import Partitioning
+        from prodsys.planning.variables import Variables
+
+        tables, meter = self._tables, self._tables.account.meter
+        with tables.account.timing("projections"):
+            variables = Variables(tables.task, mutexes, tables.pacer)
+            heuristic = Partitioning(tables.space, variables, tables.relaxation, tables.pacer)
+        for racer in self._racers:
+            racer.search.heuristic = heuristic
+        for_patterns = for_orders = fruitless = 0
+        while for_orders < _FOR_ORDERS and fruitless < _FRUITLESS_ORDERS:
+            before = meter.spent
+            with tables.account.timing("projections"):
+                if for_patterns < _FOR_PATTERNS and for_patterns <= 2 * for_orders:
+                    while meter.spent < before + _HEAD_START and heuristic.try_pattern():
+                        pass
+                    for_patterns += _HEAD_START
+                ordering = meter.spent
+                self._racers[-1].resume()
+                fruitless = 0 if heuristic.try_order(self._racers[-1].search.current) else fruitless + 1
+                for_orders += meter.spent - ordering
+            for _ in range(1 + (meter.spent - before) // TURN):
+                yield None

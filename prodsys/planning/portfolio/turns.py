@@ -1,0 +1,152 @@
+"""What searches that take turns share: a task's tables, and the account of their work.
+
+Turns are measured in work, about a nanosecond each unit, and never in time: so every run takes the same course.
+"""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from math import inf
+from typing import NamedTuple
+
+from prodsys.containers import Pacer
+from prodsys.grounding.task import Task
+from prodsys.limits import Meter, OutOfWork
+from prodsys.planning.landmarks import Landmarks
+from prodsys.planning.mutexes import Mutexes
+from prodsys.planning.packed import PackedSpace
+from prodsys.planning.relaxation import Relaxation, RelaxedPlan
+from prodsys.search.base import Search
+from prodsys.search.methods import COUNTERS
+from prodsys.search.stepwise import GOING, Stepwise
+
+TURN = 2_000_000
+VISITS = 4  # states between looks at the work
+
+
+class Finding(NamedTuple):
+    """A plan, in the first task's operators. With no `moves` and `is_proved`, there is none (below the bound)."""
+
+    moves: Sequence[int] | None
+    is_proved: bool
+    by: str
+    states: int = 0
+    pruned: int = 0
+    is_reduced: bool = False  # whether the proof left out steps that no plan needs
+
+
+Findings = Generator[Finding | None, None, None]  # None after each turn that brings no news
+
+
+class Account:
+    def __init__(self, meter: Meter) -> None:
+        self.meter = meter
+        self.pacer = Pacer(meter)
+        self.seconds: dict[str, float] = {}
+        self.searches: list[Search] = []
+        self._of_the_gone: Counter[str] = Counter()
+
+    @contextmanager
+    def timing(self, what: str) -> Iterator[None]:
+        began = time.monotonic()
+        try:
+            yield
+        finally:
+            self.seconds[what] = self.seconds.get(what, 0) + time.monotonic() - began
+
+    @contextmanager
+    def capped(self, what: str, work: float) -> Iterator[None]:
+        """Leave the block quietly after this much work."""
+        outer = self.meter.cap
+        self.meter.cap = min(outer, self.meter.spent + work)
+        try:
+            with self.timing(what):
+                yield
+        except OutOfWork:
+            if self.meter.spent > outer:
+                raise
+        finally:
+            self.meter.cap = outer
+
+    def retire(self, search: Search) -> None:
+        self._of_the_gone.update({name: getattr(search, name) for name in COUNTERS if not name.startswith("peak")})
+        self.searches.remove(search)
+
+    def counters(self) -> dict[str, int]:
+        return {name: self._of_the_gone[name] + sum(getattr(s, name) for s in self.searches) for name in COUNTERS}
+
+
+class Tables:
+    """`origins` gives each operator's number in the first task."""
+
+    def __init__(self, space: PackedSpace, account: Account, origins: Sequence[int] | None = None) -> None:
+        self.space = space
+        self.task: Task = space.task
+        self.account = account
+        self.pacer = account.pacer
+        self.origins = range(self.task.operator_count) if origins is None else origins
+        self.is_reduced = origins is not None
+
+    @cached_property
+    def relaxation(self) -> Relaxation:
+        return Relaxation(self.space)
+
+    @cached_property
+    def relaxed_plan(self) -> RelaxedPlan:
+        return RelaxedPlan(self.relaxation, self.pacer, False)
+
+    @cached_property
+    def landmarks(self) -> Landmarks:
+        return Landmarks(self.relaxation, self.relaxed_plan, self.pacer)
+
+    def without_useless_operators(self, work: float = inf) -> tuple[Tables, Mutexes]:
+        mutexes = Mutexes(self.task, self.pacer)
+        with self.account.capped("mutexes", work):
+            mutexes.find()
+        task, kept = mutexes.reduced()
+        return Tables(
+            PackedSpace(task, self.pacer, mutexes if mutexes.knows_dead_ends else None),
+            self.account,
+            [self.origins[each] for each in kept],
+        ), mutexes
+
+
+class Runner:
+    """A search with states of its own. Make the search after its runner, and hand it to `begin`."""
+
+    search: Stepwise
+
+    def __init__(self, name: str, tables: Tables) -> None:
+        self.name = name
+        self.tables = tables
+        self.spent = 0
+        self._registry = tables.space.restart()
+
+    def begin(self, search: Stepwise) -> Runner:
+        self.search = search
+        self.tables.account.searches.append(search)
+        return self
+
+    def resume(self) -> None:
+        self.tables.space.resume(self._registry)
+
+    def turn(self) -> int:
+        account = self.tables.account
+        before, status = account.meter.spent, GOING
+        self.resume()
+        with account.timing(self.name):
+            while status == GOING and account.meter.spent < before + TURN:
+                status = self.search.advance(VISITS)
+        self.spent += account.meter.spent - before
+        return status
+
+    def plan(self, is_proved: bool) -> Finding:
+        moves = [self.tables.origins[move] for move in self.search.path_to(self.search.current)]
+        return Finding(moves, is_proved, self.name)
+
+    def proof_of_none(self) -> Finding:
+        return Finding(None, True, self.name, self.search.states, self.search.pruned, self.tables.is_reduced)
