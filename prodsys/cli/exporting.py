@@ -1,0 +1,55 @@
+"""The `export` command."""
+
+from __future__ import annotations
+
+import os
+from argparse import ArgumentParser, Namespace
+
+from prodsys.cli.arguments import rule_options
+from prodsys.cli.consulting import asker
+from prodsys.cli.programs import program_of, with_warnings
+from prodsys.cli.watch import ProgressLine, watched
+from prodsys.ecosystem.pddl.exporting import HEADER, exported
+from prodsys.errors import InputError
+from prodsys.files import read_source, write_atomically
+from prodsys.planning.start import start_of
+from prodsys.report.reports import ANSWER, Report
+
+
+def export_options(parser: ArgumentParser) -> None:
+    rule_options(parser)
+    parser.add_argument("--to", metavar="FOLDER", help="write domain.pddl and problem.pddl here (default: print both)")
+
+
+def export(options: Namespace, line: ProgressLine) -> Report:
+    with watched(options.time_limit, options.memory_limit, line) as budget:
+        start = start_of(program_of(options, budget), None, budget, None, asker(options.answers, line))
+        result = exported(start)
+    texts = {"domain": result.domain, "problem": result.problem}
+    stats = {"actions": len(result.operators), "objects": len(result.objects)}
+    data = {"status": "exported", "requirements": result.requirements, "cost_scale": result.cost_scale, "stats": stats}
+    if options.to is None:
+        report = Report(ANSWER, data | texts, "\n".join(texts.values()).rstrip())
+    else:
+        files = {os.path.join(options.to, f"{part}.pddl"): text for part, text in texts.items()}
+        _write(options.to, files, options.files)
+        lines = [f"Wrote {' and '.join(files)}, which require {' '.join(result.requirements)}."]
+        if result.cost_scale > 1:
+            lines.append(f"Their costs are {result.cost_scale} times the program's, to make them whole.")
+        report = Report(ANSWER, data | {"files": list(files)}, "\n".join(lines))
+    return with_warnings(report._replace(messages=tuple(start.output)), start.program)
+
+
+def _write(folder: str, files: dict[str, str], inputs: list[str]) -> None:
+    """Only an earlier export is replaced: a user's own files often have these two names."""
+    for path in filter(os.path.isfile, files):
+        if any(os.path.samefile(path, each) for each in inputs) or not read_source(path).text.startswith(HEADER):
+            raise InputError(
+                f"{path} exists, and is not just an earlier export", hint="move it, or choose another folder"
+            )
+    try:
+        os.makedirs(folder or ".", exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
+    for path, text in files.items():
+        write_atomically(path, text)

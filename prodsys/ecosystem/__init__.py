@@ -1,0 +1,1 @@
+"""Bridges to other tools: PDDL export, a unified-planning engine, and a Pygments lexer."""

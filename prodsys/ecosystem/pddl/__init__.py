@@ -1,0 +1,5 @@
+"""Writes a planning program as classical PDDL."""
+
+from prodsys.ecosystem.pddl.exporting import Export, export
+
+__all__ = ["Export", "export"]

@@ -1,0 +1,188 @@
+"""Puts the domain and the problem together."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
+from math import lcm
+from typing import TYPE_CHECKING, NamedTuple
+
+from prodsys.ecosystem.names import Names
+from prodsys.ecosystem.pddl import forms
+from prodsys.ecosystem.pddl.forms import Form, all_of, comment, typed
+from prodsys.ecosystem.pddl.statements import Action, Statements
+from prodsys.errors import InputError, suggest
+from prodsys.language.printing import Printer
+from prodsys.language.program import Program
+from prodsys.language.values import Value, text_of
+from prodsys.limits import Budget
+from prodsys.planning.start import start_of
+from prodsys.planning.steps import Step
+from prodsys.planning.world import World
+from prodsys.rules.starting import Functions, Start
+
+if TYPE_CHECKING:
+    from prodsys.rules.actions import Asker
+    from prodsys.rules.engine import Engine
+
+HEADER = "; prodsys export, format 1"
+_MOST_STRIPS_FACTS = 10_000  # that may be added, to do without a requirement
+_LARGEST_SCALE = 10_000
+_LARGEST_SCALED_COST = 10_000_000  # planners add costs as 32-bit integers
+
+
+class Export(NamedTuple):
+    """The texts of two files. Their costs are `cost_scale` times the program's."""
+
+    domain: str
+    problem: str
+    requirements: tuple[str, ...]
+    cost_scale: int
+    operators: Mapping[str, tuple[str, int]]  # for each action, its operator and how many parameters that has
+    objects: Mapping[str, Value]
+
+    def original(self, steps: Iterable[Step]) -> list[Step]:
+        """A plan for the exported task, as steps of the program."""
+        plan = []
+        for action, arguments in steps:
+            for word, known in ((action, self.operators), *((each, self.objects) for each in arguments)):
+                if word not in known:
+                    raise InputError(f"the export has no {word}", hint=suggest(str(word), known))
+            name, width = self.operators[action]
+            plan.append(Step(name, tuple(self.objects[each] for each in arguments[:width])))
+        return plan
+
+
+def export(
+    source: Program | Engine,
+    *,
+    goal: str | None = None,
+    functions: Functions | None = None,
+    ask: Asker | None = None,
+    budget: Budget | None = None,
+) -> Export:
+    """PDDL with the same plans, or an `InputError` that names what it cannot express."""
+    return exported(start_of(source, functions, budget or Budget(), goal, ask))
+
+
+def exported(start: Start) -> Export:
+    start.budget.activity = lambda: "exporting"
+    world = World(start)
+    statements = Statements(start, world, strips=False)
+    statements.fill()
+    if _requirements(statements):
+        plainer = Statements(start, world, strips=True)
+        if not _requirements(plainer) and all(table.test is None for table in plainer.tables):
+            with suppress(InputError):  # the tables may be out of reach
+                plainer.fill()
+                if len(plainer.vocabulary.facts) <= len(statements.vocabulary.facts) + _MOST_STRIPS_FACTS:
+                    statements = plainer
+    return _written(start, statements)
+
+
+def _requirements(statements: Statements) -> set[str]:
+    """Those beyond STRIPS, types and costs."""
+    conditions = [statements.goal, *(action.precondition for action in statements.actions)]
+    conditions += (derivation[2] for derivation in statements.derivations)
+    found = {each for condition in conditions for each in forms.condition_requirements(condition)}
+    found.update(each for action in statements.actions for each in forms.effect_requirements(("and", *action.effects)))
+    return found | {":derived-predicates"} if statements.derivations else found
+
+
+def _scale(costs: Iterable[float]) -> int:
+    """The least factor that makes every cost whole, as many planners demand; 1 if there is no modest one."""
+    fractions = {cost: Fraction(cost).limit_denominator(_LARGEST_SCALE) for cost in costs}
+    scale = 1
+    for cost, fraction in fractions.items():
+        scale = lcm(scale, fraction.denominator)
+        # 3 * 0.1 is a hair above 0.3.
+        if scale > _LARGEST_SCALE or abs(cost - fraction) > cost * 1e-15:
+            return 1
+    return scale if max(fractions, default=0) * scale <= _LARGEST_SCALED_COST else 1
+
+
+def _action(action: Action, number: Callable[[float], str] | None) -> Form:
+    effects = list(action.effects)
+    if number and action.cost != 0:
+        amount = number(action.cost) if isinstance(action.cost, int | float) else action.cost
+        effects.append(("increase", ("total-cost",), amount))
+    parts = ":parameters", action.parameters, ":precondition", action.precondition
+    return ":action", action.name, *parts, ":effect", all_of(effects, bare=False)
+
+
+def _signature(name: str, arity: int) -> Form:
+    return name, *(f"?x{place + 1}" for place in range(arity))
+
+
+def _written(start: Start, statements: Statements) -> Export:
+    program, vocabulary = start.program, statements.vocabulary
+    has_costs = any(action.cost != 1 for action in statements.actions)
+    fixed_costs = (action.cost for action in statements.actions if isinstance(action.cost, int | float))
+    scale = _scale([*statements.costs.values(), *fixed_costs])
+
+    def number(cost: float) -> str:
+        return str(round(cost * scale)) if scale > 1 or cost == int(cost) else format(Decimal(repr(cost)), "f")
+
+    rules = [
+        *statements.derivations,
+        *(_action(action, number if has_costs else None) for action in statements.actions),
+    ]
+    facts = list(statements.facts())
+    mentioned = set(forms.words_in(tuple(rules)))
+    kinds = {name: vocabulary.kind(value) for value, name in vocabulary.objects.items()}
+
+    def declared(are_constants: bool) -> tuple[str, ...]:
+        names = sorted(
+            (n for n in kinds if (n in mentioned) == are_constants), key=lambda n: (kinds[n] == "object", kinds[n])
+        )
+        return typed({name: kinds[name] for name in names})
+
+    optional = {":typing": bool(vocabulary.parents), ":action-costs": has_costs}
+    requirements = (":strips", *sorted(_requirements(statements).union(filter(optional.get, optional))))
+    functions = [_signature(table.name, len(table.columns) - 1) for table in statements.tables if table.kind == "cost"]
+    names = Names("-", ("domain", "problem"))
+    stems = [os.path.splitext(os.path.basename(path))[0] for path in program.files]
+    title = names.fresh(stems[0])
+    domain: list[Form] = [
+        (":requirements", *requirements),
+        (":types", *(f"{kind} - {parent}" for kind, parent in vocabulary.parents.items())),
+        (":constants", *declared(True)),
+        (":predicates", *(_signature(*each) for each in vocabulary.predicates.items())),
+        (":functions", *(f"{forms.text(each)} - number" for each in [("total-cost",), *functions] if has_costs)),
+        *rules,
+    ]
+    costs = {("total-cost",): 0, **statements.costs} if has_costs else {}
+    problem: list[Form] = [
+        (":domain", title),
+        (":objects", *declared(False)),
+        (":init", *facts, *(("=", term, number(cost)) for term, cost in costs.items())),
+        (":goal", statements.goal),
+        (":metric", *("minimize", ("total-cost",)) * has_costs),
+    ]
+    printer = Printer(program)
+    notes = [f"Costs are {scale} times the program's."] * (scale > 1) + [table.meaning for table in statements.tables]
+    legend = [
+        f"{name} is {printer.value(value)}"
+        for value, name in vocabulary.objects.items()
+        if name not in (text_of(value).lower(), f"n{text_of(value)}")
+    ]
+    return Export(
+        _file(("domain", title), notes, domain, start.budget),
+        _file(("problem", f"{title}-problem"), legend, problem, start.budget),
+        requirements,
+        scale,
+        {vocabulary.actions[each.name]: (each.name, len(each.parameters)) for each in program.operators},
+        {name: value for value, name in vocabulary.objects.items()},
+    )
+
+
+def _file(title: Form, notes: Iterable[str], sections: Iterable[Form], budget: Budget) -> str:
+    lines = [HEADER, *map(comment, notes), f"(define {forms.text(title)}"]
+    for section in sections:
+        budget.check()
+        if len(section) > 1 or section[0] in (":predicates", ":init"):
+            lines.append(f"  {forms.text(section, 2)}")
+    return "\n".join(lines) + ")\n"

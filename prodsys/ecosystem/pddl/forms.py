@@ -1,0 +1,100 @@
+"""PDDL's bracketed forms: building them, laying them out, and finding which requirements they have."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import TypeAlias
+
+Form: TypeAlias = "str | tuple[Form, ...]"
+
+_WIDTH = 100
+_REQUIREMENTS = {
+    "not": ":negative-preconditions",
+    "=": ":equality",
+    "or": ":disjunctive-preconditions",
+    "imply": ":disjunctive-preconditions",
+    "exists": ":existential-preconditions",
+    "forall": ":universal-preconditions",
+}
+_CONNECTIVES = ("and", "or", "not", "imply", "exists", "forall")
+
+
+def all_of(parts: Iterable[Form], bare: bool = True) -> Form:
+    """With `bare`, one part stands for itself."""
+    flat = [each for part in parts for each in (part[1:] if part[0] == "and" else (part,))]
+    flat = list(dict.fromkeys(flat))
+    return flat[0] if bare and len(flat) == 1 else ("and", *flat)
+
+
+def typed(names: Mapping[str, str]) -> tuple[str, ...]:
+    """A typed list, in order. Only names at its end can go without a type."""
+    words: list[str] = []
+    for kind, group in groupby(names, key=names.__getitem__):
+        words += *group, f"- {kind}"
+    return tuple(words[:-1] if words[-1:] == ["- object"] else words)
+
+
+def quantified(quantifier: str, variables: Mapping[str, str], body: Form) -> Form:
+    return (quantifier, typed(variables), body) if variables else body
+
+
+def words_in(form: Form) -> Iterator[str]:
+    if isinstance(form, str):
+        yield form
+    else:
+        for part in form:
+            yield from words_in(part)
+
+
+def condition_requirements(form: Form) -> Iterator[str]:
+    head = form[0]
+    if head in _REQUIREMENTS:
+        yield _REQUIREMENTS[str(head)]
+    if head == "not" and form[1][0] in _CONNECTIVES:
+        yield _REQUIREMENTS["or"]
+    if head in _CONNECTIVES:
+        for part in form[2:] if head in ("exists", "forall") else form[1:]:
+            yield from condition_requirements(part)
+
+
+def effect_requirements(form: Form) -> Iterator[str]:
+    if form[0] in ("forall", "when"):
+        yield ":conditional-effects"
+        yield from effect_requirements(form[2])
+        yield from condition_requirements(form[1]) if form[0] == "when" else ()
+    elif form[0] == "and":
+        for part in form[1:]:
+            yield from effect_requirements(part)
+
+
+def text(form: Form, indent: int = 0, column: int = 0) -> str:
+    """On one line if it fits after `column`; else with its parts on further lines."""
+    line = _line(form)
+    if isinstance(form, str) or max(indent, column) + len(line) <= _WIDTH:
+        return line
+    margin = "\n" + " " * (indent + 2)
+    if form[0] == ":action":
+        pairs = zip(form[2::2], form[3::2], strict=True)
+        parts = (f"{key} {text(value, indent + 2, indent + 3 + len(key))}" for key, value in pairs)
+        return f"(:action {form[1]}{margin}{margin.join(parts)})"
+    return f"({margin.join(_filled([text(part, indent + 2) for part in form], _WIDTH - indent - 2))})"
+
+
+def _filled(parts: Sequence[str], width: int) -> list[str]:
+    lines = list(parts[:1])
+    for part in parts[1:]:
+        if "\n" in part or "\n" in lines[-1] or len(lines[-1]) + len(part) + 2 > width:
+            lines.append(part)
+        else:
+            lines[-1] += f" {part}"
+    return lines
+
+
+def _line(form: Form) -> str:
+    return form if isinstance(form, str) else f"({' '.join(map(_line, form))})"
+
+
+def comment(words: str) -> str:
+    """One line of ASCII, whatever a user's names hold."""
+    return "; " + "".join(c if " " <= c <= "~" else ascii(c)[1:-1] for c in words)

@@ -1,0 +1,79 @@
+"""The objects, types and predicates of an export. They share one namespace, as some readers demand."""
+
+from __future__ import annotations
+
+from prodsys.ecosystem.names import Names
+from prodsys.ecosystem.pddl.forms import Form
+from prodsys.language import nodes
+from prodsys.language.analysis import walk
+from prodsys.language.program import Program
+from prodsys.language.values import Row, Value, text_of
+
+_RESERVED = (
+    "and or not imply exists forall when either object number define domain problem minimize maximize increase "
+    "decrease assign scale-up scale-down total-cost total-time preference always sometime within at-most-once "
+    "sometime-before sometime-after always-within oneof probabilistic undefined"
+).split()
+
+
+class Vocabulary:
+    """Whatever is named here is declared in the export."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self.names = Names("-", _RESERVED)
+        self.actions = {operator.name: self.names.fresh(operator.name) for operator in program.operators}
+        self.objects: dict[Value, str] = {}
+        self.predicates: dict[str, int] = {}  # with the number of arguments
+        self.relations: dict[str, str] = {}  # the predicate of each relation that is mentioned
+        self.parents: dict[str, str] = {}
+        self.types: dict[str, str] = {}  # the PDDL type of each type that has one
+        self.facts: dict[Form, None] = {}  # of the predicates that are made up
+        self._kinds: dict[Value, str] = {}
+        self._arrange_types()
+
+    def object(self, value: Value) -> str:
+        if value not in self.objects:
+            is_negative = isinstance(value, int | float) and value < 0
+            self.objects[value] = self.names.fresh(f"minus {text_of(value)}" if is_negative else text_of(value))
+        return self.objects[value]
+
+    def kind(self, value: Value) -> str:
+        return self._kinds.get(value, "object")
+
+    def relation(self, name: str) -> str:
+        if name not in self.relations:
+            self.relations[name] = self.predicate(name, len(self._program.relations[name].fields))
+        return self.relations[name]
+
+    def predicate(self, wish: str, arity: int) -> str:
+        name = self.names.fresh(wish)
+        self.predicates[name] = arity
+        return name
+
+    def atom(self, predicate: str, row: Row) -> Form:
+        return predicate, *map(self.object, row)
+
+    def membership(self, kind: str) -> str:
+        """A predicate that holds for a type's members."""
+        name = self.names.of(("is", kind), f"is {kind}")
+        if name not in self.predicates:
+            self.predicates[name] = 1
+            self.facts.update((self.atom(name, (member,)), None) for member in self._program.types[kind])
+        return name
+
+    def _arrange_types(self) -> None:
+        """PDDL's types form a tree. From the largest down, a type joins it if it lies within one branch."""
+        program = self._program
+        statements = (program.operators, program.strata, program.goals)
+        used = dict.fromkeys(node.name for node in walk(statements) if isinstance(node, nodes.TypeSet))
+        for kind in sorted(used, key=lambda kind: -len(program.types[kind])):
+            members = program.types[kind]
+            parents = set(map(self.kind, members)) or {"object"}
+            if len(parents) == 1:
+                # A PDDL program's own `object` is a type like any other here, as numbers may become objects too.
+                name = self.types[kind] = self.names.fresh("thing" if kind == "object" else kind)
+                self.parents[name] = parents.pop()
+                self._kinds.update(dict.fromkeys(members, name))
+            for member in members:
+                self.object(member)

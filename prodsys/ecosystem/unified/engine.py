@@ -1,0 +1,148 @@
+"""The engines that `register` adds."""
+
+from __future__ import annotations
+
+from typing import IO, Any
+from warnings import warn
+
+from unified_planning.engines import Engine, LogLevel, LogMessage, PlanGenerationResult
+from unified_planning.engines import PlanGenerationResultStatus as Status
+from unified_planning.engines.mixins import OneshotPlannerMixin, OptimalityGuarantee
+from unified_planning.model import Problem, ProblemKind
+
+from prodsys.ecosystem.unified.expressions import Unsupported
+from prodsys.ecosystem.unified.translation import Translation
+from prodsys.errors import LimitReached, RunError
+from prodsys.limits import Budget
+from prodsys.planning.options import METHODS
+from prodsys.planning.planner import plan
+from prodsys.search.options import require_method, settings_of
+
+_KIND_VERSION = 2
+_FEATURES = """
+    ACTION_BASED FLAT_TYPING HIERARCHICAL_TYPING STATE_INVARIANTS
+    NEGATIVE_CONDITIONS DISJUNCTIVE_CONDITIONS EQUALITIES EXISTENTIAL_CONDITIONS UNIVERSAL_CONDITIONS
+    CONDITIONAL_EFFECTS FORALL_EFFECTS INCREASE_EFFECTS DECREASE_EFFECTS
+    STATIC_FLUENTS_IN_BOOLEAN_ASSIGNMENTS STATIC_FLUENTS_IN_NUMERIC_ASSIGNMENTS STATIC_FLUENTS_IN_OBJECT_ASSIGNMENTS
+    FLUENTS_IN_BOOLEAN_ASSIGNMENTS FLUENTS_IN_NUMERIC_ASSIGNMENTS FLUENTS_IN_OBJECT_ASSIGNMENTS
+    SIMPLE_NUMERIC_PLANNING GENERAL_NUMERIC_PLANNING BOUNDED_TYPES UNDEFINED_INITIAL_NUMERIC
+    INT_FLUENTS REAL_FLUENTS OBJECT_FLUENTS
+    BOOL_FLUENT_PARAMETERS BOUNDED_INT_FLUENT_PARAMETERS BOOL_ACTION_PARAMETERS BOUNDED_INT_ACTION_PARAMETERS
+    PLAN_LENGTH ACTIONS_COST INT_NUMBERS_IN_ACTIONS_COST REAL_NUMBERS_IN_ACTIONS_COST
+    STATIC_FLUENTS_IN_ACTIONS_COST FLUENTS_IN_ACTIONS_COST
+""".split()
+
+
+class Planner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
+    """Its `params` are `memory_limit` in bytes, and those of `prodsys.plan` that choose the search."""
+
+    name = "prodsys"
+
+    def __init__(
+        self,
+        method: str = "auto",
+        heuristic: str | None = None,
+        optimal: bool = False,
+        lifted: bool = False,
+        memory_limit: float | None = None,
+        **settings: float,
+    ) -> None:
+        Engine.__init__(self)
+        OneshotPlannerMixin.__init__(self)
+        require_method(method, METHODS)
+        settings_of(settings, [method])
+        self._options: dict[str, Any] = {"method": method, "heuristic": heuristic, "lifted": lifted, **settings}
+        self._optimal = optimal
+        self._memory_limit = memory_limit
+
+    @staticmethod
+    def supported_kind() -> Any:
+        return ProblemKind(_FEATURES, version=_KIND_VERSION)
+
+    @staticmethod
+    def supports(problem_kind: Any) -> bool:
+        return bool(problem_kind <= Planner.supported_kind())
+
+    @staticmethod
+    def satisfies(optimality_guarantee: Any) -> bool:
+        return bool(optimality_guarantee == OptimalityGuarantee.SATISFICING)
+
+    def _solve(
+        self, problem: Any, heuristic: Any = None, timeout: float | None = None, output_stream: IO[str] | None = None
+    ) -> Any:
+        return self._solve_with_params(problem, heuristic, timeout, output_stream)
+
+    def _solve_with_params(
+        self,
+        problem: Any,
+        heuristic: Any = None,
+        timeout: float | None = None,
+        output_stream: IO[str] | None = None,
+        warm_start_plan: Any = None,
+        **others: Any,
+    ) -> Any:
+        for name, given in {"heuristic": heuristic, "warm_start_plan": warm_start_plan, **others}.items():
+            if given is not None:
+                warn(f"{self.name} ignores the argument {name} of solve", stacklevel=3)
+        budget = Budget(timeout, self._memory_limit)
+        try:
+            result = self._result(problem, budget)
+        except Unsupported as error:
+            result = self._without_plan(Status.UNSUPPORTED_PROBLEM, error.message)
+        except LimitReached as limit:
+            result = self._without_plan(_stopped_by(budget, limit.message), limit.message)
+        except RunError as error:  # as on a division by zero
+            result = self._without_plan(Status.INTERNAL_ERROR, error.message)
+        result.metrics = {**(result.metrics or {}), "engine_internal_time": str(budget.elapsed)}
+        if output_stream is not None:
+            print(f"{self.name}: {result.status.name}", *result.log_messages or (), sep="\n", file=output_stream)
+        return result
+
+    def _result(self, problem: Any, budget: Budget) -> Any:
+        # For an engine that is chosen by name, the library only warns.
+        kind = problem.kind
+        if not isinstance(problem, Problem) or not self.supports(kind):
+            raise Unsupported(f"{self.name} does not support {', '.join(sorted(kind.features - set(_FEATURES)))}")
+        translation = Translation(problem, budget)
+        optimal = self._optimal or self.optimality_metric_required
+        options = {"optimal": optimal, "functions": translation.functions, "budget": budget, **self._options}
+        try:
+            found = plan(translation.program, **options)
+        except RunError as error:
+            if translation.pricing.met_negative:
+                raise Unsupported(f"negative costs are not supported: {error.message}") from error
+            raise
+        if found.plan is None:
+            is_proved = found.status == "unsolvable"
+            result = self._without_plan(
+                Status.UNSOLVABLE_PROVEN if is_proved else _stopped_by(budget, found.reason), found.reason
+            )
+        else:
+            status = (
+                Status.SOLVED_OPTIMALLY if found.optimal and translation.keeps_optimum else Status.SOLVED_SATISFICING
+            )
+            result = PlanGenerationResult(status, translation.plan(found.plan), self.name)
+        result.metrics = {name: str(value) for name, value in found.stats.items()}
+        return result
+
+    def _without_plan(self, status: Any, reason: str) -> Any:
+        is_fault = status in (Status.UNSUPPORTED_PROBLEM, Status.INTERNAL_ERROR)
+        message = LogMessage(LogLevel.ERROR if is_fault else LogLevel.INFO, reason)
+        return PlanGenerationResult(status, None, self.name, log_messages=[message])
+
+
+class OptimalPlanner(Planner):
+    name = "prodsys-opt"
+
+    def __init__(self, **params: Any) -> None:
+        super().__init__(**{**params, "optimal": True})
+
+    @staticmethod
+    def satisfies(optimality_guarantee: Any) -> bool:
+        return True
+
+
+def _stopped_by(budget: Budget, reason: str) -> Any:
+    if "memory" in reason:
+        return Status.MEMOUT
+    return Status.TIMEOUT if budget.reached else Status.UNSOLVABLE_INCOMPLETELY

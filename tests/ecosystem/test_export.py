@@ -1,0 +1,178 @@
+"""An export, read back as PDDL, has the program's steps, costs and goal."""
+
+import pytest
+from hypothesis import note
+
+import prodsys
+from prodsys import Step
+from prodsys.ecosystem.pddl import export
+from prodsys.files import shipped_folder
+from prodsys.planning.start import start_of
+from prodsys.planning.world import World
+from tests.planning.tasks import example
+from tests.planning.test_against_twin import pddl_tasks, program_tasks
+from tests.twins.planner import ProgramSpace, cheapest_first, optimum, replay
+from tests.twins.seeds import seeded
+
+
+def read_back(exported):
+    program = prodsys.parse(exported.domain + exported.problem)
+    assert not program.warnings
+    return program
+
+
+def check_states(space, exported, most):
+    """In each of the nearest states, the same steps apply at the same costs, and the goal holds or not."""
+    world = World(start_of(read_back(exported), None, prodsys.Budget()))
+    pending, seen = [(space.start, ())], {space.start}
+    for state, path in pending:
+        taken = [world.take(step) for step in path]
+        assert world.goal_holds() == space.is_goal(state)
+        steps = space.steps(state)
+        offered = set()
+        for operator in world.program.operators:
+            for arguments, outcome in world.operators.outcomes(operator).items():
+                (step,) = exported.original([(operator.name, arguments)])
+                offered.add(step)
+                cost, after = steps[step]
+                assert outcome.cost == pytest.approx(cost * exported.cost_scale)
+                if after not in seen and len(seen) < most:
+                    seen.add(after)
+                    pending.append((after, (*path, Step(operator.name, arguments))))
+        assert offered == steps.keys()
+        for gone, added, _ in reversed(taken):
+            world.change(added, gone)
+
+
+def check_optimum(space, exported, cost):
+    result = prodsys.plan(read_back(exported), optimal=True)
+    assert result.status == ("unsolvable" if cost is None else "solved")
+    if cost is not None:
+        assert result.cost == pytest.approx(cost * exported.cost_scale)
+        assert replay(space, exported.original(result.plan)) == pytest.approx(cost)
+
+
+@pytest.mark.parametrize("tasks", [program_tasks, pddl_tasks])
+@seeded(0.15)
+def test_generated_tasks_keep_their_optimum(tasks, rng):
+    for text, space, best in tasks(rng):
+        note(text)
+        program = prodsys.parse(text)
+        try:
+            exported = export(program)
+        except prodsys.InputError as error:
+            assert error.position
+            if not program.from_pddl:
+                assert prodsys.plan(program).stats["space"] == "lifted"
+            continue
+        note(exported.domain + exported.problem)
+        check_optimum(space, exported, best and best[0])
+        if not program.from_pddl:
+            check_states(space, exported, 15)
+
+
+@pytest.mark.parametrize("name", ["blocks", "briefcase", "delivery", "jugs", "locked_out", "maze", "route", "sussman"])
+def test_the_examples_keep_their_optimum(name):
+    program = example(name)
+    check_optimum(ProgramSpace(program), export(program), prodsys.plan(program, optimal=True).cost)
+
+
+WALK = "type place = 1..4\nfacts at(1), wall(3)\ngoal at(4)\n"
+MOVE = "then at(?to), not at(?from)\n"
+FEATURES = {
+    "arithmetic": f"{WALK}operator go(?to: place) if at(?from), abs(?to - ?from) <= 2, not wall(?to) {MOVE}",
+    "a computed effect": f"{WALK}operator go(?by: [1, 2]) if at(?x), ?x + ?by <= 4 then at(?x + ?by), not at(?x)",
+    "a computed negation": f"{WALK}operator go(?to: place) if at(?from), not at(?to - 2) {MOVE}",
+    "a wildcard": f"{WALK}operator go(?to: place) if wall(_), not at(?to) then not at(_), at(?to)",
+    "a computed cost": f"{WALK}operator go(?to: place) cost (?to - ?from) ** 2 / 3 if at(?from) {MOVE}",
+    "a constant cost": f"{WALK}const price = 0.25\noperator go(?to: place) cost price if at(?from) {MOVE}",
+    "a fixed aggregate": f"{WALK}operator go(?to: place) if at(?from), ?to <= ?from + count(wall(_)) {MOVE}",
+    "a count": f"{WALK}operator go(?to: place) if count(at(?x), ?x < ?to) == ?to - 1 then at(?to)",
+    "a sum": f"{WALK}operator go(?to: place) if sum(?x for at(?x)) >= ?to - 1 then at(?to)",
+    "a fixed test under a changing one": (
+        f"{WALK}operator go(?to: place) if exists (at(?x), not (?to - ?x > 1)) then at(?to)"
+    ),
+    "a function that reads the state": (
+        f"{WALK}function near(?from, ?to) = at(?to - 1) and not wall(?from) or ?to == 3\n"
+        "operator go(?from: place) if near(?from + 4, ?from) then at(?from)"
+    ),
+    "a binding or": f"{WALK}operator go(?to) if (wall(?to) or at(?x) and ?to = ?x + 1 and ?to < 5) then at(?to)",
+    "overlapping types": (
+        "type a = x, y\ntype b = y, z\ntype c = z\nrelation p(v)\ngoal p(y), p(z)\n"
+        "operator f(?v: a) if ?v in b then p(?v)\noperator g(?v: c, ?w: b) if p(?w) then p(?v)"
+    ),
+    "modify": (
+        "relation jar(id, n: int = 0)\nfacts jar(a), jar(b)\ngoal jar(n=2), not jar(n=0)\n"
+        "operator add(?id) if jar(id=?id) as ?j, ?j.n < 2 then modify ?j(n=?j.n + 1)"
+    ),
+    "recursion": (
+        "type n = 1..3\nrelation e(a, b)\nderive path(?a, ?a, 0) if ?a in n\n"
+        "derive path(?a, ?c, ?d + 1) if path(?a, ?b, ?d), e(?b, ?c), ?d < 2\n"
+        "operator join(?a: n) if ?a < 3 then e(?a, ?a + 1)\ngoal path(1, 3, 2)"
+    ),
+    "awkward names": (
+        'type object = A, a, "a b", "a-b", ")\\n(:goal", "", é, 中, 1, -1, 2.5, "1", none, date("2024-03-01"), when\n'
+        "relation when(x = none)\noperator when(?X: object, ?x: [A]) if not when(_) then when(?X)\ngoal when(a)"
+    ),
+}
+
+
+@pytest.mark.parametrize("text", FEATURES.values(), ids=FEATURES)
+def test_features_keep_their_meaning(text):
+    program = prodsys.parse(text)
+    space, exported = ProgramSpace(program), export(program)
+    assert (exported.domain + exported.problem).isascii()
+    check_states(space, exported, 40)
+    check_optimum(space, exported, optimum(space, cheapest_first(space))[0])
+
+
+@pytest.mark.parametrize("name", ["arithmetic", "a computed effect", "a fixed aggregate"])
+def test_fixed_conditions_need_only_strips(name):
+    assert set(export(prodsys.parse(FEATURES[name])).requirements) <= {":strips", ":typing"}
+
+
+def test_requirements_are_those_that_are_used():
+    used = {":strips", ":typing", ":conditional-effects", ":negative-preconditions"}
+    assert set(export(prodsys.parse(FEATURES["a wildcard"])).requirements) == used
+
+
+@pytest.mark.parametrize(("cost", "scale", "written"), [("2.0", 1, "2"), ("0.1", 10, "1"), ("1e-7", 1, "0.0000001")])
+def test_costs_are_made_whole_where_a_modest_factor_does_it(cost, scale, written):
+    exported = export(prodsys.parse(f"operator a cost {cost} then p\ngoal p"))
+    assert exported.cost_scale == scale and f"(total-cost) {written})" in exported.domain
+
+
+def test_rules_run_first_and_a_goal_can_be_given():
+    program = prodsys.parse("facts p\nrule r if p then q\noperator a if q then done")
+    assert "(:init (q))" in export(program, goal="done").problem
+
+
+REFUSED = {
+    "operator a if n(?x) then n(?x + 1)": "without a known, modest bound",
+    "operator a cost count(n(_)) then n(1)": "a cost that is computed from facts that change",
+    "operator a then n(count(n(_)))": "a value that is computed from facts that change",
+    "operator a if max(?x for n(?x)) < 2 then n(1)": "a value that is computed from facts that change",
+    "operator a if n(?x), ?x < 2 then n(1 // ?x)": "might be reached",
+    "operator a cost ?x - 1 if n(?x) then n(1)": "cost may be -1",
+    "operator a if r(_, _) as ?f, r(_, _) as ?g then modify ?f(x=1), modify ?g(y=1)": "different fields of one fact",
+}
+
+
+@pytest.mark.parametrize("line", REFUSED)
+def test_what_cannot_be_expressed_is_named_with_its_line(line):
+    with pytest.raises(prodsys.InputError, match=REFUSED[line]) as caught:
+        export(prodsys.parse(f"relation r(x, y)\nfacts n(0), r(0, 0)\n{line}\ngoal n(1)"))
+    assert caught.value.position.line == 3
+
+
+def test_a_foreign_plan_is_refused():
+    with pytest.raises(prodsys.InputError, match="did you mean pickup"):
+        export(example("blocks")).original([Step("pick-up", ("a",))])
+
+
+def test_pddl_can_be_exported_again():
+    folder = f"{shipped_folder('domains')}/greenhouse"
+    program = prodsys.load(f"{folder}/domain.pddl", f"{folder}/problem.pddl")
+    exported = export(program)
+    plan = exported.original(prodsys.plan(read_back(exported), optimal=True).plan)
+    assert prodsys.validate(program, plan).cost == 13
