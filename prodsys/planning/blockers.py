@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice, pairwise
+from itertools import islice
 from typing import NamedTuple
 
 from prodsys.errors import Position, RunError
@@ -19,46 +19,12 @@ from prodsys.language.program import Requirement
 from prodsys.language.values import Fact, written
 from prodsys.matching.blame import Bindings, Failure, equalities, first_failure, first_match, known_values
 from prodsys.matching.queries import ONCE, Origin, named
+from prodsys.planning.blockage import LINKS_SHOWN, Blockage, Blocker
 
-_LINKS_SHOWN = 12
+__all__ = ["Blocker", "explain"]
+
 _CASES_OF_A_WAY = 8
 _MOST_CASES = 400  # in all: the verdict is already known, and should not wait for its explanation
-
-
-class Blocker(NamedTuple):
-    """A condition that can never hold. `needed_by` is the goal, or what would have given the link before."""
-
-    condition: str
-    needed_by: str
-    position: Position
-
-
-class Blockage(NamedTuple):
-    chain: tuple[Blocker, ...]
-    ending: str  # why the last link cannot hold
-    opening: str
-    # A circle has no root. These lead from one of its links to what keeps the other ways into it shut.
-    branch: tuple[Blocker, ...] = ()
-    root: str = ""
-
-    @property
-    def blockers(self) -> tuple[Blocker, ...]:
-        return self.chain + self.branch[1:]
-
-    def __str__(self) -> str:
-        lines = [self.opening, *_lines(self.chain, "could"), self.ending, *_lines(self.branch, "could also"), self.root]
-        return "\n  ".join(filter(None, lines))
-
-
-def _lines(chain: Sequence[Blocker], first_verb: str) -> list[str]:
-    lines = [
-        f"`{earlier.condition}` {'could' if n else first_verb} come from {link.needed_by}, "
-        f"but that needs `{link.condition}`"
-        for n, (earlier, link) in enumerate(pairwise(chain))
-    ]
-    if len(lines) > _LINKS_SHOWN + 1:
-        lines[_LINKS_SHOWN // 2 : -_LINKS_SHOWN // 2] = [f"and so on, for {len(lines) - _LINKS_SHOWN} more"]
-    return lines
 
 
 class _Link(NamedTuple):
@@ -173,6 +139,8 @@ class _Explainer:
             return f"so `{text}` would have to hold before it could be made to hold this way"
         if not reads(chain[-1].failure.condition, self._program.functions):
             return f"`{text}` never holds"
+        if not self._program.operators:
+            return f"`{text}` does not hold at the start, and the program has no operators to make steps of"
         return f"`{text}` does not hold at the start, and no step can make it hold"
 
     def _further(self, chain: list[_Link]) -> list[_Link]:
@@ -342,7 +310,7 @@ def _cut_off(circle: list[_Link]) -> str:
     """Links of one kind are places that lead only to each other."""
     if len(circle) == 1 or len({link.kind for link in circle}) > 1:
         return ""
-    places = _either([link.blocker.condition for link in circle[:_LINKS_SHOWN]])
+    places = _either([link.blocker.condition for link in circle[:LINKS_SHOWN]])
     return f"nothing that can be reached leads to {places}"
 
 

@@ -15,7 +15,7 @@ from prodsys.planning.footprints import Footprint, Footprints
 from prodsys.planning.orders import CausalLink, PartialOrder
 from prodsys.planning.start import start_of
 from prodsys.planning.steps import Step
-from prodsys.planning.validation import replay
+from prodsys.planning.validation import replay, steps_of
 from prodsys.planning.world import World
 from prodsys.rules.starting import Functions, Start
 
@@ -37,7 +37,7 @@ def relax(
 ) -> PartialOrder:
     """The partial order of a valid plan."""
     start = start_of(source, functions, budget or Budget(), goal, ask)
-    steps = [Step(name, tuple(row)) for name, row in steps]
+    steps = steps_of(steps)
     verdict = replay(start, steps)
     if verdict.status != "valid":
         raise InputError(f"only a valid plan can be relaxed, and {verdict.reason}", verdict.position)

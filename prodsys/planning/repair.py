@@ -2,7 +2,7 @@
 
 It follows the old plan. At a step that does not apply it plans a bridge, to a state from which as much as
 possible of the rest works. It drops a step that is not needed, that no bridge reaches, or that leads into a
-dead end.
+dead end. Then it looks for a repair with fewer edits.
 """
 
 from __future__ import annotations
@@ -16,13 +16,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from prodsys.errors import LimitReached
 from prodsys.language.program import Compiled, Program, Requirement
 from prodsys.limits import Budget
+from prodsys.planning.aligning import Edit, aligned
 from prodsys.planning.hoisting import Hoister
 from prodsys.planning.options import Request
 from prodsys.planning.planner import Planner, PlanResult
 from prodsys.planning.regression import targets_for
 from prodsys.planning.start import start_of
 from prodsys.planning.steps import Step
-from prodsys.planning.validation import replay
+from prodsys.planning.validation import replay, steps_of
 from prodsys.planning.world import World
 from prodsys.rules.starting import Functions, Start
 
@@ -31,15 +32,7 @@ if TYPE_CHECKING:
     from prodsys.rules.engine import Engine
 
 _BRIDGE_WORK = 20_000_000
-
-
-class Edit(NamedTuple):
-    """`action` is "kept", "dropped" or "added". `number` is the step's in the old plan, from 1."""
-
-    action: str
-    step: Step
-    number: int | None = None
-    reason: str = ""
+_ALIGNING_WORK = 10_000_000
 
 
 class RepairResult(NamedTuple):
@@ -71,7 +64,7 @@ def repair(
 
 
 def repaired(start: Start, steps: Iterable[Step]) -> RepairResult:
-    repairer = _Repairer(start, [Step(name, tuple(arguments)) for name, arguments in steps])
+    repairer = _Repairer(start, steps_of(steps))
     try:
         outcome = repairer.run()
         cost = None if isinstance(outcome, PlanResult) else replay(start, _taken(outcome)).cost
@@ -90,6 +83,10 @@ def _taken(edits: Iterable[Edit]) -> list[Step]:
     return [edit.step for edit in edits if edit.action != "dropped"]
 
 
+def _counts(edits: Sequence[Edit]) -> tuple[int, int]:
+    return sum(edit.action == "dropped" for edit in edits), sum(edit.action == "added" for edit in edits)
+
+
 class _Repairer:
     def __init__(self, start: Start, old: Sequence[Step]) -> None:
         self._start = start
@@ -104,13 +101,24 @@ class _Repairer:
             edits = list(self._follow())
             ending = self._ending(edits)
             if ending.plan is not None:
-                return self._shortened(edits + [Edit("added", step) for step in ending.plan])
+                return self._bettered(self._shortened(edits + [Edit("added", step) for step in ending.plan]))
             self._scratch = self._scratch or self._ending([])
             if self._scratch.plan is None:
                 return self._scratch
             # The goal is within reach at first and not at last: find the step after which it is not.
             lost = bisect_left(range(len(edits) - 1), True, key=lambda n: self._ending(edits[: n + 1]).plan is None)
             self._fatal.add(next(edit.number for edit in edits[lost:] if edit.action == "kept" and edit.number))
+
+    def _bettered(self, edits: list[Edit]) -> list[Edit]:
+        """Following the plan settles each gap by itself. On a small task, a search over all edits may do better."""
+        dropped, added = _counts(edits)
+        if dropped + added < 2 or not self._old:
+            return edits
+        self.searches += 1
+        other = aligned(self._start, self._old, _ALIGNING_WORK)
+        if other is not None and _counts(other)[0] <= dropped and sum(_counts(other)) < dropped + added:
+            return other
+        return edits
 
     def _shortened(self, edits: list[Edit]) -> list[Edit]:
         """Where one added step, in another place, can do the work of them all or of its bridge, it does."""

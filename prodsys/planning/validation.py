@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Hashable, Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from prodsys.errors import Position, counted
+from prodsys.errors import InputError, Position, counted
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.limits import Budget
@@ -42,7 +42,26 @@ def validate(
     budget: Budget | None = None,
 ) -> Validation:
     """Whether the steps apply one after another and reach the goal; if not, which condition fails."""
-    return replay(start_of(source, functions, budget or Budget(), goal, ask), steps)
+    return replay(start_of(source, functions, budget or Budget(), goal, ask), steps_of(steps))
+
+
+def steps_of(given: Any) -> list[Step]:
+    """A caller's plan. A step is a name with a sequence of arguments, or one flat sequence as in the JSON."""
+    hint = 'write [Step("stack", ("A", "B"))] or [("stack", "A", "B")], or read a file with prodsys.read_plan'
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise InputError(f"expected a sequence of steps, not {given!r}", hint=hint)
+    steps = []
+    for item in given:
+        match item:
+            case [str(name), [*arguments]] | [str(name), *arguments] if all(map(_is_value, arguments)):
+                steps.append(Step(name, tuple(arguments)))
+            case _:
+                raise InputError(f"expected a step, not {item!r}", hint=hint)
+    return steps
+
+
+def _is_value(argument: object) -> bool:
+    return isinstance(argument, Hashable) and not isinstance(argument, tuple)
 
 
 def replay(start: Start, steps: Iterable[Step]) -> Validation:

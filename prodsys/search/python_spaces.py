@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from math import fsum, inf
+from types import FunctionType, MethodType
 from typing import Any, NamedTuple, Protocol
 
 from prodsys import kernels
@@ -84,19 +85,39 @@ class Summit(NamedTuple):
 class _Numbered(ObjectSpace[Any]):
     def __init__(self, space: StateSpace, has_goal: bool = True) -> None:
         kernels.require_fresh()
+        if isinstance(space, type) and callable(getattr(space, "successors", None)) and _needs_self(space):
+            raise InputError(f"{space.__name__} is a class, not a space", hint=f"pass {space.__name__}()")
         for name in ("start", "successors", *["is_goal"] * has_goal):
             if not hasattr(space, name):
                 hint = "a StateSpace has start, successors(state) and is_goal(state); a graph needs start= and goal="
                 raise InputError(f"this {type(space).__name__} has no {name}", hint=hint)
+        if isinstance(space.start, MethodType):
+            raise InputError("start is the first state, not a method", hint="make it an attribute or a property")
         super().__init__(_hashable(space.start))
         self._space = space
         self._has_goal = has_goal
 
     def expand(self, state: int) -> None:
-        self.offer(map(_edge, self._space.successors(self.states[state])))
+        successors = self._space.successors(self.states[state])
+        if not hasattr(successors, "__iter__"):
+            message = f"the successors of {self.states[state]!r} are {successors!r}"
+            raise RunError(message, hint="return a list of (action, state, cost), which may be empty, or yield them")
+        self.offer(map(_edge, successors))
 
     def is_goal(self, state: int) -> bool:
         return self._has_goal and bool(self._space.is_goal(self.states[state]))
+
+
+def _needs_self(kind: type) -> bool:
+    from inspect import getattr_static
+
+    return isinstance(getattr_static(kind, "successors"), FunctionType)
+
+
+def _budget(given: Budget | None) -> Budget:
+    if given is not None and not isinstance(given, Budget):
+        raise InputError(f"expected a Budget, not {given!r}", hint="write budget=prodsys.Budget(time_limit=10)")
+    return given or Budget()
 
 
 def _hashable(state: Any) -> Any:
@@ -117,7 +138,7 @@ def _edge(successor: Any) -> tuple[Any, float, Any]:
 
 
 def _space_of(space: Any, start: Any, goal: Any) -> Any:
-    if start is None and goal is None:
+    if start is None and goal is None and (hasattr(space, "start") or not hasattr(space, "adj")):
         return space
     if not hasattr(space, "adj"):
         raise InputError("start= and goal= are for a networkx graph", hint="a StateSpace has its own start and is_goal")
@@ -153,7 +174,7 @@ def find(
     state, with what figures.
     """
     kind = require_method(method, METHODS)
-    space, budget = _space_of(space, start, goal), budget or Budget()
+    space, budget = _space_of(space, start, goal), _budget(budget)
     numbered = _Numbered(space)
     own = getattr(space, "heuristic", None) if kind.guidance != "none" else None
     functions = _functions(heuristic, own)
@@ -188,7 +209,7 @@ def maximize(
     space: Any, value: Estimate | Sequence[Estimate] | None = None, *, budget: Budget | None = None, **settings: float
 ) -> Summit:
     """Climb a space that has no goal to a high `value`: the space's own, or several functions in turn."""
-    budget, numbered = budget or Budget(), _Numbered(space, has_goal=False)
+    budget, numbered = _budget(budget), _Numbered(space, has_goal=False)
     functions = _functions(value, getattr(space, "value", None))
     if not functions:
         raise InputError("there is no value to maximize", hint="give the space a value(state), or pass value=")
@@ -216,7 +237,7 @@ def audit(
     budget: Budget | None = None,
 ) -> Audit:
     """Judge a heuristic, or the space's own, on up to `limit` reachable states."""
-    space, budget = _space_of(space, start, goal), budget or Budget()
+    space, budget = _space_of(space, start, goal), _budget(budget)
     numbered = _Numbered(space)
     function = heuristic or getattr(space, "heuristic", None)
     if function is None:

@@ -130,3 +130,7 @@ def test_no_condition_is_blamed_for_a_count():
 def test_goals_that_exclude_each_other_take_a_search():
     text = "operator on then a, not b\noperator off then b, not a\nfacts a\ngoal a, b"
     assert explained(text).reason == "all 2 reachable states were searched"
+
+
+def test_a_program_without_operators_is_told_so():
+    assert "has no operators" in prodsys.plan(prodsys.parse("relation q\nrule r if q then p\ngoal p")).reason

@@ -102,3 +102,34 @@ def test_an_unsolvable_problem_stays_so():
 def test_a_limit_gives_up():
     result = prodsys.repair(example("blocks"), BLOCKS[1:], budget=prodsys.Budget(time_limit=0))
     assert result.status == "gave_up" and "time limit" in result.reason
+
+
+RIVER = """
+type thing = wolf, goat, cabbage
+type bank = left, right
+facts farmer(left), forall (?t in thing: at(?t, left)), eats(wolf, goat), eats(goat, cabbage)
+derive danger if eats(?a, ?b), at(?a, ?s), at(?b, ?s), not farmer(?s)
+operator cross(?to: bank) if farmer(?from), ?from != ?to, not danger then farmer(?to), not farmer(?from)
+operator ferry(?t: thing, ?to: bank) if farmer(?from), at(?t, ?from), ?from != ?to, not danger
+  then farmer(?to), not farmer(?from), at(?t, ?to), not at(?t, ?from)
+goal forall (?t in thing: at(?t, right))
+"""
+
+
+def test_a_step_that_comes_too_early_is_kept_for_later():
+    old = [Step("ferry", ("wolf", "right")), Step("cross", ("left",)), Step("ferry", ("goat", "right"))]
+    stats = repaired(prodsys.parse(RIVER), old).stats
+    assert (stats["kept"], stats["added"]) == (3, 4)
+
+
+def test_a_wrong_step_is_replaced_in_its_place():
+    text = """
+facts shut, spare(good)
+operator open if shut then not shut
+operator close if not shut then shut
+operator fetch(?x) if spare(?x) then has(?x)
+operator fit(?x) if has(?x), not shut then fitted
+goal fitted, shut
+"""
+    stats = repaired(prodsys.parse(text), [Step("open"), Step("fit", ("bad",)), Step("close")]).stats
+    assert (stats["kept"], stats["dropped"], stats["added"]) == (2, 1, 2)

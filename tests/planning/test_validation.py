@@ -51,3 +51,17 @@ def test_an_error_in_a_step_that_applies_is_the_programs():
     program = prodsys.parse("operator share(?n) if n(?n) then part(1 / ?n)\nfacts n(0)\ngoal part(1)")
     with pytest.raises(prodsys.RunError, match="division by zero"):
         prodsys.validate(program, [("share", (0,))])
+
+
+def test_a_step_may_be_flat_as_in_the_json():
+    program = prodsys.parse("operator go(?to: [home]) then at(?to)\ngoal at(home)")
+    for steps in [["go", "home"]], [("go", ["home"])]:
+        assert prodsys.validate(program, steps).status == "valid"
+        assert prodsys.repair(program, steps).stats["kept"] == len(prodsys.relax(program, steps).steps) == 1
+
+
+@pytest.mark.parametrize("function", [prodsys.validate, prodsys.repair, prodsys.relax])
+@pytest.mark.parametrize("steps", [None, "my.plan", ["go(home)"], ["go"], [()], [("go", [["home"]])]])
+def test_what_is_no_plan_is_refused(function, steps):
+    with pytest.raises(prodsys.InputError, match="expected a"):
+        function(prodsys.parse("operator go(?to: [home]) then at(?to)\ngoal at(home)"), steps)

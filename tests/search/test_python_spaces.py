@@ -104,3 +104,27 @@ def test_a_graph_may_keep_its_costs_under_another_name():
 def test_bad_input(subject, options, message):
     with pytest.raises(prodsys.Error, match=message):
         search.find(subject, **options)
+
+
+class Stairs:
+    start = 0
+
+    def successors(self, step):
+        return [("up", step + 1, 1)]
+
+    def is_goal(self, step):
+        return step == 2
+
+
+@pytest.mark.parametrize(
+    ("space", "options", "message"),
+    [
+        (Stairs, {}, r"pass Stairs\(\)"),
+        (type("Lazy", (Stairs,), {"start": lambda self: 0})(), {}, "not a method"),
+        (type("Silent", (Stairs,), {"successors": lambda self, step: None})(), {}, "successors of 0 are None"),
+        (Stairs(), {"budget": 10}, "expected a Budget"),
+    ],
+)
+def test_a_newcomers_slips_are_named(space, options, message):
+    with pytest.raises(prodsys.Error, match=message):
+        prodsys.search.find(space, **options)

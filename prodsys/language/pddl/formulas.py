@@ -81,7 +81,7 @@ class Formulas:
         self._vocabulary = vocabulary
         self._derived = derived
         self._diagnostics = diagnostics
-        self._amounts = 0
+        self._kinds: dict[str, tuple[str, ...]] = {}  # the types of the variables, as they were last declared
         self._reported: set[tuple[str, ...]] = set()
 
     def quantified(self, form: Form, scope: Scope, start: int = 0) -> tuple[list[Variable], Conditions, Scope]:
@@ -102,6 +102,7 @@ class Formulas:
                 inner[variable.name] = variable
                 members.append(nodes.Bind(variable, inner[entry.name], form.position))
             listed.append(variable)
+            self._kinds[variable.name] = entry.types
             kind = nodes.TypeSet(self._vocabulary.type_of(entry, form))
             members.append(nodes.Member(variable, kind, form.position))
         return listed, tuple(members), inner
@@ -141,6 +142,25 @@ class Formulas:
         if form.head in self._derived:
             message = f"{form.head} is derived, so nothing else may assert or retract it"
             self._diagnostics.append(Diagnostic(message, form.position, "change the facts that it is derived from"))
+
+    def check_types(self, form: Form, scope: Scope) -> None:
+        """Only a warning, as published domains have such atoms. But most often two arguments are swapped."""
+        vocabulary = self._vocabulary
+        signature = vocabulary.signatures.get(form.head, ())
+        if len(form) != len(signature) + 1 or vocabulary.has_unknown_types:
+            return
+        for place, (word, wanted) in enumerate(zip(form[1:], signature, strict=True), 1):
+            if not isinstance(word, str):
+                return
+            if word in scope:
+                fits = vocabulary.overlap(self._kinds[scope[word].name], wanted.types)
+            else:
+                fits = word in vocabulary.types[wanted.types[0]] or word not in vocabulary.objects
+                fits = fits or any(word in vocabulary.types[kind] for kind in wanted.types)
+            if not fits and self._is_new("type", form.head):
+                message = f"argument {place} of {form.head} is of type {' or '.join(wanted.types)}, and {word} is not"
+                hint = "check the order of the arguments"
+                self._diagnostics.append(Diagnostic(message, form.place(place), hint, "warning"))
 
     def function(self, form: Form, scope: Scope) -> tuple[Relation, tuple[Expression, ...]]:
         relation = self._vocabulary.functions.get(form.head)
@@ -212,7 +232,8 @@ class Formulas:
             if plain:
                 yield _for_each(conditions, tuple(plain), scope, form)
         elif head == "increase":
-            costs.append((within, *self._amount(form, scope)))
+            # No name that was read has a capital.
+            costs.append((within, *self._amount(form, scope, Variable(f"?Cost{len(costs) or ''}"))))
         elif head == "not":
             require_length(form, 2, "(not (predicate ...))")
             self.changeable(subform(form, 1))
@@ -221,7 +242,7 @@ class Formulas:
             self.changeable(form)
             yield nodes.Assert(head, self._arguments(form, scope), form.position)
 
-    def _amount(self, form: Form, scope: Scope) -> tuple[Conditions, Expression]:
+    def _amount(self, form: Form, scope: Scope, value: Variable) -> tuple[Conditions, Expression]:
         require_length(form, 3, "(increase (total-cost) amount)")
         if form[1] not in ([TOTAL_COST], TOTAL_COST):
             raise unsupported(_NUMERIC, form)
@@ -233,14 +254,13 @@ class Formulas:
         if amount.head in ("+", "-", "*", "/", TOTAL_COST):
             raise unsupported(_NUMERIC, amount)
         relation, arguments = self.function(amount, scope)
-        self._amounts += 1
-        value = Variable(f"?Cost{self._amounts}")  # no name that was read has a capital
         return (nodes.Pattern(relation.name, (*arguments, value), amount.position),), value
 
     def _arguments(self, form: Form, scope: Scope) -> tuple[Expression, ...]:
         relation = self._vocabulary.predicates.get(form.head)
         if relation is not None:
             self._check_arity(form, len(relation.fields), relation)
+            self.check_types(form, scope)
         elif form.head in _FEATURES:
             raise unsupported(_FEATURES[form.head], form)
         elif form.head in ("", "and", "or", "not", "imply", "exists", "forall", "when", "=", "increase"):
@@ -272,7 +292,7 @@ class Formulas:
                 continue
             if word.startswith("?"):
                 if self._is_new("variable", word, *scope):
-                    hint = suggest_early(self._diagnostics, word, scope, "add it to the parameters")
+                    hint = suggest_early(self._diagnostics, word, scope, "declare it in :parameters, exists or forall")
                     self._diagnostics.append(Diagnostic(f"nothing binds {word}", form.place(len(terms) + 1), hint))
             elif word not in objects and self._is_new("object", word):
                 hint = suggest_early(self._diagnostics, word, objects, "add it to :objects or :constants")

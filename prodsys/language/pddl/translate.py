@@ -43,6 +43,7 @@ class _Translation:
         self._derived: set[str] = set()
         self._formulas = Formulas(self._vocabulary, self._derived, self._diagnostics)
         self._minimizes_cost = False
+        self._has_metric = self._has_costs = False
         self._operators: dict[str, Operator] = {}
         self._derivations: list[Derivation] = []
         self._goals: list[Requirement] = []
@@ -86,6 +87,7 @@ class _Translation:
         for keyword, (section, *_) in self._sections.items():
             if keyword in _UNSUPPORTED:
                 self._diagnostics += unsupported(_UNSUPPORTED[keyword], section).diagnostics
+        self._warn_of_ignored_costs()
         strata = stratify(self._derivations, {}, self._diagnostics, pddl=True)
         self._stop_on_errors()
         relations = (*vocabulary.predicates.values(), *vocabulary.functions.values())
@@ -137,7 +139,14 @@ class _Translation:
                 Diagnostic(message, section.position, "check that the files belong together", "warning")
             )
 
+    def _warn_of_ignored_costs(self) -> None:
+        if self._has_costs and not self._has_metric and "problem" in self._definitions:
+            message = "this problem has no metric, so its actions' costs are ignored and each step costs 1"
+            hint = "add (:metric minimize (total-cost))"
+            self._diagnostics.append(Diagnostic(message, self._definitions["problem"].position, hint, "warning"))
+
     def _metric(self, section: Form) -> None:
+        self._has_metric = len(section) > 1
         if section[1:] in (["minimize", [TOTAL_COST]], ["minimize", TOTAL_COST]):
             self._minimizes_cost = True
         elif section[1:] not in ([], ["minimize", ["total-time"]], ["minimize", "total-time"]):
@@ -176,6 +185,7 @@ class _Translation:
             else:  # an action whose cost is undefined does not apply
                 conditions += lookup
                 amounts.append(amount)
+        self._has_costs |= bool(amounts) and amounts != [Literal(1)]
         cost = _total(amounts) if self._minimizes_cost else Literal(1)
         names = tuple(parameter.name for parameter in parameters)
         self._operators[name] = Operator(name, names, conditions, effects, cost, Literal(1), section.position)
@@ -228,6 +238,8 @@ class _Translation:
             known = all(isinstance(word, str) and word in objects for word in row)
             if not (known and relation and len(relation.fields) == len(row)):
                 self._formulas.atom(form, {})
+            else:
+                self._formulas.check_types(form, {})
             self._formulas.changeable(form)
             self._facts[name, row] = None
 

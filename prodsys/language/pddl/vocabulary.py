@@ -52,6 +52,8 @@ class Vocabulary:
         # A function is a relation with one more field, for its value.
         self.functions: dict[str, Relation] = {}
         self.objects = self.types["object"]
+        self.signatures: dict[str, list[Typed]] = {}  # of the predicates
+        self.has_unknown_types = False
         self._parents: dict[str, set[str]] = {}
         self._ancestors: dict[str, set[str]] = {}
         self._diagnostics = diagnostics
@@ -77,6 +79,8 @@ class Vocabulary:
                 raise InputError("expected a predicate", section.place(index), "write it as in (on ?x ?y)")
             relation = self._relation(form.head, form, 0)
             earlier = self.predicates.setdefault(form.head, relation)
+            # One that is declared twice may take either's types.
+            self.signatures[form.head] = list(typed_list(form, 1)) if earlier is relation else []
             if len(earlier.fields) != len(relation.fields):
                 message = f"{form.head} is already declared with {counted(len(earlier.fields), 'argument')}"
                 self._diagnostics.append(Diagnostic(message, form.position, "rename one"))
@@ -98,6 +102,17 @@ class Vocabulary:
         self.types[name] = {member: None for kind in kinds for member in self.types[kind]}
         return name
 
+    def overlap(self, kinds: Iterable[str], others: Iterable[str]) -> bool:
+        """Whether something could be of one of the types and of one of the others."""
+        return any(
+            kind in self._ancestors_of(other)
+            or other in self._ancestors_of(kind)
+            or "object" in (kind, other)
+            or not self.types[kind].keys().isdisjoint(self.types[other].keys())
+            for kind in kinds
+            for other in others
+        )
+
     def _relation(self, name: str, form: Form, extra: int) -> Relation:
         entries = list(typed_list(form, 1))
         for entry in entries:
@@ -110,6 +125,7 @@ class Vocabulary:
                 hint = suggest_early(self._diagnostics, kind, self.types, "add it to :types")
                 self._diagnostics.append(Diagnostic(f"there is no type {kind}", form.place(entry.type_index), hint))
                 self.types[kind] = {}
+                self.has_unknown_types = True
         return list(entry.types)
 
     def _ancestors_of(self, kind: str) -> Iterable[str]:

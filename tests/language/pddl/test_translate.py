@@ -159,3 +159,18 @@ def test_deep_formulas_work_or_are_refused():
     assert solved("(at mini town)", "(and " * 3000 + "(at mini town)" + ")" * 3000).plan == PLAN
     (found,) = diagnostics(edited("(at mini town)", "(not " * 3000 + "(at mini town)" + ")" * 3000))
     assert "nested" in found.message
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "warning"),
+    [
+        ("(at mini home)", "(at home mini)", "argument 1 of at is of type vehicle, and home is not"),
+        ("(at mini town)", "(at mini mini)", "argument 2 of at is of type place, and mini is not"),
+        ("(and (at ?c ?a)", "(and (at ?a ?c)", "argument 1 of at is of type vehicle, and ?a is not"),
+        ("(:metric minimize (total-cost))", "", "costs are ignored"),
+    ],
+)
+def test_likely_slips_get_one_warning(old, new, warning):
+    assert not prodsys.parse(edited("?c - car ?a ?b - place", "?c - (either car place) ?a ?b")).warnings
+    (found,) = prodsys.parse(edited(old, new)).warnings
+    assert warning in found.message
