@@ -82,6 +82,8 @@ class Refiner:
         return bool(plan.undoers.get(literal, 0) & ~plan.later[consumer] & ~(1 << consumer))
 
     def count_supports(self, plan: PartialPlan, need: Need) -> int:
+        if need[0] >= self._derived_from:
+            return len(self._branches(plan, need))
         return self.suppliers(plan, *need).bit_count() + len(self._achievers.of(need[0]))
 
     def supported(self, plan: PartialPlan, need: Need) -> Iterator[PartialPlan]:
@@ -89,15 +91,24 @@ class Refiner:
         literal, consumer = need
         plan = plan._replace(needs=tuple([other for other in plan.needs if other != need]))
         if literal >= self._derived_from:
-            for axiom in self._achievers.of(literal):
-                taken = {*plan.needs, *(link[1:] for link in plan.links)}
-                branch = ((each, consumer) for each in self._achievers.needs(axiom))
-                yield plan._replace(needs=(*plan.needs, *(each for each in branch if each not in taken)))
+            for branch in self._branches(plan, need):
+                yield plan._replace(needs=(*plan.needs, *((each, consumer) for each in branch)))
             return
         for giver in steps_in(self.suppliers(plan, literal, consumer)):
             yield self._linked(plan, giver, literal, consumer)
         for operator in self._achievers.of(literal):
             yield self._linked(self._with_step(plan, operator), len(plan.operators), literal, consumer)
+
+    def _branches(self, plan: PartialPlan, need: Need) -> list[list[int]]:
+        """What each branch of a disjunction adds to its step's needs. One that adds nothing settles it."""
+        literal, consumer = need
+        taken = {each for each, step in (*plan.needs, *(link[1:] for link in plan.links)) if step == consumer}
+        branches = [
+            [each for each in needs if each not in taken]
+            for needs in map(self._achievers.needs, self._achievers.of(literal))
+            if not any(each ^ 1 in taken for each in needs)
+        ]
+        return branches if all(branches) else [[]]
 
     def _with_step(self, plan: PartialPlan, operator: int) -> PartialPlan:
         step, bit = len(plan.operators), 1 << len(plan.operators)

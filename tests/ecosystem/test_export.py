@@ -105,6 +105,10 @@ FEATURES = {
         "relation jar(id, n: int = 0)\nfacts jar(a), jar(b)\ngoal jar(n=2), not jar(n=0)\n"
         "operator add(?id) if jar(id=?id) as ?j, ?j.n < 2 then modify ?j(n=?j.n + 1)"
     ),
+    "facts that are compared": (
+        "relation r(a)\nfacts r(1), r(2), r(3)\ngoal not r(1), not r(2)\n"
+        "operator a(?x) if r(?x) as ?f, r(_) as ?g, ?f != ?g then retract ?f"
+    ),
     "recursion": (
         "type n = 1..3\nrelation e(a, b)\nderive path(?a, ?a, 0) if ?a in n\n"
         "derive path(?a, ?c, ?d + 1) if path(?a, ?b, ?d), e(?b, ?c), ?d < 2\n"
@@ -129,6 +133,11 @@ def test_features_keep_their_meaning(text):
 @pytest.mark.parametrize("name", ["arithmetic", "a computed effect", "a fixed aggregate"])
 def test_fixed_conditions_need_only_strips(name):
     assert set(export(prodsys.parse(FEATURES[name])).requirements) <= {":strips", ":typing"}
+
+
+def test_a_large_table_is_not_made_for_the_sake_of_strips():
+    text = "type n = 0..300\nfacts p(0)\ngoal p(9)\noperator a(?y: n) if p(?x), ?x != ?y then p(?y), not p(?x)"
+    assert ":equality" in export(prodsys.parse(text)).requirements
 
 
 def test_requirements_are_those_that_are_used():
@@ -176,3 +185,12 @@ def test_pddl_can_be_exported_again():
     exported = export(program)
     plan = exported.original(prodsys.plan(read_back(exported), optimal=True).plan)
     assert prodsys.validate(program, plan).cost == 13
+
+
+@pytest.mark.parametrize("body", ["not (not (not ({0})))", "{0} or {0}"])
+def test_functions_that_are_too_large_to_write_out_are_refused(body, monkeypatch):
+    monkeypatch.setattr("prodsys.ecosystem.pddl.scopes._MOST_SCOPES", 500)
+    functions = "".join(f"function f{n + 1}(?x) = {body.format(f'f{n}(?x)')}\n" for n in range(35))
+    text = f"{functions}function f0(?x) = p(?x)\noperator a(?y: 1..2) if f35(?y) then p(?y)\ngoal p(2)"
+    with pytest.raises(prodsys.InputError, match="too large to export"):
+        export(prodsys.parse(text))

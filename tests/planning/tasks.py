@@ -6,6 +6,17 @@ import prodsys
 from prodsys.files import shipped_folder
 from tests.twins.planner import ProgramSpace, replay
 
+RIVER = """
+type thing = wolf, goat, cabbage
+type bank = left, right
+facts farmer(left), forall (?t in thing: at(?t, left)), eats(wolf, goat), eats(goat, cabbage)
+derive danger if eats(?a, ?b), at(?a, ?s), at(?b, ?s), not farmer(?s)
+operator cross(?to: bank) if farmer(?from), ?from != ?to, not danger then farmer(?to), not farmer(?from)
+operator ferry(?t: thing, ?to: bank) if farmer(?from), at(?t, ?from), ?from != ?to, not danger
+  then farmer(?to), not farmer(?from), at(?t, ?to), not at(?t, ?from)
+goal forall (?t in thing: at(?t, right))
+"""
+
 
 def path_of(name):
     return os.path.join(shipped_folder("domains"), f"{name}.pddl-lite")

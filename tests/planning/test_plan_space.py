@@ -9,7 +9,7 @@ from hypothesis import note
 import prodsys
 from prodsys.planning import goal_stack, partial_order
 from prodsys.planning.options import PLAN_SPACE_METHODS, Unhandled
-from tests.planning.tasks import Remembering, check_order, example, switches
+from tests.planning.tasks import RIVER, Remembering, check_order, example, switches
 from tests.planning.test_against_twin import pddl_tasks, program_tasks
 from tests.twins.planner import ProgramSpace, cheapest_first, optimum, replay
 from tests.twins.seeds import seeded
@@ -142,3 +142,8 @@ def test_a_long_plan_does_not_recurse(method, monkeypatch):
     prodsys.plan(program, method=method, goal="at(1)")
     with shallow_stack():
         assert prodsys.plan(program, method=method).cost == 150
+
+
+def test_a_disjunction_that_a_step_needs_anyway_is_not_branched_on():
+    result = prodsys.plan(prodsys.parse(RIVER), method="partial-order")
+    assert len(result.plan) == 7 and result.stats["states"] < 100_000

@@ -3,7 +3,7 @@ from hypothesis import note
 
 import prodsys
 from prodsys import Step
-from tests.planning.tasks import example
+from tests.planning.tasks import RIVER, example
 from tests.planning.test_deordering import walked_pddl, walked_program, walked_switches
 from tests.twins.planner import replay
 from tests.twins.seeds import seeded
@@ -102,18 +102,6 @@ def test_an_unsolvable_problem_stays_so():
 def test_a_limit_gives_up():
     result = prodsys.repair(example("blocks"), BLOCKS[1:], budget=prodsys.Budget(time_limit=0))
     assert result.status == "gave_up" and "time limit" in result.reason
-
-
-RIVER = """
-type thing = wolf, goat, cabbage
-type bank = left, right
-facts farmer(left), forall (?t in thing: at(?t, left)), eats(wolf, goat), eats(goat, cabbage)
-derive danger if eats(?a, ?b), at(?a, ?s), at(?b, ?s), not farmer(?s)
-operator cross(?to: bank) if farmer(?from), ?from != ?to, not danger then farmer(?to), not farmer(?from)
-operator ferry(?t: thing, ?to: bank) if farmer(?from), at(?t, ?from), ?from != ?to, not danger
-  then farmer(?to), not farmer(?from), at(?t, ?to), not at(?t, ?from)
-goal forall (?t in thing: at(?t, right))
-"""
 
 
 def test_a_step_that_comes_too_early_is_kept_for_later():

@@ -18,7 +18,7 @@ from prodsys.errors import InputError, suggest
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.language.values import Value, text_of
-from prodsys.limits import Budget
+from prodsys.limits import Budget, OutOfWork
 from prodsys.planning.start import start_of
 from prodsys.planning.steps import Step
 from prodsys.planning.world import World
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 HEADER = "; prodsys export, format 1"
 _MOST_STRIPS_FACTS = 10_000  # that may be added, to do without a requirement
+_MOST_STRIPS_CHECKS = 50
 _LARGEST_SCALE = 10_000
 _LARGEST_SCALED_COST = 10_000_000  # planners add costs as 32-bit integers
 
@@ -72,15 +73,36 @@ def exported(start: Start) -> Export:
     start.budget.activity = lambda: "exporting"
     world = World(start)
     statements = Statements(start, world, strips=False)
-    statements.fill()
+    statements.fill(start.budget)
     if _requirements(statements):
-        plainer = Statements(start, world, strips=True)
-        if not _requirements(plainer) and all(table.test is None for table in plainer.tables):
-            with suppress(InputError):  # the tables may be out of reach
-                plainer.fill()
-                if len(plainer.vocabulary.facts) <= len(statements.vocabulary.facts) + _MOST_STRIPS_FACTS:
-                    statements = plainer
+        with suppress(InputError, OutOfWork):  # its tables may be out of reach
+            statements = _as_strips(start, world, statements)
     return _written(start, statements)
+
+
+def _as_strips(start: Start, world: World, statements: Statements) -> Statements:
+    """With tables for `!=` and the like, if a few more facts make the task plain STRIPS."""
+    plainer = Statements(start, world, strips=True)
+    if _requirements(plainer) or any(table.test for table in plainer.tables):
+        return statements
+    plainer.fill(_Allowance(start.budget))
+    is_small = len(plainer.vocabulary.facts) <= len(statements.vocabulary.facts) + _MOST_STRIPS_FACTS
+    return plainer if is_small else statements
+
+
+class _Allowance(Budget):
+    """For work that is not essential. It counts checks, not seconds, so that an export is the same on every run."""
+
+    def __init__(self, budget: Budget) -> None:
+        super().__init__()
+        self._budget = budget
+        self._checks_left = _MOST_STRIPS_CHECKS
+
+    def check(self) -> None:
+        self._budget.check()
+        self._checks_left -= 1
+        if self._checks_left < 0:
+            raise OutOfWork
 
 
 def _requirements(statements: Statements) -> set[str]:

@@ -42,16 +42,21 @@ def opened(test: nodes.Test, program: Program) -> Condition | None:
 
 def _is_truth(expression: Expression, program: Program) -> bool:
     """Whether it is always true or false. `not`, `and` and `or` also take other values."""
-    match expression:
-        case nodes.Chain(("and" | "or", *_), operands):
-            return all(_is_truth(operand, program) for operand in operands)
-        case nodes.Chain((sign, *_)):
-            return sign in nodes.COMPARISONS
-        case nodes.Call(name, _, False) if body := program.functions[name].body:
-            return _is_truth(body, program)
-        case nodes.Literal(bool()) | nodes.Unary("not") | nodes.Exists():
-            return True
-    return False
+    pending, seen = [expression], set()
+    while pending:
+        match pending.pop():
+            case nodes.Chain(("and" | "or", *_), operands):
+                pending += operands
+            case nodes.Call(name, _, False) if body := program.functions[name].body:
+                pending += [body] * (name not in seen)
+                seen.add(name)
+            case nodes.Chain((sign, *_)) if sign in nodes.COMPARISONS:
+                pass
+            case nodes.Literal(bool()) | nodes.Unary("not") | nodes.Exists():
+                pass
+            case _:
+                return False
+    return True
 
 
 def listed(goal: Conditions, matcher: Matcher, relaxer: Relaxer) -> Iterator[Condition]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import count
 from typing import NamedTuple
 
 from prodsys.ecosystem.names import Names
@@ -17,7 +18,11 @@ from prodsys.language.analysis import shared, variables, walk
 from prodsys.language.nodes import Condition, Conditions, Expression, Pattern, Variable
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
+from prodsys.limits import Budget
 from prodsys.matching.queries import Origin
+
+_MOST_NESTED = 130
+_MOST_SCOPES = 20_000  # in one statement
 
 
 class Table(NamedTuple):
@@ -40,6 +45,7 @@ class Context(NamedTuple):
     vocabulary: Vocabulary
     tables: list[Table]
     strips: bool
+    budget: Budget
 
 
 class Scope:
@@ -57,8 +63,14 @@ class Scope:
         parent: Scope | None = None,
         first: Iterable[str] = (),
     ) -> None:
+        context.budget.check()
         self._context = context
         self._names: Names = parent._names if parent else Names("-")
+        self._depth: int = parent._depth + 1 if parent else 0
+        self._serials: Iterator[int] = parent._serials if parent else count()
+        if self._depth > _MOST_NESTED or next(self._serials) > _MOST_SCOPES:
+            message = "this is too large to export, with its functions written out in place"
+            raise InputError(message, origin.position, "say what the functions test with `derive`")
         # The terms of each of the program's variables: one for a value, and one for each field of a fact.
         self._terms: dict[str, tuple[str, ...]] = {name: parent._terms[name] for name in outer} if parent else {}
         self._facts: dict[str, str] = {n: r for n, r in parent._facts.items() if n in self._terms} if parent else {}

@@ -21,6 +21,7 @@ from prodsys.language.analysis import simple_effects
 from prodsys.language.checks import is_amount
 from prodsys.language.program import Derivation, Operator
 from prodsys.language.values import written
+from prodsys.limits import Budget
 from prodsys.matching.derived import origin_of
 from prodsys.matching.queries import Origin, named
 from prodsys.planning.world import World
@@ -47,7 +48,7 @@ class Statements:
         self._relaxer = relaxer = Relaxer(program)
         self.vocabulary = Vocabulary(program)
         self.tables: list[Table] = []
-        self._context = Context(program, relaxer, self.vocabulary, self.tables, strips)
+        self._context = Context(program, relaxer, self.vocabulary, self.tables, strips, start.budget)
         self._merges: list[tuple[Scope, _Modify, _Modify]] = []
         self.costs: dict[Form, float] = {}  # the values of the cost functions
         self.actions = [self._action(operator) for operator in program.operators]
@@ -58,7 +59,8 @@ class Statements:
         ]
         self.goal = all_of(goals, bare=False)
 
-    def fill(self) -> None:
+    def fill(self, budget: Budget) -> None:
+        self._start = self._start._replace(budget=budget)
         try:
             for merge in self._merges:
                 self._refuse_merge(*merge)
@@ -81,7 +83,6 @@ class Statements:
         yield from self.vocabulary.facts
 
     def _action(self, operator: Operator) -> Action:
-        self._start.budget.check()
         origin = Origin(f"operator {operator.name}", operator.position)
         scope = Scope(self._context, origin, operator.conditions, first=operator.parameters)
         effects: list[Form] = []

@@ -8,7 +8,6 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from fractions import Fraction
-from functools import reduce
 
 from prodsys.language.values import Value
 
@@ -17,12 +16,16 @@ def encoded(number: Fraction | int) -> int | str:
     return number.numerator if number.denominator == 1 else str(number)
 
 
-def _exact(operation: Callable[[Fraction, Fraction], Fraction]) -> Callable[[Value, Value], Value]:
-    return lambda one, other: encoded(operation(Fraction(one), Fraction(other)))
+def _decoded(value: int | str) -> Fraction | int:
+    return value if isinstance(value, int) else Fraction(*map(int, value.split("/")))
+
+
+def _exact(operation: Callable[[Value, Value], Fraction | int]) -> Callable[[Value, Value], Value]:
+    return lambda one, other: encoded(operation(_decoded(one), _decoded(other)))
 
 
 def _total(numbers: str) -> Value:
-    return encoded(reduce(operator.add, map(Fraction, numbers.split()), Fraction()))
+    return encoded(sum(map(_decoded, numbers.split())))
 
 
 # The functions that are supplied to a program, with their parameters.
@@ -30,9 +33,9 @@ FUNCTIONS: dict[str, tuple[str, Callable[..., Value]]] = {
     "plus": ("?a, ?b", _exact(operator.add)),
     "minus": ("?a, ?b", _exact(operator.sub)),
     "times": ("?a, ?b", _exact(operator.mul)),
-    "over": ("?a, ?b", _exact(operator.truediv)),
-    "below": ("?a, ?b", lambda one, other: Fraction(one) < Fraction(other)),
-    "at_most": ("?a, ?b", lambda one, other: Fraction(one) <= Fraction(other)),
+    "over": ("?a, ?b", _exact(Fraction)),
+    "below": ("?a, ?b", lambda one, other: _decoded(one) < _decoded(other)),
+    "at_most": ("?a, ?b", lambda one, other: _decoded(one) <= _decoded(other)),
     "total": ("?numbers", _total),
 }
 

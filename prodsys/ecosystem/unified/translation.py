@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from itertools import product
 from math import lcm, prod
 from typing import Any
@@ -27,6 +28,8 @@ from prodsys.limits import Budget, Meter
 from prodsys.loading.sources import parse
 from prodsys.planning.steps import Step
 
+_RESULTS_KEPT = 50_000  # of each function: a search does the same few sums again and again
+
 
 class Translation:
     """`program` has the problem's plans, given the `functions`. Raises `Unsupported`."""
@@ -41,7 +44,8 @@ class Translation:
         self._metric = _metric_of(problem)
         self._costs = self._action_costs()
         self.pricing = Pricing(lcm(*(Fraction(each).denominator for each in self._numbers_in_costs())))
-        self.functions = {name: function for name, (_, function) in FUNCTIONS.items()} | {"price": self.pricing}
+        functions = {name: function for name, (_, function) in FUNCTIONS.items()} | {"price": self.pricing}
+        self.functions = {name: lru_cache(_RESULTS_KEPT)(function) for name, function in functions.items()}
         facts: list[Fact] = []
         for fluent, values in self._values.items():
             name, is_truth = glossary.fluent(fluent), fluent.type.is_bool_type()
