@@ -105,10 +105,6 @@ FEATURES = {
         "relation jar(id, n: int = 0)\nfacts jar(a), jar(b)\ngoal jar(n=2), not jar(n=0)\n"
         "operator add(?id) if jar(id=?id) as ?j, ?j.n < 2 then modify ?j(n=?j.n + 1)"
     ),
-    "facts that are compared": (
-        "relation r(a)\nfacts r(1), r(2), r(3)\ngoal not r(1), not r(2)\n"
-        "operator a(?x) if r(?x) as ?f, r(_) as ?g, ?f != ?g then retract ?f"
-    ),
     "recursion": (
         "type n = 1..3\nrelation e(a, b)\nderive path(?a, ?a, 0) if ?a in n\n"
         "derive path(?a, ?c, ?d + 1) if path(?a, ?b, ?d), e(?b, ?c), ?d < 2\n"
@@ -194,3 +190,10 @@ def test_functions_that_are_too_large_to_write_out_are_refused(body, monkeypatch
     text = f"{functions}function f0(?x) = p(?x)\noperator a(?y: 1..2) if f35(?y) then p(?y)\ngoal p(2)"
     with pytest.raises(prodsys.InputError, match="too large to export"):
         export(prodsys.parse(text))
+
+
+@pytest.mark.parametrize(("facts", "cost"), [("r(1), r(2), r(3)", 2), ("r(1), r(2)", None)])
+def test_facts_can_be_compared(facts, cost):
+    operator = "operator a(?x) if r(?x) as ?f, r(_) as ?g, ?f != ?g then retract ?f"
+    exported = export(prodsys.parse(f"facts {facts}\n{operator}\ngoal not r(1), not r(2)"))
+    assert prodsys.plan(read_back(exported), optimal=True).cost == cost

@@ -144,6 +144,6 @@ def test_a_long_plan_does_not_recurse(method, monkeypatch):
         assert prodsys.plan(program, method=method).cost == 150
 
 
-def test_a_disjunction_that_a_step_needs_anyway_is_not_branched_on():
-    result = prodsys.plan(prodsys.parse(RIVER), method="partial-order")
-    assert len(result.plan) == 7 and result.stats["states"] < 100_000
+def test_a_disjunction_that_a_step_needs_anyway_is_not_branched_on(monkeypatch):
+    monkeypatch.setattr(partial_order, "MAX_PLANS", 100_000)
+    assert prodsys.plan(prodsys.parse(RIVER), method="partial-order").cost == 7
