@@ -28,6 +28,8 @@ SCALING = [
     ("ranges", (200, 2_000), (2_000, 20_000)),
     ("compiling", (200,), (2_000,)),
     ("adding", (50_000,), (500_000,)),
+    ("counter", (100_000,), (1_000_000,)),
+    ("queue", (30_000,), (300_000,)),
     ("closure", (285,), (900,)),
     ("seating", (70,), (224,)),
 ]
@@ -76,7 +78,8 @@ def main():
         measure_here(sys.argv[2], sys.argv[3], [int(size) for size in sys.argv[4:]])
         return 0
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=[name for name, _ in WORKLOADS], help="workloads (default: all)")
+    names = [entry[0] for entry in (*WORKLOADS, *SCALING)]
+    parser.add_argument("names", nargs="*", default=names, help="workloads (default: all)")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--scaling", action="store_true", help="time prodsys alone, at a size and at ten times it")
     options = parser.parse_args()

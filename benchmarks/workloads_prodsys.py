@@ -82,3 +82,13 @@ def adding(facts):
 def counter(firings):
     engine = prodsys.Engine(prodsys.load(DOMAINS / "counter.pddl-lite", constants={"n": firings}))
     return lambda: (engine.run().firings, engine.facts("counter")[0].value)
+
+
+def queue(items):
+    """Takes the oldest fact again and again."""
+    text = f"""relation control(turn)
+strategy breadth
+facts forall (?i in 1..{items}: item(?i)), control(0)
+rule consume if control(?t) as ?c, item(_) as ?item then retract ?item, modify ?c(turn=?t + 1)"""
+    engine = prodsys.Engine(prodsys.parse(text))
+    return lambda: engine.run().firings

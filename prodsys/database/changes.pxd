@@ -5,16 +5,13 @@ cdef object _EVERYTHING
 cdef Py_ssize_t _FEW
 
 @cython.final
-@cython.no_gc
-@cython.freelist(16)
 cdef class Change:
     cdef readonly Table table
     cdef readonly tuple row
     cdef public object age
     cdef readonly Change source
     cdef readonly object mask, effect, maker, remover
-    cdef list draft
-    cdef tuple given
+    cdef tuple draft, given
     cdef readonly bint retracted, asserted
     cdef readonly long long time
 
@@ -30,13 +27,14 @@ cdef class Changes:
     cdef readonly list requests, commands, gone, added
     cpdef add(self, effect, Table table, tuple row)
     cpdef retract(self, Table table, rows)
-    cpdef modify(self, effect, Table table, tuple row, tuple columns, tuple values)
-    @cython.locals(request=Change, change=Change, old=Change)
+    cpdef modify(self, effect, Table table, tuple row, tuple columns, tuple new)
+    @cython.locals(request=Change, change=Change, old=Change, added=list, gone=list, count=Py_ssize_t)
     cpdef settle(self)
     cpdef clear(self)
     cdef Change _touch(self, Table table, tuple row)
     @cython.locals(other=Change)
     cdef Change _first_like(self, Change change)
+    @cython.locals(mask=object)
     cdef _link(self, Change change)
     cdef _clash(self, Change change)
-    cdef _refuse_second_values(self, Change change, tuple columns, tuple values)
+    cdef _modify_again(self, Change change, tuple draft, tuple columns, tuple new)

@@ -26,7 +26,7 @@ class Change:
     source: Change | None  # for the new row of a `modify`, the old one
     mask: int  # for a row that goes, what changes
     effect: Any
-    draft: list[Any] | None  # while a row is being modified: its new values
+    draft: Row | None  # while a row is being modified: what it becomes
     given: tuple[int, ...]  # and the columns that effects have set
     retracted: bool
     asserted: bool
@@ -73,24 +73,20 @@ class Changes:
             if change.draft is not None:
                 raise self._clash(change)
 
-    def modify(
-        self, effect: nodes.Modify | None, table: Table, row: Row, columns: tuple[int, ...], values: Row
-    ) -> None:
+    def modify(self, effect: nodes.Modify | None, table: Table, row: Row, columns: tuple[int, ...], new: Row) -> None:
+        """`new` is the whole row, with the values that this effect gives to `columns`."""
         change = self._touch(table, row)
         change.effect = effect
         if change.retracted:
             raise self._clash(change)
         if change.draft is None:
-            change.draft = list(row)
+            change.draft = new
             change.given = columns
             request = change_of(table, row)
             request.source = change
             self.requests.append(request)
         else:
-            self._refuse_second_values(change, columns, values)
-            change.given = tuple({*change.given, *columns})
-        for number in range(len(columns)):
-            change.draft[columns[number]] = values[number]
+            self._modify_again(change, change.draft, columns, new)
 
     def command(self, effect: nodes.Effect, values: Row) -> None:
         self.commands.append((effect, values, -1))
@@ -104,26 +100,35 @@ class Changes:
 
     def settle(self) -> None:
         """Fill `gone`, and `added` in written order, with what really changes; and get ready for the next use."""
-        self.gone = []
-        self.added = []
-        for request in self.requests:
+        # The two lists are sifted in place, as making lists is a good part of a small firing's time.
+        added: list[Any] = self.requests
+        gone, count = self._touched, 0
+        for request in added:
             if request is None:
                 continue
             change, old = request, request.source
             if old is not None and old.draft is not None and not request.asserted:
-                request.row = tuple(old.draft)
+                request.row = old.draft
                 change = self._first_like(request)
             if not change.asserted:
                 change.asserted = True
                 if change.row not in change.table.rows:
                     change.source = old
-                    self.added.append(change)
-        for change in self._touched:
+                    added[count] = change
+                    count += 1
+        if count < len(added):
+            del added[count:]
+        count = 0
+        for change in gone:
             if not change.asserted and change.row in change.table.rows:
                 change.retracted = True
-                self.gone.append(change)
-        for change in self.added:
+                gone[count] = change
+                count += 1
+        if count < len(gone):
+            del gone[count:]
+        for change in added:
             self._link(change)
+        self.gone, self.added = gone, added
         self.clear()
 
     def clear(self) -> None:
@@ -141,7 +146,7 @@ class Changes:
 
     def wishes(self) -> dict[tuple[str, Row], bool]:
         """Whether each fact that was asked about is to be there afterwards, even if it is so already."""
-        touched = self._touched
+        touched = self._touched[:]
         self.settle()
         return {(change.table.name, change.row): bool(change.asserted) for change in touched}
 
@@ -171,20 +176,24 @@ class Changes:
             change.source = None
             return
         old.draft = None
-        old.mask = 0
+        mask = 0
         for column in old.given:
             if old.row[column] != change.row[column]:
-                old.mask |= 2 << column
+                mask |= 2 << column
+        old.mask = mask
 
     def _clash(self, change: Change) -> RunError:
         message = f"{self.owner} both modifies and retracts {written_fact(change.table.name, change.row)}"
         return RunError(message, change.effect.position, "keep one of the two effects")
 
-    def _refuse_second_values(self, change: Change, columns: tuple[int, ...], values: Row) -> None:
-        for column, value in zip(columns, values, strict=True):
-            if change.draft is not None and column in change.given and change.draft[column] != value:
+    def _modify_again(self, change: Change, draft: Row, columns: tuple[int, ...], new: Row) -> None:
+        merged = list(draft)
+        for column in columns:
+            if column in change.given and draft[column] != new[column]:
                 field = self.program.relations[change.table.name].fields[column].name
                 fact = written_fact(change.table.name, change.row)
-                both = f"{written(change.draft[column])} and {written(value)}"
+                both = f"{written(draft[column])} and {written(new[column])}"
                 message = f"{self.owner} gives field {field} of {fact} two values, {both}"
                 raise RunError(message, change.effect.position, "change each field of a fact once")
+            merged[column] = new[column]
+        change.draft, change.given = tuple(merged), tuple({*change.given, *columns})

@@ -1,23 +1,29 @@
 cimport cython
 
-cdef Py_ssize_t _SMALL
+cdef Py_ssize_t _SMALL, _FEW_GAPS
 
 @cython.final
 cdef class Table:
     cdef readonly str name
     cdef readonly dict rows
     cdef list _columns, _indexes, _summaries
-    cdef dict _distinct
+    cdef dict _distinct, _queues
+    cdef Py_ssize_t _gaps
     cpdef dict index(self, tuple columns)
     cpdef add(self, tuple row, age)
     @cython.locals(index=dict, bucket=dict)
     cpdef remove(self, tuple row)
+    @cython.locals(queue=list, entry=tuple)
+    cpdef list oldest(self, dict rows, Py_ssize_t count)
+    @cython.locals(index=dict)
+    cdef _close_gaps(self)
     @cython.locals(index=dict)
     cpdef clear(self)
 
 cdef _key(tuple row, tuple columns)
 cdef _enter(dict index, tuple columns, tuple row)
-cpdef in_age_order(rows, ages, bint newest_first, meter)
+cdef _compact(dict rows)
+cpdef in_age_order(rows, Table table, bint newest_first, meter)
 
 @cython.final
 cdef class Database:

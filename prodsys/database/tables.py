@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from operator import itemgetter
 from typing import Any, TypeAlias
@@ -15,6 +15,7 @@ from prodsys.limits import Meter
 Index: TypeAlias = dict[Value, dict[Row, None]]
 BATCHED_ABOVE = 48
 _SMALL = BATCHED_ABOVE  # a C integer once compiled, which other modules cannot see
+_FEW_GAPS = 1024
 
 
 class Table:
@@ -30,6 +31,9 @@ class Table:
         self._indexes: list[Index] = []
         self._summaries: list[Summary] = []
         self._distinct: dict[int, tuple[int, int]] = {}
+        # A dict keeps a gap for each deletion, and every loop from its start steps over them all.
+        self._gaps = 0
+        self._queues: dict[int, list[tuple[Row, int]]] = {}  # by the id of `rows` or an index entry; oldest last
 
     def index(self, columns: tuple[int, ...]) -> Index:
         """An index that is kept up to date from now on. It has no empty entries."""
@@ -67,12 +71,48 @@ class Table:
             del bucket[row]
             if not bucket:
                 del index[key]
+                if self._queues:
+                    self._queues.pop(id(bucket), None)
         for summary in self._summaries:
             summary.count(row, -1)
+        self._gaps += 1
+        if self._gaps > _FEW_GAPS + 4 * len(self.rows):
+            self._close_gaps()
         return age
+
+    def oldest(self, rows: dict[Row, Any], count: int) -> list[tuple[Row, int]]:
+        """The first of `rows`, which are the table's or an index entry's, with their ages.
+
+        While the oldest are taken one by one, a copy stands in for the dict, until it is used up.
+        """
+        found: list[tuple[Row, int]] = []
+        queue = self._queues.pop(id(rows), [])  # so that Ctrl-C cannot leave it with rows missing
+        while queue and len(found) < count:
+            entry = queue.pop()
+            if self.rows.get(entry[0]) == entry[1]:
+                found.append(entry)
+        queue.extend(reversed(found))
+        if queue:
+            self._queues[id(rows)] = queue
+        if len(found) == count or len(found) == len(rows):
+            return found
+        if self._gaps < _FEW_GAPS:
+            return [(row, self.rows[row]) for row in islice(rows, count)]
+        queue = self._queues[id(rows)] = [(row, self.rows[row]) for row in reversed(rows)]
+        return list(islice(reversed(queue), count))
+
+    def _close_gaps(self) -> None:
+        self._gaps = 0
+        _compact(self.rows)
+        for index in self._indexes:
+            for bucket in index.values():
+                _compact(bucket)
 
     def clear(self) -> None:
         self.rows.clear()
+        self._gaps = 0
+        if self._queues:
+            self._queues.clear()
         for index in self._indexes:
             index.clear()
         for summary in self._summaries:
@@ -115,25 +155,35 @@ def _enter(index: Index, columns: tuple[int, ...], row: Row) -> None:
         bucket[row] = None
 
 
-def in_age_order(rows: Collection[Row], ages: Mapping[Row, int], newest_first: bool, meter: Meter) -> Iterable[Row]:
+def _compact(rows: dict[Row, Any]) -> None:
+    kept = list(rows.items())
+    try:
+        rows.clear()
+    finally:  # even if Ctrl-C comes between the two
+        rows.update(kept)
+
+
+def in_age_order(rows: Any, table: Table, newest_first: bool, meter: Meter) -> Iterable[Row]:
     """The rows of a table or of an index entry, for a loop that is suspended while they change.
 
     It may give rows that have gone since, or came later. A loop that ends early pays only for what it saw.
     """
     if len(rows) > _SMALL:
-        return _in_growing_batches(rows, ages, newest_first, meter)
+        return _in_growing_batches(rows, table, newest_first, meter)
     copied = list(rows)
     if newest_first:
         copied.reverse()
     return copied
 
 
-def _in_growing_batches(rows: Any, ages: Mapping[Row, int], newest_first: bool, meter: Meter) -> Iterator[Row]:
+def _in_growing_batches(rows: Any, table: Table, newest_first: bool, meter: Meter) -> Iterator[Row]:
     size, passed = 8, None
     while rows:
         if newest_first:  # a dict keeps the gaps that deletions leave at its end, until `popitem` drops them
             rows.update([rows.popitem()])
-        batch = [(row, ages[row]) for row in islice(reversed(rows) if newest_first else rows, size)]
+            batch = [(row, table.rows[row]) for row in islice(reversed(rows), size)]
+        else:
+            batch = table.oldest(rows, size)
         meter.spend(len(batch))
         for row, age in batch:
             if passed is None or (age < passed if newest_first else age > passed):

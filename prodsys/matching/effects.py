@@ -59,9 +59,12 @@ class _EffectWriter(OrderedWriter):
             case nodes.RetractFact(fact, relation):
                 return f"changes.retract({table(relation)}, ({names[fact.name]},))"
             case nodes.Modify(fact, relation, changes):
-                columns, values = zip(*changes, strict=True)
-                target = f"{table(relation)}, {names[fact.name]}, {constant(columns)}"
-                return f"changes.modify({constant(effect)}, {target}, {row(values)})"
+                old, columns = names[fact.name], tuple(column for column, _ in changes)
+                new = [f"{old}[{column}]" for column in range(len(self.program.relations[relation].fields))]
+                for column, value in changes:  # in written order, which decides whose error is raised
+                    new[column] = self.computed(self.expression(value, names), (value,), effect.position, body, names)
+                target = f"{table(relation)}, {old}, {constant(columns)}"
+                return f"changes.modify({constant(effect)}, {target}, {tuple_of(new)})"
             case nodes.ForEach():
                 return self._for_each(effect, names)
             case nodes.Ask(_, terms, prompt):

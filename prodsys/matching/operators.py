@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from prodsys.database.changes import Changes
-from prodsys.errors import Position, RunError, counted, suggest
+from prodsys.errors import InputError, Position, RunError, counted, suggest
 from prodsys.language.analysis import binds
 from prodsys.language.checks import is_amount
 from prodsys.language.printing import Printer
@@ -76,7 +76,10 @@ class Operators:
         return found
 
     def changes(self, name: str, arguments: Row) -> Changes:
-        """What a step that applies asks for, with each `modify` still known as one."""
+        """What a step asks for, with each `modify` still known as one. Raises if it does not apply."""
+        if self.outcome(name, arguments) is None:
+            why, position = self.why_inapplicable(name, arguments)
+            raise InputError(f"the step {name} does not apply: {why}", position)
         _, matches, effects = self._compiled(name, True)
         changes = Changes(self._program, f"operator {name}")
         effects(changes, next(matches((arguments,)))[:-1])

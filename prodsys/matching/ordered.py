@@ -152,8 +152,8 @@ class OrderedWriter(ConditionWriter):
                 f"if len({name}) <= {BATCHED_ABOVE}: meter.left -= len({name})",  # batches pay for themselves
                 "if meter.left < 0: meter.refill()",
             )
-            order, ages = self.module.constant(in_age_order), self.module.rows(pattern.relation)
-            rows = f"{order}({name}, {ages}, {self._lazy_newest_first}, meter)"
+            order, table = self.module.constant(in_age_order), self.module.table(pattern.relation)
+            rows = f"{order}({name}, {table}, {self._lazy_newest_first}, meter)"
         opened_at = len(body.lines)
         self.unpack(pattern, rows, body, names, keyed)
         if self._lazy_newest_first is not None:

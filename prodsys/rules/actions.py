@@ -124,7 +124,8 @@ class Actions:
             # Nobody sees the space that ends a prompt, or thinks to put it in a key.
             keys = [prompt] if prompt in ask else [key for key in ask if str(key).split() == prompt.split()]
             if not keys:
-                hint = suggest(prompt, map(str, ask), f"add the prompt to the answers, with {question.wanted}")
+                general = f"add the prompt to the answers, with {question.wanted}"
+                hint = suggest(f'"{prompt}"', (f'"{key}"' for key in ask), general)
                 raise Unanswered(f"{asking}, which is not among the answers", effect.position, hint)
             answer = ask[keys[0]]
         else:

@@ -4,7 +4,6 @@ from prodsys.database.tables cimport Table
 from prodsys.rules.refraction cimport RuleState, View
 
 @cython.final
-@cython.freelist(16)
 cdef class Seed:
     cdef RuleState state
     cdef Py_ssize_t place

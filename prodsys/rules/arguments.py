@@ -57,6 +57,16 @@ def checked_text(text: object, wanted: str) -> str:
     return text
 
 
+def checked_rules(names: object, program: Program) -> frozenset[str]:
+    """One name may stand for a list of it."""
+    listed: list[Any] = [*names] if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    known = {rule.name for rule in program.rules}
+    for name in listed:
+        if checked_text(name, "a rule's name") not in known:
+            raise InputError(f"there is no rule {name}", hint=suggest(name, sorted(known)))
+    return frozenset(listed)
+
+
 def checked_path(path: Any) -> str:
     if not isinstance(path, str | bytes | os.PathLike):
         raise unexpected("a path", path)

@@ -12,7 +12,7 @@ cdef int _FIRING_WORK
 @cython.final
 cdef class Interpreter:
     cdef readonly Database database
-    cdef readonly object strategy, book
+    cdef readonly object strategy, book, pending
     cdef readonly Memory memory
     cdef readonly Watches watches
     cdef readonly dict states
@@ -22,6 +22,7 @@ cdef class Interpreter:
     cdef public object observe, foresee
     cdef object _perform, _goal
     cdef frozenset _goal_reads
+    cdef list _goal_facts
     cdef Pacer _pacer
     cdef Changes _changes
     cdef dict _levels, _active, _in_use, _seeds, _probes
@@ -32,7 +33,8 @@ cdef class Interpreter:
     cpdef RuleState state_of(self, compiled)
     cpdef Py_ssize_t add(self, Table table, rows) except -1
     cpdef commit(self, list gone, list added)
-    cpdef str run(self, long long limit, bint looks_ahead=*)
+    cpdef str run(self, long long limit, bint looks_ahead=*, frozenset stop_before=*)
+    @cython.locals(table=Table)
     cpdef bint goal_holds(self) except -1
     cpdef require_idle(self)
     @cython.locals(active=list, level=Level)

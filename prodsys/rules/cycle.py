@@ -36,6 +36,7 @@ class Interpreter:
         self.focus = ["main"]
         self.firings = 0
         self.halted = False
+        self.pending: Any = None
         self.observe: Callable[..., None] | None = None
         self.foresee: Callable[..., None] | None = None
         self._perform = perform
@@ -46,6 +47,7 @@ class Interpreter:
         self._in_use: dict[RuleState, None] = {}  # those with something to clear at a reset
         self._goal = book.goal.bind(database) if book.goal else None
         self._goal_reads = book.goal_reads
+        self._goal_facts = [(database.table(relation), row) for relation, row in book.goal_facts]
         self._goal_holds = self._goal_is_known = False
         self._matching = self._running = False
         self.adopt(book)
@@ -70,6 +72,9 @@ class Interpreter:
         self.focus, self.firings = other.focus[:], other.firings
         self.watches.in_use = True
         for compiled, theirs in other.states.items():
+            if theirs.last_fired:
+                state = self.state_of(compiled)
+                state.last_fired = theirs.last_fired
             for key, match in theirs.fired.items():
                 self.state_of(compiled).remember(key, match)
         for table, watches in other.watches.by_table.items():
@@ -86,7 +91,11 @@ class Interpreter:
         self.focus = ["main"]
         self.firings = 0
         self._goal_is_known = self._agenda_is_whole = False
-        self.memory.reset(self.book.program.facts if facts is None else facts)
+        self._matching = True
+        try:
+            self.memory.reset(self.book.program.facts if facts is None else facts)
+        finally:
+            self._matching = False
 
     def state_of(self, compiled: CompiledRule) -> RuleState:
         state = self.states.get(compiled)
@@ -116,10 +125,11 @@ class Interpreter:
         if self.observe is not None:
             self.observe(None, gone, added)
 
-    def run(self, limit: int, looks_ahead: bool = True) -> str:
+    def run(self, limit: int, looks_ahead: bool = True, stop_before: frozenset[str] | None = None) -> str:
         """Fire until there is a reason to stop, and return it. A negative limit is none.
 
         At the limit it `looks_ahead` for a ready match, to tell a run that is over from one that gave up.
+        Before a rule in `stop_before` it is "paused", with the rule and its match in `pending`.
         """
         self.require_idle()
         self._running = True
@@ -131,6 +141,9 @@ class Interpreter:
                 level = self._choose()
                 if level is None:
                     return "quiescent"
+                if stop_before is not None and level.state.compiled.rule.name in stop_before:
+                    self.pending = level.state.compiled, level.match
+                    return "paused"
                 if limit == 0:
                     return "gave_up"
                 limit -= 1
@@ -144,13 +157,24 @@ class Interpreter:
 
     def goal_holds(self) -> bool:
         if self._goal is not None and not self._goal_is_known:
-            self._matching = True
+            for table, row in self._goal_facts:
+                if row not in table.rows:
+                    return False
+            was_matching, self._matching = self._matching, True
             try:
                 self._goal_holds = bool(self._goal())
             finally:
-                self._matching = False
+                self._matching = was_matching
             self._goal_is_known = True
         return self._goal_holds
+
+    def reading(self, work: Callable[[], Any]) -> Any:
+        """Do something that evaluates conditions outside the cycle. Their functions may change nothing meanwhile."""
+        was_matching, self._matching = self._matching, True
+        try:
+            return work()
+        finally:
+            self._matching = was_matching
 
     def require_idle(self) -> None:
         if self._running or self._matching:
@@ -192,9 +216,9 @@ class Interpreter:
         changes.owner = state.owner
         key = afterwards = None
         try:
+            self._matching = True
             if self.foresee is not None:
                 self.foresee(cause)
-            self._matching = True
             state.effects(changes, match)
             self._matching = False
             if changes.commands:  # they may change facts themselves, so the match must be on record by then

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from prodsys import kernels
 from prodsys.database.changes import Changes
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from prodsys.explaining.results import Why, WhyNot
     from prodsys.matching.operators import Operators
     from prodsys.rules.querying import Queries
+
+Result = TypeVar("Result")
 
 
 class Engine:
@@ -74,6 +76,7 @@ class Engine:
         self._core = self._actions.interpreter = Interpreter(book, self._database, strategy, self._actions.perform)
         self._listeners = Listeners(self._core, relations, self._actions)
         self._run_began = 0
+        self._result: RunResult | None = None
         self._queries: Queries | None = None
         self._operators: Operators | None = None
 
@@ -106,10 +109,10 @@ class Engine:
         handle, row = self._relations.holding(fact), tuple(fact)
         given = {handle.maker.column(name): value for name, value in fields.items()}
         values = {column: handle.maker.value(column, value) for column, value in given.items()}
-        changes = Changes(self.program, "")
-        changes.modify(None, handle.table, row, tuple(values), tuple(values.values()))
+        new, changes = tuple(values.get(column, value) for column, value in enumerate(row)), Changes(self.program, "")
+        changes.modify(None, handle.table, row, tuple(values), new)
         self._commit(changes)
-        return handle.fact(values.get(column, value) for column, value in enumerate(row))
+        return handle.fact(new)
 
     def remove(self, fact: Fact) -> None:
         handle, row = self._relations.holding(fact), tuple(fact)
@@ -117,16 +120,16 @@ class Engine:
         changes.retract(handle.table, (row,))
         self._commit(changes)
 
+    def change(self, effects: str, /, **given: Value) -> None:
+        """Apply effects, written as an operator's, all or none. `given` binds variables."""
+        self._commit(self._reading(lambda: self._texts().changes(effects, given)))
+
     def apply(self, step: tuple[str, Iterable[Value]]) -> None:
         """Take one step of a plan: apply its operator's effects. Raises if it does not apply."""
         from prodsys.matching.operators import Operators
 
-        self._operators = self._operators or Operators(Matcher(self.program, self._database), in_order=True)
-        name, values = arguments.checked_step(step)
-        if self._operators.outcome(name, values) is None:
-            why, position = self._operators.why_inapplicable(name, values)
-            raise InputError(f"the step {name} does not apply: {why}", position)
-        self._commit(self._operators.changes(name, values))
+        self._operators = operators = self._operators or Operators(Matcher(self.program, self._database), in_order=True)
+        self._commit(self._reading(lambda: operators.changes(*arguments.checked_step(step))))
 
     def facts(self, relation: str, /, **fields: Value) -> list[Fact]:
         """A relation's facts, oldest first; or those with the given values."""
@@ -151,6 +154,8 @@ class Engine:
         return True
 
     def __contains__(self, fact: object) -> bool:
+        if isinstance(fact, str):  # False would pass for an answer
+            raise arguments.unexpected("a fact", fact, "to test a text, use query()")
         table = self._database.tables.get(fact._relation) if isinstance(fact, Fact) else None
         return table is not None and fact in table.rows
 
@@ -160,58 +165,48 @@ class Engine:
 
     def query(self, conditions: str, /, **given: Value) -> list[dict[str, Value]]:
         """The distinct bindings under which conditions hold. `given` fixes variables: pass data so, not as text."""
-        if self._queries is None:
-            from prodsys.rules.querying import Queries
+        return self._reading(lambda: self._texts().bindings(conditions, given))
 
-            self._queries = Queries(self._relations, self._database)
-        return self._queries.bindings(conditions, given)
-
-    def run(self, limit: int | None = None, *, budget: Budget | None = None) -> RunResult:
-        """Fire rules until none is ready, the goal holds, one halts, or a limit is reached."""
+    def run(
+        self, limit: int | None = None, *, budget: Budget | None = None, stop_before: Iterable[str] = ()
+    ) -> RunResult:
+        """Fire rules until none is ready, the goal holds, one halts, a limit is reached, or one is next that is
+        named in `stop_before`."""
         most = -1 if limit is None else arguments.checked_limit(limit)
-        core, meter = self._core, self._database.meter
-        core.require_idle()
-        self._actions.output, self._run_began = [], core.firings
+        breakpoints = arguments.checked_rules(stop_before, self.program) if stop_before else None
+        meter = self._database.meter
         usual = meter.budget
         if budget is not None:
             meter.budget = arguments.checked_budget(budget)
-        meter.budget.activity = self._activity
         try:
-            status = core.run(most)
-        except LimitReached as error:
-            return self.stopped(error.message)
+            self._cycle(most, True, breakpoints)
+        except LimitReached:
+            pass
         except KeyboardInterrupt as error:
             error.add_note(self.stopped().reason)
             raise
         finally:
             meter.budget = usual
-        if status == "gave_up":
-            return self.stopped(f"the limit of {counted(most, 'firing')} was reached")
-        return RunResult(status, core.firings - self._run_began, self._actions.output)
+        return self.stopped()
 
-    def stopped(self, reason: str = "interrupted") -> RunResult:
-        """The result so far of a run that was cut short, as by Ctrl-C, with the rules of its loop."""
-        loop = inspection.loop_of(self._core, self._run_began)
-        if loop:
-            reason += f"; the last {'rule to fire was' if len(loop) == 1 else 'rules to fire were'} {', '.join(loop)}"
-        return RunResult("gave_up", self._core.firings - self._run_began, self._actions.output, reason, loop)
+    def stopped(self) -> RunResult:
+        """The result of the last run or step, even if Ctrl-C or an error cut it short."""
+        return self._result or RunResult("gave_up", 0, [], "nothing has run")
 
     def step(self) -> Firing | None:
         """One cycle: its firing, or None if the goal holds or no rule is ready."""
         self._core.require_idle()
-        self._actions.output, self._run_began = [], self._core.firings
-        self._database.meter.budget.activity = self._activity
         self._listeners.last_firing = None
         stop = self._listeners.add(lambda _: None, False)  # a Firing is made only for a listener
         try:
-            self._core.run(1, False)
+            self._cycle(1, False, None)
         finally:
             stop()
         return self._listeners.last_firing
 
     def agenda(self) -> list[Activation]:
         """The ready matches of the groups on the focus stack, in firing order."""
-        ready = sorted(inspection.ready_matches(self._core, self._core.focus))
+        ready = self._reading(lambda: sorted(inspection.ready_matches(self._core, self._core.focus)))
         return [self._relations.activation(each.compiled, each.match) for each in ready]
 
     def focus(self, *groups: str) -> None:
@@ -234,13 +229,13 @@ class Engine:
         """How a fact came to hold, down to the given facts. It may be written as text: `fever("Omar")`."""
         from prodsys.explaining.derivations import explain
 
-        return explain(self._core, self._relations, fact)
+        return self._reading(lambda: explain(self._core, self._relations, fact))
 
     def why_not(self, subject: Fact | str) -> WhyNot:
         """Why a rule is not ready, or a fact does not hold: the first condition that fails, and the nearest misses."""
         from prodsys.explaining.absences import explain
 
-        return explain(self._core, self._relations, subject)
+        return self._reading(lambda: explain(self._core, self._relations, subject))
 
     def add_rule(self, text: str, name: str = "<rule>") -> None:
         """Add `rule` statements, and `relation` statements for them. They match the facts already there."""
@@ -254,18 +249,14 @@ class Engine:
         self._adopt(program, [*book.rules, *added])
 
     def remove_rule(self, name: str) -> None:
-        book, name = self._core.book, arguments.checked_text(name, "a rule's name")
+        book, (name,) = self._core.book, arguments.checked_rules([name], self.program)
         kept = [compiled for compiled in book.rules if compiled.rule.name != name]
-        if len(kept) == len(book.rules):
-            raise InputError(f"there is no rule {name}", hint=suggest(name, (rule.name for rule in book.program.rules)))
         self._adopt(book.program._replace(rules=tuple(each.rule for each in kept), compiled=Compiled()), kept)
         self._core.drop_state(next(compiled for compiled in book.rules if compiled.rule.name == name))
 
     def reset(self) -> None:
         """Back to the initial facts, with nothing fired or asked. Rules and listeners stay."""
-        self._core.reset()
-        self._actions.reset()
-        self._run_began = 0
+        self._restart(None)
 
     def copy(self) -> Engine:
         """An independent engine in the same state, that will go on as this one would. Listeners are not copied."""
@@ -299,9 +290,43 @@ class Engine:
         facts = read_facts(arguments.checked_path(path), self._relations)
         if self.program.strata:  # a `derive` may raise on them
             self.copy()._core.reset(facts)
+        self._restart(facts)
+
+    def _restart(self, facts: list[tuple[str, Row]] | None) -> None:
         self._core.reset(facts)
         self._actions.reset()
-        self._run_began = 0
+        self._run_began, self._result = 0, None
+
+    def _cycle(self, most: int, looks_ahead: bool, breakpoints: frozenset[str] | None) -> None:
+        """However it ends, `_result` says how."""
+        core = self._core
+        core.require_idle()
+        output = self._actions.output = []
+        began = self._run_began = core.firings
+        self._database.meter.budget.activity = self._activity
+        try:
+            status = core.run(most, looks_ahead, breakpoints)
+        except BaseException as error:
+            reason = "interrupted" if isinstance(error, KeyboardInterrupt) else getattr(error, "message", repr(error))
+            self._result = inspection.result_so_far(core, began, output, reason)
+            raise
+        if status == "gave_up":
+            reason = f"the limit of {counted(most, 'firing')} was reached"
+            self._result = inspection.result_so_far(core, began, output, reason)
+        else:
+            pending = self._relations.activation(*core.pending) if status == "paused" else None
+            self._result = RunResult(status, core.firings - began, output, "", (), pending)
+
+    def _reading(self, work: Callable[[], Result]) -> Result:
+        result: Result = self._core.reading(work)
+        return result
+
+    def _texts(self) -> Queries:
+        if self._queries is None:
+            from prodsys.rules.querying import Queries
+
+            self._queries = Queries(self._relations, self._database)
+        return self._queries
 
     def _activity(self) -> str:
         return f"running ({counted(self._core.firings - self._run_began, 'firing')})"

@@ -10,7 +10,7 @@ from prodsys.matching.queries import ONCE
 from prodsys.rules.compiled import CompiledRule, Match
 from prodsys.rules.cycle import Interpreter
 from prodsys.rules.relations import Relations
-from prodsys.rules.results import Rival
+from prodsys.rules.results import Rival, RunResult
 from prodsys.rules.strategies import Key
 
 _RIVALS = 3
@@ -55,7 +55,15 @@ def rivals(interpreter: Interpreter, relations: Relations) -> tuple[tuple[Rival,
     return tuple(beaten), len(ready)
 
 
-def loop_of(interpreter: Interpreter, since: int) -> tuple[str, ...]:
+def result_so_far(interpreter: Interpreter, since: int, output: list[str], reason: str) -> RunResult:
+    """Of a run that was cut short, with the rules of its loop."""
+    loop = _loop_of(interpreter, since)
+    if loop:
+        reason += f"; the last {'rule to fire was' if len(loop) == 1 else 'rules to fire were'} {', '.join(loop)}"
+    return RunResult("gave_up", interpreter.firings - since, output, reason, loop)
+
+
+def _loop_of(interpreter: Interpreter, since: int) -> tuple[str, ...]:
     """The rules of the last firings: of the later half of those after `since`, and at most a thousand."""
     start = interpreter.firings - min(_LOOP_WINDOW, (interpreter.firings - since + 1) // 2)
     states = (interpreter.states.get(compiled) for compiled in interpreter.book.rules)

@@ -3,8 +3,6 @@ from prodsys.database.changes cimport Change
 from prodsys.database.tables cimport Database
 
 @cython.final
-@cython.no_gc
-@cython.freelist(16)
 cdef class Cause:
     cdef readonly object rule
     cdef readonly tuple match

@@ -1,15 +1,22 @@
-"""An engine's queries, compiled once for each text."""
+"""Conditions and effects that an engine is given as text. A query is compiled once for each text."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 
+from prodsys.database.changes import Changes
 from prodsys.database.tables import Database
-from prodsys.errors import InputError, RunError, Source, suggest
+from prodsys.errors import InputError, Source, suggest
 from prodsys.language.analysis import binds, variables
+from prodsys.language.draft import Draft
+from prodsys.language.effects import EffectResolver
+from prodsys.language.names import Names
 from prodsys.language.nodes import Conditions
+from prodsys.language.parser import parse_fragment
+from prodsys.language.scopes import Scope
 from prodsys.language.values import Value
-from prodsys.loading.fragments import read_conditions
+from prodsys.loading.fragments import read_conditions, source_of
+from prodsys.matching.effects import effects_code
 from prodsys.matching.queries import Matcher, Origin, Query, named
 from prodsys.rules.arguments import checked_text, checked_values
 from prodsys.rules.relations import Relations
@@ -30,14 +37,21 @@ class Queries:
                 self._compiled.clear()
             self._compiled[key] = self._compile(text, tuple(f"?{name}" for name in given))
         conditions, names, query = self._compiled[key]
-        clock = self._database.clock
-        try:
-            rows = dict.fromkeys(query((checked_values(given.values()),)))
-        finally:  # whatever else went wrong, this is the reason
-            if self._database.clock != clock:
-                message = "a function that a condition calls must not change the engine's facts"
-                raise RunError(message, conditions[0].position)
+        rows = dict.fromkeys(query((checked_values(given.values()),)))
         return [self._relations.public(dict(zip(names, row, strict=True)), conditions) for row in rows]
+
+    def changes(self, text: str, given: Mapping[str, Value]) -> Changes:
+        """What effects ask for. They are those that an operator may have."""
+        program, draft = self._relations.program, Draft()
+        source, names = source_of("<change>", checked_text(text, "effects as text")), [f"?{name}" for name in given]
+        resolver = EffectResolver(Names.of(program, draft.diagnostics), draft, source)
+        effects = resolver.effects(parse_fragment(source, "items").children, Scope(dict.fromkeys(names)), "operator")
+        if draft.failed:
+            raise InputError.of(draft.diagnostics)
+        changes = Changes(program, "the change")
+        code = effects_code(program, changes.owner, names, effects, self._database)
+        code.bind(self._database)(changes, checked_values(given.values()))
+        return changes
 
     def _compile(self, text: str, given: tuple[str, ...]) -> tuple[Conditions, tuple[str, ...], Query]:
         program = self._relations.program

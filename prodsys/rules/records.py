@@ -19,7 +19,7 @@ def rows_from(records: Any, maker: RowMaker) -> dict[Row, None]:
     named = _Named(maker)
     if any(hasattr(records, method) for method in ("to_pylist", "to_dicts")) or _is_pandas_like(records):
         records = _frame_records(records, maker, named)
-    elif isinstance(records, str | bytes) or not isinstance(records, Iterable):
+    elif isinstance(records, str | bytes | Mapping) or not isinstance(records, Iterable):
         raise unexpected("a list of rows or a data frame", records, "for one fact, use add()")
     rows: dict[Row, None] = {}
     for number, record in enumerate(records, 1):

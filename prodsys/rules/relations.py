@@ -42,8 +42,13 @@ class Relations(dict[str, Handle]):
         return handle
 
     def unknown(self, name: object) -> InputError:
+        if isinstance(name, Fact):
+            return InputError("expected a relation's name, not a fact", hint="write add(fact._relation, *fact)")
         if not isinstance(name, str):
             return unexpected("a relation's name", name, 'give the name, then the values: add("age", "Ada", 81)')
+        if "(" in name:
+            hint = "give only the name; change() and query() take text"
+            return InputError(f"the program has no relation {name}", hint=hint)
         general = f"declare it with `relation {name}(...)`" if name.isidentifier() else "give only the name"
         return InputError(f"the program has no relation {name}", hint=suggest(name, self.program.relations, general))
 

@@ -57,11 +57,12 @@ class Update(NamedTuple):
 
 
 class RunResult(NamedTuple):
-    """`status` is "quiescent", "goal", "halted" or "gave_up". Having given up, `reason` says at what limit,
-    and `loop` names the rules that were firing."""
+    """`status` is "quiescent", "goal", "halted", "paused" or "gave_up". Having given up, `reason` says why,
+    and `loop` names the rules that were firing. Having paused, `pending` is the match that is to fire next."""
 
     status: str
     firings: int
     output: list[str]
     reason: str = ""
     loop: tuple[str, ...] = ()
+    pending: Activation | None = None

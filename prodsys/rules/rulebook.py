@@ -11,7 +11,7 @@ from prodsys.language import nodes
 from prodsys.language.analysis import reads
 from prodsys.language.nodes import Conditions, Pattern, Variable
 from prodsys.language.program import Program
-from prodsys.language.values import Value
+from prodsys.language.values import Fact, Value
 from prodsys.matching.code import Code
 from prodsys.matching.delta_rules import StratumRules
 from prodsys.matching.ordered import OrderedWriter
@@ -84,6 +84,16 @@ class Rulebook:
         last = writer.match(self.program.goals[0].conditions if len(parts) == 1 else tuple(parts), body, {})
         last.write("return True")
         return writer.finish(last)
+
+    @cached_property
+    def goal_facts(self) -> list[Fact]:
+        """The whole facts that the goal starts with. While one is missing, its code need not run."""
+        facts = []
+        for condition in (condition for goal in self.program.goals for condition in goal.conditions):
+            if not isinstance(condition, Pattern) or len(fixed := self._fixed(condition)) < len(condition.arguments):
+                break
+            facts.append((condition.relation, tuple(fixed.values())))
+        return facts
 
     @cached_property
     def goal_reads(self) -> frozenset[str]:

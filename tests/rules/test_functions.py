@@ -110,8 +110,30 @@ def test_an_effect_may_not_restart_the_engine(call):
     assert len(engine.program.rules) == 1
 
 
-@pytest.mark.parametrize("call", [lambda e: e.run(), lambda e: e.query("item(?x), score(?x) > 0")])
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda e: e.run(),
+        lambda e: e.query("item(?x), score(?x) > 0"),
+        lambda e: e.agenda(),
+        lambda e: e.change("item(score(1))"),
+    ],
+)
 def test_a_condition_may_not_change_facts(call):
     engine = supplied(lambda x: engine.add("item", x + 10) and 1)
     with pytest.raises(RunError, match="must not change the engine's facts"):
         call(engine)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [lambda e: e.reset(), lambda e: e.why("good"), lambda e: e.apply(("go", [])), lambda e: e.query("ok(1)")],
+)
+def test_a_refused_change_is_not_made(call):
+    text = "function ok(?x)\nfacts n(1)\nderive good if n(?x), ok(?x)\noperator go if ok(1) then gone"
+    engines = []
+    engine = engine_of(text, functions={"ok": lambda x: not engines or bool(engines[0].add("n", 5))})
+    engines.append(engine)
+    with pytest.raises(RunError, match="must not change the engine's facts"):
+        call(engine)
+    assert engine.facts("n") == [(1,)]

@@ -62,6 +62,20 @@ def test_ten_times_the_rules_and_the_facts(test):
     assert work(1000) < 13 * (work(100) + UNREPORTED)
 
 
+@pytest.mark.parametrize("strategy", ["depth", "breadth"])
+def test_an_inner_loop_ends_when_the_fact_of_its_outer_loop_has_gone(strategy):
+    text = """facts forall (?i in 1..n: job(?i), worker(?i)), go
+rule assign if go, job(?j) as ?job, worker(?w) then retract ?job, does(?w, ?j)"""
+
+    def work(n):
+        engine = engine_of(text, n, strategy)
+        engine.run()
+        assert sorted(engine.facts("does")) == [(n if strategy == "depth" else 1, job) for job in range(1, n + 1)]
+        return spent(engine)
+
+    assert work(2000) < 13 * (work(200) + UNREPORTED)
+
+
 def work_of_one_change(engine, relation, *row):
     for _ in range(2):  # the first may have a summary to build
         before = spent(engine)
