@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from prodsys.database.fields import PYTHON_TYPES, field_checker, plain_value
+from prodsys.database.fields import PYTHON_TYPES, field_checker, kind_of, plain_value
 from prodsys.errors import InputError, counted, suggest
 from prodsys.language.values import Row, Value
 
@@ -61,6 +61,9 @@ class RowMaker:
     def _placed(self, values: Row, named: dict[str, Any]) -> Row:
         relation = self.relation
         count = len(values)
+        if count == 1 and not named and isinstance(values[0], (dict, tuple, list)):
+            hint = "spread it, as in add(name, *row) or add(name, **record), or use add_all()"
+            raise InputError(f"{kind_of(values[0])} is not a value", relation.position, hint)
         if count > len(self._defaults) or not (self.columns or named):
             message = f"{relation.name} has {counted(len(self._defaults), 'field')}, not {count}"
             raise InputError(message, relation.position)

@@ -16,7 +16,7 @@ from prodsys.language.analysis import binds, simple_effects, variables
 from prodsys.language.nodes import Conditions, Pattern
 from prodsys.language.printing import Printer
 from prodsys.language.values import Row, Value
-from prodsys.matching.blame import Bindings, Failure, first_failure, giving, known_values
+from prodsys.matching.blame import Bindings, Failure, equalities, first_failure, giving, known_values
 from prodsys.matching.derived import origin_of
 from prodsys.matching.queries import Matcher, Origin
 from prodsys.rules.compiled import CompiledRule
@@ -129,7 +129,8 @@ class _Explainer:
                     continue  # it needs such a fact to start from
                 if (matching := giving(effect, relation, values)) is not None:
                     conditions, asks = compiled.rule.conditions + scope, isinstance(effect, nodes.Ask)
-                    yield _Way(compiled.origin, matching, conditions, effect.position, compiled, asks)
+                    way = _Way(compiled.origin, matching, conditions, effect.position, compiled, asks)
+                    yield from _narrowed(way) if isinstance(effect, nodes.Modify) else (way,)
 
     def _attempt(self, way: _Way, has_gone: bool, depth: int) -> Attempt:
         try:
@@ -177,6 +178,22 @@ class _Explainer:
             if fits(name, row):
                 return f": {printer.fact(name, row)} was given, and went too long ago to say how"
         return ""
+
+
+def _narrowed(way: _Way) -> Iterator[_Way]:
+    """Move the values that a `modify` must keep into the pattern of its fact, so that no other fact is blamed."""
+    kept, *changed = way.matching
+    assert isinstance(kept, Pattern)
+    values = {column: term.value for column, term in enumerate(kept.arguments) if isinstance(term, nodes.Literal)}
+    for place, pattern in enumerate(way.conditions):
+        if isinstance(pattern, Pattern) and pattern.alias == kept.alias:
+            ties = equalities(dict(enumerate(pattern.arguments)), values, kept.position)
+            terms = tuple(own or other for own, other in zip(pattern.arguments, kept.arguments, strict=True))
+            conditions = (*way.conditions[:place], pattern._replace(arguments=terms), *way.conditions[place + 1 :])
+            if ties is not None:
+                yield way._replace(matching=(*ties, *changed), conditions=conditions)
+            return
+    yield way
 
 
 def _raising(error: RunError) -> str:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import reduce
 from heapq import heappop, heappush
 from itertools import count
+from operator import or_
 
 from prodsys.errors import InputError, RunError
 from prodsys.explaining.evidence import Evidence
@@ -27,6 +29,9 @@ from prodsys.rules.memory import Cause
 from prodsys.rules.relations import Relations
 
 MAX_SEARCHES = 2_000  # steps that must match conditions again; the others only read what a firing recorded
+_MAX_PASSES = 5
+
+Supports = dict[tuple[str, Row], list[Fact]]  # for some derived facts, the premises that they last had
 
 
 def explain(interpreter: Interpreter, relations: Relations, subject: Fact | str) -> Why:
@@ -36,17 +41,34 @@ def explain(interpreter: Interpreter, relations: Relations, subject: Fact | str)
     match = next(evidence.matches(conditions, {}), None)
     if match is None:
         raise Absent(f"{subject} does not hold", hint="ask why not")
-    return _Tracer(interpreter, relations).trace(*match[1][0])
+    from_birth: Supports = {}
+    for _ in range(_MAX_PASSES):
+        tracer = _Tracer(interpreter, relations, from_birth)
+        root = tracer.trace(*match[1][0])
+        circular = tracer.circular(root)
+        if not circular:
+            break
+        from_birth |= circular
+    return root
 
 
 class Absent(InputError):
     """The fact that was to be explained does not hold."""
 
 
-class _Tracer:
-    """Takes the latest open question first, so that the past is rewound only once."""
+def _key(fact: Fact) -> tuple[str, Row]:
+    return fact._relation, tuple(fact)
 
-    def __init__(self, interpreter: Interpreter, relations: Relations) -> None:
+
+class _Tracer:
+    """Takes the latest open question first, so that the past is rewound only once.
+
+    The derived facts in `from_birth` are explained as they first held.
+    """
+
+    def __init__(self, interpreter: Interpreter, relations: Relations, from_birth: Supports) -> None:
+        self._from_birth = from_birth
+        self._unbroken: set[Why] = set()  # derived facts that have held from the time in question until now
         self._program = interpreter.book.program
         self._memory = interpreter.memory
         self._present = interpreter.database
@@ -65,16 +87,39 @@ class _Tracer:
                 self._derived(why, -negated_time)
             else:
                 self._fired(why, cause)
+        for why in self._unbroken:
+            premises = [_key(premise.fact) for premise in why.premises]
+            why.upheld_by = [fact for fact in self._from_birth.get(_key(why.fact), ()) if _key(fact) not in premises]
         return root
+
+    def circular(self, root: Why) -> Supports:
+        """The derived facts that stand among their own premises, as a rule used them to change what they rest on."""
+        bits: dict[tuple[str, Row], int] = {}
+        below: dict[Why, int] = {}
+        found: Supports = {}
+        for why in root.heights():
+            below[why] = reduce(or_, (below[premise] for premise in why.premises), 0)
+            if why in self._unbroken:
+                bit = bits.setdefault(_key(why.fact), 1 << len(bits))
+                if below[why] & bit:
+                    found[_key(why.fact)] = [premise.fact for premise in why.premises]
+                below[why] |= bit
+        horizon = self._past.horizon
+        return {key: facts for key, facts in found.items() if self._present.table(key[0]).rows[key[1]] >= horizon}
 
     def _node(self, name: str, row: Row, age: int, time: int) -> Why:
         """The fact as a premise at some time."""
         is_derived = name in self._past.strata
+        present = self._present.table(name).rows.get(row)
+        is_unbroken = is_derived and present is not None and present <= time
+        if present and is_unbroken and (name, row) in self._from_birth:
+            time = present
         key = (name, row, time) if is_derived else age
         if key in self._known:
             return self._known[key]
-        present = self._present.table(name).rows.get(row)
         why = self._known[key] = Why(self._relations.fact(name, row), present is not None)
+        if is_unbroken:
+            self._unbroken.add(why)
         retired = self._past.retired.get(age)
         cause = self._memory.causes.get(age) or (retired and retired.maker)
         if is_derived:

@@ -12,8 +12,10 @@ from operator import itemgetter
 from prodsys.errors import RunError
 from prodsys.explaining.evidence import Evidence
 from prodsys.language import nodes
+from prodsys.language.analysis import simple_effects
 from prodsys.language.printing import Printer
-from prodsys.language.values import Fact, Value
+from prodsys.language.program import Program
+from prodsys.language.values import Fact, Row, Value, text_of
 from prodsys.matching.blame import Bindings, Failure, known_values
 from prodsys.matching.queries import Matcher, Origin, named
 
@@ -79,6 +81,10 @@ class _Finder:
         self._rows_left -= len(rows)
         fields = self._matcher.program.relations[pattern.relation].fields
         value = self._printer.value
+        if len(fields) == 1 and wanted:
+            for gap, text in self._values_near(pattern, wanted[0], rows):
+                yield (3, gap), text + context, bindings
+            return
         # Facts about other things are no near misses, but facts with another value for a literal are.
         joined = [c for c in wanted if self._is_asked or not isinstance(pattern.arguments[c], nodes.Literal)]
         if self._is_asked and len(rows) == 1:
@@ -101,8 +107,32 @@ class _Finder:
             how = f" has {', and '.join(differences)}" if differences else " does not fit"
             yield distance(row), self._printer.fact(pattern.relation, row) + how + context, bindings
 
+    def _values_near(self, pattern: nodes.Pattern, wanted: Value, rows: list[Row]) -> Iterator[tuple[float, str]]:
+        """With one field, another fact is about another thing, unless it is a slip or the relation holds a state."""
+        program, name = self._matcher.program, pattern.relation
+        for row in nsmallest(_SHOWN, rows, key=lambda row: _gap(text_of(row[0]), text_of(wanted))):
+            fact, gap = self._printer.fact(name, row), _gap(row[0], wanted)
+            if type(row[0]) is not type(wanted) and text_of(row[0]) == text_of(wanted):
+                yield 0, f"{fact} has {self._printer.value(row[0])}, not {self._printer.value(wanted)}"
+            elif isinstance(wanted, str) and _is_close(row[0], wanted):
+                yield gap, f"{fact} is spelt much alike"
+            elif len(rows) == 1:
+                is_tested = not self._is_asked and isinstance(pattern.arguments[0], nodes.Literal)
+                if _is_replaced(name, program) or (is_tested and not any(name in s.relations for s in program.strata)):
+                    yield gap, f"{fact} is the only {name} fact"
+
     def _listed(self, facts: list[Fact]) -> str:
         return ", ".join(self._printer.fact(*fact) for fact in dict.fromkeys(facts))
+
+
+def _is_replaced(relation: str, program: Program) -> bool:
+    """Whether a rule or an operator takes facts of the relation away, or asks for one."""
+    for effects in (*(rule.effects for rule in program.rules), *(operator.effects for operator in program.operators)):
+        for _, effect in simple_effects(effects):
+            subject = effect.pattern if isinstance(effect, nodes.Retract) else effect
+            if not isinstance(subject, nodes.Assert) and getattr(subject, "relation", None) == relation:
+                return True
+    return False
 
 
 def _is_comparison(expression: nodes.Expression) -> bool:

@@ -25,6 +25,8 @@ class Why:
         self.position: Position | None = None
         self.premises: list[Why] = []
         self.conditions: list[str] = []  # those beside the patterns, with their values filled in
+        # For a derived fact that is explained as it first held: the facts that have since taken over its support.
+        self.upheld_by: list[Fact] = []
 
     def walk(self) -> Iterator[Why]:
         """This explanation and each one below it, once."""
@@ -35,6 +37,18 @@ class Why:
                 seen.add(id(why))
                 yield why
                 pending += reversed(why.premises)
+
+    def heights(self) -> dict[Why, int]:
+        """The length of the longest line of premises from each step. A step comes after its premises."""
+        heights: dict[Why, int] = {}
+        pending = [self]
+        while pending:
+            why = pending.pop()
+            if waiting := [premise for premise in why.premises if premise not in heights]:
+                pending += (why, *waiting)
+            else:
+                heights[why] = 1 + max((heights[premise] for premise in why.premises), default=0)
+        return heights
 
     def __str__(self) -> str:
         from prodsys.report.explanations import why_text

@@ -29,7 +29,7 @@ def _place(position: Position | None) -> dict[str, Any]:
 
 
 def why_text(root: Why) -> str:
-    lines, shown, heights = [], set(), _heights(root)
+    lines, shown, heights = [], set(), root.heights()
     # With each step, the statements that the steps above it come from.
     pending: list[tuple[Why | str, tuple[Position | None, ...]]] = [(root, ())]
     while pending:
@@ -47,6 +47,8 @@ def why_text(root: Why) -> str:
         else:
             lines.append(f"{indent}{why.fact} {_how(why)}{_at(why.position)}")
             parts: list[Why | str] = [*why.premises, *why.conditions]
+            if why.upheld_by:
+                parts.append(f"and it went on to hold by {', '.join(map(str, why.upheld_by))}")
             above += (why.position,)
             pending += ((part, above) for part in reversed(parts))
         shown.add(why)
@@ -59,18 +61,6 @@ def _how(why: Why) -> str:
     if why.holds:
         return how
     return f"{'was' + how[2:] if how.startswith('is ') else how}, and has gone since"
-
-
-def _heights(root: Why) -> dict[Why, int]:
-    heights: dict[Why, int] = {}
-    pending = [root]
-    while pending:
-        why = pending.pop()
-        if waiting := [premise for premise in why.premises if premise not in heights]:
-            pending += (why, *waiting)
-        else:
-            heights[why] = 1 + max((heights[premise] for premise in why.premises), default=0)
-    return heights
 
 
 def _end_of_repeats(why: Why, above: tuple[Position | None, ...], heights: dict[Why, int]) -> tuple[Why, int]:
@@ -98,6 +88,7 @@ def why_data(root: Why) -> dict[str, Any]:
                 **_place(why.position),
                 "premises": [places[id(premise)] for premise in why.premises],
                 "conditions": why.conditions,
+                "upheld_by": [[fact._relation, *fact] for fact in why.upheld_by],
             }
             for why in steps
         ],

@@ -34,6 +34,8 @@ def check(why, engine, added, above=(), checked=None):
         assert (why.fact._relation, why.fact) in engine.program.facts
     if why.how == "added":
         assert str(why.fact) in added
+    if why.how == "derived" and not why.holds:
+        assert not why.upheld_by
     if why.how == "fired":
         assert all(why.cycle < later.cycle for later in above if later.cycle)
     assert bool(why.premises or why.conditions) == (why.how in ("fired", "derived"))

@@ -78,7 +78,30 @@ def test_recursion_does_not_go_round_a_cycle():
 def test_a_derived_premise_is_explained_as_it_held_then():
     engine = after_run("facts a\nderive d if a\nderive d if b\nrule r if d then out, not a, b")
     assert premises(engine.why("out").premises[0]) == ["a"]
-    assert premises(engine.why("d")) == ["b"]
+    engine.add("a")
+    engine.remove(*engine.facts("b"))
+    assert [(str(step.fact), step.how) for step in engine.why("d").walk()] == [("d", "derived"), ("a", "added")]
+
+
+def test_a_derived_fact_is_not_its_own_premise():
+    text = """relation loan(debt: int, status: string)
+facts loan(60, new)
+derive ratio(?d / 100) if loan(debt=?d)
+derive risky if ratio(?r), ?r > 0.5
+rule refuse if loan(status=new) as ?l, risky then modify ?l(status=refused)"""
+    assert str(after_run(text).why("risky")).splitlines() == [
+        "risky is derived (t:4)",
+        "  ratio(0.6) is derived (t:3)",
+        "    loan(60, new) was given, and has gone since (t:2)",
+        "    and it went on to hold by loan(60, refused)",
+        "  0.6 > 0.5",
+    ]
+
+
+def test_a_derived_fact_that_a_long_loop_kept_up():
+    text = "relation c(v)\nfacts c(0)\nderive on if c(_)\nrule r if on, c(?v) as ?c, ?v < 3000 then modify ?c(v=?v + 1)"
+    why = after_run(text).why("on")
+    assert (premises(why), why.upheld_by) == (["c(0)"], [(3000,)])
 
 
 def test_a_rule_that_has_been_removed_still_explains():

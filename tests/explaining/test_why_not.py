@@ -33,7 +33,7 @@ def test_facts_about_other_things_are_no_near_misses(clinic):
         "fever(Bob) does not hold",
         "  derive fever fails at `patient(name=Bob, temperature=?t)` (clinic:5)",
     ]
-    assert clinic.why_not("fever(Omr)").misses == ("fever(Omar) has Omar, not Omr",)
+    assert clinic.why_not("fever(Omr)").misses == ("fever(Omar) is spelt much alike",)
 
 
 def test_a_fact_that_a_rule_changed(clinic):
@@ -50,10 +50,32 @@ def test_a_fact_that_the_embedding_program_removed(clinic):
 
 def test_only_a_modify_that_sets_the_value_is_a_way_to_it(clinic):
     (attempt,) = clinic.why_not("patient(name=Kai, ward=emergency)").attempts
-    assert (attempt.statement, attempt.condition) == ("rule urgent", "fever(?n)")
+    assert (attempt.statement, attempt.condition) == ("rule urgent", "fever(Kai)")
     assert lines(clinic, "patient(name=Bob)") == [
         "patient(name=Bob) does not hold: it was not given, and no rule can give it"
     ]
+
+
+def test_a_modify_is_blamed_on_the_fact_in_question(clinic):
+    (attempt,) = clinic.why_not("patient(name=Omar, ward=emergency)").attempts
+    assert attempt.condition == "patient(name=Omar, ward=waiting)"
+    assert attempt.misses[0] == "patient(Omar, 34, 39.1, isolation, none) has ward isolation, not waiting"
+    assert attempt.because.summary.endswith("(Omar, 34, 39.1, waiting, none) was modified by rule isolate, in cycle 2")
+
+
+@pytest.mark.parametrize(
+    ("text", "subject", "misses"),
+    [
+        ("facts ordered(tea)", "ordered(rice)", ()),
+        ("facts heavy(2), heavy(4)", "heavy(3)", ()),
+        ("facts p(2)\nderive heavy(?x) if p(?x)", "heavy(3)", ()),
+        ("facts vip(Zed), vip(Anne)", "vip(Ann)", ("vip(Anne) is spelt much alike",)),
+        ('facts id(6), id("7")', "id(7)", ('id("7") has "7", not 7',)),
+        ("facts at(a)\noperator go if at(a) then not at(a), at(b)", "at(b)", ("at(a) is the only at fact",)),
+    ],
+)
+def test_near_misses_with_one_field(text, subject, misses):
+    assert engine_of(text).why_not(subject).misses == misses
 
 
 def test_what_holds(clinic):
@@ -87,7 +109,7 @@ def test_a_reset_forgets_a_halt():
         ("not n(7)", "not n(7)", "`not n(7)` fails on n(7)"),
         ("count(n(_)) >= 3", "count(n(_)) >= 3", "`2 >= 3` is false"),
         ("forall (n(?x): ?x < 5)", "7 < 5", "`7 < 5` is false"),
-        ("phase(done)", "phase(done)", "phase(start) has start, not done"),
+        ("phase(done)", "phase(done)", "phase(start) is the only phase fact"),
     ],
 )
 def test_the_first_failing_condition_and_the_nearest_miss(conditions, failing, miss):
