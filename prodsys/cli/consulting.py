@@ -6,7 +6,6 @@ import io
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from prodsys.cli.watch import ProgressLine
@@ -78,13 +77,10 @@ def ask_at_terminal(question: Question, read_line: Callable[[], str]) -> str:
 
 
 def _reason(question: Question) -> str:
+    from prodsys.report.runs import statement_text
+
     match = question.match
     at = match.position
-    first, *others = at.source.text[at.offset :].split("\n")
-    lines = [first]
-    lines += takewhile(lambda line: line[:1].strip() in ("", "#"), others)
-    while lines[-1][:1] == "#" or not lines[-1].strip():  # what follows the rule is about the next statement
-        lines.pop()
-    rule = "\n".join(f"  {line}".rstrip() for line in lines)
+    rule = "\n".join(f"  {line}".rstrip() for line in statement_text(at).split("\n"))
     matched = f"\nIt matches {', '.join(map(str, match.facts))}." if match.facts else ""
     return f"I am trying rule {match.rule} ({at.file}:{at.line}):\n{rule}{matched}"

@@ -8,9 +8,11 @@ from __future__ import annotations
 import signal
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from prodsys.limits import Budget
+
+Result = TypeVar("Result")
 
 
 class Checkpoints(Budget):
@@ -21,6 +23,10 @@ class Checkpoints(Budget):
         self._budget = budget
         self._is_interrupted = False
         self._usual: Mapping[int, Any] = {}
+
+    def follow(self, budget: Budget) -> None:
+        """Go by the budget of another job. A Ctrl-C that came too late for the last one is dropped."""
+        self._budget, self._is_interrupted = budget, False
 
     def check(self) -> None:
         if self._is_interrupted:
@@ -39,10 +45,10 @@ class Checkpoints(Budget):
         with _handled_by(held) as self._usual:
             yield
 
-    def released(self, wait: Callable[[Any], object]) -> Callable[[Any], object]:
-        """For a function that waits for the user, which is both safe and urgent to interrupt."""
+    def released(self, wait: Callable[[Any], Result]) -> Callable[[Any], Result]:
+        """For a function that is safe to interrupt anywhere, such as one that waits for the user."""
 
-        def waiting(argument: Any) -> object:
+        def waiting(argument: Any) -> Result:
             with _handled_by(self._usual):
                 self.check()
                 return wait(argument)

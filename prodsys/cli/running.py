@@ -20,10 +20,15 @@ from prodsys.rules.engine import Engine
 from prodsys.rules.results import Firing, Update
 
 
+def strategy_option(parser: ArgumentParser) -> None:
+    about = f"{', '.join(STRATEGIES)} (default: the program's)"
+    parser.add_argument("--strategy", choices=STRATEGIES, metavar="S", help=about)
+
+
 def run_options(parser: ArgumentParser) -> None:
     rule_options(parser)
+    strategy_option(parser)
     add = parser.add_argument
-    add("--strategy", choices=STRATEGIES, metavar="S", help=f"{', '.join(STRATEGIES)} (default: the program's)")
     add("--limit", type=count, metavar="N", help="give up after this many firings")
     add("--trace", action="store_true", help="show what fires, what it changes, and what it beat")
     add("--show", action="append", default=[], metavar="RELATION", help="print this relation's facts at the end")

@@ -28,7 +28,7 @@ cdef class Changes:
     cpdef add(self, effect, Table table, tuple row)
     cpdef retract(self, Table table, rows)
     cpdef modify(self, effect, Table table, tuple row, tuple columns, tuple new)
-    @cython.locals(request=Change, change=Change, old=Change, added=list, gone=list, count=Py_ssize_t)
+    @cython.locals(request=Change, change=Change, old=Change)
     cpdef settle(self)
     cpdef clear(self)
     cdef Change _touch(self, Table table, tuple row)

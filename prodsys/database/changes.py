@@ -100,10 +100,9 @@ class Changes:
 
     def settle(self) -> None:
         """Fill `gone`, and `added` in written order, with what really changes; and get ready for the next use."""
-        # The two lists are sifted in place, as making lists is a good part of a small firing's time.
-        added: list[Any] = self.requests
-        gone, count = self._touched, 0
-        for request in added:
+        self.gone = []
+        self.added = []
+        for request in self.requests:
             if request is None:
                 continue
             change, old = request, request.source
@@ -114,21 +113,13 @@ class Changes:
                 change.asserted = True
                 if change.row not in change.table.rows:
                     change.source = old
-                    added[count] = change
-                    count += 1
-        if count < len(added):
-            del added[count:]
-        count = 0
-        for change in gone:
+                    self.added.append(change)
+        for change in self._touched:
             if not change.asserted and change.row in change.table.rows:
                 change.retracted = True
-                gone[count] = change
-                count += 1
-        if count < len(gone):
-            del gone[count:]
-        for change in added:
+                self.gone.append(change)
+        for change in self.added:
             self._link(change)
-        self.gone, self.added = gone, added
         self.clear()
 
     def clear(self) -> None:
@@ -146,7 +137,7 @@ class Changes:
 
     def wishes(self) -> dict[tuple[str, Row], bool]:
         """Whether each fact that was asked about is to be there afterwards, even if it is so already."""
-        touched = self._touched[:]
+        touched = self._touched
         self.settle()
         return {(change.table.name, change.row): bool(change.asserted) for change in touched}
 

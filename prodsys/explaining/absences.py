@@ -171,9 +171,9 @@ class _Explainer:
         for change in reversed(memory.history):
             if fits(change.table.name, change.row):
                 cause = change.remover
-                who = f"{cause.rule.origin.owner}, in cycle {cause.cycle}" if cause else "the embedding program"
+                who = f"by {cause.rule.origin.owner}, in cycle {cause.cycle}" if cause else "from outside"
                 verb = "retracted" if change.mask & 1 else "modified"
-                return f": {printer.fact(relation, change.row)} was {verb} by {who}"
+                return f": {printer.fact(relation, change.row)} was {verb} {who}"
         for name, row in memory.initial:
             if fits(name, row):
                 return f": {printer.fact(name, row)} was given, and went too long ago to say how"

@@ -87,7 +87,7 @@ class _Finder:
             return
         # Facts about other things are no near misses, but facts with another value for a literal are.
         joined = [c for c in wanted if self._is_asked or not isinstance(pattern.arguments[c], nodes.Literal)]
-        if self._is_asked and len(rows) == 1:
+        if self._is_asked and len(rows) == 1 and _is_replaced(pattern.relation, self._matcher.program):
             joined = []
         rows = [row for row in rows if any(row[column] == wanted[column] for column in joined)] or rows
 

@@ -13,7 +13,7 @@ _REPEATS_SHOWN = 2  # uses of one statement along a chain, before the middle of 
 _FEWEST_LEFT_OUT = 4
 _HOWS = {
     "given": "is given",
-    "added": "was added by the embedding program",
+    "added": "was added from outside",
     "derived": "is derived",
     "forgotten": "came about too long ago to say how",
     "cut": "is not followed further",

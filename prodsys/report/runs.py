@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
-from prodsys.errors import counted
+from prodsys.errors import Position, counted
 from prodsys.matching.runtime import sort_key
 from prodsys.rules.facts import Fact
-from prodsys.rules.results import Firing, RunResult
+from prodsys.rules.results import Firing, RunResult, Update
 
 _CHANGES_SHOWN = 20
 _ENDINGS = {"quiescent": "no rule is ready", "goal": "the goal holds", "halted": "a rule halted"}
@@ -28,6 +29,8 @@ def facts_text(facts: Mapping[str, Sequence[Fact]]) -> str:
 def ending(result: RunResult) -> str:
     if result.status == "gave_up":
         return f"Gave up: {result.reason}."
+    if result.pending:
+        return f"Paused after {counted(result.firings, 'firing')}, before {result.pending}."
     return f"Stopped after {counted(result.firings, 'firing')}: {_ENDINGS[result.status]}."
 
 
@@ -37,11 +40,24 @@ def firing_text(firing: Firing) -> str:
     lines += (f"  beat {rival.match}: {rival.reason}" for rival in firing.beat)
     if firing.ready and firing.ready > len(firing.beat) + 1:
         lines.append(f"  beat {counted(firing.ready - len(firing.beat) - 1, 'more match', 'more matches')}")
-    for sign, facts in (("-", firing.removed), ("+", firing.added)):
-        lines += (f"  {sign} {fact}" for fact in facts[:_CHANGES_SHOWN])
-        if len(facts) > _CHANGES_SHOWN:
-            lines.append(f"  {sign} {len(facts) - _CHANGES_SHOWN:,} more")
+    lines += (f"  {line}" for line in change_lines(firing))
     return "\n".join([*lines, *firing.output])
+
+
+def change_lines(event: Firing | Update) -> Iterator[str]:
+    for sign, facts in (("-", event.removed), ("+", event.added)):
+        yield from (f"{sign} {fact}" for fact in facts[:_CHANGES_SHOWN])
+        if len(facts) > _CHANGES_SHOWN:
+            yield f"{sign} {len(facts) - _CHANGES_SHOWN:,} more"
+
+
+def statement_text(start: Position) -> str:
+    """The statement as it is written."""
+    first, *others = start.source.text[start.offset :].split("\n")
+    lines = [first, *takewhile(lambda line: line[:1].strip() in ("", "#"), others)]
+    while lines[-1][:1] == "#" or not lines[-1].strip():  # what follows it is about the next statement
+        lines.pop()
+    return "\n".join(lines)
 
 
 def firing_data(firing: Firing) -> dict[str, Any]:

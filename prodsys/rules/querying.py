@@ -47,7 +47,8 @@ class Queries:
         resolver = EffectResolver(Names.of(program, draft.diagnostics), draft, source)
         effects = resolver.effects(parse_fragment(source, "items").children, Scope(dict.fromkeys(names)), "operator")
         if draft.failed:
-            raise InputError.of(draft.diagnostics)
+            hints = (found.hint.removeprefix("assert it somewhere, or ") for found in draft.diagnostics)  # this did
+            raise InputError.of(found._replace(hint=hint) for found, hint in zip(draft.diagnostics, hints, strict=True))
         changes = Changes(program, "the change")
         code = effects_code(program, changes.owner, names, effects, self._database)
         code.bind(self._database)(changes, checked_values(given.values()))

@@ -45,7 +45,7 @@ def test_a_fact_that_a_rule_changed(clinic):
 def test_a_fact_that_the_embedding_program_removed(clinic):
     (fact,) = clinic.facts("symptom")
     clinic.remove(fact)
-    assert lines(clinic, fact)[0].endswith("symptom(Omar, cough) was retracted by the embedding program")
+    assert lines(clinic, fact)[0].endswith("symptom(Omar, cough) was retracted from outside")
 
 
 def test_only_a_modify_that_sets_the_value_is_a_way_to_it(clinic):

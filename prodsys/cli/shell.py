@@ -1,0 +1,91 @@
+"""The `shell` command."""
+
+from __future__ import annotations
+
+import io
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from prodsys.cli.arguments import rule_options
+from prodsys.cli.running import strategy_option
+from prodsys.cli.watch import ProgressLine
+from prodsys.errors import Diagnostic
+from prodsys.report.reports import ANSWER, Report, diagnostics_data
+from prodsys.shell.commands import execute
+from prodsys.shell.entries import Reader
+from prodsys.shell.session import Session
+
+
+def shell_options(parser: ArgumentParser) -> None:
+    rule_options(parser)
+    files = next(action for action in parser._actions if action.dest == "files")
+    files.nargs, files.required, files.default = "*", False, []
+    strategy_option(parser)
+    parser.add_argument("--history", metavar="FILE", help="keep the typed commands here (default: in ~/.local/state)")
+
+
+class _Console:
+    """Prints results and messages as they come, or with `--json` gathers them by command."""
+
+    def __init__(self, line: ProgressLine, gathers: bool) -> None:
+        self._line = line
+        self._gathers = gathers
+        self._output: list[str] = []
+        self._messages: list[Diagnostic] = []
+
+    def say(self, text: str) -> None:
+        if self._gathers:
+            self._output += text.split("\n")
+        else:
+            self._line.erase()
+            print(text)
+
+    def complain(self, diagnostic: Diagnostic) -> None:
+        if self._gathers:
+            self._messages.append(diagnostic)
+        self._line.erase()
+        sys.stdout.flush()
+        print(diagnostic, file=sys.stderr, flush=True)
+
+    def take(self) -> dict[str, Any]:
+        sys.stdout.flush()
+        output, messages, self._output, self._messages = self._output, self._messages, [], []
+        return {"output": output, **{f"{kind}s": diagnostics_data(messages, kind) for kind in ("error", "warning")}}
+
+
+def shell(options: Namespace, line: ProgressLine) -> Report:
+    console = _Console(line, options.json)
+    session = Session(options, line, console.say, console.complain)
+    is_typed = sys.stdin is not None and sys.stdin.isatty() and (sys.stdout.isatty() or sys.stderr.isatty())
+    if is_typed:  # a program with faults can be mended and reloaded from here
+        from prodsys.shell.terminal import Terminal
+
+        execute(session, "reload")
+        print("`help` lists the commands, Tab completes, and Ctrl-D leaves.", file=sys.stderr)
+        next_entry = Terminal(session, options.history).entry
+    else:
+        with session.command():
+            session.adopt(session.new_engine(session.read(options)))
+        next_entry = _piped()
+    warnings, commands = console.take()["warnings"], []
+    while not session.is_over:
+        with suppress(KeyboardInterrupt):
+            with line.paused():
+                entry = next_entry()
+            if entry is None:
+                break
+            execute(session, entry)
+            result = console.take()
+            if options.json:
+                commands.append({"command": entry, **result})
+    stats = {"commands": len(commands), "facts": len(session.engine)}
+    return Report(ANSWER, {"status": "ok", "commands": commands, "warnings": warnings, "stats": stats}, "")
+
+
+def _piped() -> Callable[[], str | None]:
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(encoding="utf-8", errors="surrogateescape")  # as a program's files are read
+    return Reader(sys.stdin.readline if sys.stdin else str).entry

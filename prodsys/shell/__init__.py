@@ -1,0 +1,1 @@
+"""The interactive prompt over a live engine."""

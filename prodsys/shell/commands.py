@@ -1,0 +1,133 @@
+"""The table of the shell's commands, and the running of one entry."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Callable
+from typing import NamedTuple
+
+from prodsys.errors import Diagnostic, Error, InputError, suggest
+from prodsys.language.lexer import STATEMENTS
+from prodsys.shell import control, facts, program
+from prodsys.shell.entries import without_comments
+from prodsys.shell.session import Session
+
+
+class Command(NamedTuple):
+    handler: Callable[[Session, str], None]
+    arguments: str  # as `help` shows them; completion goes by these words too
+    summary: str
+    example: str = ""
+
+
+def _help(session: Session, text: str) -> None:
+    if text:
+        name = _ALIASES.get(text.lower(), text.lower())
+        if name not in COMMANDS:
+            raise _unknown(text, ())
+        _, arguments, summary, example = COMMANDS[name]
+        session.say(f"{name} {arguments}".strip() + f"\n  {summary}" + f"\n  example: {name} {example}" * bool(example))
+        return
+    lines = (f"  {f'{name} {command.arguments}':32}{command.summary}" for name, command in COMMANDS.items())
+    session.say("\n".join([*lines, "Conditions alone are a query. `help COMMAND` gives an example."]))
+
+
+def _quit(session: Session, _: str) -> None:
+    session.is_over = True
+
+
+COMMANDS = {
+    "facts": Command(facts.facts, "[RELATION...]", "List the facts, sorted.", "order"),
+    "relations": Command(facts.relations, "", "List the relations, with their fields."),
+    "query": Command(facts.query, "CONDITIONS", "List the matches.", "order(id=?id, total=?t), ?t > 100"),
+    "add": Command(facts.add, "FACTS", "Assert facts.", "order(7, 120), trusted(7)"),
+    "remove": Command(facts.remove, "PATTERNS", "Retract all the facts that match.", "order(status=held)"),
+    "modify": Command(facts.modify, "PATTERN set FIELD=VALUE", "Change all that match.", "order(id=7) set total=90"),
+    "rules": Command(program.rules, "[RULE...]", "List the rules, or show some.", "hold"),
+    "rule": Command(
+        program.rule, "NAME if ... then ...", "Add or replace a rule.", "greet if guest(?n) then print(?n)"
+    ),
+    "relation": Command(program.relation, "NAME(FIELDS)", "Declare a relation.", "guest(name: string, age: int = 0)"),
+    "drop": Command(program.drop, "RULE...", "Remove rules.", "hold"),
+    "agenda": Command(control.agenda, "[N]", "List the ready matches, in firing order.", "50"),
+    "step": Command(control.step, "[N]", "Fire once, or N times, and show the changes.", "3"),
+    "run": Command(control.run, "[N]", "Fire to the end, a breakpoint, or N firings.", "1000"),
+    "break": Command(control.set_breakpoints, "[RULE...]", "Pause runs before these rules.", "hold"),
+    "unbreak": Command(control.clear_breakpoints, "[RULE...]", "Clear these breakpoints, or all.", "hold"),
+    "trace": Command(control.trace, "[on|off]", "Show each firing, and what it beat.", "off"),
+    "focus": Command(control.focus, "GROUP...", "Give groups the focus.", "report"),
+    "why": Command(facts.why, "FACT", "Explain a fact.", "large(7)"),
+    "why-not": Command(facts.why_not, "FACT_OR_RULE", "Explain a missing fact or an idle rule.", "hold"),
+    "plan": Command(control.plan, "[--optimal] [GOAL]", "Plan from the present facts.", "on(A, B)"),
+    "apply": Command(control.apply, "[N]", "Take the plan's steps, or the next N.", "1"),
+    "reset": Command(program.reset, "", "Go back to the initial facts."),
+    "reload": Command(program.reload, "", "Read the files again, and reset."),
+    "open": Command(program.open_files, "FILE...", "Start afresh on another program.", "blocks.pddl-lite"),
+    "save": Command(program.save, "FILE", "Write the facts as JSON or YAML.", "today.json"),
+    "load": Command(program.load, "FILE", "Replace the facts with saved ones.", "today.json"),
+    "help": Command(_help, "[COMMAND]", "List the commands, or show one.", "modify"),
+    "quit": Command(_quit, "", "Leave; so does Ctrl-D."),
+}
+_ALIASES = {"assert": "add", "retract": "remove", "continue": "run", "exit": "quit", "?": "help"}
+_ALIASES |= {"why_not": "why-not", "whynot": "why-not", "why not": "why-not"}
+
+
+def command_of(entry: str) -> tuple[str, str]:
+    """The name of the command that an entry starts with, and the rest; or no name, and the whole."""
+    first, *rest = entry.split(None, 1) or [""]
+    name = _ALIASES.get(first.lower(), first.lower())
+    return (name, "".join(rest)) if name in COMMANDS else ("", entry)
+
+
+def execute(session: Session, entry: str) -> None:
+    """Whatever goes wrong is reported, and the session goes on."""
+    try:
+        with session.command():
+            _dispatch(session, without_comments(entry).strip())
+    except KeyboardInterrupt as error:
+        reason = getattr(error, "__notes__", ["interrupted"])[0]
+        session.say(f"{reason[0].upper()}{reason[1:]}.")
+    except Error as error:
+        for diagnostic in error.diagnostics:
+            session.complain(diagnostic)
+    except MemoryError:
+        session.complain(Diagnostic("the machine ran out of memory"))
+    except OSError:  # every file has its own handler, so nobody is left to read the results
+        raise
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        hint = "this is a fault in prodsys; PYTHONDEVMODE=1 shows where"
+        session.complain(Diagnostic(f"internal error: {type(error).__name__}: {error}", hint=hint))
+
+
+def _dispatch(session: Session, entry: str) -> None:
+    name, text = command_of(entry)
+    if not name:
+        name = "query"
+        _require_conditions(session, entry)
+    handler, arguments, _, example = COMMANDS[name]
+    if text and not arguments:
+        raise InputError(f"`{name}` takes nothing after it")
+    if not text and arguments and not arguments.startswith("["):
+        raise InputError(f"`{name}` needs {arguments}", hint=f"for example: {name} {example}")
+    handler(session, text)
+
+
+def _require_conditions(session: Session, entry: str) -> None:
+    """An entry that starts with a word by itself is more likely a command than a query."""
+    relations = session.engine.program.relations
+    found = re.match(r"([^\W\d][\w-]*)(?:\s+(?![\s=!<>+*/(-])|\Z|\(\)\Z)", entry)
+    if not found or found[1] in relations or found[1].lower() in ("not", "exists", "forall"):
+        return
+    if found[1].lower() in STATEMENTS:
+        raise InputError(f"a `{found[1]}` statement cannot be typed here", hint="put it in a file, and `reload`")
+    if found[1].lower() in COMMANDS:
+        raise InputError(f"a command has no brackets: write {found[1]}")
+    raise _unknown(found[1], tuple(relations))
+
+
+def _unknown(word: str, relations: tuple[str, ...]) -> InputError:
+    hint = suggest(word, (*relations, *COMMANDS), "`help` lists the commands")
+    return InputError(f"there is no command {word}", hint=hint)

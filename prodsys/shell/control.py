@@ -1,0 +1,135 @@
+"""The commands that fire rules, and that make and carry out plans."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from prodsys.errors import InputError, counted
+from prodsys.language.printing import Printer
+from prodsys.report import runs
+from prodsys.rules.results import Firing, RunResult, Update
+from prodsys.shell.facts import show_changes
+from prodsys.shell.program import rule_names
+from prodsys.shell.session import Session
+
+_MATCHES_SHOWN = 20
+_OPTIMAL = "--optimal"
+
+
+def _number(text: str, of: str) -> int | None:
+    if text and not (text.isdecimal() and len(text) < 19 and int(text)):
+        raise InputError(f"{text} is not a number of {of}", hint="give a whole number, 1 or more")
+    return int(text) if text else None
+
+
+def agenda(session: Session, text: str) -> None:
+    most, ready = _number(text, "matches") or _MATCHES_SHOWN, session.engine.agenda()
+    lines = []
+    for place, match in enumerate(ready[:most], 1):
+        notes = [f"priority {match.priority}"] * bool(match.priority) + [f"group {match.group}"] * (
+            match.group != "main"
+        )
+        lines.append(f"{place}. {match}" + f" ({', '.join(notes)})" * bool(notes))
+    if len(ready) > most:
+        lines.append(f"and {len(ready) - most:,} more; `agenda {len(ready)}` shows all.")
+    session.say_each(lines, "No rule is ready.")
+
+
+def step(session: Session, text: str) -> None:
+    most = _number(text, "firings") or 1
+    session.paused_at = None
+    with _showing(session, True):
+        result = session.engine.run(most)
+    if result.firings < most or result.status != "gave_up":
+        session.say(runs.ending(result))
+
+
+def run(session: Session, text: str) -> None:
+    most, engine = _number(text, "firings"), session.engine
+    passed, session.paused_at = session.paused_at, None
+    with _showing(session, session.is_tracing):
+        result = engine.run(most, stop_before=session.breakpoints)
+        if result.pending and result.pending == passed and not result.firings:
+            result = _resume(session, most)
+    session.paused_at = result.pending
+    session.say(runs.ending(result))
+
+
+def _resume(session: Session, most: int | None) -> RunResult:
+    """Fire the match that the last run paused at, and go on."""
+    first = session.engine.run(1)
+    if first.status != "gave_up" or not first.firings or most == 1:
+        return first
+    rest = session.engine.run(most and most - 1, stop_before=session.breakpoints)
+    reason = rest.reason.replace(counted(most - 1, "firing"), counted(most, "firing"), 1) if most else rest.reason
+    return rest._replace(firings=rest.firings + 1, reason=reason)
+
+
+@contextmanager
+def _showing(session: Session, shows_firings: bool) -> Iterator[None]:
+    def show(event: Firing | Update) -> None:
+        if isinstance(event, Firing):
+            session.say(runs.firing_text(event))
+
+    stop = session.engine.listen(show, trace=session.is_tracing) if shows_firings else lambda: None
+    session.shows_prints = not shows_firings
+    try:
+        yield
+    finally:
+        stop()
+
+
+def set_breakpoints(session: Session, text: str) -> None:
+    session.breakpoints.update(rule_names(session, text))
+    _list_breakpoints(session)
+
+
+def clear_breakpoints(session: Session, text: str) -> None:
+    session.breakpoints.difference_update(rule_names(session, text) or session.rule_names)
+    _list_breakpoints(session)
+
+
+def _list_breakpoints(session: Session) -> None:
+    names = ", ".join(name for name in session.rule_names if name in session.breakpoints)
+    session.say(f"A run pauses before {names}." if names else "No breakpoints.")
+
+
+def trace(session: Session, text: str) -> None:
+    if text.lower() not in ("", "on", "off"):
+        raise InputError(f"expected on or off, not {text}")
+    session.is_tracing = text.lower() != "off"
+    session.say(f"Tracing is {'on' if session.is_tracing else 'off'}.")
+
+
+def focus(session: Session, text: str) -> None:
+    groups = text.replace(",", " ").split()
+    session.engine.focus(*groups)
+    session.say(f"Group {groups[0]} has the focus.")
+
+
+def plan(session: Session, text: str) -> None:
+    from prodsys.planning.planner import plan
+    from prodsys.report.plans import plan_report
+
+    engine, optimal = session.engine, text.split()[:1] == [_OPTIMAL]
+    goal = text.removeprefix(_OPTIMAL).strip() if optimal else text
+    if goal.startswith("--"):
+        raise InputError(f"`plan` has no option {goal.split()[0]}", hint=f"write: plan [{_OPTIMAL}] [GOAL]")
+    if not (goal or engine.program.goals):
+        raise InputError("the program has no goal", hint="give one, as in: plan on(A, B)")
+    session.plan = []
+    result = session.aside(lambda budget: plan(engine, goal=goal or None, optimal=optimal, budget=budget))
+    session.plan = list(result.plan or ())
+    session.say(plan_report(engine.program, result).text)
+
+
+def apply(session: Session, text: str) -> None:
+    most = _number(text, "steps")
+    if not session.plan:
+        raise InputError("there is no step to apply", hint="use `plan` first")
+    for each in session.plan[:most]:
+        session.say(Printer(session.engine.program).fact(*each))
+        show_changes(session, partial(session.engine.apply, each), "  ")
+        del session.plan[0]
