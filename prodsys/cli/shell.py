@@ -86,6 +86,6 @@ def shell(options: Namespace, line: ProgressLine) -> Report:
 
 
 def _piped() -> Callable[[], str | None]:
-    if isinstance(sys.stdin, io.TextIOWrapper):
-        sys.stdin.reconfigure(encoding="utf-8", errors="surrogateescape")  # as a program's files are read
+    if isinstance(sys.stdin, io.TextIOWrapper):  # as a program's files are read
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="surrogateescape", newline=None)
     return Reader(sys.stdin.readline if sys.stdin else str).entry

@@ -85,7 +85,7 @@ class Reader:
 
     def _line(self) -> str:
         line, self._ahead = self._ahead, None
-        return self._read_line().removeprefix("\ufeff") if line is None else line
+        return self._read_line() if line is None else line
 
 
 def _indent(line: str) -> int:

@@ -23,9 +23,10 @@ def piped(script, *arguments):
     return subprocess.run([*SHELL, *arguments], input=script, capture_output=True, timeout=PATIENCE, env=environment)
 
 
-def test_a_script_as_windows_saves_it():
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_a_script_as_other_systems_save_it(end):
     script = "rule r\n  if fever(Zoë)\n  then print(1)\n\nrun\nfever(Zoë)"
-    clean, saved = piped(script.encode(), "clinic"), piped(script.replace("\n", "\r\n").encode("utf-8-sig"), "clinic")
+    clean, saved = piped(script.encode(), "clinic"), piped(script.replace("\n", end).encode("utf-8-sig"), "clinic")
     assert (saved.stdout, saved.stderr, saved.returncode) == (clean.stdout, b"", 0)
     assert clean.stdout.splitlines()[-2:] == [b"Stopped after 3 firings: no rule is ready.", b"Yes."]
 
