@@ -39,7 +39,12 @@ class StratumRules:
 
     @cached_property
     def whole(self) -> list[tuple[str, Code]]:
-        return [(d.relation, self._heads(d, (), d.conditions)) for d in self.stratum.derivations]
+        """The joins to start from while the stratum is empty. One that needs its facts would only add an index."""
+        return [
+            (derivation.relation, self._heads(derivation, (), derivation.conditions))
+            for derivation in self.stratum.derivations
+            if not any(isinstance(c, Pattern) and c.relation in self.stratum.relations for c in derivation.conditions)
+        ]
 
     @cached_property
     def whole_with_guards(self) -> list[tuple[str, Code]]:
