@@ -8,7 +8,7 @@ from typing import Any
 
 from prodsys.limits import Meter
 
-_WORK_BETWEEN_REPORTS = 20_000
+_WORK_BETWEEN_REPORTS = 100_000
 
 
 def ints(count: int, fill: int = 0) -> array[int]:

@@ -12,7 +12,7 @@ from array import array
 from prodsys.containers import IntVector, Pacer, grow
 from prodsys.planning.packed import PackedSpace
 
-_MOST_WORDS = 6_000_000  # past this, all is forgotten, which only makes states look new again
+_MOST_WORDS = 3_000_000  # past this, all is forgotten, which only makes states look new again
 _MOST_WORDS_FOR_PAIRS = 60_000  # in the rows of one state
 
 

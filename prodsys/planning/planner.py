@@ -8,13 +8,14 @@ from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prodsys import kernels
-from prodsys.errors import LimitReached, RunError, counted
+from prodsys.database.fields import kind_of
+from prodsys.errors import InputError, LimitReached, RunError, counted
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
-from prodsys.limits import Budget, Meter, OutOfWork
+from prodsys.limits import Budget, OutOfWork
+from prodsys.planning.account import Account
 from prodsys.planning.options import ADMISSIBLE, METHODS, PLAN_SPACE_METHODS, Event, Request, Unhandled
 from prodsys.planning.packed import AmbiguousStep
-from prodsys.planning.portfolio.turns import Account, Tables
 from prodsys.planning.problems import GroundProblem, LiftedProblem, Problem, problem_of
 from prodsys.planning.start import start_of
 from prodsys.planning.steps import Step
@@ -49,6 +50,11 @@ class PlanResult(NamedTuple):
     stats: dict[str, Any] = {}  # noqa: RUF012 (never changed in place)
     order: PartialOrder | None = None  # from the partial-order method, or if relaxing was asked for
 
+    def _repr_html_(self) -> str:
+        from prodsys.pictures.notebook import plan_html
+
+        return plan_html(self)
+
 
 def plan(
     source: Program | Engine,
@@ -76,6 +82,9 @@ def plan(
     budget ends or one is proved cheapest. `jobs` is the number of processes. `ask` answers the rules' questions.
     `settings` are the fields of `search.options.Settings`.
     """
+    if not isinstance(heuristic, str | Sequence | None):
+        hint = "write a `heuristic` statement and choose `file`; prodsys.search takes Python functions"
+        raise InputError(f"expected the name of a heuristic, not {kind_of(heuristic)}", hint=hint)
     heuristics = (heuristic,) if isinstance(heuristic, str) else tuple(heuristic or ())
     require_method(method, METHODS)
     chosen = settings_of(settings, [method])
@@ -95,8 +104,7 @@ class Planner:
         request.check(start.program)
         self._start = start
         self._request = request
-        self._meter = Meter(start.budget)
-        self._account = Account(self._meter)
+        self._account = Account(start.budget)
         self._account.seconds["reading"] = start.budget.elapsed
         self._work = work
         self._search: Search | None = None
@@ -119,7 +127,8 @@ class Planner:
         if self._unchecked:  # a limit must not cost a plan that is already found
             self._accept(*self._unchecked, self._start._replace(budget=Budget()))
         phases = {name: round(seconds, 3) for name, seconds in self._account.seconds.items()}
-        times = {"seconds": round(self._start.budget.elapsed, 3), "phases": phases}
+        progress = {name: list(points) for name, points in self._account.progress.items()}
+        times = {"seconds": round(self._start.budget.elapsed, 3), "phases": phases, "progress": progress}
         known = self._known._replace(stats=self._stats | self._account.counters() | times)
         return known._replace(reason=stopped_by or known.reason) if known.status == "gave_up" else known
 
@@ -128,7 +137,7 @@ class Planner:
         # The classical methods are there to be watched and compared, so they get the space as it is.
         whole = request.method != "auto"
         with self._account.timing("grounding"):
-            problem = problem_of(self._start, self._meter, request.heuristics, whole, request.lifted)
+            problem = problem_of(self._start, self._account, request.heuristics, whole, request.lifted)
         if isinstance(problem, LiftedProblem):
             self._stats.update(space="lifted", lifted_because=problem.because)
         else:
@@ -169,6 +178,7 @@ class Planner:
 
     def _take_turns(self, problem: GroundProblem) -> None:
         from prodsys.planning.portfolio.aims import cost_of, findings
+        from prodsys.planning.portfolio.turns import Tables
 
         request, tables = self._request, Tables(problem.space, self._account)
         aim = "anytime" if request.anytime else "optimal" if request.optimal else "first"
@@ -187,6 +197,7 @@ class Planner:
                 elif is_proved or cost_of(tables, moves) < best:
                     best, self._unchecked = cost_of(tables, moves), (problem, moves, is_proved)
                     self._stats["found_by"] = by
+                    self._account.note("cost", best)
                     if request.anytime:
                         self._accept(*self._unchecked)
                 if is_proved or best == 0:
@@ -248,11 +259,11 @@ class Planner:
             self._accept(problem, moves, True)
 
     def _allow(self, work: float, problem: Problem) -> None:
-        self._meter.cap = self._meter.spent + work / (_LIFTED_SLOWNESS if isinstance(problem, LiftedProblem) else 1)
+        self._account.cap = self._account.spent + work / (_LIFTED_SLOWNESS if isinstance(problem, LiftedProblem) else 1)
 
     def _run(self, search: Search, problem: Problem, phase: str) -> list[int] | None:
         try:
-            with self._account.timing(phase):
+            with self._account.watching(phase, search):
                 return search.run()
         except AmbiguousStep as ambiguity:  # the replay meets it too, and raises with the variable's name
             state, move = ambiguity.args
@@ -273,6 +284,7 @@ class Planner:
         optimal = verdict.cost == 0 or (proved and verdict.cost < _EXACT_SUMS)
         is_better = self._known.cost is None or verdict.cost < self._known.cost
         self._known = PlanResult("solved", steps, verdict.cost, optimal, order=order)
+        self._account.note("cost", verdict.cost)
         if self._request.on_plan and is_better:
             self._request.on_plan(self.result())
         if self._request.relax and order is None and not start:  # last, so that a limit met here does not lose the plan

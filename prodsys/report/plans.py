@@ -50,7 +50,7 @@ def stats_text(stats: dict[str, Any]) -> str:
     phases = stats["phases"] | {"other": max(total - sum(stats["phases"].values()), 0), "in all": total}
     lines = [f"{name:24}{seconds:9.3f} s {seconds / (total or 1):5.0%}" for name, seconds in phases.items()]
     for name, value in stats.items():
-        if name not in ("seconds", "phases"):
+        if name not in ("seconds", "phases", "progress"):
             lines.append(f"{name.replace('_', ' '):24}{value if isinstance(value, str) else format(value, '9,')}")
     return "\n".join(lines)
 

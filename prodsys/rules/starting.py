@@ -47,6 +47,8 @@ def start_from(
     source: Program | Engine, functions: Functions | None, budget: Budget, ask: Asker | None = None
 ) -> Start:
     """An engine's present facts; or a program's, once its rules have run with no regard to the goal."""
+    if not isinstance(budget, Budget):
+        raise InputError(f"expected a Budget, not {kind_of(budget)}", hint="write budget=prodsys.Budget(time_limit=10)")
     if not isinstance(source, Program):
         return Start(program_of(source), source.base_facts(), {**source.functions, **(functions or {})}, budget)
     if not source.rules:

@@ -55,6 +55,8 @@ _USERS = {"weight": "weighted-astar", "width": "beam", "tries": "generate-and-te
 def settings_of(given: dict[str, float], methods: Collection[str]) -> Settings:
     """A setting that none of the methods has is refused, as it would change nothing without a word."""
     for name, value in given.items():
+        if name in ("time_limit", "memory_limit"):
+            raise InputError(f"there is no setting {name}", hint=f"pass budget=prodsys.Budget({name}={value!r})")
         if name not in Settings._fields:
             known = f"the settings are: {', '.join(Settings._fields)}"
             raise InputError(f"there is no setting {name}", hint=suggest(name, Settings._fields, known))

@@ -4,11 +4,12 @@ from array import array
 
 import networkx as nx
 
-from prodsys.containers import ListsBuilder, Pacer
+from prodsys.containers import ListsBuilder
 from prodsys.grounding.task import Task
-from prodsys.limits import Budget, Meter
+from prodsys.limits import Budget
+from prodsys.planning.account import Account
 from prodsys.planning.packed import PackedSpace
-from prodsys.planning.portfolio.turns import Account, Tables
+from prodsys.planning.portfolio.turns import Tables
 
 
 def _lists(rows):
@@ -104,8 +105,8 @@ class Ground:
         return sum(self.costs[move] for move in moves)
 
     def tables(self):
-        meter = Meter(Budget())
-        return Tables(PackedSpace(self.task, Pacer(meter)), Account(meter))
+        account = Account(Budget())
+        return Tables(PackedSpace(self.task, account.pacer), account)
 
 
 def numbered_states(space):

@@ -34,10 +34,10 @@ def findings(tables: Tables, aim: str, lane: int = 0, lanes: int = 1, trace: Tra
     assert finding is not None
     if finding.moves is None:
         return
-    budget = tables.account.meter.budget
+    budget = tables.account.budget
     if aim == "anytime" or budget.elapsed < 0.9 * budget.time_limit:
         # Grounding is Python, and its units of work are much dearer.
-        effort = tables.account.meter.spent + 40 * (len(tables.task.conditions.items) + len(tables.task.results.items))
+        effort = tables.account.spent + 40 * (len(tables.task.conditions.items) + len(tables.task.results.items))
         finding = _improved(tables, finding, min(_TO_IMPROVE + _SHARE_TO_IMPROVE * effort, _MOST_TO_IMPROVE))
         yield finding
     if aim == "anytime" and not finding.is_proved:
@@ -69,7 +69,7 @@ def _ever_better(tables: Tables, best: Finding, lane: int, lanes: int) -> Findin
     """Rounds of growing length, in which each way to a cheaper plan gets the same work."""
     from prodsys.planning.portfolio.proving import CheapestPlan
 
-    meter = tables.account.meter
+    account = tables.account
     prover = CheapestPlan(tables, lane, lanes, cost_of(tables, best.moves or ()))
     proving = prover.run()
     for number in count():
@@ -82,8 +82,8 @@ def _ever_better(tables: Tables, best: Finding, lane: int, lanes: int) -> Findin
                     best, prover.bound = found, cost_of(tables, found.moves or ())
                     yield best
             yield None
-        until = meter.spent + work
-        while meter.spent < until:
+        until = account.spent + work
+        while account.spent < until:
             if proof := next(proving):
                 is_better = proof.moves is not None and cost_of(tables, proof.moves) < prover.bound
                 yield proof if is_better else best._replace(is_proved=True)

@@ -15,29 +15,30 @@ from contextlib import ExitStack, suppress
 from queue import SimpleQueue
 from threading import Thread
 
-from prodsys.containers import Lists, Pacer
+from prodsys.containers import Lists
 from prodsys.errors import LimitReached
-from prodsys.limits import Budget, Meter
+from prodsys.limits import Budget
+from prodsys.planning.account import Account
 from prodsys.planning.packed import PackedSpace
 from prodsys.planning.portfolio.aims import findings
-from prodsys.planning.portfolio.turns import Account, Finding, Findings, Tables
+from prodsys.planning.portfolio.turns import Finding, Findings, Tables
 
 _ALONE_AT_FIRST = 30_000_000  # work; an easy task is done before a process could start
 
 
 def shared_findings(tables: Tables, aim: str, jobs: int) -> Findings:
     """The findings of all lanes, until one lane is finished. The memory limit is divided among them."""
-    meter = tables.account.meter
+    account = tables.account
     lanes = min(jobs, 2) if aim == "optimal" else jobs
     news: SimpleQueue[Finding | None] = SimpleQueue()
-    start_at, whole_limit = meter.spent + _ALONE_AT_FIRST, meter.budget.memory_limit
+    start_at, whole_limit = account.spent + _ALONE_AT_FIRST, account.budget.memory_limit
     workers: list[subprocess.Popen[bytes]] = []
     with ExitStack() as cleanup:
-        cleanup.callback(setattr, meter.budget, "memory_limit", whole_limit)
+        cleanup.callback(setattr, account.budget, "memory_limit", whole_limit)
         for finding in findings(tables, aim, 0, lanes):
             yield finding
-            if not workers and meter.spent > start_at:
-                meter.budget.memory_limit = whole_limit / lanes
+            if not workers and account.spent > start_at:
+                account.budget.memory_limit = whole_limit / lanes
                 workers = [_hire(tables, aim, lane, lanes, news, cleanup) for lane in range(1, lanes)]
             while not news.empty():
                 if (finding := news.get()) is None:
@@ -51,7 +52,7 @@ def _hire(
     task = tables.task._asdict()
     for name in ("conditions", "results"):
         task[name] = array("i", bytes(task[name].start)), array("i", bytes(task[name].items))
-    job = pickle.dumps((task, aim, lane, lanes, tables.account.meter.budget.memory_limit))
+    job = pickle.dumps((task, aim, lane, lanes, tables.account.budget.memory_limit))
     worker = subprocess.Popen(
         [sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,
@@ -83,9 +84,9 @@ def _work() -> None:
     task, aim, lane, lanes, memory_limit = pickle.load(sys.stdin.buffer)
     Thread(target=lambda: (sys.stdin.buffer.read(), os._exit(0)), daemon=True).start()
     task |= {name: Lists(*task[name]) for name in ("conditions", "results")}
-    meter = Meter(Budget(memory_limit=memory_limit))
+    account = Account(Budget(memory_limit=memory_limit))
     with suppress(LimitReached):
-        for finding in findings(Tables(PackedSpace(Task(**task), Pacer(meter)), Account(meter)), aim, lane, lanes):
+        for finding in findings(Tables(PackedSpace(Task(**task), account.pacer), account), aim, lane, lanes):
             if finding:
                 print(json.dumps(finding), flush=True)
         print("null", flush=True)

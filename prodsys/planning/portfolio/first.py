@@ -43,14 +43,14 @@ class FirstPlan:
 
     def run(self) -> Findings:
         account = self._tables.account
-        began = account.meter.spent
+        began = account.spent
         mutexes_at = inf if self._trace else max(_BEFORE_MUTEXES, 2 * work_of_a_pass(self._tables.task))
         self._runners = [self._start(self._names[0])]
         while True:
-            if account.meter.spent - began > mutexes_at:
+            if account.spent - began > mutexes_at:
                 self._reduce(4 * mutexes_at)
                 mutexes_at = inf
-            if account.meter.spent - began > _HEAD_START:
+            if account.spent - began > _HEAD_START:
                 self._runners += map(self._start, self._names[len(self._runners) :])
             runner = min(self._runners, key=lambda each: each.spent)
             status = runner.turn()

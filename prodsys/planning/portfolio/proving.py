@@ -102,7 +102,7 @@ class CheapestPlan:
         from prodsys.planning.partitioning import Partitioning
         from prodsys.planning.variables import Variables
 
-        tables, meter = self._tables, self._tables.account.meter
+        tables, account = self._tables, self._tables.account
         with tables.account.timing("projections"):
             variables = Variables(tables.task, mutexes, tables.pacer)
             heuristic = Partitioning(tables.space, variables, tables.relaxation, tables.pacer)
@@ -110,15 +110,15 @@ class CheapestPlan:
             racer.search.heuristic = heuristic
         for_patterns = for_orders = fruitless = 0
         while for_orders < _FOR_ORDERS and fruitless < _FRUITLESS_ORDERS:
-            before = meter.spent
+            before = account.spent
             with tables.account.timing("projections"):
                 if for_patterns < _FOR_PATTERNS and for_patterns <= 2 * for_orders:
-                    while meter.spent < before + _HEAD_START and heuristic.try_pattern():
+                    while account.spent < before + _HEAD_START and heuristic.try_pattern():
                         pass
                     for_patterns += _HEAD_START
-                ordering = meter.spent
+                ordering = account.spent
                 self._racers[-1].resume()
                 fruitless = 0 if heuristic.try_order(self._racers[-1].search.current) else fruitless + 1
-                for_orders += meter.spent - ordering
-            for _ in range(1 + (meter.spent - before) // TURN):
+                for_orders += account.spent - ordering
+            for _ in range(1 + (account.spent - before) // TURN):
                 yield None

@@ -1,27 +1,21 @@
-"""What searches that take turns share: a task's tables, and the account of their work.
+"""What searches that take turns share: a task's tables.
 
 Turns are measured in work, about a nanosecond each unit, and never in time: so every run takes the same course.
 """
 
 from __future__ import annotations
 
-import time
-from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Sequence
 from functools import cached_property
 from math import inf
 from typing import NamedTuple
 
-from prodsys.containers import Pacer
 from prodsys.grounding.task import Task
-from prodsys.limits import Meter, OutOfWork
+from prodsys.planning.account import Account
 from prodsys.planning.landmarks import Landmarks
 from prodsys.planning.mutexes import Mutexes
 from prodsys.planning.packed import PackedSpace
 from prodsys.planning.relaxation import Relaxation, RelaxedPlan
-from prodsys.search.base import Search
-from prodsys.search.methods import COUNTERS
 from prodsys.search.stepwise import GOING, Stepwise
 
 TURN = 2_000_000
@@ -40,44 +34,6 @@ class Finding(NamedTuple):
 
 
 Findings = Generator[Finding | None, None, None]  # None after each turn that brings no news
-
-
-class Account:
-    def __init__(self, meter: Meter) -> None:
-        self.meter = meter
-        self.pacer = Pacer(meter)
-        self.seconds: dict[str, float] = {}
-        self.searches: list[Search] = []
-        self._of_the_gone: Counter[str] = Counter()
-
-    @contextmanager
-    def timing(self, what: str) -> Iterator[None]:
-        began = time.monotonic()
-        try:
-            yield
-        finally:
-            self.seconds[what] = self.seconds.get(what, 0) + time.monotonic() - began
-
-    @contextmanager
-    def capped(self, what: str, work: float) -> Iterator[None]:
-        """Leave the block quietly after this much work."""
-        outer = self.meter.cap
-        self.meter.cap = min(outer, self.meter.spent + work)
-        try:
-            with self.timing(what):
-                yield
-        except OutOfWork:
-            if self.meter.spent > outer:
-                raise
-        finally:
-            self.meter.cap = outer
-
-    def retire(self, search: Search) -> None:
-        self._of_the_gone.update({name: getattr(search, name) for name in COUNTERS if not name.startswith("peak")})
-        self.searches.remove(search)
-
-    def counters(self) -> dict[str, int]:
-        return {name: self._of_the_gone[name] + sum(getattr(s, name) for s in self.searches) for name in COUNTERS}
 
 
 class Tables:
@@ -136,12 +92,12 @@ class Runner:
 
     def turn(self) -> int:
         account = self.tables.account
-        before, status = account.meter.spent, GOING
+        before, status = account.spent, GOING
         self.resume()
-        with account.timing(self.name):
-            while status == GOING and account.meter.spent < before + TURN:
+        with account.watching(self.name, self.search):
+            while status == GOING and account.spent < before + TURN:
                 status = self.search.advance(VISITS)
-        self.spent += account.meter.spent - before
+        self.spent += account.spent - before
         return status
 
     def plan(self, is_proved: bool) -> Finding:
