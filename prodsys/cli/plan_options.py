@@ -5,11 +5,13 @@ from __future__ import annotations
 from argparse import ArgumentParser
 
 from prodsys.cli.arguments import count, rule_options
+from prodsys.cli.picturing import picture_options
 from prodsys.planning.options import HEURISTICS, METHODS
 from prodsys.search.options import Settings
 
 _PLAN = "the plan, as written or printed by `plan`"
 _PLAN_FILE = "also write the plan there, in the competition format"
+_LINKS = "the causal links"
 _RELAX = "show which steps of the plan can run in parallel"
 
 
@@ -48,6 +50,7 @@ def plan_options(parser: ArgumentParser) -> None:
     add("--stats", action="store_true", help="show where the time went")
     add("--lifted", action="store_true", help="search without grounding")
     add("--plan-file", metavar="FILE", help=_PLAN_FILE)
+    picture_options(parser, _LINKS)
     _method_options(parser)
 
 
@@ -55,12 +58,14 @@ def validate_options(parser: ArgumentParser) -> None:
     rule_options(parser)
     parser.add_argument("--plan", required=True, metavar="FILE", help=_PLAN)
     parser.add_argument("--relax", action="store_true", help=_RELAX)
+    picture_options(parser, _LINKS)
 
 
 def repair_options(parser: ArgumentParser) -> None:
     rule_options(parser)
     parser.add_argument("--plan", required=True, metavar="FILE", help=_PLAN)
     parser.add_argument("--plan-file", metavar="FILE", help=_PLAN_FILE)
+    picture_options(parser, _LINKS)
 
 
 def audit_options(parser: ArgumentParser) -> None:
@@ -69,10 +74,12 @@ def audit_options(parser: ArgumentParser) -> None:
     add("--heuristic", metavar="H", help=f"{', '.join(HEURISTICS)} (default: file)")
     add("--against", metavar="H", help="also ask whether it is more informed than this one")
     add("--limit", type=count, metavar="N", help="give up after this many states")
+    picture_options(parser, "the counter-examples")
 
 
 def compare_options(parser: ArgumentParser) -> None:
     rule_options(parser)
     text = "a method, or M:H with its heuristic (default: all); each gets the time limit, or 5 s"
     parser.add_argument("--method", action="append", default=[], metavar="M", help=text)
+    picture_options(parser, "the methods' plans")
     _method_options(parser)

@@ -11,7 +11,8 @@ from typing import Any
 
 from prodsys import kernels
 from prodsys.cli.consulting import asker
-from prodsys.cli.programs import program_of, with_warnings
+from prodsys.cli.picturing import depict, pictured, protected_program
+from prodsys.cli.programs import with_warnings
 from prodsys.cli.watch import ProgressLine, watched
 from prodsys.errors import Diagnostic, InputError
 from prodsys.language.program import Program
@@ -33,7 +34,7 @@ def _start(options: Namespace, budget: Budget, line: ProgressLine) -> Start:
     if written and os.path.exists(written):
         if any(os.path.exists(path) and os.path.samefile(written, path) for path in options.files):
             raise InputError(f"the plan would overwrite the program {written}", hint="choose another --plan-file")
-    return start_of(program_of(options, budget), None, budget, ask=asker(options.answers, line))
+    return start_of(protected_program(options, budget), None, budget, ask=asker(options.answers, line))
 
 
 def _settings(options: Namespace) -> dict[str, float]:
@@ -61,6 +62,7 @@ def _saved(report: Report, path: str | None, program: Program, steps: Sequence[S
     return report
 
 
+@pictured
 def plan(options: Namespace, line: ProgressLine) -> Report:
     from prodsys.planning.planner import Planner, PlanResult
 
@@ -106,6 +108,7 @@ def plan(options: Namespace, line: ProgressLine) -> Report:
             result = planner.run()
         except KeyboardInterrupt:
             interrupted, result = True, planner.result(f"interrupted while {budget.activity()}")
+    depict(options, "plans.PlanPicture", result, start)
     report = _saved(plan_report(start.program, result), options.plan_file, start.program, result.plan, result.cost)
     if options.trace:
         report.data["trace"] = events
@@ -120,6 +123,7 @@ def plan(options: Namespace, line: ProgressLine) -> Report:
     return _finished(report._replace(exit_code=INTERRUPTED if interrupted else report.exit_code), start, notes)
 
 
+@pictured
 def validate(options: Namespace, line: ProgressLine) -> Report:
     from prodsys.planning.plan_files import read_plan
     from prodsys.planning.validation import replay
@@ -132,9 +136,11 @@ def validate(options: Namespace, line: ProgressLine) -> Report:
             from prodsys.planning.deordering import relaxed
 
             order = relaxed(start, steps)
+    depict(options, "plans.validation_picture", verdict, steps, start)
     return _finished(validation_report(start.program, verdict, len(steps), order), start)
 
 
+@pictured
 def repair(options: Namespace, line: ProgressLine) -> Report:
     from prodsys.planning.plan_files import read_plan
     from prodsys.planning.repair import repaired
@@ -143,10 +149,12 @@ def repair(options: Namespace, line: ProgressLine) -> Report:
     with watched(options.time_limit, options.memory_limit, line) as budget:
         start = _start(options, budget, line)
         result = repaired(start, read_plan(options.plan, start.program))
+    depict(options, "plans.RepairPicture", result, start)
     report = repair_report(start.program, result)
     return _finished(_saved(report, options.plan_file, start.program, result.plan, result.cost), start)
 
 
+@pictured
 def audit(options: Namespace, line: ProgressLine) -> Report:
     from prodsys.planning.judging import audited
     from prodsys.report.methods import audit_report
@@ -158,19 +166,22 @@ def audit(options: Namespace, line: ProgressLine) -> Report:
             raise InputError("the program has no heuristic of its own to audit", hint="name one with --heuristic")
         heuristic = options.heuristic or "file"
         result = audited(start, heuristic, options.against, options.limit, catch_interrupt=True)
+    depict(options, "comparisons.AuditPicture", result, heuristic, options.against)
     report = audit_report(result, heuristic, options.against)
     return _finished(report._replace(exit_code=INTERRUPTED) if result.reason == INTERRUPTION else report, start)
 
 
+@pictured
 def compare(options: Namespace, line: ProgressLine) -> Report:
-    from prodsys.planning.judging import SECONDS_FOR_A_METHOD, requests_for, trial
+    from prodsys.planning.judging import SECONDS_FOR_A_METHOD, Trial, requests_for, trial
     from prodsys.report.methods import comparison_report
 
     with watched(options.time_limit, options.memory_limit, line) as budget:
         start = _start(options, budget, line)
     seconds = SECONDS_FOR_A_METHOD if options.time_limit is None else options.time_limit
     requests = requests_for(options.method, tuple(options.heuristic), _settings(options), start.program)
-    trials = []
+    trials: list[Trial] = []
+    depict(options, "comparisons.ComparisonPicture", trials, start.program)
     try:
         for name, request in requests.items():
             with watched(seconds, options.memory_limit, line) as budget:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from prodsys.cli.arguments import count, rule_options
 from prodsys.cli.consulting import asker
 from prodsys.cli.interrupts import Checkpoints
-from prodsys.cli.programs import program_of, with_warnings
+from prodsys.cli.picturing import depict, picture_options, pictured, protected_program
+from prodsys.cli.programs import with_warnings
 from prodsys.cli.watch import ProgressLine, watched
 from prodsys.errors import Error, InputError
 from prodsys.language.program import STRATEGIES, Program
@@ -18,6 +19,9 @@ from prodsys.report import runs
 from prodsys.report.reports import ANSWER, BAD_INPUT, GAVE_UP, INTERRUPTED, RAISED, Report, error_report
 from prodsys.rules.engine import Engine
 from prodsys.rules.results import Firing, Update
+
+if TYPE_CHECKING:
+    from prodsys.explaining.results import Why, WhyNot
 
 
 def strategy_option(parser: ArgumentParser) -> None:
@@ -34,11 +38,13 @@ def run_options(parser: ArgumentParser) -> None:
     add("--show", action="append", default=[], metavar="RELATION", help="print this relation's facts at the end")
     add("--why", action="append", default=[], metavar="FACT", help="explain how a fact came to hold")
     add("--why-not", action="append", default=[], metavar="FACT_OR_RULE", help="explain a missing fact or an idle rule")
+    picture_options(parser, "the derivations")
 
 
+@pictured
 def run(options: Namespace, line: ProgressLine) -> Report:
     with watched(options.time_limit, options.memory_limit, line) as budget:
-        program = program_of(options, budget)
+        program = protected_program(options, budget)
         return with_warnings(_report(program, options, budget, line), program)
 
 
@@ -77,6 +83,11 @@ def _report(program: Program, options: Namespace, budget: Budget, line: Progress
     if options.trace:
         data["trace"] = []
         engine.listen(trace, trace=True)
+    recording = None
+    if options.commission:
+        from prodsys.pictures.runs import Recording
+
+        recording = Recording(engine)
     try:
         with checkpoints.holding():
             result = engine.run(options.limit, budget=checkpoints)
@@ -85,6 +96,7 @@ def _report(program: Program, options: Namespace, budget: Budget, line: Progress
         result, exit_code = engine.stopped(), INTERRUPTED
     except Error as error:
         so_far = engine.stopped()
+        depict(options, "runs.RunPicture", recording, shown, (), str(error.diagnostics[0]))
         report = error_report(BAD_INPUT if isinstance(error, InputError) else RAISED, error.diagnostics)
         return report._replace(data=report.data | data | {"firings": so_far.firings, "output": so_far.output})
     budget.lift()
@@ -96,22 +108,25 @@ def _report(program: Program, options: Namespace, budget: Budget, line: Progress
     data = {"status": result.status, "firings": result.firings, "output": result.output, "facts": facts, **data}
     if result.status == "gave_up":
         data |= {"reason": result.reason, "loop": result.loop}
-    texts += _explanations(engine, options, data)
+    answers = _explanations(engine, options, data)
+    texts += (entry["text"] for key in ("why", "why_not") for entry in data.get(key, ()))
+    depict(options, "runs.RunPicture", recording, shown, answers)
     data["stats"] = {"firings": result.firings, "facts": len(engine), "seconds": round(budget.elapsed, 3)}
     return Report(exit_code, data, "\n".join(filter(None, texts)), (runs.ending(result),))
 
 
-def _explanations(engine: Engine, options: Namespace, data: dict[str, Any]) -> list[str]:
+def _explanations(engine: Engine, options: Namespace, data: dict[str, Any]) -> list[Why | WhyNot]:
     if not (options.why or options.why_not):
         return []
     from prodsys.explaining.derivations import Absent
     from prodsys.report.explanations import why_data, why_not_data
 
-    data["why"], absent = [], []
+    whys, absent = [], []
     for subject in options.why:
         try:
-            data["why"].append(why_data(engine.why(subject)))
+            whys.append(engine.why(subject))
         except Absent:
             absent.append(subject)
-    data["why_not"] = [why_not_data(engine.why_not(subject)) for subject in absent + options.why_not]
-    return [entry["text"] for entry in data["why"] + data["why_not"]]
+    why_nots = [engine.why_not(subject) for subject in absent + options.why_not]
+    data["why"], data["why_not"] = list(map(why_data, whys)), list(map(why_not_data, why_nots))
+    return [*whys, *why_nots]

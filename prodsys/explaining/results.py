@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from prodsys.errors import Position
 from prodsys.rules.facts import Fact
@@ -57,6 +57,18 @@ class Why:
 
     __repr__ = __str__
 
+    @property
+    def graph(self) -> Any:
+        """A networkx DiGraph, from the given facts through firings to this one."""
+        from prodsys.pictures.notebook import graph_of
+
+        return graph_of(self)
+
+    def _repr_html_(self) -> str:
+        from prodsys.pictures.notebook import html_of
+
+        return html_of(self)
+
 
 class Attempt(NamedTuple):
     """What stands in the way of one rule or derivation.
@@ -83,3 +95,15 @@ class WhyNot(NamedTuple):
         from prodsys.report.explanations import why_not_text
 
         return why_not_text(self)
+
+    @property
+    def graph(self) -> Any:
+        """A networkx DiGraph, from what is missing to the subject."""
+        from prodsys.pictures.notebook import graph_of
+
+        return graph_of(self)
+
+    def _repr_html_(self) -> str:
+        from prodsys.pictures.notebook import html_of
+
+        return html_of(self)

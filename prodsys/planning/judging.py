@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prodsys import kernels
 from prodsys.errors import InputError, LimitReached
@@ -34,6 +34,22 @@ class Trial(NamedTuple):
 
     method: str
     result: PlanResult
+
+
+class Comparison(list[Trial]):
+    """A list of trials that a notebook shows as a table."""
+
+    @property
+    def graph(self) -> Any:
+        """A networkx DiGraph of the methods' plans, which share their nodes while they agree."""
+        from prodsys.pictures.notebook import graph_of
+
+        return graph_of(self)
+
+    def _repr_html_(self) -> str:
+        from prodsys.pictures.notebook import html_of
+
+        return html_of(self)
 
 
 def audit(
@@ -96,11 +112,11 @@ def compare(
     functions: Functions | None = None,
     ask: Asker | None = None,
     **settings: float,
-) -> list[Trial]:
+) -> Comparison:
     """Run each method, or all, with a time limit of its own. A method may name its heuristic: "astar:max"."""
     start = start_of(source, functions, Budget(), goal, ask)
     requests = requests_for([methods] if isinstance(methods, str) else methods, (), settings, start.program)
-    return [trial(start._replace(budget=Budget(time_limit)), name, request) for name, request in requests.items()]
+    return Comparison(trial(start._replace(budget=Budget(time_limit)), *each) for each in requests.items())
 
 
 def requests_for(

@@ -69,4 +69,13 @@ class PartialOrder:
         for giver, condition, user in self.links:
             ends = "start" if giver is None else giver, "goal" if user is None else user
             graph.add_edge(*ends, conditions=(*graph.get_edge_data(*ends, {}).get("conditions", ()), condition))
+        for node, data in graph.nodes(data=True):
+            data["label"], data["kind"] = (f"{node + 1}. {data['step']}", "step") if "step" in data else (node, node)
+        for _, _, data in graph.edges(data=True):
+            data["label"], data["kind"] = "\n".join(data["conditions"]), "link" if data["conditions"] else "order"
         return graph
+
+    def _repr_html_(self) -> str:
+        from prodsys.pictures.notebook import html_of
+
+        return html_of(self)

@@ -45,7 +45,7 @@ def why_text(root: Why) -> str:
         elif why in shown and why.premises:
             lines.append(f"{indent}{why.fact}, as above")
         else:
-            lines.append(f"{indent}{why.fact} {_how(why)}{_at(why.position)}")
+            lines.append(f"{indent}{why.fact} {origin_text(why)}")
             parts: list[Why | str] = [*why.premises, *why.conditions]
             if why.upheld_by:
                 parts.append(f"and it went on to hold by {', '.join(map(str, why.upheld_by))}")
@@ -53,6 +53,10 @@ def why_text(root: Why) -> str:
             pending += ((part, above) for part in reversed(parts))
         shown.add(why)
     return "\n".join(lines)
+
+
+def origin_text(why: Why) -> str:
+    return f"{_how(why)}{_at(why.position)}"
 
 
 def _how(why: Why) -> str:

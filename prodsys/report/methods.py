@@ -10,6 +10,7 @@ from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.language.values import text_of
 from prodsys.planning.options import Event
+from prodsys.report.plans import plan_ending
 from prodsys.report.reports import ANSWER, GAVE_UP, NONE_EXISTS, Report
 
 if TYPE_CHECKING:
@@ -52,8 +53,8 @@ def repair_report(program: Program, result: RepairResult) -> Report:
     data: dict[str, Any] = {"status": result.status, "plan": None, "cost": result.cost, "optimal": result.optimal}
     data["stats"] = result.stats
     if result.plan is None:
-        code, opening = (GAVE_UP, "Gave up") if result.status == "gave_up" else (NONE_EXISTS, "No plan")
-        return Report(code, {**data, "reason": result.reason}, f"{opening}: {result.reason}.")
+        code = GAVE_UP if result.status == "gave_up" else NONE_EXISTS
+        return Report(code, {**data, "reason": result.reason}, repair_ending(result))
     data["plan"] = [[step.name, *step.arguments] for step in result.plan]
     data["edits"] = [{**edit._asdict(), "step": [edit.step.name, *edit.step.arguments]} for edit in result.edits]
     printer, lines, number = Printer(program), [], 0
@@ -64,9 +65,12 @@ def repair_report(program: Program, result: RepairResult) -> Report:
             lines.append(f"# dropped step {old_number}, {printer.fact(*step)}: {reason}")
         else:
             lines.append(f"{number:{width}}. {printer.fact(*step)}{'  # added' * (action == 'added')}")
-    counts = ", ".join(f"{result.stats[action]} {action}" for action in ("kept", "dropped", "added"))
-    lines.append(f"Plan of {counted(len(result.plan), 'step')}, cost {text_of(result.cost)} ({counts}).")
-    return Report(ANSWER, data, "\n".join(lines))
+    return Report(ANSWER, data, "\n".join([*lines, repair_ending(result)]))
+
+
+def repair_ending(result: RepairResult) -> str:
+    actions = () if result.plan is None else ("kept", "dropped", "added")
+    return plan_ending(result, ", ".join(f"{result.stats[action]} {action}" for action in actions))
 
 
 def audit_report(result: Audit, heuristic: str, against: str | None) -> Report:
@@ -91,7 +95,8 @@ def audit_report(result: Audit, heuristic: str, against: str | None) -> Report:
     return Report(ANSWER, data, "\n".join(lines))
 
 
-def comparison_report(trials: Sequence[Trial]) -> Report:
+def comparison_rows(trials: Sequence[Trial]) -> list[list[str]]:
+    """The first is the header."""
     rows = [["method", "heuristic", "result", "cost", "steps", *_COLUMNS.values(), "seconds"]]
     for name, result in trials:
         outcome = "optimal" if result.optimal else result.status.replace("_", " ")
@@ -99,6 +104,11 @@ def comparison_report(trials: Sequence[Trial]) -> Report:
         counters = [f"{result.stats[key]:,}" if result.stats else "" for key in _COLUMNS]
         seconds = f"{result.stats['seconds']:.3f}" if result.stats else ""
         rows.append([name, result.stats.get("heuristic", ""), outcome, *found, *counters, seconds])
+    return rows
+
+
+def comparison_report(trials: Sequence[Trial]) -> Report:
+    rows = comparison_rows(trials)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [
         "  ".join((cell.ljust if i < 3 else cell.rjust)(widths[i]) for i, cell in enumerate(row)).rstrip()

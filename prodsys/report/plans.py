@@ -13,6 +13,7 @@ from prodsys.report.reports import ANSWER, GAVE_UP, NONE_EXISTS, Report
 if TYPE_CHECKING:
     from prodsys.planning.orders import PartialOrder
     from prodsys.planning.planner import PlanResult
+    from prodsys.planning.repair import RepairResult
     from prodsys.planning.validation import Validation
 
 
@@ -28,21 +29,26 @@ def plan_report(program: Program, result: PlanResult) -> Report:
     if result.plan is None:
         data["reason"] = result.reason
         if result.status == "gave_up":
-            return Report(GAVE_UP, data, f"Gave up: {result.reason}.")
+            return Report(GAVE_UP, data, plan_ending(result))
         data["blockers"] = [
             {"condition": condition, "needed_by": needed_by, "file": position.file, "line": position.line}
             for condition, needed_by, position in result.blockers
         ]
-        return Report(NONE_EXISTS, data, f"No plan: {result.reason}.")
+        return Report(NONE_EXISTS, data, plan_ending(result))
     printer = Printer(program)
     width = len(str(len(result.plan)))
     lines = [f"{number:{width}}. {printer.fact(*step)}" for number, step in enumerate(result.plan, 1)]
     if result.order:
         lines = _staged(printer, result.order)
         data |= _order_data(result.order)
-    quality = "optimal" if result.optimal else "not proved optimal"
-    lines.append(f"Plan of {counted(len(result.plan), 'step')}, cost {text_of(result.cost)} ({quality}).")
-    return Report(ANSWER, data, "\n".join(lines))
+    return Report(ANSWER, data, "\n".join([*lines, plan_ending(result)]))
+
+
+def plan_ending(result: PlanResult | RepairResult, remark: str = "") -> str:
+    if result.plan is None:
+        return f"{'No plan' if result.status == 'unsolvable' else 'Gave up'}: {result.reason}."
+    remark = remark or ("optimal" if result.optimal else "not proved optimal")
+    return f"Plan of {counted(len(result.plan), 'step')}, cost {text_of(result.cost)} ({remark})."
 
 
 def stats_text(stats: dict[str, Any]) -> str:

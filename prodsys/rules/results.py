@@ -66,3 +66,8 @@ class RunResult(NamedTuple):
     reason: str = ""
     loop: tuple[str, ...] = ()
     pending: Activation | None = None
+
+    def _repr_html_(self) -> str:
+        from prodsys.pictures.notebook import html_of
+
+        return html_of(self)

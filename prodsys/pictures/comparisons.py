@@ -1,0 +1,106 @@
+"""Pictures of judgements: methods side by side, and a heuristic's audit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from prodsys.errors import counted
+from prodsys.language.printing import Printer
+from prodsys.language.program import Program
+from prodsys.pictures.base import Picture, Section
+from prodsys.pictures.charts import progress_charts
+from prodsys.pictures.markup import Content, chips, clipped, field, note, table, tag
+from prodsys.planning.judging import Trial
+from prodsys.report.methods import comparison_rows
+from prodsys.search.auditing import Audit
+
+_TEXT_COLUMNS = 3
+_TONES = {"solved": "new", "unsolvable": "gone", "gave_up": "derived"}
+
+
+class ComparisonPicture(Picture):
+    def __init__(self, trials: Sequence[Trial], program: Program | None) -> None:
+        found = sum(result.plan is not None for _, result in trials)
+        super().__init__("compared", f"{found} of {counted(len(trials), 'method')} found a plan.")
+        self._trials, self._printer = trials, Printer(program or Program())
+
+    def sections(self) -> Iterator[Section]:
+        header, *rows = comparison_rows(self._trials)
+        columns = [_with_bars(column) for column in list(zip(*rows, strict=True))[_TEXT_COLUMNS:]]
+        cells = [
+            [row[0], row[1], tag(f"span.chip.{_TONES.get(trial.result.status, '')}", row[2]), *figures]
+            for trial, row, *figures in zip(self._trials, rows, *columns, strict=True)
+        ]
+        reasons = [note(f"{name}: {result.reason.splitlines()[0]}") for name, result in self._trials if result.reason]
+        yield Section("Methods", [tag("div.sortable", table(header, cells, _TEXT_COLUMNS)), reasons])
+        progress = {
+            name if len(searches) == 1 else f"{name}: {search}": points
+            for name, result in self._trials
+            if (searches := {key: points for key, points in result.stats.get("progress", {}).items() if key != "cost"})
+            for search, points in searches.items()
+        }
+        if charts := progress_charts(progress, 0):
+            yield Section("Progress", charts)
+
+    def draw(self, graph: Any) -> None:
+        paths = (
+            ([self._printer.fact(*step) for step in result.plan or ()], name, result) for name, result in self._trials
+        )
+        ends = [
+            (steps, name, f"{name}\n{result.status.replace('_', ' ')}", "failure")
+            if result.plan is None
+            else (steps, name, f"{name}\ncost {result.cost}", "solved")
+            for steps, name, result in paths
+        ]
+        _draw_paths(graph, ends)
+
+
+def _draw_paths(graph: Any, paths: Iterable[tuple[Sequence[str], str, str, str]]) -> None:
+    """Each path has its steps, and its last node's name, label and kind. Paths are one while their steps agree."""
+    graph.add_node("start", label="start", kind="start")
+    following: dict[tuple[object, str], int] = {}
+    for steps, name, label, kind in paths:
+        here: object = "start"
+        for step in steps:
+            there = following.setdefault((here, step), len(following))
+            graph.add_node(there, label=step, kind="step")
+            graph.add_edge(here, there, label="", kind="link")
+            here = there
+        graph.add_node(name, label=label, kind=kind)
+        graph.add_edge(here, name, label="", kind="order")
+
+
+def _with_bars(column: Sequence[str]) -> list[Content]:
+    values = [min(float(text.replace(",", "")), 1e300) if text else 0.0 for text in column]
+    highest = max(values) or 1
+    return [
+        tag("span.bar", clipped(text), style=f"--share: {value / highest:.0%}", data_value=repr(value)) if text else ""
+        for text, value in zip(column, values, strict=True)
+    ]
+
+
+class AuditPicture(Picture):
+    def __init__(self, result: Audit, heuristic: str = "", against: str | None = None) -> None:
+        claims = {"admissible": "admissible", "monotonic": "monotonic"}
+        if against or result.more_informed is not None:
+            claims["more_informed"] = f"more informed than {against or 'the other'}"
+        answers = {True: "yes", False: "no", None: "not known"}
+        said = "; ".join(f"{words}: {answers[getattr(result, claim)]}" for claim, words in claims.items())
+        verdict = f"The heuristic {heuristic}".strip() + f", on {counted(result.states, 'state')}: {said}."
+        super().__init__(result.status, verdict + f"\nGave up: {result.reason}." * (result.status == "gave_up"))
+        self._examples = {claims[claim]: example for claim, example in result.counter_examples.items()}
+
+    def sections(self) -> Iterator[Section]:
+        for claim, example in self._examples.items():
+            after = chips(example.path, "step", 200) if example.path else "no step"
+            rows = (
+                field("after", after),
+                field("facts", chips(example.state, most=200)),
+                field("there", example.explanation),
+            )
+            yield Section(f"Not {claim}", rows)
+
+    def draw(self, graph: Any) -> None:
+        examples = self._examples.items()
+        _draw_paths(graph, ((e.path, claim, f"not {claim}\n{e.explanation}", "failure") for claim, e in examples))

@@ -1,0 +1,165 @@
+"""Pictures of plans: found, repaired or checked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from prodsys.errors import Error, counted
+from prodsys.language.printing import Printer
+from prodsys.language.program import Program
+from prodsys.pictures.base import Allowance, Picture, Section, printed
+from prodsys.pictures.charts import progress_charts
+from prodsys.pictures.courses import MOST_STEPS, Course
+from prodsys.pictures.diagrams import diagram
+from prodsys.pictures.dot import trimmed
+from prodsys.pictures.markup import Content, clipped, left_out, note, table, tag
+from prodsys.planning.deordering import relaxed
+from prodsys.planning.orders import PartialOrder
+from prodsys.planning.planner import PlanResult
+from prodsys.planning.repair import RepairResult
+from prodsys.planning.steps import Step
+from prodsys.planning.validation import Validation
+from prodsys.report.methods import repair_ending
+from prodsys.report.plans import plan_ending, validation_report
+from prodsys.rules.starting import Start
+
+MOST_STEPS_DRAWN = 60
+_MOST_ROWS = 200
+
+
+class StepsPicture(Picture):
+    """With a `start`, the steps are replayed, and those of a valid plan get their causal links."""
+
+    def __init__(
+        self, status: str, verdict: str, stats: Any, steps: Sequence[Step] | None, start: Start | None
+    ) -> None:
+        super().__init__(status, verdict, stats)
+        self.steps, self.start = steps, start
+        self.given_order: PartialOrder | None = None
+        self.remarks: dict[int, tuple[str, str]] = {}
+        self._printer = Printer(start.program if start else Program())
+
+    def text(self, step: Step) -> str:
+        return self._printer.fact(*step)
+
+    @cached_property
+    def order(self) -> PartialOrder | None:
+        if self.given_order is None and self.start and self.status in ("solved", "valid") and self.steps:
+            with suppress(Error):
+                if len(self.steps) <= MOST_STEPS:
+                    return relaxed(self.start._replace(budget=Allowance()), self.steps)
+        return self.given_order
+
+    def sections(self) -> Iterator[Section]:
+        if self.steps is not None and self.start:
+            links = self.order.links if self.order else ()
+            yield Section("Steps", Course(self.start, self.steps).view(links, self.remarks))
+        elif self.steps:
+            items = (tag("li", clipped(self.text(step))) for step in self.steps[:_MOST_ROWS])
+            yield Section("Steps", [tag("ol.steps.scroll", items), left_out(_MOST_ROWS, len(self.steps), "steps")])
+        yield from self.findings()
+        if self.order and self.order.steps:
+            yield Section("Causal links", order_view(self.order, self.graph))
+        elif self.steps and self.start and self.status != "invalid":
+            yield Section("Causal links", note("Left out: the plan is too long to work them out quickly."))
+        yield from printed(self.start.output if self.start else ())
+
+    def findings(self) -> Iterator[Section]:
+        yield from ()
+
+    def draw(self, graph: Any) -> None:
+        if self.steps is None:
+            return
+        if self.order:
+            graph.update(self.order.graph)
+        else:
+            graph.add_node("start", label="start", kind="start")
+            graph.add_nodes_from((index, {"step": step, "kind": "step"}) for index, step in enumerate(self.steps))
+            graph.add_node("goal", label="goal", kind="failure" if self.status == "invalid" else "goal")
+            graph.add_edges_from(pairwise(list(graph)), conditions=(), label="", kind="link")
+        for index, step in enumerate(self.steps):
+            graph.nodes[index]["label"] = f"{index + 1}. {self.text(step)}"
+            if self.remarks.get(index, ("",))[0] == "failed":
+                graph.nodes[index]["kind"] = "failure"
+
+
+def order_view(order: PartialOrder, graph: Any) -> Content:
+    origin = "Relaxed from a sequential plan" if order.relaxed else "Found by partial-order planning"
+    is_whole = len(order.steps) <= MOST_STEPS_DRAWN
+    part = trimmed(graph, MOST_STEPS_DRAWN + (2 if is_whole else 1), 8 * MOST_STEPS_DRAWN)
+    return (
+        note(
+            f"{origin}: {counted(len(order.steps), 'step')} in {counted(len(order.stages), 'stage')}. "
+            "A solid arrow gives a step what it needs; a dashed one only keeps two steps in order."
+        ),
+        diagram(part),
+        tag("p.left-out", part.graph["left_out"]) if "left_out" in part.graph else None,
+    )
+
+
+def order_picture(order: PartialOrder, start: Start | None) -> Picture:
+    picture = StepsPicture("valid", f"Partial order of {counted(len(order.steps), 'step')}.", {}, order.steps, start)
+    picture.given_order = order
+    return picture
+
+
+class PlanPicture(StepsPicture):
+    def __init__(self, result: PlanResult, start: Start | None) -> None:
+        super().__init__(result.status, plan_ending(result), result.stats, result.plan, start)
+        self.given_order, self._blockers = result.order, result.blockers
+
+    def findings(self) -> Iterator[Section]:
+        if self._blockers:
+            rows = [
+                [tag("code", clipped(c)), clipped(by), f"{at.file}:{at.line}"]
+                for c, by, at in self._blockers[:_MOST_ROWS]
+            ]
+            listed = table(["can never hold", "needed by", "at"], rows)
+            yield Section("What stands in the way", [listed, left_out(len(rows), len(self._blockers), "conditions")])
+        if self.start and self.stats.get("method") == "goal-stack" and self.stats.get("expanded"):
+            from prodsys.pictures.stacks import stack_view
+
+            yield Section("The goal stack", stack_view(self.start, self.stats["expanded"]))
+
+    def sections(self) -> Iterator[Section]:
+        yield from super().sections()
+        if charts := progress_charts(self.stats.get("progress", {}), self.stats.get("seconds", 0)):
+            yield Section("Progress", charts)
+
+    def draw(self, graph: Any) -> None:
+        super().draw(graph)
+        if self._blockers:
+            graph.add_node("goal", label="goal", kind="goal")
+        for index, (condition, needed_by, _) in enumerate(self._blockers):
+            graph.add_node(index, label=condition, kind="failure")
+            graph.add_edge(index, index - 1 if index else "goal", label=f"needed by {needed_by}", kind="link")
+
+
+class RepairPicture(StepsPicture):
+    def __init__(self, result: RepairResult, start: Start | None) -> None:
+        super().__init__(result.status, repair_ending(result), result.stats, result.plan, start)
+        self._edits = [edit for edit in result.edits if edit.action != "kept"]
+        for index, edit in enumerate(edit for edit in result.edits if edit.action != "dropped"):
+            if edit.action == "added":
+                self.remarks[index] = "added", "The repair added this step."
+
+    def findings(self) -> Iterator[Section]:
+        rows = [
+            [action, tag("code", clipped(self.text(step))), str(number or ""), clipped(reason, 400)]
+            for action, step, number, reason in self._edits[:_MOST_ROWS]
+        ]
+        if rows:
+            listed = table(["edit", "step", "in the old plan", "reason"], rows)
+            yield Section("Edits", [listed, left_out(len(rows), len(self._edits), "edits")])
+
+
+def validation_picture(verdict: Validation, steps: Sequence[Step], start: Start) -> Picture:
+    text = validation_report(start.program, verdict, len(steps), None).text
+    picture = StepsPicture(verdict.status, text, {}, steps, start)
+    if verdict.step:
+        picture.remarks[verdict.step - 1] = "failed", verdict.reason
+    return picture

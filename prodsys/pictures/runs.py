@@ -1,0 +1,215 @@
+"""Pictures of forward chaining."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from prodsys.explaining.results import Why, WhyNot
+from prodsys.explaining.surveys import Survey
+from prodsys.language.values import written
+from prodsys.pictures.base import Allowance, Picture, Section, printed
+from prodsys.pictures.derivations import Derivations, draw_explanations, draw_firing
+from prodsys.pictures.markup import Content, chips, clipped, field, left_out, more, note, table, tag, within
+from prodsys.pictures.steppers import Frame, stepper
+from prodsys.report.runs import ending, sorted_facts, statement_text
+from prodsys.rules.engine import Engine
+from prodsys.rules.facts import Fact
+from prodsys.rules.results import Firing, RunResult, Update
+
+MOST_FIRINGS = 500
+MOST_FACTS = 2_000
+_CHANGES_SHOWN = 20
+_MOST_PREMISES = 2_000
+_MOST_RULES = 300
+_MOST_FACTS_COPIED = 200_000
+
+
+class _Recorded(NamedTuple):
+    firing: Firing  # with only the first of its changes
+    removed: int
+    added: int
+    before: int  # on the engine's clock
+    after: int
+
+
+class Recording:
+    """Listens to an engine's next firings. After `MOST_FIRINGS` it stops, so that a long run keeps its speed."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.firings: list[_Recorded] = []
+        # An engine forgets the distant past, so a copy from when the recording ended explains what was recorded.
+        self.witness = engine
+        self.began = engine._core.firings
+        self._heard = self.began, engine._database.clock  # the firings and the clock at the last change
+        self._stop = engine.listen(self._hear)
+
+    def _hear(self, event: Firing | Update) -> None:
+        (cycle, before), after = self._heard, self.engine._database.clock
+        self._heard = self.engine._core.firings, after
+        if isinstance(event, Firing):
+            if cycle != event.cycle - 1 or before >= after:  # since a reset, only the initial facts have come
+                before = len(self.engine._core.memory.initial)
+            if event.cycle != self.began + len(self.firings) + 1:  # the engine was reset
+                self.firings, self.began = [], event.cycle - 1
+            kept = event._replace(added=event.added[:_CHANGES_SHOWN], removed=event.removed[:_CHANGES_SHOWN])
+            self.firings.append(_Recorded(kept, len(event.removed), len(event.added), before, after))
+            if len(self.firings) == MOST_FIRINGS:
+                self._stop()
+                if len(self.engine) <= _MOST_FACTS_COPIED:
+                    self.witness = self.engine.copy()
+
+    def _repr_html_(self) -> str:
+        return RunPicture(self)._repr_html_()
+
+    @property
+    def graph(self) -> Any:
+        return RunPicture(self).graph
+
+
+class EndingPicture(Picture):
+    """All that a run's result says by itself."""
+
+    def __init__(self, result: RunResult) -> None:
+        super().__init__(result.status, ending(result))
+        self._output = result.output
+
+    def sections(self) -> Iterator[Section]:
+        return printed(self._output)
+
+
+class RunPicture(EndingPicture):
+    """`asked` are explanations to put first, which then make the graph. `relations` are the ones to list, or all."""
+
+    def __init__(
+        self,
+        recording: Recording,
+        relations: Sequence[str] = (),
+        asked: Sequence[Why | WhyNot] = (),
+        error: str = "",
+    ) -> None:
+        super().__init__(recording.engine.stopped())
+        if error:
+            self.status, self.verdict = "error", error
+        self._story, self._asked = _Story(recording, relations), asked
+
+    def sections(self) -> Iterator[Section]:
+        story = self._story
+        if self._asked:
+            yield Section("Explanations", [tag("pre.scroll", str(each)) for each in self._asked])
+        if story.firings:
+            yield Section("Firings", stepper(story.frames(), story.total, "firings"))
+        hint = note("Click a fact, here or in a firing, to see its derivation.")
+        yield Section("Facts at the end", [hint, story.final_facts(), story.derivations.store()])
+        yield from super().sections()
+        if story.engine.program.rules:
+            yield Section("Rules", story.rules())
+
+    def draw(self, graph: Any) -> None:
+        if whys := [each for each in self._asked if isinstance(each, Why)]:
+            draw_explanations(graph, whys)
+        else:
+            self._story.draw(graph)
+
+
+class _Story:
+    """A recording, with an explanation for each fact that is to be shown."""
+
+    def __init__(self, recording: Recording, relations: Sequence[str]) -> None:
+        self.engine = engine = recording.engine
+        self.total = engine._core.firings - recording.began
+        self.firings = recording.firings[: max(self.total, 0)]
+        self._sizes = {name: len(engine._database.table(name).rows) for name in relations or engine.program.relations}
+        self._final = {name: self._some_facts(name, most) for name, most in _shares(self._sizes, MOST_FACTS).items()}
+        early = [(fact, each.before) for each in self.firings for fact in (*each.firing.facts, *each.firing.removed)]
+        early += [(fact, each.after) for each in self.firings for fact in each.firing.added]
+        self._now = engine._database.clock
+        late = [(fact, self._now) for facts in self._final.values() for fact in facts]
+        self._whys: dict[tuple[str, Fact, int], Why] = {}
+        is_one = recording.witness is engine
+        for witness, questions in [(engine, early + late)] if is_one else [(recording.witness, early), (engine, late)]:
+            whys = Survey(witness._core, witness._relations).explain(questions, _MOST_PREMISES, Allowance())
+            self._whys |= {(f._relation, f, time): why for (f, time), why in zip(questions, whys, strict=True)}
+            for why in () if witness is engine else Derivations(whys).steps:
+                why.holds = why.fact in engine
+        self.derivations = Derivations(self._whys.values())
+
+    def _some_facts(self, name: str, most: int) -> list[Fact]:
+        rows = islice(self.engine._database.table(name).rows, most)
+        return sorted_facts([self.engine._relations.fact(name, row) for row in rows])
+
+    def _buttons(self, facts: Sequence[Fact], time: int, kind: str = "", total: int = 0) -> Content:
+        whys = (self._whys[fact._relation, fact, time] for fact in facts)
+        shown = list(within(200_000, (self.derivations.button(why, kind or why.how) for why in whys)))
+        return shown, more(len(shown), max(total, len(facts)))
+
+    def frames(self) -> Iterator[Frame]:
+        for firing, removed, added, before, after in self.firings:
+            values = [f"?{name} = {written(v)}" for name, v in firing.bindings.items() if not isinstance(v, Fact)]
+            detail = (
+                field("matches", self._buttons(firing.facts, before, "plain")),
+                field("with", chips(values, "test")),
+                field("removes", self._buttons(firing.removed, before, "gone", removed)),
+                field("adds", self._buttons(firing.added, after, "new", added)),
+                field("prints", chips(firing.output, "test", 10)),
+                field("rule", tag("pre", clipped(statement_text(firing.position), 700))),
+            )
+            yield Frame(str(firing.cycle), firing.rule, detail)
+
+    def final_facts(self) -> Content:
+        rows = (
+            field(f"{name} ({self._sizes[name]:,})", self._buttons(facts, self._now, total=self._sizes[name]))
+            for name, facts in self._final.items()
+            if facts
+        )
+        shown, total = sum(map(len, self._final.values())), sum(self._sizes.values())
+        search = tag("input.filter", type="search", placeholder="Filter the facts", aria_label="Filter the facts")
+        said = f"Showing {shown:,} of {total:,} facts, the oldest of each relation; {total - shown:,} are left out."
+        return tag("div.facts", search, tag("div.scroll", rows)), tag("p.left-out", said) if shown < total else None
+
+    def rules(self) -> Content:
+        counts = Counter(each.firing.rule for each in self.firings)
+        last = {compiled.rule.name: state.last_fired for compiled, state in self.engine._core.states.items()}
+        rules = sorted(self.engine.program.rules, key=lambda rule: (-counts[rule.name], -last.get(rule.name, 0)))
+        rows = [
+            [
+                tag("code", clipped(rule.name)),
+                f"{rule.position.file}:{rule.position.line}",
+                f"{counts[rule.name]:,}",
+                cycle,
+            ]
+            for rule in rules[:_MOST_RULES]
+            for cycle in [f"{last[rule.name]:,}" if last.get(rule.name) else "never"]
+        ]
+        counted = "firings" if len(self.firings) == self.total else f"firings among the first {len(self.firings):,}"
+        return table(["rule", "at", counted, "last fired in cycle"], rows, 2), left_out(len(rows), len(rules), "rules")
+
+    def draw(self, graph: Any) -> None:
+        derivations = self.derivations
+        for firing, _, _, before, after in self.firings:
+            node = draw_firing(graph, firing.cycle, firing.rule)
+            for fact in firing.facts:
+                graph.add_edge(
+                    derivations.draw(graph, self._whys[fact._relation, fact, before]), node, label="", kind="premise"
+                )
+            for fact in firing.added:
+                derivations.draw(graph, self._whys[fact._relation, fact, after])
+        for why in derivations.steps:
+            if why.premises or why.rule:
+                derivations.draw(graph, why)
+        shown, total = sum(map(len, self._final.values())), sum(self._sizes.values())
+        if len(self.firings) < self.total or shown < total:
+            firings = f"the first {len(self.firings):,} of {self.total:,} firings"
+            graph.graph["left_out"] = f"From {firings}, and {shown:,} of {total:,} facts at the end."
+
+
+def _shares(sizes: dict[str, int], most: int) -> dict[str, int]:
+    """Small relations are shown whole, and the large ones share what is left."""
+    shares = dict.fromkeys(sizes, 0)
+    for place, name in enumerate(sorted(sizes, key=sizes.__getitem__)):
+        shares[name] = min(sizes[name], most // (len(sizes) - place))
+        most -= shares[name]
+    return shares
