@@ -1,29 +1,31 @@
-"""Charts of a search's progress."""
+"""Line charts, as SVG."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from math import ceil, floor, log10
 
-from prodsys.pictures.markup import Content, Html, clipped, tag
+from prodsys.pictures.markup import Content, Html, clipped, left_out, note, tag
 
 Points = Sequence[Sequence[float]]
 
-COLOURS = 12
-_WIDTH, _HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 560.0, 230.0, 58.0, 22.0, 24.0, 26.0
-_MOST_POINTS, _MOST_SERIES = 200, 16
+_WIDTH, _HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 350.0, 170.0, 40.0, 22.0, 8.0, 22.0
+_MOST_POINTS, _MOST_CHARTS = 200, 24
+_LARGEST = 1e300
 
 
-def progress_charts(progress: Mapping[str, Points], seconds: float) -> Html | None:
-    """One chart for the searches' estimates, and one for the costs of the plans, if there were several."""
-    drawable = {name: [p for p in points if abs(p[1]) < 1e300] for name, points in progress.items()}
-    costs = drawable.pop("cost", [])
-    searches = {name: points for name, points in drawable.items() if points}
+def progress_charts(progress: Mapping[str, Points], first: Html | None = None) -> Content:
+    """A chart for each search whose figure changed. Their scales differ, as do their heuristics."""
+    lines = {"cost of the best plan" if name == "cost" else name: points for name, points in progress.items()}
+    lines = {name: points for name, points in lines.items() if len(points) > 1}
     charts = [
-        _chart("least estimate so far, or A*'s bound", searches, seconds) if searches else None,
-        _chart("cost of the best plan", {"cost": costs}, seconds) if len(costs) > 1 else None,
+        chart(f"{name}, from {points[0][0]:.2f} s on", {name: [(t - points[0][0], v) for t, v in points]}, " s")
+        for name, points in list(lines.items())[:_MOST_CHARTS]
     ]
-    return tag("div.charts", charts) if any(charts) else None
+    if not (charts or first):
+        return None
+    said = "Over time, a greedy search has its least estimate so far, and A* and its like the bound that they reached."
+    return tag("div.charts", first, charts), note(said) if charts else None, left_out(len(charts), len(lines), "charts")
 
 
 def _ticks(highest: float, least_step: float) -> list[float]:
@@ -34,34 +36,40 @@ def _ticks(highest: float, least_step: float) -> list[float]:
     return [step * number for number in range(max(ceil(highest / step), 1) + 1)]
 
 
-def _chart(title: str, series: Mapping[str, Points], seconds: float) -> Html:
+def _time(time: float, unit: str, last: float) -> str:
+    return f"{time * 1000:g} ms" if unit and last < 1 else f"{time:g}{unit}"
+
+
+def chart(title: str, series: Mapping[str, Points], unit: str = "") -> Html | None:
+    """Over seconds, a figure holds until the next. With no `unit`, the points are steps, and lines join them."""
+    series = {name: kept for name, points in series.items() if (kept := [p for p in points if abs(p[1]) < _LARGEST])}
     every = [point for points in series.values() for point in points]
-    seconds = max(seconds, *(time for time, _ in every))
+    if not every:
+        return None
     is_whole = all(value == int(value) for _, value in every)
-    across, up = _ticks(seconds, 0.001), _ticks(max(value for _, value in every), 1 if is_whole else 0.001)
+    across = _ticks(max(time for time, _ in every), 0.0001 if unit else 1)
+    up = _ticks(max(value for _, value in every), 1 if is_whole else 0.001)
 
     def place(time: float, value: float) -> tuple[float, float]:
         x = _LEFT + time / across[-1] * (_WIDTH - _LEFT - _RIGHT)
         return x, _HEIGHT - _BOTTOM - max(value, 0) / up[-1] * (_HEIGHT - _TOP - _BOTTOM)
 
-    def line(name: str, points: Points) -> Iterator[Html]:
+    def line(points: Points) -> Iterator[Html]:
         kept = [*points[: -1 : ceil(len(points) / _MOST_POINTS)], points[-1]]
         places = [place(*point) for point in kept]
-        steps = "".join(f"H{x:.1f}V{y:.1f}" for x, y in places[1:])
-        yield tag("path.line", d=f"M{places[0][0]:.1f} {places[0][1]:.1f}{steps}")
-        for (time, value), (x, y) in zip(kept, places, strict=True):
-            yield tag("circle", tag("title", f"{clipped(name)}: {value:g} at {time:g} s"), cx=x, cy=y, r=2.5)
+        rest = "".join(f"H{x:.1f}V{y:.1f}" if unit else f"L{x:.1f} {y:.1f}" for x, y in places[1:])
+        yield tag("path.line", d=f"M{places[0][0]:.1f} {places[0][1]:.1f}{rest}")
+        for (time, value), (x, y) in zip(kept, places, strict=True) if len(kept) <= 40 else ():
+            yield tag("circle", tag("title", f"{value:g} at {time:g}{unit}"), cx=x, cy=y, r=2.5)
 
-    parts: list[Content] = [tag("text.caption", title, x=_LEFT, y=12)]
+    parts: list[Content] = [
+        tag("text", _time(time, unit, across[-1]), x=place(time, 0)[0], y=_HEIGHT - 5) for time in across
+    ]
     for value in up:
         y = place(0, value)[1]
-        parts += (
-            tag("path.rule", d=f"M{_LEFT} {y:.1f}H{_WIDTH - _RIGHT}"),
-            tag("text.end", f"{value:g}", x=_LEFT - 8, y=y + 4),
-        )
-    parts += (tag("text", f"{time:g} s", x=place(time, 0)[0], y=_HEIGHT - 8) for time in across)
-    shown = list(enumerate(series.items()))[:_MOST_SERIES]
-    parts += (tag(f"g.series.c{number % COLOURS}", line(*each)) for number, each in shown)
-    legend = (tag(f"span.key.c{number % COLOURS}", clipped(name)) for number, (name, _) in shown)
-    chart = tag("svg.chart", parts, viewBox=f"0 0 {_WIDTH:g} {_HEIGHT:g}", role="img", aria_label=title)
-    return tag("figure", chart, tag("figcaption", legend))
+        parts.append(tag("path.rule", d=f"M{_LEFT} {y:.1f}H{_WIDTH - _RIGHT}"))
+        parts.append(tag("text.end", f"{value:.4g}", x=_LEFT - 6, y=y + 4))
+    parts += (tag(f"g.series.c{number}", line(points)) for number, points in enumerate(series.values()))
+    legend = (tag(f"span.key.c{number}", clipped(name)) for number, name in enumerate(series) if len(series) > 1)
+    drawing = tag("svg.chart", parts, viewBox=f"0 0 {_WIDTH:g} {_HEIGHT:g}", role="img", aria_label=clipped(title))
+    return tag("figure", tag("figcaption", clipped(title)), drawing, legend)

@@ -40,8 +40,8 @@ class ComparisonPicture(Picture):
             if (searches := {key: points for key, points in result.stats.get("progress", {}).items() if key != "cost"})
             for search, points in searches.items()
         }
-        if charts := progress_charts(progress, 0):
-            yield Section("Progress", charts)
+        if charts := progress_charts(progress):
+            yield Section("The heuristics' progress", charts)
 
     def draw(self, graph: Any) -> None:
         paths = (

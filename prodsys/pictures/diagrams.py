@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
+from math import inf
 from statistics import fmean
 from typing import Any
 from unicodedata import east_asian_width
@@ -54,7 +55,12 @@ def diagram(graph: Any) -> Html:
         for upper, lower in pairwise(routes[tail, head]):
             upper.below.append(lower)
             lower.above.append(upper)
-    width, height = _arrange(layers)
+    _order(layers)
+    beside = {box: (layer, place) for layer in layers for place, box in enumerate(layer)}
+    for _ in range(3):
+        for route in routes.values():
+            _straighten(route[1:-1], beside)
+    width, height = _place(layers)
     numbers = {node: number for number, node in enumerate(graph)}
     edges = (
         tag(
@@ -72,8 +78,8 @@ def diagram(graph: Any) -> Html:
     return tag("div.scroll.tall", tag("svg.diagram", edges, nodes, role="img", **size))  # type: ignore[arg-type]
 
 
-def _arrange(layers: list[list[_Box]]) -> tuple[float, float]:
-    """Move each box towards the mean of its neighbours, in sweeps down and up. Returns the size."""
+def _order(layers: list[list[_Box]]) -> None:
+    """Move each box towards the mean of its neighbours, in sweeps down and up."""
     for layer in layers:
         _spread(layer, [0.0] * len(layer))
     for sweep in range(_SWEEPS):
@@ -84,6 +90,28 @@ def _arrange(layers: list[list[_Box]]) -> tuple[float, float]:
             if not is_late:
                 layer.sort(key=wanted.__getitem__)
             _spread(layer, [wanted[box] for box in layer])
+
+
+def _straighten(boxes: list[_Box], beside: dict[_Box, tuple[list[_Box], int]]) -> None:
+    """Line the boxes of one edge up, in runs that are as long as their neighbours leave room for."""
+    runs: list[tuple[float, float, list[_Box]]] = []
+    for box in boxes:
+        layer, place = beside[box]
+        low = max((o.x + (o.width + box.width) / 2 + _GAP for o in layer[max(place - 1, 0) : place]), default=-inf)
+        high = min((o.x - (o.width + box.width) / 2 - _GAP for o in layer[place + 1 : place + 2]), default=inf)
+        run = [box]
+        if runs and max(low, runs[-1][0]) <= min(high, runs[-1][1]):
+            earlier_low, earlier_high, earlier = runs.pop()
+            low, high, run = max(low, earlier_low), min(high, earlier_high), [*earlier, box]
+        runs.append((low, high, run))
+    for low, high, run in runs:
+        x = min(max(fmean([box.x for box in run]), low), high)
+        for box in run:
+            box.x = x
+
+
+def _place(layers: list[list[_Box]]) -> tuple[float, float]:
+    """Returns the size of the whole."""
     boxes = [box for layer in layers for box in layer]
     left, top = min(box.x - box.width / 2 for box in boxes) - _MARGIN, _MARGIN
     for layer in layers:

@@ -36,9 +36,10 @@ def _quoted(text: str) -> str:
 
 def dot_text(graph: Any) -> str:
     caption = "\n".join(filter(None, map(graph.graph.get, ("label", "left_out"))))
+    direction = graph.graph.get("rankdir", "TB")
     lines = [
         "digraph prodsys {",
-        f'  graph [label={_quoted(caption)}, labelloc=t, fontname="Helvetica", rankdir={graph.graph.get("rankdir", "TB")}];',
+        f'  graph [label={_quoted(caption)}, labelloc=t, fontname="Helvetica", rankdir={direction}];',
         '  node [shape=box, style="rounded,filled", fillcolor="#f3f4f6", color="#8a919e", fontname="Helvetica"];',
         '  edge [color="#6b7280", fontname="Helvetica", fontsize=11];',
     ]

@@ -16,6 +16,7 @@ from prodsys.pictures.charts import progress_charts
 from prodsys.pictures.courses import MOST_STEPS, Course
 from prodsys.pictures.diagrams import diagram
 from prodsys.pictures.dot import trimmed
+from prodsys.pictures.estimates import estimates_chart
 from prodsys.pictures.markup import Content, clipped, left_out, note, table, tag
 from prodsys.planning.deordering import relaxed
 from prodsys.planning.orders import PartialOrder
@@ -127,8 +128,12 @@ class PlanPicture(StepsPicture):
 
     def sections(self) -> Iterator[Section]:
         yield from super().sections()
-        if charts := progress_charts(self.stats.get("progress", {}), self.stats.get("seconds", 0)):
-            yield Section("Progress", charts)
+        along = None
+        if self.start and self.steps:
+            is_lifted = self.stats.get("space") == "lifted"
+            along = estimates_chart(self.start, self.steps, self.stats.get("heuristic", ""), is_lifted)
+        if charts := progress_charts(self.stats.get("progress", {}), along):
+            yield Section("The heuristic's progress", charts)
 
     def draw(self, graph: Any) -> None:
         super().draw(graph)

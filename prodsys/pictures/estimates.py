@@ -1,0 +1,42 @@
+"""The heuristic along a plan, beside the cost that really remains."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import accumulate
+
+from prodsys.errors import Error
+from prodsys.limits import Meter
+from prodsys.pictures.base import Allowance
+from prodsys.pictures.charts import chart
+from prodsys.pictures.markup import Html
+from prodsys.planning.options import HEURISTICS
+from prodsys.planning.packed import AmbiguousStep
+from prodsys.planning.problems import problem_of
+from prodsys.planning.steps import Step
+from prodsys.rules.starting import Start
+from prodsys.search.base import Search
+
+
+def estimates_chart(start: Start, steps: Sequence[Step], used: str, lifted: bool) -> Html | None:
+    """`used` is what the search went by. If that was no single heuristic, the usual one stands in."""
+    with suppress(Error, AmbiguousStep):
+        start = start._replace(budget=Allowance())
+        problem = problem_of(start, Meter(start.budget), [used], whole=True, lifted=lifted)
+        name = problem.usable(used if used in HEURISTICS and used != "blind" else None, False)
+        walk = Search(problem.space, problem.heuristic(name), problem.pacer)
+        walk.enter(0, -1, -1)
+        state, estimates, costs = 0, [walk.estimate(0)], []
+        for step in steps:
+            move = next((move for move in walk.expand(state).to_array() if problem.step(move) == step), None)
+            if move is None:  # it changes nothing, and so is not in the space
+                return None
+            costs.append(problem.space.cost(move))
+            state, before = walk.successor(state, move), state
+            walk.enter(state, before, move)
+            estimates.append(walk.estimate(state))
+        remaining = list(accumulate(reversed(costs), initial=0.0))[::-1]
+        series = {f"estimate of {name}": list(enumerate(estimates)), "cost to go": list(enumerate(remaining))}
+        return chart("along the plan, by step", series)
+    return None
