@@ -16,6 +16,7 @@ from prodsys.limits import Budget, OutOfWork
 from prodsys.planning.account import Account
 from prodsys.planning.options import ADMISSIBLE, METHODS, PLAN_SPACE_METHODS, Event, Request, Unhandled
 from prodsys.planning.packed import AmbiguousStep
+from prodsys.planning.portfolio.turns import AmbiguousPath, Tables
 from prodsys.planning.problems import GroundProblem, LiftedProblem, Problem, problem_of
 from prodsys.planning.start import start_of
 from prodsys.planning.steps import Step
@@ -148,8 +149,12 @@ class Planner:
         self._allow(self._work, problem)
         self._start.budget.activity = self._searching
         is_open_choice = request.method == "auto" and not request.heuristics and not (request.optimal and request.trace)
-        if is_open_choice and isinstance(problem, GroundProblem) and not problem.grounding.has_twins:
-            self._take_turns(problem)
+        if is_open_choice and isinstance(problem, GroundProblem):
+            try:
+                self._take_turns(problem)
+            except AmbiguousPath as ambiguity:  # the replay meets it too, and raises with the variable's name
+                replay(self._start, map(problem.step, ambiguity.args[0]))
+                raise
         else:
             self._search_alone(problem)
         if self._known.status == "solved" and not self._known.optimal:
@@ -178,7 +183,6 @@ class Planner:
 
     def _take_turns(self, problem: GroundProblem) -> None:
         from prodsys.planning.portfolio.aims import cost_of, findings
-        from prodsys.planning.portfolio.turns import Tables
 
         request, tables = self._request, Tables(problem.space, self._account)
         aim = "anytime" if request.anytime else "optimal" if request.optimal else "first"

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import count
 from math import fsum
 
 from prodsys.planning.improvement import Improver
+from prodsys.planning.packed import AmbiguousStep
 from prodsys.planning.portfolio.turns import Finding, Findings, Tables
 from prodsys.planning.relaxation import RelaxedPlan
 from prodsys.search.base import Trace
@@ -54,7 +56,8 @@ def _improved(tables: Tables, finding: Finding, work: float, patience: int = 3) 
     edges, fruitless, is_proved = _FIRST_EDGES, 0, False
     with tables.account.capped("improving", work / 2):
         improver.eliminate()
-    with tables.account.capped("improving", work):
+    # A step with two outcomes is for the searches to report, as they know the way there.
+    with tables.account.capped("improving", work), suppress(AmbiguousStep):
         while not is_proved and fruitless < patience and edges < _MOST_EDGES:
             before = improver.cost()
             is_proved = improver.search_nearby(edges)
@@ -113,6 +116,6 @@ def _weighted(tables: Tables, best: Finding, bound: float, work: float, seed: in
     tables.space.restart()
     plan, moves = RelaxedPlan(tables.relaxation, tables.pacer, True), None
     search = BestFirst(tables.space, plan, tables.pacer, weight=_WEIGHTS[seed % len(_WEIGHTS)], bound=bound)
-    with tables.account.capped("weighted A*", work):
+    with tables.account.capped("weighted A*", work), suppress(AmbiguousStep):
         moves = search.run()
     return None if moves is None else Finding(moves, False, "weighted A*")

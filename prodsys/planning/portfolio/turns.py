@@ -14,7 +14,7 @@ from prodsys.grounding.task import Task
 from prodsys.planning.account import Account
 from prodsys.planning.landmarks import Landmarks
 from prodsys.planning.mutexes import Mutexes
-from prodsys.planning.packed import PackedSpace
+from prodsys.planning.packed import AmbiguousStep, PackedSpace
 from prodsys.planning.relaxation import Relaxation, RelaxedPlan
 from prodsys.search.stepwise import GOING, Stepwise
 
@@ -34,6 +34,10 @@ class Finding(NamedTuple):
 
 
 Findings = Generator[Finding | None, None, None]  # None after each turn that brings no news
+
+
+class AmbiguousPath(Exception):
+    """The argument is a list of moves whose last has two outcomes."""
 
 
 class Tables:
@@ -96,13 +100,19 @@ class Runner:
         self.resume()
         with account.watching(self.name, self.search):
             while status == GOING and account.spent < before + TURN:
-                status = self.search.advance(VISITS)
+                try:
+                    status = self.search.advance(VISITS)
+                except AmbiguousStep as ambiguity:
+                    state, move = ambiguity.args
+                    raise AmbiguousPath(self._original([*self.search.path_to(state), move])) from None
         self.spent += account.spent - before
         return status
 
     def plan(self, is_proved: bool) -> Finding:
-        moves = [self.tables.origins[move] for move in self.search.path_to(self.search.current)]
-        return Finding(moves, is_proved, self.name)
+        return Finding(self._original(self.search.path_to(self.search.current)), is_proved, self.name)
+
+    def _original(self, moves: list[int]) -> list[int]:
+        return [self.tables.origins[move] for move in moves]
 
     def proof_of_none(self) -> Finding:
         return Finding(None, True, self.name, self.search.states, self.search.pruned, self.tables.is_reduced)
