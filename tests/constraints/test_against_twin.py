@@ -1,0 +1,107 @@
+"""Every method against brute force, on generated models."""
+
+from fractions import Fraction
+from itertools import combinations, product
+from operator import mul
+
+import pytest
+
+import prodsys
+from tests.twins.constraints import COMPARISONS, SUPPLIED, RandomModel
+from tests.twins.seeds import seeded
+
+COMPLETE = ["auto", "propagation", "backtracking", "generate-and-test"]
+KINDS = {"whole": {}, "floats": {"floats": True}, "wide": {"wide": True}}
+
+
+def rows(solutions):
+    return sorted(tuple(float(v) if isinstance(v, Fraction) else v for v in each.values()) for each in solutions)
+
+
+def compare(model, methods):
+    program, expected = prodsys.parse(model.text), model.solutions()
+    best = model.optimum(expected)
+    for method in methods:
+        context = f"{method} on\n{model.text}"
+        try:
+            listed = prodsys.solve(program, method=method, all=True, functions=SUPPLIED)
+            optimised = prodsys.solve(program, method=method, functions=SUPPLIED)
+        except prodsys.Error as error:
+            if "cp-sat does not handle" in error.message:
+                return
+            pytest.fail(f"{error.message}: {context}")
+        assert rows(listed.solutions) == rows(expected), context
+        assert (listed.status, listed.complete) == ("solved" if expected else "unsolvable", True), context
+        assert optimised.status == ("unsolvable" if best is None else "solved"), context
+        assert optimised.objective == (float(best) if isinstance(optimised.objective, float) else best), context
+        assert optimised.optimal == (best is not None), context
+    assert prodsys.solve(program, count=True, functions=SUPPLIED).count == len(expected), model.text
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@seeded(0.6)
+def test_complete_methods_give_exactly_the_solutions_and_the_optimum(kind, rng):
+    compare(RandomModel(rng, **KINDS[kind]), ["auto", rng.choice(COMPLETE[1:])])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@seeded(0.15)
+def test_cp_sat_does_too(kind, rng):
+    pytest.importorskip("ortools")
+    compare(RandomModel(rng, **KINDS[kind]), ["cp-sat"])
+
+
+@seeded(0.1)
+def test_min_conflicts_gives_right_solutions_or_gives_up(rng):
+    model = RandomModel(rng)
+    result = prodsys.solve(prodsys.parse(model.text), method="min-conflicts", limit=2, functions=SUPPLIED)
+    assert set(rows(result.solutions)) <= set(rows(model.solutions())), model.text
+    assert result.status == ("solved" if result.count == 2 else "gave_up") and not result.complete
+
+
+@seeded(0.4)
+def test_a_conflict_has_no_solution_and_needs_each_of_its_constraints(rng):
+    model = RandomModel(rng)
+    model.constraints = []
+    while not model.constraints or model.solutions():
+        condition = model.condition(0, ())
+        model.constraints.append(condition)
+    result = prodsys.solve(prodsys.parse(model.text), all=True, functions=SUPPLIED)
+    culprits = [model.constraints[line - 1] for line in sorted({each.position.line for each in result.conflict})]
+    assert culprits and not model.solutions(culprits), model.text
+    if result.minimal and len(culprits) > 1:
+        assert all(map(model.solutions, combinations(culprits, len(culprits) - 1))), model.text
+
+
+@seeded(0.6)
+def test_linear_optima(rng):
+    """Knapsacks and coverings, with their special bounds."""
+    count, top, unit = rng.randint(2, 7), rng.choice([1, 1, 2]), rng.choice([1, 1, 1, 10**9 + 7, 10**15 + 1])
+    low = rng.choice([0, 0, -1])
+    draw = lambda: [rng.randint(rng.choice([-9, 1, 1]), 20) * unit + rng.randint(0, 1) for _ in range(count)]  # noqa: E731
+    total = lambda factors: " + ".join(f"({factor}) * x[{i}]" for i, factor in enumerate(factors))  # noqa: E731
+    limits = [(draw(), rng.choice(["<=", "<=", ">=", "=="]), rng.randint(0, 40) * unit) for _ in range(rng.randint(1, 2))]
+    worth, (sense, best) = draw(), rng.choice([("minimize", min), ("maximize", max)])
+    text = f"var x[0..{count - 1}] in {low}..{low + top}\n{sense} {total(worth)}\n"
+    text += "".join(f"constraint {total(factors)} {sign} {bound}\n" for factors, sign, bound in limits)
+    values = [
+        sum(map(mul, worth, x))
+        for x in product(range(low, low + top + 1), repeat=count)
+        if all(COMPARISONS[sign](sum(map(mul, factors, x)), bound) for factors, sign, bound in limits)
+    ]
+    assert prodsys.solve(prodsys.parse(text)).objective == best(values, default=None), text
+
+
+@seeded(0.4)
+def test_very_wide_domains_give_the_solutions_of_narrow_ones(rng):
+    """Constraints in place of the declared bounds leave the same solutions, through intervals in place of bits."""
+    model = RandomModel(rng)
+    reach = rng.choice([5000, 10**6, 10**9, 10**17])
+    text = model.text.replace(
+        next(line for line in model.lines if line.startswith("var x ")),
+        f"var x in -{reach}..{reach}\nconstraint x in {model.domains['x']}",
+    )
+    program, expected = prodsys.parse(text), model.solutions()
+    options = {"functions": SUPPLIED, "budget": prodsys.Budget(20)}
+    assert rows(prodsys.solve(program, all=True, **options).solutions) == rows(expected), text
+    assert prodsys.solve(program, **options).objective == model.optimum(expected), text
