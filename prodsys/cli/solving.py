@@ -11,7 +11,7 @@ from prodsys.cli.watch import ProgressLine, watched
 from prodsys.constraints.results import METHODS
 from prodsys.constraints.solving import Solving
 from prodsys.report.reports import INTERRUPTED, Report
-from prodsys.report.solutions import solve_report
+from prodsys.report.solutions import solution_text, solve_report
 from prodsys.rules.starting import start_from
 
 
@@ -30,7 +30,7 @@ def solve(options: Namespace, line: ProgressLine) -> Report:
 
     def show(text: str) -> None:
         line.erase()
-        print(text)
+        print(text, flush=True)
 
     mode = "count" if options.count else "list" if options.all or options.limit is not None else "one"
     trace = (events.append if options.json else show) if options.trace else None
@@ -38,6 +38,8 @@ def solve(options: Namespace, line: ProgressLine) -> Report:
     with watched(options.time_limit, options.memory_limit, line) as budget:
         start = start_from(program_of(options, budget), None, budget, asker(options.answers, line))
         options.keep = solving = Solving(start, options.method, mode, options.limit, options.seed, trace)
+        if mode == "list" and not options.json:
+            solving.on_solution = lambda solution: show(f"{solution_text(solution)}\n")
         try:
             result = solving.run()
         except KeyboardInterrupt:

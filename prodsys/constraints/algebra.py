@@ -8,12 +8,27 @@ from fractions import Fraction
 from math import lcm
 
 from prodsys.constraints.arithmetic import exact, operate
-from prodsys.constraints.logic import Logic, Truth
-from prodsys.constraints.model import AllDifferent, Element, Maximum, Product, Quotient, Relation
+from prodsys.constraints.logic import MAX_TABLE, Logic, Truth
+from prodsys.constraints.model import LIMIT, AllDifferent, Element, Maximum, Model, Product, Quotient, Relation, Sum
 from prodsys.constraints.terms import Coded, Linear, Symbolic, Term, TooLarge, is_number, linear, value_of, weighted
+from prodsys.limits import Meter
 
 
 class Algebra(Logic):
+    def __init__(self, model: Model, meter: Meter) -> None:
+        super().__init__(model, meter)
+        self._absolutes: dict[int, Linear] = {}  # the variables that are the size of a whole number
+
+    def require(self, relation: Relation | bool, source: int | None, serves: int = -1) -> None:
+        """`abs(x) != 3` and `abs(x) <= 3` each say two simple things of x."""
+        match relation:
+            case Sum((size,), (1,), constant, "!=" | "<=" as sign) if size in self._absolutes:
+                with suppress(TooLarge):
+                    for side in [weighted([(each, self._absolutes[size]), (1, constant)]) for each in (1, -1)]:
+                        super().require(self._compare_numbers(side, sign), source, serves)
+                    return
+        super().require(relation, source, serves)
+
     def operate(self, sign: str, left: Term, right: Term) -> Term:
         if (isinstance(left, Linear) or isinstance(right, Linear)) and is_number(left) and is_number(right):
             with suppress(TooLarge):
@@ -27,7 +42,7 @@ class Algebra(Logic):
         if all(map(is_number, terms)):
             result = weighted((1, term) for term in terms)
             self.model.has_fractions |= not result.is_whole
-            return result
+            return self._with_tables(result)
         self.model.has_fractions = True
         return self.tabulated(self.opaque(lambda *values: sum(map(exact, values)), *terms))
 
@@ -43,12 +58,27 @@ class Algebra(Logic):
         return self.tabulated(self.opaque(lambda *values: (max if sign > 0 else min)(map(exact, values)), *terms))
 
     def absolute(self, term: Term) -> Term:
-        return self.extreme(1, [term, self.operate("-", 0, term), 0])
+        result = self.extreme(1, [term, self.operate("-", 0, term), 0])
+        if isinstance(result, Linear) and term.is_whole and list(result.weights.values()) == [1]:
+            self._absolutes[next(iter(result.weights))] = term
+        return result
+
+    def rounded(self, name: str, term: Linear) -> Linear | None:
+        """By `floor`, `ceil` or `int`."""
+        if term.is_whole:
+            return Linear(term.weights, term.constant)
+        if name == "int" and self.bounds(term)[0] < 0:
+            return None
+        sign = -1 if name == "ceil" else 1
+        with suppress(TooLarge):
+            whole = Linear({self.variable(weighted([(sign, term)]), term.scale): 1})
+            return weighted([(sign, self._divided(whole, Linear({}, term.scale))[0])])
+        return None
 
     def pick(self, place: Term, options: Sequence[Term]) -> Term:
         """The option at a place from 0, which is never out of range."""
-        if not isinstance(place, Symbolic):
-            return options[place]
+        if not isinstance(place, Symbolic) or not place.inputs:
+            return options[value_of(place, ())]
         if isinstance(place, Linear) and all(isinstance(option, Coded) for option in options):
             inputs = tuple(option.variable for option in options)
             codes = sorted({code for variable in inputs for code in self.model.domains[variable]})
@@ -99,6 +129,22 @@ class Algebra(Logic):
             return AllDifferent(tuple(self.variable(Linear(part.weights), scale) for part in parts), offsets)
         return None
 
+    def _with_tables(self, total: Linear) -> Linear:
+        """Of `3 * (x == 1) + 5 * (x == 2) + ...` at most one term counts, so a table of x bounds it far better."""
+        groups: dict[int, dict[int, int]] = {}
+        for switch in total.weights.keys() & self.equalities.keys():
+            variable, number = self.equalities[switch]
+            groups.setdefault(variable, {})[number] = switch
+        weights, tables = dict(total.weights), []
+        largest, zero = LIMIT // total.scale, 0 if total.is_whole else Fraction(0)
+        for variable, switches in sorted(groups.items()):
+            if len(switches) > 1 and len(domain := self.model.domains[variable]) <= MAX_TABLE:
+                worth = {number: weights.pop(switch) for number, switch in switches.items()}
+                if any(abs(each) >= largest for each in worth.values()):
+                    return total
+                tables.append(self.lookup((variable,), {(number,): zero + worth.get(number, 0) for number in domain}))
+        return weighted((1, part) for part in (Linear(weights, total.constant), *tables)) if tables else total
+
     def _place(self, place: Linear, count: int) -> int:
         variable = self.variable(place)
         domain = self.model.domains[variable]
@@ -118,7 +164,7 @@ class Algebra(Logic):
             return self._product(left, right)
         if sign == "/" and not right.weights and right.constant:
             return weighted([(1 / Fraction(right.constant), left)])
-        if sign == "**" and not right.weights and left.is_whole and right.is_whole and 0 <= right.constant <= 8:
+        if sign == "**" and not right.weights and right.is_whole and 0 <= right.constant <= 8:
             result = Linear({}, 1)
             for _ in range(int(right.constant)):
                 result = self._product(result, left)
@@ -146,7 +192,8 @@ class Algebra(Logic):
         divisors = [each for each in (least, -1, 1, greatest) if each and least <= each <= greatest]
         corners = [int(a // b) for a in (low, high) for b in divisors]
         inputs = self.variable(dividend), self.variable(divisor)
-        quotient = Linear({self.define(Quotient(inputs), range(min(corners), max(corners) + 1)): 1})
+        variable = self.define(Quotient(inputs), range(min(corners), max(corners) + 1))
+        quotient = Linear({variable: 1})
         remainder = weighted([(1, dividend), (-1, self._product(quotient, divisor))])
         is_positive = self.reified(self.compare(divisor, ">", 0))
         sign = weighted([(2, is_positive), (-1, 1)])
@@ -156,5 +203,7 @@ class Algebra(Logic):
             self.compare(size, "<", self._product(divisor, sign)),
         ]
         for relation in implied:
-            self.require(relation, None)
-        return quotient, remainder
+            self.require(relation, None, variable)
+        # As a sum the remainder would seem as wide as the dividend, and so would all that is made of it.
+        span = range(int(min(0, least + 1)), int(max(0, greatest - 1)) + 1)
+        return quotient, Linear({self.define(self.sum_of(remainder, "value"), span): 1})

@@ -79,8 +79,10 @@ class _Builder:
                 raise TooLarge
             cost = weighted([(sign, linear(term))])
             self.model.objective = algebra.variable(cost, cost.scale)
+            self.model.objective_inputs = (self.model.objective,)
         except TooLarge:
             self.model.objective = _in_python(term, sign, measure)
+            self.model.objective_inputs = tuple(algebra.symbolic(term).inputs)
             defined.append(algebra.reified(algebra.holds(algebra.opaque(lambda _: True, term))))
         has_value = nodes.Test(nodes.Chain(("==",), (measure.value, measure.value)), measure.position)
         self.require([algebra.holds(each) for each in defined], has_value, {})
@@ -96,15 +98,17 @@ class _Builder:
                     if counts is True:
                         self.post_all(right, case.bindings)
                     elif counts is not False:
+                        algebra.context.append(counts)
                         holds = translator.exists(right, case.bindings, tuple(case.bindings))
+                        algebra.context.pop()
                         implied = condition._replace(outer=tuple(case.bindings))
                         self.require([algebra.at_least(1, [algebra.negation(counts), holds])], implied, case.bindings)
                 return
             case nodes.Exists(inner, outer):
                 self.post_all(inner, {name: bindings[name] for name in outer})
                 return
-            case nodes.Or(branches, outer):
-                relations = [algebra.at_least(1, [translator.exists(branch, bindings, outer) for branch in branches])]
+            case nodes.Or():
+                relations = [algebra.at_least(1, translator.alternatives(condition, bindings))]
             case nodes.Not(inner, outer):
                 cases = translator.cases(inner, {name: bindings[name] for name in outer})
                 relations = [algebra.holds(algebra.negation(translator.counts(case))) for case in cases]

@@ -22,7 +22,7 @@ class Backtracking(Method):
         self._stages: list[list[Constraint]] = [[] for _ in range(count + 1)]
         stages = [variable + 1 if self.tests_early else count for variable in range(count)] + [0] * len(model.domains)
         for constraint in model.constraints:
-            relation, target, source = constraint
+            relation, target, source, _ = constraint
             own = sorted({stages[each] for each in relation.inputs}) or [0]
             if target is not None:
                 stages[target] = own[-1]
@@ -65,7 +65,7 @@ class Backtracking(Method):
                 untried.append(iter(domains[depth]))
 
     def _passes(self, stage: int, values: list[int]) -> bool:
-        for relation, target, _ in self._stages[stage]:
+        for relation, target, _, _ in self._stages[stage]:
             if target is not None:
                 values[target] = relation.evaluate(values)
             else:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from prodsys.constraints.methods import NO_LIMIT
 from prodsys.constraints.model import Model
+from prodsys.constraints.parts import Parts
 from prodsys.constraints.solver.assembly import solver_for
 from prodsys.errors import LimitReached, Position, RunError
 from prodsys.language.printing import Printer
@@ -34,14 +35,14 @@ def conflict_in(model: Model, program: Program, budget: Budget) -> tuple[tuple[C
     seconds = min(max(_LEAST_SECONDS, budget.elapsed / 2), (budget.time_limit - budget.elapsed) / 2)
     meter = Meter(Budget(seconds, budget.memory_limit))
     kept = list(range(len(model.sources)))
-    is_minimal = False
+    is_minimal, parts = False, Parts(model)
     with suppress(LimitReached, RunError):
         run, is_settled = len(kept), True
         while run > 1:
             run, start, is_settled = (run + 1) // 2, 0, True
             while start < len(kept):
                 others = kept[:start] + kept[start + run :]
-                verdict = _is_solvable(model, meter, set(others))
+                verdict = _is_solvable(parts.part(others)[0], meter)
                 is_settled &= verdict is not None
                 kept, start = (others, start) if verdict is False else (kept, start + run)
         is_minimal = is_settled
@@ -54,10 +55,10 @@ def conflict_in(model: Model, program: Program, budget: Budget) -> tuple[tuple[C
     return tuple(culprits), is_minimal
 
 
-def _is_solvable(model: Model, meter: Meter, sources: set[int]) -> bool | None:
+def _is_solvable(model: Model, meter: Meter) -> bool | None:
     """None if that is too hard to tell."""
     meter.cap = float("inf")
-    solver = solver_for(model, meter, sources)
+    solver = solver_for(model, meter)
     meter.budget.check()
     meter.cap = meter.spent + _WORK_OF_A_TEST
     try:

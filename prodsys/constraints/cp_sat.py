@@ -38,6 +38,9 @@ class CpSat(Method):
         for constraint in model.constraints:
             meter.spend(100)
             self._add(constraint)
+        if self._model.validate():
+            hint = "use the default method, or narrow the variables"
+            raise InputError("cp-sat does not handle this model: its numbers could pass 64 bits", hint=hint)
         self._counters = {"choices": 0, "backtracks": 0}
 
     def counters(self) -> dict[str, int]:

@@ -7,6 +7,7 @@ from itertools import product
 from math import prod
 
 from prodsys.constraints.algebra import Algebra
+from prodsys.constraints.arithmetic import exact
 from prodsys.constraints.model import LIMIT, Slot
 from prodsys.constraints.terms import Linear, Symbolic, Term, weighted
 from prodsys.errors import InputError, RunError
@@ -33,7 +34,7 @@ class Decisions:
         self._sets = [_members(each, matcher, origin) for each in declaration.indexes]
         if prod(map(len, self._sets)) + len(algebra.model.slots) > MAX_DECISIONS:
             raise InputError(f"a model may have at most {MAX_DECISIONS:,} decision variables", origin.position)
-        self._places = [{member: place for place, member in enumerate(members)} for members in self._sets]
+        self._places = [{exact(member): place for place, member in enumerate(members)} for members in self._sets]
         values = _members(declaration.domain, matcher, origin)
         domain: Sequence[int] = values
         term_of: Callable[[int], Term] = lambda variable: Linear({variable: 1})  # noqa: E731
@@ -56,29 +57,30 @@ class Decisions:
         for dimension, term in enumerate(index):
             members = self._sets[dimension]
             stride //= len(members) or 1
-            if isinstance(term, Symbolic) and members:
+            if isinstance(term, Symbolic):
                 parts = [(factor * len(members), part) for factor, part in parts] + [(1, self._place(term, dimension))]
                 offsets = [offset + each * stride for offset in offsets for each in range(len(members))]
-            elif not isinstance(term, Symbolic) and term in self._places[dimension]:
-                place += self._places[dimension][term] * stride
+            elif exact(term) in self._places[dimension]:
+                place += self._places[dimension][exact(term)] * stride
             else:
-                raise LookupError(
-                    f"{self._name} has no index {'there' if isinstance(term, Symbolic) else written(term)}"
-                )
+                raise LookupError(f"{self._name} has no index {written(term)}")
         if not parts:
             return self.terms[place]
+        if not self.terms:
+            self._algebra.defined.append(False)
+            return 0
         chosen = self._algebra.total([self._algebra.operate("*", factor, part) for factor, part in parts])
         return self._algebra.pick(chosen, [self.terms[place + offset] for offset in offsets])
 
     def _place(self, term: Symbolic, dimension: int) -> Term:
         members, places = self._sets[dimension], self._places[dimension]
-        if isinstance(members, range) and isinstance(term, Linear) and term.is_whole:
+        if members and isinstance(members, range) and isinstance(term, Linear) and term.is_whole:
             return self._algebra.clamped(weighted([(1, term), (-1, members[0])]), 0, len(members) - 1)
 
         def place_of(value: Value) -> int:
-            if value not in places:
+            if exact(value) not in places:
                 raise NoValue
-            return places[value]
+            return places[exact(value)]
 
         return self._algebra.tabulated(self._algebra.opaque(place_of, term))
 

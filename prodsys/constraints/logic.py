@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import product
+from math import gcd
 
-from prodsys.constraints.arithmetic import exact, operate
-from prodsys.constraints.model import Constraint, Model, Predicate, Relation, Sum, Table, Values
+from prodsys.constraints.arithmetic import COMPARISONS, exact, operate
+from prodsys.constraints.model import Constraint, Hazard, Model, Predicate, Relation, Sum, Table, Values
 from prodsys.constraints.terms import (
     Coded,
     Linear,
@@ -17,15 +18,16 @@ from prodsys.constraints.terms import (
     TooLarge,
     Variables,
     is_number,
+    linear,
     value_of,
     weighted,
 )
-from prodsys.errors import Position
+from prodsys.errors import Position, RunError
 from prodsys.language.values import Value
 from prodsys.limits import Meter
 from prodsys.matching.runtime import NoValue, truth
 
-_MAX_TABLE = 4096
+MAX_TABLE = 4096
 _UNDEFINED = object()
 
 # A truth value is True, False, or a `Linear` that `is_bool`.
@@ -33,7 +35,8 @@ Truth = Term
 
 
 class Logic(Variables):
-    """`defined` gathers what must hold for the terms made so far to have values.
+    """`defined` gathers what must hold for the terms made so far to have values, and `context` has what holds
+    wherever the present term is evaluated.
 
     `position` is that of the condition being built, and `wrap` turns an exception in Python code into its error.
     """
@@ -45,18 +48,23 @@ class Logic(Variables):
         super().__init__(model)
         self.meter = meter
         self.defined: list[Truth] = []
+        self.context: list[Truth] = []
+        self.equalities: dict[int, tuple[int, int]] = {}  # the truths of `variable == number`
 
-    def require(self, relation: Relation | bool, source: int | None) -> None:
+    def require(self, relation: Relation | bool, source: int | None, serves: int = -1) -> None:
         if relation is not True:
             table = self._as_table(relation, required=True) if relation else Sum((), (), 1, "<=")
-            self.model.constraints.append(Constraint(table, None, source))
+            self.model.constraints.append(Constraint(table, None, source, serves))
 
     def reified(self, relation: Relation | bool) -> Truth:
         if isinstance(relation, bool):
             return relation
         if isinstance(relation, Sum) and relation.relation == "!=":
             return self.negation(self.reified(relation._replace(relation="==")))
-        return Linear({self.define(self._as_table(relation, required=False), range(2)): 1}, 0, True)
+        switch = self.define(self._as_table(relation, required=False), range(2))
+        if isinstance(relation, Sum) and relation.relation == "==" and relation.weights == (1,):
+            self.equalities[switch] = relation.inputs[0], -relation.constant
+        return Linear({switch: 1}, 0, True)
 
     def negation(self, term: Truth) -> Truth:
         if not isinstance(term, Linear):
@@ -75,6 +83,28 @@ class Logic(Variables):
         open_terms = [term for term in terms if term is not True]
         return open_terms[0] if len(open_terms) == 1 else self.reified(self.at_least(len(open_terms), open_terms))
 
+    def while_true(self, truths: Iterable[Truth]) -> Truth:
+        """All of them, where each is made only in the context of those before it."""
+        start = len(self.context)
+        for each in truths:
+            self.context.append(each)
+            if each is False:
+                break
+        found = self.context[start:]
+        del self.context[start:]
+        return self.all_of(found)
+
+    def until_true(self, truths: Iterable[Truth]) -> list[Truth]:
+        """Alternatives, each made only in the context that those before it fail."""
+        start, found = len(self.context), []
+        for each in truths:
+            found.append(each)
+            if each is True:
+                break
+            self.context.append(self.negation(each))
+        del self.context[start:]
+        return found
+
     def compare(self, left: Term, sign: str, right: Term) -> Relation | bool:
         """A relation to require or to reify, unless the answer is known."""
         if sign in ("==", "!="):
@@ -86,18 +116,23 @@ class Logic(Variables):
         if is_number(left) and is_number(right):
             with suppress(TooLarge):
                 return self._compare_numbers(weighted([(1, left), (-1, right)]), sign)
+        self.model.has_fractions = True
         return self.holds(self.opaque(lambda a, b: operate(sign, a, b), left, right))
 
     def _compare_numbers(self, difference: Linear, sign: str) -> Relation | bool:
+        self.model.has_fractions |= not difference.is_whole
         low, high = self.bounds(difference)
-        answers = {operate(sign, value, 0) for value in (low, high, min(max(0, low), high))}
+        answers = {COMPARISONS[sign](value, 0) for value in (low, high, min(max(0, low), high))}
         if len(answers) == 1:
             return bool(answers.pop())
-        self.model.has_fractions |= not difference.is_whole
-        if sign in ("==", "!="):
-            return self.sum_of(difference, sign, difference.scale)
-        total = self.sum_of(difference, "<=", -difference.scale if sign[0] == ">" else difference.scale)
-        return total._replace(constant=total.constant + (len(sign) == 1))
+        is_equation, scale = sign in ("==", "!="), difference.scale
+        inputs, weights, constant, _ = self.sum_of(difference, sign, -scale if sign[0] == ">" else scale)
+        # In lowest terms equal comparisons look alike, and 2 * x + 4 * y == 7 is plainly false.
+        divisor = gcd(*weights) * (-1 if is_equation and weights[0] < 0 else 1)
+        if is_equation and constant % divisor:
+            return sign == "!="
+        constant = -(-(constant + (len(sign) == 1)) // divisor)
+        return Sum(inputs, tuple([weight // divisor for weight in weights]), constant, sign if is_equation else "<=")
 
     def holds(self, term: Term) -> Relation | bool:
         """The relation that a value is true. Any value but true or false is an error."""
@@ -106,14 +141,16 @@ class Logic(Variables):
         checked = self.opaque(truth, term)
         if not isinstance(checked, Symbolic):
             return bool(checked)
+        is_small = self.size(checked.inputs, MAX_TABLE) <= MAX_TABLE
+        guard = linear(True if is_small else self._is_reached())
 
         def test(values: Values) -> bool:
             try:
-                return bool(checked.value(values))
+                return bool(guard.value(values) and checked.value(values))
             except NoValue:
                 return False
 
-        return Predicate(tuple(checked.inputs), test, self.position)
+        return Predicate(tuple(dict.fromkeys((*checked.inputs, *guard.inputs))), test, self.position)
 
     def truth(self, term: Term) -> Truth:
         return term if isinstance(term, Linear) and term.is_bool else self.reified(self.holds(term))
@@ -144,27 +181,39 @@ class Logic(Variables):
 
     def tabulated(self, term: Term) -> Term:
         """Python code over few combinations of values becomes a table, which propagates."""
-        if not isinstance(term, Opaque) or self.size(term.inputs, _MAX_TABLE) > _MAX_TABLE:
+        if not isinstance(term, Opaque) or self.size(term.inputs, MAX_TABLE) > MAX_TABLE:
             return term
         inputs, results = self._results(term)
         known = {row: value for row, value in results.items() if value is not _UNDEFINED}
         if len(known) < len(results):
-            self.defined.append(self._lookup(inputs, {row: row in known for row in results}))
+            self.defined.append(self.lookup(inputs, {row: row in known for row in results}))
         filler = next(iter(known.values()), 0)
-        return self._lookup(inputs, {row: known.get(row, filler) for row in results})
+        return self.lookup(inputs, {row: known.get(row, filler) for row in results})
+
+    def _is_reached(self) -> Truth:
+        return self.all_of([*self.context, *self.defined])
 
     def _results(self, term: Symbolic) -> tuple[tuple[int, ...], dict[tuple[int, ...], Value]]:
+        """A row that raises has no value. Whether its error counts is settled once the model is whole."""
         inputs = tuple(term.inputs)
-        results = {}
+        results, raising = {}, set()
         for row in product(*(self.model.domains[variable] for variable in inputs)):
             self.meter.spend(10)
             try:
                 results[row] = term.value(dict(zip(inputs, row, strict=True)))
             except NoValue:
                 results[row] = _UNDEFINED
+            except RunError:
+                results[row] = _UNDEFINED
+                raising.add(row)
+        if raising:
+            raises = self.all_of([self._is_reached(), self.lookup(inputs, {row: row in raising for row in results})])
+            self.model.hazards.append(
+                Hazard(self.variable(linear(raises)), len(self.model.sources), inputs, term.value)
+            )
         return inputs, results
 
-    def _lookup(self, inputs: tuple[int, ...], results: dict[tuple[int, ...], Value]) -> Term:
+    def lookup(self, inputs: tuple[int, ...], results: dict[tuple[int, ...], Value]) -> Term:
         distinct = list(dict.fromkeys(results.values()))
         if len(distinct) < 2:
             return distinct[0] if distinct else 0
@@ -175,7 +224,9 @@ class Logic(Variables):
 
     def _as_table(self, relation: Relation, required: bool) -> Relation:
         """A predicate over few combinations as a table of its rows; any other relation as it is."""
-        if not isinstance(relation, Predicate) or self.size(relation.inputs, _MAX_TABLE) > _MAX_TABLE:
+        if not isinstance(relation, Predicate) or self.size(relation.inputs, MAX_TABLE) > MAX_TABLE:
             return relation
         inputs, results = self._results(Opaque(relation.test, [Linear(dict.fromkeys(relation.inputs, 1))]))
-        return Table(inputs, {row: int(holds) for row, holds in results.items() if holds or not required})
+        return Table(
+            inputs, {row: int(holds is True) for row, holds in results.items() if holds is True or not required}
+        )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from itertools import count, islice
+from itertools import islice
 
 from prodsys.constraints.decisions import label
 from prodsys.constraints.model import Model, Slot, Values
@@ -14,9 +14,6 @@ from prodsys.limits import Meter
 
 Trace = Callable[[str], object]
 NO_LIMIT = 1 << 61
-_FIRST_RESTART = 100
-_RESTART_GROWTH = 1.3
-_SOLUTIONS_BETWEEN_LEAPS = 32
 _VALUES_SHOWN = 12
 
 
@@ -71,7 +68,6 @@ class Propagation(Method):
         super().__init__(model, meter, seed, trace)
         self._solver = solver_for(model, meter, on_switches=not self.is_plain and not trace)
         self._solver.learns = not self.is_plain
-        self._restarts = 0
         self._shown: dict[int, list[list[int]]] = {}  # for each depth, the domains there
         if trace:
             self._solver.trace = self._report
@@ -94,26 +90,9 @@ class Propagation(Method):
         if not isinstance(self.model.objective, int):
             yield from super().improving()
             return
-        for number, values in enumerate(self.solutions(), 1):
+        for values in self.solutions():
             yield values
             self._solver.ceiling = values[self.model.objective] - 1
-            if not self.is_plain and number % _SOLUTIONS_BETWEEN_LEAPS == 0:
-                yield from self._leaps(self.model.objective)
-
-    def _leaps(self, cost: int) -> Iterator[Values]:
-        """Many small improvements call for larger ones: ask for twice the step while that is easy."""
-        solver, step = self._solver, 1
-        while True:
-            ceiling, step = solver.ceiling, 2 * step
-            solver.restart(0)
-            solver.ceiling = max(ceiling - step, self.model.domains[cost][0])
-            if solver.ceiling > ceiling or not solver.find(_FIRST_RESTART):
-                solver.restart(0)
-                solver.ceiling = ceiling
-                return
-            values = solver.solution(len(self.model.domains))
-            yield values
-            solver.ceiling = values[cost] - 1
 
     def _report(self, what: str, variable: int, sign: str, number: int, depth: int) -> None:
         assert self.trace
@@ -133,24 +112,3 @@ class Propagation(Method):
                 shown = [written(slot.decoded[each] if slot.decoded else each) for each in new[:_VALUES_SHOWN]]
                 more = ", ..." * (len(new) > _VALUES_SHOWN)
                 self.trace("  " * level + f"prune {label(slot.name, slot.indexes)} to {', '.join(shown)}{more}")
-
-
-class Auto(Propagation):
-    """Also learns which variables fail, and when one solution is wanted, restarts with random values."""
-
-    is_plain = False
-
-    def counters(self) -> dict[str, int]:
-        return {**super().counters(), "restarts": self._restarts}
-
-    def first(self) -> Values | None:
-        solver = self._solver
-        for self._restarts in count():
-            if solver.find(int(min(_FIRST_RESTART * _RESTART_GROWTH**self._restarts, NO_LIMIT))):
-                return solver.solution(len(self.model.domains))
-            if solver.is_exhausted:
-                break
-            solver.restart((self.seed * 1_000_003 + self._restarts) % 0x7FFFFFFE + 1)
-            if self.trace:
-                self.trace("restart")
-        return None

@@ -35,7 +35,7 @@ class MinConflicts(Method):
         self._scopes: dict[int, list[int]] = {}
         roots: list[set[int]] = [{variable} for variable in range(len(model.domains))]
         for number, constraint in enumerate(model.constraints):
-            relation, target, source = constraint
+            relation, target, source, _ = constraint
             scope = set().union(*(roots[each] for each in relation.inputs))
             if target is not None:
                 roots[target] = scope
@@ -131,7 +131,7 @@ class MinConflicts(Method):
 
     def _set(self, variable: int, value: int) -> None:
         self._values[variable] = value
-        for relation, target, _ in self._definitions[variable]:
+        for relation, target, _, _ in self._definitions[variable]:
             assert target is not None
             self._values[target] = relation.evaluate(self._values)
 

@@ -116,6 +116,16 @@ class Constraint(NamedTuple):
     relation: Relation
     target: int | None = None
     source: int | None = None  # None for a definition, and for what a definition implies
+    serves: int = -1  # for what a definition implies: the variable that is defined
+
+
+class Hazard(NamedTuple):
+    """Where the 0/1 `variable` is 1, a source needs `evaluate` of the inputs, and that raises an error."""
+
+    variable: int
+    source: int
+    inputs: tuple[int, ...]
+    evaluate: Callable[[Values], object]
 
 
 class Slot(NamedTuple):
@@ -132,9 +142,11 @@ class Model:
         self.domains: list[Sequence[int]] = []  # each a range or a sorted tuple
         self.constraints: list[Constraint] = []
         self.sources: list[Source] = []
-        self.slots: list[Slot] = []
+        self.slots: list[Slot] = []  # these are the first variables
         # A variable to make least; or, where the objective is Python code, that code.
         self.objective: int | Callable[[Values], float] | None = None
+        self.objective_inputs: tuple[int, ...] = ()
+        self.hazards: list[Hazard] = []
         self.has_fractions = False
 
     def variable(self, domain: Sequence[int]) -> int:
@@ -143,6 +155,6 @@ class Model:
 
     def complete(self, values: list[int]) -> None:
         """Fill in the defined variables."""
-        for relation, target, _ in self.constraints:
+        for relation, target, *_ in self.constraints:
             if target is not None:
                 values[target] = relation.evaluate(values)

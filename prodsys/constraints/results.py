@@ -18,8 +18,9 @@ METHODS = ("auto", "generate-and-test", "backtracking", "propagation", "min-conf
 class Solution(dict[str, Value]):
     """Each decision variable's value by its label, such as "queen[1]". `solution["queen", 1]` finds it too."""
 
-    __slots__ = ("labels",)
+    __slots__ = ("labels", "objective")
     labels: Mapping[str, Mapping[Row, str]]  # by name and index
+    objective: Value  # None unless a best solution was asked for
 
     def __missing__(self, key: object) -> Value:
         if isinstance(key, tuple) and key and key[1:] in self.labels.get(key[0], ()):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,7 @@ from prodsys.constraints.checking import Checker
 from prodsys.constraints.decisions import label
 from prodsys.constraints.methods import NO_LIMIT, Method, Trace
 from prodsys.constraints.model import Values
+from prodsys.constraints.parts import trimmed
 from prodsys.constraints.results import METHODS, Solution, SolveResult
 from prodsys.errors import InputError, LimitReached, counted, suggest
 from prodsys.language.program import Program
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from prodsys.rules.engine import Engine
 
 _HOMES = {
-    "auto": ("methods", "Auto"),
+    "auto": ("auto", "Auto"),
     "propagation": ("methods", "Propagation"),
     "generate-and-test": ("classical", "GenerateAndTest"),
     "backtracking": ("classical", "Backtracking"),
@@ -94,7 +95,7 @@ class Solving:
         self._limit = min(limit or NO_LIMIT, NO_LIMIT)
         self._method: Method | None = None
         self._found: list[Solution] = []
-        self._objective: Value = None
+        self.on_solution: Callable[[Solution], object] = lambda _: None  # hears of each one that is listed
         self._is_over = False
         self._conflict: tuple[tuple[Any, ...], bool] = (), False
 
@@ -135,7 +136,7 @@ class Solving:
             }
         optimal = self._mode == "best" and status == "solved" and not reason
         return SolveResult(
-            status, self._found, count, complete, self._objective, optimal, reason, *self._conflict, stats
+            status, self._found, count, complete, self._objective(), optimal, reason, *self._conflict, stats
         )
 
     def _prepare(self) -> Method:
@@ -145,6 +146,11 @@ class Solving:
         DerivedRelations(matcher)
         model = model_of(matcher, self._mode == "best")
         self._checker = Checker(matcher, model, self._mode == "best")
+        if model.hazards:
+            from prodsys.constraints.hazards import raise_unguarded
+
+            raise_unguarded(model, matcher.database.meter)
+        model = trimmed(model)
         self._labels: dict[str, dict[Row, str]] = {name: {} for name in start.program.decisions}
         for slot in model.slots:
             self._labels[slot.name][slot.indexes] = label(slot.name, slot.indexes)
@@ -158,9 +164,12 @@ class Solving:
         start.budget.activity = self._activity
         return method
 
+    def _objective(self) -> Value:
+        return self._found[-1].objective if self._found else None
+
     def _activity(self) -> str:
-        if self._objective is not None:
-            return f"searching (the best so far is {self._objective})"
+        if self._objective() is not None:
+            return f"searching for better than {self._objective()}"
         return f"searching ({counted(len(self._found), 'solution')})" if self._mode == "list" else "searching"
 
     def _search(self) -> None:
@@ -171,7 +180,9 @@ class Solving:
             for values in method.improving():
                 self._found = [self._checked(values)]
         elif self._mode == "list":
-            self._found.extend(map(self._checked, islice(method.solutions(), self._limit)))
+            for solution in map(self._checked, islice(method.solutions(), self._limit)):
+                self._found.append(solution)
+                self.on_solution(solution)
         elif (first := method.first()) is not None:
             self._found.append(self._checked(first))
         self._is_over = True
@@ -182,10 +193,9 @@ class Solving:
             self._conflict = conflict_in(method.model, self._start.program, self._start.budget)
 
     def _checked(self, values: Values) -> Solution:
-        row = list(values[: len(self._keys)])
+        row = [*values[: len(self._keys)]]
         for variable, decoded in self._decoders:
             row[variable] = decoded[row[variable]]
-        self._objective = self._checker.check(row)
         solution = Solution(zip(self._keys, row, strict=True))
-        solution.labels = self._labels
+        solution.labels, solution.objective = self._labels, self._checker.check(row)
         return solution

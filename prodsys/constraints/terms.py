@@ -94,7 +94,10 @@ def weighted(parts: Iterable[tuple[Number, Term]]) -> Linear:
         constant += factor * part.constant
         for variable, weight in part.weights.items():
             weights[variable] = weights.get(variable, 0) + factor * weight
-    return Linear({variable: weight for variable, weight in weights.items() if weight}, constant)
+    if not all(weights.values()):
+        constant += sum([weight for weight in weights.values() if not weight])  # x / 2 - x / 2 is still a float
+        weights = {variable: weight for variable, weight in weights.items() if weight}
+    return Linear(weights, constant)
 
 
 class TooLarge(Exception):
@@ -111,6 +114,7 @@ class Variables:
         self._defined: dict[tuple[type, Relation], int] = {}
 
     def code(self, value: Value) -> int:
+        self.model.has_fractions |= isinstance(value, Fraction)
         code = self._codes.setdefault(value, len(self.symbols))
         if code == len(self.symbols):
             self.symbols.append(value)
@@ -119,14 +123,24 @@ class Variables:
     def encoded(self, values: Sequence[Value]) -> tuple[list[int], Callable[[int], Term]]:
         """An integer for each value, and how to make a term of a variable that takes those."""
         numbers = [exact(value) for value in values]
+        self.model.has_fractions |= any(isinstance(number, Fraction) for number in numbers)
         if all(isinstance(number, int | Fraction) for number in numbers):
             scale = lcm(*[number.denominator for number in numbers])
             is_whole, is_bool = (all(isinstance(number, kind) for number in numbers) for kind in (int, bool))
             scaled = [int(number * scale) for number in numbers]
             if all(abs(number) < LIMIT for number in scaled):
-                self.model.has_fractions |= not is_whole
                 return scaled, lambda variable: Linear({variable: 1 if is_whole else Fraction(1, scale)}, 0, is_bool)
         return list(map(self.code, numbers)), lambda variable: Coded(variable, self.symbols)
+
+    def symbolic(self, term: Term) -> Symbolic:
+        """A value that turned out to be known, in the form of one that is not, so that the same rules hold for it."""
+        if isinstance(term, Symbolic):
+            return term
+        if is_number(term):
+            self.model.has_fractions |= not isinstance(term, int)
+            return Linear({}, linear(term).constant, isinstance(term, bool))
+        code = self.code(term)
+        return Coded(self.define(Sum((), (), code, "value"), range(code, code + 1)), self.symbols)
 
     def define(self, relation: Relation, domain: Sequence[int]) -> int:
         if domain[0] <= -LIMIT or domain[-1] >= LIMIT:
@@ -151,6 +165,7 @@ class Variables:
 
     def sum_of(self, term: Linear, relation: str, scale: int = 1) -> Sum:
         """The term times `scale`, which must make it whole."""
+        self.model.has_fractions |= not term.is_whole
         weights = {variable: int(weight * scale) for variable, weight in sorted(term.weights.items())}
         constant = int(term.constant * scale)
         domains = (self.model.domains[variable] or (0,) for variable in weights)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial, reduce
-from itertools import combinations
+from itertools import chain, combinations
 from typing import NamedTuple
 
 from prodsys.constraints import arithmetic
@@ -14,8 +14,8 @@ from prodsys.constraints.cases import Bindings, Split, Splitter
 from prodsys.constraints.decisions import Decisions
 from prodsys.constraints.logic import Truth
 from prodsys.constraints.model import Model
-from prodsys.constraints.terms import Linear, Symbolic, Term, identity, value_of
-from prodsys.errors import Error, Position
+from prodsys.constraints.terms import Linear, Symbolic, Term, identity, is_number, linear, value_of
+from prodsys.errors import Error, Position, RunError
 from prodsys.language import nodes
 from prodsys.language.nodes import Condition, Conditions, Expression
 from prodsys.language.values import Row, Value
@@ -84,9 +84,20 @@ class Translator:
             algebra.reified(algebra.compare(key, "==", value))
             for key, value in zip(case.keys, case.values, strict=True)
         )
-        return algebra.all_of(
-            [*case.defined, *equal, *(self.truth(guard, case.bindings) for guard in case.split.guards)]
-        )
+        guards = (self.truth(guard, case.bindings) for guard in case.split.guards)
+        return algebra.while_true(chain(case.defined, equal, guards))
+
+    def alternatives(self, condition: nodes.Or, bindings: Bindings) -> list[Truth]:
+        return self.algebra.until_true(self.exists(each, bindings, condition.outer) for each in condition.branches)
+
+    def refutes(self, case: Case, consequences: Conditions) -> Truth:
+        """Whether a case of a `forall` counts, and its consequences fail."""
+
+        def steps() -> Iterator[Truth]:
+            yield self.counts(case)
+            yield self.algebra.negation(self.exists(consequences, case.bindings, tuple(case.bindings)))
+
+        return self.algebra.while_true(steps())
 
     def exists(self, conditions: Conditions, bindings: Bindings, outer: Sequence[str]) -> Truth:
         shared = {name: bindings[name] for name in outer if name in bindings}
@@ -100,15 +111,11 @@ class Translator:
                 return algebra.negation(self.exists(inner, bindings, outer))
             case nodes.Exists(inner, outer):
                 return self.exists(inner, bindings, outer)
-            case nodes.Or(branches, outer):
-                return algebra.any_of([self.exists(branch, bindings, outer) for branch in branches])
+            case nodes.Or():
+                return algebra.any_of(self.alternatives(condition, bindings))
             case nodes.Forall(left, right, outer):
-                return algebra.all_of(
-                    algebra.any_of(
-                        [algebra.negation(self.counts(case)), self.exists(right, case.bindings, tuple(case.bindings))]
-                    )
-                    for case in self.cases(left, {name: bindings[name] for name in outer})
-                )
+                cases = self.cases(left, {name: bindings[name] for name in outer})
+                return algebra.negation(algebra.any_of([self.refutes(case, right) for case in cases]))
         with self.partiality() as defined:
             parts = [algebra.reified(relation) for relation in self.relations(condition, bindings)]
         return algebra.all_of(defined + parts)
@@ -130,11 +137,8 @@ class Translator:
             low, high = self.terms(collection, bindings)
             if all(type(t) is int or (isinstance(t, Linear) and t.is_whole) for t in (element, low, high)):
                 return [algebra.compare(low, "<=", element), algebra.compare(element, "<=", high)]
-            return [
-                algebra.holds(
-                    algebra.opaque(lambda *ends: runtime.in_range(*map(arithmetic.plain, ends)), element, low, high)
-                )
-            ]
+            algebra.model.has_fractions = True
+            return [algebra.holds(algebra.opaque(arithmetic.in_range, element, low, high))]
         if isinstance(collection, nodes.TypeSet):
             members = list(self._matcher.program.types[collection.name])
         else:
@@ -145,10 +149,20 @@ class Translator:
         return [self.term(expression, bindings) for expression in expressions]
 
     def term(self, node: Expression, bindings: Bindings) -> Term:
+        """It is a `Symbolic` just if the expression depends on a decision variable, or has no value."""
         if isinstance(node, nodes.Variable):
             return bindings[node.name]
-        if not self.splitter.is_open(node, bindings):
+        if self.splitter.is_open(node, bindings):
+            return self.algebra.symbolic(self._open_term(node, bindings))
+        try:
             return self.splitter.value(node, bindings, self.origin)
+        except RunError as error:
+            if not isinstance(error.__cause__, runtime.NoValue):
+                raise
+        self.algebra.defined.append(False)
+        return Linear({})
+
+    def _open_term(self, node: Expression, bindings: Bindings) -> Term:
         algebra = self.algebra
         match node:
             case nodes.Decision(name, indexes):
@@ -206,8 +220,10 @@ class Translator:
         """A term that needs a value only where the guard holds."""
         if guard is True:
             return make()
+        self.algebra.context.append(guard)
         with self.partiality() as defined:
             term = make()
+        self.algebra.context.pop()
         self.algebra.defined += (self.algebra.any_of([self.algebra.negation(guard), each]) for each in defined)
         return term
 
@@ -238,6 +254,11 @@ class Translator:
             return algebra.extreme(1 if name == "max" else -1, arguments)
         if node.builtin and name == "abs" and isinstance(arguments[0], Linear):
             return algebra.absolute(arguments[0])
+        if node.builtin and name in ("floor", "ceil", "int") and isinstance(arguments[0], Linear):
+            if result := algebra.rounded(name, arguments[0]):
+                return result
+        if node.builtin and name == "float" and isinstance(arguments[0], Linear):
+            return algebra.operate("/", arguments[0], 1)
         if node.builtin and name == "all_different":
             return self.distinct([(True, argument) for argument in arguments])
         if not node.builtin and (body := self._matcher.program.functions[name].body):
@@ -263,10 +284,10 @@ class Translator:
         if function == "mean":
             total = algebra.total([algebra.choice(guard, term, 0) for guard, term in elements])
             return algebra.operate("/", total, algebra.total([guard for guard, _ in elements]))
-        if function in ("min", "max") and elements and all(isinstance(term, Linear | int) for _, term in elements):
+        if function in ("min", "max") and elements and all(is_number(term) for _, term in elements):
             sign = 1 if function == "max" else -1
             algebra.defined.append(algebra.any_of([guard for guard, _ in elements]))
-            ends = [algebra.bounds(term)[sign < 0] if isinstance(term, Linear) else term for _, term in elements]
+            ends = [algebra.bounds(linear(term))[sign < 0] for _, term in elements]
             neutral = min(ends) if sign > 0 else max(ends)
             return algebra.extreme(sign, [algebra.choice(guard, term, neutral) for guard, term in elements])
         extra = [] if node.separator is None else [self.term(node.separator, bindings)]

@@ -46,15 +46,14 @@ def _aligned(rows: Sequence[Sequence[str]], justify: Any) -> Iterator[str]:
 
 
 def solve_report(result: SolveResult, mode: str, as_json: bool) -> Report:
+    """The text leaves out listed solutions, which are shown as they are found."""
     data = result._asdict()
     data["conflict"] = [
         {"constraint": text, "bindings": bindings, "file": at.file, "line": at.line}
         for text, bindings, at in result.conflict
     ]
-    parts = [solution_text(solution) for solution in (() if as_json else result.solutions)]
-    return Report(
-        _EXIT_CODES[result.status], data, ("\n\n" if mode == "list" else "\n").join([*parts, _ending(result, mode)])
-    )
+    parts = [solution_text(solution) for solution in (() if as_json or mode == "list" else result.solutions)]
+    return Report(_EXIT_CODES[result.status], data, "\n".join([*parts, _ending(result, mode)]))
 
 
 def _ending(result: SolveResult, mode: str) -> str:

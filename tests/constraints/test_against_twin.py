@@ -80,7 +80,9 @@ def test_linear_optima(rng):
     low = rng.choice([0, 0, -1])
     draw = lambda: [rng.randint(rng.choice([-9, 1, 1]), 20) * unit + rng.randint(0, 1) for _ in range(count)]  # noqa: E731
     total = lambda factors: " + ".join(f"({factor}) * x[{i}]" for i, factor in enumerate(factors))  # noqa: E731
-    limits = [(draw(), rng.choice(["<=", "<=", ">=", "=="]), rng.randint(0, 40) * unit) for _ in range(rng.randint(1, 2))]
+    limits = [
+        (draw(), rng.choice(["<=", "<=", ">=", "=="]), rng.randint(0, 40) * unit) for _ in range(rng.randint(1, 2))
+    ]
     worth, (sense, best) = draw(), rng.choice([("minimize", min), ("maximize", max)])
     text = f"var x[0..{count - 1}] in {low}..{low + top}\n{sense} {total(worth)}\n"
     text += "".join(f"constraint {total(factors)} {sign} {bound}\n" for factors, sign, bound in limits)

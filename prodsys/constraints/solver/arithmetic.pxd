@@ -21,6 +21,9 @@ cdef class LinearSum(Propagator):
     cdef bint propagate(self) except -1
     @cython.final
     cdef bint _limit(self, int sign, long long slack, long long widest) except -1
+    cdef _note_cause(self, int sign, long long slack)
+    @cython.locals(step=cython.longlong)
+    cdef bint _is_divisible(self, long long least) except -1
     @cython.locals(is_out_of_reach=cython.bint)
     cdef bint _settle_switch(self, long long least, long long greatest) except -1
     cdef bint _avoid_zero(self, long long least, long long greatest, long long widest) except -1
@@ -28,6 +31,13 @@ cdef class LinearSum(Propagator):
 cdef class Multiplication(Propagator):
     cdef bint propagate(self) except -1
     cdef bint _divide(self, int factor, int other) except -1
+
+cdef class Square(Propagator):
+    @cython.locals(nearest=cython.longlong, farthest=cython.longlong)
+    cdef bint propagate(self) except -1
+
+@cython.locals(root=cython.longlong)
+cdef long long _root(long long number) except -1
 
 cdef class Greatest(Propagator):
     cdef bint propagate(self) except -1

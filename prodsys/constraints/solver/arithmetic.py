@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Sequence
+from math import gcd
 
-from prodsys.constraints.solver.domains import BOUNDED, CHANGED, Domains, longs
+from prodsys.constraints.solver.creeping import signed
+from prodsys.constraints.solver.domains import BOUNDED, CHANGED, FIXED, Domains, longs
 
 
 def floor_divided(dividend: int, divisor: int) -> int:
@@ -49,6 +51,7 @@ class LinearSum(Propagator):
         switch: int,
     ) -> None:
         wakes_on = CHANGED if switch >= 0 and relation != "<=" and len(weights) == 1 else BOUNDED
+        wakes_on = FIXED if switch < 0 and relation == "!=" else wakes_on
         super().__init__(domains, [*variables, switch] if switch >= 0 else variables, wakes_on)
         self._weights = longs(weights)
         self._constant = constant
@@ -73,6 +76,8 @@ class LinearSum(Propagator):
             wanted = wanted == (domains.low[self._switch] == 1)
         if self._is_inequality:
             return self._limit(1, -least, widest) if wanted else self._limit(-1, greatest - 1, widest)
+        if wanted and domains.causes is not None and not self._is_divisible(least):
+            return False
         if wanted:
             return self._limit(1, -least, widest) and self._limit(-1, greatest, widest)
         return self._avoid_zero(least, greatest, widest)
@@ -82,6 +87,8 @@ class LinearSum(Propagator):
         if slack >= widest or slack < 0:
             return slack >= 0
         domains = self.domains
+        if domains.causes is not None:
+            self._note_cause(sign, slack)
         for place in range(len(self._weights)):
             variable, weight = self.variables[place], sign * self._weights[place]
             if weight > 0:
@@ -90,6 +97,30 @@ class LinearSum(Propagator):
             elif weight * (domains.low[variable] - domains.high[variable]) > slack:
                 domains.at_least(variable, domains.high[variable] - slack // -weight)
         return True
+
+    def _note_cause(self, sign: int, slack: int) -> None:
+        """The two widest terms, if their weights are of one size, bound each other by a constant."""
+        domains, terms = self.domains, []
+        for place in range(len(self._weights)):
+            variable, weight = self.variables[place], sign * self._weights[place]
+            span = domains.high[variable] - domains.low[variable]
+            least = domains.low[variable] if weight > 0 else -domains.high[variable]
+            terms.append((abs(weight) * span, abs(weight), signed(variable, weight), least))
+        terms.sort()
+        terms.reverse()
+        if len(terms) > 1 and terms[0][1] == terms[1][1] and domains.causes is not None:
+            gap = terms[0][3] + terms[1][3] + slack // terms[0][1]
+            for one, other in ((terms[0], terms[1]), (terms[1], terms[0])):
+                if one[0] > slack:
+                    domains.causes[one[2]] = other[2] ^ 1, gap
+
+    def _is_divisible(self, least: int) -> bool:
+        """Whether steps of the open variables can bring the sum from its least to 0."""
+        step = 0
+        for place in range(len(self._weights)):
+            if self.domains.size[self.variables[place]] > 1:
+                step = gcd(step, self._weights[place])
+        return step == 0 or least % step == 0
 
     def _settle_switch(self, least: int, greatest: int) -> bool:
         if greatest <= 0 and (self._is_inequality or least == 0):
@@ -159,6 +190,34 @@ class Multiplication(Propagator):
         return domains.at_least(factor, least) and domains.at_most(factor, greatest)
 
 
+class Square(Propagator):
+    """The second variable is the square of the first."""
+
+    def __init__(self, domains: Domains, variables: Sequence[int]) -> None:
+        super().__init__(domains, variables, BOUNDED)
+
+    def propagate(self) -> bool:
+        domains, root, result = self.domains, self.variables[0], self.variables[1]
+        low, high = domains.low[root], domains.high[root]
+        nearest, farthest = max(0, low, -high), max(-low, high)
+        if not (domains.at_least(result, nearest * nearest) and domains.at_most(result, farthest * farthest)):
+            return False
+        if domains.high[result] < farthest * farthest:
+            farthest = _root(domains.high[result])
+        if domains.low[result] > nearest * nearest:
+            nearest = _root(domains.low[result] - 1) + 1
+        return domains.at_least(root, nearest if low > -nearest else -farthest) and domains.at_most(
+            root, -nearest if high < nearest else farthest
+        )
+
+
+def _root(number: int) -> int:
+    root = int(number**0.5) + 1
+    while root * root > number:
+        root -= 1
+    return root
+
+
 class Greatest(Propagator):
     """The last variable is the greatest of the others."""
 
@@ -171,6 +230,10 @@ class Greatest(Propagator):
         greatest, able, last_able = domains.low[result] - 1, 0, -1
         for place in range(count):
             variable = self.variables[place]
+            if domains.causes is not None and domains.low[variable] > domains.low[result]:
+                domains.causes[signed(result, -1)] = signed(variable, -1), 0
+            if domains.causes is not None and domains.high[variable] > domains.high[result]:
+                domains.causes[signed(variable, 1)] = signed(result, 1), 0
             if not (
                 domains.at_least(result, domains.low[variable]) and domains.at_most(variable, domains.high[result])
             ):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from prodsys.constraints import model as kinds
 from prodsys.constraints.model import Constraint, Model, Sum
-from prodsys.constraints.solver.arithmetic import Greatest, LinearSum, Multiplication, Propagator
-from prodsys.constraints.solver.discrete import Code, Distinct, Indexing, Rows
+from prodsys.constraints.solver.arithmetic import Greatest, LinearSum, Multiplication, Propagator, Square
+from prodsys.constraints.solver.cliques import with_cliques
+from prodsys.constraints.solver.discrete import Code, Distinct, Indexing, Rows, Shifted
 from prodsys.constraints.solver.domains import Domains
 from prodsys.constraints.solver.knapsack import Knapsack
 from prodsys.constraints.solver.search import Solver
@@ -18,10 +19,9 @@ from prodsys.limits import Meter
 _MOST_KNAPSACKS = 10
 
 
-def solver_for(model: Model, meter: Meter, sources: Container[int] | None = None, on_switches: bool = True) -> Solver:
-    """With `sources`, only their requirements count, and the objective does not. With `on_switches` it also
-    branches on whether comparisons hold, as on which of two tasks comes first."""
-    constraints = [c for c in model.constraints if sources is None or c.source is None or c.source in sources]
+def solver_for(model: Model, meter: Meter, on_switches: bool = True) -> Solver:
+    """With `on_switches` it also branches on whether comparisons hold, as on which of two tasks comes first."""
+    constraints = with_cliques(model.constraints, meter)
     ranges = list(model.domains)
     tables = [_rows(constraint) for constraint in constraints if isinstance(constraint.relation, kinds.Table)]
     # A table also rules out the holes of a domain that is too wide for bits.
@@ -35,7 +35,7 @@ def solver_for(model: Model, meter: Meter, sources: Container[int] | None = None
     for constraint in constraints:
         meter.spend(10)
         propagators += _propagators(constraint, domains)
-    cost = model.objective if isinstance(model.objective, int) and sources is None else -1
+    cost = model.objective if isinstance(model.objective, int) else -1
     knapsacks = list(_knapsacks(constraints, cost, domains))
     preferred = [*(knapsacks[0].variables[:-1] if knapsacks else ()), *(slot.variable for slot in model.slots)]
     if on_switches:
@@ -57,6 +57,12 @@ def _rows(constraint: Constraint) -> tuple[Sequence[int], Sequence[Sequence[int]
 def _propagators(constraint: Constraint, domains: Domains) -> Iterator[Propagator]:
     relation, target = constraint.relation, -1 if constraint.target is None else constraint.target
     match relation:
+        case Sum((one,), (1 | -1 as weight,), constant, "value") if domains.has_bits[one] and domains.has_bits[target]:
+            yield Shifted(domains, target, one, weight, constant)
+        case Sum((one, other), (1, 1 | -1 as weight), constant, "==") if (
+            target < 0 and domains.has_bits[one] and domains.has_bits[other]
+        ):
+            yield Shifted(domains, one, other, -weight, -constant)
         case Sum(inputs, weights, constant, "value"):
             yield LinearSum(domains, (*inputs, target), (*weights, -1), constant, "==", -1)
         case Sum(inputs, weights, constant, sign):
@@ -67,6 +73,8 @@ def _propagators(constraint: Constraint, domains: Domains) -> Iterator[Propagato
             yield Indexing(domains, (*inputs, target))
         case kinds.Maximum(inputs):
             yield Greatest(domains, (*inputs, target))
+        case kinds.Product((one, other)) if one == other:
+            yield Square(domains, (one, target))
         case kinds.Product(inputs):
             yield Multiplication(domains, (*inputs, target))
         case kinds.Predicate(inputs, test):
@@ -87,7 +95,7 @@ def _directions(constraints: Sequence[Constraint], cost: int, count: int) -> lis
     pull = [0] * count
     if cost >= 0:
         pull[cost] = -1
-    for relation, target, _ in reversed(constraints):
+    for relation, target, _, _ in reversed(constraints):
         if target is not None and pull[target]:
             sign = 1 if pull[target] > 0 else -1
             if isinstance(relation, Sum) and relation.relation != "==":
@@ -106,7 +114,7 @@ def _knapsacks(constraints: Sequence[Constraint], cost: int, domains: Domains) -
         return
     costs = dict(zip(objective.inputs, objective.weights, strict=True))
     candidates = []
-    for relation, target, _ in constraints:
+    for relation, target, _, _ in constraints:
         if target is None and isinstance(relation, Sum) and relation.relation != "!=":
             for sign in (1, -1) if relation.relation == "==" else (1,):
                 weights = {each: sign * weight for each, weight in zip(relation.inputs, relation.weights, strict=True)}

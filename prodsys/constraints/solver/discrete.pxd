@@ -28,6 +28,11 @@ cdef class Indexing(Propagator):
     cdef bint _may_be_equal(self, int one, int other) noexcept
     cdef bint _within(self, int variable, int other) except -1
 
+cdef class Shifted(Propagator):
+    cdef long long _sign, _offset
+    cdef bint propagate(self) except -1
+    cdef bint _follow(self, int variable, int other, long long offset) except -1
+
 cdef class Code(Propagator):
     cdef int _inputs, _switch
     cdef object _test

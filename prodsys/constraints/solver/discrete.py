@@ -199,6 +199,32 @@ class Indexing(Propagator):
         return True
 
 
+class Shifted(Propagator):
+    """`result == sign * other + offset`, value by value."""
+
+    def __init__(self, domains: Domains, result: int, other: int, sign: int, offset: int) -> None:
+        super().__init__(domains, (result, other), CHANGED)
+        self._sign, self._offset = sign, offset
+
+    def propagate(self) -> bool:
+        result, other = self.variables[0], self.variables[1]
+        return self._follow(result, other, self._offset) and self._follow(other, result, -self._sign * self._offset)
+
+    def _follow(self, variable: int, other: int, offset: int) -> bool:
+        domains, sign = self.domains, self._sign
+        one_end, other_end = sign * domains.low[other] + offset, sign * domains.high[other] + offset
+        if not (
+            domains.at_least(variable, min(one_end, other_end)) and domains.at_most(variable, max(one_end, other_end))
+        ):
+            return False
+        span = domains.high[other] - domains.low[other]
+        if domains.size[other] <= span <= _MOST_VALUES_TRIED:
+            for value in range(domains.low[variable], domains.high[variable] + 1):
+                if not domains.contains(other, sign * (value - offset)) and not domains.remove(variable, value):
+                    return False
+        return True
+
+
 class Code(Propagator):
     """A Python test of the inputs, whose answer is the 0/1 variable `switch`, or must be true if that is -1.
 

@@ -54,6 +54,8 @@ class Domains:
         self.changed = IntVector()
         self._saved_in = longs([-1] * len(domains))
         self._epoch = 0
+        # Only while bounds creep: what pushed each last, as `creeping` reads it.
+        self.causes: dict[int, tuple[int, int]] | None = None
         self._trail_storage = longs([0] * 64)
         self._trail = self._trail_storage
         self._trail_size = 0

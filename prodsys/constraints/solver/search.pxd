@@ -3,22 +3,22 @@ from prodsys.constraints.solver.arithmetic cimport Propagator
 from prodsys.constraints.solver.domains cimport Domains
 from prodsys.containers cimport IntVector, Lists, ListsBuilder, Pacer
 
-cdef int _FIXED, _SPLIT_ABOVE, _EQUAL, _AT_MOST, _AT_LEAST, _NOT_EQUAL
+cdef int _FIXED, _SPLIT_ABOVE, _CALM, _WINDOW, _EQUAL, _AT_MOST, _AT_LEAST, _NOT_EQUAL
 cdef long long _NO_LIMIT
 
 @cython.final
 cdef class Solver:
     cdef readonly Domains domains
     cdef list _propagators
-    cdef int[::1] _preferred, _others, _upward
-    cdef int _cost
+    cdef int[::1] _order, _upward
+    cdef int _cost, _preferred, _first_open
     cdef Pacer _pacer
     cdef double[::1] _weights
     cdef Lists _watchers
     cdef IntVector _quick, _slow, _choices, _watch_owner, _watch_place
     cdef Py_ssize_t _next_quick
-    cdef long long[::1] _choice_values
-    cdef long long _random, _root
+    cdef long long[::1] _choice_values, _guide
+    cdef long long _random, _root, _undone_at
     cdef bint _needs_backtrack
     cdef public bint learns, is_exhausted
     cdef public long long ceiling
@@ -37,10 +37,10 @@ cdef class Solver:
     @cython.locals(is_consistent=cython.bint)
     cdef bint _branch(self, int variable, int kind, long long value) except -1
     cdef bint _within_ceiling(self) except -1
-    @cython.locals(best=cython.int, best_score=cython.double)
-    cdef int _select(self, int[::1] variables) noexcept
+    @cython.locals(best=cython.int, best_score=cython.double, first=cython.int, count=cython.int, start=cython.int)
+    cdef int _select(self) noexcept
     cdef long long _draw(self, long long count) noexcept
-    @cython.locals(propagator=Propagator)
+    @cython.locals(propagator=Propagator, patience=cython.longlong)
     cdef bint _propagate(self) except -1
     cdef void _compact_queue(self) noexcept
     @cython.locals(propagator=Propagator)

@@ -11,12 +11,15 @@ from array import array
 from collections.abc import Callable, Sequence
 
 from prodsys.constraints.solver.arithmetic import Propagator
+from prodsys.constraints.solver.creeping import has_negative_cycle
 from prodsys.constraints.solver.domains import FIXED, Domains, longs
 from prodsys.containers import IntVector, ListsBuilder, Pacer
 
 _FIXED = FIXED
 _NO_LIMIT = 1 << 62
 _SPLIT_ABOVE = 2000
+_CALM = 50  # after this many choices without a failure, only the first open variables are compared
+_WINDOW = 1000
 _EQUAL, _AT_MOST, _AT_LEAST, _NOT_EQUAL = 0, 1, 2, 3
 _SIGNS = ("=", "<=", ">=", "!=")
 
@@ -38,7 +41,9 @@ class Solver:
     ) -> None:
         self.domains = domains
         self._propagators = propagators
-        self._preferred, self._others = array("i", preferred), array("i", others)
+        self._order, self._preferred = array("i", [*preferred, *others]), len(preferred)
+        self._first_open = self._undone_at = 0
+        self._guide = longs(())
         self._upward = array("i", upward)
         self._cost = cost
         self._pacer = pacer
@@ -58,12 +63,16 @@ class Solver:
         self.choices = self.failures = self.propagations = self.counted = 0
 
     def restart(self, seed: int) -> None:
-        """Go back to the root. With a seed other than 0, values and ties are drawn at random from now on."""
+        """Go back to the root. With a seed other than 0, ties are drawn at random, and values unless there is a guide."""
         if self._root >= 0:
             self._undo(self._root)
             self._choices.size = 0
             self._needs_backtrack = self.is_exhausted = False
         self._random = seed & 0x7FFFFFFF
+
+    def guide(self, values: Sequence[int]) -> None:
+        """From now on, try these values first."""
+        self._guide = longs(values)
 
     def find(self, failures: int) -> bool:
         """Go on to the next solution. False if there is none, or after this many more failures."""
@@ -74,9 +83,7 @@ class Solver:
         self._needs_backtrack = True
         while True:
             if is_consistent:
-                variable = self._select(self._preferred)
-                if variable < 0:
-                    variable = self._select(self._others)
+                variable = self._select()
                 if variable < 0:
                     return True
                 is_consistent = self._choose(variable)
@@ -116,13 +123,17 @@ class Solver:
     def _choose(self, variable: int) -> bool:
         domains = self.domains
         low, high, upward = domains.low[variable], domains.high[variable], self._upward[variable]
-        if domains.size[variable] > _SPLIT_ABOVE:
+        if len(self._guide) > 0 and domains.contains(variable, self._guide[variable]):
+            first, value = _EQUAL, self._guide[variable]
+        elif domains.size[variable] > _SPLIT_ABOVE:
             middle = low + (high - low) // 2
             first, value = (_AT_LEAST, middle + 1) if upward else (_AT_MOST, middle)
-        elif self._random:
+        elif self._random and len(self._guide) == 0:
             first, value = _EQUAL, domains.following(variable, low + self._draw(high - low + 1))
         else:
             first, value = _EQUAL, high if upward else low
+        if first == _EQUAL and low < value < high and not domains.has_bits[variable]:  # it cannot lose that value
+            first = _AT_MOST if upward else _AT_LEAST
         place = self._choices.size
         if place == len(self._choice_values):
             self._choice_values = longs(list(self._choice_values) * 2)
@@ -151,7 +162,7 @@ class Solver:
             domains.at_least(variable, value)
         is_consistent = self._within_ceiling() and self._propagate()
         self.failures += not is_consistent
-        self._pacer.spend(len(self._preferred))
+        self._pacer.spend(min(self._preferred, _WINDOW) + 1)
         if self.trace is not None:
             self.trace("choose" if is_consistent else "fail", variable, _SIGNS[kind], value, self._choices.size // 2)
         return is_consistent
@@ -159,11 +170,18 @@ class Solver:
     def _within_ceiling(self) -> bool:
         return self._cost < 0 or self.domains.at_most(self._cost, self.ceiling)
 
-    def _select(self, variables: array[int]) -> int:
-        best, best_score, count = -1, 0.0, len(variables)
+    def _select(self) -> int:
+        first = self._first_open
+        while first < len(self._order) and self.domains.size[self._order[first]] == 1:
+            first += 1
+        self._first_open = first
+        count = (self._preferred if first < self._preferred else len(self._order)) - first
+        if self.choices > self._undone_at + _CALM:
+            count = min(count, _WINDOW)
+        best, best_score = -1, 0.0
         start = self._draw(count) if self._random and count else 0
         for step in range(count):
-            variable = variables[start + step - (count if start + step >= count else 0)]
+            variable = self._order[first + start + step - (count if start + step >= count else 0)]
             size = self.domains.size[variable]
             if size > 1 and (best < 0 or size < best_score * self._weights[variable]):
                 best, best_score = variable, size / self._weights[variable]
@@ -175,7 +193,15 @@ class Solver:
 
     def _propagate(self) -> bool:
         domains = self.domains
+        domains.causes = None
+        started, patience = self.propagations, 1000 + 10 * len(self._propagators)
         while True:
+            if self.propagations - started == patience:  # watch for a while what pushes the bounds
+                domains.causes = {}
+            elif domains.causes is not None and self.propagations - started > patience + patience // 5:
+                if has_negative_cycle(domains.causes):
+                    return False
+                domains.causes, patience = None, 8 * patience
             while domains.changed.size > 0:
                 variable = domains.changed.pop()
                 event = domains.events[variable]
@@ -232,6 +258,7 @@ class Solver:
 
     def _undo(self, mark: int) -> None:
         self.domains.undo(mark)
+        self._first_open, self._undone_at = 0, self.choices
         while self._quick.size > self._next_quick:
             propagator = self._propagators[self._quick.pop()]
             propagator.is_queued = False
