@@ -15,7 +15,10 @@ _FIRST_RESTART = 100
 _RESTART_GROWTH = 1.3
 _SOLUTIONS_BETWEEN_LEAPS = 32
 _FAILURES_OF_A_TURN = 1000
+# The roaming search's work, for each unit of the steady one's, grows while it finds better solutions.
 _LEAST_SHARE = 0.25
+_MOST_SHARE = 4.0
+_DECAY = 0.9
 
 
 class Auto(Propagation):
@@ -52,7 +55,7 @@ class Auto(Propagation):
         if not isinstance(cost, int):
             yield from super().improving()
             return
-        share, allowance = 1.0, 0.0
+        share, allowance = _LEAST_SHARE, 0.0
         while True:
             spent = steady.propagations
             yield from self._descend(steady, cost, _FAILURES_OF_A_TURN)
@@ -68,7 +71,7 @@ class Auto(Propagation):
                 steady.ceiling = roamer.ceiling
                 if roamer.is_exhausted:
                     return
-            share = 4.0 if steady.ceiling < before else max(0.8 * share, _LEAST_SHARE)
+            share = min(2 * share, _MOST_SHARE) if steady.ceiling < before else max(_DECAY * share, _LEAST_SHARE)
 
     def _restart(self, solver: Solver) -> None:
         self._restarts += 1

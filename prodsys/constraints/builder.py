@@ -72,7 +72,7 @@ class _Builder:
         translator.owner = "the objective"
         translator.locate(measure.position, {})
         with translator.partiality() as defined:
-            term = translator.term(measure.value, {})
+            term = algebra.needed(translator.term(measure.value, {}))
         sign = 1 if measure.keyword == "minimize" else -1
         try:
             if not is_number(term):
@@ -83,7 +83,6 @@ class _Builder:
         except TooLarge:
             self.model.objective = _in_python(term, sign, measure)
             self.model.objective_inputs = tuple(algebra.symbolic(term).inputs)
-            defined.append(algebra.reified(algebra.holds(algebra.opaque(lambda _: True, term))))
         has_value = nodes.Test(nodes.Chain(("==",), (measure.value, measure.value)), measure.position)
         self.require([algebra.holds(each) for each in defined], has_value, {})
 
@@ -122,7 +121,7 @@ class _Builder:
         translator = self.translator
         match condition:
             case nodes.Test(nodes.Call("all_different", arguments, True)):
-                elements = [(True, term) for term in translator.terms(arguments, bindings)]
+                elements = [(True, term) for term in translator.needed(arguments, bindings)]
             case nodes.Test(nodes.Aggregate("all_different") as node):
                 elements = translator.elements(
                     node, translator.cases(node.conditions, {n: bindings[n] for n in node.outer})

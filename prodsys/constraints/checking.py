@@ -15,6 +15,7 @@ from prodsys.constraints.model import Model
 from prodsys.constraints.terms import Symbolic
 from prodsys.errors import RunError
 from prodsys.language import nodes
+from prodsys.language.analysis import variables
 from prodsys.language.nodes import Condition, Conditions, Expression
 from prodsys.language.values import Row, Value
 from prodsys.matching import runtime
@@ -41,6 +42,14 @@ class _Values(dict[Any, Value]):
 
 def _exactly(index: object) -> Row:
     return tuple(map(exact, index if isinstance(index, tuple) else (index,)))
+
+
+class _Matches:
+    rows: Sequence[Row] = ()
+
+    def keep(self, rows: Iterable[Row]) -> Sequence[Row]:
+        self.rows = list(rows)
+        return self.rows
 
 
 class Checker:
@@ -120,6 +129,18 @@ class _Writer(ConditionWriter):
         body, inner = self.start(outer, names)
         self.match(conditions, body, inner).write("return True")
         return body.call
+
+    def values(self, aggregate: nodes.Aggregate, names: Names) -> str:
+        """Matches that are the same for every solution are found once."""
+        conditions = aggregate.conditions
+        if self._is_open(conditions, names) or not variables(conditions).keys().isdisjoint(aggregate.outer):
+            return super().values(aggregate, names)
+        body, inner = self.start((), names)
+        body = self.match(conditions, body, inner, every_fact=True)
+        body.write(f"yield {(row := tuple_of(list(inner.values())))}")
+        kept = self.module.constant(_Matches())
+        element = self.expression(aggregate.element, {name: names[name] for name in aggregate.outer} | inner)
+        return f"[{element} for {row} in {kept}.rows or {kept}.keep({body.call})]"
 
     def _is_open(self, node: object, names: Names) -> bool:
         return self._splitter.is_open(node, {name: _OPEN for name, code in names.items() if code in self._open})

@@ -77,10 +77,14 @@ class Logic(Variables):
 
     def any_of(self, terms: Iterable[Truth]) -> Truth:
         open_terms = [term for term in terms if term is not False]
+        if not open_terms:
+            return False
         return open_terms[0] if len(open_terms) == 1 else self.reified(self.at_least(1, open_terms))
 
     def all_of(self, terms: Iterable[Truth]) -> Truth:
         open_terms = [term for term in terms if term is not True]
+        if not open_terms:
+            return True
         return open_terms[0] if len(open_terms) == 1 else self.reified(self.at_least(len(open_terms), open_terms))
 
     def while_true(self, truths: Iterable[Truth]) -> Truth:
@@ -154,6 +158,12 @@ class Logic(Variables):
 
     def truth(self, term: Term) -> Truth:
         return term if isinstance(term, Linear) and term.is_bool else self.reified(self.holds(term))
+
+    def needed(self, term: Term) -> Term:
+        """Python code finds out late that it has no value. This makes that fail the whole of its condition."""
+        if isinstance(term, Opaque):
+            self.defined.append(self.reified(self.holds(self.opaque(lambda _: True, term))))
+        return term
 
     def opaque(self, function: Callable[..., Value], *operands: Term) -> Term:
         """A function of the operands' values; the result itself if they are known."""

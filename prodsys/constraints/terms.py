@@ -36,12 +36,14 @@ class Linear(Symbolic):
     @property
     def scale(self) -> int:
         """The least factor that makes it whole."""
+        if self.is_whole:
+            return 1
         return lcm(self.constant.denominator, *[weight.denominator for weight in self.weights.values()])
 
     @property
     def is_whole(self) -> bool:
         """Whether the language would hold it as an int. A fraction that happens to be whole is a float there."""
-        return isinstance(self.constant, int) and all(isinstance(weight, int) for weight in self.weights.values())
+        return type(self.constant) is not Fraction and Fraction not in map(type, self.weights.values())
 
 
 class Coded(Symbolic):
@@ -94,7 +96,7 @@ def weighted(parts: Iterable[tuple[Number, Term]]) -> Linear:
         constant += factor * part.constant
         for variable, weight in part.weights.items():
             weights[variable] = weights.get(variable, 0) + factor * weight
-    if not all(weights.values()):
+    if 0 in weights.values():
         constant += sum([weight for weight in weights.values() if not weight])  # x / 2 - x / 2 is still a float
         weights = {variable: weight for variable, weight in weights.items() if weight}
     return Linear(weights, constant)
@@ -158,7 +160,7 @@ class Variables:
     def bounds(self, term: Linear) -> tuple[Number, Number]:
         low = high = term.constant
         for variable, weight in term.weights.items():
-            domain = self.model.domains[variable] or (0,)
+            domain = self.model.domains[variable]
             low += weight * domain[0 if weight > 0 else -1]
             high += weight * domain[-1 if weight > 0 else 0]
         return low, high
@@ -166,15 +168,15 @@ class Variables:
     def sum_of(self, term: Linear, relation: str, scale: int = 1) -> Sum:
         """The term times `scale`, which must make it whole."""
         self.model.has_fractions |= not term.is_whole
-        weights = {variable: int(weight * scale) for variable, weight in sorted(term.weights.items())}
-        constant = int(term.constant * scale)
-        domains = (self.model.domains[variable] or (0,) for variable in weights)
-        reach = sum(
-            [abs(w) * max(-domain[0], domain[-1], 1) for w, domain in zip(weights.values(), domains, strict=True)]
-        )
-        if abs(constant) + reach >= LIMIT:
+        inputs, weights, constant = sorted(term.weights), [], int(term.constant * scale)
+        reach = abs(constant)
+        for variable in inputs:
+            domain = self.model.domains[variable]
+            weights.append(int(term.weights[variable] * scale))
+            reach += abs(weights[-1]) * max(-domain[0], domain[-1], 1)
+        if reach >= LIMIT:
             raise TooLarge
-        return Sum(tuple(weights), tuple(weights.values()), constant, relation)
+        return Sum(tuple(inputs), tuple(weights), constant, relation)
 
     def variable(self, term: Linear, scale: int = 1) -> int:
         """A variable that equals the term times `scale`."""

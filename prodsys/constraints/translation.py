@@ -14,7 +14,7 @@ from prodsys.constraints.cases import Bindings, Split, Splitter
 from prodsys.constraints.decisions import Decisions
 from prodsys.constraints.logic import Truth
 from prodsys.constraints.model import Model
-from prodsys.constraints.terms import Linear, Symbolic, Term, identity, is_number, linear, value_of
+from prodsys.constraints.terms import Linear, Opaque, Symbolic, Term, identity, is_number, linear, value_of
 from prodsys.errors import Error, Position, RunError
 from prodsys.language import nodes
 from prodsys.language.nodes import Condition, Conditions, Expression
@@ -73,7 +73,7 @@ class Translator:
         for inner, split in self.splitter.cases(conditions, bindings, self.origin):
             with self.partiality() as defined:
                 for variable, value, _ in split.definitions:
-                    inner[variable.name] = self.term(value, inner)
+                    inner[variable.name] = self.algebra.needed(self.term(value, inner))
                 keys = tuple([self.term(key, inner) for key, _ in split.lookups])
             found.append(Case(inner, split, keys, tuple([inner.pop(name) for _, name in split.lookups]), defined))
         return found
@@ -142,11 +142,15 @@ class Translator:
         if isinstance(collection, nodes.TypeSet):
             members = list(self._matcher.program.types[collection.name])
         else:
-            members = self.terms(collection.items, bindings)
+            members = self.needed(collection.items, bindings)
         return [algebra.at_least(1, [algebra.reified(algebra.compare(element, "==", member)) for member in members])]
 
     def terms(self, expressions: Sequence[Expression], bindings: Bindings) -> list[Term]:
         return [self.term(expression, bindings) for expression in expressions]
+
+    def needed(self, expressions: Sequence[Expression], bindings: Bindings) -> list[Term]:
+        """Terms that must have values even if those come to make no difference."""
+        return list(map(self.algebra.needed, self.terms(expressions, bindings)))
 
     def term(self, node: Expression, bindings: Bindings) -> Term:
         """It is a `Symbolic` just if the expression depends on a decision variable, or has no value."""
@@ -172,12 +176,11 @@ class Translator:
                     raise algebra.wrap(error) from error
             case nodes.Chain(signs, operands) if signs[0] in ("and", "or"):
                 return self._connected(signs[0], operands, bindings)
+            case nodes.Chain(signs, operands) if signs[0] in nodes.COMPARISONS:
+                terms = self.needed(operands, bindings)
+                return algebra.all_of(map(algebra.reified, map(algebra.compare, terms, signs, terms[1:])))
             case nodes.Chain(signs, operands):
-                first, *others = terms = self.terms(operands, bindings)
-                if signs[0] in nodes.COMPARISONS:
-                    return algebra.all_of(
-                        algebra.reified(algebra.compare(terms[i], s, terms[i + 1])) for i, s in enumerate(signs)
-                    )
+                first, *others = self.terms(operands, bindings)
                 return reduce(
                     lambda left, step: algebra.operate(step[0], left, step[1]), zip(signs, others, strict=True), first
                 )
@@ -189,7 +192,7 @@ class Translator:
                 holds = self.exists(test.conditions, bindings, test.outer)
                 return self._choice(holds, lambda: self.term(chosen, bindings), lambda: self.term(otherwise, bindings))
             case nodes.Call():
-                return self._call(node, self.terms(node.arguments, bindings))
+                return self._call(node, self.needed(node.arguments, bindings))
             case nodes.Aggregate():
                 return self._aggregate(node, bindings)
             case nodes.Format(pieces):
@@ -211,8 +214,13 @@ class Translator:
     def elements(self, node: nodes.Aggregate, cases: Sequence[Case]) -> list[tuple[Truth, Term]]:
         """Whether each match counts, and its element."""
         where = self.algebra.position, self.algebra.wrap
+
+        def element(bindings: Bindings) -> Term:
+            term = self.term(node.element, bindings)
+            return self.algebra.needed(term) if node.function == "all_different" else term
+
         guarded = ((self.counts(case), case.bindings) for case in cases)
-        found = [(g, self._under(g, partial(self.term, node.element, inner))) for g, inner in guarded if g is not False]
+        found = [(g, self._under(g, partial(element, inner))) for g, inner in guarded if g is not False]
         self.algebra.position, self.algebra.wrap = where
         return found
 
@@ -236,7 +244,11 @@ class Translator:
 
     def _truthy(self, term: Term) -> Truth:
         is_bool = isinstance(term, Linear) and term.is_bool
-        return term if is_bool else self.algebra.truth(self.algebra.tabulated(self.algebra.opaque(bool, term)))
+        return (
+            term
+            if is_bool
+            else self.algebra.truth(self.algebra.tabulated(self.algebra.opaque(bool, self.algebra.needed(term))))
+        )
 
     def _connected(self, word: str, operands: Sequence[Expression], bindings: Bindings) -> Term:
         result = self.term(operands[0], bindings)
@@ -302,6 +314,8 @@ class Translator:
     def _looked_up(self, node: nodes.Aggregate, cases: Sequence[Case]) -> Term | None:
         """`sum(?d for distance(?i, next[?i], ?d))` is one table for each key, which bounds it far better."""
         if not cases or not cases[0].keys or cases[0].split.guards or any(case.defined for case in cases):
+            return None
+        if any(isinstance(key, Opaque) for case in cases for key in case.keys):
             return None
         if self.splitter.is_open(node.element, cases[0].bindings):
             return None

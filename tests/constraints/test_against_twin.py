@@ -3,6 +3,7 @@
 from fractions import Fraction
 from itertools import combinations, product
 from operator import mul
+from unittest.mock import patch
 
 import pytest
 
@@ -49,6 +50,38 @@ def test_complete_methods_give_exactly_the_solutions_and_the_optimum(kind, rng):
 def test_cp_sat_does_too(kind, rng):
     pytest.importorskip("ortools")
     compare(RandomModel(rng, **KINDS[kind]), ["cp-sat"])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@seeded(0.3)
+def test_python_code_gives_the_same_when_it_is_too_large_to_tabulate(kind, rng):
+    with patch("prodsys.constraints.logic.MAX_TABLE", 1):
+        compare(RandomModel(rng, **KINDS[kind]), ["auto"])
+
+
+@seeded(0.3)
+def test_restarts_lose_no_solution(rng):
+    with patch.multiple(
+        "prodsys.constraints.auto", _FIRST_RESTART=1, _FAILURES_OF_A_TURN=1, _SOLUTIONS_BETWEEN_LEAPS=1
+    ):
+        compare(RandomModel(rng), ["auto"])
+
+
+@seeded(0.6)
+def test_difference_constraints_over_a_very_wide_range(rng):
+    """Bellman and Ford give the least start times, or show a cycle."""
+    count = rng.randint(2, 5)
+    gaps = [(*rng.sample(range(count), 2), rng.randint(-4, 4)) for _ in range(rng.randint(2, 7))]
+    times = [0] * count
+    for _, (a, b, gap) in product(range(count), gaps):
+        times[b] = max(times[b], times[a] + gap)
+    least = sum(times) if all(times[a] + gap <= times[b] for a, b, gap in gaps) else None
+    forms = ["t[{0}] + {2} <= t[{1}]", "max(t[{0}] + {2}, 0) <= t[{1}]", "3 * t[{1}] - 3 * t[{0}] >= 3 * {2}"]
+    text = f"var t[0..{count - 1}] in 0..10 ** 12\nminimize sum(t[?i] for ?i in 0..{count - 1})\n"
+    text += "".join(f"constraint {rng.choice(forms).format(*gap)}\n" for gap in gaps)
+    result = prodsys.solve(prodsys.parse(text), budget=prodsys.Budget(20))
+    assert (result.status, result.objective) == ("unsolvable" if least is None else "solved", least), text
+    assert result.optimal == (least is not None), text
 
 
 @seeded(0.1)

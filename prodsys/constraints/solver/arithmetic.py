@@ -21,7 +21,7 @@ class Propagator:
     """Narrows its `variables` when one has had the event `wakes_on`, and returns false on a contradiction.
 
     With all of them fixed, it must fail unless its constraint holds. One that `hears_fixes` is also told at
-    once of each variable that is fixed.
+    once of each variable that is fixed. It sleeps through as many events as `resting` says.
     """
 
     def __init__(self, domains: Domains, variables: Sequence[int], wakes_on: int) -> None:
@@ -29,6 +29,7 @@ class Propagator:
         self.variables = array("i", variables)
         self.wakes_on = wakes_on
         self.hears_fixes = self.is_queued = self.is_slow = False
+        self.resting = 0
 
     def propagate(self) -> bool:
         return True

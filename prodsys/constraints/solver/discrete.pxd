@@ -7,7 +7,7 @@ cdef int _MOST_VALUES_TRIED, _WIDEST_MATCHING, _LONGEST_REST
 
 cdef class Distinct(Propagator):
     cdef long long[::1] _offsets
-    cdef long long _least, _rest, _resting
+    cdef long long _least, _rest
     cdef int[::1] _holder, _held, _reached_from
     cdef IntVector _queue
     cdef bint fixed(self, int place) except -1

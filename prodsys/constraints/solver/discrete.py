@@ -36,14 +36,13 @@ class Distinct(Propagator):
         self._held = ints(len(variables), -1)
         self._reached_from = ints(len(variables))
         self._queue = IntVector()
-        self._rest = self._resting = 0
+        self._rest = 0
 
     def fixed(self, place: int) -> bool:
         return self.domains.remove_from_others(self.variables, self._offsets, place)
 
     def propagate(self) -> bool:
-        if self._resting > 0 or len(self._holder) == 0:
-            self._resting -= 1
+        if len(self._holder) == 0:
             return True
         for place in range(len(self.variables)):
             value = self._held[place]
@@ -55,7 +54,7 @@ class Distinct(Propagator):
             if self._held[place] < 0 and not self._augment(place):
                 self._rest //= 4
                 return False
-        self._rest = self._resting = min(2 * self._rest + 1, _LONGEST_REST)
+        self._rest = self.resting = min(2 * self._rest + 1, _LONGEST_REST)
         return True
 
     def _augment(self, start: int) -> bool:

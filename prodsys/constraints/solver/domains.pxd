@@ -23,8 +23,9 @@ cdef class Domains:
     cdef bint at_least(self, int variable, long long value) except -1
     cdef bint at_most(self, int variable, long long value) except -1
     cdef bint fix(self, int variable, long long value) except -1
+    cdef inline bint remove(self, int variable, long long value) except -1
     @cython.locals(bit=cython.longlong)
-    cdef bint remove(self, int variable, long long value) except -1
+    cdef bint _take(self, int variable, long long value) except -1
     cdef bint remove_from_others(self, int[::1] variables, long long[::1] offsets, int place) except -1
     cdef long long mark(self) noexcept
     cdef void undo(self, long long mark) noexcept

@@ -121,8 +121,9 @@ class Domains:
         return True
 
     def remove(self, variable: int, value: int) -> bool:
-        if not self.contains(variable, value):
-            return True
+        return not self.contains(variable, value) or self._take(variable, value)
+
+    def _take(self, variable: int, value: int) -> bool:
         if value == self.low[variable]:
             return self.at_least(variable, value + 1)
         if value == self.high[variable]:
@@ -140,7 +141,8 @@ class Domains:
         """Take a fixed variable's value, with its offset, from all the others with theirs."""
         taken = self.low[variables[place]] + offsets[place]
         for other in range(len(variables)):
-            if other != place and not self.remove(variables[other], taken - offsets[other]):
+            variable, value = variables[other], taken - offsets[other]
+            if self.contains(variable, value) and other != place and not self._take(variable, value):
                 return False
         return True
 

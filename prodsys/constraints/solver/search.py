@@ -241,7 +241,9 @@ class Solver:
             if event >= propagator.wakes_on:
                 if propagator.hears_fixes and not propagator.fixed(self._watch_place.data[watch]):
                     return self._blame(propagator)
-                if not propagator.is_queued:
+                if propagator.resting > 0:
+                    propagator.resting -= 1
+                elif not propagator.is_queued:
                     self._schedule(number)
         return True
 
