@@ -10,7 +10,18 @@ from math import lcm
 from prodsys.constraints.arithmetic import exact, operate
 from prodsys.constraints.logic import MAX_TABLE, Logic, Truth
 from prodsys.constraints.model import LIMIT, AllDifferent, Element, Maximum, Model, Product, Quotient, Relation, Sum
-from prodsys.constraints.terms import Coded, Linear, Symbolic, Term, TooLarge, is_number, linear, value_of, weighted
+from prodsys.constraints.terms import (
+    Coded,
+    Linear,
+    Number,
+    Symbolic,
+    Term,
+    TooLarge,
+    is_number,
+    linear,
+    value_of,
+    weighted,
+)
 from prodsys.limits import Meter
 
 
@@ -136,11 +147,12 @@ class Algebra(Logic):
             variable, number = self.equalities[switch]
             groups.setdefault(variable, {})[number] = switch
         weights, tables = dict(total.weights), []
-        largest, zero = LIMIT // total.scale, 0 if total.is_whole else Fraction(0)
+        zero: Number = 0 if total.is_whole else Fraction(0)
+        largest = LIMIT // total.scale
         for variable, switches in sorted(groups.items()):
             if len(switches) > 1 and len(domain := self.model.domains[variable]) <= MAX_TABLE:
                 worth = {number: weights.pop(switch) for number, switch in switches.items()}
-                if any(abs(each) >= largest for each in worth.values()):
+                if any(not -largest < each < largest for each in worth.values()):
                     return total
                 tables.append(self.lookup((variable,), {(number,): zero + worth.get(number, 0) for number in domain}))
         return weighted((1, part) for part in (Linear(weights, total.constant), *tables)) if tables else total

@@ -22,12 +22,19 @@ from prodsys.matching.runtime import NoValue
 _MAX_VALUES_OF_A_KEY = 100_000
 
 
-def model_of(matcher: Matcher, with_objective: bool) -> Model:
+def model_of(matcher: Matcher, with_objective: bool, narrowed: Sequence[range] = ()) -> Model:
+    """`narrowed` has, for each decision variable, a range that holds all its solutions."""
     program, builder = matcher.program, _Builder(matcher)
+    domains = builder.model.domains
+    for variable, span in enumerate(narrowed):
+        if isinstance(domains[variable], range):
+            domains[variable] = span
     for name, decisions in builder.translator.decisions.items():
         if decisions.is_empty:
             declaration = program.decisions[name]
             builder.require([False], nodes.Member(nodes.Literal(name), declaration.domain, declaration.position), {})
+            builder.model.objective, builder.model.objective_inputs = 0, (0,)  # any will do: there is no solution
+            return builder.model
     for statement in program.constraints:
         builder.translator.locate(statement.position, {})
         builder.post_all(statement.conditions, {})
@@ -48,9 +55,9 @@ class _Builder:
     def require(self, relations: Sequence[Relation | bool], condition: Condition, bindings: Bindings) -> None:
         if any(relation is not True for relation in relations):
             known = {name: term for name, term in bindings.items() if not isinstance(term, Symbolic)}
-            self.model.sources.append(Source(condition, known))
             for relation in relations:
-                self._algebra.require(relation, len(self.model.sources) - 1)
+                self._algebra.require(relation, len(self.model.sources))
+            self.model.sources.append(Source(condition, known))
 
     def post_all(self, conditions: Conditions, bindings: Bindings) -> None:
         if id(conditions) not in self._independent:

@@ -45,6 +45,7 @@ class Decisions:
         self.is_empty = not domain and all(self._sets)
         self.terms = []
         for index in product(*self._sets):
+            algebra.meter.spend(5)
             variable = algebra.model.variable(domain or (0,))
             algebra.model.slots.append(Slot(self._name, index, variable, decoded))
             self.terms.append(term_of(variable))

@@ -111,6 +111,7 @@ class Logic(Variables):
 
     def compare(self, left: Term, sign: str, right: Term) -> Relation | bool:
         """A relation to require or to reify, unless the answer is known."""
+        self.meter.spend(20)
         if sign in ("==", "!="):
             if isinstance(right, Coded):
                 left, right = right, left

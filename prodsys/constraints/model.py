@@ -148,6 +148,7 @@ class Model:
         self.objective_inputs: tuple[int, ...] = ()
         self.hazards: list[Hazard] = []
         self.has_fractions = False
+        self.has_huge_terms = False  # some were left to Python, as they could pass the limit
 
     def variable(self, domain: Sequence[int]) -> int:
         self.domains.append(domain)

@@ -15,6 +15,7 @@ from prodsys.constraints.methods import NO_LIMIT, Method, Trace
 from prodsys.constraints.model import Values
 from prodsys.constraints.parts import trimmed
 from prodsys.constraints.results import METHODS, Solution, SolveResult
+from prodsys.constraints.solver.assembly import solver_for
 from prodsys.errors import InputError, LimitReached, counted, suggest
 from prodsys.language.program import Program
 from prodsys.language.values import Row, Value
@@ -144,7 +145,12 @@ class Solving:
         start.budget.activity = lambda: "building the model"
         matcher = Matcher(start.program, start.database())
         DerivedRelations(matcher)
-        model = model_of(matcher, self._mode == "best")
+        model = self._as_written = model_of(matcher, self._mode == "best")
+        if model.has_huge_terms and (solver := solver_for(model, matcher.database.meter)).settle():
+            # Within the bounds that the constraints imply, those terms may fit after all.
+            low, high = solver.domains.low, solver.domains.high
+            narrowed = [range(low[slot.variable], high[slot.variable] + 1) for slot in model.slots]
+            model = model_of(matcher, self._mode == "best", narrowed)
         self._checker = Checker(matcher, model, self._mode == "best")
         if model.hazards:
             from prodsys.constraints.hazards import raise_unguarded
@@ -190,7 +196,7 @@ class Solving:
             from prodsys.constraints.conflicts import conflict_in
 
             self._start.budget.activity = lambda: "looking for the conflict"
-            self._conflict = conflict_in(method.model, self._start.program, self._start.budget)
+            self._conflict = conflict_in(self._as_written, self._start.program, self._start.budget)
 
     def _checked(self, values: Values) -> Solution:
         row = [*values[: len(self._keys)]]

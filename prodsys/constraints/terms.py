@@ -146,6 +146,7 @@ class Variables:
 
     def define(self, relation: Relation, domain: Sequence[int]) -> int:
         if domain[0] <= -LIMIT or domain[-1] >= LIMIT:
+            self.model.has_huge_terms = True
             raise TooLarge
         key = type(relation), relation
         is_shareable = not isinstance(relation[-1], Mapping)
@@ -175,6 +176,7 @@ class Variables:
             weights.append(int(term.weights[variable] * scale))
             reach += abs(weights[-1]) * max(-domain[0], domain[-1], 1)
         if reach >= LIMIT:
+            self.model.has_huge_terms = True
             raise TooLarge
         return Sum(tuple(inputs), tuple(weights), constant, relation)
 

@@ -157,6 +157,7 @@ class Translator:
         if isinstance(node, nodes.Variable):
             return bindings[node.name]
         if self.splitter.is_open(node, bindings):
+            self.algebra.meter.spend(20)
             return self.algebra.symbolic(self._open_term(node, bindings))
         try:
             return self.splitter.value(node, bindings, self.origin)

@@ -63,12 +63,16 @@ class Solver:
         self.choices = self.failures = self.propagations = self.counted = 0
 
     def restart(self, seed: int) -> None:
-        """Go back to the root. With a seed other than 0, ties are drawn at random, and values unless there is a guide."""
+        """Go back to the root. With a seed other than 0, ties and unguided values are drawn at random."""
         if self._root >= 0:
             self._undo(self._root)
             self._choices.size = 0
             self._needs_backtrack = self.is_exhausted = False
         self._random = seed & 0x7FFFFFFF
+
+    def settle(self) -> bool:
+        """Propagate before any choice. False if that shows there to be no solution."""
+        return self._start()
 
     def guide(self, values: Sequence[int]) -> None:
         """From now on, try these values first."""

@@ -1,0 +1,3 @@
+from tests.cli.conftest import data, text
+
+__all__ = ["data", "text"]
