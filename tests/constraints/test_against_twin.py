@@ -137,6 +137,8 @@ def test_very_wide_domains_give_the_solutions_of_narrow_ones(rng):
         f"var x in -{reach}..{reach}\nconstraint x in {model.domains['x']}",
     )
     program, expected = prodsys.parse(text), model.solutions()
-    options = {"functions": SUPPLIED, "budget": prodsys.Budget(20)}
-    assert rows(prodsys.solve(program, all=True, **options).solutions) == rows(expected), text
-    assert prodsys.solve(program, **options).objective == model.optimum(expected), text
+    listed = prodsys.solve(program, all=True, functions=SUPPLIED, budget=prodsys.Budget(5))
+    assert (rows(listed.solutions), listed.complete) == (rows(expected), True), text
+    best, optimum = prodsys.solve(program, functions=SUPPLIED, budget=prodsys.Budget(5)), model.optimum(expected)
+    assert (best.objective, best.status) == (optimum, "unsolvable" if optimum is None else "solved"), text
+    assert best.optimal == (optimum is not None), text

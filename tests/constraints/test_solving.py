@@ -13,14 +13,15 @@ ENDLESS = "var x[1..30] in 1..9"
 
 
 class Checks(prodsys.Budget):
-    """Stops after a number of checks, however fast the machine is."""
+    """Stops after a number of checks during an activity, however fast the machine is."""
 
-    def __init__(self, count, stop=None):
+    def __init__(self, count, stop=None, during="searching for better"):
         super().__init__()
+        self.during = during
         self.left, self.stop = count, stop or prodsys.LimitReached("enough")
 
     def check(self):
-        self.left -= self.activity().startswith("searching for better") or self.activity() == "searching"
+        self.left -= self.activity().startswith(self.during)
         if self.left < 0:
             raise self.stop
 
@@ -51,7 +52,7 @@ def test_listing_and_counting_ignore_the_objective():
 
 
 def test_a_count_that_is_stopped_gives_up():
-    result = prodsys.solve(prodsys.parse(ENDLESS), count=True, budget=Checks(3))
+    result = prodsys.solve(prodsys.parse(ENDLESS), count=True, budget=Checks(3, during="searching"))
     assert (result.status, result.complete, result.reason) == ("gave_up", False, "enough") and result.count > 0
 
 
@@ -62,17 +63,17 @@ def test_a_stream_that_may_be_incomplete_raises():
 
 @pytest.mark.parametrize("name", ["auto", "propagation"])
 def test_an_optimisation_that_is_stopped_returns_its_best(name):
-    result = prodsys.solve(load("golomb", marks=12), method=name, budget=Checks(30))
+    result = prodsys.solve(load("golomb", marks=10), method=name, budget=Checks(3))
     assert (result.status, result.optimal, result.reason) == ("solved", False, "enough")
-    assert result.objective == result.solutions[0]["mark", 12] >= 85
+    assert result.objective == result.solutions[0]["mark", 10] >= 55
 
 
 def test_so_does_one_that_is_interrupted(data, monkeypatch):
-    monkeypatch.setattr("prodsys.cli.watch.Budget", lambda *_: Checks(30, KeyboardInterrupt()))
+    monkeypatch.setattr("prodsys.cli.watch.Budget", lambda *_: Checks(3, KeyboardInterrupt()))
     monkeypatch.delattr("signal.setitimer", raising=False)
-    code, found = data("solve", "domains/golomb.pddl-lite", "--set", "marks=14")
+    code, found = data("solve", "domains/golomb.pddl-lite", "--set", "marks=10")
     assert (code, found["status"], found["optimal"], found["reason"]) == (130, "solved", False, "interrupted")
-    assert found["objective"] == found["solutions"][0]["mark[14]"]
+    assert found["objective"] == found["solutions"][0]["mark[10]"]
 
 
 def test_min_conflicts_never_proves_anything():
