@@ -143,7 +143,11 @@ class Translator:
             members = list(self._matcher.program.types[collection.name])
         else:
             members = self.needed(collection.items, bindings)
-        return [algebra.at_least(1, [algebra.reified(algebra.compare(element, "==", member)) for member in members])]
+        found = [algebra.at_least(1, [algebra.reified(algebra.compare(element, "==", member)) for member in members])]
+        if members and isinstance(element, Linear) and all(map(is_number, members)):  # alternatives narrow nothing
+            lows, highs = zip(*(algebra.bounds(linear(member)) for member in members), strict=True)
+            found += algebra.compare(min(lows), "<=", element), algebra.compare(element, "<=", max(highs))
+        return found
 
     def terms(self, expressions: Sequence[Expression], bindings: Bindings) -> list[Term]:
         return [self.term(expression, bindings) for expression in expressions]
