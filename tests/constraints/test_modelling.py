@@ -100,6 +100,16 @@ def test_a_supplied_function_is_a_constraint_and_may_be_guarded(top):
     assert caught.value.position.line == 3
 
 
+@pytest.mark.parametrize("method", ["auto", "propagation"])
+def test_code_that_is_only_tested_may_be_guarded_by_another_constraint(method):
+    text = "function f(?x)\nvar x in -10 ** 4..10 ** 4\nconstraint -9 < x < 9, x != 0\nconstraint f(x) > 0.4"
+    assert values(text, method=method, functions={"f": lambda x: 1 / x}) == [(1,), (2,)]
+    with pytest.raises(prodsys.RunError, match="f raised ZeroDivisionError"):
+        prodsys.solve(
+            prodsys.parse(text.replace("!= 0", "!= 1")), method=method, count=True, functions={"f": lambda x: 1 / x}
+        )
+
+
 def test_every_solution_is_checked_against_the_source():
     answers = iter([True, False])
     program = prodsys.parse("function f(?x)\nvar x in [1]\nconstraint f(x)")

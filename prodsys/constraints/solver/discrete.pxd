@@ -36,5 +36,6 @@ cdef class Shifted(Propagator):
 cdef class Code(Propagator):
     cdef int _inputs, _switch
     cdef object _test
-    @cython.locals(wanted=cython.bint, last_open=cython.int)
+    @cython.locals(unwanted=cython.longlong, last_open=cython.int)
     cdef bint propagate(self) except -1
+    cdef int _answer(self, dict values) except -2

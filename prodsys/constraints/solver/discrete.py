@@ -9,6 +9,7 @@ from typing import Any
 from prodsys.constraints.solver.arithmetic import Propagator
 from prodsys.constraints.solver.domains import CHANGED, FIXED, Domains, longs
 from prodsys.containers import IntVector, ints
+from prodsys.errors import RunError
 
 _MOST_VALUES_TRIED = 256
 _WIDEST_MATCHING = 1 << 16
@@ -248,14 +249,21 @@ class Code(Propagator):
                     return True
                 last_open = variable
         if last_open < 0:
-            return (
-                domains.fix(self._switch, bool(self._test(values))) if self._switch >= 0 else bool(self._test(values))
-            )
+            answer = self._answer(values)
+            return answer < 0 or (domains.fix(self._switch, answer) if self._switch >= 0 else answer == 1)
         if domains.size[last_open] > _MOST_VALUES_TRIED or (self._switch >= 0 and domains.size[self._switch] > 1):
             return True
-        wanted = self._switch < 0 or domains.low[self._switch] == 1
+        unwanted = 0 if self._switch < 0 else 1 - domains.low[self._switch]
         for value in domains.values(last_open):
             values[last_open] = value
-            if bool(self._test(values)) != wanted and not domains.remove(last_open, value):
+            if self._answer(values) == unwanted and not domains.remove(last_open, value):
                 return False
         return True
+
+    def _answer(self, values: dict[int, int]) -> int:
+        """-1 for an error, which counts only if a solution has these values: other constraints may rule them out."""
+        try:
+            return 1 if self._test(values) else 0
+        except RunError:
+            self.domains.retried[self._test] = None
+            return -1

@@ -14,7 +14,7 @@ cdef class Domains:
     cdef unsigned int[::1] _words
     cdef IntVector changed
     cdef object _trail_storage
-    cdef dict causes
+    cdef dict causes, retried
     cdef long long _epoch, _trail_size
     @cython.locals(bit=cython.longlong)
     cdef inline bint contains(self, int variable, long long value) noexcept

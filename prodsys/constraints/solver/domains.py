@@ -8,7 +8,8 @@ false if it would be left empty.
 from __future__ import annotations
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from prodsys.containers import IntVector, grow, ints
 
@@ -56,6 +57,7 @@ class Domains:
         self._epoch = 0
         # Only while bounds creep: what pushed each last, as `creeping` reads it.
         self.causes: dict[int, tuple[int, int]] | None = None
+        self.retried: dict[Callable[[Any], bool], None] = {}  # tests that have raised, to run on each solution
         self._trail_storage = longs([0] * 64)
         self._trail = self._trail_storage
         self._trail_size = 0

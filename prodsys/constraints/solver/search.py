@@ -89,6 +89,8 @@ class Solver:
             if is_consistent:
                 variable = self._select()
                 if variable < 0:
+                    for test in self.domains.retried:
+                        test(self.solution(len(self._upward)))
                     return True
                 is_consistent = self._choose(variable)
             elif self._choices.size == 0:
