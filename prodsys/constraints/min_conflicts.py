@@ -9,8 +9,8 @@ from operator import add
 from random import Random
 
 from prodsys.constraints.methods import Method, Trace, assignment
-from prodsys.constraints.model import AllDifferent, Constraint, Model, Sum, Values
-from prodsys.errors import counted
+from prodsys.constraints.model import AllDifferent, Constraint, Model, Predicate, Sum, Values
+from prodsys.errors import RunError, counted
 from prodsys.limits import Meter
 
 _RESTARTS = 20
@@ -23,6 +23,7 @@ class MinConflicts(Method):
 
     def __init__(self, model: Model, meter: Meter, seed: int, trace: Trace | None) -> None:
         super().__init__(model, meter, seed, trace)
+        model.constraints = list(map(_lenient, model.constraints))
         self._random = Random(seed)
         self._moves = self._restarts = 0
         self._values = [domain[0] for domain in model.domains]
@@ -144,3 +145,18 @@ class MinConflicts(Method):
         if isinstance(relation, AllDifferent):
             return len(relation.inputs) - len({values[v] + offset for v, offset in zip(*relation, strict=True)})
         return not relation.evaluate(values)
+
+
+def _lenient(constraint: Constraint) -> Constraint:
+    """A climb passes through values that other constraints rule out, so there an error is only a conflict."""
+    relation = constraint.relation
+    if not isinstance(relation, Predicate):
+        return constraint
+
+    def test(values: Values) -> bool:
+        try:
+            return relation.test(values)
+        except RunError:
+            return False
+
+    return constraint._replace(relation=relation._replace(test=test))

@@ -67,15 +67,15 @@ def test_staff_rota():
     staff, days = prodsys.Engine(program).facts("staff"), program.types["day"]
     for person in staff:
         week = [solution["works", person.name, day] for day in days]
-        assert 7 - week.count("off") <= person.most_shifts and ("late", "early") not in pairwise(week)
+        assert 5 - week.count("off") <= person.most_shifts and ("late", "early") not in pairwise(week)
         assert person.day_off is None or solution["works", person.name, person.day_off] == "off"
     for day in days:
         assert Counter(solution["works", p.name, day] for p in staff) == {"early": 1, "late": 1, "off": 2}
-    # No rota can cost less than the cheapest 14 shifts of which seniors have 7.
+    # No rota can cost less than the cheapest 10 shifts of which seniors have 5.
     least = min(
         sum(count * person.rate for count, person in zip(counts, staff, strict=True))
         for counts in product(*(range(person.most_shifts + 1) for person in staff))
-        if sum(counts) == 14 and counts[0] + counts[1] >= 7
+        if sum(counts) == 10 and counts[0] + counts[1] >= 5
     )
     result = prodsys.solve(program)
     assert (result.objective, result.optimal) == (least, True)

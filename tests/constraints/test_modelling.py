@@ -110,6 +110,12 @@ def test_code_that_is_only_tested_may_be_guarded_by_another_constraint(method):
         )
 
 
+def test_min_conflicts_may_climb_through_an_error():
+    program = prodsys.parse("function f(?x)\nvar x in -2400..2400\nconstraint x != 0, f(x) > 0.6")
+    result = prodsys.solve(program, method="min-conflicts", functions={"f": lambda x: 1 / x})
+    assert result.solutions == [{"x": 1}]
+
+
 def test_every_solution_is_checked_against_the_source():
     answers = iter([True, False])
     program = prodsys.parse("function f(?x)\nvar x in [1]\nconstraint f(x)")
