@@ -30,6 +30,8 @@ cdef class LinearSum(Propagator):
 
 cdef class Multiplication(Propagator):
     cdef bint propagate(self) except -1
+    @cython.locals(side=cython.int)
+    cdef _note_causes(self, int unit, int other, int result)
     cdef bint _divide(self, int factor, int other) except -1
 
 cdef class Square(Propagator):

@@ -161,6 +161,9 @@ class Multiplication(Propagator):
     def propagate(self) -> bool:
         domains = self.domains
         left, right, result = self.variables[0], self.variables[1], self.variables[2]
+        if domains.causes is not None:
+            self._note_causes(left, right, result)
+            self._note_causes(right, left, result)
         low_low, low_high = domains.low[left] * domains.low[right], domains.low[left] * domains.high[right]
         high_low, high_high = domains.high[left] * domains.low[right], domains.high[left] * domains.high[right]
         return (
@@ -169,6 +172,19 @@ class Multiplication(Propagator):
             and self._divide(left, right)
             and self._divide(right, left)
         )
+
+    def _note_causes(self, unit: int, other: int, result: int) -> None:
+        """Where one factor is 1 or -1, the result and the other factor pass their bounds to each other."""
+        domains, sign = self.domains, self.domains.low[unit]
+        if domains.size[unit] > 1 or abs(sign) != 1 or domains.causes is None:
+            return
+        for side in (1, -1):
+            own = domains.high[result] if side > 0 else -domains.low[result]
+            theirs = domains.high[other] if side * sign > 0 else -domains.low[other]
+            if own > theirs:
+                domains.causes[signed(result, side)] = signed(other, side * sign), 0
+            elif theirs > own:
+                domains.causes[signed(other, side * sign)] = signed(result, side), 0
 
     def _divide(self, factor: int, other: int) -> bool:
         domains = self.domains
