@@ -56,6 +56,7 @@ MEANINGS = {
 VERY_WIDE = {
     "a cycle of bounds": ("var x, y in 0..10 ** 15\nconstraint x < y, y < x", []),
     "a cycle through a product": ("var x, y in 0..10 ** 15\nvar s in [-1]\nconstraint x < y, s * x < s * y", []),
+    "and through a remainder": ("var x in 0..2\nvar y in 1..10 ** 15\nconstraint x % y > 2", []),
     "parity": ("var x, y in 0..10 ** 15\nconstraint 2 * x - 4 * y == 7", []),
     "parity after a choice": ("var x, y in 0..10 ** 15\nvar z in 0..1\nconstraint 2 * x - 2 * y + z == 1, z < 1", []),
     "a square": ("var x in -10 ** 9..10 ** 9\nconstraint x * x == 123456789 ** 2", [(-123456789,), (123456789,)]),

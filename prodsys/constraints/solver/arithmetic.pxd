@@ -32,6 +32,7 @@ cdef class Multiplication(Propagator):
     cdef bint propagate(self) except -1
     @cython.locals(side=cython.int)
     cdef _note_causes(self, int unit, int other, int result)
+    cdef long long _top(self, int variable, long long sign) noexcept
     cdef bint _divide(self, int factor, int other) except -1
 
 cdef class Square(Propagator):

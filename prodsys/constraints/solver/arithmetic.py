@@ -174,17 +174,21 @@ class Multiplication(Propagator):
         )
 
     def _note_causes(self, unit: int, other: int, result: int) -> None:
-        """Where one factor is 1 or -1, the result and the other factor pass their bounds to each other."""
-        domains, sign = self.domains, self.domains.low[unit]
-        if domains.size[unit] > 1 or abs(sign) != 1 or domains.causes is None:
+        """Where a bound of one factor is 1 or -1, the result and the other factor bound each other."""
+        domains = self.domains
+        if domains.causes is None or (domains.size[unit] > 1 and domains.low[other] < 0 < domains.high[other]):
             return
         for side in (1, -1):
-            own = domains.high[result] if side > 0 else -domains.low[result]
-            theirs = domains.high[other] if side * sign > 0 else -domains.low[other]
-            if own > theirs:
-                domains.causes[signed(result, side)] = signed(other, side * sign), 0
-            elif theirs > own:
-                domains.causes[signed(other, side * sign)] = signed(result, side), 0
+            # side * result <= slope * other
+            slope = side * (domains.high[unit] if (side > 0) == (domains.low[other] >= 0) else domains.low[unit])
+            if abs(slope) == 1:
+                if self._top(result, side) > self._top(other, slope):
+                    domains.causes[signed(result, side)] = signed(other, slope), 0
+                if self._top(other, -slope) > self._top(result, -side):
+                    domains.causes[signed(other, -slope)] = signed(result, -side), 0
+
+    def _top(self, variable: int, sign: int) -> int:
+        return self.domains.high[variable] if sign > 0 else -self.domains.low[variable]
 
     def _divide(self, factor: int, other: int) -> bool:
         domains = self.domains
