@@ -36,12 +36,14 @@ class Linear(Symbolic):
     @property
     def scale(self) -> int:
         """The least factor that makes it whole."""
+        if self.is_whole:
+            return 1
         return lcm(self.constant.denominator, *[weight.denominator for weight in self.weights.values()])
 
     @property
     def is_whole(self) -> bool:
         """Whether the language would hold it as an int. A fraction that happens to be whole is a float there."""
-        return isinstance(self.constant, int) and all(isinstance(weight, int) for weight in self.weights.values())
+        return type(self.constant) is not Fraction and Fraction not in map(type, self.weights.values())
 
 
 class Coded(Symbolic):
@@ -94,7 +96,10 @@ def weighted(parts: Iterable[tuple[Number, Term]]) -> Linear:
         constant += factor * part.constant
         for variable, weight in part.weights.items():
             weights[variable] = weights.get(variable, 0) + factor * weight
-    return Linear({variable: weight for variable, weight in weights.items() if weight}, constant)
+    if 0 in weights.values():
+        constant += sum([weight for weight in weights.values() if not weight])  # x / 2 - x / 2 is still a float
+        weights = {variable: weight for variable, weight in weights.items() if weight}
+    return Linear(weights, constant)
 
 
 class TooLarge(Exception):
@@ -111,6 +116,7 @@ class Variables:
         self._defined: dict[tuple[type, Relation], int] = {}
 
     def code(self, value: Value) -> int:
+        self.model.has_fractions |= isinstance(value, Fraction)
         code = self._codes.setdefault(value, len(self.symbols))
         if code == len(self.symbols):
             self.symbols.append(value)
@@ -119,17 +125,28 @@ class Variables:
     def encoded(self, values: Sequence[Value]) -> tuple[list[int], Callable[[int], Term]]:
         """An integer for each value, and how to make a term of a variable that takes those."""
         numbers = [exact(value) for value in values]
+        self.model.has_fractions |= any(isinstance(number, Fraction) for number in numbers)
         if all(isinstance(number, int | Fraction) for number in numbers):
             scale = lcm(*[number.denominator for number in numbers])
             is_whole, is_bool = (all(isinstance(number, kind) for number in numbers) for kind in (int, bool))
             scaled = [int(number * scale) for number in numbers]
             if all(abs(number) < LIMIT for number in scaled):
-                self.model.has_fractions |= not is_whole
                 return scaled, lambda variable: Linear({variable: 1 if is_whole else Fraction(1, scale)}, 0, is_bool)
         return list(map(self.code, numbers)), lambda variable: Coded(variable, self.symbols)
 
+    def symbolic(self, term: Term) -> Symbolic:
+        """A value that turned out to be known, in the form of one that is not, so that the same rules hold for it."""
+        if isinstance(term, Symbolic):
+            return term
+        if is_number(term):
+            self.model.has_fractions |= not isinstance(term, int)
+            return Linear({}, linear(term).constant, isinstance(term, bool))
+        code = self.code(term)
+        return Coded(self.define(Sum((), (), code, "value"), range(code, code + 1)), self.symbols)
+
     def define(self, relation: Relation, domain: Sequence[int]) -> int:
         if domain[0] <= -LIMIT or domain[-1] >= LIMIT:
+            self.model.has_huge_terms = True
             raise TooLarge
         key = type(relation), relation
         is_shareable = not isinstance(relation[-1], Mapping)
@@ -144,22 +161,24 @@ class Variables:
     def bounds(self, term: Linear) -> tuple[Number, Number]:
         low = high = term.constant
         for variable, weight in term.weights.items():
-            domain = self.model.domains[variable] or (0,)
+            domain = self.model.domains[variable]
             low += weight * domain[0 if weight > 0 else -1]
             high += weight * domain[-1 if weight > 0 else 0]
         return low, high
 
     def sum_of(self, term: Linear, relation: str, scale: int = 1) -> Sum:
         """The term times `scale`, which must make it whole."""
-        weights = {variable: int(weight * scale) for variable, weight in sorted(term.weights.items())}
-        constant = int(term.constant * scale)
-        domains = (self.model.domains[variable] or (0,) for variable in weights)
-        reach = sum(
-            [abs(w) * max(-domain[0], domain[-1], 1) for w, domain in zip(weights.values(), domains, strict=True)]
-        )
-        if abs(constant) + reach >= LIMIT:
+        self.model.has_fractions |= not term.is_whole
+        inputs, weights, constant = sorted(term.weights), [], int(term.constant * scale)
+        reach = abs(constant)
+        for variable in inputs:
+            domain = self.model.domains[variable]
+            weights.append(int(term.weights[variable] * scale))
+            reach += abs(weights[-1]) * max(-domain[0], domain[-1], 1)
+        if reach >= LIMIT:
+            self.model.has_huge_terms = True
             raise TooLarge
-        return Sum(tuple(weights), tuple(weights.values()), constant, relation)
+        return Sum(tuple(inputs), tuple(weights), constant, relation)
 
     def variable(self, term: Linear, scale: int = 1) -> int:
         """A variable that equals the term times `scale`."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial, reduce
-from itertools import combinations
+from itertools import chain, combinations
 from typing import NamedTuple
 
 from prodsys.constraints import arithmetic
@@ -14,8 +14,8 @@ from prodsys.constraints.cases import Bindings, Split, Splitter
 from prodsys.constraints.decisions import Decisions
 from prodsys.constraints.logic import Truth
 from prodsys.constraints.model import Model
-from prodsys.constraints.terms import Linear, Symbolic, Term, identity, value_of
-from prodsys.errors import Error, Position
+from prodsys.constraints.terms import Linear, Opaque, Symbolic, Term, identity, is_number, linear, value_of
+from prodsys.errors import Error, Position, RunError
 from prodsys.language import nodes
 from prodsys.language.nodes import Condition, Conditions, Expression
 from prodsys.language.values import Row, Value
@@ -73,7 +73,7 @@ class Translator:
         for inner, split in self.splitter.cases(conditions, bindings, self.origin):
             with self.partiality() as defined:
                 for variable, value, _ in split.definitions:
-                    inner[variable.name] = self.term(value, inner)
+                    inner[variable.name] = self.algebra.needed(self.term(value, inner))
                 keys = tuple([self.term(key, inner) for key, _ in split.lookups])
             found.append(Case(inner, split, keys, tuple([inner.pop(name) for _, name in split.lookups]), defined))
         return found
@@ -84,9 +84,20 @@ class Translator:
             algebra.reified(algebra.compare(key, "==", value))
             for key, value in zip(case.keys, case.values, strict=True)
         )
-        return algebra.all_of(
-            [*case.defined, *equal, *(self.truth(guard, case.bindings) for guard in case.split.guards)]
-        )
+        guards = (self.truth(guard, case.bindings) for guard in case.split.guards)
+        return algebra.while_true(chain(case.defined, equal, guards))
+
+    def alternatives(self, condition: nodes.Or, bindings: Bindings) -> list[Truth]:
+        return self.algebra.until_true(self.exists(each, bindings, condition.outer) for each in condition.branches)
+
+    def refutes(self, case: Case, consequences: Conditions) -> Truth:
+        """Whether a case of a `forall` counts, and its consequences fail."""
+
+        def steps() -> Iterator[Truth]:
+            yield self.counts(case)
+            yield self.algebra.negation(self.exists(consequences, case.bindings, tuple(case.bindings)))
+
+        return self.algebra.while_true(steps())
 
     def exists(self, conditions: Conditions, bindings: Bindings, outer: Sequence[str]) -> Truth:
         shared = {name: bindings[name] for name in outer if name in bindings}
@@ -100,15 +111,11 @@ class Translator:
                 return algebra.negation(self.exists(inner, bindings, outer))
             case nodes.Exists(inner, outer):
                 return self.exists(inner, bindings, outer)
-            case nodes.Or(branches, outer):
-                return algebra.any_of([self.exists(branch, bindings, outer) for branch in branches])
+            case nodes.Or():
+                return algebra.any_of(self.alternatives(condition, bindings))
             case nodes.Forall(left, right, outer):
-                return algebra.all_of(
-                    algebra.any_of(
-                        [algebra.negation(self.counts(case)), self.exists(right, case.bindings, tuple(case.bindings))]
-                    )
-                    for case in self.cases(left, {name: bindings[name] for name in outer})
-                )
+                cases = self.cases(left, {name: bindings[name] for name in outer})
+                return algebra.negation(algebra.any_of([self.refutes(case, right) for case in cases]))
         with self.partiality() as defined:
             parts = [algebra.reified(relation) for relation in self.relations(condition, bindings)]
         return algebra.all_of(defined + parts)
@@ -130,25 +137,41 @@ class Translator:
             low, high = self.terms(collection, bindings)
             if all(type(t) is int or (isinstance(t, Linear) and t.is_whole) for t in (element, low, high)):
                 return [algebra.compare(low, "<=", element), algebra.compare(element, "<=", high)]
-            return [
-                algebra.holds(
-                    algebra.opaque(lambda *ends: runtime.in_range(*map(arithmetic.plain, ends)), element, low, high)
-                )
-            ]
+            algebra.model.has_fractions = True
+            return [algebra.holds(algebra.opaque(arithmetic.in_range, element, low, high))]
         if isinstance(collection, nodes.TypeSet):
             members = list(self._matcher.program.types[collection.name])
         else:
-            members = self.terms(collection.items, bindings)
-        return [algebra.at_least(1, [algebra.reified(algebra.compare(element, "==", member)) for member in members])]
+            members = self.needed(collection.items, bindings)
+        found = [algebra.at_least(1, [algebra.reified(algebra.compare(element, "==", member)) for member in members])]
+        if members and isinstance(element, Linear) and all(map(is_number, members)):  # alternatives narrow nothing
+            lows, highs = zip(*(algebra.bounds(linear(member)) for member in members), strict=True)
+            found += algebra.compare(min(lows), "<=", element), algebra.compare(element, "<=", max(highs))
+        return found
 
     def terms(self, expressions: Sequence[Expression], bindings: Bindings) -> list[Term]:
         return [self.term(expression, bindings) for expression in expressions]
 
+    def needed(self, expressions: Sequence[Expression], bindings: Bindings) -> list[Term]:
+        """Terms that must have values even if those come to make no difference."""
+        return list(map(self.algebra.needed, self.terms(expressions, bindings)))
+
     def term(self, node: Expression, bindings: Bindings) -> Term:
+        """It is a `Symbolic` just if the expression depends on a decision variable, or has no value."""
         if isinstance(node, nodes.Variable):
             return bindings[node.name]
-        if not self.splitter.is_open(node, bindings):
+        if self.splitter.is_open(node, bindings):
+            self.algebra.meter.spend(20)
+            return self.algebra.symbolic(self._open_term(node, bindings))
+        try:
             return self.splitter.value(node, bindings, self.origin)
+        except RunError as error:
+            if not isinstance(error.__cause__, runtime.NoValue):
+                raise
+        self.algebra.defined.append(False)
+        return Linear({})
+
+    def _open_term(self, node: Expression, bindings: Bindings) -> Term:
         algebra = self.algebra
         match node:
             case nodes.Decision(name, indexes):
@@ -158,12 +181,11 @@ class Translator:
                     raise algebra.wrap(error) from error
             case nodes.Chain(signs, operands) if signs[0] in ("and", "or"):
                 return self._connected(signs[0], operands, bindings)
+            case nodes.Chain(signs, operands) if signs[0] in nodes.COMPARISONS:
+                terms = self.needed(operands, bindings)
+                return algebra.all_of(map(algebra.reified, map(algebra.compare, terms, signs, terms[1:])))
             case nodes.Chain(signs, operands):
-                first, *others = terms = self.terms(operands, bindings)
-                if signs[0] in nodes.COMPARISONS:
-                    return algebra.all_of(
-                        algebra.reified(algebra.compare(terms[i], s, terms[i + 1])) for i, s in enumerate(signs)
-                    )
+                first, *others = self.terms(operands, bindings)
                 return reduce(
                     lambda left, step: algebra.operate(step[0], left, step[1]), zip(signs, others, strict=True), first
                 )
@@ -175,7 +197,7 @@ class Translator:
                 holds = self.exists(test.conditions, bindings, test.outer)
                 return self._choice(holds, lambda: self.term(chosen, bindings), lambda: self.term(otherwise, bindings))
             case nodes.Call():
-                return self._call(node, self.terms(node.arguments, bindings))
+                return self._call(node, self.needed(node.arguments, bindings))
             case nodes.Aggregate():
                 return self._aggregate(node, bindings)
             case nodes.Format(pieces):
@@ -197,8 +219,13 @@ class Translator:
     def elements(self, node: nodes.Aggregate, cases: Sequence[Case]) -> list[tuple[Truth, Term]]:
         """Whether each match counts, and its element."""
         where = self.algebra.position, self.algebra.wrap
+
+        def element(bindings: Bindings) -> Term:
+            term = self.term(node.element, bindings)
+            return self.algebra.needed(term) if node.function == "all_different" else term
+
         guarded = ((self.counts(case), case.bindings) for case in cases)
-        found = [(g, self._under(g, partial(self.term, node.element, inner))) for g, inner in guarded if g is not False]
+        found = [(g, self._under(g, partial(element, inner))) for g, inner in guarded if g is not False]
         self.algebra.position, self.algebra.wrap = where
         return found
 
@@ -206,8 +233,10 @@ class Translator:
         """A term that needs a value only where the guard holds."""
         if guard is True:
             return make()
+        self.algebra.context.append(guard)
         with self.partiality() as defined:
             term = make()
+        self.algebra.context.pop()
         self.algebra.defined += (self.algebra.any_of([self.algebra.negation(guard), each]) for each in defined)
         return term
 
@@ -220,7 +249,11 @@ class Translator:
 
     def _truthy(self, term: Term) -> Truth:
         is_bool = isinstance(term, Linear) and term.is_bool
-        return term if is_bool else self.algebra.truth(self.algebra.tabulated(self.algebra.opaque(bool, term)))
+        return (
+            term
+            if is_bool
+            else self.algebra.truth(self.algebra.tabulated(self.algebra.opaque(bool, self.algebra.needed(term))))
+        )
 
     def _connected(self, word: str, operands: Sequence[Expression], bindings: Bindings) -> Term:
         result = self.term(operands[0], bindings)
@@ -238,6 +271,11 @@ class Translator:
             return algebra.extreme(1 if name == "max" else -1, arguments)
         if node.builtin and name == "abs" and isinstance(arguments[0], Linear):
             return algebra.absolute(arguments[0])
+        if node.builtin and name in ("floor", "ceil", "int") and isinstance(arguments[0], Linear):
+            if result := algebra.rounded(name, arguments[0]):
+                return result
+        if node.builtin and name == "float" and isinstance(arguments[0], Linear):
+            return algebra.operate("/", arguments[0], 1)
         if node.builtin and name == "all_different":
             return self.distinct([(True, argument) for argument in arguments])
         if not node.builtin and (body := self._matcher.program.functions[name].body):
@@ -263,10 +301,10 @@ class Translator:
         if function == "mean":
             total = algebra.total([algebra.choice(guard, term, 0) for guard, term in elements])
             return algebra.operate("/", total, algebra.total([guard for guard, _ in elements]))
-        if function in ("min", "max") and elements and all(isinstance(term, Linear | int) for _, term in elements):
+        if function in ("min", "max") and elements and all(is_number(term) for _, term in elements):
             sign = 1 if function == "max" else -1
             algebra.defined.append(algebra.any_of([guard for guard, _ in elements]))
-            ends = [algebra.bounds(term)[sign < 0] if isinstance(term, Linear) else term for _, term in elements]
+            ends = [algebra.bounds(linear(term))[sign < 0] for _, term in elements]
             neutral = min(ends) if sign > 0 else max(ends)
             return algebra.extreme(sign, [algebra.choice(guard, term, neutral) for guard, term in elements])
         extra = [] if node.separator is None else [self.term(node.separator, bindings)]
@@ -281,6 +319,8 @@ class Translator:
     def _looked_up(self, node: nodes.Aggregate, cases: Sequence[Case]) -> Term | None:
         """`sum(?d for distance(?i, next[?i], ?d))` is one table for each key, which bounds it far better."""
         if not cases or not cases[0].keys or cases[0].split.guards or any(case.defined for case in cases):
+            return None
+        if any(isinstance(key, Opaque) for case in cases for key in case.keys):
             return None
         if self.splitter.is_open(node.element, cases[0].bindings):
             return None

@@ -9,6 +9,7 @@ from typing import Any
 from prodsys.constraints.solver.arithmetic import Propagator
 from prodsys.constraints.solver.domains import CHANGED, FIXED, Domains, longs
 from prodsys.containers import IntVector, ints
+from prodsys.errors import RunError
 
 _MOST_VALUES_TRIED = 256
 _WIDEST_MATCHING = 1 << 16
@@ -36,14 +37,13 @@ class Distinct(Propagator):
         self._held = ints(len(variables), -1)
         self._reached_from = ints(len(variables))
         self._queue = IntVector()
-        self._rest = self._resting = 0
+        self._rest = 0
 
     def fixed(self, place: int) -> bool:
         return self.domains.remove_from_others(self.variables, self._offsets, place)
 
     def propagate(self) -> bool:
-        if self._resting > 0 or len(self._holder) == 0:
-            self._resting -= 1
+        if len(self._holder) == 0:
             return True
         for place in range(len(self.variables)):
             value = self._held[place]
@@ -55,7 +55,7 @@ class Distinct(Propagator):
             if self._held[place] < 0 and not self._augment(place):
                 self._rest //= 4
                 return False
-        self._rest = self._resting = min(2 * self._rest + 1, _LONGEST_REST)
+        self._rest = self.resting = min(2 * self._rest + 1, _LONGEST_REST)
         return True
 
     def _augment(self, start: int) -> bool:
@@ -199,6 +199,32 @@ class Indexing(Propagator):
         return True
 
 
+class Shifted(Propagator):
+    """`result == sign * other + offset`, value by value."""
+
+    def __init__(self, domains: Domains, result: int, other: int, sign: int, offset: int) -> None:
+        super().__init__(domains, (result, other), CHANGED)
+        self._sign, self._offset = sign, offset
+
+    def propagate(self) -> bool:
+        result, other = self.variables[0], self.variables[1]
+        return self._follow(result, other, self._offset) and self._follow(other, result, -self._sign * self._offset)
+
+    def _follow(self, variable: int, other: int, offset: int) -> bool:
+        domains, sign = self.domains, self._sign
+        one_end, other_end = sign * domains.low[other] + offset, sign * domains.high[other] + offset
+        if not (
+            domains.at_least(variable, min(one_end, other_end)) and domains.at_most(variable, max(one_end, other_end))
+        ):
+            return False
+        span = domains.high[other] - domains.low[other]
+        if domains.size[other] <= span <= _MOST_VALUES_TRIED:
+            for value in range(domains.low[variable], domains.high[variable] + 1):
+                if not domains.contains(other, sign * (value - offset)) and not domains.remove(variable, value):
+                    return False
+        return True
+
+
 class Code(Propagator):
     """A Python test of the inputs, whose answer is the 0/1 variable `switch`, or must be true if that is -1.
 
@@ -223,14 +249,21 @@ class Code(Propagator):
                     return True
                 last_open = variable
         if last_open < 0:
-            return (
-                domains.fix(self._switch, bool(self._test(values))) if self._switch >= 0 else bool(self._test(values))
-            )
+            answer = self._answer(values)
+            return answer < 0 or (domains.fix(self._switch, answer) if self._switch >= 0 else answer == 1)
         if domains.size[last_open] > _MOST_VALUES_TRIED or (self._switch >= 0 and domains.size[self._switch] > 1):
             return True
-        wanted = self._switch < 0 or domains.low[self._switch] == 1
+        unwanted = 0 if self._switch < 0 else 1 - domains.low[self._switch]
         for value in domains.values(last_open):
             values[last_open] = value
-            if bool(self._test(values)) != wanted and not domains.remove(last_open, value):
+            if self._answer(values) == unwanted and not domains.remove(last_open, value):
                 return False
         return True
+
+    def _answer(self, values: dict[int, int]) -> int:
+        """-1 for an error, which counts only if a solution has these values: other constraints may rule them out."""
+        try:
+            return 1 if self._test(values) else 0
+        except RunError:
+            self.domains.retried[self._test] = None
+            return -1
