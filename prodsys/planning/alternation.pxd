@@ -7,6 +7,7 @@ from prodsys.planning.packed cimport PackedSpace
 from prodsys.search.stepwise cimport Stepwise
 
 cdef double _INFINITY
+cdef long long _PRIME
 cdef int _PREFERRED_QUEUES
 
 @cython.final
@@ -19,10 +20,10 @@ cdef class Alternation(Stepwise):
     cdef LandmarkCount _landmarks
     cdef Lookahead _lookahead
     cdef Novelty _novelty
-    cdef long long _random, _untried
+    cdef long long _seed, _untried
     cdef int _boost
     cdef list _queues
-    cdef IntVector _moves, _next, _preferred_end, _end, _counts, _walks
+    cdef IntVector _preferred, _next, _left, _counts, _walks
     cdef double _fewest
     cpdef int advance(self, int visits) except -1
     @cython.locals(place=cython.int)
@@ -34,7 +35,10 @@ cdef class Alternation(Stepwise):
     cdef int _push(self, int index, double key, int state) except -1
     @cython.locals(place=cython.int)
     cdef int _list_moves(self, int state) except -1
-    cdef int _draw(self, int below) noexcept
+    cdef int _shuffled(self, int state, int place, int count) noexcept
+    @cython.locals(move=cython.int)
+    cdef bint _try_preferred(self, int state) except -1
+    cdef bint _try_others(self, int state) except -1
     cdef bint _look_ahead(self, int state) except -1
-    @cython.locals(queue=Queue, best=Queue, chosen=cython.int, ends=IntVector)
+    @cython.locals(queue=Queue, best=Queue, chosen=cython.int)
     cdef bint _pick(self) except -1

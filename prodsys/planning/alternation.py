@@ -1,9 +1,9 @@
 """Lazy greedy search that takes turns among several queues (Röger and Helmert, 2010).
 
 They order states by FF, by the landmark count, and by novelty among the states of one count (Corrêa and
-Seipp, 2025); two more hold only preferred moves. A state's untried moves lie in `_moves`, the preferred ones first,
-and whichever queue picks the state takes the next of them. With a lookahead, the state that it reaches is visited
-at once, and its arrival is -2 less the place of its steps in `_walks`.
+Seipp, 2025); two more hold only preferred moves. Whichever queue picks a state takes its next untried move, the
+preferred ones first; those lie in `_preferred`, each state's followed by -1. With a lookahead, the state that it
+reaches is visited at once, and its arrival is -2 less the place of its steps in `_walks`.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from prodsys.search.stepwise import EXHAUSTED, FOUND, GOING, Stepwise
 
 _INFINITY = float("inf")
 _PREFERRED_QUEUES = 2
+_PRIME = 1_000_000_007
 
 
 class Queue:
@@ -44,11 +45,11 @@ class Alternation(Stepwise):
         self._landmarks = landmarks
         self._lookahead = lookahead
         self._novelty = Novelty(space, pacer)
-        self._random = seed
+        self._seed = seed
         self._boost = boost
         self._queues = [Queue() for _ in range(5)]
-        self._moves = IntVector()
-        self._next, self._preferred_end, self._end = IntVector(), IntVector(), IntVector()
+        self._preferred = IntVector()
+        self._next, self._left = IntVector(), IntVector()
         self._counts = IntVector()
         self._walks = IntVector()
         self._fewest = _INFINITY
@@ -81,8 +82,7 @@ class Alternation(Stepwise):
         if not self.enter(state, parent, move):
             return False
         self._next.push(0)
-        self._preferred_end.push(0)
-        self._end.push(0)
+        self._left.push(0)
         self._counts.push(-1)
         self._landmarks.arrive(parent)
         self.current = state
@@ -102,8 +102,7 @@ class Alternation(Stepwise):
             for index in range(_PREFERRED_QUEUES):
                 queue = self._queues[index]
                 queue.turns -= self._boost
-        self._list_moves(state)
-        if self._preferred_end.data[state] > self._next.data[state]:
+        if self._list_moves(state) > 0:
             self._push(0, estimate, state)
             self._push(1, count, state)
         self._push(2, estimate, state)
@@ -112,35 +111,29 @@ class Alternation(Stepwise):
         self.count_lists(self._untried, self.expanded)
         if self.trace is not None:
             self.note("expand", state, {"h": estimate, "landmarks": count, "novelty": novelty})
-        return (
-            self._lookahead is not None and self._end.data[state] > self._next.data[state] and self._look_ahead(state)
-        )
+        return self._lookahead is not None and self._left.data[state] > 0 and self._look_ahead(state)
 
     def _push(self, index: int, key: float, state: int) -> None:
         queue = self._queues[index]
         queue.heap.push(key, state, state)
         self.pacer.spend(20)
 
-    def _list_moves(self, state: int) -> None:
+    def _list_moves(self, state: int) -> int:
+        """Returns how many are preferred."""
         moves = self.expand(state)
-        if self._random:
-            for place in range(moves.size - 1, 0, -1):
-                other = self._draw(place + 1)
-                moves.data[place], moves.data[other] = moves.data[other], moves.data[place]
-        self._next.data[state] = self._moves.size
+        first = self._next.data[state] = self._preferred.size
         for place in range(moves.size):
-            if self.heuristic.prefers(moves.data[place]):
-                self._moves.push(moves.data[place])
-        self._preferred_end.data[state] = self._moves.size
-        for place in range(moves.size):
-            if not self.heuristic.prefers(moves.data[place]):
-                self._moves.push(moves.data[place])
-        self._end.data[state] = self._moves.size
+            move = moves.data[self._shuffled(state, place, moves.size)]
+            if self.heuristic.prefers(move):
+                self._preferred.push(move)
+        self._preferred.push(-1)
+        self._left.data[state] = moves.size
         self._untried += moves.size
+        return self._preferred.size - 1 - first
 
-    def _draw(self, below: int) -> int:
-        self._random = (self._random * 48271 + 1) % 2147483647
-        return self._random % below
+    def _shuffled(self, state: int, place: int, count: int) -> int:
+        """A large prime steps through all places."""
+        return (_PRIME * (place + (self._seed + state) * 48271 % _PRIME)) % count if self._seed else place
 
     def _look_ahead(self, state: int) -> bool:
         lookahead = self._lookahead
@@ -165,14 +158,28 @@ class Alternation(Stepwise):
                 if queue.heap.values.size > 0 and (chosen < 0 or queue.turns < best.turns):
                     chosen, best = index, queue
             state = best.heap.values.data[0]
-            ends = self._preferred_end if chosen < _PREFERRED_QUEUES else self._end
-            if self._next.data[state] >= ends.data[state]:
-                best.heap.pop()
-                continue
-            move = self._moves.data[self._next.data[state]]
+            if self._try_preferred(state) or (chosen >= _PREFERRED_QUEUES and self._try_others(state)):
+                best.turns += 1
+                return True
+            best.heap.pop()
+        return False
+
+    def _try_preferred(self, state: int) -> bool:
+        while (move := self._preferred.data[self._next.data[state]]) >= 0:
             self._next.data[state] += 1
+            if self._enter(self.successor(state, move), state, move):
+                return True
+        return False
+
+    def _try_others(self, state: int) -> bool:
+        """Finding the moves again costs less than an estimate, and keeping them all would fill the memory."""
+        if self._left.data[state] > 0:
+            self._packed.expand(state)
+        moves = self._packed.moves
+        while self._left.data[state] > 0:
+            move = moves.data[self._shuffled(state, moves.size - self._left.data[state], moves.size)]
+            self._left.data[state] -= 1
             self._untried -= 1
-            best.turns += 1
             if self._enter(self.successor(state, move), state, move):
                 return True
         return False

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prodsys.errors import InputError, Position, counted
+from prodsys.language.analysis import reads
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.limits import Budget
@@ -68,14 +69,20 @@ def replay(start: Start, steps: Iterable[Step]) -> Validation:
     start.budget.activity = lambda: "checking the plan"
     world = World(start)
     costs = []
+    program = world.program
+    derived = {name for stratum in program.strata for name in stratum.relations}
+    readers = {each.name for each in program.operators if derived and derived & reads(each, program.functions).keys()}
     for number, (name, arguments) in enumerate(steps, 1):
         start.budget.check()
-        outcome = world.take(Step(name, tuple(arguments)))
+        if name in readers:
+            world.refresh()
+        outcome = world.take(Step(name, tuple(arguments)), derive=False)
         if outcome is None:
             why, position = world.operators.why_inapplicable(name, tuple(arguments))
             text = Printer(world.program).fact(name, tuple(arguments))
             return Validation("invalid", None, number, f"step {number}, {text}, does not apply: {why}", position)
         costs.append(outcome.cost)
+    world.refresh()
     if world.goal_holds():
         return Validation("valid", total(costs))
     failures = (

@@ -31,11 +31,14 @@ def findings(tables: Tables, aim: str, lane: int = 0, lanes: int = 1, trace: Tra
         return
     from prodsys.planning.portfolio.first import FirstPlan
 
+    plans = []
     for finding in FirstPlan(tables, lane, lanes, trace).run():
         yield finding
-    assert finding is not None
-    if finding.moves is None:
+        if finding and finding.moves is not None:
+            plans.append(finding)
+    if not plans:
         return
+    finding = min(plans, key=lambda plan: cost_of(tables, plan.moves or ()))
     budget = tables.account.budget
     if aim == "anytime" or budget.elapsed < 0.9 * budget.time_limit:
         # Grounding is Python, and its units of work are much dearer.

@@ -16,6 +16,7 @@ from prodsys.search.stepwise import EXHAUSTED, FOUND
 
 _GREEDY, _LOOKAHEAD, _WIDTH, _SHUFFLED = "greedy search", "lookahead search", "width search", "shuffled restarts"
 _HEAD_START = 25_000_000  # for the greedy search, whose plans are the shortest
+_SECOND_OPINION = 100_000_000
 _BEFORE_MUTEXES = 50_000_000
 _FIRST_RESTART = 100_000_000
 
@@ -56,12 +57,28 @@ class FirstPlan:
             status = runner.turn()
             if status == FOUND:
                 yield runner.plan(False)
+                if runner.name == _LOOKAHEAD:
+                    yield from self._second_opinion(runner.spent + _SECOND_OPINION)
                 return
             if status == EXHAUSTED and runner.name != _WIDTH:
                 yield runner.proof_of_none()
                 return
             if status == EXHAUSTED or (runner.name == _SHUFFLED and self._is_due(runner)):
                 self._restart(runner)
+            yield None
+
+    def _second_opinion(self, until: int) -> Findings:
+        """A lookahead's plan can be twice as long as that of the others, which are often about to find one."""
+        budget = self._tables.account.budget
+        others = [runner for runner in self._runners if runner.name in (_GREEDY, _WIDTH)]
+        while others and budget.elapsed < 0.9 * budget.time_limit:
+            runner = min(others, key=lambda each: each.spent)
+            status = runner.turn()
+            if status == FOUND:
+                yield runner.plan(False)
+                return
+            if status == EXHAUSTED or runner.spent > until:
+                others.remove(runner)
             yield None
 
     def _start(self, name: str) -> Runner:
