@@ -3,42 +3,114 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from typing import Protocol
 
 from prodsys.errors import InputError, Position, Source
 
 NOT_UTF8 = "this file is not UTF-8 text"
 SAVE_AS_UTF8 = "save it with the UTF-8 encoding"
+MAX_FILE_SIZE = 500_000_000
+_CHUNK = 1 << 22
+
+
+class StandIn(Protocol):
+    """Takes the place of the disk, for a job that runs away from its files."""
+
+    def read(self, path: str, asked_at: Position | None) -> Source: ...
+    def identity(self, path: str) -> str: ...
+    def write(self, path: str, content: bytes) -> None: ...
+
+
+_stand_in: ContextVar[StandIn | None] = ContextVar("stand_in", default=None)
+
+
+@contextmanager
+def instead_of_disk(stand_in: StandIn) -> Iterator[None]:
+    token = _stand_in.set(stand_in)
+    try:
+        yield
+    finally:
+        _stand_in.reset(token)
 
 
 def read_source(path: str | os.PathLike[str], asked_at: Position | None = None) -> Source:
     """The file's text. Bytes that are not UTF-8 become surrogates, for readers to refuse outside comments."""
     path = os.fspath(path)
+    if stand_in := _stand_in.get():
+        return stand_in.read(path, asked_at)
     try:
-        with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-            return Source(path, file.read())
+        return Source(path, _text(path))
     except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot read {path}: {cause}", asked_at or Position(Source(path, ""), 0)) from None
+        if os.path.isdir(path):
+            raise unreadable(path, asked_at, "it is a folder", _instead_of_folder(path)) from None
+        raise unreadable(path, asked_at, str(getattr(error, "strerror", None) or error)) from None
 
 
-def write_atomically(path: str | os.PathLike[str], text: str) -> None:
+def unreadable(path: str, asked_at: Position | None, cause: str, hint: str = "") -> InputError:
+    return InputError(f"cannot read {path}: {cause}", asked_at or Position(Source(path, ""), 0), hint)
+
+
+def _text(path: str) -> str:
+    with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
+        chunks, size = [], os.fstat(file.fileno()).st_size
+        while size <= MAX_FILE_SIZE and (chunk := file.read(_CHUNK)):  # a pipe has no size, and may have no end
+            chunks.append(chunk)
+            size = max(size, (len(chunks) - 1) * _CHUNK + len(chunk))
+    if size > MAX_FILE_SIZE:
+        raise ValueError(f"a file may have at most {MAX_FILE_SIZE // 1_000_000:,} MB")
+    return "".join(chunks)
+
+
+def _instead_of_folder(path: str) -> str:
+    with suppress(OSError):
+        if programs := [name for name in os.listdir(path) if name.lower().endswith((".pddl", ".pddl-lite"))]:
+            return f"name the files in it, such as {os.path.join(path, min(programs))}"
+    return "name a file in it"
+
+
+def identity(path: str) -> str:
+    """The same text for every way to spell the path of one file."""
+    if stand_in := _stand_in.get():
+        return stand_in.identity(path)
+    try:
+        return os.path.realpath(path)
+    except (OSError, ValueError):  # no file can have this name
+        return path
+
+
+def write_atomically(path: str | os.PathLike[str], content: str | bytes, make_folder: bool = False) -> None:
     """Write the file whole, or leave what was there."""
+    path = os.fspath(path)
+    if isinstance(content, str):
+        content = content.replace("\n", os.linesep).encode(errors="backslashreplace")
+    if stand_in := _stand_in.get():
+        return stand_in.write(path, content)
     try:
+        if make_folder:
+            os.makedirs(os.path.dirname(path) or os.curdir, exist_ok=True)
         if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device must not be replaced
-            with open(path, "w", encoding="utf-8") as file:
-                file.write(text)
+            with open(path, "wb") as file:
+                file.write(content)
         else:
-            _replace(os.path.realpath(path), text)
-    except OSError as error:
-        raise InputError(f"cannot write {os.fspath(path)}: {error.strerror}") from None
+            _replace(os.path.realpath(path), content)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def _replace(path: str, text: str) -> None:
-    draft = f"{path}.{os.urandom(4).hex()}.tmp"
+def _replace(path: str, content: bytes) -> None:
+    draft = os.path.join(os.path.dirname(path), f".prodsys-{os.urandom(6).hex()}.tmp")
     try:
-        with open(draft, "x", encoding="utf-8") as file:
-            file.write(text)
+        with open(draft, "xb") as file:
+            if os.path.exists(path):
+                open(path, "ab").close()  # a rename would get past a file's write protection
+                os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())  # some file systems report a full disk only now
         os.replace(draft, path)
     finally:
         with suppress(OSError):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import re
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from prodsys.errors import InputError, suggest
 
@@ -12,11 +12,23 @@ _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([kmgt]?)(?:i?b)?", re.IGNORECASE)
 
 
 class _Parser(argparse.ArgumentParser):
+    def parse_intermixed_args(self, args: Any = None, namespace: Any = None) -> Any:
+        if self.get_default("rest") is None:
+            return super().parse_intermixed_args(args, namespace)
+        options, rest = self.parse_known_args(args, namespace)
+        options.rest = rest
+        return options
+
     def error(self, message: str) -> NoReturn:
         hint = f"see `{self.prog} --help`"
         if unknown := re.match(r"unrecognized arguments: .*?(--[\w-]+)", message):
             hint = suggest(unknown[1], self._option_string_actions, hint)
         raise InputError(message, hint=hint)
+
+
+def pass_on_the_rest(parser: argparse.ArgumentParser) -> None:
+    """The words that the parser does not know are no error, and are kept in order as `rest`."""
+    parser.set_defaults(rest=[])
 
 
 def _formatter(prog: str) -> argparse.HelpFormatter:
@@ -55,7 +67,6 @@ def program_options(parser: argparse.ArgumentParser) -> None:
     add("--load", type=_pair, action="append", default=[], metavar="RELATION=FILE", help="add facts from a data file")
     add("--time-limit", type=seconds, metavar="SECONDS", help="give up after this long")
     add("--memory-limit", type=_size, metavar="SIZE", help="give up above this, as in 2G (default: half the machine's)")
-    add("--seed", type=int, default=0, metavar="N", help="for choices that are drawn at random (default: 0)")
 
 
 def count(text: str) -> int:
@@ -66,7 +77,9 @@ def count(text: str) -> int:
 
 def rule_options(parser: argparse.ArgumentParser) -> None:
     program_options(parser)
-    parser.add_argument("--answers", metavar="FILE", help="a YAML map of prompt to answer, in place of the terminal")
+    add = parser.add_argument
+    add("--seed", type=int, default=0, metavar="N", help="for choices that are drawn at random (default: 0)")
+    add("--answers", metavar="FILE", help="a YAML map of prompt to answer, in place of the terminal")
 
 
 def parser_for(command: str, summary: str, example: str) -> argparse.ArgumentParser:

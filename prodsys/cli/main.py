@@ -27,10 +27,18 @@ from prodsys.report.reports import (
 _CLOSED_PIPE = 141  # what a shell reports for a command that SIGPIPE ended
 
 
-def run() -> NoReturn:
+def prepare_process() -> None:
+    """Settings for a process that is all ours."""
     # Engines make millions of tuples and next to no cycles; collecting often would cost a third of the time.
     gc.set_threshold(1_000_000, 100, 100)
     sys.set_int_max_str_digits(0)  # the language has its own limit
+
+
+def run() -> NoReturn:
+    prepare_process()
+    # A stream that was closed from the start, as by `>&-`, takes what it is given and keeps nothing.
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -42,8 +50,8 @@ def run() -> NoReturn:
 def main(arguments: Sequence[str], held: list[object] | None = None) -> int:
     """Run a command line, and return its exit code. `held` is given what is slow to free."""
     try:
-        report = _report(arguments, [] if held is None else held)
-        if "--json" in arguments:
+        report = report_of(arguments, [] if held is None else held)
+        if "--json" in arguments and report.data:  # a batch has printed its own lines
             print(json_text(report.data))
         elif report.text:
             print(report.text)
@@ -61,7 +69,8 @@ def main(arguments: Sequence[str], held: list[object] | None = None) -> int:
     return report.exit_code
 
 
-def _report(arguments: Sequence[str], held: list[object]) -> Report:
+def report_of(arguments: Sequence[str], held: list[object]) -> Report:
+    """Run a command line. Only a failure to print is raised."""
     try:
         return _dispatch(arguments, held)
     except KeyboardInterrupt as error:

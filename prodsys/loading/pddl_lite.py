@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from prodsys.database.fields import plain_value
 from prodsys.errors import Diagnostic, InputError, Position, Source, suggest
-from prodsys.files import read_source
+from prodsys.files import identity, read_source
 from prodsys.language.draft import Draft, Load
 from prodsys.language.nodes import Literal
 from prodsys.language.parser import ParsedFile, parse_file
@@ -18,7 +18,7 @@ from prodsys.language.values import Date, Value
 from prodsys.limits import Budget
 from prodsys.loading.setup import Setup
 
-_MAX_INCLUDE_DEPTH = 100
+MAX_INCLUDE_DEPTH = 100
 
 
 def assemble(
@@ -38,22 +38,23 @@ def assemble(
 
 def _statements(source: Source, files: dict[str, ParsedFile], depth: int) -> Iterator[tuple[ParsedFile, Syntax]]:
     """A file's statements, with those of each included file in its place. A file is read once."""
-    identity = os.path.realpath(source.path)
-    if identity in files:
+    key = identity(source.path)
+    if key in files:
         return
-    file = files[identity] = parse_file(source)
+    file = files[key] = parse_file(source)
     for statement in file.statements:
         if statement.kind != "include":
             yield file, statement
             continue
         name = statement.children[0]
         position = Position(source, name.offset)
-        if depth == _MAX_INCLUDE_DEPTH:
+        if depth == MAX_INCLUDE_DEPTH:
             raise InputError(f"includes are nested more than {depth} deep", position, "include the files from one")
         try:
             included = read_source(os.path.join(os.path.dirname(source.path), name.text), position)
         except InputError as error:  # without the file, every name that it declares would be reported too
-            unread = error.diagnostics[0]._replace(hint="a path is relative to the file that has the include")
+            unread = error.diagnostics[0]
+            unread = unread._replace(hint=unread.hint or "a path is relative to the file that has the include")
             raise InputError.of([*(e for each in files.values() for e in each.errors), unread]) from None
         yield from _statements(included, files, depth + 1)
 

@@ -1,0 +1,32 @@
+"""What goes to a worker, and what comes back."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from prodsys.batch.parcels import Parcel
+from prodsys.errors import Diagnostic
+from prodsys.report.reports import RAISED, Report, error_report
+
+
+class Job(NamedTuple):
+    version: str  # of the prodsys that made it
+    arguments: list[str]
+    parcel: Parcel
+    kill_after: float  # seconds
+
+
+class Outcome(NamedTuple):
+    exit_code: int
+    data: dict[str, Any]  # what --json prints
+    written: Mapping[str, bytes]
+
+    @classmethod
+    def of(cls, report: Report) -> Outcome:
+        return cls(report.exit_code, report.data, {})
+
+    @classmethod
+    def failure(cls, message: str, hint: str = "") -> Outcome:
+        """For a job that was lost through no fault that its input is known to have."""
+        return cls.of(error_report(RAISED, (Diagnostic(message, hint=hint),)))
