@@ -11,6 +11,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 from queue import LifoQueue
 from threading import Event
+from typing import Any
 
 from prodsys.batch.jobs import Job, Outcome
 from prodsys.batch.processes import Runner
@@ -59,21 +60,27 @@ def borrowed_workers(executor: Executor) -> Iterator[Submit]:
 
 def prodsys_job(job: Job, lease: str | None = None) -> Outcome:
     """What an executor calls. Dask shows this name."""
-    is_wanted, memory = (partial(os.path.exists, lease), None) if lease else _terms_of_worker()
     with closing(Runner()) as runner:
-        return runner.run(job, is_wanted, memory)
+        if lease:
+            return runner.run(job, partial(os.path.exists, lease), None)
+        try:
+            worker = sys.modules["distributed"].get_worker()
+        except (KeyError, ValueError):
+            return runner.run(job, lambda: True, None)
+        return _on_dask(job, runner, worker)
 
 
-def _terms_of_worker() -> tuple[Callable[[], bool], float | None]:
-    """On Dask: whether the task still stands, and its thread's share of the worker's memory."""
-    try:
-        worker = sys.modules["distributed"].get_worker()
-    except (KeyError, ValueError):
-        return lambda: True, None
+def _on_dask(job: Job, runner: Runner, worker: Any) -> Outcome:
+    """The job goes on while its task stands, and has its thread's share of the worker's memory."""
     task, memory = worker.state.tasks.get(worker.get_current_task()), worker.memory_manager.memory_limit
+    is_dropped = False
 
     def is_wanted() -> bool:
-        is_closing = worker.status.name.startswith("clos")
-        return task is not None and task.state not in ("cancelled", "released", "forgotten") and not is_closing
+        nonlocal is_dropped
+        is_dropped |= task is None or task.state == "cancelled" or worker.status.name in ("closing", "closed")
+        return not is_dropped
 
-    return is_wanted, memory / worker.state.nthreads if memory else None
+    outcome = runner.run(job, is_wanted, memory / worker.state.nthreads if memory else None)
+    if is_dropped:  # Dask may want the task again by now, and must not take this for its result
+        raise sys.modules["distributed"].Reschedule
+    return outcome

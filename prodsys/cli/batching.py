@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import select
 import sys
 import time
@@ -97,6 +98,7 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
         distributed = import_module("distributed")
     except ImportError:
         raise InputError("--dask needs the package distributed", hint="pip install 'prodsys[dask]'") from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its tracebacks add nothing to the jobs' lines
     try:
         client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError, RuntimeError, TypeError) as error:
