@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from prodsys.database.sheets import Faults, shown
 from prodsys.language.program import Relation
@@ -13,6 +15,7 @@ from prodsys.language.program import Relation
 _SPACING = re.compile(r"[\s_.\-\u00ad\u200b-\u200f\ufeff]+")
 _WORD = re.compile(r"[^\W_]+")
 _CLOSE = 0.75
+_FEWEST_SHARED = 0.66  # of their letters, between names that resemble each other; it is quick to rule out the rest
 _NAMES_SHOWN = 8
 _SHORTEST_ABBREVIATION = 3
 
@@ -62,16 +65,22 @@ def match_fields(
 
 def resembles(name: str, field: str) -> bool:
     """A slip of the keys, an abbreviation, or the field's name with a unit: `tempratur`, `temp`, `age (years)`."""
-    given, wanted = _unaccented(folded(name)), _unaccented(folded(field))
+    (given, stem, letters), (wanted, _, wanted_letters) = _spelling(name), _spelling(field)
     if len(given) >= _SHORTEST_ABBREVIATION and wanted.startswith(given):
         return True
-    if "".join(_WORD.findall(re.split(r"[(\[]", given, maxsplit=1)[0])) == wanted:
+    if stem == wanted:
         return True
+    if 2 * len(letters & wanted_letters) < _FEWEST_SHARED * (len(given) + len(wanted)):
+        return False
     if len(given) == len(wanted) >= _SHORTEST_ABBREVIATION:
         if sum(a != b for a, b in zip(given, wanted, strict=True)) == 1 or sorted(given) == sorted(wanted):
             return True
     return len(given) <= 2 * len(wanted) and SequenceMatcher(None, given, wanted).ratio() >= _CLOSE
 
 
-def _unaccented(text: str) -> str:
-    return "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))
+@lru_cache(maxsize=1 << 15)
+def _spelling(name: str) -> tuple[str, str, frozenset[tuple[str, int]]]:
+    """The plain name, its part before any bracket, and its letters, each numbered among its like."""
+    text = "".join(c for c in unicodedata.normalize("NFD", folded(name)) if not unicodedata.combining(c))
+    letters = frozenset((letter, number) for letter, times in Counter(text).items() for number in range(times))
+    return text, "".join(_WORD.findall(re.split(r"[(\[]", text, maxsplit=1)[0])), letters

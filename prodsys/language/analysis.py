@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Container, Iterable, Iterator, Mapping, Set
 from typing import Any
 
@@ -33,6 +34,8 @@ from prodsys.language.program import Function
 
 _SCOPES = frozenset({Not, Exists, Forall, Or, Aggregate, ForEach})
 _LEAVES = frozenset({Literal, Variable, Constant, TypeSet})
+# What each `or` lacks when given some variables. Without it, trying nested ones again takes exponential time.
+_Needs = dict[tuple[int, frozenset[str]], list[str]]
 
 
 def walk(root: object) -> Iterator[Any]:
@@ -94,6 +97,11 @@ def counterexample(forall: Forall) -> Conditions:
     return (*forall.conditions, Not(forall.consequences, outer, forall.position))
 
 
+def calls(root: object) -> dict[str, None]:
+    """The names of the functions, not built in, that are called directly, as an ordered set."""
+    return {node.function: None for node in walk(root) if type(node) is Call and not node.builtin}
+
+
 def called(root: object, functions: Mapping[str, Function]) -> list[Function]:
     """The program's functions that are called, directly or through each other."""
     found: dict[str, Function] = {}
@@ -135,7 +143,7 @@ def changed_relations(effects: Effects) -> Set[str]:
     return changed
 
 
-def needs(condition: Condition, bound: Set[str]) -> list[str]:
+def needs(condition: Condition, bound: Set[str], known: _Needs | None = None) -> list[str]:
     """The variables that must still be bound before the condition can be evaluated.
 
     A pattern needs none: an argument that cannot be computed yet is compared later.
@@ -143,12 +151,16 @@ def needs(condition: Condition, bound: Set[str]) -> list[str]:
     if isinstance(condition, Pattern):
         return []
     if isinstance(condition, Or):
-        missing: list[str] = []
-        for branch in condition.branches:
-            reached, stuck = settle(branch, bound & set(condition.outer))
-            missing += (name for _, names in stuck for name in names)
-            missing += (name for name in condition.outer if name not in reached)
-        return missing
+        known = {} if known is None else known
+        given = frozenset(name for name in condition.outer if name in bound)
+        if (id(condition), given) not in known:
+            missing = known[id(condition), given] = []
+            for branch in condition.branches:
+                reached, stuck = settle(branch, given, known)
+                missing += (name for _, names in stuck for name in names)
+                missing += (name for name in condition.outer if name not in reached)
+            missing[:] = dict.fromkeys(missing)
+        return known[id(condition), given]
     inputs: object = condition
     if isinstance(condition, Bind):
         inputs = condition.value
@@ -157,23 +169,32 @@ def needs(condition: Condition, bound: Set[str]) -> list[str]:
     return [name for name in variables(inputs) if name not in bound]
 
 
-def settle(conditions: Conditions, given: Set[str]) -> tuple[set[str], list[tuple[Condition, list[str]]]]:
+def settle(
+    conditions: Conditions, given: Set[str], known: _Needs | None = None
+) -> tuple[set[str], list[tuple[Condition, list[str]]]]:
     """The variables that end up bound, and each condition that never can be evaluated with what it lacks."""
+    known = {} if known is None else known
     bound = set(given)
     bound.update(binds(c for c in conditions if isinstance(c, Pattern)))
-    waiting = list(conditions)
-    while True:
-        count = len(bound)
-        stuck = []
-        for condition in waiting:
-            if isinstance(condition, Pattern):
-                missing = [name for name in variables(condition) if name not in bound]
-            else:
-                missing = needs(condition, bound)
-            if missing:
-                stuck.append((condition, missing))
-            else:
-                bound.update(binds([condition]))
-        if not stuck or len(bound) == count:
-            return bound, stuck
-        waiting = [condition for condition, _ in stuck]
+    stuck: dict[int, list[str]] = {}
+    waiters: dict[str, list[int]] = {}  # a condition is tried again only when one of its variables gets a value
+    due, queued = deque(range(len(conditions))), set(range(len(conditions)))
+    while due:
+        queued.remove(index := due.popleft())
+        condition = conditions[index]
+        if isinstance(condition, Pattern):
+            missing = [name for name in variables(condition) if name not in bound]
+        else:
+            missing = needs(condition, bound, known)
+        if missing:
+            for name in () if index in stuck else variables(condition):
+                waiters.setdefault(name, []).append(index)
+            stuck[index] = missing
+            continue
+        stuck.pop(index, None)
+        for name in [name for name in binds([condition]) if name not in bound]:
+            bound.add(name)
+            woken = [waiter for waiter in waiters.get(name, ()) if waiter in stuck and waiter not in queued]
+            due += woken
+            queued.update(woken)
+    return bound, [(conditions[index], missing) for index, missing in stuck.items()]

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Set
+from itertools import chain
 
-from prodsys.errors import Diagnostic, Position, suggest
+from prodsys.errors import Diagnostic, Position
 from prodsys.graphs import components, is_cycle
 from prodsys.language import nodes
-from prodsys.language.analysis import called, reads, simple_effects, walk
+from prodsys.language.analysis import calls, reads, simple_effects, walk
 from prodsys.language.draft import Draft, Load
+from prodsys.language.hints import suggest_early
 from prodsys.language.program import Program
 
 _MAX_CALL_DEPTH = 40
@@ -44,16 +46,13 @@ def is_amount(value: object) -> bool:
 
 
 def _function_depths(program: Program) -> Iterator[Diagnostic]:
-    calls = {
-        name: [node.function for node in walk(function.body) if type(node) is nodes.Call and not node.builtin]
-        for name, function in program.functions.items()
-    }
+    callees = {name: calls(function.body) for name, function in program.functions.items()}
     depth: dict[str, int] = {}
-    for component in components(calls):
+    for component in components(callees):
         name = component[0]
         position = program.functions[name].position
-        depth[name] = 1 + max((depth.get(callee, 0) for callee in calls[name]), default=0)
-        if is_cycle(component, calls):
+        depth[name] = 1 + max((depth.get(callee, 0) for callee in callees[name]), default=0)
+        if is_cycle(component, callees):
             via = f", by way of {', '.join(component[1:])}" if component[1:] else ""
             yield Diagnostic(f"function {name} calls itself{via}", position, "write recursion with `derive`")
         elif depth[name] == _MAX_CALL_DEPTH + 1:
@@ -78,22 +77,29 @@ def _misplaced_decisions(draft: Draft) -> Iterator[Diagnostic]:
         *program.utilities,
         *filter(None, (program.heuristic, program.evaluation)),
     )
+    in_function: dict[str, str | None] = {}
+
+    def first_decision(root: object) -> str | None:
+        own = (node.name for node in walk(root) if type(node) is nodes.Decision)
+        return next(filter(None, chain(own, map(in_function.get, calls(root)))), None)
+
+    for component in components({name: calls(function.body) for name, function in program.functions.items()}):
+        in_function |= {name: first_decision(program.functions[name].body) for name in component}
     for statement in statements:
-        bodies = tuple(function.body for function in called(statement, program.functions))
         position: Position = statement.position
-        for node in walk((statement, bodies)):
-            if type(node) is nodes.Decision:
-                message = f"the decision variable {node.name} has a value only in constraints and objectives"
-                yield Diagnostic(message, position, f'write "{node.name}" if you mean the string')
-                break
+        if decision := first_decision(statement):
+            message = f"the decision variable {decision} has a value only in constraints and objectives"
+            yield Diagnostic(message, position, f'write "{decision}" if you mean the string')
 
 
 def _unknown_groups(program: Program, doubtful: Set[str]) -> Iterator[Diagnostic]:
     groups = {"main", *(rule.group for rule in program.rules)}
+    unknown: list[str] = []
     for rule in program.rules:
         for _, effect in simple_effects(rule.effects):
             match effect:
                 case nodes.Command("focus", (nodes.Literal(group),), position):
                     if group not in groups and group not in doubtful:
-                        hint = suggest(str(group), groups, f"write `group {group}` after a rule's name")
+                        hint = suggest_early(unknown, str(group), groups, f"write `group {group}` after a rule's name")
+                        unknown.append(group)
                         yield Diagnostic(f"no rule is in the group {group}", position, hint)

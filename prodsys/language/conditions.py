@@ -22,7 +22,7 @@ class ConditionResolver(ExpressionResolver):
         inner = scope.extended(items, self.is_pattern)
         resolved = tuple(found for item in flattened(items) for found in self._condition(item, inner))
         if reported == len(self.draft.diagnostics) and not self.unbound:
-            for condition, missing in settle(resolved, scope.bound.keys())[1][:1]:
+            for condition, missing in settle(resolved, set(shared(resolved, scope)))[1][:1]:
                 message = f"{missing[0]} has no value here: what would bind it needs it first"
                 hint = "bind it with a pattern or `in`, or with `=` from variables that are bound"
                 self.draft.diagnostics.append(Diagnostic(message, condition.position, hint))

@@ -37,6 +37,7 @@ class ExpressionResolver(ABC):
         self.draft = draft
         self.source = source
         self.unbound: set[str] = set()  # those of this statement that are already reported
+        self._columns: dict[str, dict[str, int]] = {}
 
     @abstractmethod
     def conditions(self, items: Sequence[Syntax], scope: Scope) -> tuple[nodes.Conditions, Scope]:
@@ -145,9 +146,11 @@ class ExpressionResolver(ABC):
         """Where a named field stands; None after reporting that there is no such field."""
         declaration = self.names.relations.get(relation)
         if declaration and declaration.declared:
-            names = [each.name for each in declaration.fields]
+            if relation not in self._columns:
+                self._columns[relation] = {each.name: column for column, each in enumerate(declaration.fields)}
+            names = self._columns[relation]
             if field.text in names:
-                return names.index(field.text)
+                return names[field.text]
             hint = self.suggest(field.text, names, f"its fields are: {', '.join(names)}")
             self.error(field, f"{relation} has no field {field.text}", hint)
         elif relation not in self.names.doubtful and relation in self.names.relation_names:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
 
 from prodsys.language.syntax import Syntax
+
+_MOST_COPIED = 100
 
 
 class Scope:
@@ -18,12 +21,12 @@ class Scope:
 
     def __init__(
         self,
-        bound: dict[str, str | None] | None = None,
+        bound: MutableMapping[str, str | None] | None = None,
         partial: dict[str, Syntax] | None = None,
-        matched: frozenset[str] = frozenset(),
+        matched: MutableMapping[str, str | None] | None = None,
     ) -> None:
-        self.matched = matched
-        self.bound = bound or {}
+        self.matched = {} if matched is None else matched
+        self.bound = {} if bound is None else bound
         self.partial = partial or {}
 
     def __contains__(self, name: object) -> bool:
@@ -33,20 +36,28 @@ class Scope:
         """The scope within, and after, a list of conditions."""
         conditions = list(flattened(conditions))
         found = _bound_by(conditions, is_pattern)
-        bound = {name: fact for name, fact in found.items() if name not in self.partial} | self.bound
-        partial = dict(self.partial)
+        bound = _joined({name: fact for name, fact in found.items() if name not in self.partial}, self.bound)
+        partial: dict[str, Syntax] = {}
         for condition in conditions:
             if condition.kind == "disjunction":
                 for branch in condition.children:
-                    for name in _bound_by([branch], is_pattern).keys() - bound.keys():
-                        partial.setdefault(name, condition)
+                    for name in _bound_by([branch], is_pattern):
+                        if name not in bound:
+                            partial.setdefault(name, condition)
         sources = (c for c in conditions if c.kind in ("call", "alias") or _is_type_test(c))
-        matched = _bound_by(sources, is_pattern).keys()
-        return Scope(bound, partial, self.matched.union(matched) if matched else self.matched)
+        matched = _joined(_bound_by(sources, is_pattern), self.matched)
+        return Scope(bound, partial | self.partial if partial else self.partial, matched)
 
     def inside(self, disjunction: Syntax) -> Scope:
         partial = {name: owner for name, owner in self.partial.items() if owner is not disjunction}
         return Scope(self.bound, partial, self.matched)
+
+
+def _joined(inner: dict[str, str | None], outer: MutableMapping[str, str | None]) -> MutableMapping[str, str | None]:
+    """Both, where `outer` wins. Copying a large scope into each one within it would take quadratic time."""
+    if type(outer) is dict and len(outer) <= _MOST_COPIED:
+        return inner | outer
+    return ChainMap({name: fact for name, fact in inner.items() if name not in outer}, outer)
 
 
 def _is_type_test(condition: Syntax) -> bool:

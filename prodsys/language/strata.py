@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 from prodsys.errors import Diagnostic, Position
 from prodsys.graphs import components, is_cycle
 from prodsys.language import nodes
-from prodsys.language.analysis import reads
+from prodsys.language.analysis import calls, reads
 from prodsys.language.program import Derivation, Function, Stratum
 
 
@@ -21,7 +22,19 @@ def stratify(
     by_relation: dict[str, list[Derivation]] = {}
     for derivation in derivations:
         by_relation.setdefault(derivation.relation, []).append(derivation)
-    inputs = {name: reads(tuple(found), functions) for name, found in by_relation.items()}
+
+    @cache
+    def read_by_function(name: str) -> dict[str, None]:
+        return reads(functions[name].body, functions) if name in functions else {}
+
+    def read_by(root: object) -> dict[str, None]:
+        """As `reads`, but a function that many statements call is gone through once."""
+        found = reads(root, {})
+        for name in calls(root) if functions else ():
+            found |= read_by_function(name)
+        return found
+
+    inputs = {name: read_by(tuple(found)) for name, found in by_relation.items()}
     strata = []
     for component in components(inputs):
         members = tuple(derivation for name in component for derivation in by_relation[name])
@@ -30,7 +43,7 @@ def stratify(
         for derivation in members if recursive else ():
             uses = [*_unsafe_uses(derivation.conditions, pddl), (derivation.arguments, "its head", derivation.position)]
             for part, way, position in uses:
-                if looped := [name for name in reads(part, functions) if name in names]:
+                if looped := [name for name in read_by(part) if name in names]:
                     via = "" if looped[0] == derivation.relation else f", by way of {looped[0]}"
                     message = f"{derivation.relation} depends on itself through {way}{via}"
                     hint = "recursion may pass only through plain patterns, `or` and `exists`"
