@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 _EXCERPT_WIDTH = 120
+_LONGEST_WORD = 200  # comparing spellings takes quadratic time
 
 
 class Source(NamedTuple):
@@ -117,7 +118,7 @@ class RunError(Error):
 
 
 class LimitReached(Error):
-    """The time or the memory limit stopped the work."""
+    """A limit on time, memory or growth stopped the work."""
 
 
 def suggest(name: str, candidates: Iterable[str], otherwise: str = "") -> str:
@@ -125,7 +126,13 @@ def suggest(name: str, candidates: Iterable[str], otherwise: str = "") -> str:
     from difflib import get_close_matches
 
     spellings = {candidate.casefold(): candidate for candidate in candidates if candidate != name}
-    close = get_close_matches(name.casefold(), spellings, n=1, cutoff=0.7)
+    word = name.casefold()
+    if len(word) > _LONGEST_WORD:
+        return otherwise
+    # Two letters that changed places are the likeliest slip, and difflib rates them no better than a wrong letter.
+    swaps = (word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1))
+    close = [near for near in (word, *swaps) if near in spellings]
+    close = close or get_close_matches(word, spellings, n=1, cutoff=0.7)
     return f"did you mean {spellings[close[0]]}?" if close else otherwise
 
 

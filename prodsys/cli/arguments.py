@@ -19,6 +19,9 @@ class _Parser(argparse.ArgumentParser):
         options.rest = rest
         return options
 
+    def print_help(self, file: Any = None) -> None:
+        print(self.format_help(), end="", file=file)  # argparse's own would hide a failure to write
+
     def error(self, message: str) -> NoReturn:
         hint = f"see `{self.prog} --help`"
         if unknown := re.match(r"unrecognized arguments: .*?(--[\w-]+)", message):

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import shutil
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from prodsys.cli.watch import ProgressLine
 from prodsys.errors import InputError, suggest
-from prodsys.files import shipped_folder
+from prodsys.files import shipped_folder, write_atomically
 from prodsys.report.reports import ANSWER, Report
 
 
@@ -46,8 +45,7 @@ def examples(options: Namespace, line: ProgressLine) -> Report:
                 )
         for file, target in targets.items():
             if not target.exists():
-                target.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, target)
+                write_atomically(target, file.read_bytes(), make_folder=True)
     except OSError as error:
         raise InputError(f"cannot copy to {folder}: {error.strerror}") from None
     return Report(ANSWER, data, "\n".join(map(str, targets.values())))

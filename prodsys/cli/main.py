@@ -51,13 +51,14 @@ def main(arguments: Sequence[str], held: list[object] | None = None) -> int:
     """Run a command line, and return its exit code. `held` is given what is slow to free."""
     try:
         report = report_of(arguments, [] if held is None else held)
-        if "--json" in arguments and report.data:  # a batch has printed its own lines
+        if "--json" in arguments and report.data:  # without data, the command has printed for itself
             print(json_text(report.data))
         elif report.text:
             print(report.text)
         sys.stdout.flush()
-        for message in report.messages:
-            print(message, file=sys.stderr, flush=True)
+        with suppress(OSError):  # the result is out, and its exit code stands
+            for message in report.messages:
+                print(message, file=sys.stderr, flush=True)
     except BrokenPipeError:
         return _CLOSED_PIPE
     except KeyboardInterrupt:
@@ -79,6 +80,8 @@ def report_of(arguments: Sequence[str], held: list[object]) -> Report:
     except LimitReached as error:
         held.append(error)
         return gave_up_report(GAVE_UP, error.message)
+    except SystemExit:  # argparse has printed a command's help
+        return Report(ANSWER, {}, "")
     except MemoryError:
         return gave_up_report(GAVE_UP, "the machine ran out of memory")
     except Error as error:

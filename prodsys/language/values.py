@@ -12,7 +12,9 @@ Fact: TypeAlias = tuple[str, Row]  # a relation, and a row of it
 
 RESERVED = frozenset("if then else not and or in for as exists forall modify retract ask halt true false none".split())
 MAX_DIGITS = 100_000
-MAX_BITS = MAX_DIGITS * 10 // 3
+MAX_BITS = 332_193  # of the largest number that has so many digits
+MAX_STRING = 10_000_000
+MAX_RANGE = 100_000_000
 _SAFE_DIGITS = 600  # Python may refuse to convert longer integers to and from text
 _ESCAPED = {code: f"\\u{code:04x}" for code in (*range(32), 127)}
 _ESCAPED |= str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\r": "\\r"})
@@ -41,7 +43,7 @@ class Date(datetime.date):
 def parse_integer(digits: str) -> int:
     if len(digits) <= _SAFE_DIGITS:
         return int(digits)
-    if len(digits) > MAX_DIGITS:
+    if len(digits.lstrip("+-")) > MAX_DIGITS:
         raise ValueError(f"a number may have at most {MAX_DIGITS:,} digits")
     from decimal import Decimal
 

@@ -13,12 +13,13 @@ from prodsys.language.program import Program
 from prodsys.language.values import Value
 from prodsys.matching.code import Body, Code, Module, tuple_of
 from prodsys.matching.failures import supplied
-from prodsys.matching.runtime import AGGREGATES, BUILTINS
+from prodsys.matching.runtime import AGGREGATES, BUILTINS, SMALL_BITS
 
 # From each bound variable to its name in the generated code.
 Names = dict[str, str]
 
 _GUARDED = {"*": "multiply", "%": "modulo", "**": "power"}
+_COPYING = ("lower", "upper", "str", "join", "product")  # their work grows with the size of their result
 _LONGEST_NESTED_CHAIN = 3
 _LONGEST_FLAT_CHAIN = 20
 
@@ -60,15 +61,17 @@ class ExpressionWriter(ABC):
                 return f"({sign} {self.expression(operand, names)})"
             case nodes.Call(function, arguments, builtin):
                 callee = constant(BUILTINS[function]) if builtin else self._function(function)
-                return f"{callee}({', '.join(self.expression(argument, names) for argument in arguments)})"
+                call = f"{callee}({', '.join(self.expression(argument, names) for argument in arguments)})"
+                return f"checked({call}, meter)" if builtin and function in _COPYING else call
             case nodes.Choice(test, chosen, otherwise):
                 when = self.holds(test.conditions, test.outer, names)
                 return f"({self.expression(chosen, names)} if {when} else {self.expression(otherwise, names)})"
             case nodes.Format(pieces):
-                return f"join({tuple_of([f'formatted{self.row(piece, names)}' for piece in pieces])})"
+                return f"joined({tuple_of([self._piece(*piece, names) for piece in pieces])}, meter)"
             case nodes.Aggregate(function, separator=separator):
                 extra = "" if separator is None else f", {self.expression(separator, names)}"
-                return f"{constant(AGGREGATES[function])}({self.values(node, names)}{extra})"
+                call = f"{constant(AGGREGATES[function])}({self.values(node, names)}{extra})"
+                return f"checked({call}, meter)" if function in _COPYING else call
             case nodes.Checked(value, relation, column):
                 check = constant(field_checker(self.program.relations[relation], column, self.program.types))
                 exact = PYTHON_TYPES.get(self.program.relations[relation].fields[column].type, ())
@@ -89,12 +92,23 @@ class ExpressionWriter(ABC):
         is_logical = signs[0] in nodes.COMPARISONS or signs[0] in ("and", "or")
         is_guarded = any(sign in _GUARDED for sign in signs)
         if is_logical or (not is_guarded and len(signs) <= _LONGEST_FLAT_CHAIN):
-            return f"({first}{''.join(f' {sign} {other}' for sign, other in zip(signs, others, strict=True))})"
+            code = f"({first}{''.join(f' {sign} {other}' for sign, other in zip(signs, others, strict=True))})"
+            return code if is_logical or _is_harmless(node) else self._checked(code)
         if len(signs) > _LONGEST_NESTED_CHAIN:
-            return f"fold({self.module.constant(signs)}, {first}, {', '.join(others)})"
+            return self._checked(f"fold({self.module.constant(signs)}, {first}, {', '.join(others)})")
         for sign, other in zip(signs, others, strict=True):
-            first = f"{_GUARDED[sign]}({first}, {other})" if sign in _GUARDED else f"({first} {sign} {other})"
-        return first
+            first = f"{_GUARDED[sign]}({first}, {other}, meter)" if sign in _GUARDED else f"({first} {sign} {other})"
+        return first if signs[-1] in _GUARDED else self._checked(first)
+
+    def _checked(self, code: str) -> str:
+        name = self.module.fresh()
+        is_small = f"type({name} := {code}) is int and {name}.bit_length() < {SMALL_BITS}"
+        return f"({name} if {is_small} else checked({name}, meter))"
+
+    def _piece(self, value: Expression, specification: Expression, names: Names) -> str:
+        if isinstance(value, nodes.Literal) and isinstance(value.value, str) and specification == nodes.Literal(""):
+            return self.module.constant(value.value)
+        return f"formatted{self.row((value, specification), names)}"
 
     def _function(self, name: str) -> str:
         function = self.program.functions.get(name)
@@ -111,6 +125,18 @@ class ExpressionWriter(ABC):
             body.write("meter.spend(1)")
             self._unwritten.append(lambda: body.write(f"return {self.expression(value, names)}"))
         return self._functions[name]
+
+
+def _is_harmless(node: nodes.Chain) -> bool:
+    """Whether it only adds and subtracts small written numbers, as `?n + 1` does: the commonest sum needs no check."""
+    others = [
+        operand
+        for operand in node.operands
+        if not (
+            isinstance(operand, nodes.Literal) and isinstance(operand.value, int | float) and abs(operand.value) < 1e18
+        )
+    ]
+    return len(others) <= 1 and set(node.operators) <= {"+", "-"}
 
 
 def supplied_value(database: Database, name: str) -> Callable[..., Value]:

@@ -7,10 +7,23 @@ import math
 import operator
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 
-from prodsys.language.values import MAX_BITS, MAX_DIGITS, Date, Value, parse_integer, text_of, written, written_fact
+from prodsys.language.values import (
+    MAX_BITS,
+    MAX_DIGITS,
+    MAX_RANGE,
+    MAX_STRING,
+    Date,
+    Value,
+    parse_integer,
+    text_of,
+    written,
+    written_fact,
+)
 from prodsys.limits import Meter
 
+SMALL_BITS = 1_000  # an integer below this needs no further look
 _MAX_FORMAT_WIDTH = 100_000
 _RANGE_CHUNK = 5_000
 _TOO_LARGE = f"the result would have more than {MAX_DIGITS:,} digits"
@@ -27,22 +40,68 @@ def truth(value: Value) -> bool:
     raise TypeError(f"a condition must be true or false, not {written(value)}")
 
 
-def multiply(left: Value, right: Value) -> Value:
+def checked(value: Value, meter: Meter | None = None) -> Value:
+    """A result, if it is within the limits. A large one counts as work, so that the budget is looked at in time."""
+    kind = type(value)
+    if kind is float:
+        if value != value:
+            raise ValueError("the result is not a number, as with infinity minus infinity")
+    elif kind is str:
+        _require_length(len(value))
+        if meter:
+            meter.spend(len(value) >> 8)
+    elif kind is int:
+        bits = value.bit_length()
+        if bits >= MAX_BITS and abs(value) >= _least_too_large():
+            raise OverflowError(_TOO_LARGE)
+        if meter:
+            meter.spend(bits >> 8)
+    elif hasattr(value, "denominator") and kind is not bool:  # the constraint model's exact fractions
+        checked(value.numerator)
+        checked(value.denominator)
+    return value
+
+
+@cache
+def _least_too_large() -> Value:
+    return 10**MAX_DIGITS
+
+
+def _require_length(length: int) -> None:
+    if length > MAX_STRING:
+        raise OverflowError(f"the result would have more than {MAX_STRING:,} characters")
+
+
+def joined(pieces: Sequence[str], meter: Meter | None = None) -> str:
+    length = sum(map(len, pieces))
+    if length >> 8:
+        _require_length(length)
+        if meter:
+            meter.spend(length >> 8)
+    return "".join(pieces)
+
+
+def multiply(left: Value, right: Value, meter: Meter | None = None) -> Value:
     if type(left) is int and type(right) is int:
-        if left.bit_length() + right.bit_length() > MAX_BITS:
+        bits = left.bit_length() + right.bit_length()
+        if bits < SMALL_BITS:
+            return left * right
+        if bits > MAX_BITS + 1 and left and right:
             raise OverflowError(_TOO_LARGE)
     elif isinstance(left, str) or isinstance(right, str):
         raise TypeError("a string cannot be multiplied")
-    return left * right
+    return checked(left * right, meter)
 
 
-def modulo(left: Value, right: Value) -> Value:
+def modulo(left: Value, right: Value, meter: Meter | None = None) -> Value:
+    if type(left) is int:
+        return left % right
     if isinstance(left, str):
         raise TypeError("% takes numbers; use an f-string to format")
-    return left % right
+    return checked(left % right, meter)
 
 
-def power(base: Value, exponent: Value) -> Value:
+def power(base: Value, exponent: Value, meter: Meter | None = None) -> Value:
     if isinstance(base, int) and isinstance(exponent, int) and abs(base) > 1:
         if exponent > MAX_BITS / math.log2(abs(base)):
             raise OverflowError(_TOO_LARGE)
@@ -52,7 +111,7 @@ def power(base: Value, exponent: Value) -> Value:
         raise OverflowError("the result is too large for a float") from None
     if isinstance(result, complex):
         raise ValueError("a negative number has no fractional power")
-    return result
+    return checked(result, meter)
 
 
 _BINARY: dict[str, Callable[[Value, Value], Value]] = {
@@ -70,6 +129,8 @@ def fold(operators: Sequence[str], result: Value, *operands: Value) -> Value:
     """A chain of operations that is too long to write out as nested calls."""
     for sign, operand in zip(operators, operands, strict=True):
         result = _BINARY[sign](result, operand)
+        if type(result) is not int or result.bit_length() >= SMALL_BITS:
+            checked(result)
     return result
 
 
@@ -100,6 +161,8 @@ def span(low: Value, high: Value, meter: Meter) -> Iterable[int]:
     if high - low < _RANGE_CHUNK:
         meter.spend(high - low + 1 if high >= low else 0)
         return range(low, high + 1)
+    if high - low >= MAX_RANGE:
+        raise OverflowError(f"a range that is gone through may have at most {MAX_RANGE:,} members")
     return _long_span(low, high, meter)
 
 
@@ -120,7 +183,7 @@ def total(values: Iterable[Value]) -> Value:
     """Floats are summed exactly, so that the order of the matches makes no difference."""
     found = list(values)
     result = sum(found)
-    return math.fsum(found) if isinstance(result, float) else result
+    return math.fsum(found) if isinstance(result, float) else checked(result)
 
 
 def _product(values: Iterable[Value]) -> Value:
@@ -150,7 +213,9 @@ def sort_key(value: Value) -> tuple[int, Value]:
 
 
 def _join(values: Iterable[Value], separator: Value) -> str:
-    return _string(separator).join(map(text_of, sorted(values, key=sort_key)))
+    texts = list(map(text_of, sorted(values, key=sort_key)))
+    _require_length(sum(map(len, texts)) + len(_string(separator)) * (len(texts) - 1))
+    return _string(separator).join(texts)
 
 
 def _all_different(values: Iterable[Value]) -> bool:
@@ -165,7 +230,9 @@ def _string(value: Value) -> str:
 
 
 def _integer(value: Value) -> int:
-    return parse_integer(value) if isinstance(value, str) and value.isdecimal() else int(value)
+    if isinstance(value, str) and re.fullmatch(r"\s*[-+]?\d+(?:_\d+)*+\s*", value):
+        return parse_integer(value.strip().replace("_", ""))
+    return int(value)
 
 
 def _finite(value: Value) -> float:
@@ -176,7 +243,7 @@ def _finite(value: Value) -> float:
 
 
 def _round(value: Value, digits: Value = None) -> Value:
-    return round(value) if digits is None else round(value, max(digits, -MAX_DIGITS - 1))
+    return round(value) if digits is None else checked(round(value, max(digits, -MAX_DIGITS - 1)))
 
 
 def _date(value: Value) -> Date:
@@ -203,13 +270,13 @@ BUILTINS: dict[str, Callable[..., Value]] = {
     "floor": math.floor,
     "ceil": math.ceil,
     "sqrt": math.sqrt,
-    "log": math.log,
+    "log": lambda *values: checked(math.log(*values)),
     "int": _integer,
     "float": _finite,
     "str": text_of,
     "len": lambda text: len(_string(text)),
-    "lower": lambda text: _string(text).lower(),
-    "upper": lambda text: _string(text).upper(),
+    "lower": lambda text: checked(_string(text).lower()),
+    "upper": lambda text: checked(_string(text).upper()),
     "contains": lambda text, part: _string(part) in _string(text),
     "starts_with": lambda text, part: _string(text).startswith(_string(part)),
     "ends_with": lambda text, part: _string(text).endswith(_string(part)),
@@ -222,9 +289,8 @@ BUILTINS: dict[str, Callable[..., Value]] = {
 NAMESPACE: dict[str, object] = {
     "__builtins__": {},
     **{f.__name__: f for f in (len, locals, Exception, truth, multiply, modulo, power, fold, formatted)},
-    **{f.__name__: f for f in (in_range, span, written_fact, sort_key, sorted, type)},
+    **{f.__name__: f for f in (in_range, span, written_fact, sort_key, sorted, type, int, checked, joined)},
     "first": operator.itemgetter(0),
     "places_in": lambda members: {member: place for place, member in enumerate(members)},
     "distinct": dict.fromkeys,
-    "join": "".join,
 }

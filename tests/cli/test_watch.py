@@ -14,8 +14,11 @@ import prodsys
 PATIENCE = 120
 # Each has the word that its progress line has in that phase.
 ENDLESS = {
-    "reading": ("reading", "facts forall (?a in 1..10 ** 12, ?a * ?a < 0: a)\ngoal a"),
-    "grounding": ("grounding", "derive a if ?a in 1..10 ** 12, ?a * ?a < 0\noperator o if a then b\ngoal b"),
+    "reading": ("reading", "facts forall (?a in 1..10 ** 6, ?b in 1..10 ** 6, ?a * ?b < 0: a)\ngoal a"),
+    "grounding": (
+        "grounding",
+        "derive a if ?a in 1..10 ** 6, ?b in 1..10 ** 6, ?a * ?b < 0\noperator o if a then b\ngoal b",
+    ),
     # Switches flip in pairs, so an odd number is never on.
     "ground search": (
         "searching",
