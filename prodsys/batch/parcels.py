@@ -29,6 +29,7 @@ class Parcel:
 
     def __init__(self, shared: Parcel | None = None) -> None:
         self.files: dict[str, Packed] = dict(shared.files) if shared else {}
+        self.inputs: set[str] = set()  # the identities of those that must not be written over
         self.written: dict[str, bytes] = {}
         self._followed: set[str] = set(shared._followed) if shared else set()
         self._is_shared = shared is None

@@ -12,13 +12,14 @@ from prodsys.batch.jobs import Job, Outcome
 from prodsys.batch.parcels import Parcel
 from prodsys.cli.commands import COMMANDS, parse_arguments
 from prodsys.errors import InputError, suggest
-from prodsys.files import identity, write_atomically
+from prodsys.files import identity, read_source, write_atomically
 from prodsys.planning.options import METHODS
 from prodsys.report.reports import BAD_INPUT, diagnostics_data
 
 _NOT_FOR_FILES = ("batch", "examples", "shell")
-_READ = ("answers", "plan")
-_WRITTEN = ("plan_file", "report", "graph", "to")
+# The options that name files, beside the programs and --load.
+READ = ("answers", "plan", "book", "table", "from_games")
+WRITTEN = ("plan_file", "report", "graph", "to", "record", "build_book", "build_table")
 _DATA = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 _PLACEHOLDER = re.compile(r"\{(file|path|name)\}")
 _SECONDS_TO_REPORT = 10
@@ -45,7 +46,7 @@ class Template:
         self._shared = _shared_parcel(unfilled)
         self._given = {identity(file) for file in each}
         self._written: set[str] = set()
-        for option in _WRITTEN:
+        for option in WRITTEN:
             _require_own_outputs(option, getattr(unfilled, option, None), each)
 
     def job(self, file: str) -> Job:
@@ -55,16 +56,22 @@ class Template:
             parcel.add_program(path)
         for path in _other_inputs(options):
             parcel.add(path)
+        parcel.inputs = {packed.identity for packed in parcel.files.values()}
+        for path in _exported_before(options):  # `export` looks at what it is about to replace
+            parcel.add(path)
         return Job(prodsys.__version__, [self._command, "--json", *words], parcel, self._kill_after)
 
     def saved(self, job: Job, outcome: Outcome) -> Outcome:
         """Write the files that came back. One that cannot be written makes the outcome an error."""
         if not outcome.written:
             return outcome
-        inputs = {packed.identity for packed in job.parcel.files.values()}
-        plan = getattr(self._parsed(job.arguments[1:]), "plan", None)
+        inputs, options = job.parcel.inputs, self._parsed(job.arguments[1:])
+        plan = getattr(options, "plan", None)
         mended = identity(plan) if plan and plan not in self._shared.files else None
         try:
+            for path in _exported_before(options):  # a user's own files often have the same names
+                if read_source(path).text.partition("\n")[0].encode() not in outcome.written[path].splitlines()[:1]:
+                    raise InputError(f"{path} exists, and is not an earlier export", hint="choose another folder")
             for path, content in outcome.written.items():
                 target = identity(path)
                 if target in self._written or (target != mended and (target in inputs or target in self._given)):
@@ -92,7 +99,13 @@ def _filled(word: str, file: str) -> str:
 
 def _other_inputs(options: Namespace) -> Iterator[str]:
     yield from (path for _, path in getattr(options, "load", ()))
-    yield from filter(None, (getattr(options, option, None) for option in _READ))
+    yield from filter(None, (getattr(options, option, None) for option in READ))
+
+
+def _exported_before(options: Namespace) -> list[str]:
+    folder = getattr(options, "to", None)
+    paths = [] if folder is None else [os.path.join(folder, name) for name in ("domain.pddl", "problem.pddl")]
+    return list(filter(os.path.isfile, paths))
 
 
 def _shared_parcel(options: Namespace) -> Parcel:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import nullcontext
 from multiprocessing import get_context
@@ -10,8 +11,9 @@ import pytest
 
 import prodsys
 from prodsys.batch import run_batch
-from prodsys.batch.templates import Template
+from prodsys.batch.templates import READ, WRITTEN, Template
 from prodsys.batch.workers import prodsys_job
+from prodsys.cli.commands import COMMANDS
 from prodsys.cli.main import main, report_of
 from prodsys.files import instead_of_disk
 from tests.batch.conftest import lines
@@ -116,6 +118,14 @@ def test_what_is_wrong_with_every_job_is_said_once(capsys, words, message):
     out, err = capsys.readouterr()
     assert out == ""
     assert message in err
+
+
+def test_every_option_that_names_a_file_is_known_to_a_batch(capsys):
+    named = set()
+    for command in COMMANDS.keys() - {"batch", "examples", "shell"}:
+        main([command, "--help"])
+        named.update(re.findall(r"--([\w-]+) (?:FILE|FOLDER)", capsys.readouterr().out))
+    assert {"answers", "plan_file"} <= {name.replace("-", "_") for name in named} <= {*READ, *WRITTEN}
 
 
 def test_another_version_on_the_worker():
