@@ -11,7 +11,7 @@ from typing import Any
 from prodsys.errors import suggest
 from prodsys.language.nodes import Literal
 from prodsys.language.program import Relation
-from prodsys.language.values import Date, Value, written
+from prodsys.language.values import Date, Value, text_of, written
 
 PYTHON_TYPES: dict[str, tuple[type, ...]] = {
     "int": (int,),
@@ -105,4 +105,4 @@ def field_checker(
 def members_hint(value: Value, name: str, members: Mapping[Value, None]) -> str:
     shown = ", ".join(map(written, islice(members, _MEMBERS_SHOWN))) + ", ..." * (len(members) > _MEMBERS_SHOWN)
     listing = f"{name} has: {shown}" if members else f"{name} has no members"
-    return suggest(str(value), (member for member in members if isinstance(member, str)), listing)
+    return suggest(text_of(value), (member for member in members if isinstance(member, str)), listing)

@@ -12,6 +12,7 @@ from prodsys.language.analysis import calls, reads, simple_effects, walk
 from prodsys.language.draft import Draft, Load
 from prodsys.language.hints import suggest_early
 from prodsys.language.program import Program
+from prodsys.language.values import text_of
 
 _MAX_CALL_DEPTH = 40
 
@@ -100,6 +101,8 @@ def _unknown_groups(program: Program, doubtful: Set[str]) -> Iterator[Diagnostic
             match effect:
                 case nodes.Command("focus", (nodes.Literal(group),), position):
                     if group not in groups and group not in doubtful:
-                        hint = suggest_early(unknown, str(group), groups, f"write `group {group}` after a rule's name")
+                        hint = suggest_early(
+                            unknown, text_of(group), groups, f"write `group {text_of(group)}` after a rule's name"
+                        )
                         unknown.append(group)
-                        yield Diagnostic(f"no rule is in the group {group}", position, hint)
+                        yield Diagnostic(f"no rule is in the group {text_of(group)}", position, hint)

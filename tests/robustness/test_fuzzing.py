@@ -30,6 +30,10 @@ WORDS = [
     *("?x", "?new", "0", "1.5", "none", "true", '"s"', "1..3", "[1, a]", 'f"{1:5}"', "(1 / 0)", "9 ** 9 ** 9"),
     *("float(inf)", "-1", "10 ** 30", "1e308", 'date("2024-03-01")', "\ninclude ", "\nload ", "\nderive ", "int"),
 ]
+AWKWARD = [
+    *("(1 / 0)", "(@ / 0)", "(@ + 1)", "(@ * 0.5)", "(-@)", "none", "true", "0", "-1", "1e308", "float(inf)", "zzz"),
+    *("(10 ** 30)", "(10 ** 5000)", 'date("2024-03-01")', 'f"{@}"', "min(?e for ?e in 1..0)", "(@ if @ > 1 else none)"),
+]
 PDDL_WORDS = [
     *"and or not imply forall exists when either increase = - ?x () (and) (total-cost) object number 1.5 -1".split(),
     *":action :derived :types :constants :functions :metric :init :goal :parameters :effect minimize".split(),
@@ -87,6 +91,20 @@ def test_programs(folder, rng):
     (folder / "p").write_bytes(mutated(rng, text, WORDS))
     verb = "solve" if "\nvar " in text else "plan" if "\noperator " in text else "run"
     command(verb, folder / "p", *(["--limit", 200] if verb == "run" else []))
+
+
+@seeded(2)
+def test_programs_with_awkward_values(folder, rng):
+    """These mostly pass the checks, so it is the engines that meet them."""
+    text = rng.choice([rng.choice(PROGRAMS), PROGRAMS[-1]])
+    for _ in range(rng.randint(1, 2)):
+        values = list(re.finditer(r"(?<=[(=,] |.[(=])\??\w+(?=[,)\n]| [-+*<>=])", text))
+        value = rng.choice(values or [re.search(r"\w+", text)])
+        text = text[: value.start()] + rng.choice(AWKWARD).replace("@", value[0]) + text[value.end() :]
+    (folder / "p").write_text(text, "utf-8")
+    verb = "solve" if "\nvar " in text else "plan" if "\noperator " in text else "run"
+    options = {"solve": [[], ["--count"]], "plan": [[], ["--lifted"], ["--optimal"]], "run": [["--limit", 200]]}
+    command(verb, folder / "p", *rng.choice(options[verb]))
 
 
 @seeded(2)

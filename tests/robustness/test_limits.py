@@ -69,6 +69,11 @@ def test_a_value_within_the_limits(expression, value):
     assert prodsys.parse(f"const c = {expression}{HELPERS}").constants["c"] == value
 
 
+def test_a_long_integer_outside_its_type():
+    with pytest.raises(prodsys.InputError, match="is not of type t"):
+        prodsys.parse("type t = a\nrelation r(v: t)\nfacts r(10 ** 5000)")
+
+
 def test_large_values_count_as_work():
     """Or a few thousand firings would fill the memory between two looks at it."""
     text = 'facts s(f"{1:100000}")\nrule r if s(?s) then s(?s + a)'
