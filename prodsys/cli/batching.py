@@ -92,19 +92,28 @@ def _require_a_reader() -> None:
 
 
 @contextmanager
+def _without_logs() -> Iterator[None]:
+    """Dask's tracebacks add nothing to the jobs' lines."""
+    logging.disable(logging.ERROR)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+@contextmanager
 def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
     """An executor, and how many jobs keep it busy."""
     try:
         distributed = import_module("distributed")
     except ImportError:
         raise InputError("--dask needs the package distributed", hint="pip install 'prodsys[dask]'") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its tracebacks add nothing to the jobs' lines
     try:
         client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError, RuntimeError, TypeError) as error:
         hint = "give the scheduler's address, as in tcp://HOST:8786"
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}", hint=hint) from None
-    with client:
+    with _without_logs(), client:
         threads = sum(client.nthreads().values())
         if not threads:
             print("prodsys: note: the cluster has no workers yet; waiting for one", file=sys.stderr, flush=True)
