@@ -66,8 +66,8 @@ def batch(options: Namespace, line: ProgressLine) -> Report:
                 for result in results:
                     if sys.stdout.isatty():
                         line.erase()
-                    sys.stdout.write(json_text(result) + "\n")
                     statuses[result["status"]] += 1
+                    sys.stdout.write(json_text(result) + "\n")
                     sys.stdout.flush()
                     exit_code = max(exit_code, result["exit_code"])
     except KeyboardInterrupt:

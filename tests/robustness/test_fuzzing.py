@@ -11,6 +11,9 @@ from prodsys.files import shipped_folder
 from tests.robustness.mutations import mutated
 from tests.twins.seeds import seeded
 
+# The time limit's signal may land in a callback that Hypothesis gives the garbage collector.
+pytestmark = pytest.mark.filterwarnings("ignore:Exception ignored in.*gc_callback")
+
 DOMAINS = Path(shipped_folder("domains"))
 PROGRAMS = [re.sub("#.*\n", "\n", path.read_text("utf-8")) for path in sorted(DOMAINS.glob("*.pddl-lite"))]
 PROGRAMS.append("""
