@@ -183,7 +183,7 @@ class Translator:
                     algebra.opaque(partial(arithmetic.call, "", runtime.formatted), *self.terms(p, bindings))
                     for p in pieces
                 ]
-                return algebra.tabulated(algebra.opaque(lambda *texts: "".join(texts), *parts))
+                return algebra.tabulated(algebra.opaque(lambda *texts: runtime.joined(texts), *parts))
         assert isinstance(node, nodes.Exists)
         return self.exists(node.conditions, bindings, node.outer)
 

@@ -146,9 +146,11 @@ class StatementResolver(EffectResolver):
 
     def _relation(self, name: Syntax, parts: Sequence[Syntax]) -> None:
         fields: list[Field] = []
+        labels: set[str] = set()
         for label, annotation, *default in (part.children for part in parts):
-            if any(field.name == label.text for field in fields):
+            if label.text in labels:
                 self.error(label, f"{name.text} already has a field {label.text}", "rename one")
+            labels.add(label.text)
             value = self.expression(default[0], Scope()) if default else None
             fields.append(Field(label.text, self._field_type(annotation), value))
         relation = self.names.relations[name.text] = Relation(name.text, tuple(fields), True, self.at(name))

@@ -17,6 +17,7 @@ from prodsys.language.program import Derivation, Program, Stratum
 from prodsys.matching.code import Code
 from prodsys.matching.derived import origin_of
 from prodsys.matching.fixpoint import seeded
+from prodsys.matching.growth import Growth
 from prodsys.matching.probes import probes_of
 from prodsys.matching.queries import named, query_code
 
@@ -34,6 +35,7 @@ class StratumRules:
     def __init__(self, program: Program, stratum: Stratum) -> None:
         self._program = program
         self.stratum = stratum
+        self.growth = Growth(stratum)
         self._triggers: dict[tuple[str, bool], list[Trigger]] = {}
         self._checks: dict[str, list[tuple[tuple[int, ...], Code]]] = {}
 

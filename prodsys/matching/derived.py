@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from prodsys.language.program import Derivation, Stratum
 from prodsys.matching.fixpoint import Clause, Fixpoint
+from prodsys.matching.growth import Growth
 from prodsys.matching.queries import Matcher, Origin
 
 
@@ -14,7 +15,8 @@ def origin_of(derivation: Derivation) -> Origin:
 
 
 def fixpoint_of(matcher: Matcher, stratum: Stratum) -> Fixpoint:
-    return Fixpoint(matcher, [Clause(d.relation, d.arguments, d.conditions, origin_of(d)) for d in stratum.derivations])
+    clauses = [Clause(d.relation, d.arguments, d.conditions, origin_of(d)) for d in stratum.derivations]
+    return Fixpoint(matcher, clauses, Growth(stratum))
 
 
 class DerivedRelations:

@@ -10,10 +10,12 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import repeat
 
+from prodsys.errors import LimitReached
 from prodsys.language import nodes
 from prodsys.language.analysis import variables
 from prodsys.language.nodes import Conditions, Expression, Pattern
 from prodsys.language.values import Row
+from prodsys.matching.growth import Growth
 from prodsys.matching.queries import ONCE, Matcher, Origin, Query
 
 # About the work, in rows visited, of compiling a query with one condition.
@@ -136,7 +138,8 @@ def seeded(conditions: Conditions, relation: str) -> Iterator[tuple[Pattern, Con
 
 
 class Fixpoint:
-    def __init__(self, matcher: Matcher, clauses: Sequence[Clause]) -> None:
+    def __init__(self, matcher: Matcher, clauses: Sequence[Clause], growth: Growth | None = None) -> None:
+        self._growth = growth
         self._database = matcher.database
         growing = {clause.relation for clause in clauses}
         self._runners = [_Runner(matcher, clause, growing) for clause in clauses]
@@ -147,7 +150,16 @@ class Fixpoint:
 
     def saturate(self, watch: Callable[[str, list[Row]], None] | None = None) -> None:
         """Add rows until no clause gives a new one. `watch` sees each batch of new rows."""
+        try:
+            self._saturate(watch)
+        except LimitReached as error:
+            if self._growth:
+                self._growth.name_in(error)
+            raise
+
+    def _saturate(self, watch: Callable[[str, list[Row]], None] | None) -> None:
         waiting: dict[str, dict[Row, None]] = {}
+        tally = self._growth.tally() if self._growth else None
         relation, fresh, runners = None, list[Row](), self._runners
         while True:
             for runner in runners:
@@ -161,6 +173,8 @@ class Fixpoint:
             relation = next(iter(waiting))
             fresh = self._database.add(relation, waiting.pop(relation))
             self._database.meter.spend(len(fresh))
+            if tally:
+                tally(fresh)
             runners = self._readers.get(relation, []) if fresh else []
             if watch:
                 watch(relation, fresh)

@@ -15,7 +15,7 @@ from itertools import chain, repeat
 
 from prodsys.database.changes import Change, change_of
 from prodsys.database.tables import Database
-from prodsys.errors import RunError
+from prodsys.errors import LimitReached, RunError
 from prodsys.language.values import Row
 from prodsys.matching.code import Code
 from prodsys.matching.delta_rules import StratumRules, guard_name
@@ -43,7 +43,11 @@ class Maintainer:
         """Fill the derived tables, which are empty."""
         self.ranks.clear()
         for keeper in self._keepers:
-            keeper.compute()
+            try:
+                keeper.compute()
+            except LimitReached as error:
+                keeper.growth.name_in(error)
+                raise
 
     def update(self, gone: list[Change], added: list[Change]) -> None:
         """Follow changes that have been made, and append to the lists those that this makes, even if it raises."""
@@ -67,7 +71,11 @@ class Maintainer:
             if not due:
                 return
             done = heappop(due)
-            self._keepers[done].update(delta, gone, added)
+            try:
+                self._keepers[done].update(delta, gone, added)
+            except LimitReached as error:
+                self._keepers[done].growth.name_in(error)
+                raise
 
     def undo_ranks(self) -> None:
         for fact, rank in self._earlier_ranks.items():
@@ -88,6 +96,7 @@ class _Keeper:
     ) -> None:
         self._rules = rules
         self._stratum = rules.stratum
+        self.growth = rules.growth
         self._database = database
         self._ranks = ranks
         self._earlier_ranks = earlier_ranks
@@ -221,6 +230,7 @@ class _Keeper:
     def _grow(self, waiting: Found, added: list[Change] | None) -> None:
         """Add the waiting rows, or clear them of doubt, and all that follows from them."""
         database = self._database
+        tally = self.growth.tally()
         while waiting:
             relation = next(iter(waiting))
             rows = waiting.pop(relation)
@@ -235,6 +245,8 @@ class _Keeper:
                     added.append(change_of(table, row))
                     added[-1].age = table.rows[row]
             database.meter.spend(len(rows))
+            if tally:
+                tally(fresh)
             fresh += cleared
             if fresh and self._stratum.recursive:
                 for trigger in self._rules.triggers(relation, bool(self._doubtful)):

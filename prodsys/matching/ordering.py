@@ -25,6 +25,7 @@ from prodsys.language.nodes import (
     Variable,
 )
 from prodsys.language.program import Program
+from prodsys.matching.expressions import can_raise
 
 _UNKNOWN_FANOUT = 20.0
 
@@ -100,12 +101,17 @@ class Ordering:
             bound.update(binds([condition]))
         return ordered
 
-    def with_plain_arguments(self, pattern: Pattern, bound: Set[str]) -> tuple[Pattern, list[Bind]]:
-        """The pattern with a new variable for each argument that cannot be computed yet, and their checks."""
+    def with_plain_arguments(self, pattern: Pattern, bound: Set[str] | None) -> tuple[Pattern, list[Bind]]:
+        """The pattern with a new variable for each argument that cannot be computed yet, and their checks.
+
+        With no `bound`, nothing that could raise is computed yet, as there is no handler for it.
+        """
         arguments = list(pattern.arguments)
         checks = []
         for column, argument in enumerate(arguments):
-            if argument is not None and not isinstance(argument, Variable) and not is_known(argument, bound):
+            if argument is None or isinstance(argument, Variable):
+                continue
+            if not is_known(argument, bound or set()) or (bound is None and can_raise(argument)):
                 self._made_up += 1
                 arguments[column] = stand_in = Variable(f"argument{self._made_up}")
                 checks.append(Bind(stand_in, argument, pattern.position))

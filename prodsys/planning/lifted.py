@@ -6,7 +6,7 @@ from prodsys.errors import RunError
 from prodsys.language.analysis import variables
 from prodsys.language.nodes import Conditions
 from prodsys.language.program import Measure
-from prodsys.language.values import Fact, written
+from prodsys.language.values import Fact, Row, written
 from prodsys.matching.queries import ONCE, Origin
 from prodsys.planning.steps import Step
 from prodsys.planning.world import World
@@ -44,7 +44,7 @@ class LiftedSpace(ObjectSpace[Difference]):
             (Step(operator.name, arguments), cost, (*gone, *added))
             for operator in self.world.program.operators
             for arguments, (gone, added, cost) in sorted(
-                self.world.operators.outcomes(operator).items(), key=lambda pair: repr(pair[0])
+                self.world.operators.outcomes(operator).items(), key=lambda pair: _spelling(pair[0])
             )
         )
 
@@ -98,3 +98,10 @@ class OwnHeuristic(Heuristic):
         if isinstance(value, bool) or not isinstance(value, int | float):
             raise RunError(f"the heuristic is {written(value)}, not a number", self._position)
         return float(max(0, min(_FAR, value)))
+
+
+def _spelling(arguments: Row) -> str:
+    try:
+        return repr(arguments)
+    except ValueError:  # Python refuses to write a very long integer
+        return " ".join(map(written, arguments))

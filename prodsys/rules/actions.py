@@ -81,7 +81,7 @@ class Actions:
         groups = self.interpreter.book.groups
         if name not in groups and not isinstance(effect.arguments[0], nodes.Literal):
             message = f"no rule is in the group {written(name)}, in {cause.rule.origin.owner}"
-            raise RunError(message, effect.position, suggest(str(name), sorted(groups)))
+            raise RunError(message, effect.position, suggest(text_of(name), sorted(groups)))
         return str(name)
 
     def _call(self, cause: Cause, effect: nodes.Command, values: Row) -> None:

@@ -118,7 +118,7 @@ class CompiledRule:
         conditions = self.layout.conditions
         if place != NO_FACT:
             pattern = self.layout.patterns[place]
-            seed, checks = writer.ordering.with_plain_arguments(pattern, set())
+            seed, checks = writer.ordering.with_plain_arguments(pattern, None)
             writer.take(seed, "row", first, names)
             names[self.layout.ages[place]] = "age"
             at = conditions.index(pattern)

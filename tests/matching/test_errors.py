@@ -153,3 +153,18 @@ def test_effects_that_raise_change_nothing(effects, message):
     with pytest.raises(prodsys.RunError, match=message):
         engine.changes(program.rules[0], {"?f": (1,)})
     assert engine.facts() == {("p", (1,))}
+
+
+@pytest.mark.parametrize("argument", ["1 / 0", "sqrt(-1)"])
+def test_a_fixed_argument_of_a_pattern_that_starts_a_match(argument):
+    program = prodsys.parse(f"facts p(1)\nrule r if p({argument}) then a")
+    with pytest.raises(prodsys.RunError, match="in rule r") as raised:
+        prodsys.Engine(program).run()
+    assert raised.value.position.line == 2
+
+
+def test_integers_that_python_refuses_to_write():
+    program = prodsys.parse("operator o(?x: [1, 10 ** 5000]) then a(?x)\ngoal a(1)")
+    assert prodsys.plan(program, lifted=True).cost == 1
+    with pytest.raises(prodsys.RunError, match="no rule is in the group"):
+        prodsys.Engine(prodsys.parse("rule r if true then focus(10 ** 5000)")).run()
