@@ -20,6 +20,7 @@ from prodsys.search.space import Heuristic
 
 _UNREACHED = 2**31 - 1
 _INFINITY = float("inf")
+_WORK = 5  # for each entry of a list that is read
 
 
 class LandmarkCut(Heuristic):
@@ -29,7 +30,7 @@ class LandmarkCut(Heuristic):
         self._preconditions = relaxation.preconditions
         self._effects = relaxation.effects
         self._readers = relaxation.readers
-        self._achievers = relaxation.effects.inverted(relaxation.goal + 1)
+        self._achievers = relaxation.achievers()
         self._conditional = effects_by_operator(space.task)
         costs, self._scale = relaxation.whole_costs()
         actions = len(costs)
@@ -56,12 +57,16 @@ class LandmarkCut(Heuristic):
             least = self._find_cut()
             total += least
             self._discount_cut(least)
-            self._pacer.spend(self._shorten())
+            self._pacer.spend(_WORK * self._shorten())
         return total / self._scale
+
+    def charged(self, operator: int) -> float:
+        """How much of the last estimate rests on the operator: the rest also holds after a step with it."""
+        return (self._full_cost[operator] - self._cost[operator]) / self._scale
 
     def _explore(self, state: int) -> None:
         relaxation = self._relaxation
-        self._pacer.spend(relaxation.size)
+        self._pacer.spend(_WORK * relaxation.size)
         for action in range(len(self._cost)):
             self._cost[action] = self._full_cost[action]
             self._missing[action] = self._preconditions.start[action + 1] - self._preconditions.start[action]
