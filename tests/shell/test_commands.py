@@ -197,7 +197,9 @@ def test_a_plan_is_applied_until_a_step_fails(shell):
 
 
 def test_the_time_limit_holds_for_each_command(shell):
-    out, err = shell("run", "?n = count(?i in 1..10 ** 12)", "step", arguments=["loop", "--time-limit", "0.3"])
+    out, err = shell(
+        "run", "?n = count(?i in 1..10 ** 6, ?j in 1..10 ** 6)", "step", arguments=["loop", "--time-limit", "0.3"]
+    )
     assert out[0].startswith("Gave up: the time limit")
     assert "the time limit" in err
     assert out[1].startswith("cycle ")

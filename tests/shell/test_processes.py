@@ -140,7 +140,7 @@ def test_ctrl_c_stops_a_command_and_not_the_shell():
         screen.until(WAITS)
         for command, told in [
             ("run", "Interrupted; the last rules to fire were a, b."),
-            ("?i in 1..10 ** 12, ?i < 0", ""),
+            ("?i in 1..10 ** 6, ?j in 1..10 ** 6, ?i * ?j < 0", ""),
         ]:
             screen.press(command + "\r")
             screen.until(" MB: ")  # the line of progress
