@@ -47,9 +47,5 @@ def _write(folder: str, files: dict[str, str], inputs: list[str]) -> None:
             raise InputError(
                 f"{path} exists, and is not just an earlier export", hint="move it, or choose another folder"
             )
-    try:
-        os.makedirs(folder or ".", exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
     for path, text in files.items():
-        write_atomically(path, text)
+        write_atomically(path, text, make_folder=True)
