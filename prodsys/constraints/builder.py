@@ -22,12 +22,19 @@ from prodsys.matching.runtime import NoValue
 _MAX_VALUES_OF_A_KEY = 100_000
 
 
-def model_of(matcher: Matcher, with_objective: bool) -> Model:
+def model_of(matcher: Matcher, with_objective: bool, narrowed: Sequence[range] = ()) -> Model:
+    """`narrowed` has, for each decision variable, a range that holds all its solutions."""
     program, builder = matcher.program, _Builder(matcher)
+    domains = builder.model.domains
+    for variable, span in enumerate(narrowed):
+        if isinstance(domains[variable], range):
+            domains[variable] = span
     for name, decisions in builder.translator.decisions.items():
         if decisions.is_empty:
             declaration = program.decisions[name]
             builder.require([False], nodes.Member(nodes.Literal(name), declaration.domain, declaration.position), {})
+            builder.model.objective, builder.model.objective_inputs = 0, (0,)  # any will do: there is no solution
+            return builder.model
     for statement in program.constraints:
         builder.translator.locate(statement.position, {})
         builder.post_all(statement.conditions, {})
@@ -48,9 +55,9 @@ class _Builder:
     def require(self, relations: Sequence[Relation | bool], condition: Condition, bindings: Bindings) -> None:
         if any(relation is not True for relation in relations):
             known = {name: term for name, term in bindings.items() if not isinstance(term, Symbolic)}
-            self.model.sources.append(Source(condition, known))
             for relation in relations:
-                self._algebra.require(relation, len(self.model.sources) - 1)
+                self._algebra.require(relation, len(self.model.sources))
+            self.model.sources.append(Source(condition, known))
 
     def post_all(self, conditions: Conditions, bindings: Bindings) -> None:
         if id(conditions) not in self._independent:
@@ -72,16 +79,17 @@ class _Builder:
         translator.owner = "the objective"
         translator.locate(measure.position, {})
         with translator.partiality() as defined:
-            term = translator.term(measure.value, {})
+            term = algebra.needed(translator.term(measure.value, {}))
         sign = 1 if measure.keyword == "minimize" else -1
         try:
             if not is_number(term):
                 raise TooLarge
             cost = weighted([(sign, linear(term))])
             self.model.objective = algebra.variable(cost, cost.scale)
+            self.model.objective_inputs = (self.model.objective,)
         except TooLarge:
             self.model.objective = _in_python(term, sign, measure)
-            defined.append(algebra.reified(algebra.holds(algebra.opaque(lambda _: True, term))))
+            self.model.objective_inputs = tuple(algebra.symbolic(term).inputs)
         has_value = nodes.Test(nodes.Chain(("==",), (measure.value, measure.value)), measure.position)
         self.require([algebra.holds(each) for each in defined], has_value, {})
 
@@ -96,15 +104,17 @@ class _Builder:
                     if counts is True:
                         self.post_all(right, case.bindings)
                     elif counts is not False:
+                        algebra.context.append(counts)
                         holds = translator.exists(right, case.bindings, tuple(case.bindings))
+                        algebra.context.pop()
                         implied = condition._replace(outer=tuple(case.bindings))
                         self.require([algebra.at_least(1, [algebra.negation(counts), holds])], implied, case.bindings)
                 return
             case nodes.Exists(inner, outer):
                 self.post_all(inner, {name: bindings[name] for name in outer})
                 return
-            case nodes.Or(branches, outer):
-                relations = [algebra.at_least(1, [translator.exists(branch, bindings, outer) for branch in branches])]
+            case nodes.Or():
+                relations = [algebra.at_least(1, translator.alternatives(condition, bindings))]
             case nodes.Not(inner, outer):
                 cases = translator.cases(inner, {name: bindings[name] for name in outer})
                 relations = [algebra.holds(algebra.negation(translator.counts(case))) for case in cases]
@@ -118,7 +128,7 @@ class _Builder:
         translator = self.translator
         match condition:
             case nodes.Test(nodes.Call("all_different", arguments, True)):
-                elements = [(True, term) for term in translator.terms(arguments, bindings)]
+                elements = [(True, term) for term in translator.needed(arguments, bindings)]
             case nodes.Test(nodes.Aggregate("all_different") as node):
                 elements = translator.elements(
                     node, translator.cases(node.conditions, {n: bindings[n] for n in node.outer})

@@ -7,7 +7,7 @@ cimport cython
 cdef class Propagator:
     cdef readonly Domains domains
     cdef readonly int[::1] variables
-    cdef readonly int wakes_on
+    cdef readonly int wakes_on, resting
     cdef readonly bint hears_fixes, is_queued, is_slow
     cdef bint propagate(self) except -1
     cdef bint fixed(self, int place) except -1
@@ -21,13 +21,26 @@ cdef class LinearSum(Propagator):
     cdef bint propagate(self) except -1
     @cython.final
     cdef bint _limit(self, int sign, long long slack, long long widest) except -1
+    cdef _note_cause(self, int sign, long long slack)
+    @cython.locals(step=cython.longlong)
+    cdef bint _is_divisible(self, long long least) except -1
     @cython.locals(is_out_of_reach=cython.bint)
     cdef bint _settle_switch(self, long long least, long long greatest) except -1
     cdef bint _avoid_zero(self, long long least, long long greatest, long long widest) except -1
 
 cdef class Multiplication(Propagator):
     cdef bint propagate(self) except -1
+    @cython.locals(side=cython.int)
+    cdef _note_causes(self, int unit, int other, int result)
+    cdef long long _top(self, int variable, long long sign) noexcept
     cdef bint _divide(self, int factor, int other) except -1
+
+cdef class Square(Propagator):
+    @cython.locals(nearest=cython.longlong, farthest=cython.longlong)
+    cdef bint propagate(self) except -1
+
+@cython.locals(root=cython.longlong)
+cdef long long _root(long long number) except -1
 
 cdef class Greatest(Propagator):
     cdef bint propagate(self) except -1

@@ -7,7 +7,7 @@ cdef int _MOST_VALUES_TRIED, _WIDEST_MATCHING, _LONGEST_REST
 
 cdef class Distinct(Propagator):
     cdef long long[::1] _offsets
-    cdef long long _least, _rest, _resting
+    cdef long long _least, _rest
     cdef int[::1] _holder, _held, _reached_from
     cdef IntVector _queue
     cdef bint fixed(self, int place) except -1
@@ -28,8 +28,14 @@ cdef class Indexing(Propagator):
     cdef bint _may_be_equal(self, int one, int other) noexcept
     cdef bint _within(self, int variable, int other) except -1
 
+cdef class Shifted(Propagator):
+    cdef long long _sign, _offset
+    cdef bint propagate(self) except -1
+    cdef bint _follow(self, int variable, int other, long long offset) except -1
+
 cdef class Code(Propagator):
     cdef int _inputs, _switch
     cdef object _test
-    @cython.locals(wanted=cython.bint, last_open=cython.int)
+    @cython.locals(unwanted=cython.longlong, last_open=cython.int)
     cdef bint propagate(self) except -1
+    cdef int _answer(self, dict values) except -2

@@ -14,6 +14,7 @@ cdef class Domains:
     cdef unsigned int[::1] _words
     cdef IntVector changed
     cdef object _trail_storage
+    cdef dict causes, retried
     cdef long long _epoch, _trail_size
     @cython.locals(bit=cython.longlong)
     cdef inline bint contains(self, int variable, long long value) noexcept
@@ -22,8 +23,9 @@ cdef class Domains:
     cdef bint at_least(self, int variable, long long value) except -1
     cdef bint at_most(self, int variable, long long value) except -1
     cdef bint fix(self, int variable, long long value) except -1
+    cdef inline bint remove(self, int variable, long long value) except -1
     @cython.locals(bit=cython.longlong)
-    cdef bint remove(self, int variable, long long value) except -1
+    cdef bint _take(self, int variable, long long value) except -1
     cdef bint remove_from_others(self, int[::1] variables, long long[::1] offsets, int place) except -1
     cdef long long mark(self) noexcept
     cdef void undo(self, long long mark) noexcept

@@ -8,7 +8,8 @@ false if it would be left empty.
 from __future__ import annotations
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from prodsys.containers import IntVector, grow, ints
 
@@ -54,6 +55,9 @@ class Domains:
         self.changed = IntVector()
         self._saved_in = longs([-1] * len(domains))
         self._epoch = 0
+        # Only while bounds creep: what pushed each last, as `creeping` reads it.
+        self.causes: dict[int, tuple[int, int]] | None = None
+        self.retried: dict[Callable[[Any], bool], None] = {}  # tests that have raised, to run on each solution
         self._trail_storage = longs([0] * 64)
         self._trail = self._trail_storage
         self._trail_size = 0
@@ -119,8 +123,9 @@ class Domains:
         return True
 
     def remove(self, variable: int, value: int) -> bool:
-        if not self.contains(variable, value):
-            return True
+        return not self.contains(variable, value) or self._take(variable, value)
+
+    def _take(self, variable: int, value: int) -> bool:
         if value == self.low[variable]:
             return self.at_least(variable, value + 1)
         if value == self.high[variable]:
@@ -138,7 +143,8 @@ class Domains:
         """Take a fixed variable's value, with its offset, from all the others with theirs."""
         taken = self.low[variables[place]] + offsets[place]
         for other in range(len(variables)):
-            if other != place and not self.remove(variables[other], taken - offsets[other]):
+            variable, value = variables[other], taken - offsets[other]
+            if self.contains(variable, value) and other != place and not self._take(variable, value):
                 return False
         return True
 

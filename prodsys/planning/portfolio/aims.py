@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import count
 from math import fsum
 
 from prodsys.planning.improvement import Improver
+from prodsys.planning.packed import AmbiguousStep
 from prodsys.planning.portfolio.turns import Finding, Findings, Tables
 from prodsys.planning.relaxation import RelaxedPlan
 from prodsys.search.base import Trace
@@ -29,11 +31,14 @@ def findings(tables: Tables, aim: str, lane: int = 0, lanes: int = 1, trace: Tra
         return
     from prodsys.planning.portfolio.first import FirstPlan
 
+    plans = []
     for finding in FirstPlan(tables, lane, lanes, trace).run():
         yield finding
-    assert finding is not None
-    if finding.moves is None:
+        if finding and finding.moves is not None:
+            plans.append(finding)
+    if not plans:
         return
+    finding = min(plans, key=lambda plan: cost_of(tables, plan.moves or ()))
     budget = tables.account.budget
     if aim == "anytime" or budget.elapsed < 0.9 * budget.time_limit:
         # Grounding is Python, and its units of work are much dearer.
@@ -54,7 +59,8 @@ def _improved(tables: Tables, finding: Finding, work: float, patience: int = 3) 
     edges, fruitless, is_proved = _FIRST_EDGES, 0, False
     with tables.account.capped("improving", work / 2):
         improver.eliminate()
-    with tables.account.capped("improving", work):
+    # A step with two outcomes is for the searches to report, as they know the way there.
+    with tables.account.capped("improving", work), suppress(AmbiguousStep):
         while not is_proved and fruitless < patience and edges < _MOST_EDGES:
             before = improver.cost()
             is_proved = improver.search_nearby(edges)
@@ -113,6 +119,6 @@ def _weighted(tables: Tables, best: Finding, bound: float, work: float, seed: in
     tables.space.restart()
     plan, moves = RelaxedPlan(tables.relaxation, tables.pacer, True), None
     search = BestFirst(tables.space, plan, tables.pacer, weight=_WEIGHTS[seed % len(_WEIGHTS)], bound=bound)
-    with tables.account.capped("weighted A*", work):
+    with tables.account.capped("weighted A*", work), suppress(AmbiguousStep):
         moves = search.run()
     return None if moves is None else Finding(moves, False, "weighted A*")
