@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING, Any
 from prodsys.errors import Diagnostic, Error, InputError, LimitReached, Position, RunError
 
 if TYPE_CHECKING:
-    from prodsys import search
+    from prodsys import games, search
     from prodsys.constraints.results import Solution, SolveResult
     from prodsys.constraints.solving import solutions, solve
     from prodsys.explaining.results import Why, WhyNot
+    from prodsys.games.options import MoveResult
+    from prodsys.games.protocol import Game
+    from prodsys.games.referee import best_move
     from prodsys.language.program import Program
     from prodsys.limits import Budget
     from prodsys.loading.sources import load, parse
@@ -38,8 +41,10 @@ __all__ = [
     "Error",
     "Fact",
     "Firing",
+    "Game",
     "InputError",
     "LimitReached",
+    "MoveResult",
     "PartialOrder",
     "PlanResult",
     "Position",
@@ -56,7 +61,9 @@ __all__ = [
     "Why",
     "WhyNot",
     "audit",
+    "best_move",
     "compare",
+    "games",
     "load",
     "parse",
     "plan",
@@ -94,13 +101,14 @@ _HOMES = {
     "write_plan": "planning.plan_files",
     "validate": "planning.validation",
     "Validation": "planning.validation",
+    **dict.fromkeys(("best_move", "MoveResult", "Game"), "games"),
 }
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name == "search":
-            return import_module("prodsys.search")
+        if name in ("games", "search"):
+            return import_module(f"prodsys.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'prodsys' has no attribute {name!r}")
         value = globals()[name] = getattr(import_module(f"prodsys.{_HOMES[name]}"), name)

@@ -21,6 +21,8 @@ class Circuit:
         self._gates: dict[tuple[int, ...], int] = {}
         self._lowered: set[int] = set()
         self._unlowered: list[int] = []
+        # The literals that `at_least` made, each with its bound and its terms, for whoever can count directly.
+        self.thresholds: dict[int, tuple[int, list[tuple[int, int]]]] = {}
 
     def new_atom(self) -> int:
         self.atom_count += 1
@@ -62,11 +64,14 @@ class Circuit:
             if gates > _MAX_THRESHOLD_GATES:
                 raise Ungroundable("a sum over facts that change can take too many values")
         formulas: dict[int, int] = {}
+        first_new = 2 * self.atom_count
         for (weight, literal), lefts in zip(reversed(positive), reversed(shortfalls[:-1]), strict=True):
             later, formulas = formulas, {}
             for left in sorted(lefts):
                 with_it = TRUE if left <= weight else later.get(left - weight, FALSE)
                 formulas[left] = self.any_of((later.get(left, FALSE), self.all_of((literal, with_it))))
+        if formulas[bound] >= first_new:
+            self.thresholds[formulas[bound]] = bound, positive
         return formulas[bound]
 
     def conjuncts(self, literals: Iterable[int]) -> list[int]:

@@ -76,6 +76,8 @@ def _misplaced_decisions(draft: Draft) -> Iterator[Diagnostic]:
         *program.operators,
         *program.goals,
         *program.utilities,
+        *program.unsettled,
+        *program.board,
         *filter(None, (program.heuristic, program.evaluation)),
     )
     for statement in statements:

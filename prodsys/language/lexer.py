@@ -12,8 +12,9 @@ from prodsys.language.values import RESERVED
 
 STATEMENTS = (
     "include const type relation function facts load derive rule strategy operator goal heuristic "
-    "var constraint minimize maximize players utility evaluate"
+    "var constraint minimize maximize players utility evaluate unsettled board"
 ).split()
+_LIKELY_RELATIONS = ("unsettled", "board")  # within brackets, a line that starts with one goes on with the statement
 COMMENT_HINT = "a comment starts with #"
 
 # Some scripts spell with combining marks, which \w leaves out: take all that is not ASCII, then check.
@@ -29,7 +30,9 @@ _TOKEN = re.compile(
       | (?P<other>.))""",
     re.VERBOSE,
 )
-_NEXT_STATEMENT = re.compile(rf"^(?:{'|'.join(STATEMENTS)})\b", re.MULTILINE | re.IGNORECASE)
+_NEXT_STATEMENT = re.compile(
+    rf"^(?:{'|'.join(word for word in STATEMENTS if word not in _LIKELY_RELATIONS)})\b", re.MULTILINE | re.IGNORECASE
+)
 _PLAIN_TEXT = re.compile(r"""[^"'\\{}\n\x00\udc80-\udcff]*""")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"', "'": "'"}
 _CODE_POINT = re.compile(r"u(?![dD][89a-fA-F])([0-9a-fA-F]{4})")

@@ -30,6 +30,8 @@ _FORMS = {
     "constraint": "constraint conditions",
     "players": "players first, second",
     "utility": "utility value if conditions",
+    "unsettled": "unsettled conditions",
+    "board": "board row, column, text if conditions",
 }
 _HYPHENATED = re.compile(r"(?<![\w?])\??[^\W\d]\w*(?:-\w+)+")
 _USED_AS_NAME = re.compile(r"\(|[ \t]*[,)]")

@@ -101,7 +101,7 @@ class Operator(NamedTuple):
 
 
 class Requirement(NamedTuple):
-    """A `goal` or a `constraint` statement."""
+    """A `goal`, `constraint` or `unsettled` statement."""
 
     conditions: Conditions
     position: Position
@@ -112,6 +112,14 @@ class Measure(NamedTuple):
 
     keyword: str
     value: Expression
+    conditions: Conditions
+    position: Position
+
+
+class Cells(NamedTuple):
+    """A `board` statement: each match gives a row, a column, and what to show there."""
+
+    values: tuple[Expression, ...]
     conditions: Conditions
     position: Position
 
@@ -145,6 +153,8 @@ class Program(NamedTuple):
     players: tuple[Value, ...] = ()
     utilities: tuple[Measure, ...] = ()
     evaluation: Measure | None = None
+    unsettled: tuple[Requirement, ...] = ()
+    board: tuple[Cells, ...] = ()
     from_pddl: bool = False
     warnings: tuple[Diagnostic, ...] = ()
     compiled: Compiled | None = None

@@ -19,6 +19,7 @@ from prodsys.language.parser import ParsedFile
 from prodsys.language.program import (
     BUILTIN_TYPES,
     STRATEGIES,
+    Cells,
     DecisionVariable,
     Derivation,
     Field,
@@ -65,6 +66,8 @@ class StatementResolver(EffectResolver):
         self.goals: list[Requirement] = []
         self.constraints: list[Requirement] = []
         self.utilities: list[Measure] = []
+        self.unsettled: list[Requirement] = []
+        self.board: list[Cells] = []
         self.decisions: dict[str, DecisionVariable] = {}
         self._singles: dict[str, Any] = {}
 
@@ -80,6 +83,8 @@ class StatementResolver(EffectResolver):
             decisions=FrozenDict(self.decisions),
             constraints=tuple(self.constraints),
             utilities=tuple(self.utilities),
+            unsettled=tuple(self.unsettled),
+            board=tuple(self.board),
             **self._singles,
         )
 
@@ -110,9 +115,15 @@ class StatementResolver(EffectResolver):
                     hint = suggest(parts[0].text, STRATEGIES, f"choose from: {', '.join(STRATEGIES)}")
                     self.error(parts[0], f"there is no strategy {parts[0].text}", hint)
                 self._set_once("strategy", parts[0].text.lower(), node)
-            case "goal" | "constraint":
+            case "goal" | "constraint" | "unsettled":
                 requirement = Requirement(self.conditions(parts[0].children, top)[0], position)
-                (self.goals if node.kind == "goal" else self.constraints).append(requirement)
+                kept = {"goal": self.goals, "constraint": self.constraints, "unsettled": self.unsettled}
+                kept[node.kind].append(requirement)
+            case "board":
+                conditions, scope = self.conditions(parts[1].children, top)
+                if len(parts[0].children) != 3:
+                    self.error(node, "`board` takes three values", "the form is: board row, column, text if conditions")
+                self.board.append(Cells(tuple(self.expressions(parts[0].children, scope)), conditions, position))
             case "utility":
                 conditions, scope = self.conditions(parts[1].children, top)
                 self.utilities.append(Measure(node.kind, self.expression(parts[0], scope), conditions, position))

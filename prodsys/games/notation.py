@@ -1,0 +1,33 @@
+"""Moves as people write them: `mark(5)`, `mark 5`, `(mark 5)`, or just `5` where that can mean only one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from prodsys.planning.steps import Step
+
+_WORD = re.compile(r'"(?:[^"\\]|\\.)*"|[^\s(),;\[\]"]+')
+
+
+def words_of(text: str) -> list[str]:
+    return [word.strip("\"'") or word for word in _WORD.findall(text)]
+
+
+def read_move(words: Sequence[str], moves: Iterable[Any]) -> tuple[list[Any], int]:
+    """The moves that the first words could mean, and how many words that takes. Case counts only where it must."""
+    spellings = [(move, words_of(str(move))) for move in moves]
+    short = [(move, spelt[1:]) for move, spelt in spellings if isinstance(move, Step) and move.arguments]
+    for forms in (spellings, short):
+        for fold in (str, str.casefold):
+            fitting = [(m, len(s)) for m, s in forms if s and list(map(fold, words[: len(s)])) == list(map(fold, s))]
+            if fitting:
+                length = max(length for _, length in fitting)
+                return [move for move, each in fitting if each == length or forms is short], length
+    return [], 0
+
+
+def listed(moves: Sequence[Any], most: int = 60) -> str:
+    rest = f", and {len(moves) - most:,} more" if len(moves) > most else ""
+    return ", ".join(map(str, moves[:most])) + rest

@@ -1,0 +1,76 @@
+"""How a position is to be analysed, and what comes of it. It imports no engine."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from prodsys.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from prodsys.games.books import Book
+    from prodsys.games.endgames import EndgameTable
+    from prodsys.games.tracing import TreeNode
+
+METHODS = ("auto", "minimax", "alpha-beta", "greedy")
+MAX_DEPTH = 10_000
+DEFAULT_SECONDS = 1.0
+
+
+class Settings(NamedTuple):
+    method: str = "auto"
+    depth: int | None = None
+    exact: bool = False  # search to the end of the game
+    time_limit: float | None = None
+    plain: bool = False  # neither order the moves nor keep a transposition table
+    extend: bool = True  # auto: search unsettled positions past the depth
+    probcut: bool = False
+    trace: bool = False
+    book: Book | None = None
+    table: EndgameTable | None = None
+
+
+def settings_of(given: dict[str, Any]) -> Settings:
+    for name in given:
+        if name not in Settings._fields:
+            known = f"the settings are: {', '.join(Settings._fields)}"
+            raise InputError(f"there is no setting {name}", hint=suggest(name, Settings._fields, known))
+    settings = Settings(**given)
+    method, depth, exact, seconds = settings[:4]
+    if method not in METHODS:
+        hint = suggest(str(method), METHODS, f"choose from: {', '.join(METHODS)}")
+        raise InputError(f"there is no method {method}", hint=hint)
+    if depth is not None:
+        require_depth(depth)
+    if seconds is not None and not (isinstance(seconds, int | float) and seconds >= 0):
+        raise InputError(f"the time limit must be a number of seconds, not {seconds!r}")
+    if exact and depth is not None:
+        raise InputError("an exact search has no depth", hint="ask for one or the other")
+    if method == "greedy" and (exact or depth not in (None, 1)):
+        raise InputError("greedy looks one move ahead", hint="choose another method to look further")
+    if settings.probcut and (method != "auto" or exact or settings.trace):
+        raise InputError("ProbCut belongs to the method auto, and is neither exact nor traced", hint="leave one out")
+    for name, kind in (("book", "Book"), ("table", "EndgameTable")):
+        if type(given.get(name)).__name__ not in ("NoneType", kind):
+            raise InputError(f"{name} must be a prodsys.games.{kind}", hint=f"read a file with {kind}.read(path)")
+    return settings
+
+
+def require_depth(depth: int) -> None:
+    if type(depth) is not int or not 0 <= depth <= MAX_DEPTH:
+        raise InputError(f"a number of moves must be a whole number from 0 to {MAX_DEPTH:,}, not {depth!r}")
+
+
+class MoveResult(NamedTuple):
+    """`value` is for the first player, and `exact` only if it is proved to be the game's own.
+
+    There is no `move` once the game is over, nor where it is the turn of chance.
+    """
+
+    move: Any
+    value: float
+    exact: bool
+    line: tuple[Any, ...]  # the expected play; where chance moves, its likeliest outcome
+    depth: int  # of the last search that was finished
+    reason: str = ""  # why the search stopped short of what was asked
+    stats: dict[str, Any] = {}  # noqa: RUF012 (never changed in place)
+    tree: TreeNode | None = None

@@ -1,0 +1,272 @@
+"""A game in progress: it knows the position, refuses illegal moves, and finds good ones."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from math import inf
+from typing import TYPE_CHECKING, Any
+
+from prodsys import kernels
+from prodsys.errors import InputError, RunError
+from prodsys.games import protocol
+from prodsys.games.analysis import Analysis, new_search
+from prodsys.games.board import CHANCE, OVER, Board, ObjectBoard
+from prodsys.games.clock import Clock, TimeUp, deep_recursion
+from prodsys.games.lifted import ProgramGame, require_rules
+from prodsys.games.notation import listed, read_move, words_of
+from prodsys.games.options import DEFAULT_SECONDS, MoveResult, Settings, require_depth, settings_of
+from prodsys.language.program import Program
+from prodsys.limits import Budget
+from prodsys.planning.steps import Step
+from prodsys.rules.starting import Functions, program_of, start_from
+
+if TYPE_CHECKING:
+    from random import Random
+
+    from prodsys.games.display import Term
+    from prodsys.rules.actions import Asker
+    from prodsys.rules.engine import Engine
+
+
+class IllegalMove(InputError):
+    pass
+
+
+class Referee:
+    """`source` is a program, an engine with its present facts, or a `Game`. `lifted` searches without grounding."""
+
+    def __init__(
+        self,
+        source: Program | Engine | protocol.Game,
+        *,
+        lifted: bool = False,
+        functions: Functions | None = None,
+        ask: Asker | None = None,
+        budget: Budget | None = None,
+    ) -> None:
+        kernels.require_fresh()
+        self.clock = Clock(budget or Budget())
+        self.game: Any = source
+        self.output: Sequence[str] = ()  # what the program's rules printed
+        self._why_lifted = "it was asked for" if lifted else ""
+        self._grounding_seconds = 0.0  # that have been too few
+        if isinstance(source, Program) or hasattr(source, "base_facts"):
+            require_rules(program_of(self.game))
+            start = start_from(self.game, functions, self.clock, ask)
+            self.game, self.output = ProgramGame(start), start.output
+        else:
+            protocol.require_game(source)
+        self.is_program = isinstance(self.game, ProgramGame)
+        self._rules = ObjectBoard(self.game)
+        self._board: Board = ObjectBoard(self.game, self.game.code if self.is_program else None)
+        self._states = [self.game.start]
+        self._played: list[Any] = []
+        self._analysis: Analysis | None = None
+
+    @property
+    def state(self) -> Any:
+        return self._states[-1]
+
+    @property
+    def history(self) -> tuple[Any, ...]:
+        """The moves so far."""
+        return tuple(self._played)
+
+    @property
+    def turn(self) -> Any:
+        """A player, "chance", or None once the game is over."""
+        turn = self._turn()
+        return None if turn == OVER else protocol.CHANCE if turn == CHANCE else self.game.players[turn]
+
+    @property
+    def utility(self) -> float | None:
+        """None while the game goes on."""
+        return None if self._turn() != OVER else 0.0 if self.is_repetition else self._rules.utility + 0.0
+
+    @property
+    def is_repetition(self) -> bool:
+        """Whether the game has ended in a draw, because this position has come before."""
+        return self._rules.repeats_draw and self._states.index(self.state) < len(self._played)
+
+    def moves(self) -> list[Any]:
+        return [move for move, _ in self._options()]
+
+    def play(self, move: Any) -> Any:
+        """Make one move, given as it is listed or as text, and return it as it is listed."""
+        moves = self.moves()
+        if self.is_program and isinstance(move, tuple | list) and move and move not in moves:
+            move = Step(move[0], tuple(move[1:])) if not isinstance(move, Step) else move
+        if move in moves:
+            move = moves[moves.index(move)]
+        elif isinstance(move, str):
+            words = words_of(move)
+            found, length = read_move(words, moves)
+            move = self._only(found if length == len(words) else [], move.strip(), moves)
+        else:
+            self._only([], str(move), moves)
+        state = self.game.result(self.state, move)
+        protocol.require_hashable(state, "state")
+        self._states.append(state)
+        self._played.append(move)
+        return move
+
+    def play_all(self, moves: str | Iterable[Any]) -> None:
+        """Make several moves, which may be one text. If one is illegal, none is made."""
+        made = len(self._played)
+        try:
+            if isinstance(moves, str):
+                self._play_words(words_of(moves))
+            else:
+                for move in moves:
+                    self.play(move)
+        except IllegalMove as error:
+            message = f"move {len(self._played) - made + 1}: {error.message}"
+            self.undo(len(self._played) - made)
+            raise IllegalMove(message, hint=error.diagnostics[0].hint) from None
+
+    def random_move(self, rng: Random) -> Any:
+        """For chance by the weights, and for a player evenly. It is not made."""
+        options = self._options()
+        if not options:
+            raise IllegalMove("the game is over")
+        return rng.choices([move for move, _ in options], [weight for _, weight in options])[0]
+
+    def undo(self, count: int = 1) -> None:
+        if not 0 <= count <= len(self._played):
+            raise InputError(f"cannot take back {count} of {len(self._played)} moves")
+        del self._states[len(self._states) - count :], self._played[len(self._played) - count :]
+
+    def show(self) -> str:
+        return str(getattr(self.game, "show", str)(self.state))
+
+    def terms(self) -> list[Term]:
+        """The terms that the program's evaluation adds up here."""
+        from prodsys.games.display import terms_of
+
+        return terms_of(self.game, self.state) if self.is_program else []
+
+    def best_move(self, **settings: Any) -> MoveResult:
+        """Analyse the position, and make no move. The settings are the fields of `Settings`."""
+        chosen, started = settings_of(settings), time.monotonic()
+        if chosen.method == "auto" and chosen.depth is None and chosen.time_limit is None:
+            if not (chosen.exact or chosen.trace):
+                chosen = chosen._replace(time_limit=DEFAULT_SECONDS)
+        for stored in filter(None, (chosen.book, chosen.table)):
+            stored.require_rules(self.game)
+        self._analysis = None
+        if chosen.book and not (chosen.exact or chosen.trace) and (entry := chosen.book.look_up(self)):
+            return self._with_stats(entry, chosen, started)
+        seconds = inf if chosen.time_limit is None else chosen.time_limit
+        board = self.board(seconds / 2, lasting=bool(chosen.table))
+        self._analysis = Analysis(board, self._states, chosen, self.clock)
+        with self.clock.within(started + seconds - time.monotonic()), deep_recursion():
+            return self._with_stats(self._analysis.run(), chosen, started)
+
+    def so_far(self) -> MoveResult | None:
+        """What `best_move` had found when it was interrupted."""
+        return self._analysis and self._analysis.result("interrupted")
+
+    def perft(self, depth: int) -> int:
+        """The number of lines of play of exactly so many moves. A repetition does not end one."""
+        require_depth(depth)
+        with self.standing("counting lines") as board:
+            board.watching = False
+            return int(new_search(board, self.clock).perft(depth, {}))
+
+    @contextmanager
+    def standing(self, activity: str, lasting: bool = False) -> Iterator[Board]:
+        """The fastest board, at this position with no past."""
+        board = self.board(inf, lasting)
+        board.load(self.state)
+        self.clock.activity = lambda: activity
+        with deep_recursion():
+            yield board
+
+    def board(self, seconds: float = inf, lasting: bool = False) -> Board:
+        """Ground, if that can be done in the time. With `lasting`, its codes are the same on every run."""
+        if not self.is_program:
+            assert isinstance(self._board, ObjectBoard)
+            self._board.coder = protocol.lasting_code if lasting else None
+        elif isinstance(self._board, ObjectBoard) and not self._why_lifted and seconds > 2 * self._grounding_seconds:
+            self._ground(seconds)
+        return self._board
+
+    def code(self) -> int:
+        """What a book or a table knows this position by."""
+        return int(self.game.code(self.state) if self.is_program else protocol.lasting_code(self.state))
+
+    @property
+    def space(self) -> dict[str, str]:
+        """How the game is searched, for statistics."""
+        if not self.is_program or not isinstance(self._board, ObjectBoard):
+            return {"space": "ground" if self.is_program else "python"}
+        return {"space": "lifted", "lifted_because": self._why_lifted or "there was no time to ground it"}
+
+    def _ground(self, seconds: float) -> None:
+        from prodsys.games.grounding import GroundGame
+        from prodsys.games.packed import PackedBoard
+        from prodsys.grounding.task import Ungroundable
+
+        self.clock.activity = lambda: "grounding"
+        try:
+            with self.clock.within(seconds):
+                self._board = PackedBoard(self.game, GroundGame(self.game))
+        except TimeUp:
+            self._grounding_seconds = seconds
+        except Ungroundable as cause:
+            self._why_lifted = str(cause)
+        except RunError as error:  # it counts only in a state that is really reached
+            self._why_lifted = f"in some state that might be reached: {error.message}"
+
+    def _with_stats(self, result: MoveResult, settings: Settings, started: float) -> MoveResult:
+        how = {} if "book" in result.stats else self.space
+        seconds = round(time.monotonic() - started, 3)
+        return result._replace(stats={"method": settings.method, **how, **result.stats, "seconds": seconds})
+
+    def _turn(self) -> int:
+        self._rules.load(self.state)
+        return OVER if self.is_repetition else self._rules.turn()
+
+    def _options(self) -> list[tuple[Any, float]]:
+        turn = self._turn()
+        return [] if turn == OVER else [(self._rules.move(move), weight) for move, weight in self._rules.options(turn)]
+
+    def _play_words(self, words: list[str]) -> None:
+        while words:
+            moves = self.moves()
+            found, length = read_move(words, moves)
+            if not found:  # quote as many words as a move of that name has
+                length = max((len(w) for w in map(words_of, map(str, moves)) if w[:1] == words[:1]), default=1)
+            self.play(self._only(found, " ".join(words[:length]), moves))
+            del words[:length]
+
+    def _only(self, found: list[Any], text: str, moves: list[Any]) -> Any:
+        if len(found) > 1:
+            raise IllegalMove(f"{text} could be {listed(found)}", hint="write the move in full")
+        if not moves:
+            raise IllegalMove(f"{text} comes after the end of the game")
+        if not found:
+            raise IllegalMove(f"{text} is not a legal move", hint=f"the moves are: {listed(moves)}")
+        return found[0]
+
+
+def best_move(
+    source: Program | Engine | protocol.Game,
+    *,
+    after: str | Iterable[Any] = (),
+    lifted: bool = False,
+    functions: Functions | None = None,
+    ask: Asker | None = None,
+    budget: Budget | None = None,
+    **settings: Any,
+) -> MoveResult:
+    """Analyse a game's position, `after` some moves. The settings are the fields of `games.Settings`.
+
+    With no `depth`, `exact` or `time_limit`, the default method thinks for a second.
+    """
+    settings_of(settings)
+    referee = Referee(source, lifted=lifted, functions=functions, ask=ask, budget=budget)
+    referee.play_all(after)
+    return referee.best_move(**settings)
