@@ -11,7 +11,7 @@ from typing import Any
 
 from prodsys.cli.watch import ProgressLine
 from prodsys.errors import InputError, LimitReached, suggest
-from prodsys.games.contests import for_play
+from prodsys.games.contests import chosen_move, for_play
 from prodsys.games.notation import listed
 from prodsys.games.options import MAX_DEPTH
 from prodsys.games.protocol import CHANCE
@@ -69,7 +69,7 @@ class Sitting:
         if turn == CHANCE:
             self._say(f"Chance: {referee.play(referee.random_move(self._rng))}")
         else:
-            self._say(f"{written(turn)} plays {referee.play(referee.best_move(**self._settings).move)}")
+            self._say(f"{written(turn)} plays {referee.play(chosen_move(referee, self._settings))}")
         return True
 
     def _ask(self) -> bool:

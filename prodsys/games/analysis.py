@@ -7,7 +7,7 @@ from functools import partial
 from math import inf, isclose, nan
 from typing import Any
 
-from prodsys.errors import LimitReached
+from prodsys.errors import LimitReached, RunError
 from prodsys.games.board import CHANCE, FIRST, OVER, Board, ObjectBoard
 from prodsys.games.clock import Clock, TimeUp
 from prodsys.games.options import MAX_DEPTH, MoveResult, Settings
@@ -46,12 +46,14 @@ class Analysis:
         self._is_plain = settings.plain or settings.trace
         self._target = 1 if settings.method == "greedy" else MAX_DEPTH if settings.depth is None else settings.depth
         self._is_endless = settings.depth is None and settings.method != "greedy"
+        self._is_to_the_end = self._is_endless and (settings.exact or settings.time_limit is None)
         self._is_timed = settings.time_limit is not None or clock.outer.time_limit < inf
         self._lowest, self._highest = getattr(board.game, "bounds", (-inf, inf))
         if board.repeats_draw:
             self._lowest, self._highest = min(self._lowest, 0), max(self._highest, 0)
         self._is_leaping = False
         self._next_whole = 0
+        board.load(line[-1])
         self._load()
         self.search = search = new_search(board, clock, self._checkpoint)
         search.prunes = settings.method in ("auto", "alpha-beta")
@@ -66,7 +68,7 @@ class Analysis:
             self._known = MoveResult(None, board.utility if turn == OVER else 0.0, True, (), 0)
         else:
             first = () if turn == CHANCE else (board.move(self._moves[0]),)
-            self._known = MoveResult(first[0] if first else None, board.estimate(), False, first, 0)
+            self._known = MoveResult(first[0] if first else None, self._first_guess(), False, first, 0)
 
     def result(self, reason: str = "") -> MoveResult:
         stats = {counter: getattr(self.search, counter) for counter in COUNTERS}
@@ -84,9 +86,17 @@ class Analysis:
             return self.result(limit.message)
         return self.result()
 
+    def _first_guess(self) -> float:
+        try:
+            return self._board.estimate()
+        except RunError:  # it need have no value here, unless it is this that was asked for
+            if not self._target:
+                raise
+            return 0.0
+
     def _load(self) -> None:
         self._board.watching = self._board.repeats_draw or self._is_endless
-        self._board.load(self._line[-1], self._line[:-1])
+        self._board.return_to(self._line[-1], self._line[:-1])
 
     def _checkpoint(self) -> int:
         if self._is_leaping and self.search.repeats:
@@ -105,7 +115,10 @@ class Analysis:
             from prodsys.games import sampling
 
             if settings.extend and not board.says_unsettled and len(board.game.players) == 2:
-                search.swing = sampling.unusual_swing(board, self._clock)
+                try:
+                    search.swing = sampling.unusual_swing(board, self._clock)
+                except RunError:  # the search will meet it too, if it matters
+                    self._load()
             if settings.probcut and not board.has_chance:
                 search.probcut = sampling.fit_probcut(board, self._clock, (settings.time_limit or inf) / 4)
                 self._load()
@@ -120,24 +133,35 @@ class Analysis:
                 stride = 2 - (self._target - depth) % 2 if depth < 16 else depth
             search.stride = stride = min(stride, self._target - depth)
             self._is_leaping = stride > 2 and self._board.repeats_draw and not search.is_strict
-            before, earlier, arrivals = search.nodes, self._known, search.table.arrivals
+            before, earlier, entries = search.nodes, self._known, search.table.count
             try:
                 is_final = self._search_to(depth + stride)
             except _Repeats:
                 self._load()
                 stride = 1
                 continue
+            except RunError:
+                # Perhaps from the evaluation, at a depth that was only meant to prepare for the one asked for.
+                if self._is_to_the_end and search.evaluates:
+                    search.evaluates = False
+                elif not self._is_endless and depth + stride < self._target:
+                    is_direct = True
+                else:
+                    raise
+                self._load()
+                continue
             depth += stride
             if is_final or self._solved_whole():
                 return
             has_loops = bool(search.repeats) and self._is_endless
-            if has_loops and not self._board.repeats_draw and stride > 16 and search.table.arrivals == arrivals:
-                if isclose(earlier.value, self._known.value, rel_tol=1e-12, abs_tol=1e-15):
+            if has_loops and not self._board.repeats_draw and stride > 16 and search.table.count == entries:
+                if isclose(earlier.value, self._known.value, rel_tol=1e-9, abs_tol=1e-12):
                     self._known = self._known._replace(reason="play can go on for ever, and the value has settled")
                     return
             nodes, nodes_before = search.nodes - before, nodes
             if has_loops and self._board.repeats_draw:
                 stride = 1 + depth // 16
+                search.age += 2 * MAX_DEPTH  # or an estimate could go round a cycle of entries for ever
             elif not self._is_timed:
                 stride = depth
             else:  # go faster where a further move costs little
@@ -161,7 +185,7 @@ class Analysis:
         tree = search.tracer.finish(value) if search.tracer else None
         self._known = MoveResult(None if self._turn == CHANCE else first, value, exact, (first,), depth, tree=tree)
         if is_final or depth == self._target or self._is_timed or self._is_endless:
-            self._follow(move, depth)
+            self._follow(move, depth, proof == PROVED and not search.is_strict)
         return is_final
 
     def _root(self, depth: int) -> tuple[int, float, int, int]:
@@ -192,17 +216,17 @@ class Analysis:
             return self._moves[chosen], *best, at_least | at_most
         return self._moves[chosen], -best[0], -best[1], at_least * AT_MOST | at_most // AT_MOST
 
-    def _follow(self, move: int, depth: int) -> None:
+    def _follow(self, move: int, reach: int, is_proved: bool) -> None:
         """Lengthen the expected line. Each search here mostly finds its answer in the table, and is not counted."""
         board, search = self._board, self.search
         counts = [getattr(search, counter) for counter in COUNTERS]
         tracer, search.tracer, self._is_leaping = search.tracer, None, False
-        root, line, turn = board.ply, [board.move(move)], self._turn
+        root, line, turn, depth = board.ply, [board.move(move)], self._turn, reach
         try:
             while True:
                 search.before = board.estimate() if depth <= 1 and search.swing < inf and turn != CHANCE else nan
                 board.push(move)
-                depth -= 1
+                depth = reach if is_proved and depth == 1 else depth - 1  # the table can lengthen a proof
                 search.value(depth, -inf, 0, inf, 0)
                 move, turn = search.best, board.turn()
                 if move < 0 and search.known and turn != OVER and board.code() in search.known:
@@ -225,8 +249,12 @@ class Analysis:
         options = self._board.options(turn)
         if turn == CHANCE:
             return max(options, key=lambda option: option[1])[0]
-        search = self.search
-        return max(options, key=lambda o: (search.after(o[0], turn, 0, -inf, 0, inf, 0, False), search.tempo))[0]
+
+        def rank(option: tuple[int, float]) -> tuple[int, float, int]:
+            value = self.search.after(option[0], turn, 0, -inf, 0, inf, 0, False)
+            return self.search.proof, value, self.search.tempo
+
+        return max(options, key=rank)[0]
 
     def _solved_whole(self) -> bool:
         """Proving a draw by repetition takes every line. Working back from the ends takes each position once."""

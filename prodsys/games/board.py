@@ -42,7 +42,12 @@ class Board:
         self._floors = array("i", [0])  # for each ply, the first whose position could still come back
 
     def load(self, state: Any, earlier: Sequence[Any] = ()) -> None:
-        """Stand at a state, to which the `earlier` ones have led."""
+        """Stand at a state, to which the `earlier` ones have led. Keys from before may now mean other positions."""
+        self._forget()
+        self.return_to(state, earlier)
+
+    def return_to(self, state: Any, earlier: Sequence[Any]) -> None:
+        """The same, and keys keep their meaning."""
         self.moves.size = 0
         self._place(state)
         line = [*earlier, state] if self.repeats_draw else [state]
@@ -142,6 +147,9 @@ class Board:
 
     def code_of(self, state: Any) -> int:
         raise NotImplementedError
+
+    def _forget(self) -> None:
+        pass
 
     def _place(self, state: Any) -> None:
         raise NotImplementedError
@@ -251,6 +259,8 @@ class ObjectBoard(Board):
 
     def _place(self, state: Any) -> None:
         self._states = [state]
+
+    def _forget(self) -> None:
         self._numbers = {}
 
     def _make(self, move: int) -> bool:

@@ -90,14 +90,22 @@ class Match:
                 elif (settings := self._engines[seated[referee.game.players.index(turn)]]) is None:
                     move = referee.random_move(whim)
                 else:
-                    result = referee.best_move(**settings)
-                    if referee.clock.outer.reached:
-                        raise LimitReached(result.reason)
-                    move = result.move
+                    move = chosen_move(referee, settings)
                 moves.append(referee.play(move))
             return PlayedGame(seated, tuple(moves), referee.utility)
         finally:
             referee.undo(len(moves))
+
+
+def chosen_move(referee: Referee, settings: Mapping[str, Any]) -> Any:
+    """A move that is forced needs no thought."""
+    moves = referee.moves()
+    if len(moves) == 1:
+        return moves[0]
+    result = referee.best_move(**settings)
+    if referee.clock.outer.reached:
+        raise LimitReached(result.reason)
+    return result.move
 
 
 def for_play(given: Mapping[str, Any]) -> dict[str, Any]:

@@ -271,5 +271,6 @@ def _mentions_chance(start: Start) -> bool:
     program = start.program
     statements = program.operators, program.strata, tuple(program.functions.values())
     written_values = (node.value for node in walk(statements) if type(node) is nodes.Literal)
-    rows = (*(row for _, row in start.facts), *program.types.values(), program.constants.values(), written_values)
+    types = (program.types[node.name] for node in walk(statements) if type(node) is nodes.TypeSet)
+    rows = (*(row for _, row in start.facts), *types, program.constants.values(), written_values)
     return any(CHANCE in row for row in rows)

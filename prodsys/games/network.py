@@ -31,7 +31,7 @@ class Network:
         self._starts = array("i", starts)
         self._targets = array("i", [edge[0] for readers in edges for edge in readers])
         self._weights = array("q", [edge[1] for readers in edges for edge in readers])
-        self._mask = 2 ** int(len(slack)).bit_length() - 1
+        self._mask = 2 ** len(slack).bit_length() - 1
         self._queue = ints(self._mask + 1)
         self.reset()
 

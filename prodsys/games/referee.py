@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from math import inf
@@ -62,6 +63,7 @@ class Referee:
         self._rules = ObjectBoard(self.game)
         self._board: Board = ObjectBoard(self.game, self.game.code if self.is_program else None)
         self._states = [self.game.start]
+        self._visits = Counter(self._states)
         self._played: list[Any] = []
         self._analysis: Analysis | None = None
 
@@ -88,7 +90,7 @@ class Referee:
     @property
     def is_repetition(self) -> bool:
         """Whether the game has ended in a draw, because this position has come before."""
-        return self._rules.repeats_draw and self._states.index(self.state) < len(self._played)
+        return self._rules.repeats_draw and self._visits[self.state] > 1
 
     def moves(self) -> list[Any]:
         return [move for move, _ in self._options()]
@@ -109,6 +111,7 @@ class Referee:
         state = self.game.result(self.state, move)
         protocol.require_hashable(state, "state")
         self._states.append(state)
+        self._visits[state] += 1
         self._played.append(move)
         return move
 
@@ -136,6 +139,7 @@ class Referee:
     def undo(self, count: int = 1) -> None:
         if not 0 <= count <= len(self._played):
             raise InputError(f"cannot take back {count} of {len(self._played)} moves")
+        self._visits.subtract(self._states[len(self._states) - count :])
         del self._states[len(self._states) - count :], self._played[len(self._played) - count :]
 
     def show(self) -> str:
@@ -159,7 +163,8 @@ class Referee:
         if chosen.book and not (chosen.exact or chosen.trace) and (entry := chosen.book.look_up(self)):
             return self._with_stats(entry, chosen, started)
         seconds = inf if chosen.time_limit is None else chosen.time_limit
-        board = self.board(seconds / 2, lasting=bool(chosen.table))
+        left = self.clock.outer.time_limit - self.clock.outer.elapsed
+        board = self.board(min(seconds, left) / 2, lasting=bool(chosen.table))
         self._analysis = Analysis(board, self._states, chosen, self.clock)
         with self.clock.within(started + seconds - time.monotonic()), deep_recursion():
             return self._with_stats(self._analysis.run(), chosen, started)

@@ -3,21 +3,22 @@ from prodsys.containers cimport IntVector
 from prodsys.games.board cimport Board
 from prodsys.games.transpositions cimport Transpositions
 
-cdef int _FIRST, _CHANCE, _OVER, _WIN, _STEP, _AT_LEAST, _AT_MOST, _PROVED, _NOWHERE, _SORTED, _PROBCUT_DEPTH
+cdef int _FIRST, _SECOND, _CHANCE, _OVER, _WIN, _STEP, _AT_LEAST, _AT_MOST, _PROVED, _NOWHERE, _SORTED, _PROBCUT_DEPTH
 cdef double _INFINITY, _NOTHING
 
 cdef bint _exceeds(double value, int tempo, double other, int other_tempo) noexcept
 cpdef int later(int tempo) noexcept
 cdef int _earlier(int tempo) noexcept
 cpdef int tempo_of(double utility) noexcept
+cdef int _excess(double amount) except -1
 cdef int _swapped(int flags) noexcept
 
 @cython.final
 cdef class Search:
     cdef readonly Board board
     cdef readonly Transpositions table
-    cdef public bint prunes, orders, remembers, is_strict
-    cdef public int stride, extend_until
+    cdef public bint prunes, orders, remembers, is_strict, evaluates
+    cdef public int stride, age, extend_until
     cdef public double lowest, highest, swing, before
     cdef public object tracer
     cdef public dict known
@@ -32,6 +33,7 @@ cdef class Search:
     @cython.locals(value=cython.double)
     cpdef double value(self, int depth, double alpha, int alpha_tempo, double beta, int beta_tempo) except? -1
     cdef inline double _result(self, double value, int tempo, int proof) noexcept
+    cdef inline double _guess(self, double value) except? -1
     @cython.locals(value=cython.double)
     cdef inline double _negated(self, double value) noexcept
     @cython.locals(key=cython.ulonglong, base=cython.ulonglong, value=cython.double, hint=cython.int, check=cython.int,

@@ -13,7 +13,7 @@ is then still true, since a player who can win at all can do so without repeatin
 from __future__ import annotations
 
 from collections.abc import Callable
-from math import inf, nan
+from math import inf, log1p, nan
 from typing import Any
 
 from prodsys.containers import IntVector, ints
@@ -33,6 +33,7 @@ _AT_MOST = AT_MOST
 _PROVED = PROVED
 _PROBCUT_DEPTH = PROBCUT_DEPTH
 _FIRST = boards.FIRST
+_SECOND = boards.SECOND
 _CHANCE = boards.CHANCE
 _OVER = boards.OVER
 _NOWHERE = 1 << 30
@@ -58,6 +59,10 @@ def tempo_of(utility: float) -> int:
     return _WIN if utility > 0 else -_WIN if utility < 0 else 0
 
 
+def _excess(amount: float) -> int:
+    return int(min(_WIN / 2, log1p(amount) * _WIN / 64))
+
+
 def _swapped(flags: int) -> int:
     return (flags >> 1) | (flags & 1) << 1
 
@@ -68,8 +73,9 @@ class Search:
     def __init__(self, board: Board, checkpoint: Callable[[], int], table_size: int) -> None:
         self.board = board
         self.table = Transpositions(table_size)
-        self.prunes = self.orders = self.remembers = self.is_strict = True
+        self.prunes = self.orders = self.remembers = self.is_strict = self.evaluates = True
         self.stride = 1  # how much deeper this search is than the one before
+        self.age = 0  # added to depths in the table, so that raising it retires all that is not proved
         self.lowest, self.highest = -_INFINITY, _INFINITY  # of any utility, to prune by where it is not strict
         self.extend_until = 0  # the ply up to which unsettled positions are searched past the depth
         self.swing = _INFINITY  # a move that changes the evaluation by more leaves the position unsettled
@@ -115,14 +121,14 @@ class Search:
                 self.lookups += 1
                 return self._result(entry[0], entry[1], _PROVED)
         if depth <= 0:
-            value = self.board.estimate()
+            value = self.board.estimate() if self.evaluates else 0.0
             if self.board.ply >= self.extend_until or not (
                 self.board.is_unsettled() if self.board.says_unsettled else abs(value - self.before) > self.swing
             ):
-                return self._result(value, 0, 0)
+                return self._guess(value)
             self.extensions += 1
             depth = 1
-        if turn == _FIRST or turn == _CHANCE:
+        if turn != _SECOND:
             return self._recall(turn, depth, alpha, alpha_tempo, beta, beta_tempo)
         return self._negated(self._recall(turn, depth, -beta, -beta_tempo, -alpha, -alpha_tempo))
 
@@ -130,6 +136,15 @@ class Search:
         self.tempo = tempo
         self.proof = proof
         return value
+
+    def _guess(self, value: float) -> float:
+        """Unless search is strict, no estimate outbids a sure win. One that tries keeps its rank as a small tempo."""
+        if not self.is_strict:
+            if value > self.highest > 0:
+                return self._result(self.highest, _excess(value - self.highest), 0)
+            if value < self.lowest < 0:
+                return self._result(self.lowest, -_excess(self.lowest - value), 0)
+        return self._result(value, 0, 0)
 
     def _negated(self, value: float) -> float:
         return self._result(-value, -self.tempo, _swapped(self.proof))
@@ -155,7 +170,7 @@ class Search:
             if self.table.find(key, check):
                 value = self.table.value
                 usable = self.table.flags >> 2
-                if self.table.depth >= depth:
+                if self.table.depth >= depth + self.age:
                     usable |= self.table.flags & _PROVED
                 if (
                     usable == _PROVED
@@ -190,7 +205,7 @@ class Search:
             if self._reliance < self.board.ply and not self.is_strict:
                 # A repetition is worth 0, so it has no part in showing that a player gets more than that.
                 bound &= _AT_LEAST * 5 if value > 0 else _AT_MOST * 5 if value < 0 else 0
-            self.table.store(key, check, value, self.tempo, self.best, depth, bound)
+            self.table.store(key, check, value, self.tempo, self.best, depth + self.age, bound)
         if outer < self._reliance:
             self._reliance = outer
         return value
@@ -254,7 +269,7 @@ class Search:
         self.board.push(move)
         if self.tracer is not None:
             self.tracer.enter(move, turn, alpha, beta)
-        if turn == _FIRST or turn == _CHANCE:
+        if turn != _SECOND:
             value = self.value(depth, alpha, _earlier(alpha_tempo), beta, _earlier(beta_tempo))
         else:
             value = self._negated(self.value(depth, -beta, -_earlier(beta_tempo), -alpha, -_earlier(alpha_tempo)))

@@ -7,7 +7,7 @@ cdef class Transpositions:
     cdef int[::1] _ints
     cdef unsigned long long _mask
     cdef long long _most
-    cdef readonly long long count, arrivals
+    cdef readonly long long count
     cdef double value
     cdef int tempo, move, depth, flags
     cdef int _allocate(self, long long size) except -1

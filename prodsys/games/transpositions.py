@@ -15,7 +15,6 @@ ENTRY_BYTES = 32
 class Transpositions:
     def __init__(self, most: int) -> None:
         self._most = most
-        self.arrivals = 0  # of keys that were not there
         self.value = 0.0  # these are of the entry that was found last
         self.tempo = self.move = self.depth = self.flags = 0
         self._allocate(1024)
@@ -59,7 +58,6 @@ class Transpositions:
             return entry
         if self._words[4 * entry + 4] == key and self._ints[8 * entry + 12] == check and self._ints[8 * entry + 15]:
             return entry + 1
-        self.arrivals += 1
         self.count += self._ints[8 * entry + 15] == 0
         if depth < self._ints[8 * entry + 7] >> 4:
             return entry + 1
@@ -70,12 +68,10 @@ class Transpositions:
     def _grow(self) -> int:
         old = self._words
         numbers = self._ints
-        arrivals = self.arrivals
         self._allocate(len(old))
         for entry in range(len(old) // 4):
             if numbers[8 * entry + 7]:
                 place = self._place_for(old[4 * entry], numbers[8 * entry + 4], numbers[8 * entry + 7] >> 4)
                 for word in range(4):
                     self._words[4 * place + word] = old[4 * entry + word]
-        self.arrivals = arrivals
         return 0

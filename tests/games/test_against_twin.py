@@ -41,7 +41,9 @@ def check(referee, result, line, depth):
         referee.play_all(result.line)
     else:
         assert result.value == value
-        assert result.move == best_of(game, state, move_results(game, state, depth, line))
+        results = move_results(game, state, depth, line)
+        assert results[result.move] == (value, distance)
+        assert depth == TO_THE_END or result.move == best_of(game, state, results)
         referee.play_all(result.line)
         assert distance in (None, len(result.line))
         if depth != TO_THE_END or value:

@@ -101,15 +101,19 @@ _PASS = "turn(?q), not turn(?p)"
 _OPERATORS = [
     f"put(?c: cell) if turn(?p), other(?p, ?q), not on(?c, _) then on(?c, ?p), {_PASS}",
     f"lift(?c) if turn(?p), other(?p, ?q), on(?c, ?p) then not on(?c, _), {_PASS}",
-    f"slide(?c, ?d) if turn(?p), other(?p, ?q), on(?c, ?p) as ?f, link(?c, ?d), not on(?d, _)\n  then retract ?f, on(?d, ?p), {_PASS}",
-    f"turn_over(?c: cell) if turn(?p), other(?p, ?q), (on(?c, ?p) or lit)\n  then {_PASS}, forall (link(?c, ?d), on(?d, ?q): on(?d, ?p), not on(?d, ?q))",
-    "again(?c) if turn(?p), other(?p, _), reach(?p, ?c), not lit then lit, not on(?c, ?p), forall (on(1, ?p): on(?c, ?p))",
+    f"slide(?c, ?d) if turn(?p), other(?p, ?q), on(?c, ?p) as ?f, link(?c, ?d), not on(?d, _)"
+    f" then retract ?f, on(?d, ?p), {_PASS}",
+    f"turn_over(?c: cell) if turn(?p), other(?p, ?q), (on(?c, ?p) or lit)"
+    f" then {_PASS}, forall (link(?c, ?d), on(?d, ?q): on(?d, ?p), not on(?d, ?q))",
+    "again(?c) if turn(?p), other(?p, _), reach(?p, ?c), not lit"
+    " then lit, not on(?c, ?p), forall (on(1, ?p): on(?c, ?p))",
     f"dim if turn(?p), other(?p, ?q), on(?c, _), count(on(_, ?q)) >= 1 then not lit, {_PASS}",
     f"leap(?c: cell) if turn(?p), other(?p, ?q), beyond(?c), not on(?c, _) then on(?c, ?p), {_PASS}",
 ]
 _CHANCE = """
 operator gamble if turn(?p), other(?p, ?q), not next(_) then next(?q), turn(chance), not turn(?p)
-operator fall(?c: cell) weight ?c - 1 if turn(chance), next(?q) then not on(?c, _), turn(?q), not turn(chance), not next(?q)
+operator fall(?c: cell) weight ?c - 1 if turn(chance), next(?q)
+  then not on(?c, _), turn(?q), not turn(chance), not next(?q)
 """
 _UTILITIES = [
     "1 if reach(a, 4)",
