@@ -1,4 +1,4 @@
-"""Times Connect Four beside OpenSpiel and easyAI (`pip install open_spiel easyAI`), solves a small board, and plays 2048.
+"""Times Connect Four beside OpenSpiel and easyAI (`pip install open_spiel easyAI`), and plays 2048.
 
 All three search with the same evaluation, and must return the same value. Ours is the call on a loaded
 program, grounding included. The time is the least CPU time of the repeats.

@@ -4,8 +4,10 @@ A board is four rows of four ranks: rank r is the tile 2 ** r, and 0 is an empty
 whether a new tile is due.
 """
 
+# ruff: noqa: B905 (a strict zip is much slower)
+
 import sys
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from random import Random
 
@@ -30,11 +32,18 @@ def slid_right(row):
     return slid_left(row[::-1])[::-1]
 
 
-def slid(board, direction):
-    slide = slid_left if direction in ("left", "up") else slid_right
-    if direction in ("left", "right"):
-        return tuple(map(slide, board))
-    return tuple(zip(*map(slide, zip(*board, strict=True)), strict=True))
+@lru_cache(16)  # search asks for the moves, and then for the result of each
+def slides(board):
+    """The board after each move that changes it."""
+    a, b, c, d = board
+    e, f, g, h = zip(a, b, c, d)
+    results = {
+        "left": (slid_left(a), slid_left(b), slid_left(c), slid_left(d)),
+        "right": (slid_right(a), slid_right(b), slid_right(c), slid_right(d)),
+        "up": tuple(zip(slid_left(e), slid_left(f), slid_left(g), slid_left(h))),
+        "down": tuple(zip(slid_right(e), slid_right(f), slid_right(g), slid_right(h))),
+    }
+    return {direction: result for direction, result in results.items() if result != board}
 
 
 # A value function judges one row or column, and a board is worth the sum over all eight.
@@ -66,7 +75,8 @@ class Game2048:
     def __init__(self, value=blend, goal=2048):
         self.start = (((0, 0, 0, 0),) * 3 + ((1, 0, 0, 0),), True)
         self._value = cache(value)
-        self._has_goal = cache(lambda row: 2 ** max(row) >= goal)
+        self._goal = goal.bit_length() - 1
+        self._board_value = lru_cache(1 << 16)(self._total)
 
     def turn(self, state):
         return "chance" if state[1] else "player"
@@ -75,7 +85,7 @@ class Game2048:
         board, tile_is_due = state
         if tile_is_due:
             return [(r, c, rank) for r in range(4) for c in range(4) if not board[r][c] for rank in (1, 2)]
-        return [direction for direction in ("left", "right", "up", "down") if slid(board, direction) != board]
+        return slides(board)
 
     def weight(self, state, move):
         return 9 if move[2] == 1 else 1
@@ -83,20 +93,21 @@ class Game2048:
     def result(self, state, move):
         board, tile_is_due = state
         if not tile_is_due:
-            return slid(board, move), True
+            return slides(board)[move], True
         r, c, rank = move
         return (*board[:r], (*board[r][:c], rank, *board[r][c + 1 :]), *board[r + 1 :]), False
 
     def utility(self, state):
-        board, tile_is_due = state
+        (a, b, c, d), tile_is_due = state
         if tile_is_due:
-            return WON if any(map(self._has_goal, board)) else None
-        a, b, c, d = board
+            return WON if self._goal in a or self._goal in b or self._goal in c or self._goal in d else None
         return None if 0 in a or 0 in b or 0 in c or 0 in d or self.moves(state) else LOST
 
     def evaluate(self, state):
-        board = state[0]
-        return sum(map(self._value, (*board, *zip(*board, strict=True))))
+        return self._board_value(state[0])
+
+    def _total(self, board):
+        return sum(map(self._value, (*board, *zip(*board))))
 
     def show(self, state):
         return "\n".join("".join(f"{2**rank if rank else '.':>5}" for rank in row) for row in state[0])
@@ -109,7 +120,7 @@ def greedy(referee):
 def expected_value(referee):
     """Its own move, the new tile and the next move; and a round more once the board is crowded."""
     empty = sum(row.count(0) for row in referee.state[0])
-    return referee.best_move(method="minimax", depth=5 if empty <= 4 else 3).move
+    return referee.best_move(method="minimax", depth=5 if empty <= 5 else 3).move
 
 
 def play(game, player, seed):
@@ -124,11 +135,13 @@ def best_tile(referee):
     return 2 ** max(map(max, referee.state[0]))
 
 
-def main(goal=256):
+def main(goal=128):
     for value in (points, empty_cells, like_neighbours, blend):
-        tiles = [best_tile(play(Game2048(value, goal), player, seed=0)) for player in (greedy, expected_value)]
-        print(f"{value.__name__}: greedy reaches {tiles[0]}, expected value {tiles[1]}")
+        tiles = [best_tile(play(Game2048(value), greedy, seed)) for seed in range(3)]
+        print(f"greedy by {value.__name__} reaches {', '.join(map(str, tiles))}")
+    referee = play(Game2048(blend, goal), expected_value, seed=0)
+    print(f"expected value by blend, playing for {goal}:\n{referee.show()}")
 
 
-if __name__ == "__main__":
+if __name__ == "__main__":  # give 2048 as an argument for a whole game
     main(*map(int, filter(str.isdecimal, sys.argv[1:2])))

@@ -28,6 +28,17 @@ order 2: 0% off
 order 3: 10% off
 the florist fails at: sum(?t for order(customer=florist, total=?t)) >= 500
 """,
+    "game_2048": """\
+greedy by points reaches 128, 128, 256
+greedy by empty_cells reaches 256, 64, 256
+greedy by like_neighbours reaches 128, 512, 256
+greedy by blend reaches 256, 512, 1024
+expected value by blend, playing for 128:
+    8  128    .    .
+    8    4    2    .
+    4    .    .    .
+    .    .    .    .
+""",
     "thermostat": """\
 17.5 degrees
   switch_on in the hall

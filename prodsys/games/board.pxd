@@ -1,7 +1,7 @@
 cimport cython
 from prodsys.containers cimport IntVector
 
-cdef int _FIRST, _SECOND, _CHANCE, _OVER
+cdef int _FIRST, _SECOND, _CHANCE, _OVER, _BUCKETS
 cdef double _LARGEST
 cdef unsigned long long _WORD, _MIXER_A, _MIXER_B
 
@@ -16,9 +16,9 @@ cdef class Board:
     cdef readonly double utility
     cdef unsigned long long[::1] _keys
     cdef unsigned int[::1] _checks
-    cdef int[::1] _floors
+    cdef int[::1] _floors, _last, _previous
     @cython.final
-    cdef int _make_room(self) except -1
+    cdef int _record(self, int floor) except -1
     @cython.final
     cdef unsigned long long mixed(self, unsigned long long word) noexcept
     cpdef int push(self, int move) except -1

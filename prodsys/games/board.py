@@ -9,7 +9,7 @@ from array import array
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from prodsys.containers import IntVector
+from prodsys.containers import IntVector, ints
 from prodsys.errors import RunError
 from prodsys.games import protocol
 
@@ -19,6 +19,7 @@ _FIRST = FIRST
 _SECOND = SECOND
 _CHANCE = CHANCE
 _OVER = OVER
+_BUCKETS = 1024
 _LARGEST = protocol.LARGEST
 _WORD = 0xFFFF_FFFF_FFFF_FFFF
 _MIXER_A = 0xBF58_476D_1CE4_E5B9
@@ -40,6 +41,9 @@ class Board:
         self._keys = array("Q", [0])
         self._checks = array("I", [0])
         self._floors = array("i", [0])  # for each ply, the first whose position could still come back
+        # The line as a hash table: each bucket's last ply, and for each ply the one before it in its bucket.
+        self._last = ints(_BUCKETS, -1)
+        self._previous = ints(1)
 
     def load(self, state: Any, earlier: Sequence[Any] = ()) -> None:
         """Stand at a state, to which the `earlier` ones have led. Keys from before may now mean other positions."""
@@ -49,44 +53,51 @@ class Board:
     def return_to(self, state: Any, earlier: Sequence[Any]) -> None:
         """The same, and keys keep their meaning."""
         self.moves.size = 0
+        self._last = ints(_BUCKETS, -1)
         self._place(state)
         line = [*earlier, state] if self.repeats_draw else [state]
         for ply, each in enumerate(line):
             self.ply = ply
-            self._make_room()
             code = self.code_of(each)
-            self.key = self._keys[self.ply] = code >> 32
-            self.check = self._checks[self.ply] = code & 0xFFFF_FFFF
-            self._floors[self.ply] = 0
+            self.key = code >> 32
+            self.check = code & 0xFFFF_FFFF
+            self._record(0)
 
-    def _make_room(self) -> int:
+    def _record(self, floor: int) -> int:
         if self.ply == len(self._floors):
             self._keys = array("Q", bytes(self._keys)) * 2
             self._checks = array("I", bytes(self._checks)) * 2
             self._floors = array("i", bytes(self._floors)) * 2
+            self._previous = array("i", bytes(self._previous)) * 2
+        self._keys[self.ply] = self.key
+        self._checks[self.ply] = self.check
+        self._floors[self.ply] = floor
+        self._previous[self.ply] = self._last[self.key & (_BUCKETS - 1)]
+        self._last[self.key & (_BUCKETS - 1)] = self.ply
         return 0
 
     def push(self, move: int) -> int:
         is_irreversible = self._make(move)
         self.ply += 1
         if self.watching:
-            self._make_room()
             self.identify()
-            self._keys[self.ply] = self.key
-            self._checks[self.ply] = self.check
-            self._floors[self.ply] = self.ply if is_irreversible else self._floors[self.ply - 1]
+            self._record(self.ply if is_irreversible else self._floors[self.ply - 1])
         return 0
 
     def pop(self) -> int:
+        if self.watching:
+            self._last[self._keys[self.ply] & (_BUCKETS - 1)] = self._previous[self.ply]
         self.ply -= 1
         return self._unmake()
 
     def repeated(self) -> int:
         """The earlier ply that had this position, or -1."""
         if self.watching:
-            for ply in range(self._floors[self.ply], self.ply):
+            ply = self._previous[self.ply]
+            while ply >= 0:
                 if self._keys[ply] == self._keys[self.ply] and self._checks[ply] == self._checks[self.ply]:
                     return ply
+                ply = self._previous[ply]
         return -1
 
     def past(self) -> int:

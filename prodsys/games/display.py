@@ -82,6 +82,10 @@ def _parts(
         case nodes.Unary("-" | "+" as sign, operand):
             yield from _parts(game, operand, nodes.Unary(sign, weight))
             return
+        case nodes.Call(name, (), False) if body := functions[name].body:
+            inner = list(_parts(game, body, weight))
+            yield from inner if len(inner) > 1 else [(weight, node)]
+            return
         case nodes.Chain(signs, operands) if set(signs) <= {"*", "/"}:
             reading = [place for place, operand in enumerate(operands) if reads(operand, functions)]
             if len(reading) == 1 and ("*", *signs)[reading[0]] == "*":

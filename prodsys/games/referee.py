@@ -10,16 +10,18 @@ from math import inf
 from typing import TYPE_CHECKING, Any
 
 from prodsys import kernels
+from prodsys.containers import Pacer
 from prodsys.errors import InputError, RunError
 from prodsys.games import protocol
-from prodsys.games.analysis import Analysis, new_search
+from prodsys.games.analysis import Analysis
 from prodsys.games.board import CHANCE, OVER, Board, ObjectBoard
 from prodsys.games.clock import Clock, TimeUp, deep_recursion
+from prodsys.games.counting import perft
 from prodsys.games.lifted import ProgramGame, require_rules
 from prodsys.games.notation import listed, read_move, words_of
 from prodsys.games.options import DEFAULT_SECONDS, MoveResult, Settings, require_depth, settings_of
 from prodsys.language.program import Program
-from prodsys.limits import Budget
+from prodsys.limits import Budget, Meter
 from prodsys.planning.steps import Step
 from prodsys.rules.starting import Functions, program_of, start_from
 
@@ -178,7 +180,8 @@ class Referee:
         require_depth(depth)
         with self.standing("counting lines") as board:
             board.watching = False
-            return int(new_search(board, self.clock).perft(depth, {}))
+            work = 1000 if isinstance(board, ObjectBoard) else 10
+            return int(perft(board, depth, Pacer(Meter(self.clock)), work, {}))
 
     @contextmanager
     def standing(self, activity: str, lasting: bool = False) -> Iterator[Board]:

@@ -59,5 +59,3 @@ cdef class Search:
     cdef void _reward(self, int move, int turn, int depth) noexcept
     @cython.locals(slope=cython.double, offset=cython.double, margin=cython.double, bar=cython.double)
     cdef double _probcut(self, int turn, double alpha, double beta) except? -1
-    @cython.locals(count=object)
-    cpdef object perft(self, int depth, dict counts)

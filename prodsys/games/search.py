@@ -357,33 +357,3 @@ class Search:
                 self.probcuts += 1
                 return self._result(alpha - margin, 0, 0)
         return _NOTHING
-
-    def perft(self, depth: int, counts: dict[tuple[int, int], int]) -> Any:
-        """The lines of exactly `depth` moves. `counts` keeps those of larger subtrees."""
-        self._count_node()
-        if depth == 0:
-            return 1
-        turn = self.board.turn()
-        if turn == _OVER:
-            return 0
-        subtree = (self.board.code(), depth) if depth > 2 else None
-        if subtree in counts:
-            return counts[subtree]
-        first = self.board.moves.size
-        if turn == _CHANCE:
-            for option in self.board.options(turn):
-                self.board.moves.push(option[0])
-        else:
-            self.board.list_moves(turn)
-        count: Any = 0
-        if depth == 1:
-            count = self.board.moves.size - first
-        else:
-            for place in range(first, self.board.moves.size):
-                self.board.push(self.board.moves.data[place])
-                count += self.perft(depth - 1, counts)
-                self.board.pop()
-        self.board.moves.size = first
-        if subtree is not None and len(counts) < 1_000_000:
-            counts[subtree] = count
-        return count

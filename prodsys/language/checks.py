@@ -32,6 +32,10 @@ def check_program(draft: Draft) -> Iterator[Diagnostic]:
         for measure in filter(None, (*program.utilities[:1], program.evaluation)):
             message = f"`{measure.keyword}` belongs to a game, and this program has no players"
             yield Diagnostic(message, measure.position, "add a `players` statement")
+        for word, statements in (("unsettled", program.unsettled), ("board", program.board)):
+            for statement in statements[:1]:
+                message = f"`{word}` belongs to a game, and this program has no players"
+                yield Diagnostic(message, statement.position, "indent this line if it continues the statement above")
         for operator in program.operators:
             if operator.weight != nodes.Literal(1):
                 message = f"the weight of {operator.name} has no effect, as this program has no players"

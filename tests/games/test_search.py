@@ -203,3 +203,9 @@ def test_faults_of_a_python_game():
     for game, message in ((Tree((), 1), "no move"), (Tree(float("nan")), "utility in"), (Tree("1"), "utility in")):
         with pytest.raises(prodsys.RunError, match=message):
             prodsys.best_move(game)
+
+
+def test_a_game_that_cannot_repeat_shares_its_transpositions():
+    # No single move of Nim shows that it cannot be undone; that follows from the largest heaps down.
+    result = prodsys.best_move(domain("nim", a=5, b=6, c=7), depth=18, method="minimax")
+    assert (result.value, result.exact, result.stats["nodes"] < 50_000) == (1, True, True)
