@@ -56,6 +56,7 @@ def connect_four(options):
     runs = [timed(prodsys.best_move, program, depth=depth, method="alpha-beta") for _ in range(options.repeats)]
     ours, result = min(runs, key=lambda run: run[0])
     print(f"Connect Four to depth {depth}\n{'prodsys':12}{ours:9.3f} s  value {result.value}")
+    print(f"{'first call':12}{runs[0][0]:9.3f} s  with its imports")
     agreed = True
     for name, peer, repeats in (("OpenSpiel", open_spiel, options.repeats), ("easyAI", easy_ai, 1)):
         theirs, value = min(peer(depth) for _ in range(repeats))

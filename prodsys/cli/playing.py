@@ -118,6 +118,8 @@ def _job(options: Namespace) -> str | None:
                 raise InputError(f"{_flag(name)} belongs to {_flag(owner or '')}", hint="add that, or leave this out")
             other = "from_games" if name in _JOBS[job] else job if job in given else "json"
             raise InputError(f"{_flag(name)} does not go with {_flag(other)}", hint="leave one out")
+    if options.from_games and options.after:
+        raise InputError("--after does not go with --from-games", hint="a recorded game starts at the first position")
     inputs = [*options.files, *(path for _, path in options.load), options.from_games, options.table, options.book]
     for path in filter(None, (options.build_book, options.build_table, options.record)):
         if not os.path.isdir(os.path.dirname(path) or ".") or os.path.isdir(path):

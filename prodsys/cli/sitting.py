@@ -57,8 +57,8 @@ class Sitting:
             self._show()
         moves = list(map(move_data, referee.history))
         status = "unfinished" if referee.utility is None else "played"
-        data = {"status": status, "moves": moves, "value": plain_number(referee.utility), "stats": {}}
-        return Report(exit_code, data, self._verdict())
+        data = {"status": status, "moves": moves, "value": plain_number(referee.utility)}
+        return Report(exit_code, {**data, "stats": {}}, self._verdict())
 
     def _move(self) -> bool:
         """Whether to go on."""

@@ -48,7 +48,8 @@ class Analysis:
         self._is_endless = settings.depth is None and settings.method != "greedy"
         self._is_to_the_end = self._is_endless and (settings.exact or settings.time_limit is None)
         self._is_timed = settings.time_limit is not None or clock.outer.time_limit < inf
-        self._lowest, self._highest = getattr(board.game, "bounds", (-inf, inf))
+        bounds: tuple[float, float] = getattr(board.game, "bounds", (-inf, inf))
+        self._lowest, self._highest = bounds
         if board.repeats_draw:
             self._lowest, self._highest = min(self._lowest, 0), max(self._highest, 0)
         self._is_leaping = False

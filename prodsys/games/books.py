@@ -112,6 +112,9 @@ def _records(path: str | os.PathLike[str], errors: list[Diagnostic]) -> Iterator
     source, count = read_source(path), 0
     if bad := re.search("[\x00\udc80-\udcff]", re.sub(r"#.*", lambda comment: " " * len(comment[0]), source.text)):
         raise InputError(NOT_UTF8, Position(source, bad.start()), SAVE_AS_UTF8)
+    if (version := re.search(r"^# prodsys games, format (\d{1,9})", source.text, re.M)) and int(version[1]) > 1:
+        message = f"these games are in format {version[1]}, and this prodsys reads format 1"
+        raise InputError(message, Position(source, version.start()), "upgrade prodsys")
     for line in re.finditer(r"\S.*", source.text):
         text = _LINE.findall(line[0])[0].strip()
         if not text:

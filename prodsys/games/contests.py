@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 class PlayedGame(NamedTuple):
     engines: tuple[str, ...]  # in the order of the players
-    moves: tuple[Any, ...]
+    moves: tuple[Any, ...]  # from the very start of the game
     utility: float | None  # None if it was stopped for its length
 
 
@@ -92,7 +92,7 @@ class Match:
                 else:
                     move = chosen_move(referee, settings)
                 moves.append(referee.play(move))
-            return PlayedGame(seated, tuple(moves), referee.utility)
+            return PlayedGame(seated, referee.history, referee.utility)
         finally:
             referee.undo(len(moves))
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from math import inf
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from prodsys import kernels
 from prodsys.containers import Pacer
@@ -56,8 +56,9 @@ class Referee:
         self._why_lifted = "it was asked for" if lifted else ""
         self._grounding_seconds = 0.0  # that have been too few
         if isinstance(source, Program) or hasattr(source, "base_facts"):
-            require_rules(program_of(self.game))
-            start = start_from(self.game, functions, self.clock, ask)
+            written = cast("Program | Engine", source)
+            require_rules(program_of(written))
+            start = start_from(written, functions, self.clock, ask)
             self.game, self.output = ProgramGame(start), start.output
         else:
             protocol.require_game(source)
@@ -173,7 +174,7 @@ class Referee:
 
     def so_far(self) -> MoveResult | None:
         """What `best_move` had found when it was interrupted."""
-        return self._analysis and self._analysis.result("interrupted")
+        return self._analysis.result("interrupted") if self._analysis else None
 
     def perft(self, depth: int) -> int:
         """The number of lines of play of exactly so many moves. A repetition does not end one."""

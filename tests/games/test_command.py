@@ -64,6 +64,12 @@ def test_a_match_is_repeatable_and_its_record_makes_a_book(data, tmp_path):
     assert data("play", TICTACTOE, "--best", "--book", book)[1]["stats"]["book"]
 
 
+def test_a_record_starts_at_the_first_position(data, tmp_path):
+    record = tmp_path / "games.txt"
+    data("play", TICTACTOE, "--after", "1 4 2 5", "--match", "greedy", "--match", "auto", "--record", str(record))
+    assert record.read_text().splitlines()[1].startswith("mark(1) mark(4) mark(2) mark(5) mark(3) = 1")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

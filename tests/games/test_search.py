@@ -102,6 +102,19 @@ def test_a_move_is_ready_with_no_time(lifted):
     assert referee.best_move(depth=2, method="minimax").value == 0  # the stop has left nothing behind
 
 
+def test_ctrl_c_leaves_the_last_answer():
+    class Impatient(Tree):
+        def evaluate(self, state):
+            if len(state) == 2:
+                raise KeyboardInterrupt
+            return sum(state)
+
+    referee = Referee(Impatient(((0,),), ((0,),)))
+    with pytest.raises(KeyboardInterrupt):
+        referee.best_move(time_limit=600, extend=False)
+    assert referee.so_far()[:6] == (1, 1, False, (1,), 1, "interrupted")
+
+
 def test_long_lines(lifted):
     result = prodsys.best_move(prodsys.parse(COUNTDOWN, constants={"n": 1201}), exact=True, lifted=lifted)
     assert (result.value, result.exact, len(result.line)) == (1, True, 1201)
