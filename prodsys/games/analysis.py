@@ -12,6 +12,7 @@ from prodsys.games.board import CHANCE, FIRST, OVER, Board, ObjectBoard
 from prodsys.games.clock import Clock, TimeUp
 from prodsys.games.options import MAX_DEPTH, MoveResult, Settings
 from prodsys.games.search import AT_LEAST, AT_MOST, PROVED, STEP, WIN, Search
+from prodsys.games.stacks import PLIES_PER_STACK
 from prodsys.games.transpositions import ENTRY_BYTES
 
 COUNTERS = ("nodes", "cutoffs", "hits", "extensions", "lookups", "probcuts")
@@ -227,6 +228,7 @@ class Analysis:
             while True:
                 search.before = board.estimate() if depth <= 1 and search.swing < inf and turn != CHANCE else nan
                 board.push(move)
+                search.stack_end = board.ply + PLIES_PER_STACK
                 depth = reach if is_proved and depth == 1 else depth - 1  # the table can lengthen a proof
                 search.value(depth, -inf, 0, inf, 0)
                 move, turn = search.best, board.turn()
@@ -237,7 +239,7 @@ class Analysis:
                 line.append(board.move(move))
         finally:
             self._known = self._known._replace(line=tuple(line))
-            search.tracer = tracer
+            search.tracer, search.stack_end = tracer, root + PLIES_PER_STACK
             for counter, count in zip(COUNTERS, counts, strict=True):
                 setattr(search, counter, count)
         while board.ply > root:

@@ -18,7 +18,7 @@ cdef class Search:
     cdef readonly Board board
     cdef readonly Transpositions table
     cdef public bint prunes, orders, remembers, is_strict, evaluates
-    cdef public int stride, age, extend_until
+    cdef public int stride, age, stack_end, extend_until
     cdef public double lowest, highest, swing, before
     cdef public object tracer
     cdef public dict known
@@ -32,6 +32,8 @@ cdef class Search:
     cdef inline int _count_node(self) except -1
     @cython.locals(value=cython.double)
     cpdef double value(self, int depth, double alpha, int alpha_tempo, double beta, int beta_tempo) except? -1
+    cpdef double _inner(self, int turn, int depth, double alpha, int alpha_tempo, double beta, int beta_tempo) except? -1
+    cdef double _on_new_stack(self, tuple arguments) except? -1
     cdef inline double _result(self, double value, int tempo, int proof) noexcept
     cdef inline double _guess(self, double value) except? -1
     @cython.locals(value=cython.double)

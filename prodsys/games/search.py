@@ -13,11 +13,13 @@ is then still true, since a player who can win at all can do so without repeatin
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from math import inf, log1p, nan
 from typing import Any
 
 from prodsys.containers import IntVector, ints
 from prodsys.games import board as boards
+from prodsys.games import stacks
 from prodsys.games.board import Board
 from prodsys.games.transpositions import Transpositions
 
@@ -88,6 +90,7 @@ class Search:
         self._checkpoint = checkpoint
         self._countdown = 1
         self._root = board.ply
+        self.stack_end = board.ply + stacks.PLIES_PER_STACK  # the ply at which search needs a new stack
         self._reliance = _NOWHERE  # the first ply whose repetition the search below has met
         self._history = ints(4096)
         self._killers = ints(256, -1)
@@ -128,9 +131,25 @@ class Search:
                 return self._guess(value)
             self.extensions += 1
             depth = 1
+        if self.board.ply >= self.stack_end:
+            return self._on_new_stack((turn, depth, alpha, alpha_tempo, beta, beta_tempo))
+        return self._inner(turn, depth, alpha, alpha_tempo, beta, beta_tempo)
+
+    def _inner(self, turn: int, depth: int, alpha: float, alpha_tempo: int, beta: float, beta_tempo: int) -> float:
         if turn != _SECOND:
             return self._recall(turn, depth, alpha, alpha_tempo, beta, beta_tempo)
         return self._negated(self._recall(turn, depth, -beta, -beta_tempo, -alpha, -alpha_tempo))
+
+    def _on_new_stack(self, arguments: tuple[Any, ...]) -> float:
+        end = self.stack_end
+        self.stack_end = self.board.ply + stacks.PLIES_PER_STACK
+        try:
+            return stacks.on_new_stack(partial(self._inner, *arguments), self._abandon)
+        finally:
+            self.stack_end = end
+
+    def _abandon(self) -> None:
+        self._checkpoint = stacks.abandoned
 
     def _result(self, value: float, tempo: int, proof: int) -> float:
         self.tempo = tempo

@@ -1,3 +1,6 @@
+import signal
+import threading
+
 import pytest
 
 import prodsys
@@ -133,6 +136,29 @@ def test_an_endless_line_is_never_exact():
 
     result = prodsys.best_move(Endless(), exact=True)
     assert (result.exact, result.reason) == (False, "some lines are longer than 10,000 moves")
+
+
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="it sends a signal")
+def test_ctrl_c_far_down_a_line_stops_the_search():
+    class Deep(Tree):
+        start = 0
+
+        def node(self, state):
+            return (0, 1)
+
+        def turn(self, state):
+            return self.players[state % 2]
+
+        def result(self, state, move):
+            visits.append(state)
+            if len(visits) == 2000:
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            return state + 1
+
+    visits = []
+    with pytest.raises(KeyboardInterrupt):
+        prodsys.best_move(Deep(), depth=1500, method="minimax", plain=True)
+    assert max(visits) == 1499
 
 
 def test_a_draw_by_repetition_is_proved_without_every_line(lifted):
