@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from prodsys.containers import Lists, ListsBuilder
 from prodsys.errors import RunError
 from prodsys.games.board import CHANCE
+from prodsys.games.guards import guarded
 from prodsys.games.lifted import ProgramGame, move_order
 from prodsys.games.packed import TURN_BASE
 from prodsys.games.protocol import CHANCE as CHANCE_NAME
@@ -34,7 +35,7 @@ class GroundGame:
     """
 
     def __init__(self, game: ProgramGame) -> None:
-        self._program = program = game.program
+        self._program = program = guarded(game.program)
         self._grounding = grounding = Grounding(program, game.origin.database())
         self._spend = grounding.matcher.database.meter.spend
         self._circuit = grounding.circuit

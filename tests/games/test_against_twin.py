@@ -4,7 +4,7 @@ import pytest
 
 import prodsys
 from prodsys.games import EndgameTable, Referee
-from tests.twins.games import GraphGame, best_of, game_text, minimax, move_results, perft
+from tests.twins.games import GraphGame, best_of, game_text, minimax, move_results, perft, race_text
 from tests.twins.seeds import seeded
 
 SOUND = [
@@ -112,9 +112,9 @@ def test_a_graph_as_a_program_is_the_same_game(rng):
         assert referee.perft(depth) == perft(game, 0, depth)
 
 
-@seeded(0.6)
+@seeded(0.8)
 def test_the_ground_game_is_the_lifted_one(rng):
-    program = prodsys.parse(game_text(rng))
+    program = prodsys.parse(rng.choice([game_text, game_text, race_text])(rng))
     ground, lifted = Referee(program), Referee(program, lifted=True)
     if not ground.turn:
         return

@@ -133,6 +133,26 @@ _EVALUATIONS = [
 ]
 
 
+def race_text(rng):
+    """Counters that only the utilities stop."""
+    goal, moves = rng.randint(3, 9), rng.randint(2, 6)
+    endings = [
+        [f"1 if total(?t), ?t >= {goal}, turn(b)", f"-1 if turn(a), total(?p), not ?p < {goal}"],
+        [f"?t - {goal} if total(?t), ?t > {goal}", f"2 if total({goal} - 1), turn(?p), other(?p, a)"],
+        ["-2 if total(?n), made(?n), ?n > 1", f"?t / 8 if made({moves}), turn(_), total(?t)", "0 if total(?t), ?t > 9"],
+    ]
+    return "\n".join(
+        [
+            "players a, b\nrelation made(n)\nfacts turn(a), other(a, b), other(b, a), total(0), made(0)",
+            "operator add(?k: 1..3) if turn(?p), other(?p, ?q), total(?t), made(_) as ?m",
+            f"  then total(?t + ?k), not total(?t), modify ?m(n=?m.n + 1), {_PASS}",
+            *(f"utility {text}" for text in rng.choice(endings)),
+            f"utility 0.5 if made(?n), ?n >= {moves}",
+            "evaluate sum(?t for total(?t)) / 20",
+        ]
+    )
+
+
 def game_text(rng):
     """A game on four cells, from parts that between them use all that grounding has to handle."""
     links = {(rng.randint(1, 4), rng.randint(1, 4)) for _ in range(6)}
