@@ -53,6 +53,7 @@ class Sitting:
                     raise LimitReached(f"the game has gone on for {MAX_DEPTH:,} moves")
         except KeyboardInterrupt:
             exit_code = INTERRUPTED
+            self._say("")
         if referee.utility is not None:
             self._show()
         moves = list(map(move_data, referee.history))
