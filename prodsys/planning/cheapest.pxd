@@ -19,5 +19,6 @@ cdef class Cheapest(Stepwise):
     cdef _expand(self, int state)
     cdef int _queue_batches(self, int state) except -1
     cdef int _generate_batch(self, int place, double rest) except -1
-    cdef int _generate(self, int state, int move, double rest) except -1
+    @cython.locals(estimate=cython.double)
+    cdef _generate(self, int state, int move, double rest)
     cdef _reach(self, int state, int parent, int move, double cost, double least)

@@ -2,7 +2,8 @@
 
 The landmarks of a state that do not hold a move are landmarks after it too, so each move has a bound for free.
 Moves whose bound lies past the present one wait in `_batches` (the state, the moves, then -1), and most are never
-generated. A cheap heuristic judges each state that is. Without LM-cut, this is plain A* with that one.
+generated. A cheap heuristic judges each state that is; one that it puts past the bound is forgotten, and its move
+waits too, as a move takes far less memory than a state.
 """
 
 from __future__ import annotations
@@ -80,9 +81,9 @@ class Cheapest(Stepwise):
                 self._ready.push(move)
             elif cost + rest < self.bound:
                 self._sorter.push(rest, place, move)
-        self._queue_batches(state)
         for place in range(self._ready.size):
             self._generate(state, self._ready.data[place], known)
+        self._queue_batches(state)
         self.count_lists(self._open.values.size, self.expanded - self.reopened)
 
     def _queue_batches(self, state: int) -> None:
@@ -99,17 +100,25 @@ class Cheapest(Stepwise):
         while self._batches.data[place + 1] >= 0:
             place += 1
             self._generate(state, self._batches.data[place], rest)
+        self._queue_batches(state)
 
     def _generate(self, state: int, move: int, rest: float) -> None:
         """`rest` bounds the cost from the state by way of this move."""
         step = self._packed._costs[move]
-        self._reach(self.successor(state, move), state, move, self._cost.data[state] + step, rest - step)
+        cost, successor = self._cost.data[state], self.successor(state, move)
+        estimate = self.estimate(successor) if successor == self.parents.size else 0
+        if estimate == 0 or step + estimate <= rest or cost + (step + estimate) <= self.frontier:
+            self._reach(successor, state, move, cost + step, max(rest - step, estimate))
+            return
+        self._packed.forget_from(successor)
+        if cost + step + estimate < self.bound:
+            self._sorter.push(step + estimate, move, move)
 
     def _reach(self, state: int, parent: int, move: int, cost: float, least: float) -> None:
         if self.enter(state, parent, move):
             self._cost.push(cost)
             self._is_open.push(False)
-            self._estimate.push(self.estimate(state))
+            self._estimate.push(0)
         elif cost < self._cost.data[state]:
             self.parents.data[state] = parent
             self.arrivals.data[state] = move

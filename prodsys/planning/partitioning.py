@@ -22,8 +22,9 @@ from prodsys.search.space import Heuristic
 _UNREACHED = 2**31 - 1
 _INFINITY = float("inf")
 _MOST_NODES = 20_000  # of one projection
-_MOST_KEPT_WORK = 4_000_000  # of all that are kept, which also bounds their memory
-_MOST_TABLE_ENTRIES = 2_000_000
+_MOST_KEPT_WORK = 2_500_000  # of all that are kept, which also bounds their memory
+_MOST_TABLE_ENTRIES = 1_000_000
+_MOST_WAITING = 10_000
 _PATIENCE = 150  # patterns in a row that find no costs left, before the costs are dealt afresh
 
 
@@ -116,11 +117,9 @@ class Partitioning(Heuristic):
             self._kept_work += projection.work
         if self._in_vain > _PATIENCE:
             self._left, self._in_vain = self._costs[:], 0
-        if is_useful or len(self._candidates) < 10_000:
-            larger = self._extensions(pattern, projection.size)
-            self._candidates.extend(larger)
-            if is_useful:
-                self._promising.extend(larger)
+        queue = self._promising if is_useful else self._candidates
+        if len(queue) < _MOST_WAITING:
+            queue.extend(self._extensions(pattern, projection.size))
         return True
 
     def _extensions(self, pattern: tuple[int, ...], size: int) -> list[tuple[int, ...]]:
