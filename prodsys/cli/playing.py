@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from prodsys.cli.arguments import count, rule_options
 from prodsys.cli.consulting import asker
-from prodsys.cli.programs import program_of, with_warnings
+from prodsys.cli.picturing import depict, picture_options, pictured, protected_program
+from prodsys.cli.programs import with_warnings
 from prodsys.cli.watch import ProgressLine, watched
 from prodsys.errors import InputError, LimitReached, counted, suggest
 from prodsys.files import write_atomically
@@ -29,7 +30,7 @@ _JOBS = {
     "build_book": (*_SEARCHING, "plies", "from_games"),
     "match": (*_SEARCHING[1:], "games", "opening", "record"),
     "side": _SEARCHING,
-    "best": (*_SEARCHING, "trace", "terms"),
+    "best": (*_SEARCHING, "trace", "terms", "report", "graph"),
     None: _SEARCHING,
 }
 
@@ -60,8 +61,10 @@ def play_options(parser: ArgumentParser) -> None:
     add("--from-games", metavar="FILE", help="the recorded games to build the book from")
     add("--plies", type=count, metavar="N", help="the moves that a book covers (default: 2, or 10 from games)")
     add("--build-table", metavar="FILE", help="write an endgame table of all that can follow the position")
+    picture_options(parser, "the game tree")
 
 
+@pictured
 def play(options: Namespace, line: ProgressLine) -> Report:
     from prodsys.games.referee import Referee
 
@@ -71,7 +74,7 @@ def play(options: Namespace, line: ProgressLine) -> Report:
     thinks = job not in ("perft", "build_table") and not options.from_games
     limit = max(options.time_limit, _LOADING_SECONDS) if thinks and options.time_limit is not None else None
     with watched(limit if thinks else options.time_limit, options.memory_limit, line) as budget:
-        program = program_of(options, budget)
+        program = protected_program(options, budget)
         settings |= _stored(options)
         referee = Referee(program, lifted=options.lifted, ask=asker(options.answers, line), budget=budget)
         options.keep = referee
@@ -109,7 +112,7 @@ def _job(options: Namespace) -> str | None:
     names = dict.fromkeys(name for job, taken in _JOBS.items() for name in (job, *taken) if name)
     given = [name for name in names if getattr(options, name) is not None and getattr(options, name) is not False]
     job = next((name for name in _JOBS if name in given), None)
-    if job is None and (options.trace or options.terms or options.json):
+    if job is None and (options.trace or options.terms or options.json or options.commission):
         job = "best"
     for name in given:
         if name != job and (name not in _JOBS[job] or (options.from_games and name in _SEARCHING)):
@@ -154,14 +157,17 @@ def _analyse(referee: Referee, settings: dict[str, Any], options: Namespace) -> 
     except KeyboardInterrupt:
         if (known := referee.so_far()) is None:
             raise
+        depict(options, "games.GamePicture", known)
         return reports.analysis_report(known, referee.turn, first)._replace(exit_code=INTERRUPTED)
     referee.clock.outer.lift()
     turn = referee.turn
     report = reports.analysis_report(result, turn, first)
+    depict(options, "games.AnalysisPicture", result, referee, settings["method"])
     if options.terms and turn is not None:
         here = referee.terms()
         referee.play_all(result.line)
         report = reports.with_terms(report, here, referee.terms() if result.line and referee.turn is not None else [])
+        referee.undo(len(result.line))
     return report
 
 

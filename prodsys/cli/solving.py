@@ -6,7 +6,8 @@ from argparse import ArgumentParser, Namespace
 
 from prodsys.cli.arguments import count, rule_options
 from prodsys.cli.consulting import asker
-from prodsys.cli.programs import program_of, with_warnings
+from prodsys.cli.picturing import depict, picture_options, pictured, protected_program
+from prodsys.cli.programs import with_warnings
 from prodsys.cli.watch import ProgressLine, watched
 from prodsys.constraints.results import METHODS
 from prodsys.constraints.solving import Solving
@@ -23,8 +24,10 @@ def solve_options(parser: ArgumentParser) -> None:
     add("--limit", type=count, metavar="N", help="list, or count, at most this many")
     add("--method", default="auto", metavar="M", help=", ".join(METHODS))
     add("--trace", action="store_true", help="show the choices, prunings and backtracks")
+    picture_options(parser, "the solution, or the conflict")
 
 
+@pictured
 def solve(options: Namespace, line: ProgressLine) -> Report:
     events: list[str] = []
 
@@ -36,7 +39,7 @@ def solve(options: Namespace, line: ProgressLine) -> Report:
     trace = (events.append if options.json else show) if options.trace else None
     interrupted = False
     with watched(options.time_limit, options.memory_limit, line) as budget:
-        start = start_from(program_of(options, budget), None, budget, asker(options.answers, line))
+        start = start_from(protected_program(options, budget), None, budget, asker(options.answers, line))
         options.keep = solving = Solving(start, options.method, mode, options.limit, options.seed, trace)
         if mode == "list" and not options.json:
             solving.on_solution = lambda solution: show(f"{solution_text(solution)}\n")
@@ -44,6 +47,7 @@ def solve(options: Namespace, line: ProgressLine) -> Report:
             result = solving.run()
         except KeyboardInterrupt:
             interrupted, result = True, solving.result("interrupted")
+    depict(options, "solutions.SolvePicture", result, mode, start.output)
     report = solve_report(result, mode, options.json)
     if options.trace:
         report.data["trace"] = events

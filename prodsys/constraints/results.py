@@ -42,6 +42,18 @@ class Solution(dict[str, Value]):
                 engine.add_rule(f"relation {name}({', '.join(fields)})")
             engine.add_all(name, rows)
 
+    @property
+    def graph(self) -> Any:
+        """A networkx DiGraph, from each variable to its value."""
+        from prodsys.pictures.notebook import graph_of
+
+        return graph_of(self)
+
+    def _repr_html_(self) -> str:
+        from prodsys.pictures.notebook import html_of
+
+        return html_of(self)
+
 
 class SolveResult(NamedTuple):
     """`status` is "solved", "unsolvable" (proved) or "gave_up".
@@ -61,3 +73,15 @@ class SolveResult(NamedTuple):
     conflict: tuple[Culprit, ...]
     minimal: bool
     stats: dict[str, Any]
+
+    @property
+    def graph(self) -> Any:
+        """A networkx DiGraph of the first solution, or of the conflict."""
+        from prodsys.pictures.notebook import graph_of
+
+        return graph_of(self)
+
+    def _repr_html_(self) -> str:
+        from prodsys.pictures.notebook import html_of
+
+        return html_of(self)

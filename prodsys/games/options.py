@@ -74,3 +74,15 @@ class MoveResult(NamedTuple):
     reason: str = ""  # why the search stopped short of what was asked
     stats: dict[str, Any] = {}  # noqa: RUF012 (never changed in place)
     tree: TreeNode | None = None
+
+    @property
+    def graph(self) -> Any:
+        """A networkx DiGraph of the traced tree, or else of the expected line."""
+        from prodsys.pictures.notebook import graph_of
+
+        return graph_of(self)
+
+    def _repr_html_(self) -> str:
+        from prodsys.pictures.notebook import html_of
+
+        return html_of(self)

@@ -51,6 +51,10 @@ class Picture:
     def sections(self) -> Iterable[Section]:
         return ()
 
+    def still_sections(self) -> Iterable[Section]:
+        """Where no script runs."""
+        return self.sections()
+
     def draw(self, graph: Any) -> None:
         """Add the nodes and edges, each with a `label` and a `kind`."""
 
@@ -83,9 +87,9 @@ class Picture:
         )
         return f"<!DOCTYPE html>\n{tag('html', tag('head', head), tag('body.prodsys', body), lang='en')}\n"
 
-    def fragment(self) -> str:
-        """For a notebook's cell: with no script, and no style that reaches outside it."""
-        parts = ([tag("h4", title), content] for title, content in self.sections())
+    def _fragment(self) -> str:
+        """For a notebook's cell, of a result alone: with no script, and no style that reaches outside it."""
+        parts = ([tag("h4", title), content] for title, content in self.still_sections())
         inner = tag("style", _asset("views.css")), self._heading("h3"), parts
         return str(tag("div.prodsys.cell.tex2jax_ignore.mathjax_ignore", inner))
 

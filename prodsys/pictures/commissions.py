@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -63,6 +64,11 @@ class Commission:
         except KeyboardInterrupt:
             said = "prodsys: interrupted while drawing; each picture is either whole or not written"
             return report._replace(exit_code=INTERRUPTED, messages=(*report.messages, said))
+        except Exception as error:
+            if sys.flags.dev_mode:
+                raise
+            hint = "this is a fault in prodsys; PYTHONDEVMODE=1 shows where"
+            failures = [Diagnostic(f"cannot draw the result: {type(error).__name__}: {error}", hint=hint)]
         if not failures:
             return report
         errors = [*report.data.get("errors", ()), *diagnostics_data(failures, "error")]

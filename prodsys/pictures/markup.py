@@ -39,7 +39,7 @@ def tag(selector: str, *content: Content, **attributes: str | float | None) -> H
     written = f' class="{" ".join(filter(None, classes))}"' if any(classes) else ""
     for key, value in attributes.items():
         if value is not None and value is not False:
-            text = f"{value:.1f}" if isinstance(value, float) else "" if value is True else str(value)
+            text = "" if isinstance(value, bool) else f"{value:.1f}" if isinstance(value, float) else str(value)
             written += f' {key.replace("_", "-")}="{escape(_UNPRINTABLE.sub("", text))}"'
     if name in ("input", "meta"):
         return Html(f"<{name}{written}>")

@@ -8,7 +8,7 @@ from prodsys.pictures.subjects import picture
 
 
 def html_of(result: object) -> str:
-    return picture(result).fragment()
+    return picture(result)._fragment()
 
 
 def graph_of(result: object) -> Any:

@@ -53,10 +53,10 @@ def solve_report(result: SolveResult, mode: str, as_json: bool) -> Report:
         for text, bindings, at in result.conflict
     ]
     parts = [solution_text(solution) for solution in (() if as_json or mode == "list" else result.solutions)]
-    return Report(_EXIT_CODES[result.status], data, "\n".join([*parts, _ending(result, mode)]))
+    return Report(_EXIT_CODES[result.status], data, "\n".join([*parts, solve_ending(result, mode)]))
 
 
-def _ending(result: SolveResult, mode: str) -> str:
+def solve_ending(result: SolveResult, mode: str) -> str:
     if result.status == "unsolvable":
         return _conflict_text(result)
     if result.status == "gave_up":
