@@ -16,6 +16,8 @@ from prodsys.rules.cycle import Interpreter
 from prodsys.rules.facts import Fact
 from prodsys.rules.relations import Relations
 
+MOST_FACTS_REWOUND = 1_000_000  # rewinding copies tables, which no budget can interrupt
+
 
 class Survey(_Tracer):
     def __init__(self, interpreter: Interpreter, relations: Relations) -> None:
@@ -33,7 +35,9 @@ class Survey(_Tracer):
         roots = [self._at(fact, time) for fact, time in questions]
         asked, meter = set(roots), self._present.meter
         usual, meter.budget = meter.budget, budget
-        is_spent = False
+        is_spent = sum(len(table.rows) for table in self._present.tables.values()) > MOST_FACTS_REWOUND
+        if is_spent:
+            self._past.horizon = sys.maxsize
         try:
             while self._open:
                 negated_time, _, why, cause = heappop(self._open)

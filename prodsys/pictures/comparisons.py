@@ -13,7 +13,7 @@ from prodsys.pictures.charts import progress_charts
 from prodsys.pictures.markup import Content, chips, clipped, field, note, table, tag
 from prodsys.planning.judging import Trial
 from prodsys.report.methods import comparison_rows
-from prodsys.search.auditing import Audit
+from prodsys.search.auditing import Audit, CounterExample
 
 _TEXT_COLUMNS = 3
 _TONES = {"solved": "new", "unsolvable": "gone", "gave_up": "derived"}
@@ -80,6 +80,12 @@ def _with_bars(column: Sequence[str]) -> list[Content]:
     ]
 
 
+def _as_text(example: CounterExample) -> CounterExample:
+    """A program's state is a list of facts, but that of a Python space may be anything."""
+    facts = example.state if isinstance(example.state, list) else [example.state]
+    return example._replace(state=list(map(str, facts)), path=tuple(map(str, example.path)))
+
+
 class AuditPicture(Picture):
     def __init__(self, result: Audit, heuristic: str = "", against: str | None = None) -> None:
         claims = {"admissible": "admissible", "monotonic": "monotonic"}
@@ -89,7 +95,7 @@ class AuditPicture(Picture):
         said = "; ".join(f"{words}: {answers[getattr(result, claim)]}" for claim, words in claims.items())
         verdict = f"The heuristic {heuristic}".strip() + f", on {counted(result.states, 'state')}: {said}."
         super().__init__(result.status, verdict + f"\nGave up: {result.reason}." * (result.status == "gave_up"))
-        self._examples = {claims[claim]: example for claim, example in result.counter_examples.items()}
+        self._examples = {claims[claim]: _as_text(example) for claim, example in result.counter_examples.items()}
 
     def sections(self) -> Iterator[Section]:
         for claim, example in self._examples.items():

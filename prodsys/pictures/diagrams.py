@@ -151,8 +151,10 @@ def _edge(route: list[_Box]) -> Content:
     stops = [(box.x, box.y - box.height / 2, box.y + box.height / 2) for box in between]
     for to_x, top, bottom in [*stops, (end_x, end_y - 6, end_y - 5)]:
         middle = (y + top) / 2
-        path += f"C{x:.0f} {middle:.0f} {to_x:.0f} {middle:.0f} {to_x:.0f} {top:.0f}V{bottom:.0f}"
+        if to_x != x:
+            path += f"V{y:.0f}C{x:.0f} {middle:.0f} {to_x:.0f} {middle:.0f} {to_x:.0f} {top:.0f}"
         x, y = to_x, bottom
+    path += f"V{y:.0f}"
     arrow = tag("path.arrow", d=f"M{end_x:.0f} {end_y:.0f}l-3.5 -7h7z")
     return tag("path.line", d=path), arrow, _labelled(between[-1]) if between[-1].lines else None
 

@@ -71,7 +71,9 @@ class GamePicture(Picture):
                 moves = [clipped(_name(child), 40) for child in run]
                 rest = f" and {len(moves) - _PRUNED_NAMED} more" * (len(moves) > _PRUNED_NAMED)
                 text = f"✂ {', '.join(moves[:_PRUNED_NAMED])}{rest}"
-                branches.append(tag("li.pruned", tag("span.position.pruned", text, title=", ".join(moves))))
+                branches.append(
+                    tag("li.pruned", tag("span.position.pruned", text, title=clipped(", ".join(moves), 300)))
+                )
             else:
                 branches += (self._branch(child, child is best, unfolded) for child in run)
         fold = tag("details", tag(f"summary.{selector}", label), open=is_best or id(node) in unfolded)

@@ -69,7 +69,7 @@ function setUpDerivations(drawer) {
     branches.className = "branches";
     element.append(summary, branches);
     element.unfold = () => {
-      if (!branches.hasChildNodes()) branches.append(...premises.map(step), tests ?? "");
+      if (!branches.hasChildNodes()) branches.append(tests ?? "", ...premises.map(step));
       return [...branches.children].filter((child) => child.unfold);
     };
     element.addEventListener("toggle", element.unfold);

@@ -17,6 +17,7 @@ from prodsys.report.solutions import solve_ending
 MOST_SOLUTIONS = 100
 MOST_LINES = 60  # rows of a grid, and columns
 _COLOURS = 12  # as in views.css
+_NAMED_COLOURS = {"blue": "c0", "orange": "c1", "green": "c2", "purple": "c4", "yellow": "c5", "red": "c8"}
 _MOST_LISTED = 600
 _LIST_WIDTH = 20
 _LARGEST_BOARD = 32
@@ -91,6 +92,8 @@ def grids(solution: Solution) -> Content:
     values = {written(value): value for value in solution.values()}
     ordered = sorted(values, key=lambda text: sort_key(values[text]))
     colours = {text: f"c{number}" for number, text in enumerate(ordered)} if len(values) <= _COLOURS else {}
+    if values.keys() <= _NAMED_COLOURS.keys():  # or red might be shown in green
+        colours = _NAMED_COLOURS
     figures = (
         tag("figure", tag("figcaption", clipped(caption)), (_grid if len(rows[0]) == 3 else _list)(rows, colours))
         for caption, rows in pages.items()
