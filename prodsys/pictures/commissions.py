@@ -79,8 +79,8 @@ class Commission:
         picture.title, failures = self._title, list[Diagnostic]()
         for path, kind in self._kinds.items():
             try:
-                if not self._knows_inputs and _may_be_input(path):
-                    raise InputError(f"{path} was left as it is: it is no picture, and the program may include it")
+                if _may_be_input(path, self._knows_inputs):
+                    raise InputError(f"{path} was left as it is: it is no picture, and the program may read it")
                 write_atomically(path, picture.rendered(kind))
             except InputError as error:
                 failures += error.diagnostics
@@ -93,9 +93,11 @@ def _is_same(one: str, other: str) -> bool:
     return False
 
 
-def _may_be_input(path: str) -> bool:
+def _may_be_input(path: str, knows_inputs: bool) -> bool:
+    """A data file that gave no fact is never known, but only a link could give it a picture's name."""
     with suppress(OSError, ValueError):
-        if os.path.isfile(path) and os.path.getsize(path):
+        is_link = os.path.islink(path) or os.stat(path).st_nlink > 1
+        if (is_link or not knows_inputs) and os.path.isfile(path) and os.path.getsize(path):
             with open(path, "rb") as file:
                 return not file.read(16).startswith(_PICTURE_STARTS)
     return False

@@ -78,6 +78,8 @@ class StepsPicture(Picture):
         if self.order:
             graph.update(self.order.graph)
         else:
+            if self.steps and self.start and self.status != "invalid":
+                graph.graph["left_out"] = "The causal links are left out: the plan is too long."
             graph.add_node("start", label="start", kind="start")
             graph.add_nodes_from((index, {"step": step, "kind": "step"}) for index, step in enumerate(self.steps))
             graph.add_node("goal", label="goal", kind="failure" if self.status == "invalid" else "goal")

@@ -94,6 +94,14 @@ def test_no_input_is_overwritten(text, option, target, link):
     assert {name: read(name) for name in files} == files
 
 
+def test_a_data_file_with_no_rows_survives_a_link_to_it(text):
+    Path("main").write_text('relation r(a)\nload r from "rows.csv"\n')
+    Path("rows.csv").write_text("a\n")
+    os.symlink("rows.csv", "page.html")
+    assert text("run", "main", "--report", "page.html")[0] == 2
+    assert read("rows.csv") == "a\n"
+
+
 def test_an_included_file_survives_a_limit_while_loading(text):
     Path("main").write_text('include "slow.html"\n')
     Path("slow.html").write_text(slow := "facts forall (?a in 1..9999, ?b in 1..9999, ?a + ?b < 0: p(?a))\n")
@@ -179,7 +187,7 @@ def test_graphviz_gets_only_the_start_of_a_large_graph(text):
 )
 def test_a_large_result_is_summarised(text, command, program, said):
     Path("a.pddl-lite").write_text(program)
-    assert text(command, "a.pddl-lite", "--report", "page.html")[0] == 0
+    assert text(command, "a.pddl-lite", "--report", "page.html", *["--lifted"] * (command == "plan"))[0] == 0
     page = read("page.html")
     assert any(said in part.partition("<")[0] for part in page.split('class="left-out">')[1:])
     assert len(page) < 4_000_000
