@@ -1,5 +1,6 @@
 """Compiles the kernels, and puts the grammar, its tables and the example domains inside the package."""
 
+import compileall
 import os
 import shutil
 import sys
@@ -35,6 +36,7 @@ class BuildPackage(build_py):
         super().run()
         if self.editable_mode:
             tables.save("grammars")
+            compileall.compile_dir("prodsys", quiet=1)  # as an ordinary install does; it halves the start-up
             return
         for folder in ("grammars", "domains"):
             target = Path(self.build_lib, "prodsys", folder)

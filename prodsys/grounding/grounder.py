@@ -5,9 +5,9 @@ from __future__ import annotations
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain, count, repeat
+from itertools import accumulate, chain, count
 
-from prodsys.containers import Lists
+from prodsys.containers import Lists, ints
 from prodsys.database.tables import Database
 from prodsys.grounding.changes import Change, ChangeGroup
 from prodsys.grounding.circuit import Axiom, Circuit
@@ -16,6 +16,7 @@ from prodsys.grounding.reachability import Schema, explore, schemas_of
 from prodsys.grounding.relaxing import Relaxer
 from prodsys.grounding.task import FALSE, TRUE, Task, Ungroundable
 from prodsys.language.checks import is_amount
+from prodsys.language.nodes import Literal
 from prodsys.language.program import Measure, Program, Stratum
 from prodsys.language.values import Row
 from prodsys.matching.derived import origin_of
@@ -150,13 +151,15 @@ class Grounding:
         if not table.rows:
             return
         numbers = range(first, first + len(table.rows))
-        costs = [cost for (cost,) in self._formulas.values(table, (operator.cost,))]
+        fixed = isinstance(operator.cost, Literal)
+        some = table._replace(rows=table.rows[:1]) if fixed else table
+        costs = [cost for (cost,) in self._formulas.values(some, (operator.cost,))]
         if not all(is_amount(cost) for _, cost in set(zip(map(type, costs), costs, strict=True))):
             raise Ungroundable(f"a cost of {operator.name} may be negative, or no number")
-        self._costs.extend(costs)
+        self._costs += array("d", costs) * (len(numbers) if fixed else 1)
         width = len(dict.fromkeys(operator.parameters))
         if width == len(schema.variables):
-            self._steps.extend(numbers)
+            self._steps.fromlist(list(numbers))
         else:
             self._steps.extend(map(dict[Row, int]().setdefault, (row[:width] for row in table.rows), numbers))
 
@@ -199,18 +202,26 @@ class Grounding:
                     removals[row[0], fact] = change.modifies
 
     def _add(self, rules: _Rules, owners: Sequence[int], conditions: list[Column], results: list[Column]) -> None:
-        rules.owner.extend(owners)
-        rules.results.extend(chain.from_iterable(zip(*results, strict=True)))
-        rules.result_counts.extend(repeat(len(results), len(owners)))
-        if any(max(column, default=0) >= self._first_gate for column in conditions):
+        rules.owner.fromlist(list(owners))
+        rules.results += _interleaved(results, len(owners))
+        rules.result_counts += ints(len(owners), len(results))
+        has_gates = 2 * self.circuit.atom_count > self._first_gate
+        if has_gates and any(max(column, default=0) >= self._first_gate for column in conditions):
             for literals in zip(*conditions, strict=True):
                 conjuncts = self.circuit.conjuncts(literals)
                 rules.conditions.extend(conjuncts)
                 rules.condition_counts.append(len(conjuncts))
                 self.matcher.database.meter.spend(len(conjuncts))
         else:
-            rules.conditions.extend(chain.from_iterable(zip(*conditions, strict=True)))
-            rules.condition_counts.extend(repeat(len(conditions), len(owners)))
+            rules.conditions += _interleaved(conditions, len(owners))
+            rules.condition_counts += ints(len(owners), len(conditions))
+
+
+def _interleaved(columns: list[Column], rows: int) -> array[int]:
+    block = ints(rows * len(columns))
+    for place, column in enumerate(columns):
+        block[place :: len(columns)] = array("i", column)
+    return block
 
 
 def _joined(sections: Sequence[tuple[array[int], array[int]]]) -> Lists:
