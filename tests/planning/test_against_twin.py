@@ -9,7 +9,7 @@ from hypothesis import note
 import prodsys
 from tests.twins import pddl
 from tests.twins.planner import Ambiguous, ProgramSpace, cheapest_first, optimum, replay
-from tests.twins.programs import PlanningWriter
+from tests.twins.planning_programs import PlanningWriter
 from tests.twins.seeds import seeded
 
 ADMISSIBLE = ("blind", "max", "lmcut")

@@ -9,7 +9,7 @@ import prodsys
 from tests.planning.tasks import Remembering, check_order, example, switches, walk
 from tests.twins import pddl
 from tests.twins.planner import ProgramSpace
-from tests.twins.programs import PlanningWriter
+from tests.twins.planning_programs import PlanningWriter
 from tests.twins.seeds import seeded
 
 

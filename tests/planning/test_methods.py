@@ -16,7 +16,8 @@ from prodsys.search.options import METHODS
 from tests.planning.tasks import example, switches
 from tests.twins.graphs import true_costs
 from tests.twins.planner import cheapest_first, optimum, replay
-from tests.twins.programs import PlanningWriter, Scope
+from tests.twins.planning_programs import PlanningWriter
+from tests.twins.programs import Scope
 from tests.twins.seeds import seeded
 
 TICKET = "facts coin\noperator buy(?x: [tea, ticket]) if coin then has(?x), not coin\ngoal has(tea), has(ticket)"

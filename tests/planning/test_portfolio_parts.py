@@ -7,15 +7,15 @@ from random import Random
 import networkx as nx
 import pytest
 
-from prodsys.planning.cheapest import Cheapest
-from prodsys.planning.improvement import Improver
 from prodsys.planning.landmarks import LandmarkCount
 from prodsys.planning.lmcut import LandmarkCut
-from prodsys.planning.partitioning import Partitioning
+from prodsys.planning.portfolio.cheapest import Cheapest
 from prodsys.planning.portfolio.first import greedy
-from prodsys.planning.stubborn import StubbornSets
-from prodsys.planning.variables import Variables
-from prodsys.planning.width import WidthSearch
+from prodsys.planning.portfolio.improvement import Improver
+from prodsys.planning.portfolio.partitioning import Partitioning
+from prodsys.planning.portfolio.stubborn import StubbornSets
+from prodsys.planning.portfolio.variables import Variables
+from prodsys.planning.portfolio.width import WidthSearch
 from prodsys.search.stepwise import FOUND
 from tests.twins.ground import Ground, numbered_states
 from tests.twins.seeds import seeded

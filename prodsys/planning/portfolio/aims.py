@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import count
 from math import fsum
 
-from prodsys.planning.improvement import Improver
 from prodsys.planning.packed import AmbiguousStep
+from prodsys.planning.portfolio.improvement import Improver
 from prodsys.planning.portfolio.turns import Finding, Findings, Tables
 from prodsys.planning.relaxation import RelaxedPlan
 from prodsys.search.base import Trace

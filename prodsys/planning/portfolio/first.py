@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from math import inf
 
-from prodsys.planning.alternation import Alternation
 from prodsys.planning.landmarks import LandmarkCount
-from prodsys.planning.lookahead import Lookahead
 from prodsys.planning.mutexes import work_of_a_pass
+from prodsys.planning.portfolio.alternation import Alternation
+from prodsys.planning.portfolio.lookahead import Lookahead
 from prodsys.planning.portfolio.turns import Findings, Runner, Tables
+from prodsys.planning.portfolio.width import WidthSearch
 from prodsys.planning.relaxation import RelaxedPlan
-from prodsys.planning.width import WidthSearch
 from prodsys.search.base import Trace
 from prodsys.search.stepwise import EXHAUSTED, FOUND
 

@@ -10,9 +10,9 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from math import inf
 
-from prodsys.planning.cheapest import Cheapest
 from prodsys.planning.lmcut import LandmarkCut
 from prodsys.planning.mutexes import Mutexes, work_of_a_pass
+from prodsys.planning.portfolio.cheapest import Cheapest
 from prodsys.planning.portfolio.turns import TURN, Findings, Runner, Tables
 from prodsys.search.stepwise import FOUND, GOING
 
@@ -31,7 +31,7 @@ class _Racer(Runner):
         super().__init__(name, tables)
         stubborn = None
         if tables.is_reduced:
-            from prodsys.planning.stubborn import StubbornSets
+            from prodsys.planning.portfolio.stubborn import StubbornSets
 
             stubborn = StubbornSets(tables.space, tables.pacer)
         cuts = LandmarkCut(tables.space, tables.relaxation, tables.pacer) if name == _CUTS else None
@@ -99,8 +99,8 @@ class CheapestPlan:
 
     def _grow(self, mutexes: Mutexes) -> Iterator[None]:
         """Improve the projections, for about a turn at a time."""
-        from prodsys.planning.partitioning import Partitioning
-        from prodsys.planning.variables import Variables
+        from prodsys.planning.portfolio.partitioning import Partitioning
+        from prodsys.planning.portfolio.variables import Variables
 
         tables, account = self._tables, self._tables.account
         with tables.account.timing("projections"):

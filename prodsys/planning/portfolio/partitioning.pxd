@@ -1,7 +1,7 @@
 cimport cython
 from prodsys.containers cimport IntVector, Lists, Pacer
 from prodsys.planning.packed cimport PackedSpace
-from prodsys.planning.projections cimport Projection
+from prodsys.planning.portfolio.projections cimport Projection
 from prodsys.search.space cimport Heuristic
 
 cdef int _UNREACHED

@@ -1,6 +1,6 @@
 cimport cython
 from prodsys.containers cimport Heap, IntVector, Pacer
-from prodsys.planning.novelty cimport Novelty
+from prodsys.planning.portfolio.novelty cimport Novelty
 from prodsys.planning.packed cimport PackedSpace
 from prodsys.planning.relaxation cimport RelaxedPlan
 from prodsys.search.stepwise cimport Stepwise

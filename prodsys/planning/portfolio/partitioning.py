@@ -14,9 +14,9 @@ from random import Random
 
 from prodsys.containers import IntVector, ListsBuilder, Pacer, ints
 from prodsys.planning.packed import PackedSpace
-from prodsys.planning.projections import Projection
+from prodsys.planning.portfolio.projections import Projection
+from prodsys.planning.portfolio.variables import Variables
 from prodsys.planning.relaxation import Relaxation
-from prodsys.planning.variables import Variables
 from prodsys.search.space import Heuristic
 
 _UNREACHED = 2**31 - 1

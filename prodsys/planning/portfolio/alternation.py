@@ -10,9 +10,9 @@ from __future__ import annotations
 
 from prodsys.containers import Heap, IntVector, Pacer
 from prodsys.planning.landmarks import LandmarkCount
-from prodsys.planning.lookahead import Lookahead
-from prodsys.planning.novelty import Novelty
 from prodsys.planning.packed import PackedSpace
+from prodsys.planning.portfolio.lookahead import Lookahead
+from prodsys.planning.portfolio.novelty import Novelty
 from prodsys.planning.relaxation import RelaxedPlan
 from prodsys.search.stepwise import EXHAUSTED, FOUND, GOING, Stepwise
 

@@ -1,8 +1,8 @@
 cimport cython
 from prodsys.containers cimport Heap, IntVector, Pacer
 from prodsys.planning.landmarks cimport LandmarkCount
-from prodsys.planning.lookahead cimport Lookahead
-from prodsys.planning.novelty cimport Novelty
+from prodsys.planning.portfolio.lookahead cimport Lookahead
+from prodsys.planning.portfolio.novelty cimport Novelty
 from prodsys.planning.packed cimport PackedSpace
 from prodsys.search.stepwise cimport Stepwise
 

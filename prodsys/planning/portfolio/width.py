@@ -8,8 +8,8 @@ pair of atoms are dropped, which keeps memory small, and makes the search incomp
 from __future__ import annotations
 
 from prodsys.containers import Heap, IntVector, Pacer, ints
-from prodsys.planning.novelty import Novelty
 from prodsys.planning.packed import PackedSpace
+from prodsys.planning.portfolio.novelty import Novelty
 from prodsys.planning.relaxation import RelaxedPlan
 from prodsys.search.stepwise import EXHAUSTED, FOUND, GOING, Stepwise
 

@@ -2,7 +2,7 @@ cimport cython
 from prodsys.containers cimport FloatVector, Heap, IntVector, Pacer
 from prodsys.planning.lmcut cimport LandmarkCut
 from prodsys.planning.packed cimport PackedSpace
-from prodsys.planning.stubborn cimport StubbornSets
+from prodsys.planning.portfolio.stubborn cimport StubbornSets
 from prodsys.search.stepwise cimport Stepwise
 
 cdef double _INFINITY

@@ -11,7 +11,7 @@ from __future__ import annotations
 from prodsys.containers import FloatVector, Heap, IntVector, Pacer
 from prodsys.planning.lmcut import LandmarkCut
 from prodsys.planning.packed import PackedSpace
-from prodsys.planning.stubborn import StubbornSets
+from prodsys.planning.portfolio.stubborn import StubbornSets
 from prodsys.search.space import Heuristic
 from prodsys.search.stepwise import EXHAUSTED, FOUND, GOING, Stepwise
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from array import array
 
 from prodsys.containers import BucketQueue, IntVector, Lists, Pacer, ints
-from prodsys.planning.variables import Variable
+from prodsys.planning.portfolio.variables import Variable
 
 _UNREACHED = 2**31 - 1
 _MOST_ARCS = 150_000

@@ -1,6 +1,6 @@
 cimport cython
 from prodsys.containers cimport BucketQueue, IntVector, Lists, Pacer
-from prodsys.planning.variables cimport Variable
+from prodsys.planning.portfolio.variables cimport Variable
 
 cdef int _UNREACHED, _MOST_ARCS
 
