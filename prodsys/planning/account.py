@@ -26,6 +26,7 @@ class Account(Meter):
         self.progress: dict[str, list[tuple[float, float]]] = {}
         self.searches: list[Search] = []
         self.watched: tuple[str, Search] | None = None
+        self._peaks = {"peak_open": 0, "peak_closed": 0}
         self._of_the_gone: Counter[str] = Counter()
 
     def refill(self) -> None:
@@ -77,8 +78,12 @@ class Account(Meter):
             self.cap = outer
 
     def retire(self, search: Search) -> None:
-        self._of_the_gone.update({name: getattr(search, name) for name in COUNTERS if not name.startswith("peak")})
+        counters = self.counters()
+        self._peaks = {name: counters[name] for name in self._peaks}
+        self._of_the_gone.update({name: getattr(search, name) for name in COUNTERS if name not in self._peaks})
         self.searches.remove(search)
 
     def counters(self) -> dict[str, int]:
-        return {name: self._of_the_gone[name] + sum(getattr(s, name) for s in self.searches) for name in COUNTERS}
+        """A peak is that of the searches that ran side by side."""
+        totals = {name: self._of_the_gone[name] + sum(getattr(s, name) for s in self.searches) for name in COUNTERS}
+        return totals | {name: max(totals[name], peak) for name, peak in self._peaks.items()}

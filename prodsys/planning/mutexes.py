@@ -17,14 +17,6 @@ _NEGATIONS = 0xAAAAAAAAAAAAAAAA
 _MOST_PASSES = 6
 
 
-def work_of_a_pass(task: Task) -> float:
-    """A rough guess; infinite where the task has what this module does not handle."""
-    if task.conditions.count > task.operator_count:
-        return float("inf")
-    size = len(task.conditions.items) + len(task.results.items)
-    return 8 * task.atom_count**2 + size * (8 + task.atom_count // 4)
-
-
 class Mutexes:
     def __init__(self, task: Task, pacer: Pacer) -> None:
         self._task = task

@@ -94,7 +94,13 @@ def plan(
         start = start_of(source, functions, budget or Budget(), goal, ask)
     except LimitReached as limit:
         return PlanResult("gave_up", reason=limit.message, stats={})
-    return Planner(start, request).run()
+    planner = Planner(start, request)
+    try:
+        return planner.run()
+    except KeyboardInterrupt:
+        if not anytime:
+            raise
+        return planner.result("interrupted")
 
 
 class Planner:
@@ -126,6 +132,7 @@ class Planner:
 
     def result(self, stopped_by: str = "") -> PlanResult:
         if self._unchecked:  # a limit must not cost a plan that is already found
+            self._start.budget.reached = True  # or a timer would go on checking it
             self._accept(*self._unchecked, self._start._replace(budget=Budget()))
         phases = {name: round(seconds, 3) for name, seconds in self._account.seconds.items()}
         progress = {name: list(points) for name, points in self._account.progress.items()}
@@ -253,6 +260,8 @@ class Planner:
             problem.space, problem.heuristic(problem.usable(None, True)), problem.pacer, bound=self._known.cost
         )
         self._allow(work, problem)
+        if work == inf and self._request.method == "auto":  # a method's counters are its own
+            self._account.searches.append(search)
         try:
             moves = self._run(search, problem, "proving")
         except OutOfWork:

@@ -67,7 +67,7 @@ class Relaxation:
             scale *= 10
         while scale > room:
             scale /= 2
-        whole = {cost: int(cost * scale * (1 + 1e-14)) for cost in distinct}
+        whole = {cost: round(cost * scale) - (round(cost * scale) / scale > cost) for cost in distinct}
         owners = self._space.task.owner
         return [whole[costs[owner]] if owner >= 0 else 0 for owner in owners] + [0], scale
 

@@ -7,11 +7,14 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from queue import SimpleQueue
+from random import Random
 from unittest.mock import patch
 
 import pytest
 
 import prodsys
+from prodsys.limits import memory_in_use
 from prodsys.planning.portfolio import aims, crew, first, proving, turns
 from tests.twins.ground import Ground
 from tests.twins.seeds import seeded
@@ -40,8 +43,9 @@ def test_every_aim_is_met_when_the_turns_are_so_short_that_all_searches_get_some
     with (
         patch.object(turns, "TURN", 1),
         patch.object(turns, "VISITS", 1),
-        patch.multiple(first, _HEAD_START=0, _BEFORE_MUTEXES=0, _FIRST_RESTART=1, work_of_a_pass=no_work_if_plain),
-        patch.multiple(proving, _HEAD_START=1, work_of_a_pass=no_work_if_plain),
+        patch.multiple(first, _HEAD_START=0, _BEFORE_MUTEXES=0, _FIRST_RESTART=1),
+        patch.object(proving, "_HEAD_START", 1),
+        patch.object(turns.Tables, "work_for_mutexes", lambda _: float("inf") if ground.effects else 0),
         patch.multiple(aims, _TO_IMPROVE=0, _SHARE_TO_IMPROVE=0, _FIRST_ROUND=500, _FIRST_EDGES=1, _MOST_EDGES=3),
     ):
         for aim in ("first", "optimal", "anytime"):
@@ -54,8 +58,50 @@ def test_every_aim_is_met_when_the_turns_are_so_short_that_all_searches_get_some
                     assert ground.cost_of(finding.moves) == ground.optimum or not finding.is_proved
 
 
-def no_work_if_plain(task):
-    return 0 if task.conditions.count == task.operator_count else float("inf")
+@pytest.mark.parametrize("costs", [(2**50 - 1, 2**50 - 4), (0.999999999999996, 0.999999999999992)])
+@pytest.mark.parametrize("heuristic", [None, "max", "lmcut"])
+def test_costs_that_barely_differ_are_told_apart(costs, heuristic):
+    text = f"""
+facts at(s)
+operator direct cost {costs[0]} if at(s) then at(g), not at(s)
+operator aside cost 0 if at(s) then at(m), not at(s)
+operator onward cost {costs[1]} if at(m) then at(g), not at(m)
+goal at(g)
+"""
+    assert prodsys.plan(prodsys.parse(text), optimal=True, heuristic=heuristic).cost == costs[1]
+
+
+def test_mutexes_are_not_sought_where_their_tables_would_not_fit():
+    tables = Ground(Random(0)).tables()
+    assert tables.work_for_mutexes() < float("inf")
+    tables.account.budget.memory_limit = 1
+    assert tables.work_for_mutexes() == float("inf")
+
+
+def test_ctrl_c_ends_an_anytime_call_with_the_best_plan_so_far():
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with patch.object(aims, "_improved", interrupt):
+        assert prodsys.plan(prodsys.parse(DETOUR), anytime=True).cost == 124
+
+
+def test_a_workers_plan_counts_if_a_limit_stops_the_first_lane():
+    def busy(*_):
+        yield None
+        queue.put(turns.Finding([0], False, "a worker"))
+        raise prodsys.LimitReached("the time is up")
+
+    queue = SimpleQueue()
+    with patch.multiple(crew, findings=busy, SimpleQueue=lambda: queue):
+        result = prodsys.plan(prodsys.parse("operator go then there\ngoal there"), jobs=2)
+    assert (result.status, result.cost) == ("solved", 1)
+
+
+def test_jobs_that_would_not_fit_in_memory_are_not_started():
+    budget = prodsys.Budget(memory_limit=2 * memory_in_use())
+    with patch.multiple(crew, _ALONE_AT_FIRST=-1, _hire=None):
+        assert prodsys.plan(prodsys.parse(DETOUR), jobs=8, budget=budget).status == "solved"
 
 
 def test_anytime_gives_ever_cheaper_plans_and_ends_with_a_proof():

@@ -119,6 +119,8 @@ def _weighted(tables: Tables, best: Finding, bound: float, work: float, seed: in
     tables.space.restart()
     plan, moves = RelaxedPlan(tables.relaxation, tables.pacer, True), None
     search = BestFirst(tables.space, plan, tables.pacer, weight=_WEIGHTS[seed % len(_WEIGHTS)], bound=bound)
+    tables.account.searches.append(search)
     with tables.account.capped("weighted A*", work), suppress(AmbiguousStep):
         moves = search.run()
+    tables.account.retire(search)
     return None if moves is None else Finding(moves, False, "weighted A*")

@@ -124,7 +124,8 @@ class Cheapest(Stepwise):
             self.arrivals.data[state] = move
             self.reopened += not self._is_open.data[state]
             self._cost.data[state] = cost
-        elif least <= self._estimate.data[state] or not self._is_open.data[state]:
+        else:
+            self._estimate.data[state] = max(self._estimate.data[state], least)
             return
         estimate = self._estimate.data[state] = max(self._estimate.data[state], least)
         self._is_open.data[state] = self._cost.data[state] + estimate < self.bound

@@ -17,33 +17,45 @@ from threading import Thread
 
 from prodsys.containers import Lists
 from prodsys.errors import LimitReached
-from prodsys.limits import Budget
+from prodsys.limits import MEGABYTE, Budget, memory_in_use
 from prodsys.planning.account import Account
 from prodsys.planning.packed import PackedSpace
 from prodsys.planning.portfolio.aims import findings
 from prodsys.planning.portfolio.turns import Finding, Findings, Tables
 
+_HEADROOM = 4
 _ALONE_AT_FIRST = 30_000_000  # work; an easy task is done before a process could start
 
 
 def shared_findings(tables: Tables, aim: str, jobs: int) -> Findings:
-    """The findings of all lanes, until one lane is finished. The memory limit is divided among them."""
-    account = tables.account
-    lanes = min(jobs, 2) if aim == "optimal" else jobs
+    """The findings of all lanes, until one lane is finished.
+
+    The memory limit is divided among them, so there are no more than can each have a few times what this one has.
+    """
+    budget = tables.account.budget
+    whole_limit = budget.memory_limit
+    lanes = max(1, int(min(jobs, 2 if aim == "optimal" else jobs, whole_limit / (_HEADROOM * memory_in_use() + 1))))
     news: SimpleQueue[Finding | None] = SimpleQueue()
-    start_at, whole_limit = account.spent + _ALONE_AT_FIRST, account.budget.memory_limit
+    start_at = tables.account.spent + _ALONE_AT_FIRST
     workers: list[subprocess.Popen[bytes]] = []
     with ExitStack() as cleanup:
-        cleanup.callback(setattr, account.budget, "memory_limit", whole_limit)
-        for finding in findings(tables, aim, 0, lanes):
-            yield finding
-            if not workers and account.spent > start_at:
-                account.budget.memory_limit = whole_limit / lanes
-                workers = [_hire(tables, aim, lane, lanes, news, cleanup) for lane in range(1, lanes)]
-            while not news.empty():
-                if (finding := news.get()) is None:
-                    return
+        cleanup.callback(setattr, budget, "memory_limit", whole_limit)
+        try:
+            for finding in findings(tables, aim, 0, lanes):
                 yield finding
+                if not workers and tables.account.spent > start_at:
+                    budget.memory_limit = whole_limit / lanes
+                    workers = [_hire(tables, aim, lane, lanes, news, cleanup) for lane in range(1, lanes)]
+                while not news.empty():
+                    if (finding := news.get()) is None:
+                        return
+                    yield finding
+        except (LimitReached, KeyboardInterrupt) as stop:
+            yield from filter(None, [news.get() for _ in range(news.qsize())])  # what the others found still counts
+            if workers and isinstance(stop, LimitReached) and stop.message.startswith("the memory"):
+                whole = f"{whole_limit / MEGABYTE:,.0f} MB"
+                raise LimitReached(f"{stop.message}, as one of {lanes} jobs that share {whole}") from None
+            raise
 
 
 def _hire(

@@ -5,7 +5,6 @@ from __future__ import annotations
 from math import inf
 
 from prodsys.planning.landmarks import LandmarkCount
-from prodsys.planning.mutexes import work_of_a_pass
 from prodsys.planning.portfolio.alternation import Alternation
 from prodsys.planning.portfolio.lookahead import Lookahead
 from prodsys.planning.portfolio.turns import Findings, Runner, Tables
@@ -45,7 +44,7 @@ class FirstPlan:
     def run(self) -> Findings:
         account = self._tables.account
         began = account.spent
-        mutexes_at = inf if self._trace else max(_BEFORE_MUTEXES, 2 * work_of_a_pass(self._tables.task))
+        mutexes_at = inf if self._trace else max(_BEFORE_MUTEXES, 2 * self._tables.work_for_mutexes())
         self._runners = [self._start(self._names[0])]
         while True:
             if account.spent - began > mutexes_at:
@@ -109,5 +108,5 @@ class FirstPlan:
         if mutexes.knows_dead_ends or tables.task.operator_count < 0.97 * self._tables.task.operator_count:
             for runner in self._runners:
                 tables.account.retire(runner.search)
-            self._tables = tables
+            self._tables, self._restart_after = tables, _FIRST_RESTART
             self._runners = list(map(self._start, self._names))

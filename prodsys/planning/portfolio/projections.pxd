@@ -17,10 +17,10 @@ cdef class Projection:
     cdef IntVector _operators, _labels, _sources, _targets, _arc_labels
     cdef Lists _arriving
     cdef BucketQueue _queue
-    @cython.locals(variable=Variable, other=Variable, seen="int[::1]", key=object)
+    @cython.locals(variable=Variable, other=Variable, seen="int[::1]", labels="int[::1]", own="int[::1]", key=object)
     cdef bint _connect(self, list variables) except -1
     @cython.locals(variable=Variable, count=cython.longlong, unit=cython.int, pair=cython.int)
-    cdef bint _add_arcs(self, list variables, int operator, int label) except -1
+    cdef bint _add_arcs(self, list variables, int[::1] own, int label) except -1
     @cython.locals(is_reached="int[::1]", pending=IntVector, labels=IntVector)
     cdef int _keep_reachable(self) except -1
     @cython.locals(found="int[::1]", node=cython.int)

@@ -50,7 +50,13 @@ class Projection:
     def _connect(self, variables: list[Variable]) -> bool:
         numbers: dict[int, int] = {}
         variable = variables[0]
-        seen = ints(len(variable.labels))
+        width, operators = len(variables), variable.operator_count
+        labels, seen, own = ints(width * operators), ints(operators), ints(width)
+        for digit in range(width):
+            variable = variables[digit]
+            for place in range(variable.mentions.size // 2):
+                labels[width * variable.mentions.data[2 * place] + digit] = variable.mentions.data[2 * place + 1]
+        self._pacer.spend(width * operators // 2)
         for variable in variables:
             for entry in range(variable.changers.size):
                 operator = variable.changers.data[entry]
@@ -58,23 +64,26 @@ class Projection:
                     continue
                 seen[operator] = True
                 key = 0
-                for other in variables:
-                    key = key * other.moves.count + other.labels[operator]
+                for digit in range(width):
+                    other = variables[digit]
+                    own[digit] = labels[width * operator + digit]
+                    key = key * other.moves.count + own[digit]
                 if key not in numbers:
                     numbers[key] = len(numbers)
-                    if not self._add_arcs(variables, operator, len(numbers) - 1):
+                    if not self._add_arcs(variables, own, len(numbers) - 1):
                         return False
                 self._operators.push(operator)
                 self._labels.push(numbers[key])
         self._label_costs = ints(len(numbers))
         return True
 
-    def _add_arcs(self, variables: list[Variable], operator: int, label: int) -> bool:
-        """The product of the operator's moves in each variable. Each digit multiplies the arcs that are there."""
+    def _add_arcs(self, variables: list[Variable], own: array[int], label: int) -> bool:
+        """The product of the moves under each variable's `own` label. Each digit multiplies the arcs so far."""
         sources, targets = self._sources, self._targets
         first, count = sources.size, 1
-        for variable in variables:
-            count *= variable.moves.length(variable.labels[operator]) // 2
+        for digit in range(len(own)):
+            variable = variables[digit]
+            count *= variable.moves.length(own[digit]) // 2
             if first + count > _MOST_ARCS:
                 return False
         self._pacer.spend(50 + 10 * count)
@@ -83,10 +92,11 @@ class Projection:
         sources.push(0)
         targets.push(0)
         unit = 1
-        for variable in variables:
+        for digit in range(len(own)):
+            variable = variables[digit]
             moves, end = variable.moves, sources.size
-            head = moves.start[variable.labels[operator]]
-            for pair in range(1, moves.length(variable.labels[operator]) // 2):
+            head = moves.start[own[digit]]
+            for pair in range(1, moves.length(own[digit]) // 2):
                 for arc in range(first, end):
                     sources.push(sources.data[arc] + unit * moves.items[head + 2 * pair])
                     targets.push(targets.data[arc] + unit * moves.items[head + 2 * pair + 1])

@@ -1,6 +1,6 @@
 """Looks for a cheapest plan, in a race of two A* searches.
 
-One is dear for each state and well informed (LM-cut); the other is cheap (projections, or else blind). Most turns go
+One is dear for each state and well informed (LM-cut); the other is cheap (projections, or else blind). Most work goes
 to the one that needed less work to raise its bound. The projections improve as the race goes on.
 """
 
@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from math import inf
 
 from prodsys.planning.lmcut import LandmarkCut
-from prodsys.planning.mutexes import Mutexes, work_of_a_pass
+from prodsys.planning.mutexes import Mutexes
 from prodsys.planning.portfolio.cheapest import Cheapest
 from prodsys.planning.portfolio.turns import TURN, Findings, Runner, Tables
 from prodsys.search.stepwise import FOUND, GOING
@@ -36,11 +36,13 @@ class _Racer(Runner):
             stubborn = StubbornSets(tables.space, tables.pacer)
         cuts = LandmarkCut(tables.space, tables.relaxation, tables.pacer) if name == _CUTS else None
         self.begin(Cheapest(tables.space, cuts, tables.pacer, stubborn, bound))
-        self.credit = 0.0
+        self.charged = 0.0  # its work, of which a leader pays only a part
+        self.share = 1
         self._progress: list[tuple[float, int]] = []
 
     def turn(self) -> int:
-        status = super().turn()
+        before, status = self.spent, super().turn()
+        self.charged += (self.spent - before) / self.share
         self._progress.append((self.search.frontier, self.spent))
         return status
 
@@ -72,7 +74,7 @@ class CheapestPlan:
 
     def _schedule(self) -> Iterator[_Racer | None]:
         """Each costly preparation waits until the search has spent about as much."""
-        mutexes, preparation = None, work_of_a_pass(self._tables.task)
+        mutexes, preparation = None, self._tables.work_for_mutexes()
         first = _Racer(self._names[0], self._tables, self.bound)
         if preparation < _MOST_FOR_MUTEXES:
             while first.spent <= preparation:
@@ -92,10 +94,8 @@ class CheapestPlan:
         bound = min(racer.search.frontier for racer in self._racers)
         leader = min(self._racers, key=lambda racer: racer.work_to_pass(bound))
         for racer in self._racers:
-            racer.credit += _LEADERS_SHARE if racer is leader else 1
-        chosen = max(self._racers, key=lambda racer: racer.credit)
-        chosen.credit -= _LEADERS_SHARE + len(self._racers) - 1
-        return chosen
+            racer.share = _LEADERS_SHARE if racer is leader else 1
+        return min(self._racers, key=lambda racer: racer.charged)
 
     def _grow(self, mutexes: Mutexes) -> Iterator[None]:
         """Improve the projections, for about a turn at a time."""

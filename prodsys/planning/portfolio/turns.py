@@ -11,6 +11,7 @@ from math import inf
 from typing import NamedTuple
 
 from prodsys.grounding.task import Task
+from prodsys.limits import memory_in_use
 from prodsys.planning.account import Account
 from prodsys.planning.landmarks import Landmarks
 from prodsys.planning.mutexes import Mutexes
@@ -19,6 +20,7 @@ from prodsys.planning.relaxation import Relaxation, RelaxedPlan
 from prodsys.search.stepwise import GOING, Stepwise
 
 TURN = 2_000_000
+_MOST_BYTES_FOR_MUTEXES = 100_000_000
 VISITS = 4  # states between looks at the work
 
 
@@ -62,6 +64,15 @@ class Tables:
     @cached_property
     def landmarks(self) -> Landmarks:
         return Landmarks(self.relaxation, self.relaxed_plan, self.pacer)
+
+    def work_for_mutexes(self) -> float:
+        """A rough guess, for one pass; infinite where they cannot be found, or their tables would not fit."""
+        task = self.task
+        room = min(_MOST_BYTES_FOR_MUTEXES, (self.account.budget.memory_limit - memory_in_use()) / 2)
+        if task.conditions.count > task.operator_count or task.atom_count**2 > room:
+            return inf
+        size = len(task.conditions.items) + len(task.results.items)
+        return 8 * task.atom_count**2 + size * (8 + task.atom_count // 4)
 
     def without_useless_operators(self, work: float = inf) -> tuple[Tables, Mutexes]:
         mutexes = Mutexes(self.task, self.pacer)

@@ -6,8 +6,8 @@ from prodsys.planning.mutexes cimport Mutexes
 cdef class Variable:
     cdef readonly list atoms, is_goal, causes
     cdef readonly int size, start
-    cdef int[::1] labels
-    cdef IntVector changers
+    cdef int operator_count
+    cdef IntVector changers, mentions
     cdef Lists moves
 
 @cython.final

@@ -17,7 +17,8 @@ class Variable:
     def __init__(self, atoms: list[int], task: Task) -> None:
         self.atoms = atoms
         self.size = len(atoms) + 1
-        self.labels = ints(task.operator_count)
+        self.operator_count = task.operator_count
+        self.mentions = IntVector()  # pairs of an operator and its label
         self.changers = IntVector()
         self.start = len(atoms)
         self.is_goal: list[bool] = []
@@ -91,7 +92,8 @@ class Variables:
         labels = {stay: 0}
         for operator in operators:
             pairs = self._moves(operator, variable)
-            variable.labels[operator] = labels.setdefault(pairs, len(labels))
+            variable.mentions.push(operator)
+            variable.mentions.push(labels.setdefault(pairs, len(labels)))
             if pairs[::2] != pairs[1::2]:
                 variable.changers.push(operator)
             self._pacer.spend(300 + 5 * variable.size)
