@@ -43,7 +43,7 @@ def explain(interpreter: Interpreter, relations: Relations, subject: Fact | str)
         raise Absent(f"{subject} does not hold", hint="ask why not")
     from_birth: Supports = {}
     for _ in range(_MAX_PASSES):
-        tracer = _Tracer(interpreter, relations, from_birth)
+        tracer = Tracer(interpreter, relations, from_birth)
         root = tracer.trace(*match[1][0])
         circular = tracer.circular(root)
         if not circular:
@@ -60,7 +60,7 @@ def _key(fact: Fact) -> tuple[str, Row]:
     return fact._relation, tuple(fact)
 
 
-class _Tracer:
+class Tracer:
     """Takes the latest open question first, so that the past is rewound only once.
 
     The derived facts in `from_birth` are explained as they first held.

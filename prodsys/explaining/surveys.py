@@ -8,7 +8,7 @@ from heapq import heappop
 
 from prodsys.database.changes import Change
 from prodsys.errors import Error
-from prodsys.explaining.derivations import _Tracer
+from prodsys.explaining.derivations import Tracer
 from prodsys.explaining.results import Why
 from prodsys.language.values import Row
 from prodsys.limits import Budget
@@ -19,7 +19,7 @@ from prodsys.rules.relations import Relations
 MOST_FACTS_REWOUND = 1_000_000  # rewinding copies tables, which no budget can interrupt
 
 
-class Survey(_Tracer):
+class Survey(Tracer):
     def __init__(self, interpreter: Interpreter, relations: Relations) -> None:
         super().__init__(interpreter, relations, {})
         self._versions: dict[tuple[str, Row], list[Change]] = {}

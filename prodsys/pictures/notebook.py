@@ -13,6 +13,3 @@ def html_of(result: object) -> str:
 
 def graph_of(result: object) -> Any:
     return picture(result).graph
-
-
-plan_html = html_of

@@ -51,10 +51,17 @@ class PlanResult(NamedTuple):
     stats: dict[str, Any] = {}  # noqa: RUF012 (never changed in place)
     order: PartialOrder | None = None  # from the partial-order method, or if relaxing was asked for
 
-    def _repr_html_(self) -> str:
-        from prodsys.pictures.notebook import plan_html
+    @property
+    def graph(self) -> Any:
+        """A networkx DiGraph of the steps."""
+        from prodsys.pictures.notebook import graph_of
 
-        return plan_html(self)
+        return graph_of(self)
+
+    def _repr_html_(self) -> str:
+        from prodsys.pictures.notebook import html_of
+
+        return html_of(self)
 
 
 def plan(

@@ -46,6 +46,18 @@ class RepairResult(NamedTuple):
     edits: tuple[Edit, ...]
     stats: dict[str, Any]
 
+    @property
+    def graph(self) -> Any:
+        """A networkx DiGraph of the steps."""
+        from prodsys.pictures.notebook import graph_of
+
+        return graph_of(self)
+
+    def _repr_html_(self) -> str:
+        from prodsys.pictures.notebook import html_of
+
+        return html_of(self)
+
 
 def repair(
     source: Program | Engine,

@@ -22,7 +22,7 @@ class GenerateAndTest(Search):
         self.enter(0, -1, -1)
         for attempt in range(self._tries):
             self.forget_from(1)
-            self.frontier = length = self._random.randint(0, round(attempt**0.5))
+            length = self._random.randint(0, round(attempt**0.5))
             state = self._generate(length)
             passes = self.space.is_goal(state)
             self.note("goal" if passes else "reject", state, {"candidate": attempt + 1, "length": state})

@@ -67,6 +67,13 @@ def test_results_show_in_a_notebook_with_their_names_as_text():
         assert " hidden" not in cell.partition("</style>")[2]  # no script would ever show it
 
 
+def test_a_plan_and_its_repair_have_graphs_and_cells():
+    program = prodsys.parse("operator go then there\ngoal there")
+    for result in (prodsys.plan(program), prodsys.repair(program, [])):
+        assert "1. go" in dict(result.graph.nodes(data="label")).values()
+        assert "go" in result._repr_html_()
+
+
 def test_what_has_no_picture_is_named():
     with pytest.raises(prodsys.InputError, match="no picture of") as caught:
         picture(prodsys.Engine(prodsys.parse("facts a")))

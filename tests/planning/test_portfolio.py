@@ -6,6 +6,8 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from queue import SimpleQueue
 from random import Random
@@ -14,7 +16,8 @@ from unittest.mock import patch
 import pytest
 
 import prodsys
-from prodsys.limits import memory_in_use
+from prodsys.limits import Meter, memory_in_use
+from prodsys.planning.account import Account
 from prodsys.planning.portfolio import aims, crew, first, proving, turns
 from tests.twins.ground import Ground
 from tests.twins.seeds import seeded
@@ -37,13 +40,21 @@ goal forall (?p in 1..20: housed(?p))
 """
 
 
+@contextmanager
+def short_turns():
+    """One state a turn. The kernels report their work only in large batches, so each look at it counts as some."""
+    looks = count()
+    spent = property(lambda account: Meter.spent.fget(account) + 10 * next(looks))
+    with patch.multiple(turns, TURN=15, VISITS=1), patch.object(Account, "spent", spent):
+        yield
+
+
 @seeded(0.5)
 def test_every_aim_is_met_when_the_turns_are_so_short_that_all_searches_get_some(rng):
     ground = Ground(rng, conditional=rng.random() < 0.3)
     with (
-        patch.object(turns, "TURN", 1),
-        patch.object(turns, "VISITS", 1),
-        patch.multiple(first, _HEAD_START=0, _BEFORE_MUTEXES=0, _FIRST_RESTART=1),
+        short_turns(),
+        patch.multiple(first, _HEAD_START=0, _BEFORE_MUTEXES=0, _FIRST_RESTART=50, _FOR_LOOKAHEAD=1e-4),
         patch.object(proving, "_HEAD_START", 1),
         patch.object(turns.Tables, "work_for_mutexes", lambda _: float("inf") if ground.effects else 0),
         patch.multiple(aims, _TO_IMPROVE=0, _SHARE_TO_IMPROVE=0, _FIRST_ROUND=500, _FIRST_EDGES=1, _MOST_EDGES=3),
@@ -76,6 +87,20 @@ def test_mutexes_are_not_sought_where_their_tables_would_not_fit():
     assert tables.work_for_mutexes() < float("inf")
     tables.account.budget.memory_limit = 1
     assert tables.work_for_mutexes() == float("inf")
+
+
+@pytest.mark.parametrize(("memory", "searches"), [(None, 2), (1, 1)])
+def test_the_race_goes_on_with_one_search_where_memory_is_short(memory, searches):
+    program = prodsys.load(DOMAINS / "maze.pddl-lite")
+    with (
+        short_turns(),
+        patch.object(proving, "_HEAD_START", 0),
+        patch.object(turns.Tables, "work_for_mutexes", lambda _: float("inf")),
+        patch.object(prodsys.Budget, "check"),
+    ):
+        result = prodsys.plan(program, optimal=True, budget=prodsys.Budget(None, memory))
+    assert (result.cost, result.optimal) == (10, True)
+    assert sum(name.startswith("A*") for name in result.stats["phases"]) == searches
 
 
 def test_ctrl_c_ends_an_anytime_call_with_the_best_plan_so_far():

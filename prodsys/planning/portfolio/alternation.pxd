@@ -12,8 +12,14 @@ cdef int _PREFERRED_QUEUES
 
 @cython.final
 cdef class Queue:
-    cdef Heap heap
+    cdef Heap _keys
+    cdef dict _last
+    cdef IntVector _next
     cdef long long turns
+    @cython.locals(last=cython.int)
+    cdef int push(self, double key, int state) except -1
+    cdef int first(self) noexcept
+    cdef int drop_first(self) except -1
 
 cdef class Alternation(Stepwise):
     cdef PackedSpace _packed

@@ -22,9 +22,35 @@ _PRIME = 1_000_000_007
 
 
 class Queue:
+    """States by least key, then first in, first out. Those of one key are a linked list, so each takes one integer.
+
+    A key that has states is in `_keys`, with the first of them; `_last` has the last.
+    """
+
     def __init__(self) -> None:
-        self.heap = Heap()
+        self._keys = Heap()
+        self._last: dict[float, int] = {}
+        self._next = IntVector()
         self.turns = 0
+
+    def push(self, key: float, state: int) -> None:
+        while self._next.size <= state:
+            self._next.push(-1)
+        last = self._last.get(key, -1)
+        if last < 0:
+            self._keys.push(key, 0, state)
+        else:
+            self._next.data[last] = state
+        self._last[key] = state
+
+    def first(self) -> int:
+        return self._keys.values.data[0] if self._keys.values.size > 0 else -1
+
+    def drop_first(self) -> None:
+        self._keys.values.data[0] = self._next.data[self._keys.values.data[0]]
+        if self._keys.values.data[0] < 0:
+            del self._last[self._keys.keys.data[0]]
+            self._keys.pop()
 
 
 class Alternation(Stepwise):
@@ -115,8 +141,8 @@ class Alternation(Stepwise):
 
     def _push(self, index: int, key: float, state: int) -> None:
         queue = self._queues[index]
-        queue.heap.push(key, state, state)
-        self.pacer.spend(20)
+        queue.push(key, state)
+        self.pacer.spend(60)
 
     def _list_moves(self, state: int) -> int:
         """Returns how many are preferred."""
@@ -155,13 +181,13 @@ class Alternation(Stepwise):
             chosen, best = -1, self._queues[0]
             for index in range(len(self._queues)):
                 queue = self._queues[index]
-                if queue.heap.values.size > 0 and (chosen < 0 or queue.turns < best.turns):
+                if queue.first() >= 0 and (chosen < 0 or queue.turns < best.turns):
                     chosen, best = index, queue
-            state = best.heap.values.data[0]
+            state = best.first()
             if self._try_preferred(state) or (chosen >= _PREFERRED_QUEUES and self._try_others(state)):
                 best.turns += 1
                 return True
-            best.heap.pop()
+            best.drop_first()
         return False
 
     def _try_preferred(self, state: int) -> bool:

@@ -11,6 +11,7 @@ cdef class Cheapest(Stepwise):
     cdef PackedSpace _packed
     cdef LandmarkCut _cuts
     cdef StubbornSets _stubborn
+    cdef Py_ssize_t _width
     cdef public double bound
     cdef Heap _open, _sorter
     cdef IntVector _batches, _ready, _is_open

@@ -26,6 +26,7 @@ class Cheapest(Stepwise):
     ) -> None:
         super().__init__(space, Heuristic(), pacer)
         self._packed = space
+        self._width = self._packed._registry.width
         self._cuts = cuts
         self._stubborn = stubborn
         self.bound = bound
@@ -57,6 +58,9 @@ class Cheapest(Stepwise):
                     return FOUND
                 self._expand(entry)
         return GOING
+
+    def bytes_held(self) -> int:
+        return self.parents.size * (44 + 4 * self._width) + 4 * self._batches.size + 20 * self._open.values.size
 
     def _expand(self, state: int) -> None:
         cost, known = self._cost.data[state], self._estimate.data[state]

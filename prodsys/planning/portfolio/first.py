@@ -17,7 +17,9 @@ _GREEDY, _LOOKAHEAD, _WIDTH, _SHUFFLED = "greedy search", "lookahead search", "w
 _HEAD_START = 25_000_000  # for the greedy search, whose plans are the shortest
 _SECOND_OPINION = 100_000_000
 _BEFORE_MUTEXES = 50_000_000
+_FOR_LOOKAHEAD = 250  # estimates of a large task
 _FIRST_RESTART = 100_000_000
+_SHUFFLED_SHARE = 0.3
 
 
 def greedy(name: str, tables: Tables, plan: RelaxedPlan, looks_ahead: bool, seed: int) -> Runner:
@@ -38,7 +40,7 @@ class FirstPlan:
         self._trace = trace
         self._names = [_GREEDY, _LOOKAHEAD, _WIDTH, *[_SHUFFLED] * (lanes - 3)][lane :: lanes if not trace else 99]
         self._seeds = iter(range(1 + lane, 2**31, lanes))
-        self._restart_after = _FIRST_RESTART
+        self._restart_after: float = _FIRST_RESTART
         self._runners: list[Runner] = []
 
     def run(self) -> Findings:
@@ -52,7 +54,7 @@ class FirstPlan:
                 mutexes_at = inf
             if account.spent - began > _HEAD_START:
                 self._runners += map(self._start, self._names[len(self._runners) :])
-            runner = min(self._runners, key=lambda each: each.spent)
+            runner = min(self._runners, key=lambda each: each.charged)
             status = runner.turn()
             if status == FOUND:
                 yield runner.plan(False)
@@ -62,7 +64,7 @@ class FirstPlan:
             if status == EXHAUSTED and runner.name != _WIDTH:
                 yield runner.proof_of_none()
                 return
-            if status == EXHAUSTED or (runner.name == _SHUFFLED and self._is_due(runner)):
+            if status == EXHAUSTED or self._is_due(runner):
                 self._restart(runner)
             yield None
 
@@ -88,19 +90,24 @@ class FirstPlan:
         seed = next(self._seeds) if name == _SHUFFLED else 0
         runner = greedy(name, tables, tables.relaxed_plan, name != _GREEDY and seed % 4 < 2, seed)
         runner.search.trace = self._trace
+        runner.share = _SHUFFLED_SHARE if name == _SHUFFLED else 1
         return runner
 
     def _is_due(self, runner: Runner) -> bool:
-        return runner.spent > self._restart_after
+        """A lookahead helps soon or never, and then only repeats the greedy search."""
+        if runner.name == _LOOKAHEAD:
+            return runner.spent > _FOR_LOOKAHEAD * (self._tables.relaxation.size + 1_000_000)
+        return runner.name == _SHUFFLED and runner.spent > self._restart_after
 
     def _restart(self, runner: Runner) -> None:
-        """Luck decides much in a greedy search. Each try gets half as much work as all before it."""
+        """Luck decides much in a greedy search, so it is tried in ever longer runs with other orders of the moves."""
         place = self._runners.index(runner)
         self._tables.account.retire(runner.search)
+        if runner.name == _SHUFFLED:
+            self._restart_after *= 1.3
         self._names[place] = _SHUFFLED
         self._runners[place] = self._start(_SHUFFLED)
-        self._runners[place].spent = runner.spent
-        self._restart_after = runner.spent + max(_FIRST_RESTART, runner.spent // 2)
+        self._runners[place].charged = runner.charged
 
     def _reduce(self, work: float) -> None:
         """Steps into dead ends lead a greedy search astray. If there are any, all start again without them."""
@@ -108,5 +115,5 @@ class FirstPlan:
         if mutexes.knows_dead_ends or tables.task.operator_count < 0.97 * self._tables.task.operator_count:
             for runner in self._runners:
                 tables.account.retire(runner.search)
-            self._tables, self._restart_after = tables, _FIRST_RESTART
+            self._tables = tables
             self._runners = list(map(self._start, self._names))

@@ -1,7 +1,8 @@
 """Looks for a cheapest plan, in a race of two A* searches.
 
 One is dear for each state and well informed (LM-cut); the other is cheap (projections, or else blind). Most work goes
-to the one that needed less work to raise its bound. The projections improve as the race goes on.
+to the one that needed less work to raise its bound. The projections improve as the race goes on. Where memory gets
+short, the hungrier search is dropped.
 """
 
 from __future__ import annotations
@@ -36,13 +37,10 @@ class _Racer(Runner):
             stubborn = StubbornSets(tables.space, tables.pacer)
         cuts = LandmarkCut(tables.space, tables.relaxation, tables.pacer) if name == _CUTS else None
         self.begin(Cheapest(tables.space, cuts, tables.pacer, stubborn, bound))
-        self.charged = 0.0  # its work, of which a leader pays only a part
-        self.share = 1
         self._progress: list[tuple[float, int]] = []
 
     def turn(self) -> int:
-        before, status = self.spent, super().turn()
-        self.charged += (self.spent - before) / self.share
+        status = super().turn()
         self._progress.append((self.search.frontier, self.spent))
         return status
 
@@ -62,9 +60,6 @@ class CheapestPlan:
 
     def run(self) -> Findings:
         for racer in self._schedule():
-            if racer is None:
-                yield None
-                continue
             racer.search.bound = self.bound
             status = racer.turn()
             if status != GOING:
@@ -72,7 +67,7 @@ class CheapestPlan:
                 return
             yield None
 
-    def _schedule(self) -> Iterator[_Racer | None]:
+    def _schedule(self) -> Iterator[_Racer]:
         """Each costly preparation waits until the search has spent about as much."""
         mutexes, preparation = None, self._tables.work_for_mutexes()
         first = _Racer(self._names[0], self._tables, self.bound)
@@ -85,12 +80,17 @@ class CheapestPlan:
         while first.spent < _HEAD_START and first.name == _CUTS:
             yield first
         self._racers = [first, *(_Racer(name, self._tables, self.bound) for name in self._names[1:])]
+        del first
         growth = self._grow(mutexes) if mutexes else iter(())
         while True:
             next(growth, None)
             yield self._next_racer()
 
     def _next_racer(self) -> _Racer:
+        hungriest = max(self._racers, key=lambda racer: racer.search.bytes_held())
+        if len(self._racers) > 1 and hungriest.search.bytes_held() > self._tables.account.budget.memory_limit / 3:
+            self._racers.remove(hungriest)
+            self._tables.account.retire(hungriest.search)
         bound = min(racer.search.frontier for racer in self._racers)
         leader = min(self._racers, key=lambda racer: racer.work_to_pass(bound))
         for racer in self._racers:
@@ -106,8 +106,8 @@ class CheapestPlan:
         with tables.account.timing("projections"):
             variables = Variables(tables.task, mutexes, tables.pacer)
             heuristic = Partitioning(tables.space, variables, tables.relaxation, tables.pacer)
-        for racer in self._racers:
-            racer.search.heuristic = heuristic
+        for place in range(len(self._racers)):  # a variable of this generator would keep a dropped racer alive
+            self._racers[place].search.heuristic = heuristic
         for_patterns = for_orders = fruitless = 0
         while for_orders < _FOR_ORDERS and fruitless < _FRUITLESS_ORDERS:
             before = account.spent

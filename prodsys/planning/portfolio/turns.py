@@ -95,6 +95,8 @@ class Runner:
         self.name = name
         self.tables = tables
         self.spent = 0
+        self.share = 1.0
+        self.charged = 0.0  # its work over its share: the runner with the least goes next
         self._registry = tables.space.restart()
 
     def begin(self, search: Stepwise) -> Runner:
@@ -117,6 +119,7 @@ class Runner:
                     state, move = ambiguity.args
                     raise AmbiguousPath(self._original([*self.search.path_to(state), move])) from None
         self.spent += account.spent - before
+        self.charged += (account.spent - before) / self.share
         return status
 
     def plan(self, is_proved: bool) -> Finding:

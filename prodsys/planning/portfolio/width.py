@@ -119,7 +119,7 @@ class WidthSearch(Stepwise):
         if unmet < self._unmet.data[parent]:
             achieved = 0
         is_alike = unmet == self._unmet.data[parent] and achieved == self._achieved.data[parent]
-        self.pacer.spend(30 + registry.width)
+        self.pacer.spend(110 + 3 * registry.width)
         novelty = self._novelty.of_draft(unmet * len(self._in_goal) + achieved, parent if is_alike else -1)
         if novelty < 3 or unmet == 0:
             state = registry.register_draft()
