@@ -10,7 +10,9 @@ from typing import Any
 from prodsys.errors import LimitReached, RunError
 from prodsys.games.board import CHANCE, FIRST, OVER, Board, ObjectBoard
 from prodsys.games.clock import Clock, TimeUp
+from prodsys.games.lifted import ProgramGame
 from prodsys.games.options import MAX_DEPTH, MoveResult, Settings
+from prodsys.games.protocol import bounds_of
 from prodsys.games.search import AT_LEAST, AT_MOST, PROVED, STEP, WIN, Search
 from prodsys.games.stacks import PLIES_PER_STACK
 from prodsys.games.transpositions import ENTRY_BYTES
@@ -49,7 +51,7 @@ class Analysis:
         self._is_endless = settings.depth is None and settings.method != "greedy"
         self._is_to_the_end = self._is_endless and (settings.exact or settings.time_limit is None)
         self._is_timed = settings.time_limit is not None or clock.outer.time_limit < inf
-        bounds: tuple[float, float] = getattr(board.game, "bounds", (-inf, inf))
+        bounds: tuple[float, float] = bounds_of(board.game)
         self._lowest, self._highest = bounds
         if board.repeats_draw:
             self._lowest, self._highest = min(self._lowest, 0), max(self._highest, 0)
@@ -82,8 +84,9 @@ class Analysis:
             if self._moves and self._target:
                 self._prepare()
                 self._deepen()
-        except TimeUp as limit:  # which is how a search with no other end is meant to stop
-            return self.result("" if self._is_endless and not self._settings.exact else limit.message)
+        except TimeUp as limit:  # which is how a search with no other end is meant to stop, once it has a move
+            is_meant = self._is_endless and not self._settings.exact and self._known.line
+            return self.result("" if is_meant else limit.message)
         except LimitReached as limit:
             return self.result(limit.message)
         return self.result()
@@ -116,7 +119,8 @@ class Analysis:
         if self._is_auto and not settings.exact:
             from prodsys.games import sampling
 
-            if settings.extend and not board.says_unsettled and len(board.game.players) == 2:
+            # A depth that was asked for is kept, unless the game itself says where to go past it.
+            if settings.extend and self._is_endless and not board.says_unsettled and len(board.game.players) == 2:
                 try:
                     search.swing = sampling.unusual_swing(board, self._clock)
                 except RunError:  # the search will meet it too, if it matters
@@ -133,7 +137,7 @@ class Analysis:
                 stride = self._target
             elif not self._is_timed and not self._is_endless:
                 stride = 2 - (self._target - depth) % 2 if depth < 16 else depth
-            search.stride = stride = min(stride, self._target - depth)
+            stride = min(stride, self._target - depth)
             self._is_leaping = stride > 2 and self._board.repeats_draw and not search.is_strict
             before, earlier, entries = search.nodes, self._known, search.table.count
             try:
@@ -181,7 +185,7 @@ class Analysis:
         # Nothing beats the best utility. Whether it comes soonest is known once the depth has reached it.
         is_decided = bool((proof & AT_LEAST and value >= self._highest) or (proof & AT_MOST and value <= self._lowest))
         is_soonest = not tempo or (WIN - abs(tempo)) / STEP <= depth
-        is_final = proof == PROVED or (is_decided and is_soonest and (self._is_endless or self._is_auto))
+        is_final = proof == PROVED or (is_decided and is_soonest and not self._can_be_outbid(value))
         exact = (proof == PROVED or is_decided) and not self._settings.probcut
         first = board.move(move)
         tree = search.tracer.finish(value) if search.tracer else None
@@ -189,6 +193,14 @@ class Analysis:
         if is_final or depth == self._target or self._is_timed or self._is_endless:
             self._follow(move, depth, proof == PROVED and not search.is_strict)
         return is_final
+
+    def _can_be_outbid(self, value: float) -> bool:
+        """At a depth that was asked for, an estimate counts in full, and so may beat a win that is nearer."""
+        if self._is_endless or not self._is_auto:
+            return not self._is_endless
+        game = self._board.game
+        evaluation = game.program.evaluation if isinstance(game, ProgramGame) else getattr(game, "evaluate", None)
+        return evaluation is not None or not (value >= self._highest > 0 or value <= self._lowest < 0)
 
     def _root(self, depth: int) -> tuple[int, float, int, int]:
         """The best move, its value for the first player, its tempo and its proof. Of equals, the first listed wins."""
@@ -234,7 +246,7 @@ class Analysis:
                 move, turn = search.best, board.turn()
                 if move < 0 and search.known and turn != OVER and board.code() in search.known:
                     move = self._looked_up(turn)
-                if move < 0 or len(line) >= MAX_DEPTH:
+                if move < 0 or len(line) >= MAX_DEPTH or (self._is_endless and not is_proved and board.repeated() >= 0):
                     break
                 line.append(board.move(move))
         finally:

@@ -40,6 +40,7 @@ cdef class ObjectBoard(Board):
     cdef list _states, _moves
     cdef dict _move_numbers, _numbers
     cdef tuple _players
+    cdef double _least, _greatest
     cdef object _turn, _list, _result, _utility, _evaluate, _weight, _irreversible
     cdef public object coder
     @cython.final

@@ -180,6 +180,7 @@ class ObjectBoard(Board):
         Board.__init__(self, game)
         self.coder = coder
         self._players = tuple(game.players)
+        self._least, self._greatest = protocol.bounds_of(game)
         self._turn, self._list, self._result, self._utility = game.turn, game.moves, game.result, game.utility
         self._evaluate: Any = getattr(game, "evaluate", None)
         self._weight: Any = getattr(game, "weight", None)
@@ -194,6 +195,9 @@ class ObjectBoard(Board):
         utility = self._utility(state)
         if utility is not None:
             self.utility = self._checked(utility, "utility")
+            if not self._least <= self.utility <= self._greatest:  # a proof may rest on them
+                message = f"the utility in {state!r} is {utility!r}, which is outside the game's bounds"
+                raise RunError(message, hint="make bounds the least and the greatest utility")
             return _OVER
         player = self._turn(state)
         if player == self._players[0]:

@@ -46,7 +46,8 @@ class Book(Stored):
                     result = referee.best_move(**settings)
                     if referee.clock.outer.reached:
                         raise LimitReached(result.reason)
-                    entries[code] = str(result.move), result.value, 0
+                    if result.depth or result.stats.get("book"):  # or else there was no time to choose
+                        entries[code] = str(result.move), result.value, 0
                 lines += ((*line, move) for move in referee.moves() if len(line) + 1 < plies)
             finally:
                 referee.undo(len(line))

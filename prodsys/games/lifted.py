@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from prodsys.database.tables import Database
 from prodsys.errors import InputError, Position, RunError
+from prodsys.games.luck import has_chance, require_weights
 from prodsys.games.protocol import CHANCE, LARGEST, digest, is_value
 from prodsys.language import nodes
-from prodsys.language.analysis import changed_relations, reads, simple_effects, variables, walk
+from prodsys.language.analysis import changed_relations, reads, simple_effects, variables
 from prodsys.language.program import Program
 from prodsys.language.values import Fact, Row, Value, written, written_fact
 from prodsys.limits import Meter
@@ -51,6 +52,7 @@ def require_rules(program: Program) -> None:
         raise lacking(program, "turn", f"add a fact such as turn({written(program.players[0])})")
     if len(turn.fields) != 1:
         raise InputError("turn must have one field", turn.position, "turn(p) says that p moves")
+    require_weights(program)
 
 
 def move_order(arguments: Row) -> list[tuple[int, Value]]:
@@ -78,7 +80,7 @@ class ProgramGame:
         self._known: dict[State, _Known] = {}
         self._remembered = 0
         self._codes: dict[Fact, int] = {}
-        if _mentions_chance(start):
+        if has_chance(start):
             self.weight = self._weight
         if program.unsettled:
             self.unsettled = self._unsettled
@@ -265,12 +267,3 @@ def _about_weights(error: RunError) -> RunError:
         first = first._replace(hint=f"a weight is a number from 0 to {LARGEST:g}")
     error.diagnostics, error.args = (first._replace(message=message), *error.diagnostics[1:]), (message,)
     return error
-
-
-def _mentions_chance(start: Start) -> bool:
-    program = start.program
-    statements = program.operators, program.strata, tuple(program.functions.values())
-    written_values = (node.value for node in walk(statements) if type(node) is nodes.Literal)
-    types = (program.types[node.name] for node in walk(statements) if type(node) is nodes.TypeSet)
-    rows = (*(row for _, row in start.facts), *types, program.constants.values(), written_values)
-    return any(CHANCE in row for row in rows)

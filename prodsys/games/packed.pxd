@@ -32,6 +32,8 @@ cdef class PackedBoard(Board):
     @cython.final
     cdef inline void _apply(self, int rule, int skipped) noexcept
     @cython.final
+    cdef inline bint _holds(self, int literal) noexcept
+    @cython.final
     cdef inline void _flip(self, int atom) noexcept
     @cython.final
     cdef inline void _toggle_recursion(self) noexcept

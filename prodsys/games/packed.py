@@ -52,7 +52,7 @@ class PackedBoard(Board):
         self._trail_size = 0
 
     def turn(self) -> int:
-        if self._network.holds(self._over):
+        if self._holds(self._over):
             if self._find_utility():
                 return _OVER
             utility = self.game.utility(self.state())
@@ -70,7 +70,7 @@ class PackedBoard(Board):
         for statement in range(self._endings.count):
             place = self._endings.start[statement]
             while place < self._endings.start[statement + 1]:
-                if self._network.holds(self._endings.items[place]):
+                if self._holds(self._endings.items[place]):
                     value = self._calculator.value(self._endings.items[place + 1])
                     if value != value or (found and value != self.utility):
                         return False
@@ -90,7 +90,7 @@ class PackedBoard(Board):
     def is_unsettled(self) -> bool:
         if self._unsettled < 0:
             return bool(self.game.unsettled(self.state()))
-        return self._network.holds(self._unsettled)
+        return self._holds(self._unsettled)
 
     def list_moves(self, turn: int) -> int:
         """Each turn has pairs of a literal and an operator. Those of one step stand together."""
@@ -98,7 +98,7 @@ class PackedBoard(Board):
         place = self._candidates.start[turn]
         end = self._candidates.start[turn + 1]
         while place < end:
-            if self._network.holds(self._candidates.items[place]):
+            if self._holds(self._candidates.items[place]):
                 operator = self._candidates.items[place + 1]
                 if last < 0 or self._steps[last] != self._steps[operator]:
                     self.moves.push(operator)
@@ -146,7 +146,7 @@ class PackedBoard(Board):
             self._trail = array("i", bytes(self._trail)) * 2
         count = 0
         for place in range(self._effects.start[move], self._effects.start[move + 1]):
-            if self._network.holds(self._when[self._effects.items[place]]):
+            if self._holds(self._when[self._effects.items[place]]):
                 self._fired[count] = self._effects.items[place]
                 count += 1
         first = self._trail_size
@@ -178,10 +178,14 @@ class PackedBoard(Board):
         """Make a rule's results true, but for its adds if `skipped` is 0, or its deletes if that is 1."""
         for place in range(self._results.start[rule], self._results.start[rule + 1]):
             literal = self._results.items[place]
-            if literal & 1 != skipped and not self._network.holds(literal):
+            if literal & 1 != skipped and not self._holds(literal):
                 self._flip(literal >> 1)
                 self._trail[self._trail_size] = literal >> 1
                 self._trail_size += 1
+
+    def _holds(self, literal: int) -> bool:
+        """As the network's own, which C cannot inline from another module."""
+        return self._network.on[literal >> 1] != literal & 1
 
     def _flip(self, atom: int) -> None:
         self._network.flip(atom)

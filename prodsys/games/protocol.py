@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import dataclasses
 import re
 from collections.abc import Iterable, Sequence
+from math import inf
 from typing import Any, Protocol
 
 from prodsys.errors import InputError, RunError
@@ -58,7 +58,15 @@ def require_game(game: Any) -> None:
         or players[0] in players[1:]
     ):
         raise InputError(f"{players!r} cannot be a game's players", hint="list one or two different players")
-    require_hashable(game.start, "state")
+    match bounds_of(game):
+        case [least, greatest] if all(is_value(x) or x in (-inf, inf) for x in (least, greatest)) and least <= greatest:
+            require_hashable(game.start, "state")
+        case bounds:
+            raise InputError(f"{bounds!r} cannot be a game's bounds", hint="give its least and its greatest utility")
+
+
+def bounds_of(game: Any) -> Any:
+    return getattr(game, "bounds", (-inf, inf))
 
 
 def require_hashable(thing: Any, kind: str) -> None:
@@ -92,8 +100,10 @@ def _spelt(thing: Any) -> str:
         return f"{{{', '.join(sorted(map(_spelt, thing)))}}}"
     if isinstance(thing, tuple):
         return f"({', '.join(map(_spelt, thing))})"
-    if dataclasses.is_dataclass(thing):
-        return _spelt(tuple(getattr(thing, field.name) for field in dataclasses.fields(thing) if field.compare))
+    if hasattr(thing, "__dataclass_fields__"):
+        from dataclasses import fields  # only here, as it takes longer to import than all the rest of a game
+
+        return _spelt(tuple(getattr(thing, field.name) for field in fields(thing) if field.compare))
     text = repr(thing)
     if not isinstance(thing, str | bytes) and re.search(r" at 0x[0-9a-fA-F]+>", text):
         raise InputError(

@@ -257,7 +257,8 @@ class Referee:
         if not moves:
             raise IllegalMove(f"{text} comes after the end of the game")
         if not found:
-            raise IllegalMove(f"{text} is not a legal move", hint=f"the moves are: {listed(moves)}")
+            shown = text if text.isprintable() else repr(text)  # an arrow key would otherwise move the cursor
+            raise IllegalMove(f"{shown} is not a legal move", hint=f"the moves are: {listed(moves)}")
         return found[0]
 
 

@@ -18,7 +18,7 @@ cdef class Search:
     cdef readonly Board board
     cdef readonly Transpositions table
     cdef public bint prunes, orders, remembers, is_strict, evaluates
-    cdef public int stride, age, stack_end, extend_until
+    cdef public int age, stack_end, extend_until
     cdef public double lowest, highest, swing, before
     cdef public object tracer
     cdef public dict known
@@ -38,7 +38,7 @@ cdef class Search:
     cdef inline double _guess(self, double value) except? -1
     @cython.locals(value=cython.double)
     cdef inline double _negated(self, double value) noexcept
-    @cython.locals(key=cython.ulonglong, base=cython.ulonglong, value=cython.double, hint=cython.int, check=cython.int,
+    @cython.locals(key=cython.ulonglong, value=cython.double, hint=cython.int, check=cython.int,
                    bound=cython.int, usable=cython.int, ceiling=cython.double, floor=cython.double)
     cdef double _recall(self, int turn, int depth, double alpha, int alpha_tempo, double beta, int beta_tempo) except? -1
     @cython.locals(best=cython.double, value=cython.double, before=cython.double, best_tempo=cython.int,

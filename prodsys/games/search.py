@@ -5,9 +5,9 @@ for a loss that comes soon. Its `proof` says whether the game's true result is a
 whatever lies past the depth.
 
 What a position is worth depends on the depth, and where a repetition is a draw, on the line that led to it. A
-*strict* search keys the table by all three, and so gives just what plain minimax does. Any other keys it by the
-position alone, and keeps no value that rests on a repetition of a position above it. What it proves at the root
-is then still true, since a player who can win at all can do so without repeating.
+*strict* search takes an entry only if all three agree, and so gives just what plain minimax does. Any other goes
+by the position alone, and keeps no value that rests on a repetition of a position above it. What it proves at the
+root is then still true, since a player who can win at all can do so without repeating.
 """
 
 from __future__ import annotations
@@ -76,7 +76,6 @@ class Search:
         self.board = board
         self.table = Transpositions(table_size)
         self.prunes = self.orders = self.remembers = self.is_strict = self.evaluates = True
-        self.stride = 1  # how much deeper this search is than the one before
         self.age = 0  # added to depths in the table, so that raising it retires all that is not proved
         self.lowest, self.highest = -_INFINITY, _INFINITY  # of any utility, to prune by where it is not strict
         self.extend_until = 0  # the ply up to which unsettled positions are searched past the depth
@@ -181,15 +180,17 @@ class Search:
         key = check = 0
         if self.remembers:
             self.board.identify()
-            key = base = self.board.key
+            key = self.board.key
             check = self.board.check >> 1
             if self.is_strict:
-                base ^= self.board.past()
-                key = self.board.mixed(base ^ depth)
+                # By the ply, so that the search before this one has left its best move under the same key.
+                key = self.board.mixed(key ^ self.board.past() ^ self.board.ply)
             if self.table.find(key, check):
                 value = self.table.value
                 usable = self.table.flags >> 2
-                if self.table.depth >= depth + self.age:
+                if self.is_strict and self.table.depth != depth:
+                    usable = 0
+                elif self.table.depth >= depth + self.age:
                     usable |= self.table.flags & _PROVED
                 if (
                     usable == _PROVED
@@ -199,12 +200,6 @@ class Search:
                     self.hits += 1
                     self.best = self.table.move
                     return self._result(value, self.table.tempo, self.table.flags >> 2)
-                hint = self.table.move
-            elif (
-                self.is_strict
-                and depth > self.stride
-                and self.table.find(self.board.mixed(base ^ (depth - self.stride)), check)
-            ):
                 hint = self.table.move
         outer = self._reliance
         self._reliance = _NOWHERE

@@ -7,9 +7,11 @@ keeps the deeper search, and the second the later.
 
 from __future__ import annotations
 
+from array import array
 from typing import Any
 
 ENTRY_BYTES = 32
+_CACHE_LINE = 64
 
 
 class Transpositions:
@@ -20,7 +22,9 @@ class Transpositions:
         self._allocate(1024)
 
     def _allocate(self, size: int) -> int:
-        memory: Any = memoryview(bytearray(ENTRY_BYTES * size))
+        block = array("B", [0]) * (ENTRY_BYTES * size + _CACHE_LINE)
+        start = -block.buffer_info()[0] % _CACHE_LINE  # so that a key's two entries are fetched together
+        memory: Any = memoryview(block)[start : start + ENTRY_BYTES * size]
         self._words = memory.cast("Q")
         self._floats = memory.cast("d")
         self._ints = memory.cast("i")

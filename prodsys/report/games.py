@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from prodsys.errors import counted
 from prodsys.games.options import MoveResult
 from prodsys.language.values import written
-from prodsys.report.reports import ANSWER, Report
+from prodsys.report.reports import ANSWER, GAVE_UP, Report
 
 if TYPE_CHECKING:
     from prodsys.games.contests import PlayedGame, Score
@@ -32,6 +32,9 @@ def move_data(move: Any) -> list[Any] | None:
 
 
 def analysis_report(result: MoveResult, turn: Any, first: Any) -> Report:
+    if result.reason and not result.depth:  # its move and its value are only stand-ins
+        stopped = {"status": "gave_up", "reason": result.reason, "stats": result.stats}
+        return Report(GAVE_UP, stopped, f"Gave up: {result.reason}.")
     data = {
         "status": "analysed",
         "turn": turn,

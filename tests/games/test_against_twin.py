@@ -13,7 +13,7 @@ SOUND = [
     {"method": "alpha-beta"},
     {"method": "alpha-beta", "plain": True},
     {"method": "alpha-beta", "time_limit": 600},
-    {"method": "auto", "extend": False},
+    {"method": "auto"},
 ]
 TO_THE_END = 100
 
@@ -60,8 +60,7 @@ def test_a_search_to_a_depth_gives_what_minimax_does(rng):
     has_end = not cycles or (len(game.players) == 2 and not hasattr(game, "weight"))
     for settings in SOUND:
         result = referee.best_move(depth=depth, **settings)
-        if settings["method"] != "auto" or result.depth == depth:  # auto stops once it has a proof
-            check(referee, result, line, depth)
+        check(referee, result, line, depth)
         if result.exact and has_end:
             assert result.value == pytest.approx(minimax(game, referee.state, TO_THE_END, line)[0], abs=1e-12)
 

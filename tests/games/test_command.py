@@ -28,6 +28,22 @@ def test_analysis(data):
     assert data("play", TICTACTOE, "--perft", "0")[1]["count"] == 1
 
 
+@pytest.mark.parametrize("asked", [("--exact",), ("--depth", "3"), ("--after", "roll")])
+def test_a_limit_that_comes_before_any_answer_is_giving_up(data, asked):
+    code, found = data("play", path_of("pig"), "--time-limit", "1e-9", *asked)
+    assert (code, found["status"], "value" in found) == (3, "gave_up", False)
+
+
+def test_thinking_always_has_a_move(data):
+    code, found = data("play", TICTACTOE, "--time-limit", "1e-9")
+    assert (code, found["move"], found["exact"]) == (0, ["mark", 1], False)
+
+
+def test_an_arrow_key_is_not_echoed(text, typed):
+    typed("\x1b[A")
+    assert "'\\x1b[A' is not a legal move" in text("play", TICTACTOE)[1]
+
+
 def test_terms_add_up_to_the_value(data):
     _, found = data("play", TICTACTOE, "--terms", "--depth", "2")
     assert [(term["text"], term["weight"], term["value"]) for term in found["terms_at_end"]] == [

@@ -53,7 +53,7 @@ def test_connect_four():
     referee = Referee(domain("connect_four"))
     assert referee.perft(5) == 7**5
     values = [referee.best_move(depth=4, method=method).value for method in ("minimax", "alpha-beta")]
-    assert values[0] == values[1] == prodsys.best_move(domain("connect_four"), depth=4, extend=False, lifted=True).value
+    assert values[0] == values[1] == prodsys.best_move(domain("connect_four"), depth=4, lifted=True).value
     referee.play_all("4 4 3 3")
     result = referee.best_move(time_limit=600)
     assert (result.value, result.exact, len(result.line)) == (1, True, 3)

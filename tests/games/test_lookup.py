@@ -81,6 +81,10 @@ def test_a_book_from_searches(tmp_path):
     assert "book" not in referee.best_move(book=book, depth=1).stats
 
 
+def test_a_book_has_no_move_that_was_not_searched():
+    assert not Book.from_searches(Referee(domain("tictactoe")), 2, time_limit=0).entries
+
+
 def test_a_book_from_games_prefers_a_good_record_to_one_lucky_game():
     referee = Referee(domain("tictactoe"))
     games = [("1 2", 1)] + [("5 1", 1)] * 9 + [("5 1", 0)] + [("2 5", -1)] * 10

@@ -81,11 +81,25 @@ def test_thinking_takes_a_win_however_large_the_evaluation():
     assert prodsys.best_move(game, depth=1, method="minimax")[:3] == (0, 50, False)
 
 
-@pytest.mark.parametrize("statement", ["", "unsettled grabbed, not gain(-2)"])
-def test_extension_cures_the_horizon_effect(statement, lifted):
-    program = prodsys.parse(HORIZON + statement)
-    fooled = prodsys.best_move(program, depth=1, extend=False, lifted=lifted)
-    cured = prodsys.best_move(program, depth=1, lifted=lifted)
+def test_a_depth_gives_the_plain_value_though_the_evaluation_swings(lifted):
+    result = prodsys.best_move(prodsys.parse(HORIZON), depth=1, lifted=lifted)
+    assert (str(result.move), result.value, result.stats["extensions"]) == ("grab", 1, 0)
+
+
+def test_a_depth_gives_the_plain_value_though_a_win_is_nearer():
+    game = Tree(((((0,),),),), 1)
+    game.bounds = (0, 1)
+    assert prodsys.best_move(game, depth=3)[:5] == (1, 1, True, (1,), 1)
+    game.evaluate = lambda state: 50 * (len(state) == 3)
+    assert prodsys.best_move(game, depth=3)[:3] == (0, 50, False)
+
+
+@pytest.mark.parametrize(("statement", "depth"), [("", None), ("unsettled grabbed, not gain(-2)", 1)])
+def test_extension_cures_the_horizon_effect(statement, depth, lifted, monkeypatch):
+    monkeypatch.setattr("prodsys.games.analysis.MAX_DEPTH", 1)  # as if thinking had time for one move
+    program, settings = prodsys.parse(HORIZON + statement), {"depth": depth, "time_limit": 600, "lifted": lifted}
+    fooled = prodsys.best_move(program, extend=False, **settings)
+    cured = prodsys.best_move(program, **settings)
     assert (str(fooled.move), fooled.value) == ("grab", 1)
     assert (str(cured.move), cured.value, cured.stats["extensions"] > 0) == ("wait(1)", 0, True)
 
@@ -242,6 +256,52 @@ def test_faults_of_a_python_game():
     for game, message in ((Tree((), 1), "no move"), (Tree(float("nan")), "utility in"), (Tree("1"), "utility in")):
         with pytest.raises(prodsys.RunError, match=message):
             prodsys.best_move(game)
+
+
+def test_wrong_bounds_are_refused():
+    game = Tree(1, 5)
+    game.bounds = (0, 1)
+    with pytest.raises(prodsys.RunError, match="is 5, which is outside the game's bounds"):
+        prodsys.best_move(game)
+    for game.bounds in (None, 1, (1, 0), ("a", "b"), (0, 1, 2)):
+        with pytest.raises(prodsys.InputError, match="cannot be a game's bounds"):
+            prodsys.best_move(game)
+
+
+@pytest.mark.parametrize(
+    ("more", "has_chance"),
+    [
+        ("facts card(chance)", False),
+        ("operator draw if at(9) then card(chance)", False),
+        ("facts other(c, chance)", True),
+        ("operator roll if at(9) then turn(chance)", True),
+        ("operator roll if at(9) then other(a, chance)", True),
+        ("operator roll if at(9), ?p in [chance] then turn(?p)", True),
+        ("facts card(chance)\nderive top(?c) if card(?c)\noperator roll if at(9), top(?p) then turn(?p)", True),
+        ("relation pair(p, q)\noperator roll if pair(_, ?q) as ?f then modify ?f(q=chance), turn(?q)", True),
+    ],
+)
+def test_a_game_has_chance_only_if_that_can_get_the_turn(more, has_chance, lifted):
+    text = """players a, b
+facts turn(a), other(a, b), other(b, a), at(0)
+operator wait if turn(?p), other(?p, ?q) then turn(?q), not turn(?p)
+utility 1 if at(9)
+evaluate 0.5
+"""
+    result = prodsys.best_move(prodsys.parse(text + more), depth=3, lifted=lifted)
+    assert (result.value, result.exact) == ((0.5, False) if has_chance else (0, True))
+
+
+def test_an_outcome_with_a_cost_is_refused():
+    text = "players a\nfacts turn(chance)\noperator m(?n: 1..2) cost ?n if turn(chance) then n(?n)\nutility ?n if n(?n)"
+    with pytest.raises(prodsys.InputError, match="m is an outcome of chance, and has a cost"):
+        prodsys.best_move(prodsys.parse(text))
+    assert prodsys.best_move(prodsys.parse(text.replace("cost", "weight"))).value == 5 / 3
+
+
+def test_an_expected_line_does_not_go_round_for_ever():
+    result = prodsys.best_move(domain("pig", target=3), exact=True)
+    assert " ".join(map(str, result.line)) == "roll bust roll bust"
 
 
 def test_a_game_that_cannot_repeat_shares_its_transpositions():
