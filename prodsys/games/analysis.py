@@ -181,6 +181,8 @@ class Analysis:
         board, search = self._board, self.search
         if self._is_auto and self._settings.extend and not self._settings.exact:
             search.extend_until = board.ply + depth + _MAX_EXTENSION
+            if search.is_strict and board.says_unsettled:
+                search.age += 1  # the searches before this one stopped extending sooner
         move, value, tempo, proof = self._root(depth)
         # Nothing beats the best utility. Whether it comes soonest is known once the depth has reached it.
         is_decided = bool((proof & AT_LEAST and value >= self._highest) or (proof & AT_MOST and value <= self._lowest))

@@ -59,7 +59,7 @@ class Book(Stored):
         require_depth(plies)
         rules, errors = fingerprint(referee.game), list[Diagnostic]()
         tallies: dict[tuple[int, int], dict[str, list[float]]] = {}  # by the position's code and its player's sign
-        records = _records(games, errors) if isinstance(games, str | os.PathLike) else ((*g, None) for g in games)
+        records = _records(games, errors) if isinstance(games, str | os.PathLike) else map(_unplaced, games)
         for number, (moves, result, position) in enumerate(records, 1):
             referee.clock.check()
             try:
@@ -107,6 +107,13 @@ def _choices(referee: Referee, moves: str | Iterable[Any], result: float, plies:
         hint = "a result is the utility for the first player"
         raise InputError(f"this game ends with {utility:g}, and its result is given as {result:g}", hint=hint)
     return choices
+
+
+def _unplaced(record: Record) -> tuple[str | Iterable[Any], float, None]:
+    match record:
+        case moves, result:
+            return moves, result, None
+    raise InputError(f"{record!r} is no recorded game", hint="give a pair of its moves and its result")
 
 
 def _records(path: str | os.PathLike[str], errors: list[Diagnostic]) -> Iterator[tuple[str, float, Position]]:

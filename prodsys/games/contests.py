@@ -49,6 +49,9 @@ class Match:
         opening: int = 0,
     ) -> None:
         self._sides = len(referee.game.players)
+        if not (isinstance(engines, Mapping) and all(isinstance(given, Mapping) for given in engines.values())):
+            hint = 'as in {"deep": {"depth": 6}, "dice": {"method": "random"}}'
+            raise InputError("the engines of a match are a map from names to settings", hint=hint)
         if len(engines) < self._sides:
             raise InputError(f"a match of this game needs at least {self._sides} engines")
         if not all(type(number) is int and number >= 0 for number in (games, opening)):

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from math import inf
+from types import FunctionType, MethodType
 from typing import Any, Protocol
 
 from prodsys.errors import InputError, RunError
 
 CHANCE = "chance"
 LARGEST = 1e150  # of a value or a weight, so that their products stay finite
+_METHODS = ("turn", "moves", "result", "utility")
 
 
 class Game(Protocol):
@@ -44,12 +46,20 @@ class Game(Protocol):
 
 
 def require_game(game: Any) -> None:
-    for name in ("players", "start", "turn", "moves", "result", "utility"):
+    turn = getattr(game, "turn", None)
+    if isinstance(game, type) and isinstance(turn, FunctionType) and turn.__code__.co_argcount == 2:  # it wants a self
+        raise InputError(f"{game.__name__} is a class", hint=f"give an object of it, such as {game.__name__}()")
+    for name in ("players", "start", *_METHODS):
         if not hasattr(game, name):
             hint = (
                 "give a Program, an Engine, or a Game: an object with players, start, turn, moves, result and utility"
             )
             raise InputError(f"this {type(game).__name__} has no {name}", hint=hint)
+    for name in (*_METHODS, "evaluate", "weight", "unsettled", "irreversible", "show"):
+        if hasattr(game, name) and not callable(getattr(game, name)):
+            raise InputError(f"a game's {name} must be a method", hint="if it means something else, rename it")
+    if isinstance(game.start, MethodType):
+        raise InputError("a game's start must be its first state, and not a method", hint="make it a property")
     players = game.players
     if (
         not isinstance(players, Sequence)
@@ -60,9 +70,10 @@ def require_game(game: Any) -> None:
         raise InputError(f"{players!r} cannot be a game's players", hint="list one or two different players")
     match bounds_of(game):
         case [least, greatest] if all(is_value(x) or x in (-inf, inf) for x in (least, greatest)) and least <= greatest:
-            require_hashable(game.start, "state")
+            pass
         case bounds:
             raise InputError(f"{bounds!r} cannot be a game's bounds", hint="give its least and its greatest utility")
+    require_hashable(game.start, "state")
 
 
 def bounds_of(game: Any) -> Any:

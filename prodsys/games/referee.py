@@ -120,6 +120,8 @@ class Referee:
 
     def play_all(self, moves: str | Iterable[Any]) -> None:
         """Make several moves, which may be one text. If one is illegal, none is made."""
+        if not isinstance(moves, Iterable):
+            raise InputError(f"{moves!r} is no list of moves", hint="give a list, or one text with all the moves")
         made = len(self._played)
         try:
             if isinstance(moves, str):
@@ -140,8 +142,8 @@ class Referee:
         return rng.choices([move for move, _ in options], [weight for _, weight in options])[0]
 
     def undo(self, count: int = 1) -> None:
-        if not 0 <= count <= len(self._played):
-            raise InputError(f"cannot take back {count} of {len(self._played)} moves")
+        if not isinstance(count, int) or not 0 <= count <= len(self._played):
+            raise InputError(f"cannot take back {count!r} of {len(self._played)} moves")
         self._visits.subtract(self._states[len(self._states) - count :])
         del self._states[len(self._states) - count :], self._played[len(self._played) - count :]
 

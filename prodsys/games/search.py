@@ -188,7 +188,7 @@ class Search:
             if self.table.find(key, check):
                 value = self.table.value
                 usable = self.table.flags >> 2
-                if self.is_strict and self.table.depth != depth:
+                if self.is_strict and self.table.depth != depth + self.age:
                     usable = 0
                 elif self.table.depth >= depth + self.age:
                     usable |= self.table.flags & _PROVED

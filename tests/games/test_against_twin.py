@@ -4,7 +4,7 @@ import pytest
 
 import prodsys
 from prodsys.games import EndgameTable, Referee
-from tests.twins.games import GraphGame, best_of, game_text, minimax, move_results, perft, race_text
+from tests.twins.games import GraphGame, best_of, extended, game_text, minimax, move_results, perft, race_text
 from tests.twins.seeds import seeded
 
 SOUND = [
@@ -63,6 +63,14 @@ def test_a_search_to_a_depth_gives_what_minimax_does(rng):
         check(referee, result, line, depth)
         if result.exact and has_end:
             assert result.value == pytest.approx(minimax(game, referee.state, TO_THE_END, line)[0], abs=1e-12)
+
+
+@seeded(3)
+def test_extension_does_not_depend_on_the_searches_before_it(rng):
+    game, depth = GraphGame(rng, chance=False, cycles=rng.random() < 0.7, size=20), rng.randint(1, 4)
+    game.unsettled = {node for node in range(20) if rng.random() < 0.9}.__contains__
+    for settings in ({}, {"time_limit": 600}, {"plain": True}):
+        assert prodsys.best_move(game, depth=depth, **settings).value == extended(game, 0, depth)
 
 
 @seeded(3)

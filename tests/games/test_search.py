@@ -4,7 +4,7 @@ import threading
 import pytest
 
 import prodsys
-from prodsys.games import IllegalMove, Referee
+from prodsys.games import Book, IllegalMove, Match, Referee
 from tests.games.conftest import domain
 
 COUNTDOWN = """
@@ -256,6 +256,24 @@ def test_faults_of_a_python_game():
     for game, message in ((Tree((), 1), "no move"), (Tree(float("nan")), "utility in"), (Tree("1"), "utility in")):
         with pytest.raises(prodsys.RunError, match=message):
             prodsys.best_move(game)
+
+
+@pytest.mark.parametrize(
+    ("slip", "message"),
+    [
+        (lambda: Referee(Tree), "Tree is a class"),
+        (lambda: Referee(type("Heavy", (Tree,), {"weight": 3})(1)), "weight must be a method"),
+        (lambda: Referee(type("Late", (Tree,), {"start": lambda self: ()})(1)), "start must be its first state"),
+        (lambda: prodsys.best_move(Tree(1), after=0), "0 is no list of moves"),
+        (lambda: Referee(Tree(1)).undo("1"), "cannot take back '1'"),
+        (lambda: Match(Referee(Tree(1)), ["auto", "random"]), "a map from names to settings"),
+        (lambda: Match(Referee(Tree(1)), {"a": "auto", "b": "random"}), "a map from names to settings"),
+        (lambda: Book.from_games(Referee(domain("nim")), ["1 2 = 1"], 2), "is no recorded game"),
+    ],
+)
+def test_slips_in_python(slip, message):
+    with pytest.raises(prodsys.InputError, match=message):
+        slip()
 
 
 def test_wrong_bounds_are_refused():

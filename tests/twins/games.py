@@ -19,6 +19,15 @@ def minimax(game, state, depth, line=()):
     return results[best_of(game, state, results)]
 
 
+def extended(game, state, depth, line=()):
+    """The value where unsettled positions are searched on, for up to 6 moves past the depth."""
+    is_drawn = len(game.players) == 2 and state in line
+    if game.utility(state) is not None or is_drawn or depth == -6 or (depth <= 0 and not game.unsettled(state)):
+        return minimax(game, state, 0, line)[0]
+    values = [extended(game, game.result(state, move), depth - 1, (*line, state)) for move in game.moves(state)]
+    return (max if game.turn(state) == game.players[0] else min)(values)
+
+
 def move_results(game, state, depth, line=()):
     results = {}
     for move in game.moves(state):
