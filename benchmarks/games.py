@@ -69,7 +69,8 @@ def speed(options):
     referee = prodsys.games.Referee(prodsys.load(options.program))
     referee.board()
     for name, settings in (("plain, depth 10", {"depth": 10, "plain": True}), ("with tables, depth 14", {"depth": 14})):
-        seconds, result = timed(referee.best_move, method="alpha-beta", **settings)
+        runs = (timed(referee.best_move, method="alpha-beta", **settings) for _ in range(options.repeats))
+        seconds, result = min(runs, key=lambda run: run[0])
         nodes = result.stats["nodes"]
         print(f"alpha-beta, {name}: {nodes:,} nodes in {seconds:.2f} s, {nodes / seconds / 1e6:.1f} million a second")
     return True
