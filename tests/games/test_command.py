@@ -39,6 +39,13 @@ def test_thinking_always_has_a_move(data):
     assert (code, found["move"], found["exact"]) == (0, ["mark", 1], False)
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_piped_moves_with_any_line_end(data, monkeypatch, end):
+    piped = io.BytesIO(end.join("14253").encode())
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(piped, "utf-8", newline="\n"))
+    assert data("play", TICTACTOE, "--side", "both")[1]["value"] == 1
+
+
 def test_an_arrow_key_is_not_echoed(text, typed):
     typed("\x1b[A")
     assert "'\\x1b[A' is not a legal move" in text("play", TICTACTOE)[1]
