@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import dataclasses
 import re
 from collections.abc import Iterable, Sequence
+from math import inf
+from types import FunctionType, MethodType
 from typing import Any, Protocol
 
 from prodsys.errors import InputError, RunError
 
 CHANCE = "chance"
 LARGEST = 1e150  # of a value or a weight, so that their products stay finite
+_METHODS = ("turn", "moves", "result", "utility")
 
 
 class Game(Protocol):
@@ -44,12 +46,20 @@ class Game(Protocol):
 
 
 def require_game(game: Any) -> None:
-    for name in ("players", "start", "turn", "moves", "result", "utility"):
+    turn = getattr(game, "turn", None)
+    if isinstance(game, type) and isinstance(turn, FunctionType) and turn.__code__.co_argcount == 2:  # it wants a self
+        raise InputError(f"{game.__name__} is a class", hint=f"give an object of it, such as {game.__name__}()")
+    for name in ("players", "start", *_METHODS):
         if not hasattr(game, name):
             hint = (
                 "give a Program, an Engine, or a Game: an object with players, start, turn, moves, result and utility"
             )
             raise InputError(f"this {type(game).__name__} has no {name}", hint=hint)
+    for name in (*_METHODS, "evaluate", "weight", "unsettled", "irreversible", "show"):
+        if hasattr(game, name) and not callable(getattr(game, name)):
+            raise InputError(f"a game's {name} must be a method", hint="if it means something else, rename it")
+    if isinstance(game.start, MethodType):
+        raise InputError("a game's start must be its first state, and not a method", hint="make it a property")
     players = game.players
     if (
         not isinstance(players, Sequence)
@@ -58,7 +68,16 @@ def require_game(game: Any) -> None:
         or players[0] in players[1:]
     ):
         raise InputError(f"{players!r} cannot be a game's players", hint="list one or two different players")
+    match bounds_of(game):
+        case [least, greatest] if all(is_value(x) or x in (-inf, inf) for x in (least, greatest)) and least <= greatest:
+            pass
+        case bounds:
+            raise InputError(f"{bounds!r} cannot be a game's bounds", hint="give its least and its greatest utility")
     require_hashable(game.start, "state")
+
+
+def bounds_of(game: Any) -> Any:
+    return getattr(game, "bounds", (-inf, inf))
 
 
 def require_hashable(thing: Any, kind: str) -> None:
@@ -92,8 +111,10 @@ def _spelt(thing: Any) -> str:
         return f"{{{', '.join(sorted(map(_spelt, thing)))}}}"
     if isinstance(thing, tuple):
         return f"({', '.join(map(_spelt, thing))})"
-    if dataclasses.is_dataclass(thing):
-        return _spelt(tuple(getattr(thing, field.name) for field in dataclasses.fields(thing) if field.compare))
+    if hasattr(thing, "__dataclass_fields__"):
+        from dataclasses import fields  # only here, as it takes longer to import than all the rest of a game
+
+        return _spelt(tuple(getattr(thing, field.name) for field in fields(thing) if field.compare))
     text = repr(thing)
     if not isinstance(thing, str | bytes) and re.search(r" at 0x[0-9a-fA-F]+>", text):
         raise InputError(
