@@ -1,7 +1,5 @@
 cimport cython
 
-cdef int _WORK_BETWEEN_REPORTS
-
 @cython.final
 cdef class IntVector:
     cdef object _storage
@@ -59,5 +57,5 @@ cdef class BucketQueue:
 @cython.final
 cdef class Pacer:
     cdef object _meter
-    cdef long long _unreported
+    cdef long long _unreported, _batch
     cpdef int spend(self, long long work) except -1

@@ -8,8 +8,6 @@ from typing import Any
 
 from prodsys.limits import Meter
 
-_WORK_BETWEEN_REPORTS = 100_000
-
 
 def ints(count: int, fill: int = 0) -> array[int]:
     return array("i", [fill]) * count
@@ -221,10 +219,11 @@ class Pacer:
 
     def __init__(self, meter: Meter) -> None:
         self._meter = meter
+        self._batch = meter.KERNEL_BATCH
         self._unreported = 0
 
     def spend(self, work: int) -> None:
         self._unreported += work
-        if self._unreported > _WORK_BETWEEN_REPORTS:
+        if self._unreported > self._batch:
             work, self._unreported = self._unreported, 0
             self._meter.spend(work)

@@ -100,6 +100,7 @@ class Meter:
     """
 
     __slots__ = ("_granted", "budget", "cap", "left")
+    KERNEL_BATCH = 20_000  # the work that a kernel does between reports
 
     def __init__(self, budget: Budget, cap: float = float("inf")) -> None:
         self.budget = budget

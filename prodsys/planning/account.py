@@ -19,6 +19,8 @@ _MOST_POINTS = 200  # of one line of progress
 class Account(Meter):
     """`watched` is the name of the search that is running, and that search."""
 
+    KERNEL_BATCH = 100_000  # its kernels count in small units
+
     def __init__(self, budget: Budget) -> None:
         super().__init__(budget)
         self.pacer = Pacer(self)
