@@ -121,7 +121,7 @@ class _Writer(ConditionWriter):
                 return f"{constant(partial(arithmetic.aggregate, function))}({self.values(node, names)}{extra})"
             case nodes.Format(pieces):
                 formatted = constant(partial(arithmetic.call, "", runtime.formatted))
-                return f"join({tuple_of([formatted + self.row(piece, names) for piece in pieces])})"
+                return f"joined({tuple_of([formatted + self.row(piece, names) for piece in pieces])}, meter)"
         return super().expression(node, names)
 
     def holds(self, conditions: Conditions, outer: Iterable[str], names: Names) -> str:

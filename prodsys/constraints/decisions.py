@@ -18,6 +18,7 @@ from prodsys.matching.queries import ONCE, Matcher, Origin
 from prodsys.matching.runtime import NoValue, in_range
 
 MAX_DECISIONS = 1_000_000
+_MOST_SHOWN = 6
 
 
 def label(name: str, index: Row) -> str:
@@ -64,7 +65,7 @@ class Decisions:
             elif exact(term) in self._places[dimension]:
                 place += self._places[dimension][exact(term)] * stride
             else:
-                raise LookupError(f"{self._name} has no index {written(term)}")
+                raise LookupError(f"{self._name} has no index {written(term)} (it has {_listed(members)})")
         if not parts:
             return self.terms[place]
         if not self.terms:
@@ -84,6 +85,12 @@ class Decisions:
             return places[exact(value)]
 
         return self._algebra.tabulated(self._algebra.opaque(place_of, term))
+
+
+def _listed(members: Sequence[Value]) -> str:
+    if isinstance(members, range) and members:
+        return f"{members[0]}..{members[-1]}"
+    return ", ".join(map(written, members[:_MOST_SHOWN])) + ", ..." * (len(members) > _MOST_SHOWN) or "none"
 
 
 def _members(collection: nodes.ValueSet, matcher: Matcher, origin: Origin) -> Sequence[Value]:

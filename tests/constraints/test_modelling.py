@@ -41,6 +41,7 @@ MEANINGS = {
     "so does another constraint": ("var x in [none, 1, 2]\nconstraint x != none\nconstraint x > 1", [(2,)]),
     "and a choice": ("var x in [none, 1, 2]\nconstraint (0 if x == none else x + 1) == 3", [(2,)]),
     "truth values": ("var p, q in [false, true]\nconstraint p or q, not p", [(False, True)]),
+    "bool is a set": ("var p[bool] in bool\nconstraint forall (?b in bool: p[?b] != ?b)", [(True, False)]),
     "a cycle by indexing": (
         "var next[1..3] in 1..3\nconstraint next[next[next[1]]] == 1, next[1] != 1",
         [(2, 3, 1), (3, 1, 2)],
@@ -164,3 +165,9 @@ def test_a_knapsack_is_proved_with_little_search():
     text += "var take[0..59] in [false, true]\nconstraint sum(?w for item(?i, ?w, _), take[?i]) <= 2000\n"
     result = prodsys.solve(prodsys.parse(text + "maximize sum(?v for item(?i, _, ?v), take[?i])"))
     assert (result.objective, result.optimal) == (best[-1], True) and result.stats["choices"] < 2000
+
+
+@pytest.mark.parametrize(("indexes", "shown"), [("1..3", "1..3"), ("[red, green]", "red, green")])
+def test_a_wrong_index_is_shown_beside_the_right_ones(indexes, shown):
+    with pytest.raises(prodsys.RunError, match=rf"x has no index 0 \(it has {shown}\)"):
+        values(f"var x[{indexes}] in bool\nconstraint x[0]")
