@@ -59,7 +59,7 @@ class ConditionResolver(ExpressionResolver):
             if name.text in self.names.functions:
                 self.error(node, f"{name.text} is a function, not a relation", "give the relation another name")
             else:
-                self.names.report_unknown(name.text, self.at(node))
+                self.names.report_unknown(name.text, self.at(node), is_asserted=not partial)
             return None
         if name.text in self.names.doubtful and name.text not in self.names.relations:
             return None

@@ -14,6 +14,7 @@ from prodsys.language.hints import suggest_early
 from prodsys.language.names import Names
 from prodsys.language.nodes import AGGREGATES, BUILTINS, COMPARISONS, Expression, Literal
 from prodsys.language.parser import hyphen_fault
+from prodsys.language.program import BUILTIN_TYPES
 from prodsys.language.scopes import Scope, unbracketed
 from prodsys.language.syntax import Syntax
 from prodsys.language.values import Date, parse_integer
@@ -131,6 +132,8 @@ class ExpressionResolver(ABC):
             self.error(node, f"{name} is bound by only some branches of an `or`", hint)
         elif name[1:] not in self.names.doubtful:
             hint = self.suggest(name, scope.bound, "bind it with a pattern, `=` or `in` among the conditions")
+            if name[1:] in self.names.decisions:
+                hint = f"a decision variable has no question mark: write {name[1:]}"
             self.error(node, f"nothing binds {name}", hint)
         return nodes.Variable(name)
 
@@ -166,11 +169,18 @@ class ExpressionResolver(ABC):
             resolved = self.tested if is_tested else self.expression
             return nodes.ListOf(tuple([resolved(item, scope) for item in node.children]))
         if node.kind != "NAME":
-            self.error(
-                node, "expected a type, a range or a [list]", "to look inside a string, use contains(text, part)"
-            )
+            hint = "to look inside a string, use contains(text, part)"
+            if node.kind in ("NUMBER", "sum", "product"):
+                hint = f"a range has both ends, as in 1..{node.text if node.kind == 'NUMBER' else 'n'}"
+            self.error(node, "expected a type, a range or a [list]", hint)
         elif node.text in self.names.types:
             return nodes.TypeSet(node.text)
+        elif node.text == "bool":
+            return nodes.ListOf((Literal(False), Literal(True)))
+        elif node.text in BUILTIN_TYPES:
+            self.error(node, f"{node.text} has no list of members", "give a range such as 0..100, or a [list]")
+        elif node.text in self.names.constants:
+            self.error(node, f"{node.text} is a constant, not a type", f"a range has both ends, as in 1..{node.text}")
         elif node.text not in self.names.doubtful:
             hint = self.suggest(node.text, self.names.types, f"list its members with `type {node.text} = ...`")
             self.error(node, f"{node.text} is not a declared type", hint)
@@ -201,7 +211,10 @@ class ExpressionResolver(ABC):
             least, most = BUILTINS[name]
         if not least <= len(arguments) <= most:
             wanted = counted(least, "argument") + ("" if least == most else " or more" if most > 2 else " or 2")
-            return self.error(node, f"{name} takes {wanted}, not {len(arguments)}", "add or remove an argument")
+            hint = "add or remove an argument"
+            if name in AGGREGATES and name not in self.names.functions:
+                hint = f"list the values, or write {name}(value for conditions), as in {name}(x[?i] for ?i in 1..n)"
+            return self.error(node, f"{name} takes {wanted}, not {len(arguments)}", hint)
         values = self.expressions(arguments, scope)
         builtin = name not in self.names.functions
         if builtin and name == "date" and isinstance(values[0], Literal) and values[0] is not PLACEHOLDER:
@@ -288,7 +301,7 @@ class ExpressionResolver(ABC):
             hint = self.suggest(name.text, self.names.decisions, f"declare it with `var {name.text}[...] in ...`")
             return self.error(name, f"{name.text} is not a decision variable", hint)
         if wanted is not None and wanted != len(indexes):
-            message = f"{name.text} takes {wanted} in its [index], not {len(indexes)}"
+            message = f"{name.text} takes {counted(wanted, 'index', 'indexes')}, not {len(indexes)}"
             return self.error(name, message, "give one value for each set in its `var` statement")
         return nodes.Decision(name.text, self.expressions(indexes, scope))
 

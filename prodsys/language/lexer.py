@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from prodsys.errors import suggest
 from prodsys.files import NOT_UTF8, SAVE_AS_UTF8
+from prodsys.language.hints import statement_hint
 from prodsys.language.syntax import MAX_NESTING, BadSyntax, Syntax, Unindented
 from prodsys.language.values import RESERVED
 
@@ -116,7 +117,8 @@ class Lexer:
         keyword = first.text.lower()
         if first.kind != "NAME" or keyword not in STATEMENTS:
             message = f"a statement cannot start with `{first.text}`"
-            if hint := COMMENT_HINT if first.kind in ("/", "//", "%") else suggest(keyword, STATEMENTS):
+            hint = COMMENT_HINT if first.kind in ("/", "//", "%") else statement_hint(keyword)
+            if hint := hint or suggest(keyword, STATEMENTS):
                 raise BadSyntax(message, first.offset, hint)
             raise Unindented(message, first.offset, "indent this line if it continues the statement above")
         if first.offset and self.text[first.offset - 1] != "\n":

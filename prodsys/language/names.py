@@ -67,14 +67,15 @@ class Names:
             self.relations[name] = Relation(name, (Field(""),) * arity, False, position)
         return self.relations[name]
 
-    def report_unknown(self, name: str, position: Position) -> None:
-        if name not in self.doubtful:
-            hint = suggest_early(
-                self._diagnostics,
-                name,
-                chain(self.relation_names, self.functions, BUILTINS, AGGREGATES),
-                f"assert it somewhere, or declare it with `relation {name}(...)`",
-            )
+    def report_unknown(self, name: str, position: Position, is_asserted: bool = False) -> None:
+        """Only a change to a live engine can assert a relation that is unknown."""
+        if name in self.decisions:
+            form = f"its indexes stand in square brackets: {name}[...]" if self.decisions[name] else "write it alone"
+            self._diagnostics.append(Diagnostic(f"{name} is a decision variable", position, form))
+        elif name not in self.doubtful:
+            callables = () if is_asserted else chain(self.functions, BUILTINS, AGGREGATES)
+            mend = "assert it somewhere, or " * (not is_asserted) + f"declare it with `relation {name}(...)`"
+            hint = suggest_early(self._diagnostics, name, chain(self.relation_names, callables), mend)
             message = f"{name} is neither declared nor asserted anywhere"
             self._diagnostics.append(Diagnostic(message, position, hint))
 

@@ -205,6 +205,12 @@ def _borrowed_habit(before: list[Syntax], token: Syntax) -> str:
         return "join the conditions after `for` with commas"
     if token.kind == ":" and previous.kind == "NAME" and within[0] == "NAME":
         return f"name a field with =, as in {previous.text}=value"
+    if token.kind == "[" and previous.kind == "]":
+        return "put all the indexes in one pair of brackets, as in cell[1, 2]"
+    if before and before[0].kind == "constraint":
+        is_arrow = token.kind == ">" and previous.kind in ("-", "=")
+        if is_arrow or token.text == "implies" or (token.kind == "if" and previous.kind in ("constraint", ",", ":")):
+            return 'for "if a then b", write: not a or b'
     if token.text == "is":
         return "compare with == or !="
     return ""

@@ -123,7 +123,7 @@ def _require_conditions(session: Session, entry: str) -> None:
         return
     if found[1].lower() in STATEMENTS:
         raise InputError(f"a `{found[1]}` statement cannot be typed here", hint="put it in a file, and `reload`")
-    if found[1].lower() in COMMANDS:
+    if command_of(found[1])[0]:
         raise InputError(f"a command has no brackets: write {found[1]}")
     raise _unknown(found[1], tuple(relations))
 

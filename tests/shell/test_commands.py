@@ -58,6 +58,8 @@ def test_one_command(shell, entry, output):
     [
         ("rn", "did you mean run?"),
         ("run()", "no brackets"),
+        ("exit()", "no brackets"),
+        ("add man(socrates)", "declare it with `relation man(...)`"),
         ("run ten", "not a number of firings"),
         ("step " + "9" * 5000, "not a number of firings"),
         ("reset now", "takes nothing"),

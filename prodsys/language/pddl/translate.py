@@ -15,6 +15,8 @@ from prodsys.language.program import Derivation, FrozenDict, Operator, Program, 
 from prodsys.language.strata import stratify
 from prodsys.language.values import Row
 
+_NOT_PDDL = "a file that starts with ( is read as PDDL; in pddl-lite, write: rule name if conditions then effects"
+
 _IGNORED = (":requirements", ":length", ":situation")
 _UNSUPPORTED = {
     ":durative-action": "durative actions",
@@ -113,7 +115,8 @@ class _Translation:
             if isinstance(form, Form) and form.head == "in-package":
                 continue
             if not isinstance(form, Form) or form.head != "define":
-                raise InputError("expected (define", top.place(index), "look above for a ) too many")
+                hint = "look above for a ) too many" if index else _NOT_PDDL
+                raise InputError("expected (define", top.place(index), hint)
             match form[1:2]:
                 case [["domain" | "problem" as kind, str()]] if isinstance(kind, str):
                     if self._definitions.setdefault(kind, form) is not form:
