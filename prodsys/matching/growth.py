@@ -15,7 +15,10 @@ from prodsys.limits import MEGABYTE
 MAX_ROUNDS = 2_000_000
 MAX_FACTS = 10_000_000
 MAX_BYTES = 500 * MEGABYTE
-_LARGE_VALUE = 1_000  # bytes
+# Lower, as integers that double have only 61 hashes among them: a table of those takes quadratic time.
+MAX_INTEGER_BYTES = 50 * MEGABYTE
+_LARGE_VALUE = 100  # bytes
+_LARGE_INTEGER = 1_000
 _ROUNDS_BETWEEN_SAMPLES = 17  # a prime, so that relations which take turns are all seen
 _HINT = "bound the value that it computes with a condition, as in ?n < 100"
 
@@ -33,19 +36,26 @@ class Growth:
         """For one evaluation: a function to call with each round's new rows. None if there is no need."""
         if not self._suspects:
             return None
-        rounds = facts = size = 0
+        rounds = facts = size = integers = 0
 
         def count(fresh: list[Row]) -> None:
-            nonlocal rounds, facts, size
+            nonlocal rounds, facts, size, integers
             rounds += 1
             facts += len(fresh)
             if fresh and rounds % _ROUNDS_BETWEEN_SAMPLES == 0:
-                sizes = (bulk for bulk in map(getsizeof, fresh[-1]) if bulk > _LARGE_VALUE)
-                size += sum(sizes) * len(fresh) * _ROUNDS_BETWEEN_SAMPLES
+                for value in fresh[-1]:
+                    if (bulk := getsizeof(value)) > _LARGE_VALUE:
+                        estimate = bulk * len(fresh) * _ROUNDS_BETWEEN_SAMPLES
+                        size += estimate
+                        if isinstance(value, int) and bulk > _LARGE_INTEGER:
+                            integers += estimate
             if rounds > MAX_ROUNDS:
                 raise LimitReached(f"the limit of {MAX_ROUNDS:,} rounds of recursion was reached")
             if facts > MAX_FACTS:
                 raise LimitReached(f"the limit of {MAX_FACTS:,} derived facts was reached")
+            if integers > MAX_INTEGER_BYTES:
+                most = MAX_INTEGER_BYTES // MEGABYTE
+                raise LimitReached(f"the limit of {most:,} MB of large derived integers was reached")
             if size > MAX_BYTES:
                 raise LimitReached(f"the limit of {MAX_BYTES // MEGABYTE:,} MB of large derived values was reached")
 

@@ -33,6 +33,17 @@ def test_each_way_to_grow(step, limit):
     assert raised.value.position.line == 2
 
 
+def test_doubling_ends_long_before_the_limit_on_digits(monkeypatch):
+    monkeypatch.undo()
+    with pytest.raises(prodsys.LimitReached, match=f"50 MB of large derived integers.*{NAMED}"):
+        prodsys.Engine(prodsys.parse("derive n(1) if true\nderive n(?x * 2) if n(?x)"))
+
+
+def test_many_integers_of_middling_size_count():
+    with pytest.raises(prodsys.LimitReached, match=f"1 MB of large derived values.*{NAMED}"):
+        prodsys.Engine(prodsys.parse("derive n(?x * 10 ** 2000) if ?x in 1..5\nderive n(?x + 1) if n(?x)"))
+
+
 def test_while_loading():
     with pytest.raises(prodsys.LimitReached, match=NAMED):
         prodsys.parse(f"{COUNTING}facts go\nconst c = count(n(_))")
