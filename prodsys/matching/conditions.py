@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
@@ -52,7 +54,12 @@ class ConditionWriter(ExpressionWriter):
         `every_fact` is set, facts that differ only where the pattern has `_` may count as one.
         """
         plan = steps or self.ordering.steps(conditions, names)
-        for number, (condition, rank) in enumerate(plan):
+        to_come = Counter(step.rank for step in plan)
+        pending = sorted(to_come)
+        for condition, rank in plan:
+            to_come[rank] -= 1
+            if not to_come[rank]:
+                del pending[bisect_left(pending, rank)]
             if body.loops >= _MAX_LOOPS:
                 state = tuple_of(list(names.values()))
                 body.write(f"yield {state}")
@@ -60,9 +67,8 @@ class ConditionWriter(ExpressionWriter):
                 body.open_loop(state, earlier.call)
             site = None
             if condition_can_raise(condition):
-                pending = sorted({later.rank for later in plan[number + 1 :]} - {rank})
-                before = tuple(conditions[other] for other in pending if other < rank)
-                after = tuple(conditions[other] for other in pending if other > rank)
+                before = tuple(conditions[other] for other in pending[: bisect_left(pending, rank)])
+                after = tuple(conditions[other] for other in pending[bisect_right(pending, rank) :]) if before else ()
                 earlier_hold = partial(_earlier_hold, self.program, self.owner, before, after) if before else None
                 site = self.module.constant(Site(self.owner, condition.position, names, True, earlier_hold))
                 if isinstance(condition, nodes.Or) and not all(name in names for name in condition.outer):

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Set
 from functools import cached_property
+from heapq import heappop, heappush
 from typing import NamedTuple
 
 from prodsys.database.tables import Database
@@ -35,6 +36,43 @@ class Step(NamedTuple):
     rank: int  # the place in written order of the condition that it comes from
 
 
+class _Waiting:
+    """The steps that have no place yet, numbered as they came. Only those with a newly bound variable need a look."""
+
+    def __init__(self, conditions: Conditions, given: Iterable[str]) -> None:
+        self.bound = set(given)
+        self.steps: dict[int, Step] = {}
+        self._lacking: list[int] = []
+        self._users: dict[str, list[int]] = {}
+        self._affected: set[int] = set()
+        for rank, condition in enumerate(conditions):
+            self.add(Step(condition, rank))
+
+    def add(self, step: Step) -> None:
+        number = len(self._lacking)
+        unbound = [name for name in variables(step.condition) if name not in self.bound]
+        self.steps[number] = step
+        self._lacking.append(len(unbound))
+        self._affected.add(number)
+        for name in unbound:
+            self._users.setdefault(name, []).append(number)
+
+    def bind(self, names: Iterable[str]) -> None:
+        for name in names:
+            self.bound.add(name)
+            for number in self._users.pop(name, ()):
+                self._lacking[number] -= 1
+                self._affected.add(number)
+
+    def affected(self) -> list[int]:
+        """Those that are new, or have gained a variable, since the last call."""
+        numbers, self._affected = self._affected, set()
+        return sorted(number for number in numbers if number in self.steps)
+
+    def is_test(self, number: int) -> bool:
+        return not self._lacking[number]
+
+
 class Ordering:
     """With a database, the sizes of its tables guide the choice."""
 
@@ -45,61 +83,74 @@ class Ordering:
 
     def steps(self, conditions: Conditions, given: Iterable[str]) -> list[Step]:
         """The conditions in an order in which each has its inputs. One that never would is left out."""
-        bound = set(given)
-        waiting = [(Step(c, rank), variables(c).keys()) for rank, c in enumerate(conditions)]
+        waiting = _Waiting(conditions, given)
+        bound = waiting.bound
         ordered: list[Step] = []
+        cheapest: list[tuple[float, int]] = []
+        costs: dict[int, float] = {}
         while True:
-            ordered += (step for step, names in waiting if names <= bound)
-            waiting = [entry for entry in waiting if not entry[1] <= bound]
-            costs = [self._fanout(step.condition, bound) for step, _ in waiting]
-            least = min(costs, default=float("inf"))
-            if least == float("inf"):
+            for number in waiting.affected():
+                if waiting.is_test(number):
+                    ordered.append(waiting.steps.pop(number))
+                else:
+                    costs[number] = self._fanout(waiting.steps[number].condition, bound)
+                    heappush(cheapest, (costs[number], number))
+            while cheapest and (cheapest[0][1] not in waiting.steps or costs[cheapest[0][1]] != cheapest[0][0]):
+                heappop(cheapest)
+            if not cheapest or cheapest[0][0] == float("inf"):
                 return ordered
-            (condition, rank), _ = waiting.pop(costs.index(least))
-            if isinstance(condition, Pattern):
-                condition, later = self.with_plain_arguments(condition, bound)
-                waiting += ((Step(check, rank), variables(check).keys()) for check in later)
-            elif isinstance(condition, Bind) and condition.variable.name in bound:
+            condition, rank = waiting.steps.pop(heappop(cheapest)[1])
+            if isinstance(condition, Bind) and condition.variable.name in bound:
                 assert isinstance(condition.value, Variable)
                 condition = Bind(condition.value, condition.variable, condition.position)
-            ordered.append(Step(condition, rank))
-            bound.update(binds([condition]))
+            ordered.append(self._taken(Step(condition, rank), waiting))
 
     def written_order(self, conditions: Conditions, given: Iterable[str]) -> list[Step] | None:
         """Steps whose loops nest as their conditions are written; None if another order would be much better."""
-        bound = set(given)
-        waiting = [Step(condition, rank) for rank, condition in enumerate(conditions)]
+        waiting = _Waiting(conditions, given)
+        bound, steps = waiting.bound, waiting.steps
         ordered = []
-        while waiting:
-            step = next((step for step in waiting if _is_single(step.condition, bound)), None)
-            step = step or next(
-                (
-                    s
-                    for s in waiting
-                    if isinstance(s.condition, Pattern | Member | Or) and not binds([s.condition]).keys() <= bound
-                ),
-                None,
-            )
-            if step is None:
+        singles: list[int] = []
+        queued: set[int] = set()
+        joined: set[int] = set()
+        matched = binds(c for c in conditions if isinstance(c, Pattern)).keys()
+        loops = (
+            number
+            for number, condition in enumerate(conditions)
+            if number in steps and isinstance(condition, Pattern | Member | Or)
+            if not binds([condition]).keys() <= bound
+        )
+        while steps:
+            for number in waiting.affected():
+                condition = steps[number].condition
+                if number not in queued and _is_single(condition, bound):
+                    queued.add(number)
+                    heappush(singles, number)
+                if isinstance(condition, Pattern) and _is_joined(condition, bound):
+                    joined.add(number)
+            chosen = heappop(singles) if singles else next(loops, None)
+            if chosen is None:
                 return None
-            waiting.remove(step)
-            condition, later = step.condition, [c for c, _ in waiting if isinstance(c, Pattern)]
-            if isinstance(condition, Pattern):
-                if not _is_single(condition, bound) and not _is_joined(condition, bound):
-                    if any(_is_joined(other, bound) for other in later):
+            condition = steps[chosen].condition
+            if chosen not in queued:
+                if isinstance(condition, Pattern):
+                    if joined and chosen not in joined:
                         return None
-                condition, checks = self.with_plain_arguments(condition, bound)
-                waiting += (Step(check, step.rank) for check in checks)
-            elif not _is_single(condition, bound):
-                if (
-                    isinstance(condition, Or)
-                    or needs(condition, bound)
-                    or binds([condition]).keys() <= binds(later).keys()
-                ):
+                elif isinstance(condition, Or) or needs(condition, bound) or binds([condition]).keys() <= matched:
                     return None
-            ordered.append(Step(condition, step.rank))
-            bound.update(binds([condition]))
+            joined.discard(chosen)
+            ordered.append(self._taken(steps.pop(chosen), waiting))
         return ordered
+
+    def _taken(self, step: Step, waiting: _Waiting) -> Step:
+        """The step as it is evaluated now. What it binds becomes known to those that wait."""
+        if isinstance(step.condition, Pattern):
+            pattern, checks = self.with_plain_arguments(step.condition, waiting.bound)
+            step = Step(pattern, step.rank)
+            for check in checks:
+                waiting.add(Step(check, step.rank))
+        waiting.bind(binds([step.condition]))
+        return step
 
     def with_plain_arguments(self, pattern: Pattern, bound: Set[str] | None) -> tuple[Pattern, list[Bind]]:
         """The pattern with a new variable for each argument that cannot be computed yet, and their checks.

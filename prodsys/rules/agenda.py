@@ -217,6 +217,7 @@ class Level:
         if state.seeded[seed.place + 1] is None:
             code, in_order = state.compiled.seeded(seed.place, self._newest_first)
             state.seeded[seed.place + 1] = code.bind(state.database), in_order
+            state.database.meter.spend(len(code.source))  # a long rule has many ways in, and each is slow to compile
         function, in_order = state.seeded[seed.place + 1]
         found = function(seed.row, seed.age)
         seed.started = True
