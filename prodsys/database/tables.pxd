@@ -11,6 +11,7 @@ cdef class Table:
     cdef Py_ssize_t _gaps
     cpdef dict index(self, tuple columns)
     cpdef add(self, tuple row, age)
+    cdef _note(self, tuple row)
     @cython.locals(index=dict, bucket=dict)
     cpdef remove(self, tuple row)
     @cython.locals(queue=list, entry=tuple)
@@ -33,6 +34,7 @@ cdef class Database:
     @cython.locals(table=Table)
     cpdef Table table(self, str relation)
     cpdef long long tick(self) noexcept
+    @cython.locals(table=Table, known=dict, size=Py_ssize_t)
     cpdef list add(self, str relation, rows)
     cpdef add_facts(self, facts)
     @cython.locals(table=Table)

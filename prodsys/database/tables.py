@@ -56,6 +56,9 @@ class Table:
     def add(self, row: Row, age: int) -> None:
         """Add a row that is not present."""
         self.rows[row] = age
+        self._note(row)
+
+    def _note(self, row: Row) -> None:
         for number in range(len(self._indexes)):
             _enter(self._indexes[number], self._columns[number], row)
         for summary in self._summaries:
@@ -217,9 +220,13 @@ class Database:
         """Assert rows, and return those that are new."""
         table = self.table(relation)
         fresh = []
+        known, size = table.rows, len(table.rows)
         for row in rows:
-            if row not in table.rows:
-                table.add(row, self.tick())
+            known.setdefault(row, self.clock + 1)  # a tuple's hash is not kept, so look it up only once
+            if len(known) > size:
+                size += 1
+                self.clock += 1
+                table._note(row)
                 fresh.append(row)
         return fresh
 

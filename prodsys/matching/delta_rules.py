@@ -14,10 +14,11 @@ from prodsys.language import nodes
 from prodsys.language.analysis import variables
 from prodsys.language.nodes import Condition, Conditions, Expression, Pattern, Variable
 from prodsys.language.program import Derivation, Program, Stratum
-from prodsys.matching.code import Code
+from prodsys.matching.code import Code, Module
 from prodsys.matching.derived import origin_of
 from prodsys.matching.fixpoint import seeded
 from prodsys.matching.growth import Growth
+from prodsys.matching.joins import joined
 from prodsys.matching.probes import probes_of
 from prodsys.matching.queries import named, query_code
 
@@ -75,7 +76,8 @@ class StratumRules:
     def _triggers_of(self, derivation: Derivation, relation: str, with_guards: bool) -> Iterator[Trigger]:
         conditions = guarded(derivation.conditions, self.stratum.relations if with_guards else ())
         for seed, rest in seeded(conditions, relation):
-            yield Trigger(derivation.relation, 1, None, self._heads(derivation, seed, rest))
+            heads = _plain_join(seed, rest, derivation.arguments) or self._heads(derivation, seed, rest)
+            yield Trigger(derivation.relation, 1, None, heads)
         for probe in probes_of(derivation.conditions, derivation.arguments, self._program.functions):
             if probe.seed.relation == relation and not probe.plain:
                 keys = query_code(self._program, origin_of(derivation), probe.seed, probe.path, named(probe.keys))
@@ -85,6 +87,32 @@ class StratumRules:
 
     def _heads(self, derivation: Derivation, given: Pattern | tuple[Variable, ...], conditions: Conditions) -> Code:
         return query_code(self._program, origin_of(derivation), given, conditions, derivation.arguments)
+
+
+def _plain_join(seed: Pattern, rest: Conditions, head: tuple[Expression, ...]) -> Code | None:
+    """Code that calls the compiled join, if two patterns and the head have only variables."""
+    if len(rest) != 1 or not isinstance(other := rest[0], Pattern):
+        return None
+    left, right = _columns(seed), _columns(other)
+    if left is None or right is None or not (keys := [name for name in right if name in left]):
+        return None
+    places = {name: len(seed.arguments) + column for name, column in right.items()} | left
+    picks = tuple(places[term.name] for term in head if isinstance(term, Variable))
+    if len(picks) < len(head) or len(keys) == len(right):  # a pattern that binds nothing is a test, which is quicker
+        return None
+    module = Module()
+    index = module.index(other.relation, tuple(right[name] for name in keys))
+    body = module.body(["rows"])
+    join, *columns = map(module.constant, (joined, tuple(left[name] for name in keys), picks))
+    body.write(f"return {join}({index}, {', '.join(columns)}, meter, rows)")
+    return module.finish(body.name)
+
+
+def _columns(pattern: Pattern) -> dict[str, int] | None:
+    """Where each variable stands, if the pattern has only `_` and different variables."""
+    columns = {term.name: column for column, term in enumerate(pattern.arguments) if isinstance(term, Variable)}
+    is_plain = not pattern.alias and len(columns) + pattern.arguments.count(None) == len(pattern.arguments)
+    return columns if is_plain else None
 
 
 def head_variables(arguments: tuple[Expression, ...]) -> dict[int, Variable]:

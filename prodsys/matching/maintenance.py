@@ -266,9 +266,9 @@ class _Keeper:
 
 
 def _note(found: Found, relation: str, rows: Iterable[Row]) -> None:
-    known = found.get(relation) or {}
-    known.update(zip(rows, repeat(None)))
-    if known:
+    if known := found.get(relation):
+        known.update(zip(rows, repeat(None)))
+    elif known := rows if isinstance(rows, dict) else dict.fromkeys(rows):  # a compiled join's result is ours to keep
         found[relation] = known
 
 
