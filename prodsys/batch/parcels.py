@@ -40,6 +40,10 @@ class Parcel:
             self.files[path] = self._packed(path)
         return _unpacked(self.files[path].text)
 
+    def stand_in_for(self, path: str, text: str) -> None:
+        """Have the job see this text there, unless it reads the real file."""
+        self.files.setdefault(path, Packed(path, zlib.compress(text.encode())))
+
     def add_program(self, path: str, depth: int = 0) -> None:
         """Pack a file with all that it includes and loads, in the loader's order."""
         text = self.add(path)

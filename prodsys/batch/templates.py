@@ -57,8 +57,8 @@ class Template:
         for path in _other_inputs(options):
             parcel.add(path)
         parcel.inputs = {packed.identity for packed in parcel.files.values()}
-        for path in _exported_before(options):  # `export` looks at what it is about to replace
-            parcel.add(path)
+        for path, header in _exports(options).items():  # `saved` judges what may be replaced, not a worker's disk
+            parcel.stand_in_for(path, header)
         return Job(prodsys.__version__, [self._command, "--json", *words], parcel, self._kill_after)
 
     def saved(self, job: Job, outcome: Outcome) -> Outcome:
@@ -69,8 +69,8 @@ class Template:
         plan = getattr(options, "plan", None)
         mended = identity(plan) if plan and plan not in self._shared.files else None
         try:
-            for path in _exported_before(options):  # a user's own files often have the same names
-                if read_source(path).text.partition("\n")[0].encode() not in outcome.written[path].splitlines()[:1]:
+            for path, header in _exports(options).items():  # a user's own files often have the same names
+                if os.path.isfile(path) and not read_source(path).text.startswith(header):
                     raise InputError(f"{path} exists, and is not an earlier export", hint="choose another folder")
             for path, content in outcome.written.items():
                 target = identity(path)
@@ -102,10 +102,14 @@ def _other_inputs(options: Namespace) -> Iterator[str]:
     yield from filter(None, (getattr(options, option, None) for option in READ))
 
 
-def _exported_before(options: Namespace) -> list[str]:
+def _exports(options: Namespace) -> dict[str, str]:
+    """The files that `export` writes, and how each starts."""
     folder = getattr(options, "to", None)
-    paths = [] if folder is None else [os.path.join(folder, name) for name in ("domain.pddl", "problem.pddl")]
-    return list(filter(os.path.isfile, paths))
+    if folder is None:
+        return {}
+    from prodsys.ecosystem.pddl.exporting import HEADER
+
+    return {os.path.join(folder, name): HEADER for name in ("domain.pddl", "problem.pddl")}
 
 
 def _shared_parcel(options: Namespace) -> Parcel:

@@ -11,7 +11,7 @@ from prodsys.cli.programs import program_of, with_warnings
 from prodsys.cli.watch import ProgressLine, watched
 from prodsys.ecosystem.pddl.exporting import HEADER, exported
 from prodsys.errors import InputError
-from prodsys.files import read_source, write_atomically
+from prodsys.files import identity, read_source, write_atomically
 from prodsys.planning.start import start_of
 from prodsys.report.reports import ANSWER, Report
 
@@ -43,7 +43,7 @@ def export(options: Namespace, line: ProgressLine) -> Report:
 def _write(folder: str, files: dict[str, str], inputs: list[str]) -> None:
     """Only an earlier export is replaced: a user's own files often have these two names."""
     for path in filter(os.path.isfile, files):
-        if any(os.path.samefile(path, each) for each in inputs) or not read_source(path).text.startswith(HEADER):
+        if identity(path) in map(identity, inputs) or not read_source(path).text.startswith(HEADER):
             raise InputError(
                 f"{path} exists, and is not just an earlier export", hint="move it, or choose another folder"
             )
