@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
+from unicodedata import combining, east_asian_width
 
 from prodsys.constraints.results import Solution, SolveResult
 from prodsys.errors import counted
@@ -40,9 +41,18 @@ def _variable_lines(name: str, rows: Sequence[Row]) -> Iterator[str]:
             yield from _aligned([header, *body], str.rjust)
 
 
-def _aligned(rows: Sequence[Sequence[str]], justify: Any) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ("  " + "  ".join(map(justify, row, widths)).rstrip() for row in rows)
+def _aligned(rows: Sequence[Sequence[str]], justify: Callable[[str, int], str]) -> Iterator[str]:
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (justify(cell, width + len(cell) - _width(cell)) for cell, width in zip(row, widths, strict=True))
+        yield "  " + "  ".join(cells).rstrip()
+
+
+def _width(text: str) -> int:
+    """The columns that it takes in a terminal."""
+    if text.isascii():
+        return len(text)
+    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
 
 
 def solve_report(result: SolveResult, mode: str, as_json: bool) -> Report:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from prodsys.rules.strategies import Key, Strategy
 
 _FIRST_TIDYING = 1024
+_LONG_CODE = 5_000  # characters
 
 
 class Seed:
@@ -217,7 +218,8 @@ class Level:
         if state.seeded[seed.place + 1] is None:
             code, in_order = state.compiled.seeded(seed.place, self._newest_first)
             state.seeded[seed.place + 1] = code.bind(state.database), in_order
-            state.database.meter.spend(len(code.source))  # a long rule has many ways in, and each is slow to compile
+            if len(code.source) > _LONG_CODE:  # a long rule has many ways in, and each is slow to compile
+                state.database.meter.budget.check()
         function, in_order = state.seeded[seed.place + 1]
         found = function(seed.row, seed.age)
         seed.started = True

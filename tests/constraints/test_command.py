@@ -25,6 +25,11 @@ constraint forall (?i in 1..2: grid[?i, x] < grid[?i, y])"""
     assert text("solve", model(source)) == (0, shown, "")
 
 
+def test_wide_letters_keep_a_grid_straight(text, model):
+    shown = "on:\n          x\n  山田 |  1\n    Bo |  1\nSolved.\n"
+    assert text("solve", model("var on[[山田, Bo], [x]] in [1]")) == (0, shown, "")
+
+
 def test_listing_counting_and_optimising(text):
     listed = "queen = [2, 4, 1, 3]\n\nqueen = [3, 1, 4, 2]\n\n2 solutions.\n"
     assert text("solve", QUEENS, "--set", "n=4", "--all") == (0, listed, "")
