@@ -11,7 +11,7 @@ from __future__ import annotations
 from prodsys.containers import FloatVector, Heap, IntVector, Pacer
 from prodsys.planning.lmcut import LandmarkCut
 from prodsys.planning.packed import PackedSpace
-from prodsys.planning.stubborn import StubbornSets
+from prodsys.planning.portfolio.stubborn import StubbornSets
 from prodsys.search.space import Heuristic
 from prodsys.search.stepwise import EXHAUSTED, FOUND, GOING, Stepwise
 
@@ -124,7 +124,8 @@ class Cheapest(Stepwise):
             self.arrivals.data[state] = move
             self.reopened += not self._is_open.data[state]
             self._cost.data[state] = cost
-        elif least <= self._estimate.data[state] or not self._is_open.data[state]:
+        else:
+            self._estimate.data[state] = max(self._estimate.data[state], least)
             return
         estimate = self._estimate.data[state] = max(self._estimate.data[state], least)
         self._is_open.data[state] = self._cost.data[state] + estimate < self.bound
