@@ -48,4 +48,9 @@ def _write(folder: str, files: dict[str, str], inputs: list[str]) -> None:
                 f"{path} exists, and is not just an earlier export", hint="move it, or choose another folder"
             )
     for path, text in files.items():
-        write_atomically(path, text, make_folder=True)
+        try:
+            write_atomically(path, text, make_folder=True)
+        except InputError:
+            if os.path.isfile(folder):
+                raise InputError(f"cannot make the folder {folder}: it is a file", hint="choose another name") from None
+            raise
