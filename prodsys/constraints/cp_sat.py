@@ -16,6 +16,7 @@ from prodsys.errors import InputError
 from prodsys.limits import Meter
 
 _WAIT = 0.02
+_WIDE = 2**31 - 1
 
 
 class CpSat(Method):
@@ -66,6 +67,11 @@ class CpSat(Method):
         solver.parameters.catch_sigint_signal = False
         solver.parameters.enumerate_all_solutions = every
         solver.parameters.num_workers = int(every)  # 0 is every core
+        solver.parameters.absolute_gap_limit = 0  # the gap is a float, and 0 between large numbers that differ
+        if any(max(-domain[0], domain[-1]) >= _WIDE for domain in self.model.domains):
+            # With such values, each of these loses solutions in ortools 9.15.
+            solver.parameters.table_compression_level = 0
+            solver.parameters.cp_model_presolve = False
 
         def on_solution(callback: Any) -> None:
             found.put([callback.value(variable) for variable in variables])

@@ -3,6 +3,7 @@
 from fractions import Fraction
 from itertools import combinations, product
 from operator import mul
+from random import Random
 from unittest.mock import patch
 
 import pytest
@@ -50,6 +51,12 @@ def test_complete_methods_give_exactly_the_solutions_and_the_optimum(kind, rng):
 def test_cp_sat_does_too(kind, rng):
     pytest.importorskip("ortools")
     compare(RandomModel(rng, **KINDS[kind]), ["cp-sat"])
+
+
+@pytest.mark.parametrize("seed", [1361, 1780, 2307, 2544, 3078])
+def test_cp_sat_with_large_numbers_that_misled_its_gap_and_its_presolve(seed):
+    pytest.importorskip("ortools")
+    compare(RandomModel(Random(seed), wide=True), ["cp-sat"])
 
 
 @pytest.mark.parametrize("kind", KINDS)

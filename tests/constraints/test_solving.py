@@ -167,3 +167,9 @@ def test_cp_sat_refuses_python_code_that_is_too_large_for_a_table():
     with pytest.raises(prodsys.InputError, match="cp-sat does not handle") as caught:
         prodsys.solve(prodsys.parse("var x in 1..10 ** 6\nconstraint len(str(x)) == 3"), method="cp-sat")
     assert caught.value.position.line == 2
+
+
+def test_cp_sat_keeps_every_row_of_a_table_with_values_past_32_bits():
+    pytest.importorskip("ortools")
+    program = prodsys.parse("var a, b in [0, -1, -(2 ** 33)]\nconstraint a * (a + b) * 2 >= 0")
+    assert prodsys.solve(program, method="cp-sat", count=True).count == 9
