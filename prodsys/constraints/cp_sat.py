@@ -51,7 +51,10 @@ class CpSat(Method):
         return self._search(every=True)
 
     def first(self) -> Values | None:
-        return next(iter(list(self._search(every=False))), None)
+        found = list(self._search(every=False))
+        if found:
+            self.failure = ""  # one solution needs no proof
+        return found[0] if found else None
 
     def improving(self) -> Iterator[Values]:
         if not isinstance(self.model.objective, int):
@@ -68,10 +71,6 @@ class CpSat(Method):
         solver.parameters.enumerate_all_solutions = every
         solver.parameters.num_workers = int(every)  # 0 is every core
         solver.parameters.absolute_gap_limit = 0  # the gap is a float, and 0 between large numbers that differ
-        if any(max(-domain[0], domain[-1]) >= _WIDE for domain in self.model.domains):
-            # With such values, each of these loses solutions in ortools 9.15.
-            solver.parameters.table_compression_level = 0
-            solver.parameters.cp_model_presolve = False
 
         def on_solution(callback: Any) -> None:
             found.put([callback.value(variable) for variable in variables])
@@ -101,6 +100,9 @@ class CpSat(Method):
                 self._counters = {"choices": solver.num_branches, "backtracks": solver.num_conflicts}
         if statuses not in ([api.OPTIMAL], [api.INFEASIBLE]):
             self.failure = f"CP-SAT did not finish: {self._model.validate() or 'it reached a limit of its own'}"
+        elif any(max(-domain[0], domain[-1]) >= _WIDE for domain in self.model.domains):
+            # In ortools 9.15, tables, presolve and search can each lose solutions with such values.
+            self.failure = "CP-SAT's proofs are not reliable with values past 31 bits; the default method's are"
 
     def _add(self, constraint: Constraint) -> None:
         model, relation = self._model, constraint.relation

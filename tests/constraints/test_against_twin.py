@@ -32,6 +32,11 @@ def compare(model, methods):
             if "cp-sat does not handle" in error.message:
                 return
             pytest.fail(f"{error.message}: {context}")
+        if method == "cp-sat" and "past 31 bits" in listed.reason + optimised.reason:
+            assert set(rows(listed.solutions)) <= set(rows(expected)), context
+            assert not listed.complete or rows(listed.solutions) == rows(expected), context
+            assert optimised.status != "unsolvable" and not optimised.optimal, context
+            continue
         assert rows(listed.solutions) == rows(expected), context
         assert (listed.status, listed.complete) == ("solved" if expected else "unsolvable", True), context
         assert optimised.status == ("unsolvable" if best is None else "solved"), context
@@ -53,8 +58,8 @@ def test_cp_sat_does_too(kind, rng):
     compare(RandomModel(rng, **KINDS[kind]), ["cp-sat"])
 
 
-@pytest.mark.parametrize("seed", [1361, 1780, 2307, 2544, 3078])
-def test_cp_sat_with_large_numbers_that_misled_its_gap_and_its_presolve(seed):
+@pytest.mark.parametrize("seed", [1175, 1361, 2544, 5752])
+def test_cp_sat_claims_no_proof_where_large_numbers_mislead_it(seed):
     pytest.importorskip("ortools")
     compare(RandomModel(Random(seed), wide=True), ["cp-sat"])
 

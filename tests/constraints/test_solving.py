@@ -169,7 +169,11 @@ def test_cp_sat_refuses_python_code_that_is_too_large_for_a_table():
     assert caught.value.position.line == 2
 
 
-def test_cp_sat_keeps_every_row_of_a_table_with_values_past_32_bits():
+def test_cp_sat_does_not_call_a_count_complete_with_values_past_31_bits():
     pytest.importorskip("ortools")
     program = prodsys.parse("var a, b in [0, -1, -(2 ** 33)]\nconstraint a * (a + b) * 2 >= 0")
-    assert prodsys.solve(program, method="cp-sat", count=True).count == 9
+    result = prodsys.solve(program, method="cp-sat", count=True)
+    assert (result.status, result.complete) == ("gave_up", False) and 0 < result.count <= 9
+    assert prodsys.solve(program, count=True).count == 9
+    assert prodsys.solve(program, method="cp-sat").status == "solved"
+    assert prodsys.solve(program, method="cp-sat", count=True, limit=2).status == "solved"
