@@ -16,6 +16,7 @@ from prodsys.errors import InputError
 from prodsys.limits import Meter
 
 _WAIT = 0.02
+_WIDE = 2**31 - 1
 
 
 class CpSat(Method):
@@ -50,7 +51,10 @@ class CpSat(Method):
         return self._search(every=True)
 
     def first(self) -> Values | None:
-        return next(iter(list(self._search(every=False))), None)
+        found = list(self._search(every=False))
+        if found:
+            self.failure = ""  # one solution needs no proof
+        return found[0] if found else None
 
     def improving(self) -> Iterator[Values]:
         if not isinstance(self.model.objective, int):
@@ -66,6 +70,7 @@ class CpSat(Method):
         solver.parameters.catch_sigint_signal = False
         solver.parameters.enumerate_all_solutions = every
         solver.parameters.num_workers = int(every)  # 0 is every core
+        solver.parameters.absolute_gap_limit = 0  # the gap is a float, and 0 between large numbers that differ
 
         def on_solution(callback: Any) -> None:
             found.put([callback.value(variable) for variable in variables])
@@ -95,6 +100,9 @@ class CpSat(Method):
                 self._counters = {"choices": solver.num_branches, "backtracks": solver.num_conflicts}
         if statuses not in ([api.OPTIMAL], [api.INFEASIBLE]):
             self.failure = f"CP-SAT did not finish: {self._model.validate() or 'it reached a limit of its own'}"
+        elif any(max(-domain[0], domain[-1]) >= _WIDE for domain in self.model.domains):
+            # In ortools 9.15, tables, presolve and search can each lose solutions with such values.
+            self.failure = "CP-SAT's proofs are not reliable with values past 31 bits; the default method's are"
 
     def _add(self, constraint: Constraint) -> None:
         model, relation = self._model, constraint.relation

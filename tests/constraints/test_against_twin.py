@@ -3,6 +3,7 @@
 from fractions import Fraction
 from itertools import combinations, product
 from operator import mul
+from random import Random
 from unittest.mock import patch
 
 import pytest
@@ -31,6 +32,11 @@ def compare(model, methods):
             if "cp-sat does not handle" in error.message:
                 return
             pytest.fail(f"{error.message}: {context}")
+        if method == "cp-sat" and "past 31 bits" in listed.reason + optimised.reason:
+            assert set(rows(listed.solutions)) <= set(rows(expected)), context
+            assert not listed.complete or rows(listed.solutions) == rows(expected), context
+            assert optimised.status != "unsolvable" and not optimised.optimal, context
+            continue
         assert rows(listed.solutions) == rows(expected), context
         assert (listed.status, listed.complete) == ("solved" if expected else "unsolvable", True), context
         assert optimised.status == ("unsolvable" if best is None else "solved"), context
@@ -50,6 +56,12 @@ def test_complete_methods_give_exactly_the_solutions_and_the_optimum(kind, rng):
 def test_cp_sat_does_too(kind, rng):
     pytest.importorskip("ortools")
     compare(RandomModel(rng, **KINDS[kind]), ["cp-sat"])
+
+
+@pytest.mark.parametrize("seed", [1175, 1361, 2544, 5752])
+def test_cp_sat_claims_no_proof_where_large_numbers_mislead_it(seed):
+    pytest.importorskip("ortools")
+    compare(RandomModel(Random(seed), wide=True), ["cp-sat"])
 
 
 @pytest.mark.parametrize("kind", KINDS)

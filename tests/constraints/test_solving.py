@@ -167,3 +167,13 @@ def test_cp_sat_refuses_python_code_that_is_too_large_for_a_table():
     with pytest.raises(prodsys.InputError, match="cp-sat does not handle") as caught:
         prodsys.solve(prodsys.parse("var x in 1..10 ** 6\nconstraint len(str(x)) == 3"), method="cp-sat")
     assert caught.value.position.line == 2
+
+
+def test_cp_sat_does_not_call_a_count_complete_with_values_past_31_bits():
+    pytest.importorskip("ortools")
+    program = prodsys.parse("var a, b in [0, -1, -(2 ** 33)]\nconstraint a * (a + b) * 2 >= 0")
+    result = prodsys.solve(program, method="cp-sat", count=True)
+    assert (result.status, result.complete) == ("gave_up", False) and 0 < result.count <= 9
+    assert prodsys.solve(program, count=True).count == 9
+    assert prodsys.solve(program, method="cp-sat").status == "solved"
+    assert prodsys.solve(program, method="cp-sat", count=True, limit=2).status == "solved"
