@@ -5,13 +5,14 @@ from pathlib import Path
 from workloads import is_valid_seating, readings
 
 import prodsys
+from prodsys import Engine
 
 DOMAINS = Path(__file__).resolve().parent.parent / "domains"
 
 
 def seating(guests):
     program = prodsys.load(DOMAINS / "seating.pddl-lite", constants={"guests": guests})
-    engine = prodsys.Engine(program)
+    engine = Engine(program)
 
     def work():
         engine.reset()
@@ -23,7 +24,7 @@ def seating(guests):
 
 def closure(nodes):
     program = prodsys.load(DOMAINS / "closure.pddl-lite", constants={"n": nodes})
-    return lambda: int(prodsys.Engine(program).run().output[0])
+    return lambda: int(Engine(program).run().output[0])
 
 
 def ranges_text(rules):
@@ -33,7 +34,7 @@ def ranges_text(rules):
 
 
 def ranges(rules, facts):
-    engine = prodsys.Engine(prodsys.parse(ranges_text(rules)))
+    engine = Engine(prodsys.parse(ranges_text(rules)))
     rows = readings(facts, rules)
 
     def work():
@@ -46,14 +47,14 @@ def ranges(rules, facts):
 
 def compiling(rules):
     text = ranges_text(rules)
-    return lambda: len(prodsys.Engine(prodsys.parse(text)).program.rules)
+    return lambda: len(Engine(prodsys.parse(text)).program.rules)
 
 
 def round_trips(trips):
     text = "relation sign(kind: int, level: int)\nrelation advice(number: int, level: int)\n" + "".join(
         f"rule r{n} if sign({n % 10}, ?level), ?level > {20 * (n // 10)} then advice({n}, ?level)\n" for n in range(50)
     )
-    engine = prodsys.Engine(prodsys.parse(text))
+    engine = Engine(prodsys.parse(text))
 
     def work():
         total = 0
@@ -69,7 +70,7 @@ def round_trips(trips):
 
 
 def adding(facts):
-    engine = prodsys.Engine(prodsys.parse("relation item(id: int, name: string, price: float)"))
+    engine = Engine(prodsys.parse("relation item(id: int, name: string, price: float)"))
 
     def work():
         for number in range(facts):
@@ -80,7 +81,7 @@ def adding(facts):
 
 
 def counter(firings):
-    engine = prodsys.Engine(prodsys.load(DOMAINS / "counter.pddl-lite", constants={"n": firings}))
+    engine = Engine(prodsys.load(DOMAINS / "counter.pddl-lite", constants={"n": firings}))
     return lambda: (engine.run().firings, engine.facts("counter")[0].value)
 
 
@@ -90,5 +91,5 @@ def queue(items):
 strategy breadth
 facts forall (?i in 1..{items}: item(?i)), control(0)
 rule consume if control(?t) as ?c, item(_) as ?item then retract ?item, modify ?c(turn=?t + 1)"""
-    engine = prodsys.Engine(prodsys.parse(text))
+    engine = Engine(prodsys.parse(text))
     return lambda: engine.run().firings

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,6 +11,7 @@ from prodsys.language import nodes
 from prodsys.language.analysis import reads
 from prodsys.language.printing import Printer
 from prodsys.language.values import Value, text_of, written, written_fact
+from prodsys.language.widths import width_of
 from prodsys.matching.queries import Origin
 
 if TYPE_CHECKING:
@@ -45,13 +45,9 @@ def position_text(game: ProgramGame, state: State) -> str:
         raise RunError(f"a board may have at most {MAX_CELLS:,} cells", game.program.board[0].position)
     widths = dict.fromkeys(columns, 0)
     for (_, column), text in cells.items():
-        widths[column] = max(widths[column], _width(text))
+        widths[column] = max(widths[column], width_of(text))
     lines = ([(cells.get((row, column), ""), widths[column]) for column in columns] for row in rows)
-    return "\n".join(" ".join(" " * (width - _width(text)) + text for text, width in line).rstrip() for line in lines)
-
-
-def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+    return "\n".join(" ".join(" " * (width - width_of(text)) + text for text, width in line).rstrip() for line in lines)
 
 
 def terms_of(game: ProgramGame, state: State) -> list[Term]:

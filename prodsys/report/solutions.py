@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
-from unicodedata import combining, east_asian_width
 
 from prodsys.constraints.results import Solution, SolveResult
 from prodsys.errors import counted
 from prodsys.language.values import Row, text_of, written
+from prodsys.language.widths import width_of
 from prodsys.report.reports import ANSWER, GAVE_UP, NONE_EXISTS, Report
 
 _CULPRITS_SHOWN = 30
@@ -42,17 +42,10 @@ def _variable_lines(name: str, rows: Sequence[Row]) -> Iterator[str]:
 
 
 def _aligned(rows: Sequence[Sequence[str]], justify: Callable[[str, int], str]) -> Iterator[str]:
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        cells = (justify(cell, width + len(cell) - _width(cell)) for cell, width in zip(row, widths, strict=True))
+        cells = (justify(cell, width + len(cell) - width_of(cell)) for cell, width in zip(row, widths, strict=True))
         yield "  " + "  ".join(cells).rstrip()
-
-
-def _width(text: str) -> int:
-    """The columns that it takes in a terminal."""
-    if text.isascii():
-        return len(text)
-    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
 
 
 def solve_report(result: SolveResult, mode: str, as_json: bool) -> Report:
