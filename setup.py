@@ -54,7 +54,7 @@ class BuildKernels(build_ext):
 
     def build_extension(self, extension: Extension) -> None:
         if self.compiler.compiler_type == "unix":
-            extension.extra_compile_args = ["-O2", "-g0"]
+            extension.extra_compile_args = ["-O3", "-g0"]
         super().build_extension(extension)
 
     def run(self) -> None:

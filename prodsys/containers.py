@@ -14,8 +14,9 @@ def ints(count: int, fill: int = 0) -> array[int]:
 
 
 def grow(storage: array[Any]) -> None:
-    """Add a quarter, in place: doubling would overshoot a memory limit. No view of it may be held."""
-    storage.frombytes(bytes(storage.itemsize * (len(storage) // 4 + 64)))
+    """Lengthen it in place; if large, only by a quarter, so as not to overshoot a limit. No view of it may be held."""
+    more = max(len(storage) // 4, min(3 * len(storage) + 64, 16_384))
+    storage.frombytes(bytes(storage.itemsize * more))
 
 
 class IntVector:
@@ -148,8 +149,8 @@ class Heap:
         hole = 0
         while 2 * hole + 1 < size:
             child = 2 * hole + 1
-            if child + 1 < size and self._follows(child, self.keys.data[child + 1], self.ties.data[child + 1]):
-                child += 1
+            if child + 1 < size:
+                child += self._follows(child, self.keys.data[child + 1], self.ties.data[child + 1])
             if self._follows(child, key, tie):
                 break
             self._move(child, hole)
@@ -158,7 +159,8 @@ class Heap:
         return top
 
     def _follows(self, place: int, key: float, tie: float) -> bool:
-        return self.keys.data[place] > key or (self.keys.data[place] == key and self.ties.data[place] > tie)
+        """With no branch, as a processor cannot guess the outcome."""
+        return (self.keys.data[place] > key) | ((self.keys.data[place] == key) & (self.ties.data[place] > tie))
 
     def _move(self, source: int, target: int) -> None:
         self._put(target, self.keys.data[source], self.ties.data[source], self.values.data[source])

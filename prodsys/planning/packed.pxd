@@ -13,13 +13,15 @@ cdef class PackedSpace(Space):
     cdef Mutexes _mutexes
     cdef Lists _conditions, _results, _effects, _waiting, _axioms_needing
     cdef double[::1] _costs
-    cdef int[::1] _goal, _steps, _twin, _bit_of
+    cdef int[::1] _goal, _steps, _twin, _bit_of, _screens, _candidates
+    cdef Py_ssize_t _screened
     cdef unsigned int[::1] _earlier_draft
     cdef int _axiom_start, _unpacked
     cdef bint _has_twins
     cdef Registry _registry
     cdef signed char[::1] truth
     cdef IntVector true_atoms
+    @cython.locals(atom=cython.uint)
     cpdef Registry restart(self)
     cpdef resume(self, Registry registry)
     @cython.final
@@ -56,16 +58,14 @@ cdef class PackedSpace(Space):
     @cython.final
     cdef int _try_axiom(self, int axiom) except -1
     @cython.final
-    cdef inline int _add_applicable(self, int trigger) except -1
+    cdef inline int _screen(self, int trigger) noexcept
     cdef int _draft_successor(self, int state, int operator) except -1
     @cython.final
     cdef inline void _apply(self, int rule, int negated) noexcept
-    @cython.final
-    cdef inline void _set_in_draft(self, int literal) noexcept
     cdef int _refuse_differing_twins(self, int state) except -1
     @cython.locals(differences=cython.int)
     cdef bint _differ(self, int state, int operator, int twin) except -1
-    @cython.locals(uses="int[::1]")
+    @cython.locals(uses="int[::1]", waiting=Lists)
     cdef Lists _operators_by_trigger(self, int atom_count, int operator_count)
     cdef Lists _axioms_by_condition(self, int atom_count)
 

@@ -41,13 +41,14 @@ class PackedSpace(Space):
         self._axiom_start = task.axiom_start
         self._effects = effects_by_operator(task)
         self._waiting = self._operators_by_trigger(task.atom_count, task.operator_count)
+        self._candidates, self._screened = ints(task.operator_count), 0
         self._axioms_needing = self._axioms_by_condition(task.atom_count)
         self._has_twins = len(set(task.steps)) < task.operator_count
         self._twin = ints(max(task.steps) + 1 if self._has_twins else 0, -1)
         self._bit_of = ints(32)
         for bit in range(32):
             self._bit_of[(_DE_BRUIJN << bit & _WORD) >> 27] = bit
-        self.truth = array("b", [0, 1]) * task.atom_count
+        self.truth = array("b", [0, 1]) * task.atom_count + array("b", [1])  # the last one always holds
         self.true_atoms = IntVector()
         self._unpacked = -1
         self._earlier_draft = array("I", [0]) * self.restart().width
@@ -56,7 +57,7 @@ class PackedSpace(Space):
         """Number the states afresh. Searches that take turns each keep a registry, and `resume` it."""
         self.resume(Registry(self.task.basic_count // 32 + 1))
         for atom in self.task.initial:
-            self._set_in_draft(2 * atom)
+            self._registry.draft[atom >> 5] |= (_WORD & 1) << (atom & 31)
         self._registry.register_draft()
         return self._registry
 
@@ -91,9 +92,13 @@ class PackedSpace(Space):
         self.moves.size = 0
         if self._mutexes is not None and self._mutexes.excludes(self.true_atoms):
             return
-        work = self._add_applicable(self._waiting.count - 1)
+        self._screened = 0
+        work = self._screen(self._waiting.count - 1)
         for place in range(self.true_atoms.size):
-            work += self._add_applicable(self.true_atoms.data[place])
+            work += self._screen(self.true_atoms.data[place])
+        for place in range(self._screened):
+            if self._holds(self._candidates[place]):
+                self.moves.push(self._candidates[place])
         self._pacer.spend(3 * (work + self.true_atoms.size))
         if self._has_twins:
             self._refuse_differing_twins(state)
@@ -208,12 +213,12 @@ class PackedSpace(Space):
         if not self.truth[head] and self._holds(axiom):
             self._make_true(head >> 1)
 
-    def _add_applicable(self, trigger: int) -> int:
-        """Returns the work done."""
+    def _screen(self, trigger: int) -> int:
+        """Add to the candidates, with no branch that a processor could guess wrongly. Returns the work done."""
         first, end = self._waiting.start[trigger], self._waiting.start[trigger + 1]
         for place in range(first, end):
-            if self._holds(self._waiting.items[place]):
-                self.moves.push(self._waiting.items[place])
+            self._candidates[self._screened] = self._waiting.items[place]
+            self._screened += self.truth[self._screens[place]]
         return end - first
 
     def _draft_successor(self, state: int, operator: int) -> None:
@@ -234,15 +239,12 @@ class PackedSpace(Space):
 
     def _apply(self, rule: int, negated: int) -> None:
         for place in range(self._results.start[rule], self._results.start[rule + 1]):
-            if self._results.items[place] & 1 == negated:
-                self._set_in_draft(self._results.items[place])
-
-    def _set_in_draft(self, literal: int) -> None:
-        bit = (_WORD & 1) << (literal >> 1 & 31)
-        if literal & 1:
-            self._registry.draft[literal >> 6] &= _WORD ^ bit
-        else:
-            self._registry.draft[literal >> 6] |= bit
+            literal = self._results.items[place]
+            bit = (_WORD & 1 & ~(literal ^ negated)) << (literal >> 1 & 31)  # none if it is of the other kind
+            if negated:
+                self._registry.draft[literal >> 6] &= _WORD ^ bit
+            else:
+                self._registry.draft[literal >> 6] |= bit
 
     def _refuse_differing_twins(self, state: int) -> None:
         for place in range(self.moves.size):
@@ -263,7 +265,10 @@ class PackedSpace(Space):
         return differences > 0 or self._costs[operator] != self._costs[twin]
 
     def _operators_by_trigger(self, atom_count: int, operator_count: int) -> Lists:
-        """The last list has the operators with no positive precondition."""
+        """The last list has the operators with no positive precondition.
+
+        Beside each entry, `_screens` has a second precondition, which turns most away without a look at the rest.
+        """
         uses = ints(2 * atom_count)
         for place in range(self._conditions.start[operator_count]):
             uses[self._conditions.items[place]] += 1
@@ -276,7 +281,17 @@ class PackedSpace(Space):
                     best = literal
             triggers.push(atom_count if best < 0 else best >> 1)
             triggers.end_row()
-        return triggers.finish().inverted(atom_count + 1)
+        waiting = triggers.finish().inverted(atom_count + 1)
+        self._screens = ints(operator_count)
+        for atom in range(atom_count + 1):
+            for entry in range(waiting.start[atom], waiting.start[atom + 1]):
+                operator, best = waiting.items[entry], 2 * atom
+                for place in range(self._conditions.start[operator], self._conditions.start[operator + 1]):
+                    literal = self._conditions.items[place]
+                    if literal != 2 * atom and (best == 2 * atom or (not literal & 1 and uses[literal] < uses[best])):
+                        best = literal
+                self._screens[entry] = best
+        return waiting
 
     def _axioms_by_condition(self, atom_count: int) -> Lists:
         """For each atom, the axioms that need it, in order."""

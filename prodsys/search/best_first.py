@@ -58,6 +58,7 @@ class BestFirst(Search):
         self._weight = weight
         self._bound = bound
         self._open = Heap()
+        self._front, self._front_key, self._front_tie = -1, 0.0, 0.0
         self._cost = FloatVector()
         self._estimate = FloatVector()
         self._is_open = IntVector()
@@ -66,9 +67,11 @@ class BestFirst(Search):
 
     def run(self) -> list[int] | None:
         self._reach(0, -1, -1, 0, 0)
-        while self._open.values.size > 0:
-            total = self._open.keys.data[0]
-            state = self._open.pop()
+        while self._front >= 0 or self._open.values.size > 0:
+            state, total, self._front = self._front, self._front_key, -1
+            if state < 0:
+                total = self._open.keys.data[0]
+                state = self._open.pop()
             if not self._is_open.data[state]:
                 continue
             self._is_open.data[state] = False
@@ -114,4 +117,17 @@ class BestFirst(Search):
             self._open_count += not self._is_open.data[state]
             self._is_open.data[state] = True
             # Among equals, the nearest to a goal and then the oldest: free moves must not starve a state.
-            self._open.push(self._cost_weight * cost + self._weight * estimate, estimate + state * 1e-10, state)
+            self._push(self._cost_weight * cost + self._weight * estimate, estimate + state * 1e-10, state)
+
+    def _push(self, key: float, tie: float, state: int) -> None:
+        """An entry that beats all others waits at the `_front`: it is usually the next, and then skips the heap."""
+        if self._front < 0:
+            is_best = self._open.values.size == 0 or self._open._follows(0, key, tie)
+        else:
+            is_best = key < self._front_key or (key == self._front_key and tie < self._front_tie)
+            if is_best:
+                self._open.push(self._front_key, self._front_tie, self._front)
+        if is_best:
+            self._front, self._front_key, self._front_tie = state, key, tie
+        else:
+            self._open.push(key, tie, state)
