@@ -68,6 +68,7 @@ def test_every_form_of_a_star_finds_the_optimum(rng):
         for bound in (inf, ground.optimum or 0, (ground.optimum or 0) + 0.5):
             tables.space.restart()
             search = Cheapest(tables.space, cuts, tables.pacer, stubborn, bound)
+            search.most_kept = rng.choice([0, 1, 3, search.most_kept])
             if heuristic and rng.random() < 0.5:
                 search.heuristic = heuristic
             plan = plan_of(search, tables)

@@ -12,6 +12,7 @@ cdef class Cheapest(Stepwise):
     cdef LandmarkCut _cuts
     cdef StubbornSets _stubborn
     cdef Py_ssize_t _width
+    cdef public int most_kept
     cdef public double bound
     cdef Heap _open, _sorter
     cdef IntVector _batches, _ready, _is_open

@@ -28,6 +28,7 @@ class Cheapest(Stepwise):
         self._packed = space
         self._width = self._packed._registry.width
         self._cuts = cuts
+        self.most_kept = 24  # entries of `_batches` for one state
         self._stubborn = stubborn
         self.bound = bound
         self._open = Heap()
@@ -91,16 +92,24 @@ class Cheapest(Stepwise):
         self.count_lists(self._open.values.size, self.expanded - self.reopened)
 
     def _queue_batches(self, state: int) -> None:
+        """Of many moves only the nearest are kept. An empty batch stands for the rest, and expands the state anew."""
+        first = self._batches.size
         while self._sorter.values.size > 0:
             rest = self._sorter.keys.data[0]
             self._open.push(self._cost.data[state] + rest, rest, -1 - self._batches.size)
             self._batches.push(state)
+            if self._batches.size - first > self.most_kept:
+                self._sorter.clear()
             while self._sorter.values.size > 0 and self._sorter.keys.data[0] == rest:
                 self._batches.push(self._sorter.pop())
+                if self._batches.size - first > self.most_kept:
+                    break
             self._batches.push(-1)
 
     def _generate_batch(self, place: int, rest: float) -> None:
         state = self._batches.data[place]
+        if self._batches.data[place + 1] < 0:
+            self._expand(state)
         while self._batches.data[place + 1] >= 0:
             place += 1
             self._generate(state, self._batches.data[place], rest)

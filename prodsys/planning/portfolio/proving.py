@@ -22,6 +22,7 @@ _MOST_FOR_MUTEXES = 1_000_000_000
 _HEAD_START = 40_000_000
 _FOR_PATTERNS, _FOR_ORDERS = 400_000_000, 600_000_000
 _LEADERS_SHARE = 6  # times that of the other
+_BYTES_FOR_THE_TRAILING = 8_000_000  # or as many as the leader holds
 _FRUITLESS_ORDERS = 30  # in a row
 
 
@@ -95,7 +96,11 @@ class CheapestPlan:
         leader = min(self._racers, key=lambda racer: racer.work_to_pass(bound))
         for racer in self._racers:
             racer.share = _LEADERS_SHARE if racer is leader else 1
-        return min(self._racers, key=lambda racer: racer.charged)
+        chosen = min(self._racers, key=lambda racer: racer.charged)
+        if chosen.search.bytes_held() > max(leader.search.bytes_held(), _BYTES_FOR_THE_TRAILING):
+            chosen.charged = leader.charged  # it waits, and earns no turns by that
+            return leader
+        return chosen
 
     def _grow(self, mutexes: Mutexes) -> Iterator[None]:
         """Improve the projections, for about a turn at a time."""
