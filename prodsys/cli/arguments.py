@@ -86,10 +86,11 @@ def rule_options(parser: argparse.ArgumentParser) -> None:
 
 
 def parser_for(command: str, summary: str, example: str) -> argparse.ArgumentParser:
+    origin = "" if command == "examples" else "\n\nTo get the example programs: prodsys examples --copy ."
     return _Parser(
         prog=f"prodsys {command}",
         description=f"{summary[0].upper()}{summary[1:]}.",
-        epilog=f"example:\n  prodsys {example}",
+        epilog=f"example:\n  prodsys {example}{origin}",
         formatter_class=_formatter,
         allow_abbrev=False,
     )

@@ -29,13 +29,13 @@ COMMANDS = {
     ),
     "run": Command(
         "fire the rules until none is ready",
-        "triage.pddl-lite --why 'fever(Omar)'",
+        "triage/triage.pddl-lite --why 'fever(Omar)'",
         "running.run",
         "running.run_options",
     ),
     "plan": Command(
         "find a plan",
-        "domain.pddl problem.pddl --optimal --plan-file best.plan",
+        "greenhouse/domain.pddl greenhouse/problem.pddl --optimal --plan-file best.plan",
         "planning.plan",
         "plan_options.plan_options",
     ),
@@ -47,7 +47,7 @@ COMMANDS = {
     ),
     "repair": Command(
         "mend an almost correct plan",
-        "blocks.pddl-lite --plan old.plan",
+        "blocks.pddl-lite --plan my.plan",
         "planning.repair",
         "plan_options.repair_options",
     ),
@@ -72,10 +72,12 @@ COMMANDS = {
         "playing.play",
         "playing.play_options",
     ),
-    "shell": Command("work with a live engine at a prompt", "triage.pddl-lite", "shell.shell", "shell.shell_options"),
+    "shell": Command(
+        "work with a live engine at a prompt", "triage/triage.pddl-lite", "shell.shell", "shell.shell_options"
+    ),
     "batch": Command(
         "run a command once for each of many files",
-        "plan domain.pddl --each p*.pddl --jobs 4",
+        "plan --each blocks.pddl-lite jugs.pddl-lite maze.pddl-lite --optimal",
         "batching.batch",
         "batching.batch_options",
     ),

@@ -40,7 +40,7 @@ def play_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--best", action="store_true", help="analyse the position, and do not play")
     add("--after", default="", metavar="MOVES", help='start after these moves, as in "mark(5) mark(1)"')
-    add("--method", metavar="M", help=f"{', '.join(METHODS)} (default: auto, which thinks for a second)")
+    add("--method", metavar="M", help=f"{', '.join(METHODS)} (default: auto, for a second or the time limit)")
     add("--depth", type=count, metavar="N", help="search this many moves, those of chance included")
     add("--exact", action="store_true", help="search to the end of the game")
     add("--plain", action="store_true", help="neither order the moves nor keep a transposition table")

@@ -1,11 +1,15 @@
 """Exit codes, JSON keys, and what goes to which stream."""
 
+import io
 import os
+import re
+import shlex
 import subprocess
 import sys
 
 import pytest
 
+from prodsys.cli.commands import COMMANDS
 from prodsys.files import shipped_folder
 
 BLOCKS, LOCKED_OUT, JUGS = (
@@ -151,3 +155,11 @@ def test_help_and_version(arguments, pytestconfig):
     done = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stderr) == (0, "")
     assert "prodsys" in done.stdout
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_example_in_the_help_works_among_the_copied_examples(text, monkeypatch, command):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO()))
+    assert text("examples", "--copy", ".")[0] == text("plan", "blocks.pddl-lite", "--plan-file", "my.plan")[0] == 0
+    (example,) = re.findall(r"^example:\n  prodsys (.*)", text(command, "--help")[1], re.M)
+    assert example.startswith(command) and text(*shlex.split(example))[0] == 0
