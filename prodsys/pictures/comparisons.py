@@ -22,7 +22,9 @@ _TONES = {"solved": "new", "unsolvable": "gone", "gave_up": "derived"}
 class ComparisonPicture(Picture):
     def __init__(self, trials: Sequence[Trial], program: Program | None) -> None:
         found = sum(result.plan is not None for _, result in trials)
-        super().__init__("compared", f"{found} of {counted(len(trials), 'method')} found a plan.")
+        is_unsolvable = any(result.status == "unsolvable" for _, result in trials)
+        status = "compared" if found else "unsolvable" if is_unsolvable else "gave_up"
+        super().__init__(status, f"{found} of {counted(len(trials), 'method')} found a plan.")
         self._trials, self._printer = trials, Printer(program or Program())
 
     def sections(self) -> Iterator[Section]:

@@ -59,6 +59,15 @@ def test_the_answer_is_the_same_with_pictures(data, line, exit_code, on_page, in
     assert on_page in read("page.html") and in_graph in read("graph.dot")
 
 
+@pytest.mark.parametrize(
+    ("name", "method", "tone"),
+    [("jugs", "astar", "good"), ("locked_out", "astar", "bad"), ("locked_out", "beam", "doubtful")],
+)
+def test_a_comparison_looks_good_only_with_a_plan(text, name, method, tone):
+    assert text("compare", f"{name}.pddl-lite", "--method", method, *BOTH)[0] == 0
+    assert f'<h1 class="verdict {tone}">' in read("page.html")
+
+
 @pytest.mark.parametrize("command", ["run", "plan", "solve", "play", "compare"])
 def test_a_limit_while_loading_still_leaves_pictures(text, command):
     Path("slow.pddl-lite").write_text("facts forall (?a in 1..9999, ?b in 1..9999, ?a + ?b < 0: p(?a))\n")
