@@ -29,8 +29,8 @@ def check_program(draft: Draft) -> Iterator[Diagnostic]:
     for operator in program.operators:
         for word, amount in (("cost", operator.cost), ("weight", operator.weight)):
             if isinstance(amount, nodes.Literal) and amount.value is not None and not is_amount(amount.value):
-                message = f"the {word} of {operator.name} must be a number from 0 to 1e300"
-                yield Diagnostic(message, operator.position)
+                message = f"the {word} of {operator.name} must be a number, not negative and below 1e300"
+                yield Diagnostic(message, operator.position, "give 0 or more")
     if not program.players and "players" not in doubtful:
         for measure in filter(None, (*program.utilities[:1], program.evaluation)):
             message = f"`{measure.keyword}` belongs to a game, and this program has no players"

@@ -29,4 +29,4 @@ def test_a_refusal_writes_nothing(data, tmp_path):
 
 def test_a_file_is_no_folder(text, tmp_path):
     (tmp_path / "file").touch()
-    assert "cannot write" in text("export", path_of("blocks"), "--to", str(tmp_path / "file"))[2]
+    assert "cannot make the folder" in text("export", path_of("blocks"), "--to", str(tmp_path / "file"))[2]
