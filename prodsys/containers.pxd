@@ -29,7 +29,6 @@ cdef class ListsBuilder:
     cdef int push(self, int value) except -1
     cdef int end_row(self) except -1
     cdef int pending(self) noexcept
-    cdef void drop_pending(self) noexcept
     cdef int copy_row(self, Lists source, int row) except -1
     cpdef Lists finish(self)
 

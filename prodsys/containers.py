@@ -101,9 +101,6 @@ class ListsBuilder:
         """The length of the row that is not yet ended."""
         return self.items.size - self.start.data[self.start.size - 1]
 
-    def drop_pending(self) -> None:
-        self.items.size -= self.pending()
-
     def copy_row(self, source: Lists, row: int) -> None:
         for place in range(source.start[row], source.start[row + 1]):
             self.items.push(source.items[place])

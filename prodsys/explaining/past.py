@@ -24,7 +24,7 @@ class Past:
         history = interpreter.memory.history
         self.database = Database(present.meter, present.functions)
         self.matcher = Matcher(program, self.database)
-        self.strata = {name: stratum for stratum in program.strata for name in stratum.relations}
+        self.strata = program.derived()
         self.retired = {change.age: change for change in history}
         self.horizon = history[0].time if len(history) == HISTORY else 0
         self.older_than = float("inf")  # the age below which a recursive derivation may use a fact

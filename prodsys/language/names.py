@@ -40,7 +40,7 @@ class Names:
         names.functions = {name: len(function.parameters) for name, function in program.functions.items()}
         names.relations.update(program.relations)
         names.relation_names = {name: relation.position for name, relation in program.relations.items()}
-        names.derived.update(name for stratum in program.strata for name in stratum.relations)
+        names.derived.update(program.derived())
         return names
 
     def gather(self, files: Sequence[ParsedFile]) -> None:

@@ -159,5 +159,9 @@ class Program(NamedTuple):
     warnings: tuple[Diagnostic, ...] = ()
     compiled: Compiled | None = None
 
+    def derived(self) -> dict[str, Stratum]:
+        """Each derived relation, with its stratum."""
+        return {name: stratum for stratum in self.strata for name in stratum.relations}
+
     def __repr__(self) -> str:
         return f"<Program of {', '.join(self.files)}>"

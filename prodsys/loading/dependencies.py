@@ -41,7 +41,7 @@ class Dependencies:
         program = draft.program
         self.needs: dict[Job, list[Job]] = {("relation", name): [] for name in program.relations}
         self.wishes: dict[Job, list[Job]] = {}
-        self.derived = {name: stratum for stratum in program.strata for name in stratum.relations}
+        self.derived = program.derived()
         for name, definition in draft.constants.items():
             self.needs["constant", name] = mentioned(definition)
         for name, parts in draft.types.items():

@@ -40,7 +40,7 @@ class Course:
         self._printer = Printer(start.program)
         self._initial: dict[Fact, None] = {}
         self._taken: list[_Taken] = []
-        self._derived = [name for stratum in start.program.strata for name in stratum.relations]
+        self._derived = list(start.program.derived())
         with suppress(Error):
             self._replay(start._replace(budget=Allowance()))
 

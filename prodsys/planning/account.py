@@ -31,6 +31,11 @@ class Account(Meter):
         self._peaks = {"peak_open": 0, "peak_closed": 0}
         self._of_the_gone: Counter[str] = Counter()
 
+    @property
+    def has_time_to_spare(self) -> bool:
+        """Whether a plan that is found may still be made better, rather than be returned now."""
+        return self.budget.elapsed < 0.9 * self.budget.time_limit
+
     def refill(self) -> None:
         self.look()
         super().refill()

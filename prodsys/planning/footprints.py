@@ -33,7 +33,7 @@ class Footprints:
         self._world = world
         self._program = program = world.program
         self._operators = {operator.name: operator for operator in program.operators}
-        self._inputs = {name: stratum.reads for stratum in program.strata for name in stratum.relations}
+        self._inputs = {name: stratum.reads for name, stratum in program.derived().items()}
 
     def of_step(self, step: Step) -> Footprint:
         """The step must apply."""

@@ -212,8 +212,8 @@ class Planner:
             for moves, is_proved, by, *proof in filter(None, found):
                 if moves is None:
                     self._known = PlanResult("unsolvable", reason=_exhausted(problem, *proof))
-                elif is_proved or cost_of(tables, moves) < best:
-                    best, self._unchecked = cost_of(tables, moves), (problem, moves, is_proved)
+                elif (cost := cost_of(tables, moves)) < best or is_proved:
+                    best, self._unchecked = cost, (problem, moves, is_proved)
                     self._stats["found_by"] = by
                     self._account.note("cost", best)
                     if request.anytime:

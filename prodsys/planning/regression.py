@@ -64,7 +64,7 @@ class _Regression:
         self.needed: dict[Fact, bool] = {}
         self._set: dict[Fact, bool] = {}
         self._matcher = Matcher(start.program, Database(Meter(start.budget)))
-        self._derived = {name for stratum in start.program.strata for name in stratum.relations}
+        self._derived = set(start.program.derived())
         self._unknown: set[str] = set()  # relations that were changed in ways that depend on the state
 
     def require(self, conditions: Conditions, given: Bindings) -> bool:

@@ -70,7 +70,7 @@ def replay(start: Start, steps: Iterable[Step]) -> Validation:
     world = World(start)
     costs = []
     program = world.program
-    derived = {name for stratum in program.strata for name in stratum.relations}
+    derived = set(program.derived())
     readers = {each.name for each in program.operators if derived and derived & reads(each, program.functions).keys()}
     for number, (name, arguments) in enumerate(steps, 1):
         start.budget.check()

@@ -35,7 +35,7 @@ class World:
         return outcome
 
     def base_facts(self) -> list[Fact]:
-        derived = {name for stratum in self.program.strata for name in stratum.relations}
+        derived = self.program.derived()
         return [
             (name, row) for name, table in self.database.tables.items() if name not in derived for row in table.rows
         ]

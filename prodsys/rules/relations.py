@@ -31,7 +31,7 @@ class Relations(dict[str, Handle]):
     def __init__(self, program: Program, database: Database) -> None:
         self.program = program
         self._database = database
-        self._derived = {name for stratum in program.strata for name in stratum.relations}
+        self._derived = set(program.derived())
 
     def __missing__(self, name: str) -> Handle:
         relation = self.program.relations.get(name)

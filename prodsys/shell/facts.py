@@ -24,7 +24,7 @@ def facts(session: Session, text: str) -> None:
 
 def relations(session: Session, _: str) -> None:
     program, lines = session.engine.program, []
-    derived = {name for stratum in program.strata for name in stratum.relations}
+    derived = set(program.derived())
     for name, relation in program.relations.items():
         fields = ", ".join(
             f"{field.name}: {field.type}"

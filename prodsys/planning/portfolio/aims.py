@@ -39,8 +39,7 @@ def findings(tables: Tables, aim: str, lane: int = 0, lanes: int = 1, trace: Tra
     if not plans:
         return
     finding = min(plans, key=lambda plan: cost_of(tables, plan.moves or ()))
-    budget = tables.account.budget
-    if aim == "anytime" or budget.elapsed < 0.9 * budget.time_limit:
+    if aim == "anytime" or tables.account.has_time_to_spare:
         # Grounding is Python, and its units of work are much dearer.
         effort = tables.account.spent + 40 * (len(tables.task.conditions.items) + len(tables.task.results.items))
         finding = _improved(tables, finding, min(_TO_IMPROVE + _SHARE_TO_IMPROVE * effort, _MOST_TO_IMPROVE))
@@ -80,12 +79,13 @@ def _ever_better(tables: Tables, best: Finding, lane: int, lanes: int) -> Findin
     proving = prover.run()
     for number in count():
         work, seed = _FIRST_ROUND * 1.5 ** min(number, 30), 1 + lane + number * lanes
-        for attempt in (_same, _greedy_by_cost, _weighted):
-            found = attempt(tables, best, prover.bound, work, seed)
+        for attempt in (None, _greedy_by_cost, _weighted):  # first, only shorten the best plan
+            found = attempt(tables, prover.bound, work, seed) if attempt else best
             if found:
                 found = _improved(tables, found, work, patience=12)
-                if found.is_proved or cost_of(tables, found.moves or ()) < prover.bound:
-                    best, prover.bound = found, cost_of(tables, found.moves or ())
+                cost = cost_of(tables, found.moves or ())
+                if found.is_proved or cost < prover.bound:
+                    best, prover.bound = found, cost
                     yield best
             yield None
         until = account.spent + work
@@ -97,11 +97,7 @@ def _ever_better(tables: Tables, best: Finding, lane: int, lanes: int) -> Findin
             yield None
 
 
-def _same(tables: Tables, best: Finding, bound: float, work: float, seed: int) -> Finding | None:
-    return best
-
-
-def _greedy_by_cost(tables: Tables, best: Finding, bound: float, work: float, seed: int) -> Finding | None:
+def _greedy_by_cost(tables: Tables, bound: float, work: float, seed: int) -> Finding | None:
     from prodsys.planning.portfolio.first import greedy
 
     plan = RelaxedPlan(tables.relaxation, tables.pacer, False)
@@ -113,7 +109,7 @@ def _greedy_by_cost(tables: Tables, best: Finding, bound: float, work: float, se
     return runner.plan(False) if status == FOUND else None
 
 
-def _weighted(tables: Tables, best: Finding, bound: float, work: float, seed: int) -> Finding | None:
+def _weighted(tables: Tables, bound: float, work: float, seed: int) -> Finding | None:
     from prodsys.search.best_first import BestFirst
 
     tables.space.restart()

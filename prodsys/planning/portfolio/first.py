@@ -38,7 +38,8 @@ class FirstPlan:
     def __init__(self, tables: Tables, lane: int, lanes: int, trace: Trace | None = None) -> None:
         self._tables = tables
         self._trace = trace
-        self._names = [_GREEDY, _LOOKAHEAD, _WIDTH, *[_SHUFFLED] * (lanes - 3)][lane :: lanes if not trace else 99]
+        names = [_GREEDY] if trace else [_GREEDY, _LOOKAHEAD, _WIDTH, *[_SHUFFLED] * (lanes - 3)]
+        self._names = names[lane::lanes]
         self._seeds = iter(range(1 + lane, 2**31, lanes))
         self._restart_after: float = _FIRST_RESTART
         self._runners: list[Runner] = []
@@ -70,9 +71,8 @@ class FirstPlan:
 
     def _second_opinion(self, until: int) -> Findings:
         """A lookahead's plan can be twice as long as that of the others, which are often about to find one."""
-        budget = self._tables.account.budget
         others = [runner for runner in self._runners if runner.name in (_GREEDY, _WIDTH)]
-        while others and budget.elapsed < 0.9 * budget.time_limit:
+        while others and self._tables.account.has_time_to_spare:
             runner = min(others, key=lambda each: each.spent)
             status = runner.turn()
             if status == FOUND:
