@@ -1,0 +1,45 @@
+"""Files that a release stored must open whole for ever. Each folder is named after the commit that wrote it."""
+
+import datetime
+import json
+from pathlib import Path
+
+import pytest
+
+import prodsys
+from prodsys.games import Book, EndgameTable
+
+RELEASES = sorted(folder for folder in Path(__file__).parent.iterdir() if (folder / "facts.json").exists())
+
+pytestmark = pytest.mark.parametrize("folder", RELEASES, ids=lambda folder: folder.name)
+
+
+@pytest.mark.parametrize("name", ["facts.json", "facts.yaml"])
+def test_saved_facts(folder, name):
+    engine = prodsys.Engine(prodsys.load(folder / "orders.pddl-lite"))
+    engine.load(folder / name)
+    assert [tuple(order) for order in engine.facts("order")] == [
+        (1, 'Zoë "Z"', 1250.5, datetime.date(2024, 3, 1), True, "no"),
+        (2, "007", 80.0, datetime.date(2024, 12, 25), False, None),
+    ]
+    assert [fact.value for fact in engine.facts("reading")] == [10**400, float("inf"), "2024-03-01", 2.5]
+
+
+def test_plan(folder):
+    program = prodsys.load(folder / "blocks.pddl-lite")
+    steps = prodsys.read_plan(folder / "blocks.plan", program)
+    assert (len(steps), prodsys.validate(program, steps).status) == (4, "valid")
+
+
+def test_opening_book(folder):
+    program = prodsys.load(folder / "tictactoe.pddl-lite")
+    result = prodsys.best_move(program, book=Book.read(folder / "book.json"))
+    assert str(result.move) == "mark(5)" and "from the book" in result.reason
+
+
+def test_endgame_table(folder):
+    table = EndgameTable.read(folder / "table.json")
+    assert len(table.entries) == len(json.loads((folder / "table.json").read_text())["positions"])
+    result = prodsys.best_move(prodsys.load(folder / "nim.pddl-lite"), table=table)
+    assert (str(result.move), result.value, result.exact) == ("take(1, 2)", 1, True)
+    assert result.stats["lookups"] > 0
