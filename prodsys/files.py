@@ -38,6 +38,20 @@ def instead_of_disk(stand_in: StandIn) -> Iterator[None]:
 
 
 def read_source(path: str | os.PathLike[str], asked_at: Position | None = None) -> Source:
+    """The text of a file that people write, in NFC: editors differ in how they spell an accented letter."""
+    source = read_verbatim(path, asked_at)
+    return source._replace(text=composed(source.text))
+
+
+def composed(text: str) -> str:
+    if text.isascii():  # saves loading the Unicode tables at start-up
+        return text
+    from unicodedata import normalize
+
+    return normalize("NFC", text)
+
+
+def read_verbatim(path: str | os.PathLike[str], asked_at: Position | None = None) -> Source:
     """The file's text. Bytes that are not UTF-8 become surrogates, for readers to refuse outside comments."""
     path = os.fspath(path)
     if stand_in := _stand_in.get():

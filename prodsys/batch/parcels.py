@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from prodsys.errors import InputError, Position, Source
-from prodsys.files import identity, read_source, unreadable
+from prodsys.files import identity, read_verbatim, unreadable
 from prodsys.language.parser import parse_file
 from prodsys.loading.pddl_lite import MAX_INCLUDE_DEPTH
 
@@ -61,7 +61,7 @@ class Parcel:
         if not self._is_shared and os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
             return Packed(path, None, "it is a pipe or a device, which could hold up the batch", "save it as a file")
         try:
-            text = read_source(path).text
+            text = read_verbatim(path).text
         except InputError as error:
             return Packed(path, None, error.message.removeprefix(f"cannot read {path}: "), error.diagnostics[0].hint)
         return Packed(identity(path), zlib.compress(text.encode(errors="surrogatepass"), 1))

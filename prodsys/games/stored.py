@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from prodsys.errors import InputError, Position, Source
-from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, read_source, write_atomically
+from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, read_verbatim, write_atomically
 from prodsys.games.protocol import digest
 from prodsys.language import nodes
 from prodsys.language.analysis import called, reads, walk
@@ -87,7 +87,7 @@ class Stored:
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> Self:
-        source = read_source(path)
+        source = read_verbatim(path)
         top, again = Position(source._replace(text=""), 0), "build it again"
         if re.search("[\x00\udc80-\udcff]", source.text):
             raise InputError(NOT_UTF8, top, SAVE_AS_UTF8)

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from prodsys.errors import InputError, Position, Source
-from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, read_source, write_atomically
+from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, read_verbatim, write_atomically
 from prodsys.language.values import Date, Fact, Value, parse_integer, text_of
 from prodsys.rules.relations import Relations
 
@@ -41,7 +41,7 @@ def save_facts(path: str, facts: Iterable[Fact]) -> None:
 
 def read_facts(path: str, relations: Relations) -> list[Fact]:
     """The distinct facts, checked against their relations."""
-    is_yaml, source = _is_yaml(path), read_source(path)
+    is_yaml, source = _is_yaml(path), read_verbatim(path)
     start = Position(source, 0)
     document = read_document(source, is_yaml)
     if not isinstance(document, dict) or document.get("format") != FORMAT or type(document.get("facts")) is not list:
