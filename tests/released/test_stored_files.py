@@ -34,7 +34,7 @@ def test_plan(folder):
 def test_opening_book(folder):
     program = prodsys.load(folder / "tictactoe.pddl-lite")
     result = prodsys.best_move(program, book=Book.read(folder / "book.json"))
-    assert str(result.move) == "mark(5)" and "from the book" in result.reason
+    assert (str(result.move), result.stats["book"]) == ("mark(5)", True)
 
 
 def test_endgame_table(folder):
