@@ -10,10 +10,11 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from prodsys.database.sheets import Faults, shown
-from prodsys.language.program import Relation
+from prodsys.language.program import Field, Relation
 
 _SPACING = re.compile(r"[\s_.\-\u00ad\u200b-\u200f\ufeff]+")
 _WORD = re.compile(r"[^\W_]+")
+_INDEX = re.compile(r"|Unnamed: 0(?:\.\d+)*|__index_level_\d+__")
 _CLOSE = 0.75
 _FEWEST_SHARED = 0.66  # of their letters, between names that resemble each other; it is quick to rule out the rest
 _NAMES_SHOWN = 8
@@ -61,6 +62,22 @@ def match_fields(
             hint = f"add a {noun} {field.name}, or give the field a default" + f"; not used: {unused}" * bool(unused)
             faults.add(message, locate(0), hint)
     return found
+
+
+def warn_of_default(field: Field, ignored: Sequence[str], noun: str, offset: int, faults: Faults) -> None:
+    """One of the `ignored` columns may be the field's own, under a name that is nothing like it."""
+    names = ", ".join(ignored[:_NAMES_SHOWN])
+    if len(ignored) > _NAMES_SHOWN:
+        names += f" and {len(ignored) - _NAMES_SHOWN:,} more"
+    others = f"{noun} {names} is" if len(ignored) == 1 else f"{noun}s {names} are"
+    message = f"field {field.name} has no {noun} and takes its default, while {others} ignored"
+    hint = f"if the field is there under another name, rename that {noun}; if not, add an empty {noun} {field.name}"
+    faults.warn(message, offset, hint)
+
+
+def is_index(name: str) -> bool:
+    """Whether a column is named as pandas and Arrow name a frame's row labels."""
+    return bool(_INDEX.fullmatch(name))
 
 
 def resembles(name: str, field: str) -> bool:

@@ -58,6 +58,12 @@ class Frame:
         [namedtuple("Row", "Index age name")(0, 81, "Ada")],
         Frame(["name", "Age", "heart_rate", "seen"], ("Ada", 81.0, NAN, NaTType())),
         Frame([0, 1], ("Ada", 81)),
+        {"name": ["Ada"], "age": [81]},
+        [namedtuple("Pandas", "Index age name")(label, 81, "Ada") for label in "ab"],
+        *(
+            Frame([index, "name", "age"], (0, "Ada", 81), (1, "Ada", 81))
+            for index in ("index", "Unnamed: 0", "__index_level_0__", "")
+        ),
         Frame(["age"], (81,), index=("name", "Ada")),
         SimpleNamespace(to_dicts=lambda: [{"name": "Ada", "age": 81, "heart_rate": None}]),
         SimpleNamespace(to_pylist=lambda: [{"name": "Ada", "age": 81}]),
@@ -102,6 +108,12 @@ def test_an_undeclared_relation_goes_by_position():
         ([{"name": "Ada", "id": 1}, {"name": "Ada", "id": 2}], "record 2: it differs from an earlier one only in id"),
         (Frame(["name", "age"], ("Ada", 1.5)), "1.5 is not of type int"),
         (Frame(["name", "age", "age"], ("Ada", 1, 2)), "columns have the same name"),
+        (Frame(["name", "age"], ("Ada", 2.0**53)), "record 1: the float 9007199254740992.0 may have lost digits"),
+        (Frame(["name", "age"], ("Ada", -1e300)), "may have lost digits"),
+        ([{"name": "Ada", "age": 1e17}], "not of type int"),
+        ([{"name": "Ada", "index": "DAX"}, {"name": "Ada", "index": "FTSE"}], "only in index"),
+        ({"name": ["Ada", "Bo"], "age": [1]}, "differ in length"),
+        ({"name": "Ada"}, "not a dict"),
         (None, "expected a list of rows or a data frame, not None"),
         ("people.csv", "expected a list of rows or a data frame, not a str"),
     ],
@@ -111,3 +123,72 @@ def test_one_unfit_record_adds_none(records, message):
     with pytest.raises(InputError, match=message):
         engine.add_all("p", records)
     assert engine.facts("p") == []
+
+
+def test_the_largest_float_that_is_one_int():
+    engine = engine_of(TEXT)
+    engine.add_all("p", Frame(["name", "age", "heart_rate"], ("Ada", 2.0**53 - 1, 1e20)))
+    assert engine.facts("p") == [("Ada", 2**53 - 1, 1e20, None)]
+
+
+@pytest.fixture
+def pa():
+    return pytest.importorskip("pyarrow")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda table: table,
+        lambda table: table.to_batches(2),
+        lambda table: table.to_reader(2),
+        lambda table: table.columns,
+        lambda table: table.to_batches()[0].columns,
+        lambda table: {name: table[name] for name in table.column_names},
+        lambda table: table.to_struct_array(),
+        lambda table: table.to_struct_array().chunks,
+        lambda table: list(table.to_struct_array()),
+        lambda table: zip(*table.columns, strict=True),
+        lambda table: [{"age": age, "name": name} for name, age in zip(*table.columns, strict=True)],
+        lambda table: table.append_column("__index_level_0__", [[5, 6, 7]]),
+    ],
+)
+def test_every_form_of_arrow_gives_the_same_facts(pa, form):
+    engine = engine_of(TEXT)
+    assert engine.add_all("p", form(pa.table({"name": ["Ada", "Bo", "Bo"], "age": [2**53 + 1, 3, 3]}))) == 2
+    assert engine.facts("p") == [("Ada", 2**53 + 1, 60.0, None), ("Bo", 3, 60.0, None)]
+
+
+def test_arrow_arrays_of_values_and_of_lists(pa):
+    engine = engine_of(TEXT)
+    engine.add_all("p", pa.array(["Ada", "Bo"]).dictionary_encode())
+    engine.add_all("pair", pa.array([[1, 2], [3, None]]))
+    engine.add_all("pair", list(pa.array([[4, 5]])))
+    engine.add_all("pair", pa.table({"a": [6], "b": [7], "__index_level_0__": [9]}))
+    assert [fact.name for fact in engine.facts("p")] == ["Ada", "Bo"]
+    assert engine.facts("pair") == [(0, 0), (1, 2), (3, None), (4, 5), (6, 7)]
+
+
+def test_unfit_arrow(pa):
+    engine, twice = engine_of(TEXT), pa.table([["Ada"], [1], [2]], names=["name", "age", "age"])
+    structs = twice.to_struct_array()
+    for records, message in [
+        *((form, "same name, age") for form in (twice, twice.to_batches(), twice.to_reader(), structs, list(structs))),
+        (pa.table({"name": ["Ada"], "age": [1e17]}), "lost digits"),
+        (pa.array([{"name": "Ada"}, None]), "record 2: it is null"),
+        (pa.table({"name": ["Ada"], "seen": pa.array([2**30], pa.date32())}), "cannot be converted"),
+        ([pa.array([1])] * 5, "4 fields, not 5"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            engine.add_all("p", records)
+    assert engine.facts("p") == []
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_real_frames(library):
+    frame = pytest.importorskip(library).DataFrame({"name": ["Ada", "Bo", "Bo"], "age": [81, None, None]})
+    forms = [frame.reset_index(), frame.itertuples()] if library == "pandas" else [frame.with_row_index()]
+    for records in (frame, *forms):
+        engine = engine_of(TEXT)
+        engine.add_all("p", records)
+        assert engine.facts("p") == [("Ada", 81, 60.0, None), ("Bo", 0, 60.0, None)]
