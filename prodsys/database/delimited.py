@@ -6,17 +6,19 @@ The `csv` module would not do: it gives no offsets, and its limit on a cell's si
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from operator import itemgetter
 
-from prodsys.database.headers import folded, match_fields
-from prodsys.database.sheets import Cell, Faults, Sheet, shown
+from prodsys.database.headers import folded, is_index, match_fields, warn_of_default
+from prodsys.database.sheets import BOM, Cell, Faults, Sheet, shown
 from prodsys.errors import counted
 from prodsys.language.program import Relation
 
 _SEPARATORS = ",\t;|"
-_SEP_LINE = re.compile(r'"?sep=([^\w"\n])"?[,;\t ]*\n', re.IGNORECASE)
+_SEP_LINE = re.compile(r'\ufeff*+"?sep=([^\w"\n])"?[,;\t ]*\n', re.IGNORECASE)
+_JOIN = re.compile(r'\n"?\ufeff')
 _ROWS_SEARCHED = 30
 _QUOTING = 'put the whole cell in double quotes, and write each quote inside it twice: "a ""b"" c"'
 
@@ -40,6 +42,9 @@ class _Splitter:
         find, match_row, find_cells = text.find, self._row.match, self._cell.findall
         size, strip = len(text), str.strip
         while start < size:
+            if text[start] == BOM:
+                start += 1
+                continue
             end = find("\n", start)
             if end < 0:
                 end = size
@@ -70,15 +75,22 @@ class _Splitter:
 
 
 def read_delimited(relation: Relation, faults: Faults) -> Sheet:
-    splitter, rows, (header_at, header) = _find_header(relation, faults)
+    text = _with_line_ends(faults.source.text)
+    splitter, rest, (header_at, header) = _find_header(text, relation, faults)
     width = max(column for column, name in enumerate(header) if name) + 1
     found = match_fields(header, relation, "column", lambda column: splitter.locate(header_at, column), faults)
     faults.check()
+    rows = _without_headers(text, list(rest), header[:width], faults)
     offsets, table = _body(splitter, rows, header, width, faults)
     columns: list[Sequence[Cell]] = [
         [None] * len(table) if column is None else list(map(itemgetter(column), table)) for column in found
     ]
     others = [column for column in range(width) if column not in found]
+    if None in found and (suspects := [column for column in others if _may_be_a_field(column, header, table)]):
+        names = [shown(header[column]) if header[column] else str(column + 1) for column in suspects]
+        for field, column in zip(relation.fields, found, strict=True):
+            if column is None:
+                warn_of_default(field, names, "column", splitter.locate(header_at, suspects[0]), faults)
     return Sheet(
         columns,
         offsets,
@@ -88,11 +100,24 @@ def read_delimited(relation: Relation, faults: Faults) -> Sheet:
     )
 
 
+def _may_be_a_field(column: int, header: Cells, table: list[Cells]) -> bool:
+    if column and not header[column]:
+        return any(cells[column] for cells in table)
+    return not is_index(header[column])
+
+
+def _with_line_ends(text: str) -> str:
+    """Ends the last line of a file that had no end when another was joined to it. No offset moves."""
+    if BOM not in text:
+        return text
+    first = text.partition("\n")[0].lstrip(BOM)
+    return re.sub(rf"(?<=[^\n]){BOM}(?={re.escape(first)}$)", "\n", text, flags=re.MULTILINE) if first else text
+
+
 def _find_header(
-    relation: Relation, faults: Faults
+    text: str, relation: Relation, faults: Faults
 ) -> tuple[_Splitter, Iterator[tuple[int, Cells]], tuple[int, Cells]]:
     """The separator and the row that name the most fields, and the rows after that one."""
-    text = faults.source.text
     stated = _SEP_LINE.match(text)
     start = stated.end() if stated else 0
     separators = _SEPARATORS if not faults.source.path.lower().endswith(".tsv") else "\t" + _SEPARATORS
@@ -125,16 +150,71 @@ def _find_header(
     return splitter, rows, (header_at, header)
 
 
+def _without_headers(
+    text: str, rows: list[tuple[int, Cells]], header: Cells, faults: Faults
+) -> list[tuple[int, Cells]]:
+    """Of several files that were joined into one, drops each later header and what stands above it."""
+    names, width = list(map(folded, header)), len(header)
+    marks = [found.start() + 1 for found in _JOIN.finditer(text)]
+    marks += (found.start() for found in re.finditer(BOM, faults.source.text) if text[found.start()] == "\n")
+    starts = {bisect_left(rows, mark, key=itemgetter(0)) for mark in marks}
+    spellings = {spelt for name in header for spelt in (name, name.lower(), name.upper(), name.title())}
+    alike = (index for index, (_, cells) in enumerate(rows) if cells and cells[0] in spellings)
+    stated = (index for index, (_, cells) in enumerate(rows) if cells and cells[0][:4].lower() == "sep=")
+    starts.update(index for index in stated if _SEP_LINE.match(text, rows[index][0]))
+    dropped: set[int] = set()
+    titles: list[int] = []
+
+    def is_comment(index: int) -> bool:
+        offset = rows[index][0]
+        return text[offset] == "#" or bool(_SEP_LINE.match(text, offset))
+
+    for start in sorted(starts):
+        for index in range(start, min(start + _ROWS_SEARCHED, len(rows))):
+            offset, cells = rows[index]
+            if index > start and index in starts:
+                break
+            given = list(map(folded, cells))
+            if given[:width] == names and not any(given[width:]):
+                above = [each for each in range(start, index) if each not in dropped]
+                titles += (each for each in above if not is_comment(each))
+                dropped.update(above, [index])
+                break
+            if _is_another_header(cells, names):
+                message = "this is the header of another file, and it differs from the first"
+                raise faults.fatal(message, offset, "give each file a `load` of its own")
+            if sum(map(bool, cells)) >= sum(map(bool, header)) and not is_comment(index):
+                break
+    for index in alike if width > 1 else ():
+        offset, cells = rows[index]
+        if cells[:width] == header and not any(cells[width:]):
+            dropped.add(index)
+            while (index := index - 1) >= 0 and len(rows[index][1]) == 1 and text[rows[index][0]] == "#":
+                dropped.add(index)
+        elif index not in dropped and sorted(map(folded, cells)) == sorted(names):
+            hint = "if it starts another file, give that file a `load` of its own"
+            faults.warn("this row is read as a record, but has the names in the header", offset, hint)
+    if titles:
+        message = f"skipped {counted(len(titles), 'row')} above a repeat of the header"
+        faults.warn(message, rows[titles[0]][0], "remove a title, or start its line with #")
+    return [row for index, row in enumerate(rows) if index not in dropped] if dropped else rows
+
+
+def _is_another_header(cells: Cells, names: list[str]) -> bool:
+    """Whether most of a row's cells, by any separator, are names of the first header's columns."""
+    parts = [part for part in map(folded, re.split(f"[{_SEPARATORS}]", ",".join(cells).replace('"', ""))) if part]
+    shared = len(set(parts).intersection(names))
+    return shared > 0 and (2 * shared > len(parts) or shared == sum(map(bool, names)))
+
+
 def _body(
-    splitter: _Splitter, rows: Iterator[tuple[int, Cells]], header: Cells, width: int, faults: Faults
+    splitter: _Splitter, rows: list[tuple[int, Cells]], header: Cells, width: int, faults: Faults
 ) -> tuple[list[int], list[Cells]]:
     """The rows' offsets, and their cells: at least `width` each."""
     offsets: list[int] = []
     table: list[Cells] = []
     short, long = [], []
     for offset, cells in rows:
-        if cells == header and width > 1:  # several exports joined into one file
-            continue
         if len(cells) != width:
             if not cells:
                 at = splitter.locate(offset, len(faults.source.text))

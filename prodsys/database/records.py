@@ -13,7 +13,7 @@ from prodsys.database.cells import Converter
 from prodsys.database.delimited import read_delimited
 from prodsys.database.documents import json_records, sheet_of
 from prodsys.database.sheets import SURROGATE, Faults, Sheet, shown
-from prodsys.errors import Diagnostic, InputError, Position, Source, counted
+from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, read_source
 from prodsys.language.program import Relation
 from prodsys.language.values import Row, Value
@@ -27,7 +27,7 @@ _FORMATS = {
 }
 _TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|sum):?", re.IGNORECASE)
 _ROUNDING = 0.01
-_OPENING = re.compile(r"\s*+(?:(?P<json>[\[{])|(?:#.*+\s*+)*+(?P<yaml>---|-\s)|(?P<delimited>))")
+_OPENING = re.compile(r"[\s\ufeff]*+(?:(?P<json>[\[{])|(?:#.*+\s*+)*+(?P<yaml>---|-\s)|(?P<delimited>))")
 
 
 def read_records(
@@ -37,7 +37,7 @@ def read_records(
     asked_at: Position | None,
     warnings: list[Diagnostic],
 ) -> Iterable[tuple[Row, Position]]:
-    """The file's distinct rows in order, each with its place. Raises an `InputError` before giving any."""
+    """Every row in order, identical ones too, with its place. Raises an `InputError` before giving any."""
     source = read_source(path, asked_at)
     faults = Faults(source, warnings)
     sheet = _sheet(source, relation, faults)
@@ -52,8 +52,7 @@ def read_records(
         hint = "remove it; if it is a record, move it up from the last line"
         raise faults.fatal("this row is a total of the rows above it, not a record", offsets[-1], hint)
     if len(set(rows)) < len(rows):
-        firsts = _first_of_each(rows, sheet, relation, faults)
-        rows, offsets = list(firsts), [offsets[index] for index in firsts.values()]
+        _refuse_merging(rows, sheet, relation, faults)
     return zip(rows, map(Position, repeat(source), offsets), strict=True)
 
 
@@ -95,10 +94,9 @@ def _ends_with_total(columns: list[list[Value]], sheet: Sheet) -> bool:
     return False
 
 
-def _first_of_each(rows: list[Row], sheet: Sheet, relation: Relation, faults: Faults) -> dict[Row, int]:
-    """The index of each distinct row. Rows that the file tells apart must not become one fact."""
+def _refuse_merging(rows: list[Row], sheet: Sheet, relation: Relation, faults: Faults) -> None:
+    """Rows that the file tells apart must not become one fact."""
     firsts: dict[Row, int] = {}
-    repeats = []
     ignored_in_first = cache(sheet.ignored)
     for index, row in enumerate(rows):
         first = firsts.setdefault(row, index)
@@ -106,7 +104,6 @@ def _first_of_each(rows: list[Row], sheet: Sheet, relation: Relation, faults: Fa
             continue
         before, now = ignored_in_first(first), sheet.ignored(index)
         if before == now:
-            repeats.append(index)
             continue
         key = next(key for key in (*before, *now) if before.get(key) != now.get(key))
         name = shown(key[1]) if key[1] else f"column {key[0] + 1}"
@@ -114,8 +111,3 @@ def _first_of_each(rows: list[Row], sheet: Sheet, relation: Relation, faults: Fa
         message = f"this row and the one on line {line} differ only in what {relation.name} ignores, and would merge"
         faults.add(message, sheet.offsets[index], f"add a field for {name} to {relation.name}, or remove one row")
     faults.check()
-    line = faults.at(sheet.offsets[firsts[rows[repeats[0]]]]).line
-    message = f"this row repeats the one on line {line}; identical rows are one fact"
-    message += f" ({counted(len(repeats), 'row')} dropped)"
-    faults.warn(message, sheet.offsets[repeats[0]], "if each should count, add a field that tells them apart")
-    return firsts

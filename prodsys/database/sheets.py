@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.language.values import quoted
 
+BOM = "\ufeff"  # within a text, it shows where one file was joined to another
 SURROGATE = re.compile("[\ud800-\udfff]")
 _MAX_FAULTS = 20
 _MAX_SHOWN = 40

@@ -14,6 +14,7 @@ import yaml
 
 from prodsys.database.documents import LIST_OF_RECORDS, NOT_A_RECORD, Record
 from prodsys.database.sheets import Bare, Cell, Faults, Nested, shown
+from prodsys.files import composed
 
 _MAX_DEPTH = 50
 _FREE_COPIES = 1_000_000
@@ -22,6 +23,8 @@ _STANDARD = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", _STANDARD + "str")
 _TAGS = (None, *_TEXT_TAGS, *(_STANDARD + name for name in "int float bool null timestamp seq map merge".split()))
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
+# A byte-order mark where a file was joined on, even to one whose last line had no end.
+_JOIN = re.compile(r"(?<![^\n\ufeff])\ufeff|\ufeff(?=---\s|- +(?:\{|[\w\"' ]{1,100}:))")
 _YAML_HINT = "indent with plain spaces, put one after each key's colon, and quote text that has punctuation"
 
 
@@ -49,31 +52,35 @@ def yaml_records(faults: Faults) -> Iterator[Record]:
     except (yaml.YAMLError, ValueError, OverflowError) as error:  # the last two from an escape that is no character
         mark = getattr(error, "problem_mark", None)
         message = f"this is not YAML: {getattr(error, 'problem', None) or error}"
-        raise faults.fatal(message, min(mark.index, len(text)) if mark else 0, _YAML_HINT) from None
+        raise faults.fatal(message, min(reader.start + (mark.index if mark else 0), len(text)), _YAML_HINT) from None
 
 
 class _Reader:
     def __init__(self, faults: Faults) -> None:
         self._faults = faults
-        loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-        self._events: Iterator[Any] = yaml.parse(faults.source.text, loader)
+        self.start = 0  # of the file that is being read, if several were joined
+        self._events: Iterator[Any] = iter(())
         self._anchors: dict[str, _Node] = {}
         self._numbers: dict[Hashable, int] = {}
         self._copies_left = _FREE_COPIES + len(faults.source.text)
 
     def documents(self) -> Iterator[_Node]:
-        for event in self._events:
-            if isinstance(event, yaml.NodeEvent):
-                yield self._node(event, 0)
+        loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+        for part in _JOIN.split(self._faults.source.text):
+            self._events = yaml.parse(part, loader)
+            for event in self._events:
+                if isinstance(event, yaml.NodeEvent):
+                    yield self._node(event, 0)
+            self.start += len(part) + 1
 
     def _node(self, event: Any, depth: int) -> _Node:
-        offset = event.start_mark.index
+        offset = self.start + event.start_mark.index
         if isinstance(event, yaml.AliasEvent):
             return self._alias(str(event.anchor), offset)
         if event.tag not in _TAGS:
             raise self._faults.fatal(f"the tag {shown(event.tag)} is not supported", offset, "write a plain value")
         if isinstance(event, yaml.ScalarEvent):
-            text = event.value
+            text = composed(event.value)
             is_text = event.tag in _TEXT_TAGS if event.tag else bool(event.style)
             node = _Node(offset, text if is_text else None if text in _NULLS else Bare(text), spelling=text)
         elif depth == _MAX_DEPTH:

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import prodsys
+from prodsys.database.records import read_records
 from prodsys.files import NOT_UTF8
 from prodsys.language.values import Date, Row
 
@@ -67,7 +68,7 @@ def column(*cells: str, separator: str = ",") -> str:
         ("d.csv", 'name,age,temperature\nZoë,81,38.6,\n"Bell, Jo",34,,\n'),
         ("d.tsv", "name\tage\ttemperature\nZoë\t81\t38.6\nBell, Jo\t34\t\n"),
         ("d.txt", "name|age|temperature\nZoë|81|38.6\nBell, Jo|34|\n"),
-        ("d.json", '[{"Name": "Zoë", "age": 81, "temperature": 38.6},\n{"name": "Bell, Jo", "age": "34", "x": [1]}]'),
+        ("d.json", '[{"Name": "Zoë", "age": 81, "temperature": 38.6, "x": [1]},{"name": "Bell, Jo", "age": "34"}]'),
         ("d.jsonl", '{"name":"Zoë","age":81.0,"temperature":38.6}\n\n{"name":"Bell, Jo","age":34,"temperature":null}'),
         ("d", '[{"name": "Zoë", "age": 81, "temperature": 38.6}, {"name": "Bell, Jo", "age": 34}]'),
         ("d.yaml", "- {name: Zoë, age: 81, temperature: 38.6}\n- name: Bell, Jo\n  age: 34\n  temperature:\n"),
@@ -89,13 +90,91 @@ def test_every_form_gives_the_clean_result(load: Loader, name: str, data: str) -
     [
         ("Patients; March\n\n" + CLEAN, "skipped 1 row above the header"),
         (CLEAN.replace("34,", "34"), "fewer cells"),
-        (CLEAN + "Zoë,81.0,38.60\nZoë,81,38.6\n", "repeats the one on line 2; identical rows are one fact (2 rows"),
+        (CLEAN + "\ufeffPatients,,\nname,age,temperature\n", "skipped 1 row above a repeat"),
     ],
 )
 def test_one_warning(load: Loader, data: str, warning: str) -> None:
     program = load.program(PATIENT, data)
     assert [row for _, row in program.facts] == PATIENTS
     assert [warning in found.message for found in program.warnings] == [True]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "lines"),
+    [
+        ("d.csv", "v\n1\n2\n01\n1\n", [2, 3, 4, 5]),
+        ("d.jsonl", '{"v": 1}\n{"v": 2}\n\n{"v": 1.0}\n{"v": 1}', [1, 2, 4, 5]),
+        ("d.yaml", "- &a {v: 1}\n\ufeff- v: 2\n- v: 1\n\ufeff- v: 1\n", [1, 2, 3, 4]),
+    ],
+)
+def test_identical_rows_are_all_given(load: Loader, name: str, data: str, lines: list[int]) -> None:
+    program, warnings = load.program("v: int", data, name), []
+    rows = read_records(str(load.folder / name), program.relations["r"], {}, None, warnings)
+    assert [(row, position.line) for (row,), position in rows] == list(zip([1, 2, 1, 1], lines, strict=True))
+    assert not warnings
+
+
+@pytest.mark.parametrize("mark", ["\ufeff", "\n\ufeff", "\n", "\n\ufeff\ufeff", "\n\ufeff\n"])
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        ("d.csv", "name,city\n%s,%s"),
+        ("d.csv", '"name","city"\r\n"%s","%s"'),
+        ("d.csv", "sep=;\nname;city\n%s;%s"),
+        ("d.csv", "sep=,\nname,city\n%s,%s"),
+        ("d.csv", '"sep=;"\n# exported\nname;city;\n%s;%s;'),
+        ("d.tsv", "# exported\nname\tcity\n%s\t%s"),
+        ("d.jsonl", '{"name": "%s", "city": "%s"}'),
+        ("d.json", '[{"name": "%s", "city": "%s"}]'),
+        ("d.yaml", "- name: %s\n  city: %s"),
+        ("d.yaml", "---\nname: %s\ncity: %s"),
+    ],
+)
+def test_joined_files(load: Loader, name: str, form: str, mark: str) -> None:
+    rows = [("Ada", "Oslo"), ("Ben", "Rome"), ("Cy", "Bonn")]
+    program = load.program("name, city", "\ufeff" + mark.join(form % row for row in rows), name)
+    assert ([row for _, row in program.facts], program.warnings) == (rows, ())
+
+
+def test_what_follows_a_byte_order_mark(load: Loader) -> None:
+    assert load.rows("v", "v\na\n\ufeffv\nb\ufeffv\n\ufeffc\nv\n") == [("a",), ("b",), ("c",), ("v",)]
+    assert load.rows("v, w", 'v,w\na,b\n\ufeffV, W\n"\ufeffv",w\n\ufeff"c",d') == [("a", "b"), ("c", "d")]
+    assert load.rows("v, w = 0", "v,w\n#1,\nv,w\n\ufeffb,\n\ufeffv,w\n") == [("#1", 0), ("b", 0)]
+    assert load.rows("v", "v: a\n\ufeffv: b\n", "d.yaml") == [("a",), ("b",)]
+    assert place(load.error("v: int", "v: 1\n\ufeff\nv: x\n", "d.yaml")) == (3, 4)
+    for header in ("w,v", "v;w", "v,w,x", "v"):
+        assert "another file" in load.error("v, w = none", f"v,w\na,b\n\ufeff{header}\nc,d\n").message
+    program = load.program("v, w", "v,w\na,b\nw,v\n")
+    assert (len(program.facts), [found.position.line for found in program.warnings]) == (2, [3])
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "ignored"),
+    [
+        ("d.csv", "name,age,fever\nAl,3,39\n", "column fever is"),
+        ("d.tsv", "name\t\tage\tfever\nAl\t1\t3\t39\n", "columns 2, fever are"),
+        ("d.json", '[{"name": "Al", "age": 3, "fever": 39}, {"fever": 39, "name": "Bo", "age": 3}]', "key fever is"),
+        ("d.yaml", "- {name: Al, age: 3, temperature: 39}\n- {name: Bo, age: 3, fever: 39}", "key fever is"),
+        ("d.csv", "name,age,a,b,c,d,e,f,g,h,i,j\n", "h and 2 more are"),
+        ("d.csv", "name,age\nAl,3\n", ""),
+        ("d.csv", ",name,,age\n0,Al,,3\n", ""),
+        ("d.csv", "name,age,temperature,fever\nAl,3,,39\n", ""),
+        ("d.yaml", "- {name: Al, age: 3, temperature: 39, ward: 1}\n- {name: Bo, age: 3, ward: 2}", ""),
+    ],
+)
+def test_a_default_beside_an_ignored_column(load: Loader, name: str, data: str, ignored: str) -> None:
+    messages = [found.message.replace('"', "") for found in load.program(PATIENT, data, name).warnings]
+    assert len(messages) == bool(ignored)
+    assert all("field temperature" in message and ignored in message for message in messages)
+
+
+@pytest.mark.parametrize("name", ["d.json", "d.yaml"])
+def test_escapes_are_composed(load: Loader, name: str) -> None:
+    data = '[{"v": "cafe\\u0301", "e\\u0301": ["e\\u0301"]}, {"v": "caf\\u00e9", "\\u00e9": ["\\u00e9"]}]'
+    assert set(load.rows("v: string", data, name)) == {("caf\u00e9",)}
+    assert set(load.rows("v: t", data, name, 'type t = "caf\u00e9"')) == {("caf\u00e9",)}
+    assert "twice" in load.error("v", '[{"v": 1, "e\\u0301": 1, "\\u00e9": 2}]', name).message
+    assert place(load.error("caf\u00e9: int", '[{"cafe\\u0301": "x"}]', name)) == (1, 17)
 
 
 def test_load_statement_finds_the_file_beside_the_program(tmp_path: Path) -> None:
@@ -249,7 +328,7 @@ def test_json_values_keep_their_kind(load: Loader) -> None:
 
 def test_yaml_aliases_are_not_expanded(load: Loader) -> None:
     levels = "".join(f"  a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(40))
-    assert load.rows("v: int", f"- &r\n  v: 1\n  a0: &a0 [x]\n{levels}- *r\n", "d.yaml") == [(1,)]
+    assert load.rows("v: int", f"- &r\n  v: 1\n  a0: &a0 [x]\n{levels}- *r\n", "d.yaml")[-1] == (1,)
     wide = "- &r {v: 1, " + ", ".join(f"k{n}: 1" for n in range(2000)) + "}\n" + "- *r\n" * 2000
     assert "aliases repeat" in load.error("v: int", wide, "d.yaml").message
 
