@@ -31,6 +31,7 @@ _HINTS = {
 _ROUNDED_FROM = 1e11
 _PLAIN_NUMBER = re.compile(r"[+-]?(?:\d++\.?\d*+|\.\d++)(?:[eE][+-]?\d++)?", re.ASCII)
 _PLAIN_FLOAT = re.compile(r"-?\d{1,100}+(?:\.(?:\d\d?|\d{4,}+))?", re.ASCII)  # three decimals might be thousands
+_ACCOUNTING = re.compile(r"\([\d., ]+\)|[\d., ]+-")
 _PLAIN_DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _PLAIN: dict[str, tuple[str, Callable[[str], Value]]] = {
     "int": (r"-?\d{1,100}+", int),
@@ -55,6 +56,8 @@ class _Refused(Exception):
 class _NotOfType(_Refused):
     def __init__(self, kind: str, text: str, hint: str = "") -> None:
         empty = "for no value, leave it empty and give the field a default" * (text.lower() in _NO_VALUE)
+        if kind in ("int", "float") and _ACCOUNTING.fullmatch(text):
+            hint = "if it is negative, write it with a minus sign in front"
         super().__init__(f"is not of type {kind}", empty or hint or _HINTS[kind])
 
 
@@ -147,7 +150,7 @@ class Converter:
 
     def _text(self, text: str) -> str:
         if text in _FORMULA_ERRORS:
-            raise _Refused("is a spreadsheet's error, not a value", "mend the formula, or empty the cell")
+            raise _Refused("is a spreadsheet's error, not a value", "fix the formula, or empty the cell")
         if text[0] == "=" and text.startswith('="') and text.endswith('"') and text.count('"') == 2:
             return text[2:-1]  # how exports keep a spreadsheet from dropping the zeros of 007
         return text

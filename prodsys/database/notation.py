@@ -26,7 +26,8 @@ _DATES = [
     )
 ]
 _MIDNIGHT = re.compile(r"0?0:00(?::00(?:[.,]0+)?)? ?(?:z|utc|[+-]\d\d(?::?\d\d)?)?|12:00(?::00)? ?am")
-_SIGNS = str.maketrans("\u2212\u00a0\u202f\u2009\u2019", "-   '")
+_FULL_WIDTH = {ord(c) + 0xFEE0: ord(c) for c in "0123456789+-.,/:"}  # as East Asian keyboards type them
+_SIGNS = _FULL_WIDTH | str.maketrans("\u2212\u00a0\u202f\u2009\u2019", "-   '")
 
 
 def _number(point: str, group: str) -> re.Pattern[str]:

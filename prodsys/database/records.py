@@ -45,12 +45,12 @@ def read_records(
         Converter(field, types.get(field.type), sheet, column, faults).values()
         for column, field in enumerate(relation.fields)
     ]
-    faults.check()
-    rows: list[Row] = list(zip(*columns, strict=True))
     offsets = sheet.offsets
     if sheet.separator and _ends_with_total(columns, sheet):
         hint = "remove it; if it is a record, move it up from the last line"
         raise faults.fatal("this row is a total of the rows above it, not a record", offsets[-1], hint)
+    faults.check()
+    rows: list[Row] = list(zip(*columns, strict=True))
     if len(set(rows)) < len(rows):
         _refuse_merging(rows, sheet, relation, faults)
     return zip(rows, map(Position, repeat(source), offsets), strict=True)
@@ -67,6 +67,10 @@ def _sheet(source: Source, relation: Relation, faults: Faults) -> Sheet:
         raise InputError(f"{NOT_UTF8}: it has a NUL character", faults.at(text.index("\0")), hint)
     if (not text or text.isspace()) and suffix not in _JSON_LINES:
         raise InputError("this file is empty", faults.at(0), "for no records, give a header alone, or [] for a list")
+    if text.startswith("```"):
+        raise InputError(
+            "this is a Markdown code fence, not data", faults.at(0), "remove this line and the closing one"
+        )
     opening = _OPENING.match(text)
     assert opening
     match _FORMATS.get(suffix, opening.lastgroup):

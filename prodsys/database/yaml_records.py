@@ -52,7 +52,10 @@ def yaml_records(faults: Faults) -> Iterator[Record]:
     except (yaml.YAMLError, ValueError, OverflowError) as error:  # the last two from an escape that is no character
         mark = getattr(error, "problem_mark", None)
         message = f"this is not YAML: {getattr(error, 'problem', None) or error}"
-        raise faults.fatal(message, min(reader.start + (mark.index if mark else 0), len(text)), _YAML_HINT) from None
+        offset = min(reader.start + (mark.index if mark else 0), len(text))
+        if (space := text.rfind(":\u00a0", 0, offset + 2)) >= 0 and text.count("\n", space, offset) <= 2:
+            raise faults.fatal("a no-break space follows this colon", space, "replace it with a plain space") from None
+        raise faults.fatal(message, offset, _YAML_HINT) from None
 
 
 class _Reader:
