@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from itertools import islice
 from typing import NamedTuple
 
 from prodsys.errors import Position, RunError, counted
-from prodsys.explaining.evidence import Evidence
+from prodsys.explaining.evidence import Evidence, and_more
 from prodsys.explaining.misses import nearest
 from prodsys.explaining.results import Attempt, WhyNot
 from prodsys.explaining.subjects import rule_or_conditions
@@ -23,13 +22,13 @@ from prodsys.rules.compiled import CompiledRule
 from prodsys.rules.cycle import Interpreter
 from prodsys.rules.facts import Fact
 from prodsys.rules.inspection import matches_of
+from prodsys.rules.memory import HISTORY
 from prodsys.rules.relations import Relations
 
 _DEPTH = 4
 _MAX_FACTS = 8  # that are followed up, in all
 _MAX_ATTEMPTS = 10  # for the fact in question
 _MAX_INNER_ATTEMPTS = 3
-_MATCHES_TRIED = 10_000
 
 
 class _Way(NamedTuple):
@@ -74,7 +73,8 @@ class _Explainer:
         if attempt is None:
             return WhyNot(text, "holds")
         if len(conditions) == 1 and isinstance(conditions[0], Pattern):
-            return (attempt.because or WhyNot(text, "does not hold"))._replace(misses=attempt.misses)
+            absent = attempt.because or WhyNot(text, "does not hold")
+            return absent._replace(misses=attempt.misses, omitted=absent.omitted + attempt.omitted)
         return WhyNot(text, "does not hold", (attempt,))
 
     def _failing(self, origin: Origin, matching: Conditions, conditions: Conditions, depth: int) -> Attempt | None:
@@ -84,15 +84,19 @@ class _Explainer:
         failure = first_failure(self._matcher, origin, ties + conditions + others, {})
         if failure is None:
             return None
-        misses, bindings = nearest(self._matcher, origin, failure, depth > _DEPTH or failure.condition in matching)
+        is_asked = depth > _DEPTH or failure.condition in matching
+        misses, bindings, omitted = nearest(self._matcher, origin, failure, is_asked)
         if failure.condition in matching and not isinstance(failure.condition, Pattern):
-            return Attempt(origin.owner, origin.position, "gives other values", "", misses if others else ())
+            attempt = Attempt(origin.owner, origin.position, "gives other values")
+            return attempt._replace(misses=misses, omitted=omitted) if others else attempt
+        if any(isinstance(each, nodes.Forall) and _is_within(failure.condition, each) for each in conditions):
+            omitted += ("and any other cases of the `forall` that fail",)
         fixed = {
             name: bindings[name] for name in binds(t for t in ties if isinstance(t, nodes.Bind)) if name in bindings
         }
         text = Printer(self._program, fixed | dict(failure.given)).condition(failure.condition)
-        because = self._missing(origin, failure, bindings, depth - 1) if depth else None
-        return Attempt(origin.owner, failure.condition.position, "fails", text, misses, because)
+        because = self._missing(origin, failure, bindings, depth - 1)
+        return Attempt(origin.owner, failure.condition.position, "fails", text, misses, because, omitted)
 
     def _missing(self, origin: Origin, failure: Failure, bindings: Bindings, depth: int) -> WhyNot | None:
         """What could have made a missing fact, or what took it away; None if there is nothing to tell."""
@@ -100,22 +104,32 @@ class _Explainer:
         if not isinstance(pattern, Pattern):
             return None
         text = Printer(self._program, bindings).condition(pattern)
-        if text in self._seen or len(self._seen) >= _MAX_FACTS:
+        if text in self._seen:
             return None
         values = known_values(self._matcher, origin, pattern, bindings)
         unknown = [term for column, term in enumerate(pattern.arguments) if term and column not in values]
+        ways = list(self._ways(pattern.relation, values))
+        unfollowed = (f"and {counted(len(ways), 'way')} to it, not followed",) if ways else ()
         if len(variables(tuple(unknown))) != len(unknown) or not all(type(term) is nodes.Variable for term in unknown):
-            return None  # the known values alone do not say which facts would do
+            # The known values alone do not say which facts would do.
+            return WhyNot(text, "does not hold", omitted=unfollowed) if ways else None
+        removal = self._removal(pattern.relation, values)
+        if depth < 0 or len(self._seen) >= _MAX_FACTS:
+            return WhyNot(text, f"does not hold{removal}", omitted=unfollowed) if ways or removal else None
         self._seen.add(text)
         is_asked = depth == _DEPTH
-        ways = list(self._ways(pattern.relation, values))
-        removal = self._removal(pattern.relation, values)
+        omitted = []
+        if not removal and len(self._interpreter.memory.history) == HISTORY:
+            if pattern.relation not in self._program.derived() and (ways or is_asked):
+                omitted.append(f"and how it went, if that was before the last {HISTORY:,} facts did")
         if not (ways or removal):
-            return WhyNot(text, "does not hold: it was not given, and no rule can give it") if is_asked else None
+            summary = "does not hold: it was not given, and no rule can give it"
+            return WhyNot(text, summary, omitted=tuple(omitted)) if is_asked else None
         most = _MAX_ATTEMPTS if is_asked else _MAX_INNER_ATTEMPTS
         attempts = tuple(self._attempt(way, bool(removal), depth) for way in ways[:most])
-        more = f" ({most} of the {len(ways)} ways to it follow)" * (len(ways) > most)
-        return WhyNot(text, f"does not hold{removal}{more}", attempts)
+        if len(ways) > most:
+            omitted.insert(0, f"{and_more(len(ways) - most, 'way', 'ways')} to it")
+        return WhyNot(text, f"does not hold{removal}", attempts, omitted=tuple(omitted))
 
     def _ways(self, name: str, values: Mapping[int, Value]) -> Iterator[_Way]:
         relation = self._program.relations[name]
@@ -151,7 +165,7 @@ class _Explainer:
         if way is not None:
             names = [name for name in compiled.names if name.startswith("?")]
             cases = Evidence(self._matcher, way.origin).matches(way.conditions + way.matching, {})
-            wanted = {tuple(bindings[name] for name in names) for bindings, _ in islice(cases, _MATCHES_TRIED)}
+            wanted = {tuple(bindings[name] for name in names) for bindings, _ in cases}
             matches = (match for match in matches if tuple(compiled.bindings(match).values()) in wanted)
         fired = [state.has_fired(match) for match in matches]
         if all(fired):
@@ -194,6 +208,13 @@ def _narrowed(way: _Way) -> Iterator[_Way]:
                 yield way._replace(matching=(*ties, *changed), conditions=conditions)
             return
     yield way
+
+
+def _is_within(condition: nodes.Condition, forall: nodes.Forall) -> bool:
+    return any(
+        each is condition or (isinstance(each, nodes.Forall) and _is_within(condition, each))
+        for each in forall.consequences
+    )
 
 
 def _raising(error: RunError) -> str:

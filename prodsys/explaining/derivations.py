@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import reduce
 from heapq import heappop, heappush
 from itertools import count
 from operator import or_
 
 from prodsys.errors import InputError, RunError
-from prodsys.explaining.evidence import Evidence
+from prodsys.explaining.evidence import Evidence, Tally
 from prodsys.explaining.past import Past
 from prodsys.explaining.results import Why
 from prodsys.explaining.subjects import fact_in_question
@@ -30,25 +30,28 @@ from prodsys.rules.relations import Relations
 
 MAX_SEARCHES = 2_000  # steps that must match conditions again; the others only read what a firing recorded
 _MAX_PASSES = 5
+NOT_LOOKED_UP = "and any other facts that it read, which are beyond the limits of an explanation"
 
-Supports = dict[tuple[str, Row], list[Fact]]  # for some derived facts, the premises that they last had
+Supports = dict[tuple[str, Row], list[Fact]]  # for some derived facts, the premises that they have now
 
 
 def explain(interpreter: Interpreter, relations: Relations, subject: Fact | str) -> Why:
     program = interpreter.book.program
     conditions = (fact_in_question(subject, program),)
     evidence = Evidence(Matcher(program, interpreter.database), Origin("the question", conditions[0].position))
-    match = next(evidence.matches(conditions, {}), None)
-    if match is None:
+    matches, more = evidence.first(conditions, {}, 1)
+    if not matches:
         raise Absent(f"{subject} does not hold", hint="ask why not")
     from_birth: Supports = {}
     for _ in range(_MAX_PASSES):
         tracer = Tracer(interpreter, relations, from_birth)
-        root = tracer.trace(*match[1][0])
+        root = tracer.trace(*matches[0][1][0])
         circular = tracer.circular(root)
         if not circular:
             break
-        from_birth |= circular
+        from_birth |= Tracer(interpreter, relations, {}).supports(circular)
+    if more:
+        root.omitted.append(f"{more} of {str(subject).strip()}, not explained")
     return root
 
 
@@ -58,6 +61,16 @@ class Absent(InputError):
 
 def _key(fact: Fact) -> tuple[str, Row]:
     return fact._relation, tuple(fact)
+
+
+@contextmanager
+def _noting_omissions(why: Why, evidence: Evidence) -> Iterator[None]:
+    try:
+        yield
+    except RunError as error:  # looking for evidence evaluates more than the run did
+        why.omitted.append(f"and any other facts that it read, as looking for them raised an error: {error.message}")
+    else:
+        why.omitted += evidence.omitted
 
 
 class Tracer:
@@ -78,6 +91,7 @@ class Tracer:
         self._open: list[tuple[int, int, Why, Cause | None]] = []
         self._serial = count()
         self._searches = 0
+        self._tally = Tally()
 
     def trace(self, name: str, row: Row) -> Why:
         root = self._node(name, row, self._present.table(name).rows[row], self._present.clock)
@@ -92,20 +106,29 @@ class Tracer:
             why.upheld_by = [fact for fact in self._from_birth.get(_key(why.fact), ()) if _key(fact) not in premises]
         return root
 
-    def circular(self, root: Why) -> Supports:
+    def supports(self, facts: Iterable[tuple[str, Row]]) -> Supports:
+        """The present premises of derived facts that hold."""
+        found: Supports = {}
+        for name, row in facts:
+            why = Why(self._relations.fact(name, row), True)
+            self._derived(why, self._present.clock)
+            found[name, row] = [premise.fact for premise in why.premises]
+        return found
+
+    def circular(self, root: Why) -> list[tuple[str, Row]]:
         """The derived facts that stand among their own premises, as a rule used them to change what they rest on."""
         bits: dict[tuple[str, Row], int] = {}
         below: dict[Why, int] = {}
-        found: Supports = {}
+        found: dict[tuple[str, Row], None] = {}
         for why in root.heights():
             below[why] = reduce(or_, (below[premise] for premise in why.premises), 0)
             if why in self._unbroken:
                 bit = bits.setdefault(_key(why.fact), 1 << len(bits))
                 if below[why] & bit:
-                    found[_key(why.fact)] = [premise.fact for premise in why.premises]
+                    found[_key(why.fact)] = None
                 below[why] |= bit
         horizon = self._past.horizon
-        return {key: facts for key, facts in found.items() if self._present.table(key[0]).rows[key[1]] >= horizon}
+        return [(name, row) for name, row in found if self._present.table(name).rows[row] >= horizon]
 
     def _node(self, name: str, row: Row, age: int, time: int) -> Why:
         """The fact as a premise at some time."""
@@ -155,12 +178,15 @@ class Tracer:
         why.how, why.rule, why.cycle, why.position = "fired", rule.name, cause.cycle, rule.position
         why.premises = [self._node(name, row, age, time) for name, row, age in compiled.facts(cause.match)]
         self._add_conditions(why, rule.conditions, bindings)
-        if time < self._past.horizon or not self._has_hidden_premises(compiled):
+        if not self._has_hidden_premises(compiled):
+            return
+        if time < self._past.horizon:
+            why.omitted.append(NOT_LOOKED_UP)
             return
         self._searches += 1
         self._past.go_back(time, reads(rule, self._program.functions))
-        evidence = Evidence(self._past.matcher, compiled.origin)
-        with suppress(RunError):  # this evaluates more than the firing did; what it cannot, it leaves out
+        evidence = Evidence(self._past.matcher, compiled.origin, tally=self._tally)
+        with _noting_omissions(why, evidence):
             self._add_premises(why, evidence.nested(rule.conditions, bindings), time)
             for scope, effect in simple_effects(rule.effects):
                 matching = giving(effect, self._program.relations[why.fact._relation], dict(enumerate(why.fact)))
@@ -193,14 +219,15 @@ class Tracer:
         past.older_than = past.database.table(name).rows.get(row, 0)
         for derivation in stratum.derivations:
             matching = giving(derivation, self._program.relations[name], dict(enumerate(row)))
-            evidence = Evidence(past.matcher, origin_of(derivation), stratum.relations if stratum.recursive else ())
+            guards = stratum.relations if stratum.recursive else ()
+            evidence = Evidence(past.matcher, origin_of(derivation), guards, self._tally)
             found = None if matching is None else next(evidence.matches(derivation.conditions + matching, {}), None)
             if found:
                 bindings, facts = found
                 why.how, why.position = "derived", derivation.position
                 self._add_conditions(why, derivation.conditions, bindings)
                 self._add_premises(why, facts, time)
-                with suppress(RunError):
+                with _noting_omissions(why, evidence):
                     nested = evidence.nested(derivation.conditions, bindings)
                     self._add_premises(why, [*nested, *evidence.in_values(derivation.arguments, bindings)], time)
                 return

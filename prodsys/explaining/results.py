@@ -25,8 +25,9 @@ class Why:
         self.position: Position | None = None
         self.premises: list[Why] = []
         self.conditions: list[str] = []  # those beside the patterns, with their values filled in
-        # For a derived fact that is explained as it first held: the facts that have since taken over its support.
+        # For a derived fact that is explained as it first held: the facts that have taken over its support, and hold.
         self.upheld_by: list[Fact] = []
+        self.omitted: list[str] = []  # what this step leaves out: "and 4 more matches of sum(...)"
 
     def walk(self) -> Iterator[Why]:
         """This explanation and each one below it, once."""
@@ -83,6 +84,7 @@ class Attempt(NamedTuple):
     condition: str = ""
     misses: tuple[str, ...] = ()
     because: WhyNot | None = None
+    omitted: tuple[str, ...] = ()
 
 
 class WhyNot(NamedTuple):
@@ -90,6 +92,7 @@ class WhyNot(NamedTuple):
     summary: str
     attempts: tuple[Attempt, ...] = ()
     misses: tuple[str, ...] = ()  # for a fact, the present ones that come nearest
+    omitted: tuple[str, ...] = ()  # what is left out: "and 2 more ways to it"
 
     def __str__(self) -> str:
         from prodsys.report.explanations import why_not_text

@@ -8,7 +8,7 @@ from heapq import heappop
 
 from prodsys.database.changes import Change
 from prodsys.errors import Error
-from prodsys.explaining.derivations import Tracer
+from prodsys.explaining.derivations import NOT_LOOKED_UP, Tracer
 from prodsys.explaining.results import Why
 from prodsys.language.values import Row
 from prodsys.limits import Budget
@@ -44,15 +44,19 @@ class Survey(Tracer):
                 most_others -= why not in asked
                 if (most_others < 0 and why not in asked) or (is_spent and cause is None):
                     continue
+                is_whole = False
                 try:
                     if cause is None:
                         self._derived(why, -negated_time)
                     else:
                         self._fired(why, cause)
+                    is_whole = True
                     budget.check()
                 except Error:  # the past may be half rebuilt, so only what the firings recorded is read from here on
                     is_spent, self._past.horizon = True, sys.maxsize
                     why.how = "cut" if why.how == "forgotten" else why.how
+                    if not is_whole and why.how != "cut":
+                        why.omitted.append(NOT_LOOKED_UP)
         finally:
             meter.budget = usual
         return roots

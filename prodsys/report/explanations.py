@@ -38,15 +38,20 @@ def why_text(root: Why) -> str:
         if isinstance(why, str):
             lines.append(indent + why)
             continue
-        end, steps = (why, 0) if why in shown else _end_of_repeats(why, above, heights)
-        if steps >= _FEWEST_LEFT_OUT:
-            lines.append(f"{indent}{why.fact} goes back, by {counted(steps, 'more step')} like these, to:")
+        end, skipped = (why, []) if why in shown else _end_of_repeats(why, above, heights)
+        subject = str(why.fact) if why.holds else f"{why.fact}, which has gone since,"
+        if len(skipped) >= _FEWEST_LEFT_OUT:
+            beside = {premise for step in skipped for premise in step.premises}.difference(skipped, [end])
+            others = f" and {counted(len(beside), 'other premise')}" if beside else ""
+            lines.append(
+                f"{indent}{subject} goes back, by {counted(len(skipped), 'more step')} like these{others}, to:"
+            )
             pending.append((end, (*above, None)))
         elif why in shown and why.premises:
-            lines.append(f"{indent}{why.fact}, as above")
+            lines.append(f"{indent}{subject.removesuffix(',')}, as above")
         else:
             lines.append(f"{indent}{why.fact} {origin_text(why)}")
-            parts: list[Why | str] = [*why.premises, *why.conditions]
+            parts: list[Why | str] = [*why.premises, *why.omitted, *why.conditions]
             if why.upheld_by:
                 parts.append(f"and it went on to hold by {', '.join(map(str, why.upheld_by))}")
             above += (why.position,)
@@ -67,12 +72,13 @@ def _how(why: Why) -> str:
     return f"{'was' + how[2:] if how.startswith('is ') else how}, and has gone since"
 
 
-def _end_of_repeats(why: Why, above: tuple[Position | None, ...], heights: dict[Why, int]) -> tuple[Why, int]:
-    """Down the longest line of premises, the first step that is no mere repeat; and how far down it is."""
-    steps = 0
+def _end_of_repeats(why: Why, above: tuple[Position | None, ...], heights: dict[Why, int]) -> tuple[Why, list[Why]]:
+    """Down the longest line of premises, the first step that is no mere repeat; and the steps before it."""
+    steps = []
     if above.count(why.position) >= _REPEATS_SHOWN:
         while why.premises and why.position in above:
-            why, steps = max(why.premises, key=heights.__getitem__), steps + 1
+            steps.append(why)
+            why = max(why.premises, key=heights.__getitem__)
     return why, steps
 
 
@@ -93,6 +99,7 @@ def why_data(root: Why) -> dict[str, Any]:
                 "premises": [places[id(premise)] for premise in why.premises],
                 "conditions": why.conditions,
                 "upheld_by": [[fact._relation, *fact] for fact in why.upheld_by],
+                "omitted": why.omitted,
             }
             for why in steps
         ],
@@ -110,8 +117,10 @@ def _why_not_lines(why_not: WhyNot, indent: str) -> Iterator[str]:
         outcome = f"fails at `{attempt.condition}`" if attempt.condition else attempt.outcome
         yield f"{indent}  {attempt.statement} {outcome}{_at(attempt.position)}"
         yield from (f"{indent}    nearest: {miss}" for miss in attempt.misses)
+        yield from (f"{indent}    {omission}" for omission in attempt.omitted)
         if attempt.because:
             yield from _why_not_lines(attempt.because, indent + "    ")
+    yield from (f"{indent}  {omission}" for omission in why_not.omitted)
 
 
 def why_not_data(why_not: WhyNot) -> dict[str, Any]:
@@ -120,6 +129,7 @@ def why_not_data(why_not: WhyNot) -> dict[str, Any]:
         "subject": why_not.subject,
         "summary": why_not.summary,
         "misses": why_not.misses,
+        "omitted": why_not.omitted,
         "attempts": [
             {
                 "statement": attempt.statement,
@@ -127,6 +137,7 @@ def why_not_data(why_not: WhyNot) -> dict[str, Any]:
                 "outcome": attempt.outcome,
                 "condition": attempt.condition,
                 "misses": attempt.misses,
+                "omitted": attempt.omitted,
                 "because": attempt.because and why_not_data(attempt.because),
             }
             for attempt in why_not.attempts

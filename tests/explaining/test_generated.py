@@ -1,5 +1,6 @@
 """On generated programs, explanations never raise, are well founded, and say only what is so."""
 
+import re
 from contextlib import suppress
 from itertools import product
 
@@ -52,6 +53,47 @@ def test_every_derivation_is_well_founded(rng):
         why = engine.why(fact)
         check(why, engine, added)
         assert why_data(why)["text"].startswith(str(fact))
+
+
+def facts_in(text, engine):
+    """The facts that a text names in full, each with whether it holds."""
+    present = {str(fact) for name in engine.program.relations for fact in engine.facts(name)}
+    return [(fact, fact in present) for fact in re.findall(r"\b\w+\([\w, ]*\)", text)]
+
+
+def loop_program(rng):
+    """Counters that use derived facts to change what those rest on: long chains, shared premises and circles."""
+    lines = ["relation c(k: int, v: int)", "facts c(0, 0), c(1, 0)", "derive at(?k, ?v) if c(?k, ?v)"]
+    lines += ["derive on(?k) if c(?k, _)", f"derive low(?k) if on(?k), at(?k, ?v), ?v < {rng.randint(2, 12)}"]
+    for number in range(3):
+        extra = rng.sample(["at(?k, ?v)", "on(?k)", "low(?k)", "on(1 - ?k)", "at(1 - ?k, _)", "seen(_, _)"], 2)
+        effect = rng.choice(["modify ?c(v=?v + 1)", "seen(?k, ?v)"] if number else ["modify ?c(v=?v + 1), seen(?k, 0)"])
+        conditions = ", ".join(extra if number else [each for each in extra if each != "seen(_, _)"])
+        lines.append(f"rule r{number} if c(?k, ?v) as ?c, {conditions} then {effect}")
+    return "\n".join(lines)
+
+
+@seeded(0.5)
+def test_nothing_shown_as_holding_has_gone(rng):
+    if rng.random() < 0.3:
+        engine, _ = after_some_firings(rng)
+    else:
+        engine = Engine(parse(loop_program(rng)), strategy=rng.choice(("depth", "breadth")))
+        engine.run(rng.randint(1, 30))
+    facts = [fact for name in engine.program.relations for fact in engine.facts(name)]
+    for fact in rng.sample(facts, min(len(facts), 5)):
+        why = engine.why(fact)
+        for step, data in zip(why.walk(), why_data(why)["steps"], strict=True):
+            assert step.holds == data["holds"] == (step.fact in engine)
+            assert all(support in engine for support in step.upheld_by)
+        holds = {str(step.fact): step.fact in engine for step in why.walk()}
+        for line in str(why).splitlines():
+            if found := re.match(r" *(\w+(?:\(.*?\))?)(?:, which|, as above| (?:is|was|comes|came|goes) )", line):
+                assert holds[found[1]] == ("has gone since" not in line), line
+    for rule in engine.program.rules:
+        for line in str(engine.why_not(rule.name)).splitlines():
+            if "nearest: " in line:  # what is in backquotes is a condition, and not a fact
+                assert all(holds for _, holds in facts_in(re.sub("`.*?`", "", line), engine)), line
 
 
 @seeded(0.3)

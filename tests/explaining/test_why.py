@@ -116,7 +116,7 @@ def test_a_long_chain_is_whole_as_data_and_short_as_text():
     assert str(why).splitlines() == [
         "c(5000) comes from rule step, in cycle 5000 (t:3)",
         "  c(4999) came from rule step, in cycle 4999, and has gone since (t:3)",
-        "    c(4998) goes back, by 4,998 more steps like these, to:",
+        "    c(4998), which has gone since, goes back, by 4,998 more steps like these, to:",
         "      c(0) was given, and has gone since (t:2)",
     ]
 

@@ -154,5 +154,5 @@ def test_many_ways_to_a_fact_make_a_short_text():
         for m in range(12)
     )
     told = lines(engine_of(rules), "f(0, 0)")
-    assert told[0] == "f(0, 0) does not hold (10 of the 12 ways to it follow)"
-    assert len(told) < 45
+    assert (told[0], told[-1]) == ("f(0, 0) does not hold", "  and 2 more ways to it")
+    assert len(told) < 90
