@@ -9,19 +9,19 @@ from typing import Any
 from pygments.lexer import RegexLexer, bygroups, default, include
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String, Whitespace
 
-from prodsys.language.lexer import STATEMENTS
 from prodsys.language.nodes import AGGREGATES, BUILTINS
 from prodsys.language.program import BUILTIN_TYPES
-from prodsys.language.values import RESERVED
+from prodsys.language.tables import tables
 
-_LETTER = r"(?:\w|[^\s\x00-\x7f])"
-_NAME = f"{_LETTER}+"
+_VOCABULARY = tables().vocabulary
+_TERMINALS = _VOCABULARY.patterns
+_NAME = _TERMINALS["NAME"]
 _ESCAPE = r"\\(?:u[0-9a-fA-F]{4}|.)"
 _groups: Callable[..., Any] = bygroups  # its stub has no types
 
 
 def _any_of(words: Iterable[str]) -> str:
-    return f"(?:{'|'.join(sorted(words))})(?!{_LETTER})"
+    return f"(?:{'|'.join(sorted(words))})(?![0-9]|{_NAME})"
 
 
 def _keywords(words: Iterable[str]) -> str:
@@ -33,12 +33,12 @@ _OPTION = _keywords(("priority", "group", "cost", "weight"))
 
 def _string(quote: str, has_braces: bool) -> list[Any]:
     """A string that is left open ends with its line."""
-    braces = [(r"\{\{|\}\}", String.Escape), (r"\{", String.Interpol, "braces")]
+    braces = [(r"\{\{|\}\}", String.Escape), (r"\{", String.Interpol, "braces")] if has_braces else []
     return [
         (quote, String, "#pop"),
         (r"\n", Whitespace, "#pop"),
         (_ESCAPE, String.Escape),
-        *braces * has_braces,
+        *braces,
         (rf"[^{quote}\\{{}}\n]+|.", String),
     ]
 
@@ -63,7 +63,7 @@ class PddlLiteLexer(RegexLexer):
                 rf"^({_keywords(('load',))})([ \t]+)({_NAME})(\s+)({_keywords(('from',))})",
                 _groups(Keyword.Declaration, Whitespace, Name, Whitespace, Keyword),
             ),
-            (f"^{_keywords(STATEMENTS)}", Keyword.Declaration),
+            (f"^{_keywords(_VOCABULARY.statements)}", Keyword.Declaration),
             include("expression"),
         ],
         "heading": [
@@ -77,28 +77,28 @@ class PddlLiteLexer(RegexLexer):
         "brackets": [(r"\(", Punctuation, "within brackets")],
         "within brackets": [
             (r"\)", Punctuation, "#pop"),
-            (f"^(?={_keywords(STATEMENTS)})", Whitespace, "#pop"),
+            (f"^(?={_keywords(_VOCABULARY.statements)})", Whitespace, "#pop"),
             include("brackets"),
             include("expression"),
         ],
         "expression": [
             (r"[^\S\n]+|\n", Whitespace),
-            (r"#.*", Comment.Single),
+            (_TERMINALS["COMMENT"], Comment.Single),
             ('[fF]"', String, 'f"'),
             ("[fF]'", String, "f'"),
             ('"', String, '"'),
             ("'", String, "'"),
-            (r"[0-9][0-9_]*(?:\.[0-9]+(?:[eE][-+]?[0-9]+)?|[eE][-+]?[0-9]+)", Number.Float),
-            (r"[0-9][0-9_]*", Number.Integer),
-            (rf"\?{_NAME}|{_any_of('_')}", Name.Variable),
+            (rf"(?=[0-9_]+(?:\.[0-9]|[eE])){_TERMINALS['NUMBER']}", Number.Float),
+            (_TERMINALS["NUMBER"], Number.Integer),
+            (f"{_TERMINALS['VARIABLE']}|{_any_of('_')}", Name.Variable),
             (_keywords(("true", "false", "none")), Keyword.Constant),
             (_keywords(("and", "or", "not", "in")), Operator.Word),
-            (_keywords(RESERVED), Keyword),
+            (_keywords(_VOCABULARY.reserved), Keyword),
             (rf"(?:{_any_of({*BUILTINS, *AGGREGATES})}|{_keywords(('print', 'focus'))})(?=\()", Name.Builtin),
             (rf"(:)([ \t]*)({_any_of(BUILTIN_TYPES)})(?!\()", _groups(Punctuation, Whitespace, Keyword.Type)),
             (_NAME, Name),
-            (r"\*\*|//|\.\.|[=!<>]=|[-+*/%<>=]", Operator),
-            (r"[()\[\],:.]", Punctuation),
+            (r"[()\[\],:]|\.(?!\.)", Punctuation),
+            (f"(?![{{}}])(?:{_VOCABULARY.signs})", Operator),
         ],
         "braces": [
             (r"\}", String.Interpol, "#pop"),

@@ -1,60 +1,40 @@
-"""Cuts pddl-lite text into statements, and statements into tokens."""
+"""Cuts pddl-lite text into statements, and statements into the tokens that the grammar defines."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
-from prodsys.errors import suggest
-from prodsys.files import NOT_UTF8, SAVE_AS_UTF8
-from prodsys.language.hints import statement_hint
-from prodsys.language.syntax import MAX_NESTING, BadSyntax, Syntax, Unindented
-from prodsys.language.values import RESERVED
+from prodsys.language import hints
+from prodsys.language.syntax import MAX_NESTING, BadSyntax, Syntax
+from prodsys.language.tables import TEXT, tables
 
-STATEMENTS = (
-    "include const type relation function facts load derive rule strategy operator goal heuristic "
-    "var constraint minimize maximize players utility evaluate unsettled board"
-).split()
-_LIKELY_RELATIONS = ("unsettled", "board")  # within brackets, a line that starts with one goes on with the statement
-COMMENT_HINT = "a comment starts with #"
+_VOCABULARY = tables().vocabulary
+STATEMENTS = _VOCABULARY.statements
+_RESERVED = frozenset(_VOCABULARY.reserved)
 
-# Some scripts spell with combining marks, which \w leaves out: take all that is not ASCII, then check.
-_WORD = r"(?:\w|[^\s\x00-\x7f])+"
+# The layout, which the post-lexer for Lark follows too. A line end between two items is a comma.
+ENDS_ITEM = frozenset(_VOCABULARY.ends_item)
+STARTS_ITEM = frozenset(_VOCABULARY.starts_item) - {"+"}  # a line that starts with + goes on with a sum
+# In column 1, these start a statement even though a bracket is open. The other keywords are likely relations.
+INTERRUPTING = frozenset(STATEMENTS) - {"unsettled", "board"}
+
 _TOKEN = re.compile(
-    rf"""[^\S\n]*(?:
-        (?P<sign>\*\*|//|\.\.|[=!<>]=|[-+*/%<>=(),:\[\]}}]|\.(?!\d))
-      | (?P<NUMBER>[0-9]+(?:_[0-9]+)*(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?(?!\w))
-      | (?P<quote>[fF]?["'])
-      | (?P<NAME>{_WORD})
-      | (?P<VARIABLE>\?{_WORD})
-      | (?P<newline>(?:\#.*)?(?:\n|\Z))
-      | (?P<other>.))""",
-    re.VERBOSE,
+    "(?:{SPACE})?(?:(?P<sign>{signs})|{terminals}|(?P<line_end>{NEWLINE}|\\Z)|(?P<other>.))".format(
+        signs=_VOCABULARY.signs,
+        terminals="|".join(
+            f"(?P<{name}>{pattern})"
+            for name, pattern in _VOCABULARY.patterns.items()
+            if name in _VOCABULARY.in_code and name not in ("SPACE", "NEWLINE")
+        ),
+        **_VOCABULARY.patterns,
+    )
 )
-_NEXT_STATEMENT = re.compile(
-    rf"^(?:{'|'.join(word for word in STATEMENTS if word not in _LIKELY_RELATIONS)})\b", re.MULTILINE | re.IGNORECASE
-)
-_PLAIN_TEXT = re.compile(r"""[^"'\\{}\n\x00\udc80-\udcff]*""")
-_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"', "'": "'"}
-_CODE_POINT = re.compile(r"u(?![dD][89a-fA-F])([0-9a-fA-F]{4})")
-_CLOSING_BRACE = re.compile(r"[^}\n]*}")
-_DATE = re.compile(r"[0-9]{4}-(?:0[1-9]|1[0-2])-[0-3][0-9]\b")
 _CLOSER = {"(": ")", "[": "]"}
-_VALUES = {"NAME", "VARIABLE", "NUMBER", "STRING", "_", "true", "false", "none", "halt"}
-_ENDS_ITEM = _VALUES | {")", "]", "_FORMAT_END"}
-_STARTS_ITEM = _VALUES | {"(", "[", "-", "_FORMAT_START", "not", "exists", "forall", "modify", "retract", "ask"}
-_FOREIGN_SIGNS = {
-    ";": "separate items with commas or line ends, and start a comment with #",
-    "!": "write `not` for negation",
-    "&": "write `and`, or a comma",
-    "|": "write `or`",
-    "{": "list items with commas, and put a list after `in` in [square brackets]",
-    "^": "write ** for a power",
-    "?": "a variable is ? and a name, with no space between",
-    ".": "a float has digits on both sides of the point, as in 0.5",
-    **dict.fromkeys("\u2013\u2014\u2212", "use a plain minus: -"),
-    **dict.fromkeys("\u201c\u201d\u2018\u2019", 'use straight quotes: "'),
-}
+_TEXT_WITHIN = {'"': "TEXT_DOUBLE", "'": "TEXT_SINGLE"}
+_FORMAT_OPENERS = {prefix + quote for prefix in "fF" for quote in _TEXT_WITHIN}
+_ESCAPED = {"n": "\n", "t": "\t", "r": "\r"}
 
 
 class Lexer:
@@ -62,6 +42,7 @@ class Lexer:
         self.text = text
         self.offset = 0
         self.tokens: list[Syntax] = []
+        self.comments: list[Syntax] = []
         self._brackets: list[Syntax] = []
 
     def statements(self) -> Iterator[tuple[list[Syntax], BadSyntax | None]]:
@@ -71,8 +52,7 @@ class Lexer:
             try:
                 self._statement()
             except BadSyntax as fault:
-                following = _NEXT_STATEMENT.search(self.text, max(self.offset, fault.offset + 1))
-                self.offset = following.start() if following else len(self.text)
+                self._skip_statement(max(self.offset, fault.offset + 1))
                 yield self.tokens, fault
             else:
                 if self.tokens:
@@ -100,9 +80,9 @@ class Lexer:
                     self._require_closed()
                     return
                 count = len(tokens)
-                between_items = not self._brackets and tokens[-1].kind in _ENDS_ITEM
+                between_items = not self._brackets and tokens[-1].kind in ENDS_ITEM
                 if self._token():
-                    if between_items and tokens[count].kind in _STARTS_ITEM:
+                    if between_items and tokens[count].kind in STARTS_ITEM:
                         tokens.insert(count, Syntax(",", tokens[count].offset))
                     break
         self._require_closed()
@@ -111,16 +91,22 @@ class Lexer:
         first = self.text[self.offset]
         if first.isspace() or first == "#":
             return False
-        return not self._brackets or bool(_NEXT_STATEMENT.match(self.text, self.offset))
+        return not self._brackets or self._interrupts(self.offset)
+
+    def _interrupts(self, line: int) -> bool:
+        word = _TOKEN.match(self.text, line)
+        return word is not None and word[0].lower() in INTERRUPTING
+
+    def _skip_statement(self, offset: int) -> None:
+        """After a fault, go to the first line from `offset` on that surely starts a statement."""
+        while (offset := self.text.find("\n", offset - 1) + 1) and not self._interrupts(offset):
+            offset += 1
+        self.offset = offset or len(self.text)
 
     def _mark_keyword(self, first: Syntax) -> None:
         keyword = first.text.lower()
         if first.kind != "NAME" or keyword not in STATEMENTS:
-            message = f"a statement cannot start with `{first.text}`"
-            hint = COMMENT_HINT if first.kind in ("/", "//", "%") else statement_hint(keyword)
-            if hint := hint or suggest(keyword, STATEMENTS):
-                raise BadSyntax(message, first.offset, hint)
-            raise Unindented(message, first.offset, "indent this line if it continues the statement above")
+            raise hints.no_statement(first, STATEMENTS)
         if first.offset and self.text[first.offset - 1] != "\n":
             raise BadSyntax("a statement starts in column 1", first.offset, "remove the indentation")
         first.kind = keyword
@@ -131,116 +117,110 @@ class Lexer:
             raise BadSyntax(f"this {opener.kind} is never closed", opener.offset, f"add {_CLOSER[opener.kind]}")
 
     def _token(self, nesting: int = 0) -> bool:
-        """Read one token; at a line end, pass it and return False."""
+        """Read one token; at a comment or a line end, pass it and return False."""
         match = _TOKEN.match(self.text, self.offset)
         assert match and match.lastgroup
         kind = match.lastgroup
         start, self.offset = match.span(kind)
         text = match[kind]
         if kind == "sign":
-            token = Syntax(text, start, text)
+            token = Syntax(text, start, text, (), 0, self.offset)
             if text in _CLOSER:
                 self._brackets.append(token)
             elif text in ")]" and self._brackets:
                 self._brackets.pop()
+            elif text in _FORMAT_OPENERS:
+                self._format(start, text, nesting)
+                return True
             self.tokens.append(token)
-        elif kind == "NAME" or kind == "VARIABLE":
+            return True
+        if kind == "NAME":
             if not text.isidentifier():
-                _check_name(text, start)
-            if text.lower() in RESERVED or text == "_":
+                raise hints.no_name(text, start)
+            if text.lower() in _RESERVED:
                 kind = text.lower()
-            self.tokens.append(Syntax(kind, start, text))
-        elif kind == "NUMBER":
-            if date := _DATE.match(self.text, start):
-                hint = f'write date("{date[0]}"), or put spaces round each - to subtract'
-                raise BadSyntax(f"{date[0]} would be a subtraction, not a date", start, hint)
-            self.tokens.append(Syntax(kind, start, text))
-        elif kind == "newline":
+        elif kind == "VARIABLE":
+            if not f"_{text[1:]}".isidentifier():
+                raise hints.no_name(text, start)
+        elif kind == "line_end":
+            return False
+        elif kind == "STRING":
+            text = _unescaped(text[1:-1])
+        elif kind == "COMMENT":
+            if not nesting:
+                self.comments.append(Syntax(kind, start, text))
             return False
         elif kind == "other":
-            raise _stray(text, start)
-        elif len(text) == 1:
-            self.tokens.append(Syntax("STRING", start, self._text(start, text)))
-            self.offset += 1
-        else:
-            self.tokens.append(Syntax("_FORMAT_START", start, text))
-            self._pieces(start, text[1], nesting, in_specification=False)
-            self.tokens.append(Syntax("_FORMAT_END", self.offset, text[1]))
-            self.offset += 1
+            raise self._broken_string(start) if text in _TEXT_WITHIN else hints.no_token(self.text, start)
+        self.tokens.append(Syntax(kind, start, text, (), 0, self.offset))
         return True
+
+    def _broken_string(self, start: int) -> BadSyntax:
+        """But for its braces, a string's text is as an f-string's, so that pattern finds where it goes wrong."""
+        quote, offset = self.text[start], start + 1
+        while True:
+            if piece := _terminal(_TEXT_WITHIN[quote]).match(self.text, offset):
+                offset = piece.end()
+            elif self.text.startswith(("{", "}"), offset):
+                offset += 1
+            else:
+                return hints.broken_string(self.text, start, offset, quote)
+
+    def _format(self, start: int, opener: str, nesting: int) -> None:
+        quote = opener[-1]
+        self.tokens.append(Syntax(opener.lower(), start, opener))
+        self._pieces(start, quote, nesting, in_specification=False)
+        self._take(quote)
 
     def _pieces(self, start: int, quote: str, nesting: int, in_specification: bool) -> None:
         """The text and the placeholders of an f-string, or of a format specification within one."""
         if nesting > MAX_NESTING // 2:
             raise BadSyntax("f-strings are nested too deeply", start, "name a part with a function")
+        text = _terminal(f"{_TEXT_WITHIN[quote]}_SPEC" if in_specification else _TEXT_WITHIN[quote])
         while True:
-            at = self.offset
-            self.tokens.append(Syntax("TEXT", at, self._text(start, quote + "{}")))
-            sign = self.text[self.offset]
-            if sign == quote or (sign == "}" and in_specification):
-                return
-            if self.text.startswith(sign * 2, self.offset):
-                self.tokens.append(Syntax("TEXT", self.offset, sign))
-                self.offset += 2
-            elif sign == "}":
-                raise BadSyntax("this } closes nothing", self.offset, "write }} for a brace")
-            else:
+            sign = self.text[self.offset : self.offset + 1]
+            if piece := text.match(self.text, self.offset):
+                value = sign if sign in "{}" else _unescaped(piece[0])
+                self.tokens.append(Syntax(TEXT, self.offset, value, end=piece.end()))
+                self.offset = piece.end()
+            elif sign == "{":
                 self._placeholder(quote, nesting + 1)
+            elif sign == quote or (sign == "}" and in_specification):
+                return
+            else:
+                raise hints.broken_string(self.text, start, self.offset, quote)
 
     def _placeholder(self, quote: str, nesting: int) -> None:
         start, level = self.offset, len(self._brackets)
         unclosed = BadSyntax("this { is never closed", start, "add }, or write {{ for a brace")
-        self.tokens.append(Syntax("{", start, "{"))
-        self.offset += 1
-        if not _CLOSING_BRACE.match(self.text, start):
+        self._take("{")
+        if not re.compile(r"[^}\n]*}").match(self.text, start):
             raise unclosed
-        while self.tokens[-1].kind != "}" or self.tokens[-1].offset < start:
+        while self.tokens[-1].kind != "}":
             if not self._token(nesting):
                 raise unclosed
             if self.tokens[-1].kind == ":" and len(self._brackets) == level:
                 self._pieces(start, quote, nesting, in_specification=True)
                 if self.text[self.offset] != "}":
                     raise unclosed
+                self._take("}")
 
-    def _text(self, start: int, stops: str) -> str:
-        """Read a string's characters up to one of `stops`, undoing escapes."""
-        parts = []
-        while True:
-            plain = _PLAIN_TEXT.match(self.text, self.offset)
-            assert plain
-            parts.append(plain[0])
-            self.offset = at = plain.end()
-            sign = self.text[at : at + 1]
-            if sign in ("", "\n"):
-                raise BadSyntax("this string is never closed", start, f"add {stops[0]} before the line ends")
-            if sign in stops:
-                return "".join(parts)
-            if sign in "\"'{}":
-                parts.append(sign)
-                self.offset += 1
-            elif sign != "\\":
-                raise _stray(sign, at)
-            elif self.text[at + 1 : at + 2] in _ESCAPES:
-                parts.append(_ESCAPES[self.text[at + 1]])
-                self.offset += 2
-            elif code := _CODE_POINT.match(self.text, at + 1):
-                parts.append(chr(int(code[1], 16)))
-                self.offset = code.end()
-            else:
-                raise BadSyntax("unknown escape in a string", at, "write \\\\ for a backslash")
+    def _take(self, sign: str) -> None:
+        self.tokens.append(Syntax(sign, self.offset, sign))
+        self.offset += 1
 
 
-def _check_name(text: str, start: int) -> None:
-    for index, character in enumerate(text):
-        if not (f"a{character}".isidentifier() or (index == 0 and character == "?")):
-            raise _stray(character, start + index)
-    if text[0] != "?":
-        raise BadSyntax(f"{text} is neither a number nor a name", start, f'write "{text}" for a string')
+@cache
+def _terminal(name: str) -> re.Pattern[str]:
+    return re.compile(_VOCABULARY.patterns[name])
 
 
-def _stray(character: str, offset: int) -> BadSyntax:
-    if character == "\x00" or "\udc80" <= character <= "\udcff":
-        return BadSyntax(NOT_UTF8, offset, SAVE_AS_UTF8)
-    shown = character if character.isprintable() else f"U+{ord(character):04X}"
-    hint = _FOREIGN_SIGNS.get(character, "remove it, or put it in a string")
-    return BadSyntax(f"unexpected character {shown}", offset, hint)
+def _unescaped(text: str) -> str:
+    """The value of a string's text, whose escapes the grammar has checked."""
+    if "\\" not in text:
+        return text
+    return re.sub(r"\\(?:u(....)|(.))", _character, text)
+
+
+def _character(escape: re.Match[str]) -> str:
+    return chr(int(escape[1], 16)) if escape[1] else _ESCAPED.get(escape[2], escape[2])

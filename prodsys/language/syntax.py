@@ -2,22 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 MAX_NESTING = 60
+END = "$END"  # Lark's name for the token that follows the last
 
 
 class Syntax:
-    """`kind` is a rule or a terminal of the grammar, or the text of a keyword or a sign."""
+    """`kind` is a rule or a terminal of the grammar, or the text of a keyword or a sign.
 
-    __slots__ = ("children", "depth", "kind", "offset", "text")
+    The node was read from `source.text[offset:end]`. A token's `text` is the same, except that a string's is its value.
+    A part that was left out, such as a rule's `options`, has an empty span at the end of the token before it.
+    """
 
-    def __init__(self, kind: str, offset: int, text: str = "", children: Sequence[Syntax] = (), depth: int = 0) -> None:
+    __slots__ = ("children", "depth", "end", "kind", "offset", "text")
+
+    def __init__(
+        self,
+        kind: str,
+        offset: int,
+        text: str = "",
+        children: Sequence[Syntax] = (),
+        depth: int = 0,
+        end: int | None = None,
+    ) -> None:
         self.kind = kind
         self.offset = offset
+        self.end = offset + len(text) if end is None else end
         self.text = text
         self.children = children
         self.depth = depth
+
+    def walk(self) -> Iterator[Syntax]:
+        """This node and all below it, in reading order."""
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.offset}:{self.end}>"
 
 
 class BadSyntax(Exception):

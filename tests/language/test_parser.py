@@ -1,20 +1,20 @@
-"""The LALR driver against Lark's own, and both front ends against mangled and oversized input."""
+"""Spans, comments and saved tables; and both front ends against mangled and oversized input."""
 
 import random
 import re
+import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from lark import Lark, Token, UnexpectedToken
 
 import prodsys
 from prodsys.errors import Source
 from prodsys.files import shipped_folder
 from prodsys.language import tables
-from prodsys.language.lexer import Lexer
-from prodsys.language.parser import _parse, parse_file
-from prodsys.language.syntax import BadSyntax
+from prodsys.language.parser import parse_file
+from prodsys.language.values import RESERVED
 from tests.language.pddl.test_translate import DOMAIN, PROBLEM
 from tests.language.reading import diagnostics, value_of
 from tests.language.test_errors import CASES
@@ -31,40 +31,74 @@ def mutated(items, pool, rng):
     return items
 
 
-def test_lark_accepts_the_same_token_streams():
-    lark = Lark(tables.grammar_text(), parser="lalr", lexer="basic", start="statement")
-    names = {terminal.pattern.value: terminal.name for terminal in lark.terminals}
+def spans(text):
+    (statement,) = parse_file(Source("", text)).statements
+    return [(node.kind, text[node.offset : node.end]) for node in statement.walk()]
 
-    def lark_accepts(tokens):
-        parser = lark.parse_interactive("")
-        try:
-            for token in tokens:
-                parser.feed_token(Token(names.get(token.kind, token.kind), token.text))
-            parser.feed_eof()
-        except UnexpectedToken:
-            return False
-        return True
 
-    def we_accept(tokens):
-        try:
-            _parse(tokens, "statement", text)
-        except BadSyntax:
-            return False
-        return True
+@pytest.mark.parametrize(
+    ("text", "kind", "expected"),
+    [
+        ("# a\nGOAL a,\n  b,  # c\n\n", "goal", ["GOAL a,\n  b,"]),
+        (r'facts a("\u00e9\n", 1)', "STRING", [r'"\u00e9\n"']),
+        ("const c = (1 if a else 2 if b else 3) + f( )", "choice", ["(1 if a else 2 if b else 3)", "2 if b else 3"]),
+        ("const c = (1 if a else 2) + f( )", "sum", ["(1 if a else 2) + f( )"]),
+        ("relation r(a , b: int )", "field", ["a", "b: int"]),
+        ("rule r   then a", "options", [""]),
+        (r'const c = f"\t{{{ 1 + 2 :>{w}}é"', "TEXT", [r"\t", "{{", ">", "é"]),
+        ('const c = f"a{ 1 + 2 :>{w}}"', "placeholder", ["{ 1 + 2 :>{w}}", "{w}"]),
+        ('const c = F"a{f"{x}"}" + f""', "format", ['F"a{f"{x}"}"', 'f"{x}"', 'f""']),
+    ],
+)
+def test_a_span_covers_what_was_written(text, kind, expected):
+    assert [written for each, written in spans(text) if each == kind] == expected
 
-    text = "\n".join([*EXAMPLES, *SNIPPETS, 'const c = (f"{1:>{2}}" if ?f.a else -2 ** 3)'])
-    streams = [tokens for tokens, _ in Lexer(text).statements()]
-    pool = [token for tokens in streams for token in tokens]
-    rng = random.Random(0)
-    streams += [mutated(rng.choice(streams), pool, rng) for _ in range(2000)]
-    verdicts = [we_accept(tokens) for tokens in streams]
-    assert verdicts == [lark_accepts(tokens) for tokens in streams]
-    assert 200 < sum(verdicts) < len(streams) - 200
+
+def test_comments_are_kept_with_their_spans():
+    text = '# one\nfacts a("# no"),  #two\n# three\n  b(  # four\n  f"#{1}")\ngoal , # five\n\n  #'
+    comments = parse_file(Source("", text)).comments
+    assert [comment.text for comment in comments] == ["# one", "#two", "# three", "# four", "# five", "#"]
+    assert [text[comment.offset : comment.end] for comment in comments] == [comment.text for comment in comments]
+
+
+def test_values_are_quoted_for_the_words_that_the_grammar_reserves():
+    assert set(tables.tables().vocabulary.reserved) == {*RESERVED, "_"}
+
+
+def test_the_lexer_takes_its_tokens_from_the_grammar(tmp_path):
+    grammar = tables.grammar_text().replace("COMMENT: /#.*/", "COMMENT: /;.*/").replace('"goal"i', '"aim"i')
+    grammar = grammar.replace('"%"', '"%" | "mod"i | "<<"').replace("| word |", "| word | COLOUR |")
+    (tmp_path / "pddl_lite.lark").write_text(grammar + "COLOUR: /@[0-9a-f]{3}/\n", "utf-8")
+    script = f"""
+from prodsys.errors import Source
+from prodsys.language import tables
+tables.shipped_folder = lambda _: {str(tmp_path)!r}
+from prodsys.language.parser import parse_file
+print(*(node.kind for node in parse_file(Source("", "aim 1 MOD @f00 << 2 ; note")).statements[0].walk()))
+"""
+    assert python(script).split() == ["goal", "items", "product", "NUMBER", "mod", "COLOUR", "<<", "NUMBER"]
+
+
+def test_saved_tables_spare_the_import_of_lark(tmp_path):
+    (tmp_path / "pddl_lite.lark").write_text(tables.grammar_text(), "utf-8")
+    tables.save(str(tmp_path))
+    script = f"""
+import sys, prodsys
+from prodsys.language import tables
+tables.shipped_folder = lambda _: {str(tmp_path)!r}
+print(prodsys.parse('facts a(f"{{1}}")').facts[0], "lark" in sys.modules)
+"""
+    assert python(script) == "('a', ('1',)) False\n"
+
+
+def python(script):
+    return subprocess.run([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
 def test_tables_saved_from_another_grammar_are_not_used(tmp_path, monkeypatch):
     grammar = tables.grammar_text()
-    (tmp_path / tables.TABLES_FILE).write_text('[[1, "old"], [[], [], {}, {}]]')
+    tables.save(str(tmp_path))
+    grammar = grammar.replace('"goal"', '"aims"')
     (tmp_path / "pddl_lite.lark").write_text(grammar, "utf-8")
     monkeypatch.setattr(tables, "shipped_folder", lambda _: str(tmp_path))
     monkeypatch.setattr(tables, "build", lambda text: ("built", text))
