@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable
+from collections.abc import Container, Hashable, Iterable
 
 
 class Names:
-    """Gives out names of lower-case ASCII letters, digits, `_` and the `joiner`. Each starts with a letter."""
+    """Gives out names of lower-case ASCII letters, digits, `_` and the `joiner`. Each starts with a letter.
 
-    def __init__(self, joiner: str, reserved: Iterable[str] = ()) -> None:
+    A `reserved` name counts as taken, so it is numbered. One of the `keywords` is marked, which renumbers no other.
+    """
+
+    def __init__(self, joiner: str, reserved: Iterable[str] = (), keywords: Container[str] = ()) -> None:
         self._joiner = joiner
+        self._keywords = keywords
         self._taken = dict.fromkeys(reserved, 1)  # with the last number that was put after each
         self._given: dict[Hashable, str] = {}
 
@@ -29,4 +33,9 @@ class Names:
             self._taken[stem] += 1
             name = f"{stem}{self._joiner}{self._taken[stem]}"
         self._taken[name] = 1
-        return name
+        return marked(name, self._joiner) if name in self._keywords else name
+
+
+def marked(name: str, joiner: str) -> str:
+    """No wish gives this name, as its joiner is doubled."""
+    return f"{name}{joiner}{joiner}1"

@@ -1,5 +1,7 @@
 """An export, read back as PDDL, has the program's steps, costs and goal."""
 
+from pathlib import Path
+
 import pytest
 from hypothesis import note
 
@@ -9,6 +11,7 @@ from prodsys.ecosystem.pddl import export
 from prodsys.files import shipped_folder
 from prodsys.planning.start import start_of
 from prodsys.planning.world import World
+from tests.ecosystem.strictness import KEYWORDS, check_strictly
 from tests.planning.tasks import example
 from tests.planning.test_against_twin import pddl_tasks, program_tasks
 from tests.twins.planner import ProgramSpace, cheapest_first, optimum, replay
@@ -18,7 +21,15 @@ from tests.twins.seeds import seeded
 def read_back(exported):
     program = prodsys.parse(exported.domain + exported.problem)
     assert not program.warnings
+    check_strictly(exported)
     return program
+
+
+def shipped_tasks():
+    folder = Path(shipped_folder("domains"))
+    programs = {path.stem: prodsys.load(path) for path in sorted(folder.glob("*.pddl-lite"))}
+    programs["greenhouse"] = prodsys.load(*sorted(folder.glob("greenhouse/*.pddl")))
+    return {name: program for name, program in programs.items() if program.operators and program.goals}
 
 
 def check_states(space, exported, most):
@@ -110,6 +121,22 @@ FEATURES = {
         "derive path(?a, ?c, ?d + 1) if path(?a, ?b, ?d), e(?b, ?c), ?d < 2\n"
         "operator join(?a: n) if ?a < 3 then e(?a, ?a + 1)\ngoal path(1, 3, 2)"
     ),
+    "keywords": (
+        "type name = start, end, all, after, duration, is_violated\nfacts at(start), over(all)\ngoal at(end)\n"
+        "operator after(?name: name, ?number: name) if at(?number), over(?duration), ?name != ?duration\n"
+        "  then at(?name), not at(?number)"
+    ),
+    "a variable that is named as a function": (
+        "relation job(id, cost)\nfacts job(a, 2), job(b, 3)\ngoal done(b)\n"
+        "operator go(?id) cost ?go.cost if job(id=?id) as ?go then done(?id)"
+    ),
+    "conditions that only name a type": (
+        "type t = a, b\nderive d(?x) if ?x in t\nderive e(?x) if ?x in t\nderive e(?x) if p(?x)\ngoal p(a), e(b)\n"
+        "operator go(?x: t) if exists (?y in t), (p(b) or exists (?z in t)), d(?x) then p(?x)"
+    ),
+    "counts that always or never hold": (
+        f"{WALK}operator go(?to: place) if count(at(_)) >= 0, not (count(at(_)) > 9) then at(?to)"
+    ),
     "awkward names": (
         'type object = A, a, "a b", "a-b", ")\\n(:goal", "", é, 中, 1, -1, 2.5, "1", none, date("2024-03-01"), when\n'
         "relation when(x = none)\noperator when(?X: object, ?x: [A]) if not when(_) then when(?X)\ngoal when(a)"
@@ -141,7 +168,10 @@ def test_requirements_are_those_that_are_used():
     assert set(export(prodsys.parse(FEATURES["a wildcard"])).requirements) == used
 
 
-@pytest.mark.parametrize(("cost", "scale", "written"), [("2.0", 1, "2"), ("0.1", 10, "1"), ("1e-7", 1, "0.0000001")])
+@pytest.mark.parametrize(
+    ("cost", "scale", "written"),
+    [("2.0", 1, "2"), ("0.1", 10, "1"), ("1e-7", 1, "0.0000001"), ("3e9", 1, "3000000000.0")],
+)
 def test_costs_are_made_whole_where_a_modest_factor_does_it(cost, scale, written):
     exported = export(prodsys.parse(f"operator a cost {cost} then p\ngoal p"))
     assert exported.cost_scale == scale and f"(total-cost) {written})" in exported.domain
@@ -168,6 +198,41 @@ def test_what_cannot_be_expressed_is_named_with_its_line(line):
     with pytest.raises(prodsys.InputError, match=REFUSED[line]) as caught:
         export(prodsys.parse(f"relation r(x, y)\nfacts n(0), r(0, 0)\n{line}\ngoal n(1)"))
     assert caught.value.position.line == 3
+
+
+def test_every_shipped_task_is_exported_for_strict_readers():
+    tasks = shipped_tasks()
+    del tasks["doubling"]  # its values have no bound
+    assert len(tasks) > 10
+    for program in tasks.values():
+        check_strictly(export(program))
+
+
+@pytest.mark.parametrize("word", sorted(KEYWORDS - {"and", "or", "not", "imply", "exists", "forall", "when", "either"}))
+def test_no_keyword_is_a_name(word, tmp_path):
+    path = tmp_path / f"{word}.pddl"
+    path.write_text(
+        f"(define (domain d) (:types {word}) (:predicates ({word} ?x))"
+        f"(:action {word} :parameters (?{word} - {word}) :effect (and (forall (?x - {word}) (p ?x)) (p ?{word}))))"
+        f"(define (problem p) (:domain d) (:objects {word} - {word}) (:goal (p {word})))".replace(
+            "(:predicates", "(:predicates (p ?x)"
+        )
+    )
+    exported = export(prodsys.load(path))
+    assert exported.original(prodsys.plan(read_back(exported)).plan) == [(word, (word,))]
+
+
+def test_a_plan_for_an_export_that_had_keywords_as_names_is_still_read():
+    text = "type t = start, Start\noperator name(?x: t) then p(?x)\noperator Name(?x: t) then q(?x)\ngoal p(start)"
+    exported = export(prodsys.parse(text.replace("Start", '"start!"').replace("Name", "namé")))
+    stored = [("name", ("start-2",)), ("name-2", ("start",))]
+    assert exported.original(stored) == [("name", ("start!",)), ("namé", ("start",))]
+
+
+@pytest.mark.parametrize("text", ["goal true", "operator a then p\ngoal true", "facts p\ngoal p", "relation p\ngoal p"])
+def test_a_task_may_lack_operators_or_relations(text):
+    program = prodsys.parse(text)
+    assert prodsys.plan(read_back(export(program))).plan == prodsys.plan(program).plan
 
 
 def test_a_foreign_plan_is_refused():

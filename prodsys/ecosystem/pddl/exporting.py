@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from math import lcm
 from typing import TYPE_CHECKING, NamedTuple
 
-from prodsys.ecosystem.names import Names
+from prodsys.ecosystem.names import Names, marked
 from prodsys.ecosystem.pddl import forms
-from prodsys.ecosystem.pddl.forms import Form, all_of, comment, typed
+from prodsys.ecosystem.pddl.forms import Form, all_of, comment
 from prodsys.ecosystem.pddl.statements import Action, Statements
+from prodsys.ecosystem.pddl.vocabulary import KEYWORDS
 from prodsys.errors import InputError, suggest
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
@@ -49,12 +50,18 @@ class Export(NamedTuple):
         """A plan for the exported task, as steps of the program."""
         plan = []
         for action, arguments in steps:
-            for word, known in ((action, self.operators), *((each, self.objects) for each in arguments)):
-                if word not in known:
-                    raise InputError(f"the export has no {word}", hint=suggest(str(word), known))
-            name, width = self.operators[action]
-            plan.append(Step(name, tuple(self.objects[each] for each in arguments[:width])))
+            name, width = self.operators[_known(action, self.operators)]
+            values = tuple(self.objects[_known(each, self.objects)] for each in arguments)
+            plan.append(Step(name, values[:width]))
         return plan
+
+
+def _known(word: str, known: Collection[str]) -> str:
+    """A stored plan may be for an export that left a keyword unmarked."""
+    for name in (word, marked(word, "-")):
+        if name in known:
+            return name
+    raise InputError(f"the export has no {word}", hint=suggest(str(word), known))
 
 
 def export(
@@ -135,10 +142,6 @@ def _action(action: Action, number: Callable[[float], str] | None) -> Form:
     return ":action", action.name, *parts, ":effect", all_of(effects, bare=False)
 
 
-def _signature(name: str, arity: int) -> Form:
-    return name, *(f"?x{place + 1}" for place in range(arity))
-
-
 def _written(start: Start, statements: Statements) -> Export:
     program, vocabulary = start.program, statements.vocabulary
     has_costs = any(action.cost != 1 for action in statements.actions)
@@ -146,12 +149,20 @@ def _written(start: Start, statements: Statements) -> Export:
     scale = _scale([*statements.costs.values(), *fixed_costs])
 
     def number(cost: float) -> str:
-        return str(round(cost * scale)) if scale > 1 or cost == int(cost) else format(Decimal(repr(cost)), "f")
+        if scale == 1 and cost != int(cost):
+            return format(Decimal(repr(cost)), "f")
+        whole = round(cost * scale)
+        return str(whole) if whole < 2**31 else f"{whole}.0"  # VAL would wrap an integer around
 
     rules = [
         *statements.derivations,
         *(_action(action, number if has_costs else None) for action in statements.actions),
     ]
+    # VAL wants a domain to have an action and a predicate.
+    if not rules:
+        rules.append(_action(Action(vocabulary.names.fresh("idle"), (), ("and", vocabulary.truth(False)), (), 1), None))
+    if not vocabulary.predicates:
+        vocabulary.truth(False)
     facts = list(statements.facts())
     mentioned = set(forms.words_in(tuple(rules)))
     kinds = {name: vocabulary.kind(value) for value, name in vocabulary.objects.items()}
@@ -160,19 +171,20 @@ def _written(start: Start, statements: Statements) -> Export:
         names = sorted(
             (n for n in kinds if (n in mentioned) == are_constants), key=lambda n: (kinds[n] == "object", kinds[n])
         )
-        return typed({name: kinds[name] for name in names})
+        return vocabulary.typed({name: kinds[name] for name in names})
 
     optional = {":typing": bool(vocabulary.parents), ":action-costs": has_costs}
     requirements = (":strips", *sorted(_requirements(statements).union(filter(optional.get, optional))))
-    functions = [_signature(table.name, len(table.columns) - 1) for table in statements.tables if table.kind == "cost"]
-    names = Names("-", ("domain", "problem"))
+    arities = {table.name: len(table.columns) - 1 for table in statements.tables if table.kind == "cost"}
+    functions = [vocabulary.signature(*each) for each in arities.items()]
+    names = Names("-", ("domain", "problem"), KEYWORDS.union(arities))
     stems = [os.path.splitext(os.path.basename(path))[0] for path in program.files]
     title = names.fresh(stems[0])
     domain: list[Form] = [
         (":requirements", *requirements),
         (":types", *(f"{kind} - {parent}" for kind, parent in vocabulary.parents.items())),
         (":constants", *declared(True)),
-        (":predicates", *(_signature(*each) for each in vocabulary.predicates.items())),
+        (":predicates", *(vocabulary.signature(*each) for each in vocabulary.predicates.items())),
         (":functions", *(f"{forms.text(each)} - number" for each in [("total-cost",), *functions] if has_costs)),
         *rules,
     ]

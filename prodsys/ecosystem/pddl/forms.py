@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 Form: TypeAlias = "str | tuple[Form, ...]"
@@ -27,16 +26,18 @@ def all_of(parts: Iterable[Form], bare: bool = True) -> Form:
     return flat[0] if bare and len(flat) == 1 else ("and", *flat)
 
 
-def typed(names: Mapping[str, str]) -> tuple[str, ...]:
-    """A typed list, in order. Only names at its end can go without a type."""
-    words: list[str] = []
-    for kind, group in groupby(names, key=names.__getitem__):
-        words += *group, f"- {kind}"
-    return tuple(words[:-1] if words[-1:] == ["- object"] else words)
-
-
-def quantified(quantifier: str, variables: Mapping[str, str], body: Form) -> Form:
-    return (quantifier, typed(variables), body) if variables else body
+def without_empty(form: Form, truth: Callable[[bool], Form]) -> Form:
+    """With an atom from `truth` for each `(and)` and `(or)` among the conditions, as VAL refuses those."""
+    match form:
+        case ("and" | "or" as head,):
+            return truth(head == "and")
+        case ("and" | "or" | "not" | "imply" as head, *parts):
+            return head, *(without_empty(part, truth) for part in parts)
+        case ("exists" | "forall" | ":derived" as head, variables, body):
+            return head, variables, without_empty(body, truth)
+        case ("when", condition, effect):
+            return "when", without_empty(condition, truth), effect
+    return form
 
 
 def words_in(form: Form) -> Iterator[str]:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import NamedTuple
 
-from prodsys.ecosystem.names import Names
-from prodsys.ecosystem.pddl.forms import Form, all_of, quantified, text
+from prodsys.ecosystem.names import Names, marked
+from prodsys.ecosystem.pddl.forms import Form, all_of, text
 from prodsys.ecosystem.pddl.rewriting import opened
 from prodsys.ecosystem.pddl.tables import Cases, inexpressible
-from prodsys.ecosystem.pddl.vocabulary import Vocabulary
+from prodsys.ecosystem.pddl.vocabulary import KEYWORDS, Vocabulary
 from prodsys.errors import InputError, Position
 from prodsys.grounding.relaxing import Relaxer, own_variables
 from prodsys.language import nodes
@@ -21,6 +22,7 @@ from prodsys.language.program import Program
 from prodsys.limits import Budget
 from prodsys.matching.queries import Origin
 
+_LIKE_A_FUNCTION = re.compile(r"-cost(-\d+)?$")  # VAL reads a function's name as a keyword
 _MOST_NESTED = 130
 _MOST_SCOPES = 20_000  # in one statement
 
@@ -65,7 +67,7 @@ class Scope:
     ) -> None:
         context.budget.check()
         self._context = context
-        self._names: Names = parent._names if parent else Names("-")
+        self._names: Names = parent._names if parent else Names("-", keywords=KEYWORDS)
         self._depth: int = parent._depth + 1 if parent else 0
         self._serials: Iterator[int] = parent._serials if parent else count()
         if self._depth > _MOST_NESTED or next(self._serials) > _MOST_SCOPES:
@@ -98,10 +100,12 @@ class Scope:
         return Scope(self._context, self.cases.origin, conditions, outer, self)
 
     def formula(self) -> Form:
-        return quantified("exists", self.variables, all_of(self.parts))
+        return self._context.vocabulary.quantified("exists", self.variables, all_of(self.parts))
 
     def variable(self, wish: str) -> str:
         name = f"?{self._names.fresh(wish)}"
+        if _LIKE_A_FUNCTION.search(name):
+            name = marked(name, "-")
         self.variables[name] = "object"
         return name
 
@@ -205,7 +209,7 @@ class Scope:
             case nodes.Forall(conditions, consequences, outer):
                 left = self.within(conditions, outer)
                 right = left.within(consequences, shared(consequences, left.visible)).formula()
-                return quantified(
+                return vocabulary.quantified(
                     "forall", left.variables, ("imply", all_of(left.parts), right) if left.parts else right
                 )
             case nodes.Bind(one, other, at) | nodes.Test(nodes.Chain(("==",), (one, other)), at) if is_fixed:

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
-from prodsys.ecosystem.pddl.forms import Form, all_of, quantified, typed
+from prodsys.ecosystem.pddl.forms import Form, all_of, without_empty
 from prodsys.ecosystem.pddl.rewriting import listed
 from prodsys.ecosystem.pddl.scopes import Context, Scope, Table
 from prodsys.ecosystem.pddl.tables import Cases, Gates, Reach, inexpressible
@@ -57,7 +57,7 @@ class Statements:
             Scope(self._context, Origin("the goal", at), tuple(listed(conditions, world.matcher, relaxer))).formula()
             for conditions, at in program.goals
         ]
-        self.goal = all_of(goals, bare=False)
+        self.goal = all_of((self._without_empty(goal) for goal in goals if goal != ("and",)), bare=False)
 
     def fill(self, budget: Budget) -> None:
         self._start = self._start._replace(budget=budget)
@@ -97,7 +97,7 @@ class Statements:
                 effects += literals
             else:
                 body = ("when", all_of(inner.parts), all_of(literals)) if inner.parts else all_of(literals)
-                effects.append(quantified("forall", inner.variables, body))
+                effects.append(self.vocabulary.quantified("forall", inner.variables, body))
         amount: Form | float
         if isinstance(operator.cost, nodes.Literal | nodes.Constant):
             amount = _amount(self._world.matcher.value(origin, operator.cost), operator.position)
@@ -108,7 +108,12 @@ class Statements:
             if one.relation == other.relation and dict(one.changes).keys() != dict(other.changes).keys():
                 self._merges.append((scope, (when, one), (later, other)))
         name = self.vocabulary.actions[operator.name]
-        return Action(name, typed(scope.variables), all_of(scope.parts, bare=False), tuple(effects), amount)
+        precondition = all_of(map(self._without_empty, scope.parts), bare=False)
+        parameters = self.vocabulary.typed(scope.variables)
+        return Action(name, parameters, precondition, tuple(map(self._without_empty, effects)), amount)
+
+    def _without_empty(self, form: Form) -> Form:
+        return without_empty(form, self.vocabulary.truth)
 
     def _derivation(self, derivation: Derivation) -> Form:
         scope = Scope(self._context, origin_of(derivation), derivation.conditions)
@@ -119,7 +124,8 @@ class Statements:
                 term, same = scope.variable("same"), term
                 scope.parts.append(("=", term, same))
             head[term] = scope.variables.pop(term)
-        return ":derived", (self.vocabulary.relation(derivation.relation), *typed(head)), scope.formula()
+        signature = self.vocabulary.relation(derivation.relation), *self.vocabulary.typed(head)
+        return ":derived", signature, self._without_empty(scope.formula())
 
     @cached_property
     def _reach(self) -> Reach:
@@ -140,7 +146,8 @@ class Statements:
         if table.kind != "cost":
             vocabulary.predicates[table.name] = len(table.columns)
         if table.test:
-            self.derivations += self._gates.derivations(table.name, table.cases, table.columns, table.test)
+            derivations = self._gates.derivations(table.name, table.cases, table.columns, table.test)
+            self.derivations += map(self._without_empty, derivations)
             return
         for row in table.cases.rows(self._reach, table.columns):
             self._world.database.meter.spend(10)

@@ -76,12 +76,10 @@ class Gates:
         """Those that make the predicate hold of the columns just where the test does."""
         formulas, table = self._reach.formulas, cases.table(self._reach)
         (literals,) = formulas.columns(table, (test,))
-        head = (name, *(f"?x{place + 1}" for place in range(len(columns))))
+        head = self._vocabulary.signature(name, len(columns))
         # One that never holds needs a derivation too, or it would not count as derived.
         for row, literal in (dict(zip(formulas.values(table, columns), literals, strict=True)) or {(): FALSE}).items():
-            equal = [
-                ("=", variable, self._vocabulary.object(value)) for variable, value in zip(head[1:], row, strict=False)
-            ]
+            equal = [("=", f"?x{place}", self._vocabulary.object(value)) for place, value in enumerate(row, 1)]
             yield ":derived", head, ("and", *equal, self._literal(literal))
         while self._undefined:
             gate = self._undefined.pop()

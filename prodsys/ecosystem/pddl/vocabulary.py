@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from itertools import groupby
+
 from prodsys.ecosystem.names import Names
 from prodsys.ecosystem.pddl.forms import Form
 from prodsys.language import nodes
@@ -14,6 +17,9 @@ _RESERVED = (
     "decrease assign scale-up scale-down total-cost total-time preference always sometime within at-most-once "
     "sometime-before sometime-after always-within oneof probabilistic undefined"
 ).split()
+# VAL reads these as keywords wherever they stand, even after a `?`.
+KEYWORDS = frozenset((*_RESERVED, *"after duration hold-after hold-during is-violated name supply-demand".split()))
+_SECOND_WORDS = ("start", "end", "all")  # and likewise `at start`, `at end` and `over all`
 
 
 class Vocabulary:
@@ -21,7 +27,7 @@ class Vocabulary:
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self.names = Names("-", _RESERVED)
+        self.names = Names("-", _RESERVED, KEYWORDS.union(_SECOND_WORDS))
         self.actions = {operator.name: self.names.fresh(operator.name) for operator in program.operators}
         self.objects: dict[Value, str] = {}
         self.predicates: dict[str, int] = {}  # with the number of arguments
@@ -53,6 +59,26 @@ class Vocabulary:
 
     def atom(self, predicate: str, row: Row) -> Form:
         return predicate, *map(self.object, row)
+
+    def truth(self, holds: bool) -> Form:
+        """An atom that always holds, or never."""
+        name = self.names.of(("truth", holds), "always true" if holds else "never true")
+        self.predicates[name] = 0
+        if holds:
+            self.facts[name,] = None
+        return (name,)
+
+    def typed(self, names: Mapping[str, str]) -> tuple[str, ...]:
+        """A typed list, in order. Once there are types, VAL wants one for every name."""
+        if not self.parents:
+            return tuple(names)
+        return tuple(word for kind, group in groupby(names, key=names.__getitem__) for word in (*group, f"- {kind}"))
+
+    def signature(self, name: str, arity: int) -> Form:
+        return name, *self.typed({f"?x{place + 1}": "object" for place in range(arity)})
+
+    def quantified(self, quantifier: str, variables: Mapping[str, str], body: Form) -> Form:
+        return (quantifier, self.typed(variables), body) if variables else body
 
     def membership(self, kind: str) -> str:
         """A predicate that holds for a type's members."""
