@@ -157,6 +157,28 @@ def test_ignored_arguments_warn_and_the_stream_gets_the_verdict():
         Planner(method="beam", widht=3)
 
 
+@pytest.mark.parametrize("name", ["prodsys", "prodsys-opt"])
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ({"optimal": "false"}, "optimal must be True or False, not 'false'"),
+        ({"lifted": 1}, "lifted must be True or False"),
+        ({"memory_limit": "2G"}, "memory_limit must be a number of bytes"),
+        ({"memory_limit": float("nan")}, "memory_limit must be a number of bytes"),
+        ({"method": ["astar"]}, "method must be the name"),
+        ({"heuristic": len}, "heuristic must be the name"),
+        ({"heuristic": "lmcat"}, "did you mean lmcut"),
+        ({"seed": "1"}, "seed must be a whole number"),
+        ({"method": "beam", "width": True}, "width must be a number"),
+        ({"method": "hill-climbing", "steepest": "no"}, "steepest must be True or False"),
+        ({"time_limit": 5}, "timeout="),
+    ],
+)
+def test_params_are_checked_when_the_engine_is_made(name, params, message):
+    with pytest.raises(prodsys.InputError, match=message):
+        up.OneshotPlanner(name=name, params=params)
+
+
 class Writer:
     """Random problems with fluents of every kind, whose effects often meet. Their names are awkward."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import IO, Any
 from warnings import warn
 
@@ -12,11 +13,12 @@ from unified_planning.model import Problem, ProblemKind
 
 from prodsys.ecosystem.unified.expressions import Unsupported
 from prodsys.ecosystem.unified.translation import Translation
-from prodsys.errors import LimitReached, RunError
+from prodsys.errors import InputError, LimitReached, RunError
+from prodsys.language.program import Program
 from prodsys.limits import Budget
-from prodsys.planning.options import METHODS
+from prodsys.planning.options import METHODS, Request
 from prodsys.planning.planner import plan
-from prodsys.search.options import require_method, settings_of
+from prodsys.search.options import Settings, require_method, settings_of
 
 _KIND_VERSION = 2
 _FEATURES = """
@@ -41,7 +43,7 @@ class Planner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
     def __init__(
         self,
         method: str = "auto",
-        heuristic: str | None = None,
+        heuristic: str | Sequence[str] | None = None,
         optimal: bool = False,
         lifted: bool = False,
         memory_limit: float | None = None,
@@ -49,8 +51,15 @@ class Planner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
     ) -> None:
         Engine.__init__(self)
         OneshotPlannerMixin.__init__(self)
+        _check_params(method, heuristic, memory_limit, optimal=optimal, lifted=lifted)
         require_method(method, METHODS)
-        settings_of(settings, [method])
+        if "time_limit" in settings or "timeout" in settings:
+            raise InputError("a time limit is not among the params", hint="pass timeout= to solve")
+        for name, value in settings.items():
+            if name in Settings._fields and isinstance(value, bool) != (name == "steepest"):
+                raise _wrong(name, "True or False" if name == "steepest" else "a number", value)
+        heuristics = (heuristic,) if isinstance(heuristic, str) else tuple(heuristic or ())
+        Request(method, heuristics, optimal, lifted, settings=settings_of(settings, [method])).check(Program())
         self._options: dict[str, Any] = {"method": method, "heuristic": heuristic, "lifted": lifted, **settings}
         self._optimal = optimal
         self._memory_limit = memory_limit
@@ -134,12 +143,33 @@ class Planner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
 class OptimalPlanner(Planner):
     name = "prodsys-opt"
 
-    def __init__(self, **params: Any) -> None:
-        super().__init__(**{**params, "optimal": True})
+    def __init__(self, optimal: bool = True, **params: Any) -> None:
+        if not isinstance(optimal, bool):
+            raise _wrong("optimal", "True or False", optimal)
+        super().__init__(optimal=True, **params)
 
     @staticmethod
     def satisfies(optimality_guarantee: Any) -> bool:
         return True
+
+
+def _check_params(method: object, heuristic: object, memory_limit: object, **switches: object) -> None:
+    """They often come from a configuration file, where "false" is text, and so true."""
+    if not isinstance(method, str):
+        raise _wrong("method", "the name of a method", method)
+    names = heuristic if isinstance(heuristic, list | tuple) else [heuristic]
+    if heuristic is not None and not all(isinstance(name, str) for name in names):
+        raise _wrong("heuristic", "the name of a heuristic, or a list of names", heuristic)
+    is_size = isinstance(memory_limit, int | float) and not isinstance(memory_limit, bool) and memory_limit > 0
+    if memory_limit is not None and not is_size:
+        raise _wrong("memory_limit", "a number of bytes above 0", memory_limit)
+    for name, value in switches.items():
+        if not isinstance(value, bool):
+            raise _wrong(name, "True or False", value)
+
+
+def _wrong(name: str, wanted: str, given: object) -> InputError:
+    return InputError(f"{name} must be {wanted}, not {given!r}")
 
 
 def _stopped_by(budget: Budget, reason: str) -> Any:
