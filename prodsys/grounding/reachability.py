@@ -43,12 +43,12 @@ def schemas_of(program: Program) -> list[Schema]:
     return [
         Schema(
             operator,
-            f"operator {operator.name}",
+            f"operator {number}",  # PDDL's actions may share a name
             own_variables(operator.conditions, operator.parameters),
             tuple(change_groups(operator.effects, program)),
             Origin(f"operator {operator.name}", operator.position),
         )
-        for operator in program.operators
+        for number, operator in enumerate(program.operators)
     ]
 
 

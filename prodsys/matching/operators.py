@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cache
 from typing import NamedTuple
 
 from prodsys.database.changes import Changes
@@ -36,27 +35,35 @@ class Operators:
         self._matcher = matcher
         self._program = matcher.program
         self._in_order = in_order
-        self._by_name = {operator.name: operator for operator in self._program.operators}
-        self._compiled = cache(self._compile)
+        self._by_name: dict[str, list[Operator]] = {}  # PDDL's actions may share a name
+        for operator in self._program.operators:
+            self._by_name.setdefault(str(operator.name), []).append(operator)
+        self._compiled: dict[tuple[str, Position, bool], _Compiled] = {}
+
+    def named(self, name: str, arguments: Row) -> list[Operator]:
+        """The operators that a step may be of."""
+        namesakes = self._by_name.get(name, ())
+        return [each for each in namesakes if each.name == name and len(each.parameters) == len(arguments)]
 
     def outcome(self, name: str, arguments: Row) -> Outcome | None:
-        """None if the step does not apply."""
-        operator = self._by_name.get(name)
-        if operator is None or len(operator.parameters) != len(arguments):
-            return None
+        """Of the first operator of that name that applies; None if the step does not apply."""
+        for operator in self.named(name, arguments):
+            if outcome := self._outcome(operator, arguments):
+                return outcome
+        return None
+
+    def _outcome(self, operator: Operator, arguments: Row) -> Outcome | None:
         try:
             return next(iter(self.outcomes(operator, arguments).values()), None)
         except RunError:  # an argument that the operator could never get is the step's fault, not the program's
             given = dict(zip(operator.parameters, arguments, strict=True))
-            if failing_look_up(
-                self._matcher, Origin(f"operator {name}", operator.position), operator.conditions, given
-            ):
+            if failing_look_up(self._matcher, _origin(operator), operator.conditions, given):
                 return None
             raise
 
     def outcomes(self, operator: Operator, arguments: Row | None = None) -> dict[Row, Outcome]:
         """The operator's steps that apply, by their arguments; or only the step with the given ones."""
-        names, matches, effects = self._compiled(operator.name, arguments is not None)
+        names, matches, effects = self._code(operator, arguments is not None)
         changes = Changes(self._program, f"operator {operator.name}")
         found: dict[Row, Outcome] = {}
         first_matches: dict[Row, list[Value]] = {}
@@ -77,24 +84,29 @@ class Operators:
 
     def changes(self, name: str, arguments: Row) -> Changes:
         """What a step asks for, with each `modify` still known as one. Raises if it does not apply."""
-        if self.outcome(name, arguments) is None:
+        operator = next((each for each in self.named(name, arguments) if self._outcome(each, arguments)), None)
+        if operator is None:
             why, position = self.why_inapplicable(name, arguments)
             raise InputError(f"the step {name} does not apply: {why}", position)
-        _, matches, effects = self._compiled(name, True)
+        _, matches, effects = self._code(operator, True)
         changes = Changes(self._program, f"operator {name}")
         effects(changes, next(matches((arguments,)))[:-1])
         return changes
 
     def why_inapplicable(self, name: str, arguments: Row) -> tuple[str, Position | None]:
-        operator = self._by_name.get(name)
-        if operator is None:
+        if name not in self._by_name:
             return f"there is no operator {name}; {suggest(name, self._by_name)}".rstrip("; "), None
-        if len(operator.parameters) != len(arguments):
-            return f"{name} takes {counted(len(operator.parameters), 'argument')}", operator.position
+        operators = self.named(name, arguments)
+        if not operators:
+            widths = sorted({len(each.parameters) for each in self._by_name[name]})
+            takes = " or ".join([*map(str, widths[:-1]), counted(widths[-1], "argument")])
+            return f"{name} takes {takes}", self._by_name[name][0].position
+        failures = [self._failure(operator, arguments) for operator in operators]
+        return f"; for another {name}, ".join(dict.fromkeys(why for why, _ in failures)), failures[0][1]
+
+    def _failure(self, operator: Operator, arguments: Row) -> tuple[str, Position]:
         given = dict(zip(operator.parameters, arguments, strict=True))
-        failure = plain_failure_first(
-            self._matcher, Origin(f"operator {name}", operator.position), operator.conditions, given
-        )
+        failure = plain_failure_first(self._matcher, _origin(operator), operator.conditions, given)
         assert failure
         text = Printer(self._program, failure.bindings).condition(failure.condition)
         return f"`{text}` does not hold", failure.condition.position
@@ -102,9 +114,14 @@ class Operators:
     def _text(self, operator: Operator, arguments: Row) -> str:
         return Printer(self._program).fact(operator.name, arguments)
 
-    def _compile(self, name: str, given: bool) -> _Compiled:
-        operator, database = self._by_name[name], self._matcher.database
-        origin = Origin(f"operator {name}", operator.position)
+    def _code(self, operator: Operator, given: bool) -> _Compiled:
+        key = operator.name, operator.position, given
+        if key not in self._compiled:
+            self._compiled[key] = self._compile(operator, given)
+        return self._compiled[key]
+
+    def _compile(self, operator: Operator, given: bool) -> _Compiled:
+        origin, database = _origin(operator), self._matcher.database
         hidden = [variable for variable in binds(operator.conditions) if variable not in operator.parameters]
         # Values before facts, as a value makes the better parameter to suggest.
         aliases = {getattr(condition, "alias", None) for condition in operator.conditions}
@@ -113,6 +130,10 @@ class Operators:
         matches = self._matcher.query(origin, inputs, operator.conditions, (*named(names), operator.cost))
         effects = effects_code(self._program, origin.owner, names, operator.effects, database, self._in_order)
         return _Compiled(names, matches, effects.bind(database))
+
+
+def _origin(operator: Operator) -> Origin:
+    return Origin(f"operator {operator.name}", operator.position)
 
 
 def _alike(one: Outcome, other: Outcome) -> bool:

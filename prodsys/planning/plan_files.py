@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from prodsys.errors import Diagnostic, InputError, Position, Source
-from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, read_source, write_atomically
+from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, composed, read_verbatim, write_atomically
 from prodsys.language.program import Program
-from prodsys.language.values import Date, Value, parse_integer, text_of, written
-from prodsys.planning.steps import Step
+from prodsys.language.values import Date, Value, parse_integer, quoted, text_of, written
+from prodsys.planning.steps import RespeltStep, Step
 
 VERSION = 1  # a file is of version 1 unless a comment says otherwise, so other planners' files are too
 _VERSION_LINE = re.compile(r"^;\s*prodsys plan, format (\d{1,9})", re.MULTILINE)
@@ -31,11 +31,19 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
 def plan_text(program: Program, steps: Sequence[Step], cost: float) -> str:
-    spelt = text_of if program.from_pddl else written
+    spelt = text_of if program.from_pddl else _written
     lines = [f"({' '.join([name, *map(spelt, arguments)])})" for name, arguments in steps]
     is_unit = all(getattr(operator.cost, "value", None) == 1 for operator in program.operators)
     lines.append(f"; cost = {text_of(cost)} ({'unit' if is_unit else 'general'} cost)")
     return "\n".join(lines) + "\n"
+
+
+def _written(value: Value) -> str:
+    """Text that is not in NFC has escapes, which keep it as it is."""
+    word = written(value)
+    if composed(word) == word:
+        return word
+    return re.sub("[\x80-\uffff]", lambda letter: f"\\u{ord(letter[0]):04x}", quoted(str(value)))
 
 
 def write_plan(path: str | os.PathLike[str], program: Program, steps: Sequence[Step], cost: float) -> None:
@@ -45,7 +53,7 @@ def write_plan(path: str | os.PathLike[str], program: Program, steps: Sequence[S
 
 def read_plan(path: str | os.PathLike[str], program: Program) -> list[Step]:
     """The steps of a file in either format. Whether they apply is for `validate` to say."""
-    source = read_source(path)
+    source = read_verbatim(path)
     if (version := _VERSION_LINE.search(source.text)) and int(version[1]) > VERSION:
         message = f"this plan is in format {version[1]}, and this prodsys reads format {VERSION}"
         raise InputError(message, Position(source, version.start()), "upgrade prodsys")
@@ -73,14 +81,24 @@ def _steps(source: Source, start: int, end: int, program: Program) -> Iterator[S
         name = match["inside"] or match["before"]
         words = re.findall(_ARGUMENT, match["spaced"] or match["listed"] or "")
         try:
-            yield (
-                Step(name.lower(), tuple(map(str.lower, words)))
-                if program.from_pddl
-                else Step(name, tuple(map(_value, words)))
-            )
+            yield _step([name, *words], program)
         except ValueError as error:
             raise InputError(f"an argument is not a value: {error}", Position(source, start)) from None
         start = match.end()
+
+
+def _step(words: list[str], program: Program) -> Step:
+    def read(name: str, *arguments: str) -> Step:
+        if program.from_pddl:
+            return Step(name.lower(), tuple(map(str.lower, arguments)))
+        return Step(name, tuple(map(_value, arguments)))
+
+    normal = list(map(composed, words))
+    if normal == words:
+        return read(*words)
+    step = RespeltStep(*read(*normal))
+    step.spelt = read(*words)
+    return step
 
 
 def _unescaped(escape: re.Match[str]) -> str:

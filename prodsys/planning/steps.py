@@ -15,3 +15,9 @@ class Step(NamedTuple):
 
     def __str__(self) -> str:
         return written_fact(self.name, self.arguments)
+
+
+class RespeltStep(Step):
+    """A step from a file that is not in NFC. Text from Python need not be, so `spelt` may be the step that is meant."""
+
+    spelt: Step

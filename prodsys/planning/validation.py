@@ -13,8 +13,9 @@ from prodsys.limits import Budget
 from prodsys.matching.blame import Failure, plain_failure_first
 from prodsys.matching.queries import Origin
 from prodsys.matching.runtime import total
+from prodsys.planning.readings import settled
 from prodsys.planning.start import start_of
-from prodsys.planning.steps import Step
+from prodsys.planning.steps import RespeltStep, Step
 from prodsys.planning.world import World
 from prodsys.rules.starting import Functions, Start
 
@@ -51,9 +52,11 @@ def steps_of(given: Any) -> list[Step]:
     hint = 'write [Step("stack", ("A", "B"))] or [("stack", "A", "B")], or read a file with prodsys.read_plan'
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise InputError(f"expected a sequence of steps, not {given!r}", hint=hint)
-    steps = []
+    steps: list[Step] = []
     for item in given:
         match item:
+            case RespeltStep():
+                steps.append(item)
             case [str(name), [*arguments]] | [str(name), *arguments] if all(map(_is_value, arguments)):
                 steps.append(Step(name, tuple(arguments)))
             case _:
@@ -67,6 +70,7 @@ def _is_value(argument: object) -> bool:
 
 def replay(start: Start, steps: Iterable[Step]) -> Validation:
     start.budget.activity = lambda: "checking the plan"
+    steps = settled(start, steps)
     world = World(start)
     costs = []
     program = world.program

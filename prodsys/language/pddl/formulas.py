@@ -11,7 +11,7 @@ from prodsys.language import nodes
 from prodsys.language.analysis import shared, variables
 from prodsys.language.hints import suggest_early
 from prodsys.language.nodes import Condition, Conditions, Effects, Expression, Literal, Variable
-from prodsys.language.pddl.reader import Form
+from prodsys.language.pddl.reader import Form, bracketed
 from prodsys.language.pddl.vocabulary import TOTAL_COST, Vocabulary, typed_list, unsupported
 from prodsys.language.program import Relation
 from prodsys.language.syntax import MAX_NESTING
@@ -29,6 +29,9 @@ _FEATURES = {
     **dict.fromkeys(("oneof", "probabilistic"), "uncertain effects"),
     "preference": "preferences",
 }
+_IMPLY = "write (imply condition condition)"
+_EQUALS = "write (= a b)"
+_MEANT = {"implies": _IMPLY, "equal": _EQUALS, "equals": _EQUALS, "eq": _EQUALS, "==": _EQUALS}
 
 
 def number(form: Form, index: int) -> int | float:
@@ -128,6 +131,8 @@ class Formulas:
             return (nodes.Or(parts, shared(parts, _visible(scope)), position),)
         if head in ("exists", "forall"):
             return (self._quantifier(form, scope, holds, depth + 1),)
+        if head == "when" and head not in self._vocabulary.predicates:
+            raise InputError("(when ...) is an effect, and cannot stand in a condition", position, _IMPLY)
         atom: Condition = self._equality(form, scope) if head == "=" else self.atom(form, scope)
         return (atom if holds else nodes.Not((atom,), shared(atom, _visible(scope)), position),)
 
@@ -196,7 +201,8 @@ class Formulas:
 
     def _equality(self, form: Form, scope: Scope) -> Condition:
         require_length(form, 3, "(= ?x ?y)")
-        if any(isinstance(part, Form) for part in form):
+        functions, objects = self._vocabulary.functions, self._vocabulary.objects
+        if any(isinstance(part, Form) or (part in functions and part not in objects) for part in form[1:]):
             raise unsupported(_NUMERIC, form)
         left, right = sorted(self._terms(form, scope), key=lambda term: not isinstance(term, Variable))
         if isinstance(left, Variable):
@@ -246,11 +252,11 @@ class Formulas:
         require_length(form, 3, "(increase (total-cost) amount)")
         if form[1] not in ([TOTAL_COST], TOTAL_COST):
             raise unsupported(_NUMERIC, form)
-        amount = form[2]
-        if not isinstance(amount, Form):
+        if isinstance(form[2], str) and not form[2][0].isalpha():
             if number(form, 2) < 0:
                 raise InputError("a cost cannot be negative", form.place(2), "give 0 or more")
             return (), Literal(number(form, 2))
+        amount = bracketed(form, 2)
         if amount.head in ("+", "-", "*", "/", TOTAL_COST):
             raise unsupported(_NUMERIC, amount)
         relation, arguments = self.function(amount, scope)
@@ -263,6 +269,8 @@ class Formulas:
             self.check_types(form, scope)
         elif form.head in _FEATURES:
             raise unsupported(_FEATURES[form.head], form)
+        elif form.head in _MEANT:
+            raise InputError(f"there is no predicate {form.head}", form.place(0), _MEANT[form.head])
         elif form.head in ("", "and", "or", "not", "imply", "exists", "forall", "when", "=", "increase"):
             message = f"({form.head} ...) cannot stand here" if form.head else "expected a predicate's name after ("
             raise InputError(message, form.position, "write one atom here, as in (on a b)")

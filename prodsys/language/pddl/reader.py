@@ -55,6 +55,16 @@ class Form(list["Item"]):
 Item: TypeAlias = "str | Form"
 
 
+def bracketed(form: Form, index: int) -> Form:
+    """An item as a form, for a function without arguments may go without its brackets."""
+    item = form[index]
+    if isinstance(item, Form):
+        return item
+    term = Form([item])
+    term.source, term.offset = form.source, form.place(index).offset
+    return term
+
+
 def read_forms(source: Source) -> Form:
     """A form that holds everything at the top level of a file."""
     text = _COMMENT.sub(lambda comment: " " * len(comment[0]), source.text)

@@ -9,7 +9,8 @@ from prodsys.language import nodes
 from prodsys.language.analysis import binds, shared
 from prodsys.language.nodes import Conditions, Expression, Literal
 from prodsys.language.pddl.formulas import Formulas, number, require_length, subform
-from prodsys.language.pddl.reader import Form, read_forms
+from prodsys.language.pddl.namesakes import Namesake
+from prodsys.language.pddl.reader import Form, bracketed, read_forms
 from prodsys.language.pddl.vocabulary import TOTAL_COST, Vocabulary, unsupported
 from prodsys.language.program import Derivation, FrozenDict, Operator, Program, Requirement
 from prodsys.language.strata import stratify
@@ -26,8 +27,11 @@ _UNSUPPORTED = {
     ":axiom": "PDDL 1.2 axioms (use :derived)",
     ":task": "hierarchical tasks",
     ":method": "hierarchical tasks",
+    ":sensor": "sensing actions",
+    ":sensing-action": "sensing actions",
 }
 _ACTION_KEYS = (":parameters", ":precondition", ":effect", ":vars")
+_SENSING_KEYS = (":observe", ":observes", ":observation", ":sense")
 
 
 def translate(sources: Sequence[Source]) -> Program:
@@ -46,7 +50,8 @@ class _Translation:
         self._formulas = Formulas(self._vocabulary, self._derived, self._diagnostics)
         self._minimizes_cost = False
         self._has_metric = self._has_costs = False
-        self._operators: dict[str, Operator] = {}
+        self._operators: list[Operator] = []
+        self._action_counts: dict[str, int] = {}
         self._derivations: list[Derivation] = []
         self._goals: list[Requirement] = []
         self._facts: dict[tuple[str, Row], None] = {}
@@ -99,7 +104,10 @@ class _Translation:
             relations=FrozenDict({relation.name: relation for relation in relations}),
             facts=tuple(self._facts),
             strata=strata,
-            operators=tuple(self._operators.values()),
+            operators=tuple(
+                each._replace(name=Namesake.of(each.name, place)) if self._action_counts[each.name] > 1 else each
+                for place, each in enumerate(self._operators)
+            ),
             goals=tuple(self._goals),
             from_pddl=True,
             warnings=tuple(self._diagnostics),
@@ -171,8 +179,10 @@ class _Translation:
         name = section[1] if section[1:] else None
         if not isinstance(name, str) or name.startswith(":"):
             raise InputError("expected the action's name", section.place(1), "write (:action name :parameters ...)")
-        if name in self._operators:
-            raise InputError(f"there is already an action {name}", section.place(1), "rename one")
+        self._action_counts[name] = self._action_counts.get(name, 0) + 1
+        if self._action_counts[name] == 2:
+            message = f"there is already an action {name}, so a step of that name may be either"
+            self._diagnostics.append(Diagnostic(message, section.place(1), "rename one", "warning"))
         parts = self._action_parts(section)
         formulas = self._formulas
         parameters, conditions, scope = formulas.quantified(parts[":parameters"], {})
@@ -191,13 +201,15 @@ class _Translation:
         self._has_costs |= bool(amounts) and amounts != [Literal(1)]
         cost = _total(amounts) if self._minimizes_cost else Literal(1)
         names = tuple(parameter.name for parameter in parameters)
-        self._operators[name] = Operator(name, names, conditions, effects, cost, Literal(1), section.position)
+        self._operators.append(Operator(name, names, conditions, effects, cost, Literal(1), section.position))
 
     @staticmethod
     def _action_parts(section: Form) -> dict[str, Form]:
         parts: dict[str, Form] = {}
         for index in range(2, len(section)):
             key = section[index]
+            if key in _SENSING_KEYS:
+                raise unsupported("sensing actions", section)
             if isinstance(key, str) and key in _ACTION_KEYS and key not in parts:
                 following = section[index + 1] if index + 1 < len(section) else None
                 if isinstance(following, Form):
@@ -234,6 +246,8 @@ class _Translation:
             denied.append(subform(form, 1))
         elif name == "and":
             raise InputError(":init lists its facts without (and ...)", form.position, "remove the and")
+        elif name in ("unknown", "oneof", "or") and any(isinstance(part, Form) for part in row):
+            raise unsupported("uncertain initial states, as for sensing actions,", form)
         elif name == "at" and row and isinstance(row[-1], Form):
             raise unsupported("timed initial literals", form)
         elif form:
@@ -251,7 +265,7 @@ class _Translation:
         value = number(form, 2)
         if form[1] in ([TOTAL_COST], TOTAL_COST):
             return
-        term = subform(form, 1)
+        term = bracketed(form, 1)
         relation, _ = self._formulas.function(term, {})
         row = tuple(term[1:])
         if self._values.setdefault((relation.name, row), value) != value:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from prodsys.errors import Diagnostic, InputError, counted
 from prodsys.language.hints import suggest_early
-from prodsys.language.pddl.reader import Form
+from prodsys.language.pddl.reader import Form, bracketed
 from prodsys.language.program import Field, Relation
 
 TOTAL_COST = "total-cost"
@@ -87,6 +87,8 @@ class Vocabulary:
 
     def declare_functions(self, section: Form) -> None:
         for index, form in enumerate(section[1:], 1):
+            if isinstance(form, str) and form[0].isalpha() and section[index - 1] != "-":
+                form = bracketed(section, index)
             if isinstance(form, Form) and form.head:
                 name = form.head + "=" * (form.head in self.predicates)
                 self.functions[form.head] = self._relation(name, form, 1)
