@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import prodsys
 from prodsys.files import write_atomically
 from prodsys.limits import Budget
+from prodsys.pictures.attributes import make_plain
 from prodsys.pictures.formats import format_of
 from prodsys.pictures.markup import Content, Html, clipped, joined, left_out, tag, within
 
@@ -64,6 +65,7 @@ class Picture:
 
         graph = networkx.DiGraph(label=self.verdict.partition("\n")[0])
         self.draw(graph)
+        make_plain(graph)
         return graph
 
     def html(self) -> str:

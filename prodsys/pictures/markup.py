@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 LONGEST_LABEL = 160
 _LONGEST_TEXT = 8_000
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
 
 class Html(str):
@@ -22,7 +22,7 @@ Content: TypeAlias = "str | Iterable[Content] | None"
 
 
 def clipped(text: str, most: int = LONGEST_LABEL) -> str:
-    return _UNPRINTABLE.sub("\ufffd", text if len(text) <= most else text[: most - 1] + "…")
+    return UNPRINTABLE.sub("\ufffd", text if len(text) <= most else text[: most - 1] + "…")
 
 
 def joined(content: Content) -> Html:
@@ -40,7 +40,7 @@ def tag(selector: str, *content: Content, **attributes: str | float | None) -> H
     for key, value in attributes.items():
         if value is not None and value is not False:
             text = "" if isinstance(value, bool) else f"{value:.1f}" if isinstance(value, float) else str(value)
-            written += f' {key.replace("_", "-")}="{escape(_UNPRINTABLE.sub("", text))}"'
+            written += f' {key.replace("_", "-")}="{escape(UNPRINTABLE.sub("", text))}"'
     if name in ("input", "meta"):
         return Html(f"<{name}{written}>")
     return Html(f"<{name}{written}>{joined(content)}</{name}>")

@@ -21,6 +21,7 @@ from prodsys.pictures.markup import Content, clipped, left_out, note, table, tag
 from prodsys.planning.deordering import relaxed
 from prodsys.planning.orders import PartialOrder
 from prodsys.planning.planner import PlanResult
+from prodsys.planning.readings import settled
 from prodsys.planning.repair import RepairResult
 from prodsys.planning.steps import Step
 from prodsys.planning.validation import Validation
@@ -40,6 +41,9 @@ class StepsPicture(Picture):
     ) -> None:
         super().__init__(status, verdict, stats)
         self.steps, self.start = steps, start
+        if steps and start:
+            with suppress(Error):
+                self.steps = settled(start._replace(budget=Allowance()), steps)
         self.given_order: PartialOrder | None = None
         self.remarks: dict[int, tuple[str, str]] = {}
         self._printer = Printer(start.program if start else Program())
@@ -81,11 +85,11 @@ class StepsPicture(Picture):
             if self.steps and self.start and self.status != "invalid":
                 graph.graph["left_out"] = "The causal links are left out: the plan is too long."
             graph.add_node("start", label="start", kind="start")
-            graph.add_nodes_from((index, {"step": step, "kind": "step"}) for index, step in enumerate(self.steps))
+            graph.add_nodes_from(range(len(self.steps)), kind="step")
             graph.add_node("goal", label="goal", kind="failure" if self.status == "invalid" else "goal")
-            graph.add_edges_from(pairwise(list(graph)), conditions=(), label="", kind="link")
+            graph.add_edges_from(pairwise(list(graph)), conditions="", label="", kind="link")
         for index, step in enumerate(self.steps):
-            graph.nodes[index]["label"] = f"{index + 1}. {self.text(step)}"
+            graph.nodes[index].update(step=self.text(step), label=f"{index + 1}. {self.text(step)}")
             if self.remarks.get(index, ("",))[0] == "failed":
                 graph.nodes[index]["kind"] = "failure"
 

@@ -54,11 +54,13 @@ class PartialOrder:
 
     @property
     def graph(self) -> Any:
-        """A networkx DiGraph. The nodes are the indexes, each with its `step`, and "start" and "goal".
+        """A networkx DiGraph. The nodes are the indexes, each with its `step` as text, and "start" and "goal".
 
-        An edge's `conditions` are those of its causal links; one with none only orders.
+        An edge's `conditions` are those of its causal links, one a line; one with none only orders.
         """
         import networkx
+
+        from prodsys.pictures.attributes import make_plain
 
         graph = networkx.DiGraph(relaxed=self.relaxed)
         graph.add_nodes_from(["start", *((index, {"step": step}) for index, step in enumerate(self.steps)), "goal"])
@@ -72,7 +74,9 @@ class PartialOrder:
         for node, data in graph.nodes(data=True):
             data["label"], data["kind"] = (f"{node + 1}. {data['step']}", "step") if "step" in data else (node, node)
         for _, _, data in graph.edges(data=True):
-            data["label"], data["kind"] = "\n".join(data["conditions"]), "link" if data["conditions"] else "order"
+            data["kind"] = "link" if data["conditions"] else "order"
+            data["label"] = data["conditions"] = "\n".join(data["conditions"])
+        make_plain(graph)
         return graph
 
     def _repr_html_(self) -> str:

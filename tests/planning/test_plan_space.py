@@ -98,7 +98,7 @@ def test_a_partial_order_is_a_graph_in_stages():
     assert len(order.stages) < len(result.plan) and result.stats["peak_open"] > 0
     assert networkx.is_directed_acyclic_graph(graph)
     assert networkx.descendants(graph, "start") == {*range(len(result.plan)), "goal"}
-    assert {c for *_, cs in graph.in_edges("goal", data="conditions") for c in cs} == {
+    assert {c for *_, cs in graph.in_edges("goal", data="conditions") for c in cs.splitlines()} == {
         "lies(books, school)",
         "lies(lamp, mill)",
         "lies(tea, school)",
