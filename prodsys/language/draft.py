@@ -32,6 +32,7 @@ class Draft:
         self.program = Program()
         self.constants: dict[str, ConstantDefinition] = {}
         self.types: dict[str, list[TypePart]] = {}
+        self.open_types: set[str] = set()  # those that a statement declares with no members, for another to fill
         self.initial: list[Effect | Load] = []
         self.diagnostics: list[Diagnostic] = []
         # Literals and constants that stand in declared fields, to check once the types are known.

@@ -8,11 +8,14 @@ from textwrap import dedent
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.language.draft import Draft
 from prodsys.language.names import Names
-from prodsys.language.nodes import Conditions
+from prodsys.language.nodes import Conditions, Effects
 from prodsys.language.parser import parse_file, parse_fragment
 from prodsys.language.program import Compiled, FrozenDict, Program
 from prodsys.language.scopes import Scope
 from prodsys.language.statements import StatementResolver
+from prodsys.language.syntax import Syntax
+from prodsys.language.type_checks import check_added
+from prodsys.language.typos import misspelt_variables
 from prodsys.limits import Budget
 from prodsys.loading.setup import Setup
 
@@ -25,10 +28,32 @@ def source_of(name: str, text: str) -> Source:
 def read_conditions(program: Program, source: Source, given: tuple[str, ...] = ()) -> Conditions:
     draft = Draft()
     resolver = StatementResolver(Names.of(program, draft.diagnostics), draft, source)
-    conditions, _ = resolver.conditions(parse_fragment(source, "items").children, Scope(dict.fromkeys(given)))
+    items = parse_fragment(source, "items")
+    conditions, _ = resolver.conditions(items.children, Scope(dict.fromkeys(given)))
     if draft.failed:
         raise InputError.of(draft.diagnostics)
+    _refuse_slips(program, source, [items], given, check_added(program, conditions=conditions, given=given))
     return conditions
+
+
+def read_effects(program: Program, source: Source, given: tuple[str, ...] = ()) -> Effects:
+    """Effects such as an operator may have."""
+    draft = Draft()
+    resolver = StatementResolver(Names.of(program, draft.diagnostics), draft, source)
+    items = parse_fragment(source, "items")
+    effects = resolver.effects(items.children, Scope(dict.fromkeys(given)), "operator")
+    if draft.failed:
+        hints = (found.hint.removeprefix("assert it somewhere, or ") for found in draft.diagnostics)  # this did
+        raise InputError.of(found._replace(hint=hint) for found, hint in zip(draft.diagnostics, hints, strict=True))
+    _refuse_slips(program, source, [items], given, check_added(program, effects=effects, given=given))
+    return effects
+
+
+def _refuse_slips(
+    program: Program, source: Source, statements: list[Syntax], given: tuple[str, ...], mismatches: list[Diagnostic]
+) -> None:
+    if found := [*misspelt_variables(((source, node) for node in statements), program, given), *mismatches]:
+        raise InputError.of(found)
 
 
 def with_rules(program: Program, source: Source, budget: Budget) -> Program:
@@ -64,6 +89,8 @@ def with_rules(program: Program, source: Source, budget: Budget) -> Program:
         added = Setup(draft, budget).program()
     if draft.failed:
         raise InputError.of(draft.diagnostics)
-    return program._replace(
+    extended = program._replace(
         relations=FrozenDict(added.relations), rules=program.rules + added.rules, compiled=Compiled()
     )
+    _refuse_slips(extended, source, file.statements, (), check_added(extended, rules=resolver.rules))
+    return extended

@@ -13,7 +13,10 @@ from prodsys.language.nodes import Literal
 from prodsys.language.parser import ParsedFile, parse_file
 from prodsys.language.program import Program
 from prodsys.language.statements import resolve
+from prodsys.language.static_types import TypeTable
 from prodsys.language.syntax import Syntax
+from prodsys.language.type_checks import check_types
+from prodsys.language.typos import misspelt_variables
 from prodsys.language.values import Date, Value
 from prodsys.limits import Budget
 from prodsys.loading.setup import Setup
@@ -33,7 +36,11 @@ def assemble(
     program = Setup(draft, budget).program()
     if draft.failed:
         raise InputError.of(draft.diagnostics)
-    return program
+    draft.open_types = {node.children[0].text for _, node in order if node.kind == "type" and len(node.children) == 1}
+    signatures, mismatches = check_types(draft)
+    if slips := [*misspelt_variables(((file.source, node) for file, node in order), program), *mismatches]:
+        raise InputError.of(slips)
+    return program._replace(types=TypeTable(program.types, signatures))
 
 
 def _statements(source: Source, files: dict[str, ParsedFile], depth: int) -> Iterator[tuple[ParsedFile, Syntax]]:
