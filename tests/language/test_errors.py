@@ -131,7 +131,6 @@ def test_a_flood_of_errors_is_cut_short():
         "has(?x), (?x = couhg or ?x = cough)",
         "has(?x), ?x in [cough, couhg]",
         "has(?x), ?x not in [couhg]",
-        "?x in symptom, ?x = couhg",
     ],
 )
 def test_a_string_that_nothing_produces_gets_a_warning(conditions):

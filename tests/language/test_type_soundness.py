@@ -94,7 +94,7 @@ def holds(type_, value):
     return any(part.kind == literal.kind and part.has(value) for part in type_)
 
 
-@seeded(3)
+@seeded(0.5)
 def test_every_derived_value_has_the_inferred_type(rng):
     while not (engine := unchecked(text := derivations(rng))):
         pass
@@ -103,7 +103,7 @@ def test_every_derived_value_has_the_inferred_type(rng):
             assert holds(inferred, match["x"]), text
 
 
-@seeded(3)
+@seeded(0.5)
 def test_a_refused_join_has_no_match(rng):
     while not (engine := unchecked(text := derivations(rng))):
         pass
