@@ -7,9 +7,12 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from prodsys.errors import InputError, Position, Source
+
+if TYPE_CHECKING:
+    from prodsys.overwriting import Guard
 
 NOT_UTF8 = "this file is not UTF-8 text"
 SAVE_AS_UTF8 = "save it with the UTF-8 encoding"
@@ -26,6 +29,7 @@ class StandIn(Protocol):
 
 
 _stand_in: ContextVar[StandIn | None] = ContextVar("stand_in", default=None)
+_guard: ContextVar[Guard | None] = ContextVar("guard", default=None)
 
 
 @contextmanager
@@ -35,6 +39,25 @@ def instead_of_disk(stand_in: StandIn) -> Iterator[None]:
         yield
     finally:
         _stand_in.reset(token)
+
+
+def is_on_disk() -> bool:
+    return _stand_in.get() is None
+
+
+@contextmanager
+def guarded_by(guard: Guard | None) -> Iterator[None]:
+    """The guard is told of every file that is read from the disk or written to it, and may refuse."""
+    token = _guard.set(guard)
+    try:
+        yield
+    finally:
+        _guard.reset(token)
+
+
+def require_replaceable(path: str) -> None:
+    if guard := _guard.get():
+        guard.writing(path)
 
 
 def read_source(path: str | os.PathLike[str], asked_at: Position | None = None) -> Source:
@@ -56,6 +79,8 @@ def read_verbatim(path: str | os.PathLike[str], asked_at: Position | None = None
     path = os.fspath(path)
     if stand_in := _stand_in.get():
         return stand_in.read(path, asked_at)
+    if guard := _guard.get():
+        guard.reading(path, asked_at)
     try:
         return Source(path, _text(path))
     except (OSError, ValueError) as error:
@@ -103,6 +128,7 @@ def write_atomically(path: str | os.PathLike[str], content: str | bytes, make_fo
         content = content.replace("\n", os.linesep).encode(errors="backslashreplace")
     if stand_in := _stand_in.get():
         return stand_in.write(path, content)
+    require_replaceable(path)
     try:
         if make_folder:
             os.makedirs(os.path.dirname(path) or os.curdir, exist_ok=True)

@@ -12,8 +12,9 @@ from typing import Any
 from prodsys.batch.jobs import Job, Outcome
 from prodsys.batch.processes import TICK
 from prodsys.batch.templates import Template
-from prodsys.batch.workers import Submit, borrowed_workers, cores, local_workers
+from prodsys.batch.workers import Submit, borrowed_workers, local_workers
 from prodsys.errors import InputError
+from prodsys.limits import cores
 from prodsys.report.reports import BAD_INPUT, error_report
 
 JOBS_ON_AN_EXECUTOR = 256
@@ -56,7 +57,7 @@ def run_batch(
 def _outcomes(
     template: Template, files: list[str], submit: Submit, window: int, progress: Callable[[int], None] | None
 ) -> Generator[tuple[int, Outcome], None, None]:
-    running: dict[Future[Outcome], tuple[int, Job]] = {}
+    running: dict[Future[Outcome], int] = {}
     finished: SimpleQueue[Future[Outcome]] = SimpleQueue()
     started = 0
     try:
@@ -71,15 +72,14 @@ def _outcomes(
                     yield index, Outcome.of(error_report(BAD_INPUT, error.diagnostics))
                     continue
                 future = _submitted(submit, job)
-                running[future] = index, job
+                running[future] = index
                 future.add_done_callback(finished.put)
                 continue
             try:
                 future = finished.get(timeout=TICK)
             except Empty:
                 continue
-            index, job = running.pop(future)
-            yield index, template.saved(job, _outcome(future))
+            yield running.pop(future), template.saved(_outcome(future))
     finally:
         for future in running:
             future.cancel()

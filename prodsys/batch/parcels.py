@@ -29,7 +29,6 @@ class Parcel:
 
     def __init__(self, shared: Parcel | None = None) -> None:
         self.files: dict[str, Packed] = dict(shared.files) if shared else {}
-        self.inputs: set[str] = set()  # the identities of those that must not be written over
         self.written: dict[str, bytes] = {}
         self._followed: set[str] = set(shared._followed) if shared else set()
         self._is_shared = shared is None
@@ -40,9 +39,9 @@ class Parcel:
             self.files[path] = self._packed(path)
         return _unpacked(self.files[path].text)
 
-    def stand_in_for(self, path: str, text: str) -> None:
-        """Have the job see this text there, unless it reads the real file."""
-        self.files.setdefault(path, Packed(path, zlib.compress(text.encode())))
+    def add_data(self, path: str) -> None:
+        """Pack a file that names no others."""
+        self.add(path)
 
     def add_program(self, path: str, depth: int = 0) -> None:
         """Pack a file with all that it includes and loads, in the loader's order."""
@@ -55,7 +54,7 @@ class Parcel:
             if kind == "include":
                 self.add_program(beside, depth + 1)
             else:
-                self.add(beside)
+                self.add_data(beside)
 
     def _packed(self, path: str) -> Packed:
         if not self._is_shared and os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
@@ -77,6 +76,13 @@ class Parcel:
 
     def write(self, path: str, content: bytes) -> None:
         self.written[path] = content
+
+
+class Inventory(Parcel):
+    """Only finds which files a job reads, and so opens none but its programs."""
+
+    def add_data(self, path: str) -> None:
+        self.files.setdefault(path, Packed(path, None))
 
 
 def _unpacked(text: bytes | None) -> str:

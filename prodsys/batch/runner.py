@@ -14,7 +14,7 @@ from threading import Thread
 from prodsys.batch.jobs import Job, Outcome
 from prodsys.cli.main import prepare_process, report_of
 from prodsys.files import instead_of_disk
-from prodsys.limits import MEGABYTE, memory_in_use
+from prodsys.limits import MEGABYTE, measured_memory
 from prodsys.report.reports import ANSWER, BAD_INPUT, NONE_EXISTS, json_text
 
 # A memory limit is on the whole process, so what one job leaves behind must not count against the next.
@@ -31,12 +31,12 @@ def serve() -> None:
     os.dup2(nowhere, 1)
     jobs: SimpleQueue[Job] = SimpleQueue()
     Thread(target=_receive, args=(requests, jobs), daemon=True).start()
-    at_first, served = memory_in_use(), 0
+    at_first, served = measured_memory(), 0
     while True:
         held: list[object] = []
         outcome = _outcome(jobs.get(), held)
         is_sound = outcome.exit_code in (ANSWER, NONE_EXISTS, BAD_INPUT)  # a limit may strike in the middle of anything
-        is_reusable = is_sound and memory_in_use() - at_first < _MOST_LEFT_BEHIND
+        is_reusable = is_sound and measured_memory() - at_first < _MOST_LEFT_BEHIND
         pickle.dump((outcome, is_reusable), replies)
         replies.flush()
         if not is_reusable:

@@ -5,21 +5,21 @@ from __future__ import annotations
 import os
 import re
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 
 import prodsys
 from prodsys.batch.jobs import Job, Outcome
-from prodsys.batch.parcels import Parcel
+from prodsys.batch.parcels import Inventory, Parcel
 from prodsys.cli.commands import COMMANDS, parse_arguments
+from prodsys.cli.file_options import inputs_of, outputs_of
 from prodsys.errors import InputError, suggest
-from prodsys.files import identity, read_source, write_atomically
+from prodsys.files import identity, write_atomically
+from prodsys.overwriting import Guard, Output
 from prodsys.planning.options import METHODS
 from prodsys.report.reports import BAD_INPUT, diagnostics_data
 
 _NOT_FOR_FILES = ("batch", "examples", "shell")
-# The options that name files, beside the programs and --load.
-READ = ("answers", "plan", "book", "table", "from_games")
-WRITTEN = ("plan_file", "report", "graph", "to", "record", "build_book", "build_table")
 _DATA = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 _PLACEHOLDER = re.compile(r"\{(file|path|name)\}")
 _SECONDS_TO_REPORT = 10
@@ -44,39 +44,38 @@ class Template:
         unfilled = self._parsed([*self._words, "{file}"] if self._appends else self._words)
         self._kill_after = _patience(self._command, unfilled) if kill_after is None else kill_after
         self._shared = _shared_parcel(unfilled)
-        self._given = {identity(file) for file in each}
-        self._written: set[str] = set()
-        for option in WRITTEN:
-            _require_own_outputs(option, getattr(unfilled, option, None), each)
+        self._guard = Guard()
+        self._unlisted = each  # the files of the jobs whose inputs the guard has not been told
+        for output in outputs_of(unfilled):
+            _require_own_output(output, each)
 
     def job(self, file: str) -> Job:
+        """Raises an `InputError` if the job would write over an input of any job, or over another's output."""
         words = self._filled(file)
-        options, parcel = self._parsed(words), Parcel(self._shared)
-        for path in options.files:
-            parcel.add_program(path)
-        for path in _other_inputs(options):
-            parcel.add(path)
-        parcel.inputs = {packed.identity for packed in parcel.files.values()}
-        for path, header in _exports(options).items():  # `saved` judges what may be replaced, not a worker's disk
-            parcel.stand_in_for(path, header)
+        options = self._parsed(words)
+        for output in outputs_of(options):
+            if os.path.exists(identity(output.path)):  # a new file is nobody's input
+                self._list_inputs()
+            self._guard.add_output(output)
+        parcel = _packed(options, Parcel(self._shared))
         return Job(prodsys.__version__, [self._command, "--json", *words], parcel, self._kill_after)
 
-    def saved(self, job: Job, outcome: Outcome) -> Outcome:
+    def _list_inputs(self) -> None:
+        """Those of later jobs too, which would otherwise be gone by their turn."""
+        files, self._unlisted = self._unlisted, ()
+        paths: set[str] = set()
+        for file in files:
+            with suppress(InputError):  # that job will say so
+                paths.update(_packed(self._parsed(self._filled(file)), Inventory(self._shared)).files)
+        for path in sorted(paths.union(files)):
+            self._guard.add_input(path)
+
+    def saved(self, outcome: Outcome) -> Outcome:
         """Write the files that came back. One that cannot be written makes the outcome an error."""
-        if not outcome.written:
-            return outcome
-        inputs, options = job.parcel.inputs, self._parsed(job.arguments[1:])
-        plan = getattr(options, "plan", None)
-        mended = identity(plan) if plan and plan not in self._shared.files else None
         try:
-            for path, header in _exports(options).items():  # a user's own files often have the same names
-                if os.path.isfile(path) and not read_source(path).text.startswith(header):
-                    raise InputError(f"{path} exists, and is not an earlier export", hint="choose another folder")
+            for path in outcome.written:
+                self._guard.writing(path)
             for path, content in outcome.written.items():
-                target = identity(path)
-                if target in self._written or (target != mended and (target in inputs or target in self._given)):
-                    raise InputError(f"{path} is another file of this batch", hint="choose another name to write to")
-                self._written.add(target)
                 write_atomically(path, content, make_folder=True)
         except InputError as error:
             errors = diagnostics_data(error.diagnostics, "error")
@@ -97,25 +96,18 @@ def _filled(word: str, file: str) -> str:
     return _PLACEHOLDER.sub(lambda found: values[found[1]], word)
 
 
-def _other_inputs(options: Namespace) -> Iterator[str]:
-    yield from (path for _, path in getattr(options, "load", ()))
-    yield from filter(None, (getattr(options, option, None) for option in READ))
-
-
-def _exports(options: Namespace) -> dict[str, str]:
-    """The files that `export` writes, and how each starts."""
-    folder = getattr(options, "to", None)
-    if folder is None:
-        return {}
-    from prodsys.ecosystem.pddl.exporting import HEADER
-
-    return {os.path.join(folder, name): HEADER for name in ("domain.pddl", "problem.pddl")}
+def _packed(options: Namespace, parcel: Parcel) -> Parcel:
+    for path in options.files:
+        parcel.add_program(path)
+    for path in inputs_of(options):
+        parcel.add_data(path)
+    return parcel
 
 
 def _shared_parcel(options: Namespace) -> Parcel:
     """The files that are the same for all jobs, which are read once."""
     parcel, is_in_order = Parcel(), True
-    for path in (*options.files, *_other_inputs(options)):
+    for path in inputs_of(options):
         if _PLACEHOLDER.search(path):
             is_in_order = False  # a job's own file may reach an include first, by another path
             continue
@@ -127,13 +119,12 @@ def _shared_parcel(options: Namespace) -> Parcel:
     return parcel
 
 
-def _require_own_outputs(option: str, pattern: str | None, each: Sequence[str]) -> None:
+def _require_own_output(pattern: Output, each: Sequence[str]) -> None:
     writers: dict[str, str] = {}
-    for file in each if pattern else ():
-        target = _filled(str(pattern), file)
+    for file in each:
+        target = _filled(pattern.path, file)
         if identity(target) in writers:
-            flag = "--" + option.replace("_", "-")
-            hint = f"put {{name}} or {{path}} in {flag}, as in {flag} '{{path}}{os.path.splitext(target)[1]}'"
+            hint = f"put {{name}} or {{path}} in {pattern.option}, to give each job its own"
             raise InputError(f"{writers[identity(target)]} and {file} would both write {target}", hint=hint)
         writers[identity(target)] = file
 

@@ -20,10 +20,6 @@ from prodsys.limits import default_memory_limit
 Submit = Callable[[Job], Future[Outcome]]
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @contextmanager
 def local_workers(count: int) -> Iterator[Submit]:
     """Processes that each take many jobs, and share the default memory limit."""

@@ -6,6 +6,7 @@ import argparse
 import re
 from typing import Any, NoReturn
 
+from prodsys.cli.file_options import add_input
 from prodsys.errors import InputError, suggest
 
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([kmgt]?)(?:i?b)?", re.IGNORECASE)
@@ -65,9 +66,11 @@ def _pair(text: str) -> tuple[str, str]:
 
 def program_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help="pddl-lite files, or a PDDL domain and problem")
+    add_input(parser, "files", nargs="+", help="pddl-lite files, or a PDDL domain and problem")
     add("--set", type=_pair, action="append", default=[], metavar="NAME=VALUE", help="override a constant")
-    add("--load", type=_pair, action="append", default=[], metavar="RELATION=FILE", help="add facts from a data file")
+    add_input(
+        parser, "--load", "RELATION=FILE", type=_pair, action="append", default=[], help="add facts from a data file"
+    )
     add("--time-limit", type=seconds, metavar="SECONDS", help="give up after this long")
     add("--memory-limit", type=_size, metavar="SIZE", help="give up above this, as in 2G (default: half the machine's)")
 
@@ -82,7 +85,7 @@ def rule_options(parser: argparse.ArgumentParser) -> None:
     program_options(parser)
     add = parser.add_argument
     add("--seed", type=int, default=0, metavar="N", help="for choices that are drawn at random (default: 0)")
-    add("--answers", metavar="FILE", help="a YAML map of prompt to answer, in place of the terminal")
+    add_input(parser, "--answers", help="a YAML map of prompt to answer, in place of the terminal")
 
 
 def parser_for(command: str, summary: str, example: str) -> argparse.ArgumentParser:

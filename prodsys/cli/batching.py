@@ -15,7 +15,8 @@ from importlib import import_module
 
 from prodsys.batch.dispatch import JOBS_ON_AN_EXECUTOR, run_batch
 from prodsys.cli.arguments import count, pass_on_the_rest, seconds
-from prodsys.cli.watch import ProgressLine
+from prodsys.cli.file_options import add_input
+from prodsys.cli.watch import ProgressLine, columns_of
 from prodsys.errors import InputError, counted
 from prodsys.report.reports import ANSWER, INTERRUPTED, Report, json_text
 
@@ -32,7 +33,7 @@ def batch_options(parser: ArgumentParser) -> None:
     parser.description = f"{parser.description}\n{_ABOUT}"
     pass_on_the_rest(parser)
     add = parser.add_argument
-    add("--each", nargs="+", action="extend", required=True, metavar="FILE", help="one job for each of these")
+    add_input(parser, "--each", nargs="+", action="extend", required=True, help="one job for each of these")
     add("--into", metavar="RELATION", help="each file is data, to be loaded into this relation")
     add("--jobs", type=count, metavar="N", help="how many run at once (default: one for each core)")
     add("--dask", metavar="ADDRESS", help="run them on the Dask cluster that has this scheduler")
@@ -43,10 +44,11 @@ def batch_options(parser: ArgumentParser) -> None:
 def batch(options: Namespace, line: ProgressLine) -> Report:
     statuses: Counter[str] = Counter()
     total, exit_code, started = len(options.each), ANSWER, time.monotonic()
+    has_terminal = columns_of(sys.stderr) > 0
 
     def progress(done: int) -> None:
         _require_a_reader()
-        if sys.stderr.isatty():
+        if has_terminal:
             bar = "#" * (_BAR_WIDTH * done // total)
             line.show(f"[{bar:{_BAR_WIDTH}}] {done:,}/{total:,}, {time.monotonic() - started:.0f} s{_tally(statuses)}")
 

@@ -8,8 +8,10 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from prodsys.cli.arguments import parser_for
+from prodsys.cli.file_options import guard_for
 from prodsys.cli.watch import ProgressLine
 from prodsys.errors import InputError, suggest
+from prodsys.files import guarded_by
 from prodsys.report.reports import Report
 
 
@@ -114,7 +116,8 @@ def parse_arguments(name: str, arguments: Sequence[str]) -> Namespace:
 
 
 def execute(name: str, options: Namespace) -> Report:
-    report: Report = _function(COMMANDS[name].handler)(options, ProgressLine())
+    with guarded_by(guard_for(options)):
+        report: Report = _function(COMMANDS[name].handler)(options, ProgressLine())
     return report
 
 

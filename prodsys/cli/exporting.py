@@ -7,18 +7,21 @@ from argparse import ArgumentParser, Namespace
 
 from prodsys.cli.arguments import rule_options
 from prodsys.cli.consulting import asker
+from prodsys.cli.file_options import add_output
 from prodsys.cli.programs import program_of, with_warnings
 from prodsys.cli.watch import ProgressLine, watched
 from prodsys.ecosystem.pddl.exporting import HEADER, exported
 from prodsys.errors import InputError
-from prodsys.files import identity, read_source, write_atomically
+from prodsys.files import write_atomically
 from prodsys.planning.start import start_of
 from prodsys.report.reports import ANSWER, Report
 
 
 def export_options(parser: ArgumentParser) -> None:
     rule_options(parser)
-    parser.add_argument("--to", metavar="FOLDER", help="write domain.pddl and problem.pddl here (default: print both)")
+    about = "write domain.pddl and problem.pddl here (default: print both)"
+    # Only an earlier export is replaced: a user's own files often have these two names.
+    add_output(parser, "--to", about, "FOLDER", contents=("domain.pddl", "problem.pddl"), header=HEADER)
 
 
 def export(options: Namespace, line: ProgressLine) -> Report:
@@ -32,7 +35,7 @@ def export(options: Namespace, line: ProgressLine) -> Report:
         report = Report(ANSWER, data | texts, "\n".join(texts.values()).rstrip())
     else:
         files = {os.path.join(options.to, f"{part}.pddl"): text for part, text in texts.items()}
-        _write(options.to, files, options.files)
+        _write(options.to, files)
         lines = [f"Wrote {' and '.join(files)}, which require {' '.join(result.requirements)}."]
         if result.cost_scale > 1:
             lines.append(f"Their costs are {result.cost_scale} times the program's, to make them whole.")
@@ -40,13 +43,7 @@ def export(options: Namespace, line: ProgressLine) -> Report:
     return with_warnings(report._replace(messages=tuple(start.output)), start.program)
 
 
-def _write(folder: str, files: dict[str, str], inputs: list[str]) -> None:
-    """Only an earlier export is replaced: a user's own files often have these two names."""
-    for path in filter(os.path.isfile, files):
-        if identity(path) in map(identity, inputs) or not read_source(path).text.startswith(HEADER):
-            raise InputError(
-                f"{path} exists, and is not just an earlier export", hint="move it, or choose another folder"
-            )
+def _write(folder: str, files: dict[str, str]) -> None:
     for path, text in files.items():
         try:
             write_atomically(path, text, make_folder=True)

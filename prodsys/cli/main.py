@@ -41,7 +41,8 @@ def run() -> NoReturn:
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # A file or a pipe gets UTF-8, as all our files do, and not Windows' code page.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     held: list[object] = []
     exit_code = main(sys.argv[1:], held)
     os._exit(exit_code)  # everything is flushed, and freeing a large search would take seconds

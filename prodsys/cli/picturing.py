@@ -7,6 +7,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
+from prodsys.cli.file_options import add_output
 from prodsys.cli.programs import program_of
 from prodsys.cli.watch import ProgressLine
 from prodsys.language.program import Program
@@ -17,8 +18,8 @@ Handler = Callable[[Namespace, ProgressLine], Report]
 
 
 def picture_options(parser: ArgumentParser, graph: str) -> None:
-    parser.add_argument("--report", metavar="FILE.html", help="also write the result as one page, for a browser")
-    parser.add_argument("--graph", metavar="FILE", help=f"also write {graph}: .dot, or .svg, .png or .pdf by Graphviz")
+    add_output(parser, "--report", "also write the result as one page, for a browser", "FILE.html")
+    add_output(parser, "--graph", f"also write {graph}: .dot, or .svg, .png or .pdf by Graphviz")
 
 
 def pictured(handler: Handler) -> Handler:

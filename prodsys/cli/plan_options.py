@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser
 
 from prodsys.cli.arguments import count, rule_options
+from prodsys.cli.file_options import add_input, add_output
 from prodsys.cli.picturing import picture_options
 from prodsys.planning.options import HEURISTICS, METHODS
 from prodsys.search.options import Settings
@@ -49,22 +50,22 @@ def plan_options(parser: ArgumentParser) -> None:
     add("--jobs", type=count, default=1, metavar="N", help="search in this many processes (default: 1)")
     add("--stats", action="store_true", help="show where the time went")
     add("--lifted", action="store_true", help="search without grounding")
-    add("--plan-file", metavar="FILE", help=_PLAN_FILE)
+    add_output(parser, "--plan-file", _PLAN_FILE)
     picture_options(parser, _LINKS)
     _method_options(parser)
 
 
 def validate_options(parser: ArgumentParser) -> None:
     rule_options(parser)
-    parser.add_argument("--plan", required=True, metavar="FILE", help=_PLAN)
+    add_input(parser, "--plan", required=True, help=_PLAN)
     parser.add_argument("--relax", action="store_true", help=_RELAX)
     picture_options(parser, _LINKS)
 
 
 def repair_options(parser: ArgumentParser) -> None:
     rule_options(parser)
-    parser.add_argument("--plan", required=True, metavar="FILE", help=_PLAN)
-    parser.add_argument("--plan-file", metavar="FILE", help=_PLAN_FILE)
+    add_input(parser, "--plan", required=True, help=_PLAN)
+    add_output(parser, "--plan-file", _PLAN_FILE)
     picture_options(parser, _LINKS)
 
 

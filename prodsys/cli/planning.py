@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -30,10 +29,6 @@ _SLOW_SECONDS = 1.0
 
 
 def _start(options: Namespace, budget: Budget, line: ProgressLine) -> Start:
-    written = getattr(options, "plan_file", None)
-    if written and os.path.exists(written):
-        if any(os.path.exists(path) and os.path.samefile(written, path) for path in options.files):
-            raise InputError(f"the plan would overwrite the program {written}", hint="choose another --plan-file")
     return start_of(protected_program(options, budget), None, budget, ask=asker(options.answers, line))
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import time
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
 from prodsys.cli.arguments import count, rule_options
 from prodsys.cli.consulting import asker
+from prodsys.cli.file_options import add_input, add_output
 from prodsys.cli.picturing import depict, picture_options, pictured, protected_program
 from prodsys.cli.programs import with_warnings
 from prodsys.cli.watch import ProgressLine, watched
@@ -54,13 +54,17 @@ def play_options(parser: ArgumentParser) -> None:
     add("--match", action="append", metavar="ENGINE", help="enter one, as in random, auto:0.1s or alpha-beta:4")
     add("--games", type=count, metavar="N", help="for each pair of engines in a match (default: 2)")
     add("--opening", type=count, metavar="N", help="start each game of a match with N random moves (default: 0)")
-    add("--record", metavar="FILE", help="write a match's games")
-    add("--book", metavar="FILE", help="play from this opening book where it has a move")
-    add("--table", metavar="FILE", help="look positions up in this endgame table")
-    add("--build-book", metavar="FILE", help="write an opening book, from searches or from recorded games")
-    add("--from-games", metavar="FILE", help="the recorded games to build the book from")
+    add_output(parser, "--record", "write a match's games", is_the_result=True)
+    add_input(parser, "--book", help="play from this opening book where it has a move")
+    add_input(parser, "--table", help="look positions up in this endgame table")
+    add_output(
+        parser, "--build-book", "write an opening book, from searches or from recorded games", is_the_result=True
+    )
+    add_input(parser, "--from-games", help="the recorded games to build the book from")
     add("--plies", type=count, metavar="N", help="the moves that a book covers (default: 2, or 10 from games)")
-    add("--build-table", metavar="FILE", help="write an endgame table of all that can follow the position")
+    add_output(
+        parser, "--build-table", "write an endgame table of all that can follow the position", is_the_result=True
+    )
     picture_options(parser, "the game tree")
 
 
@@ -123,12 +127,6 @@ def _job(options: Namespace) -> str | None:
             raise InputError(f"{_flag(name)} does not go with {_flag(other)}", hint="leave one out")
     if options.from_games and options.after:
         raise InputError("--after does not go with --from-games", hint="a recorded game starts at the first position")
-    inputs = [*options.files, *(path for _, path in options.load), options.from_games, options.table, options.book]
-    for path in filter(None, (options.build_book, options.build_table, options.record)):
-        if not os.path.isdir(os.path.dirname(path) or ".") or os.path.isdir(path):
-            raise InputError(f"cannot write {path}: it is a folder, or its folder does not exist")
-        if os.path.realpath(path) in map(os.path.realpath, filter(None, inputs)):
-            raise InputError(f"{path} is also read by this command", hint="write to another file")
     return job
 
 

@@ -10,8 +10,9 @@ from contextlib import suppress
 from typing import Any
 
 from prodsys.cli.arguments import rule_options
+from prodsys.cli.file_options import add_output
 from prodsys.cli.running import strategy_option
-from prodsys.cli.watch import ProgressLine
+from prodsys.cli.watch import ProgressLine, columns_of
 from prodsys.errors import Diagnostic
 from prodsys.report.reports import ANSWER, Report, diagnostics_data
 from prodsys.shell.commands import execute
@@ -24,7 +25,7 @@ def shell_options(parser: ArgumentParser) -> None:
     files = next(action for action in parser._actions if action.dest == "files")
     files.nargs, files.required, files.default = "*", False, []
     strategy_option(parser)
-    parser.add_argument("--history", metavar="FILE", help="keep the typed commands here (default: in ~/.local/state)")
+    add_output(parser, "--history", "keep the typed commands here (default: in ~/.local/state)")
 
 
 class _Console:
@@ -59,7 +60,7 @@ class _Console:
 def shell(options: Namespace, line: ProgressLine) -> Report:
     console = _Console(line, options.json)
     session = Session(options, line, console.say, console.complain)
-    is_typed = sys.stdin is not None and sys.stdin.isatty() and (sys.stdout.isatty() or sys.stderr.isatty())
+    is_typed = sys.stdin is not None and sys.stdin.isatty() and any(map(columns_of, (sys.stdout, sys.stderr)))
     if is_typed:  # a program with faults can be mended and reloaded from here
         from prodsys.shell.terminal import Terminal
 

@@ -40,7 +40,7 @@ class Sitting:
         self._choices: list[int] = []  # how many moves had been made at each of the user's
         if isinstance(sys.stdin, io.TextIOWrapper):
             with suppress(io.UnsupportedOperation):  # once it has been read from
-                sys.stdin.reconfigure(errors="replace", newline=None)
+                sys.stdin.reconfigure(encoding=None if sys.stdin.isatty() else "utf-8", errors="replace", newline=None)
 
     def run(self) -> Report:
         referee, exit_code = self._referee, ANSWER

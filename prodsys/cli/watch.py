@@ -8,12 +8,22 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FrameType
+from typing import TextIO
 
-from prodsys.limits import Budget
+from prodsys.limits import Budget, default_memory_limit
 
 _TICK = 0.1
 _QUIET_SECONDS = 1.0
 _SECONDS_BETWEEN_LINES = 0.2
+
+
+def columns_of(stream: TextIO) -> int:
+    """The width of the stream's terminal, or 0 if it has none. On Windows, `isatty` is also true of NUL."""
+    try:
+        return (os.get_terminal_size(stream.fileno()).columns or 80) if stream.isatty() else 0
+    except (OSError, ValueError):
+        return 0
 
 
 class ProgressLine:
@@ -36,9 +46,9 @@ class ProgressLine:
     def show(self, text: str) -> None:
         if time.monotonic() >= self._next_at and not self._paused:
             self._next_at = time.monotonic() + _SECONDS_BETWEEN_LINES
-            self._shown = True
-            width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
-            self._write(text[: width - 1])
+            if width := columns_of(sys.stderr):
+                self._shown = True
+                self._write(text[: width - 1])
 
     def erase(self) -> None:
         if self._shown:
@@ -53,11 +63,13 @@ class ProgressLine:
 
 @contextmanager
 def watched(time_limit: float | None, memory_limit: float | None, line: ProgressLine) -> Iterator[Budget]:
-    budget = Budget(time_limit, memory_limit, line.show if sys.stderr.isatty() else None)
+    memory_limit = default_memory_limit() if memory_limit is None else memory_limit
+    budget = Budget(time_limit, memory_limit, line.show if columns_of(sys.stderr) else None)
     has_timer = hasattr(signal, "setitimer")
 
-    def tick(*_: object) -> None:
-        if not budget.reached:  # once is enough: what is known by then must still get reported
+    def tick(_: int, frame: FrameType | None) -> None:
+        # Once is enough: what is known by then must still get reported.
+        if not budget.reached and not _is_importing(frame):
             budget.check()
 
     if has_timer:
@@ -70,3 +82,10 @@ def watched(time_limit: float | None, memory_limit: float | None, line: Progress
             signal.setitimer(signal.ITIMER_REAL, 0)
             signal.signal(signal.SIGALRM, previous)
         line.erase()
+
+
+def _is_importing(frame: FrameType | None) -> bool:
+    """A check may import psutil, which must not meet a module that is half made."""
+    while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
+        frame = frame.f_back
+    return frame is not None

@@ -8,6 +8,7 @@ import shlex
 from argparse import Namespace
 
 from prodsys.errors import Diagnostic, InputError, counted
+from prodsys.files import guarded_by
 from prodsys.language.printing import Printer
 from prodsys.language.program import Rule
 from prodsys.loading.fragments import source_of, with_rules
@@ -133,7 +134,8 @@ def save(session: Session, text: str) -> None:
 
 def load(session: Session, text: str) -> None:
     engine = session.new_engine(session.engine.program)
-    session.aside(lambda _: engine.load(_path(text)))
+    with guarded_by(None):  # saved facts are there to be saved over
+        session.aside(lambda _: engine.load(_path(text)))
     session.adopt(engine)
     session.say(f"Loaded {counted(len(engine.base_facts()), 'fact')}, with nothing fired.")
 

@@ -16,6 +16,9 @@ from prompt_toolkit.history import FileHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.output import create_output
 
+from prodsys.cli.watch import columns_of
+from prodsys.errors import InputError
+from prodsys.files import require_replaceable
 from prodsys.shell.commands import COMMANDS, command_of
 from prodsys.shell.completion import completions
 from prodsys.shell.entries import entries_in, is_ready
@@ -38,7 +41,7 @@ class Terminal:
             history=_History(_usual_history() if history is None else history),
             completer=_Completer(session),
             complete_while_typing=False,
-            output=create_output(sys.stdout if sys.stdout.isatty() else sys.stderr),
+            output=create_output(sys.stdout if columns_of(sys.stdout) else sys.stderr),
         )
 
     def entry(self) -> str | None:
@@ -81,7 +84,8 @@ class _History(FileHistory):
         return []
 
     def store_string(self, string: str) -> None:
-        with suppress(OSError, UnicodeError):
+        with suppress(OSError, UnicodeError, InputError):
+            require_replaceable(os.fsdecode(self.filename))
             os.makedirs(os.path.dirname(os.path.abspath(self.filename)), mode=0o700, exist_ok=True)
             super().store_string(string)
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import nullcontext
 from multiprocessing import get_context
@@ -11,9 +10,8 @@ import pytest
 
 import prodsys
 from prodsys.batch import run_batch
-from prodsys.batch.templates import READ, WRITTEN, Template
+from prodsys.batch.templates import Template
 from prodsys.batch.workers import prodsys_job
-from prodsys.cli.commands import COMMANDS
 from prodsys.cli.main import main, report_of
 from prodsys.files import instead_of_disk
 from tests.batch.conftest import lines
@@ -65,9 +63,10 @@ def test_plans_come_back_and_go_out_again(folder):
     assert sorted(os.listdir("plans")) == ["p1.plan", "p2.plan"]
     results = run_batch(["validate", "domain", "--plan", "plans/{name}.plan"], ["p1", "p2", "p3"], ordered=True)
     assert [result["status"] for result in results] == ["valid", "valid", "error"]
-    (mended,) = run_batch(["repair", "domain", "p2", "--plan", "{file}", "--plan-file", "{file}"], ["plans/p1.plan"])
-    assert mended["status"] == "solved"
-    assert (folder / "plans/p1.plan").read_text() == (folder / "plans/p2.plan").read_text()
+    repair = ["repair", "domain", "p2", "--plan", "{file}", "--plan-file"]
+    lines = [line for target in ("{file}", "{path}.new") for line in run_batch([*repair, target], ["plans/p1.plan"])]
+    assert [line["status"] for line in lines] == ["error", "solved"]
+    assert (folder / "plans/p1.new").read_text() == (folder / "plans/p2.plan").read_text()
 
 
 @pytest.mark.parametrize("target", ["{file}", "domain", "included", "bad/plan"])
@@ -118,14 +117,6 @@ def test_what_is_wrong_with_every_job_is_said_once(capsys, words, message):
     out, err = capsys.readouterr()
     assert out == ""
     assert message in err
-
-
-def test_every_option_that_names_a_file_is_known_to_a_batch(capsys):
-    named = set()
-    for command in COMMANDS.keys() - {"batch", "examples", "shell"}:
-        main([command, "--help"])
-        named.update(re.findall(r"--([\w-]+) (?:FILE|FOLDER)", capsys.readouterr().out))
-    assert {"answers", "plan_file"} <= {name.replace("-", "_") for name in named} <= {*READ, *WRITTEN}
 
 
 def test_another_version_on_the_worker():
