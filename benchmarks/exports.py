@@ -34,7 +34,7 @@ def verdict(validate, program):
         problem.write_text(exported.problem)
         prodsys.write_plan(plan, task, found.plan or (), found.cost or 0)
         try:
-            done = subprocess.run([validate, "-v", *paths], capture_output=True, text=True, timeout=20)
+            done = subprocess.run([validate, "-v", *paths], capture_output=True, text=True, timeout=10)
         except subprocess.TimeoutExpired:
             return "VAL timed out", exported.domain + exported.problem
     said = done.stdout + done.stderr

@@ -26,6 +26,7 @@ def check_strictly(exported):
             lists.append(parts)
         elif head == ":derived":
             lists.append(parts[0][1:])
+            assert all(word[0] == "?" or word in ("-", "object") for word in parts[0][1:])  # it ignores these types
             conditions.append(parts[1])
         elif head == ":goal":
             conditions += parts[0][1:]

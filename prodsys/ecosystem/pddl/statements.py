@@ -124,7 +124,11 @@ class Statements:
                 term, same = scope.variable("same"), term
                 scope.parts.append(("=", term, same))
             head[term] = scope.variables.pop(term)
-        signature = self.vocabulary.relation(derivation.relation), *self.vocabulary.typed(head)
+        # VAL ignores the types in a head, so the body tests them.
+        vocabulary = self.vocabulary
+        kinds = {name: kind for kind, name in vocabulary.types.items()}
+        scope.parts[:0] = [(vocabulary.membership(kinds[name]), term) for term, name in head.items() if name in kinds]
+        signature = vocabulary.relation(derivation.relation), *vocabulary.typed(dict.fromkeys(head, "object"))
         return ":derived", signature, self._without_empty(scope.formula())
 
     @cached_property
