@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial, reduce
 from math import lcm
 
-from prodsys.constraints.arithmetic import exact, operate
+from prodsys.constraints.arithmetic import MOST_FACTORS, aggregate, chain, operate
+from prodsys.constraints.estimates import MOST_BITS, Estimate, Estimated, size_of
 from prodsys.constraints.logic import MAX_TABLE, Logic, Truth
 from prodsys.constraints.model import LIMIT, AllDifferent, Element, Maximum, Model, Product, Quotient, Relation, Sum
+from prodsys.constraints.rounding import exact, margin
 from prodsys.constraints.terms import (
     Coded,
     Linear,
     Number,
+    Opaque,
     Symbolic,
     Term,
     TooLarge,
@@ -47,7 +51,18 @@ class Algebra(Logic):
                     self.model.has_fractions |= not result.is_whole
                     return result
         self.model.has_fractions = True
-        return self.tabulated(self.opaque(lambda a, b: operate(sign, a, b), left, right))
+        if sign == "**" and isinstance(left, Estimated) and type(right) is int and 0 < right <= MOST_FACTORS:
+            return self.chain("*" * (right - 1), [left] * right)
+        code = self.opaque(partial(operate, sign), left, right)
+        return self._estimated(code, (left, right), lambda both: self._estimate_operation(sign, *both))
+
+    def chain(self, signs: Sequence[str], terms: Sequence[Term]) -> Term:
+        steps = zip(signs, terms[1:], strict=True)
+        result = reduce(lambda left, step: self.operate(step[0], left, step[1]), steps, terms[0])
+        if isinstance(result, Estimated) and len(signs) > 1 and set(signs) <= {"+", "-", "*"}:
+            if all(is_number(term) or isinstance(term, Estimated) or self.is_rounded(term) for term in terms):
+                return Estimated(self.opaque(partial(chain, signs), *terms), result.estimate)  # a loop needs no stack
+        return result
 
     def total(self, terms: Sequence[Term]) -> Term:
         if all(map(is_number, terms)):
@@ -55,7 +70,8 @@ class Algebra(Logic):
             self.model.has_fractions |= not result.is_whole
             return self._with_tables(result)
         self.model.has_fractions = True
-        return self.tabulated(self.opaque(lambda *values: sum(map(exact, values)), *terms))
+        code = self.opaque(lambda *values: aggregate("sum", values), *terms)
+        return self._estimated(code, terms, self._estimate_total)
 
     def extreme(self, sign: int, terms: Sequence[Term]) -> Term:
         """The greatest of the terms, or with the sign -1 the least."""
@@ -66,11 +82,18 @@ class Algebra(Logic):
                 domains = [self.model.domains[variable] for variable in inputs]
                 span = range(max(domain[0] for domain in domains), max(domain[-1] for domain in domains) + 1)
                 return Linear({self.define(Maximum(inputs), span): sign * unit})
-        return self.tabulated(self.opaque(lambda *values: (max if sign > 0 else min)(map(exact, values)), *terms))
+        self.model.has_fractions = True
+        code = self.opaque(lambda *values: aggregate("max" if sign > 0 else "min", values), *terms)
+        return self._estimated(code, terms, lambda all_: self._estimate_one_of(all_, partial(self.extreme, sign)))
 
     def absolute(self, term: Term) -> Term:
         result = self.extreme(1, [term, self.operate("-", 0, term), 0])
-        if isinstance(result, Linear) and term.is_whole and list(result.weights.values()) == [1]:
+        if (
+            isinstance(result, Linear)
+            and isinstance(term, Linear)
+            and term.is_whole
+            and list(result.weights.values()) == [1]
+        ):
             self._absolutes[next(iter(result.weights))] = term
         return result
 
@@ -85,6 +108,12 @@ class Algebra(Logic):
             whole = Linear({self.variable(weighted([(sign, term)]), term.scale): 1})
             return weighted([(sign, self._divided(whole, Linear({}, term.scale))[0])])
         return None
+
+    def whole(self, code: Term, term: Term) -> Term:
+        """`code` rounds the term to a whole number."""
+        if isinstance(code, Opaque) and self.size(code.inputs, MAX_TABLE) <= MAX_TABLE:
+            return self.tabulated(code)
+        return self._estimated(code, (term,), lambda only: Estimate(only[0].near, only[0].error + 1))
 
     def pick(self, place: Term, options: Sequence[Term]) -> Term:
         """The option at a place from 0, which is never out of range."""
@@ -104,7 +133,9 @@ class Algebra(Logic):
                     {self.define(Element((self._place(place, len(options)), *inputs)), span): unit}, 0, is_bool
                 )
         chosen = self.lazy(lambda values: value_of(options[value_of(place, values)], values), (place, *options))
-        return self.tabulated(chosen)
+        if not isinstance(place, Linear):
+            return self.tabulated(chosen)
+        return self._estimated(chosen, options, partial(self._estimate_pick, place))
 
     def choice(self, test: Truth, chosen: Term, otherwise: Term) -> Term:
         if isinstance(test, Linear) and all(
@@ -127,6 +158,8 @@ class Algebra(Logic):
 
     def all_different(self, terms: Sequence[Term]) -> AllDifferent | None:
         """None where the terms are not all of one kind that a variable can hold."""
+        if any(map(self.is_rounded, terms)):
+            return None
         if any(isinstance(term, Coded) for term in terms):
             if any(isinstance(term, Symbolic) and not isinstance(term, Coded) for term in terms):
                 return None
@@ -139,6 +172,54 @@ class Algebra(Logic):
             offsets = tuple(self.sum_of(part, "value", scale).constant for part in parts)
             return AllDifferent(tuple(self.variable(Linear(part.weights), scale) for part in parts), offsets)
         return None
+
+    def _estimated(
+        self, code: Term, operands: Sequence[Term], estimate: Callable[[list[Estimate]], Estimate | None]
+    ) -> Term:
+        """Python code with an estimate, if its operands are numbers and that gives one; or else as a table."""
+        if isinstance(code, Opaque) and (estimates := self.estimates(operands)) and (found := estimate(estimates)):
+            self.model.has_fractions = True
+            return Estimated(code, found)
+        return self.tabulated(code)
+
+    def _estimate_total(self, terms: Sequence[Estimate]) -> Estimate:
+        total = self.estimated_sum([(1, term) for term in terms])
+        if self.equalities.keys().isdisjoint(total.near.weights):
+            return total
+        (whole,), unit, error = self.in_units([total])
+        return Estimate(weighted([(unit, self._with_tables(whole))]), error)
+
+    def _estimate_operation(self, sign: str, left: Estimate, right: Estimate) -> Estimate | None:
+        if sign in ("+", "-"):
+            return self.estimated_sum([(1, left), (1 if sign == "+" else -1, right)])
+        if sign == "/" and not right.near.weights and (size := size_of(right.near.constant)) > right.error:
+            right = Estimate(
+                Linear({}, 1 / Fraction(right.near.constant)), Fraction(right.error) / size / (size - right.error)
+            )
+        elif sign != "*":
+            return None
+        unit: Number = 1
+        factors = [left.near, right.near]
+        if left.near.weights and right.near.weights:
+            for place, factor in enumerate((left, right)):
+                (factors[place],), own_unit, error = self.in_units([factor], MOST_BITS // 2)
+                coarse = Estimate(weighted([(own_unit, factors[place])]), error)
+                left, right = (coarse, right) if place == 0 else (left, coarse)
+                unit *= own_unit
+        one, other = self.magnitude(left), self.magnitude(right)
+        error = one * right.error + other * left.error
+        return Estimate(weighted([(unit, self._product(*factors))]), error and error + margin(one * other))
+
+    def _estimate_one_of(self, options: Sequence[Estimate], choose: Callable[[list[Linear]], Term]) -> Estimate:
+        """The estimates may favour another option than the numbers do, which doubles the error."""
+        wholes, unit, error = self.in_units(options)
+        return Estimate(weighted([(unit, choose(wholes))]), 2 * error)
+
+    def _estimate_pick(self, place: Linear, options: Sequence[Estimate]) -> Estimate:
+        if place.is_bool and len(options) == 2 and not any(near.weights for near, _ in options):
+            otherwise, chosen = (near.constant for near, _ in options)
+            return Estimate(weighted([(chosen - otherwise, place), (1, otherwise)]), max(error for _, error in options))
+        return self._estimate_one_of(options, partial(self.pick, place))
 
     def _with_tables(self, total: Linear) -> Linear:
         """Of `3 * (x == 1) + 5 * (x == 2) + ...` at most one term counts, so a table of x bounds it far better."""
@@ -176,7 +257,7 @@ class Algebra(Logic):
             return self._product(left, right)
         if sign == "/" and not right.weights and right.constant:
             return weighted([(1 / Fraction(right.constant), left)])
-        if sign == "**" and not right.weights and right.is_whole and 0 <= right.constant <= 8:
+        if sign == "**" and not right.weights and right.is_whole and 0 <= right.constant <= MOST_FACTORS:
             result = Linear({}, 1)
             for _ in range(int(right.constant)):
                 result = self._product(result, left)

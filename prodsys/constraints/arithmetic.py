@@ -1,6 +1,7 @@
 """What operators mean on decision variables: the one definition that the model and the check both use.
 
-Numbers are exact. A float stands for the decimal that it prints as, so 0.1 + 0.2 <= 0.3 holds. An operation
+Nothing is rounded, so 0.1 + 0.2 <= 0.3 holds. A `Rounded` number carries its error through each operation, with a
+margin for what floats would add, and two numbers that differ by no more than their errors are equal. An operation
 with no value, such as a division by zero, raises `NoValue`, which fails the condition that holds it.
 """
 
@@ -8,9 +9,12 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from functools import partial, reduce
+from itertools import combinations, starmap
 
+from prodsys.constraints.rounding import Rounded, exact, margin, plain
 from prodsys.language.values import Value
 from prodsys.matching import runtime
 from prodsys.matching.runtime import NoValue
@@ -23,34 +27,23 @@ COMPARISONS: dict[str, Callable[[Value, Value], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+MOST_FACTORS = 8  # a power up to this is a product
 _EXACT_BUILTINS = ("abs", "min", "max", "floor", "ceil", "int", "all_different")
-_SIMPLE_DENOMINATOR = 1000
+_NUMBERS = (int, Fraction, Rounded)
 
 
-def exact(value: Value) -> Value:
-    """A float with many digits was computed. It is a simple fraction if it is next to one, as 1 / 3 is."""
-    if type(value) is not float or not math.isfinite(value):
-        return value
-    text = f"{value:.12g}"
-    if float(text) != value:
-        simple = Fraction(value).limit_denominator(_SIMPLE_DENOMINATOR)
-        if abs(value) < 1e6 and abs(float(simple) - value) <= 2 * math.ulp(value):
-            return simple
-        if float(longer := f"{value:.15g}") == value:
-            text = longer
-        elif abs(value) >= 1e9:
-            text = f"{value:.3f}"
-    return Fraction(text)
-
-
-def plain(value: Value) -> Value:
-    """A number as the language has it."""
-    return float(value) if isinstance(value, Fraction) else value
+def parts(number: Value) -> tuple[Value, Value]:
+    """Its value and its error."""
+    return (number.value, number.error) if type(number) is Rounded else (number, 0)
 
 
 def operate(sign: str, left: Value, right: Value) -> Value:
     left, right = exact(left), exact(right)
     try:
+        if type(left) is Rounded or type(right) is Rounded:
+            if isinstance(left, _NUMBERS) and isinstance(right, _NUMBERS):
+                return _on_rounded(sign, left, right)
+            left, right = plain(left), plain(right)
         if sign in COMPARISONS:
             return COMPARISONS[sign](left, right)
         if sign == "/" and isinstance(left, int):
@@ -69,12 +62,29 @@ def operate(sign: str, left: Value, right: Value) -> Value:
         raise TypeError(str(error).replace("'Fraction'", "'float'")) from None
 
 
+def chain(signs: Sequence[str], result: Value, *operands: Value) -> Value:
+    if signs[0] in COMPARISONS:
+        return all(map(operate, signs, (result, *operands), operands))
+    for sign, operand in zip(signs, operands, strict=True):
+        result = operate(sign, result, operand)
+    return result
+
+
+def equal(left: Value, right: Value) -> bool:
+    return bool(operate("==", left, right))
+
+
 def call(name: str, function: Callable[..., Value], *arguments: Value) -> Value:
     """`name` is that of a built-in function, and empty for another."""
-    if name == "float" and isinstance(arguments[0], int | Fraction):
-        return Fraction(arguments[0])
+    values = list(map(exact, arguments))
+    if name == "float" and isinstance(values[0], _NUMBERS):
+        return operate("/", values[0], 1)
+    if name in _EXACT_BUILTINS and Rounded in map(type, values):
+        if name in ("min", "max", "all_different"):
+            return aggregate(name, values)
+        return aggregate("max", (values[0], -values[0])) if name == "abs" else _whole(function, values[0])
     try:
-        return exact(function(*map(exact if name in _EXACT_BUILTINS else plain, arguments)))
+        return exact(function(*(values if name in _EXACT_BUILTINS else map(plain, values))))
     except ValueError as error:
         if name in ("sqrt", "log"):
             raise NoValue(str(error)) from None
@@ -84,14 +94,100 @@ def call(name: str, function: Callable[..., Value], *arguments: Value) -> Value:
 def aggregate(function: str, values: Iterable[Value], *separator: Value) -> Value:
     found = list(map(plain if function == "join" else exact, values))
     if function == "mean" and found:
-        return Fraction(sum(found), len(found))
-    if function == "the" and len(set(found)) > 1:
-        raise NoValue("`the` has several values")
-    return runtime.AGGREGATES[function](found, *separator)
+        return operate("/", aggregate("sum", found), len(found))
+    if function == "the" and found:
+        distinct = set(found)
+        if not all(starmap(equal, combinations(distinct, 2))):
+            raise NoValue("`the` has several values")
+        return aggregate("max", distinct) if len(distinct) > 1 else found[0]
+    if Rounded in map(type, found):
+        if function == "all_different":
+            return not any(starmap(equal, combinations(found, 2)))
+        if function in ("min", "max"):
+            sign = 1 if function == "max" else -1
+            if all(isinstance(each, _NUMBERS) for each in found):
+                return max(found, key=lambda each: (sign * parts(each)[0], parts(each)[1]))
+        elif function == "product" and all(isinstance(each, _NUMBERS) for each in found):
+            return reduce(partial(operate, "*"), sorted(found, key=parts))
+        elif function == "sum" and all(isinstance(each, _NUMBERS) for each in found):
+            return _total(found)
+        found = list(map(plain, found))
+    return exact(runtime.AGGREGATES[function](found, *separator))
 
 
 def in_range(value: Value, low: Value, high: Value) -> bool:
     number = exact(value)
-    if isinstance(number, Fraction):
-        number = number.numerator if number.denominator == 1 else None
+    if isinstance(number, Fraction | Rounded):
+        nearest = round(parts(number)[0])
+        number = nearest if equal(number, nearest) else None
     return runtime.in_range(number, plain(low), plain(high))
+
+
+class Places:
+    """Finds a value among others by `equal`, which a hash alone cannot do."""
+
+    def __init__(self, values: Iterable[Value]) -> None:
+        self._places = {exact(value): place for place, value in enumerate(values)}
+        self._rounded = [value for value in self._places if type(value) is Rounded]
+
+    def all_of(self, value: Value) -> list[int]:
+        """The places of its equals, and first that of the very same value."""
+        value = exact(value)
+        others = self._places if type(value) is Rounded else self._rounded
+        same = [self._places[value]] if value in self._places else []
+        return same + [self._places[other] for other in others if other != value and equal(other, value)]
+
+    def of(self, value: Value) -> int:
+        if (place := self._places.get(exact(value))) is not None:
+            return place
+        if places := self.all_of(value):
+            return places[0]
+        raise NoValue("there is no such index")
+
+
+def _total(numbers: Iterable[Value]) -> Value:
+    """At least one is rounded. To add 0 rounds nothing, so an element that is not chosen may stand in a sum as 0."""
+    terms = [number for number in numbers if number != 0]
+    if len(terms) == 1:
+        return terms[0]
+    values, errors = zip(*map(parts, terms), strict=True)
+    return Rounded(runtime.checked(sum(values)), sum(errors) + margin(sum(map(abs, values))))
+
+
+def _whole(function: Callable[[Value], Value], number: Value) -> Value:
+    """`floor` or its kin. A number that equals a whole one is that."""
+    value = parts(number)[0]
+    return round(value) if equal(number, round(value)) else function(value)
+
+
+def _on_rounded(sign: str, left: Value, right: Value) -> Value:
+    (a, a_error), (b, b_error) = parts(left), parts(right)
+    if sign in COMPARISONS:
+        return COMPARISONS[sign](0 if abs(a - b) <= a_error + b_error else a - b, 0)
+    if sign in ("+", "-"):
+        return _total((left, right if sign == "+" else -right))
+    if sign in ("//", "%"):
+        quotient = _whole(math.floor, operate("/", left, right))
+        return Fraction(quotient) if sign == "//" else operate("-", left, operate("*", right, quotient))
+    if sign == "**" and type(right) is int and 0 < right <= MOST_FACTORS:
+        return chain("*" * right, 1, *[left] * right)
+    if sign == "**":
+        # The power is a float's, and its error is as far as the operands' errors can move it.
+        result = runtime.power(plain(left), plain(right))
+        if not result or not left:
+            return exact(result)
+        size = abs(Fraction(result))
+        spread = abs(b) * a_error / abs(a) + abs(Fraction(math.log(abs(a)))) * b_error
+        return Rounded(Fraction(result), size * spread + margin(size))
+    if sign == "/" and not right:
+        raise ZeroDivisionError("division by zero")
+    if left == 0 or right == 0:
+        return Fraction(0)
+    if right == 1 or (left == 1 and sign == "*"):
+        return left if right == 1 else right
+    if sign == "*":
+        value, error = a * b, abs(a) * b_error + abs(b) * a_error + a_error * b_error
+    else:
+        value = a / b
+        error = (a_error + abs(value) * b_error) / (abs(b) - b_error)
+    return Rounded(runtime.checked(value), error + margin(abs(value)))

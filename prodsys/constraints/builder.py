@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from itertools import product
 
-from prodsys.constraints.arithmetic import exact
 from prodsys.constraints.cases import Bindings
-from prodsys.constraints.model import Model, Relation, Source, Table, Values
-from prodsys.constraints.terms import Symbolic, Term, TooLarge, identity, is_number, linear, weighted
+from prodsys.constraints.estimates import Estimate
+from prodsys.constraints.model import CostEstimate, Model, Relation, Source, Table, Values
+from prodsys.constraints.rounding import Rounded, exact
+from prodsys.constraints.terms import Linear, Symbolic, Term, TooLarge, identity, is_number, linear, weighted
 from prodsys.constraints.translation import Case, Translator
 from prodsys.errors import RunError
 from prodsys.language import nodes
 from prodsys.language.analysis import variables
 from prodsys.language.nodes import Condition, Conditions
 from prodsys.language.program import Measure
-from prodsys.language.values import written
+from prodsys.language.values import Value, written
 from prodsys.matching.queries import Matcher
 from prodsys.matching.runtime import NoValue
 
@@ -88,10 +89,21 @@ class _Builder:
             self.model.objective = algebra.variable(cost, cost.scale)
             self.model.objective_inputs = (self.model.objective,)
         except TooLarge:
-            self.model.objective = _in_python(term, sign, measure)
-            self.model.objective_inputs = tuple(algebra.symbolic(term).inputs)
+            self._objective_in_python(term, sign, measure)
         has_value = nodes.Test(nodes.Chain(("==",), (measure.value, measure.value)), measure.position)
         self.require([algebra.holds(each) for each in defined], has_value, {})
+
+    def _objective_in_python(self, term: Term, sign: int, measure: Measure) -> None:
+        algebra, model = self._algebra, self.model
+        model.objective = _in_python(term, sign, measure)
+        model.objective_inputs = tuple(algebra.symbolic(term).inputs)
+        for near, error in algebra.estimates([term]) or ():
+            (whole,), unit, error = algebra.in_units([Estimate(weighted([(sign, Linear(near.weights))]), error)])
+            variable = algebra.variable(whole)
+            if error:
+                model.estimate = CostEstimate(variable, 2 * error // unit, measure.position)
+            else:
+                model.objective, model.objective_inputs = variable, (variable,)
 
     def _post(self, condition: Condition, bindings: Bindings) -> None:
         translator, algebra = self.translator, self._algebra
@@ -154,9 +166,9 @@ class _Builder:
                 return None
             inputs.append(own[0])
             preimages.append(_preimages(key, own[0], domain))
-        options = (
-            [each.get(exact(value), ()) for each, value in zip(preimages, case.values, strict=True)] for case in cases
-        )
+        if any(type(value) is Rounded for row in (*preimages, *(case.values for case in cases)) for value in row):
+            return None
+        options = ([each.get(value, ()) for each, value in zip(preimages, case.values, strict=True)] for case in cases)
         return Table(tuple(inputs), {row: 1 for columns in options for row in product(*columns)})
 
 
@@ -179,12 +191,11 @@ def _independent_parts(conditions: Conditions, bindings: Bindings) -> list[Condi
     return alone + [linked] * bool(linked)
 
 
-def _in_python(term: Term, sign: int, measure: Measure) -> Callable[[Values], float]:
-    def cost(values: Values) -> float:
-        value = term.value(values) if isinstance(term, Symbolic) else term
-        if not is_number(value):
+def _in_python(term: Term, sign: int, measure: Measure) -> Callable[[Values], Value]:
+    def cost(values: Values) -> Value:
+        value = exact(term.value(values) if isinstance(term, Symbolic) else term)
+        if not is_number(value) and type(value) is not Rounded:
             raise RunError(f"the objective is {written(value)}, not a number", measure.position)
-        result: float = sign * value
-        return result
+        return value if sign > 0 else -value
 
     return cost

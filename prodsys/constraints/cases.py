@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Set
 from typing import NamedTuple
 
+from prodsys.constraints.rounding import Reader
 from prodsys.constraints.terms import Symbolic, Term
 from prodsys.errors import InputError
 from prodsys.language import nodes
@@ -13,6 +14,13 @@ from prodsys.language.nodes import Condition, Conditions, Expression, Pattern, V
 from prodsys.matching.queries import Matcher, Origin, Query, named
 
 Bindings = Mapping[str, Term]
+
+
+def is_arithmetic(node: Expression) -> bool:
+    """As an operand of a decision it is worked out exactly, though it has no decision in it."""
+    if isinstance(node, nodes.Chain):
+        return node.operators[0] not in (*nodes.COMPARISONS, "and", "or")
+    return isinstance(node, nodes.Unary) and node.operator != "not"
 
 
 class Split(NamedTuple):
@@ -32,6 +40,7 @@ class Splitter:
 
     def __init__(self, matcher: Matcher) -> None:
         self._matcher = matcher
+        self.read = Reader(matcher.program).read
         self._facts: dict[int, tuple[object, bool, tuple[str, ...]]] = {}
         self._queries: dict[int, Query] = {}
         self._splits: dict[tuple[int, tuple[str, ...], tuple[str, ...]], tuple[Conditions, Split]] = {}

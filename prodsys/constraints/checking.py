@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from fractions import Fraction
-from functools import partial
-from itertools import compress, groupby
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
+from itertools import compress, groupby, product
+from math import inf
+from typing import Any, NamedTuple
 
 from prodsys.constraints import arithmetic
-from prodsys.constraints.arithmetic import exact
-from prodsys.constraints.cases import Splitter
+from prodsys.constraints.arithmetic import Places, equal
+from prodsys.constraints.cases import Splitter, is_arithmetic
 from prodsys.constraints.model import Model
+from prodsys.constraints.rounding import plain
 from prodsys.constraints.terms import Symbolic
 from prodsys.errors import RunError
 from prodsys.language import nodes
@@ -22,6 +23,7 @@ from prodsys.matching import runtime
 from prodsys.matching.code import Body, tuple_of
 from prodsys.matching.conditions import ConditionWriter
 from prodsys.matching.expressions import Names, supplied_value
+from prodsys.matching.failures import run_error
 from prodsys.matching.queries import Matcher
 
 _PARTIAL_OPERATORS = frozenset(("/", "//", "%", "**"))
@@ -31,17 +33,48 @@ _OPEN = Symbolic()
 class _Values(dict[Any, Value]):
     """One declaration's values by index."""
 
+    def __init__(self, read: Callable[[Value], Value]) -> None:
+        self._read = read
+
     def __missing__(self, index: object) -> Value:
-        wanted = _exactly(index)
-        if any(isinstance(part, Fraction) for part in wanted):
-            for known, value in self.items():
-                if _exactly(known) == wanted:
-                    return value
+        if self:
+            parts = zip(self._dimensions, index if isinstance(index, tuple) else (index,), strict=True)
+            found = tuple([members[places.of(part)] for (members, places), part in parts])
+            return self[found if isinstance(index, tuple) else found[0]]
         raise runtime.NoValue("there is no such index")
 
+    @cached_property
+    def _dimensions(self) -> list[tuple[list[Value], Places]]:
+        columns = zip(*(index if isinstance(index, tuple) else (index,) for index in self), strict=True)
+        sets = [list(dict.fromkeys(column)) for column in columns]
+        return [(members, Places(map(self._read, members))) for members in sets]
 
-def _exactly(index: object) -> Row:
-    return tuple(map(exact, index if isinstance(index, tuple) else (index,)))
+
+class _Index:
+    """A relation's rows by some columns. Those that are `open` are compared as the model's numbers are."""
+
+    def __init__(self, rows: Iterable[Row], is_open: dict[int, bool], read: Callable[[Value], Value]) -> None:
+        self._rows: dict[Row, list[Row]] = {}
+        for row in rows:
+            key = tuple([read(row[column]) if is_open[column] else row[column] for column in is_open])
+            self._rows.setdefault(key, []).append(row)
+        sets = [list(dict.fromkeys([key[place] for key in self._rows])) for place in range(len(is_open))]
+        self._columns = [
+            (each, Places(each) if flag else None) for each, flag in zip(sets, is_open.values(), strict=True)
+        ]
+
+    def __call__(self, *key: Value) -> list[Row]:
+        options = [
+            [members[place] for place in places.all_of(value)] if places else [value]
+            for (members, places), value in zip(self._columns, key, strict=True)
+        ]
+        return [row for each in product(*options) for row in self._rows.get(each, ())]
+
+
+class _Operand(NamedTuple):
+    """An expression with no decision in it, whose value meets one."""
+
+    expression: Expression
 
 
 class _Matches:
@@ -55,7 +88,9 @@ class _Matches:
 class Checker:
     def __init__(self, matcher: Matcher, model: Model, with_objective: bool) -> None:
         program = matcher.program
-        self._values = {name: _Values() for name in program.decisions}
+        self._splitter = splitter = Splitter(matcher)
+        self._has_fractions = model.has_fractions
+        self._values = {name: _Values(splitter.read) for name in program.decisions}
         self._parts = []
         start = 0
         for name, slots in groupby(model.slots, key=lambda slot: slot.name):
@@ -64,44 +99,59 @@ class Checker:
             start += len(indexes)
         self._tests = []
         for statement in program.constraints:
-            writer = _Writer(matcher, self._values, model.has_fractions)
+            writer = _Writer(matcher, splitter, self._values, model.has_fractions)
             last = writer.match(statement.conditions, writer.module.body([]), {})
             last.write("return True")
             self._tests.append((writer.finish(last).bind(matcher.database), statement.position))
         self._objective = None
         if with_objective and program.objective:
-            writer = _Writer(matcher, self._values, model.has_fractions)
+            writer = _Writer(matcher, splitter, self._values, model.has_fractions)
             body = writer.module.body([])
             body.write(f"return {writer.expression(program.objective.value, {})}")
-            self._objective = writer.finish(body).bind(matcher.database)
+            self._objective = writer.finish(body).bind(matcher.database), program.objective.position
 
     def check(self, row: Sequence[Value]) -> Value:
-        """Given each slot's value, return the objective's, or None."""
+        """Given each slot's value, return the objective's, or None. It is infinite if no float can hold it."""
+        if self._has_fractions:
+            row = list(map(self._splitter.read, row))
         for values, indexes, part in self._parts:
             values.update(zip(indexes, row[part], strict=True))
         for test, position in self._tests:
             if not test():
                 hint = "this is a fault in prodsys, unless a supplied function is not pure"
                 raise RunError("a solution that was found breaks this constraint", position, hint)
-        return self._objective and arithmetic.plain(self._objective())
+        if not self._objective:
+            return None
+        evaluate, position = self._objective
+        try:
+            value = evaluate()
+        except ArithmeticError as error:
+            raise run_error(error, "the objective", position, {}) from error
+        try:
+            return plain(value)
+        except OverflowError:
+            return inf if arithmetic.operate(">", value, 0) else -inf
 
 
 class _Writer(ConditionWriter):
     """Operations on decision variables go through `arithmetic`, where Python's own could differ."""
 
-    def __init__(self, matcher: Matcher, values: dict[str, _Values], has_fractions: bool) -> None:
+    def __init__(self, matcher: Matcher, splitter: Splitter, values: dict[str, _Values], has_fractions: bool) -> None:
         super().__init__(matcher.program, "a constraint", matcher.database)
         self._database = matcher.database
-        self._splitter = Splitter(matcher)
+        self._splitter = splitter
         self._values = values
         self._has_fractions = has_fractions
         self._open: set[str] = set()  # the names in the code whose values depend on decision variables
         self._open_functions: dict[tuple[str, tuple[bool, ...]], str] = {}
 
     def expression(self, node: Expression, names: Names) -> str:
+        if isinstance(node, _Operand):
+            return self._operand(node.expression, names)
         if not self._is_open(node, names):
             return super().expression(node, names)
         constant = self.module.constant
+        node = self._with_operands(node, names)
         match node:
             case nodes.Decision(name, indexes):
                 index = self.expression(indexes[0], names) if len(indexes) == 1 else self.row(indexes, names)
@@ -109,7 +159,7 @@ class _Writer(ConditionWriter):
             case nodes.Chain(signs, operands) if signs[0] not in ("and", "or"):
                 has_lazy_part = len(signs) > 1 and signs[0] in nodes.COMPARISONS
                 if self._has_fractions or has_lazy_part or not _PARTIAL_OPERATORS.isdisjoint(signs):
-                    return f"{constant(partial(_chain, signs))}{self.row(operands, names)}"
+                    return f"{constant(partial(arithmetic.chain, signs))}{self.row(operands, names)}"
             case nodes.Call(name, arguments, False) if self.program.functions[name].body:
                 callee = self._open_function(name, tuple(self._is_open(each, names) for each in arguments))
                 return f"{callee}{self.row(arguments, names)}"
@@ -142,6 +192,45 @@ class _Writer(ConditionWriter):
         element = self.expression(aggregate.element, {name: names[name] for name in aggregate.outer} | inner)
         return f"[{element} for {row} in {kept}.rows or {kept}.keep({body.call})]"
 
+    def _marked(self, node: Any, names: Names) -> Any:
+        is_plain = not self._has_fractions or isinstance(node, _Operand) or self._is_open(node, names)
+        return node if is_plain else _Operand(node)
+
+    def _with_operands(self, node: Expression, names: Names) -> Expression:
+        def marked(expressions: Iterable[Expression]) -> tuple[Expression, ...]:
+            return tuple([self._marked(each, names) for each in expressions])
+
+        match node if self._has_fractions else None:
+            case nodes.Decision() as decision:
+                return decision._replace(indexes=marked(decision.indexes))
+            case nodes.Chain(signs, operands):
+                return nodes.Chain(signs, marked(operands))
+            case nodes.Choice(test, chosen, otherwise):
+                return nodes.Choice(test, self._marked(chosen, names), self._marked(otherwise, names))
+            case nodes.Call() as call if call.builtin or not self.program.functions[call.function].body:
+                return call._replace(arguments=marked(call.arguments))
+            case nodes.Format(pieces):
+                return nodes.Format(tuple([(self._marked(value, names), form) for value, form in pieces]))
+            case nodes.Aggregate() as aggregate:
+                # Whether the element is open shows only once the conditions have bound its variables.
+                element: Any = _Operand(aggregate.element)
+                return aggregate._replace(element=element)
+        return node
+
+    def _operand(self, node: Expression, names: Names) -> str:
+        if self._is_open(node, names):
+            return self.expression(node, names)
+        constant = self.module.constant
+        if isinstance(node, nodes.Literal):
+            return constant(self._splitter.read(node.value))
+        if not is_arithmetic(node):
+            return f"{constant(self._splitter.read)}({self.expression(node, names)})"
+        if isinstance(node, nodes.Unary):
+            return f"({node.operator} {self._operand(node.operand, names)})"
+        assert isinstance(node, nodes.Chain)
+        operands = tuple_of([self._operand(each, names) for each in node.operands])
+        return f"{constant(partial(arithmetic.chain, node.operators))}{operands}"
+
     def _is_open(self, node: object, names: Names) -> bool:
         return self._splitter.is_open(node, {name: _OPEN for name, code in names.items() if code in self._open})
 
@@ -153,7 +242,7 @@ class _Writer(ConditionWriter):
             self._open.update(compress(names.values(), is_open))
             body = self.module.body(list(names.values()))
             self._open_functions[name, is_open] = body.name
-            self._unwritten.append(lambda: body.write(f"return {self.expression(value, names)}"))
+            self._unwritten.append(lambda: body.write(f"return {self.expression(self._marked(value, names), names)}"))
         return self._open_functions[name, is_open]
 
     def _step(self, condition: Condition, body: Body, names: Names, site: str | None, every_fact: bool) -> None:
@@ -162,37 +251,37 @@ class _Writer(ConditionWriter):
         if is_new and isinstance(condition, nodes.Bind) and self._is_open(condition.value, names):
             self._open.add(names[condition.variable.name])
 
-    def _key(self, pattern: nodes.Pattern, names: Names) -> tuple[tuple[int, ...], list[str]]:
-        columns, key = super()._key(pattern, names)
-        for place, column in enumerate(columns):
-            if self._is_open(pattern.arguments[column], names):
-                stored = {exact(row[column]): row[column] for row in self._database.table(pattern.relation).rows}
-                key[place] = f"{self.module.constant(partial(_as_stored, stored))}({key[place]})"
-        return columns, key
+    def _summarised(self, aggregate: nodes.Aggregate, pattern: nodes.Pattern, names: Names) -> str | None:
+        return None if self._is_open(pattern, names) else super()._summarised(aggregate, pattern, names)
+
+    def _candidates(self, pattern: nodes.Pattern, names: Names) -> tuple[str, tuple[int, ...]]:
+        if not self._is_open(pattern, names):
+            return super()._candidates(pattern, names)
+        columns, key = self._key(pattern, names)
+        is_open = {column: self._is_open(pattern.arguments[column], names) for column in columns}
+        index = _Index(self._database.table(pattern.relation).rows, is_open, self._splitter.read)
+        return f"{self.module.constant(index)}({', '.join(key)})", columns
 
     def _test(self, condition: Condition, names: Names) -> str:
         constant = self.module.constant
+        if isinstance(condition, nodes.Pattern) and self._is_open(condition, names):
+            rows = self._candidates(condition, names)[0]
+            return f"({names[condition.alias.name]} in {rows})" if condition.alias else rows
         match condition if self._has_fractions and self._is_open(condition, names) else None:
             case nodes.Bind(variable, value):
                 return self.expression(nodes.Chain(("==",), (variable, value)), names)
             case nodes.Member(element, nodes.Range(low, high)):
-                return f"{constant(arithmetic.in_range)}{self.row((element, low, high), names)}"
+                operands = [self._operand(each, names) for each in (element, low, high)]
+                return f"{constant(arithmetic.in_range)}{tuple_of(operands)}"
             case nodes.Member(element, collection):
-                return f"{constant(_is_among)}({self.expression(element, names)}, {self._members(collection, names)})"
+                if isinstance(collection, nodes.TypeSet):
+                    members = constant(list(map(self._splitter.read, self.program.types[collection.name])))
+                else:
+                    assert isinstance(collection, nodes.ListOf)
+                    members = tuple_of([self._operand(each, names) for each in collection.items])
+                return f"{constant(_is_among)}({self._operand(element, names)}, {members})"
         return super()._test(condition, names)
 
 
-def _as_stored(stored: dict[Value, Value], value: Value) -> Value:
-    return stored.get(exact(value), value)
-
-
 def _is_among(value: Value, members: Iterable[Value]) -> bool:
-    return exact(value) in map(exact, members)
-
-
-def _chain(signs: Sequence[str], result: Value, *operands: Value) -> Value:
-    if signs[0] in nodes.COMPARISONS:
-        return all(map(arithmetic.operate, signs, (result, *operands), operands))
-    for sign, operand in zip(signs, operands, strict=True):
-        result = arithmetic.operate(sign, result, operand)
-    return result
+    return any(equal(value, member) for member in members)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
@@ -20,7 +21,12 @@ _WIDE = 2**31 - 1
 
 
 class CpSat(Method):
-    """It searches in a thread, so that limits and Ctrl-C hold and solutions can be taken one at a time."""
+    """It searches in a thread, so that limits and Ctrl-C hold and solutions can be taken one at a time.
+
+    It is not given the close calls. A solution that gets one wrong is ruled out, and it searches again.
+    """
+
+    uses_bounds = True
 
     def __init__(self, model: Model, meter: Meter, seed: int, trace: Trace | None) -> None:
         super().__init__(model, meter, seed, trace)
@@ -30,6 +36,7 @@ class CpSat(Method):
             hint = 'run `pip install ortools`, or install prodsys with its extra: pip install ".[ortools]"'
             raise InputError("cp-sat needs the package ortools, which is not installed", hint=hint) from None
         self._model = api.CpModel()
+        self._close_calls: list[Constraint] = []
         self._variables = [
             self._model.new_int_var(domain[0], domain[-1], "")
             if isinstance(domain, range)
@@ -48,19 +55,58 @@ class CpSat(Method):
         return self._counters
 
     def solutions(self) -> Iterator[Values]:
-        return self._search(every=True)
+        return (values for values in self._search(every=True) if not self._mistakes(values))
 
     def first(self) -> Values | None:
-        found = list(self._search(every=False))
-        if found:
+        found = next(self._best_ones(), None)
+        if found is not None:
             self.failure = ""  # one solution needs no proof
-        return found[0] if found else None
+        return found
 
     def improving(self) -> Iterator[Values]:
-        if not isinstance(self.model.objective, int):
-            return super().improving()
-        self._model.minimize(self._variables[self.model.objective])
-        return self._search(every=False)
+        if not isinstance(cost := self.model.objective, int):
+            yield from super().improving()
+            return
+        self._model.minimize(self._variables[cost])
+        least = None
+        for values in self._best_ones():
+            if least is None or values[cost] < least:
+                least = values[cost]
+                yield values
+
+    def _best_ones(self) -> Iterator[Values]:
+        """Searches until the last solution of a search has no mistake, or there is none."""
+        while True:
+            mistakes: list[Constraint] = []
+            # With no objective there is one solution, and the search's counters come after it.
+            search = self._search(every=False)
+            for values in search if self._model.has_objective() else list(search):
+                if not (mistakes := self._mistakes(values)):
+                    yield values
+            if not mistakes:
+                return
+            for relation, target, _, _ in mistakes:
+                scope = [*relation.inputs, *(() if target is None else (target,))]
+                self._model.add_forbidden_assignments([self._variables[v] for v in scope], [[values[v] for v in scope]])
+
+    def _mistakes(self, values: Values) -> list[Constraint]:
+        return [
+            each
+            for each in self._close_calls
+            if each.relation.evaluate(values) != (1 if each.target is None else values[each.target])
+        ]
+
+    def _is_wide(self) -> bool:
+        """In ortools 9.15, tables, presolve and search can each lose solutions with values or sums past 31 bits."""
+        sizes = [max(-domain[0], domain[-1]) for domain in self.model.domains]
+        reaches = sizes[:]
+        for relation, *_ in self.model.constraints:
+            if isinstance(relation, kinds.Sum):
+                terms = zip(relation.inputs, relation.weights, strict=True)
+                reaches.append(sum([abs(weight) * sizes[each] for each, weight in terms]))
+            elif isinstance(relation, kinds.AllDifferent):
+                reaches += (sizes[each] + abs(offset) for each, offset in zip(*relation, strict=True))
+        return max(reaches, default=0) >= _WIDE
 
     def _search(self, every: bool) -> Iterator[Values]:
         api, variables = self._api, self._variables
@@ -71,6 +117,7 @@ class CpSat(Method):
         solver.parameters.enumerate_all_solutions = every
         solver.parameters.num_workers = int(every)  # 0 is every core
         solver.parameters.absolute_gap_limit = 0  # the gap is a float, and 0 between large numbers that differ
+        solver.parameters.presolve_inclusion_work_limit = 0  # that step loses solutions (google/or-tools issue 5293)
 
         def on_solution(callback: Any) -> None:
             found.put([callback.value(variable) for variable in variables])
@@ -83,6 +130,15 @@ class CpSat(Method):
 
         collector = type("Collector", (api.CpSolverSolutionCallback,), {"on_solution_callback": on_solution})()
         thread = Thread(target=work, daemon=True)
+
+        def stop() -> None:
+            while thread.is_alive():
+                solver.stop_search()
+                with suppress(Empty):
+                    found.get(timeout=_WAIT / 10)
+
+        # A listing may be left unfinished, and a search that is still running when Python ends would abort it.
+        atexit.register(stop)
         thread.start()
         try:
             while True:
@@ -92,17 +148,15 @@ class CpSat(Method):
                         break
                     yield values
         finally:
-            while thread.is_alive():
-                solver.stop_search()
-                with suppress(Empty):
-                    found.get(timeout=_WAIT / 10)
+            stop()
+            atexit.unregister(stop)
             if statuses:
-                self._counters = {"choices": solver.num_branches, "backtracks": solver.num_conflicts}
+                self._counters["choices"] += solver.num_branches
+                self._counters["backtracks"] += solver.num_conflicts
         if statuses not in ([api.OPTIMAL], [api.INFEASIBLE]):
             self.failure = f"CP-SAT did not finish: {self._model.validate() or 'it reached a limit of its own'}"
-        elif any(max(-domain[0], domain[-1]) >= _WIDE for domain in self.model.domains):
-            # In ortools 9.15, tables, presolve and search can each lose solutions with such values.
-            self.failure = "CP-SAT's proofs are not reliable with values past 31 bits; the default method's are"
+        elif self._is_wide():
+            self.failure = "CP-SAT's proofs are not reliable with values or sums past 31 bits; the default method's are"
 
     def _add(self, constraint: Constraint) -> None:
         model, relation = self._model, constraint.relation
@@ -131,6 +185,8 @@ class CpSat(Method):
                 model.add_max_equality(target, inputs)
             case kinds.Product():
                 model.add_multiplication_equality(target, inputs)
+            case kinds.Predicate(is_close_call=True):
+                self._close_calls.append(constraint)
             case kinds.Predicate(position=position):
                 message = "cp-sat does not handle this constraint: it is Python code over too many values for a table"
                 raise InputError(message, position, "use the default method, or narrow the variables")

@@ -7,8 +7,9 @@ from itertools import product
 from math import prod
 
 from prodsys.constraints.algebra import Algebra
-from prodsys.constraints.arithmetic import exact
+from prodsys.constraints.arithmetic import Places
 from prodsys.constraints.model import LIMIT, Slot
+from prodsys.constraints.rounding import plain
 from prodsys.constraints.terms import Linear, Symbolic, Term, weighted
 from prodsys.errors import InputError, RunError
 from prodsys.language import nodes
@@ -28,20 +29,22 @@ def label(name: str, index: Row) -> str:
 class Decisions:
     """One declaration's variables, in the order of their indexes."""
 
-    def __init__(self, declaration: DecisionVariable, matcher: Matcher, algebra: Algebra) -> None:
+    def __init__(
+        self, declaration: DecisionVariable, matcher: Matcher, algebra: Algebra, read: Callable[[Value], Value]
+    ) -> None:
         self._name = declaration.name
         self._algebra = algebra
         origin = Origin(f"var {self._name}", declaration.position)
         self._sets = [_members(each, matcher, origin) for each in declaration.indexes]
         if prod(map(len, self._sets)) + len(algebra.model.slots) > MAX_DECISIONS:
             raise InputError(f"a model may have at most {MAX_DECISIONS:,} decision variables", origin.position)
-        self._places = [{exact(member): place for place, member in enumerate(members)} for members in self._sets]
+        self._places = [Places(map(read, members)) for members in self._sets]
         values = _members(declaration.domain, matcher, origin)
         domain: Sequence[int] = values
         term_of: Callable[[int], Term] = lambda variable: Linear({variable: 1})  # noqa: E731
         decoded = None
         if not isinstance(values, range):
-            numbers, term_of = algebra.encoded(values)
+            numbers, term_of = algebra.encoded(list(map(read, values)))
             domain, decoded = tuple(sorted(set(numbers))), dict(zip(numbers, values, strict=True))
         self.is_empty = not domain and all(self._sets)
         self.terms = []
@@ -62,10 +65,13 @@ class Decisions:
             if isinstance(term, Symbolic):
                 parts = [(factor * len(members), part) for factor, part in parts] + [(1, self._place(term, dimension))]
                 offsets = [offset + each * stride for offset in offsets for each in range(len(members))]
-            elif exact(term) in self._places[dimension]:
-                place += self._places[dimension][exact(term)] * stride
-            else:
-                raise LookupError(f"{self._name} has no index {written(term)} (it has {_listed(members)})")
+                continue
+            try:
+                place += self._places[dimension].of(term) * stride
+            except NoValue:
+                raise LookupError(
+                    f"{self._name} has no index {written(plain(term))} (it has {_listed(members)})"
+                ) from None
         if not parts:
             return self.terms[place]
         if not self.terms:
@@ -78,13 +84,7 @@ class Decisions:
         members, places = self._sets[dimension], self._places[dimension]
         if members and isinstance(members, range) and isinstance(term, Linear) and term.is_whole:
             return self._algebra.clamped(weighted([(1, term), (-1, members[0])]), 0, len(members) - 1)
-
-        def place_of(value: Value) -> int:
-            if exact(value) not in places:
-                raise NoValue
-            return places[exact(value)]
-
-        return self._algebra.tabulated(self._algebra.opaque(place_of, term))
+        return self._algebra.tabulated(self._algebra.opaque(places.of, term))
 
 
 def _listed(members: Sequence[Value]) -> str:

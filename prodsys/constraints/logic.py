@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import product
-from math import gcd
+from math import ceil, floor, gcd
 
-from prodsys.constraints.arithmetic import COMPARISONS, exact, operate
+from prodsys.constraints.arithmetic import COMPARISONS, operate
+from prodsys.constraints.estimates import Estimate, Estimated, Estimates
 from prodsys.constraints.model import Constraint, Hazard, Model, Predicate, Relation, Sum, Table, Values
+from prodsys.constraints.rounding import exact
 from prodsys.constraints.terms import (
     Coded,
     Linear,
@@ -16,7 +18,6 @@ from prodsys.constraints.terms import (
     Symbolic,
     Term,
     TooLarge,
-    Variables,
     is_number,
     linear,
     value_of,
@@ -28,13 +29,14 @@ from prodsys.limits import Meter
 from prodsys.matching.runtime import NoValue, truth
 
 MAX_TABLE = 4096
+_MAX_TABLE_OF_A_CLOSE_CALL = 16  # its estimate propagates nearly as well, and fractions are slow
 _UNDEFINED = object()
 
 # A truth value is True, False, or a `Linear` that `is_bool`.
 Truth = Term
 
 
-class Logic(Variables):
+class Logic(Estimates):
     """`defined` gathers what must hold for the terms made so far to have values, and `context` has what holds
     wherever the present term is evaluated.
 
@@ -50,8 +52,13 @@ class Logic(Variables):
         self.defined: list[Truth] = []
         self.context: list[Truth] = []
         self.equalities: dict[int, tuple[int, int]] = {}  # the truths of `variable == number`
+        # For each close call: what follows if it fails, and if it holds.
+        self._consequences: dict[Predicate, tuple[Sequence[Relation | bool], Sequence[Relation | bool]]] = {}
 
     def require(self, relation: Relation | bool, source: int | None, serves: int = -1) -> None:
+        if isinstance(relation, Predicate) and relation.is_close_call:
+            for consequence in self._consequences[relation][True]:
+                self.require(consequence, source, serves)
         if relation is not True:
             table = self._as_table(relation, required=True) if relation else Sum((), (), 1, "<=")
             self.model.constraints.append(Constraint(table, None, source, serves))
@@ -64,7 +71,14 @@ class Logic(Variables):
         switch = self.define(self._as_table(relation, required=False), range(2))
         if isinstance(relation, Sum) and relation.relation == "==" and relation.weights == (1,):
             self.equalities[switch] = relation.inputs[0], -relation.constant
-        return Linear({switch: 1}, 0, True)
+        holds = Linear({switch: 1}, 0, True)
+        if isinstance(relation, Predicate) and relation.is_close_call:
+            for other_case, consequences in zip(
+                (holds, self.negation(holds)), self._consequences[relation], strict=True
+            ):
+                for consequence in consequences:
+                    self.require(self.at_least(1, [other_case, self.reified(consequence)]), None, switch)
+        return holds
 
     def negation(self, term: Truth) -> Truth:
         if not isinstance(term, Linear):
@@ -112,7 +126,7 @@ class Logic(Variables):
     def compare(self, left: Term, sign: str, right: Term) -> Relation | bool:
         """A relation to require or to reify, unless the answer is known."""
         self.meter.spend(20)
-        if sign in ("==", "!="):
+        if sign in ("==", "!=") and not (self.is_rounded(left) or self.is_rounded(right)):
             if isinstance(right, Coded):
                 left, right = right, left
             if isinstance(left, Coded) and (isinstance(right, Coded) or not isinstance(right, Symbolic)):
@@ -122,7 +136,27 @@ class Logic(Variables):
             with suppress(TooLarge):
                 return self._compare_numbers(weighted([(1, left), (-1, right)]), sign)
         self.model.has_fractions = True
-        return self.holds(self.opaque(lambda a, b: operate(sign, a, b), left, right))
+        code = self.opaque(lambda a, b: operate(sign, a, b), left, right)
+        if isinstance(code, Opaque) and (estimates := self.estimates((left, right))):
+            return self._compare_estimates(estimates[0], sign, estimates[1], code)
+        return self.holds(code)
+
+    def _compare_estimates(self, left: Estimate, sign: str, right: Estimate, code: Opaque) -> Relation | bool:
+        """Only where the estimate of the difference lies in `low..high` can the sides be equal."""
+        difference = weighted([(1, left.near), (-1, right.near)])
+        (whole,), unit, error = self.in_units([Estimate(Linear(difference.weights), left.error + right.error)])
+        low, high = ceil((-difference.constant - error) / unit), floor((-difference.constant + error) / unit)
+        not_less, not_more = self.compare(whole, ">=", low), self.compare(whole, "<=", high)
+        if low > high or not_less is False or not_more is False:
+            return sign == "!=" if sign in ("==", "!=") else not_more if sign[0] == "<" else not_less
+        relation = Predicate(tuple(code.inputs), code.value, self.position, True)
+        self._consequences[relation] = {
+            "<": ([not_less], [not_more]),
+            ">": ([not_more], [not_less]),
+            "=": ([], [not_less, not_more]),
+            "!": ([not_less, not_more], []),
+        }[sign[0]]
+        return relation
 
     def _compare_numbers(self, difference: Linear, sign: str) -> Relation | bool:
         self.model.has_fractions |= not difference.is_whole
@@ -162,7 +196,7 @@ class Logic(Variables):
 
     def needed(self, term: Term) -> Term:
         """Python code finds out late that it has no value. This makes that fail the whole of its condition."""
-        if isinstance(term, Opaque):
+        if isinstance(term, Opaque) and not isinstance(term, Estimated):
             self.defined.append(self.reified(self.holds(self.opaque(lambda _: True, term))))
         return term
 
@@ -235,7 +269,10 @@ class Logic(Variables):
 
     def _as_table(self, relation: Relation, required: bool) -> Relation:
         """A predicate over few combinations as a table of its rows; any other relation as it is."""
-        if not isinstance(relation, Predicate) or self.size(relation.inputs, MAX_TABLE) > MAX_TABLE:
+        if not isinstance(relation, Predicate):
+            return relation
+        most = min(MAX_TABLE, _MAX_TABLE_OF_A_CLOSE_CALL) if relation.is_close_call else MAX_TABLE
+        if self.size(relation.inputs, most) > most:
             return relation
         inputs, results = self._results(Opaque(relation.test, [Linear(dict.fromkeys(relation.inputs, 1))]))
         return Table(

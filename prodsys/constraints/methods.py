@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from itertools import islice
 
+from prodsys.constraints.arithmetic import operate
 from prodsys.constraints.decisions import label
 from prodsys.constraints.model import Model, Slot, Values
 from prodsys.constraints.solver.assembly import solver_for
@@ -19,6 +20,8 @@ _VALUES_SHOWN = 12
 
 class Method(ABC):
     """Running out of solutions proves that there are no more, unless `failure` says otherwise by then."""
+
+    uses_bounds = False  # whether a bound on the cost spares it any search
 
     def __init__(self, model: Model, meter: Meter, seed: int, trace: Trace | None) -> None:
         self.model = model
@@ -49,7 +52,7 @@ class Method(ABC):
         assert objective is not None
         for values in self.solutions():
             cost = values[objective] if isinstance(objective, int) else objective(values)
-            if best is None or cost < best:
+            if best is None or operate("<", cost, best):
                 best = cost
                 yield values
 
@@ -63,6 +66,7 @@ class Propagation(Method):
     """Propagates after each choice, and takes the variable with the fewest values."""
 
     is_plain = True
+    uses_bounds = True
 
     def __init__(self, model: Model, meter: Meter, seed: int, trace: Trace | None) -> None:
         super().__init__(model, meter, seed, trace)

@@ -92,11 +92,15 @@ class Quotient(NamedTuple):
 
 
 class Predicate(NamedTuple):
-    """Python code, which can only be tried once its inputs have values."""
+    """Python code, which can only be tried once its inputs have values.
+
+    If it `is_close_call`, it raises no error, and other constraints settle it for nearly all values.
+    """
 
     inputs: tuple[int, ...]
     test: Callable[[Values], bool]
     position: Position
+    is_close_call: bool = False
 
     def evaluate(self, values: Values) -> int:
         return self.test(values)
@@ -137,6 +141,14 @@ class Slot(NamedTuple):
     decoded: Mapping[int, Value] | None
 
 
+class CostEstimate(NamedTuple):
+    """In any solution that is better than a given one, the variable is at most `slack` more."""
+
+    variable: int
+    slack: int
+    position: Position
+
+
 class Model:
     def __init__(self) -> None:
         self.domains: list[Sequence[int]] = []  # each a range or a sorted tuple
@@ -144,7 +156,8 @@ class Model:
         self.sources: list[Source] = []
         self.slots: list[Slot] = []  # these are the first variables
         # A variable to make least; or, where the objective is Python code, that code.
-        self.objective: int | Callable[[Values], float] | None = None
+        self.objective: int | Callable[[Values], Value] | None = None
+        self.estimate: CostEstimate | None = None  # of an objective that is Python code
         self.objective_inputs: tuple[int, ...] = ()
         self.hazards: list[Hazard] = []
         self.has_fractions = False

@@ -68,6 +68,8 @@ def trimmed(model: Model) -> Model:
     """Without the definitions that nothing came to use."""
     parts, sources, objective = Parts(model), range(len(model.sources)), model.objective
     roots = [*range(len(model.slots)), *model.objective_inputs]
+    if model.estimate:
+        roots.append(model.estimate.variable)
     if len(parts.reach(sources, roots)[1]) == len(model.domains):
         return model
     part, new = parts.part(sources, roots)
@@ -75,4 +77,6 @@ def trimmed(model: Model) -> Model:
         inputs = model.objective_inputs
         part.objective = new[objective] if isinstance(objective, int) else renumbered(objective, inputs, new)
         part.objective_inputs = tuple(new[each] for each in inputs)
+    if model.estimate:
+        part.estimate = model.estimate._replace(variable=new[model.estimate.variable])
     return part

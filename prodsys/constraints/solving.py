@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from importlib import import_module
 from itertools import islice
+from math import inf
 from typing import TYPE_CHECKING, Any
 
 from prodsys import kernels
@@ -16,7 +17,7 @@ from prodsys.constraints.model import Values
 from prodsys.constraints.parts import trimmed
 from prodsys.constraints.results import METHODS, Solution, SolveResult
 from prodsys.constraints.solver.assembly import solver_for
-from prodsys.errors import InputError, LimitReached, counted, suggest
+from prodsys.errors import InputError, LimitReached, RunError, counted, suggest
 from prodsys.language.program import Program
 from prodsys.language.values import Row, Value
 from prodsys.limits import Budget
@@ -116,7 +117,9 @@ class Solving:
             raise LimitReached(method.failure)
 
     def result(self, stopped_by: str = "") -> SolveResult:
-        method = self._method
+        method, measure = self._method, self._start.program.objective
+        if measure and self._objective() in (inf, -inf):
+            raise RunError("the objective is too large for a float", measure.position, "scale it down")
         count = method.counted if method and self._mode == "count" else len(self._found)
         reason = (
             ""
@@ -163,9 +166,13 @@ class Solving:
         self._keys = [key for labels in self._labels.values() for key in labels.values()]
         self._decoders = [(slot.variable, slot.decoded) for slot in model.slots if slot.decoded]
         module, kind = _HOMES[name]
-        method: Method = getattr(import_module(f"prodsys.constraints.{module}"), kind)(
-            model, matcher.database.meter, seed, trace
-        )
+        chosen: type[Method] = getattr(import_module(f"prodsys.constraints.{module}"), kind)
+        if model.estimate and chosen.uses_bounds:
+            from prodsys.constraints.refining import Refining
+
+            method: Method = Refining(chosen, model, matcher.database.meter, seed, trace)
+        else:
+            method = chosen(model, matcher.database.meter, seed, trace)
         self._method = method
         start.budget.activity = self._activity
         return method

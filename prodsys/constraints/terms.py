@@ -7,8 +7,8 @@ from fractions import Fraction
 from math import lcm
 from typing import Any, TypeAlias
 
-from prodsys.constraints.arithmetic import exact
 from prodsys.constraints.model import LIMIT, Constraint, Model, Relation, Sum, Values
+from prodsys.constraints.rounding import Rounded, exact
 from prodsys.language.values import Value
 
 Number: TypeAlias = int | Fraction
@@ -112,11 +112,13 @@ class Variables:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.symbols: list[Value] = []
+        self.has_rounded_symbols = False
         self._codes: dict[Value, int] = {}
         self._defined: dict[tuple[type, Relation], int] = {}
 
     def code(self, value: Value) -> int:
-        self.model.has_fractions |= isinstance(value, Fraction)
+        self.model.has_fractions |= isinstance(value, Fraction | Rounded)
+        self.has_rounded_symbols |= isinstance(value, Rounded)
         code = self._codes.setdefault(value, len(self.symbols))
         if code == len(self.symbols):
             self.symbols.append(value)
@@ -141,7 +143,7 @@ class Variables:
         if is_number(term):
             self.model.has_fractions |= not isinstance(term, int)
             return Linear({}, linear(term).constant, isinstance(term, bool))
-        code = self.code(term)
+        code = self.code(exact(term))
         return Coded(self.define(Sum((), (), code, "value"), range(code, code + 1)), self.symbols)
 
     def define(self, relation: Relation, domain: Sequence[int]) -> int:

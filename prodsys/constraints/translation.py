@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from prodsys.constraints import arithmetic
 from prodsys.constraints.algebra import Algebra
-from prodsys.constraints.cases import Bindings, Split, Splitter
+from prodsys.constraints.cases import Bindings, Split, Splitter, is_arithmetic
 from prodsys.constraints.decisions import Decisions
+from prodsys.constraints.estimates import Estimated
 from prodsys.constraints.logic import Truth
 from prodsys.constraints.model import Model
 from prodsys.constraints.terms import Linear, Opaque, Symbolic, Term, identity, is_number, linear, value_of
@@ -40,7 +41,8 @@ class Translator:
         self.algebra = Algebra(model, matcher.database.meter)
         self.splitter = Splitter(matcher)
         self.decisions = {
-            name: Decisions(each, matcher, self.algebra) for name, each in matcher.program.decisions.items()
+            name: Decisions(each, matcher, self.algebra, self.splitter.read)
+            for name, each in matcher.program.decisions.items()
         }
         self._matcher = matcher
         self.owner = "a constraint"
@@ -75,7 +77,8 @@ class Translator:
                 for variable, value, _ in split.definitions:
                     inner[variable.name] = self.algebra.needed(self.term(value, inner))
                 keys = tuple([self.term(key, inner) for key, _ in split.lookups])
-            found.append(Case(inner, split, keys, tuple([inner.pop(name) for _, name in split.lookups]), defined))
+            values = tuple([self.splitter.read(inner.pop(name)) for _, name in split.lookups])
+            found.append(Case(inner, split, keys, values, defined))
         return found
 
     def counts(self, case: Case) -> Truth:
@@ -130,7 +133,7 @@ class Translator:
             case nodes.Test(expression):
                 return [algebra.holds(self.term(expression, bindings))]
             case nodes.Bind(variable, value):
-                return [algebra.compare(bindings[variable.name], "==", self.term(value, bindings))]
+                return [algebra.compare(self.term(variable, bindings), "==", self.term(value, bindings))]
         assert isinstance(condition, nodes.Member)
         element, collection = self.term(condition.element, bindings), condition.collection
         if isinstance(collection, nodes.Range):
@@ -140,7 +143,7 @@ class Translator:
             algebra.model.has_fractions = True
             return [algebra.holds(algebra.opaque(arithmetic.in_range, element, low, high))]
         if isinstance(collection, nodes.TypeSet):
-            members = list(self._matcher.program.types[collection.name])
+            members = list(map(self.splitter.read, self._matcher.program.types[collection.name]))
         else:
             members = self.needed(collection.items, bindings)
         found = [algebra.at_least(1, [algebra.reified(algebra.compare(element, "==", member)) for member in members])]
@@ -158,6 +161,14 @@ class Translator:
 
     def term(self, node: Expression, bindings: Bindings) -> Term:
         """It is a `Symbolic` just if the expression depends on a decision variable, or has no value."""
+        term = self._as_in_rules(node, bindings)
+        if type(term) is not float:
+            return term
+        self.algebra.model.has_fractions = True
+        return self._open_term(node, bindings) if is_arithmetic(node) else self.splitter.read(term)
+
+    def _as_in_rules(self, node: Expression, bindings: Bindings) -> Term:
+        """A term, where a known float is still a float."""
         if isinstance(node, nodes.Variable):
             return bindings[node.name]
         if self.splitter.is_open(node, bindings):
@@ -185,10 +196,7 @@ class Translator:
                 terms = self.needed(operands, bindings)
                 return algebra.all_of(map(algebra.reified, map(algebra.compare, terms, signs, terms[1:])))
             case nodes.Chain(signs, operands):
-                first, *others = self.terms(operands, bindings)
-                return reduce(
-                    lambda left, step: algebra.operate(step[0], left, step[1]), zip(signs, others, strict=True), first
-                )
+                return algebra.chain(signs, self.terms(operands, bindings))
             case nodes.Unary("not", operand):
                 return algebra.negation(self._truthy(self.term(operand, bindings)))
             case nodes.Unary(sign, operand):
@@ -196,6 +204,9 @@ class Translator:
             case nodes.Choice(test, chosen, otherwise):
                 holds = self.exists(test.conditions, bindings, test.outer)
                 return self._choice(holds, lambda: self.term(chosen, bindings), lambda: self.term(otherwise, bindings))
+            case nodes.Call(name, arguments, False) if body := self._matcher.program.functions[name].body:
+                values = [algebra.needed(self._as_in_rules(argument, bindings)) for argument in arguments]
+                return self.term(body, dict(zip(self._matcher.program.functions[name].parameters, values, strict=True)))
             case nodes.Call():
                 return self._call(node, self.needed(node.arguments, bindings))
             case nodes.Aggregate():
@@ -269,20 +280,21 @@ class Translator:
         algebra, name = self.algebra, node.function
         if node.builtin and name in ("min", "max"):
             return algebra.extreme(1 if name == "max" else -1, arguments)
-        if node.builtin and name == "abs" and isinstance(arguments[0], Linear):
+        if node.builtin and name == "abs" and isinstance(arguments[0], Linear | Estimated):
             return algebra.absolute(arguments[0])
         if node.builtin and name in ("floor", "ceil", "int") and isinstance(arguments[0], Linear):
             if result := algebra.rounded(name, arguments[0]):
                 return result
-        if node.builtin and name == "float" and isinstance(arguments[0], Linear):
+        if node.builtin and name == "float" and isinstance(arguments[0], Linear | Estimated):
             return algebra.operate("/", arguments[0], 1)
         if node.builtin and name == "all_different":
             return self.distinct([(True, argument) for argument in arguments])
-        if not node.builtin and (body := self._matcher.program.functions[name].body):
-            return self.term(body, dict(zip(self._matcher.program.functions[name].parameters, arguments, strict=True)))
         function = runtime.BUILTINS[name] if node.builtin else supplied_value(self._matcher.database, name)
         algebra.model.has_fractions = True
-        return algebra.tabulated(algebra.opaque(partial(arithmetic.call, name * node.builtin, function), *arguments))
+        code = algebra.opaque(partial(arithmetic.call, name if node.builtin else "", function), *arguments)
+        if node.builtin and name in ("floor", "ceil", "int"):
+            return algebra.whole(code, arguments[0])
+        return algebra.tabulated(code)
 
     def _aggregate(self, node: nodes.Aggregate, bindings: Bindings) -> Term:
         algebra, function = self.algebra, node.function
@@ -292,7 +304,7 @@ class Translator:
         elements = self.elements(node, cases)
         if function in ("sum", "count"):
             return algebra.total([algebra.choice(guard, term, 0) for guard, term in elements])
-        if function == "product":
+        if function == "product" and all(is_number(term) for _, term in elements):
             return reduce(
                 partial(algebra.operate, "*"), [algebra.choice(guard, term, 1) for guard, term in elements], 1
             )
@@ -301,10 +313,10 @@ class Translator:
         if function == "mean":
             total = algebra.total([algebra.choice(guard, term, 0) for guard, term in elements])
             return algebra.operate("/", total, algebra.total([guard for guard, _ in elements]))
-        if function in ("min", "max") and elements and all(is_number(term) for _, term in elements):
+        if function in ("min", "max") and elements and (estimates := algebra.estimates([t for _, t in elements])):
             sign = 1 if function == "max" else -1
             algebra.defined.append(algebra.any_of([guard for guard, _ in elements]))
-            ends = [algebra.bounds(linear(term))[sign < 0] for _, term in elements]
+            ends = [algebra.bounds(near)[sign < 0] - 2 * sign * error for near, error in estimates]
             neutral = min(ends) if sign > 0 else max(ends)
             return algebra.extreme(sign, [algebra.choice(guard, term, neutral) for guard, term in elements])
         extra = [] if node.separator is None else [self.term(node.separator, bindings)]
@@ -320,19 +332,22 @@ class Translator:
         """`sum(?d for distance(?i, next[?i], ?d))` is one table for each key, which bounds it far better."""
         if not cases or not cases[0].keys or cases[0].split.guards or any(case.defined for case in cases):
             return None
-        if any(isinstance(key, Opaque) for case in cases for key in case.keys):
+        algebra = self.algebra
+        keys_and_values = (each for case in cases for each in (*case.keys, *case.values))
+        if any(isinstance(each, Opaque) or algebra.is_rounded(each) for each in keys_and_values):
             return None
         if self.splitter.is_open(node.element, cases[0].bindings):
             return None
         groups: dict[tuple[object, ...], tuple[tuple[Term, ...], dict[Row, list[Value]]]] = {}
+        has_rounded = has_sums = False
         for case in cases:
             rows = groups.setdefault(tuple(map(identity, case.keys)), (case.keys, {}))[1]
-            rows.setdefault(tuple(map(arithmetic.exact, case.values)), []).append(
-                self.term(node.element, case.bindings)
-            )
-        if node.function == "the" and len(groups) > 1:
+            (found := rows.setdefault(case.values, [])).append(self.term(node.element, case.bindings))
+            has_rounded |= algebra.is_rounded(found[-1])
+            has_sums |= len(found) > 1
+        # A sum of sums of rounded numbers has another margin than one sum of them.
+        if len(groups) > 1 and (node.function == "the" or (has_rounded and has_sums)):
             return None
-        algebra = self.algebra
         parts = [
             algebra.tabulated(
                 algebra.opaque(lambda *row, rows=rows: arithmetic.aggregate(node.function, rows.get(row, ())), *keys)

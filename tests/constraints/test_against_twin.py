@@ -9,11 +9,17 @@ from unittest.mock import patch
 import pytest
 
 import prodsys
-from tests.twins.constraints import COMPARISONS, SUPPLIED, RandomModel
+from tests.twins.constraints import COMPARISONS, SUPPLIED, RandomModel, heavy_choice
 from tests.twins.seeds import seeded
 
 COMPLETE = ["auto", "propagation", "backtracking", "generate-and-test"]
-KINDS = {"whole": {}, "floats": {"floats": True}, "wide": {"wide": True}}
+KINDS = {
+    "whole": {},
+    "floats": {"floats": True},
+    "wide": {"wide": True},
+    "long": {"long": True},
+    "rounded": {"rounded": True},
+}
 
 
 def rows(solutions):
@@ -40,7 +46,10 @@ def compare(model, methods):
         assert rows(listed.solutions) == rows(expected), context
         assert (listed.status, listed.complete) == ("solved" if expected else "unsolvable", True), context
         assert optimised.status == ("unsolvable" if best is None else "solved"), context
-        assert optimised.objective == (float(best) if isinstance(optimised.objective, float) else best), context
+        shown = float(best) if isinstance(optimised.objective, float) else best
+        assert optimised.objective == (
+            pytest.approx(shown, 1e-12) if model.has_rounded and best is not None else shown
+        ), context
         assert optimised.optimal == (best is not None), context
     assert prodsys.solve(program, count=True, functions=SUPPLIED).count == len(expected), model.text
 
@@ -56,6 +65,17 @@ def test_complete_methods_give_exactly_the_solutions_and_the_optimum(kind, rng):
 def test_cp_sat_does_too(kind, rng):
     pytest.importorskip("ortools")
     compare(RandomModel(rng, **KINDS[kind]), ["cp-sat"])
+
+
+@pytest.mark.parametrize("bits", [29, 31, 33])
+@seeded(0.3)
+def test_cp_sat_finds_the_optimum_with_heavy_weights_and_proves_it_only_with_light_ones(bits, rng):
+    pytest.importorskip("ortools")
+    text, best = heavy_choice(rng, bits)
+    result = prodsys.solve(prodsys.parse(text), method="cp-sat")
+    assert result.objective == best, text
+    assert result.optimal or "past 31 bits" in result.reason, text
+    assert bits == 31 or result.optimal == (bits < 31), text
 
 
 @pytest.mark.parametrize("seed", [1175, 1361, 2544, 5752])

@@ -1,5 +1,6 @@
 """The ways to ask for solutions, their limits, the methods' counters and traces, and conflicts."""
 
+import subprocess
 import sys
 from itertools import islice
 
@@ -160,6 +161,14 @@ def test_without_ortools_the_message_says_how_to_install_it(monkeypatch):
     with pytest.raises(prodsys.InputError, match="pip install ortools"):
         prodsys.solve(load("queens"), method="cp-sat")
     assert prodsys.solve(load("queens")).status == "solved"
+
+
+@pytest.mark.parametrize("ending", ["", "; raise SystemExit"])
+def test_an_unfinished_cp_sat_listing_lets_python_exit(ending):
+    pytest.importorskip("ortools")
+    code = "import prodsys; found = prodsys.solutions(prodsys.parse('var x[1..6] in 1..9'), method='cp-sat')"
+    done = subprocess.run([sys.executable, "-c", f"{code}; next(found){ending}"], capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, b"")
 
 
 def test_cp_sat_refuses_python_code_that_is_too_large_for_a_table():

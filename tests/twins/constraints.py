@@ -1,7 +1,7 @@
 """Random constraint models, each as text and as Python closures that brute force evaluates.
 
-Nothing here comes from prodsys. A float is the `Fraction` that it is written as, and an operation without a
-value raises `Undefined`, which fails the nearest comparison.
+Nothing here comes from prodsys. A float is the `Fraction` that it is written as, or that it was computed from
+and would be with no rounding. An operation without a value raises `Undefined`, which fails the nearest comparison.
 """
 
 import math
@@ -22,6 +22,8 @@ OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "//": oper
 COLOURS = ["red", "green", "blue"]
 SUPPLIED = {"mix": lambda a, b: (3 * math.floor(a) + math.floor(b)) % 5 - 2, "odd": lambda a: math.floor(a) % 2 == 1}
 FUNCTIONS = "function mix(?a, ?b)\nfunction odd(?a)\nfunction gap(?a, ?b) = abs(?a - ?b)\n"
+FUNCTIONS += "function ratio(?a, ?b) = ?a / ?b\n"  # in floats, as in a rule
+LONG_LITERALS = ["0.9999999999999999", "1.0000000000000002", "0.30000000000000004", "0.3333333333333333", "1e-17"]
 
 
 class Undefined(Exception):
@@ -37,7 +39,10 @@ class Piece(NamedTuple):
 
 
 def written(value):
-    return f"{float(value):.2f}" if isinstance(value, Fraction) else str(value)
+    if not isinstance(value, Fraction):
+        return str(value)
+    is_literal = Fraction(repr(float(value))) == value
+    return repr(float(value)) if is_literal else f"ratio({value.numerator}, {value.denominator})"
 
 
 def constant(value):
@@ -92,11 +97,46 @@ def distinct(values):
 AGGREGATES = {"sum": sum, "product": math.prod, "min": some(min), "max": some(max)}
 
 
-class RandomModel:
-    """`floats` brings in fractions; `wide` brings in numbers whose sums and products pass 64 bits."""
+def heavy_choice(rng, bits):
+    """A 0/1 model whose weights come to about 2 ** bits: its text, and its optimum."""
+    count = rng.randint(4, 6)
+    weights = [rng.randint(2**bits // 6, 2**bits // 2) * 4 // count for _ in range(count)]
+    worths = [rng.randint(1, 20) for _ in range(count)]
+    need, most, fee = int(sum(weights) * rng.uniform(0.4, 0.7)), rng.randint(2, 3), rng.randint(1, 5)
+    one, other = rng.sample(range(count), 2)
+    text = "".join(f"facts item({i}, {weights[i]}, {worths[i]})\n" for i in range(count))
+    text += f"""var take[0..{count - 1}] in bool
+var loan in bool
+constraint loan or sum(?w for item(?i, ?w, _), take[?i]) >= {need}
+constraint count(?i in [{one}, {other}], take[?i]) <= 1
+constraint not loan or not take[{other}]
+constraint count(?i in 0..{count - 1}, take[?i]) <= {most}
+maximize sum(?v for item(?i, _, ?v), take[?i]) - ({fee} if loan else 0)"""
+    return text, max(
+        sum(map(operator.mul, worths, take)) - fee * loan
+        for loan, *take in product((0, 1), repeat=count + 1)
+        if (loan or sum(map(operator.mul, weights, take)) >= need)
+        and take[other] + max(take[one], loan) <= 1
+        and sum(take) <= most
+    )
 
-    def __init__(self, rng, floats=False, wide=False):
-        self.rng, self.floats, self.wide = rng, floats, wide
+
+class RandomModel:
+    """`floats` brings in fractions; `wide` brings in numbers whose sums and products pass 64 bits.
+
+    `long` brings in literals of 16 digits or more. `rounded` brings in computed floats that are no simple fractions,
+    and that are multiples and complements of one another, so that sides are often equal but for rounding.
+    """
+
+    def __init__(self, rng, floats=False, wide=False, long=False, rounded=False):
+        self.rng, self.floats, self.wide = rng, floats or long or rounded, wide
+        self.awkward = [sign * Fraction(text) for text in LONG_LITERALS for sign in (1, -1)] if long else []
+        self.has_rounded = rounded
+        if rounded:
+            share = Fraction(rng.randint(10**6, 9 * 10**6), 10**7 + 19)
+            self.awkward = [share, 1 - share, 2 * share, -share, 3 * share, 1 + share, 1 / share]
+        # A supplied function is given floats, and ours take their floor.
+        self.may_supply = not (self.awkward or (floats and wide))
         self.domains, self.lines, self.fresh = {}, [], 0
         self.numbers = ["x", "y"][: rng.randint(1, 2)]
         for name in self.numbers:
@@ -137,6 +177,8 @@ class RandomModel:
         self.domains |= dict.fromkeys(names, values)
 
     def small(self):
+        if self.awkward and self.rng.random() < 0.4:
+            return self.rng.choice(self.awkward)
         if self.floats and self.rng.random() < 0.3:
             return Fraction(self.rng.randint(-30, 30), self.rng.choice([10, 10, 4]))
         return self.rng.randint(-3, 4)
@@ -211,7 +253,7 @@ class RandomModel:
                 return self.aggregate(*rng.choice([*(AGGREGATES | mean).items(), ("sum", sum)]), depth, scope)
             case "gap":
                 return applied("gap({}, {})", lambda a, b: abs(a - b), first, second)
-            case "mix" if not (self.floats and self.wide):
+            case "mix" if self.may_supply:
                 return applied("mix({}, {})", SUPPLIED["mix"], first, second)
             case "look":
                 return self.looked_up(own)
@@ -282,7 +324,7 @@ class RandomModel:
                 return tested("all_different({}, {}, {})", lambda *v: distinct(v), own, other, self.number(0, scope))
             case "colour" if self.colours:
                 return self.about_colours(own)
-            case "odd" if not (self.floats and self.wide):
+            case "odd" if self.may_supply:
                 return tested("odd({})", SUPPLIED["odd"], own)
             case "bind":
                 name = self.variable()
