@@ -14,7 +14,7 @@ from prodsys.language.hints import suggest_early
 from prodsys.language.inference import Findings, Mismatch, Origin, Side
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
-from prodsys.language.static_types import Part, Signatures, Type, kinds, type_of
+from prodsys.language.static_types import STRING, Part, Signatures, Type, kinds, type_of
 from prodsys.language.values import Value, is_name, quoted, text_of, written
 
 _MEMBERS_SHOWN = 8
@@ -100,7 +100,16 @@ class Report:
     def _add(self, mismatch: Mismatch, position: Position, context: str = "") -> None:
         left, right = mismatch.left, mismatch.right
         verdict = "they have no order" if mismatch.is_ordering else "they can never be equal"
-        message = f"{context}{self._described(left)}, and {self._described(right)}, so {verdict}"
+        if isinstance(left.subject, nodes.Literal) and not isinstance(right.subject, nodes.Literal):
+            left, right = right, left
+        second = self._described(right)
+        if kinds(left.type) & kinds(right.type) and not mismatch.is_ordering:  # so it is a matter of members
+            match right:
+                case Side(nodes.Literal(value)):
+                    second = f"{_cut(written(value))} is not a member"
+                case Side(None, _, nodes.Member(collection=nodes.TypeSet(name))):
+                    second = f"type {name} has none of its values"
+        message = f"{context}{self._described(left)}, and {second}, so {verdict}"
         hint = next(self._hints(left, right), "compare values of one type, or change a field's type")
         self._found.append(Diagnostic(message, position, hint))
 
@@ -113,7 +122,7 @@ class Report:
             return f"{constant}{self._text(side.subject)} is {_named(side.type)}{origin}"
         if isinstance(side.origin, nodes.Member):
             collection = side.origin.collection
-            name = collection.name if isinstance(collection, nodes.TypeSet) else "what follows `in`"
+            name = collection.name if isinstance(collection, nodes.TypeSet) else "the list or range"
             parts = frozenset(Part(part.kind, part.kind) for part in side.type)
             return f"each member of {name} is {_named(side.type if name not in _names(side.type) else parts)}"
         if isinstance(side.origin, str):
@@ -151,11 +160,7 @@ class Report:
                     elif not any(each.values and not each.is_literal for each in one.type) or one is left:
                         yield listing
         for one, other in pairs:
-            if (
-                isinstance(one.subject, nodes.Literal)
-                and kinds(one.type) == {"number"}
-                and "string" in kinds(other.type)
-            ):
+            if isinstance(one.subject, nodes.Literal) and kinds(one.type) == {"number"} and other.type >= STRING:
                 yield f"write {quoted(text_of(one.subject.value))}"
         for one, other in pairs:
             for (given, wanted), function in _CONVERSIONS.items():
@@ -165,7 +170,7 @@ class Report:
                     elif one.subject is not None:
                         conversion = "float" if "float" in _names(other.type) else function
                         yield f"convert it with {conversion}({self._text(one.subject)}), or give both one type"
-                    elif other.subject is not None and given == "string":
+                    elif given == "string" and not isinstance(other.subject, nodes.Literal | None):
                         yield f"convert it with str({self._text(other.subject)}), or give both one type"
 
 

@@ -6,8 +6,10 @@ import sys
 import pytest
 
 import prodsys
+from prodsys.errors import Source
 from prodsys.language import static_types
 from prodsys.language.inference import Inference
+from prodsys.loading.fragments import read_effects
 from tests.language.reading import assert_one_error, diagnostics
 
 SCHEMA = """
@@ -69,11 +71,11 @@ def rule(conditions, context=""):
         ("zip(?z), §?z != none", "none", "only if its default is none"),
         ("note(?n), §?n == 1", "a string or none", ""),
         ("lamp(?c), §?c == gren", "of type colour", "did you mean green?"),
-        ("lamp(?c), §?c != purple", "of type colour", "colour has: amber, green, red"),
+        ("lamp(?c), §?c != purple", "purple is not a member", "colour has: amber, green, red"),
         ("lamp(?c), §?c in [red, gren]", "gren", "did you mean green?"),
         ("lamp(?c), §?c not in [red, gren]", "gren", "did you mean green?"),
         ("lamp(?c), §box(?c)", "of type size", ""),
-        ("lamp(?c), §?c in size", "each member of size", ""),
+        ("lamp(?c), §?c in size", "type size has none of its values", ""),
         ("lamp(?c), fire(?c), §?c == green", "of type warm", ""),
         ("?c in colour, §?c == 1", "from `?c in colour`", ""),
         ("cell(?d), §?d == 10", "of type digit", "1..9"),
@@ -219,6 +221,11 @@ class TestFurtherText:
         for call in engine.query, lambda text: prodsys.plan(engine.program, goal=text):
             with pytest.raises(prodsys.InputError, match="never be equal"):
                 call(text)
+
+    def test_effects_with_a_mismatch_are_refused(self, engine):
+        assert len(read_effects(engine.program, Source("<change>", "not zip(?z)"), ("?z",))) == 1
+        with pytest.raises(prodsys.InputError, match="never be equal"):
+            read_effects(engine.program, Source("<change>", "forall (name(?n): not zip(?n))"))
 
     def test_a_rule_with_a_mismatch_is_not_added(self, engine):
         with pytest.raises(prodsys.InputError, match="field n of extra"):
