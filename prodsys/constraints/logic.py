@@ -10,7 +10,7 @@ from math import ceil, floor, gcd
 from prodsys.constraints.arithmetic import COMPARISONS, operate
 from prodsys.constraints.estimates import Estimate, Estimated, Estimates
 from prodsys.constraints.model import Constraint, Hazard, Model, Predicate, Relation, Sum, Table, Values
-from prodsys.constraints.rounding import exact
+from prodsys.constraints.rounding import exact, plain
 from prodsys.constraints.terms import (
     Coded,
     Linear,
@@ -177,7 +177,7 @@ class Logic(Estimates):
         """The relation that a value is true. Any value but true or false is an error."""
         if isinstance(term, Linear) and term.is_bool:
             return self.compare(term, ">=", 1)
-        checked = self.opaque(truth, term)
+        checked = self.opaque(lambda value: truth(plain(value)), term)
         if not isinstance(checked, Symbolic):
             return bool(checked)
         is_small = self.size(checked.inputs, MAX_TABLE) <= MAX_TABLE

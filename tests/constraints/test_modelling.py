@@ -133,6 +133,7 @@ def test_every_solution_is_checked_against_the_source():
         ("var x in [a, 1]\nconstraint x + 1 == 2", prodsys.RunError, "in a constraint", 2),
         ("var x[1..2] in 1..2\nconstraint forall (?i in 1..2: x[?i + 1] > 0)", prodsys.RunError, "no index 3", 2),
         ("var x in [a, b]\nminimize x", prodsys.RunError, "not a number", 2),
+        ("var x in [sqrt(2), 1]\nconstraint x", prodsys.RunError, "not 1(.414|,)", 2),
         ("var x in 1..3\nconstraint count(?i in 1..x) == 2", prodsys.InputError, "depend on a decision variable", 2),
         ("var x[1..10 ** 9] in 1..3", prodsys.InputError, "at most 1,000,000", 1),
         ("var x in 0..10 ** 30", prodsys.InputError, "must lie within", 1),

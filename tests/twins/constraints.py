@@ -226,7 +226,10 @@ class RandomModel:
             kind = rng.random()
             if kind < 0.6:
                 return self.decision(scope)
-            return named(rng.choice(scope)[0], False) if scope and kind < 0.8 else constant(self.literal())
+            if not scope or kind >= 0.8:
+                return constant(self.literal())
+            # The sum has no declared type, so `check` lets it meet numbers that it can never equal.
+            return applied("({} + 0)", operator.pos, named(rng.choice(scope)[0], False))
         # One operand is always open: arithmetic on known values is the rule engine's, with its floats and errors.
         first, second = rng.sample([self.open_number(depth - 1, scope), self.number(depth - 1, scope)], 2)
         own = first if first.is_open else second
