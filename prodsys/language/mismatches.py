@@ -102,32 +102,35 @@ class Report:
         verdict = "they have no order" if mismatch.is_ordering else "they can never be equal"
         if isinstance(left.subject, nodes.Literal) and not isinstance(right.subject, nodes.Literal):
             left, right = right, left
-        second = self._described(right)
-        if kinds(left.type) & kinds(right.type) and not mismatch.is_ordering:  # so it is a matter of members
+        is_about_members = bool(kinds(left.type) & kinds(right.type)) and not mismatch.is_ordering
+        first, second = (self._described(side, is_about_members) for side in (left, right))
+        if is_about_members:
             match right:
                 case Side(nodes.Literal(value)):
                     second = f"{_cut(written(value))} is not a member"
                 case Side(None, _, nodes.Member(collection=nodes.TypeSet(name))):
                     second = f"type {name} has none of its values"
-        message = f"{context}{self._described(left)}, and {second}, so {verdict}"
+        message = f"{context}{first}, and {second}, so {verdict}"
         hint = next(self._hints(left, right), "compare values of one type, or change a field's type")
         self._found.append(Diagnostic(message, position, hint))
 
-    def _described(self, side: Side) -> str:
+    def _described(self, side: Side, shows_values: bool) -> str:
+        literals = sorted(written(value) for part in side.type if part.is_literal for value in part.values or ())
+        named = _cut(" or ".join(literals)) if shows_values and literals else _named(side.type)
         if side.subject is not None:
             origin = f" (from {self._origin(side.origin)})" if side.origin else ""
             constant = "the constant " if isinstance(side.subject, nodes.Constant) else ""
             if side.subject == nodes.Literal(None):
                 return "the other side is none"
-            return f"{constant}{self._text(side.subject)} is {_named(side.type)}{origin}"
+            return f"{constant}{self._text(side.subject)} is {named}{origin}"
         if isinstance(side.origin, nodes.Member):
             collection = side.origin.collection
             name = collection.name if isinstance(collection, nodes.TypeSet) else "the list or range"
             parts = frozenset(Part(part.kind, part.kind) for part in side.type)
-            return f"each member of {name} is {_named(side.type if name not in _names(side.type) else parts)}"
+            return f"each member of {name} is {_named(parts) if name in _names(side.type) else named}"
         if isinstance(side.origin, str):
-            return f"{side.origin} give {_named(side.type)}"
-        return f"{self._origin(side.origin)} is {_named(side.type)}"
+            return f"{side.origin} give {named}"
+        return f"{self._origin(side.origin)} is {named}"
 
     def _origin(self, origin: Origin) -> str:
         if isinstance(origin, str):

@@ -78,6 +78,7 @@ def rule(conditions, context=""):
         ("lamp(?c), §?c in size", "type size has none of its values", ""),
         ("lamp(?c), fire(?c), §?c == green", "of type warm", ""),
         ("?c in colour, §?c == 1", "from `?c in colour`", ""),
+        ("?n in [10, 11], cell(?d), §?n == ?d", "?n is 10 or 11", "1..9"),
         ("cell(?d), §?d == 10", "of type digit", "1..9"),
         ("cell(?d), §?d == 2.5", "of type digit", ""),
         ("name(?n), §?n in 1..9", "no order", ""),
