@@ -92,7 +92,7 @@ def _heading(grammar: str) -> bytes:
 
 
 def build(grammar: str) -> Tables:
-    """This reads Lark's internals, so pyproject.toml allows only the versions that .ci/run has tested."""
+    """This reads Lark's internals, so pyproject.toml allows only the versions that .ci/run tests."""
     from lark import Lark
     from lark.parsers.lalr_analysis import Shift
 
