@@ -1,4 +1,4 @@
-"""The account of one run of the planner: its work, where its time went, its counters and its progress."""
+"""The search statistics of one run of the planner: its work, where its time went, its counters and its progress."""
 
 from __future__ import annotations
 

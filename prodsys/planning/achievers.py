@@ -6,7 +6,7 @@ from functools import cache
 
 from prodsys.planning.options import Unhandled
 from prodsys.planning.problems import GroundProblem
-from prodsys.planning.relaxation import Distance
+from prodsys.planning.relaxation import MaxOrAddHeuristic
 
 
 class Achievers:
@@ -16,7 +16,7 @@ class Achievers:
         self._task = task = problem.task
         self._relaxation = relaxation = problem.relaxation
         self._writers = task.results.inverted(2 * task.atom_count)
-        self.additive = Distance(relaxation, problem.pacer, True, False)
+        self.additive = MaxOrAddHeuristic(relaxation, problem.pacer, True, False)
         self.of = cache(self._of)
         self.needs = cache(self._needs)
         self.gives = cache(self._gives)

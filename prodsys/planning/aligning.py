@@ -1,4 +1,4 @@
-"""Plan repair as a planning task of its own, whose steps are edits.
+"""Plan repair by compilation to a planning task of its own, whose steps are edits.
 
 A fact marks the place in the old plan. Keeping the step there is free, dropping it costs 2, and adding one costs 1.
 """

@@ -1,4 +1,4 @@
-"""Explains a goal that cannot be reached even if nothing is ever undone: the chain of conditions in its way."""
+"""Explains a goal that not even the delete relaxation reaches, by the chain of conditions in its way."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Relaxes a sequential plan to the orderings that it needs."""
+"""Deordering: relaxes a sequential plan to the orderings that it needs."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What a step of a plan needs, looks at and changes, in the state where it is taken."""
+"""Read and write sets: what a step of a plan needs, looks at and changes, in the state where it is taken."""
 
 from __future__ import annotations
 

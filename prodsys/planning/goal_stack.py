@@ -49,32 +49,36 @@ class GoalStack(Search):
         self._entries: list[_Entry] = []
         self._numbers: dict[_Entry, int] = {}
         self._estimates: dict[int, float] = {}
+        first = _Situation(0, self._push("all", tuple(problem.task.goal), -1, _EMPTY), None, "start")
+        self._choices: list[Iterator[_Situation]] = [iter([first])]
+        self._seen: set[tuple[int, int]] = set()
+        self._backtracked = False
 
-    def run(self) -> list[int] | None:
-        self.enter(0, -1, -1)
-        first = _Situation(0, self._push("all", tuple(self._problem.task.goal), -1, _EMPTY), None, "start")
-        choices: list[Iterator[_Situation]] = [iter([first])]
-        seen = set()
-        backtracked = False
-        while choices and self.expanded < MAX_MOVES:
-            situation = next(choices[-1], None)
-            if situation is None:
-                choices.pop()
-            if situation is None or situation[:2] in seen:
-                backtracked = True
-                continue
-            seen.add(situation[:2])
-            self.expanded += 1
-            self.pacer.spend(500)
-            self.count_lists(len(choices), len(seen))
-            self._show(situation, backtracked)
-            if situation.stack == _EMPTY:
-                return _unrolled(situation.plan)
+    def step(self) -> None:
+        """Make one move of the stack, or take one back."""
+        choices = self._choices
+        if not choices or self.expanded >= MAX_MOVES:
+            tried = f"{counted(self.expanded, 'move')} of the stack" if choices else "every achiever and goal order"
+            self.give_up(
+                f"goal-stack planning tried {tried}; it works on one goal at a time, so a plan may still exist"
+            )
+            return
+        situation = next(choices[-1], None)
+        if situation is None:
+            choices.pop()
+        if situation is None or situation[:2] in self._seen:
+            self._backtracked = True
+            return
+        self._seen.add(situation[:2])
+        self.expanded += 1
+        self.pacer.spend(500)
+        self.count_lists(len(choices), len(self._seen))
+        self._show(situation, self._backtracked)
+        self._backtracked = False
+        if situation.stack == _EMPTY:
+            self.succeed(_unrolled(situation.plan))
+        else:
             choices.append(self._continuations(situation))
-            backtracked = False
-        tried = f"{counted(self.expanded, 'move')} of the stack" if choices else "every achiever and goal order"
-        self.failure = f"goal-stack planning tried {tried}; it works on one goal at a time, so a plan may still exist"
-        return None
 
     def _continuations(self, situation: _Situation) -> Iterator[_Situation]:
         state, stack, plan, _ = situation

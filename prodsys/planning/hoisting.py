@@ -1,4 +1,7 @@
-"""Shortens a repair. A lost step is often missed only much later, where it takes a detour to make up for it."""
+"""Detour elimination, which shortens a repair.
+
+A lost step is often missed only much later, where it takes a detour to make up for it.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ from prodsys.rules.starting import Start
 _MOST_TRIES = 100_000  # steps taken in all
 
 
-class Hoister:
+class DetourEliminator:
     def __init__(self, start: Start) -> None:
         self._start = start
         self._tries_left = _MOST_TRIES

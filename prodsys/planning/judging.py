@@ -12,8 +12,9 @@ from prodsys.language.program import Program
 from prodsys.limits import Budget, Meter
 from prodsys.planning.options import METHODS, Request, Unhandled, check_heuristics
 from prodsys.planning.packed import AmbiguousStep
-from prodsys.planning.planner import Planner, PlanResult
+from prodsys.planning.planner import Planner
 from prodsys.planning.problems import LiftedProblem, problem_of
+from prodsys.planning.results import PlanResult
 from prodsys.planning.start import start_of
 from prodsys.planning.validation import replay
 from prodsys.rules.starting import Functions, Start

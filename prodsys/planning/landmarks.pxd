@@ -1,7 +1,7 @@
 cimport cython
 from prodsys.containers cimport IntVector, Lists, ListsBuilder, Pacer
 from prodsys.planning.packed cimport PackedSpace
-from prodsys.planning.relaxation cimport Relaxation, RelaxedPlan
+from prodsys.planning.relaxation cimport Relaxation, FFHeuristic
 from prodsys.search.space cimport Heuristic
 
 cdef long long _MOST_WORK
@@ -10,7 +10,7 @@ cdef unsigned int _WORD
 @cython.final
 cdef class Landmarks:
     cdef Relaxation _relaxation
-    cdef RelaxedPlan _plan
+    cdef FFHeuristic _plan
     cdef Pacer _pacer
     cdef Lists _preconditions
     cdef int[::1] _bit, _missing, number

@@ -11,7 +11,7 @@ from array import array
 
 from prodsys.containers import IntVector, ListsBuilder, Pacer, ints
 from prodsys.planning.packed import PackedSpace
-from prodsys.planning.relaxation import Relaxation, RelaxedPlan
+from prodsys.planning.relaxation import FFHeuristic, Relaxation
 from prodsys.search.space import Heuristic
 
 _MOST_WORK = 20_000_000  # words of labels times the size of the relaxation; further candidates are left out
@@ -21,7 +21,7 @@ _WORD = 0xFFFFFFFF
 class Landmarks:
     """`literals` are the landmarks. `enables[i]` lists those that need landmark i just before they first hold."""
 
-    def __init__(self, relaxation: Relaxation, plan: RelaxedPlan, pacer: Pacer) -> None:
+    def __init__(self, relaxation: Relaxation, plan: FFHeuristic, pacer: Pacer) -> None:
         self._relaxation = relaxation
         self._pacer = pacer
         self._preconditions = relaxation.preconditions
@@ -40,7 +40,7 @@ class Landmarks:
 
         self.literals = IntVector()
         self.number = ints(relaxation.goal + 1, -1)
-        for literal in self._relaxation._space.task.goal:
+        for literal in self._relaxation.space.task.goal:
             self._add(literal)
         self.goal_count = self.literals.size
         self._label_action(self._preconditions.count - 1)

@@ -5,7 +5,7 @@ from prodsys.planning.relaxation cimport Relaxation
 from prodsys.search.space cimport Heuristic
 
 cdef int _UNREACHED, _WORK
-cdef double _INFINITY
+cdef double inf
 
 cdef class LandmarkCut(Heuristic):
     cdef Relaxation _relaxation

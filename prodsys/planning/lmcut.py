@@ -11,6 +11,7 @@ An operator's conditional effects share its cost, and axioms are free, so it app
 from __future__ import annotations
 
 from array import array
+from math import inf
 
 from prodsys.containers import BucketQueue, IntVector, Pacer, ints
 from prodsys.grounding.pruning import effects_by_operator
@@ -19,7 +20,6 @@ from prodsys.planning.relaxation import Relaxation
 from prodsys.search.space import Heuristic
 
 _UNREACHED = 2**31 - 1
-_INFINITY = float("inf")
 _WORK = 5  # for each entry of a list that is read
 
 
@@ -50,7 +50,7 @@ class LandmarkCut(Heuristic):
         self._explore(state)
         goal = self._relaxation.goal
         if self._distance[goal] == _UNREACHED:
-            return _INFINITY
+            return inf
         total = 0.0
         while self._distance[goal] > 0:
             self._mark_zone()

@@ -4,7 +4,7 @@ from prodsys.containers cimport IntVector, Lists, ListsBuilder, Pacer
 cdef unsigned long long _WORD, _NEGATIONS
 
 @cython.final
-cdef class Mutexes:
+cdef class H2Mutexes:
     cdef object _task
     cdef Pacer _pacer
     cdef int _literals, _clock

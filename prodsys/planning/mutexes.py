@@ -1,4 +1,4 @@
-"""Finds pairs of literals that hold together in no state of any plan, and with them operators that no plan uses.
+"""h² mutexes: pairs of literals that hold together in no state of any plan. They reveal operators that no plan uses.
 
 It runs h^2 forwards from the start and backwards from the goal, each pass within what the last has left
 (Alcázar and Torralba, 2015). A table has a row of 64-bit words for each literal, with a bit for each partner; a
@@ -17,7 +17,7 @@ _NEGATIONS = 0xAAAAAAAAAAAAAAAA
 _MOST_PASSES = 6
 
 
-class Mutexes:
+class H2Mutexes:
     def __init__(self, task: Task, pacer: Pacer) -> None:
         self._task = task
         self._pacer = pacer

@@ -11,7 +11,7 @@ from prodsys.search import options
 from prodsys.search.options import Method, Settings, require_method
 
 if TYPE_CHECKING:
-    from prodsys.planning.planner import PlanResult
+    from prodsys.planning.results import PlanResult
 
 MOST_JOBS = 64
 HEURISTICS = ("blind", "goal-count", "max", "add", "ff", "landmarks", "lmcut", "file")

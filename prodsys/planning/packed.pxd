@@ -1,24 +1,27 @@
 cimport cython
 from prodsys.containers cimport IntVector, Lists, ListsBuilder, Pacer
-from prodsys.planning.mutexes cimport Mutexes
+from prodsys.planning.mutexes cimport H2Mutexes
 from prodsys.search.space cimport Heuristic, Registry, Space
 
 cdef unsigned long long _WORD, _DE_BRUIJN
 
-cdef class WeightedFacts
+cdef class LinearHeuristic
 
 cdef class PackedSpace(Space):
     cdef readonly object task
     cdef Pacer _pacer
-    cdef Mutexes _mutexes
-    cdef Lists _conditions, _results, _effects, _waiting, _axioms_needing
-    cdef double[::1] _costs
+    cdef H2Mutexes _mutexes
+    cdef Lists conditions, results
+    cdef Lists _effects, _waiting, _axioms_needing
+    cdef double[::1] costs
     cdef int[::1] _goal, _steps, _twin, _bit_of, _screens, _candidates
     cdef Py_ssize_t _screened
     cdef unsigned int[::1] _earlier_draft
     cdef int _axiom_start, _unpacked
     cdef bint _has_twins
     cdef Registry _registry
+    cdef readonly Py_ssize_t state_size, atom_words
+    cdef unsigned int[::1] draft_atoms
     cdef signed char[::1] truth
     cdef IntVector true_atoms
     @cython.locals(atom=cython.uint)
@@ -28,9 +31,16 @@ cdef class PackedSpace(Space):
     cdef int unpack(self, int state) except -1
     @cython.locals(rest=cython.uint)
     @cython.final
-    cdef inline int list_bits(self, int word, unsigned int bits, IntVector atoms) except -1
+    cdef inline int _list_bits(self, int word, unsigned int bits, IntVector atoms) except -1
     @cython.final
     cdef int _unpack_words(self, unsigned int[::1] words, Py_ssize_t first) except -1
+    cdef Py_ssize_t state_count(self) noexcept
+    cdef void draft_copy(self, int state) noexcept
+    cdef int register_draft(self) except -1
+    cdef int unpack_draft(self) except -1
+    @cython.locals(shared=cython.uint)
+    cdef int list_draft_atoms(self, int unless_in, IntVector atoms) except -1
+    cdef int list_draft_changes(self, int state, IntVector literals) except -1
     cdef int walk_from(self, int state) except -1
     cdef walk(self, int operator)
     @cython.final
@@ -48,18 +58,18 @@ cdef class PackedSpace(Space):
     cpdef bint is_goal(self, int state) except -1
     @cython.locals(bits=cython.uint, rest=cython.uint, total=cython.double)
     @cython.final
-    cdef double weigh(self, int state, WeightedFacts facts) except? -1
+    cdef double weigh(self, int state, LinearHeuristic facts) except? -1
     cdef int unmet_goals(self, int state) except -1
     @cython.final
     cdef inline int _make_true(self, int atom) except -1
     @cython.final
-    cdef inline bint _holds(self, int rule) noexcept
+    cdef inline bint applies(self, int rule) noexcept
     cdef int _derive(self) except -1
     @cython.final
     cdef int _try_axiom(self, int axiom) except -1
     @cython.final
     cdef inline int _screen(self, int trigger) noexcept
-    cdef int _draft_successor(self, int state, int operator) except -1
+    cdef int draft_successor(self, int state, int operator) except -1
     @cython.final
     cdef inline void _apply(self, int rule, int negated) noexcept
     cdef int _refuse_differing_twins(self, int state) except -1
@@ -73,7 +83,7 @@ cdef class GoalCount(Heuristic):
     cdef PackedSpace _space
     cpdef double estimate(self, int state) except? -1
 
-cdef class WeightedFacts(Heuristic):
+cdef class LinearHeuristic(Heuristic):
     cdef PackedSpace _space
     cdef double _base
     cdef double[::1] weights

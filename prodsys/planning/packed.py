@@ -1,10 +1,12 @@
-"""The state space of a ground task, with one bit for each basic atom.
+"""The state space of a ground task. It alone knows how a state is laid out: a bit for each basic atom, in a registry.
 
-One state at a time is unpacked: `truth` says for each literal whether it holds there, and `true_atoms`
-lists the atoms that do, derived ones included. Each operator waits on the one of its preconditions that
-the fewest others share, so an expansion looks only at the operators that wait on a true atom.
+Searches and heuristics see a state in two ways. One state at a time is *unpacked*: `truth` says for each literal
+whether it holds there, and `true_atoms` lists the atoms that do, derived ones included. And the *draft* is a scratch
+state with no number yet, which a search can judge before it pays to register it. A walk applies operators to the
+draft, and keeps `truth` current.
 
-A walk applies operators to the registry's draft and keeps `truth` current, with no number for the states on the way.
+Each operator waits on the one of its preconditions that the fewest others share, so an expansion looks only at the
+operators that wait on a true atom.
 """
 
 from __future__ import annotations
@@ -14,7 +16,7 @@ from array import array
 from prodsys.containers import IntVector, Lists, ListsBuilder, Pacer, ints
 from prodsys.grounding.pruning import effects_by_operator
 from prodsys.grounding.task import Task
-from prodsys.planning.mutexes import Mutexes
+from prodsys.planning.mutexes import H2Mutexes
 from prodsys.search.space import Heuristic, Registry, Space
 
 _WORD = 0xFFFFFFFF
@@ -25,17 +27,25 @@ class AmbiguousStep(Exception):
     """Two operators that are one step differ in a state. The arguments are the state and one operator."""
 
 
-class PackedSpace(Space):
-    """A state that the `mutexes` rule out has no moves."""
+class AmbiguousPath(Exception):
+    """The argument is a list of moves whose last has two outcomes."""
 
-    def __init__(self, task: Task, pacer: Pacer, mutexes: Mutexes | None = None) -> None:
+
+class PackedSpace(Space):
+    """A state that the `mutexes` rule out has no moves.
+
+    `state_size` is the 32-bit words that a state takes, by which to reckon work and memory. The first `atom_words`
+    of `draft_atoms` are the draft's basic atoms as a bit set, for heuristics that work on sets of atoms.
+    """
+
+    def __init__(self, task: Task, pacer: Pacer, mutexes: H2Mutexes | None = None) -> None:
         super().__init__()
         self._mutexes = mutexes
         self.task = task
         self._pacer = pacer
-        self._conditions = task.conditions
-        self._results = task.results
-        self._costs = task.costs
+        self.conditions = task.conditions
+        self.results = task.results
+        self.costs = task.costs
         self._goal = task.goal
         self._steps = task.steps
         self._axiom_start = task.axiom_start
@@ -51,11 +61,13 @@ class PackedSpace(Space):
         self.truth = array("b", [0, 1]) * task.atom_count + array("b", [1])  # the last one always holds
         self.true_atoms = IntVector()
         self._unpacked = -1
-        self._earlier_draft = array("I", [0]) * self.restart().width
+        self.state_size = self.atom_words = task.basic_count // 32 + 1
+        self._earlier_draft = array("I", [0]) * self.state_size
+        self.restart()
 
     def restart(self) -> Registry:
         """Number the states afresh. Searches that take turns each keep a registry, and `resume` it."""
-        self.resume(Registry(self.task.basic_count // 32 + 1))
+        self.resume(Registry(self.state_size))
         for atom in self.task.initial:
             self._registry.draft[atom >> 5] |= (_WORD & 1) << (atom & 31)
         self._registry.register_draft()
@@ -63,7 +75,11 @@ class PackedSpace(Space):
 
     def resume(self, registry: Registry) -> None:
         self._registry = registry
+        self.draft_atoms = registry.draft
         self._unpacked = -1
+
+    def state_count(self) -> int:
+        return self._registry.count
 
     def unpack(self, state: int) -> None:
         if state != self._unpacked:
@@ -79,13 +95,13 @@ class PackedSpace(Space):
         self.true_atoms.size = 0
         width = self._registry.width
         for word in range(width):
-            self.list_bits(word, words[first + word], self.true_atoms)
+            self._list_bits(word, words[first + word], self.true_atoms)
         for place in range(self.true_atoms.size):
             atom = self.true_atoms.data[place]
             self.truth[2 * atom] = True
             self.truth[2 * atom + 1] = False
         self._derive()
-        self._pacer.spend(width + 4 * (self.true_atoms.size + self._conditions.count - self._axiom_start))
+        self._pacer.spend(width + 4 * (self.true_atoms.size + self.conditions.count - self._axiom_start))
 
     def expand(self, state: int) -> None:
         self.unpack(state)
@@ -97,20 +113,47 @@ class PackedSpace(Space):
         for place in range(self.true_atoms.size):
             work += self._screen(self.true_atoms.data[place])
         for place in range(self._screened):
-            if self._holds(self._candidates[place]):
+            if self.applies(self._candidates[place]):
                 self.moves.push(self._candidates[place])
         self._pacer.spend(3 * (work + self.true_atoms.size))
         if self._has_twins:
             self._refuse_differing_twins(state)
 
     def successor(self, state: int, move: int) -> int:
-        self._draft_successor(state, move)
+        self.draft_successor(state, move)
         return self._registry.register_draft()
 
     def forget_from(self, state: int) -> None:
         self._registry.forget_from(state)
         if self._unpacked >= state:
             self._unpacked = -1
+
+    def draft_copy(self, state: int) -> None:
+        self._registry.copy_to_draft(state)
+
+    def register_draft(self) -> int:
+        """The draft's number, which is new if it equals `state_count()` before the call."""
+        return self._registry.register_draft()
+
+    def unpack_draft(self) -> None:
+        self._unpack_words(self._registry.draft, 0)
+
+    def list_draft_atoms(self, unless_in: int, atoms: IntVector) -> None:
+        """Fill `atoms` with the draft's basic atoms, less those of a state if it is not -1."""
+        atoms.size = 0
+        for word in range(self.atom_words):
+            shared = self._registry.words[unless_in * self.state_size + word] if unless_in >= 0 else 0
+            self._list_bits(word, self._registry.draft[word] & ~shared, atoms)
+
+    def list_draft_changes(self, state: int, literals: IntVector) -> None:
+        """Fill `literals` with the basic ones that hold in the draft and not in the state."""
+        literals.size = 0
+        first = state * self.state_size
+        for word in range(self.atom_words):
+            self._list_bits(word, self._registry.draft[word] ^ self._registry.words[first + word], literals)
+        for place in range(literals.size):
+            atom = literals.data[place]
+            literals.data[place] = 2 * atom + 1 - (self._registry.draft[atom >> 5] >> (atom & 31) & 1)
 
     def walk_from(self, state: int) -> None:
         self.unpack(state)
@@ -119,8 +162,8 @@ class PackedSpace(Space):
 
     def walk(self, operator: int) -> None:
         self._change_draft(operator)
-        if self._axiom_start < self._conditions.count:
-            self._unpack_words(self._registry.draft, 0)
+        if self._axiom_start < self.conditions.count:
+            self.unpack_draft()
             return
         self._follow_draft(operator)
         for place in range(self._effects.start[operator], self._effects.start[operator + 1]):
@@ -128,8 +171,8 @@ class PackedSpace(Space):
 
     def _follow_draft(self, rule: int) -> None:
         """Atoms that turn false stay in `true_atoms`, which only the next unpacking reads, to clear them."""
-        for place in range(self._results.start[rule], self._results.start[rule + 1]):
-            atom = self._results.items[place] >> 1
+        for place in range(self.results.start[rule], self.results.start[rule + 1]):
+            atom = self.results.items[place] >> 1
             if not self._registry.draft[atom >> 5] >> (atom & 31) & 1:
                 self.truth[2 * atom] = False
                 self.truth[2 * atom + 1] = True
@@ -145,7 +188,7 @@ class PackedSpace(Space):
         return self.true_atoms.to_array()
 
     def cost(self, move: int) -> float:
-        return self._costs[move]
+        return self.costs[move]
 
     def is_goal(self, state: int) -> bool:
         return self.unmet_goals(state) == 0
@@ -160,10 +203,10 @@ class PackedSpace(Space):
             unmet += self.truth[self._goal[place] ^ 1]
         return unmet
 
-    def weigh(self, state: int, facts: WeightedFacts) -> float:
+    def weigh(self, state: int, facts: LinearHeuristic) -> float:
         """The sum over the true atoms. Where none is derived, that needs no unpacking."""
         total = 0.0
-        if self._axiom_start < self._conditions.count:
+        if self._axiom_start < self.conditions.count:
             self.unpack(state)
             for place in range(self.true_atoms.size):
                 total += facts.weights[self.true_atoms.data[place]]
@@ -177,7 +220,7 @@ class PackedSpace(Space):
                 bits = rest
         return total
 
-    def list_bits(self, word: int, bits: int, atoms: IntVector) -> None:
+    def _list_bits(self, word: int, bits: int, atoms: IntVector) -> None:
         """Add the atoms that some bits of a state's word stand for."""
         while bits:
             rest = bits & (bits - 1)
@@ -189,16 +232,17 @@ class PackedSpace(Space):
         self.truth[2 * atom + 1] = False
         self.true_atoms.push(atom)
 
-    def _holds(self, rule: int) -> bool:
-        place, end = self._conditions.start[rule], self._conditions.start[rule + 1]
-        while place < end and self.truth[self._conditions.items[place]]:
+    def applies(self, rule: int) -> bool:
+        """Whether a rule's conditions hold in the unpacked state."""
+        place, end = self.conditions.start[rule], self.conditions.start[rule + 1]
+        while place < end and self.truth[self.conditions.items[place]]:
             place += 1
         return place == end
 
     def _derive(self) -> None:
         """One pass over the axioms; where they recurse, a new atom goes back to those already passed."""
         passed = self.true_atoms.size
-        for axiom in range(self._axiom_start, self._conditions.count):
+        for axiom in range(self._axiom_start, self.conditions.count):
             self._try_axiom(axiom)
             while passed < self.true_atoms.size:
                 atom = self.true_atoms.data[passed]
@@ -209,8 +253,8 @@ class PackedSpace(Space):
                     self._try_axiom(self._axioms_needing.items[place])
 
     def _try_axiom(self, axiom: int) -> None:
-        head = self._results.items[self._results.start[axiom]]
-        if not self.truth[head] and self._holds(axiom):
+        head = self.results.items[self.results.start[axiom]]
+        if not self.truth[head] and self.applies(axiom):
             self._make_true(head >> 1)
 
     def _screen(self, trigger: int) -> int:
@@ -221,7 +265,7 @@ class PackedSpace(Space):
             self._screened += self.truth[self._screens[place]]
         return end - first
 
-    def _draft_successor(self, state: int, operator: int) -> None:
+    def draft_successor(self, state: int, operator: int) -> None:
         self._registry.copy_to_draft(state)
         if self._effects.start[operator] < self._effects.start[operator + 1]:
             self.unpack(state)
@@ -234,12 +278,12 @@ class PackedSpace(Space):
         for negated in range(1, -1, -1):
             self._apply(operator, negated)
             for place in range(first, end):
-                if self._holds(self._effects.items[place]):
+                if self.applies(self._effects.items[place]):
                     self._apply(self._effects.items[place], negated)
 
     def _apply(self, rule: int, negated: int) -> None:
-        for place in range(self._results.start[rule], self._results.start[rule + 1]):
-            literal = self._results.items[place]
+        for place in range(self.results.start[rule], self.results.start[rule + 1]):
+            literal = self.results.items[place]
             bit = (_WORD & 1 & ~(literal ^ negated)) << (literal >> 1 & 31)  # none if it is of the other kind
             if negated:
                 self._registry.draft[literal >> 6] &= _WORD ^ bit
@@ -256,13 +300,13 @@ class PackedSpace(Space):
                 raise AmbiguousStep(state, operator)
 
     def _differ(self, state: int, operator: int, twin: int) -> bool:
-        self._draft_successor(state, operator)
+        self.draft_successor(state, operator)
         self._earlier_draft[:] = self._registry.draft
-        self._draft_successor(state, twin)
+        self.draft_successor(state, twin)
         differences = 0
         for word in range(self._registry.width):
             differences += self._earlier_draft[word] != self._registry.draft[word]
-        return differences > 0 or self._costs[operator] != self._costs[twin]
+        return differences > 0 or self.costs[operator] != self.costs[twin]
 
     def _operators_by_trigger(self, atom_count: int, operator_count: int) -> Lists:
         """The last list has the operators with no positive precondition.
@@ -270,13 +314,13 @@ class PackedSpace(Space):
         Beside each entry, `_screens` has a second precondition, which turns most away without a look at the rest.
         """
         uses = ints(2 * atom_count)
-        for place in range(self._conditions.start[operator_count]):
-            uses[self._conditions.items[place]] += 1
+        for place in range(self.conditions.start[operator_count]):
+            uses[self.conditions.items[place]] += 1
         triggers = ListsBuilder()
         for operator in range(operator_count):
             best = -1
-            for place in range(self._conditions.start[operator], self._conditions.start[operator + 1]):
-                literal = self._conditions.items[place]
+            for place in range(self.conditions.start[operator], self.conditions.start[operator + 1]):
+                literal = self.conditions.items[place]
                 if not literal & 1 and (best < 0 or uses[literal] < uses[best]):
                     best = literal
             triggers.push(atom_count if best < 0 else best >> 1)
@@ -286,8 +330,8 @@ class PackedSpace(Space):
         for atom in range(atom_count + 1):
             for entry in range(waiting.start[atom], waiting.start[atom + 1]):
                 operator, best = waiting.items[entry], 2 * atom
-                for place in range(self._conditions.start[operator], self._conditions.start[operator + 1]):
-                    literal = self._conditions.items[place]
+                for place in range(self.conditions.start[operator], self.conditions.start[operator + 1]):
+                    literal = self.conditions.items[place]
                     if literal != 2 * atom and (best == 2 * atom or (not literal & 1 and uses[literal] < uses[best])):
                         best = literal
                 self._screens[entry] = best
@@ -296,11 +340,11 @@ class PackedSpace(Space):
     def _axioms_by_condition(self, atom_count: int) -> Lists:
         """For each atom, the axioms that need it, in order."""
         needs = ListsBuilder()
-        for rule in range(self._conditions.count):
+        for rule in range(self.conditions.count):
             if rule >= self._axiom_start:
-                for place in range(self._conditions.start[rule], self._conditions.start[rule + 1]):
-                    if not self._conditions.items[place] & 1:
-                        needs.push(self._conditions.items[place] >> 1)
+                for place in range(self.conditions.start[rule], self.conditions.start[rule + 1]):
+                    if not self.conditions.items[place] & 1:
+                        needs.push(self.conditions.items[place] >> 1)
             needs.end_row()
         return needs.finish().inverted(atom_count)
 
@@ -313,7 +357,7 @@ class GoalCount(Heuristic):
         return self._space.unmet_goals(state)
 
 
-class WeightedFacts(Heuristic):
+class LinearHeuristic(Heuristic):
     """A base, plus the weight of each true atom; never below 0."""
 
     def __init__(self, space: PackedSpace, base: float, weights: array[float]) -> None:

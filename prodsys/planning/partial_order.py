@@ -1,7 +1,7 @@
-"""Non-linear planning: a search over partial plans, guided as VHPOP is (Younes and Simmons, 2003).
+"""Non-linear planning: partial-order causal-link (POCL) search, guided as VHPOP is (Younes and Simmons, 2003).
 
-A plan is ranked by its steps plus the additive cost of each open condition that no step in it could
-supply. No one order of mending flaws suits every problem, so four take turns, each with a queue of its own.
+A partial plan is ranked by its steps plus the additive cost of each open condition that no step in it could
+supply. No one order of resolving flaws suits every problem, so four take turns, each with a queue of its own.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache
 from heapq import heappop, heappush
+from itertools import cycle
 from math import inf
 
 from prodsys.errors import counted
@@ -31,7 +32,7 @@ _FLAW_ORDERS = ("most work", "fewest ways", "most work, unsafe first", "fewest w
 Queue = list[tuple[float, float, int, PartialPlan]]
 
 
-class PartialOrderSearch(Search):
+class POCLSearch(Search):
     def __init__(self, problem: GroundProblem, trace: Callable[[Event], object] | None) -> None:
         super().__init__(problem.space, Heuristic(), problem.pacer)
         _require_plain(problem)
@@ -43,26 +44,32 @@ class PartialOrderSearch(Search):
         self._distances = self._achievers.additive.distances(0, ())
         self._cost_anew = cache(self._find_cost_anew)
         self.order: PartialOrder | None = None
+        self._queues: dict[str, Queue] = {name: [] for name in _FLAW_ORDERS}
+        self._turns = cycle(_FLAW_ORDERS)
+        self._flaw_order, self._end_of_turn = "", 0
 
-    def run(self) -> list[int] | None:
-        queues: dict[str, Queue] = {name: [] for name in _FLAW_ORDERS}
-        for queue in queues.values():
+    def initialize(self) -> None:
+        for queue in self._queues.values():
             self._enqueue(queue, self._refiner.first_plan(tuple(self._problem.task.goal)))
-        while self.generated < MAX_PLANS:
-            for name, queue in queues.items():
-                end_of_turn = self.generated + _TURN
-                while self.generated < end_of_turn:
-                    if not queue:
-                        self.failure = "every partial plan has a flaw that cannot be mended"
-                        return None
-                    plan = heappop(queue)[-1]
-                    threats = self._refiner.live_threats(plan)
-                    if not threats and not plan.needs:
-                        return self._finish(plan)
-                    self._refine(plan._replace(threats=tuple(threats)), name, queue)
-                    self.count_lists(sum(map(len, queues.values())), self.expanded)
-        self.failure = f"none of {counted(self.generated, 'partial plan')} could be completed"
-        return None
+
+    def step(self) -> None:
+        """Resolve one flaw of one partial plan."""
+        if self.generated >= self._end_of_turn:
+            self._flaw_order, self._end_of_turn = next(self._turns), self.generated + _TURN
+            if self._flaw_order == _FLAW_ORDERS[0] and self.generated >= MAX_PLANS:
+                self.give_up(f"none of {counted(self.generated, 'partial plan')} could be completed")
+                return
+        queue = self._queues[self._flaw_order]
+        if not queue:
+            self.give_up("every partial plan has a flaw that cannot be resolved")
+            return
+        plan = heappop(queue)[-1]
+        threats = self._refiner.live_threats(plan)
+        if threats or plan.needs:
+            self._refine(plan._replace(threats=tuple(threats)), self._flaw_order, queue)
+            self.count_lists(sum(map(len, self._queues.values())), self.expanded)
+        else:
+            self.succeed(self._finish(plan))
 
     def _refine(self, plan: PartialPlan, flaw_order: str, queue: Queue) -> None:
         refiner = self._refiner

@@ -1,4 +1,4 @@
-"""Partial plans: steps, causal links and orderings, with the flaws that remain and the ways to mend each.
+"""Partial plans: steps, causal links and orderings, with the flaws that remain and the ways to resolve each.
 
 Step 0 is the start and step 1 the finish. A set of steps is an integer with a bit for each.
 """

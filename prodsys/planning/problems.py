@@ -1,8 +1,7 @@
-"""The two kinds of space that the planner searches, each with its heuristics and its words for states and moves."""
+"""The two kinds of problem that the planner searches, ground and lifted, and the choice between them."""
 
 from __future__ import annotations
 
-from array import array
 from collections.abc import Collection
 from functools import cached_property
 from typing import TypeAlias
@@ -15,9 +14,11 @@ from prodsys.grounding.task import Ungroundable
 from prodsys.language.analysis import changed_relations
 from prodsys.language.printing import Printer
 from prodsys.limits import Meter
+from prodsys.planning.heuristic_factory import ground_heuristic, linear_heuristic
+from prodsys.planning.literal_printer import LiteralPrinter
 from prodsys.planning.options import LIFTED_HEURISTICS
-from prodsys.planning.packed import GoalCount, PackedSpace, WeightedFacts
-from prodsys.planning.relaxation import Distance, Relaxation, RelaxedPlan
+from prodsys.planning.packed import PackedSpace
+from prodsys.planning.relaxation import Relaxation
 from prodsys.planning.steps import Step
 from prodsys.planning.world import World
 from prodsys.rules.starting import Start
@@ -31,6 +32,8 @@ class GroundProblem:
 
     Unless it is to be `whole`, what cannot help with the goal is left out.
     """
+
+    slowness = 1
 
     def __init__(self, start: Start, meter: Meter, whole: bool, with_own_heuristic: bool) -> None:
         self.program = start.program
@@ -56,26 +59,9 @@ class GroundProblem:
         return name or ("lmcut" if admissible else "ff")
 
     def heuristic(self, name: str, by_cost: bool = True) -> Heuristic:
-        """Without `by_cost`, add and FF count steps, which guides a greedy search better."""
-        match name:
-            case "ff":
-                return RelaxedPlan(self.relaxation, self.pacer, by_cost)
-            case "lmcut":
-                from prodsys.planning.lmcut import LandmarkCut
-
-                return LandmarkCut(self.space, self.relaxation, self.pacer)
-            case "add" | "max":
-                return Distance(self.relaxation, self.pacer, name == "add", by_cost or name == "max")
-            case "landmarks":
-                from prodsys.planning.landmarks import LandmarkCount, Landmarks
-
-                found = Landmarks(self.relaxation, RelaxedPlan(self.relaxation, self.pacer, False), self.pacer)
-                return LandmarkCount(self.space, found, self.pacer)
-            case "goal-count":
-                return GoalCount(self.space)
-            case "file":
-                return self._own_heuristic()
-        return Heuristic()
+        if name == "file":
+            return linear_heuristic(self.space, self.grounding, self.pruner)
+        return ground_heuristic(name, by_cost, self.space, lambda: self.relaxation, self.pacer)
 
     def step(self, move: int) -> Step:
         return Step(*self.grounding.step(self.task.steps[move]))
@@ -85,45 +71,15 @@ class GroundProblem:
         return [self.literal(2 * atom) for atom in sorted(self.space.atoms(state)) if atom < self.task.basic_count]
 
     def literal(self, literal: int) -> str:
-        original = self._originals[literal >> 1]
-        is_gate = bool(self.grounding.circuit.inputs(original >> 1))  # its atom stands for its negation
-        return self._formula(original ^ (literal & 1) ^ is_gate, 3)
-
-    def _formula(self, literal: int, depth: int) -> str:
-        if literal in self._names or literal ^ 1 in self._names:
-            return self._names.get(literal) or f"not {self._names[literal ^ 1]}"
-        inputs = self.grounding.circuit.inputs(literal >> 1)
-        parts = [self._formula(each ^ (literal & 1), depth - 1) for each in inputs[: 4 * bool(depth)]]
-        return f"({(' or ' if literal & 1 else ' and ').join(parts + ['...'] * (len(parts) < len(inputs)))})"
+        return self._printer.literal(literal)
 
     @cached_property
-    def _names(self) -> dict[int, str]:
-        printer, relations = Printer(self.program), self.grounding.literals.items()
-        # Basic facts come first, and keep their names where a derived fact means the same.
-        names = {
-            literal: printer.fact(name, row) for name, rows in reversed(relations) for row, literal in rows.items()
-        }
-        for literal in range(2, 2 * self.grounding.task.basic_count, 2):
-            names.pop(literal ^ 1, None)
-        return names
-
-    @cached_property
-    def _originals(self) -> list[int]:
-        return [literal for literal in range(0, len(self.pruner.renamed), 2) if self.pruner.renamed[literal] >= 0]
-
-    def _own_heuristic(self) -> Heuristic:
-        base, weights = 0.0, array("d", [0]) * self.task.atom_count
-        for weight, original in self.grounding.terms:
-            literal = self.pruner.renamed[original]
-            if literal < 0:
-                base += weight * self.pruner.reachable[original]
-            else:
-                base += weight * (literal & 1)
-                weights[literal >> 1] += -weight if literal & 1 else weight
-        return WeightedFacts(self.space, base, weights)
+    def _printer(self) -> LiteralPrinter:
+        return LiteralPrinter(self.program, self.grounding, self.pruner)
 
 
 class LiftedProblem:
+    slowness = 100  # how much longer the same work takes than in a ground space
     is_small = True
     goal_is_reachable = True  # as far as is known
 

@@ -1,4 +1,4 @@
-"""What must hold for the rest of a plan to work, as goals to plan for."""
+"""Goal regression: what must hold for the rest of a plan to work, as goals to plan for."""
 
 from __future__ import annotations
 

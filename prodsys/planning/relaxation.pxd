@@ -4,11 +4,11 @@ from prodsys.planning.packed cimport PackedSpace
 from prodsys.search.space cimport Heuristic
 
 cdef int _UNREACHED, _MAX_DISTANCE
-cdef double _INFINITY
+cdef double inf
 
 @cython.final
 cdef class Relaxation:
-    cdef PackedSpace _space
+    cdef PackedSpace space
     cdef int _basic_literals
     cdef IntVector _negations, starts
     cdef readonly int always, goal
@@ -23,7 +23,7 @@ cdef class Relaxation:
     @cython.locals(results=Lists)
     cdef int _write_effects(self) except -1
 
-cdef class Distance(Heuristic):
+cdef class MaxOrAddHeuristic(Heuristic):
     cdef Relaxation _relaxation
     cdef Pacer _pacer
     cdef bint _additive
@@ -31,7 +31,7 @@ cdef class Distance(Heuristic):
     cdef double _scale
     cdef int _ceiling
     cdef long long _work
-    cdef int[::1] _fresh, _progress, _distance, _supporter
+    cdef int[::1] _fresh, _progress, distance, _supporter
     cdef BucketQueue _queue
     cpdef double estimate(self, int state) except? -1
     @cython.locals(proposition=cython.int)
@@ -39,7 +39,7 @@ cdef class Distance(Heuristic):
     @cython.final
     cdef int _settle(self, int proposition, int distance) except -1
 
-cdef class RelaxedPlan(Distance):
+cdef class FFHeuristic(MaxOrAddHeuristic):
     cdef int[::1] _in_plan
     cdef IntVector _plan, _wanted, actions, achieved
     cpdef double estimate(self, int state) except? -1

@@ -1,5 +1,5 @@
 """The delete relaxation of a ground task, and the heuristics that explore it once for each state:
-max and add (Bonet and Geffner, 2001), and FF (Hoffmann and Nebel, 2001).
+h-max and h-add (Bonet and Geffner, 2001), and h-FF (Hoffmann and Nebel, 2001).
 
 Its propositions are the task's literals, so that a delete achieves a negative condition, and two more:
 `always` and `goal`. Its actions are the task's rules, and a last one that leads to `goal`. The negation of
@@ -8,12 +8,13 @@ a derived atom is taken to be free, which can only lower an estimate.
 
 from __future__ import annotations
 
+from math import inf
+
 from prodsys.containers import BucketQueue, IntVector, Lists, ListsBuilder, Pacer, ints
 from prodsys.planning.packed import PackedSpace
 from prodsys.search.space import Heuristic
 
 _UNREACHED = 2**31 - 1
-_INFINITY = float("inf")
 _MAX_DISTANCE = 2**30
 
 
@@ -24,7 +25,7 @@ def _are_whole(costs: set[float], scale: float) -> bool:
 class Relaxation:
     def __init__(self, space: PackedSpace) -> None:
         task = space.task
-        self._space = space
+        self.space = space
         self._basic_literals = 2 * task.basic_count
         self.always = 2 * task.atom_count
         self.goal = self.always + 1
@@ -42,14 +43,14 @@ class Relaxation:
 
     def list_starts(self, state: int) -> None:
         """Fill `starts` with the propositions that a state has for free."""
-        self._space.unpack(state)
+        self.space.unpack(state)
         self.starts.size = 0
         self.starts.push(self.always)
-        for place in range(self._space.true_atoms.size):
-            self.starts.push(2 * self._space.true_atoms.data[place])
+        for place in range(self.space.true_atoms.size):
+            self.starts.push(2 * self.space.true_atoms.data[place])
         for place in range(self._negations.size):
             literal = self._negations.data[place]
-            if literal >= self._basic_literals or self._space.truth[literal]:
+            if literal >= self._basic_literals or self.space.truth[literal]:
                 self.starts.push(literal)
 
     def achievers(self) -> Lists:
@@ -59,7 +60,7 @@ class Relaxation:
 
     def whole_costs(self) -> tuple[list[int], float]:
         """Each action's cost times a scale, rounded down so that estimates stay admissible; and the scale."""
-        costs = self._space.task.costs
+        costs = self.space.task.costs
         distinct = set(costs)
         room = _MAX_DISTANCE / (max(distinct | {1e-9}) * (self.goal + 1))
         scale = 1.0
@@ -68,11 +69,11 @@ class Relaxation:
         while scale > room:
             scale /= 2
         whole = {cost: round(cost * scale) - (round(cost * scale) / scale > cost) for cost in distinct}
-        owners = self._space.task.owner
+        owners = self.space.task.owner
         return [whole[costs[owner]] if owner >= 0 else 0 for owner in owners] + [0], scale
 
     def _write_preconditions(self) -> None:
-        conditions = self._space.task.conditions
+        conditions = self.space.task.conditions
         builder = ListsBuilder()
         seen = ints(self.goal, -1)
         for action in range(conditions.count):
@@ -87,11 +88,11 @@ class Relaxation:
             if builder.pending() == 0:
                 builder.push(self.always)
             builder.end_row()
-        builder.add_row([*self._space.task.goal, self.always])
+        builder.add_row([*self.space.task.goal, self.always])
         self.preconditions = builder.finish()
 
     def _write_effects(self) -> None:
-        results = self._space.task.results
+        results = self.space.task.results
         builder = ListsBuilder()
         for action in range(results.count):
             for place in range(results.start[action], results.start[action + 1]):
@@ -102,8 +103,8 @@ class Relaxation:
         self.effects = builder.finish()
 
 
-class Distance(Heuristic):
-    """The distance to the goal, where that of several propositions is their sum or else their maximum.
+class MaxOrAddHeuristic(Heuristic):
+    """The distance to the goal, where that of several propositions is their sum (h-add) or else their maximum (h-max).
 
     The maximum is admissible. Distances are in the operators' costs, or else in steps.
     """
@@ -130,46 +131,46 @@ class Distance(Heuristic):
             costs, self._scale = relaxation.whole_costs()
             for action in range(actions):
                 self._fresh[2 * action + 1] = costs[action]
-        self._distance = ints(relaxation.goal + 1)
+        self.distance = ints(relaxation.goal + 1)
         self._supporter = ints(relaxation.goal + 1)
         self._queue = BucketQueue(2 * relaxation.goal)
 
     def estimate(self, state: int) -> float:
         distance = self._explore(state, self._relaxation.goal, ())
-        return _INFINITY if distance == _UNREACHED else distance / self._scale
+        return inf if distance == _UNREACHED else distance / self._scale
 
     def distances(self, state: int, forbidden: tuple[int, ...]) -> list[float]:
         """The distance of every literal, by ways that never use the forbidden ones."""
         self._explore(state, -1, forbidden)
         found = []
-        for proposition in range(len(self._distance)):
-            distance = self._distance[proposition]
-            found.append(distance / self._scale if 0 <= distance < _UNREACHED else _INFINITY)
+        for proposition in range(len(self.distance)):
+            distance = self.distance[proposition]
+            found.append(distance / self._scale if 0 <= distance < _UNREACHED else inf)
         return found
 
     def _explore(self, state: int, target: int, forbidden: tuple[int, ...]) -> int:
         relaxation = self._relaxation
-        self._work = len(self._fresh) // 8 + len(self._distance)
+        self._work = len(self._fresh) // 8 + len(self.distance)
         self._progress[:] = self._fresh
-        for proposition in range(len(self._distance)):
-            self._distance[proposition] = _UNREACHED
+        for proposition in range(len(self.distance)):
+            self.distance[proposition] = _UNREACHED
         for proposition in forbidden:
-            self._distance[proposition] = -1
+            self.distance[proposition] = -1
         self._queue.clear()
         relaxation.list_starts(state)
         for place in range(relaxation.starts.size):
-            self._distance[relaxation.starts.data[place]] = 0
+            self.distance[relaxation.starts.data[place]] = 0
             self._supporter[relaxation.starts.data[place]] = -1
         for place in range(relaxation.starts.size):
             self._settle(relaxation.starts.data[place], 0)
-        while target < 0 or self._distance[target] == _UNREACHED:
+        while target < 0 or self.distance[target] == _UNREACHED:
             proposition = self._queue.pop()
             if proposition < 0:
                 break
-            if self._queue.key == self._distance[proposition]:
+            if self._queue.key == self.distance[proposition]:
                 self._settle(proposition, self._queue.key)
         self._pacer.spend(self._work)
-        return self._distance[relaxation.goal]
+        return self.distance[relaxation.goal]
 
     def _settle(self, proposition: int, distance: int) -> None:
         share = distance if self._additive else 0
@@ -182,13 +183,13 @@ class Distance(Heuristic):
                 reached = min(self._progress[2 * action + 1] + (distance - share), self._ceiling)
                 for entry in range(self._effects.start[action], self._effects.start[action + 1]):
                     effect = self._effects.items[entry]
-                    if reached < self._distance[effect]:
-                        self._distance[effect] = reached
+                    if reached < self.distance[effect]:
+                        self.distance[effect] = reached
                         self._supporter[effect] = action
                         self._queue.push(reached, effect)
 
 
-class RelaxedPlan(Distance):
+class FFHeuristic(MaxOrAddHeuristic):
     """FF: the cost of a relaxed plan of additive best supporters. It prefers those operators.
 
     `actions` lists the supporters, and `achieved` what each is there for.
@@ -206,7 +207,7 @@ class RelaxedPlan(Distance):
         while self._plan.size > 0:
             self._in_plan[self._plan.pop()] = False
         if self._explore(state, self._relaxation.goal, ()) == _UNREACHED:
-            return _INFINITY
+            return inf
         preconditions = self._relaxation.preconditions
         total = 0.0
         self.actions.size = self.achieved.size = 0
@@ -230,7 +231,7 @@ class RelaxedPlan(Distance):
 
     def weigh_costs(self, emphasis: int) -> None:
         """Count each step as 1, and a step of the mean cost as `emphasis` more."""
-        costs = self._relaxation._space.task.costs
+        costs = self._relaxation.space.task.costs
         share = emphasis * len(costs) / (sum(costs) or 1)
         for action in range(len(self._relaxation.owner)):
             if self._relaxation.owner[action] >= 0:

@@ -17,10 +17,11 @@ from prodsys.errors import LimitReached
 from prodsys.language.program import Compiled, Program, Requirement
 from prodsys.limits import Budget
 from prodsys.planning.aligning import Edit, aligned
-from prodsys.planning.hoisting import Hoister
+from prodsys.planning.hoisting import DetourEliminator
 from prodsys.planning.options import Request
-from prodsys.planning.planner import Planner, PlanResult
+from prodsys.planning.planner import Planner
 from prodsys.planning.regression import targets_for
+from prodsys.planning.results import PlanResult
 from prodsys.planning.start import start_of
 from prodsys.planning.steps import Step
 from prodsys.planning.validation import replay, steps_of
@@ -134,10 +135,10 @@ class _Repairer:
 
     def _shortened(self, edits: list[Edit]) -> list[Edit]:
         """Where one added step, in another place, can do the work of them all or of its bridge, it does."""
-        hoister, done, seen = Hoister(self._start), list[Edit](), 0
+        eliminator, done, seen = DetourEliminator(self._start), list[Edit](), 0
 
         def with_stand_in(before: list[Edit], detour: list[Edit], after: list[Edit]) -> list[Edit] | None:
-            if len(detour) < 2 or not (found := hoister.stand_in(_taken(before), _taken(detour), _taken(after))):
+            if len(detour) < 2 or not (found := eliminator.stand_in(_taken(before), _taken(detour), _taken(after))):
                 return None
             index = [*(n for n, edit in enumerate(before) if edit.action != "dropped"), len(before)][found[0]]
             return [*before[:index], Edit("added", found[1]), *before[index:]]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from prodsys.errors import LimitReached
 from prodsys.limits import Budget
+from prodsys.search.base import Status
 from prodsys.search.exploration import Exploration
 
 DEFAULT_LIMIT = 2_000_000
@@ -73,6 +74,7 @@ def _verdicts(
     step_of: Callable[[int], Any],
 ) -> Audit:
     estimates = exploration.estimates.data
+    is_complete = exploration.status is Status.EXHAUSTED
     examples = {}
 
     def example(state: int, bound: float, explanation: str) -> CounterExample:
@@ -95,13 +97,10 @@ def _verdicts(
     if (state := exploration.below_rival) >= 0:
         other = exploration.rival_estimate
         examples["more_informed"] = example(state, other, f"but the other's is {other:g}")
-    elif has_rival and exploration.is_complete and exploration.above_rival < 0:
+    elif has_rival and is_complete and exploration.above_rival < 0:
         examples["more_informed"] = example(0, estimates[0], "and here as everywhere the other's is the same")
     asked = ["admissible", "monotonic", "more_informed"][: 2 + has_rival]
-    verdicts = [False if claim in examples else exploration.is_complete or None for claim in asked] + [None]
-    if None in verdicts[: len(asked)]:
-        reason = reason or f"the space has more than {exploration.states - 1:,} states"
-    else:
-        reason = ""
+    verdicts = [False if claim in examples else is_complete or None for claim in asked] + [None]
+    reason = (reason or exploration.failure) if None in verdicts[: len(asked)] else ""
     status = "gave_up" if reason else "audited"
     return Audit(status, verdicts[0], verdicts[1], verdicts[2], exploration.states, examples, reason)

@@ -1,7 +1,7 @@
 from prodsys.containers cimport IntVector, Pacer
 from prodsys.search.space cimport Heuristic, Space
 
-cdef double _INFINITY
+cdef double inf
 cdef int _STATE_WORK
 
 cdef class Search:
@@ -12,7 +12,13 @@ cdef class Search:
     cdef readonly IntVector parents, arrivals
     cdef public long long states, expanded, generated, dead_ends, pruned, reopened, peak_open, peak_closed
     cdef public double frontier
-    cdef public str failure
+    cdef public int current
+    cdef readonly object status
+    cdef readonly list solution
+    cdef readonly str failure
+    cdef bint _is_initialized
+    cpdef run(self, long long steps=*)
+    cpdef step(self)
     cpdef list path_to(self, int state)
     cpdef bint enter(self, int state, int parent, int move) except -1
     cpdef forget_from(self, int state)

@@ -1,8 +1,10 @@
-"""What every search has: the tree of states found, the counters, and a trace."""
+"""What every search has: one way to be stepped, the tree of states found, the counters, and a trace."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from enum import Enum, auto
+from math import inf
 
 from prodsys.containers import IntVector, Pacer
 from prodsys.search.space import Heuristic, Space
@@ -10,15 +12,21 @@ from prodsys.search.space import Heuristic, Space
 # Called with what happens, a state, the move into it or -1, and some figures by name.
 Trace = Callable[[str, int, int, dict[str, float]], object]
 
-_INFINITY = float("inf")
 _STATE_WORK = 20
 
 
-class Search:
-    """The counters stay readable if a limit stops `run`.
+class Status(Enum):
+    IN_PROGRESS = auto()
+    SOLVED = auto()
+    EXHAUSTED = auto()  # there is no path, or none below the search's bound
+    GAVE_UP = auto()  # which proves nothing
 
-    `pruned` states are those that the heuristic proves hopeless; `dead_ends` also counts those with no move.
-    `failure` says why a search that proves nothing has stopped, and stays empty when all was searched.
+
+class Search:
+    """A subclass defines `step`, and ends the search there with `succeed`, `exhaust` or `give_up`. Callers `run` it.
+
+    The counters stay readable if a limit stops `run`. `pruned` states are those that the heuristic proves hopeless;
+    `dead_ends` also counts those with no move.
     """
 
     def __init__(self, space: Space, heuristic: Heuristic, pacer: Pacer) -> None:
@@ -30,12 +38,40 @@ class Search:
         self.arrivals = IntVector()
         self.states = self.expanded = self.generated = self.dead_ends = self.pruned = self.reopened = 0
         self.peak_open = self.peak_closed = 0
-        self.frontier = _INFINITY  # the least estimate so far, or the bound that the search has come to
-        self.failure = ""
+        self.frontier = inf  # the least estimate so far, or the bound that the search has come to
+        self.current = 0  # the state that a best-first search has come to
+        self.status = Status.IN_PROGRESS
+        self.solution: list[int] | None = None  # the moves to a goal
+        self.failure = ""  # why it gave up
+        self._is_initialized = False
 
-    def run(self) -> list[int] | None:
-        """The moves to a goal, or None. This one tries the start alone."""
-        return [] if self.space.is_goal(0) else None
+    def run(self, steps: int = -1) -> Status:
+        """Go on for this many steps, or else to the end. Searches take turns by calling it again and again."""
+        if not self._is_initialized:
+            self._is_initialized = True
+            self.initialize()
+        in_progress = Status.IN_PROGRESS
+        while steps != 0 and self.status is in_progress:
+            self.step()
+            steps -= 1
+        return self.status
+
+    def initialize(self) -> None:
+        """Called before the first step, when the `trace` is set and a limit may be met."""
+        self.enter(0, -1, -1)
+
+    def step(self) -> None:
+        """Do a small piece of the search, such as one expansion."""
+        raise NotImplementedError
+
+    def succeed(self, moves: list[int]) -> None:
+        self.status, self.solution = Status.SOLVED, moves
+
+    def exhaust(self) -> None:
+        self.status = Status.EXHAUSTED
+
+    def give_up(self, reason: str) -> None:
+        self.status, self.failure = Status.GAVE_UP, reason
 
     def path_to(self, state: int) -> list[int]:
         moves = []
@@ -61,7 +97,7 @@ class Search:
     def estimate(self, state: int) -> float:
         self.heuristic.arrive(self.parents.data[state] if state < self.parents.size else -1)
         estimate = self.heuristic.estimate(state)
-        if estimate == _INFINITY:
+        if estimate == inf:
             self.pruned += 1
             self.dead_ends += 1
             self.note("dead end", state, {})

@@ -5,11 +5,12 @@ The path is an explicit stack, so its length is not bound by Python's.
 
 from __future__ import annotations
 
+from math import inf
+
 from prodsys.containers import FloatVector, IntVector, Pacer
 from prodsys.search.base import Search
 from prodsys.search.space import Heuristic, Space
 
-_INFINITY = float("inf")
 _ROUNDING = 1e-12
 
 
@@ -22,14 +23,17 @@ class DepthFirst(Search):
         self._costs = FloatVector()  # of the path up to each of its states
         self._untried = IntVector()  # for each state of the path in turn: -1, then its moves, last first
 
-    def run(self) -> list[int] | None:
+    def initialize(self) -> None:
         self.enter(0, -1, -1)
-        return self._descend()
+        self._arrive(0, 0)
 
-    def _descend(self) -> list[int] | None:
-        if self._arrive(0, 0):
-            return []
-        while self._path.size > 0:
+    def step(self) -> None:
+        """Go on until a state is expanded."""
+        expanded = self.expanded
+        while self.expanded == expanded and self.solution is None:
+            if self._path.size == 0:
+                self._start_over()
+                return
             state = self._path.data[self._path.size - 1]
             move = self._untried.pop()
             if move < 0:
@@ -41,21 +45,20 @@ class DepthFirst(Search):
                 continue
             found = self.successor(state, move)
             if self.enter(found, state, move):
-                if self._arrive(found, self._costs.data[self._costs.size - 1] + self._length(move)):
-                    return self.path_to(found)
-        return None
+                self._arrive(found, self._costs.data[self._costs.size - 1] + self._length(move))
 
-    def _arrive(self, state: int, cost: float) -> bool:
-        """Say whether a new state is a goal; if not, go on into it unless it is cut off."""
+    def _arrive(self, state: int, cost: float) -> None:
+        """Go on into a new state, unless it is cut off or a goal."""
         estimate = self.estimate(state)
-        if estimate == _INFINITY or self._cuts_off(cost + estimate):
+        if estimate == inf or self._cuts_off(cost + estimate):
             self._leave(state)
-            return False
+            return
         is_goal = self.space.is_goal(state)
         if self.trace is not None:
             self.note("goal" if is_goal else "expand", state, {"depth": self._path.size, "g": cost, "h": estimate})
         if is_goal:
-            return True
+            self.succeed(self.path_to(state))
+            return
         moves = self.expand(state)
         self._path.push(state)
         self._costs.push(cost)
@@ -63,7 +66,9 @@ class DepthFirst(Search):
         for place in range(moves.size - 1, -1, -1):
             self._untried.push(moves.data[place])
         self.count_lists(self._untried.size - self._path.size, self.parents.size)
-        return False
+
+    def _start_over(self) -> None:
+        self.exhaust()
 
     def _length(self, move: int) -> float:
         return self.space.cost(move)
@@ -75,7 +80,7 @@ class DepthFirst(Search):
         """For subclasses."""
 
 
-class Deepening(DepthFirst):
+class IterativeDeepening(DepthFirst):
     """Searches depth first under a bound, which rises each time to the least value that it cut off.
 
     It remembers only the path. With `counts_moves` and a blind heuristic the bound is the depth; else it is IDA*.
@@ -86,16 +91,17 @@ class Deepening(DepthFirst):
         self._counts_moves = counts_moves
         self._next_bound = 0.0
 
-    def run(self) -> list[int] | None:
+    def initialize(self) -> None:
         self.enter(0, -1, -1)
         self._next_bound = 0 if self._counts_moves else self.estimate(0)
-        while self._next_bound < _INFINITY:
-            self.frontier, self._next_bound = self._next_bound, _INFINITY
-            self.note("start from", 0, {"bound": self.frontier})
-            moves = self._descend()
-            if moves is not None:
-                return moves
-        return None
+
+    def _start_over(self) -> None:
+        if self._next_bound == inf:
+            self.exhaust()
+            return
+        self.frontier, self._next_bound = self._next_bound, inf
+        self.note("start from", 0, {"bound": self.frontier})
+        self._arrive(0, 0)
 
     def _length(self, move: int) -> float:
         return 1 if self._counts_moves else self.space.cost(move)

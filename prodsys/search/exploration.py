@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from math import inf
+
 from prodsys.containers import FloatVector, Heap, IntVector, Pacer
 from prodsys.search.base import Search
 from prodsys.search.space import Heuristic, Space
 
-_INFINITY = float("inf")
 _ROUNDING = 1e-9
 
 
@@ -29,31 +30,33 @@ class Exploration(Search):
         self._earlier_edge = IntVector()
         self._sources = IntVector()
         self._edge_moves = IntVector()
-        self.is_complete = False
         self.drop_from = self.drop_move = self.drop_to = -1  # an estimate that falls by more than the move costs
         self.below_rival = self.above_rival = -1
         self.rival_estimate = 0.0  # at `below_rival`
 
-    def run(self) -> None:
+    def initialize(self) -> None:
         self._arrive(0, -1, -1)
-        state = 0
-        while state < self.parents.size:
-            if self.parents.size > self._limit:
-                return
-            moves = self.expand(state)
-            for place in range(moves.size):
-                move = moves.data[place]
-                found = self.successor(state, move)
-                self._arrive(found, state, move)
-                self._add_edge(state, move, found)
-            state += 1
-        self.is_complete = True
+
+    def step(self) -> None:
+        if self.parents.size > self._limit:
+            self.give_up(f"the space has more than {self.states - 1:,} states")
+            return
+        state = self.current
+        moves = self.expand(state)
+        for place in range(moves.size):
+            move = moves.data[place]
+            found = self.successor(state, move)
+            self._arrive(found, state, move)
+            self._add_edge(state, move, found)
+        self.current += 1
+        if self.current == self.parents.size:
+            self.exhaust()
 
     def overestimated(self) -> int:
         """A state whose estimate exceeds the cost of a known way to a goal, or -1. It fills `true_costs`."""
         heap = Heap()
         for _ in range(self._newest_edge.size):
-            self.true_costs.push(_INFINITY)
+            self.true_costs.push(inf)
         for place in range(self._goals.size):
             self.true_costs.data[self._goals.data[place]] = 0
             heap.push(0, 0, self._goals.data[place])

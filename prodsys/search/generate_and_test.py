@@ -17,21 +17,21 @@ class GenerateAndTest(Search):
         super().__init__(space, heuristic, pacer)
         self._tries = tries
         self._random = Random(seed)
+        self._tried = 0
 
-    def run(self) -> list[int] | None:
-        self.enter(0, -1, -1)
-        for attempt in range(self._tries):
-            self.forget_from(1)
-            length = self._random.randint(0, round(attempt**0.5))
-            state = self._generate(length)
-            passes = self.space.is_goal(state)
-            self.note("goal" if passes else "reject", state, {"candidate": attempt + 1, "length": state})
-            self.count_lists(1, state)
-            self.pacer.spend(100)
-            if passes:
-                return self.path_to(state)
-        self.failure = f"none of {counted(self._tries, 'random candidate')} reached the goal"
-        return None
+    def step(self) -> None:
+        """Try one candidate."""
+        self.forget_from(1)
+        state = self._generate(self._random.randint(0, round(self._tried**0.5)))
+        self._tried += 1
+        passes = self.space.is_goal(state)
+        self.note("goal" if passes else "reject", state, {"candidate": self._tried, "length": state})
+        self.count_lists(1, state)
+        self.pacer.spend(100)
+        if passes:
+            self.succeed(self.path_to(state))
+        elif self._tried >= self._tries:
+            self.give_up(f"none of {counted(self._tries, 'random candidate')} reached the goal")
 
     def _generate(self, length: int) -> int:
         """The path's last state. Only the path is remembered, so that is also its length."""

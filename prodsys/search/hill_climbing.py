@@ -59,21 +59,24 @@ class HillClimbing(Search):
         self._here = self.best = Trail(0)
         self._visited: set[int] = set()
         self.stuck = ""
+        self._climbs = 0
 
-    def run(self) -> list[int] | None:
-        self.enter(0, -1, -1)
+    def initialize(self) -> None:
+        super().initialize()
         self.frontier = self._value(0)
-        for attempt in range(self._settings.restarts + 1):
-            self._here, self._visited = Trail(0), {0}
-            if attempt:
-                self._wander(self._random.randint(1, 10 * attempt), "restart at")
-            if self._climb():
-                return self._here.moves()
-        self._diagnose()
-        self.failure = f"stuck on {_PLACES[self.stuck]} (estimate {self.frontier:g})"
-        if self._settings.restarts:
-            self.failure += f", which was the best of {counted(self._settings.restarts + 1, 'climb')}"
-        return None
+
+    def step(self) -> None:
+        """Make one climb."""
+        self._here, self._visited = Trail(0), {0}
+        if self._climbs:
+            self._wander(self._random.randint(1, 10 * self._climbs), "restart at")
+        self._climbs += 1
+        if self._climb():
+            self.succeed(self._here.moves())
+        elif self._climbs > self._settings.restarts:
+            self._diagnose()
+            among = f", which was the best of {counted(self._climbs, 'climb')}" if self._climbs > 1 else ""
+            self.give_up(f"stuck on {_PLACES[self.stuck]} (estimate {self.frontier:g}){among}")
 
     def _climb(self) -> bool:
         sideways, backtracks, jumps = 0, self._settings.backtracks, self._settings.jumps

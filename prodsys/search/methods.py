@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import inf
 
 from prodsys.containers import Pacer
 from prodsys.search.base import Search
@@ -20,7 +21,7 @@ class _DeadEndsOnly(Heuristic):
         self._heuristic = heuristic
 
     def estimate(self, state: int) -> float:
-        return float("inf") if self._heuristic.estimate(state) == float("inf") else 0
+        return inf if self._heuristic.estimate(state) == inf else 0
 
 
 def search_for(method: str, space: Space, heuristics: Sequence[Heuristic], pacer: Pacer, settings: Settings) -> Search:
@@ -38,11 +39,11 @@ def search_for(method: str, space: Space, heuristics: Sequence[Heuristic], pacer
         case "best-first":
             return BestFirst(space, heuristic, pacer, cost_weight=0)
         case "depth-first" | "iterative-deepening" | "idastar":
-            from prodsys.search.depth_first import Deepening, DepthFirst
+            from prodsys.search.depth_first import DepthFirst, IterativeDeepening
 
             if method == "depth-first":
                 return DepthFirst(space, heuristic, pacer)
-            return Deepening(space, heuristic, pacer, counts_moves=method != "idastar")
+            return IterativeDeepening(space, heuristic, pacer, counts_moves=method != "idastar")
         case "greedy" | "beam":
             from prodsys.search.beam import Beam
 

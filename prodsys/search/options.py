@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from math import inf
 from typing import NamedTuple
 
 from prodsys.errors import InputError, suggest
@@ -60,8 +61,8 @@ def settings_of(given: dict[str, float], methods: Collection[str]) -> Settings:
         if name not in Settings._fields:
             known = f"the settings are: {', '.join(Settings._fields)}"
             raise InputError(f"there is no setting {name}", hint=suggest(name, Settings._fields, known))
-        least = -float("inf") if name == "seed" else 1 if name in ("weight", "width", "tries") else 0
-        if not isinstance(value, int | float if name == "weight" else int) or not least <= value < float("inf"):
+        least = -inf if name == "seed" else 1 if name in ("weight", "width", "tries") else 0
+        if not isinstance(value, int | float if name == "weight" else int) or not least <= value < inf:
             kind = "a number" if name == "weight" else "a whole number"
             raise InputError(f"{name} must be {kind}{f', {least} or more' * (name != 'seed')}, not {value!r}")
         if name != "seed" and (user := _USERS.get(name, "hill-climbing")) not in methods:

@@ -180,7 +180,7 @@ def find(
     functions = _functions(heuristic, own)
     if len(functions) > 1 and method != "hill-climbing":
         raise InputError(f"{method} takes one heuristic", hint="only hill-climbing uses several in turn")
-    # An estimate below 0 at a goal is admissible, and would still let a dear path finish first.
+    # An estimate below 0 at a goal is admissible, and would still let a costlier path finish first.
     least = 0 if method in ("astar", "weighted-astar", "idastar") else -inf
     heuristics: list[Heuristic] = [FunctionHeuristic(numbered, function, least=least) for function in functions]
     chosen = settings_of(settings, [method])
@@ -189,13 +189,13 @@ def find(
         search.trace = lambda what, state, _, figures: trace(what, numbered.states[state], figures)
     budget.activity = lambda: f"searching ({counted(search.states, 'state')})"
     try:
-        moves = search.run()
+        search.run()
     except LimitReached as limit:
-        moves, search.failure = None, limit.message
-    if moves is None:
+        search.give_up(limit.message)
+    if search.solution is None:
         status, reason = ("gave_up", search.failure) if search.failure else ("unsolvable", "no goal can be reached")
         return SearchResult(status, None, None, None, False, reason, _counters(search, budget))
-    edges = [numbered.edges[move] for move in moves]
+    edges = [numbered.edges[move] for move in search.solution]
     costs = [cost for _, cost, _ in edges]
     cost = fsum(costs) if any(isinstance(each, float) for each in costs) else sum(costs)
     optimal = cost == 0 or (kind.cheapest == "always" and not functions and cost < 2**53)

@@ -18,12 +18,13 @@ import pytest
 import prodsys
 from prodsys.limits import Meter, memory_in_use
 from prodsys.planning.account import Account
-from prodsys.planning.portfolio import aims, crew, first, proving, turns
+from prodsys.planning.portfolio import aims, analyses, crew, first, proving, turns
+from prodsys.planning.portfolio.outcomes import Outcome
 from tests.twins.ground import Ground
 from tests.twins.seeds import seeded
 
 DOMAINS = Path(__file__).parents[2] / "domains"
-# Greedy search takes the dear road, as it has fewer steps; the switches make the space too large to search blindly.
+# Greedy search takes the costly road, as it has fewer steps; the switches make the space too large to search blindly.
 DETOUR = """
 const n = 24
 facts at(0)
@@ -45,7 +46,7 @@ def short_turns():
     """One state a turn. The kernels report their work only in large batches, so each look at it counts as some."""
     looks = count()
     spent = property(lambda account: Meter.spent.fget(account) + 10 * next(looks))
-    with patch.multiple(turns, TURN=15, VISITS=1), patch.object(Account, "spent", spent):
+    with patch.multiple(turns, TURN=15, STEPS=1), patch.object(Account, "spent", spent):
         yield
 
 
@@ -56,17 +57,17 @@ def test_every_aim_is_met_when_the_turns_are_so_short_that_all_searches_get_some
         short_turns(),
         patch.multiple(first, _HEAD_START=0, _BEFORE_MUTEXES=0, _FIRST_RESTART=50, _FOR_LOOKAHEAD=1e-4),
         patch.object(proving, "_HEAD_START", 1),
-        patch.object(turns.Tables, "work_for_mutexes", lambda _: float("inf") if ground.effects else 0),
+        patch.object(analyses.Tables, "work_for_mutexes", lambda _: float("inf") if ground.effects else 0),
         patch.multiple(aims, _TO_IMPROVE=0, _SHARE_TO_IMPROVE=0, _FIRST_ROUND=500, _FIRST_EDGES=1, _MOST_EDGES=3),
     ):
         for aim in ("first", "optimal", "anytime"):
             lanes = rng.choice([1, 1, 2, 4])
-            found = list(filter(None, aims.findings(ground.tables(), aim, rng.randrange(lanes), lanes)))
+            found = list(filter(None, aims.outcomes(ground.tables(), aim, rng.randrange(lanes), lanes)))
             assert found[-1].is_proved or (aim == "first" and ground.optimum is not None)
-            for finding in found:
-                assert (finding.moves is None) == (ground.optimum is None)
-                if finding.moves is not None:
-                    assert ground.cost_of(finding.moves) == ground.optimum or not finding.is_proved
+            for outcome in found:
+                assert (outcome.moves is None) == (ground.optimum is None)
+                if outcome.moves is not None:
+                    assert ground.cost_of(outcome.moves) == ground.optimum or not outcome.is_proved
 
 
 @pytest.mark.parametrize("costs", [(2**50 - 1, 2**50 - 4), (0.999999999999996, 0.999999999999992)])
@@ -95,7 +96,7 @@ def test_the_race_goes_on_with_one_search_where_memory_is_short(memory, searches
     with (
         short_turns(),
         patch.object(proving, "_HEAD_START", 0),
-        patch.object(turns.Tables, "work_for_mutexes", lambda _: float("inf")),
+        patch.object(analyses.Tables, "work_for_mutexes", lambda _: float("inf")),
         patch.object(prodsys.Budget, "check"),
     ):
         result = prodsys.plan(program, optimal=True, budget=prodsys.Budget(None, memory))
@@ -114,18 +115,18 @@ def test_ctrl_c_ends_an_anytime_call_with_the_best_plan_so_far():
 def test_a_workers_plan_counts_if_a_limit_stops_the_first_lane():
     def busy(*_):
         yield None
-        queue.put(turns.Finding([0], False, "a worker"))
+        queue.put(Outcome([0], False, "a worker"))
         raise prodsys.LimitReached("the time is up")
 
     queue = SimpleQueue()
-    with patch.multiple(crew, findings=busy, SimpleQueue=lambda: queue):
+    with patch.multiple(crew, outcomes=busy, SimpleQueue=lambda: queue):
         result = prodsys.plan(prodsys.parse("operator go then there\ngoal there"), jobs=2)
     assert (result.status, result.cost) == ("solved", 1)
 
 
 def test_jobs_that_would_not_fit_in_memory_are_not_started():
     budget = prodsys.Budget(memory_limit=2 * memory_in_use())
-    with patch.multiple(crew, _ALONE_AT_FIRST=-1, _hire=None):
+    with patch.multiple(crew, _ALONE_AT_FIRST=-1, _spawn=None):
         assert prodsys.plan(prodsys.parse(DETOUR), jobs=8, budget=budget).status == "solved"
 
 
@@ -159,7 +160,7 @@ def test_a_worker_finds_the_plan_while_the_first_lane_idles(options):
             time.sleep(0.01)
             yield None
 
-    with patch.multiple(crew, findings=idle, _ALONE_AT_FIRST=-1):
+    with patch.multiple(crew, outcomes=idle, _ALONE_AT_FIRST=-1):
         result = prodsys.plan(prodsys.parse(DETOUR, constants={"n": 3}), jobs=2, budget=prodsys.Budget(60), **options)
     assert (result.cost, result.optimal) == (12, True)
 

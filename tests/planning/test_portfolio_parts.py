@@ -9,26 +9,26 @@ import pytest
 
 from prodsys.planning.landmarks import LandmarkCount
 from prodsys.planning.lmcut import LandmarkCut
-from prodsys.planning.portfolio.cheapest import Cheapest
+from prodsys.planning.portfolio.cheapest import PartialExpansionAStar
 from prodsys.planning.portfolio.first import greedy
-from prodsys.planning.portfolio.improvement import Improver
-from prodsys.planning.portfolio.partitioning import Partitioning
+from prodsys.planning.portfolio.improvement import PlanImprover
+from prodsys.planning.portfolio.partitioning import SaturatedCostPartitioning
 from prodsys.planning.portfolio.stubborn import StubbornSets
-from prodsys.planning.portfolio.variables import Variables
-from prodsys.planning.portfolio.width import WidthSearch
-from prodsys.search.stepwise import FOUND
+from prodsys.planning.portfolio.variables import MutexGroups
+from prodsys.planning.portfolio.width import BFWS
+from prodsys.search.base import Status
 from tests.twins.ground import Ground, numbered_states
 from tests.twins.seeds import seeded
 
 
 def plan_of(search, tables):
-    is_found = search.advance(10**6) == FOUND
-    return [tables.origins[move] for move in search.path_to(search.current)] if is_found else None
+    is_found = search.run(10**6) is Status.SOLVED
+    return [tables.origins[move] for move in search.solution] if is_found else None
 
 
 def partitioning(tables, mutexes):
-    variables = Variables(tables.task, mutexes, tables.pacer)
-    heuristic = Partitioning(tables.space, variables, tables.relaxation, tables.pacer)
+    variables = MutexGroups(tables.task, mutexes, tables.pacer)
+    heuristic = SaturatedCostPartitioning(tables.space, variables, tables.relaxation, tables.pacer)
     for _ in range(25):
         heuristic.try_pattern()
     for state, _ in list(numbered_states(tables.space))[:4]:
@@ -67,7 +67,7 @@ def test_every_form_of_a_star_finds_the_optimum(rng):
     for cuts in (None, LandmarkCut(tables.space, tables.relaxation, tables.pacer)):
         for bound in (inf, ground.optimum or 0, (ground.optimum or 0) + 0.5):
             tables.space.restart()
-            search = Cheapest(tables.space, cuts, tables.pacer, stubborn, bound)
+            search = PartialExpansionAStar(tables.space, cuts, tables.pacer, stubborn, bound)
             search.most_kept = rng.choice([0, 1, 3, search.most_kept])
             if heuristic and rng.random() < 0.5:
                 search.heuristic = heuristic
@@ -99,19 +99,19 @@ def test_the_greedy_searches_are_complete_and_improving_keeps_a_plan(rng):
         plan = plan_of(greedy("", tables, tables.relaxed_plan, looks_ahead, seed).search, tables)
         assert (plan is None) == (ground.optimum is None)
         if plan is not None:
-            improver = Improver(tables.space, plan, tables.pacer)
-            improver.eliminate()
+            improver = PlanImprover(tables.space, plan, tables.pacer)
+            improver.eliminate_actions()
             shortened = ground.cost_of(improver.moves)
-            improver.search_nearby(3)
+            improver.search_neighbourhood(3)
             assert ground.cost_of(improver.moves) <= shortened <= ground.cost_of(plan)
-            assert improver.search_nearby(10**7) and ground.cost_of(improver.moves) == ground.optimum
+            assert improver.search_neighbourhood(10**7) and ground.cost_of(improver.moves) == ground.optimum
 
 
 @seeded(1)
 def test_what_width_search_finds_is_a_plan(rng):
     ground = Ground(rng, conditional=rng.random() < 0.5)
     tables = ground.tables()
-    plan = plan_of(WidthSearch(tables.space, tables.relaxed_plan, tables.pacer), tables)
+    plan = plan_of(BFWS(tables.space, tables.relaxed_plan, tables.pacer), tables)
     if plan is not None:
         assert ground.cost_of(plan) >= ground.optimum
     else:
@@ -129,7 +129,7 @@ def test_the_techniques_are_not_idle_on_the_generated_tasks(samples):
     for ground in samples:
         whole = ground.tables()
         inner_landmarks += whole.landmarks.literals.size > len(ground.goal)
-        by_width += plan_of(WidthSearch(whole.space, whole.relaxed_plan, whole.pacer), whole) is not None
+        by_width += plan_of(BFWS(whole.space, whole.relaxed_plan, whole.pacer), whole) is not None
         tables, mutexes = whole.without_useless_operators()
         dropped += len(tables.origins) < len(ground.operators)
         dead_ends += mutexes.knows_dead_ends
@@ -137,7 +137,7 @@ def test_the_techniques_are_not_idle_on_the_generated_tasks(samples):
         generated = []
         for stubborn in (None, StubbornSets(tables.space, tables.pacer)):
             tables.space.restart()
-            search = Cheapest(tables.space, None, tables.pacer, stubborn, inf)
+            search = PartialExpansionAStar(tables.space, None, tables.pacer, stubborn, inf)
             plan_of(search, tables)
             generated.append(search.generated)
         fewer += generated[1] < generated[0]

@@ -1,4 +1,4 @@
-"""What the portfolio does for each aim: a plan soon, a cheapest one, or ever better ones."""
+"""Drives the portfolios for each aim: a plan soon (satisficing), a cheapest one, or ever better ones (anytime)."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ from itertools import count
 from math import fsum
 
 from prodsys.planning.packed import AmbiguousStep
-from prodsys.planning.portfolio.improvement import Improver
-from prodsys.planning.portfolio.turns import Finding, Findings, Tables
-from prodsys.planning.relaxation import RelaxedPlan
-from prodsys.search.base import Trace
-from prodsys.search.stepwise import FOUND, GOING
+from prodsys.planning.portfolio.analyses import Tables
+from prodsys.planning.portfolio.improvement import PlanImprover
+from prodsys.planning.portfolio.outcomes import Outcome, Outcomes
+from prodsys.planning.relaxation import FFHeuristic
+from prodsys.search.base import Status, Trace
 
 _TO_IMPROVE = 6_000_000  # the work, to which comes a share of all that went into the first plan
 _SHARE_TO_IMPROVE = 0.4
@@ -22,60 +22,60 @@ _FIRST_ROUND = 50_000_000
 _WEIGHTS = (3, 2, 5, 1.5)
 
 
-def findings(tables: Tables, aim: str, lane: int = 0, lanes: int = 1, trace: Trace | None = None) -> Findings:
+def outcomes(tables: Tables, aim: str, lane: int = 0, lanes: int = 1, trace: Trace | None = None) -> Outcomes:
     """`aim` is "first", "optimal" or "anytime". A plan may be no better than the one before."""
     if aim == "optimal":
-        from prodsys.planning.portfolio.proving import CheapestPlan
+        from prodsys.planning.portfolio.proving import OptimalPortfolio
 
-        yield from CheapestPlan(tables, lane, lanes).run()
+        yield from OptimalPortfolio(tables, lane, lanes).run()
         return
-    from prodsys.planning.portfolio.first import FirstPlan
+    from prodsys.planning.portfolio.first import SatisficingPortfolio
 
     plans = []
-    for finding in FirstPlan(tables, lane, lanes, trace).run():
-        yield finding
-        if finding and finding.moves is not None:
-            plans.append(finding)
+    for outcome in SatisficingPortfolio(tables, lane, lanes, trace).run():
+        yield outcome
+        if outcome and outcome.moves is not None:
+            plans.append(outcome)
     if not plans:
         return
-    finding = min(plans, key=lambda plan: cost_of(tables, plan.moves or ()))
+    outcome = min(plans, key=lambda plan: cost_of(tables, plan.moves or ()))
     if aim == "anytime" or tables.account.has_time_to_spare:
-        # Grounding is Python, and its units of work are much dearer.
+        # Grounding is Python, and its units of work are much more expensive.
         effort = tables.account.spent + 40 * (len(tables.task.conditions.items) + len(tables.task.results.items))
-        finding = _improved(tables, finding, min(_TO_IMPROVE + _SHARE_TO_IMPROVE * effort, _MOST_TO_IMPROVE))
-        yield finding
-    if aim == "anytime" and not finding.is_proved:
-        yield from _ever_better(tables, finding, lane, lanes)
+        outcome = _improved(tables, outcome, min(_TO_IMPROVE + _SHARE_TO_IMPROVE * effort, _MOST_TO_IMPROVE))
+        yield outcome
+    if aim == "anytime" and not outcome.is_proved:
+        yield from _ever_better(tables, outcome, lane, lanes)
 
 
 def cost_of(tables: Tables, moves: Sequence[int]) -> float:
     return fsum(tables.task.costs[move] for move in moves)
 
 
-def _improved(tables: Tables, finding: Finding, work: float, patience: int = 3) -> Finding:
+def _improved(tables: Tables, outcome: Outcome, work: float, patience: int = 3) -> Outcome:
     """It stops early after `patience` ever wider searches in a row that gain nothing."""
-    improver = Improver(tables.space, list(finding.moves or ()), tables.pacer)
+    improver = PlanImprover(tables.space, list(outcome.moves or ()), tables.pacer)
     edges, fruitless, is_proved = _FIRST_EDGES, 0, False
     with tables.account.capped("improving", work / 2):
-        improver.eliminate()
-    # A step with two outcomes is for the searches to report, as they know the way there.
+        improver.eliminate_actions()
+    # An ambiguous step is for the searches to report, as they know the way there.
     with tables.account.capped("improving", work), suppress(AmbiguousStep):
         while not is_proved and fruitless < patience and edges < _MOST_EDGES:
             before = improver.cost()
-            is_proved = improver.search_nearby(edges)
+            is_proved = improver.search_neighbourhood(edges)
             fruitless = fruitless + 1 if improver.cost() == before else 0
             if not fruitless:
-                improver.eliminate()
+                improver.eliminate_actions()
             edges = 2 * max(edges, improver.edges)
-    return finding._replace(moves=list(improver.moves), is_proved=is_proved)
+    return outcome._replace(moves=list(improver.moves), is_proved=is_proved)
 
 
-def _ever_better(tables: Tables, best: Finding, lane: int, lanes: int) -> Findings:
+def _ever_better(tables: Tables, best: Outcome, lane: int, lanes: int) -> Outcomes:
     """Rounds of growing length, in which each way to a cheaper plan gets the same work."""
-    from prodsys.planning.portfolio.proving import CheapestPlan
+    from prodsys.planning.portfolio.proving import OptimalPortfolio
 
     account = tables.account
-    prover = CheapestPlan(tables, lane, lanes, cost_of(tables, best.moves or ()))
+    prover = OptimalPortfolio(tables, lane, lanes, cost_of(tables, best.moves or ()))
     proving = prover.run()
     for number in count():
         work, seed = _FIRST_ROUND * 1.5 ** min(number, 30), 1 + lane + number * lanes
@@ -97,26 +97,26 @@ def _ever_better(tables: Tables, best: Finding, lane: int, lanes: int) -> Findin
             yield None
 
 
-def _greedy_by_cost(tables: Tables, bound: float, work: float, seed: int) -> Finding | None:
+def _greedy_by_cost(tables: Tables, bound: float, work: float, seed: int) -> Outcome | None:
     from prodsys.planning.portfolio.first import greedy
 
-    plan = RelaxedPlan(tables.relaxation, tables.pacer, False)
+    plan = FFHeuristic(tables.relaxation, tables.pacer, False)
     plan.weigh_costs(1 + seed % 5)
-    runner, status = greedy("greedy search by cost", tables, plan, seed % 3 == 0, seed), GOING
-    while status == GOING and runner.spent < work:
-        status = runner.turn()
-    tables.account.retire(runner.search)
-    return runner.plan(False) if status == FOUND else None
+    component, status = greedy("greedy search by cost", tables, plan, seed % 3 == 0, seed), Status.IN_PROGRESS
+    while status is Status.IN_PROGRESS and component.spent < work:
+        status = component.turn()
+    tables.account.retire(component.search)
+    return component.plan(False) if status is Status.SOLVED else None
 
 
-def _weighted(tables: Tables, bound: float, work: float, seed: int) -> Finding | None:
+def _weighted(tables: Tables, bound: float, work: float, seed: int) -> Outcome | None:
     from prodsys.search.best_first import BestFirst
 
     tables.space.restart()
-    plan, moves = RelaxedPlan(tables.relaxation, tables.pacer, True), None
+    plan = FFHeuristic(tables.relaxation, tables.pacer, True)
     search = BestFirst(tables.space, plan, tables.pacer, weight=_WEIGHTS[seed % len(_WEIGHTS)], bound=bound)
     tables.account.searches.append(search)
     with tables.account.capped("weighted A*", work), suppress(AmbiguousStep):
-        moves = search.run()
+        search.run()
     tables.account.retire(search)
-    return None if moves is None else Finding(moves, False, "weighted A*")
+    return None if search.solution is None else Outcome(search.solution, False, "weighted A*")

@@ -1,50 +1,38 @@
 cimport cython
-from prodsys.containers cimport Heap, IntVector, Pacer
+from prodsys.containers cimport IntVector, Pacer
 from prodsys.planning.landmarks cimport LandmarkCount
 from prodsys.planning.portfolio.lookahead cimport Lookahead
 from prodsys.planning.portfolio.novelty cimport Novelty
 from prodsys.planning.packed cimport PackedSpace
-from prodsys.search.stepwise cimport Stepwise
+from prodsys.search.lazy cimport LazySearch
+from prodsys.search.open_lists cimport Alternation, BucketOpenList, OpenList
 
-cdef double _INFINITY
+cdef double inf
 cdef long long _PRIME
-cdef int _PREFERRED_QUEUES
+cdef int _INSERTION_WORK
 
-@cython.final
-cdef class Queue:
-    cdef Heap _keys
-    cdef dict _last
-    cdef IntVector _next
-    cdef long long turns
-    @cython.locals(last=cython.int)
-    cdef int push(self, double key, int state) except -1
-    cdef int first(self) noexcept
-    cdef int drop_first(self) except -1
-
-cdef class Alternation(Stepwise):
+cdef class LazyAlternation(LazySearch):
     cdef PackedSpace _packed
     cdef LandmarkCount _landmarks
     cdef Lookahead _lookahead
     cdef Novelty _novelty
-    cdef long long _seed, _untried
-    cdef int _boost
-    cdef list _queues
+    cdef long long _seed
+    cdef Alternation _queues
+    cdef BucketOpenList _preferred_by_ff, _preferred_by_landmarks, _by_ff, _by_landmarks, _by_novelty
     cdef IntVector _preferred, _next, _left, _counts, _walks
     cdef double _fewest
-    cpdef int advance(self, int visits) except -1
     @cython.locals(place=cython.int)
     cpdef list path_to(self, int state)
     cdef bint _enter(self, int state, int parent, int move) except -1
-    @cython.locals(queue=Queue, count=cython.int)
-    cdef bint _visit(self, int state) except -1
-    @cython.locals(queue=Queue)
-    cdef int _push(self, int index, double key, int state) except -1
+    @cython.locals(count=cython.int)
+    cdef int _queue_moves(self, int state, double estimate) except -1
+    @cython.final
+    cdef int _insert(self, OpenList queue, double key, int state) except -1
     @cython.locals(place=cython.int)
     cdef int _list_moves(self, int state) except -1
     cdef int _shuffled(self, int state, int place, int count) noexcept
     @cython.locals(move=cython.int)
     cdef bint _try_preferred(self, int state) except -1
     cdef bint _try_others(self, int state) except -1
-    cdef bint _look_ahead(self, int state) except -1
-    @cython.locals(queue=Queue, best=Queue, chosen=cython.int)
-    cdef bint _pick(self) except -1
+    cdef _look_ahead(self, Lookahead lookahead, int state)
+    cdef _find_next(self)

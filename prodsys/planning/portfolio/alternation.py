@@ -1,4 +1,4 @@
-"""Lazy greedy search that takes turns among several queues (Röger and Helmert, 2010).
+"""Lazy greedy search with alternation among several open lists (Röger and Helmert, 2010).
 
 They order states by FF, by the landmark count, and by novelty among the states of one count (Corrêa and
 Seipp, 2025); two more hold only preferred moves. Whichever queue picks a state takes its next untried move, the
@@ -8,58 +8,28 @@ reaches is visited at once, and its arrival is -2 less the place of its steps in
 
 from __future__ import annotations
 
-from prodsys.containers import Heap, IntVector, Pacer
+from math import inf
+
+from prodsys.containers import IntVector, Pacer
 from prodsys.planning.landmarks import LandmarkCount
 from prodsys.planning.packed import PackedSpace
 from prodsys.planning.portfolio.lookahead import Lookahead
 from prodsys.planning.portfolio.novelty import Novelty
-from prodsys.planning.relaxation import RelaxedPlan
-from prodsys.search.stepwise import EXHAUSTED, FOUND, GOING, Stepwise
+from prodsys.planning.relaxation import FFHeuristic
+from prodsys.search.lazy import LazySearch
+from prodsys.search.open_lists import Alternation, BucketOpenList, OpenList
 
-_INFINITY = float("inf")
-_PREFERRED_QUEUES = 2
 _PRIME = 1_000_000_007
+_INSERTION_WORK = 60
 
 
-class Queue:
-    """States by least key, then first in, first out. Those of one key are a linked list, so each takes one integer.
-
-    A key that has states is in `_keys`, with the first of them; `_last` has the last.
-    """
-
-    def __init__(self) -> None:
-        self._keys = Heap()
-        self._last: dict[float, int] = {}
-        self._next = IntVector()
-        self.turns = 0
-
-    def push(self, key: float, state: int) -> None:
-        while self._next.size <= state:
-            self._next.push(-1)
-        last = self._last.get(key, -1)
-        if last < 0:
-            self._keys.push(key, 0, state)
-        else:
-            self._next.data[last] = state
-        self._last[key] = state
-
-    def first(self) -> int:
-        return self._keys.values.data[0] if self._keys.values.size > 0 else -1
-
-    def drop_first(self) -> None:
-        self._keys.values.data[0] = self._next.data[self._keys.values.data[0]]
-        if self._keys.values.data[0] < 0:
-            del self._last[self._keys.keys.data[0]]
-            self._keys.pop()
-
-
-class Alternation(Stepwise):
+class LazyAlternation(LazySearch):
     """The preferred queues gain `boost` turns at each new low of an estimate. A `seed` other than 0 shuffles moves."""
 
     def __init__(
         self,
         space: PackedSpace,
-        plan: RelaxedPlan,
+        plan: FFHeuristic,
         landmarks: LandmarkCount,
         pacer: Pacer,
         lookahead: Lookahead | None,
@@ -67,29 +37,29 @@ class Alternation(Stepwise):
         boost: int,
     ) -> None:
         super().__init__(space, plan, pacer)
+        self._preferred_by_ff = BucketOpenList(preferred_only=True)
+        self._preferred_by_landmarks = BucketOpenList(preferred_only=True)
+        self._by_ff, self._by_landmarks, self._by_novelty = BucketOpenList(), BucketOpenList(), BucketOpenList()
+        queues: list[OpenList] = [
+            self._preferred_by_ff,
+            self._preferred_by_landmarks,
+            self._by_ff,
+            self._by_landmarks,
+            self._by_novelty,
+        ]
+        self._queues = Alternation(queues, boost)
         self._packed = space
         self._landmarks = landmarks
         self._lookahead = lookahead
         self._novelty = Novelty(space, pacer)
         self._seed = seed
-        self._boost = boost
-        self._queues = [Queue() for _ in range(5)]
         self._preferred = IntVector()
-        self._next, self._left = IntVector(), IntVector()
-        self._counts = IntVector()
+        self._next = IntVector()  # for each state, the place of its next preferred move
+        self._left = IntVector()  # how many of all its moves are untried
+        self._counts = IntVector()  # its landmark count
         self._walks = IntVector()
-        self._fewest = _INFINITY
-        self._untried = 0
+        self._fewest = inf
         self._enter(0, -1, -1)
-
-    def advance(self, visits: int) -> int:
-        for _ in range(visits):
-            if self._packed.is_goal(self.current):
-                self.note("goal", self.current, {})
-                return FOUND
-            if not self._visit(self.current) and not self._pick():
-                return EXHAUSTED
-        return GOING
 
     def path_to(self, state: int) -> list[int]:
         moves = []
@@ -114,35 +84,30 @@ class Alternation(Stepwise):
         self.current = state
         return True
 
-    def _visit(self, state: int) -> bool:
-        """Queue the state's moves. Returns whether a lookahead has found the next state to visit."""
-        estimate = self.estimate(state)
-        if estimate == _INFINITY:
-            return False
+    def _queue_moves(self, state: int, estimate: float) -> None:
         count = self._counts.data[state] = int(self._landmarks.estimate(state))
         parent = self.parents.data[state]
-        self._packed._registry.copy_to_draft(state)
+        self._packed.draft_copy(state)
         novelty = self._novelty.of_draft(count, parent if parent >= 0 and self._counts.data[parent] == count else -1)
         if estimate < self.frontier or count < self._fewest:
             self.frontier, self._fewest = min(self.frontier, estimate), min(self._fewest, count)
-            for index in range(_PREFERRED_QUEUES):
-                queue = self._queues[index]
-                queue.turns -= self._boost
+            self._queues.boost_preferred()
         if self._list_moves(state) > 0:
-            self._push(0, estimate, state)
-            self._push(1, count, state)
-        self._push(2, estimate, state)
-        self._push(3, count, state)
-        self._push(4, novelty * 1e6 + count + estimate * 1e-5, state)
+            self._insert(self._preferred_by_ff, estimate, state)
+            self._insert(self._preferred_by_landmarks, count, state)
+        self._insert(self._by_ff, estimate, state)
+        self._insert(self._by_landmarks, count, state)
+        self._by_novelty.insert_ranked(novelty, count, estimate, state)
+        self.pacer.spend(_INSERTION_WORK)
         self.count_lists(self._untried, self.expanded)
         if self.trace is not None:
             self.note("expand", state, {"h": estimate, "landmarks": count, "novelty": novelty})
-        return self._lookahead is not None and self._left.data[state] > 0 and self._look_ahead(state)
+        if self._lookahead is not None and self._left.data[state] > 0:
+            self._look_ahead(self._lookahead, state)
 
-    def _push(self, index: int, key: float, state: int) -> None:
-        queue = self._queues[index]
-        queue.push(key, state)
-        self.pacer.spend(60)
+    def _insert(self, queue: OpenList, key: float, state: int) -> None:
+        queue.insert(key, 0, state)
+        self.pacer.spend(_INSERTION_WORK)
 
     def _list_moves(self, state: int) -> int:
         """Returns how many are preferred."""
@@ -161,34 +126,26 @@ class Alternation(Stepwise):
         """A large prime steps through all places."""
         return (_PRIME * (place + (self._seed + state) * 48271 % _PRIME)) % count if self._seed else place
 
-    def _look_ahead(self, state: int) -> bool:
-        lookahead = self._lookahead
-        assert lookahead is not None
+    def _look_ahead(self, lookahead: Lookahead, state: int) -> None:
         lookahead.follow(state)
-        steps, results = lookahead.steps, self._packed._results
-        if steps.size < 2 or not self._enter(self._packed._registry.register_draft(), state, -2 - self._walks.size):
-            return False
+        steps, results = lookahead.steps, self._packed.results
+        if steps.size < 2 or not self._enter(self._packed.register_draft(), state, -2 - self._walks.size):
+            return
         self._walks.push(steps.size)
         for place in range(steps.size):
             self._walks.push(steps.data[place])
             for entry in range(results.start[steps.data[place]], results.start[steps.data[place] + 1]):
                 self._landmarks.pass_through(results.items[entry])
-        return True
 
-    def _pick(self) -> bool:
-        """Make `current` a new state, if one is left."""
+    def _find_next(self) -> None:
+        """Only a new state counts as a turn."""
         while self._untried > 0:
-            chosen, best = -1, self._queues[0]
-            for index in range(len(self._queues)):
-                queue = self._queues[index]
-                if queue.first() >= 0 and (chosen < 0 or queue.turns < best.turns):
-                    chosen, best = index, queue
-            state = best.first()
-            if self._try_preferred(state) or (chosen >= _PREFERRED_QUEUES and self._try_others(state)):
-                best.turns += 1
-                return True
-            best.drop_first()
-        return False
+            queue = self._queues.select()
+            state = queue.peek()
+            if self._try_preferred(state) or (not queue.preferred_only and self._try_others(state)):
+                queue.turns += 1
+                return
+            queue.remove_min()
 
     def _try_preferred(self, state: int) -> bool:
         while (move := self._preferred.data[self._next.data[state]]) >= 0:

@@ -1,26 +1,27 @@
 cimport cython
-from prodsys.containers cimport FloatVector, Heap, IntVector, Pacer
+from prodsys.containers cimport Heap, IntVector, Pacer
 from prodsys.planning.lmcut cimport LandmarkCut
 from prodsys.planning.packed cimport PackedSpace
 from prodsys.planning.portfolio.stubborn cimport StubbornSets
-from prodsys.search.stepwise cimport Stepwise
+from prodsys.search.best_first cimport BestFirst
 
-cdef double _INFINITY
+cdef double inf
 
-cdef class Cheapest(Stepwise):
+cdef class PartialExpansionAStar(BestFirst):
     cdef PackedSpace _packed
     cdef LandmarkCut _cuts
     cdef StubbornSets _stubborn
-    cdef Py_ssize_t _width
     cdef public int most_kept
-    cdef public double bound
-    cdef Heap _open, _sorter
-    cdef IntVector _batches, _ready, _is_open
-    cdef FloatVector _cost, _estimate
-    cpdef int advance(self, int visits) except -1
+    cdef Heap _sorter
+    cdef IntVector _batches, _ready
+    cpdef step(self)
     cdef _expand(self, int state)
+    @cython.final
     cdef int _queue_batches(self, int state) except -1
+    @cython.final
     cdef int _generate_batch(self, int place, double rest) except -1
     @cython.locals(estimate=cython.double)
+    @cython.final
     cdef _generate(self, int state, int move, double rest)
-    cdef _reach(self, int state, int parent, int move, double cost, double least)
+    cdef double _first_estimate(self, int state) except? -1
+    cdef bint _is_closed(self, int state) noexcept

@@ -1,4 +1,4 @@
-"""A* that spends LM-cut only on the states that it expands.
+"""Partial-expansion A* (Yoshizumi, Miura and Ishida, 2000), with LM-cut deferred to the states that it expands.
 
 The landmarks of a state that do not hold a move are landmarks after it too, so each move has a bound for free.
 Moves whose bound lies past the present one wait in `_batches` (the state, the moves, then -1), and most are never
@@ -8,60 +8,50 @@ waits too, as a move takes far less memory than a state.
 
 from __future__ import annotations
 
-from prodsys.containers import FloatVector, Heap, IntVector, Pacer
+from math import inf
+
+from prodsys.containers import Heap, IntVector, Pacer
 from prodsys.planning.lmcut import LandmarkCut
 from prodsys.planning.packed import PackedSpace
 from prodsys.planning.portfolio.stubborn import StubbornSets
+from prodsys.search.best_first import BestFirst
+from prodsys.search.open_lists import OpenList
 from prodsys.search.space import Heuristic
-from prodsys.search.stepwise import EXHAUSTED, FOUND, GOING, Stepwise
-
-_INFINITY = float("inf")
 
 
-class Cheapest(Stepwise):
+class PartialExpansionAStar(BestFirst):
     """An entry of the open list is a state, or -1 less the place of a batch. Only plans below `bound` are sought."""
 
     def __init__(
         self, space: PackedSpace, cuts: LandmarkCut | None, pacer: Pacer, stubborn: StubbornSets | None, bound: float
     ) -> None:
-        super().__init__(space, Heuristic(), pacer)
+        super().__init__(space, Heuristic(), pacer, bound=bound)
         self._packed = space
-        self._width = self._packed._registry.width
         self._cuts = cuts
         self.most_kept = 24  # entries of `_batches` for one state
         self._stubborn = stubborn
-        self.bound = bound
-        self._open = Heap()
+        self._open = OpenList()
         self._sorter = Heap()
         self._batches = IntVector()
         self._ready = IntVector()
-        self._cost = FloatVector()
-        self._estimate = FloatVector()
-        self._is_open = IntVector()
         self.frontier = 0
-        self._reach(0, -1, -1, 0, 0)
+        self.initialize()  # the start counts as a state even if the search never gets a turn
 
-    def advance(self, visits: int) -> int:
-        for _ in range(visits):
-            if self._open.values.size == 0:
-                return EXHAUSTED
-            self.frontier = max(self.frontier, self._open.keys.data[0])
-            if self.frontier >= self.bound:
-                return EXHAUSTED
-            rest = self._open.ties.data[0]
-            entry = self._open.pop()
-            if entry < 0:
-                self._generate_batch(-1 - entry, rest)
-            elif self._is_open.data[entry]:
-                self._is_open.data[entry] = False
-                self.current = entry
-                if self._packed.is_goal(entry):
-                    return FOUND
-                self._expand(entry)
-        return GOING
+    def step(self) -> None:
+        if self._open.size > 0:
+            self.frontier = max(self.frontier, self._open.min_key())
+        if self._open.size == 0 or self.frontier >= self.bound:
+            self.exhaust()
+            return
+        rest = self._open.min_tie()
+        entry = self._open.remove_min()
+        if entry < 0:
+            self._generate_batch(-1 - entry, rest)
+        elif self._is_open.data[entry]:
+            self._close(entry)
 
     def bytes_held(self) -> int:
-        return self.parents.size * (44 + 4 * self._width) + 4 * self._batches.size + 20 * self._open.values.size
+        return self.parents.size * (44 + 4 * self._packed.state_size) + 4 * self._batches.size + 20 * self._open.size
 
     def _expand(self, state: int) -> None:
         cost, known = self._cost.data[state], self._estimate.data[state]
@@ -70,8 +60,8 @@ class Cheapest(Stepwise):
             cut = self._cuts.estimate(state)
             known = self._estimate.data[state] = max(known, cut)
         if cost + known >= self.bound:
-            self.pruned += known == _INFINITY
-            self.dead_ends += known == _INFINITY
+            self.pruned += known == inf
+            self.dead_ends += known == inf
             return
         moves = self.expand(state)
         if self._stubborn is not None:
@@ -81,7 +71,7 @@ class Cheapest(Stepwise):
             move = moves.data[place]
             rest = known
             if self._cuts is not None:
-                rest = max(known, self._packed._costs[move] + cut - self._cuts.charged(move))
+                rest = max(known, self._packed.costs[move] + cut - self._cuts.charged(move))
             if cost + rest <= self.frontier:
                 self._ready.push(move)
             elif cost + rest < self.bound:
@@ -89,14 +79,14 @@ class Cheapest(Stepwise):
         for place in range(self._ready.size):
             self._generate(state, self._ready.data[place], known)
         self._queue_batches(state)
-        self.count_lists(self._open.values.size, self.expanded - self.reopened)
+        self.count_lists(self._open.size, self.expanded - self.reopened)
 
     def _queue_batches(self, state: int) -> None:
         """Of many moves only the nearest are kept. An empty batch stands for the rest, and expands the state anew."""
         first = self._batches.size
         while self._sorter.values.size > 0:
             rest = self._sorter.keys.data[0]
-            self._open.push(self._cost.data[state] + rest, rest, -1 - self._batches.size)
+            self._open.insert(self._cost.data[state] + rest, rest, -1 - self._batches.size)
             self._batches.push(state)
             if self._batches.size - first > self.most_kept:
                 self._sorter.clear()
@@ -117,30 +107,22 @@ class Cheapest(Stepwise):
 
     def _generate(self, state: int, move: int, rest: float) -> None:
         """`rest` bounds the cost from the state by way of this move."""
-        step = self._packed._costs[move]
+        step = self._packed.costs[move]
         cost, successor = self._cost.data[state], self.successor(state, move)
         estimate = self.estimate(successor) if successor == self.parents.size else 0
         if estimate == 0 or step + estimate <= rest or cost + (step + estimate) <= self.frontier:
-            self._reach(successor, state, move, cost + step, max(rest - step, estimate))
+            least = max(rest - step, estimate)
+            self._reach(successor, state, move, cost + step, least)
+            self._estimate.data[successor] = max(self._estimate.data[successor], least)  # even by a worse way
             return
         self._packed.forget_from(successor)
         if cost + step + estimate < self.bound:
             self._sorter.push(step + estimate, move, move)
 
-    def _reach(self, state: int, parent: int, move: int, cost: float, least: float) -> None:
-        if self.enter(state, parent, move):
-            self._cost.push(cost)
-            self._is_open.push(False)
-            self._estimate.push(0)
-        elif cost < self._cost.data[state]:
-            self.parents.data[state] = parent
-            self.arrivals.data[state] = move
-            self.reopened += not self._is_open.data[state]
-            self._cost.data[state] = cost
-        else:
-            self._estimate.data[state] = max(self._estimate.data[state], least)
-            return
-        estimate = self._estimate.data[state] = max(self._estimate.data[state], least)
-        self._is_open.data[state] = self._cost.data[state] + estimate < self.bound
-        if self._is_open.data[state]:
-            self._open.push(self._cost.data[state] + estimate, estimate, state)
+    def _first_estimate(self, state: int) -> float:
+        """The cheap estimate is made before a state is kept, and LM-cut only when it is expanded."""
+        return 0
+
+    def _is_closed(self, state: int) -> bool:
+        """LM-cut may have put a state beyond the bound after it was closed."""
+        return not self._is_open.data[state]

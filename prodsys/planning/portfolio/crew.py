@@ -1,4 +1,4 @@
-"""Runs further lanes of the portfolio in processes of their own. As a program, it is one of them.
+"""The parallel portfolio: further lanes, each a share of the searches, in worker processes. As a program, it is one.
 
 A worker reads its job from standard input, and ends when that closes: so none outlives its parent, however that dies.
 """
@@ -20,36 +20,37 @@ from prodsys.errors import LimitReached
 from prodsys.limits import MEGABYTE, Budget, memory_in_use
 from prodsys.planning.account import Account
 from prodsys.planning.packed import PackedSpace
-from prodsys.planning.portfolio.aims import findings
-from prodsys.planning.portfolio.turns import Finding, Findings, Tables
+from prodsys.planning.portfolio.aims import outcomes
+from prodsys.planning.portfolio.analyses import Tables
+from prodsys.planning.portfolio.outcomes import Outcome, Outcomes
 
 _HEADROOM = 4
 _ALONE_AT_FIRST = 30_000_000  # work; an easy task is done before a process could start
 
 
-def shared_findings(tables: Tables, aim: str, jobs: int) -> Findings:
-    """The findings of all lanes, until one lane is finished.
+def shared_outcomes(tables: Tables, aim: str, jobs: int) -> Outcomes:
+    """The outcomes of all lanes, until one lane is finished.
 
     The memory limit is divided among them, so there are no more than can each have a few times what this one has.
     """
     budget = tables.account.budget
     whole_limit = budget.memory_limit
     lanes = max(1, int(min(jobs, 2 if aim == "optimal" else jobs, whole_limit / (_HEADROOM * memory_in_use() + 1))))
-    news: SimpleQueue[Finding | None] = SimpleQueue()
+    news: SimpleQueue[Outcome | None] = SimpleQueue()
     start_at = tables.account.spent + _ALONE_AT_FIRST
     workers: list[subprocess.Popen[bytes]] = []
     with ExitStack() as cleanup:
         cleanup.callback(setattr, budget, "memory_limit", whole_limit)
         try:
-            for finding in findings(tables, aim, 0, lanes):
-                yield finding
+            for outcome in outcomes(tables, aim, 0, lanes):
+                yield outcome
                 if not workers and tables.account.spent > start_at:
                     budget.memory_limit = whole_limit / lanes
-                    workers = [_hire(tables, aim, lane, lanes, news, cleanup) for lane in range(1, lanes)]
+                    workers = [_spawn(tables, aim, lane, lanes, news, cleanup) for lane in range(1, lanes)]
                 while not news.empty():
-                    if (finding := news.get()) is None:
+                    if (outcome := news.get()) is None:
                         return
-                    yield finding
+                    yield outcome
         except (LimitReached, KeyboardInterrupt) as stop:
             yield from filter(None, [news.get() for _ in range(news.qsize())])  # what the others found still counts
             if workers and isinstance(stop, LimitReached) and stop.message.startswith("the memory"):
@@ -58,8 +59,8 @@ def shared_findings(tables: Tables, aim: str, jobs: int) -> Findings:
             raise
 
 
-def _hire(
-    tables: Tables, aim: str, lane: int, lanes: int, news: SimpleQueue[Finding | None], cleanup: ExitStack
+def _spawn(
+    tables: Tables, aim: str, lane: int, lanes: int, news: SimpleQueue[Outcome | None], cleanup: ExitStack
 ) -> subprocess.Popen[bytes]:
     task = tables.task._asdict()
     for name in ("conditions", "results"):
@@ -72,14 +73,14 @@ def _hire(
         stderr=subprocess.DEVNULL,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
     )
-    attendant = Thread(target=_attend, args=(worker, job, news), daemon=True)
+    reader = Thread(target=_read_reports, args=(worker, job, news), daemon=True)
     cleanup.enter_context(worker)
     cleanup.callback(worker.kill)
-    attendant.start()
+    reader.start()
     return worker
 
 
-def _attend(worker: subprocess.Popen[bytes], job: bytes, news: SimpleQueue[Finding | None]) -> None:
+def _read_reports(worker: subprocess.Popen[bytes], job: bytes, news: SimpleQueue[Outcome | None]) -> None:
     """A worker that dies or meets its limit says nothing more, and the other lanes go on."""
     assert worker.stdin and worker.stdout
     with suppress(OSError, ValueError):
@@ -87,7 +88,7 @@ def _attend(worker: subprocess.Popen[bytes], job: bytes, news: SimpleQueue[Findi
         worker.stdin.flush()
         for line in worker.stdout:
             fields = json.loads(line)
-            news.put(fields and Finding(*fields))
+            news.put(fields and Outcome(*fields))
 
 
 def _work() -> None:
@@ -98,9 +99,9 @@ def _work() -> None:
     task |= {name: Lists(*task[name]) for name in ("conditions", "results")}
     account = Account(Budget(memory_limit=memory_limit))
     with suppress(LimitReached):
-        for finding in findings(Tables(PackedSpace(Task(**task), account.pacer), account), aim, lane, lanes):
-            if finding:
-                print(json.dumps(finding), flush=True)
+        for outcome in outcomes(Tables(PackedSpace(Task(**task), account.pacer), account), aim, lane, lanes):
+            if outcome:
+                print(json.dumps(outcome), flush=True)
         print("null", flush=True)
     os._exit(0)
 

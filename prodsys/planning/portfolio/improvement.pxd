@@ -2,18 +2,18 @@ cimport cython
 from prodsys.containers cimport Heap, IntVector, Pacer
 from prodsys.planning.packed cimport PackedSpace
 
-cdef double _INFINITY
+cdef double inf
 
 @cython.final
-cdef class Improver:
+cdef class PlanImprover:
     cdef PackedSpace _space
     cdef Pacer _pacer
     cdef readonly int[::1] moves
     cdef readonly long long edges
     cpdef double cost(self)
     @cython.locals(state=cython.int, first=cython.int)
-    cpdef eliminate(self)
+    cpdef eliminate_actions(self)
     @cython.locals(state=cython.int, starts=IntVector, moves=IntVector, targets=IntVector, is_goal=IntVector)
-    cpdef bint search_nearby(self, long long edges) except -1
+    cpdef bint search_neighbourhood(self, long long edges) except -1
     @cython.locals(costs="double[::1]", parents="int[::1]", arrivals="int[::1]")
     cdef int _take_cheapest(self, IntVector starts, IntVector moves, IntVector targets, IntVector is_goal) except -1

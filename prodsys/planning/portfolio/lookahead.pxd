@@ -1,7 +1,7 @@
 cimport cython
 from prodsys.containers cimport Heap, IntVector, Lists, Pacer
 from prodsys.planning.packed cimport PackedSpace
-from prodsys.planning.relaxation cimport Relaxation, RelaxedPlan
+from prodsys.planning.relaxation cimport Relaxation, FFHeuristic
 
 cdef int _NO_HARM_FOUND
 
@@ -9,7 +9,7 @@ cdef int _NO_HARM_FOUND
 cdef class Lookahead:
     cdef PackedSpace _space
     cdef Relaxation _relaxation
-    cdef RelaxedPlan _plan
+    cdef FFHeuristic _plan
     cdef Pacer _pacer
     cdef Lists _preconditions, _achievers
     cdef int[::1] _needs

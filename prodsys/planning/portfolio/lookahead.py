@@ -1,4 +1,4 @@
-"""Follows a relaxed plan in the real space as far as it goes, as YAHSP does (Vidal, 2004 and 2011).
+"""Lookahead: follows a relaxed plan in the real space as far as it goes, as YAHSP does (Vidal, 2004 and 2011).
 
 Steps that undo nothing that the rest of the plan needs go first. Where no step applies, another operator that
 gives the same proposition may stand in for one.
@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from prodsys.containers import Heap, IntVector, Pacer, ints
 from prodsys.planning.packed import PackedSpace
-from prodsys.planning.relaxation import Relaxation, RelaxedPlan
+from prodsys.planning.relaxation import FFHeuristic, Relaxation
 
 _NO_HARM_FOUND = 2**30
 
 
 class Lookahead:
-    def __init__(self, space: PackedSpace, relaxation: Relaxation, plan: RelaxedPlan, pacer: Pacer) -> None:
+    def __init__(self, space: PackedSpace, relaxation: Relaxation, plan: FFHeuristic, pacer: Pacer) -> None:
         self._space = space
         self._relaxation = relaxation
         self._plan = plan
@@ -33,7 +33,7 @@ class Lookahead:
         for place in range(plan.actions.size):
             self._count_needs(plan.actions.data[place], 1)
             if self._relaxation.owner[plan.actions.data[place]] >= 0:
-                self._sorter.push(plan._distance[plan.achieved.data[place]], place, place)
+                self._sorter.push(plan.distance[plan.achieved.data[place]], place, place)
         while self._sorter.values.size > 0:
             self._remaining.push(self._sorter.pop())
         self._space.walk_from(state)
@@ -96,10 +96,10 @@ class Lookahead:
         return best
 
     def _applies(self, action: int) -> bool:
-        return self._space._holds(action) and self._space._holds(self._relaxation.owner[action])
+        return self._space.applies(action) and self._space.applies(self._relaxation.owner[action])
 
     def _harm(self, action: int) -> int:
-        results, operator = self._space._results, self._relaxation.owner[action]
+        results, operator = self._space.results, self._relaxation.owner[action]
         harm = 0
         for place in range(results.start[operator], results.start[operator + 1]):
             undone = results.items[place] ^ 1

@@ -2,7 +2,7 @@
 
 It is 1 if the state has an atom that no earlier one of the class had, 2 if it has such a pair of atoms, and
 else 3. A class is a row of the atoms that it has seen, then for each atom the place in `_pool` of a row of the
-atoms that were seen with it. A row has the layout of a packed state, so a test takes a word at a time.
+atoms that were seen with it. A row is a bit set, so a test takes a word at a time.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ class Novelty:
     def __init__(self, space: PackedSpace, pacer: Pacer) -> None:
         self._space = space
         self._pacer = pacer
-        self._width = self._space._registry.width
+        self._width = self._space.atom_words
         self._has_pairs = len(space.task.initial) * self._width < _MOST_WORDS_FOR_PAIRS
         self._classes: dict[int, int] = {}
         self._storage = array("I", [0])
@@ -30,8 +30,7 @@ class Novelty:
         self._fresh = IntVector()
 
     def of_draft(self, kind: int, sibling: int) -> int:
-        """Judge the registry's draft, and remember it. `sibling` is a state that was judged in this class, or -1."""
-        registry = self._space._registry
+        """Judge the space's draft, and remember it. `sibling` is a state that was judged in this class, or -1."""
         if self._used > _MOST_WORDS:
             self._classes.clear()
             self._used = 1
@@ -42,10 +41,7 @@ class Novelty:
         novelty = 1 if self._absorb(first) else 3
         if not self._has_pairs:
             return novelty
-        self._fresh.size = 0
-        for word in range(self._width):
-            shared = registry.words[sibling * self._width + word] if sibling >= 0 else 0
-            self._space.list_bits(word, registry.draft[word] & ~shared, self._fresh)
+        self._space.list_draft_atoms(sibling, self._fresh)
         for place in range(self._fresh.size):
             if self._absorb(self._row(first, self._fresh.data[place])):
                 novelty = min(novelty, 2)
@@ -56,9 +52,7 @@ class Novelty:
 
     def _mirror(self, first: int) -> None:
         """Put the fresh atoms in the rows of the others."""
-        self._atoms.size = 0
-        for word in range(self._width):
-            self._space.list_bits(word, self._space._registry.draft[word], self._atoms)
+        self._space.list_draft_atoms(-1, self._atoms)
         for place in range(self._atoms.size):
             row = self._row(first, self._atoms.data[place])
             for entry in range(self._fresh.size):
@@ -74,11 +68,11 @@ class Novelty:
 
     def _absorb(self, row: int) -> bool:
         """Add the draft's atoms to a row, and say whether any was new there."""
-        registry = self._space._registry
+        space = self._space
         news = 0
         for word in range(self._width):
-            news |= registry.draft[word] & ~self._pool[row + word]
-            self._pool[row + word] |= registry.draft[word]
+            news |= space.draft_atoms[word] & ~self._pool[row + word]
+            self._pool[row + word] |= space.draft_atoms[word]
         return news != 0
 
     def _allot(self, words: int) -> int:

@@ -1,13 +1,13 @@
 cimport cython
 from prodsys.containers cimport IntVector, Lists, Pacer
 from prodsys.planning.packed cimport PackedSpace
-from prodsys.planning.portfolio.projections cimport Projection
+from prodsys.planning.portfolio.projections cimport PatternDatabase
 from prodsys.search.space cimport Heuristic
 
 cdef int _UNREACHED
-cdef double _INFINITY
+cdef double inf
 
-cdef class Partitioning(Heuristic):
+cdef class SaturatedCostPartitioning(Heuristic):
     cdef PackedSpace _space
     cdef Pacer _pacer
     cdef list _variables, _neighbours, _kept
@@ -26,6 +26,6 @@ cdef class Partitioning(Heuristic):
     @cython.locals(number=cython.int)
     cdef _node(self, tuple pattern)
     @cython.locals(distances="int[::1]", most=cython.int)
-    cdef double _take(self, Projection projection, int[::1] left, int[::1] table, int node, bint is_modest) except -1
+    cdef double _take(self, PatternDatabase projection, int[::1] left, int[::1] table, int node, bint is_modest) except -1
     @cython.locals(node=Py_ssize_t)
     cdef _add_table(self, tuple pattern, int[::1] table)

@@ -1,7 +1,7 @@
-"""An admissible heuristic from many projections, which share out the operators' costs.
+"""Saturated cost partitioning: an admissible heuristic from many pattern databases, which share the operators' costs.
 
-In a saturated cost partitioning (Seipp, Keller and Helmert, 2020) each projection in turn takes what its distances
-need and leaves the rest, so the distances add up. The estimate is the greatest of several such sums, each made in
+Each database in turn takes what its distances need and leaves the rest, so the distances add up (Seipp, Keller and
+Helmert, 2020). The estimate is the greatest of several such sums, each made in
 an order that suits one state. Patterns are tried from small to large, and kept if they can use costs that the earlier
 ones have left (Seipp, 2019).
 """
@@ -10,17 +10,17 @@ from __future__ import annotations
 
 from array import array
 from collections import deque
+from math import inf
 from random import Random
 
 from prodsys.containers import IntVector, ListsBuilder, Pacer, ints
 from prodsys.planning.packed import PackedSpace
-from prodsys.planning.portfolio.projections import Projection
-from prodsys.planning.portfolio.variables import Variables
+from prodsys.planning.portfolio.projections import PatternDatabase
+from prodsys.planning.portfolio.variables import MutexGroups
 from prodsys.planning.relaxation import Relaxation
 from prodsys.search.space import Heuristic
 
 _UNREACHED = 2**31 - 1
-_INFINITY = float("inf")
 _MOST_NODES = 20_000  # of one projection
 _MOST_KEPT_WORK = 2_500_000  # of all that are kept, which also bounds their memory
 _MOST_TABLE_ENTRIES = 1_000_000
@@ -28,13 +28,13 @@ _MOST_WAITING = 10_000
 _PATIENCE = 150  # patterns in a row that find no costs left, before the costs are dealt afresh
 
 
-class Partitioning(Heuristic):
+class SaturatedCostPartitioning(Heuristic):
     """It starts blind. `try_pattern` and `try_order` improve it, at any time.
 
     `_sums` holds, for each sum, pairs of a place in `_used` and of a table in `_tables`, and then -1.
     """
 
-    def __init__(self, space: PackedSpace, variables: Variables, relaxation: Relaxation, pacer: Pacer) -> None:
+    def __init__(self, space: PackedSpace, variables: MutexGroups, relaxation: Relaxation, pacer: Pacer) -> None:
         self._space = space
         self._pacer = pacer
         self._variables = variables.all
@@ -56,7 +56,7 @@ class Partitioning(Heuristic):
         self._promising: deque[tuple[int, ...]] = deque()
         self._seen: set[tuple[int, ...]] = set()
         self._tried = self._in_vain = self._kept_work = 0
-        self._kept: list[tuple[tuple[int, ...], Projection, array[int], float]] = []
+        self._kept: list[tuple[tuple[int, ...], PatternDatabase, array[int], float]] = []
         self._places: dict[tuple[int, ...], int] = {}
         self._used = IntVector()  # for each projection in use, pairs of a variable and its unit, and then -1
         self._nodes, self._sums, self._tables = IntVector(), IntVector(), IntVector()
@@ -80,7 +80,7 @@ class Partitioning(Heuristic):
             else:
                 distance = self._tables.data[self._sums.data[place + 1] + self._nodes.data[self._sums.data[place]]]
                 if distance == _UNREACHED:
-                    return _INFINITY
+                    return inf
                 total += distance
                 place += 2
         self._pacer.spend(self._used.size + self._sums.size)
@@ -106,7 +106,7 @@ class Partitioning(Heuristic):
         if pattern in self._seen:
             return True
         self._seen.add(pattern)
-        projection = Projection([self._variables[number] for number in pattern], self._pacer)
+        projection = PatternDatabase([self._variables[number] for number in pattern], self._pacer)
         if not projection.is_whole:
             return True
         is_useful = projection.saturate(projection.distances(self._left), self._left) > 0
@@ -131,7 +131,7 @@ class Partitioning(Heuristic):
     def try_order(self, state: int) -> bool:
         """Make a sum for this state, and keep it if it beats the others there. Returns whether it did."""
         known = self.estimate(state)
-        if known == _INFINITY or self._tables.size > _MOST_TABLE_ENTRIES:
+        if known == inf or self._tables.size > _MOST_TABLE_ENTRIES:
             return False
         ranked = []
         for pattern, projection, distances, taken in self._kept:
@@ -159,7 +159,9 @@ class Partitioning(Heuristic):
             node = node * self._variables[number].size + self._values[number]
         return node
 
-    def _take(self, projection: Projection, left: array[int], table: array[int], node: int, is_modest: bool) -> float:
+    def _take(
+        self, projection: PatternDatabase, left: array[int], table: array[int], node: int, is_modest: bool
+    ) -> float:
         distances = projection.distances(left)
         most = distances[node] if is_modest else _UNREACHED
         for other in range(projection.size):

@@ -1,6 +1,6 @@
 cimport cython
 from prodsys.containers cimport BucketQueue, IntVector, Lists, Pacer
-from prodsys.planning.portfolio.variables cimport Variable
+from prodsys.planning.portfolio.variables cimport FiniteDomainVariable
 
 cdef int _UNREACHED, _MOST_ARCS
 
@@ -8,7 +8,7 @@ cdef int _UNREACHED, _MOST_ARCS
 cdef Lists _arcs_by(IntVector ends, int nodes)
 
 @cython.final
-cdef class Projection:
+cdef class PatternDatabase:
     cdef Pacer _pacer
     cdef readonly int size, start
     cdef readonly long long work
@@ -17,9 +17,9 @@ cdef class Projection:
     cdef IntVector _operators, _labels, _sources, _targets, _arc_labels
     cdef Lists _arriving
     cdef BucketQueue _queue
-    @cython.locals(variable=Variable, other=Variable, seen="int[::1]", labels="int[::1]", own="int[::1]", key=object)
+    @cython.locals(variable=FiniteDomainVariable, other=FiniteDomainVariable, seen="int[::1]", labels="int[::1]", own="int[::1]", key=object)
     cdef bint _connect(self, list variables) except -1
-    @cython.locals(variable=Variable, count=cython.longlong, unit=cython.int, pair=cython.int)
+    @cython.locals(variable=FiniteDomainVariable, count=cython.longlong, unit=cython.int, pair=cython.int)
     cdef bint _add_arcs(self, list variables, int[::1] own, int label) except -1
     @cython.locals(is_reached="int[::1]", pending=IntVector, labels=IntVector)
     cdef int _keep_reachable(self) except -1

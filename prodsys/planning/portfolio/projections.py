@@ -1,5 +1,6 @@
-"""A task seen through a few of its variables: a small graph whose distances are lower bounds.
+"""Pattern databases (Culberson and Schaeffer, 1998; Edelkamp, 2001).
 
+The projection of a task onto a pattern, a few of its variables, is a small graph whose distances are lower bounds.
 A node's number has a digit for each variable. Operators that do the same to all of them share a label, and each
 label has its arcs. Costs are whole numbers, by operator.
 """
@@ -9,7 +10,7 @@ from __future__ import annotations
 from array import array
 
 from prodsys.containers import BucketQueue, IntVector, Lists, Pacer, ints
-from prodsys.planning.portfolio.variables import Variable
+from prodsys.planning.portfolio.variables import FiniteDomainVariable
 
 _UNREACHED = 2**31 - 1
 _MOST_ARCS = 150_000
@@ -22,10 +23,10 @@ def _arcs_by(ends: IntVector, nodes: int) -> Lists:
     return Lists(starts, ends.to_array()).inverted(nodes)
 
 
-class Projection:
+class PatternDatabase:
     """`is_whole` is false if there were too many arcs, and then it is of no use."""
 
-    def __init__(self, variables: list[Variable], pacer: Pacer) -> None:
+    def __init__(self, variables: list[FiniteDomainVariable], pacer: Pacer) -> None:
         self._pacer = pacer
         self.size = 1
         self.start = 0
@@ -47,7 +48,7 @@ class Projection:
             self._queue = BucketQueue(2 * self.size)
             self._pacer.spend(20_000 + 10 * self.work)
 
-    def _connect(self, variables: list[Variable]) -> bool:
+    def _connect(self, variables: list[FiniteDomainVariable]) -> bool:
         numbers: dict[int, int] = {}
         variable = variables[0]
         width, operators = len(variables), variable.operator_count
@@ -77,7 +78,7 @@ class Projection:
         self._label_costs = ints(len(numbers))
         return True
 
-    def _add_arcs(self, variables: list[Variable], own: array[int], label: int) -> bool:
+    def _add_arcs(self, variables: list[FiniteDomainVariable], own: array[int], label: int) -> bool:
         """The product of the moves under each variable's `own` label. Each digit multiplies the arcs so far."""
         sources, targets = self._sources, self._targets
         first, count = sources.size, 1

@@ -1,8 +1,8 @@
-"""Looks for a cheapest plan, in a race of two A* searches.
+"""The optimal portfolio, which looks for a cheapest plan in a race of two A* searches.
 
-One is dear for each state and well informed (LM-cut); the other is cheap (projections, or else blind). Most work goes
-to the one that needed less work to raise its bound. The projections improve as the race goes on. Where memory gets
-short, the hungrier search is dropped.
+One is expensive for each state and well informed (LM-cut); the other is cheap (pattern databases, or else blind).
+Most work goes to the one that needed less work to raise its bound. The databases improve as the race goes on. Where
+memory gets short, the search that holds more is dropped.
 """
 
 from __future__ import annotations
@@ -12,10 +12,12 @@ from collections.abc import Iterator
 from math import inf
 
 from prodsys.planning.lmcut import LandmarkCut
-from prodsys.planning.mutexes import Mutexes
-from prodsys.planning.portfolio.cheapest import Cheapest
-from prodsys.planning.portfolio.turns import TURN, Findings, Runner, Tables
-from prodsys.search.stepwise import FOUND, GOING
+from prodsys.planning.mutexes import H2Mutexes
+from prodsys.planning.portfolio.analyses import Tables
+from prodsys.planning.portfolio.cheapest import PartialExpansionAStar
+from prodsys.planning.portfolio.outcomes import Outcomes
+from prodsys.planning.portfolio.turns import TURN, Component
+from prodsys.search.base import Status
 
 _CUTS, _PROJECTIONS = "A* with LM-cut", "A* without LM-cut"
 _MOST_FOR_MUTEXES = 1_000_000_000
@@ -26,8 +28,8 @@ _BYTES_FOR_THE_TRAILING = 8_000_000  # or as many as the leader holds
 _FRUITLESS_ORDERS = 30  # in a row
 
 
-class _Racer(Runner):
-    search: Cheapest
+class _Racer(Component):
+    search: PartialExpansionAStar
 
     def __init__(self, name: str, tables: Tables, bound: float) -> None:
         super().__init__(name, tables)
@@ -37,10 +39,10 @@ class _Racer(Runner):
 
             stubborn = StubbornSets(tables.space, tables.pacer)
         cuts = LandmarkCut(tables.space, tables.relaxation, tables.pacer) if name == _CUTS else None
-        self.begin(Cheapest(tables.space, cuts, tables.pacer, stubborn, bound))
+        self.begin(PartialExpansionAStar(tables.space, cuts, tables.pacer, stubborn, bound))
         self._progress: list[tuple[float, int]] = []
 
-    def turn(self) -> int:
+    def turn(self) -> Status:
         status = super().turn()
         self._progress.append((self.search.frontier, self.spent))
         return status
@@ -50,7 +52,7 @@ class _Racer(Runner):
         return self._progress[place][1] if place < len(self._progress) else self.spent
 
 
-class CheapestPlan:
+class OptimalPortfolio:
     """Only plans below `bound` are sought; it may be lowered between turns. Two lanes take one search each."""
 
     def __init__(self, tables: Tables, lane: int, lanes: int, bound: float = inf) -> None:
@@ -59,12 +61,12 @@ class CheapestPlan:
         self.bound = bound
         self._racers: list[_Racer] = []
 
-    def run(self) -> Findings:
+    def run(self) -> Outcomes:
         for racer in self._schedule():
             racer.search.bound = self.bound
             status = racer.turn()
-            if status != GOING:
-                yield racer.plan(True) if status == FOUND else racer.proof_of_none()
+            if status is not Status.IN_PROGRESS:
+                yield racer.plan(True) if status is Status.SOLVED else racer.proof_of_none()
                 return
             yield None
 
@@ -102,15 +104,15 @@ class CheapestPlan:
             return leader
         return chosen
 
-    def _grow(self, mutexes: Mutexes) -> Iterator[None]:
-        """Improve the projections, for about a turn at a time."""
-        from prodsys.planning.portfolio.partitioning import Partitioning
-        from prodsys.planning.portfolio.variables import Variables
+    def _grow(self, mutexes: H2Mutexes) -> Iterator[None]:
+        """Improve the pattern databases, for about a turn at a time."""
+        from prodsys.planning.portfolio.partitioning import SaturatedCostPartitioning
+        from prodsys.planning.portfolio.variables import MutexGroups
 
         tables, account = self._tables, self._tables.account
         with tables.account.timing("projections"):
-            variables = Variables(tables.task, mutexes, tables.pacer)
-            heuristic = Partitioning(tables.space, variables, tables.relaxation, tables.pacer)
+            variables = MutexGroups(tables.task, mutexes, tables.pacer)
+            heuristic = SaturatedCostPartitioning(tables.space, variables, tables.relaxation, tables.pacer)
         for place in range(len(self._racers)):  # a variable of this generator would keep a dropped racer alive
             self._racers[place].search.heuristic = heuristic
         for_patterns = for_orders = fruitless = 0

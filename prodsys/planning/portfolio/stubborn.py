@@ -50,7 +50,7 @@ class StubbornSets:
         self._kept += moves.size
 
     def _admit(self, operators: Lists, literal: int) -> None:
-        conditions, results = self._space._conditions, self._space._results
+        conditions, results = self._space.conditions, self._space.results
         self._pacer.spend(5 * operators.length(literal))
         for entry in range(operators.start[literal], operators.start[literal + 1]):
             operator = operators.items[entry]

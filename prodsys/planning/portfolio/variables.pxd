@@ -1,9 +1,9 @@
 cimport cython
 from prodsys.containers cimport IntVector, Lists, ListsBuilder, Pacer
-from prodsys.planning.mutexes cimport Mutexes
+from prodsys.planning.mutexes cimport H2Mutexes
 
 @cython.final
-cdef class Variable:
+cdef class FiniteDomainVariable:
     cdef readonly list atoms, is_goal, causes
     cdef readonly int size, start
     cdef int operator_count
@@ -11,9 +11,9 @@ cdef class Variable:
     cdef Lists moves
 
 @cython.final
-cdef class Variables:
+cdef class MutexGroups:
     cdef object _task
-    cdef Mutexes _mutexes
+    cdef H2Mutexes _mutexes
     cdef Pacer _pacer
     cdef Lists _conditions, _results, _users, _givers
     cdef int[::1] _value
@@ -23,11 +23,11 @@ cdef class Variables:
     @cython.locals(other=cython.int)
     cdef bint _excludes(self, int atom, list atoms) except -1
     @cython.locals(atom=cython.int, operator=cython.int, has_none=cython.bint, wanted=cython.int)
-    cdef int _label(self, Variable variable) except -1
-    cdef tuple _moves(self, int operator, Variable variable)
+    cdef int _label(self, FiniteDomainVariable variable) except -1
+    cdef tuple _moves(self, int operator, FiniteDomainVariable variable)
     cdef int _outcome(self, int operator, int value, int none) noexcept
     cdef bint _deletes_some(self, int operator) noexcept
     @cython.locals(seen="int[::1]", lists=Lists)
-    cdef int _find_causes(self, Variable variable) except -1
+    cdef int _find_causes(self, FiniteDomainVariable variable) except -1
     @cython.locals(atom=cython.int)
-    cdef int _add(self, Variable variable) except -1
+    cdef int _add(self, FiniteDomainVariable variable) except -1

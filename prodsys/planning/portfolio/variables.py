@@ -1,4 +1,4 @@
-"""Groups of atoms of which at most one holds, read as variables, and how operators move among their values.
+"""Mutex groups, of whose atoms at most one holds, read as finite-domain variables (Helmert, 2009).
 
 A group grows from an atom along the operators that trade one atom for another; groups may overlap. The values are
 its atoms in order, then "none of them" if that can happen. Operators that do the same to a variable share a label.
@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from prodsys.containers import IntVector, ListsBuilder, Pacer, ints
 from prodsys.grounding.task import Task
-from prodsys.planning.mutexes import Mutexes
+from prodsys.planning.mutexes import H2Mutexes
 
 
-class Variable:
+class FiniteDomainVariable:
     """`moves[label]` lists pairs of values, before and after. Label 0 leaves every value as it is."""
 
     def __init__(self, atoms: list[int], task: Task) -> None:
@@ -26,8 +26,8 @@ class Variable:
         self.moves = ListsBuilder().finish()
 
 
-class Variables:
-    def __init__(self, task: Task, mutexes: Mutexes, pacer: Pacer) -> None:
+class MutexGroups:
+    def __init__(self, task: Task, mutexes: H2Mutexes, pacer: Pacer) -> None:
         self._task = task
         self._mutexes = mutexes
         self._pacer = pacer
@@ -35,15 +35,15 @@ class Variables:
         self._users = self._conditions.inverted(2 * task.atom_count)
         self._givers = self._results.inverted(2 * task.atom_count)
         self._value = ints(task.atom_count, -1)  # in the group at hand
-        self.all: list[Variable] = []
+        self.all: list[FiniteDomainVariable] = []
         self.homes: list[list[int]] = [[] for _ in range(task.atom_count)]  # the variables that each atom is in
         for atom in [literal >> 1 for literal in task.goal] + list(range(task.atom_count)):
             if not self.homes[atom] and mutexes.together(2 * atom, 2 * atom):
-                self._add(Variable(self._group(atom), task))
+                self._add(FiniteDomainVariable(self._group(atom), task))
         for variable in self.all:
             self._find_causes(variable)
 
-    def _add(self, variable: Variable) -> None:
+    def _add(self, variable: FiniteDomainVariable) -> None:
         self._label(variable)
         for atom in variable.atoms:
             self.homes[atom].append(len(self.all))
@@ -75,7 +75,7 @@ class Variables:
                 return False
         return self._mutexes.together(2 * atom, 2 * atom)
 
-    def _label(self, variable: Variable) -> None:
+    def _label(self, variable: FiniteDomainVariable) -> None:
         none = len(variable.atoms)
         for atom in self._task.initial:
             if self._value[atom] >= 0:
@@ -106,7 +106,7 @@ class Variables:
         if has_none:
             variable.is_goal.append(not set(goal).intersection([2 * a for a in variable.atoms]))
 
-    def _moves(self, operator: int, variable: Variable) -> tuple[int, ...]:
+    def _moves(self, operator: int, variable: FiniteDomainVariable) -> tuple[int, ...]:
         none = len(variable.atoms)
         for place in range(self._conditions.start[operator], self._conditions.start[operator + 1]):
             literal = self._conditions.items[place]
@@ -134,7 +134,7 @@ class Variables:
             place += 1
         return place < end
 
-    def _find_causes(self, variable: Variable) -> None:
+    def _find_causes(self, variable: FiniteDomainVariable) -> None:
         causes, seen = set(), ints(len(self._value))
         for entry in range(variable.changers.size):
             operator = variable.changers.data[entry]

@@ -1,0 +1,61 @@
+"""The analyses of a task that the searches of a portfolio share, each made when it is first needed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from math import inf
+
+from prodsys.grounding.task import Task
+from prodsys.limits import memory_in_use
+from prodsys.planning.account import Account
+from prodsys.planning.landmarks import Landmarks
+from prodsys.planning.mutexes import H2Mutexes
+from prodsys.planning.packed import PackedSpace
+from prodsys.planning.relaxation import FFHeuristic, Relaxation
+
+_MOST_BYTES_FOR_MUTEXES = 100_000_000
+
+
+class Tables:
+    """`origins` gives each operator's number in the first task."""
+
+    def __init__(self, space: PackedSpace, account: Account, origins: Sequence[int] | None = None) -> None:
+        self.space = space
+        self.task: Task = space.task
+        self.account = account
+        self.pacer = account.pacer
+        self.origins = range(self.task.operator_count) if origins is None else origins
+        self.is_reduced = origins is not None
+
+    @cached_property
+    def relaxation(self) -> Relaxation:
+        return Relaxation(self.space)
+
+    @cached_property
+    def relaxed_plan(self) -> FFHeuristic:
+        return FFHeuristic(self.relaxation, self.pacer, False)
+
+    @cached_property
+    def landmarks(self) -> Landmarks:
+        return Landmarks(self.relaxation, self.relaxed_plan, self.pacer)
+
+    def work_for_mutexes(self) -> float:
+        """A rough guess, for one pass; infinite where they cannot be found, or their tables would not fit."""
+        task = self.task
+        room = min(_MOST_BYTES_FOR_MUTEXES, (self.account.budget.memory_limit - memory_in_use()) / 2)
+        if task.conditions.count > task.operator_count or task.atom_count**2 > room:
+            return inf
+        size = len(task.conditions.items) + len(task.results.items)
+        return 8 * task.atom_count**2 + size * (8 + task.atom_count // 4)
+
+    def without_useless_operators(self, work: float = inf) -> tuple[Tables, H2Mutexes]:
+        mutexes = H2Mutexes(self.task, self.pacer)
+        with self.account.capped("mutexes", work):
+            mutexes.find()
+        task, kept = mutexes.reduced()
+        return Tables(
+            PackedSpace(task, self.pacer, mutexes if mutexes.knows_dead_ends else None),
+            self.account,
+            [self.origins[each] for each in kept],
+        ), mutexes

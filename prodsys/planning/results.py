@@ -1,0 +1,36 @@
+"""The planner's answer."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from prodsys.planning.steps import Step
+
+if TYPE_CHECKING:
+    from prodsys.planning.blockers import Blocker
+    from prodsys.planning.orders import PartialOrder
+
+
+class PlanResult(NamedTuple):
+    """`status` is "solved", "unsolvable" (proved) or "gave_up". `optimal` is true only if that is proved."""
+
+    status: str
+    plan: tuple[Step, ...] | None = None
+    cost: float | None = None
+    optimal: bool = False
+    reason: str = ""  # why there is no plan
+    blockers: tuple[Blocker, ...] = ()  # from the goal to the root of the trouble, where that is known
+    stats: dict[str, Any] = {}  # noqa: RUF012 (never changed in place)
+    order: PartialOrder | None = None  # from the partial-order method, or if relaxing was asked for
+
+    @property
+    def graph(self) -> Any:
+        """A networkx DiGraph of the steps."""
+        from prodsys.pictures.notebook import graph_of
+
+        return graph_of(self)
+
+    def _repr_html_(self) -> str:
+        from prodsys.pictures.notebook import html_of
+
+        return html_of(self)

@@ -1,0 +1,64 @@
+"""Every search can be left after any step and taken up again, with no change in its course."""
+
+from math import inf
+from pathlib import Path
+
+import pytest
+
+import prodsys
+from prodsys.limits import Budget, Meter
+from prodsys.planning.goal_stack import GoalStack
+from prodsys.planning.landmarks import LandmarkCount, Landmarks
+from prodsys.planning.partial_order import POCLSearch
+from prodsys.planning.portfolio.alternation import LazyAlternation
+from prodsys.planning.portfolio.cheapest import PartialExpansionAStar
+from prodsys.planning.portfolio.width import BFWS
+from prodsys.planning.problems import GroundProblem
+from prodsys.planning.start import start_of
+from prodsys.search.base import Status
+from prodsys.search.lazy import LazyGreedy
+from prodsys.search.methods import COUNTERS, search_for
+from prodsys.search.options import METHODS, Settings
+
+SUSSMAN = Path(__file__).parents[2] / "domains" / "sussman.pddl-lite"
+
+
+def alternation(problem):
+    plan = problem.heuristic("ff")
+    landmarks = LandmarkCount(problem.space, Landmarks(problem.relaxation, plan, problem.pacer), problem.pacer)
+    return LazyAlternation(problem.space, plan, landmarks, problem.pacer, None, 0, 1000)
+
+
+def classical(method):
+    return lambda problem: search_for(method, problem.space, [problem.heuristic("max")], problem.pacer, Settings())
+
+
+SEARCHES = {method: classical(method) for method in METHODS} | {
+    "goal-stack": lambda problem: GoalStack(problem, None),
+    "partial-order": lambda problem: POCLSearch(problem, None),
+    "lazy": lambda problem: LazyGreedy(problem.space, problem.heuristic("ff"), problem.pacer, fair=True),
+    "alternation": alternation,
+    "width": lambda problem: BFWS(problem.space, problem.heuristic("ff"), problem.pacer),
+    "partial expansion": lambda p: PartialExpansionAStar(p.space, p.heuristic("lmcut"), p.pacer, None, inf),
+}
+
+
+def search_of(name):
+    start = start_of(prodsys.load(SUSSMAN), None, Budget(), None, None)
+    return SEARCHES[name](GroundProblem(start, Meter(start.budget), whole=True, with_own_heuristic=False))
+
+
+def course(search):
+    return search.status, search.solution, search.failure, [getattr(search, name) for name in COUNTERS]
+
+
+@pytest.mark.parametrize("name", SEARCHES)
+def test_single_steps_take_the_course_of_one_run(name):
+    whole, stepped = search_of(name), search_of(name)
+    assert whole.run() is not Status.IN_PROGRESS and whole.expanded > 1
+    assert stepped.run(0) is Status.IN_PROGRESS and stepped.expanded <= 1
+    while stepped.run(1) is Status.IN_PROGRESS:
+        pass
+    assert course(stepped) == course(whole)
+    stepped.run()  # a search that has ended stays so
+    assert course(stepped) == course(whole)
