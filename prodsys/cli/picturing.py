@@ -23,7 +23,7 @@ def picture_options(parser: ArgumentParser, graph: str) -> None:
 
 
 def pictured(handler: Handler) -> Handler:
-    """For a command that loads with `protected_program`, and calls `depict` once it has a result."""
+    """For a command that loads with `pictured_program`, and calls `depict` once it has a result."""
 
     def with_pictures(options: Namespace, line: ProgressLine) -> Report:
         options.commission = None
@@ -37,11 +37,10 @@ def pictured(handler: Handler) -> Handler:
     return with_pictures
 
 
-def protected_program(options: Namespace, budget: Budget) -> Program:
-    """The program, unless a picture would overwrite one of its files."""
+def pictured_program(options: Namespace, budget: Budget) -> Program:
     program = program_of(options, budget)
     if options.commission:
-        options.commission.protect(program)
+        options.commission.has_read_inputs = True
     return program
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from prodsys import kernels
 from prodsys.cli.consulting import asker
-from prodsys.cli.picturing import depict, pictured, protected_program
+from prodsys.cli.picturing import depict, pictured, pictured_program
 from prodsys.cli.programs import with_warnings
 from prodsys.cli.watch import ProgressLine, watched
 from prodsys.errors import Diagnostic, InputError
@@ -29,7 +29,7 @@ _SLOW_SECONDS = 1.0
 
 
 def _start(options: Namespace, budget: Budget, line: ProgressLine) -> Start:
-    return start_of(protected_program(options, budget), None, budget, ask=asker(options.answers, line))
+    return start_of(pictured_program(options, budget), None, budget, ask=asker(options.answers, line))
 
 
 def _settings(options: Namespace) -> dict[str, float]:

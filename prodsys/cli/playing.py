@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from prodsys.cli.arguments import count, rule_options
 from prodsys.cli.consulting import asker
 from prodsys.cli.file_options import add_input, add_output
-from prodsys.cli.picturing import depict, picture_options, pictured, protected_program
+from prodsys.cli.picturing import depict, picture_options, pictured, pictured_program
 from prodsys.cli.programs import with_warnings
 from prodsys.cli.watch import ProgressLine, watched
 from prodsys.errors import InputError, LimitReached, counted, suggest
@@ -78,7 +78,7 @@ def play(options: Namespace, line: ProgressLine) -> Report:
     thinks = job not in ("perft", "build_table") and not options.from_games
     limit = max(options.time_limit, _LOADING_SECONDS) if thinks and options.time_limit is not None else None
     with watched(limit if thinks else options.time_limit, options.memory_limit, line) as budget:
-        program = protected_program(options, budget)
+        program = pictured_program(options, budget)
         settings |= _stored(options)
         referee = Referee(program, lifted=options.lifted, ask=asker(options.answers, line), budget=budget)
         options.keep = referee

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from prodsys.cli.arguments import count, rule_options
 from prodsys.cli.consulting import asker
 from prodsys.cli.interrupts import Checkpoints
-from prodsys.cli.picturing import depict, picture_options, pictured, protected_program
+from prodsys.cli.picturing import depict, picture_options, pictured, pictured_program
 from prodsys.cli.programs import with_warnings
 from prodsys.cli.watch import ProgressLine, watched
 from prodsys.errors import Error, InputError
@@ -44,7 +44,7 @@ def run_options(parser: ArgumentParser) -> None:
 @pictured
 def run(options: Namespace, line: ProgressLine) -> Report:
     with watched(options.time_limit, options.memory_limit, line) as budget:
-        program = protected_program(options, budget)
+        program = pictured_program(options, budget)
         return with_warnings(_report(program, options, budget, line), program)
 
 

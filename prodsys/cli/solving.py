@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 from prodsys.cli.arguments import count, rule_options
 from prodsys.cli.consulting import asker
-from prodsys.cli.picturing import depict, picture_options, pictured, protected_program
+from prodsys.cli.picturing import depict, picture_options, pictured, pictured_program
 from prodsys.cli.programs import with_warnings
 from prodsys.cli.watch import ProgressLine, watched
 from prodsys.constraints.results import METHODS
@@ -39,7 +39,7 @@ def solve(options: Namespace, line: ProgressLine) -> Report:
     trace = (events.append if options.json else show) if options.trace else None
     interrupted = False
     with watched(options.time_limit, options.memory_limit, line) as budget:
-        start = start_from(protected_program(options, budget), None, budget, asker(options.answers, line))
+        start = start_from(pictured_program(options, budget), None, budget, asker(options.answers, line))
         options.keep = solving = Solving(start, options.method, mode, options.limit, options.seed, trace)
         if mode == "list" and not options.json:
             solving.on_solution = lambda solution: show(f"{solution_text(solution)}\n")

@@ -13,11 +13,11 @@ from prodsys.database.notation import date_readings, number_readings
 from prodsys.database.sheets import SURROGATE, Bare, Cell, Faults, Nested, Sheet, shown
 from prodsys.language.nodes import Literal
 from prodsys.language.program import Field
-from prodsys.language.values import Date, Value, parse_integer, text_of
+from prodsys.language.values import FALSE, TRUE, Date, Truth, Value, parse_integer, text_of
 
 _BOOLS = {
-    **dict.fromkeys("true yes t y on 1".split(), True),
-    **dict.fromkeys("false no f n off 0".split(), False),
+    **dict.fromkeys("true yes t y on 1".split(), TRUE),
+    **dict.fromkeys("false no f n off 0".split(), FALSE),
 }
 _NO_VALUE = frozenset("nan .nan na n/a null none nil - -- ? \\n".split())
 _FORMULA_ERRORS = frozenset("#N/A #REF! #VALUE! #DIV/0! #NAME? #NUM! #NULL! #SPILL! #CALC! #ERROR!".split())
@@ -35,7 +35,7 @@ _ACCOUNTING = re.compile(r"\([\d., ]+\)|[\d., ]+-")
 _PLAIN_DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _PLAIN: dict[str, tuple[str, Callable[[str], Value]]] = {
     "int": (r"-?\d{1,100}+", int),
-    "float": (_PLAIN_FLOAT.pattern, float),
+    "float": (rf"(?!-0[0.]*+\0){_PLAIN_FLOAT.pattern}", float),
     **dict.fromkeys(("string", "any"), (r"[^#=][^\0]*+", str)),
 }
 _BARE = re.compile(
@@ -160,15 +160,15 @@ class Converter:
             if text in self._spelt_twice and self._sheet.separator:
                 raise _Refused(f"spells two members of {self._field.type}", "use JSON or YAML, where text has quotes")
             return text
-        for kind, read in ((int, self._int), (float, self._float), (Date, self._date), (bool, self._bool)):
+        for kind, read in ((int, self._int), (float, self._float), (Date, self._date), (Truth, self._bool)):
             if kind in self._kinds:
                 with suppress(_NotOfType):
                     value = read(text)
-                    if type(self._members.get(value)) is kind:
-                        return value
+                    if value in self._members:
+                        return self._members[value]
         raise _NotOfType(self._field.type, text, members_hint(text, self._field.type, self._members))
 
-    def _bool(self, text: str) -> bool:
+    def _bool(self, text: str) -> Truth:
         if text.lower() not in _BOOLS:
             raise _NotOfType("bool", text)
         return _BOOLS[text.lower()]
@@ -195,14 +195,14 @@ class Converter:
 
     def _float(self, text: str) -> float:
         if _PLAIN_FLOAT.fullmatch(text):
-            return float(text)
+            return float(text) + 0.0
         return self._finite(self._number("float", text))
 
     def _finite(self, number: str) -> float:
         value = float(number)
         if not math.isfinite(value):
             raise _Refused("is too large for a float", "make the field a string, or an int")
-        return value
+        return value + 0.0  # -0.0 is 0.0
 
     def _number(self, kind: str, text: str) -> str:
         readings = number_readings(text)

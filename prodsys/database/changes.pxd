@@ -11,7 +11,8 @@ cdef class Change:
     cdef public object age
     cdef readonly Change source
     cdef readonly object mask, effect, maker, remover
-    cdef tuple draft, given
+    cdef tuple draft, given, computed
+    cdef Change modified
     cdef readonly bint retracted, asserted
     cdef readonly long long time
 
@@ -22,12 +23,15 @@ cpdef Change change_of(Table table, tuple row)
 cdef class Changes:
     cdef public object program
     cdef public str owner
+    cdef bint _is_step
     cdef dict _by_fact
     cdef list _touched
     cdef readonly list requests, commands, gone, added
     cpdef add(self, effect, Table table, tuple row)
     cpdef retract(self, Table table, rows)
-    cpdef modify(self, effect, Table table, tuple row, tuple columns, tuple new)
+    cpdef modify(self, effect, Table table, tuple row, tuple columns, tuple new, tuple computed)
+    @cython.locals(request=Change)
+    cpdef require_unchanged(self, time)
     @cython.locals(request=Change, change=Change, old=Change)
     cpdef settle(self)
     cpdef clear(self)
@@ -36,5 +40,8 @@ cdef class Changes:
     cdef Change _first_like(self, Change change)
     @cython.locals(mask=object)
     cdef _link(self, Change change)
+    @cython.locals(other=Change)
+    cdef _require_apart(self, Change old, Change new)
+    cdef bint _leaves(self, Change change) noexcept
     cdef _clash(self, Change change)
-    cdef _modify_again(self, Change change, tuple draft, tuple columns, tuple new)
+    cdef _modify_again(self, Change change, tuple draft, tuple columns, tuple new, tuple computed)

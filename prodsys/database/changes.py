@@ -28,6 +28,8 @@ class Change:
     effect: Any
     draft: Row | None  # while a row is being modified: what it becomes
     given: tuple[int, ...]  # and the columns that effects have set
+    computed: tuple[int, ...]  # and those of them whose values were worked out
+    modified: Change | None  # the old row of the `modify` that makes this one
     retracted: bool
     asserted: bool
     # For a row that has gone: the firing that made it, the one that removed it, and when that was.
@@ -41,17 +43,21 @@ def change_of(table: Table, row: Row) -> Change:
     change.table = table
     change.row = row
     change.mask = _EVERYTHING
-    change.source = change.draft = change.maker = change.remover = None
+    change.source = change.modified = change.draft = change.maker = change.remover = None
     change.retracted = change.asserted = False
     return change
 
 
 class Changes:
-    """Effects all read the database as it was, so they only gather here. An assertion beats a retraction."""
+    """Effects all read the database as it was, so they only gather here. An assertion beats a retraction.
 
-    def __init__(self, program: Program, owner: str) -> None:
+    A `modify` that would make two facts one is an error, except in a step, whose states are just sets of facts.
+    """
+
+    def __init__(self, program: Program, owner: str, is_step: bool = False) -> None:
         self.program = program
         self.owner = owner
+        self._is_step = is_step
         self._touched: list[Change] = []
         self._by_fact: dict[tuple[Table, Row], Change] = {}  # only once there are too many to look through
         # In written order. A `modify` stands as a blank with a source, and an unanswered question as None.
@@ -73,8 +79,16 @@ class Changes:
             if change.draft is not None:
                 raise self._clash(change)
 
-    def modify(self, effect: nodes.Modify | None, table: Table, row: Row, columns: tuple[int, ...], new: Row) -> None:
-        """`new` is the whole row, with the values that this effect gives to `columns`."""
+    def modify(
+        self,
+        effect: nodes.Modify | None,
+        table: Table,
+        row: Row,
+        columns: tuple[int, ...],
+        new: Row,
+        computed: tuple[int, ...],
+    ) -> None:
+        """`new` is the whole row, with the values that this effect gives to `columns`, of which some are `computed`."""
         change = self._touch(table, row)
         change.effect = effect
         if change.retracted:
@@ -82,11 +96,12 @@ class Changes:
         if change.draft is None:
             change.draft = new
             change.given = columns
+            change.computed = computed
             request = change_of(table, row)
             request.source = change
             self.requests.append(request)
         else:
-            self._modify_again(change, change.draft, columns, new)
+            self._modify_again(change, change.draft, columns, new, computed)
 
     def command(self, effect: nodes.Effect, values: Row) -> None:
         self.commands.append((effect, values, -1))
@@ -97,6 +112,15 @@ class Changes:
 
     def answer(self, place: int, table: Table, row: Row) -> None:
         self.requests[place] = self._touch(table, row)
+
+    def require_unchanged(self, time: int) -> None:
+        """Each fact to modify must still be the one that was there at this time."""
+        for request in self.requests:
+            if request is not None and request.source is not None:
+                if request.table.rows.get(request.row, time + 1) > time:
+                    fact = written_fact(request.table.name, request.row)
+                    message = f"{self.owner} modifies {fact}, which its own call has just changed or removed"
+                    raise RunError(message, request.source.effect.position, "leave that fact to one of the two")
 
     def settle(self) -> None:
         """Fill `gone`, and `added` in written order, with what really changes; and get ready for the next use."""
@@ -109,6 +133,8 @@ class Changes:
             if old is not None and old.draft is not None and not request.asserted:
                 request.row = old.draft
                 change = self._first_like(request)
+                if not self._is_step:
+                    self._require_apart(old, change)
             if not change.asserted:
                 change.asserted = True
                 if change.row not in change.table.rows:
@@ -162,7 +188,7 @@ class Changes:
 
     def _link(self, change: Change) -> None:
         """A fact lives on through a `modify` only if its old row goes, and its new one was not there."""
-        old = change.source
+        old, change.modified = change.source, None
         if old is None or old.asserted or not old.retracted:
             change.source = None
             return
@@ -173,18 +199,41 @@ class Changes:
                 mask |= 2 << column
         old.mask = mask
 
+    def _require_apart(self, old: Change, new: Change) -> None:
+        """`new` stands for the row that `old` becomes, which no other fact may have or get."""
+        other = new.modified
+        if other is None and new is not old and new.row in new.table.rows and not self._leaves(new):
+            other = new
+        if other is not None:
+            name = old.table.name
+            both = f"{written_fact(name, other.row)} and {written_fact(name, old.row)}"
+            message = f"{self.owner} would make one fact of two: {both} would both be {written_fact(name, new.row)}"
+            hint = "give the relation a field that tells them apart, or retract one of them"
+            raise RunError(message, old.effect and old.effect.position, hint)
+        new.modified = old
+
+    def _leaves(self, change: Change) -> bool:
+        return change.retracted or change.draft is not None
+
     def _clash(self, change: Change) -> RunError:
         message = f"{self.owner} both modifies and retracts {written_fact(change.table.name, change.row)}"
         return RunError(message, change.effect.position, "keep one of the two effects")
 
-    def _modify_again(self, change: Change, draft: Row, columns: tuple[int, ...], new: Row) -> None:
+    def _modify_again(
+        self, change: Change, draft: Row, columns: tuple[int, ...], new: Row, computed: tuple[int, ...]
+    ) -> None:
         merged = list(draft)
         for column in columns:
-            if column in change.given and draft[column] != new[column]:
+            differ = column in change.given and draft[column] != new[column]
+            if differ or (column in computed and column in change.computed):
                 field = self.program.relations[change.table.name].fields[column].name
                 fact = written_fact(change.table.name, change.row)
-                both = f"{written(draft[column])} and {written(new[column])}"
-                message = f"{self.owner} gives field {field} of {fact} two values, {both}"
-                raise RunError(message, change.effect.position, "change each field of a fact once")
+                what = f"two values, {written(draft[column])} and {written(new[column])}"
+                hint = "change each field of a fact once"
+                if not differ:
+                    what = f"a computed value twice, {written(new[column])} each time"
+                    hint += ": each effect sees the old value, so add up the changes with sum(... for ...)"
+                raise RunError(f"{self.owner} gives field {field} of {fact} {what}", change.effect.position, hint)
             merged[column] = new[column]
         change.draft, change.given = tuple(merged), tuple({*change.given, *columns})
+        change.computed = tuple({*change.computed, *computed})

@@ -11,15 +11,16 @@ from typing import Any
 from prodsys.errors import suggest
 from prodsys.language.nodes import Literal
 from prodsys.language.program import Relation
-from prodsys.language.values import Date, Value, text_of, written
+from prodsys.language.values import EXACT_IN_FLOAT, Date, Truth, Value, text_of, truth_of, untyped_form, written
 
+# For each built-in type, the classes of the values that its fields hold just as they come.
 PYTHON_TYPES: dict[str, tuple[type, ...]] = {
     "int": (int,),
     "float": (float,),
     "string": (str,),
-    "bool": (bool,),
+    "bool": (Truth,),
     "date": (Date,),
-    "any": (str, int, float, bool, Date),
+    "any": (str, int, Truth, Date),
 }
 _MEMBERS_SHOWN = 8
 _KINDS = "use a string, a number, a bool, a date or None"
@@ -50,6 +51,8 @@ def plain_value(value: Any) -> Value:
         raise WrongType(f"{'NaN' if isinstance(value, float) else 'NaT'} is not a value", _FOR_MISSING)
     if value is None or type(value) in PYTHON_TYPES["any"]:
         return value
+    if isinstance(value, bool):
+        return truth_of(value)
     if isinstance(value, datetime.datetime) and value.time() != datetime.time():
         raise WrongType(f"{value} has a time of day, and a date has none", "give its date(), or a string")
     if isinstance(value, datetime.date):
@@ -57,7 +60,7 @@ def plain_value(value: Any) -> Value:
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, int | float):
-        return int(value) if isinstance(value, int) else float(value)
+        return int(value) if isinstance(value, int) else float(value) + 0.0  # -0.0 is 0.0
     if getattr(value, "shape", None) == ():
         # By itself, `item` makes a date or a duration in nanoseconds an int, and leaves a long double as it is.
         kind = getattr(getattr(value, "dtype", None), "kind", "")
@@ -88,10 +91,14 @@ def field_checker(
         kind = type(value)
         if kind in exact or (value is None and takes_none):
             return value
-        if value in members:  # true and 2.0 equal the members 1 and 2, but would not print as them
-            return value if kind is str or kind is int else spelt().get(value)
+        if value in members:  # 2 and 2.0 are the same member, which has the form that it is written in
+            return value if kind is str else spelt()[value]
         if kind is int and field.type == "float":
             return float(value)
+        if kind is float and field.type == "any":
+            return untyped_form(value)
+        if kind is float and field.type == "int" and value.is_integer() and abs(value) <= EXACT_IN_FLOAT:
+            return int(value)
         subject = f"field {field.name} of {relation.name}"
         if value is None:
             raise WrongType(f"{subject} does not take none", "a field takes none only if its default is none")

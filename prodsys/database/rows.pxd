@@ -2,11 +2,14 @@ cimport cython
 
 cdef object _MISSING
 
+cpdef tuple python_row(tuple row)
+cpdef tuple plain_row(tuple row)
+
 @cython.final
 cdef class RowMaker:
     cdef readonly object relation
     cdef readonly dict columns
-    cdef list _checks, _exact, _defaults
+    cdef list _checks, _exact, _is_untyped, _defaults
     @cython.locals(column=Py_ssize_t, each=Py_ssize_t)
     cpdef tuple row(self, tuple values, dict named)
     cpdef value(self, Py_ssize_t column, value)

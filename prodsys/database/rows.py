@@ -1,4 +1,4 @@
-"""Makes rows from the embedding program's values, checking each against its field."""
+"""Makes rows from the embedding program's values, checking each against its field; and gives them back."""
 
 from __future__ import annotations
 
@@ -7,12 +7,30 @@ from typing import TYPE_CHECKING, Any
 
 from prodsys.database.fields import PYTHON_TYPES, field_checker, kind_of, plain_value
 from prodsys.errors import InputError, counted, suggest
-from prodsys.language.values import Row, Value
+from prodsys.language.values import Date, Row, Truth, Value, to_python
 
 if TYPE_CHECKING:
     from prodsys.language.program import Relation
 
 _MISSING = object()
+
+
+def python_row(row: Row) -> Row:
+    """The row with its values in Python's standard types."""
+    for value in row:
+        kind = type(value)
+        if kind is Truth or kind is Date:
+            return tuple([to_python(each) for each in row])
+    return row
+
+
+def plain_row(row: Row) -> Row:
+    """The reverse of `python_row`. Raises `WrongType` for what is no value."""
+    for value in row:
+        kind = type(value)
+        if kind is not str and kind is not int:
+            return tuple([plain_value(each) for each in row])
+    return row
 
 
 class RowMaker:
@@ -21,6 +39,7 @@ class RowMaker:
         self.columns = {field.name: column for column, field in enumerate(relation.fields) if field.name}
         self._checks = [field_checker(relation, column, types) for column in range(len(relation.fields))]
         self._exact = [PYTHON_TYPES.get(field.type, ()) for field in relation.fields]
+        self._is_untyped = [field.type == "any" for field in relation.fields]
         self._defaults = [getattr(field.default, "value", _MISSING) for field in relation.fields]
 
     def row(self, values: Row, named: dict[str, Any] | None) -> Row:
@@ -34,6 +53,8 @@ class RowMaker:
 
     def value(self, column: int, value: object) -> Value:
         if self._is_exact(column, value):
+            return value
+        if type(value) is float and self._is_untyped[column] and value % 1.0 > 0.0:  # a fraction has only one form
             return value
         try:
             return self._checks[column](plain_value(value))
@@ -51,11 +72,11 @@ class RowMaker:
             raise InputError(message, self.relation.position, suggest(str(name), self.columns, known))
         return column
 
-    def _is_exact(self, column: int, value: object) -> bool:
+    def _is_exact(self, column: int, value: Value) -> bool:
         kind = type(value)
         for exact in self._exact[column]:
             if kind is exact:
-                return kind is not float or value == value
+                return kind is not float or value > 0.0 or value < 0.0  # not NaN, nor what may be -0.0
         return False
 
     def _placed(self, values: Row, named: dict[str, Any]) -> Row:

@@ -41,8 +41,7 @@ class Table:
             index: Index = {}
             for row in self.rows:
                 _enter(index, columns, row)
-            self._columns.append(columns)
-            self._indexes.append(index)
+            self._columns, self._indexes = [*self._columns, columns], [*self._indexes, index]  # both, even at Ctrl-C
         return self._indexes[self._columns.index(columns)]
 
     def summary(self, function: str, columns: tuple[int, ...], column: int) -> Summary:
@@ -183,7 +182,7 @@ def _in_growing_batches(rows: Any, table: Table, newest_first: bool, meter: Mete
     size, passed = 8, None
     while rows:
         if newest_first:  # a dict keeps the gaps that deletions leave at its end, until `popitem` drops them
-            rows.update([rows.popitem()])
+            rows.update(map(dict.popitem, (rows,)))  # one call, so that Ctrl-C cannot lose the row
             batch = [(row, table.rows[row]) for row in islice(reversed(rows), size)]
         else:
             batch = table.oldest(rows, size)

@@ -24,7 +24,7 @@ from prodsys.matching.derived import origin_of
 from prodsys.matching.queries import Matcher, Origin
 from prodsys.rules.compiled import CompiledRule
 from prodsys.rules.cycle import Interpreter
-from prodsys.rules.facts import Fact
+from prodsys.rules.facts import Fact, stored_fact
 from prodsys.rules.memory import Cause
 from prodsys.rules.relations import Relations
 
@@ -57,10 +57,6 @@ def explain(interpreter: Interpreter, relations: Relations, subject: Fact | str)
 
 class Absent(InputError):
     """The fact that was to be explained does not hold."""
-
-
-def _key(fact: Fact) -> tuple[str, Row]:
-    return fact._relation, tuple(fact)
 
 
 @contextmanager
@@ -102,8 +98,10 @@ class Tracer:
             else:
                 self._fired(why, cause)
         for why in self._unbroken:
-            premises = [_key(premise.fact) for premise in why.premises]
-            why.upheld_by = [fact for fact in self._from_birth.get(_key(why.fact), ()) if _key(fact) not in premises]
+            premises = [stored_fact(premise.fact) for premise in why.premises]
+            why.upheld_by = [
+                fact for fact in self._from_birth.get(stored_fact(why.fact), ()) if stored_fact(fact) not in premises
+            ]
         return root
 
     def supports(self, facts: Iterable[tuple[str, Row]]) -> Supports:
@@ -123,9 +121,9 @@ class Tracer:
         for why in root.heights():
             below[why] = reduce(or_, (below[premise] for premise in why.premises), 0)
             if why in self._unbroken:
-                bit = bits.setdefault(_key(why.fact), 1 << len(bits))
+                bit = bits.setdefault(stored_fact(why.fact), 1 << len(bits))
                 if below[why] & bit:
-                    found[_key(why.fact)] = None
+                    found[stored_fact(why.fact)] = None
                 below[why] |= bit
         horizon = self._past.horizon
         return [(name, row) for name, row in found if self._present.table(name).rows[row] >= horizon]
@@ -189,7 +187,8 @@ class Tracer:
         with _noting_omissions(why, evidence):
             self._add_premises(why, evidence.nested(rule.conditions, bindings), time)
             for scope, effect in simple_effects(rule.effects):
-                matching = giving(effect, self._program.relations[why.fact._relation], dict(enumerate(why.fact)))
+                name, row = stored_fact(why.fact)
+                matching = giving(effect, self._program.relations[name], dict(enumerate(row)))
                 found = None if matching is None else next(evidence.matches(scope + matching, bindings), None)
                 if found:
                     case, facts = found
@@ -209,7 +208,7 @@ class Tracer:
         )
 
     def _derived(self, why: Why, time: int) -> None:
-        past, name, row = self._past, why.fact._relation, tuple(why.fact)
+        past, (name, row) = self._past, stored_fact(why.fact)
         why.how = "forgotten"
         if time < past.horizon:
             return

@@ -13,7 +13,7 @@ from prodsys.explaining.results import Why
 from prodsys.language.values import Row
 from prodsys.limits import Budget
 from prodsys.rules.cycle import Interpreter
-from prodsys.rules.facts import Fact
+from prodsys.rules.facts import Fact, stored_fact
 from prodsys.rules.relations import Relations
 
 MOST_FACTS_REWOUND = 1_000_000  # rewinding copies tables, which no budget can interrupt
@@ -62,7 +62,7 @@ class Survey(Tracer):
         return roots
 
     def _at(self, fact: Fact, time: int) -> Why:
-        name, row = fact._relation, tuple(fact)
+        name, row = stored_fact(fact)
         age = self._present.table(name).rows.get(row, sys.maxsize)
         if age > time and name not in self._past.strata:
             ages = [change.age for change in self._versions.get((name, row), ()) if change.age <= time]

@@ -20,6 +20,7 @@ Record = tuple[str | Iterable[Any], float]  # a game's moves, and its result for
 
 _RESULTS = {"1-0": 1.0, "0-1": -1.0, "1/2-1/2": 0.0, "draw": 0.0}
 _LINE = re.compile(r'(?:"(?:[^"\\\n]|\\.)*"|[^#\n])*')
+_WHOLE_FLOAT = re.compile(r"(?<=\d)\.0(?=[,)])")  # version 1 could keep 2.0 where a field without a type now has 2
 _PRIOR_GAMES = 2  # a move's mean starts from this many games at its position's mean, so one lucky game is no proof
 _MOST_ERRORS = 20
 
@@ -85,9 +86,9 @@ class Book(Stored):
 
     def look_up(self, referee: Referee) -> MoveResult | None:
         self.require_rules(referee.game)
-        text, value, games = self.entries.get(referee.code(), ("", 0, 0))
+        text, value, games = self.entries.get(referee.code(self.version), ("", 0, 0))
         for move in referee.moves() if text else ():
-            if str(move) == text:
+            if str(move) == text or (self.version == 1 and str(move) == _WHOLE_FLOAT.sub("", text)):
                 return MoveResult(move, value + 0.0, False, (move,), 0, stats={"book": True, "games": games})
         return None
 

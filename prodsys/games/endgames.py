@@ -37,7 +37,7 @@ class EndgameTable(Stored):
     def value(self, referee: Referee) -> float | None:
         """Of the referee's position, as if play began there; None if it is not in the table."""
         self.require_rules(referee.game)
-        entry = self.entries.get(referee.code())
+        entry = self.entries.get(referee.code(self.version))
         return entry and entry[0] + 0.0
 
     def usable_after(self, board: Board, earlier: Sequence[Any]) -> Values:

@@ -7,14 +7,15 @@ from functools import cached_property
 from math import inf
 from typing import TYPE_CHECKING, Any
 
+from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
 from prodsys.errors import InputError, Position, RunError
 from prodsys.games.luck import has_chance, require_weights
-from prodsys.games.protocol import CHANCE, LARGEST, digest, is_value
+from prodsys.games.protocol import CHANCE, LARGEST, STORED_VERSION, digest, is_value
 from prodsys.language import nodes
 from prodsys.language.analysis import changed_relations, reads, simple_effects, variables
 from prodsys.language.program import Program
-from prodsys.language.values import Fact, Row, Value, written, written_fact
+from prodsys.language.values import Fact, Row, Truth, Value, text_of, untyped_form, written, written_fact
 from prodsys.limits import Meter
 from prodsys.matching.queries import ONCE, Matcher, Origin, Query
 from prodsys.planning.steps import Step
@@ -58,7 +59,7 @@ def require_rules(program: Program) -> None:
 def move_order(arguments: Row) -> list[tuple[int, Value]]:
     """Moves are listed by their operators' written order, and then by this."""
     return [
-        (0, value) if isinstance(value, int | float) else (1, value) if isinstance(value, str) else (2, str(value))
+        (0, value) if type(value) in (int, float) else (1, value) if isinstance(value, str) else (2, text_of(value))
         for value in arguments
     ]
 
@@ -79,7 +80,8 @@ class ProgramGame:
         self._queries: dict[object, Query] = {}
         self._known: dict[State, _Known] = {}
         self._remembered = 0
-        self._codes: dict[Fact, int] = {}
+        self.code_version = STORED_VERSION  # that of the endgame table in use
+        self._codes: dict[int, dict[Fact, int]] = {}
         if has_chance(start):
             self.weight = self._weight
         if program.unsettled:
@@ -146,20 +148,23 @@ class ProgramGame:
 
         return position_text(self, state)
 
-    @cached_property
-    def rules(self) -> str:
-        from prodsys.games.stored import rules_text
+    def rules_text(self, version: int) -> str:
+        from prodsys.games.fingerprint import rules_text
 
-        return rules_text(self)
+        facts, as_written = list(self.origin.facts), self.program.as_written
+        if version == 1:
+            facts = [(name, as_written.get((name, row), row)) for name, row in facts]
+        return rules_text(self.program, facts, self.changing, hasattr(self, "weight"))
 
-    def code(self, facts: Iterable[Fact]) -> int:
+    def code(self, facts: Iterable[Fact], version: int | None = None) -> int:
         """The same on every run, and changed by a fact's own code as that comes or goes (Zobrist)."""
-        total = 0
+        version = version or self.code_version
+        total, codes = 0, self._codes.setdefault(version, {})
         for fact in facts:
-            code = self._codes.get(fact)
+            code = codes.get(fact)
             if code is None:
-                row = tuple(int(v) if isinstance(v, int | float) and v % 1 == 0 else v for v in fact[1])  # as 1.0 == 1
-                code = self._codes[fact] = digest(written_fact(fact[0], row))
+                row = tuple(int(v) if version == 1 and type(v) is Truth else untyped_form(v) for v in fact[1])
+                code = codes[fact] = digest(written_fact(fact[0], row))
             total ^= code
         return total
 
@@ -244,7 +249,7 @@ class ProgramGame:
                 gone, added, weight = outcomes[arguments]
                 if weight > LARGEST:
                     raise RunError(f"the weight of {operator.name} is above {LARGEST:g}", operator.position)
-                yield Step(operator.name, arguments), ((*gone, *added), float(weight))
+                yield Step(operator.name, python_row(arguments)), ((*gone, *added), float(weight))
 
     def _number(self, value: Value, what: str, state: State, position: Position) -> float:
         if not is_value(value):

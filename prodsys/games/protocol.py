@@ -12,6 +12,8 @@ from prodsys.errors import InputError, RunError
 
 CHANCE = "chance"
 LARGEST = 1e150  # of a value or a weight, so that their products stay finite
+# Of books and endgame tables. Version 1 took `true` for 1 in a position, and told 2.0 from 2 in the rules' facts.
+STORED_VERSION = 2
 _METHODS = ("turn", "moves", "result", "utility")
 
 

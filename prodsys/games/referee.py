@@ -21,6 +21,7 @@ from prodsys.games.lifted import ProgramGame, require_rules
 from prodsys.games.notation import listed, read_move, words_of
 from prodsys.games.options import DEFAULT_SECONDS, MoveResult, Settings, require_depth, settings_of
 from prodsys.language.program import Program
+from prodsys.language.values import to_python
 from prodsys.limits import Budget, Meter
 from prodsys.planning.steps import Step
 from prodsys.rules.starting import Functions, program_of, start_from
@@ -83,7 +84,7 @@ class Referee:
     def turn(self) -> Any:
         """A player, "chance", or None once the game is over."""
         turn = self._turn()
-        return None if turn == OVER else protocol.CHANCE if turn == CHANCE else self.game.players[turn]
+        return None if turn == OVER else protocol.CHANCE if turn == CHANCE else to_python(self.game.players[turn])
 
     @property
     def utility(self) -> float | None:
@@ -169,6 +170,7 @@ class Referee:
             return self._with_stats(entry, chosen, started)
         seconds = inf if chosen.time_limit is None else chosen.time_limit
         left = self.clock.outer.time_limit - self.clock.outer.elapsed
+        self._use_codes_of(chosen.table.version if chosen.table else protocol.STORED_VERSION)
         board = self.board(min(seconds, left) / 2, lasting=bool(chosen.table))
         self._analysis = Analysis(board, self._states, chosen, self.clock)
         with self.clock.within(started + seconds - time.monotonic()), deep_recursion():
@@ -189,6 +191,7 @@ class Referee:
     @contextmanager
     def standing(self, activity: str, lasting: bool = False) -> Iterator[Board]:
         """The fastest board, at this position with no past."""
+        self._use_codes_of(protocol.STORED_VERSION)
         board = self.board(inf, lasting)
         board.load(self.state)
         self.clock.activity = lambda: activity
@@ -204,9 +207,9 @@ class Referee:
             self._ground(seconds)
         return self._board
 
-    def code(self) -> int:
-        """What a book or a table knows this position by."""
-        return int(self.game.code(self.state) if self.is_program else protocol.lasting_code(self.state))
+    def code(self, version: int = protocol.STORED_VERSION) -> int:
+        """What a book or a table of that format knows this position by."""
+        return int(self.game.code(self.state, version) if self.is_program else protocol.lasting_code(self.state))
 
     @property
     def space(self) -> dict[str, str]:
@@ -214,6 +217,11 @@ class Referee:
         if not self.is_program or not isinstance(self._board, ObjectBoard):
             return {"space": "ground" if self.is_program else "python"}
         return {"space": "lifted", "lifted_because": self._why_lifted or "there was no time to ground it"}
+
+    def _use_codes_of(self, version: int) -> None:
+        if self.is_program and self.game.code_version != version:
+            self.game.code_version = version
+            self._board = ObjectBoard(self.game, self.game.code)
 
     def _ground(self, seconds: float) -> None:
         from prodsys.games.grounding import GroundGame

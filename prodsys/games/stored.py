@@ -6,54 +6,18 @@ import json
 import os
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from prodsys.errors import InputError, Position, Source
 from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, read_verbatim, write_atomically
-from prodsys.games.protocol import digest
-from prodsys.language import nodes
-from prodsys.language.analysis import called, reads, walk
-from prodsys.language.values import written, written_fact
+from prodsys.games.lifted import ProgramGame
+from prodsys.games.protocol import STORED_VERSION, digest
 
-if TYPE_CHECKING:
-    from prodsys.games.lifted import ProgramGame
-
-VERSION = 1
 _CODE = re.compile(r"[0-9a-f]{24}")
 
 
-def rules_text(game: ProgramGame) -> str:
-    """All that settles the moves and their results. Layout, the evaluation and the first position do not."""
-    program = game.program
-    rules: tuple[Any, ...] = (program.operators, program.utilities)
-    relations = {"turn", *reads(rules, program.functions), *game.changing}
-    for stratum in reversed(program.strata):
-        if not relations.isdisjoint(stratum.relations):
-            relations |= stratum.reads
-            rules += (stratum.derivations,)
-    rules += (tuple(sorted(called(rules, program.functions), key=lambda function: function.name)),)
-    fields = tuple((name, program.relations[name].fields) for name in sorted(relations))
-    types = {node.name for node in walk(rules) if type(node) is nodes.TypeSet}
-    types |= {field.type for _, each in fields for field in each} & program.types.keys()
-    constants = {node.name for node in walk(rules) if type(node) is nodes.Constant}
-    fixed = relations - game.changing
-    parts = [
-        _spelt((program.players, hasattr(game, "weight"), rules, fields)),
-        *(f"{name} = {sorted(map(written, program.types[name]))}" for name in sorted(types)),
-        *(f"{name} = {written(program.constants[name])}" for name in sorted(constants)),
-        *sorted(written_fact(*fact) for fact in game.origin.facts if fact[0] in fixed),
-    ]
-    return "\n".join(parts)
-
-
-def _spelt(node: Any) -> str:
-    if isinstance(node, tuple):
-        return f"{type(node).__name__}({' '.join(_spelt(part) for part in node if not isinstance(part, Position))})"
-    return written(node)
-
-
-def fingerprint(game: Any) -> str:
-    rules = getattr(game, "rules", None)
+def fingerprint(game: Any, version: int = STORED_VERSION) -> str:
+    rules = game.rules_text(version) if isinstance(game, ProgramGame) else getattr(game, "rules", None)
     if not isinstance(rules, str):
         hint = 'add one such as rules = "my game, version 1", and change it along with the rules'
         raise InputError(f"this {type(game).__name__} has no text `rules` to tie a book or a table to", hint=hint)
@@ -61,26 +25,27 @@ def fingerprint(game: Any) -> str:
 
 
 class Stored:
-    """`entries` is by the positions' codes."""
+    """`entries` is by the positions' codes. Those and the fingerprint in `rules` are as this `version` has them."""
 
     KIND: ClassVar[str]
     SHAPE: ClassVar[tuple[Callable[[Any], bool], ...]]  # a test for each field of an entry
 
-    def __init__(self, rules: str, entries: dict[int, Any], path: str = "") -> None:
+    def __init__(self, rules: str, entries: dict[int, Any], path: str = "", version: int = STORED_VERSION) -> None:
+        self.version = version
         self.rules = rules
         self.entries = entries
         self._path = path
         self._checked: Any = None
 
     def require_rules(self, game: Any) -> None:
-        if game is not self._checked and fingerprint(game) != self.rules:
+        if game is not self._checked and fingerprint(game, self.version) != self.rules:
             position = Position(Source(self._path, ""), 0) if self._path else None
             raise InputError(f"this {self.KIND} was built for other rules", position, "build it again for this game")
         self._checked = game
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """The file is replaced whole, or not at all."""
-        head = {"format": f"prodsys {self.KIND}", "version": VERSION, "rules": self.rules}
+        head = {"format": f"prodsys {self.KIND}", "version": self.version, "rules": self.rules}
         positions = {f"{code:024x}": entry for code, entry in sorted(self.entries.items())}
         text = json.dumps(head | {"checksum": _checksum(positions), "positions": positions})
         write_atomically(path, re.sub(r' (?="[0-9a-f]{24}": \[)', "\n", text) + "\n")
@@ -98,8 +63,8 @@ class Stored:
             raise InputError(f"this is not a whole {cls.KIND}: it is not valid JSON", where, again) from None
         if not isinstance(data, dict) or data.get("format") != f"prodsys {cls.KIND}":
             raise InputError(f"this is not an {cls.KIND} of prodsys", top)
-        if data.get("version") != VERSION:
-            message = f"this {cls.KIND} is in format {data.get('version')}, and this prodsys reads format {VERSION}"
+        if (version := data.get("version", 0)) not in range(1, STORED_VERSION + 1):
+            message = f"this {cls.KIND} is in format {version}, and this prodsys reads formats up to {STORED_VERSION}"
             raise InputError(message, top, f"upgrade prodsys, or {again}")
         positions: Any = data.get("positions")
         is_sound = isinstance(positions, dict) and all(
@@ -107,7 +72,8 @@ class Stored:
         )
         if not is_sound or data.get("checksum") != _checksum(positions):
             raise InputError(f"this {cls.KIND} is damaged, or has been edited", top, again)
-        return cls(str(data.get("rules")), {int(c, 16): tuple(e) for c, e in positions.items()}, source.path)
+        entries = {int(code, 16): tuple(entry) for code, entry in positions.items()}
+        return cls(str(data.get("rules")), entries, source.path, int(version))
 
     @classmethod
     def _fits(cls, entry: Any) -> bool:

@@ -78,9 +78,7 @@ class Formulas:
         """Each row's values for the aggregate's outer variables; and for each possible match, those values,
         its element, and the literal for whether it holds."""
         self._relaxer.require_fixed(aggregate.element, table.origin.position)
-        conditions = tuple(
-            _with_alias(c, i) if isinstance(c, Pattern) else c for i, c in enumerate(aggregate.conditions)
-        )
+        conditions = with_aliases(aggregate.conditions)
         keys, matches = self._matches(table, conditions, aggregate.outer)
         columns = matches.rows, self.values(matches, (aggregate.element,)), self.conjunction(matches, conditions)
         return keys, [
@@ -106,7 +104,7 @@ class Formulas:
                 given = [argument for argument in arguments if argument is not None]
                 if len(given) == len(arguments):
                     return self.facts(table, relation, given)
-                return self.exists(table, (_with_alias(condition, 0),), tuple(variables(condition)))
+                return self.exists(table, with_aliases((condition,)), tuple(variables(condition)))
             case nodes.Exists(inner, outer):
                 return self.exists(table, inner, outer)
             case nodes.Not(inner, outer):
@@ -150,6 +148,9 @@ class Formulas:
         return circuit.all_of((reaches, exceeds ^ 1)) ^ (sign in ("<", ">", "!="))
 
 
-def _with_alias(pattern: Pattern, number: int) -> Pattern:
-    """The pattern, binding its fact, so that each fact makes a row of its own."""
-    return pattern._replace(alias=pattern.alias or nodes.Variable(f"fact{number}"))
+def with_aliases(conditions: Conditions) -> Conditions:
+    """Each pattern binds its fact, so that each fact makes a row of its own."""
+    return tuple(
+        each._replace(alias=each.alias or nodes.Variable(f"fact{number}")) if isinstance(each, Pattern) else each
+        for number, each in enumerate(conditions)
+    )

@@ -8,10 +8,11 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate, chain, count
 
 from prodsys.containers import Lists, ints
+from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
 from prodsys.grounding.changes import Change, ChangeGroup
 from prodsys.grounding.circuit import Axiom, Circuit
-from prodsys.grounding.formulas import Bindings, Column, Formulas, Literals
+from prodsys.grounding.formulas import Bindings, Column, Formulas, Literals, with_aliases
 from prodsys.grounding.reachability import Schema, explore, schemas_of
 from prodsys.grounding.relaxing import Relaxer
 from prodsys.grounding.task import FALSE, TRUE, Task, Ungroundable
@@ -106,11 +107,11 @@ class Grounding:
         return hidden and len(set(self._steps)) < len(self._steps)
 
     def step(self, number: int) -> tuple[str, Row]:
-        """The name and the arguments of one of the task's `steps`."""
+        """The name and the arguments, in Python's types, of one of the task's `steps`."""
         index = bisect_right(self._first_operators, number) - 1
         schema = self._schemas[index]
         values = dict(zip(schema.variables, self._rows[index][number - self._first_operators[index]], strict=True))
-        return schema.operator.name, tuple(values[name] for name in schema.operator.parameters)
+        return schema.operator.name, python_row(tuple(values[name] for name in schema.operator.parameters))
 
     def _terms(self, measure: Measure) -> list[tuple[float, int]]:
         from prodsys.grounding.sums import Sums
@@ -193,7 +194,7 @@ class Grounding:
         """Two changes to one fact merge, or are an error, where one is a `modify`. Only a state can tell."""
         removals: dict[tuple[int, int], bool] = {}
         for group in groups:
-            matches = self._formulas.extended(table, group.scope)
+            matches = self._formulas.extended(table, with_aliases(group.scope))
             for change in (change for change in group.changes if not change.adds):
                 facts = self._formulas.facts(matches, change.relation, change.arguments)
                 for row, fact in zip(matches.rows, facts, strict=True):

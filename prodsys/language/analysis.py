@@ -80,7 +80,7 @@ def binds(conditions: Iterable[Condition]) -> dict[str, None]:
             targets = (*condition.arguments, condition.alias)
         elif isinstance(condition, Bind):
             targets = (condition.variable,)
-        elif isinstance(condition, Member):
+        elif isinstance(condition, Member) and not condition.dense:
             targets = (condition.element,)
         elif isinstance(condition, Or) and condition.branches:
             bound = [binds(branch) for branch in condition.branches]
@@ -164,7 +164,7 @@ def needs(condition: Condition, bound: Set[str], known: _Needs | None = None) ->
     inputs: object = condition
     if isinstance(condition, Bind):
         inputs = condition.value
-    elif isinstance(condition, Member) and isinstance(condition.element, Variable):
+    elif isinstance(condition, Member) and isinstance(condition.element, Variable) and not condition.dense:
         inputs = condition.collection
     return [name for name in variables(inputs) if name not in bound]
 

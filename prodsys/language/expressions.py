@@ -10,17 +10,16 @@ from prodsys.errors import Diagnostic, Position, Source, counted
 from prodsys.language import nodes
 from prodsys.language.analysis import shared
 from prodsys.language.draft import Draft
-from prodsys.language.hints import suggest_early
+from prodsys.language.hints import hyphen_fault, suggest_early
 from prodsys.language.names import Names
 from prodsys.language.nodes import AGGREGATES, BUILTINS, COMPARISONS, Expression, Literal
-from prodsys.language.parser import hyphen_fault
 from prodsys.language.program import BUILTIN_TYPES
 from prodsys.language.scopes import Scope, unbracketed
 from prodsys.language.syntax import Syntax
-from prodsys.language.values import Date, parse_integer
+from prodsys.language.values import FALSE, TRUE, Date, parse_integer
 
 PLACEHOLDER = Literal(None)  # stands in for what had an error, so that checking can go on
-_WORDS = {"true": True, "false": False, "none": None}
+_WORDS = {"true": TRUE, "false": FALSE, "none": None}
 _NOT_VALUES = {
     "_": ("_ stands only for an argument of a pattern", "give a value or a ?variable"),
     "range": ("a range is not a value", "use it after `in`, as in ?x in 1..9"),
@@ -98,7 +97,7 @@ class ExpressionResolver(ABC):
             case "signed":
                 operand = self.expression(parts[1], scope)
                 if isinstance(operand, Literal) and type(operand.value) in (int, float):
-                    return Literal(-operand.value if parts[0].kind == "-" else operand.value)
+                    return Literal(0 - operand.value if parts[0].kind == "-" else operand.value)
                 return nodes.Unary(parts[0].kind, operand)
             case "power":
                 return nodes.Chain(("**",), self.expressions(parts, scope))
@@ -176,7 +175,7 @@ class ExpressionResolver(ABC):
         elif node.text in self.names.types:
             return nodes.TypeSet(node.text)
         elif node.text == "bool":
-            return nodes.ListOf((Literal(False), Literal(True)))
+            return nodes.ListOf((Literal(FALSE), Literal(TRUE)))
         elif node.text in BUILTIN_TYPES:
             self.error(node, f"{node.text} has no list of members", "give a range such as 0..100, or a [list]")
         elif node.text in self.names.constants:

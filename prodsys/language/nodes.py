@@ -6,10 +6,20 @@ its other variables are local. So a node means the same wherever it is moved to.
 
 from __future__ import annotations
 
+from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
 
 from prodsys.errors import Position
 from prodsys.language.values import Value
+
+
+class Form(Enum):
+    """Whether a variable holds a whole number as 2 or as 2.0, whichever condition happens to bind it first."""
+
+    UNTYPED = auto()  # as 2
+    FLOAT = auto()  # as 2.0
+    COMPUTED = auto()  # as it is given, or as its definition computes it
+    DEFINITION = auto()  # the one occurrence of a computed variable that gives it its value
 
 
 class Literal(NamedTuple):
@@ -18,6 +28,7 @@ class Literal(NamedTuple):
 
 class Variable(NamedTuple):
     name: str  # with its `?`; names without one are made up by the engines
+    form: Form | str = Form.UNTYPED  # or the name of a type, for the form that its members are written in
 
 
 class Constant(NamedTuple):
@@ -76,7 +87,7 @@ class Decision(NamedTuple):
 
 
 class Checked(NamedTuple):
-    """A value on its way into a declared field, which checks it and may convert it."""
+    """A value on its way into a field, which checks it and gives it the field's form."""
 
     value: Expression
     relation: str
@@ -144,9 +155,13 @@ class Bind(NamedTuple):
 
 
 class Member(NamedTuple):
+    """A `dense` range binds nothing, and also has the fractions between its ends. A parameter's type never is."""
+
     element: Expression
     collection: ValueSet
     position: Position
+    dense: bool = False
+    is_type: bool = False
 
 
 class Assert(NamedTuple):

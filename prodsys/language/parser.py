@@ -7,7 +7,6 @@ from functools import cache
 from typing import NamedTuple
 
 from prodsys.errors import Diagnostic, InputError, Position, Source
-from prodsys.language.hints import hyphen_fault as hyphen_fault
 from prodsys.language.hints import unexpected_token
 from prodsys.language.lexer import STATEMENTS, Lexer
 from prodsys.language.syntax import END, MAX_NESTING, BadSyntax, Syntax, Unindented

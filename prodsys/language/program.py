@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
 
 from prodsys.errors import Diagnostic, Position
 from prodsys.language.nodes import Conditions, Effects, Expression, ValueSet
-from prodsys.language.values import Row, Value
+from prodsys.language.values import Fact, Row, Value
+
+if TYPE_CHECKING:
+    from prodsys.language.static_types import Signatures
 
 STRATEGIES = ("depth", "breadth", "lex", "mea", "complexity", "simplicity", "order", "random")
 BUILTIN_TYPES = ("int", "float", "string", "bool", "date", "any")
@@ -137,10 +140,12 @@ class Program(NamedTuple):
     files: tuple[str, ...] = ()
     constants: Mapping[str, Value] = FrozenDict()
     types: Mapping[str, Mapping[Value, None]] = FrozenDict()  # each an ordered set
+    float_types: frozenset[str] = frozenset()  # those that may have a member such as 2.0
     relations: Mapping[str, Relation] = FrozenDict()
     functions: Mapping[str, Function] = FrozenDict()
     facts: tuple[tuple[str, Row], ...] = ()  # in written order
     fact_positions: tuple[Position, ...] = ()  # where each of them is written; PDDL keeps none
+    as_written: Mapping[Fact, Row] = FrozenDict()  # of a game's facts, those that were written in another form
     strata: tuple[Stratum, ...] = ()  # each after those that it reads
     rules: tuple[Rule, ...] = ()
     strategy: str = "depth"
@@ -157,6 +162,7 @@ class Program(NamedTuple):
     board: tuple[Cells, ...] = ()
     from_pddl: bool = False
     warnings: tuple[Diagnostic, ...] = ()
+    signatures: Signatures | None = None  # to check further text against; PDDL has none
     compiled: Compiled | None = None
 
     def derived(self) -> dict[str, Stratum]:

@@ -14,6 +14,7 @@ from prodsys.language.checks import check_program
 from prodsys.language.draft import ConstantDefinition, Draft, Load, TypePart
 from prodsys.language.effects import EffectResolver
 from prodsys.language.expressions import PLACEHOLDER
+from prodsys.language.forms import give_forms
 from prodsys.language.names import Names
 from prodsys.language.parser import ParsedFile
 from prodsys.language.program import (
@@ -53,6 +54,8 @@ def resolve(files: Sequence[ParsedFile], order: Sequence[tuple[ParsedFile, Synta
     draft.program = resolver.program(tuple(file.source.path for file in files))
     draft.doubtful = names.doubtful
     draft.diagnostics += check_program(draft)
+    if not draft.failed:
+        give_forms(draft)
     return draft
 
 
@@ -259,8 +262,13 @@ class StatementResolver(EffectResolver):
             for kind in annotation.children
         ]
         tests = [self._type_test(*item.children) or item for item in typed]
-        conditions, scope = self.conditions([*(t for t in tests if isinstance(t, Syntax)), *body.children], Scope())
-        conditions = (*(test for test in tests if isinstance(test, nodes.Test)), *conditions)
+        listed = [test for test in tests if isinstance(test, Syntax)]
+        conditions, scope = self.conditions([*listed, *body.children], Scope())
+        conditions = (
+            *(test for test in tests if isinstance(test, nodes.Test)),
+            *(c._replace(is_type=True) if isinstance(c, nodes.Member) else c for c in conditions[: len(listed)]),
+            *conditions[len(listed) :],
+        )
         for variable, _ in (parameter.children for parameter in parameters.children):
             if variable.text not in scope and variable.text not in binds(conditions):
                 if variable.text not in self.unbound:

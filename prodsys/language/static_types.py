@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from prodsys.language.program import FrozenDict
-from prodsys.language.values import Date, Value
+from prodsys.language.values import Date, Truth, Value
 
 _MOST_PARTS = 16  # a larger union keeps only its kinds, so that every fixpoint is short
 
@@ -42,7 +41,7 @@ INT, FLOAT = _all_of("number", "int"), _all_of("number", "float")
 ANY = NUMBER | STRING | BOOL | DATE | NONE
 NEVER: Type = frozenset()  # of what has no value. It is no error to compare it with anything.
 FIELD_TYPES = {"int": INT, "float": FLOAT, "string": STRING, "bool": BOOL, "date": DATE}
-_CLASSES: dict[type, Type] = {int: INT, float: FLOAT, str: STRING, bool: BOOL, Date: DATE, type(None): NONE}
+_CLASSES: dict[type, Type] = {int: INT, float: FLOAT, str: STRING, Truth: BOOL, Date: DATE, type(None): NONE}
 _ARITHMETIC = {
     ("string", "+", "string"): STRING,
     ("date", "+", "number"): DATE,
@@ -58,17 +57,6 @@ class Signatures(NamedTuple):
     constants: dict[str, Type]
     types: dict[str, Type]
     derived: dict[str, list[Type]]  # of each field
-
-
-class TypeTable(FrozenDict[str, Mapping[Value, None]]):
-    """A program's `types`, with the signatures that further text is checked against."""
-
-    def __init__(self, members: Mapping[str, Mapping[Value, None]], signatures: Signatures) -> None:
-        super().__init__(members)
-        self.signatures = signatures
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return TypeTable, (dict(self), self.signatures)
 
 
 @lru_cache(4096, typed=True)

@@ -13,7 +13,7 @@ from prodsys.language.analysis import walk
 from prodsys.language.draft import Draft, Load, TypePart
 from prodsys.language.inference import UNKNOWN, Findings, Inference
 from prodsys.language.program import Derivation, Program, Rule
-from prodsys.language.static_types import ANY, NEVER, Part, Signatures, Type, TypeTable
+from prodsys.language.static_types import ANY, NEVER, Part, Signatures, Type
 from prodsys.language.values import Value
 
 _Name = tuple[str, str]  # "constant", "type", "function" or "relation", and a name
@@ -38,7 +38,7 @@ def check_added(
     given: Sequence[str] = (),
 ) -> list[Diagnostic]:
     """The mismatches in text that is read against a finished program. Variables that Python gives may be anything."""
-    if not isinstance(program.types, TypeTable):  # as for PDDL
+    if program.signatures is None:  # as for PDDL
         return []
 
     def analyse(signatures: Signatures) -> Findings:
@@ -52,7 +52,7 @@ def check_added(
             _rule(inference, rule)
         return inference.findings
 
-    signatures = program.types.signatures
+    signatures = program.signatures
     findings = analyse(signatures)
     if switches := _switches([findings], signatures):
         findings = analyse(signatures._replace(constants=signatures.constants | dict.fromkeys(switches, ANY)))

@@ -1,11 +1,16 @@
-"""The language's values, and how they are written."""
+"""The language's values: what is equal, which form each has, and how they are written and given to Python.
+
+Equal values are one value. A whole number has two forms, 2 and 2.0, and each field and variable has just one of them.
+"""
 
 from __future__ import annotations
 
 import datetime
+import operator
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
-# str, int, float, bool, Date or None. Programs mix them freely, so they are checked as they are used.
+# str, int, float, Truth, Date or None. Programs mix them freely, so they are checked as they are used.
 Value: TypeAlias = Any
 Row: TypeAlias = tuple[Value, ...]
 Fact: TypeAlias = tuple[str, Row]  # a relation, and a row of it
@@ -15,9 +20,63 @@ MAX_DIGITS = 100_000
 MAX_BITS = 332_193  # of the largest number that has so many digits
 MAX_STRING = 10_000_000
 MAX_RANGE = 100_000_000
+EXACT_IN_FLOAT = 2**53  # past it, a float no longer tells one whole number from the next
 _SAFE_DIGITS = 600  # Python may refuse to convert longer integers to and from text
 _ESCAPED = {code: f"\\u{code:04x}" for code in (*range(32), 127)}
 _ESCAPED |= str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\r": "\\r"})
+
+
+def _as_number(operation: Callable[[Value, Value], Value]) -> Callable[[Truth, Value], Value]:
+    return lambda truth, other: operation(truth.number, other)
+
+
+def _as_right_number(operation: Callable[[Value, Value], Value]) -> Callable[[Truth, Value], Value]:
+    return lambda truth, other: operation(other, truth.number)
+
+
+class Truth:
+    """`true` or `false`. Unlike Python's bool it equals no number, though it counts as 1 or 0 in arithmetic."""
+
+    __slots__ = ("number",)
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+    def __bool__(self) -> bool:
+        return self is TRUE
+
+    def __index__(self) -> int:
+        return self.number
+
+    __pos__ = __abs__ = __index__
+
+    def __neg__(self) -> int:
+        return -self.number
+
+    def __round__(self, digits: int | None = None) -> int:
+        return self.number
+
+    def __repr__(self) -> str:
+        return "true" if self.number else "false"
+
+    def __reduce__(self) -> str:
+        return repr(self).upper()
+
+    __lt__, __le__, __gt__, __ge__ = map(_as_number, (operator.lt, operator.le, operator.gt, operator.ge))
+    __add__, __radd__ = _as_number(operator.add), _as_right_number(operator.add)
+    __sub__, __rsub__ = _as_number(operator.sub), _as_right_number(operator.sub)
+    __mul__, __rmul__ = _as_number(operator.mul), _as_right_number(operator.mul)
+    __truediv__, __rtruediv__ = _as_number(operator.truediv), _as_right_number(operator.truediv)
+    __floordiv__, __rfloordiv__ = _as_number(operator.floordiv), _as_right_number(operator.floordiv)
+    __mod__, __rmod__ = _as_number(operator.mod), _as_right_number(operator.mod)
+    __pow__, __rpow__ = _as_number(operator.pow), _as_right_number(operator.pow)
+
+
+FALSE, TRUE = Truth(0), Truth(1)
+
+
+def truth_of(holds: object) -> Truth:
+    return TRUE if holds else FALSE
 
 
 class Date(datetime.date):
@@ -26,11 +85,9 @@ class Date(datetime.date):
     __slots__ = ()
 
     def __add__(self, days: Value) -> Date:
-        if isinstance(days, datetime.timedelta):  # the embedding program sees it as any other date
-            return super().__add__(days)
-        if type(days) is not int:
+        if type(whole := untyped_form(days)) is not int:
             raise TypeError("only a whole number of days can be added to a date")
-        return Date.fromordinal(self.toordinal() + days)
+        return Date.fromordinal(self.toordinal() + whole)
 
     __radd__ = __add__
 
@@ -38,6 +95,33 @@ class Date(datetime.date):
         if isinstance(other, datetime.date):
             return self.toordinal() - other.toordinal()
         return self + -other
+
+
+def untyped_form(value: Value) -> Value:
+    """The value as a field without a type holds it: a whole number is an integer."""
+    return int(value) if type(value) is float and value.is_integer() else value
+
+
+def float_form(value: Value) -> Value:
+    """The float that equals an integer, if there is one. Anything else stays as it is."""
+    if type(value) is int and value.bit_length() <= 1023 and float(value) == value:
+        return float(value)
+    return value
+
+
+def to_python(value: Value) -> Any:
+    """The value in the standard type that the embedding program expects."""
+    kind = type(value)
+    if kind is Truth:
+        return value is TRUE
+    return datetime.date(value.year, value.month, value.day) if kind is Date else value
+
+
+def same_values(one: Row, other: Row) -> bool:
+    """Whether two rows of Python's values are equal in the language, where True is not 1."""
+    return tuple(one) == tuple(other) and all(
+        (type(left) is bool) == (type(right) is bool) for left, right in zip(one, other, strict=True)
+    )
 
 
 def parse_integer(digits: str) -> int:

@@ -7,6 +7,7 @@ from textwrap import dedent
 
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.language.draft import Draft
+from prodsys.language.forms import Former
 from prodsys.language.names import Names
 from prodsys.language.nodes import Conditions, Effects
 from prodsys.language.parser import parse_file, parse_fragment
@@ -33,7 +34,7 @@ def read_conditions(program: Program, source: Source, given: tuple[str, ...] = (
     if draft.failed:
         raise InputError.of(draft.diagnostics)
     _refuse_slips(program, source, [items], given, check_added(program, conditions=conditions, given=given))
-    return conditions
+    return Former(program).conditions(conditions, given)
 
 
 def read_effects(program: Program, source: Source, given: tuple[str, ...] = ()) -> Effects:
@@ -46,7 +47,7 @@ def read_effects(program: Program, source: Source, given: tuple[str, ...] = ()) 
         hints = (found.hint.removeprefix("assert it somewhere, or ") for found in draft.diagnostics)  # this did
         raise InputError.of(found._replace(hint=hint) for found, hint in zip(draft.diagnostics, hints, strict=True))
     _refuse_slips(program, source, [items], given, check_added(program, effects=effects, given=given))
-    return effects
+    return Former(program).formed(effects, given)
 
 
 def _refuse_slips(
@@ -83,8 +84,10 @@ def with_rules(program: Program, source: Source, budget: Budget) -> Program:
             types=program.types,
             relations=names.relations,
             functions=program.functions,
-            rules=tuple(resolver.rules),
+            float_types=program.float_types,
         )
+        if not draft.failed:
+            draft.program = draft.program._replace(rules=Former(draft.program).formed(tuple(resolver.rules)))
         draft.tested_strings.clear()  # the embedding program may produce any of them
         added = Setup(draft, budget).program()
     if draft.failed:

@@ -11,9 +11,8 @@ from prodsys.files import identity, read_source
 from prodsys.language.draft import Draft, Load
 from prodsys.language.nodes import Literal
 from prodsys.language.parser import ParsedFile, parse_file
-from prodsys.language.program import Program
+from prodsys.language.program import Compiled, Program
 from prodsys.language.statements import resolve
-from prodsys.language.static_types import TypeTable
 from prodsys.language.syntax import Syntax
 from prodsys.language.type_checks import check_types
 from prodsys.language.typos import misspelt_variables
@@ -25,8 +24,13 @@ MAX_INCLUDE_DEPTH = 100
 
 
 def assemble(
-    sources: Sequence[Source], constants: Mapping[str, Value], data: Sequence[tuple[str, str]], budget: Budget
+    sources: Sequence[Source],
+    constants: Mapping[str, Value],
+    data: Sequence[tuple[str, str]],
+    budget: Budget,
+    is_generated: bool = False,
 ) -> Program:
+    """Text that a translator wrote has no slips of the hand, though it may have what looks like them."""
     files: dict[str, ParsedFile] = {}
     order = [entry for source in sources for entry in _statements(source, files, 0)]
     draft = resolve(list(files.values()), order)
@@ -36,11 +40,14 @@ def assemble(
     program = Setup(draft, budget).program()
     if draft.failed:
         raise InputError.of(draft.diagnostics)
+    program = program._replace(compiled=Compiled())
+    if is_generated:
+        return program
     draft.open_types = {node.children[0].text for _, node in order if node.kind == "type" and len(node.children) == 1}
     signatures, mismatches = check_types(draft)
     if slips := [*misspelt_variables(((file.source, node) for file, node in order), program), *mismatches]:
         raise InputError.of(slips)
-    return program._replace(types=TypeTable(program.types, signatures))
+    return program._replace(signatures=signatures)
 
 
 def _statements(source: Source, files: dict[str, ParsedFile], depth: int) -> Iterator[tuple[ParsedFile, Syntax]]:

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 
 from prodsys.database.changes import Changes
 from prodsys.database.fields import WrongType, field_checker
 from prodsys.database.tables import Database
 from prodsys.errors import Diagnostic, InputError, Position, RunError, suggest
+from prodsys.files import identity
 from prodsys.language import nodes
 from prodsys.language.draft import Draft, Load, TypePart
 from prodsys.language.hints import MOST_SUGGESTIONS
 from prodsys.language.program import BUILTIN_TYPES, FrozenDict, Program, Relation, Rule
-from prodsys.language.values import Row, Value, written
+from prodsys.language.values import Fact, Row, Value, untyped_form, written, written_fact
 from prodsys.limits import Budget, Meter
 from prodsys.loading.dependencies import Dependencies, Job, is_plain_fact, mentioned
 from prodsys.matching.derived import fixpoint_of
@@ -45,6 +46,8 @@ class Setup:
         self._was_sound = not draft.failed
         self._fitting: defaultdict[str, set[tuple[type, ...]]] = defaultdict(set)  # kinds of row that need no change
         self._checker = cache(self._new_checker)
+        self._as_written: dict[Fact, Row] = {}
+        self._loaded: dict[str, list[int]] = {}  # for each relation, the items that load it
 
     def program(self) -> Program:
         draft = self._draft
@@ -57,10 +60,12 @@ class Setup:
         relations = {name: self._with_defaults(relation) for name, relation in draft.program.relations.items()}
         rules = tuple(map(self._with_priority, draft.program.rules))
         facts = [fact for facts in self._facts for fact in facts]
+        self._check_types(facts)
         placed: dict[tuple[str, Row], Position] = {}
         for name, row, position in facts:
             placed.setdefault((name, row), position)
-        self._check_types(facts)
+        if self._loaded and len(placed) < len(facts):
+            draft.diagnostics += self._lost_records()
         if self._was_sound:
             draft.diagnostics += self._misspelt_strings(facts)
         return self._program._replace(
@@ -70,6 +75,7 @@ class Setup:
             rules=rules,
             facts=tuple(placed),
             fact_positions=tuple(placed.values()),
+            as_written=FrozenDict(self._as_written),
             warnings=tuple(dict.fromkeys(draft.diagnostics)),
         )
 
@@ -126,7 +132,10 @@ class Setup:
     def _do(self, job: Job) -> None:
         kind, name = job
         if isinstance(name, int):
-            self._add(name, self._item_facts(self._draft.initial[name]))
+            item = self._draft.initial[name]
+            self._add(name, self._item_facts(item))
+            if isinstance(item, Load):
+                self._loaded.setdefault(item.relation, []).append(name)
         elif kind == "constant":
             value, position = self._draft.constants[name]
             self._constants[name] = self._matcher.value(Origin(f"const {name}", position), value)
@@ -172,17 +181,28 @@ class Setup:
     def _add(self, index: int, facts: Iterable[PlacedFact]) -> None:
         """Convert values by the built-in types now; the declared types may not be known yet."""
         for name, row, position in facts:
-            relation = self._program.relations[name]
-            stored, reported = row, len(self._draft.diagnostics)
-            if relation.declared and tuple(map(type, row)) not in self._fitting[name]:
-                stored = tuple(
-                    self._checked(name, column, value, position) if field.type in BUILTIN_TYPES else value
-                    for column, (field, value) in enumerate(zip(relation.fields, row, strict=True))
-                )
-                if all(a is b for a, b in zip(stored, row, strict=True)) and len(self._draft.diagnostics) == reported:
-                    self._fitting[name].add(tuple(map(type, row)))
-            self._facts[index].append((name, stored, position))
+            if tuple(map(type, row)) not in self._fitting[name]:
+                row = self._stored(self._program.relations[name], row, position)
+            self._facts[index].append((name, row, position))
         self._database.add_facts((name, row) for name, row, _ in self._facts[index])
+
+    def _stored(self, relation: Relation, row: Row, position: Position) -> Row:
+        name, reported = relation.name, len(self._draft.diagnostics)
+        pairs = list(zip(relation.fields, row, strict=True))
+        stored = tuple(
+            self._checked(name, column, value, position) if field.type in BUILTIN_TYPES else untyped_form(value)
+            for column, (field, value) in enumerate(pairs)
+        )
+        if any(type(value) is float and field.type != "float" for field, value in pairs):  # it depends on the value
+            if self._program.players:
+                as_written = (
+                    new if field.type in ("int", "float") else old
+                    for (field, old), new in zip(pairs, stored, strict=True)
+                )
+                self._as_written.setdefault((name, stored), tuple(as_written))
+        elif all(a is b for a, b in zip(stored, row, strict=True)) and len(self._draft.diagnostics) == reported:
+            self._fitting[name].add(tuple(map(type, row)))
+        return stored
 
     def _new_checker(self, name: str, column: int) -> Callable[[Value], Value]:
         relation = self._program.relations[name]
@@ -205,14 +225,40 @@ class Setup:
             name: [column for column, field in enumerate(relation.fields) if field.type not in BUILTIN_TYPES]
             for name, relation in self._program.relations.items()
         }
-        for name, row, position in facts:
+        for place, (name, row, position) in enumerate(facts):
             for column in columns[name]:
-                self._checked(name, column, row[column], position)
+                if (member := self._checked(name, column, row[column], position)) is not row[column]:
+                    row = (*row[:column], member, *row[column + 1 :])
+                    facts[place] = name, row, position
         for (term, name, column), position in self._draft.typed_values:
             if isinstance(term, nodes.Literal):
                 self._checked(name, column, term.value, position)
             elif isinstance(term, nodes.Constant) and term.name in self._constants:
                 self._checked(name, column, self._constants[term.name], position)
+
+    def _lost_records(self) -> Iterator[Diagnostic]:
+        """Identical rows are one fact, which is an error where it would change a count or a sum."""
+        from prodsys.language.counting import counted_relations
+
+        draft = self._draft
+        others = (*draft.constants.values(), *chain.from_iterable(draft.types.values()), *draft.initial)
+        counted = counted_relations(draft.program, others)
+        for name in (name for name in self._loaded if name in counted):
+            files = {identity(item.path): i for i in self._loaded[name] if isinstance(item := draft.initial[i], Load)}
+            firsts: dict[Row, Position] = {}
+            rows = (fact for index in sorted(files.values()) for fact in self._facts[index])
+            repeats = [(row, position) for _, row, position in rows if firsts.setdefault(row, position) is not position]
+            for row, position in repeats[:1]:
+                first, use = firsts[row], counted[name]
+                where = f"line {first.line}" if first.file == position.file else f"{first.file}:{first.line}"
+                message = (
+                    f"{written_fact(name, row)} is at {where} too, so {use.file}:{use.line} would count it only once"
+                )
+                if len(repeats) > 1:
+                    message += f"; {len(repeats):,} rows repeat an earlier one"
+                yield Diagnostic(
+                    message, position, "add a field that tells the rows apart, such as an id, or remove one"
+                )
 
     def _literal(self, expression: nodes.Expression, origin: Origin) -> nodes.Literal | None:
         """The expression's value; None if it, or something that it rests on, has an error."""

@@ -68,7 +68,7 @@ def _program(
         if not pddl:
             from prodsys.loading.pddl_lite import assemble
 
-            return assemble(sources, constants, files, budget or Budget())._replace(compiled=Compiled())
+            return assemble(sources, constants, files, budget or Budget())
         for source in sources:
             if source not in pddl:
                 message = f"this file is not PDDL, and {pddl[0].path} is"

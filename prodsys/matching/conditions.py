@@ -13,12 +13,14 @@ from prodsys.database.tables import Database
 from prodsys.errors import Position
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, counterexample, settle, shared, variables, walk
-from prodsys.language.nodes import Condition, Conditions, Expression, Pattern, Variable
+from prodsys.language.forms import field_form
+from prodsys.language.nodes import Condition, Conditions, Expression, Form, Pattern, Variable
 from prodsys.language.program import Program
 from prodsys.language.values import Value
 from prodsys.matching.code import Body, tuple_of
-from prodsys.matching.expressions import ExpressionWriter, Names, can_raise
+from prodsys.matching.expressions import ExpressionWriter, Names, can_raise, is_test
 from prodsys.matching.failures import Site
+from prodsys.matching.forms import binding_occurrences, converted_variables, definitions, may_differ
 from prodsys.matching.ordering import Ordering, Step, is_known
 from prodsys.matching.runtime import AGGREGATES
 
@@ -40,6 +42,26 @@ class ConditionWriter(ExpressionWriter):
         inner = {name: names[name] for name in outer if name in names}
         return self.module.body(list(inner.values())), inner
 
+    def take_given(self, conditions: Conditions, body: Body, names: Names) -> None:
+        """Values from outside take the forms in which the conditions would have bound them."""
+        for name, form in {term.name: term.form for term in binding_occurrences(conditions)}.items():
+            if name in names:
+                self._convert(Variable(name, form), Form.COMPUTED, body, names)
+
+    def recomputing(self, conditions: Conditions, names: Names) -> Conditions:
+        """Only its definition knows a computed variable's form. So a value that it has already is just compared."""
+        for name, place in definitions(conditions).items():
+            if name in names and not settle(conditions, names.keys() - {name})[1]:
+                given, position = Variable(f"given {name}"), conditions[place].position
+                names[given.name] = names.pop(name)
+                conditions += (nodes.Test(nodes.Chain(("==",), (Variable(name, Form.COMPUTED), given)), position),)
+        return conditions
+
+    def _convert(self, variable: Variable, source: Form | str, body: Body, names: Names) -> None:
+        if may_differ(source, variable.form) and variable.name.startswith("?"):
+            code, names[variable.name] = self.in_form(names[variable.name], source, variable.form), self.module.fresh()
+            body.write(f"{names[variable.name]} = {code}")
+
     def match(
         self,
         conditions: Conditions,
@@ -53,6 +75,8 @@ class ConditionWriter(ExpressionWriter):
         That is another body if the loops are too deep for one. `names` gains the variables. Unless
         `every_fact` is set, facts that differ only where the pattern has `_` may count as one.
         """
+        if steps is None:
+            conditions = self.recomputing(conditions, names)
         plan = steps or self.ordering.steps(conditions, names)
         to_come = Counter(step.rank for step in plan)
         pending = sorted(to_come)
@@ -92,6 +116,7 @@ class ConditionWriter(ExpressionWriter):
             targets, tests = self._targets(pattern, names, keyed)
             body.open_loop(targets, source)
             body.skip_if(tests)
+            self._convert_taken(pattern, keyed, body, names)
 
     def take(self, pattern: Pattern, row: str, body: Body, names: Names, keyed: Iterable[int] = ()) -> None:
         """As `unpack`, for one row."""
@@ -100,6 +125,23 @@ class ConditionWriter(ExpressionWriter):
         if pattern.alias and names.setdefault(pattern.alias.name, row) != row:
             tests.append(f"{row} != {names[pattern.alias.name]}")
         body.skip_if(tests)
+        self._convert_taken(pattern, keyed, body, names)
+
+    def _convert_taken(self, pattern: Pattern, keyed: Iterable[int], body: Body, names: Names) -> None:
+        for column, variable in converted_variables(self.program, pattern).items():
+            if column not in keyed:
+                self._convert(variable, Form.COMPUTED, body, names)
+
+    def stored_row(self, relation: str, terms: Sequence[Expression], names: Names) -> str:
+        """Code for the row that a relation would hold for these values."""
+        if relation not in self.program.relations:
+            return self.row(terms, names)
+        return tuple_of(
+            [
+                self.in_form(self.expression(term, names), _form_of(term), field_form(self.program, relation, column))
+                for column, term in enumerate(terms)
+            ]
+        )
 
     def _targets(self, pattern: Pattern, names: Names, keyed: Iterable[int]) -> tuple[str, list[str]]:
         targets, tests = ["_"] * len(pattern.arguments), []
@@ -158,7 +200,7 @@ class ConditionWriter(ExpressionWriter):
             return f"len({self._candidates(pattern, names)[0]})"
         if aggregate.function not in summaries.FUNCTIONS or type(aggregate.element) is not Variable:
             return None
-        if aggregate.element not in local:
+        if aggregate.element not in local or converted_variables(self.program, pattern):
             return None
         columns, key = self._key(pattern, names)
         column = next(i for i, term in enumerate(pattern.arguments) if term is local[local.index(aggregate.element)])
@@ -190,12 +232,15 @@ class ConditionWriter(ExpressionWriter):
             value = guarded(self.expression(condition.value, names))
             names[fresh[0]] = self.module.fresh()
             body.write(f"{names[fresh[0]]} = {value}")
+            self._convert(condition.variable, _form_of(condition.value), body, names)
         elif isinstance(condition, nodes.Member):
             members = guarded(self._members(condition.collection, names))
             if not isinstance(condition.collection, nodes.Range):
                 members = self._metered(members, body)
             names[fresh[0]] = self.module.fresh()
             body.open_loop(names[fresh[0]], members)
+            assert isinstance(condition.element, Variable)
+            self._convert(condition.element, _members_form(self.program, condition.collection), body, names)
         else:
             assert isinstance(condition, nodes.Or)
             rows = guarded(self._union(condition, fresh, names))
@@ -222,7 +267,7 @@ class ConditionWriter(ExpressionWriter):
         columns, key = self._key(pattern, names)
         if not columns:
             return self.module.rows(pattern.relation), columns
-        # Even a whole row is looked up in an index: the stored one may be equal but not alike, as 1 is to 1.0.
+        # Even a whole row is looked up in an index, which gives it in the form in which it is stored.
         index = self.module.index(pattern.relation, columns)
         return f"{index}.get({_index_key(key)}, ())", columns
 
@@ -253,13 +298,12 @@ class ConditionWriter(ExpressionWriter):
             case nodes.Bind(variable, value):
                 return f"({names[variable.name]} == {self.expression(value, names)})"
             case nodes.Member(element, nodes.Range(low, high)):
-                return f"in_range{self.row((element, low, high), names)}"
+                return f"{'in_interval' if condition.dense else 'in_range'}{self.row((element, low, high), names)}"
             case nodes.Member(element, collection):
                 return f"({self.expression(element, names)} in {self._members(collection, names)})"
             case nodes.Test(expression):
-                code = self.expression(expression, names)
-                is_comparison = isinstance(expression, nodes.Chain) and expression.operators[0] in nodes.COMPARISONS
-                return code if is_comparison else f"truth({code})"
+                code = self.test(expression, names)
+                return code if is_test(expression) else f"truth({code})"
         raise AssertionError(condition)
 
     def _members(self, collection: nodes.ValueSet, names: Names) -> str:
@@ -280,6 +324,19 @@ class ConditionWriter(ExpressionWriter):
             body.write(f"yield {tuple_of([inner[name] for name in fresh])}")
             calls.append(f"*{body.call}")
         return f"distinct({tuple_of(calls)})"
+
+
+def _form_of(value: Expression) -> Form | str:
+    if type(value) is Variable and value.name.startswith("?"):
+        return value.form
+    if type(value) is nodes.Literal:
+        return Form.FLOAT if type(value.value) is float else Form.UNTYPED
+    return Form.COMPUTED
+
+
+def _members_form(program: Program, collection: nodes.ValueSet) -> Form:
+    is_untyped = isinstance(collection, nodes.TypeSet) and collection.name not in program.float_types
+    return Form.UNTYPED if is_untyped or isinstance(collection, nodes.Range) else Form.COMPUTED
 
 
 def _index_key(parts: list[str]) -> str:

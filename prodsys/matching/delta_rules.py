@@ -17,6 +17,7 @@ from prodsys.language.program import Derivation, Program, Stratum
 from prodsys.matching.code import Code, Module
 from prodsys.matching.derived import origin_of
 from prodsys.matching.fixpoint import seeded
+from prodsys.matching.forms import converted_variables
 from prodsys.matching.growth import Growth
 from prodsys.matching.joins import joined
 from prodsys.matching.probes import probes_of
@@ -76,8 +77,8 @@ class StratumRules:
     def _triggers_of(self, derivation: Derivation, relation: str, with_guards: bool) -> Iterator[Trigger]:
         conditions = guarded(derivation.conditions, self.stratum.relations if with_guards else ())
         for seed, rest in seeded(conditions, relation):
-            heads = _plain_join(seed, rest, derivation.arguments) or self._heads(derivation, seed, rest)
-            yield Trigger(derivation.relation, 1, None, heads)
+            heads = _plain_join(self._program, seed, rest, derivation.arguments)
+            yield Trigger(derivation.relation, 1, None, heads or self._heads(derivation, seed, rest))
         for probe in probes_of(derivation.conditions, derivation.arguments, self._program.functions):
             if probe.seed.relation == relation and not probe.plain:
                 keys = query_code(self._program, origin_of(derivation), probe.seed, probe.path, named(probe.keys))
@@ -89,9 +90,11 @@ class StratumRules:
         return query_code(self._program, origin_of(derivation), given, conditions, derivation.arguments)
 
 
-def _plain_join(seed: Pattern, rest: Conditions, head: tuple[Expression, ...]) -> Code | None:
+def _plain_join(program: Program, seed: Pattern, rest: Conditions, head: tuple[Expression, ...]) -> Code | None:
     """Code that calls the compiled join, if two patterns and the head have only variables."""
     if len(rest) != 1 or not isinstance(other := rest[0], Pattern):
+        return None
+    if converted_variables(program, seed) or converted_variables(program, other):
         return None
     left, right = _columns(seed), _columns(other)
     if left is None or right is None or not (keys := [name for name in right if name in left]):

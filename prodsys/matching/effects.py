@@ -7,6 +7,7 @@ from typing import Any
 
 from prodsys.database.tables import Database
 from prodsys.language import nodes
+from prodsys.language.analysis import simple_effects
 from prodsys.language.program import Program
 from prodsys.matching.code import Body, Code, tuple_of
 from prodsys.matching.expressions import Names
@@ -34,8 +35,24 @@ def effects_code(
     return writer.finish(body)
 
 
+def computed_columns(effect: nodes.Modify, around: nodes.Conditions) -> tuple[int, ...]:
+    """Those whose new value is worked out, there or by an `=` of the `forall`s around it, and not just copied."""
+    worked_out = {c.variable.name for c in around if isinstance(c, nodes.Bind) and not _is_copy(c.value)}
+    values = ((column, term.value if isinstance(term, nodes.Checked) else term) for column, term in effect.changes)
+    return tuple(
+        column
+        for column, value in values
+        if not _is_copy(value) or (isinstance(value, nodes.Variable) and value.name in worked_out)
+    )
+
+
+def _is_copy(value: nodes.Expression) -> bool:
+    return isinstance(value, nodes.Literal | nodes.Constant | nodes.Variable | nodes.FieldOf)
+
+
 class _EffectWriter(OrderedWriter):
     in_order = True
+    _around: nodes.Conditions = ()  # of the `forall`s that the present effect is in
 
     def effects(self, effects: nodes.Effects, body: Body, names: Names) -> None:
         for effect in effects:
@@ -53,7 +70,8 @@ class _EffectWriter(OrderedWriter):
             case nodes.Retract(nodes.Pattern(relation, terms) as pattern):
                 given = [term for term in terms if term is not None]
                 if len(given) == len(terms):
-                    return f"changes.retract({table(relation)}, ({row(given)},))"
+                    stored = self.computed(self.stored_row(relation, given, names), terms, effect.position, body, names)
+                    return f"changes.retract({table(relation)}, ({stored},))"
                 rows = self.computed(self._candidates(pattern, names)[0], terms, effect.position, body, names)
                 return f"changes.retract({table(relation)}, {rows})"
             case nodes.RetractFact(fact, relation):
@@ -64,7 +82,8 @@ class _EffectWriter(OrderedWriter):
                 for column, value in changes:  # in written order, which decides whose error is raised
                     new[column] = self.computed(self.expression(value, names), (value,), effect.position, body, names)
                 target = f"{table(relation)}, {old}, {constant(columns)}"
-                return f"changes.modify({constant(effect)}, {target}, {tuple_of(new)})"
+                computed = constant(computed_columns(effect, self._around))
+                return f"changes.modify({constant(effect)}, {target}, {tuple_of(new)}, {computed})"
             case nodes.ForEach():
                 return self._for_each(effect, names)
             case nodes.Ask(_, terms, prompt):
@@ -80,7 +99,13 @@ class _EffectWriter(OrderedWriter):
     def _for_each(self, effect: nodes.ForEach, names: Names) -> str:
         body, inner = self.start(("changes", *effect.outer), {"changes": "changes", **names})
         del inner["changes"]
-        body = (self.match_in_order if self.in_order else self.match)(effect.conditions, body, inner)
+        if self.in_order:
+            body = self.match_in_order(effect.conditions, body, inner)
+        else:  # two matches that modify one fact may clash, however alike they are
+            every_fact = any(isinstance(each, nodes.Modify) for _, each in simple_effects(effect.effects))
+            body = self.match(effect.conditions, body, inner, every_fact)
         body.write("pass")
+        outside, self._around = self._around, self._around + effect.conditions
         self.effects(effect.effects, body, inner)
+        self._around = outside
         return body.call

@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterable
 from prodsys.database.fields import PYTHON_TYPES, field_checker, plain_value
 from prodsys.database.tables import Database
 from prodsys.language import nodes
-from prodsys.language.nodes import Expression
+from prodsys.language.nodes import Expression, Form
 from prodsys.language.program import Program
 from prodsys.language.values import Value
 from prodsys.matching.code import Body, Code, Module, tuple_of
 from prodsys.matching.failures import supplied
+from prodsys.matching.forms import may_differ, member_form
 from prodsys.matching.runtime import AGGREGATES, BUILTINS, SMALL_BITS
 
 # From each bound variable to its name in the generated code.
@@ -55,10 +56,12 @@ class ExpressionWriter(ABC):
                 return f"written_fact({constant(relation)}, {names[fact.name]})"
             case nodes.FieldOf(fact, _, int(column)):
                 return f"{names[fact.name]}[{column:d}]"
+            case _ if is_test(node):
+                return f"(TRUE if {self.test(node, names)} else FALSE)"
             case nodes.Chain():
                 return self._chain(node, names)
             case nodes.Unary(sign, operand):
-                return f"({sign} {self.expression(operand, names)})"
+                return f"({sign} {self.expression(operand, names)} + 0)"  # so that -0.0 is 0.0
             case nodes.Call(function, arguments, builtin):
                 callee = constant(BUILTINS[function]) if builtin else self._function(function)
                 call = f"{callee}({', '.join(self.expression(argument, names) for argument in arguments)})"
@@ -76,10 +79,32 @@ class ExpressionWriter(ABC):
                 check = constant(field_checker(self.program.relations[relation], column, self.program.types))
                 exact = PYTHON_TYPES.get(self.program.relations[relation].fields[column].type, ())
                 name, code = self.module.fresh(), self.expression(value, names)
+                if not self.program.relations[relation].declared:
+                    return self.in_form(code, Form.COMPUTED, Form.UNTYPED)
                 fits = f"is {constant(exact[0])}" if len(exact) == 1 else f"in {constant(exact)}"
                 return f"({name} if type({name} := {code}) {fits} else {check}({name}))"
-        assert isinstance(node, nodes.Exists), "decision variables have no value outside a constraint model"
-        return f"(not not {self.holds(node.conditions, node.outer, names)})"
+        raise AssertionError("decision variables have no value outside a constraint model")
+
+    def test(self, node: Expression, names: Names) -> str:
+        """Code that is truthy if the value is. It spares making a `Truth`."""
+        match node:
+            case nodes.Exists(conditions, outer):
+                return self.holds(conditions, outer, names)
+            case nodes.Unary("not", operand):
+                return f"(not {self.test(operand, names)})"
+            case nodes.Chain(signs) if signs[0] in nodes.COMPARISONS:
+                return self._chain(node, names)
+        return self.expression(node, names)
+
+    def in_form(self, code: str, source: Form | str, target: Form | str) -> str:
+        """Code for a value of one form in another."""
+        if not may_differ(source, target):
+            return code
+        if isinstance(target, str):
+            return f"{self.module.constant(member_form(self.program.types.get(target, {})))}({code})"
+        kind, convert = ("int", "float_form") if target is Form.FLOAT else ("float", "untyped_form")
+        name = self.module.fresh()
+        return f"({convert}({name}) if type({name} := {code}) is {kind} else {name})"
 
     def finish(self, entry: Body) -> Code:
         while self._unwritten:  # called functions are written one after another, or they would nest the stack
@@ -125,6 +150,16 @@ class ExpressionWriter(ABC):
             body.write("meter.spend(1)")
             self._unwritten.append(lambda: body.write(f"return {self.expression(value, names)}"))
         return self._functions[name]
+
+
+def is_test(node: Expression) -> bool:
+    """Whether its value can only be `true` or `false`."""
+    match node:
+        case nodes.Chain(signs):
+            return signs[0] in nodes.COMPARISONS
+        case nodes.Exists() | nodes.Unary("not"):
+            return True
+    return False
 
 
 def _is_harmless(node: nodes.Chain) -> bool:

@@ -7,14 +7,15 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from prodsys.database.fields import WrongType
+from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
 from prodsys.errors import Error, LimitReached, Position, RunError
-from prodsys.language.values import Value, written
+from prodsys.language.values import Value, to_python, written
 from prodsys.limits import OutOfWork
 from prodsys.matching.runtime import NoValue
 
 _LONGEST_VALUE_SHOWN = 60
-_TYPE_NAMES = {"'str'": "a string", "'int'": "an int", "'float'": "a float", "'bool'": "a bool"}
+_TYPE_NAMES = {"'str'": "a string", "'int'": "an int", "'float'": "a float", "'Truth'": "a bool"}
 _TYPE_NAMES |= {"'NoneType'": "none", "'Date'": "a date"}
 _MISMATCH = re.compile(
     r"'(?P<comparison>.+)' not supported between instances of (?P<a>'\w+') and (?P<b>'\w+')"
@@ -72,7 +73,11 @@ def run_error(cause: Exception, owner: str, position: Position, bindings: Mappin
     error = RunError(f"{reason}, in {owner}{with_bindings(bindings)}", position, hint)
     error.__cause__ = cause.error if isinstance(cause, Raised) else cause
     error.statement = owner
-    error.bindings = {name[1:]: value for name, value in bindings.items() if name.startswith("?")}
+    error.bindings = {
+        name[1:]: python_row(value) if isinstance(value, tuple) else to_python(value)
+        for name, value in bindings.items()
+        if name.startswith("?")
+    }
     return error
 
 
@@ -105,7 +110,7 @@ def supplied(database: Database, name: str) -> Callable[..., Any]:
 
     def call(*arguments: Value) -> Any:
         try:
-            return function(*arguments)
+            return function(*map(to_python, arguments))
         except (Error, MemoryError):
             raise
         except Exception as error:

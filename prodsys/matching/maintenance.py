@@ -8,7 +8,6 @@ lower rank. One that still has such a derivation is safe, and suspicion spreads 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 from heapq import heapify, heappop, heappush
 from itertools import chain, repeat
@@ -55,7 +54,6 @@ class Maintainer:
         due: list[int] = []
         seen = [0, 0]
         done = -1
-        self._earlier_ranks.clear()
         while True:
             for side, changes in enumerate((gone, added)):
                 for change in changes[seen[side] :]:
@@ -76,6 +74,9 @@ class Maintainer:
             except LimitReached as error:
                 self._keepers[done].growth.name_in(error)
                 raise
+
+    def keep_ranks(self) -> None:
+        self._earlier_ranks.clear()
 
     def undo_ranks(self) -> None:
         for fact, rank in self._earlier_ranks.items():
@@ -120,8 +121,9 @@ class _Keeper:
         for relation, row in self._doubtful:
             self._set_rank((relation, row), None)
             change = change_of(self._database.table(relation), row)
-            change.age = change.table.remove(row)
+            change.age = change.table.rows[row]
             gone.append(change)
+            change.table.remove(row)
 
     def _derive_all(self, joins: list[tuple[str, Code]], added: list[Change] | None) -> None:
         found: Found = {}
@@ -166,11 +168,15 @@ class _Keeper:
             for trigger in self._rules.triggers(name, False)
         )
         if may_harm and any(self._database.table(name).rows for name in self._stratum.relations):
-            with _rewound(inputs):
-                try:
-                    self._affected(inputs, -1, found)
-                except RunError:
-                    return self._everything()
+            # For a moment the tables are as they were. Any other exception leaves them to the caller's undo.
+            went = [change for sides in inputs.values() for change in sides[0]]
+            came = [change for sides in inputs.values() for change in sides[1]]
+            swap(came, went)
+            try:
+                self._affected(inputs, -1, found)
+            except RunError:
+                found = self._everything()
+            swap(went, came)  # rows that came are the newest, so the order is kept
         return found
 
     def _everything(self) -> Found:
@@ -242,8 +248,9 @@ class _Keeper:
             if added is not None:
                 table = database.table(relation)
                 for row in fresh:
-                    added.append(change_of(table, row))
-                    added[-1].age = table.rows[row]
+                    change = change_of(table, row)
+                    change.age = table.rows[row]
+                    added.append(change)
             database.meter.spend(len(rows))
             if tally:
                 tally(fresh)
@@ -257,8 +264,10 @@ class _Keeper:
 
     def _set_rank(self, fact: tuple[str, Row], rank: int | None) -> None:
         if self._stratum.recursive:
-            self._earlier_ranks.setdefault(fact, self._ranks.pop(fact, None))
-            if rank is not None:
+            self._earlier_ranks.setdefault(fact, self._ranks.get(fact))
+            if rank is None:
+                self._ranks.pop(fact, None)
+            else:
                 self._ranks[fact] = rank
 
     def _may_support(self, relation: str, row: Row) -> bool:
@@ -279,20 +288,8 @@ def _by_relation(facts: Iterable[tuple[str, Row]]) -> Found:
     return found
 
 
-@contextmanager
-def _rewound(delta: Delta) -> Iterator[None]:
-    """The tables as they were before the changes. Rows that came are the newest, so the order is kept."""
-    went = [change for sides in delta.values() for change in sides[0]]
-    came = [change for sides in delta.values() for change in sides[1]]
-    swap(came, went)
-    try:
-        yield
-    finally:
-        swap(went, came)
-
-
 def swap(removed: Iterable[Change], added: Iterable[Change]) -> None:
-    """Whatever was done of this before an interruption is passed over."""
+    """Whatever is done of this already is passed over."""
     for change in removed:
         if change.row in change.table.rows:
             change.table.remove(change.row)

@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from prodsys.database.changes import Changes
+from prodsys.database.rows import plain_row
 from prodsys.errors import InputError, Position, RunError, counted, suggest
 from prodsys.language.analysis import binds
 from prodsys.language.checks import is_amount
+from prodsys.language.nodes import Pattern
 from prodsys.language.printing import Printer
 from prodsys.language.program import Operator
 from prodsys.language.values import Fact, Row, Value, written
@@ -31,6 +33,8 @@ class _Compiled(NamedTuple):
 
 
 class Operators:
+    """The arguments of a step that is asked about by name may be of Python's types."""
+
     def __init__(self, matcher: Matcher, in_order: bool = False) -> None:
         self._matcher = matcher
         self._program = matcher.program
@@ -48,7 +52,7 @@ class Operators:
     def outcome(self, name: str, arguments: Row) -> Outcome | None:
         """Of the first operator of that name that applies; None if the step does not apply."""
         for operator in self.named(name, arguments):
-            if outcome := self._outcome(operator, arguments):
+            if outcome := self._outcome(operator, plain_row(arguments)):
                 return outcome
         return None
 
@@ -64,7 +68,7 @@ class Operators:
     def outcomes(self, operator: Operator, arguments: Row | None = None) -> dict[Row, Outcome]:
         """The operator's steps that apply, by their arguments; or only the step with the given ones."""
         names, matches, effects = self._code(operator, arguments is not None)
-        changes = Changes(self._program, f"operator {operator.name}")
+        changes = Changes(self._program, f"operator {operator.name}", is_step=True)
         found: dict[Row, Outcome] = {}
         first_matches: dict[Row, list[Value]] = {}
         for *values, cost in matches(ONCE if arguments is None else (arguments,)):
@@ -84,12 +88,13 @@ class Operators:
 
     def changes(self, name: str, arguments: Row) -> Changes:
         """What a step asks for, with each `modify` still known as one. Raises if it does not apply."""
+        arguments = plain_row(arguments)
         operator = next((each for each in self.named(name, arguments) if self._outcome(each, arguments)), None)
         if operator is None:
             why, position = self.why_inapplicable(name, arguments)
             raise InputError(f"the step {name} does not apply: {why}", position)
         _, matches, effects = self._code(operator, True)
-        changes = Changes(self._program, f"operator {name}")
+        changes = Changes(self._program, f"operator {name}", is_step=True)
         effects(changes, next(matches((arguments,)))[:-1])
         return changes
 
@@ -101,7 +106,7 @@ class Operators:
             widths = sorted({len(each.parameters) for each in self._by_name[name]})
             takes = " or ".join([*map(str, widths[:-1]), counted(widths[-1], "argument")])
             return f"{name} takes {takes}", self._by_name[name][0].position
-        failures = [self._failure(operator, arguments) for operator in operators]
+        failures = [self._failure(operator, plain_row(arguments)) for operator in operators]
         return f"; for another {name}, ".join(dict.fromkeys(why for why, _ in failures)), failures[0][1]
 
     def _failure(self, operator: Operator, arguments: Row) -> tuple[str, Position]:
@@ -124,8 +129,8 @@ class Operators:
         origin, database = _origin(operator), self._matcher.database
         hidden = [variable for variable in binds(operator.conditions) if variable not in operator.parameters]
         # Values before facts, as a value makes the better parameter to suggest.
-        aliases = {getattr(condition, "alias", None) for condition in operator.conditions}
-        names = (*operator.parameters, *sorted(hidden, key=lambda variable: (variable,) in aliases))
+        aliases = {c.alias.name for c in operator.conditions if isinstance(c, Pattern) and c.alias}
+        names = (*operator.parameters, *sorted(hidden, key=aliases.__contains__))
         inputs = named(operator.parameters if given else ())
         matches = self._matcher.query(origin, inputs, operator.conditions, (*named(names), operator.cost))
         effects = effects_code(self._program, origin.owner, names, operator.effects, database, self._in_order)

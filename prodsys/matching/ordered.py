@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from typing import NamedTuple
 
 from prodsys.database.tables import BATCHED_ABOVE, in_age_order
@@ -13,6 +13,7 @@ from prodsys.language.program import Program
 from prodsys.matching.code import Body, tuple_of
 from prodsys.matching.conditions import ConditionWriter
 from prodsys.matching.expressions import Names
+from prodsys.matching.ordering import is_known
 
 NEVER = 1 << 62  # the age of a row that is not there
 
@@ -96,6 +97,7 @@ class OrderedWriter(ConditionWriter):
         With `lazy_newest_first` either way, the loops may be suspended while the database changes.
         """
         in_order = in_order and not layout.shifting
+        conditions = self.recomputing(conditions, names)
         steps = self.ordering.written_order(conditions, names) if in_order else None
         self._layout, self._age_tests, self._looped_over = layout, age_tests or {}, {}
         self._lazy_newest_first = None if steps is None else lazy_newest_first
@@ -167,9 +169,9 @@ class OrderedWriter(ConditionWriter):
 
     def _candidates(self, pattern: Pattern, names: Names) -> tuple[str, tuple[int, ...]]:
         if self._is_fact(pattern):
-            columns, key = self._key(pattern, names)
-            if self._is_one_row(pattern, columns):  # looking up its age shows whether it is there
-                return tuple_of(key), columns
+            terms = [term for term in pattern.arguments if term is not None and is_known(term, names.keys())]
+            if self._is_one_row(pattern, terms):  # looking up its age shows whether it is there
+                return self.stored_row(pattern.relation, terms, names), tuple(range(len(terms)))
         return super()._candidates(pattern, names)
 
     def _after_step(self, condition: Condition, body: Body, names: Names) -> None:
@@ -190,6 +192,6 @@ class OrderedWriter(ConditionWriter):
     def _is_fact(self, pattern: Pattern) -> bool:
         return self._layout is not None and pattern.alias is not None and pattern.alias.name.startswith("fact")
 
-    def _is_one_row(self, pattern: Pattern, keyed: tuple[int, ...]) -> bool:
+    def _is_one_row(self, pattern: Pattern, keyed: Sized) -> bool:
         assert self._layout and pattern.alias
         return len(keyed) == len(pattern.arguments) and pattern.alias.name not in self._layout.named

@@ -27,6 +27,7 @@ from prodsys.language.nodes import (
 )
 from prodsys.language.program import Program
 from prodsys.matching.expressions import can_raise
+from prodsys.matching.forms import definitions
 
 _UNKNOWN_FANOUT = 20.0
 
@@ -45,6 +46,7 @@ class _Waiting:
         self._lacking: list[int] = []
         self._users: dict[str, list[int]] = {}
         self._affected: set[int] = set()
+        self._definitions = definitions(conditions)
         for rank, condition in enumerate(conditions):
             self.add(Step(condition, rank))
 
@@ -69,6 +71,16 @@ class _Waiting:
         numbers, self._affected = self._affected, set()
         return sorted(number for number in numbers if number in self.steps)
 
+    def is_premature(self, number: int) -> bool:
+        """Whether it would bind a computed variable ahead of that one's definition."""
+        if not self._definitions:
+            return False
+        condition = self.steps[number].condition
+        names = binds([condition])
+        if isinstance(condition, Bind) and isinstance(condition.value, Variable):  # it can bind either way
+            names[condition.value.name] = None
+        return any(name not in self.bound and self._definitions.get(name, number) != number for name in names)
+
     def is_test(self, number: int) -> bool:
         return not self._lacking[number]
 
@@ -92,7 +104,7 @@ class Ordering:
             for number in waiting.affected():
                 if waiting.is_test(number):
                     ordered.append(waiting.steps.pop(number))
-                else:
+                elif not waiting.is_premature(number):
                     costs[number] = self._fanout(waiting.steps[number].condition, bound)
                     heappush(cheapest, (costs[number], number))
             while cheapest and (cheapest[0][1] not in waiting.steps or costs[cheapest[0][1]] != cheapest[0][0]):
@@ -123,13 +135,13 @@ class Ordering:
         while steps:
             for number in waiting.affected():
                 condition = steps[number].condition
-                if number not in queued and _is_single(condition, bound):
+                if number not in queued and _is_single(condition, bound) and not waiting.is_premature(number):
                     queued.add(number)
                     heappush(singles, number)
                 if isinstance(condition, Pattern) and _is_joined(condition, bound):
                     joined.add(number)
             chosen = heappop(singles) if singles else next(loops, None)
-            if chosen is None:
+            if chosen is None or waiting.is_premature(chosen):
                 return None
             condition = steps[chosen].condition
             if chosen not in queued:

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from prodsys.database.tables import Database
 from prodsys.errors import Position
-from prodsys.language.nodes import Conditions, Expression, Literal, Pattern, Variable
+from prodsys.language.nodes import Conditions, Expression, Form, Literal, Pattern, Variable
 from prodsys.language.program import Program
 from prodsys.language.values import Row, Value
 from prodsys.matching.code import Code
+from prodsys.matching.forms import converted_variables
 from prodsys.matching.ordered import OrderedWriter
 
 # Lazy: the database must not change until the results are used up or dropped.
@@ -28,7 +29,8 @@ class Origin(NamedTuple):
 
 
 def named(names: Iterable[str]) -> tuple[Variable, ...]:
-    return tuple(map(Variable, names))
+    """Variables that keep a value in the form in which it comes."""
+    return tuple([Variable(name, Form.COMPUTED) for name in names])
 
 
 def query_code(
@@ -47,6 +49,8 @@ def query_code(
     names: dict[str, str] = {}
     body = writer.module.body(["rows"])
     writer.unpack(seed, "rows", body, names)
+    if seed is not given:
+        writer.take_given(conditions, body, names)
     body = (
         writer.match_in_order(conditions, body, names)
         if in_order
@@ -74,8 +78,8 @@ class Matcher:
     ) -> Query:
         if not conditions:
             plain = given.arguments if isinstance(given, Pattern) else given
-            has_alias = isinstance(given, Pattern) and given.alias
-            if not has_alias and (projection := _projection(plain, results)):
+            needs_code = isinstance(given, Pattern) and (given.alias or converted_variables(self.program, given))
+            if not needs_code and (projection := _projection(plain, results)):
                 return projection
         code = query_code(self.program, origin, given, conditions, results, self.database, every_fact, in_order)
         query: Query = code.bind(self.database)

@@ -7,17 +7,23 @@ import math
 import operator
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 from prodsys.language.values import (
+    FALSE,
     MAX_BITS,
     MAX_DIGITS,
     MAX_RANGE,
     MAX_STRING,
+    TRUE,
     Date,
+    Truth,
     Value,
+    float_form,
     parse_integer,
     text_of,
+    truth_of,
+    untyped_form,
     written,
     written_fact,
 )
@@ -27,7 +33,7 @@ SMALL_BITS = 1_000  # an integer below this needs no further look
 _MAX_FORMAT_WIDTH = 100_000
 _RANGE_CHUNK = 5_000
 _TOO_LARGE = f"the result would have more than {MAX_DIGITS:,} digits"
-_TYPES = {"int": (int,), "float": (int, float), "string": (str,), "bool": (bool,), "date": (Date,)}
+_TYPES = {"int": (int,), "float": (int, float), "string": (str,), "bool": (Truth,), "date": (Date,)}
 
 
 class NoValue(Exception):
@@ -35,8 +41,8 @@ class NoValue(Exception):
 
 
 def truth(value: Value) -> bool:
-    if value is True or value is False:
-        return value
+    if type(value) is Truth or type(value) is bool:  # an engine's own tests give Python's
+        return bool(value)
     raise TypeError(f"a condition must be true or false, not {written(value)}")
 
 
@@ -46,7 +52,8 @@ def checked(value: Value, meter: Meter | None = None) -> Value:
     if kind is float:
         if value != value:
             raise ValueError("the result is not a number, as with infinity minus infinity")
-    elif kind is str:
+        return value + 0.0  # -0.0 is 0.0
+    if kind is str:
         _require_length(len(value))
         if meter:
             meter.spend(len(value) >> 8)
@@ -94,7 +101,7 @@ def multiply(left: Value, right: Value, meter: Meter | None = None) -> Value:
 
 
 def modulo(left: Value, right: Value, meter: Meter | None = None) -> Value:
-    if type(left) is int:
+    if type(left) is int and type(right) is int:
         return left % right
     if isinstance(left, str):
         raise TypeError("% takes numbers; use an f-string to format")
@@ -130,7 +137,7 @@ def fold(operators: Sequence[str], result: Value, *operands: Value) -> Value:
     for sign, operand in zip(operators, operands, strict=True):
         result = _BINARY[sign](result, operand)
         if type(result) is not int or result.bit_length() >= SMALL_BITS:
-            checked(result)
+            result = checked(result)
     return result
 
 
@@ -139,25 +146,34 @@ def formatted(value: Value, specification: str) -> str:
         return text_of(value)
     if any(len(digits) > 6 or int(digits) > _MAX_FORMAT_WIDTH for digits in re.findall(r"\d+", specification)):
         raise ValueError(f"a format's width and precision may be at most {_MAX_FORMAT_WIDTH:,}")
-    return format(text_of(value) if value is None or isinstance(value, bool) else value, specification)
+    return format(text_of(value) if value is None or type(value) is Truth else value, specification)
 
 
-def _bounds(low: Value, high: Value) -> None:
-    for bound in (low, high):
-        if not isinstance(bound, int):
-            raise TypeError(f"the ends of a range are whole numbers, not {written(bound)}")
+def _whole_end(end: Value) -> int:
+    whole = untyped_form(+end if type(end) is Truth else end)
+    if type(whole) is not int:
+        raise TypeError(f"the ends of a range are whole numbers, not {written(end)}")
+    return whole
+
+
+def in_interval(value: Value, low: Value, high: Value) -> bool:
+    """Whether a value is a number from `low` to `high`."""
+    if type(low) is not int or type(high) is not int:
+        for end in (low, high):
+            if not isinstance(end, int | float | Truth):
+                raise TypeError(f"the ends of a range are numbers, not {written(end)}")
+    return (type(value) is int or type(value) is float) and bool(low <= value <= high)
 
 
 def in_range(value: Value, low: Value, high: Value) -> bool:
-    if type(low) is not int or type(high) is not int:
-        _bounds(low, high)
-    return isinstance(value, int | float) and low <= value <= high and value == int(value)
+    """Whether a value is a whole number from `low` to `high`."""
+    return in_interval(value, low, high) and type(untyped_form(value)) is int
 
 
 def span(low: Value, high: Value, meter: Meter) -> Iterable[int]:
     """The members of `low..high`, paid for as they are used."""
     if type(low) is not int or type(high) is not int:
-        _bounds(low, high)
+        low, high = _whole_end(low), _whole_end(high)
     if high - low < _RANGE_CHUNK:
         meter.spend(high - low + 1 if high >= low else 0)
         return range(low, high + 1)
@@ -182,45 +198,73 @@ def _some(values: Iterable[Value], name: str) -> list[Value]:
 def total(values: Iterable[Value]) -> Value:
     """Floats are summed exactly, so that the order of the matches makes no difference."""
     found = list(values)
-    result = sum(found)
-    return math.fsum(found) if isinstance(result, float) else checked(result)
+    try:
+        result = sum(found)
+        return math.fsum(found) if isinstance(result, float) else checked(result)
+    except OverflowError:
+        if not any(type(value) is float for value in found):
+            raise
+    from fractions import Fraction  # only a partial sum may be too large, which depends on the order
+
+    infinite = [value for value in found if value in (math.inf, -math.inf)]
+    return math.fsum(infinite) if infinite else float(sum(Fraction(+value) for value in found))
 
 
 def _product(values: Iterable[Value]) -> Value:
     result = 1
-    for value in sorted(values):
+    for value in sorted(values, key=_by_value_and_form):
         result = multiply(result, value)
     return result
 
 
 def _mean(values: Iterable[Value]) -> Value:
     found = _some(values, "mean")
-    return total(found) / len(found)
+    return checked(total(found) / len(found))
+
+
+def _extreme(choose: Callable[..., Value], values: Iterable[Value]) -> Value:
+    """Of values that tie, as 1, 1.0 and `true` do, the order of the matches must not pick one."""
+    found = _some(values, choose.__name__)
+    best = choose(found)
+    if type(best) in (float, Truth) and len(set(map(type, found))) > 1:
+        return min((value for value in found if best <= value <= best), key=_form_rank)
+    return best
 
 
 def _the(values: Iterable[Value]) -> Value:
-    first, *others = dict.fromkeys(_some(values, "the"))
+    found = _some(values, "the")
+    if len(found) == 1:
+        return found[0]
+    first, *others = dict.fromkeys(sorted(found, key=_by_value_and_form))
     if others:
         raise ValueError(f"`the` has several values, such as {written(first)} and {written(others[0])}")
     return first
 
 
 def sort_key(value: Value) -> tuple[int, Value]:
-    """Orders any values: none, then numbers, dates and strings."""
-    if value is None:
-        return 0, 0
+    """Orders any values: none, then false and true, numbers, dates and strings."""
+    if value is None or type(value) is Truth:
+        return 0, -1 if value is None else value.number
     return 3 if isinstance(value, str) else 2 if isinstance(value, datetime.date) else 1, value
 
 
+def _form_rank(value: Value) -> int:
+    return 2 if type(value) is Truth else int(type(value) is float)
+
+
+def _by_value_and_form(value: Value) -> tuple[tuple[int, Value], int]:
+    return sort_key(value), _form_rank(value)
+
+
 def _join(values: Iterable[Value], separator: Value) -> str:
-    texts = list(map(text_of, sorted(values, key=sort_key)))
+    texts = list(map(text_of, sorted(values, key=_by_value_and_form)))
     _require_length(sum(map(len, texts)) + len(_string(separator)) * (len(texts) - 1))
     return _string(separator).join(texts)
 
 
-def _all_different(values: Iterable[Value]) -> bool:
+def _all_different(values: Iterable[Value]) -> Truth:
     found = list(values)
-    return len(set(found)) == len(found)
+    return truth_of(len(set(found)) == len(found))
 
 
 def _string(value: Value) -> str:
@@ -239,11 +283,11 @@ def _finite(value: Value) -> float:
     result = float(value)
     if math.isnan(result):
         raise ValueError(f"{written(value)} is not a number")
-    return result
+    return result + 0.0
 
 
 def _round(value: Value, digits: Value = None) -> Value:
-    return round(value) if digits is None else checked(round(value, max(digits, -MAX_DIGITS - 1)))
+    return round(value) if digits is None else checked(round(value, max(untyped_form(digits), -MAX_DIGITS - 1)))
 
 
 def _date(value: Value) -> Date:
@@ -254,8 +298,8 @@ AGGREGATES: dict[str, Callable[..., Value]] = {
     "count": lambda values: sum(1 for _ in values),
     "sum": total,
     "product": _product,
-    "min": lambda values: min(_some(values, "min")),
-    "max": lambda values: max(_some(values, "max")),
+    "min": partial(_extreme, min),
+    "max": partial(_extreme, max),
     "mean": _mean,
     "the": _the,
     "join": _join,
@@ -277,19 +321,22 @@ BUILTINS: dict[str, Callable[..., Value]] = {
     "len": lambda text: len(_string(text)),
     "lower": lambda text: checked(_string(text).lower()),
     "upper": lambda text: checked(_string(text).upper()),
-    "contains": lambda text, part: _string(part) in _string(text),
-    "starts_with": lambda text, part: _string(text).startswith(_string(part)),
-    "ends_with": lambda text, part: _string(text).endswith(_string(part)),
+    "contains": lambda text, part: truth_of(_string(part) in _string(text)),
+    "starts_with": lambda text, part: truth_of(_string(text).startswith(_string(part))),
+    "ends_with": lambda text, part: truth_of(_string(text).endswith(_string(part))),
     "date": _date,
     "all_different": lambda *values: _all_different(values),
-    "has_type": lambda value, name: name == "any" or type(value) in _TYPES[name],
+    "has_type": lambda value, name: truth_of(name == "any" or type(untyped_form(value)) in _TYPES[name]),
 }
 
 # The globals of generated code.
 NAMESPACE: dict[str, object] = {
     "__builtins__": {},
     **{f.__name__: f for f in (len, locals, Exception, truth, multiply, modulo, power, fold, formatted)},
-    **{f.__name__: f for f in (in_range, span, written_fact, sort_key, sorted, type, int, checked, joined)},
+    **{f.__name__: f for f in (in_range, in_interval, span, written_fact, sort_key, sorted, checked, joined)},
+    **{f.__name__: f for f in (type, int, float, untyped_form, float_form)},
+    "TRUE": TRUE,
+    "FALSE": FALSE,
     "first": operator.itemgetter(0),
     "places_in": lambda members: {member: place for place, member in enumerate(members)},
     "distinct": dict.fromkeys,

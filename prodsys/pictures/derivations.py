@@ -31,7 +31,15 @@ class Derivations:
                 pending += (why, *reversed(waiting))
             elif why not in self.numbers:
                 premises = tuple(self.numbers[premise] for premise in why.premises)
-                key = str(why.fact), why.how, why.cycle, why.position, premises, tuple(why.conditions)
+                key = (
+                    str(why.fact),
+                    why.how,
+                    why.holds,
+                    why.cycle,
+                    why.position,
+                    premises,
+                    (*why.conditions, *why.omitted),
+                )
                 self.numbers[why] = alike.setdefault(key, len(self.steps))
                 if self.numbers[why] == len(self.steps):
                     self.steps.append(why)
@@ -51,23 +59,27 @@ class Derivations:
         line = tag(
             "span", tag(f"span.chip.{why.how}", clipped(str(why.fact))), tag("span.how", clipped(origin_text(why), 300))
         )
-        rest = tag("div.tests", more(_PREMISES_SHOWN, len(why.premises)), chips(why.conditions, "test", 10))
-        return tag(
-            "div", line, rest if why.conditions or why.premises[_PREMISES_SHOWN:] else None, data_premises=premises
-        )
+        notes = chips(why.conditions, "test", 10), chips(why.omitted, "test", 10)
+        rest = tag("div.tests", more(_PREMISES_SHOWN, len(why.premises)), *notes)
+        has_rest = why.conditions or why.omitted or why.premises[_PREMISES_SHOWN:]
+        return tag("div", line, rest if has_rest else None, data_premises=premises)
 
     def draw(self, graph: Any, why: Why) -> int:
         """Add a fact with the firing that made it, but not what lies behind its premises."""
         node = self.numbers[why]
-        graph.add_node(node, label=str(why.fact), kind=why.how, fact=why.fact)
+        graph.add_node(node, label=_label(why), kind=why.how, fact=why.fact)
         target: object = node
         if why.rule and why.cycle:
             target = draw_firing(graph, why.cycle, why.rule)
             graph.add_edge(target, node, label="", kind="adds")
         for premise in why.premises:
-            graph.add_node(self.numbers[premise], label=str(premise.fact), kind=premise.how, fact=premise.fact)
+            graph.add_node(self.numbers[premise], label=_label(premise), kind=premise.how, fact=premise.fact)
             graph.add_edge(self.numbers[premise], target, label="", kind="premise")
         return node
+
+
+def _label(why: Why) -> str:
+    return "\n".join((str(why.fact) if why.holds else f"{why.fact} (gone)", *why.omitted))
 
 
 def draw_firing(graph: Any, cycle: int, rule: str) -> str:
@@ -107,11 +119,13 @@ class WhyNotPicture(Picture):
         while pending:
             why_not, parent = pending.pop()
             node = len(graph)
-            graph.add_node(node, label=f"{why_not.subject} {why_not.summary}", kind="failure")
+            graph.add_node(
+                node, label="\n".join((f"{why_not.subject} {why_not.summary}", *why_not.omitted)), kind="failure"
+            )
             graph.add_edges_from([] if parent is None else [(node, parent)], label="", kind="premise")
             for attempt in why_not.attempts:
                 outcome = f"fails at {attempt.condition}" if attempt.condition else attempt.outcome
                 way = len(graph)
-                graph.add_node(way, label=f"{attempt.statement}\n{outcome}", kind="step")
+                graph.add_node(way, label="\n".join((attempt.statement, outcome, *attempt.omitted)), kind="step")
                 graph.add_edge(way, node, label="", kind="premise")
                 pending += [(attempt.because, way)] if attempt.because else []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -9,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, composed, read_verbatim, write_atomically
 from prodsys.language.program import Program
-from prodsys.language.values import Date, Value, parse_integer, quoted, text_of, written
+from prodsys.language.values import Value, parse_integer, quoted, text_of, written
 from prodsys.planning.steps import RespeltStep, Step
 
 VERSION = 1  # a file is of version 1 unless a comment says otherwise, so other planners' files are too
@@ -109,7 +110,7 @@ def _value(word: str) -> Value:
     if word.startswith('"'):
         return re.sub(r"\\(u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|.)", _unescaped, word[1:-1])
     if word.startswith('date("'):
-        return Date.fromisoformat(word[6:-2])
+        return datetime.date.fromisoformat(word[6:-2])
     if _INTEGER.fullmatch(word):
         return parse_integer(word)
     return float(word) if _FLOAT.fullmatch(word) else _WORDS.get(word.lower(), word)

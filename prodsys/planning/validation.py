@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from prodsys.database.fields import WrongType, plain_value
 from prodsys.errors import InputError, Position, counted
 from prodsys.language.analysis import reads
 from prodsys.language.printing import Printer
@@ -65,7 +66,11 @@ def steps_of(given: Any) -> list[Step]:
 
 
 def _is_value(argument: object) -> bool:
-    return isinstance(argument, Hashable) and not isinstance(argument, tuple)
+    try:
+        plain_value(argument)
+    except WrongType:
+        return False
+    return True
 
 
 def replay(start: Start, steps: Iterable[Step]) -> Validation:

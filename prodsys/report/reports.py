@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from prodsys.errors import Diagnostic
+from prodsys.language.values import Truth
 
 ANSWER, NONE_EXISTS, BAD_INPUT, GAVE_UP, RAISED, INTERRUPTED = 0, 1, 2, 3, 4, 130
 
@@ -42,12 +43,16 @@ def gave_up_report(exit_code: int, reason: str) -> Report:
     return Report(exit_code, {"status": "gave_up", "reason": reason, "stats": {}}, f"Gave up: {reason}.")
 
 
+def _json_value(value: object) -> bool | str:
+    return bool(value) if isinstance(value, Truth) else str(value)
+
+
 def json_text(data: dict[str, Any]) -> str:
     """Dates become their ISO text, and infinities, which JSON lacks, "inf" and "-inf"."""
     import json
 
     try:
-        return json.dumps(data, default=str, allow_nan=False)
+        return json.dumps(data, default=_json_value, allow_nan=False)
     except ValueError:
         words = {"Infinity": "inf", "-Infinity": "-inf", "NaN": "nan"}
-        return json.dumps(json.loads(json.dumps(data, default=str), parse_constant=words.get))
+        return json.dumps(json.loads(json.dumps(data, default=_json_value), parse_constant=words.get))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from prodsys.database.changes import Changes
+from prodsys.database.fields import plain_value
 from prodsys.errors import InputError, LimitReached, RunError, suggest
 from prodsys.language import nodes
 from prodsys.language.values import Fact, Row, Value, text_of, written
@@ -66,13 +67,16 @@ class Actions:
                 groups.append(self._group(cause, effect, values[0]))
             else:
                 halts = True
-        return (lambda: self._finish(groups, questions, halts)) if groups or questions or halts else None
-
-    def _finish(self, groups: list[str], questions: list[Fact], halts: bool) -> None:
-        focus = self.interpreter.focus
+        if not (groups or questions or halts):
+            return None
+        focus = self.interpreter.focus[:]
         for group in reversed(groups):
             if group != focus[-1]:
                 focus.append(group)
+        return lambda: self._finish(focus, questions, halts)
+
+    def _finish(self, focus: list[str], questions: list[Fact], halts: bool) -> None:
+        self.interpreter.focus = focus
         self.interpreter.halted = halts
         self.asked.update(questions)
         self._unused.clear()
@@ -131,7 +135,7 @@ class Actions:
         else:
             answer = self._guarded(cause, effect, lambda: ask(question))
         try:
-            return question.accept(answer)
+            return plain_value(question.accept(answer))
         except UnfitAnswer as error:
             raise Unanswered(f"{asking}: {error.message}", effect.position) from None
 

@@ -80,7 +80,7 @@ class Level:
         self._waiting: list[tuple[Key, RuleState, Match]] = []
         self._woken: dict[RuleState, None] = {}
         self._tidy_at = _FIRST_TIDYING
-        # What `choose` found, and the seed that it came from.
+        # What `choose` found, and the seed that it came from. Until then, `state` is the rule being matched.
         self.state: Any = None
         self.match: Match = ()
         self._source: Seed | None = None
@@ -95,8 +95,8 @@ class Level:
         if old is not None and seed.in_order and state.last_seed is not None and not old.mask & state.masks[place]:
             self._take_over(seed, state.last_seed, old.age)
         state.last_seed = seed
+        self._activate()  # first, as only active levels are cleared after an interruption
         self._seeds.append(seed)
-        self._activate()
 
     def _take_over(self, seed: Seed, earlier: Seed, old_age: int) -> None:
         """The rule saw nothing new but a change to fields that it does not test, so the matches go on from where
@@ -109,13 +109,13 @@ class Level:
             earlier.matches = earlier.current = None
 
     def wake(self, state: RuleState) -> None:
-        self._woken[state] = None
         self._activate()
+        self._woken[state] = None
 
     def offer(self, state: RuleState, match: Match) -> None:
         state.last_seed = None
-        heappush(self._waiting, (self.key(state, match), state, match))
         self._activate()
+        heappush(self._waiting, (self.key(state, match), state, match))
 
     def key(self, state: RuleState, match: Match) -> Key:
         if state.tie is None:
@@ -135,11 +135,12 @@ class Level:
                 self._is_active = False
                 return False
             else:
+                self.state = seed.state
                 match = seed.peek() if seed.started else self._start(seed)
                 if match is None:
                     continue
                 if not self._waiting or self._precedes_waiting(seed, match):
-                    self.state, self.match, self._source = seed.state, match, seed
+                    self.match, self._source = match, seed
                     return True
                 if self._choose_waiting():
                     return True
@@ -206,9 +207,10 @@ class Level:
 
     def _choose_waiting(self) -> bool:
         key, state, match = self._waiting[0]
+        self.state = state
         # A match whose place in a list has shifted was woken, and waits under its new key too.
         if state.is_ready(match) and (not state.compiled.layout.shifting or self.key(state, match) == key):
-            self.state, self.match, self._source = state, match, None
+            self.match, self._source = match, None
             return True
         heappop(self._waiting)
         return False
@@ -237,6 +239,7 @@ class Level:
 
     def _offer_woken(self) -> None:
         for state in self._woken:
+            self.state = state
             for view in state.views:
                 if view.woken:
                     if view.matches is None:

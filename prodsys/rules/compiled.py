@@ -17,6 +17,7 @@ from prodsys.language.values import Row, Value
 from prodsys.matching.code import Body, Code, tuple_of
 from prodsys.matching.effects import effects_code
 from prodsys.matching.expressions import Names
+from prodsys.matching.forms import definitions
 from prodsys.matching.ordered import OrderedWriter, layout_of
 from prodsys.matching.probes import probes_of
 from prodsys.matching.queries import Origin, named, query_code
@@ -74,10 +75,15 @@ class CompiledRule:
         return self._code_for(("keys", probe), lambda: query_code(self.program, self.origin, seed, path, named(keys)))
 
     def recheck(self) -> Code:
-        """Code for whether a match's conditions beside its patterns still hold."""
+        """Code that gives None if a match's conditions beside its patterns no longer hold; and otherwise whether its
+        computed values still have their form, which a sum that goes from 0 to 0.0 has not."""
 
         def write(writer: OrderedWriter, body: Body, names: Names) -> None:
-            writer.match(self.volatile, body, names).write("return True")
+            computed = definitions(self.volatile)
+            body = writer.match(self.volatile, body, names)
+            before = {name: names.get(f"given {name}", names[name]) for name in computed}
+            alike = [f"type({names[name]}) is type({before[name]})" for name in computed]
+            body.write(f"return {' and '.join(alike) or 'True'}")
 
         return self._code_for("recheck", lambda: self._over_a_match(write))
 
@@ -133,6 +139,7 @@ class CompiledRule:
         body = writer.module.body(["rows"])
         names: Names = {}
         writer.unpack(Pattern("", named(given), self.rule.position), "rows", body, names)
+        writer.take_given(self.layout.conditions, body, names)
         body, _ = writer.match_layout(self.layout, self.layout.conditions, body, names)
         body.write(f"yield {self._match(names)}")
         return writer.finish(body)

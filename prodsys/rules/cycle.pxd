@@ -7,12 +7,14 @@ from prodsys.rules.dispatch cimport Dispatcher
 from prodsys.rules.memory cimport Cause, Memory
 from prodsys.rules.refraction cimport RuleState, View, Watches
 
-cdef int _FIRING_WORK
+cdef int _FIRING_WORK, _FIRINGS_BETWEEN_MARKS
 
 @cython.final
 cdef class Interpreter:
     cdef readonly Database database
-    cdef readonly object strategy, book, pending
+    cdef readonly object strategy, book, pending, work_at_firing
+    cdef readonly RuleState busy_with
+    cdef Level _level
     cdef readonly Memory memory
     cdef readonly Watches watches
     cdef readonly dict states
@@ -26,13 +28,14 @@ cdef class Interpreter:
     cdef Pacer _pacer
     cdef Changes _changes
     cdef dict _levels, _active, _in_use, _seeds, _probes
-    cdef bint _goal_holds, _goal_is_known, _matching, _running, _has_routes, _agenda_is_whole
+    cdef bint _goal_holds, _goal_is_known, _matching, _running, _has_routes, _agenda_is_whole, _is_torn
     @cython.locals(state=RuleState)
     cpdef reset(self, facts=*)
     @cython.locals(state=RuleState)
     cpdef RuleState state_of(self, compiled)
     cpdef Py_ssize_t add(self, Table table, rows) except -1
     cpdef commit(self, list gone, list added)
+    @cython.locals(fired=cython.longlong)
     cpdef str run(self, long long limit, bint looks_ahead=*, frozenset stop_before=*)
     @cython.locals(table=Table)
     cpdef bint goal_holds(self) except -1
@@ -42,8 +45,11 @@ cdef class Interpreter:
     cdef Level _choose(self)
     @cython.locals(state=RuleState, match=tuple, changes=Changes, cause=Cause, key=tuple)
     cdef _fire(self, Level level)
-    @cython.locals(lapsed=list)
-    cdef _commit(self, list gone, list added, Cause cause, RuleState state, tuple match)
+    cpdef _call_off(self, RuleState state, tuple key)
+    @cython.locals(lapsed=list, key=tuple, is_decided=cython.bint)
+    cdef _commit(self, list gone, list added, Cause cause, RuleState state, tuple match, afterwards)
+    cpdef _undo(self, list gone, list added)
+    cpdef _keep(self, list gone, list added, Cause cause, RuleState state, tuple key, list lapsed, afterwards)
     @cython.locals(change=Change)
     cdef bint _ends_match(self, list gone, RuleState state, tuple match) except -1
     @cython.locals(view=View, level=Level)

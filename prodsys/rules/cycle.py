@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from heapq import heappop
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ from prodsys.database.tables import Database, Table
 from prodsys.errors import RunError
 from prodsys.language.values import Fact, Row
 from prodsys.rules.agenda import Level
+from prodsys.rules.interrupts import complete
 from prodsys.rules.memory import Cause, Memory
 from prodsys.rules.refraction import RuleState, Watches
 
@@ -21,10 +23,11 @@ if TYPE_CHECKING:
     from prodsys.rules.strategies import Key, Strategy
 
 _FIRING_WORK = 40
+_FIRINGS_BETWEEN_MARKS = 64
 
 
 class Interpreter:
-    """`perform` carries out a firing's commands, and may return what to do once its changes are in.
+    """`perform` carries out a firing's commands, and may return what to do, perhaps twice, once its changes are in.
     `observe`, if set, is told of every commit; `foresee` of every match that is about to fire."""
 
     def __init__(self, book: Rulebook, database: Database, strategy: Strategy, perform: Callable[..., Any]) -> None:
@@ -37,6 +40,11 @@ class Interpreter:
         self.firings = 0
         self.halted = False
         self.pending: Any = None
+        # For a run that is cut short: the rule being matched, if any, and the work done up to a recent firing.
+        self.busy_with: RuleState | None = None
+        self.work_at_firing = 0
+        self._level: Level | None = None
+        self._is_torn = False
         self.observe: Callable[..., None] | None = None
         self.foresee: Callable[..., None] | None = None
         self._perform = perform
@@ -121,7 +129,7 @@ class Interpreter:
         """Make net changes from outside."""
         if self._matching:
             raise RunError("a function that a condition calls must not change the engine's facts")
-        self._commit(gone, added, None, None, None)
+        self._commit(gone, added, None, None, None, None)
         if self.observe is not None:
             self.observe(None, gone, added)
 
@@ -132,8 +140,10 @@ class Interpreter:
         Before a rule in `stop_before` it is "paused", with the rule and its match in `pending`.
         """
         self.require_idle()
+        self.busy_with, self.work_at_firing = None, self.database.meter.spent
         self._running = True
         self.halted = False
+        fired = 0
         try:
             while not self.goal_holds():
                 if limit == 0 and not looks_ahead:
@@ -149,6 +159,9 @@ class Interpreter:
                 limit -= 1
                 self._pacer.spend(_FIRING_WORK)
                 self._fire(level)
+                fired += 1
+                if fired < _FIRINGS_BETWEEN_MARKS or fired % _FIRINGS_BETWEEN_MARKS == 0:
+                    self.work_at_firing = self.database.meter.spent
                 if self.halted:
                     return "halted"
             return "goal"
@@ -192,15 +205,18 @@ class Interpreter:
             return self._first_ready()
         except BaseException:  # suspended loops do not survive an exception
             self._agenda_is_whole = False
+            self.busy_with = None if self._level is None else self._level.state
             raise
         finally:
             self._matching = False
+            self._level = None
 
     def _first_ready(self) -> Level | None:
         while True:
             active = self._active.get(self.focus[len(self.focus) - 1])
             while active:
                 level: Level = active[0][1]
+                self._level = level
                 if level.choose():
                     return level
                 heappop(active)
@@ -210,75 +226,115 @@ class Interpreter:
 
     def _fire(self, level: Level) -> None:
         state, match, changes = level.state, level.match, self._changes
-        level.consume()
         cause = Cause.__new__(Cause)
         cause.rule, cause.match, cause.cycle, cause.time = state.compiled, match, self.firings + 1, self.database.clock
         changes.owner = state.owner
         key = afterwards = None
         try:
+            level.consume()
             self._matching = True
             if self.foresee is not None:
                 self.foresee(cause)
+            self.busy_with = state
             state.effects(changes, match)
+            self.busy_with = None
             self._matching = False
             if changes.commands:  # they may change facts themselves, so the match must be on record by then
                 key = state.key_of(match)
                 state.remember(key, match)
                 afterwards = self._perform(cause, changes)
+                if self.database.clock != cause.time:
+                    changes.require_unchanged(cause.time)
             changes.settle()
             gone, added = changes.gone, changes.added
-            self._commit(gone, added, cause, state, match if key is None else None)
+            self._commit(gone, added, cause, state, match if key is None else None, afterwards)
         except BaseException:
             self._matching = False
             if self.firings < cause.cycle:  # it did not happen, and so is still to fire
-                changes.clear()
-                if key is not None:
-                    state.forget(key)
                 self._agenda_is_whole = False
+                complete(partial(self._call_off, state, key))
             raise
-        if afterwards is not None:
-            afterwards()
         if self.observe is not None:
             self.observe(cause, gone, added)
 
-    def _commit(
-        self, gone: list[Change], added: list[Change], cause: Cause | None, state: RuleState | None, match: Match | None
-    ) -> None:
-        """`match` is one of `state` that is firing, and not yet on record.
+    def _call_off(self, state: RuleState, key: Row | None) -> None:
+        self._changes.clear()
+        if key is not None:
+            state.forget(key)
 
-        All that evaluates conditions, and so may be interrupted, comes first, while the changes can be undone.
+    def _commit(
+        self,
+        gone: list[Change],
+        added: list[Change],
+        cause: Cause | None,
+        state: RuleState | None,
+        match: Match | None,
+        afterwards: Callable[[], None] | None,
+    ) -> None:
+        """Whole or not at all, wherever an exception lands. `match` is one of `state` that is not yet on record.
+
+        All that evaluates conditions comes first, while the changes can be undone. The rest is seen through.
         """
-        self._matching = True
+        self.memory.begin(gone, added)
         was_whole, self._agenda_is_whole = self._agenda_is_whole, False
+        self._matching = True
+        key = lapsed = None
+        is_decided = False
         try:
             self.memory.apply(gone, added)
             if not self._has_routes:
                 self._find_routes()
             self._pass_on(gone, added, was_whole)
-            lapsed = self._probe_all(gone, added, was_whole) if self._probes else None
+            if self._probes:
+                lapsed = self._probe_all(gone, added, was_whole)
             if state is not None and match is not None:
-                if self._ends_match(gone, state, match) or not self._lasts(state, match):
-                    match = None
-        except BaseException:
-            self.memory.undo(gone, added)
+                if not self._ends_match(gone, state, match) and self._lasts(state, match):
+                    key = state.key_of(match)
+            self.busy_with = None
+            is_decided = True
+            self._keep(gone, added, cause, state, key, lapsed, afterwards)
+        except BaseException as error:
+            self._is_torn = type(error) is not RunError
+            if is_decided:
+                complete(partial(self._keep, gone, added, cause, state, key, lapsed, afterwards))
+            else:
+                complete(partial(self._undo, gone, added))
             raise
         finally:
             self._matching = False
+        self._agenda_is_whole = was_whole
+
+    def _undo(self, gone: list[Change], added: list[Change]) -> None:
+        is_torn, self._is_torn = self._is_torn, True  # should this be interrupted in turn
+        self.memory.undo(gone, added, is_torn)
+
+    def _keep(
+        self,
+        gone: list[Change],
+        added: list[Change],
+        cause: Cause | None,
+        state: RuleState | None,
+        key: Row | None,
+        lapsed: list[tuple[RuleState, Row]] | None,
+        afterwards: Callable[[], None] | None,
+    ) -> None:
+        """To do it again changes nothing. With a `key`, the cause's match goes on record."""
         self.memory.keep(gone, added, cause)
-        if state is not None:
-            self.firings += 1
-            state.last_fired = self.firings
-            if match is not None:
-                state.remember(state.key_of(match), match)
+        if cause is not None and state is not None:
+            self.firings = state.last_fired = cause.cycle
+            if key is not None:
+                state.remember(key, cause.match)
         if self.watches.in_use:
             self._tell_watches(gone, added)
         if lapsed is not None:
             for state, key in lapsed:
                 state.forget(key)
-        self._agenda_is_whole = was_whole
+        if afterwards is not None:
+            afterwards()
 
     def _lasts(self, state: RuleState, match: Match) -> bool:
         """Whether a fired match still holds. An error counts only when the agenda looks for it, so that is told to."""
+        self.busy_with = state
         try:
             return state.still_holds(match)
         except RunError:
@@ -351,6 +407,7 @@ class Interpreter:
             if state.probe_keys[number] is None:
                 state.probe_keys[number] = compiled.keys(number).bind(self.database)
             view = state.probe_views[number]
+            self.busy_with = state
             for values in state.probe_keys[number]((change.row,)):
                 if helps:
                     view.woken[values] = None

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from prodsys import kernels
 from prodsys.database.changes import Changes
+from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
 from prodsys.errors import InputError, LimitReached, counted, suggest
 from prodsys.language.program import Compiled, Program
@@ -20,6 +21,7 @@ from prodsys.rules.actions import Actions, Asker
 from prodsys.rules.compiled import CompiledRule
 from prodsys.rules.cycle import Interpreter
 from prodsys.rules.facts import Fact
+from prodsys.rules.interrupts import complete
 from prodsys.rules.listeners import Listener, Listeners
 from prodsys.rules.relations import Relations
 from prodsys.rules.results import Activation, Firing, RunResult
@@ -55,7 +57,7 @@ class Engine:
         arguments.check_engine(program, functions or {}, ask, on_print, seed)
         budget = Budget() if budget is None else arguments.checked_budget(budget)
         self._assemble(program, functions or {}, Strategy(strategy or program.strategy, seed), ask, on_print, budget)
-        self.reset()
+        self._restart(None)
 
     def _assemble(
         self,
@@ -106,16 +108,17 @@ class Engine:
 
     def modify(self, fact: Fact, /, **fields: Value) -> Fact:
         """Change some fields of a fact, and return it as it now is."""
-        handle, row = self._relations.holding(fact), tuple(fact)
+        handle, row = self._relations.holding(fact)
         given = {handle.maker.column(name): value for name, value in fields.items()}
         values = {column: handle.maker.value(column, value) for column, value in given.items()}
-        new, changes = tuple(values.get(column, value) for column, value in enumerate(row)), Changes(self.program, "")
-        changes.modify(None, handle.table, row, tuple(values), new)
+        new = tuple(values.get(column, value) for column, value in enumerate(row))
+        changes = Changes(self.program, "this modify")
+        changes.modify(None, handle.table, row, tuple(values), new, ())
         self._commit(changes)
         return handle.fact(new)
 
     def remove(self, fact: Fact) -> None:
-        handle, row = self._relations.holding(fact), tuple(fact)
+        handle, row = self._relations.holding(fact)
         changes = Changes(self.program, "")
         changes.retract(handle.table, (row,))
         self._commit(changes)
@@ -145,7 +148,7 @@ class Engine:
 
     def base_facts(self) -> list[tuple[str, Row]]:
         """The relation and the row of every fact that is not derived, oldest first."""
-        return self._relations.base_facts()
+        return [(name, python_row(row)) for name, row in self._relations.base_facts()]
 
     def __len__(self) -> int:
         return sum(len(table.rows) for table in self._database.tables.values())
@@ -156,8 +159,7 @@ class Engine:
     def __contains__(self, fact: object) -> bool:
         if isinstance(fact, str):  # False would pass for an answer
             raise arguments.unexpected("a fact", fact, "to test a text, use query()")
-        table = self._database.tables.get(fact._relation) if isinstance(fact, Fact) else None
-        return table is not None and fact in table.rows
+        return isinstance(fact, Fact) and self._relations.row_of(fact) is not None
 
     def __repr__(self) -> str:
         rules, facts = counted(len(self.program.rules), "rule"), counted(len(self), "fact")
@@ -246,17 +248,18 @@ class Engine:
         program = with_rules(book.program, source, self._database.meter.budget)
         first = book.rules[-1].number + 1 if book.rules else 0
         added = [CompiledRule(program, rule, first + n) for n, rule in enumerate(program.rules[len(book.rules) :])]
-        self._adopt(program, [*book.rules, *added])
+        complete(lambda: self._adopt(program, [*book.rules, *added]))
 
     def remove_rule(self, name: str) -> None:
         book, (name,) = self._core.book, arguments.checked_rules([name], self.program)
         kept = [compiled for compiled in book.rules if compiled.rule.name != name]
-        self._adopt(book.program._replace(rules=tuple(each.rule for each in kept), compiled=Compiled()), kept)
+        program = book.program._replace(rules=tuple(each.rule for each in kept), compiled=Compiled())
+        complete(lambda: self._adopt(program, kept))
         self._core.drop_state(next(compiled for compiled in book.rules if compiled.rule.name == name))
 
     def reset(self) -> None:
         """Back to the initial facts, with nothing fired or asked. Rules and listeners stay."""
-        self._restart(None)
+        complete(lambda: self._restart(None))
 
     def copy(self) -> Engine:
         """An independent engine in the same state, that will go on as this one would. Listeners are not copied."""
@@ -281,7 +284,7 @@ class Engine:
         """Write all but the derived facts to a .json or .yaml file, which is replaced whole or not at all."""
         from prodsys.rules.storage import save_facts
 
-        save_facts(arguments.checked_path(path), self.base_facts())
+        save_facts(arguments.checked_path(path), self._relations.base_facts())
 
     def load(self, path: str | os.PathLike[str]) -> None:
         """Make the facts those that `save` wrote, with nothing fired or asked. On an error nothing changes."""
@@ -290,7 +293,7 @@ class Engine:
         facts = read_facts(arguments.checked_path(path), self._relations)
         if self.program.strata:  # a `derive` may raise on them
             self.copy()._core.reset(facts)
-        self._restart(facts)
+        complete(lambda: self._restart(facts))
 
     def _restart(self, facts: list[tuple[str, Row]] | None) -> None:
         self._core.reset(facts)
@@ -304,15 +307,16 @@ class Engine:
         output = self._actions.output = []
         began = self._run_began = core.firings
         self._database.meter.budget.activity = self._activity
+        work = self._database.meter.spent
         try:
             status = core.run(most, looks_ahead, breakpoints)
         except BaseException as error:
             reason = "interrupted" if isinstance(error, KeyboardInterrupt) else getattr(error, "message", repr(error))
-            self._result = inspection.result_so_far(core, began, output, reason)
+            self._result = inspection.result_so_far(core, began, work, output, reason)
             raise
         if status == "gave_up":
             reason = f"the limit of {counted(most, 'firing')} was reached"
-            self._result = inspection.result_so_far(core, began, output, reason)
+            self._result = inspection.result_so_far(core, began, work, output, reason)
         else:
             pending = self._relations.activation(*core.pending) if status == "paused" else None
             self._result = RunResult(status, core.firings - began, output, "", (), pending)

@@ -6,13 +6,14 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from prodsys.database.rows import plain_row
 from prodsys.errors import InputError, suggest
 from prodsys.language.program import Relation
-from prodsys.language.values import Row, Value, written_fact
+from prodsys.language.values import Row, Value, same_values, written_fact
 
 
 class Fact(tuple[Value, ...]):
-    """A row of a relation. Like a named tuple, it equals any tuple of the same values.
+    """A row of a relation. It equals a plain tuple of the same values, but no fact of another relation.
 
     Its own attributes start with `_`, so that they leave every other name to the fields.
     The fields of a relation that is not declared are `_0`, `_1` and so on.
@@ -32,6 +33,16 @@ class Fact(tuple[Value, ...]):
                 raise InputError(f"{self._relation} has no field {name}", hint=suggest(name, self._fields))
         return type(self)((self._asdict() | fields).values())
 
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Fact):
+            return self._relation == other._relation and same_values(self, other)
+        return tuple.__eq__(self, other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = tuple.__hash__
+
     def __str__(self) -> str:
         return written_fact(self._relation, self)
 
@@ -45,6 +56,11 @@ class Fact(tuple[Value, ...]):
     if TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Value: ...
+
+
+def stored_fact(fact: Fact) -> tuple[str, Row]:
+    """The relation, and the row with the language's own values."""
+    return fact._relation, plain_row(tuple(fact))
 
 
 def is_nameless(record: Any) -> bool:

@@ -15,6 +15,7 @@ from prodsys.rules.strategies import Key
 
 _RIVALS = 3
 _LOOP_WINDOW = 1000
+_STUCK = 1000  # times the work of an average cycle
 
 
 class Ready(NamedTuple):
@@ -55,12 +56,19 @@ def rivals(interpreter: Interpreter, relations: Relations) -> tuple[tuple[Rival,
     return tuple(beaten), len(ready)
 
 
-def result_so_far(interpreter: Interpreter, since: int, output: list[str], reason: str) -> RunResult:
-    """Of a run that was cut short, with the rules of its loop."""
-    loop = _loop_of(interpreter, since)
-    if loop:
+def result_so_far(interpreter: Interpreter, since: int, work_before: int, output: list[str], reason: str) -> RunResult:
+    """Of a run that was cut short, with the rules of its loop; or with the rule that it was stuck in matching."""
+    loop, state, work = _loop_of(interpreter, since), interpreter.busy_with, interpreter.database.meter.spent
+    firings = interpreter.firings - since
+    # An endless loop is often stopped while it matches, but then no one cycle stands out.
+    work_per_firing = (interpreter.work_at_firing - work_before) / max(firings, 1)
+    if state is not None and work - interpreter.work_at_firing >= _STUCK * work_per_firing:
+        rule = state.compiled.rule
+        reason += f"; it was matching rule {rule.name} ({rule.position.file}:{rule.position.line})"
+        loop = (rule.name,)
+    elif loop:
         reason += f"; the last {'rule to fire was' if len(loop) == 1 else 'rules to fire were'} {', '.join(loop)}"
-    return RunResult("gave_up", interpreter.firings - since, output, reason, loop)
+    return RunResult("gave_up", firings, output, reason, loop)
 
 
 def _loop_of(interpreter: Interpreter, since: int) -> tuple[str, ...]:

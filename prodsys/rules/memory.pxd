@@ -14,13 +14,15 @@ cdef class Memory:
     cdef readonly object maintainer, history, initial
     cdef readonly dict causes
     cdef object _remember
-    cdef dict _derived_from
+    cdef dict _derived_from, _restoring
     cdef bint _has_strata, _has_derived
     cdef long long _time
-    cdef Py_ssize_t _gone_count, _added_count
+    cdef Py_ssize_t _gone_count, _added_count, _kept
     cpdef reset(self, initial)
+    @cython.locals(change=Change)
+    cdef begin(self, list gone, list added)
     @cython.locals(change=Change, derives=cython.bint)
     cdef apply(self, list gone, list added)
     @cython.locals(change=Change)
     cdef keep(self, list gone, list added, Cause cause)
-    cdef undo(self, list gone, list added)
+    cdef undo(self, list gone, list added, bint is_torn)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from prodsys.database.changes import Change
-from prodsys.database.tables import Database
-from prodsys.language.values import Fact
+from prodsys.database.tables import Database, Table
+from prodsys.language.values import Fact, Row
 from prodsys.matching.maintenance import Maintainer, swap
 
 if TYPE_CHECKING:
@@ -39,6 +39,8 @@ class Memory:
         # Of the changes that were last applied: when, how many are not derived, and whether any may be.
         self._time = self._gone_count = self._added_count = 0
         self._has_derived = False
+        self._kept = 0  # how many of those that went are in the history
+        self._restoring: dict[Table, list[tuple[Row, int]]] = {}  # what `undo` has still to put back
 
     def become(self, other: Memory) -> None:
         for name, table in other.database.tables.items():
@@ -59,16 +61,22 @@ class Memory:
         if self._has_strata:
             self.maintainer.compute()
 
-    def apply(self, gone: list[Change], added: list[Change]) -> None:
-        """Make net changes, and append to the lists those of the derived relations.
-
-        Either `keep` or `undo` must follow, and `undo` if this raises.
-        """
-        self._time = self.database.tick()
-        self._gone_count, self._added_count = len(gone), len(added)
-        derives = self._has_derived = False
+    def begin(self, gone: list[Change], added: list[Change]) -> None:
+        """Get ready to `apply` net changes. From here on, `undo` can cope with any part of that."""
+        if self._has_derived:
+            self.maintainer.keep_ranks()
+        self._has_derived = False
+        self._time = self.database.clock + 1
+        self._gone_count, self._added_count, self._kept = len(gone), len(added), 0
         for change in gone:
-            change.age = change.table.remove(change.row)
+            change.age = change.table.rows[change.row]
+
+    def apply(self, gone: list[Change], added: list[Change]) -> None:
+        """Make the changes, and append to the lists those of the derived relations. `keep` or `undo` must follow."""
+        self.database.tick()
+        derives = False
+        for change in gone:
+            change.table.remove(change.row)
             derives = derives or (self._has_strata and change.table.name in self._derived_from)
         for change in added:
             change.age = self.database.tick()
@@ -79,25 +87,40 @@ class Memory:
             self.maintainer.update(gone, added)
 
     def keep(self, gone: list[Change], added: list[Change], cause: Cause | None) -> None:
-        for number in range(self._gone_count):
-            change = gone[number]
-            change.maker = self.causes.pop(change.age, None)
+        """It may be called again after an interruption."""
+        while self._kept < self._gone_count:
+            change = gone[self._kept]
+            if change.age in self.causes:
+                change.maker = self.causes[change.age]
+                del self.causes[change.age]
             change.remover = cause
             change.time = self._time
+            self._kept += 1
             self._remember(change)
         if cause is not None:
             for number in range(self._added_count):
                 change = added[number]
                 self.causes[change.age] = cause
 
-    def undo(self, gone: list[Change], added: list[Change]) -> None:
-        """No suspended loop over the tables may go on after this."""
+    def undo(self, gone: list[Change], added: list[Change], is_torn: bool) -> None:
+        """No suspended loop over the tables may go on after this. It may be called again after an interruption.
+
+        A table `is_torn` if the work may have stopped between one of its indexes and the next.
+        """
         time = self._time
-        swap(added, gone)
+        if not is_torn:
+            swap(added, ())
         if self._has_derived:
             self.maintainer.undo_ranks()
-        touched = {change.table for change in gone}
+        lost: dict[Table, dict[Row, int]] = {change.table: {} for change in added} if is_torn else {}
+        for change in gone:
+            lost.setdefault(change.table, {})[change.row] = change.age
         for table in self.database.tables.values():
-            if table in touched or (table.rows and table.rows[next(reversed(table.rows))] > time):
-                table.replace([(row, age) for row, age in table.rows.items() if age < time])
+            has_new_rows = table.rows and table.rows[next(reversed(table.rows))] > time
+            if table not in self._restoring and (table in lost or has_new_rows):
+                rows = table.rows | lost.get(table, {})
+                self._restoring[table] = [(row, age) for row, age in rows.items() if age < time]
+        for table, content in self._restoring.items():
+            table.replace(content)
+        self._restoring = {}
         self.database.clock = time - 1

@@ -8,14 +8,9 @@ from prodsys.database.changes import Changes
 from prodsys.database.tables import Database
 from prodsys.errors import InputError, Source, suggest
 from prodsys.language.analysis import binds, variables
-from prodsys.language.draft import Draft
-from prodsys.language.effects import EffectResolver
-from prodsys.language.names import Names
 from prodsys.language.nodes import Conditions
-from prodsys.language.parser import parse_fragment
-from prodsys.language.scopes import Scope
 from prodsys.language.values import Value
-from prodsys.loading.fragments import read_conditions, source_of
+from prodsys.loading.fragments import read_conditions, read_effects, source_of
 from prodsys.matching.effects import effects_code
 from prodsys.matching.queries import Matcher, Origin, Query, named
 from prodsys.rules.arguments import checked_text, checked_values
@@ -42,13 +37,8 @@ class Queries:
 
     def changes(self, text: str, given: Mapping[str, Value]) -> Changes:
         """What effects ask for. They are those that an operator may have."""
-        program, draft = self._relations.program, Draft()
-        source, names = source_of("<change>", checked_text(text, "effects as text")), [f"?{name}" for name in given]
-        resolver = EffectResolver(Names.of(program, draft.diagnostics), draft, source)
-        effects = resolver.effects(parse_fragment(source, "items").children, Scope(dict.fromkeys(names)), "operator")
-        if draft.failed:
-            hints = (found.hint.removeprefix("assert it somewhere, or ") for found in draft.diagnostics)  # this did
-            raise InputError.of(found._replace(hint=hint) for found, hint in zip(draft.diagnostics, hints, strict=True))
+        program, names = self._relations.program, tuple(f"?{name}" for name in given)
+        effects = read_effects(program, source_of("<change>", checked_text(text, "effects as text")), names)
         changes = Changes(program, "the change")
         code = effects_code(program, changes.owner, names, effects, self._database)
         code.bind(self._database)(changes, checked_values(given.values()))

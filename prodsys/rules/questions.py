@@ -11,12 +11,12 @@ from prodsys.database.fields import WrongType, field_checker, plain_value
 from prodsys.errors import InputError, Position
 from prodsys.language.nodes import Ask
 from prodsys.language.program import BUILTIN_TYPES, Program
-from prodsys.language.values import Date, Value, parse_integer, text_of, written
+from prodsys.language.values import FALSE, TRUE, Date, Truth, Value, parse_integer, text_of, to_python, written
 
 if TYPE_CHECKING:
     from prodsys.rules.results import Activation
 
-_TRUTHS = dict.fromkeys(("yes", "y", "true"), True) | dict.fromkeys(("no", "n", "false"), False)
+_TRUTHS = dict.fromkeys(("yes", "y", "true"), TRUE) | dict.fromkeys(("no", "n", "false"), FALSE)
 _WANTED = {
     "bool": "yes or no",
     "int": "a whole number",
@@ -57,7 +57,7 @@ class Question(str):
                 relation.fields[column].type,
                 field_checker(relation, column, program.types),
             )
-        question.choices = () if question.type in BUILTIN_TYPES else tuple(program.types[question.type])
+        question.choices = () if question.type in BUILTIN_TYPES else tuple(map(to_python, program.types[question.type]))
         return question
 
     @property
@@ -72,7 +72,7 @@ class Question(str):
         """The answer as its field stores it; text is read by the field's type. Raises `ValueError` if it is unfit."""
         try:
             value = plain_value(answer)
-            return self._check(self._read(value) if isinstance(value, str) else value)
+            return to_python(self._check(self._read(value) if isinstance(value, str) else value))
         except (ValueError, OverflowError):
             shown = written(answer) if isinstance(answer, int) else repr(answer)
             raise UnfitAnswer(f"the answer must be {self.wanted}, not {shown}", self.position) from None
@@ -85,7 +85,7 @@ class Question(str):
             raise ValueError
         if self.choices:
             spellings = [choice for choice in self.choices if text_of(choice).casefold() == word.casefold()]
-            return spellings[0] if len(spellings) == 1 else word
+            return plain_value(spellings[0]) if len(spellings) == 1 else word
         if self.type == "bool":
             return _TRUTHS.get(word.lower(), word)
         if self.type == "date":
@@ -93,11 +93,11 @@ class Question(str):
         if _WHOLE.fullmatch(word):
             return parse_integer(word)
         if _NUMBER.fullmatch(word) and math.isfinite(float(word)):
-            return float(word)
-        return {"true": True, "false": False}.get(word.lower(), word)
+            return float(word) + 0.0
+        return {"true": TRUE, "false": FALSE}.get(word.lower(), word)
 
 
-def _yes_or_no(value: Value) -> bool:
-    if not isinstance(value, bool):
+def _yes_or_no(value: Value) -> Truth:
+    if not isinstance(value, Truth):
         raise WrongType("not yes or no")
     return value

@@ -42,7 +42,7 @@ cdef class RuleState:
     cdef tuple key_of(self, tuple match)
     @cython.locals(watch=Watch, view=View)
     cpdef remember(self, tuple key, tuple match)
-    @cython.locals(watch=Watch, view=View)
+    @cython.locals(watch=Watch, view=View, keys=dict)
     cpdef forget(self, tuple key)
     @cython.locals(view=View)
     cdef clear(self)

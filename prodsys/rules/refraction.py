@@ -1,7 +1,8 @@
 """Which matches have fired and still hold. This record is the truth; the agenda only offers candidates.
 
 A fired match is dropped when one of its facts goes or changes a tested field, which a `Watch` sees, or
-when a nested condition stops holding, which a `View` sees.
+when a nested condition stops holding, which a `View` sees. Every change to the record can be made again after an
+interruption, with the same result.
 """
 
 from __future__ import annotations
@@ -43,15 +44,21 @@ class Watch:
             del self._entries[fact]
 
     def fact_changed(self, age: int) -> None:
-        present = self._entries.pop(self.former_ages.pop(age, age), None)
+        fact = self.former_ages.get(age, age)
+        present = self._entries.get(fact)
         if present is not None:
-            for state, key in present if type(present) is dict else (present,):
+            for state, key in list(present) if type(present) is dict else (present,):
                 state.forget(key)
+            self._entries.pop(fact, None)
+        if fact != age:
+            del self.former_ages[age]
 
     def fact_moved(self, age: int, new_age: int) -> None:
-        fact = self.former_ages.pop(age, age)
+        fact = self.former_ages.get(age, age)
         if fact in self._entries:
             self.former_ages[new_age] = fact
+        if fact != age:
+            del self.former_ages[age]
 
     def clear(self) -> None:
         self.former_ages.clear()
@@ -110,13 +117,15 @@ class RuleState:
 
     def still_holds(self, match: Match) -> bool:
         """Whether the conditions beside the patterns hold."""
-        return self._recheck is None or bool(self._recheck(match))
+        return self._recheck is None or self._recheck(match) is not None
 
     def has_fired(self, match: Match) -> bool:
         return len(self.fired) > 0 and self.key_of(match) in self.fired
 
     def is_ready(self, match: Match) -> bool:
-        return self.has_its_facts(match) and not self.has_fired(match) and self.still_holds(match)
+        if not self.has_its_facts(match) or self.has_fired(match):
+            return False
+        return self._recheck is None or self._recheck(match) is True
 
     def key_of(self, match: Match) -> Row:
         key = match[: self._key_width]
@@ -137,18 +146,21 @@ class RuleState:
             view.fired.setdefault(view.values_in(match), {})[key] = None
 
     def forget(self, key: Row) -> None:
-        match = self.fired.pop(key, None)
+        match = self.fired.get(key)
         if match is None:
             return
+        for view in self.views:
+            values = view.values_in(match)
+            keys = view.fired.get(values)
+            if keys is not None:
+                keys.pop(key, None)
+                if not keys:
+                    del view.fired[values]
+        del self.fired[key]
         entry = self, key
         for place in range(len(self._watches)):
             watch = self._watches[place]
             watch.discard(key[place], entry)
-        for view in self.views:
-            values = view.values_in(match)
-            del view.fired[values][key]
-            if not view.fired[values]:
-                del view.fired[values]
 
     def clear(self) -> None:
         self.fired.clear()

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from prodsys.database.changes import Change
-from prodsys.database.rows import RowMaker
+from prodsys.database.rows import RowMaker, python_row
 from prodsys.database.tables import Database, Table
 from prodsys.errors import InputError, suggest
 from prodsys.language.nodes import Literal, Pattern
-from prodsys.language.program import Program
-from prodsys.language.values import Row, Value
+from prodsys.language.program import Program, Relation
+from prodsys.language.values import Row, Value, to_python
 from prodsys.rules.arguments import unexpected
 from prodsys.rules.compiled import CompiledRule, Match
 from prodsys.rules.facts import Fact, fact_class
@@ -21,8 +21,15 @@ from prodsys.rules.results import Activation
 class Handle(NamedTuple):
     table: Table
     maker: RowMaker
-    fact: type[Fact]
+    fact: Callable[[Row], Fact]
     is_derived: bool
+
+
+def _fact_maker(relation: Relation) -> Callable[[Row], Fact]:
+    made = fact_class(relation)
+    if all(field.type in ("int", "float", "string") for field in relation.fields):
+        return made
+    return lambda row: made(python_row(row))
 
 
 class Relations(dict[str, Handle]):
@@ -38,7 +45,7 @@ class Relations(dict[str, Handle]):
         if relation is None:
             raise self.unknown(name)
         maker = RowMaker(relation, self.program.types)
-        handle = self[name] = Handle(self._database.table(name), maker, fact_class(relation), name in self._derived)
+        handle = self[name] = Handle(self._database.table(name), maker, _fact_maker(relation), name in self._derived)
         return handle
 
     def unknown(self, name: object) -> InputError:
@@ -61,15 +68,26 @@ class Relations(dict[str, Handle]):
             raise InputError(message, handle.maker.relation.position, "change the facts that it is derived from")
         return handle
 
-    def holding(self, fact: Fact) -> Handle:
-        """The handle of a fact that is present, and may be changed."""
+    def row_of(self, fact: Fact) -> Row | None:
+        """The row in which a fact is stored, if it is present."""
+        if fact._relation not in self.program.relations:
+            return None
+        table, maker, *_ = self[fact._relation]
+        try:
+            row = maker.row(tuple(fact), None)
+        except InputError:  # it comes from another program, or from `_replace`
+            return None
+        return row if row in table.rows else None
+
+    def holding(self, fact: Fact) -> tuple[Handle, Row]:
+        """The handle and the row of a fact that is present, and may be changed."""
         if not isinstance(fact, Fact):
             raise unexpected("a fact", fact, "take one from add() or facts()")
-        handle = self.changeable(fact._relation)
-        if fact not in handle.table.rows:
+        handle, row = self.changeable(fact._relation), self.row_of(fact)
+        if row is None:
             hint = "a rule or a call may have changed it: look it up again with facts()"
             raise InputError(f"{fact} is not in the database", handle.maker.relation.position, hint)
-        return handle
+        return handle, row
 
     def fact(self, name: str, row: Row) -> Fact:
         return self[name].fact(row)
@@ -80,7 +98,10 @@ class Relations(dict[str, Handle]):
     def public(self, bindings: Mapping[str, Value], conditions: Iterable[object]) -> dict[str, Value]:
         """Bindings by name without the `?`, with a fact for each variable that `as` binds."""
         named = {c.alias.name: c.relation for c in conditions if isinstance(c, Pattern) and c.alias}
-        return {name[1:]: self.fact(named[name], value) if name in named else value for name, value in bindings.items()}
+        return {
+            name[1:]: self.fact(named[name], value) if name in named else to_python(value)
+            for name, value in bindings.items()
+        }
 
     def activation(self, compiled: CompiledRule, match: Match) -> Activation:
         rule = compiled.rule

@@ -58,7 +58,8 @@ class Update(NamedTuple):
 
 class RunResult(NamedTuple):
     """`status` is "quiescent", "goal", "halted", "paused" or "gave_up". Having given up, `reason` says why,
-    and `loop` names the rules that were firing. Having paused, `pending` is the match that is to fire next."""
+    and `loop` names the rules that were firing, or the one that was stuck in matching.
+    Having paused, `pending` is the match that is to fire next."""
 
     status: str
     firings: int

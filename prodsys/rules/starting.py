@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from prodsys.database.fields import kind_of
+from prodsys.database.rows import plain_row
 from prodsys.database.tables import Database
 from prodsys.errors import InputError, LimitReached, Position, Source
 from prodsys.language.program import Compiled, Program
@@ -43,6 +44,10 @@ def lacking(program: Program, what: str, hint: str) -> InputError:
     return InputError(f"the program has no {what}", Position(Source(program.files[-1], ""), 0), hint)
 
 
+def _facts_of(engine: Engine) -> list[Fact]:
+    return [(name, plain_row(row)) for name, row in engine.base_facts()]
+
+
 def start_from(
     source: Program | Engine, functions: Functions | None, budget: Budget, ask: Asker | None = None
 ) -> Start:
@@ -50,7 +55,7 @@ def start_from(
     if not isinstance(budget, Budget):
         raise InputError(f"expected a Budget, not {kind_of(budget)}", hint="write budget=prodsys.Budget(time_limit=10)")
     if not isinstance(source, Program):
-        return Start(program_of(source), source.base_facts(), {**source.functions, **(functions or {})}, budget)
+        return Start(program_of(source), _facts_of(source), {**source.functions, **(functions or {})}, budget)
     if not source.rules:
         return Start(source, source.facts, functions or {}, budget)
     from prodsys.rules.engine import Engine
@@ -59,4 +64,4 @@ def start_from(
     result = engine.run()
     if result.status == "gave_up":
         raise LimitReached(result.reason)
-    return Start(source, engine.base_facts(), functions or {}, budget, result.output)
+    return Start(source, _facts_of(engine), functions or {}, budget, result.output)

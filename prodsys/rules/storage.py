@@ -10,7 +10,7 @@ from typing import Any
 
 from prodsys.errors import InputError, Position, Source
 from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, read_verbatim, write_atomically
-from prodsys.language.values import Date, Fact, Value, parse_integer, text_of
+from prodsys.language.values import Date, Fact, Truth, Value, parse_integer, text_of
 from prodsys.rules.relations import Relations
 
 FORMAT = "prodsys facts"
@@ -91,6 +91,8 @@ def read_document(source: Source, is_yaml: bool, as_nodes: bool = False) -> Any:
 
 
 def _stored(value: Value) -> Any:
+    if isinstance(value, Truth):
+        return bool(value)
     if isinstance(value, Date):
         return {"date": value.isoformat()}
     if isinstance(value, float) and not math.isfinite(value):

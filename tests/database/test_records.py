@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 import prodsys
 from prodsys.database.records import read_records
+from prodsys.database.rows import python_row
 from prodsys.files import NOT_UTF8
 from prodsys.language.values import Date, Row
 
@@ -30,7 +32,7 @@ class Loader:
         return prodsys.parse(f"relation r({fields})\n{more}", data={"r": path})
 
     def rows(self, fields: str, data: str | bytes, name: str = "d.csv", more: str = "") -> list[Row]:
-        return [row for _, row in self.program(fields, data, name, more).facts]
+        return [python_row(row) for _, row in self.program(fields, data, name, more).facts]
 
     def error(self, fields: str, data: str | bytes, name: str = "d.csv", more: str = "") -> prodsys.InputError:
         with pytest.raises(prodsys.InputError) as caught:
@@ -250,7 +252,7 @@ def test_three_decimals_depend_on_the_separator(load: Loader) -> None:
 def test_declared_types(load: Loader) -> None:
     types = 'type t = 7, "007", red, false, date("2024-02-01")'
     rows = load.rows("v: t", column("7.0", "007", "red", "FALSE", "2024-02-01"), more=types)
-    assert repr(rows) == repr([(7,), ("007",), ("red",), (False,), (Date(2024, 2, 1),)])
+    assert repr(rows) == repr([(7,), ("007",), ("red",), (False,), (date(2024, 2, 1),)])
     assert load.error("v: t", column("Red"), more=types).diagnostics[0].hint == "did you mean red?"
     assert "two members" in load.error("v: t", column("1"), more='type t = 1, "1"').message
     assert load.rows("v: t", '[{"v": 1}, {"v": "1"}]', "d.json", 'type t = 1, "1"') == [(1,), ("1",)]

@@ -4,9 +4,10 @@ import re
 from contextlib import suppress
 from itertools import product
 
-from prodsys import Engine, RunError, parse
+from prodsys import Engine, InputError, RunError, parse
 from prodsys.language.values import written_fact
 from prodsys.report.explanations import why_data, why_not_data
+from prodsys.rules.facts import stored_fact
 from tests.twins.programs import rules_program
 from tests.twins.seeds import seeded
 
@@ -32,7 +33,7 @@ def check(why, engine, added, above=(), checked=None):
     assert why.holds == (why.fact in engine)
     assert why.how in ("given", "added", "fired", "derived")
     if why.how == "given":
-        assert (why.fact._relation, why.fact) in engine.program.facts
+        assert stored_fact(why.fact) in engine.program.facts
     if why.how == "added":
         assert str(why.fact) in added
     if why.how == "derived" and not why.holds:
@@ -48,7 +49,7 @@ def check(why, engine, added, above=(), checked=None):
 def test_every_derivation_is_well_founded(rng):
     engine, added = after_some_firings(rng)
     given = set(engine.program.facts)
-    facts = [fact for name in engine.program.relations for fact in engine.facts(name) if (name, fact) not in given]
+    facts = [fact for name in engine.program.relations for fact in engine.facts(name) if stored_fact(fact) not in given]
     for fact in rng.sample(facts, min(len(facts), 5)):
         why = engine.why(fact)
         check(why, engine, added)
@@ -107,8 +108,12 @@ def test_why_not_agrees_with_the_engine(rng):
     for name, relation in rng.sample(list(engine.program.relations.items()), 4):
         kinds = ["abc" if field.type in ("letter", "string") else range(3) for field in relation.fields]
         row = rng.choice(list(product(*kinds)))
-        why_not = engine.why_not(written_fact(name, row))
-        assert (why_not.summary == "holds") == (row in engine.facts(name))
+        try:
+            why_not = engine.why_not(written_fact(name, row))
+        except InputError as error:
+            assert "can never be equal" in error.message and row not in engine.facts(name)
+            continue
+        assert (why_not.summary == "holds") == ((name, row) in map(stored_fact, engine.facts(name)))
         assert " 0 matches" not in str(why_not)
     with suppress(RunError):
         assert [engine.step() for _ in range(3)] == [before.step() for _ in range(3)]

@@ -50,7 +50,7 @@ def test_layout_and_evaluation_are_not_rules(table_file):
     ("change", "message"),
     [
         (lambda text: text[:-20], "not valid JSON"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "format 2"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "format 3"),
         (lambda text: text.replace("[1.0", "[-1.0", 1), "damaged"),
         (lambda text: text.replace("[1.0", "[null", 1), "damaged"),
         (lambda text: text.replace("endgame table", "opening book"), "not an endgame table"),
@@ -109,4 +109,4 @@ def test_each_bad_record_is_named_by_its_line(tmp_path):
 @pytest.mark.parametrize("name", ["connect_four", "dots_and_boxes", "pig", "tictactoe"])
 def test_the_rules_do_not_depend_on_where_they_are_written(name):
     moved = prodsys.parse("# more\n\n" + Path(path_of(name)).read_text("utf-8"))
-    assert Referee(moved).game.rules == Referee(domain(name)).game.rules
+    assert Referee(moved).game.rules_text(2) == Referee(domain(name)).game.rules_text(2)

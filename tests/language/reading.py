@@ -3,14 +3,16 @@
 import pytest
 
 import prodsys
+from prodsys.database.rows import python_row
+from prodsys.language.values import to_python
 
 
 def rows(text, relation="out", **options):
-    return [row for name, row in prodsys.parse(text, **options).facts if name == relation]
+    return [python_row(row) for name, row in prodsys.parse(text, **options).facts if name == relation]
 
 
 def value_of(expression, context=""):
-    return prodsys.parse(f"const value = {expression}\n{context}").constants["value"]
+    return to_python(prodsys.parse(f"const value = {expression}\n{context}").constants["value"])
 
 
 def diagnostics(text, **options):

@@ -270,4 +270,4 @@ class TestWork:
 
     def test_a_union_of_many_literals_stays_small(self):
         program = prodsys.parse("\n".join(f"derive d({i}) if true" for i in range(100)))
-        assert program.types.signatures.derived["d"] == [static_types.INT]
+        assert program.signatures.derived["d"] == [static_types.INT]

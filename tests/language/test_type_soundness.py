@@ -98,7 +98,7 @@ def holds(type_, value):
 def test_every_derived_value_has_the_inferred_type(rng):
     while not (engine := unchecked(text := derivations(rng))):
         pass
-    for name, (inferred,) in engine.program.types.signatures.derived.items():
+    for name, (inferred,) in engine.program.signatures.derived.items():
         for match in engine.query(f"{name}(?x)"):
             assert holds(inferred, match["x"]), text
 

@@ -2,6 +2,7 @@
 
 import prodsys
 from prodsys.database.changes import Changes
+from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
 from prodsys.limits import Budget, Meter
 from prodsys.matching.derived import DerivedRelations
@@ -41,7 +42,7 @@ def answers(conditions, statements="", names=("?x",), functions=None):
     """The set of values of some variables, bare if there is one, over the matches of the conditions."""
     program = prodsys.parse(f"{statements}\nrule r if {conditions} then halt")
     rows = Engine(program, functions).query(program.rules[0], names)(ONCE)
-    return {row[0] if len(names) == 1 else row for row in rows}
+    return {row[0] if len(names) == 1 else row for row in map(python_row, rows)}
 
 
 def value(expression, statements=""):

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import note
 
 import prodsys
+from prodsys.language.values import float_form, untyped_form
 from prodsys.matching.queries import ONCE
 from tests.matching.engine import Engine
 from tests.twins.matcher import Conflict, World, binds
@@ -29,7 +30,8 @@ def check_matches(engine, twin):
         names = sorted(binds(rule.conditions))
         expected = rows(twin.matches(rule.conditions), names)
         assert set(engine.query(rule, names)(ONCE)) == set(expected), rule.name
-        assert Counter(engine.query(rule, names, every_fact=True)(ONCE)) == Counter(expected), rule.name
+        found = engine.query(rule, names, every_fact=True)(ONCE)
+        assert Counter(map(repr, found)) == Counter(map(repr, expected)), rule.name
 
 
 def change_some_facts(rng, engine, twin):
@@ -61,7 +63,9 @@ def test_matches_with_some_variables_given(rng):
         matches = twin.matches(rule.conditions)
         inputs = list(dict.fromkeys(rows(matches, given)))[::2]
         expected = [match for match in matches if rows([match], given)[0] in inputs]
-        assert set(engine.query(rule, names, given)(inputs)) == set(rows(expected, names)), (rule.name, given)
+        inputs = [tuple(rng.choice((float_form, untyped_form))(value) for value in row) for row in inputs]
+        found = engine.query(rule, names, given)(inputs)
+        assert set(map(repr, found)) == set(map(repr, rows(expected, names))), (rule.name, given)
 
 
 @seeded(0.3)
@@ -97,12 +101,14 @@ def test_net_effects(rng):
             try:
                 expected_gone, expected_added = twin.changes(rule.effects, match.bindings)
             except Conflict:
-                with pytest.raises(prodsys.RunError, match=r"two values|both modifies and retracts"):
+                with pytest.raises(
+                    prodsys.RunError, match=r"two values|twice|both modifies and retracts|one fact of two"
+                ):
                     engine.changes(rule, match.bindings)
             else:
                 gone, added = engine.changes(rule, match.bindings)
-                assert Counter(gone) == Counter(expected_gone)
-                assert Counter(added) == Counter(expected_added)
+                assert sorted(map(repr, gone)) == sorted(map(repr, expected_gone))
+                assert sorted(map(repr, added)) == sorted(map(repr, expected_added))
 
 
 def test_the_generated_programs_are_not_vacuous():

@@ -78,7 +78,16 @@ def test_value(expression, expected):
     "expression",
     [
         *("sqrt(-1)", "log(0)", "int(twelve)", "float(nan)", "abs(a)", "len(1)", "upper(1)", "contains(1, a)"),
-        *("min(1, a)", "date(a + b)", 'date("2024-03-01") + 0.5', "1 + a", "1 < a", "none + 1", "1 % 0", "(-8) ** 0.5"),
+        *(
+            "min(1, a)",
+            "date(a + b)",
+            'date("2024-03-01") + 0.5',
+            "1 + a",
+            "1 < (a if true else 2)",
+            "none + 1",
+            "1 % 0",
+            "(-8) ** 0.5",
+        ),
         *("a * 3", '"%s" % 1', "9 ** 9 ** 9", "10.0 ** 400", 'f"{a:d}"', 'f"{1:999999999}"', "count(?n in 1..2.5)"),
     ],
 )

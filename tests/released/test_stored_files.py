@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import prodsys
-from prodsys.games import Book, EndgameTable
+from prodsys.games import Book, EndgameTable, Referee
 
 RELEASES = sorted(folder for folder in Path(__file__).parent.iterdir() if (folder / "facts.json").exists())
 
@@ -43,3 +43,23 @@ def test_endgame_table(folder):
     result = prodsys.best_move(prodsys.load(folder / "nim.pddl-lite"), table=table)
     assert (str(result.move), result.value, result.exact) == ("take(1, 2)", 1, True)
     assert result.stats["lookups"] > 0
+
+
+@pytest.mark.parametrize("lifted", [False, True])
+def test_a_game_with_every_kind_of_node_and_value(folder, lifted):
+    referee = Referee(prodsys.load(folder / "every_form.pddl-lite"), lifted=lifted)
+    book, table = Book.read(folder / "every_form.book.json"), EndgameTable.read(folder / "every_form.table.json")
+    fresh = EndgameTable.build(referee)
+    assert len(fresh.entries) == len(table.entries)
+    for move in referee.moves():
+        referee.play(move)
+        assert table.value(referee) == fresh.value(referee) is not None
+        assert referee.best_move(book=book).stats["book"]
+        assert referee.best_move(table=table).stats["lookups"] > 0
+        assert referee.best_move(table=fresh).stats["lookups"] > 0
+        referee.undo()
+
+
+def test_an_old_file_is_written_back_in_its_own_version(folder, tmp_path):
+    Book.read(folder / "book.json").write(tmp_path / "book.json")
+    assert (tmp_path / "book.json").read_text() == (folder / "book.json").read_text()

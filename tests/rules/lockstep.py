@@ -5,6 +5,7 @@ from collections import Counter, deque
 import pytest
 
 import prodsys
+from prodsys.database.fields import plain_value
 from tests.twins.interpreter import Interpreter
 from tests.twins.matcher import Conflict
 
@@ -16,11 +17,16 @@ def ages_in(engine):
 
 
 def plain(facts):
-    return tuple((fact._relation, tuple(fact)) for fact in facts)
+    return tuple((fact._relation, tuple(map(plain_value, fact))) for fact in facts)
 
 
 def marked(bindings):
-    return {f"?{name}": value for name, value in bindings.items()}
+    return {f"?{name}": value if isinstance(value, tuple) else plain_value(value) for name, value in bindings.items()}
+
+
+def forms(facts, bindings):
+    """What equality cannot see: whether each number is 2 or 2.0."""
+    return repr(facts), sorted((name, repr(tuple(v) if isinstance(v, tuple) else v)) for name, v in bindings.items())
 
 
 class Lockstep:
@@ -74,8 +80,10 @@ class Lockstep:
 
     def _compare(self):
         assert self._firings == self.twin.log
+        assert [forms(*firing[1:3]) for firing in self._firings] == [forms(*firing[1:3]) for firing in self.twin.log]
         assert not self._dates
         assert ages_in(self.engine) == self.twin.world.facts
+        assert all(repr(fact) == repr(self.twin.world.stored(*fact)) for fact in ages_in(self.engine))
         for table in self.engine._database.tables.values():
             assert list(table.rows.values()) == sorted(table.rows.values())
         self.tally["firings"] += len(self._firings)

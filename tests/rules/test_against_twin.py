@@ -92,7 +92,7 @@ def sample(seeds, hazards):
 
 
 def test_the_generated_runs_are_not_vacuous():
-    tally = sum((both.tally for both in sample(12, hazards=True)), Counter())
+    tally = sum((both.tally for both in sample(16, hazards=True)), Counter())
     assert tally["firings"] > 60
     assert tally["errors"] > 5
     assert tally["interruptions"] > 5

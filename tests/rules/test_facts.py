@@ -106,7 +106,9 @@ def test_a_duration_is_not_taken_for_a_number():
 
 def test_a_member_of_a_type_is_stored_as_the_type_has_it():
     engine = engine_of("type level = 1..3\nrelation r(x: level)")
-    assert [str(engine.add("r", value)) for value in (True, 2.0, 3)] == ["r(1)", "r(2)", "r(3)"]
+    assert [str(engine.add("r", value)) for value in (2.0, 3)] == ["r(2)", "r(3)"]
+    with pytest.raises(InputError, match="true is not of type level"):
+        engine.add("r", True)
 
 
 def test_add_modify_and_remove():

@@ -85,7 +85,7 @@ def test_a_firing_that_is_tried_again_keeps_its_answers():
     assert engine.facts("a") == []
     answers |= {"A?": "no", "B?": "yes"}
     engine.run()
-    assert engine.facts("a") == engine.facts("b") == [()]
+    assert engine.facts("a") == [()] == engine.facts("b")
 
 
 def test_nobody_to_answer():

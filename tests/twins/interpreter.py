@@ -8,7 +8,7 @@ from prodsys.language import analysis, nodes
 from prodsys.language.values import written_fact
 from prodsys.matching.runtime import sort_key
 from prodsys.rules.strategies import Strategy
-from tests.twins.matcher import World, find, text
+from tests.twins.matcher import Conflict, World, find, text
 
 OLDEST_FIRST = ("breadth", "complexity", "simplicity")
 
@@ -122,7 +122,9 @@ class Interpreter:
 
     def modify(self, old, new):
         if old != new:
-            self._change({old}, [] if new in self.world.facts else [new], {new: old})
+            if new in self.world.facts:
+                raise Conflict
+            self._change({old}, [new], {new: old})
 
     def agenda(self):
         return [ready for group in dict.fromkeys(reversed(self.stack)) for ready in self._ready(group)]
@@ -234,5 +236,5 @@ class Interpreter:
         derived = [ages[fact] for fact in ages if fact not in before and fact not in added]
         ticks = [max(before.values(), default=0), *(ages[fact] for fact in added), *sorted(derived)]
         assert ticks == sorted(set(ticks)), "new facts come in written order, and then what they cause"
-        self.world.facts = dict(sorted(ages.items(), key=lambda entry: entry[1]))
+        self.world.facts = {self.world.stored(*fact): ages[fact] for fact in sorted(ages, key=ages.get)}
         self.world.clock = ticks[-1]

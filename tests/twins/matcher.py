@@ -3,6 +3,7 @@
 It has no indexes, keeps nothing between calls, and ignores the nodes' `outer` and the order of the strata.
 A list of conditions starts by marking the variables that it binds as UNBOUND, so that what is nested in it
 can tell them from its own. Conditions are then tried in written order, and one that lacks a value waits.
+Whatever binds a variable gives it the variable's form; a computed one waits for its definition.
 """
 
 import math
@@ -10,7 +11,7 @@ import operator
 from typing import NamedTuple
 
 from prodsys.language import nodes
-from prodsys.language.values import Date
+from prodsys.language.values import Date, Truth, truth_of
 
 UNBOUND = object()
 
@@ -24,7 +25,7 @@ class NoValue(Exception):
 
 
 class Conflict(Exception):
-    """Effects give a field two values, or both modify and retract a fact."""
+    """Effects give a field two values, both modify and retract a fact, or make two facts one."""
 
 
 class Match(NamedTuple):
@@ -37,9 +38,22 @@ def text(value):
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
 
 
+def whole(value):
+    return int(value) if isinstance(value, float) and value == int(value) else value
+
+
+def tidy(value):
+    """A result of Python's as a value of the language."""
+    return truth_of(value) if isinstance(value, bool) else 0.0 if value == 0 and isinstance(value, float) else value
+
+
+def integers_first(values):
+    return sorted(values, key=lambda value: (value, isinstance(value, float)))
+
+
 def the(values):
-    (value,) = set(values)
-    return value
+    (_,) = set(values)
+    return integers_first(values)[0]
 
 
 OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
@@ -50,7 +64,8 @@ SIGNS = {"-": operator.neg, "+": operator.pos, "not": operator.not_}
 BUILTINS = {f.__name__: f for f in (abs, min, max, round, int, float, len, math.floor, math.ceil, math.sqrt, math.log)}
 BUILTINS |= {"str": text, "lower": str.lower, "upper": str.upper, "date": Date.fromisoformat}
 BUILTINS |= {"contains": operator.contains, "starts_with": str.startswith, "ends_with": str.endswith}
-AGGREGATES = {"count": len, "sum": sum, "product": math.prod, "min": min, "max": max, "the": the}
+AGGREGATES = {"count": len, "sum": sum, "product": math.prod, "the": the}
+AGGREGATES |= {"min": lambda values: min(integers_first(values)), "max": lambda values: max(integers_first(values))}
 AGGREGATES |= {"mean": lambda values: sum(values) / len(values)}
 
 
@@ -70,7 +85,7 @@ def binds(conditions):
         match condition:
             case nodes.Pattern(_, arguments, _, alias):
                 names |= {term.name for term in (*arguments, alias) if isinstance(term, nodes.Variable)}
-            case nodes.Bind(nodes.Variable(name)) | nodes.Member(nodes.Variable(name)):
+            case nodes.Bind(nodes.Variable(name)) | nodes.Member(nodes.Variable(name), dense=False):
                 names.add(name)
             case nodes.Or(branches) if branches:
                 names |= set.intersection(*map(binds, branches))
@@ -82,14 +97,29 @@ def lacking(node, bindings):
 
 
 def unified(bindings, pairs):
-    """A list of the bindings with each (name, value) added; empty if one is bound to something else."""
+    """A list of the bindings with each (variable, value) added; empty if one is bound to something else."""
     bindings = dict(bindings)
-    for name, value in pairs:
+    for variable, value in pairs:
+        name = variable.name
         if bindings[name] is UNBOUND:
-            bindings[name] = value
+            if variable.form is nodes.Form.COMPUTED:
+                raise NotYet
+            is_float = variable.form is nodes.Form.FLOAT and isinstance(value, int)
+            bindings[name] = (
+                float(value) if is_float else whole(value) if variable.form is nodes.Form.UNTYPED else value
+            )
         elif bindings[name] != value:
             return []
     return [bindings]
+
+
+def is_computed(checked, modify, effects):
+    """Whether a new value of a `modify` among the effects is more than a copy."""
+    copies = (nodes.Literal, nodes.Constant, nodes.Variable, nodes.FieldOf)
+    around = [each for each in find(nodes.ForEach, effects) if any(m is modify for m in find(nodes.Modify, each))]
+    binds = [c for each in around for c in each.conditions if isinstance(c, nodes.Bind)]
+    names = {bind.variable.name for bind in binds if not isinstance(bind.value, copies)}
+    return not isinstance(checked.value, copies) or getattr(checked.value, "name", None) in names
 
 
 class World:
@@ -111,7 +141,7 @@ class World:
         before = self.facts
         self.facts = {fact: before[fact] for fact in self.asserted() if fact not in gone}
         for fact in added:
-            self._add(fact)
+            self._add(self.stored(*fact))
         for derivations in self._strata():
             while fresh := [fact for fact in self._consequences(derivations) if fact not in self.facts]:
                 for fact in fresh:
@@ -126,7 +156,7 @@ class World:
     def _consequences(self, derivations):
         for derivation in derivations:
             for match in self.matches(derivation.conditions):
-                yield derivation.relation, self.row(derivation.arguments, match.bindings)
+                yield self.stored(derivation.relation, self.row(derivation.arguments, match.bindings))
 
     def _strata(self):
         """Relations that depend on each other rest on the same names, and on more than those below them do."""
@@ -178,17 +208,17 @@ class World:
                         pairs, checks = [], []
                         for term, value in zip((*arguments, alias), (*row, row), strict=True):
                             if isinstance(term, nodes.Variable):
-                                pairs.append((term.name, value))
+                                pairs.append((term, value))
                             elif term is not None:
                                 checks.append(nodes.Test(nodes.Chain(("==",), (term, nodes.Literal(value))), position))
                         for extended in unified(bindings, pairs):
                             yield extended, (age, (name, row)), checks
             case nodes.Bind(variable, value):
-                for extended in unified(bindings, [(variable.name, self.value(value, bindings))]):
+                for extended in unified(bindings, [(variable, self.value(value, bindings))]):
                     yield extended, (0, None), ()
-            case nodes.Member(nodes.Variable(name), collection):
+            case nodes.Member(nodes.Variable() as variable, collection, dense=False):
                 for place, member in enumerate(self._members(collection, bindings)):
-                    for extended in unified(bindings, [(name, member)]):
+                    for extended in unified(bindings, [(variable, member)]):
                         yield extended, (place, None), ()
             case nodes.Or(branches):
                 names = sorted(lacking(condition, bindings))
@@ -211,19 +241,22 @@ class World:
                 return bool(self.matches(conditions, bindings))
             case nodes.Forall(left, right):
                 return all(self.matches(right, match.bindings) for match in self.matches(left, bindings))
+            case nodes.Member(element, nodes.Range(low, high), dense=True):
+                value, low, high = self.row((element, low, high), bindings)
+                return isinstance(value, int | float) and low <= value <= high
             case nodes.Member(element, collection):
                 return self.value(element, bindings) in self._members(collection, bindings)
         value = self.value(condition.expression, bindings)
-        if not isinstance(value, bool):
+        if not isinstance(value, Truth):
             raise TypeError(f"{value!r} is neither true nor false")
-        return value
+        return bool(value)
 
     def _members(self, collection, bindings):
         match collection:
             case nodes.TypeSet(name):
                 return list(self.program.types[name])
             case nodes.Range(low, high):
-                return range(self.value(low, bindings), self.value(high, bindings) + 1)
+                return range(whole(self.value(low, bindings)), whole(self.value(high, bindings)) + 1)
         return list(dict.fromkeys(self.row(collection.items, bindings)))
 
     def row(self, expressions, bindings):
@@ -232,6 +265,15 @@ class World:
     def value(self, node, bindings):
         if lacking(node, bindings):
             raise NotYet
+        return tidy(self._value(node, bindings))
+
+    def stored(self, relation, row):
+        kinds = [field.type for field in self.program.relations[relation].fields]
+        return relation, tuple(
+            float(v) if k == "float" and v is not None else whole(v) for k, v in zip(kinds, row, strict=True)
+        )
+
+    def _value(self, node, bindings):
         match node:
             case nodes.Literal(value):
                 return value
@@ -259,14 +301,12 @@ class World:
             case nodes.Format(pieces):
                 values = [self.row(piece, bindings) for piece in pieces]
                 return "".join(format(value, form) if form else text(value) for value, form in values)
-            case nodes.Checked(inner, relation, column):
-                value = self.value(inner, bindings)
-                is_float = self.program.relations[relation].fields[column].type == "float"
-                return float(value) if is_float and value is not None else value
+            case nodes.Checked(inner):
+                return self.value(inner, bindings)
             case nodes.Aggregate(name, element, conditions, _, separator):
                 values = [self.value(element, match.bindings) for match in self.matches(conditions, bindings)]
                 if name == "join":
-                    return self.value(separator, bindings).join(map(text, sorted(values)))
+                    return self.value(separator, bindings).join(map(text, integers_first(values)))
                 if not values and name in ("min", "max", "mean", "the"):
                     raise NoValue
                 return AGGREGATES[name](values)
@@ -292,9 +332,9 @@ class World:
             else:
                 yield effect, bindings
 
-    def changes(self, effects, bindings):
+    def changes(self, effects, bindings, is_step=False):
         """The set of facts that would go, and the list of those that would come. Commands are passed over."""
-        retracted, modified, asserted = set(), {}, []
+        retracted, modified, asserted, worked_out = set(), {}, [], set()
         for effect, values in self.simple_effects(effects, bindings):
             match effect:
                 case nodes.Assert(relation, arguments):
@@ -313,7 +353,13 @@ class World:
                         new_row[column] = self.value(expression, values)
                         if given.setdefault(column, new_row[column]) != new_row[column]:
                             raise Conflict
-        if retracted & modified.keys():
+                        if is_computed(expression, effect, effects):
+                            if (relation, row, column) in worked_out:
+                                raise Conflict
+                            worked_out.add((relation, row, column))
+        staying = self.facts.keys() - retracted - modified.keys()
+        results = [(relation, tuple(new_row)) for (relation, _), (_, new_row) in modified.items()]
+        if retracted & modified.keys() or (not is_step and len(set(results) - staying) < len(results)):
             raise Conflict
-        added = dict.fromkeys((relation, tuple(row)) for relation, row in asserted)
+        added = dict.fromkeys(self.stored(*fact) for fact in asserted)
         return (retracted | modified.keys()) - added.keys(), [fact for fact in added if fact not in self.facts]

@@ -1,6 +1,7 @@
 """Random program texts that are valid by construction, raise no errors, and have finitely many facts.
 
 A value's kind is "n", a small whole number, or "s", a letter; a variable of kind "f" names an `item` fact.
+With `mixed` forms, a number may be written, stored or computed as a float, and some expressions tell 2 from 2.0.
 """
 
 from itertools import count, product
@@ -16,6 +17,7 @@ FIELDS = {
     "item": "sns",
 }
 ITEM_FIELDS = ("name", "size", "kind")
+ODDITIES = ("true", "false", "1", "1.0", "0", "-0.0", "0.5", "1.5", "2.0")
 COMPARISONS = ("==", "!=", "!=", "<", "<=", "<=", ">", ">=", ">=")
 
 
@@ -58,7 +60,8 @@ class Scope:
 class Writer:
     """Writes parts of one program, over `size` numbers and as many letters, up to three."""
 
-    def __init__(self, rng, size=4, relations=FIELDS):
+    def __init__(self, rng, size=4, relations=FIELDS, mixed=False):
+        self.mixed = mixed
         self.rng = rng
         self.size = size
         self.values = {"n": [str(n) for n in range(size)], "s": list("abc"[:size])}
@@ -76,6 +79,12 @@ class Writer:
     def some(self, least, most):
         return range(self.rng.randint(least, most))
 
+    def spelt(self, value):
+        return f"{value}.0" if self.mixed and value.isdigit() and self.chance(0.3) else value
+
+    def field_type(self, kind):
+        return self.pick("any", "letter") if kind == "s" else self.pick("any", "int", *["float"] * self.mixed)
+
     # Statements
 
     def declarations(self):
@@ -90,10 +99,16 @@ class Writer:
             + listed(fact("next", pair) for pair in zip(numbers, self.rng.sample(numbers, self.size), strict=True)),
             "facts " + listed(fact("divisor", (n, m)) for n in numbers[1:] for m in numbers[:2]),
         ]
+        if self.mixed:
+            lines.append(f"facts {listed(fact('oddity', [v]) for v in self.rng.sample(ODDITIES, 4))}")
         for name, kinds in self.asserted.items():
-            fields = [f"x{i}: {self.pick('any', 'int' if k == 'n' else 'letter')}" for i, k in enumerate(kinds)]
+            fields = [f"x{i}: {self.field_type(k)}" for i, k in enumerate(kinds)]
             if name == "item":
-                fields = ["name: letter", "size: int", "kind: string = a"]
+                fields = [
+                    "name: letter",
+                    f"size: {self.pick('int', 'float') if self.mixed else 'int'}",
+                    "kind: string = a",
+                ]
             lines.append(f"relation {name}({listed(fields)})")
         return lines
 
@@ -102,7 +117,8 @@ class Writer:
         for name in self.asserted if relations is None else relations:
             kinds = self.asserted[name]
             density = self.pick(0, 0.5, 0.7, 0.7, 0.7, 0.7, 0.8, 0.9, 1) / (1, 1, 1.6, 4)[len(kinds)]
-            facts += (fact(name, row) for row in product(*map(self.values.get, kinds)) if self.chance(density))
+            rows = (row for row in product(*map(self.values.get, kinds)) if self.chance(density))
+            facts += (fact(name, [self.spelt(value) for value in row]) for row in rows)
         self.rng.shuffle(facts)
         return facts
 
@@ -170,7 +186,7 @@ class Writer:
         names = scope.of(kind) + [f"{name}.{'size' if kind == 'n' else 'name'}" for name in scope.of("f")]
         if names and self.chance(0.85):
             return self.pick(*names)
-        return "top" if kind == "n" and self.chance(0.1) else self.pick(*self.values[kind])
+        return "top" if kind == "n" and self.chance(0.1) else self.spelt(self.pick(*self.values[kind]))
 
     def term(self, kind, scope, in_condition=False):
         """A value among those that facts have."""
@@ -183,6 +199,8 @@ class Writer:
     def number(self, scope, in_condition=False):
         a, b = self.atom("n", scope), self.atom("n", scope)
         functions = [name for name, (_, is_test) in self.functions.items() if not is_test]
+        if self.mixed and self.chance(0.3):
+            return self.pick(f"len(str({a}))", f"len(str({a}))", f'len(f"{{-{a}}}")', f"{a} * 2 / 2", f"float({a})")
         match self.pick("atom", "sum", "sum", "other", "choice", "aggregate", "aggregate", "call"):
             case "sum":
                 return f"{a} {self.pick('+', '-', '*')} {self.pick(b, 1)}"
@@ -319,6 +337,15 @@ class Writer:
         """A condition that binds nothing in the list where it stands."""
         kind = self.pick("n", "n", "s")
         tests = [name for name, (_, is_test) in self.functions.items() if is_test]
+        if self.mixed and self.chance(0.15):
+            a = self.atom("n", scope)
+            odd = f"?odd{scope.level}{scope.label}"
+            tests = (
+                f"{odd} in 0..{a}, oddity({odd})",
+                f"oddity({odd}), {odd} not in {a}..1",
+                f"oddity({odd}), {odd} == 1",
+            )
+            return self.pick(f"oddity({a})", f"not oddity({a} > 0)", f"count({self.pick(*tests)}) % 2 == 1")
         nested = ("not", "exists", "forall", "forall", "or", "or") if scope.depth > 0 else ()
         match self.pick("test", "test", "absent", "present", "in", "=", "call", "guarded", *nested):
             case "absent":
@@ -409,7 +436,7 @@ class Writer:
 
 
 def rules_program(rng, rules=4, strata=1, long=False):
-    writer = Writer(rng, rng.choice((3, 4)))
+    writer = Writer(rng, rng.choice((3, 4)), mixed=rng.random() < 0.6)
     lines = writer.vocabulary(rng.randint(0, 2), strata)
     lines += [writer.rule(f"r{number}", long) for number in range(rules)]
     return writer.program(lines, writer.random_facts())

@@ -4,6 +4,7 @@ from itertools import count
 
 from tests.twins.programs import FIELDS, Scope, Writer, fact, listed
 
+SIZES = (31, 33, 36, 48, 50, 62, 62)  # on both sides of where sums are kept, and of where loops go in batches
 GROUPS = ("main", "left", "right")
 
 
@@ -12,7 +13,7 @@ class RuleWriter(Writer):
 
     def __init__(self, rng, hazards=False):
         few = ["item", "p", *rng.sample(["flag", "q", "e", "tag", "owns"], rng.randint(1, 3))]
-        super().__init__(rng, rng.choice((2, 3, 3)), {name: FIELDS[name] for name in few})
+        super().__init__(rng, rng.choice((2, 3, 3)), {name: FIELDS[name] for name in few}, mixed=rng.random() < 0.5)
         self.hazards = hazards
         self.groups = GROUPS[: self.pick(1, 1, 1, 2, 3)]
         self._rules = count()
@@ -22,7 +23,7 @@ class RuleWriter(Writer):
 
     def value(self, kind):
         value = self.pick(*self.values[kind])
-        return int(value) if kind == "n" else value
+        return self.pick(int, int, float)(value) if kind == "n" else value
 
     def atom(self, kind, scope):
         atom = super().atom(kind, scope)
@@ -128,18 +129,23 @@ class CrowdWriter(RuleWriter):
         super().__init__(rng, hazards=True)
         self.asserted = {"job": "ikw", "open": "k", "done": "i"}
         self.groups = ("main",)
+        self.mixed = True
 
     def value(self, kind):
-        return self.pick(0, 0, 0, 0, 0, 0, 0, 1) if kind == "k" else self.rng.randrange({"i": 70, "w": 4}[kind])
+        value = self.pick(0, 0, 0, 0, 0, 0, 0, 1) if kind == "k" else self.rng.randrange({"i": 70, "w": 4}[kind])
+        return self.pick(int, int, float)(value)
 
     def rule(self, group=None):
         return f"rule r{next(self._rules)} priority {self.pick(0, 0, 0, 1)} {self.pick(*self.RULES)}"
 
     def whole(self):
-        jobs = [fact("job", (i, self.value("k"), self.value("w"))) for i in self.rng.sample(range(70), 62)]
+        jobs = [
+            fact("job", (i, self.value("k"), self.value("w"))) for i in self.rng.sample(range(70), self.pick(*SIZES))
+        ]
         lines = [
             "function same(?x)",
-            "relation job(id, kind, load)\nrelation open(kind)\nrelation done(id)\nrelation tally(turn, total)",
+            f"relation job(id: {self.field_type('n')}, kind, load: {self.field_type('n')})",
+            "relation open(kind)\nrelation done(id)\nrelation tally(turn, total)",
             "relation poison(x)",
             "derive heavy(?k, ?s) if open(?k), ?s = same(sum(?w for job(_, ?k, ?w)))",
             f"facts {listed(jobs)}, open(1), tally(0, 0), open(0)",

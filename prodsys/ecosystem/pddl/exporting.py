@@ -10,6 +10,7 @@ from fractions import Fraction
 from math import lcm
 from typing import TYPE_CHECKING, NamedTuple
 
+from prodsys.database.rows import python_row
 from prodsys.ecosystem.names import Names, marked
 from prodsys.ecosystem.pddl import forms
 from prodsys.ecosystem.pddl.forms import Form, all_of, comment
@@ -52,7 +53,7 @@ class Export(NamedTuple):
         for action, arguments in steps:
             name, width = self.operators[_known(action, self.operators)]
             values = tuple(self.objects[_known(each, self.objects)] for each in arguments)
-            plan.append(Step(name, values[:width]))
+            plan.append(Step(name, python_row(values[:width])))
         return plan
 
 

@@ -9,6 +9,7 @@ from prodsys.language import nodes
 from prodsys.language.analysis import binds, variables
 from prodsys.language.nodes import Condition, Conditions, Expression, Pattern
 from prodsys.language.program import Program
+from prodsys.language.values import Truth
 from prodsys.matching.queries import ONCE, Matcher, Origin, named
 
 
@@ -52,7 +53,7 @@ def _is_truth(expression: Expression, program: Program) -> bool:
                 seen.add(name)
             case nodes.Chain((sign, *_)) if sign in nodes.COMPARISONS:
                 pass
-            case nodes.Literal(bool()) | nodes.Unary("not") | nodes.Exists():
+            case nodes.Literal(Truth()) | nodes.Unary("not") | nodes.Exists():
                 pass
             case _:
                 return False

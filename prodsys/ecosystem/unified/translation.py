@@ -11,6 +11,7 @@ from typing import Any
 
 from unified_planning.plans import ActionInstance, SequentialPlan
 
+from prodsys.database.rows import plain_row
 from prodsys.ecosystem.unified.effects import Effects
 from prodsys.ecosystem.unified.expressions import (
     Glossary,
@@ -22,10 +23,10 @@ from prodsys.ecosystem.unified.expressions import (
     value_of,
 )
 from prodsys.ecosystem.unified.rationals import FUNCTIONS, Pricing
-from prodsys.errors import InputError
+from prodsys.errors import InputError, Source
 from prodsys.language.values import Fact, Row, Value, quoted
 from prodsys.limits import Budget, Meter
-from prodsys.loading.sources import parse
+from prodsys.loading.pddl_lite import assemble
 from prodsys.planning.steps import Step
 
 _RESULTS_KEPT = 50_000  # of each function: a search does the same few sums again and again
@@ -51,12 +52,14 @@ class Translation:
             name, is_truth = glossary.fluent(fluent), fluent.type.is_bool_type()
             facts += ((name, row if is_truth else (*row, v)) for row, v in values.items() if v or not is_truth)
         try:
-            program = parse("\n".join(self._statements()), name="<unified-planning>", budget=budget)
+            program = assemble(
+                [Source("<unified-planning>", "\n".join(self._statements()))], {}, (), budget, is_generated=True
+            )
         except RecursionError:
             raise Unsupported("an expression is nested too deeply") from None
         except InputError as error:
             raise Unsupported(error.message) from error
-        self.program = program._replace(facts=tuple(facts))
+        self.program = program._replace(facts=tuple((name, plain_row(row)) for name, row in facts))
 
     @property
     def keeps_optimum(self) -> bool:

@@ -1,0 +1,287 @@
+"""Decides which condition gives each variable its value, so that the order of a join can change no answer.
+
+That condition is the first pattern that has the variable; or else the first `=`, `in` or `or` that can bind it, and a
+range only if nothing else can. It settles the variable's `Form`. Every other range of the variable is a test.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Set
+from typing import Any, TypeAlias, TypeVar
+
+from prodsys.language import nodes
+from prodsys.language.analysis import binds, needs
+from prodsys.language.draft import Draft, Load, TypePart
+from prodsys.language.nodes import Condition, Conditions, Expression, Form, Literal, Member, Pattern, Variable
+from prodsys.language.program import (
+    Cells,
+    Derivation,
+    FrozenDict,
+    Function,
+    Measure,
+    Operator,
+    Program,
+    Requirement,
+    Rule,
+)
+from prodsys.language.transform import with_parts
+from prodsys.language.values import EXACT_IN_FLOAT
+
+Forms: TypeAlias = dict[str, Form | str]  # of the variables in sight
+Piece = TypeVar("Piece")
+
+_ARITHMETIC = frozenset({"+", "-", "*", "/", "//", "%", "**"})
+_LEAVES = frozenset({Literal, nodes.Constant, nodes.TypeSet, nodes.FieldOf})
+_WITH_CONDITIONS = frozenset({Rule, Operator, Derivation, Requirement, Measure, Cells})
+_SCOPES = frozenset({nodes.Not, nodes.Exists, nodes.Aggregate, nodes.ForEach})
+
+
+def give_forms(draft: Draft) -> None:
+    program = _with_float_types(draft)
+    formed = Former(program).formed
+    draft.constants = {name: formed(definition) for name, definition in draft.constants.items()}
+    draft.types = {name: list(map(formed, parts)) for name, parts in draft.types.items()}
+    draft.initial = [item if isinstance(item, Load) else formed(item, is_initial=True) for item in draft.initial]
+    draft.program = program._replace(
+        relations={name: formed(relation) for name, relation in program.relations.items()},
+        functions=FrozenDict({name: formed(function) for name, function in program.functions.items()}),
+        decisions=FrozenDict({name: formed(decision) for name, decision in program.decisions.items()}),
+        strata=formed(program.strata),
+        rules=formed(program.rules),
+        operators=formed(program.operators),
+        goals=formed(program.goals),
+        heuristic=formed(program.heuristic),
+        constraints=formed(program.constraints),
+        objective=formed(program.objective),
+        utilities=formed(program.utilities),
+        evaluation=formed(program.evaluation),
+        unsettled=formed(program.unsettled),
+        board=formed(program.board),
+    )
+
+
+def _with_float_types(draft: Draft) -> Program:
+    """The members are not known yet, so this goes by how they are written."""
+    program = draft.program
+    while True:
+        former = Former(program)
+        found = frozenset(name for name, parts in draft.types.items() if former.may_be_floats(parts))
+        if found == program.float_types:
+            return program
+        program = program._replace(float_types=found)
+
+
+class Former:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._relations = program.relations
+        self._is_initial = False
+
+    def formed(self, piece: Piece, given: Iterable[str] = (), is_initial: bool = False) -> Piece:
+        """A statement, effects or a value, with `given` variables. Initial facts get their form as they are loaded."""
+        self._is_initial = is_initial
+        forms: Forms = dict.fromkeys(given, Form.COMPUTED)
+        changed: Piece = self._node(piece, forms) if type(piece) is not tuple else self._parts(piece, forms)
+        return changed
+
+    def conditions(self, conditions: Conditions, given: Iterable[str]) -> Conditions:
+        """Of a query. A variable that is given still has the form of a pattern that binds it."""
+        matched = binds(condition for condition in conditions if isinstance(condition, Pattern))
+        return self._conditions(conditions, {name: Form.COMPUTED for name in given if name not in matched})
+
+    def may_be_floats(self, parts: Iterable[TypePart]) -> bool:
+        for members, _ in parts:
+            if isinstance(members, nodes.Aggregate):
+                forms: Forms = {}
+                self._conditions(members.conditions, forms)
+                if self._form_of(members.element, forms) is not Form.UNTYPED:
+                    return True
+            elif self._members_form(members, {}) is not Form.UNTYPED:
+                return True
+        return False
+
+    def _parts(self, node: Piece, forms: Forms) -> Piece:
+        return with_parts(node, lambda part: self._node(part, forms))
+
+    def _node(self, node: Any, forms: Forms) -> Any:
+        kind = type(node)
+        if kind is Variable:
+            form = forms.get(node.name, Form.UNTYPED)
+            return node if form is node.form else Variable(node.name, form)
+        if kind in _LEAVES or node is None:
+            return node
+        if kind is Pattern:
+            return self._with_floats(self._parts(node, forms))
+        if kind is nodes.Assert:
+            return node if self._is_initial and _is_literal(node.arguments) else self._stored(node, forms)
+        if kind is Function:
+            return self._parts(node, dict.fromkeys(node.parameters, Form.COMPUTED))
+        if kind is nodes.Forall:
+            inner = {name: forms[name] for name in node.outer}
+            left = self._conditions(node.conditions, inner)
+            return node._replace(conditions=left, consequences=self._conditions(node.consequences, inner))
+        if kind in _SCOPES or kind in _WITH_CONDITIONS:
+            inner = {name: forms[name] for name in getattr(node, "outer", ())}
+            conditions = self._conditions(node.conditions, inner)
+            rest = node._replace(conditions=())
+            rest = self._stored(rest, inner) if kind is Derivation else self._parts(rest, inner)
+            return rest._replace(conditions=conditions)
+        return self._stored(node, forms) if kind is nodes.Ask else self._parts(node, forms)
+
+    def _with_floats(self, pattern: Pattern) -> Pattern:
+        """A float field rounds a large integer, and so must a look-up of it."""
+        arguments = list(pattern.arguments)
+        for column, term in enumerate(arguments):
+            if type(term) is Literal and type(term.value) is int and EXACT_IN_FLOAT < abs(term.value) < 1e308:
+                if self._field_form(pattern.relation, column) is Form.FLOAT and float(term.value) != term.value:
+                    arguments[column] = Literal(float(term.value))
+                    pattern = pattern._replace(arguments=tuple(arguments))
+        return pattern
+
+    def _stored(self, maker: Any, forms: Forms) -> Any:
+        """What goes into a relation that is not declared must take the untyped form too."""
+        maker = self._parts(maker, forms)
+        if self._is_initial or self._relations[maker.relation].declared:
+            return maker
+        arguments = tuple(
+            term
+            if term is None or self._form_of(term, forms) is Form.UNTYPED
+            else nodes.Checked(term, maker.relation, column)
+            for column, term in enumerate(maker.arguments)
+        )
+        return maker._replace(arguments=arguments)
+
+    def _conditions(self, conditions: Conditions, forms: Forms, agreed: Forms | None = None) -> Conditions:
+        """`forms` gains the variables that they bind. In a branch of an `or`, some have their form `agreed`."""
+        agreed = agreed or {}
+        whole: set[str] = set()  # a range may as well bind these, which can be quicker
+        for pattern in (condition for condition in conditions if type(condition) is Pattern):
+            for column, term in enumerate(pattern.arguments):
+                if type(term) is Variable:
+                    if term.name not in forms:
+                        forms[term.name] = agreed.get(term.name) or self._field_form(pattern.relation, column)
+                    if self._relations[pattern.relation].fields[column].type == "int":
+                        whole.add(term.name)
+            if pattern.alias:
+                forms.setdefault(pattern.alias.name, Form.UNTYPED)
+        own: dict[int, Forms] = {}
+        for place, names in _binders(conditions, forms.keys()):
+            own[place] = {name: agreed.get(name) or self._bound_form(conditions[place], name, forms) for name in names}
+            forms.update(own[place])
+            if _is_range(conditions[place]):
+                whole.update(names)
+        return tuple(
+            self._condition(condition, forms, own.get(place, {}), whole) for place, condition in enumerate(conditions)
+        )
+
+    def _condition(self, condition: Condition, forms: Forms, own: Forms, whole: Set[str]) -> Condition:
+        """`own` has the variables that get their value from this condition."""
+        if type(condition) is nodes.Or:
+            outer = {name: forms[name] for name in condition.outer if name not in own}
+            return condition._replace(branches=tuple(self._conditions(b, dict(outer), own) for b in condition.branches))
+        changed: Condition = self._node(condition, forms)
+        defined = [Variable(name, Form.DEFINITION) for name, form in own.items() if form is Form.COMPUTED]
+        match changed:
+            case nodes.Bind() if defined:
+                return changed._replace(variable=defined[0])
+            case Member() if defined:
+                return changed._replace(element=defined[0])
+            case Member(element, nodes.Range(), is_type=False):
+                return changed._replace(dense=not (type(element) is Variable and element.name in whole))
+        return changed
+
+    def _bound_form(self, binder: Condition, name: str, forms: Forms) -> Form | str:
+        if isinstance(binder, nodes.Bind):
+            return self._form_of(binder.value, forms)
+        if isinstance(binder, Member):
+            return self._members_form(binder.collection, forms)
+        # The branches of an `or` may give equal values, which are one match and so need one form.
+        options = set()
+        for condition in within_branches(binder):
+            if isinstance(condition, Pattern):
+                for column, term in enumerate(condition.arguments):
+                    if type(term) is Variable and term.name == name:
+                        return self._field_form(condition.relation, column)
+            elif name in binds([condition]):
+                is_float = isinstance(condition, nodes.Bind) and self._is_float(condition.value, forms)
+                options.add(Form.FLOAT if is_float else self._bound_form(condition, name, forms))
+        return Form.FLOAT if options == {Form.FLOAT} else Form.UNTYPED
+
+    def _field_form(self, relation: str, column: int) -> Form | str:
+        return field_form(self._program, relation, column)
+
+    def _members_form(self, collection: nodes.ValueSet, forms: Forms) -> Form | str:
+        if isinstance(collection, nodes.TypeSet):
+            return _type_form(self._program, collection.name)
+        if isinstance(collection, nodes.Range):
+            return Form.UNTYPED
+        found = {self._form_of(item, forms) for item in collection.items} or {Form.UNTYPED}
+        return found.pop() if len(found) == 1 else Form.COMPUTED
+
+    def _form_of(self, value: Expression, forms: Forms) -> Form | str:
+        match value:
+            case Literal(literal):
+                return Form.FLOAT if type(literal) is float and literal.is_integer() else Form.UNTYPED
+            case Variable(name):
+                return forms.get(name, Form.COMPUTED)
+            case nodes.FieldOf(_, relation, column):
+                return Form.UNTYPED if column is None else self._field_form(relation, column)
+            case nodes.Exists() | nodes.Format() | nodes.Aggregate("count" | "join"):
+                return Form.UNTYPED
+            case nodes.Chain(signs) if signs[0] in nodes.COMPARISONS:
+                return Form.UNTYPED
+            case nodes.Chain(signs, operands) if signs[0] in _ARITHMETIC:
+                if "/" in signs or any(self._is_float(operand, forms) for operand in operands):
+                    return Form.FLOAT
+        return Form.COMPUTED
+
+    def _is_float(self, value: Expression, forms: Forms) -> bool:
+        return type(value.value) is float if type(value) is Literal else self._form_of(value, forms) is Form.FLOAT
+
+
+def field_form(program: Program, relation: str, column: int) -> Form | str:
+    return _type_form(program, program.relations[relation].fields[column].type)
+
+
+def _type_form(program: Program, name: str) -> Form | str:
+    return Form.FLOAT if name == "float" else name if name in program.float_types else Form.UNTYPED
+
+
+def _binders(conditions: Conditions, given: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+    """The place of each condition that binds what is not `given`, with those variables; each after its inputs'."""
+    waiting = {place: each for place, each in enumerate(conditions) if type(each) in (nodes.Bind, Member, nodes.Or)}
+    bound = set(given) if waiting else set()
+    targets = {place: binds([condition]) for place, condition in waiting.items()}
+    ranges = {place for place, each in waiting.items() if _is_range(each)}
+    while waiting:
+        others = {name for place in waiting if place not in ranges for name in targets[place]}
+        # A range waits for whatever else could bind its variable, unless that in turn waits for the range.
+        preferred = [place for place in waiting if place not in ranges or others.isdisjoint(targets[place])]
+        count = len(waiting)
+        for places, most in ((preferred, count), (list(waiting), 1)):
+            for place in places:
+                names = [name for name in targets[place] if name not in bound]
+                if count - len(waiting) < most and not (names and needs(waiting[place], bound)):
+                    del waiting[place]
+                    bound.update(names)
+                    if names:
+                        yield place, names
+        if len(waiting) == count:
+            return
+
+
+def within_branches(condition: Condition) -> Iterator[Condition]:
+    if isinstance(condition, nodes.Or):
+        for branch in condition.branches:
+            for inner in branch:
+                yield from within_branches(inner)
+    else:
+        yield condition
+
+
+def _is_literal(terms: Iterable[Expression]) -> bool:
+    return all(type(term) is Literal for term in terms)
+
+
+def _is_range(condition: Condition) -> bool:
+    return type(condition) is Member and type(condition.collection) is nodes.Range
