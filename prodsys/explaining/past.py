@@ -15,6 +15,8 @@ from prodsys.matching.queries import Matcher
 from prodsys.rules.cycle import Interpreter
 from prodsys.rules.memory import HISTORY
 
+_MOST_REORDERED = 1_000  # sorting a larger table at each step back would take too long
+
 
 class Past:
     """Derived relations are computed afresh, so that each derived fact is newer than some derivation's premises."""
@@ -67,10 +69,13 @@ class Past:
             age, row = arrivals.pop()
             if table.rows.get(row) == age:
                 table.remove(row)
+        size = len(table.rows)
         while departures and departures[-1].time > time:
             change = departures.pop()
             if change.age <= time:
                 table.add(change.row, change.age)
+        if size < len(table.rows) <= _MOST_REORDERED:  # of several facts that would serve, the oldest is then shown
+            table.replace(table.rows.items())
         self._versions[name] += before != len(arrivals) + len(departures)
 
     def _is_older(self, name: str, row: Row) -> bool:

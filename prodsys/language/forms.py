@@ -7,10 +7,11 @@ range only if nothing else can. It settles the variable's `Form`. Every other ra
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Set
+from heapq import heappop, heappush
 from typing import Any, TypeAlias, TypeVar
 
 from prodsys.language import nodes
-from prodsys.language.analysis import binds, needs
+from prodsys.language.analysis import binds, needs, variables
 from prodsys.language.draft import Draft, Load, TypePart
 from prodsys.language.nodes import Condition, Conditions, Expression, Form, Literal, Member, Pattern, Variable
 from prodsys.language.program import (
@@ -31,6 +32,7 @@ Forms: TypeAlias = dict[str, Form | str]  # of the variables in sight
 Piece = TypeVar("Piece")
 
 _ARITHMETIC = frozenset({"+", "-", "*", "/", "//", "%", "**"})
+_BINDERS = frozenset({nodes.Bind, Member, nodes.Or})
 _LEAVES = frozenset({Literal, nodes.Constant, nodes.TypeSet, nodes.FieldOf})
 _WITH_CONDITIONS = frozenset({Rule, Operator, Derivation, Requirement, Measure, Cells})
 _SCOPES = frozenset({nodes.Not, nodes.Exists, nodes.Aggregate, nodes.ForEach})
@@ -249,25 +251,29 @@ def _type_form(program: Program, name: str) -> Form | str:
 
 def _binders(conditions: Conditions, given: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
     """The place of each condition that binds what is not `given`, with those variables; each after its inputs'."""
-    waiting = {place: each for place, each in enumerate(conditions) if type(each) in (nodes.Bind, Member, nodes.Or)}
-    bound = set(given) if waiting else set()
-    targets = {place: binds([condition]) for place, condition in waiting.items()}
-    ranges = {place for place, each in waiting.items() if _is_range(each)}
-    while waiting:
-        others = {name for place in waiting if place not in ranges for name in targets[place]}
-        # A range waits for whatever else could bind its variable, unless that in turn waits for the range.
-        preferred = [place for place in waiting if place not in ranges or others.isdisjoint(targets[place])]
-        count = len(waiting)
-        for places, most in ((preferred, count), (list(waiting), 1)):
-            for place in places:
-                names = [name for name in targets[place] if name not in bound]
-                if count - len(waiting) < most and not (names and needs(waiting[place], bound)):
-                    del waiting[place]
-                    bound.update(names)
-                    if names:
-                        yield place, names
-        if len(waiting) == count:
-            return
+    targets = {place: binds([each]) for place, each in enumerate(conditions) if type(each) in _BINDERS}
+    if not targets:
+        return
+    bound = set(given)
+    others = {name for place, names in targets.items() if not _is_range(conditions[place]) for name in names}
+    # A range waits for whatever else could bind its variable, unless that in turn waits for the range.
+    turns = {
+        place: (_is_range(conditions[place]) and not others.isdisjoint(targets[place]), place) for place in targets
+    }
+    due = sorted((place in late, place) for place in targets)
+    waiters: dict[str, list[int]] = {}
+    while due:
+        _, place = heappop(due)
+        names = [name for name in targets[place] if name not in bound]
+        if names and (missing := needs(conditions[place], bound)):
+            # Any of its variables may free an `or`; anything else needs them all.
+            for name in variables(conditions[place]) if type(conditions[place]) is nodes.Or else missing[-1:]:
+                waiters.setdefault(name, []).append(place)
+        elif names:
+            bound.update(names)
+            yield place, names
+            for waiter in {waiter for name in names for waiter in waiters.pop(name, ())}:
+                heappush(due, (waiter in late, waiter))
 
 
 def within_branches(condition: Condition) -> Iterator[Condition]:

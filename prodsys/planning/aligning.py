@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from prodsys.database.rows import plain_row
 from prodsys.errors import RunError
 from prodsys.language import nodes
 from prodsys.language.nodes import Literal, Pattern
@@ -50,15 +51,19 @@ def _editing(start: Start, old: Sequence[Step]) -> Start:
     advance = (nodes.Retract(place, at), nodes.Assert(_PLACE, (there,), at))
     operators = [Operator(_DROP, (), advances, advance, Literal(2), Literal(1), at)]
     widths = {_PLACE: 1, _NEXT: 2}
-    for operator in program.operators:
-        name = f"keep {operator.name}"
+    places: dict[str, list[int]] = {}
+    for index, step in enumerate(old):
+        places.setdefault(str(step.name), []).append(index)
+    facts = [*start.facts, (_PLACE, (0,)), *((_NEXT, (index, index + 1)) for index in range(len(old)))]
+    for number, operator in enumerate(program.operators):
+        name = f"keep {number}"  # PDDL's actions may share a name
         widths[name] = 1 + len(operator.parameters)
         conditions = (*operator.conditions, Pattern(name, (here, *named(operator.parameters)), at), *advances)
         keep = operator._replace(name=name, conditions=conditions, effects=operator.effects + advance, cost=Literal(0))
         operators += operator._replace(cost=Literal(1)), keep
-    facts = [*start.facts, (_PLACE, (0,)), *((_NEXT, (index, index + 1)) for index in range(len(old)))]
-    steps = ((f"keep {name}", (index, *arguments)) for index, (name, arguments) in enumerate(old))
-    facts += ((name, row) for name, row in steps if widths.get(name) == len(row))
+        for index in places.get(operator.name, ()):
+            if old[index].name == operator.name and len(old[index].arguments) == len(operator.parameters):
+                facts.append((name, (index, *plain_row(old[index].arguments))))
     relations = {name: Relation(name, (Field(""),) * width, False, at) for name, width in widths.items()}
     editing = program._replace(
         relations=FrozenDict({**program.relations, **relations}),

@@ -13,6 +13,7 @@ from prodsys.language.values import Fact
 from prodsys.limits import Budget
 from prodsys.planning.footprints import Footprint, Footprints
 from prodsys.planning.orders import CausalLink, PartialOrder
+from prodsys.planning.readings import settled
 from prodsys.planning.start import start_of
 from prodsys.planning.steps import Step
 from prodsys.planning.validation import replay, steps_of
@@ -50,6 +51,7 @@ def relaxed(start: Start, steps: Sequence[Step]) -> PartialOrder:
     For any other condition, every step that sets a fact which it may look at stays on its side.
     """
     start.budget.activity = lambda: "relaxing the plan"
+    steps = settled(start, steps)
     world = World(start)
     finder, printer, initial = Footprints(world), Printer(start.program), set(start.facts)
     footprints: list[Footprint] = []

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from prodsys.database.rows import plain_row
 from prodsys.graphs import components
 from prodsys.language import nodes
 from prodsys.language.analysis import reads, simple_effects
@@ -39,7 +40,7 @@ class Footprints:
         """The step must apply."""
         operator = self._operators[step.name]
         origin = Origin(f"operator {step.name}", operator.position)
-        given = dict(zip(operator.parameters, step.arguments, strict=True))
+        given = dict(zip(operator.parameters, plain_row(step.arguments), strict=True))
         scopes = [scope for scope, _ in simple_effects(operator.effects) if scope]
         hidden = tuple(nodes.Exists(scope, operator.parameters, operator.position) for scope in scopes)
         values = (operator.cost, *(effect for _, effect in simple_effects(operator.effects)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from prodsys.database.rows import python_row
 from prodsys.errors import RunError
 from prodsys.language.analysis import variables
 from prodsys.language.nodes import Conditions
@@ -41,7 +42,7 @@ class LiftedSpace(ObjectSpace[Difference]):
         self.visit(state)
         # The order of a table's rows depends on the way here and on hashing; a search must not.
         self.offer(
-            (Step(operator.name, arguments), cost, (*gone, *added))
+            (Step(operator.name, python_row(arguments)), cost, (*gone, *added))
             for operator in self.world.program.operators
             for arguments, (gone, added, cost) in sorted(
                 self.world.operators.outcomes(operator).items(), key=lambda pair: _spelling(pair[0])

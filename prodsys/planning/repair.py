@@ -20,6 +20,7 @@ from prodsys.planning.aligning import Edit, aligned
 from prodsys.planning.hoisting import DetourEliminator
 from prodsys.planning.options import Request
 from prodsys.planning.planner import Planner
+from prodsys.planning.readings import settled
 from prodsys.planning.regression import targets_for
 from prodsys.planning.results import PlanResult
 from prodsys.planning.start import start_of
@@ -110,6 +111,7 @@ class _Repairer:
 
     def run(self) -> list[Edit] | PlanResult:
         """The edits, or why there is no plan at all."""
+        self._old = settled(self._start, self._old)
         while True:
             edits = list(self._follow())
             ending = self._ending(edits)

@@ -15,7 +15,7 @@ import prodsys
 from prodsys.database.records import read_records
 from prodsys.database.rows import python_row
 from prodsys.files import NOT_UTF8
-from prodsys.language.values import Date, Row
+from prodsys.language.values import Row
 
 PATIENT = "name: string, age: int, temperature: float = 37.0"
 PATIENTS = [("Zoë", 81, 38.6), ("Bell, Jo", 34, 37.0)]
@@ -200,10 +200,10 @@ def test_load_statement_finds_the_file_beside_the_program(tmp_path: Path) -> Non
         (
             "date",
             ["2024-02-01 00:00:00", "2024/2/2", "3 Feb 2024", "February 4, 2024"],
-            [Date(2024, 2, d) for d in (1, 2, 3, 4)],
+            [date(2024, 2, d) for d in (1, 2, 3, 4)],
         ),
-        ("date", ["01/02/2024", "13.02.2024"], [Date(2024, 2, 1), Date(2024, 2, 13)]),
-        ("date", ["01/02/2024", "2/13/2024 12:00:00 AM"], [Date(2024, 1, 2), Date(2024, 2, 13)]),
+        ("date", ["01/02/2024", "13.02.2024"], [date(2024, 2, 1), date(2024, 2, 13)]),
+        ("date", ["01/02/2024", "2/13/2024 12:00:00 AM"], [date(2024, 1, 2), date(2024, 2, 13)]),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -323,7 +323,7 @@ def test_yaml_scalars_keep_their_spelling(load: Loader) -> None:
     texts = ["no", "007", "1:30", "1.10", "true", "2024-02-01"]
     data = "".join(f"- v: {text}\n" for text in texts)
     assert load.rows("v: string", data, "d.yaml") == [(text,) for text in texts]
-    assert load.rows("v", data, "d.yaml") == [("no",), ("007",), ("1:30",), (1.1,), (True,), (Date(2024, 2, 1),)]
+    assert load.rows("v", data, "d.yaml") == [("no",), ("007",), ("1:30",), (1.1,), (True,), (date(2024, 2, 1),)]
     assert "finite" in load.error("v", "- v: .nan", "d.yaml").message
 
 

@@ -1,11 +1,10 @@
 """Inferred types hold every value that occurs, and what is refused could indeed never have matched."""
 
-import datetime
 from unittest import mock
 
 import prodsys
+from prodsys.database.fields import plain_value
 from prodsys.language.static_types import type_of
-from prodsys.language.values import Date
 from tests.twins.seeds import seeded
 
 SCHEMA = """
@@ -88,8 +87,7 @@ def unchecked(text):
 
 
 def holds(type_, value):
-    if isinstance(value, datetime.date):
-        value = Date(value.year, value.month, value.day)
+    value = plain_value(value)
     (literal,) = type_of(value)
     return any(part.kind == literal.kind and part.has(value) for part in type_)
 

@@ -47,6 +47,14 @@ def test_a_plan_uses_whichever_action_serves(options, tmp_path):
     assert picture(result._replace(plan=steps), program).graph.edges[0, 1]["conditions"] == "ajar"
 
 
+def test_a_valid_plan_is_relaxed_and_needs_no_repair():
+    program = prodsys.parse(DOORS)
+    assert prodsys.relax(program, PLAN).orderings == ((0, 1),)
+    result = prodsys.repair(program, PLAN)
+    assert (result.plan, result.cost, result.stats["kept"]) == (PLAN, 4, 2)
+    assert prodsys.repair(program, PLAN[1:]).plan == PLAN
+
+
 def test_a_step_that_was_found_knows_its_action():
     program = prodsys.parse(DOORS)
     engine = prodsys.Engine(program)
@@ -109,6 +117,8 @@ def test_generated_tasks_keep_their_plans_when_names_are_shared(rng):
         for _ in range(3 if steps else 0):
             other = rng.choices(steps, k=len(steps) + 1)
             assert prodsys.validate(program, other).cost == cheapest(space, other)
+            repaired = prodsys.repair(program, other)
+            assert cheapest(space, plain(repaired.plan)) is not None
 
 
 COMPOSED, DECOMPOSED = (normalize(form, "café") for form in ("NFC", "NFD"))
@@ -139,7 +149,9 @@ def test_text_from_python_keeps_its_spelling_through_a_plan_file(places, tmp_pat
 def test_a_decomposed_plan_file_fits_either_spelling(place, tmp_path):
     engine = engine_with(place)
     (tmp_path / "plan").write_text(f"(go {DECOMPOSED})\n", "utf-8")
-    assert prodsys.validate(engine, prodsys.read_plan(tmp_path / "plan", engine.program)).status == "valid"
+    steps = prodsys.read_plan(tmp_path / "plan", engine.program)
+    assert prodsys.validate(engine, steps).status == "valid"
+    assert prodsys.relax(engine, steps).steps == prodsys.repair(engine, steps).plan == (("go", (place,)),)
 
 
 def test_a_step_from_python_means_what_it_spells():

@@ -8,6 +8,7 @@ import prodsys
 from prodsys import files
 from prodsys.cli.main import report_of
 from prodsys.errors import suggest
+from prodsys.language.values import to_python
 
 HELPERS = """
 const big = 10 ** 99999 * 9
@@ -66,7 +67,7 @@ def test_a_value_past_a_limit(expression, phase):
     ],
 )
 def test_a_value_within_the_limits(expression, value):
-    assert prodsys.parse(f"const c = {expression}{HELPERS}").constants["c"] == value
+    assert to_python(prodsys.parse(f"const c = {expression}{HELPERS}").constants["c"]) == value
 
 
 def test_a_long_integer_outside_its_type():

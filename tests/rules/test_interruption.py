@@ -27,6 +27,7 @@ rule cut priority -1 if link(a, ?n) as ?l, total(?t), ?t > 0 then retract ?l, no
 rule lit if link(?n, b), fed(?n), not dark(c) then lit(?n)
 rule repair group repairs if muted(?n), ?n != b then repaired(?n)
 """)
+OURS = prodsys.__path__[0], "<prodsys>"  # its modules, and the code that it generates
 CALLS = {
     "add": lambda engine: engine.add("sale", 99, 7),
     "remove": lambda engine: engine.remove(engine.facts("source")[0]),
@@ -44,7 +45,7 @@ def interrupted_at(*moments):
     def profile(frame, event, _):
         code = frame.f_code
         is_closing = event == "call" and code.co_flags & inspect.CO_GENERATOR  # perhaps; Python would drop the signal
-        if event in ("call", "c_return") and not is_closing and code.co_filename not in (__file__, contextlib.__file__):
+        if event in ("call", "c_return") and not is_closing and code.co_filename.startswith(OURS):
             if next(clock) in moments:
                 landed.append(True)
                 sys.settrace(again)  # an exception ends the profiling

@@ -230,6 +230,10 @@ goal label("2")"""
         assert sorted(map(repr, (step.arguments for step in plan))) == ["(1,)", "(True,)"]
         assert plan[0] != plan[1]
         assert prodsys.validate(program, plan[:1] * 2).status == "invalid"
+        assert prodsys.relax(program, plan).orderings == ()
+        for kept in plan:
+            repaired = prodsys.repair(program, [kept])
+            assert set(repaired.plan) == set(plan) and repaired.stats["kept"] == 1
 
     def test_true_and_one_are_two_positions(self, lifted):
         text = """players a, b
