@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import partial, reduce
 from math import lcm
 
-from prodsys.constraints.arithmetic import MOST_FACTORS, aggregate, chain, operate
+from prodsys.constraints.arithmetic import MOST_FACTORS, aggregate, as_number, chain, operate
 from prodsys.constraints.estimates import MOST_BITS, Estimate, Estimated, size_of
 from prodsys.constraints.logic import MAX_TABLE, Logic, Truth
 from prodsys.constraints.model import LIMIT, AllDifferent, Element, Maximum, Model, Product, Quotient, Relation, Sum
@@ -22,11 +22,17 @@ from prodsys.constraints.terms import (
     Term,
     TooLarge,
     is_number,
+    is_truth,
     linear,
     value_of,
     weighted,
 )
 from prodsys.limits import Meter
+
+
+def _are_of_one_kind(terms: Sequence[Term]) -> bool:
+    """Whether all are truth values or none is, so that their integers tell them apart."""
+    return len(set(map(is_truth, terms))) < 2
 
 
 class Algebra(Logic):
@@ -43,6 +49,17 @@ class Algebra(Logic):
                         super().require(self._compare_numbers(side, sign), source, serves)
                     return
         super().require(relation, source, serves)
+
+    def as_number(self, term: Term) -> Term:
+        """The term with 1 and 0 for its truth values."""
+        if isinstance(term, Linear):
+            return Linear(term.weights, term.constant) if term.is_bool else term
+        if isinstance(term, Estimated):
+            return Estimated(self.opaque(as_number, term), term.estimate)
+        if isinstance(term, Coded):
+            has_truths = any(is_truth(self.symbols[code]) for code in self.model.domains[term.variable])
+            return self.tabulated(self.opaque(as_number, term)) if has_truths else term
+        return self.opaque(as_number, term)
 
     def operate(self, sign: str, left: Term, right: Term) -> Term:
         if (isinstance(left, Linear) or isinstance(right, Linear)) and is_number(left) and is_number(right):
@@ -123,12 +140,12 @@ class Algebra(Logic):
             inputs = tuple(option.variable for option in options)
             codes = sorted({code for variable in inputs for code in self.model.domains[variable]})
             return Coded(self.define(Element((self._place(place, len(options)), *inputs)), codes), self.symbols)
-        if isinstance(place, Linear) and all(map(is_number, options)):
+        if isinstance(place, Linear) and all(map(is_number, options)) and _are_of_one_kind(options):
             with suppress(TooLarge):
                 inputs, unit = self._in_common_units(list(map(linear, options)))
                 domains = [self.model.domains[variable] for variable in inputs]
                 span = range(min(domain[0] for domain in domains), max(domain[-1] for domain in domains) + 1)
-                is_bool = all(getattr(option, "is_bool", isinstance(option, bool)) for option in options)
+                is_bool = is_truth(options[0])
                 return Linear(
                     {self.define(Element((self._place(place, len(options)), *inputs)), span): unit}, 0, is_bool
                 )
@@ -139,7 +156,7 @@ class Algebra(Logic):
 
     def choice(self, test: Truth, chosen: Term, otherwise: Term) -> Term:
         if isinstance(test, Linear) and all(
-            is_number(t) and not isinstance(t, Symbolic | bool) for t in (chosen, otherwise)
+            is_number(t) and not isinstance(t, Symbolic) and not is_truth(t) for t in (chosen, otherwise)
         ):
             return self.total([self.operate("*", test, exact(chosen) - exact(otherwise)), otherwise])
         return self.pick(test, (otherwise, chosen))
@@ -164,7 +181,7 @@ class Algebra(Logic):
             if any(isinstance(term, Symbolic) and not isinstance(term, Coded) for term in terms):
                 return None
             terms = [Linear({t.variable: 1}) if isinstance(t, Coded) else self.code(exact(t)) for t in terms]
-        if not all(map(is_number, terms)):
+        if not all(map(is_number, terms)) or not _are_of_one_kind(terms):
             return None
         parts = list(map(linear, terms))
         scale = lcm(*[part.scale for part in parts])

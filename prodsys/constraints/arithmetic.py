@@ -15,7 +15,7 @@ from functools import partial, reduce
 from itertools import combinations, starmap
 
 from prodsys.constraints.rounding import Rounded, exact, margin, plain
-from prodsys.language.values import Value
+from prodsys.language.values import Date, Truth, Value, float_form, truth_of, untyped_form
 from prodsys.matching import runtime
 from prodsys.matching.runtime import NoValue
 
@@ -37,8 +37,33 @@ def parts(number: Value) -> tuple[Value, Value]:
     return (number.value, number.error) if type(number) is Rounded else (number, 0)
 
 
+def as_number(value: Value) -> Value:
+    """A truth value as 1 or 0. Anything else stays as it is."""
+    return value.number if type(value) is Truth else value
+
+
+def as_numbers(*values: Value) -> list[Value]:
+    return list(map(as_number, values))
+
+
+def _untyped(value: Value) -> Value:
+    """For code that could tell 2 from 2.0, as the model cannot."""
+    return value.numerator if type(value) is Fraction and value.denominator == 1 else untyped_form(plain(value))
+
+
+def formatted(value: Value, specification: str) -> str:
+    value = _untyped(exact(value))
+    return runtime.formatted(float_form(value) if "." in specification else value, specification)
+
+
 def operate(sign: str, left: Value, right: Value) -> Value:
     left, right = exact(left), exact(right)
+    if type(left) is Date or type(right) is Date:
+        left, right = plain(left), plain(right)
+    elif sign not in ("==", "!="):
+        left, right = as_number(left), as_number(right)
+    if sign == "**" and type(right) is Fraction and right.denominator == 1:
+        left, right = Fraction(left) if type(left) is int else left, right.numerator
     try:
         if type(left) is Rounded or type(right) is Rounded:
             if isinstance(left, _NUMBERS) and isinstance(right, _NUMBERS):
@@ -77,6 +102,8 @@ def equal(left: Value, right: Value) -> bool:
 def call(name: str, function: Callable[..., Value], *arguments: Value) -> Value:
     """`name` is that of a built-in function, and empty for another."""
     values = list(map(exact, arguments))
+    if name in ("min", "max", "float"):
+        values = as_numbers(*values)
     if name == "float" and isinstance(values[0], _NUMBERS):
         return operate("/", values[0], 1)
     if name in _EXACT_BUILTINS and Rounded in map(type, values):
@@ -84,7 +111,7 @@ def call(name: str, function: Callable[..., Value], *arguments: Value) -> Value:
             return aggregate(name, values)
         return aggregate("max", (values[0], -values[0])) if name == "abs" else _whole(function, values[0])
     try:
-        return exact(function(*(values if name in _EXACT_BUILTINS else map(plain, values))))
+        return exact(function(*(values if name in _EXACT_BUILTINS else map(_untyped, values))))
     except ValueError as error:
         if name in ("sqrt", "log"):
             raise NoValue(str(error)) from None
@@ -92,7 +119,11 @@ def call(name: str, function: Callable[..., Value], *arguments: Value) -> Value:
 
 
 def aggregate(function: str, values: Iterable[Value], *separator: Value) -> Value:
-    found = list(map(plain if function == "join" else exact, values))
+    found = list(map(exact, values))
+    if function == "join":
+        found = list(map(_untyped, found))
+    elif function not in ("the", "all_different"):
+        found = as_numbers(*found)
     if function == "mean" and found:
         return operate("/", aggregate("sum", found), len(found))
     if function == "the" and found:
@@ -102,7 +133,7 @@ def aggregate(function: str, values: Iterable[Value], *separator: Value) -> Valu
         return aggregate("max", distinct) if len(distinct) > 1 else found[0]
     if Rounded in map(type, found):
         if function == "all_different":
-            return not any(starmap(equal, combinations(found, 2)))
+            return truth_of(not any(starmap(equal, combinations(found, 2))))
         if function in ("min", "max"):
             sign = 1 if function == "max" else -1
             if all(isinstance(each, _NUMBERS) for each in found):
@@ -115,12 +146,10 @@ def aggregate(function: str, values: Iterable[Value], *separator: Value) -> Valu
     return exact(runtime.AGGREGATES[function](found, *separator))
 
 
-def in_range(value: Value, low: Value, high: Value) -> bool:
-    number = exact(value)
-    if isinstance(number, Fraction | Rounded):
-        nearest = round(parts(number)[0])
-        number = nearest if equal(number, nearest) else None
-    return runtime.in_range(number, plain(low), plain(high))
+def in_interval(value: Value, low: Value, high: Value) -> bool:
+    runtime.in_interval(None, *[0 if isinstance(end, _NUMBERS) else end for end in (low, high)])  # checks the ends
+    is_number = isinstance(value, _NUMBERS) or type(value) is float
+    return is_number and bool(chain(("<=", "<="), low, value, high))
 
 
 class Places:

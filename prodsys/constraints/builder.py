@@ -140,7 +140,8 @@ class _Builder:
         translator = self.translator
         match condition:
             case nodes.Test(nodes.Call("all_different", arguments, True)):
-                elements = [(True, term) for term in translator.needed(arguments, bindings)]
+                terms = translator.compared(translator.needed(arguments, bindings), arguments, bindings)
+                elements = [(True, term) for term in terms]
             case nodes.Test(nodes.Aggregate("all_different") as node):
                 elements = translator.elements(
                     node, translator.cases(node.conditions, {n: bindings[n] for n in node.outer})

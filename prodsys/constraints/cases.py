@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import NamedTuple
 
+from prodsys.constraints.model import Model
 from prodsys.constraints.rounding import Reader
-from prodsys.constraints.terms import Symbolic, Term
+from prodsys.constraints.terms import Symbolic, Term, is_truth
 from prodsys.errors import InputError
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, called, settle, variables, walk
-from prodsys.language.nodes import Condition, Conditions, Expression, Pattern, Variable
+from prodsys.language.nodes import Condition, Conditions, Expression, Form, Pattern, Variable
+from prodsys.matching.expressions import is_test
 from prodsys.matching.queries import Matcher, Origin, Query, named
 
 Bindings = Mapping[str, Term]
+# Stand-ins for terms, where only their kind matters.
+OPEN, SWITCH = Symbolic(), Symbolic()
+SWITCH.is_switch = True
 
 
 def is_arithmetic(node: Expression) -> bool:
@@ -23,22 +28,33 @@ def is_arithmetic(node: Expression) -> bool:
     return isinstance(node, nodes.Unary) and node.operator != "not"
 
 
+class Lookup(NamedTuple):
+    """An argument of a pattern, and the name that stands in for it."""
+
+    key: Expression
+    name: str
+    relation: str
+    column: int
+
+
 class Split(NamedTuple):
     """For each row of `query`, which extends `given` to `names`: bind the `definitions`, and then each of the
-    `guards` must hold, and each pair in `lookups` must be equal. Those are the arguments of patterns."""
+    `guards` must hold, and the key of each of the `lookups` must equal its stand-in."""
 
     given: tuple[str, ...]
     names: tuple[str, ...]
     query: Query
     definitions: tuple[nodes.Bind, ...]
     guards: Conditions
-    lookups: tuple[tuple[Expression, str], ...]
+    lookups: tuple[Lookup, ...]
 
 
 class Splitter:
     """Nodes are known by their identity, which is quick; the program keeps them alive."""
 
-    def __init__(self, matcher: Matcher) -> None:
+    def __init__(self, matcher: Matcher, model: Model) -> None:
+        self._model = model
+        self._has_truths: dict[tuple[str, int], bool] = {}
         self._matcher = matcher
         self.read = Reader(matcher.program).read
         self._facts: dict[int, tuple[object, bool, tuple[str, ...]]] = {}
@@ -49,6 +65,51 @@ class Splitter:
         """Whether it depends on a decision variable."""
         _, mentions, names = self._about(node)
         return mentions or any(isinstance(bindings.get(name), Symbolic) for name in names)
+
+    def is_switch(self, node: Expression, bindings: Bindings) -> bool:
+        """Whether it passes on a bool decision variable or a test of decisions, which compare with 0 and 1."""
+        match node:
+            case Variable(name):
+                return isinstance(term := bindings.get(name), Symbolic) and term.is_switch
+            case nodes.Decision(name):
+                return name in self._model.bool_decisions
+            case nodes.Chain(("and" | "or", *_), parts) | nodes.Call("min" | "max", parts, True):
+                return self.has_switch(parts, bindings)
+            case nodes.Choice(_, chosen, otherwise):
+                return self.has_switch((chosen, otherwise), bindings)
+            case nodes.Aggregate("min" | "max" | "the", element):
+                return self.is_switch(element, {name: bindings.get(name) for name in node.outer})
+            case nodes.Aggregate("all_different") | nodes.Call("all_different", _, True):
+                return self.is_open(node, bindings)
+            case nodes.Call(name, arguments, False) if body := self._matcher.program.functions[name].body:
+                kinds = [self.kind(argument, bindings) for argument in arguments]
+                inner = dict(zip(self._matcher.program.functions[name].parameters, kinds, strict=True))
+                return self.is_open(node, bindings) and self.is_switch(body, inner)
+        return is_test(node) and self.is_open(node, bindings)
+
+    def has_switch(self, expressions: Iterable[Expression], bindings: Bindings) -> bool:
+        return any(self.is_switch(each, bindings) for each in expressions)
+
+    def kind(self, node: Expression, bindings: Bindings) -> Symbolic | None:
+        return SWITCH if self.is_switch(node, bindings) else OPEN if self.is_open(node, bindings) else None
+
+    def defines_switch(self, bind: nodes.Bind, bindings: Bindings) -> bool:
+        is_definition = bind.variable.form is Form.DEFINITION or is_test(bind.value)
+        return is_definition and self.is_switch(bind.value, bindings)
+
+    def is_number_index(self, node: nodes.Decision, dimension: int, bindings: Bindings) -> bool:
+        """A switch counts as 1 or 0 in a set that has no truth value."""
+        has_truths = (node.name, dimension) in self._model.truth_indexes
+        return not has_truths and self.is_switch(node.indexes[dimension], bindings)
+
+    def is_number_key(self, key: Expression, relation: str, column: int, bindings: Bindings) -> bool:
+        """And so it does in such a column."""
+        if not self.is_switch(key, bindings):
+            return False
+        if (relation, column) not in self._has_truths:
+            rows = self._matcher.database.table(relation).rows
+            self._has_truths[relation, column] = any(is_truth(row[column]) for row in rows)
+        return not self._has_truths[relation, column]
 
     def value(self, node: Expression, bindings: Bindings, origin: Origin) -> Term:
         """The value of an expression that is not open."""
@@ -82,11 +143,11 @@ class Splitter:
             return self._about(node)[1] or not open_names.isdisjoint(self._about(node)[2])
 
         given = tuple(name for name in bound if name not in open_names)
-        listed = binds(
-            c
-            for c in conditions
-            if isinstance(c, Pattern) or (isinstance(c, nodes.Member | nodes.Or) and not is_open(c))
-        )
+        # A list or a range only tests a variable that `=` defines.
+        defined = binds(c for c in conditions if isinstance(c, nodes.Bind) and c.variable.form is Form.DEFINITION)
+        tests = [c for c in conditions if isinstance(c, nodes.Member | nodes.Or) and not getattr(c, "dense", False)]
+        listed = binds(c for c in tests if not is_open(c)).keys() - defined.keys()
+        listed.update(binds(c for c in conditions if isinstance(c, Pattern)))
         definitions: list[nodes.Bind] = []
         while fresh := [
             c
@@ -98,7 +159,7 @@ class Splitter:
             open_names.add(definitions[-1].variable.name)
         fixed: list[Condition] = []
         guards = []
-        lookups: list[tuple[Expression, str]] = []
+        lookups: list[Lookup] = []
         for condition in (c for c in conditions if not any(c is each for each in definitions)):
             if not is_open(condition):
                 fixed.append(condition)
@@ -107,7 +168,7 @@ class Splitter:
                 for column, term in enumerate(arguments):
                     if term is not None and is_open(term):
                         arguments[column] = stand_in = Variable(f"looked up {len(bound)}.{len(lookups)}")
-                        lookups.append((term, stand_in.name))
+                        lookups.append(Lookup(term, stand_in.name, condition.relation, column))
                 fixed.append(condition._replace(arguments=tuple(arguments)))
             else:
                 guards.append(condition)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
-from itertools import compress, groupby, product
+from itertools import groupby, product
 from math import inf
 from typing import Any, NamedTuple
 
 from prodsys.constraints import arithmetic
-from prodsys.constraints.arithmetic import Places, equal
-from prodsys.constraints.cases import Splitter, is_arithmetic
+from prodsys.constraints.arithmetic import Places, as_number, as_numbers, equal
+from prodsys.constraints.cases import OPEN, SWITCH, Splitter, is_arithmetic
 from prodsys.constraints.model import Model
 from prodsys.constraints.rounding import plain
 from prodsys.constraints.terms import Symbolic
@@ -22,12 +22,11 @@ from prodsys.language.values import Row, Value
 from prodsys.matching import runtime
 from prodsys.matching.code import Body, tuple_of
 from prodsys.matching.conditions import ConditionWriter
-from prodsys.matching.expressions import Names, supplied_value
+from prodsys.matching.expressions import Names, is_test, supplied_value
 from prodsys.matching.failures import run_error
 from prodsys.matching.queries import Matcher
 
 _PARTIAL_OPERATORS = frozenset(("/", "//", "%", "**"))
-_OPEN = Symbolic()
 
 
 class _Values(dict[Any, Value]):
@@ -88,7 +87,7 @@ class _Matches:
 class Checker:
     def __init__(self, matcher: Matcher, model: Model, with_objective: bool) -> None:
         program = matcher.program
-        self._splitter = splitter = Splitter(matcher)
+        self._splitter = splitter = Splitter(matcher, model)
         self._has_fractions = model.has_fractions
         self._values = {name: _Values(splitter.read) for name in program.decisions}
         self._parts = []
@@ -124,7 +123,7 @@ class Checker:
             return None
         evaluate, position = self._objective
         try:
-            value = evaluate()
+            value = as_number(evaluate())
         except ArithmeticError as error:
             raise run_error(error, "the objective", position, {}) from error
         try:
@@ -142,37 +141,56 @@ class _Writer(ConditionWriter):
         self._splitter = splitter
         self._values = values
         self._has_fractions = has_fractions
-        self._open: set[str] = set()  # the names in the code whose values depend on decision variables
-        self._open_functions: dict[tuple[str, tuple[bool, ...]], str] = {}
+        self._open: dict[str, Symbolic] = {}  # the names in the code whose values depend on decision variables
+        self._open_functions: dict[tuple[str, tuple[Symbolic | None, ...]], str] = {}
 
     def expression(self, node: Expression, names: Names) -> str:
         if isinstance(node, _Operand):
             return self._operand(node.expression, names)
-        if not self._is_open(node, names):
+        if is_test(node) or not self._is_open(node, names):
             return super().expression(node, names)
-        constant = self.module.constant
+        constant, kinds = self.module.constant, self._kinds(names)
         node = self._with_operands(node, names)
         match node:
             case nodes.Decision(name, indexes):
-                index = self.expression(indexes[0], names) if len(indexes) == 1 else self.row(indexes, names)
-                return f"{constant(self._values[name])}[{index}]"
+                parts = [
+                    self._counted(self.expression(each, names), self._splitter.is_number_index(node, dimension, kinds))
+                    for dimension, each in enumerate(indexes)
+                ]
+                return f"{constant(self._values[name])}[{parts[0] if len(parts) == 1 else tuple_of(parts)}]"
             case nodes.Chain(signs, operands) if signs[0] not in ("and", "or"):
-                has_lazy_part = len(signs) > 1 and signs[0] in nodes.COMPARISONS
-                if self._has_fractions or has_lazy_part or not _PARTIAL_OPERATORS.isdisjoint(signs):
+                if self._has_fractions or not _PARTIAL_OPERATORS.isdisjoint(signs):
                     return f"{constant(partial(arithmetic.chain, signs))}{self.row(operands, names)}"
+            case nodes.Unary(sign, operand):
+                return f"({sign} {self.expression(operand, names)})"
             case nodes.Call(name, arguments, False) if self.program.functions[name].body:
-                callee = self._open_function(name, tuple(self._is_open(each, names) for each in arguments))
+                callee = self._open_function(name, tuple(self._splitter.kind(each, kinds) for each in arguments))
                 return f"{callee}{self.row(arguments, names)}"
-            case nodes.Call(name, arguments, builtin) if self._has_fractions:
+            case nodes.Call("all_different", arguments, True) if self._splitter.has_switch(arguments, kinds):
+                different = constant(partial(arithmetic.aggregate, "all_different"))
+                return f"{different}({constant(as_numbers)}{self.row(arguments, names)})"
+            case nodes.Call(name, arguments, builtin) if self._has_fractions or name in ("min", "max"):
                 function = runtime.BUILTINS[name] if builtin else supplied_value(self._database, name)
                 return f"{constant(partial(arithmetic.call, name * builtin, function))}{self.row(arguments, names)}"
-            case nodes.Aggregate(function, separator=separator) if self._has_fractions:
+            case nodes.Aggregate(function, separator=separator) if self._has_fractions or function in ("min", "max"):
                 extra = "" if separator is None else f", {self.expression(separator, names)}"
                 return f"{constant(partial(arithmetic.aggregate, function))}({self.values(node, names)}{extra})"
             case nodes.Format(pieces):
-                formatted = constant(partial(arithmetic.call, "", runtime.formatted))
+                formatted = constant(arithmetic.formatted)
                 return f"joined({tuple_of([formatted + self.row(piece, names) for piece in pieces])}, meter)"
         return super().expression(node, names)
+
+    def test(self, node: Expression, names: Names) -> str:
+        if isinstance(node, nodes.Chain) and is_test(node) and self._is_open(node, names):
+            has_switch = self._splitter.has_switch(node.operands, self._kinds(names))
+            parts = [self._counted(self.expression(self._marked(e, names), names), has_switch) for e in node.operands]
+            if self._has_fractions or len(parts) > 2:  # a chain needs all its operands to have values
+                return f"{self.module.constant(partial(arithmetic.chain, node.operators))}{tuple_of(parts)}"
+            return f"({parts[0]} {node.operators[0]} {parts[1]})"
+        return super().test(node, names)
+
+    def _counted(self, code: str, is_number: bool) -> str:
+        return f"{self.module.constant(as_number)}({code})" if is_number else code
 
     def holds(self, conditions: Conditions, outer: Iterable[str], names: Names) -> str:
         """Never in line, so that an operation without a value fails its own condition and no other."""
@@ -231,25 +249,29 @@ class _Writer(ConditionWriter):
         operands = tuple_of([self._operand(each, names) for each in node.operands])
         return f"{constant(partial(arithmetic.chain, node.operators))}{operands}"
 
-    def _is_open(self, node: object, names: Names) -> bool:
-        return self._splitter.is_open(node, {name: _OPEN for name, code in names.items() if code in self._open})
+    def _kinds(self, names: Names) -> dict[str, Symbolic]:
+        return {name: self._open[code] for name, code in names.items() if code in self._open}
 
-    def _open_function(self, name: str, is_open: tuple[bool, ...]) -> str:
-        if (name, is_open) not in self._open_functions:
+    def _is_open(self, node: object, names: Names) -> bool:
+        return self._splitter.is_open(node, self._kinds(names))
+
+    def _open_function(self, name: str, kinds: tuple[Symbolic | None, ...]) -> str:
+        if (name, kinds) not in self._open_functions:
             function = self.program.functions[name]
             value, names = function.body, {parameter: self.module.fresh() for parameter in function.parameters}
             assert value is not None
-            self._open.update(compress(names.values(), is_open))
+            self._open.update({code: kind for code, kind in zip(names.values(), kinds, strict=True) if kind})
             body = self.module.body(list(names.values()))
-            self._open_functions[name, is_open] = body.name
+            self._open_functions[name, kinds] = body.name
             self._unwritten.append(lambda: body.write(f"return {self.expression(self._marked(value, names), names)}"))
-        return self._open_functions[name, is_open]
+        return self._open_functions[name, kinds]
 
     def _step(self, condition: Condition, body: Body, names: Names, site: str | None, every_fact: bool) -> None:
         is_new = isinstance(condition, nodes.Bind) and condition.variable.name not in names
         super()._step(condition, body, names, site, every_fact)
         if is_new and isinstance(condition, nodes.Bind) and self._is_open(condition.value, names):
-            self._open.add(names[condition.variable.name])
+            is_switch = self._splitter.defines_switch(condition, self._kinds(names))
+            self._open[names[condition.variable.name]] = SWITCH if is_switch else OPEN
 
     def _summarised(self, aggregate: nodes.Aggregate, pattern: nodes.Pattern, names: Names) -> str | None:
         return None if self._is_open(pattern, names) else super()._summarised(aggregate, pattern, names)
@@ -259,6 +281,11 @@ class _Writer(ConditionWriter):
             return super()._candidates(pattern, names)
         columns, key = self._key(pattern, names)
         is_open = {column: self._is_open(pattern.arguments[column], names) for column in columns}
+        for place, column in enumerate(columns):
+            argument = pattern.arguments[column]
+            assert argument is not None
+            is_number = self._splitter.is_number_key(argument, pattern.relation, column, self._kinds(names))
+            key[place] = self._counted(key[place], is_number)
         index = _Index(self._database.table(pattern.relation).rows, is_open, self._splitter.read)
         return f"{self.module.constant(index)}({', '.join(key)})", columns
 
@@ -267,19 +294,24 @@ class _Writer(ConditionWriter):
         if isinstance(condition, nodes.Pattern) and self._is_open(condition, names):
             rows = self._candidates(condition, names)[0]
             return f"({names[condition.alias.name]} in {rows})" if condition.alias else rows
-        match condition if self._has_fractions and self._is_open(condition, names) else None:
+        match condition if self._is_open(condition, names) else None:
             case nodes.Bind(variable, value):
-                return self.expression(nodes.Chain(("==",), (variable, value)), names)
+                return f"{constant(equal)}({self._operand(variable, names)}, {self._operand(value, names)})"
             case nodes.Member(element, nodes.Range(low, high)):
-                operands = [self._operand(each, names) for each in (element, low, high)]
-                return f"{constant(arithmetic.in_range)}{tuple_of(operands)}"
+                value_code = self._counted(
+                    self._operand(element, names), self._splitter.is_switch(element, self._kinds(names))
+                )
+                ends = f"{self._operand(low, names)}, {self._operand(high, names)}"
+                return f"{constant(arithmetic.in_interval)}({value_code}, {ends})"
             case nodes.Member(element, collection):
+                items = collection.items if isinstance(collection, nodes.ListOf) else ()
+                has_switch = self._splitter.has_switch((element, *items), self._kinds(names))
                 if isinstance(collection, nodes.TypeSet):
-                    members = constant(list(map(self._splitter.read, self.program.types[collection.name])))
-                else:
-                    assert isinstance(collection, nodes.ListOf)
-                    members = tuple_of([self._operand(each, names) for each in collection.items])
-                return f"{constant(_is_among)}({self._operand(element, names)}, {members})"
+                    known = map(self._splitter.read, self.program.types[collection.name])
+                    places = Places(map(as_number, known) if has_switch else known)
+                    return f"{constant(places.all_of)}({self._counted(self._operand(element, names), has_switch)})"
+                parts = [self._counted(self._operand(each, names), has_switch) for each in (element, *items)]
+                return f"{constant(_is_among)}({parts[0]}, {tuple_of(parts[1:])})"
         return super()._test(condition, names)
 
 

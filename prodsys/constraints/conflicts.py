@@ -12,7 +12,7 @@ from prodsys.constraints.solver.assembly import solver_for
 from prodsys.errors import LimitReached, Position, RunError
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
-from prodsys.language.values import Value
+from prodsys.language.values import Value, to_python
 from prodsys.limits import Budget, Meter, OutOfWork
 
 _LEAST_SECONDS = 0.5
@@ -49,7 +49,9 @@ def conflict_in(model: Model, program: Program, budget: Budget) -> tuple[tuple[C
     culprits = []
     for condition, bindings in (model.sources[source] for source in kept):
         named = {
-            name[1:]: value for name, value in bindings.items() if name.startswith("?") and not isinstance(value, tuple)
+            name[1:]: to_python(value)
+            for name, value in bindings.items()
+            if name.startswith("?") and not isinstance(value, tuple)
         }
         culprits.append(Culprit(Printer(program, bindings).condition(condition), named, condition.position))
     return tuple(culprits), is_minimal

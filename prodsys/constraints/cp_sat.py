@@ -14,7 +14,7 @@ from prodsys.constraints import model as kinds
 from prodsys.constraints.methods import Method, Trace
 from prodsys.constraints.model import Constraint, Model, Values
 from prodsys.errors import InputError
-from prodsys.limits import Meter
+from prodsys.limits import Meter, cores
 
 _WAIT = 0.02
 _WIDE = 2**31 - 1
@@ -115,7 +115,7 @@ class CpSat(Method):
         solver.parameters.random_seed = self.seed % 2**31
         solver.parameters.catch_sigint_signal = False
         solver.parameters.enumerate_all_solutions = every
-        solver.parameters.num_workers = int(every)  # 0 is every core
+        solver.parameters.num_workers = 1 if every else cores()
         solver.parameters.absolute_gap_limit = 0  # the gap is a float, and 0 between large numbers that differ
         solver.parameters.presolve_inclusion_work_limit = 0  # that step loses solutions (google/or-tools issue 5293)
 

@@ -7,16 +7,16 @@ from itertools import product
 from math import prod
 
 from prodsys.constraints.algebra import Algebra
-from prodsys.constraints.arithmetic import Places
+from prodsys.constraints.arithmetic import Places, as_number
 from prodsys.constraints.model import LIMIT, Slot
 from prodsys.constraints.rounding import plain
-from prodsys.constraints.terms import Linear, Symbolic, Term, weighted
+from prodsys.constraints.terms import Linear, Symbolic, Term, is_truth, weighted
 from prodsys.errors import InputError, RunError
 from prodsys.language import nodes
 from prodsys.language.program import DecisionVariable
-from prodsys.language.values import Row, Value, written
+from prodsys.language.values import Row, Value, untyped_form, written
 from prodsys.matching.queries import ONCE, Matcher, Origin
-from prodsys.matching.runtime import NoValue, in_range
+from prodsys.matching.runtime import NoValue
 
 MAX_DECISIONS = 1_000_000
 _MOST_SHOWN = 6
@@ -40,6 +40,11 @@ class Decisions:
             raise InputError(f"a model may have at most {MAX_DECISIONS:,} decision variables", origin.position)
         self._places = [Places(map(read, members)) for members in self._sets]
         values = _members(declaration.domain, matcher, origin)
+        if values and all(map(is_truth, values)):
+            algebra.model.bool_decisions.add(self._name)
+        for dimension, members in enumerate(self._sets):
+            if any(map(is_truth, members)):
+                algebra.model.truth_indexes.add((self._name, dimension))
         domain: Sequence[int] = values
         term_of: Callable[[int], Term] = lambda variable: Linear({variable: 1})  # noqa: E731
         decoded = None
@@ -82,7 +87,7 @@ class Decisions:
 
     def _place(self, term: Symbolic, dimension: int) -> Term:
         members, places = self._sets[dimension], self._places[dimension]
-        if members and isinstance(members, range) and isinstance(term, Linear) and term.is_whole:
+        if members and isinstance(members, range) and isinstance(term, Linear) and term.is_whole and not term.is_bool:
             return self._algebra.clamped(weighted([(1, term), (-1, members[0])]), 0, len(members) - 1)
         return self._algebra.tabulated(self._algebra.opaque(places.of, term))
 
@@ -96,18 +101,21 @@ def _listed(members: Sequence[Value]) -> str:
 def _members(collection: nodes.ValueSet, matcher: Matcher, origin: Origin) -> Sequence[Value]:
     """A range stays one, however wide; so does a type that is one."""
     if isinstance(collection, nodes.Range):
-        low, high = next(matcher.query(origin, (), (), collection)(ONCE))
-        try:
-            in_range(0, low, high)
-        except TypeError as error:
-            raise RunError(f"{error}, in {origin.owner}", origin.position) from None
+        ends = next(matcher.query(origin, (), (), collection)(ONCE))
+        low, high = (untyped_form(as_number(end)) for end in ends)
+        for end in low, high:
+            if type(end) is not int:
+                message = f"the ends of a range are whole numbers, not {written(end)}, in {origin.owner}"
+                raise RunError(message, origin.position)
         if max(abs(low), abs(high)) >= LIMIT // 4:
             raise InputError("the ends of this range must lie within 2 ** 59 of 0", origin.position)
         return range(low, high + 1)
     if isinstance(collection, nodes.TypeSet):
         members = list(matcher.program.types[collection.name])
     else:
-        members = list(dict.fromkeys(next(matcher.query(origin, (), (), collection.items)(ONCE))))
+        items = next(matcher.query(origin, (), (), collection.items)(ONCE))
+        integers = {item: item for item in items if type(item) is int}  # of 2 and 2.0, in either order, 2 stays
+        members = [integers.get(item, item) for item in dict.fromkeys(items)]
     if members and all(type(member) is int for member in members) and max(map(abs, members)) < LIMIT // 4:
         if members == list(span := range(members[0], members[0] + len(members))):
             return span

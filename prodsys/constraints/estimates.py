@@ -11,7 +11,7 @@ from fractions import Fraction
 from math import gcd, lcm
 from typing import NamedTuple
 
-from prodsys.constraints.arithmetic import parts
+from prodsys.constraints.arithmetic import as_number, parts
 from prodsys.constraints.model import Table
 from prodsys.constraints.rounding import Rounded, exact, margin
 from prodsys.constraints.terms import Coded, Linear, Number, Opaque, Term, Variables, weighted
@@ -48,7 +48,7 @@ class Estimates(Variables):
         """None unless all are numbers."""
         found = []
         for term in terms:
-            if (estimate := self._estimate(exact(term))) is None:
+            if (estimate := self._estimate(as_number(exact(term)))) is None:
                 return None
             found.append(estimate)
         return found
@@ -99,7 +99,7 @@ class Estimates(Variables):
             return Estimate(Linear({}, parts(term)[0] + 0), parts(term)[1])
         if not isinstance(term, Coded):
             return None
-        symbols = self._symbols_of(term)
+        symbols = list(map(as_number, self._symbols_of(term)))
         if not all(isinstance(symbol, int | Fraction | Rounded) for symbol in symbols):
             return None
         if len(symbols) == 1:

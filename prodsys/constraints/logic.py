@@ -19,6 +19,7 @@ from prodsys.constraints.terms import (
     Term,
     TooLarge,
     is_number,
+    is_truth,
     linear,
     value_of,
     weighted,
@@ -32,7 +33,7 @@ MAX_TABLE = 4096
 _MAX_TABLE_OF_A_CLOSE_CALL = 16  # its estimate propagates nearly as well, and fractions are slow
 _UNDEFINED = object()
 
-# A truth value is True, False, or a `Linear` that `is_bool`.
+# Whether something holds: True, False, or a `Linear` that `is_bool`. The language's own are TRUE and FALSE.
 Truth = Term
 
 
@@ -133,6 +134,8 @@ class Logic(Estimates):
                 other = Linear({right.variable: 1}) if isinstance(right, Coded) else self.code(exact(right))
                 left, right = Linear({left.variable: 1}), other
         if is_number(left) and is_number(right):
+            if sign in ("==", "!=") and is_truth(left) != is_truth(right):
+                return sign == "!="
             with suppress(TooLarge):
                 return self._compare_numbers(weighted([(1, left), (-1, right)]), sign)
         self.model.has_fractions = True

@@ -160,6 +160,8 @@ class Model:
         self.estimate: CostEstimate | None = None  # of an objective that is Python code
         self.objective_inputs: tuple[int, ...] = ()
         self.hazards: list[Hazard] = []
+        self.bool_decisions: set[str] = set()  # those whose domains have only truth values
+        self.truth_indexes: set[tuple[str, int]] = set()  # each declaration and dimension that has one as an index
         self.has_fractions = False
         self.has_huge_terms = False  # some were left to Python, as they could pass the limit
 

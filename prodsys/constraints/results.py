@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from prodsys.database.fields import WrongType
+from prodsys.database.rows import plain_row
 from prodsys.errors import InputError, suggest
 from prodsys.language.values import Row, Value
 
@@ -15,23 +19,35 @@ if TYPE_CHECKING:
 METHODS = ("auto", "generate-and-test", "backtracking", "propagation", "min-conflicts", "cp-sat")
 
 
+class Labels(dict[str, dict[str, Row]]):
+    """For each `var` statement, the index of each label. Indexes cannot be the keys, as to Python True is 1."""
+
+    def find(self, name: str, index: Row) -> str:
+        return self._by_index[name, plain_row(index)]
+
+    @cached_property
+    def _by_index(self) -> dict[tuple[str, Row], str]:
+        return {(name, plain_row(index)): label for name, own in self.items() for label, index in own.items()}
+
+
 class Solution(dict[str, Value]):
     """Each decision variable's value by its label, such as "queen[1]". `solution["queen", 1]` finds it too."""
 
     __slots__ = ("labels", "objective")
-    labels: Mapping[str, Mapping[Row, str]]  # by name and index
+    labels: Labels
     objective: Value  # None unless a best solution was asked for
 
     def __missing__(self, key: object) -> Value:
-        if isinstance(key, tuple) and key and key[1:] in self.labels.get(key[0], ()):
-            return self[self.labels[key[0]][key[1:]]]
+        if isinstance(key, tuple) and key:
+            with suppress(KeyError, WrongType):
+                return self[self.labels.find(key[0], key[1:])]
         raise KeyError(key)
 
     def rows(self, name: str) -> list[Row]:
         """For each variable of a `var` statement: its indexes, and then its value."""
         if name not in self.labels:
             raise InputError(f"there is no decision variable {name}", hint=suggest(name, self.labels))
-        return [(*index, self[label]) for index, label in self.labels[name].items()]
+        return [(*index, self[label]) for label, index in self.labels[name].items()]
 
     def add_to(self, engine: Engine) -> None:
         """Assert each variable as a fact of its own name: `queen[1]` being 4 is `queen(1, 4)`."""

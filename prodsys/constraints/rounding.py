@@ -6,10 +6,7 @@ import math
 from fractions import Fraction
 from functools import cached_property, lru_cache
 
-from prodsys.language.analysis import walk
-from prodsys.language.lexer import Lexer
 from prodsys.language.program import Program
-from prodsys.language.syntax import Syntax
 from prodsys.language.values import Value
 
 # A float is taken for a short decimal or a simple fraction only where luck would do that a few times in a million.
@@ -93,7 +90,7 @@ class Reader:
 
     def _number(self, value: float) -> Fraction | Rounded:
         number, digits = _computed(value), Fraction(repr(value))
-        if number == digits or abs(value) in self._written:
+        if number == digits or abs(value) in self._program.written_floats:
             return digits
         if (type(number) is Rounded or plain(number) != value) and abs(value) in self._given:
             # Whatever made it may have rounded it, but its digits are all meant.
@@ -101,31 +98,9 @@ class Reader:
         return number
 
     @cached_property
-    def _statements(self) -> list[list[Syntax]]:
-        """As tokens, since a `Program` has its constants and initial facts only as values."""
-        program = self._program
-        statements = (
-            *(program.constraints, program.objective, program.rules, program.strata),
-            *(tuple(each.values()) for each in (program.decisions, program.functions, program.relations)),
-        )
-        positions = [*program.fact_positions, *(getattr(node, "position", None) for node in walk(statements))]
-        texts = {position.source.text for position in positions if position and position.file in program.files}
-        return [tokens for text in texts for tokens, _ in Lexer(text).statements()]
-
-    @cached_property
-    def _written(self) -> set[float]:
-        return {float(token.text) for tokens in self._statements for token in tokens if token.kind == "NUMBER"}
-
-    @cached_property
     def _given(self) -> set[float]:
         """Those from outside the program: in data files, or set as constants."""
         program = self._program
         placed = zip(program.facts, program.fact_positions, strict=False)
         rows = [row for (_, row), position in placed if position.file not in program.files]
-        computed = {
-            tokens[1].text
-            for tokens in self._statements
-            if tokens[0].kind == "const" and [token.kind for token in tokens[3:]] not in (["NUMBER"], ["-", "NUMBER"])
-        }
-        rows.append(tuple([value for name, value in program.constants.items() if name not in computed]))
-        return {abs(value) for row in rows for value in row if type(value) is float}
+        return {abs(value) for row in (*rows, program.set_floats) for value in row if type(value) is float}

@@ -15,11 +15,12 @@ from prodsys.constraints.decisions import label
 from prodsys.constraints.methods import NO_LIMIT, Method, Trace
 from prodsys.constraints.model import Values
 from prodsys.constraints.parts import trimmed
-from prodsys.constraints.results import METHODS, Solution, SolveResult
+from prodsys.constraints.results import METHODS, Labels, Solution, SolveResult
 from prodsys.constraints.solver.assembly import solver_for
+from prodsys.database.rows import python_row
 from prodsys.errors import InputError, LimitReached, RunError, counted, suggest
 from prodsys.language.program import Program
-from prodsys.language.values import Row, Value
+from prodsys.language.values import Value
 from prodsys.limits import Budget
 from prodsys.matching.derived import DerivedRelations
 from prodsys.matching.queries import Matcher
@@ -160,10 +161,10 @@ class Solving:
 
             raise_unguarded(model, matcher.database.meter)
         model = trimmed(model)
-        self._labels: dict[str, dict[Row, str]] = {name: {} for name in start.program.decisions}
+        self._labels = Labels({name: {} for name in start.program.decisions})
         for slot in model.slots:
-            self._labels[slot.name][slot.indexes] = label(slot.name, slot.indexes)
-        self._keys = [key for labels in self._labels.values() for key in labels.values()]
+            self._labels[slot.name][label(slot.name, slot.indexes)] = python_row(slot.indexes)
+        self._keys = [key for labels in self._labels.values() for key in labels]
         self._decoders = [(slot.variable, slot.decoded) for slot in model.slots if slot.decoded]
         module, kind = _HOMES[name]
         chosen: type[Method] = getattr(import_module(f"prodsys.constraints.{module}"), kind)
@@ -209,6 +210,6 @@ class Solving:
         row = [*values[: len(self._keys)]]
         for variable, decoded in self._decoders:
             row[variable] = decoded[row[variable]]
-        solution = Solution(zip(self._keys, row, strict=True))
+        solution = Solution(zip(self._keys, python_row(tuple(row)) if self._decoders else row, strict=True))
         solution.labels, solution.objective = self._labels, self._checker.check(row)
         return solution

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from prodsys.constraints.model import LIMIT, Constraint, Model, Relation, Sum, Values
 from prodsys.constraints.rounding import Rounded, exact
-from prodsys.language.values import Value
+from prodsys.language.values import Truth, Value, truth_of
 
 Number: TypeAlias = int | Fraction
 # A `Symbolic`, or a value that is known already.
@@ -17,6 +17,7 @@ Term: TypeAlias = Any
 
 
 class Symbolic:
+    is_switch = False  # of a ?variable's term: see `Splitter.is_switch`
     inputs: Iterable[int]
     value: Callable[..., Value]  # of the variables' values
 
@@ -31,7 +32,7 @@ class Linear(Symbolic):
 
     def value(self, values: Values) -> Value:
         total = self.constant + sum([weight * values[each] for each, weight in self.weights.items()])
-        return bool(total) if self.is_bool else total
+        return truth_of(total) if self.is_bool else total
 
     @property
     def scale(self) -> int:
@@ -76,12 +77,17 @@ def value_of(term: Term, values: Values) -> Value:
 def identity(term: Term) -> object:
     """Equal for terms that are sure to be equal."""
     if isinstance(term, Linear):
-        return tuple(term.weights.items()), term.constant
+        return tuple(term.weights.items()), term.constant, term.is_bool
     return term.inputs if isinstance(term, Coded) else term
 
 
+def is_truth(term: Term) -> bool:
+    return term.is_bool if isinstance(term, Linear) else isinstance(term, Truth | bool)
+
+
 def is_number(term: Term) -> bool:
-    return isinstance(term, Linear | int | Fraction) or isinstance(exact(term), Fraction)
+    """Whether it counts as an exact number in arithmetic, as a truth value does."""
+    return isinstance(term, Linear | int | Fraction | Truth) or isinstance(exact(term), Fraction)
 
 
 def linear(term: Term) -> Linear:
@@ -126,11 +132,12 @@ class Variables:
 
     def encoded(self, values: Sequence[Value]) -> tuple[list[int], Callable[[int], Term]]:
         """An integer for each value, and how to make a term of a variable that takes those."""
-        numbers = [exact(value) for value in values]
+        is_bool = all(map(is_truth, values))
+        numbers = [int(value) if is_bool else exact(value) for value in values]
         self.model.has_fractions |= any(isinstance(number, Fraction) for number in numbers)
         if all(isinstance(number, int | Fraction) for number in numbers):
             scale = lcm(*[number.denominator for number in numbers])
-            is_whole, is_bool = (all(isinstance(number, kind) for number in numbers) for kind in (int, bool))
+            is_whole = all(isinstance(number, int) for number in numbers)
             scaled = [int(number * scale) for number in numbers]
             if all(abs(number) < LIMIT for number in scaled):
                 return scaled, lambda variable: Linear({variable: 1 if is_whole else Fraction(1, scale)}, 0, is_bool)
@@ -141,8 +148,8 @@ class Variables:
         if isinstance(term, Symbolic):
             return term
         if is_number(term):
-            self.model.has_fractions |= not isinstance(term, int)
-            return Linear({}, linear(term).constant, isinstance(term, bool))
+            self.model.has_fractions |= not isinstance(term, int | Truth)
+            return Linear({}, linear(term).constant, is_truth(term))
         code = self.code(exact(term))
         return Coded(self.define(Sum((), (), code, "value"), range(code, code + 1)), self.symbols)
 

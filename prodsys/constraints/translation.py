@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from functools import partial, reduce
 from itertools import chain, combinations
 from typing import NamedTuple
 
 from prodsys.constraints import arithmetic
 from prodsys.constraints.algebra import Algebra
-from prodsys.constraints.cases import Bindings, Split, Splitter, is_arithmetic
+from prodsys.constraints.cases import Bindings, Lookup, Split, Splitter, is_arithmetic
 from prodsys.constraints.decisions import Decisions
 from prodsys.constraints.estimates import Estimated
 from prodsys.constraints.logic import Truth
 from prodsys.constraints.model import Model
-from prodsys.constraints.terms import Linear, Opaque, Symbolic, Term, identity, is_number, linear, value_of
+from prodsys.constraints.terms import Linear, Opaque, Symbolic, Term, identity, is_number, is_truth, linear, value_of
 from prodsys.errors import Error, Position, RunError
 from prodsys.language import nodes
 from prodsys.language.nodes import Condition, Conditions, Expression
@@ -36,10 +37,18 @@ class Case(NamedTuple):
     defined: list[Truth]
 
 
+def _bound(term: Term, is_switch: bool) -> Term:
+    """The term as the value of a ?variable."""
+    if isinstance(term, Symbolic) and term.is_switch != is_switch:
+        term = copy(term)
+        term.is_switch = is_switch
+    return term
+
+
 class Translator:
     def __init__(self, matcher: Matcher, model: Model) -> None:
         self.algebra = Algebra(model, matcher.database.meter)
-        self.splitter = Splitter(matcher)
+        self.splitter = Splitter(matcher, model)
         self.decisions = {
             name: Decisions(each, matcher, self.algebra, self.splitter.read)
             for name, each in matcher.program.decisions.items()
@@ -74,12 +83,22 @@ class Translator:
         found = []
         for inner, split in self.splitter.cases(conditions, bindings, self.origin):
             with self.partiality() as defined:
-                for variable, value, _ in split.definitions:
-                    inner[variable.name] = self.algebra.needed(self.term(value, inner))
-                keys = tuple([self.term(key, inner) for key, _ in split.lookups])
-            values = tuple([self.splitter.read(inner.pop(name)) for _, name in split.lookups])
+                for bind in split.definitions:
+                    term = self.algebra.needed(self.term(bind.value, inner))
+                    inner[bind.variable.name] = _bound(term, self.splitter.defines_switch(bind, inner))
+                keys = tuple([self._key(lookup, inner) for lookup in split.lookups])
+            values = tuple([self.splitter.read(inner.pop(lookup.name)) for lookup in split.lookups])
             found.append(Case(inner, split, keys, values, defined))
         return found
+
+    def _key(self, lookup: Lookup, bindings: Bindings) -> Term:
+        term = self.term(lookup.key, bindings)
+        is_counted = self.splitter.is_number_key(lookup.key, lookup.relation, lookup.column, bindings)
+        return self.algebra.as_number(term) if is_counted else term
+
+    def compared(self, terms: list[Term], expressions: Sequence[Expression], bindings: Bindings) -> list[Term]:
+        """Beside a switch, truth values count as 1 and 0."""
+        return list(map(self.algebra.as_number, terms)) if self.splitter.has_switch(expressions, bindings) else terms
 
     def counts(self, case: Case) -> Truth:
         algebra = self.algebra
@@ -128,7 +147,7 @@ class Translator:
         algebra = self.algebra
         match condition:
             case nodes.Test(nodes.Chain(signs, operands)) if signs[0] in nodes.COMPARISONS:
-                terms = self.terms(operands, bindings)
+                terms = self.compared(self.terms(operands, bindings), operands, bindings)
                 return [algebra.compare(terms[i], sign, terms[i + 1]) for i, sign in enumerate(signs)]
             case nodes.Test(expression):
                 return [algebra.holds(self.term(expression, bindings))]
@@ -138,14 +157,17 @@ class Translator:
         element, collection = self.term(condition.element, bindings), condition.collection
         if isinstance(collection, nodes.Range):
             low, high = self.terms(collection, bindings)
-            if all(type(t) is int or (isinstance(t, Linear) and t.is_whole) for t in (element, low, high)):
+            (element,) = self.compared([element], [condition.element], bindings)
+            if all(map(is_number, (element, low, high))) and not is_truth(element):
                 return [algebra.compare(low, "<=", element), algebra.compare(element, "<=", high)]
             algebra.model.has_fractions = True
-            return [algebra.holds(algebra.opaque(arithmetic.in_range, element, low, high))]
+            return [algebra.holds(algebra.opaque(arithmetic.in_interval, element, low, high))]
+        items = () if isinstance(collection, nodes.TypeSet) else collection.items
         if isinstance(collection, nodes.TypeSet):
             members = list(map(self.splitter.read, self._matcher.program.types[collection.name]))
         else:
-            members = self.needed(collection.items, bindings)
+            members = self.needed(items, bindings)
+        element, *members = self.compared([element, *members], (condition.element, *items), bindings)
         found = [algebra.at_least(1, [algebra.reified(algebra.compare(element, "==", member)) for member in members])]
         if members and isinstance(element, Linear) and all(map(is_number, members)):  # alternatives narrow nothing
             lows, highs = zip(*(algebra.bounds(linear(member)) for member in members), strict=True)
@@ -186,14 +208,18 @@ class Translator:
         algebra = self.algebra
         match node:
             case nodes.Decision(name, indexes):
+                index = [
+                    algebra.as_number(term) if self.splitter.is_number_index(node, dimension, bindings) else term
+                    for dimension, term in enumerate(self.terms(indexes, bindings))
+                ]
                 try:
-                    return self.decisions[name].at(self.terms(indexes, bindings))
+                    return self.decisions[name].at(index)
                 except LookupError as error:
                     raise algebra.wrap(error) from error
             case nodes.Chain(signs, operands) if signs[0] in ("and", "or"):
                 return self._connected(signs[0], operands, bindings)
             case nodes.Chain(signs, operands) if signs[0] in nodes.COMPARISONS:
-                terms = self.needed(operands, bindings)
+                terms = self.compared(self.needed(operands, bindings), operands, bindings)
                 return algebra.all_of(map(algebra.reified, map(algebra.compare, terms, signs, terms[1:])))
             case nodes.Chain(signs, operands):
                 return algebra.chain(signs, self.terms(operands, bindings))
@@ -205,17 +231,20 @@ class Translator:
                 holds = self.exists(test.conditions, bindings, test.outer)
                 return self._choice(holds, lambda: self.term(chosen, bindings), lambda: self.term(otherwise, bindings))
             case nodes.Call(name, arguments, False) if body := self._matcher.program.functions[name].body:
-                values = [algebra.needed(self._as_in_rules(argument, bindings)) for argument in arguments]
+                values = [
+                    _bound(algebra.needed(self._as_in_rules(each, bindings)), self.splitter.is_switch(each, bindings))
+                    for each in arguments
+                ]
                 return self.term(body, dict(zip(self._matcher.program.functions[name].parameters, values, strict=True)))
+            case nodes.Call("all_different", arguments, True):
+                terms = self.compared(self.needed(arguments, bindings), arguments, bindings)
+                return self.distinct([(True, term) for term in terms])
             case nodes.Call():
                 return self._call(node, self.needed(node.arguments, bindings))
             case nodes.Aggregate():
                 return self._aggregate(node, bindings)
             case nodes.Format(pieces):
-                parts = [
-                    algebra.opaque(partial(arithmetic.call, "", runtime.formatted), *self.terms(p, bindings))
-                    for p in pieces
-                ]
+                parts = [algebra.opaque(arithmetic.formatted, *self.terms(p, bindings)) for p in pieces]
                 return algebra.tabulated(algebra.opaque(lambda *texts: runtime.joined(texts), *parts))
         assert isinstance(node, nodes.Exists)
         return self.exists(node.conditions, bindings, node.outer)
@@ -287,8 +316,6 @@ class Translator:
                 return result
         if node.builtin and name == "float" and isinstance(arguments[0], Linear | Estimated):
             return algebra.operate("/", arguments[0], 1)
-        if node.builtin and name == "all_different":
-            return self.distinct([(True, argument) for argument in arguments])
         function = runtime.BUILTINS[name] if node.builtin else supplied_value(self._matcher.database, name)
         algebra.model.has_fractions = True
         code = algebra.opaque(partial(arithmetic.call, name if node.builtin else "", function), *arguments)
@@ -302,6 +329,8 @@ class Translator:
         if function in ("sum", "count", "the") and (looked_up := self._looked_up(node, cases)) is not None:
             return looked_up
         elements = self.elements(node, cases)
+        if function in ("sum", "product", "mean", "min", "max"):
+            elements = [(guard, algebra.as_number(term) if is_truth(term) else term) for guard, term in elements]
         if function in ("sum", "count"):
             return algebra.total([algebra.choice(guard, term, 0) for guard, term in elements])
         if function == "product" and all(is_number(term) for _, term in elements):

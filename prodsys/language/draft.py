@@ -40,6 +40,7 @@ class Draft:
         # Bare strings that conditions test, and the strings that something else could put in a fact.
         self.tested_strings: dict[str, Position] = {}
         self.produced_strings: set[str] = set()
+        self.written_floats: set[float] = set()
         self.doubtful: set[str] = set()  # names in statements that did not parse
 
     @property

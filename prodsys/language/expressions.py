@@ -286,6 +286,8 @@ class ExpressionResolver(ABC):
             value = parse_integer(digits) if digits.isdigit() else float(digits)
         except ValueError as error:
             return self.error(node, str(error))
+        if type(value) is float:
+            self.draft.written_floats.add(value)
         return self.error(node, "this is too large for a float") if value == math.inf else Literal(value)
 
     def _field(self, variable: Syntax, field: Syntax, scope: Scope) -> Expression:

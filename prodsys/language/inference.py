@@ -280,9 +280,8 @@ class Inference:
         if name not in self._decisions:
             self._decisions[name] = ANY  # if its domain mentions it
             domain = self.members(self._program.decisions[name].domain, {})
-            kinds = types.kinds(domain)
-            # To a solver, a truth is 0 or 1.
-            self._decisions[name] = union(domain, NUMBER if "bool" in kinds else BOOL if "number" in kinds else NEVER)
+            # A bool variable compares with 0 and 1 too.
+            self._decisions[name] = union(domain, NUMBER) if types.kinds(domain) == {"bool"} else domain
         return self._decisions[name]
 
     def _side(self, node: Expression, known: Variables, is_negated: bool = False) -> Side:

@@ -160,6 +160,8 @@ class Program(NamedTuple):
     evaluation: Measure | None = None
     unsettled: tuple[Requirement, ...] = ()
     board: tuple[Cells, ...] = ()
+    written_floats: frozenset[float] = frozenset()  # the literals, without their signs
+    set_floats: frozenset[float] = frozenset()  # constants that are not computed: written, or set from outside
     from_pddl: bool = False
     warnings: tuple[Diagnostic, ...] = ()
     signatures: Signatures | None = None  # to check further text against; PDDL has none

@@ -68,7 +68,10 @@ class Setup:
             draft.diagnostics += self._lost_records()
         if self._was_sound:
             draft.diagnostics += self._misspelt_strings(facts)
+        literals = (value.value for value, _ in draft.constants.values() if isinstance(value, nodes.Literal))
         return self._program._replace(
+            written_floats=frozenset(draft.written_floats),
+            set_floats=frozenset(value for value in literals if type(value) is float),
             constants=FrozenDict(self._constants),
             types=FrozenDict(self._types),
             relations=FrozenDict(relations),

@@ -7,12 +7,13 @@ from itertools import islice
 from typing import Any
 
 from prodsys.constraints.results import Solution, SolveResult
+from prodsys.database.rows import plain_row
 from prodsys.language.values import Row, Value, text_of, written
 from prodsys.matching.runtime import sort_key
 from prodsys.pictures.base import Picture, Section, printed
 from prodsys.pictures.markup import Content, Html, clipped, joined, left_out, table, tag, within
 from prodsys.pictures.steppers import Frame, stepper
-from prodsys.report.solutions import solve_ending
+from prodsys.report.solutions import rows_of, solve_ending
 
 MOST_SOLUTIONS = 100
 MOST_LINES = 60  # rows of a grid, and columns
@@ -82,14 +83,14 @@ def _given(bindings: Mapping[str, Value]) -> str:
 
 def grids(solution: Solution) -> Content:
     """Variables with no index share a list, one index makes a list or a board, and further ones make grids."""
-    variables = {name: rows for name in solution.labels if (rows := solution.rows(name))}
+    variables = {name: rows for name in solution.labels if (rows := rows_of(solution, name))}
     single = [(name, rows[0][0]) for name, rows in variables.items() if len(rows[0]) == 1]
     pages: dict[str, list[Row]] = {"": single} if single else {}
     for name, rows in variables.items():
         for row in rows if len(rows[0]) > 1 else ():
             caption = f"{name}[{', '.join(map(written, row[:-3]))}, …]" if row[:-3] else name
             pages.setdefault(caption, []).append(row[-3:])
-    values = {written(value): value for value in solution.values()}
+    values = {written(value): value for value in plain_row(tuple(solution.values()))}
     ordered = sorted(values, key=lambda text: sort_key(values[text]))
     colours = {text: f"c{number}" for number, text in enumerate(ordered)} if len(values) <= _COLOURS else {}
     if values.keys() <= _NAMED_COLOURS.keys():  # or red might be shown in green

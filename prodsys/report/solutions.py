@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from prodsys.constraints.results import Solution, SolveResult
+from prodsys.database.rows import plain_row
 from prodsys.errors import counted
 from prodsys.language.values import Row, text_of, written
 from prodsys.language.widths import width_of
@@ -17,7 +18,12 @@ _EXIT_CODES = {"solved": ANSWER, "unsolvable": NONE_EXISTS, "gave_up": GAVE_UP}
 
 def solution_text(solution: Solution) -> str:
     """A variable with one index is a list, and one with two a grid; further indexes make several grids."""
-    return "\n".join(line for name in solution.labels for line in _variable_lines(name, solution.rows(name)))
+    return "\n".join(line for name in solution.labels for line in _variable_lines(name, rows_of(solution, name)))
+
+
+def rows_of(solution: Solution, name: str) -> list[Row]:
+    """In the language's values, where `true` and 1 are different indexes."""
+    return list(map(plain_row, solution.rows(name)))
 
 
 def _variable_lines(name: str, rows: Sequence[Row]) -> Iterator[str]:

@@ -316,7 +316,7 @@ class RandomModel:
         own, other = self.open_number(depth, scope), self.number(depth - 1, scope)
         match kind:
             case "in" if rng.random() < 0.5:
-                return tested("{} in -1..2", lambda value: value in (-1, 0, 1, 2), own)
+                return tested("{} in -1..2", lambda value: -1 <= value <= 2, own)
             case "in":
                 return tested("{} in [{}, {}]", lambda a, *b: a in b, own, other, constant(self.small()))
             case "pair":
@@ -351,3 +351,107 @@ class RandomModel:
                 return tested("len({} + {}) > {}", lambda a, b, n: len(a + b) > n, one, other, constant(8))
         sign = rng.choice(["==", "!=", "<"])
         return tested(f"{{}} {sign} {{}}", COMPARISONS[sign], one, other)
+
+
+def same(one, other):
+    """Python's bool stands for a truth value, which equals no number."""
+    return one == other and isinstance(one, bool) == isinstance(other, bool)
+
+
+class MixedModel(RandomModel):
+    """Truth values among numbers, and whole numbers in either form, in domains, indexes, constants and facts."""
+
+    def __init__(self, rng):
+        self.rng, self.domains, self.lines, self.fresh, self.has_rounded = rng, {}, [], 0, False
+        self.declare("p, q", ["p", "q"], "bool", [False, True])
+        self.declare("x", ["x"], f"{self.spelled(0)}..{self.spelled(2)}", [0, 1, 2])
+        members = [rng.choice([False, True]), rng.choice([0, 1]), rng.choice([2, Fraction(1, 2)])]
+        self.lines.append(f"type mixed = {self.listed(members)}")
+        self.declare("m", ["m"], rng.choice(["mixed", f"[{self.listed(members)}]"]), members)
+        self.members, self.indexes = members, rng.sample([False, True, 0, 1], 2)
+        self.declare(f"a[[{self.listed(self.indexes)}]]", ["a0", "a1"], "0..1", [0, 1])
+        self.known = self.any_value()
+        self.lines.append(f"const known = {self.spelled(self.known)}")
+        self.answers = [(key, self.any_value()) for key in (0, 1, 2) if key == 0 or rng.random() < 0.7]
+        self.lines += [f"facts answer({self.listed(row)})" for row in rng.sample(self.answers, len(self.answers))]
+        self.lines.append("function alike(?a, ?b) = ?a == ?b")
+        self.constraints = [self.condition(2) for _ in range(rng.randint(1, 2))]
+        self.sense = rng.choice(["minimize", "maximize"])
+        self.objective = applied("{} + 2 * {}", lambda a, b: a + 2 * b, self.open_value(1)[0], self.open_value(1)[0])
+
+    def any_value(self):
+        return self.rng.choice([False, True, 0, 1, 2])
+
+    def spelled(self, value):
+        return f"{value}.0" if type(value) is int and self.rng.random() < 0.3 else written(value).lower()
+
+    def listed(self, values):
+        return ", ".join(map(self.spelled, values))
+
+    def any_side(self, depth):
+        if self.rng.random() < 0.5:
+            return self.open_value(depth)
+        text, value = ("known", self.known) if self.rng.random() < 0.3 else (self.spelled(v := self.any_value()), v)
+        return Piece(text, lambda _: value, False), False
+
+    def open_value(self, depth):
+        """A piece, and whether it is a bool variable or a test, which compare with 0 and 1."""
+        kind = self.rng.choice("p q x m".split() + ("if at look sum half max test".split() if depth > 0 else []))
+        if kind in ("p", "q", "x", "m"):
+            return named(kind), kind in ("p", "q")
+        (own, is_switch), (other, other_is_switch) = self.open_value(depth - 1), self.any_side(depth - 1)
+        match kind:
+            case "if":
+                test = self.condition(0)
+                text = f"({own.text} if {test.text} else {other.text})"
+                chosen = Piece(text, lambda known: (own if test.value(known) else other).value(known))
+                return chosen, is_switch or other_is_switch
+            case "at":
+                fits = self.finder(is_switch, self.indexes)
+                place = lambda known: only([i for i in (0, 1) if fits(own.value(known), self.indexes[i])])  # noqa: E731
+                return Piece(f"a[{own.text}]", lambda known: known[f"a{place(known)}"]), False
+            case "look":
+                name = self.variable()
+                found = lambda key: only([value for each, value in self.answers if each == key])  # noqa: E731
+                return applied(f"the({name} for answer({{}}, {name}))", found, named("x")), False
+            case "sum":
+                return applied("({} + {})", operator.add, own, other), False
+            case "half":
+                return applied("({} / 2)", lambda value: Fraction(value) / 2, own), False
+            case "max":
+                return applied("max({}, {})", lambda a, b: max(+a, +b), own, other), is_switch or other_is_switch
+        return applied("({} < {})", operator.lt, own, other), True
+
+    @staticmethod
+    def finder(is_switch, values):
+        return operator.eq if is_switch and bool not in map(type, values) else same
+
+    def condition(self, depth):
+        kind = self.rng.choice("== == != list type range table different call bind".split() + ["or", "not"] * depth)
+        if kind == "not":
+            return applied("not ({})", operator.not_, self.condition(depth - 1))
+        if kind == "or":
+            return applied("({} or {})", operator.or_, self.condition(depth - 1), self.condition(depth - 1))
+        (own, is_switch), (other, other_is_switch) = self.open_value(depth), self.any_side(depth - 1)
+        equal = operator.eq if is_switch or other_is_switch else same
+        match kind:
+            case "list":
+                return tested("{} in [{}, 2]", lambda a, b: equal(a, b) or a == 2, own, other)
+            case "type":
+                fits = operator.eq if is_switch else same
+                return tested("{} in mixed", lambda a: any(fits(a, each) for each in self.members), own)
+            case "range":
+                return tested("{} in 0..1", lambda a: (is_switch or type(a) is not bool) and 0 <= a <= 1, own)
+            case "table":
+                fits = self.finder(is_switch, values := [value for _, value in self.answers])
+                return tested("answer(_, {})", lambda a: any(fits(a, each) for each in values), own)
+            case "different" | "!=":
+                return tested(
+                    "{} != {}" if kind == "!=" else "all_different({}, {})", lambda *v: not equal(*v), own, other
+                )
+            case "call":
+                return tested("alike({}, {})", equal, own, other)
+            case "bind":
+                name = self.variable()
+                return tested(f"exists ({name} = {{}}, {name} == {{}})", equal, own, other)
+        return tested("{} == {}", equal, own, other)

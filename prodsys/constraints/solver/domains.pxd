@@ -20,6 +20,7 @@ cdef class Domains:
     cdef inline bint contains(self, int variable, long long value) noexcept
     @cython.locals(bit=cython.longlong, rest_of_word=cython.uint)
     cdef long long following(self, int variable, long long value) noexcept
+    cpdef list values(self, int variable)
     cdef bint at_least(self, int variable, long long value) except -1
     cdef bint at_most(self, int variable, long long value) except -1
     cdef bint fix(self, int variable, long long value) except -1

@@ -77,7 +77,8 @@ class Domains:
         return value
 
     def values(self, variable: int) -> list[int]:
-        return [value for value in range(self.low[variable], self.high[variable] + 1) if self.contains(variable, value)]
+        low, high = self.low[variable], self.high[variable]
+        return [value for value in range(low, high + 1) if self.contains(variable, value)]
 
     def at_least(self, variable: int, value: int) -> bool:
         low = self.low[variable]
