@@ -257,9 +257,7 @@ def _binders(conditions: Conditions, given: Iterable[str]) -> Iterator[tuple[int
     bound = set(given)
     others = {name for place, names in targets.items() if not _is_range(conditions[place]) for name in names}
     # A range waits for whatever else could bind its variable, unless that in turn waits for the range.
-    turns = {
-        place: (_is_range(conditions[place]) and not others.isdisjoint(targets[place]), place) for place in targets
-    }
+    late = {place for place, names in targets.items() if _is_range(conditions[place]) and not others.isdisjoint(names)}
     due = sorted((place in late, place) for place in targets)
     waiters: dict[str, list[int]] = {}
     while due:
