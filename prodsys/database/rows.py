@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from prodsys.database.fields import PYTHON_TYPES, field_checker, kind_of, plain_value
 from prodsys.errors import InputError, counted, suggest
-from prodsys.language.values import Date, Row, Truth, Value, to_python
+from prodsys.language.values import FALSE, TRUE, Date, Row, Truth, Value, to_python
 
 if TYPE_CHECKING:
     from prodsys.language.program import Relation
@@ -20,7 +20,12 @@ def python_row(row: Row) -> Row:
     for value in row:
         kind = type(value)
         if kind is Truth or kind is Date:
-            return tuple([to_python(each) for each in row])
+            return tuple(
+                [
+                    each is TRUE if type(each) is Truth else to_python(each) if type(each) is Date else each
+                    for each in row
+                ]
+            )
     return row
 
 
@@ -51,9 +56,11 @@ class RowMaker:
                 return tuple([self.value(each, values[each]) for each in range(len(values))])
         return values
 
-    def value(self, column: int, value: object) -> Value:
+    def value(self, column: int, value: Value) -> Value:
         if self._is_exact(column, value):
             return value
+        if type(value) is bool and self._is_exact(column, TRUE):
+            return TRUE if value else FALSE
         if type(value) is float and self._is_untyped[column] and value % 1.0 > 0.0:  # a fraction has only one form
             return value
         try:

@@ -49,7 +49,7 @@ LAYOUT: dict[type, tuple[str, ...]] = {
 }
 
 
-def rules_text(game: program.Program, facts: list[Fact], changing: Set[str], has_chance: bool) -> str:
+def rules_text(game: program.Program, facts: list[Fact], changing: Set[str], has_chance: bool, version: int) -> str:
     """All that settles the moves and their results. Layout, the evaluation and the first position do not."""
     rules: tuple[object, ...] = (game.operators, game.utilities)
     relations = {"turn", *reads(rules, game.functions), *changing}
@@ -64,7 +64,7 @@ def rules_text(game: program.Program, facts: list[Fact], changing: Set[str], has
     constants = {node.name for node in walk(rules) if type(node) is nodes.Constant}
     fixed = relations - changing
     parts = [
-        _text((game.players, has_chance, rules, fields), game),
+        _text((game.players, has_chance, rules, fields), game, version),
         *(f"{name} = {sorted(map(written, game.types[name]))}" for name in sorted(types)),
         *(f"{name} = {written(game.constants[name])}" for name in sorted(constants)),
         *sorted(written_fact(*fact) for fact in facts if fact[0] in fixed),
@@ -72,12 +72,14 @@ def rules_text(game: program.Program, facts: list[Fact], changing: Set[str], has
     return "\n".join(parts)
 
 
-def _text(node: object, game: program.Program) -> str:
+def _text(node: object, game: program.Program, version: int) -> str:
     if isinstance(node, nodes.Checked) and not game.relations[node.relation].declared:  # it checks nothing there
-        return _text(node.value, game)
+        return _text(node.value, game, version)
     if type(node) in LAYOUT:
         tag, *parts = LAYOUT[type(node)]
-        return f"{tag}({' '.join(_text(getattr(node, part), game) for part in parts)})"
+        if version > 1 and isinstance(node, nodes.Member) and node.is_type:
+            parts.append("is_type")
+        return f"{tag}({' '.join(_text(getattr(node, part), game, version) for part in parts)})"
     if type(node) is tuple:
-        return f"tuple({' '.join(_text(part, game) for part in node)})"
+        return f"tuple({' '.join(_text(part, game, version) for part in node)})"
     return written(node)

@@ -148,13 +148,11 @@ class ProgramGame:
 
         return position_text(self, state)
 
-    def rules_text(self, version: int) -> str:
+    def rules_text(self, facts: Iterable[Fact] | None = None, version: int = STORED_VERSION) -> str:
         from prodsys.games.fingerprint import rules_text
 
-        facts, as_written = list(self.origin.facts), self.program.as_written
-        if version == 1:
-            facts = [(name, as_written.get((name, row), row)) for name, row in facts]
-        return rules_text(self.program, facts, self.changing, hasattr(self, "weight"))
+        facts = list(self.origin.facts if facts is None else facts)
+        return rules_text(self.program, facts, self.changing, hasattr(self, "weight"), version)
 
     def code(self, facts: Iterable[Fact], version: int | None = None) -> int:
         """The same on every run, and changed by a fact's own code as that comes or goes (Zobrist)."""

@@ -9,10 +9,16 @@ from typing import Any
 from prodsys.planning.steps import Step
 
 _WORD = re.compile(r'"(?:[^"\\]|\\.)*"|[^\s(),;\[\]"]+')
+_DECIMAL = re.compile(r"-?\d+\.\d+")
 
 
 def words_of(text: str) -> list[str]:
     return [word.strip("\"'") or word for word in _WORD.findall(text)]
+
+
+def _loosely(word: str) -> str:
+    """In any letter case, and a number without the zeros that end its fraction."""
+    return word.rstrip("0").rstrip(".") if _DECIMAL.fullmatch(word) else word.casefold()
 
 
 def read_move(words: Sequence[str], moves: Iterable[Any]) -> tuple[list[Any], int]:
@@ -20,7 +26,7 @@ def read_move(words: Sequence[str], moves: Iterable[Any]) -> tuple[list[Any], in
     spellings = [(move, words_of(str(move))) for move in moves]
     short = [(move, spelt[1:]) for move, spelt in spellings if isinstance(move, Step) and move.arguments]
     for forms in (spellings, short):
-        for fold in (str, str.casefold):
+        for fold in (str, _loosely):
             fitting = [(m, len(s)) for m, s in forms if s and list(map(fold, words[: len(s)])) == list(map(fold, s))]
             if fitting:
                 length = max(length for _, length in fitting)

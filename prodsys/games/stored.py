@@ -16,8 +16,8 @@ from prodsys.games.protocol import STORED_VERSION, digest
 _CODE = re.compile(r"[0-9a-f]{24}")
 
 
-def fingerprint(game: Any, version: int = STORED_VERSION) -> str:
-    rules = game.rules_text(version) if isinstance(game, ProgramGame) else getattr(game, "rules", None)
+def fingerprint(game: Any) -> str:
+    rules = game.rules_text() if isinstance(game, ProgramGame) else getattr(game, "rules", None)
     if not isinstance(rules, str):
         hint = 'add one such as rules = "my game, version 1", and change it along with the rules'
         raise InputError(f"this {type(game).__name__} has no text `rules` to tie a book or a table to", hint=hint)
@@ -38,10 +38,23 @@ class Stored:
         self._checked: Any = None
 
     def require_rules(self, game: Any) -> None:
-        if game is not self._checked and fingerprint(game, self.version) != self.rules:
+        if game is not self._checked and (fault := self._misfit(game)):
             position = Position(Source(self._path, ""), 0) if self._path else None
-            raise InputError(f"this {self.KIND} was built for other rules", position, "build it again for this game")
+            raise InputError(f"this {self.KIND} was built {fault}", position, "build it again for this game")
         self._checked = game
+
+    def _misfit(self, game: Any) -> str:
+        if self.version > 1 or not isinstance(game, ProgramGame):
+            return "" if fingerprint(game) == self.rules else "for other rules"
+        from prodsys.games import version_1
+
+        fixed = [fact for fact in game.origin.facts if fact[0] not in game.changing]
+        texts = (game.rules_text(facts, 1) for facts in version_1.spellings(game.program, fixed))
+        if not any(f"{digest(text):024x}" == self.rules for text in texts):
+            return "for other rules"
+        if not version_1.means_the_same(game.program, game.origin.facts):
+            return "when `true` was 1 and a range had no fractions, which may change the results of this game"
+        return ""
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """The file is replaced whole, or not at all."""

@@ -91,6 +91,16 @@ def binds(conditions: Iterable[Condition]) -> dict[str, None]:
     return found
 
 
+def within_branches(conditions: Iterable[Condition]) -> Iterator[Condition]:
+    """The conditions, with each `or` replaced by those of all its branches."""
+    for condition in conditions:
+        if isinstance(condition, Or):
+            for branch in condition.branches:
+                yield from within_branches(branch)
+        else:
+            yield condition
+
+
 def counterexample(forall: Forall) -> Conditions:
     """The conditions whose matches refute a `forall`."""
     outer = shared(forall.consequences, {*forall.outer, *binds(forall.conditions)})

@@ -1,73 +1,88 @@
-"""Which relations a program counts or adds up, so that two identical records must not pass for one."""
+"""Identical rows of data are one fact, which is an error where it would change a count or a sum."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prodsys.errors import Position
+from prodsys.errors import Diagnostic, Position
 from prodsys.language import nodes
-from prodsys.language.analysis import simple_effects, variables, walk
-from prodsys.language.forms import within_branches
-from prodsys.language.program import Program, Rule
+from prodsys.language.analysis import simple_effects, walk, within_branches
+from prodsys.language.dataflow import is_computed, relations_behind
+from prodsys.language.nodes import Conditions, Effects, Pattern
+from prodsys.language.program import Program
+from prodsys.language.values import written_fact
 
-_COUNTING = frozenset({"count", "sum", "mean", "product", "join"})
+# For each aggregate that a second fact would change: whether it adds up values, or may just count distinct things.
+_ADDS_UP = {"sum": True, "mean": True, "product": True, "count": False, "join": False}
 
 
-def counted_relations(program: Program, others: object = ()) -> dict[str, Position]:
-    """Each with a place where it is counted: itself, or facts that are made from its own. `others` are nodes too."""
-    counted: dict[str, Position] = {}
-    sources: dict[str, list[str]] = {}
+def lost_records(program: Program, others: object = ()) -> Iterator[Diagnostic]:
+    """`others` are nodes that are not among the program's statements, such as a query's."""
+    counted = _counted(program, others) if program.repeats else {}
+    for name, (row, first, again, number) in program.repeats.items():
+        if use := counted.get((name, True)) or counted.get((name, False)):
+            where = f"line {first.line}" if first.file == again.file else f"{first.file}:{first.line}"
+            message = f"{written_fact(name, row)} is at {where} too, so {use.file}:{use.line} would count it only once"
+            if number > 1:
+                message += f"; {number:,} rows repeat an earlier one"
+            yield Diagnostic(message, again, "add a field that tells the rows apart, such as an id, or remove one")
+
+
+def _counted(program: Program, others: object) -> dict[tuple[str, bool], Position]:
+    """By relation and by whether it is added up: where it is counted, itself or in facts that are made from it."""
+    counted: dict[tuple[str, bool], Position] = {}
     statements = (
         (program.strata, program.rules, program.operators, program.goals, program.constraints, program.utilities),
         (program.heuristic, program.objective, program.evaluation, program.unsettled, program.board),
         (*program.functions.values(), *program.decisions.values(), others),
     )
     for node in walk(statements):
-        if isinstance(node, nodes.Aggregate) and node.function in _COUNTING:
-            counted |= {pattern.relation: pattern.position for pattern in _matched(node.conditions)}
-    makers = [(d.relation, d.conditions) for stratum in program.strata for d in stratum.derivations]
-    for conditions, effects in [(rule.conditions, rule.effects) for rule in program.rules] + [((), _effects(others))]:
-        makers += [
-            (e.relation, conditions + around) for around, e in simple_effects(effects) if type(e) is nodes.Assert
-        ]
-    for relation, conditions in makers:
-        sources.setdefault(relation, []).extend(pattern.relation for pattern in _matched(conditions))
-    for rule in program.rules:
-        counted |= {pattern.relation: pattern.position for pattern in _accumulated(rule)}
+        if isinstance(node, nodes.Aggregate) and node.function in _ADDS_UP:
+            counted |= {(each.relation, _ADDS_UP[node.function]): each.position for each in _matched(node.conditions)}
+    sources: dict[str, list[Pattern]] = {}
+    for derivation in (each for stratum in program.strata for each in stratum.derivations):
+        sources.setdefault(derivation.relation, []).extend(_matched(derivation.conditions))
+    makers = [(rule.conditions, rule.effects, False) for rule in program.rules]
+    makers += [(operator.conditions, operator.effects, True) for operator in program.operators]
+    makers += [((), (node,), False) for node in walk(others) if isinstance(node, nodes.ForEach)]
+    for conditions, effects, is_operator in makers:
+        # A plan may take a step again and again, so only the facts that it uses up are each counted once.
+        removed = _removed(effects)
+        for around, effect in simple_effects(effects):
+            patterns = [each for each in _matched(conditions) if not is_operator or each.relation in removed]
+            patterns += _matched(around)
+            if isinstance(effect, nodes.Assert):
+                sources.setdefault(effect.relation, []).extend(patterns)
+            if total := _running_total(effect, conditions + around, removed, program):
+                counted |= {(each.relation, True): each.position for each in patterns if each.relation != total}
     pending = list(counted)
-    for relation in pending:
+    for relation, adds_up in pending:
         for source in sources.get(relation, ()):
-            if source not in counted:
-                counted[source] = counted[relation]
-                pending.append(source)
+            is_distinct_count = not adds_up and None in source.arguments
+            if not is_distinct_count and (source.relation, adds_up) not in counted:
+                counted[source.relation, adds_up] = counted[relation, adds_up]
+                pending.append((source.relation, adds_up))
     return counted
 
 
-def _effects(others: object) -> nodes.Effects:
-    return tuple(node for node in walk(others) if isinstance(node, nodes.ForEach))
-
-
-def _matched(conditions: nodes.Conditions) -> Iterator[nodes.Pattern]:
+def _matched(conditions: Conditions) -> Iterator[Pattern]:
     """Under `not`, `exists` and `forall`, a second fact would make no difference."""
-    return (each for condition in conditions for each in within_branches(condition) if isinstance(each, nodes.Pattern))
+    return (each for each in within_branches(conditions) if isinstance(each, Pattern))
 
 
-def _accumulated(rule: Rule) -> Iterator[nodes.Pattern]:
-    """The patterns for whose every match the rule adds to a running total, which is another of its facts."""
-    effects = [effect for _, effect in simple_effects(rule.effects)]
-    retracted = {e.pattern.relation for e in effects if isinstance(e, nodes.Retract)}
-    retracted |= {e.relation for e in effects if isinstance(e, nodes.RetractFact)}
-    patterns = list(_matched(rule.conditions))
-    computed = {c.variable.name: c.value for c in rule.conditions if isinstance(c, nodes.Bind)}
-    for effect in effects:
-        if isinstance(effect, nodes.Modify):
-            totals = [pattern for pattern in patterns if pattern.alias == effect.fact]
-            values = tuple(value for _, value in effect.changes)
-        elif isinstance(effect, nodes.Assert) and effect.relation in retracted:
-            totals, values = [pattern for pattern in patterns if pattern.relation == effect.relation], effect.arguments
-        else:
-            continue
-        values += tuple(computed[name] for name in variables(values) if name in computed)
-        sums = tuple(node for node in walk(values) if type(node) is nodes.Chain and node.operators[0] in "+-*")
-        if not variables(tuple(totals)).keys().isdisjoint(variables(sums)):
-            yield from (pattern for pattern in patterns if pattern.relation != effect.relation)
+def _removed(effects: Effects) -> set[str]:
+    return {
+        effect.pattern.relation if isinstance(effect, nodes.Retract) else effect.relation
+        for _, effect in simple_effects(effects)
+        if isinstance(effect, nodes.Retract | nodes.RetractFact | nodes.Modify)
+    }
+
+
+def _running_total(effect: nodes.Effect, conditions: Conditions, removed: set[str], program: Program) -> str | None:
+    """The relation of the fact that an effect replaces, if it computes the new one from the old."""
+    if not isinstance(effect, nodes.Modify | nodes.Assert) or effect.relation not in removed:
+        return None
+    for value in [value for _, value in effect.changes] if isinstance(effect, nodes.Modify) else effect.arguments:
+        if is_computed(value, conditions, program) and effect.relation in relations_behind(value, conditions, program):
+            return effect.relation
+    return None

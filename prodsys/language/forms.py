@@ -11,7 +11,7 @@ from heapq import heappop, heappush
 from typing import Any, TypeAlias, TypeVar
 
 from prodsys.language import nodes
-from prodsys.language.analysis import binds, needs, variables
+from prodsys.language.analysis import binds, needs, variables, within_branches
 from prodsys.language.draft import Draft, Load, TypePart
 from prodsys.language.nodes import Condition, Conditions, Expression, Form, Literal, Member, Pattern, Variable
 from prodsys.language.program import (
@@ -199,7 +199,7 @@ class Former:
             return self._members_form(binder.collection, forms)
         # The branches of an `or` may give equal values, which are one match and so need one form.
         options = set()
-        for condition in within_branches(binder):
+        for condition in within_branches((binder,)):
             if isinstance(condition, Pattern):
                 for column, term in enumerate(condition.arguments):
                     if type(term) is Variable and term.name == name:
@@ -272,15 +272,6 @@ def _binders(conditions: Conditions, given: Iterable[str]) -> Iterator[tuple[int
             yield place, names
             for waiter in {waiter for name in names for waiter in waiters.pop(name, ())}:
                 heappush(due, (waiter in late, waiter))
-
-
-def within_branches(condition: Condition) -> Iterator[Condition]:
-    if isinstance(condition, nodes.Or):
-        for branch in condition.branches:
-            for inner in branch:
-                yield from within_branches(inner)
-    else:
-        yield condition
 
 
 def _is_literal(terms: Iterable[Expression]) -> bool:

@@ -375,6 +375,8 @@ class Inference:
                 element = self._side(node.element, known)
                 for end in low, high:  # one site, so one message
                     self._compare((id(node), 0), element, self._side(end, known), is_ordering=True)
+                if types.kinds(element.type) == {"bool"} and not self.in_model:  # it has an order, but is no number
+                    self._compare((id(node), 0), element, Side(None, types.NUMBER, node))
             case nodes.Member():
                 members = Side(None, self.members(node.collection, known), node)
                 self._compare((id(node), 0), self._side(node.element, known), members)

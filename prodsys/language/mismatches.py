@@ -73,13 +73,13 @@ class Report:
         left, right = mismatch.left, mismatch.right
         if {"none"} in (kinds(left.type), kinds(right.type)):
             return True
-        if not mismatch.is_alternative:
-            return False
-        if not at_every_call:
+        if mismatch.is_alternative and not at_every_call:
             return True
-        if kinds(left.type) & kinds(right.type):  # it may be written for a larger type
+        if kinds(left.type) & kinds(right.type) and not mismatch.is_ordering:  # it may be written for a larger type
             literals = [side.subject.value for side in (left, right) if isinstance(side.subject, nodes.Literal)]
             return not literals or any(map(self._is_some_member, literals))
+        if not mismatch.is_alternative:
+            return False
         compared = variables((left.subject, right.subject))
         tested = [value for name in compared for value in call.switches.get(name, ())]
         if any(value is None or (isinstance(value, str) and is_name(value)) for value in tested):

@@ -134,6 +134,15 @@ class DecisionVariable(NamedTuple):
     position: Position
 
 
+class Repeat(NamedTuple):
+    """The first row of a relation's data that repeats an earlier one, and how many do."""
+
+    row: Row
+    first: Position
+    again: Position
+    number: int
+
+
 class Program(NamedTuple):
     """Everything that a set of files says, checked, with constants, types and initial facts worked out."""
 
@@ -146,6 +155,7 @@ class Program(NamedTuple):
     facts: tuple[tuple[str, Row], ...] = ()  # in written order
     fact_positions: tuple[Position, ...] = ()  # where each of them is written; PDDL keeps none
     as_written: Mapping[Fact, Row] = FrozenDict()  # of a game's facts, those that were written in another form
+    repeats: Mapping[str, Repeat] = FrozenDict()  # by relation
     strata: tuple[Stratum, ...] = ()  # each after those that it reads
     rules: tuple[Rule, ...] = ()
     strategy: str = "depth"

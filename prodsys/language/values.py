@@ -119,9 +119,10 @@ def to_python(value: Value) -> Any:
 
 def same_values(one: Row, other: Row) -> bool:
     """Whether two rows of Python's values are equal in the language, where True is not 1."""
-    return tuple(one) == tuple(other) and all(
-        (type(left) is bool) == (type(right) is bool) for left, right in zip(one, other, strict=True)
-    )
+    if one[:] != other[:]:  # a slice is a plain tuple
+        return False
+    kinds, others = [*map(type, one)], [*map(type, other)]
+    return kinds == others or [kind is bool for kind in kinds] == [kind is bool for kind in others]
 
 
 def parse_integer(digits: str) -> int:

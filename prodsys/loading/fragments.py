@@ -33,7 +33,7 @@ def read_conditions(program: Program, source: Source, given: tuple[str, ...] = (
     conditions, _ = resolver.conditions(items.children, Scope(dict.fromkeys(given)))
     if draft.failed:
         raise InputError.of(draft.diagnostics)
-    _refuse_slips(program, source, [items], given, check_added(program, conditions=conditions, given=given))
+    _refuse_slips(program, source, [items], given, conditions, check_added(program, conditions=conditions, given=given))
     return Former(program).conditions(conditions, given)
 
 
@@ -46,14 +46,24 @@ def read_effects(program: Program, source: Source, given: tuple[str, ...] = ()) 
     if draft.failed:
         hints = (found.hint.removeprefix("assert it somewhere, or ") for found in draft.diagnostics)  # this did
         raise InputError.of(found._replace(hint=hint) for found, hint in zip(draft.diagnostics, hints, strict=True))
-    _refuse_slips(program, source, [items], given, check_added(program, effects=effects, given=given))
+    _refuse_slips(program, source, [items], given, effects, check_added(program, effects=effects, given=given))
     return Former(program).formed(effects, given)
 
 
 def _refuse_slips(
-    program: Program, source: Source, statements: list[Syntax], given: tuple[str, ...], mismatches: list[Diagnostic]
+    program: Program,
+    source: Source,
+    statements: list[Syntax],
+    given: tuple[str, ...],
+    resolved: object,
+    mismatches: list[Diagnostic],
 ) -> None:
-    if found := [*misspelt_variables(((source, node) for node in statements), program, given), *mismatches]:
+    found = [*misspelt_variables(((source, node) for node in statements), program, given), *mismatches]
+    if program.repeats:
+        from prodsys.language.counting import lost_records
+
+        found += lost_records(program, resolved)
+    if found:
         raise InputError.of(found)
 
 
@@ -95,5 +105,5 @@ def with_rules(program: Program, source: Source, budget: Budget) -> Program:
     extended = program._replace(
         relations=FrozenDict(added.relations), rules=program.rules + added.rules, compiled=Compiled()
     )
-    _refuse_slips(extended, source, file.statements, (), check_added(extended, rules=resolver.rules))
+    _refuse_slips(extended, source, file.statements, (), (), check_added(extended, rules=resolver.rules))
     return extended

@@ -15,8 +15,8 @@ from prodsys.files import identity
 from prodsys.language import nodes
 from prodsys.language.draft import Draft, Load, TypePart
 from prodsys.language.hints import MOST_SUGGESTIONS
-from prodsys.language.program import BUILTIN_TYPES, FrozenDict, Program, Relation, Rule
-from prodsys.language.values import Fact, Row, Value, untyped_form, written, written_fact
+from prodsys.language.program import BUILTIN_TYPES, FrozenDict, Program, Relation, Repeat, Rule
+from prodsys.language.values import Fact, Row, Value, untyped_form, written
 from prodsys.limits import Budget, Meter
 from prodsys.loading.dependencies import Dependencies, Job, is_plain_fact, mentioned
 from prodsys.matching.derived import fixpoint_of
@@ -65,7 +65,11 @@ class Setup:
         for name, row, position in facts:
             placed.setdefault((name, row), position)
         if self._loaded and len(placed) < len(facts):
-            draft.diagnostics += self._lost_records()
+            from prodsys.language.counting import lost_records
+
+            self._program = self._program._replace(repeats=FrozenDict(self._repeats()))
+            others = (*draft.constants.values(), *chain.from_iterable(draft.types.values()), *draft.initial)
+            draft.diagnostics += lost_records(self._program, others)
         if self._was_sound:
             draft.diagnostics += self._misspelt_strings(facts)
         literals = (value.value for value, _ in draft.constants.values() if isinstance(value, nodes.Literal))
@@ -145,7 +149,11 @@ class Setup:
         elif kind == "type":
             members: dict[Value, None] = {}
             for part in self._draft.types[name]:
-                members.update(dict.fromkeys(islice(self._members(name, part), MAX_TYPE_SIZE + 1)))
+                found = list(islice(self._members(name, part), MAX_TYPE_SIZE + 1))
+                if name in self._program.float_types:  # of 2 and 2.0, the order of the facts must not pick one
+                    integers = {each: each for each in found if type(each) is int}
+                    found = [integers.get(each, each) for each in found]
+                members.update(dict.fromkeys(found))
                 if len(members) > MAX_TYPE_SIZE:
                     hint = "test a range with `in` where it is needed, and leave it unnamed"
                     raise InputError(f"a type may have at most {MAX_TYPE_SIZE:,} members", part.position, hint)
@@ -239,29 +247,15 @@ class Setup:
             elif isinstance(term, nodes.Constant) and term.name in self._constants:
                 self._checked(name, column, self._constants[term.name], position)
 
-    def _lost_records(self) -> Iterator[Diagnostic]:
-        """Identical rows are one fact, which is an error where it would change a count or a sum."""
-        from prodsys.language.counting import counted_relations
-
-        draft = self._draft
-        others = (*draft.constants.values(), *chain.from_iterable(draft.types.values()), *draft.initial)
-        counted = counted_relations(draft.program, others)
-        for name in (name for name in self._loaded if name in counted):
-            files = {identity(item.path): i for i in self._loaded[name] if isinstance(item := draft.initial[i], Load)}
+    def _repeats(self) -> Iterator[tuple[str, Repeat]]:
+        initial = self._draft.initial
+        for name, indexes in self._loaded.items():
+            files = {identity(item.path): index for index in indexes if isinstance(item := initial[index], Load)}
             firsts: dict[Row, Position] = {}
             rows = (fact for index in sorted(files.values()) for fact in self._facts[index])
             repeats = [(row, position) for _, row, position in rows if firsts.setdefault(row, position) is not position]
             for row, position in repeats[:1]:
-                first, use = firsts[row], counted[name]
-                where = f"line {first.line}" if first.file == position.file else f"{first.file}:{first.line}"
-                message = (
-                    f"{written_fact(name, row)} is at {where} too, so {use.file}:{use.line} would count it only once"
-                )
-                if len(repeats) > 1:
-                    message += f"; {len(repeats):,} rows repeat an earlier one"
-                yield Diagnostic(
-                    message, position, "add a field that tells the rows apart, such as an id, or remove one"
-                )
+                yield name, Repeat(row, firsts[row], position, len(repeats))
 
     def _literal(self, expression: nodes.Expression, origin: Origin) -> nodes.Literal | None:
         """The expression's value; None if it, or something that it rests on, has an error."""

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from prodsys.errors import Diagnostic, InputError, Position, Source
-from prodsys.files import read_source
+from prodsys.files import composed, read_source
 from prodsys.language.program import Compiled, Program
 from prodsys.language.values import Value
 from prodsys.limits import Budget
@@ -53,7 +53,7 @@ def parse(
     budget: Budget | None = None,
 ) -> Program:
     """As `load`, for a text. Files that it names are found relative to `name`."""
-    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    text = composed(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
     return _program([Source(name, text)], constants or {}, data, budget)
 
 

@@ -138,7 +138,9 @@ class ConditionWriter(ExpressionWriter):
             return self.row(terms, names)
         return tuple_of(
             [
-                self.in_form(self.expression(term, names), _form_of(term), field_form(self.program, relation, column))
+                self.in_form(
+                    self.expression(term, names), _source_form(term), field_form(self.program, relation, column)
+                )
                 for column, term in enumerate(terms)
             ]
         )
@@ -232,7 +234,7 @@ class ConditionWriter(ExpressionWriter):
             value = guarded(self.expression(condition.value, names))
             names[fresh[0]] = self.module.fresh()
             body.write(f"{names[fresh[0]]} = {value}")
-            self._convert(condition.variable, _form_of(condition.value), body, names)
+            self._convert(condition.variable, _source_form(condition.value), body, names)
         elif isinstance(condition, nodes.Member):
             members = guarded(self._members(condition.collection, names))
             if not isinstance(condition.collection, nodes.Range):
@@ -240,7 +242,7 @@ class ConditionWriter(ExpressionWriter):
             names[fresh[0]] = self.module.fresh()
             body.open_loop(names[fresh[0]], members)
             assert isinstance(condition.element, Variable)
-            self._convert(condition.element, _members_form(self.program, condition.collection), body, names)
+            self._convert(condition.element, _member_source_form(self.program, condition.collection), body, names)
         else:
             assert isinstance(condition, nodes.Or)
             rows = guarded(self._union(condition, fresh, names))
@@ -326,7 +328,8 @@ class ConditionWriter(ExpressionWriter):
         return f"distinct({tuple_of(calls)})"
 
 
-def _form_of(value: Expression) -> Form | str:
+def _source_form(value: Expression) -> Form | str:
+    """The form in which a value comes. One that is not known counts as computed, and is converted."""
     if type(value) is Variable and value.name.startswith("?"):
         return value.form
     if type(value) is nodes.Literal:
@@ -334,7 +337,7 @@ def _form_of(value: Expression) -> Form | str:
     return Form.COMPUTED
 
 
-def _members_form(program: Program, collection: nodes.ValueSet) -> Form:
+def _member_source_form(program: Program, collection: nodes.ValueSet) -> Form:
     is_untyped = isinstance(collection, nodes.TypeSet) and collection.name not in program.float_types
     return Form.UNTYPED if is_untyped or isinstance(collection, nodes.Range) else Form.COMPUTED
 

@@ -8,6 +8,7 @@ from typing import Any
 from prodsys.database.tables import Database
 from prodsys.language import nodes
 from prodsys.language.analysis import simple_effects
+from prodsys.language.dataflow import is_computed
 from prodsys.language.program import Program
 from prodsys.matching.code import Body, Code, tuple_of
 from prodsys.matching.expressions import Names
@@ -33,21 +34,6 @@ def effects_code(
     body.write(f"{tuple_of(targets)} = values")
     writer.effects(effects, body, dict(zip(given, targets, strict=True)))
     return writer.finish(body)
-
-
-def computed_columns(effect: nodes.Modify, around: nodes.Conditions) -> tuple[int, ...]:
-    """Those whose new value is worked out, there or by an `=` of the `forall`s around it, and not just copied."""
-    worked_out = {c.variable.name for c in around if isinstance(c, nodes.Bind) and not _is_copy(c.value)}
-    values = ((column, term.value if isinstance(term, nodes.Checked) else term) for column, term in effect.changes)
-    return tuple(
-        column
-        for column, value in values
-        if not _is_copy(value) or (isinstance(value, nodes.Variable) and value.name in worked_out)
-    )
-
-
-def _is_copy(value: nodes.Expression) -> bool:
-    return isinstance(value, nodes.Literal | nodes.Constant | nodes.Variable | nodes.FieldOf)
 
 
 class _EffectWriter(OrderedWriter):
@@ -82,8 +68,8 @@ class _EffectWriter(OrderedWriter):
                 for column, value in changes:  # in written order, which decides whose error is raised
                     new[column] = self.computed(self.expression(value, names), (value,), effect.position, body, names)
                 target = f"{table(relation)}, {old}, {constant(columns)}"
-                computed = constant(computed_columns(effect, self._around))
-                return f"changes.modify({constant(effect)}, {target}, {tuple_of(new)}, {computed})"
+                computed = tuple(column for column, value in changes if is_computed(value, self._around, self.program))
+                return f"changes.modify({constant(effect)}, {target}, {tuple_of(new)}, {constant(computed)})"
             case nodes.ForEach():
                 return self._for_each(effect, names)
             case nodes.Ask(_, terms, prompt):

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 
 from prodsys.language import nodes
-from prodsys.language.forms import field_form, within_branches
+from prodsys.language.analysis import within_branches
+from prodsys.language.forms import field_form
 from prodsys.language.nodes import Conditions, Form, Pattern, Variable
 from prodsys.language.program import Program
 from prodsys.language.values import Value, untyped_form
@@ -31,7 +32,7 @@ def converted_variables(program: Program, pattern: Pattern) -> dict[int, Variabl
 
 
 def binding_occurrences(conditions: Conditions) -> Iterator[Variable]:
-    for condition in (inner for each in conditions for inner in within_branches(each)):
+    for condition in within_branches(conditions):
         terms: tuple[object, ...] = ()
         match condition:
             case Pattern(_, arguments):

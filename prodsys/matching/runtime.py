@@ -146,7 +146,10 @@ def formatted(value: Value, specification: str) -> str:
         return text_of(value)
     if any(len(digits) > 6 or int(digits) > _MAX_FORMAT_WIDTH for digits in re.findall(r"\d+", specification)):
         raise ValueError(f"a format's width and precision may be at most {_MAX_FORMAT_WIDTH:,}")
-    return format(text_of(value) if value is None or type(value) is Truth else value, specification)
+    try:
+        return format(text_of(value) if value is None or type(value) is Truth else value, specification)
+    except ValueError:  # `.3` is only for 2.0, and `d` only for 2
+        return format(float_form(value) if type(value) is int else untyped_form(value), specification)
 
 
 def _whole_end(end: Value) -> int:
@@ -243,8 +246,8 @@ def _the(values: Iterable[Value]) -> Value:
 
 def sort_key(value: Value) -> tuple[int, Value]:
     """Orders any values: none, then false and true, numbers, dates and strings."""
-    if value is None or type(value) is Truth:
-        return 0, -1 if value is None else value.number
+    if value is None or type(value) in (Truth, bool):
+        return 0, -1 if value is None else int(value)
     return 3 if isinstance(value, str) else 2 if isinstance(value, datetime.date) else 1, value
 
 

@@ -16,10 +16,9 @@ _ENDINGS = {"quiescent": "no rule is ready", "goal": "the goal holds", "halted":
 
 
 def sorted_facts(facts: Sequence[Fact]) -> list[Fact]:
-    try:
+    if all(len(set(map(type, column))) == 1 and column[0] is not None for column in zip(*facts, strict=True)):
         return sorted(facts)
-    except TypeError:  # a column mixes kinds of value
-        return sorted(facts, key=lambda fact: tuple(map(sort_key, fact)))
+    return sorted(facts, key=lambda fact: tuple(map(sort_key, fact)))
 
 
 def facts_text(facts: Mapping[str, Sequence[Fact]]) -> str:

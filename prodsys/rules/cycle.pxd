@@ -29,8 +29,10 @@ cdef class Interpreter:
     cdef Changes _changes
     cdef dict _levels, _active, _in_use, _seeds, _probes
     cdef bint _goal_holds, _goal_is_known, _matching, _running, _has_routes, _agenda_is_whole, _is_torn
+    @cython.locals(is_decided=cython.bint)
+    cpdef reset(self, facts, afterwards)
     @cython.locals(state=RuleState)
-    cpdef reset(self, facts=*)
+    cpdef _forget(self, facts, afterwards)
     @cython.locals(state=RuleState)
     cpdef RuleState state_of(self, compiled)
     cpdef Py_ssize_t add(self, Table table, rows) except -1

@@ -89,21 +89,32 @@ class Interpreter:
             for watch in watches:
                 self.watches.watch(self.database.table(table.name), watch.mask).former_ages.update(watch.former_ages)
 
-    def reset(self, facts: Sequence[Fact] | None = None) -> None:
-        """Start again from the given facts, or the program's."""
+    def reset(self, facts: Sequence[Fact], afterwards: Callable[[], None]) -> None:
+        """Start again from the given facts, whole or not at all. `afterwards` is as for a firing."""
         self.require_idle()
+        self.memory.remember_content()
+        self._goal_is_known = self._agenda_is_whole = False
+        self._matching = True
+        is_decided = False
+        try:
+            self.memory.refill(facts)
+            is_decided = True
+            self._forget(facts, afterwards)
+        except BaseException:
+            complete(partial(self._forget, facts, afterwards) if is_decided else self.memory.restore)
+            raise
+        finally:
+            self._matching = False
+
+    def _forget(self, facts: Sequence[Fact], afterwards: Callable[[], None]) -> None:
+        self.memory.forget(facts)
         for state in self._in_use:
             state.clear()
         self._in_use.clear()
         self.watches.clear()
         self.focus = ["main"]
         self.firings = 0
-        self._goal_is_known = self._agenda_is_whole = False
-        self._matching = True
-        try:
-            self.memory.reset(self.book.program.facts if facts is None else facts)
-        finally:
-            self._matching = False
+        afterwards()
 
     def state_of(self, compiled: CompiledRule) -> RuleState:
         state = self.states.get(compiled)

@@ -57,7 +57,7 @@ class Engine:
         arguments.check_engine(program, functions or {}, ask, on_print, seed)
         budget = Budget() if budget is None else arguments.checked_budget(budget)
         self._assemble(program, functions or {}, Strategy(strategy or program.strategy, seed), ask, on_print, budget)
-        self._restart(None)
+        self.reset()
 
     def _assemble(
         self,
@@ -259,7 +259,7 @@ class Engine:
 
     def reset(self) -> None:
         """Back to the initial facts, with nothing fired or asked. Rules and listeners stay."""
-        complete(lambda: self._restart(None))
+        self._core.reset(self.program.facts, self._restart)
 
     def copy(self) -> Engine:
         """An independent engine in the same state, that will go on as this one would. Listeners are not copied."""
@@ -290,13 +290,9 @@ class Engine:
         """Make the facts those that `save` wrote, with nothing fired or asked. On an error nothing changes."""
         from prodsys.rules.storage import read_facts
 
-        facts = read_facts(arguments.checked_path(path), self._relations)
-        if self.program.strata:  # a `derive` may raise on them
-            self.copy()._core.reset(facts)
-        complete(lambda: self._restart(facts))
+        self._core.reset(read_facts(arguments.checked_path(path), self._relations), self._restart)
 
-    def _restart(self, facts: list[tuple[str, Row]] | None) -> None:
-        self._core.reset(facts)
+    def _restart(self) -> None:
         self._actions.reset()
         self._run_began, self._result = 0, None
 

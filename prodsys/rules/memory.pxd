@@ -1,6 +1,6 @@
 cimport cython
 from prodsys.database.changes cimport Change
-from prodsys.database.tables cimport Database
+from prodsys.database.tables cimport Database, Table
 
 @cython.final
 cdef class Cause:
@@ -14,11 +14,14 @@ cdef class Memory:
     cdef readonly object maintainer, history, initial
     cdef readonly dict causes
     cdef object _remember
-    cdef dict _derived_from, _restoring
+    cdef dict _derived_from, _restoring, _content, _ranks
     cdef bint _has_strata, _has_derived
     cdef long long _time
     cdef Py_ssize_t _gone_count, _added_count, _kept
-    cpdef reset(self, initial)
+    @cython.locals(table=Table)
+    cdef remember_content(self)
+    cdef refill(self, initial)
+    cdef forget(self, initial)
     @cython.locals(change=Change)
     cdef begin(self, list gone, list added)
     @cython.locals(change=Change, derives=cython.bint)

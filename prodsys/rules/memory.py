@@ -41,6 +41,8 @@ class Memory:
         self._has_derived = False
         self._kept = 0  # how many of those that went are in the history
         self._restoring: dict[Table, list[tuple[Row, int]]] = {}  # what `undo` has still to put back
+        self._content: dict[Table, dict[Row, int]] = {}  # and what `restore` has
+        self._ranks: dict[Fact, int] = {}
 
     def become(self, other: Memory) -> None:
         for name, table in other.database.tables.items():
@@ -51,15 +53,31 @@ class Memory:
         self.history.extend(other.history)
         self.maintainer.ranks.update(other.maintainer.ranks)
 
-    def reset(self, initial: Sequence[Fact]) -> None:
-        """The initial facts take the ages from 1, in order."""
-        self.initial = initial
+    def remember_content(self) -> None:
+        """Get ready to `refill`. From here on, `restore` can cope with any part of that."""
+        self._content = {table: table.rows.copy() for table in self.database.tables.values() if table.rows}
+        self._time = self.database.clock + 1
+        self._ranks = self.maintainer.ranks.copy() if self._has_strata else {}
+
+    def refill(self, initial: Sequence[Fact]) -> None:
+        """The initial facts take the ages from 1, in order. `forget` or `restore` must follow."""
         self.database.clear()
-        self.causes.clear()
-        self.history.clear()
         self.database.add_facts(initial)
         if self._has_strata:
             self.maintainer.compute()
+
+    def forget(self, initial: Sequence[Fact]) -> None:
+        self.initial = initial
+        self.causes.clear()
+        self.history.clear()
+        self._content = {}
+
+    def restore(self) -> None:
+        for table in self.database.tables.values():
+            table.replace(self._content.get(table, {}).items())
+        self.database.clock = self._time - 1
+        self.maintainer.ranks.clear()
+        self.maintainer.ranks.update(self._ranks)
 
     def begin(self, gone: list[Change], added: list[Change]) -> None:
         """Get ready to `apply` net changes. From here on, `undo` can cope with any part of that."""

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from prodsys.errors import InputError, Position, Source
-from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, read_verbatim, write_atomically
-from prodsys.language.values import Date, Fact, Truth, Value, parse_integer, text_of
+from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, composed, read_verbatim, write_atomically
+from prodsys.language.program import Relation
+from prodsys.language.values import Date, Fact, Truth, Value, parse_integer, text_of, truth_of
 from prodsys.rules.relations import Relations
 
 FORMAT = "prodsys facts"
@@ -53,11 +54,14 @@ def read_facts(path: str, relations: Relations) -> list[Fact]:
         message = f"these facts are in format {text_of(version)}, and this prodsys reads format {VERSION}"
         raise InputError(message, start, "upgrade prodsys")
     facts: dict[Fact, None] = {}
+    types = relations.program.types
     for number, entry in enumerate(document["facts"], 1):
         try:
             if type(entry) is not list or not entry or type(entry[0]) is not str:
                 raise ValueError("it is not a list of a relation and its values")
-            facts[entry[0], relations.changeable(entry[0]).maker.row(tuple(map(_value, entry[1:])), None)] = None
+            maker = relations.changeable(entry[0]).maker
+            values = (_member(_value(each), maker.relation, column, types) for column, each in enumerate(entry[1:]))
+            facts[entry[0], maker.row(tuple(values), None)] = None
         except (ValueError, TypeError, ArithmeticError) as error:
             raise InputError(f"fact {number}: {error}", start) from None
         except InputError as error:
@@ -98,6 +102,16 @@ def _stored(value: Value) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         return {"float": repr(value)}
     return {"int": text_of(value)} if isinstance(value, int) and value.bit_length() > _PLAIN_BITS else value
+
+
+def _member(value: Value, relation: Relation, column: int, types: Mapping[str, Mapping[Value, None]]) -> Value:
+    """An earlier release may have saved a type's member as 1 for `true`, or with its accents decomposed."""
+    members = types.get(relation.fields[column].type) if column < len(relation.fields) else None
+    if members is None or not isinstance(value, str | int) or value in members:
+        return value
+    if isinstance(value, str):
+        return composed(value)
+    return truth_of(value) if value in (0, 1) and truth_of(value) in members else value
 
 
 def _value(stored: Any) -> Value:

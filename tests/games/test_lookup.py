@@ -109,4 +109,4 @@ def test_each_bad_record_is_named_by_its_line(tmp_path):
 @pytest.mark.parametrize("name", ["connect_four", "dots_and_boxes", "pig", "tictactoe"])
 def test_the_rules_do_not_depend_on_where_they_are_written(name):
     moved = prodsys.parse("# more\n\n" + Path(path_of(name)).read_text("utf-8"))
-    assert Referee(moved).game.rules_text(2) == Referee(domain(name)).game.rules_text(2)
+    assert Referee(moved).game.rules_text() == Referee(domain(name)).game.rules_text()

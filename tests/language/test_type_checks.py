@@ -146,7 +146,7 @@ def test_a_message_says_where_a_type_was_derived_and_where_a_function_compares()
         ("cell(?d), ?d == 2.0, ?d < 100, ?d + 1 == 10", ""),
         ("reading(?t), ?t in 38..40, ?t == 38.5", ""),
         ("?t in 38..40, reading(?t), ?t == 38.5", ""),
-        ("flag(?b), ?b + ?b == 2, ?b > 0, ?b in 0..1", ""),
+        ("flag(?b), ?b + ?b == 2, ?b > 0", ""),
         ("note(?n), ?n != none, name(?n)", ""),
         ('loose(?x), ?x == 1, ?x != "a", ?x != none', ""),
         ('undeclared(?x), ?x == "a"', "facts undeclared(1)"),

@@ -25,6 +25,15 @@ def test_saved_facts(folder, name):
     assert [fact.value for fact in engine.facts("reading")] == [10**400, float("inf"), "2024-03-01", 2.5]
 
 
+def test_saved_members_in_an_earlier_spelling(folder, tmp_path):
+    (tmp_path / "old.json").write_text('{"format": "prodsys facts", "version": 1, "facts": [["r", "cafe\\u0301", 1]]}')
+    engine = prodsys.Engine(
+        prodsys.parse("type shop = cafe\u0301\ntype yes = true, false\nrelation r(a: shop, b: yes)")
+    )
+    engine.load(tmp_path / "old.json")
+    assert repr(engine.base_facts()) == repr([("r", ("caf\u00e9", True))])
+
+
 def test_plan(folder):
     program = prodsys.load(folder / "blocks.pddl-lite")
     steps = prodsys.read_plan(folder / "blocks.plan", program)

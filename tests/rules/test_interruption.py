@@ -121,6 +121,18 @@ def test_a_run_stops_between_firings():
     assert len(outcomes) > total / 2
 
 
+def test_a_reset_that_meets_a_limit_changes_nothing():
+    text = """facts forall (?i in 1..200: e(?i, ?i + 1))
+derive p(?a, ?b) if e(?a, ?b)
+derive p(?a, ?c) if p(?a, ?b), e(?b, ?c)"""
+    engine = Engine(prodsys.parse(text), budget=(budget := prodsys.Budget()))
+    engine.remove(engine.facts("e")[0])
+    budget.time_limit = 0
+    with pytest.raises(prodsys.LimitReached):
+        engine.reset()
+    assert (len(engine.facts("e")), len(engine.facts("p"))) == (199, 199 * 200 // 2)
+
+
 def test_a_limit_names_the_rule_that_was_being_matched():
     text = """facts forall (?i in 1..300: n(?i))
 rule quick priority 1 then started

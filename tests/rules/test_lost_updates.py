@@ -25,6 +25,9 @@ def refused(text, message, **options):
         "forall (pay(_, ?c): modify ?a(balance=?a.balance - ?c))",
         "forall (pay(_, _): modify ?a(balance=?b + 1))",
         "forall (pay(_, ?c), ?new = ?b - ?c: modify ?a(balance=?new))",
+        "forall (pay(_, ?c), ?new = ?b - ?c, ?copy = ?new: modify ?a(balance=?copy))",
+        "forall (pay(?p, ?c), (?p == a and ?n = ?b - ?c or ?p == b and ?n = 90): modify ?a(balance=?n))",
+        "forall (after(_, ?n): modify ?a(balance=?n))\nderive after(?p, ?b - ?c) if pay(?p, ?c), account(1, ?b, _)",
         "modify ?a(balance=?b - 10), modify ?a(balance=?b - 10)",
     ],
 )
@@ -128,6 +131,11 @@ def payments(tmp_path):
         "facts forall (payment(?c, ?a): paid(?c, ?a))\nrule r then print(sum(?a for paid(_, ?a)))",
         "rule r if till(total=_) as ?t, payment(_, ?a) then modify ?t(total=?t.total + ?a)",
         "rule r if till(?t), payment(?c, ?a) then not till(?t), till(?t + ?a), not payment(?c, ?a)",
+        "rule r if till(?t) as ?f then forall (payment(_, ?a): modify ?f(total=?t + ?a))",
+        "function plus(?a, ?b) = ?a + ?b\nrule r if till(?t) as ?f, payment(_, ?a) then modify ?f(total=plus(?t, ?a))",
+        "derive n(?t + ?a) if payment(_, ?a), till(?t)\nrule r if n(?n), till(_) as ?f then modify ?f(total=?n)",
+        "operator take if payment(_, ?a) as ?p, till(?t) as ?f then retract ?p, modify ?f(total=?t + ?a)",
+        "derive amount(?a) if payment(_, ?a)\nrule r then print(sum(?a for amount(?a)))",
         "var x in 0..20\nconstraint x == sum(?a for payment(_, ?a))",
     ],
 )
@@ -141,6 +149,8 @@ def test_identical_rows_are_an_error_where_they_would_be_counted_once(payments, 
     "use",
     [
         "rule r if payment(?c, ?a) then print(?c, ?a + 1)",
+        "derive customer(?c) if payment(?c, _)\nrule r then print(count(customer(_)))",
+        "operator pay(?c) if payment(?c, ?a), till(?t) as ?f then modify ?f(total=?t + ?a)",
         "rule r then print(max(?a for payment(_, ?a)))",
         "facts customer(Ada)\nrule r then print(count(customer(?c), not payment(?c, _)))",
     ],
@@ -148,6 +158,18 @@ def test_identical_rows_are_an_error_where_they_would_be_counted_once(payments, 
 def test_elsewhere_they_merge_without_a_warning(payments, use):
     program = payments(use)
     assert (len(Engine(program).facts("payment")), program.warnings) == (2, ())
+
+
+def test_nor_can_later_text_count_them(payments):
+    engine = Engine(payments(""))
+    assert len(engine.query("payment(?c, _)")) == 2
+    for ask, text in (
+        (engine.query, "?n = count(payment(_, _))"),
+        (engine.change, "till(sum(?a for payment(_, ?a)))"),
+        (engine.add_rule, "rule r then print(count(payment(_, _)))"),
+    ):
+        with pytest.raises(InputError, match="would count it only once"):
+            ask(text)
 
 
 def test_rows_of_two_files_may_be_identical_too(payments):

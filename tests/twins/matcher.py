@@ -11,6 +11,7 @@ import operator
 from typing import NamedTuple
 
 from prodsys.language import nodes
+from prodsys.language.dataflow import is_computed
 from prodsys.language.values import Date, Truth, truth_of
 
 UNBOUND = object()
@@ -113,13 +114,9 @@ def unified(bindings, pairs):
     return [bindings]
 
 
-def is_computed(checked, modify, effects):
-    """Whether a new value of a `modify` among the effects is more than a copy."""
-    copies = (nodes.Literal, nodes.Constant, nodes.Variable, nodes.FieldOf)
+def conditions_around(modify, effects):
     around = [each for each in find(nodes.ForEach, effects) if any(m is modify for m in find(nodes.Modify, each))]
-    binds = [c for each in around for c in each.conditions if isinstance(c, nodes.Bind)]
-    names = {bind.variable.name for bind in binds if not isinstance(bind.value, copies)}
-    return not isinstance(checked.value, copies) or getattr(checked.value, "name", None) in names
+    return tuple(condition for each in around for condition in each.conditions)
 
 
 class World:
@@ -353,7 +350,7 @@ class World:
                         new_row[column] = self.value(expression, values)
                         if given.setdefault(column, new_row[column]) != new_row[column]:
                             raise Conflict
-                        if is_computed(expression, effect, effects):
+                        if is_computed(expression, conditions_around(effect, effects), self.program):
                             if (relation, row, column) in worked_out:
                                 raise Conflict
                             worked_out.add((relation, row, column))

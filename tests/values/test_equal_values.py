@@ -10,6 +10,7 @@ from hypothesis import note
 
 import prodsys
 from prodsys import Engine, InputError, RunError
+from prodsys.report.runs import sorted_facts
 from tests.twins.programs import rules_program
 from tests.twins.seeds import seeded
 
@@ -142,6 +143,39 @@ def test_no_aggregate_prefers_the_first_of_equal_values(function):
 def test_a_partial_sum_may_overflow(order):
     facts = ", ".join(f"r({place}, {value})" for place, value in enumerate(order.split(",")))
     assert printed("?x = sum(?v for r(_, ?v))", f"relation r(i, v: float)\nfacts {facts}") == ["1e+308"]
+
+
+@pytest.mark.parametrize("order", ["k(a), k(b)", "k(b), k(a)"])
+def test_nor_does_a_type(order):
+    assert printed("?x in t", f"type t = (2.0 if ?k == a else 2) for k(?k)\nfacts {order}") == ["2"]
+
+
+def test_a_format_takes_either_form():
+    assert printed("n(?x), ?y = ?x / 1", "facts n(2.0)", 'f"{?x:.3} {?y:d}"') == ["2.0 2"]
+
+
+def test_facts_are_listed_in_one_order():
+    engine = after_run("facts v(1), v(true), v(0), v(false)")
+    for facts in (engine.facts("v"), engine.facts("v")[::-1]):
+        assert list(map(str, sorted_facts(facts))) == ["v(false)", "v(true)", "v(0)", "v(1)"]
+
+
+def test_a_truth_value_in_a_range_is_a_slip():
+    with pytest.raises(InputError, match="can never be equal"):
+        prodsys.parse("relation order(paid: bool)\nrule r if order(?p), ?p in 0..1 then halt")
+
+
+def test_a_function_may_serve_a_type_and_a_part_of_it():
+    facts = "type size = small, large\ntype cup = small\nrelation p(a: size, b: cup)\nfacts p(large, small)"
+    assert printed("p(?x, ?y), big(?x), not big(?y)", f"{facts}\nfunction big(?v) = ?v == large") == ["large"]
+
+
+def test_a_move_may_be_typed_in_either_form():
+    text = "players a\nfacts turn(a)\noperator take(?k: [0.5, 1.0]) then took(?k)\nutility ?k if took(?k)"
+    assert [str(prodsys.games.Referee(prodsys.parse(text)).play(move)) for move in ("1", "0.50")] == [
+        "take(1.0)",
+        "take(0.5)",
+    ]
 
 
 ANSWERS = "facts answer(kids, 1), answer(smoker, true), answer(pets, 0), answer(car, false)"
