@@ -103,7 +103,10 @@ def with_rules(program: Program, source: Source, budget: Budget) -> Program:
     if draft.failed:
         raise InputError.of(draft.diagnostics)
     extended = program._replace(
-        relations=FrozenDict(added.relations), rules=program.rules + added.rules, compiled=Compiled()
+        relations=FrozenDict(added.relations),
+        rules=program.rules + added.rules,
+        written_floats=program.written_floats | added.written_floats,
+        compiled=Compiled(),
     )
     _refuse_slips(extended, source, file.statements, (), (), check_added(extended, rules=resolver.rules))
     return extended
