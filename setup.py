@@ -26,7 +26,7 @@ from setuptools.errors import BaseError, CCompilerError, ExecError, PlatformErro
 sys.path.insert(0, str(Path(__file__).parent))
 
 from prodsys import kernels
-from prodsys.language import tables
+from prodsys.language.syntax import lalr_tables
 
 CHECKED = bool(os.environ.get("PRODSYS_BOUNDS_CHECKS"))
 DIRECTIVES = {
@@ -51,14 +51,14 @@ class BuildPackage(build_py):
     def run(self) -> None:
         super().run()
         if self.editable_mode:
-            tables.save("grammars")
+            lalr_tables.save("grammars")
             compileall.compile_dir("prodsys", quiet=1)  # as an ordinary install does; it halves the start-up
             return
         for folder in ("grammars", "domains"):
             target = Path(self.build_lib, "prodsys", folder)
             shutil.rmtree(target, ignore_errors=True)
             shutil.copytree(folder, target)
-        tables.save(str(Path(self.build_lib, "prodsys", "grammars")))
+        lalr_tables.save(str(Path(self.build_lib, "prodsys", "grammars")))
 
 
 class BuildKernels(build_ext):

@@ -3,36 +3,40 @@
 from __future__ import annotations
 
 import os
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from prodsys import display
 from prodsys.errors import Diagnostic, Error, InputError, LimitReached, Position, RunError
+from prodsys.version import VERSION
 
 if TYPE_CHECKING:
+    from networkx import DiGraph
+
     from prodsys import games, search
     from prodsys.constraints.results import Solution, SolveResult
     from prodsys.constraints.solving import solutions, solve
-    from prodsys.explaining.results import Why, WhyNot
     from prodsys.games.options import MoveResult
     from prodsys.games.protocol import Game
     from prodsys.games.referee import best_move
     from prodsys.language.program import Program
     from prodsys.limits import Budget
-    from prodsys.loading.sources import load, parse
-    from prodsys.planning.deordering import relax
-    from prodsys.planning.judging import audit, compare
-    from prodsys.planning.orders import PartialOrder
-    from prodsys.planning.plan_files import read_plan, write_plan
-    from prodsys.planning.planner import PlanResult, plan
-    from prodsys.planning.repair import RepairResult, repair
-    from prodsys.planning.steps import Step
-    from prodsys.planning.validation import Validation, validate
+    from prodsys.loading.load import load, parse
+    from prodsys.planning.comparison import audit, compare
+    from prodsys.planning.planner import plan
+    from prodsys.planning.plans.deordering import relax
+    from prodsys.planning.plans.partial_order_plan import PartialOrder
+    from prodsys.planning.plans.plan_files import read_plan, write_plan
+    from prodsys.planning.plans.validation import Validation, validate
+    from prodsys.planning.repair.repair import RepairResult, repair
+    from prodsys.planning.results import PlanResult
     from prodsys.rules.engine import Engine
+    from prodsys.rules.explain.results import Why, WhyNot
     from prodsys.rules.facts import Fact
     from prodsys.rules.questions import Question
     from prodsys.rules.results import Activation, Firing, RunResult, Update
+    from prodsys.steps import Step
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "Activation",
     "Budget",
@@ -77,42 +81,83 @@ __all__ = [
     "write_plan",
 ]
 
-# Imported on first use, so that a command starts with only the parts that it needs.
-_HOMES = {
-    "Budget": "limits",
-    "Engine": "rules.engine",
-    "Fact": "rules.facts",
-    "Question": "rules.questions",
-    **dict.fromkeys(("Activation", "Firing", "RunResult", "Update"), "rules.results"),
-    **dict.fromkeys(("Why", "WhyNot"), "explaining.results"),
-    "Program": "language.program",
-    "load": "loading.sources",
-    "parse": "loading.sources",
-    "plan": "planning.planner",
-    "PlanResult": "planning.planner",
-    "Step": "planning.steps",
-    **dict.fromkeys(("solve", "solutions"), "constraints.solving"),
-    **dict.fromkeys(("Solution", "SolveResult"), "constraints.results"),
-    "relax": "planning.deordering",
-    "PartialOrder": "planning.orders",
-    **dict.fromkeys(("audit", "compare"), "planning.judging"),
-    **dict.fromkeys(("repair", "RepairResult"), "planning.repair"),
-    "read_plan": "planning.plan_files",
-    "write_plan": "planning.plan_files",
-    "validate": "planning.validation",
-    "Validation": "planning.validation",
-    **dict.fromkeys(("best_move", "MoveResult", "Game"), "games"),
-}
-
 if not TYPE_CHECKING:
 
-    def __getattr__(name: str) -> Any:
-        if name in ("games", "search"):
-            return import_module(f"prodsys.{name}")
-        if name not in _HOMES:
-            raise AttributeError(f"module 'prodsys' has no attribute {name!r}")
-        value = globals()[name] = getattr(import_module(f"prodsys.{_HOMES[name]}"), name)
+    def __getattr__(name: str) -> object:
+        """Each part is imported on first use, so that a command starts with only those that it needs."""
+        match name:
+            case "games":
+                import prodsys.games as package
+
+                return package
+            case "search":
+                import prodsys.search as package
+
+                return package
+            case "Budget":
+                from prodsys import limits as home
+            case "Program":
+                from prodsys.language import program as home
+            case "load" | "parse":
+                from prodsys.loading import load as home
+            case "Engine":
+                from prodsys.rules import engine as home
+            case "Fact":
+                from prodsys.rules import facts as home
+            case "Question":
+                from prodsys.rules import questions as home
+            case "Activation" | "Firing" | "RunResult" | "Update":
+                from prodsys.rules import results as home
+            case "Why" | "WhyNot":
+                from prodsys.rules.explain import results as home
+            case "solve" | "solutions":
+                from prodsys.constraints import solving as home
+            case "Solution" | "SolveResult":
+                from prodsys.constraints import results as home
+            case "Step":
+                from prodsys import steps as home
+            case "plan":
+                from prodsys.planning import planner as home
+            case "PlanResult":
+                from prodsys.planning import results as home
+            case "audit" | "compare":
+                from prodsys.planning import comparison as home
+            case "relax":
+                from prodsys.planning.plans import deordering as home
+            case "PartialOrder":
+                from prodsys.planning.plans import partial_order_plan as home
+            case "read_plan" | "write_plan":
+                from prodsys.planning.plans import plan_files as home
+            case "validate" | "Validation":
+                from prodsys.planning.plans import validation as home
+            case "repair" | "RepairResult":
+                from prodsys.planning.repair import repair as home
+            case "best_move" | "MoveResult" | "Game":
+                import prodsys.games as home
+            case _:
+                raise AttributeError(f"module 'prodsys' has no attribute {name!r}")
+        value = globals()[name] = getattr(home, name)
         return value
+
+
+class _Renderer:
+    def text(self, result: object) -> str:
+        from prodsys.report.explanations import explanation_text
+
+        return explanation_text(result)
+
+    def html(self, result: object) -> str:
+        from prodsys.pictures.registry import picture
+
+        return picture(result).fragment()
+
+    def graph(self, result: object) -> DiGraph:
+        from prodsys.pictures.registry import picture
+
+        return picture(result).graph
+
+
+display.renderer = _Renderer()
 
 
 def __dir__() -> list[str]:
@@ -120,4 +165,6 @@ def __dir__() -> list[str]:
 
 
 if os.environ.get("PRODSYS_UNCOMPILED"):
-    import_module("prodsys.kernels").ignore_extensions()
+    from prodsys import kernels
+
+    kernels.ignore_extensions()

@@ -16,21 +16,21 @@ cdef class FloatVector:
     cdef int push(self, double value) except -1
 
 @cython.final
-cdef class Lists:
+cdef class JaggedArray:
     cdef readonly int[::1] start, items
     cdef readonly int count
     cdef int length(self, int row) noexcept
     cpdef list row(self, int row)
-    cpdef Lists inverted(self, int values)
+    cpdef JaggedArray inverted(self, int values)
 
 @cython.final
-cdef class ListsBuilder:
+cdef class JaggedArrayBuilder:
     cdef IntVector items, start
     cdef int push(self, int value) except -1
     cdef int end_row(self) except -1
     cdef int pending(self) noexcept
-    cdef int copy_row(self, Lists source, int row) except -1
-    cpdef Lists finish(self)
+    cdef int copy_row(self, JaggedArray source, int row) except -1
+    cpdef JaggedArray finish(self)
 
 @cython.final
 cdef class Heap:
@@ -54,7 +54,7 @@ cdef class BucketQueue:
     cpdef int pop(self) noexcept
 
 @cython.final
-cdef class Pacer:
+cdef class BatchedMeter:
     cdef object _meter
     cdef long long _unreported, _batch
     cpdef int spend(self, long long work) except -1

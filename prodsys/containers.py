@@ -56,7 +56,7 @@ class FloatVector:
         self.size += 1
 
 
-class Lists:
+class JaggedArray:
     """A fixed sequence of lists of integers: list `i` is `items[start[i]:start[i + 1]]`."""
 
     def __init__(self, start: array[int], items: array[int]) -> None:
@@ -70,9 +70,9 @@ class Lists:
     def row(self, row: int) -> list[int]:
         return [self.items[place] for place in range(self.start[row], self.start[row + 1])]
 
-    def inverted(self, values: int) -> Lists:
+    def inverted(self, values: int) -> JaggedArray:
         """For each value below `values`, the rows that hold it, in order."""
-        result = Lists(ints(values + 1), ints(len(self.items)))
+        result = JaggedArray(ints(values + 1), ints(len(self.items)))
         for place in range(len(self.items)):
             result.start[self.items[place]] += 1
         for value in range(values):
@@ -85,7 +85,7 @@ class Lists:
         return result
 
 
-class ListsBuilder:
+class JaggedArrayBuilder:
     def __init__(self) -> None:
         self.items = IntVector()
         self.start = IntVector()
@@ -101,7 +101,7 @@ class ListsBuilder:
         """The length of the row that is not yet ended."""
         return self.items.size - self.start.data[self.start.size - 1]
 
-    def copy_row(self, source: Lists, row: int) -> None:
+    def copy_row(self, source: JaggedArray, row: int) -> None:
         for place in range(source.start[row], source.start[row + 1]):
             self.items.push(source.items[place])
 
@@ -110,8 +110,8 @@ class ListsBuilder:
             self.items.push(value)
         self.end_row()
 
-    def finish(self) -> Lists:
-        return Lists(self.start.to_array(), self.items.to_array())
+    def finish(self) -> JaggedArray:
+        return JaggedArray(self.start.to_array(), self.items.to_array())
 
 
 class Heap:
@@ -213,7 +213,7 @@ class BucketQueue:
         return self._overflow.pop()
 
 
-class Pacer:
+class BatchedMeter:
     """Passes a kernel's work on to a meter in batches. That call also lets Python see Ctrl-C."""
 
     def __init__(self, meter: Meter) -> None:

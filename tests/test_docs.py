@@ -20,10 +20,10 @@ from pathlib import Path
 import pytest
 
 import prodsys
-from prodsys.cli.commands import COMMANDS
-from prodsys.language.lexer import STATEMENTS
+from prodsys.commands.table import COMMANDS
 from prodsys.language.nodes import BUILTINS
 from prodsys.language.program import STRATEGIES
+from prodsys.language.syntax.lexer import STATEMENTS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -1,5 +1,5 @@
 """Runs one command on many files: in local processes, or on any `concurrent.futures.Executor`."""
 
-from prodsys.batch.dispatch import run_batch
+from prodsys.batch.scheduler import run_batch
 
 __all__ = ["run_batch"]

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from prodsys.batch.parcels import Parcel
+from prodsys.batch.file_bundle import Parcel
 from prodsys.errors import Diagnostic
-from prodsys.report.reports import RAISED, Report, error_report
+from prodsys.report.report import RAISED, Report, error_report
 
 
 class Job(NamedTuple):
@@ -17,16 +17,16 @@ class Job(NamedTuple):
     kill_after: float  # seconds
 
 
-class Outcome(NamedTuple):
+class JobOutcome(NamedTuple):
     exit_code: int
     data: dict[str, Any]  # what --json prints
     written: Mapping[str, bytes]
 
     @classmethod
-    def of(cls, report: Report) -> Outcome:
+    def of(cls, report: Report) -> JobOutcome:
         return cls(report.exit_code, report.data, {})
 
     @classmethod
-    def failure(cls, message: str, hint: str = "") -> Outcome:
+    def failure(cls, message: str, hint: str = "") -> JobOutcome:
         """For a job that was lost through no fault that its input is known to have."""
         return cls.of(error_report(RAISED, (Diagnostic(message, hint=hint),)))

@@ -9,14 +9,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from prodsys.cli.arguments import rule_options
-from prodsys.cli.file_options import add_output
-from prodsys.cli.running import strategy_option
-from prodsys.cli.watch import ProgressLine, columns_of
+from prodsys.commands.arguments import rule_options
+from prodsys.commands.file_options import add_output
+from prodsys.commands.run import strategy_option
+from prodsys.commands.watchdog import ProgressLine, columns_of
 from prodsys.errors import Diagnostic
-from prodsys.report.reports import ANSWER, Report, diagnostics_data
+from prodsys.report.report import ANSWER, Report, diagnostics_data
 from prodsys.shell.commands import execute
-from prodsys.shell.entries import Reader
+from prodsys.shell.reader import EntryReader
 from prodsys.shell.session import Session
 
 
@@ -89,4 +89,4 @@ def shell(options: Namespace, line: ProgressLine) -> Report:
 def _piped() -> Callable[[], str | None]:
     if isinstance(sys.stdin, io.TextIOWrapper):  # as a program's files are read
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="surrogateescape", newline=None)
-    return Reader(sys.stdin.readline if sys.stdin else str).entry
+    return EntryReader(sys.stdin.readline if sys.stdin else str).entry

@@ -49,7 +49,7 @@ class AllDifferent(NamedTuple):
         )
 
 
-class Table(NamedTuple):
+class TableConstraint(NamedTuple):
     """As a definition, every row that the inputs can take, with its value. As a requirement, the allowed rows."""
 
     inputs: tuple[int, ...]
@@ -106,10 +106,10 @@ class Predicate(NamedTuple):
         return self.test(values)
 
 
-Relation: TypeAlias = Sum | AllDifferent | Table | Element | Maximum | Product | Quotient | Predicate
+Relation: TypeAlias = Sum | AllDifferent | TableConstraint | Element | Maximum | Product | Quotient | Predicate
 
 
-class Source(NamedTuple):
+class ConstraintOrigin(NamedTuple):
     """One case of a condition in a `constraint` statement."""
 
     condition: Condition
@@ -153,7 +153,7 @@ class Model:
     def __init__(self) -> None:
         self.domains: list[Sequence[int]] = []  # each a range or a sorted tuple
         self.constraints: list[Constraint] = []
-        self.sources: list[Source] = []
+        self.sources: list[ConstraintOrigin] = []
         self.slots: list[Slot] = []  # these are the first variables
         # A variable to make least; or, where the objective is Python code, that code.
         self.objective: int | Callable[[Values], Value] | None = None

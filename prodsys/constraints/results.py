@@ -7,13 +7,15 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from prodsys.database.fields import WrongType
+from prodsys import display
 from prodsys.database.rows import plain_row
-from prodsys.errors import InputError, suggest
+from prodsys.database.types import WrongType
+from prodsys.errors import InputError
 from prodsys.language.values import Row, Value
+from prodsys.text import suggest
 
 if TYPE_CHECKING:
-    from prodsys.constraints.conflicts import Culprit
+    from prodsys.constraints.mus import Culprit
     from prodsys.rules.engine import Engine
 
 METHODS = ("auto", "generate-and-test", "backtracking", "propagation", "min-conflicts", "cp-sat")
@@ -61,14 +63,10 @@ class Solution(dict[str, Value]):
     @property
     def graph(self) -> Any:
         """A networkx DiGraph, from each variable to its value."""
-        from prodsys.pictures.notebook import graph_of
-
-        return graph_of(self)
+        return display.renderer.graph(self)
 
     def _repr_html_(self) -> str:
-        from prodsys.pictures.notebook import html_of
-
-        return html_of(self)
+        return display.renderer.html(self)
 
 
 class SolveResult(NamedTuple):
@@ -93,11 +91,7 @@ class SolveResult(NamedTuple):
     @property
     def graph(self) -> Any:
         """A networkx DiGraph of the first solution, or of the conflict."""
-        from prodsys.pictures.notebook import graph_of
-
-        return graph_of(self)
+        return display.renderer.graph(self)
 
     def _repr_html_(self) -> str:
-        from prodsys.pictures.notebook import html_of
-
-        return html_of(self)
+        return display.renderer.html(self)

@@ -74,7 +74,7 @@ def _computed(value: float) -> Fraction | Rounded:
     return Rounded(binary, error)
 
 
-class Reader:
+class NumberReader:
     """Reads the floats that a program gives to its model. A float keeps no history, so they are told by value."""
 
     def __init__(self, program: Program) -> None:

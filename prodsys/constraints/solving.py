@@ -3,41 +3,54 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from importlib import import_module
 from itertools import islice
 from math import inf
 from typing import TYPE_CHECKING, Any
 
 from prodsys import kernels
-from prodsys.constraints.builder import model_of
-from prodsys.constraints.checking import Checker
-from prodsys.constraints.decisions import label
-from prodsys.constraints.methods import NO_LIMIT, Method, Trace
+from prodsys.constraints.flatten.builder import model_of
+from prodsys.constraints.flatten.decision_arrays import label
+from prodsys.constraints.methods.base import NO_LIMIT, Method, Propagation, Trace
 from prodsys.constraints.model import Values
-from prodsys.constraints.parts import trimmed
 from prodsys.constraints.results import METHODS, Labels, Solution, SolveResult
-from prodsys.constraints.solver.assembly import solver_for
+from prodsys.constraints.solution_check import Checker
+from prodsys.constraints.solver.posting import solver_for
+from prodsys.constraints.submodel import trimmed
 from prodsys.database.rows import python_row
-from prodsys.errors import InputError, LimitReached, RunError, counted, suggest
+from prodsys.errors import InputError, LimitReached, RunError
+from prodsys.instance import Functions, Instance, instance_from, lacking
 from prodsys.language.program import Program
 from prodsys.language.values import Value
 from prodsys.limits import Budget
-from prodsys.matching.derived import DerivedRelations
+from prodsys.matching.datalog.views import DerivedRelations
 from prodsys.matching.queries import Matcher
-from prodsys.rules.starting import Functions, Start, lacking, start_from
+from prodsys.text import counted, suggest
 
 if TYPE_CHECKING:
-    from prodsys.rules.actions import Asker
+    from prodsys.rules.cycle.actions import Asker
     from prodsys.rules.engine import Engine
 
-_HOMES = {
-    "auto": ("auto", "Auto"),
-    "propagation": ("methods", "Propagation"),
-    "generate-and-test": ("classical", "GenerateAndTest"),
-    "backtracking": ("classical", "Backtracking"),
-    "min-conflicts": ("min_conflicts", "MinConflicts"),
-    "cp-sat": ("cp_sat", "CpSat"),
-}
+
+def _method_named(name: str) -> type[Method]:
+    """Each is imported only when it is used."""
+    match name:
+        case "auto":
+            from prodsys.constraints.methods.restarts import Auto
+
+            return Auto
+        case "generate-and-test" | "backtracking":
+            from prodsys.constraints.methods.backtracking import Backtracking, GenerateAndTest
+
+            return Backtracking if name == "backtracking" else GenerateAndTest
+        case "min-conflicts":
+            from prodsys.constraints.methods.min_conflicts import MinConflicts
+
+            return MinConflicts
+        case "cp-sat":
+            from prodsys.constraints.methods.cp_sat import CpSat
+
+            return CpSat
+    return Propagation
 
 
 def solve(
@@ -59,7 +72,7 @@ def solve(
     """
     mode = "count" if count else "list" if all or limit is not None else "one"
     try:
-        start = start_from(source, functions, budget or Budget(), ask)
+        start = instance_from(source, functions, budget or Budget(), ask)
     except LimitReached as stop:
         return SolveResult("gave_up", (), 0, False, None, False, stop.message, (), False, {})
     return Solving(start, method, mode, limit, seed, trace).run()
@@ -75,13 +88,15 @@ def solutions(
     budget: Budget | None = None,
 ) -> Iterator[Solution]:
     """Every solution, each found when it is asked for. Raises `LimitReached` if some may be missing."""
-    return Solving(start_from(source, functions, budget or Budget(), ask), method, "list", None, seed, None).stream()
+    return Solving(instance_from(source, functions, budget or Budget(), ask), method, "list", None, seed, None).stream()
 
 
 class Solving:
     """One run. `mode` is "one", "list" or "count". `result` says what is known, also after an interruption."""
 
-    def __init__(self, start: Start, method: str, mode: str, limit: int | None, seed: int, trace: Trace | None) -> None:
+    def __init__(
+        self, start: Instance, method: str, mode: str, limit: int | None, seed: int, trace: Trace | None
+    ) -> None:
         kernels.require_fresh()
         program = start.program
         if method not in METHODS:
@@ -157,7 +172,7 @@ class Solving:
             model = model_of(matcher, self._mode == "best", narrowed)
         self._checker = Checker(matcher, model, self._mode == "best")
         if model.hazards:
-            from prodsys.constraints.hazards import raise_unguarded
+            from prodsys.constraints.flatten.partiality import raise_unguarded
 
             raise_unguarded(model, matcher.database.meter)
         model = trimmed(model)
@@ -166,10 +181,9 @@ class Solving:
             self._labels[slot.name][label(slot.name, slot.indexes)] = python_row(slot.indexes)
         self._keys = [key for labels in self._labels.values() for key in labels]
         self._decoders = [(slot.variable, slot.decoded) for slot in model.slots if slot.decoded]
-        module, kind = _HOMES[name]
-        chosen: type[Method] = getattr(import_module(f"prodsys.constraints.{module}"), kind)
+        chosen = _method_named(name)
         if model.estimate and chosen.uses_bounds:
-            from prodsys.constraints.refining import Refining
+            from prodsys.constraints.methods.refinement import Refining
 
             method: Method = Refining(chosen, model, matcher.database.meter, seed, trace)
         else:
@@ -201,7 +215,7 @@ class Solving:
             self._found.append(self._checked(first))
         self._is_over = True
         if not (self._found or method.counted or method.failure):
-            from prodsys.constraints.conflicts import conflict_in
+            from prodsys.constraints.mus import conflict_in
 
             self._start.budget.activity = lambda: "looking for the conflict"
             self._conflict = conflict_in(self._as_written, self._start.program, self._start.budget)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from prodsys.database.fields import PYTHON_TYPES, field_checker, kind_of, plain_value
-from prodsys.errors import InputError, counted, suggest
+from prodsys.database.types import PYTHON_TYPES, field_checker, kind_of, plain_value
+from prodsys.errors import InputError
 from prodsys.language.values import FALSE, TRUE, Date, Row, Truth, Value, to_python
+from prodsys.text import counted, suggest
 
 if TYPE_CHECKING:
     from prodsys.language.program import Relation

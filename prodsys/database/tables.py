@@ -7,7 +7,7 @@ from itertools import islice
 from operator import itemgetter
 from typing import Any, TypeAlias
 
-from prodsys.database.summaries import Summary
+from prodsys.database.aggregates import IncrementalAggregate
 from prodsys.language.values import Row, Value
 from prodsys.limits import Meter
 
@@ -29,7 +29,7 @@ class Table:
         self.rows: dict[Row, int] = {}
         self._columns: list[tuple[int, ...]] = []
         self._indexes: list[Index] = []
-        self._summaries: list[Summary] = []
+        self._summaries: list[IncrementalAggregate] = []
         self._distinct: dict[int, tuple[int, int]] = {}
         # A dict keeps a gap for each deletion, and every loop from its start steps over them all.
         self._gaps = 0
@@ -44,12 +44,12 @@ class Table:
             self._columns, self._indexes = [*self._columns, columns], [*self._indexes, index]  # both, even at Ctrl-C
         return self._indexes[self._columns.index(columns)]
 
-    def summary(self, function: str, columns: tuple[int, ...], column: int) -> Summary:
+    def summary(self, function: str, columns: tuple[int, ...], column: int) -> IncrementalAggregate:
         """An aggregate of one column for each value of some others, kept up to date from now on."""
         for summary in self._summaries:
             if summary.subject == (function, columns, column):
                 return summary
-        self._summaries.append(Summary(function, columns, column))
+        self._summaries.append(IncrementalAggregate(function, columns, column))
         return self._summaries[len(self._summaries) - 1]
 
     def add(self, row: Row, age: int) -> None:

@@ -11,7 +11,7 @@ from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation
 
 from prodsys.language.nodes import AGGREGATES, BUILTINS
 from prodsys.language.program import BUILTIN_TYPES
-from prodsys.language.tables import tables
+from prodsys.language.syntax.lalr_tables import tables
 
 _VOCABULARY = tables().vocabulary
 _TERMINALS = _VOCABULARY.patterns

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from lark import Token
 from lark.lark import PostLex
 
-from prodsys.language.lexer import ENDS_ITEM, INTERRUPTING, STARTS_ITEM
-from prodsys.language.tables import grammar_text, tables
+from prodsys.language.syntax.lalr_tables import grammar_text, tables
+from prodsys.language.syntax.lexer import ENDS_ITEM, INTERRUPTING, STARTS_ITEM
 
 __all__ = ["PostLexer", "grammar_text"]
 

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from prodsys.games.books import Book
-    from prodsys.games.contests import Match, PlayedGame, Score
+    from prodsys.games.books.opening_book import Book
+    from prodsys.games.books.tablebase import EndgameTable
     from prodsys.games.display import Term
-    from prodsys.games.endgames import EndgameTable
+    from prodsys.games.match import Match, PlayedGame, Score
     from prodsys.games.options import MoveResult, Settings
     from prodsys.games.protocol import Game
     from prodsys.games.referee import IllegalMove, Referee, best_move
-    from prodsys.games.tracing import TreeNode
+    from prodsys.games.search.tracing import TreeNode
 
 __all__ = [
     "Book",
@@ -31,20 +30,27 @@ __all__ = [
     "best_move",
 ]
 
-_HOMES = {
-    "Book": "books",
-    "EndgameTable": "endgames",
-    "Game": "protocol",
-    "Term": "display",
-    "TreeNode": "tracing",
-    **dict.fromkeys(("Match", "PlayedGame", "Score"), "contests"),
-    **dict.fromkeys(("MoveResult", "Settings"), "options"),
-    **dict.fromkeys(("IllegalMove", "Referee", "best_move"), "referee"),
-}
-
 if not TYPE_CHECKING:
 
-    def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
-            raise AttributeError(f"module 'prodsys.games' has no attribute {name!r}")
-        return getattr(import_module(f"prodsys.games.{_HOMES[name]}"), name)
+    def __getattr__(name: str) -> object:
+        """Each part is imported on first use."""
+        match name:
+            case "Book":
+                from prodsys.games.books import opening_book as home
+            case "EndgameTable":
+                from prodsys.games.books import tablebase as home
+            case "Game":
+                from prodsys.games import protocol as home
+            case "Term":
+                from prodsys.games import display as home
+            case "TreeNode":
+                from prodsys.games.search import tracing as home
+            case "Match" | "PlayedGame" | "Score":
+                from prodsys.games import match as home
+            case "MoveResult" | "Settings":
+                from prodsys.games import options as home
+            case "IllegalMove" | "Referee" | "best_move":
+                from prodsys.games import referee as home
+            case _:
+                raise AttributeError(f"module 'prodsys.games' has no attribute {name!r}")
+        return getattr(home, name)

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from prodsys.errors import RunError
-from prodsys.games.lifted import move_order
+from prodsys.games.boards.program_game import move_order
 from prodsys.language import nodes
 from prodsys.language.analysis import reads
 from prodsys.language.printing import Printer
 from prodsys.language.values import Value, text_of, written, written_fact
-from prodsys.language.widths import width_of
 from prodsys.matching.queries import Origin
+from prodsys.text import width_of
 
 if TYPE_CHECKING:
-    from prodsys.games.lifted import ProgramGame, State
+    from prodsys.games.boards.program_game import ProgramGame, State
 
 MAX_CELLS = 100_000
 
@@ -71,7 +71,7 @@ def _parts(
     """Each term with its weight. What is not a sum, or a multiple of one, is one term."""
     functions = game.program.functions
     match node:
-        case nodes.Chain(signs, operands) if signs[0] in ("+", "-"):
+        case nodes.OperatorChain(signs, operands) if signs[0] in ("+", "-"):
             for sign, operand in zip(("+", *signs), operands, strict=True):
                 yield from _parts(game, operand, nodes.Unary(sign, weight))
             return
@@ -82,10 +82,10 @@ def _parts(
             inner = list(_parts(game, body, weight))
             yield from inner if len(inner) > 1 else [(weight, node)]
             return
-        case nodes.Chain(signs, operands) if set(signs) <= {"*", "/"}:
+        case nodes.OperatorChain(signs, operands) if set(signs) <= {"*", "/"}:
             reading = [place for place, operand in enumerate(operands) if reads(operand, functions)]
             if len(reading) == 1 and ("*", *signs)[reading[0]] == "*":
                 factors = tuple(weight if place in reading else operand for place, operand in enumerate(operands))
-                yield from _parts(game, operands[reading[0]], nodes.Chain(signs, factors))
+                yield from _parts(game, operands[reading[0]], nodes.OperatorChain(signs, factors))
                 return
     yield weight, node

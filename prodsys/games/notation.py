@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from prodsys.planning.steps import Step
+from prodsys.steps import Step
 
 _WORD = re.compile(r'"(?:[^"\\]|\\.)*"|[^\s(),;\[\]"]+')
 _DECIMAL = re.compile(r"-?\d+\.\d+")

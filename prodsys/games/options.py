@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from prodsys.errors import InputError, suggest
+from prodsys import display
+from prodsys.errors import InputError
+from prodsys.text import suggest
 
 if TYPE_CHECKING:
-    from prodsys.games.books import Book
-    from prodsys.games.endgames import EndgameTable
-    from prodsys.games.tracing import TreeNode
+    from prodsys.games.books.opening_book import Book
+    from prodsys.games.books.tablebase import EndgameTable
+    from prodsys.games.search.tracing import TreeNode
 
 METHODS = ("auto", "minimax", "alpha-beta", "greedy")
 MAX_DEPTH = 10_000
@@ -78,11 +80,7 @@ class MoveResult(NamedTuple):
     @property
     def graph(self) -> Any:
         """A networkx DiGraph of the traced tree, or else of the expected line."""
-        from prodsys.pictures.notebook import graph_of
-
-        return graph_of(self)
+        return display.renderer.graph(self)
 
     def _repr_html_(self) -> str:
-        from prodsys.pictures.notebook import html_of
-
-        return html_of(self)
+        return display.renderer.html(self)

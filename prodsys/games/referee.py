@@ -10,27 +10,27 @@ from math import inf
 from typing import TYPE_CHECKING, Any, cast
 
 from prodsys import kernels
-from prodsys.containers import Pacer
+from prodsys.containers import BatchedMeter
 from prodsys.errors import InputError, RunError
 from prodsys.games import protocol
-from prodsys.games.analysis import Analysis
-from prodsys.games.board import CHANCE, OVER, Board, ObjectBoard
-from prodsys.games.clock import Clock, TimeUp, deep_recursion
-from prodsys.games.counting import perft
-from prodsys.games.lifted import ProgramGame, require_rules
+from prodsys.games.boards.board import CHANCE, OVER, Board, ObjectBoard
+from prodsys.games.boards.program_game import ProgramGame, require_rules
 from prodsys.games.notation import listed, read_move, words_of
 from prodsys.games.options import DEFAULT_SECONDS, MoveResult, Settings, require_depth, settings_of
+from prodsys.games.search.clock import Clock, TimeUp, deep_recursion
+from prodsys.games.search.iterative_deepening import IterativeDeepening
+from prodsys.games.search.perft import perft
+from prodsys.instance import Functions, instance_from, program_of
 from prodsys.language.program import Program
 from prodsys.language.values import to_python
 from prodsys.limits import Budget, Meter
-from prodsys.planning.steps import Step
-from prodsys.rules.starting import Functions, program_of, start_from
+from prodsys.steps import Step
 
 if TYPE_CHECKING:
     from random import Random
 
     from prodsys.games.display import Term
-    from prodsys.rules.actions import Asker
+    from prodsys.rules.cycle.actions import Asker
     from prodsys.rules.engine import Engine
 
 
@@ -59,7 +59,7 @@ class Referee:
         if isinstance(source, Program) or hasattr(source, "base_facts"):
             written = cast("Program | Engine", source)
             require_rules(program_of(written))
-            start = start_from(written, functions, self.clock, ask)
+            start = instance_from(written, functions, self.clock, ask)
             self.game, self.output = ProgramGame(start), start.output
         else:
             protocol.require_game(source)
@@ -69,7 +69,7 @@ class Referee:
         self._states = [self.game.start]
         self._visits = Counter(self._states)
         self._played: list[Any] = []
-        self._analysis: Analysis | None = None
+        self._analysis: IterativeDeepening | None = None
 
     @property
     def state(self) -> Any:
@@ -172,7 +172,7 @@ class Referee:
         left = self.clock.outer.time_limit - self.clock.outer.elapsed
         self._use_codes_of(chosen.table.version if chosen.table else protocol.STORED_VERSION)
         board = self.board(min(seconds, left) / 2, lasting=bool(chosen.table))
-        self._analysis = Analysis(board, self._states, chosen, self.clock)
+        self._analysis = IterativeDeepening(board, self._states, chosen, self.clock)
         with self.clock.within(started + seconds - time.monotonic()), deep_recursion():
             return self._with_stats(self._analysis.run(), chosen, started)
 
@@ -186,7 +186,7 @@ class Referee:
         with self.standing("counting lines") as board:
             board.watching = False
             work = 1000 if isinstance(board, ObjectBoard) else 10
-            return int(perft(board, depth, Pacer(Meter(self.clock)), work, {}))
+            return int(perft(board, depth, BatchedMeter(Meter(self.clock)), work, {}))
 
     @contextmanager
     def standing(self, activity: str, lasting: bool = False) -> Iterator[Board]:
@@ -224,14 +224,14 @@ class Referee:
             self._board = ObjectBoard(self.game, self.game.code)
 
     def _ground(self, seconds: float) -> None:
-        from prodsys.games.grounding import GroundGame
-        from prodsys.games.packed import PackedBoard
+        from prodsys.games.boards.ground_board import GroundBoard
+        from prodsys.games.boards.grounding import GroundGame
         from prodsys.grounding.task import Ungroundable
 
         self.clock.activity = lambda: "grounding"
         try:
             with self.clock.within(seconds):
-                self._board = PackedBoard(self.game, GroundGame(self.game))
+                self._board = GroundBoard(self.game, GroundGame(self.game))
         except TimeUp:
             self._grounding_seconds = seconds
         except Ungroundable as cause:

@@ -11,7 +11,7 @@ from itertools import repeat
 from typing import NamedTuple
 
 from prodsys.grounding.circuit import Circuit
-from prodsys.grounding.relaxing import Relaxer, own_variables
+from prodsys.grounding.relaxation import DeleteRelaxation, own_variables
 from prodsys.grounding.task import FALSE, TRUE, Ungroundable
 from prodsys.language import nodes
 from prodsys.language.analysis import counterexample, variables
@@ -33,7 +33,7 @@ class Bindings(NamedTuple):
 
 
 class Formulas:
-    def __init__(self, matcher: Matcher, relaxer: Relaxer, circuit: Circuit, literals: Literals) -> None:
+    def __init__(self, matcher: Matcher, relaxer: DeleteRelaxation, circuit: Circuit, literals: Literals) -> None:
         self._matcher = matcher
         self._relaxer = relaxer
         self._circuit = circuit
@@ -114,7 +114,7 @@ class Formulas:
             case nodes.Or(branches, outer):
                 options = [self.exists(table, b, tuple(n for n in variables(b) if n in outer)) for b in branches]
                 return list(map(self._circuit.any_of, zip(*options, strict=True)))
-            case nodes.Test(nodes.Chain(signs, operands)) if signs[0] in nodes.COMPARISONS:
+            case nodes.Test(nodes.OperatorChain(signs, operands)) if signs[0] in nodes.COMPARISONS:
                 parts = [self._comparison(table, operands[i], sign, operands[i + 1]) for i, sign in enumerate(signs)]
                 return list(map(self._circuit.all_of, zip(*parts, strict=True)))
         raise Ungroundable(f"the test at {condition.position} is computed from facts that change")

@@ -7,20 +7,20 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, chain, count
 
-from prodsys.containers import Lists, ints
+from prodsys.containers import JaggedArray, ints
 from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
-from prodsys.grounding.changes import Change, ChangeGroup
 from prodsys.grounding.circuit import Axiom, Circuit
+from prodsys.grounding.effects import EffectGroup, GroundEffect
 from prodsys.grounding.formulas import Bindings, Column, Formulas, Literals, with_aliases
 from prodsys.grounding.reachability import Schema, explore, schemas_of
-from prodsys.grounding.relaxing import Relaxer
+from prodsys.grounding.relaxation import DeleteRelaxation
 from prodsys.grounding.task import FALSE, TRUE, Task, Ungroundable
-from prodsys.language.checks import is_amount
 from prodsys.language.nodes import Literal
-from prodsys.language.program import Measure, Program, Stratum
+from prodsys.language.program import Program, Stratum, ValueStatement
+from prodsys.language.resolve.checks import is_amount
 from prodsys.language.values import Row
-from prodsys.matching.derived import origin_of
+from prodsys.matching.datalog.views import origin_of
 from prodsys.matching.queries import ONCE, Matcher, Origin
 
 _NUMBER = "operator"  # a made-up variable for an operator's number
@@ -50,10 +50,10 @@ class Grounding:
     afterwards every fact that could be reached. A `measure` is ground into `terms`.
     """
 
-    def __init__(self, program: Program, database: Database, measure: Measure | None = None) -> None:
+    def __init__(self, program: Program, database: Database, measure: ValueStatement | None = None) -> None:
         self.program = program
         self.matcher = Matcher(program, database)
-        self.relaxer = Relaxer(program)
+        self.relaxer = DeleteRelaxation(program)
         self._schemas = schemas_of(program)
         initial_counts = {name: len(database.table(name).rows) for name in program.relations}
         explore(self.matcher, self.relaxer, self._schemas)
@@ -113,11 +113,11 @@ class Grounding:
         values = dict(zip(schema.variables, self._rows[index][number - self._first_operators[index]], strict=True))
         return schema.operator.name, python_row(tuple(values[name] for name in schema.operator.parameters))
 
-    def _terms(self, measure: Measure) -> list[tuple[float, int]]:
-        from prodsys.grounding.sums import Sums
+    def _terms(self, measure: ValueStatement) -> list[tuple[float, int]]:
+        from prodsys.grounding.linear import LinearExpressions
 
         table = Bindings((), ONCE, Origin(f"the {measure.keyword}", measure.position))
-        terms = Sums(self.program, self.relaxer, self._formulas).terms(table, measure.value)
+        terms = LinearExpressions(self.program, self.relaxer, self._formulas).terms(table, measure.value)
         return [(weight, self.circuit.as_atom(literal)) for weight, literal in terms if weight]
 
     def _ground_stratum(self, stratum: Stratum) -> None:
@@ -183,14 +183,14 @@ class Grounding:
             if modifies:
                 self._refuse_clashes(numbered, schema.groups)
 
-    def _results(self, table: Bindings, changes: Iterable[Change]) -> list[Column]:
+    def _results(self, table: Bindings, changes: Iterable[GroundEffect]) -> list[Column]:
         columns = []
         for change in changes:
             column = self._formulas.facts(table, change.relation, change.arguments)
             columns.append(column if change.adds else [literal ^ 1 for literal in column])
         return columns
 
-    def _refuse_clashes(self, table: Bindings, groups: Iterable[ChangeGroup]) -> None:
+    def _refuse_clashes(self, table: Bindings, groups: Iterable[EffectGroup]) -> None:
         """Two changes to one fact merge, or are an error, where one is a `modify`. Only a state can tell."""
         removals: dict[tuple[int, int], bool] = {}
         for group in groups:
@@ -225,6 +225,6 @@ def _interleaved(columns: list[Column], rows: int) -> array[int]:
     return block
 
 
-def _joined(sections: Sequence[tuple[array[int], array[int]]]) -> Lists:
+def _joined(sections: Sequence[tuple[array[int], array[int]]]) -> JaggedArray:
     starts = array("i", accumulate(chain.from_iterable(counts for counts, _ in sections), initial=0))
-    return Lists(starts, sum((items for _, items in sections), array("i")))
+    return JaggedArray(starts, sum((items for _, items in sections), array("i")))

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from prodsys.grounding.changes import ChangeGroup, change_groups
-from prodsys.grounding.relaxing import Relaxer, own_variables
+from prodsys.grounding.effects import EffectGroup, effect_groups
+from prodsys.grounding.relaxation import DeleteRelaxation, own_variables
 from prodsys.grounding.task import Ungroundable
 from prodsys.language import nodes
 from prodsys.language.analysis import walk
 from prodsys.language.program import Operator, Program
 from prodsys.language.values import Row, Value
 from prodsys.limits import OutOfWork
-from prodsys.matching.derived import fixpoint_of, origin_of
-from prodsys.matching.fixpoint import Clause, Fixpoint
+from prodsys.matching.datalog.semi_naive import Clause, SemiNaive
+from prodsys.matching.datalog.views import fixpoint_of, origin_of
 from prodsys.matching.queries import Matcher, Origin, named
 
 MAX_ROWS = 10_000_000
@@ -35,7 +35,7 @@ class Schema(NamedTuple):
     operator: Operator
     table: str
     variables: tuple[str, ...]
-    groups: tuple[ChangeGroup, ...]
+    groups: tuple[EffectGroup, ...]
     origin: Origin
 
 
@@ -45,14 +45,14 @@ def schemas_of(program: Program) -> list[Schema]:
             operator,
             f"operator {number}",  # PDDL's actions may share a name
             own_variables(operator.conditions, operator.parameters),
-            tuple(change_groups(operator.effects, program)),
+            tuple(effect_groups(operator.effects, program)),
             Origin(f"operator {operator.name}", operator.position),
         )
         for number, operator in enumerate(program.operators)
     ]
 
 
-def explore(matcher: Matcher, relaxer: Relaxer, schemas: list[Schema]) -> None:
+def explore(matcher: Matcher, relaxer: DeleteRelaxation, schemas: list[Schema]) -> None:
     """Add to the database, which holds the initial facts, all that is reachable and each schema's table."""
     for stratum in matcher.program.strata:
         if stratum.relations[0] not in relaxer.changing:
@@ -61,13 +61,13 @@ def explore(matcher: Matcher, relaxer: Relaxer, schemas: list[Schema]) -> None:
     meter.cap = meter.spent + _MAX_WORK
     growth = _Growth(matcher, relaxer)
     try:
-        Fixpoint(matcher, list(_clauses(relaxer, schemas))).saturate(growth.watch)
+        SemiNaive(matcher, list(_clauses(relaxer, schemas))).saturate(growth.watch)
     except OutOfWork:
         raise Ungroundable(_ENDLESS if growth.on_leash else "grounding takes too much work") from None
     meter.cap = float("inf")
 
 
-def _clauses(relaxer: Relaxer, schemas: list[Schema]) -> Iterator[Clause]:
+def _clauses(relaxer: DeleteRelaxation, schemas: list[Schema]) -> Iterator[Clause]:
     for stratum in relaxer.strata:
         for derivation in stratum.derivations:
             relaxer.require_fixed(derivation.arguments, derivation.position)
@@ -88,7 +88,7 @@ def _clauses(relaxer: Relaxer, schemas: list[Schema]) -> Iterator[Clause]:
 class _Growth:
     """Watches the reachable facts grow, and stops them if they seem to have no end."""
 
-    def __init__(self, matcher: Matcher, relaxer: Relaxer) -> None:
+    def __init__(self, matcher: Matcher, relaxer: DeleteRelaxation) -> None:
         program = matcher.program
         self._meter = matcher.database.meter
         self._rows = 0
@@ -129,11 +129,12 @@ def _written_ranges(program: Program) -> Iterator[range]:
                 yield range(low, high + 1)
 
 
-def _computes_values(program: Program, relaxer: Relaxer) -> bool:
+def _computes_values(program: Program, relaxer: DeleteRelaxation) -> bool:
     if program.from_pddl:
         return False
     computing = (nodes.Unary, nodes.Call, nodes.Format, nodes.Aggregate, nodes.Range, nodes.FieldOf)
     return any(
-        isinstance(node, computing) or (isinstance(node, nodes.Chain) and node.operators[0] not in nodes.COMPARISONS)
+        isinstance(node, computing)
+        or (isinstance(node, nodes.OperatorChain) and node.operators[0] not in nodes.COMPARISONS)
         for node in walk((program.operators, tuple(relaxer.strata)))
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from array import array
 from typing import NamedTuple
 
-from prodsys.containers import Lists
+from prodsys.containers import JaggedArray
 
 # A literal is twice its atom, plus one if it is negated; `literal ^ 1` is its negation.
 # Until a task is pruned, atom 0 is true in every state.
@@ -29,8 +29,8 @@ class Task(NamedTuple):
     basic_count: int
     initial: array[int]  # the basic atoms that are true
     goal: array[int]
-    conditions: Lists
-    results: Lists
+    conditions: JaggedArray
+    results: JaggedArray
     owner: array[int]
     operator_count: int
     axiom_start: int

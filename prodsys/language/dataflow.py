@@ -19,7 +19,7 @@ def is_computed(value: Expression, conditions: Conditions, program: Program) -> 
         term, around = pending.pop()
         columns: list[tuple[str, int]] = []
         match term:
-            case nodes.Checked(inner):
+            case nodes.Coercion(inner):
                 pending.append((inner, around))
             case Variable(name) if (name, id(around)) not in seen:
                 seen.add((name, id(around)))

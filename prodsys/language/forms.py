@@ -1,7 +1,7 @@
 """Decides which condition gives each variable its value, so that the order of a join can change no answer.
 
 That condition is the first pattern that has the variable; or else the first `=`, `in` or `or` that can bind it, and a
-range only if nothing else can. It settles the variable's `Form`. Every other range of the variable is a test.
+range only if nothing else can. It settles the variable's `NumberForm`. Every other range of the variable is a test.
 """
 
 from __future__ import annotations
@@ -12,29 +12,29 @@ from typing import Any, TypeAlias, TypeVar
 
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, needs, variables, within_branches
-from prodsys.language.draft import Draft, Load, TypePart
-from prodsys.language.nodes import Condition, Conditions, Expression, Form, Literal, Member, Pattern, Variable
+from prodsys.language.nodes import Condition, Conditions, Expression, Literal, Member, NumberForm, Pattern, Variable
 from prodsys.language.program import (
-    Cells,
+    BoardStatement,
+    ConditionStatement,
     Derivation,
     FrozenDict,
     Function,
-    Measure,
     Operator,
     Program,
-    Requirement,
     Rule,
+    ValueStatement,
 )
+from prodsys.language.resolve.draft import Draft, Load, TypePart
 from prodsys.language.transform import with_parts
 from prodsys.language.values import EXACT_IN_FLOAT
 
-Forms: TypeAlias = dict[str, Form | str]  # of the variables in sight
+Forms: TypeAlias = dict[str, NumberForm | str]  # of the variables in sight
 Piece = TypeVar("Piece")
 
 _ARITHMETIC = frozenset({"+", "-", "*", "/", "//", "%", "**"})
 _BINDERS = frozenset({nodes.Bind, Member, nodes.Or})
 _LEAVES = frozenset({Literal, nodes.Constant, nodes.TypeSet, nodes.FieldOf})
-_WITH_CONDITIONS = frozenset({Rule, Operator, Derivation, Requirement, Measure, Cells})
+_WITH_CONDITIONS = frozenset({Rule, Operator, Derivation, ConditionStatement, ValueStatement, BoardStatement})
 _SCOPES = frozenset({nodes.Not, nodes.Exists, nodes.Aggregate, nodes.ForEach})
 
 
@@ -82,23 +82,23 @@ class Former:
     def formed(self, piece: Piece, given: Iterable[str] = (), is_initial: bool = False) -> Piece:
         """A statement, effects or a value, with `given` variables. Initial facts get their form as they are loaded."""
         self._is_initial = is_initial
-        forms: Forms = dict.fromkeys(given, Form.COMPUTED)
+        forms: Forms = dict.fromkeys(given, NumberForm.COMPUTED)
         changed: Piece = self._node(piece, forms) if type(piece) is not tuple else self._parts(piece, forms)
         return changed
 
     def conditions(self, conditions: Conditions, given: Iterable[str]) -> Conditions:
         """Of a query. A variable that is given still has the form of a pattern that binds it."""
         matched = binds(condition for condition in conditions if isinstance(condition, Pattern))
-        return self._conditions(conditions, {name: Form.COMPUTED for name in given if name not in matched})
+        return self._conditions(conditions, {name: NumberForm.COMPUTED for name in given if name not in matched})
 
     def may_be_floats(self, parts: Iterable[TypePart]) -> bool:
         for members, _ in parts:
             if isinstance(members, nodes.Aggregate):
                 forms: Forms = {}
                 self._conditions(members.conditions, forms)
-                if self._form_of(members.element, forms) is not Form.UNTYPED:
+                if self._form_of(members.element, forms) is not NumberForm.UNTYPED:
                     return True
-            elif self._members_form(members, {}) is not Form.UNTYPED:
+            elif self._members_form(members, {}) is not NumberForm.UNTYPED:
                 return True
         return False
 
@@ -108,7 +108,7 @@ class Former:
     def _node(self, node: Any, forms: Forms) -> Any:
         kind = type(node)
         if kind is Variable:
-            form = forms.get(node.name, Form.UNTYPED)
+            form = forms.get(node.name, NumberForm.UNTYPED)
             return node if form is node.form else Variable(node.name, form)
         if kind in _LEAVES or node is None:
             return node
@@ -117,7 +117,7 @@ class Former:
         if kind is nodes.Assert:
             return node if self._is_initial and _is_literal(node.arguments) else self._stored(node, forms)
         if kind is Function:
-            return self._parts(node, dict.fromkeys(node.parameters, Form.COMPUTED))
+            return self._parts(node, dict.fromkeys(node.parameters, NumberForm.COMPUTED))
         if kind is nodes.Forall:
             inner = {name: forms[name] for name in node.outer}
             left = self._conditions(node.conditions, inner)
@@ -135,7 +135,7 @@ class Former:
         arguments = list(pattern.arguments)
         for column, term in enumerate(arguments):
             if type(term) is Literal and type(term.value) is int and EXACT_IN_FLOAT < abs(term.value) < 1e308:
-                if self._field_form(pattern.relation, column) is Form.FLOAT and float(term.value) != term.value:
+                if self._field_form(pattern.relation, column) is NumberForm.FLOAT and float(term.value) != term.value:
                     arguments[column] = Literal(float(term.value))
                     pattern = pattern._replace(arguments=tuple(arguments))
         return pattern
@@ -147,8 +147,8 @@ class Former:
             return maker
         arguments = tuple(
             term
-            if term is None or self._form_of(term, forms) is Form.UNTYPED
-            else nodes.Checked(term, maker.relation, column)
+            if term is None or self._form_of(term, forms) is NumberForm.UNTYPED
+            else nodes.Coercion(term, maker.relation, column)
             for column, term in enumerate(maker.arguments)
         )
         return maker._replace(arguments=arguments)
@@ -165,7 +165,7 @@ class Former:
                     if self._relations[pattern.relation].fields[column].type == "int":
                         whole.add(term.name)
             if pattern.alias:
-                forms.setdefault(pattern.alias.name, Form.UNTYPED)
+                forms.setdefault(pattern.alias.name, NumberForm.UNTYPED)
         own: dict[int, Forms] = {}
         for place, names in _binders(conditions, forms.keys()):
             own[place] = {name: agreed.get(name) or self._bound_form(conditions[place], name, forms) for name in names}
@@ -182,7 +182,7 @@ class Former:
             outer = {name: forms[name] for name in condition.outer if name not in own}
             return condition._replace(branches=tuple(self._conditions(b, dict(outer), own) for b in condition.branches))
         changed: Condition = self._node(condition, forms)
-        defined = [Variable(name, Form.DEFINITION) for name, form in own.items() if form is Form.COMPUTED]
+        defined = [Variable(name, NumberForm.DEFINITION) for name, form in own.items() if form is NumberForm.COMPUTED]
         match changed:
             case nodes.Bind() if defined:
                 return changed._replace(variable=defined[0])
@@ -192,7 +192,7 @@ class Former:
                 return changed._replace(dense=not (type(element) is Variable and element.name in whole))
         return changed
 
-    def _bound_form(self, binder: Condition, name: str, forms: Forms) -> Form | str:
+    def _bound_form(self, binder: Condition, name: str, forms: Forms) -> NumberForm | str:
         if isinstance(binder, nodes.Bind):
             return self._form_of(binder.value, forms)
         if isinstance(binder, Member):
@@ -206,47 +206,47 @@ class Former:
                         return self._field_form(condition.relation, column)
             elif name in binds([condition]):
                 is_float = isinstance(condition, nodes.Bind) and self._is_float(condition.value, forms)
-                options.add(Form.FLOAT if is_float else self._bound_form(condition, name, forms))
-        return Form.FLOAT if options == {Form.FLOAT} else Form.UNTYPED
+                options.add(NumberForm.FLOAT if is_float else self._bound_form(condition, name, forms))
+        return NumberForm.FLOAT if options == {NumberForm.FLOAT} else NumberForm.UNTYPED
 
-    def _field_form(self, relation: str, column: int) -> Form | str:
+    def _field_form(self, relation: str, column: int) -> NumberForm | str:
         return field_form(self._program, relation, column)
 
-    def _members_form(self, collection: nodes.ValueSet, forms: Forms) -> Form | str:
+    def _members_form(self, collection: nodes.ValueSet, forms: Forms) -> NumberForm | str:
         if isinstance(collection, nodes.TypeSet):
             return _type_form(self._program, collection.name)
         if isinstance(collection, nodes.Range):
-            return Form.UNTYPED
-        found = {self._form_of(item, forms) for item in collection.items} or {Form.UNTYPED}
-        return found.pop() if len(found) == 1 else Form.COMPUTED
+            return NumberForm.UNTYPED
+        found = {self._form_of(item, forms) for item in collection.items} or {NumberForm.UNTYPED}
+        return found.pop() if len(found) == 1 else NumberForm.COMPUTED
 
-    def _form_of(self, value: Expression, forms: Forms) -> Form | str:
+    def _form_of(self, value: Expression, forms: Forms) -> NumberForm | str:
         match value:
             case Literal(literal):
-                return Form.FLOAT if type(literal) is float and literal.is_integer() else Form.UNTYPED
+                return NumberForm.FLOAT if type(literal) is float and literal.is_integer() else NumberForm.UNTYPED
             case Variable(name):
-                return forms.get(name, Form.COMPUTED)
+                return forms.get(name, NumberForm.COMPUTED)
             case nodes.FieldOf(_, relation, column):
-                return Form.UNTYPED if column is None else self._field_form(relation, column)
+                return NumberForm.UNTYPED if column is None else self._field_form(relation, column)
             case nodes.Exists() | nodes.Format() | nodes.Aggregate("count" | "join"):
-                return Form.UNTYPED
-            case nodes.Chain(signs) if signs[0] in nodes.COMPARISONS:
-                return Form.UNTYPED
-            case nodes.Chain(signs, operands) if signs[0] in _ARITHMETIC:
+                return NumberForm.UNTYPED
+            case nodes.OperatorChain(signs) if signs[0] in nodes.COMPARISONS:
+                return NumberForm.UNTYPED
+            case nodes.OperatorChain(signs, operands) if signs[0] in _ARITHMETIC:
                 if "/" in signs or any(self._is_float(operand, forms) for operand in operands):
-                    return Form.FLOAT
-        return Form.COMPUTED
+                    return NumberForm.FLOAT
+        return NumberForm.COMPUTED
 
     def _is_float(self, value: Expression, forms: Forms) -> bool:
-        return type(value.value) is float if type(value) is Literal else self._form_of(value, forms) is Form.FLOAT
+        return type(value.value) is float if type(value) is Literal else self._form_of(value, forms) is NumberForm.FLOAT
 
 
-def field_form(program: Program, relation: str, column: int) -> Form | str:
+def field_form(program: Program, relation: str, column: int) -> NumberForm | str:
     return _type_form(program, program.relations[relation].fields[column].type)
 
 
-def _type_form(program: Program, name: str) -> Form | str:
-    return Form.FLOAT if name == "float" else name if name in program.float_types else Form.UNTYPED
+def _type_form(program: Program, name: str) -> NumberForm | str:
+    return NumberForm.FLOAT if name == "float" else name if name in program.float_types else NumberForm.UNTYPED
 
 
 def _binders(conditions: Conditions, given: Iterable[str]) -> Iterator[tuple[int, list[str]]]:

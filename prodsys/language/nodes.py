@@ -13,7 +13,7 @@ from prodsys.errors import Position
 from prodsys.language.values import Value
 
 
-class Form(Enum):
+class NumberForm(Enum):
     """Whether a variable holds a whole number as 2 or as 2.0, whichever condition happens to bind it first."""
 
     UNTYPED = auto()  # as 2
@@ -28,7 +28,7 @@ class Literal(NamedTuple):
 
 class Variable(NamedTuple):
     name: str  # with its `?`; names without one are made up by the engines
-    form: Form | str = Form.UNTYPED  # or the name of a type, for the form that its members are written in
+    form: NumberForm | str = NumberForm.UNTYPED  # or the name of a type, for the form that its members are written in
 
 
 class Constant(NamedTuple):
@@ -43,7 +43,7 @@ class FieldOf(NamedTuple):
     column: int | None
 
 
-class Chain(NamedTuple):
+class OperatorChain(NamedTuple):
     """Operands joined by binary operators of one precedence: `a + b - c`, `a < b <= c`, `a or b`."""
 
     operators: tuple[str, ...]
@@ -61,7 +61,7 @@ class Call(NamedTuple):
     builtin: bool
 
 
-class Choice(NamedTuple):
+class Conditional(NamedTuple):
     test: Exists
     chosen: Expression
     otherwise: Expression
@@ -86,7 +86,7 @@ class Decision(NamedTuple):
     indexes: tuple[Expression, ...]
 
 
-class Checked(NamedTuple):
+class Coercion(NamedTuple):
     """A value on its way into a field, which checks it and gives it the field's form."""
 
     value: Expression
@@ -213,8 +213,8 @@ class Ask(NamedTuple):
 
 
 Expression: TypeAlias = (
-    Literal | Variable | Constant | FieldOf | Chain | Unary | Call | Choice | Format | Aggregate | Decision
-) | (Checked | Exists)
+    Literal | Variable | Constant | FieldOf | OperatorChain | Unary | Call | Conditional | Format | Aggregate | Decision
+) | (Coercion | Exists)
 ValueSet: TypeAlias = TypeSet | Range | ListOf
 Condition: TypeAlias = Pattern | Not | Exists | Forall | Or | Test | Bind | Member
 Effect: TypeAlias = Assert | Retract | RetractFact | Modify | ForEach | Command | Ask

@@ -63,14 +63,14 @@ class Printer:
             case nodes.FieldOf(nodes.Variable(name), relation, column):
                 fields = self._program.relations[relation].fields
                 return name if column is None else f"{name}.{fields[column].name}"
-            case nodes.Chain(operators, (first, *others)):
+            case nodes.OperatorChain(operators, (first, *others)):
                 rest = (f" {sign} {self._operand(other)}" for sign, other in zip(operators, others, strict=True))
                 return self._operand(first) + "".join(rest)
             case nodes.Unary(operator, operand):
                 return f"{operator}{' ' * operator.isalpha()}{self._operand(operand)}"
             case nodes.Call(function, arguments):
                 return f"{function}({', '.join(map(self.expression, arguments))})"
-            case nodes.Choice(test, chosen, otherwise):
+            case nodes.Conditional(test, chosen, otherwise):
                 when = self._within(test.outer).conditions(test.conditions)
                 return f"({self.expression(chosen)} if {when} else {self.expression(otherwise)})"
             case nodes.Format():
@@ -79,7 +79,7 @@ class Printer:
                 return self._aggregate(node)
             case nodes.Decision(name, indexes):
                 return f"{name}[{', '.join(map(self.expression, indexes))}]" if indexes else name
-            case nodes.Checked(value):
+            case nodes.Coercion(value):
                 return self.expression(value)
         assert isinstance(node, nodes.Exists)
         return self.condition(node)
@@ -89,7 +89,7 @@ class Printer:
 
     def _operand(self, node: nodes.Expression) -> str:
         text = self.expression(node)
-        return f"({text})" if isinstance(node, nodes.Chain | nodes.Unary) else text
+        return f"({text})" if isinstance(node, nodes.OperatorChain | nodes.Unary) else text
 
     def _pattern(self, node: nodes.Pattern) -> str:
         texts = ["_" if argument is None else self.expression(argument) for argument in node.arguments]

@@ -10,7 +10,7 @@ from prodsys.language.nodes import Conditions, Effects, Expression, ValueSet
 from prodsys.language.values import Fact, Row, Value
 
 if TYPE_CHECKING:
-    from prodsys.language.static_types import Signatures
+    from prodsys.language.typecheck.types import Signatures
 
 STRATEGIES = ("depth", "breadth", "lex", "mea", "complexity", "simplicity", "order", "random")
 BUILTIN_TYPES = ("int", "float", "string", "bool", "date", "any")
@@ -103,14 +103,14 @@ class Operator(NamedTuple):
     position: Position
 
 
-class Requirement(NamedTuple):
+class ConditionStatement(NamedTuple):
     """A `goal`, `constraint` or `unsettled` statement."""
 
     conditions: Conditions
     position: Position
 
 
-class Measure(NamedTuple):
+class ValueStatement(NamedTuple):
     """A `heuristic`, `minimize`, `maximize`, `utility` or `evaluate` statement."""
 
     keyword: str
@@ -119,7 +119,7 @@ class Measure(NamedTuple):
     position: Position
 
 
-class Cells(NamedTuple):
+class BoardStatement(NamedTuple):
     """A `board` statement: each match gives a row, a column, and what to show there."""
 
     values: tuple[Expression, ...]
@@ -160,16 +160,16 @@ class Program(NamedTuple):
     rules: tuple[Rule, ...] = ()
     strategy: str = "depth"
     operators: tuple[Operator, ...] = ()
-    goals: tuple[Requirement, ...] = ()
-    heuristic: Measure | None = None
+    goals: tuple[ConditionStatement, ...] = ()
+    heuristic: ValueStatement | None = None
     decisions: Mapping[str, DecisionVariable] = FrozenDict()
-    constraints: tuple[Requirement, ...] = ()
-    objective: Measure | None = None
+    constraints: tuple[ConditionStatement, ...] = ()
+    objective: ValueStatement | None = None
     players: tuple[Value, ...] = ()
-    utilities: tuple[Measure, ...] = ()
-    evaluation: Measure | None = None
-    unsettled: tuple[Requirement, ...] = ()
-    board: tuple[Cells, ...] = ()
+    utilities: tuple[ValueStatement, ...] = ()
+    evaluation: ValueStatement | None = None
+    unsettled: tuple[ConditionStatement, ...] = ()
+    board: tuple[BoardStatement, ...] = ()
     written_floats: frozenset[float] = frozenset()  # the literals, without their signs
     set_floats: frozenset[float] = frozenset()  # constants that are not computed: written, or set from outside
     from_pddl: bool = False

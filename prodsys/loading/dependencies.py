@@ -8,7 +8,7 @@ from typing import TypeAlias
 from prodsys.graphs import components, is_cycle
 from prodsys.language import nodes
 from prodsys.language.analysis import changed_relations, walk
-from prodsys.language.draft import Draft, Load
+from prodsys.language.resolve.draft import Draft, Load
 
 # ("constant" | "type" | "function" | "relation", name), or ("item", its index among the initial facts).
 Job: TypeAlias = tuple[str, str | int]

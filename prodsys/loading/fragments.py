@@ -6,19 +6,19 @@ import re
 from textwrap import dedent
 
 from prodsys.errors import Diagnostic, InputError, Position, Source
-from prodsys.language.draft import Draft
 from prodsys.language.forms import Former
-from prodsys.language.names import Names
 from prodsys.language.nodes import Conditions, Effects
-from prodsys.language.parser import parse_file, parse_fragment
 from prodsys.language.program import Compiled, FrozenDict, Program
-from prodsys.language.scopes import Scope
-from prodsys.language.statements import StatementResolver
-from prodsys.language.syntax import Syntax
-from prodsys.language.type_checks import check_added
-from prodsys.language.typos import misspelt_variables
+from prodsys.language.resolve.draft import Draft
+from prodsys.language.resolve.scopes import Scope
+from prodsys.language.resolve.statements import StatementResolver
+from prodsys.language.resolve.symbols import SymbolTable
+from prodsys.language.resolve.typos import misspelt_variables
+from prodsys.language.syntax.parser import parse_file, parse_fragment
+from prodsys.language.syntax.tree import ParseNode
+from prodsys.language.typecheck.checks import check_added
 from prodsys.limits import Budget
-from prodsys.loading.setup import Setup
+from prodsys.loading.initialization import Setup
 
 
 def source_of(name: str, text: str) -> Source:
@@ -28,7 +28,7 @@ def source_of(name: str, text: str) -> Source:
 
 def read_conditions(program: Program, source: Source, given: tuple[str, ...] = ()) -> Conditions:
     draft = Draft()
-    resolver = StatementResolver(Names.of(program, draft.diagnostics), draft, source)
+    resolver = StatementResolver(SymbolTable.of(program, draft.diagnostics), draft, source)
     items = parse_fragment(source, "items")
     conditions, _ = resolver.conditions(items.children, Scope(dict.fromkeys(given)))
     if draft.failed:
@@ -40,7 +40,7 @@ def read_conditions(program: Program, source: Source, given: tuple[str, ...] = (
 def read_effects(program: Program, source: Source, given: tuple[str, ...] = ()) -> Effects:
     """Effects such as an operator may have."""
     draft = Draft()
-    resolver = StatementResolver(Names.of(program, draft.diagnostics), draft, source)
+    resolver = StatementResolver(SymbolTable.of(program, draft.diagnostics), draft, source)
     items = parse_fragment(source, "items")
     effects = resolver.effects(items.children, Scope(dict.fromkeys(given)), "operator")
     if draft.failed:
@@ -53,14 +53,14 @@ def read_effects(program: Program, source: Source, given: tuple[str, ...] = ()) 
 def _refuse_slips(
     program: Program,
     source: Source,
-    statements: list[Syntax],
+    statements: list[ParseNode],
     given: tuple[str, ...],
     resolved: object,
     mismatches: list[Diagnostic],
 ) -> None:
     found = [*misspelt_variables(((source, node) for node in statements), program, given), *mismatches]
     if program.repeats:
-        from prodsys.language.counting import lost_records
+        from prodsys.language.lost_records import lost_records
 
         found += lost_records(program, resolved)
     if found:
@@ -84,7 +84,7 @@ def with_rules(program: Program, source: Source, budget: Budget) -> Program:
             hint = "remove it first, or choose another name" if statement.kind == "rule" else "choose another name"
             draft.diagnostics.append(Diagnostic(f"there is already a {statement.kind} {name}", position, hint))
     if not draft.failed:
-        names = Names.of(program, draft.diagnostics)
+        names = SymbolTable.of(program, draft.diagnostics)
         names.gather([file])
         resolver = StatementResolver(names, draft, source)
         for statement in sorted(file.statements, key=lambda statement: statement.kind != "relation"):

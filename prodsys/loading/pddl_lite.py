@@ -5,20 +5,21 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 
-from prodsys.database.fields import plain_value
-from prodsys.errors import Diagnostic, InputError, Position, Source, suggest
+from prodsys.database.types import plain_value
+from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.files import identity, read_source
-from prodsys.language.draft import Draft, Load
 from prodsys.language.nodes import Literal
-from prodsys.language.parser import ParsedFile, parse_file
 from prodsys.language.program import Compiled, Program
-from prodsys.language.statements import resolve
-from prodsys.language.syntax import Syntax
-from prodsys.language.type_checks import check_types
-from prodsys.language.typos import misspelt_variables
+from prodsys.language.resolve.draft import Draft, Load
+from prodsys.language.resolve.statements import resolve
+from prodsys.language.resolve.typos import misspelt_variables
+from prodsys.language.syntax.parser import ParsedFile, parse_file
+from prodsys.language.syntax.tree import ParseNode
+from prodsys.language.typecheck.checks import check_types
 from prodsys.language.values import Date, Value
 from prodsys.limits import Budget
-from prodsys.loading.setup import Setup
+from prodsys.loading.initialization import Setup
+from prodsys.text import suggest
 
 MAX_INCLUDE_DEPTH = 100
 
@@ -50,7 +51,7 @@ def assemble(
     return program._replace(signatures=signatures)
 
 
-def _statements(source: Source, files: dict[str, ParsedFile], depth: int) -> Iterator[tuple[ParsedFile, Syntax]]:
+def _statements(source: Source, files: dict[str, ParsedFile], depth: int) -> Iterator[tuple[ParsedFile, ParseNode]]:
     """A file's statements, with those of each included file in its place. A file is read once."""
     key = identity(source.path)
     if key in files:

@@ -8,13 +8,13 @@ from functools import cache
 from prodsys.language import nodes
 from prodsys.language.analysis import within_branches
 from prodsys.language.forms import field_form
-from prodsys.language.nodes import Conditions, Form, Pattern, Variable
+from prodsys.language.nodes import Conditions, NumberForm, Pattern, Variable
 from prodsys.language.program import Program
 from prodsys.language.values import Value, untyped_form
 
 
-def may_differ(source: Form | str, target: Form | str) -> bool:
-    if target is Form.COMPUTED or target is Form.DEFINITION:
+def may_differ(source: NumberForm | str, target: NumberForm | str) -> bool:
+    if target is NumberForm.COMPUTED or target is NumberForm.DEFINITION:
         return False
     return source is not target or isinstance(source, str)  # a type may be worked out after its first facts are
 
@@ -47,7 +47,9 @@ def definitions(conditions: Conditions) -> dict[str, int]:
     found = {}
     for place, condition in enumerate(conditions):
         match condition:
-            case nodes.Bind(Variable(name, Form.DEFINITION)) | nodes.Member(Variable(name, Form.DEFINITION)):
+            case nodes.Bind(Variable(name, NumberForm.DEFINITION)) | nodes.Member(
+                Variable(name, NumberForm.DEFINITION)
+            ):
                 found[name] = place
     return found
 

@@ -6,16 +6,17 @@ from typing import NamedTuple
 
 from prodsys.database.changes import Changes
 from prodsys.database.rows import plain_row
-from prodsys.errors import InputError, Position, RunError, counted, suggest
+from prodsys.errors import InputError, Position, RunError
 from prodsys.language.analysis import binds
-from prodsys.language.checks import is_amount
 from prodsys.language.nodes import Pattern
 from prodsys.language.printing import Printer
 from prodsys.language.program import Operator
+from prodsys.language.resolve.checks import is_amount
 from prodsys.language.values import Fact, Row, Value, written
-from prodsys.matching.blame import failing_look_up, plain_failure_first
-from prodsys.matching.effects import CompiledEffects, effects_code
+from prodsys.matching.codegen.effects import CompiledEffects, effects_code
+from prodsys.matching.failing_condition import failing_look_up, plain_failure_first
 from prodsys.matching.queries import ONCE, Matcher, Origin, Query, named
+from prodsys.text import counted, suggest
 
 
 class Outcome(NamedTuple):

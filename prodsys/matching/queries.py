@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from prodsys.database.tables import Database
 from prodsys.errors import Position
-from prodsys.language.nodes import Conditions, Expression, Form, Literal, Pattern, Variable
+from prodsys.language.nodes import Conditions, Expression, Literal, NumberForm, Pattern, Variable
 from prodsys.language.program import Program
 from prodsys.language.values import Row, Value
-from prodsys.matching.code import Code
+from prodsys.matching.codegen.builder import Code
+from prodsys.matching.codegen.ordered_conditions import OrderedWriter
 from prodsys.matching.forms import converted_variables
-from prodsys.matching.ordered import OrderedWriter
 
 # Lazy: the database must not change until the results are used up or dropped.
 Query = Callable[[Iterable[Row]], Iterator[Row]]
@@ -30,7 +30,7 @@ class Origin(NamedTuple):
 
 def named(names: Iterable[str]) -> tuple[Variable, ...]:
     """Variables that keep a value in the form in which it comes."""
-    return tuple([Variable(name, Form.COMPUTED) for name in names])
+    return tuple([Variable(name, NumberForm.COMPUTED) for name in names])
 
 
 def query_code(

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from prodsys.pictures.base import Picture
+    from prodsys.pictures.page import Picture
+    from prodsys.pictures.registry import picture
     from prodsys.pictures.runs import Recording
-    from prodsys.pictures.subjects import picture
 
 __all__ = ["Picture", "Recording", "picture"]
 
-# Imported on first use: each kind of picture needs an engine of its own.
-_HOMES = {"Picture": "base", "Recording": "runs", "picture": "subjects"}
-
 if not TYPE_CHECKING:
 
-    def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    def __getattr__(name: str) -> object:
+        """Each part is imported on first use, as each kind of picture needs an engine of its own."""
+        match name:
+            case "Picture":
+                from prodsys.pictures import page as home
+            case "Recording":
+                from prodsys.pictures import runs as home
+            case "picture":
+                from prodsys.pictures import registry as home
+            case _:
+                raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(home, name)

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from prodsys.errors import counted
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
-from prodsys.pictures.base import Picture, Section
 from prodsys.pictures.charts import progress_charts
 from prodsys.pictures.markup import Content, chips, clipped, field, note, table, tag
-from prodsys.planning.judging import Trial
+from prodsys.pictures.page import Picture, Section
+from prodsys.planning.comparison import Trial
 from prodsys.report.methods import comparison_rows
-from prodsys.search.auditing import Audit, CounterExample
+from prodsys.search.heuristic_audit import Audit, CounterExample
+from prodsys.text import counted
 
 _TEXT_COLUMNS = 3
 _TONES = {"solved": "new", "unsolvable": "gone", "gave_up": "derived"}

@@ -7,13 +7,14 @@ from contextlib import suppress
 from itertools import groupby, pairwise
 from typing import Any
 
-from prodsys.errors import Error, counted
+from prodsys.errors import Error
 from prodsys.games.options import MoveResult
 from prodsys.games.referee import Referee
-from prodsys.games.tracing import MAX_NODES, TreeNode
-from prodsys.pictures.base import Allowance, Picture, Section, printed
+from prodsys.games.search.tracing import MAX_NODES, TreeNode
 from prodsys.pictures.markup import Content, Html, chips, clipped, field, note, tag
+from prodsys.pictures.page import Allowance, Picture, Section, printed
 from prodsys.report.games import analysis_report, basis, number
+from prodsys.text import counted
 
 _DEEPEST = 16
 _MOST_IN_VIEW = 70  # at first, besides the best line

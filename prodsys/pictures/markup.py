@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from typing import TypeAlias
 
+from prodsys.graph_attributes import UNPRINTABLE
+
 LONGEST_LABEL = 160
 _LONGEST_TEXT = 8_000
-UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
 
 class Html(str):

@@ -8,26 +8,27 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from prodsys.errors import Error, counted
+from prodsys.errors import Error
+from prodsys.instance import Instance
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
-from prodsys.pictures.base import Allowance, Picture, Section, printed
 from prodsys.pictures.charts import progress_charts
-from prodsys.pictures.courses import MOST_STEPS, Course
-from prodsys.pictures.diagrams import diagram
-from prodsys.pictures.dot import trimmed
-from prodsys.pictures.estimates import estimates_chart
+from prodsys.pictures.graphviz import trimmed
+from prodsys.pictures.heuristic_profile import estimates_chart
+from prodsys.pictures.layered_layout import diagram
 from prodsys.pictures.markup import Content, clipped, left_out, note, table, tag
-from prodsys.planning.deordering import relaxed
-from prodsys.planning.orders import PartialOrder
-from prodsys.planning.planner import PlanResult
-from prodsys.planning.readings import settled
-from prodsys.planning.repair import RepairResult
-from prodsys.planning.steps import Step
-from prodsys.planning.validation import Validation
+from prodsys.pictures.page import Allowance, Picture, Section, printed
+from prodsys.pictures.plan_stepper import MOST_STEPS, Course
+from prodsys.planning.plans.deordering import relaxed
+from prodsys.planning.plans.partial_order_plan import PartialOrder
+from prodsys.planning.plans.readings import settled
+from prodsys.planning.plans.validation import Validation
+from prodsys.planning.repair.repair import RepairResult
+from prodsys.planning.results import PlanResult
 from prodsys.report.methods import repair_ending
 from prodsys.report.plans import plan_ending, validation_report
-from prodsys.rules.starting import Start
+from prodsys.steps import Step
+from prodsys.text import counted
 
 MOST_STEPS_DRAWN = 60
 _MOST_ROWS = 200
@@ -37,7 +38,7 @@ class StepsPicture(Picture):
     """With a `start`, the steps are replayed, and those of a valid plan get their causal links."""
 
     def __init__(
-        self, status: str, verdict: str, stats: Any, steps: Sequence[Step] | None, start: Start | None
+        self, status: str, verdict: str, stats: Any, steps: Sequence[Step] | None, start: Instance | None
     ) -> None:
         super().__init__(status, verdict, stats)
         self.steps, self.start = steps, start
@@ -108,14 +109,14 @@ def order_view(order: PartialOrder, graph: Any) -> Content:
     )
 
 
-def order_picture(order: PartialOrder, start: Start | None) -> Picture:
+def order_picture(order: PartialOrder, start: Instance | None) -> Picture:
     picture = StepsPicture("valid", f"Partial order of {counted(len(order.steps), 'step')}.", {}, order.steps, start)
     picture.given_order = order
     return picture
 
 
 class PlanPicture(StepsPicture):
-    def __init__(self, result: PlanResult, start: Start | None) -> None:
+    def __init__(self, result: PlanResult, start: Instance | None) -> None:
         super().__init__(result.status, plan_ending(result), result.stats, result.plan, start)
         self.given_order, self._blockers = result.order, result.blockers
 
@@ -128,7 +129,7 @@ class PlanPicture(StepsPicture):
             listed = table(["can never hold", "needed by", "at"], rows)
             yield Section("What stands in the way", [listed, left_out(len(rows), len(self._blockers), "conditions")])
         if self.start and self.stats.get("method") == "goal-stack" and self.stats.get("expanded"):
-            from prodsys.pictures.stacks import stack_view
+            from prodsys.pictures.goal_stack import stack_view
 
             yield Section("The goal stack", stack_view(self.start, self.stats["expanded"]))
 
@@ -151,7 +152,7 @@ class PlanPicture(StepsPicture):
 
 
 class RepairPicture(StepsPicture):
-    def __init__(self, result: RepairResult, start: Start | None) -> None:
+    def __init__(self, result: RepairResult, start: Instance | None) -> None:
         super().__init__(result.status, repair_ending(result), result.stats, result.plan, start)
         self._edits = [edit for edit in result.edits if edit.action != "kept"]
         for index, edit in enumerate(edit for edit in result.edits if edit.action != "dropped"):
@@ -168,7 +169,7 @@ class RepairPicture(StepsPicture):
             yield Section("Edits", [listed, left_out(len(rows), len(self._edits), "edits")])
 
 
-def validation_picture(verdict: Validation, steps: Sequence[Step], start: Start) -> Picture:
+def validation_picture(verdict: Validation, steps: Sequence[Step], start: Instance) -> Picture:
     text = validation_report(start.program, verdict, len(steps), None).text
     picture = StepsPicture(verdict.status, text, {}, steps, start)
     if verdict.step:

@@ -7,15 +7,15 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from prodsys.explaining.results import Why, WhyNot
-from prodsys.explaining.surveys import Survey
 from prodsys.language.values import written
-from prodsys.pictures.base import Allowance, Picture, Section, printed
-from prodsys.pictures.derivations import Derivations, draw_explanations, draw_firing
+from prodsys.pictures.explanations import Derivations, draw_explanations, draw_firing
 from prodsys.pictures.markup import Content, chips, clipped, field, left_out, more, note, table, tag, within
-from prodsys.pictures.steppers import Frame, stepper
+from prodsys.pictures.page import Allowance, Picture, Section, printed
+from prodsys.pictures.stepper import Frame, stepper
 from prodsys.report.runs import ending, sorted_facts, statement_text
 from prodsys.rules.engine import Engine
+from prodsys.rules.explain.batched_why import Survey
+from prodsys.rules.explain.results import Why, WhyNot
 from prodsys.rules.facts import Fact
 from prodsys.rules.results import Firing, RunResult, Update
 

@@ -9,10 +9,10 @@ from typing import Any
 from prodsys.constraints.results import Solution, SolveResult
 from prodsys.database.rows import plain_row
 from prodsys.language.values import Row, Value, text_of, written
-from prodsys.matching.runtime import sort_key
-from prodsys.pictures.base import Picture, Section, printed
+from prodsys.matching.codegen.runtime import sort_key
 from prodsys.pictures.markup import Content, Html, clipped, joined, left_out, table, tag, within
-from prodsys.pictures.steppers import Frame, stepper
+from prodsys.pictures.page import Picture, Section, printed
+from prodsys.pictures.stepper import Frame, stepper
 from prodsys.report.solutions import rows_of, solve_ending
 
 MOST_SOLUTIONS = 100

@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from prodsys.errors import RunError, counted
+from prodsys.errors import RunError
+from prodsys.instance import Instance
 from prodsys.limits import Budget
-from prodsys.planning.account import Account
 from prodsys.planning.options import Request
-from prodsys.planning.problems import Problem
+from prodsys.planning.plans.validation import replay
 from prodsys.planning.results import PlanResult
-from prodsys.planning.steps import Step
-from prodsys.planning.validation import replay
-from prodsys.rules.starting import Start
+from prodsys.planning.spaces.problems import Problem
+from prodsys.planning.statistics import SearchStatistics
+from prodsys.steps import Step
+from prodsys.text import counted
 
 if TYPE_CHECKING:
-    from prodsys.planning.orders import PartialOrder
+    from prodsys.planning.plans.partial_order_plan import PartialOrder
 
 _EXACT_SUMS = 2**53  # searches add costs as floats
 
@@ -33,7 +34,7 @@ class Candidate(NamedTuple):
 class Incumbent:
     """`known` is the answer, and `pending` a better plan that is yet to be replayed. `stats` go into the result."""
 
-    def __init__(self, start: Start, request: Request, account: Account) -> None:
+    def __init__(self, start: Instance, request: Request, account: SearchStatistics) -> None:
         self._start = start
         self._request = request
         self._account = account
@@ -58,7 +59,7 @@ class Incumbent:
     def accept(self, candidate: Candidate) -> None:
         steps = self._check(candidate, self._start)
         if self._request.relax and candidate.order is None:  # last, so that a limit met here does not lose the plan
-            from prodsys.planning.deordering import relaxed
+            from prodsys.planning.plans.deordering import relaxed
 
             self.known = self.known._replace(order=relaxed(self._start, steps))
 
@@ -67,7 +68,7 @@ class Incumbent:
         assert self.known.cost is not None
         self.known = self.known._replace(optimal=self.known.cost < _EXACT_SUMS)
 
-    def _check(self, candidate: Candidate, start: Start) -> tuple[Step, ...]:
+    def _check(self, candidate: Candidate, start: Instance) -> tuple[Step, ...]:
         steps = tuple(map(candidate.problem.step, candidate.moves))
         self.pending = candidate
         with self._account.timing("checking"):

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from prodsys.errors import InputError, suggest
+from prodsys.errors import InputError
 from prodsys.language.program import Program
 from prodsys.search import options
-from prodsys.search.options import Method, Settings, require_method
+from prodsys.search.options import SearchMethod, SearchSettings, require_method
+from prodsys.text import suggest
 
 if TYPE_CHECKING:
     from prodsys.planning.results import PlanResult
@@ -19,8 +20,8 @@ ADMISSIBLE = ("blind", "max", "lmcut")
 LIFTED_HEURISTICS = ("blind", "goal-count", "file")
 PLAN_SPACE_METHODS = ("goal-stack", "partial-order")
 METHODS = {
-    "auto": Method(True, "any", "never"),
-    **dict.fromkeys(PLAN_SPACE_METHODS, Method(False, "none", "never")),
+    "auto": SearchMethod(True, "any", "never"),
+    **dict.fromkeys(PLAN_SPACE_METHODS, SearchMethod(False, "none", "never")),
     **options.METHODS,
 }
 
@@ -47,7 +48,7 @@ class Request(NamedTuple):
     optimal: bool = False
     lifted: bool = False
     relax: bool = False
-    settings: Settings = Settings()
+    settings: SearchSettings = SearchSettings()
     trace: Callable[[Event], object] | None = None
     anytime: bool = False
     jobs: int = 1

@@ -7,28 +7,27 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from prodsys import kernels
-from prodsys.database.fields import kind_of
+from prodsys.database.types import kind_of
 from prodsys.errors import InputError, LimitReached
+from prodsys.instance import Functions, Instance
 from prodsys.language.program import Program
 from prodsys.limits import Budget, OutOfWork
-from prodsys.planning.account import Account
 from prodsys.planning.incumbent import Incumbent
+from prodsys.planning.instance import planning_instance
 from prodsys.planning.options import METHODS, Event, Request
-from prodsys.planning.packed import AmbiguousPath
-from prodsys.planning.problems import GroundProblem, LiftedProblem, Problem, problem_of
+from prodsys.planning.plans.validation import replay
 from prodsys.planning.results import PlanResult
 from prodsys.planning.single_search import prove_optimal, search_alone
-from prodsys.planning.start import start_of
-from prodsys.planning.validation import replay
+from prodsys.planning.spaces.ground import AmbiguousPath
+from prodsys.planning.spaces.problems import GroundProblem, LiftedProblem, Problem, problem_of
+from prodsys.planning.statistics import SearchStatistics
 from prodsys.planning.wording import unreachable
-from prodsys.rules.starting import Functions, Start
 from prodsys.search.options import require_method, settings_of
 
 if TYPE_CHECKING:
-    from prodsys.rules.actions import Asker
+    from prodsys.rules.cycle.actions import Asker
     from prodsys.rules.engine import Engine
 
-__all__ = ["PlanResult", "Planner", "plan"]
 
 # The work, a few milliseconds of it, that is spent on looking for a cheapest plan once there is a plan.
 _POLISH = 3_000_000
@@ -68,7 +67,7 @@ def plan(
     chosen = settings_of(settings, [method])
     request = Request(method, heuristics, optimal, lifted, relax, chosen, trace, anytime, jobs, on_plan)
     try:
-        start = start_of(source, functions, budget or Budget(), goal, ask)
+        start = planning_instance(source, functions, budget or Budget(), goal, ask)
     except LimitReached as limit:
         return PlanResult("gave_up", reason=limit.message, stats={})
     planner = Planner(start, request)
@@ -83,12 +82,12 @@ def plan(
 class Planner:
     """One run, with at most `work` spent on its search. `result` says what is known, also after an interruption."""
 
-    def __init__(self, start: Start, request: Request, work: float = inf) -> None:
+    def __init__(self, start: Instance, request: Request, work: float = inf) -> None:
         kernels.require_fresh()
         request.check(start.program)
         self._start = start
         self._request = request
-        self._account = Account(start.budget)
+        self._account = SearchStatistics(start.budget)
         self._account.seconds["reading"] = start.budget.elapsed
         self._work = work
         self._incumbent = Incumbent(start, request, self._account)
@@ -145,7 +144,7 @@ class Planner:
                 prove_optimal(problem, account, incumbent, _POLISH, is_counted=False)
 
     def _explain_unreachable(self, problem: GroundProblem) -> None:
-        from prodsys.planning.blockers import explain
+        from prodsys.planning.analysis.unsolvability import explain
 
         method = self._request.method
         self._incumbent.known = unreachable(method)  # in case a limit stops the explanation

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from prodsys.planning.steps import Step
+from prodsys import display
+from prodsys.steps import Step
 
 if TYPE_CHECKING:
-    from prodsys.planning.blockers import Blocker
-    from prodsys.planning.orders import PartialOrder
+    from prodsys.planning.analysis.unsolvability import Blocker
+    from prodsys.planning.plans.partial_order_plan import PartialOrder
 
 
 class PlanResult(NamedTuple):
@@ -26,11 +27,7 @@ class PlanResult(NamedTuple):
     @property
     def graph(self) -> Any:
         """A networkx DiGraph of the steps."""
-        from prodsys.pictures.notebook import graph_of
-
-        return graph_of(self)
+        return display.renderer.graph(self)
 
     def _repr_html_(self) -> str:
-        from prodsys.pictures.notebook import html_of
-
-        return html_of(self)
+        return display.renderer.html(self)

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from prodsys.limits import OutOfWork
-from prodsys.planning.account import Account
 from prodsys.planning.incumbent import Candidate, Incumbent
 from prodsys.planning.options import ADMISSIBLE, METHODS, PLAN_SPACE_METHODS, Request, Unhandled
-from prodsys.planning.packed import AmbiguousPath, AmbiguousStep
-from prodsys.planning.problems import LiftedProblem, Problem
 from prodsys.planning.results import PlanResult
+from prodsys.planning.spaces.ground import AmbiguousPath, AmbiguousStep
+from prodsys.planning.spaces.problems import LiftedProblem, Problem
+from prodsys.planning.statistics import SearchStatistics
 from prodsys.planning.wording import exhausted, tracer
-from prodsys.search.base import Search, Status
+from prodsys.search.algorithm import Search, Status
 from prodsys.search.best_first import BestFirst
 from prodsys.search.methods import search_for
 
 
-def search_alone(problem: Problem, request: Request, account: Account, incumbent: Incumbent) -> None:
+def search_alone(problem: Problem, request: Request, account: SearchStatistics, incumbent: Incumbent) -> None:
     if request.method in PLAN_SPACE_METHODS:
         search, proves = _plan_space_search(request, problem), False
     else:
@@ -32,7 +32,9 @@ def search_alone(problem: Problem, request: Request, account: Account, incumbent
         incumbent.known = exhausted(problem, states, search.pruned)
 
 
-def prove_optimal(problem: Problem, account: Account, incumbent: Incumbent, work: float, is_counted: bool) -> None:
+def prove_optimal(
+    problem: Problem, account: SearchStatistics, incumbent: Incumbent, work: float, is_counted: bool
+) -> None:
     """Look for a cheaper plan than the known one, with an admissible heuristic and this much work."""
     assert incumbent.known.cost is not None
     problem.space.forget_from(1)
@@ -51,7 +53,7 @@ def prove_optimal(problem: Problem, account: Account, incumbent: Incumbent, work
         incumbent.accept(Candidate(problem, search.solution, True))
 
 
-def _run(search: Search, account: Account, phase: str) -> None:
+def _run(search: Search, account: SearchStatistics, phase: str) -> None:
     try:
         with account.watching(phase, search):
             search.run()
@@ -70,7 +72,7 @@ def _state_space_search(request: Request, problem: Problem, incumbent: Incumbent
     heuristics = [problem.heuristic(name, by_cost=method != "auto") for name in names]
     search: Search
     if method == "auto":
-        from prodsys.search.lazy import LazyGreedy
+        from prodsys.search.lazy_greedy import LazyGreedy
 
         search = LazyGreedy(problem.space, heuristics[0], problem.pacer, isinstance(problem, LiftedProblem))
     else:
@@ -85,9 +87,9 @@ def _plan_space_search(request: Request, problem: Problem) -> Search:
     if isinstance(problem, LiftedProblem):
         raise Unhandled.by(request.method, f"programs that cannot be grounded, and here {problem.because}")
     if request.method == "goal-stack":
-        from prodsys.planning.goal_stack import GoalStack
+        from prodsys.planning.classical.goal_stack import GoalStack
 
         return GoalStack(problem, request.trace)
-    from prodsys.planning.partial_order import POCLSearch
+    from prodsys.planning.classical.pocl import POCLSearch
 
     return POCLSearch(problem, request.trace)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from prodsys.errors import counted
 from prodsys.language.printing import Printer
 from prodsys.planning.options import METHODS, Event
-from prodsys.planning.problems import GroundProblem, Problem
 from prodsys.planning.results import PlanResult
-from prodsys.search.base import Trace
+from prodsys.planning.spaces.problems import GroundProblem, Problem
+from prodsys.search.algorithm import Trace
+from prodsys.text import counted
 
 
 def tracer(problem: Problem, trace: Callable[[Event], object]) -> Trace:

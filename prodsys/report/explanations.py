@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from prodsys.errors import Position, counted
-from prodsys.explaining.results import Why, WhyNot
+from prodsys.errors import Position
+from prodsys.rules.explain.results import Why, WhyNot
+from prodsys.text import counted
 
 _DEEPEST_INDENT = 30
 _REPEATS_SHOWN = 2  # uses of one statement along a chain, before the middle of the chain is left out
@@ -26,6 +27,13 @@ def _at(position: Position | None) -> str:
 
 def _place(position: Position | None) -> dict[str, Any]:
     return {"file": position and position.file, "line": position and position.line}
+
+
+def explanation_text(explanation: object) -> str:
+    if isinstance(explanation, Why):
+        return why_text(explanation)
+    assert isinstance(explanation, WhyNot)
+    return why_not_text(explanation)
 
 
 def why_text(root: Why) -> str:

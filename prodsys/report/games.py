@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from prodsys.errors import counted
 from prodsys.games.options import MoveResult
 from prodsys.language.values import written
-from prodsys.report.reports import ANSWER, GAVE_UP, Report
+from prodsys.report.report import ANSWER, GAVE_UP, Report
+from prodsys.text import counted
 
 if TYPE_CHECKING:
-    from prodsys.games.contests import PlayedGame, Score
     from prodsys.games.display import Term
-    from prodsys.games.tracing import TreeNode
+    from prodsys.games.match import PlayedGame, Score
+    from prodsys.games.search.tracing import TreeNode
 
 _LONGEST_LINE = 40
 

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from prodsys.errors import counted
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.language.values import text_of
 from prodsys.planning.options import Event
 from prodsys.report.plans import plan_ending
-from prodsys.report.reports import ANSWER, GAVE_UP, NONE_EXISTS, Report
+from prodsys.report.report import ANSWER, GAVE_UP, NONE_EXISTS, Report
+from prodsys.text import counted
 
 if TYPE_CHECKING:
-    from prodsys.planning.judging import Trial
-    from prodsys.planning.repair import RepairResult
-    from prodsys.search.auditing import Audit
+    from prodsys.planning.comparison import Trial
+    from prodsys.planning.repair.repair import RepairResult
+    from prodsys.search.heuristic_audit import Audit
 
 _FACTS_SHOWN = 40
 _COLUMNS = {"expanded": "expanded", "peak_open": "peak open", "peak_closed": "peak closed", "dead_ends": "dead ends"}

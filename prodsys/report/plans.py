@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from prodsys.errors import counted
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.language.values import text_of
-from prodsys.report.reports import ANSWER, GAVE_UP, NONE_EXISTS, Report
+from prodsys.report.report import ANSWER, GAVE_UP, NONE_EXISTS, Report
+from prodsys.text import counted
 
 if TYPE_CHECKING:
-    from prodsys.planning.orders import PartialOrder
-    from prodsys.planning.planner import PlanResult
-    from prodsys.planning.repair import RepairResult
-    from prodsys.planning.validation import Validation
+    from prodsys.planning.plans.partial_order_plan import PartialOrder
+    from prodsys.planning.plans.validation import Validation
+    from prodsys.planning.repair.repair import RepairResult
+    from prodsys.planning.results import PlanResult
 
 
 def plan_report(program: Program, result: PlanResult) -> Report:

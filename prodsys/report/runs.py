@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import Any
 
-from prodsys.errors import Position, counted
-from prodsys.matching.runtime import sort_key
+from prodsys.errors import Position
+from prodsys.matching.codegen.runtime import sort_key
 from prodsys.rules.facts import Fact
 from prodsys.rules.results import Firing, RunResult, Update
+from prodsys.text import counted
 
 _CHANGES_SHOWN = 20
 _ENDINGS = {"quiescent": "no rule is ready", "goal": "the goal holds", "halted": "a rule halted"}

@@ -7,10 +7,9 @@ from typing import Any
 
 from prodsys.constraints.results import Solution, SolveResult
 from prodsys.database.rows import plain_row
-from prodsys.errors import counted
 from prodsys.language.values import Row, text_of, written
-from prodsys.language.widths import width_of
-from prodsys.report.reports import ANSWER, GAVE_UP, NONE_EXISTS, Report
+from prodsys.report.report import ANSWER, GAVE_UP, NONE_EXISTS, Report
+from prodsys.text import counted, width_of
 
 _CULPRITS_SHOWN = 30
 _EXIT_CODES = {"solved": ANSWER, "unsolvable": NONE_EXISTS, "gave_up": GAVE_UP}

@@ -11,27 +11,29 @@ from prodsys import kernels
 from prodsys.database.changes import Changes
 from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
-from prodsys.errors import InputError, LimitReached, counted, suggest
+from prodsys.errors import InputError, LimitReached
 from prodsys.language.program import Compiled, Program
 from prodsys.language.values import Row, Value
 from prodsys.limits import Budget, Meter
 from prodsys.matching.queries import Matcher
-from prodsys.rules import arguments, inspection
-from prodsys.rules.actions import Actions, Asker
-from prodsys.rules.compiled import CompiledRule
-from prodsys.rules.cycle import Interpreter
+from prodsys.rules import argument_checks
+from prodsys.rules.cycle import conflict_set
+from prodsys.rules.cycle.actions import Actions, Asker
+from prodsys.rules.cycle.compiled_rule import CompiledRule
+from prodsys.rules.cycle.conflict_resolution import Strategy
+from prodsys.rules.cycle.interpreter import Interpreter
+from prodsys.rules.cycle.interrupts import complete
+from prodsys.rules.cycle.rule_set import RuleSet
+from prodsys.rules.fact_views import FactViews
 from prodsys.rules.facts import Fact
-from prodsys.rules.interrupts import complete
 from prodsys.rules.listeners import Listener, Listeners
-from prodsys.rules.relations import Relations
 from prodsys.rules.results import Activation, Firing, RunResult
-from prodsys.rules.rulebook import Rulebook
-from prodsys.rules.strategies import Strategy
+from prodsys.text import counted, suggest
 
 if TYPE_CHECKING:
-    from prodsys.explaining.results import Why, WhyNot
     from prodsys.matching.operators import Operators
-    from prodsys.rules.querying import Queries
+    from prodsys.rules.explain.results import Why, WhyNot
+    from prodsys.rules.queries import Queries
 
 Result = TypeVar("Result")
 
@@ -54,8 +56,8 @@ class Engine:
         on_print: Callable[[str], object] | None = None,
         budget: Budget | None = None,
     ) -> None:
-        arguments.check_engine(program, functions or {}, ask, on_print, seed)
-        budget = Budget() if budget is None else arguments.checked_budget(budget)
+        argument_checks.check_engine(program, functions or {}, ask, on_print, seed)
+        budget = Budget() if budget is None else argument_checks.checked_budget(budget)
         self._assemble(program, functions or {}, Strategy(strategy or program.strategy, seed), ask, on_print, budget)
         self.reset()
 
@@ -69,11 +71,11 @@ class Engine:
         budget: Budget,
     ) -> None:
         kernels.require_fresh()
-        book = Rulebook.of(program)
+        book = RuleSet.of(program)
         book.prepare(strategy.newest_first)
         self.functions = dict(functions)
         self._database = Database(Meter(budget), functions)
-        self._relations = relations = Relations(program, self._database)
+        self._relations = relations = FactViews(program, self._database)
         self._actions = Actions(ask, on_print, lambda cause: relations.activation(cause.rule, cause.match))
         self._core = self._actions.interpreter = Interpreter(book, self._database, strategy, self._actions.perform)
         self._listeners = Listeners(self._core, relations, self._actions)
@@ -101,7 +103,7 @@ class Engine:
 
     def add_all(self, relation: str, rows: Any) -> int:
         """Assert all of the tuples, dicts or dataclasses, or a data frame's rows, or none. Returns how many are new."""
-        from prodsys.rules.records import rows_from
+        from prodsys.rules.fact_input import rows_from
 
         handle = self._relations.changeable(relation)
         return self._core.add(handle.table, rows_from(rows, handle.maker))
@@ -132,7 +134,7 @@ class Engine:
         from prodsys.matching.operators import Operators
 
         self._operators = operators = self._operators or Operators(Matcher(self.program, self._database), in_order=True)
-        self._commit(self._reading(lambda: operators.changes(*arguments.checked_step(step))))
+        self._commit(self._reading(lambda: operators.changes(*argument_checks.checked_step(step))))
 
     def facts(self, relation: str, /, **fields: Value) -> list[Fact]:
         """A relation's facts, oldest first; or those with the given values."""
@@ -158,7 +160,7 @@ class Engine:
 
     def __contains__(self, fact: object) -> bool:
         if isinstance(fact, str):  # False would pass for an answer
-            raise arguments.unexpected("a fact", fact, "to test a text, use query()")
+            raise argument_checks.unexpected("a fact", fact, "to test a text, use query()")
         return isinstance(fact, Fact) and self._relations.row_of(fact) is not None
 
     def __repr__(self) -> str:
@@ -174,12 +176,12 @@ class Engine:
     ) -> RunResult:
         """Fire rules until none is ready, the goal holds, one halts, a limit is reached, or one is next that is
         named in `stop_before`."""
-        most = -1 if limit is None else arguments.checked_limit(limit)
-        breakpoints = arguments.checked_rules(stop_before, self.program) if stop_before else None
+        most = -1 if limit is None else argument_checks.checked_limit(limit)
+        breakpoints = argument_checks.checked_rules(stop_before, self.program) if stop_before else None
         meter = self._database.meter
         usual = meter.budget
         if budget is not None:
-            meter.budget = arguments.checked_budget(budget)
+            meter.budget = argument_checks.checked_budget(budget)
         try:
             self._cycle(most, True, breakpoints)
         except LimitReached:
@@ -208,13 +210,13 @@ class Engine:
 
     def agenda(self) -> list[Activation]:
         """The ready matches of the groups on the focus stack, in firing order."""
-        ready = self._reading(lambda: sorted(inspection.ready_matches(self._core, self._core.focus)))
+        ready = self._reading(lambda: sorted(conflict_set.ready_matches(self._core, self._core.focus)))
         return [self._relations.activation(each.compiled, each.match) for each in ready]
 
     def focus(self, *groups: str) -> None:
         """Give groups the focus, to run in the order given."""
         for group in groups:
-            if arguments.checked_text(group, "a group's name") not in self._core.book.groups:
+            if argument_checks.checked_text(group, "a group's name") not in self._core.book.groups:
                 raise InputError(f"no rule is in the group {group}", hint=suggest(group, self._core.book.groups))
         self._core.focus += reversed(groups)
 
@@ -224,18 +226,18 @@ class Engine:
         With `trace`, a firing also says what it beat, which takes finding every ready match in every cycle.
         """
         if not callable(listener):
-            raise arguments.unexpected("a function as the listener", listener)
+            raise argument_checks.unexpected("a function as the listener", listener)
         return self._listeners.add(listener, trace)
 
     def why(self, fact: Fact | str) -> Why:
         """How a fact came to hold, down to the given facts. It may be written as text: `fever("Omar")`."""
-        from prodsys.explaining.derivations import explain
+        from prodsys.rules.explain.why import explain
 
         return self._reading(lambda: explain(self._core, self._relations, fact))
 
     def why_not(self, subject: Fact | str) -> WhyNot:
         """Why a rule is not ready, or a fact does not hold: the first condition that fails, and the nearest misses."""
-        from prodsys.explaining.absences import explain
+        from prodsys.rules.explain.why_not import explain
 
         return self._reading(lambda: explain(self._core, self._relations, subject))
 
@@ -244,14 +246,14 @@ class Engine:
         from prodsys.loading.fragments import source_of, with_rules
 
         book = self._core.book
-        source = source_of(name, arguments.checked_text(text, "rules as text"))
+        source = source_of(name, argument_checks.checked_text(text, "rules as text"))
         program = with_rules(book.program, source, self._database.meter.budget)
         first = book.rules[-1].number + 1 if book.rules else 0
         added = [CompiledRule(program, rule, first + n) for n, rule in enumerate(program.rules[len(book.rules) :])]
         complete(lambda: self._adopt(program, [*book.rules, *added]))
 
     def remove_rule(self, name: str) -> None:
-        book, (name,) = self._core.book, arguments.checked_rules([name], self.program)
+        book, (name,) = self._core.book, argument_checks.checked_rules([name], self.program)
         kept = [compiled for compiled in book.rules if compiled.rule.name != name]
         program = book.program._replace(rules=tuple(each.rule for each in kept), compiled=Compiled())
         complete(lambda: self._adopt(program, kept))
@@ -282,15 +284,15 @@ class Engine:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write all but the derived facts to a .json or .yaml file, which is replaced whole or not at all."""
-        from prodsys.rules.storage import save_facts
+        from prodsys.rules.persistence import save_facts
 
-        save_facts(arguments.checked_path(path), self._relations.base_facts())
+        save_facts(argument_checks.checked_path(path), self._relations.base_facts())
 
     def load(self, path: str | os.PathLike[str]) -> None:
         """Make the facts those that `save` wrote, with nothing fired or asked. On an error nothing changes."""
-        from prodsys.rules.storage import read_facts
+        from prodsys.rules.persistence import read_facts
 
-        self._core.reset(read_facts(arguments.checked_path(path), self._relations), self._restart)
+        self._core.reset(read_facts(argument_checks.checked_path(path), self._relations), self._restart)
 
     def _restart(self) -> None:
         self._actions.reset()
@@ -308,11 +310,11 @@ class Engine:
             status = core.run(most, looks_ahead, breakpoints)
         except BaseException as error:
             reason = "interrupted" if isinstance(error, KeyboardInterrupt) else getattr(error, "message", repr(error))
-            self._result = inspection.result_so_far(core, began, work, output, reason)
+            self._result = conflict_set.result_so_far(core, began, work, output, reason)
             raise
         if status == "gave_up":
             reason = f"the limit of {counted(most, 'firing')} was reached"
-            self._result = inspection.result_so_far(core, began, work, output, reason)
+            self._result = conflict_set.result_so_far(core, began, work, output, reason)
         else:
             pending = self._relations.activation(*core.pending) if status == "paused" else None
             self._result = RunResult(status, core.firings - began, output, "", (), pending)
@@ -323,7 +325,7 @@ class Engine:
 
     def _texts(self) -> Queries:
         if self._queries is None:
-            from prodsys.rules.querying import Queries
+            from prodsys.rules.queries import Queries
 
             self._queries = Queries(self._relations, self._database)
         return self._queries
@@ -338,6 +340,6 @@ class Engine:
 
     def _adopt(self, program: Program, rules: list[CompiledRule]) -> None:
         assert program.compiled is not None
-        book = program.compiled["rulebook"] = Rulebook(program, rules, self._core.book.strata)
+        book = program.compiled["rulebook"] = RuleSet(program, rules, self._core.book.strata)
         self._core.adopt(book)
         self._relations.program = program

@@ -7,9 +7,10 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from prodsys.database.rows import plain_row
-from prodsys.errors import InputError, suggest
+from prodsys.errors import InputError
 from prodsys.language.program import Relation
 from prodsys.language.values import Row, Value, same_values, written_fact
+from prodsys.text import suggest
 
 
 class Fact(tuple[Value, ...]):

@@ -6,18 +6,18 @@ from collections import deque
 from collections.abc import Callable
 
 from prodsys.database.changes import Change
-from prodsys.rules import inspection
-from prodsys.rules.actions import Actions
-from prodsys.rules.cycle import Interpreter
-from prodsys.rules.memory import Cause
-from prodsys.rules.relations import Relations
+from prodsys.rules.cycle import conflict_set
+from prodsys.rules.cycle.actions import Actions
+from prodsys.rules.cycle.interpreter import Interpreter
+from prodsys.rules.cycle.working_memory import Cause
+from prodsys.rules.fact_views import FactViews
 from prodsys.rules.results import Firing, Rival, Update
 
 Listener = Callable[[Firing | Update], object]
 
 
 class Listeners:
-    def __init__(self, interpreter: Interpreter, relations: Relations, actions: Actions) -> None:
+    def __init__(self, interpreter: Interpreter, relations: FactViews, actions: Actions) -> None:
         self.last_firing: Firing | None = None
         self._interpreter = interpreter
         self._relations = relations
@@ -43,7 +43,7 @@ class Listeners:
     def _foresee(self, _: Cause) -> None:
         self._printed_before = len(self._actions.output)
         is_traced = any(trace for _, trace in self._entries)
-        self._rivals = inspection.rivals(self._interpreter, self._relations) if is_traced else ((), None)
+        self._rivals = conflict_set.rivals(self._interpreter, self._relations) if is_traced else ((), None)
 
     def _observe(self, cause: Cause | None, gone: list[Change], added: list[Change]) -> None:
         changed = self._relations.facts_of(added), self._relations.facts_of(gone)

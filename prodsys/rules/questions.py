@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from prodsys.database.fields import WrongType, field_checker, plain_value
+from prodsys.database.types import WrongType, field_checker, plain_value
 from prodsys.errors import InputError, Position
 from prodsys.language.nodes import Ask
 from prodsys.language.program import BUILTIN_TYPES, Program

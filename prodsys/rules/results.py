@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from prodsys import display
 from prodsys.errors import Position
 from prodsys.language.values import Value
 from prodsys.rules.facts import Fact
@@ -69,6 +70,4 @@ class RunResult(NamedTuple):
     pending: Activation | None = None
 
     def _repr_html_(self) -> str:
-        from prodsys.pictures.notebook import html_of
-
-        return html_of(self)
+        return display.renderer.html(self)

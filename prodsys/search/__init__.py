@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from prodsys.search.python_spaces import GraphSpace, SearchResult, StateSpace, Summit, audit, find, maximize
+    from prodsys.search.api import GraphSpace, SearchResult, StateSpace, Summit, audit, find, maximize
 
 __all__ = ["GraphSpace", "SearchResult", "StateSpace", "Summit", "audit", "find", "maximize"]
 
 if not TYPE_CHECKING:
 
-    def __getattr__(name: str) -> Any:
+    def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'prodsys.search' has no attribute {name!r}")
-        return getattr(import_module("prodsys.search.python_spaces"), name)
+        from prodsys.search import api
+
+        return getattr(api, name)

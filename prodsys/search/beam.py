@@ -5,16 +5,16 @@ from __future__ import annotations
 from heapq import nsmallest
 from math import inf
 
-from prodsys.containers import Pacer
-from prodsys.errors import counted
-from prodsys.search.base import Search
+from prodsys.containers import BatchedMeter
+from prodsys.search.algorithm import Search
 from prodsys.search.space import Heuristic, Space
+from prodsys.text import counted
 
 
 class Beam(Search):
     """Keeps the best `width` new states of each depth, even if they are worse than the last, and never looks back."""
 
-    def __init__(self, space: Space, heuristic: Heuristic, pacer: Pacer, width: int) -> None:
+    def __init__(self, space: Space, heuristic: Heuristic, pacer: BatchedMeter, width: int) -> None:
         super().__init__(space, heuristic, pacer)
         self._width = width
         self._beam: list[tuple[float, int]] = []  # estimates and states

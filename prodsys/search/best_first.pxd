@@ -1,6 +1,6 @@
 cimport cython
-from prodsys.containers cimport FloatVector, IntVector, Pacer
-from prodsys.search.base cimport Search
+from prodsys.containers cimport FloatVector, IntVector, BatchedMeter
+from prodsys.search.algorithm cimport Search
 from prodsys.search.open_lists cimport OpenList
 from prodsys.search.space cimport Heuristic, Space
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from math import inf
 
-from prodsys.containers import FloatVector, IntVector, Pacer
-from prodsys.search.base import Search
+from prodsys.containers import BatchedMeter, FloatVector, IntVector
+from prodsys.search.algorithm import Search
 from prodsys.search.open_lists import OldestFirstOpenList, OpenList
 from prodsys.search.space import Heuristic, Space
 
@@ -53,7 +53,7 @@ class BestFirst(Search):
         self,
         space: Space,
         heuristic: Heuristic,
-        pacer: Pacer,
+        pacer: BatchedMeter,
         cost_weight: float = 1,
         weight: float = 1,
         bound: float = inf,

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from math import inf
 
-from prodsys.containers import FloatVector, IntVector, Pacer
-from prodsys.search.base import Search
+from prodsys.containers import BatchedMeter, FloatVector, IntVector
+from prodsys.search.algorithm import Search
 from prodsys.search.space import Heuristic, Space
 
 _ROUNDING = 1e-12
@@ -17,7 +17,7 @@ _ROUNDING = 1e-12
 class DepthFirst(Search):
     """Never enters a state twice, so it ends on any finite space."""
 
-    def __init__(self, space: Space, heuristic: Heuristic, pacer: Pacer) -> None:
+    def __init__(self, space: Space, heuristic: Heuristic, pacer: BatchedMeter) -> None:
         super().__init__(space, heuristic, pacer)
         self._path = IntVector()
         self._costs = FloatVector()  # of the path up to each of its states
@@ -86,7 +86,7 @@ class IterativeDeepening(DepthFirst):
     It remembers only the path. With `counts_moves` and a blind heuristic the bound is the depth; else it is IDA*.
     """
 
-    def __init__(self, space: Space, heuristic: Heuristic, pacer: Pacer, counts_moves: bool) -> None:
+    def __init__(self, space: Space, heuristic: Heuristic, pacer: BatchedMeter, counts_moves: bool) -> None:
         super().__init__(space, heuristic, pacer)
         self._counts_moves = counts_moves
         self._next_bound = 0.0

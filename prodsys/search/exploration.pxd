@@ -1,5 +1,5 @@
-from prodsys.containers cimport FloatVector, Heap, IntVector, Pacer
-from prodsys.search.base cimport Search
+from prodsys.containers cimport FloatVector, Heap, IntVector, BatchedMeter
+from prodsys.search.algorithm cimport Search
 from prodsys.search.space cimport Heuristic, Space
 
 cdef double inf, _ROUNDING

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from math import inf
 
-from prodsys.containers import FloatVector, Heap, IntVector, Pacer
-from prodsys.search.base import Search
+from prodsys.containers import BatchedMeter, FloatVector, Heap, IntVector
+from prodsys.search.algorithm import Search
 from prodsys.search.space import Heuristic, Space
 
 _ROUNDING = 1e-9
@@ -18,7 +18,9 @@ def _exceeds(value: float, limit: float) -> bool:
 class Exploration(Search):
     """Goes breadth first, so the first counter-example is a nearest one. Each is -1 until one is found."""
 
-    def __init__(self, space: Space, heuristic: Heuristic, pacer: Pacer, rival: Heuristic | None, limit: int) -> None:
+    def __init__(
+        self, space: Space, heuristic: Heuristic, pacer: BatchedMeter, rival: Heuristic | None, limit: int
+    ) -> None:
         super().__init__(space, heuristic, pacer)
         self._rival = rival
         self._limit = limit

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from random import Random
 
-from prodsys.containers import Pacer
-from prodsys.errors import counted
-from prodsys.search.base import Search
+from prodsys.containers import BatchedMeter
+from prodsys.search.algorithm import Search
 from prodsys.search.space import Heuristic, Space
+from prodsys.text import counted
 
 
-class GenerateAndTest(Search):
+class GenerateAndTestSearch(Search):
     """A candidate is a random path without repeats. Nothing is learnt from one for the next, but the lengths grow."""
 
-    def __init__(self, space: Space, heuristic: Heuristic, pacer: Pacer, tries: int, seed: int) -> None:
+    def __init__(self, space: Space, heuristic: Heuristic, pacer: BatchedMeter, tries: int, seed: int) -> None:
         super().__init__(space, heuristic, pacer)
         self._tries = tries
         self._random = Random(seed)

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from math import inf
 from random import Random
 
-from prodsys.containers import Pacer
-from prodsys.errors import counted
-from prodsys.search.base import Search
-from prodsys.search.options import Settings
+from prodsys.containers import BatchedMeter
+from prodsys.search.algorithm import Search
+from prodsys.search.options import SearchSettings
 from prodsys.search.space import Heuristic, Space
+from prodsys.text import counted
 
 _PLACES = {
     "local maximum": "a local maximum: every move is worse",
@@ -50,7 +50,9 @@ class HillClimbing(Search):
     `best` leads to the best state of any climb, by the first heuristic, and `stuck` is what kind of place that is.
     """
 
-    def __init__(self, space: Space, heuristics: Sequence[Heuristic], pacer: Pacer, settings: Settings) -> None:
+    def __init__(
+        self, space: Space, heuristics: Sequence[Heuristic], pacer: BatchedMeter, settings: SearchSettings
+    ) -> None:
         super().__init__(space, heuristics[0], pacer)
         self._heuristics = heuristics
         self._settings = settings

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import inf
 
-from prodsys.containers import Pacer
-from prodsys.search.base import Search
+from prodsys.containers import BatchedMeter
+from prodsys.search.algorithm import Search
 from prodsys.search.best_first import BestFirst, BreadthFirst
-from prodsys.search.options import METHODS, Settings
+from prodsys.search.options import METHODS, SearchSettings
 from prodsys.search.space import Heuristic, Space
 
 COUNTERS = ("states", "expanded", "generated", "dead_ends", "reopened", "peak_open", "peak_closed")
@@ -24,7 +24,9 @@ class _DeadEndsOnly(Heuristic):
         return inf if self._heuristic.estimate(state) == inf else 0
 
 
-def search_for(method: str, space: Space, heuristics: Sequence[Heuristic], pacer: Pacer, settings: Settings) -> Search:
+def search_for(
+    method: str, space: Space, heuristics: Sequence[Heuristic], pacer: BatchedMeter, settings: SearchSettings
+) -> Search:
     """Only hill climbing uses more than the first heuristic."""
     heuristic = heuristics[0]
     if METHODS[method].guidance == "none" and type(heuristic) is not Heuristic:
@@ -49,9 +51,9 @@ def search_for(method: str, space: Space, heuristics: Sequence[Heuristic], pacer
 
             return Beam(space, heuristic, pacer, 1 if method == "greedy" else settings.width)
         case "generate-and-test":
-            from prodsys.search.generate_and_test import GenerateAndTest
+            from prodsys.search.generate_and_test import GenerateAndTestSearch
 
-            return GenerateAndTest(space, heuristic, pacer, settings.tries, settings.seed)
+            return GenerateAndTestSearch(space, heuristic, pacer, settings.tries, settings.seed)
     from prodsys.search.hill_climbing import HillClimbing
 
     return HillClimbing(space, heuristics, pacer, settings)

@@ -6,10 +6,11 @@ from collections.abc import Collection
 from math import inf
 from typing import NamedTuple
 
-from prodsys.errors import InputError, suggest
+from prodsys.errors import InputError
+from prodsys.text import suggest
 
 
-class Method(NamedTuple):
+class SearchMethod(NamedTuple):
     """A `complete` method proves that there is no path by failing.
 
     `guidance` is the heuristic that it wants: "none", "any" or "admissible". `cheapest` says when its path is
@@ -22,22 +23,22 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "generate-and-test": Method(False, "none", "never"),
-    "breadth-first": Method(True, "none", "if costs are equal"),
-    "depth-first": Method(True, "none", "never"),
-    "iterative-deepening": Method(True, "none", "if costs are equal"),
-    "uniform-cost": Method(True, "none", "always"),
-    "greedy": Method(False, "any", "never"),
-    "best-first": Method(True, "any", "never"),
-    "astar": Method(True, "admissible", "always"),
-    "weighted-astar": Method(True, "any", "never"),
-    "idastar": Method(True, "admissible", "always"),
-    "beam": Method(False, "any", "never"),
-    "hill-climbing": Method(False, "any", "never"),
+    "generate-and-test": SearchMethod(False, "none", "never"),
+    "breadth-first": SearchMethod(True, "none", "if costs are equal"),
+    "depth-first": SearchMethod(True, "none", "never"),
+    "iterative-deepening": SearchMethod(True, "none", "if costs are equal"),
+    "uniform-cost": SearchMethod(True, "none", "always"),
+    "greedy": SearchMethod(False, "any", "never"),
+    "best-first": SearchMethod(True, "any", "never"),
+    "astar": SearchMethod(True, "admissible", "always"),
+    "weighted-astar": SearchMethod(True, "any", "never"),
+    "idastar": SearchMethod(True, "admissible", "always"),
+    "beam": SearchMethod(False, "any", "never"),
+    "hill-climbing": SearchMethod(False, "any", "never"),
 }
 
 
-class Settings(NamedTuple):
+class SearchSettings(NamedTuple):
     seed: int = 0
     weight: float = 2.0  # weighted-astar: of the heuristic
     width: int = 100  # beam: the states kept at each depth
@@ -53,24 +54,24 @@ class Settings(NamedTuple):
 _USERS = {"weight": "weighted-astar", "width": "beam", "tries": "generate-and-test"}
 
 
-def settings_of(given: dict[str, float], methods: Collection[str]) -> Settings:
+def settings_of(given: dict[str, float], methods: Collection[str]) -> SearchSettings:
     """A setting that none of the methods has is refused, as it would change nothing without a word."""
     for name, value in given.items():
         if name in ("time_limit", "memory_limit"):
             raise InputError(f"there is no setting {name}", hint=f"pass budget=prodsys.Budget({name}={value!r})")
-        if name not in Settings._fields:
-            known = f"the settings are: {', '.join(Settings._fields)}"
-            raise InputError(f"there is no setting {name}", hint=suggest(name, Settings._fields, known))
+        if name not in SearchSettings._fields:
+            known = f"the settings are: {', '.join(SearchSettings._fields)}"
+            raise InputError(f"there is no setting {name}", hint=suggest(name, SearchSettings._fields, known))
         least = -inf if name == "seed" else 1 if name in ("weight", "width", "tries") else 0
         if not isinstance(value, int | float if name == "weight" else int) or not least <= value < inf:
             kind = "a number" if name == "weight" else "a whole number"
             raise InputError(f"{name} must be {kind}{f', {least} or more' * (name != 'seed')}, not {value!r}")
         if name != "seed" and (user := _USERS.get(name, "hill-climbing")) not in methods:
             raise InputError(f"{name} is a setting of {user} alone", hint=f"choose the method {user}, or leave it out")
-    return Settings(**given)  # type: ignore[arg-type]
+    return SearchSettings(**given)  # type: ignore[arg-type]
 
 
-def require_method(name: str, known: dict[str, Method]) -> Method:
+def require_method(name: str, known: dict[str, SearchMethod]) -> SearchMethod:
     if name not in known:
         raise InputError(
             f"there is no method {name}", hint=suggest(str(name), known, f"choose from: {', '.join(known)}")

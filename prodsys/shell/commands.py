@@ -7,14 +7,15 @@ import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
-from prodsys.errors import Diagnostic, Error, InputError, suggest
-from prodsys.language.lexer import STATEMENTS
+from prodsys.errors import Diagnostic, Error, InputError
+from prodsys.language.syntax.lexer import STATEMENTS
 from prodsys.shell import control, facts, program
-from prodsys.shell.entries import without_comments
+from prodsys.shell.reader import without_comments
 from prodsys.shell.session import Session
+from prodsys.text import suggest
 
 
-class Command(NamedTuple):
+class ShellCommand(NamedTuple):
     handler: Callable[[Session, str], None]
     arguments: str  # as `help` shows them; completion goes by these words too
     summary: str
@@ -38,36 +39,40 @@ def _quit(session: Session, _: str) -> None:
 
 
 COMMANDS = {
-    "facts": Command(facts.facts, "[RELATION...]", "List the facts, sorted.", "order"),
-    "relations": Command(facts.relations, "", "List the relations, with their fields."),
-    "query": Command(facts.query, "CONDITIONS", "List the matches.", "order(id=?id, total=?t), ?t > 100"),
-    "add": Command(facts.add, "FACTS", "Assert facts.", "order(7, 120), trusted(7)"),
-    "remove": Command(facts.remove, "PATTERNS", "Retract all the facts that match.", "order(status=held)"),
-    "modify": Command(facts.modify, "PATTERN set FIELD=VALUE", "Change all that match.", "order(id=7) set total=90"),
-    "rules": Command(program.rules, "[RULE...]", "List the rules, or show some.", "hold"),
-    "rule": Command(
+    "facts": ShellCommand(facts.facts, "[RELATION...]", "List the facts, sorted.", "order"),
+    "relations": ShellCommand(facts.relations, "", "List the relations, with their fields."),
+    "query": ShellCommand(facts.query, "CONDITIONS", "List the matches.", "order(id=?id, total=?t), ?t > 100"),
+    "add": ShellCommand(facts.add, "FACTS", "Assert facts.", "order(7, 120), trusted(7)"),
+    "remove": ShellCommand(facts.remove, "PATTERNS", "Retract all the facts that match.", "order(status=held)"),
+    "modify": ShellCommand(
+        facts.modify, "PATTERN set FIELD=VALUE", "Change all that match.", "order(id=7) set total=90"
+    ),
+    "rules": ShellCommand(program.rules, "[RULE...]", "List the rules, or show some.", "hold"),
+    "rule": ShellCommand(
         program.rule, "NAME if ... then ...", "Add or replace a rule.", "greet if guest(?n) then print(?n)"
     ),
-    "relation": Command(program.relation, "NAME(FIELDS)", "Declare a relation.", "guest(name: string, age: int = 0)"),
-    "drop": Command(program.drop, "RULE...", "Remove rules.", "hold"),
-    "agenda": Command(control.agenda, "[N]", "List the ready matches, in firing order.", "50"),
-    "step": Command(control.step, "[N]", "Fire once, or N times, and show the changes.", "3"),
-    "run": Command(control.run, "[N]", "Fire to the end, a breakpoint, or N firings.", "1000"),
-    "break": Command(control.set_breakpoints, "[RULE...]", "Pause runs before these rules.", "hold"),
-    "unbreak": Command(control.clear_breakpoints, "[RULE...]", "Clear these breakpoints, or all.", "hold"),
-    "trace": Command(control.trace, "[on|off]", "Show each firing, and what it beat.", "off"),
-    "focus": Command(control.focus, "GROUP...", "Give groups the focus.", "report"),
-    "why": Command(facts.why, "FACT", "Explain a fact.", "large(7)"),
-    "why-not": Command(facts.why_not, "FACT_OR_RULE", "Explain a missing fact or an idle rule.", "hold"),
-    "plan": Command(control.plan, "[--optimal] [GOAL]", "Plan from the present facts.", "on(A, B)"),
-    "apply": Command(control.apply, "[N]", "Take the plan's steps, or the next N.", "1"),
-    "reset": Command(program.reset, "", "Go back to the initial facts."),
-    "reload": Command(program.reload, "", "Read the files again, and reset."),
-    "open": Command(program.open_files, "FILE...", "Start afresh on another program.", "blocks.pddl-lite"),
-    "save": Command(program.save, "FILE", "Write the facts as JSON or YAML.", "today.json"),
-    "load": Command(program.load, "FILE", "Replace the facts with saved ones.", "today.json"),
-    "help": Command(_help, "[COMMAND]", "List the commands, or show one.", "modify"),
-    "quit": Command(_quit, "", "Leave; so does Ctrl-D."),
+    "relation": ShellCommand(
+        program.relation, "NAME(FIELDS)", "Declare a relation.", "guest(name: string, age: int = 0)"
+    ),
+    "drop": ShellCommand(program.drop, "RULE...", "Remove rules.", "hold"),
+    "agenda": ShellCommand(control.agenda, "[N]", "List the ready matches, in firing order.", "50"),
+    "step": ShellCommand(control.step, "[N]", "Fire once, or N times, and show the changes.", "3"),
+    "run": ShellCommand(control.run, "[N]", "Fire to the end, a breakpoint, or N firings.", "1000"),
+    "break": ShellCommand(control.set_breakpoints, "[RULE...]", "Pause runs before these rules.", "hold"),
+    "unbreak": ShellCommand(control.clear_breakpoints, "[RULE...]", "Clear these breakpoints, or all.", "hold"),
+    "trace": ShellCommand(control.trace, "[on|off]", "Show each firing, and what it beat.", "off"),
+    "focus": ShellCommand(control.focus, "GROUP...", "Give groups the focus.", "report"),
+    "why": ShellCommand(facts.why, "FACT", "Explain a fact.", "large(7)"),
+    "why-not": ShellCommand(facts.why_not, "FACT_OR_RULE", "Explain a missing fact or an idle rule.", "hold"),
+    "plan": ShellCommand(control.plan, "[--optimal] [GOAL]", "Plan from the present facts.", "on(A, B)"),
+    "apply": ShellCommand(control.apply, "[N]", "Take the plan's steps, or the next N.", "1"),
+    "reset": ShellCommand(program.reset, "", "Go back to the initial facts."),
+    "reload": ShellCommand(program.reload, "", "Read the files again, and reset."),
+    "open": ShellCommand(program.open_files, "FILE...", "Start afresh on another program.", "blocks.pddl-lite"),
+    "save": ShellCommand(program.save, "FILE", "Write the facts as JSON or YAML.", "today.json"),
+    "load": ShellCommand(program.load, "FILE", "Replace the facts with saved ones.", "today.json"),
+    "help": ShellCommand(_help, "[COMMAND]", "List the commands, or show one.", "modify"),
+    "quit": ShellCommand(_quit, "", "Leave; so does Ctrl-D."),
 }
 _ALIASES = {"assert": "add", "retract": "remove", "continue": "run", "exit": "quit", "?": "help"}
 _ALIASES |= {"why_not": "why-not", "whynot": "why-not", "why not": "why-not"}

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from prodsys.errors import InputError, counted
+from prodsys.errors import InputError
 from prodsys.language.printing import Printer
 from prodsys.report import runs
 from prodsys.rules.results import Firing, RunResult, Update
 from prodsys.shell.facts import show_changes
 from prodsys.shell.program import rule_names
 from prodsys.shell.session import Session
+from prodsys.text import counted
 
 _MATCHES_SHOWN = 20
 _OPTIMAL = "--optimal"

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from prodsys.errors import InputError, counted
-from prodsys.explaining.derivations import Absent
+from prodsys.errors import InputError
 from prodsys.language.printing import Printer
 from prodsys.report.runs import change_lines, sorted_facts
+from prodsys.rules.explain.why import Absent
 from prodsys.rules.facts import Fact
 from prodsys.rules.results import Firing, Update
-from prodsys.shell.entries import split
+from prodsys.shell.reader import split
 from prodsys.shell.session import Session
+from prodsys.text import counted
 
 
 def facts(session: Session, text: str) -> None:

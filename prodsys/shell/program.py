@@ -7,15 +7,16 @@ import re
 import shlex
 from argparse import Namespace
 
-from prodsys.errors import Diagnostic, InputError, counted
+from prodsys.errors import Diagnostic, InputError
 from prodsys.files import guarded_by
 from prodsys.language.printing import Printer
 from prodsys.language.program import Rule
 from prodsys.loading.fragments import source_of, with_rules
 from prodsys.report.runs import statement_text
-from prodsys.rules.arguments import checked_rules
+from prodsys.rules.argument_checks import checked_rules
 from prodsys.rules.engine import Engine
 from prodsys.shell.session import Session
+from prodsys.text import counted
 
 _SOURCE = "<typed>"
 

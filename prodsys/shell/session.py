@@ -7,18 +7,18 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
-from prodsys.cli.consulting import asker
-from prodsys.cli.interrupts import Checkpoints
-from prodsys.cli.programs import program_of
-from prodsys.cli.watch import ProgressLine, watched
+from prodsys.commands.answers import asker
+from prodsys.commands.interrupts import Checkpoints
+from prodsys.commands.programs import program_of
+from prodsys.commands.watchdog import ProgressLine, watched
 from prodsys.errors import Diagnostic
 from prodsys.language.program import Compiled, Program
 from prodsys.limits import Budget
 from prodsys.rules.engine import Engine
 
 if TYPE_CHECKING:
-    from prodsys.planning.steps import Step
     from prodsys.rules.results import Activation
+    from prodsys.steps import Step
 
 Result = TypeVar("Result")
 

@@ -16,12 +16,12 @@ from prompt_toolkit.history import FileHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.output import create_output
 
-from prodsys.cli.watch import columns_of
+from prodsys.commands.watchdog import columns_of
 from prodsys.errors import InputError
 from prodsys.files import require_replaceable
 from prodsys.shell.commands import COMMANDS, command_of
 from prodsys.shell.completion import completions
-from prodsys.shell.entries import entries_in, is_ready
+from prodsys.shell.reader import entries_in, is_ready
 from prodsys.shell.session import Session
 
 PROMPT = "prodsys> "

@@ -66,7 +66,7 @@ def read(path):
 def runners(parent):
     """The ids of a process's children that run jobs."""
     children = " ".join(read(task / "children") for task in Path(f"/proc/{parent}/task").glob("*")).split()
-    return [int(child) for child in children if "prodsys.batch.runner" in read(f"/proc/{child}/cmdline")]
+    return [int(child) for child in children if "prodsys.batch.worker_main" in read(f"/proc/{child}/cmdline")]
 
 
 def busy_runners(parent):

@@ -4,8 +4,8 @@ import pytest
 
 import prodsys
 from prodsys.batch import run_batch
-from prodsys.batch.templates import Template
-from prodsys.cli.main import report_of
+from prodsys.batch.command_template import Template
+from prodsys.commands.execute import report_of
 from prodsys.files import instead_of_disk
 
 EXPORT = ["export", "domain", "--to", "out/{name}"]

@@ -10,9 +10,9 @@ import pytest
 
 import prodsys
 from prodsys.batch import run_batch
-from prodsys.batch.templates import Template
-from prodsys.batch.workers import prodsys_job
-from prodsys.cli.main import main, report_of
+from prodsys.batch.command_template import Template
+from prodsys.batch.executors import prodsys_job
+from prodsys.commands.execute import main, report_of
 from prodsys.files import instead_of_disk
 from tests.batch.conftest import lines
 from tests.twins.seeds import seeded

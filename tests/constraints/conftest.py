@@ -1,3 +1,3 @@
-from tests.cli.conftest import data, text
+from tests.commands.conftest import data, text
 
 __all__ = ["data", "text"]

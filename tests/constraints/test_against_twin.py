@@ -87,14 +87,14 @@ def test_cp_sat_claims_no_proof_where_large_numbers_mislead_it(seed):
 @pytest.mark.parametrize("kind", KINDS)
 @seeded(0.3)
 def test_python_code_gives_the_same_when_it_is_too_large_to_tabulate(kind, rng):
-    with patch("prodsys.constraints.logic.MAX_TABLE", 1):
+    with patch("prodsys.constraints.flatten.reification.MAX_TABLE", 1):
         compare(RandomModel(rng, **KINDS[kind]), ["auto"])
 
 
 @seeded(0.3)
 def test_restarts_lose_no_solution(rng):
     with patch.multiple(
-        "prodsys.constraints.auto", _FIRST_RESTART=1, _FAILURES_OF_A_TURN=1, _SOLUTIONS_BETWEEN_LEAPS=1
+        "prodsys.constraints.methods.restarts", _FIRST_RESTART=1, _FAILURES_OF_A_TURN=1, _SOLUTIONS_BETWEEN_LEAPS=1
     ):
         compare(RandomModel(rng), ["auto"])
 

@@ -70,7 +70,7 @@ def test_an_optimisation_that_is_stopped_returns_its_best(name):
 
 
 def test_so_does_one_that_is_interrupted(data, monkeypatch):
-    monkeypatch.setattr("prodsys.cli.watch.Budget", lambda *_: Checks(3, KeyboardInterrupt()))
+    monkeypatch.setattr("prodsys.commands.watchdog.Budget", lambda *_: Checks(3, KeyboardInterrupt()))
     monkeypatch.delattr("signal.setitimer", raising=False)
     code, found = data("solve", "domains/golomb.pddl-lite", "--set", "marks=10")
     assert (code, found["status"], found["optimal"], found["reason"]) == (130, "solved", False, "interrupted")

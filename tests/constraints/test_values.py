@@ -24,7 +24,7 @@ def test_mixed_values_against_the_twin(largest_table, rng):
     with patch("prodsys.loading.pddl_lite.check_types", lambda _: (None, [])):  # sides that are never equal are wanted
         program = prodsys.parse(model.text)
     expected = model.solutions()
-    with patch("prodsys.constraints.logic.MAX_TABLE", largest_table):
+    with patch("prodsys.constraints.flatten.reification.MAX_TABLE", largest_table):
         assert told_apart(prodsys.solve(program, method=method, all=True).solutions) == told_apart(expected), model.text
         assert prodsys.solve(program, method=method).objective == model.optimum(expected), model.text
 

@@ -9,8 +9,8 @@ import prodsys
 from prodsys import Step
 from prodsys.ecosystem.pddl import export
 from prodsys.files import shipped_folder
-from prodsys.planning.start import start_of
-from prodsys.planning.world import World
+from prodsys.planning.instance import planning_instance
+from prodsys.simulator import Simulator
 from tests.ecosystem.strictness import KEYWORDS, check_strictly
 from tests.planning.tasks import example
 from tests.planning.test_against_twin import pddl_tasks, program_tasks
@@ -34,7 +34,7 @@ def shipped_tasks():
 
 def check_states(space, exported, most):
     """In each of the nearest states, the same steps apply at the same costs, and the goal holds or not."""
-    world = World(start_of(read_back(exported), None, prodsys.Budget()))
+    world = Simulator(planning_instance(read_back(exported), None, prodsys.Budget()))
     pending, seen = [(space.start, ())], {space.start}
     for state, path in pending:
         taken = [world.take(step) for step in path]
@@ -250,7 +250,7 @@ def test_pddl_can_be_exported_again():
 
 @pytest.mark.parametrize("body", ["not (not (not ({0})))", "{0} or {0}"])
 def test_functions_that_are_too_large_to_write_out_are_refused(body, monkeypatch):
-    monkeypatch.setattr("prodsys.ecosystem.pddl.scopes._MOST_SCOPES", 500)
+    monkeypatch.setattr("prodsys.ecosystem.pddl.conditions._MOST_SCOPES", 500)
     functions = "".join(f"function f{n + 1}(?x) = {body.format(f'f{n}(?x)')}\n" for n in range(35))
     text = f"{functions}function f0(?x) = p(?x)\noperator a(?y: 1..2) if f35(?y) then p(?y)\ngoal p(2)"
     with pytest.raises(prodsys.InputError, match="too large to export"):

@@ -10,8 +10,8 @@ from hypothesis import note
 
 import prodsys
 from prodsys.ecosystem.unified import register
-from prodsys.planning.start import start_of
-from prodsys.planning.world import World
+from prodsys.planning.instance import planning_instance
+from prodsys.simulator import Simulator
 from tests.twins.seeds import seeded
 
 pytest.importorskip("unified_planning")
@@ -22,7 +22,7 @@ from unified_planning.exceptions import UPConflictingEffectsException, UPInvalid
 from unified_planning.test.examples import get_example_problems
 
 from prodsys.ecosystem.unified.engine import Planner
-from prodsys.ecosystem.unified.translation import Translation
+from prodsys.ecosystem.unified.problem import Translation
 
 EXAMPLES = get_example_problems()
 SUPPORTED = [name for name, case in EXAMPLES.items() if Planner.supports(case.problem.kind)]
@@ -252,7 +252,7 @@ def test_each_step_does_what_the_librarys_simulator_says(rng):
     note(problem)
     assert Planner.supports(problem.kind)
     translation, simulator = Translation(problem, prodsys.Budget()), UPSequentialSimulator(problem)
-    world = World(start_of(translation.program, translation.functions, prodsys.Budget()))
+    world = Simulator(planning_instance(translation.program, translation.functions, prodsys.Budget()))
     state, names = simulator.get_initial_state(), [each.name for each in writer.objects]
     steps = [prodsys.Step(each.name, row) for each in world.program.operators for row in product(names, names)]
     for step in rng.choices(steps, k=10):

@@ -5,7 +5,7 @@ import pytest
 
 import prodsys
 from prodsys.files import shipped_folder
-from tests.cli.conftest import data, text  # noqa: F401
+from tests.commands.conftest import data, text  # noqa: F401
 
 
 def path_of(name):

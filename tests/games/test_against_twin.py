@@ -100,7 +100,7 @@ def test_the_table_that_ignores_the_line_proves_only_what_is_true(rng):
     referee = Referee(game)
     line = wander(referee, rng, 3)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("prodsys.games.analysis.Analysis._solved_whole", lambda _: False)
+        patch.setattr("prodsys.games.search.iterative_deepening.IterativeDeepening._solved_whole", lambda _: False)
         for method in ("minimax", "alpha-beta"):
             result = referee.best_move(exact=True, method=method)
             assert result.exact

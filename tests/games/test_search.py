@@ -96,7 +96,7 @@ def test_a_depth_gives_the_plain_value_though_a_win_is_nearer():
 
 @pytest.mark.parametrize(("statement", "depth"), [("", None), ("unsettled grabbed, not gain(-2)", 1)])
 def test_extension_cures_the_horizon_effect(statement, depth, lifted, monkeypatch):
-    monkeypatch.setattr("prodsys.games.analysis.MAX_DEPTH", 1)  # as if thinking had time for one move
+    monkeypatch.setattr("prodsys.games.search.iterative_deepening.MAX_DEPTH", 1)  # as if thinking had time for one move
     program, settings = prodsys.parse(HORIZON + statement), {"depth": depth, "time_limit": 600, "lifted": lifted}
     fooled = prodsys.best_move(program, extend=False, **settings)
     cured = prodsys.best_move(program, **settings)

@@ -5,8 +5,8 @@ from prodsys.database.changes import Changes
 from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
 from prodsys.limits import Budget, Meter
-from prodsys.matching.derived import DerivedRelations
-from prodsys.matching.effects import effects_code
+from prodsys.matching.codegen.effects import effects_code
+from prodsys.matching.datalog.views import DerivedRelations
 from prodsys.matching.queries import ONCE, Matcher, Origin, named
 
 

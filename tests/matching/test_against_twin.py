@@ -83,7 +83,7 @@ def test_a_compiled_query_sees_later_changes(rng):
 @seeded(0.3)
 def test_derived_facts_follow_changes(compile_work, rng):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("prodsys.matching.fixpoint._COMPILE_WORK", compile_work)
+        patch.setattr("prodsys.matching.datalog.semi_naive._COMPILE_WORK", compile_work)
         engine, twin = both(rules_program(rng, rules=0, strata=rng.randint(1, 3)))
         assert engine.facts() == set(twin.facts)
         for _ in range(2):

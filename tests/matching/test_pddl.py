@@ -25,7 +25,9 @@ def test_a_random_walk(rng):
     task = writer.domain()._replace(goal=writer.formula([], 4))
     note(task.text())
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("prodsys.matching.fixpoint._COMPILE_WORK", rng.choice((0, 0, 150)))  # 0: join from new rows
+        patch.setattr(
+            "prodsys.matching.datalog.semi_naive._COMPILE_WORK", rng.choice((0, 0, 150))
+        )  # 0: join from new rows
         engine, state = Engine(prodsys.parse(task.text())), task.start
     operators = {operator.name: operator for operator in engine.program.operators}
     queries = {name: engine.query(operator, operator.parameters) for name, operator in operators.items()}

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.conftest import data, text  # noqa: F401 (fixtures)
+from tests.commands.conftest import data, text  # noqa: F401 (fixtures)
 
 DOMAINS = Path(__file__).parents[2] / "domains"
 _FLAGS = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"

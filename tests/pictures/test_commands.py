@@ -11,7 +11,8 @@ from xml.etree import ElementTree
 import pytest
 
 from prodsys.language.values import written
-from prodsys.pictures import base, dot
+from prodsys.pictures import graphviz
+from prodsys.pictures import page as base
 from tests.pictures.awkward import CASES, NAMES
 
 needs_graphviz = pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
@@ -171,7 +172,7 @@ def test_graphviz_reads_names_as_text(text, case):
 @needs_graphviz
 def test_graphviz_gets_only_the_start_of_a_large_graph(text):
     assert text("run", "counter.pddl-lite", "--graph", "a.svg")[0] == 0
-    assert read("a.svg").count('class="node"') == dot.MOST_NODES and "Showing 300 of" in read("a.svg")
+    assert read("a.svg").count('class="node"') == graphviz.MOST_NODES and "Showing 300 of" in read("a.svg")
     assert text("plan", "blocks.pddl-lite", "--graph", "a.png")[0] == 0
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
 
@@ -212,7 +213,7 @@ def test_with_no_time_for_the_views_there_is_still_a_page(text, monkeypatch, lin
 def test_commands_without_the_options_import_no_pictures():
     lines = ["run counter", "plan blocks", "solve queens", "play nim --depth 1", "compare jugs --method astar"]
     script = (
-        "import sys; from prodsys.cli.main import main\n"
+        "import sys; from prodsys.commands.execute import main\n"
         f"for command, name, *rest in map(str.split, {lines}): assert not main([command, name + '.pddl-lite', *rest])\n"
         "assert not [name for name in sys.modules if name.startswith(('prodsys.pictures', 'networkx'))]"
     )

@@ -7,7 +7,7 @@ import pytest
 
 import prodsys
 from prodsys.pictures import Recording, picture
-from prodsys.pictures.subjects import _PICTURES
+from prodsys.pictures.registry import _PICTURES
 
 VALUES = '"<&\\u0001>", "\\uffff", none, true, 2.5, date("2024-03-01"), 1' + "0" * 30
 PLAN = f"type v = {VALUES}\noperator go(?x: v) if not at(?x) then at(?x)\ngoal forall (?x in v: at(?x))"

@@ -10,8 +10,8 @@ from hypothesis import note
 import prodsys
 from prodsys.limits import Budget, Meter
 from prodsys.planning import options
-from prodsys.planning.problems import GroundProblem, LiftedProblem
-from prodsys.planning.start import start_of
+from prodsys.planning.instance import planning_instance
+from prodsys.planning.spaces.problems import GroundProblem, LiftedProblem
 from prodsys.search.options import METHODS
 from tests.planning.tasks import example, switches
 from tests.twins.graphs import true_costs
@@ -44,7 +44,7 @@ def test_each_method_keeps_its_promises(rng):
 
 def own_heuristics_agree(program, most=40):
     """Walks both spaces in step. False if the heuristic is not compiled."""
-    start = start_of(program, None, Budget())
+    start = planning_instance(program, None, Budget())
     if prodsys.plan(program, method="greedy", heuristic="file").stats["space"] == "lifted":
         return False
     sides = GroundProblem(start, Meter(Budget()), True, True), LiftedProblem(start, Meter(Budget()), "")

@@ -7,18 +7,18 @@ import pytest
 
 import prodsys
 from prodsys.limits import Budget, Meter
-from prodsys.planning.goal_stack import GoalStack
-from prodsys.planning.landmarks import LandmarkCount, Landmarks
-from prodsys.planning.partial_order import POCLSearch
-from prodsys.planning.portfolio.alternation import LazyAlternation
-from prodsys.planning.portfolio.cheapest import PartialExpansionAStar
-from prodsys.planning.portfolio.width import BFWS
-from prodsys.planning.problems import GroundProblem
-from prodsys.planning.start import start_of
-from prodsys.search.base import Status
-from prodsys.search.lazy import LazyGreedy
+from prodsys.planning.algorithms.bfws import BFWS
+from prodsys.planning.algorithms.lazy_alternation import LazyAlternation
+from prodsys.planning.algorithms.partial_expansion_astar import PartialExpansionAStar
+from prodsys.planning.classical.goal_stack import GoalStack
+from prodsys.planning.classical.pocl import POCLSearch
+from prodsys.planning.heuristics.landmarks import LandmarkCount, Landmarks
+from prodsys.planning.instance import planning_instance
+from prodsys.planning.spaces.problems import GroundProblem
+from prodsys.search.algorithm import Status
+from prodsys.search.lazy_greedy import LazyGreedy
 from prodsys.search.methods import COUNTERS, search_for
-from prodsys.search.options import METHODS, Settings
+from prodsys.search.options import METHODS, SearchSettings
 
 SUSSMAN = Path(__file__).parents[2] / "domains" / "sussman.pddl-lite"
 
@@ -30,7 +30,9 @@ def alternation(problem):
 
 
 def classical(method):
-    return lambda problem: search_for(method, problem.space, [problem.heuristic("max")], problem.pacer, Settings())
+    return lambda problem: search_for(
+        method, problem.space, [problem.heuristic("max")], problem.pacer, SearchSettings()
+    )
 
 
 SEARCHES = {method: classical(method) for method in METHODS} | {
@@ -44,7 +46,7 @@ SEARCHES = {method: classical(method) for method in METHODS} | {
 
 
 def search_of(name):
-    start = start_of(prodsys.load(SUSSMAN), None, Budget(), None, None)
+    start = planning_instance(prodsys.load(SUSSMAN), None, Budget(), None, None)
     return SEARCHES[name](GroundProblem(start, Meter(start.budget), whole=True, with_own_heuristic=False))
 
 

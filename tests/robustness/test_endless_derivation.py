@@ -3,8 +3,8 @@
 import pytest
 
 import prodsys
-from prodsys.cli.main import report_of
-from prodsys.matching import growth
+from prodsys.commands.execute import report_of
+from prodsys.matching.datalog import divergence
 
 COUNTING = "derive n(0) if go\nderive n(?x + 1) if n(?x)\n"
 NAMED = r"in derive n \(<text>:2\)"
@@ -12,9 +12,9 @@ NAMED = r"in derive n \(<text>:2\)"
 
 @pytest.fixture(autouse=True)
 def _low_limits(monkeypatch):
-    monkeypatch.setattr(growth, "MAX_ROUNDS", 500)
-    monkeypatch.setattr(growth, "MAX_FACTS", 2_000)
-    monkeypatch.setattr(growth, "MAX_BYTES", 1 << 20)
+    monkeypatch.setattr(divergence, "MAX_ROUNDS", 500)
+    monkeypatch.setattr(divergence, "MAX_FACTS", 2_000)
+    monkeypatch.setattr(divergence, "MAX_BYTES", 1 << 20)
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,9 @@ import pytest
 
 import prodsys
 from prodsys.errors import Source
-from prodsys.language import analysis, conditions
+from prodsys.language import analysis
 from prodsys.language.nodes import Or, Pattern
+from prodsys.language.resolve import conditions
 from prodsys.loading.fragments import read_conditions
 from tests.twins.seeds import seeded
 

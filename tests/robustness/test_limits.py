@@ -6,9 +6,9 @@ import pytest
 
 import prodsys
 from prodsys import files
-from prodsys.cli.main import report_of
-from prodsys.errors import suggest
+from prodsys.commands.execute import report_of
 from prodsys.language.values import to_python
+from prodsys.text import suggest
 
 HELPERS = """
 const big = 10 ** 99999 * 9

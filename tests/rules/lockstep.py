@@ -5,7 +5,7 @@ from collections import Counter, deque
 import pytest
 
 import prodsys
-from prodsys.database.fields import plain_value
+from prodsys.database.types import plain_value
 from tests.twins.interpreter import Interpreter
 from tests.twins.matcher import Conflict
 

@@ -5,9 +5,9 @@ from argparse import Namespace
 import pytest
 
 from prodsys import Engine
-from prodsys.cli.watch import ProgressLine
+from prodsys.commands.watchdog import ProgressLine
 from prodsys.shell.completion import completions
-from prodsys.shell.entries import entries_in, is_ready
+from prodsys.shell.reader import entries_in, is_ready
 from prodsys.shell.session import Session
 from tests.rules.clinic import CLINIC
 

@@ -4,16 +4,16 @@ from array import array
 
 import networkx as nx
 
-from prodsys.containers import ListsBuilder
+from prodsys.containers import JaggedArrayBuilder
 from prodsys.grounding.task import Task
 from prodsys.limits import Budget
-from prodsys.planning.account import Account
-from prodsys.planning.packed import PackedSpace
-from prodsys.planning.portfolio.turns import Tables
+from prodsys.planning.portfolio.analyses import TaskAnalyses
+from prodsys.planning.spaces.ground import GroundSpace
+from prodsys.planning.statistics import SearchStatistics
 
 
 def _lists(rows):
-    builder = ListsBuilder()
+    builder = JaggedArrayBuilder()
     for row in rows:
         builder.add_row(row)
     return builder.finish()
@@ -105,8 +105,8 @@ class Ground:
         return sum(self.costs[move] for move in moves)
 
     def tables(self):
-        account = Account(Budget())
-        return Tables(PackedSpace(self.task, account.pacer), account)
+        account = SearchStatistics(Budget())
+        return TaskAnalyses(GroundSpace(self.task, account.pacer), account)
 
 
 def numbered_states(space):

@@ -103,11 +103,11 @@ def unified(bindings, pairs):
     for variable, value in pairs:
         name = variable.name
         if bindings[name] is UNBOUND:
-            if variable.form is nodes.Form.COMPUTED:
+            if variable.form is nodes.NumberForm.COMPUTED:
                 raise NotYet
-            is_float = variable.form is nodes.Form.FLOAT and isinstance(value, int)
+            is_float = variable.form is nodes.NumberForm.FLOAT and isinstance(value, int)
             bindings[name] = (
-                float(value) if is_float else whole(value) if variable.form is nodes.Form.UNTYPED else value
+                float(value) if is_float else whole(value) if variable.form is nodes.NumberForm.UNTYPED else value
             )
         elif bindings[name] != value:
             return []
@@ -207,7 +207,9 @@ class World:
                             if isinstance(term, nodes.Variable):
                                 pairs.append((term, value))
                             elif term is not None:
-                                checks.append(nodes.Test(nodes.Chain(("==",), (term, nodes.Literal(value))), position))
+                                checks.append(
+                                    nodes.Test(nodes.OperatorChain(("==",), (term, nodes.Literal(value))), position)
+                                )
                         for extended in unified(bindings, pairs):
                             yield extended, (age, (name, row)), checks
             case nodes.Bind(variable, value):
@@ -282,7 +284,7 @@ class World:
                 return bindings[fact.name][column]
             case nodes.Unary(sign, operand):
                 return SIGNS[sign](self.value(operand, bindings))
-            case nodes.Chain(signs, operands):
+            case nodes.OperatorChain(signs, operands):
                 return self._chain(signs, operands, bindings)
             case nodes.Call(name, arguments, True):
                 return BUILTINS[name](*self.row(arguments, bindings))
@@ -293,12 +295,12 @@ class World:
                 )
             case nodes.Exists():
                 return self._holds(node, bindings)
-            case nodes.Choice(test, chosen, otherwise):
+            case nodes.Conditional(test, chosen, otherwise):
                 return self.value(chosen if self._holds(test, bindings) else otherwise, bindings)
             case nodes.Format(pieces):
                 values = [self.row(piece, bindings) for piece in pieces]
                 return "".join(format(value, form) if form else text(value) for value, form in values)
-            case nodes.Checked(inner):
+            case nodes.Coercion(inner):
                 return self.value(inner, bindings)
             case nodes.Aggregate(name, element, conditions, _, separator):
                 values = [self.value(element, match.bindings) for match in self.matches(conditions, bindings)]

@@ -1,7 +1,7 @@
 cimport cython
-from prodsys.constraints.solver.arithmetic cimport Propagator
+from prodsys.constraints.solver.linear cimport Propagator
 from prodsys.constraints.solver.domains cimport Domains
-from prodsys.containers cimport IntVector, Lists, ListsBuilder, Pacer
+from prodsys.containers cimport IntVector, JaggedArray, JaggedArrayBuilder, BatchedMeter
 
 cdef int _FIXED, _SPLIT_ABOVE, _CALM, _WINDOW, _EQUAL, _AT_MOST, _AT_LEAST, _NOT_EQUAL
 cdef long long _NO_LIMIT
@@ -12,9 +12,9 @@ cdef class Solver:
     cdef list _propagators
     cdef int[::1] _order, _upward
     cdef int _cost, _preferred, _first_open
-    cdef Pacer _pacer
+    cdef BatchedMeter _pacer
     cdef double[::1] _weights
-    cdef Lists _watchers
+    cdef JaggedArray _watchers
     cdef IntVector _quick, _slow, _choices, _watch_owner, _watch_place
     cdef Py_ssize_t _next_quick
     cdef long long[::1] _choice_values, _guide
@@ -50,5 +50,5 @@ cdef class Solver:
     cdef bint _blame(self, Propagator propagator) noexcept
     @cython.locals(propagator=Propagator)
     cdef int _undo(self, long long mark) except -1
-    @cython.locals(propagator=Propagator, watched=ListsBuilder)
+    @cython.locals(propagator=Propagator, watched=JaggedArrayBuilder)
     cdef _watch(self, int count)

@@ -10,10 +10,10 @@ from __future__ import annotations
 from array import array
 from collections.abc import Callable, Sequence
 
-from prodsys.constraints.solver.arithmetic import Propagator
-from prodsys.constraints.solver.creeping import has_negative_cycle
 from prodsys.constraints.solver.domains import FIXED, Domains, longs
-from prodsys.containers import IntVector, ListsBuilder, Pacer
+from prodsys.constraints.solver.linear import Propagator
+from prodsys.constraints.solver.negative_cycles import has_negative_cycle
+from prodsys.containers import BatchedMeter, IntVector, JaggedArrayBuilder
 
 _FIXED = FIXED
 _NO_LIMIT = 1 << 62
@@ -37,7 +37,7 @@ class Solver:
         others: Sequence[int],
         upward: Sequence[int],
         cost: int,
-        pacer: Pacer,
+        pacer: BatchedMeter,
     ) -> None:
         self.domains = domains
         self._propagators = propagators
@@ -276,7 +276,7 @@ class Solver:
             propagator.is_queued = False
 
     def _watch(self, count: int) -> None:
-        watched = ListsBuilder()
+        watched = JaggedArrayBuilder()
         self._watch_owner, self._watch_place = IntVector(), IntVector()
         for number in range(len(self._propagators)):
             propagator = self._propagators[number]

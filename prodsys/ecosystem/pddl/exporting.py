@@ -12,22 +12,23 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from prodsys.database.rows import python_row
 from prodsys.ecosystem.names import Names, marked
-from prodsys.ecosystem.pddl import forms
-from prodsys.ecosystem.pddl.forms import Form, all_of, comment
+from prodsys.ecosystem.pddl import sexpr
+from prodsys.ecosystem.pddl.sexpr import Form, all_of, comment
 from prodsys.ecosystem.pddl.statements import Action, Statements
 from prodsys.ecosystem.pddl.vocabulary import KEYWORDS
-from prodsys.errors import InputError, suggest
+from prodsys.errors import InputError
+from prodsys.instance import Functions, Instance
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.language.values import Value, text_of
 from prodsys.limits import Budget, OutOfWork
-from prodsys.planning.start import start_of
-from prodsys.planning.steps import Step
-from prodsys.planning.world import World
-from prodsys.rules.starting import Functions, Start
+from prodsys.planning.instance import planning_instance
+from prodsys.simulator import Simulator
+from prodsys.steps import Step
+from prodsys.text import suggest
 
 if TYPE_CHECKING:
-    from prodsys.rules.actions import Asker
+    from prodsys.rules.cycle.actions import Asker
     from prodsys.rules.engine import Engine
 
 HEADER = "; prodsys export, format 1"
@@ -74,12 +75,12 @@ def export(
     budget: Budget | None = None,
 ) -> Export:
     """PDDL with the same plans, or an `InputError` that names what it cannot express."""
-    return exported(start_of(source, functions, budget or Budget(), goal, ask))
+    return exported(planning_instance(source, functions, budget or Budget(), goal, ask))
 
 
-def exported(start: Start) -> Export:
+def exported(start: Instance) -> Export:
     start.budget.activity = lambda: "exporting"
-    world = World(start)
+    world = Simulator(start)
     statements = Statements(start, world, strips=False)
     statements.fill(start.budget)
     if _requirements(statements):
@@ -88,7 +89,7 @@ def exported(start: Start) -> Export:
     return _written(start, statements)
 
 
-def _as_strips(start: Start, world: World, statements: Statements) -> Statements:
+def _as_strips(start: Instance, world: Simulator, statements: Statements) -> Statements:
     """With tables for `!=` and the like, if a few more facts make the task plain STRIPS."""
     plainer = Statements(start, world, strips=True)
     if _requirements(plainer) or any(table.test for table in plainer.tables):
@@ -117,8 +118,8 @@ def _requirements(statements: Statements) -> set[str]:
     """Those beyond STRIPS, types and costs."""
     conditions = [statements.goal, *(action.precondition for action in statements.actions)]
     conditions += (derivation[2] for derivation in statements.derivations)
-    found = {each for condition in conditions for each in forms.condition_requirements(condition)}
-    found.update(each for action in statements.actions for each in forms.effect_requirements(("and", *action.effects)))
+    found = {each for condition in conditions for each in sexpr.condition_requirements(condition)}
+    found.update(each for action in statements.actions for each in sexpr.effect_requirements(("and", *action.effects)))
     return found | {":derived-predicates"} if statements.derivations else found
 
 
@@ -143,7 +144,7 @@ def _action(action: Action, number: Callable[[float], str] | None) -> Form:
     return ":action", action.name, *parts, ":effect", all_of(effects, bare=False)
 
 
-def _written(start: Start, statements: Statements) -> Export:
+def _written(start: Instance, statements: Statements) -> Export:
     program, vocabulary = start.program, statements.vocabulary
     has_costs = any(action.cost != 1 for action in statements.actions)
     fixed_costs = (action.cost for action in statements.actions if isinstance(action.cost, int | float))
@@ -165,7 +166,7 @@ def _written(start: Start, statements: Statements) -> Export:
     if not vocabulary.predicates:
         vocabulary.truth(False)
     facts = list(statements.facts())
-    mentioned = set(forms.words_in(tuple(rules)))
+    mentioned = set(sexpr.words_in(tuple(rules)))
     kinds = {name: vocabulary.kind(value) for value, name in vocabulary.objects.items()}
 
     def declared(are_constants: bool) -> tuple[str, ...]:
@@ -186,7 +187,7 @@ def _written(start: Start, statements: Statements) -> Export:
         (":types", *(f"{kind} - {parent}" for kind, parent in vocabulary.parents.items())),
         (":constants", *declared(True)),
         (":predicates", *(vocabulary.signature(*each) for each in vocabulary.predicates.items())),
-        (":functions", *(f"{forms.text(each)} - number" for each in [("total-cost",), *functions] if has_costs)),
+        (":functions", *(f"{sexpr.text(each)} - number" for each in [("total-cost",), *functions] if has_costs)),
         *rules,
     ]
     costs = {("total-cost",): 0, **statements.costs} if has_costs else {}
@@ -215,9 +216,9 @@ def _written(start: Start, statements: Statements) -> Export:
 
 
 def _file(title: Form, notes: Iterable[str], sections: Iterable[Form], budget: Budget) -> str:
-    lines = [HEADER, *map(comment, notes), f"(define {forms.text(title)}"]
+    lines = [HEADER, *map(comment, notes), f"(define {sexpr.text(title)}"]
     for section in sections:
         budget.check()
         if len(section) > 1 or section[0] in (":predicates", ":init"):
-            lines.append(f"  {forms.text(section, 2)}")
+            lines.append(f"  {sexpr.text(section, 2)}")
     return "\n".join(lines) + ")\n"

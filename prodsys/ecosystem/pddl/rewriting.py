@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prodsys.grounding.relaxing import Relaxer
+from prodsys.grounding.relaxation import DeleteRelaxation
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, variables
 from prodsys.language.nodes import Condition, Conditions, Expression, Pattern
@@ -25,11 +25,11 @@ def opened(test: nodes.Test, program: Program) -> Condition | None:
             return condition
         case nodes.Unary("not", operand) if _is_truth(operand, program):
             return nodes.Not((holds(operand),), outer, at)
-        case nodes.Chain(("and", *_), operands) if _is_truth(test.expression, program):
+        case nodes.OperatorChain(("and", *_), operands) if _is_truth(test.expression, program):
             return nodes.Exists(tuple(map(holds, operands)), outer, at)
-        case nodes.Chain(("or", *_), operands) if _is_truth(test.expression, program):
+        case nodes.OperatorChain(("or", *_), operands) if _is_truth(test.expression, program):
             return nodes.Or(tuple((holds(operand),) for operand in operands), outer, at)
-        case nodes.Choice(when, chosen, otherwise):
+        case nodes.Conditional(when, chosen, otherwise):
             unless = nodes.Not(when.conditions, when.outer, at)
             return nodes.Or(((when, holds(chosen)), (unless, holds(otherwise))), outer, at)
         case nodes.Call(name, arguments, False) if body := program.functions[name].body:
@@ -46,12 +46,12 @@ def _is_truth(expression: Expression, program: Program) -> bool:
     pending, seen = [expression], set()
     while pending:
         match pending.pop():
-            case nodes.Chain(("and" | "or", *_), operands):
+            case nodes.OperatorChain(("and" | "or", *_), operands):
                 pending += operands
             case nodes.Call(name, _, False) if body := program.functions[name].body:
                 pending += [body] * (name not in seen)
                 seen.add(name)
-            case nodes.Chain((sign, *_)) if sign in nodes.COMPARISONS:
+            case nodes.OperatorChain((sign, *_)) if sign in nodes.COMPARISONS:
                 pass
             case nodes.Literal(Truth()) | nodes.Unary("not") | nodes.Exists():
                 pass
@@ -60,7 +60,7 @@ def _is_truth(expression: Expression, program: Program) -> bool:
     return True
 
 
-def listed(goal: Conditions, matcher: Matcher, relaxer: Relaxer) -> Iterator[Condition]:
+def listed(goal: Conditions, matcher: Matcher, relaxer: DeleteRelaxation) -> Iterator[Condition]:
     """A goal's `forall` over fixed facts, as the list of facts that it asks for. More planners take that."""
     for condition in goal:
         if not isinstance(condition, nodes.Forall) or condition.outer or relaxer.changes(condition.conditions):

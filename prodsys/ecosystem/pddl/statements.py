@@ -7,25 +7,25 @@ from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
-from prodsys.ecosystem.pddl.forms import Form, all_of, without_empty
+from prodsys.ecosystem.pddl.conditions import Context, ExportScope, StaticTable
 from prodsys.ecosystem.pddl.rewriting import listed
-from prodsys.ecosystem.pddl.scopes import Context, Scope, Table
-from prodsys.ecosystem.pddl.tables import Cases, Gates, Reach, inexpressible
+from prodsys.ecosystem.pddl.sexpr import Form, all_of, without_empty
+from prodsys.ecosystem.pddl.static_tables import Cases, Gates, Reach, inexpressible
 from prodsys.ecosystem.pddl.vocabulary import Vocabulary
 from prodsys.errors import InputError, Position, RunError
-from prodsys.grounding.changes import change_groups
-from prodsys.grounding.relaxing import Relaxer
+from prodsys.grounding.effects import effect_groups
+from prodsys.grounding.relaxation import DeleteRelaxation
 from prodsys.grounding.task import Ungroundable
+from prodsys.instance import Instance
 from prodsys.language import nodes
 from prodsys.language.analysis import simple_effects
-from prodsys.language.checks import is_amount
 from prodsys.language.program import Derivation, Operator
+from prodsys.language.resolve.checks import is_amount
 from prodsys.language.values import written
 from prodsys.limits import Budget
-from prodsys.matching.derived import origin_of
+from prodsys.matching.datalog.views import origin_of
 from prodsys.matching.queries import Origin, named
-from prodsys.planning.world import World
-from prodsys.rules.starting import Start
+from prodsys.simulator import Simulator
 
 _Modify = tuple[nodes.Conditions, nodes.Modify]  # with the conditions of the `forall`s around it
 
@@ -41,20 +41,22 @@ class Action(NamedTuple):
 class Statements:
     """With `strips`, fixed conditions that STRIPS lacks become tables. `fill` completes the tables."""
 
-    def __init__(self, start: Start, world: World, strips: bool) -> None:
+    def __init__(self, start: Instance, world: Simulator, strips: bool) -> None:
         program = start.program
         self._start = start
         self._world = world
-        self._relaxer = relaxer = Relaxer(program)
+        self._relaxer = relaxer = DeleteRelaxation(program)
         self.vocabulary = Vocabulary(program)
-        self.tables: list[Table] = []
+        self.tables: list[StaticTable] = []
         self._context = Context(program, relaxer, self.vocabulary, self.tables, strips, start.budget)
-        self._merges: list[tuple[Scope, _Modify, _Modify]] = []
+        self._merges: list[tuple[ExportScope, _Modify, _Modify]] = []
         self.costs: dict[Form, float] = {}  # the values of the cost functions
         self.actions = [self._action(operator) for operator in program.operators]
         self.derivations = [self._derivation(each) for stratum in relaxer.strata for each in stratum.derivations]
         goals = [
-            Scope(self._context, Origin("the goal", at), tuple(listed(conditions, world.matcher, relaxer))).formula()
+            ExportScope(
+                self._context, Origin("the goal", at), tuple(listed(conditions, world.matcher, relaxer))
+            ).formula()
             for conditions, at in program.goals
         ]
         self.goal = all_of((self._without_empty(goal) for goal in goals if goal != ("and",)), bare=False)
@@ -84,9 +86,9 @@ class Statements:
 
     def _action(self, operator: Operator) -> Action:
         origin = Origin(f"operator {operator.name}", operator.position)
-        scope = Scope(self._context, origin, operator.conditions, first=operator.parameters)
+        scope = ExportScope(self._context, origin, operator.conditions, first=operator.parameters)
         effects: list[Form] = []
-        for group in change_groups(operator.effects, self._start.program):
+        for group in effect_groups(operator.effects, self._start.program):
             inner = scope.within(group.when, scope.visible) if group.scope else scope
             literals: list[Form] = []
             for change in group.changes:
@@ -116,7 +118,7 @@ class Statements:
         return without_empty(form, self.vocabulary.truth)
 
     def _derivation(self, derivation: Derivation) -> Form:
-        scope = Scope(self._context, origin_of(derivation), derivation.conditions)
+        scope = ExportScope(self._context, origin_of(derivation), derivation.conditions)
         head: dict[str, str] = {}
         for argument in derivation.arguments:
             term = scope.term(argument, derivation.position)
@@ -145,7 +147,7 @@ class Statements:
     def _gates(self) -> Gates:
         return Gates(self._reach, self.vocabulary)
 
-    def _fill(self, table: Table) -> None:
+    def _fill(self, table: StaticTable) -> None:
         vocabulary = self.vocabulary
         if table.kind != "cost":
             vocabulary.predicates[table.name] = len(table.columns)
@@ -160,7 +162,7 @@ class Statements:
             else:
                 vocabulary.facts[vocabulary.atom(table.name, row)] = None
 
-    def _refuse_merge(self, scope: Scope, *modifies: _Modify) -> None:
+    def _refuse_merge(self, scope: ExportScope, *modifies: _Modify) -> None:
         """Changes to different fields of one fact make one new fact, where PDDL would make two."""
         targets = []
         for when, modify in modifies:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from itertools import groupby
 
 from prodsys.ecosystem.names import Names
-from prodsys.ecosystem.pddl.forms import Form
+from prodsys.ecosystem.pddl.sexpr import Form
 from prodsys.language import nodes
 from prodsys.language.analysis import walk
 from prodsys.language.program import Program

@@ -5,14 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from prodsys.ecosystem.unified.expressions import Glossary, Scope, applied, is_whole, joined, literal, operation
+from prodsys.ecosystem.unified.expressions import (
+    ExpressionScope,
+    Glossary,
+    applied,
+    is_whole,
+    joined,
+    literal,
+    operation,
+)
 from prodsys.ecosystem.unified.rationals import encoded
 
 
 class _Change(NamedTuple):
     """An effect, for each match of its scope. That is the action's own if the effect is unconditional."""
 
-    scope: Scope
+    scope: ExpressionScope
     arguments: list[str]
     value: str  # for a decrease, negated
 
@@ -23,7 +31,7 @@ class Effects:
     Increases and decreases of one fluent add up. Two assignments to it must agree, and exclude increases.
     """
 
-    def __init__(self, glossary: Glossary, action: Scope, effects: Sequence[Any]) -> None:
+    def __init__(self, glossary: Glossary, action: ExpressionScope, effects: Sequence[Any]) -> None:
         self._glossary = glossary
         self._action = action
         self._effects = effects
@@ -51,14 +59,14 @@ class Effects:
         if defined.conditions:
             self._action.conditions.append(f"forall ({joined(every.conditions)}: {joined(defined.conditions)})")
 
-    def _scope(self, effect: Any, around: Scope) -> Scope:
+    def _scope(self, effect: Any, around: ExpressionScope) -> ExpressionScope:
         if not effect.is_conditional() and not effect.is_forall():
             return around
         scope = around.within(effect.forall)
         scope.require(effect.condition)
         return scope
 
-    def _under(self, scope: Scope, effects: str) -> str:
+    def _under(self, scope: ExpressionScope, effects: str) -> str:
         return effects if scope is self._action else f"forall ({joined(scope.conditions)}: {effects})"
 
     def _truth(self, effect: Any) -> Iterator[str]:
@@ -72,7 +80,7 @@ class Effects:
             fact = applied(self._glossary.fluent(effect.fluent.fluent()), map(scope.term, effect.fluent.args))
             yield self._under(scope, sign + fact)
 
-    def _change(self, effect: Any, around: Scope) -> _Change:
+    def _change(self, effect: Any, around: ExpressionScope) -> _Change:
         scope = self._scope(effect, around)
         arguments, value = list(map(scope.term, effect.fluent.args)), scope.term(effect.value)
         if effect.is_decrease():
@@ -105,7 +113,7 @@ class Effects:
         name = self._glossary.fluent(fluent)
         return self._under(scope, f"not {applied(name, [*arguments, old])}, {applied(name, [*arguments, value])}")
 
-    def _forbid(self, scope: Scope, faults: list[str]) -> None:
+    def _forbid(self, scope: ExpressionScope, faults: list[str]) -> None:
         when = [] if scope is self._action else scope.conditions
         self._action.conditions += [f"not ({joined([*when, fault])})" for fault in faults]
 

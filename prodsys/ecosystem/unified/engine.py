@@ -12,13 +12,13 @@ from unified_planning.engines.mixins import OneshotPlannerMixin, OptimalityGuara
 from unified_planning.model import Problem, ProblemKind
 
 from prodsys.ecosystem.unified.expressions import Unsupported
-from prodsys.ecosystem.unified.translation import Translation
+from prodsys.ecosystem.unified.problem import Translation
 from prodsys.errors import InputError, LimitReached, RunError
 from prodsys.language.program import Program
 from prodsys.limits import Budget
 from prodsys.planning.options import METHODS, Request
 from prodsys.planning.planner import plan
-from prodsys.search.options import Settings, require_method, settings_of
+from prodsys.search.options import SearchSettings, require_method, settings_of
 
 _KIND_VERSION = 2
 _FEATURES = """
@@ -56,7 +56,7 @@ class Planner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
         if "time_limit" in settings or "timeout" in settings:
             raise InputError("a time limit is not among the params", hint="pass timeout= to solve")
         for name, value in settings.items():
-            if name in Settings._fields and isinstance(value, bool) != (name == "steepest"):
+            if name in SearchSettings._fields and isinstance(value, bool) != (name == "steepest"):
                 raise _wrong(name, "True or False" if name == "steepest" else "a number", value)
         heuristics = (heuristic,) if isinstance(heuristic, str) else tuple(heuristic or ())
         Request(method, heuristics, optimal, lifted, settings=settings_of(settings, [method])).check(Program())

@@ -12,9 +12,9 @@ from typing import Any
 from prodsys.ecosystem.names import Names
 from prodsys.ecosystem.unified.rationals import FUNCTIONS, encoded
 from prodsys.errors import InputError
-from prodsys.language.lexer import STATEMENTS
 from prodsys.language.nodes import AGGREGATES, BUILTINS
 from prodsys.language.program import BUILTIN_TYPES
+from prodsys.language.syntax.lexer import STATEMENTS
 from prodsys.language.values import RESERVED, Value, quoted, text_of
 
 # For each operator: its sign for whole numbers, and its function for fractions.
@@ -90,17 +90,17 @@ class Glossary:
         return f"{literal(kind.lower_bound)}..{literal(kind.upper_bound)}"
 
 
-class Scope:
+class ExpressionScope:
     """A list of conditions that is being written. It sees the variables and the readings of the list around it."""
 
-    def __init__(self, glossary: Glossary, parent: Scope | None = None) -> None:
+    def __init__(self, glossary: Glossary, parent: ExpressionScope | None = None) -> None:
         self._glossary = glossary
         self._variables: dict[Any, str] = dict(parent._variables) if parent else {}
         self._readings: dict[str, str] = dict(parent._readings) if parent else {}
         self.conditions: list[str] = []
 
-    def within(self, variables: Iterable[Any] = ()) -> Scope:
-        inner = Scope(self._glossary, self)
+    def within(self, variables: Iterable[Any] = ()) -> ExpressionScope:
+        inner = ExpressionScope(self._glossary, self)
         inner.conditions += (f"{inner.declare(each)} in {self._glossary.members(each.type)}" for each in variables)
         return inner
 

@@ -6,16 +6,17 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Set
 
-from prodsys.errors import Diagnostic, InputError, counted
+from prodsys.errors import Diagnostic, InputError
 from prodsys.language import nodes
 from prodsys.language.analysis import shared, variables
-from prodsys.language.hints import suggest_early
 from prodsys.language.nodes import Condition, Conditions, Effects, Expression, Literal, Variable
-from prodsys.language.pddl.reader import Form, bracketed
-from prodsys.language.pddl.vocabulary import TOTAL_COST, Vocabulary, typed_list, unsupported
+from prodsys.language.pddl.reader import SExpression, bracketed
+from prodsys.language.pddl.vocabulary import TOTAL_COST, Declarations, typed_list, unsupported
 from prodsys.language.program import Relation
-from prodsys.language.syntax import MAX_NESTING
+from prodsys.language.syntax.hints import suggest_early
+from prodsys.language.syntax.tree import MAX_NESTING
 from prodsys.language.values import parse_integer
+from prodsys.text import counted
 
 # A variable as written, to its node. One that hides another gets a prime, so each name has one meaning.
 Scope = Mapping[str, Variable]
@@ -34,7 +35,7 @@ _EQUALS = "write (= a b)"
 _MEANT = {"implies": _IMPLY, "equal": _EQUALS, "equals": _EQUALS, "eq": _EQUALS, "==": _EQUALS}
 
 
-def number(form: Form, index: int) -> int | float:
+def number(form: SExpression, index: int) -> int | float:
     word = form[index]
     if not isinstance(word, str) or not _NUMBER.fullmatch(word):
         raise InputError("expected a number", form.place(index), "write it as in 3 or 2.5")
@@ -47,20 +48,20 @@ def number(form: Form, index: int) -> int | float:
     return value
 
 
-def subform(form: Form, index: int) -> Form:
+def subform(form: SExpression, index: int) -> SExpression:
     item = form[index]
-    if not isinstance(item, Form):
+    if not isinstance(item, SExpression):
         raise InputError(f"expected ( before {item}", form.place(index), f"write ({item} ...)")
     return item
 
 
-def require_length(form: Form, length: int, shape: str) -> None:
+def require_length(form: SExpression, length: int, shape: str) -> None:
     if len(form) != length:
         message = f"{form.head} takes {counted(length - 1, 'part')}, not {len(form) - 1}"
         raise InputError(message, form.position, f"the form is {shape}; join several with (and ...)")
 
 
-def _operands(form: Form) -> Iterator[Form]:
+def _operands(form: SExpression) -> Iterator[SExpression]:
     """The parts of an `and` or an `or`, with those of the same kind opened up however deep."""
     pending = [form]
     while pending:
@@ -71,23 +72,23 @@ def _operands(form: Form) -> Iterator[Form]:
             yield part
 
 
-def _check_depth(form: Form, depth: int) -> None:
+def _check_depth(form: SExpression, depth: int) -> None:
     if depth > MAX_NESTING:
         hint = "name a part of it with a derived predicate"
         raise InputError(f"this is nested more than {MAX_NESTING} levels deep", form.position, hint)
 
 
-class Formulas:
+class FormulaTranslator:
     """Misspelt names are reported and passed over; a malformed formula raises."""
 
-    def __init__(self, vocabulary: Vocabulary, derived: Set[str], diagnostics: list[Diagnostic]) -> None:
+    def __init__(self, vocabulary: Declarations, derived: Set[str], diagnostics: list[Diagnostic]) -> None:
         self._vocabulary = vocabulary
         self._derived = derived
         self._diagnostics = diagnostics
         self._kinds: dict[str, tuple[str, ...]] = {}  # the types of the variables, as they were last declared
         self._reported: set[tuple[str, ...]] = set()
 
-    def quantified(self, form: Form, scope: Scope, start: int = 0) -> tuple[list[Variable], Conditions, Scope]:
+    def quantified(self, form: SExpression, scope: Scope, start: int = 0) -> tuple[list[Variable], Conditions, Scope]:
         """A typed list's variables, the conditions that give them their types, and the scope within."""
         inner = dict(scope)
         listed: list[Variable] = []
@@ -110,7 +111,7 @@ class Formulas:
             members.append(nodes.Member(variable, kind, form.position))
         return listed, tuple(members), inner
 
-    def condition(self, form: Form, scope: Scope, holds: bool = True, depth: int = 0) -> Conditions:
+    def condition(self, form: SExpression, scope: Scope, holds: bool = True, depth: int = 0) -> Conditions:
         """Conditions for the formula, or for its negation, with `not` pushed inwards."""
         head, position = form.head, form.position
         _check_depth(form, depth)
@@ -136,19 +137,21 @@ class Formulas:
         atom: Condition = self._equality(form, scope) if head == "=" else self.atom(form, scope)
         return (atom if holds else nodes.Not((atom,), shared(atom, _visible(scope)), position),)
 
-    def atom(self, form: Form, scope: Scope) -> nodes.Pattern:
+    def atom(self, form: SExpression, scope: Scope) -> nodes.Pattern:
         return nodes.Pattern(form.head, self._arguments(form, scope), form.position)
 
-    def effects(self, form: Form, scope: Scope, costs: list[tuple[Conditions, Conditions, Expression]]) -> Effects:
+    def effects(
+        self, form: SExpression, scope: Scope, costs: list[tuple[Conditions, Conditions, Expression]]
+    ) -> Effects:
         """Adds to `costs`, for each `increase`: when it applies, what looks its amount up, and the amount."""
         return tuple(self._effects(form, scope, (), costs, 0))
 
-    def changeable(self, form: Form) -> None:
+    def changeable(self, form: SExpression) -> None:
         if form.head in self._derived:
             message = f"{form.head} is derived, so nothing else may assert or retract it"
             self._diagnostics.append(Diagnostic(message, form.position, "change the facts that it is derived from"))
 
-    def check_types(self, form: Form, scope: Scope) -> None:
+    def check_types(self, form: SExpression, scope: Scope) -> None:
         """Only a warning, as published domains have such atoms. But most often two arguments are swapped."""
         vocabulary = self._vocabulary
         signature = vocabulary.signatures.get(form.head, ())
@@ -167,7 +170,7 @@ class Formulas:
                 hint = "check the order of the arguments"
                 self._diagnostics.append(Diagnostic(message, form.place(place), hint, "warning"))
 
-    def function(self, form: Form, scope: Scope) -> tuple[Relation, tuple[Expression, ...]]:
+    def function(self, form: SExpression, scope: Scope) -> tuple[Relation, tuple[Expression, ...]]:
         relation = self._vocabulary.functions.get(form.head)
         if relation is None:
             known = [*self._vocabulary.functions, TOTAL_COST]
@@ -176,7 +179,7 @@ class Formulas:
         self._check_arity(form, len(relation.fields) - 1, relation)
         return relation, self._terms(form, scope)
 
-    def _quantifier(self, form: Form, scope: Scope, holds: bool, depth: int) -> Condition:
+    def _quantifier(self, form: SExpression, scope: Scope, holds: bool, depth: int) -> Condition:
         require_length(form, 3, f"({form.head} (?x - type) condition)")
         _, members, inner = self.quantified(subform(form, 1), scope)
         body = self.condition(subform(form, 2), inner, holds, depth)
@@ -199,19 +202,19 @@ class Formulas:
         )
         return nodes.Forall(members, right, outer, form.position)
 
-    def _equality(self, form: Form, scope: Scope) -> Condition:
+    def _equality(self, form: SExpression, scope: Scope) -> Condition:
         require_length(form, 3, "(= ?x ?y)")
         functions, objects = self._vocabulary.functions, self._vocabulary.objects
-        if any(isinstance(part, Form) or (part in functions and part not in objects) for part in form[1:]):
+        if any(isinstance(part, SExpression) or (part in functions and part not in objects) for part in form[1:]):
             raise unsupported(_NUMERIC, form)
         left, right = sorted(self._terms(form, scope), key=lambda term: not isinstance(term, Variable))
         if isinstance(left, Variable):
             return nodes.Bind(left, right, form.position)
-        return nodes.Test(nodes.Chain(("==",), (left, right)), form.position)
+        return nodes.Test(nodes.OperatorChain(("==",), (left, right)), form.position)
 
     def _effects(
         self,
-        form: Form,
+        form: SExpression,
         scope: Scope,
         within: Conditions,
         costs: list[tuple[Conditions, Conditions, Expression]],
@@ -248,7 +251,7 @@ class Formulas:
             self.changeable(form)
             yield nodes.Assert(head, self._arguments(form, scope), form.position)
 
-    def _amount(self, form: Form, scope: Scope, value: Variable) -> tuple[Conditions, Expression]:
+    def _amount(self, form: SExpression, scope: Scope, value: Variable) -> tuple[Conditions, Expression]:
         require_length(form, 3, "(increase (total-cost) amount)")
         if form[1] not in ([TOTAL_COST], TOTAL_COST):
             raise unsupported(_NUMERIC, form)
@@ -262,7 +265,7 @@ class Formulas:
         relation, arguments = self.function(amount, scope)
         return (nodes.Pattern(relation.name, (*arguments, value), amount.position),), value
 
-    def _arguments(self, form: Form, scope: Scope) -> tuple[Expression, ...]:
+    def _arguments(self, form: SExpression, scope: Scope) -> tuple[Expression, ...]:
         relation = self._vocabulary.predicates.get(form.head)
         if relation is not None:
             self._check_arity(form, len(relation.fields), relation)
@@ -284,16 +287,16 @@ class Formulas:
         self._reported.add(fault)
         return is_new
 
-    def _check_arity(self, form: Form, arity: int, relation: Relation) -> None:
+    def _check_arity(self, form: SExpression, arity: int, relation: Relation) -> None:
         if len(form) - 1 != arity:
             message = f"{form.head} takes {counted(arity, 'argument')}, not {len(form) - 1}"
             self._diagnostics.append(Diagnostic(message, form.position, f"see {relation.position}"))
 
-    def _terms(self, form: Form, scope: Scope) -> tuple[Expression, ...]:
+    def _terms(self, form: SExpression, scope: Scope) -> tuple[Expression, ...]:
         terms: list[Expression] = []
         objects = self._vocabulary.objects
         for word in form[1:]:
-            if isinstance(word, Form):
+            if isinstance(word, SExpression):
                 raise InputError("expected an object or a variable", word.position, "check the brackets before this")
             if word in scope:
                 terms.append(scope[word])
@@ -317,5 +320,5 @@ def _visible(scope: Scope) -> set[str]:
     return {variable.name for variable in scope.values()}
 
 
-def _for_each(conditions: Conditions, effects: Effects, scope: Scope, form: Form) -> nodes.ForEach:
+def _for_each(conditions: Conditions, effects: Effects, scope: Scope, form: SExpression) -> nodes.ForEach:
     return nodes.ForEach(conditions, effects, shared((conditions, effects), _visible(scope)), form.position)

@@ -16,7 +16,7 @@ _NOT_TEXT = re.compile("[\x00\udc80-\udcff]")
 _UNUSUAL = re.compile(r"[^ -+\--~\s]")
 
 
-class Form(list["Item"]):
+class SExpression(list["Item"]):
     """A bracketed list of lower-case words and forms."""
 
     __slots__ = ("_places", "offset", "source")
@@ -52,20 +52,20 @@ class Form(list["Item"]):
         yield len(self.source.text)
 
 
-Item: TypeAlias = "str | Form"
+Item: TypeAlias = "str | SExpression"
 
 
-def bracketed(form: Form, index: int) -> Form:
+def bracketed(form: SExpression, index: int) -> SExpression:
     """An item as a form, for a function without arguments may go without its brackets."""
     item = form[index]
-    if isinstance(item, Form):
+    if isinstance(item, SExpression):
         return item
-    term = Form([item])
+    term = SExpression([item])
     term.source, term.offset = form.source, form.place(index).offset
     return term
 
 
-def read_forms(source: Source) -> Form:
+def read_forms(source: Source) -> SExpression:
     """A form that holds everything at the top level of a file."""
     text = _COMMENT.sub(lambda comment: " " * len(comment[0]), source.text)
     if stray := _NOT_TEXT.search(text):
@@ -76,14 +76,14 @@ def read_forms(source: Source) -> Form:
             shown = unusual[0] if unusual[0].isprintable() else f"U+{ord(unusual[0]):04X}"
             hint = "PDDL has names of letters, digits, - and _, with spaces between them"
             raise InputError(f"unexpected character {shown}", Position(source, unusual.start()), hint)
-    top = current = Form()
+    top = current = SExpression()
     top.source, top.offset = source, -1
     enclosing = []
     offset = 0
     for piece in _BRACKET.split(text):
         if piece == "(":
             enclosing.append(current)
-            current.append(current := Form())
+            current.append(current := SExpression())
             current.source, current.offset = source, offset
         elif piece == ")":
             if not enclosing:
@@ -98,11 +98,11 @@ def read_forms(source: Source) -> Form:
     return top
 
 
-def _unclosed(form: Form) -> Form:
+def _unclosed(form: SExpression) -> SExpression:
     """The likely culprit: a missing ) makes a section swallow the next, and leaves only `define` open."""
     for section in form:
-        if isinstance(section, Form) and section.head.startswith(":"):
-            swallowed = (item for item in section if isinstance(item, Form) and item.head.startswith(":"))
+        if isinstance(section, SExpression) and section.head.startswith(":"):
+            swallowed = (item for item in section if isinstance(item, SExpression) and item.head.startswith(":"))
             if any(swallowed):
                 return section
     return form

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from prodsys.errors import Diagnostic, InputError, Position, Source, suggest
+from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, shared
 from prodsys.language.nodes import Conditions, Expression, Literal
-from prodsys.language.pddl.formulas import Formulas, number, require_length, subform
+from prodsys.language.pddl.formulas import FormulaTranslator, number, require_length, subform
 from prodsys.language.pddl.namesakes import Namesake
-from prodsys.language.pddl.reader import Form, bracketed, read_forms
-from prodsys.language.pddl.vocabulary import TOTAL_COST, Vocabulary, unsupported
-from prodsys.language.program import Derivation, FrozenDict, Operator, Program, Requirement
-from prodsys.language.strata import stratify
+from prodsys.language.pddl.reader import SExpression, bracketed, read_forms
+from prodsys.language.pddl.vocabulary import TOTAL_COST, Declarations, unsupported
+from prodsys.language.program import ConditionStatement, Derivation, FrozenDict, Operator, Program
+from prodsys.language.resolve.stratification import stratify
 from prodsys.language.values import Row
+from prodsys.text import suggest
 
 _NOT_PDDL = "a file that starts with ( is read as PDDL; in pddl-lite, write: rule name if conditions then effects"
 
@@ -43,17 +44,17 @@ class _Translation:
     def __init__(self, sources: Sequence[Source]) -> None:
         self._sources = sources
         self._diagnostics: list[Diagnostic] = []
-        self._sections: dict[str, list[Form]] = {}
-        self._definitions: dict[str, Form] = {}
-        self._vocabulary = Vocabulary(self._diagnostics)
+        self._sections: dict[str, list[SExpression]] = {}
+        self._definitions: dict[str, SExpression] = {}
+        self._vocabulary = Declarations(self._diagnostics)
         self._derived: set[str] = set()
-        self._formulas = Formulas(self._vocabulary, self._derived, self._diagnostics)
+        self._formulas = FormulaTranslator(self._vocabulary, self._derived, self._diagnostics)
         self._minimizes_cost = False
         self._has_metric = self._has_costs = False
         self._operators: list[Operator] = []
         self._action_counts: dict[str, int] = {}
         self._derivations: list[Derivation] = []
-        self._goals: list[Requirement] = []
+        self._goals: list[ConditionStatement] = []
         self._facts: dict[tuple[str, Row], None] = {}
         self._values: dict[tuple[str, Row], float] = {}
 
@@ -66,8 +67,10 @@ class _Translation:
         self._stop_on_errors()
         self._require_domain()
         vocabulary = self._vocabulary
-        self._derived.update(f[1].head for f in self._sections.get(":derived", ()) if f[1:] and isinstance(f[1], Form))
-        readers: dict[str, Callable[[Form], None]] = {
+        self._derived.update(
+            f[1].head for f in self._sections.get(":derived", ()) if f[1:] and isinstance(f[1], SExpression)
+        )
+        readers: dict[str, Callable[[SExpression], None]] = {
             ":domain": self._domain_name,
             ":types": vocabulary.declare_types,
             ":constants": vocabulary.declare_objects,
@@ -120,9 +123,9 @@ class _Translation:
     def _read(self, source: Source) -> None:
         top = read_forms(source)
         for index, form in enumerate(top):
-            if isinstance(form, Form) and form.head == "in-package":
+            if isinstance(form, SExpression) and form.head == "in-package":
                 continue
-            if not isinstance(form, Form) or form.head != "define":
+            if not isinstance(form, SExpression) or form.head != "define":
                 hint = "look above for a ) too many" if index else _NOT_PDDL
                 raise InputError("expected (define", top.place(index), hint)
             match form[1:2]:
@@ -142,7 +145,7 @@ class _Translation:
             position = problem.position if problem else Position(self._sources[0], 0)
             raise InputError("a PDDL problem needs its domain", position, "give the domain's file too")
 
-    def _domain_name(self, section: Form) -> None:
+    def _domain_name(self, section: SExpression) -> None:
         defined = subform(self._definitions["domain"], 1)[1]
         if section[1:] != [defined]:
             message = f"this problem names another domain than {defined}"
@@ -156,7 +159,7 @@ class _Translation:
             hint = "add (:metric minimize (total-cost))"
             self._diagnostics.append(Diagnostic(message, self._definitions["problem"].position, hint, "warning"))
 
-    def _metric(self, section: Form) -> None:
+    def _metric(self, section: SExpression) -> None:
         self._has_metric = len(section) > 1
         if section[1:] in (["minimize", [TOTAL_COST]], ["minimize", TOTAL_COST]):
             self._minimizes_cost = True
@@ -165,17 +168,17 @@ class _Translation:
                 "metrics other than minimize (total-cost), as for numeric fluents or preferences,", section
             )
 
-    def _derivation(self, section: Form) -> None:
+    def _derivation(self, section: SExpression) -> None:
         require_length(section, 3, "(:derived (predicate ?x) condition)")
         head = subform(section, 1)
         arguments, members, scope = self._formulas.quantified(head, {}, 1)
-        untyped = Form([head.head, *(variable.name for variable in arguments)])
+        untyped = SExpression([head.head, *(variable.name for variable in arguments)])
         untyped.source, untyped.offset = head.source, head.offset
         self._formulas.atom(untyped, scope)
         conditions = members + self._formulas.condition(subform(section, 2), scope)
         self._derivations.append(Derivation(head.head, tuple(arguments), conditions, section.position))
 
-    def _action(self, section: Form) -> None:
+    def _action(self, section: SExpression) -> None:
         name = section[1] if section[1:] else None
         if not isinstance(name, str) or name.startswith(":"):
             raise InputError("expected the action's name", section.place(1), "write (:action name :parameters ...)")
@@ -204,15 +207,15 @@ class _Translation:
         self._operators.append(Operator(name, names, conditions, effects, cost, Literal(1), section.position))
 
     @staticmethod
-    def _action_parts(section: Form) -> dict[str, Form]:
-        parts: dict[str, Form] = {}
+    def _action_parts(section: SExpression) -> dict[str, SExpression]:
+        parts: dict[str, SExpression] = {}
         for index in range(2, len(section)):
             key = section[index]
             if key in _SENSING_KEYS:
                 raise unsupported("sensing actions", section)
             if isinstance(key, str) and key in _ACTION_KEYS and key not in parts:
                 following = section[index + 1] if index + 1 < len(section) else None
-                if isinstance(following, Form):
+                if isinstance(following, SExpression):
                     parts[key] = following
             elif isinstance(key, str) or section[index - 1] not in _ACTION_KEYS:
                 hint = "join several parts with (and ...)"
@@ -221,12 +224,12 @@ class _Translation:
                 raise InputError(
                     "expected :parameters, :precondition or :effect, once each", section.place(index), hint
                 )
-        empty = Form()
+        empty = SExpression()
         empty.source, empty.offset = section.source, section.offset
         return dict.fromkeys(_ACTION_KEYS, empty) | parts
 
-    def _init(self, section: Form) -> None:
-        denied: list[Form] = []
+    def _init(self, section: SExpression) -> None:
+        denied: list[SExpression] = []
         for index in range(1, len(section)):
             try:
                 self._initial_fact(subform(section, index), denied)
@@ -236,7 +239,7 @@ class _Translation:
             if (form.head, tuple(form[1:])) in self._facts:
                 raise InputError("this fact is both true and false in :init", form.position, "remove one")
 
-    def _initial_fact(self, form: Form, denied: list[Form]) -> None:
+    def _initial_fact(self, form: SExpression, denied: list[SExpression]) -> None:
         name, row = form.head, tuple(form[1:])
         if name == "=":
             self._initial_value(form)
@@ -246,9 +249,9 @@ class _Translation:
             denied.append(subform(form, 1))
         elif name == "and":
             raise InputError(":init lists its facts without (and ...)", form.position, "remove the and")
-        elif name in ("unknown", "oneof", "or") and any(isinstance(part, Form) for part in row):
+        elif name in ("unknown", "oneof", "or") and any(isinstance(part, SExpression) for part in row):
             raise unsupported("uncertain initial states, as for sensing actions,", form)
-        elif name == "at" and row and isinstance(row[-1], Form):
+        elif name == "at" and row and isinstance(row[-1], SExpression):
             raise unsupported("timed initial literals", form)
         elif form:
             relation, objects = self._vocabulary.predicates.get(name), self._vocabulary.objects
@@ -260,7 +263,7 @@ class _Translation:
             self._formulas.changeable(form)
             self._facts[name, row] = None
 
-    def _initial_value(self, form: Form) -> None:
+    def _initial_value(self, form: SExpression) -> None:
         require_length(form, 3, "(= (function ...) number)")
         value = number(form, 2)
         if form[1] in ([TOTAL_COST], TOTAL_COST):
@@ -272,12 +275,12 @@ class _Translation:
             raise InputError(f"this {term.head} already has another value", form.position, "remove one")
         self._facts[relation.name, (*row, value)] = None
 
-    def _goal(self, section: Form) -> None:
+    def _goal(self, section: SExpression) -> None:
         conditions = (c for i in range(1, len(section)) for c in self._formulas.condition(subform(section, i), {}))
-        self._goals.append(Requirement(tuple(conditions), section.position))
+        self._goals.append(ConditionStatement(tuple(conditions), section.position))
 
 
 def _total(amounts: list[Expression]) -> Expression:
     if len(amounts) > 1:
-        return nodes.Chain(("+",) * (len(amounts) - 1), tuple(amounts))
+        return nodes.OperatorChain(("+",) * (len(amounts) - 1), tuple(amounts))
     return amounts[0] if amounts else Literal(0)

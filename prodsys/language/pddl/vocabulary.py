@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from prodsys.errors import Diagnostic, InputError, counted
-from prodsys.language.hints import suggest_early
-from prodsys.language.pddl.reader import Form, bracketed
+from prodsys.errors import Diagnostic, InputError
+from prodsys.language.pddl.reader import SExpression, bracketed
 from prodsys.language.program import Field, Relation
+from prodsys.language.syntax.hints import suggest_early
+from prodsys.text import counted
 
 TOTAL_COST = "total-cost"
 
 
-class Typed(NamedTuple):
+class TypedName(NamedTuple):
     """A name in a typed list, its types (several with `either`), and where they stand in the list."""
 
     name: str
@@ -21,50 +22,50 @@ class Typed(NamedTuple):
     type_index: int
 
 
-def typed_list(form: Form, start: int = 0) -> Iterator[Typed]:
+def typed_list(form: SExpression, start: int = 0) -> Iterator[TypedName]:
     waiting: list[str] = []
     items = enumerate(form[start:], start)
     for index, item in items:
-        if isinstance(item, Form):
+        if isinstance(item, SExpression):
             raise InputError("expected a name", item.position, "remove the brackets")
         if not item.startswith("-"):
             waiting.append(item)
             continue
         place, kind = next(items, (index, "")) if item == "-" else (index, item[1:])
-        names = kind[1:] if isinstance(kind, Form) and kind.head == "either" else [kind]
+        names = kind[1:] if isinstance(kind, SExpression) and kind.head == "either" else [kind]
         types = tuple(name for name in names if isinstance(name, str) and name)
         if not types or len(types) != len(names):
             raise InputError("expected a type after -", form.place(place), "write - type, or - (either a b)")
-        yield from (Typed(name, types, place) for name in waiting)
+        yield from (TypedName(name, types, place) for name in waiting)
         waiting = []
-    yield from (Typed(name, ("object",), 0) for name in waiting)
+    yield from (TypedName(name, ("object",), 0) for name in waiting)
 
 
-def unsupported(feature: str, form: Form) -> InputError:
+def unsupported(feature: str, form: SExpression) -> InputError:
     hint = "prodsys reads classical PDDL, with action costs and derived predicates"
     return InputError(f"{feature} are not supported", form.position, hint)
 
 
-class Vocabulary:
+class Declarations:
     def __init__(self, diagnostics: list[Diagnostic]) -> None:
         self.types: dict[str, dict[str, None]] = {"object": {}}
         self.predicates: dict[str, Relation] = {}
         # A function is a relation with one more field, for its value.
         self.functions: dict[str, Relation] = {}
         self.objects = self.types["object"]
-        self.signatures: dict[str, list[Typed]] = {}  # of the predicates
+        self.signatures: dict[str, list[TypedName]] = {}  # of the predicates
         self.has_unknown_types = False
         self._parents: dict[str, set[str]] = {}
         self._ancestors: dict[str, set[str]] = {}
         self._diagnostics = diagnostics
 
-    def declare_types(self, section: Form) -> None:
+    def declare_types(self, section: SExpression) -> None:
         for name, parents, _ in typed_list(section, 1):
             self._parents.setdefault(name, set()).update(parents)
             for each in (name, *parents):
                 self.types.setdefault(each, {})
 
-    def declare_objects(self, section: Form) -> None:
+    def declare_objects(self, section: SExpression) -> None:
         for entry in typed_list(section, 1):
             if entry.name.startswith("?"):
                 place = section.place(section.index(entry.name))
@@ -73,9 +74,9 @@ class Vocabulary:
                 for ancestor in self._ancestors_of(kind):
                     self.types[ancestor][entry.name] = None
 
-    def declare_predicates(self, section: Form) -> None:
+    def declare_predicates(self, section: SExpression) -> None:
         for index, form in enumerate(section[1:], 1):
-            if not isinstance(form, Form) or not form.head:
+            if not isinstance(form, SExpression) or not form.head:
                 raise InputError("expected a predicate", section.place(index), "write it as in (on ?x ?y)")
             relation = self._relation(form.head, form, 0)
             earlier = self.predicates.setdefault(form.head, relation)
@@ -85,17 +86,17 @@ class Vocabulary:
                 message = f"{form.head} is already declared with {counted(len(earlier.fields), 'argument')}"
                 self._diagnostics.append(Diagnostic(message, form.position, "rename one"))
 
-    def declare_functions(self, section: Form) -> None:
+    def declare_functions(self, section: SExpression) -> None:
         for index, form in enumerate(section[1:], 1):
             if isinstance(form, str) and form[0].isalpha() and section[index - 1] != "-":
                 form = bracketed(section, index)
-            if isinstance(form, Form) and form.head:
+            if isinstance(form, SExpression) and form.head:
                 name = form.head + "=" * (form.head in self.predicates)
                 self.functions[form.head] = self._relation(name, form, 1)
-            elif isinstance(form, Form) or form.lstrip("-") not in ("", "number", "int", "integer", "float"):
+            elif isinstance(form, SExpression) or form.lstrip("-") not in ("", "number", "int", "integer", "float"):
                 raise InputError("object fluents are not supported", section.place(index), "a function is a number")
 
-    def type_of(self, entry: Typed, form: Form) -> str:
+    def type_of(self, entry: TypedName, form: SExpression) -> str:
         """The name of the set that a variable ranges over."""
         kinds = self._known(entry, form)
         if len(kinds) == 1:
@@ -115,13 +116,13 @@ class Vocabulary:
             for other in others
         )
 
-    def _relation(self, name: str, form: Form, extra: int) -> Relation:
+    def _relation(self, name: str, form: SExpression, extra: int) -> Relation:
         entries = list(typed_list(form, 1))
         for entry in entries:
             self._known(entry, form)
         return Relation(name, (Field(""),) * (len(entries) + extra), False, form.position)
 
-    def _known(self, entry: Typed, form: Form) -> list[str]:
+    def _known(self, entry: TypedName, form: SExpression) -> list[str]:
         for kind in entry.types:
             if kind not in self.types:
                 hint = suggest_early(self._diagnostics, kind, self.types, "add it to :types")

@@ -8,19 +8,19 @@ from math import inf
 
 from prodsys.grounding.task import Task
 from prodsys.limits import memory_in_use
-from prodsys.planning.account import Account
-from prodsys.planning.landmarks import Landmarks
-from prodsys.planning.mutexes import H2Mutexes
-from prodsys.planning.packed import PackedSpace
-from prodsys.planning.relaxation import FFHeuristic, Relaxation
+from prodsys.planning.analysis.h2_mutexes import H2Mutexes
+from prodsys.planning.heuristics.delete_relaxation import FFHeuristic, Relaxation
+from prodsys.planning.heuristics.landmarks import Landmarks
+from prodsys.planning.spaces.ground import GroundSpace
+from prodsys.planning.statistics import SearchStatistics
 
 _MOST_BYTES_FOR_MUTEXES = 100_000_000
 
 
-class Tables:
+class TaskAnalyses:
     """`origins` gives each operator's number in the first task."""
 
-    def __init__(self, space: PackedSpace, account: Account, origins: Sequence[int] | None = None) -> None:
+    def __init__(self, space: GroundSpace, account: SearchStatistics, origins: Sequence[int] | None = None) -> None:
         self.space = space
         self.task: Task = space.task
         self.account = account
@@ -49,13 +49,13 @@ class Tables:
         size = len(task.conditions.items) + len(task.results.items)
         return 8 * task.atom_count**2 + size * (8 + task.atom_count // 4)
 
-    def without_useless_operators(self, work: float = inf) -> tuple[Tables, H2Mutexes]:
+    def without_useless_operators(self, work: float = inf) -> tuple[TaskAnalyses, H2Mutexes]:
         mutexes = H2Mutexes(self.task, self.pacer)
         with self.account.capped("mutexes", work):
             mutexes.find()
         task, kept = mutexes.reduced()
-        return Tables(
-            PackedSpace(task, self.pacer, mutexes if mutexes.knows_dead_ends else None),
+        return TaskAnalyses(
+            GroundSpace(task, self.pacer, mutexes if mutexes.knows_dead_ends else None),
             self.account,
             [self.origins[each] for each in kept],
         ), mutexes

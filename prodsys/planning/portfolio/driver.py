@@ -5,21 +5,21 @@ from __future__ import annotations
 from contextlib import closing
 from math import inf
 
-from prodsys.planning.account import Account
 from prodsys.planning.incumbent import Candidate, Incumbent
 from prodsys.planning.options import Request
-from prodsys.planning.portfolio.aims import cost_of, outcomes
-from prodsys.planning.portfolio.analyses import Tables
-from prodsys.planning.problems import GroundProblem
+from prodsys.planning.portfolio.analyses import TaskAnalyses
+from prodsys.planning.portfolio.anytime import cost_of, outcomes
+from prodsys.planning.spaces.problems import GroundProblem
+from prodsys.planning.statistics import SearchStatistics
 from prodsys.planning.wording import exhausted, tracer
 
 
-def run_portfolio(problem: GroundProblem, request: Request, account: Account, incumbent: Incumbent) -> None:
-    tables = Tables(problem.space, account)
+def run_portfolio(problem: GroundProblem, request: Request, account: SearchStatistics, incumbent: Incumbent) -> None:
+    tables = TaskAnalyses(problem.space, account)
     aim = "anytime" if request.anytime else "optimal" if request.optimal else "first"
     incumbent.stats["heuristic"] = "portfolio"
     if request.jobs > 1:
-        from prodsys.planning.portfolio.crew import shared_outcomes
+        from prodsys.planning.portfolio.parallel import shared_outcomes
 
         found = shared_outcomes(tables, aim, request.jobs)
     else:

@@ -6,7 +6,7 @@ from collections.abc import Generator, Sequence
 from typing import NamedTuple
 
 
-class Outcome(NamedTuple):
+class SearchOutcome(NamedTuple):
     """A plan, in the first task's operators. With no `moves` and `is_proved`, there is none (below the bound)."""
 
     moves: Sequence[int] | None
@@ -17,4 +17,4 @@ class Outcome(NamedTuple):
     is_reduced: bool = False  # whether the proof left out steps that no plan needs
 
 
-Outcomes = Generator[Outcome | None, None, None]  # None after each turn that brings no news
+Outcomes = Generator[SearchOutcome | None, None, None]  # None after each turn that brings no news

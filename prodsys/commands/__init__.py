@@ -1,0 +1,1 @@
+"""What each command does: its options, its calls and its report."""

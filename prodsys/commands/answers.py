@@ -1,0 +1,86 @@
+"""Who answers a rule's questions on the command line: an answers file, the user at a terminal, or nobody."""
+
+from __future__ import annotations
+
+import io
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from prodsys.commands.watchdog import ProgressLine
+from prodsys.errors import InputError, Position
+from prodsys.files import read_source
+
+if TYPE_CHECKING:
+    from prodsys.rules.cycle.actions import Asker
+    from prodsys.rules.questions import Question
+
+
+def asker(answers_path: str | None, line: ProgressLine) -> Asker | None:
+    if answers_path is not None:
+        return _answers(answers_path)
+    if sys.stdin is None or not sys.stdin.isatty():
+        return None
+
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        with suppress(io.UnsupportedOperation):  # once it has been read from
+            sys.stdin.reconfigure(errors="replace")
+
+    def ask(question: Question) -> object:
+        with line.paused():
+            return ask_at_terminal(question, sys.stdin.readline)
+
+    return ask
+
+
+def _answers(path: str) -> dict[str, str]:
+    """Answers stay text until their field's type is known: YAML would read `no` as false, and 007 as 7."""
+    from prodsys.rules.persistence import read_document
+
+    source = read_source(path)
+    root = read_document(source, is_yaml=True, as_nodes=True)
+    hint = 'write lines such as "Is it on?": yes'
+    if root is None or root.value == "":
+        return {}
+    if root.id != "mapping":
+        raise InputError("this is not a map of prompts to answers", Position(source, root.start_mark.index), hint)
+    answers: dict[str, str] = {}
+    for prompt, answer in root.value:
+        position = Position(source, prompt.start_mark.index)
+        if prompt.id != "scalar" or answer.id != "scalar":
+            raise InputError("this is not one prompt with one answer", position, hint)
+        if answers.setdefault(prompt.value, answer.value) != answer.value:
+            raise InputError(f'"{prompt.value}" has two answers', position, "remove one of them")
+    return answers
+
+
+def ask_at_terminal(question: Question, read_line: Callable[[], str]) -> str:
+    from prodsys.rules.cycle.actions import Unanswered
+
+    hint = f" [{question.wanted}]" if question.type == "bool" or question.choices else ""
+    while True:
+        print(f"{question}{hint} ", end="", file=sys.stderr, flush=True)
+        answer = read_line()
+        if not answer:
+            print(file=sys.stderr)
+            raise Unanswered(f'the input ended before "{question}" was answered', question.position)
+        if answer.strip().lower() in ("why", "why?"):
+            print(_reason(question), file=sys.stderr)
+            continue
+        try:
+            question.accept(answer.strip())
+        except ValueError:
+            print(f"Please give {question.wanted}, or ask why.", file=sys.stderr)
+        else:
+            return answer.strip()
+
+
+def _reason(question: Question) -> str:
+    from prodsys.report.runs import statement_text
+
+    match = question.match
+    at = match.position
+    rule = "\n".join(f"  {line}".rstrip() for line in statement_text(at).split("\n"))
+    matched = f"\nIt matches {', '.join(map(str, match.facts))}." if match.facts else ""
+    return f"I am trying rule {match.rule} ({at.file}:{at.line}):\n{rule}{matched}"

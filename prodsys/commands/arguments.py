@@ -1,0 +1,100 @@
+"""The parser of a command's arguments, and the options that commands share."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from typing import Any, NoReturn
+
+from prodsys.commands.file_options import add_input
+from prodsys.errors import InputError
+from prodsys.text import suggest
+
+_SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([kmgt]?)(?:i?b)?", re.IGNORECASE)
+
+
+class _Parser(argparse.ArgumentParser):
+    def parse_intermixed_args(self, args: Any = None, namespace: Any = None) -> Any:
+        if self.get_default("rest") is None:
+            return super().parse_intermixed_args(args, namespace)
+        options, rest = self.parse_known_args(args, namespace)
+        options.rest = rest
+        return options
+
+    def print_help(self, file: Any = None) -> None:
+        print(self.format_help(), end="", file=file)  # argparse's own would hide a failure to write
+
+    def error(self, message: str) -> NoReturn:
+        hint = f"see `{self.prog} --help`"
+        if unknown := re.match(r"unrecognized arguments: .*?(--[\w-]+)", message):
+            hint = suggest(unknown[1], self._option_string_actions, hint)
+        raise InputError(message, hint=hint)
+
+
+def pass_on_the_rest(parser: argparse.ArgumentParser) -> None:
+    """The words that the parser does not know are no error, and are kept in order as `rest`."""
+    parser.set_defaults(rest=[])
+
+
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    # A fixed width: asking for the terminal's would import shutil on every run.
+    return argparse.RawDescriptionHelpFormatter(prog, max_help_position=28, width=100)
+
+
+def seconds(text: str) -> float:
+    try:
+        if float(text.removesuffix("s")) >= 0:
+            return float(text.removesuffix("s"))
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text} is not a number of seconds, such as 10 or 0.5")
+
+
+def _size(text: str) -> float:
+    match = _SIZE.fullmatch(text)
+    if not match:
+        raise argparse.ArgumentTypeError(f"{text} is not a size, such as 500M or 2G")
+    unit = match[2].lower() or ("" if text[-1] in "bB" else "m")
+    return float(match[1]) * 1024.0 ** ("kmgt".index(unit) + 1 if unit else 0)
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, sign, value = text.partition("=")
+    if not sign or not name.strip():
+        raise argparse.ArgumentTypeError(f"{text} is not of the form NAME=VALUE")
+    return name.strip(), value
+
+
+def program_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add_input(parser, "files", nargs="+", help="pddl-lite files, or a PDDL domain and problem")
+    add("--set", type=_pair, action="append", default=[], metavar="NAME=VALUE", help="override a constant")
+    add_input(
+        parser, "--load", "RELATION=FILE", type=_pair, action="append", default=[], help="add facts from a data file"
+    )
+    add("--time-limit", type=seconds, metavar="SECONDS", help="give up after this long")
+    add("--memory-limit", type=_size, metavar="SIZE", help="give up above this, as in 2G (default: half the machine's)")
+
+
+def count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number, 0 or more")
+    return int(text)
+
+
+def rule_options(parser: argparse.ArgumentParser) -> None:
+    program_options(parser)
+    add = parser.add_argument
+    add("--seed", type=int, default=0, metavar="N", help="for choices that are drawn at random (default: 0)")
+    add_input(parser, "--answers", help="a YAML map of prompt to answer, in place of the terminal")
+
+
+def parser_for(command: str, summary: str, example: str) -> argparse.ArgumentParser:
+    origin = "" if command == "examples" else "\n\nTo get the example programs: prodsys examples --copy ."
+    return _Parser(
+        prog=f"prodsys {command}",
+        description=f"{summary[0].upper()}{summary[1:]}.",
+        epilog=f"example:\n  prodsys {example}{origin}",
+        formatter_class=_formatter,
+        allow_abbrev=False,
+    )

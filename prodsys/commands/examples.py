@@ -1,0 +1,58 @@
+"""Lists and copies the example programs that ship with the package."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from prodsys.commands.watchdog import ProgressLine
+from prodsys.errors import InputError
+from prodsys.files import shipped_folder, write_atomically
+from prodsys.report.report import ANSWER, Report
+from prodsys.text import suggest
+
+
+def examples_options(parser: ArgumentParser) -> None:
+    parser.add_argument("names", nargs="*", metavar="NAME", help="the examples to list or copy (default: all)")
+    parser.add_argument("--copy", metavar="FOLDER", help="copy them into this folder")
+
+
+def examples(options: Namespace, line: ProgressLine) -> Report:
+    """An example is a file, or a folder of files that belong together. Its first comment says what it is."""
+    names, folder = options.names, options.copy
+    shipped = {path.name.partition(".")[0]: path for path in sorted(Path(shipped_folder("domains")).iterdir())}
+    chosen = {}
+    for name in (name.partition(".")[0] for name in names or shipped):
+        if name not in shipped:
+            raise InputError(
+                f"there is no example {name}", hint=suggest(name, shipped, "`prodsys examples` lists them")
+            )
+        chosen[name] = shipped[name]
+    listing = [{"name": name, "file": path.name, "about": _about(path)} for name, path in chosen.items()]
+    data = {"status": "ok", "examples": listing, "stats": {}}
+    if folder is None:
+        width = max(map(len, chosen))
+        lines = [f"{entry['name']:{width}}  {entry['about']}" for entry in listing]
+        return Report(
+            ANSWER, data, "\n".join([*lines, "", "Copy them with: prodsys examples [NAME ...] --copy FOLDER"])
+        )
+    files = [file for path in chosen.values() for file in (sorted(path.iterdir()) if path.is_dir() else [path])]
+    targets = {file: Path(folder, file.relative_to(shipped_folder("domains"))) for file in files}
+    try:
+        for file, target in targets.items():
+            if target.exists() and target.read_bytes() != file.read_bytes():
+                raise InputError(
+                    f"{target} exists, and differs from the example", hint="move it, or choose another folder"
+                )
+        for file, target in targets.items():
+            if not target.exists():
+                write_atomically(target, file.read_bytes(), make_folder=True)
+    except OSError as error:
+        raise InputError(f"cannot copy to {folder}: {error.strerror}") from None
+    return Report(ANSWER, data, "\n".join(map(str, targets.values())))
+
+
+def _about(path: Path) -> str:
+    if path.is_dir():
+        path = min(file for file in path.iterdir() if file.suffix.startswith(".pddl"))
+    return path.read_text("utf-8").partition("\n")[0].lstrip("#; ")

@@ -1,0 +1,79 @@
+"""The pictures that a command line asks for: checked before the work, and written after it."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from contextlib import suppress
+
+from prodsys.errors import Diagnostic, InputError, LimitReached
+from prodsys.files import is_on_disk, write_atomically
+from prodsys.pictures.formats import GRAPHS, PAGES, format_of
+from prodsys.pictures.page import Picture
+from prodsys.report.report import BAD_INPUT, INTERRUPTED, Report, diagnostics_data
+
+_FORMATS = {"report": PAGES, "graph": GRAPHS}
+_PICTURE_STARTS = (b"<!DOCTYPE html>", b"digraph ", b"<?xml", b"\x89PNG", b"%PDF")
+
+
+class ReportFiles:
+    def __init__(self, command: str, options: Namespace) -> None:
+        self.subject: Callable[[], Picture] | None = None
+        self._title = " ".join(["prodsys", command, *options.files])
+        self.has_read_inputs = False  # until then, the guard against overwriting does not know the included files
+        paths = {option: path for option in _FORMATS if (path := getattr(options, option)) is not None}
+        for option, path in paths.items():
+            if not path:
+                raise InputError(f"--{option} needs the name of a file")
+            if is_on_disk() and os.path.isdir(path):
+                raise InputError(f"--{option} needs the name of a file, and {path} is a folder")
+        self._kinds = {path: format_of(path, _FORMATS[option]) for option, path in paths.items()}
+
+    def around(self, work: Callable[[], Report]) -> Report:
+        """The answer is printed whatever becomes of its pictures: it may have taken long to find."""
+        try:
+            report = work()
+        except (LimitReached, KeyboardInterrupt, MemoryError) as stop:
+            usual = "the machine ran out of memory" if isinstance(stop, MemoryError) else "interrupted"
+            reason = stop.message if isinstance(stop, LimitReached) else getattr(stop, "__notes__", [usual])[0]
+            if failures := self._write(Picture("gave_up", f"Gave up: {reason}.")):
+                raise InputError.of([Diagnostic(f"gave up: {reason}", severity="note"), *failures]) from None
+            raise
+        if self.subject is None:
+            return report
+        try:
+            failures = self._write(self.subject())
+        except KeyboardInterrupt:
+            said = "prodsys: interrupted while drawing; each picture is either whole or not written"
+            return report._replace(exit_code=INTERRUPTED, messages=(*report.messages, said))
+        except Exception as error:
+            if sys.flags.dev_mode:
+                raise
+            hint = "this is a fault in prodsys; PYTHONDEVMODE=1 shows where"
+            failures = [Diagnostic(f"cannot draw the result: {type(error).__name__}: {error}", hint=hint)]
+        if not failures:
+            return report
+        errors = [*report.data.get("errors", ()), *diagnostics_data(failures, "error")]
+        data = {**report.data, "status": "error", "errors": errors}
+        return report._replace(exit_code=BAD_INPUT, data=data, messages=(*report.messages, *failures))
+
+    def _write(self, picture: Picture) -> list[Diagnostic]:
+        picture.title, failures = self._title, list[Diagnostic]()
+        for path, kind in self._kinds.items():
+            try:
+                if not self.has_read_inputs and _is_no_picture(path):
+                    raise InputError(f"{path} was left as it is: it is no picture, and the program may read it")
+                write_atomically(path, picture.rendered(kind))
+            except InputError as error:
+                failures += error.diagnostics
+        return failures
+
+
+def _is_no_picture(path: str) -> bool:
+    with suppress(OSError, ValueError):
+        if is_on_disk() and os.path.isfile(path) and os.path.getsize(path):
+            with open(path, "rb") as file:
+                return not file.read(16).startswith(_PICTURE_STARTS)
+    return False

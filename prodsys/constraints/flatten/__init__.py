@@ -1,0 +1,1 @@
+"""Flattening: a program's constraints over its facts become a model of integer variables."""

@@ -1,0 +1,396 @@
+"""Turns expressions and conditions that mention decision variables into terms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
+from functools import partial, reduce
+from itertools import chain, combinations
+from typing import NamedTuple
+
+from prodsys.constraints import semantics
+from prodsys.constraints.flatten.algebra import Algebra
+from prodsys.constraints.flatten.conditions import Bindings, Lookup, Split, Splitter, is_arithmetic
+from prodsys.constraints.flatten.decision_arrays import Decisions
+from prodsys.constraints.flatten.estimates import Estimated
+from prodsys.constraints.flatten.reification import Truth
+from prodsys.constraints.flatten.terms import (
+    Linear,
+    Opaque,
+    Symbolic,
+    Term,
+    identity,
+    is_number,
+    is_truth,
+    linear,
+    value_of,
+)
+from prodsys.constraints.model import Model
+from prodsys.errors import Error, Position, RunError
+from prodsys.language import nodes
+from prodsys.language.nodes import Condition, Conditions, Expression
+from prodsys.language.values import Row, Value
+from prodsys.matching.codegen import runtime
+from prodsys.matching.codegen.expressions import supplied_value
+from prodsys.matching.codegen.runtime_errors import run_error
+from prodsys.matching.queries import Matcher, Origin
+
+
+class Case(NamedTuple):
+    """A match of the conditions that the matcher can settle. It counts if `keys` take `values`, and the guards hold."""
+
+    bindings: dict[str, Term]
+    split: Split
+    keys: tuple[Term, ...]
+    values: Row
+    defined: list[Truth]
+
+
+def _bound(term: Term, is_switch: bool) -> Term:
+    """The term as the value of a ?variable."""
+    if isinstance(term, Symbolic) and term.is_switch != is_switch:
+        term = copy(term)
+        term.is_switch = is_switch
+    return term
+
+
+class Translator:
+    def __init__(self, matcher: Matcher, model: Model) -> None:
+        self.algebra = Algebra(model, matcher.database.meter)
+        self.splitter = Splitter(matcher, model)
+        self.decisions = {
+            name: Decisions(each, matcher, self.algebra, self.splitter.read)
+            for name, each in matcher.program.decisions.items()
+        }
+        self._matcher = matcher
+        self.owner = "a constraint"
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.owner, self.algebra.position)
+
+    def locate(self, position: Position, bindings: Bindings) -> None:
+        """Say where the errors of what comes next belong."""
+        owner = self.owner
+
+        def wrap(error: Exception) -> Exception:
+            known = {name: term for name, term in bindings.items() if not isinstance(term, Symbolic)}
+            return error if isinstance(error, Error | MemoryError) else run_error(error, owner, position, known)
+
+        self.algebra.position, self.algebra.wrap = position, wrap
+
+    @contextmanager
+    def partiality(self) -> Iterator[list[Truth]]:
+        """Gathers what the terms made within need in order to have values."""
+        outer, self.algebra.defined = self.algebra.defined, []
+        try:
+            yield self.algebra.defined
+        finally:
+            self.algebra.defined = outer
+
+    def cases(self, conditions: Conditions, bindings: Bindings) -> list[Case]:
+        found = []
+        for inner, split in self.splitter.cases(conditions, bindings, self.origin):
+            with self.partiality() as defined:
+                for bind in split.definitions:
+                    term = self.algebra.needed(self.term(bind.value, inner))
+                    inner[bind.variable.name] = _bound(term, self.splitter.defines_switch(bind, inner))
+                keys = tuple([self._key(lookup, inner) for lookup in split.lookups])
+            values = tuple([self.splitter.read(inner.pop(lookup.name)) for lookup in split.lookups])
+            found.append(Case(inner, split, keys, values, defined))
+        return found
+
+    def _key(self, lookup: Lookup, bindings: Bindings) -> Term:
+        term = self.term(lookup.key, bindings)
+        is_counted = self.splitter.is_number_key(lookup.key, lookup.relation, lookup.column, bindings)
+        return self.algebra.as_number(term) if is_counted else term
+
+    def compared(self, terms: list[Term], expressions: Sequence[Expression], bindings: Bindings) -> list[Term]:
+        """Beside a switch, truth values count as 1 and 0."""
+        return list(map(self.algebra.as_number, terms)) if self.splitter.has_switch(expressions, bindings) else terms
+
+    def counts(self, case: Case) -> Truth:
+        algebra = self.algebra
+        equal = (
+            algebra.reified(algebra.compare(key, "==", value))
+            for key, value in zip(case.keys, case.values, strict=True)
+        )
+        guards = (self.truth(guard, case.bindings) for guard in case.split.guards)
+        return algebra.while_true(chain(case.defined, equal, guards))
+
+    def alternatives(self, condition: nodes.Or, bindings: Bindings) -> list[Truth]:
+        return self.algebra.until_true(self.exists(each, bindings, condition.outer) for each in condition.branches)
+
+    def refutes(self, case: Case, consequences: Conditions) -> Truth:
+        """Whether a case of a `forall` counts, and its consequences fail."""
+
+        def steps() -> Iterator[Truth]:
+            yield self.counts(case)
+            yield self.algebra.negation(self.exists(consequences, case.bindings, tuple(case.bindings)))
+
+        return self.algebra.while_true(steps())
+
+    def exists(self, conditions: Conditions, bindings: Bindings, outer: Sequence[str]) -> Truth:
+        shared = {name: bindings[name] for name in outer if name in bindings}
+        return self.algebra.any_of([self.counts(case) for case in self.cases(conditions, shared)])
+
+    def truth(self, condition: Condition, bindings: Bindings) -> Truth:
+        algebra = self.algebra
+        self.locate(condition.position, bindings)
+        match condition:
+            case nodes.Not(inner, outer):
+                return algebra.negation(self.exists(inner, bindings, outer))
+            case nodes.Exists(inner, outer):
+                return self.exists(inner, bindings, outer)
+            case nodes.Or():
+                return algebra.any_of(self.alternatives(condition, bindings))
+            case nodes.Forall(left, right, outer):
+                cases = self.cases(left, {name: bindings[name] for name in outer})
+                return algebra.negation(algebra.any_of([self.refutes(case, right) for case in cases]))
+        with self.partiality() as defined:
+            parts = [algebra.reified(relation) for relation in self.relations(condition, bindings)]
+        return algebra.all_of(defined + parts)
+
+    def relations(self, condition: Condition, bindings: Bindings) -> list[Term]:
+        """What a test, a `=` or an `in` asks for."""
+        algebra = self.algebra
+        match condition:
+            case nodes.Test(nodes.OperatorChain(signs, operands)) if signs[0] in nodes.COMPARISONS:
+                terms = self.compared(self.terms(operands, bindings), operands, bindings)
+                return [algebra.compare(terms[i], sign, terms[i + 1]) for i, sign in enumerate(signs)]
+            case nodes.Test(expression):
+                return [algebra.holds(self.term(expression, bindings))]
+            case nodes.Bind(variable, value):
+                return [algebra.compare(self.term(variable, bindings), "==", self.term(value, bindings))]
+        assert isinstance(condition, nodes.Member)
+        element, collection = self.term(condition.element, bindings), condition.collection
+        if isinstance(collection, nodes.Range):
+            low, high = self.terms(collection, bindings)
+            (element,) = self.compared([element], [condition.element], bindings)
+            if all(map(is_number, (element, low, high))) and not is_truth(element):
+                return [algebra.compare(low, "<=", element), algebra.compare(element, "<=", high)]
+            algebra.model.has_fractions = True
+            return [algebra.holds(algebra.opaque(semantics.in_interval, element, low, high))]
+        items = () if isinstance(collection, nodes.TypeSet) else collection.items
+        if isinstance(collection, nodes.TypeSet):
+            members = list(map(self.splitter.read, self._matcher.program.types[collection.name]))
+        else:
+            members = self.needed(items, bindings)
+        element, *members = self.compared([element, *members], (condition.element, *items), bindings)
+        found = [algebra.at_least(1, [algebra.reified(algebra.compare(element, "==", member)) for member in members])]
+        if members and isinstance(element, Linear) and all(map(is_number, members)):  # alternatives narrow nothing
+            lows, highs = zip(*(algebra.bounds(linear(member)) for member in members), strict=True)
+            found += algebra.compare(min(lows), "<=", element), algebra.compare(element, "<=", max(highs))
+        return found
+
+    def terms(self, expressions: Sequence[Expression], bindings: Bindings) -> list[Term]:
+        return [self.term(expression, bindings) for expression in expressions]
+
+    def needed(self, expressions: Sequence[Expression], bindings: Bindings) -> list[Term]:
+        """Terms that must have values even if those come to make no difference."""
+        return list(map(self.algebra.needed, self.terms(expressions, bindings)))
+
+    def term(self, node: Expression, bindings: Bindings) -> Term:
+        """It is a `Symbolic` just if the expression depends on a decision variable, or has no value."""
+        term = self._as_in_rules(node, bindings)
+        if type(term) is not float:
+            return term
+        self.algebra.model.has_fractions = True
+        return self._open_term(node, bindings) if is_arithmetic(node) else self.splitter.read(term)
+
+    def _as_in_rules(self, node: Expression, bindings: Bindings) -> Term:
+        """A term, where a known float is still a float."""
+        if isinstance(node, nodes.Variable):
+            return bindings[node.name]
+        if self.splitter.is_open(node, bindings):
+            self.algebra.meter.spend(20)
+            return self.algebra.symbolic(self._open_term(node, bindings))
+        try:
+            return self.splitter.value(node, bindings, self.origin)
+        except RunError as error:
+            if not isinstance(error.__cause__, runtime.NoValue):
+                raise
+        self.algebra.defined.append(False)
+        return Linear({})
+
+    def _open_term(self, node: Expression, bindings: Bindings) -> Term:
+        algebra = self.algebra
+        match node:
+            case nodes.Decision(name, indexes):
+                index = [
+                    algebra.as_number(term) if self.splitter.is_number_index(node, dimension, bindings) else term
+                    for dimension, term in enumerate(self.terms(indexes, bindings))
+                ]
+                try:
+                    return self.decisions[name].at(index)
+                except LookupError as error:
+                    raise algebra.wrap(error) from error
+            case nodes.OperatorChain(signs, operands) if signs[0] in ("and", "or"):
+                return self._connected(signs[0], operands, bindings)
+            case nodes.OperatorChain(signs, operands) if signs[0] in nodes.COMPARISONS:
+                terms = self.compared(self.needed(operands, bindings), operands, bindings)
+                return algebra.all_of(map(algebra.reified, map(algebra.compare, terms, signs, terms[1:])))
+            case nodes.OperatorChain(signs, operands):
+                return algebra.chain(signs, self.terms(operands, bindings))
+            case nodes.Unary("not", operand):
+                return algebra.negation(self._truthy(self.term(operand, bindings)))
+            case nodes.Unary(sign, operand):
+                return algebra.operate(sign, 0, self.term(operand, bindings))
+            case nodes.Conditional(test, chosen, otherwise):
+                holds = self.exists(test.conditions, bindings, test.outer)
+                return self._choice(holds, lambda: self.term(chosen, bindings), lambda: self.term(otherwise, bindings))
+            case nodes.Call(name, arguments, False) if body := self._matcher.program.functions[name].body:
+                values = [
+                    _bound(algebra.needed(self._as_in_rules(each, bindings)), self.splitter.is_switch(each, bindings))
+                    for each in arguments
+                ]
+                return self.term(body, dict(zip(self._matcher.program.functions[name].parameters, values, strict=True)))
+            case nodes.Call("all_different", arguments, True):
+                terms = self.compared(self.needed(arguments, bindings), arguments, bindings)
+                return self.distinct([(True, term) for term in terms])
+            case nodes.Call():
+                return self._call(node, self.needed(node.arguments, bindings))
+            case nodes.Aggregate():
+                return self._aggregate(node, bindings)
+            case nodes.Format(pieces):
+                parts = [algebra.opaque(semantics.formatted, *self.terms(p, bindings)) for p in pieces]
+                return algebra.tabulated(algebra.opaque(lambda *texts: runtime.joined(texts), *parts))
+        assert isinstance(node, nodes.Exists)
+        return self.exists(node.conditions, bindings, node.outer)
+
+    def distinct(self, elements: Sequence[tuple[Truth, Term]]) -> Truth:
+        algebra = self.algebra
+        return algebra.all_of(
+            algebra.negation(algebra.all_of([one, other, algebra.reified(algebra.compare(a, "==", b))]))
+            for (one, a), (other, b) in combinations(elements, 2)
+        )
+
+    def elements(self, node: nodes.Aggregate, cases: Sequence[Case]) -> list[tuple[Truth, Term]]:
+        """Whether each match counts, and its element."""
+        where = self.algebra.position, self.algebra.wrap
+
+        def element(bindings: Bindings) -> Term:
+            term = self.term(node.element, bindings)
+            return self.algebra.needed(term) if node.function == "all_different" else term
+
+        guarded = ((self.counts(case), case.bindings) for case in cases)
+        found = [(g, self._under(g, partial(element, inner))) for g, inner in guarded if g is not False]
+        self.algebra.position, self.algebra.wrap = where
+        return found
+
+    def _under(self, guard: Truth, make: Callable[[], Term]) -> Term:
+        """A term that needs a value only where the guard holds."""
+        if guard is True:
+            return make()
+        self.algebra.context.append(guard)
+        with self.partiality() as defined:
+            term = make()
+        self.algebra.context.pop()
+        self.algebra.defined += (self.algebra.any_of([self.algebra.negation(guard), each]) for each in defined)
+        return term
+
+    def _choice(self, holds: Truth, chosen: Callable[[], Term], otherwise: Callable[[], Term]) -> Term:
+        if isinstance(holds, bool):
+            return chosen() if holds else otherwise()
+        return self.algebra.choice(
+            holds, self._under(holds, chosen), self._under(self.algebra.negation(holds), otherwise)
+        )
+
+    def _truthy(self, term: Term) -> Truth:
+        is_bool = isinstance(term, Linear) and term.is_bool
+        return (
+            term
+            if is_bool
+            else self.algebra.truth(self.algebra.tabulated(self.algebra.opaque(bool, self.algebra.needed(term))))
+        )
+
+    def _connected(self, word: str, operands: Sequence[Expression], bindings: Bindings) -> Term:
+        result = self.term(operands[0], bindings)
+        for operand in operands[1:]:
+            options: list[Callable[[], Term]] = [
+                partial(lambda kept: kept, result),
+                partial(self.term, operand, bindings),
+            ]
+            result = self._choice(self._truthy(result), *options[:: 1 if word == "or" else -1])
+        return result
+
+    def _call(self, node: nodes.Call, arguments: list[Term]) -> Term:
+        algebra, name = self.algebra, node.function
+        if node.builtin and name in ("min", "max"):
+            return algebra.extreme(1 if name == "max" else -1, arguments)
+        if node.builtin and name == "abs" and isinstance(arguments[0], Linear | Estimated):
+            return algebra.absolute(arguments[0])
+        if node.builtin and name in ("floor", "ceil", "int") and isinstance(arguments[0], Linear):
+            if result := algebra.rounded(name, arguments[0]):
+                return result
+        if node.builtin and name == "float" and isinstance(arguments[0], Linear | Estimated):
+            return algebra.operate("/", arguments[0], 1)
+        function = runtime.BUILTINS[name] if node.builtin else supplied_value(self._matcher.database, name)
+        algebra.model.has_fractions = True
+        code = algebra.opaque(partial(semantics.call, name if node.builtin else "", function), *arguments)
+        if node.builtin and name in ("floor", "ceil", "int"):
+            return algebra.whole(code, arguments[0])
+        return algebra.tabulated(code)
+
+    def _aggregate(self, node: nodes.Aggregate, bindings: Bindings) -> Term:
+        algebra, function = self.algebra, node.function
+        cases = self.cases(node.conditions, {name: bindings[name] for name in node.outer})
+        if function in ("sum", "count", "the") and (looked_up := self._looked_up(node, cases)) is not None:
+            return looked_up
+        elements = self.elements(node, cases)
+        if function in ("sum", "product", "mean", "min", "max"):
+            elements = [(guard, algebra.as_number(term) if is_truth(term) else term) for guard, term in elements]
+        if function in ("sum", "count"):
+            return algebra.total([algebra.choice(guard, term, 0) for guard, term in elements])
+        if function == "product" and all(is_number(term) for _, term in elements):
+            return reduce(
+                partial(algebra.operate, "*"), [algebra.choice(guard, term, 1) for guard, term in elements], 1
+            )
+        if function == "all_different":
+            return self.distinct(elements)
+        if function == "mean":
+            total = algebra.total([algebra.choice(guard, term, 0) for guard, term in elements])
+            return algebra.operate("/", total, algebra.total([guard for guard, _ in elements]))
+        if function in ("min", "max") and elements and (estimates := algebra.estimates([t for _, t in elements])):
+            sign = 1 if function == "max" else -1
+            algebra.defined.append(algebra.any_of([guard for guard, _ in elements]))
+            ends = [algebra.bounds(near)[sign < 0] - 2 * sign * error for near, error in estimates]
+            neutral = min(ends) if sign > 0 else max(ends)
+            return algebra.extreme(sign, [algebra.choice(guard, term, neutral) for guard, term in elements])
+        extra = [] if node.separator is None else [self.term(node.separator, bindings)]
+
+        def compute(values: Sequence[int]) -> Value:
+            counted = [value_of(term, values) for guard, term in elements if value_of(guard, values)]
+            return semantics.aggregate(function, counted, *(value_of(each, values) for each in extra))
+
+        algebra.model.has_fractions = True
+        return algebra.tabulated(algebra.lazy(compute, [*(part for element in elements for part in element), *extra]))
+
+    def _looked_up(self, node: nodes.Aggregate, cases: Sequence[Case]) -> Term | None:
+        """`sum(?d for distance(?i, next[?i], ?d))` is one table for each key, which bounds it far better."""
+        if not cases or not cases[0].keys or cases[0].split.guards or any(case.defined for case in cases):
+            return None
+        algebra = self.algebra
+        keys_and_values = (each for case in cases for each in (*case.keys, *case.values))
+        if any(isinstance(each, Opaque) or algebra.is_rounded(each) for each in keys_and_values):
+            return None
+        if self.splitter.is_open(node.element, cases[0].bindings):
+            return None
+        groups: dict[tuple[object, ...], tuple[tuple[Term, ...], dict[Row, list[Value]]]] = {}
+        has_rounded = has_sums = False
+        for case in cases:
+            rows = groups.setdefault(tuple(map(identity, case.keys)), (case.keys, {}))[1]
+            (found := rows.setdefault(case.values, [])).append(self.term(node.element, case.bindings))
+            has_rounded |= algebra.is_rounded(found[-1])
+            has_sums |= len(found) > 1
+        # A sum of sums of rounded numbers has another margin than one sum of them.
+        if len(groups) > 1 and (node.function == "the" or (has_rounded and has_sums)):
+            return None
+        parts = [
+            algebra.tabulated(
+                algebra.opaque(lambda *row, rows=rows: semantics.aggregate(node.function, rows.get(row, ())), *keys)
+            )
+            for keys, rows in groups.values()
+        ]
+        return parts[0] if node.function == "the" else algebra.total(parts)

@@ -1,0 +1,192 @@
+"""The model in CP-SAT, from the optional package `ortools`."""
+
+from __future__ import annotations
+
+import atexit
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib import import_module
+from queue import Empty, Queue
+from threading import Thread
+from typing import Any
+
+from prodsys.constraints import model as kinds
+from prodsys.constraints.methods.base import Method, Trace
+from prodsys.constraints.model import Constraint, Model, Values
+from prodsys.errors import InputError
+from prodsys.limits import Meter, cores
+
+_WAIT = 0.02
+_WIDE = 2**31 - 1
+
+
+class CpSat(Method):
+    """It searches in a thread, so that limits and Ctrl-C hold and solutions can be taken one at a time.
+
+    It is not given the close calls. A solution that gets one wrong is ruled out, and it searches again.
+    """
+
+    uses_bounds = True
+
+    def __init__(self, model: Model, meter: Meter, seed: int, trace: Trace | None) -> None:
+        super().__init__(model, meter, seed, trace)
+        try:
+            self._api = api = import_module("ortools.sat.python.cp_model")
+        except ImportError:
+            hint = 'run `pip install ortools`, or install prodsys with its extra: pip install ".[ortools]"'
+            raise InputError("cp-sat needs the package ortools, which is not installed", hint=hint) from None
+        self._model = api.CpModel()
+        self._close_calls: list[Constraint] = []
+        self._variables = [
+            self._model.new_int_var(domain[0], domain[-1], "")
+            if isinstance(domain, range)
+            else self._model.new_int_var_from_domain(api.Domain.from_values(list(domain)), "")
+            for domain in model.domains
+        ]
+        for constraint in model.constraints:
+            meter.spend(100)
+            self._add(constraint)
+        if self._model.validate():
+            hint = "use the default method, or narrow the variables"
+            raise InputError("cp-sat does not handle this model: its numbers could pass 64 bits", hint=hint)
+        self._counters = {"choices": 0, "backtracks": 0}
+
+    def counters(self) -> dict[str, int]:
+        return self._counters
+
+    def solutions(self) -> Iterator[Values]:
+        return (values for values in self._search(every=True) if not self._mistakes(values))
+
+    def first(self) -> Values | None:
+        found = next(self._best_ones(), None)
+        if found is not None:
+            self.failure = ""  # one solution needs no proof
+        return found
+
+    def improving(self) -> Iterator[Values]:
+        if not isinstance(cost := self.model.objective, int):
+            yield from super().improving()
+            return
+        self._model.minimize(self._variables[cost])
+        least = None
+        for values in self._best_ones():
+            if least is None or values[cost] < least:
+                least = values[cost]
+                yield values
+
+    def _best_ones(self) -> Iterator[Values]:
+        """Searches until the last solution of a search has no mistake, or there is none."""
+        while True:
+            mistakes: list[Constraint] = []
+            # With no objective there is one solution, and the search's counters come after it.
+            search = self._search(every=False)
+            for values in search if self._model.has_objective() else list(search):
+                if not (mistakes := self._mistakes(values)):
+                    yield values
+            if not mistakes:
+                return
+            for relation, target, _, _ in mistakes:
+                scope = [*relation.inputs, *(() if target is None else (target,))]
+                self._model.add_forbidden_assignments([self._variables[v] for v in scope], [[values[v] for v in scope]])
+
+    def _mistakes(self, values: Values) -> list[Constraint]:
+        return [
+            each
+            for each in self._close_calls
+            if each.relation.evaluate(values) != (1 if each.target is None else values[each.target])
+        ]
+
+    def _is_wide(self) -> bool:
+        """In ortools 9.15, tables, presolve and search can each lose solutions with values or sums past 31 bits."""
+        sizes = [max(-domain[0], domain[-1]) for domain in self.model.domains]
+        reaches = sizes[:]
+        for relation, *_ in self.model.constraints:
+            if isinstance(relation, kinds.Sum):
+                terms = zip(relation.inputs, relation.weights, strict=True)
+                reaches.append(sum([abs(weight) * sizes[each] for each, weight in terms]))
+            elif isinstance(relation, kinds.AllDifferent):
+                reaches += (sizes[each] + abs(offset) for each, offset in zip(*relation, strict=True))
+        return max(reaches, default=0) >= _WIDE
+
+    def _search(self, every: bool) -> Iterator[Values]:
+        api, variables = self._api, self._variables
+        found: Queue[Values | None] = Queue(maxsize=256)
+        solver, statuses = api.CpSolver(), []
+        solver.parameters.random_seed = self.seed % 2**31
+        solver.parameters.catch_sigint_signal = False
+        solver.parameters.enumerate_all_solutions = every
+        solver.parameters.num_workers = 1 if every else cores()
+        solver.parameters.absolute_gap_limit = 0  # the gap is a float, and 0 between large numbers that differ
+        solver.parameters.presolve_inclusion_work_limit = 0  # that step loses solutions (google/or-tools issue 5293)
+
+        def on_solution(callback: Any) -> None:
+            found.put([callback.value(variable) for variable in variables])
+
+        def work() -> None:
+            try:
+                statuses.append(solver.solve(self._model, collector))
+            finally:
+                found.put(None)
+
+        collector = type("Collector", (api.CpSolverSolutionCallback,), {"on_solution_callback": on_solution})()
+        thread = Thread(target=work, daemon=True)
+
+        def stop() -> None:
+            while thread.is_alive():
+                solver.stop_search()
+                with suppress(Empty):
+                    found.get(timeout=_WAIT / 10)
+
+        # A listing may be left unfinished, and a search that is still running when Python ends would abort it.
+        atexit.register(stop)
+        thread.start()
+        try:
+            while True:
+                self.meter.budget.check()
+                with suppress(Empty):
+                    if (values := found.get(timeout=_WAIT)) is None:
+                        break
+                    yield values
+        finally:
+            stop()
+            atexit.unregister(stop)
+            if statuses:
+                self._counters["choices"] += solver.num_branches
+                self._counters["backtracks"] += solver.num_conflicts
+        if statuses not in ([api.OPTIMAL], [api.INFEASIBLE]):
+            self.failure = f"CP-SAT did not finish: {self._model.validate() or 'it reached a limit of its own'}"
+        elif self._is_wide():
+            self.failure = "CP-SAT's proofs are not reliable with values or sums past 31 bits; the default method's are"
+
+    def _add(self, constraint: Constraint) -> None:
+        model, relation = self._model, constraint.relation
+        inputs = [self._variables[each] for each in relation.inputs]
+        target: Any = None if constraint.target is None else self._variables[constraint.target]
+        match relation:
+            case kinds.Sum(_, weights, constant, sign):
+                total = self._api.LinearExpr.weighted_sum(inputs, weights) + constant
+                cases = {"<=": (total <= 0, total > 0), "==": (total == 0, total != 0), "!=": (total != 0, total == 0)}
+                if sign == "value":
+                    model.add(total == target)
+                elif target is None:
+                    model.add(cases[sign][0])
+                else:
+                    model.add(cases[sign][0]).only_enforce_if(target)
+                    model.add(cases[sign][1]).only_enforce_if(~target)
+            case kinds.AllDifferent(_, offsets):
+                model.add_all_different([variable + offset for variable, offset in zip(inputs, offsets, strict=True)])
+            case kinds.TableConstraint(_, rows) if target is None:
+                model.add_allowed_assignments(inputs, list(rows))
+            case kinds.TableConstraint(_, rows):
+                model.add_allowed_assignments([*inputs, target], [(*row, value) for row, value in rows.items()])
+            case kinds.Element():
+                model.add_element(inputs[0], inputs[1:], target)
+            case kinds.Maximum():
+                model.add_max_equality(target, inputs)
+            case kinds.Product():
+                model.add_multiplication_equality(target, inputs)
+            case kinds.Predicate(is_close_call=True):
+                self._close_calls.append(constraint)
+            case kinds.Predicate(position=position):
+                message = "cp-sat does not handle this constraint: it is Python code over too many values for a table"
+                raise InputError(message, position, "use the default method, or narrow the variables")

@@ -1,0 +1,1 @@
+"""Facts from CSV, TSV, JSON and YAML files."""

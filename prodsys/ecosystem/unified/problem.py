@@ -1,0 +1,179 @@
+"""Turns a unified-planning problem into a program."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from functools import lru_cache
+from itertools import product
+from math import lcm, prod
+from typing import Any
+
+from unified_planning.plans import ActionInstance, SequentialPlan
+
+from prodsys.database.rows import plain_row
+from prodsys.ecosystem.unified.effects import Effects
+from prodsys.ecosystem.unified.expressions import (
+    ExpressionScope,
+    Glossary,
+    Unsupported,
+    applied,
+    joined,
+    parts_of,
+    value_of,
+)
+from prodsys.ecosystem.unified.rationals import FUNCTIONS, Pricing
+from prodsys.errors import InputError, Source
+from prodsys.language.values import Fact, Row, Value, quoted
+from prodsys.limits import Budget, Meter
+from prodsys.loading.pddl_lite import assemble
+from prodsys.steps import Step
+
+_RESULTS_KEPT = 50_000  # of each function: a search does the same few sums again and again
+
+
+class Translation:
+    """`program` has the problem's plans, given the `functions`. Raises `Unsupported`."""
+
+    def __init__(self, problem: Any, budget: Budget) -> None:
+        budget.activity = lambda: "translating the problem"
+        self._problem = problem
+        self._meter = Meter(budget)
+        self._values = self._initial_values()
+        self._glossary = glossary = Glossary(self._undefined())
+        self._actions: dict[str, Any] = {}
+        self._metric = _metric_of(problem)
+        self._costs = self._action_costs()
+        self.pricing = Pricing(lcm(*(Fraction(each).denominator for each in self._numbers_in_costs())))
+        functions = {name: function for name, (_, function) in FUNCTIONS.items()} | {"price": self.pricing}
+        self.functions = {name: lru_cache(_RESULTS_KEPT)(function) for name, function in functions.items()}
+        facts: list[Fact] = []
+        for fluent, values in self._values.items():
+            name, is_truth = glossary.fluent(fluent), fluent.type.is_bool_type()
+            facts += ((name, row if is_truth else (*row, v)) for row, v in values.items() if v or not is_truth)
+        try:
+            program = assemble(
+                [Source("<unified-planning>", "\n".join(self._statements()))], {}, (), budget, is_generated=True
+            )
+        except RecursionError:
+            raise Unsupported("an expression is nested too deeply") from None
+        except InputError as error:
+            raise Unsupported(error.message) from error
+        self.program = program._replace(facts=tuple((name, plain_row(row)) for name, row in facts))
+
+    @property
+    def keeps_optimum(self) -> bool:
+        """Whether a cheapest plan of the program is best by the problem's metric. Ask after the search."""
+        return self._metric is not None and self.pricing.is_exact and all(map(self._is_amount, self._costs.values()))
+
+    def plan(self, steps: Iterable[Step]) -> Any:
+        instances = []
+        for name, arguments in steps:
+            objects = [self._problem.object(each) if isinstance(each, str) else each for each in arguments]
+            instances.append(ActionInstance(self._actions[name], objects))
+        return SequentialPlan(instances, self._problem.environment)
+
+    def _members(self, kind: Any) -> Sequence[Value]:
+        if kind.is_user_type():
+            return [each.name for each in self._problem.objects(kind)]
+        return [False, True] if kind.is_bool_type() else range(kind.lower_bound, kind.upper_bound + 1)
+
+    def _initial_values(self) -> dict[Any, dict[Row, Value]]:
+        """A default of false makes no facts, so its fluent's arguments are not gone through."""
+        values: dict[Any, dict[Row, Value]] = {fluent: {} for fluent in self._problem.fluents}
+        for fluent, default in self._problem.fluents_defaults.items():
+            if not default.is_false():
+                value = value_of(default)
+                for row in product(*(self._members(each.type) for each in fluent.signature)):
+                    self._meter.spend(10)
+                    values[fluent][row] = value
+        for fact, value in self._problem.explicit_initial_values.items():
+            self._meter.spend(100)
+            values[fact.fluent()][tuple(map(value_of, fact.args))] = value_of(value)
+        return values
+
+    def _undefined(self) -> set[Any]:
+        undefined = set()
+        for fluent, values in self._values.items():
+            if fluent not in self._problem.fluents_defaults:
+                if len(values) < prod(len(self._members(each.type)) for each in fluent.signature):
+                    if fluent.type.is_bool_type() or fluent.type.is_user_type():
+                        raise Unsupported(f"the fluent {fluent.name} lacks an initial value")
+                    undefined.add(fluent)
+        return undefined
+
+    def _action_costs(self) -> dict[str, Any]:
+        if self._metric is None or not self._metric.is_minimize_action_costs():
+            return {}
+        costs = {action.name: self._metric.get_action_cost(action) for action in self._problem.actions}
+        for name in (name for name, cost in costs.items() if cost is None):
+            raise Unsupported(f"the metric gives the action {name} no cost, and has no default")
+        return costs
+
+    def _numbers_in_costs(self) -> Iterator[Value]:
+        for node in (node for cost in self._costs.values() for node in parts_of(cost)):
+            if node.is_real_constant():
+                yield node.constant_value()
+            elif node.is_fluent_exp() and node.type.is_real_type():
+                yield from self._values[node.fluent()].values()
+
+    def _is_amount(self, cost: Any) -> bool:
+        """Whether it is never negative. A search cannot see a negative cost that lies beyond its plan."""
+        if cost.is_plus() or cost.is_times() or cost.is_div():
+            return all(map(self._is_amount, cost.args))
+        if cost.is_fluent_exp() and cost.fluent() in self._problem.get_static_fluents():
+            return all(Fraction(value) >= 0 for value in self._values[cost.fluent()].values())
+        least = cost.constant_value() if cost.is_constant() else cost.type.lower_bound
+        return least is not None and least >= 0
+
+    def _statements(self) -> Iterator[str]:
+        problem, glossary = self._problem, self._glossary
+        yield from (f"function {name}({parameters})" for name, (parameters, _) in FUNCTIONS.items())
+        yield "function price(?cost)"
+        for kind in problem.user_types:
+            members = ", ".join(map(quoted, self._members(kind)))
+            yield f"type {glossary.members(kind)}{' = ' * bool(members)}{members}"
+        for fluent in problem.fluents:
+            width = fluent.arity + (not fluent.type.is_bool_type())
+            yield f"relation {applied(glossary.fluent(fluent), (f'x{place}' for place in range(width)))}"
+        yield from (self._operator(action) for action in problem.actions if action.effects)
+        # Each in a statement of its own, so that what they read is not joined.
+        for goal in (part for each in (*problem.goals, *problem.state_invariants) for part in _conjuncts(each)):
+            self._meter.spend(100)
+            yield f"goal {joined(self._requiring([goal], ExpressionScope(glossary)).conditions)}"
+        yield "goal true"
+
+    def _requiring(self, conditions: list[Any], scope: ExpressionScope) -> ExpressionScope:
+        for condition in conditions:
+            if self._glossary.undefined:
+                scope.require_defined(condition)
+            scope.require(condition)
+        return scope
+
+    def _operator(self, action: Any) -> str:
+        """An invariant is a condition of each step and of the goal, so it holds in every state of a plan."""
+        self._meter.refill()
+        if action.simulated_effect is not None:
+            raise Unsupported(f"the action {action.name} has a simulated effect")
+        name, scope = self._glossary.names.fresh(action.name), ExpressionScope(self._glossary)
+        self._actions[name] = action
+        parameters = [f"{scope.declare(each)}: {self._glossary.members(each.type)}" for each in action.parameters]
+        self._requiring([*action.preconditions, *self._problem.state_invariants], scope)
+        effects = joined(Effects(self._glossary, scope, action.effects).written())
+        price = "1"
+        if (cost := self._costs.get(action.name)) is not None:
+            price = f"price({scope.term(cost)})"
+        return f"operator {applied(name, parameters)} cost {price}\n  if {joined(scope.conditions)}\n  then {effects}"
+
+
+def _conjuncts(node: Any) -> list[Any]:
+    return [each for part in node.args for each in _conjuncts(part)] if node.is_and() else [node]
+
+
+def _metric_of(problem: Any) -> Any:
+    match problem.quality_metrics:
+        case []:
+            return None
+        case [metric] if metric.is_minimize_action_costs() or metric.is_minimize_sequential_plan_length():
+            return metric
+    raise Unsupported("the only metrics are the plan's length and the actions' costs, one at a time")

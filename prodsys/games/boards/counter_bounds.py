@@ -1,0 +1,84 @@
+"""Tells the grounder where counters stop.
+
+A score or a count of moves is often bounded only by the utility that ends the game, which grounding does not
+see. But an operator applies only while no utility holds. So where the operator's own facts would make one hold,
+it gets a condition against those values.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
+
+from prodsys.grounding.relaxation import DeleteRelaxation
+from prodsys.language import nodes
+from prodsys.language.analysis import simple_effects, walk
+from prodsys.language.program import FrozenDict, Function, Operator, Program, ValueStatement
+
+_MOST_GUARDS = 16  # of one operator against one utility
+
+
+def guarded(program: Program) -> Program:
+    relaxer, counters = DeleteRelaxation(program), set(_counters(program))
+    functions, operators = dict(program.functions), list(program.operators)
+    for number, utility in enumerate(program.utilities):
+        changing = [condition for condition in utility.conditions if relaxer.changes(condition)]
+        patterns = [
+            c for c in changing if isinstance(c, nodes.Pattern) and not (c.alias or relaxer.changes(c.arguments))
+        ]
+        if len(patterns) == len(changing) and any(pattern.relation in counters for pattern in patterns):
+            name = f"utility {number + 1}"
+            functions[name] = _test_of(name, utility, patterns)
+            operators = [
+                each._replace(conditions=each.conditions + _guards(each, name, patterns)) for each in operators
+            ]
+    return program._replace(functions=FrozenDict(functions), operators=tuple(operators))
+
+
+def _counters(program: Program) -> Iterator[str]:
+    """The relations that an operator which calculates adds to."""
+    for operator in program.operators:
+        if any(
+            type(node) is nodes.OperatorChain and node.operators[0] not in nodes.COMPARISONS for node in walk(operator)
+        ):
+            for _, effect in simple_effects(operator.effects):
+                if isinstance(effect, nodes.Assert | nodes.Modify):
+                    yield effect.relation
+
+
+def _test_of(name: str, utility: ValueStatement, patterns: Sequence[nodes.Pattern]) -> Function:
+    """Whether the utility holds, given a value for each argument of the patterns."""
+    parameters: list[str] = []
+    conditions: list[nodes.Condition] = []
+    for condition in utility.conditions:
+        if not (isinstance(condition, nodes.Pattern) and condition in patterns):
+            conditions.append(condition)
+            continue
+        for term in (term for term in condition.arguments if term is not None):
+            parameters.append(f"field{len(parameters)}")
+            given = nodes.Variable(parameters[-1])
+            if isinstance(term, nodes.Variable):
+                conditions.append(nodes.Bind(term, given, condition.position))
+            else:
+                conditions.append(nodes.Test(nodes.OperatorChain(("==",), (term, given)), condition.position))
+    body = nodes.Exists(tuple(conditions), tuple(parameters), utility.position)
+    return Function(name, tuple(parameters), body, utility.position)
+
+
+def _guards(operator: Operator, test: str, patterns: Sequence[nodes.Pattern]) -> nodes.Conditions:
+    choices = [list(_arguments_for(pattern, operator)) for pattern in patterns]
+    calls = (nodes.Call(test, sum(choice, ()), False) for choice in islice(product(*choices), _MOST_GUARDS))
+    return tuple(nodes.Test(nodes.Unary("not", call), operator.position) for call in calls)
+
+
+def _arguments_for(wanted: nodes.Pattern, operator: Operator) -> Iterator[tuple[nodes.Expression, ...]]:
+    """From each of the operator's patterns that gives all the fields that are wanted."""
+    for own in operator.conditions:
+        if isinstance(own, nodes.Pattern) and own.relation == wanted.relation:
+            terms = [
+                term or (own.alias and nodes.FieldOf(own.alias, own.relation, column))
+                for column, term in enumerate(own.arguments)
+                if wanted.arguments[column] is not None
+            ]
+            if all(terms):
+                yield tuple(filter(None, terms))

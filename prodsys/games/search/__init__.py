@@ -1,0 +1,1 @@
+"""Game-tree search: alpha-beta, expectimax and retrograde analysis."""

@@ -1,0 +1,55 @@
+"""Which parts of a program can change, and conditions weakened so that more facts give only more matches."""
+
+from __future__ import annotations
+
+from prodsys.grounding.task import Ungroundable
+from prodsys.language import nodes
+from prodsys.language.analysis import binds, changed_relations, reads, variables
+from prodsys.language.nodes import Condition, Conditions
+from prodsys.language.program import Program
+
+
+class DeleteRelaxation:
+    """`basic` relations are those that operators change; `changing` ones also include what is derived from them."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self.basic = {name for operator in program.operators for name in changed_relations(operator.effects)}
+        self.changing = set(self.basic)
+        self.strata = []
+        for stratum in program.strata:
+            if not stratum.reads.isdisjoint(self.changing):
+                self.changing.update(stratum.relations)
+                self.strata.append(stratum)
+
+    def changes(self, node: object) -> bool:
+        return not self.changing.isdisjoint(reads(node, self._program.functions))
+
+    def require_fixed(self, values: object, where: object) -> None:
+        if self.changes(values):
+            raise Ungroundable(f"a value at {where} is computed from facts that change")
+
+    def relaxed(self, conditions: Conditions) -> Conditions:
+        """Conditions that hold, over all the facts of any states together, wherever the given ones hold in one."""
+        kept: list[Condition] = []
+        for condition in conditions:
+            if isinstance(condition, nodes.Pattern):
+                if any(type(term) not in (nodes.Variable, nodes.Literal) for term in condition.arguments):
+                    self.require_fixed(condition.arguments, condition.position)
+                kept.append(condition)
+            elif not self.changes(condition):
+                kept.append(condition)
+            elif isinstance(condition, nodes.Exists):
+                kept.append(condition._replace(conditions=self.relaxed(condition.conditions)))
+            elif isinstance(condition, nodes.Or):
+                branches = tuple(map(self.relaxed, condition.branches))
+                if all(branches):
+                    kept.append(condition._replace(branches=branches))
+            elif isinstance(condition, nodes.Bind | nodes.Member):
+                self.require_fixed(condition, condition.position)
+        return tuple(kept)
+
+
+def own_variables(conditions: Conditions, outer: tuple[str, ...]) -> tuple[str, ...]:
+    """The variables of a scope: those from outside, then those that its conditions bind."""
+    return tuple(dict.fromkeys(outer) | binds(conditions) | variables(conditions))

@@ -1,0 +1,67 @@
+"""Where planning, solving and playing start: a program, its facts once the rules have run, and what it needs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from prodsys.database.rows import plain_row
+from prodsys.database.tables import Database
+from prodsys.database.types import kind_of
+from prodsys.errors import InputError, LimitReached, Position, Source
+from prodsys.language.program import Compiled, Program
+from prodsys.language.values import Fact, Value
+from prodsys.limits import Budget, Meter
+
+if TYPE_CHECKING:
+    from prodsys.rules.cycle.actions import Asker
+    from prodsys.rules.engine import Engine
+
+Functions = Mapping[str, Callable[..., Value]]
+
+
+class Instance(NamedTuple):
+    program: Program
+    facts: Sequence[Fact]  # none of them derived
+    functions: Functions
+    budget: Budget
+    output: Sequence[str] = ()  # what the rules printed on the way here
+
+    def database(self) -> Database:
+        database = Database(Meter(self.budget), self.functions)
+        database.add_facts(self.facts)
+        return database
+
+
+def program_of(source: Program | Engine) -> Program:
+    if not isinstance(source, Program) and not hasattr(source, "base_facts"):
+        hint = "get a program from prodsys.load(path) or prodsys.parse(text)"
+        raise InputError(f"expected a Program or an Engine, not {kind_of(source)}", hint=hint)
+    return source if isinstance(source, Program) else source.program
+
+
+def lacking(program: Program, what: str, hint: str) -> InputError:
+    return InputError(f"the program has no {what}", Position(Source(program.files[-1], ""), 0), hint)
+
+
+def _facts_of(engine: Engine) -> list[Fact]:
+    return [(name, plain_row(row)) for name, row in engine.base_facts()]
+
+
+def instance_from(
+    source: Program | Engine, functions: Functions | None, budget: Budget, ask: Asker | None = None
+) -> Instance:
+    """An engine's present facts; or a program's, once its rules have run with no regard to the goal."""
+    if not isinstance(budget, Budget):
+        raise InputError(f"expected a Budget, not {kind_of(budget)}", hint="write budget=prodsys.Budget(time_limit=10)")
+    if not isinstance(source, Program):
+        return Instance(program_of(source), _facts_of(source), {**source.functions, **(functions or {})}, budget)
+    if not source.rules:
+        return Instance(source, source.facts, functions or {}, budget)
+    from prodsys.rules.engine import Engine
+
+    engine = Engine(source._replace(goals=(), compiled=Compiled()), functions=functions, ask=ask, budget=budget)
+    result = engine.run()
+    if result.status == "gave_up":
+        raise LimitReached(result.reason)
+    return Instance(source, _facts_of(engine), functions or {}, budget, result.output)

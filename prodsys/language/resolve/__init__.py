@@ -1,0 +1,1 @@
+"""Name resolution: parse trees become checked statements."""

@@ -1,0 +1,114 @@
+"""Checks that need the whole of a resolved program."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Set
+from itertools import chain
+
+from prodsys.errors import Diagnostic, Position
+from prodsys.graphs import components, is_cycle
+from prodsys.language import nodes
+from prodsys.language.analysis import calls, reads, simple_effects, walk
+from prodsys.language.program import Program
+from prodsys.language.resolve.draft import Draft, Load
+from prodsys.language.syntax.hints import suggest_early
+from prodsys.language.values import text_of
+
+_MAX_CALL_DEPTH = 40
+
+
+def check_program(draft: Draft) -> Iterator[Diagnostic]:
+    program, doubtful = draft.program, draft.doubtful
+    yield from _function_depths(program)
+    yield from _misplaced_decisions(draft)
+    yield from _unknown_groups(program, doubtful)
+    for relation in program.relations.values():
+        if relation.declared and reads(relation.fields, program.functions):
+            message = f"a default of {relation.name} reads the database"
+            yield Diagnostic(message, relation.position, "give a fixed value, or a constant")
+    for operator in program.operators:
+        for word, amount in (("cost", operator.cost), ("weight", operator.weight)):
+            if isinstance(amount, nodes.Literal) and amount.value is not None and not is_amount(amount.value):
+                message = f"the {word} of {operator.name} must be a number, not negative and below 1e300"
+                yield Diagnostic(message, operator.position, "give 0 or more")
+    if not program.players and "players" not in doubtful:
+        for measure in filter(None, (*program.utilities[:1], program.evaluation)):
+            message = f"`{measure.keyword}` belongs to a game, and this program has no players"
+            yield Diagnostic(message, measure.position, "add a `players` statement")
+        for word, statements in (("unsettled", program.unsettled), ("board", program.board)):
+            for statement in statements[:1]:
+                message = f"`{word}` belongs to a game, and this program has no players"
+                yield Diagnostic(message, statement.position, "indent this line if it continues the statement above")
+        for operator in program.operators:
+            if operator.weight != nodes.Literal(1):
+                message = f"the weight of {operator.name} has no effect, as this program has no players"
+                yield Diagnostic(message, operator.position, "a plan adds up `cost`", "warning")
+
+
+def is_amount(value: object) -> bool:
+    """Whether a value can be a cost or a weight."""
+    return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e300
+
+
+def _function_depths(program: Program) -> Iterator[Diagnostic]:
+    callees = {name: calls(function.body) for name, function in program.functions.items()}
+    depth: dict[str, int] = {}
+    for component in components(callees):
+        name = component[0]
+        position = program.functions[name].position
+        depth[name] = 1 + max((depth.get(callee, 0) for callee in callees[name]), default=0)
+        if is_cycle(component, callees):
+            via = f", by way of {', '.join(component[1:])}" if component[1:] else ""
+            yield Diagnostic(f"function {name} calls itself{via}", position, "write recursion with `derive`")
+        elif depth[name] == _MAX_CALL_DEPTH + 1:
+            message = f"calls are nested more than {_MAX_CALL_DEPTH} deep in function {name}"
+            yield Diagnostic(message, position, "merge some of the functions")
+
+
+def _misplaced_decisions(draft: Draft) -> Iterator[Diagnostic]:
+    program = draft.program
+    if not program.decisions:
+        return
+    statements = (
+        *draft.constants.values(),
+        *(part for parts in draft.types.values() for part in parts),
+        *(item for item in draft.initial if not isinstance(item, Load)),
+        *(derivation for stratum in program.strata for derivation in stratum.derivations),
+        *program.relations.values(),
+        *program.decisions.values(),
+        *program.rules,
+        *program.operators,
+        *program.goals,
+        *program.utilities,
+        *program.unsettled,
+        *program.board,
+        *filter(None, (program.heuristic, program.evaluation)),
+    )
+    in_function: dict[str, str | None] = {}
+
+    def first_decision(root: object) -> str | None:
+        own = (node.name for node in walk(root) if type(node) is nodes.Decision)
+        return next(filter(None, chain(own, map(in_function.get, calls(root)))), None)
+
+    for component in components({name: calls(function.body) for name, function in program.functions.items()}):
+        in_function |= {name: first_decision(program.functions[name].body) for name in component}
+    for statement in statements:
+        position: Position = statement.position
+        if decision := first_decision(statement):
+            message = f"the decision variable {decision} has a value only in constraints and objectives"
+            yield Diagnostic(message, position, f'write "{decision}" if you mean the string')
+
+
+def _unknown_groups(program: Program, doubtful: Set[str]) -> Iterator[Diagnostic]:
+    groups = {"main", *(rule.group for rule in program.rules)}
+    unknown: list[str] = []
+    for rule in program.rules:
+        for _, effect in simple_effects(rule.effects):
+            match effect:
+                case nodes.Command("focus", (nodes.Literal(group),), position):
+                    if group not in groups and group not in doubtful:
+                        hint = suggest_early(
+                            unknown, text_of(group), groups, f"write `group {text_of(group)}` after a rule's name"
+                        )
+                        unknown.append(group)
+                        yield Diagnostic(f"no rule is in the group {text_of(group)}", position, hint)

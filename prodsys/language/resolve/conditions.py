@@ -1,0 +1,151 @@
+"""Resolves the parse trees of conditions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from prodsys.errors import Diagnostic
+from prodsys.language import nodes
+from prodsys.language.analysis import settle, shared
+from prodsys.language.nodes import COMPARISONS, Condition, Conditions, Expression
+from prodsys.language.program import Relation
+from prodsys.language.resolve.expressions import PLACEHOLDER, ExpressionResolver
+from prodsys.language.resolve.scopes import Scope, flattened, unbracketed
+from prodsys.language.syntax.tree import ParseNode
+from prodsys.text import counted
+
+_NEVER_TRUE = ("NUMBER", "STRING", "format", "none", "sum", "product", "power", "signed")
+
+
+class ConditionResolver(ExpressionResolver):
+    def conditions(self, items: Sequence[ParseNode], scope: Scope) -> tuple[Conditions, Scope]:
+        reported = len(self.draft.diagnostics)
+        inner = scope.extended(items, self.is_pattern)
+        resolved = tuple(found for item in flattened(items) for found in self._condition(item, inner))
+        if reported == len(self.draft.diagnostics) and not self.unbound:
+            for condition, missing in settle(resolved, set(shared(resolved, scope)))[1][:1]:
+                message = f"{missing[0]} has no value here: what would bind it needs it first"
+                hint = "bind it with a pattern or `in`, or with `=` from variables that are bound"
+                self.draft.diagnostics.append(Diagnostic(message, condition.position, hint))
+        return resolved, inner
+
+    def pattern(self, node: ParseNode, scope: Scope) -> nodes.Pattern | None:
+        """The pattern that a name or a call spells; None after reporting why it is none."""
+        placed = self.placed_arguments(node, partial=True)
+        if placed is None:
+            return None
+        relation, arguments = placed
+        values: list[Expression | None] = []
+        for column, argument in enumerate(arguments):
+            if argument is None or argument.kind == "_":
+                values.append(None)
+            else:
+                # In a field of another type, a misspelling is an error already.
+                value = self.tested(argument, scope, warns=relation.fields[column].type in ("any", "string"))
+                self.note_typed(value, relation, column, argument)
+                values.append(value)
+        return nodes.Pattern(relation.name, tuple(values), self.at(node))
+
+    def note_typed(self, value: Expression, relation: Relation, column: int, node: ParseNode) -> None:
+        if relation.declared and isinstance(value, nodes.Literal | nodes.Constant) and value is not PLACEHOLDER:
+            self.draft.typed_values.append((nodes.Coercion(value, relation.name, column), self.at(node)))
+
+    def placed_arguments(self, node: ParseNode, partial: bool) -> tuple[Relation, Sequence[ParseNode | None]] | None:
+        """The relation, and the argument for each field, or None where it is left out.
+
+        A `partial` use may leave out any field once it names one; another may leave out those with defaults.
+        """
+        name, *arguments = node.children or [node]
+        if name.text not in self.names.relation_names:
+            if name.text in self.names.functions:
+                self.error(node, f"{name.text} is a function, not a relation", "give the relation another name")
+            else:
+                self.names.report_unknown(name.text, self.at(node), is_asserted=not partial)
+            return None
+        if name.text in self.names.doubtful and name.text not in self.names.relations:
+            return None
+        named = [argument for argument in arguments if argument.kind == "named"]
+        if named and self.column(name.text, named[0].children[0]) is None:
+            return None
+        relation = self.names.relations.get(name.text) or self.names.relation(name.text, len(arguments), self.at(node))
+        fields = relation.fields
+        if len(arguments) == len(fields) and not named:
+            return relation, arguments
+        ordered = len(arguments) - len(named)
+        if ordered > len(fields) or not (named or (relation.declared and not partial)):
+            hint = f"see {relation.position}"
+            if relation.declared and ordered < len(fields):
+                hint = f"write _ for a field that may be anything, or name the fields, as in {fields[0].name}=?x"
+            self.error(node, f"{name.text} has {counted(len(fields), 'field')}, not {len(arguments)}", hint)
+            return None
+        if arguments[ordered:] != named:
+            self.error(named[0], "a named field stands before one without a name", "put the named fields last")
+            return None
+        placed: list[ParseNode | None] = [*arguments[:ordered], *[None] * (len(fields) - ordered)]
+        for field, value in (argument.children for argument in named):
+            column = self.column(name.text, field)
+            if column is None:
+                return None
+            if placed[column] is not None:
+                self.error(field, f"field {field.text} is given twice", "remove one")
+            placed[column] = value
+        return relation, placed
+
+    def is_pattern(self, name: str) -> bool:
+        """Whether a call in a condition's place is a pattern. An unknown name is taken for a misspelt one."""
+        return not (name in self.names.functions or self.names.is_builtin(name))
+
+    def _condition(self, node: ParseNode, scope: Scope) -> Iterator[Condition]:
+        parts, position = node.children, self.at(node)
+        match node.kind:
+            case "NAME" if node.text in self.names.relation_names or not (
+                node.text in self.names.constants or node.text in self.names.decisions
+            ):
+                yield from self._matched(node, scope)
+            case "call" if self.is_pattern(parts[0].text) and parts[-1].kind != "generator":
+                yield from self._matched(node, scope)
+            case "alias":
+                self.variable(parts[1], scope)
+                for pattern in self._matched(parts[0], scope):
+                    if scope.bound.get(parts[1].text, pattern.relation) != pattern.relation:
+                        self.error(parts[1], f"{parts[1].text} already stands for something else", "rename it")
+                    yield pattern._replace(alias=nodes.Variable(parts[1].text))
+            case "not" | "exists":
+                inner, _ = self.conditions(parts, scope)
+                yield (nodes.Not if node.kind == "not" else nodes.Exists)(inner, shared(inner, scope), position)
+            case "forall":
+                left, within = self.conditions(parts[0].children, scope)
+                right, _ = self.conditions(parts[1].children, within)
+                yield nodes.Forall(left, right, shared((left, right), scope), position)
+            case "disjunction":
+                branches = tuple(self.conditions([part], scope.inside(node))[0] for part in parts)
+                yield nodes.Or(branches, shared(branches, scope), position)
+            case "comparison" if any(sign.kind not in COMPARISONS for sign in parts[1::2]):
+                for index in range(1, len(parts), 2):
+                    yield self._comparison(parts[index - 1], parts[index].kind, parts[index + 1], scope)
+            case "named":
+                yield self._comparison(parts[0], "=", parts[1], scope)
+            case kind if kind in _NEVER_TRUE:
+                if not self.has_hyphenated_name(node):
+                    self.error(node, "this value is neither true nor false", "compare it with something")
+            case _:
+                yield nodes.Test(self.expression(node, scope), position)
+
+    def _matched(self, node: ParseNode, scope: Scope) -> Iterator[nodes.Pattern]:
+        if pattern := self.pattern(node, scope):
+            yield pattern
+
+    def _comparison(self, left: ParseNode, sign: str, right: ParseNode, scope: Scope) -> Condition:
+        position = self.at(left)
+        subject = self.tested(unbracketed(left), scope)
+        may_bind = isinstance(subject, nodes.Variable) and subject.name not in scope.matched and sign != "not_in"
+        if sign in ("in", "not_in"):
+            is_tested = not may_bind and not isinstance(subject, nodes.Literal)
+            member = nodes.Member(subject, self.value_set(right, scope, is_tested), position)
+            if sign == "in":
+                return member
+            return nodes.Not((member,), shared(member, scope), position)
+        if sign == "=" and isinstance(subject, nodes.Variable):
+            return nodes.Bind(subject, (self.expression if may_bind else self.tested)(right, scope), position)
+        operands = subject, self.tested(right, scope)
+        return nodes.Test(nodes.OperatorChain(("==" if sign == "=" else sign,), operands), position)

@@ -1,0 +1,48 @@
+"""A program whose names are resolved, but whose constants, types and initial facts are not yet worked out."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from prodsys.errors import Diagnostic, Position
+from prodsys.language.nodes import Aggregate, Coercion, Effect, Expression, ValueSet
+from prodsys.language.program import Program
+
+
+class ConstantDefinition(NamedTuple):
+    value: Expression
+    position: Position
+
+
+class TypePart(NamedTuple):
+    """Members that one item of a `type` statement adds. An aggregate stands for `expr for conditions`."""
+
+    members: ValueSet | Aggregate
+    position: Position
+
+
+class Load(NamedTuple):
+    relation: str
+    path: str
+    position: Position | None
+
+
+class Draft:
+    def __init__(self) -> None:
+        self.program = Program()
+        self.constants: dict[str, ConstantDefinition] = {}
+        self.types: dict[str, list[TypePart]] = {}
+        self.open_types: set[str] = set()  # those that a statement declares with no members, for another to fill
+        self.initial: list[Effect | Load] = []
+        self.diagnostics: list[Diagnostic] = []
+        # Literals and constants that stand in declared fields, to check once the types are known.
+        self.typed_values: list[tuple[Coercion, Position]] = []
+        # Bare strings that conditions test, and the strings that something else could put in a fact.
+        self.tested_strings: dict[str, Position] = {}
+        self.produced_strings: set[str] = set()
+        self.written_floats: set[float] = set()
+        self.doubtful: set[str] = set()  # names in statements that did not parse
+
+    @property
+    def failed(self) -> bool:
+        return any(found.severity == "error" for found in self.diagnostics)

@@ -1,0 +1,146 @@
+"""Resolves the parse trees of effects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from prodsys.language import nodes
+from prodsys.language.analysis import shared
+from prodsys.language.nodes import Effect, Effects, Expression
+from prodsys.language.program import Relation
+from prodsys.language.resolve.conditions import ConditionResolver
+from prodsys.language.resolve.expressions import PLACEHOLDER
+from prodsys.language.resolve.scopes import Scope, flattened, unbracketed
+from prodsys.language.resolve.symbols import COMMANDS
+from prodsys.language.syntax.tree import ParseNode
+
+
+class EffectResolver(ConditionResolver):
+    """`place` is the keyword of the statement: `facts`, `derive`, `operator` or `rule`."""
+
+    def effects(self, items: Sequence[ParseNode], scope: Scope, place: str) -> Effects:
+        return tuple(found for item in flattened(items) for found in self._effect(item, scope, place))
+
+    def assertion(self, node: ParseNode, scope: Scope, place: str) -> nodes.Assert | None:
+        filled = self._filled(node, scope, place)
+        if filled is None:
+            return None
+        name, values = filled
+        return nodes.Assert(name, tuple([PLACEHOLDER if value is None else value for value in values]), self.at(node))
+
+    def _effect(self, node: ParseNode, scope: Scope, place: str) -> Iterator[Effect]:
+        parts = node.children
+        name = parts[0].text if node.kind == "call" else node.text
+        is_fact = node.kind in ("NAME", "call")
+        is_command = name in self.names.functions or (
+            name.lower() in COMMANDS and name not in self.names.relation_names
+        )
+        if is_fact and not is_command:
+            if assertion := self.assertion(node, scope, place):
+                yield assertion
+        elif node.kind == "forall":
+            conditions, inner = self.conditions(parts[0].children, scope)
+            effects = self.effects(parts[1].children, inner, place)
+            yield nodes.ForEach(conditions, effects, shared((conditions, effects), scope), self.at(node))
+        elif node.kind in ("not", "retract", "modify"):
+            if place == "facts":
+                self.error(node, "`facts` can only assert", "leave it out: what is not asserted is false")
+            else:
+                yield from self._removal(node, scope)
+        elif is_fact or node.kind in ("ask", "halt"):
+            if place == "rule":
+                yield from self._command(node, name, scope)
+            elif name.lower() in COMMANDS:
+                self.error(node, f"only a rule can {name}", f"to use {name} as a fact, declare it with `relation`")
+            else:
+                what = f"call {name}" if is_fact else node.kind
+                self.error(node, f"only a rule can {what}", "move it into a rule")
+        elif not self.has_hyphenated_name(node):
+            self.error(
+                node, "this is not an effect", "assert a fact, or retract one with `not`; tests go before `then`"
+            )
+
+    def _removal(self, node: ParseNode, scope: Scope) -> Iterator[Effect]:
+        target, position = unbracketed(node.children[0]), self.at(node)
+        if node.kind == "not":
+            if target.kind not in ("NAME", "call"):
+                if not self.has_hyphenated_name(target):
+                    self.error(target, "`not` retracts one pattern", "write `not` before each, or `retract ?fact`")
+            elif pattern := self.pattern(target, scope):
+                self._refuse_derived(pattern.relation, target)
+                yield nodes.Retract(pattern, position)
+            return
+        relation = self.fact_relation(target, scope)
+        if relation is None:
+            return
+        self._refuse_derived(relation, node)
+        fact = nodes.Variable(target.text)
+        if node.kind == "retract":
+            yield nodes.RetractFact(fact, relation, position)
+            return
+        changes: dict[int, Expression] = {}
+        for field, value in (named.children for named in node.children[1:]):
+            column = self.column(relation, field)
+            if column in changes:
+                self.error(field, f"field {field.text} is given twice", "remove one")
+            elif column is not None:
+                changes[column] = self._stored(value, self.names.relations[relation], column, scope)
+        yield nodes.Modify(fact, relation, tuple(changes.items()), position)
+
+    def _command(self, node: ParseNode, name: str, scope: Scope) -> Iterator[Effect]:
+        position, arguments = self.at(node), node.children[1:]
+        if node.kind == "halt":
+            yield nodes.Command("halt", (), position)
+        elif node.kind == "ask":
+            prompt = self.expression(arguments[0], scope)
+            if filled := self._filled(node.children[0], scope, "ask"):
+                if filled[1].count(None) > 1:
+                    self.error(node, "a question asks for one field", "keep one _, and ask again for the others")
+                yield nodes.Ask(*filled, prompt, position)
+        elif name in self.names.functions:
+            if node.kind == "call":
+                yield nodes.Command("call", (self.call(node, scope),), position)
+            else:
+                self.error(node, f"{name} is a function", f"call it with brackets: {name}()")
+        elif name.lower() == "focus" and len(arguments) != 1:
+            self.error(node, "focus takes one group", "write focus(a), focus(b) to run a and then b")
+        elif name.lower() == "focus" and arguments[0].kind == "NAME" and arguments[0].text not in self.names.constants:
+            yield nodes.Command(name.lower(), (nodes.Literal(arguments[0].text),), position)
+        else:
+            yield nodes.Command(name.lower(), self.expressions(arguments, scope), position)
+
+    def _filled(self, node: ParseNode, scope: Scope, place: str) -> tuple[str, tuple[Expression | None, ...]] | None:
+        """The relation and the value of each field, defaults included. Only `ask` leaves a field open."""
+        placed = self.placed_arguments(node, partial=False)
+        if placed is None:
+            return None
+        relation, arguments = placed
+        if place != "derive":
+            self._refuse_derived(relation.name, node)
+        values: list[Expression | None] = []
+        for column, argument in enumerate(arguments):
+            field = relation.fields[column]
+            if argument is not None and argument.kind == "_" and place == "ask":
+                values.append(None)
+            elif argument is not None and place == "facts":  # checked later: a type may be made from the facts
+                values.append(self.expression(argument, scope))
+            elif argument is not None:
+                values.append(self._stored(argument, relation, column, scope))
+            elif field.default is None:
+                hint = "give it a value, or a default in the `relation` statement"
+                values.append(self.error(node, f"field {field.name} of {relation.name} has no value", hint))
+            else:
+                values.append(
+                    field.default if place == "facts" else nodes.Coercion(field.default, relation.name, column)
+                )
+        return relation.name, tuple(values)
+
+    def _stored(self, node: ParseNode, relation: Relation, column: int, scope: Scope) -> Expression:
+        value = self.expression(node, scope)
+        self.note_typed(value, relation, column, node)
+        return nodes.Coercion(value, relation.name, column) if relation.declared else value
+
+    def _refuse_derived(self, relation: str, node: ParseNode) -> None:
+        if relation in self.names.derived:
+            hint = "change the facts that it is derived from, or use another relation"
+            self.error(node, f"{relation} is derived, so nothing else may assert or retract it", hint)

@@ -1,0 +1,323 @@
+"""Resolves the parse trees of values. Conditions and effects build on this."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+
+from prodsys.errors import Diagnostic, Position, Source
+from prodsys.language import nodes
+from prodsys.language.analysis import shared
+from prodsys.language.nodes import AGGREGATES, BUILTINS, COMPARISONS, Expression, Literal
+from prodsys.language.program import BUILTIN_TYPES
+from prodsys.language.resolve.draft import Draft
+from prodsys.language.resolve.scopes import Scope, unbracketed
+from prodsys.language.resolve.symbols import SymbolTable
+from prodsys.language.syntax.hints import hyphen_fault, suggest_early
+from prodsys.language.syntax.tree import ParseNode
+from prodsys.language.values import FALSE, TRUE, Date, parse_integer
+from prodsys.text import counted
+
+PLACEHOLDER = Literal(None)  # stands in for what had an error, so that checking can go on
+_WORDS = {"true": TRUE, "false": FALSE, "none": None}
+_NOT_VALUES = {
+    "_": ("_ stands only for an argument of a pattern", "give a value or a ?variable"),
+    "range": ("a range is not a value", "use it after `in`, as in ?x in 1..9"),
+    "list": ("a list is not a value", "use it after `in`, as in ?x in [a, b]"),
+    "named": ("only a relation takes named fields", "give the arguments in order"),
+    "generator": ("`for` stands only in an aggregate or a type", "write it as in sum(?x for item(?x))"),
+}
+
+
+class ExpressionResolver(ABC):
+    """Reports every error to the draft, and goes on."""
+
+    def __init__(self, names: SymbolTable, draft: Draft, source: Source) -> None:
+        self.names = names
+        self.draft = draft
+        self.source = source
+        self.unbound: set[str] = set()  # those of this statement that are already reported
+        self._columns: dict[str, dict[str, int]] = {}
+
+    @abstractmethod
+    def conditions(self, items: Sequence[ParseNode], scope: Scope) -> tuple[nodes.Conditions, Scope]:
+        """The conditions, and the scope after them."""
+
+    def at(self, node: ParseNode) -> Position:
+        return Position(self.source, node.offset)
+
+    def error(self, node: ParseNode, message: str, hint: str = "") -> Literal:
+        self.draft.diagnostics.append(Diagnostic(message, self.at(node), hint))
+        return PLACEHOLDER
+
+    def suggest(self, name: str, candidates: Iterable[str], otherwise: str) -> str:
+        return suggest_early(self.draft.diagnostics, name, candidates, otherwise)
+
+    def expressions(self, parts: Sequence[ParseNode], scope: Scope) -> tuple[Expression, ...]:
+        return tuple([self.expression(part, scope) for part in parts])
+
+    def tested(self, node: ParseNode, scope: Scope, warns: bool = True) -> Expression:
+        """A value that is compared with, and so cannot itself bring a string into the database."""
+        if node.kind == "NAME" and self._is_bare_string(node):
+            if warns:
+                self.draft.tested_strings.setdefault(node.text, self.at(node))
+            return Literal(node.text)
+        return self.expression(node, scope)
+
+    def expression(self, node: ParseNode, scope: Scope) -> Expression:
+        node = unbracketed(node)
+        parts = node.children
+        match node.kind:
+            case "NAME" if node.text in self.names.constants:
+                return nodes.Constant(node.text)
+            case "NAME" if node.text in self.names.decisions:
+                return self._decision(node, (), scope)
+            case "NAME" if node.text in self.names.doubtful:  # it may be a constant whose statement is broken
+                return PLACEHOLDER
+            case "NAME" | "STRING":
+                self.draft.produced_strings.add(node.text)
+                return Literal(node.text)
+            case "NUMBER":
+                return self._number(node)
+            case "VARIABLE":
+                relation = scope.bound.get(node.text)
+                variable = self.variable(node, scope)
+                return nodes.FieldOf(variable, relation, None) if relation else variable
+            case "true" | "false" | "none":
+                return Literal(_WORDS[node.kind])
+            case "field_of":
+                return self._field(parts[0], parts[1], scope)
+            case "indexed":
+                return self._decision(parts[0], parts[1].children, scope)
+            case "format":
+                return self._format(node, scope)
+            case "choice":
+                test = self._exists(parts[1], parts[1].children, scope)
+                return nodes.Conditional(test, self.expression(parts[0], scope), self.expression(parts[2], scope))
+            case "signed":
+                operand = self.expression(parts[1], scope)
+                if isinstance(operand, Literal) and type(operand.value) in (int, float):
+                    return Literal(0 - operand.value if parts[0].kind == "-" else operand.value)
+                return nodes.Unary(parts[0].kind, operand)
+            case "power":
+                return nodes.OperatorChain(("**",), self.expressions(parts, scope))
+            case "sum" if self.has_hyphenated_name(node):
+                return PLACEHOLDER
+            case "sum" | "product" | "prompt":
+                return nodes.OperatorChain(
+                    tuple(sign.kind for sign in parts[1::2]), self.expressions(parts[::2], scope)
+                )
+            case kind if kind in _NOT_VALUES:
+                return self.error(node, *_NOT_VALUES[kind])
+            case _ if self._reads_as_condition(node):
+                return self._exists(node, [node], scope)
+            case "comparison":
+                operands = tuple(self.tested(part, scope) for part in parts[::2])
+                return nodes.OperatorChain(tuple(sign.kind for sign in parts[1::2]), operands)
+            case "conjunction" | "disjunction":
+                word = "and" if node.kind == "conjunction" else "or"
+                return nodes.OperatorChain((word,) * (len(parts) - 1), self.expressions(parts, scope))
+            case "not":
+                return nodes.Unary("not", self.expression(parts[0], scope))
+            case "call":
+                return self.call(node, scope)
+        return self.error(node, f"`{node.kind}` is an effect, and cannot stand here", "move it after `then`")
+
+    def variable(self, node: ParseNode, scope: Scope) -> nodes.Variable:
+        name = node.text
+        if name in self.unbound or (name in scope and name not in scope.partial):
+            return nodes.Variable(name)
+        self.unbound.add(name)
+        if name in scope.partial:
+            hint = "bind it in every branch, or outside the `or`"
+            self.error(node, f"{name} is bound by only some branches of an `or`", hint)
+        elif name[1:] not in self.names.doubtful:
+            hint = self.suggest(name, scope.bound, "bind it with a pattern, `=` or `in` among the conditions")
+            if name[1:] in self.names.decisions:
+                hint = f"a decision variable has no question mark: write {name[1:]}"
+            self.error(node, f"nothing binds {name}", hint)
+        return nodes.Variable(name)
+
+    def fact_relation(self, variable: ParseNode, scope: Scope) -> str | None:
+        """The relation of the fact that a variable names; None after reporting that it names none."""
+        self.variable(variable, scope)
+        relation = scope.bound.get(variable.text)
+        if relation is None and variable.text in scope:
+            self.error(variable, f"{variable.text} is a value, not a fact", f"bind a fact with `as {variable.text}`")
+        return relation
+
+    def column(self, relation: str, field: ParseNode) -> int | None:
+        """Where a named field stands; None after reporting that there is no such field."""
+        declaration = self.names.relations.get(relation)
+        if declaration and declaration.declared:
+            if relation not in self._columns:
+                self._columns[relation] = {each.name: column for column, each in enumerate(declaration.fields)}
+            names = self._columns[relation]
+            if field.text in names:
+                return names[field.text]
+            hint = self.suggest(field.text, names, f"its fields are: {', '.join(names)}")
+            self.error(field, f"{relation} has no field {field.text}", hint)
+        elif relation not in self.names.doubtful and relation in self.names.relation_names:
+            hint = f"declare them: relation {relation}({field.text}, ...)"
+            self.error(field, f"the fields of {relation} have no names", hint)
+        return None
+
+    def value_set(self, node: ParseNode, scope: Scope, is_tested: bool = False) -> nodes.ValueSet:
+        node = unbracketed(node)
+        if node.kind == "range":
+            return nodes.Range(*self.expressions(node.children, scope))
+        if node.kind == "list":
+            resolved = self.tested if is_tested else self.expression
+            return nodes.ListOf(tuple([resolved(item, scope) for item in node.children]))
+        if node.kind != "NAME":
+            hint = "to look inside a string, use contains(text, part)"
+            if node.kind in ("NUMBER", "sum", "product"):
+                hint = f"a range has both ends, as in 1..{node.text if node.kind == 'NUMBER' else 'n'}"
+            self.error(node, "expected a type, a range or a [list]", hint)
+        elif node.text in self.names.types:
+            return nodes.TypeSet(node.text)
+        elif node.text == "bool":
+            return nodes.ListOf((Literal(FALSE), Literal(TRUE)))
+        elif node.text in BUILTIN_TYPES:
+            self.error(node, f"{node.text} has no list of members", "give a range such as 0..100, or a [list]")
+        elif node.text in self.names.constants:
+            self.error(node, f"{node.text} is a constant, not a type", f"a range has both ends, as in 1..{node.text}")
+        elif node.text not in self.names.doubtful:
+            hint = self.suggest(node.text, self.names.types, f"list its members with `type {node.text} = ...`")
+            self.error(node, f"{node.text} is not a declared type", hint)
+        return nodes.ListOf(())
+
+    def aggregate(
+        self, function: str, element: ParseNode | None, items: Sequence[ParseNode], scope: Scope
+    ) -> nodes.Aggregate:
+        conditions, inner = self.conditions(items, scope)
+        value = Literal(1) if element is None else self.expression(element, inner)
+        return nodes.Aggregate(function, value, conditions, shared((conditions, value), scope))
+
+    def call(self, node: ParseNode, scope: Scope) -> Expression:
+        name, arguments = node.children[0].text, node.children[1:]
+        if arguments and arguments[-1].kind == "generator":
+            return self._call_over_matches(node, scope)
+        if name in self.names.functions:
+            least = most = self.names.functions[name]
+        elif not self.names.is_builtin(name):
+            self.names.report_unknown(name, self.at(node))
+            return PLACEHOLDER
+        elif name == "count" and arguments:
+            return self.aggregate(name, None, arguments, scope)
+        elif name not in BUILTINS:
+            form = "count(conditions)" if name == "count" else f"{name}(value for conditions)"
+            return self.error(node, f"{name} is an aggregate", f"write {form}")
+        else:
+            least, most = BUILTINS[name]
+        if not least <= len(arguments) <= most:
+            wanted = counted(least, "argument") + ("" if least == most else " or more" if most > 2 else " or 2")
+            hint = "add or remove an argument"
+            if name in AGGREGATES and name not in self.names.functions:
+                hint = f"list the values, or write {name}(value for conditions), as in {name}(x[?i] for ?i in 1..n)"
+            return self.error(node, f"{name} takes {wanted}, not {len(arguments)}", hint)
+        values = self.expressions(arguments, scope)
+        builtin = name not in self.names.functions
+        if builtin and name == "date" and isinstance(values[0], Literal) and values[0] is not PLACEHOLDER:
+            try:
+                return Literal(Date.fromisoformat(values[0].value))
+            except (TypeError, ValueError):
+                return self.error(arguments[0], "this is not a date", 'write year-month-day, as in date("2024-03-01")')
+        return nodes.Call(name, values, builtin)
+
+    def has_hyphenated_name(self, node: ParseNode) -> bool:
+        """Reports `pick-up`, which parses as a subtraction of strings. `n-1` with a constant n is fine."""
+        parts = node.children if node.kind == "sum" else ()
+        for index in range(1, len(parts), 2):
+            if parts[index].kind == "-" and any(map(self._is_no_number, (parts[index - 1], parts[index + 1]))):
+                fault = hyphen_fault(self.source.text, parts[index].offset)
+                if fault:
+                    self.draft.diagnostics.append(
+                        Diagnostic(fault.message, Position(self.source, fault.offset), fault.hint)
+                    )
+                    return True
+        return False
+
+    def _is_no_number(self, node: ParseNode) -> bool:
+        if node.kind == "call":
+            name = node.children[0].text
+            return not (name in self.names.functions or self.names.is_builtin(name))
+        return node.kind == "NAME" and self._is_bare_string(node)
+
+    def _is_bare_string(self, name: ParseNode) -> bool:
+        names, text = self.names, name.text
+        return text not in names.constants and text not in names.decisions and text not in names.doubtful
+
+    def _reads_as_condition(self, node: ParseNode) -> bool:
+        """Whether a value is the truth of something that only conditions can say."""
+        node = unbracketed(node)
+        if node.kind in ("conjunction", "disjunction", "not"):
+            return any(map(self._reads_as_condition, node.children))
+        if node.kind == "comparison":
+            return any(sign.kind not in COMPARISONS for sign in node.children[1::2])
+        if node.kind == "call":
+            return node.children[0].text in self.names.relation_names and node.children[-1].kind != "generator"
+        if node.kind == "NAME":
+            return node.text in self.names.relation_names and self._is_bare_string(node)
+        return node.kind in ("group", "forall", "exists", "alias")
+
+    def _exists(self, node: ParseNode, items: Sequence[ParseNode], scope: Scope) -> nodes.Exists:
+        conditions, _ = self.conditions(items, scope)
+        return nodes.Exists(conditions, shared(conditions, scope), self.at(node))
+
+    def _call_over_matches(self, node: ParseNode, scope: Scope) -> Expression:
+        name, *before, generator = node.children
+        if name.text not in AGGREGATES:
+            hint = self.suggest(name.text, AGGREGATES, f"the aggregates are: {', '.join(sorted(AGGREGATES))}")
+            return self.error(node, f"{name.text} is not an aggregate, so it takes no `for`", hint)
+        if len(before) != (name.text == "join"):
+            separator = "separator, " * (name.text == "join")
+            return self.error(
+                node, f"wrong arguments for {name.text}", f"write {name.text}({separator}value for conditions)"
+            )
+        element, items = generator.children
+        aggregate = self.aggregate(name.text, element, items.children, scope)
+        if before:
+            glue = self.expression(before[0], scope)
+            return aggregate._replace(separator=glue, outer=shared((aggregate, glue), scope))
+        return aggregate
+
+    def _number(self, node: ParseNode) -> Literal:
+        digits = node.text.replace("_", "")
+        try:
+            value = parse_integer(digits) if digits.isdigit() else float(digits)
+        except ValueError as error:
+            return self.error(node, str(error))
+        if type(value) is float:
+            self.draft.written_floats.add(value)
+        return self.error(node, "this is too large for a float") if value == math.inf else Literal(value)
+
+    def _field(self, variable: ParseNode, field: ParseNode, scope: Scope) -> Expression:
+        relation = self.fact_relation(variable, scope)
+        if relation is None:
+            return PLACEHOLDER
+        return nodes.FieldOf(nodes.Variable(variable.text), relation, self.column(relation, field))
+
+    def _decision(self, name: ParseNode, indexes: Sequence[ParseNode], scope: Scope) -> Expression:
+        wanted = self.names.decisions.get(name.text)
+        if wanted is None and name.text not in self.names.doubtful:
+            hint = self.suggest(name.text, self.names.decisions, f"declare it with `var {name.text}[...] in ...`")
+            return self.error(name, f"{name.text} is not a decision variable", hint)
+        if wanted is not None and wanted != len(indexes):
+            message = f"{name.text} takes {counted(wanted, 'index', 'indexes')}, not {len(indexes)}"
+            return self.error(name, message, "give one value for each set in its `var` statement")
+        return nodes.Decision(name.text, self.expressions(indexes, scope))
+
+    def _format(self, node: ParseNode, scope: Scope) -> Expression:
+        pieces: list[tuple[Expression, Expression]] = []
+        for part in node.children:
+            if part.kind == "placeholder":
+                value, *specification = part.children
+                form = self._format(specification[0], scope) if specification else Literal("")
+                pieces.append((self.expression(value, scope), form))
+            elif part.text:
+                pieces.append((Literal(part.text), Literal("")))
+        if all(part.kind == "TEXT" for part in node.children):
+            return Literal("".join(part.text for part in node.children))
+        return nodes.Format(tuple(pieces))

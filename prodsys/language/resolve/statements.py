@@ -1,0 +1,317 @@
+"""Resolves parsed files into a draft of a program."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+from prodsys.errors import Diagnostic, Source
+from prodsys.language import nodes
+from prodsys.language.analysis import binds
+from prodsys.language.forms import give_forms
+from prodsys.language.program import (
+    BUILTIN_TYPES,
+    STRATEGIES,
+    BoardStatement,
+    ConditionStatement,
+    DecisionVariable,
+    Derivation,
+    Field,
+    FrozenDict,
+    Function,
+    Operator,
+    Program,
+    Relation,
+    Rule,
+    ValueStatement,
+)
+from prodsys.language.resolve.checks import check_program
+from prodsys.language.resolve.draft import ConstantDefinition, Draft, Load, TypePart
+from prodsys.language.resolve.effects import EffectResolver
+from prodsys.language.resolve.expressions import PLACEHOLDER
+from prodsys.language.resolve.scopes import Scope, unbracketed
+from prodsys.language.resolve.stratification import stratify
+from prodsys.language.resolve.symbols import SymbolTable
+from prodsys.language.syntax.parser import ParsedFile
+from prodsys.language.syntax.tree import ParseNode
+from prodsys.text import suggest
+
+_SINGLE = {"heuristic": "heuristic", "minimize": "objective", "maximize": "objective", "evaluate": "evaluation"}
+_FOREIGN_TYPES = {"str": "string", "text": "string", "integer": "int", "number": "float", "boolean": "bool"}
+
+
+def resolve(files: Sequence[ParsedFile], order: Sequence[tuple[ParsedFile, ParseNode]]) -> Draft:
+    """`order` has every statement, with those of an included file in the place of its `include`."""
+    draft = Draft()
+    draft.diagnostics += (error for file in files for error in file.errors)
+    names = SymbolTable(draft.diagnostics)
+    names.gather(files)
+    resolver = StatementResolver(names, draft, Source("", ""))
+    for file, statement in sorted(order, key=lambda entry: entry[1].kind != "relation"):
+        resolver.source = file.source
+        resolver.statement(statement)
+    draft.program = resolver.program(tuple(file.source.path for file in files))
+    draft.doubtful = names.doubtful
+    draft.diagnostics += check_program(draft)
+    if not draft.failed:
+        give_forms(draft)
+    return draft
+
+
+class StatementResolver(EffectResolver):
+    def __init__(self, names: SymbolTable, draft: Draft, source: Source) -> None:
+        super().__init__(names, draft, source)
+        self.functions: dict[str, Function] = {}
+        self.derivations: list[Derivation] = []
+        self.rules: list[Rule] = []
+        self.operators: list[Operator] = []
+        self.goals: list[ConditionStatement] = []
+        self.constraints: list[ConditionStatement] = []
+        self.utilities: list[ValueStatement] = []
+        self.unsettled: list[ConditionStatement] = []
+        self.board: list[BoardStatement] = []
+        self.decisions: dict[str, DecisionVariable] = {}
+        self._singles: dict[str, Any] = {}
+
+    def program(self, files: tuple[str, ...]) -> Program:
+        return Program(
+            files=files,
+            relations=self.names.relations,
+            functions=FrozenDict(self.functions),
+            strata=stratify(self.derivations, self.functions, self.draft.diagnostics),
+            rules=tuple(self.rules),
+            operators=tuple(self.operators),
+            goals=tuple(self.goals),
+            decisions=FrozenDict(self.decisions),
+            constraints=tuple(self.constraints),
+            utilities=tuple(self.utilities),
+            unsettled=tuple(self.unsettled),
+            board=tuple(self.board),
+            **self._singles,
+        )
+
+    def statement(self, node: ParseNode) -> None:
+        parts, position, top = node.children, self.at(node), Scope()
+        self.unbound.clear()
+        match node.kind:
+            case "const":
+                self.draft.constants[parts[0].text] = ConstantDefinition(self.expression(parts[1], top), position)
+            case "type":
+                self._type(parts[0].text, parts[1:])
+            case "relation":
+                self._relation(parts[0], parts[1:])
+            case "function":
+                self._function(node)
+            case "facts" if parts:
+                self.draft.initial += self.effects(parts[0].children, top, "facts")
+            case "load":
+                self._load(node)
+            case "derive":
+                self._derive(node)
+            case "rule":
+                self._rule(node)
+            case "operator":
+                self._operator(node)
+            case "strategy":
+                if parts[0].text.lower() not in STRATEGIES:
+                    hint = suggest(parts[0].text, STRATEGIES, f"choose from: {', '.join(STRATEGIES)}")
+                    self.error(parts[0], f"there is no strategy {parts[0].text}", hint)
+                self._set_once("strategy", parts[0].text.lower(), node)
+            case "goal" | "constraint" | "unsettled":
+                requirement = ConditionStatement(self.conditions(parts[0].children, top)[0], position)
+                kept = {"goal": self.goals, "constraint": self.constraints, "unsettled": self.unsettled}
+                kept[node.kind].append(requirement)
+            case "board":
+                conditions, scope = self.conditions(parts[1].children, top)
+                if len(parts[0].children) != 3:
+                    self.error(node, "`board` takes three values", "the form is: board row, column, text if conditions")
+                self.board.append(
+                    BoardStatement(tuple(self.expressions(parts[0].children, scope)), conditions, position)
+                )
+            case "utility":
+                conditions, scope = self.conditions(parts[1].children, top)
+                self.utilities.append(ValueStatement(node.kind, self.expression(parts[0], scope), conditions, position))
+            case "var":
+                self._decisions(parts[:-1], self.value_set(parts[-1], top))
+            case "players":
+                self._players(node)
+            case keyword if keyword in _SINGLE:
+                self._set_once(
+                    _SINGLE[keyword], ValueStatement(keyword, self.expression(parts[0], top), (), position), node
+                )
+
+    def _set_once(self, what: str, value: object, node: ParseNode) -> None:
+        if self._singles.setdefault(what, value) != value:
+            self.error(node, f"the program already states its {what}", "keep one of the statements")
+
+    def _type(self, name: str, definition: Sequence[ParseNode]) -> None:
+        parts = self.draft.types.setdefault(name, [])
+        if definition and definition[0].kind == "generator":
+            element, items = definition[0].children
+            parts.append(TypePart(self.aggregate("type", element, items.children, Scope()), self.at(element)))
+            return
+        for item in definition[0].children if definition else ():
+            members: nodes.ValueSet
+            if unbracketed(item).kind in ("range", "list") or (item.kind == "NAME" and item.text in self.names.types):
+                members = self.value_set(item, Scope())
+            else:
+                if item.kind in ("NAME", "STRING") and item.text in self.names.constants:
+                    hint = f"rename one of them; for the constant's value as a member, write ({item.text})"
+                    self.error(item, f"{item.text} is both a constant and a member of {name}", hint)
+                members = nodes.ListOf((self.expression(item, Scope()),))
+            parts.append(TypePart(members, self.at(item)))
+
+    def _relation(self, name: ParseNode, parts: Sequence[ParseNode]) -> None:
+        fields: list[Field] = []
+        labels: set[str] = set()
+        for label, annotation, *default in (part.children for part in parts):
+            if label.text in labels:
+                self.error(label, f"{name.text} already has a field {label.text}", "rename one")
+            labels.add(label.text)
+            value = self.expression(default[0], Scope()) if default else None
+            fields.append(Field(label.text, self._field_type(annotation), value))
+        relation = self.names.relations[name.text] = Relation(name.text, tuple(fields), True, self.at(name))
+        for column, field in enumerate(fields):
+            if field.default is not None:
+                self.note_typed(field.default, relation, column, parts[column].children[-1])
+
+    def _field_type(self, annotation: ParseNode) -> str:
+        for kind in annotation.children:
+            if kind.kind != "NAME":
+                self.error(kind, "a field's type is a name", "name the set in a `type` statement")
+            elif kind.text in BUILTIN_TYPES or kind.text in self.names.types:
+                return kind.text
+            elif kind.text not in self.names.doubtful:
+                meant = _FOREIGN_TYPES.get(kind.text.lower())
+                otherwise = f"choose from {', '.join(BUILTIN_TYPES)}, or declare it with `type`"
+                hint = (
+                    f"did you mean {meant}?"
+                    if meant
+                    else self.suggest(kind.text, chain(BUILTIN_TYPES, self.names.types), otherwise)
+                )
+                self.error(kind, f"there is no type {kind.text}", hint)
+        return "any"
+
+    def _parameters(self, node: ParseNode) -> tuple[str, ...]:
+        names: list[str] = []
+        for variable, _ in (parameter.children for parameter in node.children):
+            if variable.text in names:
+                self.error(variable, f"{variable.text} is already a parameter", "rename one")
+            names.append(variable.text)
+        return tuple(names)
+
+    def _function(self, node: ParseNode) -> None:
+        name, parameters, *body = node.children
+        names = self._parameters(parameters)
+        for _, annotation in (parameter.children for parameter in parameters.children):
+            if annotation.children:
+                self.error(annotation, "a function's parameters have no types", "remove the type")
+        value = self.expression(body[0], Scope(dict.fromkeys(names))) if body else None
+        self.functions[name.text] = Function(name.text, names, value, self.at(node))
+
+    def _load(self, node: ParseNode) -> None:
+        name, word, path = node.children
+        relation = self.names.relations.get(name.text)
+        if word.text.lower() != "from":
+            self.error(word, f"unexpected `{word.text}`", 'the form is: load relation from "file"')
+        elif relation and relation.declared:
+            self._refuse_derived(name.text, name)
+            beside = os.path.join(os.path.dirname(self.source.path), path.text)
+            self.draft.initial.append(Load(name.text, beside, self.at(path)))
+        elif name.text not in self.names.doubtful:
+            hint = self.suggest(
+                name.text, self.names.relations, f"name its fields: relation {name.text}(field: type, ...)"
+            )
+            self.error(name, f"{name.text} is not declared, so it cannot be loaded", hint)
+
+    def _derive(self, node: ParseNode) -> None:
+        head, body = node.children
+        conditions, scope = self.conditions(body.children, Scope())
+        if head.kind not in ("NAME", "call"):
+            if not self.has_hyphenated_name(head):
+                self.error(head, "`derive` makes one fact", "the form is: derive head(?x) if conditions")
+        elif fact := self.assertion(head, scope, "derive"):
+            self.derivations.append(Derivation(fact.relation, fact.arguments, conditions, self.at(node)))
+
+    def _options(self, node: ParseNode, allowed: tuple[str, ...]) -> Mapping[str, ParseNode]:
+        found: dict[str, ParseNode] = {}
+        for word, value in (option.children for option in node.children):
+            keyword = word.text.lower()
+            if keyword not in allowed:
+                hint = suggest(keyword, (*allowed, "if", "then"), f"expected {', '.join(allowed)}, `if` or `then`")
+                self.error(word, f"unexpected `{word.text}`", hint if keyword != "when" else "write `if`")
+            elif found.setdefault(keyword, value) is not value:
+                self.error(word, f"{keyword} is given twice", "remove one")
+        return found
+
+    def _rule(self, node: ParseNode) -> None:
+        name, header, body, actions = node.children
+        options = self._options(header, ("priority", "group"))
+        priority = self.expression(options["priority"], Scope()) if "priority" in options else nodes.Literal(0)
+        group = options.get("group")
+        if group and group.kind not in ("NAME", "STRING") and not self.has_hyphenated_name(group):
+            self.error(group, "a group is a name", "write it as in: group diagnosis")
+        conditions, scope = self.conditions(body.children, Scope())
+        effects = self.effects(actions.children, scope, "rule")
+        self.rules.append(
+            Rule(name.text, priority, group.text if group else "main", conditions, effects, self.at(node))
+        )
+
+    def _operator(self, node: ParseNode) -> None:
+        name, parameters, header, body, actions = node.children
+        typed = [
+            ParseNode("comparison", variable.offset, "", [variable, ParseNode("in", variable.offset), kind])
+            for variable, annotation in (parameter.children for parameter in parameters.children)
+            for kind in annotation.children
+        ]
+        tests = [self._type_test(*item.children) or item for item in typed]
+        listed = [test for test in tests if isinstance(test, ParseNode)]
+        conditions, scope = self.conditions([*listed, *body.children], Scope())
+        conditions = (
+            *(test for test in tests if isinstance(test, nodes.Test)),
+            *(c._replace(is_type=True) if isinstance(c, nodes.Member) else c for c in conditions[: len(listed)]),
+            *conditions[len(listed) :],
+        )
+        for variable, _ in (parameter.children for parameter in parameters.children):
+            if variable.text not in scope and variable.text not in binds(conditions):
+                if variable.text not in self.unbound:
+                    hint = self.suggest(variable.text, scope.bound, "give it a declared type, or use it in a pattern")
+                    self.error(variable, f"nothing binds the parameter {variable.text}", hint)
+                scope.bound[variable.text] = None
+            elif scope.bound.get(variable.text):
+                self.error(variable, f"{variable.text} is a fact, and a parameter is a value", "use its fields")
+        options = self._options(header, ("cost", "weight"))
+        amounts = [
+            self.expression(options[key], scope) if key in options else nodes.Literal(1) for key in ("cost", "weight")
+        ]
+        effects = self.effects(actions.children, scope, "operator")
+        self.operators.append(
+            Operator(
+                name.text, self._parameters(parameters), conditions, effects, amounts[0], amounts[1], self.at(node)
+            )
+        )
+
+    def _type_test(self, variable: ParseNode, _: ParseNode, kind: ParseNode) -> nodes.Test | None:
+        """A built-in type has no list of members, so it tests a parameter and cannot bind it."""
+        if kind.kind != "NAME" or kind.text not in BUILTIN_TYPES:
+            return None
+        arguments = nodes.Variable(variable.text), nodes.Literal(kind.text)
+        return nodes.Test(nodes.Call("has_type", arguments, True), self.at(variable))
+
+    def _decisions(self, declarations: Sequence[ParseNode], domain: nodes.ValueSet) -> None:
+        for name, *index in (declaration.children for declaration in declarations):
+            sets = tuple(self.value_set(item, Scope()) for items in index for item in items.children)
+            self.decisions[name.text] = DecisionVariable(name.text, sets, domain, self.at(name))
+
+    def _players(self, node: ParseNode) -> None:
+        values = self.expressions(node.children[0].children, Scope())
+        if any(value is PLACEHOLDER for value in values):
+            self.names.doubtful.add("players")
+            return
+        players = tuple(value.value for value in values if isinstance(value, nodes.Literal))
+        if len(set(players)) != len(values) or len(players) > 2 or "chance" in players:
+            hint = "name one or two different players; `chance` needs no naming"
+            self.draft.diagnostics.append(Diagnostic("these cannot be a game's players", self.at(node), hint))
+        self._set_once("players", players, node)

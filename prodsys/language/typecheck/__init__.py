@@ -1,0 +1,1 @@
+"""Type inference, and the mismatches that it finds."""

@@ -1,0 +1,1 @@
+"""Compiles conditions, expressions and effects to Python functions."""

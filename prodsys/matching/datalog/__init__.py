@@ -1,0 +1,1 @@
+"""Derived relations as Datalog: semi-naive evaluation, and incremental maintenance."""

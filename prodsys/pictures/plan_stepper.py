@@ -1,0 +1,139 @@
+"""A plan to step through: what each step needs and changes, and the facts after it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, groupby, islice
+from typing import NamedTuple
+
+from prodsys.errors import Error
+from prodsys.instance import Instance
+from prodsys.language import nodes
+from prodsys.language.printing import Printer
+from prodsys.language.values import Fact, text_of
+from prodsys.matching.codegen.runtime import sort_key
+from prodsys.pictures.markup import Content, Html, chip, clipped, field, left_out, more, tag, within
+from prodsys.pictures.page import Allowance
+from prodsys.pictures.stepper import Frame, stepper
+from prodsys.planning.plans.partial_order_plan import CausalLink
+from prodsys.simulator import Simulator
+from prodsys.steps import Step
+
+MOST_STEPS = 1_000
+MOST_FACTS = 2_000
+_CHANGES_SHOWN = 30
+_MOST_UNCHANGED = 300
+
+
+class _Taken(NamedTuple):
+    gone: list[Fact]
+    added: list[Fact]
+    cost: float
+
+
+class Course:
+    """Replays the steps, as far as they apply and the allowance lasts."""
+
+    def __init__(self, start: Instance, steps: Sequence[Step]) -> None:
+        self._program, self._steps = start.program, steps
+        self._printer = Printer(start.program)
+        self._initial: dict[Fact, None] = {}
+        self._taken: list[_Taken] = []
+        self._derived = list(start.program.derived())
+        with suppress(Error):
+            self._replay(start._replace(budget=Allowance()))
+
+    def _replay(self, start: Instance) -> None:
+        world = Simulator(start)
+        before = self._derived_facts(world)
+        self._initial = dict.fromkeys(start.facts) | before
+        for step in self._steps[:MOST_STEPS]:
+            start.budget.check()
+            outcome = world.take(step)
+            if outcome is None:
+                return
+            after = self._derived_facts(world)
+            gone = [*outcome.gone, *(fact for fact in before if fact not in after)]
+            added = [*outcome.added, *(fact for fact in after if fact not in before)]
+            self._taken.append(_Taken(gone, added, outcome.cost))
+            before = after
+
+    def _derived_facts(self, world: Simulator) -> dict[Fact, None]:
+        return {(name, row): None for name in self._derived for row in world.database.table(name).rows}
+
+    def view(self, links: Sequence[CausalLink], remarks: Mapping[int, tuple[str, str]]) -> Html:
+        """`remarks` has, by a step's index, its kind and what to say of it."""
+        spans = self._spans()
+        failed = [index + 1 for index, (kind, _) in remarks.items() if kind == "failed"]
+        frames, below = self._frames(links, remarks), [self._goal(spans), self._state(spans)]
+        return stepper(frames, len(self._steps), "steps", below=below, at=min(failed, default=0))
+
+    def _frames(self, links: Sequence[CausalLink], remarks: Mapping[int, tuple[str, str]]) -> Iterator[Frame]:
+        needs: dict[int | None, list[Html]] = {}
+        for giver, condition, user in links:
+            origin = "start" if giver is None else f"step {giver + 1}"
+            needs.setdefault(user, []).append(tag("span.chip", clipped(condition), tag("small", origin)))
+        yield Frame("", "start", None)
+        so_far: float = 0
+        for index, step in enumerate(self._steps[:MOST_STEPS]):
+            kind, remark = remarks.get(index, ("", ""))
+            detail: list[Content] = [tag(f"p.remark.{kind}", remark) if remark else None]
+            if index < len(self._taken):
+                gone, added, cost = self._taken[index]
+                so_far += cost
+                needed = needs.get(index, [])
+                detail += (
+                    field("needs", [needed[:_CHANGES_SHOWN], more(_CHANGES_SHOWN, len(needed))]),
+                    field("removes", self._chips(gone, "gone")),
+                    field("adds", self._chips(added, "new")),
+                    field("cost", clipped(f"{text_of(cost)}, and {text_of(round(so_far, 10))} so far")),
+                )
+            elif not remark:
+                kind = "unreached"
+                detail.append(tag("p.remark", "The replay did not get this far: the facts are those where it ended."))
+            yield Frame(str(index + 1), self._printer.fact(*step), detail, kind)
+
+    def _chips(self, facts: Sequence[Fact], kind: str) -> Content:
+        shown = [chip(self._printer.fact(*fact), kind) for fact in facts[:_CHANGES_SHOWN]]
+        return shown, more(len(shown), len(facts))
+
+    def _spans(self) -> dict[Fact, list[int]]:
+        """For each fact that ever changes, the frames in which it comes and goes, in turn."""
+        spans: dict[Fact, list[int]] = {}
+        for frame, (gone, added, _) in enumerate(self._taken, 1):
+            for fact in chain(gone, added):
+                spans.setdefault(fact, [0] if fact in self._initial else []).append(frame)
+        return spans
+
+    def _following(self, fact: Fact, spans: Mapping[Fact, list[int]], kind: str) -> Html:
+        frames = " ".join(map(str, spans.get(fact, [0] if fact in self._initial else [])))
+        return tag(f"span.chip.{kind}", clipped(self._printer.fact(*fact)), data_spans=frames)
+
+    def _goal(self, spans: Mapping[Fact, list[int]]) -> Content:
+        conditions = [condition for goal in self._program.goals for condition in goal.conditions]
+        parts = []
+        for condition in conditions[:100]:
+            arguments = condition.arguments if isinstance(condition, nodes.Pattern) else (None,)
+            row = tuple(argument.value for argument in arguments if isinstance(argument, nodes.Literal))
+            if isinstance(condition, nodes.Pattern) and len(row) == len(arguments):
+                parts.append(self._following((condition.relation, row), spans, "aim"))
+            else:
+                parts.append(chip(self._printer.condition(condition)))
+        return tag("div.part", field("goal", [parts, more(len(parts), len(conditions))]))
+
+    def _state(self, spans: Mapping[Fact, list[int]]) -> Content:
+        changing = {name for name, _ in spans}
+        facts = [*spans, *(fact for fact in self._initial if fact[0] in changing and fact not in spans)]
+        fixed = [fact for fact in self._initial if fact[0] not in changing]
+        made = list(within(600_000, (self._following(fact, spans, "held") for fact in islice(facts, MOST_FACTS))))
+        pairs = sorted(zip(facts, made, strict=False), key=lambda pair: (pair[0][0], *map(sort_key, pair[0][1])))
+        rows = [field(name, [each for _, each in group]) for name, group in groupby(pairs, lambda pair: pair[0][0])]
+        unchanged = [chip(self._printer.fact(*fact)) for fact in fixed[:_MOST_UNCHANGED]]
+        summary = tag("summary", f"Facts of the relations that no step changes ({len(fixed):,})")
+        return tag(
+            "div.part.state",
+            rows,
+            left_out(len(made), len(facts), "facts that hold at some time"),
+            tag("details", summary, unchanged, more(len(unchanged), len(fixed))) if fixed else None,
+        )

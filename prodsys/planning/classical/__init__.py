@@ -1,0 +1,1 @@
+"""The textbook planners: goal-stack, and partial-order (non-linear) planning."""

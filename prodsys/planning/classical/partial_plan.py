@@ -1,0 +1,144 @@
+"""Partial plans: steps, causal links and orderings, with the flaws that remain and the ways to resolve each.
+
+Step 0 is the start and step 1 the finish. A set of steps is an integer with a bit for each.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from prodsys.planning.classical.achievers import Achievers
+
+START, FINISH = 0, 1
+
+Need = tuple[int, int]  # an open condition: a literal, and the step that needs it
+Link = tuple[int, int, int]  # the step that gives a literal, the literal, and the step that needs it
+Threat = tuple[int, Link]  # a step that undoes a link's literal, and could come between its ends
+
+
+class PartialPlan(NamedTuple):
+    operators: tuple[int, ...]  # for each step
+    later: tuple[int, ...]  # for each step, all that must come after it
+    givers: dict[int, int]  # for each literal, the steps that make it true; the start is not among them
+    undoers: dict[int, int]
+    used_up: dict[int, int]  # for each literal, the givers that are linked to a step which undoes it
+    links: tuple[Link, ...]
+    needs: tuple[Need, ...]  # newest last
+    threats: tuple[Threat, ...]
+
+
+def steps_in(mask: int) -> Iterator[int]:
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
+
+
+def ordered(later: tuple[int, ...], first: int, second: int) -> tuple[int, ...]:
+    """With `first` before `second`, which must be possible."""
+    if later[first] >> second & 1:
+        return later
+    gained, bit = later[second] | 1 << second, 1 << first
+    return tuple([mask | gained if step == first or mask & bit else mask for step, mask in enumerate(later)])
+
+
+class Refiner:
+    def __init__(self, achievers: Achievers, initial: set[int], derived_from: int) -> None:
+        """`initial` has the literals of the first state. Those from `derived_from` on are disjunctions."""
+        self._achievers = achievers
+        self._initial = initial
+        self._derived_from = derived_from
+
+    def first_plan(self, goal: tuple[int, ...]) -> PartialPlan:
+        return PartialPlan((-1, -1), (1 << FINISH, 0), {}, {}, {}, (), tuple((literal, FINISH) for literal in goal), ())
+
+    def suppliers(self, plan: PartialPlan, literal: int, consumer: int) -> int:
+        """The steps that a link could come from, leaving out those where a threat would have no remedy."""
+        later = plan.later
+        mask = (plan.givers.get(literal, 0) | (literal in self._initial)) & ~later[consumer] & ~(1 << consumer)
+        undoers = plan.undoers.get(literal, 0)
+        if not (mask and undoers):
+            return mask
+        if undoers >> consumer & 1:
+            mask &= ~plan.used_up.get(literal, 0)
+        before = sum(1 << step for step in steps_in(undoers) if later[step] >> consumer & 1)
+        if before:
+            mask &= ~sum(1 << step for step in steps_in(mask) if later[step] & before)
+        return mask
+
+    def live_threats(self, plan: PartialPlan) -> list[Threat]:
+        later = plan.later
+        return [t for t in plan.threats if not (later[t[0]] >> t[1][0] & 1 or later[t[1][2]] >> t[0] & 1)]
+
+    def remedies(self, plan: PartialPlan, threat: Threat) -> list[tuple[int, int]]:
+        """Demotion puts the threat before the link, and promotion after it: those that are possible."""
+        step, (giver, _, consumer) = threat
+        return [(a, b) for a, b in ((step, giver), (consumer, step)) if not plan.later[b] >> a & 1]
+
+    def is_unsafe(self, plan: PartialPlan, need: Need) -> bool:
+        """Whether some step could threaten a link for it."""
+        literal, consumer = need
+        return bool(plan.undoers.get(literal, 0) & ~plan.later[consumer] & ~(1 << consumer))
+
+    def count_supports(self, plan: PartialPlan, need: Need) -> int:
+        if need[0] >= self._derived_from:
+            return len(self._branches(plan, need))
+        return self.suppliers(plan, *need).bit_count() + len(self._achievers.of(need[0]))
+
+    def supported(self, plan: PartialPlan, need: Need) -> Iterator[PartialPlan]:
+        """A plan for each way to close an open condition: a link from a step that is there, or from a new one."""
+        literal, consumer = need
+        plan = plan._replace(needs=tuple([other for other in plan.needs if other != need]))
+        if literal >= self._derived_from:
+            for branch in self._branches(plan, need):
+                yield plan._replace(needs=(*plan.needs, *((each, consumer) for each in branch)))
+            return
+        for giver in steps_in(self.suppliers(plan, literal, consumer)):
+            yield self._linked(plan, giver, literal, consumer)
+        for operator in self._achievers.of(literal):
+            yield self._linked(self._with_step(plan, operator), len(plan.operators), literal, consumer)
+
+    def _branches(self, plan: PartialPlan, need: Need) -> list[list[int]]:
+        """What each branch of a disjunction adds to its step's needs. One that adds nothing settles it."""
+        literal, consumer = need
+        taken = {each for each, step in (*plan.needs, *(link[1:] for link in plan.links)) if step == consumer}
+        branches = [
+            [each for each in needs if each not in taken]
+            for needs in map(self._achievers.needs, self._achievers.of(literal))
+            if not any(each ^ 1 in taken for each in needs)
+        ]
+        return branches if all(branches) else [[]]
+
+    def _with_step(self, plan: PartialPlan, operator: int) -> PartialPlan:
+        step, bit = len(plan.operators), 1 << len(plan.operators)
+        givers, undoers, undone = plan.givers.copy(), plan.undoers.copy(), self._achievers.undoes(operator)
+        for literal in undone:
+            undoers[literal] = undoers.get(literal, 0) | bit
+            givers[literal ^ 1] = givers.get(literal ^ 1, 0) | bit
+        return PartialPlan(
+            (*plan.operators, operator),
+            (plan.later[START] | bit, *plan.later[1:], 1 << FINISH),
+            givers,
+            undoers,
+            plan.used_up,
+            plan.links,
+            plan.needs + tuple([(literal, step) for literal in self._achievers.needs(operator)]),
+            plan.threats + tuple([(step, link) for link in plan.links if link[1] in undone]),
+        )
+
+    def _linked(self, plan: PartialPlan, giver: int, literal: int, consumer: int) -> PartialPlan:
+        link, undoers, used_up = (giver, literal, consumer), plan.undoers.get(literal, 0), plan.used_up
+        if undoers >> consumer & 1:
+            used_up = {**used_up, literal: used_up.get(literal, 0) | 1 << giver}
+        threats = tuple([(step, link) for step in steps_in(undoers & ~(1 << consumer))])
+        return PartialPlan(
+            plan.operators,
+            ordered(plan.later, giver, consumer),
+            plan.givers,
+            plan.undoers,
+            used_up,
+            (*plan.links, link),
+            plan.needs,
+            plan.threats + threats,
+        )

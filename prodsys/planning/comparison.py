@@ -1,0 +1,137 @@
+"""Audits heuristics on a planning problem, and compares methods on one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from prodsys import display, kernels
+from prodsys.errors import InputError, LimitReached
+from prodsys.instance import Functions, Instance
+from prodsys.language.printing import Printer
+from prodsys.language.program import Program
+from prodsys.limits import Budget, Meter
+from prodsys.planning.instance import planning_instance
+from prodsys.planning.options import METHODS, Request, Unhandled, check_heuristics
+from prodsys.planning.planner import Planner
+from prodsys.planning.plans.validation import replay
+from prodsys.planning.results import PlanResult
+from prodsys.planning.spaces.ground import AmbiguousStep
+from prodsys.planning.spaces.problems import LiftedProblem, problem_of
+from prodsys.search.exploration import Exploration
+from prodsys.search.heuristic_audit import DEFAULT_LIMIT, Audit, judge
+from prodsys.search.options import require_method, settings_of
+
+if TYPE_CHECKING:
+    from prodsys.rules.cycle.actions import Asker
+    from prodsys.rules.engine import Engine
+
+SECONDS_FOR_A_METHOD = 5.0
+_LIFTED_LIMIT = 100_000
+
+
+class Trial(NamedTuple):
+    """`result.status` is "unhandled" where the problem has a feature that the method lacks."""
+
+    method: str
+    result: PlanResult
+
+
+class Comparison(list[Trial]):
+    """A list of trials that a notebook shows as a table."""
+
+    @property
+    def graph(self) -> Any:
+        """A networkx DiGraph of the methods' plans, which share their nodes while they agree."""
+        return display.renderer.graph(self)
+
+    def _repr_html_(self) -> str:
+        return display.renderer.html(self)
+
+
+def audit(
+    source: Program | Engine,
+    heuristic: str = "file",
+    *,
+    against: str | None = None,
+    limit: int | None = None,
+    goal: str | None = None,
+    functions: Functions | None = None,
+    ask: Asker | None = None,
+    budget: Budget | None = None,
+) -> Audit:
+    """Whether a heuristic is admissible, monotonic, and more informed than another, on up to `limit` states."""
+    try:
+        return audited(planning_instance(source, functions, budget or Budget(), goal, ask), heuristic, against, limit)
+    except LimitReached as stop:
+        return Audit("gave_up", None, None, None, 0, {}, stop.message)
+
+
+def audited(
+    start: Instance, heuristic: str, against: str | None, limit: int | None, catch_interrupt: bool = False
+) -> Audit:
+    kernels.require_fresh()
+    names = [heuristic, *filter(None, [against])]
+    check_heuristics(names, start.program)
+    problem = problem_of(start, Meter(start.budget), names, whole=True, lifted=False)
+    for name in names:
+        if isinstance(problem, LiftedProblem) and problem.usable(name, True) != name:
+            raise InputError(
+                f"{name} needs a ground task, and here {problem.because}", hint="use blind, goal-count or file"
+            )
+    if limit is None:
+        limit = _LIFTED_LIMIT if isinstance(problem, LiftedProblem) else DEFAULT_LIMIT
+    rival = problem.heuristic(against) if against else None
+    exploration = Exploration(problem.space, problem.heuristic(heuristic), problem.pacer, rival, limit)
+    start.budget.activity = lambda: f"exploring ({exploration.states:,} states)"
+    printer = Printer(start.program)
+    try:
+        return judge(
+            exploration,
+            rival is not None,
+            start.budget,
+            problem.facts,
+            lambda move: printer.fact(*problem.step(move)),
+            catch_interrupt,
+        )
+    except AmbiguousStep as ambiguity:  # the replay meets it too, and raises with the variable's name
+        state, move = ambiguity.args
+        replay(start, map(problem.step, [*exploration.path_to(state), move]))
+        raise
+
+
+def compare(
+    source: Program | Engine,
+    methods: Iterable[str] = (),
+    *,
+    time_limit: float = SECONDS_FOR_A_METHOD,
+    goal: str | None = None,
+    functions: Functions | None = None,
+    ask: Asker | None = None,
+    **settings: float,
+) -> Comparison:
+    """Run each method, or all, with a time limit of its own. A method may name its heuristic: "astar:max"."""
+    start = planning_instance(source, functions, Budget(), goal, ask)
+    requests = requests_for([methods] if isinstance(methods, str) else methods, (), settings, start.program)
+    return Comparison(trial(start._replace(budget=Budget(time_limit)), *each) for each in requests.items())
+
+
+def requests_for(
+    methods: Iterable[str], heuristics: tuple[str, ...], given: dict[str, float], program: Program
+) -> dict[str, Request]:
+    """`heuristics` are for the methods that take guidance and name none."""
+    requests = {}
+    for name in list(methods) or METHODS:
+        method, _, own = name.partition(":")
+        usual = heuristics * (require_method(method, METHODS).guidance != "none")
+        requests[name] = Request(method, tuple(own.split(",")) if own else usual)
+        requests[name].check(program)
+    settings = settings_of(given, [request.method for request in requests.values()])
+    return {name: request._replace(settings=settings) for name, request in requests.items()}
+
+
+def trial(start: Instance, name: str, request: Request) -> Trial:
+    try:
+        return Trial(name, Planner(start, request).run())
+    except Unhandled as error:
+        return Trial(name, PlanResult("unhandled", reason=error.message, stats={}))

@@ -1,0 +1,30 @@
+cimport cython
+from prodsys.containers cimport BucketQueue, IntVector, JaggedArray, BatchedMeter
+from prodsys.planning.spaces.ground cimport GroundSpace
+from prodsys.planning.heuristics.delete_relaxation cimport Relaxation
+from prodsys.search.space cimport Heuristic
+
+cdef int _UNREACHED, _WORK
+cdef double inf
+
+cdef class LandmarkCut(Heuristic):
+    cdef Relaxation _relaxation
+    cdef BatchedMeter _pacer
+    cdef JaggedArray _preconditions, _effects, _readers, _achievers, _conditional
+    cdef double _scale
+    cdef int[::1] _full_cost, _cost, _missing, _supporter, _support, _in_cut, _distance, _in_zone
+    cdef IntVector _zone, _cut
+    cdef BucketQueue _queue
+    cpdef double estimate(self, int state) except? -1
+    cdef double charged(self, int operator) noexcept
+    cdef int _explore(self, int state) except -1
+    @cython.final
+    cdef int _offer_effects(self, int action) except -1
+    cdef int _mark_zone(self) except -1
+    cdef int _find_cut(self) except -1
+    cdef int _discount_cut(self, int amount) except -1
+    @cython.final
+    cdef int _discount(self, int action, int amount) except -1
+    cdef long long _shorten(self) except -1
+    @cython.final
+    cdef int _choose_supporter(self, int action) except -1

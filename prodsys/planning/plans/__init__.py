@@ -1,0 +1,1 @@
+"""What is done with a plan: validation, files, deordering and improvement."""

@@ -1,0 +1,19 @@
+cimport cython
+from prodsys.containers cimport Heap, IntVector, BatchedMeter
+from prodsys.planning.spaces.ground cimport GroundSpace
+
+cdef double inf
+
+@cython.final
+cdef class PlanImprover:
+    cdef GroundSpace _space
+    cdef BatchedMeter _pacer
+    cdef readonly int[::1] moves
+    cdef readonly long long edges
+    cpdef double cost(self)
+    @cython.locals(state=cython.int, first=cython.int)
+    cpdef eliminate_actions(self)
+    @cython.locals(state=cython.int, starts=IntVector, moves=IntVector, targets=IntVector, is_goal=IntVector)
+    cpdef bint search_neighbourhood(self, long long edges) except -1
+    @cython.locals(costs="double[::1]", parents="int[::1]", arrivals="int[::1]")
+    cdef int _take_cheapest(self, IntVector starts, IntVector moves, IntVector targets, IntVector is_goal) except -1

@@ -1,0 +1,99 @@
+"""Action elimination and plan neighbourhood graph search (Nakhost and Müller, 2010), which make a plan cheaper.
+
+The first drops a step with those that then no longer apply, if the goal is still reached. The second expands the
+states nearest to the plan, and takes the cheapest path through them.
+"""
+
+from __future__ import annotations
+
+from array import array
+from math import inf
+
+from prodsys.containers import BatchedMeter, Heap, IntVector, ints
+from prodsys.planning.spaces.ground import GroundSpace
+
+
+class PlanImprover:
+    """`moves` is a valid plan at all times, so a limit may stop any method. Each numbers the states afresh."""
+
+    def __init__(self, space: GroundSpace, moves: list[int], pacer: BatchedMeter) -> None:
+        self._space = space
+        self._pacer = pacer
+        self.moves = array("i", moves)
+        self.edges = 0  # that the last search followed
+
+    def cost(self) -> float:
+        total = 0.0
+        for place in range(len(self.moves)):
+            total += self._space.costs[self.moves[place]]
+        return total
+
+    def eliminate_actions(self) -> None:
+        space = self._space
+        space.restart()
+        kept = IntVector()
+        state = first = 0
+        while first < len(self.moves):
+            kept.size = 0
+            space.walk_from(state)
+            for place in range(first + 1, len(self.moves)):
+                if space.applies(self.moves[place]):
+                    space.walk(self.moves[place])
+                    kept.push(self.moves[place])
+            self._pacer.spend(3 * (len(self.moves) - first))
+            if space.unmet_goals_here() == 0:
+                self.moves = array("i", self.moves[:first]) + kept.to_array()
+            else:
+                state = space.successor(state, self.moves[first])
+                first += 1
+
+    def search_neighbourhood(self, edges: int) -> bool:
+        """Follow about this many moves. Returns whether that covered every state, so that the plan is a cheapest."""
+        space = self._space
+        space.restart()
+        state = 0
+        for place in range(len(self.moves)):
+            state = space.successor(state, self.moves[place])
+        on_plan = space.state_count()
+        # The edges of the expanded states, which are the first by number; a goal has none.
+        starts, moves, targets, is_goal = IntVector(), IntVector(), IntVector(), IntVector()
+        starts.push(0)
+        state = 0
+        while state < space.state_count() and (state < on_plan or moves.size < edges):
+            is_goal.push(space.is_goal(state))
+            if not is_goal.data[state]:
+                space.expand(state)
+                for place in range(space.moves.size):
+                    moves.push(space.moves.data[place])
+                    targets.push(space.successor(state, space.moves.data[place]))
+                self._pacer.spend((50 + 2 * space.state_size) * space.moves.size)
+            starts.push(moves.size)
+            state += 1
+        self.edges = moves.size
+        self._take_cheapest(starts, moves, targets, is_goal)
+        return state == space.state_count()
+
+    def _take_cheapest(self, starts: IntVector, moves: IntVector, targets: IntVector, is_goal: IntVector) -> None:
+        costs = array("d", [inf]) * is_goal.size
+        parents, arrivals = ints(is_goal.size), ints(is_goal.size)
+        queue = Heap()
+        costs[0] = 0
+        queue.push(0, 0, 0)
+        while True:
+            cost, depth = queue.keys.data[0], queue.ties.data[0]
+            state = queue.pop()
+            if is_goal.data[state]:
+                break
+            if cost > costs[state]:
+                continue
+            self._pacer.spend(50 + starts.data[state + 1] - starts.data[state])
+            for edge in range(starts.data[state], starts.data[state + 1]):
+                target, reached = targets.data[edge], cost + self._space.costs[moves.data[edge]]
+                if target < is_goal.size and reached < costs[target]:
+                    costs[target], parents[target], arrivals[target] = reached, state, moves.data[edge]
+                    queue.push(reached, depth + 1, target)
+        path = []
+        while state != 0:
+            path.append(arrivals[state])
+            state = parents[state]
+        self.moves = array("i", reversed(path))

@@ -1,0 +1,116 @@
+"""Plans as text: the competition format, and the numbered list that `prodsys plan` prints."""
+
+from __future__ import annotations
+
+import datetime
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+from prodsys.errors import Diagnostic, InputError, Position, Source
+from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, composed, read_verbatim, write_atomically
+from prodsys.language.program import Program
+from prodsys.language.values import Value, parse_integer, quoted, text_of, written
+from prodsys.steps import RespeltStep, Step
+
+VERSION = 1  # a file is of version 1 unless a comment says otherwise, so other planners' files are too
+_VERSION_LINE = re.compile(r"^;\s*prodsys plan, format (\d{1,9})", re.MULTILINE)
+_STRING = r'"(?:[^"\\\n]|\\.)*"'
+_NAME = r'[^\s(),;#"][^\s(),;"]*+'
+_ARGUMENT = rf"date\({_STRING}\)|{_STRING}|{_NAME}"
+_ARGUMENTS = rf"(?:[\s,]*+(?>{_ARGUMENT}))*+[\s,]*"
+_LABEL = r"(?:\d+(?:\.\d*)?\s*[.:)]\s*)?"
+_STEP = re.compile(
+    rf"\s*{_LABEL}(?:\(\s*(?P<inside>{_NAME})(?P<spaced>{_ARGUMENTS})\)|(?P<before>{_NAME})(?:\s*\((?P<listed>{_ARGUMENTS})\))?)"
+    r"\s*(?:\[[\d.]*\]\s*)?"
+)
+_REMARK = re.compile(r"\s*(?:[;#].*|(?:Plan\s+of|Valid:)\s+[\d,]+\s+steps?,\s+cost\s.*)?")
+_INTEGER = re.compile(r"[-+]?[0-9]+")
+_FLOAT = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
+_WORDS = {"true": True, "false": False, "none": None}
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+
+
+def plan_text(program: Program, steps: Sequence[Step], cost: float) -> str:
+    spelt = text_of if program.from_pddl else _written
+    lines = [f"({' '.join([name, *map(spelt, arguments)])})" for name, arguments in steps]
+    is_unit = all(getattr(operator.cost, "value", None) == 1 for operator in program.operators)
+    lines.append(f"; cost = {text_of(cost)} ({'unit' if is_unit else 'general'} cost)")
+    return "\n".join(lines) + "\n"
+
+
+def _written(value: Value) -> str:
+    """Text that is not in NFC has escapes, which keep it as it is."""
+    word = written(value)
+    if composed(word) == word:
+        return word
+    return re.sub("[\x80-\uffff]", lambda letter: f"\\u{ord(letter[0]):04x}", quoted(str(value)))
+
+
+def write_plan(path: str | os.PathLike[str], program: Program, steps: Sequence[Step], cost: float) -> None:
+    """Write the competition format. The file is replaced whole, or not at all."""
+    write_atomically(path, plan_text(program, steps, cost))
+
+
+def read_plan(path: str | os.PathLike[str], program: Program) -> list[Step]:
+    """The steps of a file in either format. Whether they apply is for `validate` to say."""
+    source = read_verbatim(path)
+    if (version := _VERSION_LINE.search(source.text)) and int(version[1]) > VERSION:
+        message = f"this plan is in format {version[1]}, and this prodsys reads format {VERSION}"
+        raise InputError(message, Position(source, version.start()), "upgrade prodsys")
+    steps, errors = list[Step](), list[Diagnostic]()
+    for line in re.finditer(r".+", source.text):
+        try:
+            steps += _steps(source, line.start(), line.end(), program)
+        except InputError as error:
+            errors += error.diagnostics
+            if len(errors) == 20:
+                break
+    if errors:
+        raise InputError.of(errors)
+    return steps
+
+
+def _steps(source: Source, start: int, end: int, program: Program) -> Iterator[Step]:
+    text, first = source.text, start
+    while not _REMARK.fullmatch(text, start, end):
+        match = _STEP.match(text, start, end)
+        if re.search("[\x00\udc80-\udcff]", match[0] if match else text[start:end]):
+            raise InputError(NOT_UTF8, Position(source, start), SAVE_AS_UTF8)
+        if match is None or (match["before"] and start > first):
+            raise InputError("expected a step", Position(source, start), "write (name a b) or name(a, b), one a line")
+        name = match["inside"] or match["before"]
+        words = re.findall(_ARGUMENT, match["spaced"] or match["listed"] or "")
+        try:
+            yield _step([name, *words], program)
+        except ValueError as error:
+            raise InputError(f"an argument is not a value: {error}", Position(source, start)) from None
+        start = match.end()
+
+
+def _step(words: list[str], program: Program) -> Step:
+    def read(name: str, *arguments: str) -> Step:
+        if program.from_pddl:
+            return Step(name.lower(), tuple(map(str.lower, arguments)))
+        return Step(name, tuple(map(_value, arguments)))
+
+    normal = list(map(composed, words))
+    if normal == words:
+        return read(*words)
+    step = RespeltStep(*read(*normal))
+    step.spelt = read(*words)
+    return step
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return chr(int(escape[1][1:], 16)) if escape[1][1:] else _ESCAPES.get(escape[1], escape[1])
+
+
+def _value(word: str) -> Value:
+    if word.startswith('"'):
+        return re.sub(r"\\(u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|.)", _unescaped, word[1:-1])
+    if word.startswith('date("'):
+        return datetime.date.fromisoformat(word[6:-2])
+    if _INTEGER.fullmatch(word):
+        return parse_integer(word)
+    return float(word) if _FLOAT.fullmatch(word) else _WORDS.get(word.lower(), word)

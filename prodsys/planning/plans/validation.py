@@ -1,0 +1,110 @@
+"""Replays a plan against the program as it is written."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from prodsys.database.types import WrongType, plain_value
+from prodsys.errors import InputError, Position
+from prodsys.instance import Functions, Instance
+from prodsys.language.analysis import reads
+from prodsys.language.printing import Printer
+from prodsys.language.program import Program
+from prodsys.limits import Budget
+from prodsys.matching.codegen.runtime import total
+from prodsys.matching.failing_condition import Failure, plain_failure_first
+from prodsys.matching.queries import Origin
+from prodsys.planning.instance import planning_instance
+from prodsys.planning.plans.readings import settled
+from prodsys.simulator import Simulator
+from prodsys.steps import RespeltStep, Step
+from prodsys.text import counted
+
+if TYPE_CHECKING:
+    from prodsys.rules.cycle.actions import Asker
+    from prodsys.rules.engine import Engine
+
+
+class Validation(NamedTuple):
+    """`step` counts from 1, and is None where only the goal fails. `position` is that of the failing condition."""
+
+    status: str  # "valid" or "invalid"
+    cost: float | None = None
+    step: int | None = None
+    reason: str = ""
+    position: Position | None = None
+
+
+def validate(
+    source: Program | Engine,
+    steps: Iterable[Step],
+    *,
+    goal: str | None = None,
+    functions: Functions | None = None,
+    ask: Asker | None = None,
+    budget: Budget | None = None,
+) -> Validation:
+    """Whether the steps apply one after another and reach the goal; if not, which condition fails."""
+    return replay(planning_instance(source, functions, budget or Budget(), goal, ask), steps_of(steps))
+
+
+def steps_of(given: Any) -> list[Step]:
+    """A caller's plan. A step is a name with a sequence of arguments, or one flat sequence as in the JSON."""
+    hint = 'write [Step("stack", ("A", "B"))] or [("stack", "A", "B")], or read a file with prodsys.read_plan'
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise InputError(f"expected a sequence of steps, not {given!r}", hint=hint)
+    steps: list[Step] = []
+    for item in given:
+        match item:
+            case RespeltStep():
+                steps.append(item)
+            case [str(name), [*arguments]] | [str(name), *arguments] if all(map(_is_value, arguments)):
+                steps.append(Step(name, tuple(arguments)))
+            case _:
+                raise InputError(f"expected a step, not {item!r}", hint=hint)
+    return steps
+
+
+def _is_value(argument: object) -> bool:
+    try:
+        plain_value(argument)
+    except WrongType:
+        return False
+    return True
+
+
+def replay(start: Instance, steps: Iterable[Step]) -> Validation:
+    start.budget.activity = lambda: "checking the plan"
+    steps = settled(start, steps)
+    world = Simulator(start)
+    costs = []
+    program = world.program
+    derived = set(program.derived())
+    readers = {each.name for each in program.operators if derived and derived & reads(each, program.functions).keys()}
+    for number, (name, arguments) in enumerate(steps, 1):
+        start.budget.check()
+        if name in readers:
+            world.refresh()
+        outcome = world.take(Step(name, tuple(arguments)), derive=False)
+        if outcome is None:
+            why, position = world.operators.why_inapplicable(name, tuple(arguments))
+            text = Printer(world.program).fact(name, tuple(arguments))
+            return Validation("invalid", None, number, f"step {number}, {text}, does not apply: {why}", position)
+        costs.append(outcome.cost)
+    world.refresh()
+    if world.goal_holds():
+        return Validation("valid", total(costs))
+    failures = (
+        plain_failure_first(world.matcher, Origin("the goal", g.position), g.conditions, {})
+        for g in world.program.goals
+    )
+    why, position = _described(world, next(filter(None, failures)))
+    return Validation(
+        "invalid", None, None, f"after {counted(len(costs), 'step')}, the goal is not reached: {why}", position
+    )
+
+
+def _described(world: Simulator, failure: Failure) -> tuple[str, Position]:
+    text = Printer(world.program, failure.bindings).condition(failure.condition)
+    return f"`{text}` does not hold", failure.condition.position

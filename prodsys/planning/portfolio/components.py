@@ -1,0 +1,61 @@
+"""The components of a portfolio: searches that take turns on one task.
+
+Turns are measured in work, about a nanosecond each unit, and never in time: so every run takes the same course.
+"""
+
+from __future__ import annotations
+
+from prodsys.planning.portfolio.analyses import TaskAnalyses
+from prodsys.planning.portfolio.outcomes import SearchOutcome
+from prodsys.planning.spaces.ground import AmbiguousPath, AmbiguousStep
+from prodsys.search.algorithm import Search, Status
+
+TURN = 2_000_000
+STEPS = 4  # of a search, between looks at the work
+
+
+class Component:
+    """A search with states of its own. Make the search after its component, and hand it to `begin`."""
+
+    search: Search
+
+    def __init__(self, name: str, tables: TaskAnalyses) -> None:
+        self.name = name
+        self.tables = tables
+        self.spent = 0
+        self.share = 1.0
+        self.charged = 0.0  # its work over its share: the component with the least goes next
+        self._states = tables.space.restart()
+
+    def begin(self, search: Search) -> Component:
+        self.search = search
+        self.tables.account.searches.append(search)
+        return self
+
+    def resume(self) -> None:
+        self.tables.space.resume(self._states)
+
+    def turn(self) -> Status:
+        account = self.tables.account
+        before, status = account.spent, Status.IN_PROGRESS
+        self.resume()
+        with account.watching(self.name, self.search):
+            while status is Status.IN_PROGRESS and account.spent < before + TURN:
+                try:
+                    status = self.search.run(STEPS)
+                except AmbiguousStep as ambiguity:
+                    state, move = ambiguity.args
+                    raise AmbiguousPath(self._original([*self.search.path_to(state), move])) from None
+        self.spent += account.spent - before
+        self.charged += (account.spent - before) / self.share
+        return status
+
+    def plan(self, is_proved: bool) -> SearchOutcome:
+        assert self.search.solution is not None
+        return SearchOutcome(self._original(self.search.solution), is_proved, self.name)
+
+    def _original(self, moves: list[int]) -> list[int]:
+        return [self.tables.origins[move] for move in moves]
+
+    def proof_of_none(self) -> SearchOutcome:
+        return SearchOutcome(None, True, self.name, self.search.states, self.search.pruned, self.tables.is_reduced)

@@ -1,0 +1,92 @@
+"""Plan repair by compilation to a planning task of its own, whose steps are edits.
+
+A fact marks the place in the old plan. Keeping the step there is free, dropping it costs 2, and adding one costs 1.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from prodsys.database.rows import plain_row
+from prodsys.errors import RunError
+from prodsys.instance import Instance
+from prodsys.language import nodes
+from prodsys.language.nodes import Literal, Pattern
+from prodsys.language.program import Compiled, ConditionStatement, Field, FrozenDict, Operator, Relation
+from prodsys.matching.queries import named
+from prodsys.planning.options import Request
+from prodsys.planning.planner import Planner
+from prodsys.simulator import Simulator
+from prodsys.steps import Step
+
+# No name in a program has a space.
+_PLACE, _NEXT, _DROP = "old place", "old next", "drop one"
+_HERE, _THERE = "old here", "old there"
+
+
+class Edit(NamedTuple):
+    """`action` is "kept", "dropped" or "added". `number` is the step's in the old plan, from 1."""
+
+    action: str
+    step: Step
+    number: int | None = None
+    reason: str = ""
+
+
+def aligned(start: Instance, old: Sequence[Step], work: float) -> list[Edit] | None:
+    """The cheapest edits that make the plan valid, if this much work finds them."""
+    try:
+        plan = Planner(_editing(start, old), Request(optimal=True), work).run().plan
+        return None if plan is None else _edits(start, old, plan)
+    except RunError:  # the repair has no need to go where that was raised
+        return None
+
+
+def _editing(start: Instance, old: Sequence[Step]) -> Instance:
+    program, at = start.program, start.program.goals[0].position
+    here, there = named((_HERE, _THERE))
+    place = Pattern(_PLACE, (here,), at)
+    advances = (place, Pattern(_NEXT, (here, there), at))
+    advance = (nodes.Retract(place, at), nodes.Assert(_PLACE, (there,), at))
+    operators = [Operator(_DROP, (), advances, advance, Literal(2), Literal(1), at)]
+    widths = {_PLACE: 1, _NEXT: 2}
+    places: dict[str, list[int]] = {}
+    for index, step in enumerate(old):
+        places.setdefault(str(step.name), []).append(index)
+    facts = [*start.facts, (_PLACE, (0,)), *((_NEXT, (index, index + 1)) for index in range(len(old)))]
+    for number, operator in enumerate(program.operators):
+        name = f"keep {number}"  # PDDL's actions may share a name
+        widths[name] = 1 + len(operator.parameters)
+        conditions = (*operator.conditions, Pattern(name, (here, *named(operator.parameters)), at), *advances)
+        keep = operator._replace(name=name, conditions=conditions, effects=operator.effects + advance, cost=Literal(0))
+        operators += operator._replace(cost=Literal(1)), keep
+        for index in places.get(operator.name, ()):
+            if old[index].name == operator.name and len(old[index].arguments) == len(operator.parameters):
+                facts.append((name, (index, *plain_row(old[index].arguments))))
+    relations = {name: Relation(name, (Field(""),) * width, False, at) for name, width in widths.items()}
+    editing = program._replace(
+        relations=FrozenDict({**program.relations, **relations}),
+        operators=tuple(operators),
+        goals=(*program.goals, ConditionStatement((Pattern(_PLACE, (Literal(len(old)),), at),), at)),
+        heuristic=None,
+        compiled=Compiled(),
+    )
+    return start._replace(program=editing, facts=facts)
+
+
+def _edits(start: Instance, old: Sequence[Step], plan: Sequence[Step]) -> list[Edit]:
+    world, numbered, edits = Simulator(start), enumerate(old, 1), []
+    for move in plan:
+        if " " not in move.name:
+            edits.append(Edit("added", move))
+        else:
+            number, step = next(numbered)
+            edits.append(Edit("dropped" if move.name == _DROP else "kept", step, number))
+        if edits[-1].action != "dropped":
+            world.take(edits[-1].step)
+        elif world.operators.outcome(*step):
+            edits[-1] = edits[-1]._replace(reason="the plan needs fewer changes without it")
+        else:
+            edits[-1] = edits[-1]._replace(reason=world.operators.why_inapplicable(*step)[0])
+    return edits

@@ -1,0 +1,1 @@
+"""The state spaces of a planning problem, ground and lifted."""

@@ -1,0 +1,369 @@
+"""The state space of a ground task. It alone knows how a state is laid out: a bit for each basic atom, in a registry.
+
+Searches and heuristics see a state in two ways. One state at a time is *unpacked*: `truth` says for each literal
+whether it holds there, and `true_atoms` lists the atoms that do, derived ones included. And the *draft* is a scratch
+state with no number yet, which a search can judge before it pays to register it. A walk applies operators to the
+draft, and keeps `truth` current.
+
+Each operator waits on the one of its preconditions that the fewest others share, so an expansion looks only at the
+operators that wait on a true atom.
+"""
+
+from __future__ import annotations
+
+from array import array
+
+from prodsys.containers import BatchedMeter, IntVector, JaggedArray, JaggedArrayBuilder, ints
+from prodsys.grounding.relevance import effects_by_operator
+from prodsys.grounding.task import Task
+from prodsys.planning.analysis.h2_mutexes import H2Mutexes
+from prodsys.search.space import Heuristic, Registry, Space
+
+_WORD = 0xFFFFFFFF
+_DE_BRUIJN = 0x077CB531  # times a power of two, its top five bits tell which
+
+
+class AmbiguousStep(Exception):
+    """Two operators that are one step differ in a state. The arguments are the state and one operator."""
+
+
+class AmbiguousPath(Exception):
+    """The argument is a list of moves whose last has two outcomes."""
+
+
+class GroundSpace(Space):
+    """A state that the `mutexes` rule out has no moves.
+
+    `state_size` is the 32-bit words that a state takes, by which to reckon work and memory. The first `atom_words`
+    of `draft_atoms` are the draft's basic atoms as a bit set, for heuristics that work on sets of atoms.
+    """
+
+    def __init__(self, task: Task, pacer: BatchedMeter, mutexes: H2Mutexes | None = None) -> None:
+        super().__init__()
+        self._mutexes = mutexes
+        self.task = task
+        self._pacer = pacer
+        self.conditions = task.conditions
+        self.results = task.results
+        self.costs = task.costs
+        self._goal = task.goal
+        self._steps = task.steps
+        self._axiom_start = task.axiom_start
+        self._effects = effects_by_operator(task)
+        self._waiting = self._operators_by_trigger(task.atom_count, task.operator_count)
+        self._candidates, self._screened = ints(task.operator_count), 0
+        self._axioms_needing = self._axioms_by_condition(task.atom_count)
+        self._has_twins = len(set(task.steps)) < task.operator_count
+        self._twin = ints(max(task.steps) + 1 if self._has_twins else 0, -1)
+        self._bit_of = ints(32)
+        for bit in range(32):
+            self._bit_of[(_DE_BRUIJN << bit & _WORD) >> 27] = bit
+        self.truth = array("b", [0, 1]) * task.atom_count + array("b", [1])  # the last one always holds
+        self.true_atoms = IntVector()
+        self._unpacked = -1
+        self.state_size = self.atom_words = task.basic_count // 32 + 1
+        self._earlier_draft = array("I", [0]) * self.state_size
+        self.restart()
+
+    def restart(self) -> Registry:
+        """Number the states afresh. Searches that take turns each keep a registry, and `resume` it."""
+        self.resume(Registry(self.state_size))
+        for atom in self.task.initial:
+            self._registry.draft[atom >> 5] |= (_WORD & 1) << (atom & 31)
+        self._registry.register_draft()
+        return self._registry
+
+    def resume(self, registry: Registry) -> None:
+        self._registry = registry
+        self.draft_atoms = registry.draft
+        self._unpacked = -1
+
+    def state_count(self) -> int:
+        return self._registry.count
+
+    def unpack(self, state: int) -> None:
+        if state != self._unpacked:
+            self._unpack_words(self._registry.words, state * self._registry.width)
+            self._unpacked = state
+
+    def _unpack_words(self, words: array[int], first: int) -> None:
+        self._unpacked = -1
+        for place in range(self.true_atoms.size):
+            atom = self.true_atoms.data[place]
+            self.truth[2 * atom] = False
+            self.truth[2 * atom + 1] = True
+        self.true_atoms.size = 0
+        width = self._registry.width
+        for word in range(width):
+            self._list_bits(word, words[first + word], self.true_atoms)
+        for place in range(self.true_atoms.size):
+            atom = self.true_atoms.data[place]
+            self.truth[2 * atom] = True
+            self.truth[2 * atom + 1] = False
+        self._derive()
+        self._pacer.spend(width + 4 * (self.true_atoms.size + self.conditions.count - self._axiom_start))
+
+    def expand(self, state: int) -> None:
+        self.unpack(state)
+        self.moves.size = 0
+        if self._mutexes is not None and self._mutexes.excludes(self.true_atoms):
+            return
+        self._screened = 0
+        work = self._screen(self._waiting.count - 1)
+        for place in range(self.true_atoms.size):
+            work += self._screen(self.true_atoms.data[place])
+        for place in range(self._screened):
+            if self.applies(self._candidates[place]):
+                self.moves.push(self._candidates[place])
+        self._pacer.spend(3 * (work + self.true_atoms.size))
+        if self._has_twins:
+            self._refuse_differing_twins(state)
+
+    def successor(self, state: int, move: int) -> int:
+        self.draft_successor(state, move)
+        return self._registry.register_draft()
+
+    def forget_from(self, state: int) -> None:
+        self._registry.forget_from(state)
+        if self._unpacked >= state:
+            self._unpacked = -1
+
+    def draft_copy(self, state: int) -> None:
+        self._registry.copy_to_draft(state)
+
+    def register_draft(self) -> int:
+        """The draft's number, which is new if it equals `state_count()` before the call."""
+        return self._registry.register_draft()
+
+    def unpack_draft(self) -> None:
+        self._unpack_words(self._registry.draft, 0)
+
+    def list_draft_atoms(self, unless_in: int, atoms: IntVector) -> None:
+        """Fill `atoms` with the draft's basic atoms, less those of a state if it is not -1."""
+        atoms.size = 0
+        for word in range(self.atom_words):
+            shared = self._registry.words[unless_in * self.state_size + word] if unless_in >= 0 else 0
+            self._list_bits(word, self._registry.draft[word] & ~shared, atoms)
+
+    def list_draft_changes(self, state: int, literals: IntVector) -> None:
+        """Fill `literals` with the basic ones that hold in the draft and not in the state."""
+        literals.size = 0
+        first = state * self.state_size
+        for word in range(self.atom_words):
+            self._list_bits(word, self._registry.draft[word] ^ self._registry.words[first + word], literals)
+        for place in range(literals.size):
+            atom = literals.data[place]
+            literals.data[place] = 2 * atom + 1 - (self._registry.draft[atom >> 5] >> (atom & 31) & 1)
+
+    def walk_from(self, state: int) -> None:
+        self.unpack(state)
+        self._registry.copy_to_draft(state)
+        self._unpacked = -1
+
+    def walk(self, operator: int) -> None:
+        self._change_draft(operator)
+        if self._axiom_start < self.conditions.count:
+            self.unpack_draft()
+            return
+        self._follow_draft(operator)
+        for place in range(self._effects.start[operator], self._effects.start[operator + 1]):
+            self._follow_draft(self._effects.items[place])
+
+    def _follow_draft(self, rule: int) -> None:
+        """Atoms that turn false stay in `true_atoms`, which only the next unpacking reads, to clear them."""
+        for place in range(self.results.start[rule], self.results.start[rule + 1]):
+            atom = self.results.items[place] >> 1
+            if not self._registry.draft[atom >> 5] >> (atom & 31) & 1:
+                self.truth[2 * atom] = False
+                self.truth[2 * atom + 1] = True
+            elif not self.truth[2 * atom]:
+                self._make_true(atom)
+
+    def holds(self, state: int, literal: int) -> bool:
+        self.unpack(state)
+        return self.truth[literal] != 0
+
+    def atoms(self, state: int) -> array[int]:
+        self.unpack(state)
+        return self.true_atoms.to_array()
+
+    def cost(self, move: int) -> float:
+        return self.costs[move]
+
+    def is_goal(self, state: int) -> bool:
+        return self.unmet_goals(state) == 0
+
+    def unmet_goals(self, state: int) -> int:
+        self.unpack(state)
+        return self.unmet_goals_here()
+
+    def unmet_goals_here(self) -> int:
+        unmet = 0
+        for place in range(len(self._goal)):
+            unmet += self.truth[self._goal[place] ^ 1]
+        return unmet
+
+    def weigh(self, state: int, facts: LinearHeuristic) -> float:
+        """The sum over the true atoms. Where none is derived, that needs no unpacking."""
+        total = 0.0
+        if self._axiom_start < self.conditions.count:
+            self.unpack(state)
+            for place in range(self.true_atoms.size):
+                total += facts.weights[self.true_atoms.data[place]]
+            return total
+        width = self._registry.width
+        for word in range(width):
+            bits = self._registry.words[state * width + word]
+            while bits:
+                rest = bits & (bits - 1)
+                total += facts.weights[32 * word + self._bit_of[((bits ^ rest) * _DE_BRUIJN & _WORD) >> 27]]
+                bits = rest
+        return total
+
+    def _list_bits(self, word: int, bits: int, atoms: IntVector) -> None:
+        """Add the atoms that some bits of a state's word stand for."""
+        while bits:
+            rest = bits & (bits - 1)
+            atoms.push(32 * word + self._bit_of[((bits ^ rest) * _DE_BRUIJN & _WORD) >> 27])
+            bits = rest
+
+    def _make_true(self, atom: int) -> None:
+        self.truth[2 * atom] = True
+        self.truth[2 * atom + 1] = False
+        self.true_atoms.push(atom)
+
+    def applies(self, rule: int) -> bool:
+        """Whether a rule's conditions hold in the unpacked state."""
+        place, end = self.conditions.start[rule], self.conditions.start[rule + 1]
+        while place < end and self.truth[self.conditions.items[place]]:
+            place += 1
+        return place == end
+
+    def _derive(self) -> None:
+        """One pass over the axioms; where they recurse, a new atom goes back to those already passed."""
+        passed = self.true_atoms.size
+        for axiom in range(self._axiom_start, self.conditions.count):
+            self._try_axiom(axiom)
+            while passed < self.true_atoms.size:
+                atom = self.true_atoms.data[passed]
+                passed += 1
+                for place in range(self._axioms_needing.start[atom], self._axioms_needing.start[atom + 1]):
+                    if self._axioms_needing.items[place] > axiom:
+                        break
+                    self._try_axiom(self._axioms_needing.items[place])
+
+    def _try_axiom(self, axiom: int) -> None:
+        head = self.results.items[self.results.start[axiom]]
+        if not self.truth[head] and self.applies(axiom):
+            self._make_true(head >> 1)
+
+    def _screen(self, trigger: int) -> int:
+        """Add to the candidates, with no branch that a processor could guess wrongly. Returns the work done."""
+        first, end = self._waiting.start[trigger], self._waiting.start[trigger + 1]
+        for place in range(first, end):
+            self._candidates[self._screened] = self._waiting.items[place]
+            self._screened += self.truth[self._screens[place]]
+        return end - first
+
+    def draft_successor(self, state: int, operator: int) -> None:
+        self._registry.copy_to_draft(state)
+        if self._effects.start[operator] < self._effects.start[operator + 1]:
+            self.unpack(state)
+        self._pacer.spend(self._registry.width)
+        self._change_draft(operator)
+
+    def _change_draft(self, operator: int) -> None:
+        first, end = self._effects.start[operator], self._effects.start[operator + 1]
+        self._pacer.spend(8 + 4 * (end - first))
+        for negated in range(1, -1, -1):
+            self._apply(operator, negated)
+            for place in range(first, end):
+                if self.applies(self._effects.items[place]):
+                    self._apply(self._effects.items[place], negated)
+
+    def _apply(self, rule: int, negated: int) -> None:
+        for place in range(self.results.start[rule], self.results.start[rule + 1]):
+            literal = self.results.items[place]
+            bit = (_WORD & 1 & ~(literal ^ negated)) << (literal >> 1 & 31)  # none if it is of the other kind
+            if negated:
+                self._registry.draft[literal >> 6] &= _WORD ^ bit
+            else:
+                self._registry.draft[literal >> 6] |= bit
+
+    def _refuse_differing_twins(self, state: int) -> None:
+        for place in range(self.moves.size):
+            self._twin[self._steps[self.moves.data[place]]] = self.moves.data[place]
+        for place in range(self.moves.size):
+            operator = self.moves.data[place]
+            twin = self._twin[self._steps[operator]]
+            if twin != operator and self._differ(state, operator, twin):
+                raise AmbiguousStep(state, operator)
+
+    def _differ(self, state: int, operator: int, twin: int) -> bool:
+        self.draft_successor(state, operator)
+        self._earlier_draft[:] = self._registry.draft
+        self.draft_successor(state, twin)
+        differences = 0
+        for word in range(self._registry.width):
+            differences += self._earlier_draft[word] != self._registry.draft[word]
+        return differences > 0 or self.costs[operator] != self.costs[twin]
+
+    def _operators_by_trigger(self, atom_count: int, operator_count: int) -> JaggedArray:
+        """The last list has the operators with no positive precondition.
+
+        Beside each entry, `_screens` has a second precondition, which turns most away without a look at the rest.
+        """
+        uses = ints(2 * atom_count)
+        for place in range(self.conditions.start[operator_count]):
+            uses[self.conditions.items[place]] += 1
+        triggers = JaggedArrayBuilder()
+        for operator in range(operator_count):
+            best = -1
+            for place in range(self.conditions.start[operator], self.conditions.start[operator + 1]):
+                literal = self.conditions.items[place]
+                if not literal & 1 and (best < 0 or uses[literal] < uses[best]):
+                    best = literal
+            triggers.push(atom_count if best < 0 else best >> 1)
+            triggers.end_row()
+        waiting = triggers.finish().inverted(atom_count + 1)
+        self._screens = ints(operator_count)
+        for atom in range(atom_count + 1):
+            for entry in range(waiting.start[atom], waiting.start[atom + 1]):
+                operator, best = waiting.items[entry], 2 * atom
+                for place in range(self.conditions.start[operator], self.conditions.start[operator + 1]):
+                    literal = self.conditions.items[place]
+                    if literal != 2 * atom and (best == 2 * atom or (not literal & 1 and uses[literal] < uses[best])):
+                        best = literal
+                self._screens[entry] = best
+        return waiting
+
+    def _axioms_by_condition(self, atom_count: int) -> JaggedArray:
+        """For each atom, the axioms that need it, in order."""
+        needs = JaggedArrayBuilder()
+        for rule in range(self.conditions.count):
+            if rule >= self._axiom_start:
+                for place in range(self.conditions.start[rule], self.conditions.start[rule + 1]):
+                    if not self.conditions.items[place] & 1:
+                        needs.push(self.conditions.items[place] >> 1)
+            needs.end_row()
+        return needs.finish().inverted(atom_count)
+
+
+class GoalCount(Heuristic):
+    def __init__(self, space: GroundSpace) -> None:
+        self._space = space
+
+    def estimate(self, state: int) -> float:
+        return self._space.unmet_goals(state)
+
+
+class LinearHeuristic(Heuristic):
+    """A base, plus the weight of each true atom; never below 0."""
+
+    def __init__(self, space: GroundSpace, base: float, weights: array[float]) -> None:
+        self._space = space
+        self._base = base
+        self.weights = weights
+
+    def estimate(self, state: int) -> float:
+        return max(self._base + self._space.weigh(state, self), 0)

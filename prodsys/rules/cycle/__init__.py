@@ -1,0 +1,1 @@
+"""The recognise-act cycle of forward chaining: working memory, the agenda, conflict resolution and refraction."""

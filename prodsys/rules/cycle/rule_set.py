@@ -1,0 +1,137 @@
+"""All of a program's compiled rules, and the ways from a relation's rows to them. Engines share it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from prodsys.language import nodes
+from prodsys.language.analysis import reads
+from prodsys.language.nodes import Conditions, Pattern, Variable
+from prodsys.language.program import Program
+from prodsys.language.values import Fact, Value
+from prodsys.matching.codegen.builder import Code
+from prodsys.matching.codegen.ordered_conditions import OrderedWriter
+from prodsys.matching.datalog.delta_rules import StratumRules
+from prodsys.rules.cycle.alpha_index import AlphaIndex, Interval
+from prodsys.rules.cycle.compiled_rule import NO_FACT, CompiledRule
+
+_FEW_PATTERNS = 3
+
+
+class RuleSet:
+    def __init__(self, program: Program, rules: Sequence[CompiledRule], strata: Sequence[StratumRules]) -> None:
+        self.program = program
+        self.rules = rules
+        self.strata = strata
+        self._prepared: set[bool] = set()
+
+    @classmethod
+    def of(cls, program: Program) -> RuleSet:
+        shared = {} if program.compiled is None else program.compiled
+        if "rulebook" not in shared:
+            rules = [CompiledRule(program, rule, number) for number, rule in enumerate(program.rules)]
+            shared.setdefault("rulebook", cls(program, rules, [StratumRules(program, s) for s in program.strata]))
+        book: RuleSet = shared["rulebook"]
+        return book
+
+    def prepare(self, newest_first: bool) -> None:
+        """Compile now what nearly every run needs. A long rule has many ways in, which wait until they are used."""
+        if newest_first not in self._prepared:
+            for compiled in self.rules:
+                compiled.effects()
+                for place in range(len(compiled.masks) if len(compiled.masks) <= _FEW_PATTERNS else 0):
+                    compiled.seeded(place, newest_first)
+            self._prepared.add(newest_first)
+
+    @cached_property
+    def seeds(self) -> dict[str, AlphaIndex]:
+        """For each relation, the (rule, place) of the top-level patterns that a row may match."""
+        entries: dict[str, list[Any]] = {}
+        for compiled in self.rules:
+            for place, pattern in enumerate(compiled.layout.patterns):
+                interval = self._interval(pattern, compiled.rule.conditions)
+                entries.setdefault(pattern.relation, []).append(((compiled, place), self._fixed(pattern), interval))
+        return {relation: AlphaIndex(found) for relation, found in entries.items()}
+
+    @cached_property
+    def probes(self) -> dict[str, AlphaIndex]:
+        """For each relation, the (rule, number, sign) of the probes that a row may set off."""
+        entries: dict[str, list[Any]] = {}
+        for compiled in self.rules:
+            for number, probe in enumerate(compiled.probes):
+                entry = (compiled, number, probe.sign), self._fixed(probe.seed), None
+                entries.setdefault(probe.seed.relation, []).append(entry)
+        return {relation: AlphaIndex(found) for relation, found in entries.items()}
+
+    @cached_property
+    def factless(self) -> list[tuple[CompiledRule, int]]:
+        return [(compiled, NO_FACT) for compiled in self.rules if not compiled.masks]
+
+    @cached_property
+    def groups(self) -> frozenset[str]:
+        return frozenset({"main", *(compiled.rule.group for compiled in self.rules)})
+
+    @cached_property
+    def goal(self) -> Code | None:
+        if not self.program.goals:
+            return None
+        writer = OrderedWriter(self.program, "the goal")
+        body = writer.module.body([])
+        parts = [nodes.Exists(goal.conditions, (), goal.position) for goal in self.program.goals]
+        last = writer.match(self.program.goals[0].conditions if len(parts) == 1 else tuple(parts), body, {})
+        last.write("return True")
+        return writer.finish(last)
+
+    @cached_property
+    def goal_facts(self) -> list[Fact]:
+        """The whole facts that the goal starts with. While one is missing, its code need not run."""
+        facts = []
+        for condition in (condition for goal in self.program.goals for condition in goal.conditions):
+            if not isinstance(condition, Pattern) or len(fixed := self._fixed(condition)) < len(condition.arguments):
+                break
+            facts.append((condition.relation, tuple(fixed.values())))
+        return facts
+
+    @cached_property
+    def goal_reads(self) -> frozenset[str]:
+        return frozenset(reads(self.program.goals, self.program.functions))
+
+    def _value(self, term: object) -> nodes.Literal | None:
+        if isinstance(term, nodes.Constant):
+            return nodes.Literal(self.program.constants[term.name])
+        return term if isinstance(term, nodes.Literal) else None
+
+    def _fixed(self, pattern: Pattern) -> dict[int, Value]:
+        return {column: known.value for column, term in enumerate(pattern.arguments) if (known := self._value(term))}
+
+    def _interval(self, pattern: Pattern, conditions: Conditions) -> Interval | None:
+        """The bounds that tests put on one of the pattern's variables: on one with both, if there is one."""
+        columns = {term.name: i for i, term in enumerate(pattern.arguments) if isinstance(term, Variable)}
+        bounds: dict[int, tuple[float, float]] = {}
+        for left, sign, right in _comparisons(conditions):
+            for variable, other, is_left in ((left, right, True), (right, left, False)):
+                known = self._value(other)
+                if isinstance(variable, Variable) and variable.name in columns and known:
+                    if isinstance(known.value, int | float):
+                        low, high = bounds.get(columns[variable.name], (-math.inf, math.inf))
+                        if sign == "==" or (sign[0] == ">") == is_left:
+                            low = max(low, known.value)
+                        if sign == "==" or (sign[0] == "<") == is_left:
+                            high = min(high, known.value)
+                        bounds[columns[variable.name]] = low, high
+        intervals = [(column, low, high) for column, (low, high) in bounds.items()]
+        return min(intervals, key=lambda found: (found[1] == -math.inf) + (found[2] == math.inf), default=None)
+
+
+def _comparisons(conditions: Conditions) -> Iterator[tuple[object, str, object]]:
+    for condition in conditions:
+        match condition:
+            case nodes.Test(nodes.OperatorChain(signs, operands)) if signs[0] in nodes.COMPARISONS:
+                yield from ((operands[i], sign, operands[i + 1]) for i, sign in enumerate(signs) if sign != "!=")
+            case nodes.Member(element, nodes.Range(low, high)):
+                yield from ((low, "<=", element), (element, "<=", high))
+            case nodes.Bind(variable, value):
+                yield variable, "==", value

@@ -1,0 +1,1 @@
+"""Provenance: why a fact holds, and why not."""

@@ -1,0 +1,101 @@
+"""Explanations, as data. `str` gives the text that the command line prints."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from prodsys import display
+from prodsys.errors import Position
+from prodsys.rules.facts import Fact
+
+
+class Why:
+    """How a fact came to hold. A premise that is used twice is one object.
+
+    `how` is "given" (an initial fact), "added" (by the embedding program), "fired", "answered" (to an `ask`),
+    "derived", "forgotten" (too long ago), or "cut" (the explanation grew too large to go on).
+    """
+
+    def __init__(self, fact: Fact, holds: bool) -> None:
+        self.fact = fact
+        self.holds = holds  # false for a premise that has gone since it was used
+        self.how = "cut"
+        self.rule: str | None = None
+        self.cycle: int | None = None
+        self.position: Position | None = None
+        self.premises: list[Why] = []
+        self.conditions: list[str] = []  # those beside the patterns, with their values filled in
+        # For a derived fact that is explained as it first held: the facts that have taken over its support, and hold.
+        self.upheld_by: list[Fact] = []
+        self.omitted: list[str] = []  # what this step leaves out: "and 4 more matches of sum(...)"
+
+    def walk(self) -> Iterator[Why]:
+        """This explanation and each one below it, once."""
+        seen, pending = set(), [self]
+        while pending:
+            why = pending.pop()
+            if id(why) not in seen:
+                seen.add(id(why))
+                yield why
+                pending += reversed(why.premises)
+
+    def heights(self) -> dict[Why, int]:
+        """The length of the longest line of premises from each step. A step comes after its premises."""
+        heights: dict[Why, int] = {}
+        pending = [self]
+        while pending:
+            why = pending.pop()
+            if waiting := [premise for premise in why.premises if premise not in heights]:
+                pending += (why, *waiting)
+            else:
+                heights[why] = 1 + max((heights[premise] for premise in why.premises), default=0)
+        return heights
+
+    def __str__(self) -> str:
+        return display.renderer.text(self)
+
+    __repr__ = __str__
+
+    @property
+    def graph(self) -> Any:
+        """A networkx DiGraph, from the given facts through firings to this one."""
+        return display.renderer.graph(self)
+
+    def _repr_html_(self) -> str:
+        return display.renderer.html(self)
+
+
+class Attempt(NamedTuple):
+    """What stands in the way of one rule or derivation.
+
+    `condition` is the first that fails, as written; it is empty if all hold, and `outcome` then says what
+    happened. `because` goes on to why the nearest fact that the condition lacks does not hold.
+    """
+
+    statement: str
+    position: Position
+    outcome: str
+    condition: str = ""
+    misses: tuple[str, ...] = ()
+    because: WhyNot | None = None
+    omitted: tuple[str, ...] = ()
+
+
+class WhyNot(NamedTuple):
+    subject: str
+    summary: str
+    attempts: tuple[Attempt, ...] = ()
+    misses: tuple[str, ...] = ()  # for a fact, the present ones that come nearest
+    omitted: tuple[str, ...] = ()  # what is left out: "and 2 more ways to it"
+
+    def __str__(self) -> str:
+        return display.renderer.text(self)
+
+    @property
+    def graph(self) -> Any:
+        """A networkx DiGraph, from what is missing to the subject."""
+        return display.renderer.graph(self)
+
+    def _repr_html_(self) -> str:
+        return display.renderer.html(self)

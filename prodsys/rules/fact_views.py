@@ -1,0 +1,118 @@
+"""Between an engine's tables and the embedding program's facts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+from prodsys.database.changes import Change
+from prodsys.database.rows import RowMaker, python_row
+from prodsys.database.tables import Database, Table
+from prodsys.errors import InputError
+from prodsys.language.nodes import Literal, Pattern
+from prodsys.language.program import Program, Relation
+from prodsys.language.values import Row, Value, to_python
+from prodsys.rules.argument_checks import unexpected
+from prodsys.rules.cycle.compiled_rule import CompiledRule, Match
+from prodsys.rules.facts import Fact, fact_class
+from prodsys.rules.results import Activation
+from prodsys.text import suggest
+
+
+class FactView(NamedTuple):
+    table: Table
+    maker: RowMaker
+    fact: Callable[[Row], Fact]
+    is_derived: bool
+
+
+def _fact_maker(relation: Relation) -> Callable[[Row], Fact]:
+    made = fact_class(relation)
+    if all(field.type in ("int", "float", "string") for field in relation.fields):
+        return made
+    return lambda row: made(python_row(row))
+
+
+class FactViews(dict[str, FactView]):
+    """A handle for each relation, made when first used."""
+
+    def __init__(self, program: Program, database: Database) -> None:
+        self.program = program
+        self._database = database
+        self._derived = set(program.derived())
+
+    def __missing__(self, name: str) -> FactView:
+        relation = self.program.relations.get(name)
+        if relation is None:
+            raise self.unknown(name)
+        maker = RowMaker(relation, self.program.types)
+        handle = self[name] = FactView(self._database.table(name), maker, _fact_maker(relation), name in self._derived)
+        return handle
+
+    def unknown(self, name: object) -> InputError:
+        if isinstance(name, Fact):
+            return InputError("expected a relation's name, not a fact", hint="write add(fact._relation, *fact)")
+        if not isinstance(name, str):
+            return unexpected("a relation's name", name, 'give the name, then the values: add("age", "Ada", 81)')
+        if "(" in name:
+            hint = "give only the name; change() and query() take text"
+            return InputError(f"the program has no relation {name}", hint=hint)
+        general = f"declare it with `relation {name}(...)`" if name.isidentifier() else "give only the name"
+        return InputError(f"the program has no relation {name}", hint=suggest(name, self.program.relations, general))
+
+    def changeable(self, name: str) -> FactView:
+        if not isinstance(name, str):
+            raise self.unknown(name)
+        handle = self[name]
+        if handle.is_derived:
+            message = f"{name} is derived, so nothing else may assert or retract it"
+            raise InputError(message, handle.maker.relation.position, "change the facts that it is derived from")
+        return handle
+
+    def row_of(self, fact: Fact) -> Row | None:
+        """The row in which a fact is stored, if it is present."""
+        if fact._relation not in self.program.relations:
+            return None
+        table, maker, *_ = self[fact._relation]
+        try:
+            row = maker.row(tuple(fact), None)
+        except InputError:  # it comes from another program, or from `_replace`
+            return None
+        return row if row in table.rows else None
+
+    def holding(self, fact: Fact) -> tuple[FactView, Row]:
+        """The handle and the row of a fact that is present, and may be changed."""
+        if not isinstance(fact, Fact):
+            raise unexpected("a fact", fact, "take one from add() or facts()")
+        handle, row = self.changeable(fact._relation), self.row_of(fact)
+        if row is None:
+            hint = "a rule or a call may have changed it: look it up again with facts()"
+            raise InputError(f"{fact} is not in the database", handle.maker.relation.position, hint)
+        return handle, row
+
+    def fact(self, name: str, row: Row) -> Fact:
+        return self[name].fact(row)
+
+    def facts_of(self, changes: Iterable[Change]) -> tuple[Fact, ...]:
+        return tuple([self[change.table.name].fact(change.row) for change in changes])
+
+    def public(self, bindings: Mapping[str, Value], conditions: Iterable[object]) -> dict[str, Value]:
+        """Bindings by name without the `?`, with a fact for each variable that `as` binds."""
+        named = {c.alias.name: c.relation for c in conditions if isinstance(c, Pattern) and c.alias}
+        return {
+            name[1:]: self.fact(named[name], value) if name in named else to_python(value)
+            for name, value in bindings.items()
+        }
+
+    def activation(self, compiled: CompiledRule, match: Match) -> Activation:
+        rule = compiled.rule
+        assert isinstance(rule.priority, Literal)
+        facts = tuple(self.fact(name, row) for name, row, _ in compiled.facts(match))
+        bindings = self.public(compiled.bindings(match), rule.conditions)
+        return Activation(rule.name, facts, bindings, rule.priority.value, rule.group, rule.position)
+
+    def base_facts(self) -> list[tuple[str, Row]]:
+        """All but the derived facts, oldest first."""
+        tables = [self._database.table(name) for name in self.program.relations if name not in self._derived]
+        aged = sorted((age, table.name, row) for table in tables for row, age in table.rows.items())
+        return [(name, row) for _, name, row in aged]

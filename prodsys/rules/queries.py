@@ -1,0 +1,57 @@
+"""Conditions and effects that an engine is given as text. A query is compiled once for each text."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from prodsys.database.changes import Changes
+from prodsys.database.tables import Database
+from prodsys.errors import InputError, Source
+from prodsys.language.analysis import binds, variables
+from prodsys.language.nodes import Conditions
+from prodsys.language.values import Value
+from prodsys.loading.fragments import read_conditions, read_effects, source_of
+from prodsys.matching.codegen.effects import effects_code
+from prodsys.matching.queries import Matcher, Origin, Query, named
+from prodsys.rules.argument_checks import checked_text, checked_values
+from prodsys.rules.fact_views import FactViews
+from prodsys.text import suggest
+
+_KEPT = 256
+
+
+class Queries:
+    def __init__(self, relations: FactViews, database: Database) -> None:
+        self._relations = relations
+        self._database = database
+        self._compiled: dict[tuple[str, ...], tuple[Conditions, tuple[str, ...], Query]] = {}
+
+    def bindings(self, text: str, given: Mapping[str, Value]) -> list[dict[str, Value]]:
+        key = checked_text(text, "conditions as text"), *given
+        if key not in self._compiled:
+            if len(self._compiled) >= _KEPT:
+                self._compiled.clear()
+            self._compiled[key] = self._compile(text, tuple(f"?{name}" for name in given))
+        conditions, names, query = self._compiled[key]
+        rows = dict.fromkeys(query((checked_values(given.values()),)))
+        return [self._relations.public(dict(zip(names, row, strict=True)), conditions) for row in rows]
+
+    def changes(self, text: str, given: Mapping[str, Value]) -> Changes:
+        """What effects ask for. They are those that an operator may have."""
+        program, names = self._relations.program, tuple(f"?{name}" for name in given)
+        effects = read_effects(program, source_of("<change>", checked_text(text, "effects as text")), names)
+        changes = Changes(program, "the change")
+        code = effects_code(program, changes.owner, names, effects, self._database)
+        code.bind(self._database)(changes, checked_values(given.values()))
+        return changes
+
+    def _compile(self, text: str, given: tuple[str, ...]) -> tuple[Conditions, tuple[str, ...], Query]:
+        program = self._relations.program
+        conditions = read_conditions(program, Source("<query>", text), given)
+        origin, used = Origin("the query", conditions[0].position), variables(conditions)
+        for name in given:
+            if name not in used:  # a misspelling would silently give every match
+                raise InputError(f"the query has no variable {name}", origin.position, suggest(name, used))
+        names = tuple(dict.fromkeys(given) | binds(conditions))
+        query = Matcher(program, self._database).query(origin, named(given), conditions, named(names), in_order=True)
+        return conditions, names, query

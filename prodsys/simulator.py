@@ -1,0 +1,56 @@
+"""A planning program run as it is written, one state at a time, with no grounding."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from prodsys.instance import Instance
+from prodsys.language.values import Fact
+from prodsys.matching.datalog.views import DerivedRelations
+from prodsys.matching.operators import Operators, Outcome
+from prodsys.matching.queries import ONCE, Matcher, Origin
+from prodsys.steps import Step
+
+
+class Simulator:
+    def __init__(self, start: Instance) -> None:
+        self.program = start.program
+        self.database = start.database()
+        self.matcher = Matcher(self.program, self.database)
+        self.operators = Operators(self.matcher)
+        self._derived = DerivedRelations(self.matcher)
+        self._changed: set[str] = set()
+        self._goals = [
+            self.matcher.query(Origin("the goal", g.position), (), g.conditions, ()) for g in self.program.goals
+        ]
+
+    def goal_holds(self) -> bool:
+        return all(next(goal(ONCE), None) is not None for goal in self._goals)
+
+    def take(self, step: Step, derive: bool = True) -> Outcome | None:
+        """Apply a step, if it applies. Without `derive`, the derived relations are stale until `refresh`."""
+        outcome = self.operators.outcome(*step)
+        if outcome:
+            self.change(outcome.gone, outcome.added, derive)
+        return outcome
+
+    def base_facts(self) -> list[Fact]:
+        derived = self.program.derived()
+        return [
+            (name, row) for name, table in self.database.tables.items() if name not in derived for row in table.rows
+        ]
+
+    def change(self, gone: Iterable[Fact], added: Iterable[Fact], derive: bool = True) -> None:
+        changed = self._changed
+        for relation, row in gone:
+            self.database.table(relation).remove(row)
+            changed.add(relation)
+        for relation, row in added:
+            self.database.table(relation).add(row, self.database.tick())
+            changed.add(relation)
+        if derive:
+            self.refresh()
+
+    def refresh(self) -> None:
+        changed, self._changed = self._changed, set()
+        self._derived.refresh(changed)

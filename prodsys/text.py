@@ -1,0 +1,36 @@
+"""Text for people: its width on a terminal, plurals, and spelling suggestions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+_LONGEST_WORD = 200  # comparing spellings takes quadratic time
+
+
+def width_of(text: str) -> int:
+    """The columns that it takes in a terminal."""
+    if text.isascii():
+        return len(text)
+    from unicodedata import combining, east_asian_width
+
+    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
+
+
+def suggest(name: str, candidates: Iterable[str], otherwise: str = "") -> str:
+    """A hint that names the candidate closest to a misspelt name, or `otherwise` if none is close."""
+    from difflib import get_close_matches
+
+    spellings = {candidate.casefold(): candidate for candidate in candidates if candidate != name}
+    word = name.casefold()
+    if len(word) > _LONGEST_WORD:
+        return otherwise
+    # Two letters that changed places are the likeliest slip, and difflib rates them no better than a wrong letter.
+    swaps = (word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1))
+    close = [near for near in (word, *swaps) if near in spellings]
+    close = close or get_close_matches(word, spellings, n=1, cutoff=0.7)
+    return f"did you mean {spellings[close[0]]}?" if close else otherwise
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """`1 step`, `2 steps`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

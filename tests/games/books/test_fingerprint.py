@@ -1,0 +1,70 @@
+"""The fingerprint of a game's rules is a stored format."""
+
+from contextlib import nullcontext
+
+import pytest
+
+import prodsys
+from prodsys.games import EndgameTable, Referee
+from prodsys.games.books.file_format import fingerprint
+from prodsys.games.books.fingerprint import LAYOUT
+from prodsys.games.protocol import digest
+from prodsys.language import nodes
+
+# What the text leaves out on purpose: places, and what follows from the rest.
+LEFT_OUT = {"position", "form", "dense", "is_type"}
+NOT_IN_GAMES = {nodes.Decision, nodes.Command, nodes.Ask}
+
+
+def test_a_new_kind_or_part_of_a_node_needs_a_decision():
+    kinds = {kind for kind in vars(nodes).values() if isinstance(kind, type) and hasattr(kind, "_fields")}
+    assert kinds - NOT_IN_GAMES <= LAYOUT.keys()
+    for kind, (_, *parts) in LAYOUT.items():
+        assert set(kind._fields) - LEFT_OUT == set(parts), kind
+
+
+def test_a_parameters_type_is_not_a_test():
+    head = "players a\nfacts turn(a), at(1.5)\nutility 1 if done\noperator m"
+    games = [
+        Referee(prodsys.parse(f"{head}{rest} at(?k) then done")).game
+        for rest in ("(?k: 1..2) if", "(?k) if ?k in 1..2,")
+    ]
+    assert fingerprint(games[0]) != fingerprint(games[1])
+
+
+@pytest.mark.parametrize(
+    ("rules", "is_same"),
+    [
+        ("operator m(?x) if w(?x) then t(?x)\nutility 1 if t(?x), ?x in 1..2", False),
+        ("operator m(?x: 1..3) then t(?x / 2)\nutility 1 if t(?x), ?x in 1..2", False),
+        ("operator m(?x) if ?x in [1, true] then t(?x)\nutility 1 if t(_)", False),
+        ("operator m then t(1 > 0)\nfunction one() = 1\nutility 1 if t(one())", False),
+        ("operator m(?x: 1..3) if w(?y) then t(?x + 1, true)\nutility 1 if t(?x, true), ?x in 1..2", True),
+    ],
+)
+def test_version_1_is_refused_where_its_results_may_be_false(rules, is_same):
+    referee = Referee(prodsys.parse(f"players a\nfacts turn(a), w(1.5)\n{rules}"))
+    table = EndgameTable(f"{digest(referee.game.rules_text(None, 1)):024x}", {}, version=1)
+    with nullcontext() if is_same else pytest.raises(prodsys.InputError, match="when `true` was 1"):
+        assert table.value(referee) is None
+
+
+def test_version_1_may_have_had_floats_that_a_rule_made():
+    game = Referee(
+        prodsys.parse(
+            "players a\nfacts turn(a)\nrule r then w(4 / 2)\noperator m if w(?x) then t(?x)\nutility 1 if t(_)"
+        )
+    ).game
+    rules = game.rules_text([("turn", ("a",)), ("w", (2.0,))], 1)
+    EndgameTable(f"{digest(rules):024x}", {}, version=1).require_rules(game)
+    with pytest.raises(prodsys.InputError, match="for other rules"):
+        EndgameTable(f"{digest(rules.replace('2.0', '3.0')):024x}", {}, version=1).require_rules(game)
+
+
+def test_equal_facts_are_the_same_rules():
+    def of(fact):
+        text = f"players a\nfacts turn(a), {fact}\noperator go if step(?n) then at(?n)\nutility 1 if at(_)"
+        return fingerprint(Referee(prodsys.parse(text)).game)
+
+    assert of("step(2)") == of("step(2.0)") != of("step(3)")
+    assert of("step(1)") != of("step(true)")

@@ -1,0 +1,123 @@
+import pytest
+from hypothesis import note
+
+import prodsys
+from prodsys import Step
+from tests.planning.plans.test_deordering import walked_pddl, walked_program, walked_switches
+from tests.planning.tasks import RIVER, example
+from tests.twins.planner import replay
+from tests.twins.seeds import seeded
+
+BLOCKS = [Step("unstack", ("B", "A")), Step("stack", ("B", "D")), Step("pickup", ("C",)), Step("stack", ("C", "A"))]
+
+
+def damaged(rng, steps):
+    steps = list(steps)
+    for _ in range(rng.randint(1, 3) if len(steps) > 3 else 0):
+        place, other = rng.randrange(len(steps)), rng.randrange(len(steps))
+        name, row = steps[place]
+        match rng.choice(["lose", "lose", "swap", "repeat", "garble"]):
+            case "lose":
+                del steps[place]
+            case "swap":
+                steps[place], steps[other] = steps[other], steps[place]
+            case "repeat":
+                steps.insert(other, steps[place])
+            case "garble":
+                odd = tuple(rng.choice([value, 1, 99, "a", "odd", None]) for value in row)
+                steps[place] = rng.choice(
+                    [Step("absent", row), Step(name, (*row, 1)), Step(name, odd), Step(name, odd)]
+                )
+    return steps
+
+
+def repaired(program, old):
+    result = prodsys.repair(program, old)
+    assert result.status == "solved"
+    assert [(edit.number, edit.step) for edit in result.edits if edit.action != "added"] == list(enumerate(old, 1))
+    assert tuple(edit.step for edit in result.edits if edit.action != "dropped") == result.plan
+    assert all(edit.reason for edit in result.edits if edit.action == "dropped")
+    return result
+
+
+def actions(result):
+    return " ".join(edit.action for edit in result.edits)
+
+
+@pytest.mark.parametrize("generate", [walked_program, walked_pddl, walked_switches])
+@seeded(0.12)
+def test_a_damaged_plan_is_made_valid_and_a_valid_one_is_left_alone(generate, rng):
+    text, space, steps = generate(rng)
+    program, old = prodsys.parse(text), damaged(rng, steps)
+    note(f"{text}\n{old}")
+    assert repaired(program, steps).plan == tuple(steps)
+    result = repaired(program, old)
+    assert result.cost == pytest.approx(replay(space, result.plan))
+
+
+@pytest.mark.parametrize("name", ["blocks", "sussman", "delivery", "jugs"])
+def test_one_lost_step_is_put_back(name):
+    program = example(name)
+    plan = prodsys.plan(program, optimal=True).plan
+    for lost in range(len(plan)):
+        stats = repaired(program, plan[:lost] + plan[lost + 1 :]).stats
+        assert stats["dropped"] == 0
+        assert stats["added"] == 1
+
+
+def test_a_needless_step_is_dropped_and_not_bridged_to():
+    result = repaired(example("blocks"), [BLOCKS[0], Step("pickup", ("D",)), *BLOCKS[1:]])
+    assert actions(result) == "kept dropped kept kept kept"
+
+
+def test_steps_into_dead_ends_are_dropped():
+    text = """
+operator waste(?x) if coin(?x) then not coin(?x)
+operator buy(?x) if coin(?x) then has(?x), not coin(?x)
+operator wait then waited
+facts coin(1), coin(2)
+goal has(1), has(2)
+"""
+    old = [Step("wait"), Step("waste", (1,)), Step("wait"), Step("waste", (2,)), Step("buy", (1,))]
+    assert actions(repaired(prodsys.parse(text), old)) == "kept dropped kept dropped kept added"
+
+
+def test_one_added_step_does_not_stand_in_for_an_earlier_gap():
+    text = "operator a then p\noperator b if p then q\noperator c then r\noperator d if r then done\ngoal done"
+    stats = repaired(prodsys.parse(text), [Step("b"), Step("d")]).stats
+    assert (stats["kept"], stats["added"]) == (2, 2)
+
+
+def test_an_endless_space_is_no_obstacle():
+    program = example("doubling")
+    plan = prodsys.plan(program).plan
+    assert repaired(program, plan[:-1]).stats["kept"] == len(plan) - 1
+
+
+def test_an_unsolvable_problem_stays_so():
+    result = prodsys.repair(example("locked_out"), [Step("walk", ("street", "hall"))])
+    assert (result.status, result.plan) == ("unsolvable", None) and "at(study)" in result.reason
+
+
+def test_a_limit_gives_up():
+    result = prodsys.repair(example("blocks"), BLOCKS[1:], budget=prodsys.Budget(time_limit=0))
+    assert result.status == "gave_up" and "time limit" in result.reason
+
+
+def test_a_step_that_comes_too_early_is_kept_for_later():
+    old = [Step("ferry", ("wolf", "right")), Step("cross", ("left",)), Step("ferry", ("goat", "right"))]
+    stats = repaired(prodsys.parse(RIVER), old).stats
+    assert (stats["kept"], stats["added"]) == (3, 4)
+
+
+def test_a_wrong_step_is_replaced_in_its_place():
+    text = """
+facts shut, spare(good)
+operator open if shut then not shut
+operator close if not shut then shut
+operator fetch(?x) if spare(?x) then has(?x)
+operator fit(?x) if has(?x), not shut then fitted
+goal fitted, shut
+"""
+    stats = repaired(prodsys.parse(text), [Step("open"), Step("fit", ("bad",)), Step("close")]).stats
+    assert (stats["kept"], stats["dropped"], stats["added"]) == (2, 1, 2)
