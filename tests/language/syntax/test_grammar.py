@@ -19,7 +19,7 @@ from tests.twins.games import game_text
 from tests.twins.programs import rules_program
 from tests.twins.seeds import seeded
 
-ROOT = Path(__file__).parent.parent.parent
+ROOT = Path(__file__).parents[3]
 SHIPPED = {
     str(path.relative_to(ROOT)): path.read_text("utf-8")
     for folder in ("domains", "examples", "benchmarks", "tests")
