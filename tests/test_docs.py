@@ -110,3 +110,17 @@ def names_in(text):
 def test_every_name_is_documented():
     assert {*STATEMENTS, *BUILTINS, *STRATEGIES} <= names_in((ROOT / "docs/language.md").read_text("utf-8"))
     assert set(prodsys.__all__) <= names_in(MANUAL)
+
+
+def test_each_glossary_term_has_a_module_and_a_page_that_uses_it():
+    rows = re.findall(r"^\| (?!Term |--- |\*\*)(.*) \|$", (ROOT / "docs/glossary.md").read_text("utf-8"), re.M)
+    assert rows
+    for terms, _, link, module in (row.split(" | ") for row in rows):
+        assert (ROOT / "prodsys" / module.strip("`")).is_file(), terms
+        page = (ROOT / "docs" / re.search(r"\((\w+\.md)", link)[1]).read_text("utf-8")
+        assert re.split(r",| \(", terms)[0].lower() in " ".join(page.lower().split())
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"^\| \[.*?\]\((docs/.*?)\)", PAGES[0].read_text("utf-8"), re.M)
+    assert sorted(ROOT / path for path in listed) == PAGES[1:]
