@@ -6,7 +6,6 @@ receiving every solution; it leaves out the imports. CP-SAT has one worker.
 """
 
 import argparse
-import importlib
 import json
 import subprocess
 import sys
@@ -33,7 +32,9 @@ def is_placement(queens):
 
 class Prodsys:
     def __init__(self):
-        self.api = importlib.import_module("prodsys")
+        import prodsys
+
+        self.api = prodsys
         self.api.solve(self.api.parse("var x in 1..2\nconstraint x > 1"))  # its imports are lazy
 
     def solve(self, name, constants, **options):
@@ -63,7 +64,9 @@ maximize sum(take[?i] * ?v for item(?i, _, ?v))"""
 
 class CpSat:
     def __init__(self):
-        self.api = importlib.import_module("ortools.sat.python.cp_model")
+        from ortools.sat.python import cp_model
+
+        self.api = cp_model
         self.model, self.solver = self.api.CpModel(), self.api.CpSolver()
         self.solver.parameters.num_workers = 1
 
@@ -122,7 +125,9 @@ class PythonConstraint:
     """It does not optimise, and its search does not suit 200 queens."""
 
     def __init__(self):
-        self.api = importlib.import_module("constraint")
+        import constraint
+
+        self.api = constraint
         self.problem = self.api.Problem()
 
     def all_queens(self):

@@ -5,7 +5,6 @@ memory is how far the work raises the process's peak.
 """
 
 import argparse
-import importlib
 import json
 import resource
 import subprocess
@@ -41,7 +40,11 @@ def peak_megabytes():
 
 
 def measure_here(side, name, sizes):
-    work = getattr(importlib.import_module(f"workloads_{side}"), name)(*sizes)
+    if side == "clips":  # a process loads only the engine that it measures
+        import workloads_clips as workloads
+    else:
+        import workloads_prodsys as workloads
+    work = getattr(workloads, name)(*sizes)
     memory, started = peak_megabytes(), time.process_time()
     answer = work()
     print(json.dumps([time.process_time() - started, peak_megabytes() - memory, answer]))
