@@ -60,7 +60,7 @@ def instance_from(
         return Instance(source, source.facts, functions or {}, budget)
     from prodsys.rules.engine import Engine
 
-    engine = Engine(source._replace(goals=(), compiled=Compiled()), functions=functions, ask=ask, budget=budget)
+    engine = Engine(source.replace(goals=(), compiled=Compiled()), functions=functions, ask=ask, budget=budget)
     result = engine.run()
     if result.status == "gave_up":
         raise LimitReached(result.reason)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from itertools import groupby, product
 from math import inf
-from typing import Any, NamedTuple
+from typing import Any, cast
 
 from prodsys.constraints import semantics
 from prodsys.constraints.flatten.conditions import OPEN, SWITCH, Splitter, is_arithmetic
@@ -17,7 +17,9 @@ from prodsys.constraints.semantics import Places, as_number, as_numbers, equal
 from prodsys.errors import RunError
 from prodsys.language import nodes
 from prodsys.language.analysis import variables
+from prodsys.language.node_base import Node, frozen
 from prodsys.language.nodes import Condition, Conditions, Expression
+from prodsys.language.transform import Tree
 from prodsys.language.values import Row, Value
 from prodsys.matching.codegen import runtime
 from prodsys.matching.codegen.builder import Body, tuple_of
@@ -70,7 +72,8 @@ class _Index:
         return [row for each in product(*options) for row in self._rows.get(each, ())]
 
 
-class _Operand(NamedTuple):
+@frozen
+class _Operand(Node):
     """An expression with no decision in it, whose value meets one."""
 
     expression: Expression
@@ -210,9 +213,9 @@ class _Writer(ConditionWriter):
         element = self.expression(aggregate.element, {name: names[name] for name in aggregate.outer} | inner)
         return f"[{element} for {row} in {kept}.rows or {kept}.keep({body.call})]"
 
-    def _marked(self, node: Any, names: Names) -> Any:
+    def _marked(self, node: Expression, names: Names) -> Expression:
         is_plain = not self._has_fractions or isinstance(node, _Operand) or self._is_open(node, names)
-        return node if is_plain else _Operand(node)
+        return node if is_plain else cast("Expression", _Operand(node))  # only this writer meets it
 
     def _with_operands(self, node: Expression, names: Names) -> Expression:
         def marked(expressions: Iterable[Expression]) -> tuple[Expression, ...]:
@@ -220,19 +223,18 @@ class _Writer(ConditionWriter):
 
         match node if self._has_fractions else None:
             case nodes.Decision() as decision:
-                return decision._replace(indexes=marked(decision.indexes))
+                return decision.replace(indexes=marked(decision.indexes))
             case nodes.OperatorChain(signs, operands):
                 return nodes.OperatorChain(signs, marked(operands))
             case nodes.Conditional(test, chosen, otherwise):
                 return nodes.Conditional(test, self._marked(chosen, names), self._marked(otherwise, names))
             case nodes.Call() as call if call.builtin or not self.program.functions[call.function].body:
-                return call._replace(arguments=marked(call.arguments))
+                return call.replace(arguments=marked(call.arguments))
             case nodes.Format(pieces):
                 return nodes.Format(tuple([(self._marked(value, names), form) for value, form in pieces]))
             case nodes.Aggregate() as aggregate:
                 # Whether the element is open shows only once the conditions have bound its variables.
-                element: Any = _Operand(aggregate.element)
-                return aggregate._replace(element=element)
+                return aggregate.replace(element=_Operand(aggregate.element))
         return node
 
     def _operand(self, node: Expression, names: Names) -> str:
@@ -252,7 +254,7 @@ class _Writer(ConditionWriter):
     def _kinds(self, names: Names) -> dict[str, Symbolic]:
         return {name: self._open[code] for name, code in names.items() if code in self._open}
 
-    def _is_open(self, node: object, names: Names) -> bool:
+    def _is_open(self, node: Tree, names: Names) -> bool:
         return self._splitter.is_open(node, self._kinds(names))
 
     def _open_function(self, name: str, kinds: tuple[Symbolic | None, ...]) -> str:

@@ -34,7 +34,8 @@ def position_text(game: ProgramGame, state: State) -> str:
         facts = sorted((fact for fact in state if fact[0] != "turn"), key=lambda fact: (fact[0], move_order(fact[1])))
         return ", ".join(written_fact(*fact) for fact in facts)
     cells: dict[tuple[Value, Value], str] = {}
-    for values, conditions, position in game.program.board:
+    for statement in game.program.board:
+        values, conditions, position = statement.values, statement.conditions, statement.position
         own: dict[tuple[Value, Value], set[str]] = {}
         for row, column, value in game.ask(state, Origin("the board", position), conditions, values):
             text = text_of(value)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from prodsys.errors import Position
 from prodsys.language import nodes
@@ -39,7 +39,7 @@ def effect_groups(effects: Effects, program: Program, scope: Conditions = ()) ->
                 terms = tuple(nodes.Variable(f"any{i}") if a is None else a for i, a in enumerate(pattern.arguments))
                 delete = GroundEffect(False, pattern.relation, terms, position)
                 if None in pattern.arguments:  # deleting a fact that is absent does no harm
-                    yield EffectGroup((*scope, pattern._replace(arguments=terms)), scope, (delete,))
+                    yield EffectGroup((*scope, pattern.replace(arguments=terms)), scope, (delete,))
                 else:
                     changes.append(delete)
             case nodes.RetractFact() | nodes.Modify():
@@ -51,5 +51,9 @@ def effect_groups(effects: Effects, program: Program, scope: Conditions = ()) ->
                     changes.append(GroundEffect(True, relation, new, effect.position))
             case nodes.ForEach(conditions, inner):
                 yield from effect_groups(inner, program, scope + conditions)
+            case nodes.Command() | nodes.Ask():
+                raise AssertionError("only a rule has this effect")
+            case _:
+                assert_never(effect)
     if changes:
         yield EffectGroup(scope, scope, tuple(changes))

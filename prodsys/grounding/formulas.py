@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from itertools import repeat
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from prodsys.grounding.circuit import Circuit
 from prodsys.grounding.relaxation import DeleteRelaxation, own_variables
@@ -117,7 +117,10 @@ class Formulas:
             case nodes.Test(nodes.OperatorChain(signs, operands)) if signs[0] in nodes.COMPARISONS:
                 parts = [self._comparison(table, operands[i], sign, operands[i + 1]) for i, sign in enumerate(signs)]
                 return list(map(self._circuit.all_of, zip(*parts, strict=True)))
-        raise Ungroundable(f"the test at {condition.position} is computed from facts that change")
+            case nodes.Test() | nodes.Bind() | nodes.Member():
+                raise Ungroundable(f"the test at {condition.position} is computed from facts that change")
+            case _:
+                assert_never(condition)
 
     def _comparison(self, table: Bindings, left: Expression, sign: str, right: Expression) -> Column:
         """A count, or a sum of whole numbers, against a fixed value."""
@@ -151,6 +154,6 @@ class Formulas:
 def with_aliases(conditions: Conditions) -> Conditions:
     """Each pattern binds its fact, so that each fact makes a row of its own."""
     return tuple(
-        each._replace(alias=each.alias or nodes.Variable(f"fact{number}")) if isinstance(each, Pattern) else each
+        each.replace(alias=each.alias or nodes.Variable(f"fact{number}")) if isinstance(each, Pattern) else each
         for number, each in enumerate(conditions)
     )

@@ -10,8 +10,8 @@ from prodsys.grounding.effects import EffectGroup, effect_groups
 from prodsys.grounding.relaxation import DeleteRelaxation, own_variables
 from prodsys.grounding.task import Ungroundable
 from prodsys.language import nodes
-from prodsys.language.analysis import walk
 from prodsys.language.program import Operator, Program
+from prodsys.language.transform import walk
 from prodsys.language.values import Row, Value
 from prodsys.limits import OutOfWork
 from prodsys.matching.datalog.semi_naive import Clause, SemiNaive
@@ -123,7 +123,7 @@ def _written_ranges(program: Program) -> Iterator[range]:
         if isinstance(node, nodes.Range):
             low, high = (
                 program.constants[end.name] if isinstance(end, nodes.Constant) else getattr(end, "value", None)
-                for end in node
+                for end in (node.low, node.high)
             )
             if isinstance(low, int) and isinstance(high, int) and high - low < _SHORT_RANGE:
                 yield range(low, high + 1)

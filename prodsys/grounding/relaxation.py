@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from typing import assert_never
+
 from prodsys.grounding.task import Ungroundable
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, changed_relations, reads, variables
 from prodsys.language.nodes import Condition, Conditions
 from prodsys.language.program import Program
+from prodsys.language.transform import Tree
 
 
 class DeleteRelaxation:
@@ -22,10 +25,10 @@ class DeleteRelaxation:
                 self.changing.update(stratum.relations)
                 self.strata.append(stratum)
 
-    def changes(self, node: object) -> bool:
+    def changes(self, node: Tree) -> bool:
         return not self.changing.isdisjoint(reads(node, self._program.functions))
 
-    def require_fixed(self, values: object, where: object) -> None:
+    def require_fixed(self, values: Tree, where: object) -> None:
         if self.changes(values):
             raise Ungroundable(f"a value at {where} is computed from facts that change")
 
@@ -40,13 +43,15 @@ class DeleteRelaxation:
             elif not self.changes(condition):
                 kept.append(condition)
             elif isinstance(condition, nodes.Exists):
-                kept.append(condition._replace(conditions=self.relaxed(condition.conditions)))
+                kept.append(condition.replace(conditions=self.relaxed(condition.conditions)))
             elif isinstance(condition, nodes.Or):
                 branches = tuple(map(self.relaxed, condition.branches))
                 if all(branches):
-                    kept.append(condition._replace(branches=branches))
+                    kept.append(condition.replace(branches=branches))
             elif isinstance(condition, nodes.Bind | nodes.Member):
                 self.require_fixed(condition, condition.position)
+            elif not isinstance(condition, nodes.Not | nodes.Forall | nodes.Test):  # these are dropped
+                assert_never(condition)
         return tuple(kept)
 
 

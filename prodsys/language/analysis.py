@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Container, Iterable, Iterator, Mapping, Set
-from typing import Any
+from typing import cast
 
 from prodsys.language.nodes import (
     Aggregate,
@@ -27,10 +27,12 @@ from prodsys.language.nodes import (
     Pattern,
     Retract,
     RetractFact,
+    Scoped,
     TypeSet,
     Variable,
 )
 from prodsys.language.program import Function
+from prodsys.language.transform import Tree, walk
 
 _SCOPES = frozenset({Not, Exists, Forall, Or, Aggregate, ForEach})
 _LEAVES = frozenset({Literal, Variable, Constant, TypeSet})
@@ -38,35 +40,18 @@ _LEAVES = frozenset({Literal, Variable, Constant, TypeSet})
 _Needs = dict[tuple[int, frozenset[str]], list[str]]
 
 
-def walk(root: object) -> Iterator[Any]:
-    """Every node within a node or a tuple of nodes, in written order."""
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, tuple):
-            if type(node) is not tuple:
-                yield node
-            if type(node) not in _LEAVES:
-                pending += reversed(node)
-
-
-def variables(root: object) -> dict[str, None]:
+def variables(root: Tree) -> dict[str, None]:
     """The variables that are visible from outside, as an ordered set."""
     found: dict[str, None] = {}
-    pending: list[Any] = [root]
-    while pending:
-        node = pending.pop()
-        kind = type(node)
-        if kind is Variable:
+    for node in walk(root, _SCOPES):
+        if type(node) is Variable:
             found[node.name] = None
-        elif kind in _SCOPES:
-            found.update(dict.fromkeys(node.outer))
-        elif kind not in _LEAVES and isinstance(node, tuple):
-            pending += reversed(node)
+        elif type(node) in _SCOPES:
+            found.update(dict.fromkeys(cast("Scoped", node).outer))
     return found
 
 
-def shared(parts: object, scope: Container[str]) -> tuple[str, ...]:
+def shared(parts: Tree, scope: Container[str]) -> tuple[str, ...]:
     """The `outer` of a node that is made of `parts` and stands in `scope`."""
     return tuple(name for name in variables(parts) if name in scope)
 
@@ -107,12 +92,12 @@ def counterexample(forall: Forall) -> Conditions:
     return (*forall.conditions, Not(forall.consequences, outer, forall.position))
 
 
-def calls(root: object) -> dict[str, None]:
+def calls(root: Tree) -> dict[str, None]:
     """The names of the functions, not built in, that are called directly, as an ordered set."""
     return {node.function: None for node in walk(root) if type(node) is Call and not node.builtin}
 
 
-def called(root: object, functions: Mapping[str, Function]) -> list[Function]:
+def called(root: Tree, functions: Mapping[str, Function]) -> list[Function]:
     """The program's functions that are called, directly or through each other."""
     found: dict[str, Function] = {}
     pending = [root]
@@ -125,7 +110,7 @@ def called(root: object, functions: Mapping[str, Function]) -> list[Function]:
     return list(found.values())
 
 
-def reads(root: object, functions: Mapping[str, Function]) -> dict[str, None]:
+def reads(root: Tree, functions: Mapping[str, Function]) -> dict[str, None]:
     """The relations that are read, directly or through functions, as an ordered set."""
     if type(root) is Pattern and all(type(part) in _LEAVES for part in root.arguments):
         return {root.relation: None}
@@ -171,7 +156,7 @@ def needs(condition: Condition, bound: Set[str], known: _Needs | None = None) ->
                 missing += (name for name in condition.outer if name not in reached)
             missing[:] = dict.fromkeys(missing)
         return known[id(condition), given]
-    inputs: object = condition
+    inputs: Tree = condition
     if isinstance(condition, Bind):
         inputs = condition.value
     elif isinstance(condition, Member) and isinstance(condition.element, Variable) and not condition.dense:

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Set
 from heapq import heappop, heappush
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar, cast
 
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, needs, variables, within_branches
+from prodsys.language.node_base import Node
 from prodsys.language.nodes import Condition, Conditions, Expression, Literal, Member, NumberForm, Pattern, Variable
 from prodsys.language.program import (
     BoardStatement,
@@ -25,17 +26,18 @@ from prodsys.language.program import (
     ValueStatement,
 )
 from prodsys.language.resolve.draft import Draft, Load, TypePart
-from prodsys.language.transform import with_parts
+from prodsys.language.transform import Tree, map_children
 from prodsys.language.values import EXACT_IN_FLOAT
 
 Forms: TypeAlias = dict[str, NumberForm | str]  # of the variables in sight
-Piece = TypeVar("Piece")
+Piece = TypeVar("Piece", bound=Tree)
+Maker = TypeVar("Maker", bound=nodes.Assert | nodes.Ask | Derivation)
 
 _ARITHMETIC = frozenset({"+", "-", "*", "/", "//", "%", "**"})
 _BINDERS = frozenset({nodes.Bind, Member, nodes.Or})
 _LEAVES = frozenset({Literal, nodes.Constant, nodes.TypeSet, nodes.FieldOf})
-_WITH_CONDITIONS = frozenset({Rule, Operator, Derivation, ConditionStatement, ValueStatement, BoardStatement})
-_SCOPES = frozenset({nodes.Not, nodes.Exists, nodes.Aggregate, nodes.ForEach})
+_WITH_CONDITIONS = (Rule, Operator, Derivation, ConditionStatement, ValueStatement, BoardStatement)
+_SCOPES = (nodes.Not, nodes.Exists, nodes.Aggregate, nodes.ForEach)
 
 
 def give_forms(draft: Draft) -> None:
@@ -44,7 +46,7 @@ def give_forms(draft: Draft) -> None:
     draft.constants = {name: formed(definition) for name, definition in draft.constants.items()}
     draft.types = {name: list(map(formed, parts)) for name, parts in draft.types.items()}
     draft.initial = [item if isinstance(item, Load) else formed(item, is_initial=True) for item in draft.initial]
-    draft.program = program._replace(
+    draft.program = program.replace(
         relations={name: formed(relation) for name, relation in program.relations.items()},
         functions=FrozenDict({name: formed(function) for name, function in program.functions.items()}),
         decisions=FrozenDict({name: formed(decision) for name, decision in program.decisions.items()}),
@@ -70,7 +72,7 @@ def _with_float_types(draft: Draft) -> Program:
         found = frozenset(name for name, parts in draft.types.items() if former.may_be_floats(parts))
         if found == program.float_types:
             return program
-        program = program._replace(float_types=found)
+        program = program.replace(float_types=found)
 
 
 class Former:
@@ -83,8 +85,7 @@ class Former:
         """A statement, effects or a value, with `given` variables. Initial facts get their form as they are loaded."""
         self._is_initial = is_initial
         forms: Forms = dict.fromkeys(given, NumberForm.COMPUTED)
-        changed: Piece = self._node(piece, forms) if type(piece) is not tuple else self._parts(piece, forms)
-        return changed
+        return cast("Piece", self._node(piece, forms)) if isinstance(piece, Node) else self._parts(piece, forms)
 
     def conditions(self, conditions: Conditions, given: Iterable[str]) -> Conditions:
         """Of a query. A variable that is given still has the form of a pattern that binds it."""
@@ -92,7 +93,7 @@ class Former:
         return self._conditions(conditions, {name: NumberForm.COMPUTED for name in given if name not in matched})
 
     def may_be_floats(self, parts: Iterable[TypePart]) -> bool:
-        for members, _ in parts:
+        for members in (part.members for part in parts):
             if isinstance(members, nodes.Aggregate):
                 forms: Forms = {}
                 self._conditions(members.conditions, forms)
@@ -103,32 +104,31 @@ class Former:
         return False
 
     def _parts(self, node: Piece, forms: Forms) -> Piece:
-        return with_parts(node, lambda part: self._node(part, forms))
+        return map_children(node, lambda part: self._node(part, forms))
 
-    def _node(self, node: Any, forms: Forms) -> Any:
-        kind = type(node)
-        if kind is Variable:
+    def _node(self, node: Node, forms: Forms) -> Node:
+        if type(node) is Variable:
             form = forms.get(node.name, NumberForm.UNTYPED)
-            return node if form is node.form else Variable(node.name, form)
-        if kind in _LEAVES or node is None:
+            return node if form is node.form else Variable(node.name, form, span=node.span)
+        if type(node) in _LEAVES:
             return node
-        if kind is Pattern:
+        if type(node) is Pattern:
             return self._with_floats(self._parts(node, forms))
-        if kind is nodes.Assert:
+        if type(node) is nodes.Assert:
             return node if self._is_initial and _is_literal(node.arguments) else self._stored(node, forms)
-        if kind is Function:
+        if type(node) is Function:
             return self._parts(node, dict.fromkeys(node.parameters, NumberForm.COMPUTED))
-        if kind is nodes.Forall:
+        if type(node) is nodes.Forall:
             inner = {name: forms[name] for name in node.outer}
             left = self._conditions(node.conditions, inner)
-            return node._replace(conditions=left, consequences=self._conditions(node.consequences, inner))
-        if kind in _SCOPES or kind in _WITH_CONDITIONS:
-            inner = {name: forms[name] for name in getattr(node, "outer", ())}
+            return node.replace(conditions=left, consequences=self._conditions(node.consequences, inner))
+        if isinstance(node, _SCOPES + _WITH_CONDITIONS):
+            inner = {name: forms[name] for name in node.outer} if isinstance(node, _SCOPES) else {}
             conditions = self._conditions(node.conditions, inner)
-            rest = node._replace(conditions=())
-            rest = self._stored(rest, inner) if kind is Derivation else self._parts(rest, inner)
-            return rest._replace(conditions=conditions)
-        return self._stored(node, forms) if kind is nodes.Ask else self._parts(node, forms)
+            rest = node.replace(conditions=())
+            rest = self._stored(rest, inner) if isinstance(rest, Derivation) else self._parts(rest, inner)
+            return rest.replace(conditions=conditions)
+        return self._stored(node, forms) if type(node) is nodes.Ask else self._parts(node, forms)
 
     def _with_floats(self, pattern: Pattern) -> Pattern:
         """A float field rounds a large integer, and so must a look-up of it."""
@@ -136,11 +136,11 @@ class Former:
         for column, term in enumerate(arguments):
             if type(term) is Literal and type(term.value) is int and EXACT_IN_FLOAT < abs(term.value) < 1e308:
                 if self._field_form(pattern.relation, column) is NumberForm.FLOAT and float(term.value) != term.value:
-                    arguments[column] = Literal(float(term.value))
-                    pattern = pattern._replace(arguments=tuple(arguments))
+                    arguments[column] = term.replace(value=float(term.value))
+                    pattern = pattern.replace(arguments=tuple(arguments))
         return pattern
 
-    def _stored(self, maker: Any, forms: Forms) -> Any:
+    def _stored(self, maker: Maker, forms: Forms) -> Maker:
         """What goes into a relation that is not declared must take the untyped form too."""
         maker = self._parts(maker, forms)
         if self._is_initial or self._relations[maker.relation].declared:
@@ -148,10 +148,10 @@ class Former:
         arguments = tuple(
             term
             if term is None or self._form_of(term, forms) is NumberForm.UNTYPED
-            else nodes.Coercion(term, maker.relation, column)
+            else nodes.Coercion(term, maker.relation, column, span=term.span)
             for column, term in enumerate(maker.arguments)
         )
-        return maker._replace(arguments=arguments)
+        return cast("Maker", maker.replace(arguments=arguments))
 
     def _conditions(self, conditions: Conditions, forms: Forms, agreed: Forms | None = None) -> Conditions:
         """`forms` gains the variables that they bind. In a branch of an `or`, some have their form `agreed`."""
@@ -180,16 +180,16 @@ class Former:
         """`own` has the variables that get their value from this condition."""
         if type(condition) is nodes.Or:
             outer = {name: forms[name] for name in condition.outer if name not in own}
-            return condition._replace(branches=tuple(self._conditions(b, dict(outer), own) for b in condition.branches))
-        changed: Condition = self._node(condition, forms)
-        defined = [Variable(name, NumberForm.DEFINITION) for name, form in own.items() if form is NumberForm.COMPUTED]
+            return condition.replace(branches=tuple(self._conditions(b, dict(outer), own) for b in condition.branches))
+        changed = cast("Condition", self._node(condition, forms))
+        defines = NumberForm.COMPUTED in own.values()
         match changed:
-            case nodes.Bind() if defined:
-                return changed._replace(variable=defined[0])
-            case Member() if defined:
-                return changed._replace(element=defined[0])
+            case nodes.Bind(variable) if defines:
+                return changed.replace(variable=variable.replace(form=NumberForm.DEFINITION))
+            case Member(element) if defines:
+                return changed.replace(element=element.replace(form=NumberForm.DEFINITION))
             case Member(element, nodes.Range(), is_type=False):
-                return changed._replace(dense=not (type(element) is Variable and element.name in whole))
+                return changed.replace(dense=not (type(element) is Variable and element.name in whole))
         return changed
 
     def _bound_form(self, binder: Condition, name: str, forms: Forms) -> NumberForm | str:

@@ -6,20 +6,22 @@ from collections.abc import Iterator
 
 from prodsys.errors import Diagnostic, Position
 from prodsys.language import nodes
-from prodsys.language.analysis import simple_effects, walk, within_branches
+from prodsys.language.analysis import simple_effects, within_branches
 from prodsys.language.dataflow import is_computed, relations_behind
 from prodsys.language.nodes import Conditions, Effects, Pattern
 from prodsys.language.program import Program
+from prodsys.language.transform import Tree, walk
 from prodsys.language.values import written_fact
 
 # For each aggregate that a second fact would change: whether it adds up values, or may just count distinct things.
 _ADDS_UP = {"sum": True, "mean": True, "product": True, "count": False, "join": False}
 
 
-def lost_records(program: Program, others: object = ()) -> Iterator[Diagnostic]:
+def lost_records(program: Program, others: Tree = ()) -> Iterator[Diagnostic]:
     """`others` are nodes that are not among the program's statements, such as a query's."""
     counted = _counted(program, others) if program.repeats else {}
-    for name, (row, first, again, number) in program.repeats.items():
+    for name, repeat in program.repeats.items():
+        row, first, again, number = repeat.row, repeat.first, repeat.again, repeat.number
         if use := counted.get((name, True)) or counted.get((name, False)):
             where = f"line {first.line}" if first.file == again.file else f"{first.file}:{first.line}"
             message = f"{written_fact(name, row)} is at {where} too, so {use.file}:{use.line} would count it only once"
@@ -28,7 +30,7 @@ def lost_records(program: Program, others: object = ()) -> Iterator[Diagnostic]:
             yield Diagnostic(message, again, "add a field that tells the rows apart, such as an id, or remove one")
 
 
-def _counted(program: Program, others: object) -> dict[tuple[str, bool], Position]:
+def _counted(program: Program, others: Tree) -> dict[tuple[str, bool], Position]:
     """By relation and by whether it is added up: where it is counted, itself or in facts that are made from it."""
     counted: dict[tuple[str, bool], Position] = {}
     statements = (

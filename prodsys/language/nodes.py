@@ -7,9 +7,10 @@ its other variables are local. So a node means the same wherever it is moved to.
 from __future__ import annotations
 
 from enum import Enum, auto
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from prodsys.errors import Position
+from prodsys.language.node_base import Node, frozen
 from prodsys.language.values import Value
 
 
@@ -22,20 +23,24 @@ class NumberForm(Enum):
     DEFINITION = auto()  # the one occurrence of a computed variable that gives it its value
 
 
-class Literal(NamedTuple):
+@frozen
+class Literal(Node):
     value: Value
 
 
-class Variable(NamedTuple):
+@frozen
+class Variable(Node):
     name: str  # with its `?`; names without one are made up by the engines
     form: NumberForm | str = NumberForm.UNTYPED  # or the name of a type, for the form that its members are written in
 
 
-class Constant(NamedTuple):
+@frozen
+class Constant(Node):
     name: str
 
 
-class FieldOf(NamedTuple):
+@frozen
+class FieldOf(Node):
     """`?f.age`; with no `column`, the whole fact as text."""
 
     fact: Variable
@@ -43,37 +48,43 @@ class FieldOf(NamedTuple):
     column: int | None
 
 
-class OperatorChain(NamedTuple):
+@frozen
+class OperatorChain(Node):
     """Operands joined by binary operators of one precedence: `a + b - c`, `a < b <= c`, `a or b`."""
 
     operators: tuple[str, ...]
     operands: tuple[Expression, ...]
 
 
-class Unary(NamedTuple):
+@frozen
+class Unary(Node):
     operator: str
     operand: Expression
 
 
-class Call(NamedTuple):
+@frozen
+class Call(Node):
     function: str
     arguments: tuple[Expression, ...]
     builtin: bool
 
 
-class Conditional(NamedTuple):
+@frozen
+class Conditional(Node):
     test: Exists
     chosen: Expression
     otherwise: Expression
 
 
-class Format(NamedTuple):
+@frozen
+class Format(Node):
     """An f-string: each piece is a value and its format specification."""
 
     pieces: tuple[tuple[Expression, Expression], ...]
 
 
-class Aggregate(NamedTuple):
+@frozen
+class Aggregate(Node):
     function: str
     element: Expression
     conditions: Conditions
@@ -81,12 +92,14 @@ class Aggregate(NamedTuple):
     separator: Expression | None = None
 
 
-class Decision(NamedTuple):
+@frozen
+class Decision(Node):
     name: str
     indexes: tuple[Expression, ...]
 
 
-class Coercion(NamedTuple):
+@frozen
+class Coercion(Node):
     """A value on its way into a field, which checks it and gives it the field's form."""
 
     value: Expression
@@ -94,20 +107,24 @@ class Coercion(NamedTuple):
     column: int
 
 
-class TypeSet(NamedTuple):
+@frozen
+class TypeSet(Node):
     name: str
 
 
-class Range(NamedTuple):
+@frozen
+class Range(Node):
     low: Expression
     high: Expression
 
 
-class ListOf(NamedTuple):
+@frozen
+class ListOf(Node):
     items: tuple[Expression, ...]
 
 
-class Pattern(NamedTuple):
+@frozen
+class Pattern(Node):
     """`arguments` has one entry for each field; None matches anything. `alias` is bound to the row."""
 
     relation: str
@@ -116,13 +133,15 @@ class Pattern(NamedTuple):
     alias: Variable | None = None
 
 
-class Not(NamedTuple):
+@frozen
+class Not(Node):
     conditions: Conditions
     outer: tuple[str, ...]
     position: Position
 
 
-class Exists(NamedTuple):
+@frozen
+class Exists(Node):
     """A condition, and also the expression that says whether conditions hold."""
 
     conditions: Conditions
@@ -130,31 +149,36 @@ class Exists(NamedTuple):
     position: Position
 
 
-class Forall(NamedTuple):
+@frozen
+class Forall(Node):
     conditions: Conditions
     consequences: Conditions
     outer: tuple[str, ...]
     position: Position
 
 
-class Or(NamedTuple):
+@frozen
+class Or(Node):
     branches: tuple[Conditions, ...]
     outer: tuple[str, ...]
     position: Position
 
 
-class Test(NamedTuple):
+@frozen
+class Test(Node):
     expression: Expression
     position: Position
 
 
-class Bind(NamedTuple):
+@frozen
+class Bind(Node):
     variable: Variable
     value: Expression
     position: Position
 
 
-class Member(NamedTuple):
+@frozen
+class Member(Node):
     """A `dense` range binds nothing, and also has the fractions between its ends. A parameter's type never is."""
 
     element: Expression
@@ -164,38 +188,44 @@ class Member(NamedTuple):
     is_type: bool = False
 
 
-class Assert(NamedTuple):
+@frozen
+class Assert(Node):
     relation: str
     arguments: tuple[Expression, ...]
     position: Position
 
 
-class Retract(NamedTuple):
+@frozen
+class Retract(Node):
     pattern: Pattern
     position: Position
 
 
-class RetractFact(NamedTuple):
+@frozen
+class RetractFact(Node):
     fact: Variable
     relation: str
     position: Position
 
 
-class Modify(NamedTuple):
+@frozen
+class Modify(Node):
     fact: Variable
     relation: str
     changes: tuple[tuple[int, Expression], ...]
     position: Position
 
 
-class ForEach(NamedTuple):
+@frozen
+class ForEach(Node):
     conditions: Conditions
     effects: Effects
     outer: tuple[str, ...]
     position: Position
 
 
-class Command(NamedTuple):
+@frozen
+class Command(Node):
     """An effect that only rules have: `print`, `halt`, `focus`, or `call` with a `Call` as its argument."""
 
     verb: str
@@ -203,7 +233,8 @@ class Command(NamedTuple):
     position: Position
 
 
-class Ask(NamedTuple):
+@frozen
+class Ask(Node):
     """The argument that is None, if any, is the one asked for."""
 
     relation: str
@@ -218,6 +249,7 @@ Expression: TypeAlias = (
 ValueSet: TypeAlias = TypeSet | Range | ListOf
 Condition: TypeAlias = Pattern | Not | Exists | Forall | Or | Test | Bind | Member
 Effect: TypeAlias = Assert | Retract | RetractFact | Modify | ForEach | Command | Ask
+Scoped: TypeAlias = Not | Exists | Forall | Or | Aggregate | ForEach  # those with an `outer`
 Conditions: TypeAlias = tuple[Condition, ...]
 Effects: TypeAlias = tuple[Effect, ...]
 

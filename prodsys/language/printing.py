@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from typing import assert_never
 
 from prodsys.language import nodes
 from prodsys.language.program import Program
@@ -48,6 +49,8 @@ class Printer:
                 return f"{self.expression(variable)} = {self.expression(value)}"
             case nodes.Member(element, collection):
                 return f"{self._operand(element)} in {self._collection(collection)}"
+            case _:
+                assert_never(node)
 
     def expression(self, node: nodes.Expression) -> str:
         match node:
@@ -60,10 +63,11 @@ class Printer:
             case nodes.FieldOf(nodes.Variable(name), relation, column) if name in self._bindings:
                 row = self._bindings[name]
                 return written_fact(relation, row) if column is None else self.value(row[column])
-            case nodes.FieldOf(nodes.Variable(name), relation, column):
+            case nodes.FieldOf(fact, relation, column):
                 fields = self._program.relations[relation].fields
-                return name if column is None else f"{name}.{fields[column].name}"
-            case nodes.OperatorChain(operators, (first, *others)):
+                return fact.name if column is None else f"{fact.name}.{fields[column].name}"
+            case nodes.OperatorChain(operators, operands):
+                first, *others = operands
                 rest = (f" {sign} {self._operand(other)}" for sign, other in zip(operators, others, strict=True))
                 return self._operand(first) + "".join(rest)
             case nodes.Unary(operator, operand):
@@ -81,8 +85,10 @@ class Printer:
                 return f"{name}[{', '.join(map(self.expression, indexes))}]" if indexes else name
             case nodes.Coercion(value):
                 return self.expression(value)
-        assert isinstance(node, nodes.Exists)
-        return self.condition(node)
+            case nodes.Exists():
+                return self.condition(node)
+            case _:
+                assert_never(node)
 
     def _within(self, outer: tuple[str, ...]) -> Printer:
         return Printer(self._program, {name: self._bindings[name] for name in outer if name in self._bindings})
@@ -103,7 +109,9 @@ class Printer:
             return node.name
         if isinstance(node, nodes.Range):
             return f"{self.expression(node.low)}..{self.expression(node.high)}"
-        return f"[{', '.join(map(self.expression, node.items))}]"
+        if isinstance(node, nodes.ListOf):
+            return f"[{', '.join(map(self.expression, node.items))}]"
+        assert_never(node)
 
     def _aggregate(self, node: nodes.Aggregate) -> str:
         inner = self._within(node.outer)

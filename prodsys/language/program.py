@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from prodsys.errors import Diagnostic, Position
+from prodsys.language.node_base import Frozen, Node, Span, frozen
 from prodsys.language.nodes import Conditions, Effects, Expression, ValueSet
 from prodsys.language.values import Fact, Row, Value
 
@@ -44,13 +45,15 @@ class Compiled(dict[str, Any]):
         return Compiled, ()
 
 
-class Field(NamedTuple):
+@frozen
+class Field(Node):
     name: str
     type: str = "any"
     default: Expression | None = None  # a Literal in a finished Program
 
 
-class Relation(NamedTuple):
+@frozen
+class Relation(Node):
     """A relation that is not `declared` has nameless fields that take any value."""
 
     name: str
@@ -59,21 +62,24 @@ class Relation(NamedTuple):
     position: Position
 
 
-class Function(NamedTuple):
+@frozen
+class Function(Node):
     name: str
     parameters: tuple[str, ...]
     body: Expression | None  # None if the embedding program supplies it
     position: Position
 
 
-class Derivation(NamedTuple):
+@frozen
+class Derivation(Node):
     relation: str
     arguments: tuple[Expression, ...]
     conditions: Conditions
     position: Position
 
 
-class Stratum(NamedTuple):
+@frozen
+class Stratum(Node):
     """Derived relations that are computed together, from the relations in `reads`."""
 
     relations: tuple[str, ...]
@@ -82,7 +88,8 @@ class Stratum(NamedTuple):
     recursive: bool
 
 
-class Rule(NamedTuple):
+@frozen
+class Rule(Node):
     name: str
     priority: Expression  # a Literal in a finished Program
     group: str
@@ -91,7 +98,8 @@ class Rule(NamedTuple):
     position: Position
 
 
-class Operator(NamedTuple):
+@frozen
+class Operator(Node):
     """The types of the parameters stand first among the conditions."""
 
     name: str
@@ -103,14 +111,16 @@ class Operator(NamedTuple):
     position: Position
 
 
-class ConditionStatement(NamedTuple):
+@frozen
+class ConditionStatement(Node):
     """A `goal`, `constraint` or `unsettled` statement."""
 
     conditions: Conditions
     position: Position
 
 
-class ValueStatement(NamedTuple):
+@frozen
+class ValueStatement(Node):
     """A `heuristic`, `minimize`, `maximize`, `utility` or `evaluate` statement."""
 
     keyword: str
@@ -119,7 +129,8 @@ class ValueStatement(NamedTuple):
     position: Position
 
 
-class BoardStatement(NamedTuple):
+@frozen
+class BoardStatement(Node):
     """A `board` statement: each match gives a row, a column, and what to show there."""
 
     values: tuple[Expression, ...]
@@ -127,14 +138,16 @@ class BoardStatement(NamedTuple):
     position: Position
 
 
-class DecisionVariable(NamedTuple):
+@frozen
+class DecisionVariable(Node):
     name: str
     indexes: tuple[ValueSet, ...]
     domain: ValueSet
     position: Position
 
 
-class Repeat(NamedTuple):
+@frozen
+class Repeat(Frozen):
     """The first row of a relation's data that repeats an earlier one, and how many do."""
 
     row: Row
@@ -143,7 +156,8 @@ class Repeat(NamedTuple):
     number: int
 
 
-class Program(NamedTuple):
+@frozen
+class Program(Frozen):
     """Everything that a set of files says, checked, with constants, types and initial facts worked out."""
 
     files: tuple[str, ...] = ()
@@ -172,6 +186,7 @@ class Program(NamedTuple):
     board: tuple[BoardStatement, ...] = ()
     written_floats: frozenset[float] = frozenset()  # the literals, without their signs
     set_floats: frozenset[float] = frozenset()  # constants that are not computed: written, or set from outside
+    comments: tuple[Span, ...] = ()  # of all its files, each in reading order
     from_pddl: bool = False
     warnings: tuple[Diagnostic, ...] = ()
     signatures: Signatures | None = None  # to check further text against; PDDL has none

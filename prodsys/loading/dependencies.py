@@ -7,8 +7,9 @@ from typing import TypeAlias
 
 from prodsys.graphs import components, is_cycle
 from prodsys.language import nodes
-from prodsys.language.analysis import changed_relations, walk
+from prodsys.language.analysis import changed_relations
 from prodsys.language.resolve.draft import Draft, Load
+from prodsys.language.transform import Tree, walk
 
 # ("constant" | "type" | "function" | "relation", name), or ("item", its index among the initial facts).
 Job: TypeAlias = tuple[str, str | int]
@@ -18,7 +19,7 @@ def is_plain_fact(item: nodes.Effect | Load) -> bool:
     return type(item) is nodes.Assert and all(type(argument) is nodes.Literal for argument in item.arguments)
 
 
-def mentioned(root: object) -> list[Job]:
+def mentioned(root: Tree) -> list[Job]:
     found: list[Job] = []
     for node in walk(root):
         match node:

@@ -16,6 +16,7 @@ from prodsys.language.resolve.symbols import SymbolTable
 from prodsys.language.resolve.typos import misspelt_variables
 from prodsys.language.syntax.parser import parse_file, parse_fragment
 from prodsys.language.syntax.tree import ParseNode
+from prodsys.language.transform import Tree
 from prodsys.language.typecheck.checks import check_added
 from prodsys.limits import Budget
 from prodsys.loading.initialization import Setup
@@ -55,7 +56,7 @@ def _refuse_slips(
     source: Source,
     statements: list[ParseNode],
     given: tuple[str, ...],
-    resolved: object,
+    resolved: Tree,
     mismatches: list[Diagnostic],
 ) -> None:
     found = [*misspelt_variables(((source, node) for node in statements), program, given), *mismatches]
@@ -87,8 +88,7 @@ def with_rules(program: Program, source: Source, budget: Budget) -> Program:
         names = SymbolTable.of(program, draft.diagnostics)
         names.gather([file])
         resolver = StatementResolver(names, draft, source)
-        for statement in sorted(file.statements, key=lambda statement: statement.kind != "relation"):
-            resolver.statement(statement)
+        resolver.statements((file, statement) for statement in file.statements)
         draft.program = Program(
             constants=program.constants,
             types=program.types,
@@ -97,12 +97,12 @@ def with_rules(program: Program, source: Source, budget: Budget) -> Program:
             float_types=program.float_types,
         )
         if not draft.failed:
-            draft.program = draft.program._replace(rules=Former(draft.program).formed(tuple(resolver.rules)))
+            draft.program = draft.program.replace(rules=Former(draft.program).formed(tuple(resolver.rules)))
         draft.tested_strings.clear()  # the embedding program may produce any of them
         added = Setup(draft, budget).program()
     if draft.failed:
         raise InputError.of(draft.diagnostics)
-    extended = program._replace(
+    extended = program.replace(
         relations=FrozenDict(added.relations),
         rules=program.rules + added.rules,
         written_floats=program.written_floats | added.written_floats,

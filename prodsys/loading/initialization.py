@@ -37,7 +37,7 @@ class Setup:
         self._draft = draft
         self._constants = dict(draft.program.constants)
         self._types = dict(draft.program.types)
-        self._program = draft.program._replace(constants=self._constants, types=self._types)
+        self._program = draft.program.replace(constants=self._constants, types=self._types)
         self._database = Database(Meter(budget))
         self._matcher = Matcher(self._program, self._database)
         self._dependencies = Dependencies(draft)
@@ -68,13 +68,13 @@ class Setup:
         if self._loaded and len(placed) < len(facts):
             from prodsys.language.lost_records import lost_records
 
-            self._program = self._program._replace(repeats=FrozenDict(self._repeats()))
+            self._program = self._program.replace(repeats=FrozenDict(self._repeats()))
             others = (*draft.constants.values(), *chain.from_iterable(draft.types.values()), *draft.initial)
             draft.diagnostics += lost_records(self._program, others)
         if self._was_sound:
             draft.diagnostics += self._misspelt_strings(facts)
-        literals = (value.value for value, _ in draft.constants.values() if isinstance(value, nodes.Literal))
-        return self._program._replace(
+        literals = (each.value.value for each in draft.constants.values() if isinstance(each.value, nodes.Literal))
+        return self._program.replace(
             written_floats=frozenset(draft.written_floats),
             set_floats=frozenset(value for value in literals if type(value) is float),
             constants=FrozenDict(self._constants),
@@ -145,8 +145,8 @@ class Setup:
             if isinstance(item, Load):
                 self._loaded.setdefault(item.relation, []).append(name)
         elif kind == "constant":
-            value, position = self._draft.constants[name]
-            self._constants[name] = self._matcher.value(Origin(f"const {name}", position), value)
+            definition = self._draft.constants[name]
+            self._constants[name] = self._matcher.value(Origin(f"const {name}", definition.position), definition.value)
         elif kind == "type":
             members: dict[Value, None] = {}
             for part in self._draft.types[name]:
@@ -165,7 +165,7 @@ class Setup:
                 fixpoint_of(self._matcher, stratum).saturate()
 
     def _members(self, name: str, part: TypePart) -> Iterable[Value]:
-        members, position = part
+        members, position = part.members, part.position
         match members:
             case nodes.ListOf((nodes.Literal(value),)):
                 return (value,)
@@ -242,7 +242,8 @@ class Setup:
                 if (member := self._checked(name, column, row[column], position)) is not row[column]:
                     row = (*row[:column], member, *row[column + 1 :])
                     facts[place] = name, row, position
-        for (term, name, column), position in self._draft.typed_values:
+        for coercion, position in self._draft.typed_values:
+            term, name, column = coercion.value, coercion.relation, coercion.column
             if isinstance(term, nodes.Literal):
                 self._checked(name, column, term.value, position)
             elif isinstance(term, nodes.Constant) and term.name in self._constants:
@@ -278,8 +279,8 @@ class Setup:
                 default = self._literal(field.default, Origin(f"relation {relation.name}", relation.position))
                 if default is not None and field.type == "float" and type(default.value) is int:
                     default = nodes.Literal(self._checked(relation.name, column, default.value, relation.position))
-                fields[column] = field._replace(default=default)
-        return relation._replace(fields=tuple(fields))
+                fields[column] = field.replace(default=default)
+        return relation.replace(fields=tuple(fields))
 
     def _with_priority(self, rule: Rule) -> Rule:
         priority = self._literal(rule.priority, Origin(f"rule {rule.name}", rule.position))
@@ -289,7 +290,7 @@ class Setup:
             message = f"the priority of {rule.name} is {written(priority.value)}, not a number"
             hint = suggest(str(priority.value), self._constants, "give a number, or a constant")
             self._draft.diagnostics.append(Diagnostic(message, rule.position, hint))
-        return rule._replace(priority=priority)
+        return rule.replace(priority=priority)
 
     def _misspelt_strings(self, facts: list[PlacedFact]) -> Iterator[Diagnostic]:
         draft = self._draft

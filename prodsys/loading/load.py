@@ -77,7 +77,7 @@ def _program(
             raise InputError("PDDL has no constants to set or relations to load", hint="use a pddl-lite program")
         from prodsys.language.pddl.translate import translate
 
-        return translate(sources)._replace(compiled=Compiled())
+        return translate(sources).replace(compiled=Compiled())
     except InputError as error:
         raise InputError.of(_in_reading_order(error.diagnostics, sources)) from None
 

@@ -41,14 +41,14 @@ def assemble(
     program = Setup(draft, budget).program()
     if draft.failed:
         raise InputError.of(draft.diagnostics)
-    program = program._replace(compiled=Compiled())
+    program = program.replace(compiled=Compiled())
     if is_generated:
         return program
     draft.open_types = {node.children[0].text for _, node in order if node.kind == "type" and len(node.children) == 1}
     signatures, mismatches = check_types(draft)
     if slips := [*misspelt_variables(((file.source, node) for file, node in order), program), *mismatches]:
         raise InputError.of(slips)
-    return program._replace(signatures=signatures)
+    return program.replace(signatures=signatures)
 
 
 def _statements(source: Source, files: dict[str, ParsedFile], depth: int) -> Iterator[tuple[ParsedFile, ParseNode]]:
@@ -81,7 +81,7 @@ def _override(draft: Draft, constants: Mapping[str, Value]) -> None:
             hint = suggest(name, draft.constants, known)
             draft.diagnostics.append(Diagnostic(f"the program has no constant {name} to set", hint=hint))
             continue
-        written, position = draft.constants[name]
+        written, position = draft.constants[name].value, draft.constants[name].position
         try:
             value = plain_value(given)
             if isinstance(value, str) and isinstance(written, Literal) and isinstance(written.value, Date):
@@ -89,7 +89,7 @@ def _override(draft: Draft, constants: Mapping[str, Value]) -> None:
         except ValueError as error:
             draft.diagnostics.append(Diagnostic(f"cannot set {name}: {error}", position))
         else:
-            draft.constants[name] = draft.constants[name]._replace(value=Literal(value))
+            draft.constants[name] = draft.constants[name].replace(value=Literal(value))
 
 
 def _add_data(draft: Draft, name: str, path: str) -> None:

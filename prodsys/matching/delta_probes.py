@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, variables
 from prodsys.language.nodes import Conditions, Pattern, Variable
 from prodsys.language.program import Function
+from prodsys.language.transform import Tree, children
 from prodsys.matching.datalog.semi_naive import seed_of
 
 
@@ -47,7 +48,7 @@ class _Place(NamedTuple):
         )
 
 
-def probes_of(conditions: Conditions, values: object, functions: Mapping[str, Function]) -> list[Probe]:
+def probes_of(conditions: Conditions, values: Tree, functions: Mapping[str, Function]) -> list[Probe]:
     """The probes of a statement's conditions and values. Its own top-level patterns need none."""
     finder, top = _Finder(functions), _Place(None, (), 1, True)
     return list(dict.fromkeys((*finder.in_conditions(conditions, top), *finder.in_values(values, top))))
@@ -77,17 +78,17 @@ class _Finder:
                         yield _probe(condition, place, place.outer)
                     yield from self.in_values(condition, place)
 
-    def in_values(self, node: Any, place: _Place) -> Iterator[Probe]:
+    def in_values(self, node: Tree, place: _Place) -> Iterator[Probe]:
         if isinstance(node, nodes.Aggregate | nodes.Exists):
             inner = place.within(node.outer, 0)
             yield from self.in_conditions(node.conditions, inner)
             if isinstance(node, nodes.Aggregate):
                 yield from self.in_values(node.element, inner.beside(node.conditions))
                 yield from self.in_values(node.separator, place)
-        elif isinstance(node, tuple) and not isinstance(node, Variable | nodes.Literal):
+        else:
             if isinstance(node, nodes.Call) and not node.builtin:
                 yield from self._in_call(node, place)
-            for part in node:
+            for part in children(node):
                 yield from self.in_values(part, place)
 
     def _in_call(self, call: nodes.Call, place: _Place) -> Iterator[Probe]:

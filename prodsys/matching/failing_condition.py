@@ -61,7 +61,7 @@ def first_failure(
     if isinstance(condition, nodes.Forall):
         *left, refuted = counterexample(condition)
         assert isinstance(refuted, nodes.Not)
-        search = (*left, refuted._replace(conditions=weakened(refuted.conditions)))
+        search = (*left, refuted.replace(conditions=weakened(refuted.conditions)))
         if case := first_match(matcher, origin, search, {name: bindings[name] for name in condition.outer}):
             inner = {name: case[name] for name in refuted.outer}
             return first_failure(matcher, origin, condition.consequences, inner, weakened) or failure

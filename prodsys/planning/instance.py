@@ -30,7 +30,7 @@ def planning_instance(
         if not isinstance(goal, str):
             raise InputError(f"expected the goal as text, not {kind_of(goal)}")
         conditions = read_conditions(program, Source("<goal>", goal))
-        program = program._replace(goals=(ConditionStatement(conditions, conditions[0].position),), compiled=Compiled())
+        program = program.replace(goals=(ConditionStatement(conditions, conditions[0].position),), compiled=Compiled())
     if not program.goals:
         hint = "give the problem's file too" if program.from_pddl else "add a `goal` statement"
         raise lacking(program, "goal to plan for", hint)

@@ -255,7 +255,7 @@ class Engine:
     def remove_rule(self, name: str) -> None:
         book, (name,) = self._core.book, argument_checks.checked_rules([name], self.program)
         kept = [compiled for compiled in book.rules if compiled.rule.name != name]
-        program = book.program._replace(rules=tuple(each.rule for each in kept), compiled=Compiled())
+        program = book.program.replace(rules=tuple(each.rule for each in kept), compiled=Compiled())
         complete(lambda: self._adopt(program, kept))
         self._core.drop_state(next(compiled for compiled in book.rules if compiled.rule.name == name))
 

@@ -46,7 +46,7 @@ def rule(session: Session, text: str) -> None:
     engine, statement, name = session.engine, f"rule {text}", _name(text)
     replaces = name in session.rule_names
     if replaces:  # a slip in the new rule must not cost the old one
-        others = engine.program._replace(rules=tuple(each for each in engine.program.rules if each.name != name))
+        others = engine.program.replace(rules=tuple(each for each in engine.program.rules if each.name != name))
         session.aside(lambda budget: with_rules(others, source_of(_SOURCE, statement), budget))
         engine.remove_rule(name)
     engine.add_rule(statement, _SOURCE)

@@ -74,8 +74,8 @@ def find(kind, node):
     """Every node of a kind within a node, at any depth."""
     if type(node) is kind:
         yield node
-    for part in node:
-        if isinstance(part, tuple):
+    for part in node if isinstance(node, tuple) else [getattr(node, name) for name in node.field_names]:
+        if isinstance(part, tuple | nodes.Node):
             yield from find(kind, part)
 
 

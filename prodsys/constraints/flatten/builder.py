@@ -119,7 +119,7 @@ class _Builder:
                         algebra.context.append(counts)
                         holds = translator.exists(right, case.bindings, tuple(case.bindings))
                         algebra.context.pop()
-                        implied = condition._replace(outer=tuple(case.bindings))
+                        implied = condition.replace(outer=tuple(case.bindings))
                         self.require([algebra.at_least(1, [algebra.negation(counts), holds])], implied, case.bindings)
                 return
             case nodes.Exists(inner, outer):

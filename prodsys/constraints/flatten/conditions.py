@@ -10,8 +10,9 @@ from prodsys.constraints.model import Model
 from prodsys.constraints.rounding import NumberReader
 from prodsys.errors import InputError
 from prodsys.language import nodes
-from prodsys.language.analysis import binds, called, settle, variables, walk
+from prodsys.language.analysis import binds, called, settle, variables
 from prodsys.language.nodes import Condition, Conditions, Expression, NumberForm, Pattern, Variable
+from prodsys.language.transform import Tree, walk
 from prodsys.matching.codegen.expressions import is_test
 from prodsys.matching.queries import Matcher, Origin, Query, named
 
@@ -61,7 +62,7 @@ class Splitter:
         self._queries: dict[int, Query] = {}
         self._splits: dict[tuple[int, tuple[str, ...], tuple[str, ...]], tuple[Conditions, Split]] = {}
 
-    def is_open(self, node: object, bindings: Bindings) -> bool:
+    def is_open(self, node: Tree, bindings: Bindings) -> bool:
         """Whether it depends on a decision variable."""
         _, mentions, names = self._about(node)
         return mentions or any(isinstance(bindings.get(name), Symbolic) for name in names)
@@ -131,7 +132,7 @@ class Splitter:
         for row in split.query((tuple([bindings[name] for name in split.given]),)):
             yield {**bindings, **dict(zip(split.names, row, strict=True))}, split
 
-    def _about(self, node: object) -> tuple[object, bool, tuple[str, ...]]:
+    def _about(self, node: Tree) -> tuple[object, bool, tuple[str, ...]]:
         if id(node) not in self._facts:
             bodies = tuple(function.body for function in called(node, self._matcher.program.functions))
             mentions = any(type(each) is nodes.Decision for each in walk((node, bodies)))
@@ -139,7 +140,7 @@ class Splitter:
         return self._facts[id(node)]
 
     def _split(self, conditions: Conditions, bound: Set[str], open_names: set[str], origin: Origin) -> Split:
-        def is_open(node: object) -> bool:
+        def is_open(node: Tree) -> bool:
             return self._about(node)[1] or not open_names.isdisjoint(self._about(node)[2])
 
         given = tuple(name for name in bound if name not in open_names)
@@ -169,7 +170,7 @@ class Splitter:
                     if term is not None and is_open(term):
                         arguments[column] = stand_in = Variable(f"looked up {len(bound)}.{len(lookups)}")
                         lookups.append(Lookup(term, stand_in.name, condition.relation, column))
-                fixed.append(condition._replace(arguments=tuple(arguments)))
+                fixed.append(condition.replace(arguments=tuple(arguments)))
             else:
                 guards.append(condition)
         names = tuple(binds(fixed))

@@ -101,7 +101,7 @@ def _listed(members: Sequence[Value]) -> str:
 def _members(collection: nodes.ValueSet, matcher: Matcher, origin: Origin) -> Sequence[Value]:
     """A range stays one, however wide; so does a type that is one."""
     if isinstance(collection, nodes.Range):
-        ends = next(matcher.query(origin, (), (), collection)(ONCE))
+        ends = next(matcher.query(origin, (), (), (collection.low, collection.high))(ONCE))
         low, high = (untyped_form(as_number(end)) for end in ends)
         for end in low, high:
             if type(end) is not int:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from copy import copy
 from functools import partial, reduce
 from itertools import chain, combinations
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from prodsys.constraints import semantics
 from prodsys.constraints.flatten.algebra import Algebra
@@ -148,9 +148,12 @@ class Translator:
             case nodes.Forall(left, right, outer):
                 cases = self.cases(left, {name: bindings[name] for name in outer})
                 return algebra.negation(algebra.any_of([self.refutes(case, right) for case in cases]))
-        with self.partiality() as defined:
-            parts = [algebra.reified(relation) for relation in self.relations(condition, bindings)]
-        return algebra.all_of(defined + parts)
+            case nodes.Test() | nodes.Bind() | nodes.Member() | nodes.Pattern():
+                with self.partiality() as defined:
+                    parts = [algebra.reified(relation) for relation in self.relations(condition, bindings)]
+                return algebra.all_of(defined + parts)
+            case _:
+                assert_never(condition)
 
     def relations(self, condition: Condition, bindings: Bindings) -> list[Term]:
         """What a test, a `=` or an `in` asks for."""
@@ -166,7 +169,7 @@ class Translator:
         assert isinstance(condition, nodes.Member)
         element, collection = self.term(condition.element, bindings), condition.collection
         if isinstance(collection, nodes.Range):
-            low, high = self.terms(collection, bindings)
+            low, high = self.terms((collection.low, collection.high), bindings)
             (element,) = self.compared([element], [condition.element], bindings)
             if all(map(is_number, (element, low, high))) and not is_truth(element):
                 return [algebra.compare(low, "<=", element), algebra.compare(element, "<=", high)]
@@ -256,8 +259,12 @@ class Translator:
             case nodes.Format(pieces):
                 parts = [algebra.opaque(semantics.formatted, *self.terms(p, bindings)) for p in pieces]
                 return algebra.tabulated(algebra.opaque(lambda *texts: runtime.joined(texts), *parts))
-        assert isinstance(node, nodes.Exists)
-        return self.exists(node.conditions, bindings, node.outer)
+            case nodes.Exists(conditions, outer):
+                return self.exists(conditions, bindings, outer)
+            case nodes.Literal() | nodes.Variable() | nodes.Constant() | nodes.FieldOf() | nodes.Coercion():
+                raise AssertionError("no decision variable can stand in this")
+            case _:
+                assert_never(node)
 
     def distinct(self, elements: Sequence[tuple[Truth, Term]]) -> Truth:
         algebra = self.algebra

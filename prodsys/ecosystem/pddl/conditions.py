@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from prodsys.ecosystem.names import Names, marked
 from prodsys.ecosystem.pddl.rewriting import opened
@@ -15,10 +15,11 @@ from prodsys.ecosystem.pddl.vocabulary import KEYWORDS, Vocabulary
 from prodsys.errors import InputError, Position
 from prodsys.grounding.relaxation import DeleteRelaxation, own_variables
 from prodsys.language import nodes
-from prodsys.language.analysis import shared, variables, walk
+from prodsys.language.analysis import shared, variables
 from prodsys.language.nodes import Condition, Conditions, Expression, Pattern, Variable
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
+from prodsys.language.transform import Tree, walk
 from prodsys.limits import Budget
 from prodsys.matching.queries import Origin
 
@@ -175,7 +176,7 @@ class ExportScope:
                 return self._plain_term(value)
         return None
 
-    def _inputs(self, node: object) -> dict[str, Expression]:
+    def _inputs(self, node: Tree) -> dict[str, Expression]:
         """The PDDL variables that settle a node, each with the program's way to say it."""
         inputs: dict[str, Expression] = {}
         for name in variables(node):
@@ -225,7 +226,10 @@ class ExportScope:
                 for operand in filter(self._context.relaxer.changes, operands)
             ):
                 return self._test(condition, condition)
-        raise _changing("value", Printer(self._context.program).condition(condition), condition.position)
+            case nodes.Test() | nodes.Bind() | nodes.Member():
+                raise _changing("value", Printer(self._context.program).condition(condition), condition.position)
+            case _:
+                assert_never(condition)
 
     def _pattern(self, pattern: Pattern) -> Form:
         if not pattern.alias:
@@ -236,7 +240,7 @@ class ExportScope:
                 self.parts.append(("=", term, written))
         return self._context.vocabulary.relation(pattern.relation), *terms
 
-    def _is_plain(self, node: object) -> bool:
+    def _is_plain(self, node: Tree) -> bool:
         """Whether PDDL has the same node, so that no table is needed."""
         match node:
             case nodes.Test(expression):
@@ -265,5 +269,5 @@ def _changing(what: str, written: str, position: Position) -> InputError:
     return inexpressible(f"a {what} that is computed from facts that change: `{written}`", position, hint)
 
 
-def _is_leaf(node: object) -> bool:
+def _is_leaf(node: Tree) -> bool:
     return isinstance(node, nodes.Literal | nodes.Constant | Variable)

@@ -75,4 +75,4 @@ def listed(goal: Conditions, matcher: Matcher, relaxer: DeleteRelaxation) -> Ite
         for pattern in wanted:
             arguments = [term for term in pattern.arguments if term is not None]
             query = matcher.query(Origin("the goal", condition.position), (), condition.conditions, arguments)
-            yield from (pattern._replace(arguments=tuple(map(nodes.Literal, row))) for row in query(ONCE))
+            yield from (pattern.replace(arguments=tuple(map(nodes.Literal, row))) for row in query(ONCE))

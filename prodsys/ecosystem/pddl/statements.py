@@ -55,9 +55,9 @@ class Statements:
         self.derivations = [self._derivation(each) for stratum in relaxer.strata for each in stratum.derivations]
         goals = [
             ExportScope(
-                self._context, Origin("the goal", at), tuple(listed(conditions, world.matcher, relaxer))
+                self._context, Origin("the goal", goal.position), tuple(listed(goal.conditions, world.matcher, relaxer))
             ).formula()
-            for conditions, at in program.goals
+            for goal in program.goals
         ]
         self.goal = all_of((self._without_empty(goal) for goal in goals if goal != ("and",)), bare=False)
 

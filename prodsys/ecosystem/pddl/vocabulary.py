@@ -8,8 +8,8 @@ from itertools import groupby
 from prodsys.ecosystem.names import Names
 from prodsys.ecosystem.pddl.sexpr import Form
 from prodsys.language import nodes
-from prodsys.language.analysis import walk
 from prodsys.language.program import Program
+from prodsys.language.transform import walk
 from prodsys.language.values import Row, Value, text_of
 
 _RESERVED = (

@@ -59,7 +59,7 @@ class Translation:
             raise Unsupported("an expression is nested too deeply") from None
         except InputError as error:
             raise Unsupported(error.message) from error
-        self.program = program._replace(facts=tuple((name, plain_row(row)) for name, row in facts))
+        self.program = program.replace(facts=tuple((name, plain_row(row)) for name, row in facts))
 
     @property
     def keeps_optimum(self) -> bool:

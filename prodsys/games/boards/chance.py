@@ -8,8 +8,9 @@ from prodsys.errors import InputError
 from prodsys.games.protocol import CHANCE
 from prodsys.instance import Instance
 from prodsys.language import nodes
-from prodsys.language.analysis import simple_effects, walk
+from prodsys.language.analysis import simple_effects
 from prodsys.language.program import Program
+from prodsys.language.transform import walk
 
 Field = tuple[str, int]  # a relation and a column
 
@@ -22,7 +23,7 @@ def require_weights(program: Program) -> None:
     """An outcome with a cost would be drawn as if it had no weight, and every value would be wrong."""
     for operator in program.operators:
         is_outcome = any(
-            isinstance(each, nodes.Pattern) and each[:2] == ("turn", (nodes.Literal(CHANCE),))
+            isinstance(each, nodes.Pattern) and (each.relation, each.arguments) == ("turn", (nodes.Literal(CHANCE),))
             for each in operator.conditions
         )
         if is_outcome and operator.cost != nodes.Literal(1) == operator.weight:

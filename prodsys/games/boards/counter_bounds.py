@@ -12,8 +12,9 @@ from itertools import islice, product
 
 from prodsys.grounding.relaxation import DeleteRelaxation
 from prodsys.language import nodes
-from prodsys.language.analysis import simple_effects, walk
+from prodsys.language.analysis import simple_effects
 from prodsys.language.program import FrozenDict, Function, Operator, Program, ValueStatement
+from prodsys.language.transform import walk
 
 _MOST_GUARDS = 16  # of one operator against one utility
 
@@ -29,10 +30,8 @@ def guarded(program: Program) -> Program:
         if len(patterns) == len(changing) and any(pattern.relation in counters for pattern in patterns):
             name = f"utility {number + 1}"
             functions[name] = _test_of(name, utility, patterns)
-            operators = [
-                each._replace(conditions=each.conditions + _guards(each, name, patterns)) for each in operators
-            ]
-    return program._replace(functions=FrozenDict(functions), operators=tuple(operators))
+            operators = [each.replace(conditions=each.conditions + _guards(each, name, patterns)) for each in operators]
+    return program.replace(functions=FrozenDict(functions), operators=tuple(operators))
 
 
 def _counters(program: Program) -> Iterator[str]:

@@ -75,7 +75,7 @@ class GroundGame:
         self.endings = _lists(
             [n for formula, code in each for n in (wiring.literal(formula), code)] for each in endings
         )
-        measure = program.evaluation or program.utilities[0]._replace(value=nodes.Literal(0))
+        measure = program.evaluation or program.utilities[0].replace(value=nodes.Literal(0))
         self.evaluation = arithmetic.compiled(Bindings((), ONCE, Origin("evaluate", measure.position)), measure.value)
         self.unsettled = self._unsettled()
         self.network = wiring.network()
@@ -146,8 +146,9 @@ class GroundGame:
         """Its literal, or -1 if the matcher must be asked."""
         formulas = []
         try:
-            for conditions, position in self._program.unsettled:
-                formulas += self._formulas.exists(Bindings((), ONCE, Origin("unsettled", position)), conditions, ())
+            for statement in self._program.unsettled:
+                start = Bindings((), ONCE, Origin("unsettled", statement.position))
+                formulas += self._formulas.exists(start, statement.conditions, ())
         except (Ungroundable, RunError):
             return -1
         return self._wiring.literal(self._circuit.any_of(formulas))

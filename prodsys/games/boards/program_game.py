@@ -69,8 +69,8 @@ class ProgramGame:
 
     def __init__(self, start: Instance) -> None:
         given = start.program
-        operators = tuple(operator._replace(cost=operator.weight) for operator in given.operators)
-        self.program = program = given._replace(operators=operators, goals=(), heuristic=None, compiled=None)
+        operators = tuple(operator.replace(cost=operator.weight) for operator in given.operators)
+        self.program = program = given.replace(operators=operators, goals=(), heuristic=None, compiled=None)
         self.origin = start._replace(program=program)
         self.players = program.players
         self.changing = {name for operator in operators for name in changed_relations(operator.effects)}
@@ -214,8 +214,9 @@ class ProgramGame:
         return world
 
     def _first_utility(self, state: State) -> float | None:
-        for _, value, conditions, position in self.program.utilities:
-            rows = self.ask(state, Origin("the utility", position), conditions, (value,))
+        for utility in self.program.utilities:
+            position = utility.position
+            rows = self.ask(state, Origin("the utility", position), utility.conditions, (utility.value,))
             values = sorted({self._number(value, "utility", state, position) for (value,) in rows})
             if len(values) > 1:
                 message = f"this utility has two values, {values[0]:g} and {values[1]:g}"

@@ -10,7 +10,8 @@ from __future__ import annotations
 from collections.abc import Set
 
 from prodsys.language import nodes, program
-from prodsys.language.analysis import called, reads, walk
+from prodsys.language.analysis import called, reads
+from prodsys.language.transform import walk
 from prodsys.language.values import Fact, written, written_fact
 
 LAYOUT: dict[type, tuple[str, ...]] = {

@@ -10,8 +10,8 @@ from itertools import islice, product
 
 from prodsys.graphs import components
 from prodsys.language import nodes
-from prodsys.language.analysis import walk
 from prodsys.language.program import Derivation, Function, Program
+from prodsys.language.transform import Tree, walk
 from prodsys.language.values import Fact, Truth, Value, float_form
 
 _MOST_SPELLINGS = 256
@@ -67,7 +67,7 @@ class _Flow:
         elif type(value) in (int, float):
             self._mark(place, _NUMBER, *([_FRACTION] if value % 1 else []))
 
-    def statement(self, statement: object) -> None:
+    def statement(self, statement: Tree) -> None:
         def meet(*terms: nodes.Expression | None, at: _Place | None = None) -> None:
             self._link(*(self._place(term, statement) for term in terms if term is not None), *filter(None, [at]))
 

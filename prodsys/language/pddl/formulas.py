@@ -96,19 +96,19 @@ class FormulaTranslator:
         for entry in typed_list(form, start):
             if not entry.name.startswith("?"):
                 raise InputError(
-                    f"{entry.name} is not a variable", form.place(form.index(entry.name)), f"write ?{entry.name}"
+                    f"{entry.name} is not a variable", form.place(entry.name_index), f"write ?{entry.name}"
                 )
-            hidden = scope.get(entry.name)
+            hidden, span = scope.get(entry.name), form.word_span(entry.name_index)
             if inner.get(entry.name) is hidden:
-                variable = inner[entry.name] = Variable(f"{hidden.name}'" if hidden else entry.name)
+                variable = inner[entry.name] = Variable(f"{hidden.name}'" if hidden else entry.name, span=span)
             else:  # listed twice: both places take one value
-                variable = Variable(f"{inner[entry.name].name}({len(listed) + 1})")
+                variable = Variable(f"{inner[entry.name].name}({len(listed) + 1})", span=span)
                 inner[variable.name] = variable
-                members.append(nodes.Bind(variable, inner[entry.name], form.position))
+                members.append(nodes.Bind(variable, inner[entry.name], form.position, span=form.span))
             listed.append(variable)
             self._kinds[variable.name] = entry.types
-            kind = nodes.TypeSet(self._vocabulary.type_of(entry, form))
-            members.append(nodes.Member(variable, kind, form.position))
+            kind = nodes.TypeSet(self._vocabulary.type_of(entry, form), span=form.span)
+            members.append(nodes.Member(variable, kind, form.position, span=form.span))
         return listed, tuple(members), inner
 
     def condition(self, form: SExpression, scope: Scope, holds: bool = True, depth: int = 0) -> Conditions:
@@ -116,10 +116,13 @@ class FormulaTranslator:
         head, position = form.head, form.position
         _check_depth(form, depth)
         if not form:
-            return () if holds else (nodes.Or((), (), position),)
+            return () if holds else (nodes.Or((), (), position, span=form.span),)
         if head == "not":
             require_length(form, 2, "(not condition)")
-            return self.condition(subform(form, 1), scope, not holds, depth + 1)
+            match negated := self.condition(subform(form, 1), scope, not holds, depth + 1):
+                case (nodes.Not() as literal,) if holds:
+                    return (literal.replace(span=form.span),)
+            return negated
         if head in ("and", "or", "imply"):
             if head == "imply":
                 require_length(form, 3, "(imply condition condition)")
@@ -129,16 +132,16 @@ class FormulaTranslator:
             parts = tuple(self.condition(part, scope, sign, depth + 1) for part, sign in signed)
             if (head == "and") == holds or len(parts) == 1:
                 return tuple(condition for part in parts for condition in part)
-            return (nodes.Or(parts, shared(parts, _visible(scope)), position),)
+            return (nodes.Or(parts, shared(parts, _visible(scope)), position, span=form.span),)
         if head in ("exists", "forall"):
             return (self._quantifier(form, scope, holds, depth + 1),)
         if head == "when" and head not in self._vocabulary.predicates:
             raise InputError("(when ...) is an effect, and cannot stand in a condition", position, _IMPLY)
         atom: Condition = self._equality(form, scope) if head == "=" else self.atom(form, scope)
-        return (atom if holds else nodes.Not((atom,), shared(atom, _visible(scope)), position),)
+        return (atom if holds else nodes.Not((atom,), shared(atom, _visible(scope)), position, span=form.span),)
 
     def atom(self, form: SExpression, scope: Scope) -> nodes.Pattern:
-        return nodes.Pattern(form.head, self._arguments(form, scope), form.position)
+        return nodes.Pattern(form.head, self._arguments(form, scope), form.position, span=form.span)
 
     def effects(
         self, form: SExpression, scope: Scope, costs: list[tuple[Conditions, Conditions, Expression]]
@@ -185,7 +188,7 @@ class FormulaTranslator:
         body = self.condition(subform(form, 2), inner, holds, depth)
         outer = shared(body, _visible(scope))
         if (form.head == "exists") == holds:
-            return nodes.Exists(members + body, outer, form.position)
+            return nodes.Exists(members + body, outer, form.position, span=form.span)
         # What the body excuses by `not p` moves to the left, where p can be joined on.
         # A `not` with variables of its own stays, or they would meet their namesakes in another branch.
         branches = body[0].branches if len(body) == 1 and isinstance(body[0], nodes.Or) else (body,)
@@ -196,11 +199,13 @@ class FormulaTranslator:
             else:
                 rest.append(branch)
         if not rest:
-            return nodes.Not(members, outer, form.position)
+            return nodes.Not(members, outer, form.position, span=form.span)
         right = (
-            rest[0] if len(rest) == 1 else (nodes.Or(tuple(rest), shared(tuple(rest), _visible(inner)), form.position),)
+            rest[0]
+            if len(rest) == 1
+            else (nodes.Or(tuple(rest), shared(tuple(rest), _visible(inner)), form.position, span=form.span),)
         )
-        return nodes.Forall(members, right, outer, form.position)
+        return nodes.Forall(members, right, outer, form.position, span=form.span)
 
     def _equality(self, form: SExpression, scope: Scope) -> Condition:
         require_length(form, 3, "(= ?x ?y)")
@@ -209,8 +214,8 @@ class FormulaTranslator:
             raise unsupported(_NUMERIC, form)
         left, right = sorted(self._terms(form, scope), key=lambda term: not isinstance(term, Variable))
         if isinstance(left, Variable):
-            return nodes.Bind(left, right, form.position)
-        return nodes.Test(nodes.OperatorChain(("==",), (left, right)), form.position)
+            return nodes.Bind(left, right, form.position, span=form.span)
+        return nodes.Test(nodes.OperatorChain(("==",), (left, right), span=form.span), form.position, span=form.span)
 
     def _effects(
         self,
@@ -246,10 +251,10 @@ class FormulaTranslator:
         elif head == "not":
             require_length(form, 2, "(not (predicate ...))")
             self.changeable(subform(form, 1))
-            yield nodes.Retract(self.atom(subform(form, 1), scope), form.position)
+            yield nodes.Retract(self.atom(subform(form, 1), scope), form.position, span=form.span)
         elif form:
             self.changeable(form)
-            yield nodes.Assert(head, self._arguments(form, scope), form.position)
+            yield nodes.Assert(head, self._arguments(form, scope), form.position, span=form.span)
 
     def _amount(self, form: SExpression, scope: Scope, value: Variable) -> tuple[Conditions, Expression]:
         require_length(form, 3, "(increase (total-cost) amount)")
@@ -258,12 +263,12 @@ class FormulaTranslator:
         if isinstance(form[2], str) and not form[2][0].isalpha():
             if number(form, 2) < 0:
                 raise InputError("a cost cannot be negative", form.place(2), "give 0 or more")
-            return (), Literal(number(form, 2))
+            return (), Literal(number(form, 2), span=form.word_span(2))
         amount = bracketed(form, 2)
         if amount.head in ("+", "-", "*", "/", TOTAL_COST):
             raise unsupported(_NUMERIC, amount)
         relation, arguments = self.function(amount, scope)
-        return (nodes.Pattern(relation.name, (*arguments, value), amount.position),), value
+        return (nodes.Pattern(relation.name, (*arguments, value), amount.position, span=amount.span),), value
 
     def _arguments(self, form: SExpression, scope: Scope) -> tuple[Expression, ...]:
         relation = self._vocabulary.predicates.get(form.head)
@@ -295,20 +300,20 @@ class FormulaTranslator:
     def _terms(self, form: SExpression, scope: Scope) -> tuple[Expression, ...]:
         terms: list[Expression] = []
         objects = self._vocabulary.objects
-        for word in form[1:]:
+        for index, word in enumerate(form[1:], 1):
             if isinstance(word, SExpression):
                 raise InputError("expected an object or a variable", word.position, "check the brackets before this")
             if word in scope:
-                terms.append(scope[word])
+                terms.append(Variable(scope[word].name, span=form.word_span(index)))
                 continue
             if word.startswith("?"):
                 if self._is_new("variable", word, *scope):
                     hint = suggest_early(self._diagnostics, word, scope, "declare it in :parameters, exists or forall")
-                    self._diagnostics.append(Diagnostic(f"nothing binds {word}", form.place(len(terms) + 1), hint))
+                    self._diagnostics.append(Diagnostic(f"nothing binds {word}", form.place(index), hint))
             elif word not in objects and self._is_new("object", word):
                 hint = suggest_early(self._diagnostics, word, objects, "add it to :objects or :constants")
-                self._diagnostics.append(Diagnostic(f"there is no object {word}", form.place(len(terms) + 1), hint))
-            terms.append(Literal(word))
+                self._diagnostics.append(Diagnostic(f"there is no object {word}", form.place(index), hint))
+            terms.append(Literal(word, span=form.word_span(index)))
         return tuple(terms)
 
 
@@ -321,4 +326,6 @@ def _visible(scope: Scope) -> set[str]:
 
 
 def _for_each(conditions: Conditions, effects: Effects, scope: Scope, form: SExpression) -> nodes.ForEach:
-    return nodes.ForEach(conditions, effects, shared((conditions, effects), _visible(scope)), form.position)
+    return nodes.ForEach(
+        conditions, effects, shared((conditions, effects), _visible(scope)), form.position, span=form.span
+    )

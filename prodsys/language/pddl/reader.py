@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import TypeAlias
 
 from prodsys.errors import InputError, Position, Source
 from prodsys.files import NOT_UTF8, SAVE_AS_UTF8
+from prodsys.language.node_base import Span
 
 _COMMENT = re.compile(r";.*")
 _BRACKET = re.compile(r"([()])")
@@ -19,14 +21,22 @@ _UNUSUAL = re.compile(r"[^ -+\--~\s]")
 class SExpression(list["Item"]):
     """A bracketed list of lower-case words and forms."""
 
-    __slots__ = ("_places", "offset", "source")
+    __slots__ = ("_places", "end", "offset", "source")
     _places: list[int]
     offset: int
+    end: int
     source: Source
 
     @property
     def position(self) -> Position:
         return Position(self.source, self.offset)
+
+    @property
+    def span(self) -> Span:
+        return Span(self.source, self.offset, self.end)
+
+    def word_span(self, index: int) -> Span:
+        return _WordSpan(self.source, self.offset, index)
 
     @property
     def head(self) -> str:
@@ -35,21 +45,41 @@ class SExpression(list["Item"]):
     def place(self, index: int) -> Position:
         """Where an item stands."""
         if not hasattr(self, "_places"):
-            self._places = list(self._offsets())
+            self._places = [*(token.start() for token in _items(self.source, self.offset)), len(self.source.text)]
         return Position(self.source, self._places[min(index, len(self._places) - 1)])
 
-    def _offsets(self) -> Iterator[int]:
-        """Of each item, and then of the form's end."""
-        depth = 0
-        for token in _TOKEN.finditer(self.source.text, self.offset + 1):
-            if token[0][0] == ";":
-                continue
-            if depth == 0:
-                yield token.start()
-                if token[0] == ")":
-                    return
-            depth += (token[0] == "(") - (token[0] == ")")
-        yield len(self.source.text)
+
+class _WordSpan(Span):
+    """The span of a word of a form. Its `start` and `end` are looked for when they are first read."""
+
+    __slots__ = ("_form", "_index")
+
+    def __init__(self, source: Source, form: int, index: int) -> None:
+        self.source = source
+        self._form = form
+        self._index = index
+
+    def __getattr__(self, name: str) -> int:
+        if name not in ("start", "end"):
+            raise AttributeError(name)
+        self.start, self.end = next(islice(_items(self.source, self._form), self._index, None)).span()
+        return self.start if name == "start" else self.end
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _WordSpan, (self.source, self._form, self._index)
+
+
+def _items(source: Source, form: int) -> Iterator[re.Match[str]]:
+    """The first token of each item of the form at an offset, and then its closing bracket."""
+    depth = 0
+    for token in _TOKEN.finditer(source.text, form + 1):
+        if token[0][0] == ";":
+            continue
+        if depth == 0:
+            yield token
+            if token[0] == ")":
+                return
+        depth += (token[0] == "(") - (token[0] == ")")
 
 
 Item: TypeAlias = "str | SExpression"
@@ -62,6 +92,7 @@ def bracketed(form: SExpression, index: int) -> SExpression:
         return item
     term = SExpression([item])
     term.source, term.offset = form.source, form.place(index).offset
+    term.end = term.offset + len(item)
     return term
 
 
@@ -77,7 +108,7 @@ def read_forms(source: Source) -> SExpression:
             hint = "PDDL has names of letters, digits, - and _, with spaces between them"
             raise InputError(f"unexpected character {shown}", Position(source, unusual.start()), hint)
     top = current = SExpression()
-    top.source, top.offset = source, -1
+    top.source, top.offset, top.end = source, -1, len(text)
     enclosing = []
     offset = 0
     for piece in _BRACKET.split(text):
@@ -89,6 +120,7 @@ def read_forms(source: Source) -> SExpression:
             if not enclosing:
                 hint = "remove it, or look above for a ) too many"
                 raise InputError("this ) closes nothing", Position(source, offset), hint)
+            current.end = offset + 1
             current = enclosing.pop()
         elif piece:
             current += piece.lower().replace("?", " ?").split()
@@ -96,6 +128,10 @@ def read_forms(source: Source) -> SExpression:
     if enclosing:
         raise InputError("this ( is never closed", _unclosed(current).position, "add the missing )")
     return top
+
+
+def read_comments(source: Source) -> list[Span]:
+    return [Span(source, *comment.span()) for comment in _COMMENT.finditer(source.text)]
 
 
 def _unclosed(form: SExpression) -> SExpression:

@@ -10,7 +10,7 @@ from prodsys.language.analysis import binds, shared
 from prodsys.language.nodes import Conditions, Expression, Literal
 from prodsys.language.pddl.formulas import FormulaTranslator, number, require_length, subform
 from prodsys.language.pddl.namesakes import Namesake
-from prodsys.language.pddl.reader import SExpression, bracketed, read_forms
+from prodsys.language.pddl.reader import SExpression, bracketed, read_comments, read_forms
 from prodsys.language.pddl.vocabulary import TOTAL_COST, Declarations, unsupported
 from prodsys.language.program import ConditionStatement, Derivation, FrozenDict, Operator, Program
 from prodsys.language.resolve.stratification import stratify
@@ -108,10 +108,11 @@ class _Translation:
             facts=tuple(self._facts),
             strata=strata,
             operators=tuple(
-                each._replace(name=Namesake.of(each.name, place)) if self._action_counts[each.name] > 1 else each
+                each.replace(name=Namesake.of(each.name, place)) if self._action_counts[each.name] > 1 else each
                 for place, each in enumerate(self._operators)
             ),
             goals=tuple(self._goals),
+            comments=tuple(comment for source in self._sources for comment in read_comments(source)),
             from_pddl=True,
             warnings=tuple(self._diagnostics),
         )
@@ -173,10 +174,12 @@ class _Translation:
         head = subform(section, 1)
         arguments, members, scope = self._formulas.quantified(head, {}, 1)
         untyped = SExpression([head.head, *(variable.name for variable in arguments)])
-        untyped.source, untyped.offset = head.source, head.offset
+        untyped.source, untyped.offset, untyped.end = head.source, head.offset, head.end
         self._formulas.atom(untyped, scope)
         conditions = members + self._formulas.condition(subform(section, 2), scope)
-        self._derivations.append(Derivation(head.head, tuple(arguments), conditions, section.position))
+        self._derivations.append(
+            Derivation(head.head, tuple(arguments), conditions, section.position, span=section.span)
+        )
 
     def _action(self, section: SExpression) -> None:
         name = section[1] if section[1:] else None
@@ -204,7 +207,9 @@ class _Translation:
         self._has_costs |= bool(amounts) and amounts != [Literal(1)]
         cost = _total(amounts) if self._minimizes_cost else Literal(1)
         names = tuple(parameter.name for parameter in parameters)
-        self._operators.append(Operator(name, names, conditions, effects, cost, Literal(1), section.position))
+        self._operators.append(
+            Operator(name, names, conditions, effects, cost, Literal(1), section.position, span=section.span)
+        )
 
     @staticmethod
     def _action_parts(section: SExpression) -> dict[str, SExpression]:
@@ -225,7 +230,7 @@ class _Translation:
                     "expected :parameters, :precondition or :effect, once each", section.place(index), hint
                 )
         empty = SExpression()
-        empty.source, empty.offset = section.source, section.offset
+        empty.source, empty.offset, empty.end = section.source, section.offset, section.end
         return dict.fromkeys(_ACTION_KEYS, empty) | parts
 
     def _init(self, section: SExpression) -> None:
@@ -277,7 +282,7 @@ class _Translation:
 
     def _goal(self, section: SExpression) -> None:
         conditions = (c for i in range(1, len(section)) for c in self._formulas.condition(subform(section, i), {}))
-        self._goals.append(ConditionStatement(tuple(conditions), section.position))
+        self._goals.append(ConditionStatement(tuple(conditions), section.position, span=section.span))
 
 
 def _total(amounts: list[Expression]) -> Expression:

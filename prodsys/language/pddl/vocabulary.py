@@ -15,30 +15,31 @@ TOTAL_COST = "total-cost"
 
 
 class TypedName(NamedTuple):
-    """A name in a typed list, its types (several with `either`), and where they stand in the list."""
+    """A name in a typed list, its types (several with `either`), and where it and they stand in the list."""
 
     name: str
     types: tuple[str, ...]
+    name_index: int
     type_index: int
 
 
 def typed_list(form: SExpression, start: int = 0) -> Iterator[TypedName]:
-    waiting: list[str] = []
+    waiting: list[tuple[int, str]] = []
     items = enumerate(form[start:], start)
     for index, item in items:
         if isinstance(item, SExpression):
             raise InputError("expected a name", item.position, "remove the brackets")
         if not item.startswith("-"):
-            waiting.append(item)
+            waiting.append((index, item))
             continue
         place, kind = next(items, (index, "")) if item == "-" else (index, item[1:])
         names = kind[1:] if isinstance(kind, SExpression) and kind.head == "either" else [kind]
         types = tuple(name for name in names if isinstance(name, str) and name)
         if not types or len(types) != len(names):
             raise InputError("expected a type after -", form.place(place), "write - type, or - (either a b)")
-        yield from (TypedName(name, types, place) for name in waiting)
+        yield from (TypedName(name, types, at, place) for at, name in waiting)
         waiting = []
-    yield from (TypedName(name, ("object",), 0) for name in waiting)
+    yield from (TypedName(name, ("object",), at, 0) for at, name in waiting)
 
 
 def unsupported(feature: str, form: SExpression) -> InputError:
@@ -60,7 +61,7 @@ class Declarations:
         self._diagnostics = diagnostics
 
     def declare_types(self, section: SExpression) -> None:
-        for name, parents, _ in typed_list(section, 1):
+        for name, parents, _, _ in typed_list(section, 1):
             self._parents.setdefault(name, set()).update(parents)
             for each in (name, *parents):
                 self.types.setdefault(each, {})
@@ -120,7 +121,7 @@ class Declarations:
         entries = list(typed_list(form, 1))
         for entry in entries:
             self._known(entry, form)
-        return Relation(name, (Field(""),) * (len(entries) + extra), False, form.position)
+        return Relation(name, (Field(""),) * (len(entries) + extra), False, form.position, span=form.span)
 
     def _known(self, entry: TypedName, form: SExpression) -> list[str]:
         for kind in entry.types:

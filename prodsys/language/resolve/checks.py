@@ -8,10 +8,11 @@ from itertools import chain
 from prodsys.errors import Diagnostic, Position
 from prodsys.graphs import components, is_cycle
 from prodsys.language import nodes
-from prodsys.language.analysis import calls, reads, simple_effects, walk
+from prodsys.language.analysis import calls, reads, simple_effects
 from prodsys.language.program import Program
 from prodsys.language.resolve.draft import Draft, Load
 from prodsys.language.syntax.hints import suggest_early
+from prodsys.language.transform import Tree, walk
 from prodsys.language.values import text_of
 
 _MAX_CALL_DEPTH = 40
@@ -86,7 +87,7 @@ def _misplaced_decisions(draft: Draft) -> Iterator[Diagnostic]:
     )
     in_function: dict[str, str | None] = {}
 
-    def first_decision(root: object) -> str | None:
+    def first_decision(root: Tree) -> str | None:
         own = (node.name for node in walk(root) if type(node) is nodes.Decision)
         return next(filter(None, chain(own, map(in_function.get, calls(root)))), None)
 

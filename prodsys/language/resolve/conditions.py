@@ -44,7 +44,7 @@ class ConditionResolver(ExpressionResolver):
                 value = self.tested(argument, scope, warns=relation.fields[column].type in ("any", "string"))
                 self.note_typed(value, relation, column, argument)
                 values.append(value)
-        return nodes.Pattern(relation.name, tuple(values), self.at(node))
+        return nodes.Pattern(relation.name, tuple(values), self.at(node), span=self.span(node))
 
     def note_typed(self, value: Expression, relation: Relation, column: int, node: ParseNode) -> None:
         if relation.declared and isinstance(value, nodes.Literal | nodes.Constant) and value is not PLACEHOLDER:
@@ -96,7 +96,7 @@ class ConditionResolver(ExpressionResolver):
         return not (name in self.names.functions or self.names.is_builtin(name))
 
     def _condition(self, node: ParseNode, scope: Scope) -> Iterator[Condition]:
-        parts, position = node.children, self.at(node)
+        parts, position, span = node.children, self.at(node), self.span(node)
         match node.kind:
             case "NAME" if node.text in self.names.relation_names or not (
                 node.text in self.names.constants or node.text in self.names.decisions
@@ -109,17 +109,18 @@ class ConditionResolver(ExpressionResolver):
                 for pattern in self._matched(parts[0], scope):
                     if scope.bound.get(parts[1].text, pattern.relation) != pattern.relation:
                         self.error(parts[1], f"{parts[1].text} already stands for something else", "rename it")
-                    yield pattern._replace(alias=nodes.Variable(parts[1].text))
+                    yield pattern.replace(alias=nodes.Variable(parts[1].text, span=self.span(parts[1])), span=span)
             case "not" | "exists":
                 inner, _ = self.conditions(parts, scope)
-                yield (nodes.Not if node.kind == "not" else nodes.Exists)(inner, shared(inner, scope), position)
+                quantifier = nodes.Not if node.kind == "not" else nodes.Exists
+                yield quantifier(inner, shared(inner, scope), position, span=span)
             case "forall":
                 left, within = self.conditions(parts[0].children, scope)
                 right, _ = self.conditions(parts[1].children, within)
-                yield nodes.Forall(left, right, shared((left, right), scope), position)
+                yield nodes.Forall(left, right, shared((left, right), scope), position, span=span)
             case "disjunction":
                 branches = tuple(self.conditions([part], scope.inside(node))[0] for part in parts)
-                yield nodes.Or(branches, shared(branches, scope), position)
+                yield nodes.Or(branches, shared(branches, scope), position, span=span)
             case "comparison" if any(sign.kind not in COMPARISONS for sign in parts[1::2]):
                 for index in range(1, len(parts), 2):
                     yield self._comparison(parts[index - 1], parts[index].kind, parts[index + 1], scope)
@@ -129,23 +130,26 @@ class ConditionResolver(ExpressionResolver):
                 if not self.has_hyphenated_name(node):
                     self.error(node, "this value is neither true nor false", "compare it with something")
             case _:
-                yield nodes.Test(self.expression(node, scope), position)
+                yield nodes.Test(self.expression(node, scope), position, span=span)
 
     def _matched(self, node: ParseNode, scope: Scope) -> Iterator[nodes.Pattern]:
         if pattern := self.pattern(node, scope):
             yield pattern
 
     def _comparison(self, left: ParseNode, sign: str, right: ParseNode, scope: Scope) -> Condition:
-        position = self.at(left)
+        position, span = self.at(left), self.span(left, right)
         subject = self.tested(unbracketed(left), scope)
         may_bind = isinstance(subject, nodes.Variable) and subject.name not in scope.matched and sign != "not_in"
         if sign in ("in", "not_in"):
             is_tested = not may_bind and not isinstance(subject, nodes.Literal)
-            member = nodes.Member(subject, self.value_set(right, scope, is_tested), position)
+            member = nodes.Member(subject, self.value_set(right, scope, is_tested), position, span=span)
             if sign == "in":
                 return member
-            return nodes.Not((member,), shared(member, scope), position)
+            return nodes.Not((member,), shared(member, scope), position, span=span)
         if sign == "=" and isinstance(subject, nodes.Variable):
-            return nodes.Bind(subject, (self.expression if may_bind else self.tested)(right, scope), position)
+            value = self.expression(right, scope) if may_bind else self.tested(right, scope)
+            return nodes.Bind(subject, value, position, span=span)
         operands = subject, self.tested(right, scope)
-        return nodes.Test(nodes.OperatorChain(("==" if sign == "=" else sign,), operands), position)
+        return nodes.Test(
+            nodes.OperatorChain(("==" if sign == "=" else sign,), operands, span=span), position, span=span
+        )

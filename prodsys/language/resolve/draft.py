@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from prodsys.errors import Diagnostic, Position
+from prodsys.language.node_base import Node, frozen
 from prodsys.language.nodes import Aggregate, Coercion, Effect, Expression, ValueSet
 from prodsys.language.program import Program
 
 
-class ConstantDefinition(NamedTuple):
+@frozen
+class ConstantDefinition(Node):
     value: Expression
     position: Position
 
 
-class TypePart(NamedTuple):
+@frozen
+class TypePart(Node):
     """Members that one item of a `type` statement adds. An aggregate stands for `expr for conditions`."""
 
     members: ValueSet | Aggregate
     position: Position
 
 
-class Load(NamedTuple):
+@frozen
+class Load(Node):
     relation: str
     path: str
     position: Position | None

@@ -26,7 +26,8 @@ class EffectResolver(ConditionResolver):
         if filled is None:
             return None
         name, values = filled
-        return nodes.Assert(name, tuple([PLACEHOLDER if value is None else value for value in values]), self.at(node))
+        arguments = tuple([PLACEHOLDER if value is None else value for value in values])
+        return nodes.Assert(name, arguments, self.at(node), span=self.span(node))
 
     def _effect(self, node: ParseNode, scope: Scope, place: str) -> Iterator[Effect]:
         parts = node.children
@@ -41,7 +42,8 @@ class EffectResolver(ConditionResolver):
         elif node.kind == "forall":
             conditions, inner = self.conditions(parts[0].children, scope)
             effects = self.effects(parts[1].children, inner, place)
-            yield nodes.ForEach(conditions, effects, shared((conditions, effects), scope), self.at(node))
+            outer = shared((conditions, effects), scope)
+            yield nodes.ForEach(conditions, effects, outer, self.at(node), span=self.span(node))
         elif node.kind in ("not", "retract", "modify"):
             if place == "facts":
                 self.error(node, "`facts` can only assert", "leave it out: what is not asserted is false")
@@ -61,22 +63,22 @@ class EffectResolver(ConditionResolver):
             )
 
     def _removal(self, node: ParseNode, scope: Scope) -> Iterator[Effect]:
-        target, position = unbracketed(node.children[0]), self.at(node)
+        target, position, span = unbracketed(node.children[0]), self.at(node), self.span(node)
         if node.kind == "not":
             if target.kind not in ("NAME", "call"):
                 if not self.has_hyphenated_name(target):
                     self.error(target, "`not` retracts one pattern", "write `not` before each, or `retract ?fact`")
             elif pattern := self.pattern(target, scope):
                 self._refuse_derived(pattern.relation, target)
-                yield nodes.Retract(pattern, position)
+                yield nodes.Retract(pattern, position, span=span)
             return
         relation = self.fact_relation(target, scope)
         if relation is None:
             return
         self._refuse_derived(relation, node)
-        fact = nodes.Variable(target.text)
+        fact = nodes.Variable(target.text, span=self.span(target))
         if node.kind == "retract":
-            yield nodes.RetractFact(fact, relation, position)
+            yield nodes.RetractFact(fact, relation, position, span=span)
             return
         changes: dict[int, Expression] = {}
         for field, value in (named.children for named in node.children[1:]):
@@ -85,29 +87,30 @@ class EffectResolver(ConditionResolver):
                 self.error(field, f"field {field.text} is given twice", "remove one")
             elif column is not None:
                 changes[column] = self._stored(value, self.names.relations[relation], column, scope)
-        yield nodes.Modify(fact, relation, tuple(changes.items()), position)
+        yield nodes.Modify(fact, relation, tuple(changes.items()), position, span=span)
 
     def _command(self, node: ParseNode, name: str, scope: Scope) -> Iterator[Effect]:
-        position, arguments = self.at(node), node.children[1:]
+        position, span, arguments = self.at(node), self.span(node), node.children[1:]
         if node.kind == "halt":
-            yield nodes.Command("halt", (), position)
+            yield nodes.Command("halt", (), position, span=span)
         elif node.kind == "ask":
             prompt = self.expression(arguments[0], scope)
             if filled := self._filled(node.children[0], scope, "ask"):
                 if filled[1].count(None) > 1:
                     self.error(node, "a question asks for one field", "keep one _, and ask again for the others")
-                yield nodes.Ask(*filled, prompt, position)
+                yield nodes.Ask(*filled, prompt, position, span=span)
         elif name in self.names.functions:
             if node.kind == "call":
-                yield nodes.Command("call", (self.call(node, scope),), position)
+                yield nodes.Command("call", (self.call(node, scope),), position, span=span)
             else:
                 self.error(node, f"{name} is a function", f"call it with brackets: {name}()")
         elif name.lower() == "focus" and len(arguments) != 1:
             self.error(node, "focus takes one group", "write focus(a), focus(b) to run a and then b")
         elif name.lower() == "focus" and arguments[0].kind == "NAME" and arguments[0].text not in self.names.constants:
-            yield nodes.Command(name.lower(), (nodes.Literal(arguments[0].text),), position)
+            group = nodes.Literal(arguments[0].text, span=self.span(arguments[0]))
+            yield nodes.Command(name.lower(), (group,), position, span=span)
         else:
-            yield nodes.Command(name.lower(), self.expressions(arguments, scope), position)
+            yield nodes.Command(name.lower(), self.expressions(arguments, scope), position, span=span)
 
     def _filled(self, node: ParseNode, scope: Scope, place: str) -> tuple[str, tuple[Expression | None, ...]] | None:
         """The relation and the value of each field, defaults included. Only `ask` leaves a field open."""
@@ -130,15 +133,14 @@ class EffectResolver(ConditionResolver):
                 hint = "give it a value, or a default in the `relation` statement"
                 values.append(self.error(node, f"field {field.name} of {relation.name} has no value", hint))
             else:
-                values.append(
-                    field.default if place == "facts" else nodes.Coercion(field.default, relation.name, column)
-                )
+                coerced = nodes.Coercion(field.default, relation.name, column, span=field.default.span)
+                values.append(field.default if place == "facts" else coerced)
         return relation.name, tuple(values)
 
     def _stored(self, node: ParseNode, relation: Relation, column: int, scope: Scope) -> Expression:
         value = self.expression(node, scope)
         self.note_typed(value, relation, column, node)
-        return nodes.Coercion(value, relation.name, column) if relation.declared else value
+        return nodes.Coercion(value, relation.name, column, span=value.span) if relation.declared else value
 
     def _refuse_derived(self, relation: str, node: ParseNode) -> None:
         if relation in self.names.derived:

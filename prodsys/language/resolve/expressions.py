@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from prodsys.errors import Diagnostic, Position, Source
 from prodsys.language import nodes
 from prodsys.language.analysis import shared
+from prodsys.language.node_base import Span
 from prodsys.language.nodes import AGGREGATES, BUILTINS, COMPARISONS, Expression, Literal
 from prodsys.language.program import BUILTIN_TYPES
 from prodsys.language.resolve.draft import Draft
@@ -36,7 +37,7 @@ class ExpressionResolver(ABC):
     def __init__(self, names: SymbolTable, draft: Draft, source: Source) -> None:
         self.names = names
         self.draft = draft
-        self.source = source
+        self._source = source
         self.unbound: set[str] = set()  # those of this statement that are already reported
         self._columns: dict[str, dict[str, int]] = {}
 
@@ -45,7 +46,11 @@ class ExpressionResolver(ABC):
         """The conditions, and the scope after them."""
 
     def at(self, node: ParseNode) -> Position:
-        return Position(self.source, node.offset)
+        return Position(self._source, node.offset)
+
+    def span(self, node: ParseNode, last: ParseNode | None = None) -> Span:
+        """Of a node, or from it to the end of `last`."""
+        return Span(self._source, node.offset, (last or node).end)
 
     def error(self, node: ParseNode, message: str, hint: str = "") -> Literal:
         self.draft.diagnostics.append(Diagnostic(message, self.at(node), hint))
@@ -62,51 +67,52 @@ class ExpressionResolver(ABC):
         if node.kind == "NAME" and self._is_bare_string(node):
             if warns:
                 self.draft.tested_strings.setdefault(node.text, self.at(node))
-            return Literal(node.text)
+            return Literal(node.text, span=self.span(node))
         return self.expression(node, scope)
 
     def expression(self, node: ParseNode, scope: Scope) -> Expression:
         node = unbracketed(node)
-        parts = node.children
+        parts, span = node.children, Span(self._source, node.offset, node.end)
         match node.kind:
             case "NAME" if node.text in self.names.constants:
-                return nodes.Constant(node.text)
+                return nodes.Constant(node.text, span=span)
             case "NAME" if node.text in self.names.decisions:
-                return self._decision(node, (), scope)
+                return self._decision(node, (), scope, span)
             case "NAME" if node.text in self.names.doubtful:  # it may be a constant whose statement is broken
                 return PLACEHOLDER
             case "NAME" | "STRING":
                 self.draft.produced_strings.add(node.text)
-                return Literal(node.text)
+                return Literal(node.text, span=span)
             case "NUMBER":
-                return self._number(node)
+                return self._number(node, span)
             case "VARIABLE":
                 relation = scope.bound.get(node.text)
                 variable = self.variable(node, scope)
-                return nodes.FieldOf(variable, relation, None) if relation else variable
+                return nodes.FieldOf(variable, relation, None, span=span) if relation else variable
             case "true" | "false" | "none":
-                return Literal(_WORDS[node.kind])
+                return Literal(_WORDS[node.kind], span=span)
             case "field_of":
                 return self._field(parts[0], parts[1], scope)
             case "indexed":
-                return self._decision(parts[0], parts[1].children, scope)
+                return self._decision(parts[0], parts[1].children, scope, span)
             case "format":
                 return self._format(node, scope)
             case "choice":
                 test = self._exists(parts[1], parts[1].children, scope)
-                return nodes.Conditional(test, self.expression(parts[0], scope), self.expression(parts[2], scope))
+                chosen, otherwise = self.expressions(parts[::2], scope)
+                return nodes.Conditional(test, chosen, otherwise, span=span)
             case "signed":
                 operand = self.expression(parts[1], scope)
                 if isinstance(operand, Literal) and type(operand.value) in (int, float):
-                    return Literal(0 - operand.value if parts[0].kind == "-" else operand.value)
-                return nodes.Unary(parts[0].kind, operand)
+                    return Literal(0 - operand.value if parts[0].kind == "-" else operand.value, span=span)
+                return nodes.Unary(parts[0].kind, operand, span=span)
             case "power":
-                return nodes.OperatorChain(("**",), self.expressions(parts, scope))
+                return nodes.OperatorChain(("**",), self.expressions(parts, scope), span=span)
             case "sum" if self.has_hyphenated_name(node):
                 return PLACEHOLDER
             case "sum" | "product" | "prompt":
                 return nodes.OperatorChain(
-                    tuple(sign.kind for sign in parts[1::2]), self.expressions(parts[::2], scope)
+                    tuple(sign.kind for sign in parts[1::2]), self.expressions(parts[::2], scope), span=span
                 )
             case kind if kind in _NOT_VALUES:
                 return self.error(node, *_NOT_VALUES[kind])
@@ -114,12 +120,12 @@ class ExpressionResolver(ABC):
                 return self._exists(node, [node], scope)
             case "comparison":
                 operands = tuple(self.tested(part, scope) for part in parts[::2])
-                return nodes.OperatorChain(tuple(sign.kind for sign in parts[1::2]), operands)
+                return nodes.OperatorChain(tuple(sign.kind for sign in parts[1::2]), operands, span=span)
             case "conjunction" | "disjunction":
                 word = "and" if node.kind == "conjunction" else "or"
-                return nodes.OperatorChain((word,) * (len(parts) - 1), self.expressions(parts, scope))
+                return nodes.OperatorChain((word,) * (len(parts) - 1), self.expressions(parts, scope), span=span)
             case "not":
-                return nodes.Unary("not", self.expression(parts[0], scope))
+                return nodes.Unary("not", self.expression(parts[0], scope), span=span)
             case "call":
                 return self.call(node, scope)
         return self.error(node, f"`{node.kind}` is an effect, and cannot stand here", "move it after `then`")
@@ -127,7 +133,7 @@ class ExpressionResolver(ABC):
     def variable(self, node: ParseNode, scope: Scope) -> nodes.Variable:
         name = node.text
         if name in self.unbound or (name in scope and name not in scope.partial):
-            return nodes.Variable(name)
+            return nodes.Variable(name, span=self.span(node))
         self.unbound.add(name)
         if name in scope.partial:
             hint = "bind it in every branch, or outside the `or`"
@@ -137,7 +143,7 @@ class ExpressionResolver(ABC):
             if name[1:] in self.names.decisions:
                 hint = f"a decision variable has no question mark: write {name[1:]}"
             self.error(node, f"nothing binds {name}", hint)
-        return nodes.Variable(name)
+        return nodes.Variable(name, span=self.span(node))
 
     def fact_relation(self, variable: ParseNode, scope: Scope) -> str | None:
         """The relation of the fact that a variable names; None after reporting that it names none."""
@@ -166,19 +172,20 @@ class ExpressionResolver(ABC):
     def value_set(self, node: ParseNode, scope: Scope, is_tested: bool = False) -> nodes.ValueSet:
         node = unbracketed(node)
         if node.kind == "range":
-            return nodes.Range(*self.expressions(node.children, scope))
+            low, high = self.expressions(node.children, scope)
+            return nodes.Range(low, high, span=self.span(node))
         if node.kind == "list":
             resolved = self.tested if is_tested else self.expression
-            return nodes.ListOf(tuple([resolved(item, scope) for item in node.children]))
+            return nodes.ListOf(tuple([resolved(item, scope) for item in node.children]), span=self.span(node))
         if node.kind != "NAME":
             hint = "to look inside a string, use contains(text, part)"
             if node.kind in ("NUMBER", "sum", "product"):
                 hint = f"a range has both ends, as in 1..{node.text if node.kind == 'NUMBER' else 'n'}"
             self.error(node, "expected a type, a range or a [list]", hint)
         elif node.text in self.names.types:
-            return nodes.TypeSet(node.text)
+            return nodes.TypeSet(node.text, span=self.span(node))
         elif node.text == "bool":
-            return nodes.ListOf((Literal(FALSE), Literal(TRUE)))
+            return nodes.ListOf((Literal(FALSE), Literal(TRUE)), span=self.span(node))
         elif node.text in BUILTIN_TYPES:
             self.error(node, f"{node.text} has no list of members", "give a range such as 0..100, or a [list]")
         elif node.text in self.names.constants:
@@ -189,11 +196,11 @@ class ExpressionResolver(ABC):
         return nodes.ListOf(())
 
     def aggregate(
-        self, function: str, element: ParseNode | None, items: Sequence[ParseNode], scope: Scope
+        self, function: str, element: ParseNode | None, items: Sequence[ParseNode], scope: Scope, span: Span
     ) -> nodes.Aggregate:
         conditions, inner = self.conditions(items, scope)
         value = Literal(1) if element is None else self.expression(element, inner)
-        return nodes.Aggregate(function, value, conditions, shared((conditions, value), scope))
+        return nodes.Aggregate(function, value, conditions, shared((conditions, value), scope), span=span)
 
     def call(self, node: ParseNode, scope: Scope) -> Expression:
         name, arguments = node.children[0].text, node.children[1:]
@@ -205,7 +212,7 @@ class ExpressionResolver(ABC):
             self.names.report_unknown(name, self.at(node))
             return PLACEHOLDER
         elif name == "count" and arguments:
-            return self.aggregate(name, None, arguments, scope)
+            return self.aggregate(name, None, arguments, scope, self.span(node))
         elif name not in BUILTINS:
             form = "count(conditions)" if name == "count" else f"{name}(value for conditions)"
             return self.error(node, f"{name} is an aggregate", f"write {form}")
@@ -221,20 +228,20 @@ class ExpressionResolver(ABC):
         builtin = name not in self.names.functions
         if builtin and name == "date" and isinstance(values[0], Literal) and values[0] is not PLACEHOLDER:
             try:
-                return Literal(Date.fromisoformat(values[0].value))
+                return Literal(Date.fromisoformat(values[0].value), span=self.span(node))
             except (TypeError, ValueError):
                 return self.error(arguments[0], "this is not a date", 'write year-month-day, as in date("2024-03-01")')
-        return nodes.Call(name, values, builtin)
+        return nodes.Call(name, values, builtin, span=self.span(node))
 
     def has_hyphenated_name(self, node: ParseNode) -> bool:
         """Reports `pick-up`, which parses as a subtraction of strings. `n-1` with a constant n is fine."""
         parts = node.children if node.kind == "sum" else ()
         for index in range(1, len(parts), 2):
             if parts[index].kind == "-" and any(map(self._is_no_number, (parts[index - 1], parts[index + 1]))):
-                fault = hyphen_fault(self.source.text, parts[index].offset)
+                fault = hyphen_fault(self._source.text, parts[index].offset)
                 if fault:
                     self.draft.diagnostics.append(
-                        Diagnostic(fault.message, Position(self.source, fault.offset), fault.hint)
+                        Diagnostic(fault.message, Position(self._source, fault.offset), fault.hint)
                     )
                     return True
         return False
@@ -264,7 +271,7 @@ class ExpressionResolver(ABC):
 
     def _exists(self, node: ParseNode, items: Sequence[ParseNode], scope: Scope) -> nodes.Exists:
         conditions, _ = self.conditions(items, scope)
-        return nodes.Exists(conditions, shared(conditions, scope), self.at(node))
+        return nodes.Exists(conditions, shared(conditions, scope), self.at(node), span=self.span(node))
 
     def _call_over_matches(self, node: ParseNode, scope: Scope) -> Expression:
         name, *before, generator = node.children
@@ -277,13 +284,13 @@ class ExpressionResolver(ABC):
                 node, f"wrong arguments for {name.text}", f"write {name.text}({separator}value for conditions)"
             )
         element, items = generator.children
-        aggregate = self.aggregate(name.text, element, items.children, scope)
+        aggregate = self.aggregate(name.text, element, items.children, scope, self.span(node))
         if before:
             glue = self.expression(before[0], scope)
-            return aggregate._replace(separator=glue, outer=shared((aggregate, glue), scope))
+            return aggregate.replace(separator=glue, outer=shared((aggregate, glue), scope))
         return aggregate
 
-    def _number(self, node: ParseNode) -> Literal:
+    def _number(self, node: ParseNode, span: Span) -> Literal:
         digits = node.text.replace("_", "")
         try:
             value = parse_integer(digits) if digits.isdigit() else float(digits)
@@ -291,15 +298,16 @@ class ExpressionResolver(ABC):
             return self.error(node, str(error))
         if type(value) is float:
             self.draft.written_floats.add(value)
-        return self.error(node, "this is too large for a float") if value == math.inf else Literal(value)
+        return self.error(node, "this is too large for a float") if value == math.inf else Literal(value, span=span)
 
     def _field(self, variable: ParseNode, field: ParseNode, scope: Scope) -> Expression:
         relation = self.fact_relation(variable, scope)
         if relation is None:
             return PLACEHOLDER
-        return nodes.FieldOf(nodes.Variable(variable.text), relation, self.column(relation, field))
+        fact = nodes.Variable(variable.text, span=self.span(variable))
+        return nodes.FieldOf(fact, relation, self.column(relation, field), span=self.span(variable, field))
 
-    def _decision(self, name: ParseNode, indexes: Sequence[ParseNode], scope: Scope) -> Expression:
+    def _decision(self, name: ParseNode, indexes: Sequence[ParseNode], scope: Scope, span: Span) -> Expression:
         wanted = self.names.decisions.get(name.text)
         if wanted is None and name.text not in self.names.doubtful:
             hint = self.suggest(name.text, self.names.decisions, f"declare it with `var {name.text}[...] in ...`")
@@ -307,7 +315,7 @@ class ExpressionResolver(ABC):
         if wanted is not None and wanted != len(indexes):
             message = f"{name.text} takes {counted(wanted, 'index', 'indexes')}, not {len(indexes)}"
             return self.error(name, message, "give one value for each set in its `var` statement")
-        return nodes.Decision(name.text, self.expressions(indexes, scope))
+        return nodes.Decision(name.text, self.expressions(indexes, scope), span=span)
 
     def _format(self, node: ParseNode, scope: Scope) -> Expression:
         pieces: list[tuple[Expression, Expression]] = []
@@ -317,7 +325,7 @@ class ExpressionResolver(ABC):
                 form = self._format(specification[0], scope) if specification else Literal("")
                 pieces.append((self.expression(value, scope), form))
             elif part.text:
-                pieces.append((Literal(part.text), Literal("")))
+                pieces.append((Literal(part.text, span=self.span(part)), Literal("")))
         if all(part.kind == "TEXT" for part in node.children):
-            return Literal("".join(part.text for part in node.children))
-        return nodes.Format(tuple(pieces))
+            return Literal("".join(part.text for part in node.children), span=self.span(node))
+        return nodes.Format(tuple(pieces), span=self.span(node))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -11,6 +11,7 @@ from prodsys.errors import Diagnostic, Source
 from prodsys.language import nodes
 from prodsys.language.analysis import binds
 from prodsys.language.forms import give_forms
+from prodsys.language.node_base import Span
 from prodsys.language.program import (
     BUILTIN_TYPES,
     STRATEGIES,
@@ -49,10 +50,8 @@ def resolve(files: Sequence[ParsedFile], order: Sequence[tuple[ParsedFile, Parse
     names = SymbolTable(draft.diagnostics)
     names.gather(files)
     resolver = StatementResolver(names, draft, Source("", ""))
-    for file, statement in sorted(order, key=lambda entry: entry[1].kind != "relation"):
-        resolver.source = file.source
-        resolver.statement(statement)
-    draft.program = resolver.program(tuple(file.source.path for file in files))
+    resolver.statements(order)
+    draft.program = resolver.program(files)
     draft.doubtful = names.doubtful
     draft.diagnostics += check_program(draft)
     if not draft.failed:
@@ -75,9 +74,10 @@ class StatementResolver(EffectResolver):
         self.decisions: dict[str, DecisionVariable] = {}
         self._singles: dict[str, Any] = {}
 
-    def program(self, files: tuple[str, ...]) -> Program:
+    def program(self, files: Sequence[ParsedFile]) -> Program:
         return Program(
-            files=files,
+            files=tuple(file.source.path for file in files),
+            comments=tuple(Span(file.source, each.offset, each.end) for file in files for each in file.comments),
             relations=self.names.relations,
             functions=FrozenDict(self.functions),
             strata=stratify(self.derivations, self.functions, self.draft.diagnostics),
@@ -92,16 +92,23 @@ class StatementResolver(EffectResolver):
             **self._singles,
         )
 
-    def statement(self, node: ParseNode) -> None:
-        parts, position, top = node.children, self.at(node), Scope()
+    def statements(self, order: Iterable[tuple[ParsedFile, ParseNode]]) -> None:
+        """Relations come first, as every other statement may need their fields."""
+        for file, statement in sorted(order, key=lambda entry: entry[1].kind != "relation"):
+            self._source = file.source
+            self._statement(statement)
+
+    def _statement(self, node: ParseNode) -> None:
+        parts, position, span, top = node.children, self.at(node), self.span(node), Scope()
         self.unbound.clear()
         match node.kind:
             case "const":
-                self.draft.constants[parts[0].text] = ConstantDefinition(self.expression(parts[1], top), position)
+                value = self.expression(parts[1], top)
+                self.draft.constants[parts[0].text] = ConstantDefinition(value, position, span=span)
             case "type":
                 self._type(parts[0].text, parts[1:])
             case "relation":
-                self._relation(parts[0], parts[1:])
+                self._relation(parts[0], parts[1:], span)
             case "function":
                 self._function(node)
             case "facts" if parts:
@@ -120,27 +127,26 @@ class StatementResolver(EffectResolver):
                     self.error(parts[0], f"there is no strategy {parts[0].text}", hint)
                 self._set_once("strategy", parts[0].text.lower(), node)
             case "goal" | "constraint" | "unsettled":
-                requirement = ConditionStatement(self.conditions(parts[0].children, top)[0], position)
+                requirement = ConditionStatement(self.conditions(parts[0].children, top)[0], position, span=span)
                 kept = {"goal": self.goals, "constraint": self.constraints, "unsettled": self.unsettled}
                 kept[node.kind].append(requirement)
             case "board":
                 conditions, scope = self.conditions(parts[1].children, top)
                 if len(parts[0].children) != 3:
                     self.error(node, "`board` takes three values", "the form is: board row, column, text if conditions")
-                self.board.append(
-                    BoardStatement(tuple(self.expressions(parts[0].children, scope)), conditions, position)
-                )
+                values = self.expressions(parts[0].children, scope)
+                self.board.append(BoardStatement(values, conditions, position, span=span))
             case "utility":
                 conditions, scope = self.conditions(parts[1].children, top)
-                self.utilities.append(ValueStatement(node.kind, self.expression(parts[0], scope), conditions, position))
+                value = self.expression(parts[0], scope)
+                self.utilities.append(ValueStatement(node.kind, value, conditions, position, span=span))
             case "var":
-                self._decisions(parts[:-1], self.value_set(parts[-1], top))
+                self._decisions(parts[:-1], self.value_set(parts[-1], top), span)
             case "players":
                 self._players(node)
             case keyword if keyword in _SINGLE:
-                self._set_once(
-                    _SINGLE[keyword], ValueStatement(keyword, self.expression(parts[0], top), (), position), node
-                )
+                statement = ValueStatement(keyword, self.expression(parts[0], top), (), position, span=span)
+                self._set_once(_SINGLE[keyword], statement, node)
 
     def _set_once(self, what: str, value: object, node: ParseNode) -> None:
         if self._singles.setdefault(what, value) != value:
@@ -150,7 +156,9 @@ class StatementResolver(EffectResolver):
         parts = self.draft.types.setdefault(name, [])
         if definition and definition[0].kind == "generator":
             element, items = definition[0].children
-            parts.append(TypePart(self.aggregate("type", element, items.children, Scope()), self.at(element)))
+            span = self.span(definition[0])
+            aggregate = self.aggregate("type", element, items.children, Scope(), span)
+            parts.append(TypePart(aggregate, self.at(element), span=span))
             return
         for item in definition[0].children if definition else ():
             members: nodes.ValueSet
@@ -160,19 +168,20 @@ class StatementResolver(EffectResolver):
                 if item.kind in ("NAME", "STRING") and item.text in self.names.constants:
                     hint = f"rename one of them; for the constant's value as a member, write ({item.text})"
                     self.error(item, f"{item.text} is both a constant and a member of {name}", hint)
-                members = nodes.ListOf((self.expression(item, Scope()),))
-            parts.append(TypePart(members, self.at(item)))
+                members = nodes.ListOf((self.expression(item, Scope()),), span=self.span(item))
+            parts.append(TypePart(members, self.at(item), span=self.span(item)))
 
-    def _relation(self, name: ParseNode, parts: Sequence[ParseNode]) -> None:
+    def _relation(self, name: ParseNode, parts: Sequence[ParseNode], span: Span) -> None:
         fields: list[Field] = []
         labels: set[str] = set()
-        for label, annotation, *default in (part.children for part in parts):
+        for part in parts:
+            label, annotation, *default = part.children
             if label.text in labels:
                 self.error(label, f"{name.text} already has a field {label.text}", "rename one")
             labels.add(label.text)
             value = self.expression(default[0], Scope()) if default else None
-            fields.append(Field(label.text, self._field_type(annotation), value))
-        relation = self.names.relations[name.text] = Relation(name.text, tuple(fields), True, self.at(name))
+            fields.append(Field(label.text, self._field_type(annotation), value, span=self.span(part)))
+        relation = self.names.relations[name.text] = Relation(name.text, tuple(fields), True, self.at(name), span=span)
         for column, field in enumerate(fields):
             if field.default is not None:
                 self.note_typed(field.default, relation, column, parts[column].children[-1])
@@ -209,7 +218,7 @@ class StatementResolver(EffectResolver):
             if annotation.children:
                 self.error(annotation, "a function's parameters have no types", "remove the type")
         value = self.expression(body[0], Scope(dict.fromkeys(names))) if body else None
-        self.functions[name.text] = Function(name.text, names, value, self.at(node))
+        self.functions[name.text] = Function(name.text, names, value, self.at(node), span=self.span(node))
 
     def _load(self, node: ParseNode) -> None:
         name, word, path = node.children
@@ -218,8 +227,8 @@ class StatementResolver(EffectResolver):
             self.error(word, f"unexpected `{word.text}`", 'the form is: load relation from "file"')
         elif relation and relation.declared:
             self._refuse_derived(name.text, name)
-            beside = os.path.join(os.path.dirname(self.source.path), path.text)
-            self.draft.initial.append(Load(name.text, beside, self.at(path)))
+            beside = os.path.join(os.path.dirname(self._source.path), path.text)
+            self.draft.initial.append(Load(name.text, beside, self.at(path), span=self.span(node)))
         elif name.text not in self.names.doubtful:
             hint = self.suggest(
                 name.text, self.names.relations, f"name its fields: relation {name.text}(field: type, ...)"
@@ -233,7 +242,8 @@ class StatementResolver(EffectResolver):
             if not self.has_hyphenated_name(head):
                 self.error(head, "`derive` makes one fact", "the form is: derive head(?x) if conditions")
         elif fact := self.assertion(head, scope, "derive"):
-            self.derivations.append(Derivation(fact.relation, fact.arguments, conditions, self.at(node)))
+            derivation = Derivation(fact.relation, fact.arguments, conditions, self.at(node), span=self.span(node))
+            self.derivations.append(derivation)
 
     def _options(self, node: ParseNode, allowed: tuple[str, ...]) -> Mapping[str, ParseNode]:
         found: dict[str, ParseNode] = {}
@@ -255,14 +265,15 @@ class StatementResolver(EffectResolver):
             self.error(group, "a group is a name", "write it as in: group diagnosis")
         conditions, scope = self.conditions(body.children, Scope())
         effects = self.effects(actions.children, scope, "rule")
-        self.rules.append(
-            Rule(name.text, priority, group.text if group else "main", conditions, effects, self.at(node))
-        )
+        label = group.text if group else "main"
+        self.rules.append(Rule(name.text, priority, label, conditions, effects, self.at(node), span=self.span(node)))
 
     def _operator(self, node: ParseNode) -> None:
         name, parameters, header, body, actions = node.children
         typed = [
-            ParseNode("comparison", variable.offset, "", [variable, ParseNode("in", variable.offset), kind])
+            ParseNode(
+                "comparison", variable.offset, "", [variable, ParseNode("in", variable.offset), kind], end=kind.end
+            )
             for variable, annotation in (parameter.children for parameter in parameters.children)
             for kind in annotation.children
         ]
@@ -271,7 +282,7 @@ class StatementResolver(EffectResolver):
         conditions, scope = self.conditions([*listed, *body.children], Scope())
         conditions = (
             *(test for test in tests if isinstance(test, nodes.Test)),
-            *(c._replace(is_type=True) if isinstance(c, nodes.Member) else c for c in conditions[: len(listed)]),
+            *(c.replace(is_type=True) if isinstance(c, nodes.Member) else c for c in conditions[: len(listed)]),
             *conditions[len(listed) :],
         )
         for variable, _ in (parameter.children for parameter in parameters.children):
@@ -283,27 +294,28 @@ class StatementResolver(EffectResolver):
             elif scope.bound.get(variable.text):
                 self.error(variable, f"{variable.text} is a fact, and a parameter is a value", "use its fields")
         options = self._options(header, ("cost", "weight"))
-        amounts = [
+        cost, weight = [
             self.expression(options[key], scope) if key in options else nodes.Literal(1) for key in ("cost", "weight")
         ]
         effects = self.effects(actions.children, scope, "operator")
-        self.operators.append(
-            Operator(
-                name.text, self._parameters(parameters), conditions, effects, amounts[0], amounts[1], self.at(node)
-            )
-        )
+        names, span = self._parameters(parameters), self.span(node)
+        self.operators.append(Operator(name.text, names, conditions, effects, cost, weight, self.at(node), span=span))
 
     def _type_test(self, variable: ParseNode, _: ParseNode, kind: ParseNode) -> nodes.Test | None:
         """A built-in type has no list of members, so it tests a parameter and cannot bind it."""
         if kind.kind != "NAME" or kind.text not in BUILTIN_TYPES:
             return None
-        arguments = nodes.Variable(variable.text), nodes.Literal(kind.text)
-        return nodes.Test(nodes.Call("has_type", arguments, True), self.at(variable))
+        arguments = (
+            nodes.Variable(variable.text, span=self.span(variable)),
+            nodes.Literal(kind.text, span=self.span(kind)),
+        )
+        span = self.span(variable, kind)
+        return nodes.Test(nodes.Call("has_type", arguments, True, span=span), self.at(variable), span=span)
 
-    def _decisions(self, declarations: Sequence[ParseNode], domain: nodes.ValueSet) -> None:
+    def _decisions(self, declarations: Sequence[ParseNode], domain: nodes.ValueSet, span: Span) -> None:
         for name, *index in (declaration.children for declaration in declarations):
             sets = tuple(self.value_set(item, Scope()) for items in index for item in items.children)
-            self.decisions[name.text] = DecisionVariable(name.text, sets, domain, self.at(name))
+            self.decisions[name.text] = DecisionVariable(name.text, sets, domain, self.at(name), span=span)
 
     def _players(self, node: ParseNode) -> None:
         values = self.expressions(node.children[0].children, Scope())

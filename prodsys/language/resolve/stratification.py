@@ -10,6 +10,7 @@ from prodsys.graphs import components, is_cycle
 from prodsys.language import nodes
 from prodsys.language.analysis import calls, reads
 from prodsys.language.program import Derivation, Function, Stratum
+from prodsys.language.transform import Tree
 
 
 def stratify(
@@ -27,7 +28,7 @@ def stratify(
     def read_by_function(name: str) -> dict[str, None]:
         return reads(functions[name].body, functions) if name in functions else {}
 
-    def read_by(root: object) -> dict[str, None]:
+    def read_by(root: Tree) -> dict[str, None]:
         """As `reads`, but a function that many statements call is gone through once."""
         found = reads(root, {})
         for name in calls(root) if functions else ():
@@ -53,7 +54,7 @@ def stratify(
     return tuple(strata)
 
 
-def _unsafe_uses(conditions: nodes.Conditions, pddl: bool) -> Iterator[tuple[object, str, Position]]:
+def _unsafe_uses(conditions: nodes.Conditions, pddl: bool) -> Iterator[tuple[Tree, str, Position]]:
     """The parts that could stop holding when facts are added."""
     for condition in conditions:
         match condition:

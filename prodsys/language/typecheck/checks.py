@@ -8,9 +8,9 @@ from collections.abc import Iterable, Sequence, Set
 from prodsys.errors import Diagnostic
 from prodsys.graphs import components, is_cycle
 from prodsys.language import nodes
-from prodsys.language.analysis import walk
 from prodsys.language.program import Derivation, Program, Rule
 from prodsys.language.resolve.draft import Draft, Load, TypePart
+from prodsys.language.transform import Tree, walk
 from prodsys.language.typecheck import types
 from prodsys.language.typecheck.inference import UNKNOWN, Findings, Inference
 from prodsys.language.typecheck.types import ANY, NEVER, Part, Signatures, Type
@@ -104,8 +104,9 @@ def _analyse(draft: Draft, switches: Set[str]) -> tuple[Signatures, Findings, li
     signatures = Signatures({}, {}, {})
     _Definitions(draft, signatures, switches).infer()
     inference = Inference(program, signatures)
-    for value, inference.position in draft.constants.values():
-        inference.value(value, {})
+    for definition in draft.constants.values():
+        inference.position = definition.position
+        inference.value(definition.value, {})
     for parts in draft.types.values():
         for part in parts:
             _members(inference, part)
@@ -126,8 +127,9 @@ def _analyse(draft: Draft, switches: Set[str]) -> tuple[Signatures, Findings, li
         inference.value(operator.cost, known)
         inference.value(operator.weight, known)
         inference.effects(operator.effects, known)
-    for conditions, inference.position in (*program.goals, *program.unsettled):
-        inference.conditions(conditions, {})
+    for statement in (*program.goals, *program.unsettled):
+        inference.position = statement.position
+        inference.conditions(statement.conditions, {})
     for measure in filter(None, (program.heuristic, program.evaluation, *program.utilities)):
         inference.position = measure.position
         inference.value(measure.value, inference.conditions(measure.conditions, {}))
@@ -141,8 +143,9 @@ def _analyse(draft: Draft, switches: Set[str]) -> tuple[Signatures, Findings, li
         for collection in (*decision.indexes, decision.domain):
             inference.members(collection, {})
     inference.in_model = bool(program.decisions)
-    for conditions, inference.position in program.constraints:
-        inference.conditions(conditions, {})
+    for statement in program.constraints:
+        inference.position = statement.position
+        inference.conditions(statement.conditions, {})
     if program.objective:
         inference.position = program.objective.position
         inference.value(program.objective.value, {})
@@ -215,8 +218,9 @@ class _Definitions:
 
     def _constant(self, name: str) -> Type:
         """`--set` may give it another value, so only its kind is known; and not even that if it stands unset."""
-        value, self._inference.position = self._draft.constants[name]
-        found = types.widened(self._inference.value(value, {}))
+        definition = self._draft.constants[name]
+        self._inference.position = definition.position
+        found = types.widened(self._inference.value(definition.value, {}))
         return ANY if name in self._switches or found <= types.NONE else found
 
     def _type(self, name: str) -> Type:
@@ -246,16 +250,15 @@ class _Definitions:
                 queued.update(woken)
 
 
-def _mentioned(root: object) -> list[_Name]:
+def _mentioned(root: Tree) -> list[_Name]:
     found: dict[_Name, None] = {}
     for node in walk(root):
-        kind = type(node)
-        if kind is nodes.Pattern:
+        if type(node) is nodes.Pattern:
             found["relation", node.relation] = None
-        elif kind is nodes.Constant:
+        elif type(node) is nodes.Constant:
             found["constant", node.name] = None
-        elif kind is nodes.TypeSet:
+        elif type(node) is nodes.TypeSet:
             found["type", node.name] = None
-        elif kind is nodes.Call and not node.builtin:
+        elif type(node) is nodes.Call and not node.builtin:
             found["function", node.function] = None
     return list(found)

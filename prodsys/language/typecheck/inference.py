@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, deque
 from collections.abc import Iterable
 from functools import reduce
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, assert_never
 
 from prodsys.errors import Position
 from prodsys.language import nodes
@@ -149,6 +149,10 @@ class Inference:
                     self.effects(effect.effects, self.conditions(effect.conditions, _shared(effect.outer, known)))
                 case nodes.Ask():
                     values = (*effect.arguments, effect.prompt)
+                case nodes.RetractFact():
+                    pass
+                case _:
+                    assert_never(effect)
             for value in values:
                 if value is not None and not isinstance(value, Literal | Variable):
                     self.value(value, known)
@@ -169,8 +173,10 @@ class Inference:
             return self._signatures.types.get(collection.name, ANY)
         if isinstance(collection, nodes.ListOf):
             return self._either(collection.items, known)
-        self._either((collection.low, collection.high), known)
-        return INT
+        if isinstance(collection, nodes.Range):
+            self._either((collection.low, collection.high), known)
+            return INT
+        assert_never(collection)
 
     def field(self, relation: str, column: int) -> Typed:
         key = relation, column
@@ -238,7 +244,10 @@ class Inference:
             case nodes.Decision():
                 self._either(node.indexes, known)
                 return self._decision(node.name)
-        return ANY
+            case Literal() | Variable():
+                return self.value(node, known)
+            case _:
+                assert_never(node)
 
     def _either(self, expressions: Iterable[Expression], known: Variables) -> Type:
         return reduce(union, [self.value(expression, known) for expression in expressions], NEVER)
@@ -380,6 +389,10 @@ class Inference:
             case nodes.Member():
                 members = Side(None, self.members(node.collection, known), node)
                 self._compare((id(node), 0), self._side(node.element, known), members)
+            case nodes.Bind() | nodes.Or():  # `_bind` checks these
+                pass
+            case _:
+                assert_never(node)
 
     def _test_list(self, node: nodes.Member, collection: nodes.ListOf, known: Variables) -> Type:
         """Compares the element with each item, and returns the type of the items."""

@@ -43,7 +43,7 @@ class MismatchReport:
     def __init__(self, program: Program, signatures: Signatures) -> None:
         self._program = program
         self._signatures = signatures
-        self._printer = Printer(program._replace(constants={name: name for name in signatures.constants}))
+        self._printer = Printer(program.replace(constants={name: name for name in signatures.constants}))
         self._found: list[Diagnostic] = []
 
     def diagnostics(self, statements: Findings, bodies: list[Findings] | None) -> list[Diagnostic]:

@@ -6,16 +6,18 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from typing import assert_never
 
 from prodsys.database import aggregates
 from prodsys.database.tables import Database
 from prodsys.database.types import PYTHON_TYPES
 from prodsys.errors import Position
 from prodsys.language import nodes
-from prodsys.language.analysis import binds, counterexample, settle, shared, variables, walk
+from prodsys.language.analysis import binds, counterexample, settle, shared, variables
 from prodsys.language.forms import field_form
 from prodsys.language.nodes import Condition, Conditions, Expression, NumberForm, Pattern, Variable
 from prodsys.language.program import Program
+from prodsys.language.transform import Tree, walk
 from prodsys.language.values import Value
 from prodsys.matching.codegen.builder import Body, tuple_of
 from prodsys.matching.codegen.expressions import ExpressionWriter, Names, can_raise, is_test
@@ -158,7 +160,7 @@ class ConditionWriter(ExpressionWriter):
                     tests.append(f"{targets[column]} != {self.expression(argument, names)}")
         return tuple_of(targets), tests
 
-    def computed(self, code: str, parts: object, position: Position, body: Body, names: Names) -> str:
+    def computed(self, code: str, parts: Tree, position: Position, body: Body, names: Names) -> str:
         """Code for a value outside any condition, where an error in `parts` always counts."""
         if not can_raise(parts):
             return code
@@ -308,7 +310,8 @@ class ConditionWriter(ExpressionWriter):
             case nodes.Test(expression):
                 code = self.test(expression, names)
                 return code if is_test(expression) else f"truth({code})"
-        raise AssertionError(condition)
+            case _:
+                assert_never(condition)
 
     def _members(self, collection: nodes.ValueSet, names: Names) -> str:
         if isinstance(collection, nodes.TypeSet):
@@ -371,8 +374,10 @@ def condition_can_raise(condition: Condition) -> bool:
             return any(condition_can_raise(inner) for branch in branches for inner in branch)
         case nodes.Forall(left, right):
             return any(map(condition_can_raise, left + right))
-    assert isinstance(condition, nodes.Not | nodes.Exists)
-    return any(map(condition_can_raise, condition.conditions))
+        case nodes.Not(inner) | nodes.Exists(inner):
+            return any(map(condition_can_raise, inner))
+        case _:
+            assert_never(condition)
 
 
 def _earlier_hold(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, assert_never
 
 from prodsys.database.tables import Database
 from prodsys.language import nodes
@@ -53,7 +53,8 @@ class _EffectWriter(OrderedWriter):
         match effect:
             case nodes.Assert(relation, arguments):
                 return f"changes.add({constant(effect)}, {table(relation)}, {row(arguments)})"
-            case nodes.Retract(nodes.Pattern(relation, terms) as pattern):
+            case nodes.Retract(pattern):
+                relation, terms = pattern.relation, pattern.arguments
                 given = [term for term in terms if term is not None]
                 if len(given) == len(terms):
                     stored = self.computed(self.stored_row(relation, given, names), terms, effect.position, body, names)
@@ -79,8 +80,10 @@ class _EffectWriter(OrderedWriter):
                 return f"changes.command({constant(effect)}, {row(arguments)})"
             case nodes.Command("call", arguments):
                 return row(arguments)
-        assert isinstance(effect, nodes.Command)
-        return f"changes.command({constant(effect)}, {row(effect.arguments)})"
+            case nodes.Command(_, arguments):
+                return f"changes.command({constant(effect)}, {row(arguments)})"
+            case _:
+                assert_never(effect)
 
     def _for_each(self, effect: nodes.ForEach, names: Names) -> str:
         body, inner = self.start(("changes", *effect.outer), {"changes": "changes", **names})

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from typing import assert_never
 
 from prodsys.database.tables import Database
 from prodsys.database.types import PYTHON_TYPES, field_checker, plain_value
 from prodsys.language import nodes
 from prodsys.language.nodes import Expression, NumberForm
 from prodsys.language.program import Program
+from prodsys.language.transform import Tree, children
 from prodsys.language.values import Value
 from prodsys.matching.codegen.builder import Body, Code, Module, tuple_of
 from prodsys.matching.codegen.runtime import AGGREGATES, BUILTINS, SMALL_BITS
@@ -52,10 +54,11 @@ class ExpressionWriter(ABC):
                 return constant(value)
             case nodes.Constant(name):
                 return constant(self.program.constants[name])
-            case nodes.FieldOf(fact, relation, None):
-                return f"written_fact({constant(relation)}, {names[fact.name]})"
-            case nodes.FieldOf(fact, _, int(column)):
-                return f"{names[fact.name]}[{column:d}]"
+            case nodes.FieldOf(fact, relation, column):
+                row = names[fact.name]
+                return f"written_fact({constant(relation)}, {row})" if column is None else f"{row}[{column:d}]"
+            case nodes.Exists():
+                return f"(TRUE if {self.test(node, names)} else FALSE)"
             case _ if is_test(node):
                 return f"(TRUE if {self.test(node, names)} else FALSE)"
             case nodes.OperatorChain():
@@ -83,7 +86,10 @@ class ExpressionWriter(ABC):
                     return self.in_form(code, NumberForm.COMPUTED, NumberForm.UNTYPED)
                 fits = f"is {constant(exact[0])}" if len(exact) == 1 else f"in {constant(exact)}"
                 return f"({name} if type({name} := {code}) {fits} else {check}({name}))"
-        raise AssertionError("decision variables have no value outside a constraint model")
+            case nodes.Decision():
+                raise AssertionError("decision variables have no value outside a constraint model")
+            case _:
+                assert_never(node)
 
     def test(self, node: Expression, names: Names) -> str:
         """Code that is truthy if the value is. It spares making a `Truth`."""
@@ -178,7 +184,7 @@ def supplied_value(database: Database, name: str) -> Callable[..., Value]:
     return lambda *arguments: plain_value(supplied(database, name)(*arguments))
 
 
-def can_raise(node: object) -> bool:
+def can_raise(node: Tree) -> bool:
     """Whether evaluating an expression, a tuple of them or a set of values could be an error."""
     match node:
         case None | nodes.Literal() | nodes.Variable() | nodes.Constant() | nodes.FieldOf() | nodes.TypeSet():
@@ -187,4 +193,4 @@ def can_raise(node: object) -> bool:
             return not set(signs) <= {"==", "!="} or can_raise(operands)
         case nodes.ListOf(items):
             return can_raise(items)
-    return type(node) is not tuple or any(map(can_raise, node))
+    return type(node) is not tuple or any(map(can_raise, children(node)))

@@ -178,7 +178,7 @@ class JoinOrder:
                 self._made_up += 1
                 arguments[column] = stand_in = Variable(f"argument{self._made_up}")
                 checks.append(Bind(stand_in, argument, pattern.position))
-        return (pattern._replace(arguments=tuple(arguments)) if checks else pattern), checks
+        return (pattern.replace(arguments=tuple(arguments)) if checks else pattern), checks
 
     @cached_property
     def _recursive(self) -> Set[str]:

@@ -142,14 +142,14 @@ def guarded(conditions: Conditions, relations: Container[str], numbers: Iterator
         match condition:
             case Pattern(relation, _, position, alias) if relation in relations:
                 fact = alias or Variable(f"premise{next(numbers)}")
-                result.append(condition._replace(alias=fact))
+                result.append(condition.replace(alias=fact))
                 result.append(nodes.Test(nodes.Call(guard_name(relation), (fact,), False), position))
             case nodes.Exists(inner):
-                result.append(condition._replace(conditions=guarded(inner, relations, numbers)))
+                result.append(condition.replace(conditions=guarded(inner, relations, numbers)))
             case nodes.Forall(_, right):
-                result.append(condition._replace(consequences=guarded(right, relations, numbers)))
+                result.append(condition.replace(consequences=guarded(right, relations, numbers)))
             case nodes.Or(branches):
-                result.append(condition._replace(branches=tuple(guarded(b, relations, numbers) for b in branches)))
+                result.append(condition.replace(branches=tuple(guarded(b, relations, numbers) for b in branches)))
             case _:
                 result.append(condition)
     return tuple(result)

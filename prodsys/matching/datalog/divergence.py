@@ -7,8 +7,9 @@ from sys import getsizeof
 
 from prodsys.errors import Diagnostic, LimitReached
 from prodsys.language import nodes
-from prodsys.language.analysis import reads, variables, walk
+from prodsys.language.analysis import reads, variables
 from prodsys.language.program import Derivation, Stratum
+from prodsys.language.transform import walk
 from prodsys.language.values import Row
 from prodsys.limits import MEGABYTE
 

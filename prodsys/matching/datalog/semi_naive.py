@@ -114,7 +114,7 @@ def seed_of(pattern: Pattern, visible: Container[str]) -> Pattern:
         )
 
     arguments = tuple(argument if kept(argument) else None for argument in pattern.arguments)
-    return pattern._replace(arguments=arguments, alias=pattern.alias if kept(pattern.alias) else None)
+    return pattern.replace(arguments=arguments, alias=pattern.alias if kept(pattern.alias) else None)
 
 
 def seeded(conditions: Conditions, relation: str) -> Iterator[tuple[Pattern, Conditions]]:

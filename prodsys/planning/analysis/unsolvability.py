@@ -197,7 +197,7 @@ class _Explainer:
                 staying = Pattern(_always(relation), terms, position)
                 given = {name: failure.bindings[name] for name in outer}
                 if case := first_match(self._matcher, _origin(position), (staying,), given):
-                    narrow = nodes.Not((pattern._replace(arguments=terms, alias=None),), tuple(case), position)
+                    narrow = nodes.Not((pattern.replace(arguments=terms, alias=None),), tuple(case), position)
                     return Failure(narrow, {**failure.bindings, **case})
         return failure
 
@@ -206,11 +206,11 @@ class _Explainer:
         for condition in conditions:
             match condition:
                 case nodes.Not((Pattern(relation) as pattern,)) if relation in self._relaxer.changing:
-                    kept.append(condition._replace(conditions=(pattern._replace(relation=_always(relation)),)))
+                    kept.append(condition.replace(conditions=(pattern.replace(relation=_always(relation)),)))
                 case nodes.Forall(left, right) if not self._relaxer.changes(left):
-                    kept.append(condition._replace(consequences=self._weakened(right)))
+                    kept.append(condition.replace(consequences=self._weakened(right)))
                 case nodes.Or(branches):
-                    kept.append(condition._replace(branches=tuple(map(self._weakened, branches))))
+                    kept.append(condition.replace(branches=tuple(map(self._weakened, branches))))
                 case _:
                     kept += self._relaxer.relaxed((condition,))
         return tuple(kept)

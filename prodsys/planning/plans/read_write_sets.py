@@ -10,6 +10,7 @@ from prodsys.graphs import components
 from prodsys.language import nodes
 from prodsys.language.analysis import reads, simple_effects
 from prodsys.language.nodes import Condition, Conditions, Pattern
+from prodsys.language.transform import Tree
 from prodsys.language.values import Fact, Value
 from prodsys.matching.delta_probes import probes_of
 from prodsys.matching.failing_condition import Bindings, first_match, known_values
@@ -57,7 +58,7 @@ class Footprints:
         needs = {fact: wanted for part in parts for fact, wanted in part.needs.items()}
         return Footprint(needs, [region for part in parts for region in part.regions], {})
 
-    def _of(self, conditions: Conditions, values: object, origin: Origin, given: Bindings) -> Footprint:
+    def _of(self, conditions: Conditions, values: Tree, origin: Origin, given: Bindings) -> Footprint:
         bindings = first_match(self._world.matcher, origin, conditions, given)
         assert bindings is not None
         footprint = Footprint({}, [], {})

@@ -59,13 +59,13 @@ def _editing(start: Instance, old: Sequence[Step]) -> Instance:
         name = f"keep {number}"  # PDDL's actions may share a name
         widths[name] = 1 + len(operator.parameters)
         conditions = (*operator.conditions, Pattern(name, (here, *named(operator.parameters)), at), *advances)
-        keep = operator._replace(name=name, conditions=conditions, effects=operator.effects + advance, cost=Literal(0))
-        operators += operator._replace(cost=Literal(1)), keep
+        keep = operator.replace(name=name, conditions=conditions, effects=operator.effects + advance, cost=Literal(0))
+        operators += operator.replace(cost=Literal(1)), keep
         for index in places.get(operator.name, ()):
             if old[index].name == operator.name and len(old[index].arguments) == len(operator.parameters):
                 facts.append((name, (index, *plain_row(old[index].arguments))))
     relations = {name: Relation(name, (Field(""),) * width, False, at) for name, width in widths.items()}
-    editing = program._replace(
+    editing = program.replace(
         relations=FrozenDict({**program.relations, **relations}),
         operators=tuple(operators),
         goals=(*program.goals, ConditionStatement((Pattern(_PLACE, (Literal(len(old)),), at),), at)),

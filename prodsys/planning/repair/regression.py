@@ -83,7 +83,10 @@ class _Regression:
         for scope, effect in simple_effects(operator.effects):
             if isinstance(effect, nodes.Assert | nodes.Retract):
                 is_add = isinstance(effect, nodes.Assert)
-                pattern = effect.pattern if isinstance(effect, nodes.Retract) else Pattern(*effect)
+                if isinstance(effect, nodes.Retract):
+                    pattern = effect.pattern
+                else:
+                    pattern = Pattern(effect.relation, effect.arguments, effect.position)
                 fact = None if scope else self._fact(pattern, given)
                 if fact is None:
                     self._unknown.add(pattern.relation)

@@ -196,7 +196,7 @@ class _Repairer:
 
     def _search(self, here: Instance, goals: tuple[ConditionStatement, ...], work: float) -> PlanResult:
         self.searches += 1
-        program = here.program._replace(goals=goals, heuristic=None, compiled=Compiled())
+        program = here.program.replace(goals=goals, heuristic=None, compiled=Compiled())
         result = Planner(here._replace(program=program), Request(), work).run()
         if result.status == "gave_up" and here.budget.reached:  # memory may be free again, and a second look pass
             raise LimitReached(result.reason)

@@ -10,9 +10,10 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from prodsys.language import nodes
-from prodsys.language.analysis import binds, reads, walk
+from prodsys.language.analysis import binds, reads
 from prodsys.language.nodes import Pattern
 from prodsys.language.program import Program, Rule
+from prodsys.language.transform import walk
 from prodsys.language.values import Row, Value
 from prodsys.matching.codegen.builder import Body, Code, tuple_of
 from prodsys.matching.codegen.effects import effects_code

@@ -6,8 +6,8 @@ from typing import Any
 
 from prodsys.errors import InputError
 from prodsys.language import nodes
-from prodsys.language.analysis import walk
 from prodsys.language.program import STRATEGIES, Rule
+from prodsys.language.transform import walk
 from prodsys.language.values import written
 from prodsys.rules.cycle.compiled_rule import CompiledRule, Match
 from prodsys.text import suggest

@@ -86,7 +86,7 @@ class _Finder:
             yield (0, 0), f"{text} fails{on}{context}", bindings
         elif isinstance(condition, nodes.Test) and _is_comparison(condition.expression):
             assert isinstance(condition.expression, nodes.OperatorChain)
-            signs, operands = condition.expression
+            signs, operands = condition.expression.operators, condition.expression.operands
             values = next(self._matcher.query(self._origin, named(bindings), (), operands)((tuple(bindings.values()),)))
             shown = "".join(
                 f"{sign} {self._printer.value(value)} " for sign, value in zip(("", *signs), values, strict=True)

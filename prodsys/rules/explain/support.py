@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator
 from itertools import islice
-from typing import Any
 
 from prodsys.errors import RunError
 from prodsys.language import nodes
 from prodsys.language.analysis import variables
 from prodsys.language.nodes import Condition, Conditions
 from prodsys.language.printing import Printer
+from prodsys.language.transform import Tree, children
 from prodsys.language.values import Fact, Row
 from prodsys.matching.codegen.ordered_conditions import layout_of
 from prodsys.matching.datalog.delta_rules import guarded
@@ -117,7 +117,7 @@ class Evidence:
                 ]
         return self.in_values(condition, shared)
 
-    def in_values(self, node: Any, bindings: Bindings) -> list[Fact]:
+    def in_values(self, node: Tree, bindings: Bindings) -> list[Fact]:
         """The facts that the aggregates, tests and functions within a node read."""
         if isinstance(node, nodes.Exists):
             return self._witness(node.conditions, {name: bindings[name] for name in node.outer})
@@ -131,9 +131,7 @@ class Evidence:
         if isinstance(node, nodes.Conditional):
             holds = next(self.matches((node.test,), bindings), None)
             return self.in_values((node.test, node.chosen if holds else node.otherwise), bindings)
-        if not isinstance(node, tuple) or isinstance(node, nodes.Literal | nodes.Variable):
-            return []
-        found = [fact for part in node for fact in self.in_values(part, bindings)]
+        found = [fact for part in children(node) for fact in self.in_values(part, bindings)]
         if isinstance(node, nodes.Call) and not node.builtin:
             function = self._matcher.program.functions[node.function]
             query = self._matcher.query(self._origin, named(bindings), (), node.arguments)

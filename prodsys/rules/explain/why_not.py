@@ -204,7 +204,7 @@ def _narrowed(way: _Way) -> Iterator[_Way]:
         if isinstance(pattern, Pattern) and pattern.alias == kept.alias:
             ties = equalities(dict(enumerate(pattern.arguments)), values, kept.position)
             terms = tuple(own or other for own, other in zip(pattern.arguments, kept.arguments, strict=True))
-            conditions = (*way.conditions[:place], pattern._replace(arguments=terms), *way.conditions[place + 1 :])
+            conditions = (*way.conditions[:place], pattern.replace(arguments=terms), *way.conditions[place + 1 :])
             if ties is not None:
                 yield way._replace(matching=(*ties, *changed), conditions=conditions)
             return

@@ -17,10 +17,10 @@ NOT_IN_GAMES = {nodes.Decision, nodes.Command, nodes.Ask}
 
 
 def test_a_new_kind_or_part_of_a_node_needs_a_decision():
-    kinds = {kind for kind in vars(nodes).values() if isinstance(kind, type) and hasattr(kind, "_fields")}
+    kinds = {kind for kind in vars(nodes).values() if isinstance(kind, type) and nodes.Node in kind.__bases__}
     assert kinds - NOT_IN_GAMES <= LAYOUT.keys()
     for kind, (_, *parts) in LAYOUT.items():
-        assert set(kind._fields) - LEFT_OUT == set(parts), kind
+        assert set(kind.field_names) - LEFT_OUT == set(parts), kind
 
 
 def test_a_parameters_type_is_not_a_test():
