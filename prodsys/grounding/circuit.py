@@ -49,25 +49,26 @@ class Circuit:
         """Whether the weights of the true literals, given as (weight, literal), add up to `bound` or more."""
         bound -= sum(weight for weight, _ in terms if weight < 0)
         positive = [(abs(weight), literal ^ (weight < 0)) for weight, literal in terms]
-        # Forwards, which shortfalls can remain before each term; backwards, a formula for each of them.
+        # A BDD of the pseudo-Boolean constraint. Forwards, each term's layer: the bounds that can remain to be
+        # reached there. Backwards, a formula for each of those nodes.
         available = sum(weight for weight, _ in positive)
         if not 0 < bound <= available:
             return TRUE if bound <= 0 else FALSE
-        shortfalls = [{bound}]
+        layers = [{bound}]
         gates = 0
         for weight, _ in positive:
             available -= weight
-            shortfalls.append(
-                {left for before in shortfalls[-1] for left in (before, before - weight) if 0 < left <= available}
+            layers.append(
+                {left for before in layers[-1] for left in (before, before - weight) if 0 < left <= available}
             )
-            gates += len(shortfalls[-1])
+            gates += len(layers[-1])
             if gates > _MAX_THRESHOLD_GATES:
                 raise Ungroundable("a sum over facts that change can take too many values")
         formulas: dict[int, int] = {}
         first_new = 2 * self.atom_count
-        for (weight, literal), lefts in zip(reversed(positive), reversed(shortfalls[:-1]), strict=True):
+        for (weight, literal), bounds in zip(reversed(positive), reversed(layers[:-1]), strict=True):
             later, formulas = formulas, {}
-            for left in sorted(lefts):
+            for left in sorted(bounds):
                 with_it = TRUE if left <= weight else later.get(left - weight, FALSE)
                 formulas[left] = self.any_of((later.get(left, FALSE), self.all_of((literal, with_it))))
         if formulas[bound] >= first_new:

@@ -33,9 +33,9 @@ class Bindings(NamedTuple):
 
 
 class Formulas:
-    def __init__(self, matcher: Matcher, relaxer: DeleteRelaxation, circuit: Circuit, literals: Literals) -> None:
+    def __init__(self, matcher: Matcher, relaxation: DeleteRelaxation, circuit: Circuit, literals: Literals) -> None:
         self._matcher = matcher
-        self._relaxer = relaxer
+        self._relaxation = relaxation
         self._circuit = circuit
         self._literals = literals
 
@@ -47,7 +47,7 @@ class Formulas:
         """Each row with each way in which the conditions could hold. Its own columns stay first."""
         names = own_variables(conditions, table.variables)
         query = self._matcher.query(
-            table.origin, named(table.variables), self._relaxer.relaxed(conditions), named(names)
+            table.origin, named(table.variables), self._relaxation.relaxed(conditions), named(names)
         )
         return Bindings(names, list(dict.fromkeys(query(table.rows))), table.origin)
 
@@ -56,7 +56,7 @@ class Formulas:
 
     def columns(self, table: Bindings, conditions: Conditions) -> list[Column]:
         """A column for each condition that changes. The rows must satisfy the relaxed conditions."""
-        return [self._column(table, condition) for condition in conditions if self._relaxer.changes(condition)]
+        return [self._column(table, condition) for condition in conditions if self._relaxation.is_fluent(condition)]
 
     def conjunction(self, table: Bindings, conditions: Conditions) -> Column:
         columns = self.columns(table, conditions)
@@ -77,7 +77,7 @@ class Formulas:
     def weighted(self, table: Bindings, aggregate: nodes.Aggregate) -> tuple[list[Row], list[tuple[Row, Value, int]]]:
         """Each row's values for the aggregate's outer variables; and for each possible match, those values,
         its element, and the literal for whether it holds."""
-        self._relaxer.require_fixed(aggregate.element, table.origin.position)
+        self._relaxation.require_static(aggregate.element, table.origin.position)
         conditions = with_aliases(aggregate.conditions)
         keys, matches = self._matches(table, conditions, aggregate.outer)
         columns = matches.rows, self.values(matches, (aggregate.element,)), self.conjunction(matches, conditions)
@@ -124,12 +124,12 @@ class Formulas:
 
     def _comparison(self, table: Bindings, left: Expression, sign: str, right: Expression) -> Column:
         """A count, or a sum of whole numbers, against a fixed value."""
-        if self._relaxer.changes(right):
+        if self._relaxation.is_fluent(right):
             left, sign, right = right, _MIRRORED[sign], left
         where = table.origin.position
         if not isinstance(left, nodes.Aggregate) or left.function not in ("count", "sum"):
             raise Ungroundable(f"a test in the statement at {where} is computed from facts that change")
-        self._relaxer.require_fixed(right, where)
+        self._relaxation.require_static(right, where)
         keys, weighted = self.weighted(table, left)
         terms: dict[Row, list[tuple[int, int]]] = {}
         for key, weight, literal in weighted:

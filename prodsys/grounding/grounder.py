@@ -53,28 +53,28 @@ class Grounding:
     def __init__(self, program: Program, database: Database, measure: ValueStatement | None = None) -> None:
         self.program = program
         self.matcher = Matcher(program, database)
-        self.relaxer = DeleteRelaxation(program)
+        self.relaxation = DeleteRelaxation(program)
         self._schemas = schemas_of(program)
         initial_counts = {name: len(database.table(name).rows) for name in program.relations}
-        explore(self.matcher, self.relaxer, self._schemas)
+        explore(self.matcher, self.relaxation, self._schemas)
 
         self.literals: Literals = {}
         initial = array("i", [TRUE])
         basic_count = 1
-        for name in (name for name in program.relations if name in self.relaxer.basic):
+        for name in (name for name in program.relations if name in self.relaxation.basic_fluents):
             rows = database.table(name).rows
             self.literals[name] = dict(zip(rows, count(2 * basic_count, 2)))
             initial.extend(range(basic_count, basic_count + initial_counts[name]))
             basic_count += len(rows)
         self._first_gate = 2 * basic_count
         self.circuit = Circuit(basic_count)
-        self._formulas = Formulas(self.matcher, self.relaxer, self.circuit, self.literals)
+        self._formulas = Formulas(self.matcher, self.relaxation, self.circuit, self.literals)
         self._operators, self._effects, self._axioms = sections = _Rules(), _Rules(), _Rules()
         self._costs, self._steps = array("d"), array("i")
         self._rows: list[Sequence[Row]] = []
         self._first_operators: list[int] = []
 
-        for stratum in self.relaxer.strata:
+        for stratum in self.relaxation.strata:
             self._ground_stratum(stratum)
         for schema in self._schemas:
             self._ground_schema(schema)
@@ -101,7 +101,7 @@ class Grounding:
         del self._operators, self._effects, self._axioms
 
     @property
-    def has_twins(self) -> bool:
+    def has_ambiguous_operators(self) -> bool:
         """Whether some step is more than one operator, which is an error if they differ in a state."""
         hidden = any(len(schema.variables) > len(schema.operator.parameters) for schema in self._schemas)
         return hidden and len(set(self._steps)) < len(self._steps)
@@ -117,7 +117,7 @@ class Grounding:
         from prodsys.grounding.linear import LinearExpressions
 
         table = Bindings((), ONCE, Origin(f"the {measure.keyword}", measure.position))
-        terms = LinearExpressions(self.program, self.relaxer, self._formulas).terms(table, measure.value)
+        terms = LinearExpressions(self.program, self.relaxation, self._formulas).terms(table, measure.value)
         return [(weight, self.circuit.as_atom(literal)) for weight, literal in terms if weight]
 
     def _ground_stratum(self, stratum: Stratum) -> None:
@@ -152,12 +152,12 @@ class Grounding:
         if not table.rows:
             return
         numbers = range(first, first + len(table.rows))
-        fixed = isinstance(operator.cost, Literal)
-        some = table._replace(rows=table.rows[:1]) if fixed else table
+        is_constant = isinstance(operator.cost, Literal)
+        some = table._replace(rows=table.rows[:1]) if is_constant else table
         costs = [cost for (cost,) in self._formulas.values(some, (operator.cost,))]
         if not all(is_amount(cost) for _, cost in set(zip(map(type, costs), costs, strict=True))):
             raise Ungroundable(f"a cost of {operator.name} may be negative, or no number")
-        self._costs += array("d", costs) * (len(numbers) if fixed else 1)
+        self._costs += array("d", costs) * (len(numbers) if is_constant else 1)
         width = len(dict.fromkeys(operator.parameters))
         if width == len(schema.variables):
             self._steps.fromlist(list(numbers))

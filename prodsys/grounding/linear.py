@@ -18,13 +18,13 @@ Term = tuple[float, int]  # a weight, and the literal under which it counts
 class LinearExpressions:
     """Each `table` has one row. Raises `Ungroundable` for an expression of another kind."""
 
-    def __init__(self, program: Program, relaxer: DeleteRelaxation, formulas: Formulas) -> None:
+    def __init__(self, program: Program, relaxation: DeleteRelaxation, formulas: Formulas) -> None:
         self._program = program
-        self._relaxer = relaxer
+        self._relaxation = relaxation
         self._formulas = formulas
 
     def terms(self, table: Bindings, node: Expression, factor: float = 1) -> Iterator[Term]:
-        if not self._relaxer.changes(node):
+        if not self._relaxation.is_fluent(node):
             yield factor * self._number(table, node), TRUE
             return
         match node:
@@ -43,7 +43,7 @@ class LinearExpressions:
                 yield factor * self._number(table, chosen), literal
                 yield factor * self._number(table, otherwise), literal ^ 1
             case nodes.Call(name, arguments, False) if body := self._program.functions[name].body:
-                self._relaxer.require_fixed(arguments, table.origin.position)
+                self._relaxation.require_static(arguments, table.origin.position)
                 rows = list(self._formulas.values(table, arguments))
                 yield from self.terms(
                     Bindings(self._program.functions[name].parameters, rows, table.origin), body, factor
@@ -54,7 +54,7 @@ class LinearExpressions:
     def _product(
         self, table: Bindings, signs: tuple[str, ...], operands: tuple[Expression, ...], factor: float
     ) -> Iterator[Term]:
-        changing = [place for place, operand in enumerate(operands) if self._relaxer.changes(operand)]
+        changing = [place for place, operand in enumerate(operands) if self._relaxation.is_fluent(operand)]
         if len(changing) > 1 or signs[changing[0]] == "/":
             raise _not_a_sum(table)
         others = tuple(nodes.Literal(1) if place in changing else operand for place, operand in enumerate(operands))
@@ -63,7 +63,7 @@ class LinearExpressions:
         )
 
     def _number(self, table: Bindings, node: Expression) -> float:
-        self._relaxer.require_fixed(node, table.origin.position)
+        self._relaxation.require_static(node, table.origin.position)
         ((value,),) = self._formulas.values(table, (node,))
         return _checked(value, table)
 

@@ -20,12 +20,12 @@ from prodsys.matching.queries import Matcher, Origin, named
 
 MAX_ROWS = 10_000_000
 _MAX_WORK = 300_000_000
-# Arithmetic can make new values for ever. Once it has made a few, grounding is on a short leash.
+# Arithmetic can make new values for ever. Once it has made a few, grounding gets a tight work bound.
 _FEW_VALUES = 32
 _MAX_NEW_VALUES = 5_000
-_WORK_ON_A_LEASH = 600_000
+_WORK_BOUND = 600_000
 _MAX_STRING = 10_000
-_SHORT_RANGE = 500  # counting along a range can take quadratic work, so a longer one stays on the leash
+_SHORT_RANGE = 500  # counting along a range can take quadratic work, so a longer one counts as new values
 _ENDLESS = "the operators keep making new values"
 
 
@@ -52,54 +52,54 @@ def schemas_of(program: Program) -> list[Schema]:
     ]
 
 
-def explore(matcher: Matcher, relaxer: DeleteRelaxation, schemas: list[Schema]) -> None:
+def explore(matcher: Matcher, relaxation: DeleteRelaxation, schemas: list[Schema]) -> None:
     """Add to the database, which holds the initial facts, all that is reachable and each schema's table."""
     for stratum in matcher.program.strata:
-        if stratum.relations[0] not in relaxer.changing:
+        if stratum.relations[0] not in relaxation.fluents:
             fixpoint_of(matcher, stratum).saturate()
     meter = matcher.database.meter
     meter.cap = meter.spent + _MAX_WORK
-    growth = _Growth(matcher, relaxer)
+    divergence = _DivergenceCheck(matcher, relaxation)
     try:
-        SemiNaive(matcher, list(_clauses(relaxer, schemas))).saturate(growth.watch)
+        SemiNaive(matcher, list(_clauses(relaxation, schemas))).saturate(divergence.watch)
     except OutOfWork:
-        raise Ungroundable(_ENDLESS if growth.on_leash else "grounding takes too much work") from None
+        raise Ungroundable(_ENDLESS if divergence.is_work_bounded else "grounding takes too much work") from None
     meter.cap = float("inf")
 
 
-def _clauses(relaxer: DeleteRelaxation, schemas: list[Schema]) -> Iterator[Clause]:
-    for stratum in relaxer.strata:
+def _clauses(relaxation: DeleteRelaxation, schemas: list[Schema]) -> Iterator[Clause]:
+    for stratum in relaxation.strata:
         for derivation in stratum.derivations:
-            relaxer.require_fixed(derivation.arguments, derivation.position)
-            conditions = relaxer.relaxed(derivation.conditions)
+            relaxation.require_static(derivation.arguments, derivation.position)
+            conditions = relaxation.relaxed(derivation.conditions)
             yield Clause(derivation.relation, derivation.arguments, conditions, origin_of(derivation))
     for operator, table, names, groups, origin in schemas:
-        relaxer.require_fixed(operator.cost, operator.position)
-        yield Clause(table, named(names), relaxer.relaxed(operator.conditions), origin)
+        relaxation.require_static(operator.cost, operator.position)
+        yield Clause(table, named(names), relaxation.relaxed(operator.conditions), origin)
         applies = nodes.Pattern(table, named(names), operator.position)
         for group in groups:
-            conditions = (applies, *relaxer.relaxed(group.scope))
+            conditions = (applies, *relaxation.relaxed(group.scope))
             for change in group.changes:
-                relaxer.require_fixed(change.arguments, change.position)
+                relaxation.require_static(change.arguments, change.position)
                 if change.adds:
                     yield Clause(change.relation, change.arguments, conditions, origin)
 
 
-class _Growth:
+class _DivergenceCheck:
     """Watches the reachable facts grow, and stops them if they seem to have no end."""
 
-    def __init__(self, matcher: Matcher, relaxer: DeleteRelaxation) -> None:
+    def __init__(self, matcher: Matcher, relaxation: DeleteRelaxation) -> None:
         program = matcher.program
         self._meter = matcher.database.meter
         self._rows = 0
-        self._watched = relaxer.changing if _computes_values(program, relaxer) else set()
+        self._watched = relaxation.fluents if _computes_values(program, relaxation) else set()
         self._known: set[Value] = set()
         if self._watched:
             rows = chain.from_iterable(table.rows for table in matcher.database.tables.values())
             self._known.update(chain.from_iterable(rows), *program.types.values())
             self._known.update(*_written_ranges(program))
         self._given = len(self._known)
-        self.on_leash = False
+        self.is_work_bounded = False
 
     def watch(self, relation: str, fresh: list[Row]) -> None:
         self._rows += len(fresh)
@@ -112,9 +112,9 @@ class _Growth:
         made = len(self._known) - self._given
         if made > _MAX_NEW_VALUES or any(isinstance(value, str) and len(value) > _MAX_STRING for value in values):
             raise Ungroundable(_ENDLESS)
-        if made > _FEW_VALUES and not self.on_leash:
-            self.on_leash = True
-            self._meter.cap = self._meter.spent + _WORK_ON_A_LEASH
+        if made > _FEW_VALUES and not self.is_work_bounded:
+            self.is_work_bounded = True
+            self._meter.cap = self._meter.spent + _WORK_BOUND
 
 
 def _written_ranges(program: Program) -> Iterator[range]:
@@ -129,12 +129,12 @@ def _written_ranges(program: Program) -> Iterator[range]:
                 yield range(low, high + 1)
 
 
-def _computes_values(program: Program, relaxer: DeleteRelaxation) -> bool:
+def _computes_values(program: Program, relaxation: DeleteRelaxation) -> bool:
     if program.from_pddl:
         return False
     computing = (nodes.Unary, nodes.Call, nodes.Format, nodes.Aggregate, nodes.Range, nodes.FieldOf)
     return any(
         isinstance(node, computing)
         or (isinstance(node, nodes.OperatorChain) and node.operators[0] not in nodes.COMPARISONS)
-        for node in walk((program.operators, tuple(relaxer.strata)))
+        for node in walk((program.operators, tuple(relaxation.strata)))
     )

@@ -17,19 +17,19 @@ class DeleteRelaxation:
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self.basic = {name for operator in program.operators for name in changed_relations(operator.effects)}
-        self.changing = set(self.basic)
+        self.basic_fluents = {name for operator in program.operators for name in changed_relations(operator.effects)}
+        self.fluents = set(self.basic_fluents)
         self.strata = []
         for stratum in program.strata:
-            if not stratum.reads.isdisjoint(self.changing):
-                self.changing.update(stratum.relations)
+            if not stratum.reads.isdisjoint(self.fluents):
+                self.fluents.update(stratum.relations)
                 self.strata.append(stratum)
 
-    def changes(self, node: Tree) -> bool:
-        return not self.changing.isdisjoint(reads(node, self._program.functions))
+    def is_fluent(self, node: Tree) -> bool:
+        return not self.fluents.isdisjoint(reads(node, self._program.functions))
 
-    def require_fixed(self, values: Tree, where: object) -> None:
-        if self.changes(values):
+    def require_static(self, values: Tree, where: object) -> None:
+        if self.is_fluent(values):
             raise Ungroundable(f"a value at {where} is computed from facts that change")
 
     def relaxed(self, conditions: Conditions) -> Conditions:
@@ -38,9 +38,9 @@ class DeleteRelaxation:
         for condition in conditions:
             if isinstance(condition, nodes.Pattern):
                 if any(type(term) not in (nodes.Variable, nodes.Literal) for term in condition.arguments):
-                    self.require_fixed(condition.arguments, condition.position)
+                    self.require_static(condition.arguments, condition.position)
                 kept.append(condition)
-            elif not self.changes(condition):
+            elif not self.is_fluent(condition):
                 kept.append(condition)
             elif isinstance(condition, nodes.Exists):
                 kept.append(condition.replace(conditions=self.relaxed(condition.conditions)))
@@ -49,7 +49,7 @@ class DeleteRelaxation:
                 if all(branches):
                     kept.append(condition.replace(branches=branches))
             elif isinstance(condition, nodes.Bind | nodes.Member):
-                self.require_fixed(condition, condition.position)
+                self.require_static(condition, condition.position)
             elif not isinstance(condition, nodes.Not | nodes.Forall | nodes.Test):  # these are dropped
                 assert_never(condition)
         return tuple(kept)

@@ -7,7 +7,7 @@ cpdef JaggedArray effects_by_operator(task)
 @cython.final
 cdef class Pruner:
     cdef object _task
-    cdef BatchedMeter _pacer
+    cdef BatchedMeter _meter
     cdef JaggedArray _conditions, _results, _effects
     cdef int[::1] _owner, _missing, _kept, _needed, _marks
     cdef int _operator_count, _axiom_start

@@ -26,9 +26,9 @@ def effects_by_operator(task: Task) -> JaggedArray:
 
 
 class Pruner:
-    def __init__(self, task: Task, pacer: BatchedMeter) -> None:
+    def __init__(self, task: Task, meter: BatchedMeter) -> None:
         self._task = task
-        self._pacer = pacer
+        self._meter = meter
         self._conditions = task.conditions
         self._results = task.results
         self._owner = task.owner
@@ -102,7 +102,7 @@ class Pruner:
             self._count_down(rule)
         while self._pending.size > 0:
             literal = self._pending.pop()
-            self._pacer.spend(readers.length(literal))
+            self._meter.spend(readers.length(literal))
             for place in range(readers.start[literal], readers.start[literal + 1]):
                 self._count_down(readers.items[place])
 
@@ -141,7 +141,7 @@ class Pruner:
             needed = self._pending.pop()
             for harms in range(2):
                 literal = needed ^ harms
-                self._pacer.spend(writers.length(literal))
+                self._meter.spend(writers.length(literal))
                 for place in range(writers.start[literal], writers.start[literal + 1]):
                     rule = writers.items[place]
                     if self._missing[rule] > 0:
@@ -205,7 +205,7 @@ class Pruner:
             results.end_row()
             owners.push(origins.size)
             origins.push(operator)
-            self._pacer.spend(10)
+            self._meter.spend(10)
         return origins
 
     def _write_effects(
@@ -230,4 +230,4 @@ class Pruner:
         self._copy(self._results, rule, results, 2 * rule + 1)
         conditions.end_row()
         results.end_row()
-        self._pacer.spend(10)
+        self._meter.spend(10)

@@ -71,13 +71,13 @@ class Engine:
         budget: Budget,
     ) -> None:
         kernels.require_fresh()
-        book = RuleSet.of(program)
-        book.prepare(strategy.newest_first)
+        rule_set = RuleSet.of(program)
+        rule_set.prepare(strategy.newest_first)
         self.functions = dict(functions)
         self._database = Database(Meter(budget), functions)
         self._relations = relations = FactViews(program, self._database)
         self._actions = Actions(ask, on_print, lambda cause: relations.activation(cause.rule, cause.match))
-        self._core = self._actions.interpreter = Interpreter(book, self._database, strategy, self._actions.perform)
+        self._core = self._actions.interpreter = Interpreter(rule_set, self._database, strategy, self._actions.perform)
         self._listeners = Listeners(self._core, relations, self._actions)
         self._run_began = 0
         self._result: RunResult | None = None
@@ -87,7 +87,7 @@ class Engine:
     @property
     def program(self) -> Program:
         """With the rules that it has now."""
-        return self._core.book.program
+        return self._core.rule_set.program
 
     def add(self, relation: str, /, *values: Value, **fields: Value) -> Fact:
         """Assert a fact, with its fields by position or by name."""
@@ -210,14 +210,14 @@ class Engine:
 
     def agenda(self) -> list[Activation]:
         """The ready matches of the groups on the focus stack, in firing order."""
-        ready = self._reading(lambda: sorted(conflict_set.ready_matches(self._core, self._core.focus)))
+        ready = self._reading(lambda: sorted(conflict_set.activations(self._core, self._core.focus)))
         return [self._relations.activation(each.compiled, each.match) for each in ready]
 
     def focus(self, *groups: str) -> None:
         """Give groups the focus, to run in the order given."""
         for group in groups:
-            if argument_checks.checked_text(group, "a group's name") not in self._core.book.groups:
-                raise InputError(f"no rule is in the group {group}", hint=suggest(group, self._core.book.groups))
+            if argument_checks.checked_text(group, "a group's name") not in self._core.rule_set.groups:
+                raise InputError(f"no rule is in the group {group}", hint=suggest(group, self._core.rule_set.groups))
         self._core.focus += reversed(groups)
 
     def listen(self, listener: Listener, *, trace: bool = False) -> Callable[[], None]:
@@ -245,19 +245,19 @@ class Engine:
         """Add `rule` statements, and `relation` statements for them. They match the facts already there."""
         from prodsys.loading.fragments import source_of, with_rules
 
-        book = self._core.book
+        rule_set = self._core.rule_set
         source = source_of(name, argument_checks.checked_text(text, "rules as text"))
-        program = with_rules(book.program, source, self._database.meter.budget)
-        first = book.rules[-1].number + 1 if book.rules else 0
-        added = [CompiledRule(program, rule, first + n) for n, rule in enumerate(program.rules[len(book.rules) :])]
-        complete(lambda: self._adopt(program, [*book.rules, *added]))
+        program = with_rules(rule_set.program, source, self._database.meter.budget)
+        first = rule_set.rules[-1].number + 1 if rule_set.rules else 0
+        added = [CompiledRule(program, rule, first + n) for n, rule in enumerate(program.rules[len(rule_set.rules) :])]
+        complete(lambda: self._adopt(program, [*rule_set.rules, *added]))
 
     def remove_rule(self, name: str) -> None:
-        book, (name,) = self._core.book, argument_checks.checked_rules([name], self.program)
-        kept = [compiled for compiled in book.rules if compiled.rule.name != name]
-        program = book.program.replace(rules=tuple(each.rule for each in kept), compiled=Compiled())
+        rule_set, (name,) = self._core.rule_set, argument_checks.checked_rules([name], self.program)
+        kept = [compiled for compiled in rule_set.rules if compiled.rule.name != name]
+        program = rule_set.program.replace(rules=tuple(each.rule for each in kept), compiled=Compiled())
         complete(lambda: self._adopt(program, kept))
-        self._core.drop_state(next(compiled for compiled in book.rules if compiled.rule.name == name))
+        self._core.drop_state(next(compiled for compiled in rule_set.rules if compiled.rule.name == name))
 
     def reset(self) -> None:
         """Back to the initial facts, with nothing fired or asked. Rules and listeners stay."""
@@ -269,8 +269,8 @@ class Engine:
         actions, budget = self._actions, copy(self._database.meter.budget)
         other._assemble(self.program, self.functions, self._core.strategy, actions.ask, actions.on_print, budget)
         budget.activity = other._activity
-        other._actions.become(actions)
-        other._core.become(self._core)
+        other._actions.copy_state_from(actions)
+        other._core.copy_state_from(self._core)
         other._run_began = self._core.firings
         return other
 
@@ -340,6 +340,6 @@ class Engine:
 
     def _adopt(self, program: Program, rules: list[CompiledRule]) -> None:
         assert program.compiled is not None
-        book = program.compiled["rulebook"] = RuleSet(program, rules, self._core.book.strata)
-        self._core.adopt(book)
+        rule_set = program.compiled["rule_set"] = RuleSet(program, rules, self._core.rule_set.strata)
+        self._core.set_rules(rule_set)
         self._relations.program = program

@@ -11,7 +11,7 @@ from prodsys.rules.cycle.actions import Actions
 from prodsys.rules.cycle.interpreter import Interpreter
 from prodsys.rules.cycle.working_memory import Cause
 from prodsys.rules.fact_views import FactViews
-from prodsys.rules.results import Firing, Rival, Update
+from prodsys.rules.results import Firing, RunnerUp, Update
 
 Listener = Callable[[Firing | Update], object]
 
@@ -23,7 +23,7 @@ class Listeners:
         self._relations = relations
         self._actions = actions
         self._entries: list[tuple[Listener, bool]] = []
-        self._rivals: tuple[tuple[Rival, ...], int | None] = (), None
+        self._runners_up: tuple[tuple[RunnerUp, ...], int | None] = (), None
         self._printed_before = 0
         self._untold: deque[tuple[Listener, Firing | Update]] = deque()
 
@@ -35,24 +35,31 @@ class Listeners:
 
     def _set(self, entries: list[tuple[Listener, bool]]) -> None:
         if not self._entries:
-            self._rivals, self._printed_before = ((), None), len(self._actions.output)
+            self._runners_up, self._printed_before = ((), None), len(self._actions.output)
         self._entries = entries
-        self._interpreter.observe = self._observe if entries else None
-        self._interpreter.foresee = self._foresee if entries else None
+        self._interpreter.after_commit = self._after_commit if entries else None
+        self._interpreter.before_fire = self._before_fire if entries else None
 
-    def _foresee(self, _: Cause) -> None:
+    def _before_fire(self, _: Cause) -> None:
         self._printed_before = len(self._actions.output)
         is_traced = any(trace for _, trace in self._entries)
-        self._rivals = conflict_set.rivals(self._interpreter, self._relations) if is_traced else ((), None)
+        self._runners_up = conflict_set.runners_up(self._interpreter, self._relations) if is_traced else ((), None)
 
-    def _observe(self, cause: Cause | None, gone: list[Change], added: list[Change]) -> None:
+    def _after_commit(self, cause: Cause | None, gone: list[Change], added: list[Change]) -> None:
         changed = self._relations.facts_of(added), self._relations.facts_of(gone)
         event: Firing | Update = Update(*changed)
         if cause is not None:
             match = self._relations.activation(cause.rule, cause.match)
             output = tuple(self._actions.output[self._printed_before :])
             event = self.last_firing = Firing(
-                cause.cycle, match.rule, match.facts, match.bindings, match.position, *changed, output, *self._rivals
+                cause.cycle,
+                match.rule,
+                match.facts,
+                match.bindings,
+                match.position,
+                *changed,
+                output,
+                *self._runners_up,
             )
         self._tell(event)
 

@@ -25,7 +25,7 @@ class Activation(NamedTuple):
         return f"{self.rule}: {', '.join(map(str, self.facts))}" if self.facts else self.rule
 
 
-class Rival(NamedTuple):
+class RunnerUp(NamedTuple):
     """A ready match that lost, and why the winner came first."""
 
     match: Activation
@@ -46,7 +46,7 @@ class Firing(NamedTuple):
     added: tuple[Fact, ...]
     removed: tuple[Fact, ...]
     output: tuple[str, ...]
-    beat: tuple[Rival, ...] = ()
+    beat: tuple[RunnerUp, ...] = ()
     ready: int | None = None
 
 

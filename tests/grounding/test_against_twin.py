@@ -36,7 +36,7 @@ def groundable(rng):
 def test_each_state_has_the_same_successors(rng):
     _, task, twin, reached = groundable(rng)
     atoms = {fact: atom for atom, fact in task.facts.items()}
-    fluents = task.grounding.relaxer.basic
+    fluents = task.grounding.relaxation.basic_fluents
 
     def ground(state):
         return frozenset({0, *(atoms[fact] for fact in state if fact[0] in fluents)})

@@ -63,10 +63,10 @@ def test_computed_values_stop_at_their_guard():
 
 def test_a_hidden_variable_makes_several_operators_of_one_step():
     go = "facts at(a), road(a, b), road(b, c)\noperator go(?b) if at(?a), road(?a, ?b) then at(?b), not at(?a)\n"
-    assert not Grounded(go).grounding.has_twins
+    assert not Grounded(go).grounding.has_ambiguous_operators
     task = Grounded(go + "facts road(a, c)")
     assert task.names == ["go(b)", "go(c)", "go(c)"]
-    assert task.grounding.has_twins
+    assert task.grounding.has_ambiguous_operators
 
 
 def test_each_operator_has_its_own_cost():

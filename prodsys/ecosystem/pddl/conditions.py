@@ -44,7 +44,7 @@ class Context(NamedTuple):
     """What the scopes of one export share. With `strips`, fixed conditions that STRIPS lacks become tables too."""
 
     program: Program
-    relaxer: DeleteRelaxation
+    relaxation: DeleteRelaxation
     vocabulary: Vocabulary
     tables: list[StaticTable]
     strips: bool
@@ -136,7 +136,7 @@ class ExportScope:
 
     def _table(self, wish: str, expression: Expression, position: Position, *result: str) -> Form:
         meaning = Printer(self._context.program).expression(expression)
-        if self._context.relaxer.changes(expression):
+        if self._context.relaxation.is_fluent(expression):
             raise _changing(wish, meaning, position)
         inputs = self._inputs(expression)
         form = (self._name(wish), *inputs, *result)
@@ -188,7 +188,7 @@ class ExportScope:
 
     def _condition(self, condition: Condition) -> Form | None:
         """None if a variable's type says it."""
-        vocabulary, is_fixed = self._context.vocabulary, not self._context.relaxer.changes(condition)
+        vocabulary, is_fixed = self._context.vocabulary, not self._context.relaxation.is_fluent(condition)
         match condition:
             case Pattern():
                 return self._pattern(condition)
@@ -223,7 +223,7 @@ class ExportScope:
                 return self._condition(inner)
             case nodes.Test(nodes.OperatorChain(signs, operands)) if signs[0] in nodes.COMPARISONS and all(
                 isinstance(operand, nodes.Aggregate) and operand.function in ("count", "sum")
-                for operand in filter(self._context.relaxer.changes, operands)
+                for operand in filter(self._context.relaxation.is_fluent, operands)
             ):
                 return self._test(condition, condition)
             case nodes.Test() | nodes.Bind() | nodes.Member():

@@ -60,16 +60,16 @@ def _is_truth(expression: Expression, program: Program) -> bool:
     return True
 
 
-def listed(goal: Conditions, matcher: Matcher, relaxer: DeleteRelaxation) -> Iterator[Condition]:
+def listed(goal: Conditions, matcher: Matcher, relaxation: DeleteRelaxation) -> Iterator[Condition]:
     """A goal's `forall` over fixed facts, as the list of facts that it asks for. More planners take that."""
     for condition in goal:
-        if not isinstance(condition, nodes.Forall) or condition.outer or relaxer.changes(condition.conditions):
+        if not isinstance(condition, nodes.Forall) or condition.outer or relaxation.is_fluent(condition.conditions):
             yield condition
             continue
         wanted = [part for part in condition.consequences if isinstance(part, Pattern)]
         terms = tuple(term for pattern in wanted for term in pattern.arguments)
         is_open = None in terms or not variables(tuple(wanted)).keys() <= binds(condition.conditions).keys()
-        if is_open or len(wanted) < len(condition.consequences) or relaxer.changes(terms):
+        if is_open or len(wanted) < len(condition.consequences) or relaxation.is_fluent(terms):
             yield condition
             continue
         for pattern in wanted:

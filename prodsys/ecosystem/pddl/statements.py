@@ -45,17 +45,19 @@ class Statements:
         program = start.program
         self._start = start
         self._world = world
-        self._relaxer = relaxer = DeleteRelaxation(program)
+        self._relaxation = relaxation = DeleteRelaxation(program)
         self.vocabulary = Vocabulary(program)
         self.tables: list[StaticTable] = []
-        self._context = Context(program, relaxer, self.vocabulary, self.tables, strips, start.budget)
+        self._context = Context(program, relaxation, self.vocabulary, self.tables, strips, start.budget)
         self._merges: list[tuple[ExportScope, _Modify, _Modify]] = []
         self.costs: dict[Form, float] = {}  # the values of the cost functions
         self.actions = [self._action(operator) for operator in program.operators]
-        self.derivations = [self._derivation(each) for stratum in relaxer.strata for each in stratum.derivations]
+        self.derivations = [self._derivation(each) for stratum in relaxation.strata for each in stratum.derivations]
         goals = [
             ExportScope(
-                self._context, Origin("the goal", goal.position), tuple(listed(goal.conditions, world.matcher, relaxer))
+                self._context,
+                Origin("the goal", goal.position),
+                tuple(listed(goal.conditions, world.matcher, relaxation)),
             ).formula()
             for goal in program.goals
         ]
@@ -77,7 +79,7 @@ class Statements:
 
     def facts(self) -> Iterator[Form]:
         """The initial facts of the relations that are mentioned, with what is derived once and for all."""
-        derived = self._relaxer.changing - self._relaxer.basic
+        derived = self._relaxation.fluents - self._relaxation.basic_fluents
         for relation, predicate in self.vocabulary.relations.items():
             for row in self._world.database.table(relation).rows if relation not in derived else ():
                 self._world.database.meter.spend(10)
@@ -136,7 +138,7 @@ class Statements:
     @cached_property
     def _reach(self) -> Reach:
         try:
-            return Reach(self._start, self._relaxer)
+            return Reach(self._start, self._relaxation)
         except Ungroundable as cause:
             made = [table for table in self.tables if table.kind == "value"] or self.tables
             hint = "give the values a type, such as `type level = 0..100`, and test them against it"

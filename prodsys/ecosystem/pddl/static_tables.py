@@ -30,17 +30,17 @@ def inexpressible(feature: str, position: Position, hint: str = "") -> InputErro
 class Reach:
     """The facts that could be reached. Raises `Ungroundable` if they have no end."""
 
-    def __init__(self, start: Instance, relaxer: DeleteRelaxation) -> None:
+    def __init__(self, start: Instance, relaxation: DeleteRelaxation) -> None:
         matcher = Matcher(start.program, start.database())
-        explore(matcher, relaxer, schemas_of(start.program))
+        explore(matcher, relaxation, schemas_of(start.program))
         self.facts: list[Fact] = []  # those that change; the first is atom 1
         literals = {}
-        for name in sorted(relaxer.changing):
+        for name in sorted(relaxation.fluents):
             rows = matcher.database.table(name).rows
             literals[name] = dict(zip(rows, count(2 * len(self.facts) + 2, 2)))
             self.facts += ((name, row) for row in rows)
         self.circuit = Circuit(len(self.facts) + 1)
-        self.formulas = Formulas(matcher, relaxer, self.circuit, literals)
+        self.formulas = Formulas(matcher, relaxation, self.circuit, literals)
 
 
 class Cases:

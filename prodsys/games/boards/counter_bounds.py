@@ -19,15 +19,15 @@ from prodsys.language.transform import walk
 _MOST_GUARDS = 16  # of one operator against one utility
 
 
-def guarded(program: Program) -> Program:
-    relaxer, counters = DeleteRelaxation(program), set(_counters(program))
+def with_counter_bounds(program: Program) -> Program:
+    relaxation, counters = DeleteRelaxation(program), set(_counters(program))
     functions, operators = dict(program.functions), list(program.operators)
     for number, utility in enumerate(program.utilities):
-        changing = [condition for condition in utility.conditions if relaxer.changes(condition)]
+        fluent = [condition for condition in utility.conditions if relaxation.is_fluent(condition)]
         patterns = [
-            c for c in changing if isinstance(c, nodes.Pattern) and not (c.alias or relaxer.changes(c.arguments))
+            c for c in fluent if isinstance(c, nodes.Pattern) and not (c.alias or relaxation.is_fluent(c.arguments))
         ]
-        if len(patterns) == len(changing) and any(pattern.relation in counters for pattern in patterns):
+        if len(patterns) == len(fluent) and any(pattern.relation in counters for pattern in patterns):
             name = f"utility {number + 1}"
             functions[name] = _test_of(name, utility, patterns)
             operators = [each.replace(conditions=each.conditions + _guards(each, name, patterns)) for each in operators]

@@ -6,8 +6,8 @@ from prodsys.games.boards.propnet cimport BytecodeEvaluator, Propnet
 cdef int _OVER, _CHANCE, _TURN_BASE
 
 cdef class GroundBoard(Board):
-    cdef Propnet _network
-    cdef BytecodeEvaluator _calculator
+    cdef Propnet _propnet
+    cdef BytecodeEvaluator _evaluator
     cdef list _facts, _moves
     cdef dict _atoms
     cdef unsigned long long[::1] _atom_keys

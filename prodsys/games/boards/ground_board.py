@@ -1,6 +1,6 @@
-"""A ground game's position: one input of a network for each fact. No Python object is made for a move.
+"""A ground game's position: one input of a propnet for each fact. No Python object is made for a move.
 
-Whatever the network cannot say is asked of the matcher. That includes every fault, so that it words them.
+Whatever the propnet cannot say is asked of the matcher. That includes every fault, so that it words them.
 """
 
 from __future__ import annotations
@@ -24,8 +24,8 @@ _CHANCE = board.CHANCE
 class GroundBoard(Board):
     def __init__(self, game: Any, ground: GroundGame) -> None:
         Board.__init__(self, game)
-        self._network = ground.network
-        self._calculator = ground.calculator
+        self._propnet = ground.propnet
+        self._evaluator = ground.evaluator
         self._facts = ground.facts
         self._moves = ground.moves
         self._atoms = {fact: atom for atom, fact in enumerate(ground.facts)}
@@ -59,7 +59,7 @@ class GroundBoard(Board):
             if utility is not None:
                 self.utility = utility
                 return _OVER
-        turn = self._network.slack[self._turn] - _TURN_BASE
+        turn = self._propnet.slack[self._turn] - _TURN_BASE
         if not 0 <= turn <= _CHANCE:
             raise AssertionError(self.game.turn(self.state()))
         return turn
@@ -71,7 +71,7 @@ class GroundBoard(Board):
             place = self._endings.start[statement]
             while place < self._endings.start[statement + 1]:
                 if self._holds(self._endings.items[place]):
-                    value = self._calculator.value(self._endings.items[place + 1])
+                    value = self._evaluator.value(self._endings.items[place + 1])
                     if value != value or (found and value != self.utility):
                         return False
                     self.utility = value
@@ -82,7 +82,7 @@ class GroundBoard(Board):
         return found
 
     def estimate(self) -> float:
-        value = self._calculator.value(self._evaluation)
+        value = self._evaluator.value(self._evaluation)
         if value != value:
             value = self.game.evaluate(self.state())
         return value
@@ -124,7 +124,7 @@ class GroundBoard(Board):
         return self._weights[move]
 
     def state(self) -> Any:
-        return frozenset([self._facts[atom] for atom in range(1, self._first_switch) if self._network.on[atom]])
+        return frozenset([self._facts[atom] for atom in range(1, self._first_switch) if self._propnet.on[atom]])
 
     def move(self, number: int) -> Any:
         return self._moves[number]
@@ -134,11 +134,11 @@ class GroundBoard(Board):
         return code
 
     def _place(self, state: Any) -> None:
-        self._network.reset()
+        self._propnet.reset()
         self._trail_size = 0
         for fact in state:
-            self._network.flip(self._atoms[fact])
-        self._network.settle()
+            self._propnet.flip(self._atoms[fact])
+        self._propnet.settle()
         self._toggle_recursion()
 
     def _make(self, move: int) -> bool:
@@ -158,7 +158,7 @@ class GroundBoard(Board):
             for negated in range(2):
                 for number in range(count + 1):
                     self._apply(self._fired[number], negated)
-        self._network.settle()
+        self._propnet.settle()
         self._toggle_recursion()
         self._trail[self._trail_size] = self._trail_size - first
         self._trail_size += 1
@@ -170,7 +170,7 @@ class GroundBoard(Board):
         self._toggle_recursion()
         for place in range(self._trail_size, last):
             self._flip(self._trail[place])
-        self._network.settle()
+        self._propnet.settle()
         self._toggle_recursion()
         return 0
 
@@ -184,11 +184,11 @@ class GroundBoard(Board):
                 self._trail_size += 1
 
     def _holds(self, literal: int) -> bool:
-        """As the network's own, which C cannot inline from another module."""
-        return self._network.on[literal >> 1] != literal & 1
+        """As the propnet's own, which C cannot inline from another module."""
+        return self._propnet.on[literal >> 1] != literal & 1
 
     def _flip(self, atom: int) -> None:
-        self._network.flip(atom)
+        self._propnet.flip(atom)
         self.key ^= self._atom_keys[atom]
         self.check ^= self._atom_checks[atom]
 
@@ -196,7 +196,7 @@ class GroundBoard(Board):
         """Facts in a circle would keep each other true. So each recursive stratum has a switch, which is off
         while a move is made: off from the last stratum to the first, and on again from the first."""
         if self._switches > 0:
-            is_on = self._network.on[self._first_switch]
+            is_on = self._propnet.on[self._first_switch]
             for number in range(self._switches):
-                self._network.flip(self._first_switch + (self._switches - 1 - number if is_on else number))
-                self._network.settle()
+                self._propnet.flip(self._first_switch + (self._switches - 1 - number if is_on else number))
+                self._propnet.settle()

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from prodsys.containers import JaggedArray, JaggedArrayBuilder
 from prodsys.errors import RunError
 from prodsys.games.boards.board import CHANCE
-from prodsys.games.boards.counter_bounds import guarded
+from prodsys.games.boards.counter_bounds import with_counter_bounds
 from prodsys.games.boards.ground_board import TURN_BASE
 from prodsys.games.boards.program_game import ProgramGame, move_order
-from prodsys.games.boards.propnet_builder import Arithmetic, PropnetBuilder
+from prodsys.games.boards.propnet_builder import BytecodeCompiler, PropnetBuilder
 from prodsys.games.protocol import CHANCE as CHANCE_NAME
 from prodsys.games.protocol import LARGEST
 from prodsys.grounding.formulas import Bindings, Formulas
@@ -31,55 +31,55 @@ _PLAIN_TERMS = (nodes.Variable, nodes.Literal, nodes.Constant, type(None))
 class GroundGame:
     """Raises `Ungroundable`, or a `RunError` that may belong to a state that is never reached.
 
-    The literals that it keeps are the network's. A move is the number of one of the task's operators.
+    The literals that it keeps are the propnet's. A move is the number of one of the task's operators.
     """
 
     def __init__(self, game: ProgramGame) -> None:
-        self._program = program = guarded(game.program)
+        self._program = program = with_counter_bounds(game.program)
         self._grounding = grounding = Grounding(program, game.origin.database())
         self._spend = grounding.matcher.database.meter.spend
         self._circuit = grounding.circuit
-        self._formulas = Formulas(grounding.matcher, grounding.relaxer, grounding.circuit, grounding.literals)
-        self._wiring = wiring = PropnetBuilder(grounding)
-        self._arithmetic = arithmetic = Arithmetic(grounding, self._formulas, wiring)
+        self._formulas = Formulas(grounding.matcher, grounding.relaxation, grounding.circuit, grounding.literals)
+        self._builder = builder = PropnetBuilder(grounding)
+        self._compiler = compiler = BytecodeCompiler(grounding, self._formulas, builder)
         task = grounding.task
         if max(task.costs, default=0) > LARGEST:
             raise Ungroundable("a weight may be too large")
 
         self.facts: list[Fact] = [("", ())] * task.basic_count
-        for name in game.changing:
+        for name in game.fluents:
             for row, literal in grounding.literals[name].items():
                 self.facts[literal >> 1] = name, row
         self.moves = [Step(*grounding.step(step)) for step in task.steps]
-        self.steps, self.weights, self.switches = task.steps, task.costs, wiring.switches
+        self.steps, self.weights, self.switches = task.steps, task.costs, builder.switches
 
         rules = range(task.axiom_start)
-        conditions = [wiring.formulas(task.conditions.row(rule)) for rule in rules]
+        conditions = [builder.formulas(task.conditions.row(rule)) for rule in rules]
         results = [[literal for literal in task.results.row(rule) if literal > FALSE] for rule in rules]
         effects: list[list[int]] = [[] for _ in self.moves]
         self.when = array("i", [TRUE]) * len(rules)
         for rule in rules[task.operator_count :]:
             effects[task.owner[rule]].append(rule)
-            self.when[rule] = wiring.literal(self._circuit.all_of(conditions[rule]))
+            self.when[rule] = builder.literal(self._circuit.all_of(conditions[rule]))
             self._spend(20)
         self.effects = _lists(effects)
         self.results = _lists(sorted(literals, key=lambda literal: ~literal & 1) for literals in results)
         self.irreversible = _irreversible(conditions, results, effects)
 
         turns = self._turns()
-        self.turn = wiring.gate([(TURN_BASE + number, formula) for number, formula in turns])
+        self.turn = builder.gate([(TURN_BASE + number, formula) for number, formula in turns])
         self.candidates = _lists(self._candidates(turns, conditions))
 
         endings = [list(self._endings(utility)) for utility in program.utilities]
-        self.over = wiring.literal(self._circuit.any_of(formula for each in endings for formula, _ in each))
+        self.over = builder.literal(self._circuit.any_of(formula for each in endings for formula, _ in each))
         self.endings = _lists(
-            [n for formula, code in each for n in (wiring.literal(formula), code)] for each in endings
+            [n for formula, code in each for n in (builder.literal(formula), code)] for each in endings
         )
         measure = program.evaluation or program.utilities[0].replace(value=nodes.Literal(0))
-        self.evaluation = arithmetic.compiled(Bindings((), ONCE, Origin("evaluate", measure.position)), measure.value)
+        self.evaluation = compiler.compiled(Bindings((), ONCE, Origin("evaluate", measure.position)), measure.value)
         self.unsettled = self._unsettled()
-        self.network = wiring.network()
-        self.calculator = arithmetic.calculator(self.network)
+        self.propnet = builder.build()
+        self.evaluator = compiler.evaluator(self.propnet)
 
     def _turns(self) -> list[tuple[int, int]]:
         """Each possible `turn` fact as its player's number, which is above chance's for a stranger, and its formula."""
@@ -102,7 +102,7 @@ class GroundGame:
                 self._spend(20)
                 if others.isdisjoint(conditions[operator]):
                     formula = self._circuit.all_of(each for each in conditions[operator] if each not in own)
-                    row += (self._wiring.literal(formula), operator) if formula != FALSE else ()
+                    row += (self._builder.literal(formula), operator) if formula != FALSE else ()
             yield row
 
     def _endings(self, utility: ValueStatement) -> Iterable[tuple[int, int]]:
@@ -112,20 +112,20 @@ class GroundGame:
             matches = self._formulas.extended(start, utility.conditions)
             formulas = self._formulas.conjunction(matches, utility.conditions)
         except (Ungroundable, RunError):
-            return [(self._necessary(start, utility.conditions), Arithmetic.UNKNOWN)]
+            return [(self._necessary(start, utility.conditions), BytecodeCompiler.UNKNOWN)]
         names = tuple(variables(utility.value))
         columns = [matches.variables.index(name) for name in names]
         cases: dict[tuple[object, ...], list[int]] = {}
         for row, formula in zip(matches.rows, formulas, strict=True):
             cases.setdefault(tuple(row[column] for column in columns), []).append(formula)
-        if self._grounding.relaxer.changes(utility.value):
-            codes = [self._arithmetic.compiled(start._replace(variables=names, rows=[r]), utility.value) for r in cases]
+        if self._grounding.relaxation.is_fluent(utility.value):
+            codes = [self._compiler.compiled(start._replace(variables=names, rows=[r]), utility.value) for r in cases]
         else:
             try:
                 values = list(self._formulas.values(Bindings(names, list(cases), start.origin), (utility.value,)))
-                codes = [self._arithmetic.compiled(start, nodes.Literal(value)) for (value,) in values]
+                codes = [self._compiler.compiled(start, nodes.Literal(value)) for (value,) in values]
             except RunError:
-                codes = [Arithmetic.UNKNOWN] * len(cases)
+                codes = [BytecodeCompiler.UNKNOWN] * len(cases)
         return zip(map(self._circuit.any_of, cases.values()), codes, strict=True)
 
     def _necessary(self, start: Bindings, conditions: nodes.Conditions) -> int:
@@ -151,7 +151,7 @@ class GroundGame:
                 formulas += self._formulas.exists(start, statement.conditions, ())
         except (Ungroundable, RunError):
             return -1
-        return self._wiring.literal(self._circuit.any_of(formulas))
+        return self._builder.literal(self._circuit.any_of(formulas))
 
 
 def _irreversible(

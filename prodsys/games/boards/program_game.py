@@ -73,8 +73,8 @@ class ProgramGame:
         self.program = program = given.replace(operators=operators, goals=(), heuristic=None, compiled=None)
         self.origin = start._replace(program=program)
         self.players = program.players
-        self.changing = {name for operator in operators for name in changed_relations(operator.effects)}
-        self.start: State = frozenset(fact for fact in start.facts if fact[0] in self.changing)
+        self.fluents = {name for operator in operators for name in changed_relations(operator.effects)}
+        self.start: State = frozenset(fact for fact in start.facts if fact[0] in self.fluents)
         self._world: Simulator | None = None
         self._present = self.start
         self._queries: dict[object, Query] = {}
@@ -152,7 +152,7 @@ class ProgramGame:
         from prodsys.games.books.fingerprint import rules_text
 
         facts = list(self.origin.facts if facts is None else facts)
-        return rules_text(self.program, facts, self.changing, hasattr(self, "weight"), version)
+        return rules_text(self.program, facts, self.fluents, hasattr(self, "weight"), version)
 
     def code(self, facts: Iterable[Fact], version: int | None = None) -> int:
         """The same on every run, and changed by a fact's own code as that comes or goes (Zobrist)."""

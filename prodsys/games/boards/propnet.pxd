@@ -21,7 +21,7 @@ cdef class Propnet:
 
 @cython.final
 cdef class BytecodeEvaluator:
-    cdef Propnet _network
+    cdef Propnet _propnet
     cdef int[::1] _code
     cdef double[::1] _constants, _stack
     @cython.locals(top=cython.int, left=cython.double, right=cython.double)

@@ -78,13 +78,13 @@ class Propnet:
 
 
 class BytecodeEvaluator:
-    """Runs expressions in postfix over a network's sums. The code is pairs of an instruction and its operand.
+    """Runs expressions in postfix over a propnet's sums. The code is pairs of an instruction and its operand.
 
     It rounds just as the matcher does. Where it might not, or the expression raises, the value is NaN.
     """
 
-    def __init__(self, network: Propnet, code: list[int], constants: list[float]) -> None:
-        self._network = network
+    def __init__(self, propnet: Propnet, code: list[int], constants: list[float]) -> None:
+        self._propnet = propnet
         self._code = array("i", code)
         self._constants = array("d", constants)
         self._stack = array("d", [0.0]) * (len(code) // 2 + 1)
@@ -100,7 +100,7 @@ class BytecodeEvaluator:
                 left = self._constants[operand]
             elif action == _TOTAL:
                 top += 1
-                left = self._network.slack[operand] * 1.0
+                left = self._propnet.slack[operand] * 1.0
             elif action == _ABSOLUTE:
                 left = abs(self._stack[top])
             else:
@@ -116,7 +116,7 @@ class BytecodeEvaluator:
                 elif action == _DIVIDE:
                     left = left / right if right != 0 else _UNKNOWN
                 elif action == _CHOOSE:
-                    left = left if self._network.holds(operand) else right
+                    left = left if self._propnet.holds(operand) else right
                 elif right != right or (action == _LEAST and right < left) or (action == _GREATEST and right > left):
                     left = right
                 if not -_EXACT < left < _EXACT:

@@ -1,4 +1,4 @@
-"""Turns the grounder's formulas, and arithmetic over them, into a network and the code of its calculator."""
+"""Turns the grounder's formulas, and arithmetic over them, into a propnet and the code of its calculator."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ class PropnetBuilder:
         self._inputs = self._basic + self.switches
         self._slack = [0] * self._inputs
         self._edges: list[list[tuple[int, int]]] = [[] for _ in self._slack]
-        self._wired: dict[int, int] = {}  # the network's literal for each positive one of the grounder's
+        self._wired: dict[int, int] = {}  # the propnet's literal for each positive one of the grounder's
         self._pending: list[tuple[int, Terms]] = []
 
     def formulas(self, literals: Iterable[int]) -> list[int]:
@@ -64,7 +64,7 @@ class PropnetBuilder:
         self._pending.append((len(self._slack) - 1, terms))
         return len(self._slack) - 1
 
-    def network(self) -> Propnet:
+    def build(self) -> Propnet:
         while self._pending:
             gate, terms = self._pending.pop()
             for weight, formula in terms:
@@ -87,16 +87,16 @@ class PropnetBuilder:
         return 2 * self.gate([(1, formula) for formula in inputs], len(inputs))
 
 
-class Arithmetic:
+class BytecodeCompiler:
     """Writes expressions for a calculator. One that it cannot write has the value NaN."""
 
     UNKNOWN = 0  # where the code of NaN starts
 
-    def __init__(self, grounding: Grounding, formulas: Formulas, wiring: PropnetBuilder) -> None:
+    def __init__(self, grounding: Grounding, formulas: Formulas, builder: PropnetBuilder) -> None:
         self._program = grounding.program
-        self._relaxer = grounding.relaxer
+        self._relaxation = grounding.relaxation
         self._formulas = formulas
-        self._wiring = wiring
+        self._builder = builder
         self._code = [propnet.CONSTANT, 0, propnet.END, 0]
         self._constants = [nan]
 
@@ -111,13 +111,13 @@ class Arithmetic:
         self._code += propnet.END, 0
         return start
 
-    def calculator(self, wired: Propnet) -> BytecodeEvaluator:
-        return BytecodeEvaluator(wired, self._code, self._constants)
+    def evaluator(self, built: Propnet) -> BytecodeEvaluator:
+        return BytecodeEvaluator(built, self._code, self._constants)
 
     def _write(self, table: Bindings, node: nodes.Expression, start: int) -> None:
         if len(self._code) - start > _MAX_CODE:
             raise Ungroundable("the expression is too long")
-        if not self._relaxer.changes(node):
+        if not self._relaxation.is_fluent(node):
             ((value,),) = self._formulas.values(table, (node,))
             self._constant(value)
             return
@@ -136,17 +136,17 @@ class Arithmetic:
                 (formula,) = self._formulas.exists(table, test.conditions, test.outer)
                 self._write(table, chosen, start)
                 self._write(table, otherwise, start)
-                self._code += propnet.CHOOSE, self._wiring.literal(formula)
+                self._code += propnet.CHOOSE, self._builder.literal(formula)
             case nodes.Aggregate("sum" | "count" | "the" as function):
                 weighted = [(weight, formula) for _, weight, formula in self._formulas.weighted(table, node)[1]]
                 self._sum(weighted)
                 if function == "the":  # with any other number of matches, the matcher is asked
                     ones = [(1, formula) for _, formula in weighted]
-                    self._code += propnet.CONSTANT, 0, propnet.CHOOSE, 2 * self._wiring.gate(ones, 1)
+                    self._code += propnet.CONSTANT, 0, propnet.CHOOSE, 2 * self._builder.gate(ones, 1)
                     many = [(-1, formula) for _, formula in weighted]
-                    self._code += propnet.CONSTANT, 0, propnet.CHOOSE, 2 * self._wiring.gate(many, -1)
+                    self._code += propnet.CONSTANT, 0, propnet.CHOOSE, 2 * self._builder.gate(many, -1)
             case nodes.Call(name, arguments, False) if body := self._program.functions[name].body:
-                if self._relaxer.changes(arguments):
+                if self._relaxation.is_fluent(arguments):
                     raise Ungroundable("an argument changes")
                 rows = list(self._formulas.values(table, arguments))
                 self._write(Bindings(self._program.functions[name].parameters, rows, table.origin), body, start)
@@ -177,7 +177,7 @@ class Arithmetic:
             self._code += propnet.ADD, 0
 
     def _scaled(self, terms: Terms, unit: float) -> None:
-        self._code += propnet.TOTAL, self._wiring.gate(terms)
+        self._code += propnet.TOTAL, self._builder.gate(terms)
         if unit != 1:
             self._constant(unit)
             self._code += propnet.MULTIPLY, 0

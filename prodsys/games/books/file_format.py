@@ -48,7 +48,7 @@ class Stored:
             return "" if fingerprint(game) == self.rules else "for other rules"
         from prodsys.games.books import version_1
 
-        fixed = [fact for fact in game.origin.facts if fact[0] not in game.changing]
+        fixed = [fact for fact in game.origin.facts if fact[0] not in game.fluents]
         texts = (game.rules_text(facts, 1) for facts in version_1.spellings(game.program, fixed))
         if not any(f"{digest(text):024x}" == self.rules for text in texts):
             return "for other rules"

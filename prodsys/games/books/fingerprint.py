@@ -50,10 +50,10 @@ LAYOUT: dict[type, tuple[str, ...]] = {
 }
 
 
-def rules_text(game: program.Program, facts: list[Fact], changing: Set[str], has_chance: bool, version: int) -> str:
+def rules_text(game: program.Program, facts: list[Fact], fluents: Set[str], has_chance: bool, version: int) -> str:
     """All that settles the moves and their results. Layout, the evaluation and the first position do not."""
     rules: tuple[object, ...] = (game.operators, game.utilities)
-    relations = {"turn", *reads(rules, game.functions), *changing}
+    relations = {"turn", *reads(rules, game.functions), *fluents}
     for stratum in reversed(game.strata):
         if not relations.isdisjoint(stratum.relations):
             relations |= stratum.reads
@@ -63,7 +63,7 @@ def rules_text(game: program.Program, facts: list[Fact], changing: Set[str], has
     types = {node.name for node in walk(rules) if type(node) is nodes.TypeSet}
     types |= {field.type for _, each in fields for field in each} & game.types.keys()
     constants = {node.name for node in walk(rules) if type(node) is nodes.Constant}
-    fixed = relations - changing
+    fixed = relations - fluents
     parts = [
         _text((game.players, has_chance, rules, fields), game, version),
         *(f"{name} = {sorted(map(written, game.types[name]))}" for name in sorted(types)),

@@ -5,4 +5,4 @@ from prodsys.games.boards.board cimport Board
 cdef int _CHANCE, _OVER
 
 @cython.locals(count=object)
-cpdef object perft(Board board, int depth, BatchedMeter pacer, int work, dict counts)
+cpdef object perft(Board board, int depth, BatchedMeter meter, int work, dict counts)

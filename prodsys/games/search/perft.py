@@ -13,11 +13,11 @@ _OVER = boards.OVER
 _MOST_KEPT = 1_000_000
 
 
-def perft(board: Board, depth: int, pacer: BatchedMeter, work: int, counts: dict[Any, int]) -> Any:
+def perft(board: Board, depth: int, meter: BatchedMeter, work: int, counts: dict[Any, int]) -> Any:
     """The lines of exactly `depth` moves. A position takes `work`, and `counts` keeps those of larger subtrees."""
     if depth == 0:
         return 1
-    pacer.spend(work)
+    meter.spend(work)
     turn = board.turn()
     if turn == _OVER:
         return 0
@@ -36,7 +36,7 @@ def perft(board: Board, depth: int, pacer: BatchedMeter, work: int, counts: dict
     else:
         for place in range(first, board.moves.size):
             board.push(board.moves.data[place])
-            count += perft(board, depth - 1, pacer, work, counts)
+            count += perft(board, depth - 1, meter, work, counts)
             board.pop()
     board.moves.size = first
     if subtree is not None and len(counts) < _MOST_KEPT:

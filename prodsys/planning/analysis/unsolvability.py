@@ -59,7 +59,7 @@ class _Explainer:
     def __init__(self, grounding: Grounding, reachable: Sequence[int]) -> None:
         self._program = grounding.program
         self._matcher = grounding.matcher
-        self._relaxer = grounding.relaxer
+        self._relaxation = grounding.relaxation
         self._cases_left = _MOST_CASES
         self._known_causes: dict[str, list[_Link]] = {}
         possible = grounding.circuit.possible(reachable)
@@ -74,7 +74,7 @@ class _Explainer:
             for group in effect_groups(operator.effects, self._program)
             for change in group.changes
             if change.adds
-        } | (self._relaxer.changing - self._relaxer.basic)
+        } | (self._relaxation.fluents - self._relaxation.basic_fluents)
 
     def blockage(self, initial: Sequence[Fact]) -> Blockage | None:
         for goal in self._program.goals:
@@ -104,7 +104,7 @@ class _Explainer:
             homes = {name for name, row in initial if value in row}
             if not homes:
                 return f"`{written(value)}` is in no initial fact"
-            if homes.isdisjoint(relations) and len(relations) > 1 and relations <= self._relaxer.basic:
+            if homes.isdisjoint(relations) and len(relations) > 1 and relations <= self._relaxation.basic_fluents:
                 return f"`{written(value)}` is in no initial fact of {_either(sorted(relations))}"
         return ""
 
@@ -191,7 +191,7 @@ class _Explainer:
         """`not dirty(_)` fails for one fact that stays; others may well be removed."""
         match failure.condition:
             case nodes.Not((Pattern(relation, arguments) as pattern,), outer, position) if (
-                relation in self._relaxer.changing
+                relation in self._relaxation.fluents
             ):
                 terms = tuple(nodes.Variable(f"any{i}") if term is None else term for i, term in enumerate(arguments))
                 staying = Pattern(_always(relation), terms, position)
@@ -205,14 +205,14 @@ class _Explainer:
         kept: list[Condition] = []
         for condition in conditions:
             match condition:
-                case nodes.Not((Pattern(relation) as pattern,)) if relation in self._relaxer.changing:
+                case nodes.Not((Pattern(relation) as pattern,)) if relation in self._relaxation.fluents:
                     kept.append(condition.replace(conditions=(pattern.replace(relation=_always(relation)),)))
-                case nodes.Forall(left, right) if not self._relaxer.changes(left):
+                case nodes.Forall(left, right) if not self._relaxation.is_fluent(left):
                     kept.append(condition.replace(consequences=self._weakened(right)))
                 case nodes.Or(branches):
                     kept.append(condition.replace(branches=tuple(map(self._weakened, branches))))
                 case _:
-                    kept += self._relaxer.relaxed((condition,))
+                    kept += self._relaxation.relaxed((condition,))
         return tuple(kept)
 
     def _causes(self, link: _Link) -> list[_Link]:
@@ -227,7 +227,7 @@ class _Explainer:
     def _new_causes(self, failure: Failure) -> Iterator[_Link]:
         condition, wanted = failure.condition, True
         given = {name: value for name, value in failure.bindings.items() if name in variables(condition)}
-        if isinstance(condition, nodes.Or | nodes.Exists) and self._relaxer.changes(condition):
+        if isinstance(condition, nodes.Or | nodes.Exists) and self._relaxation.is_fluent(condition):
             is_or = isinstance(condition, nodes.Or)
             for branch in condition.branches if isinstance(condition, nodes.Or) else (condition.conditions,):
                 self._cases_left -= 1
@@ -275,7 +275,7 @@ class _Explainer:
         return (
             condition.relation not in self._growing
             if isinstance(condition, Pattern)
-            else not self._relaxer.changes(condition)
+            else not self._relaxation.is_fluent(condition)
         )
 
     def _ways(self, relation: str, adds: bool) -> Iterator[_Way]:

@@ -43,7 +43,7 @@ class GroundProblem:
         )
         self.pruner = Pruner(self.grounding.task, self.pacer)
         self.goal_is_reachable = all(self.pruner.reachable[literal] for literal in self.grounding.task.goal)
-        self.task = self.pruner.pruned(whole or with_own_heuristic or self.grounding.has_twins)
+        self.task = self.pruner.pruned(whole or with_own_heuristic or self.grounding.has_ambiguous_operators)
         self.is_small = len(self.task.conditions.items) + len(self.task.results.items) < _SMALL_TASK
         self.has_equal_costs = len(set(self.task.costs)) <= 1
 

@@ -45,7 +45,7 @@ class Actions:
         self.output = []
         self.interpreter.halted = False
 
-    def become(self, other: Actions) -> None:
+    def copy_state_from(self, other: Actions) -> None:
         self.asked.update(other.asked)
         self._unused.update(other._unused)
         self.interpreter.halted = other.interpreter.halted
@@ -83,7 +83,7 @@ class Actions:
         self._unused.clear()
 
     def _group(self, cause: Cause, effect: nodes.Command, name: Value) -> str:
-        groups = self.interpreter.book.groups
+        groups = self.interpreter.rule_set.groups
         if name not in groups and not isinstance(effect.arguments[0], nodes.Literal):
             message = f"no rule is in the group {written(name)}, in {cause.rule.origin.owner}"
             raise RunError(message, effect.position, suggest(text_of(name), sorted(groups)))
@@ -120,7 +120,7 @@ class Actions:
     def _answer(self, cause: Cause, effect: nodes.Ask, prompt: str) -> Value:
         from prodsys.rules.questions import Question, UnfitAnswer
 
-        question = Question.of(prompt, effect, self._describe(cause), self.interpreter.book.program)
+        question = Question.of(prompt, effect, self._describe(cause), self.interpreter.rule_set.program)
         ask, asking = self.ask, f'{cause.rule.origin.owner} asks "{prompt}"'
         if ask is None:
             hint = "run it in a terminal, or give --answers FILE; from Python, pass ask= to the Engine"

@@ -20,14 +20,14 @@ cdef class SalienceLevel:
     cdef readonly tuple rank
     cdef object _strategy
     cdef bint _newest_first, _is_active
-    cdef Py_ssize_t _settled, _first, _tidy_at
+    cdef Py_ssize_t _settled, _first, _compact_at
     cdef list _active, _seeds, _waiting
     cdef dict _woken
     cdef RuleState state
     cdef tuple match
     cdef Seed _source
     @cython.locals(seed=Seed)
-    cdef sow(self, RuleState state, Py_ssize_t place, tuple row, age, bint alone, Change old)
+    cdef enqueue_seed(self, RuleState state, Py_ssize_t place, tuple row, age, bint alone, Change old)
     cdef _take_over(self, Seed seed, Seed earlier, old_age)
     cdef wake(self, RuleState state)
     cdef offer(self, RuleState state, tuple match)
@@ -37,7 +37,7 @@ cdef class SalienceLevel:
     cdef clear(self)
     cdef _activate(self)
     @cython.locals(seed=Seed, state=RuleState)
-    cdef _tidy(self)
+    cdef _compact(self)
     @cython.locals(seed=Seed)
     cdef Seed _next_seed(self)
     cdef _drop_seed(self)

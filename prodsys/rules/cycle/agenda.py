@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from prodsys.rules.cycle.compiled_rule import Match
     from prodsys.rules.cycle.conflict_resolution import Key, Strategy
 
-_FIRST_TIDYING = 1024
+_FIRST_COMPACTION = 1024
 _LONG_CODE = 5_000  # characters
 
 
@@ -79,13 +79,13 @@ class SalienceLevel:
         self._first = 0
         self._waiting: list[tuple[Key, RuleState, Match]] = []
         self._woken: dict[RuleState, None] = {}
-        self._tidy_at = _FIRST_TIDYING
+        self._compact_at = _FIRST_COMPACTION
         # What `choose` found, and the seed that it came from. Until then, `state` is the rule being matched.
         self.state: Any = None
         self.match: Match = ()
         self._source: Seed | None = None
 
-    def sow(self, state: RuleState, place: int, row: Row, age: int, alone: bool, old: Change | None) -> None:
+    def enqueue_seed(self, state: RuleState, place: int, row: Row, age: int, alone: bool, old: Change | None) -> None:
         """`alone`: the row fits no other pattern of the rule. `old`: the fact's row before a `modify`."""
         seed = Seed.__new__(Seed)
         seed.state, seed.place, seed.row, seed.age = state, place, row, age
@@ -164,10 +164,10 @@ class SalienceLevel:
         if not self._is_active:
             self._is_active = True
             heappush(self._active, (self.rank, self))
-        if len(self._seeds) + len(self._waiting) > self._tidy_at:
-            self._tidy()
+        if len(self._seeds) + len(self._waiting) > self._compact_at:
+            self._compact()
 
-    def _tidy(self) -> None:
+    def _compact(self) -> None:
         """Drop what has died unseen, so that a level which never gets its turn does not grow for ever."""
         self._seeds = [seed for seed in self._seeds[self._first :] if seed.is_alive()]
         self._first = 0
@@ -181,7 +181,7 @@ class SalienceLevel:
                 kept[key] = key, state, match
         self._waiting = list(kept.values())
         heapify(self._waiting)
-        self._tidy_at = _FIRST_TIDYING + 2 * (len(self._seeds) + len(self._waiting))
+        self._compact_at = _FIRST_COMPACTION + 2 * (len(self._seeds) + len(self._waiting))
 
     def _next_seed(self) -> Seed | None:
         while self._first < len(self._seeds):

@@ -11,14 +11,14 @@ from prodsys.rules.cycle.compiled_rule import CompiledRule, Match
 from prodsys.rules.cycle.conflict_resolution import Key
 from prodsys.rules.cycle.interpreter import Interpreter
 from prodsys.rules.fact_views import FactViews
-from prodsys.rules.results import Rival, RunResult
+from prodsys.rules.results import RunnerUp, RunResult
 
-_RIVALS = 3
+_RUNNERS_UP = 3
 _LOOP_WINDOW = 1000
 _STUCK = 1000  # times the work of an average cycle
 
 
-class Ready(NamedTuple):
+class RankedActivation(NamedTuple):
     """Sorts in firing order."""
 
     depth: int  # of its group in the focus stack
@@ -34,25 +34,25 @@ def matches_of(interpreter: Interpreter, compiled: CompiledRule) -> Iterator[Mat
     return found
 
 
-def ready_matches(interpreter: Interpreter, groups: list[str]) -> Iterator[Ready]:
+def activations(interpreter: Interpreter, groups: list[str]) -> Iterator[RankedActivation]:
     """`groups` is a focus stack."""
     depths = {group: len(groups) - place for place, group in enumerate(groups)}
-    for compiled in interpreter.book.rules:
+    for compiled in interpreter.rule_set.rules:
         if compiled.rule.group in depths:
             state = interpreter.state_of(compiled)
             for match in matches_of(interpreter, compiled):
                 if not state.has_fired(match):
-                    yield Ready(
+                    yield RankedActivation(
                         depths[compiled.rule.group], state.level.rank, state.level.key(state, match), compiled, match
                     )
 
 
-def rivals(interpreter: Interpreter, relations: FactViews) -> tuple[tuple[Rival, ...], int]:
+def runners_up(interpreter: Interpreter, relations: FactViews) -> tuple[tuple[RunnerUp, ...], int]:
     """What the match that is about to fire beats, and how many are ready."""
-    ready = list(ready_matches(interpreter, interpreter.focus[-1:]))
-    winner, *others = nsmallest(_RIVALS + 1, ready)
+    ready = list(activations(interpreter, interpreter.focus[-1:]))
+    winner, *others = nsmallest(_RUNNERS_UP + 1, ready)
     reason = interpreter.strategy.reason
-    beaten = (Rival(relations.activation(o.compiled, o.match), reason(winner[1:3], o[1:3])) for o in others)
+    beaten = (RunnerUp(relations.activation(o.compiled, o.match), reason(winner[1:3], o[1:3])) for o in others)
     return tuple(beaten), len(ready)
 
 
@@ -74,5 +74,5 @@ def result_so_far(interpreter: Interpreter, since: int, work_before: int, output
 def _loop_of(interpreter: Interpreter, since: int) -> tuple[str, ...]:
     """The rules of the last firings: of the later half of those after `since`, and at most a thousand."""
     start = interpreter.firings - min(_LOOP_WINDOW, (interpreter.firings - since + 1) // 2)
-    states = (interpreter.states.get(compiled) for compiled in interpreter.book.rules)
+    states = (interpreter.states.get(compiled) for compiled in interpreter.rule_set.rules)
     return tuple(state.compiled.rule.name for state in states if state and state.last_fired > start)

@@ -12,7 +12,7 @@ cdef int _FIRING_WORK, _FIRINGS_BETWEEN_MARKS
 @cython.final
 cdef class Interpreter:
     cdef readonly Database database
-    cdef readonly object strategy, book, pending, work_at_firing
+    cdef readonly object strategy, rule_set, pending, work_at_firing
     cdef readonly RuleState busy_with
     cdef SalienceLevel _level
     cdef readonly WorkingMemory memory
@@ -21,14 +21,14 @@ cdef class Interpreter:
     cdef public list focus
     cdef public long long firings
     cdef public bint halted
-    cdef public object observe, foresee
+    cdef public object after_commit, before_fire
     cdef object _perform, _goal
     cdef frozenset _goal_reads
     cdef list _goal_facts
-    cdef BatchedMeter _pacer
+    cdef BatchedMeter _meter
     cdef Changes _changes
     cdef dict _levels, _active, _in_use, _seeds, _probes
-    cdef bint _goal_holds, _goal_is_known, _matching, _running, _has_routes, _agenda_is_whole, _is_torn
+    cdef bint _goal_holds, _goal_is_known, _matching, _running, _has_alpha_indexes, _agenda_is_complete, _is_torn
     @cython.locals(is_decided=cython.bint)
     cpdef reset(self, facts, afterwards)
     @cython.locals(state=RuleState)
@@ -47,25 +47,25 @@ cdef class Interpreter:
     cdef SalienceLevel _choose(self)
     @cython.locals(state=RuleState, match=tuple, changes=Changes, cause=Cause, key=tuple)
     cdef _fire(self, SalienceLevel level)
-    cpdef _call_off(self, RuleState state, tuple key)
-    @cython.locals(lapsed=list, key=tuple, is_decided=cython.bint)
+    cpdef _cancel_firing(self, RuleState state, tuple key)
+    @cython.locals(invalidated=list, key=tuple, is_decided=cython.bint)
     cdef _commit(self, list gone, list added, Cause cause, RuleState state, tuple match, afterwards)
     cpdef _undo(self, list gone, list added)
-    cpdef _keep(self, list gone, list added, Cause cause, RuleState state, tuple key, list lapsed, afterwards)
+    cpdef _keep(self, list gone, list added, Cause cause, RuleState state, tuple key, list invalidated, afterwards)
     @cython.locals(change=Change)
     cdef bint _ends_match(self, list gone, RuleState state, tuple match) except -1
     @cython.locals(view=View, level=SalienceLevel)
-    cdef bint _lasts(self, RuleState state, tuple match) except -1
+    cdef bint _still_holds(self, RuleState state, tuple match) except -1
     @cython.locals(change=Change)
     cdef _tell_watches(self, list gone, list added)
     @cython.locals(change=Change, state=RuleState, view=View)
     cdef list _probe_all(self, list gone, list added, bint to_agenda)
-    @cython.locals(change=Change, dispatcher=AlphaIndex)
-    cdef _pass_on(self, list gone, list added, bint to_agenda)
+    @cython.locals(change=Change, alpha_index=AlphaIndex)
+    cdef _propagate(self, list gone, list added, bint to_agenda)
     @cython.locals(level=SalienceLevel, newest_first=cython.bint, alone=cython.bint)
-    cdef _sow(self, list targets, tuple row, age, Change old)
-    @cython.locals(dispatcher=AlphaIndex, view=View, level=SalienceLevel, sign=cython.int, helps=cython.bint, harms=cython.bint)
-    cdef _probe(self, Change change, int direction, bint to_agenda, dict lapsing)
-    cdef _find_routes(self)
-    @cython.locals(active=list, level=SalienceLevel, state=RuleState, dispatcher=AlphaIndex)
+    cdef _enqueue_seeds(self, list targets, tuple row, age, Change old)
+    @cython.locals(alpha_index=AlphaIndex, view=View, level=SalienceLevel, sign=cython.int, helps=cython.bint, harms=cython.bint)
+    cdef _probe(self, Change change, int direction, bint to_agenda, dict suspects)
+    cdef _load_alpha_indexes(self)
+    @cython.locals(active=list, level=SalienceLevel, state=RuleState, alpha_index=AlphaIndex)
     cdef _rebuild_agenda(self)

@@ -28,12 +28,12 @@ _FIRINGS_BETWEEN_MARKS = 64
 
 class Interpreter:
     """`perform` carries out a firing's commands, and may return what to do, perhaps twice, once its changes are in.
-    `observe`, if set, is told of every commit; `foresee` of every match that is about to fire."""
+    `after_commit`, if set, is told of every commit; `before_fire` of every match that is about to fire."""
 
-    def __init__(self, book: RuleSet, database: Database, strategy: Strategy, perform: Callable[..., Any]) -> None:
+    def __init__(self, rule_set: RuleSet, database: Database, strategy: Strategy, perform: Callable[..., Any]) -> None:
         self.database = database
         self.strategy = strategy
-        self.memory = WorkingMemory(book, database)
+        self.memory = WorkingMemory(rule_set, database)
         self.watches = Watches()
         self.states: dict[CompiledRule, RuleState] = {}
         self.focus = ["main"]
@@ -45,27 +45,27 @@ class Interpreter:
         self.work_at_firing = 0
         self._level: SalienceLevel | None = None
         self._is_torn = False
-        self.observe: Callable[..., None] | None = None
-        self.foresee: Callable[..., None] | None = None
+        self.after_commit: Callable[..., None] | None = None
+        self.before_fire: Callable[..., None] | None = None
         self._perform = perform
-        self._pacer = BatchedMeter(database.meter)
-        self._changes = Changes(book.program, "")
+        self._meter = BatchedMeter(database.meter)
+        self._changes = Changes(rule_set.program, "")
         self._levels: dict[tuple[str, Key], SalienceLevel] = {}
         self._active: dict[str, list[Any]] = {}
         self._in_use: dict[RuleState, None] = {}  # those with something to clear at a reset
-        self._goal = book.goal.bind(database) if book.goal else None
-        self._goal_reads = book.goal_reads
-        self._goal_facts = [(database.table(relation), row) for relation, row in book.goal_facts]
+        self._goal = rule_set.goal.bind(database) if rule_set.goal else None
+        self._goal_reads = rule_set.goal_reads
+        self._goal_facts = [(database.table(relation), row) for relation, row in rule_set.goal_facts]
         self._goal_holds = self._goal_is_known = False
         self._matching = self._running = False
-        self.adopt(book)
+        self.set_rules(rule_set)
 
-    def adopt(self, book: RuleSet) -> None:
+    def set_rules(self, rule_set: RuleSet) -> None:
         """Change the rules. What has fired of those that stay is kept."""
         self.require_idle()
-        self.book = book
-        self._changes.program = book.program
-        self._has_routes = self._agenda_is_whole = False
+        self.rule_set = rule_set
+        self._changes.program = rule_set.program
+        self._has_alpha_indexes = self._agenda_is_complete = False
 
     def drop_state(self, compiled: CompiledRule) -> None:
         state = self.states.pop(compiled, None)
@@ -74,9 +74,9 @@ class Interpreter:
                 state.forget(key)
             self._in_use.pop(state, None)
 
-    def become(self, other: Interpreter) -> None:
+    def copy_state_from(self, other: Interpreter) -> None:
         """Take on the state of an interpreter with the same rules. The agenda follows from it."""
-        self.memory.become(other.memory)
+        self.memory.copy_state_from(other.memory)
         self.focus, self.firings = other.focus[:], other.firings
         self.watches.in_use = True
         for compiled, theirs in other.states.items():
@@ -93,7 +93,7 @@ class Interpreter:
         """Start again from the given facts, whole or not at all. `afterwards` is as for a firing."""
         self.require_idle()
         self.memory.remember_content()
-        self._goal_is_known = self._agenda_is_whole = False
+        self._goal_is_known = self._agenda_is_complete = False
         self._matching = True
         is_decided = False
         try:
@@ -141,8 +141,8 @@ class Interpreter:
         if self._matching:
             raise RunError("a function that a condition calls must not change the engine's facts")
         self._commit(gone, added, None, None, None, None)
-        if self.observe is not None:
-            self.observe(None, gone, added)
+        if self.after_commit is not None:
+            self.after_commit(None, gone, added)
 
     def run(self, limit: int, looks_ahead: bool = True, stop_before: frozenset[str] | None = None) -> str:
         """Fire until there is a reason to stop, and return it. A negative limit is none.
@@ -168,7 +168,7 @@ class Interpreter:
                 if limit == 0:
                     return "gave_up"
                 limit -= 1
-                self._pacer.spend(_FIRING_WORK)
+                self._meter.spend(_FIRING_WORK)
                 self._fire(level)
                 fired += 1
                 if fired < _FIRINGS_BETWEEN_MARKS or fired % _FIRINGS_BETWEEN_MARKS == 0:
@@ -207,15 +207,15 @@ class Interpreter:
     def _choose(self) -> SalienceLevel | None:
         self._matching = True
         try:
-            if self._agenda_is_whole:
+            if self._agenda_is_complete:
                 try:
                     return self._first_ready()
                 except RunError:  # candidates may rest on what no longer holds, so only a new agenda's error counts
-                    self._agenda_is_whole = False
+                    self._agenda_is_complete = False
             self._rebuild_agenda()
             return self._first_ready()
         except BaseException:  # suspended loops do not survive an exception
-            self._agenda_is_whole = False
+            self._agenda_is_complete = False
             self.busy_with = None if self._level is None else self._level.state
             raise
         finally:
@@ -244,8 +244,8 @@ class Interpreter:
         try:
             level.consume()
             self._matching = True
-            if self.foresee is not None:
-                self.foresee(cause)
+            if self.before_fire is not None:
+                self.before_fire(cause)
             self.busy_with = state
             state.effects(changes, match)
             self.busy_with = None
@@ -262,13 +262,13 @@ class Interpreter:
         except BaseException:
             self._matching = False
             if self.firings < cause.cycle:  # it did not happen, and so is still to fire
-                self._agenda_is_whole = False
-                complete(partial(self._call_off, state, key))
+                self._agenda_is_complete = False
+                complete(partial(self._cancel_firing, state, key))
             raise
-        if self.observe is not None:
-            self.observe(cause, gone, added)
+        if self.after_commit is not None:
+            self.after_commit(cause, gone, added)
 
-    def _call_off(self, state: RuleState, key: Row | None) -> None:
+    def _cancel_firing(self, state: RuleState, key: Row | None) -> None:
         self._changes.clear()
         if key is not None:
             state.forget(key)
@@ -287,33 +287,33 @@ class Interpreter:
         All that evaluates conditions comes first, while the changes can be undone. The rest is seen through.
         """
         self.memory.begin(gone, added)
-        was_whole, self._agenda_is_whole = self._agenda_is_whole, False
+        was_complete, self._agenda_is_complete = self._agenda_is_complete, False
         self._matching = True
-        key = lapsed = None
+        key = invalidated = None
         is_decided = False
         try:
             self.memory.apply(gone, added)
-            if not self._has_routes:
-                self._find_routes()
-            self._pass_on(gone, added, was_whole)
+            if not self._has_alpha_indexes:
+                self._load_alpha_indexes()
+            self._propagate(gone, added, was_complete)
             if self._probes:
-                lapsed = self._probe_all(gone, added, was_whole)
+                invalidated = self._probe_all(gone, added, was_complete)
             if state is not None and match is not None:
-                if not self._ends_match(gone, state, match) and self._lasts(state, match):
+                if not self._ends_match(gone, state, match) and self._still_holds(state, match):
                     key = state.key_of(match)
             self.busy_with = None
             is_decided = True
-            self._keep(gone, added, cause, state, key, lapsed, afterwards)
+            self._keep(gone, added, cause, state, key, invalidated, afterwards)
         except BaseException as error:
             self._is_torn = type(error) is not RunError
             if is_decided:
-                complete(partial(self._keep, gone, added, cause, state, key, lapsed, afterwards))
+                complete(partial(self._keep, gone, added, cause, state, key, invalidated, afterwards))
             else:
                 complete(partial(self._undo, gone, added))
             raise
         finally:
             self._matching = False
-        self._agenda_is_whole = was_whole
+        self._agenda_is_complete = was_complete
 
     def _undo(self, gone: list[Change], added: list[Change]) -> None:
         is_torn, self._is_torn = self._is_torn, True  # should this be interrupted in turn
@@ -326,7 +326,7 @@ class Interpreter:
         cause: Cause | None,
         state: RuleState | None,
         key: Row | None,
-        lapsed: list[tuple[RuleState, Row]] | None,
+        invalidated: list[tuple[RuleState, Row]] | None,
         afterwards: Callable[[], None] | None,
     ) -> None:
         """To do it again changes nothing. With a `key`, the cause's match goes on record."""
@@ -337,13 +337,13 @@ class Interpreter:
                 state.remember(key, cause.match)
         if self.watches.in_use:
             self._tell_watches(gone, added)
-        if lapsed is not None:
-            for state, key in lapsed:
+        if invalidated is not None:
+            for state, key in invalidated:
                 state.forget(key)
         if afterwards is not None:
             afterwards()
 
-    def _lasts(self, state: RuleState, match: Match) -> bool:
+    def _still_holds(self, state: RuleState, match: Match) -> bool:
         """Whether a fired match still holds. An error counts only when the agenda looks for it, so that is told to."""
         self.busy_with = state
         try:
@@ -368,31 +368,31 @@ class Interpreter:
             if change.source is not None:
                 self.watches.fact_moved(change.table, change.source.age, change.age, change.source.mask)
 
-    def _pass_on(self, gone: list[Change], added: list[Change], to_agenda: bool) -> None:
+    def _propagate(self, gone: list[Change], added: list[Change], to_agenda: bool) -> None:
         for change in gone:
             self._goal_is_known = self._goal_is_known and change.table.name not in self._goal_reads
         for change in added:
             self._goal_is_known = self._goal_is_known and change.table.name not in self._goal_reads
-            dispatcher = self._seeds.get(change.table.name) if to_agenda else None
-            if dispatcher is not None:
-                self._sow(dispatcher.matching(change.row), change.row, change.age, change.source)
+            alpha_index = self._seeds.get(change.table.name) if to_agenda else None
+            if alpha_index is not None:
+                self._enqueue_seeds(alpha_index.matching(change.row), change.row, change.age, change.source)
 
     def _probe_all(self, gone: list[Change], added: list[Change], to_agenda: bool) -> list[tuple[RuleState, Row]]:
         """Wake the rules that the changes may help, and return the fired matches that they have ended."""
-        lapsing: dict[tuple[RuleState, int, Row], None] = {}
+        suspects: dict[tuple[RuleState, int, Row], None] = {}
         for change in gone:
-            self._probe(change, -1, to_agenda, lapsing)
+            self._probe(change, -1, to_agenda, suspects)
         for change in added:
-            self._probe(change, 1, to_agenda, lapsing)
-        lapsed = []
-        for state, number, values in lapsing:
+            self._probe(change, 1, to_agenda, suspects)
+        invalidated = []
+        for state, number, values in suspects:
             view = state.probe_views[number]
             for key in view.fired.get(values, ()):
-                if not self._lasts(state, state.fired[key]):
-                    lapsed.append((state, key))
-        return lapsed
+                if not self._still_holds(state, state.fired[key]):
+                    invalidated.append((state, key))
+        return invalidated
 
-    def _sow(self, targets: list[Any], row: Row, age: int, old: Change | None) -> None:
+    def _enqueue_seeds(self, targets: list[Any], row: Row, age: int, old: Change | None) -> None:
         """Of one fact's seeds, that of the rule written first must be taken first."""
         count = len(targets)
         newest_first = count > 1 and self.strategy.newest_first
@@ -404,13 +404,13 @@ class Interpreter:
             )
             state = self.state_of(compiled)
             level = state.level
-            level.sow(state, place, row, age, alone, old)
+            level.enqueue_seed(state, place, row, age, alone, old)
 
-    def _probe(self, change: Change, direction: int, to_agenda: bool, lapsing: dict[Any, None]) -> None:
-        dispatcher = self._probes.get(change.table.name)
-        if dispatcher is None:
+    def _probe(self, change: Change, direction: int, to_agenda: bool, suspects: dict[Any, None]) -> None:
+        alpha_index = self._probes.get(change.table.name)
+        if alpha_index is None:
             return
-        for compiled, number, sign in dispatcher.matching(change.row):
+        for compiled, number, sign in alpha_index.matching(change.row):
             state = self.state_of(compiled)
             helps, harms = to_agenda and sign * direction >= 0, len(state.fired) > 0 and sign * direction <= 0
             if not (helps or harms):
@@ -425,15 +425,15 @@ class Interpreter:
                     level = state.level
                     level.wake(state)
                 if harms:
-                    lapsing[state, number, values] = None
+                    suspects[state, number, values] = None
 
-    def _find_routes(self) -> None:
-        self._seeds, self._probes = self.book.seeds, self.book.probes
-        self._has_routes = True
+    def _load_alpha_indexes(self) -> None:
+        self._seeds, self._probes = self.rule_set.seeds, self.rule_set.probes
+        self._has_alpha_indexes = True
 
     def _rebuild_agenda(self) -> None:
         """Seed every fact afresh. What has fired is on record, so nothing fires twice."""
-        self._find_routes()
+        self._load_alpha_indexes()
         for active in self._active.values():
             for entry in active:
                 level = entry[1]
@@ -441,13 +441,13 @@ class Interpreter:
             del active[:]
         for state in self._in_use:
             state.last_seed = None
-        self._sow(self.book.factless, (), 0, None)
+        self._enqueue_seeds(self.rule_set.factless, (), 0, None)
         facts = []
-        for name, dispatcher in self._seeds.items():
+        for name, alpha_index in self._seeds.items():
             for row, age in self.database.table(name).rows.items():
-                facts.append((age, row, dispatcher))
+                facts.append((age, row, alpha_index))
         facts.sort()
-        for age, row, dispatcher in facts:
-            self._pacer.spend(1)
-            self._sow(dispatcher.matching(row), row, age, None)
-        self._agenda_is_whole = True
+        for age, row, alpha_index in facts:
+            self._meter.spend(1)
+            self._enqueue_seeds(alpha_index.matching(row), row, age, None)
+        self._agenda_is_complete = True

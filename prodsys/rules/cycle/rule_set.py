@@ -31,11 +31,11 @@ class RuleSet:
     @classmethod
     def of(cls, program: Program) -> RuleSet:
         shared = {} if program.compiled is None else program.compiled
-        if "rulebook" not in shared:
+        if "rule_set" not in shared:
             rules = [CompiledRule(program, rule, number) for number, rule in enumerate(program.rules)]
-            shared.setdefault("rulebook", cls(program, rules, [StratumRules(program, s) for s in program.strata]))
-        book: RuleSet = shared["rulebook"]
-        return book
+            shared.setdefault("rule_set", cls(program, rules, [StratumRules(program, s) for s in program.strata]))
+        rule_set: RuleSet = shared["rule_set"]
+        return rule_set
 
     def prepare(self, newest_first: bool) -> None:
         """Compile now what nearly every run needs. A long rule has many ways in, which wait until they are used."""

@@ -27,14 +27,14 @@ class Cause:
 
 
 class WorkingMemory:
-    def __init__(self, book: RuleSet, database: Database) -> None:
+    def __init__(self, rule_set: RuleSet, database: Database) -> None:
         self.database = database
-        self.maintainer = DRed(book.strata, database)
+        self.maintainer = DRed(rule_set.strata, database)
         self.causes: dict[int, Cause] = {}  # by the age of the fact
         self.history: deque[Change] = deque(maxlen=HISTORY)
         self.initial: Sequence[Fact] = ()
         self._derived_from = self.maintainer.readers
-        self._has_strata = len(book.strata) > 0
+        self._has_strata = len(rule_set.strata) > 0
         self._remember = self.history.append
         # Of the changes that were last applied: when, how many are not derived, and whether any may be.
         self._time = self._gone_count = self._added_count = 0
@@ -44,7 +44,7 @@ class WorkingMemory:
         self._content: dict[Table, dict[Row, int]] = {}  # and what `restore` has
         self._ranks: dict[Fact, int] = {}
 
-    def become(self, other: WorkingMemory) -> None:
+    def copy_state_from(self, other: WorkingMemory) -> None:
         for name, table in other.database.tables.items():
             self.database.table(name).replace(table.rows.items())
         self.database.clock = other.database.clock

@@ -22,7 +22,7 @@ class Past:
     """Derived relations are computed afresh, so that each derived fact is newer than some derivation's premises."""
 
     def __init__(self, interpreter: Interpreter) -> None:
-        program, present = interpreter.book.program, interpreter.database
+        program, present = interpreter.rule_set.program, interpreter.database
         history = interpreter.memory.history
         self.database = Database(present.meter, present.functions)
         self.matcher = Matcher(program, self.database)

@@ -36,7 +36,7 @@ Supports = dict[tuple[str, Row], list[Fact]]  # for some derived facts, the prem
 
 
 def explain(interpreter: Interpreter, relations: FactViews, subject: Fact | str) -> Why:
-    program = interpreter.book.program
+    program = interpreter.rule_set.program
     conditions = (fact_in_question(subject, program),)
     evidence = Evidence(Matcher(program, interpreter.database), Origin("the question", conditions[0].position))
     matches, more = evidence.first(conditions, {}, 1)
@@ -78,7 +78,7 @@ class Tracer:
     def __init__(self, interpreter: Interpreter, relations: FactViews, from_birth: Supports) -> None:
         self._from_birth = from_birth
         self._unbroken: set[Why] = set()  # derived facts that have held from the time in question until now
-        self._program = interpreter.book.program
+        self._program = interpreter.rule_set.program
         self._memory = interpreter.memory
         self._present = interpreter.database
         self._relations = relations

@@ -46,14 +46,14 @@ class _Way(NamedTuple):
 def explain(interpreter: Interpreter, relations: FactViews, subject: Fact | str) -> WhyNot:
     explainer, asked = _Explainer(interpreter), rule_or_conditions(subject, relations.program)
     if isinstance(asked, str):
-        return explainer.rule(next(compiled for compiled in interpreter.book.rules if compiled.rule.name == asked))
+        return explainer.rule(next(compiled for compiled in interpreter.rule_set.rules if compiled.rule.name == asked))
     return explainer.conditions(str(subject).strip(), asked)
 
 
 class _Explainer:
     def __init__(self, interpreter: Interpreter) -> None:
         self._interpreter = interpreter
-        self._program = interpreter.book.program
+        self._program = interpreter.rule_set.program
         self._matcher = Matcher(self._program, interpreter.database)
         self._seen: set[str] = set()
 
@@ -138,7 +138,7 @@ class _Explainer:
             for derivation in stratum.derivations:
                 if (matching := giving(derivation, relation, values)) is not None:
                     yield _Way(origin_of(derivation), matching, derivation.conditions, derivation.position)
-        for compiled in self._interpreter.book.rules:
+        for compiled in self._interpreter.rule_set.rules:
             for scope, effect in simple_effects(compiled.rule.effects):
                 if isinstance(effect, nodes.Modify) and not any(column in values for column, _ in effect.changes):
                     continue  # it needs such a fact to start from
