@@ -1,8 +1,8 @@
-"""Text for people: its width on a terminal, plurals, and spelling suggestions."""
+"""Text for people: its width on a terminal, tables, plurals, and spelling suggestions."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _LONGEST_WORD = 200  # comparing spellings takes quadratic time
 
@@ -14,6 +14,17 @@ def width_of(text: str) -> int:
     from unicodedata import combining, east_asian_width
 
     return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
+
+
+def table(rows: Sequence[Sequence[str]], right_from: int | None = None, indent: str = "") -> list[str]:
+    """Lines of aligned columns, two spaces apart. Those from the index `right_from` on are flush right."""
+    widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
+
+    def padded(column: int, cell: str) -> str:
+        padding = " " * (widths[column] - width_of(cell))
+        return cell + padding if right_from is None or column < right_from else padding + cell
+
+    return [indent + "  ".join(padded(*each) for each in enumerate(row)).rstrip() for row in rows]
 
 
 def suggest(name: str, candidates: Iterable[str], otherwise: str = "") -> str:

@@ -20,7 +20,7 @@ from pathlib import Path
 import pytest
 
 import prodsys
-from prodsys.commands.table import COMMANDS
+from prodsys.cli.main import all_commands
 from prodsys.language.nodes import BUILTINS
 from prodsys.language.program import STRATEGIES
 from prodsys.language.syntax.lexer import STATEMENTS
@@ -97,7 +97,7 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", all_commands())
 def test_every_option_is_documented(command):
     options = set(re.findall(r"--[a-z-]+", execute(f"prodsys {command} --help", 0)[0]))
     assert options <= set(re.findall(r"--[a-z-]+", MANUAL))

@@ -8,7 +8,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import suppress
 
-from prodsys.batch.file_bundle import Inventory, Parcel
+from prodsys.batch.file_bundle import FileBundle, Inventory
 from prodsys.batch.jobs import Job, JobOutcome
 from prodsys.commands.file_options import inputs_of, outputs_of
 from prodsys.commands.table import COMMANDS, parse_arguments
@@ -20,17 +20,16 @@ from prodsys.report.report import BAD_INPUT, diagnostics_data
 from prodsys.text import suggest
 from prodsys.version import VERSION
 
-_NOT_FOR_FILES = ("batch", "examples", "shell")
 _DATA = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 _PLACEHOLDER = re.compile(r"\{(file|path|name)\}")
 _SECONDS_TO_REPORT = 10
 
 
-class Template:
+class CommandTemplate:
     """Raises an `InputError` for whatever would be wrong with every job."""
 
     def __init__(self, words: Sequence[str], each: Sequence[str], into: str | None, kill_after: float | None) -> None:
-        usable = [name for name in COMMANDS if name not in _NOT_FOR_FILES]
+        usable = [name for name in COMMANDS if name != "examples"]
         if not words or words[0] not in usable:
             message = f"a batch cannot run {words[0]}" if words else "the batch has no command"
             raise InputError(message, hint=suggest("".join(words[:1]), usable, f"start with: {', '.join(usable)}"))
@@ -43,8 +42,8 @@ class Template:
         elif self._appends and (data := next((file for file in each if file.lower().endswith(_DATA)), None)):
             raise InputError(f"{data} is a data file, and has no relation", hint="name one with --into RELATION")
         unfilled = self._parsed([*self._words, "{file}"] if self._appends else self._words)
-        self._kill_after = _patience(self._command, unfilled) if kill_after is None else kill_after
-        self._shared = _shared_parcel(unfilled)
+        self._kill_after = _kill_timeout(self._command, unfilled) if kill_after is None else kill_after
+        self._shared = _shared_bundle(unfilled)
         self._guard = Guard()
         self._unlisted = each  # the files of the jobs whose inputs the guard has not been told
         for output in outputs_of(unfilled):
@@ -58,8 +57,8 @@ class Template:
             if os.path.exists(identity(output.path)):  # a new file is nobody's input
                 self._list_inputs()
             self._guard.add_output(output)
-        parcel = _packed(options, Parcel(self._shared))
-        return Job(VERSION, [self._command, "--json", *words], parcel, self._kill_after)
+        bundle = _packed(options, FileBundle(self._shared))
+        return Job(VERSION, [self._command, "--json", *words], bundle, self._kill_after)
 
     def _list_inputs(self) -> None:
         """Those of later jobs too, which would otherwise be gone by their turn."""
@@ -85,7 +84,8 @@ class Template:
 
     def _filled(self, file: str) -> list[str]:
         file = os.path.join(os.curdir, file) if file.startswith("-") else file
-        return [*(_filled(word, file) for word in self._words), *[file] * self._appends]
+        words = [_filled(word, file) for word in self._words]
+        return [*words, file] if self._appends else words
 
     def _parsed(self, words: Sequence[str]) -> Namespace:
         return parse_arguments(self._command, words)
@@ -97,27 +97,27 @@ def _filled(word: str, file: str) -> str:
     return _PLACEHOLDER.sub(lambda found: values[found[1]], word)
 
 
-def _packed(options: Namespace, parcel: Parcel) -> Parcel:
+def _packed(options: Namespace, bundle: FileBundle) -> FileBundle:
     for path in options.files:
-        parcel.add_program(path)
+        bundle.add_program(path)
     for path in inputs_of(options):
-        parcel.add_data(path)
-    return parcel
+        bundle.add_data(path)
+    return bundle
 
 
-def _shared_parcel(options: Namespace) -> Parcel:
+def _shared_bundle(options: Namespace) -> FileBundle:
     """The files that are the same for all jobs, which are read once."""
-    parcel, is_in_order = Parcel(), True
+    bundle, is_in_order = FileBundle(), True
     for path in inputs_of(options):
         if _PLACEHOLDER.search(path):
             is_in_order = False  # a job's own file may reach an include first, by another path
             continue
         if is_in_order and path in options.files:
-            parcel.add_program(path)
+            bundle.add_program(path)
         else:
-            parcel.add(path)
-        parcel.read(path, None)
-    return parcel
+            bundle.add(path)
+        bundle.read(path, None)
+    return bundle
 
 
 def _require_own_output(pattern: Output, each: Sequence[str]) -> None:
@@ -130,7 +130,7 @@ def _require_own_output(pattern: Output, each: Sequence[str]) -> None:
         writers[identity(target)] = file
 
 
-def _patience(command: str, options: Namespace) -> float:
+def _kill_timeout(command: str, options: Namespace) -> float:
     """When a job that has not heeded its time limit is ended by force."""
     limit: float | None = getattr(options, "time_limit", None)
     if limit is None:

@@ -14,7 +14,7 @@ from threading import Event
 from typing import Any
 
 from prodsys.batch.jobs import Job, JobOutcome
-from prodsys.batch.worker_process import Runner
+from prodsys.batch.worker_process import WorkerProcess
 from prodsys.limits import default_memory_limit
 
 Submit = Callable[[Job], Future[JobOutcome]]
@@ -23,16 +23,16 @@ Submit = Callable[[Job], Future[JobOutcome]]
 @contextmanager
 def local_workers(count: int) -> Iterator[Submit]:
     """Processes that each take many jobs, and share the default memory limit."""
-    runners, idle, stopped = [Runner() for _ in range(count)], LifoQueue[Runner](), Event()
-    for runner in runners:
-        idle.put(runner)
+    processes, idle, stopped = [WorkerProcess() for _ in range(count)], LifoQueue[WorkerProcess](), Event()
+    for process in processes:
+        idle.put(process)
 
     def run(job: Job) -> JobOutcome:
-        runner = idle.get()
+        process = idle.get()
         try:
-            return runner.run(job, lambda: not stopped.is_set(), default_memory_limit() / count)
+            return process.run(job, lambda: not stopped.is_set(), default_memory_limit() / count)
         finally:
-            idle.put(runner)
+            idle.put(process)
 
     threads = ThreadPoolExecutor(count)
     try:
@@ -40,8 +40,8 @@ def local_workers(count: int) -> Iterator[Submit]:
     finally:
         stopped.set()
         threads.shutdown(cancel_futures=True)
-        for runner in runners:
-            runner.close()
+        for process in processes:
+            process.close()
 
 
 @contextmanager
@@ -56,17 +56,17 @@ def borrowed_workers(executor: Executor) -> Iterator[Submit]:
 
 def prodsys_job(job: Job, lease: str | None = None) -> JobOutcome:
     """What an executor calls. Dask shows this name."""
-    with closing(Runner()) as runner:
+    with closing(WorkerProcess()) as process:
         if lease:
-            return runner.run(job, partial(os.path.exists, lease), None)
+            return process.run(job, partial(os.path.exists, lease), None)
         try:
             worker = sys.modules["distributed"].get_worker()
         except (KeyError, ValueError):
-            return runner.run(job, lambda: True, None)
-        return _on_dask(job, runner, worker)
+            return process.run(job, lambda: True, None)
+        return _on_dask(job, process, worker)
 
 
-def _on_dask(job: Job, runner: Runner, worker: Any) -> JobOutcome:
+def _on_dask(job: Job, process: WorkerProcess, worker: Any) -> JobOutcome:
     """The job goes on while its task stands, and has its thread's share of the worker's memory."""
     task, memory = worker.state.tasks.get(worker.get_current_task()), worker.memory_manager.memory_limit
     is_dropped = False
@@ -76,7 +76,7 @@ def _on_dask(job: Job, runner: Runner, worker: Any) -> JobOutcome:
         is_dropped |= task is None or task.state == "cancelled" or worker.status.name in ("closing", "closed")
         return not is_dropped
 
-    outcome = runner.run(job, is_wanted, memory / worker.state.nthreads if memory else None)
+    outcome = process.run(job, is_wanted, memory / worker.state.nthreads if memory else None)
     if is_dropped:  # Dask may want the task again by now, and must not take this for its result
         raise sys.modules["distributed"].Reschedule
     return outcome

@@ -17,18 +17,18 @@ from prodsys.loading.pddl_lite import MAX_INCLUDE_DEPTH
 _NAMES_A_FILE = re.compile(r"^(?:include|load)\b.*+(?:\n(?!\w).*+)*+", re.MULTILINE | re.IGNORECASE)
 
 
-class Packed(NamedTuple):
+class PackedFile(NamedTuple):
     identity: str
     text: bytes | None  # compressed; None if the file could not be read
     cause: str = ""
     hint: str = ""
 
 
-class Parcel:
+class FileBundle:
     """Files, by the paths under which the loader will ask for them. On the worker it stands in for the disk."""
 
-    def __init__(self, shared: Parcel | None = None) -> None:
-        self.files: dict[str, Packed] = dict(shared.files) if shared else {}
+    def __init__(self, shared: FileBundle | None = None) -> None:
+        self.files: dict[str, PackedFile] = dict(shared.files) if shared else {}
         self.written: dict[str, bytes] = {}
         self._followed: set[str] = set(shared._followed) if shared else set()
         self._is_shared = shared is None
@@ -56,17 +56,21 @@ class Parcel:
             else:
                 self.add_data(beside)
 
-    def _packed(self, path: str) -> Packed:
+    def _packed(self, path: str) -> PackedFile:
         if not self._is_shared and os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
-            return Packed(path, None, "it is a pipe or a device, which could hold up the batch", "save it as a file")
+            return PackedFile(
+                path, None, "it is a pipe or a device, which could hold up the batch", "save it as a file"
+            )
         try:
             text = read_verbatim(path).text
         except InputError as error:
-            return Packed(path, None, error.message.removeprefix(f"cannot read {path}: "), error.diagnostics[0].hint)
-        return Packed(identity(path), zlib.compress(text.encode(errors="surrogatepass"), 1))
+            return PackedFile(
+                path, None, error.message.removeprefix(f"cannot read {path}: "), error.diagnostics[0].hint
+            )
+        return PackedFile(identity(path), zlib.compress(text.encode(errors="surrogatepass"), 1))
 
     def read(self, path: str, asked_at: Position | None) -> Source:
-        packed = self.files.get(path) or Packed(path, None, "it was not sent with the job")
+        packed = self.files.get(path) or PackedFile(path, None, "it was not sent with the job")
         if packed.text is None:
             raise unreadable(path, asked_at, packed.cause, packed.hint)
         return Source(path, _unpacked(packed.text))
@@ -78,11 +82,11 @@ class Parcel:
         self.written[path] = content
 
 
-class Inventory(Parcel):
+class Inventory(FileBundle):
     """Only finds which files a job reads, and so opens none but its programs."""
 
     def add_data(self, path: str) -> None:
-        self.files.setdefault(path, Packed(path, None))
+        self.files.setdefault(path, PackedFile(path, None))
 
 
 def _unpacked(text: bytes | None) -> str:

@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from prodsys.batch.file_bundle import Parcel
+from prodsys.batch.file_bundle import FileBundle
 from prodsys.errors import Diagnostic
-from prodsys.report.report import RAISED, Report, error_report
+from prodsys.report.report import RAISED, JsonObject, Report, error_report
 
 
 class Job(NamedTuple):
     version: str  # of the prodsys that made it
     arguments: list[str]
-    parcel: Parcel
+    bundle: FileBundle
     kill_after: float  # seconds
 
 
 class JobOutcome(NamedTuple):
     exit_code: int
-    data: dict[str, Any]  # what --json prints
+    data: JsonObject  # what --json prints
     written: Mapping[str, bytes]
 
     @classmethod

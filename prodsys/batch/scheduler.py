@@ -7,15 +7,14 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import closing
 from queue import Empty, SimpleQueue
-from typing import Any
 
-from prodsys.batch.command_template import Template
+from prodsys.batch.command_template import CommandTemplate
 from prodsys.batch.executors import Submit, borrowed_workers, local_workers
 from prodsys.batch.jobs import Job, JobOutcome
 from prodsys.batch.worker_process import TICK
 from prodsys.errors import InputError
 from prodsys.limits import cores
-from prodsys.report.report import BAD_INPUT, error_report
+from prodsys.report.report import BAD_INPUT, JsonObject, error_report
 
 JOBS_ON_AN_EXECUTOR = 256
 
@@ -30,7 +29,7 @@ def run_batch(
     ordered: bool = False,
     kill_after: float | None = None,
     progress: Callable[[int], None] | None = None,
-) -> Generator[dict[str, Any], None, None]:
+) -> Generator[JsonObject, None, None]:
     """Run a command line, such as `["plan", "domain.pddl", "--optimal"]`, once for each file.
 
     Yields what `--json` would print, with `file` and `exit_code`, as each job ends. Closing the generator
@@ -41,10 +40,10 @@ def run_batch(
     if jobs is not None and jobs < 1:
         raise InputError("a batch needs at least 1 job at a time")
     files = [os.fspath(file) for file in each]
-    template = Template([os.fspath(word) for word in command], files, into, kill_after)
+    template = CommandTemplate([os.fspath(word) for word in command], files, into, kill_after)
     at_once = max(1, min(jobs or (cores() if executor is None else JOBS_ON_AN_EXECUTOR), len(files)))
 
-    def results() -> Generator[dict[str, Any], None, None]:
+    def results() -> Generator[JsonObject, None, None]:
         workers = local_workers(at_once) if executor is None else borrowed_workers(executor)
         window = 2 * at_once if executor is None else at_once  # a local process has its next job waiting
         with workers as submit, closing(_outcomes(template, files, submit, window, progress)) as outcomes:
@@ -55,7 +54,7 @@ def run_batch(
 
 
 def _outcomes(
-    template: Template, files: list[str], submit: Submit, window: int, progress: Callable[[int], None] | None
+    template: CommandTemplate, files: list[str], submit: Submit, window: int, progress: Callable[[int], None] | None
 ) -> Generator[tuple[int, JobOutcome], None, None]:
     running: dict[Future[JobOutcome], int] = {}
     finished: SimpleQueue[Future[JobOutcome]] = SimpleQueue()

@@ -6,17 +6,19 @@ import logging
 import select
 import sys
 import time
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager, nullcontext, suppress
-from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
 
 from prodsys.batch.scheduler import JOBS_ON_AN_EXECUTOR, run_batch
 from prodsys.commands.arguments import count, pass_on_the_rest, seconds
+from prodsys.commands.context import Context
 from prodsys.commands.file_options import add_input
-from prodsys.commands.watchdog import ProgressLine, columns_of
+from prodsys.commands.progress_line import columns_of
 from prodsys.errors import InputError
 from prodsys.report.report import ANSWER, INTERRUPTED, Report, json_text
 from prodsys.text import counted
@@ -42,7 +44,8 @@ def batch_options(parser: ArgumentParser) -> None:
     add("--kill-after", type=seconds, metavar="SECONDS", help="end a job by force after this long")
 
 
-def batch(options: Namespace, line: ProgressLine) -> Report:
+def batch(context: Context) -> Report:
+    options, line = context.options, context.line
     statuses: Counter[str] = Counter()
     total, exit_code, started = len(options.each), ANSWER, time.monotonic()
     has_terminal = columns_of(sys.stderr) > 0
@@ -108,7 +111,10 @@ def _without_logs() -> Iterator[None]:
 def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
     """An executor, and how many jobs keep it busy."""
     try:
-        distributed = import_module("distributed")
+        if TYPE_CHECKING:  # to follow Dask's types, mypy would read all of NumPy's
+            distributed: ModuleType
+        else:
+            import distributed
     except ImportError:
         raise InputError("--dask needs the package distributed", hint="pip install 'prodsys[dask]'") from None
     try:

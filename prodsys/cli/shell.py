@@ -4,26 +4,25 @@ from __future__ import annotations
 
 import io
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 from prodsys.commands.arguments import rule_options
+from prodsys.commands.context import Context
 from prodsys.commands.file_options import add_output
+from prodsys.commands.programs import ProgramInputs
+from prodsys.commands.progress_line import ProgressLine, columns_of
 from prodsys.commands.run import strategy_option
-from prodsys.commands.watchdog import ProgressLine, columns_of
 from prodsys.errors import Diagnostic
-from prodsys.report.report import ANSWER, Report, diagnostics_data
+from prodsys.report.report import ANSWER, JsonObject, Report, diagnostics_data
 from prodsys.shell.commands import execute
 from prodsys.shell.reader import EntryReader
 from prodsys.shell.session import Session
 
 
 def shell_options(parser: ArgumentParser) -> None:
-    rule_options(parser)
-    files = next(action for action in parser._actions if action.dest == "files")
-    files.nargs, files.required, files.default = "*", False, []
+    rule_options(parser, needs_files=False)
     strategy_option(parser)
     add_output(parser, "--history", "keep the typed commands here (default: in ~/.local/state)")
 
@@ -51,17 +50,19 @@ class _Console:
         sys.stdout.flush()
         print(diagnostic, file=sys.stderr, flush=True)
 
-    def take(self) -> dict[str, Any]:
+    def take(self) -> JsonObject:
         sys.stdout.flush()
         output, messages, self._output, self._messages = self._output, self._messages, [], []
         return {"output": output, **{f"{kind}s": diagnostics_data(messages, kind) for kind in ("error", "warning")}}
 
 
-def shell(options: Namespace, line: ProgressLine) -> Report:
-    console = _Console(line, options.json)
-    session = Session(options, line, console.say, console.complain)
+def shell(context: Context) -> Report:
+    options, line = context.options, context.line
+    console = _Console(line, context.as_json)
+    inputs = ProgramInputs(options.files, options.set, options.load)
+    session = Session(inputs, options, line, console.say, console.complain)
     is_typed = sys.stdin is not None and sys.stdin.isatty() and any(map(columns_of, (sys.stdout, sys.stderr)))
-    if is_typed:  # a program with faults can be mended and reloaded from here
+    if is_typed:  # a program with faults can be fixed and reloaded from here
         from prodsys.shell.terminal import Terminal
 
         execute(session, "reload")
@@ -69,7 +70,7 @@ def shell(options: Namespace, line: ProgressLine) -> Report:
         next_entry = Terminal(session, options.history).entry
     else:
         with session.command():
-            session.adopt(session.new_engine(session.read(options)))
+            session.replace_engine(session.new_engine(session.read(session.inputs)))
         next_entry = _piped()
     warnings, commands = console.take()["warnings"], []
     while not session.is_over:
@@ -80,7 +81,7 @@ def shell(options: Namespace, line: ProgressLine) -> Report:
                 break
             execute(session, entry)
             result = console.take()
-            if options.json:
+            if context.as_json:
                 commands.append({"command": entry, **result})
     stats = {"commands": len(commands), "facts": len(session.engine)}
     return Report(ANSWER, {"status": "ok", "commands": commands, "warnings": warnings, "stats": stats}, "")

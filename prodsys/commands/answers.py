@@ -8,9 +8,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from prodsys.commands.watchdog import ProgressLine
+from prodsys.commands.progress_line import ProgressLine
 from prodsys.errors import InputError, Position
-from prodsys.files import read_source
+from prodsys.files import composed, read_source
 
 if TYPE_CHECKING:
     from prodsys.rules.cycle.actions import Asker
@@ -61,7 +61,7 @@ def ask_at_terminal(question: Question, read_line: Callable[[], str]) -> str:
     hint = f" [{question.wanted}]" if question.type == "bool" or question.choices else ""
     while True:
         print(f"{question}{hint} ", end="", file=sys.stderr, flush=True)
-        answer = read_line()
+        answer = composed(read_line())
         if not answer:
             print(file=sys.stderr)
             raise Unanswered(f'the input ended before "{question}" was answered', question.position)

@@ -4,31 +4,40 @@ from __future__ import annotations
 
 import argparse
 import re
-from typing import Any, NoReturn
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NoReturn
 
 from prodsys.commands.file_options import add_input
 from prodsys.errors import InputError
+from prodsys.files import composed
 from prodsys.text import suggest
+
+if TYPE_CHECKING:
+    from _typeshed import SupportsWrite
 
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([kmgt]?)(?:i?b)?", re.IGNORECASE)
 
 
-class _Parser(argparse.ArgumentParser):
-    def parse_intermixed_args(self, args: Any = None, namespace: Any = None) -> Any:
-        if self.get_default("rest") is None:
-            return super().parse_intermixed_args(args, namespace)
-        options, rest = self.parse_known_args(args, namespace)
-        options.rest = rest
+class CommandParser(argparse.ArgumentParser):
+    def parse_command_line(self, arguments: Sequence[str]) -> argparse.Namespace:
+        if self.get_default("rest") is not None:
+            options, rest = self.parse_known_args(arguments)
+            options.rest = rest
+            return options
+        options, unknown = self.parse_known_intermixed_args(arguments)
+        if unknown:
+            words = " ".join(unknown)
+            flag = re.search(r"--[\w-]+", words)
+            self.error(
+                f"unrecognized arguments: {words}", suggest(flag[0], self._option_string_actions) if flag else ""
+            )
         return options
 
-    def print_help(self, file: Any = None) -> None:
+    def print_help(self, file: SupportsWrite[str] | None = None) -> None:
         print(self.format_help(), end="", file=file)  # argparse's own would hide a failure to write
 
-    def error(self, message: str) -> NoReturn:
-        hint = f"see `{self.prog} --help`"
-        if unknown := re.match(r"unrecognized arguments: .*?(--[\w-]+)", message):
-            hint = suggest(unknown[1], self._option_string_actions, hint)
-        raise InputError(message, hint=hint)
+    def error(self, message: str, hint: str = "") -> NoReturn:
+        raise InputError(message, hint=hint or f"see `{self.prog} --help`")
 
 
 def pass_on_the_rest(parser: argparse.ArgumentParser) -> None:
@@ -62,13 +71,24 @@ def _pair(text: str) -> tuple[str, str]:
     name, sign, value = text.partition("=")
     if not sign or not name.strip():
         raise argparse.ArgumentTypeError(f"{text} is not of the form NAME=VALUE")
-    return name.strip(), value
+    return composed(name.strip()), value  # as programs are read; but the value may be a path
 
 
-def program_options(parser: argparse.ArgumentParser) -> None:
+def _setting(text: str) -> tuple[str, str]:
+    name, value = _pair(text)
+    return name, composed(value)
+
+
+def program_options(parser: argparse.ArgumentParser, needs_files: bool = True) -> None:
     add = parser.add_argument
-    add_input(parser, "files", nargs="+", help="pddl-lite files, or a PDDL domain and problem")
-    add("--set", type=_pair, action="append", default=[], metavar="NAME=VALUE", help="override a constant")
+    add_input(
+        parser,
+        "files",
+        nargs="+" if needs_files else "*",
+        default=[],
+        help="pddl-lite files, or a PDDL domain and problem",
+    )
+    add("--set", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="override a constant")
     add_input(
         parser, "--load", "RELATION=FILE", type=_pair, action="append", default=[], help="add facts from a data file"
     )
@@ -82,16 +102,16 @@ def count(text: str) -> int:
     return int(text)
 
 
-def rule_options(parser: argparse.ArgumentParser) -> None:
-    program_options(parser)
+def rule_options(parser: argparse.ArgumentParser, needs_files: bool = True) -> None:
+    program_options(parser, needs_files)
     add = parser.add_argument
     add("--seed", type=int, default=0, metavar="N", help="for choices that are drawn at random (default: 0)")
     add_input(parser, "--answers", help="a YAML map of prompt to answer, in place of the terminal")
 
 
-def parser_for(command: str, summary: str, example: str) -> argparse.ArgumentParser:
+def parser_for(command: str, summary: str, example: str) -> CommandParser:
     origin = "" if command == "examples" else "\n\nTo get the example programs: prodsys examples --copy ."
-    return _Parser(
+    return CommandParser(
         prog=f"prodsys {command}",
         description=f"{summary[0].upper()}{summary[1:]}.",
         epilog=f"example:\n  prodsys {example}{origin}",

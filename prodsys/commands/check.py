@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
-
-from prodsys.commands.programs import program_of, with_warnings
-from prodsys.commands.watchdog import ProgressLine, watched
+from prodsys.commands.context import Context
+from prodsys.commands.programs import with_warnings
 from prodsys.report.report import ANSWER, Report
 from prodsys.text import counted
 
 
-def check(options: Namespace, line: ProgressLine) -> Report:
-    with watched(options.time_limit, options.memory_limit, line) as budget:
-        program = program_of(options, budget)
+def check(context: Context) -> Report:
+    with context.watched() as budget:
+        program = context.read_program(budget)
     stats = {
         "relations": program.relations,
         "facts": program.facts,

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
 from pathlib import Path
 
-from prodsys.commands.watchdog import ProgressLine
+from prodsys.commands.context import Context
 from prodsys.errors import InputError
 from prodsys.files import shipped_folder, write_atomically
 from prodsys.report.report import ANSWER, Report
-from prodsys.text import suggest
+from prodsys.text import suggest, table
 
 
 def examples_options(parser: ArgumentParser) -> None:
@@ -17,9 +17,9 @@ def examples_options(parser: ArgumentParser) -> None:
     parser.add_argument("--copy", metavar="FOLDER", help="copy them into this folder")
 
 
-def examples(options: Namespace, line: ProgressLine) -> Report:
+def examples(context: Context) -> Report:
     """An example is a file, or a folder of files that belong together. Its first comment says what it is."""
-    names, folder = options.names, options.copy
+    names, folder = context.options.names, context.options.copy
     shipped = {path.name.partition(".")[0]: path for path in sorted(Path(shipped_folder("domains")).iterdir())}
     chosen = {}
     for name in (name.partition(".")[0] for name in names or shipped):
@@ -31,8 +31,7 @@ def examples(options: Namespace, line: ProgressLine) -> Report:
     listing = [{"name": name, "file": path.name, "about": _about(path)} for name, path in chosen.items()]
     data = {"status": "ok", "examples": listing, "stats": {}}
     if folder is None:
-        width = max(map(len, chosen))
-        lines = [f"{entry['name']:{width}}  {entry['about']}" for entry in listing]
+        lines = table([(entry["name"], entry["about"]) for entry in listing])
         return Report(
             ANSWER, data, "\n".join([*lines, "", "Copy them with: prodsys examples [NAME ...] --copy FOLDER"])
         )

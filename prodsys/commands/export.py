@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
 
 from prodsys.commands.answers import asker
 from prodsys.commands.arguments import rule_options
+from prodsys.commands.context import Context
 from prodsys.commands.file_options import add_output
-from prodsys.commands.programs import program_of, with_warnings
-from prodsys.commands.watchdog import ProgressLine, watched
+from prodsys.commands.programs import with_warnings
 from prodsys.ecosystem.pddl.exporting import HEADER, exported
 from prodsys.errors import InputError
 from prodsys.files import write_atomically
@@ -24,9 +24,12 @@ def export_options(parser: ArgumentParser) -> None:
     add_output(parser, "--to", about, "FOLDER", contents=("domain.pddl", "problem.pddl"), header=HEADER)
 
 
-def export(options: Namespace, line: ProgressLine) -> Report:
-    with watched(options.time_limit, options.memory_limit, line) as budget:
-        start = planning_instance(program_of(options, budget), None, budget, None, asker(options.answers, line))
+def export(context: Context) -> Report:
+    options = context.options
+    with context.watched() as budget:
+        start = planning_instance(
+            context.read_program(budget), None, budget, None, asker(options.answers, context.line)
+        )
         result = exported(start)
     texts = {"domain": result.domain, "problem": result.problem}
     stats = {"actions": len(result.operators), "objects": len(result.objects)}

@@ -6,30 +6,36 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING
 
 from prodsys import kernels
 from prodsys.commands.answers import asker
+from prodsys.commands.context import Context
 from prodsys.commands.programs import with_warnings
-from prodsys.commands.report_options import depict, pictured, pictured_program
-from prodsys.commands.watchdog import ProgressLine, watched
+from prodsys.commands.report_options import pictured
+from prodsys.commands.watchdog import watched
 from prodsys.errors import Diagnostic, InputError
 from prodsys.instance import Instance
 from prodsys.language.program import Program
-from prodsys.language.values import text_of
+from prodsys.language.values import Value, text_of
 from prodsys.limits import Budget
 from prodsys.planning.instance import planning_instance
 from prodsys.planning.options import METHODS, Event, Request
 from prodsys.report.plans import plan_report, stats_text, validation_report
-from prodsys.report.report import BAD_INPUT, INTERRUPTED, Report, diagnostics_data
+from prodsys.report.report import BAD_INPUT, INTERRUPTED, JsonObject, Report, diagnostics_data
 from prodsys.search.options import SearchSettings, require_method, settings_of
 from prodsys.steps import Step
+
+if TYPE_CHECKING:
+    from prodsys.pictures.page import Picture
 
 _SLOW_SECONDS = 1.0
 
 
-def _start(options: Namespace, budget: Budget, line: ProgressLine) -> Instance:
-    return planning_instance(pictured_program(options, budget), None, budget, ask=asker(options.answers, line))
+def _start(context: Context, budget: Budget) -> Instance:
+    return planning_instance(
+        context.read_program(budget), None, budget, ask=asker(context.options.answers, context.line)
+    )
 
 
 def _settings(options: Namespace) -> dict[str, float]:
@@ -44,7 +50,7 @@ def _finished(report: Report, start: Instance, notes: Sequence[Diagnostic | str]
     return with_warnings(report._replace(messages=tuple(messages)), start.program)
 
 
-def _saved(report: Report, path: str | None, program: Program, steps: Sequence[Step] | None, cost: Any) -> Report:
+def _saved(report: Report, path: str | None, program: Program, steps: Sequence[Step] | None, cost: Value) -> Report:
     if not path or steps is None:
         return report
     from prodsys.planning.plans.plan_files import write_plan
@@ -58,26 +64,27 @@ def _saved(report: Report, path: str | None, program: Program, steps: Sequence[S
 
 
 @pictured
-def plan(options: Namespace, line: ProgressLine) -> Report:
+def plan(context: Context) -> Report:
     from prodsys.planning.planner import Planner
     from prodsys.planning.results import PlanResult
 
-    events: list[dict[str, Any]] = []
+    options = context.options
+    events: list[JsonObject] = []
 
     def trace(event: Event) -> None:
-        from prodsys.report.methods import event_data, event_text
+        from prodsys.report.traces import event_data, event_text
 
-        if options.json:
+        if context.as_json:
             events.append(event_data(event))
         else:
-            line.erase()
+            context.line.erase()
             print(event_text(event))
 
     def announce(result: PlanResult) -> None:
         from prodsys.planning.plans.plan_files import write_plan
 
         assert result.plan is not None and result.cost is not None
-        line.erase()
+        context.line.erase()
         print(f"{result.stats['seconds']:.2f} s: a plan of cost {text_of(result.cost)}", file=sys.stderr, flush=True)
         if options.plan_file:
             with suppress(InputError):  # the last write reports it, along with the plan
@@ -97,14 +104,21 @@ def plan(options: Namespace, line: ProgressLine) -> Report:
         announce if options.anytime else None,
     )
     interrupted = False
-    with watched(options.time_limit, options.memory_limit, line) as budget:
-        start = _start(options, budget, line)
-        options.keep = planner = Planner(start, request)  # freeing millions of objects would only delay the answer
+    with context.watched() as budget:
+        start = _start(context, budget)
+        planner = Planner(start, request)
+        context.keep(planner)
         try:
             result = planner.run()
         except KeyboardInterrupt:
             interrupted, result = True, planner.result(f"interrupted while {budget.activity()}")
-    depict(options, "plans.PlanPicture", result, start)
+
+    @context.depict
+    def picture() -> Picture:
+        from prodsys.pictures.plans import PlanPicture
+
+        return PlanPicture(result, start)
+
     report = _saved(plan_report(start.program, result), options.plan_file, start.program, result.plan, result.cost)
     if options.trace:
         report.data["trace"] = events
@@ -120,67 +134,95 @@ def plan(options: Namespace, line: ProgressLine) -> Report:
 
 
 @pictured
-def validate(options: Namespace, line: ProgressLine) -> Report:
+def validate(context: Context) -> Report:
     from prodsys.planning.plans.plan_files import read_plan
     from prodsys.planning.plans.validation import replay
 
-    with watched(options.time_limit, options.memory_limit, line) as budget:
-        start = _start(options, budget, line)
+    options = context.options
+    with context.watched() as budget:
+        start = _start(context, budget)
         steps = read_plan(options.plan, start.program)
         verdict, order = replay(start, steps), None
         if options.relax and verdict.status == "valid":
             from prodsys.planning.plans.deordering import relaxed
 
             order = relaxed(start, steps)
-    depict(options, "plans.validation_picture", verdict, steps, start)
+
+    @context.depict
+    def picture() -> Picture:
+        from prodsys.pictures.plans import validation_picture
+
+        return validation_picture(verdict, steps, start)
+
     return _finished(validation_report(start.program, verdict, len(steps), order), start)
 
 
 @pictured
-def repair(options: Namespace, line: ProgressLine) -> Report:
+def repair(context: Context) -> Report:
     from prodsys.planning.plans.plan_files import read_plan
     from prodsys.planning.repair.repair import repaired
-    from prodsys.report.methods import repair_report
+    from prodsys.report.repairs import repair_report
 
-    with watched(options.time_limit, options.memory_limit, line) as budget:
-        start = _start(options, budget, line)
+    options = context.options
+    with context.watched() as budget:
+        start = _start(context, budget)
         result = repaired(start, read_plan(options.plan, start.program))
-    depict(options, "plans.RepairPicture", result, start)
+
+    @context.depict
+    def picture() -> Picture:
+        from prodsys.pictures.plans import RepairPicture
+
+        return RepairPicture(result, start)
+
     report = repair_report(start.program, result)
     return _finished(_saved(report, options.plan_file, start.program, result.plan, result.cost), start)
 
 
 @pictured
-def audit(options: Namespace, line: ProgressLine) -> Report:
+def audit(context: Context) -> Report:
     from prodsys.planning.comparison import audited
-    from prodsys.report.methods import audit_report
+    from prodsys.report.audits import audit_report
     from prodsys.search.heuristic_audit import INTERRUPTION
 
-    with watched(options.time_limit, options.memory_limit, line) as budget:
-        start = _start(options, budget, line)
+    options = context.options
+    with context.watched() as budget:
+        start = _start(context, budget)
         if not options.heuristic and not start.program.heuristic:
             raise InputError("the program has no heuristic of its own to audit", hint="name one with --heuristic")
         heuristic = options.heuristic or "file"
         result = audited(start, heuristic, options.against, options.limit, catch_interrupt=True)
-    depict(options, "comparisons.AuditPicture", result, heuristic, options.against)
+
+    @context.depict
+    def picture() -> Picture:
+        from prodsys.pictures.comparisons import AuditPicture
+
+        return AuditPicture(result, heuristic, options.against)
+
     report = audit_report(result, heuristic, options.against)
     return _finished(report._replace(exit_code=INTERRUPTED) if result.reason == INTERRUPTION else report, start)
 
 
 @pictured
-def compare(options: Namespace, line: ProgressLine) -> Report:
+def compare(context: Context) -> Report:
     from prodsys.planning.comparison import SECONDS_FOR_A_METHOD, Trial, requests_for, trial
-    from prodsys.report.methods import comparison_report
+    from prodsys.report.comparisons import comparison_report
 
-    with watched(options.time_limit, options.memory_limit, line) as budget:
-        start = _start(options, budget, line)
+    options = context.options
+    with context.watched() as budget:
+        start = _start(context, budget)
     seconds = SECONDS_FOR_A_METHOD if options.time_limit is None else options.time_limit
     requests = requests_for(options.method, tuple(options.heuristic), _settings(options), start.program)
     trials: list[Trial] = []
-    depict(options, "comparisons.ComparisonPicture", trials, start.program)
+
+    @context.depict
+    def picture() -> Picture:
+        from prodsys.pictures.comparisons import ComparisonPicture
+
+        return ComparisonPicture(trials, start.program)
+
     try:
         for name, request in requests.items():
-            with watched(seconds, options.memory_limit, line) as budget:
+            with watched(seconds, options.memory_limit, context.line) as budget:
                 trials.append(trial(start._replace(budget=budget), name, request))
     except KeyboardInterrupt:
         return _finished(comparison_report(trials)._replace(exit_code=INTERRUPTED), start)

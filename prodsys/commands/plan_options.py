@@ -13,7 +13,8 @@ from prodsys.search.options import SearchSettings
 _PLAN = "the plan, as written or printed by `plan`"
 _PLAN_FILE = "also write the plan there, in the competition format"
 _LINKS = "the causal links"
-_RELAX = "show which steps of the plan can run in parallel"
+_NON_LINEAR = "partial-order is non-linear planning"
+_RELAX = "partial-order plan: show which steps of the plan can run in parallel"
 
 
 def _heuristics(text: str) -> list[str]:
@@ -43,7 +44,7 @@ def plan_options(parser: ArgumentParser) -> None:
     rule_options(parser)
     add = parser.add_argument
     add("--optimal", action="store_true", help="find a cheapest plan, and prove it")
-    add("--method", default="auto", metavar="M", help=", ".join(METHODS))
+    add("--method", default="auto", metavar="M", help=f"{', '.join(METHODS)}; {_NON_LINEAR}")
     add("--trace", action="store_true", help="show the method's reasoning")
     add("--relax", action="store_true", help=_RELAX)
     add("--anytime", action="store_true", help="go on to ever cheaper plans, until a limit, Ctrl-C or a proof")

@@ -4,23 +4,27 @@ from __future__ import annotations
 
 import time
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from prodsys import games
 from prodsys.commands.answers import asker
 from prodsys.commands.arguments import count, rule_options
+from prodsys.commands.context import Context
 from prodsys.commands.file_options import add_input, add_output
 from prodsys.commands.programs import with_warnings
-from prodsys.commands.report_options import depict, picture_options, pictured, pictured_program
-from prodsys.commands.watchdog import ProgressLine, watched
+from prodsys.commands.report_options import picture_options, pictured
+from prodsys.commands.watchdog import watched
 from prodsys.errors import InputError, LimitReached
-from prodsys.files import write_atomically
-from prodsys.games.options import METHODS, settings_of
+from prodsys.files import composed, write_atomically
+from prodsys.games.options import METHODS, MoveResult, settings_of
 from prodsys.report import games as reports
 from prodsys.report.report import ANSWER, GAVE_UP, INTERRUPTED, Report
 from prodsys.text import counted, suggest
 
 if TYPE_CHECKING:
     from prodsys.games.referee import Referee
+    from prodsys.pictures.page import Picture
 
 _LOADING_SECONDS = 1.0  # that a time to think leaves at least for reading the program and running its rules
 _SEARCHING = ("method", "depth", "exact", "plain", "no_extension", "probcut", "book", "table")
@@ -40,18 +44,23 @@ def play_options(parser: ArgumentParser) -> None:
     rule_options(parser)
     add = parser.add_argument
     add("--best", action="store_true", help="analyse the position, and do not play")
-    add("--after", default="", metavar="MOVES", help='start after these moves, as in "mark(5) mark(1)"')
+    add("--after", type=composed, default="", metavar="MOVES", help='start after these moves, as in "mark(5) mark(1)"')
     add("--method", metavar="M", help=f"{', '.join(METHODS)} (default: auto, for a second or the time limit)")
     add("--depth", type=count, metavar="N", help="search this many moves, those of chance included")
     add("--exact", action="store_true", help="search to the end of the game")
     add("--plain", action="store_true", help="neither order the moves nor keep a transposition table")
-    add("--no-extension", action="store_true", help="auto: do not search unsettled positions past the depth")
+    add("--no-extension", action="store_true", help="auto: no quiescence search past the depth")
     add("--probcut", action="store_true", help="auto: skip lines that a shallow search says will fail; never exact")
     add("--lifted", action="store_true", help="search through the matcher, without grounding")
     add("--trace", action="store_true", help="show the tree with its values, alpha, beta and pruned moves")
     add("--terms", action="store_true", help="show each term's share of the evaluation")
     add("--perft", type=count, metavar="N", help="count the lines of play of exactly N moves")
-    add("--side", metavar="PLAYER", help="whom you play: a player, both or none (default: the first player)")
+    add(
+        "--side",
+        type=composed,
+        metavar="PLAYER",
+        help="whom you play: a player, both or none (default: the first player)",
+    )
     add("--match", action="append", metavar="ENGINE", help="enter one, as in random, auto:0.1s or alpha-beta:4")
     add("--games", type=count, metavar="N", help="for each pair of engines in a match (default: 2)")
     add("--opening", type=count, metavar="N", help="start each game of a match with N random moves (default: 0)")
@@ -70,19 +79,20 @@ def play_options(parser: ArgumentParser) -> None:
 
 
 @pictured
-def play(options: Namespace, line: ProgressLine) -> Report:
+def play(context: Context) -> Report:
     from prodsys.games.referee import Referee
 
-    job, started = _job(options), time.monotonic()
+    options = context.options
+    job, started = _job(context), time.monotonic()
     settings = _settings(options)
     # Where moves are searched, the time limit is the time to think, and each search keeps to it by itself.
     thinks = job not in ("perft", "build_table") and not options.from_games
     limit = max(options.time_limit, _LOADING_SECONDS) if thinks and options.time_limit is not None else None
-    with watched(limit if thinks else options.time_limit, options.memory_limit, line) as budget:
-        program = pictured_program(options, budget)
+    with watched(limit if thinks else options.time_limit, options.memory_limit, context.line) as budget:
+        program = context.read_program(budget)
         settings |= _stored(options)
-        referee = Referee(program, lifted=options.lifted, ask=asker(options.answers, line), budget=budget)
-        options.keep = referee
+        referee = Referee(program, lifted=options.lifted, ask=asker(options.answers, context.line), budget=budget)
+        context.keep(referee)
         referee.play_all(options.after)
         if thinks:
             budget.time_limit = float("inf")
@@ -91,7 +101,7 @@ def play(options: Namespace, line: ProgressLine) -> Report:
         if job == "best":
             if options.time_limit:
                 settings["time_limit"] = max(options.time_limit / 2, options.time_limit + started - time.monotonic())
-            report = _analyse(referee, settings, options)
+            report = _analyse(referee, settings, context)
         elif job == "perft":
             lines = referee.perft(options.perft)
             stats = {**referee.space, "seconds": round(budget.elapsed, 3)}
@@ -102,9 +112,9 @@ def play(options: Namespace, line: ProgressLine) -> Report:
         elif job in ("build_book", "build_table"):
             report = _build(referee, settings, options)
         else:
-            from prodsys.commands.play_interactive import Sitting
+            from prodsys.commands.play_interactive import InteractiveGame
 
-            report = Sitting(referee, settings, options, line).run()
+            report = InteractiveGame(referee, settings, context).run()
     return with_warnings(report._replace(messages=(*referee.output, *report.messages)), program)
 
 
@@ -112,12 +122,13 @@ def _flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
-def _job(options: Namespace) -> str | None:
+def _job(context: Context) -> str | None:
     """An option that the job would ignore is refused."""
+    options = context.options
     names = dict.fromkeys(name for job, taken in _JOBS.items() for name in (job, *taken) if name)
     given = [name for name in names if getattr(options, name) is not None and getattr(options, name) is not False]
     job = next((name for name in _JOBS if name in given), None)
-    if job is None and (options.trace or options.terms or options.json or options.commission):
+    if job is None and (options.trace or options.terms or context.as_json or context.wants_picture):
         job = "best"
     for name in given:
         if name != job and (name not in _JOBS[job] or (options.from_games and name in _SEARCHING)):
@@ -138,16 +149,17 @@ def _settings(options: Namespace) -> dict[str, Any]:
     return settings
 
 
-def _stored(options: Namespace) -> dict[str, Any]:
-    from prodsys import games
+def _stored(options: Namespace) -> dict[str, games.Book | games.EndgameTable]:
+    stored: dict[str, games.Book | games.EndgameTable] = {}
+    if options.book is not None:
+        stored["book"] = games.Book.read(options.book)
+    if options.table is not None:
+        stored["table"] = games.EndgameTable.read(options.table)
+    return stored
 
-    kinds = {"book": "Book", "table": "EndgameTable"}
-    paths = {name: getattr(options, name) for name in kinds}
-    return {name: getattr(games, kinds[name]).read(path) for name, path in paths.items() if path is not None}
 
-
-def _analyse(referee: Referee, settings: dict[str, Any], options: Namespace) -> Report:
-    measure = referee.game.program.evaluation
+def _analyse(referee: Referee, settings: dict[str, Any], context: Context) -> Report:
+    options, measure = context.options, referee.game.program.evaluation
     if options.terms and measure is None:
         raise InputError("the program has no evaluation to show the terms of", hint="add an `evaluate` statement")
     first = referee.game.players[0]
@@ -156,18 +168,30 @@ def _analyse(referee: Referee, settings: dict[str, Any], options: Namespace) -> 
     except KeyboardInterrupt:
         if (known := referee.so_far()) is None:
             raise
-        depict(options, "games.GamePicture", known)
+        context.depict(partial(_picture_so_far, known))
         return reports.analysis_report(known, referee.turn, first)._replace(exit_code=INTERRUPTED)
     referee.clock.outer.lift()
     turn = referee.turn
     report = reports.analysis_report(result, turn, first)
-    depict(options, "games.AnalysisPicture", result, referee, settings["method"])
+
+    @context.depict
+    def picture() -> Picture:
+        from prodsys.pictures.games import AnalysisPicture
+
+        return AnalysisPicture(result, referee, settings["method"])
+
     if options.terms and turn is not None:
         here = referee.terms()
         referee.play_all(result.line)
         report = reports.with_terms(report, here, referee.terms() if result.line and referee.turn is not None else [])
         referee.undo(len(result.line))
     return report
+
+
+def _picture_so_far(result: MoveResult) -> Picture:
+    from prodsys.pictures.games import GamePicture
+
+    return GamePicture(result)
 
 
 def _engine(text: str, shared: dict[str, Any]) -> dict[str, Any]:

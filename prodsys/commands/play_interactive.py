@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import io
 import sys
-from argparse import Namespace
 from contextlib import suppress
 from random import Random
 from typing import Any
 
-from prodsys.commands.watchdog import ProgressLine
+from prodsys.commands.context import Context
 from prodsys.errors import InputError, LimitReached
+from prodsys.files import composed
 from prodsys.games.match import chosen_move, for_play
 from prodsys.games.notation import listed
 from prodsys.games.options import MAX_DEPTH
@@ -25,13 +25,14 @@ _HELP = "Type a move, or its arguments alone; or hint, undo, moves or quit."
 _GROUNDING_SECONDS = 5  # once, for all the moves of a game
 
 
-class Sitting:
-    def __init__(self, referee: Referee, settings: dict[str, Any], options: Namespace, line: ProgressLine) -> None:
+class InteractiveGame:
+    def __init__(self, referee: Referee, settings: dict[str, Any], context: Context) -> None:
+        options = context.options
         self._referee = referee
         self._settings = for_play(settings)
-        self._line = line
+        self._line = context.line
         self._rng = Random(options.seed)
-        self._out = sys.stderr if options.json else sys.stdout
+        self._out = sys.stderr if context.as_json else sys.stdout
         self._players = referee.game.players
         sides = {"both": self._players, "none": ()} | {text_of(player): (player,) for player in self._players}
         side = text_of(self._players[0]) if options.side is None else options.side
@@ -106,7 +107,7 @@ class Sitting:
         with self._line.paused():
             print(prompt, end="", file=self._out, flush=True)
             text = sys.stdin.readline() if sys.stdin else ""
-        entered = text.removeprefix("\ufeff").strip()
+        entered = composed(text.removeprefix("\ufeff").strip())
         if not text or not sys.stdin.isatty():  # no terminal has echoed it
             self._say(entered)
         return entered if text else None
@@ -126,7 +127,7 @@ class Sitting:
             import shlex
 
             resume = f" To go on: --after {shlex.quote(' '.join(map(str, referee.history)))}"
-            return "The game is unfinished." + resume * bool(referee.history)
+            return "The game is unfinished." + (resume if referee.history else "")
         if len(self._players) == 1:
             return f"The game is over, with {number(utility)} for {first}."
         if utility == 0:

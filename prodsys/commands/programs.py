@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
+from collections.abc import Sequence
 
 from prodsys.errors import InputError, Source
 from prodsys.language.program import Program
@@ -12,9 +12,17 @@ from prodsys.loading.load import load
 from prodsys.report.report import Report, diagnostics_data
 
 
-def program_of(options: Namespace, budget: Budget) -> Program:
-    constants = {name: _setting(text) for name, text in options.set}
-    return load(*options.files, constants=constants, data=options.load, budget=budget)
+class ProgramInputs:
+    """Files, with the pairs of `--set` and `--load`."""
+
+    def __init__(
+        self, files: Sequence[str], constants: Sequence[tuple[str, str]] = (), data: Sequence[tuple[str, str]] = ()
+    ) -> None:
+        self.files, self._constants, self._data = files, constants, data
+
+    def read(self, budget: Budget) -> Program:
+        constants = {name: _setting(text) for name, text in self._constants}
+        return load(*self.files, constants=constants, data=self._data, budget=budget)
 
 
 def _setting(text: str) -> Value:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import sys
-from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
 
+from prodsys.commands.context import Context
 from prodsys.errors import Diagnostic, InputError, LimitReached
 from prodsys.files import is_on_disk, write_atomically
 from prodsys.pictures.formats import GRAPHS, PAGES, format_of
@@ -19,10 +19,9 @@ _PICTURE_STARTS = (b"<!DOCTYPE html>", b"digraph ", b"<?xml", b"\x89PNG", b"%PDF
 
 
 class ReportFiles:
-    def __init__(self, command: str, options: Namespace) -> None:
-        self.subject: Callable[[], Picture] | None = None
-        self._title = " ".join(["prodsys", command, *options.files])
-        self.has_read_inputs = False  # until then, the guard against overwriting does not know the included files
+    def __init__(self, context: Context) -> None:
+        self._context, options = context, context.options
+        self._title = " ".join(["prodsys", context.command, *options.files])
         paths = {option: path for option in _FORMATS if (path := getattr(options, option)) is not None}
         for option, path in paths.items():
             if not path:
@@ -41,10 +40,10 @@ class ReportFiles:
             if failures := self._write(Picture("gave_up", f"Gave up: {reason}.")):
                 raise InputError.of([Diagnostic(f"gave up: {reason}", severity="note"), *failures]) from None
             raise
-        if self.subject is None:
+        if self._context.make_picture is None:
             return report
         try:
-            failures = self._write(self.subject())
+            failures = self._write(self._context.make_picture())
         except KeyboardInterrupt:
             said = "prodsys: interrupted while drawing; each picture is either whole or not written"
             return report._replace(exit_code=INTERRUPTED, messages=(*report.messages, said))
@@ -63,7 +62,8 @@ class ReportFiles:
         picture.title, failures = self._title, list[Diagnostic]()
         for path, kind in self._kinds.items():
             try:
-                if not self.has_read_inputs and _is_no_picture(path):
+                # Until the program is read, the guard against overwriting does not know the included files.
+                if not self._context.has_read_program and _is_no_picture(path):
                     raise InputError(f"{path} was left as it is: it is no picture, and the program may read it")
                 write_atomically(path, picture.rendered(kind))
             except InputError as error:

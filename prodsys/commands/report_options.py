@@ -2,19 +2,12 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
 from collections.abc import Callable
-from importlib import import_module
-from typing import Any
 
+from prodsys.commands.context import Context
 from prodsys.commands.file_options import add_output
-from prodsys.commands.programs import program_of
-from prodsys.commands.watchdog import ProgressLine
-from prodsys.language.program import Program
-from prodsys.limits import Budget
 from prodsys.report.report import Report
-
-Handler = Callable[[Namespace, ProgressLine], Report]
 
 
 def picture_options(parser: ArgumentParser, graph: str) -> None:
@@ -22,30 +15,14 @@ def picture_options(parser: ArgumentParser, graph: str) -> None:
     add_output(parser, "--graph", f"also write {graph}: .dot, or .svg, .png or .pdf by Graphviz")
 
 
-def pictured(handler: Handler) -> Handler:
-    """For a command that loads with `pictured_program`, and calls `depict` once it has a result."""
+def pictured(handler: Callable[[Context], Report]) -> Callable[[Context], Report]:
+    """For a command that has `picture_options`, and calls `Context.depict` once it has a result."""
 
-    def with_pictures(options: Namespace, line: ProgressLine) -> Report:
-        options.commission = None
-        if options.report is None and options.graph is None:
-            return handler(options, line)
+    def with_pictures(context: Context) -> Report:
+        if not context.wants_picture:
+            return handler(context)
         from prodsys.commands.report_files import ReportFiles
 
-        options.commission = commission = ReportFiles(handler.__name__, options)
-        return commission.around(lambda: handler(options, line))
+        return ReportFiles(context).around(lambda: handler(context))
 
     return with_pictures
-
-
-def pictured_program(options: Namespace, budget: Budget) -> Program:
-    program = program_of(options, budget)
-    if options.commission:
-        options.commission.has_read_inputs = True
-    return program
-
-
-def depict(options: Namespace, maker: str, *arguments: Any) -> None:
-    """`maker` is `module.function` in `prodsys.pictures`. It is called once the command's limits are over."""
-    if options.commission:
-        module, _, name = maker.partition(".")
-        options.commission.subject = lambda: getattr(import_module(f"prodsys.pictures.{module}"), name)(*arguments)

@@ -4,28 +4,32 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
 from prodsys.commands.answers import asker
 from prodsys.commands.arguments import count, rule_options
-from prodsys.commands.interrupts import Checkpoints
+from prodsys.commands.context import Context
 from prodsys.commands.programs import with_warnings
-from prodsys.commands.report_options import depict, picture_options, pictured, pictured_program
-from prodsys.commands.watchdog import ProgressLine, watched
+from prodsys.commands.report_options import picture_options, pictured
+from prodsys.commands.watchdog import Checkpoints
 from prodsys.errors import Error, InputError
+from prodsys.files import composed
 from prodsys.language.program import STRATEGIES, Program
 from prodsys.limits import Budget
 from prodsys.report import runs
-from prodsys.report.report import ANSWER, BAD_INPUT, GAVE_UP, INTERRUPTED, RAISED, Report, error_report
+from prodsys.report.report import ANSWER, BAD_INPUT, GAVE_UP, INTERRUPTED, RAISED, JsonObject, Report, error_report
 from prodsys.rules.engine import Engine
 from prodsys.rules.results import Firing, Update
 
 if TYPE_CHECKING:
+    from prodsys.pictures.page import Picture
     from prodsys.rules.explain.results import Why, WhyNot
 
 
 def strategy_option(parser: ArgumentParser) -> None:
-    about = f"{', '.join(STRATEGIES)} (default: the program's)"
+    about = f"conflict resolution, or which ready match fires: {', '.join(STRATEGIES)} (default: the program's)"
     parser.add_argument("--strategy", choices=STRATEGIES, metavar="S", help=about)
 
 
@@ -35,41 +39,57 @@ def run_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--limit", type=count, metavar="N", help="give up after this many firings")
     add("--trace", action="store_true", help="show what fires, what it changes, and what it beat")
-    add("--show", action="append", default=[], metavar="RELATION", help="print this relation's facts at the end")
-    add("--why", action="append", default=[], metavar="FACT", help="explain how a fact came to hold")
-    add("--why-not", action="append", default=[], metavar="FACT_OR_RULE", help="explain a missing fact or an idle rule")
+    add(
+        "--show",
+        type=composed,
+        action="append",
+        default=[],
+        metavar="RELATION",
+        help="print the final working memory: this relation's facts",
+    )
+    add("--why", type=composed, action="append", default=[], metavar="FACT", help="explain how a fact came to hold")
+    add(
+        "--why-not",
+        type=composed,
+        action="append",
+        default=[],
+        metavar="FACT_OR_RULE",
+        help="explain a missing fact or an idle rule",
+    )
     picture_options(parser, "the derivations")
 
 
 @pictured
-def run(options: Namespace, line: ProgressLine) -> Report:
-    with watched(options.time_limit, options.memory_limit, line) as budget:
-        program = pictured_program(options, budget)
-        return with_warnings(_report(program, options, budget, line), program)
+def run(context: Context) -> Report:
+    with context.watched() as budget:
+        program = context.read_program(budget)
+        return with_warnings(_report(program, context, budget), program)
 
 
-def _report(program: Program, options: Namespace, budget: Budget, line: ProgressLine) -> Report:
+def _report(program: Program, context: Context, budget: Budget) -> Report:
+    options = context.options
+
     def show(text: str) -> None:
-        line.erase()
+        context.line.erase()
         print(text, flush=sys.stdout.isatty())
 
     def trace(event: Firing | Update) -> None:
-        if isinstance(event, Firing) and options.json:
+        if isinstance(event, Firing) and context.as_json:
             data["trace"].append(runs.firing_data(event))
         elif isinstance(event, Firing):
             show(runs.firing_text(event))
 
-    data: dict[str, Any] = {}
-    ask, checkpoints = asker(options.answers, line), Checkpoints(budget)
+    data: JsonObject = {}
+    ask, checkpoints = asker(options.answers, context.line), Checkpoints(budget)
     engine = Engine(
         program,
         strategy=options.strategy,
         ask=checkpoints.released(ask) if callable(ask) else ask,
         seed=options.seed,
-        on_print=None if options.json or options.trace else show,
+        on_print=None if context.as_json or options.trace else show,
         budget=budget,
     )
-    options.keep = engine
+    context.keep(engine)
     shown = [name.strip() for names in options.show for name in names.split(",") if name.strip()]
     for name in shown:  # a misspelling should not cost a whole run
         engine.facts(name)
@@ -84,10 +104,17 @@ def _report(program: Program, options: Namespace, budget: Budget, line: Progress
         data["trace"] = []
         engine.listen(trace, trace=True)
     recording = None
-    if options.commission:
+    if context.wants_picture:
         from prodsys.pictures.runs import Recording
 
         recording = Recording(engine)
+
+    def picture(asked: Sequence[Why | WhyNot], error: str = "") -> Picture:
+        from prodsys.pictures.runs import RunPicture
+
+        assert recording is not None
+        return RunPicture(recording, shown, asked, error)
+
     try:
         with checkpoints.holding():
             result = engine.run(options.limit, budget=checkpoints)
@@ -96,26 +123,26 @@ def _report(program: Program, options: Namespace, budget: Budget, line: Progress
         result, exit_code = engine.stopped(), INTERRUPTED
     except Error as error:
         so_far = engine.stopped()
-        depict(options, "runs.RunPicture", recording, shown, (), str(error.diagnostics[0]))
+        context.depict(partial(picture, (), str(error.diagnostics[0])))
         report = error_report(BAD_INPUT if isinstance(error, InputError) else RAISED, error.diagnostics)
         return report._replace(data=report.data | data | {"firings": so_far.firings, "output": so_far.output})
     budget.lift()
 
     has_other_results = result.output or options.trace or options.why or options.why_not or exit_code != ANSWER
-    everything = () if has_other_results and not options.json else program.relations
+    everything = () if has_other_results and not context.as_json else program.relations
     facts = {name: runs.sorted_facts(engine.facts(name)) for name in shown or everything}
-    texts = [] if options.json else [runs.facts_text({name: rows for name, rows in facts.items() if rows or shown})]
+    texts = [] if context.as_json else [runs.facts_text({name: rows for name, rows in facts.items() if rows or shown})]
     data = {"status": result.status, "firings": result.firings, "output": result.output, "facts": facts, **data}
     if result.status == "gave_up":
         data |= {"reason": result.reason, "loop": result.loop}
     answers = _explanations(engine, options, data)
     texts += (entry["text"] for key in ("why", "why_not") for entry in data.get(key, ()))
-    depict(options, "runs.RunPicture", recording, shown, answers)
+    context.depict(partial(picture, answers))
     data["stats"] = {"firings": result.firings, "facts": len(engine), "seconds": round(budget.elapsed, 3)}
     return Report(exit_code, data, "\n".join(filter(None, texts)), (runs.ending(result),))
 
 
-def _explanations(engine: Engine, options: Namespace, data: dict[str, Any]) -> list[Why | WhyNot]:
+def _explanations(engine: Engine, options: Namespace, data: JsonObject) -> list[Why | WhyNot]:
     if not (options.why or options.why_not):
         return []
     from prodsys.report.explanations import why_data, why_not_data

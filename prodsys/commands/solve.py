@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
+from typing import TYPE_CHECKING
 
 from prodsys.commands.answers import asker
 from prodsys.commands.arguments import count, rule_options
+from prodsys.commands.context import Context
 from prodsys.commands.programs import with_warnings
-from prodsys.commands.report_options import depict, picture_options, pictured, pictured_program
-from prodsys.commands.watchdog import ProgressLine, watched
+from prodsys.commands.report_options import picture_options, pictured
 from prodsys.constraints.results import METHODS
 from prodsys.constraints.solving import Solving
 from prodsys.instance import instance_from
 from prodsys.report.report import INTERRUPTED, Report
 from prodsys.report.solutions import solution_text, solve_report
+
+if TYPE_CHECKING:
+    from prodsys.pictures.page import Picture
 
 
 def solve_options(parser: ArgumentParser) -> None:
@@ -28,27 +32,35 @@ def solve_options(parser: ArgumentParser) -> None:
 
 
 @pictured
-def solve(options: Namespace, line: ProgressLine) -> Report:
+def solve(context: Context) -> Report:
+    options = context.options
     events: list[str] = []
 
     def show(text: str) -> None:
-        line.erase()
+        context.line.erase()
         print(text, flush=True)
 
     mode = "count" if options.count else "list" if options.all or options.limit is not None else "one"
-    trace = (events.append if options.json else show) if options.trace else None
+    trace = (events.append if context.as_json else show) if options.trace else None
     interrupted = False
-    with watched(options.time_limit, options.memory_limit, line) as budget:
-        start = instance_from(pictured_program(options, budget), None, budget, asker(options.answers, line))
-        options.keep = solving = Solving(start, options.method, mode, options.limit, options.seed, trace)
-        if mode == "list" and not options.json:
+    with context.watched() as budget:
+        start = instance_from(context.read_program(budget), None, budget, asker(options.answers, context.line))
+        solving = Solving(start, options.method, mode, options.limit, options.seed, trace)
+        context.keep(solving)
+        if mode == "list" and not context.as_json:
             solving.on_solution = lambda solution: show(f"{solution_text(solution)}\n")
         try:
             result = solving.run()
         except KeyboardInterrupt:
             interrupted, result = True, solving.result("interrupted")
-    depict(options, "solutions.SolvePicture", result, mode, start.output)
-    report = solve_report(result, mode, options.json)
+
+    @context.depict
+    def picture() -> Picture:
+        from prodsys.pictures.solutions import SolvePicture
+
+        return SolvePicture(result, mode, start.output)
+
+    report = solve_report(result, mode, context.as_json)
     if options.trace:
         report.data["trace"] = events
     report = report._replace(exit_code=INTERRUPTED if interrupted else report.exit_code, messages=tuple(start.output))

@@ -2,132 +2,139 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
-from collections.abc import Sequence
-from importlib import import_module
-from typing import Any, NamedTuple
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from prodsys.commands.arguments import parser_for
+from prodsys.commands.arguments import parser_for, program_options
+from prodsys.commands.context import Context
 from prodsys.commands.file_options import guard_for
-from prodsys.commands.watchdog import ProgressLine
 from prodsys.errors import InputError
 from prodsys.files import guarded_by
 from prodsys.report.report import Report
 from prodsys.text import suggest
 
+if TYPE_CHECKING:
+    # What adds a command's options to a parser, and its handler.
+    Implementation = tuple[Callable[[ArgumentParser], None], Callable[[Context], Report]]
+
 
 class CliCommand(NamedTuple):
     summary: str
     example: str
-    handler: str  # as `module.function` in this package
-    options: str  # likewise: adds the command's options to a parser
+    load: Callable[[], Implementation]
+
+
+def _check() -> Implementation:
+    from prodsys.commands.check import check
+
+    return program_options, check
+
+
+def _run() -> Implementation:
+    from prodsys.commands.run import run, run_options
+
+    return run_options, run
+
+
+def _plan() -> Implementation:
+    from prodsys.commands.plan import plan
+    from prodsys.commands.plan_options import plan_options
+
+    return plan_options, plan
+
+
+def _validate() -> Implementation:
+    from prodsys.commands.plan import validate
+    from prodsys.commands.plan_options import validate_options
+
+    return validate_options, validate
+
+
+def _repair() -> Implementation:
+    from prodsys.commands.plan import repair
+    from prodsys.commands.plan_options import repair_options
+
+    return repair_options, repair
+
+
+def _audit() -> Implementation:
+    from prodsys.commands.plan import audit
+    from prodsys.commands.plan_options import audit_options
+
+    return audit_options, audit
+
+
+def _compare() -> Implementation:
+    from prodsys.commands.plan import compare
+    from prodsys.commands.plan_options import compare_options
+
+    return compare_options, compare
+
+
+def _solve() -> Implementation:
+    from prodsys.commands.solve import solve, solve_options
+
+    return solve_options, solve
+
+
+def _play() -> Implementation:
+    from prodsys.commands.play import play, play_options
+
+    return play_options, play
+
+
+def _export() -> Implementation:
+    from prodsys.commands.export import export, export_options
+
+    return export_options, export
+
+
+def _examples() -> Implementation:
+    from prodsys.commands.examples import examples, examples_options
+
+    return examples_options, examples
 
 
 COMMANDS = {
-    "check": CliCommand(
-        "report every error and warning, without running",
-        "blocks.pddl-lite",
-        "commands.check.check",
-        "commands.arguments.program_options",
-    ),
+    "check": CliCommand("report every error and warning, without running", "blocks.pddl-lite", _check),
     "run": CliCommand(
-        "fire the rules until none is ready",
-        "triage/triage.pddl-lite --why 'fever(Omar)'",
-        "commands.run.run",
-        "commands.run.run_options",
+        "forward chaining: fire the rules until none is ready", "triage/triage.pddl-lite --why 'fever(Omar)'", _run
     ),
     "plan": CliCommand(
-        "find a plan",
-        "greenhouse/domain.pddl greenhouse/problem.pddl --optimal --plan-file best.plan",
-        "commands.plan.plan",
-        "commands.plan_options.plan_options",
+        "find a plan", "greenhouse/domain.pddl greenhouse/problem.pddl --optimal --plan-file best.plan", _plan
     ),
     "validate": CliCommand(
-        "replay a plan, and name what fails",
-        "blocks.pddl-lite --plan my.plan",
-        "commands.plan.validate",
-        "commands.plan_options.validate_options",
+        "plan validation: replay a plan, and name what fails", "blocks.pddl-lite --plan my.plan", _validate
     ),
-    "repair": CliCommand(
-        "mend an almost correct plan",
-        "blocks.pddl-lite --plan my.plan",
-        "commands.plan.repair",
-        "commands.plan_options.repair_options",
-    ),
+    "repair": CliCommand("plan repair: fix an almost correct plan", "blocks.pddl-lite --plan my.plan", _repair),
     "audit": CliCommand(
-        "judge a heuristic on the whole space",
-        "route.pddl-lite --heuristic file --against max",
-        "commands.plan.audit",
-        "commands.plan_options.audit_options",
+        "judge a heuristic on the whole space", "route.pddl-lite --heuristic file --against max", _audit
     ),
-    "compare": CliCommand(
-        "tabulate several methods",
-        "jugs.pddl-lite --method astar --method beam",
-        "commands.plan.compare",
-        "commands.plan_options.compare_options",
-    ),
+    "compare": CliCommand("tabulate several methods", "jugs.pddl-lite --method astar --method beam", _compare),
     "solve": CliCommand(
-        "solve the constraint model",
-        "queens.pddl-lite --set n=12 --count",
-        "commands.solve.solve",
-        "commands.solve.solve_options",
+        "constraint satisfaction (CSP): solve the constraint model", "queens.pddl-lite --set n=12 --count", _solve
     ),
-    "play": CliCommand(
-        "play a game, or analyse its position",
-        "tictactoe.pddl-lite --best --exact",
-        "commands.play.play",
-        "commands.play.play_options",
-    ),
-    "shell": CliCommand(
-        "work with a live engine at a prompt", "triage/triage.pddl-lite", "cli.shell.shell", "cli.shell.shell_options"
-    ),
-    "batch": CliCommand(
-        "run a command once for each of many files",
-        "plan --each blocks.pddl-lite jugs.pddl-lite maze.pddl-lite --optimal",
-        "cli.batch.batch",
-        "cli.batch.batch_options",
-    ),
-    "export": CliCommand(
-        "write a planning program as PDDL",
-        "blocks.pddl-lite --to pddl/",
-        "commands.export.export",
-        "commands.export.export_options",
-    ),
-    "examples": CliCommand(
-        "list the example programs, or copy them",
-        "blocks --copy .",
-        "commands.examples.examples",
-        "commands.examples.examples_options",
-    ),
+    "play": CliCommand("play a game, or analyse its position", "tictactoe.pddl-lite --best --exact", _play),
+    "export": CliCommand("write a planning program as PDDL", "blocks.pddl-lite --to pddl/", _export),
+    "examples": CliCommand("list the example programs, or copy them", "blocks --copy .", _examples),
 }
 
 
-def overview() -> str:
-    commands = "\n".join(f"  {name:10}{command.summary}" for name, command in COMMANDS.items())
-    return (
-        "usage: prodsys COMMAND [FILE ...] [options]\n\nA declarative production system and planner.\n\n"
-        f"commands:\n{commands}\n\n"
-        "`prodsys COMMAND --help` gives a command's options, and `prodsys --version` the version.\n\n"
-        "example:\n  prodsys examples blocks --copy .\n  prodsys plan blocks.pddl-lite"
-    )
-
-
-def parse_arguments(name: str, arguments: Sequence[str]) -> Namespace:
-    if name not in COMMANDS:
-        raise InputError(f"there is no command {name}", hint=suggest(name, COMMANDS, "see `prodsys --help`"))
-    command = COMMANDS[name]
-    parser = parser_for(name, command.summary, f"{name} {command.example}")
-    _function(command.options)(parser)
+def parse_arguments(name: str, arguments: Sequence[str], commands: Mapping[str, CliCommand] = COMMANDS) -> Namespace:
+    if name not in commands:
+        raise InputError(f"there is no command {name}", hint=suggest(name, commands, "see `prodsys --help`"))
+    summary, example, load = commands[name]
+    parser, (add_options, _) = parser_for(name, summary, f"{name} {example}"), load()
+    add_options(parser)
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
-    return parser.parse_intermixed_args(arguments, Namespace(time_limit=None, memory_limit=None))
+    return parser.parse_command_line(arguments)
 
 
-def execute(name: str, options: Namespace) -> Report:
+def execute(arguments: Sequence[str], held: list[object], commands: Mapping[str, CliCommand] = COMMANDS) -> Report:
+    """Run the command that the arguments start with."""
+    name, *words = (word for word in arguments if word != "--json")
+    options = parse_arguments(name, words, commands)
+    _, handler = commands[name].load()
     with guarded_by(guard_for(options)):
-        report: Report = _function(COMMANDS[name].handler)(options, ProgressLine())
-    return report
-
-
-def _function(path: str) -> Any:
-    module, _, name = path.rpartition(".")
-    return getattr(import_module(f"prodsys.{module}"), name)
+        return handler(Context(name, options, "--json" in arguments, held))

@@ -1,68 +1,28 @@
-"""Enforces a budget from a timer, so that it holds in every phase, and shows progress on a terminal."""
+"""The watchdog: signals that stop a command, from the timer that enforces its budget and from Ctrl-C."""
 
 from __future__ import annotations
 
-import os
 import signal
 import sys
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from types import FrameType
-from typing import TextIO
+from typing import TYPE_CHECKING, TypeVar
 
+from prodsys.commands.progress_line import ProgressLine, columns_of
 from prodsys.limits import Budget, default_memory_limit
 
+if TYPE_CHECKING:
+    _Handler = Callable[[int, FrameType | None], object] | int | None
+    Argument = TypeVar("Argument")
+    Result = TypeVar("Result")
+
 _TICK = 0.1
-_QUIET_SECONDS = 1.0
-_SECONDS_BETWEEN_LINES = 0.2
-
-
-def columns_of(stream: TextIO) -> int:
-    """The width of the stream's terminal, or 0 if it has none. On Windows, `isatty` is also true of NUL."""
-    try:
-        return (os.get_terminal_size(stream.fileno()).columns or 80) if stream.isatty() else 0
-    except (OSError, ValueError):
-        return 0
-
-
-class ProgressLine:
-    """One line on standard error that rewrites itself. Short work never shows it."""
-
-    def __init__(self) -> None:
-        self._next_at = time.monotonic() + _QUIET_SECONDS
-        self._shown = self._paused = False
-
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        self._paused = True
-        self.erase()
-        try:
-            yield
-        finally:
-            self._next_at = time.monotonic() + _QUIET_SECONDS
-            self._paused = False
-
-    def show(self, text: str) -> None:
-        if time.monotonic() >= self._next_at and not self._paused:
-            self._next_at = time.monotonic() + _SECONDS_BETWEEN_LINES
-            if width := columns_of(sys.stderr):
-                self._shown = True
-                self._write(text[: width - 1])
-
-    def erase(self) -> None:
-        if self._shown:
-            self._shown = False
-            self._write("")
-
-    @staticmethod
-    def _write(text: str) -> None:
-        # Unbuffered, because a timer may call this in the middle of another write.
-        os.write(sys.stderr.fileno(), f"\r\x1b[K{text}".encode())
 
 
 @contextmanager
 def watched(time_limit: float | None, memory_limit: float | None, line: ProgressLine) -> Iterator[Budget]:
+    """A budget that a timer checks, so that it holds in every phase."""
     memory_limit = default_memory_limit() if memory_limit is None else memory_limit
     budget = Budget(time_limit, memory_limit, line.show if columns_of(sys.stderr) else None)
     has_timer = hasattr(signal, "setitimer")
@@ -89,3 +49,62 @@ def _is_importing(frame: FrameType | None) -> bool:
     while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
         frame = frame.f_back
     return frame is not None
+
+
+class Checkpoints(Budget):
+    """A budget that holds Ctrl-C and the timer back until the engine next checks it. Run with it inside `holding`.
+
+    An exception from a signal may land in the middle of a change, and leave facts that are unfit to report on.
+    """
+
+    def __init__(self, budget: Budget) -> None:
+        super().__init__()
+        self._budget = budget
+        self._is_interrupted = False
+        self._usual: Mapping[int, _Handler] = {}
+
+    def follow(self, budget: Budget) -> None:
+        """Go by the budget of another job. A Ctrl-C that came too late for the last one is dropped."""
+        self._budget, self._is_interrupted = budget, False
+
+    def check(self) -> None:
+        if self._is_interrupted:
+            self._is_interrupted = False
+            raise KeyboardInterrupt
+        self._budget.activity = self.activity
+        self._budget.check()
+
+    @contextmanager
+    def holding(self) -> Iterator[None]:
+        held: dict[int, _Handler] = {}
+        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            held[signal.SIGINT] = self._note_interrupt
+        if hasattr(signal, "SIGALRM"):
+            held[signal.SIGALRM] = lambda *_: None
+        with _handled_by(held) as self._usual:
+            yield
+
+    def released(self, wait: Callable[[Argument], Result]) -> Callable[[Argument], Result]:
+        """For a function that is safe to interrupt anywhere, such as one that waits for the user."""
+
+        def waiting(argument: Argument) -> Result:
+            with _handled_by(self._usual):
+                self.check()
+                return wait(argument)
+
+        return waiting
+
+    def _note_interrupt(self, *_: object) -> None:
+        if self._is_interrupted:  # pressed again: the engine is stuck, as on a full pipe
+            raise KeyboardInterrupt
+        self._is_interrupted = True
+
+
+@contextmanager
+def _handled_by(handlers: Mapping[int, _Handler]) -> Iterator[Mapping[int, _Handler]]:
+    previous = {number: signal.signal(number, handler) for number, handler in handlers.items()}
+    try:
+        yield previous
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,9 +1,9 @@
-"""Pictures of judgements: methods side by side, and a heuristic's audit."""
+"""Pictures of a method comparison, and of a heuristic audit."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
@@ -11,11 +11,13 @@ from prodsys.pictures.charts import progress_charts
 from prodsys.pictures.markup import Content, chips, clipped, field, note, table, tag
 from prodsys.pictures.page import Picture, Section
 from prodsys.planning.comparison import Trial
-from prodsys.report.methods import comparison_rows
+from prodsys.report.comparisons import TEXT_COLUMNS, comparison_rows
 from prodsys.search.heuristic_audit import Audit, CounterExample
 from prodsys.text import counted
 
-_TEXT_COLUMNS = 3
+if TYPE_CHECKING:
+    from networkx import DiGraph
+
 _TONES = {"solved": "new", "unsolvable": "gone", "gave_up": "derived"}
 
 
@@ -29,13 +31,13 @@ class ComparisonPicture(Picture):
 
     def sections(self) -> Iterator[Section]:
         header, *rows = comparison_rows(self._trials)
-        columns = [_with_bars(column) for column in list(zip(*rows, strict=True))[_TEXT_COLUMNS:]]
+        columns = [_with_bars(column) for column in list(zip(*rows, strict=True))[TEXT_COLUMNS:]]
         cells = [
             [row[0], row[1], tag(f"span.chip.{_TONES.get(trial.result.status, '')}", row[2]), *figures]
             for trial, row, *figures in zip(self._trials, rows, *columns, strict=True)
         ]
         reasons = [note(f"{name}: {result.reason.splitlines()[0]}") for name, result in self._trials if result.reason]
-        yield Section("Methods", [tag("div.sortable", table(header, cells, _TEXT_COLUMNS)), reasons])
+        yield Section("Methods", [tag("div.sortable", table(header, cells, TEXT_COLUMNS)), reasons])
         progress = {
             name if len(searches) == 1 else f"{name}: {search}": points
             for name, result in self._trials
@@ -45,7 +47,7 @@ class ComparisonPicture(Picture):
         if charts := progress_charts(progress):
             yield Section("The heuristics' progress", charts)
 
-    def draw(self, graph: Any) -> None:
+    def draw(self, graph: DiGraph) -> None:
         paths = (
             ([self._printer.fact(*step) for step in result.plan or ()], name, result) for name, result in self._trials
         )
@@ -58,7 +60,7 @@ class ComparisonPicture(Picture):
         _draw_paths(graph, ends)
 
 
-def _draw_paths(graph: Any, paths: Iterable[tuple[Sequence[str], str, str, str]]) -> None:
+def _draw_paths(graph: DiGraph, paths: Iterable[tuple[Sequence[str], str, str, str]]) -> None:
     """Each path has its steps, and its last node's name, label and kind. Paths are one while their steps agree."""
     graph.add_node("start", label="start", kind="start")
     following: dict[tuple[object, str], int] = {}
@@ -96,7 +98,9 @@ class AuditPicture(Picture):
         answers = {True: "yes", False: "no", None: "not known"}
         said = "; ".join(f"{words}: {answers[getattr(result, claim)]}" for claim, words in claims.items())
         verdict = f"The heuristic {heuristic}".strip() + f", on {counted(result.states, 'state')}: {said}."
-        super().__init__(result.status, verdict + f"\nGave up: {result.reason}." * (result.status == "gave_up"))
+        if result.status == "gave_up":
+            verdict += f"\nGave up: {result.reason}."
+        super().__init__(result.status, verdict)
         self._examples = {claims[claim]: _as_text(example) for claim, example in result.counter_examples.items()}
 
     def sections(self) -> Iterator[Section]:
@@ -109,6 +113,6 @@ class AuditPicture(Picture):
             )
             yield Section(f"Not {claim}", rows)
 
-    def draw(self, graph: Any) -> None:
+    def draw(self, graph: DiGraph) -> None:
         examples = self._examples.items()
         _draw_paths(graph, ((e.path, claim, f"not {claim}\n{e.explanation}", "failure") for claim, e in examples))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING
 
 from prodsys.pictures.graphviz import trimmed
 from prodsys.pictures.layered_layout import diagram
@@ -11,6 +11,9 @@ from prodsys.pictures.markup import Html, chips, clipped, more, tag, within
 from prodsys.pictures.page import Picture, Section
 from prodsys.report.explanations import origin_text
 from prodsys.rules.explain.results import Why, WhyNot
+
+if TYPE_CHECKING:
+    from networkx import DiGraph
 
 _PREMISES_SHOWN = 30
 _MOST_CHARACTERS = 1_500_000
@@ -64,7 +67,7 @@ class Derivations:
         has_rest = why.conditions or why.omitted or why.premises[_PREMISES_SHOWN:]
         return tag("div", line, rest if has_rest else None, data_premises=premises)
 
-    def draw(self, graph: Any, why: Why) -> int:
+    def draw(self, graph: DiGraph, why: Why) -> int:
         """Add a fact with the firing that made it, but not what lies behind its premises."""
         node = self.numbers[why]
         graph.add_node(node, label=_label(why), kind=why.how, fact=why.fact)
@@ -82,13 +85,13 @@ def _label(why: Why) -> str:
     return "\n".join((str(why.fact) if why.holds else f"{why.fact} (gone)", *why.omitted))
 
 
-def draw_firing(graph: Any, cycle: int, rule: str) -> str:
+def draw_firing(graph: DiGraph, cycle: int, rule: str) -> str:
     node = f"cycle {cycle}"
     graph.add_node(node, label=f"{node}: {rule}", kind="firing", rule=rule, cycle=cycle)
     return node
 
 
-def draw_explanations(graph: Any, roots: list[Why]) -> None:
+def draw_explanations(graph: DiGraph, roots: list[Why]) -> None:
     """The facts in question come first, so that a trimmed graph keeps them."""
     derivations = Derivations(roots)
     for why in reversed(derivations.steps):
@@ -105,7 +108,7 @@ class WhyPicture(Picture):
             yield Section("Derivation", diagram(trimmed(self.graph)))
         yield Section("In words", tag("pre.scroll", str(self._why)))
 
-    def draw(self, graph: Any) -> None:
+    def draw(self, graph: DiGraph) -> None:
         draw_explanations(graph, [self._why])
 
 
@@ -114,7 +117,7 @@ class WhyNotPicture(Picture):
         super().__init__("unsolvable", str(why_not))
         self._why_not = why_not
 
-    def draw(self, graph: Any) -> None:
+    def draw(self, graph: DiGraph) -> None:
         pending: list[tuple[WhyNot, int | None]] = [(self._why_not, None)]
         while pending:
             why_not, parent = pending.pop()

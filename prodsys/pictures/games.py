@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby, pairwise
-from typing import Any
+from typing import TYPE_CHECKING
 
 from prodsys.errors import Error
 from prodsys.games.options import MoveResult
 from prodsys.games.referee import Referee
 from prodsys.games.search.tracing import MAX_NODES, TreeNode
 from prodsys.pictures.markup import Content, Html, chips, clipped, field, note, tag
-from prodsys.pictures.page import Allowance, Picture, Section, printed
+from prodsys.pictures.page import Picture, RenderBudget, Section, printed
 from prodsys.report.games import analysis_report, basis, number
 from prodsys.text import counted
+
+if TYPE_CHECKING:
+    from networkx import DiGraph
 
 _DEEPEST = 16
 _MOST_IN_VIEW = 70  # at first, besides the best line
@@ -62,7 +65,7 @@ class GamePicture(Picture):
         return next(iter(chosen + [child for child in equal if child.bound == "="] + equal), None)
 
     def _branch(self, node: TreeNode, is_best: bool, unfolded: set[int]) -> Html:
-        selector = f"position.{node.kind}.{'best' * is_best}"
+        selector = f"position.{node.kind}.{'best' if is_best else ''}"
         label = clipped(_name(node), 60), tag("b", _value(node)), tag("small", _detail(node))
         if not node.children:
             return tag("li", tag(f"span.{selector}", label))
@@ -70,7 +73,7 @@ class GamePicture(Picture):
         for is_pruned, run in groupby(node.children, lambda child: child.kind == "pruned"):
             if is_pruned:
                 moves = [clipped(_name(child), 40) for child in run]
-                rest = f" and {len(moves) - _PRUNED_NAMED} more" * (len(moves) > _PRUNED_NAMED)
+                rest = f" and {len(moves) - _PRUNED_NAMED} more" if len(moves) > _PRUNED_NAMED else ""
                 text = f"✂ {', '.join(moves[:_PRUNED_NAMED])}{rest}"
                 branches.append(
                     tag("li.pruned", tag("span.position.pruned", text, title=clipped(", ".join(moves), 300)))
@@ -80,7 +83,7 @@ class GamePicture(Picture):
         fold = tag("details", tag(f"summary.{selector}", label), open=is_best or id(node) in unfolded)
         return tag("li", fold, tag("ul", branches))
 
-    def draw(self, graph: Any) -> None:
+    def draw(self, graph: DiGraph) -> None:
         graph.graph["rankdir"] = "LR"
         if self._remark:
             graph.graph["left_out"] = self._remark
@@ -114,9 +117,9 @@ class AnalysisPicture(GamePicture):
             self._trace(referee, "minimax" if method in ("minimax", "greedy") else "alpha-beta")
 
     def _trace(self, referee: Referee, method: str) -> None:
-        allowance, reached, traced = Allowance(), 0, None
+        budget, reached, traced = RenderBudget(), 0, None
         for depth in range(1, min(max(self._result.depth, 1), _DEEPEST) + 1):
-            seconds = allowance.time_limit - allowance.elapsed
+            seconds = budget.time_limit - budget.elapsed
             if seconds <= 0:
                 break
             try:

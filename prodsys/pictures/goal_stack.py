@@ -10,7 +10,7 @@ from prodsys.errors import Error, LimitReached
 from prodsys.instance import Instance
 from prodsys.pictures.layered_layout import text_width
 from prodsys.pictures.markup import Content, Html, chips, clipped, field, more, note, tag
-from prodsys.pictures.page import Allowance
+from prodsys.pictures.page import RenderBudget
 from prodsys.pictures.stepper import Frame, stepper
 from prodsys.planning.options import Event, Request
 from prodsys.planning.planner import Planner
@@ -20,7 +20,7 @@ _MOST_ENTRIES = 40
 _WIDTH, _ROW = 1100.0, 20.0
 
 
-def stack_view(start: Instance, moves: int) -> Content:
+def goal_stack_view(start: Instance, moves: int) -> Content:
     """The method makes the same moves each time, so they are traced in a run of their own, which stops early."""
     events: list[Event] = []
 
@@ -30,7 +30,7 @@ def stack_view(start: Instance, moves: int) -> Content:
             raise LimitReached("enough was traced")
 
     with suppress(Error):
-        Planner(start._replace(budget=Allowance()), Request("goal-stack", trace=keep)).run()
+        Planner(start._replace(budget=RenderBudget()), Request("goal-stack", trace=keep)).run()
     if not events:
         return note("Left out: tracing the moves took too long.")
     frames = (Frame(str(at), event.action, _detail(event), _kind(event)) for at, event in enumerate(events, 1))

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import subprocess
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from prodsys.errors import InputError
 from prodsys.pictures.formats import graphviz
 from prodsys.pictures.markup import clipped
+
+if TYPE_CHECKING:
+    from networkx import DiGraph
 
 MOST_NODES = 300  # for Graphviz, whose time grows faster than the graph
 MOST_EDGES = 600
@@ -30,11 +33,13 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": "\\n"})
 
 def _quoted(text: str) -> str:
     lines = text.split("\n")
-    shown = [*(clipped(line, 120) for line in lines[:12]), *["…"] * (len(lines) > 12)]
+    shown = [clipped(line, 120) for line in lines[:12]]
+    if len(lines) > 12:
+        shown.append("…")
     return '"' + "\n".join(shown).translate(_ESCAPES) + '"'
 
 
-def dot_text(graph: Any) -> str:
+def dot_text(graph: DiGraph) -> str:
     caption = "\n".join(filter(None, map(graph.graph.get, ("label", "left_out"))))
     direction = graph.graph.get("rankdir", "TB")
     lines = [
@@ -55,7 +60,7 @@ def _attributes(data: dict[str, Any], styles: dict[str, str]) -> str:
     return ", ".join(filter(None, (f"label={_quoted(data.get('label', ''))}", styles.get(data.get("kind", "")))))
 
 
-def trimmed(graph: Any, most_nodes: int = MOST_NODES, most_edges: int = MOST_EDGES) -> Any:
+def trimmed(graph: DiGraph, most_nodes: int = MOST_NODES, most_edges: int = MOST_EDGES) -> DiGraph:
     """The first nodes, and the first edges between them. Its `left_out` says what is missing."""
     if len(graph) <= most_nodes and graph.size() <= most_edges:
         return graph
@@ -68,8 +73,10 @@ def trimmed(graph: Any, most_nodes: int = MOST_NODES, most_edges: int = MOST_EDG
     return part
 
 
-def laid_out(graph: Any, kind: str) -> bytes:
-    limits = ["-Gnslimit=2", "-Gmclimit=0.5", *[f"-Gsize={_LARGEST_INCHES}"] * (kind == "png")]
+def laid_out(graph: DiGraph, kind: str) -> bytes:
+    limits = ["-Gnslimit=2", "-Gmclimit=0.5"]
+    if kind == "png":
+        limits.append(f"-Gsize={_LARGEST_INCHES}")
     text, hint = dot_text(trimmed(graph)).encode(), "end the name in .dot to get the graph as text"
     try:
         done = subprocess.run([graphviz(kind), f"-T{kind}", *limits], input=text, capture_output=True, timeout=_SECONDS)

@@ -11,7 +11,7 @@ from prodsys.instance import Instance
 from prodsys.limits import Meter
 from prodsys.pictures.charts import chart
 from prodsys.pictures.markup import Html, tag
-from prodsys.pictures.page import Allowance
+from prodsys.pictures.page import RenderBudget
 from prodsys.planning.options import HEURISTICS
 from prodsys.planning.spaces.ground import AmbiguousStep
 from prodsys.planning.spaces.problems import problem_of
@@ -19,11 +19,11 @@ from prodsys.search.algorithm import Search
 from prodsys.steps import Step
 
 
-def estimates_chart(start: Instance, steps: Sequence[Step], used: str, lifted: bool) -> Html | None:
+def heuristic_profile(start: Instance, steps: Sequence[Step], used: str, lifted: bool) -> Html | None:
     """`used` is what the search went by. If that was no single heuristic, the usual one stands in."""
     with suppress(Error, AmbiguousStep):  # in a state that only the heuristic or a side road reaches
         try:
-            return _chart(start._replace(budget=Allowance()), steps, used, lifted)
+            return _chart(start._replace(budget=RenderBudget()), steps, used, lifted)
         except LimitReached:
             return tag("p.left-out", "The heuristic along the plan is left out: it takes too long to work out.")
     return None

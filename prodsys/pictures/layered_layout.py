@@ -9,10 +9,13 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from math import inf
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING
 from unicodedata import east_asian_width
 
 from prodsys.pictures.markup import Content, Html, clipped, tag
+
+if TYPE_CHECKING:
+    from networkx import DiGraph
 
 _LETTER, _LINE, _GAP, _MARGIN = 7.3, 15.0, 12.0, 10.0
 _MOST_LINES, _MOST_LETTERS = 4, 36
@@ -37,7 +40,7 @@ def text_width(text: str) -> float:
     return _LETTER * sum(1.7 if east_asian_width(letter) in "WF" else 1 for letter in text)
 
 
-def diagram(graph: Any) -> Html:
+def diagram(graph: DiGraph) -> Html:
     import networkx
 
     generations = list(networkx.topological_generations(graph))

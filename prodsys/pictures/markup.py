@@ -76,7 +76,7 @@ def left_out(shown: int, total: int, things: str) -> Html | None:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Content]], numbers_from: int = 99) -> Html:
     def row(name: str, cells: Sequence[Content]) -> Html:
-        return tag("tr", (tag(name + ".number" * (at >= numbers_from), cell) for at, cell in enumerate(cells)))
+        return tag("tr", (tag(f"{name}.number" if at >= numbers_from else name, cell) for at, cell in enumerate(cells)))
 
     body = tag("tbody", (row("td", cells) for cells in rows))
     return tag("div.scroll", tag("table", tag("thead", row("th", header)), body))

@@ -5,19 +5,23 @@ from __future__ import annotations
 import os
 import time
 from base64 import b64encode
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from hashlib import sha256
 from importlib.resources import files
 from math import inf
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from prodsys.files import write_atomically
 from prodsys.graph_attributes import make_plain
 from prodsys.limits import Budget
 from prodsys.pictures.formats import format_of
 from prodsys.pictures.markup import Content, Html, clipped, joined, left_out, tag, within
+from prodsys.report.report import JsonObject
 from prodsys.version import VERSION
+
+if TYPE_CHECKING:
+    from networkx import DiGraph
 
 SECONDS_FOR_A_VIEW = 2.0
 _TONES = {"unsolvable": "bad", "invalid": "bad", "error": "bad", "gave_up": "doubtful"}
@@ -28,7 +32,7 @@ class Section(NamedTuple):
     content: Content
 
 
-class Allowance(Budget):
+class RenderBudget(Budget):
     """The processor time that one view may take. It is spent after the answer is known, and so cannot change it."""
 
     def __init__(self) -> None:
@@ -43,7 +47,7 @@ class Allowance(Budget):
 class Picture:
     """A result as a page, `html()`, and as a networkx `graph`. This base has only a verdict."""
 
-    def __init__(self, status: str, verdict: str, stats: Mapping[str, Any] | None = None) -> None:
+    def __init__(self, status: str, verdict: str, stats: JsonObject | None = None) -> None:
         self.status = status
         self.verdict = verdict
         self.stats = stats or {}
@@ -56,11 +60,11 @@ class Picture:
         """Where no script runs."""
         return self.sections()
 
-    def draw(self, graph: Any) -> None:
+    def draw(self, graph: DiGraph) -> None:
         """Add the nodes and edges, each with a `label` and a `kind`."""
 
     @cached_property
-    def graph(self) -> Any:
+    def graph(self) -> DiGraph:
         import networkx
 
         graph = networkx.DiGraph(label=self.verdict.partition("\n")[0])

@@ -14,7 +14,7 @@ from prodsys.language.printing import Printer
 from prodsys.language.values import Fact, text_of
 from prodsys.matching.codegen.runtime import sort_key
 from prodsys.pictures.markup import Content, Html, chip, clipped, field, left_out, more, tag, within
-from prodsys.pictures.page import Allowance
+from prodsys.pictures.page import RenderBudget
 from prodsys.pictures.stepper import Frame, stepper
 from prodsys.planning.plans.partial_order_plan import CausalLink
 from prodsys.simulator import Simulator
@@ -32,8 +32,8 @@ class _Taken(NamedTuple):
     cost: float
 
 
-class Course:
-    """Replays the steps, as far as they apply and the allowance lasts."""
+class PlanStepper:
+    """Replays the steps, as far as they apply and the render budget lasts."""
 
     def __init__(self, start: Instance, steps: Sequence[Step]) -> None:
         self._program, self._steps = start.program, steps
@@ -42,7 +42,7 @@ class Course:
         self._taken: list[_Taken] = []
         self._derived = list(start.program.derived())
         with suppress(Error):
-            self._replay(start._replace(budget=Allowance()))
+            self._replay(start._replace(budget=RenderBudget()))
 
     def _replay(self, start: Instance) -> None:
         world = Simulator(start)

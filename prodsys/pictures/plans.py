@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING
 
 from prodsys.errors import Error
 from prodsys.instance import Instance
@@ -14,21 +14,25 @@ from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.pictures.charts import progress_charts
 from prodsys.pictures.graphviz import trimmed
-from prodsys.pictures.heuristic_profile import estimates_chart
+from prodsys.pictures.heuristic_profile import heuristic_profile
 from prodsys.pictures.layered_layout import diagram
 from prodsys.pictures.markup import Content, clipped, left_out, note, table, tag
-from prodsys.pictures.page import Allowance, Picture, Section, printed
-from prodsys.pictures.plan_stepper import MOST_STEPS, Course
+from prodsys.pictures.page import Picture, RenderBudget, Section, printed
+from prodsys.pictures.plan_stepper import MOST_STEPS, PlanStepper
 from prodsys.planning.plans.deordering import relaxed
 from prodsys.planning.plans.partial_order_plan import PartialOrder
 from prodsys.planning.plans.readings import settled
 from prodsys.planning.plans.validation import Validation
 from prodsys.planning.repair.repair import RepairResult
 from prodsys.planning.results import PlanResult
-from prodsys.report.methods import repair_ending
 from prodsys.report.plans import plan_ending, validation_report
+from prodsys.report.repairs import repair_ending
+from prodsys.report.report import JsonObject
 from prodsys.steps import Step
 from prodsys.text import counted
+
+if TYPE_CHECKING:
+    from networkx import DiGraph
 
 MOST_STEPS_DRAWN = 60
 _MOST_ROWS = 200
@@ -38,13 +42,13 @@ class StepsPicture(Picture):
     """With a `start`, the steps are replayed, and those of a valid plan get their causal links."""
 
     def __init__(
-        self, status: str, verdict: str, stats: Any, steps: Sequence[Step] | None, start: Instance | None
+        self, status: str, verdict: str, stats: JsonObject, steps: Sequence[Step] | None, start: Instance | None
     ) -> None:
         super().__init__(status, verdict, stats)
         self.steps, self.start = steps, start
         if steps and start:
             with suppress(Error):
-                self.steps = settled(start._replace(budget=Allowance()), steps)
+                self.steps = settled(start._replace(budget=RenderBudget()), steps)
         self.given_order: PartialOrder | None = None
         self.remarks: dict[int, tuple[str, str]] = {}
         self._printer = Printer(start.program if start else Program())
@@ -57,13 +61,13 @@ class StepsPicture(Picture):
         if self.given_order is None and self.start and self.status in ("solved", "valid") and self.steps:
             with suppress(Error):
                 if len(self.steps) <= MOST_STEPS:
-                    return relaxed(self.start._replace(budget=Allowance()), self.steps)
+                    return relaxed(self.start._replace(budget=RenderBudget()), self.steps)
         return self.given_order
 
     def sections(self) -> Iterator[Section]:
         if self.steps is not None and self.start:
             links = self.order.links if self.order else ()
-            yield Section("Steps", Course(self.start, self.steps).view(links, self.remarks))
+            yield Section("Steps", PlanStepper(self.start, self.steps).view(links, self.remarks))
         elif self.steps:
             items = (tag("li", clipped(self.text(step))) for step in self.steps[:_MOST_ROWS])
             yield Section("Steps", [tag("ol.steps.scroll", items), left_out(_MOST_ROWS, len(self.steps), "steps")])
@@ -77,7 +81,7 @@ class StepsPicture(Picture):
     def findings(self) -> Iterator[Section]:
         yield from ()
 
-    def draw(self, graph: Any) -> None:
+    def draw(self, graph: DiGraph) -> None:
         if self.steps is None:
             return
         if self.order:
@@ -95,7 +99,7 @@ class StepsPicture(Picture):
                 graph.nodes[index]["kind"] = "failure"
 
 
-def order_view(order: PartialOrder, graph: Any) -> Content:
+def order_view(order: PartialOrder, graph: DiGraph) -> Content:
     origin = "Relaxed from a sequential plan" if order.relaxed else "Found by partial-order planning"
     is_whole = len(order.steps) <= MOST_STEPS_DRAWN
     part = trimmed(graph, MOST_STEPS_DRAWN + (2 if is_whole else 1), 8 * MOST_STEPS_DRAWN)
@@ -129,20 +133,20 @@ class PlanPicture(StepsPicture):
             listed = table(["can never hold", "needed by", "at"], rows)
             yield Section("What stands in the way", [listed, left_out(len(rows), len(self._blockers), "conditions")])
         if self.start and self.stats.get("method") == "goal-stack" and self.stats.get("expanded"):
-            from prodsys.pictures.goal_stack import stack_view
+            from prodsys.pictures.goal_stack import goal_stack_view
 
-            yield Section("The goal stack", stack_view(self.start, self.stats["expanded"]))
+            yield Section("The goal stack", goal_stack_view(self.start, self.stats["expanded"]))
 
     def sections(self) -> Iterator[Section]:
         yield from super().sections()
         along = None
         if self.start and self.steps:
             is_lifted = self.stats.get("space") == "lifted"
-            along = estimates_chart(self.start, self.steps, self.stats.get("heuristic", ""), is_lifted)
+            along = heuristic_profile(self.start, self.steps, self.stats.get("heuristic", ""), is_lifted)
         if charts := progress_charts(self.stats.get("progress", {}), along):
             yield Section("The heuristic's progress", charts)
 
-    def draw(self, graph: Any) -> None:
+    def draw(self, graph: DiGraph) -> None:
         super().draw(graph)
         if self._blockers:
             graph.add_node("goal", label="goal", kind="goal")

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from prodsys.database.types import kind_of
 from prodsys.errors import InputError
@@ -16,22 +16,10 @@ if TYPE_CHECKING:
     from prodsys.rules.cycle.actions import Asker
     from prodsys.rules.engine import Engine
 
-# By the name of the result's class, so that no engine is imported just to test for it.
-_PICTURES = {
-    "Recording": "runs.RunPicture",
-    "RunResult": "runs.EndingPicture",
-    "Why": "explanations.WhyPicture",
-    "WhyNot": "explanations.WhyNotPicture",
-    "PlanResult": "plans.PlanPicture",
-    "RepairResult": "plans.RepairPicture",
-    "PartialOrder": "plans.order_picture",
-    "Comparison": "comparisons.ComparisonPicture",
-    "Audit": "comparisons.AuditPicture",
-    "SolveResult": "solutions.SolvePicture",
-    "Solution": "solutions.solution_picture",
-    "MoveResult": "games.GamePicture",
-}
-_REPLAYED = ("PlanResult", "RepairResult", "PartialOrder")
+_KINDS = (
+    "Recording, RunResult, Why, WhyNot, PlanResult, RepairResult, PartialOrder, Comparison, Audit, SolveResult, "
+    "Solution, MoveResult"
+)
 
 
 def picture(
@@ -43,21 +31,110 @@ def picture(
     ask: Asker | None = None,
 ) -> Picture:
     """The picture of a result. To step through a plan it needs what the plan was found for: `source` and the rest."""
-    name = type(result).__name__
-    if name not in _PICTURES or not type(result).__module__.startswith("prodsys."):
-        hint = "make a Recording(engine) before the run" if name == "Engine" else f"give one of: {', '.join(_PICTURES)}"
+
+    def start() -> Instance | None:
+        from prodsys.planning.instance import planning_instance
+
+        return None if source is None else planning_instance(source, functions, Budget(), goal, ask)
+
+    # Each imports the classes that it tests for. The last two need whole engines for that, and so come last.
+    found = (
+        _of_rules(result)
+        or _of_constraints(result)
+        or _of_game(result)
+        or _of_plan(result, start)
+        or _of_recording(result)
+        or _of_planning_tool(result, start, source)
+    )
+    if found is None:
+        from prodsys.rules.engine import Engine
+
+        hint = "make a Recording(engine) before the run" if isinstance(result, Engine) else f"give one of: {_KINDS}"
         raise InputError(f"there is no picture of {kind_of(result)}", hint=hint)
-    module, _, maker = _PICTURES[name].partition(".")
-    given: list[Any] = []
-    if name in _REPLAYED:
-        given.append(None if source is None else _start(source, goal, functions, ask))
-    elif name == "Comparison":
-        given.append(None if source is None else program_of(source))
-    made: Picture = getattr(import_module(f"prodsys.pictures.{module}"), maker)(result, *given)
-    return made
+    return found
 
 
-def _start(source: Program | Engine, goal: str | None, functions: Functions | None, ask: Asker | None) -> Instance:
-    from prodsys.planning.instance import planning_instance
+def _of_rules(result: object) -> Picture | None:
+    from prodsys.rules.explain.results import Why, WhyNot
+    from prodsys.rules.results import RunResult
 
-    return planning_instance(source, functions, Budget(), goal, ask)
+    if isinstance(result, RunResult):
+        from prodsys.pictures.runs import EndingPicture
+
+        return EndingPicture(result)
+    if isinstance(result, Why):
+        from prodsys.pictures.explanations import WhyPicture
+
+        return WhyPicture(result)
+    if isinstance(result, WhyNot):
+        from prodsys.pictures.explanations import WhyNotPicture
+
+        return WhyNotPicture(result)
+    return None
+
+
+def _of_constraints(result: object) -> Picture | None:
+    from prodsys.constraints.results import Solution, SolveResult
+
+    if isinstance(result, SolveResult):
+        from prodsys.pictures.solutions import SolvePicture
+
+        return SolvePicture(result)
+    if isinstance(result, Solution):
+        from prodsys.pictures.solutions import solution_picture
+
+        return solution_picture(result)
+    return None
+
+
+def _of_game(result: object) -> Picture | None:
+    from prodsys.games.options import MoveResult
+
+    if isinstance(result, MoveResult):
+        from prodsys.pictures.games import GamePicture
+
+        return GamePicture(result)
+    return None
+
+
+def _of_plan(result: object, start: Callable[[], Instance | None]) -> Picture | None:
+    from prodsys.planning.plans.partial_order_plan import PartialOrder
+    from prodsys.planning.results import PlanResult
+
+    if isinstance(result, PlanResult):
+        from prodsys.pictures.plans import PlanPicture
+
+        return PlanPicture(result, start())
+    if isinstance(result, PartialOrder):
+        from prodsys.pictures.plans import order_picture
+
+        return order_picture(result, start())
+    return None
+
+
+def _of_recording(result: object) -> Picture | None:
+    from prodsys.pictures.runs import Recording, RunPicture
+
+    return RunPicture(result) if isinstance(result, Recording) else None
+
+
+def _of_planning_tool(
+    result: object, start: Callable[[], Instance | None], source: Program | Engine | None
+) -> Picture | None:
+    from prodsys.planning.comparison import Comparison
+    from prodsys.planning.repair.repair import RepairResult
+    from prodsys.search.heuristic_audit import Audit
+
+    if isinstance(result, RepairResult):
+        from prodsys.pictures.plans import RepairPicture
+
+        return RepairPicture(result, start())
+    if isinstance(result, Comparison):
+        from prodsys.pictures.comparisons import ComparisonPicture
+
+        return ComparisonPicture(result, None if source is None else program_of(source))
+    if isinstance(result, Audit):
+        from prodsys.pictures.comparisons import AuditPicture
+
+        return AuditPicture(result)
+    return None

@@ -5,19 +5,22 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from prodsys.language.values import written
 from prodsys.pictures.explanations import Derivations, draw_explanations, draw_firing
 from prodsys.pictures.markup import Content, chips, clipped, field, left_out, more, note, table, tag, within
-from prodsys.pictures.page import Allowance, Picture, Section, printed
+from prodsys.pictures.page import Picture, RenderBudget, Section, printed
 from prodsys.pictures.stepper import Frame, stepper
 from prodsys.report.runs import ending, sorted_facts, statement_text
-from prodsys.rules.engine import Engine
+from prodsys.rules.engine import Engine, Internals
 from prodsys.rules.explain.batched_why import Survey
 from prodsys.rules.explain.results import Why, WhyNot
 from prodsys.rules.facts import Fact
 from prodsys.rules.results import Firing, RunResult, Update
+
+if TYPE_CHECKING:
+    from networkx import DiGraph
 
 MOST_FIRINGS = 500
 MOST_FACTS = 2_000
@@ -40,19 +43,20 @@ class Recording:
 
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
+        self._internals = Internals(engine)
         self.firings: list[_Recorded] = []
         # An engine forgets the distant past, so a copy from when the recording ended explains what was recorded.
-        self.witness = engine
-        self.began = engine._core.firings
-        self._heard = self.began, engine._database.clock  # the firings and the clock at the last change
-        self._stop = engine.listen(self._hear)
+        self.snapshot = engine
+        self.began = self._internals.interpreter.firings
+        self._last_change = self.began, self._internals.database.clock  # the firings and the clock at the last change
+        self._stop = engine.listen(self._record)
 
-    def _hear(self, event: Firing | Update) -> None:
-        (cycle, before), after = self._heard, self.engine._database.clock
-        self._heard = self.engine._core.firings, after
+    def _record(self, event: Firing | Update) -> None:
+        (cycle, before), after = self._last_change, self._internals.database.clock
+        self._last_change = self._internals.interpreter.firings, after
         if isinstance(event, Firing):
             if cycle != event.cycle - 1 or before >= after:  # since a reset, only the initial facts have come
-                before = len(self.engine._core.memory.initial)
+                before = len(self._internals.interpreter.memory.initial)
             if event.cycle != self.began + len(self.firings) + 1:  # the engine was reset
                 self.firings, self.began = [], event.cycle - 1
             kept = event._replace(added=event.added[:_CHANGES_SHOWN], removed=event.removed[:_CHANGES_SHOWN])
@@ -60,13 +64,13 @@ class Recording:
             if len(self.firings) == MOST_FIRINGS:
                 self._stop()
                 if len(self.engine) <= _MOST_FACTS_COPIED:
-                    self.witness = self.engine.copy()
+                    self.snapshot = self.engine.copy()
 
     def _repr_html_(self) -> str:
         return RunPicture(self)._repr_html_()
 
     @property
-    def graph(self) -> Any:
+    def graph(self) -> DiGraph:
         return RunPicture(self).graph
 
 
@@ -94,52 +98,58 @@ class RunPicture(EndingPicture):
         super().__init__(recording.engine.stopped())
         if error:
             self.status, self.verdict = "error", error
-        self._story, self._asked = _Story(recording, relations), asked
+        self._explained, self._asked = _ExplainedRun(recording, relations), asked
 
     def sections(self) -> Iterator[Section]:
-        story = self._story
+        explained = self._explained
         if self._asked:
             yield Section("Explanations", [tag("pre.scroll", str(each)) for each in self._asked])
-        if story.firings:
-            yield Section("Firings", stepper(story.frames(), story.total, "firings"))
+        if explained.firings:
+            yield Section("Firings", stepper(explained.frames(), explained.total, "firings"))
         hint = note("Click a fact, here or in a firing, to see its derivation.")
-        yield Section("Facts at the end", [hint, story.final_facts(), story.derivations.store()])
+        yield Section("Facts at the end", [hint, explained.final_facts(), explained.derivations.store()])
         yield from super().sections()
-        if story.engine.program.rules:
-            yield Section("Rules", story.rules())
+        if explained.engine.program.rules:
+            yield Section("Rules", explained.rules())
 
-    def draw(self, graph: Any) -> None:
+    def draw(self, graph: DiGraph) -> None:
         if whys := [each for each in self._asked if isinstance(each, Why)]:
             draw_explanations(graph, whys)
         else:
-            self._story.draw(graph)
+            self._explained.draw(graph)
 
 
-class _Story:
+class _ExplainedRun:
     """A recording, with an explanation for each fact that is to be shown."""
 
     def __init__(self, recording: Recording, relations: Sequence[str]) -> None:
         self.engine = engine = recording.engine
-        self.total = engine._core.firings - recording.began
+        self._internals = Internals(engine)
+        self.total = self._internals.interpreter.firings - recording.began
         self.firings = recording.firings[: max(self.total, 0)]
-        self._sizes = {name: len(engine._database.table(name).rows) for name in relations or engine.program.relations}
+        self._sizes = {
+            name: len(self._internals.database.table(name).rows) for name in relations or engine.program.relations
+        }
         self._final = {name: self._some_facts(name, most) for name, most in _shares(self._sizes, MOST_FACTS).items()}
         early = [(fact, each.before) for each in self.firings for fact in (*each.firing.facts, *each.firing.removed)]
         early += [(fact, each.after) for each in self.firings for fact in each.firing.added]
-        self._now = engine._database.clock
+        self._now = self._internals.database.clock
         late = [(fact, self._now) for facts in self._final.values() for fact in facts]
         self._whys: dict[tuple[str, Fact, int], Why] = {}
-        is_one = recording.witness is engine
-        for witness, questions in [(engine, early + late)] if is_one else [(recording.witness, early), (engine, late)]:
-            whys = Survey(witness._core, witness._relations).explain(questions, _MOST_PREMISES, Allowance())
+        is_one = recording.snapshot is engine
+        for snapshot, questions in (
+            [(engine, early + late)] if is_one else [(recording.snapshot, early), (engine, late)]
+        ):
+            parts = Internals(snapshot)
+            whys = Survey(parts.interpreter, parts.views).explain(questions, _MOST_PREMISES, RenderBudget())
             self._whys |= {(f._relation, f, time): why for (f, time), why in zip(questions, whys, strict=True)}
-            for why in () if witness is engine else Derivations(whys).steps:
+            for why in () if snapshot is engine else Derivations(whys).steps:
                 why.holds = why.fact in engine
         self.derivations = Derivations(self._whys.values())
 
     def _some_facts(self, name: str, most: int) -> list[Fact]:
-        rows = islice(self.engine._database.table(name).rows, most)
-        return sorted_facts([self.engine._relations.fact(name, row) for row in rows])
+        rows = islice(self._internals.database.table(name).rows, most)
+        return sorted_facts([self._internals.views.fact(name, row) for row in rows])
 
     def _buttons(self, facts: Sequence[Fact], time: int, kind: str = "", total: int = 0) -> Content:
         whys = (self._whys[fact._relation, fact, time] for fact in facts)
@@ -172,7 +182,7 @@ class _Story:
 
     def rules(self) -> Content:
         counts = Counter(each.firing.rule for each in self.firings)
-        last = {compiled.rule.name: state.last_fired for compiled, state in self.engine._core.states.items()}
+        last = {compiled.rule.name: state.last_fired for compiled, state in self._internals.interpreter.states.items()}
         rules = sorted(self.engine.program.rules, key=lambda rule: (-counts[rule.name], -last.get(rule.name, 0)))
         rows = [
             [
@@ -187,7 +197,7 @@ class _Story:
         counted = "firings" if len(self.firings) == self.total else f"firings among the first {len(self.firings):,}"
         return table(["rule", "at", counted, "last fired in cycle"], rows, 2), left_out(len(rows), len(rules), "rules")
 
-    def draw(self, graph: Any) -> None:
+    def draw(self, graph: DiGraph) -> None:
         derivations = self.derivations
         for firing, _, _, before, after in self.firings:
             node = draw_firing(graph, firing.cycle, firing.rule)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING
 
 from prodsys.constraints.results import Solution, SolveResult
 from prodsys.database.rows import plain_row
@@ -15,6 +15,9 @@ from prodsys.pictures.page import Picture, Section, printed
 from prodsys.pictures.stepper import Frame, stepper
 from prodsys.report.solutions import rows_of, solve_ending
 
+if TYPE_CHECKING:
+    from networkx import DiGraph
+
 MOST_SOLUTIONS = 100
 MOST_LINES = 60  # rows of a grid, and columns
 _COLOURS = 12  # as in views.css
@@ -23,7 +26,7 @@ _MOST_LISTED = 600
 _LIST_WIDTH = 20
 _LARGEST_BOARD = 32
 _MOST_CHARACTERS = 600_000
-_MOST_CULPRITS = 200
+_MOST_CONFLICTING = 200
 
 
 class SolvePicture(Picture):
@@ -52,13 +55,13 @@ class SolvePicture(Picture):
         if conflict:
             rows = [
                 [tag("code", clipped(text, 400)), clipped(_given(bindings)), f"{at.file}:{at.line}"]
-                for text, bindings, at in conflict[:_MOST_CULPRITS]
+                for text, bindings, at in conflict[:_MOST_CONFLICTING]
             ]
             listed = table(["constraint", "with", "at"], rows)
             yield Section("Conflict", [listed, left_out(len(rows), len(conflict), "constraints")])
         yield from printed(self._output)
 
-    def draw(self, graph: Any) -> None:
+    def draw(self, graph: DiGraph) -> None:
         graph.graph["rankdir"] = "LR"
         for number, (text, bindings, _) in enumerate(self._result.conflict):
             graph.add_node("conflict", label="cannot all hold", kind="failure")

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 from prodsys.errors import Position
+from prodsys.report.report import JsonObject
 from prodsys.rules.explain.results import Why, WhyNot
 from prodsys.text import counted
 
@@ -25,7 +25,7 @@ def _at(position: Position | None) -> str:
     return f" ({position.file}:{position.line})" if position else ""
 
 
-def _place(position: Position | None) -> dict[str, Any]:
+def _place(position: Position | None) -> JsonObject:
     return {"file": position and position.file, "line": position and position.line}
 
 
@@ -90,7 +90,7 @@ def _end_of_repeats(why: Why, above: tuple[Position | None, ...], heights: dict[
     return why, steps
 
 
-def why_data(root: Why) -> dict[str, Any]:
+def why_data(root: Why) -> JsonObject:
     """The steps are a flat list, the first being the fact itself; `premises` are indexes into it."""
     steps = list(root.walk())
     places = {id(why): place for place, why in enumerate(steps)}
@@ -131,7 +131,7 @@ def _why_not_lines(why_not: WhyNot, indent: str) -> Iterator[str]:
     yield from (f"{indent}  {omission}" for omission in why_not.omitted)
 
 
-def why_not_data(why_not: WhyNot) -> dict[str, Any]:
+def why_not_data(why_not: WhyNot) -> JsonObject:
     return {
         "text": why_not_text(why_not),
         "subject": why_not.subject,

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from prodsys.games.options import MoveResult
-from prodsys.language.values import written
-from prodsys.report.report import ANSWER, GAVE_UP, Report
-from prodsys.text import counted
+from prodsys.language.values import Value, written
+from prodsys.report.report import ANSWER, GAVE_UP, JsonObject, Report
+from prodsys.text import counted, table
 
 if TYPE_CHECKING:
     from prodsys.games.display import Term
     from prodsys.games.match import PlayedGame, Score
     from prodsys.games.search.tracing import TreeNode
+    from prodsys.steps import Step
 
 _LONGEST_LINE = 40
 
@@ -27,11 +28,11 @@ def plain_number(value: float | None) -> float | None:
     return int(value) if value is not None and abs(value) < 1e16 and value == int(value) else value
 
 
-def move_data(move: Any) -> list[Any] | None:
+def move_data(move: Step | None) -> list[Value] | None:
     return None if move is None else [move.name, *move.arguments]
 
 
-def analysis_report(result: MoveResult, turn: Any, first: Any) -> Report:
+def analysis_report(result: MoveResult, turn: Value, first: Value) -> Report:
     if result.reason and not result.depth:  # its move and its value are only stand-ins
         stopped = {"status": "gave_up", "reason": result.reason, "stats": result.stats}
         return Report(GAVE_UP, stopped, f"Gave up: {result.reason}.")
@@ -53,7 +54,9 @@ def analysis_report(result: MoveResult, turn: Any, first: Any) -> Report:
     lines.append("Chance moves next." if result.move is None else f"Best move for {written(turn)}: {result.move}")
     lines.append(f"Value for {written(first)}: {number(result.value)} ({basis(result)})")
     if len(result.line) > 1:
-        shown = [*map(str, result.line[:_LONGEST_LINE]), *["..."] * (len(result.line) > _LONGEST_LINE)]
+        shown = list(map(str, result.line[:_LONGEST_LINE]))
+        if len(result.line) > _LONGEST_LINE:
+            shown.append("...")
         lines.append(f"Expected line: {' '.join(shown)}")
     if "nodes" in result.stats:
         lines.append(f"{counted(result.stats['nodes'], 'node')}, {counted(result.stats['cutoffs'], 'cut-off')}")
@@ -69,7 +72,7 @@ def basis(result: MoveResult) -> str:
     return "exact" if result.exact else f"estimated at depth {result.depth}"
 
 
-def tree_data(node: TreeNode) -> dict[str, Any]:
+def tree_data(node: TreeNode) -> JsonObject:
     numbers = {name: plain_number(getattr(node, name)) for name in ("value", "alpha", "beta")}
     children = [tree_data(child) for child in node.children]
     return node._asdict() | numbers | {"move": move_data(node.move), "children": children}
@@ -90,25 +93,29 @@ def tree_lines(node: TreeNode, level: int = 0) -> Iterator[str]:
 def with_terms(report: Report, here: Sequence[Term], at_end: Sequence[Term]) -> Report:
     """`at_end` is for the end of the expected line, if the game goes on there."""
     data = {"terms": [term._asdict() for term in here], "terms_at_end": [term._asdict() for term in at_end]}
-    rows = [["term", "weight", "value", "share", *["at the line's end", "share"] * bool(at_end)]]
+    rows = [["term", "weight", "value", "share"]]
+    if at_end:
+        rows[0] += "at the line's end", "share"
     for place, term in enumerate(here):
         later = at_end[place][2:] if at_end else ()
         rows.append([term.text, *map(number, (term.weight, term.value, term.share, *later))])
     totals = [number(round(sum(term.share for term in terms), 12)) for terms in (here, at_end) if terms]
     rows.append(["total", "", *(cell for total in totals for cell in ("", total))])
-    return report._replace(data=report.data | data, text=f"{report.text}\n\n{_table(rows)}")
+    return report._replace(data=report.data | data, text="\n".join([report.text, "", *table(rows, right_from=1)]))
 
 
-def match_report(scores: Sequence[Score], played: Sequence[PlayedGame], stats: dict[str, Any]) -> Report:
+def match_report(scores: Sequence[Score], played: Sequence[PlayedGame], stats: JsonObject) -> Report:
     games = [
         {"engines": game.engines, "moves": list(map(move_data, game.moves)), "value": plain_number(game.utility)}
         for game in played
     ]
-    table = [score._asdict() | {"points": plain_number(score.points)} for score in scores]
-    columns = ["engine", "games", "won", "drawn", "lost", *["unfinished"] * any(s.unfinished for s in scores)]
+    standings = [score._asdict() | {"points": plain_number(score.points)} for score in scores]
+    columns = ["engine", "games", "won", "drawn", "lost"]
+    if any(score.unfinished for score in scores):
+        columns.append("unfinished")
     rows = [[*(str(getattr(score, column)) for column in columns), number(score.points)] for score in scores]
-    data = {"status": "played", "scores": table, "games": games, "stats": stats}
-    return Report(ANSWER, data, _table([[*columns, "points"], *rows]))
+    data = {"status": "played", "scores": standings, "games": games, "stats": stats}
+    return Report(ANSWER, data, "\n".join(table([[*columns, "points"], *rows], right_from=1)))
 
 
 def records_text(played: Sequence[PlayedGame]) -> str:
@@ -118,10 +125,3 @@ def records_text(played: Sequence[PlayedGame]) -> str:
         if utility is not None:
             lines.append(f"{' '.join(map(str, moves))} = {plain_number(utility)}  # {' against '.join(engines)}")
     return "\n".join(lines) + "\n"
-
-
-def _table(rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
-    )

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.language.values import text_of
-from prodsys.report.report import ANSWER, GAVE_UP, NONE_EXISTS, Report
+from prodsys.report.report import ANSWER, GAVE_UP, NONE_EXISTS, JsonObject, Report
 from prodsys.text import counted
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def plan_report(program: Program, result: PlanResult) -> Report:
     steps = None if result.plan is None else [[step.name, *step.arguments] for step in result.plan]
-    data: dict[str, Any] = {
+    data: JsonObject = {
         "status": result.status,
         "plan": steps,
         "cost": result.cost,
@@ -51,7 +51,7 @@ def plan_ending(result: PlanResult | RepairResult, remark: str = "") -> str:
     return f"Plan of {counted(len(result.plan), 'step')}, cost {text_of(result.cost)} ({remark})."
 
 
-def stats_text(stats: dict[str, Any]) -> str:
+def stats_text(stats: JsonObject) -> str:
     total = stats["seconds"]
     phases = stats["phases"] | {"other": max(total - sum(stats["phases"].values()), 0), "in all": total}
     lines = [f"{name:24}{seconds:9.3f} s {seconds / (total or 1):5.0%}" for name, seconds in phases.items()]
@@ -71,12 +71,12 @@ def _staged(printer: Printer, order: PartialOrder) -> list[str]:
     return lines
 
 
-def _order_data(order: PartialOrder) -> dict[str, Any]:
+def _order_data(order: PartialOrder) -> JsonObject:
     return {"orderings": order.orderings, "links": order.links, "stages": order.stages, "relaxed": order.relaxed}
 
 
 def validation_report(program: Program, verdict: Validation, length: int, order: PartialOrder | None) -> Report:
-    data: dict[str, Any] = {"status": verdict.status, "stats": {"steps": length}}
+    data: JsonObject = {"status": verdict.status, "stats": {"steps": length}}
     if verdict.status == "valid":
         text = f"Valid: {counted(length, 'step')}, cost {text_of(verdict.cost)}."
         if order:

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from prodsys.errors import Diagnostic
 from prodsys.language.values import Truth
 
 ANSWER, NONE_EXISTS, BAD_INPUT, GAVE_UP, RAISED, INTERRUPTED = 0, 1, 2, 3, 4, 130
+_ITEMS_SHOWN = 40
+
+JsonObject = dict[str, Any]  # its values are whatever `json_text` can write
 
 
 class Report(NamedTuple):
     exit_code: int
-    data: dict[str, Any]  # for standard output with --json
+    data: JsonObject  # for standard output with --json
     text: str  # for standard output otherwise
     messages: tuple[Diagnostic | str, ...] = ()  # for standard error either way
 
 
-def diagnostics_data(diagnostics: Iterable[Diagnostic], severity: str) -> list[dict[str, Any]]:
+def diagnostics_data(diagnostics: Iterable[Diagnostic], severity: str) -> list[JsonObject]:
     return [
         {
             "file": found.position.file if found.position else None,
@@ -43,11 +46,21 @@ def gave_up_report(exit_code: int, reason: str) -> Report:
     return Report(exit_code, {"status": "gave_up", "reason": reason, "stats": {}}, f"Gave up: {reason}.")
 
 
+def listed(items: Sequence[str]) -> str:
+    shown = ", ".join(items[:_ITEMS_SHOWN])
+    return f"{shown}, and {len(items) - _ITEMS_SHOWN:,} more" if len(items) > _ITEMS_SHOWN else shown
+
+
+def finite(value: object) -> object:
+    """None for an infinity, which JSON lacks."""
+    return None if isinstance(value, float) and abs(value) == float("inf") else value
+
+
 def _json_value(value: object) -> bool | str:
     return bool(value) if isinstance(value, Truth) else str(value)
 
 
-def json_text(data: dict[str, Any]) -> str:
+def json_text(data: JsonObject) -> str:
     """Dates become their ISO text, and infinities, which JSON lacks, "inf" and "-inf"."""
     import json
 

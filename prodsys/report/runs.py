@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
-from typing import Any
 
 from prodsys.errors import Position
+from prodsys.language.values import Value
 from prodsys.matching.codegen.runtime import sort_key
+from prodsys.report.report import JsonObject
 from prodsys.rules.facts import Fact
 from prodsys.rules.results import Firing, RunResult, Update
 from prodsys.text import counted
@@ -60,7 +61,7 @@ def statement_text(start: Position) -> str:
     return "\n".join(lines)
 
 
-def firing_data(firing: Firing) -> dict[str, Any]:
+def firing_data(firing: Firing) -> JsonObject:
     return {
         "cycle": firing.cycle,
         "rule": firing.rule,
@@ -75,5 +76,5 @@ def firing_data(firing: Firing) -> dict[str, Any]:
     }
 
 
-def _rows(facts: Iterable[Fact]) -> list[list[Any]]:
+def _rows(facts: Iterable[Fact]) -> list[list[Value]]:
     return [[fact._relation, *fact] for fact in facts]

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from prodsys.constraints.results import Solution, SolveResult
 from prodsys.database.rows import plain_row
-from prodsys.language.values import Row, text_of, written
+from prodsys.language.values import Row, Value, text_of, written
 from prodsys.report.report import ANSWER, GAVE_UP, NONE_EXISTS, Report
-from prodsys.text import counted, width_of
+from prodsys.text import counted, table
 
-_CULPRITS_SHOWN = 30
+_CONFLICTING_SHOWN = 30
 _EXIT_CODES = {"solved": ANSWER, "unsolvable": NONE_EXISTS, "gave_up": GAVE_UP}
 
 
@@ -34,23 +33,16 @@ def _variable_lines(name: str, rows: Sequence[Row]) -> Iterator[str]:
         yield f"{name} = [{', '.join(written(value) for _, value in rows)}]"
     elif len(rows[0]) == 2:
         yield f"{name}:"
-        yield from _aligned([[written(index), written(value)] for index, value in rows], str.ljust)
+        yield from table([[written(index), written(value)] for index, value in rows], indent="  ")
     else:
-        grids: dict[Row, dict[Any, dict[Any, Any]]] = {}
+        grids: dict[Row, dict[Value, dict[Value, Value]]] = {}
         for *page, down, across, value in rows:
             grids.setdefault(tuple(page), {}).setdefault(down, {})[across] = value
         for page_index, grid in grids.items():
             yield f"{name}[{', '.join(map(written, page_index))}, ...]:" if page_index else f"{name}:"
             header = ["", *map(written, next(iter(grid.values())))]
             body = [[f"{written(down)} |", *map(written, cells.values())] for down, cells in grid.items()]
-            yield from _aligned([header, *body], str.rjust)
-
-
-def _aligned(rows: Sequence[Sequence[str]], justify: Callable[[str, int], str]) -> Iterator[str]:
-    widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = (justify(cell, width + len(cell) - width_of(cell)) for cell, width in zip(row, widths, strict=True))
-        yield "  " + "  ".join(cells).rstrip()
+            yield from table([header, *body], right_from=0, indent="  ")
 
 
 def solve_report(result: SolveResult, mode: str, as_json: bool) -> Report:
@@ -68,7 +60,8 @@ def solve_ending(result: SolveResult, mode: str) -> str:
     if result.status == "unsolvable":
         return _conflict_text(result)
     if result.status == "gave_up":
-        return f"Gave up{f' after {result.count:,} found' * bool(result.count)}: {result.reason}."
+        after = f" after {result.count:,} found" if result.count else ""
+        return f"Gave up{after}: {result.reason}."
     if mode != "one":
         return f"{counted(result.count, 'solution')}{'' if result.complete else ', and there may be more'}."
     if result.objective is None:
@@ -79,7 +72,7 @@ def solve_ending(result: SolveResult, mode: str) -> str:
 
 def _conflict_text(result: SolveResult) -> str:
     conflict = result.conflict
-    if not conflict or (len(conflict) > _CULPRITS_SHOWN and not result.minimal):
+    if not conflict or (len(conflict) > _CONFLICTING_SHOWN and not result.minimal):
         return f"No solution: {result.reason}."
     lines = [
         "No solution: this constraint cannot hold"
@@ -87,7 +80,9 @@ def _conflict_text(result: SolveResult) -> str:
         else "No solution: these constraints cannot all hold"
     ]
     lines[0] += ":" if result.minimal else " (some of them may not be needed for that):"
-    for text, bindings, at in conflict[:_CULPRITS_SHOWN]:
+    for text, bindings, at in conflict[:_CONFLICTING_SHOWN]:
         given = ", ".join(f"?{name} = {written(value)}" for name, value in bindings.items())
-        lines.append(f"  {text}  ({at.file}:{at.line}{f', with {given}' * bool(given)})")
-    return "\n".join(lines + [f"  and {len(conflict) - _CULPRITS_SHOWN:,} more"] * (len(conflict) > _CULPRITS_SHOWN))
+        lines.append(f"  {text}  ({at.file}:{at.line}{f', with {given}' if given else ''})")
+    if len(conflict) > _CONFLICTING_SHOWN:
+        lines.append(f"  and {len(conflict) - _CONFLICTING_SHOWN:,} more")
+    return "\n".join(lines)

@@ -38,6 +38,15 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 
+class Internals:
+    """The parts of an engine, for prodsys's own tools to read. They are no part of the documented interface."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.interpreter = engine._core
+        self.database = engine._database
+        self.views = engine._relations
+
+
 class Engine:
     """A database with a program's rules at work on it. Use each engine in one thread at a time.
 

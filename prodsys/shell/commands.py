@@ -8,11 +8,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from prodsys.errors import Diagnostic, Error, InputError
+from prodsys.files import composed
 from prodsys.language.syntax.lexer import STATEMENTS
 from prodsys.shell import control, facts, program
 from prodsys.shell.reader import without_comments
 from prodsys.shell.session import Session
-from prodsys.text import suggest
+from prodsys.text import suggest, table
 
 
 class ShellCommand(NamedTuple):
@@ -21,6 +22,10 @@ class ShellCommand(NamedTuple):
     summary: str
     example: str = ""
 
+    @property
+    def takes_paths(self) -> bool:
+        return self.arguments.startswith("FILE")
+
 
 def _help(session: Session, text: str) -> None:
     if text:
@@ -28,9 +33,10 @@ def _help(session: Session, text: str) -> None:
         if name not in COMMANDS:
             raise _unknown(text, ())
         _, arguments, summary, example = COMMANDS[name]
-        session.say(f"{name} {arguments}".strip() + f"\n  {summary}" + f"\n  example: {name} {example}" * bool(example))
+        usage = f"{name} {arguments}".strip() + f"\n  {summary}"
+        session.say(f"{usage}\n  example: {name} {example}" if example else usage)
         return
-    lines = (f"  {f'{name} {command.arguments}':32}{command.summary}" for name, command in COMMANDS.items())
+    lines = table([(f"{name} {each.arguments}", each.summary) for name, each in COMMANDS.items()], indent="  ")
     session.say("\n".join([*lines, "Conditions alone are a query. `help COMMAND` gives an example."]))
 
 
@@ -39,7 +45,7 @@ def _quit(session: Session, _: str) -> None:
 
 
 COMMANDS = {
-    "facts": ShellCommand(facts.facts, "[RELATION...]", "List the facts, sorted.", "order"),
+    "facts": ShellCommand(facts.facts, "[RELATION...]", "List working memory: the facts, sorted.", "order"),
     "relations": ShellCommand(facts.relations, "", "List the relations, with their fields."),
     "query": ShellCommand(facts.query, "CONDITIONS", "List the matches.", "order(id=?id, total=?t), ?t > 100"),
     "add": ShellCommand(facts.add, "FACTS", "Assert facts.", "order(7, 120), trusted(7)"),
@@ -55,7 +61,7 @@ COMMANDS = {
         program.relation, "NAME(FIELDS)", "Declare a relation.", "guest(name: string, age: int = 0)"
     ),
     "drop": ShellCommand(program.drop, "RULE...", "Remove rules.", "hold"),
-    "agenda": ShellCommand(control.agenda, "[N]", "List the ready matches, in firing order.", "50"),
+    "agenda": ShellCommand(control.agenda, "[N]", "List the conflict set: ready matches, in order.", "50"),
     "step": ShellCommand(control.step, "[N]", "Fire once, or N times, and show the changes.", "3"),
     "run": ShellCommand(control.run, "[N]", "Fire to the end, a breakpoint, or N firings.", "1000"),
     "break": ShellCommand(control.set_breakpoints, "[RULE...]", "Pause runs before these rules.", "hold"),
@@ -111,7 +117,9 @@ def _dispatch(session: Session, entry: str) -> None:
     name, text = command_of(entry)
     if not name:
         name = "query"
-        _require_conditions(session, entry)
+        _require_conditions(session, composed(entry))
+    if not COMMANDS[name].takes_paths:
+        text = composed(text)  # as programs are read
     handler, arguments, _, example = COMMANDS[name]
     if text and not arguments:
         raise InputError(f"`{name}` takes nothing after it")

@@ -59,7 +59,8 @@ def _in_conditions(session: Session, name: str, before: str, word: str) -> Itera
         yield from re.findall(r"\?\w+", before)
         return
     if word.startswith("-"):
-        yield from ["--optimal"] * (name == "plan")
+        if name == "plan":
+            yield "--optimal"
         return
     if name == "modify":  # its fields are completed as if they stood in the pattern
         before = re.sub(r"(?s)(\w+)(\s*\(.*\))\s*set\s", r"\1(_=_, ", before)

@@ -29,10 +29,10 @@ def agenda(session: Session, text: str) -> None:
     most, ready = _number(text, "matches") or _MATCHES_SHOWN, session.engine.agenda()
     lines = []
     for place, match in enumerate(ready[:most], 1):
-        notes = [f"priority {match.priority}"] * bool(match.priority) + [f"group {match.group}"] * (
-            match.group != "main"
-        )
-        lines.append(f"{place}. {match}" + f" ({', '.join(notes)})" * bool(notes))
+        notes = [f"priority {match.priority}"] if match.priority else []
+        if match.group != "main":
+            notes.append(f"group {match.group}")
+        lines.append(f"{place}. {match} ({', '.join(notes)})" if notes else f"{place}. {match}")
     if len(ready) > most:
         lines.append(f"and {len(ready) - most:,} more; `agenda {len(ready)}` shows all.")
     session.say_each(lines, "No rule is ready.")
@@ -121,7 +121,7 @@ def plan(session: Session, text: str) -> None:
     if not (goal or engine.program.goals):
         raise InputError("the program has no goal", hint="give one, as in: plan on(A, B)")
     session.plan = []
-    result = session.aside(lambda budget: plan(engine, goal=goal or None, optimal=optimal, budget=budget))
+    result = session.interruptible(lambda budget: plan(engine, goal=goal or None, optimal=optimal, budget=budget))
     session.plan = list(result.plan or ())
     session.say(plan_report(engine.program, result).text)
 

@@ -35,7 +35,7 @@ def relations(session: Session, _: str) -> None:
             for field in relation.fields
         )
         number = counted(len(session.engine.facts(name)), "derived fact" if name in derived else "fact")
-        lines.append(f"{name}{f'({fields})' * bool(fields)}: {number}")
+        lines.append(f"{name}({fields}): {number}" if fields else f"{name}: {number}")
     session.say_each(lines, "No relations.")
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from argparse import Namespace
 
+from prodsys.commands.programs import ProgramInputs
 from prodsys.errors import Diagnostic, InputError
 from prodsys.files import guarded_by
 from prodsys.language.printing import Printer
@@ -32,8 +32,9 @@ def rules(session: Session, text: str) -> None:
 
     def summary(rule: Rule) -> str:
         priority = Printer(program).expression(rule.priority)
-        options = f" priority {priority}" * (priority != "0") + f" group {rule.group}" * (rule.group != "main")
-        mark = ", breakpoint" * (rule.name in session.breakpoints)
+        options = "" if priority == "0" else f" priority {priority}"
+        options += "" if rule.group == "main" else f" group {rule.group}"
+        mark = ", breakpoint" if rule.name in session.breakpoints else ""
         return f"{rule.name}{options} ({rule.position.file}:{rule.position.line}){mark}"
 
     if names := rule_names(session, text):
@@ -45,9 +46,9 @@ def rules(session: Session, text: str) -> None:
 def rule(session: Session, text: str) -> None:
     engine, statement, name = session.engine, f"rule {text}", _name(text)
     replaces = name in session.rule_names
-    if replaces:  # a slip in the new rule must not cost the old one
+    if replaces:  # a mistake in the new rule must not cost the old one
         others = engine.program.replace(rules=tuple(each for each in engine.program.rules if each.name != name))
-        session.aside(lambda budget: with_rules(others, source_of(_SOURCE, statement), budget))
+        session.interruptible(lambda budget: with_rules(others, source_of(_SOURCE, statement), budget))
         engine.remove_rule(name)
     engine.add_rule(statement, _SOURCE)
     session.typed["rule", name] = statement
@@ -73,14 +74,14 @@ def drop(session: Session, text: str) -> None:
 
 
 def reset(session: Session, _: str) -> None:
-    session.adopt(session.new_engine(session.engine.program))
+    session.replace_engine(session.new_engine(session.engine.program))
     session.say(f"Back to {counted(len(session.engine), 'fact')}, with nothing fired.")
 
 
 def reload(session: Session, _: str) -> None:
-    engine = session.new_engine(session.read(session.options))
+    engine = session.new_engine(session.read(session.inputs))
     typed = _carried_over(session, engine)
-    session.adopt(engine)
+    session.replace_engine(engine)
     session.typed = typed
     session.say(summary(session))
 
@@ -114,9 +115,9 @@ def _failure_to_add(engine: Engine, statement: str) -> InputError | None:
 
 
 def open_files(session: Session, text: str) -> None:
-    options = Namespace(**vars(session.options) | {"files": _paths(text), "set": [], "load": []})
-    session.adopt(session.new_engine(session.read(options)))
-    session.options, session.typed = options, {}
+    inputs = ProgramInputs(_paths(text))
+    session.replace_engine(session.new_engine(session.read(inputs)))
+    session.inputs, session.typed = inputs, {}
     session.breakpoints.clear()
     session.say(summary(session))
 
@@ -136,8 +137,8 @@ def save(session: Session, text: str) -> None:
 def load(session: Session, text: str) -> None:
     engine = session.new_engine(session.engine.program)
     with guarded_by(None):  # saved facts are there to be saved over
-        session.aside(lambda _: engine.load(_path(text)))
-    session.adopt(engine)
+        session.interruptible(lambda _: engine.load(_path(text)))
+    session.replace_engine(engine)
     session.say(f"Loaded {counted(len(engine.base_facts()), 'fact')}, with nothing fired.")
 
 

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
 from prodsys.commands.answers import asker
-from prodsys.commands.interrupts import Checkpoints
-from prodsys.commands.programs import program_of
-from prodsys.commands.watchdog import ProgressLine, watched
+from prodsys.commands.programs import ProgramInputs
+from prodsys.commands.progress_line import ProgressLine
+from prodsys.commands.watchdog import Checkpoints, watched
 from prodsys.errors import Diagnostic
 from prodsys.language.program import Compiled, Program
 from prodsys.limits import Budget
@@ -28,12 +28,14 @@ class Session:
 
     def __init__(
         self,
+        inputs: ProgramInputs,
         options: Namespace,
         line: ProgressLine,
         say: Callable[[str], None],
         complain: Callable[[Diagnostic], None],
     ) -> None:
-        self.options = options
+        self.inputs = inputs
+        self._options = options
         self.say = say
         self.complain = complain
         self.is_over = False
@@ -51,12 +53,12 @@ class Session:
     @contextmanager
     def command(self) -> Iterator[None]:
         """Each command has the limits to itself. They and Ctrl-C stop it only where the engine stays whole."""
-        with watched(self.options.time_limit, self.options.memory_limit, self._line) as self._budget:
+        with watched(self._options.time_limit, self._options.memory_limit, self._line) as self._budget:
             self._checkpoints.follow(self._budget)
             with self._checkpoints.holding():
                 yield
 
-    def aside(self, work: Callable[[Budget], Result]) -> Result:
+    def interruptible(self, work: Callable[[Budget], Result]) -> Result:
         """Do work that changes nothing here, and so may be stopped anywhere."""
         return self._checkpoints.released(work)(self._budget)
 
@@ -69,26 +71,26 @@ class Session:
         if is_empty:
             self.say(otherwise)
 
-    def read(self, options: Namespace) -> Program:
-        if not options.files:
+    def read(self, inputs: ProgramInputs) -> Program:
+        if not inputs.files:
             return Program(compiled=Compiled())
-        program = self.aside(lambda budget: program_of(options, budget))
+        program = self.interruptible(inputs.read)
         for warning in program.warnings:
             self.complain(warning)
         return program
 
     def new_engine(self, program: Program) -> Engine:
-        ask = asker(self.options.answers, self._line)
+        ask = asker(self._options.answers, self._line)
         return Engine(
             program,
-            strategy=self.options.strategy,
+            strategy=self._options.strategy,
             ask=self._checkpoints.released(ask) if callable(ask) else ask,
-            seed=self.options.seed,
+            seed=self._options.seed,
             on_print=lambda text: self.say(text) if self.shows_prints else None,
             budget=self._checkpoints,
         )
 
-    def adopt(self, engine: Engine) -> None:
+    def replace_engine(self, engine: Engine) -> None:
         """An engine is made ready beside the old one, which is untouched if that fails."""
         self.engine = engine
         self.breakpoints &= set(self.rule_names)

@@ -16,7 +16,7 @@ from prompt_toolkit.history import FileHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.output import create_output
 
-from prodsys.commands.watchdog import columns_of
+from prodsys.commands.progress_line import columns_of
 from prodsys.errors import InputError
 from prodsys.files import require_replaceable
 from prodsys.shell.commands import COMMANDS, command_of
@@ -97,7 +97,7 @@ class _Completer(Completer):
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
         before = document.text_before_cursor
         name, _ = command_of(before)
-        if name and COMMANDS[name].arguments.startswith("FILE") and " " in before.lstrip():
+        if name and COMMANDS[name].takes_paths and " " in before.lstrip():
             path = Document(before.rpartition(" ")[2])
             yield from PathCompleter(expanduser=True).get_completions(path, complete_event)
         else:

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from prodsys.batch import run_batch
-from prodsys.commands.execute import main
+from prodsys.cli.main import main
 from tests.batch.conftest import ENDLESS, PATIENCE, busy_runners, have_ended, lines, on_linux, until
 
 distributed = pytest.importorskip("distributed")

@@ -4,7 +4,7 @@ import pytest
 
 import prodsys
 from prodsys.batch import run_batch
-from prodsys.batch.command_template import Template
+from prodsys.batch.command_template import CommandTemplate
 from prodsys.commands.execute import report_of
 from prodsys.files import instead_of_disk
 
@@ -50,9 +50,9 @@ def test_one_folder_for_all_is_refused():
 
 
 def test_the_disk_of_a_worker_plays_no_part(folder):
-    job = Template(["export", "domain", "--to", "."], ["p2"], None, None).job("p2")
+    job = CommandTemplate(["export", "domain", "--to", "."], ["p2"], None, None).job("p2")
     (folder / "p2").unlink()
     (folder / "domain.pddl").write_text("the worker's own")
-    with instead_of_disk(job.parcel):
+    with instead_of_disk(job.bundle):
         assert report_of(job.arguments, []).data["status"] == "exported"
-    assert sorted(job.parcel.written) == ["./domain.pddl", "./problem.pddl"]
+    assert sorted(job.bundle.written) == ["./domain.pddl", "./problem.pddl"]

@@ -10,9 +10,10 @@ import pytest
 
 import prodsys
 from prodsys.batch import run_batch
-from prodsys.batch.command_template import Template
+from prodsys.batch.command_template import CommandTemplate
 from prodsys.batch.executors import prodsys_job
-from prodsys.commands.execute import main, report_of
+from prodsys.cli.main import main
+from prodsys.commands.execute import report_of
 from prodsys.files import instead_of_disk
 from tests.batch.conftest import lines
 from tests.twins.seeds import seeded
@@ -120,7 +121,7 @@ def test_what_is_wrong_with_every_job_is_said_once(capsys, words, message):
 
 
 def test_another_version_on_the_worker():
-    job = Template(PLAN, ["p1"], None, None).job("p1")
+    job = CommandTemplate(PLAN, ["p1"], None, None).job("p1")
     assert prodsys.__version__ in messages(prodsys_job(job._replace(version="0.0")).data)
 
 
@@ -145,7 +146,7 @@ def test_an_executor_that_fails_costs_only_those_lines():
 
 
 @seeded(0.6)
-def test_a_parcel_stands_in_for_the_disk(tmp_path_factory, rng):
+def test_a_bundle_stands_in_for_the_disk(tmp_path_factory, rng):
     """Random webs of includes and loads, with cycles, links, missing files and many spellings of a path."""
     root = tmp_path_factory.mktemp("web")
     (root / "sub").mkdir()
@@ -170,9 +171,9 @@ def test_a_parcel_stands_in_for_the_disk(tmp_path_factory, rng):
         (root / name).write_text("\n".join(parts))
     shared, own = (str(root / name) for name in rng.sample(names, 2))
     words = rng.choice([["run", shared], ["run", "{file}", shared]])
-    job = Template(words, [own], None, None).job(own)
+    job = CommandTemplate(words, [own], None, None).job(own)
     expected = report_of(job.arguments, [])
     root.rename(f"{root}-gone")
-    with instead_of_disk(job.parcel):
+    with instead_of_disk(job.bundle):
         found = report_of(job.arguments, [])
     assert found.data | {"stats": None} == expected.data | {"stats": None}

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from prodsys.commands.execute import main
+from prodsys.cli.main import main
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from prodsys.commands.table import COMMANDS
+from prodsys.cli.main import all_commands
 from prodsys.files import shipped_folder
 
 BLOCKS, LOCKED_OUT, JUGS = (
@@ -157,7 +157,7 @@ def test_help_and_version(arguments, pytestconfig):
     assert "prodsys" in done.stdout
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", all_commands())
 def test_the_example_in_the_help_works_among_the_copied_examples(text, monkeypatch, command):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO()))
     assert text("examples", "--copy", ".")[0] == text("plan", "blocks.pddl-lite", "--plan-file", "my.plan")[0] == 0

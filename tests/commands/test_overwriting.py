@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from prodsys.batch import run_batch
+from prodsys.cli.main import all_commands
 from prodsys.commands.file_options import inputs_of, outputs_of
-from prodsys.commands.table import COMMANDS, parse_arguments
+from prodsys.commands.table import parse_arguments
 from prodsys.errors import InputError
 from prodsys.files import shipped_folder
 from prodsys.overwriting import Guard, Output
@@ -149,11 +150,11 @@ def test_a_file_that_has_moved_on_is_not_mistaken_for_the_input():
         guard.writing("old")
 
 
-@pytest.mark.parametrize("command", sorted(COMMANDS.keys() - {"examples"}))  # that one replaces nothing
+@pytest.mark.parametrize("command", sorted(all_commands().keys() - {"examples"}))  # that one replaces nothing
 def test_every_option_that_names_a_file_is_declared(text, command):
     named = set(re.findall(r"(--[\w-]+) (\w+=|)(?:FILE|FOLDER)", text(command, "--help")[1]))
     assert named
     words = [word for flag, prefix in named for word in (flag, prefix + flag[2:])]
-    options = parse_arguments(command, ["program", *words])
+    options = parse_arguments(command, ["program", *words], all_commands())
     declared = [*inputs_of(options), *(output.path for output in outputs_of(options))]
     assert {path.split(os.sep)[0] for path in declared} >= {flag[2:] for flag, _ in named}

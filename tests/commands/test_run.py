@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import prodsys
-from prodsys.commands.execute import main
+from prodsys.cli.main import main
 from prodsys.rules.fact_views import FactViews
 from tests.rules.clinic import TEXT
 

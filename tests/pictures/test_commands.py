@@ -213,7 +213,7 @@ def test_with_no_time_for_the_views_there_is_still_a_page(text, monkeypatch, lin
 def test_commands_without_the_options_import_no_pictures():
     lines = ["run counter", "plan blocks", "solve queens", "play nim --depth 1", "compare jugs --method astar"]
     script = (
-        "import sys; from prodsys.commands.execute import main\n"
+        "import sys; from prodsys.cli.main import main\n"
         f"for command, name, *rest in map(str.split, {lines}): assert not main([command, name + '.pddl-lite', *rest])\n"
         "assert not [name for name in sys.modules if name.startswith(('prodsys.pictures', 'networkx'))]"
     )

@@ -7,7 +7,7 @@ import pytest
 
 import prodsys
 from prodsys.pictures import Recording, picture
-from prodsys.pictures.registry import _PICTURES
+from prodsys.pictures.registry import _KINDS
 
 VALUES = '"<&\\u0001>", "\\uffff", none, true, 2.5, date("2024-03-01"), 1' + "0" * 30
 PLAN = f"type v = {VALUES}\noperator go(?x: v) if not at(?x) then at(?x)\ngoal forall (?x in v: at(?x))"
@@ -38,7 +38,7 @@ def results():
 @pytest.mark.parametrize("write", [networkx.write_graphml, networkx.write_graphml_xml])
 def test_every_graph_survives_graphml(write):
     found = list(results())
-    assert {type(result).__name__ for result in found} == set(_PICTURES)
+    assert {type(result).__name__ for result in found} == set(_KINDS.split(", "))
     graphs = [picture(result).graph for result in found] + [each.graph for each in found if hasattr(each, "graph")]
     for graph in graphs:
         file = io.BytesIO()

@@ -96,7 +96,7 @@ def test_each_fact_of_a_firing_is_explained_as_it_would_have_been_then(rng):
             expected[fact._relation, fact, each.after] = twin.why(fact)
     drawn = RunPicture(recording)
     for key, theirs in expected.items():
-        ours = drawn._story._whys[key]
+        ours = drawn._explained._whys[key]
         assert (ours.how, ours.rule, ours.cycle) == (theirs.how, theirs.rule, theirs.cycle)
         assert ours.holds == (ours.fact in engine)
         if ours.how == "fired":

@@ -14,8 +14,8 @@ import pytest
 import prodsys
 from prodsys import cgroups, limits
 from prodsys.batch import run_batch
-from prodsys.commands import watchdog
-from prodsys.commands.execute import main
+from prodsys.cli.main import main
+from prodsys.commands import progress_line, watchdog
 from prodsys.files import shipped_folder
 
 GB = 1 << 30
@@ -192,7 +192,7 @@ def test_a_small_command_does_not_import_psutil(pytestconfig):
 import sys, time
 time.process_time = lambda: 0.05  # small, however slow this machine is
 from prodsys import limits
-from prodsys.commands.execute import main
+from prodsys.cli.main import main
 limits.total_memory = (lambda: 1 << 32)
 for command, name, *rest in map(str.split, {lines}):
     assert not main([command, {DOMAINS!r} + f"/{{name}}.pddl-lite", *rest])
@@ -207,7 +207,7 @@ assert "psutil" in sys.modules
 def test_the_timer_waits_for_an_import_to_end(tmp_path, monkeypatch):
     (tmp_path / "half_made.py").write_text("import signal\nsignal.raise_signal(signal.SIGALRM)")
     monkeypatch.syspath_prepend(tmp_path)
-    with pytest.raises(prodsys.LimitReached), watchdog.watched(0, None, watchdog.ProgressLine()):
+    with pytest.raises(prodsys.LimitReached), watchdog.watched(0, None, progress_line.ProgressLine()):
         __import__("half_made")
         signal.raise_signal(signal.SIGALRM)
     assert sys.modules.pop("half_made")
@@ -227,7 +227,7 @@ def test_nul_claims_to_be_a_terminal_and_has_no_size(monkeypatch, words):
         def isatty(self):
             return True
 
-    monkeypatch.setattr(watchdog, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(progress_line, "_QUIET_SECONDS", 0)
     monkeypatch.setattr(limits, "_SECONDS_BETWEEN_LOOKS", 0)
     with Nul(open(os.devnull, "wb")) as nul, monkeypatch.context() as patch:
         patch.setattr(sys, "stderr", nul)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from prodsys.commands.execute import main
+from prodsys.cli.main import main
 from tests.rules.clinic import TEXT
 
 

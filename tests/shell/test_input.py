@@ -5,7 +5,8 @@ from argparse import Namespace
 import pytest
 
 from prodsys import Engine
-from prodsys.commands.watchdog import ProgressLine
+from prodsys.commands.programs import ProgramInputs
+from prodsys.commands.progress_line import ProgressLine
 from prodsys.shell.completion import completions
 from prodsys.shell.reader import entries_in, is_ready
 from prodsys.shell.session import Session
@@ -65,6 +66,6 @@ def test_enter_goes_on(text):
     ],
 )
 def test_completion(before, word, found):
-    session = Session(Namespace(), ProgressLine(), print, print)
-    session.adopt(Engine(CLINIC))
+    session = Session(ProgramInputs([]), Namespace(), ProgressLine(), print, print)
+    session.replace_engine(Engine(CLINIC))
     assert completions(session, before) == (word, found)

@@ -1,0 +1,53 @@
+"""What a command's handler is given."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from prodsys.commands.progress_line import ProgressLine
+from prodsys.commands.watchdog import watched
+
+if TYPE_CHECKING:
+    from argparse import Namespace
+    from collections.abc import Callable
+    from contextlib import AbstractContextManager
+
+    from prodsys.language.program import Program
+    from prodsys.limits import Budget
+    from prodsys.pictures.page import Picture
+
+
+class Context:
+    """One run of one command. Its `options` are as they were parsed, and are only read."""
+
+    def __init__(self, command: str, options: Namespace, as_json: bool, held: list[object]) -> None:
+        self.command = command
+        self.options = options
+        self.as_json = as_json
+        self.line = ProgressLine()
+        self.has_read_program = False
+        self.make_picture: Callable[[], Picture] | None = None
+        self._held = held
+
+    def watched(self) -> AbstractContextManager[Budget]:
+        """The budget that the options ask for, under the watchdog."""
+        return watched(self.options.time_limit, self.options.memory_limit, self.line)
+
+    def read_program(self, budget: Budget) -> Program:
+        from prodsys.commands.programs import ProgramInputs
+
+        program = ProgramInputs(self.options.files, self.options.set, self.options.load).read(budget)
+        self.has_read_program = True
+        return program
+
+    def keep(self, work: object) -> None:
+        """Hold on to an engine until the report is out: freeing millions of objects would only delay that."""
+        self._held.append(work)
+
+    @property
+    def wants_picture(self) -> bool:
+        return self.options.report is not None or self.options.graph is not None
+
+    def depict(self, make: Callable[[], Picture]) -> None:
+        """Say how to picture the result. `make` is called only if that is wanted, and after the command's limits."""
+        self.make_picture = make

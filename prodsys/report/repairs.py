@@ -1,0 +1,37 @@
+"""Reports of plan repair."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from prodsys.language.printing import Printer
+from prodsys.language.program import Program
+from prodsys.report.plans import plan_ending
+from prodsys.report.report import ANSWER, GAVE_UP, NONE_EXISTS, JsonObject, Report
+
+if TYPE_CHECKING:
+    from prodsys.planning.repair.repair import RepairResult
+
+
+def repair_report(program: Program, result: RepairResult) -> Report:
+    data: JsonObject = {"status": result.status, "plan": None, "cost": result.cost, "optimal": result.optimal}
+    data["stats"] = result.stats
+    if result.plan is None:
+        code = GAVE_UP if result.status == "gave_up" else NONE_EXISTS
+        return Report(code, {**data, "reason": result.reason}, repair_ending(result))
+    data["plan"] = [[step.name, *step.arguments] for step in result.plan]
+    data["edits"] = [{**edit._asdict(), "step": [edit.step.name, *edit.step.arguments]} for edit in result.edits]
+    printer, lines, number = Printer(program), [], 0
+    width = len(str(len(result.plan)))
+    for action, step, old_number, reason in result.edits:  # as a plan file, with comments
+        number += action != "dropped"
+        if action == "dropped":
+            lines.append(f"# dropped step {old_number}, {printer.fact(*step)}: {reason}")
+        else:
+            lines.append(f"{number:{width}}. {printer.fact(*step)}{'  # added' if action == 'added' else ''}")
+    return Report(ANSWER, data, "\n".join([*lines, repair_ending(result)]))
+
+
+def repair_ending(result: RepairResult) -> str:
+    actions = () if result.plan is None else ("kept", "dropped", "added")
+    return plan_ending(result, ", ".join(f"{result.stats[action]} {action}" for action in actions))
