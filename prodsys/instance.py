@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 from prodsys.database.rows import plain_row
 from prodsys.database.tables import Database
@@ -15,9 +15,21 @@ from prodsys.limits import Budget, Meter
 
 if TYPE_CHECKING:
     from prodsys.rules.cycle.actions import Asker
-    from prodsys.rules.engine import Engine
 
 Functions = Mapping[str, Callable[..., Value]]
+
+
+@runtime_checkable
+class FactSource(Protocol):
+    """What is needed of an `Engine`, which takes too long to import for a program that has no rules."""
+
+    @property
+    def program(self) -> Program: ...
+
+    @property
+    def functions(self) -> Functions: ...
+
+    def base_facts(self) -> Iterable[Fact]: ...
 
 
 class Instance(NamedTuple):
@@ -33,8 +45,8 @@ class Instance(NamedTuple):
         return database
 
 
-def program_of(source: Program | Engine) -> Program:
-    if not isinstance(source, Program) and not hasattr(source, "base_facts"):
+def program_of(source: Program | FactSource) -> Program:
+    if not isinstance(source, Program | FactSource):
         hint = "get a program from prodsys.load(path) or prodsys.parse(text)"
         raise InputError(f"expected a Program or an Engine, not {kind_of(source)}", hint=hint)
     return source if isinstance(source, Program) else source.program
@@ -44,12 +56,12 @@ def lacking(program: Program, what: str, hint: str) -> InputError:
     return InputError(f"the program has no {what}", Position(Source(program.files[-1], ""), 0), hint)
 
 
-def _facts_of(engine: Engine) -> list[Fact]:
+def _facts_of(engine: FactSource) -> list[Fact]:
     return [(name, plain_row(row)) for name, row in engine.base_facts()]
 
 
 def instance_from(
-    source: Program | Engine, functions: Functions | None, budget: Budget, ask: Asker | None = None
+    source: Program | FactSource, functions: Functions | None, budget: Budget, ask: Asker | None = None
 ) -> Instance:
     """An engine's present facts; or a program's, once its rules have run with no regard to the goal."""
     if not isinstance(budget, Budget):

@@ -7,17 +7,17 @@ from collections.abc import Iterable
 from prodsys.instance import Instance
 from prodsys.language.values import Fact
 from prodsys.matching.datalog.views import DerivedRelations
-from prodsys.matching.operators import Operators, Outcome
+from prodsys.matching.operators import COSTS, CostWording, Operators, Outcome
 from prodsys.matching.queries import ONCE, Matcher, Origin
 from prodsys.steps import Step
 
 
 class Simulator:
-    def __init__(self, start: Instance) -> None:
+    def __init__(self, start: Instance, wording: CostWording = COSTS) -> None:
         self.program = start.program
         self.database = start.database()
         self.matcher = Matcher(self.program, self.database)
-        self.operators = Operators(self.matcher)
+        self.operators = Operators(self.matcher, wording=wording)
         self._derived = DerivedRelations(self.matcher)
         self._changed: set[str] = set()
         self._goals = [

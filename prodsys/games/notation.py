@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from prodsys.language.values import Row, Value, text_of
 from prodsys.steps import Step
 
 _WORD = re.compile(r'"(?:[^"\\]|\\.)*"|[^\s(),;\[\]"]+')
@@ -37,3 +38,11 @@ def read_move(words: Sequence[str], moves: Iterable[Any]) -> tuple[list[Any], in
 def listed(moves: Sequence[Any], most: int = 60) -> str:
     rest = f", and {len(moves) - most:,} more" if len(moves) > most else ""
     return ", ".join(map(str, moves[:most])) + rest
+
+
+def move_order(arguments: Row) -> list[tuple[int, Value]]:
+    """Moves are listed by their operators' written order, and then by this."""
+    return [
+        (0, value) if type(value) in (int, float) else (1, value) if isinstance(value, str) else (2, text_of(value))
+        for value in arguments
+    ]

@@ -2,24 +2,60 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, get_args
 
 from prodsys import display
 from prodsys.errors import InputError
 from prodsys.text import suggest
 
 if TYPE_CHECKING:
-    from prodsys.games.books.opening_book import Book
-    from prodsys.games.books.tablebase import EndgameTable
+    from prodsys.games.boards.board import Board
+    from prodsys.games.protocol import Game
     from prodsys.games.search.tracing import TreeNode
 
-METHODS = ("auto", "minimax", "alpha-beta", "greedy")
+Method = Literal["auto", "minimax", "alpha-beta", "greedy"]
+METHODS: tuple[Method, ...] = get_args(Method)
 MAX_DEPTH = 10_000
 DEFAULT_SECONDS = 1.0
 
 
+class GamePosition(Protocol):
+    """What a book asks of a referee."""
+
+    @property
+    def game(self) -> Game: ...
+
+    def code(self, version: int) -> int: ...
+
+    def moves(self) -> Sequence[object]: ...
+
+
+class MoveLookup(ABC):
+    """What an analysis asks of an opening book."""
+
+    @abstractmethod
+    def require_rules(self, game: Game) -> None: ...
+
+    @abstractmethod
+    def look_up(self, referee: GamePosition) -> MoveResult | None: ...
+
+
+class ValueLookup(ABC):
+    """What an analysis asks of a tablebase."""
+
+    version: int
+
+    @abstractmethod
+    def require_rules(self, game: Game) -> None: ...
+
+    @abstractmethod
+    def usable_after(self, board: Board, earlier: Sequence[object]) -> dict[int, tuple[float, int]]: ...
+
+
 class Settings(NamedTuple):
-    method: str = "auto"
+    method: Method = "auto"
     depth: int | None = None
     exact: bool = False  # search to the end of the game
     time_limit: float | None = None
@@ -27,8 +63,8 @@ class Settings(NamedTuple):
     extend: bool = True  # auto: search unsettled positions past the depth
     probcut: bool = False
     trace: bool = False
-    book: Book | None = None
-    table: EndgameTable | None = None
+    book: MoveLookup | None = None
+    table: ValueLookup | None = None
 
 
 def settings_of(given: dict[str, Any]) -> Settings:
@@ -51,8 +87,8 @@ def settings_of(given: dict[str, Any]) -> Settings:
         raise InputError("greedy looks one move ahead", hint="choose another method to look further")
     if settings.probcut and (method != "auto" or exact or settings.trace):
         raise InputError("ProbCut belongs to the method auto, and is neither exact nor traced", hint="leave one out")
-    for name, kind in (("book", "Book"), ("table", "EndgameTable")):
-        if type(given.get(name)).__name__ not in ("NoneType", kind):
+    for name, base, kind in (("book", MoveLookup, "Book"), ("table", ValueLookup, "EndgameTable")):
+        if not isinstance(given.get(name), base | None):
             raise InputError(f"{name} must be a prodsys.games.{kind}", hint=f"read a file with {kind}.read(path)")
     return settings
 

@@ -7,20 +7,21 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from math import inf
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from prodsys import kernels
 from prodsys.containers import BatchedMeter
 from prodsys.errors import InputError, RunError
 from prodsys.games import protocol
 from prodsys.games.boards.board import CHANCE, OVER, Board, ObjectBoard
-from prodsys.games.boards.program_game import ProgramGame, require_rules
+from prodsys.games.boards.checks import require_rules
+from prodsys.games.boards.program_game import ProgramGame
 from prodsys.games.notation import listed, read_move, words_of
 from prodsys.games.options import DEFAULT_SECONDS, MoveResult, Settings, require_depth, settings_of
 from prodsys.games.search.clock import Clock, TimeUp, deep_recursion
 from prodsys.games.search.iterative_deepening import IterativeDeepening
 from prodsys.games.search.perft import perft
-from prodsys.instance import Functions, instance_from, program_of
+from prodsys.instance import FactSource, Functions, instance_from, program_of
 from prodsys.language.program import Program
 from prodsys.language.values import to_python
 from prodsys.limits import Budget, Meter
@@ -56,10 +57,9 @@ class Referee:
         self.output: Sequence[str] = ()  # what the program's rules printed
         self._why_lifted = "it was asked for" if lifted else ""
         self._grounding_seconds = 0.0  # that have been too few
-        if isinstance(source, Program) or hasattr(source, "base_facts"):
-            written = cast("Program | Engine", source)
-            require_rules(program_of(written))
-            start = instance_from(written, functions, self.clock, ask)
+        if isinstance(source, Program | FactSource):
+            require_rules(program_of(source))
+            start = instance_from(source, functions, self.clock, ask)
             self.game, self.output = ProgramGame(start), start.output
         else:
             protocol.require_game(source)
@@ -153,9 +153,7 @@ class Referee:
 
     def terms(self) -> list[Term]:
         """The terms that the program's evaluation adds up here."""
-        from prodsys.games.display import terms_of
-
-        return terms_of(self.game, self.state) if self.is_program else []
+        return self.game.terms(self.state) if self.is_program else []
 
     def best_move(self, **settings: Any) -> MoveResult:
         """Analyse the position, and make no move. The settings are the fields of `Settings`."""
@@ -163,8 +161,9 @@ class Referee:
         if chosen.method == "auto" and chosen.depth is None and chosen.time_limit is None:
             if not (chosen.exact or chosen.trace):
                 chosen = chosen._replace(time_limit=DEFAULT_SECONDS)
-        for stored in filter(None, (chosen.book, chosen.table)):
-            stored.require_rules(self.game)
+        for stored in (chosen.book, chosen.table):
+            if stored:
+                stored.require_rules(self.game)
         self._analysis = None
         if chosen.book and not (chosen.exact or chosen.trace) and (entry := chosen.book.look_up(self)):
             return self._with_stats(entry, chosen, started)

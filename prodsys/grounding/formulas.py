@@ -20,7 +20,7 @@ from prodsys.language.values import Row, Value
 from prodsys.matching.queries import Matcher, Origin, named
 
 Column = list[int]
-# For each relation that changes, the literal of each fact that could be true.
+# For each fluent relation, the literal of each fact that could be true.
 Literals = dict[str, dict[Row, int]]
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
@@ -34,34 +34,34 @@ class Bindings(NamedTuple):
 
 class Formulas:
     def __init__(self, matcher: Matcher, relaxation: DeleteRelaxation, circuit: Circuit, literals: Literals) -> None:
-        self._matcher = matcher
-        self._relaxation = relaxation
-        self._circuit = circuit
-        self._literals = literals
+        self.matcher = matcher
+        self.relaxation = relaxation
+        self.circuit = circuit
+        self.literals = literals
 
     def values(self, table: Bindings, expressions: Sequence[Expression]) -> Iterable[Row]:
-        self._matcher.database.meter.spend(len(table.rows))
-        return self._matcher.query(table.origin, named(table.variables), (), expressions)(table.rows)
+        self.matcher.database.meter.spend(len(table.rows))
+        return self.matcher.query(table.origin, named(table.variables), (), expressions)(table.rows)
 
     def extended(self, table: Bindings, conditions: Conditions) -> Bindings:
         """Each row with each way in which the conditions could hold. Its own columns stay first."""
         names = own_variables(conditions, table.variables)
-        query = self._matcher.query(
-            table.origin, named(table.variables), self._relaxation.relaxed(conditions), named(names)
+        query = self.matcher.query(
+            table.origin, named(table.variables), self.relaxation.relaxed(conditions), named(names)
         )
         return Bindings(names, list(dict.fromkeys(query(table.rows))), table.origin)
 
     def facts(self, table: Bindings, relation: str, arguments: Sequence[Expression], absent: int = FALSE) -> Column:
-        return list(map(self._literals[relation].get, self.values(table, arguments), repeat(absent)))
+        return list(map(self.literals[relation].get, self.values(table, arguments), repeat(absent)))
 
     def columns(self, table: Bindings, conditions: Conditions) -> list[Column]:
-        """A column for each condition that changes. The rows must satisfy the relaxed conditions."""
-        return [self._column(table, condition) for condition in conditions if self._relaxation.is_fluent(condition)]
+        """A column for each fluent condition. The rows must satisfy the relaxed conditions."""
+        return [self._column(table, condition) for condition in conditions if self.relaxation.is_fluent(condition)]
 
     def conjunction(self, table: Bindings, conditions: Conditions) -> Column:
         columns = self.columns(table, conditions)
         if len(columns) > 1:
-            return list(map(self._circuit.all_of, zip(*columns, strict=True)))
+            return list(map(self.circuit.all_of, zip(*columns, strict=True)))
         return columns[0] if columns else [TRUE] * len(table.rows)
 
     def exists(self, table: Bindings, conditions: Conditions, outer: tuple[str, ...]) -> Column:
@@ -71,13 +71,13 @@ class Formulas:
         options: dict[Row, list[int]] = {}
         for row, literal in zip(matches.rows, self.conjunction(matches, conditions), strict=True):
             options.setdefault(row[: len(outer)], []).append(literal)
-        formulas = {key: self._circuit.any_of(literals) for key, literals in options.items()}
+        formulas = {key: self.circuit.any_of(literals) for key, literals in options.items()}
         return list(map(formulas.get, keys, repeat(FALSE)))
 
     def weighted(self, table: Bindings, aggregate: nodes.Aggregate) -> tuple[list[Row], list[tuple[Row, Value, int]]]:
         """Each row's values for the aggregate's outer variables; and for each possible match, those values,
         its element, and the literal for whether it holds."""
-        self._relaxation.require_static(aggregate.element, table.origin.position)
+        self.relaxation.require_static(aggregate.element, table.origin.position)
         conditions = with_aliases(aggregate.conditions)
         keys, matches = self._matches(table, conditions, aggregate.outer)
         columns = matches.rows, self.values(matches, (aggregate.element,)), self.conjunction(matches, conditions)
@@ -85,8 +85,14 @@ class Formulas:
             (row[: len(aggregate.outer)], element, literal) for row, (element,), literal in zip(*columns, strict=True)
         ]
 
+    def inlined(self, table: Bindings, call: nodes.Call) -> Bindings:
+        """The bindings under which the body of a called function stands for the call."""
+        self.relaxation.require_static(call.arguments, table.origin.position)
+        parameters = self.matcher.program.functions[call.function].parameters
+        return Bindings(parameters, list(self.values(table, call.arguments)), table.origin)
+
     def _is_one_fact(self, condition: Condition, outer: tuple[str, ...]) -> bool:
-        if not isinstance(condition, Pattern) or condition.relation not in self._literals or condition.alias:
+        if not isinstance(condition, Pattern) or condition.relation not in self.literals or condition.alias:
             return False
         plain = all(type(term) in (nodes.Variable, nodes.Literal, nodes.Constant) for term in condition.arguments)
         return plain and all(name in outer for name in variables(condition))
@@ -99,7 +105,7 @@ class Formulas:
     def _column(self, table: Bindings, condition: Condition) -> Column:
         match condition:
             case Pattern(relation, _, _, nodes.Variable() as alias):
-                return [self._literals[relation][row] for (row,) in self.values(table, (alias,))]
+                return [self.literals[relation][row] for (row,) in self.values(table, (alias,))]
             case Pattern(relation, arguments):
                 given = [argument for argument in arguments if argument is not None]
                 if len(given) == len(arguments):
@@ -113,23 +119,23 @@ class Formulas:
                 return [literal ^ 1 for literal in self.exists(table, counterexample(condition), outer)]
             case nodes.Or(branches, outer):
                 options = [self.exists(table, b, tuple(n for n in variables(b) if n in outer)) for b in branches]
-                return list(map(self._circuit.any_of, zip(*options, strict=True)))
+                return list(map(self.circuit.any_of, zip(*options, strict=True)))
             case nodes.Test(nodes.OperatorChain(signs, operands)) if signs[0] in nodes.COMPARISONS:
                 parts = [self._comparison(table, operands[i], sign, operands[i + 1]) for i, sign in enumerate(signs)]
-                return list(map(self._circuit.all_of, zip(*parts, strict=True)))
+                return list(map(self.circuit.all_of, zip(*parts, strict=True)))
             case nodes.Test() | nodes.Bind() | nodes.Member():
                 raise Ungroundable(f"the test at {condition.position} is computed from facts that change")
             case _:
                 assert_never(condition)
 
     def _comparison(self, table: Bindings, left: Expression, sign: str, right: Expression) -> Column:
-        """A count, or a sum of whole numbers, against a fixed value."""
-        if self._relaxation.is_fluent(right):
+        """A count, or a sum of whole numbers, against a static value."""
+        if self.relaxation.is_fluent(right):
             left, sign, right = right, _MIRRORED[sign], left
         where = table.origin.position
         if not isinstance(left, nodes.Aggregate) or left.function not in ("count", "sum"):
             raise Ungroundable(f"a test in the statement at {where} is computed from facts that change")
-        self._relaxation.require_static(right, where)
+        self.relaxation.require_static(right, where)
         keys, weighted = self.weighted(table, left)
         terms: dict[Row, list[tuple[int, int]]] = {}
         for key, weight, literal in weighted:
@@ -143,11 +149,11 @@ class Formulas:
     def _threshold(self, terms: Sequence[tuple[int, int]], sign: str, bound: Value) -> int:
         if not isinstance(bound, int | float) or not abs(bound) < math.inf:
             raise Ungroundable("a count or a sum is compared with what is no number")
-        circuit = self._circuit
+        circuit = self.circuit
         before = circuit.atom_count
         reaches = circuit.at_least(math.ceil(bound), terms) if sign not in (">", "<=") else TRUE
         exceeds = circuit.at_least(math.floor(bound) + 1, terms) if sign not in (">=", "<") else FALSE
-        self._matcher.database.meter.spend(len(terms) + circuit.atom_count - before)
+        self.matcher.database.meter.spend(len(terms) + circuit.atom_count - before)
         return circuit.all_of((reaches, exceeds ^ 1)) ^ (sign in ("<", ">", "!="))
 
 

@@ -4,43 +4,20 @@ from __future__ import annotations
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain, count
+from collections.abc import Mapping
+from itertools import accumulate, count
 
-from prodsys.containers import JaggedArray, ints
 from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
-from prodsys.grounding.circuit import Axiom, Circuit
-from prodsys.grounding.effects import EffectGroup, GroundEffect
-from prodsys.grounding.formulas import Bindings, Column, Formulas, Literals, with_aliases
-from prodsys.grounding.reachability import Schema, explore, schemas_of
+from prodsys.grounding.circuit import Circuit
+from prodsys.grounding.formulas import Bindings, Formulas, Literals
+from prodsys.grounding.reachability import explore, schemas_of
 from prodsys.grounding.relaxation import DeleteRelaxation
-from prodsys.grounding.task import FALSE, TRUE, Task, Ungroundable
-from prodsys.language.nodes import Literal
-from prodsys.language.program import Program, Stratum, ValueStatement
-from prodsys.language.resolve.checks import is_amount
+from prodsys.grounding.task import TRUE
+from prodsys.grounding.task_builder import TaskBuilder
+from prodsys.language.program import Program, ValueStatement
 from prodsys.language.values import Row
-from prodsys.matching.datalog.views import origin_of
 from prodsys.matching.queries import ONCE, Matcher, Origin
-
-_NUMBER = "operator"  # a made-up variable for an operator's number
-
-
-class _Rules:
-    """One section of a task's table of rules."""
-
-    def __init__(self) -> None:
-        self.conditions, self.condition_counts = array("i"), array("i")
-        self.results, self.result_counts = array("i"), array("i")
-        self.owner = array("i")
-
-    def add_axioms(self, axioms: Iterable[Axiom]) -> None:
-        for body, head in axioms:
-            self.conditions.extend(body)
-            self.condition_counts.append(len(body))
-            self.results.append(head)
-            self.result_counts.append(1)
-            self.owner.append(-1)
 
 
 class Grounding:
@@ -55,56 +32,32 @@ class Grounding:
         self.matcher = Matcher(program, database)
         self.relaxation = DeleteRelaxation(program)
         self._schemas = schemas_of(program)
-        initial_counts = {name: len(database.table(name).rows) for name in program.relations}
+
+        initial_counts = {
+            name: len(database.table(name).rows) for name in program.relations if name in self.relaxation.basic_fluents
+        }
         explore(self.matcher, self.relaxation, self._schemas)
+        self._rows = [list(database.table(schema.table).rows) for schema in self._schemas]
+        self._first_operators = list(accumulate(map(len, self._rows), initial=0))
 
-        self.literals: Literals = {}
-        initial = array("i", [TRUE])
-        basic_count = 1
-        for name in (name for name in program.relations if name in self.relaxation.basic_fluents):
-            rows = database.table(name).rows
-            self.literals[name] = dict(zip(rows, count(2 * basic_count, 2)))
-            initial.extend(range(basic_count, basic_count + initial_counts[name]))
-            basic_count += len(rows)
-        self._first_gate = 2 * basic_count
+        self.literals, initial, basic_count = _number_atoms(database, initial_counts)
         self.circuit = Circuit(basic_count)
-        self._formulas = Formulas(self.matcher, self.relaxation, self.circuit, self.literals)
-        self._operators, self._effects, self._axioms = sections = _Rules(), _Rules(), _Rules()
-        self._costs, self._steps = array("d"), array("i")
-        self._rows: list[Sequence[Row]] = []
-        self._first_operators: list[int] = []
+        self.formulas = Formulas(self.matcher, self.relaxation, self.circuit, self.literals)
 
+        builder = TaskBuilder(self.formulas, basic_count)
         for stratum in self.relaxation.strata:
-            self._ground_stratum(stratum)
-        for schema in self._schemas:
-            self._ground_schema(schema)
-        start = [Bindings((), ONCE, Origin("the goal", goal.position)) for goal in program.goals]
-        wanted = [
-            self._formulas.exists(at, goal.conditions, ())[0] for at, goal in zip(start, program.goals, strict=True)
-        ]
-        goal = array("i", self.circuit.conjuncts(wanted))
+            builder.add_stratum(stratum)
+        for schema, rows in zip(self._schemas, self._rows, strict=True):
+            builder.add_schema(schema, rows)
+        goal = self._goal()
         self.terms = self._terms(measure) if measure else []
-        self._axioms.add_axioms(self.circuit.axioms())
-        self.task = Task(
-            atom_count=self.circuit.atom_count,
-            basic_count=basic_count,
-            initial=initial,
-            goal=goal,
-            conditions=_joined([(s.condition_counts, s.conditions) for s in sections]),
-            results=_joined([(s.result_counts, s.results) for s in sections]),
-            owner=self._operators.owner + self._effects.owner + self._axioms.owner,
-            operator_count=len(self._costs),
-            axiom_start=len(self._costs) + len(self._effects.owner),
-            costs=self._costs,
-            steps=self._steps,
-        )
-        del self._operators, self._effects, self._axioms
+        self.task = builder.finish(initial, goal)
 
     @property
     def has_ambiguous_operators(self) -> bool:
         """Whether some step is more than one operator, which is an error if they differ in a state."""
         hidden = any(len(schema.variables) > len(schema.operator.parameters) for schema in self._schemas)
-        return hidden and len(set(self._steps)) < len(self._steps)
+        return hidden and len(set(self.task.steps)) < len(self.task.steps)
 
     def step(self, number: int) -> tuple[str, Row]:
         """The name and the arguments, in Python's types, of one of the task's `steps`."""
@@ -113,118 +66,32 @@ class Grounding:
         values = dict(zip(schema.variables, self._rows[index][number - self._first_operators[index]], strict=True))
         return schema.operator.name, python_row(tuple(values[name] for name in schema.operator.parameters))
 
+    def _goal(self) -> array[int]:
+        wanted = [
+            self.formulas.exists(Bindings((), ONCE, Origin("the goal", goal.position)), goal.conditions, ())[0]
+            for goal in self.program.goals
+        ]
+        return array("i", self.circuit.conjuncts(wanted))
+
     def _terms(self, measure: ValueStatement) -> list[tuple[float, int]]:
         from prodsys.grounding.linear import LinearExpressions
 
         table = Bindings((), ONCE, Origin(f"the {measure.keyword}", measure.position))
-        terms = LinearExpressions(self.program, self.relaxation, self._formulas).terms(table, measure.value)
+        terms = LinearExpressions(self.formulas).terms(table, measure.value)
         return [(weight, self.circuit.as_atom(literal)) for weight, literal in terms if weight]
 
-    def _ground_stratum(self, stratum: Stratum) -> None:
-        """A derived fact stands for its formula, so that its negation is as informative. Recursion needs atoms."""
-        circuit, formulas = self.circuit, self._formulas
-        options: dict[str, dict[Row, list[int]]] = {name: {} for name in stratum.relations}
-        if stratum.recursive:
-            for name in stratum.relations:
-                self.literals[name] = {row: circuit.new_atom() for row in self.matcher.database.table(name).rows}
-        for derivation in stratum.derivations:
-            matches = formulas.extended(Bindings((), ONCE, origin_of(derivation)), derivation.conditions)
-            heads = formulas.values(matches, derivation.arguments)
-            for row, literal in zip(heads, formulas.conjunction(matches, derivation.conditions), strict=True):
-                options[derivation.relation].setdefault(row, []).append(literal)
-        if not stratum.recursive:
-            for name, found in options.items():
-                self.literals[name] = {row: circuit.any_of(literals) for row, literals in found.items()}
-            return
-        axioms = [
-            (circuit.conjuncts((literal,)), self.literals[name][row])
-            for name, found in options.items()
-            for row, literals in found.items()
-            for literal in literals
-        ]
-        self._axioms.add_axioms(chain(circuit.axioms(), axioms))
 
-    def _ground_schema(self, schema: Schema) -> None:
-        operator, first = schema.operator, len(self._costs)
-        table = Bindings(schema.variables, list(self.matcher.database.table(schema.table).rows), schema.origin)
-        self._rows.append(table.rows)
-        self._first_operators.append(first)
-        if not table.rows:
-            return
-        numbers = range(first, first + len(table.rows))
-        is_constant = isinstance(operator.cost, Literal)
-        some = table._replace(rows=table.rows[:1]) if is_constant else table
-        costs = [cost for (cost,) in self._formulas.values(some, (operator.cost,))]
-        if not all(is_amount(cost) for _, cost in set(zip(map(type, costs), costs, strict=True))):
-            raise Ungroundable(f"a cost of {operator.name} may be negative, or no number")
-        self._costs += array("d", costs) * (len(numbers) if is_constant else 1)
-        width = len(dict.fromkeys(operator.parameters))
-        if width == len(schema.variables):
-            self._steps.fromlist(list(numbers))
-        else:
-            self._steps.extend(map(dict[Row, int]().setdefault, (row[:width] for row in table.rows), numbers))
+def _number_atoms(database: Database, initial_counts: Mapping[str, int]) -> tuple[Literals, array[int], int]:
+    """Each reachable fact's literal, the atoms that are true at first, and the number of atoms.
 
-        plain = [change for group in schema.groups if not group.scope for change in group.changes]
-        self._add(
-            self._operators, numbers, self._formulas.columns(table, operator.conditions), self._results(table, plain)
-        )
-        conditional = [group for group in schema.groups if group.scope]
-        modifies = any(change.modifies for group in schema.groups for change in group.changes)
-        if conditional or modifies:
-            numbered = Bindings(
-                (_NUMBER, *table.variables),
-                [(n, *row) for n, row in zip(numbers, table.rows, strict=True)],
-                table.origin,
-            )
-            for group in conditional:
-                matches = self._formulas.extended(numbered, group.scope)
-                when = self._formulas.columns(matches, group.when)
-                self._add(self._effects, [row[0] for row in matches.rows], when, self._results(matches, group.changes))
-            if modifies:
-                self._refuse_clashes(numbered, schema.groups)
-
-    def _results(self, table: Bindings, changes: Iterable[GroundEffect]) -> list[Column]:
-        columns = []
-        for change in changes:
-            column = self._formulas.facts(table, change.relation, change.arguments)
-            columns.append(column if change.adds else [literal ^ 1 for literal in column])
-        return columns
-
-    def _refuse_clashes(self, table: Bindings, groups: Iterable[EffectGroup]) -> None:
-        """Two changes to one fact merge, or are an error, where one is a `modify`. Only a state can tell."""
-        removals: dict[tuple[int, int], bool] = {}
-        for group in groups:
-            matches = self._formulas.extended(table, with_aliases(group.scope))
-            for change in (change for change in group.changes if not change.adds):
-                facts = self._formulas.facts(matches, change.relation, change.arguments)
-                for row, fact in zip(matches.rows, facts, strict=True):
-                    if fact != FALSE and (row[0], fact) in removals and (change.modifies or removals[row[0], fact]):
-                        raise Ungroundable(f"the effect at {change.position} may meet another on the same fact")
-                    removals[row[0], fact] = change.modifies
-
-    def _add(self, rules: _Rules, owners: Sequence[int], conditions: list[Column], results: list[Column]) -> None:
-        rules.owner.fromlist(list(owners))
-        rules.results += _interleaved(results, len(owners))
-        rules.result_counts += ints(len(owners), len(results))
-        has_gates = 2 * self.circuit.atom_count > self._first_gate
-        if has_gates and any(max(column, default=0) >= self._first_gate for column in conditions):
-            for literals in zip(*conditions, strict=True):
-                conjuncts = self.circuit.conjuncts(literals)
-                rules.conditions.extend(conjuncts)
-                rules.condition_counts.append(len(conjuncts))
-                self.matcher.database.meter.spend(len(conjuncts))
-        else:
-            rules.conditions += _interleaved(conditions, len(owners))
-            rules.condition_counts += ints(len(owners), len(conditions))
-
-
-def _interleaved(columns: list[Column], rows: int) -> array[int]:
-    block = ints(rows * len(columns))
-    for place, column in enumerate(columns):
-        block[place :: len(columns)] = array("i", column)
-    return block
-
-
-def _joined(sections: Sequence[tuple[array[int], array[int]]]) -> JaggedArray:
-    starts = array("i", accumulate(chain.from_iterable(counts for counts, _ in sections), initial=0))
-    return JaggedArray(starts, sum((items for _, items in sections), array("i")))
+    A relation's initial facts are its first rows.
+    """
+    literals: Literals = {}
+    initial = array("i", [TRUE])
+    atom_count = 1
+    for name, initial_count in initial_counts.items():
+        rows = database.table(name).rows
+        literals[name] = dict(zip(rows, count(2 * atom_count, 2)))
+        initial.extend(range(atom_count, atom_count + initial_count))
+        atom_count += len(rows)
+    return literals, initial, atom_count

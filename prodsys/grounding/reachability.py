@@ -12,6 +12,7 @@ from prodsys.grounding.task import Ungroundable
 from prodsys.language import nodes
 from prodsys.language.program import Operator, Program
 from prodsys.language.transform import walk
+from prodsys.language.value_invention import may_invent_values
 from prodsys.language.values import Row, Value
 from prodsys.limits import OutOfWork
 from prodsys.matching.datalog.semi_naive import Clause, SemiNaive
@@ -92,7 +93,8 @@ class _DivergenceCheck:
         program = matcher.program
         self._meter = matcher.database.meter
         self._rows = 0
-        self._watched = relaxation.fluents if _computes_values(program, relaxation) else set()
+        invents = not program.from_pddl and may_invent_values((program.operators, tuple(relaxation.strata)))
+        self._watched = relaxation.fluents if invents else set()
         self._known: set[Value] = set()
         if self._watched:
             rows = chain.from_iterable(table.rows for table in matcher.database.tables.values())
@@ -127,14 +129,3 @@ def _written_ranges(program: Program) -> Iterator[range]:
             )
             if isinstance(low, int) and isinstance(high, int) and high - low < _SHORT_RANGE:
                 yield range(low, high + 1)
-
-
-def _computes_values(program: Program, relaxation: DeleteRelaxation) -> bool:
-    if program.from_pddl:
-        return False
-    computing = (nodes.Unary, nodes.Call, nodes.Format, nodes.Aggregate, nodes.Range, nodes.FieldOf)
-    return any(
-        isinstance(node, computing)
-        or (isinstance(node, nodes.OperatorChain) and node.operators[0] not in nodes.COMPARISONS)
-        for node in walk((program.operators, tuple(relaxation.strata)))
-    )

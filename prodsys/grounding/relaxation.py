@@ -6,24 +6,21 @@ from typing import assert_never
 
 from prodsys.grounding.task import Ungroundable
 from prodsys.language import nodes
-from prodsys.language.analysis import binds, changed_relations, reads, variables
+from prodsys.language.analysis import binds, reads, variables
+from prodsys.language.fluents import basic_fluents, fluent_strata
 from prodsys.language.nodes import Condition, Conditions
 from prodsys.language.program import Program
 from prodsys.language.transform import Tree
 
 
 class DeleteRelaxation:
-    """`basic` relations are those that operators change; `changing` ones also include what is derived from them."""
+    """`basic_fluents` are what operators change; `fluents` add the relations of the `strata` derived from them."""
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self.basic_fluents = {name for operator in program.operators for name in changed_relations(operator.effects)}
-        self.fluents = set(self.basic_fluents)
-        self.strata = []
-        for stratum in program.strata:
-            if not stratum.reads.isdisjoint(self.fluents):
-                self.fluents.update(stratum.relations)
-                self.strata.append(stratum)
+        self.basic_fluents = basic_fluents(program)
+        self.strata = fluent_strata(program)
+        self.fluents = self.basic_fluents.union(*(stratum.relations for stratum in self.strata))
 
     def is_fluent(self, node: Tree) -> bool:
         return not self.fluents.isdisjoint(reads(node, self._program.functions))

@@ -27,6 +27,17 @@ class Outcome(NamedTuple):
     cost: float
 
 
+class CostWording(NamedTuple):
+    """How errors speak of an operator's cost, which in a game is its weight."""
+
+    verb: str
+    plural: str
+    hint: str
+
+
+COSTS = CostWording("costs", "costs", "a cost is a number from 0 to 1e300")
+
+
 class _Compiled(NamedTuple):
     variables: tuple[str, ...]
     matches: Query  # rows of the variables' values and then the cost
@@ -36,10 +47,11 @@ class _Compiled(NamedTuple):
 class Operators:
     """The arguments of a step that is asked about by name may be of Python's types."""
 
-    def __init__(self, matcher: Matcher, in_order: bool = False) -> None:
+    def __init__(self, matcher: Matcher, in_order: bool = False, wording: CostWording = COSTS) -> None:
         self._matcher = matcher
         self._program = matcher.program
         self._in_order = in_order
+        self._wording = wording
         self._by_name: dict[str, list[Operator]] = {}  # PDDL's actions may share a name
         for operator in self._program.operators:
             self._by_name.setdefault(str(operator.name), []).append(operator)
@@ -75,14 +87,14 @@ class Operators:
         for *values, cost in matches(ONCE if arguments is None else (arguments,)):
             step = tuple(values[: len(operator.parameters)])
             if not is_amount(cost):
-                message = f"{self._text(operator, step)} costs {written(cost)}"
-                raise RunError(message, operator.position, "a cost is a number from 0 to 1e300")
+                message = f"{self._text(operator, step)} {self._wording.verb} {written(cost)}"
+                raise RunError(message, operator.position, self._wording.hint)
             effects(changes, values)
             outcome = Outcome(*changes.net(), cost)
             first, first_values = found.setdefault(step, outcome), first_matches.setdefault(step, values)
             if first is not outcome and not _alike(first, outcome):
                 name = next(n for n, a, b in zip(names, first_values, values, strict=True) if a != b)
-                what = "outcomes" if first.cost == cost else "costs"
+                what = "outcomes" if first.cost == cost else self._wording.plural
                 message = f"the step {self._text(operator, step)} has two {what}, which differ by {name}"
                 raise RunError(message, operator.position, f"make {name} a parameter of {operator.name}")
         return found

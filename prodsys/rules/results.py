@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from prodsys import display
 from prodsys.errors import Position
 from prodsys.language.values import Value
 from prodsys.rules.facts import Fact
+
+RunStatus = Literal["quiescent", "goal", "halted", "paused", "gave_up"]
 
 
 class Activation(NamedTuple):
@@ -58,11 +60,10 @@ class Update(NamedTuple):
 
 
 class RunResult(NamedTuple):
-    """`status` is "quiescent", "goal", "halted", "paused" or "gave_up". Having given up, `reason` says why,
-    and `loop` names the rules that were firing, or the one that was stuck in matching.
-    Having paused, `pending` is the match that is to fire next."""
+    """Having given up, `reason` says why, and `loop` names the rules that were firing, or the one that was stuck in
+    matching. Having paused, `pending` is the match that is to fire next."""
 
-    status: str
+    status: RunStatus
     firings: int
     output: list[str]
     reason: str = ""

@@ -70,9 +70,9 @@ def test_every_strategy(strategy, rng):
 
 
 @seeded(0.4)
-def test_the_agenda_may_be_tidied_at_any_time(rng):
+def test_the_agenda_may_be_compacted_at_any_time(rng):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("prodsys.rules.cycle.agenda._FIRST_TIDYING", -1000)
+        patch.setattr("prodsys.rules.cycle.agenda._FIRST_COMPACTION", -1000)
         play(rng, RuleWriter(rng), rng.choice(("depth", "breadth", *STRATEGIES)))
 
 

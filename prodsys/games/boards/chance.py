@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prodsys.errors import InputError
 from prodsys.games.protocol import CHANCE
 from prodsys.instance import Instance
 from prodsys.language import nodes
@@ -17,18 +16,6 @@ Field = tuple[str, int]  # a relation and a column
 
 def has_chance(start: Instance) -> bool:
     return _is_mentioned(start) and _may_reach_turn(start)
-
-
-def require_weights(program: Program) -> None:
-    """An outcome with a cost would be drawn as if it had no weight, and every value would be wrong."""
-    for operator in program.operators:
-        is_outcome = any(
-            isinstance(each, nodes.Pattern) and (each.relation, each.arguments) == ("turn", (nodes.Literal(CHANCE),))
-            for each in operator.conditions
-        )
-        if is_outcome and operator.cost != nodes.Literal(1) == operator.weight:
-            message = f"{operator.name} is an outcome of chance, and has a cost"
-            raise InputError(message, operator.position, "write `weight` in the place of `cost`")
 
 
 def _is_mentioned(start: Instance) -> bool:

@@ -14,7 +14,7 @@ from prodsys.grounding.relaxation import DeleteRelaxation
 from prodsys.language import nodes
 from prodsys.language.analysis import simple_effects
 from prodsys.language.program import FrozenDict, Function, Operator, Program, ValueStatement
-from prodsys.language.transform import walk
+from prodsys.language.value_invention import has_arithmetic
 
 _MOST_GUARDS = 16  # of one operator against one utility
 
@@ -37,9 +37,7 @@ def with_counter_bounds(program: Program) -> Program:
 def _counters(program: Program) -> Iterator[str]:
     """The relations that an operator which calculates adds to."""
     for operator in program.operators:
-        if any(
-            type(node) is nodes.OperatorChain and node.operators[0] not in nodes.COMPARISONS for node in walk(operator)
-        ):
+        if has_arithmetic(operator):
             for _, effect in simple_effects(operator.effects):
                 if isinstance(effect, nodes.Assert | nodes.Modify):
                     yield effect.relation

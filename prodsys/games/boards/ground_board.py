@@ -9,14 +9,13 @@ from array import array
 from typing import TYPE_CHECKING, Any
 
 from prodsys.containers import ints
-from prodsys.games.boards import board
+from prodsys.games.boards import board, grounding
 from prodsys.games.boards.board import Board
 
 if TYPE_CHECKING:
     from prodsys.games.boards.grounding import GroundGame
 
-TURN_BASE = 8  # a `turn` fact weighs this plus its player's number, so a sum shows whether there is just one
-_TURN_BASE = TURN_BASE
+_TURN_BASE = grounding.TURN_BASE
 _OVER = board.OVER
 _CHANCE = board.CHANCE
 

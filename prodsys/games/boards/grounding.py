@@ -10,12 +10,12 @@ from prodsys.containers import JaggedArray, JaggedArrayBuilder
 from prodsys.errors import RunError
 from prodsys.games.boards.board import CHANCE
 from prodsys.games.boards.counter_bounds import with_counter_bounds
-from prodsys.games.boards.ground_board import TURN_BASE
-from prodsys.games.boards.program_game import ProgramGame, move_order
+from prodsys.games.boards.program_game import ProgramGame
 from prodsys.games.boards.propnet_builder import BytecodeCompiler, PropnetBuilder
+from prodsys.games.notation import move_order
 from prodsys.games.protocol import CHANCE as CHANCE_NAME
 from prodsys.games.protocol import LARGEST
-from prodsys.grounding.formulas import Bindings, Formulas
+from prodsys.grounding.formulas import Bindings
 from prodsys.grounding.grounder import Grounding
 from prodsys.grounding.task import FALSE, TRUE, Ungroundable
 from prodsys.language import nodes
@@ -25,6 +25,7 @@ from prodsys.language.values import Fact
 from prodsys.matching.queries import ONCE, Origin
 from prodsys.steps import Step
 
+TURN_BASE = 8  # a `turn` fact weighs this plus its player's number, so a sum shows whether there is just one
 _PLAIN_TERMS = (nodes.Variable, nodes.Literal, nodes.Constant, type(None))
 
 
@@ -39,9 +40,9 @@ class GroundGame:
         self._grounding = grounding = Grounding(program, game.origin.database())
         self._spend = grounding.matcher.database.meter.spend
         self._circuit = grounding.circuit
-        self._formulas = Formulas(grounding.matcher, grounding.relaxation, grounding.circuit, grounding.literals)
+        self._formulas = grounding.formulas
         self._builder = builder = PropnetBuilder(grounding)
-        self._compiler = compiler = BytecodeCompiler(grounding, self._formulas, builder)
+        self._compiler = compiler = BytecodeCompiler(self._formulas, builder)
         task = grounding.task
         if max(task.costs, default=0) > LARGEST:
             raise Ungroundable("a weight may be too large")

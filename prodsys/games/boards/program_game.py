@@ -3,31 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from math import inf
 from typing import TYPE_CHECKING, Any
 
 from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
-from prodsys.errors import InputError, Position, RunError
-from prodsys.games.boards.chance import has_chance, require_weights
+from prodsys.errors import Position, RunError
+from prodsys.games.boards.chance import has_chance
+from prodsys.games.notation import move_order
 from prodsys.games.protocol import CHANCE, LARGEST, STORED_VERSION, digest, is_value
-from prodsys.instance import Instance, lacking
+from prodsys.instance import Instance
 from prodsys.language import nodes
 from prodsys.language.analysis import changed_relations, reads, simple_effects, variables
-from prodsys.language.program import Program
-from prodsys.language.values import Fact, Row, Truth, Value, text_of, untyped_form, written, written_fact
+from prodsys.language.fluents import basic_fluents
+from prodsys.language.values import Fact, Row, Truth, Value, untyped_form, written, written_fact
 from prodsys.limits import Meter
+from prodsys.matching.operators import CostWording
 from prodsys.matching.queries import ONCE, Matcher, Origin, Query
 from prodsys.steps import Step
 
 if TYPE_CHECKING:
+    from prodsys.games.display import Term
     from prodsys.simulator import Simulator
 
 State = frozenset[Fact]
 
 _MOST_REMEMBERED = 2_000_000  # facts, over all the states that are kept
 _STATE_WORK = 500
+_WEIGHTS = CostWording("weighs", "weights", f"a weight is a number from 0 to {LARGEST:g}")
 _UNKNOWN: Any = object()
 
 
@@ -43,27 +47,6 @@ class _Known:
         self.outcomes: dict[Step, tuple[tuple[Fact, ...], float]] | None = None  # the facts flipped, and the weight
 
 
-def require_rules(program: Program) -> None:
-    if not program.players:
-        raise lacking(program, "players, so it is no game", "add a `players` statement")
-    if not program.utilities:
-        raise lacking(program, "utility, so its game cannot end", "add a statement such as: utility 1 if won(x)")
-    turn = program.relations.get("turn")
-    if turn is None:
-        raise lacking(program, "turn", f"add a fact such as turn({written(program.players[0])})")
-    if len(turn.fields) != 1:
-        raise InputError("turn must have one field", turn.position, "turn(p) says that p moves")
-    require_weights(program)
-
-
-def move_order(arguments: Row) -> list[tuple[int, Value]]:
-    """Moves are listed by their operators' written order, and then by this."""
-    return [
-        (0, value) if type(value) in (int, float) else (1, value) if isinstance(value, str) else (2, text_of(value))
-        for value in arguments
-    ]
-
-
 class ProgramGame:
     """It has the `Game` protocol. In `program`, an operator's weight stands as its cost."""
 
@@ -73,7 +56,7 @@ class ProgramGame:
         self.program = program = given.replace(operators=operators, goals=(), heuristic=None, compiled=None)
         self.origin = start._replace(program=program)
         self.players = program.players
-        self.fluents = {name for operator in operators for name in changed_relations(operator.effects)}
+        self.fluents = basic_fluents(program)
         self.start: State = frozenset(fact for fact in start.facts if fact[0] in self.fluents)
         self._world: Simulator | None = None
         self._present = self.start
@@ -82,7 +65,8 @@ class ProgramGame:
         self._remembered = 0
         self.code_version = STORED_VERSION  # that of the endgame table in use
         self._codes: dict[int, dict[Fact, int]] = {}
-        if has_chance(start):
+        self.has_chance = has_chance(start)
+        if self.has_chance:
             self.weight = self._weight
         if program.unsettled:
             self.unsettled = self._unsettled
@@ -146,13 +130,19 @@ class ProgramGame:
     def show(self, state: State) -> str:
         from prodsys.games.display import position_text
 
-        return position_text(self, state)
+        return position_text(self.program, state, partial(self.ask, state))
+
+    def terms(self, state: State) -> list[Term]:
+        from prodsys.games.display import terms_of
+
+        self.evaluate(state)  # for its faults
+        return terms_of(self.program, partial(self.ask, state))
 
     def rules_text(self, facts: Iterable[Fact] | None = None, version: int = STORED_VERSION) -> str:
         from prodsys.games.books.fingerprint import rules_text
 
         facts = list(self.origin.facts if facts is None else facts)
-        return rules_text(self.program, facts, self.fluents, hasattr(self, "weight"), version)
+        return rules_text(self.program, facts, self.fluents, self.has_chance, version)
 
     def code(self, facts: Iterable[Fact], version: int | None = None) -> int:
         """The same on every run, and changed by a fact's own code as that comes or goes (Zobrist)."""
@@ -205,7 +195,7 @@ class ProgramGame:
         if world is None:
             from prodsys.simulator import Simulator
 
-            world, self._present, self._queries = Simulator(self.origin), self.start, {}
+            world, self._present, self._queries = Simulator(self.origin, _WEIGHTS), self.start, {}
         if state is not self._present:
             world.change(self._present - state, state - self._present)
             self._present = state
@@ -240,10 +230,7 @@ class ProgramGame:
     def _steps(self, state: State) -> Iterator[tuple[Step, tuple[tuple[Fact, ...], float]]]:
         operators = self._visit(state).operators
         for operator in self.program.operators:
-            try:
-                outcomes = operators.outcomes(operator)
-            except RunError as error:
-                raise _about_weights(error) if error.position == operator.position else error from error.__cause__
+            outcomes = operators.outcomes(operator)
             for arguments in sorted(outcomes, key=move_order):
                 gone, added, weight = outcomes[arguments]
                 if weight > LARGEST:
@@ -258,16 +245,5 @@ class ProgramGame:
 
     def _fault(self, message: str, state: State, position: Position, hint: str) -> RunError:
         facts = sorted(written_fact(*fact) for fact in state)
-        shown = ", ".join(facts[:20] + ["..."] * (len(facts) > 20))
+        shown = ", ".join(facts if len(facts) <= 20 else [*facts[:20], "..."])
         return RunError(f"{message}, in the position: {shown}" if facts else message, position, hint)
-
-
-def _about_weights(error: RunError) -> RunError:
-    """The matcher words its faults for plans."""
-    first = error.diagnostics[0]
-    message = first.message.replace(" has two costs,", " has two weights,")
-    if first.hint.startswith("a cost is"):
-        message = " weighs ".join(message.rsplit(" costs ", 1))
-        first = first._replace(hint=f"a weight is a number from 0 to {LARGEST:g}")
-    error.diagnostics, error.args = (first._replace(message=message), *error.diagnostics[1:]), (message,)
-    return error

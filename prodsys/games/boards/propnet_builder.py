@@ -88,13 +88,16 @@ class PropnetBuilder:
 
 
 class BytecodeCompiler:
-    """Writes expressions for a calculator. One that it cannot write has the value NaN."""
+    """Compiles expressions for a `BytecodeEvaluator`. One that it cannot compile has the value NaN.
+
+    It keeps the written order of operations, which a linear decomposition would not, so that it rounds as the matcher.
+    """
 
     UNKNOWN = 0  # where the code of NaN starts
 
-    def __init__(self, grounding: Grounding, formulas: Formulas, builder: PropnetBuilder) -> None:
-        self._program = grounding.program
-        self._relaxation = grounding.relaxation
+    def __init__(self, formulas: Formulas, builder: PropnetBuilder) -> None:
+        self._functions = formulas.matcher.program.functions
+        self._relaxation = formulas.relaxation
         self._formulas = formulas
         self._builder = builder
         self._code = [propnet.CONSTANT, 0, propnet.END, 0]
@@ -145,11 +148,8 @@ class BytecodeCompiler:
                     self._code += propnet.CONSTANT, 0, propnet.CHOOSE, 2 * self._builder.gate(ones, 1)
                     many = [(-1, formula) for _, formula in weighted]
                     self._code += propnet.CONSTANT, 0, propnet.CHOOSE, 2 * self._builder.gate(many, -1)
-            case nodes.Call(name, arguments, False) if body := self._program.functions[name].body:
-                if self._relaxation.is_fluent(arguments):
-                    raise Ungroundable("an argument changes")
-                rows = list(self._formulas.values(table, arguments))
-                self._write(Bindings(self._program.functions[name].parameters, rows, table.origin), body, start)
+            case nodes.Call(name, _, False) if body := self._functions[name].body:
+                self._write(self._formulas.inlined(table, node), body, start)
             case _:
                 raise Ungroundable("the expression is no arithmetic over sums")
 

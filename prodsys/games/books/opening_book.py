@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from prodsys.errors import Diagnostic, InputError, LimitReached, Position
 from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, read_source
 from prodsys.games.books.file_format import Stored, fingerprint
-from prodsys.games.options import MoveResult, require_depth
+from prodsys.games.options import GamePosition, MoveLookup, MoveResult, require_depth
 from prodsys.games.protocol import CHANCE, is_value
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ _PRIOR_GAMES = 2  # a move's mean starts from this many games at its position's 
 _MOST_ERRORS = 20
 
 
-class Book(Stored):
+class Book(Stored, MoveLookup):
     """An entry is a move as text, its value, and the number of games behind it (0 for a search)."""
 
     KIND = "opening book"
@@ -84,7 +84,7 @@ class Book(Stored):
                 entries[code] = move, sum(results) / len(results), len(results)
         return cls(rules, entries)
 
-    def look_up(self, referee: Referee) -> MoveResult | None:
+    def look_up(self, referee: GamePosition) -> MoveResult | None:
         self.require_rules(referee.game)
         text, value, games = self.entries.get(referee.code(self.version), ("", 0, 0))
         for move in referee.moves() if text else ():

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from prodsys.errors import LimitReached
 from prodsys.games.boards.board import Board
 from prodsys.games.books.file_format import Stored, fingerprint
+from prodsys.games.options import ValueLookup
 from prodsys.games.protocol import is_value
 from prodsys.games.search.alpha_beta import WIN
 from prodsys.games.search.retrograde import TooManyPositions, Values, solved
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 MAX_POSITIONS = 5_000_000
 
 
-class EndgameTable(Stored):
+class EndgameTable(Stored, ValueLookup):
     """An entry is a value and its tempo."""
 
     KIND = "endgame table"
@@ -40,7 +41,7 @@ class EndgameTable(Stored):
         entry = self.entries.get(referee.code(self.version))
         return entry and entry[0] + 0.0
 
-    def usable_after(self, board: Board, earlier: Sequence[Any]) -> Values:
+    def usable_after(self, board: Board, earlier: Sequence[object]) -> Values:
         """A win may lead through an earlier position, where it would now be a draw. It leads only through
         positions that are better for the winner, so those that no earlier one beats are still true."""
         codes = map(board.code_of, earlier if board.repeats_draw else ())

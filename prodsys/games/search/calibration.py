@@ -8,7 +8,7 @@ from math import inf, sqrt
 from random import Random
 
 from prodsys.games.boards.board import CHANCE, FIRST, OVER, SECOND, Board
-from prodsys.games.search.alpha_beta import PROBCUT_DEPTH
+from prodsys.games.search.alpha_beta import PROBCUT_DEPTH, AlphaBeta
 from prodsys.games.search.clock import Clock, TimeUp
 
 Fit = tuple[float, float, float]  # slope, offset and margin
@@ -45,11 +45,8 @@ def unusual_swing(board: Board, clock: Clock) -> float:
     return _UNUSUAL * sorted(swings)[(len(swings) - 1) // 2] if swings else inf
 
 
-def fit_probcut(board: Board, clock: Clock, seconds: float) -> tuple[Fit | None, ...]:
+def fit_probcut(board: Board, search: AlphaBeta, clock: Clock, seconds: float) -> tuple[Fit | None, ...]:
     """For each player, a line that predicts a deep search from a shallow one. The board is left anywhere."""
-    from prodsys.games.search.iterative_deepening import new_search
-
-    search = new_search(board, clock)
     samples: list[list[tuple[float, float]]] = [[], []]
     with suppress(TimeUp), clock.within(seconds):
         for turn, _ in _wander(board, clock, _FIT_LINES):

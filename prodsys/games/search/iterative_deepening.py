@@ -126,7 +126,8 @@ class IterativeDeepening:
                 except RunError:  # the search will meet it too, if it matters
                     self._load()
             if settings.probcut and not board.has_chance:
-                search.probcut = calibration.fit_probcut(board, self._clock, (settings.time_limit or inf) / 4)
+                seconds = (settings.time_limit or inf) / 4
+                search.probcut = calibration.fit_probcut(board, new_search(board, self._clock), self._clock, seconds)
                 self._load()
 
     def _deepen(self) -> None:

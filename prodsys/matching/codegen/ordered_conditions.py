@@ -57,7 +57,8 @@ def layout_of(conditions: Conditions, given: Iterable[str], program: Program) ->
         patterns.append(Pattern(condition.relation, tuple(arguments), position, fact))
         rewritten += (*checks, patterns[-1])
         if condition.alias:
-            rewritten.append(nodes.Bind(condition.alias, fact, position))
+            row = condition.alias.replace(form=nodes.NumberForm.COMPUTED)  # it is no number, so it needs no form
+            rewritten.append(nodes.Bind(row, fact, position))
             named.add(fact.name)
     settled = {*given, *binds(c for c in conditions if isinstance(c, Pattern))}
     free = tuple(name for name in binds(conditions) if name not in settled)
@@ -123,7 +124,8 @@ class OrderedWriter(ConditionWriter):
         for condition in layout.conditions:
             match condition:
                 case Pattern(alias=Variable(fact)):
-                    parts.append("-" * newest_first + names[fact.replace("fact", "age")])
+                    age = names[fact.replace("fact", "age")]
+                    parts.append(f"-{age}" if newest_first else age)
                 case nodes.Member(Variable(name), nodes.Range()):
                     parts.append(names[name])
                 case nodes.Member(Variable(name), nodes.TypeSet(kind)):

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from sys import getsizeof
 
 from prodsys.errors import Diagnostic, LimitReached
-from prodsys.language import nodes
-from prodsys.language.analysis import reads, variables
-from prodsys.language.program import Derivation, Stratum
-from prodsys.language.transform import walk
+from prodsys.language.analysis import reads
+from prodsys.language.program import Stratum
+from prodsys.language.value_invention import head_may_invent_values
 from prodsys.language.values import Row
 from prodsys.limits import MEGABYTE
 
@@ -29,7 +28,7 @@ class DivergenceCheck:
 
     def __init__(self, stratum: Stratum) -> None:
         self._stratum = stratum
-        computing = (d for d in stratum.derivations if _computes_values(d)) if stratum.recursive else ()
+        computing = (d for d in stratum.derivations if head_may_invent_values(d)) if stratum.recursive else ()
         own = set(stratum.relations)
         self._suspects = [d for d in computing if not own.isdisjoint(reads(d.conditions, {}))]
 
@@ -66,27 +65,9 @@ class DivergenceCheck:
         """Add the statement to the error of any limit that was reached in this stratum."""
         if error.position is None:
             likely = self._suspects or self._stratum.derivations
-            places = ", ".join(f"{d.position.file}:{d.position.line}" for d in likely[:3]) + ", ..." * (len(likely) > 3)
+            places = ", ".join(f"{d.position.file}:{d.position.line}" for d in likely[:3])
+            if len(likely) > 3:
+                places += ", ..."
             names = ", ".join(dict.fromkeys(d.relation for d in likely[:3]))
             error.args = (f"{error.message}, in derive {names} ({places})",)
-            error.diagnostics = (Diagnostic(error.args[0], likely[0].position, _HINT * bool(self._suspects)),)
-
-
-def _computes_values(derivation: Derivation) -> bool:
-    """Whether its head can have a value that is in no fact yet."""
-    if not all(isinstance(term, nodes.Variable | nodes.Literal | nodes.Constant) for term in _plain(derivation)):
-        return True
-    matched = {
-        term.name
-        for condition in derivation.conditions
-        if isinstance(condition, nodes.Pattern)
-        for term in condition.arguments
-        if isinstance(term, nodes.Variable)
-    }
-    if variables(derivation.arguments).keys() <= matched:
-        return False
-    return any(isinstance(node, nodes.Bind | nodes.Range | nodes.ListOf) for node in walk(derivation.conditions))
-
-
-def _plain(derivation: Derivation) -> Iterator[nodes.Expression]:
-    return (term.value if isinstance(term, nodes.Coercion) else term for term in derivation.arguments)
+            error.diagnostics = (Diagnostic(error.args[0], likely[0].position, _HINT if self._suspects else ""),)

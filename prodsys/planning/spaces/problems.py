@@ -12,7 +12,7 @@ from prodsys.grounding.grounder import Grounding
 from prodsys.grounding.relevance import Pruner
 from prodsys.grounding.task import Ungroundable
 from prodsys.instance import Instance
-from prodsys.language.analysis import changed_relations
+from prodsys.language.fluents import basic_fluents
 from prodsys.language.printing import Printer
 from prodsys.limits import Meter
 from prodsys.planning.heuristics.delete_relaxation import Relaxation
@@ -112,8 +112,7 @@ class LiftedProblem:
     def facts(self, state: int) -> list[str]:
         self.space.visit(state)
         printer, table = Printer(self.program), self.space.world.database.table
-        changing = {name for operator in self.program.operators for name in changed_relations(operator.effects)}
-        return sorted(printer.fact(name, row) for name in changing for row in table(name).rows)
+        return sorted(printer.fact(name, row) for name in basic_fluents(self.program) for row in table(name).rows)
 
 
 Problem: TypeAlias = GroundProblem | LiftedProblem

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal, cast
 
 from prodsys.errors import InputError
 from prodsys.language import nodes
@@ -13,7 +13,8 @@ from prodsys.rules.cycle.compiled_rule import CompiledRule, Match
 from prodsys.text import suggest
 
 Key = tuple[Any, ...]
-_REASONS = {
+StrategyName = Literal["depth", "breadth", "lex", "mea", "complexity", "simplicity", "order", "random"]
+_REASONS: dict[StrategyName, str] = {
     "depth": "it is the newer match",
     "breadth": "it is the older match",
     "lex": "its facts are newer",
@@ -30,7 +31,7 @@ class Strategy:
         if name not in STRATEGIES:
             hint = suggest(str(name), STRATEGIES, f"choose from: {', '.join(STRATEGIES)}")
             raise InputError(f"there is no strategy {name}", hint=hint)
-        self.name = name
+        self.name = cast(StrategyName, name)
         self.seed = seed
         self.newest_first = name not in ("breadth", "complexity", "simplicity")
         # How many parts of a match's key its newest fact and its rule settle.
@@ -61,7 +62,9 @@ class Strategy:
         if level != other_level:
             return f"{_REASONS[self.name]} ({self.name})"
         if key[:-2] != other_key[:-2]:
-            decided_by = self.name if self.settled_by_seed < 2 else "depth" if self.newest_first else "breadth"
+            decided_by: StrategyName = (
+                self.name if self.settled_by_seed < 2 else "depth" if self.newest_first else "breadth"
+            )
             return f"{_REASONS[decided_by]} ({self.name})"
         if key[-2] != other_key[-2]:
             return _REASONS["order"]

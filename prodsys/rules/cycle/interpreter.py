@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from prodsys.rules.cycle.compiled_rule import CompiledRule, Match
     from prodsys.rules.cycle.conflict_resolution import Key, Strategy
     from prodsys.rules.cycle.rule_set import RuleSet
+    from prodsys.rules.results import RunStatus
 
 _FIRING_WORK = 40
 _FIRINGS_BETWEEN_MARKS = 64
@@ -144,7 +145,7 @@ class Interpreter:
         if self.after_commit is not None:
             self.after_commit(None, gone, added)
 
-    def run(self, limit: int, looks_ahead: bool = True, stop_before: frozenset[str] | None = None) -> str:
+    def run(self, limit: int, looks_ahead: bool = True, stop_before: frozenset[str] | None = None) -> RunStatus:
         """Fire until there is a reason to stop, and return it. A negative limit is none.
 
         At the limit it `looks_ahead` for a ready match, to tell a run that is over from one that gave up.

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from prodsys import display
 from prodsys.errors import Position
 from prodsys.rules.facts import Fact
+
+How = Literal["given", "added", "fired", "answered", "derived", "forgotten", "cut"]
 
 
 class Why:
@@ -20,7 +22,7 @@ class Why:
     def __init__(self, fact: Fact, holds: bool) -> None:
         self.fact = fact
         self.holds = holds  # false for a premise that has gone since it was used
-        self.how = "cut"
+        self.how: How = "cut"
         self.rule: str | None = None
         self.cycle: int | None = None
         self.position: Position | None = None

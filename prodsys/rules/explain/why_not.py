@@ -66,7 +66,8 @@ class _Explainer:
         except RunError as error:
             return WhyNot(origin.owner, _raising(error))
         cycle = self._interpreter.state_of(compiled).last_fired
-        return WhyNot(origin.owner, "has no match" + f" now, but fired in cycle {cycle}" * bool(cycle), (attempt,))
+        summary = f"has no match now, but fired in cycle {cycle}" if cycle else "has no match"
+        return WhyNot(origin.owner, summary, (attempt,))
 
     def conditions(self, text: str, conditions: Conditions) -> WhyNot:
         origin = Origin("the question", conditions[0].position)
