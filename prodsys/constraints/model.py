@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 from prodsys.errors import Position
 from prodsys.language.nodes import Condition
-from prodsys.language.values import Row, Value
+from prodsys.language.values import Row, Value, written
 
 LIMIT = 1 << 61  # no bound of a variable or a sum passes this, so compiled arithmetic cannot overflow
 Values = Sequence[int]  # by variable
@@ -123,7 +123,7 @@ class Constraint(NamedTuple):
     serves: int = -1  # for what a definition implies: the variable that is defined
 
 
-class Hazard(NamedTuple):
+class DeferredError(NamedTuple):
     """Where the 0/1 `variable` is 1, a source needs `evaluate` of the inputs, and that raises an error."""
 
     variable: int
@@ -139,6 +139,10 @@ class Slot(NamedTuple):
     indexes: Row
     variable: int
     decoded: Mapping[int, Value] | None
+
+
+def label(name: str, index: Row) -> str:
+    return f"{name}[{', '.join(map(written, index))}]" if index else name
 
 
 class CostEstimate(NamedTuple):
@@ -159,7 +163,7 @@ class Model:
         self.objective: int | Callable[[Values], Value] | None = None
         self.estimate: CostEstimate | None = None  # of an objective that is Python code
         self.objective_inputs: tuple[int, ...] = ()
-        self.hazards: list[Hazard] = []
+        self.deferred_errors: list[DeferredError] = []
         self.bool_decisions: set[str] = set()  # those whose domains have only truth values
         self.truth_indexes: set[tuple[str, int]] = set()  # each declaration and dimension that has one as an index
         self.has_fractions = False

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from prodsys.constraints.methods.base import NO_LIMIT
 from prodsys.constraints.model import Model
 from prodsys.constraints.solver.posting import solver_for
-from prodsys.constraints.submodel import Parts
+from prodsys.constraints.submodel import SubModels
 from prodsys.errors import LimitReached, Position, RunError
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
@@ -19,7 +19,7 @@ _LEAST_SECONDS = 0.5
 _WORK_OF_A_TEST = 3_000_000
 
 
-class Culprit(NamedTuple):
+class ConflictingConstraint(NamedTuple):
     """One case of a constraint, with its values filled in."""
 
     constraint: str
@@ -27,7 +27,7 @@ class Culprit(NamedTuple):
     position: Position
 
 
-def conflict_in(model: Model, program: Program, budget: Budget) -> tuple[tuple[Culprit, ...], bool]:
+def find_mus(model: Model, program: Program, budget: Budget) -> tuple[tuple[ConflictingConstraint, ...], bool]:
     """For a model with no solution: constraints that have none together, and whether each is shown to be needed.
 
     It drops ever smaller runs of them, for half a second or half the time that the verdict took.
@@ -35,26 +35,28 @@ def conflict_in(model: Model, program: Program, budget: Budget) -> tuple[tuple[C
     seconds = min(max(_LEAST_SECONDS, budget.elapsed / 2), (budget.time_limit - budget.elapsed) / 2)
     meter = Meter(Budget(seconds, budget.memory_limit))
     kept = list(range(len(model.sources)))
-    is_minimal, parts = False, Parts(model)
+    is_minimal, submodels = False, SubModels(model)
     with suppress(LimitReached, RunError):
         run, is_settled = len(kept), True
         while run > 1:
             run, start, is_settled = (run + 1) // 2, 0, True
             while start < len(kept):
                 others = kept[:start] + kept[start + run :]
-                verdict = _is_solvable(parts.part(others)[0], meter)
+                verdict = _is_solvable(submodels.submodel(others)[0], meter)
                 is_settled &= verdict is not None
                 kept, start = (others, start) if verdict is False else (kept, start + run)
         is_minimal = is_settled
-    culprits = []
+    members = []
     for condition, bindings in (model.sources[source] for source in kept):
         named = {
             name[1:]: to_python(value)
             for name, value in bindings.items()
             if name.startswith("?") and not isinstance(value, tuple)
         }
-        culprits.append(Culprit(Printer(program, bindings).condition(condition), named, condition.position))
-    return tuple(culprits), is_minimal
+        members.append(
+            ConflictingConstraint(Printer(program, bindings).condition(condition), named, condition.position)
+        )
+    return tuple(members), is_minimal
 
 
 def _is_solvable(model: Model, meter: Meter) -> bool | None:

@@ -15,7 +15,7 @@ from prodsys.language.values import Row, Value
 from prodsys.text import suggest
 
 if TYPE_CHECKING:
-    from prodsys.constraints.mus import Culprit
+    from prodsys.constraints.mus import ConflictingConstraint
     from prodsys.rules.engine import Engine
 
 METHODS = ("auto", "generate-and-test", "backtracking", "propagation", "min-conflicts", "cp-sat")
@@ -84,7 +84,7 @@ class SolveResult(NamedTuple):
     objective: Value
     optimal: bool
     reason: str
-    conflict: tuple[Culprit, ...]
+    conflict: tuple[ConflictingConstraint, ...]
     minimal: bool
     stats: dict[str, Any]
 

@@ -9,7 +9,7 @@ from math import inf
 from typing import Any, cast
 
 from prodsys.constraints import semantics
-from prodsys.constraints.flatten.conditions import OPEN, SWITCH, Splitter, is_arithmetic
+from prodsys.constraints.flatten.conditions import REIFIED, SYMBOLIC, Splitter, is_arithmetic
 from prodsys.constraints.flatten.terms import Symbolic
 from prodsys.constraints.model import Model
 from prodsys.constraints.rounding import plain
@@ -52,16 +52,16 @@ class _Values(dict[Any, Value]):
 
 
 class _Index:
-    """A relation's rows by some columns. Those that are `open` are compared as the model's numbers are."""
+    """A relation's rows by some columns. Those that are symbolic are compared as the model's numbers are."""
 
-    def __init__(self, rows: Iterable[Row], is_open: dict[int, bool], read: Callable[[Value], Value]) -> None:
+    def __init__(self, rows: Iterable[Row], is_symbolic: dict[int, bool], read: Callable[[Value], Value]) -> None:
         self._rows: dict[Row, list[Row]] = {}
         for row in rows:
-            key = tuple([read(row[column]) if is_open[column] else row[column] for column in is_open])
+            key = tuple([read(row[column]) if is_symbolic[column] else row[column] for column in is_symbolic])
             self._rows.setdefault(key, []).append(row)
-        sets = [list(dict.fromkeys([key[place] for key in self._rows])) for place in range(len(is_open))]
+        sets = [list(dict.fromkeys([key[place] for key in self._rows])) for place in range(len(is_symbolic))]
         self._columns = [
-            (each, Places(each) if flag else None) for each, flag in zip(sets, is_open.values(), strict=True)
+            (each, Places(each) if flag else None) for each, flag in zip(sets, is_symbolic.values(), strict=True)
         ]
 
     def __call__(self, *key: Value) -> list[Row]:
@@ -144,13 +144,13 @@ class _Writer(ConditionWriter):
         self._splitter = splitter
         self._values = values
         self._has_fractions = has_fractions
-        self._open: dict[str, Symbolic] = {}  # the names in the code whose values depend on decision variables
+        self._symbolic: dict[str, Symbolic] = {}  # the names in the code whose values depend on decision variables
         self._open_functions: dict[tuple[str, tuple[Symbolic | None, ...]], str] = {}
 
     def expression(self, node: Expression, names: Names) -> str:
         if isinstance(node, _Operand):
             return self._operand(node.expression, names)
-        if is_test(node) or not self._is_open(node, names):
+        if is_test(node) or not self._is_symbolic(node, names):
             return super().expression(node, names)
         constant, kinds = self.module.constant, self._kinds(names)
         node = self._with_operands(node, names)
@@ -169,7 +169,7 @@ class _Writer(ConditionWriter):
             case nodes.Call(name, arguments, False) if self.program.functions[name].body:
                 callee = self._open_function(name, tuple(self._splitter.kind(each, kinds) for each in arguments))
                 return f"{callee}{self.row(arguments, names)}"
-            case nodes.Call("all_different", arguments, True) if self._splitter.has_switch(arguments, kinds):
+            case nodes.Call("all_different", arguments, True) if self._splitter.has_reified(arguments, kinds):
                 different = constant(partial(semantics.aggregate, "all_different"))
                 return f"{different}({constant(as_numbers)}{self.row(arguments, names)})"
             case nodes.Call(name, arguments, builtin) if self._has_fractions or name in ("min", "max"):
@@ -184,9 +184,9 @@ class _Writer(ConditionWriter):
         return super().expression(node, names)
 
     def test(self, node: Expression, names: Names) -> str:
-        if isinstance(node, nodes.OperatorChain) and is_test(node) and self._is_open(node, names):
-            has_switch = self._splitter.has_switch(node.operands, self._kinds(names))
-            parts = [self._counted(self.expression(self._marked(e, names), names), has_switch) for e in node.operands]
+        if isinstance(node, nodes.OperatorChain) and is_test(node) and self._is_symbolic(node, names):
+            has_reified = self._splitter.has_reified(node.operands, self._kinds(names))
+            parts = [self._counted(self.expression(self._marked(e, names), names), has_reified) for e in node.operands]
             if self._has_fractions or len(parts) > 2:  # a chain needs all its operands to have values
                 return f"{self.module.constant(partial(semantics.chain, node.operators))}{tuple_of(parts)}"
             return f"({parts[0]} {node.operators[0]} {parts[1]})"
@@ -204,7 +204,7 @@ class _Writer(ConditionWriter):
     def values(self, aggregate: nodes.Aggregate, names: Names) -> str:
         """Matches that are the same for every solution are found once."""
         conditions = aggregate.conditions
-        if self._is_open(conditions, names) or not variables(conditions).keys().isdisjoint(aggregate.outer):
+        if self._is_symbolic(conditions, names) or not variables(conditions).keys().isdisjoint(aggregate.outer):
             return super().values(aggregate, names)
         body, inner = self.start((), names)
         body = self.match(conditions, body, inner, every_fact=True)
@@ -214,7 +214,7 @@ class _Writer(ConditionWriter):
         return f"[{element} for {row} in {kept}.rows or {kept}.keep({body.call})]"
 
     def _marked(self, node: Expression, names: Names) -> Expression:
-        is_plain = not self._has_fractions or isinstance(node, _Operand) or self._is_open(node, names)
+        is_plain = not self._has_fractions or isinstance(node, _Operand) or self._is_symbolic(node, names)
         return node if is_plain else cast("Expression", _Operand(node))  # only this writer meets it
 
     def _with_operands(self, node: Expression, names: Names) -> Expression:
@@ -233,12 +233,12 @@ class _Writer(ConditionWriter):
             case nodes.Format(pieces):
                 return nodes.Format(tuple([(self._marked(value, names), form) for value, form in pieces]))
             case nodes.Aggregate() as aggregate:
-                # Whether the element is open shows only once the conditions have bound its variables.
+                # Whether the element is symbolic shows only once the conditions have bound its variables.
                 return aggregate.replace(element=_Operand(aggregate.element))
         return node
 
     def _operand(self, node: Expression, names: Names) -> str:
-        if self._is_open(node, names):
+        if self._is_symbolic(node, names):
             return self.expression(node, names)
         constant = self.module.constant
         if isinstance(node, nodes.Literal):
@@ -252,17 +252,17 @@ class _Writer(ConditionWriter):
         return f"{constant(partial(semantics.chain, node.operators))}{operands}"
 
     def _kinds(self, names: Names) -> dict[str, Symbolic]:
-        return {name: self._open[code] for name, code in names.items() if code in self._open}
+        return {name: self._symbolic[code] for name, code in names.items() if code in self._symbolic}
 
-    def _is_open(self, node: Tree, names: Names) -> bool:
-        return self._splitter.is_open(node, self._kinds(names))
+    def _is_symbolic(self, node: Tree, names: Names) -> bool:
+        return self._splitter.is_symbolic(node, self._kinds(names))
 
     def _open_function(self, name: str, kinds: tuple[Symbolic | None, ...]) -> str:
         if (name, kinds) not in self._open_functions:
             function = self.program.functions[name]
             value, names = function.body, {parameter: self.module.fresh() for parameter in function.parameters}
             assert value is not None
-            self._open.update({code: kind for code, kind in zip(names.values(), kinds, strict=True) if kind})
+            self._symbolic.update({code: kind for code, kind in zip(names.values(), kinds, strict=True) if kind})
             body = self.module.body(list(names.values()))
             self._open_functions[name, kinds] = body.name
             self._unwritten.append(lambda: body.write(f"return {self.expression(self._marked(value, names), names)}"))
@@ -271,48 +271,48 @@ class _Writer(ConditionWriter):
     def _step(self, condition: Condition, body: Body, names: Names, site: str | None, every_fact: bool) -> None:
         is_new = isinstance(condition, nodes.Bind) and condition.variable.name not in names
         super()._step(condition, body, names, site, every_fact)
-        if is_new and isinstance(condition, nodes.Bind) and self._is_open(condition.value, names):
-            is_switch = self._splitter.defines_switch(condition, self._kinds(names))
-            self._open[names[condition.variable.name]] = SWITCH if is_switch else OPEN
+        if is_new and isinstance(condition, nodes.Bind) and self._is_symbolic(condition.value, names):
+            is_reified = self._splitter.defines_reified(condition, self._kinds(names))
+            self._symbolic[names[condition.variable.name]] = REIFIED if is_reified else SYMBOLIC
 
     def _summarised(self, aggregate: nodes.Aggregate, pattern: nodes.Pattern, names: Names) -> str | None:
-        return None if self._is_open(pattern, names) else super()._summarised(aggregate, pattern, names)
+        return None if self._is_symbolic(pattern, names) else super()._summarised(aggregate, pattern, names)
 
     def _candidates(self, pattern: nodes.Pattern, names: Names) -> tuple[str, tuple[int, ...]]:
-        if not self._is_open(pattern, names):
+        if not self._is_symbolic(pattern, names):
             return super()._candidates(pattern, names)
         columns, key = self._key(pattern, names)
-        is_open = {column: self._is_open(pattern.arguments[column], names) for column in columns}
+        is_symbolic = {column: self._is_symbolic(pattern.arguments[column], names) for column in columns}
         for place, column in enumerate(columns):
             argument = pattern.arguments[column]
             assert argument is not None
             is_number = self._splitter.is_number_key(argument, pattern.relation, column, self._kinds(names))
             key[place] = self._counted(key[place], is_number)
-        index = _Index(self._database.table(pattern.relation).rows, is_open, self._splitter.read)
+        index = _Index(self._database.table(pattern.relation).rows, is_symbolic, self._splitter.read)
         return f"{self.module.constant(index)}({', '.join(key)})", columns
 
     def _test(self, condition: Condition, names: Names) -> str:
         constant = self.module.constant
-        if isinstance(condition, nodes.Pattern) and self._is_open(condition, names):
+        if isinstance(condition, nodes.Pattern) and self._is_symbolic(condition, names):
             rows = self._candidates(condition, names)[0]
             return f"({names[condition.alias.name]} in {rows})" if condition.alias else rows
-        match condition if self._is_open(condition, names) else None:
+        match condition if self._is_symbolic(condition, names) else None:
             case nodes.Bind(variable, value):
                 return f"{constant(equal)}({self._operand(variable, names)}, {self._operand(value, names)})"
             case nodes.Member(element, nodes.Range(low, high)):
                 value_code = self._counted(
-                    self._operand(element, names), self._splitter.is_switch(element, self._kinds(names))
+                    self._operand(element, names), self._splitter.is_reified(element, self._kinds(names))
                 )
                 ends = f"{self._operand(low, names)}, {self._operand(high, names)}"
                 return f"{constant(semantics.in_interval)}({value_code}, {ends})"
             case nodes.Member(element, collection):
                 items = collection.items if isinstance(collection, nodes.ListOf) else ()
-                has_switch = self._splitter.has_switch((element, *items), self._kinds(names))
+                has_reified = self._splitter.has_reified((element, *items), self._kinds(names))
                 if isinstance(collection, nodes.TypeSet):
                     known = map(self._splitter.read, self.program.types[collection.name])
-                    places = Places(map(as_number, known) if has_switch else known)
-                    return f"{constant(places.all_of)}({self._counted(self._operand(element, names), has_switch)})"
-                parts = [self._counted(self._operand(each, names), has_switch) for each in (element, *items)]
+                    places = Places(map(as_number, known) if has_reified else known)
+                    return f"{constant(places.all_of)}({self._counted(self._operand(element, names), has_reified)})"
+                parts = [self._counted(self._operand(each, names), has_reified) for each in (element, *items)]
                 return f"{constant(_is_among)}({parts[0]}, {tuple_of(parts[1:])})"
         return super()._test(condition, names)
 

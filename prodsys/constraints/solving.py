@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from prodsys import kernels
 from prodsys.constraints.flatten.builder import model_of
-from prodsys.constraints.flatten.decision_arrays import label
 from prodsys.constraints.methods.base import NO_LIMIT, Method, Propagation, Trace
-from prodsys.constraints.model import Values
+from prodsys.constraints.model import Values, label
 from prodsys.constraints.results import METHODS, Labels, Solution, SolveResult
 from prodsys.constraints.solution_check import Checker
 from prodsys.constraints.solver.posting import solver_for
@@ -35,9 +34,9 @@ def _method_named(name: str) -> type[Method]:
     """Each is imported only when it is used."""
     match name:
         case "auto":
-            from prodsys.constraints.methods.restarts import Auto
+            from prodsys.constraints.methods.restarts import DomWdegWithRestarts
 
-            return Auto
+            return DomWdegWithRestarts
         case "generate-and-test" | "backtracking":
             from prodsys.constraints.methods.backtracking import Backtracking, GenerateAndTest
 
@@ -72,10 +71,10 @@ def solve(
     """
     mode = "count" if count else "list" if all or limit is not None else "one"
     try:
-        start = instance_from(source, functions, budget or Budget(), ask)
+        instance = instance_from(source, functions, budget or Budget(), ask)
     except LimitReached as stop:
         return SolveResult("gave_up", (), 0, False, None, False, stop.message, (), False, {})
-    return Solving(start, method, mode, limit, seed, trace).run()
+    return Solving(instance, method, mode, limit, seed, trace).run()
 
 
 def solutions(
@@ -95,10 +94,10 @@ class Solving:
     """One run. `mode` is "one", "list" or "count". `result` says what is known, also after an interruption."""
 
     def __init__(
-        self, start: Instance, method: str, mode: str, limit: int | None, seed: int, trace: Trace | None
+        self, instance: Instance, method: str, mode: str, limit: int | None, seed: int, trace: Trace | None
     ) -> None:
         kernels.require_fresh()
-        program = start.program
+        program = instance.program
         if method not in METHODS:
             raise InputError(
                 f"there is no method {method}", hint=suggest(method, METHODS, f"choose from: {', '.join(METHODS)}")
@@ -107,7 +106,7 @@ class Solving:
             raise lacking(program, "decision variables to solve for", "add a `var` statement")
         if limit is not None and limit < 1:
             raise InputError(f"a limit of {limit} leaves no solution to find", hint="give 1 or more")
-        self._start = start
+        self._instance = instance
         self._settings = method, seed, trace
         self._mode = "best" if mode == "one" and program.objective else mode
         self._limit = min(limit or NO_LIMIT, NO_LIMIT)
@@ -133,7 +132,7 @@ class Solving:
             raise LimitReached(method.failure)
 
     def result(self, stopped_by: str = "") -> SolveResult:
-        method, measure = self._method, self._start.program.objective
+        method, measure = self._method, self._instance.program.objective
         if measure and self._objective() in (inf, -inf):
             raise RunError("the objective is too large for a float", measure.position, "scale it down")
         count = method.counted if method and self._mode == "count" else len(self._found)
@@ -147,7 +146,7 @@ class Solving:
         if status == "unsolvable":
             reason = "the constraints cannot all hold"
         complete = status == "unsolvable" or (self._mode in ("list", "count") and not reason and count < self._limit)
-        stats: dict[str, Any] = {"method": self._settings[0], "seconds": round(self._start.budget.elapsed, 3)}
+        stats: dict[str, Any] = {"method": self._settings[0], "seconds": round(self._instance.budget.elapsed, 3)}
         if method:
             stats |= {
                 "variables": len(method.model.slots),
@@ -160,7 +159,7 @@ class Solving:
         )
 
     def _prepare(self) -> Method:
-        start, (name, seed, trace) = self._start, self._settings
+        start, (name, seed, trace) = self._instance, self._settings
         start.budget.activity = lambda: "building the model"
         matcher = Matcher(start.program, start.database())
         DerivedRelations(matcher)
@@ -171,7 +170,7 @@ class Solving:
             narrowed = [range(low[slot.variable], high[slot.variable] + 1) for slot in model.slots]
             model = model_of(matcher, self._mode == "best", narrowed)
         self._checker = Checker(matcher, model, self._mode == "best")
-        if model.hazards:
+        if model.deferred_errors:
             from prodsys.constraints.flatten.partiality import raise_unguarded
 
             raise_unguarded(model, matcher.database.meter)
@@ -183,9 +182,9 @@ class Solving:
         self._decoders = [(slot.variable, slot.decoded) for slot in model.slots if slot.decoded]
         chosen = _method_named(name)
         if model.estimate and chosen.uses_bounds:
-            from prodsys.constraints.methods.refinement import Refining
+            from prodsys.constraints.methods.refinement import ObjectiveRefinement
 
-            method: Method = Refining(chosen, model, matcher.database.meter, seed, trace)
+            method: Method = ObjectiveRefinement(chosen, model, matcher.database.meter, seed, trace)
         else:
             method = chosen(model, matcher.database.meter, seed, trace)
         self._method = method
@@ -215,10 +214,10 @@ class Solving:
             self._found.append(self._checked(first))
         self._is_over = True
         if not (self._found or method.counted or method.failure):
-            from prodsys.constraints.mus import conflict_in
+            from prodsys.constraints.mus import find_mus
 
-            self._start.budget.activity = lambda: "looking for the conflict"
-            self._conflict = conflict_in(self._as_written, self._start.program, self._start.budget)
+            self._instance.budget.activity = lambda: "looking for the conflict"
+            self._conflict = find_mus(self._as_written, self._instance.program, self._instance.budget)
 
     def _checked(self, values: Values) -> Solution:
         row = [*values[: len(self._keys)]]

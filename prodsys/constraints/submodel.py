@@ -10,7 +10,7 @@ from prodsys.constraints.model import Constraint, Model, Predicate, Values
 _Result = TypeVar("_Result")
 
 
-class Parts:
+class SubModels:
     """Making a part takes time in proportion to the part, not the whole."""
 
     def __init__(self, model: Model) -> None:
@@ -39,22 +39,22 @@ class Parts:
                     pending += constraints[number].relation.inputs
         return sorted(numbers), sorted(variables)
 
-    def part(self, sources: Iterable[int], roots: Iterable[int] = ()) -> tuple[Model, dict[int, int]]:
+    def submodel(self, sources: Iterable[int], roots: Iterable[int] = ()) -> tuple[Model, dict[int, int]]:
         """A model without an objective, and each variable's number in it."""
-        whole, part = self._model, Model()
+        whole, submodel = self._model, Model()
         numbers, variables = self.reach(sources, roots)
         new = {variable: place for place, variable in enumerate(variables)}
-        part.sources = whole.sources
-        part.domains = [whole.domains[variable] for variable in variables]
-        part.slots = [whole.slots[old]._replace(variable=new[old]) for old in variables if old < len(whole.slots)]
+        submodel.sources = whole.sources
+        submodel.domains = [whole.domains[variable] for variable in variables]
+        submodel.slots = [whole.slots[old]._replace(variable=new[old]) for old in variables if old < len(whole.slots)]
         for number in numbers:
             relation, target, source, serves = whole.constraints[number]
             if isinstance(relation, Predicate):
                 relation = relation._replace(test=renumbered(relation.test, relation.inputs, new))
             relation = relation._replace(inputs=tuple([new[each] for each in relation.inputs]))
             target = None if target is None else new[target]
-            part.constraints.append(Constraint(relation, target, source, new.get(serves, -1)))
-        return part, new
+            submodel.constraints.append(Constraint(relation, target, source, new.get(serves, -1)))
+        return submodel, new
 
 
 def renumbered(
@@ -66,17 +66,17 @@ def renumbered(
 
 def trimmed(model: Model) -> Model:
     """Without the definitions that nothing came to use."""
-    parts, sources, objective = Parts(model), range(len(model.sources)), model.objective
+    submodels, sources, objective = SubModels(model), range(len(model.sources)), model.objective
     roots = [*range(len(model.slots)), *model.objective_inputs]
     if model.estimate:
         roots.append(model.estimate.variable)
-    if len(parts.reach(sources, roots)[1]) == len(model.domains):
+    if len(submodels.reach(sources, roots)[1]) == len(model.domains):
         return model
-    part, new = parts.part(sources, roots)
+    submodel, new = submodels.submodel(sources, roots)
     if objective is not None:
         inputs = model.objective_inputs
-        part.objective = new[objective] if isinstance(objective, int) else renumbered(objective, inputs, new)
-        part.objective_inputs = tuple(new[each] for each in inputs)
+        submodel.objective = new[objective] if isinstance(objective, int) else renumbered(objective, inputs, new)
+        submodel.objective_inputs = tuple(new[each] for each in inputs)
     if model.estimate:
-        part.estimate = model.estimate._replace(variable=new[model.estimate.variable])
-    return part
+        submodel.estimate = model.estimate._replace(variable=new[model.estimate.variable])
+    return submodel

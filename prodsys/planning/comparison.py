@@ -11,12 +11,12 @@ from prodsys.instance import Functions, Instance
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.limits import Budget, Meter
+from prodsys.planning.ground_space import AmbiguousStep
 from prodsys.planning.instance import planning_instance
 from prodsys.planning.options import METHODS, Request, Unhandled, check_heuristics
 from prodsys.planning.planner import Planner
 from prodsys.planning.plans.validation import replay
 from prodsys.planning.results import PlanResult
-from prodsys.planning.spaces.ground import AmbiguousStep
 from prodsys.planning.spaces.problems import LiftedProblem, problem_of
 from prodsys.search.exploration import Exploration
 from prodsys.search.heuristic_audit import DEFAULT_LIMIT, Audit, judge
@@ -68,12 +68,12 @@ def audit(
 
 
 def audited(
-    start: Instance, heuristic: str, against: str | None, limit: int | None, catch_interrupt: bool = False
+    instance: Instance, heuristic: str, against: str | None, limit: int | None, catch_interrupt: bool = False
 ) -> Audit:
     kernels.require_fresh()
     names = [heuristic, *filter(None, [against])]
-    check_heuristics(names, start.program)
-    problem = problem_of(start, Meter(start.budget), names, whole=True, lifted=False)
+    check_heuristics(names, instance.program)
+    problem = problem_of(instance, Meter(instance.budget), names, whole=True, lifted=False)
     for name in names:
         if isinstance(problem, LiftedProblem) and problem.usable(name, True) != name:
             raise InputError(
@@ -82,21 +82,21 @@ def audited(
     if limit is None:
         limit = _LIFTED_LIMIT if isinstance(problem, LiftedProblem) else DEFAULT_LIMIT
     rival = problem.heuristic(against) if against else None
-    exploration = Exploration(problem.space, problem.heuristic(heuristic), problem.pacer, rival, limit)
-    start.budget.activity = lambda: f"exploring ({exploration.states:,} states)"
-    printer = Printer(start.program)
+    exploration = Exploration(problem.space, problem.heuristic(heuristic), problem.meter, rival, limit)
+    instance.budget.activity = lambda: f"exploring ({exploration.states:,} states)"
+    printer = Printer(instance.program)
     try:
         return judge(
             exploration,
             rival is not None,
-            start.budget,
+            instance.budget,
             problem.facts,
             lambda move: printer.fact(*problem.step(move)),
             catch_interrupt,
         )
     except AmbiguousStep as ambiguity:  # the replay meets it too, and raises with the variable's name
         state, move = ambiguity.args
-        replay(start, map(problem.step, [*exploration.path_to(state), move]))
+        replay(instance, map(problem.step, [*exploration.path_to(state), move]))
         raise
 
 
@@ -111,9 +111,9 @@ def compare(
     **settings: float,
 ) -> Comparison:
     """Run each method, or all, with a time limit of its own. A method may name its heuristic: "astar:max"."""
-    start = planning_instance(source, functions, Budget(), goal, ask)
-    requests = requests_for([methods] if isinstance(methods, str) else methods, (), settings, start.program)
-    return Comparison(trial(start._replace(budget=Budget(time_limit)), *each) for each in requests.items())
+    instance = planning_instance(source, functions, Budget(), goal, ask)
+    requests = requests_for([methods] if isinstance(methods, str) else methods, (), settings, instance.program)
+    return Comparison(trial(instance._replace(budget=Budget(time_limit)), *each) for each in requests.items())
 
 
 def requests_for(
@@ -130,8 +130,8 @@ def requests_for(
     return {name: request._replace(settings=settings) for name, request in requests.items()}
 
 
-def trial(start: Instance, name: str, request: Request) -> Trial:
+def trial(instance: Instance, name: str, request: Request) -> Trial:
     try:
-        return Trial(name, Planner(start, request).run())
+        return Trial(name, Planner(instance, request).run())
     except Unhandled as error:
         return Trial(name, PlanResult("unhandled", reason=error.message, stats={}))

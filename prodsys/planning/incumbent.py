@@ -34,54 +34,54 @@ class Candidate(NamedTuple):
 class Incumbent:
     """`known` is the answer, and `pending` a better plan that is yet to be replayed. `stats` go into the result."""
 
-    def __init__(self, start: Instance, request: Request, account: SearchStatistics) -> None:
-        self._start = start
+    def __init__(self, instance: Instance, request: Request, statistics: SearchStatistics) -> None:
+        self._instance = instance
         self._request = request
-        self._account = account
+        self._statistics = statistics
         self.known = PlanResult("gave_up")
         self.pending: Candidate | None = None
         self.stats: dict[str, Any] = {"method": request.method}
 
     def result(self, stopped_by: str = "") -> PlanResult:
         if self.pending:  # a limit must not cost a plan that is already found
-            self._start.budget.reached = True  # or a timer would go on checking it
-            self._check(self.pending, self._start._replace(budget=Budget()))
-        phases = {name: round(seconds, 3) for name, seconds in self._account.seconds.items()}
-        progress = {name: list(points) for name, points in self._account.progress.items()}
-        times = {"seconds": round(self._start.budget.elapsed, 3), "phases": phases, "progress": progress}
-        known = self.known._replace(stats=self.stats | self._account.counters() | times)
+            self._instance.budget.reached = True  # or a timer would go on checking it
+            self._check(self.pending, self._instance._replace(budget=Budget()))
+        phases = {name: round(seconds, 3) for name, seconds in self._statistics.seconds.items()}
+        progress = {name: list(points) for name, points in self._statistics.progress.items()}
+        times = {"seconds": round(self._instance.budget.elapsed, 3), "phases": phases, "progress": progress}
+        known = self.known._replace(stats=self.stats | self._statistics.counters() | times)
         return known._replace(reason=stopped_by or known.reason) if known.status == "gave_up" else known
 
     def activity(self) -> str:
         best = "" if self.known.cost is None else f", best cost {self.known.cost:g}"
-        return f"searching ({counted(self._account.counters()['states'], 'state')}{best})"
+        return f"searching ({counted(self._statistics.counters()['states'], 'state')}{best})"
 
     def accept(self, candidate: Candidate) -> None:
-        steps = self._check(candidate, self._start)
+        steps = self._check(candidate, self._instance)
         if self._request.relax and candidate.order is None:  # last, so that a limit met here does not lose the plan
             from prodsys.planning.plans.deordering import relaxed
 
-            self.known = self.known._replace(order=relaxed(self._start, steps))
+            self.known = self.known._replace(order=relaxed(self._instance, steps))
 
     def mark_optimal(self) -> None:
         """A search has proved that no plan is cheaper than the known one."""
         assert self.known.cost is not None
         self.known = self.known._replace(optimal=self.known.cost < _EXACT_SUMS)
 
-    def _check(self, candidate: Candidate, start: Instance) -> tuple[Step, ...]:
+    def _check(self, candidate: Candidate, instance: Instance) -> tuple[Step, ...]:
         steps = tuple(map(candidate.problem.step, candidate.moves))
         self.pending = candidate
-        with self._account.timing("checking"):
-            verdict = replay(start, steps)
+        with self._statistics.timing("checking"):
+            verdict = replay(instance, steps)
         self.pending = None
-        self._start.budget.activity = self.activity
+        self._instance.budget.activity = self.activity
         if verdict.cost is None:
             hint = "this is a fault in prodsys, unless a supplied function is not pure"
             raise RunError(f"the plan that was found fails its replay: {verdict.reason}", verdict.position, hint)
         optimal = verdict.cost == 0 or (candidate.is_proved and verdict.cost < _EXACT_SUMS)
         is_better = self.known.cost is None or verdict.cost < self.known.cost
         self.known = PlanResult("solved", steps, verdict.cost, optimal, order=candidate.order)
-        self._account.note("cost", verdict.cost)
+        self._statistics.note("cost", verdict.cost)
         if self._request.on_plan and is_better:
             self._request.on_plan(self.result())
         return steps

@@ -12,13 +12,13 @@ from prodsys.errors import InputError, LimitReached
 from prodsys.instance import Functions, Instance
 from prodsys.language.program import Program
 from prodsys.limits import Budget, OutOfWork
+from prodsys.planning.ground_space import AmbiguousPath
 from prodsys.planning.incumbent import Incumbent
 from prodsys.planning.instance import planning_instance
 from prodsys.planning.options import METHODS, Event, Request
 from prodsys.planning.plans.validation import replay
 from prodsys.planning.results import PlanResult
 from prodsys.planning.single_search import prove_optimal, search_alone
-from prodsys.planning.spaces.ground import AmbiguousPath
 from prodsys.planning.spaces.problems import GroundProblem, LiftedProblem, Problem, problem_of
 from prodsys.planning.statistics import SearchStatistics
 from prodsys.planning.wording import unreachable
@@ -67,10 +67,10 @@ def plan(
     chosen = settings_of(settings, [method])
     request = Request(method, heuristics, optimal, lifted, relax, chosen, trace, anytime, jobs, on_plan)
     try:
-        start = planning_instance(source, functions, budget or Budget(), goal, ask)
+        instance = planning_instance(source, functions, budget or Budget(), goal, ask)
     except LimitReached as limit:
         return PlanResult("gave_up", reason=limit.message, stats={})
-    planner = Planner(start, request)
+    planner = Planner(instance, request)
     try:
         return planner.run()
     except KeyboardInterrupt:
@@ -82,15 +82,15 @@ def plan(
 class Planner:
     """One run, with at most `work` spent on its search. `result` says what is known, also after an interruption."""
 
-    def __init__(self, start: Instance, request: Request, work: float = inf) -> None:
+    def __init__(self, instance: Instance, request: Request, work: float = inf) -> None:
         kernels.require_fresh()
-        request.check(start.program)
-        self._start = start
+        request.check(instance.program)
+        self._instance = instance
         self._request = request
-        self._account = SearchStatistics(start.budget)
-        self._account.seconds["reading"] = start.budget.elapsed
+        self._statistics = SearchStatistics(instance.budget)
+        self._statistics.seconds["reading"] = instance.budget.elapsed
         self._work = work
-        self._incumbent = Incumbent(start, request, self._account)
+        self._incumbent = Incumbent(instance, request, self._statistics)
 
     def run(self) -> PlanResult:
         try:
@@ -110,8 +110,8 @@ class Planner:
         request, stats = self._request, self._incumbent.stats
         # The classical methods are there to be watched and compared, so they get the space as it is.
         whole = request.method != "auto"
-        with self._account.timing("grounding"):
-            problem = problem_of(self._start, self._account, request.heuristics, whole, request.lifted)
+        with self._statistics.timing("grounding"):
+            problem = problem_of(self._instance, self._statistics, request.heuristics, whole, request.lifted)
         if isinstance(problem, LiftedProblem):
             stats.update(space="lifted", lifted_because=problem.because)
         else:
@@ -122,31 +122,33 @@ class Planner:
         try:
             self._search(problem)
         except AmbiguousPath as ambiguity:  # the replay meets it too, and raises with the variable's name
-            replay(self._start, map(problem.step, ambiguity.args[0]))
+            replay(self._instance, map(problem.step, ambiguity.args[0]))
             raise
 
     def _search(self, problem: Problem) -> None:
-        request, account, incumbent = self._request, self._account, self._incumbent
-        account.cap = account.spent + self._work / problem.slowness
-        self._start.budget.activity = incumbent.activity
+        request, statistics, incumbent = self._request, self._statistics, self._incumbent
+        statistics.cap = statistics.spent + self._work / problem.slowness
+        self._instance.budget.activity = incumbent.activity
         is_auto = request.method == "auto"
         is_open_choice = is_auto and not request.heuristics and not (request.optimal and request.trace)
         if is_open_choice and isinstance(problem, GroundProblem):
             from prodsys.planning.portfolio.driver import run_portfolio
 
-            run_portfolio(problem, request, account, incumbent)
+            run_portfolio(problem, request, statistics, incumbent)
         else:
-            search_alone(problem, request, account, incumbent)
+            search_alone(problem, request, statistics, incumbent)
         if incumbent.known.status == "solved" and not incumbent.known.optimal:
             if request.optimal or request.anytime:
-                prove_optimal(problem, account, incumbent, inf, is_counted=is_auto)  # a method's counters are its own
+                prove_optimal(
+                    problem, statistics, incumbent, inf, is_counted=is_auto
+                )  # a method's counters are its own
             elif is_auto and problem.is_small:
-                prove_optimal(problem, account, incumbent, _POLISH, is_counted=False)
+                prove_optimal(problem, statistics, incumbent, _POLISH, is_counted=False)
 
     def _explain_unreachable(self, problem: GroundProblem) -> None:
         from prodsys.planning.analysis.unsolvability import explain
 
         method = self._request.method
         self._incumbent.known = unreachable(method)  # in case a limit stops the explanation
-        if blockage := explain(problem.grounding, problem.pruner.reachable, self._start.facts):
-            self._incumbent.known = unreachable(method, str(blockage))._replace(blockers=blockage.blockers)
+        if blocking_chain := explain(problem.grounding, problem.pruner.reachable, self._instance.facts):
+            self._incumbent.known = unreachable(method, str(blocking_chain))._replace(blockers=blocking_chain.blockers)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from prodsys.limits import OutOfWork
+from prodsys.planning.ground_space import AmbiguousPath, AmbiguousStep
 from prodsys.planning.incumbent import Candidate, Incumbent
 from prodsys.planning.options import ADMISSIBLE, METHODS, PLAN_SPACE_METHODS, Request, Unhandled
 from prodsys.planning.results import PlanResult
-from prodsys.planning.spaces.ground import AmbiguousPath, AmbiguousStep
 from prodsys.planning.spaces.problems import LiftedProblem, Problem
 from prodsys.planning.statistics import SearchStatistics
 from prodsys.planning.wording import exhausted, tracer
@@ -15,13 +15,13 @@ from prodsys.search.best_first import BestFirst
 from prodsys.search.methods import search_for
 
 
-def search_alone(problem: Problem, request: Request, account: SearchStatistics, incumbent: Incumbent) -> None:
+def search_alone(problem: Problem, request: Request, statistics: SearchStatistics, incumbent: Incumbent) -> None:
     if request.method in PLAN_SPACE_METHODS:
         search, proves = _plan_space_search(request, problem), False
     else:
         search, proves = _state_space_search(request, problem, incumbent)
-    account.searches.append(search)
-    _run(search, account, "searching")
+    statistics.searches.append(search)
+    _run(search, statistics, "searching")
     if search.solution is not None:
         incumbent.accept(Candidate(problem, search.solution, proves, getattr(search, "order", None)))
     elif search.status is Status.GAVE_UP:
@@ -33,18 +33,18 @@ def search_alone(problem: Problem, request: Request, account: SearchStatistics, 
 
 
 def prove_optimal(
-    problem: Problem, account: SearchStatistics, incumbent: Incumbent, work: float, is_counted: bool
+    problem: Problem, statistics: SearchStatistics, incumbent: Incumbent, work: float, is_counted: bool
 ) -> None:
     """Look for a cheaper plan than the known one, with an admissible heuristic and this much work."""
     assert incumbent.known.cost is not None
     problem.space.forget_from(1)
     heuristic = problem.heuristic(problem.usable(None, True))
-    search = BestFirst(problem.space, heuristic, problem.pacer, bound=incumbent.known.cost)
-    account.cap = account.spent + work / problem.slowness
+    search = BestFirst(problem.space, heuristic, problem.meter, bound=incumbent.known.cost)
+    statistics.cap = statistics.spent + work / problem.slowness
     if is_counted:
-        account.searches.append(search)
+        statistics.searches.append(search)
     try:
-        _run(search, account, "proving")
+        _run(search, statistics, "proving")
     except OutOfWork:
         return
     if search.solution is None:
@@ -53,9 +53,9 @@ def prove_optimal(
         incumbent.accept(Candidate(problem, search.solution, True))
 
 
-def _run(search: Search, account: SearchStatistics, phase: str) -> None:
+def _run(search: Search, statistics: SearchStatistics, phase: str) -> None:
     try:
-        with account.watching(phase, search):
+        with statistics.watching(phase, search):
             search.run()
     except AmbiguousStep as ambiguity:
         state, move = ambiguity.args
@@ -74,9 +74,9 @@ def _state_space_search(request: Request, problem: Problem, incumbent: Incumbent
     if method == "auto":
         from prodsys.search.lazy_greedy import LazyGreedy
 
-        search = LazyGreedy(problem.space, heuristics[0], problem.pacer, isinstance(problem, LiftedProblem))
+        search = LazyGreedy(problem.space, heuristics[0], problem.meter, isinstance(problem, LiftedProblem))
     else:
-        search = search_for(method, problem.space, heuristics, problem.pacer, request.settings)
+        search = search_for(method, problem.space, heuristics, problem.meter, request.settings)
     if request.trace:
         search.trace = tracer(problem, request.trace)
     is_cheapest = kind.cheapest == "always" or (kind.cheapest == "if costs are equal" and problem.has_equal_costs)

@@ -23,7 +23,7 @@ class SearchStatistics(Meter):
 
     def __init__(self, budget: Budget) -> None:
         super().__init__(budget)
-        self.pacer = BatchedMeter(self)
+        self.meter = BatchedMeter(self)
         self.seconds: dict[str, float] = {}
         self.progress: dict[str, list[tuple[float, float]]] = {}
         self.searches: list[Search] = []

@@ -7,7 +7,7 @@ cdef int _STATE_WORK
 cdef class Search:
     cdef readonly Space space
     cdef public Heuristic heuristic
-    cdef readonly BatchedMeter pacer
+    cdef readonly BatchedMeter meter
     cdef public object trace
     cdef readonly IntVector parents, arrivals
     cdef public long long states, expanded, generated, dead_ends, pruned, reopened, peak_open, peak_closed

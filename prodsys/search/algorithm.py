@@ -29,10 +29,10 @@ class Search:
     `dead_ends` also counts those with no move.
     """
 
-    def __init__(self, space: Space, heuristic: Heuristic, pacer: BatchedMeter) -> None:
+    def __init__(self, space: Space, heuristic: Heuristic, meter: BatchedMeter) -> None:
         self.space = space
         self.heuristic = heuristic
-        self.pacer = pacer
+        self.meter = meter
         self.trace: Trace | None = None
         self.parents = IntVector()
         self.arrivals = IntVector()
@@ -108,12 +108,12 @@ class Search:
         self.space.expand(state)
         self.expanded += 1
         self.dead_ends += self.space.moves.size == 0
-        self.pacer.spend(_STATE_WORK)
+        self.meter.spend(_STATE_WORK)
         return self.space.moves
 
     def successor(self, state: int, move: int) -> int:
         self.generated += 1
-        self.pacer.spend(_STATE_WORK)
+        self.meter.spend(_STATE_WORK)
         return self.space.successor(state, move)
 
     def neighbours(self, state: int) -> list[tuple[int, int]]:

@@ -14,8 +14,8 @@ from prodsys.text import counted
 class Beam(Search):
     """Keeps the best `width` new states of each depth, even if they are worse than the last, and never looks back."""
 
-    def __init__(self, space: Space, heuristic: Heuristic, pacer: BatchedMeter, width: int) -> None:
-        super().__init__(space, heuristic, pacer)
+    def __init__(self, space: Space, heuristic: Heuristic, meter: BatchedMeter, width: int) -> None:
+        super().__init__(space, heuristic, meter)
         self._width = width
         self._beam: list[tuple[float, int]] = []  # estimates and states
         self._kept = {0}

@@ -53,12 +53,12 @@ class BestFirst(Search):
         self,
         space: Space,
         heuristic: Heuristic,
-        pacer: BatchedMeter,
+        meter: BatchedMeter,
         cost_weight: float = 1,
         weight: float = 1,
         bound: float = inf,
     ) -> None:
-        super().__init__(space, heuristic, pacer)
+        super().__init__(space, heuristic, meter)
         self._cost_weight = cost_weight
         self._weight = weight
         self.bound = bound

@@ -17,7 +17,7 @@ cdef class DepthFirst(Search):
     cdef bint _cuts_off(self, double total) noexcept
     cdef _leave(self, int state)
 
-cdef class IterativeDeepening(DepthFirst):
+cdef class DepthFirstIterativeDeepening(DepthFirst):
     cdef bint _counts_moves
     cdef double _next_bound
     cdef _start_over(self)

@@ -17,8 +17,8 @@ _ROUNDING = 1e-12
 class DepthFirst(Search):
     """Never enters a state twice, so it ends on any finite space."""
 
-    def __init__(self, space: Space, heuristic: Heuristic, pacer: BatchedMeter) -> None:
-        super().__init__(space, heuristic, pacer)
+    def __init__(self, space: Space, heuristic: Heuristic, meter: BatchedMeter) -> None:
+        super().__init__(space, heuristic, meter)
         self._path = IntVector()
         self._costs = FloatVector()  # of the path up to each of its states
         self._untried = IntVector()  # for each state of the path in turn: -1, then its moves, last first
@@ -80,14 +80,14 @@ class DepthFirst(Search):
         """For subclasses."""
 
 
-class IterativeDeepening(DepthFirst):
+class DepthFirstIterativeDeepening(DepthFirst):
     """Searches depth first under a bound, which rises each time to the least value that it cut off.
 
     It remembers only the path. With `counts_moves` and a blind heuristic the bound is the depth; else it is IDA*.
     """
 
-    def __init__(self, space: Space, heuristic: Heuristic, pacer: BatchedMeter, counts_moves: bool) -> None:
-        super().__init__(space, heuristic, pacer)
+    def __init__(self, space: Space, heuristic: Heuristic, meter: BatchedMeter, counts_moves: bool) -> None:
+        super().__init__(space, heuristic, meter)
         self._counts_moves = counts_moves
         self._next_bound = 0.0
 

@@ -19,9 +19,9 @@ class Exploration(Search):
     """Goes breadth first, so the first counter-example is a nearest one. Each is -1 until one is found."""
 
     def __init__(
-        self, space: Space, heuristic: Heuristic, pacer: BatchedMeter, rival: Heuristic | None, limit: int
+        self, space: Space, heuristic: Heuristic, meter: BatchedMeter, rival: Heuristic | None, limit: int
     ) -> None:
-        super().__init__(space, heuristic, pacer)
+        super().__init__(space, heuristic, meter)
         self._rival = rival
         self._limit = limit
         self.estimates = FloatVector()

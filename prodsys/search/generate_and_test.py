@@ -13,8 +13,8 @@ from prodsys.text import counted
 class GenerateAndTestSearch(Search):
     """A candidate is a random path without repeats. Nothing is learnt from one for the next, but the lengths grow."""
 
-    def __init__(self, space: Space, heuristic: Heuristic, pacer: BatchedMeter, tries: int, seed: int) -> None:
-        super().__init__(space, heuristic, pacer)
+    def __init__(self, space: Space, heuristic: Heuristic, meter: BatchedMeter, tries: int, seed: int) -> None:
+        super().__init__(space, heuristic, meter)
         self._tries = tries
         self._random = Random(seed)
         self._tried = 0
@@ -27,7 +27,7 @@ class GenerateAndTestSearch(Search):
         passes = self.space.is_goal(state)
         self.note("goal" if passes else "reject", state, {"candidate": self._tried, "length": state})
         self.count_lists(1, state)
-        self.pacer.spend(100)
+        self.meter.spend(100)
         if passes:
             self.succeed(self.path_to(state))
         elif self._tried >= self._tries:

@@ -51,9 +51,9 @@ class HillClimbing(Search):
     """
 
     def __init__(
-        self, space: Space, heuristics: Sequence[Heuristic], pacer: BatchedMeter, settings: SearchSettings
+        self, space: Space, heuristics: Sequence[Heuristic], meter: BatchedMeter, settings: SearchSettings
     ) -> None:
-        super().__init__(space, heuristics[0], pacer)
+        super().__init__(space, heuristics[0], meter)
         self._heuristics = heuristics
         self._settings = settings
         self._random = Random(settings.seed)

@@ -19,8 +19,8 @@ _BOOST = 1000  # turns that the preferred queue gains whenever the estimate reac
 class LazySearch(Search):
     """The loop of every lazy search. A subclass says how moves enter its open lists, and how they leave."""
 
-    def __init__(self, space: Space, heuristic: Heuristic, pacer: BatchedMeter) -> None:
-        super().__init__(space, heuristic, pacer)
+    def __init__(self, space: Space, heuristic: Heuristic, meter: BatchedMeter) -> None:
+        super().__init__(space, heuristic, meter)
         self._untried = 0  # moves
 
     def step(self) -> None:
@@ -50,8 +50,8 @@ class LazySearch(Search):
 class LazyGreedy(LazySearch):
     """One heuristic, in any space. With `fair` the oldest moves get turns too, so that an endless space is covered."""
 
-    def __init__(self, space: Space, heuristic: Heuristic, pacer: BatchedMeter, fair: bool = False) -> None:
-        super().__init__(space, heuristic, pacer)
+    def __init__(self, space: Space, heuristic: Heuristic, meter: BatchedMeter, fair: bool = False) -> None:
+        super().__init__(space, heuristic, meter)
         self._all = EdgeOpenList()
         self._preferred = EdgeOpenList(preferred_only=True)
         self._oldest = EdgeOpenList()

@@ -25,7 +25,7 @@ class _DeadEndsOnly(Heuristic):
 
 
 def search_for(
-    method: str, space: Space, heuristics: Sequence[Heuristic], pacer: BatchedMeter, settings: SearchSettings
+    method: str, space: Space, heuristics: Sequence[Heuristic], meter: BatchedMeter, settings: SearchSettings
 ) -> Search:
     """Only hill climbing uses more than the first heuristic."""
     heuristic = heuristics[0]
@@ -33,27 +33,27 @@ def search_for(
         heuristic = _DeadEndsOnly(heuristic)
     match method:
         case "breadth-first":
-            return BreadthFirst(space, heuristic, pacer)
+            return BreadthFirst(space, heuristic, meter)
         case "uniform-cost" | "astar":
-            return BestFirst(space, heuristic, pacer)
+            return BestFirst(space, heuristic, meter)
         case "weighted-astar":
-            return BestFirst(space, heuristic, pacer, weight=settings.weight)
+            return BestFirst(space, heuristic, meter, weight=settings.weight)
         case "best-first":
-            return BestFirst(space, heuristic, pacer, cost_weight=0)
+            return BestFirst(space, heuristic, meter, cost_weight=0)
         case "depth-first" | "iterative-deepening" | "idastar":
-            from prodsys.search.depth_first import DepthFirst, IterativeDeepening
+            from prodsys.search.depth_first import DepthFirst, DepthFirstIterativeDeepening
 
             if method == "depth-first":
-                return DepthFirst(space, heuristic, pacer)
-            return IterativeDeepening(space, heuristic, pacer, counts_moves=method != "idastar")
+                return DepthFirst(space, heuristic, meter)
+            return DepthFirstIterativeDeepening(space, heuristic, meter, counts_moves=method != "idastar")
         case "greedy" | "beam":
             from prodsys.search.beam import Beam
 
-            return Beam(space, heuristic, pacer, 1 if method == "greedy" else settings.width)
+            return Beam(space, heuristic, meter, 1 if method == "greedy" else settings.width)
         case "generate-and-test":
             from prodsys.search.generate_and_test import GenerateAndTestSearch
 
-            return GenerateAndTestSearch(space, heuristic, pacer, settings.tries, settings.seed)
+            return GenerateAndTestSearch(space, heuristic, meter, settings.tries, settings.seed)
     from prodsys.search.hill_climbing import HillClimbing
 
-    return HillClimbing(space, heuristics, pacer, settings)
+    return HillClimbing(space, heuristics, meter, settings)

@@ -132,10 +132,10 @@ def test_a_conflict_has_no_solution_and_needs_each_of_its_constraints(rng):
         condition = model.condition(0, ())
         model.constraints.append(condition)
     result = prodsys.solve(prodsys.parse(model.text), all=True, functions=SUPPLIED)
-    culprits = [model.constraints[line - 1] for line in sorted({each.position.line for each in result.conflict})]
-    assert culprits and not model.solutions(culprits), model.text
-    if result.minimal and len(culprits) > 1:
-        assert all(map(model.solutions, combinations(culprits, len(culprits) - 1))), model.text
+    members = [model.constraints[line - 1] for line in sorted({each.position.line for each in result.conflict})]
+    assert members and not model.solutions(members), model.text
+    if result.minimal and len(members) > 1:
+        assert all(map(model.solutions, combinations(members, len(members) - 1))), model.text
 
 
 @seeded(0.6)

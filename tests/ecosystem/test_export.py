@@ -34,15 +34,15 @@ def shipped_tasks():
 
 def check_states(space, exported, most):
     """In each of the nearest states, the same steps apply at the same costs, and the goal holds or not."""
-    world = Simulator(planning_instance(read_back(exported), None, prodsys.Budget()))
+    simulator = Simulator(planning_instance(read_back(exported), None, prodsys.Budget()))
     pending, seen = [(space.start, ())], {space.start}
     for state, path in pending:
-        taken = [world.take(step) for step in path]
-        assert world.goal_holds() == space.is_goal(state)
+        taken = [simulator.take(step) for step in path]
+        assert simulator.goal_holds() == space.is_goal(state)
         steps = space.steps(state)
         offered = set()
-        for operator in world.program.operators:
-            for arguments, outcome in world.operators.outcomes(operator).items():
+        for operator in simulator.program.operators:
+            for arguments, outcome in simulator.operators.outcomes(operator).items():
                 (step,) = exported.original([(operator.name, arguments)])
                 offered.add(step)
                 cost, after = steps[step]
@@ -52,7 +52,7 @@ def check_states(space, exported, most):
                     pending.append((after, (*path, Step(operator.name, arguments))))
         assert offered == steps.keys()
         for gone, added, _ in reversed(taken):
-            world.change(added, gone)
+            simulator.change(added, gone)
 
 
 def check_optimum(space, exported, cost):

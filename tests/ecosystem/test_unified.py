@@ -21,11 +21,11 @@ from unified_planning.engines import OptimalityGuarantee, SequentialPlanValidato
 from unified_planning.exceptions import UPConflictingEffectsException, UPInvalidActionError, UPTypeError
 from unified_planning.test.examples import get_example_problems
 
-from prodsys.ecosystem.unified.engine import Planner
+from prodsys.ecosystem.unified.engine import SatisficingPlanner
 from prodsys.ecosystem.unified.problem import Translation
 
 EXAMPLES = get_example_problems()
-SUPPORTED = [name for name, case in EXAMPLES.items() if Planner.supports(case.problem.kind)]
+SUPPORTED = [name for name, case in EXAMPLES.items() if SatisficingPlanner.supports(case.problem.kind)]
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -151,10 +151,10 @@ def test_a_value_that_is_missing_stops_a_step():
 def test_ignored_arguments_warn_and_the_stream_gets_the_verdict():
     stream = io.StringIO()
     with pytest.warns(UserWarning, match="ignores the argument heuristic"):
-        Planner().solve(counter(up.IntType(0, 9), 5, 2), heuristic=lambda _: 0, output_stream=stream)
+        SatisficingPlanner().solve(counter(up.IntType(0, 9), 5, 2), heuristic=lambda _: 0, output_stream=stream)
     assert "UNSOLVABLE_PROVEN" in stream.getvalue()
     with pytest.raises(prodsys.InputError, match="did you mean width"):
-        Planner(method="beam", widht=3)
+        SatisficingPlanner(method="beam", widht=3)
 
 
 @pytest.mark.parametrize("name", ["prodsys", "prodsys-opt"])
@@ -250,7 +250,7 @@ def test_each_step_does_what_the_librarys_simulator_says(rng):
     writer = Writer(rng)
     problem = writer.problem
     note(problem)
-    assert Planner.supports(problem.kind)
+    assert SatisficingPlanner.supports(problem.kind)
     translation, simulator = Translation(problem, prodsys.Budget()), UPSequentialSimulator(problem)
     world = Simulator(planning_instance(translation.program, translation.functions, prodsys.Budget()))
     state, names = simulator.get_initial_state(), [each.name for each in writer.objects]

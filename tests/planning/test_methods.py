@@ -44,10 +44,10 @@ def test_each_method_keeps_its_promises(rng):
 
 def own_heuristics_agree(program, most=40):
     """Walks both spaces in step. False if the heuristic is not compiled."""
-    start = planning_instance(program, None, Budget())
+    instance = planning_instance(program, None, Budget())
     if prodsys.plan(program, method="greedy", heuristic="file").stats["space"] == "lifted":
         return False
-    sides = GroundProblem(start, Meter(Budget()), True, True), LiftedProblem(start, Meter(Budget()), "")
+    sides = GroundProblem(instance, Meter(Budget()), True, True), LiftedProblem(instance, Meter(Budget()), "")
     heuristics = [side.heuristic("file") for side in sides]
     pairs = [(0, 0)]
     for pair in islice(pairs, most):

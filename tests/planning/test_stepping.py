@@ -25,29 +25,29 @@ SUSSMAN = Path(__file__).parents[2] / "domains" / "sussman.pddl-lite"
 
 def alternation(problem):
     plan = problem.heuristic("ff")
-    landmarks = LandmarkCount(problem.space, Landmarks(problem.relaxation, plan, problem.pacer), problem.pacer)
-    return LazyAlternation(problem.space, plan, landmarks, problem.pacer, None, 0, 1000)
+    landmarks = LandmarkCount(problem.space, Landmarks(problem.relaxation, plan, problem.meter), problem.meter)
+    return LazyAlternation(problem.space, plan, landmarks, problem.meter, None, 0, 1000)
 
 
 def classical(method):
     return lambda problem: search_for(
-        method, problem.space, [problem.heuristic("max")], problem.pacer, SearchSettings()
+        method, problem.space, [problem.heuristic("max")], problem.meter, SearchSettings()
     )
 
 
 SEARCHES = {method: classical(method) for method in METHODS} | {
     "goal-stack": lambda problem: GoalStack(problem, None),
     "partial-order": lambda problem: POCLSearch(problem, None),
-    "lazy": lambda problem: LazyGreedy(problem.space, problem.heuristic("ff"), problem.pacer, fair=True),
+    "lazy": lambda problem: LazyGreedy(problem.space, problem.heuristic("ff"), problem.meter, fair=True),
     "alternation": alternation,
-    "width": lambda problem: BFWS(problem.space, problem.heuristic("ff"), problem.pacer),
-    "partial expansion": lambda p: PartialExpansionAStar(p.space, p.heuristic("lmcut"), p.pacer, None, inf),
+    "width": lambda problem: BFWS(problem.space, problem.heuristic("ff"), problem.meter),
+    "partial expansion": lambda p: PartialExpansionAStar(p.space, p.heuristic("lmcut"), p.meter, None, inf),
 }
 
 
 def search_of(name):
-    start = planning_instance(prodsys.load(SUSSMAN), None, Budget(), None, None)
-    return SEARCHES[name](GroundProblem(start, Meter(start.budget), whole=True, with_own_heuristic=False))
+    instance = planning_instance(prodsys.load(SUSSMAN), None, Budget(), None, None)
+    return SEARCHES[name](GroundProblem(instance, Meter(instance.budget), whole=True, with_own_heuristic=False))
 
 
 def course(search):

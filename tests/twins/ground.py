@@ -7,8 +7,8 @@ import networkx as nx
 from prodsys.containers import JaggedArrayBuilder
 from prodsys.grounding.task import Task
 from prodsys.limits import Budget
+from prodsys.planning.ground_space import GroundSpace
 from prodsys.planning.portfolio.analyses import TaskAnalyses
-from prodsys.planning.spaces.ground import GroundSpace
 from prodsys.planning.statistics import SearchStatistics
 
 
@@ -104,9 +104,9 @@ class Ground:
         assert self.holds(self.goal, state)
         return sum(self.costs[move] for move in moves)
 
-    def tables(self):
-        account = SearchStatistics(Budget())
-        return TaskAnalyses(GroundSpace(self.task, account.pacer), account)
+    def analyses(self):
+        statistics = SearchStatistics(Budget())
+        return TaskAnalyses(GroundSpace(self.task, statistics.meter), statistics)
 
 
 def numbered_states(space):

@@ -9,12 +9,12 @@ from functools import partial, reduce
 from math import lcm
 
 from prodsys.constraints.flatten.estimates import MOST_BITS, Estimate, Estimated, size_of
-from prodsys.constraints.flatten.reification import MAX_TABLE, Logic, Truth
+from prodsys.constraints.flatten.reification import MAX_TABLE, Reifier, Truth
 from prodsys.constraints.flatten.terms import (
-    Coded,
+    BlackBoxTerm,
+    EnumTerm,
     Linear,
     Number,
-    Opaque,
     Symbolic,
     Term,
     TooLarge,
@@ -35,7 +35,7 @@ def _are_of_one_kind(terms: Sequence[Term]) -> bool:
     return len(set(map(is_truth, terms))) < 2
 
 
-class Algebra(Logic):
+class Algebra(Reifier):
     def __init__(self, model: Model, meter: Meter) -> None:
         super().__init__(model, meter)
         self._absolutes: dict[int, Linear] = {}  # the variables that are the size of a whole number
@@ -55,11 +55,11 @@ class Algebra(Logic):
         if isinstance(term, Linear):
             return Linear(term.weights, term.constant) if term.is_bool else term
         if isinstance(term, Estimated):
-            return Estimated(self.opaque(as_number, term), term.estimate)
-        if isinstance(term, Coded):
+            return Estimated(self.black_box(as_number, term), term.estimate)
+        if isinstance(term, EnumTerm):
             has_truths = any(is_truth(self.symbols[code]) for code in self.model.domains[term.variable])
-            return self.tabulated(self.opaque(as_number, term)) if has_truths else term
-        return self.opaque(as_number, term)
+            return self.tabulated(self.black_box(as_number, term)) if has_truths else term
+        return self.black_box(as_number, term)
 
     def operate(self, sign: str, left: Term, right: Term) -> Term:
         if (isinstance(left, Linear) or isinstance(right, Linear)) and is_number(left) and is_number(right):
@@ -70,7 +70,7 @@ class Algebra(Logic):
         self.model.has_fractions = True
         if sign == "**" and isinstance(left, Estimated) and type(right) is int and 0 < right <= MOST_FACTORS:
             return self.chain("*" * (right - 1), [left] * right)
-        code = self.opaque(partial(operate, sign), left, right)
+        code = self.black_box(partial(operate, sign), left, right)
         return self._estimated(code, (left, right), lambda both: self._estimate_operation(sign, *both))
 
     def chain(self, signs: Sequence[str], terms: Sequence[Term]) -> Term:
@@ -78,7 +78,9 @@ class Algebra(Logic):
         result = reduce(lambda left, step: self.operate(step[0], left, step[1]), steps, terms[0])
         if isinstance(result, Estimated) and len(signs) > 1 and set(signs) <= {"+", "-", "*"}:
             if all(is_number(term) or isinstance(term, Estimated) or self.is_rounded(term) for term in terms):
-                return Estimated(self.opaque(partial(chain, signs), *terms), result.estimate)  # a loop needs no stack
+                return Estimated(
+                    self.black_box(partial(chain, signs), *terms), result.estimate
+                )  # a loop needs no stack
         return result
 
     def total(self, terms: Sequence[Term]) -> Term:
@@ -87,7 +89,7 @@ class Algebra(Logic):
             self.model.has_fractions |= not result.is_whole
             return self._with_tables(result)
         self.model.has_fractions = True
-        code = self.opaque(lambda *values: aggregate("sum", values), *terms)
+        code = self.black_box(lambda *values: aggregate("sum", values), *terms)
         return self._estimated(code, terms, self._estimate_total)
 
     def extreme(self, sign: int, terms: Sequence[Term]) -> Term:
@@ -100,7 +102,7 @@ class Algebra(Logic):
                 span = range(max(domain[0] for domain in domains), max(domain[-1] for domain in domains) + 1)
                 return Linear({self.define(Maximum(inputs), span): sign * unit})
         self.model.has_fractions = True
-        code = self.opaque(lambda *values: aggregate("max" if sign > 0 else "min", values), *terms)
+        code = self.black_box(lambda *values: aggregate("max" if sign > 0 else "min", values), *terms)
         return self._estimated(code, terms, lambda all_: self._estimate_one_of(all_, partial(self.extreme, sign)))
 
     def absolute(self, term: Term) -> Term:
@@ -128,7 +130,7 @@ class Algebra(Logic):
 
     def whole(self, code: Term, term: Term) -> Term:
         """`code` rounds the term to a whole number."""
-        if isinstance(code, Opaque) and self.size(code.inputs, MAX_TABLE) <= MAX_TABLE:
+        if isinstance(code, BlackBoxTerm) and self.size(code.inputs, MAX_TABLE) <= MAX_TABLE:
             return self.tabulated(code)
         return self._estimated(code, (term,), lambda only: Estimate(only[0].near, only[0].error + 1))
 
@@ -136,10 +138,10 @@ class Algebra(Logic):
         """The option at a place from 0, which is never out of range."""
         if not isinstance(place, Symbolic) or not place.inputs:
             return options[value_of(place, ())]
-        if isinstance(place, Linear) and all(isinstance(option, Coded) for option in options):
+        if isinstance(place, Linear) and all(isinstance(option, EnumTerm) for option in options):
             inputs = tuple(option.variable for option in options)
             codes = sorted({code for variable in inputs for code in self.model.domains[variable]})
-            return Coded(self.define(Element((self._place(place, len(options)), *inputs)), codes), self.symbols)
+            return EnumTerm(self.define(Element((self._place(place, len(options)), *inputs)), codes), self.symbols)
         if isinstance(place, Linear) and all(map(is_number, options)) and _are_of_one_kind(options):
             with suppress(TooLarge):
                 inputs, unit = self._in_common_units(list(map(linear, options)))
@@ -177,10 +179,10 @@ class Algebra(Logic):
         """None where the terms are not all of one kind that a variable can hold."""
         if any(map(self.is_rounded, terms)):
             return None
-        if any(isinstance(term, Coded) for term in terms):
-            if any(isinstance(term, Symbolic) and not isinstance(term, Coded) for term in terms):
+        if any(isinstance(term, EnumTerm) for term in terms):
+            if any(isinstance(term, Symbolic) and not isinstance(term, EnumTerm) for term in terms):
                 return None
-            terms = [Linear({t.variable: 1}) if isinstance(t, Coded) else self.code(exact(t)) for t in terms]
+            terms = [Linear({t.variable: 1}) if isinstance(t, EnumTerm) else self.code(exact(t)) for t in terms]
         if not all(map(is_number, terms)) or not _are_of_one_kind(terms):
             return None
         parts = list(map(linear, terms))
@@ -194,7 +196,11 @@ class Algebra(Logic):
         self, code: Term, operands: Sequence[Term], estimate: Callable[[list[Estimate]], Estimate | None]
     ) -> Term:
         """Python code with an estimate, if its operands are numbers and that gives one; or else as a table."""
-        if isinstance(code, Opaque) and (estimates := self.estimates(operands)) and (found := estimate(estimates)):
+        if (
+            isinstance(code, BlackBoxTerm)
+            and (estimates := self.estimates(operands))
+            and (found := estimate(estimates))
+        ):
             self.model.has_fractions = True
             return Estimated(code, found)
         return self.tabulated(code)
@@ -241,15 +247,15 @@ class Algebra(Logic):
     def _with_tables(self, total: Linear) -> Linear:
         """Of `3 * (x == 1) + 5 * (x == 2) + ...` at most one term counts, so a table of x bounds it far better."""
         groups: dict[int, dict[int, int]] = {}
-        for switch in total.weights.keys() & self.equalities.keys():
-            variable, number = self.equalities[switch]
-            groups.setdefault(variable, {})[number] = switch
+        for literal in total.weights.keys() & self.equalities.keys():
+            variable, number = self.equalities[literal]
+            groups.setdefault(variable, {})[number] = literal
         weights, tables = dict(total.weights), []
         zero: Number = 0 if total.is_whole else Fraction(0)
         largest = LIMIT // total.scale
-        for variable, switches in sorted(groups.items()):
-            if len(switches) > 1 and len(domain := self.model.domains[variable]) <= MAX_TABLE:
-                worth = {number: weights.pop(switch) for number, switch in switches.items()}
+        for variable, literals in sorted(groups.items()):
+            if len(literals) > 1 and len(domain := self.model.domains[variable]) <= MAX_TABLE:
+                worth = {number: weights.pop(literal) for number, literal in literals.items()}
                 if any(not -largest < each < largest for each in worth.values()):
                     return total
                 tables.append(self.lookup((variable,), {(number,): zero + worth.get(number, 0) for number in domain}))

@@ -18,8 +18,8 @@ from prodsys.matching.queries import Matcher, Origin, Query, named
 
 Bindings = Mapping[str, Term]
 # Stand-ins for terms, where only their kind matters.
-OPEN, SWITCH = Symbolic(), Symbolic()
-SWITCH.is_switch = True
+SYMBOLIC, REIFIED = Symbolic(), Symbolic()
+REIFIED.is_reified = True
 
 
 def is_arithmetic(node: Expression) -> bool:
@@ -62,50 +62,50 @@ class Splitter:
         self._queries: dict[int, Query] = {}
         self._splits: dict[tuple[int, tuple[str, ...], tuple[str, ...]], tuple[Conditions, Split]] = {}
 
-    def is_open(self, node: Tree, bindings: Bindings) -> bool:
+    def is_symbolic(self, node: Tree, bindings: Bindings) -> bool:
         """Whether it depends on a decision variable."""
         _, mentions, names = self._about(node)
         return mentions or any(isinstance(bindings.get(name), Symbolic) for name in names)
 
-    def is_switch(self, node: Expression, bindings: Bindings) -> bool:
+    def is_reified(self, node: Expression, bindings: Bindings) -> bool:
         """Whether it passes on a bool decision variable or a test of decisions, which compare with 0 and 1."""
         match node:
             case Variable(name):
-                return isinstance(term := bindings.get(name), Symbolic) and term.is_switch
+                return isinstance(term := bindings.get(name), Symbolic) and term.is_reified
             case nodes.Decision(name):
                 return name in self._model.bool_decisions
             case nodes.OperatorChain(("and" | "or", *_), parts) | nodes.Call("min" | "max", parts, True):
-                return self.has_switch(parts, bindings)
+                return self.has_reified(parts, bindings)
             case nodes.Conditional(_, chosen, otherwise):
-                return self.has_switch((chosen, otherwise), bindings)
+                return self.has_reified((chosen, otherwise), bindings)
             case nodes.Aggregate("min" | "max" | "the", element):
-                return self.is_switch(element, {name: bindings.get(name) for name in node.outer})
+                return self.is_reified(element, {name: bindings.get(name) for name in node.outer})
             case nodes.Aggregate("all_different") | nodes.Call("all_different", _, True):
-                return self.is_open(node, bindings)
+                return self.is_symbolic(node, bindings)
             case nodes.Call(name, arguments, False) if body := self._matcher.program.functions[name].body:
                 kinds = [self.kind(argument, bindings) for argument in arguments]
                 inner = dict(zip(self._matcher.program.functions[name].parameters, kinds, strict=True))
-                return self.is_open(node, bindings) and self.is_switch(body, inner)
-        return is_test(node) and self.is_open(node, bindings)
+                return self.is_symbolic(node, bindings) and self.is_reified(body, inner)
+        return is_test(node) and self.is_symbolic(node, bindings)
 
-    def has_switch(self, expressions: Iterable[Expression], bindings: Bindings) -> bool:
-        return any(self.is_switch(each, bindings) for each in expressions)
+    def has_reified(self, expressions: Iterable[Expression], bindings: Bindings) -> bool:
+        return any(self.is_reified(each, bindings) for each in expressions)
 
     def kind(self, node: Expression, bindings: Bindings) -> Symbolic | None:
-        return SWITCH if self.is_switch(node, bindings) else OPEN if self.is_open(node, bindings) else None
+        return REIFIED if self.is_reified(node, bindings) else SYMBOLIC if self.is_symbolic(node, bindings) else None
 
-    def defines_switch(self, bind: nodes.Bind, bindings: Bindings) -> bool:
+    def defines_reified(self, bind: nodes.Bind, bindings: Bindings) -> bool:
         is_definition = bind.variable.form is NumberForm.DEFINITION or is_test(bind.value)
-        return is_definition and self.is_switch(bind.value, bindings)
+        return is_definition and self.is_reified(bind.value, bindings)
 
     def is_number_index(self, node: nodes.Decision, dimension: int, bindings: Bindings) -> bool:
-        """A switch counts as 1 or 0 in a set that has no truth value."""
+        """A reified term counts as 1 or 0 in a set that has no truth value."""
         has_truths = (node.name, dimension) in self._model.truth_indexes
-        return not has_truths and self.is_switch(node.indexes[dimension], bindings)
+        return not has_truths and self.is_reified(node.indexes[dimension], bindings)
 
     def is_number_key(self, key: Expression, relation: str, column: int, bindings: Bindings) -> bool:
         """And so it does in such a column."""
-        if not self.is_switch(key, bindings):
+        if not self.is_reified(key, bindings):
             return False
         if (relation, column) not in self._has_truths:
             rows = self._matcher.database.table(relation).rows
@@ -113,7 +113,7 @@ class Splitter:
         return not self._has_truths[relation, column]
 
     def value(self, node: Expression, bindings: Bindings, origin: Origin) -> Term:
-        """The value of an expression that is not open."""
+        """The value of an expression that is not symbolic."""
         if isinstance(node, nodes.Literal):
             return node.value
         names = self._about(node)[2]
@@ -124,10 +124,10 @@ class Splitter:
     def cases(
         self, conditions: Conditions, bindings: Bindings, origin: Origin
     ) -> Iterator[tuple[dict[str, Term], Split]]:
-        open_names = tuple([name for name, term in bindings.items() if isinstance(term, Symbolic)])
-        key = id(conditions), tuple(bindings), open_names
+        symbolic_names = tuple([name for name, term in bindings.items() if isinstance(term, Symbolic)])
+        key = id(conditions), tuple(bindings), symbolic_names
         if key not in self._splits:
-            self._splits[key] = conditions, self._split(conditions, bindings.keys(), set(open_names), origin)
+            self._splits[key] = conditions, self._split(conditions, bindings.keys(), set(symbolic_names), origin)
         split = self._splits[key][1]
         for row in split.query((tuple([bindings[name] for name in split.given]),)):
             yield {**bindings, **dict(zip(split.names, row, strict=True))}, split
@@ -139,35 +139,37 @@ class Splitter:
             self._facts[id(node)] = node, mentions, tuple(variables(node))
         return self._facts[id(node)]
 
-    def _split(self, conditions: Conditions, bound: Set[str], open_names: set[str], origin: Origin) -> Split:
-        def is_open(node: Tree) -> bool:
-            return self._about(node)[1] or not open_names.isdisjoint(self._about(node)[2])
+    def _split(self, conditions: Conditions, bound: Set[str], symbolic_names: set[str], origin: Origin) -> Split:
+        def is_symbolic(node: Tree) -> bool:
+            return self._about(node)[1] or not symbolic_names.isdisjoint(self._about(node)[2])
 
-        given = tuple(name for name in bound if name not in open_names)
+        given = tuple(name for name in bound if name not in symbolic_names)
         # A list or a range only tests a variable that `=` defines.
         defined = binds(c for c in conditions if isinstance(c, nodes.Bind) and c.variable.form is NumberForm.DEFINITION)
         tests = [c for c in conditions if isinstance(c, nodes.Member | nodes.Or) and not getattr(c, "dense", False)]
-        listed = binds(c for c in tests if not is_open(c)).keys() - defined.keys()
+        listed = binds(c for c in tests if not is_symbolic(c)).keys() - defined.keys()
         listed.update(binds(c for c in conditions if isinstance(c, Pattern)))
         definitions: list[nodes.Bind] = []
         while fresh := [
             c
             for c in conditions
-            if isinstance(c, nodes.Bind) and c.variable.name not in {*bound, *listed, *open_names} and is_open(c.value)
+            if isinstance(c, nodes.Bind)
+            and c.variable.name not in {*bound, *listed, *symbolic_names}
+            and is_symbolic(c.value)
         ]:
             ready = (c for c in fresh if variables(c.value).keys().isdisjoint(binds(fresh)))
             definitions.append(next(ready, fresh[0]))
-            open_names.add(definitions[-1].variable.name)
+            symbolic_names.add(definitions[-1].variable.name)
         fixed: list[Condition] = []
         guards = []
         lookups: list[Lookup] = []
         for condition in (c for c in conditions if not any(c is each for each in definitions)):
-            if not is_open(condition):
+            if not is_symbolic(condition):
                 fixed.append(condition)
             elif isinstance(condition, Pattern):
                 arguments = list(condition.arguments)
                 for column, term in enumerate(arguments):
-                    if term is not None and is_open(term):
+                    if term is not None and is_symbolic(term):
                         arguments[column] = stand_in = Variable(f"looked up {len(bound)}.{len(lookups)}")
                         lookups.append(Lookup(term, stand_in.name, condition.relation, column))
                 fixed.append(condition.replace(arguments=tuple(arguments)))
@@ -175,7 +177,7 @@ class Splitter:
                 guards.append(condition)
         names = tuple(binds(fixed))
         for condition, missing in settle(tuple(fixed), set(given))[1] + [
-            (guard, [name for name in variables(guard) if name not in {*bound, *names, *open_names}])
+            (guard, [name for name in variables(guard) if name not in {*bound, *names, *symbolic_names}])
             for guard in guards
         ]:
             if missing:

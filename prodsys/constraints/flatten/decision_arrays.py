@@ -14,16 +14,12 @@ from prodsys.constraints.semantics import Places, as_number
 from prodsys.errors import InputError, RunError
 from prodsys.language import nodes
 from prodsys.language.program import DecisionVariable
-from prodsys.language.values import Row, Value, untyped_form, written
+from prodsys.language.values import Value, untyped_form, written
 from prodsys.matching.codegen.runtime import NoValue
 from prodsys.matching.queries import ONCE, Matcher, Origin
 
 MAX_DECISIONS = 1_000_000
 _MOST_SHOWN = 6
-
-
-def label(name: str, index: Row) -> str:
-    return f"{name}[{', '.join(map(written, index))}]" if index else name
 
 
 class Decisions:
@@ -89,7 +85,7 @@ class Decisions:
         members, places = self._sets[dimension], self._places[dimension]
         if members and isinstance(members, range) and isinstance(term, Linear) and term.is_whole and not term.is_bool:
             return self._algebra.clamped(weighted([(1, term), (-1, members[0])]), 0, len(members) - 1)
-        return self._algebra.tabulated(self._algebra.opaque(places.of, term))
+        return self._algebra.tabulated(self._algebra.black_box(places.of, term))
 
 
 def _listed(members: Sequence[Value]) -> str:

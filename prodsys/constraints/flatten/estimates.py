@@ -11,7 +11,7 @@ from fractions import Fraction
 from math import gcd, lcm
 from typing import NamedTuple
 
-from prodsys.constraints.flatten.terms import Coded, Linear, Number, Opaque, Term, Variables, weighted
+from prodsys.constraints.flatten.terms import BlackBoxTerm, EnumTerm, Linear, Number, Term, Variables, weighted
 from prodsys.constraints.model import TableConstraint
 from prodsys.constraints.rounding import Rounded, exact, margin
 from prodsys.constraints.semantics import as_number, parts
@@ -29,10 +29,10 @@ class Estimate(NamedTuple):
     error: Number
 
 
-class Estimated(Opaque):
+class Estimated(BlackBoxTerm):
     """Python code that gives a number for all values of its inputs."""
 
-    def __init__(self, code: Opaque, estimate: Estimate) -> None:
+    def __init__(self, code: BlackBoxTerm, estimate: Estimate) -> None:
         super().__init__(code.value, [code])
         self.estimate = estimate
 
@@ -40,7 +40,7 @@ class Estimated(Opaque):
 class Estimates(Variables):
     def is_rounded(self, term: Term) -> bool:
         """Whether it is, or is coded and may be, a number that equals others than itself."""
-        if isinstance(term, Coded):
+        if isinstance(term, EnumTerm):
             return self.has_rounded_symbols and Rounded in map(type, self._symbols_of(term))
         return type(exact(term)) is Rounded
 
@@ -87,7 +87,7 @@ class Estimates(Variables):
             errors.append(error + lost + abs(near.constant - constant * unit))
         return wholes, unit, max(errors)
 
-    def _symbols_of(self, term: Coded) -> list[Term]:
+    def _symbols_of(self, term: EnumTerm) -> list[Term]:
         return [self.symbols[code] for code in self.model.domains[term.variable]]
 
     def _estimate(self, term: Term) -> Estimate | None:
@@ -97,7 +97,7 @@ class Estimates(Variables):
             return Estimate(term, 0)
         if isinstance(term, int | Fraction | Rounded):
             return Estimate(Linear({}, parts(term)[0] + 0), parts(term)[1])
-        if not isinstance(term, Coded):
+        if not isinstance(term, EnumTerm):
             return None
         symbols = list(map(as_number, self._symbols_of(term)))
         if not all(isinstance(symbol, int | Fraction | Rounded) for symbol in symbols):

@@ -9,9 +9,9 @@ from math import ceil, floor, gcd
 
 from prodsys.constraints.flatten.estimates import Estimate, Estimated, Estimates
 from prodsys.constraints.flatten.terms import (
-    Coded,
+    BlackBoxTerm,
+    EnumTerm,
     Linear,
-    Opaque,
     Symbolic,
     Term,
     TooLarge,
@@ -21,7 +21,16 @@ from prodsys.constraints.flatten.terms import (
     value_of,
     weighted,
 )
-from prodsys.constraints.model import Constraint, Hazard, Model, Predicate, Relation, Sum, TableConstraint, Values
+from prodsys.constraints.model import (
+    Constraint,
+    DeferredError,
+    Model,
+    Predicate,
+    Relation,
+    Sum,
+    TableConstraint,
+    Values,
+)
 from prodsys.constraints.rounding import exact, plain
 from prodsys.constraints.semantics import COMPARISONS, operate
 from prodsys.errors import Position, RunError
@@ -37,7 +46,7 @@ _UNDEFINED = object()
 Truth = Term
 
 
-class Logic(Estimates):
+class Reifier(Estimates):
     """`defined` gathers what must hold for the terms made so far to have values, and `context` has what holds
     wherever the present term is evaluated.
 
@@ -69,16 +78,16 @@ class Logic(Estimates):
             return relation
         if isinstance(relation, Sum) and relation.relation == "!=":
             return self.negation(self.reified(relation._replace(relation="==")))
-        switch = self.define(self._as_table(relation, required=False), range(2))
+        literal = self.define(self._as_table(relation, required=False), range(2))
         if isinstance(relation, Sum) and relation.relation == "==" and relation.weights == (1,):
-            self.equalities[switch] = relation.inputs[0], -relation.constant
-        holds = Linear({switch: 1}, 0, True)
+            self.equalities[literal] = relation.inputs[0], -relation.constant
+        holds = Linear({literal: 1}, 0, True)
         if isinstance(relation, Predicate) and relation.is_close_call:
             for other_case, consequences in zip(
                 (holds, self.negation(holds)), self._consequences[relation], strict=True
             ):
                 for consequence in consequences:
-                    self.require(self.at_least(1, [other_case, self.reified(consequence)]), None, switch)
+                    self.require(self.at_least(1, [other_case, self.reified(consequence)]), None, literal)
         return holds
 
     def negation(self, term: Truth) -> Truth:
@@ -91,16 +100,16 @@ class Logic(Estimates):
         return self.compare(weighted((1, term) for term in terms), ">=", count)
 
     def any_of(self, terms: Iterable[Truth]) -> Truth:
-        open_terms = [term for term in terms if term is not False]
-        if not open_terms:
+        undecided = [term for term in terms if term is not False]
+        if not undecided:
             return False
-        return open_terms[0] if len(open_terms) == 1 else self.reified(self.at_least(1, open_terms))
+        return undecided[0] if len(undecided) == 1 else self.reified(self.at_least(1, undecided))
 
     def all_of(self, terms: Iterable[Truth]) -> Truth:
-        open_terms = [term for term in terms if term is not True]
-        if not open_terms:
+        undecided = [term for term in terms if term is not True]
+        if not undecided:
             return True
-        return open_terms[0] if len(open_terms) == 1 else self.reified(self.at_least(len(open_terms), open_terms))
+        return undecided[0] if len(undecided) == 1 else self.reified(self.at_least(len(undecided), undecided))
 
     def while_true(self, truths: Iterable[Truth]) -> Truth:
         """All of them, where each is made only in the context of those before it."""
@@ -128,10 +137,10 @@ class Logic(Estimates):
         """A relation to require or to reify, unless the answer is known."""
         self.meter.spend(20)
         if sign in ("==", "!=") and not (self.is_rounded(left) or self.is_rounded(right)):
-            if isinstance(right, Coded):
+            if isinstance(right, EnumTerm):
                 left, right = right, left
-            if isinstance(left, Coded) and (isinstance(right, Coded) or not isinstance(right, Symbolic)):
-                other = Linear({right.variable: 1}) if isinstance(right, Coded) else self.code(exact(right))
+            if isinstance(left, EnumTerm) and (isinstance(right, EnumTerm) or not isinstance(right, Symbolic)):
+                other = Linear({right.variable: 1}) if isinstance(right, EnumTerm) else self.code(exact(right))
                 left, right = Linear({left.variable: 1}), other
         if is_number(left) and is_number(right):
             if sign in ("==", "!=") and is_truth(left) != is_truth(right):
@@ -139,12 +148,12 @@ class Logic(Estimates):
             with suppress(TooLarge):
                 return self._compare_numbers(weighted([(1, left), (-1, right)]), sign)
         self.model.has_fractions = True
-        code = self.opaque(lambda a, b: operate(sign, a, b), left, right)
-        if isinstance(code, Opaque) and (estimates := self.estimates((left, right))):
+        code = self.black_box(lambda a, b: operate(sign, a, b), left, right)
+        if isinstance(code, BlackBoxTerm) and (estimates := self.estimates((left, right))):
             return self._compare_estimates(estimates[0], sign, estimates[1], code)
         return self.holds(code)
 
-    def _compare_estimates(self, left: Estimate, sign: str, right: Estimate, code: Opaque) -> Relation | bool:
+    def _compare_estimates(self, left: Estimate, sign: str, right: Estimate, code: BlackBoxTerm) -> Relation | bool:
         """Only where the estimate of the difference lies in `low..high` can the sides be equal."""
         difference = weighted([(1, left.near), (-1, right.near)])
         (whole,), unit, error = self.in_units([Estimate(Linear(difference.weights), left.error + right.error)])
@@ -180,7 +189,7 @@ class Logic(Estimates):
         """The relation that a value is true. Any value but true or false is an error."""
         if isinstance(term, Linear) and term.is_bool:
             return self.compare(term, ">=", 1)
-        checked = self.opaque(lambda value: truth(plain(value)), term)
+        checked = self.black_box(lambda value: truth(plain(value)), term)
         if not isinstance(checked, Symbolic):
             return bool(checked)
         is_small = self.size(checked.inputs, MAX_TABLE) <= MAX_TABLE
@@ -199,11 +208,11 @@ class Logic(Estimates):
 
     def needed(self, term: Term) -> Term:
         """Python code finds out late that it has no value. This makes that fail the whole of its condition."""
-        if isinstance(term, Opaque) and not isinstance(term, Estimated):
-            self.defined.append(self.reified(self.holds(self.opaque(lambda _: True, term))))
+        if isinstance(term, BlackBoxTerm) and not isinstance(term, Estimated):
+            self.defined.append(self.reified(self.holds(self.black_box(lambda _: True, term))))
         return term
 
-    def opaque(self, function: Callable[..., Value], *operands: Term) -> Term:
+    def black_box(self, function: Callable[..., Value], *operands: Term) -> Term:
         """A function of the operands' values; the result itself if they are known."""
         return self.lazy(lambda values: function(*[value_of(operand, values) for operand in operands]), operands)
 
@@ -218,7 +227,7 @@ class Logic(Estimates):
             except Exception as error:
                 raise wrap(error)  # noqa: B904 (it has its cause)
 
-        term = Opaque(guarded, operands)
+        term = BlackBoxTerm(guarded, operands)
         if term.inputs:
             return term
         try:
@@ -229,7 +238,7 @@ class Logic(Estimates):
 
     def tabulated(self, term: Term) -> Term:
         """Python code over few combinations of values becomes a table, which propagates."""
-        if not isinstance(term, Opaque) or self.size(term.inputs, MAX_TABLE) > MAX_TABLE:
+        if not isinstance(term, BlackBoxTerm) or self.size(term.inputs, MAX_TABLE) > MAX_TABLE:
             return term
         inputs, results = self._results(term)
         known = {row: value for row, value in results.items() if value is not _UNDEFINED}
@@ -256,8 +265,8 @@ class Logic(Estimates):
                 raising.add(row)
         if raising:
             raises = self.all_of([self._is_reached(), self.lookup(inputs, {row: row in raising for row in results})])
-            self.model.hazards.append(
-                Hazard(self.variable(linear(raises)), len(self.model.sources), inputs, term.value)
+            self.model.deferred_errors.append(
+                DeferredError(self.variable(linear(raises)), len(self.model.sources), inputs, term.value)
             )
         return inputs, results
 
@@ -277,7 +286,7 @@ class Logic(Estimates):
         most = min(MAX_TABLE, _MAX_TABLE_OF_A_CLOSE_CALL) if relation.is_close_call else MAX_TABLE
         if self.size(relation.inputs, most) > most:
             return relation
-        inputs, results = self._results(Opaque(relation.test, [Linear(dict.fromkeys(relation.inputs, 1))]))
+        inputs, results = self._results(BlackBoxTerm(relation.test, [Linear(dict.fromkeys(relation.inputs, 1))]))
         return TableConstraint(
             inputs, {row: int(holds is True) for row, holds in results.items() if holds is True or not required}
         )

@@ -17,7 +17,7 @@ Term: TypeAlias = Any
 
 
 class Symbolic:
-    is_switch = False  # of a ?variable's term: see `Splitter.is_switch`
+    is_reified = False  # of a ?variable's term: see `Splitter.is_reified`
     inputs: Iterable[int]
     value: Callable[..., Value]  # of the variables' values
 
@@ -47,7 +47,7 @@ class Linear(Symbolic):
         return type(self.constant) is not Fraction and Fraction not in map(type, self.weights.values())
 
 
-class Coded(Symbolic):
+class EnumTerm(Symbolic):
     """A value of any kind, as its place in a list that all such variables share."""
 
     def __init__(self, variable: int, symbols: list[Value]) -> None:
@@ -59,7 +59,7 @@ class Coded(Symbolic):
         return self._symbols[values[self.variable]]
 
 
-class Opaque(Symbolic):
+class BlackBoxTerm(Symbolic):
     """A Python function of other terms."""
 
     def __init__(self, function: Callable[[Values], Value], operands: Iterable[Term]) -> None:
@@ -78,7 +78,7 @@ def identity(term: Term) -> object:
     """Equal for terms that are sure to be equal."""
     if isinstance(term, Linear):
         return tuple(term.weights.items()), term.constant, term.is_bool
-    return term.inputs if isinstance(term, Coded) else term
+    return term.inputs if isinstance(term, EnumTerm) else term
 
 
 def is_truth(term: Term) -> bool:
@@ -141,7 +141,7 @@ class Variables:
             scaled = [int(number * scale) for number in numbers]
             if all(abs(number) < LIMIT for number in scaled):
                 return scaled, lambda variable: Linear({variable: 1 if is_whole else Fraction(1, scale)}, 0, is_bool)
-        return list(map(self.code, numbers)), lambda variable: Coded(variable, self.symbols)
+        return list(map(self.code, numbers)), lambda variable: EnumTerm(variable, self.symbols)
 
     def symbolic(self, term: Term) -> Symbolic:
         """A value that turned out to be known, in the form of one that is not, so that the same rules hold for it."""
@@ -151,7 +151,7 @@ class Variables:
             self.model.has_fractions |= not isinstance(term, int | Truth)
             return Linear({}, linear(term).constant, is_truth(term))
         code = self.code(exact(term))
-        return Coded(self.define(Sum((), (), code, "value"), range(code, code + 1)), self.symbols)
+        return EnumTerm(self.define(Sum((), (), code, "value"), range(code, code + 1)), self.symbols)
 
     def define(self, relation: Relation, domain: Sequence[int]) -> int:
         if domain[0] <= -LIMIT or domain[-1] >= LIMIT:

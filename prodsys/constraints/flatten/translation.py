@@ -16,8 +16,8 @@ from prodsys.constraints.flatten.decision_arrays import Decisions
 from prodsys.constraints.flatten.estimates import Estimated
 from prodsys.constraints.flatten.reification import Truth
 from prodsys.constraints.flatten.terms import (
+    BlackBoxTerm,
     Linear,
-    Opaque,
     Symbolic,
     Term,
     identity,
@@ -47,11 +47,11 @@ class Case(NamedTuple):
     defined: list[Truth]
 
 
-def _bound(term: Term, is_switch: bool) -> Term:
+def _bound(term: Term, is_reified: bool) -> Term:
     """The term as the value of a ?variable."""
-    if isinstance(term, Symbolic) and term.is_switch != is_switch:
+    if isinstance(term, Symbolic) and term.is_reified != is_reified:
         term = copy(term)
-        term.is_switch = is_switch
+        term.is_reified = is_reified
     return term
 
 
@@ -95,7 +95,7 @@ class Translator:
             with self.partiality() as defined:
                 for bind in split.definitions:
                     term = self.algebra.needed(self.term(bind.value, inner))
-                    inner[bind.variable.name] = _bound(term, self.splitter.defines_switch(bind, inner))
+                    inner[bind.variable.name] = _bound(term, self.splitter.defines_reified(bind, inner))
                 keys = tuple([self._key(lookup, inner) for lookup in split.lookups])
             values = tuple([self.splitter.read(inner.pop(lookup.name)) for lookup in split.lookups])
             found.append(Case(inner, split, keys, values, defined))
@@ -107,8 +107,8 @@ class Translator:
         return self.algebra.as_number(term) if is_counted else term
 
     def compared(self, terms: list[Term], expressions: Sequence[Expression], bindings: Bindings) -> list[Term]:
-        """Beside a switch, truth values count as 1 and 0."""
-        return list(map(self.algebra.as_number, terms)) if self.splitter.has_switch(expressions, bindings) else terms
+        """Beside a reified term, truth values count as 1 and 0."""
+        return list(map(self.algebra.as_number, terms)) if self.splitter.has_reified(expressions, bindings) else terms
 
     def counts(self, case: Case) -> Truth:
         algebra = self.algebra
@@ -174,7 +174,7 @@ class Translator:
             if all(map(is_number, (element, low, high))) and not is_truth(element):
                 return [algebra.compare(low, "<=", element), algebra.compare(element, "<=", high)]
             algebra.model.has_fractions = True
-            return [algebra.holds(algebra.opaque(semantics.in_interval, element, low, high))]
+            return [algebra.holds(algebra.black_box(semantics.in_interval, element, low, high))]
         items = () if isinstance(collection, nodes.TypeSet) else collection.items
         if isinstance(collection, nodes.TypeSet):
             members = list(map(self.splitter.read, self._matcher.program.types[collection.name]))
@@ -206,7 +206,7 @@ class Translator:
         """A term, where a known float is still a float."""
         if isinstance(node, nodes.Variable):
             return bindings[node.name]
-        if self.splitter.is_open(node, bindings):
+        if self.splitter.is_symbolic(node, bindings):
             self.algebra.meter.spend(20)
             return self.algebra.symbolic(self._open_term(node, bindings))
         try:
@@ -245,7 +245,7 @@ class Translator:
                 return self._choice(holds, lambda: self.term(chosen, bindings), lambda: self.term(otherwise, bindings))
             case nodes.Call(name, arguments, False) if body := self._matcher.program.functions[name].body:
                 values = [
-                    _bound(algebra.needed(self._as_in_rules(each, bindings)), self.splitter.is_switch(each, bindings))
+                    _bound(algebra.needed(self._as_in_rules(each, bindings)), self.splitter.is_reified(each, bindings))
                     for each in arguments
                 ]
                 return self.term(body, dict(zip(self._matcher.program.functions[name].parameters, values, strict=True)))
@@ -257,8 +257,8 @@ class Translator:
             case nodes.Aggregate():
                 return self._aggregate(node, bindings)
             case nodes.Format(pieces):
-                parts = [algebra.opaque(semantics.formatted, *self.terms(p, bindings)) for p in pieces]
-                return algebra.tabulated(algebra.opaque(lambda *texts: runtime.joined(texts), *parts))
+                parts = [algebra.black_box(semantics.formatted, *self.terms(p, bindings)) for p in pieces]
+                return algebra.tabulated(algebra.black_box(lambda *texts: runtime.joined(texts), *parts))
             case nodes.Exists(conditions, outer):
                 return self.exists(conditions, bindings, outer)
             case nodes.Literal() | nodes.Variable() | nodes.Constant() | nodes.FieldOf() | nodes.Coercion():
@@ -309,7 +309,7 @@ class Translator:
         return (
             term
             if is_bool
-            else self.algebra.truth(self.algebra.tabulated(self.algebra.opaque(bool, self.algebra.needed(term))))
+            else self.algebra.truth(self.algebra.tabulated(self.algebra.black_box(bool, self.algebra.needed(term))))
         )
 
     def _connected(self, word: str, operands: Sequence[Expression], bindings: Bindings) -> Term:
@@ -335,7 +335,7 @@ class Translator:
             return algebra.operate("/", arguments[0], 1)
         function = runtime.BUILTINS[name] if node.builtin else supplied_value(self._matcher.database, name)
         algebra.model.has_fractions = True
-        code = algebra.opaque(partial(semantics.call, name if node.builtin else "", function), *arguments)
+        code = algebra.black_box(partial(semantics.call, name if node.builtin else "", function), *arguments)
         if node.builtin and name in ("floor", "ceil", "int"):
             return algebra.whole(code, arguments[0])
         return algebra.tabulated(code)
@@ -380,9 +380,9 @@ class Translator:
             return None
         algebra = self.algebra
         keys_and_values = (each for case in cases for each in (*case.keys, *case.values))
-        if any(isinstance(each, Opaque) or algebra.is_rounded(each) for each in keys_and_values):
+        if any(isinstance(each, BlackBoxTerm) or algebra.is_rounded(each) for each in keys_and_values):
             return None
-        if self.splitter.is_open(node.element, cases[0].bindings):
+        if self.splitter.is_symbolic(node.element, cases[0].bindings):
             return None
         groups: dict[tuple[object, ...], tuple[tuple[Term, ...], dict[Row, list[Value]]]] = {}
         has_rounded = has_sums = False
@@ -396,7 +396,7 @@ class Translator:
             return None
         parts = [
             algebra.tabulated(
-                algebra.opaque(lambda *row, rows=rows: semantics.aggregate(node.function, rows.get(row, ())), *keys)
+                algebra.black_box(lambda *row, rows=rows: semantics.aggregate(node.function, rows.get(row, ())), *keys)
             )
             for keys, rows in groups.values()
         ]

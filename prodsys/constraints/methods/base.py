@@ -6,8 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from prodsys.constraints.flatten.decision_arrays import label
-from prodsys.constraints.model import Model, Slot, Values
+from prodsys.constraints.model import Model, Slot, Values, label
 from prodsys.constraints.semantics import operate
 from prodsys.constraints.solver.posting import solver_for
 from prodsys.language.values import written
@@ -70,7 +69,7 @@ class Propagation(Method):
 
     def __init__(self, model: Model, meter: Meter, seed: int, trace: Trace | None) -> None:
         super().__init__(model, meter, seed, trace)
-        self._solver = solver_for(model, meter, on_switches=not self.is_plain and not trace)
+        self._solver = solver_for(model, meter, on_literals=not self.is_plain and not trace)
         self._solver.learns = not self.is_plain
         self._shown: dict[int, list[list[int]]] = {}  # for each depth, the domains there
         if trace:

@@ -12,7 +12,7 @@ from prodsys.constraints.semantics import operate
 from prodsys.limits import Meter
 
 
-class Refining(Method):
+class ObjectiveRefinement(Method):
     """First it makes the estimate least. Then it looks for better among the solutions that come close to that."""
 
     def __init__(self, kind: type[Method], model: Model, meter: Meter, seed: int, trace: Trace | None) -> None:

@@ -21,7 +21,7 @@ _MOST_SHARE = 4.0
 _DECAY = 0.9
 
 
-class Auto(Propagation):
+class DomWdegWithRestarts(Propagation):
     """For one solution, it restarts with random values. For a best one, two searches take turns and share their
     bound: a steady one that never starts again, and a roaming one that keeps restarting from the best solution.
     """

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from prodsys.constraints.solver.domains import CHANGED, FIXED, Domains, longs
-from prodsys.constraints.solver.linear import Propagator
+from prodsys.constraints.solver.propagator import Propagator
 from prodsys.containers import IntVector, ints
 from prodsys.errors import RunError
 
@@ -16,7 +16,7 @@ _WIDEST_MATCHING = 1 << 16
 _LONGEST_REST = 256
 
 
-class Distinct(Propagator):
+class AllDifferentPropagator(Propagator):
     """The variables, each plus its offset, all differ. A value that is taken leaves the others at once.
 
     Whether the rest can still get values of their own, a matching, is checked ever less often while that
@@ -88,7 +88,7 @@ class Distinct(Propagator):
             place, value = self._reached_from[place], freed
 
 
-class Rows(Propagator):
+class TablePropagator(Propagator):
     """The variables take one of the rows (simple tabular reduction).
 
     The rows that remain come first in `_order`. The variable `counter` holds how many, so that backtracking
@@ -159,7 +159,7 @@ class Rows(Propagator):
         return True
 
 
-class Indexing(Propagator):
+class ElementPropagator(Propagator):
     """The first variable, from 0, picks which of those between equals the last."""
 
     def __init__(self, domains: Domains, variables: Sequence[int]) -> None:
@@ -199,7 +199,7 @@ class Indexing(Propagator):
         return True
 
 
-class Shifted(Propagator):
+class OffsetPropagator(Propagator):
     """`result == sign * other + offset`, value by value."""
 
     def __init__(self, domains: Domains, result: int, other: int, sign: int, offset: int) -> None:
@@ -226,17 +226,17 @@ class Shifted(Propagator):
 
 
 class PredicatePropagator(Propagator):
-    """A Python test of the inputs, whose answer is the 0/1 variable `switch`, or must be true if that is -1.
+    """A Python test of the inputs, whose answer is the 0/1 variable `literal`, or must be true if that is -1.
 
     It is tried once they are all fixed, and on each value of the last one that is not.
     """
 
-    def __init__(self, domains: Domains, inputs: Sequence[int], test: Callable[[Any], bool], switch: int) -> None:
-        super().__init__(domains, [*inputs, switch] if switch >= 0 else inputs, FIXED)
+    def __init__(self, domains: Domains, inputs: Sequence[int], test: Callable[[Any], bool], literal: int) -> None:
+        super().__init__(domains, [*inputs, literal] if literal >= 0 else inputs, FIXED)
         self.is_slow = True
         self._inputs = len(inputs)
         self._test = test
-        self._switch = switch
+        self._literal = literal
 
     def propagate(self) -> bool:
         domains = self.domains
@@ -250,10 +250,10 @@ class PredicatePropagator(Propagator):
                 last_open = variable
         if last_open < 0:
             answer = self._answer(values)
-            return answer < 0 or (domains.fix(self._switch, answer) if self._switch >= 0 else answer == 1)
-        if domains.size[last_open] > _MOST_VALUES_TRIED or (self._switch >= 0 and domains.size[self._switch] > 1):
+            return answer < 0 or (domains.fix(self._literal, answer) if self._literal >= 0 else answer == 1)
+        if domains.size[last_open] > _MOST_VALUES_TRIED or (self._literal >= 0 and domains.size[self._literal] > 1):
             return True
-        unwanted = 0 if self._switch < 0 else 1 - domains.low[self._switch]
+        unwanted = 0 if self._literal < 0 else 1 - domains.low[self._literal]
         for value in domains.values(last_open):
             values[last_open] = value
             if self._answer(values) == unwanted and not domains.remove(last_open, value):

@@ -1,5 +1,5 @@
 cimport cython
-from prodsys.constraints.solver.linear cimport Propagator
+from prodsys.constraints.solver.propagator cimport Propagator
 from prodsys.constraints.solver.domains cimport Domains
 
 cdef double _ROUNDING

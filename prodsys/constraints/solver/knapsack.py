@@ -11,7 +11,7 @@ from array import array
 from collections.abc import Sequence
 
 from prodsys.constraints.solver.domains import BOUNDED, Domains, longs
-from prodsys.constraints.solver.linear import Propagator
+from prodsys.constraints.solver.propagator import Propagator
 from prodsys.containers import ints
 
 _ROUNDING = 1e-12  # of the sizes involved: the bound is computed in floats, and must err on the safe side

@@ -1,21 +1,14 @@
 from prodsys.constraints.solver.domains cimport Domains
+from prodsys.constraints.solver.propagator cimport Propagator
 
 cpdef long long floor_divided(long long dividend, long long divisor) noexcept
 
 cimport cython
 
-cdef class Propagator:
-    cdef readonly Domains domains
-    cdef readonly int[::1] variables
-    cdef readonly int wakes_on, resting
-    cdef readonly bint hears_fixes, is_queued, is_slow
-    cdef bint propagate(self) except -1
-    cdef bint fixed(self, int place) except -1
-
 cdef class LinearSum(Propagator):
     cdef long long[::1] _weights
     cdef long long _constant
-    cdef int _switch
+    cdef int _literal
     cdef bint _is_inequality, _is_wanted
     @cython.locals(widest=cython.longlong, wanted=cython.bint)
     cdef bint propagate(self) except -1
@@ -25,7 +18,7 @@ cdef class LinearSum(Propagator):
     @cython.locals(step=cython.longlong)
     cdef bint _is_divisible(self, long long least) except -1
     @cython.locals(is_out_of_reach=cython.bint)
-    cdef bint _settle_switch(self, long long least, long long greatest) except -1
+    cdef bint _settle_literal(self, long long least, long long greatest) except -1
     cdef bint _avoid_zero(self, long long least, long long greatest, long long widest) except -1
 
 cdef class Multiplication(Propagator):
@@ -42,5 +35,5 @@ cdef class Square(Propagator):
 @cython.locals(root=cython.longlong)
 cdef long long _root(long long number) except -1
 
-cdef class Greatest(Propagator):
+cdef class MaximumPropagator(Propagator):
     cdef bint propagate(self) except -1

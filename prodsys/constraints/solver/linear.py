@@ -1,13 +1,13 @@
-"""The base of all propagators, and those that reason on bounds: sums, products and maxima."""
+"""Bounds propagation, which looks only at the least and greatest values: sums, products and maxima."""
 
 from __future__ import annotations
 
-from array import array
 from collections.abc import Sequence
 from math import gcd
 
 from prodsys.constraints.solver.domains import BOUNDED, CHANGED, FIXED, Domains, longs
 from prodsys.constraints.solver.negative_cycles import signed
+from prodsys.constraints.solver.propagator import Propagator
 
 
 def floor_divided(dividend: int, divisor: int) -> int:
@@ -17,29 +17,8 @@ def floor_divided(dividend: int, divisor: int) -> int:
     return quotient - (excess != 0 and (excess < 0) != (divisor < 0))
 
 
-class Propagator:
-    """Narrows its `variables` when one has had the event `wakes_on`, and returns false on a contradiction.
-
-    With all of them fixed, it must fail unless its constraint holds. One that `hears_fixes` is also told at
-    once of each variable that is fixed. It sleeps through as many events as `resting` says.
-    """
-
-    def __init__(self, domains: Domains, variables: Sequence[int], wakes_on: int) -> None:
-        self.domains = domains
-        self.variables = array("i", variables)
-        self.wakes_on = wakes_on
-        self.hears_fixes = self.is_queued = self.is_slow = False
-        self.resting = 0
-
-    def propagate(self) -> bool:
-        return True
-
-    def fixed(self, place: int) -> bool:
-        return True
-
-
 class LinearSum(Propagator):
-    """A weighted sum plus a constant against 0, by "<=", "==" or "!=". With a `switch`, that 0/1 variable says
+    """A weighted sum plus a constant against 0, by "<=", "==" or "!=". With a `literal`, that 0/1 variable says
     whether it is so."""
 
     def __init__(
@@ -49,14 +28,14 @@ class LinearSum(Propagator):
         weights: Sequence[int],
         constant: int,
         relation: str,
-        switch: int,
+        literal: int,
     ) -> None:
-        wakes_on = CHANGED if switch >= 0 and relation != "<=" and len(weights) == 1 else BOUNDED
-        wakes_on = FIXED if switch < 0 and relation == "!=" else wakes_on
-        super().__init__(domains, [*variables, switch] if switch >= 0 else variables, wakes_on)
+        wakes_on = CHANGED if literal >= 0 and relation != "<=" and len(weights) == 1 else BOUNDED
+        wakes_on = FIXED if literal < 0 and relation == "!=" else wakes_on
+        super().__init__(domains, [*variables, literal] if literal >= 0 else variables, wakes_on)
         self._weights = longs(weights)
         self._constant = constant
-        self._switch = switch
+        self._literal = literal
         self._is_inequality = relation == "<="
         self._is_wanted = relation != "!="
 
@@ -71,10 +50,10 @@ class LinearSum(Propagator):
             greatest += max(at_low, at_high)
             widest = max(widest, at_high - at_low, at_low - at_high)
         wanted = self._is_wanted
-        if self._switch >= 0:
-            if domains.size[self._switch] > 1:
-                return self._settle_switch(least, greatest)
-            wanted = wanted == (domains.low[self._switch] == 1)
+        if self._literal >= 0:
+            if domains.size[self._literal] > 1:
+                return self._settle_literal(least, greatest)
+            wanted = wanted == (domains.low[self._literal] == 1)
         if self._is_inequality:
             return self._limit(1, -least, widest) if wanted else self._limit(-1, greatest - 1, widest)
         if wanted and domains.causes is not None and not self._is_divisible(least):
@@ -123,16 +102,16 @@ class LinearSum(Propagator):
                 step = gcd(step, self._weights[place])
         return step == 0 or least % step == 0
 
-    def _settle_switch(self, least: int, greatest: int) -> bool:
+    def _settle_literal(self, least: int, greatest: int) -> bool:
         if greatest <= 0 and (self._is_inequality or least == 0):
-            return self.domains.fix(self._switch, self._is_wanted)
+            return self.domains.fix(self._literal, self._is_wanted)
         is_out_of_reach = least > 0 or (greatest < 0 and not self._is_inequality)
         if len(self._weights) == 1 and not self._is_inequality and not is_out_of_reach:
             root = floor_divided(-self._constant, self._weights[0])
             is_out_of_reach = root * self._weights[0] != -self._constant or not self.domains.contains(
                 self.variables[0], root
             )
-        return not is_out_of_reach or self.domains.fix(self._switch, not self._is_wanted)
+        return not is_out_of_reach or self.domains.fix(self._literal, not self._is_wanted)
 
     def _avoid_zero(self, least: int, greatest: int, widest: int) -> bool:
         if least > 0 or greatest < 0 or greatest - least > widest:  # or several variables are still open
@@ -239,7 +218,7 @@ def _root(number: int) -> int:
     return root
 
 
-class Greatest(Propagator):
+class MaximumPropagator(Propagator):
     """The last variable is the greatest of the others."""
 
     def __init__(self, domains: Domains, variables: Sequence[int]) -> None:

@@ -9,9 +9,16 @@ from prodsys.constraints import model as kinds
 from prodsys.constraints.model import Constraint, Model, Sum
 from prodsys.constraints.solver.cliques import with_cliques
 from prodsys.constraints.solver.domains import Domains
-from prodsys.constraints.solver.globals import Distinct, Indexing, PredicatePropagator, Rows, Shifted
+from prodsys.constraints.solver.globals import (
+    AllDifferentPropagator,
+    ElementPropagator,
+    OffsetPropagator,
+    PredicatePropagator,
+    TablePropagator,
+)
 from prodsys.constraints.solver.knapsack import Knapsack
-from prodsys.constraints.solver.linear import Greatest, LinearSum, Multiplication, Propagator, Square
+from prodsys.constraints.solver.linear import LinearSum, MaximumPropagator, Multiplication, Square
+from prodsys.constraints.solver.propagator import Propagator
 from prodsys.constraints.solver.search import Solver
 from prodsys.containers import BatchedMeter
 from prodsys.limits import Meter
@@ -19,8 +26,8 @@ from prodsys.limits import Meter
 _MOST_KNAPSACKS = 10
 
 
-def solver_for(model: Model, meter: Meter, on_switches: bool = True) -> Solver:
-    """With `on_switches` it also branches on whether comparisons hold, as on which of two tasks comes first."""
+def solver_for(model: Model, meter: Meter, on_literals: bool = True) -> Solver:
+    """With `on_literals` it also branches on whether comparisons hold, as on which of two tasks comes first."""
     constraints = with_cliques(model.constraints, meter)
     ranges = list(model.domains)
     tables = [_rows(constraint) for constraint in constraints if isinstance(constraint.relation, kinds.TableConstraint)]
@@ -30,7 +37,7 @@ def solver_for(model: Model, meter: Meter, on_switches: bool = True) -> Solver:
     tables += (((v,), [(x,) for x in ranges[v]]) for place, v in enumerate(listed) if wide.size[place] > len(ranges[v]))
     domains = Domains(ranges + [range(-(1 << 20), len(rows) + 1) for _, rows in tables])
     propagators: list[Propagator] = [
-        Rows(domains, inputs, rows, len(ranges) + n) for n, (inputs, rows) in enumerate(tables)
+        TablePropagator(domains, inputs, rows, len(ranges) + n) for n, (inputs, rows) in enumerate(tables)
     ]
     for constraint in constraints:
         meter.spend(10)
@@ -38,7 +45,7 @@ def solver_for(model: Model, meter: Meter, on_switches: bool = True) -> Solver:
     cost = model.objective if isinstance(model.objective, int) else -1
     knapsacks = list(_knapsacks(constraints, cost, domains))
     preferred = [*(knapsacks[0].variables[:-1] if knapsacks else ()), *(slot.variable for slot in model.slots)]
-    if on_switches:
+    if on_literals:
         preferred += (c.target for c in constraints if c.target is not None and _is_ordering(c, ranges))
     upward = _directions(constraints, cost, len(domains.low))
     return Solver(
@@ -64,21 +71,21 @@ def _propagators(constraint: Constraint, domains: Domains) -> Iterator[Propagato
     relation, target = constraint.relation, -1 if constraint.target is None else constraint.target
     match relation:
         case Sum((one,), (1 | -1 as weight,), constant, "value") if domains.has_bits[one] and domains.has_bits[target]:
-            yield Shifted(domains, target, one, weight, constant)
+            yield OffsetPropagator(domains, target, one, weight, constant)
         case Sum((one, other), (1, 1 | -1 as weight), constant, "==") if (
             target < 0 and domains.has_bits[one] and domains.has_bits[other]
         ):
-            yield Shifted(domains, one, other, -weight, -constant)
+            yield OffsetPropagator(domains, one, other, -weight, -constant)
         case Sum(inputs, weights, constant, "value"):
             yield LinearSum(domains, (*inputs, target), (*weights, -1), constant, "==", -1)
         case Sum(inputs, weights, constant, sign):
             yield LinearSum(domains, inputs, weights, constant, sign, target)
         case kinds.AllDifferent(inputs, offsets) if inputs:
-            yield Distinct(domains, inputs, offsets)
+            yield AllDifferentPropagator(domains, inputs, offsets)
         case kinds.Element(inputs):
-            yield Indexing(domains, (*inputs, target))
+            yield ElementPropagator(domains, (*inputs, target))
         case kinds.Maximum(inputs):
-            yield Greatest(domains, (*inputs, target))
+            yield MaximumPropagator(domains, (*inputs, target))
         case kinds.Product((one, other)) if one == other:
             yield Square(domains, (one, target))
         case kinds.Product(inputs):

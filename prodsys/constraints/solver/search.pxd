@@ -1,5 +1,5 @@
 cimport cython
-from prodsys.constraints.solver.linear cimport Propagator
+from prodsys.constraints.solver.propagator cimport Propagator
 from prodsys.constraints.solver.domains cimport Domains
 from prodsys.containers cimport IntVector, JaggedArray, JaggedArrayBuilder, BatchedMeter
 
@@ -12,7 +12,7 @@ cdef class Solver:
     cdef list _propagators
     cdef int[::1] _order, _upward
     cdef int _cost, _preferred, _first_open
-    cdef BatchedMeter _pacer
+    cdef BatchedMeter _meter
     cdef double[::1] _weights
     cdef JaggedArray _watchers
     cdef IntVector _quick, _slow, _choices, _watch_owner, _watch_place

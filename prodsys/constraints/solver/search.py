@@ -11,8 +11,8 @@ from array import array
 from collections.abc import Callable, Sequence
 
 from prodsys.constraints.solver.domains import FIXED, Domains, longs
-from prodsys.constraints.solver.linear import Propagator
 from prodsys.constraints.solver.negative_cycles import has_negative_cycle
+from prodsys.constraints.solver.propagator import Propagator
 from prodsys.containers import BatchedMeter, IntVector, JaggedArrayBuilder
 
 _FIXED = FIXED
@@ -37,7 +37,7 @@ class Solver:
         others: Sequence[int],
         upward: Sequence[int],
         cost: int,
-        pacer: BatchedMeter,
+        meter: BatchedMeter,
     ) -> None:
         self.domains = domains
         self._propagators = propagators
@@ -46,7 +46,7 @@ class Solver:
         self._guide = longs(())
         self._upward = array("i", upward)
         self._cost = cost
-        self._pacer = pacer
+        self._meter = meter
         self._weights = array("d", [1.0]) * len(upward)
         self._watch(len(upward))
         self._quick, self._slow = IntVector(), IntVector()
@@ -168,7 +168,7 @@ class Solver:
             domains.at_least(variable, value)
         is_consistent = self._within_ceiling() and self._propagate()
         self.failures += not is_consistent
-        self._pacer.spend(min(self._preferred, _WINDOW) + 1)
+        self._meter.spend(min(self._preferred, _WINDOW) + 1)
         if self.trace is not None:
             self.trace("choose" if is_consistent else "fail", variable, _SIGNS[kind], value, self._choices.size // 2)
         return is_consistent
@@ -229,7 +229,7 @@ class Solver:
             propagator.is_queued = False
             self.propagations += 1
             if self.propagations & 255 == 0 or propagator.is_slow:
-                self._pacer.spend(len(propagator.variables) * (1 if propagator.is_slow else 256))
+                self._meter.spend(len(propagator.variables) * (1 if propagator.is_slow else 256))
             if not propagator.propagate():
                 return self._blame(propagator)
 

@@ -78,23 +78,23 @@ def export(
     return exported(planning_instance(source, functions, budget or Budget(), goal, ask))
 
 
-def exported(start: Instance) -> Export:
-    start.budget.activity = lambda: "exporting"
-    world = Simulator(start)
-    statements = Statements(start, world, strips=False)
-    statements.fill(start.budget)
+def exported(instance: Instance) -> Export:
+    instance.budget.activity = lambda: "exporting"
+    simulator = Simulator(instance)
+    statements = Statements(instance, simulator, strips=False)
+    statements.fill(instance.budget)
     if _requirements(statements):
         with suppress(InputError, OutOfWork):  # its tables may be out of reach
-            statements = _as_strips(start, world, statements)
-    return _written(start, statements)
+            statements = _as_strips(instance, simulator, statements)
+    return _written(instance, statements)
 
 
-def _as_strips(start: Instance, world: Simulator, statements: Statements) -> Statements:
+def _as_strips(instance: Instance, simulator: Simulator, statements: Statements) -> Statements:
     """With tables for `!=` and the like, if a few more facts make the task plain STRIPS."""
-    plainer = Statements(start, world, strips=True)
+    plainer = Statements(instance, simulator, strips=True)
     if _requirements(plainer) or any(table.test for table in plainer.tables):
         return statements
-    plainer.fill(_Allowance(start.budget))
+    plainer.fill(_Allowance(instance.budget))
     is_small = len(plainer.vocabulary.facts) <= len(statements.vocabulary.facts) + _MOST_STRIPS_FACTS
     return plainer if is_small else statements
 
@@ -144,8 +144,8 @@ def _action(action: Action, number: Callable[[float], str] | None) -> Form:
     return ":action", action.name, *parts, ":effect", all_of(effects, bare=False)
 
 
-def _written(start: Instance, statements: Statements) -> Export:
-    program, vocabulary = start.program, statements.vocabulary
+def _written(instance: Instance, statements: Statements) -> Export:
+    program, vocabulary = instance.program, statements.vocabulary
     has_costs = any(action.cost != 1 for action in statements.actions)
     fixed_costs = (action.cost for action in statements.actions if isinstance(action.cost, int | float))
     scale = _scale([*statements.costs.values(), *fixed_costs])
@@ -206,8 +206,8 @@ def _written(start: Instance, statements: Statements) -> Export:
         if name not in (text_of(value).lower(), f"n{text_of(value)}")
     ]
     return Export(
-        _file(("domain", title), notes, domain, start.budget),
-        _file(("problem", f"{title}-problem"), legend, problem, start.budget),
+        _file(("domain", title), notes, domain, instance.budget),
+        _file(("problem", f"{title}-problem"), legend, problem, instance.budget),
         requirements,
         scale,
         {vocabulary.actions[each.name]: (each.name, len(each.parameters)) for each in program.operators},

@@ -41,14 +41,14 @@ class Action(NamedTuple):
 class Statements:
     """With `strips`, fixed conditions that STRIPS lacks become tables. `fill` completes the tables."""
 
-    def __init__(self, start: Instance, world: Simulator, strips: bool) -> None:
-        program = start.program
-        self._start = start
-        self._world = world
+    def __init__(self, instance: Instance, simulator: Simulator, strips: bool) -> None:
+        program = instance.program
+        self._instance = instance
+        self._simulator = simulator
         self._relaxation = relaxation = DeleteRelaxation(program)
         self.vocabulary = Vocabulary(program)
         self.tables: list[StaticTable] = []
-        self._context = Context(program, relaxation, self.vocabulary, self.tables, strips, start.budget)
+        self._context = Context(program, relaxation, self.vocabulary, self.tables, strips, instance.budget)
         self._merges: list[tuple[ExportScope, _Modify, _Modify]] = []
         self.costs: dict[Form, float] = {}  # the values of the cost functions
         self.actions = [self._action(operator) for operator in program.operators]
@@ -57,14 +57,14 @@ class Statements:
             ExportScope(
                 self._context,
                 Origin("the goal", goal.position),
-                tuple(listed(goal.conditions, world.matcher, relaxation)),
+                tuple(listed(goal.conditions, simulator.matcher, relaxation)),
             ).formula()
             for goal in program.goals
         ]
         self.goal = all_of((self._without_empty(goal) for goal in goals if goal != ("and",)), bare=False)
 
     def fill(self, budget: Budget) -> None:
-        self._start = self._start._replace(budget=budget)
+        self._instance = self._instance._replace(budget=budget)
         try:
             for merge in self._merges:
                 self._refuse_merge(*merge)
@@ -81,8 +81,8 @@ class Statements:
         """The initial facts of the relations that are mentioned, with what is derived once and for all."""
         derived = self._relaxation.fluents - self._relaxation.basic_fluents
         for relation, predicate in self.vocabulary.relations.items():
-            for row in self._world.database.table(relation).rows if relation not in derived else ():
-                self._world.database.meter.spend(10)
+            for row in self._simulator.database.table(relation).rows if relation not in derived else ():
+                self._simulator.database.meter.spend(10)
                 yield self.vocabulary.atom(predicate, row)
         yield from self.vocabulary.facts
 
@@ -90,7 +90,7 @@ class Statements:
         origin = Origin(f"operator {operator.name}", operator.position)
         scope = ExportScope(self._context, origin, operator.conditions, first=operator.parameters)
         effects: list[Form] = []
-        for group in effect_groups(operator.effects, self._start.program):
+        for group in effect_groups(operator.effects, self._instance.program):
             inner = scope.within(group.when, scope.visible) if group.scope else scope
             literals: list[Form] = []
             for change in group.changes:
@@ -104,7 +104,7 @@ class Statements:
                 effects.append(self.vocabulary.quantified("forall", inner.variables, body))
         amount: Form | float
         if isinstance(operator.cost, nodes.Literal | nodes.Constant):
-            amount = _amount(self._world.matcher.value(origin, operator.cost), operator.position)
+            amount = _amount(self._simulator.matcher.value(origin, operator.cost), operator.position)
         else:
             amount = scope.cost(operator.cost, operator.position)
         modifies = [(when, each) for when, each in simple_effects(operator.effects) if isinstance(each, nodes.Modify)]
@@ -138,11 +138,11 @@ class Statements:
     @cached_property
     def _reach(self) -> Reach:
         try:
-            return Reach(self._start, self._relaxation)
+            return Reach(self._instance, self._relaxation)
         except Ungroundable as cause:
             made = [table for table in self.tables if table.kind == "value"] or self.tables
             hint = "give the values a type, such as `type level = 0..100`, and test them against it"
-            position = made[0].position if made else self._start.program.operators[0].position
+            position = made[0].position if made else self._instance.program.operators[0].position
             raise inexpressible(f"values without a known, modest bound: {cause}", position, hint) from None
 
     @cached_property
@@ -158,7 +158,7 @@ class Statements:
             self.derivations += map(self._without_empty, derivations)
             return
         for row in table.cases.rows(self._reach, table.columns):
-            self._world.database.meter.spend(10)
+            self._simulator.database.meter.spend(10)
             if table.kind == "cost":
                 self.costs[vocabulary.atom(table.name, row[:-1])] = _amount(row[-1], table.position)
             else:

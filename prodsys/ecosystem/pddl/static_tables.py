@@ -30,9 +30,9 @@ def inexpressible(feature: str, position: Position, hint: str = "") -> InputErro
 class Reach:
     """The facts that could be reached. Raises `Ungroundable` if they have no end."""
 
-    def __init__(self, start: Instance, relaxation: DeleteRelaxation) -> None:
-        matcher = Matcher(start.program, start.database())
-        explore(matcher, relaxation, schemas_of(start.program))
+    def __init__(self, instance: Instance, relaxation: DeleteRelaxation) -> None:
+        matcher = Matcher(instance.program, instance.database())
+        explore(matcher, relaxation, schemas_of(instance.program))
         self.facts: list[Fact] = []  # those that change; the first is atom 1
         literals = {}
         for name in sorted(relaxation.fluents):

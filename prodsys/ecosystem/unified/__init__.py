@@ -6,7 +6,7 @@ from typing import Any
 
 from prodsys.errors import InputError
 
-_ENGINES = {"prodsys": "Planner", "prodsys-opt": "OptimalPlanner"}
+_ENGINES = {"prodsys": "SatisficingPlanner", "prodsys-opt": "OptimalPlanner"}
 
 
 def register(environment: Any = None) -> None:

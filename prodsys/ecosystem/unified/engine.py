@@ -35,7 +35,7 @@ _FEATURES = """
 """.split()
 
 
-class Planner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
+class SatisficingPlanner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
     """Its `params` are `memory_limit` in bytes, and those of `prodsys.plan` that choose the search."""
 
     name = "prodsys"
@@ -70,7 +70,7 @@ class Planner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
 
     @staticmethod
     def supports(problem_kind: Any) -> bool:
-        return bool(problem_kind <= Planner.supported_kind())
+        return bool(problem_kind <= SatisficingPlanner.supported_kind())
 
     @staticmethod
     def satisfies(optimality_guarantee: Any) -> bool:
@@ -140,7 +140,7 @@ class Planner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
         return PlanGenerationResult(status, None, self.name, log_messages=[message])
 
 
-class OptimalPlanner(Planner):
+class OptimalPlanner(SatisficingPlanner):
     name = "prodsys-opt"
 
     def __init__(self, optimal: bool = True, **params: Any) -> None:

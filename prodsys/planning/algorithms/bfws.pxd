@@ -1,7 +1,7 @@
 cimport cython
 from prodsys.containers cimport IntVector, BatchedMeter
 from prodsys.planning.heuristics.novelty cimport Novelty
-from prodsys.planning.spaces.ground cimport GroundSpace
+from prodsys.planning.ground_space cimport GroundSpace
 from prodsys.planning.heuristics.delete_relaxation cimport FFHeuristic
 from prodsys.search.algorithm cimport Search
 from prodsys.search.open_lists cimport OpenList

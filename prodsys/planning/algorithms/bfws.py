@@ -10,9 +10,9 @@ from __future__ import annotations
 from math import inf
 
 from prodsys.containers import BatchedMeter, IntVector, ints
+from prodsys.planning.ground_space import GroundSpace
 from prodsys.planning.heuristics.delete_relaxation import FFHeuristic
 from prodsys.planning.heuristics.novelty import Novelty
-from prodsys.planning.spaces.ground import GroundSpace
 from prodsys.search.algorithm import Search
 from prodsys.search.open_lists import OpenList
 
@@ -20,11 +20,11 @@ from prodsys.search.open_lists import OpenList
 class BFWS(Search):
     """`_wanted` holds lists of the atoms that a path has yet to achieve, each after its length. States share them."""
 
-    def __init__(self, space: GroundSpace, plan: FFHeuristic, pacer: BatchedMeter) -> None:
-        super().__init__(space, plan, pacer)
+    def __init__(self, space: GroundSpace, plan: FFHeuristic, meter: BatchedMeter) -> None:
+        super().__init__(space, plan, meter)
         self._packed = space
         self._plan = plan
-        self._novelty = Novelty(space, pacer)
+        self._novelty = Novelty(space, meter)
         self._open = OpenList()
         self._unmet, self._achieved, self._list, self._depths = IntVector(), IntVector(), IntVector(), IntVector()
         self._wanted = IntVector()
@@ -60,7 +60,7 @@ class BFWS(Search):
         self._depths.push(self._depths.data[parent] + 1 if parent >= 0 else 0)
         self.frontier = min(self.frontier, unmet)
         self._open.insert_ranked(novelty if unmet else 0, unmet, self._depths.data[state], state)
-        self.pacer.spend(100)
+        self.meter.spend(100)
 
     def _list_wanted(self, state: int) -> bool:
         """Give the state its list, and mark those atoms. Returns False for a dead end."""
@@ -94,7 +94,7 @@ class BFWS(Search):
         return True
 
     def _mark(self, flag: bool) -> None:
-        self.pacer.spend(self._wanted.data[self._marked])
+        self.meter.spend(self._wanted.data[self._marked])
         for place in range(self._marked + 1, self._marked + 1 + self._wanted.data[self._marked]):
             self._is_wanted[2 * self._wanted.data[place]] = flag
 
@@ -113,7 +113,7 @@ class BFWS(Search):
         if unmet < self._unmet.data[parent]:
             achieved = 0
         is_alike = unmet == self._unmet.data[parent] and achieved == self._achieved.data[parent]
-        self.pacer.spend(110 + 3 * self._packed.state_size)
+        self.meter.spend(110 + 3 * self._packed.state_size)
         novelty = self._novelty.of_draft(unmet * len(self._in_goal) + achieved, parent if is_alike else -1)
         if novelty < 3 or unmet == 0:
             state = self._packed.register_draft()

@@ -3,7 +3,7 @@ from prodsys.containers cimport IntVector, BatchedMeter
 from prodsys.planning.heuristics.landmarks cimport LandmarkCount
 from prodsys.planning.algorithms.lookahead cimport Lookahead
 from prodsys.planning.heuristics.novelty cimport Novelty
-from prodsys.planning.spaces.ground cimport GroundSpace
+from prodsys.planning.ground_space cimport GroundSpace
 from prodsys.search.lazy_greedy cimport LazySearch
 from prodsys.search.open_lists cimport Alternation, BucketOpenList, OpenList
 

@@ -12,10 +12,10 @@ from math import inf
 
 from prodsys.containers import BatchedMeter, IntVector
 from prodsys.planning.algorithms.lookahead import Lookahead
+from prodsys.planning.ground_space import GroundSpace
 from prodsys.planning.heuristics.delete_relaxation import FFHeuristic
 from prodsys.planning.heuristics.landmarks import LandmarkCount
 from prodsys.planning.heuristics.novelty import Novelty
-from prodsys.planning.spaces.ground import GroundSpace
 from prodsys.search.lazy_greedy import LazySearch
 from prodsys.search.open_lists import Alternation, BucketOpenList, OpenList
 
@@ -31,12 +31,12 @@ class LazyAlternation(LazySearch):
         space: GroundSpace,
         plan: FFHeuristic,
         landmarks: LandmarkCount,
-        pacer: BatchedMeter,
+        meter: BatchedMeter,
         lookahead: Lookahead | None,
         seed: int,
         boost: int,
     ) -> None:
-        super().__init__(space, plan, pacer)
+        super().__init__(space, plan, meter)
         self._preferred_by_ff = BucketOpenList(preferred_only=True)
         self._preferred_by_landmarks = BucketOpenList(preferred_only=True)
         self._by_ff, self._by_landmarks, self._by_novelty = BucketOpenList(), BucketOpenList(), BucketOpenList()
@@ -51,7 +51,7 @@ class LazyAlternation(LazySearch):
         self._packed = space
         self._landmarks = landmarks
         self._lookahead = lookahead
-        self._novelty = Novelty(space, pacer)
+        self._novelty = Novelty(space, meter)
         self._seed = seed
         self._preferred = IntVector()
         self._next = IntVector()  # for each state, the place of its next preferred move
@@ -98,7 +98,7 @@ class LazyAlternation(LazySearch):
         self._insert(self._by_ff, estimate, state)
         self._insert(self._by_landmarks, count, state)
         self._by_novelty.insert_ranked(novelty, count, estimate, state)
-        self.pacer.spend(_INSERTION_WORK)
+        self.meter.spend(_INSERTION_WORK)
         self.count_lists(self._untried, self.expanded)
         if self.trace is not None:
             self.note("expand", state, {"h": estimate, "landmarks": count, "novelty": novelty})
@@ -107,7 +107,7 @@ class LazyAlternation(LazySearch):
 
     def _insert(self, queue: OpenList, key: float, state: int) -> None:
         queue.insert(key, 0, state)
-        self.pacer.spend(_INSERTION_WORK)
+        self.meter.spend(_INSERTION_WORK)
 
     def _list_moves(self, state: int) -> int:
         """Returns how many are preferred."""

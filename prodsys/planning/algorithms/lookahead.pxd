@@ -1,6 +1,6 @@
 cimport cython
 from prodsys.containers cimport Heap, IntVector, JaggedArray, BatchedMeter
-from prodsys.planning.spaces.ground cimport GroundSpace
+from prodsys.planning.ground_space cimport GroundSpace
 from prodsys.planning.heuristics.delete_relaxation cimport Relaxation, FFHeuristic
 
 cdef int _NO_HARM_FOUND
@@ -10,7 +10,7 @@ cdef class Lookahead:
     cdef GroundSpace _space
     cdef Relaxation _relaxation
     cdef FFHeuristic _plan
-    cdef BatchedMeter _pacer
+    cdef BatchedMeter _meter
     cdef JaggedArray _preconditions, _achievers
     cdef int[::1] _needs
     cdef IntVector _remaining

@@ -7,18 +7,18 @@ gives the same proposition may stand in for one.
 from __future__ import annotations
 
 from prodsys.containers import BatchedMeter, Heap, IntVector, ints
+from prodsys.planning.ground_space import GroundSpace
 from prodsys.planning.heuristics.delete_relaxation import FFHeuristic, Relaxation
-from prodsys.planning.spaces.ground import GroundSpace
 
 _NO_HARM_FOUND = 2**30
 
 
 class Lookahead:
-    def __init__(self, space: GroundSpace, relaxation: Relaxation, plan: FFHeuristic, pacer: BatchedMeter) -> None:
+    def __init__(self, space: GroundSpace, relaxation: Relaxation, plan: FFHeuristic, meter: BatchedMeter) -> None:
         self._space = space
         self._relaxation = relaxation
         self._plan = plan
-        self._pacer = pacer
+        self._meter = meter
         self._preconditions = relaxation.preconditions
         self._achievers = relaxation.achievers()
         self._needs = ints(relaxation.goal + 2)  # how many of the remaining actions need each proposition
@@ -38,7 +38,7 @@ class Lookahead:
             self._remaining.push(self._sorter.pop())
         self._space.walk_from(state)
         while self._advance():
-            self._pacer.spend(10 * self._remaining.size)
+            self._meter.spend(10 * self._remaining.size)
         for place in range(plan.actions.size):
             action = plan.actions.data[place]
             for entry in range(self._preconditions.start[action], self._preconditions.start[action + 1]):
@@ -86,7 +86,7 @@ class Lookahead:
         best, least = -1, _NO_HARM_FOUND
         for index in range(self._remaining.size):
             wanted = self._plan.achieved.data[self._remaining.data[index]]
-            self._pacer.spend(3 * self._achievers.length(wanted))
+            self._meter.spend(3 * self._achievers.length(wanted))
             for place in range(self._achievers.start[wanted], self._achievers.start[wanted + 1]):
                 action = self._achievers.items[place]
                 if self._relaxation.owner[action] >= 0 and self._applies(action) and self._harm(action) < least:

@@ -1,8 +1,8 @@
 cimport cython
 from prodsys.containers cimport Heap, IntVector, BatchedMeter
 from prodsys.planning.heuristics.lm_cut cimport LandmarkCut
-from prodsys.planning.spaces.ground cimport GroundSpace
-from prodsys.planning.analysis.stubborn_sets cimport StubbornSets
+from prodsys.planning.ground_space cimport GroundSpace
+from prodsys.planning.algorithms.stubborn_sets cimport StubbornSets
 from prodsys.search.best_first cimport BestFirst
 
 cdef double inf

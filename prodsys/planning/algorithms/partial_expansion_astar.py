@@ -11,9 +11,9 @@ from __future__ import annotations
 from math import inf
 
 from prodsys.containers import BatchedMeter, Heap, IntVector
-from prodsys.planning.analysis.stubborn_sets import StubbornSets
+from prodsys.planning.algorithms.stubborn_sets import StubbornSets
+from prodsys.planning.ground_space import GroundSpace
 from prodsys.planning.heuristics.lm_cut import LandmarkCut
-from prodsys.planning.spaces.ground import GroundSpace
 from prodsys.search.best_first import BestFirst
 from prodsys.search.open_lists import OpenList
 from prodsys.search.space import Heuristic
@@ -26,11 +26,11 @@ class PartialExpansionAStar(BestFirst):
         self,
         space: GroundSpace,
         cuts: LandmarkCut | None,
-        pacer: BatchedMeter,
+        meter: BatchedMeter,
         stubborn: StubbornSets | None,
         bound: float,
     ) -> None:
-        super().__init__(space, Heuristic(), pacer, bound=bound)
+        super().__init__(space, Heuristic(), meter, bound=bound)
         self._packed = space
         self._cuts = cuts
         self.most_kept = 24  # entries of `_batches` for one state

@@ -19,7 +19,7 @@ class Blocker(NamedTuple):
     position: Position
 
 
-class Blockage(NamedTuple):
+class BlockingChain(NamedTuple):
     chain: tuple[Blocker, ...]
     ending: str  # why the last link cannot hold
     opening: str

@@ -6,7 +6,7 @@ cdef unsigned long long _WORD, _NEGATIONS
 @cython.final
 cdef class H2Mutexes:
     cdef object _task
-    cdef BatchedMeter _pacer
+    cdef BatchedMeter _meter
     cdef int _literals, _clock
     cdef Py_ssize_t _width
     cdef JaggedArray _before, _results, _after, effects

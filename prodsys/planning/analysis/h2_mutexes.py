@@ -18,9 +18,9 @@ _MOST_PASSES = 6
 
 
 class H2Mutexes:
-    def __init__(self, task: Task, pacer: BatchedMeter) -> None:
+    def __init__(self, task: Task, meter: BatchedMeter) -> None:
         self._task = task
-        self._pacer = pacer
+        self._meter = meter
         self._literals = 2 * task.atom_count
         self._width = self._literals // 64 + 1
         self._before = task.conditions
@@ -95,7 +95,7 @@ class H2Mutexes:
         self._row[self._width - 1] &= ((_WORD & 1) << (self._literals & 63)) - 1
         for place in range(atoms.size):
             self._row[atoms.data[place] >> 5] ^= (_WORD & 3) << (2 * atoms.data[place] & 63)
-        self._pacer.spend(atoms.size * self._width)
+        self._meter.spend(atoms.size * self._width)
         strangers = 0
         for place in range(atoms.size):
             first = 2 * atoms.data[place] * self._width
@@ -129,7 +129,7 @@ class H2Mutexes:
                     tried_at[operator] = self._clock
                     if applied[operator] or self._is_reached(needs, operator):
                         applied[operator] = self._apply(operator, backwards)
-            self._pacer.spend(3 * len(self._alive))
+            self._meter.spend(3 * len(self._alive))
         if backwards:
             for word in range(len(self._possible)):
                 self.knows_dead_ends |= self._possible[word] != self._reached[word]
@@ -187,7 +187,7 @@ class H2Mutexes:
                 self._gained.push(literal)
             if backwards and self.allows(leaves, operator, literal ^ 1):
                 self._gained.push(literal ^ 1)
-        self._pacer.spend((width + leaves.length(operator)) * (needs.length(operator) + 2 * leaves.length(operator)))
+        self._meter.spend((width + leaves.length(operator)) * (needs.length(operator) + 2 * leaves.length(operator)))
         self._give()
         return True
 
@@ -205,7 +205,7 @@ class H2Mutexes:
                 if news:
                     self._reached[literal * width + word] |= news
                     self._changed_at[literal] = self._clock = now
-                    self._pacer.spend(80)
+                    self._meter.spend(80)
                     other = 64 * word
                     while news:
                         if news & 1:

@@ -14,7 +14,7 @@ cdef class FiniteDomainVariable:
 cdef class MutexGroups:
     cdef object _task
     cdef H2Mutexes _mutexes
-    cdef BatchedMeter _pacer
+    cdef BatchedMeter _meter
     cdef JaggedArray _conditions, _results, _users, _givers
     cdef int[::1] _value
     cdef readonly list all, homes

@@ -27,10 +27,10 @@ class FiniteDomainVariable:
 
 
 class MutexGroups:
-    def __init__(self, task: Task, mutexes: H2Mutexes, pacer: BatchedMeter) -> None:
+    def __init__(self, task: Task, mutexes: H2Mutexes, meter: BatchedMeter) -> None:
         self._task = task
         self._mutexes = mutexes
-        self._pacer = pacer
+        self._meter = meter
         self._conditions, self._results = task.conditions, task.results
         self._users = self._conditions.inverted(2 * task.atom_count)
         self._givers = self._results.inverted(2 * task.atom_count)
@@ -57,7 +57,7 @@ class MutexGroups:
         for atom in atoms:
             for negated in range(2):
                 given = 2 * atom + negated
-                self._pacer.spend(10 * self._givers.length(given))
+                self._meter.spend(10 * self._givers.length(given))
                 for entry in range(self._givers.start[given], self._givers.start[given + 1]):
                     operator = self._givers.items[entry]
                     for place in range(self._results.start[operator], self._results.start[operator + 1]):
@@ -96,7 +96,7 @@ class MutexGroups:
             variable.mentions.push(labels.setdefault(pairs, len(labels)))
             if pairs[::2] != pairs[1::2]:
                 variable.changers.push(operator)
-            self._pacer.spend(300 + 5 * variable.size)
+            self._meter.spend(300 + 5 * variable.size)
         moves = JaggedArrayBuilder()
         for pairs in labels:
             moves.add_row(pairs)

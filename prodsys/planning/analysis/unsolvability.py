@@ -19,7 +19,7 @@ from prodsys.language.program import ConditionStatement
 from prodsys.language.values import Fact, written
 from prodsys.matching.failing_condition import Bindings, Failure, equalities, first_failure, first_match, known_values
 from prodsys.matching.queries import ONCE, Origin, named
-from prodsys.planning.analysis.blocking_chain import LINKS_SHOWN, Blockage, Blocker
+from prodsys.planning.analysis.blocking_chain import LINKS_SHOWN, Blocker, BlockingChain
 
 __all__ = ["Blocker", "explain"]
 
@@ -38,7 +38,7 @@ class _Link(NamedTuple):
         return type(self.failure.condition), tuple(reads(self.failure.condition, {}))
 
 
-class _Way(NamedTuple):
+class _Achiever(NamedTuple):
     """An operator or a derivation that could give a fact."""
 
     name: str
@@ -48,12 +48,12 @@ class _Way(NamedTuple):
     position: Position
 
 
-def explain(grounding: Grounding, reachable: Sequence[int], initial: Sequence[Fact]) -> Blockage | None:
+def explain(grounding: Grounding, reachable: Sequence[int], initial: Sequence[Fact]) -> BlockingChain | None:
     """None where no single condition is to blame, as with a count that can never get high enough."""
-    return _Explainer(grounding, reachable).blockage(initial)
+    return _UnreachabilityExplainer(grounding, reachable).blocking_chain(initial)
 
 
-class _Explainer:
+class _UnreachabilityExplainer:
     """Cuts the grounding's database down to the facts that could be true, and notes those that always are."""
 
     def __init__(self, grounding: Grounding, reachable: Sequence[int]) -> None:
@@ -76,20 +76,20 @@ class _Explainer:
             if change.adds
         } | (self._relaxation.fluents - self._relaxation.basic_fluents)
 
-    def blockage(self, initial: Sequence[Fact]) -> Blockage | None:
+    def blocking_chain(self, initial: Sequence[Fact]) -> BlockingChain | None:
         for goal in self._program.goals:
             if failure := self._failure(goal.conditions, goal.position, {}):
                 chain = [self._link(failure, "the goal")]
                 while not _repeats(chain) and (further := self._further(chain)):
                     chain += further
-                blockage = Blockage(_blockers(chain), self._ending(chain), self._opening(goal, chain[0]))
+                blocking_chain = BlockingChain(_blockers(chain), self._ending(chain), self._opening(goal, chain[0]))
                 if not _repeats(chain):
-                    return blockage
+                    return blocking_chain
                 if missing := self._missing_value(_circle(chain), initial):
-                    return blockage._replace(root=missing)
+                    return blocking_chain._replace(root=missing)
                 if branch := self._way_in(chain):
-                    return blockage._replace(branch=_blockers(branch), root=self._ending(branch))
-                return blockage._replace(root=_cut_off(_circle(chain)))
+                    return blocking_chain._replace(branch=_blockers(branch), root=self._ending(branch))
+                return blocking_chain._replace(root=_cut_off(_circle(chain)))
         return None
 
     def _missing_value(self, circle: list[_Link], initial: Sequence[Fact]) -> str:
@@ -242,7 +242,7 @@ class _Explainer:
             if (matching := equalities(dict(enumerate(way.gives)), values, way.position)) is not None:
                 yield from self._obstacles(way, matching)
 
-    def _obstacles(self, way: _Way, matching: Conditions) -> Iterator[_Link]:
+    def _obstacles(self, way: _Achiever, matching: Conditions) -> Iterator[_Link]:
         """What blocks each of the first few cases of a way, given the conditions that make it give the fact."""
         types = tuple(filter(_is_type_test, way.conditions))
         others = [c for c in way.conditions if not _is_type_test(c)]
@@ -278,19 +278,19 @@ class _Explainer:
             else not self._relaxation.is_fluent(condition)
         )
 
-    def _ways(self, relation: str, adds: bool) -> Iterator[_Way]:
+    def _ways(self, relation: str, adds: bool) -> Iterator[_Achiever]:
         for operator in self._program.operators:
             parameters = tuple(map(nodes.Variable, operator.parameters))
             for group in effect_groups(operator.effects, self._program):
                 for change in group.changes:
                     if (change.relation, change.adds) == (relation, adds):
                         conditions = operator.conditions + group.scope
-                        yield _Way(operator.name, parameters, change.arguments, conditions, change.position)
+                        yield _Achiever(operator.name, parameters, change.arguments, conditions, change.position)
         for stratum in self._program.strata if adds else ():
             for derivation in stratum.derivations:
                 if derivation.relation == relation:
                     name = f"the derivation on line {derivation.position.line}"
-                    yield _Way(name, (), derivation.arguments, derivation.conditions, derivation.position)
+                    yield _Achiever(name, (), derivation.arguments, derivation.conditions, derivation.position)
 
 
 def _repeats(chain: list[_Link]) -> bool:

@@ -16,7 +16,7 @@ class Achievers:
         self._task = task = problem.task
         self._relaxation = relaxation = problem.relaxation
         self._writers = task.results.inverted(2 * task.atom_count)
-        self.additive = MaxOrAddHeuristic(relaxation, problem.pacer, True, False)
+        self.additive = MaxOrAddHeuristic(relaxation, problem.meter, True, False)
         self.of = cache(self._of)
         self.needs = cache(self._needs)
         self.gives = cache(self._gives)

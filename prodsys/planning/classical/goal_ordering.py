@@ -10,15 +10,15 @@ from prodsys.planning.classical.achievers import Achievers
 
 
 class GoalOrder:
-    def __init__(self, achievers: Achievers, pacer: BatchedMeter) -> None:
+    def __init__(self, achievers: Achievers, meter: BatchedMeter) -> None:
         self._achievers = achievers
-        self._pacer = pacer
+        self._meter = meter
         self._blocked_by = cache(self._find_blocked)
         self._precedes = cache(self._must_precede)
 
     def sorted(self, goals: Sequence[int], distances: Sequence[float]) -> list[int]:
         """Each after those that it would get in the way of; else the hardest first, as it disturbs the most."""
-        self._pacer.spend(len(goals) ** 2)
+        self._meter.spend(len(goals) ** 2)
         waiting = {goal: {other for other in goals if self._precedes(other, goal)} for goal in goals}
         ordered = []
         while waiting:
@@ -45,7 +45,7 @@ class GoalOrder:
         achievers = self._achievers
 
         def is_usable(action: int) -> bool:
-            self._pacer.spend(10)
+            self._meter.spend(10)
             return kept not in achievers.undoes(action) and blocked.isdisjoint(achievers.needs(action))
 
         def is_supported(need: int) -> bool:

@@ -41,11 +41,11 @@ class _Situation(NamedTuple):
 
 class GoalStack(Search):
     def __init__(self, problem: GroundProblem, trace: Callable[[Event], object] | None) -> None:
-        super().__init__(problem.space, problem.heuristic("ff", by_cost=False), problem.pacer)
+        super().__init__(problem.space, problem.heuristic("ff", by_cost=False), problem.meter)
         self._problem = problem
         self._report = trace
         self._achievers = Achievers(problem, "goal-stack")
-        self._order = GoalOrder(self._achievers, problem.pacer)
+        self._order = GoalOrder(self._achievers, problem.meter)
         self._entries: list[_Entry] = []
         self._numbers: dict[_Entry, int] = {}
         self._estimates: dict[int, float] = {}
@@ -71,7 +71,7 @@ class GoalStack(Search):
             return
         self._seen.add(situation[:2])
         self.expanded += 1
-        self.pacer.spend(500)
+        self.meter.spend(500)
         self.count_lists(len(choices), len(self._seen))
         self._show(situation, self._backtracked)
         self._backtracked = False

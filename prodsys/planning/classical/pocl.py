@@ -34,7 +34,7 @@ Queue = list[tuple[float, float, int, PartialPlan]]
 
 class POCLSearch(Search):
     def __init__(self, problem: GroundProblem, trace: Callable[[Event], object] | None) -> None:
-        super().__init__(problem.space, Heuristic(), problem.pacer)
+        super().__init__(problem.space, Heuristic(), problem.meter)
         _require_plain(problem)
         self._problem = problem
         self._report = trace
@@ -98,7 +98,7 @@ class POCLSearch(Search):
     def _enqueue(self, queue: Queue, plan: PartialPlan) -> None:
         self.generated += 1
         self.states += 1
-        self.pacer.spend(500)
+        self.meter.spend(500)
         suppliers, cost_anew = self._refiner.suppliers, self._cost_anew
         estimate = sum([cost_anew(literal) for literal, step in plan.needs if not suppliers(plan, literal, step)])
         if estimate < inf:

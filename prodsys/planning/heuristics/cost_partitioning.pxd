@@ -1,6 +1,6 @@
 cimport cython
 from prodsys.containers cimport IntVector, JaggedArray, BatchedMeter
-from prodsys.planning.spaces.ground cimport GroundSpace
+from prodsys.planning.ground_space cimport GroundSpace
 from prodsys.planning.heuristics.pattern_databases cimport PatternDatabase
 from prodsys.search.space cimport Heuristic
 
@@ -9,7 +9,7 @@ cdef double inf
 
 cdef class SaturatedCostPartitioning(Heuristic):
     cdef GroundSpace _space
-    cdef BatchedMeter _pacer
+    cdef BatchedMeter _meter
     cdef list _variables, _neighbours, _kept
     cdef double _scale
     cdef object _costs, _left, _candidates, _promising, _random

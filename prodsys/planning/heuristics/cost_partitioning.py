@@ -15,9 +15,9 @@ from random import Random
 
 from prodsys.containers import BatchedMeter, IntVector, JaggedArrayBuilder, ints
 from prodsys.planning.analysis.mutex_groups import MutexGroups
+from prodsys.planning.ground_space import GroundSpace
 from prodsys.planning.heuristics.delete_relaxation import Relaxation
 from prodsys.planning.heuristics.pattern_databases import PatternDatabase
-from prodsys.planning.spaces.ground import GroundSpace
 from prodsys.search.space import Heuristic
 
 _UNREACHED = 2**31 - 1
@@ -34,9 +34,9 @@ class SaturatedCostPartitioning(Heuristic):
     `_sums` holds, for each sum, pairs of a place in `_used` and of a table in `_tables`, and then -1.
     """
 
-    def __init__(self, space: GroundSpace, variables: MutexGroups, relaxation: Relaxation, pacer: BatchedMeter) -> None:
+    def __init__(self, space: GroundSpace, variables: MutexGroups, relaxation: Relaxation, meter: BatchedMeter) -> None:
         self._space = space
-        self._pacer = pacer
+        self._meter = meter
         self._variables = variables.all
         costs, self._scale = relaxation.whole_costs()
         self._costs = array("i", costs)
@@ -83,7 +83,7 @@ class SaturatedCostPartitioning(Heuristic):
                     return inf
                 total += distance
                 place += 2
-        self._pacer.spend(self._used.size + self._sums.size)
+        self._meter.spend(self._used.size + self._sums.size)
         return best / self._scale
 
     def _read(self, state: int) -> None:
@@ -106,7 +106,7 @@ class SaturatedCostPartitioning(Heuristic):
         if pattern in self._seen:
             return True
         self._seen.add(pattern)
-        projection = PatternDatabase([self._variables[number] for number in pattern], self._pacer)
+        projection = PatternDatabase([self._variables[number] for number in pattern], self._meter)
         if not projection.is_whole:
             return True
         is_useful = projection.saturate(projection.distances(self._left), self._left) > 0
@@ -124,7 +124,7 @@ class SaturatedCostPartitioning(Heuristic):
 
     def _extensions(self, pattern: tuple[int, ...], size: int) -> list[tuple[int, ...]]:
         near = set().union(*[self._neighbours[number] for number in pattern]).difference(pattern)
-        self._pacer.spend(500 * len(near))
+        self._meter.spend(500 * len(near))
         fitting = [number for number in sorted(near) if size * self._variables[number].size <= _MOST_NODES]
         return [tuple(sorted((*pattern, number))) for number in fitting]
 
@@ -139,7 +139,7 @@ class SaturatedCostPartitioning(Heuristic):
             merit = distances[node] / (1 + taken) * (1 + self._random.random())
             ranked.append((-merit, pattern, projection, node, ints(projection.size)))
         ranked.sort()
-        self._pacer.spend(1500 * len(ranked))
+        self._meter.spend(1500 * len(ranked))
         left, total = self._costs[:], 0.0
         # First only what each needs for this state, and then whatever is left.
         for is_modest in (True, False):

@@ -1,6 +1,6 @@
 cimport cython
 from prodsys.containers cimport BucketQueue, IntVector, JaggedArray, JaggedArrayBuilder, BatchedMeter
-from prodsys.planning.spaces.ground cimport GroundSpace
+from prodsys.planning.ground_space cimport GroundSpace
 from prodsys.search.space cimport Heuristic
 
 cdef int _UNREACHED, _MAX_DISTANCE
@@ -25,7 +25,7 @@ cdef class Relaxation:
 
 cdef class MaxOrAddHeuristic(Heuristic):
     cdef Relaxation _relaxation
-    cdef BatchedMeter _pacer
+    cdef BatchedMeter _meter
     cdef bint _additive
     cdef JaggedArray _readers, _effects
     cdef double _scale

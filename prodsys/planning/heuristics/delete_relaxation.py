@@ -11,7 +11,7 @@ from __future__ import annotations
 from math import inf
 
 from prodsys.containers import BatchedMeter, BucketQueue, IntVector, JaggedArray, JaggedArrayBuilder, ints
-from prodsys.planning.spaces.ground import GroundSpace
+from prodsys.planning.ground_space import GroundSpace
 from prodsys.search.space import Heuristic
 
 _UNREACHED = 2**31 - 1
@@ -109,9 +109,9 @@ class MaxOrAddHeuristic(Heuristic):
     The maximum is admissible. Distances are in the operators' costs, or else in steps.
     """
 
-    def __init__(self, relaxation: Relaxation, pacer: BatchedMeter, additive: bool, by_cost: bool) -> None:
+    def __init__(self, relaxation: Relaxation, meter: BatchedMeter, additive: bool, by_cost: bool) -> None:
         self._relaxation = relaxation
-        self._pacer = pacer
+        self._meter = meter
         self._additive = additive
         self._readers = relaxation.readers
         self._effects = relaxation.effects
@@ -169,7 +169,7 @@ class MaxOrAddHeuristic(Heuristic):
                 break
             if self._queue.key == self.distance[proposition]:
                 self._settle(proposition, self._queue.key)
-        self._pacer.spend(self._work)
+        self._meter.spend(self._work)
         return self.distance[relaxation.goal]
 
     def _settle(self, proposition: int, distance: int) -> None:
@@ -195,8 +195,8 @@ class FFHeuristic(MaxOrAddHeuristic):
     `actions` lists the supporters, and `achieved` what each is there for.
     """
 
-    def __init__(self, relaxation: Relaxation, pacer: BatchedMeter, by_cost: bool) -> None:
-        super().__init__(relaxation, pacer, True, by_cost)
+    def __init__(self, relaxation: Relaxation, meter: BatchedMeter, by_cost: bool) -> None:
+        super().__init__(relaxation, meter, True, by_cost)
         self._in_plan = ints(relaxation.effects.count)
         self._plan = IntVector()
         self._wanted = IntVector()

@@ -1,6 +1,6 @@
 cimport cython
 from prodsys.containers cimport IntVector, JaggedArray, JaggedArrayBuilder, BatchedMeter
-from prodsys.planning.spaces.ground cimport GroundSpace
+from prodsys.planning.ground_space cimport GroundSpace
 from prodsys.planning.heuristics.delete_relaxation cimport Relaxation, FFHeuristic
 from prodsys.search.space cimport Heuristic
 
@@ -11,7 +11,7 @@ cdef unsigned int _WORD
 cdef class Landmarks:
     cdef Relaxation _relaxation
     cdef FFHeuristic _plan
-    cdef BatchedMeter _pacer
+    cdef BatchedMeter _meter
     cdef JaggedArray _preconditions
     cdef int[::1] _bit, _missing, number
     cdef Py_ssize_t _width
@@ -32,7 +32,7 @@ cdef class Landmarks:
 cdef class LandmarkCount(Heuristic):
     cdef GroundSpace _space
     cdef Landmarks _landmarks
-    cdef BatchedMeter _pacer
+    cdef BatchedMeter _meter
     cdef Py_ssize_t _width
     cdef IntVector _pasts
     cdef int[::1] _past

@@ -10,8 +10,8 @@ from __future__ import annotations
 from array import array
 
 from prodsys.containers import BatchedMeter, IntVector, JaggedArrayBuilder, ints
+from prodsys.planning.ground_space import GroundSpace
 from prodsys.planning.heuristics.delete_relaxation import FFHeuristic, Relaxation
-from prodsys.planning.spaces.ground import GroundSpace
 from prodsys.search.space import Heuristic
 
 _MOST_WORK = 20_000_000  # words of labels times the size of the relaxation; further candidates are left out
@@ -21,9 +21,9 @@ _WORD = 0xFFFFFFFF
 class Landmarks:
     """`literals` are the landmarks. `enables[i]` lists those that need landmark i just before they first hold."""
 
-    def __init__(self, relaxation: Relaxation, plan: FFHeuristic, pacer: BatchedMeter) -> None:
+    def __init__(self, relaxation: Relaxation, plan: FFHeuristic, meter: BatchedMeter) -> None:
         self._relaxation = relaxation
-        self._pacer = pacer
+        self._meter = meter
         self._preconditions = relaxation.preconditions
         self._bit = ints(relaxation.goal + 1, -1)
         self._plan = plan
@@ -93,7 +93,7 @@ class Landmarks:
                 self._label[word] |= self._labels[proposition * self._width + word]
             if self._bit[proposition] >= 0:
                 self._label[self._bit[proposition] >> 5] |= (_WORD & 1) << (self._bit[proposition] & 31)
-        self._pacer.spend((2 + self._width) * self._preconditions.length(action))
+        self._meter.spend((2 + self._width) * self._preconditions.length(action))
 
     def _narrow(self, proposition: int) -> bool:
         """Keep of its label what the action's has too. The last bit stands for nothing, so a first call counts."""
@@ -142,10 +142,10 @@ class LandmarkCount(Heuristic):
     Each state that is estimated keeps a bit for each landmark that is past.
     """
 
-    def __init__(self, space: GroundSpace, landmarks: Landmarks, pacer: BatchedMeter) -> None:
+    def __init__(self, space: GroundSpace, landmarks: Landmarks, meter: BatchedMeter) -> None:
         self._space = space
         self._landmarks = landmarks
-        self._pacer = pacer
+        self._meter = meter
         self._width = landmarks.literals.size // 31 + 1
         self._pasts = IntVector()
         self._past = ints(self._width)
@@ -164,7 +164,7 @@ class LandmarkCount(Heuristic):
     def estimate(self, state: int) -> float:
         landmarks, enables = self._landmarks, self._landmarks.enables
         self._space.unpack(state)
-        self._pacer.spend(4 * landmarks.literals.size)
+        self._meter.spend(4 * landmarks.literals.size)
         for number in range(landmarks.literals.size):
             self._past[number // 31] |= self._space.truth[landmarks.literals.data[number]] << number % 31
         count = 0

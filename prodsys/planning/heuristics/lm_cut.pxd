@@ -1,6 +1,6 @@
 cimport cython
 from prodsys.containers cimport BucketQueue, IntVector, JaggedArray, BatchedMeter
-from prodsys.planning.spaces.ground cimport GroundSpace
+from prodsys.planning.ground_space cimport GroundSpace
 from prodsys.planning.heuristics.delete_relaxation cimport Relaxation
 from prodsys.search.space cimport Heuristic
 
@@ -9,7 +9,7 @@ cdef double inf
 
 cdef class LandmarkCut(Heuristic):
     cdef Relaxation _relaxation
-    cdef BatchedMeter _pacer
+    cdef BatchedMeter _meter
     cdef JaggedArray _preconditions, _effects, _readers, _achievers, _conditional
     cdef double _scale
     cdef int[::1] _full_cost, _cost, _missing, _supporter, _support, _in_cut, _distance, _in_zone

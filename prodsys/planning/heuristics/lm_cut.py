@@ -15,8 +15,8 @@ from math import inf
 
 from prodsys.containers import BatchedMeter, BucketQueue, IntVector, ints
 from prodsys.grounding.relevance import effects_by_operator
+from prodsys.planning.ground_space import GroundSpace
 from prodsys.planning.heuristics.delete_relaxation import Relaxation
-from prodsys.planning.spaces.ground import GroundSpace
 from prodsys.search.space import Heuristic
 
 _UNREACHED = 2**31 - 1
@@ -24,9 +24,9 @@ _WORK = 5  # for each entry of a list that is read
 
 
 class LandmarkCut(Heuristic):
-    def __init__(self, space: GroundSpace, relaxation: Relaxation, pacer: BatchedMeter) -> None:
+    def __init__(self, space: GroundSpace, relaxation: Relaxation, meter: BatchedMeter) -> None:
         self._relaxation = relaxation
-        self._pacer = pacer
+        self._meter = meter
         self._preconditions = relaxation.preconditions
         self._effects = relaxation.effects
         self._readers = relaxation.readers
@@ -57,7 +57,7 @@ class LandmarkCut(Heuristic):
             least = self._find_cut()
             total += least
             self._discount_cut(least)
-            self._pacer.spend(_WORK * self._shorten())
+            self._meter.spend(_WORK * self._shorten())
         return total / self._scale
 
     def charged(self, operator: int) -> float:
@@ -66,7 +66,7 @@ class LandmarkCut(Heuristic):
 
     def _explore(self, state: int) -> None:
         relaxation = self._relaxation
-        self._pacer.spend(_WORK * relaxation.size)
+        self._meter.spend(_WORK * relaxation.size)
         for action in range(len(self._cost)):
             self._cost[action] = self._full_cost[action]
             self._missing[action] = self._preconditions.start[action + 1] - self._preconditions.start[action]

@@ -1,13 +1,13 @@
 cimport cython
 from prodsys.containers cimport IntVector, BatchedMeter
-from prodsys.planning.spaces.ground cimport GroundSpace
+from prodsys.planning.ground_space cimport GroundSpace
 
 cdef int _MOST_WORDS, _MOST_WORDS_FOR_PAIRS
 
 @cython.final
 cdef class Novelty:
     cdef GroundSpace _space
-    cdef BatchedMeter _pacer
+    cdef BatchedMeter _meter
     cdef Py_ssize_t _width, _used
     cdef bint _has_pairs
     cdef dict _classes

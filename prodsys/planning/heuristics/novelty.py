@@ -10,16 +10,16 @@ from __future__ import annotations
 from array import array
 
 from prodsys.containers import BatchedMeter, IntVector, grow
-from prodsys.planning.spaces.ground import GroundSpace
+from prodsys.planning.ground_space import GroundSpace
 
 _MOST_WORDS = 3_000_000  # past this, all is forgotten, which only makes states look new again
 _MOST_WORDS_FOR_PAIRS = 60_000  # in the rows of one state
 
 
 class Novelty:
-    def __init__(self, space: GroundSpace, pacer: BatchedMeter) -> None:
+    def __init__(self, space: GroundSpace, meter: BatchedMeter) -> None:
         self._space = space
-        self._pacer = pacer
+        self._meter = meter
         self._width = self._space.atom_words
         self._has_pairs = len(space.task.initial) * self._width < _MOST_WORDS_FOR_PAIRS
         self._classes: dict[int, int] = {}
@@ -45,7 +45,7 @@ class Novelty:
         for place in range(self._fresh.size):
             if self._absorb(self._row(first, self._fresh.data[place])):
                 novelty = min(novelty, 2)
-        self._pacer.spend(20 + self._width * (2 + self._fresh.size // 2))
+        self._meter.spend(20 + self._width * (2 + self._fresh.size // 2))
         if novelty < 3 and sibling >= 0:
             self._mirror(first)
         return novelty
@@ -58,7 +58,7 @@ class Novelty:
             for entry in range(self._fresh.size):
                 atom = self._fresh.data[entry]
                 self._pool[row + (atom >> 5)] |= 1 << (atom & 31)
-        self._pacer.spend(self._atoms.size * (2 + self._fresh.size))
+        self._meter.spend(self._atoms.size * (2 + self._fresh.size))
 
     def _row(self, first: int, atom: int) -> int:
         if self._pool[first + self._width + atom] == 0:
@@ -82,6 +82,6 @@ class Novelty:
             self._pool = self._storage
         for word in range(self._used, self._used + words):
             self._pool[word] = 0
-        self._pacer.spend(words // 2)
+        self._meter.spend(words // 2)
         self._used += words
         return self._used - words

@@ -9,7 +9,7 @@ cdef JaggedArray _arcs_by(IntVector ends, int nodes)
 
 @cython.final
 cdef class PatternDatabase:
-    cdef BatchedMeter _pacer
+    cdef BatchedMeter _meter
     cdef readonly int size, start
     cdef readonly long long work
     cdef readonly bint is_whole

@@ -26,8 +26,8 @@ def _arcs_by(ends: IntVector, nodes: int) -> JaggedArray:
 class PatternDatabase:
     """`is_whole` is false if there were too many arcs, and then it is of no use."""
 
-    def __init__(self, variables: list[FiniteDomainVariable], pacer: BatchedMeter) -> None:
-        self._pacer = pacer
+    def __init__(self, variables: list[FiniteDomainVariable], meter: BatchedMeter) -> None:
+        self._meter = meter
         self.size = 1
         self.start = 0
         goals = [0]
@@ -46,7 +46,7 @@ class PatternDatabase:
             self._arriving = _arcs_by(self._targets, self.size)
             self.work = 4 * (self._sources.size + self._operators.size) + 20 * self.size + 500
             self._queue = BucketQueue(2 * self.size)
-            self._pacer.spend(20_000 + 10 * self.work)
+            self._meter.spend(20_000 + 10 * self.work)
 
     def _connect(self, variables: list[FiniteDomainVariable]) -> bool:
         numbers: dict[int, int] = {}
@@ -57,7 +57,7 @@ class PatternDatabase:
             variable = variables[digit]
             for place in range(variable.mentions.size // 2):
                 labels[width * variable.mentions.data[2 * place] + digit] = variable.mentions.data[2 * place + 1]
-        self._pacer.spend(width * operators // 2)
+        self._meter.spend(width * operators // 2)
         for variable in variables:
             for entry in range(variable.changers.size):
                 operator = variable.changers.data[entry]
@@ -87,7 +87,7 @@ class PatternDatabase:
             count *= variable.moves.length(own[digit]) // 2
             if first + count > _MOST_ARCS:
                 return False
-        self._pacer.spend(50 + 10 * count)
+        self._meter.spend(50 + 10 * count)
         if count == 0:
             return True
         sources.push(0)
@@ -131,7 +131,7 @@ class PatternDatabase:
         self._arc_labels = labels
 
     def distances(self, costs: array[int]) -> array[int]:
-        self._pacer.spend(self.work)
+        self._meter.spend(self.work)
         for label in range(len(self._label_costs)):
             self._label_costs[label] = _UNREACHED
         for entry in range(self._operators.size):
@@ -154,7 +154,7 @@ class PatternDatabase:
 
     def saturate(self, distances: array[int], costs: array[int]) -> int:
         """Take from the costs just what these distances need, and return how much that is in all."""
-        self._pacer.spend(self.work // 2)
+        self._meter.spend(self.work // 2)
         for label in range(len(self._label_costs)):
             self._label_costs[label] = 0
         for arc in range(self._sources.size):

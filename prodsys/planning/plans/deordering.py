@@ -14,7 +14,7 @@ from prodsys.language.values import Fact
 from prodsys.limits import Budget
 from prodsys.planning.instance import planning_instance
 from prodsys.planning.plans.partial_order_plan import CausalLink, PartialOrder
-from prodsys.planning.plans.read_write_sets import Footprint, Footprints
+from prodsys.planning.plans.read_write_sets import ReadWriteSet, ReadWriteSets
 from prodsys.planning.plans.readings import settled
 from prodsys.planning.plans.validation import replay, steps_of
 from prodsys.simulator import Simulator
@@ -37,44 +37,44 @@ def relax(
     budget: Budget | None = None,
 ) -> PartialOrder:
     """The partial order of a valid plan."""
-    start = planning_instance(source, functions, budget or Budget(), goal, ask)
+    instance = planning_instance(source, functions, budget or Budget(), goal, ask)
     steps = steps_of(steps)
-    verdict = replay(start, steps)
+    verdict = replay(instance, steps)
     if verdict.status != "valid":
         raise InputError(f"only a valid plan can be relaxed, and {verdict.reason}", verdict.position)
-    return relaxed(start, steps)
+    return relaxed(instance, steps)
 
 
-def relaxed(start: Instance, steps: Sequence[Step]) -> PartialOrder:
+def relaxed(instance: Instance, steps: Sequence[Step]) -> PartialOrder:
     """A needed fact is linked to the step that set it, and the steps that unset it stay on their side of that link.
 
     For any other condition, every step that sets a fact which it may look at stays on its side.
     """
-    start.budget.activity = lambda: "relaxing the plan"
-    steps = settled(start, steps)
-    world = Simulator(start)
-    finder, printer, initial = Footprints(world), Printer(start.program), set(start.facts)
-    footprints: list[Footprint] = []
+    instance.budget.activity = lambda: "relaxing the plan"
+    steps = settled(instance, steps)
+    simulator = Simulator(instance)
+    finder, printer, initial = ReadWriteSets(simulator), Printer(instance.program), set(instance.facts)
+    accesses: list[ReadWriteSet] = []
     for step in steps:
-        footprints.append(finder.of_step(step))
-        world.take(step)
-    footprints.append(finder.of_goal())
+        accesses.append(finder.of_step(step))
+        simulator.take(step)
+    accesses.append(finder.of_goal())
     setters: dict[str, dict[Fact, list[tuple[int, bool]]]] = {}
-    for index, footprint in enumerate(footprints):
-        for fact, value in footprint.sets.items():
+    for index, access in enumerate(accesses):
+        for fact, value in access.sets.items():
             setters.setdefault(fact[0], {}).setdefault(fact, []).append((index, value))
 
     links, pairs = [], set[Pair]()
-    for index, footprint in enumerate(footprints):
-        start.budget.check()
-        for fact, wanted in footprint.needs.items():
+    for index, access in enumerate(accesses):
+        instance.budget.check()
+        for fact, wanted in access.needs.items():
             if fact[0] in setters:
                 history = setters[fact[0]].get(fact, [])
                 giver = _giver(history, index, wanted, (fact in initial) == wanted)
                 text = "not " * (not wanted) + printer.fact(*fact)
                 links.append(CausalLink(giver, text, index if index < len(steps) else None))
                 pairs.update(_protection(history, giver, index, wanted))
-        for name, fixed in dict.fromkeys(footprint.regions):
+        for name, fixed in dict.fromkeys(access.regions):
             for fact, history in setters.get(name, {}).items():
                 if all(fact[1][column] == value for column, value in fixed):
                     pairs.update(_in_place(history, index))

@@ -1,13 +1,13 @@
 cimport cython
 from prodsys.containers cimport Heap, IntVector, BatchedMeter
-from prodsys.planning.spaces.ground cimport GroundSpace
+from prodsys.planning.ground_space cimport GroundSpace
 
 cdef double inf
 
 @cython.final
 cdef class PlanImprover:
     cdef GroundSpace _space
-    cdef BatchedMeter _pacer
+    cdef BatchedMeter _meter
     cdef readonly int[::1] moves
     cdef readonly long long edges
     cpdef double cost(self)

@@ -10,15 +10,15 @@ from array import array
 from math import inf
 
 from prodsys.containers import BatchedMeter, Heap, IntVector, ints
-from prodsys.planning.spaces.ground import GroundSpace
+from prodsys.planning.ground_space import GroundSpace
 
 
 class PlanImprover:
     """`moves` is a valid plan at all times, so a limit may stop any method. Each numbers the states afresh."""
 
-    def __init__(self, space: GroundSpace, moves: list[int], pacer: BatchedMeter) -> None:
+    def __init__(self, space: GroundSpace, moves: list[int], meter: BatchedMeter) -> None:
         self._space = space
-        self._pacer = pacer
+        self._meter = meter
         self.moves = array("i", moves)
         self.edges = 0  # that the last search followed
 
@@ -40,7 +40,7 @@ class PlanImprover:
                 if space.applies(self.moves[place]):
                     space.walk(self.moves[place])
                     kept.push(self.moves[place])
-            self._pacer.spend(3 * (len(self.moves) - first))
+            self._meter.spend(3 * (len(self.moves) - first))
             if space.unmet_goals_here() == 0:
                 self.moves = array("i", self.moves[:first]) + kept.to_array()
             else:
@@ -66,7 +66,7 @@ class PlanImprover:
                 for place in range(space.moves.size):
                     moves.push(space.moves.data[place])
                     targets.push(space.successor(state, space.moves.data[place]))
-                self._pacer.spend((50 + 2 * space.state_size) * space.moves.size)
+                self._meter.spend((50 + 2 * space.state_size) * space.moves.size)
             starts.push(moves.size)
             state += 1
         self.edges = moves.size
@@ -86,7 +86,7 @@ class PlanImprover:
                 break
             if cost > costs[state]:
                 continue
-            self._pacer.spend(50 + starts.data[state + 1] - starts.data[state])
+            self._meter.spend(50 + starts.data[state + 1] - starts.data[state])
             for edge in range(starts.data[state], starts.data[state + 1]):
                 target, reached = targets.data[edge], cost + self._space.costs[moves.data[edge]]
                 if target < is_goal.size and reached < costs[target]:

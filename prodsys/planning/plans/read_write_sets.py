@@ -22,7 +22,7 @@ from prodsys.steps import Step
 Region = tuple[str, tuple[tuple[int, Value], ...]]
 
 
-class Footprint(NamedTuple):
+class ReadWriteSet(NamedTuple):
     """The step does the same in any state that has its `needs`, and agrees with this one within its `regions`."""
 
     needs: dict[Fact, bool]
@@ -30,14 +30,14 @@ class Footprint(NamedTuple):
     sets: dict[Fact, bool]  # also what was so already
 
 
-class Footprints:
-    def __init__(self, world: Simulator) -> None:
-        self._world = world
-        self._program = program = world.program
+class ReadWriteSets:
+    def __init__(self, simulator: Simulator) -> None:
+        self._simulator = simulator
+        self._program = program = simulator.program
         self._operators = {operator.name: operator for operator in program.operators}
         self._inputs = {name: stratum.reads for name, stratum in program.derived().items()}
 
-    def of_step(self, step: Step) -> Footprint:
+    def of_step(self, step: Step) -> ReadWriteSet:
         """The step must apply."""
         operator = self._operators[step.name]
         origin = Origin(f"operator {step.name}", operator.position)
@@ -45,46 +45,46 @@ class Footprints:
         scopes = [scope for scope, _ in simple_effects(operator.effects) if scope]
         hidden = tuple(nodes.Exists(scope, operator.parameters, operator.position) for scope in scopes)
         values = (operator.cost, *(effect for _, effect in simple_effects(operator.effects)))
-        footprint = self._of(operator.conditions, (hidden, values), origin, given)
+        access = self._of(operator.conditions, (hidden, values), origin, given)
         for _, effect in simple_effects(operator.effects):
             if isinstance(effect, nodes.Retract) and None in effect.pattern.arguments:
-                footprint.regions.extend(self._regions(effect.pattern, origin, given))
-        footprint.sets.update(self._world.operators.changes(*step).wishes())
-        return footprint
+                access.regions.extend(self._regions(effect.pattern, origin, given))
+        access.sets.update(self._simulator.operators.changes(*step).wishes())
+        return access
 
-    def of_goal(self) -> Footprint:
+    def of_goal(self) -> ReadWriteSet:
         """The goal must hold."""
         parts = [self._of(goal.conditions, (), Origin("the goal", goal.position), {}) for goal in self._program.goals]
         needs = {fact: wanted for part in parts for fact, wanted in part.needs.items()}
-        return Footprint(needs, [region for part in parts for region in part.regions], {})
+        return ReadWriteSet(needs, [region for part in parts for region in part.regions], {})
 
-    def _of(self, conditions: Conditions, values: Tree, origin: Origin, given: Bindings) -> Footprint:
-        bindings = first_match(self._world.matcher, origin, conditions, given)
+    def _of(self, conditions: Conditions, values: Tree, origin: Origin, given: Bindings) -> ReadWriteSet:
+        bindings = first_match(self._simulator.matcher, origin, conditions, given)
         assert bindings is not None
-        footprint = Footprint({}, [], {})
+        access = ReadWriteSet({}, [], {})
         others: list[Condition] = []
         for condition in conditions:
             pattern, wanted = as_literal(condition)
             if pattern is None or pattern.relation in self._inputs or reads(pattern.arguments, self._program.functions):
                 others.append(nodes.Exists((condition,), tuple(given), condition.position))
                 continue
-            known = known_values(self._world.matcher, origin, pattern, bindings)
+            known = known_values(self._simulator.matcher, origin, pattern, bindings)
             if len(known) == len(pattern.arguments):
-                footprint.needs[pattern.relation, tuple(known.values())] = wanted
+                access.needs[pattern.relation, tuple(known.values())] = wanted
             # Were the parameters to leave it open, another state might give it another match.
-            if len(known_values(self._world.matcher, origin, pattern, given)) < len(pattern.arguments):
-                footprint.regions.extend(self._regions(pattern, origin, given))
+            if len(known_values(self._simulator.matcher, origin, pattern, given)) < len(pattern.arguments):
+                access.regions.extend(self._regions(pattern, origin, given))
         for probe in probes_of(tuple(others), values, self._program.functions):
             shared = {key: given[name] for key, name in zip(probe.keys, probe.visible, strict=True) if name in given}
-            footprint.regions.extend(self._regions(probe.seed, origin, shared))
-        return footprint
+            access.regions.extend(self._regions(probe.seed, origin, shared))
+        return access
 
     def _regions(self, pattern: Pattern, origin: Origin, given: Bindings) -> Iterator[Region]:
         if pattern.relation in self._inputs:
             derived = [name for component in components(self._inputs, [pattern.relation]) for name in component]
             yield from ((name, ()) for each in derived for name in sorted(self._inputs[each]))
         else:
-            yield pattern.relation, tuple(known_values(self._world.matcher, origin, pattern, given).items())
+            yield pattern.relation, tuple(known_values(self._simulator.matcher, origin, pattern, given).items())
 
 
 def as_literal(condition: Condition) -> tuple[Pattern | None, bool]:

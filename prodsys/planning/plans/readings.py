@@ -17,47 +17,47 @@ from prodsys.simulator import Simulator
 from prodsys.steps import RespeltStep, Step
 
 
-def settled(start: Instance, steps: Iterable[Step]) -> list[Step]:
+def settled(instance: Instance, steps: Iterable[Step]) -> list[Step]:
     """The cheapest reading that is a valid plan; or else one that gets furthest, with the other steps as given."""
     steps = list(steps)
-    operators = start.program.operators
+    operators = instance.program.operators
     names = [str(operator.name) for operator in operators]
     if len(set(names)) == len(names) and not any(isinstance(step, RespeltStep) for step in steps):
         return steps
-    world = Simulator(start)
-    if all(not isinstance(step, RespeltStep) and len(world.operators.named(*step)) < 2 for step in steps):
+    simulator = Simulator(instance)
+    if all(not isinstance(step, RespeltStep) and len(simulator.operators.named(*step)) < 2 for step in steps):
         return steps
-    found = _search(start, world, steps)
+    found = _search(instance, simulator, steps)
     return found + steps[len(found) :]
 
 
-def _search(start: Instance, world: Simulator, steps: list[Step]) -> list[Step]:
+def _search(instance: Instance, simulator: Simulator, steps: list[Step]) -> list[Step]:
     """Best first, by the cost above the least that each step could have. Where costs agree, that is depth first."""
     none = frozenset[Fact]()
     trail: list[tuple[int, Step]] = []  # each step that was taken, with the index of the one before it
     queue = [(0.0, 0, -1, none)]  # the excess, minus the number of steps, the last of them, and the flipped facts
     seen, present, furthest = set[tuple[int, frozenset[Fact]]](), none, (0, -1)
     while queue:
-        start.budget.check()
+        instance.budget.check()
         excess, rank, last, flipped = heappop(queue)
         length = -rank
         if (length, flipped) in seen:
             continue
         seen.add((length, flipped))
         flips, present = present ^ flipped, flipped
-        gone = {(name, row) for name, row in flips if row in world.database.table(name).rows}
-        world.change(gone, flips - gone)
-        if length == len(steps) and world.goal_holds():
+        gone = {(name, row) for name, row in flips if row in simulator.database.table(name).rows}
+        simulator.change(gone, flips - gone)
+        if length == len(steps) and simulator.goal_holds():
             furthest = length, last
             break
         if length > furthest[0]:
             furthest = length, last
         if length == len(steps):
             continue
-        readings = list(_readings(start, world, steps[length]))
+        readings = list(_readings(instance, simulator, steps[length]))
         least = min((_least_cost(operator) for operator, _ in readings), default=0)
         for _, step in readings:
-            if outcome := world.operators.outcome(*step):
+            if outcome := simulator.operators.outcome(*step):
                 after = flipped.symmetric_difference((*outcome.gone, *outcome.added))
                 heappush(queue, (excess + (outcome.cost - least), rank - 1, len(trail), after))
                 trail.append((last, step))
@@ -68,12 +68,12 @@ def _search(start: Instance, world: Simulator, steps: list[Step]) -> list[Step]:
     return found[::-1]
 
 
-def _readings(start: Instance, world: Simulator, step: Step) -> Iterator[tuple[Operator, Step]]:
+def _readings(instance: Instance, simulator: Simulator, step: Step) -> Iterator[tuple[Operator, Step]]:
     spelt = step.spelt if isinstance(step, RespeltStep) else step
     words = zip((spelt.name, *spelt.arguments), (step.name, *step.arguments), strict=True)
     for name, *arguments in product(*map(dict.fromkeys, words)):
-        start.budget.check()
-        for operator in world.operators.named(name, tuple(arguments)):
+        instance.budget.check()
+        for operator in simulator.operators.named(name, tuple(arguments)):
             yield operator, Step(operator.name, tuple(arguments))
 
 

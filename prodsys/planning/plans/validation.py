@@ -74,37 +74,37 @@ def _is_value(argument: object) -> bool:
     return True
 
 
-def replay(start: Instance, steps: Iterable[Step]) -> Validation:
-    start.budget.activity = lambda: "checking the plan"
-    steps = settled(start, steps)
-    world = Simulator(start)
+def replay(instance: Instance, steps: Iterable[Step]) -> Validation:
+    instance.budget.activity = lambda: "checking the plan"
+    steps = settled(instance, steps)
+    simulator = Simulator(instance)
     costs = []
-    program = world.program
+    program = simulator.program
     derived = set(program.derived())
     readers = {each.name for each in program.operators if derived and derived & reads(each, program.functions).keys()}
     for number, (name, arguments) in enumerate(steps, 1):
-        start.budget.check()
+        instance.budget.check()
         if name in readers:
-            world.refresh()
-        outcome = world.take(Step(name, tuple(arguments)), derive=False)
+            simulator.refresh()
+        outcome = simulator.take(Step(name, tuple(arguments)), derive=False)
         if outcome is None:
-            why, position = world.operators.why_inapplicable(name, tuple(arguments))
-            text = Printer(world.program).fact(name, tuple(arguments))
+            why, position = simulator.operators.why_inapplicable(name, tuple(arguments))
+            text = Printer(simulator.program).fact(name, tuple(arguments))
             return Validation("invalid", None, number, f"step {number}, {text}, does not apply: {why}", position)
         costs.append(outcome.cost)
-    world.refresh()
-    if world.goal_holds():
+    simulator.refresh()
+    if simulator.goal_holds():
         return Validation("valid", total(costs))
     failures = (
-        plain_failure_first(world.matcher, Origin("the goal", g.position), g.conditions, {})
-        for g in world.program.goals
+        plain_failure_first(simulator.matcher, Origin("the goal", g.position), g.conditions, {})
+        for g in simulator.program.goals
     )
-    why, position = _described(world, next(filter(None, failures)))
+    why, position = _described(simulator, next(filter(None, failures)))
     return Validation(
         "invalid", None, None, f"after {counted(len(costs), 'step')}, the goal is not reached: {why}", position
     )
 
 
-def _described(world: Simulator, failure: Failure) -> tuple[str, Position]:
-    text = Printer(world.program, failure.bindings).condition(failure.condition)
+def _described(simulator: Simulator, failure: Failure) -> tuple[str, Position]:
+    text = Printer(simulator.program, failure.bindings).condition(failure.condition)
     return f"`{text}` does not hold", failure.condition.position

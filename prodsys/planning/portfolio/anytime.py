@@ -7,11 +7,11 @@ from contextlib import suppress
 from itertools import count
 from math import fsum
 
+from prodsys.planning.ground_space import AmbiguousStep
 from prodsys.planning.heuristics.delete_relaxation import FFHeuristic
 from prodsys.planning.plans.improvement import PlanImprover
 from prodsys.planning.portfolio.analyses import TaskAnalyses
 from prodsys.planning.portfolio.outcomes import Outcomes, SearchOutcome
-from prodsys.planning.spaces.ground import AmbiguousStep
 from prodsys.search.algorithm import Status, Trace
 
 _TO_IMPROVE = 6_000_000  # the work, to which comes a share of all that went into the first plan
@@ -22,44 +22,48 @@ _FIRST_ROUND = 50_000_000
 _WEIGHTS = (3, 2, 5, 1.5)
 
 
-def outcomes(tables: TaskAnalyses, aim: str, lane: int = 0, lanes: int = 1, trace: Trace | None = None) -> Outcomes:
+def outcomes(
+    analyses: TaskAnalyses, aim: str, worker: int = 0, worker_count: int = 1, trace: Trace | None = None
+) -> Outcomes:
     """`aim` is "first", "optimal" or "anytime". A plan may be no better than the one before."""
     if aim == "optimal":
         from prodsys.planning.portfolio.optimal import OptimalPortfolio
 
-        yield from OptimalPortfolio(tables, lane, lanes).run()
+        yield from OptimalPortfolio(analyses, worker, worker_count).run()
         return
     from prodsys.planning.portfolio.satisficing import SatisficingPortfolio
 
     plans = []
-    for outcome in SatisficingPortfolio(tables, lane, lanes, trace).run():
+    for outcome in SatisficingPortfolio(analyses, worker, worker_count, trace).run():
         yield outcome
         if outcome and outcome.moves is not None:
             plans.append(outcome)
     if not plans:
         return
-    outcome = min(plans, key=lambda plan: cost_of(tables, plan.moves or ()))
-    if aim == "anytime" or tables.account.has_time_to_spare:
+    outcome = min(plans, key=lambda plan: cost_of(analyses, plan.moves or ()))
+    if aim == "anytime" or analyses.statistics.has_time_to_spare:
         # Grounding is Python, and its units of work are much more expensive.
-        effort = tables.account.spent + 40 * (len(tables.task.conditions.items) + len(tables.task.results.items))
-        outcome = _improved(tables, outcome, min(_TO_IMPROVE + _SHARE_TO_IMPROVE * effort, _MOST_TO_IMPROVE))
+        effort = analyses.statistics.spent + 40 * (
+            len(analyses.task.conditions.items) + len(analyses.task.results.items)
+        )
+        outcome = _improved(analyses, outcome, min(_TO_IMPROVE + _SHARE_TO_IMPROVE * effort, _MOST_TO_IMPROVE))
         yield outcome
     if aim == "anytime" and not outcome.is_proved:
-        yield from _ever_better(tables, outcome, lane, lanes)
+        yield from _ever_better(analyses, outcome, worker, worker_count)
 
 
-def cost_of(tables: TaskAnalyses, moves: Sequence[int]) -> float:
-    return fsum(tables.task.costs[move] for move in moves)
+def cost_of(analyses: TaskAnalyses, moves: Sequence[int]) -> float:
+    return fsum(analyses.task.costs[move] for move in moves)
 
 
-def _improved(tables: TaskAnalyses, outcome: SearchOutcome, work: float, patience: int = 3) -> SearchOutcome:
+def _improved(analyses: TaskAnalyses, outcome: SearchOutcome, work: float, patience: int = 3) -> SearchOutcome:
     """It stops early after `patience` ever wider searches in a row that gain nothing."""
-    improver = PlanImprover(tables.space, list(outcome.moves or ()), tables.pacer)
+    improver = PlanImprover(analyses.space, list(outcome.moves or ()), analyses.meter)
     edges, fruitless, is_proved = _FIRST_EDGES, 0, False
-    with tables.account.capped("improving", work / 2):
+    with analyses.statistics.capped("improving", work / 2):
         improver.eliminate_actions()
     # An ambiguous step is for the searches to report, as they know the way there.
-    with tables.account.capped("improving", work), suppress(AmbiguousStep):
+    with analyses.statistics.capped("improving", work), suppress(AmbiguousStep):
         while not is_proved and fruitless < patience and edges < _MOST_EDGES:
             before = improver.cost()
             is_proved = improver.search_neighbourhood(edges)
@@ -70,53 +74,53 @@ def _improved(tables: TaskAnalyses, outcome: SearchOutcome, work: float, patienc
     return outcome._replace(moves=list(improver.moves), is_proved=is_proved)
 
 
-def _ever_better(tables: TaskAnalyses, best: SearchOutcome, lane: int, lanes: int) -> Outcomes:
+def _ever_better(analyses: TaskAnalyses, best: SearchOutcome, worker: int, worker_count: int) -> Outcomes:
     """Rounds of growing length, in which each way to a cheaper plan gets the same work."""
     from prodsys.planning.portfolio.optimal import OptimalPortfolio
 
-    account = tables.account
-    prover = OptimalPortfolio(tables, lane, lanes, cost_of(tables, best.moves or ()))
+    statistics = analyses.statistics
+    prover = OptimalPortfolio(analyses, worker, worker_count, cost_of(analyses, best.moves or ()))
     proving = prover.run()
     for number in count():
-        work, seed = _FIRST_ROUND * 1.5 ** min(number, 30), 1 + lane + number * lanes
+        work, seed = _FIRST_ROUND * 1.5 ** min(number, 30), 1 + worker + number * worker_count
         for attempt in (None, _greedy_by_cost, _weighted):  # first, only shorten the best plan
-            found = attempt(tables, prover.bound, work, seed) if attempt else best
+            found = attempt(analyses, prover.bound, work, seed) if attempt else best
             if found:
-                found = _improved(tables, found, work, patience=12)
-                cost = cost_of(tables, found.moves or ())
+                found = _improved(analyses, found, work, patience=12)
+                cost = cost_of(analyses, found.moves or ())
                 if found.is_proved or cost < prover.bound:
                     best, prover.bound = found, cost
                     yield best
             yield None
-        until = account.spent + work
-        while account.spent < until:
+        until = statistics.spent + work
+        while statistics.spent < until:
             if proof := next(proving):
-                is_better = proof.moves is not None and cost_of(tables, proof.moves) < prover.bound
+                is_better = proof.moves is not None and cost_of(analyses, proof.moves) < prover.bound
                 yield proof if is_better else best._replace(is_proved=True)
                 return
             yield None
 
 
-def _greedy_by_cost(tables: TaskAnalyses, bound: float, work: float, seed: int) -> SearchOutcome | None:
+def _greedy_by_cost(analyses: TaskAnalyses, bound: float, work: float, seed: int) -> SearchOutcome | None:
     from prodsys.planning.portfolio.satisficing import greedy
 
-    plan = FFHeuristic(tables.relaxation, tables.pacer, False)
+    plan = FFHeuristic(analyses.relaxation, analyses.meter, False)
     plan.weigh_costs(1 + seed % 5)
-    component, status = greedy("greedy search by cost", tables, plan, seed % 3 == 0, seed), Status.IN_PROGRESS
+    component, status = greedy("greedy search by cost", analyses, plan, seed % 3 == 0, seed), Status.IN_PROGRESS
     while status is Status.IN_PROGRESS and component.spent < work:
         status = component.turn()
-    tables.account.retire(component.search)
+    analyses.statistics.retire(component.search)
     return component.plan(False) if status is Status.SOLVED else None
 
 
-def _weighted(tables: TaskAnalyses, bound: float, work: float, seed: int) -> SearchOutcome | None:
+def _weighted(analyses: TaskAnalyses, bound: float, work: float, seed: int) -> SearchOutcome | None:
     from prodsys.search.best_first import BestFirst
 
-    tables.space.restart()
-    plan = FFHeuristic(tables.relaxation, tables.pacer, True)
-    search = BestFirst(tables.space, plan, tables.pacer, weight=_WEIGHTS[seed % len(_WEIGHTS)], bound=bound)
-    tables.account.searches.append(search)
-    with tables.account.capped("weighted A*", work), suppress(AmbiguousStep):
+    analyses.space.restart()
+    plan = FFHeuristic(analyses.relaxation, analyses.meter, True)
+    search = BestFirst(analyses.space, plan, analyses.meter, weight=_WEIGHTS[seed % len(_WEIGHTS)], bound=bound)
+    analyses.statistics.searches.append(search)
+    with analyses.statistics.capped("weighted A*", work), suppress(AmbiguousStep):
         search.run()
-    tables.account.retire(search)
+    analyses.statistics.retire(search)
     return None if search.solution is None else SearchOutcome(search.solution, False, "weighted A*")

@@ -5,9 +5,9 @@ Turns are measured in work, about a nanosecond each unit, and never in time: so 
 
 from __future__ import annotations
 
+from prodsys.planning.ground_space import AmbiguousPath, AmbiguousStep
 from prodsys.planning.portfolio.analyses import TaskAnalyses
 from prodsys.planning.portfolio.outcomes import SearchOutcome
-from prodsys.planning.spaces.ground import AmbiguousPath, AmbiguousStep
 from prodsys.search.algorithm import Search, Status
 
 TURN = 2_000_000
@@ -19,35 +19,35 @@ class Component:
 
     search: Search
 
-    def __init__(self, name: str, tables: TaskAnalyses) -> None:
+    def __init__(self, name: str, analyses: TaskAnalyses) -> None:
         self.name = name
-        self.tables = tables
+        self.analyses = analyses
         self.spent = 0
         self.share = 1.0
         self.charged = 0.0  # its work over its share: the component with the least goes next
-        self._states = tables.space.restart()
+        self._states = analyses.space.restart()
 
     def begin(self, search: Search) -> Component:
         self.search = search
-        self.tables.account.searches.append(search)
+        self.analyses.statistics.searches.append(search)
         return self
 
     def resume(self) -> None:
-        self.tables.space.resume(self._states)
+        self.analyses.space.resume(self._states)
 
     def turn(self) -> Status:
-        account = self.tables.account
-        before, status = account.spent, Status.IN_PROGRESS
+        statistics = self.analyses.statistics
+        before, status = statistics.spent, Status.IN_PROGRESS
         self.resume()
-        with account.watching(self.name, self.search):
-            while status is Status.IN_PROGRESS and account.spent < before + TURN:
+        with statistics.watching(self.name, self.search):
+            while status is Status.IN_PROGRESS and statistics.spent < before + TURN:
                 try:
                     status = self.search.run(STEPS)
                 except AmbiguousStep as ambiguity:
                     state, move = ambiguity.args
                     raise AmbiguousPath(self._original([*self.search.path_to(state), move])) from None
-        self.spent += account.spent - before
-        self.charged += (account.spent - before) / self.share
+        self.spent += statistics.spent - before
+        self.charged += (statistics.spent - before) / self.share
         return status
 
     def plan(self, is_proved: bool) -> SearchOutcome:
@@ -55,7 +55,7 @@ class Component:
         return SearchOutcome(self._original(self.search.solution), is_proved, self.name)
 
     def _original(self, moves: list[int]) -> list[int]:
-        return [self.tables.origins[move] for move in moves]
+        return [self.analyses.origins[move] for move in moves]
 
     def proof_of_none(self) -> SearchOutcome:
-        return SearchOutcome(None, True, self.name, self.search.states, self.search.pruned, self.tables.is_reduced)
+        return SearchOutcome(None, True, self.name, self.search.states, self.search.pruned, self.analyses.is_reduced)

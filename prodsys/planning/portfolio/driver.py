@@ -14,25 +14,25 @@ from prodsys.planning.statistics import SearchStatistics
 from prodsys.planning.wording import exhausted, tracer
 
 
-def run_portfolio(problem: GroundProblem, request: Request, account: SearchStatistics, incumbent: Incumbent) -> None:
-    tables = TaskAnalyses(problem.space, account)
+def run_portfolio(problem: GroundProblem, request: Request, statistics: SearchStatistics, incumbent: Incumbent) -> None:
+    analyses = TaskAnalyses(problem.space, statistics)
     aim = "anytime" if request.anytime else "optimal" if request.optimal else "first"
     incumbent.stats["heuristic"] = "portfolio"
     if request.jobs > 1:
         from prodsys.planning.portfolio.parallel import shared_outcomes
 
-        found = shared_outcomes(tables, aim, request.jobs)
+        found = shared_outcomes(analyses, aim, request.jobs)
     else:
-        found = outcomes(tables, aim, trace=tracer(problem, request.trace) if request.trace else None)
+        found = outcomes(analyses, aim, trace=tracer(problem, request.trace) if request.trace else None)
     best = inf
     with closing(found):
         for outcome in filter(None, found):
             if outcome.moves is None:
                 incumbent.known = exhausted(problem, outcome.states, outcome.pruned, outcome.is_reduced)
-            elif (cost := cost_of(tables, outcome.moves)) < best or outcome.is_proved:
+            elif (cost := cost_of(analyses, outcome.moves)) < best or outcome.is_proved:
                 best, incumbent.pending = cost, Candidate(problem, outcome.moves, outcome.is_proved)
                 incumbent.stats["found_by"] = outcome.by
-                account.note("cost", best)
+                statistics.note("cost", best)
                 if request.anytime:
                     incumbent.accept(incumbent.pending)
             if outcome.is_proved or best == 0:

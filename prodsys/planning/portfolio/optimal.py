@@ -28,18 +28,18 @@ _BYTES_FOR_THE_TRAILING = 8_000_000  # or as many as the leader holds
 _FRUITLESS_ORDERS = 30  # in a row
 
 
-class _Racer(Component):
+class _OptimalComponent(Component):
     search: PartialExpansionAStar
 
-    def __init__(self, name: str, tables: TaskAnalyses, bound: float) -> None:
-        super().__init__(name, tables)
+    def __init__(self, name: str, analyses: TaskAnalyses, bound: float) -> None:
+        super().__init__(name, analyses)
         stubborn = None
-        if tables.is_reduced:
-            from prodsys.planning.analysis.stubborn_sets import StubbornSets
+        if analyses.is_reduced:
+            from prodsys.planning.algorithms.stubborn_sets import StubbornSets
 
-            stubborn = StubbornSets(tables.space, tables.pacer)
-        cuts = LandmarkCut(tables.space, tables.relaxation, tables.pacer) if name == _CUTS else None
-        self.begin(PartialExpansionAStar(tables.space, cuts, tables.pacer, stubborn, bound))
+            stubborn = StubbornSets(analyses.space, analyses.meter)
+        cuts = LandmarkCut(analyses.space, analyses.relaxation, analyses.meter) if name == _CUTS else None
+        self.begin(PartialExpansionAStar(analyses.space, cuts, analyses.meter, stubborn, bound))
         self._progress: list[tuple[float, int]] = []
 
     def turn(self) -> Status:
@@ -53,13 +53,13 @@ class _Racer(Component):
 
 
 class OptimalPortfolio:
-    """Only plans below `bound` are sought; it may be lowered between turns. Two lanes take one search each."""
+    """Only plans below `bound` are sought; it may be lowered between turns. Two workers take one search each."""
 
-    def __init__(self, tables: TaskAnalyses, lane: int, lanes: int, bound: float = inf) -> None:
-        self._tables = tables
-        self._names = [_CUTS, _PROJECTIONS][lane % 2 :: min(lanes, 2)]
+    def __init__(self, analyses: TaskAnalyses, worker: int, worker_count: int, bound: float = inf) -> None:
+        self._analyses = analyses
+        self._names = [_CUTS, _PROJECTIONS][worker % 2 :: min(worker_count, 2)]
         self.bound = bound
-        self._racers: list[_Racer] = []
+        self._racers: list[_OptimalComponent] = []
 
     def run(self) -> Outcomes:
         for racer in self._schedule():
@@ -70,30 +70,30 @@ class OptimalPortfolio:
                 return
             yield None
 
-    def _schedule(self) -> Iterator[_Racer]:
+    def _schedule(self) -> Iterator[_OptimalComponent]:
         """Each costly preparation waits until the search has spent about as much."""
-        mutexes, preparation = None, self._tables.work_for_mutexes()
-        first = _Racer(self._names[0], self._tables, self.bound)
+        mutexes, preparation = None, self._analyses.work_for_mutexes()
+        first = _OptimalComponent(self._names[0], self._analyses, self.bound)
         if preparation < _MOST_FOR_MUTEXES:
             while first.spent <= preparation:
                 yield first
-            self._tables.account.retire(first.search)
-            self._tables, mutexes = self._tables.without_useless_operators(4 * _MOST_FOR_MUTEXES)
-            first = _Racer(self._names[0], self._tables, self.bound)
+            self._analyses.statistics.retire(first.search)
+            self._analyses, mutexes = self._analyses.without_useless_operators(4 * _MOST_FOR_MUTEXES)
+            first = _OptimalComponent(self._names[0], self._analyses, self.bound)
         while first.spent < _HEAD_START and first.name == _CUTS:
             yield first
-        self._racers = [first, *(_Racer(name, self._tables, self.bound) for name in self._names[1:])]
+        self._racers = [first, *(_OptimalComponent(name, self._analyses, self.bound) for name in self._names[1:])]
         del first
         growth = self._grow(mutexes) if mutexes else iter(())
         while True:
             next(growth, None)
             yield self._next_racer()
 
-    def _next_racer(self) -> _Racer:
+    def _next_racer(self) -> _OptimalComponent:
         hungriest = max(self._racers, key=lambda racer: racer.search.bytes_held())
-        if len(self._racers) > 1 and hungriest.search.bytes_held() > self._tables.account.budget.memory_limit / 3:
+        if len(self._racers) > 1 and hungriest.search.bytes_held() > self._analyses.statistics.budget.memory_limit / 3:
             self._racers.remove(hungriest)
-            self._tables.account.retire(hungriest.search)
+            self._analyses.statistics.retire(hungriest.search)
         bound = min(racer.search.frontier for racer in self._racers)
         leader = min(self._racers, key=lambda racer: racer.work_to_pass(bound))
         for racer in self._racers:
@@ -109,23 +109,23 @@ class OptimalPortfolio:
         from prodsys.planning.analysis.mutex_groups import MutexGroups
         from prodsys.planning.heuristics.cost_partitioning import SaturatedCostPartitioning
 
-        tables, account = self._tables, self._tables.account
-        with tables.account.timing("projections"):
-            variables = MutexGroups(tables.task, mutexes, tables.pacer)
-            heuristic = SaturatedCostPartitioning(tables.space, variables, tables.relaxation, tables.pacer)
+        analyses, statistics = self._analyses, self._analyses.statistics
+        with analyses.statistics.timing("projections"):
+            variables = MutexGroups(analyses.task, mutexes, analyses.meter)
+            heuristic = SaturatedCostPartitioning(analyses.space, variables, analyses.relaxation, analyses.meter)
         for place in range(len(self._racers)):  # a variable of this generator would keep a dropped racer alive
             self._racers[place].search.heuristic = heuristic
         for_patterns = for_orders = fruitless = 0
         while for_orders < _FOR_ORDERS and fruitless < _FRUITLESS_ORDERS:
-            before = account.spent
-            with tables.account.timing("projections"):
+            before = statistics.spent
+            with analyses.statistics.timing("projections"):
                 if for_patterns < _FOR_PATTERNS and for_patterns <= 2 * for_orders:
-                    while account.spent < before + _HEAD_START and heuristic.try_pattern():
+                    while statistics.spent < before + _HEAD_START and heuristic.try_pattern():
                         pass
                     for_patterns += _HEAD_START
-                ordering = account.spent
+                ordering = statistics.spent
                 self._racers[-1].resume()
                 fruitless = 0 if heuristic.try_order(self._racers[-1].search.current) else fruitless + 1
-                for_orders += account.spent - ordering
-            for _ in range(1 + (account.spent - before) // TURN):
+                for_orders += statistics.spent - ordering
+            for _ in range(1 + (statistics.spent - before) // TURN):
                 yield None

@@ -12,10 +12,10 @@ from typing import Any
 from prodsys.containers import JaggedArray
 from prodsys.errors import LimitReached
 from prodsys.limits import MEGABYTE, Budget, memory_in_use
+from prodsys.planning.ground_space import GroundSpace
 from prodsys.planning.portfolio.analyses import TaskAnalyses
 from prodsys.planning.portfolio.anytime import outcomes
 from prodsys.planning.portfolio.outcomes import Outcomes, SearchOutcome
-from prodsys.planning.spaces.ground import GroundSpace
 from prodsys.planning.statistics import SearchStatistics
 from prodsys.workers import Parent, Worker, WorkerLost
 
@@ -31,18 +31,18 @@ def shared_outcomes(tables: TaskAnalyses, aim: str, jobs: int) -> Outcomes:
 
     The memory limit is divided among them, so there are no more than can each have a few times what this one has.
     """
-    budget = tables.account.budget
+    budget = tables.statistics.budget
     whole_limit = budget.memory_limit
     lanes = max(1, int(min(jobs, 2 if aim == "optimal" else jobs, whole_limit / (_HEADROOM * memory_in_use() + 1))))
     news: SimpleQueue[SearchOutcome | None] = SimpleQueue()
-    start_at = tables.account.spent + _ALONE_AT_FIRST
+    start_at = tables.statistics.spent + _ALONE_AT_FIRST
     has_workers = False
     with ExitStack() as cleanup:
         cleanup.callback(setattr, budget, "memory_limit", whole_limit)
         try:
             for outcome in outcomes(tables, aim, 0, lanes):
                 yield outcome
-                if not has_workers and lanes > 1 and tables.account.spent > start_at:
+                if not has_workers and lanes > 1 and tables.statistics.spent > start_at:
                     budget.memory_limit = whole_limit / lanes
                     has_workers = True
                     for lane in range(1, lanes):
@@ -66,7 +66,7 @@ def _spawn(
     task = tables.task._asdict()
     for name in ("conditions", "results"):
         task[name] = array("i", bytes(task[name].start)), array("i", bytes(task[name].items))
-    job = task, aim, lane, lanes, tables.account.budget.memory_limit
+    job = task, aim, lane, lanes, tables.statistics.budget.memory_limit
     worker: Worker[_Job, SearchOutcome | None] = Worker(__name__)
 
     def read_outcomes() -> None:
@@ -88,7 +88,7 @@ def _work() -> None:
     task |= {name: JaggedArray(*task[name]) for name in ("conditions", "results")}
     account = SearchStatistics(Budget(memory_limit=memory_limit))
     with suppress(LimitReached):
-        for outcome in outcomes(TaskAnalyses(GroundSpace(Task(**task), account.pacer), account), aim, lane, lanes):
+        for outcome in outcomes(TaskAnalyses(GroundSpace(Task(**task), account.meter), account), aim, lane, lanes):
             if outcome:
                 parent.send(outcome)
         parent.send(None)  # this lane is finished

@@ -23,38 +23,38 @@ _FIRST_RESTART = 100_000_000
 _SHUFFLED_SHARE = 0.3
 
 
-def greedy(name: str, tables: TaskAnalyses, plan: FFHeuristic, looks_ahead: bool, seed: int) -> Component:
+def greedy(name: str, analyses: TaskAnalyses, plan: FFHeuristic, looks_ahead: bool, seed: int) -> Component:
     """With an odd seed it trusts the preferred moves less."""
-    component = Component(name, tables)
-    space, pacer = tables.space, tables.pacer
-    with tables.account.timing("landmarks"):
-        landmarks = LandmarkCount(space, tables.landmarks, pacer)
-    lookahead = Lookahead(space, tables.relaxation, plan, pacer) if looks_ahead else None
-    return component.begin(LazyAlternation(space, plan, landmarks, pacer, lookahead, seed, 50 if seed % 2 else 1000))
+    component = Component(name, analyses)
+    space, meter = analyses.space, analyses.meter
+    with analyses.statistics.timing("landmarks"):
+        landmarks = LandmarkCount(space, analyses.landmarks, meter)
+    lookahead = Lookahead(space, analyses.relaxation, plan, meter) if looks_ahead else None
+    return component.begin(LazyAlternation(space, plan, landmarks, meter, lookahead, seed, 50 if seed % 2 else 1000))
 
 
 class SatisficingPortfolio:
-    """Of several `lanes`, each takes its share of the searches. With a `trace`, the greedy one runs alone."""
+    """Of several `worker_count`, each takes its share of the searches. With a `trace`, the greedy one runs alone."""
 
-    def __init__(self, tables: TaskAnalyses, lane: int, lanes: int, trace: Trace | None = None) -> None:
-        self._tables = tables
+    def __init__(self, analyses: TaskAnalyses, worker: int, worker_count: int, trace: Trace | None = None) -> None:
+        self._analyses = analyses
         self._trace = trace
-        names = [_GREEDY] if trace else [_GREEDY, _LOOKAHEAD, _WIDTH, *[_SHUFFLED] * (lanes - 3)]
-        self._names = names[lane::lanes]
-        self._seeds = iter(range(1 + lane, 2**31, lanes))
+        names = [_GREEDY] if trace else [_GREEDY, _LOOKAHEAD, _WIDTH, *[_SHUFFLED] * (worker_count - 3)]
+        self._names = names[worker::worker_count]
+        self._seeds = iter(range(1 + worker, 2**31, worker_count))
         self._restart_after: float = _FIRST_RESTART
         self._components: list[Component] = []
 
     def run(self) -> Outcomes:
-        account = self._tables.account
-        began = account.spent
-        mutexes_at = inf if self._trace else max(_BEFORE_MUTEXES, 2 * self._tables.work_for_mutexes())
+        statistics = self._analyses.statistics
+        began = statistics.spent
+        mutexes_at = inf if self._trace else max(_BEFORE_MUTEXES, 2 * self._analyses.work_for_mutexes())
         self._components = [self._start(self._names[0])]
         while True:
-            if account.spent - began > mutexes_at:
+            if statistics.spent - began > mutexes_at:
                 self._reduce(4 * mutexes_at)
                 mutexes_at = inf
-            if account.spent - began > _HEAD_START:
+            if statistics.spent - began > _HEAD_START:
                 self._components += map(self._start, self._names[len(self._components) :])
             component = min(self._components, key=lambda each: each.charged)
             status = component.turn()
@@ -73,7 +73,7 @@ class SatisficingPortfolio:
     def _second_opinion(self, until: int) -> Outcomes:
         """A lookahead's plan can be twice as long as that of the others, which are often about to find one."""
         others = [component for component in self._components if component.name in (_GREEDY, _WIDTH)]
-        while others and self._tables.account.has_time_to_spare:
+        while others and self._analyses.statistics.has_time_to_spare:
             component = min(others, key=lambda each: each.spent)
             status = component.turn()
             if status is Status.SOLVED:
@@ -84,12 +84,12 @@ class SatisficingPortfolio:
             yield None
 
     def _start(self, name: str) -> Component:
-        tables = self._tables
+        analyses = self._analyses
         if name == _WIDTH:
-            component = Component(name, tables)
-            return component.begin(BFWS(tables.space, tables.relaxed_plan, tables.pacer))
+            component = Component(name, analyses)
+            return component.begin(BFWS(analyses.space, analyses.relaxed_plan, analyses.meter))
         seed = next(self._seeds) if name == _SHUFFLED else 0
-        component = greedy(name, tables, tables.relaxed_plan, name != _GREEDY and seed % 4 < 2, seed)
+        component = greedy(name, analyses, analyses.relaxed_plan, name != _GREEDY and seed % 4 < 2, seed)
         component.search.trace = self._trace
         component.share = _SHUFFLED_SHARE if name == _SHUFFLED else 1
         return component
@@ -97,13 +97,13 @@ class SatisficingPortfolio:
     def _is_due(self, component: Component) -> bool:
         """A lookahead helps soon or never, and then only repeats the greedy search."""
         if component.name == _LOOKAHEAD:
-            return component.spent > _FOR_LOOKAHEAD * (self._tables.relaxation.size + 1_000_000)
+            return component.spent > _FOR_LOOKAHEAD * (self._analyses.relaxation.size + 1_000_000)
         return component.name == _SHUFFLED and component.spent > self._restart_after
 
     def _restart(self, component: Component) -> None:
         """Luck decides much in a greedy search, so it is tried in ever longer runs with other orders of the moves."""
         place = self._components.index(component)
-        self._tables.account.retire(component.search)
+        self._analyses.statistics.retire(component.search)
         if component.name == _SHUFFLED:
             self._restart_after *= 1.3
         self._names[place] = _SHUFFLED
@@ -112,9 +112,9 @@ class SatisficingPortfolio:
 
     def _reduce(self, work: float) -> None:
         """Steps into dead ends lead a greedy search astray. If there are any, all start again without them."""
-        tables, mutexes = self._tables.without_useless_operators(work)
-        if mutexes.knows_dead_ends or tables.task.operator_count < 0.97 * self._tables.task.operator_count:
+        analyses, mutexes = self._analyses.without_useless_operators(work)
+        if mutexes.knows_dead_ends or analyses.task.operator_count < 0.97 * self._analyses.task.operator_count:
             for component in self._components:
-                tables.account.retire(component.search)
-            self._tables = tables
+                analyses.statistics.retire(component.search)
+            self._analyses = analyses
             self._components = list(map(self._start, self._names))

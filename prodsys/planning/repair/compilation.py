@@ -34,17 +34,17 @@ class Edit(NamedTuple):
     reason: str = ""
 
 
-def aligned(start: Instance, old: Sequence[Step], work: float) -> list[Edit] | None:
+def aligned(instance: Instance, old: Sequence[Step], work: float) -> list[Edit] | None:
     """The cheapest edits that make the plan valid, if this much work finds them."""
     try:
-        plan = Planner(_editing(start, old), Request(optimal=True), work).run().plan
-        return None if plan is None else _edits(start, old, plan)
+        plan = Planner(_editing(instance, old), Request(optimal=True), work).run().plan
+        return None if plan is None else _edits(instance, old, plan)
     except RunError:  # the repair has no need to go where that was raised
         return None
 
 
-def _editing(start: Instance, old: Sequence[Step]) -> Instance:
-    program, at = start.program, start.program.goals[0].position
+def _editing(instance: Instance, old: Sequence[Step]) -> Instance:
+    program, at = instance.program, instance.program.goals[0].position
     here, there = named((_HERE, _THERE))
     place = Pattern(_PLACE, (here,), at)
     advances = (place, Pattern(_NEXT, (here, there), at))
@@ -54,7 +54,7 @@ def _editing(start: Instance, old: Sequence[Step]) -> Instance:
     places: dict[str, list[int]] = {}
     for index, step in enumerate(old):
         places.setdefault(str(step.name), []).append(index)
-    facts = [*start.facts, (_PLACE, (0,)), *((_NEXT, (index, index + 1)) for index in range(len(old)))]
+    facts = [*instance.facts, (_PLACE, (0,)), *((_NEXT, (index, index + 1)) for index in range(len(old)))]
     for number, operator in enumerate(program.operators):
         name = f"keep {number}"  # PDDL's actions may share a name
         widths[name] = 1 + len(operator.parameters)
@@ -72,11 +72,11 @@ def _editing(start: Instance, old: Sequence[Step]) -> Instance:
         heuristic=None,
         compiled=Compiled(),
     )
-    return start._replace(program=editing, facts=facts)
+    return instance._replace(program=editing, facts=facts)
 
 
-def _edits(start: Instance, old: Sequence[Step], plan: Sequence[Step]) -> list[Edit]:
-    world, numbered, edits = Simulator(start), enumerate(old, 1), []
+def _edits(instance: Instance, old: Sequence[Step], plan: Sequence[Step]) -> list[Edit]:
+    simulator, numbered, edits = Simulator(instance), enumerate(old, 1), []
     for move in plan:
         if " " not in move.name:
             edits.append(Edit("added", move))
@@ -84,9 +84,9 @@ def _edits(start: Instance, old: Sequence[Step], plan: Sequence[Step]) -> list[E
             number, step = next(numbered)
             edits.append(Edit("dropped" if move.name == _DROP else "kept", step, number))
         if edits[-1].action != "dropped":
-            world.take(edits[-1].step)
-        elif world.operators.outcome(*step):
+            simulator.take(edits[-1].step)
+        elif simulator.operators.outcome(*step):
             edits[-1] = edits[-1]._replace(reason="the plan needs fewer changes without it")
         else:
-            edits[-1] = edits[-1]._replace(reason=world.operators.why_inapplicable(*step)[0])
+            edits[-1] = edits[-1]._replace(reason=simulator.operators.why_inapplicable(*step)[0])
     return edits

@@ -18,32 +18,32 @@ _MOST_TRIES = 100_000  # steps taken in all
 
 
 class DetourEliminator:
-    def __init__(self, start: Instance) -> None:
-        self._start = start
+    def __init__(self, instance: Instance) -> None:
+        self._instance = instance
         self._tries_left = _MOST_TRIES
 
     def stand_in(
         self, before: Sequence[Step], detour: Sequence[Step], after: Sequence[Step]
     ) -> tuple[int, Step] | None:
         """A place in `before`, and one step of the detour which there makes the plan work without the others."""
-        world, rest = Simulator(self._start), [*before, *after]
+        simulator, rest = Simulator(self._instance), [*before, *after]
         with suppress(RunError):  # the plan has no need to go where that was raised
             for place in range(len(before) + 1):
                 for step in dict.fromkeys(detour):
                     if self._tries_left <= 0:
                         return None
-                    if self._works(world, step, rest, place):
+                    if self._works(simulator, step, rest, place):
                         return place, step
-                if place == len(before) or not world.take(before[place]):
+                if place == len(before) or not simulator.take(before[place]):
                     break
         return None
 
-    def _works(self, world: Simulator, first: Step, steps: Sequence[Step], place: int) -> bool:
-        """Leaves the world as it was."""
-        self._start.budget.check()
-        outcomes = list(takewhile(bool, map(world.take, chain([first], steps[place:]))))
+    def _works(self, simulator: Simulator, first: Step, steps: Sequence[Step], place: int) -> bool:
+        """Leaves the simulator as it was."""
+        self._instance.budget.check()
+        outcomes = list(takewhile(bool, map(simulator.take, chain([first], steps[place:]))))
         self._tries_left -= len(outcomes) + 1
-        works = len(outcomes) > len(steps) - place and world.goal_holds()
+        works = len(outcomes) > len(steps) - place and simulator.goal_holds()
         for gone, added, _ in filter(None, reversed(outcomes)):
-            world.change(added, gone)
+            simulator.change(added, gone)
         return works

@@ -20,13 +20,13 @@ from prodsys.steps import Step
 _HORIZONS = 3
 
 
-def targets_for(start: Instance, steps: Sequence[Step]) -> list[tuple[ConditionStatement, ...]]:
+def targets_for(instance: Instance, steps: Sequence[Step]) -> list[tuple[ConditionStatement, ...]]:
     """Goals under which the first step applies, and under which ever more of the later ones may too.
 
     The first is exact, and there is none for a step that no operator has. The others add only plain facts,
     so they are a guide and no promise.
     """
-    program = start.program
+    program = instance.program
     operators = {operator.name: operator for operator in program.operators}
     known = [
         (operators[name], row)
@@ -41,7 +41,7 @@ def targets_for(start: Instance, steps: Sequence[Step]) -> list[tuple[ConditionS
         nodes.Bind(nodes.Variable(n), Literal(v), at) for n, v in zip(first.parameters, arguments, strict=True)
     )
     applies = ConditionStatement(ties + first.conditions, at)
-    regression = _Regression(start)
+    regression = _Regression(instance)
     sizes = []
     for operator, row in known:
         given = dict(zip(operator.parameters, row, strict=True))
@@ -60,11 +60,11 @@ def targets_for(start: Instance, steps: Sequence[Step]) -> list[tuple[ConditionS
 class _Regression:
     """Goes forwards, noting each fact that is needed before any of the steps sets it."""
 
-    def __init__(self, start: Instance) -> None:
+    def __init__(self, instance: Instance) -> None:
         self.needed: dict[Fact, bool] = {}
         self._set: dict[Fact, bool] = {}
-        self._matcher = Matcher(start.program, Database(Meter(start.budget)))
-        self._derived = set(start.program.derived())
+        self._matcher = Matcher(instance.program, Database(Meter(instance.budget)))
+        self._derived = set(instance.program.derived())
         self._unknown: set[str] = set()  # relations that were changed in ways that depend on the state
 
     def require(self, conditions: Conditions, given: Bindings) -> bool:

@@ -74,14 +74,14 @@ def repair(
         return RepairResult("gave_up", None, None, False, limit.message, (), {})
 
 
-def repaired(start: Instance, steps: Iterable[Step]) -> RepairResult:
-    repairer = _Repairer(start, steps_of(steps))
+def repaired(instance: Instance, steps: Iterable[Step]) -> RepairResult:
+    repairer = _Repairer(instance, steps_of(steps))
     try:
         outcome = repairer.run()
-        cost = None if isinstance(outcome, PlanResult) else replay(start, _taken(outcome)).cost
+        cost = None if isinstance(outcome, PlanResult) else replay(instance, _taken(outcome)).cost
     except LimitReached as limit:
         outcome, cost = PlanResult("gave_up", reason=limit.message), None
-    stats = {"searches": repairer.searches, "seconds": round(start.budget.elapsed, 3)}
+    stats = {"searches": repairer.searches, "seconds": round(instance.budget.elapsed, 3)}
     if isinstance(outcome, PlanResult):
         return RepairResult(outcome.status, None, None, False, outcome.reason, (), stats)
     plan = _taken(outcome)
@@ -99,8 +99,8 @@ def _counts(edits: Sequence[Edit]) -> tuple[int, int]:
 
 
 class _Repairer:
-    def __init__(self, start: Instance, old: Sequence[Step]) -> None:
-        self._start = start
+    def __init__(self, instance: Instance, old: Sequence[Step]) -> None:
+        self._instance = instance
         self._old = old
         self._fatal: set[int] = set()  # old steps that lead into a dead end
         self._scratch: PlanResult | None = None
@@ -108,7 +108,7 @@ class _Repairer:
 
     def run(self) -> list[Edit] | PlanResult:
         """The edits, or why there is no plan at all."""
-        self._old = settled(self._start, self._old)
+        self._old = settled(self._instance, self._old)
         while True:
             edits = list(self._follow())
             ending = self._ending(edits)
@@ -127,14 +127,14 @@ class _Repairer:
         if dropped + added < 2 or not self._old:
             return edits
         self.searches += 1
-        other = aligned(self._start, self._old, _ALIGNING_WORK)
+        other = aligned(self._instance, self._old, _ALIGNING_WORK)
         if other is not None and _counts(other)[0] <= dropped and sum(_counts(other)) < dropped + added:
             return other
         return edits
 
     def _shortened(self, edits: list[Edit]) -> list[Edit]:
         """Where one added step, in another place, can do the work of them all or of its bridge, it does."""
-        eliminator, done, seen = DetourEliminator(self._start), list[Edit](), 0
+        eliminator, done, seen = DetourEliminator(self._instance), list[Edit](), 0
 
         def with_stand_in(before: list[Edit], detour: list[Edit], after: list[Edit]) -> list[Edit] | None:
             if len(detour) < 2 or not (found := eliminator.stand_in(_taken(before), _taken(detour), _taken(after))):
@@ -155,24 +155,24 @@ class _Repairer:
         return done
 
     def _follow(self) -> Iterator[Edit]:
-        world = Simulator(self._start)
+        simulator = Simulator(self._instance)
         for number, step in enumerate(self._old, 1):
             if number in self._fatal:
                 yield Edit("dropped", step, number, "no way to the goal was found after it")
                 continue
-            if not world.take(step):
+            if not simulator.take(step):
                 rest = [other for later, other in enumerate(self._old[number:], number + 1) if later not in self._fatal]
-                here = self._start._replace(facts=world.base_facts())
-                is_needless = world.goal_holds() or replay(here, rest).status == "valid"
+                here = self._instance._replace(facts=simulator.base_facts())
+                is_needless = simulator.goal_holds() or replay(here, rest).status == "valid"
                 bridge = None if is_needless else self._bridge(here, [step, *rest])
                 if bridge is None:
-                    why = "the plan works without it" if is_needless else world.operators.why_inapplicable(*step)[0]
+                    why = "the plan works without it" if is_needless else simulator.operators.why_inapplicable(*step)[0]
                     yield Edit("dropped", step, number, why)
                     continue
                 for added in bridge:
-                    world.take(added)
+                    simulator.take(added)
                     yield Edit("added", added)
-                world.take(step)
+                simulator.take(step)
             yield Edit("kept", step, number)
 
     def _bridge(self, here: Instance, steps: Sequence[Step]) -> Sequence[Step] | None:
@@ -186,13 +186,13 @@ class _Repairer:
 
     def _ending(self, edits: Sequence[Edit]) -> PlanResult:
         """A way to the goal from where the edits lead. Only from the start does the search go on to a verdict."""
-        world = Simulator(self._start)
+        simulator = Simulator(self._instance)
         for step in _taken(edits):
-            world.take(step)
-        if world.goal_holds():
+            simulator.take(step)
+        if simulator.goal_holds():
             return PlanResult("solved", ())
         work = 10 * _BRIDGE_WORK if _taken(edits) else inf
-        return self._search(self._start._replace(facts=world.base_facts()), self._start.program.goals, work)
+        return self._search(self._instance._replace(facts=simulator.base_facts()), self._instance.program.goals, work)
 
     def _search(self, here: Instance, goals: tuple[ConditionStatement, ...], work: float) -> PlanResult:
         self.searches += 1

@@ -8,29 +8,29 @@ from collections.abc import Callable
 from prodsys.containers import BatchedMeter
 from prodsys.grounding.grounder import Grounding
 from prodsys.grounding.relevance import Pruner
+from prodsys.planning.ground_space import GoalCount, GroundSpace, LinearHeuristic
 from prodsys.planning.heuristics.delete_relaxation import FFHeuristic, MaxOrAddHeuristic, Relaxation
-from prodsys.planning.spaces.ground import GoalCount, GroundSpace, LinearHeuristic
 from prodsys.search.space import Heuristic
 
 
 def ground_heuristic(
-    name: str, by_cost: bool, space: GroundSpace, relaxation: Callable[[], Relaxation], pacer: BatchedMeter
+    name: str, by_cost: bool, space: GroundSpace, relaxation: Callable[[], Relaxation], meter: BatchedMeter
 ) -> Heuristic:
     """Without `by_cost`, h-add and h-FF count steps, which guides a greedy search better."""
     match name:
         case "ff":
-            return FFHeuristic(relaxation(), pacer, by_cost)
+            return FFHeuristic(relaxation(), meter, by_cost)
         case "lmcut":
             from prodsys.planning.heuristics.lm_cut import LandmarkCut
 
-            return LandmarkCut(space, relaxation(), pacer)
+            return LandmarkCut(space, relaxation(), meter)
         case "add" | "max":
-            return MaxOrAddHeuristic(relaxation(), pacer, name == "add", by_cost or name == "max")
+            return MaxOrAddHeuristic(relaxation(), meter, name == "add", by_cost or name == "max")
         case "landmarks":
             from prodsys.planning.heuristics.landmarks import LandmarkCount, Landmarks
 
-            found = Landmarks(relaxation(), FFHeuristic(relaxation(), pacer, False), pacer)
-            return LandmarkCount(space, found, pacer)
+            found = Landmarks(relaxation(), FFHeuristic(relaxation(), meter, False), meter)
+            return LandmarkCount(space, found, meter)
         case "goal-count":
             return GoalCount(space)
     return Heuristic()

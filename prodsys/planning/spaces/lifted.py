@@ -24,18 +24,18 @@ Difference = frozenset[Fact]
 class LiftedSpace(ObjectSpace[Difference]):
     """A move is a step with its cost and the facts that it flips."""
 
-    def __init__(self, world: Simulator) -> None:
+    def __init__(self, simulator: Simulator) -> None:
         super().__init__(frozenset())
-        self.world = world
+        self.simulator = simulator
         self._present = self.states[0]
 
     def visit(self, state: int) -> None:
-        """Make the world's database that of the state."""
-        self.world.database.meter.spend(_STATE_WORK)
+        """Make the simulator's database that of the state."""
+        self.simulator.database.meter.spend(_STATE_WORK)
         flips = self._present ^ self.states[state]
         if flips:
-            gone = {(name, row) for name, row in flips if row in self.world.database.table(name).rows}
-            self.world.change(gone, flips - gone)
+            gone = {(name, row) for name, row in flips if row in self.simulator.database.table(name).rows}
+            self.simulator.change(gone, flips - gone)
             self._present = self.states[state]
 
     def expand(self, state: int) -> None:
@@ -43,9 +43,9 @@ class LiftedSpace(ObjectSpace[Difference]):
         # The order of a table's rows depends on the way here and on hashing; a search must not.
         self.offer(
             (Step(operator.name, python_row(arguments)), cost, (*gone, *added))
-            for operator in self.world.program.operators
+            for operator in self.simulator.program.operators
             for arguments, (gone, added, cost) in sorted(
-                self.world.operators.outcomes(operator).items(), key=lambda pair: _spelling(pair[0])
+                self.simulator.operators.outcomes(operator).items(), key=lambda pair: _spelling(pair[0])
             )
         )
 
@@ -54,7 +54,7 @@ class LiftedSpace(ObjectSpace[Difference]):
 
     def is_goal(self, state: int) -> bool:
         self.visit(state)
-        return self.world.goal_holds()
+        return self.simulator.goal_holds()
 
 
 class LiftedGoalCount(Heuristic):
@@ -62,10 +62,10 @@ class LiftedGoalCount(Heuristic):
 
     def __init__(self, space: LiftedSpace) -> None:
         self._space = space
-        world = space.world
+        simulator = space.simulator
         self._parts = [
-            world.matcher.query(Origin("the goal", goal.position), (), part, ())
-            for goal in world.program.goals
+            simulator.matcher.query(Origin("the goal", goal.position), (), part, ())
+            for goal in simulator.program.goals
             for part in _independent_parts(goal.conditions)
         ]
 
@@ -91,7 +91,7 @@ class OwnHeuristic(Heuristic):
     def __init__(self, space: LiftedSpace, measure: ValueStatement) -> None:
         self._space = space
         self._position = measure.position
-        self._value = space.world.matcher.query(Origin("the heuristic", measure.position), (), (), (measure.value,))
+        self._value = space.simulator.matcher.query(Origin("the heuristic", measure.position), (), (), (measure.value,))
 
     def estimate(self, state: int) -> float:
         self._space.visit(state)

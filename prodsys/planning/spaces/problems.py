@@ -15,9 +15,9 @@ from prodsys.instance import Instance
 from prodsys.language.fluents import basic_fluents
 from prodsys.language.printing import Printer
 from prodsys.limits import Meter
+from prodsys.planning.ground_space import GroundSpace
 from prodsys.planning.heuristics.delete_relaxation import Relaxation
 from prodsys.planning.options import LIFTED_HEURISTICS
-from prodsys.planning.spaces.ground import GroundSpace
 from prodsys.planning.spaces.heuristic_factory import ground_heuristic, linear_heuristic
 from prodsys.planning.spaces.literal_printer import LiteralPrinter
 from prodsys.search.space import Heuristic
@@ -37,11 +37,11 @@ class GroundProblem:
 
     def __init__(self, start: Instance, meter: Meter, whole: bool, with_own_heuristic: bool) -> None:
         self.program = start.program
-        self.pacer = BatchedMeter(meter)
+        self.meter = BatchedMeter(meter)
         self.grounding = Grounding(
             start.program, start.database(), start.program.heuristic if with_own_heuristic else None
         )
-        self.pruner = Pruner(self.grounding.task, self.pacer)
+        self.pruner = Pruner(self.grounding.task, self.meter)
         self.goal_is_reachable = all(self.pruner.reachable[literal] for literal in self.grounding.task.goal)
         self.task = self.pruner.pruned(whole or with_own_heuristic or self.grounding.has_ambiguous_operators)
         self.is_small = len(self.task.conditions.items) + len(self.task.results.items) < _SMALL_TASK
@@ -49,7 +49,7 @@ class GroundProblem:
 
     @cached_property
     def space(self) -> GroundSpace:
-        return GroundSpace(self.task, self.pacer)
+        return GroundSpace(self.task, self.meter)
 
     @cached_property
     def relaxation(self) -> Relaxation:
@@ -61,7 +61,7 @@ class GroundProblem:
     def heuristic(self, name: str, by_cost: bool = True) -> Heuristic:
         if name == "file":
             return linear_heuristic(self.space, self.grounding, self.pruner)
-        return ground_heuristic(name, by_cost, self.space, lambda: self.relaxation, self.pacer)
+        return ground_heuristic(name, by_cost, self.space, lambda: self.relaxation, self.meter)
 
     def step(self, move: int) -> Step:
         return Step(*self.grounding.step(self.task.steps[move]))
@@ -87,7 +87,7 @@ class LiftedProblem:
         from prodsys.planning.spaces.lifted import LiftedSpace
 
         self.program = start.program
-        self.pacer = BatchedMeter(meter)
+        self.meter = BatchedMeter(meter)
         self.because = because
         self.space = LiftedSpace(Simulator(start))
         costs = {getattr(operator.cost, "value", None) for operator in self.program.operators}
@@ -111,7 +111,7 @@ class LiftedProblem:
 
     def facts(self, state: int) -> list[str]:
         self.space.visit(state)
-        printer, table = Printer(self.program), self.space.world.database.table
+        printer, table = Printer(self.program), self.space.simulator.database.table
         return sorted(printer.fact(name, row) for name in basic_fluents(self.program) for row in table(name).rows)
 
 

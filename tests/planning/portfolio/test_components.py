@@ -9,8 +9,8 @@ import pytest
 
 from prodsys.planning.algorithms.bfws import BFWS
 from prodsys.planning.algorithms.partial_expansion_astar import PartialExpansionAStar
+from prodsys.planning.algorithms.stubborn_sets import StubbornSets
 from prodsys.planning.analysis.mutex_groups import MutexGroups
-from prodsys.planning.analysis.stubborn_sets import StubbornSets
 from prodsys.planning.heuristics.cost_partitioning import SaturatedCostPartitioning
 from prodsys.planning.heuristics.landmarks import LandmarkCount
 from prodsys.planning.heuristics.lm_cut import LandmarkCut
@@ -21,17 +21,17 @@ from tests.twins.ground import Ground, numbered_states
 from tests.twins.seeds import seeded
 
 
-def plan_of(search, tables):
+def plan_of(search, analyses):
     is_found = search.run(10**6) is Status.SOLVED
-    return [tables.origins[move] for move in search.solution] if is_found else None
+    return [analyses.origins[move] for move in search.solution] if is_found else None
 
 
-def partitioning(tables, mutexes):
-    variables = MutexGroups(tables.task, mutexes, tables.pacer)
-    heuristic = SaturatedCostPartitioning(tables.space, variables, tables.relaxation, tables.pacer)
+def partitioning(analyses, mutexes):
+    variables = MutexGroups(analyses.task, mutexes, analyses.meter)
+    heuristic = SaturatedCostPartitioning(analyses.space, variables, analyses.relaxation, analyses.meter)
     for _ in range(25):
         heuristic.try_pattern()
-    for state, _ in list(numbered_states(tables.space))[:4]:
+    for state, _ in list(numbered_states(analyses.space))[:4]:
         heuristic.try_order(state)
     return heuristic
 
@@ -39,39 +39,39 @@ def partitioning(tables, mutexes):
 @seeded(1)
 def test_mutexes_rule_out_nothing_that_a_plan_passes(rng):
     ground = Ground(rng)
-    tables, mutexes = ground.tables().without_useless_operators()
+    analyses, mutexes = ground.analyses().without_useless_operators()
     for state in ground.remaining:
         true = [literal for literal in ground.literals if ground.holds([literal], state)]
         assert all(mutexes.together(*pair) for pair in combinations_with_replacement(true, 2))
     used = {operator for _, target, operator in ground.graph.edges if target in ground.remaining}
-    assert used <= set(tables.origins)
-    assert ground.remaining.keys() <= {atoms for _, atoms in numbered_states(tables.space)}
+    assert used <= set(analyses.origins)
+    assert ground.remaining.keys() <= {atoms for _, atoms in numbered_states(analyses.space)}
 
 
 @seeded(1)
 def test_projections_never_overestimate(rng):
     ground = Ground(rng)
-    tables, mutexes = ground.tables().without_useless_operators()
-    heuristic = partitioning(tables, mutexes)
-    for state, atoms in numbered_states(tables.space):
+    analyses, mutexes = ground.analyses().without_useless_operators()
+    heuristic = partitioning(analyses, mutexes)
+    for state, atoms in numbered_states(analyses.space):
         assert heuristic.estimate(state) <= ground.remaining.get(atoms, inf)
 
 
 @seeded(1)
 def test_every_form_of_a_star_finds_the_optimum(rng):
     ground = Ground(rng, conditional=rng.random() < 0.3)
-    tables, heuristic, stubborn = ground.tables(), None, None
+    analyses, heuristic, stubborn = ground.analyses(), None, None
     if not ground.effects:
-        tables, mutexes = tables.without_useless_operators()
-        heuristic, stubborn = partitioning(tables, mutexes), StubbornSets(tables.space, tables.pacer)
-    for cuts in (None, LandmarkCut(tables.space, tables.relaxation, tables.pacer)):
+        analyses, mutexes = analyses.without_useless_operators()
+        heuristic, stubborn = partitioning(analyses, mutexes), StubbornSets(analyses.space, analyses.meter)
+    for cuts in (None, LandmarkCut(analyses.space, analyses.relaxation, analyses.meter)):
         for bound in (inf, ground.optimum or 0, (ground.optimum or 0) + 0.5):
-            tables.space.restart()
-            search = PartialExpansionAStar(tables.space, cuts, tables.pacer, stubborn, bound)
+            analyses.space.restart()
+            search = PartialExpansionAStar(analyses.space, cuts, analyses.meter, stubborn, bound)
             search.most_kept = rng.choice([0, 1, 3, search.most_kept])
             if heuristic and rng.random() < 0.5:
                 search.heuristic = heuristic
-            plan = plan_of(search, tables)
+            plan = plan_of(search, analyses)
             if ground.optimum is None or bound == ground.optimum:
                 assert plan is None
             else:
@@ -81,25 +81,25 @@ def test_every_form_of_a_star_finds_the_optimum(rng):
 @seeded(1)
 def test_every_plan_passes_every_landmark(rng):
     ground = Ground(rng, conditional=rng.random() < 0.5)
-    tables = ground.tables()
+    analyses = ground.analyses()
     goals = {state for state in ground.graph if ground.holds(ground.goal, state)}
-    for literal in tables.landmarks.literals.to_array():
+    for literal in analyses.landmarks.literals.to_array():
         without = ground.graph.subgraph(state for state in ground.graph if not ground.holds([literal], state))
         assert ground.start not in without or not goals & {ground.start, *nx.descendants(without, ground.start)}
-    count = LandmarkCount(tables.space, tables.landmarks, tables.pacer)
-    for state, atoms in numbered_states(tables.space):
+    count = LandmarkCount(analyses.space, analyses.landmarks, analyses.meter)
+    for state, atoms in numbered_states(analyses.space):
         assert (count.estimate(state) == 0) == (atoms in goals)
 
 
 @seeded(1)
 def test_the_greedy_searches_are_complete_and_improving_keeps_a_plan(rng):
     ground = Ground(rng, conditional=rng.random() < 0.5)
-    tables = ground.tables()
+    analyses = ground.analyses()
     for looks_ahead, seed in ((False, 0), (True, 0), (True, 1), (False, 2)):
-        plan = plan_of(greedy("", tables, tables.relaxed_plan, looks_ahead, seed).search, tables)
+        plan = plan_of(greedy("", analyses, analyses.relaxed_plan, looks_ahead, seed).search, analyses)
         assert (plan is None) == (ground.optimum is None)
         if plan is not None:
-            improver = PlanImprover(tables.space, plan, tables.pacer)
+            improver = PlanImprover(analyses.space, plan, analyses.meter)
             improver.eliminate_actions()
             shortened = ground.cost_of(improver.moves)
             improver.search_neighbourhood(3)
@@ -110,8 +110,8 @@ def test_the_greedy_searches_are_complete_and_improving_keeps_a_plan(rng):
 @seeded(1)
 def test_what_width_search_finds_is_a_plan(rng):
     ground = Ground(rng, conditional=rng.random() < 0.5)
-    tables = ground.tables()
-    plan = plan_of(BFWS(tables.space, tables.relaxed_plan, tables.pacer), tables)
+    analyses = ground.analyses()
+    plan = plan_of(BFWS(analyses.space, analyses.relaxed_plan, analyses.meter), analyses)
     if plan is not None:
         assert ground.cost_of(plan) >= ground.optimum
     else:
@@ -127,18 +127,18 @@ def samples():
 def test_the_techniques_are_not_idle_on_the_generated_tasks(samples):
     dropped = dead_ends = exact = inner_landmarks = by_width = fewer = 0
     for ground in samples:
-        whole = ground.tables()
+        whole = ground.analyses()
         inner_landmarks += whole.landmarks.literals.size > len(ground.goal)
-        by_width += plan_of(BFWS(whole.space, whole.relaxed_plan, whole.pacer), whole) is not None
-        tables, mutexes = whole.without_useless_operators()
-        dropped += len(tables.origins) < len(ground.operators)
+        by_width += plan_of(BFWS(whole.space, whole.relaxed_plan, whole.meter), whole) is not None
+        analyses, mutexes = whole.without_useless_operators()
+        dropped += len(analyses.origins) < len(ground.operators)
         dead_ends += mutexes.knows_dead_ends
-        exact += partitioning(tables, mutexes).estimate(0) == ground.optimum
+        exact += partitioning(analyses, mutexes).estimate(0) == ground.optimum
         generated = []
-        for stubborn in (None, StubbornSets(tables.space, tables.pacer)):
-            tables.space.restart()
-            search = PartialExpansionAStar(tables.space, None, tables.pacer, stubborn, inf)
-            plan_of(search, tables)
+        for stubborn in (None, StubbornSets(analyses.space, analyses.meter)):
+            analyses.space.restart()
+            search = PartialExpansionAStar(analyses.space, None, analyses.meter, stubborn, inf)
+            plan_of(search, analyses)
             generated.append(search.generated)
         fewer += generated[1] < generated[0]
     assert len(samples) == 40 and min(dropped, dead_ends, exact, inner_landmarks, fewer) >= 10 and by_width >= 35

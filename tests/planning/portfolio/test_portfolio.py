@@ -45,7 +45,7 @@ goal forall (?p in 1..20: housed(?p))
 def short_turns():
     """One state a turn. The kernels report their work only in large batches, so each look at it counts as some."""
     looks = count()
-    spent = property(lambda account: Meter.spent.fget(account) + 10 * next(looks))
+    spent = property(lambda statistics: Meter.spent.fget(statistics) + 10 * next(looks))
     with patch.multiple(components, TURN=15, STEPS=1), patch.object(SearchStatistics, "spent", spent):
         yield
 
@@ -61,8 +61,10 @@ def test_every_aim_is_met_when_the_turns_are_so_short_that_all_searches_get_some
         patch.multiple(anytime, _TO_IMPROVE=0, _SHARE_TO_IMPROVE=0, _FIRST_ROUND=500, _FIRST_EDGES=1, _MOST_EDGES=3),
     ):
         for aim in ("first", "optimal", "anytime"):
-            lanes = rng.choice([1, 1, 2, 4])
-            found = list(filter(None, anytime.outcomes(ground.tables(), aim, rng.randrange(lanes), lanes)))
+            worker_count = rng.choice([1, 1, 2, 4])
+            found = list(
+                filter(None, anytime.outcomes(ground.analyses(), aim, rng.randrange(worker_count), worker_count))
+            )
             assert found[-1].is_proved or (aim == "first" and ground.optimum is not None)
             for outcome in found:
                 assert (outcome.moves is None) == (ground.optimum is None)
@@ -84,10 +86,10 @@ goal at(g)
 
 
 def test_mutexes_are_not_sought_where_their_tables_would_not_fit():
-    tables = Ground(Random(0)).tables()
-    assert tables.work_for_mutexes() < float("inf")
-    tables.account.budget.memory_limit = 1
-    assert tables.work_for_mutexes() == float("inf")
+    analyses = Ground(Random(0)).analyses()
+    assert analyses.work_for_mutexes() < float("inf")
+    analyses.statistics.budget.memory_limit = 1
+    assert analyses.work_for_mutexes() == float("inf")
 
 
 @pytest.mark.parametrize(("memory", "searches"), [(None, 2), (1, 1)])

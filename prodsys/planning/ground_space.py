@@ -38,11 +38,11 @@ class GroundSpace(Space):
     of `draft_atoms` are the draft's basic atoms as a bit set, for heuristics that work on sets of atoms.
     """
 
-    def __init__(self, task: Task, pacer: BatchedMeter, mutexes: H2Mutexes | None = None) -> None:
+    def __init__(self, task: Task, meter: BatchedMeter, mutexes: H2Mutexes | None = None) -> None:
         super().__init__()
         self._mutexes = mutexes
         self.task = task
-        self._pacer = pacer
+        self._meter = meter
         self.conditions = task.conditions
         self.results = task.results
         self.costs = task.costs
@@ -53,8 +53,8 @@ class GroundSpace(Space):
         self._waiting = self._operators_by_trigger(task.atom_count, task.operator_count)
         self._candidates, self._screened = ints(task.operator_count), 0
         self._axioms_needing = self._axioms_by_condition(task.atom_count)
-        self._has_twins = len(set(task.steps)) < task.operator_count
-        self._twin = ints(max(task.steps) + 1 if self._has_twins else 0, -1)
+        self._has_ambiguous_steps = len(set(task.steps)) < task.operator_count
+        self._operator_of_step = ints(max(task.steps) + 1 if self._has_ambiguous_steps else 0, -1)
         self._bit_of = ints(32)
         for bit in range(32):
             self._bit_of[(_DE_BRUIJN << bit & _WORD) >> 27] = bit
@@ -101,7 +101,7 @@ class GroundSpace(Space):
             self.truth[2 * atom] = True
             self.truth[2 * atom + 1] = False
         self._derive()
-        self._pacer.spend(width + 4 * (self.true_atoms.size + self.conditions.count - self._axiom_start))
+        self._meter.spend(width + 4 * (self.true_atoms.size + self.conditions.count - self._axiom_start))
 
     def expand(self, state: int) -> None:
         self.unpack(state)
@@ -115,9 +115,9 @@ class GroundSpace(Space):
         for place in range(self._screened):
             if self.applies(self._candidates[place]):
                 self.moves.push(self._candidates[place])
-        self._pacer.spend(3 * (work + self.true_atoms.size))
-        if self._has_twins:
-            self._refuse_differing_twins(state)
+        self._meter.spend(3 * (work + self.true_atoms.size))
+        if self._has_ambiguous_steps:
+            self._refuse_ambiguous_steps(state)
 
     def successor(self, state: int, move: int) -> int:
         self.draft_successor(state, move)
@@ -269,12 +269,12 @@ class GroundSpace(Space):
         self._registry.copy_to_draft(state)
         if self._effects.start[operator] < self._effects.start[operator + 1]:
             self.unpack(state)
-        self._pacer.spend(self._registry.width)
+        self._meter.spend(self._registry.width)
         self._change_draft(operator)
 
     def _change_draft(self, operator: int) -> None:
         first, end = self._effects.start[operator], self._effects.start[operator + 1]
-        self._pacer.spend(8 + 4 * (end - first))
+        self._meter.spend(8 + 4 * (end - first))
         for negated in range(1, -1, -1):
             self._apply(operator, negated)
             for place in range(first, end):
@@ -290,23 +290,23 @@ class GroundSpace(Space):
             else:
                 self._registry.draft[literal >> 6] |= bit
 
-    def _refuse_differing_twins(self, state: int) -> None:
+    def _refuse_ambiguous_steps(self, state: int) -> None:
         for place in range(self.moves.size):
-            self._twin[self._steps[self.moves.data[place]]] = self.moves.data[place]
+            self._operator_of_step[self._steps[self.moves.data[place]]] = self.moves.data[place]
         for place in range(self.moves.size):
             operator = self.moves.data[place]
-            twin = self._twin[self._steps[operator]]
-            if twin != operator and self._differ(state, operator, twin):
+            other = self._operator_of_step[self._steps[operator]]
+            if other != operator and self._differ(state, operator, other):
                 raise AmbiguousStep(state, operator)
 
-    def _differ(self, state: int, operator: int, twin: int) -> bool:
+    def _differ(self, state: int, operator: int, other: int) -> bool:
         self.draft_successor(state, operator)
         self._earlier_draft[:] = self._registry.draft
-        self.draft_successor(state, twin)
+        self.draft_successor(state, other)
         differences = 0
         for word in range(self._registry.width):
             differences += self._earlier_draft[word] != self._registry.draft[word]
-        return differences > 0 or self.costs[operator] != self.costs[twin]
+        return differences > 0 or self.costs[operator] != self.costs[other]
 
     def _operators_by_trigger(self, atom_count: int, operator_count: int) -> JaggedArray:
         """The last list has the operators with no positive precondition.

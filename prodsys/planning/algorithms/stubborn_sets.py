@@ -10,16 +10,16 @@ from __future__ import annotations
 from array import array
 
 from prodsys.containers import BatchedMeter, IntVector, JaggedArray, ints
-from prodsys.planning.spaces.ground import GroundSpace
+from prodsys.planning.ground_space import GroundSpace
 
 _TRIAL = 300  # states, after which it stops unless it has pruned a fifth of the moves
 
 
 class StubbornSets:
-    def __init__(self, space: GroundSpace, pacer: BatchedMeter) -> None:
+    def __init__(self, space: GroundSpace, meter: BatchedMeter) -> None:
         task = space.task
         self._space = space
-        self._pacer = pacer
+        self._meter = meter
         self._literals = 2 * task.atom_count
         self._goal = JaggedArray(array("i", [0, len(task.goal)]), task.goal)
         self._givers = task.results.inverted(self._literals)
@@ -51,7 +51,7 @@ class StubbornSets:
 
     def _admit(self, operators: JaggedArray, literal: int) -> None:
         conditions, results = self._space.conditions, self._space.results
-        self._pacer.spend(5 * operators.length(literal))
+        self._meter.spend(5 * operators.length(literal))
         for entry in range(operators.start[literal], operators.start[literal + 1]):
             operator = operators.items[entry]
             if self._member[operator] == self._stamp:

@@ -9,16 +9,16 @@ cdef class LinearHeuristic
 
 cdef class GroundSpace(Space):
     cdef readonly object task
-    cdef BatchedMeter _pacer
+    cdef BatchedMeter _meter
     cdef H2Mutexes _mutexes
     cdef JaggedArray conditions, results
     cdef JaggedArray _effects, _waiting, _axioms_needing
     cdef double[::1] costs
-    cdef int[::1] _goal, _steps, _twin, _bit_of, _screens, _candidates
+    cdef int[::1] _goal, _steps, _operator_of_step, _bit_of, _screens, _candidates
     cdef Py_ssize_t _screened
     cdef unsigned int[::1] _earlier_draft
     cdef int _axiom_start, _unpacked
-    cdef bint _has_twins
+    cdef bint _has_ambiguous_steps
     cdef Registry _registry
     cdef readonly Py_ssize_t state_size, atom_words
     cdef unsigned int[::1] draft_atoms
@@ -72,9 +72,9 @@ cdef class GroundSpace(Space):
     cdef int draft_successor(self, int state, int operator) except -1
     @cython.final
     cdef inline void _apply(self, int rule, int negated) noexcept
-    cdef int _refuse_differing_twins(self, int state) except -1
+    cdef int _refuse_ambiguous_steps(self, int state) except -1
     @cython.locals(differences=cython.int)
-    cdef bint _differ(self, int state, int operator, int twin) except -1
+    cdef bint _differ(self, int state, int operator, int other) except -1
     @cython.locals(uses="int[::1]", waiting=JaggedArray)
     cdef JaggedArray _operators_by_trigger(self, int atom_count, int operator_count)
     cdef JaggedArray _axioms_by_condition(self, int atom_count)

@@ -1,13 +1,13 @@
 cimport cython
 from prodsys.containers cimport IntVector, JaggedArray, BatchedMeter
-from prodsys.planning.spaces.ground cimport GroundSpace
+from prodsys.planning.ground_space cimport GroundSpace
 
 cdef int _TRIAL
 
 @cython.final
 cdef class StubbornSets:
     cdef GroundSpace _space
-    cdef BatchedMeter _pacer
+    cdef BatchedMeter _meter
     cdef int _literals, _stamp
     cdef long long _offered, _kept
     cdef JaggedArray _goal, _givers, _users
