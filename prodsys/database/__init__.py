@@ -1,1 +1,1 @@
-"""Facts, their indexes, their fields' types, and the loading of data files."""
+"""The global database (working memory): tables of facts, their indexes, and the types of their fields."""

@@ -1,4 +1,4 @@
-"""Sums, means, minima and maxima of large groups of rows, kept up to date one row at a time."""
+"""Incremental aggregates: sums, means, minima and maxima of large groups of rows, updated one row at a time."""
 
 from __future__ import annotations
 

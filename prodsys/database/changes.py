@@ -1,4 +1,4 @@
-"""What one firing or step asks for, and the net change that it comes to."""
+"""The pending updates of one firing or step, and their net effect: an add list and a delete list."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class Change:
     effect: Any
     draft: Row | None  # while a row is being modified: what it becomes
     given: tuple[int, ...]  # and the columns that effects have set
-    computed: tuple[int, ...]  # and those of them whose values were worked out
+    computed: tuple[int, ...]  # and those of them whose values were computed
     modified: Change | None  # the old row of the `modify` that makes this one
     retracted: bool
     asserted: bool

@@ -3,6 +3,7 @@ cimport cython
 cdef object _MISSING
 
 cpdef tuple python_row(tuple row)
+cdef _python_value(value)
 cpdef tuple plain_row(tuple row)
 
 @cython.final

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from prodsys.database.types import PYTHON_TYPES, field_checker, kind_of, plain_value
+from prodsys.database.types import PYTHON_TYPES, WrongFieldType, field_checker, kind_of, plain_value
 from prodsys.errors import InputError
-from prodsys.language.values import FALSE, TRUE, Date, Row, Truth, Value, to_python
+from prodsys.language.nodes import Literal
+from prodsys.language.values import FALSE, TRUE, Row, Truth, Value, WrongType, to_python
 from prodsys.text import counted, suggest
 
 if TYPE_CHECKING:
@@ -20,14 +21,16 @@ def python_row(row: Row) -> Row:
     """The row with its values in Python's standard types."""
     for value in row:
         kind = type(value)
-        if kind is Truth or kind is Date:
-            return tuple(
-                [
-                    each is TRUE if type(each) is Truth else to_python(each) if type(each) is Date else each
-                    for each in row
-                ]
-            )
+        if kind is not str and kind is not int and kind is not float and value is not None:
+            return tuple([_python_value(each) for each in row])
     return row
+
+
+def _python_value(value: Value) -> Value:
+    kind = type(value)
+    if kind is str or kind is int or kind is float:
+        return value
+    return value is TRUE if kind is Truth else to_python(value)
 
 
 def plain_row(row: Row) -> Row:
@@ -46,7 +49,9 @@ class RowMaker:
         self._checks = [field_checker(relation, column, types) for column in range(len(relation.fields))]
         self._exact = [PYTHON_TYPES.get(field.type, ()) for field in relation.fields]
         self._is_untyped = [field.type == "any" for field in relation.fields]
-        self._defaults = [getattr(field.default, "value", _MISSING) for field in relation.fields]
+        self._defaults = [
+            field.default.value if isinstance(field.default, Literal) else _MISSING for field in relation.fields
+        ]
 
     def row(self, values: Row, named: dict[str, Any] | None) -> Row:
         """A row from values by position and by name, with defaults for the rest."""
@@ -68,9 +73,10 @@ class RowMaker:
             return self._checks[column](plain_value(value))
         except (ValueError, OverflowError) as error:
             message = str(error)
-            if f" of {self.relation.name} " not in message:
+            if not isinstance(error, WrongFieldType):
                 message += f", for field {self.relation.fields[column].name or column + 1} of {self.relation.name}"
-            raise InputError(message, self.relation.position, getattr(error, "hint", "")) from None
+            hint = error.hint if isinstance(error, WrongType) else ""
+            raise InputError(message, self.relation.position, hint) from None
 
     def column(self, name: str) -> int:
         column = self.columns.get(name)

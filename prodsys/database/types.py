@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import islice
@@ -10,33 +9,32 @@ from typing import Any
 
 from prodsys.language.nodes import Literal
 from prodsys.language.program import Relation
-from prodsys.language.values import EXACT_IN_FLOAT, Date, Truth, Value, text_of, truth_of, untyped_form, written
+from prodsys.language.values import (
+    TYPE_OF_CLASS,
+    VALUE_TYPES,
+    Value,
+    WrongType,
+    constructed_types,
+    text_of,
+    untyped_form,
+    value_type_of,
+    written,
+)
 from prodsys.text import suggest
 
+__all__ = ["PYTHON_TYPES", "WrongFieldType", "WrongType", "field_checker", "kind_of", "members_hint", "plain_value"]
+
 # For each built-in type, the classes of the values that its fields hold just as they come.
-PYTHON_TYPES: dict[str, tuple[type, ...]] = {
-    "int": (int,),
-    "float": (float,),
-    "string": (str,),
-    "bool": (Truth,),
-    "date": (Date,),
-    "any": (str, int, Truth, Date),
-}
+PYTHON_TYPES: dict[str, tuple[type, ...]] = {name: (entry.held_as,) for name, entry in VALUE_TYPES.items()}
+# A float that is whole changes its form there. Strings come first, as the commonest.
+PYTHON_TYPES["any"] = (str, *(entry.held_as for entry in VALUE_TYPES.values() if entry.held_as not in (str, float)))
+_PLAIN = frozenset({type(None), *PYTHON_TYPES["any"]})
 _MEMBERS_SHOWN = 8
-_KINDS = "use a string, a number, a bool, a date or None"
-_FOR_MISSING = "leave out a value that is missing, so that its field takes the default"
+_KINDS = f"use a string, a number, a bool, {', '.join(f'a {name}' for name in constructed_types())} or None"
 
 
-class WrongType(ValueError):
-    """The hint may be a function, as looking for a near miss takes long and is not always wanted."""
-
-    def __init__(self, message: str, hint: str | Callable[[], str] = "") -> None:
-        super().__init__(message)
-        self._hint = hint
-
-    @property
-    def hint(self) -> str:
-        return self._hint if isinstance(self._hint, str) else self._hint()
+class WrongFieldType(WrongType):
+    """A value that a field refuses. The message names the field."""
 
 
 def kind_of(value: object) -> str:
@@ -47,20 +45,10 @@ def kind_of(value: object) -> str:
 
 def plain_value(value: Any) -> Value:
     """A Python value as the language holds it. Subclasses and NumPy's scalars become the plain kinds."""
-    if isinstance(value, float | datetime.date) and value != value:
-        raise WrongType(f"{'NaN' if isinstance(value, float) else 'NaT'} is not a value", _FOR_MISSING)
-    if value is None or type(value) in PYTHON_TYPES["any"]:
+    if type(value) in _PLAIN:
         return value
-    if isinstance(value, bool):
-        return truth_of(value)
-    if isinstance(value, datetime.datetime) and value.time() != datetime.time():
-        raise WrongType(f"{value} has a time of day, and a date has none", "give its date(), or a string")
-    if isinstance(value, datetime.date):
-        return Date(value.year, value.month, value.day)
-    if isinstance(value, str):
-        return str.__str__(value)
-    if isinstance(value, int | float):
-        return int(value) if isinstance(value, int) else float(value) + 0.0  # -0.0 is 0.0
+    if entry := TYPE_OF_CLASS.get(type(value)) or value_type_of(value):
+        return entry.from_python(value)
     if getattr(value, "shape", None) == ():
         # By itself, `item` makes a date or a duration in nanoseconds an int, and leaves a long double as it is.
         kind = getattr(getattr(value, "dtype", None), "kind", "")
@@ -77,12 +65,12 @@ def field_checker(
 ) -> Callable[[Value], Value]:
     """A function that returns a value as the field stores it, or raises `WrongType`."""
     field = relation.fields[column]
-    exact = PYTHON_TYPES.get(field.type, ())
+    built_in, exact = VALUE_TYPES.get(field.type), PYTHON_TYPES.get(field.type, ())
     members = {} if exact else types[field.type]
     takes_none = not relation.declared or (isinstance(field.default, Literal) and field.default.value is None)
     spellings: dict[Value, Value] = {}
 
-    def spelt() -> Mapping[Value, Value]:
+    def as_declared() -> Mapping[Value, Value]:
         if not spellings:
             spellings.update({member: member for member in members})
         return spellings
@@ -92,24 +80,24 @@ def field_checker(
         if kind in exact or (value is None and takes_none):
             return value
         if value in members:  # 2 and 2.0 are the same member, which has the form that it is written in
-            return value if kind is str else spelt()[value]
-        if kind is int and field.type == "float":
-            return float(value)
+            return value if kind is str else as_declared()[value]
+        if built_in and (coerced := built_in.coerced(value)) is not None:
+            return coerced
         if kind is float and field.type == "any":
             return untyped_form(value)
-        if kind is float and field.type == "int" and value.is_integer() and abs(value) <= EXACT_IN_FLOAT:
-            return int(value)
         subject = f"field {field.name} of {relation.name}"
         if value is None:
-            raise WrongType(f"{subject} does not take none", "a field takes none only if its default is none")
+            raise WrongFieldType(f"{subject} does not take none", "a field takes none only if its default is none")
         general = f"give a value of type {field.type}, or change the field's type"
         hint = general if exact else partial(members_hint, value, field.type, members)
-        raise WrongType(f"{written(value)} is not of type {field.type}, as {subject} must be", hint)
+        raise WrongFieldType(f"{written(value)} is not of type {field.type}, as {subject} must be", hint)
 
     return check
 
 
 def members_hint(value: Value, name: str, members: Mapping[Value, None]) -> str:
-    shown = ", ".join(map(written, islice(members, _MEMBERS_SHOWN))) + ", ..." * (len(members) > _MEMBERS_SHOWN)
+    shown = ", ".join(map(written, islice(members, _MEMBERS_SHOWN)))
+    if len(members) > _MEMBERS_SHOWN:
+        shown += ", ..."
     listing = f"{name} has: {shown}" if members else f"{name} has no members"
     return suggest(text_of(value), (member for member in members if isinstance(member, str)), listing)

@@ -55,11 +55,13 @@ def match_fields(
         if close is not None:
             message = f"{noun} {shown(names[close])} looks like a misspelling of field {field.name} of {relation.name}"
             hint = f"rename it {field.name}; if it is something else, add a {noun} {field.name}"
-            faults.add(message, locate(close), hint + ", which may be empty" * (field.default is not None))
+            faults.add(message, locate(close), hint if field.default is None else f"{hint}, which may be empty")
         elif field.default is None:
             message = f"there is no {noun} for field {field.name} of {relation.name}"
             unused = ", ".join(shown(names[index]) for index in others[:_NAMES_SHOWN] if names[index])
-            hint = f"add a {noun} {field.name}, or give the field a default" + f"; not used: {unused}" * bool(unused)
+            hint = f"add a {noun} {field.name}, or give the field a default"
+            if unused:
+                hint += f"; not used: {unused}"
             faults.add(message, locate(0), hint)
     return found
 
@@ -81,7 +83,7 @@ def is_index(name: str) -> bool:
 
 
 def resembles(name: str, field: str) -> bool:
-    """A slip of the keys, an abbreviation, or the field's name with a unit: `tempratur`, `temp`, `age (years)`."""
+    """A typo, an abbreviation, or the field's name with a unit: `tempratur`, `temp`, `age (years)`."""
     (given, stem, letters), (wanted, _, wanted_letters) = _spelling(name), _spelling(field)
     if len(given) >= _SHORTEST_ABBREVIATION and wanted.startswith(given):
         return True

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import cast
 
 from prodsys.database.types import members_hint
@@ -13,7 +14,7 @@ from prodsys.datafiles.notation import date_readings, number_readings
 from prodsys.datafiles.sheet import SURROGATE, Bare, Cell, Faults, Nested, Sheet, shown
 from prodsys.language.nodes import Literal
 from prodsys.language.program import Field
-from prodsys.language.values import FALSE, TRUE, Date, Truth, Value, parse_integer, text_of
+from prodsys.language.values import FALSE, TRUE, VALUE_TYPES, Date, Truth, Value, ValueType, parse_integer, text_of
 
 _BOOLS = {
     **dict.fromkeys("true yes t y on 1".split(), TRUE),
@@ -21,12 +22,6 @@ _BOOLS = {
 }
 _NO_VALUE = frozenset("nan .nan na n/a null none nil - -- ? \\n".split())
 _FORMULA_ERRORS = frozenset("#N/A #REF! #VALUE! #DIV/0! #NAME? #NUM! #NULL! #SPILL! #CALC! #ERROR!".split())
-_HINTS = {
-    "int": "write a whole number with no unit or currency sign, or change the field's type",
-    "float": "write a number with no unit, currency or percent sign, such as 1250.5",
-    "bool": "write true or false",
-    "date": "write a day of the calendar as YYYY-MM-DD; in a spreadsheet, give the column that format",
-}
 # Spreadsheets show whole numbers from here up with an exponent, and save only the digits shown.
 _ROUNDED_FROM = 1e11
 _PLAIN_NUMBER = re.compile(r"[+-]?(?:\d++\.?\d*+|\.\d++)(?:[eE][+-]?\d++)?", re.ASCII)
@@ -55,10 +50,20 @@ class _Refused(Exception):
 
 class _NotOfType(_Refused):
     def __init__(self, kind: str, text: str, hint: str = "") -> None:
-        empty = "for no value, leave it empty and give the field a default" * (text.lower() in _NO_VALUE)
-        if kind in ("int", "float") and _ACCOUNTING.fullmatch(text):
+        if text.lower() in _NO_VALUE:
+            hint = "for no value, leave it empty and give the field a default"
+        elif kind in ("int", "float") and _ACCOUNTING.fullmatch(text):
             hint = "if it is negative, write it with a minus sign in front"
-        super().__init__(f"is not of type {kind}", empty or hint or _HINTS[kind])
+        super().__init__(
+            f"is not of type {kind}", hint or VALUE_TYPES[kind].data_hint or f"write {VALUE_TYPES[kind].wanted}"
+        )
+
+
+def _parsed(entry: ValueType, text: str) -> Value:
+    try:
+        return entry.parse(text)
+    except ValueError:
+        raise _NotOfType(entry.name, text) from None
 
 
 class Converter:
@@ -72,14 +77,15 @@ class Converter:
         self._members = {member: member for member in members or ()}
         self._kinds = set(map(type, self._members))
         others = (member for member in self._members if type(member) is not str)
-        self._spelt_twice = self._members.keys() & map(text_of, others) if str in self._kinds else set()
+        self._ambiguous = self._members.keys() & map(text_of, others) if str in self._kinds else set()
         self._conventions: dict[object, set[str]] = {}
         self._warned = False
+        # People write these in many notations. Any other type has the one that it is printed in.
+        lenient = {"int": self._int, "float": self._float, "bool": self._bool, "date": self._date}
         self._readers: dict[str, Callable[[str], Value]] = {
-            "int": self._int,
-            "float": self._float,
-            "bool": self._bool,
-            "date": self._date,
+            name: lenient.get(name) or partial(_parsed, entry)
+            for name, entry in VALUE_TYPES.items()
+            if name != "string"
         }
         self._is_text = members is None and field.type not in self._readers
         self._read = self._text if self._is_text else self._readers.get(field.type, self._member)
@@ -157,11 +163,11 @@ class Converter:
 
     def _member(self, text: str) -> Value:
         if text in self._members:
-            if text in self._spelt_twice and self._sheet.separator:
+            if text in self._ambiguous and self._sheet.separator:
                 raise _Refused(f"spells two members of {self._field.type}", "use JSON or YAML, where text has quotes")
             return text
-        for kind, read in ((int, self._int), (float, self._float), (Date, self._date), (Truth, self._bool)):
-            if kind in self._kinds:
+        for name, read in self._readers.items():
+            if VALUE_TYPES[name].held_as in self._kinds:
                 with suppress(_NotOfType):
                     value = read(text)
                     if value in self._members:
@@ -243,7 +249,7 @@ class Converter:
             return readings.popitem()[1]
         orders = self._convention(date_readings)
         if len(orders) != 1:
-            raise _Refused(f"could be {readings['day']} or {readings['month']}", _HINTS["date"])
+            raise _Refused(f"could be {readings['day']} or {readings['month']}", VALUE_TYPES["date"].data_hint)
         return readings[next(iter(orders))]
 
     def _convention(self, readings_of: Callable[[str], Mapping[str, Value]]) -> set[str]:

@@ -158,7 +158,7 @@ def _without_headers(
     marks = [found.start() + 1 for found in _JOIN.finditer(text)]
     marks += (found.start() for found in re.finditer(BOM, faults.source.text) if text[found.start()] == "\n")
     starts = {bisect_left(rows, mark, key=itemgetter(0)) for mark in marks}
-    spellings = {spelt for name in header for spelt in (name, name.lower(), name.upper(), name.title())}
+    spellings = {spelling for name in header for spelling in (name, name.lower(), name.upper(), name.title())}
     alike = (index for index, (_, cells) in enumerate(rows) if cells and cells[0] in spellings)
     stated = (index for index, (_, cells) in enumerate(rows) if cells and cells[0][:4].lower() == "sep=")
     starts.update(index for index in stated if _SEP_LINE.match(text, rows[index][0]))

@@ -160,7 +160,7 @@ def json_records(faults: Faults) -> Iterator[Record]:
 
 
 def _json_place(text: str, at: int, wanted: str) -> int:
-    """Where a key's value starts, in a record that is known to be sound and to have the key."""
+    """Where a key's value starts, in a record that is known to be well-formed and to have the key."""
     key, is_value = "", False
     while before := _PUNCTUATION.match(text, at):
         if is_value and composed(key) == wanted:

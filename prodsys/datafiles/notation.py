@@ -1,4 +1,4 @@
-"""Reads numbers and dates in the ways that people write them.
+"""Parses numbers and dates in the notations that people write them in.
 
 A text may have two readings, one under each convention, so these give every reading and choose none.
 """
@@ -47,7 +47,9 @@ def number_readings(text: str) -> dict[str, str]:
     """The number as Python spells it, by decimal mark: `point` or `comma`."""
     text = text.translate(_SIGNS)
     return {
-        mark: found["whole"].translate(_GROUPING) + f".{found['part']}" * bool(found["part"]) + (found["power"] or "")
+        mark: found["whole"].translate(_GROUPING)
+        + (f".{found['part']}" if found["part"] else "")
+        + (found["power"] or "")
         for mark, pattern in _NUMBERS.items()
         if (found := pattern.fullmatch(text)) and not (found["mark"] and found["power"])
     }

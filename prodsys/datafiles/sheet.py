@@ -1,4 +1,4 @@
-"""What every format of data file is read into, and the faults found on the way."""
+"""The columnar form that every format of data file is read into, and the errors found in a file."""
 
 from __future__ import annotations
 
@@ -72,5 +72,5 @@ class Faults:
 
 def shown(text: str) -> str:
     """Text from the file, fit for a message."""
-    text = quoted(text[:_MAX_SHOWN] + "..." * (len(text) > _MAX_SHOWN))
+    text = quoted(f"{text[:_MAX_SHOWN]}..." if len(text) > _MAX_SHOWN else text)
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

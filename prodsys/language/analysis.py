@@ -1,4 +1,4 @@
-"""What a piece of a program mentions, binds, reads and changes."""
+"""Static analysis of nodes: free variables, binding (range restriction), the call graph, and read and write sets."""
 
 from __future__ import annotations
 

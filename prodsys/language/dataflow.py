@@ -1,4 +1,4 @@
-"""What a value is made from, through `=`, lists, the branches of `or` and derived relations."""
+"""Data-flow analysis: where a value comes from, through `=`, lists, the branches of `or` and derived relations."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from prodsys.language.program import Program
 
 
 def is_computed(value: Expression, conditions: Conditions, program: Program) -> bool:
-    """Whether it is worked out, there or on its way through the conditions, and not just copied."""
+    """Whether it is computed, there or on its way through the conditions, and not just copied."""
     derived = program.derived()
     pending = [(value, conditions)]
     seen: set[object] = set()

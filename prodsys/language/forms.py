@@ -40,9 +40,9 @@ _WITH_CONDITIONS = (Rule, Operator, Derivation, ConditionStatement, ValueStateme
 _SCOPES = (nodes.Not, nodes.Exists, nodes.Aggregate, nodes.ForEach)
 
 
-def give_forms(draft: Draft) -> None:
+def assign_forms(draft: Draft) -> None:
     program = _with_float_types(draft)
-    formed = Former(program).formed
+    formed = FormAssigner(program).formed
     draft.constants = {name: formed(definition) for name, definition in draft.constants.items()}
     draft.types = {name: list(map(formed, parts)) for name, parts in draft.types.items()}
     draft.initial = [item if isinstance(item, Load) else formed(item, is_initial=True) for item in draft.initial]
@@ -68,14 +68,14 @@ def _with_float_types(draft: Draft) -> Program:
     """The members are not known yet, so this goes by how they are written."""
     program = draft.program
     while True:
-        former = Former(program)
-        found = frozenset(name for name, parts in draft.types.items() if former.may_be_floats(parts))
+        assigner = FormAssigner(program)
+        found = frozenset(name for name, parts in draft.types.items() if assigner.may_be_floats(parts))
         if found == program.float_types:
             return program
         program = program.replace(float_types=found)
 
 
-class Former:
+class FormAssigner:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._relations = program.relations

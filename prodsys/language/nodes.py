@@ -1,4 +1,4 @@
-"""Expressions, conditions and effects, with every name resolved.
+"""The abstract syntax tree of expressions, conditions and effects, with every name resolved.
 
 A node with a scope of its own lists in `outer` the variables that it shares with what encloses it; all
 its other variables are local. So a node means the same wherever it is moved to.
@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from prodsys.errors import Position
 from prodsys.language.node_base import Node, frozen
-from prodsys.language.values import Value
+from prodsys.language.values import Value, constructed_types
 
 
 class NumberForm(Enum):
@@ -258,7 +258,8 @@ AGGREGATES = frozenset({"count", "sum", "product", "min", "max", "mean", "the", 
 MANY = 1 << 30
 # Each built-in function's least and greatest number of arguments.
 BUILTINS = {
-    **dict.fromkeys("abs floor ceil sqrt int float str len lower upper date".split(), (1, 1)),
+    **dict.fromkeys("abs floor ceil sqrt int float str len lower upper".split(), (1, 1)),
+    **dict.fromkeys(constructed_types(), (1, 1)),
     **dict.fromkeys(("contains", "starts_with", "ends_with"), (2, 2)),
     **dict.fromkeys(("round", "log"), (1, 2)),
     **dict.fromkeys(("min", "max", "all_different"), (2, MANY)),

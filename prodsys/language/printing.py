@@ -1,4 +1,4 @@
-"""Conditions and expressions as text, for messages and explanations."""
+"""The pretty-printer: conditions and expressions as text, for messages and explanations."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ class Printer:
                 rest = (f" {sign} {self._operand(other)}" for sign, other in zip(operators, others, strict=True))
                 return self._operand(first) + "".join(rest)
             case nodes.Unary(operator, operand):
-                return f"{operator}{' ' * operator.isalpha()}{self._operand(operand)}"
+                return f"not {self._operand(operand)}" if operator == "not" else operator + self._operand(operand)
             case nodes.Call(function, arguments):
                 return f"{function}({', '.join(map(self.expression, arguments))})"
             case nodes.Conditional(test, chosen, otherwise):
@@ -132,7 +132,7 @@ class Printer:
             if isinstance(value, nodes.Literal) and not form:
                 text += self._pieces(value)
             else:
-                text += f"{{{self.expression(value)}{':' * bool(form)}{form}}}"
+                text += f"{{{self.expression(value)}:{form}}}" if form else f"{{{self.expression(value)}}}"
         return text
 
 

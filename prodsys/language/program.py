@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 from prodsys.errors import Diagnostic, Position
 from prodsys.language.node_base import Frozen, Node, Span, frozen
 from prodsys.language.nodes import Conditions, Effects, Expression, ValueSet
-from prodsys.language.values import Fact, Row, Value
+from prodsys.language.values import VALUE_TYPES, Fact, Row, Value
 
 if TYPE_CHECKING:
     from prodsys.language.typecheck.types import Signatures
 
 STRATEGIES = ("depth", "breadth", "lex", "mea", "complexity", "simplicity", "order", "random")
-BUILTIN_TYPES = ("int", "float", "string", "bool", "date", "any")
+BUILTIN_TYPES = (*VALUE_TYPES, "any")
 
 Key = TypeVar("Key")
 Item = TypeVar("Item")
@@ -158,7 +158,7 @@ class Repeat(Frozen):
 
 @frozen
 class Program(Frozen):
-    """Everything that a set of files says, checked, with constants, types and initial facts worked out."""
+    """Everything that a set of files says, checked, with constants, types and initial facts evaluated."""
 
     files: tuple[str, ...] = ()
     constants: Mapping[str, Value] = FrozenDict()

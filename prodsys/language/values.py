@@ -1,4 +1,4 @@
-"""The language's values: what is equal, which form each has, and how they are written and given to Python.
+"""The language's values, and the table of their built-in types, `VALUE_TYPES`.
 
 Equal values are one value. A whole number has two forms, 2 and 2.0, and each field and variable has just one of them.
 """
@@ -6,11 +6,12 @@ Equal values are one value. A whole number has two forms, 2 and 2.0, and each fi
 from __future__ import annotations
 
 import datetime
+import math
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
-# str, int, float, Truth, Date or None. Programs mix them freely, so they are checked as they are used.
+# None, or of the class of a `ValueType`. Programs mix them freely, so they are checked as they are used.
 Value: TypeAlias = Any
 Row: TypeAlias = tuple[Value, ...]
 Fact: TypeAlias = tuple[str, Row]  # a relation, and a row of it
@@ -22,8 +23,22 @@ MAX_STRING = 10_000_000
 MAX_RANGE = 100_000_000
 EXACT_IN_FLOAT = 2**53  # past it, a float no longer tells one whole number from the next
 _SAFE_DIGITS = 600  # Python may refuse to convert longer integers to and from text
+_PLAIN_BITS = 1000  # longer integers are stored as text, as Python's JSON and YAML may refuse them
+_FOR_MISSING = "leave out a value that is missing, so that its field takes the default"
 _ESCAPED = {code: f"\\u{code:04x}" for code in (*range(32), 127)}
 _ESCAPED |= str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\r": "\\r"})
+
+
+class WrongType(ValueError):
+    """The hint may be a function, as looking for a near miss takes long and is not always wanted."""
+
+    def __init__(self, message: str, hint: str | Callable[[], str] = "") -> None:
+        super().__init__(message)
+        self._hint = hint
+
+    @property
+    def hint(self) -> str:
+        return self._hint if isinstance(self._hint, str) else self._hint()
 
 
 def _as_number(operation: Callable[[Value, Value], Value]) -> Callable[[Truth, Value], Value]:
@@ -111,10 +126,8 @@ def float_form(value: Value) -> Value:
 
 def to_python(value: Value) -> Any:
     """The value in the standard type that the embedding program expects."""
-    kind = type(value)
-    if kind is Truth:
-        return value is TRUE
-    return datetime.date(value.year, value.month, value.day) if kind is Date else value
+    convert = _TO_PYTHON.get(type(value))
+    return convert(value) if convert else value
 
 
 def same_values(one: Row, other: Row) -> bool:
@@ -152,11 +165,8 @@ def is_name(text: str) -> bool:
 
 def written(value: Value) -> str:
     """The value as a program would spell it."""
-    if isinstance(value, str):
-        return value if is_name(value) else quoted(value)
-    if isinstance(value, datetime.date):
-        return f'date("{value}")'
-    return text_of(value)
+    entry = TYPE_OF_CLASS.get(type(value)) or value_type_of(value)
+    return entry.written(value) if entry else text_of(value)
 
 
 def quoted(text: str) -> str:
@@ -165,3 +175,193 @@ def quoted(text: str) -> str:
 
 def written_fact(relation: str, row: Row) -> str:
     return f"{relation}({', '.join(map(written, row))})" if row else relation
+
+
+class ValueType:
+    """A built-in type of values. To add one, subclass this and decorate it with `value_type`.
+
+    The defaults suit a type that a program writes with a constructor, as in `date("2024-03-01")`. Its class gives the
+    rest: equality, hashing, order and arithmetic, and from `str` the text that `print` shows and `parse` reads.
+    """
+
+    name: str  # of the type in a `relation` statement, and of its constructor
+    held_as: type  # the class of its values in the database
+    python_class: type  # and in the embedding program
+    kind: str  # the static type: values of different kinds are never equal, and cannot be ordered by `<`
+    rank: int  # where its kind stands when values of all kinds are sorted
+    wanted: str  # what an answer to a question must be, in words
+    data_hint = ""  # how to write one in a data file, if there is more to say than `wanted`
+    layout, example = "its text", ""  # of the constructor's argument, for hints
+    has_constructor = True
+    arithmetic: tuple[tuple[str, str, str, str], ...] = ()  # left kind, operator, right kind, and the result's type
+
+    def parse(self, text: str) -> Value:
+        """Raises `ValueError` if the text is no value of this type."""
+        raise NotImplementedError
+
+    def written(self, value: Value) -> str:
+        """The value as a program would spell it."""
+        return f"{self.name}({quoted(text_of(value))})" if self.has_constructor else text_of(value)
+
+    def includes(self, value: Value) -> bool:
+        """Whether a value passes this type as a parameter's."""
+        return type(value) is self.held_as
+
+    def coerced(self, value: Value) -> Value | None:
+        """What a field of this type stores for a value of another class; None if it refuses it."""
+        return None
+
+    def from_python(self, value: Any) -> Value:
+        """For an instance of `python_class` or of a subclass. Raises `WrongType` if it is no value."""
+        return self.parse(str(value))
+
+    def to_python(self, value: Value) -> Any:
+        return value
+
+    def stored(self, value: Value) -> object:
+        """The value in a file of saved facts: a scalar of JSON, or its text tagged with the type's name."""
+        return {self.name: text_of(value)}
+
+
+VALUE_TYPES: dict[str, ValueType] = {}  # by name
+TYPE_OF_CLASS: dict[type, ValueType] = {}  # by `held_as`, and by `python_class`
+_TO_PYTHON: dict[type, Callable[[Value], Any]] = {}
+_Entry = TypeVar("_Entry", bound=ValueType)
+
+
+def value_type(declared: type[_Entry]) -> type[_Entry]:
+    entry = declared()
+    VALUE_TYPES[entry.name] = TYPE_OF_CLASS[entry.held_as] = TYPE_OF_CLASS[entry.python_class] = entry
+    if entry.held_as is not entry.python_class:
+        _TO_PYTHON[entry.held_as] = entry.to_python
+    return declared
+
+
+def value_type_of(value: object) -> ValueType | None:
+    """Of a value of the language or of Python, by the nearest of its classes that has one."""
+    for base in type(value).__mro__:
+        if base in TYPE_OF_CLASS:
+            return TYPE_OF_CLASS[base]
+    return None
+
+
+def constructed_types() -> dict[str, ValueType]:
+    """Those that have a constructor, by name."""
+    return {name: entry for name, entry in VALUE_TYPES.items() if entry.has_constructor}
+
+
+@value_type
+class _IntType(ValueType):
+    name, kind, rank, has_constructor = "int", "number", 1, False
+    held_as = python_class = int
+    wanted = "a whole number"
+    data_hint = "write a whole number with no unit or currency sign, or change the field's type"
+
+    def parse(self, text: str) -> int:
+        return parse_integer(text)
+
+    def includes(self, value: Value) -> bool:
+        return type(untyped_form(value)) is int
+
+    def coerced(self, value: Value) -> int | None:
+        return int(value) if type(value) is float and value.is_integer() and abs(value) <= EXACT_IN_FLOAT else None
+
+    def from_python(self, value: int) -> int:
+        return int(value)
+
+    def stored(self, value: int) -> object:
+        return super().stored(value) if value.bit_length() > _PLAIN_BITS else value
+
+
+@value_type
+class _FloatType(ValueType):
+    name, kind, rank, has_constructor = "float", "number", 1, False
+    held_as = python_class = float
+    wanted = "a number, such as 37.5"
+    data_hint = "write a number with no unit, currency or percent sign, such as 1250.5"
+
+    def parse(self, text: str) -> float:
+        return float(text)
+
+    def includes(self, value: Value) -> bool:
+        return type(value) in (int, float)
+
+    def coerced(self, value: Value) -> float | None:
+        return float(value) if type(value) is int else None
+
+    def from_python(self, value: float) -> float:
+        if value != value:
+            raise WrongType("NaN is not a value", _FOR_MISSING)
+        return float(value) + 0.0  # -0.0 is 0.0
+
+    def stored(self, value: float) -> object:
+        return value if math.isfinite(value) else super().stored(value)
+
+
+@value_type
+class _StringType(ValueType):
+    name, kind, rank, has_constructor = "string", "string", 100, False
+    held_as = python_class = str
+    wanted = "some text"
+    arithmetic = (("string", "+", "string", "string"),)
+
+    def parse(self, text: str) -> str:
+        return text
+
+    def written(self, value: str) -> str:
+        return value if is_name(value) else quoted(value)
+
+    def from_python(self, value: str) -> str:
+        return str.__str__(value)
+
+    def stored(self, value: str) -> str:
+        return value
+
+
+@value_type
+class _BoolType(ValueType):
+    name, kind, rank, has_constructor = "bool", "bool", 0, False
+    held_as, python_class = Truth, bool
+    wanted = "yes or no"
+    data_hint = "write true or false"
+
+    def parse(self, text: str) -> Truth:
+        if text.lower() not in ("yes", "y", "true", "no", "n", "false"):
+            raise ValueError(f"{quoted(text)} is neither true nor false")
+        return truth_of(text.lower() in ("yes", "y", "true"))
+
+    def from_python(self, value: bool) -> Truth:
+        return TRUE if value else FALSE
+
+    def to_python(self, value: Truth) -> bool:
+        return value is TRUE
+
+    stored = to_python
+
+
+@value_type
+class _DateType(ValueType):
+    name, kind, rank = "date", "date", 2
+    held_as, python_class = Date, datetime.date
+    layout, example = "year-month-day", "2024-03-01"
+    wanted = f"a date, such as {example}"
+    data_hint = "write a day of the calendar as YYYY-MM-DD; in a spreadsheet, give the column that format"
+    arithmetic = (
+        ("date", "+", "number", "date"),
+        ("number", "+", "date", "date"),
+        ("date", "-", "number", "date"),
+        ("date", "-", "date", "int"),
+    )
+
+    def parse(self, text: str) -> Date:
+        return Date.fromisoformat(text)
+
+    def from_python(self, value: datetime.date) -> Date:
+        if value != value:
+            raise WrongType("NaT is not a value", _FOR_MISSING)
+        if isinstance(value, datetime.datetime) and value.time() != datetime.time():
+            raise WrongType(f"{value} has a time of day, and a date has none", "give its date(), or a string")
+        return Date(value.year, value.month, value.day)
+
+    def to_python(self, value: Date) -> datetime.date:
+        return datetime.date(value.year, value.month, value.day)

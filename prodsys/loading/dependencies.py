@@ -1,4 +1,4 @@
-"""The order in which a draft's constants, types and initial facts can be worked out."""
+"""The dependency graph of a draft's constants, types and initial facts, and its topological order."""
 
 from __future__ import annotations
 
@@ -35,13 +35,13 @@ def mentioned(root: Tree) -> list[Job]:
 
 
 class Dependencies:
-    """`needs` are firm. `wishes` give way where they would close a cycle: facts may be made from their own
-    relation, and a type from a relation that is declared with it."""
+    """`needs` are hard dependencies. `soft_needs` are dropped where they would close a cycle: facts may be made from
+    their own relation, and a type from a relation that is declared with it."""
 
     def __init__(self, draft: Draft) -> None:
         program = draft.program
         self.needs: dict[Job, list[Job]] = {("relation", name): [] for name in program.relations}
-        self.wishes: dict[Job, list[Job]] = {}
+        self.soft_needs: dict[Job, list[Job]] = {}
         self.derived = program.derived()
         for name, definition in draft.constants.items():
             self.needs["constant", name] = mentioned(definition)
@@ -62,7 +62,7 @@ class Dependencies:
 
     def order(self, roots: list[Job]) -> Iterator[list[Job]]:
         """Groups of jobs, each after what it needs. A group of several, or one that needs itself, is a cycle."""
-        everything = {job: needs + self.wishes.get(job, []) for job, needs in self.needs.items()}
+        everything = {job: needs + self.soft_needs.get(job, []) for job, needs in self.needs.items()}
         for component in components(everything, roots):
             in_written_order = sorted(component, key=lambda job: job[1] if isinstance(job[1], int) else -1)
             yield from components({job: self.needs[job] for job in in_written_order})
@@ -75,11 +75,13 @@ class Dependencies:
         if isinstance(item, Load):
             fields = draft.program.relations[item.relation].fields
             self.needs[job] = mentioned(fields)
-            self.wishes[job] = [("type", field.type) for field in fields]
+            self.soft_needs[job] = [("type", field.type) for field in fields]
             written = {item.relation}
         else:
-            self.wishes[job] = mentioned(item)
-            self.needs[job] = [each for each in self.wishes[job] if each[0] != "relation" or each[1] in self.derived]
+            self.soft_needs[job] = mentioned(item)
+            self.needs[job] = [
+                each for each in self.soft_needs[job] if each[0] != "relation" or each[1] in self.derived
+            ]
             written = set(changed_relations((item,)))
         for relation in written:
             self.needs["relation", relation].append(job)

@@ -6,7 +6,7 @@ import re
 from textwrap import dedent
 
 from prodsys.errors import Diagnostic, InputError, Position, Source
-from prodsys.language.forms import Former
+from prodsys.language.forms import FormAssigner
 from prodsys.language.nodes import Conditions, Effects
 from prodsys.language.program import Compiled, FrozenDict, Program
 from prodsys.language.resolve.draft import Draft
@@ -19,7 +19,7 @@ from prodsys.language.syntax.tree import ParseNode
 from prodsys.language.transform import Tree
 from prodsys.language.typecheck.checks import check_added
 from prodsys.limits import Budget
-from prodsys.loading.initialization import Setup
+from prodsys.loading.initialization import Initializer
 
 
 def source_of(name: str, text: str) -> Source:
@@ -34,8 +34,10 @@ def read_conditions(program: Program, source: Source, given: tuple[str, ...] = (
     conditions, _ = resolver.conditions(items.children, Scope(dict.fromkeys(given)))
     if draft.failed:
         raise InputError.of(draft.diagnostics)
-    _refuse_slips(program, source, [items], given, conditions, check_added(program, conditions=conditions, given=given))
-    return Former(program).conditions(conditions, given)
+    _check_statically(
+        program, source, [items], given, conditions, check_added(program, conditions=conditions, given=given)
+    )
+    return FormAssigner(program).conditions(conditions, given)
 
 
 def read_effects(program: Program, source: Source, given: tuple[str, ...] = ()) -> Effects:
@@ -45,13 +47,12 @@ def read_effects(program: Program, source: Source, given: tuple[str, ...] = ()) 
     items = parse_fragment(source, "items")
     effects = resolver.effects(items.children, Scope(dict.fromkeys(given)), "operator")
     if draft.failed:
-        hints = (found.hint.removeprefix("assert it somewhere, or ") for found in draft.diagnostics)  # this did
-        raise InputError.of(found._replace(hint=hint) for found, hint in zip(draft.diagnostics, hints, strict=True))
-    _refuse_slips(program, source, [items], given, effects, check_added(program, effects=effects, given=given))
-    return Former(program).formed(effects, given)
+        raise InputError.of(draft.diagnostics)
+    _check_statically(program, source, [items], given, effects, check_added(program, effects=effects, given=given))
+    return FormAssigner(program).formed(effects, given)
 
 
-def _refuse_slips(
+def _check_statically(
     program: Program,
     source: Source,
     statements: list[ParseNode],
@@ -97,9 +98,9 @@ def with_rules(program: Program, source: Source, budget: Budget) -> Program:
             float_types=program.float_types,
         )
         if not draft.failed:
-            draft.program = draft.program.replace(rules=Former(draft.program).formed(tuple(resolver.rules)))
+            draft.program = draft.program.replace(rules=FormAssigner(draft.program).formed(tuple(resolver.rules)))
         draft.tested_strings.clear()  # the embedding program may produce any of them
-        added = Setup(draft, budget).program()
+        added = Initializer(draft, budget).program()
     if draft.failed:
         raise InputError.of(draft.diagnostics)
     extended = program.replace(
@@ -108,5 +109,5 @@ def with_rules(program: Program, source: Source, budget: Budget) -> Program:
         written_floats=program.written_floats | added.written_floats,
         compiled=Compiled(),
     )
-    _refuse_slips(extended, source, file.statements, (), (), check_added(extended, rules=resolver.rules))
+    _check_statically(extended, source, file.statements, (), (), check_added(extended, rules=resolver.rules))
     return extended

@@ -1,4 +1,4 @@
-"""Works out a draft's constants, types and initial facts, and checks what rests on them."""
+"""Initialization: evaluates a draft's constants, types and initial facts, and checks what depends on them."""
 
 from __future__ import annotations
 
@@ -9,14 +9,14 @@ from itertools import chain, islice
 
 from prodsys.database.changes import Changes
 from prodsys.database.tables import Database
-from prodsys.database.types import WrongType, field_checker
+from prodsys.database.types import field_checker
 from prodsys.errors import Diagnostic, InputError, Position, RunError
 from prodsys.files import identity
 from prodsys.language import nodes
 from prodsys.language.program import BUILTIN_TYPES, FrozenDict, Program, Relation, Repeat, Rule
 from prodsys.language.resolve.draft import Draft, Load, TypePart
 from prodsys.language.syntax.hints import MOST_SUGGESTIONS
-from prodsys.language.values import Fact, Row, Value, untyped_form, written
+from prodsys.language.values import Fact, Row, Value, WrongType, untyped_form, written
 from prodsys.limits import Budget, Meter
 from prodsys.loading.dependencies import Dependencies, Job, is_plain_fact, mentioned
 from prodsys.matching.codegen.effects import effects_code
@@ -30,8 +30,8 @@ _MAX_STRINGS_COMPARED = 5_000
 PlacedFact = tuple[str, Row, Position]
 
 
-class Setup:
-    """Reports to the draft. What rests on something that has an error is skipped, and not reported again."""
+class Initializer:
+    """Reports to the draft. What depends on something that has an error is skipped, and not reported again."""
 
     def __init__(self, draft: Draft, budget: Budget) -> None:
         self._draft = draft
@@ -44,7 +44,7 @@ class Setup:
         self._facts: list[list[PlacedFact]] = [[] for _ in draft.initial]
         self._done: set[Job] = set()
         self._broken: set[Job] = set()
-        self._was_sound = not draft.failed
+        self._is_resolved = not draft.failed
         self._fitting: defaultdict[str, set[tuple[type, ...]]] = defaultdict(set)  # kinds of row that need no change
         self._checker = cache(self._new_checker)
         self._as_written: dict[Fact, Row] = {}
@@ -57,7 +57,7 @@ class Setup:
                 assert isinstance(item, nodes.Assert)
                 row = tuple([argument.value for argument in item.arguments if isinstance(argument, nodes.Literal)])
                 self._add(index, [(item.relation, row, item.position)])
-        self._work_out(self._dependencies.wanted)
+        self._evaluate(self._dependencies.wanted)
         relations = {name: self._with_defaults(relation) for name, relation in draft.program.relations.items()}
         rules = tuple(map(self._with_priority, draft.program.rules))
         facts = [fact for facts in self._facts for fact in facts]
@@ -71,7 +71,7 @@ class Setup:
             self._program = self._program.replace(repeats=FrozenDict(self._repeats()))
             others = (*draft.constants.values(), *chain.from_iterable(draft.types.values()), *draft.initial)
             draft.diagnostics += lost_records(self._program, others)
-        if self._was_sound:
+        if self._is_resolved:
             draft.diagnostics += self._misspelt_strings(facts)
         literals = (each.value.value for each in draft.constants.values() if isinstance(each.value, nodes.Literal))
         return self._program.replace(
@@ -87,7 +87,7 @@ class Setup:
             warnings=tuple(dict.fromkeys(draft.diagnostics)),
         )
 
-    def _work_out(self, roots: list[Job]) -> None:
+    def _evaluate(self, roots: list[Job]) -> None:
         dependencies = self._dependencies
         for group in dependencies.order(roots) if roots else ():
             job = group[0]
@@ -107,13 +107,13 @@ class Setup:
                     self._broken.add(job)
 
     def _may_run(self, job: Job) -> bool:
-        """A draft with errors has holes, so only what is plainly whole is worked out, to check values against."""
+        """A draft with errors has holes, so only what has none is evaluated, to check values against."""
         kind, name = job
-        if self._was_sound:
+        if self._is_resolved:
             return True
         if kind == "constant":
             return _is_fixed(self._draft.constants[str(name)].value)
-        return kind == "type" and name not in self._draft.doubtful and all(map(_is_fixed, self._draft.types[str(name)]))
+        return kind == "type" and name not in self._draft.poisoned and all(map(_is_fixed, self._draft.types[str(name)]))
 
     def _report_cycle(self, group: list[Job]) -> None:
         names = ", ".join(f"{kind} {name}" for kind, name in group if kind != "item")
@@ -227,8 +227,9 @@ class Setup:
         try:
             return self._checker(relation, column)(value)
         except (WrongType, OverflowError) as error:
-            if value is not None or self._was_sound:  # otherwise it stands in for something that had an error
-                hint = getattr(error, "hint", "") if len(self._draft.diagnostics) < MOST_SUGGESTIONS else ""
+            if value is not None or self._is_resolved:  # otherwise it stands in for something that had an error
+                is_early = len(self._draft.diagnostics) < MOST_SUGGESTIONS
+                hint = error.hint if isinstance(error, WrongType) and is_early else ""
                 self._draft.diagnostics.append(Diagnostic(str(error), position, hint))
             return value
 
@@ -260,14 +261,14 @@ class Setup:
                 yield name, Repeat(row, firsts[row], position, len(repeats))
 
     def _literal(self, expression: nodes.Expression, origin: Origin) -> nodes.Literal | None:
-        """The expression's value; None if it, or something that it rests on, has an error."""
+        """The expression's value; None if it, or something that it depends on, has an error."""
         if isinstance(expression, nodes.Literal):
             return expression
         inputs = mentioned(expression)
-        self._work_out([job for job in inputs if job not in self._done])
-        if self._was_sound and self._broken.isdisjoint(inputs):
+        self._evaluate([job for job in inputs if job not in self._done])
+        if self._is_resolved and self._broken.isdisjoint(inputs):
             try:
-                return nodes.Literal(self._matcher.value(origin, expression))
+                return nodes.Literal(self._matcher.value(origin, expression), span=expression.span)
             except RunError as error:
                 self._draft.diagnostics += error.diagnostics
         return None
@@ -278,7 +279,8 @@ class Setup:
             if field.default is not None:
                 default = self._literal(field.default, Origin(f"relation {relation.name}", relation.position))
                 if default is not None and field.type == "float" and type(default.value) is int:
-                    default = nodes.Literal(self._checked(relation.name, column, default.value, relation.position))
+                    value = self._checked(relation.name, column, default.value, relation.position)
+                    default = default.replace(value=value)
                 fields[column] = field.replace(default=default)
         return relation.replace(fields=tuple(fields))
 
@@ -286,7 +288,7 @@ class Setup:
         priority = self._literal(rule.priority, Origin(f"rule {rule.name}", rule.position))
         if priority is None:
             return rule
-        if type(priority.value) not in (int, float) and (priority.value is not None or self._was_sound):
+        if type(priority.value) not in (int, float) and (priority.value is not None or self._is_resolved):
             message = f"the priority of {rule.name} is {written(priority.value)}, not a number"
             hint = suggest(str(priority.value), self._constants, "give a number, or a constant")
             self._draft.diagnostics.append(Diagnostic(message, rule.position, hint))

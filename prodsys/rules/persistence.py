@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -11,13 +10,18 @@ from typing import Any
 from prodsys.errors import InputError, Position, Source
 from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, composed, read_verbatim, write_atomically
 from prodsys.language.program import Relation
-from prodsys.language.values import Date, Fact, Truth, Value, parse_integer, text_of, truth_of
+from prodsys.language.values import (
+    TYPE_OF_CLASS,
+    VALUE_TYPES,
+    Fact,
+    Value,
+    text_of,
+    truth_of,
+)
 from prodsys.rules.fact_views import FactViews
 
 FORMAT = "prodsys facts"
 VERSION = 1
-_PLAIN_BITS = 1000  # longer integers are tagged text, which Python's JSON and YAML may otherwise refuse
-_TAGS = {"date": Date.fromisoformat, "float": float, "int": parse_integer}
 
 
 def _is_yaml(path: str) -> bool:
@@ -94,14 +98,8 @@ def read_document(source: Source, is_yaml: bool, as_nodes: bool = False) -> Any:
         raise InputError(message, Position(source, getattr(error, "pos", 0))) from None
 
 
-def _stored(value: Value) -> Any:
-    if isinstance(value, Truth):
-        return bool(value)
-    if isinstance(value, Date):
-        return {"date": value.isoformat()}
-    if isinstance(value, float) and not math.isfinite(value):
-        return {"float": repr(value)}
-    return {"int": text_of(value)} if isinstance(value, int) and value.bit_length() > _PLAIN_BITS else value
+def _stored(value: Value) -> object:
+    return None if value is None else TYPE_OF_CLASS[type(value)].stored(value)
 
 
 def _member(value: Value, relation: Relation, column: int, types: Mapping[str, Mapping[Value, None]]) -> Value:
@@ -115,7 +113,7 @@ def _member(value: Value, relation: Relation, column: int, types: Mapping[str, M
 
 
 def _value(stored: Any) -> Value:
-    if isinstance(stored, dict) and len(stored) == 1 and next(iter(stored)) in _TAGS:
+    if isinstance(stored, dict) and len(stored) == 1 and next(iter(stored)) in VALUE_TYPES:
         ((tag, text),) = stored.items()
-        return _TAGS[tag](str(text))
+        return VALUE_TYPES[tag].parse(str(text))
     return stored

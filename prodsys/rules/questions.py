@@ -7,24 +7,26 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from prodsys.database.types import WrongType, field_checker, plain_value
+from prodsys.database.types import field_checker, plain_value
 from prodsys.errors import InputError, Position
 from prodsys.language.nodes import Ask
 from prodsys.language.program import BUILTIN_TYPES, Program
-from prodsys.language.values import FALSE, TRUE, Date, Truth, Value, parse_integer, text_of, to_python, written
+from prodsys.language.values import (
+    FALSE,
+    TRUE,
+    VALUE_TYPES,
+    Truth,
+    Value,
+    WrongType,
+    parse_integer,
+    text_of,
+    to_python,
+    written,
+)
 
 if TYPE_CHECKING:
     from prodsys.rules.results import Activation
 
-_TRUTHS = dict.fromkeys(("yes", "y", "true"), TRUE) | dict.fromkeys(("no", "n", "false"), FALSE)
-_WANTED = {
-    "bool": "yes or no",
-    "int": "a whole number",
-    "float": "a number, such as 37.5",
-    "date": "a date, such as 2024-03-01",
-    "string": "some text",
-    "any": "a value",
-}
 _CHOICES_SHOWN = 12
 _WHOLE = re.compile(r"[+-]?\d+")
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?")
@@ -63,9 +65,9 @@ class Question(str):
     @property
     def wanted(self) -> str:
         """What an answer must be, in words."""
-        if self.type in _WANTED:
-            return _WANTED[self.type]
-        more = ", ..." * (len(self.choices) > _CHOICES_SHOWN)
+        if self.type in BUILTIN_TYPES:
+            return "a value" if self.type == "any" else VALUE_TYPES[self.type].wanted
+        more = ", ..." if len(self.choices) > _CHOICES_SHOWN else ""
         return f"one of {', '.join(map(text_of, self.choices[:_CHOICES_SHOWN]))}{more}"
 
     def accept(self, answer: object) -> Value:
@@ -79,17 +81,15 @@ class Question(str):
 
     def _read(self, text: str) -> Value:
         word = text.strip()
-        if word in self.choices or (word and self.type == "string"):
+        if word in self.choices:
             return word
         if not word:
             raise ValueError
         if self.choices:
             spellings = [choice for choice in self.choices if text_of(choice).casefold() == word.casefold()]
             return plain_value(spellings[0]) if len(spellings) == 1 else word
-        if self.type == "bool":
-            return _TRUTHS.get(word.lower(), word)
-        if self.type == "date":
-            return Date.fromisoformat(word)
+        if self.type in VALUE_TYPES and self.type not in ("int", "float"):  # those take 3 and 3.0 alike
+            return VALUE_TYPES[self.type].parse(word)
         if _WHOLE.fullmatch(word):
             return parse_integer(word)
         if _NUMBER.fullmatch(word) and math.isfinite(float(word)):

@@ -21,7 +21,7 @@ def told_apart(solutions):
 @seeded(1)
 def test_mixed_values_against_the_twin(largest_table, rng):
     model, method = MixedModel(rng), rng.choice(["auto", "propagation", "backtracking", "generate-and-test"])
-    with patch("prodsys.loading.pddl_lite.check_types", lambda _: (None, [])):  # sides that are never equal are wanted
+    with patch("prodsys.loading.analysis.check_types", lambda _: (None, [])):  # sides that are never equal are wanted
         program = prodsys.parse(model.text)
     expected = model.solutions()
     with patch("prodsys.constraints.flatten.reification.MAX_TABLE", largest_table):

@@ -63,10 +63,10 @@ def require_length(form: SExpression, length: int, shape: str) -> None:
 
 def _operands(form: SExpression) -> Iterator[SExpression]:
     """The parts of an `and` or an `or`, with those of the same kind opened up however deep."""
-    pending = [form]
+    pending, head = [form], form.head
     while pending:
         part = pending.pop()
-        if part.head == form.head:
+        if part and part[0] == head:
             pending += (subform(part, index) for index in range(len(part) - 1, 0, -1))
         else:
             yield part
@@ -113,10 +113,10 @@ class FormulaTranslator:
 
     def condition(self, form: SExpression, scope: Scope, holds: bool = True, depth: int = 0) -> Conditions:
         """Conditions for the formula, or for its negation, with `not` pushed inwards."""
-        head, position = form.head, form.position
+        head = form.head
         _check_depth(form, depth)
         if not form:
-            return () if holds else (nodes.Or((), (), position, span=form.span),)
+            return () if holds else (nodes.Or((), (), form.position, span=form.span),)
         if head == "not":
             require_length(form, 2, "(not condition)")
             match negated := self.condition(subform(form, 1), scope, not holds, depth + 1):
@@ -132,13 +132,13 @@ class FormulaTranslator:
             parts = tuple(self.condition(part, scope, sign, depth + 1) for part, sign in signed)
             if (head == "and") == holds or len(parts) == 1:
                 return tuple(condition for part in parts for condition in part)
-            return (nodes.Or(parts, shared(parts, _visible(scope)), position, span=form.span),)
+            return (nodes.Or(parts, shared(parts, _visible(scope)), form.position, span=form.span),)
         if head in ("exists", "forall"):
             return (self._quantifier(form, scope, holds, depth + 1),)
         if head == "when" and head not in self._vocabulary.predicates:
-            raise InputError("(when ...) is an effect, and cannot stand in a condition", position, _IMPLY)
+            raise InputError("(when ...) is an effect, and cannot stand in a condition", form.position, _IMPLY)
         atom: Condition = self._equality(form, scope) if head == "=" else self.atom(form, scope)
-        return (atom if holds else nodes.Not((atom,), shared(atom, _visible(scope)), position, span=form.span),)
+        return (atom if holds else nodes.Not((atom,), shared(atom, _visible(scope)), form.position, span=form.span),)
 
     def atom(self, form: SExpression, scope: Scope) -> nodes.Pattern:
         return nodes.Pattern(form.head, self._arguments(form, scope), form.position, span=form.span)
@@ -160,11 +160,13 @@ class FormulaTranslator:
         signature = vocabulary.signatures.get(form.head, ())
         if len(form) != len(signature) + 1 or vocabulary.has_unknown_types:
             return
-        for place, (word, wanted) in enumerate(zip(form[1:], signature, strict=True), 1):
+        for place, wanted in enumerate(signature, 1):
+            word = form[place]
             if not isinstance(word, str):
                 return
             if word in scope:
-                fits = vocabulary.overlap(self._kinds[scope[word].name], wanted.types)
+                kinds = self._kinds[scope[word].name]
+                fits = kinds == wanted.types or vocabulary.overlap(kinds, wanted.types)
             else:
                 fits = word in vocabulary.types[wanted.types[0]] or word not in vocabulary.objects
                 fits = fits or any(word in vocabulary.types[kind] for kind in wanted.types)
@@ -174,13 +176,16 @@ class FormulaTranslator:
                 self._diagnostics.append(Diagnostic(message, form.place(place), hint, "warning"))
 
     def function(self, form: SExpression, scope: Scope) -> tuple[Relation, tuple[Expression, ...]]:
+        return self.function_relation(form), self._terms(form, scope)
+
+    def function_relation(self, form: SExpression) -> Relation:
         relation = self._vocabulary.functions.get(form.head)
         if relation is None:
             known = [*self._vocabulary.functions, TOTAL_COST]
             hint = suggest_early(self._diagnostics, form.head, known, "add it to :functions")
             raise InputError(f"there is no function {form.head}", form.position, hint)
         self._check_arity(form, len(relation.fields) - 1, relation)
-        return relation, self._terms(form, scope)
+        return relation
 
     def _quantifier(self, form: SExpression, scope: Scope, holds: bool, depth: int) -> Condition:
         require_length(form, 3, f"({form.head} (?x - type) condition)")

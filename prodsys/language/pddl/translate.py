@@ -274,8 +274,11 @@ class _Translation:
         if form[1] in ([TOTAL_COST], TOTAL_COST):
             return
         term = bracketed(form, 1)
-        relation, _ = self._formulas.function(term, {})
-        row = tuple(term[1:])
+        row, objects = tuple(term[1:]), self._vocabulary.objects
+        if all(isinstance(word, str) and word in objects for word in row):
+            relation = self._formulas.function_relation(term)
+        else:
+            relation, _ = self._formulas.function(term, {})  # which reports them
         if self._values.setdefault((relation.name, row), value) != value:
             raise InputError(f"this {term.head} already has another value", form.position, "remove one")
         self._facts[relation.name, (*row, value)] = None

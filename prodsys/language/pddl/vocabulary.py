@@ -92,7 +92,7 @@ class Declarations:
             if isinstance(form, str) and form[0].isalpha() and section[index - 1] != "-":
                 form = bracketed(section, index)
             if isinstance(form, SExpression) and form.head:
-                name = form.head + "=" * (form.head in self.predicates)
+                name = f"{form.head}=" if form.head in self.predicates else form.head
                 self.functions[form.head] = self._relation(name, form, 1)
             elif isinstance(form, SExpression) or form.lstrip("-") not in ("", "number", "int", "integer", "float"):
                 raise InputError("object fluents are not supported", section.place(index), "a function is a number")

@@ -1,4 +1,4 @@
-"""Checks that need the whole of a resolved program."""
+"""Semantic checks that need the whole of a resolved program."""
 
 from __future__ import annotations
 
@@ -19,10 +19,10 @@ _MAX_CALL_DEPTH = 40
 
 
 def check_program(draft: Draft) -> Iterator[Diagnostic]:
-    program, doubtful = draft.program, draft.doubtful
+    program, poisoned = draft.program, draft.poisoned
     yield from _function_depths(program)
     yield from _misplaced_decisions(draft)
-    yield from _unknown_groups(program, doubtful)
+    yield from _unknown_groups(program, poisoned)
     for relation in program.relations.values():
         if relation.declared and reads(relation.fields, program.functions):
             message = f"a default of {relation.name} reads the database"
@@ -32,7 +32,7 @@ def check_program(draft: Draft) -> Iterator[Diagnostic]:
             if isinstance(amount, nodes.Literal) and amount.value is not None and not is_amount(amount.value):
                 message = f"the {word} of {operator.name} must be a number, not negative and below 1e300"
                 yield Diagnostic(message, operator.position, "give 0 or more")
-    if not program.players and "players" not in doubtful:
+    if not program.players and "players" not in poisoned:
         for measure in filter(None, (*program.utilities[:1], program.evaluation)):
             message = f"`{measure.keyword}` belongs to a game, and this program has no players"
             yield Diagnostic(message, measure.position, "add a `players` statement")
@@ -100,14 +100,14 @@ def _misplaced_decisions(draft: Draft) -> Iterator[Diagnostic]:
             yield Diagnostic(message, position, f'write "{decision}" if you mean the string')
 
 
-def _unknown_groups(program: Program, doubtful: Set[str]) -> Iterator[Diagnostic]:
+def _unknown_groups(program: Program, poisoned: Set[str]) -> Iterator[Diagnostic]:
     groups = {"main", *(rule.group for rule in program.rules)}
     unknown: list[str] = []
     for rule in program.rules:
         for _, effect in simple_effects(rule.effects):
             match effect:
                 case nodes.Command("focus", (nodes.Literal(group),), position):
-                    if group not in groups and group not in doubtful:
+                    if group not in groups and group not in poisoned:
                         hint = suggest_early(
                             unknown, text_of(group), groups, f"write `group {text_of(group)}` after a rule's name"
                         )

@@ -62,7 +62,7 @@ class ConditionResolver(ExpressionResolver):
             else:
                 self.names.report_unknown(name.text, self.at(node), is_asserted=not partial)
             return None
-        if name.text in self.names.doubtful and name.text not in self.names.relations:
+        if name.text in self.names.poisoned and name.text not in self.names.relations:
             return None
         named = [argument for argument in arguments if argument.kind == "named"]
         if named and self.column(name.text, named[0].children[0]) is None:

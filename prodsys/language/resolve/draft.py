@@ -1,4 +1,4 @@
-"""A program whose names are resolved, but whose constants, types and initial facts are not yet worked out."""
+"""A program whose names are resolved, but whose constants, types and initial facts are not yet evaluated."""
 
 from __future__ import annotations
 
@@ -30,6 +30,8 @@ class Load(Node):
 
 
 class Draft:
+    """What the resolver makes of a program's text, with the diagnostics so far."""
+
     def __init__(self) -> None:
         self.program = Program()
         self.constants: dict[str, ConstantDefinition] = {}
@@ -37,13 +39,14 @@ class Draft:
         self.open_types: set[str] = set()  # those that a statement declares with no members, for another to fill
         self.initial: list[Effect | Load] = []
         self.diagnostics: list[Diagnostic] = []
+        self.static_errors: list[Diagnostic] = []  # those of the diagnostics that are typos or errors of type
         # Literals and constants that stand in declared fields, to check once the types are known.
         self.typed_values: list[tuple[Coercion, Position]] = []
         # Bare strings that conditions test, and the strings that something else could put in a fact.
         self.tested_strings: dict[str, Position] = {}
         self.produced_strings: set[str] = set()
         self.written_floats: set[float] = set()
-        self.doubtful: set[str] = set()  # names in statements that did not parse
+        self.poisoned: set[str] = set()  # names in statements that did not parse, of which no more is reported
 
     @property
     def failed(self) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from prodsys.errors import Diagnostic, Position, Source
 from prodsys.language import nodes
@@ -17,10 +18,11 @@ from prodsys.language.resolve.scopes import Scope, unbracketed
 from prodsys.language.resolve.symbols import SymbolTable
 from prodsys.language.syntax.hints import hyphen_fault, suggest_early
 from prodsys.language.syntax.tree import ParseNode
-from prodsys.language.values import FALSE, TRUE, Date, parse_integer
+from prodsys.language.values import FALSE, TRUE, constructed_types, parse_integer
 from prodsys.text import counted
 
 PLACEHOLDER = Literal(None)  # stands in for what had an error, so that checking can go on
+_CONSTRUCTED = constructed_types()
 _WORDS = {"true": TRUE, "false": FALSE, "none": None}
 _NOT_VALUES = {
     "_": ("_ stands only for an argument of a pattern", "give a value or a ?variable"),
@@ -78,7 +80,7 @@ class ExpressionResolver(ABC):
                 return nodes.Constant(node.text, span=span)
             case "NAME" if node.text in self.names.decisions:
                 return self._decision(node, (), scope, span)
-            case "NAME" if node.text in self.names.doubtful:  # it may be a constant whose statement is broken
+            case "NAME" if node.text in self.names.poisoned:  # it may be a constant whose statement is broken
                 return PLACEHOLDER
             case "NAME" | "STRING":
                 self.draft.produced_strings.add(node.text)
@@ -138,7 +140,7 @@ class ExpressionResolver(ABC):
         if name in scope.partial:
             hint = "bind it in every branch, or outside the `or`"
             self.error(node, f"{name} is bound by only some branches of an `or`", hint)
-        elif name[1:] not in self.names.doubtful:
+        elif name[1:] not in self.names.poisoned:
             hint = self.suggest(name, scope.bound, "bind it with a pattern, `=` or `in` among the conditions")
             if name[1:] in self.names.decisions:
                 hint = f"a decision variable has no question mark: write {name[1:]}"
@@ -164,7 +166,7 @@ class ExpressionResolver(ABC):
                 return names[field.text]
             hint = self.suggest(field.text, names, f"its fields are: {', '.join(names)}")
             self.error(field, f"{relation} has no field {field.text}", hint)
-        elif relation not in self.names.doubtful and relation in self.names.relation_names:
+        elif relation not in self.names.poisoned and relation in self.names.relation_names:
             hint = f"declare them: relation {relation}({field.text}, ...)"
             self.error(field, f"the fields of {relation} have no names", hint)
         return None
@@ -190,7 +192,7 @@ class ExpressionResolver(ABC):
             self.error(node, f"{node.text} has no list of members", "give a range such as 0..100, or a [list]")
         elif node.text in self.names.constants:
             self.error(node, f"{node.text} is a constant, not a type", f"a range has both ends, as in 1..{node.text}")
-        elif node.text not in self.names.doubtful:
+        elif node.text not in self.names.poisoned:
             hint = self.suggest(node.text, self.names.types, f"list its members with `type {node.text} = ...`")
             self.error(node, f"{node.text} is not a declared type", hint)
         return nodes.ListOf(())
@@ -226,11 +228,14 @@ class ExpressionResolver(ABC):
             return self.error(node, f"{name} takes {wanted}, not {len(arguments)}", hint)
         values = self.expressions(arguments, scope)
         builtin = name not in self.names.functions
-        if builtin and name == "date" and isinstance(values[0], Literal) and values[0] is not PLACEHOLDER:
-            try:
-                return Literal(Date.fromisoformat(values[0].value), span=self.span(node))
-            except (TypeError, ValueError):
-                return self.error(arguments[0], "this is not a date", 'write year-month-day, as in date("2024-03-01")')
+        made = _CONSTRUCTED.get(name)
+        if builtin and made and isinstance(values[0], Literal) and values[0] is not PLACEHOLDER:
+            with suppress(ValueError):
+                if isinstance(values[0].value, str):
+                    return Literal(made.parse(values[0].value), span=self.span(node))
+            return self.error(
+                arguments[0], f"this is not a {name}", f'write {made.layout}, as in {name}("{made.example}")'
+            )
         return nodes.Call(name, values, builtin, span=self.span(node))
 
     def has_hyphenated_name(self, node: ParseNode) -> bool:
@@ -254,7 +259,7 @@ class ExpressionResolver(ABC):
 
     def _is_bare_string(self, name: ParseNode) -> bool:
         names, text = self.names, name.text
-        return text not in names.constants and text not in names.decisions and text not in names.doubtful
+        return text not in names.constants and text not in names.decisions and text not in names.poisoned
 
     def _reads_as_condition(self, node: ParseNode) -> bool:
         """Whether a value is the truth of something that only conditions can say."""
@@ -279,7 +284,7 @@ class ExpressionResolver(ABC):
             hint = self.suggest(name.text, AGGREGATES, f"the aggregates are: {', '.join(sorted(AGGREGATES))}")
             return self.error(node, f"{name.text} is not an aggregate, so it takes no `for`", hint)
         if len(before) != (name.text == "join"):
-            separator = "separator, " * (name.text == "join")
+            separator = "separator, " if name.text == "join" else ""
             return self.error(
                 node, f"wrong arguments for {name.text}", f"write {name.text}({separator}value for conditions)"
             )
@@ -309,7 +314,7 @@ class ExpressionResolver(ABC):
 
     def _decision(self, name: ParseNode, indexes: Sequence[ParseNode], scope: Scope, span: Span) -> Expression:
         wanted = self.names.decisions.get(name.text)
-        if wanted is None and name.text not in self.names.doubtful:
+        if wanted is None and name.text not in self.names.poisoned:
             hint = self.suggest(name.text, self.names.decisions, f"declare it with `var {name.text}[...] in ...`")
             return self.error(name, f"{name.text} is not a decision variable", hint)
         if wanted is not None and wanted != len(indexes):

@@ -1,4 +1,4 @@
-"""Which variables are bound at a place in a statement, worked out from the parse tree."""
+"""Lexical scopes: which variables are bound at a place in a statement, found from the parse tree."""
 
 from __future__ import annotations
 

@@ -10,7 +10,7 @@ from typing import Any
 from prodsys.errors import Diagnostic, Source
 from prodsys.language import nodes
 from prodsys.language.analysis import binds
-from prodsys.language.forms import give_forms
+from prodsys.language.forms import assign_forms
 from prodsys.language.node_base import Span
 from prodsys.language.program import (
     BUILTIN_TYPES,
@@ -52,10 +52,10 @@ def resolve(files: Sequence[ParsedFile], order: Sequence[tuple[ParsedFile, Parse
     resolver = StatementResolver(names, draft, Source("", ""))
     resolver.statements(order)
     draft.program = resolver.program(files)
-    draft.doubtful = names.doubtful
+    draft.poisoned = names.poisoned
     draft.diagnostics += check_program(draft)
     if not draft.failed:
-        give_forms(draft)
+        assign_forms(draft)
     return draft
 
 
@@ -154,6 +154,8 @@ class StatementResolver(EffectResolver):
 
     def _type(self, name: str, definition: Sequence[ParseNode]) -> None:
         parts = self.draft.types.setdefault(name, [])
+        if not definition:
+            self.draft.open_types.add(name)
         if definition and definition[0].kind == "generator":
             element, items = definition[0].children
             span = self.span(definition[0])
@@ -192,7 +194,7 @@ class StatementResolver(EffectResolver):
                 self.error(kind, "a field's type is a name", "name the set in a `type` statement")
             elif kind.text in BUILTIN_TYPES or kind.text in self.names.types:
                 return kind.text
-            elif kind.text not in self.names.doubtful:
+            elif kind.text not in self.names.poisoned:
                 meant = _FOREIGN_TYPES.get(kind.text.lower())
                 otherwise = f"choose from {', '.join(BUILTIN_TYPES)}, or declare it with `type`"
                 hint = (
@@ -229,7 +231,7 @@ class StatementResolver(EffectResolver):
             self._refuse_derived(name.text, name)
             beside = os.path.join(os.path.dirname(self._source.path), path.text)
             self.draft.initial.append(Load(name.text, beside, self.at(path), span=self.span(node)))
-        elif name.text not in self.names.doubtful:
+        elif name.text not in self.names.poisoned:
             hint = self.suggest(
                 name.text, self.names.relations, f"name its fields: relation {name.text}(field: type, ...)"
             )
@@ -320,7 +322,7 @@ class StatementResolver(EffectResolver):
     def _players(self, node: ParseNode) -> None:
         values = self.expressions(node.children[0].children, Scope())
         if any(value is PLACEHOLDER for value in values):
-            self.names.doubtful.add("players")
+            self.names.poisoned.add("players")
             return
         players = tuple(value.value for value in values if isinstance(value, nodes.Literal))
         if len(set(players)) != len(values) or len(players) > 2 or "chance" in players:

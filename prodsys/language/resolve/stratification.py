@@ -1,4 +1,4 @@
-"""Orders derived relations so that each is complete before anything negates or aggregates it."""
+"""Stratification: orders derived relations so that each is complete before anything negates or aggregates it."""
 
 from __future__ import annotations
 
@@ -67,7 +67,7 @@ def _unsafe_uses(conditions: nodes.Conditions, pddl: bool) -> Iterator[tuple[Tre
                 yield left, "`not`", condition.position
                 yield from _unsafe_uses(right, pddl)
             case nodes.Not() | nodes.Forall():
-                yield condition, f"`{type(condition).__name__.lower()}`", condition.position
+                yield condition, "`not`" if isinstance(condition, nodes.Not) else "`forall`", condition.position
             case nodes.Pattern(arguments=arguments):
                 yield arguments, "an aggregate or a function", condition.position
             case _:

@@ -1,4 +1,4 @@
-"""What each name in a program stands for. Statements come in any order, so this is gathered first."""
+"""The symbol table: what each name stands for. Statements come in any order, so it is filled first."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class SymbolTable:
         self.relation_names: dict[str, Position] = {}  # all that are declared, asserted or derived
         self.relations: dict[str, Relation] = {}  # those whose fields are known so far
         self.derived: set[str] = set()
-        self.doubtful: set[str] = set()
+        self.poisoned: set[str] = set()
         self._diagnostics = diagnostics
         self._defined: dict[tuple[str, str], tuple[str, Position]] = {}
 
@@ -45,7 +45,7 @@ class SymbolTable:
 
     def gather(self, files: Sequence[ParsedFile]) -> None:
         for file in files:
-            self.doubtful |= file.doubtful_names
+            self.poisoned |= file.poisoned_names
             for statement in file.statements:
                 self._gather_definition(statement, file)
         for file in files:
@@ -72,10 +72,12 @@ class SymbolTable:
         if name in self.decisions:
             form = f"its indexes stand in square brackets: {name}[...]" if self.decisions[name] else "write it alone"
             self._diagnostics.append(Diagnostic(f"{name} is a decision variable", position, form))
-        elif name not in self.doubtful:
+        elif name not in self.poisoned:
             callables = () if is_asserted else chain(self.functions, BUILTINS, AGGREGATES)
-            mend = "assert it somewhere, or " * (not is_asserted) + f"declare it with `relation {name}(...)`"
-            hint = suggest_early(self._diagnostics, name, chain(self.relation_names, callables), mend)
+            fix = f"declare it with `relation {name}(...)`"
+            if not is_asserted:
+                fix = f"assert it somewhere, or {fix}"
+            hint = suggest_early(self._diagnostics, name, chain(self.relation_names, callables), fix)
             message = f"{name} is neither declared nor asserted anywhere"
             self._diagnostics.append(Diagnostic(message, position, hint))
 

@@ -14,7 +14,7 @@ _LONGEST_NAME = 60
 _MOST_NEIGHBOURS = 30
 _SERIES = ("abcd", "ijk", "pq", "uvw", "xyz")  # letters that number things
 _KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
-# Common words that are one slip away from another.
+# Common words that are one typo away from another.
 _WORDS = """
     aboard abroad accent accept access actor adapt adopt affect altitude angel angle annual assent assert asset bake
     bank barn beach bench bidder binder black blank block board boarder boat bond booked border bound brake brand
@@ -62,15 +62,15 @@ def misspelt_variables(
             if name in reported or other in reported or not groups.get(name, set()).isdisjoint(groups.get(other, ())):
                 continue
             words = words or _vocabulary(program)
-            if is_slip(name[1:], other[1:], words):
+            if is_typo(name[1:], other[1:], words):
                 reported.add(name)
                 message = f"{name} is used only once, and looks like a misspelling of {other}"
                 hint = f"write {other}, or ?_{name[1:]} if it is meant to be another variable"
                 yield Diagnostic(message, Position(source, uses[name][0]), hint)
 
 
-def is_slip(name: str, other: str, words: Collection[str]) -> bool:
-    """Whether `name` looks like a slip for `other`. One that is itself among the `words` has no wrong letter."""
+def is_typo(name: str, other: str, words: Collection[str]) -> bool:
+    """Whether `name` looks like a typo for `other`. One that is itself among the `words` has no wrong letter."""
     if "_" in (name[0], name[-1], other[0], other[-1]) or re.findall(r"\d+", name) != re.findall(r"\d+", other):
         return False
     if _letters(name) == _letters(other):

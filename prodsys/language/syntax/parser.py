@@ -18,7 +18,7 @@ class ParsedFile(NamedTuple):
     statements: list[ParseNode]
     errors: list[Diagnostic]
     # Names in statements that did not parse: what they would have declared is not reported missing.
-    doubtful_names: set[str]
+    poisoned_names: set[str]
     comments: list[ParseNode]  # in reading order
 
 
@@ -28,7 +28,7 @@ def parse_file(source: Source) -> ParsedFile:
     parsed = ParsedFile(source, [], [], set(), lexer.comments)
     was_cut_short = False
     for tokens, fault in lexer.statements():
-        if was_cut_short and isinstance(fault, Unindented):  # one slip, so one message
+        if was_cut_short and isinstance(fault, Unindented):  # one mistake, so one message
             parsed.errors.pop()
         was_cut_short = False
         try:
@@ -39,7 +39,7 @@ def parse_file(source: Source) -> ParsedFile:
             parsed.errors.append(Diagnostic(error.message, Position(source, error.offset), error.hint))
             was_cut_short = not fault and error.offset > tokens[-1].offset
             start = tokens[0].offset if tokens else error.offset
-            parsed.doubtful_names.update(re.findall(r"\w+", source.text[start : lexer.offset]))
+            parsed.poisoned_names.update(re.findall(r"\w+", source.text[start : lexer.offset]))
     return parsed
 
 

@@ -1,4 +1,4 @@
-"""Refuses comparisons and joins of types that can never be equal. It needs a program's text, and none of its data."""
+"""The type checker: refuses comparisons and joins of types that can never be equal. It needs no data."""
 
 from __future__ import annotations
 
@@ -73,9 +73,9 @@ def _is_miswritten(value: Value, wanted: Type) -> bool:
     """Whether it is a value of the wanted type in another form, as "3" is for a number, or 1 for a truth."""
     if types.common(types.type_of(value), wanted):
         return False
-    from prodsys.language.typecheck.mismatches import respelt
+    from prodsys.language.typecheck.mismatches import respelling
 
-    return bool(respelt(value, wanted))
+    return bool(respelling(value, wanted))
 
 
 def _reached(roots: Iterable[Findings]) -> list[Findings]:

@@ -14,7 +14,7 @@ from prodsys.language.nodes import COMPARISONS, Conditions, Expression, Literal,
 from prodsys.language.program import Program
 from prodsys.language.typecheck import types
 from prodsys.language.typecheck.types import ANY, BOOL, INT, NEVER, NUMBER, STRING, Signatures, Type, common, union
-from prodsys.language.values import Value
+from prodsys.language.values import Value, constructed_types
 
 # A function is analysed once for each list of argument types. These bound the lists, and the depth of the analysis.
 _MOST_EXACT_CALLS = 32
@@ -26,7 +26,7 @@ _RESULTS = {
     **dict.fromkeys("str lower upper join".split(), STRING),
     **dict.fromkeys("contains starts_with ends_with all_different has_type".split(), BOOL),
     "float": types.FLOAT,
-    "date": types.DATE,
+    **{name: types.FIELD_TYPES[name] for name in constructed_types()},
 }
 _SELECTORS = ("min", "max", "the")  # their result is one of the values that they are given
 
@@ -39,7 +39,7 @@ Site: TypeAlias = tuple[int, int]  # the identity of a node, and a place within 
 class Typed(NamedTuple):
     """`type` is what all the conditions on a variable allow, and `loosest` what some condition does.
 
-    A negation is checked against the loosest, as the guard in `on(?x, ?y), ?y != table, block(?y)` is no slip.
+    A negation is checked against the loosest, as the guard in `on(?x, ?y), ?y != table, block(?y)` is no mistake.
     """
 
     type: Type

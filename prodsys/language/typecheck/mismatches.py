@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 
 from prodsys.errors import Diagnostic, Position
@@ -15,19 +16,25 @@ from prodsys.language.program import Program
 from prodsys.language.syntax.hints import suggest_early
 from prodsys.language.typecheck.inference import Findings, Mismatch, Origin, Side
 from prodsys.language.typecheck.types import STRING, Part, Signatures, Type, kinds, type_of
-from prodsys.language.values import Value, is_name, quoted, text_of, written
+from prodsys.language.values import Value, constructed_types, is_name, quoted, text_of, written
 
 _MEMBERS_SHOWN = 8
 _LONGEST_TEXT = 60
-_CONVERSIONS = {("string", "date"): "date", ("string", "number"): "int", ("bool", "number"): "int"}
+_CONVERSIONS = {
+    **{("string", entry.kind): name for name, entry in constructed_types().items()},
+    ("string", "number"): "int",
+    ("bool", "number"): "int",
+}
 
 
-def respelt(value: Value, wanted: Type) -> str:
+def respelling(value: Value, wanted: Type) -> str:
     """How to write a literal so that it has the wanted type; empty if it has no such form."""
     given, others, text = kinds(type_of(value)), kinds(wanted), text_of(value)
     if given == {"string"}:
-        if "date" in others and re.fullmatch(r"\d{4}-\d\d-\d\d", text):
-            return f"date({quoted(text)})"
+        for entry in constructed_types().values():
+            with suppress(ValueError):
+                if entry.kind in others and text_of(made := entry.parse(text)) == text:
+                    return entry.written(made)
         if "number" in others and re.fullmatch(r"-?\d+(\.\d+)?", text):
             return text
         if ("bool" in others and text.lower() in ("true", "false")) or ("none" in others and text.lower() == "none"):
@@ -150,7 +157,7 @@ class MismatchReport:
         """The best comes first."""
         pairs = (right, left), (left, right)
         for one, other in pairs:
-            if isinstance(one.subject, nodes.Literal) and (spelling := respelt(one.subject.value, other.type)):
+            if isinstance(one.subject, nodes.Literal) and (spelling := respelling(one.subject.value, other.type)):
                 yield f"write {spelling}"
         for one, other in pairs:
             if kinds(one.type) == {"none"}:
@@ -169,7 +176,8 @@ class MismatchReport:
             for (given, wanted), function in _CONVERSIONS.items():
                 if given in kinds(one.type) and wanted in kinds(other.type):
                     if isinstance(one.subject, nodes.Literal):
-                        yield 'write a date as date("2024-03-01")' if wanted == "date" else "give a number"
+                        made = constructed_types().get(function)
+                        yield f'write a {function} as {function}("{made.example}")' if made else "give a number"
                     elif one.subject is not None:
                         conversion = "float" if "float" in _names(other.type) else function
                         yield f"convert it with {conversion}({self._text(one.subject)}), or give both one type"

@@ -1,4 +1,4 @@
-"""What is known of a value before a run: a `Type` is a union of parts, and holds at least all that can occur."""
+"""The lattice of static types: a `Type` is a union of parts, and over-approximates the values that can occur."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
-from prodsys.language.values import Date, Truth, Value
+from prodsys.language.values import VALUE_TYPES, Value
 
 _MOST_PARTS = 16  # a larger union keeps only its kinds, so that every fixpoint is short
 
@@ -36,18 +36,16 @@ def _all_of(kind: str, name: str = "") -> Type:
     return frozenset({Part(kind, name or kind)})
 
 
-NUMBER, STRING, BOOL, DATE, NONE = map(_all_of, ("number", "string", "bool", "date", "none"))
-INT, FLOAT = _all_of("number", "int"), _all_of("number", "float")
-ANY = NUMBER | STRING | BOOL | DATE | NONE
+NUMBER, NONE = _all_of("number"), _all_of("none")
+FIELD_TYPES = {name: _all_of(entry.kind, name) for name, entry in VALUE_TYPES.items()}
+INT, FLOAT, STRING, BOOL = (FIELD_TYPES[name] for name in ("int", "float", "string", "bool"))
+ANY = NONE.union(*(_all_of(entry.kind) for entry in VALUE_TYPES.values()))
 NEVER: Type = frozenset()  # of what has no value. It is no error to compare it with anything.
-FIELD_TYPES = {"int": INT, "float": FLOAT, "string": STRING, "bool": BOOL, "date": DATE}
-_CLASSES: dict[type, Type] = {int: INT, float: FLOAT, str: STRING, Truth: BOOL, Date: DATE, type(None): NONE}
+_CLASSES = {entry.held_as: FIELD_TYPES[name] for name, entry in VALUE_TYPES.items()} | {type(None): NONE}
 _ARITHMETIC = {
-    ("string", "+", "string"): STRING,
-    ("date", "+", "number"): DATE,
-    ("number", "+", "date"): DATE,
-    ("date", "-", "number"): DATE,
-    ("date", "-", "date"): INT,
+    (left, sign, right): FIELD_TYPES[result]
+    for entry in VALUE_TYPES.values()
+    for left, sign, right, result in entry.arithmetic
 }
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime
 import math
 import operator
 import re
@@ -16,14 +15,18 @@ from prodsys.language.values import (
     MAX_RANGE,
     MAX_STRING,
     TRUE,
-    Date,
+    TYPE_OF_CLASS,
+    VALUE_TYPES,
     Truth,
     Value,
+    ValueType,
+    constructed_types,
     float_form,
     parse_integer,
     text_of,
     truth_of,
     untyped_form,
+    value_type_of,
     written,
     written_fact,
 )
@@ -33,7 +36,7 @@ SMALL_BITS = 1_000  # an integer below this needs no further look
 _MAX_FORMAT_WIDTH = 100_000
 _RANGE_CHUNK = 5_000
 _TOO_LARGE = f"the result would have more than {MAX_DIGITS:,} digits"
-_TYPES = {"int": (int,), "float": (int, float), "string": (str,), "bool": (Truth,), "date": (Date,)}
+_RANKS = {cls: entry.rank for cls, entry in TYPE_OF_CLASS.items() if entry.name != "bool"}
 
 
 class NoValue(Exception):
@@ -246,9 +249,11 @@ def _the(values: Iterable[Value]) -> Value:
 
 def sort_key(value: Value) -> tuple[int, Value]:
     """Orders any values: none, then false and true, numbers, dates and strings."""
+    if rank := _RANKS.get(type(value)):
+        return rank, value
     if value is None or type(value) in (Truth, bool):
         return 0, -1 if value is None else int(value)
-    return 3 if isinstance(value, str) else 2 if isinstance(value, datetime.date) else 1, value
+    return (value_type_of(value) or VALUE_TYPES["float"]).rank, value  # a constraint model's fractions are numbers
 
 
 def _form_rank(value: Value) -> int:
@@ -293,8 +298,8 @@ def _round(value: Value, digits: Value = None) -> Value:
     return round(value) if digits is None else checked(round(value, max(untyped_form(digits), -MAX_DIGITS - 1)))
 
 
-def _date(value: Value) -> Date:
-    return value if isinstance(value, Date) else Date.fromisoformat(_string(value))
+def _construct(entry: ValueType, value: Value) -> Value:
+    return value if entry.includes(value) else entry.parse(_string(value))
 
 
 AGGREGATES: dict[str, Callable[..., Value]] = {
@@ -327,9 +332,9 @@ BUILTINS: dict[str, Callable[..., Value]] = {
     "contains": lambda text, part: truth_of(_string(part) in _string(text)),
     "starts_with": lambda text, part: truth_of(_string(text).startswith(_string(part))),
     "ends_with": lambda text, part: truth_of(_string(text).endswith(_string(part))),
-    "date": _date,
+    **{name: partial(_construct, entry) for name, entry in constructed_types().items()},
     "all_different": lambda *values: _all_different(values),
-    "has_type": lambda value, name: truth_of(name == "any" or type(untyped_form(value)) in _TYPES[name]),
+    "has_type": lambda value, name: truth_of(name == "any" or VALUE_TYPES[name].includes(value)),
 }
 
 # The globals of generated code.

@@ -1,0 +1,147 @@
+"""Static analysis of pddl-lite: includes, name resolution and every check that needs only the program's text."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+
+from prodsys.database.types import PYTHON_TYPES, field_checker, plain_value
+from prodsys.errors import Diagnostic, InputError, Position, Source
+from prodsys.files import identity, read_source
+from prodsys.language.nodes import Assert, ListOf, Literal
+from prodsys.language.resolve.draft import Draft, Load, TypePart
+from prodsys.language.resolve.statements import resolve
+from prodsys.language.resolve.typos import misspelt_variables
+from prodsys.language.syntax.hints import MOST_SUGGESTIONS
+from prodsys.language.syntax.parser import ParsedFile, parse_file
+from prodsys.language.syntax.tree import ParseNode
+from prodsys.language.typecheck.checks import check_types
+from prodsys.language.values import Value, WrongType, value_type_of
+from prodsys.text import suggest
+
+MAX_INCLUDE_DEPTH = 100
+
+
+def analyse(
+    sources: Sequence[Source],
+    constants: Mapping[str, Value] | None = None,
+    data: Sequence[tuple[str, str]] = (),
+    is_generated: bool = False,
+) -> Draft:
+    """The draft of a program, with its errors and warnings in `diagnostics`. It raises none of them.
+
+    It reads included files and no data file, and evaluates nothing, so it finds no fault that needs a computed value.
+    Types and typos are checked only if every name resolves, and not in text that `is_generated` by a translator.
+    """
+    files: dict[str, ParsedFile] = {}
+    try:
+        order = [entry for source in sources for entry in _statements(source, files, 0)]
+    except InputError as error:
+        draft = Draft()
+        draft.diagnostics += error.diagnostics
+        return draft
+    draft = resolve(list(files.values()), order)
+    _override(draft, constants or {})
+    for relation, path in data:
+        _add_data(draft, relation, path)
+    if draft.failed or is_generated:
+        return draft
+    signatures, mismatches = check_types(draft)
+    draft.program = draft.program.replace(signatures=signatures)
+    # Its types and constants have no values yet, but their names are words of the program.
+    named = draft.program.replace(types={name: {} for name in draft.types}, constants=dict.fromkeys(draft.constants))
+    typos = misspelt_variables(((file.source, node) for file, node in order), named)
+    draft.static_errors = [*typos, *mismatches, *_refused_literals(draft)]
+    draft.diagnostics += draft.static_errors
+    return draft
+
+
+def _refused_literals(draft: Draft) -> list[Diagnostic]:
+    """The literals that their fields do not take, where the field's type is built in or lists its members."""
+    relations = draft.program.relations
+    types = {name: members for name, parts in draft.types.items() if (members := _listed_members(parts)) is not None}
+
+    @cache
+    def checker(name: str, column: int) -> Callable[[Value], Value] | None:
+        kind = relations[name].fields[column].type
+        return field_checker(relations[name], column, types) if kind in PYTHON_TYPES or kind in types else None
+
+    terms = [(each.relation, each.column, each.value, position) for each, position in draft.typed_values]
+    for item in draft.initial:
+        if type(item) is Assert and relations[item.relation].declared:
+            terms += [(item.relation, column, term, item.position) for column, term in enumerate(item.arguments)]
+    found: list[Diagnostic] = []
+    for name, column, term, position in terms:
+        if type(term) is Literal and (check := checker(name, column)):
+            try:
+                check(term.value)
+            except (WrongType, OverflowError) as error:
+                hint = error.hint if isinstance(error, WrongType) and len(found) < MOST_SUGGESTIONS else ""
+                found.append(Diagnostic(str(error), position, hint))
+    return found
+
+
+def _listed_members(parts: Sequence[TypePart]) -> dict[Value, None] | None:
+    """A type's members, if each is written as a literal."""
+    members: dict[Value, None] = {}
+    for part in parts:
+        if not isinstance(part.members, ListOf):
+            return None
+        for item in part.members.items:
+            if not isinstance(item, Literal):
+                return None
+            members[item.value] = None
+    return members
+
+
+def _statements(source: Source, files: dict[str, ParsedFile], depth: int) -> Iterator[tuple[ParsedFile, ParseNode]]:
+    """A file's statements, with those of each included file in its place. A file is read once."""
+    key = identity(source.path)
+    if key in files:
+        return
+    file = files[key] = parse_file(source)
+    for statement in file.statements:
+        if statement.kind != "include":
+            yield file, statement
+            continue
+        name = statement.children[0]
+        position = Position(source, name.offset)
+        if depth == MAX_INCLUDE_DEPTH:
+            raise InputError(f"includes are nested more than {depth} deep", position, "include the files from one")
+        try:
+            included = read_source(os.path.join(os.path.dirname(source.path), name.text), position)
+        except InputError as error:  # without the file, every name that it declares would be reported too
+            unread = error.diagnostics[0]
+            unread = unread._replace(hint=unread.hint or "a path is relative to the file that has the include")
+            raise InputError.of([*(e for each in files.values() for e in each.errors), unread]) from None
+        yield from _statements(included, files, depth + 1)
+
+
+def _override(draft: Draft, constants: Mapping[str, Value]) -> None:
+    for name, given in constants.items():
+        if name not in draft.constants:
+            known = f"it has: {', '.join(draft.constants)}" if draft.constants else "it has none"
+            hint = suggest(name, draft.constants, known)
+            draft.diagnostics.append(Diagnostic(f"the program has no constant {name} to set", hint=hint))
+            continue
+        written, position = draft.constants[name].value, draft.constants[name].position
+        try:
+            value = plain_value(given)
+            entry = value_type_of(written.value) if isinstance(written, Literal) else None
+            if isinstance(value, str) and entry and entry.has_constructor:
+                value = entry.parse(value)
+        except ValueError as error:
+            draft.diagnostics.append(Diagnostic(f"cannot set {name}: {error}", position))
+        else:
+            draft.constants[name] = draft.constants[name].replace(value=Literal(value))
+
+
+def _add_data(draft: Draft, name: str, path: str) -> None:
+    derived = {relation for stratum in draft.program.strata for relation in stratum.relations}
+    loadable = [r.name for r in draft.program.relations.values() if r.declared and r.name not in derived]
+    if name in loadable:
+        draft.initial.append(Load(name, path, None))
+    else:
+        hint = suggest(name, loadable, "only a relation that is declared, and not derived, can be loaded")
+        draft.diagnostics.append(Diagnostic(f"cannot load {path} into {name}", hint=hint))
