@@ -24,6 +24,8 @@ class CommandParser(argparse.ArgumentParser):
             options, rest = self.parse_known_args(arguments)
             options.rest = rest
             return options
+        if not any(word.startswith(("-h", "--help")) for word in arguments):
+            self.usage = self.prog  # else argparse would lay the usage out on every run, in case of an error
         options, unknown = self.parse_known_intermixed_args(arguments)
         if unknown:
             words = " ".join(unknown)

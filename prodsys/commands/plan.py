@@ -227,3 +227,6 @@ def compare(context: Context) -> Report:
     except KeyboardInterrupt:
         return _finished(comparison_report(trials)._replace(exit_code=INTERRUPTED), start)
     return _finished(comparison_report(trials), start)
+
+
+HANDLERS = {"plan": plan, "validate": validate, "repair": repair, "audit": audit, "compare": compare}

@@ -37,39 +37,41 @@ def _run() -> Implementation:
     return run_options, run
 
 
+def _planning(context: Context) -> Report:
+    """Imported apart from their options, which a batch reads without planning."""
+    from prodsys.commands.plan import HANDLERS
+
+    return HANDLERS[context.command](context)
+
+
 def _plan() -> Implementation:
-    from prodsys.commands.plan import plan
     from prodsys.commands.plan_options import plan_options
 
-    return plan_options, plan
+    return plan_options, _planning
 
 
 def _validate() -> Implementation:
-    from prodsys.commands.plan import validate
     from prodsys.commands.plan_options import validate_options
 
-    return validate_options, validate
+    return validate_options, _planning
 
 
 def _repair() -> Implementation:
-    from prodsys.commands.plan import repair
     from prodsys.commands.plan_options import repair_options
 
-    return repair_options, repair
+    return repair_options, _planning
 
 
 def _audit() -> Implementation:
-    from prodsys.commands.plan import audit
     from prodsys.commands.plan_options import audit_options
 
-    return audit_options, audit
+    return audit_options, _planning
 
 
 def _compare() -> Implementation:
-    from prodsys.commands.plan import compare
     from prodsys.commands.plan_options import compare_options
 
-    return compare_options, compare
+    return compare_options, _planning
 
 
 def _solve() -> Implementation:

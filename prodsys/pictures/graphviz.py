@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import subprocess
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from prodsys.errors import InputError
 from prodsys.pictures.formats import graphviz
@@ -56,7 +56,7 @@ def dot_text(graph: DiGraph) -> str:
     return "\n".join([*lines, "}\n"])
 
 
-def _attributes(data: dict[str, Any], styles: dict[str, str]) -> str:
+def _attributes(data: dict[str, str], styles: dict[str, str]) -> str:
     return ", ".join(filter(None, (f"label={_quoted(data.get('label', ''))}", styles.get(data.get("kind", "")))))
 
 

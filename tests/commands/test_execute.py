@@ -163,3 +163,19 @@ def test_the_example_in_the_help_works_among_the_copied_examples(text, monkeypat
     assert text("examples", "--copy", ".")[0] == text("plan", "blocks.pddl-lite", "--plan-file", "my.plan")[0] == 0
     (example,) = re.findall(r"^example:\n  prodsys (.*)", text(command, "--help")[1], re.M)
     assert example.startswith(command) and text(*shlex.split(example))[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "unused"),
+    [
+        ("--version", "argparse"),
+        ("check jugs", "prodsys.rules prodsys.planning prodsys.pictures prodsys.shell prodsys.batch"),
+        ("plan jugs", "prodsys.games prodsys.constraints prodsys.pictures prodsys.workers"),
+        ("batch plan --each jugs", "prodsys.planning.instance prodsys.shell"),
+    ],
+)
+def test_a_command_imports_only_what_it_uses(pytestconfig, line, unused):
+    words = line.replace("jugs", "domains/jugs.pddl-lite").split()
+    script = f"import sys; from prodsys.cli.main import main; assert not main({words}); print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script], cwd=pytestconfig.rootpath, capture_output=True, text=True)
+    assert done.returncode == 0 and not set(unused.split()) & set(done.stdout.split())
