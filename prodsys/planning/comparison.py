@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prodsys import display, kernels
@@ -17,7 +18,7 @@ from prodsys.planning.options import METHODS, Request, Unhandled, check_heuristi
 from prodsys.planning.planner import Planner
 from prodsys.planning.plans.validation import replay
 from prodsys.planning.results import PlanResult
-from prodsys.planning.spaces.problems import LiftedProblem, problem_of
+from prodsys.planning.spaces.problems import LiftedProblem, Problem, problem_of
 from prodsys.search.exploration import Exploration
 from prodsys.search.heuristic_audit import DEFAULT_LIMIT, Audit, judge
 from prodsys.search.options import require_method, settings_of
@@ -85,7 +86,7 @@ def audited(
     exploration = Exploration(problem.space, problem.heuristic(heuristic), problem.meter, rival, limit)
     instance.budget.activity = lambda: f"exploring ({exploration.states:,} states)"
     printer = Printer(instance.program)
-    try:
+    with naming_ambiguity(instance, problem, exploration):
         return judge(
             exploration,
             rival is not None,
@@ -94,7 +95,14 @@ def audited(
             lambda move: printer.fact(*problem.step(move)),
             catch_interrupt,
         )
-    except AmbiguousStep as ambiguity:  # the replay meets it too, and raises with the variable's name
+
+
+@contextmanager
+def naming_ambiguity(instance: Instance, problem: Problem, exploration: Exploration) -> Iterator[None]:
+    """Replays the way to a step with two outcomes, as that raises an error with the variable's name."""
+    try:
+        yield
+    except AmbiguousStep as ambiguity:
         state, move = ambiguity.args
         replay(instance, map(problem.step, [*exploration.path_to(state), move]))
         raise

@@ -66,6 +66,11 @@ def judge(
         budget.time_limit, budget.memory_limit = limits
 
 
+def _figure(number: float) -> str:
+    """With all its digits, as an estimate and its bound may differ only in the last."""
+    return str(int(number)) if abs(number) < 2**53 and number % 1 == 0 else f"{number:.15g}"
+
+
 def _verdicts(
     exploration: Exploration,
     has_rival: bool,
@@ -73,21 +78,22 @@ def _verdicts(
     state_of: Callable[[int], Any],
     step_of: Callable[[int], Any],
 ) -> Audit:
+    exploration.compare()
     estimates = exploration.estimates.data
     is_complete = exploration.status is Status.EXHAUSTED
     examples = {}
 
     def example(state: int, bound: float, explanation: str) -> CounterExample:
         path = tuple(map(step_of, exploration.path_to(state)))
-        text = f"the estimate is {estimates[state]:g}, {explanation}"
+        text = f"the estimate is {_figure(estimates[state])}, {explanation}"
         return CounterExample(state_of(state), path, estimates[state], bound, text)
 
-    if (state := exploration.overestimated()) >= 0:
+    if (state := exploration.overestimated) >= 0:
         cost = exploration.true_costs.data[state]
-        examples["admissible"] = example(state, cost, f"but a goal can be reached at a cost of {cost:g}")
+        examples["admissible"] = example(state, cost, f"but a goal can be reached at a cost of {_figure(cost)}")
     if (state := exploration.drop_from) >= 0:
         cost, after = exploration.space.cost(exploration.drop_move), estimates[exploration.drop_to]
-        drop = f"but after {step_of(exploration.drop_move)}, which costs {cost:g}, it is {after:g}"
+        drop = f"but after {step_of(exploration.drop_move)}, which costs {_figure(cost)}, it is {_figure(after)}"
         examples["monotonic"] = example(state, cost + after, drop)
     elif "admissible" in examples:  # with no drop, only an estimate above 0 at a goal can be to blame
         costs = exploration.true_costs
@@ -96,10 +102,10 @@ def _verdicts(
             examples["monotonic"] = example(state, 0, "but this is a goal, where it must be 0")
     if (state := exploration.below_rival) >= 0:
         other = exploration.rival_estimate
-        examples["more_informed"] = example(state, other, f"but the other's is {other:g}")
+        examples["more_informed"] = example(state, other, f"but the other's is {_figure(other)}")
     elif has_rival and is_complete and exploration.above_rival < 0:
         examples["more_informed"] = example(0, estimates[0], "and here as everywhere the other's is the same")
-    asked = ["admissible", "monotonic", "more_informed"][: 2 + has_rival]
+    asked = ["admissible", "monotonic", "more_informed"] if has_rival else ["admissible", "monotonic"]
     verdicts = [False if claim in examples else is_complete or None for claim in asked] + [None]
     reason = (reason or exploration.failure) if None in verdicts[: len(asked)] else ""
     status = "gave_up" if reason else "audited"

@@ -262,3 +262,51 @@ def test_facts_can_be_compared(facts, cost):
     operator = "operator a(?x) if r(?x) as ?f, r(_) as ?g, ?f != ?g then retract ?f"
     exported = export(prodsys.parse(f"facts {facts}\n{operator}\ngoal not r(1), not r(2)"))
     assert prodsys.plan(read_back(exported), optimal=True).cost == cost
+
+
+COUNTER = "type level = 0..3\nrelation n(value: level)\nfacts n(0)\n"
+# 2 ** 40 states, in which only a search for the goal gets as far as the faulty step.
+DEEP = (
+    "facts road(A), road(B)\noperator set(?i: 1..40) then on(?i)\n"
+    "operator go if forall (?i in 1..40: on(?i)), road(?x) then at(?x)\ngoal at(A)"
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("facts road(A), road(B)\noperator go if road(?x) then at(?x)\ngoal at(B)", "two outcomes"),
+        ("facts toll(1), toll(2)\noperator go cost ?c if toll(?c) then there\ngoal there", "two costs"),
+        ("facts p(1)\noperator grow then p(2)\noperator go if p(?x), p(2) then q(?x)\ngoal q(2)", "two outcomes"),
+        ("facts p(1), p(2)\noperator drop if p(_) as ?f then retract ?f\ngoal not p(1)", "two outcomes"),
+        (COUNTER + "facts v(7)\noperator put(?x) if v(?x) then n(?x), done\ngoal done", "level"),
+        (DEEP, "two outcomes"),
+    ],
+)
+def test_a_program_that_plan_rejects_is_refused_in_the_same_words(text, message):
+    program = prodsys.parse(text)
+    with pytest.raises(prodsys.RunError, match=message) as planned:
+        prodsys.plan(program)
+    with pytest.raises(prodsys.RunError) as refused:
+        export(program)
+    assert str(refused.value) == str(planned.value)
+
+
+def test_a_faulty_step_beyond_the_goal_is_refused():
+    text = "facts road(A), road(B)\noperator win then won\noperator go if won, road(?x) then at(?x)\ngoal won"
+    assert prodsys.plan(prodsys.parse(text)).status == "solved"
+    with pytest.raises(prodsys.RunError, match="two outcomes"):
+        export(prodsys.parse(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "facts at(A)\noperator go(?to: [A, B]) if at(?x) then not at(?x), at(?to)\ngoal at(B)",
+        COUNTER + "facts v(7), a\noperator flip if a then not a, b\noperator put(?x) if a, b, v(?x) then n(?x)\ngoal b",
+        "facts at(A)\noperator set(?i: 1..40) then on(?i)\n"
+        "operator go(?to: [A, B]) if at(?x) then not at(?x), at(?to)\ngoal at(B)",
+    ],
+)
+def test_a_fault_that_no_state_has_does_not_stop_the_export(text):
+    assert prodsys.plan(read_back(export(prodsys.parse(text))), optimal=True).cost == 1

@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 import networkx
+import pytest
 
 import prodsys
 from prodsys import search
@@ -58,3 +59,28 @@ def test_an_endless_space_gets_a_no_but_never_a_yes():
     for stop in ({"limit": 50}, {"budget": prodsys.Budget(time_limit=0)}):
         assert search.audit(space, lambda _: 0, **stop)[:3] == ("gave_up", None, None)
         assert search.audit(space, lambda n: 9 * (n == 0), **stop)[:3] == ("audited", False, False)
+
+
+def audit_chain(costs, estimates, against=None):
+    graph = networkx.DiGraph((node, node + 1, {"weight": cost}) for node, cost in enumerate(costs))
+    rival = against and against.__getitem__
+    return search.audit(graph, estimates.__getitem__, against=rival, start=0, goal=len(costs))
+
+
+@pytest.mark.parametrize(
+    ("cost", "estimate"),
+    [(10**10, 10**10 + 5), (2**53 - 2, 2**53 - 1), (10**10 + 0.5, 10**10 + 0.75), (1e-12, 2e-12), (0.5, 0.5 + 1e-12)],
+)
+def test_a_small_excess_is_no_rounding(cost, estimate):
+    result = audit_chain([cost], [estimate, 0], against=[cost, 0])
+    assert (result.admissible, result.monotonic, result.more_informed) == (False, False, True)
+    explanation = f"the estimate is {estimate}, but a goal can be reached at a cost of {cost}"
+    assert result.counter_examples["admissible"].explanation == explanation
+    assert audit_chain([cost], [cost, 0], against=[estimate, 0]).counter_examples["more_informed"].bound == estimate
+
+
+@pytest.mark.parametrize("length", [3, 10, 20_000])
+@pytest.mark.parametrize("cost", [0.1, 0.7, 1 / 3, 1e-13, 1e9 + 0.1])
+def test_the_rounding_of_a_long_sum_is_allowed_for(cost, length):
+    result = audit_chain([cost] * length, [cost * left for left in range(length, -1, -1)])
+    assert (result.admissible, result.monotonic) == (True, True)

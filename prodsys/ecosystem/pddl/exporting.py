@@ -13,8 +13,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from prodsys.database.rows import python_row
 from prodsys.ecosystem.names import Names, marked
 from prodsys.ecosystem.pddl import sexpr
+from prodsys.ecosystem.pddl.allowance import WorkAllowance
 from prodsys.ecosystem.pddl.sexpr import Form, all_of, comment
 from prodsys.ecosystem.pddl.statements import Action, Statements
+from prodsys.ecosystem.pddl.step_errors import refuse_step_errors
 from prodsys.ecosystem.pddl.vocabulary import KEYWORDS
 from prodsys.errors import InputError
 from prodsys.instance import Functions, Instance
@@ -74,7 +76,10 @@ def export(
     ask: Asker | None = None,
     budget: Budget | None = None,
 ) -> Export:
-    """PDDL with the same plans, or an `InputError` that names what it cannot express."""
+    """PDDL with the same plans, or an `InputError` that names what it cannot express.
+
+    A reachable step that is an error raises the same `RunError` as in `plan`.
+    """
     return exported(planning_instance(source, functions, budget or Budget(), goal, ask))
 
 
@@ -83,6 +88,7 @@ def exported(instance: Instance) -> Export:
     simulator = Simulator(instance)
     statements = Statements(instance, simulator, strips=False)
     statements.fill(instance.budget)
+    refuse_step_errors(instance)
     if _requirements(statements):
         with suppress(InputError, OutOfWork):  # its tables may be out of reach
             statements = _as_strips(instance, simulator, statements)
@@ -94,24 +100,9 @@ def _as_strips(instance: Instance, simulator: Simulator, statements: Statements)
     plainer = Statements(instance, simulator, strips=True)
     if _requirements(plainer) or any(table.test for table in plainer.tables):
         return statements
-    plainer.fill(_Allowance(instance.budget))
+    plainer.fill(WorkAllowance(instance.budget, _MOST_STRIPS_CHECKS))
     is_small = len(plainer.vocabulary.facts) <= len(statements.vocabulary.facts) + _MOST_STRIPS_FACTS
     return plainer if is_small else statements
-
-
-class _Allowance(Budget):
-    """For work that is not essential. It counts checks, not seconds, so that an export is the same on every run."""
-
-    def __init__(self, budget: Budget) -> None:
-        super().__init__()
-        self._budget = budget
-        self._checks_left = _MOST_STRIPS_CHECKS
-
-    def check(self) -> None:
-        self._budget.check()
-        self._checks_left -= 1
-        if self._checks_left < 0:
-            raise OutOfWork
 
 
 def _requirements(statements: Statements) -> set[str]:
