@@ -86,6 +86,21 @@ def within_branches(conditions: Iterable[Condition]) -> Iterator[Condition]:
             yield condition
 
 
+def merging_disjunction(aggregate: Aggregate) -> Or | None:
+    """An `or` whose facts only the aggregate's element would tell apart, or nothing at all: equal ones count once."""
+    if aggregate.function not in ("count", "sum", "mean", "product"):
+        return None
+    for each in (condition for condition in aggregate.conditions if isinstance(condition, Or)):
+        others = [condition for condition in aggregate.conditions if condition is not each]
+        own = binds([each]).keys() - binds(others).keys() - set(aggregate.outer)
+        is_alone = not any(isinstance(other, Pattern) or binds([other]).keys() - aggregate.outer for other in others)
+        if own <= variables(aggregate.element).keys() and (own or is_alone):
+            for pattern in (inner for inner in within_branches([each]) if isinstance(inner, Pattern)):
+                if None in pattern.arguments or not variables(pattern.arguments).keys() <= set(each.outer):
+                    return each
+    return None
+
+
 def counterexample(forall: Forall) -> Conditions:
     """The conditions whose matches refute a `forall`."""
     outer = shared(forall.consequences, {*forall.outer, *binds(forall.conditions)})

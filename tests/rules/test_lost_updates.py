@@ -110,6 +110,35 @@ rule ship if order(?i, "new") as ?o then check(?i), modify ?o(status="shipped")"
     assert (engine.facts("order"), caught.value.position.line, engine.run().firings) == (left, 4, 0)
 
 
+PARCELS = "facts parcel(1, air, 10), parcel(2, air, 10), parcel(3, sea, 10), rate(10)\nrule r then print({})"
+
+
+@pytest.mark.parametrize(
+    "aggregate",
+    [
+        "sum(?w for (parcel(_, air, ?w) or parcel(_, sea, ?w)))",
+        "mean(?w for (parcel(?i, air, ?w) or parcel(?j, sea, ?w)), ?w > 0)",
+        "count((parcel(_, air, _) or parcel(_, sea, _)))",
+    ],
+)
+def test_an_or_cannot_merge_the_facts_of_an_aggregate(aggregate):
+    with pytest.raises(InputError, match="would take different facts for one match"):
+        prodsys.parse(PARCELS.format(aggregate))
+
+
+@pytest.mark.parametrize(
+    ("aggregate", "value"),
+    [
+        ("sum(?w for (parcel(?i, air, ?w) or parcel(?i, sea, ?w)))", "30"),
+        ("count((parcel(?i, air, _) or parcel(?i, sea, _)))", "3"),
+        ("sum(?w for rate(?w), (parcel(_, air, ?w) or parcel(_, sea, ?w)))", "10"),
+        ("max(?w for (parcel(_, air, ?w) or parcel(_, sea, ?w)))", "10"),
+    ],
+)
+def test_an_or_that_tells_its_facts_apart_or_only_tests(aggregate, value):
+    assert Engine(prodsys.parse(PARCELS.format(aggregate))).run().output == [value]
+
+
 @pytest.fixture
 def payments(tmp_path):
     (tmp_path / "march.csv").write_text("customer,amount\nAda,5\nBen,7\nAda,5\n")

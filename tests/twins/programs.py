@@ -233,7 +233,7 @@ class Writer:
             value = inner.new("n")
             return f"the({value} for next({self.atom('n', scope)}, {value}), {self.filter(inner)})"
         conditions = listed(self.conditions(inner, 2))
-        if name == "count":
+        if name == "count" or (name in ("sum", "product") and " or " in conditions):  # `check` may refuse that sum
             return f"count({conditions})"
         element = self.atom("n", inner) if name == "product" else self.number(inner, in_condition)
         return f"{name}({element} for {conditions})"
@@ -248,7 +248,7 @@ class Writer:
             case "mean" if in_condition and scope.depth > 0:
                 inner = scope.inner()
                 conditions = listed(self.conditions(inner, 1))
-                left = f"mean({self.atom('n', inner)} for {conditions})"
+                left = f"{'max' if ' or ' in conditions else 'mean'}({self.atom('n', inner)} for {conditions})"
         return f"{left} {sign} {self.atom('n', scope)}"
 
     def collection(self, kind, scope):

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from prodsys.errors import Diagnostic, Position, Source
 from prodsys.language import nodes
-from prodsys.language.analysis import shared
+from prodsys.language.analysis import merging_disjunction, shared
 from prodsys.language.node_base import Span
 from prodsys.language.nodes import AGGREGATES, BUILTINS, COMPARISONS, Expression, Literal
 from prodsys.language.program import BUILTIN_TYPES
@@ -202,7 +202,12 @@ class ExpressionResolver(ABC):
     ) -> nodes.Aggregate:
         conditions, inner = self.conditions(items, scope)
         value = Literal(1) if element is None else self.expression(element, inner)
-        return nodes.Aggregate(function, value, conditions, shared((conditions, value), scope), span=span)
+        aggregate = nodes.Aggregate(function, value, conditions, shared((conditions, value), scope), span=span)
+        if merging := merging_disjunction(aggregate):
+            message = f"this `or` would take different facts for one match, so {function} would lose some"
+            hint = "in every branch, bind one variable to what tells the facts apart, such as an id"
+            self.draft.diagnostics.append(Diagnostic(message, merging.position, hint))
+        return aggregate
 
     def call(self, node: ParseNode, scope: Scope) -> Expression:
         name, arguments = node.children[0].text, node.children[1:]
