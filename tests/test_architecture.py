@@ -134,7 +134,6 @@ def test_sibling_subpackages_have_no_cycle(package):
     assert sibling_cycles(package) == []
 
 
-@pytest.mark.xfail(strict=True, reason="cp_sat imports OR-Tools so")
 def test_no_import_is_named_by_a_string(package):
     assert imports_by_string(package) == []
 

@@ -1,1 +1,1 @@
-"""Constraint problems: one intermediate model, and the solvers behind it."""
+"""Constraint satisfaction problems (CSP) and their optimisation: one integer model, and the solvers behind it."""

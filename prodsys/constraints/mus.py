@@ -1,4 +1,4 @@
-"""Finds a minimal set of constraints that cannot hold together."""
+"""A minimal unsatisfiable subset (MUS), found by deletion: constraints that cannot all hold, with none to spare."""
 
 from __future__ import annotations
 

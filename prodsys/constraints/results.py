@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from prodsys import display
 from prodsys.database.rows import plain_row
@@ -15,9 +15,12 @@ from prodsys.language.values import Row, Value
 from prodsys.text import suggest
 
 if TYPE_CHECKING:
+    from networkx import DiGraph
+
     from prodsys.constraints.mus import ConflictingConstraint
     from prodsys.rules.engine import Engine
 
+SolveStatus = Literal["solved", "unsolvable", "gave_up"]
 METHODS = ("auto", "generate-and-test", "backtracking", "propagation", "min-conflicts", "cp-sat")
 
 
@@ -61,7 +64,7 @@ class Solution(dict[str, Value]):
             engine.add_all(name, rows)
 
     @property
-    def graph(self) -> Any:
+    def graph(self) -> DiGraph:
         """A networkx DiGraph, from each variable to its value."""
         return display.renderer.graph(self)
 
@@ -77,7 +80,7 @@ class SolveResult(NamedTuple):
     `minimal` if none of them can be left out.
     """
 
-    status: str
+    status: SolveStatus
     solutions: Sequence[Solution]
     count: int  # type: ignore[assignment]
     complete: bool
@@ -89,7 +92,7 @@ class SolveResult(NamedTuple):
     stats: dict[str, Any]
 
     @property
-    def graph(self) -> Any:
+    def graph(self) -> DiGraph:
         """A networkx DiGraph of the first solution, or of the conflict."""
         return display.renderer.graph(self)
 

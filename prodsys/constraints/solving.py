@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from itertools import islice
 from math import inf
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from prodsys import kernels
 from prodsys.constraints.flatten.builder import model_of
 from prodsys.constraints.methods.base import NO_LIMIT, Method, Propagation, Trace
 from prodsys.constraints.model import Values, label
-from prodsys.constraints.results import METHODS, Labels, Solution, SolveResult
+from prodsys.constraints.results import METHODS, Labels, Solution, SolveResult, SolveStatus
 from prodsys.constraints.solution_check import Checker
 from prodsys.constraints.solver.posting import solver_for
 from prodsys.constraints.submodel import trimmed
@@ -26,6 +26,7 @@ from prodsys.matching.queries import Matcher
 from prodsys.text import counted, suggest
 
 if TYPE_CHECKING:
+    from prodsys.constraints.mus import ConflictingConstraint
     from prodsys.rules.cycle.actions import Asker
     from prodsys.rules.engine import Engine
 
@@ -114,7 +115,7 @@ class Solving:
         self._found: list[Solution] = []
         self.on_solution: Callable[[Solution], object] = lambda _: None  # hears of each one that is listed
         self._is_over = False
-        self._conflict: tuple[tuple[Any, ...], bool] = (), False
+        self._conflict: tuple[tuple[ConflictingConstraint, ...], bool] = (), False
 
     def run(self) -> SolveResult:
         try:
@@ -142,11 +143,11 @@ class Solving:
             else stopped_by or (method.failure if method else "")
         )
         is_enough = count > 0 and (not reason or self._mode == "best")
-        status = "solved" if is_enough else "gave_up" if reason else "unsolvable"
+        status: SolveStatus = "solved" if is_enough else "gave_up" if reason else "unsolvable"
         if status == "unsolvable":
             reason = "the constraints cannot all hold"
         complete = status == "unsolvable" or (self._mode in ("list", "count") and not reason and count < self._limit)
-        stats: dict[str, Any] = {"method": self._settings[0], "seconds": round(self._instance.budget.elapsed, 3)}
+        stats: dict[str, object] = {"method": self._settings[0], "seconds": round(self._instance.budget.elapsed, 3)}
         if method:
             stats |= {
                 "variables": len(method.model.slots),

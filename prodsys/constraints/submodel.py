@@ -1,4 +1,4 @@
-"""Cuts a model down to some of its requirements, and what those rest on."""
+"""Sub-models: a model cut down to some of its requirements, and what those rest on."""
 
 from __future__ import annotations
 

@@ -1,10 +1,10 @@
-"""Audits heuristics on a planning problem, and compares methods on one."""
+"""Heuristic audit and method comparison, on a planning problem."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from prodsys import display, kernels
 from prodsys.errors import InputError, LimitReached
@@ -24,6 +24,8 @@ from prodsys.search.heuristic_audit import DEFAULT_LIMIT, Audit, judge
 from prodsys.search.options import require_method, settings_of
 
 if TYPE_CHECKING:
+    from networkx import DiGraph
+
     from prodsys.rules.cycle.actions import Asker
     from prodsys.rules.engine import Engine
 
@@ -42,7 +44,7 @@ class Comparison(list[Trial]):
     """A list of trials that a notebook shows as a table."""
 
     @property
-    def graph(self) -> Any:
+    def graph(self) -> DiGraph:
         """A networkx DiGraph of the methods' plans, which share their nodes while they agree."""
         return display.renderer.graph(self)
 
@@ -131,7 +133,7 @@ def requests_for(
     requests = {}
     for name in list(methods) or METHODS:
         method, _, own = name.partition(":")
-        usual = heuristics * (require_method(method, METHODS).guidance != "none")
+        usual = () if require_method(method, METHODS).guidance == "none" else heuristics
         requests[name] = Request(method, tuple(own.split(",")) if own else usual)
         requests[name].check(program)
     settings = settings_of(given, [request.method for request in requests.values()])

@@ -1,9 +1,9 @@
-"""The best answer so far in one run of the planner. A plan becomes that only by passing its replay."""
+"""The incumbent: the best answer so far in one run of the planner. A plan becomes that only by passing its replay."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from prodsys.errors import RunError
 from prodsys.instance import Instance
@@ -40,7 +40,7 @@ class Incumbent:
         self._statistics = statistics
         self.known = PlanResult("gave_up")
         self.pending: Candidate | None = None
-        self.stats: dict[str, Any] = {"method": request.method}
+        self.stats: dict[str, object] = {"method": request.method}
 
     def result(self, stopped_by: str = "") -> PlanResult:
         if self.pending:  # a limit must not cost a plan that is already found

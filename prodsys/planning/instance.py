@@ -1,4 +1,4 @@
-"""Where planning starts: as anything else does, and with a goal."""
+"""The problem instance for planning: a program and its initial facts, with a goal."""
 
 from __future__ import annotations
 

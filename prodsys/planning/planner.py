@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 # The work, a few milliseconds of it, that is spent on looking for a cheapest plan once there is a plan.
 _POLISH = 3_000_000
+OUT_OF_MEMORY = "the machine ran out of memory"
 
 
 def plan(
@@ -57,7 +58,7 @@ def plan(
     conditions in place of the program's own, `lifted` searches without grounding, and `relax` adds the
     plan's partial order. With `anytime` it goes on to ever cheaper plans, and gives each to `on_plan`, until the
     budget ends or one is proved cheapest. `jobs` is the number of processes. `ask` answers the rules' questions.
-    `settings` are the fields of `search.options.Settings`.
+    `settings` are the fields of `search.options.SearchSettings`.
     """
     if not isinstance(heuristic, str | Sequence | None):
         hint = "write a `heuristic` statement and choose `file`; prodsys.search takes Python functions"
@@ -100,7 +101,7 @@ class Planner:
         except OutOfWork:
             return self.result("it took too much work")
         except MemoryError:
-            return self.result("the machine ran out of memory")
+            return self.result(OUT_OF_MEMORY)
         return self.result()
 
     def result(self, stopped_by: str = "") -> PlanResult:

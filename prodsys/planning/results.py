@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from prodsys import display
 from prodsys.steps import Step
 
 if TYPE_CHECKING:
+    from networkx import DiGraph
+
     from prodsys.planning.analysis.unsolvability import Blocker
     from prodsys.planning.plans.partial_order_plan import PartialOrder
+
+# Only a comparison of methods has "unhandled".
+PlanStatus = Literal["solved", "unsolvable", "gave_up", "unhandled"]
 
 
 class PlanResult(NamedTuple):
     """`status` is "solved", "unsolvable" (proved) or "gave_up". `optimal` is true only if that is proved."""
 
-    status: str
+    status: PlanStatus
     plan: tuple[Step, ...] | None = None
     cost: float | None = None
     optimal: bool = False
@@ -25,7 +30,7 @@ class PlanResult(NamedTuple):
     order: PartialOrder | None = None  # from the partial-order method, or if relaxing was asked for
 
     @property
-    def graph(self) -> Any:
+    def graph(self) -> DiGraph:
         """A networkx DiGraph of the steps."""
         return display.renderer.graph(self)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from math import fsum, inf
 from types import FunctionType, MethodType
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from prodsys import kernels
 from prodsys.containers import BatchedMeter
@@ -14,12 +14,15 @@ from prodsys.limits import Budget, Meter
 from prodsys.search.algorithm import Search
 from prodsys.search.exploration import Exploration
 from prodsys.search.heuristic_audit import DEFAULT_LIMIT, Audit, judge
-from prodsys.search.hill_climbing import HillClimbing
+from prodsys.search.hill_climbing import HillClimbing, Terrain
 from prodsys.search.methods import COUNTERS, search_for
 from prodsys.search.object_space import FunctionHeuristic, ObjectSpace
 from prodsys.search.options import METHODS, require_method, settings_of
 from prodsys.search.space import Heuristic
 from prodsys.text import counted
+
+if TYPE_CHECKING:
+    from networkx import Graph
 
 Estimate = Callable[[Any], float]
 
@@ -40,7 +43,7 @@ class StateSpace(Protocol):
 class GraphSpace:
     """A networkx graph as a space. An action is the node that it goes to. `goal` is a node, or a test of one."""
 
-    def __init__(self, graph: Any, start: Hashable, goal: Any, weight: str = "weight") -> None:
+    def __init__(self, graph: Graph, start: Hashable, goal: Any, weight: str = "weight") -> None:
         is_test = callable(goal) and goal not in graph
         for node in (start,) if is_test else (start, goal):
             if node not in graph:
@@ -60,13 +63,13 @@ class SearchResult(NamedTuple):
     `optimal` is true only if that is proved, which it is not on the word of a heuristic.
     """
 
-    status: str
+    status: Literal["solved", "unsolvable", "gave_up"]
     actions: tuple[Any, ...] | None
     states: tuple[Any, ...] | None
     cost: float | None
     optimal: bool
     reason: str
-    stats: dict[str, Any]
+    stats: dict[str, float]
 
 
 class Summit(NamedTuple):
@@ -78,9 +81,9 @@ class Summit(NamedTuple):
     state: Any
     value: float
     actions: tuple[Any, ...]
-    stuck: str
+    stuck: Terrain | Literal[""]
     reason: str
-    stats: dict[str, Any]
+    stats: dict[str, float]
 
 
 class _Numbered(ObjectSpace[Any]):
@@ -88,7 +91,7 @@ class _Numbered(ObjectSpace[Any]):
         kernels.require_fresh()
         if isinstance(space, type) and callable(getattr(space, "successors", None)) and _needs_self(space):
             raise InputError(f"{space.__name__} is a class, not a space", hint=f"pass {space.__name__}()")
-        for name in ("start", "successors", *["is_goal"] * has_goal):
+        for name in ("start", "successors", "is_goal") if has_goal else ("start", "successors"):
             if not hasattr(space, name):
                 hint = "a StateSpace has start, successors(state) and is_goal(state); a graph needs start= and goal="
                 raise InputError(f"this {type(space).__name__} has no {name}", hint=hint)
@@ -121,7 +124,7 @@ def _budget(given: Budget | None) -> Budget:
     return given or Budget()
 
 
-def _hashable(state: Any) -> Any:
+def _hashable(state: object) -> object:
     try:
         hash(state)
     except TypeError:
@@ -129,7 +132,7 @@ def _hashable(state: Any) -> Any:
     return state
 
 
-def _edge(successor: Any) -> tuple[Any, float, Any]:
+def _edge(successor: object) -> tuple[object, float, object]:
     if not isinstance(successor, tuple) or len(successor) != 3:
         raise RunError(f"a successor is (action, state, cost), not {successor!r}")
     action, state, cost = successor
@@ -138,7 +141,7 @@ def _edge(successor: Any) -> tuple[Any, float, Any]:
     return action, cost, _hashable(state)
 
 
-def _space_of(space: Any, start: Any, goal: Any) -> Any:
+def _space_of(space: Any, start: Hashable, goal: object) -> Any:
     if start is None and goal is None and (hasattr(space, "start") or not hasattr(space, "adj")):
         return space
     if not hasattr(space, "adj"):
@@ -148,23 +151,23 @@ def _space_of(space: Any, start: Any, goal: Any) -> Any:
     return GraphSpace(space, start, goal)
 
 
-def _functions(given: Estimate | Sequence[Estimate] | None, own: Estimate | None) -> list[Any]:
+def _functions(given: Estimate | Sequence[Estimate] | None, own: Estimate | None) -> list[Estimate]:
     if isinstance(given, Sequence) and not isinstance(given, str):
         return list(given)
     return [each for each in (given, own) if each is not None][:1]
 
 
-def _counters(search: Search, budget: Budget) -> dict[str, Any]:
+def _counters(search: Search, budget: Budget) -> dict[str, float]:
     return {name: getattr(search, name) for name in COUNTERS} | {"seconds": round(budget.elapsed, 3)}
 
 
 def find(
-    space: StateSpace | Any,
+    space: StateSpace | Graph,
     method: str = "astar",
     *,
     heuristic: Estimate | Sequence[Estimate] | None = None,
     start: Hashable = None,
-    goal: Any = None,
+    goal: object = None,
     trace: Callable[[str, Any, dict[str, float]], object] | None = None,
     budget: Budget | None = None,
     **settings: float,
@@ -194,8 +197,10 @@ def find(
     except LimitReached as limit:
         search.give_up(limit.message)
     if search.solution is None:
-        status, reason = ("gave_up", search.failure) if search.failure else ("unsolvable", "no goal can be reached")
-        return SearchResult(status, None, None, None, False, reason, _counters(search, budget))
+        reason = search.failure or "no goal can be reached"
+        return SearchResult(
+            "gave_up" if search.failure else "unsolvable", None, None, None, False, reason, _counters(search, budget)
+        )
     edges = [numbered.edges[move] for move in search.solution]
     costs = [cost for _, cost, _ in edges]
     cost = fsum(costs) if any(isinstance(each, float) for each in costs) else sum(costs)
@@ -228,12 +233,12 @@ def maximize(
 
 
 def audit(
-    space: StateSpace | Any,
+    space: StateSpace | Graph,
     heuristic: Estimate | None = None,
     *,
     against: Estimate | None = None,
     start: Hashable = None,
-    goal: Any = None,
+    goal: object = None,
     limit: int = DEFAULT_LIMIT,
     budget: Budget | None = None,
 ) -> Audit:

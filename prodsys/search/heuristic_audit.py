@@ -1,9 +1,9 @@
-"""Judges a heuristic on a space: admissible, monotonic, more informed than another."""
+"""Heuristic audit: whether an estimate is admissible, consistent (monotonic), and more informed than another."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from prodsys.errors import LimitReached
 from prodsys.limits import Budget
@@ -30,7 +30,7 @@ class Audit(NamedTuple):
     `status` is "audited" if every question has its answer, and else "gave_up".
     """
 
-    status: str
+    status: Literal["audited", "gave_up"]
     admissible: bool | None
     monotonic: bool | None
     more_informed: bool | None
@@ -43,8 +43,8 @@ def judge(
     exploration: Exploration,
     has_rival: bool,
     budget: Budget,
-    state_of: Callable[[int], Any],
-    step_of: Callable[[int], Any],
+    state_of: Callable[[int], object],
+    step_of: Callable[[int], object],
     catch_interrupt: bool = False,
 ) -> Audit:
     """Explore, and give the verdicts. A "no" needs one example, but a "yes" needs the whole space."""
@@ -75,8 +75,8 @@ def _verdicts(
     exploration: Exploration,
     has_rival: bool,
     reason: str,
-    state_of: Callable[[int], Any],
-    step_of: Callable[[int], Any],
+    state_of: Callable[[int], object],
+    step_of: Callable[[int], object],
 ) -> Audit:
     exploration.compare()
     estimates = exploration.estimates.data
@@ -108,5 +108,6 @@ def _verdicts(
     asked = ["admissible", "monotonic", "more_informed"] if has_rival else ["admissible", "monotonic"]
     verdicts = [False if claim in examples else is_complete or None for claim in asked] + [None]
     reason = (reason or exploration.failure) if None in verdicts[: len(asked)] else ""
-    status = "gave_up" if reason else "audited"
-    return Audit(status, verdicts[0], verdicts[1], verdicts[2], exploration.states, examples, reason)
+    return Audit(
+        "gave_up" if reason else "audited", verdicts[0], verdicts[1], verdicts[2], exploration.states, examples, reason
+    )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import inf
 from random import Random
+from typing import Literal
 
 from prodsys.containers import BatchedMeter
 from prodsys.search.algorithm import Search
@@ -12,6 +13,7 @@ from prodsys.search.options import SearchSettings
 from prodsys.search.space import Heuristic, Space
 from prodsys.text import counted
 
+Terrain = Literal["local maximum", "plateau", "ridge", "dead end"]
 _PLACES = {
     "local maximum": "a local maximum: every move is worse",
     "plateau": "a plateau: the best moves change nothing",
@@ -60,7 +62,7 @@ class HillClimbing(Search):
         self._estimates: list[dict[int, float]] = [{} for _ in heuristics]
         self._here = self.best = Trail(0)
         self._visited: set[int] = set()
-        self.stuck = ""
+        self.stuck: Terrain | Literal[""] = ""
         self._climbs = 0
 
     def initialize(self) -> None:
@@ -131,7 +133,7 @@ class HillClimbing(Search):
             self.stuck = self._terrain(self.frontier, [found for _, found in self.neighbours(state) if found != state])
             self.note(f"stuck on a {self.stuck} at", state, {"h": self.frontier})
 
-    def _terrain(self, height: float, neighbours: list[int]) -> str:
+    def _terrain(self, height: float, neighbours: list[int]) -> Terrain:
         if not neighbours or height == inf:
             return "dead end"
         if any(self._value(beyond) < height for found in neighbours for _, beyond in self.neighbours(found)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from math import inf
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from prodsys.errors import InputError
 from prodsys.text import suggest
@@ -18,8 +18,8 @@ class SearchMethod(NamedTuple):
     """
 
     complete: bool
-    guidance: str
-    cheapest: str
+    guidance: Literal["none", "any", "admissible"]
+    cheapest: Literal["never", "if costs are equal", "always"]
 
 
 METHODS = {
@@ -65,7 +65,8 @@ def settings_of(given: dict[str, float], methods: Collection[str]) -> SearchSett
         least = -inf if name == "seed" else 1 if name in ("weight", "width", "tries") else 0
         if not isinstance(value, int | float if name == "weight" else int) or not least <= value < inf:
             kind = "a number" if name == "weight" else "a whole number"
-            raise InputError(f"{name} must be {kind}{f', {least} or more' * (name != 'seed')}, not {value!r}")
+            bound = "" if name == "seed" else f", {least} or more"
+            raise InputError(f"{name} must be {kind}{bound}, not {value!r}")
         if name != "seed" and (user := _USERS.get(name, "hill-climbing")) not in methods:
             raise InputError(f"{name} is a setting of {user} alone", hint=f"choose the method {user}, or leave it out")
     return SearchSettings(**given)  # type: ignore[arg-type]

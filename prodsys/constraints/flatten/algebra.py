@@ -1,4 +1,4 @@
-"""Arithmetic on terms. What has no constraint of its own, or could overflow, is left to Python."""
+"""Flattening of arithmetic on terms. What has no constraint of its own, or could overflow, is left to Python."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Builds the model of a program's constraints over its database."""
+"""The entry to flattening: builds the model of a program's constraints over its database."""
 
 from __future__ import annotations
 
@@ -189,7 +189,7 @@ def _independent_parts(conditions: Conditions, bindings: Bindings) -> list[Condi
     alone: list[Conditions] = [
         (condition,) for condition in conditions if variables(condition).keys() <= bindings.keys()
     ]
-    return alone + [linked] * bool(linked)
+    return [*alone, linked] if linked else alone
 
 
 def _in_python(term: Term, sign: int, measure: ValueStatement) -> Callable[[Values], Value]:

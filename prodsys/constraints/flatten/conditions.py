@@ -1,4 +1,4 @@
-"""Splits conditions into those that the matcher can settle and those that wait for the decision variables."""
+"""Partial evaluation of conditions: the matcher settles some, and the symbolic ones wait for decision variables."""
 
 from __future__ import annotations
 

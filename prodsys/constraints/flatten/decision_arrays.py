@@ -1,4 +1,4 @@
-"""A program's decision variables as terms, and indexing into them."""
+"""Arrays of decision variables as terms, and indexing into them, which becomes the Element constraint."""
 
 from __future__ import annotations
 
@@ -91,7 +91,8 @@ class Decisions:
 def _listed(members: Sequence[Value]) -> str:
     if isinstance(members, range) and members:
         return f"{members[0]}..{members[-1]}"
-    return ", ".join(map(written, members[:_MOST_SHOWN])) + ", ..." * (len(members) > _MOST_SHOWN) or "none"
+    shown = ", ".join(map(written, members[:_MOST_SHOWN])) or "none"
+    return f"{shown}, ..." if len(members) > _MOST_SHOWN else shown
 
 
 def _members(collection: nodes.ValueSet, matcher: Matcher, origin: Origin) -> Sequence[Value]:

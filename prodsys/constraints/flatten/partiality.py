@@ -1,4 +1,4 @@
-"""Raises the errors that were met while tabulating Python code, unless other conditions guard against them."""
+"""Partial functions: raises the errors that were deferred while tabulating code, unless other conditions guard them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Truth values over a model: comparisons, connectives, and Python code made into constraints."""
+"""Reification: the truth of a comparison, a connective or Python code as a 0/1 variable, its literal."""
 
 from __future__ import annotations
 

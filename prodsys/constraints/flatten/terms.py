@@ -1,4 +1,4 @@
-"""Values that depend on decision variables, and the variables and constraints that stand for them."""
+"""Symbolic terms: values that depend on decision variables, and the variables and constraints that stand for them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Turns expressions and conditions that mention decision variables into terms."""
+"""Flattening of expressions and conditions: turns those that mention decision variables into terms."""
 
 from __future__ import annotations
 

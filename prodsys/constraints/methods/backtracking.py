@@ -1,4 +1,4 @@
-"""Generate-and-test and plain backtracking. They only ever evaluate constraints, and never narrow a domain."""
+"""Generate-and-test and chronological backtracking. They only evaluate constraints, and never narrow a domain."""
 
 from __future__ import annotations
 
@@ -58,7 +58,9 @@ class Backtracking(Method):
             passes = self._passes(depth, values)
             self._backtracks += not passes
             if self.trace:
-                self.trace("  " * (depth - 1) + assignment(slots[depth - 1], "=", value) + ": fails" * (not passes))
+                self.trace(
+                    "  " * (depth - 1) + assignment(slots[depth - 1], "=", value) + ("" if passes else ": fails")
+                )
             if passes and depth == len(slots):
                 yield values[:]
             elif passes:

@@ -103,9 +103,11 @@ class Propagation(Method):
         is_second = sign == "!="
         level = depth + is_second
         line = assignment(slots[variable], sign, number) if 0 <= variable < len(slots) else "propagate"
-        self.trace("  " * max(level - 1, 0) + "backtrack: " * is_second + line + ": contradiction" * (what == "fail"))
+        line = "  " * max(level - 1, 0) + (f"backtrack: {line}" if is_second else line)
         if what == "fail":
+            self.trace(f"{line}: contradiction")
             return
+        self.trace(line)
         now = [domains.values(s.variable) if domains.size[s.variable] <= 100 else [] for s in slots]
         first = [list(domain) if len(domain) <= 100 else [] for domain in self.model.domains[: len(slots)]]
         before = self._shown.get(level - 1, first)
@@ -113,5 +115,5 @@ class Propagation(Method):
         for slot, old, new in zip(slots, before, now, strict=True):
             if old != new and slot.variable != variable:
                 shown = [written(slot.decoded[each] if slot.decoded else each) for each in new[:_VALUES_SHOWN]]
-                more = ", ..." * (len(new) > _VALUES_SHOWN)
+                more = ", ..." if len(new) > _VALUES_SHOWN else ""
                 self.trace("  " * level + f"prune {label(slot.name, slot.indexes)} to {', '.join(shown)}{more}")

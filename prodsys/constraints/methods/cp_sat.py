@@ -5,7 +5,6 @@ from __future__ import annotations
 import atexit
 from collections.abc import Iterator
 from contextlib import suppress
-from importlib import import_module
 from queue import Empty, Queue
 from threading import Thread
 from typing import Any
@@ -31,10 +30,12 @@ class CpSat(Method):
     def __init__(self, model: Model, meter: Meter, seed: int, trace: Trace | None) -> None:
         super().__init__(model, meter, seed, trace)
         try:
-            self._api = api = import_module("ortools.sat.python.cp_model")
+            import ortools.sat.python.cp_model  # type: ignore[import-not-found, unused-ignore]
         except ImportError:
             hint = 'run `pip install ortools`, or install prodsys with its extra: pip install ".[ortools]"'
             raise InputError("cp-sat needs the package ortools, which is not installed", hint=hint) from None
+        api: Any = ortools.sat.python.cp_model  # it is optional, so the type check must not rest on it
+        self._api = api
         self._model = api.CpModel()
         self._close_calls: list[Constraint] = []
         self._variables = [

@@ -1,4 +1,4 @@
-"""Optimises an objective that the solver has only an estimate of."""
+"""Objective refinement: optimises an objective that the solver has only a linear estimate of."""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""The default method: propagation that learns which variables fail, and restarts."""
+"""dom/wdeg (Boussemart, Hemery, Lecoutre and Sais, 2004) with restarts, the default method.
+
+It branches first on the variables with few values whose constraints fail most.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Finds the all-different constraints that a model states pair by pair."""
+"""Clique detection: finds the AllDifferent constraints that a model states pair by pair."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Propagators that reason on single values: all-different, tables, indexing, and Python code."""
+"""Global constraints, whose propagators reason on single values: AllDifferent, Table, Element, and Python code."""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Refutes bounds that push each other round a cycle, as in `x < y, y < x`, without going through their range."""
+"""Negative-cycle detection, against slow convergence.
+
+It refutes bounds that push each other round a cycle, as in `x < y, y < x`, without going through their range.
+"""
 
 from __future__ import annotations
 

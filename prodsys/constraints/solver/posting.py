@@ -1,4 +1,4 @@
-"""Makes a solver for a model."""
+"""Posting: makes a solver for a model, with a propagator for each constraint."""
 
 from __future__ import annotations
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from itertools import count
-from typing import NamedTuple, assert_never
+from typing import Literal, NamedTuple, assert_never
 
 from prodsys.ecosystem.names import Names, marked
 from prodsys.ecosystem.pddl.rewriting import opened
@@ -27,11 +27,13 @@ _LIKE_A_FUNCTION = re.compile(r"-cost(-\d+)?$")  # VAL reads a function's name a
 _MOST_NESTED = 130
 _MOST_SCOPES = 20_000  # in one statement
 
+TableKind = Literal["test", "value", "cost"]
+
 
 class StaticTable(NamedTuple):
     """A predicate or a function that is still to be filled, with a row of the `columns` for each of the `cases`."""
 
-    kind: str  # "test", "value" or "cost"
+    kind: TableKind
     name: str
     cases: Cases
     columns: tuple[Expression, ...]
@@ -146,7 +148,7 @@ class ExportScope:
         )
         return form
 
-    def _name(self, kind: str) -> str:
+    def _name(self, kind: TableKind) -> str:
         return self._context.vocabulary.names.fresh(f"{self.cases.origin.owner.split()[-1]} {kind}")
 
     def _bind_fact(self, pattern: Pattern) -> None:

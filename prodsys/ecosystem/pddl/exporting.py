@@ -187,10 +187,12 @@ def _written(instance: Instance, statements: Statements) -> Export:
         (":objects", *declared(False)),
         (":init", *facts, *(("=", term, number(cost)) for term, cost in costs.items())),
         (":goal", statements.goal),
-        (":metric", *("minimize", ("total-cost",)) * has_costs),
     ]
+    if has_costs:
+        problem.append((":metric", "minimize", ("total-cost",)))
     printer = Printer(program)
-    notes = [f"Costs are {scale} times the program's."] * (scale > 1) + [table.meaning for table in statements.tables]
+    notes = [f"Costs are {scale} times the program's."] if scale > 1 else []
+    notes += (table.meaning for table in statements.tables)
     legend = [
         f"{name} is {printer.value(value)}"
         for value, name in vocabulary.objects.items()

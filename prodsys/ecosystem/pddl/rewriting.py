@@ -49,7 +49,8 @@ def _is_truth(expression: Expression, program: Program) -> bool:
             case nodes.OperatorChain(("and" | "or", *_), operands):
                 pending += operands
             case nodes.Call(name, _, False) if body := program.functions[name].body:
-                pending += [body] * (name not in seen)
+                if name not in seen:
+                    pending.append(body)
                 seen.add(name)
             case nodes.OperatorChain((sign, *_)) if sign in nodes.COMPARISONS:
                 pass

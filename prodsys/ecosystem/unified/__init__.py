@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from prodsys.errors import InputError
+
+if TYPE_CHECKING:
+    from unified_planning.environment import Environment
 
 _ENGINES = {"prodsys": "SatisficingPlanner", "prodsys-opt": "OptimalPlanner"}
 
 
-def register(environment: Any = None) -> None:
+def register(environment: Environment | None = None) -> None:
     """Add the engines "prodsys" and "prodsys-opt" to a unified-planning environment, or to its global one."""
     try:
         from unified_planning.environment import get_environment

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from unified_planning.model import Effect
 
 from prodsys.ecosystem.unified.expressions import (
     ExpressionScope,
@@ -31,7 +33,7 @@ class Effects:
     Increases and decreases of one fluent add up. Two assignments to it must agree, and exclude increases.
     """
 
-    def __init__(self, glossary: Glossary, action: ExpressionScope, effects: Sequence[Any]) -> None:
+    def __init__(self, glossary: Glossary, action: ExpressionScope, effects: Sequence[Effect]) -> None:
         self._glossary = glossary
         self._action = action
         self._effects = effects
@@ -42,7 +44,7 @@ class Effects:
         for effect in self._effects:
             yield from self._truth(effect) if effect.fluent.type.is_bool_type() else [self._update(effect)]
 
-    def _require_defined(self, effect: Any) -> None:
+    def _require_defined(self, effect: Effect) -> None:
         if not self._glossary.undefined:
             return
         every = self._action.within(effect.forall)
@@ -59,7 +61,7 @@ class Effects:
         if defined.conditions:
             self._action.conditions.append(f"forall ({joined(every.conditions)}: {joined(defined.conditions)})")
 
-    def _scope(self, effect: Any, around: ExpressionScope) -> ExpressionScope:
+    def _scope(self, effect: Effect, around: ExpressionScope) -> ExpressionScope:
         if not effect.is_conditional() and not effect.is_forall():
             return around
         scope = around.within(effect.forall)
@@ -69,10 +71,10 @@ class Effects:
     def _under(self, scope: ExpressionScope, effects: str) -> str:
         return effects if scope is self._action else f"forall ({joined(scope.conditions)}: {effects})"
 
-    def _truth(self, effect: Any) -> Iterator[str]:
+    def _truth(self, effect: Effect) -> Iterator[str]:
         """An assertion beats a retraction here as there."""
         value, negated = effect.value, effect.environment.expression_manager.Not(effect.value)
-        ways = [(None, "not " * value.is_false())] if value.is_constant() else [(value, ""), (negated, "not ")]
+        ways = [(None, "not " if value.is_false() else "")] if value.is_constant() else [(value, ""), (negated, "not ")]
         for condition, sign in ways:
             scope = self._scope(effect, self._action if condition is None else self._action.within())
             if condition is not None:
@@ -80,14 +82,14 @@ class Effects:
             fact = applied(self._glossary.fluent(effect.fluent.fluent()), map(scope.term, effect.fluent.args))
             yield self._under(scope, sign + fact)
 
-    def _change(self, effect: Any, around: ExpressionScope) -> _Change:
+    def _change(self, effect: Effect, around: ExpressionScope) -> _Change:
         scope = self._scope(effect, around)
         arguments, value = list(map(scope.term, effect.fluent.args)), scope.term(effect.value)
         if effect.is_decrease():
             value = operation("MINUS", "0", value, is_whole(effect.value))
         return _Change(scope, arguments, value)
 
-    def _update(self, effect: Any) -> str:
+    def _update(self, effect: Effect) -> str:
         fluent = effect.fluent.fluent()
         rivals = [other for other in self._effects if _may_meet(effect, other)]
         whole = not fluent.type.is_real_type() and all(is_whole(each.value) for each in (effect, *rivals))
@@ -98,7 +100,8 @@ class Effects:
         else:
             old = scope.reading(fluent, arguments)
             amounts = [self._amount(change, rival, whole) for rival in rivals if not rival.is_assignment()]
-            amounts += [value] * all(rival is not effect for rival in rivals)
+            if all(rival is not effect for rival in rivals):
+                amounts.append(value)
             value = old
             for amount in amounts:
                 value = operation("PLUS", value, amount, whole)
@@ -117,17 +120,17 @@ class Effects:
         when = [] if scope is self._action else scope.conditions
         self._action.conditions += [f"not ({joined([*when, fault])})" for fault in faults]
 
-    def _meeting(self, change: _Change, rival: Any) -> tuple[list[str], str]:
+    def _meeting(self, change: _Change, rival: Effect) -> tuple[list[str], str]:
         """The conditions under which the rival changes the same fluent, and its value then."""
         scope, arguments, value = self._change(rival, change.scope.within())
         same = (f"{one} == {other}" for one, other in zip(arguments, change.arguments, strict=True))
         return [*scope.conditions, *same], value
 
-    def _conflict(self, assignment: _Change, rival: Any) -> str:
+    def _conflict(self, assignment: _Change, rival: Effect) -> str:
         conditions, value = self._meeting(assignment, rival)
-        return joined(conditions + [f"{value} != {assignment.value}"] * rival.is_assignment())
+        return joined([*conditions, f"{value} != {assignment.value}"] if rival.is_assignment() else conditions)
 
-    def _amount(self, change: _Change, rival: Any, whole: bool) -> str:
+    def _amount(self, change: _Change, rival: Effect, whole: bool) -> str:
         if not rival.is_conditional() and not rival.is_forall():
             # What it reads, the action reads. A choice can then be grounded, which a sum cannot.
             _, arguments, value = self._change(rival, change.scope)
@@ -138,7 +141,7 @@ class Effects:
         return f"sum({value} for {matches})" if whole else f'total(join(" ", str({value}) for {matches}))'
 
 
-def _may_meet(effect: Any, other: Any) -> bool:
+def _may_meet(effect: Effect, other: Effect) -> bool:
     """Whether both may change one fluent in one step. A `forall` may meet itself."""
     if other is effect:
         return not set(effect.forall) <= {each.variable() for each in effect.fluent.args if each.is_variable_exp()}

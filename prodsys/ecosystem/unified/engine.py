@@ -17,7 +17,7 @@ from prodsys.errors import InputError, LimitReached, RunError
 from prodsys.language.program import Program
 from prodsys.limits import Budget
 from prodsys.planning.options import METHODS, Request
-from prodsys.planning.planner import plan
+from prodsys.planning.planner import OUT_OF_MEMORY, plan
 from prodsys.search.options import SearchSettings, require_method, settings_of
 
 _KIND_VERSION = 2
@@ -65,31 +65,35 @@ class SatisficingPlanner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
         self._memory_limit = memory_limit
 
     @staticmethod
-    def supported_kind() -> Any:
+    def supported_kind() -> ProblemKind:
         return ProblemKind(_FEATURES, version=_KIND_VERSION)
 
     @staticmethod
-    def supports(problem_kind: Any) -> bool:
+    def supports(problem_kind: ProblemKind) -> bool:
         return bool(problem_kind <= SatisficingPlanner.supported_kind())
 
     @staticmethod
-    def satisfies(optimality_guarantee: Any) -> bool:
+    def satisfies(optimality_guarantee: OptimalityGuarantee) -> bool:
         return bool(optimality_guarantee == OptimalityGuarantee.SATISFICING)
 
     def _solve(
-        self, problem: Any, heuristic: Any = None, timeout: float | None = None, output_stream: IO[str] | None = None
-    ) -> Any:
+        self,
+        problem: Problem,
+        heuristic: object = None,
+        timeout: float | None = None,
+        output_stream: IO[str] | None = None,
+    ) -> PlanGenerationResult:
         return self._solve_with_params(problem, heuristic, timeout, output_stream)
 
     def _solve_with_params(
         self,
-        problem: Any,
-        heuristic: Any = None,
+        problem: Problem,
+        heuristic: object = None,
         timeout: float | None = None,
         output_stream: IO[str] | None = None,
-        warm_start_plan: Any = None,
-        **others: Any,
-    ) -> Any:
+        warm_start_plan: object = None,
+        **others: object,
+    ) -> PlanGenerationResult:
         for name, given in {"heuristic": heuristic, "warm_start_plan": warm_start_plan, **others}.items():
             if given is not None:
                 warn(f"{self.name} ignores the argument {name} of solve", stacklevel=3)
@@ -107,7 +111,7 @@ class SatisficingPlanner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
             print(f"{self.name}: {result.status.name}", *result.log_messages or (), sep="\n", file=output_stream)
         return result
 
-    def _result(self, problem: Any, budget: Budget) -> Any:
+    def _result(self, problem: Problem, budget: Budget) -> PlanGenerationResult:
         # For an engine that is chosen by name, the library only warns.
         kind = problem.kind
         if not isinstance(problem, Problem) or not self.supports(kind):
@@ -134,7 +138,7 @@ class SatisficingPlanner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
         result.metrics = {name: str(value) for name, value in found.stats.items()}
         return result
 
-    def _without_plan(self, status: Any, reason: str) -> Any:
+    def _without_plan(self, status: Status, reason: str) -> PlanGenerationResult:
         is_fault = status in (Status.UNSUPPORTED_PROBLEM, Status.INTERNAL_ERROR)
         message = LogMessage(LogLevel.ERROR if is_fault else LogLevel.INFO, reason)
         return PlanGenerationResult(status, None, self.name, log_messages=[message])
@@ -149,7 +153,7 @@ class OptimalPlanner(SatisficingPlanner):
         super().__init__(optimal=True, **params)
 
     @staticmethod
-    def satisfies(optimality_guarantee: Any) -> bool:
+    def satisfies(optimality_guarantee: OptimalityGuarantee) -> bool:
         return True
 
 
@@ -172,7 +176,7 @@ def _wrong(name: str, wanted: str, given: object) -> InputError:
     return InputError(f"{name} must be {wanted}, not {given!r}")
 
 
-def _stopped_by(budget: Budget, reason: str) -> Any:
-    if "memory" in reason:
-        return Status.MEMOUT
-    return Status.TIMEOUT if budget.reached else Status.UNSOLVABLE_INCOMPLETELY
+def _stopped_by(budget: Budget, reason: str) -> Status:
+    if budget.reached:
+        return Status.TIMEOUT if budget.elapsed >= budget.time_limit else Status.MEMOUT
+    return Status.MEMOUT if reason == OUT_OF_MEMORY else Status.UNSOLVABLE_INCOMPLETELY

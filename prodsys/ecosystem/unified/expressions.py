@@ -7,7 +7,8 @@ a pattern, which binds a variable.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Set
-from typing import Any
+
+from unified_planning.model import Fluent, FNode, Parameter, Type, Variable
 
 from prodsys.ecosystem.names import Names
 from prodsys.ecosystem.unified.rationals import FUNCTIONS, encoded
@@ -32,7 +33,7 @@ class Unsupported(InputError):
     """The problem has a feature that the engine lacks."""
 
 
-def value_of(constant: Any) -> Value:
+def value_of(constant: FNode) -> Value:
     if constant.is_object_exp():
         return constant.object().name
     return constant.constant_value() if constant.is_bool_constant() else encoded(constant.constant_value())
@@ -56,13 +57,13 @@ def operation(operator: str, one: str, other: str, is_whole: bool) -> str:
     return f"({one} {sign} {other})" if is_whole and sign else f"{function}({one}, {other})"
 
 
-def parts_of(node: Any) -> Iterator[Any]:
+def parts_of(node: FNode) -> Iterator[FNode]:
     yield node
     for argument in node.args:
         yield from parts_of(argument)
 
 
-def is_whole(node: Any) -> bool:
+def is_whole(node: FNode) -> bool:
     if node.is_div():
         return False
     return all(map(is_whole, node.args)) if node.node_type.name in _OPERATORS else not node.type.is_real_type()
@@ -71,16 +72,16 @@ def is_whole(node: Any) -> bool:
 class Glossary:
     """The program's names for a problem's types, fluents and actions."""
 
-    def __init__(self, undefined: Set[Any]) -> None:
+    def __init__(self, undefined: Set[Fluent]) -> None:
         taken = (*RESERVED, *STATEMENTS, *BUILTINS, *AGGREGATES, *BUILTIN_TYPES, *FUNCTIONS, "price", "print", "focus")
         self.names = Names("_", taken)
         self.variables = Names("_")
         self.undefined = undefined  # the fluents that lack an initial value somewhere
 
-    def fluent(self, fluent: Any) -> str:
+    def fluent(self, fluent: Fluent) -> str:
         return self.names.of(("fluent", fluent.name), fluent.name)
 
-    def members(self, kind: Any) -> str:
+    def members(self, kind: Type) -> str:
         if kind.is_user_type():
             return self.names.of(("type", kind.name), kind.name)
         if kind.is_bool_type():
@@ -95,20 +96,20 @@ class ExpressionScope:
 
     def __init__(self, glossary: Glossary, parent: ExpressionScope | None = None) -> None:
         self._glossary = glossary
-        self._variables: dict[Any, str] = dict(parent._variables) if parent else {}
+        self._variables: dict[Parameter | Variable, str] = dict(parent._variables) if parent else {}
         self._readings: dict[str, str] = dict(parent._readings) if parent else {}
         self.conditions: list[str] = []
 
-    def within(self, variables: Iterable[Any] = ()) -> ExpressionScope:
+    def within(self, variables: Iterable[Variable] = ()) -> ExpressionScope:
         inner = ExpressionScope(self._glossary, self)
         inner.conditions += (f"{inner.declare(each)} in {self._glossary.members(each.type)}" for each in variables)
         return inner
 
-    def declare(self, variable: Any) -> str:
+    def declare(self, variable: Parameter | Variable) -> str:
         name = self._variables[variable] = f"?{self._glossary.variables.fresh(variable.name)}"
         return name
 
-    def require(self, node: Any) -> None:
+    def require(self, node: FNode) -> None:
         """Add conditions under which a Boolean expression holds."""
         if node.is_and():
             for part in node.args:
@@ -119,7 +120,7 @@ class ExpressionScope:
         elif not node.is_true():
             self.conditions.append(self._condition(node))
 
-    def require_defined(self, node: Any) -> None:
+    def require_defined(self, node: FNode) -> None:
         """In unified-planning, a step that reads a fluent without a value does not apply, whatever else holds."""
         if node.is_exists() or node.is_forall():
             outer = self.within(node.variables())
@@ -133,7 +134,7 @@ class ExpressionScope:
             for argument in node.args:
                 self.require_defined(argument)
 
-    def term(self, node: Any) -> str:
+    def term(self, node: FNode) -> str:
         """An expression for the value. What it reads is added to the conditions."""
         if node.is_object_exp() or node.is_constant():
             return literal(value_of(node))
@@ -147,13 +148,13 @@ class ExpressionScope:
             raise Unsupported(f"the expression {node} is not supported")
         return self._folded(node.node_type.name, list(map(self.term, node.args)), is_whole(node))
 
-    def reading(self, fluent: Any, arguments: list[str]) -> str:
+    def reading(self, fluent: Fluent, arguments: list[str]) -> str:
         key = applied(self._glossary.fluent(fluent), arguments)
         if key not in self._readings:
             self._read(fluent, arguments, f"?{self._glossary.variables.fresh(fluent.name)}")
         return self._readings[key]
 
-    def _read(self, fluent: Any, arguments: list[str], value: str) -> None:
+    def _read(self, fluent: Fluent, arguments: list[str], value: str) -> None:
         name = self._glossary.fluent(fluent)
         key = applied(name, arguments)
         if key in self._readings:
@@ -170,14 +171,14 @@ class ExpressionScope:
         one, other = (self._folded(operator, half, whole) for half in halves)
         return operation(operator, one, other, whole)
 
-    def _whole(self, node: Any, variables: Iterable[Any] = ()) -> str:
+    def _whole(self, node: FNode, variables: Iterable[Variable] = ()) -> str:
         """One condition, which keeps what it reads to itself."""
         inner = self.within(variables)
         inner.require(node)
         is_single = len(inner.conditions) == 1 and inner._readings == self._readings and not variables
         return inner.conditions[0] if is_single else f"exists ({joined(inner.conditions)})"
 
-    def _condition(self, node: Any) -> str:
+    def _condition(self, node: FNode) -> str:
         match node.node_type.name:
             case "FLUENT_EXP":
                 return applied(self._glossary.fluent(node.fluent()), map(self.term, node.args))
@@ -204,5 +205,5 @@ class ExpressionScope:
         raise Unsupported(f"the condition {node} is not supported")
 
 
-def _is_plain(node: Any) -> bool:
+def _is_plain(node: FNode) -> bool:
     return bool(node.is_constant() or node.is_object_exp() or node.is_parameter_exp() or node.is_variable_exp())

@@ -7,8 +7,8 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import product
 from math import lcm, prod
-from typing import Any
 
+from unified_planning.model import Fluent, FNode, InstantaneousAction, PlanQualityMetric, Problem, Type
 from unified_planning.plans import ActionInstance, SequentialPlan
 
 from prodsys.database.rows import plain_row
@@ -35,13 +35,13 @@ _RESULTS_KEPT = 50_000  # of each function: a search does the same few sums agai
 class Translation:
     """`program` has the problem's plans, given the `functions`. Raises `Unsupported`."""
 
-    def __init__(self, problem: Any, budget: Budget) -> None:
+    def __init__(self, problem: Problem, budget: Budget) -> None:
         budget.activity = lambda: "translating the problem"
         self._problem = problem
         self._meter = Meter(budget)
         self._values = self._initial_values()
         self._glossary = glossary = Glossary(self._undefined())
-        self._actions: dict[str, Any] = {}
+        self._actions: dict[str, InstantaneousAction] = {}
         self._metric = _metric_of(problem)
         self._costs = self._action_costs()
         self.pricing = Pricing(lcm(*(Fraction(each).denominator for each in self._numbers_in_costs())))
@@ -66,21 +66,21 @@ class Translation:
         """Whether a cheapest plan of the program is best by the problem's metric. Ask after the search."""
         return self._metric is not None and self.pricing.is_exact and all(map(self._is_amount, self._costs.values()))
 
-    def plan(self, steps: Iterable[Step]) -> Any:
+    def plan(self, steps: Iterable[Step]) -> SequentialPlan:
         instances = []
         for name, arguments in steps:
             objects = [self._problem.object(each) if isinstance(each, str) else each for each in arguments]
             instances.append(ActionInstance(self._actions[name], objects))
         return SequentialPlan(instances, self._problem.environment)
 
-    def _members(self, kind: Any) -> Sequence[Value]:
+    def _members(self, kind: Type) -> Sequence[Value]:
         if kind.is_user_type():
             return [each.name for each in self._problem.objects(kind)]
         return [False, True] if kind.is_bool_type() else range(kind.lower_bound, kind.upper_bound + 1)
 
-    def _initial_values(self) -> dict[Any, dict[Row, Value]]:
+    def _initial_values(self) -> dict[Fluent, dict[Row, Value]]:
         """A default of false makes no facts, so its fluent's arguments are not gone through."""
-        values: dict[Any, dict[Row, Value]] = {fluent: {} for fluent in self._problem.fluents}
+        values: dict[Fluent, dict[Row, Value]] = {fluent: {} for fluent in self._problem.fluents}
         for fluent, default in self._problem.fluents_defaults.items():
             if not default.is_false():
                 value = value_of(default)
@@ -92,7 +92,7 @@ class Translation:
             values[fact.fluent()][tuple(map(value_of, fact.args))] = value_of(value)
         return values
 
-    def _undefined(self) -> set[Any]:
+    def _undefined(self) -> set[Fluent]:
         undefined = set()
         for fluent, values in self._values.items():
             if fluent not in self._problem.fluents_defaults:
@@ -102,7 +102,7 @@ class Translation:
                     undefined.add(fluent)
         return undefined
 
-    def _action_costs(self) -> dict[str, Any]:
+    def _action_costs(self) -> dict[str, FNode]:
         if self._metric is None or not self._metric.is_minimize_action_costs():
             return {}
         costs = {action.name: self._metric.get_action_cost(action) for action in self._problem.actions}
@@ -117,7 +117,7 @@ class Translation:
             elif node.is_fluent_exp() and node.type.is_real_type():
                 yield from self._values[node.fluent()].values()
 
-    def _is_amount(self, cost: Any) -> bool:
+    def _is_amount(self, cost: FNode) -> bool:
         """Whether it is never negative. A search cannot see a negative cost that lies beyond its plan."""
         if cost.is_plus() or cost.is_times() or cost.is_div():
             return all(map(self._is_amount, cost.args))
@@ -132,7 +132,7 @@ class Translation:
         yield "function price(?cost)"
         for kind in problem.user_types:
             members = ", ".join(map(quoted, self._members(kind)))
-            yield f"type {glossary.members(kind)}{' = ' * bool(members)}{members}"
+            yield f"type {glossary.members(kind)} = {members}" if members else f"type {glossary.members(kind)}"
         for fluent in problem.fluents:
             width = fluent.arity + (not fluent.type.is_bool_type())
             yield f"relation {applied(glossary.fluent(fluent), (f'x{place}' for place in range(width)))}"
@@ -143,14 +143,14 @@ class Translation:
             yield f"goal {joined(self._requiring([goal], ExpressionScope(glossary)).conditions)}"
         yield "goal true"
 
-    def _requiring(self, conditions: list[Any], scope: ExpressionScope) -> ExpressionScope:
+    def _requiring(self, conditions: list[FNode], scope: ExpressionScope) -> ExpressionScope:
         for condition in conditions:
             if self._glossary.undefined:
                 scope.require_defined(condition)
             scope.require(condition)
         return scope
 
-    def _operator(self, action: Any) -> str:
+    def _operator(self, action: InstantaneousAction) -> str:
         """An invariant is a condition of each step and of the goal, so it holds in every state of a plan."""
         self._meter.refill()
         if action.simulated_effect is not None:
@@ -166,11 +166,11 @@ class Translation:
         return f"operator {applied(name, parameters)} cost {price}\n  if {joined(scope.conditions)}\n  then {effects}"
 
 
-def _conjuncts(node: Any) -> list[Any]:
+def _conjuncts(node: FNode) -> list[FNode]:
     return [each for part in node.args for each in _conjuncts(part)] if node.is_and() else [node]
 
 
-def _metric_of(problem: Any) -> Any:
+def _metric_of(problem: Problem) -> PlanQualityMetric | None:
     match problem.quality_metrics:
         case []:
             return None

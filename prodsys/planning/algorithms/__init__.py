@@ -1,1 +1,1 @@
-"""The searches that need a ground task: lazy alternation, BFWS, partial-expansion A* and lookahead."""
+"""The searches that need a ground task (lazy alternation, BFWS, partial-expansion A*, lookahead), and stubborn sets."""

@@ -1,1 +1,1 @@
-"""What can be proved of a task without search: mutexes, stubborn sets and unreachable goals."""
+"""What can be proved of a task without search: mutexes and unreachable goals."""

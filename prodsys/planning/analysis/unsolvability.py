@@ -1,4 +1,4 @@
-"""Explains a goal that not even the delete relaxation reaches, by the chain of conditions in its way."""
+"""Relaxed unreachability: explains a goal that not even the delete relaxation reaches, by the conditions in its way."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A ground task seen backwards: what can make each literal true, what that needs, and what it undoes."""
+"""Achievers: what can make each literal of a ground task true, what that needs, and what it undoes."""
 
 from __future__ import annotations
 

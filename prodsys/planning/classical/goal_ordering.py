@@ -1,4 +1,4 @@
-"""Which of two goals to achieve first, by the direct analysis of Koehler and Hoffmann (2000)."""
+"""Goal ordering: which of two goals to achieve first, by the direct analysis of Koehler and Hoffmann (2000)."""
 
 from __future__ import annotations
 

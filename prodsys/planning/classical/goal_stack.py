@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from math import inf
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from prodsys.language.printing import Printer
 from prodsys.planning.classical.achievers import Achievers
@@ -22,11 +22,13 @@ from prodsys.text import counted
 MAX_MOVES = 200_000
 _EMPTY = -1
 
+_Kind = Literal["all", "one", "apply"]
+
 
 class _Entry(NamedTuple):
     """One cell of a stack. Equal stacks are one cell, so they are cheap to keep and to compare."""
 
-    kind: str  # "all", "one" or "apply"
+    kind: _Kind
     goals: tuple[int, ...]  # for an operator, the goal that it is there for
     action: int
     below: int
@@ -133,7 +135,7 @@ class GoalStack(Search):
             self._estimates[state] = self.estimate(state)
         return self._estimates[state]
 
-    def _push(self, kind: str, goals: tuple[int, ...], action: int, below: int) -> int:
+    def _push(self, kind: _Kind, goals: tuple[int, ...], action: int, below: int) -> int:
         entry = _Entry(kind, goals, action, below)
         number = self._numbers.setdefault(entry, len(self._entries))
         if number == len(self._entries):

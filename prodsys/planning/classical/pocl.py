@@ -11,6 +11,7 @@ from functools import cache
 from heapq import heappop, heappush
 from itertools import cycle
 from math import inf
+from typing import NamedTuple
 
 from prodsys.graphs import components, is_cycle
 from prodsys.language.printing import Printer
@@ -25,11 +26,25 @@ from prodsys.text import counted
 
 MAX_PLANS = 1_000_000
 _TURN = 500  # plans that one flaw order generates before the next has its turn
-# Threats always come first. Then, among the newest step's open conditions, the one with the most work or
-# the fewest ways; and perhaps, before those, any that is unsafe.
-_FLAW_ORDERS = ("most work", "fewest ways", "most work, unsafe first", "fewest ways, unsafe first")
 
 Queue = list[tuple[float, float, int, PartialPlan]]
+
+
+class _FlawOrder(NamedTuple):
+    """Threats always come first. Then, among the newest step's open conditions, the one with the most work or
+    the fewest ways; and perhaps, before those, any that is unsafe."""
+
+    name: str
+    by_work: bool
+    unsafe_first: bool
+
+
+_FLAW_ORDERS = (
+    _FlawOrder("most work", by_work=True, unsafe_first=False),
+    _FlawOrder("fewest ways", by_work=False, unsafe_first=False),
+    _FlawOrder("most work, unsafe first", by_work=True, unsafe_first=True),
+    _FlawOrder("fewest ways, unsafe first", by_work=False, unsafe_first=True),
+)
 
 
 class POCLSearch(Search):
@@ -44,9 +59,9 @@ class POCLSearch(Search):
         self._distances = self._achievers.additive.distances(0, ())
         self._cost_anew = cache(self._find_cost_anew)
         self.order: PartialOrder | None = None
-        self._queues: dict[str, Queue] = {name: [] for name in _FLAW_ORDERS}
+        self._queues: dict[_FlawOrder, Queue] = {order: [] for order in _FLAW_ORDERS}
         self._turns = cycle(_FLAW_ORDERS)
-        self._flaw_order, self._end_of_turn = "", 0
+        self._flaw_order, self._end_of_turn = _FLAW_ORDERS[0], 0
 
     def initialize(self) -> None:
         for queue in self._queues.values():
@@ -71,7 +86,7 @@ class POCLSearch(Search):
         else:
             self.succeed(self._finish(plan))
 
-    def _refine(self, plan: PartialPlan, flaw_order: str, queue: Queue) -> None:
+    def _refine(self, plan: PartialPlan, flaw_order: _FlawOrder, queue: Queue) -> None:
         refiner = self._refiner
         self.expanded += 1
         flaw: Threat | Need
@@ -87,11 +102,11 @@ class POCLSearch(Search):
         for child in children:
             self._enqueue(queue, child)
 
-    def _open_condition(self, plan: PartialPlan, flaw_order: str) -> Need:
+    def _open_condition(self, plan: PartialPlan, flaw_order: _FlawOrder) -> Need:
         refiner = self._refiner
-        candidates = [need for need in plan.needs if refiner.is_unsafe(plan, need)] if "unsafe" in flaw_order else []
+        candidates = [need for need in plan.needs if refiner.is_unsafe(plan, need)] if flaw_order.unsafe_first else []
         candidates = candidates or [need for need in plan.needs if need[1] == plan.needs[-1][1]]
-        if flaw_order.startswith("most work"):
+        if flaw_order.by_work:
             return max(reversed(candidates), key=lambda need: self._distances[need[0]])
         return min(reversed(candidates), key=lambda need: refiner.count_supports(plan, need))
 
@@ -137,10 +152,10 @@ class POCLSearch(Search):
         )
         return [plan.operators[step] for step in steps]
 
-    def _event(self, plan: PartialPlan, flaw: Threat | Need, ways: int, flaw_order: str) -> Event:
+    def _event(self, plan: PartialPlan, flaw: Threat | Need, ways: int, flaw_order: _FlawOrder) -> Event:
         printer, literal = Printer(self._problem.program), self._problem.literal
         names = ["the start", "the goal", *(printer.fact(*self._problem.step(each)) for each in plan.operators[2:])]
-        details = {"ways": ways, "open": len(plan.needs), "order": flaw_order, "steps": names[2:]}
+        details = {"ways": ways, "open": len(plan.needs), "order": flaw_order.name, "steps": names[2:]}
         first, second = flaw
         if isinstance(second, int):
             return Event("support", f"{literal(first)} for {names[second]}", details)

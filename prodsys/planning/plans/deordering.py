@@ -71,7 +71,7 @@ def relaxed(instance: Instance, steps: Sequence[Step]) -> PartialOrder:
             if fact[0] in setters:
                 history = setters[fact[0]].get(fact, [])
                 giver = _giver(history, index, wanted, (fact in initial) == wanted)
-                text = "not " * (not wanted) + printer.fact(*fact)
+                text = printer.fact(*fact) if wanted else f"not {printer.fact(*fact)}"
                 links.append(CausalLink(giver, text, index if index < len(steps) else None))
                 pairs.update(_protection(history, giver, index, wanted))
         for name, fixed in dict.fromkeys(access.regions):

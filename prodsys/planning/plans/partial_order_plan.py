@@ -1,12 +1,15 @@
-"""A plan whose steps are only partly ordered."""
+"""A partial-order plan: steps that are ordered only where they must be, with their causal links."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from prodsys import display
 from prodsys.steps import Step
+
+if TYPE_CHECKING:
+    from networkx import DiGraph
 
 
 class CausalLink(NamedTuple):
@@ -54,7 +57,7 @@ class PartialOrder:
         return stages
 
     @property
-    def graph(self) -> Any:
+    def graph(self) -> DiGraph:
         """A networkx DiGraph. The nodes are the indexes, each with its `step` as text, and "start" and "goal".
 
         An edge's `conditions` are those of its causal links, one a line; one with none only orders.

@@ -1,9 +1,9 @@
-"""Replays a plan against the program as it is written."""
+"""Plan validation: replays a plan against the program as it is written."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from prodsys.database.types import WrongType, plain_value
 from prodsys.errors import InputError, Position
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 class Validation(NamedTuple):
     """`step` counts from 1, and is None where only the goal fails. `position` is that of the failing condition."""
 
-    status: str  # "valid" or "invalid"
+    status: Literal["valid", "invalid"]
     cost: float | None = None
     step: int | None = None
     reason: str = ""
@@ -49,7 +49,7 @@ def validate(
     return replay(planning_instance(source, functions, budget or Budget(), goal, ask), steps_of(steps))
 
 
-def steps_of(given: Any) -> list[Step]:
+def steps_of(given: object) -> list[Step]:
     """A caller's plan. A step is a name with a sequence of arguments, or one flat sequence as in the JSON."""
     hint = 'write [Step("stack", ("A", "B"))] or [("stack", "A", "B")], or read a file with prodsys.read_plan'
     if isinstance(given, str) or not isinstance(given, Iterable):

@@ -6,13 +6,13 @@ A fact marks the place in the old plan. Keeping the step there is free, dropping
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from prodsys.database.rows import plain_row
 from prodsys.errors import RunError
 from prodsys.instance import Instance
 from prodsys.language import nodes
-from prodsys.language.nodes import Literal, Pattern
+from prodsys.language.nodes import Pattern
 from prodsys.language.program import Compiled, ConditionStatement, Field, FrozenDict, Operator, Relation
 from prodsys.matching.queries import named
 from prodsys.planning.options import Request
@@ -28,13 +28,13 @@ _HERE, _THERE = "old here", "old there"
 class Edit(NamedTuple):
     """`action` is "kept", "dropped" or "added". `number` is the step's in the old plan, from 1."""
 
-    action: str
+    action: Literal["kept", "dropped", "added"]
     step: Step
     number: int | None = None
     reason: str = ""
 
 
-def aligned(instance: Instance, old: Sequence[Step], work: float) -> list[Edit] | None:
+def cheapest_edits(instance: Instance, old: Sequence[Step], work: float) -> list[Edit] | None:
     """The cheapest edits that make the plan valid, if this much work finds them."""
     try:
         plan = Planner(_editing(instance, old), Request(optimal=True), work).run().plan
@@ -49,7 +49,7 @@ def _editing(instance: Instance, old: Sequence[Step]) -> Instance:
     place = Pattern(_PLACE, (here,), at)
     advances = (place, Pattern(_NEXT, (here, there), at))
     advance = (nodes.Retract(place, at), nodes.Assert(_PLACE, (there,), at))
-    operators = [Operator(_DROP, (), advances, advance, Literal(2), Literal(1), at)]
+    operators = [Operator(_DROP, (), advances, advance, nodes.Literal(2), nodes.Literal(1), at)]
     widths = {_PLACE: 1, _NEXT: 2}
     places: dict[str, list[int]] = {}
     for index, step in enumerate(old):
@@ -59,8 +59,10 @@ def _editing(instance: Instance, old: Sequence[Step]) -> Instance:
         name = f"keep {number}"  # PDDL's actions may share a name
         widths[name] = 1 + len(operator.parameters)
         conditions = (*operator.conditions, Pattern(name, (here, *named(operator.parameters)), at), *advances)
-        keep = operator.replace(name=name, conditions=conditions, effects=operator.effects + advance, cost=Literal(0))
-        operators += operator.replace(cost=Literal(1)), keep
+        keep = operator.replace(
+            name=name, conditions=conditions, effects=operator.effects + advance, cost=nodes.Literal(0)
+        )
+        operators += operator.replace(cost=nodes.Literal(1)), keep
         for index in places.get(operator.name, ()):
             if old[index].name == operator.name and len(old[index].arguments) == len(operator.parameters):
                 facts.append((name, (index, *plain_row(old[index].arguments))))
@@ -68,7 +70,7 @@ def _editing(instance: Instance, old: Sequence[Step]) -> Instance:
     editing = program.replace(
         relations=FrozenDict({**program.relations, **relations}),
         operators=tuple(operators),
-        goals=(*program.goals, ConditionStatement((Pattern(_PLACE, (Literal(len(old)),), at),), at)),
+        goals=(*program.goals, ConditionStatement((Pattern(_PLACE, (nodes.Literal(len(old)),), at),), at)),
         heuristic=None,
         compiled=Compiled(),
     )

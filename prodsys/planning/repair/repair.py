@@ -1,4 +1,4 @@
-"""Turns an almost correct plan into a correct one, keeping as many of its steps as it can.
+"""Plan repair: turns an almost correct plan into a correct one, keeping as many of its steps as it can.
 
 It follows the old plan. At a step that does not apply it plans a bridge, to a state from which as much as
 possible of the rest works. It drops a step that is not needed, that no bridge reaches, or that leads into a
@@ -11,7 +11,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from math import inf
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from prodsys import display
 from prodsys.errors import LimitReached
@@ -23,34 +23,36 @@ from prodsys.planning.options import Request
 from prodsys.planning.planner import Planner
 from prodsys.planning.plans.readings import settled
 from prodsys.planning.plans.validation import replay, steps_of
-from prodsys.planning.repair.compilation import Edit, aligned
+from prodsys.planning.repair.compilation import Edit, cheapest_edits
 from prodsys.planning.repair.detour_elimination import DetourEliminator
 from prodsys.planning.repair.regression import targets_for
-from prodsys.planning.results import PlanResult
+from prodsys.planning.results import PlanResult, PlanStatus
 from prodsys.simulator import Simulator
 from prodsys.steps import Step
 
 if TYPE_CHECKING:
+    from networkx import DiGraph
+
     from prodsys.rules.cycle.actions import Asker
     from prodsys.rules.engine import Engine
 
 _BRIDGE_WORK = 20_000_000
-_ALIGNING_WORK = 10_000_000
+_COMPILATION_WORK = 10_000_000
 
 
 class RepairResult(NamedTuple):
     """As a `PlanResult`, with the edits that lead from the old plan to the new."""
 
-    status: str
+    status: PlanStatus
     plan: tuple[Step, ...] | None
     cost: float | None
     optimal: bool
     reason: str
     edits: tuple[Edit, ...]
-    stats: dict[str, Any]
+    stats: dict[str, float]
 
     @property
-    def graph(self) -> Any:
+    def graph(self) -> DiGraph:
         """A networkx DiGraph of the steps."""
         return display.renderer.graph(self)
 
@@ -127,7 +129,7 @@ class _Repairer:
         if dropped + added < 2 or not self._old:
             return edits
         self.searches += 1
-        other = aligned(self._instance, self._old, _ALIGNING_WORK)
+        other = cheapest_edits(self._instance, self._old, _COMPILATION_WORK)
         if other is not None and _counts(other)[0] <= dropped and sum(_counts(other)) < dropped + added:
             return other
         return edits

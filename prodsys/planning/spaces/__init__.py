@@ -1,1 +1,1 @@
-"""The state spaces of a planning problem, ground and lifted."""
+"""A planning problem as the searches see it: in its ground space, or else in the lifted one."""
