@@ -16,12 +16,12 @@ cdef class GroundSpace(Space):
     cdef double[::1] costs
     cdef int[::1] _goal, _steps, _operator_of_step, _bit_of, _screens, _candidates
     cdef Py_ssize_t _screened
-    cdef unsigned int[::1] _earlier_draft
+    cdef unsigned int[::1] _earlier_scratch
     cdef int _axiom_start, _unpacked
     cdef bint _has_ambiguous_steps
     cdef Registry _registry
     cdef readonly Py_ssize_t state_size, atom_words
-    cdef unsigned int[::1] draft_atoms
+    cdef unsigned int[::1] scratch_atoms
     cdef signed char[::1] truth
     cdef IntVector true_atoms
     @cython.locals(atom=cython.uint)
@@ -35,18 +35,18 @@ cdef class GroundSpace(Space):
     @cython.final
     cdef int _unpack_words(self, unsigned int[::1] words, Py_ssize_t first) except -1
     cdef Py_ssize_t state_count(self) noexcept
-    cdef void draft_copy(self, int state) noexcept
-    cdef int register_draft(self) except -1
-    cdef int unpack_draft(self) except -1
+    cdef void scratch_copy(self, int state) noexcept
+    cdef int register_scratch(self) except -1
+    cdef int unpack_scratch(self) except -1
     @cython.locals(shared=cython.uint)
-    cdef int list_draft_atoms(self, int unless_in, IntVector atoms) except -1
-    cdef int list_draft_changes(self, int state, IntVector literals) except -1
+    cdef int list_scratch_atoms(self, int unless_in, IntVector atoms) except -1
+    cdef int list_scratch_changes(self, int state, IntVector literals) except -1
     cdef int walk_from(self, int state) except -1
     cdef walk(self, int operator)
     @cython.final
-    cdef int _follow_draft(self, int rule) except -1
+    cdef int _follow_scratch(self, int rule) except -1
     @cython.final
-    cdef int _change_draft(self, int operator) except -1
+    cdef int _change_scratch(self, int operator) except -1
     @cython.locals(unmet=cython.int)
     cdef int unmet_goals_here(self) noexcept
     @cython.locals(work=cython.longlong)
@@ -69,7 +69,7 @@ cdef class GroundSpace(Space):
     cdef int _try_axiom(self, int axiom) except -1
     @cython.final
     cdef inline int _screen(self, int trigger) noexcept
-    cdef int draft_successor(self, int state, int operator) except -1
+    cdef int scratch_successor(self, int state, int operator) except -1
     @cython.final
     cdef inline void _apply(self, int rule, int negated) noexcept
     cdef int _refuse_ambiguous_steps(self, int state) except -1

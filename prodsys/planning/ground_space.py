@@ -1,9 +1,9 @@
 """The state space of a ground task. It alone knows how a state is laid out: a bit for each basic atom, in a registry.
 
 Searches and heuristics see a state in two ways. One state at a time is *unpacked*: `truth` says for each literal
-whether it holds there, and `true_atoms` lists the atoms that do, derived ones included. And the *draft* is a scratch
-state with no number yet, which a search can judge before it pays to register it. A walk applies operators to the
-draft, and keeps `truth` current.
+whether it holds there, and `true_atoms` lists the atoms that do, derived ones included. And the *scratch* state is
+one with no number yet, which a search can judge before it pays to register it. A walk applies operators to the
+scratch state, and keeps `truth` current.
 
 Each operator waits on the one of its preconditions that the fewest others share, so an expansion looks only at the
 operators that wait on a true atom.
@@ -35,7 +35,7 @@ class GroundSpace(Space):
     """A state that the `mutexes` rule out has no moves.
 
     `state_size` is the 32-bit words that a state takes, by which to reckon work and memory. The first `atom_words`
-    of `draft_atoms` are the draft's basic atoms as a bit set, for heuristics that work on sets of atoms.
+    of `scratch_atoms` are the scratch state's basic atoms as a bit set, for heuristics that work on sets of atoms.
     """
 
     def __init__(self, task: Task, meter: BatchedMeter, mutexes: H2Mutexes | None = None) -> None:
@@ -62,20 +62,20 @@ class GroundSpace(Space):
         self.true_atoms = IntVector()
         self._unpacked = -1
         self.state_size = self.atom_words = task.basic_count // 32 + 1
-        self._earlier_draft = array("I", [0]) * self.state_size
+        self._earlier_scratch = array("I", [0]) * self.state_size
         self.restart()
 
     def restart(self) -> Registry:
         """Number the states afresh. Searches that take turns each keep a registry, and `resume` it."""
         self.resume(Registry(self.state_size))
         for atom in self.task.initial:
-            self._registry.draft[atom >> 5] |= (_WORD & 1) << (atom & 31)
-        self._registry.register_draft()
+            self._registry.scratch[atom >> 5] |= (_WORD & 1) << (atom & 31)
+        self._registry.register_scratch()
         return self._registry
 
     def resume(self, registry: Registry) -> None:
         self._registry = registry
-        self.draft_atoms = registry.draft
+        self.scratch_atoms = registry.scratch
         self._unpacked = -1
 
     def state_count(self) -> int:
@@ -120,60 +120,60 @@ class GroundSpace(Space):
             self._refuse_ambiguous_steps(state)
 
     def successor(self, state: int, move: int) -> int:
-        self.draft_successor(state, move)
-        return self._registry.register_draft()
+        self.scratch_successor(state, move)
+        return self._registry.register_scratch()
 
     def forget_from(self, state: int) -> None:
         self._registry.forget_from(state)
         if self._unpacked >= state:
             self._unpacked = -1
 
-    def draft_copy(self, state: int) -> None:
-        self._registry.copy_to_draft(state)
+    def scratch_copy(self, state: int) -> None:
+        self._registry.copy_to_scratch(state)
 
-    def register_draft(self) -> int:
-        """The draft's number, which is new if it equals `state_count()` before the call."""
-        return self._registry.register_draft()
+    def register_scratch(self) -> int:
+        """The scratch state's number, which is new if it equals `state_count()` before the call."""
+        return self._registry.register_scratch()
 
-    def unpack_draft(self) -> None:
-        self._unpack_words(self._registry.draft, 0)
+    def unpack_scratch(self) -> None:
+        self._unpack_words(self._registry.scratch, 0)
 
-    def list_draft_atoms(self, unless_in: int, atoms: IntVector) -> None:
-        """Fill `atoms` with the draft's basic atoms, less those of a state if it is not -1."""
+    def list_scratch_atoms(self, unless_in: int, atoms: IntVector) -> None:
+        """Fill `atoms` with the scratch state's basic atoms, less those of a state if it is not -1."""
         atoms.size = 0
         for word in range(self.atom_words):
             shared = self._registry.words[unless_in * self.state_size + word] if unless_in >= 0 else 0
-            self._list_bits(word, self._registry.draft[word] & ~shared, atoms)
+            self._list_bits(word, self._registry.scratch[word] & ~shared, atoms)
 
-    def list_draft_changes(self, state: int, literals: IntVector) -> None:
-        """Fill `literals` with the basic ones that hold in the draft and not in the state."""
+    def list_scratch_changes(self, state: int, literals: IntVector) -> None:
+        """Fill `literals` with the basic ones that hold in the scratch state and not in the state."""
         literals.size = 0
         first = state * self.state_size
         for word in range(self.atom_words):
-            self._list_bits(word, self._registry.draft[word] ^ self._registry.words[first + word], literals)
+            self._list_bits(word, self._registry.scratch[word] ^ self._registry.words[first + word], literals)
         for place in range(literals.size):
             atom = literals.data[place]
-            literals.data[place] = 2 * atom + 1 - (self._registry.draft[atom >> 5] >> (atom & 31) & 1)
+            literals.data[place] = 2 * atom + 1 - (self._registry.scratch[atom >> 5] >> (atom & 31) & 1)
 
     def walk_from(self, state: int) -> None:
         self.unpack(state)
-        self._registry.copy_to_draft(state)
+        self._registry.copy_to_scratch(state)
         self._unpacked = -1
 
     def walk(self, operator: int) -> None:
-        self._change_draft(operator)
+        self._change_scratch(operator)
         if self._axiom_start < self.conditions.count:
-            self.unpack_draft()
+            self.unpack_scratch()
             return
-        self._follow_draft(operator)
+        self._follow_scratch(operator)
         for place in range(self._effects.start[operator], self._effects.start[operator + 1]):
-            self._follow_draft(self._effects.items[place])
+            self._follow_scratch(self._effects.items[place])
 
-    def _follow_draft(self, rule: int) -> None:
+    def _follow_scratch(self, rule: int) -> None:
         """Atoms that turn false stay in `true_atoms`, which only the next unpacking reads, to clear them."""
         for place in range(self.results.start[rule], self.results.start[rule + 1]):
             atom = self.results.items[place] >> 1
-            if not self._registry.draft[atom >> 5] >> (atom & 31) & 1:
+            if not self._registry.scratch[atom >> 5] >> (atom & 31) & 1:
                 self.truth[2 * atom] = False
                 self.truth[2 * atom + 1] = True
             elif not self.truth[2 * atom]:
@@ -265,14 +265,14 @@ class GroundSpace(Space):
             self._screened += self.truth[self._screens[place]]
         return end - first
 
-    def draft_successor(self, state: int, operator: int) -> None:
-        self._registry.copy_to_draft(state)
+    def scratch_successor(self, state: int, operator: int) -> None:
+        self._registry.copy_to_scratch(state)
         if self._effects.start[operator] < self._effects.start[operator + 1]:
             self.unpack(state)
         self._meter.spend(self._registry.width)
-        self._change_draft(operator)
+        self._change_scratch(operator)
 
-    def _change_draft(self, operator: int) -> None:
+    def _change_scratch(self, operator: int) -> None:
         first, end = self._effects.start[operator], self._effects.start[operator + 1]
         self._meter.spend(8 + 4 * (end - first))
         for negated in range(1, -1, -1):
@@ -286,9 +286,9 @@ class GroundSpace(Space):
             literal = self.results.items[place]
             bit = (_WORD & 1 & ~(literal ^ negated)) << (literal >> 1 & 31)  # none if it is of the other kind
             if negated:
-                self._registry.draft[literal >> 6] &= _WORD ^ bit
+                self._registry.scratch[literal >> 6] &= _WORD ^ bit
             else:
-                self._registry.draft[literal >> 6] |= bit
+                self._registry.scratch[literal >> 6] |= bit
 
     def _refuse_ambiguous_steps(self, state: int) -> None:
         for place in range(self.moves.size):
@@ -300,12 +300,12 @@ class GroundSpace(Space):
                 raise AmbiguousStep(state, operator)
 
     def _differ(self, state: int, operator: int, other: int) -> bool:
-        self.draft_successor(state, operator)
-        self._earlier_draft[:] = self._registry.draft
-        self.draft_successor(state, other)
+        self.scratch_successor(state, operator)
+        self._earlier_scratch[:] = self._registry.scratch
+        self.scratch_successor(state, other)
         differences = 0
         for word in range(self._registry.width):
-            differences += self._earlier_draft[word] != self._registry.draft[word]
+            differences += self._earlier_scratch[word] != self._registry.scratch[word]
         return differences > 0 or self.costs[operator] != self.costs[other]
 
     def _operators_by_trigger(self, atom_count: int, operator_count: int) -> JaggedArray:

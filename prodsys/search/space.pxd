@@ -19,14 +19,14 @@ cdef class Heuristic:
 @cython.final
 cdef class Registry:
     cdef readonly Py_ssize_t width, count
-    cdef readonly unsigned int[::1] draft, words
+    cdef readonly unsigned int[::1] scratch, words
     cdef object _storage
     cdef IntVector _hashes
     cdef int[::1] _slots
-    cdef void copy_to_draft(self, int state) noexcept
+    cdef void copy_to_scratch(self, int state) noexcept
     @cython.locals(mixed=cython.ulonglong, code=cython.int, slot=Py_ssize_t)
-    cpdef int register_draft(self) except -1
+    cpdef int register_scratch(self) except -1
     cpdef void forget_from(self, int state) noexcept
-    cdef bint _equals_draft(self, int state) noexcept
-    cdef int _append_draft(self, int code) except -1
+    cdef bint _equals_scratch(self, int state) noexcept
+    cdef int _append_scratch(self, int code) except -1
     cdef int _rehash(self) except -1

@@ -57,32 +57,32 @@ class Registry:
     def __init__(self, width: int) -> None:
         self.width = width
         self.count = 0
-        self.draft = array("I", [0]) * width
+        self.scratch = array("I", [0]) * width
         self._storage = array("I", [0]) * width
         self.words = self._storage
         self._hashes = IntVector()
         self._slots = ints(64, -1)
 
-    def copy_to_draft(self, state: int) -> None:
+    def copy_to_scratch(self, state: int) -> None:
         for word in range(self.width):
-            self.draft[word] = self.words[state * self.width + word]
+            self.scratch[word] = self.words[state * self.width + word]
 
-    def register_draft(self) -> int:
-        """The number of the state in `draft`, which is new if it equals `count` before the call."""
+    def register_scratch(self) -> int:
+        """The number of the state in `scratch`, which is new if it equals `count` before the call."""
         mixed = 0
         for word in range(self.width):
-            mixed = (mixed ^ self.draft[word]) * _MIXER
+            mixed = (mixed ^ self.scratch[word]) * _MIXER
             mixed = (mixed ^ (mixed >> 29)) & _WORD
         code = (mixed * _MIXER >> 16) & (_WORD >> 1)
         mask = len(self._slots) - 1
         slot = code & mask
         while self._slots[slot] >= 0:
             state = self._slots[slot]
-            if self._hashes.data[state] == code and self._equals_draft(state):
+            if self._hashes.data[state] == code and self._equals_scratch(state):
                 return state
             slot = (slot + 1) & mask
         self._slots[slot] = self.count
-        self._append_draft(code)
+        self._append_scratch(code)
         return self.count - 1
 
     def forget_from(self, state: int) -> None:
@@ -95,20 +95,20 @@ class Registry:
                 slot = (slot + 1) & mask
             self._slots[slot] = -1
 
-    def _equals_draft(self, state: int) -> bool:
+    def _equals_scratch(self, state: int) -> bool:
         word = 0
-        while word < self.width and self.words[state * self.width + word] == self.draft[word]:
+        while word < self.width and self.words[state * self.width + word] == self.scratch[word]:
             word += 1
         return word == self.width
 
-    def _append_draft(self, code: int) -> None:
+    def _append_scratch(self, code: int) -> None:
         start = self.count * self.width
         while start + self.width > len(self.words):
             self.words = array("I")
             grow(self._storage)
             self.words = self._storage
         for word in range(self.width):
-            self.words[start + word] = self.draft[word]
+            self.words[start + word] = self.scratch[word]
         self._hashes.push(code)
         self.count += 1
         if 3 * self.count > 2 * len(self._slots):

@@ -42,7 +42,7 @@ class StaticTable(NamedTuple):
     test: Condition | None = None  # one that depends on the state, which makes the predicate a derived one
 
 
-class Context(NamedTuple):
+class ExportContext(NamedTuple):
     """What the scopes of one export share. With `strips`, fixed conditions that STRIPS lacks become tables too."""
 
     program: Program
@@ -61,7 +61,7 @@ class ExportScope:
 
     def __init__(
         self,
-        context: Context,
+        context: ExportContext,
         origin: Origin,
         conditions: Conditions,
         outer: Iterable[str] = (),
@@ -136,7 +136,7 @@ class ExportScope:
         """A function, which is a table whose last column stays a number."""
         return self._table("cost", expression, position)
 
-    def _table(self, wish: str, expression: Expression, position: Position, *result: str) -> Form:
+    def _table(self, wish: TableKind, expression: Expression, position: Position, *result: str) -> Form:
         meaning = Printer(self._context.program).expression(expression)
         if self._context.relaxation.is_fluent(expression):
             raise _changing(wish, meaning, position)

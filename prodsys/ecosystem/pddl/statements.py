@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
-from prodsys.ecosystem.pddl.conditions import Context, ExportScope, StaticTable
+from prodsys.ecosystem.pddl.conditions import ExportContext, ExportScope, StaticTable
 from prodsys.ecosystem.pddl.rewriting import listed
 from prodsys.ecosystem.pddl.sexpr import Form, all_of, without_empty
 from prodsys.ecosystem.pddl.static_tables import Cases, Gates, Reach, inexpressible
@@ -48,7 +48,7 @@ class Statements:
         self._relaxation = relaxation = DeleteRelaxation(program)
         self.vocabulary = Vocabulary(program)
         self.tables: list[StaticTable] = []
-        self._context = Context(program, relaxation, self.vocabulary, self.tables, strips, instance.budget)
+        self._context = ExportContext(program, relaxation, self.vocabulary, self.tables, strips, instance.budget)
         self._merges: list[tuple[ExportScope, _Modify, _Modify]] = []
         self.costs: dict[Form, float] = {}  # the values of the cost functions
         self.actions = [self._action(operator) for operator in program.operators]

@@ -100,22 +100,22 @@ class BFWS(Search):
 
     def _try(self, parent: int, move: int) -> None:
         self.generated += 1
-        self._packed.draft_successor(parent, move)
-        self._packed.list_draft_changes(parent, self._changed)
+        self._packed.scratch_successor(parent, move)
+        self._packed.list_scratch_changes(parent, self._changed)
         unmet, achieved = self._unmet.data[parent], self._achieved.data[parent]
         for place in range(self._changed.size):
             literal = self._changed.data[place]
             unmet += self._in_goal[literal ^ 1] - self._in_goal[literal]
             achieved += self._is_wanted[literal]
         if self._has_derived_goal:
-            self._packed.unpack_draft()
+            self._packed.unpack_scratch()
             unmet = self._packed.unmet_goals_here()
         if unmet < self._unmet.data[parent]:
             achieved = 0
         is_alike = unmet == self._unmet.data[parent] and achieved == self._achieved.data[parent]
         self.meter.spend(110 + 3 * self._packed.state_size)
-        novelty = self._novelty.of_draft(unmet * len(self._in_goal) + achieved, parent if is_alike else -1)
+        novelty = self._novelty.of_scratch(unmet * len(self._in_goal) + achieved, parent if is_alike else -1)
         if novelty < 3 or unmet == 0:
-            state = self._packed.register_draft()
+            state = self._packed.register_scratch()
             if state == self.parents.size:
                 self._keep(state, parent, move, unmet, achieved, novelty)

@@ -87,8 +87,8 @@ class LazyAlternation(LazySearch):
     def _queue_moves(self, state: int, estimate: float) -> None:
         count = self._counts.data[state] = int(self._landmarks.estimate(state))
         parent = self.parents.data[state]
-        self._packed.draft_copy(state)
-        novelty = self._novelty.of_draft(count, parent if parent >= 0 and self._counts.data[parent] == count else -1)
+        self._packed.scratch_copy(state)
+        novelty = self._novelty.of_scratch(count, parent if parent >= 0 and self._counts.data[parent] == count else -1)
         if estimate < self.frontier or count < self._fewest:
             self.frontier, self._fewest = min(self.frontier, estimate), min(self._fewest, count)
             self._queues.boost_preferred()
@@ -129,7 +129,7 @@ class LazyAlternation(LazySearch):
     def _look_ahead(self, lookahead: Lookahead, state: int) -> None:
         lookahead.follow(state)
         steps, results = lookahead.steps, self._packed.results
-        if steps.size < 2 or not self._enter(self._packed.register_draft(), state, -2 - self._walks.size):
+        if steps.size < 2 or not self._enter(self._packed.register_scratch(), state, -2 - self._walks.size):
             return
         self._walks.push(steps.size)
         for place in range(steps.size):

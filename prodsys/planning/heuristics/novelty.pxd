@@ -15,7 +15,7 @@ cdef class Novelty:
     cdef unsigned int[::1] _pool
     cdef IntVector _atoms, _fresh
     @cython.locals(first=Py_ssize_t, novelty=cython.int)
-    cpdef int of_draft(self, long long kind, int sibling) except -1
+    cpdef int of_scratch(self, long long kind, int sibling) except -1
     cdef int _mirror(self, Py_ssize_t first) except -1
     cdef Py_ssize_t _row(self, Py_ssize_t first, int atom) except -1
     @cython.locals(news=cython.uint)

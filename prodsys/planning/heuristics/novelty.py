@@ -29,8 +29,8 @@ class Novelty:
         self._atoms = IntVector()
         self._fresh = IntVector()
 
-    def of_draft(self, kind: int, sibling: int) -> int:
-        """Judge the space's draft, and remember it. `sibling` is a state that was judged in this class, or -1."""
+    def of_scratch(self, kind: int, sibling: int) -> int:
+        """Judge the space's scratch, and remember it. `sibling` is a state that was judged in this class, or -1."""
         if self._used > _MOST_WORDS:
             self._classes.clear()
             self._used = 1
@@ -41,7 +41,7 @@ class Novelty:
         novelty = 1 if self._absorb(first) else 3
         if not self._has_pairs:
             return novelty
-        self._space.list_draft_atoms(sibling, self._fresh)
+        self._space.list_scratch_atoms(sibling, self._fresh)
         for place in range(self._fresh.size):
             if self._absorb(self._row(first, self._fresh.data[place])):
                 novelty = min(novelty, 2)
@@ -52,7 +52,7 @@ class Novelty:
 
     def _mirror(self, first: int) -> None:
         """Put the fresh atoms in the rows of the others."""
-        self._space.list_draft_atoms(-1, self._atoms)
+        self._space.list_scratch_atoms(-1, self._atoms)
         for place in range(self._atoms.size):
             row = self._row(first, self._atoms.data[place])
             for entry in range(self._fresh.size):
@@ -67,12 +67,12 @@ class Novelty:
         return self._pool[first + self._width + atom]
 
     def _absorb(self, row: int) -> bool:
-        """Add the draft's atoms to a row, and say whether any was new there."""
+        """Add the scratch state's atoms to a row, and say whether any was new there."""
         space = self._space
         news = 0
         for word in range(self._width):
-            news |= space.draft_atoms[word] & ~self._pool[row + word]
-            self._pool[row + word] |= space.draft_atoms[word]
+            news |= space.scratch_atoms[word] & ~self._pool[row + word]
+            self._pool[row + word] |= space.scratch_atoms[word]
         return news != 0
 
     def _allot(self, words: int) -> int:
