@@ -1,4 +1,4 @@
-"""Where planning, solving and playing start: a program, its facts once the rules have run, and what it needs."""
+"""A problem instance, where planning, solving and playing start: a program, and its facts once the rules have run."""
 
 from __future__ import annotations
 

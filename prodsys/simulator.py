@@ -1,4 +1,4 @@
-"""A planning program run as it is written, one state at a time, with no grounding."""
+"""The simulator: runs a planning program as it is written, one state at a time, with no grounding."""
 
 from __future__ import annotations
 

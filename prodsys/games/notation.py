@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Hashable, Iterable, Sequence
 
 from prodsys.language.values import Row, Value, text_of
 from prodsys.steps import Step
@@ -22,7 +21,7 @@ def _loosely(word: str) -> str:
     return word.rstrip("0").rstrip(".") if _DECIMAL.fullmatch(word) else word.casefold()
 
 
-def read_move(words: Sequence[str], moves: Iterable[Any]) -> tuple[list[Any], int]:
+def read_move(words: Sequence[str], moves: Iterable[Hashable]) -> tuple[list[Hashable], int]:
     """The moves that the first words could mean, and how many words that takes. Case counts only where it must."""
     spellings = [(move, words_of(str(move))) for move in moves]
     short = [(move, spelt[1:]) for move, spelt in spellings if isinstance(move, Step) and move.arguments]
@@ -35,7 +34,7 @@ def read_move(words: Sequence[str], moves: Iterable[Any]) -> tuple[list[Any], in
     return [], 0
 
 
-def listed(moves: Sequence[Any], most: int = 60) -> str:
+def listed(moves: Sequence[Hashable], most: int = 60) -> str:
     rest = f", and {len(moves) - most:,} more" if len(moves) > most else ""
     return ", ".join(map(str, moves[:most])) + rest
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, get_args
 
 from prodsys import display
@@ -51,7 +51,7 @@ class ValueLookup(ABC):
     def require_rules(self, game: Game) -> None: ...
 
     @abstractmethod
-    def usable_after(self, board: Board, earlier: Sequence[object]) -> dict[int, tuple[float, int]]: ...
+    def usable_after(self, board: Board, earlier: Sequence[Hashable]) -> dict[int, tuple[float, int]]: ...
 
 
 class Settings(NamedTuple):

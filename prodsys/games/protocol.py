@@ -82,7 +82,7 @@ def bounds_of(game: Any) -> Any:
     return getattr(game, "bounds", (-inf, inf))
 
 
-def require_hashable(thing: Any, kind: str) -> None:
+def require_hashable(thing: object, kind: str) -> None:
     try:
         hash(thing)
     except TypeError:
@@ -103,7 +103,7 @@ def digest(text: str) -> int:
     return int.from_bytes(blake2b(text.encode("utf-8", "surrogatepass"), digest_size=12).digest())
 
 
-def lasting_code(state: Any) -> int:
+def lasting_code(state: object) -> int:
     return digest(_spelt(state))
 
 

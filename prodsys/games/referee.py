@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from math import inf
 from typing import TYPE_CHECKING, Any
@@ -68,7 +68,7 @@ class Referee:
         self._board: Board = ObjectBoard(self.game, self.game.code if self.is_program else None)
         self._states = [self.game.start]
         self._visits = Counter(self._states)
-        self._played: list[Any] = []
+        self._played: list[Hashable] = []
         self._analysis: IterativeDeepening | None = None
 
     @property
@@ -119,7 +119,7 @@ class Referee:
         self._played.append(move)
         return move
 
-    def play_all(self, moves: str | Iterable[Any]) -> None:
+    def play_all(self, moves: str | Iterable[object]) -> None:
         """Make several moves, which may be one text. If one is illegal, none is made."""
         if not isinstance(moves, Iterable):
             raise InputError(f"{moves!r} is no list of moves", hint="give a list, or one text with all the moves")
@@ -247,7 +247,7 @@ class Referee:
         self._rules.load(self.state)
         return OVER if self.is_repetition else self._rules.turn()
 
-    def _options(self) -> list[tuple[Any, float]]:
+    def _options(self) -> list[tuple[Hashable, float]]:
         turn = self._turn()
         return [] if turn == OVER else [(self._rules.move(move), weight) for move, weight in self._rules.options(turn)]
 
@@ -260,7 +260,7 @@ class Referee:
             self.play(self._only(found, " ".join(words[:length]), moves))
             del words[:length]
 
-    def _only(self, found: list[Any], text: str, moves: list[Any]) -> Any:
+    def _only(self, found: list[Hashable], text: str, moves: list[Hashable]) -> Hashable:
         if len(found) > 1:
             raise IllegalMove(f"{text} could be {listed(found)}", hint="write the move in full")
         if not moves:
@@ -274,7 +274,7 @@ class Referee:
 def best_move(
     source: Program | Engine | protocol.Game,
     *,
-    after: str | Iterable[Any] = (),
+    after: str | Iterable[object] = (),
     lifted: bool = False,
     functions: Functions | None = None,
     ask: Asker | None = None,

@@ -1,1 +1,1 @@
-"""A program to a packed, propositional task."""
+"""Grounding: a program to a packed, propositional task."""

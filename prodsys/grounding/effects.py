@@ -1,4 +1,4 @@
-"""An operator's effects in the one form that grounding knows: adds and deletes under conditions."""
+"""Effect normalisation: an operator's effects as adds and deletes under conditions."""
 
 from __future__ import annotations
 

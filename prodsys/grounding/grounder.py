@@ -1,4 +1,7 @@
-"""Builds the ground task of a program, and keeps what each of its numbers stands for."""
+"""The grounder: builds the ground task of a program, and keeps what each of its numbers stands for.
+
+As in Helmert's translator (2009), only what the delete relaxation reaches is instantiated.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Grounds an expression that is a weighted sum over facts, such as a heuristic."""
+"""Linear expressions: grounds a weighted sum over facts, such as a heuristic."""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Finds every fact and operator that could be reached if nothing were ever retracted: a Datalog program."""
+"""Relaxed reachability: every fact and operator that could be reached if nothing were ever retracted.
+
+It is computed by a Datalog program, as in Helmert, "Concise finite-domain representations for PDDL planning tasks"
+(2009).
+"""
 
 from __future__ import annotations
 

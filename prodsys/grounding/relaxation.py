@@ -1,4 +1,7 @@
-"""Which parts of a program can change, and conditions weakened so that more facts give only more matches."""
+"""The delete relaxation: conditions weakened so that more facts give only more matches.
+
+What reads a relation that can change is *fluent*, and the rest is *static*.
+"""
 
 from __future__ import annotations
 

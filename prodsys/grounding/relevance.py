@@ -1,4 +1,4 @@
-"""Shrinks a ground task to what can happen and can matter to the goal.
+"""Reachability and relevance analysis: shrinks a ground task to what can happen and can matter to the goal.
 
 Forwards, a literal is reachable if it could become true were nothing ever undone; one whose negation is
 not reachable is a constant. Backwards, a literal is needed if the goal, or a rule that gives a needed

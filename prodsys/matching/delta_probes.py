@@ -1,4 +1,7 @@
-"""Which matches a changed row may affect from within a `not`, `exists`, `forall`, `or`, aggregate or function."""
+"""Delta probes: which matches a changed row may affect through a nested condition.
+
+That is a `not`, `exists`, `forall`, `or`, aggregate or function.
+"""
 
 from __future__ import annotations
 
@@ -50,11 +53,11 @@ class _Place(NamedTuple):
 
 def probes_of(conditions: Conditions, values: Tree, functions: Mapping[str, Function]) -> list[Probe]:
     """The probes of a statement's conditions and values. Its own top-level patterns need none."""
-    finder, top = _Finder(functions), _Place(None, (), 1, True)
+    finder, top = _ProbeFinder(functions), _Place(None, (), 1, True)
     return list(dict.fromkeys((*finder.in_conditions(conditions, top), *finder.in_values(values, top))))
 
 
-class _Finder:
+class _ProbeFinder:
     def __init__(self, functions: Mapping[str, Function]) -> None:
         self._functions = functions
         self._in_functions: dict[str, list[Probe]] = {}

@@ -1,4 +1,4 @@
-"""Finds the condition that is to blame when a list of conditions has no match."""
+"""The failing condition: the one that explains why a list of conditions has no match."""
 
 from __future__ import annotations
 

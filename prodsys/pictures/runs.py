@@ -14,7 +14,7 @@ from prodsys.pictures.page import Picture, RenderBudget, Section, printed
 from prodsys.pictures.stepper import Frame, stepper
 from prodsys.report.runs import ending, sorted_facts, statement_text
 from prodsys.rules.engine import Engine, Internals
-from prodsys.rules.explain.batched_why import Survey
+from prodsys.rules.explain.batched_why import BatchedWhy
 from prodsys.rules.explain.results import Why, WhyNot
 from prodsys.rules.facts import Fact
 from prodsys.rules.results import Firing, RunResult, Update
@@ -141,7 +141,7 @@ class _ExplainedRun:
             [(engine, early + late)] if is_one else [(recording.snapshot, early), (engine, late)]
         ):
             parts = Internals(snapshot)
-            whys = Survey(parts.interpreter, parts.views).explain(questions, _MOST_PREMISES, RenderBudget())
+            whys = BatchedWhy(parts.interpreter, parts.views).explain(questions, _MOST_PREMISES, RenderBudget())
             self._whys |= {(f._relation, f, time): why for (f, time), why in zip(questions, whys, strict=True)}
             for why in () if snapshot is engine else Derivations(whys).steps:
                 why.holds = why.fact in engine

@@ -30,7 +30,14 @@ def rows_from(records: Any, maker: RowMaker) -> dict[Row, None]:
     else:
         row_of = named.any_row
     rows: dict[Row, None] = {}
+    is_plain = table is None  # until a tuple turns out to need unwrapping
     for number, record in enumerate(records, 1):
+        if is_plain and type(record) is tuple:
+            try:
+                rows[maker.row(record, None)] = None
+                continue
+            except InputError:
+                is_plain = False
         try:
             rows[row_of(record)] = None
         except InputError as error:
@@ -158,7 +165,6 @@ class _Named:
         self._maker = maker
         self._fields: dict[object, str | None] = {name: name for name in maker.columns}
         self._whole = {field.name for field in maker.relation.fields if field.type == "int"}
-        self._is_plain = True  # until a tuple turns out to need unwrapping
         self._checked: set[tuple[str, ...]] = set()
         self._ignored: dict[Row, dict[str, Any]] = {}
 
@@ -170,11 +176,6 @@ class _Named:
 
     def any_row(self, record: Any) -> Row:
         maker = self._maker
-        if type(record) is tuple and self._is_plain:
-            try:
-                return maker.row(record, None)
-            except InputError:
-                self._is_plain = False
         if hasattr(record, "as_py") and isinstance(record := _unwrapped(record), dict):
             return self.table_row(record)
         fields = _fields_of(record)

@@ -1,4 +1,4 @@
-"""Between an engine's tables and the embedding program's facts."""
+"""Fact views: convert between an engine's tables and the embedding program's facts."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def _fact_maker(relation: Relation) -> Callable[[Row], Fact]:
 
 
 class FactViews(dict[str, FactView]):
-    """A handle for each relation, made when first used."""
+    """A view for each relation, made when first used."""
 
     def __init__(self, program: Program, database: Database) -> None:
         self.program = program
@@ -46,8 +46,8 @@ class FactViews(dict[str, FactView]):
         if relation is None:
             raise self.unknown(name)
         maker = RowMaker(relation, self.program.types)
-        handle = self[name] = FactView(self._database.table(name), maker, _fact_maker(relation), name in self._derived)
-        return handle
+        view = self[name] = FactView(self._database.table(name), maker, _fact_maker(relation), name in self._derived)
+        return view
 
     def unknown(self, name: object) -> InputError:
         if isinstance(name, Fact):
@@ -63,11 +63,11 @@ class FactViews(dict[str, FactView]):
     def changeable(self, name: str) -> FactView:
         if not isinstance(name, str):
             raise self.unknown(name)
-        handle = self[name]
-        if handle.is_derived:
+        view = self[name]
+        if view.is_derived:
             message = f"{name} is derived, so nothing else may assert or retract it"
-            raise InputError(message, handle.maker.relation.position, "change the facts that it is derived from")
-        return handle
+            raise InputError(message, view.maker.relation.position, "change the facts that it is derived from")
+        return view
 
     def row_of(self, fact: Fact) -> Row | None:
         """The row in which a fact is stored, if it is present."""
@@ -81,14 +81,14 @@ class FactViews(dict[str, FactView]):
         return row if row in table.rows else None
 
     def holding(self, fact: Fact) -> tuple[FactView, Row]:
-        """The handle and the row of a fact that is present, and may be changed."""
+        """The view and the row of a fact that is present, and may be changed."""
         if not isinstance(fact, Fact):
             raise unexpected("a fact", fact, "take one from add() or facts()")
-        handle, row = self.changeable(fact._relation), self.row_of(fact)
+        view, row = self.changeable(fact._relation), self.row_of(fact)
         if row is None:
             hint = "a rule or a call may have changed it: look it up again with facts()"
-            raise InputError(f"{fact} is not in the database", handle.maker.relation.position, hint)
-        return handle, row
+            raise InputError(f"{fact} is not in the database", view.maker.relation.position, hint)
+        return view, row
 
     def fact(self, name: str, row: Row) -> Fact:
         return self[name].fact(row)

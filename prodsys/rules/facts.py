@@ -51,7 +51,7 @@ class Fact(tuple[Value, ...]):
         values = map(repr, self) if is_nameless(self) else (f"{n}={value!r}" for n, value in self._asdict().items())
         return f"{self._relation}({', '.join(values)})"
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _restored, (self._relation, self._fields, tuple(self))
 
     if TYPE_CHECKING:

@@ -6,7 +6,7 @@ Moves are numbers. A position is known by 96 bits, `key` and `check`.
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from prodsys.containers import IntVector, ints
@@ -45,12 +45,12 @@ class Board:
         self._last = ints(_BUCKETS, -1)
         self._previous = ints(1)
 
-    def load(self, state: Any, earlier: Sequence[Any] = ()) -> None:
+    def load(self, state: Hashable, earlier: Sequence[Hashable] = ()) -> None:
         """Stand at a state, to which the `earlier` ones have led. Keys from before may now mean other positions."""
         self._forget()
         self.return_to(state, earlier)
 
-    def return_to(self, state: Any, earlier: Sequence[Any]) -> None:
+    def return_to(self, state: Hashable, earlier: Sequence[Hashable]) -> None:
         """The same, and keys keep their meaning."""
         self.moves.size = 0
         self._last = ints(_BUCKETS, -1)
@@ -150,19 +150,19 @@ class Board:
         """Bring `key` and `check` up to date."""
         return 0
 
-    def state(self) -> Any:
+    def state(self) -> Hashable:
         raise NotImplementedError
 
-    def move(self, number: int) -> Any:
+    def move(self, number: int) -> Hashable:
         raise NotImplementedError
 
-    def code_of(self, state: Any) -> int:
+    def code_of(self, state: Hashable) -> int:
         raise NotImplementedError
 
     def _forget(self) -> None:
         pass
 
-    def _place(self, state: Any) -> None:
+    def _place(self, state: Hashable) -> None:
         raise NotImplementedError
 
     def _make(self, move: int) -> bool:
@@ -176,7 +176,7 @@ class Board:
 class ObjectBoard(Board):
     """For any `Game`. States are numbered as they are met, unless a `coder` gives them lasting codes."""
 
-    def __init__(self, game: Any, coder: Callable[[Any], int] | None = None) -> None:
+    def __init__(self, game: Any, coder: Callable[[Hashable], int] | None = None) -> None:
         Board.__init__(self, game)
         self.coder = coder
         self._players = tuple(game.players)
@@ -185,10 +185,10 @@ class ObjectBoard(Board):
         self._evaluate: Any = getattr(game, "evaluate", None)
         self._weight: Any = getattr(game, "weight", None)
         self._irreversible: Any = getattr(game, "irreversible", None)
-        self._states: list[Any] = []
-        self._moves: list[Any] = []
-        self._move_numbers: dict[Any, int] = {}
-        self._numbers: dict[Any, int] = {}
+        self._states: list[Hashable] = []
+        self._moves: list[Hashable] = []
+        self._move_numbers: dict[Hashable, int] = {}
+        self._numbers: dict[Hashable, int] = {}
 
     def turn(self) -> int:
         state = self.state_now()
@@ -251,28 +251,28 @@ class ObjectBoard(Board):
             self.check = code & 0xFFFF_FFFF
         return 0
 
-    def state(self) -> Any:
+    def state(self) -> Hashable:
         return self.state_now()
 
-    def state_now(self) -> Any:
+    def state_now(self) -> Hashable:
         return self._states[len(self._states) - 1]
 
-    def move(self, number: int) -> Any:
+    def move(self, number: int) -> Hashable:
         return self._moves[number]
 
-    def code_of(self, state: Any) -> int:
+    def code_of(self, state: Hashable) -> int:
         if self.coder is not None:
             return self.coder(state)
         return int.from_bytes(int(self.mixed(self._number(state))).to_bytes(8) + bytes(4))
 
-    def _number(self, state: Any) -> int:
+    def _number(self, state: Hashable) -> int:
         try:
             return self._numbers.setdefault(state, len(self._numbers) + 1)
         except TypeError:
             protocol.require_hashable(state, "state")
             raise
 
-    def _place(self, state: Any) -> None:
+    def _place(self, state: Hashable) -> None:
         self._states = [state]
 
     def _forget(self) -> None:

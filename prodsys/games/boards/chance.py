@@ -1,4 +1,4 @@
-"""Whether a program's game has chance, which settles whether a repetition is a draw."""
+"""Chance detection: whether a program's game has chance nodes, which settles whether a repetition is a draw."""
 
 from __future__ import annotations
 

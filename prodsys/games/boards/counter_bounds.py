@@ -1,4 +1,4 @@
-"""Tells the grounder where counters stop.
+"""Counter bounds: tells the grounder where counters stop.
 
 A score or a count of moves is often bounded only by the utility that ends the game, which grounding does not
 see. But an operator applies only while no utility holds. So where the operator's own facts would make one hold,

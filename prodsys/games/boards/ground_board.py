@@ -6,6 +6,7 @@ Whatever the propnet cannot say is asked of the matcher. That includes every fau
 from __future__ import annotations
 
 from array import array
+from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
 from prodsys.containers import ints
@@ -122,13 +123,13 @@ class GroundBoard(Board):
     def weight(self, move: int) -> float:
         return self._weights[move]
 
-    def state(self) -> Any:
+    def state(self) -> Hashable:
         return frozenset([self._facts[atom] for atom in range(1, self._first_switch) if self._propnet.on[atom]])
 
-    def move(self, number: int) -> Any:
+    def move(self, number: int) -> Hashable:
         return self._moves[number]
 
-    def code_of(self, state: Any) -> int:
+    def code_of(self, state: Hashable) -> int:
         code: int = self.game.code(state)
         return code
 

@@ -1,4 +1,4 @@
-"""A program's game, run as it is written through the matcher. A state is the set of those facts that can change."""
+"""The lifted game: a program run as it is written, through the matcher. A state is the set of its fluent facts."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ class ProgramGame:
         self.players = program.players
         self.fluents = basic_fluents(program)
         self.start: State = frozenset(fact for fact in start.facts if fact[0] in self.fluents)
-        self._world: Simulator | None = None
+        self._simulator: Simulator | None = None
         self._present = self.start
         self._queries: dict[object, Query] = {}
         self._known: dict[State, _Known] = {}
@@ -190,18 +190,18 @@ class ProgramGame:
         return known
 
     def _visit(self, state: State) -> Simulator:
-        """Make the world's database that of the state. One that is left halfway is dropped."""
-        world, self._world = self._world, None
-        if world is None:
+        """Make the simulator's database that of the state. One that is left halfway is dropped."""
+        simulator, self._simulator = self._simulator, None
+        if simulator is None:
             from prodsys.simulator import Simulator
 
-            world, self._present, self._queries = Simulator(self.origin, _WEIGHTS), self.start, {}
+            simulator, self._present, self._queries = Simulator(self.origin, _WEIGHTS), self.start, {}
         if state is not self._present:
-            world.change(self._present - state, state - self._present)
+            simulator.change(self._present - state, state - self._present)
             self._present = state
-        self._world = world
-        world.database.meter.spend(_STATE_WORK)
-        return world
+        self._simulator = simulator
+        simulator.database.meter.spend(_STATE_WORK)
+        return simulator
 
     def _first_utility(self, state: State) -> float | None:
         for utility in self.program.utilities:

@@ -1,4 +1,4 @@
-"""Everything that a ground game derives from its facts, kept up to date as single facts change.
+"""A propositional network (propnet): all that a ground game derives from its facts, updated as single facts change.
 
 A node is an input or a threshold gate. A gate's `slack` is the weight of its true inputs less its bound, and it
 is on while that is not negative. So AND, OR and a count against a number are all gates, and so is a weighted

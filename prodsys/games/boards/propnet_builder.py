@@ -1,4 +1,4 @@
-"""Turns the grounder's formulas, and arithmetic over them, into a propnet and the code of its calculator."""
+"""The propnet's builder: turns the grounder's formulas into gates, and arithmetic over them into bytecode."""
 
 from __future__ import annotations
 

@@ -16,7 +16,7 @@ from prodsys.games.protocol import STORED_VERSION, digest
 _CODE = re.compile(r"[0-9a-f]{24}")
 
 
-def fingerprint(game: Any) -> str:
+def fingerprint(game: object) -> str:
     rules = game.rules_text() if isinstance(game, ProgramGame) else getattr(game, "rules", None)
     if not isinstance(rules, str):
         hint = 'add one such as rules = "my game, version 1", and change it along with the rules'
@@ -35,21 +35,21 @@ class Stored:
         self.rules = rules
         self.entries = entries
         self._path = path
-        self._checked: Any = None
+        self._checked: object = None
 
-    def require_rules(self, game: Any) -> None:
+    def require_rules(self, game: object) -> None:
         if game is not self._checked and (fault := self._misfit(game)):
             position = Position(Source(self._path, ""), 0) if self._path else None
             raise InputError(f"this {self.KIND} was built {fault}", position, "build it again for this game")
         self._checked = game
 
-    def _misfit(self, game: Any) -> str:
+    def _misfit(self, game: object) -> str:
         if self.version > 1 or not isinstance(game, ProgramGame):
             return "" if fingerprint(game) == self.rules else "for other rules"
         from prodsys.games.books import version_1
 
-        fixed = [fact for fact in game.origin.facts if fact[0] not in game.fluents]
-        texts = (game.rules_text(facts, 1) for facts in version_1.spellings(game.program, fixed))
+        static = [fact for fact in game.origin.facts if fact[0] not in game.fluents]
+        texts = (game.rules_text(facts, 1) for facts in version_1.spellings(game.program, static))
         if not any(f"{digest(text):024x}" == self.rules for text in texts):
             return "for other rules"
         if not version_1.means_the_same(game.program, game.origin.facts):

@@ -63,12 +63,12 @@ def rules_text(game: program.Program, facts: list[Fact], fluents: Set[str], has_
     types = {node.name for node in walk(rules) if type(node) is nodes.TypeSet}
     types |= {field.type for _, each in fields for field in each} & game.types.keys()
     constants = {node.name for node in walk(rules) if type(node) is nodes.Constant}
-    fixed = relations - fluents
+    static = relations - fluents
     parts = [
         _text((game.players, has_chance, rules, fields), game, version),
         *(f"{name} = {sorted(map(written, game.types[name]))}" for name in sorted(types)),
         *(f"{name} = {written(game.constants[name])}" for name in sorted(constants)),
-        *sorted(written_fact(*fact) for fact in facts if fact[0] in fixed),
+        *sorted(written_fact(*fact) for fact in facts if fact[0] in static),
     ]
     return "\n".join(parts)
 

@@ -16,7 +16,7 @@ from prodsys.games.protocol import CHANCE, is_value
 if TYPE_CHECKING:
     from prodsys.games.referee import Referee
 
-Record = tuple[str | Iterable[Any], float]  # a game's moves, and its result for the first player
+Record = tuple[str | Iterable[object], float]  # a game's moves, and its result for the first player
 
 _RESULTS = {"1-0": 1.0, "0-1": -1.0, "1/2-1/2": 0.0, "draw": 0.0}
 _LINE = re.compile(r'(?:"(?:[^"\\\n]|\\.)*"|[^#\n])*')
@@ -35,7 +35,7 @@ class Book(Stored, MoveLookup):
     def from_searches(cls, referee: Referee, plies: int, **settings: Any) -> Book:
         """Search every position that is fewer than `plies` moves from the referee's, with `best_move`'s settings."""
         require_depth(plies)
-        rules, entries, seen, lines = fingerprint(referee.game), {}, set(), list[tuple[Any, ...]]([()])
+        rules, entries, seen, lines = fingerprint(referee.game), {}, set(), list[tuple[object, ...]]([()])
         for line in lines if plies else ():
             referee.clock.check()
             referee.play_all(line)
@@ -93,7 +93,7 @@ class Book(Stored, MoveLookup):
         return None
 
 
-def _choices(referee: Referee, moves: str | Iterable[Any], result: float, plies: int) -> list[tuple[int, int, str]]:
+def _choices(referee: Referee, moves: str | Iterable[object], result: float, plies: int) -> list[tuple[int, int, str]]:
     """Each early choice of a player: the position's code, 1 or -1 for the player, and the move."""
     if not is_value(result):
         raise InputError(f"the result {result!r} is not a number")
@@ -110,7 +110,7 @@ def _choices(referee: Referee, moves: str | Iterable[Any], result: float, plies:
     return choices
 
 
-def _unplaced(record: Record) -> tuple[str | Iterable[Any], float, None]:
+def _unplaced(record: Record) -> tuple[str | Iterable[object], float, None]:
     match record:
         case moves, result:
             return moves, result, None

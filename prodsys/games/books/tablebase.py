@@ -1,8 +1,8 @@
-"""Endgame tables: the true value of every position that can follow a given one."""
+"""Tablebases (endgame tables): the true value of every position that can follow a given one."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
 from prodsys.errors import LimitReached
@@ -41,7 +41,7 @@ class EndgameTable(Stored, ValueLookup):
         entry = self.entries.get(referee.code(self.version))
         return entry and entry[0] + 0.0
 
-    def usable_after(self, board: Board, earlier: Sequence[object]) -> Values:
+    def usable_after(self, board: Board, earlier: Sequence[Hashable]) -> Values:
         """A win may lead through an earlier position, where it would now be a draw. It leads only through
         positions that are better for the winner, so those that no earlier one beats are still true."""
         codes = map(board.code_of, earlier if board.repeats_draw else ())

@@ -4,7 +4,7 @@ from prodsys.games.boards.board cimport Board
 from prodsys.games.search.transpositions cimport TranspositionTable
 
 cdef int _FIRST, _SECOND, _CHANCE, _OVER, _WIN, _STEP, _AT_LEAST, _AT_MOST, _PROVED, _NOWHERE, _SORTED, _PROBCUT_DEPTH
-cdef double _INFINITY, _NOTHING
+cdef double inf, _NOTHING
 
 cdef bint _exceeds(double value, int tempo, double other, int other_tempo) noexcept
 cpdef int later(int tempo) noexcept

@@ -1,4 +1,4 @@
-"""Minimax, with alpha-beta pruning (Knuth and Moore), expected values at chance, and ProbCut (Buro).
+"""Minimax, with alpha-beta pruning (Knuth and Moore, 1975), expectimax at chance, and ProbCut (Buro, 1995).
 
 A result is a value with a `tempo`, which breaks ties: it is large for a win that comes soon, and as far below 0
 for a loss that comes soon. Its `proof` says whether the game's true result is at least, or at most, this one,
@@ -40,7 +40,6 @@ _CHANCE = boards.CHANCE
 _OVER = boards.OVER
 _NOWHERE = 1 << 30
 _SORTED = 16  # moves of a position; if none of these cuts off, the order of the rest hardly matters
-_INFINITY = inf
 _NOTHING = nan
 
 
@@ -77,9 +76,9 @@ class AlphaBeta:
         self.table = TranspositionTable(table_size)
         self.prunes = self.orders = self.remembers = self.is_strict = self.evaluates = True
         self.age = 0  # added to depths in the table, so that raising it retires all that is not proved
-        self.lowest, self.highest = -_INFINITY, _INFINITY  # of any utility, to prune by where it is not strict
+        self.lowest, self.highest = -inf, inf  # of any utility, to prune by where it is not strict
         self.extend_until = 0  # the ply up to which unsettled positions are searched past the depth
-        self.swing = _INFINITY  # a move that changes the evaluation by more leaves the position unsettled
+        self.swing = inf  # a move that changes the evaluation by more leaves the position unsettled
         self.before = _NOTHING  # the evaluation before the last move, where that matters
         self.tracer: Any = None
         self.known: dict[int, tuple[float, int]] | None = None  # true values and tempos, by the positions' codes
@@ -232,8 +231,8 @@ class AlphaBeta:
         end = self.board.moves.size
         if self.orders:
             self._rank(first, turn, hint)
-        before = self.board.estimate() if depth == 1 and self.swing < _INFINITY else _NOTHING
-        best = -_INFINITY
+        before = self.board.estimate() if depth == 1 and self.swing < inf else _NOTHING
+        best = -inf
         best_tempo = best_move = at_least = 0
         at_most = _AT_MOST
         for place in range(first, end):
@@ -297,8 +296,8 @@ class AlphaBeta:
         first = self.board.moves.size
         self.board.list_moves(_CHANCE)
         total = weights = tempos = heaviest = 0.0
-        least = _INFINITY
-        most = -_INFINITY
+        least = inf
+        most = -inf
         proof = _PROVED
         likeliest = -1
         for place in range(first, self.board.moves.size):
@@ -306,7 +305,7 @@ class AlphaBeta:
             weight = self.board.weight(move)
             if weight > 0:
                 self.before = _NOTHING
-                value = self.after(move, _CHANCE, depth - 1, -_INFINITY, 0, _INFINITY, 0, False)
+                value = self.after(move, _CHANCE, depth - 1, -inf, 0, inf, 0, False)
                 total += weight * value
                 tempos += weight * self.tempo
                 weights += weight
@@ -360,12 +359,12 @@ class AlphaBeta:
         if self.probcut[turn] is None:
             return _NOTHING
         slope, offset, margin = self.probcut[turn]
-        if beta < _INFINITY:
+        if beta < inf:
             bar = (beta + margin - offset) / slope
             if self._recall(turn, 2, bar, 0, bar, 1) > bar:
                 self.probcuts += 1
                 return self._result(beta + margin, 0, 0)
-        if alpha > -_INFINITY:
+        if alpha > -inf:
             bar = (alpha - margin - offset) / slope
             if self._recall(turn, 2, bar, -1, bar, 0) < bar:
                 self.probcuts += 1

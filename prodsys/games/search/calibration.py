@@ -1,4 +1,7 @@
-"""What search learns about a game from random play at the position. The draws are the same on every run."""
+"""Calibration of ProbCut (Buro, 1995) and of quiescence search, from random play at the position.
+
+The draws are the same on every run. `unsettled` is the language's word for a non-quiescent position.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +23,7 @@ _FEWEST_SAMPLES = 10
 _CAUTION = 1.5  # standard deviations
 
 
-def _wander(board: Board, clock: Clock, lines: int) -> Iterator[tuple[int, int]]:
+def _random_playouts(board: Board, clock: Clock, lines: int) -> Iterator[tuple[int, int]]:
     """Stands at one position after another where play goes on, and gives its turn and the moves made to it."""
     rng, root = Random(0), board.ply
     for _ in range(lines):
@@ -37,7 +40,7 @@ def _wander(board: Board, clock: Clock, lines: int) -> Iterator[tuple[int, int]]
 def unusual_swing(board: Board, clock: Clock) -> float:
     """How far a move must change the evaluation, as a capture does, to leave the position unsettled."""
     swings, before, mover = [], 0.0, CHANCE
-    for turn, made in _wander(board, clock, _LINES):
+    for turn, made in _random_playouts(board, clock, _LINES):
         value = board.estimate()
         if made and mover != CHANCE:
             swings.append(abs(value - before))
@@ -49,7 +52,7 @@ def fit_probcut(board: Board, search: AlphaBeta, clock: Clock, seconds: float) -
     """For each player, a line that predicts a deep search from a shallow one. The board is left anywhere."""
     samples: list[list[tuple[float, float]]] = [[], []]
     with suppress(TimeUp), clock.within(seconds):
-        for turn, _ in _wander(board, clock, _FIT_LINES):
+        for turn, _ in _random_playouts(board, clock, _FIT_LINES):
             shallow = search.value(2, -inf, 0, inf, 0)
             deep = search.value(PROBCUT_DEPTH, -inf, 0, inf, 0)
             if not search.proof:  # a win is no point on the line

@@ -1,11 +1,10 @@
-"""Analyses one position: searches it ever deeper, and keeps the last answer that was whole."""
+"""Iterative deepening: searches one position ever deeper, and keeps the last answer that was whole."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from math import inf, isclose, nan
-from typing import Any
 
 from prodsys.errors import LimitReached, RunError
 from prodsys.games.boards.board import CHANCE, FIRST, OVER, Board, ObjectBoard
@@ -40,7 +39,7 @@ def nodes_between_checks(board: Board) -> int:
 class IterativeDeepening:
     """`line` has the states so far, the one to analyse last. `result` is always usable, also after Ctrl-C."""
 
-    def __init__(self, board: Board, line: Sequence[Any], settings: Settings, clock: Clock) -> None:
+    def __init__(self, board: Board, line: Sequence[Hashable], settings: Settings, clock: Clock) -> None:
         self._board = board
         self._line = line
         self._settings = settings

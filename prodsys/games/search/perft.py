@@ -1,8 +1,8 @@
-"""Counts lines of play ("perft"), the usual check that a game's moves are right."""
+"""Perft: counts the lines of play of a given length, the usual check that a game's moves are right."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Hashable
 
 from prodsys.containers import BatchedMeter
 from prodsys.games.boards import board as boards
@@ -13,7 +13,7 @@ _OVER = boards.OVER
 _MOST_KEPT = 1_000_000
 
 
-def perft(board: Board, depth: int, meter: BatchedMeter, work: int, counts: dict[Any, int]) -> Any:
+def perft(board: Board, depth: int, meter: BatchedMeter, work: int, counts: dict[Hashable, int]) -> int:
     """The lines of exactly `depth` moves. A position takes `work`, and `counts` keeps those of larger subtrees."""
     if depth == 0:
         return 1
@@ -30,7 +30,7 @@ def perft(board: Board, depth: int, meter: BatchedMeter, work: int, counts: dict
             board.moves.push(option[0])
     else:
         board.list_moves(turn)
-    count: Any = 0
+    count = 0
     if depth == 1:
         count = board.moves.size - first
     else:

@@ -19,7 +19,7 @@ class TooManyPositions(Exception):
     pass
 
 
-class Graph:
+class GameGraph:
     """The positions, numbered as they are found. The `drawn` ones end the game at 0. The board is left anywhere."""
 
     def __init__(self, board: Board, meter: Meter, most: float, drawn: Container[int]) -> None:
@@ -68,7 +68,7 @@ def solved(board: Board, budget: Budget, most: float, drawn: Container[int] = ()
     """Where a repetition is no draw, a position from which play can go on for ever is left out."""
     meter = Meter(budget)
     board.watching = False
-    graph = Graph(board, meter, most, drawn)
+    graph = GameGraph(board, meter, most, drawn)
     parents = [array("i") for _ in graph.children]
     for parent, children in enumerate(graph.children):
         meter.spend(len(children))
@@ -82,7 +82,7 @@ def solved(board: Board, budget: Budget, most: float, drawn: Container[int] = ()
     return {code: values[number] for code, number in graph.numbers.items() if number in values}
 
 
-def _forced(graph: Graph, parents: list[array[int]], player: int, meter: Meter) -> Values:
+def _forced(graph: GameGraph, parents: list[array[int]], player: int, meter: Meter) -> Values:
     """The positions from which the player can force more than a draw, found best first as in Dijkstra's method.
 
     So the player's own position takes the first of its children to be found, and the opponent's takes the last.
@@ -104,7 +104,7 @@ def _forced(graph: Graph, parents: list[array[int]], player: int, meter: Meter) 
     return values
 
 
-def _backed_up(graph: Graph, parents: list[array[int]], meter: Meter) -> Values:
+def _backed_up(graph: GameGraph, parents: list[array[int]], meter: Meter) -> Values:
     values = {number: (value, tempo_of(value)) for number, value in graph.utilities.items()}
     missing = list(map(len, graph.children))
     ready = list(values)

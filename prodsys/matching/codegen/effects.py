@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, assert_never
+from typing import assert_never
 
 from prodsys.database.tables import Database
 from prodsys.language import nodes
@@ -15,7 +15,7 @@ from prodsys.matching.codegen.expressions import Names
 from prodsys.matching.codegen.ordered_conditions import OrderedWriter
 
 # Called with a `Changes`, and a row with the value of each given variable.
-CompiledEffects = Callable[..., Any]
+CompiledEffects = Callable[..., None]
 
 
 def effects_code(

@@ -1,5 +1,4 @@
-"""Chooses the order in which a list of conditions is evaluated: tests as early as they can go, then the
-cheapest way to bind more variables."""
+"""Join ordering: tests go as early as they can, and then the cheapest way to bind more variables."""
 
 from __future__ import annotations
 

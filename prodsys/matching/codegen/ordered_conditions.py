@@ -1,4 +1,4 @@
-"""Matches that carry their facts and ages, and can come in the contract's order: condition by condition."""
+"""Ordered matching: matches that carry their facts and ages (time tags), and can come condition by condition."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Decides whether an exception in generated code counts, and words it if it does."""
+"""Run-time errors: decides whether an exception in generated code counts, and words it if it does."""
 
 from __future__ import annotations
 

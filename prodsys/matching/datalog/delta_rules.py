@@ -1,4 +1,4 @@
-"""The joins that maintain one stratum, compiled when first needed.
+"""Delta rules: the joins that maintain one stratum, compiled when first needed.
 
 Their order of conditions does not depend on the data, so neither does the order in which facts are derived.
 """

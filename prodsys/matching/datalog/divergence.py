@@ -1,4 +1,4 @@
-"""Ends a derivation that seems to have no end, and says which statement it is."""
+"""The divergence check: ends a derivation that seems to have no end, and says which statement it is."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Keeps derived relations up to date at the cost of what a change affects.
+"""DRed, for incremental view maintenance: updates derived relations at the cost of what a change affects.
 
 It is delete-and-rederive (Gupta, Mumick and Subrahmanian, 1993) that deletes last, so survivors keep
 their age. In a recursive stratum every fact has a rank, at first its age, and a derivation from facts of

@@ -1,4 +1,4 @@
-"""Semi-naive evaluation of clauses whose conditions can only gain matches as facts are added.
+"""Semi-naive evaluation (Bancilhon, 1986): the fixpoint of monotone clauses, which new facts only give more matches.
 
 New rows wait outside their table. One relation's waiting rows are added at a time, and joined with
 everything added so far, so a match is found when its last fact arrives.
@@ -51,7 +51,7 @@ class _Join:
         self.work += self._meter.spent - before + 5
 
 
-class _Runner:
+class _ClauseEvaluator:
     """Evaluates one clause. It joins everything afresh until that has cost as much as compiling the
     joins that start from new rows: a program with many small clauses never needs those."""
 
@@ -84,12 +84,12 @@ class _Runner:
 def _gate(pattern: Pattern, matcher: Matcher) -> Callable[[], object]:
     """A quick test that a pattern could match. Most clauses wait for some fact, and cost nothing until then."""
     table = matcher.database.table(pattern.relation)
-    fixed = {i: a.value for i, a in enumerate(pattern.arguments) if isinstance(a, nodes.Literal)}
-    key = tuple(fixed.values())
-    if len(fixed) == len(pattern.arguments):
+    constants = {i: a.value for i, a in enumerate(pattern.arguments) if isinstance(a, nodes.Literal)}
+    key = tuple(constants.values())
+    if len(constants) == len(pattern.arguments):
         return lambda: key in table.rows
-    if fixed:
-        return lambda: (key if len(key) > 1 else key[0]) in table.index(tuple(fixed))
+    if constants:
+        return lambda: (key if len(key) > 1 else key[0]) in table.index(tuple(constants))
     return table.rows.__len__
 
 
@@ -142,11 +142,11 @@ class SemiNaive:
         self._growth = growth
         self._database = matcher.database
         growing = {clause.relation for clause in clauses}
-        self._runners = [_Runner(matcher, clause, growing) for clause in clauses]
-        self._readers: dict[str, list[_Runner]] = {}
-        for runner in self._runners:
-            for relation in runner.inputs:
-                self._readers.setdefault(relation, []).append(runner)
+        self._evaluators = [_ClauseEvaluator(matcher, clause, growing) for clause in clauses]
+        self._readers: dict[str, list[_ClauseEvaluator]] = {}
+        for evaluator in self._evaluators:
+            for relation in evaluator.inputs:
+                self._readers.setdefault(relation, []).append(evaluator)
 
     def saturate(self, watch: Callable[[str, list[Row]], None] | None = None) -> None:
         """Add rows until no clause gives a new one. `watch` sees each batch of new rows."""
@@ -160,12 +160,12 @@ class SemiNaive:
     def _saturate(self, watch: Callable[[str, list[Row]], None] | None) -> None:
         waiting: dict[str, dict[Row, None]] = {}
         tally = self._growth.tally() if self._growth else None
-        relation, fresh, runners = None, list[Row](), self._runners
+        relation, fresh, evaluators = None, list[Row](), self._evaluators
         while True:
-            for runner in runners:
-                target = runner.clause.relation
+            for evaluator in evaluators:
+                target = evaluator.clause.relation
                 found = waiting.get(target) or {}
-                runner.run(relation, fresh, found)
+                evaluator.run(relation, fresh, found)
                 if found:
                     waiting[target] = found
             if not waiting:
@@ -175,6 +175,6 @@ class SemiNaive:
             self._database.meter.spend(len(fresh))
             if tally:
                 tally(fresh)
-            runners = self._readers.get(relation, []) if fresh else []
+            evaluators = self._readers.get(relation, []) if fresh else []
             if watch:
                 watch(relation, fresh)

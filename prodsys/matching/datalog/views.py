@@ -1,4 +1,4 @@
-"""Keeps derived relations up to date."""
+"""Materialised views: derived relations that are computed again when what they read has changed."""
 
 from __future__ import annotations
 

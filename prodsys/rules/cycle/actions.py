@@ -1,9 +1,9 @@
-"""Carries out the effects that reach outside the database: print, halt, focus, calls and questions."""
+"""Right-hand-side actions: the effects that reach outside the database, as print, halt, focus, calls and `ask` do."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from prodsys.database.changes import Changes
 from prodsys.database.types import plain_value
@@ -94,7 +94,7 @@ class Actions:
         assert isinstance(call, nodes.Call)
         self._guarded(cause, effect, lambda: supplied(self.interpreter.database, call.function)(*values))
 
-    def _guarded(self, cause: Cause, effect: nodes.Effect, action: Callable[[], Any]) -> Any:
+    def _guarded(self, cause: Cause, effect: nodes.Effect, action: Callable[[], object]) -> object:
         try:
             return action()
         except (LimitReached, MemoryError, Unanswered):

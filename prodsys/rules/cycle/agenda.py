@@ -1,4 +1,4 @@
-"""Finds the next match to fire, and no others, in the manner of LEAPS (Miranker and others, 1990).
+"""The agenda, with lazy matching as in LEAPS (Miranker and others, 1990): it finds only the next match to fire.
 
 A new fact leaves a *seed* for each pattern that it may match. A seed stands for the matches whose newest
 fact it is, and produces them one at a time, in firing order, from loops that are suspended between
@@ -8,6 +8,7 @@ a heap. Either kind is checked again before it fires.
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from heapq import heapify, heappop, heappush
 from typing import TYPE_CHECKING, Any
 
@@ -32,7 +33,7 @@ class Seed:
     in_order: bool
     started: bool
     moved: bool  # its loops were started for an earlier version of its fact
-    matches: Any  # the suspended loops, if there may be more
+    matches: Iterator[Match] | None  # the suspended loops, if there may be more
     current: Match | None
 
     def is_alive(self) -> bool:
@@ -68,7 +69,7 @@ class Seed:
 class SalienceLevel:
     """The candidates of the rules that share a group, a priority and whatever else orders whole rules."""
 
-    def __init__(self, rank: Key, strategy: Strategy, active: list[Any]) -> None:
+    def __init__(self, rank: Key, strategy: Strategy, active: list[tuple[Key, SalienceLevel]]) -> None:
         self.rank = rank
         self._strategy = strategy
         self._newest_first = strategy.newest_first
@@ -248,7 +249,7 @@ class SalienceLevel:
                     view.woken.clear()
         self._woken.clear()
 
-    def _offer_all(self, state: RuleState, matches: Any) -> None:
+    def _offer_all(self, state: RuleState, matches: Iterable[Match]) -> None:
         for match in matches:
             if not state.has_fired(match):
                 self.offer(state, match)

@@ -1,4 +1,4 @@
-"""Finds the patterns that a row may match, so that a fact costs only the rules it can affect.
+"""The alpha index: finds the patterns that a row may match, so that a fact costs only the rules it can affect.
 
 Patterns are hashed by their literal arguments. Those that also bound a field by numbers go into a segment
 tree for that field. The answer may have too many, never too few: the rule's own code has the last word.
@@ -62,8 +62,8 @@ class Intervals:
 class AlphaIndex:
     """Each entry is a target, the values that it needs by column, and perhaps an interval."""
 
-    def __init__(self, entries: Sequence[tuple[Any, Mapping[int, Value], Interval | None]]) -> None:
-        self.targets = [entry[0] for entry in entries]
+    def __init__(self, entries: Sequence[tuple[object, Mapping[int, Value], Interval | None]]) -> None:
+        self.targets: list[Any] = [entry[0] for entry in entries]
         groups: dict[tuple[int, ...], dict[Row, list[tuple[int, Interval | None]]]] = {}
         for number, (_, values, interval) in enumerate(entries):
             groups.setdefault(tuple(values), {}).setdefault(tuple(values.values()), []).append((number, interval))

@@ -1,4 +1,8 @@
-"""The firing order. Rules of one level are ordered match by match; a lower key fires first."""
+"""Conflict resolution: the order in which activations (matches that are ready) fire.
+
+Salience, a rule's `priority`, comes first. Rules of one level are ordered match by match; a lower key fires first.
+`lex` and `mea` go by recency, after the LEX and MEA strategies of OPS5 (Forgy, 1981).
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Looks at all of an interpreter's ready matches, which the cycle itself never does."""
+"""The conflict set: all of an interpreter's activations, which the cycle itself never lists."""
 
 from __future__ import annotations
 

@@ -1,11 +1,11 @@
-"""The recognise-act cycle, and the passing on of changes to the agenda and to refraction."""
+"""The recognise-act cycle: match, resolve the conflict, fire, and pass the changes to the agenda and to refraction."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from heapq import heappop
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from prodsys.containers import BatchedMeter
 from prodsys.database.changes import Change, Changes, change_of
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from prodsys.rules.cycle.rule_set import RuleSet
     from prodsys.rules.results import RunStatus
 
+    _Result = TypeVar("_Result")
+
 _FIRING_WORK = 40
 _FIRINGS_BETWEEN_MARKS = 64
 
@@ -31,7 +33,13 @@ class Interpreter:
     """`perform` carries out a firing's commands, and may return what to do, perhaps twice, once its changes are in.
     `after_commit`, if set, is told of every commit; `before_fire` of every match that is about to fire."""
 
-    def __init__(self, rule_set: RuleSet, database: Database, strategy: Strategy, perform: Callable[..., Any]) -> None:
+    def __init__(
+        self,
+        rule_set: RuleSet,
+        database: Database,
+        strategy: Strategy,
+        perform: Callable[[Cause, Changes], Callable[[], None] | None],
+    ) -> None:
         self.database = database
         self.strategy = strategy
         self.memory = WorkingMemory(rule_set, database)
@@ -46,13 +54,13 @@ class Interpreter:
         self.work_at_firing = 0
         self._level: SalienceLevel | None = None
         self._is_torn = False
-        self.after_commit: Callable[..., None] | None = None
-        self.before_fire: Callable[..., None] | None = None
+        self.after_commit: Callable[[Cause | None, list[Change], list[Change]], None] | None = None
+        self.before_fire: Callable[[Cause], None] | None = None
         self._perform = perform
         self._meter = BatchedMeter(database.meter)
         self._changes = Changes(rule_set.program, "")
         self._levels: dict[tuple[str, Key], SalienceLevel] = {}
-        self._active: dict[str, list[Any]] = {}
+        self._active: dict[str, list[tuple[Key, SalienceLevel]]] = {}
         self._in_use: dict[RuleState, None] = {}  # those with something to clear at a reset
         self._goal = rule_set.goal.bind(database) if rule_set.goal else None
         self._goal_reads = rule_set.goal_reads
@@ -193,7 +201,7 @@ class Interpreter:
             self._goal_is_known = True
         return self._goal_holds
 
-    def reading(self, work: Callable[[], Any]) -> Any:
+    def reading(self, work: Callable[[], _Result]) -> _Result:
         """Do something that evaluates conditions outside the cycle. Their functions may change nothing meanwhile."""
         was_matching, self._matching = self._matching, True
         try:
@@ -393,7 +401,7 @@ class Interpreter:
                     invalidated.append((state, key))
         return invalidated
 
-    def _enqueue_seeds(self, targets: list[Any], row: Row, age: int, old: Change | None) -> None:
+    def _enqueue_seeds(self, targets: list[tuple[CompiledRule, int]], row: Row, age: int, old: Change | None) -> None:
         """Of one fact's seeds, that of the rule written first must be taken first."""
         count = len(targets)
         newest_first = count > 1 and self.strategy.newest_first
@@ -407,7 +415,9 @@ class Interpreter:
             level = state.level
             level.enqueue_seed(state, place, row, age, alone, old)
 
-    def _probe(self, change: Change, direction: int, to_agenda: bool, suspects: dict[Any, None]) -> None:
+    def _probe(
+        self, change: Change, direction: int, to_agenda: bool, suspects: dict[tuple[RuleState, int, Row], None]
+    ) -> None:
         alpha_index = self._probes.get(change.table.name)
         if alpha_index is None:
             return

@@ -1,4 +1,4 @@
-"""Which matches have fired and still hold. This record is the truth; the agenda only offers candidates.
+"""Refraction: which matches have fired and still hold. This record is the truth; the agenda only offers candidates.
 
 A fired match is dropped when one of its facts goes or changes a tested field, which a `Watch` sees, or
 when a nested condition stops holding, which a `View` sees. Every change to the record can be made again after an
@@ -7,6 +7,7 @@ interruption, with the same result.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from prodsys.database.tables import Database, Table
@@ -73,7 +74,7 @@ class View:
         self.places = places
         self.fired: dict[Row, dict[Row, None]] = {}
         self.woken: dict[Row, None] = {}  # values for which matches may have come to hold
-        self.matches: Any = None
+        self.matches: Callable[[Iterable[Row]], Iterator[Match]] | None = None
 
     def values_in(self, match: Match) -> Row:
         return tuple([match[place] for place in self.places])
@@ -92,7 +93,7 @@ class RuleState:
         self.tables = [database.table(pattern.relation) for pattern in compiled.layout.patterns]
         self.effects = compiled.effects().bind(database)
         self.seeded: list[Any] = [None] * (len(self.tables) + 1)
-        self.tie: Any = None
+        self.tie: Callable[[Match], Row] | None = None
         self.last_seed: Any = None
         self.last_fired = 0
         self.in_use = False

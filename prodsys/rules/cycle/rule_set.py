@@ -1,11 +1,10 @@
-"""All of a program's compiled rules, and the ways from a relation's rows to them. Engines share it."""
+"""The compiled rule set, with the alpha indexes from a relation's rows to its rules. Engines share it."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
 
 from prodsys.language import nodes
 from prodsys.language.analysis import reads
@@ -17,6 +16,8 @@ from prodsys.matching.codegen.ordered_conditions import OrderedWriter
 from prodsys.matching.datalog.delta_rules import StratumRules
 from prodsys.rules.cycle.alpha_index import AlphaIndex, Interval
 from prodsys.rules.cycle.compiled_rule import NO_FACT, CompiledRule
+
+Entry = tuple[object, dict[int, Value], Interval | None]  # of an alpha index
 
 _FEW_PATTERNS = 3
 
@@ -49,20 +50,20 @@ class RuleSet:
     @cached_property
     def seeds(self) -> dict[str, AlphaIndex]:
         """For each relation, the (rule, place) of the top-level patterns that a row may match."""
-        entries: dict[str, list[Any]] = {}
+        entries: dict[str, list[Entry]] = {}
         for compiled in self.rules:
             for place, pattern in enumerate(compiled.layout.patterns):
                 interval = self._interval(pattern, compiled.rule.conditions)
-                entries.setdefault(pattern.relation, []).append(((compiled, place), self._fixed(pattern), interval))
+                entries.setdefault(pattern.relation, []).append(((compiled, place), self._constants(pattern), interval))
         return {relation: AlphaIndex(found) for relation, found in entries.items()}
 
     @cached_property
     def probes(self) -> dict[str, AlphaIndex]:
         """For each relation, the (rule, number, sign) of the probes that a row may set off."""
-        entries: dict[str, list[Any]] = {}
+        entries: dict[str, list[Entry]] = {}
         for compiled in self.rules:
             for number, probe in enumerate(compiled.probes):
-                entry = (compiled, number, probe.sign), self._fixed(probe.seed), None
+                entry = (compiled, number, probe.sign), self._constants(probe.seed), None
                 entries.setdefault(probe.seed.relation, []).append(entry)
         return {relation: AlphaIndex(found) for relation, found in entries.items()}
 
@@ -90,9 +91,11 @@ class RuleSet:
         """The whole facts that the goal starts with. While one is missing, its code need not run."""
         facts = []
         for condition in (condition for goal in self.program.goals for condition in goal.conditions):
-            if not isinstance(condition, Pattern) or len(fixed := self._fixed(condition)) < len(condition.arguments):
+            if not isinstance(condition, Pattern) or len(known := self._constants(condition)) < len(
+                condition.arguments
+            ):
                 break
-            facts.append((condition.relation, tuple(fixed.values())))
+            facts.append((condition.relation, tuple(known.values())))
         return facts
 
     @cached_property
@@ -104,7 +107,7 @@ class RuleSet:
             return nodes.Literal(self.program.constants[term.name])
         return term if isinstance(term, nodes.Literal) else None
 
-    def _fixed(self, pattern: Pattern) -> dict[int, Value]:
+    def _constants(self, pattern: Pattern) -> dict[int, Value]:
         return {column: known.value for column, term in enumerate(pattern.arguments) if (known := self._value(term))}
 
     def _interval(self, pattern: Pattern, conditions: Conditions) -> Interval | None:

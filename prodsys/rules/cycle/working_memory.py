@@ -1,10 +1,13 @@
-"""An engine's facts: commits changes whole or not at all, and remembers where each fact came from."""
+"""Working memory: an engine's facts. It commits changes whole or not at all, and remembers where each came from.
+
+A fact's `age` is its time tag: the clock's reading when it was asserted, so a newer fact has a higher one.
+"""
 
 from __future__ import annotations
 
 from collections import deque
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from prodsys.database.changes import Change
 from prodsys.database.tables import Database, Table
@@ -12,6 +15,7 @@ from prodsys.language.values import Fact, Row
 from prodsys.matching.datalog.dred import DRed, swap
 
 if TYPE_CHECKING:
+    from prodsys.rules.cycle.compiled_rule import CompiledRule, Match
     from prodsys.rules.cycle.rule_set import RuleSet
 
 HISTORY = 20_000  # facts that have gone, kept for explanations
@@ -20,8 +24,8 @@ HISTORY = 20_000  # facts that have gone, kept for explanations
 class Cause:
     """A firing: its rule, its match, its number, and the clock as its effects saw the database."""
 
-    rule: Any
-    match: tuple[Any, ...]
+    rule: CompiledRule
+    match: Match
     cycle: int
     time: int
 
@@ -108,8 +112,9 @@ class WorkingMemory:
         """It may be called again after an interruption."""
         while self._kept < self._gone_count:
             change = gone[self._kept]
-            if change.age in self.causes:
-                change.maker = self.causes[change.age]
+            maker = self.causes.get(change.age)
+            if maker is not None:  # not `pop`, whose result an interruption could lose
+                change.maker = maker
                 del self.causes[change.age]
             change.remover = cause
             change.time = self._time

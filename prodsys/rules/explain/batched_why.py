@@ -1,4 +1,4 @@
-"""Explains many facts at once, each as it stood at some time, and rewinds the past only once for them all."""
+"""Batched why provenance: explains many facts, each as it stood at some time, and rewinds only once for them all."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ from prodsys.language.values import Row
 from prodsys.limits import Budget
 from prodsys.rules.cycle.interpreter import Interpreter
 from prodsys.rules.explain.results import Why
-from prodsys.rules.explain.why import NOT_LOOKED_UP, Tracer
+from prodsys.rules.explain.why import NOT_LOOKED_UP, WhyTracer
 from prodsys.rules.fact_views import FactViews
 from prodsys.rules.facts import Fact, stored_fact
 
 MOST_FACTS_REWOUND = 1_000_000  # rewinding copies tables, which no budget can interrupt
 
 
-class Survey(Tracer):
+class BatchedWhy(WhyTracer):
     def __init__(self, interpreter: Interpreter, relations: FactViews) -> None:
         super().__init__(interpreter, relations, {})
         self._versions: dict[tuple[str, Row], list[Change]] = {}
@@ -37,7 +37,7 @@ class Survey(Tracer):
         usual, meter.budget = meter.budget, budget
         is_spent = sum(len(table.rows) for table in self._present.tables.values()) > MOST_FACTS_REWOUND
         if is_spent:
-            self._past.horizon = sys.maxsize
+            self._history.horizon = sys.maxsize
         try:
             while self._open:
                 negated_time, _, why, cause = heappop(self._open)
@@ -53,7 +53,7 @@ class Survey(Tracer):
                     is_whole = True
                     budget.check()
                 except Error:  # the past may be half rebuilt, so only what the firings recorded is read from here on
-                    is_spent, self._past.horizon = True, sys.maxsize
+                    is_spent, self._history.horizon = True, sys.maxsize
                     why.how = "cut" if why.how == "forgotten" else why.how
                     if not is_whole and why.how != "cut":
                         why.omitted.append(NOT_LOOKED_UP)
@@ -64,7 +64,7 @@ class Survey(Tracer):
     def _at(self, fact: Fact, time: int) -> Why:
         name, row = stored_fact(fact)
         age = self._present.table(name).rows.get(row, sys.maxsize)
-        if age > time and name not in self._past.strata:
+        if age > time and name not in self._history.strata:
             ages = [change.age for change in self._versions.get((name, row), ()) if change.age <= time]
             if not ages:
                 why = Why(fact, age < sys.maxsize)

@@ -1,4 +1,4 @@
-"""The database as it was, rebuilt for an explanation. It only ever goes further back."""
+"""History: the database as it was, rebuilt for an explanation. It only ever goes further back."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from prodsys.rules.cycle.working_memory import HISTORY
 _MOST_REORDERED = 1_000  # sorting a larger table at each step back would take too long
 
 
-class Past:
+class History:
     """Derived relations are computed afresh, so that each derived fact is newer than some derivation's premises."""
 
     def __init__(self, interpreter: Interpreter) -> None:

@@ -1,4 +1,4 @@
-"""How near a failing condition comes to holding."""
+"""Near misses: how near a failing condition comes to holding."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from prodsys.language.program import Program
 from prodsys.language.values import Fact, Row, Value, text_of
 from prodsys.matching.failing_condition import Bindings, Failure, known_values
 from prodsys.matching.queries import Matcher, Origin, named
-from prodsys.rules.explain.support import Evidence, and_more
+from prodsys.rules.explain.support import Support, and_more
 
 _SHOWN = 3
 _MATCHES_TRIED = 1_000
@@ -27,22 +27,22 @@ _ROWS_TRIED = 300_000
 Miss = tuple[tuple[int, float], str, Bindings]
 
 
-class Nearest(NamedTuple):
+class NearMisses(NamedTuple):
     misses: tuple[str, ...]
     bindings: Bindings  # of the first
     omitted: tuple[str, ...]
 
 
-def nearest(matcher: Matcher, origin: Origin, failure: Failure, is_asked: bool) -> Nearest:
+def nearest(matcher: Matcher, origin: Origin, failure: Failure, is_asked: bool) -> NearMisses:
     """The nearest misses among the matches of the conditions before the failing one.
 
     `is_asked` says that the condition's values come from the user's question, and are not a statement's literals.
     """
-    finder = _Finder(matcher, origin, failure, is_asked)
+    finder = _NearMissFinder(matcher, origin, failure, is_asked)
     found: dict[str, Miss] = {}
     untried = []
     try:
-        cases, more = finder.evidence.first(failure.held, failure.given, _MATCHES_TRIED)
+        cases, more = finder.support.first(failure.held, failure.given, _MATCHES_TRIED)
         if more:
             untried.append(f"{more} of the conditions before it, not tried")
         for bindings, facts in cases:
@@ -55,13 +55,13 @@ def nearest(matcher: Matcher, origin: Origin, failure: Failure, is_asked: bool) 
     others = len(found) - len(misses) + finder.farther
     omitted = [f"{and_more(others, 'miss', 'misses')}, no nearer"] if others else []
     bindings = misses[0][2] if misses else failure.bindings
-    return Nearest(tuple(text for _, text, _ in misses), bindings, (*omitted, *untried))
+    return NearMisses(tuple(text for _, text, _ in misses), bindings, (*omitted, *untried))
 
 
-class _Finder:
+class _NearMissFinder:
     def __init__(self, matcher: Matcher, origin: Origin, failure: Failure, is_asked: bool) -> None:
         self._is_asked = is_asked
-        self.evidence = Evidence(matcher, origin)
+        self.support = Support(matcher, origin)
         self._matcher = matcher
         self._origin = origin
         self._condition = failure.condition
@@ -79,10 +79,10 @@ class _Finder:
             yield from near or ([((1 << 30, 0), f"{text} does not hold{context}", bindings)] if facts else [])
         elif isinstance(condition, nodes.Not):
             outer = {name: bindings[name] for name in condition.outer}
-            cases, more = self.evidence.first(condition.conditions, outer, 1)
-            self.evidence.omitted.clear()
-            blocking = self._listed(self.evidence.facts_of(condition.conditions, cases))
-            on = " ".join(filter(None, (" on", blocking, *self.evidence.omitted, more))) if blocking else ""
+            cases, more = self.support.first(condition.conditions, outer, 1)
+            self.support.omitted.clear()
+            blocking = self._listed(self.support.facts_of(condition.conditions, cases))
+            on = " ".join(filter(None, (" on", blocking, *self.support.omitted, more))) if blocking else ""
             yield (0, 0), f"{text} fails{on}{context}", bindings
         elif isinstance(condition, nodes.Test) and _is_comparison(condition.expression):
             assert isinstance(condition.expression, nodes.OperatorChain)

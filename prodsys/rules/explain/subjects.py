@@ -1,4 +1,4 @@
-"""What an explanation is asked about."""
+"""Query parsing: what an explanation is asked about."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The facts that make conditions hold."""
+"""Support: the facts that make conditions hold."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _ALWAYS_COUNTED = 100
 Case = tuple[Bindings, list[Fact]]  # a match's bindings, and the facts of its top-level patterns
 
 
-class Tally:
+class OmissionCounter:
     """Counts what an explanation leaves out. Past a limit it gives a lower bound, as counting takes time."""
 
     def __init__(self) -> None:
@@ -46,16 +46,16 @@ def and_more(number: int, noun: str, plural: str, is_exact: bool = True) -> str:
     return f"and {'' if is_exact else 'at least '}{number:,} more {noun if number == 1 else plural}"
 
 
-class Evidence:
+class Support:
     """Uses of the `guards` relations must pass their guard functions. `omitted` says what has been left out."""
 
     def __init__(
-        self, matcher: Matcher, origin: Origin, guards: Container[str] = (), tally: Tally | None = None
+        self, matcher: Matcher, origin: Origin, guards: Container[str] = (), omissions: OmissionCounter | None = None
     ) -> None:
         self._matcher = matcher
         self._origin = origin
         self._guards = guards
-        self._tally = tally or Tally()
+        self._omissions = omissions or OmissionCounter()
         self.omitted: dict[str, None] = {}
 
     def matches(self, conditions: Conditions, given: Bindings) -> Iterator[Case]:
@@ -65,7 +65,7 @@ class Evidence:
     def first(self, conditions: Conditions, given: Bindings, most: int) -> tuple[list[Case], str]:
         """The first few matches, and words for the rest, if there are any."""
         rows, case_of = self._rows(conditions, given)
-        return list(map(case_of, islice(rows, most))), self._tally.more(rows, "match", "matches")
+        return list(map(case_of, islice(rows, most))), self._omissions.more(rows, "match", "matches")
 
     def _rows(self, conditions: Conditions, given: Bindings) -> tuple[Iterator[Row], Callable[[Row], Case]]:
         layout = layout_of(conditions, given, self._matcher.program)

@@ -1,4 +1,4 @@
-"""Traces a fact back to the given facts, through firings and derivations."""
+"""Why provenance: traces a fact back to the given facts, through firings and derivations."""
 
 from __future__ import annotations
 
@@ -21,10 +21,10 @@ from prodsys.matching.queries import Matcher, Origin
 from prodsys.rules.cycle.compiled_rule import CompiledRule
 from prodsys.rules.cycle.interpreter import Interpreter
 from prodsys.rules.cycle.working_memory import Cause
-from prodsys.rules.explain.history import Past
+from prodsys.rules.explain.history import History
 from prodsys.rules.explain.results import Why
 from prodsys.rules.explain.subjects import fact_in_question
-from prodsys.rules.explain.support import Evidence, Tally
+from prodsys.rules.explain.support import OmissionCounter, Support
 from prodsys.rules.fact_views import FactViews
 from prodsys.rules.facts import Fact, stored_fact
 
@@ -38,18 +38,18 @@ Supports = dict[tuple[str, Row], list[Fact]]  # for some derived facts, the prem
 def explain(interpreter: Interpreter, relations: FactViews, subject: Fact | str) -> Why:
     program = interpreter.rule_set.program
     conditions = (fact_in_question(subject, program),)
-    evidence = Evidence(Matcher(program, interpreter.database), Origin("the question", conditions[0].position))
-    matches, more = evidence.first(conditions, {}, 1)
+    support = Support(Matcher(program, interpreter.database), Origin("the question", conditions[0].position))
+    matches, more = support.first(conditions, {}, 1)
     if not matches:
         raise Absent(f"{subject} does not hold", hint="ask why not")
     from_birth: Supports = {}
     for _ in range(_MAX_PASSES):
-        tracer = Tracer(interpreter, relations, from_birth)
+        tracer = WhyTracer(interpreter, relations, from_birth)
         root = tracer.trace(*matches[0][1][0])
         circular = tracer.circular(root)
         if not circular:
             break
-        from_birth |= Tracer(interpreter, relations, {}).supports(circular)
+        from_birth |= WhyTracer(interpreter, relations, {}).supports(circular)
     if more:
         root.omitted.append(f"{more} of {str(subject).strip()}, not explained")
     return root
@@ -60,16 +60,16 @@ class Absent(InputError):
 
 
 @contextmanager
-def _noting_omissions(why: Why, evidence: Evidence) -> Iterator[None]:
+def _noting_omissions(why: Why, support: Support) -> Iterator[None]:
     try:
         yield
     except RunError as error:  # looking for evidence evaluates more than the run did
         why.omitted.append(f"and any other facts that it read, as looking for them raised an error: {error.message}")
     else:
-        why.omitted += evidence.omitted
+        why.omitted += support.omitted
 
 
-class Tracer:
+class WhyTracer:
     """Takes the latest open question first, so that the past is rewound only once.
 
     The derived facts in `from_birth` are explained as they first held.
@@ -82,12 +82,12 @@ class Tracer:
         self._memory = interpreter.memory
         self._present = interpreter.database
         self._relations = relations
-        self._past = Past(interpreter)
+        self._history = History(interpreter)
         self._known: dict[object, Why] = {}
         self._open: list[tuple[int, int, Why, Cause | None]] = []
         self._serial = count()
         self._searches = 0
-        self._tally = Tally()
+        self._omissions = OmissionCounter()
 
     def trace(self, name: str, row: Row) -> Why:
         root = self._node(name, row, self._present.table(name).rows[row], self._present.clock)
@@ -125,12 +125,12 @@ class Tracer:
                 if below[why] & bit:
                     found[stored_fact(why.fact)] = None
                 below[why] |= bit
-        horizon = self._past.horizon
+        horizon = self._history.horizon
         return [(name, row) for name, row in found if self._present.table(name).rows[row] >= horizon]
 
     def _node(self, name: str, row: Row, age: int, time: int) -> Why:
         """The fact as a premise at some time."""
-        is_derived = name in self._past.strata
+        is_derived = name in self._history.strata
         present = self._present.table(name).rows.get(row)
         is_unbroken = is_derived and present is not None and present <= time
         if present and is_unbroken and (name, row) in self._from_birth:
@@ -141,7 +141,7 @@ class Tracer:
         why = self._known[key] = Why(self._relations.fact(name, row), present is not None)
         if is_unbroken:
             self._unbroken.add(why)
-        retired = self._past.retired.get(age)
+        retired = self._history.retired.get(age)
         cause = self._memory.causes.get(age) or (retired and retired.maker)
         if is_derived:
             heappush(self._open, (-time, next(self._serial), why, None))
@@ -157,7 +157,7 @@ class Tracer:
 
     def _add_premises(self, why: Why, facts: Iterable[tuple[str, Row]], time: int) -> None:
         for name, row in facts:
-            why.premises.append(self._node(name, row, self._past.database.table(name).rows[row], time))
+            why.premises.append(self._node(name, row, self._history.database.table(name).rows[row], time))
         why.premises = list(dict.fromkeys(why.premises))
 
     def _add_conditions(self, why: Why, conditions: Conditions, bindings: Bindings) -> None:
@@ -178,24 +178,24 @@ class Tracer:
         self._add_conditions(why, rule.conditions, bindings)
         if not self._has_hidden_premises(compiled):
             return
-        if time < self._past.horizon:
+        if time < self._history.horizon:
             why.omitted.append(NOT_LOOKED_UP)
             return
         self._searches += 1
-        self._past.go_back(time, reads(rule, self._program.functions))
-        evidence = Evidence(self._past.matcher, compiled.origin, tally=self._tally)
-        with _noting_omissions(why, evidence):
-            self._add_premises(why, evidence.nested(rule.conditions, bindings), time)
+        self._history.go_back(time, reads(rule, self._program.functions))
+        support = Support(self._history.matcher, compiled.origin, omissions=self._omissions)
+        with _noting_omissions(why, support):
+            self._add_premises(why, support.nested(rule.conditions, bindings), time)
             for scope, effect in simple_effects(rule.effects):
                 name, row = stored_fact(why.fact)
                 matching = giving(effect, self._program.relations[name], dict(enumerate(row)))
-                found = None if matching is None else next(evidence.matches(scope + matching, bindings), None)
+                found = None if matching is None else next(support.matches(scope + matching, bindings), None)
                 if found:
                     case, facts = found
                     why.how = "answered" if isinstance(effect, nodes.Ask) else "fired"
                     self._add_conditions(why, scope, case)
                     self._add_premises(
-                        why, [*facts, *evidence.nested(scope, case), *evidence.in_values(effect, case)], time
+                        why, [*facts, *support.nested(scope, case), *support.in_values(effect, case)], time
                     )
                     break
 
@@ -208,25 +208,25 @@ class Tracer:
         )
 
     def _derived(self, why: Why, time: int) -> None:
-        past, (name, row) = self._past, stored_fact(why.fact)
+        history, (name, row) = self._history, stored_fact(why.fact)
         why.how = "forgotten"
-        if time < past.horizon:
+        if time < history.horizon:
             return
         self._searches += 1
-        past.go_back(time, [name])
-        stratum = past.strata[name]
-        past.older_than = past.database.table(name).rows.get(row, 0)
+        history.go_back(time, [name])
+        stratum = history.strata[name]
+        history.older_than = history.database.table(name).rows.get(row, 0)
         for derivation in stratum.derivations:
             matching = giving(derivation, self._program.relations[name], dict(enumerate(row)))
             guards = stratum.relations if stratum.recursive else ()
-            evidence = Evidence(past.matcher, origin_of(derivation), guards, self._tally)
-            found = None if matching is None else next(evidence.matches(derivation.conditions + matching, {}), None)
+            support = Support(history.matcher, origin_of(derivation), guards, self._omissions)
+            found = None if matching is None else next(support.matches(derivation.conditions + matching, {}), None)
             if found:
                 bindings, facts = found
                 why.how, why.position = "derived", derivation.position
                 self._add_conditions(why, derivation.conditions, bindings)
                 self._add_premises(why, facts, time)
-                with _noting_omissions(why, evidence):
-                    nested = evidence.nested(derivation.conditions, bindings)
-                    self._add_premises(why, [*nested, *evidence.in_values(derivation.arguments, bindings)], time)
+                with _noting_omissions(why, support):
+                    nested = support.nested(derivation.conditions, bindings)
+                    self._add_premises(why, [*nested, *support.in_values(derivation.arguments, bindings)], time)
                 return

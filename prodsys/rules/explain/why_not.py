@@ -1,4 +1,4 @@
-"""Why a rule is not ready, or a fact does not hold."""
+"""Why-not provenance: why a rule has no activation, or a fact does not hold."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from prodsys.rules.cycle.working_memory import HISTORY
 from prodsys.rules.explain.near_misses import nearest
 from prodsys.rules.explain.results import Attempt, WhyNot
 from prodsys.rules.explain.subjects import rule_or_conditions
-from prodsys.rules.explain.support import Evidence, and_more
+from prodsys.rules.explain.support import Support, and_more
 from prodsys.rules.fact_views import FactViews
 from prodsys.rules.facts import Fact
 from prodsys.text import counted
@@ -44,13 +44,13 @@ class _Way(NamedTuple):
 
 
 def explain(interpreter: Interpreter, relations: FactViews, subject: Fact | str) -> WhyNot:
-    explainer, asked = _Explainer(interpreter), rule_or_conditions(subject, relations.program)
+    explainer, asked = _WhyNotExplainer(interpreter), rule_or_conditions(subject, relations.program)
     if isinstance(asked, str):
         return explainer.rule(next(compiled for compiled in interpreter.rule_set.rules if compiled.rule.name == asked))
     return explainer.conditions(str(subject).strip(), asked)
 
 
-class _Explainer:
+class _WhyNotExplainer:
     def __init__(self, interpreter: Interpreter) -> None:
         self._interpreter = interpreter
         self._program = interpreter.rule_set.program
@@ -166,7 +166,7 @@ class _Explainer:
         matches = matches_of(interpreter, compiled)
         if way is not None:
             names = [name for name in compiled.names if name.startswith("?")]
-            cases = Evidence(self._matcher, way.origin).matches(way.conditions + way.matching, {})
+            cases = Support(self._matcher, way.origin).matches(way.conditions + way.matching, {})
             wanted = {tuple(bindings[name] for name in names) for bindings, _ in cases}
             matches = (match for match in matches if tuple(compiled.bindings(match).values()) in wanted)
         fired = [state.has_fired(match) for match in matches]
