@@ -16,7 +16,7 @@ from random import Random
 
 import prodsys
 from prodsys.ecosystem.pddl import export
-from tests.ecosystem.test_export import FEATURES, read_back, shipped_tasks
+from tests.ecosystem.pddl.test_exporting import FEATURES, read_back, shipped_tasks
 from tests.planning.test_against_twin import pddl_tasks, program_tasks
 
 

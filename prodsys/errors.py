@@ -58,7 +58,7 @@ class Position:
 
 
 class Diagnostic(NamedTuple):
-    """What is wrong, where, and what would mend it."""
+    """What is wrong, where, and what would fix it."""
 
     message: str
     position: Position | None = None

@@ -35,7 +35,7 @@ def suggest(name: str, candidates: Iterable[str], otherwise: str = "") -> str:
     word = name.casefold()
     if len(word) > _LONGEST_WORD:
         return otherwise
-    # Two letters that changed places are the likeliest slip, and difflib rates them no better than a wrong letter.
+    # Two letters that changed places are the likeliest typo, and difflib rates them no better than a wrong letter.
     swaps = (word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1))
     close = [near for near in (word, *swaps) if near in spellings]
     close = close or get_close_matches(word, spellings, n=1, cutoff=0.7)

@@ -129,9 +129,24 @@ def test_no_module_imports_from_a_layer_above(package):
     assert layer_violations(package) == []
 
 
-@pytest.mark.xfail(strict=True, reason="constraints, games and planning each have one")
 def test_sibling_subpackages_have_no_cycle(package):
     assert sibling_cycles(package) == []
+
+
+def module_cycle(modules):
+    graph = {}
+    for name, other in imports(modules):
+        graph.setdefault(name, set()).add(other)
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        return error.args[1]
+    return []
+
+
+def test_modules_have_no_cycle(package):
+    assert module_cycle(package) == []
+    assert module_cycle(parsed({"prodsys.a": "def f():\n import prodsys.b", "prodsys.b": "import prodsys.a"}))
 
 
 def test_no_import_is_named_by_a_string(package):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from prodsys.errors import InputError, Position, Source
 from prodsys.files import identity, read_verbatim, unreadable
 from prodsys.language.syntax.parser import parse_file
-from prodsys.loading.pddl_lite import MAX_INCLUDE_DEPTH
+from prodsys.loading.analysis import MAX_INCLUDE_DEPTH
 
 # A statement that may name a file, with its further lines. Parsing only these leaves the real work to the workers.
 _NAMES_A_FILE = re.compile(r"^(?:include|load)\b.*+(?:\n(?!\w).*+)*+", re.MULTILINE | re.IGNORECASE)

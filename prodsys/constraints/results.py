@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from prodsys import display
 from prodsys.database.rows import plain_row
-from prodsys.database.types import WrongType
 from prodsys.errors import InputError
-from prodsys.language.values import Row, Value
+from prodsys.language.values import Row, Value, WrongType
 from prodsys.text import suggest
 
 if TYPE_CHECKING:

@@ -174,7 +174,8 @@ class _Writer(ConditionWriter):
                 return f"{different}({constant(as_numbers)}{self.row(arguments, names)})"
             case nodes.Call(name, arguments, builtin) if self._has_fractions or name in ("min", "max"):
                 function = runtime.BUILTINS[name] if builtin else supplied_value(self._database, name)
-                return f"{constant(partial(semantics.call, name * builtin, function))}{self.row(arguments, names)}"
+                call = partial(semantics.call, name if builtin else "", function)
+                return f"{constant(call)}{self.row(arguments, names)}"
             case nodes.Aggregate(function, separator=separator) if self._has_fractions or function in ("min", "max"):
                 extra = "" if separator is None else f", {self.expression(separator, names)}"
                 return f"{constant(partial(semantics.aggregate, function))}({self.values(node, names)}{extra})"

@@ -82,14 +82,14 @@ class IncrementalAggregate:
         self._groups.clear()
         self._sizes.clear()
 
-    def value(self, key: Value, rows: Collection[Row], afresh: Callable[..., Value]) -> Value:
-        """The aggregate of the rows that have a key. `afresh` computes it from the values."""
+    def value(self, key: Value, rows: Collection[Row], recompute: Callable[..., Value]) -> Value:
+        """The aggregate of the rows that have a key. `recompute` computes it from the values."""
         if len(rows) < _LARGE_GROUP:
-            return afresh(map(self._element, rows))
+            return recompute(map(self._element, rows))
         if key not in self._groups:
             values = list(map(self._element, rows))
             if not all(map(_is_ordinary, values)):
-                return afresh(values)
+                return recompute(values)
             group = _Total() if self._function in ("sum", "mean") else _Extreme(1 if self._function == "min" else -1)
             for value in values:
                 group.count(value, 1)

@@ -141,9 +141,11 @@ class Changes:
                     change.source = old
                     self.added.append(change)
         for change in self._touched:
-            if not change.asserted and change.row in change.table.rows:
-                change.retracted = True
-                self.gone.append(change)
+            if not change.asserted:
+                change.age = change.table.rows.get(change.row, 0)  # ages start at 1
+                if change.age:
+                    change.retracted = True
+                    self.gone.append(change)
         for change in self.added:
             self._link(change)
         self.clear()

@@ -22,8 +22,6 @@ from prodsys.language.values import (
 )
 from prodsys.text import suggest
 
-__all__ = ["PYTHON_TYPES", "WrongFieldType", "WrongType", "field_checker", "kind_of", "members_hint", "plain_value"]
-
 # For each built-in type, the classes of the values that its fields hold just as they come.
 PYTHON_TYPES: dict[str, tuple[type, ...]] = {name: (entry.held_as,) for name, entry in VALUE_TYPES.items()}
 # A float that is whole changes its form there. Strings come first, as the commonest.

@@ -83,15 +83,18 @@ class Match:
 
     def _play(self, seated: tuple[str, ...], number: int) -> PlayedGame:
         referee, moves, chosen = self._referee, list[Any](), 0
-        luck, whim = Random(f"{self._seed} {number // self._sides}"), Random(f"{self._seed} {number} player")
+        chance_random, player_random = (
+            Random(f"{self._seed} {number // self._sides}"),
+            Random(f"{self._seed} {number} player"),
+        )
         try:
             while (turn := referee.turn) is not None and len(moves) < MAX_DEPTH:
                 referee.clock.check()
                 chosen += turn != CHANCE
                 if turn == CHANCE or chosen <= self._opening:
-                    move = referee.random_move(luck)
+                    move = referee.random_move(chance_random)
                 elif (settings := self._engines[seated[referee.game.players.index(turn)]]) is None:
-                    move = referee.random_move(whim)
+                    move = referee.random_move(player_random)
                 else:
                     move = chosen_move(referee, settings)
                 moves.append(referee.play(move))

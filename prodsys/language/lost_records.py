@@ -33,12 +33,7 @@ def lost_records(program: Program, others: Tree = ()) -> Iterator[Diagnostic]:
 def _counted(program: Program, others: Tree) -> dict[tuple[str, bool], Position]:
     """By relation and by whether it is added up: where it is counted, itself or in facts that are made from it."""
     counted: dict[tuple[str, bool], Position] = {}
-    statements = (
-        (program.strata, program.rules, program.operators, program.goals, program.constraints, program.utilities),
-        (program.heuristic, program.objective, program.evaluation, program.unsettled, program.board),
-        (*program.functions.values(), *program.decisions.values(), others),
-    )
-    for node in walk(statements):
+    for node in walk((program.statements(), others)):
         if isinstance(node, nodes.Aggregate) and node.function in _ADDS_UP:
             counted |= {(each.relation, _ADDS_UP[node.function]): each.position for each in _matched(node.conditions)}
     sources: dict[str, list[Pattern]] = {}

@@ -121,7 +121,9 @@ def frozen(declared: type[_Class]) -> type[_Class]:
 class Node(Frozen):
     """A node of the syntax tree. Its `span` is the text that it was read from, and takes no part in equality.
 
-    A node that nobody wrote, such as an operator's default cost or what an engine makes up, has no span.
+    The `position` of a condition, an effect or a statement is a field like any other, so two that are written alike
+    in two places are unequal. A node that nobody wrote, such as an operator's default cost or what an engine makes
+    up, has no span.
     """
 
     span: Span | None = _keyword(default=None, kw_only=True)

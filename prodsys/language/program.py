@@ -196,5 +196,22 @@ class Program(Frozen):
         """Each derived relation, with its stratum."""
         return {name: stratum for stratum in self.strata for name in stratum.relations}
 
+    def statements(self) -> tuple[Node, ...]:
+        """Every statement that is kept as a node, for `walk` and `rewrite`. Facts, types and constants are values."""
+        return (
+            *self.relations.values(),
+            *self.functions.values(),
+            *(derivation for stratum in self.strata for derivation in stratum.derivations),
+            *self.rules,
+            *self.operators,
+            *self.goals,
+            *self.decisions.values(),
+            *self.constraints,
+            *self.utilities,
+            *self.unsettled,
+            *self.board,
+            *filter(None, (self.heuristic, self.objective, self.evaluation)),
+        )
+
     def __repr__(self) -> str:
         return f"<Program of {', '.join(self.files)}>"

@@ -26,7 +26,7 @@ def children(tree: Tree) -> list[Node]:
 
 def walk(tree: Tree, prune: frozenset[type[Node]] = frozenset()) -> Iterator[Node]:
     """Every node of a tree, in pre-order. It does not go below a node whose class is in `prune`."""
-    pending: list[object] = [tree]
+    pending: list[object] = [_checked(tree)]
     while pending:
         part = pending.pop()
         if isinstance(part, Node):
@@ -59,7 +59,13 @@ def rewrite(tree: SomeTree, change: Callable[[Node], Node]) -> SomeTree:
     def visit(node: Node) -> Node:
         return change(map_children(node, visit))
 
-    return cast("SomeTree", _mapped(tree, visit))
+    return cast("SomeTree", _mapped(_checked(tree), visit))
+
+
+def _checked(tree: Tree) -> Tree:
+    if tree is not None and not isinstance(tree, Node | tuple):
+        raise TypeError(f"a {type(tree).__name__} is no tree; for a Program, give its statements()")
+    return tree
 
 
 def _mapped(part: object, change: Callable[[Node], Node]) -> object:

@@ -8,10 +8,8 @@ from prodsys.errors import InputError, Source
 from prodsys.language.program import Compiled, Program
 from prodsys.language.values import Value
 from prodsys.limits import Budget
-from prodsys.loading.analysis import MAX_INCLUDE_DEPTH, analyse
+from prodsys.loading.analysis import analyse
 from prodsys.loading.initialization import Initializer
-
-__all__ = ["MAX_INCLUDE_DEPTH", "assemble"]
 
 
 def assemble(

@@ -59,7 +59,7 @@ cdef class GroundSpace(Space):
     @cython.locals(bits=cython.uint, rest=cython.uint, total=cython.double)
     @cython.final
     cdef double weigh(self, int state, LinearHeuristic facts) except? -1
-    cdef int unmet_goals(self, int state) except -1
+    cpdef int unmet_goals(self, int state) except -1
     @cython.final
     cdef inline int _make_true(self, int atom) except -1
     @cython.final

@@ -10,7 +10,7 @@ from prodsys.steps import Step
 if TYPE_CHECKING:
     from networkx import DiGraph
 
-    from prodsys.planning.analysis.unsolvability import Blocker
+    from prodsys.planning.analysis.blocking_chain import Blocker
     from prodsys.planning.plans.partial_order_plan import PartialOrder
 
 # Only a comparison of methods has "unhandled".

@@ -1,4 +1,4 @@
-"""Checks what the embedding program passes, so that a slip is named where it is made."""
+"""Checks what the embedding program passes, so that a mistake is named where it is made."""
 
 from __future__ import annotations
 

@@ -59,6 +59,9 @@ engine.save("saved.json")
 again = prodsys.Engine(program)
 again.load("saved.json")
 print([tuple(fact) for fact in again.facts("lunch")])
+timetable = prodsys.parse('operator ride(?t) if ?t = time("08:00") then there\\ngoal there')
+prodsys.write_plan("ride.plan", timetable, prodsys.plan(timetable).plan, 1)
+print(prodsys.read_plan("ride.plan", timetable)[0].arguments)
 for fault in 'rule r if lunch(?at), ?at == "13:15:00" then halt', 'facts lunch(time("soon"))', "facts lunch(1)":
     try:
         prodsys.parse(TEXT + fault)
@@ -73,6 +76,7 @@ def test_a_new_type_is_one_entry(tmp_path):
     assert done.stdout.splitlines() == [
         "ann 09:30:00",
         "[(datetime.time(13, 15),)]",
+        "(datetime.time(8, 0),)",
         'write time("13:15:00")',
         'write its text, as in time("09:30:00")',
         "give a value of type time, or change the field's type",

@@ -39,10 +39,10 @@ class DomWdegWithRestarts(Propagation):
 
     def counters(self) -> dict[str, int]:
         counters = super().counters()
-        if roamer := self._roamer:
-            counters["choices"] += roamer.choices
-            counters["backtracks"] += roamer.failures
-            counters["propagations"] += roamer.propagations
+        if restarting := self._roamer:
+            counters["choices"] += restarting.choices
+            counters["backtracks"] += restarting.failures
+            counters["propagations"] += restarting.propagations
         return {**counters, "restarts": self._restarts}
 
     def first(self) -> Values | None:
@@ -65,14 +65,14 @@ class DomWdegWithRestarts(Propagation):
             if steady.is_exhausted:
                 return
             allowance += share * (steady.propagations - spent)
-            roamer = self._roamer = self._roamer or solver_for(self.model, self.meter)
+            restarting = self._roamer = self._roamer or solver_for(self.model, self.meter)
             before = steady.ceiling
-            while roamer.propagations < allowance:
-                self._restart(roamer)
-                roamer.ceiling = steady.ceiling
-                yield from self._descend(roamer, cost, _FIRST_RESTART * _luby(self._restarts))
-                steady.ceiling = roamer.ceiling
-                if roamer.is_exhausted:
+            while restarting.propagations < allowance:
+                self._restart(restarting)
+                restarting.ceiling = steady.ceiling
+                yield from self._descend(restarting, cost, _FIRST_RESTART * _luby(self._restarts))
+                steady.ceiling = restarting.ceiling
+                if restarting.is_exhausted:
                     return
             share = min(2 * share, _MOST_SHARE) if steady.ceiling < before else max(_DECAY * share, _LEAST_SHARE)
 

@@ -55,7 +55,7 @@ class Domains:
         self.changed = IntVector()
         self._saved_in = longs([-1] * len(domains))
         self._epoch = 0
-        # Only while bounds creep: what pushed each last, as `creeping` reads it.
+        # Only while bounds creep: what pushed each last, as `has_negative_cycle` reads it.
         self.causes: dict[int, tuple[int, int]] | None = None
         self.retried: dict[Callable[[Any], bool], None] = {}  # tests that have raised, to run on each solution
         self._trail_storage = longs([0] * 64)

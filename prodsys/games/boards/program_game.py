@@ -139,7 +139,7 @@ class ProgramGame:
         return terms_of(self.program, partial(self.ask, state))
 
     def rules_text(self, facts: Iterable[Fact] | None = None, version: int = STORED_VERSION) -> str:
-        from prodsys.games.books.fingerprint import rules_text
+        from prodsys.games.fingerprint import rules_text
 
         facts = list(self.origin.facts if facts is None else facts)
         return rules_text(self.program, facts, self.fluents, self.has_chance, version)

@@ -147,6 +147,10 @@ class StatementResolver(EffectResolver):
             case keyword if keyword in _SINGLE:
                 statement = ValueStatement(keyword, self.expression(parts[0], top), (), position, span=span)
                 self._set_once(_SINGLE[keyword], statement, node)
+            case "facts" | "include":  # no facts; and the included statements follow
+                pass
+            case _:
+                raise AssertionError(f"nothing resolves a {node.kind} statement")
 
     def _set_once(self, what: str, value: object, node: ParseNode) -> None:
         if self._singles.setdefault(what, value) != value:

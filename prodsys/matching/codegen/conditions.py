@@ -212,8 +212,8 @@ class ConditionWriter(ExpressionWriter):
         column = next(i for i, term in enumerate(pattern.arguments) if term is local[local.index(aggregate.element)])
         subject = pattern.relation, aggregate.function, columns, column
         summary = self.module.once(subject, "database.table({}).summary({}, {}, {})", *subject)
-        afresh = self.module.constant(AGGREGATES[aggregate.function])
-        return f"{summary}.value({_index_key(key)}, {self._candidates(pattern, names)[0]}, {afresh})"
+        recompute = self.module.constant(AGGREGATES[aggregate.function])
+        return f"{summary}.value({_index_key(key)}, {self._candidates(pattern, names)[0]}, {recompute})"
 
     def _attempt(self, code: str, body: Body, site: str) -> str:
         result = self.module.fresh()

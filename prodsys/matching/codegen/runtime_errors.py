@@ -8,9 +8,8 @@ from typing import Any
 
 from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
-from prodsys.database.types import WrongType
 from prodsys.errors import Error, LimitReached, Position, RunError
-from prodsys.language.values import Value, to_python, written
+from prodsys.language.values import Value, WrongType, to_python, written
 from prodsys.limits import OutOfWork
 from prodsys.matching.codegen.runtime import NoValue
 

@@ -37,7 +37,7 @@ class StratumRules:
     def __init__(self, program: Program, stratum: Stratum) -> None:
         self._program = program
         self.stratum = stratum
-        self.growth = DivergenceCheck(stratum)
+        self.divergence = DivergenceCheck(stratum)
         self._triggers: dict[tuple[str, bool], list[Trigger]] = {}
         self._checks: dict[str, list[tuple[tuple[int, ...], Code]]] = {}
 

@@ -32,7 +32,7 @@ class DRed:
         # A rank is noted only where it is not the age. The second map has those to put back after an error.
         self.ranks: dict[tuple[str, Row], int] = {}
         self._earlier_ranks: dict[tuple[str, Row], int | None] = {}
-        self._keepers = [_StratumMaintainer(each, database, self.ranks, self._earlier_ranks) for each in rules]
+        self._maintainers = [_StratumMaintainer(each, database, self.ranks, self._earlier_ranks) for each in rules]
         self.readers: dict[str, list[int]] = {}
         for number, each in enumerate(rules):
             for relation in each.stratum.reads.difference(each.stratum.relations):
@@ -41,11 +41,11 @@ class DRed:
     def compute(self) -> None:
         """Fill the derived tables, which are empty."""
         self.ranks.clear()
-        for keeper in self._keepers:
+        for maintainer in self._maintainers:
             try:
-                keeper.compute()
+                maintainer.compute()
             except LimitReached as error:
-                keeper.growth.name_in(error)
+                maintainer.divergence.name_in(error)
                 raise
 
     def update(self, gone: list[Change], added: list[Change]) -> None:
@@ -70,9 +70,9 @@ class DRed:
                 return
             done = heappop(due)
             try:
-                self._keepers[done].update(delta, gone, added)
+                self._maintainers[done].update(delta, gone, added)
             except LimitReached as error:
-                self._keepers[done].growth.name_in(error)
+                self._maintainers[done].divergence.name_in(error)
                 raise
 
     def keep_ranks(self) -> None:
@@ -97,7 +97,7 @@ class _StratumMaintainer:
     ) -> None:
         self._rules = rules
         self._stratum = rules.stratum
-        self.growth = rules.growth
+        self.divergence = rules.divergence
         self._database = database
         self._ranks = ranks
         self._earlier_ranks = earlier_ranks
@@ -236,7 +236,7 @@ class _StratumMaintainer:
     def _grow(self, waiting: Found, added: list[Change] | None) -> None:
         """Add the waiting rows, or clear them of doubt, and all that follows from them."""
         database = self._database
-        tally = self.growth.tally()
+        tally = self.divergence.tally()
         while waiting:
             relation = next(iter(waiting))
             rows = waiting.pop(relation)

@@ -9,7 +9,7 @@ from prodsys.search.open_lists cimport OpenList
 cdef double inf
 
 cdef class BFWS(Search):
-    cdef GroundSpace _packed
+    cdef GroundSpace _ground
     cdef FFHeuristic _plan
     cdef Novelty _novelty
     cdef OpenList _open

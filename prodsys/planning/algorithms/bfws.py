@@ -22,7 +22,7 @@ class BFWS(Search):
 
     def __init__(self, space: GroundSpace, plan: FFHeuristic, meter: BatchedMeter) -> None:
         super().__init__(space, plan, meter)
-        self._packed = space
+        self._ground = space
         self._plan = plan
         self._novelty = Novelty(space, meter)
         self._open = OpenList()
@@ -37,7 +37,7 @@ class BFWS(Search):
         self._in_goal = in_goal
         self._has_derived_goal = max(space.task.goal, default=0) >= self._basic_literals
         self._changed = IntVector()  # the literals that a move makes true
-        self._keep(0, -1, -1, self._packed.unmet_goals(0), 0, 1)
+        self._keep(0, -1, -1, self._ground.unmet_goals(0), 0, 1)
 
     def step(self) -> None:
         if self._open.size == 0:
@@ -76,11 +76,11 @@ class BFWS(Search):
                     wanted.push(literal >> 1)
             wanted.data[first] = wanted.size - first - 1
         elif self._achieved.data[state] > self._achieved.data[parent]:
-            self._packed.unpack(state)
+            self._ground.unpack(state)
             wanted.push(0)
             old = self._list.data[parent]
             for place in range(old + 1, old + 1 + wanted.data[old]):
-                if not self._packed.truth[2 * wanted.data[place]]:
+                if not self._ground.truth[2 * wanted.data[place]]:
                     wanted.push(wanted.data[place])
             wanted.data[first] = wanted.size - first - 1
         else:
@@ -100,22 +100,22 @@ class BFWS(Search):
 
     def _try(self, parent: int, move: int) -> None:
         self.generated += 1
-        self._packed.scratch_successor(parent, move)
-        self._packed.list_scratch_changes(parent, self._changed)
+        self._ground.scratch_successor(parent, move)
+        self._ground.list_scratch_changes(parent, self._changed)
         unmet, achieved = self._unmet.data[parent], self._achieved.data[parent]
         for place in range(self._changed.size):
             literal = self._changed.data[place]
             unmet += self._in_goal[literal ^ 1] - self._in_goal[literal]
             achieved += self._is_wanted[literal]
         if self._has_derived_goal:
-            self._packed.unpack_scratch()
-            unmet = self._packed.unmet_goals_here()
+            self._ground.unpack_scratch()
+            unmet = self._ground.unmet_goals_here()
         if unmet < self._unmet.data[parent]:
             achieved = 0
         is_alike = unmet == self._unmet.data[parent] and achieved == self._achieved.data[parent]
-        self.meter.spend(110 + 3 * self._packed.state_size)
+        self.meter.spend(110 + 3 * self._ground.state_size)
         novelty = self._novelty.of_scratch(unmet * len(self._in_goal) + achieved, parent if is_alike else -1)
         if novelty < 3 or unmet == 0:
-            state = self._packed.register_scratch()
+            state = self._ground.register_scratch()
             if state == self.parents.size:
                 self._keep(state, parent, move, unmet, achieved, novelty)

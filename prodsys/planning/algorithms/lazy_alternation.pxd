@@ -12,7 +12,7 @@ cdef long long _PRIME
 cdef int _INSERTION_WORK
 
 cdef class LazyAlternation(LazySearch):
-    cdef GroundSpace _packed
+    cdef GroundSpace _ground
     cdef LandmarkCount _landmarks
     cdef Lookahead _lookahead
     cdef Novelty _novelty

@@ -48,7 +48,7 @@ class LazyAlternation(LazySearch):
             self._by_novelty,
         ]
         self._queues = Alternation(queues, boost)
-        self._packed = space
+        self._ground = space
         self._landmarks = landmarks
         self._lookahead = lookahead
         self._novelty = Novelty(space, meter)
@@ -87,7 +87,7 @@ class LazyAlternation(LazySearch):
     def _queue_moves(self, state: int, estimate: float) -> None:
         count = self._counts.data[state] = int(self._landmarks.estimate(state))
         parent = self.parents.data[state]
-        self._packed.scratch_copy(state)
+        self._ground.scratch_copy(state)
         novelty = self._novelty.of_scratch(count, parent if parent >= 0 and self._counts.data[parent] == count else -1)
         if estimate < self.frontier or count < self._fewest:
             self.frontier, self._fewest = min(self.frontier, estimate), min(self._fewest, count)
@@ -128,8 +128,8 @@ class LazyAlternation(LazySearch):
 
     def _look_ahead(self, lookahead: Lookahead, state: int) -> None:
         lookahead.follow(state)
-        steps, results = lookahead.steps, self._packed.results
-        if steps.size < 2 or not self._enter(self._packed.register_scratch(), state, -2 - self._walks.size):
+        steps, results = lookahead.steps, self._ground.results
+        if steps.size < 2 or not self._enter(self._ground.register_scratch(), state, -2 - self._walks.size):
             return
         self._walks.push(steps.size)
         for place in range(steps.size):
@@ -157,8 +157,8 @@ class LazyAlternation(LazySearch):
     def _try_others(self, state: int) -> bool:
         """Finding the moves again costs less than an estimate, and keeping them all would fill the memory."""
         if self._left.data[state] > 0:
-            self._packed.expand(state)
-        moves = self._packed.moves
+            self._ground.expand(state)
+        moves = self._ground.moves
         while self._left.data[state] > 0:
             move = moves.data[self._shuffled(state, moves.size - self._left.data[state], moves.size)]
             self._left.data[state] -= 1

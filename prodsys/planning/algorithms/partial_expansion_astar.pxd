@@ -8,7 +8,7 @@ from prodsys.search.best_first cimport BestFirst
 cdef double inf
 
 cdef class PartialExpansionAStar(BestFirst):
-    cdef GroundSpace _packed
+    cdef GroundSpace _ground
     cdef LandmarkCut _cuts
     cdef StubbornSets _stubborn
     cdef public int most_kept

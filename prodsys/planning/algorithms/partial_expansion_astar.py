@@ -31,7 +31,7 @@ class PartialExpansionAStar(BestFirst):
         bound: float,
     ) -> None:
         super().__init__(space, Heuristic(), meter, bound=bound)
-        self._packed = space
+        self._ground = space
         self._cuts = cuts
         self.most_kept = 24  # entries of `_batches` for one state
         self._stubborn = stubborn
@@ -56,7 +56,7 @@ class PartialExpansionAStar(BestFirst):
             self._close(entry)
 
     def bytes_held(self) -> int:
-        return self.parents.size * (44 + 4 * self._packed.state_size) + 4 * self._batches.size + 20 * self._open.size
+        return self.parents.size * (44 + 4 * self._ground.state_size) + 4 * self._batches.size + 20 * self._open.size
 
     def _expand(self, state: int) -> None:
         cost, known = self._cost.data[state], self._estimate.data[state]
@@ -76,7 +76,7 @@ class PartialExpansionAStar(BestFirst):
             move = moves.data[place]
             rest = known
             if self._cuts is not None:
-                rest = max(known, self._packed.costs[move] + cut - self._cuts.charged(move))
+                rest = max(known, self._ground.costs[move] + cut - self._cuts.charged(move))
             if cost + rest <= self.frontier:
                 self._ready.push(move)
             elif cost + rest < self.bound:
@@ -112,7 +112,7 @@ class PartialExpansionAStar(BestFirst):
 
     def _generate(self, state: int, move: int, rest: float) -> None:
         """`rest` bounds the cost from the state by way of this move."""
-        step = self._packed.costs[move]
+        step = self._ground.costs[move]
         cost, successor = self._cost.data[state], self.successor(state, move)
         estimate = self.estimate(successor) if successor == self.parents.size else 0
         if estimate == 0 or step + estimate <= rest or cost + (step + estimate) <= self.frontier:
@@ -120,7 +120,7 @@ class PartialExpansionAStar(BestFirst):
             self._reach(successor, state, move, cost + step, least)
             self._estimate.data[successor] = max(self._estimate.data[successor], least)  # even by a worse way
             return
-        self._packed.forget_from(successor)
+        self._ground.forget_from(successor)
         if cost + step + estimate < self.bound:
             self._sorter.push(step + estimate, move, move)
 

@@ -21,8 +21,6 @@ from prodsys.matching.failing_condition import Bindings, Failure, equalities, fi
 from prodsys.matching.queries import ONCE, Origin, named
 from prodsys.planning.analysis.blocking_chain import LINKS_SHOWN, Blocker, BlockingChain
 
-__all__ = ["Blocker", "explain"]
-
 _CASES_OF_A_WAY = 8
 _MOST_CASES = 400  # in all: the verdict is already known, and should not wait for its explanation
 

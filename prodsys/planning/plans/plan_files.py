@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -10,14 +9,14 @@ from collections.abc import Iterator, Sequence
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, composed, read_verbatim, write_atomically
 from prodsys.language.program import Program
-from prodsys.language.values import Value, parse_integer, quoted, text_of, written
+from prodsys.language.values import Value, constructed_types, parse_integer, quoted, text_of, to_python, written
 from prodsys.steps import RespeltStep, Step
 
 VERSION = 1  # a file is of version 1 unless a comment says otherwise, so other planners' files are too
 _VERSION_LINE = re.compile(r"^;\s*prodsys plan, format (\d{1,9})", re.MULTILINE)
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _NAME = r'[^\s(),;#"][^\s(),;"]*+'
-_ARGUMENT = rf"date\({_STRING}\)|{_STRING}|{_NAME}"
+_ARGUMENT = rf"\w+\({_STRING}\)|{_STRING}|{_NAME}"
 _ARGUMENTS = rf"(?:[\s,]*+(?>{_ARGUMENT}))*+[\s,]*"
 _LABEL = r"(?:\d+(?:\.\d*)?\s*[.:)]\s*)?"
 _STEP = re.compile(
@@ -109,8 +108,11 @@ def _unescaped(escape: re.Match[str]) -> str:
 def _value(word: str) -> Value:
     if word.startswith('"'):
         return re.sub(r"\\(u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|.)", _unescaped, word[1:-1])
-    if word.startswith('date("'):
-        return datetime.date.fromisoformat(word[6:-2])
+    if word.endswith('")'):
+        name, _, text = word[:-1].partition("(")
+        if name not in constructed_types():
+            raise ValueError(f"there is no type {name}")
+        return to_python(constructed_types()[name].parse(_value(text)))
     if _INTEGER.fullmatch(word):
         return parse_integer(word)
     return float(word) if _FLOAT.fullmatch(word) else _WORDS.get(word.lower(), word)

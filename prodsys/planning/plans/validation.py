@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from prodsys.database.types import WrongType, plain_value
+from prodsys.database.types import plain_value
 from prodsys.errors import InputError, Position
 from prodsys.instance import Functions, Instance
 from prodsys.language.analysis import reads
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
+from prodsys.language.values import WrongType
 from prodsys.limits import Budget
 from prodsys.matching.codegen.runtime import total
 from prodsys.matching.failing_condition import Failure, plain_failure_first

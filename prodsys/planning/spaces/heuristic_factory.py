@@ -33,7 +33,9 @@ def ground_heuristic(
             return LandmarkCount(space, found, meter)
         case "goal-count":
             return GoalCount(space)
-    return Heuristic()
+        case "blind":
+            return Heuristic()
+    raise AssertionError(f"nothing makes the heuristic {name}")
 
 
 def linear_heuristic(space: GroundSpace, grounding: Grounding, pruner: Pruner) -> Heuristic:

@@ -180,7 +180,7 @@ class Interpreter:
                 self._meter.spend(_FIRING_WORK)
                 self._fire(level)
                 fired += 1
-                if fired < _FIRINGS_BETWEEN_MARKS or fired % _FIRINGS_BETWEEN_MARKS == 0:
+                if fired & (fired - 1) == 0 or fired % _FIRINGS_BETWEEN_MARKS == 0:  # reading it is slow
                     self.work_at_firing = self.database.meter.spent
                 if self.halted:
                     return "halted"

@@ -22,7 +22,6 @@ cdef class WorkingMemory:
     cdef remember_content(self)
     cdef refill(self, initial)
     cdef forget(self, initial)
-    @cython.locals(change=Change)
     cdef begin(self, list gone, list added)
     @cython.locals(change=Change, derives=cython.bint)
     cdef apply(self, list gone, list added)

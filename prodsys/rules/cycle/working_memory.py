@@ -84,14 +84,12 @@ class WorkingMemory:
         self.maintainer.ranks.update(self._ranks)
 
     def begin(self, gone: list[Change], added: list[Change]) -> None:
-        """Get ready to `apply` net changes. From here on, `undo` can cope with any part of that."""
+        """Get ready to `apply` settled changes. From here on, `undo` can cope with any part of that."""
         if self._has_derived:
             self.maintainer.keep_ranks()
         self._has_derived = False
         self._time = self.database.clock + 1
         self._gone_count, self._added_count, self._kept = len(gone), len(added), 0
-        for change in gone:
-            change.age = change.table.rows[change.row]
 
     def apply(self, gone: list[Change], added: list[Change]) -> None:
         """Make the changes, and append to the lists those of the derived relations. `keep` or `undo` must follow."""

@@ -140,7 +140,7 @@ class _NearMissFinder:
     def _values_near(
         self, pattern: nodes.Pattern, wanted: Value, rows: list[Row], is_alone: bool
     ) -> Iterator[tuple[float, str]]:
-        """With one field, another fact is about another thing, unless it is a slip or the relation holds a state."""
+        """With one field, another fact is about another thing, unless it is a typo or the relation holds a state."""
         program, name = self._matcher.program, pattern.relation
         for row in nsmallest(_SHOWN, rows, key=lambda row: _gap(text_of(row[0]), text_of(wanted))):
             fact, gap = self._printer.fact(name, row), _gap(row[0], wanted)

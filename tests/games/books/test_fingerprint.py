@@ -7,7 +7,7 @@ import pytest
 import prodsys
 from prodsys.games import EndgameTable, Referee
 from prodsys.games.books.file_format import fingerprint
-from prodsys.games.books.fingerprint import LAYOUT
+from prodsys.games.fingerprint import LAYOUT
 from prodsys.games.protocol import digest
 from prodsys.language import nodes
 

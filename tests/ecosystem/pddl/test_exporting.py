@@ -11,7 +11,7 @@ from prodsys.ecosystem.pddl import export
 from prodsys.files import shipped_folder
 from prodsys.planning.instance import planning_instance
 from prodsys.simulator import Simulator
-from tests.ecosystem.strictness import KEYWORDS, check_strictly
+from tests.ecosystem.pddl.strictness import KEYWORDS, check_strictly
 from tests.planning.tasks import example
 from tests.planning.test_against_twin import pddl_tasks, program_tasks
 from tests.twins.planner import ProgramSpace, cheapest_first, optimum, replay

@@ -1,0 +1,1 @@
+from tests.commands.conftest import data, text  # noqa: F401
