@@ -1,6 +1,7 @@
 """Property tests try the same few examples on every run. PRODSYS_TEST_EXAMPLES=1000 tries that many random ones."""
 
 import os
+import signal
 
 from hypothesis import HealthCheck, settings
 
@@ -15,3 +16,6 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("prodsys")
+
+# A shell starts a background job with SIGINT ignored. The tests of Ctrl-C, and their children, would wait for ever.
+signal.signal(signal.SIGINT, signal.default_int_handler)

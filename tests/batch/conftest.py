@@ -1,5 +1,4 @@
 import json
-import signal
 import subprocess
 import sys
 import time
@@ -33,7 +32,6 @@ def start(pytestconfig, monkeypatch):
             [sys.executable, "-m", "prodsys", "batch", *words],
             **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options},
             start_new_session=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits SIG_IGN
         )
         started.append(process)
         return process

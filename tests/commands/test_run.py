@@ -45,14 +45,6 @@ def _programs(tmp_path, monkeypatch):
         write(name, text)
 
 
-@pytest.fixture(autouse=True)
-def _ctrl_c_works():
-    """A shell starts background jobs with SIGINT ignored, and their children inherit that."""
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, previous)
-
-
 def write(name, text):
     Path(name).write_text(text, encoding="utf-8", newline="")
 

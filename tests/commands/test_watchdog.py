@@ -88,7 +88,6 @@ def test_a_terminal_shows_progress_until_ctrl_c(phase, command):
         command,
         stdout=subprocess.PIPE,
         stderr=terminal,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits SIG_IGN
     )
     try:
         shown = b""

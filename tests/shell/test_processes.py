@@ -3,7 +3,6 @@
 import os
 import re
 import select
-import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -76,7 +75,6 @@ def terminal(*arguments, home="."):
     import termios
 
     def take_terminal():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
         fcntl.ioctl(0, termios.TIOCSCTTY, 0)
 
     keyboard, device = os.openpty()

@@ -345,7 +345,7 @@ class Writer:
                 f"oddity({odd}), {odd} not in {a}..1",
                 f"oddity({odd}), {odd} == 1",
             )
-            return self.pick(f"oddity({a})", f"not oddity({a} > 0)", f"count({self.pick(*tests)}) % 2 == 1")
+            return self.pick(f"oddity({a} * 1)", f"not oddity({a} > 0)", f"count({self.pick(*tests)}) % 2 == 1")
         nested = ("not", "exists", "forall", "forall", "or", "or") if scope.depth > 0 else ()
         match self.pick("test", "test", "absent", "present", "in", "=", "call", "guarded", *nested):
             case "absent":
