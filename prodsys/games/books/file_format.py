@@ -47,9 +47,11 @@ class Stored:
         if self.version > 1 or not isinstance(game, ProgramGame):
             return "" if fingerprint(game) == self.rules else "for other rules"
         from prodsys.games.books import version_1
+        from prodsys.games.fingerprint import rules_text
 
         static = [fact for fact in game.origin.facts if fact[0] not in game.fluents]
-        texts = (game.rules_text(facts, 1) for facts in version_1.spellings(game.program, static))
+        spellings = version_1.spellings(game.program, static)
+        texts = (rules_text(program, facts, game.fluents, game.has_chance, 1) for program, facts in spellings)
         if not any(f"{digest(text):024x}" == self.rules for text in texts):
             return "for other rules"
         if not version_1.means_the_same(game.program, game.origin.facts):

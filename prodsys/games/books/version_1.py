@@ -1,42 +1,62 @@
 """Books and endgame tables of version 1, which were built before equal values were one value.
 
-Then a field without a type could hold 2.0, `true` was 1, and a range had no fractions.
+Then a field without a type could hold 2.0, -0.0 kept its sign, `true` was 1, and a range had no fractions.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from itertools import islice, product
+from collections.abc import Iterable, Iterator, Set
+from itertools import combinations, islice
 
 from prodsys.graphs import components
 from prodsys.language import nodes
 from prodsys.language.program import Derivation, Function, Program
 from prodsys.language.transform import Tree, walk
-from prodsys.language.values import Fact, Truth, Value, float_form
+from prodsys.language.values import Fact, Row, Truth, Value, float_form, untyped_form
 
-_MOST_SPELLINGS = 256
+_MOST_SPELLINGS = 512
 _TRUTH, _NUMBER, _FRACTION, _IN_RANGE = "truth", "number", "fraction", "in a dense range"
 _FRACTIONAL = frozenset({"/", "**", "mean", "sqrt", "log", "float"})
 _Place = object  # where values can be: a column, a variable of a statement, a function's result
 
 
-def spellings(program: Program, facts: Iterable[Fact]) -> Iterator[list[Fact]]:
-    """The facts as version 1 may have held them: as they are written, and then with some columns as floats."""
-    facts = [(name, program.as_written.get((name, row), row)) for name, row in facts]
-    columns = sorted(
-        {
-            (name, column)
+def spellings(program: Program, facts: Iterable[Fact]) -> Iterator[tuple[Program, list[Fact]]]:
+    """The program and facts as version 1 may have held them: first as they are, then with ever more forms changed."""
+    facts = [(name, _as_written(program, name, row)) for name, row in facts]
+    held: list[tuple[_Place, Value]] = [
+        *(
+            ((name, column), value)
             for name, row in facts
             for column, value in enumerate(row)
-            if type(value) is int and program.relations[name].fields[column].type != "int"
-        }
-    )
-    for flags in islice(product((False, True), repeat=len(columns)), _MOST_SPELLINGS):
-        floats = {column for column, flag in zip(columns, flags, strict=True) if flag}
-        yield [
-            (name, tuple(float_form(v) if (name, column) in floats else v for column, v in enumerate(row)))
-            for name, row in facts
-        ]
+            if program.relations[name].fields[column].type != "int"
+        ),
+        *((name, value) for name, value in program.constants.items() if type(value) is float),
+    ]
+    numbers = [(place, value) for place, value in held if type(value) in (int, float)]
+    changes = [
+        *dict.fromkeys((place, "float") for place, value in numbers if type(value) is int),
+        *dict.fromkeys((place, "-0.0") for place, value in numbers if value == 0),
+    ]
+    choices = (chosen for size in range(len(changes) + 1) for chosen in combinations(changes, size))
+    for chosen in islice(choices, _MOST_SPELLINGS):
+        yield _respelt(program, facts, frozenset(chosen))
+
+
+def _as_written(program: Program, name: str, row: Row) -> Row:
+    fields = zip(program.relations[name].fields, row, strict=True)
+    plain = tuple(value if field.type == "float" else untyped_form(value) for field, value in fields)
+    return program.as_written.get((name, row), plain)
+
+
+def _respelt(program: Program, facts: list[Fact], changes: Set[tuple[_Place, str]]) -> tuple[Program, list[Fact]]:
+    def form(place: _Place, value: Value) -> Value:
+        if type(value) in (int, float) and value == 0 and (place, "-0.0") in changes:
+            return -0.0
+        return float_form(value) if (place, "float") in changes else value
+
+    constants = {name: form(name, value) for name, value in program.constants.items()}
+    facts = [(name, tuple(form((name, column), value) for column, value in enumerate(row))) for name, row in facts]
+    return program.replace(constants=constants), facts
 
 
 def means_the_same(program: Program, facts: Iterable[Fact]) -> bool:

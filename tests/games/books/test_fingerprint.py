@@ -44,21 +44,27 @@ def test_a_parameters_type_is_not_a_test():
 )
 def test_version_1_is_refused_where_its_results_may_be_false(rules, is_same):
     referee = Referee(prodsys.parse(f"players a\nfacts turn(a), w(1.5)\n{rules}"))
-    table = EndgameTable(f"{digest(referee.game.rules_text(None, 1)):024x}", {}, version=1)
+    table = EndgameTable(f"{digest(referee.game.rules_text(1)):024x}", {}, version=1)
     with nullcontext() if is_same else pytest.raises(prodsys.InputError, match="when `true` was 1"):
         assert table.value(referee) is None
 
 
-def test_version_1_may_have_had_floats_that_a_rule_made():
-    game = Referee(
-        prodsys.parse(
-            "players a\nfacts turn(a)\nrule r then w(4 / 2)\noperator m if w(?x) then t(?x)\nutility 1 if t(_)"
-        )
-    ).game
-    rules = game.rules_text([("turn", ("a",)), ("w", (2.0,))], 1)
-    EndgameTable(f"{digest(rules):024x}", {}, version=1).require_rules(game)
+@pytest.mark.parametrize(
+    ("statements", "released"),
+    [
+        ("const c = 1\nrule r then w(4 / 2)", "0ed1f22391797f85553a3ef1"),
+        ("const c = 1\nrule r then w(0 * -1.5)", "238bee068ea5e9ab96dc63ef"),
+        ("const c = -0.0\nfacts w(1)", "9ae06630fd4375c73075b869"),
+        ("const c = 1\ntype k = ?x / 2 for ?x in 1..4\nrelation w(x: k)\nfacts w(1)", "bbb0a59b66736700ee684575"),
+        ("const c = 1\ntype k = 1, 2\nrelation w(x: k)\nfacts w(1.0)", "68c68b9c3a769282e0f1bcb7"),
+    ],
+)
+def test_version_1_may_have_held_other_forms_of_a_number(statements, released):
+    """The fingerprints are those that the first release wrote."""
+    rules = "players a\nfacts turn(a)\n{}\noperator m if w(?x), not done then done, t(?x)\nutility {} if done\n"
+    EndgameTable(released, {}, version=1).require_rules(Referee(prodsys.parse(rules.format(statements, "c"))).game)
     with pytest.raises(prodsys.InputError, match="for other rules"):
-        EndgameTable(f"{digest(rules.replace('2.0', '3.0')):024x}", {}, version=1).require_rules(game)
+        EndgameTable(released, {}, version=1).require_rules(Referee(prodsys.parse(rules.format(statements, 7))).game)
 
 
 def test_equal_facts_are_the_same_rules():
