@@ -107,14 +107,27 @@ def frozen(declared: type[_Class]) -> type[_Class]:
         "_key": attrgetter(*names or ["__class__"]),
     }
     made = type(declared.__name__, declared.__bases__, body)
-    # Generated, as a loop over the fields is much slower. It writes to the slots past `__setattr__`.
-    scope = {f"set_{name}": getattr(made, name).__set__ for name in names + keywords} | {"defaults": defaults}
+
+    def first_init(self: Frozen, *fields: object, **named: object) -> None:
+        """A program uses few of the classes, and generating every constructor would slow each command's start."""
+        constructor = _constructor(made, names, keywords, defaults)
+        type.__setattr__(made, "__init__", constructor)
+        constructor(self, *fields, **named)
+
+    type.__setattr__(made, "__init__", first_init)
+    return cast("type[_Class]", made)
+
+
+def _constructor(
+    kind: type, names: tuple[str, ...], keywords: tuple[str, ...], defaults: dict[str, object]
+) -> Callable[..., None]:
+    """Generated, as a loop over the fields is much slower. It writes to the slots past `__setattr__`."""
+    scope = {f"set_{name}": getattr(kind, name).__set__ for name in names + keywords} | {"defaults": defaults}
     parameters = [f"{name}=defaults[{name!r}]" if name in defaults else name for name in names]
     parameters += (f"*, {name}=None" for name in keywords)
     assignments = "; ".join(f"set_{name}(self, {name})" for name in names + keywords)
     exec(f"def __init__(self, {', '.join(parameters)}): {assignments}", scope)
-    type.__setattr__(made, "__init__", scope["__init__"])
-    return cast("type[_Class]", made)
+    return cast("Callable[..., None]", scope["__init__"])
 
 
 @frozen
