@@ -138,10 +138,10 @@ class ProgramGame:
         self.evaluate(state)  # for its faults
         return terms_of(self.program, partial(self.ask, state))
 
-    def rules_text(self, version: int = STORED_VERSION) -> str:
+    def rules_text(self) -> str:
         from prodsys.games.fingerprint import rules_text
 
-        return rules_text(self.program, list(self.origin.facts), self.fluents, self.has_chance, version)
+        return rules_text(self.program, list(self.origin.facts), self.fluents, self.has_chance, STORED_VERSION)
 
     def code(self, facts: Iterable[Fact], version: int | None = None) -> int:
         """The same on every run, and changed by a fact's own code as that comes or goes (Zobrist)."""

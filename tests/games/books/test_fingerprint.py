@@ -7,7 +7,7 @@ import pytest
 import prodsys
 from prodsys.games import EndgameTable, Referee
 from prodsys.games.books.file_format import fingerprint
-from prodsys.games.fingerprint import LAYOUT
+from prodsys.games.fingerprint import LAYOUT, rules_text
 from prodsys.games.protocol import digest
 from prodsys.language import nodes
 
@@ -44,7 +44,9 @@ def test_a_parameters_type_is_not_a_test():
 )
 def test_version_1_is_refused_where_its_results_may_be_false(rules, is_same):
     referee = Referee(prodsys.parse(f"players a\nfacts turn(a), w(1.5)\n{rules}"))
-    table = EndgameTable(f"{digest(referee.game.rules_text(1)):024x}", {}, version=1)
+    game = referee.game
+    text = rules_text(game.program, list(game.origin.facts), game.fluents, game.has_chance, 1)
+    table = EndgameTable(f"{digest(text):024x}", {}, version=1)
     with nullcontext() if is_same else pytest.raises(prodsys.InputError, match="when `true` was 1"):
         assert table.value(referee) is None
 
