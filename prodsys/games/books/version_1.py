@@ -5,7 +5,7 @@ Then a field without a type could hold 2.0, -0.0 kept its sign, `true` was 1, an
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Collection, Iterable, Iterator, Set
 from itertools import combinations, islice
 
 from prodsys.graphs import components
@@ -33,13 +33,17 @@ def spellings(program: Program, facts: Iterable[Fact]) -> Iterator[tuple[Program
         *((name, value) for name, value in program.constants.items() if type(value) is float),
     ]
     numbers = [(place, value) for place, value in held if type(value) in (int, float)]
-    changes = [
-        *dict.fromkeys((place, "float") for place, value in numbers if type(value) is int),
-        *dict.fromkeys((place, "-0.0") for place, value in numbers if value == 0),
-    ]
-    choices = (chosen for size in range(len(changes) + 1) for chosen in combinations(changes, size))
-    for chosen in islice(choices, _MOST_SPELLINGS):
-        yield _respelt(program, facts, frozenset(chosen))
+    floats = dict.fromkeys((place, "float") for place, value in numbers if type(value) is int)
+    zeros = dict.fromkeys((place, "-0.0") for place, value in numbers if value == 0)
+    # -0.0 is much the rarer, so it must not use up the tries.
+    choices = (signed | floated for signed in _subsets(zeros) for floated in _subsets(floats))
+    for changes in islice(choices, _MOST_SPELLINGS):
+        yield _respelt(program, facts, changes)
+
+
+def _subsets(changes: Collection[tuple[_Place, str]]) -> Iterator[set[tuple[_Place, str]]]:
+    """The smallest first."""
+    return (set(chosen) for size in range(len(changes) + 1) for chosen in combinations(changes, size))
 
 
 def _as_written(program: Program, name: str, row: Row) -> Row:

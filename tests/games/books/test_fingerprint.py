@@ -59,6 +59,10 @@ def test_version_1_is_refused_where_its_results_may_be_false(rules, is_same):
         ("const c = -0.0\nfacts w(1)", "9ae06630fd4375c73075b869"),
         ("const c = 1\ntype k = ?x / 2 for ?x in 1..4\nrelation w(x: k)\nfacts w(1)", "bbb0a59b66736700ee684575"),
         ("const c = 1\ntype k = 1, 2\nrelation w(x: k)\nfacts w(1.0)", "68c68b9c3a769282e0f1bcb7"),
+        (
+            "const c = 1\nrule r then v(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)\nderive w(?a) if v(?a, _, _, _, _, _)",
+            "a65e28c23e08a865ebdcad23",
+        ),
     ],
 )
 def test_version_1_may_have_held_other_forms_of_a_number(statements, released):
