@@ -16,8 +16,8 @@ from itertools import combinations, starmap
 
 from prodsys.constraints.rounding import Rounded, exact, margin, plain
 from prodsys.language.values import Date, Truth, Value, float_form, truth_of, untyped_form
-from prodsys.matching.codegen import runtime
-from prodsys.matching.codegen.runtime import NoValue
+from prodsys.matching import runtime
+from prodsys.matching.runtime import NoValue
 
 COMPARISONS: dict[str, Callable[[Value, Value], bool]] = {
     "==": operator.eq,

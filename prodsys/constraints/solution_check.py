@@ -21,12 +21,12 @@ from prodsys.language.node_base import Node, frozen
 from prodsys.language.nodes import Condition, Conditions, Expression
 from prodsys.language.transform import Tree
 from prodsys.language.values import Row, Value
-from prodsys.matching.codegen import runtime
+from prodsys.matching import runtime
 from prodsys.matching.codegen.builder import Body, tuple_of
 from prodsys.matching.codegen.conditions import ConditionWriter
 from prodsys.matching.codegen.expressions import Names, is_test, supplied_value
-from prodsys.matching.codegen.runtime_errors import run_error
 from prodsys.matching.queries import Matcher
+from prodsys.matching.runtime_errors import run_error
 
 _PARTIAL_OPERATORS = frozenset(("/", "//", "%", "**"))
 

@@ -12,7 +12,7 @@ from prodsys.instance import Instance
 from prodsys.language import nodes
 from prodsys.language.printing import Printer
 from prodsys.language.values import Fact, text_of
-from prodsys.matching.codegen.runtime import sort_key
+from prodsys.matching.runtime import sort_key
 from prodsys.pictures.markup import Content, Html, chip, clipped, field, left_out, more, tag, within
 from prodsys.pictures.page import RenderBudget
 from prodsys.pictures.stepper import Frame, stepper

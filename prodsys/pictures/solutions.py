@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from prodsys.constraints.results import Solution, SolveResult
 from prodsys.database.rows import plain_row
 from prodsys.language.values import Row, Value, text_of, written
-from prodsys.matching.codegen.runtime import sort_key
+from prodsys.matching.runtime import sort_key
 from prodsys.pictures.markup import Content, Html, clipped, joined, left_out, table, tag, within
 from prodsys.pictures.page import Picture, Section, printed
 from prodsys.pictures.stepper import Frame, stepper

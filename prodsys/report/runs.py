@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from prodsys.errors import Position
 from prodsys.language.values import Value
-from prodsys.matching.codegen.runtime import sort_key
+from prodsys.matching.runtime import sort_key
 from prodsys.report.report import JsonObject
 from prodsys.rules.facts import Fact
 from prodsys.rules.results import Firing, RunResult, Update

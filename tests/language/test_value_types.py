@@ -11,7 +11,7 @@ from prodsys.database.types import plain_value
 from prodsys.language.values import FALSE, VALUE_TYPES, Date, text_of, to_python, value_type_of, written
 from prodsys.loading.fragments import source_of
 from prodsys.loading.literals import read_literal
-from prodsys.matching.codegen.runtime import sort_key
+from prodsys.matching.runtime import sort_key
 
 SAMPLES = {"bool": FALSE, "int": -7, "float": 2.5, "date": Date(2024, 3, 1), "string": "a b"}  # in sorted order
 

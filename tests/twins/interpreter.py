@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from prodsys.language import analysis, nodes
 from prodsys.language.values import written_fact
-from prodsys.matching.codegen.runtime import sort_key
+from prodsys.matching.runtime import sort_key
 from prodsys.rules.cycle.conflict_resolution import Strategy
 from tests.twins.matcher import Conflict, World, find, text
 

@@ -17,8 +17,8 @@ from prodsys.language.analysis import variables
 from prodsys.language.nodes import Condition, Conditions
 from prodsys.language.program import ValueStatement
 from prodsys.language.values import Value, written
-from prodsys.matching.codegen.runtime import NoValue
 from prodsys.matching.queries import Matcher
+from prodsys.matching.runtime import NoValue
 
 _MAX_VALUES_OF_A_KEY = 100_000
 

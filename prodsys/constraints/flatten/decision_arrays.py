@@ -15,8 +15,8 @@ from prodsys.errors import InputError, RunError
 from prodsys.language import nodes
 from prodsys.language.program import DecisionVariable
 from prodsys.language.values import Value, untyped_form, written
-from prodsys.matching.codegen.runtime import NoValue
 from prodsys.matching.queries import ONCE, Matcher, Origin
+from prodsys.matching.runtime import NoValue
 
 MAX_DECISIONS = 1_000_000
 _MOST_SHOWN = 6

@@ -36,7 +36,7 @@ from prodsys.constraints.semantics import COMPARISONS, operate
 from prodsys.errors import Position, RunError
 from prodsys.language.values import Value
 from prodsys.limits import Meter
-from prodsys.matching.codegen.runtime import NoValue, truth
+from prodsys.matching.runtime import NoValue, truth
 
 MAX_TABLE = 4096
 _MAX_TABLE_OF_A_CLOSE_CALL = 16  # its estimate propagates nearly as well, and fractions are slow

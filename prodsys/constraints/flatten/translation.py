@@ -31,10 +31,10 @@ from prodsys.errors import Error, Position, RunError
 from prodsys.language import nodes
 from prodsys.language.nodes import Condition, Conditions, Expression
 from prodsys.language.values import Row, Value
-from prodsys.matching.codegen import runtime
+from prodsys.matching import runtime
 from prodsys.matching.codegen.expressions import supplied_value
-from prodsys.matching.codegen.runtime_errors import run_error
 from prodsys.matching.queries import Matcher, Origin
+from prodsys.matching.runtime_errors import run_error
 
 
 class Case(NamedTuple):

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from prodsys.database.tables import Database
-from prodsys.matching.codegen.runtime import NAMESPACE
+from prodsys.matching.runtime import NAMESPACE
 
 
 class Code(NamedTuple):

@@ -22,9 +22,9 @@ from prodsys.language.values import Value
 from prodsys.matching.codegen.builder import Body, tuple_of
 from prodsys.matching.codegen.expressions import ExpressionWriter, Names, can_raise, is_test
 from prodsys.matching.codegen.join_order import JoinOrder, JoinStep, is_known
-from prodsys.matching.codegen.runtime import AGGREGATES
-from prodsys.matching.codegen.runtime_errors import Site
 from prodsys.matching.forms import binding_occurrences, converted_variables, definitions, may_differ
+from prodsys.matching.runtime import AGGREGATES
+from prodsys.matching.runtime_errors import Site
 
 _MAX_LOOPS = 14  # Python allows 20 nested blocks in one function
 _MAX_INLINE_DEPTH = 8

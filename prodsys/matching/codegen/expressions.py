@@ -14,9 +14,9 @@ from prodsys.language.program import Program
 from prodsys.language.transform import Tree, children
 from prodsys.language.values import Value
 from prodsys.matching.codegen.builder import Body, Code, Module, tuple_of
-from prodsys.matching.codegen.runtime import AGGREGATES, BUILTINS, SMALL_BITS
-from prodsys.matching.codegen.runtime_errors import supplied
 from prodsys.matching.forms import may_differ, member_form
+from prodsys.matching.runtime import AGGREGATES, BUILTINS, SMALL_BITS
+from prodsys.matching.runtime_errors import supplied
 
 # From each bound variable to its name in the generated code.
 Names = dict[str, str]

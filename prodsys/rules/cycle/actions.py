@@ -10,7 +10,7 @@ from prodsys.database.types import plain_value
 from prodsys.errors import InputError, LimitReached, RunError
 from prodsys.language import nodes
 from prodsys.language.values import Fact, Row, Value, text_of, written
-from prodsys.matching.codegen.runtime_errors import run_error, supplied
+from prodsys.matching.runtime_errors import run_error, supplied
 from prodsys.rules.cycle.working_memory import Cause
 from prodsys.text import suggest
 

@@ -11,7 +11,7 @@ from prodsys.database.tables import Database
 from prodsys.errors import Error, LimitReached, Position, RunError
 from prodsys.language.values import Value, WrongType, to_python, written
 from prodsys.limits import OutOfWork
-from prodsys.matching.codegen.runtime import NoValue
+from prodsys.matching.runtime import NoValue
 
 _LONGEST_VALUE_SHOWN = 60
 _TYPE_NAMES = {"'str'": "a string", "'int'": "an int", "'float'": "a float", "'Truth'": "a bool"}
