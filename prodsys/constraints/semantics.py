@@ -110,12 +110,25 @@ def call(name: str, function: Callable[..., Value], *arguments: Value) -> Value:
         if name in ("min", "max", "all_different"):
             return aggregate(name, values)
         return aggregate("max", (values[0], -values[0])) if name == "abs" else _whole(function, values[0])
+    if name in ("sin", "cos", "tan") and type(values[0]) is Rounded:
+        return _of_rounded_angle(name, function, values[0])
     try:
         return exact(function(*(values if name in _EXACT_BUILTINS else map(_untyped, values))))
     except ValueError as error:
-        if name in ("sqrt", "log"):
+        if name in ("sqrt", "log", "sin", "cos", "tan"):
             raise NoValue(str(error)) from None
         raise
+
+
+def _of_rounded_angle(name: str, function: Callable[..., Value], angle: Rounded) -> Value:
+    """Near a zero of the function, the angle's margin is far wider than one that goes by the result's size."""
+    result = exact(function(plain(angle)))
+    if name == "tan" and abs(math.cos(plain(angle))) <= angle.error:
+        raise NoValue("a right angle has no tangent")
+    if type(result) is not Rounded:
+        return result
+    slope = 1 + result.value**2 if name == "tan" else 1
+    return Rounded(result.value, result.error + slope * angle.error)
 
 
 def aggregate(function: str, values: Iterable[Value], *separator: Value) -> Value:

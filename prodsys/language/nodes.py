@@ -258,9 +258,10 @@ AGGREGATES = frozenset({"count", "sum", "product", "min", "max", "mean", "the", 
 MANY = 1 << 30
 # Each built-in function's least and greatest number of arguments.
 BUILTINS = {
-    **dict.fromkeys("abs floor ceil sqrt int float str len lower upper".split(), (1, 1)),
+    **dict.fromkeys("abs floor ceil sqrt exp sin cos tan atan int float str len lower upper".split(), (1, 1)),
     **dict.fromkeys(constructed_types(), (1, 1)),
-    **dict.fromkeys(("contains", "starts_with", "ends_with"), (2, 2)),
+    **dict.fromkeys(("atan2", "contains", "starts_with", "ends_with"), (2, 2)),
     **dict.fromkeys(("round", "log"), (1, 2)),
     **dict.fromkeys(("min", "max", "all_different"), (2, MANY)),
+    "pi": (0, 0),
 }

@@ -79,7 +79,11 @@ def _program(
 
         return translate(sources).replace(compiled=Compiled())
     except InputError as error:
-        raise InputError.of(_in_reading_order(error.diagnostics, sources)) from None
+        from prodsys.loading.clips_files import refusals
+
+        # Beside a CLIPS file, be it given, included or loaded, nothing else is reported: it may follow from that.
+        clips = refusals([*sources, *(found.position.source for found in error.diagnostics if found.position)])
+        raise InputError.of(clips or _in_reading_order(error.diagnostics, sources)) from None
 
 
 def _in_reading_order(diagnostics: Iterable[Diagnostic], sources: Sequence[Source]) -> list[Diagnostic]:

@@ -35,6 +35,7 @@ from prodsys.limits import Meter
 SMALL_BITS = 1_000  # an integer below this needs no further look
 _MAX_FORMAT_WIDTH = 100_000
 _RANGE_CHUNK = 5_000
+_EXP_RANGE = 1_000
 _TOO_LARGE = f"the result would have more than {MAX_DIGITS:,} digits"
 _RANKS = {cls: entry.rank for cls, entry in TYPE_OF_CLASS.items() if entry.name != "bool"}
 
@@ -298,6 +299,22 @@ def _round(value: Value, digits: Value = None) -> Value:
     return round(value) if digits is None else checked(round(value, max(untyped_form(digits), -MAX_DIGITS - 1)))
 
 
+def _exp(value: Value) -> float:
+    if isinstance(value, int):  # one that is too large for a float still has an answer, or the error below
+        value = max(-_EXP_RANGE, min(value, _EXP_RANGE))
+    try:
+        return math.exp(value)
+    except OverflowError:
+        raise OverflowError("the result is too large for a float") from None
+
+
+def _of_angle(function: Callable[[float], float], angle: Value) -> float:
+    try:
+        return function(angle)
+    except ValueError:
+        raise ValueError(f"{function.__name__} takes a finite angle, not {written(angle)}") from None
+
+
 def _construct(entry: ValueType, value: Value) -> Value:
     return value if entry.includes(value) else entry.parse(_string(value))
 
@@ -323,6 +340,11 @@ BUILTINS: dict[str, Callable[..., Value]] = {
     "ceil": math.ceil,
     "sqrt": math.sqrt,
     "log": lambda *values: checked(math.log(*values)),
+    "exp": _exp,
+    **{function.__name__: partial(_of_angle, function) for function in (math.sin, math.cos, math.tan)},
+    "atan": math.atan,
+    "atan2": lambda y, x: checked(math.atan2(y, x)),
+    "pi": lambda: math.pi,
     "int": _integer,
     "float": _finite,
     "str": text_of,

@@ -7,10 +7,11 @@ import re
 import shlex
 
 from prodsys.commands.programs import ProgramInputs
-from prodsys.errors import Diagnostic, InputError
+from prodsys.errors import Diagnostic, InputError, Source
 from prodsys.files import guarded_by
 from prodsys.language.printing import Printer
 from prodsys.language.program import Rule
+from prodsys.loading.clips_files import is_clips_name, refusal
 from prodsys.loading.fragments import source_of, with_rules
 from prodsys.report.runs import statement_text
 from prodsys.rules.argument_checks import checked_rules
@@ -135,9 +136,11 @@ def save(session: Session, text: str) -> None:
 
 
 def load(session: Session, text: str) -> None:
+    if is_clips_name(path := _path(text)):
+        raise InputError.of([refusal(Source(path, ""))])
     engine = session.new_engine(session.engine.program)
     with guarded_by(None):  # saved facts are there to be saved over
-        session.interruptible(lambda _: engine.load(_path(text)))
+        session.interruptible(lambda _: engine.load(path))
     session.replace_engine(engine)
     session.say(f"Loaded {counted(len(engine.base_facts()), 'fact')}, with nothing fired.")
 

@@ -86,6 +86,7 @@ def test_one_command(shell, entry, output):
         ("apply", "no step to apply"),
         ("open missing", "cannot read missing"),
         ("load missing.json", "cannot read"),
+        ("load rules.clp", "written for CLIPS"),
         ("save clinic/x.json", "cannot write"),
         ("save 'x.json", "not closed"),
         ("help rn", "did you mean run?"),

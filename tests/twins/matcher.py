@@ -63,6 +63,8 @@ COMPARISONS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": ope
 COMPARISONS |= {">": operator.gt, ">=": operator.ge}
 SIGNS = {"-": operator.neg, "+": operator.pos, "not": operator.not_}
 BUILTINS = {f.__name__: f for f in (abs, min, max, round, int, float, len, math.floor, math.ceil, math.sqrt, math.log)}
+BUILTINS |= {f.__name__: f for f in (math.exp, math.sin, math.cos, math.tan, math.atan, math.atan2)}
+BUILTINS |= {"pi": lambda: math.pi}
 BUILTINS |= {"str": text, "lower": str.lower, "upper": str.upper, "date": Date.fromisoformat}
 BUILTINS |= {"contains": operator.contains, "starts_with": str.startswith, "ends_with": str.endswith}
 AGGREGATES = {"count": len, "sum": sum, "product": math.prod, "the": the}

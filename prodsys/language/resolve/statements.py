@@ -263,14 +263,14 @@ class StatementResolver(EffectResolver):
         return found
 
     def _rule(self, node: ParseNode) -> None:
-        name, header, body, actions = node.children
+        name, header, body, *actions = node.children
         options = self._options(header, ("priority", "group"))
         priority = self.expression(options["priority"], Scope()) if "priority" in options else nodes.Literal(0)
         group = options.get("group")
         if group and group.kind not in ("NAME", "STRING") and not self.has_hyphenated_name(group):
             self.error(group, "a group is a name", "write it as in: group diagnosis")
         conditions, scope = self.conditions(body.children, Scope())
-        effects = self.effects(actions.children, scope, "rule")
+        effects = self.effects(actions[0].children, scope, "rule") if actions else ()
         label = group.text if group else "main"
         self.rules.append(Rule(name.text, priority, label, conditions, effects, self.at(node), span=self.span(node)))
 

@@ -21,7 +21,7 @@ _MOST_EXACT_CALLS = 32
 _MOST_CALLS = 128
 _MAX_DEPTH = 80
 _RESULTS = {
-    **dict.fromkeys("abs round sqrt log sum product mean".split(), NUMBER),
+    **dict.fromkeys("abs round sqrt log exp sin cos tan atan atan2 pi sum product mean".split(), NUMBER),
     **dict.fromkeys("floor ceil int len count".split(), INT),
     **dict.fromkeys("str lower upper join".split(), STRING),
     **dict.fromkeys("contains starts_with ends_with all_different has_type".split(), BOOL),
