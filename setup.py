@@ -143,7 +143,7 @@ class BuildKernels(build_ext):
     def _compile(self, extensions: list[Extension], cached: dict[str, Path]) -> None:
         def compile_one(extension: Extension) -> str:
             if self.compiler.compiler_type == "unix":
-                extension.extra_compile_args = UNIX_OPTIONS
+                extension.extra_compile_args = UNIX_OPTIONS + _own_options(extension)
             self.build_extension(extension)
             _copy(Path(self.get_ext_fullpath(extension.name)), cached[extension.name])
             return extension.name
@@ -162,11 +162,16 @@ class BuildKernels(build_ext):
             print(f"prodsys: {progress}", flush=True)
 
 
+def _own_options(extension: Extension) -> list[str]:
+    """The language's kernels spend their time in Python's C API, so optimizing them hard only slows the install."""
+    return ["-O1"] if extension.name.startswith("prodsys.language.") else []
+
+
 def _fingerprint(extension: Extension, toolchain: str) -> str:
     """A hash of the toolchain, the kernel's source, and each .pxd that it cimports, directly or not."""
     sources = [] if extension.name == SHARED else create_dependency_tree().all_dependencies(extension.sources[0])
     hashes = sorted((Path(source).name, hashlib.sha256(Path(source).read_bytes()).hexdigest()) for source in sources)
-    return hashlib.sha256(repr([toolchain, hashes]).encode()).hexdigest()[:32]
+    return hashlib.sha256(repr([toolchain, hashes, *_own_options(extension)]).encode()).hexdigest()[:32]
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Container, Iterable, Iterator, Mapping, Set
-from typing import cast
 
+from prodsys.language.node_base import Node
 from prodsys.language.nodes import (
     Aggregate,
     Assert,
@@ -13,13 +12,11 @@ from prodsys.language.nodes import (
     Call,
     Condition,
     Conditions,
-    Constant,
     Effect,
     Effects,
     Exists,
     Forall,
     ForEach,
-    Literal,
     Member,
     Modify,
     Not,
@@ -27,15 +24,13 @@ from prodsys.language.nodes import (
     Pattern,
     Retract,
     RetractFact,
-    Scoped,
-    TypeSet,
     Variable,
 )
 from prodsys.language.program import Function
-from prodsys.language.transform import Tree, walk
+from prodsys.language.transform import Tree, listed
 
 _SCOPES = frozenset({Not, Exists, Forall, Or, Aggregate, ForEach})
-_LEAVES = frozenset({Literal, Variable, Constant, TypeSet})
+_NOTHING: frozenset[type[Node]] = frozenset()
 # What each `or` lacks when given some variables. Without it, trying nested ones again takes exponential time.
 _Needs = dict[tuple[int, frozenset[str]], list[str]]
 
@@ -43,59 +38,65 @@ _Needs = dict[tuple[int, frozenset[str]], list[str]]
 def variables(root: Tree) -> dict[str, None]:
     """The variables that are visible from outside, as an ordered set."""
     found: dict[str, None] = {}
-    for node in walk(root, _SCOPES):
+    for node in listed(root, _SCOPES):
         if type(node) is Variable:
             found[node.name] = None
         elif type(node) in _SCOPES:
-            found.update(dict.fromkeys(cast("Scoped", node).outer))
+            for name in node.outer:  # type: ignore[attr-defined]
+                found[name] = None
     return found
 
 
 def shared(parts: Tree, scope: Container[str]) -> tuple[str, ...]:
     """The `outer` of a node that is made of `parts` and stands in `scope`."""
-    return tuple(name for name in variables(parts) if name in scope)
+    return tuple([name for name in variables(parts) if name in scope])
 
 
 def binds(conditions: Iterable[Condition]) -> dict[str, None]:
     """The variables that the conditions can give values to, as an ordered set."""
     found: dict[str, None] = {}
     for condition in conditions:
-        targets: Iterable[object] = ()
-        if isinstance(condition, Pattern):
+        targets: tuple[object, ...] = ()
+        if type(condition) is Pattern:
             targets = (*condition.arguments, condition.alias)
-        elif isinstance(condition, Bind):
+        elif type(condition) is Bind:
             targets = (condition.variable,)
-        elif isinstance(condition, Member) and not condition.dense:
+        elif type(condition) is Member and not condition.dense:
             targets = (condition.element,)
-        elif isinstance(condition, Or) and condition.branches:
-            bound = [binds(branch) for branch in condition.branches]
-            targets = [Variable(name) for name in condition.outer if all(name in each for each in bound)]
+        elif type(condition) is Or and condition.branches:
+            names = condition.outer
+            for branch in condition.branches:
+                bound = binds(branch)
+                names = tuple([name for name in names if name in bound])
+            found.update(dict.fromkeys(names))
         for target in targets:
             if type(target) is Variable:
                 found[target.name] = None
     return found
 
 
-def within_branches(conditions: Iterable[Condition]) -> Iterator[Condition]:
+def within_branches(conditions: Iterable[Condition]) -> list[Condition]:
     """The conditions, with each `or` replaced by those of all its branches."""
+    found: list[Condition] = []
     for condition in conditions:
-        if isinstance(condition, Or):
+        if type(condition) is Or:
             for branch in condition.branches:
-                yield from within_branches(branch)
+                found += within_branches(branch)
         else:
-            yield condition
+            found.append(condition)
+    return found
 
 
 def merging_disjunction(aggregate: Aggregate) -> Or | None:
     """An `or` whose facts only the aggregate's element would tell apart, or nothing at all: equal ones count once."""
     if aggregate.function not in ("count", "sum", "mean", "product"):
         return None
-    for each in (condition for condition in aggregate.conditions if isinstance(condition, Or)):
+    for each in [condition for condition in aggregate.conditions if isinstance(condition, Or)]:
         others = [condition for condition in aggregate.conditions if condition is not each]
         own = binds([each]).keys() - binds(others).keys() - set(aggregate.outer)
-        is_alone = not any(isinstance(other, Pattern) or binds([other]).keys() - aggregate.outer for other in others)
+        is_alone = not [other for other in others if type(other) is Pattern or binds([other]).keys() - aggregate.outer]
         if own <= variables(aggregate.element).keys() and (own or is_alone):
-            for pattern in (inner for inner in within_branches([each]) if isinstance(inner, Pattern)):
+            for pattern in [inner for inner in within_branches([each]) if isinstance(inner, Pattern)]:
                 if None in pattern.arguments or not variables(pattern.arguments).keys() <= set(each.outer):
                     return each
     return None
@@ -109,7 +110,7 @@ def counterexample(forall: Forall) -> Conditions:
 
 def calls(root: Tree) -> dict[str, None]:
     """The names of the functions, not built in, that are called directly, as an ordered set."""
-    return {node.function: None for node in walk(root) if type(node) is Call and not node.builtin}
+    return {node.function: None for node in listed(root, _NOTHING) if type(node) is Call and not node.builtin}
 
 
 def called(root: Tree, functions: Mapping[str, Function]) -> list[Function]:
@@ -117,7 +118,7 @@ def called(root: Tree, functions: Mapping[str, Function]) -> list[Function]:
     found: dict[str, Function] = {}
     pending = [root]
     while pending:
-        for node in walk(pending.pop()):
+        for node in listed(pending.pop(), _NOTHING):
             if type(node) is Call and not node.builtin and node.function not in found:
                 if function := functions.get(node.function):
                     found[function.name] = function
@@ -127,10 +128,8 @@ def called(root: Tree, functions: Mapping[str, Function]) -> list[Function]:
 
 def reads(root: Tree, functions: Mapping[str, Function]) -> dict[str, None]:
     """The relations that are read, directly or through functions, as an ordered set."""
-    if type(root) is Pattern and all(type(part) in _LEAVES for part in root.arguments):
-        return {root.relation: None}
-    bodies = tuple(function.body for function in called(root, functions)) if functions else ()
-    return {node.relation: None for node in walk((root, bodies)) if type(node) is Pattern}
+    bodies = tuple([function.body for function in called(root, functions)]) if functions else ()
+    return {node.relation: None for node in listed((root, bodies), _NOTHING) if type(node) is Pattern}
 
 
 def simple_effects(effects: Effects) -> Iterator[tuple[Conditions, Effect]]:
@@ -148,7 +147,7 @@ def changed_relations(effects: Effects) -> Set[str]:
     for _, effect in simple_effects(effects):
         if isinstance(effect, Retract):
             changed.add(effect.pattern.relation)
-        elif isinstance(effect, Assert | RetractFact | Modify):
+        elif isinstance(effect, (Assert, RetractFact, Modify)):
             changed.add(effect.relation)
     return changed
 
@@ -158,23 +157,23 @@ def needs(condition: Condition, bound: Set[str], known: _Needs | None = None) ->
 
     A pattern needs none: an argument that cannot be computed yet is compared later.
     """
-    if isinstance(condition, Pattern):
+    if type(condition) is Pattern:
         return []
-    if isinstance(condition, Or):
+    if type(condition) is Or:
         known = {} if known is None else known
-        given = frozenset(name for name in condition.outer if name in bound)
+        given = frozenset([name for name in condition.outer if name in bound])
         if (id(condition), given) not in known:
             missing = known[id(condition), given] = []
             for branch in condition.branches:
                 reached, stuck = settle(branch, given, known)
-                missing += (name for _, names in stuck for name in names)
-                missing += (name for name in condition.outer if name not in reached)
+                missing += [name for _, names in stuck for name in names]
+                missing += [name for name in condition.outer if name not in reached]
             missing[:] = dict.fromkeys(missing)
         return known[id(condition), given]
     inputs: Tree = condition
-    if isinstance(condition, Bind):
+    if type(condition) is Bind:
         inputs = condition.value
-    elif isinstance(condition, Member) and isinstance(condition.element, Variable) and not condition.dense:
+    elif type(condition) is Member and type(condition.element) is Variable and not condition.dense:
         inputs = condition.collection
     return [name for name in variables(inputs) if name not in bound]
 
@@ -185,26 +184,29 @@ def settle(
     """The variables that end up bound, and each condition that never can be evaluated with what it lacks."""
     known = {} if known is None else known
     bound = set(given)
-    bound.update(binds(c for c in conditions if isinstance(c, Pattern)))
+    bound.update(binds([each for each in conditions if type(each) is Pattern]))
     stuck: dict[int, list[str]] = {}
     waiters: dict[str, list[int]] = {}  # a condition is tried again only when one of its variables gets a value
-    due, queued = deque(range(len(conditions))), set(range(len(conditions)))
-    while due:
-        queued.remove(index := due.popleft())
+    due, is_queued = list(range(len(conditions))), [True] * len(conditions)
+    for index in due:  # which grows
+        is_queued[index] = False
         condition = conditions[index]
-        if isinstance(condition, Pattern):
+        if type(condition) is Pattern:
             missing = [name for name in variables(condition) if name not in bound]
         else:
             missing = needs(condition, bound, known)
         if missing:
-            for name in () if index in stuck else variables(condition):
-                waiters.setdefault(name, []).append(index)
+            if index not in stuck:
+                for name in variables(condition):
+                    waiters.setdefault(name, []).append(index)
             stuck[index] = missing
             continue
         stuck.pop(index, None)
-        for name in [name for name in binds([condition]) if name not in bound]:
-            bound.add(name)
-            woken = [waiter for waiter in waiters.get(name, ()) if waiter in stuck and waiter not in queued]
-            due += woken
-            queued.update(woken)
+        for name in binds((condition,)):
+            if name not in bound:
+                bound.add(name)
+                for waiter in waiters.get(name, ()):
+                    if waiter in stuck and not is_queued[waiter]:
+                        is_queued[waiter] = True
+                        due.append(waiter)
     return bound, [(conditions[index], missing) for index, missing in stuck.items()]

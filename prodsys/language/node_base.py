@@ -7,39 +7,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from operator import attrgetter
-from typing import Any, ClassVar, NoReturn, Self, TypeVar, cast, dataclass_transform
+from typing import Any, ClassVar, NoReturn, TypeVar, cast, dataclass_transform
 
-from prodsys.errors import Source
+from prodsys.language.records import Layout, Record
+from prodsys.language.records import Span as Span
 
 # A field of one of these types holds no node, so traversals skip it.
 _SCALARS = frozenset({"str", "bool", "int", "int | None", "Position", "Value", "tuple[str, ...]", "NumberForm | str"})
-
-
-class Span:
-    """The part of a source from `start` up to `end`, counted in characters."""
-
-    __slots__ = ("end", "source", "start")
-
-    def __init__(self, source: Source, start: int, end: int) -> None:
-        self.source = source
-        self.start = start
-        self.end = end
-
-    @property
-    def text(self) -> str:
-        return self.source.text[self.start : self.end]
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Span) and (self.start, self.end, self.source) == (other.start, other.end, other.source)
-
-    def __hash__(self) -> int:
-        return hash((self.start, self.end))
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return Span, (self.source, self.start, self.end)
-
-    def __repr__(self) -> str:
-        return f"Span({self.source.path!r}, {self.start}, {self.end})"
 
 
 def _keyword(*, default: None, kw_only: bool = True) -> Any:
@@ -47,21 +21,14 @@ def _keyword(*, default: None, kw_only: bool = True) -> Any:
     return default
 
 
-class Frozen:
+class Frozen(Record):
     """An immutable record, equal only to one of its own class. Each subclass is decorated with `frozen`."""
 
     __slots__ = ()
     field_names: ClassVar[tuple[str, ...]]  # in order, without `span`
     child_fields: ClassVar[tuple[str, ...]]  # those that may hold nodes
-    _slots: ClassVar[tuple[str, ...]]  # with `span`
+    slot_layout: ClassVar[Layout]  # with `span`
     _key: ClassVar[Callable[[Any], object]]
-
-    def replace(self, **changes: object) -> Self:
-        """A copy with other values in some fields. A node keeps its span, unless that is one of them."""
-        for name in self._slots:
-            if name not in changes:
-                changes[name] = getattr(self, name)
-        return type(self)(**changes)
 
     def __eq__(self, other: object) -> bool:
         kind = type(self)
@@ -77,10 +44,10 @@ class Frozen:
         self.__setattr__(name, None)
 
     def __getstate__(self) -> list[object]:
-        return [getattr(self, name) for name in self._slots]
+        return [getattr(self, name) for name in self.slot_layout.slots]
 
     def __setstate__(self, state: list[object]) -> None:
-        for name, value in zip(self._slots, state, strict=True):
+        for name, value in zip(self.slot_layout.slots, state, strict=True):
             object.__setattr__(self, name, value)
 
     def __repr__(self) -> str:
@@ -92,7 +59,7 @@ _Class = TypeVar("_Class", bound=Frozen)
 
 @dataclass_transform(frozen_default=True, field_specifiers=(_keyword,))
 def frozen(declared: type[_Class]) -> type[_Class]:
-    """The class again, with a slot for each annotated field, and a constructor. Only `span` is inherited."""
+    """The class again, with a slot for each annotated field. Only `span` is inherited, and is given by name."""
     annotations = declared.__annotations__
     names = tuple(name for name in annotations if name != "span")
     keywords = ("span",) if hasattr(declared, "span") else ()
@@ -103,31 +70,11 @@ def frozen(declared: type[_Class]) -> type[_Class]:
         "__match_args__": names,
         "field_names": names,
         "child_fields": tuple(name for name in names if annotations[name] not in _SCALARS),
-        "_slots": names + keywords,
         "_key": attrgetter(*names or ["__class__"]),
     }
-    made = type(declared.__name__, declared.__bases__, body)
-
-    def first_init(self: Frozen, *fields: object, **named: object) -> None:
-        """A program uses few of the classes, and generating every constructor would slow each command's start."""
-        constructor = _constructor(made, names, keywords, defaults)
-        type.__setattr__(made, "__init__", constructor)
-        constructor(self, *fields, **named)
-
-    type.__setattr__(made, "__init__", first_init)
-    return cast("type[_Class]", made)
-
-
-def _constructor(
-    kind: type, names: tuple[str, ...], keywords: tuple[str, ...], defaults: dict[str, object]
-) -> Callable[..., None]:
-    """Generated, as a loop over the fields is much slower. It writes to the slots past `__setattr__`."""
-    scope = {f"set_{name}": getattr(kind, name).__set__ for name in names + keywords} | {"defaults": defaults}
-    parameters = [f"{name}=defaults[{name!r}]" if name in defaults else name for name in names]
-    parameters += (f"*, {name}=None" for name in keywords)
-    assignments = "; ".join(f"set_{name}(self, {name})" for name in names + keywords)
-    exec(f"def __init__(self, {', '.join(parameters)}): {assignments}", scope)
-    return cast("Callable[..., None]", scope["__init__"])
+    made = cast("type[_Class]", type(declared.__name__, declared.__bases__, body))
+    made.slot_layout = Layout(made, names + keywords, len(names), defaults | dict.fromkeys(keywords))
+    return made
 
 
 @frozen

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from operator import is_
 from typing import TypeAlias, TypeVar, cast
 
 from prodsys.language.node_base import Node
@@ -26,16 +25,27 @@ def children(tree: Tree) -> list[Node]:
 
 def walk(tree: Tree, prune: frozenset[type[Node]] = frozenset()) -> Iterator[Node]:
     """Every node of a tree, in pre-order. It does not go below a node whose class is in `prune`."""
-    pending: list[object] = [_checked(tree)]
+    return iter(listed(_checked(tree), prune))
+
+
+def listed(tree: Tree, prune: frozenset[type[Node]]) -> list[Node]:
+    """The nodes that `walk` gives."""
+    found: list[Node] = []
+    pending: list[object] = [tree]
     while pending:
         part = pending.pop()
-        if isinstance(part, Node):
-            yield part
-            if part.child_fields and type(part) not in prune:
-                for name in part.child_fields[::-1]:
+        if isinstance(part, tuple):
+            items = tuple(part)
+            for item in reversed(items):
+                if item is not None:
+                    pending.append(item)
+        elif isinstance(part, Node):
+            found.append(part)
+            names = part.child_fields
+            if names and type(part) not in prune:
+                for name in reversed(names):
                     pending.append(getattr(part, name))
-        elif isinstance(part, tuple):
-            pending += part[::-1]
+    return found
 
 
 def map_children(tree: SomeTree, change: Callable[[Node], Node]) -> SomeTree:
@@ -43,14 +53,15 @@ def map_children(tree: SomeTree, change: Callable[[Node], Node]) -> SomeTree:
 
     A replacement that has no span takes that of the node that it replaces.
     """
-    if isinstance(tree, Node):
-        changes = {}
-        for name in tree.child_fields:
-            part = getattr(tree, name)
-            if (changed := _mapped(part, change)) is not part:
-                changes[name] = changed
-        return cast("SomeTree", tree.replace(**changes)) if changes else tree
-    return cast("SomeTree", _mapped(tree, change))
+    if not isinstance(tree, Node):
+        return cast("SomeTree", _mapped(tree, change))
+    changes = {}
+    for name in tree.child_fields:
+        part = getattr(tree, name)
+        changed = _mapped(part, change)
+        if changed is not part:
+            changes[name] = changed
+    return tree.replace(**changes) if changes else tree
 
 
 def rewrite(tree: SomeTree, change: Callable[[Node], Node]) -> SomeTree:
@@ -63,16 +74,22 @@ def rewrite(tree: SomeTree, change: Callable[[Node], Node]) -> SomeTree:
 
 
 def _checked(tree: Tree) -> Tree:
-    if tree is not None and not isinstance(tree, Node | tuple):
+    if tree is not None and not isinstance(tree, (tuple, Node)):
         raise TypeError(f"a {type(tree).__name__} is no tree; for a Program, give its statements()")
     return tree
 
 
 def _mapped(part: object, change: Callable[[Node], Node]) -> object:
-    if isinstance(part, Node):
-        changed = change(part)
-        return changed.replace(span=part.span) if changed.span is None and part.span is not None else changed
     if type(part) is tuple:
-        items = [_mapped(item, change) for item in part]
-        return part if all(map(is_, items, part)) else tuple(items)
-    return part
+        items, is_changed = [], False
+        for item in part:
+            mapped = _mapped(item, change)
+            items.append(mapped)
+            is_changed = is_changed or mapped is not item
+        return tuple(items) if is_changed else part
+    if part is None or not isinstance(part, Node):
+        return part
+    changed = change(part)
+    if changed is not part and changed.span is None and part.span is not None:
+        return changed.replace(span=part.span)
+    return changed

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 from typing import TypeAlias
 
@@ -52,18 +53,23 @@ class SExpression(list["Item"]):
 class _WordSpan(Span):
     """The span of a word of a form. Its `start` and `end` are looked for when they are first read."""
 
-    __slots__ = ("_form", "_index")
+    __slots__ = ("__dict__", "_form", "_index")
 
     def __init__(self, source: Source, form: int, index: int) -> None:
         self.source = source
         self._form = form
         self._index = index
 
-    def __getattr__(self, name: str) -> int:
-        if name not in ("start", "end"):
-            raise AttributeError(name)
-        self.start, self.end = next(islice(_items(self.source, self._form), self._index, None)).span()
-        return self.start if name == "start" else self.end
+    @cached_property
+    def start(self) -> int:  # type: ignore[override]
+        return self._word().start()
+
+    @cached_property
+    def end(self) -> int:  # type: ignore[override]
+        return self._word().end()
+
+    def _word(self) -> re.Match[str]:
+        return next(islice(_items(self.source, self._form), self._index, None))
 
     def __reduce__(self) -> tuple[object, ...]:
         return _WordSpan, (self.source, self._form, self._index)

@@ -12,7 +12,7 @@ import re
 import sys
 from collections.abc import Collection
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, TypeAlias
 
 from prodsys.files import shipped_folder, write_atomically
 
@@ -24,19 +24,16 @@ if TYPE_CHECKING:
 STARTS = ("statement", "expression", "items")
 TEXT = "TEXT"  # the kind of every terminal whose name starts so: the text of an f-string
 TABLES_FILE = "pddl_lite.tables"
-_FORMAT = 2
+_FORMAT = 3
 _MARSHAL_VERSION = 4  # every Python that we support reads it
 
 
-class Production(NamedTuple):
-    symbol: str
-    kind: str  # of the tree that it makes
-    length: int
-    kept: list[int]  # which of its parts become children
-    collapses: bool  # a single child stands for the whole
+# The symbol; the kind of tree that it makes; the number of parts; which of them become children; and whether a single
+# child stands for the whole.
+Production: TypeAlias = tuple[str, str, int, list[int], bool]
 
 
-class Terminals(NamedTuple):
+class Terminals:
     """The grammar's terminals. A token's kind is its terminal's name, or the text of a keyword or a sign."""
 
     kinds: dict[str, str]  # by terminal
@@ -48,15 +45,26 @@ class Terminals(NamedTuple):
     starts_item: list[str]  # kinds
     ends_item: list[str]
 
+    def __init__(self, **fields: object) -> None:
+        vars(self).update(fields)
 
-class LalrTables(NamedTuple):
+
+class LalrTables:
     """`actions[state][symbol]` is the state to go to, or `~n` to reduce by production n."""
 
-    actions: list[dict[str, int]]
-    productions: list[Production]
-    starts: dict[str, int]
-    ends: dict[str, int]
-    vocabulary: Terminals
+    def __init__(
+        self,
+        actions: list[dict[str, int]],
+        productions: list[Production],
+        starts: dict[str, int],
+        ends: dict[str, int],
+        vocabulary: Terminals,
+    ) -> None:
+        self.actions = actions
+        self.productions = productions
+        self.starts = starts
+        self.ends = ends
+        self.vocabulary = vocabulary
 
 
 def grammar_text() -> str:
@@ -76,14 +84,14 @@ def tables() -> LalrTables:
     if not saved.startswith(heading):
         return build(grammar)
     actions, productions, starts, ends, vocabulary = marshal.loads(saved[len(heading) :])
-    return LalrTables(actions, list(map(Production._make, productions)), starts, ends, Terminals(*vocabulary))
+    return LalrTables(actions, productions, starts, ends, Terminals(**vocabulary))
 
 
 def save(folder: str) -> None:
     """In the format of Python's own .pyc files, which loads much faster than JSON."""
     grammar = grammar_text()
-    actions, productions, starts, ends, vocabulary = build(grammar)
-    plain = actions, [production[:] for production in productions], starts, ends, vocabulary[:]  # as plain tuples
+    built = build(grammar)
+    plain = built.actions, built.productions, built.starts, built.ends, vars(built.vocabulary)
     write_atomically(os.path.join(folder, TABLES_FILE), _heading(grammar) + marshal.dumps(plain, _MARSHAL_VERSION))
 
 
@@ -101,17 +109,17 @@ def build(grammar: str) -> LalrTables:
     kinds = {str(terminal.name): sys.intern(str(_kind(terminal, lark.ignore_tokens))) for terminal in lark.terminals}
     spelling = kinds | {rule.origin.name: sys.intern(f"<{rule.origin.name}>") for rule in lark.rules}
     numbers = {rule: number for number, rule in enumerate(lark.rules)}
-    productions = [
-        Production(
-            symbol=spelling[rule.origin.name],
-            kind=str(rule.alias or rule.options.template_source or rule.origin.name),
-            length=len(rule.expansion),
-            kept=[
+    productions: list[Production] = [
+        (
+            spelling[rule.origin.name],
+            sys.intern(str(rule.alias or rule.options.template_source or rule.origin.name)),
+            len(rule.expansion),
+            [
                 index
                 for index, part in enumerate(rule.expansion)
                 if rule.options.keep_all_tokens or not getattr(part, "filter_out", False)
             ],
-            collapses=rule.options.expand1 and not rule.alias,
+            rule.options.expand1 and not rule.alias,
         )
         for rule in lark.rules
     ]

@@ -1,3 +1,4 @@
+# cython: wraparound=True, boundscheck=True
 """Cuts pddl-lite text into statements, and statements into the tokens that the grammar defines."""
 
 from __future__ import annotations
@@ -8,7 +9,7 @@ from functools import cache
 
 from prodsys.language.syntax import hints
 from prodsys.language.syntax.lalr_tables import TEXT, tables
-from prodsys.language.syntax.tree import MAX_NESTING, BadSyntax, ParseNode
+from prodsys.language.syntax.tree import MAX_NESTING, BadSyntax, ParseNode, parse_node
 
 _VOCABULARY = tables().vocabulary
 STATEMENTS = _VOCABULARY.statements
@@ -20,27 +21,19 @@ STARTS_ITEM = frozenset(_VOCABULARY.starts_item) - {"+"}  # a line that starts w
 # In column 1, these start a statement even though a bracket is open. The other keywords are likely relations.
 INTERRUPTING = frozenset(STATEMENTS) - {"unsettled", "board"}
 
-_TOKEN = re.compile(
-    "(?:{SPACE})?(?:(?P<sign>{signs})|{terminals}|(?P<line_end>{NEWLINE}|\\Z)|(?P<other>.))".format(
-        signs=_VOCABULARY.signs,
-        terminals="|".join(
-            f"(?P<{name}>{pattern})"
-            for name, pattern in _VOCABULARY.patterns.items()
-            if name in _VOCABULARY.in_code and name not in ("SPACE", "NEWLINE")
-        ),
-        **_VOCABULARY.patterns,
-    )
-)
+_SIGNS = frozenset([_VOCABULARY.kinds[name] for name in _VOCABULARY.in_code if name not in _VOCABULARY.patterns])
 _CLOSER = {"(": ")", "[": "]"}
 _TEXT_WITHIN = {'"': "TEXT_DOUBLE", "'": "TEXT_SINGLE"}
-_FORMAT_OPENERS = {prefix + quote for prefix in "fF" for quote in _TEXT_WITHIN}
+_FORMAT_OPENERS = frozenset({'f"', "f'", 'F"', "F'"})
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r"}
+_SPACE, _LINE_END, _POINT, _MINUS, _QUESTION_MARK, _HASH, _BACKSLASH, _TILDE = map(ord, " \n.-?#\\~")
 
 
 class Lexer:
     def __init__(self, text: str) -> None:
         self.text = text
         self.offset = 0
+        self._start = 0  # of the last terminal
         self.tokens: list[ParseNode] = []
         self.comments: list[ParseNode] = []
         self._brackets: list[ParseNode] = []
@@ -94,7 +87,7 @@ class Lexer:
         return not self._brackets or self._interrupts(self.offset)
 
     def _interrupts(self, line: int) -> bool:
-        word = _TOKEN.match(self.text, line)
+        word = _any_token().match(self.text, line)
         return word is not None and word[0].lower() in INTERRUPTING
 
     def _skip_statement(self, offset: int) -> None:
@@ -118,13 +111,11 @@ class Lexer:
 
     def _token(self, nesting: int = 0) -> bool:
         """Read one token; at a comment or a line end, pass it and return False."""
-        match = _TOKEN.match(self.text, self.offset)
-        assert match and match.lastgroup
-        kind = match.lastgroup
-        start, self.offset = match.span(kind)
-        text = match[kind]
+        kind = self._plain_terminal() or self._any_terminal()
+        start = self._start
+        text = self.text[start : self.offset]
         if kind == "sign":
-            token = ParseNode(text, start, text, (), 0, self.offset)
+            token = parse_node(text, start, self.offset, text, (), 0)
             if text in _CLOSER:
                 self._brackets.append(token)
             elif text in ")]" and self._brackets:
@@ -137,10 +128,10 @@ class Lexer:
         if kind == "NAME":
             if not text.isidentifier():
                 raise hints.no_name(text, start)
-            if text.lower() in _RESERVED:
-                kind = text.lower()
+            if (word := text.lower()) in _RESERVED:
+                kind = word
         elif kind == "VARIABLE":
-            if not f"_{text[1:]}".isidentifier():
+            if not (text.isascii() or f"_{text[1:]}".isidentifier()):
                 raise hints.no_name(text, start)
         elif kind == "line_end":
             return False
@@ -152,8 +143,66 @@ class Lexer:
             return False
         elif kind == "other":
             raise self._broken_string(start) if text in _TEXT_WITHIN else hints.no_token(self.text, start)
-        self.tokens.append(ParseNode(kind, start, text, (), 0, self.offset))
+        self.tokens.append(parse_node(kind, start, self.offset, text, (), 0))
         return True
+
+    def _any_terminal(self) -> str:
+        """Pass the next terminal by the grammar's patterns, and return its kind. It began at `_start`."""
+        match = _any_token().match(self.text, self.offset)
+        assert match and match.lastgroup
+        self._start, self.offset = match.span(match.lastgroup)
+        return match.lastgroup
+
+    def _plain_terminal(self) -> str:
+        """The same for the usual forms in ASCII, but much faster. For any other it passes nothing, and gives ""."""
+        start = self.offset
+        while self._at(start) == _SPACE:
+            start += 1
+        first, end = self._at(start), start + 1
+        if first == _LINE_END:
+            kind, end = "line_end", min(end, len(self.text))
+        elif _is_digit(first):
+            kind, end = "NUMBER", self._after_digits(end)
+            if self._at(end) == _POINT and _is_digit(self._at(end + 1)):
+                end = self._after_digits(end + 1)
+            if _is_in_word(self._at(end)) or self._at(end) > _TILDE or (end - start == 4 and self._at(end) == _MINUS):
+                return ""
+        elif _is_in_word(first) or (first == _QUESTION_MARK and _is_in_word(self._at(end))):
+            kind = "VARIABLE" if first == _QUESTION_MARK else "NAME"
+            while _is_in_word(self._at(end)):
+                end += 1
+            if self._at(end) > _TILDE or _is_quote(self._at(end)):
+                return ""
+        elif _is_quote(first):
+            while _SPACE <= self._at(end) <= _TILDE and self._at(end) != first and self._at(end) != _BACKSLASH:
+                end += 1
+            if self._at(end) != first:
+                return ""
+            kind, end = "STRING", end + 1
+        elif first == _HASH:
+            kind = "COMMENT"
+            while self._at(end) != _LINE_END:
+                end += 1
+        elif end < len(self.text) and self.text[start : end + 1] in _SIGNS:
+            kind, end = "sign", end + 1
+        elif self.text[start:end] in _SIGNS:
+            kind = "sign"
+        else:
+            return ""
+        self._start, self.offset = start, end
+        return kind
+
+    def _at(self, offset: int) -> int:
+        """The code of a character. The text's end counts as a line's."""
+        if offset >= len(self.text):
+            return _LINE_END
+        character = self.text[offset]
+        return ord(character)
+
+    def _after_digits(self, offset: int) -> int:
+        while _is_digit(self._at(offset)):
+            offset += 1
+        return offset
 
     def _broken_string(self, start: int) -> BadSyntax:
         """But for its braces, a string's text is as an f-string's, so that pattern finds where it goes wrong."""
@@ -208,6 +257,28 @@ class Lexer:
     def _take(self, sign: str) -> None:
         self.tokens.append(ParseNode(sign, self.offset, sign))
         self.offset += 1
+
+
+def _is_digit(code: int) -> bool:
+    return ord("0") <= code <= ord("9")
+
+
+def _is_in_word(code: int) -> bool:
+    return ord("a") <= code <= ord("z") or ord("A") <= code <= ord("Z") or code == ord("_") or _is_digit(code)
+
+
+def _is_quote(code: int) -> bool:
+    return code == ord('"') or code == ord("'")
+
+
+@cache
+def _any_token() -> re.Pattern[str]:
+    """Compiling it takes longer than reading most programs, which never need it."""
+    patterns = _VOCABULARY.patterns
+    named = [name for name in patterns if name in _VOCABULARY.in_code and name not in ("SPACE", "NEWLINE")]
+    terminals = "|".join([f"(?P<{name}>{patterns[name]})" for name in named])
+    line_end = f"(?P<line_end>{patterns['NEWLINE']}|\\Z)"
+    return re.compile(f"(?:{patterns['SPACE']})?(?:(?P<sign>{_VOCABULARY.signs})|{terminals}|{line_end}|(?P<other>.))")
 
 
 @cache

@@ -1,31 +1,35 @@
+# cython: wraparound=True, boundscheck=True
 """Runs the grammar's LALR tables over tokens, without Lark. The tests hold it to the trees that Lark builds."""
 
 from __future__ import annotations
 
 import re
 from functools import cache
-from typing import NamedTuple
 
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.language.syntax.hints import unexpected_token
 from prodsys.language.syntax.lalr_tables import tables
 from prodsys.language.syntax.lexer import STATEMENTS, Lexer
-from prodsys.language.syntax.tree import END, MAX_NESTING, BadSyntax, ParseNode, Unindented
+from prodsys.language.syntax.tree import END, MAX_NESTING, BadSyntax, ParseNode, Unindented, parse_node
+
+_TABLES = tables()
+_ACTIONS, _PRODUCTIONS = _TABLES.actions, _TABLES.productions
 
 
-class ParsedFile(NamedTuple):
-    source: Source
-    statements: list[ParseNode]
-    errors: list[Diagnostic]
-    # Names in statements that did not parse: what they would have declared is not reported missing.
-    poisoned_names: set[str]
-    comments: list[ParseNode]  # in reading order
+class ParsedFile:
+    def __init__(self, source: Source, comments: list[ParseNode]) -> None:
+        self.source = source
+        self.statements: list[ParseNode] = []
+        self.errors: list[Diagnostic] = []
+        # Names in statements that did not parse: what they would have declared is not reported missing.
+        self.poisoned_names: set[str] = set()
+        self.comments = comments  # in reading order
 
 
 def parse_file(source: Source) -> ParsedFile:
     """Every statement that parses, and an error for each that does not."""
     lexer = Lexer(source.text)
-    parsed = ParsedFile(source, [], [], set(), lexer.comments)
+    parsed = ParsedFile(source, lexer.comments)
     was_cut_short = False
     for tokens, fault in lexer.statements():
         if was_cut_short and isinstance(fault, Unindented):  # one mistake, so one message
@@ -52,62 +56,75 @@ def parse_fragment(source: Source, start: str) -> ParseNode:
 
 
 def _parse(tokens: list[ParseNode], start: str, text: str) -> ParseNode:
-    actions, productions, starts, ends, _ = tables()
-    states = [starts[start]]
+    state = _TABLES.starts[start]
+    states: list[int] = []  # the one below each value
     values: list[ParseNode] = []
     end = 0  # of the last token that was shifted, and so of whatever is reduced
-    for index, token in enumerate([*tokens, ParseNode(END, tokens[-1].end if tokens else 0)]):
-        kind = token.kind
-        while (action := actions[states[-1]].get(kind)) is not None and action < 0:
-            symbol, made, length, kept, collapses = productions[~action]
+    for index in range(len(tokens) + 1):
+        token = tokens[index] if index < len(tokens) else ParseNode(END, end)
+        action = _action(state, token.kind)
+        while action is not None and action < 0:
+            production = _PRODUCTIONS[~action]
+            symbol, kind, length, kept, collapses = production
             if collapses and length == 1:
-                states[-1] = _after_unit_reductions(states[-2], states[-1], kind)
+                state = _after_unit_reductions(states[-1], state, token.kind)
             else:
-                parts = values[len(values) - length :]
-                del values[len(values) - length :], states[len(states) - length :]
-                values.append(_tree(made, parts, kept, collapses, end))
-                states.append(actions[states[-1]][symbol])
+                tree = _tree(kind, values, len(values) - length, kept, collapses, end)
+                for _ in range(length):
+                    values.pop()
+                    state = states.pop()
+                values.append(tree)
+                states.append(state)
+                state = _ACTIONS[state][symbol]
+            action = _action(state, token.kind)
         if action is None:
-            if kind == END and states[-1] == ends[start]:
+            if token.kind == END and state == _TABLES.ends[start]:
                 break
-            raise unexpected_token(tokens[:index], token, actions[states[-1]], text, STATEMENTS)
-        states.append(action)
+            raise unexpected_token(tokens[:index], token, _ACTIONS[state], text, STATEMENTS)
+        states.append(state)
         values.append(token)
-        end = token.end
+        state, end = action, token.end
     return values[0]
+
+
+def _action(state: int, lookahead: str) -> int | None:
+    row = _ACTIONS[state]
+    return row.get(lookahead)
 
 
 @cache
 def _after_unit_reductions(below: int, state: int, lookahead: str) -> int:
     """A value passes through every level of precedence unchanged: this is where such a run ends."""
-    actions, productions, _, _, _ = tables()
-    while (action := actions[state].get(lookahead, 0)) < 0:
-        production = productions[~action]
-        if not (production.collapses and production.length == 1):
+    while (action := _action(state, lookahead)) is not None and action < 0:
+        symbol, _, length, _, collapses = _PRODUCTIONS[~action]
+        if not (collapses and length == 1):
             break
-        state = actions[below][production.symbol]
+        state = _ACTIONS[below][symbol]
     return state
 
 
-def _tree(kind: str, parts: list[ParseNode], kept: list[int], collapses: bool, end: int) -> ParseNode:
+def _tree(kind: str, values: list[ParseNode], first: int, kept: list[int], collapses: bool, end: int) -> ParseNode:
+    """Of the values from the place `first` on."""
     children: list[ParseNode] = []
     depth = 0
     for index in kept:
-        part = parts[index]
-        if part.depth > depth:
-            depth = part.depth
+        part = values[first + index]
+        depth = max(depth, part.depth)
         if part.kind[0] != "_" or part.text:
             children.append(part)
         elif children or not isinstance(part.children, list):
-            children += part.children
+            children.extend(part.children)
         else:  # reuse a growing list, or a long one would take quadratic time
             children = part.children
     if collapses and len(children) == 1:
         return children[0]
-    offset = parts[0].offset if parts else end
+    offset = end
+    if first < len(values):
+        part = values[first]
+        offset = part.offset
     if kind[0] != "_":
         depth += 1
         if depth > MAX_NESTING:
             hint = "name a part of it with a function or a derived relation"
             raise BadSyntax(f"this is nested more than {MAX_NESTING} levels deep", offset, hint)
-    return ParseNode(kind, offset, "", children, depth, end)
+    return parse_node(kind, offset, end, "", children, depth)

@@ -43,6 +43,13 @@ class ParseNode:
         return f"<{self.kind} {self.offset}:{self.end}>"
 
 
+def parse_node(kind: str, offset: int, end: int, text: str, children: Sequence[ParseNode], depth: int) -> ParseNode:
+    """As the constructor, for kernels: they call it with no Python objects for the numbers or the arguments."""
+    node = ParseNode.__new__(ParseNode)
+    node.kind, node.offset, node.end, node.text, node.children, node.depth = kind, offset, end, text, children, depth
+    return node
+
+
 class BadSyntax(Exception):
     """A fault at an offset of the text being read."""
 

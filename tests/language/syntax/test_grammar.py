@@ -153,7 +153,7 @@ def test_every_form_of_the_grammar():
     assert both_accept("".join(accepted[:200]))
     statements = parse_file(Source("", "".join(accepted))).statements
     seen = {node.kind for statement in statements for node in statement.walk()}
-    made = {each.kind for each in tables().productions if not each.collapses and each.kind[0] != "_"}
+    made = {kind for _, kind, _, _, collapses in tables().productions if not collapses and kind[0] != "_"}
     assert made <= seen
 
 
