@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 _LONGEST_WORD = 200  # comparing spellings takes quadratic time
+_LEAST_LIKENESS = 0.7
 
 
 def width_of(text: str) -> int:
@@ -29,8 +30,6 @@ def table(rows: Sequence[Sequence[str]], right_from: int | None = None, indent: 
 
 def suggest(name: str, candidates: Iterable[str], otherwise: str = "") -> str:
     """A hint that names the candidate closest to a misspelt name, or `otherwise` if none is close."""
-    from difflib import get_close_matches
-
     spellings = {candidate.casefold(): candidate for candidate in candidates if candidate != name}
     word = name.casefold()
     if len(word) > _LONGEST_WORD:
@@ -38,8 +37,17 @@ def suggest(name: str, candidates: Iterable[str], otherwise: str = "") -> str:
     # Two letters that changed places are the likeliest typo, and difflib rates them no better than a wrong letter.
     swaps = (word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1))
     close = [near for near in (word, *swaps) if near in spellings]
-    close = close or get_close_matches(word, spellings, n=1, cutoff=0.7)
+    if not close and (alike := [other for other in spellings if _may_be_close(word, other)]):
+        from difflib import get_close_matches
+
+        close = get_close_matches(word, alike, n=1, cutoff=_LEAST_LIKENESS)
     return f"did you mean {spellings[close[0]]}?" if close else otherwise
+
+
+def _may_be_close(word: str, other: str) -> bool:
+    """A bound on difflib's ratio. Programs without a fault get here too, and should not pay for its import."""
+    shared = sum(min(word.count(letter), other.count(letter)) for letter in set(word))
+    return 2 * shared / (len(word) + len(other) or 1) >= _LEAST_LIKENESS
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -1,3 +1,4 @@
+# cython: wraparound=True, boundscheck=True
 """Decides which condition gives each variable its value, so that the order of a join can change no answer.
 
 That condition is the first pattern that has the variable; or else the first `=`, `in` or `or` that can bind it, and a
@@ -6,9 +7,9 @@ range only if nothing else can. It settles the variable's `NumberForm`. Every ot
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Set
 from heapq import heappop, heappush
-from typing import TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar
 
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, needs, variables, within_branches
@@ -26,18 +27,19 @@ from prodsys.language.program import (
     ValueStatement,
 )
 from prodsys.language.resolve.draft import Draft, Load, TypePart
-from prodsys.language.transform import Tree, map_children
+from prodsys.language.transform import Tree
 from prodsys.language.values import EXACT_IN_FLOAT
 
 Forms: TypeAlias = dict[str, NumberForm | str]  # of the variables in sight
 Piece = TypeVar("Piece", bound=Tree)
-Maker = TypeVar("Maker", bound=nodes.Assert | nodes.Ask | Derivation)
+Maker: TypeAlias = nodes.Assert | nodes.Ask | Derivation
 
 _ARITHMETIC = frozenset({"+", "-", "*", "/", "//", "%", "**"})
 _BINDERS = frozenset({nodes.Bind, Member, nodes.Or})
 _LEAVES = frozenset({Literal, nodes.Constant, nodes.TypeSet, nodes.FieldOf})
-_WITH_CONDITIONS = (Rule, Operator, Derivation, ConditionStatement, ValueStatement, BoardStatement)
-_SCOPES = (nodes.Not, nodes.Exists, nodes.Aggregate, nodes.ForEach)
+_STATEMENTS = frozenset({Rule, Operator, Derivation, ConditionStatement, ValueStatement, BoardStatement})
+_SCOPES = frozenset({nodes.Not, nodes.Exists, nodes.Aggregate, nodes.ForEach})
+_UNTYPED, _FLOAT, _COMPUTED = NumberForm.UNTYPED, NumberForm.FLOAT, NumberForm.COMPUTED  # an Enum's look-up is slow
 
 
 def assign_forms(draft: Draft) -> None:
@@ -69,7 +71,7 @@ def _with_float_types(draft: Draft) -> Program:
     program = draft.program
     while True:
         assigner = FormAssigner(program)
-        found = frozenset(name for name, parts in draft.types.items() if assigner.may_be_floats(parts))
+        found = frozenset([name for name, parts in draft.types.items() if assigner.may_be_floats(parts)])
         if found == program.float_types:
             return program
         program = program.replace(float_types=found)
@@ -84,80 +86,101 @@ class FormAssigner:
     def formed(self, piece: Piece, given: Iterable[str] = (), is_initial: bool = False) -> Piece:
         """A statement, effects or a value, with `given` variables. Initial facts get their form as they are loaded."""
         self._is_initial = is_initial
-        forms: Forms = dict.fromkeys(given, NumberForm.COMPUTED)
-        return cast("Piece", self._node(piece, forms)) if isinstance(piece, Node) else self._parts(piece, forms)
+        forms: Forms = dict.fromkeys(given, _COMPUTED)
+        formed: Piece = self._part(piece, forms)
+        return formed
 
     def conditions(self, conditions: Conditions, given: Iterable[str]) -> Conditions:
         """Of a query. A variable that is given still has the form of a pattern that binds it."""
-        matched = binds(condition for condition in conditions if isinstance(condition, Pattern))
-        return self._conditions(conditions, {name: NumberForm.COMPUTED for name in given if name not in matched})
+        matched = binds([condition for condition in conditions if isinstance(condition, Pattern)])
+        return self._conditions(conditions, {name: _COMPUTED for name in given if name not in matched})
 
     def may_be_floats(self, parts: Iterable[TypePart]) -> bool:
-        for members in (part.members for part in parts):
+        for members in [part.members for part in parts]:
             if isinstance(members, nodes.Aggregate):
                 forms: Forms = {}
                 self._conditions(members.conditions, forms)
-                if self._form_of(members.element, forms) is not NumberForm.UNTYPED:
+                if self._form_of(members.element, forms) is not _UNTYPED:
                     return True
-            elif self._members_form(members, {}) is not NumberForm.UNTYPED:
+            elif self._members_form(members, {}) is not _UNTYPED:
                 return True
         return False
 
-    def _parts(self, node: Piece, forms: Forms) -> Piece:
-        return map_children(node, lambda part: self._node(part, forms))
+    def _part(self, part: Any, forms: Forms) -> Any:
+        """Whatever a node's field holds, with its forms; the same object if none changes."""
+        kind = type(part)
+        if kind is Variable:
+            form = forms.get(part.name, _UNTYPED)
+            return part if form is part.form else Variable(part.name, form, span=part.span)
+        if kind is tuple:
+            items, is_changed = [], False
+            for item in part:
+                formed = self._part(item, forms)
+                items.append(formed)
+                is_changed = is_changed or formed is not item
+            return tuple(items) if is_changed else part
+        if part is None or kind in _LEAVES or not isinstance(part, Node):
+            return part
+        return self._node(part, forms)
 
-    def _node(self, node: Node, forms: Forms) -> Node:
-        if type(node) is Variable:
-            form = forms.get(node.name, NumberForm.UNTYPED)
-            return node if form is node.form else Variable(node.name, form, span=node.span)
-        if type(node) in _LEAVES:
+    def _parts(self, node: Any, forms: Forms, changes: dict[str, object]) -> Any:
+        """The node with the `changes`, and with the forms in its other fields."""
+        for name in node.child_fields:
+            if name not in changes:
+                part = getattr(node, name)
+                formed = self._part(part, forms)
+                if formed is not part:
+                    changes[name] = formed
+        return node.replace(**changes) if changes else node
+
+    def _node(self, node: Any, forms: Forms) -> Any:
+        kind = type(node)
+        if kind is Pattern:
+            return self._with_floats(self._parts(node, forms, {}))
+        if kind is nodes.Assert and self._is_initial and _is_literal(node.arguments):
             return node
-        if type(node) is Pattern:
-            return self._with_floats(self._parts(node, forms))
-        if type(node) is nodes.Assert:
-            return node if self._is_initial and _is_literal(node.arguments) else self._stored(node, forms)
-        if type(node) is Function:
-            return self._parts(node, dict.fromkeys(node.parameters, NumberForm.COMPUTED))
-        if type(node) is nodes.Forall:
+        if kind is nodes.Assert or kind is nodes.Ask:
+            return self._stored(self._parts(node, forms, {}), forms)
+        if kind is Function:
+            return self._parts(node, dict.fromkeys(node.parameters, _COMPUTED), {})
+        if kind is nodes.Forall:
             inner = {name: forms[name] for name in node.outer}
             left = self._conditions(node.conditions, inner)
             return node.replace(conditions=left, consequences=self._conditions(node.consequences, inner))
-        if isinstance(node, _SCOPES + _WITH_CONDITIONS):
-            inner = {name: forms[name] for name in node.outer} if isinstance(node, _SCOPES) else {}
+        if kind in _SCOPES or kind in _STATEMENTS:
+            inner = {name: forms[name] for name in node.outer} if kind in _SCOPES else {}
             conditions = self._conditions(node.conditions, inner)
-            rest = node.replace(conditions=())
-            rest = self._stored(rest, inner) if isinstance(rest, Derivation) else self._parts(rest, inner)
-            return rest.replace(conditions=conditions)
-        return self._stored(node, forms) if type(node) is nodes.Ask else self._parts(node, forms)
+            formed = self._parts(node, inner, {"conditions": conditions})
+            return self._stored(formed, inner) if kind is Derivation else formed
+        return self._parts(node, forms, {})
 
     def _with_floats(self, pattern: Pattern) -> Pattern:
         """A float field rounds a large integer, and so must a look-up of it."""
         arguments = list(pattern.arguments)
         for column, term in enumerate(arguments):
             if type(term) is Literal and type(term.value) is int and EXACT_IN_FLOAT < abs(term.value) < 1e308:
-                if self._field_form(pattern.relation, column) is NumberForm.FLOAT and float(term.value) != term.value:
+                if self._field_form(pattern.relation, column) is _FLOAT and float(term.value) != term.value:
                     arguments[column] = term.replace(value=float(term.value))
                     pattern = pattern.replace(arguments=tuple(arguments))
         return pattern
 
     def _stored(self, maker: Maker, forms: Forms) -> Maker:
         """What goes into a relation that is not declared must take the untyped form too."""
-        maker = self._parts(maker, forms)
         if self._is_initial or self._relations[maker.relation].declared:
             return maker
-        arguments = tuple(
+        arguments = [
             term
-            if term is None or self._form_of(term, forms) is NumberForm.UNTYPED
+            if term is None or self._form_of(term, forms) is _UNTYPED
             else nodes.Coercion(term, maker.relation, column, span=term.span)
             for column, term in enumerate(maker.arguments)
-        )
-        return cast("Maker", maker.replace(arguments=arguments))
+        ]
+        return maker.replace(arguments=tuple(arguments))
 
     def _conditions(self, conditions: Conditions, forms: Forms, agreed: Forms | None = None) -> Conditions:
         """`forms` gains the variables that they bind. In a branch of an `or`, some have their form `agreed`."""
         agreed = agreed or {}
         whole: set[str] = set()  # a range may as well bind these, which can be quicker
-        for pattern in (condition for condition in conditions if type(condition) is Pattern):
+        for pattern in [condition for condition in conditions if type(condition) is Pattern]:
             for column, term in enumerate(pattern.arguments):
                 if type(term) is Variable:
                     if term.name not in forms:
@@ -165,31 +188,31 @@ class FormAssigner:
                     if self._relations[pattern.relation].fields[column].type == "int":
                         whole.add(term.name)
             if pattern.alias:
-                forms.setdefault(pattern.alias.name, NumberForm.UNTYPED)
+                forms.setdefault(pattern.alias.name, _UNTYPED)
         own: dict[int, Forms] = {}
         for place, names in _binders(conditions, forms.keys()):
             own[place] = {name: agreed.get(name) or self._bound_form(conditions[place], name, forms) for name in names}
             forms.update(own[place])
             if _is_range(conditions[place]):
                 whole.update(names)
-        return tuple(
-            self._condition(condition, forms, own.get(place, {}), whole) for place, condition in enumerate(conditions)
-        )
+        formed = [self._condition(each, forms, own.get(place, {}), whole) for place, each in enumerate(conditions)]
+        return tuple(formed)
 
     def _condition(self, condition: Condition, forms: Forms, own: Forms, whole: Set[str]) -> Condition:
         """`own` has the variables that get their value from this condition."""
         if type(condition) is nodes.Or:
             outer = {name: forms[name] for name in condition.outer if name not in own}
-            return condition.replace(branches=tuple(self._conditions(b, dict(outer), own) for b in condition.branches))
-        changed = cast("Condition", self._node(condition, forms))
-        defines = NumberForm.COMPUTED in own.values()
-        match changed:
-            case nodes.Bind(variable) if defines:
-                return changed.replace(variable=variable.replace(form=NumberForm.DEFINITION))
-            case Member(element) if defines:
-                return changed.replace(element=element.replace(form=NumberForm.DEFINITION))
-            case Member(element, nodes.Range(), is_type=False):
-                return changed.replace(dense=not (type(element) is Variable and element.name in whole))
+            return condition.replace(
+                branches=tuple([self._conditions(b, dict(outer), own) for b in condition.branches])
+            )
+        changed: Condition = self._node(condition, forms)
+        if own and _COMPUTED in own.values():
+            if type(changed) is nodes.Bind:
+                return changed.replace(variable=changed.variable.replace(form=NumberForm.DEFINITION))
+            if type(changed) is Member:
+                return changed.replace(element=changed.element.replace(form=NumberForm.DEFINITION))
+        if type(changed) is Member and _is_range(changed) and not changed.is_type:
+            return changed.replace(dense=not (type(changed.element) is Variable and changed.element.name in whole))
         return changed
 
     def _bound_form(self, binder: Condition, name: str, forms: Forms) -> NumberForm | str:
@@ -206,8 +229,8 @@ class FormAssigner:
                         return self._field_form(condition.relation, column)
             elif name in binds([condition]):
                 is_float = isinstance(condition, nodes.Bind) and self._is_float(condition.value, forms)
-                options.add(NumberForm.FLOAT if is_float else self._bound_form(condition, name, forms))
-        return NumberForm.FLOAT if options == {NumberForm.FLOAT} else NumberForm.UNTYPED
+                options.add(_FLOAT if is_float else self._bound_form(condition, name, forms))
+        return _FLOAT if options == {_FLOAT} else _UNTYPED
 
     def _field_form(self, relation: str, column: int) -> NumberForm | str:
         return field_form(self._program, relation, column)
@@ -216,29 +239,33 @@ class FormAssigner:
         if isinstance(collection, nodes.TypeSet):
             return _type_form(self._program, collection.name)
         if isinstance(collection, nodes.Range):
-            return NumberForm.UNTYPED
-        found = {self._form_of(item, forms) for item in collection.items} or {NumberForm.UNTYPED}
-        return found.pop() if len(found) == 1 else NumberForm.COMPUTED
+            return _UNTYPED
+        found = {self._form_of(item, forms) for item in collection.items} or {_UNTYPED}
+        return found.pop() if len(found) == 1 else _COMPUTED
 
     def _form_of(self, value: Expression, forms: Forms) -> NumberForm | str:
-        match value:
-            case Literal(literal):
-                return NumberForm.FLOAT if type(literal) is float and literal.is_integer() else NumberForm.UNTYPED
-            case Variable(name):
-                return forms.get(name, NumberForm.COMPUTED)
-            case nodes.FieldOf(_, relation, column):
-                return NumberForm.UNTYPED if column is None else self._field_form(relation, column)
-            case nodes.Exists() | nodes.Format() | nodes.Aggregate("count" | "join"):
-                return NumberForm.UNTYPED
-            case nodes.OperatorChain(signs) if signs[0] in nodes.COMPARISONS:
-                return NumberForm.UNTYPED
-            case nodes.OperatorChain(signs, operands) if signs[0] in _ARITHMETIC:
-                if "/" in signs or any(self._is_float(operand, forms) for operand in operands):
-                    return NumberForm.FLOAT
-        return NumberForm.COMPUTED
+        if type(value) is Literal:
+            return _FLOAT if type(value.value) is float and value.value.is_integer() else _UNTYPED
+        if type(value) is Variable:
+            return forms.get(value.name, _COMPUTED)
+        if type(value) is nodes.FieldOf:
+            return _UNTYPED if value.column is None else self._field_form(value.relation, value.column)
+        if type(value) is nodes.Exists or type(value) is nodes.Format:
+            return _UNTYPED
+        if type(value) is nodes.Aggregate and value.function in ("count", "join"):
+            return _UNTYPED
+        if type(value) is nodes.OperatorChain and value.operators[0] in nodes.COMPARISONS:
+            return _UNTYPED
+        if type(value) is nodes.OperatorChain and value.operators[0] in _ARITHMETIC:
+            if "/" in value.operators:
+                return _FLOAT
+            for operand in value.operands:
+                if self._is_float(operand, forms):
+                    return _FLOAT
+        return _COMPUTED
 
     def _is_float(self, value: Expression, forms: Forms) -> bool:
-        return type(value.value) is float if type(value) is Literal else self._form_of(value, forms) is NumberForm.FLOAT
+        return type(value.value) is float if type(value) is Literal else self._form_of(value, forms) is _FLOAT
 
 
 def field_form(program: Program, relation: str, column: int) -> NumberForm | str:
@@ -246,19 +273,20 @@ def field_form(program: Program, relation: str, column: int) -> NumberForm | str
 
 
 def _type_form(program: Program, name: str) -> NumberForm | str:
-    return NumberForm.FLOAT if name == "float" else name if name in program.float_types else NumberForm.UNTYPED
+    return _FLOAT if name == "float" else name if name in program.float_types else _UNTYPED
 
 
-def _binders(conditions: Conditions, given: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+def _binders(conditions: Conditions, given: Iterable[str]) -> list[tuple[int, list[str]]]:
     """The place of each condition that binds what is not `given`, with those variables; each after its inputs'."""
     targets = {place: binds([each]) for place, each in enumerate(conditions) if type(each) in _BINDERS}
+    found: list[tuple[int, list[str]]] = []
     if not targets:
-        return
+        return found
     bound = set(given)
     others = {name for place, names in targets.items() if not _is_range(conditions[place]) for name in names}
     # A range waits for whatever else could bind its variable, unless that in turn waits for the range.
     late = {place for place, names in targets.items() if _is_range(conditions[place]) and not others.isdisjoint(names)}
-    due = sorted((place in late, place) for place in targets)
+    due = sorted([(place in late, place) for place in targets])
     waiters: dict[str, list[int]] = {}
     while due:
         _, place = heappop(due)
@@ -269,13 +297,14 @@ def _binders(conditions: Conditions, given: Iterable[str]) -> Iterator[tuple[int
                 waiters.setdefault(name, []).append(place)
         elif names:
             bound.update(names)
-            yield place, names
+            found.append((place, names))
             for waiter in {waiter for name in names for waiter in waiters.pop(name, ())}:
                 heappush(due, (waiter in late, waiter))
+    return found
 
 
 def _is_literal(terms: Iterable[Expression]) -> bool:
-    return all(type(term) is Literal for term in terms)
+    return not [term for term in terms if type(term) is not Literal]
 
 
 def _is_range(condition: Condition) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
@@ -34,6 +35,22 @@ def analyse(
     It reads included files and no data file, and evaluates nothing, so it finds no fault that needs a computed value.
     Types and typos are checked only if every name resolves, and not in text that `is_generated` by a translator.
     """
+    # Nearly all that is made here lives on, so the cycle collector would go through it again and again for nothing.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return _analysed(sources, constants, data, is_generated)
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def _analysed(
+    sources: Sequence[Source],
+    constants: Mapping[str, Value] | None,
+    data: Sequence[tuple[str, str]],
+    is_generated: bool,
+) -> Draft:
     files: dict[str, ParsedFile] = {}
     try:
         order = [entry for source in sources for entry in _statements(source, files, 0)]

@@ -50,6 +50,14 @@ def test_a_node_cannot_be_changed_but_can_be_copied_with_changes():
     assert (node.name, changed, changed.span) == ("?x", Variable("?y"), SPAN)
 
 
+@pytest.mark.parametrize(
+    ("values", "named"), [((), {}), ((1, SPAN), {}), ((1,), {"value": 2}), ((1,), {"vlaue": 2}), ((1, 2, 3), {})]
+)
+def test_a_node_takes_each_field_once(values, named):
+    with pytest.raises(TypeError):
+        Literal(*values, **named)
+
+
 @pytest.mark.parametrize("copied", [copy.copy, copy.deepcopy, lambda node: pickle.loads(pickle.dumps(node))])
 def test_a_copy_is_equal_and_has_the_spans(copied):
     node = Unary("-", Variable("?x", span=SPAN))

@@ -1,5 +1,6 @@
 """Static analysis reads no data and evaluates nothing."""
 
+import gc
 import subprocess
 import sys
 from pathlib import Path
@@ -77,3 +78,13 @@ def test_shipped_programs_are_analysed_without_the_matcher_or_a_reader_of_data()
     """
     done = subprocess.run([sys.executable, "-c", script, *DOMAINS], capture_output=True, text=True, check=True)
     assert done.stdout.splitlines() == [str(len(DOMAINS)), "[]"]
+
+
+@pytest.mark.parametrize("was_on", [True, False])
+def test_the_cycle_collector_is_left_as_it_was(was_on):
+    (gc.enable if was_on else gc.disable)()
+    try:
+        analyse([Source("text", "facts a")])
+        assert gc.isenabled() == was_on
+    finally:
+        gc.enable()

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from prodsys.errors import Diagnostic
 from prodsys.language import nodes
 from prodsys.language.analysis import settle, shared
-from prodsys.language.nodes import COMPARISONS, Condition, Conditions, Expression
+from prodsys.language.nodes import Condition, Conditions, Expression
 from prodsys.language.program import Relation
-from prodsys.language.resolve.expressions import PLACEHOLDER, ExpressionResolver
+from prodsys.language.resolve.expressions import PLACEHOLDER, ExpressionResolver, has_condition_sign
 from prodsys.language.resolve.scopes import Scope, flattened, unbracketed
 from prodsys.language.syntax.tree import ParseNode
 from prodsys.text import counted
@@ -21,7 +21,7 @@ class ConditionResolver(ExpressionResolver):
     def conditions(self, items: Sequence[ParseNode], scope: Scope) -> tuple[Conditions, Scope]:
         reported = len(self.draft.diagnostics)
         inner = scope.extended(items, self.is_pattern)
-        resolved = tuple(found for item in flattened(items) for found in self._condition(item, inner))
+        resolved = tuple([found for item in flattened(items) for found in self._condition(item, inner)])
         if reported == len(self.draft.diagnostics) and not self.unbound:
             for condition, missing in settle(resolved, set(shared(resolved, scope)))[1][:1]:
                 message = f"{missing[0]} has no value here: what would bind it needs it first"
@@ -47,7 +47,11 @@ class ConditionResolver(ExpressionResolver):
         return nodes.Pattern(relation.name, tuple(values), self.at(node), span=self.span(node))
 
     def note_typed(self, value: Expression, relation: Relation, column: int, node: ParseNode) -> None:
-        if relation.declared and isinstance(value, nodes.Literal | nodes.Constant) and value is not PLACEHOLDER:
+        if type(value) is nodes.Literal:
+            may_not_fit = value is not PLACEHOLDER and (value.value is None or relation.fields[column].type != "any")
+        else:
+            may_not_fit = type(value) is nodes.Constant
+        if may_not_fit and relation.declared:
             self.draft.typed_values.append((nodes.Coercion(value, relation.name, column), self.at(node)))
 
     def placed_arguments(self, node: ParseNode, partial: bool) -> tuple[Relation, Sequence[ParseNode | None]] | None:
@@ -82,7 +86,8 @@ class ConditionResolver(ExpressionResolver):
             self.error(named[0], "a named field stands before one without a name", "put the named fields last")
             return None
         placed: list[ParseNode | None] = [*arguments[:ordered], *[None] * (len(fields) - ordered)]
-        for field, value in (argument.children for argument in named):
+        for argument in named:
+            field, value = argument.children
             column = self.column(name.text, field)
             if column is None:
                 return None
@@ -96,20 +101,18 @@ class ConditionResolver(ExpressionResolver):
         return not (name in self.names.functions or self.names.is_builtin(name))
 
     def _condition(self, node: ParseNode, scope: Scope) -> Iterator[Condition]:
+        if self._spells_pattern(node):
+            if pattern := self.pattern(node, scope):
+                yield pattern
+            return
         parts, position, span = node.children, self.at(node), self.span(node)
         match node.kind:
-            case "NAME" if node.text in self.names.relation_names or not (
-                node.text in self.names.constants or node.text in self.names.decisions
-            ):
-                yield from self._matched(node, scope)
-            case "call" if self.is_pattern(parts[0].text) and parts[-1].kind != "generator":
-                yield from self._matched(node, scope)
             case "alias":
-                self.variable(parts[1], scope)
-                for pattern in self._matched(parts[0], scope):
-                    if scope.bound.get(parts[1].text, pattern.relation) != pattern.relation:
-                        self.error(parts[1], f"{parts[1].text} already stands for something else", "rename it")
-                    yield pattern.replace(alias=nodes.Variable(parts[1].text, span=self.span(parts[1])), span=span)
+                alias = self.variable(parts[1], scope)
+                if pattern := self.pattern(parts[0], scope):
+                    if scope.bound.get(alias.name, pattern.relation) != pattern.relation:
+                        self.error(parts[1], f"{alias.name} already stands for something else", "rename it")
+                    yield pattern.replace(alias=alias, span=span)
             case "not" | "exists":
                 inner, _ = self.conditions(parts, scope)
                 quantifier = nodes.Not if node.kind == "not" else nodes.Exists
@@ -121,7 +124,7 @@ class ConditionResolver(ExpressionResolver):
             case "disjunction":
                 branches = tuple(self.conditions([part], scope.inside(node))[0] for part in parts)
                 yield nodes.Or(branches, shared(branches, scope), position, span=span)
-            case "comparison" if any(sign.kind not in COMPARISONS for sign in parts[1::2]):
+            case "comparison" if has_condition_sign(node):
                 for index in range(1, len(parts), 2):
                     yield self._comparison(parts[index - 1], parts[index].kind, parts[index + 1], scope)
             case "named":
@@ -132,9 +135,13 @@ class ConditionResolver(ExpressionResolver):
             case _:
                 yield nodes.Test(self.expression(node, scope), position, span=span)
 
-    def _matched(self, node: ParseNode, scope: Scope) -> Iterator[nodes.Pattern]:
-        if pattern := self.pattern(node, scope):
-            yield pattern
+    def _spells_pattern(self, node: ParseNode) -> bool:
+        if node.kind == "call":
+            return self.is_pattern(node.children[0].text) and node.children[-1].kind != "generator"
+        names, text = self.names, node.text
+        return node.kind == "NAME" and (
+            text in names.relation_names or not (text in names.constants or text in names.decisions)
+        )
 
     def _comparison(self, left: ParseNode, sign: str, right: ParseNode, scope: Scope) -> Condition:
         position, span = self.at(left), self.span(left, right)

@@ -19,7 +19,7 @@ class EffectResolver(ConditionResolver):
     """`place` is the keyword of the statement: `facts`, `derive`, `operator` or `rule`."""
 
     def effects(self, items: Sequence[ParseNode], scope: Scope, place: str) -> Effects:
-        return tuple(found for item in flattened(items) for found in self._effect(item, scope, place))
+        return tuple([found for item in flattened(items) for found in self._effect(item, scope, place)])
 
     def assertion(self, node: ParseNode, scope: Scope, place: str) -> nodes.Assert | None:
         filled = self._filled(node, scope, place)
@@ -81,7 +81,8 @@ class EffectResolver(ConditionResolver):
             yield nodes.RetractFact(fact, relation, position, span=span)
             return
         changes: dict[int, Expression] = {}
-        for field, value in (named.children for named in node.children[1:]):
+        for named in node.children[1:]:
+            field, value = named.children
             column = self.column(relation, field)
             if column in changes:
                 self.error(field, f"field {field.text} is given twice", "remove one")

@@ -33,6 +33,15 @@ _NOT_VALUES = {
 }
 
 
+def has_condition_sign(comparison: ParseNode) -> bool:
+    """Whether it has `=`, `in` or `not in`, which a value cannot have."""
+    return not COMPARISONS.issuperset(_signs(comparison))
+
+
+def _signs(chain: ParseNode) -> tuple[str, ...]:
+    return tuple([sign.kind for sign in chain.children[1::2]])
+
+
 class ExpressionResolver(ABC):
     """Reports every error to the draft, and goes on."""
 
@@ -74,6 +83,10 @@ class ExpressionResolver(ABC):
 
     def expression(self, node: ParseNode, scope: Scope) -> Expression:
         node = unbracketed(node)
+        if node.kind == "VARIABLE":
+            relation = scope.bound.get(node.text)
+            variable = self.variable(node, scope)
+            return nodes.FieldOf(variable, relation, None, span=variable.span) if relation else variable
         parts, span = node.children, Span(self._source, node.offset, node.end)
         match node.kind:
             case "NAME" if node.text in self.names.constants:
@@ -87,10 +100,6 @@ class ExpressionResolver(ABC):
                 return Literal(node.text, span=span)
             case "NUMBER":
                 return self._number(node, span)
-            case "VARIABLE":
-                relation = scope.bound.get(node.text)
-                variable = self.variable(node, scope)
-                return nodes.FieldOf(variable, relation, None, span=span) if relation else variable
             case "true" | "false" | "none":
                 return Literal(_WORDS[node.kind], span=span)
             case "field_of":
@@ -113,16 +122,14 @@ class ExpressionResolver(ABC):
             case "sum" if self.has_hyphenated_name(node):
                 return PLACEHOLDER
             case "sum" | "product" | "prompt":
-                return nodes.OperatorChain(
-                    tuple(sign.kind for sign in parts[1::2]), self.expressions(parts[::2], scope), span=span
-                )
+                return nodes.OperatorChain(_signs(node), self.expressions(parts[::2], scope), span=span)
             case kind if kind in _NOT_VALUES:
                 return self.error(node, *_NOT_VALUES[kind])
             case _ if self._reads_as_condition(node):
                 return self._exists(node, [node], scope)
             case "comparison":
-                operands = tuple(self.tested(part, scope) for part in parts[::2])
-                return nodes.OperatorChain(tuple(sign.kind for sign in parts[1::2]), operands, span=span)
+                operands = tuple([self.tested(part, scope) for part in parts[::2]])
+                return nodes.OperatorChain(_signs(node), operands, span=span)
             case "conjunction" | "disjunction":
                 word = "and" if node.kind == "conjunction" else "or"
                 return nodes.OperatorChain((word,) * (len(parts) - 1), self.expressions(parts, scope), span=span)
@@ -134,8 +141,8 @@ class ExpressionResolver(ABC):
 
     def variable(self, node: ParseNode, scope: Scope) -> nodes.Variable:
         name = node.text
-        if name in self.unbound or (name in scope and name not in scope.partial):
-            return nodes.Variable(name, span=self.span(node))
+        if name in self.unbound or (name in scope.bound and name not in scope.partial):
+            return nodes.Variable(name, span=Span(self._source, node.offset, node.end))
         self.unbound.add(name)
         if name in scope.partial:
             hint = "bind it in every branch, or outside the `or`"
@@ -149,7 +156,8 @@ class ExpressionResolver(ABC):
 
     def fact_relation(self, variable: ParseNode, scope: Scope) -> str | None:
         """The relation of the fact that a variable names; None after reporting that it names none."""
-        self.variable(variable, scope)
+        if variable.text not in scope.bound or variable.text in scope.partial:
+            self.variable(variable, scope)  # which reports it
         relation = scope.bound.get(variable.text)
         if relation is None and variable.text in scope:
             self.error(variable, f"{variable.text} is a value, not a fact", f"bind a fact with `as {variable.text}`")
@@ -272,7 +280,7 @@ class ExpressionResolver(ABC):
         if node.kind in ("conjunction", "disjunction", "not"):
             return any(map(self._reads_as_condition, node.children))
         if node.kind == "comparison":
-            return any(sign.kind not in COMPARISONS for sign in node.children[1::2])
+            return has_condition_sign(node)
         if node.kind == "call":
             return node.children[0].text in self.names.relation_names and node.children[-1].kind != "generator"
         if node.kind == "NAME":

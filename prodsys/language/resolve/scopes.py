@@ -1,9 +1,10 @@
+# cython: wraparound=True, boundscheck=True
 """Lexical scopes: which variables are bound at a place in a statement, found from the parse tree."""
 
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Iterator, MutableMapping
+from collections.abc import Callable, Iterable, MutableMapping
 
 from prodsys.language.syntax.tree import ParseNode
 
@@ -34,17 +35,19 @@ class Scope:
 
     def extended(self, conditions: Iterable[ParseNode], is_pattern: Callable[[str], bool]) -> Scope:
         """The scope within, and after, a list of conditions."""
-        conditions = list(flattened(conditions))
-        found = _bound_by(conditions, is_pattern)
+        items = flattened(conditions)
+        found = _bound_by(items, is_pattern)
         bound = _joined({name: fact for name, fact in found.items() if name not in self.partial}, self.bound)
         partial: dict[str, ParseNode] = {}
-        for condition in conditions:
-            if condition.kind == "disjunction":
+        sources = []
+        for condition in items:
+            if condition.kind in ("call", "alias") or _is_type_test(condition):
+                sources.append(condition)
+            elif condition.kind == "disjunction":
                 for branch in condition.children:
                     for name in _bound_by([branch], is_pattern):
                         if name not in bound:
                             partial.setdefault(name, condition)
-        sources = (c for c in conditions if c.kind in ("call", "alias") or _is_type_test(c))
         matched = _joined(_bound_by(sources, is_pattern), self.matched)
         return Scope(bound, partial | self.partial if partial else self.partial, matched)
 
@@ -64,35 +67,68 @@ def _is_type_test(condition: ParseNode) -> bool:
     return condition.kind == "comparison" and [part.kind for part in condition.children[1:]] == ["in", "NAME"]
 
 
-def flattened(items: Iterable[ParseNode]) -> Iterator[ParseNode]:
+def flattened(items: Iterable[ParseNode]) -> list[ParseNode]:
     """The items, with brackets and `and` opened up."""
+    found: list[ParseNode] = []
     for item in items:
         if item.kind in ("group", "conjunction"):
-            yield from flattened(item.children)
+            found += flattened(item.children)
         else:
-            yield item
+            found.append(item)
+    return found
 
 
 def _bound_by(conditions: Iterable[ParseNode], is_pattern: Callable[[str], bool]) -> dict[str, str | None]:
     found: dict[str, str | None] = {}
-    for item in flattened(conditions):
-        candidates: list[ParseNode] = []
-        condition = item
-        if item.kind == "alias":
-            condition, variable = item.children
+    for condition in flattened(conditions):
+        if condition.kind == "alias":
+            condition, variable = condition.children
             found[variable.text] = (condition.children[0] if condition.children else condition).text
         parts = condition.children
         if condition.kind == "call" and is_pattern(parts[0].text):
-            candidates = [part.children[1] if part.kind == "named" else part for part in parts[1:]]
+            for part in parts[1:]:
+                _note_value(part.children[1] if part.kind == "named" else part, found)
         elif condition.kind == "comparison":
-            candidates = [parts[i - 1] for i in range(1, len(parts), 2) if parts[i].kind in ("=", "in")]
+            for index in range(1, len(parts), 2):
+                part = parts[index]
+                if part.kind in ("=", "in"):
+                    _note_value(parts[index - 1], found)
         elif condition.kind == "disjunction":
-            first, *others = (_bound_by([branch], is_pattern) for branch in parts)
-            found = {name: fact for name, fact in first.items() if all(name in other for other in others)} | found
-        for candidate in map(unbracketed, candidates):
-            if candidate.kind == "VARIABLE":
-                found.setdefault(candidate.text, None)
+            common = _bound_by(parts[:1], is_pattern)
+            for part in parts[1:]:
+                other = _bound_by([part], is_pattern)
+                common = {name: fact for name, fact in common.items() if name in other}
+            found = common | found
     return found
+
+
+def _note_value(candidate: ParseNode, found: dict[str, str | None]) -> None:
+    candidate = unbracketed(candidate)
+    if candidate.kind == "VARIABLE":
+        found.setdefault(candidate.text, None)
+
+
+def variable_uses(statement: ParseNode) -> tuple[dict[str, list[int]], dict[str, set[int]]]:
+    """Where each variable stands, and the lists of arguments or parameters that it is in."""
+    uses: dict[str, list[int]] = {}
+    groups: dict[str, set[int]] = {}
+    pending = [(statement, 0)]
+    count = 0
+    while pending:
+        node, group = pending.pop()
+        if node.kind in ("call", "parameters"):
+            count += 1
+            group = count
+        elif node.kind not in ("named", "parameter"):
+            group = 0
+        for child in node.children:
+            if child.children:
+                pending.append((child, group))
+            elif child.kind == "VARIABLE":
+                uses.setdefault(child.text, []).append(child.offset)
+                if group:
+                    groups.setdefault(child.text, set()).add(group)
+    return uses, groups
 
 
 def unbracketed(node: ParseNode) -> ParseNode:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from prodsys.errors import Diagnostic, Position, Source
 from prodsys.language.program import Program
+from prodsys.language.resolve.scopes import variable_uses
 from prodsys.language.syntax.tree import ParseNode
 
 _SHORTEST_WORD = 4  # among shorter words, most that are one letter apart are both meant
@@ -54,7 +55,7 @@ def misspelt_variables(
     for source, statement in statements:
         if "?" not in source.text:
             continue
-        uses, groups = _uses(statement)
+        uses, groups = variable_uses(statement)
         for name in given:
             uses.setdefault(name, []).append(-1)
         reported = set()
@@ -120,27 +121,6 @@ def _vocabulary(program: Program) -> set[str]:
     fields = {field.name for relation in program.relations.values() for field in relation.fields}
     names = (*program.relations, *program.types, *program.constants, *program.functions, *fields)
     return {*_WORDS.split(), *(word for name in names for word in (_letters(name), *_split(name)))}
-
-
-def _uses(statement: ParseNode) -> tuple[dict[str, list[int]], dict[str, set[int]]]:
-    """Where each variable stands, and the lists of arguments or parameters that it is in."""
-    uses: dict[str, list[int]] = {}
-    groups: dict[str, set[int]] = {}
-    pending = [(statement, 0)]
-    while pending:
-        node, group = pending.pop()
-        if node.kind in ("call", "parameters"):
-            group = id(node)
-        elif node.kind not in ("named", "parameter"):
-            group = 0
-        for child in node.children:
-            if child.children:
-                pending.append((child, group))
-            elif child.kind == "VARIABLE":
-                uses.setdefault(child.text, []).append(child.offset)
-                if group:
-                    groups.setdefault(child.text, set()).add(group)
-    return uses, groups
 
 
 def _near_pairs(uses: dict[str, list[int]]) -> Iterator[tuple[str, str]]:

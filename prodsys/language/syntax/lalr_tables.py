@@ -24,13 +24,13 @@ if TYPE_CHECKING:
 STARTS = ("statement", "expression", "items")
 TEXT = "TEXT"  # the kind of every terminal whose name starts so: the text of an f-string
 TABLES_FILE = "pddl_lite.tables"
-_FORMAT = 3
+_FORMAT = 4
 _MARSHAL_VERSION = 4  # every Python that we support reads it
 
 
-# The symbol; the kind of tree that it makes; the number of parts; which of them become children; and whether a single
-# child stands for the whole.
-Production: TypeAlias = tuple[str, str, int, list[int], bool]
+# The column of its symbol; the kind of tree that it makes; the number of parts; which of them become children; and
+# whether a single child stands for the whole.
+Production: TypeAlias = tuple[int, str, int, list[int], bool]
 
 
 class Terminals:
@@ -50,17 +50,22 @@ class Terminals:
 
 
 class LalrTables:
-    """`actions[state][symbol]` is the state to go to, or `~n` to reduce by production n."""
+    """`actions` has a row for each state, and a column for each symbol. An entry has two bytes, the high one first.
+
+    It is 0 for an error, `2 * n + 1` to go to state n, and `2 * n + 2` to reduce by production n.
+    """
 
     def __init__(
         self,
-        actions: list[dict[str, int]],
+        actions: bytes,
+        columns: dict[str, int],
         productions: list[Production],
         starts: dict[str, int],
         ends: dict[str, int],
         vocabulary: Terminals,
     ) -> None:
         self.actions = actions
+        self.columns = columns
         self.productions = productions
         self.starts = starts
         self.ends = ends
@@ -83,15 +88,15 @@ def tables() -> LalrTables:
     heading = _heading(grammar)
     if not saved.startswith(heading):
         return build(grammar)
-    actions, productions, starts, ends, vocabulary = marshal.loads(saved[len(heading) :])
-    return LalrTables(actions, productions, starts, ends, Terminals(**vocabulary))
+    actions, columns, productions, starts, ends, vocabulary = marshal.loads(saved[len(heading) :])
+    return LalrTables(actions, columns, productions, starts, ends, Terminals(**vocabulary))
 
 
 def save(folder: str) -> None:
     """In the format of Python's own .pyc files, which loads much faster than JSON."""
     grammar = grammar_text()
     built = build(grammar)
-    plain = built.actions, built.productions, built.starts, built.ends, vars(built.vocabulary)
+    plain = built.actions, built.columns, built.productions, built.starts, built.ends, vars(built.vocabulary)
     write_atomically(os.path.join(folder, TABLES_FILE), _heading(grammar) + marshal.dumps(plain, _MARSHAL_VERSION))
 
 
@@ -109,9 +114,18 @@ def build(grammar: str) -> LalrTables:
     kinds = {str(terminal.name): sys.intern(str(_kind(terminal, lark.ignore_tokens))) for terminal in lark.terminals}
     spelling = kinds | {rule.origin.name: sys.intern(f"<{rule.origin.name}>") for rule in lark.rules}
     numbers = {rule: number for number, rule in enumerate(lark.rules)}
+    rows = [
+        {
+            spelling.get(symbol, str(symbol)): 2 * target + 1 if action is Shift else 2 * numbers[target] + 2
+            for symbol, (action, target) in table.states[state].items()
+        }
+        for state in range(len(table.states))
+    ]
+    columns = {symbol: column for column, symbol in enumerate(sorted(set(spelling.values()).union(*rows)))}
+    actions = b"".join(row.get(symbol, 0).to_bytes(2) for row in rows for symbol in columns)
     productions: list[Production] = [
         (
-            spelling[rule.origin.name],
+            columns[spelling[rule.origin.name]],
             sys.intern(str(rule.alias or rule.options.template_source or rule.origin.name)),
             len(rule.expansion),
             [
@@ -123,17 +137,10 @@ def build(grammar: str) -> LalrTables:
         )
         for rule in lark.rules
     ]
-    actions = [
-        {
-            spelling.get(symbol, str(symbol)): target if action is Shift else ~numbers[target]
-            for symbol, (action, target) in table.states[state].items()
-        }
-        for state in range(len(table.states))
-    ]
     # What the parser takes only in the midst of an f-string's text is no token elsewhere.
-    in_code = {kind for row in actions if TEXT not in row for kind in row}.union(lark.ignore_tokens)
+    in_code = {kind for row in rows if TEXT not in row for kind in row}.union(lark.ignore_tokens)
     vocabulary = _vocabulary(lark, kinds, in_code)
-    return LalrTables(actions, productions, dict(table.start_states), dict(table.end_states), vocabulary)
+    return LalrTables(actions, columns, productions, dict(table.start_states), dict(table.end_states), vocabulary)
 
 
 def _kind(terminal: TerminalDef, ignored: Collection[str]) -> str:

@@ -1,12 +1,15 @@
 cimport cython
 from prodsys.language.syntax.tree cimport ParseNode, parse_node
 
-cdef list _ACTIONS, _PRODUCTIONS
+cdef bytes _ACTIONS
+cdef dict _COLUMNS
+cdef list _PRODUCTIONS
+cdef int _WIDTH
 
-@cython.locals(token=ParseNode, production=tuple, collapses=bint)
-@cython.locals(index=Py_ssize_t, end=Py_ssize_t, length=Py_ssize_t, first=Py_ssize_t, _=Py_ssize_t)
+@cython.locals(token=ParseNode, production=tuple, collapses=bint, state=int, action=int, lookahead=int, symbol=int)
+@cython.locals(index=Py_ssize_t, end=Py_ssize_t, length=Py_ssize_t, _=Py_ssize_t)
 cdef _parse(list tokens, start, text)
-@cython.locals(row=dict)
-cdef _action(state, lookahead)
+@cython.locals(place=Py_ssize_t, high=int, low=int)
+cdef int _action(int state, int column) except -1
 @cython.locals(part=ParseNode, index=Py_ssize_t, depth=Py_ssize_t, offset=Py_ssize_t, children=list)
 cdef _tree(str kind, list values, Py_ssize_t first, list kept, bint collapses, Py_ssize_t end)

@@ -4,7 +4,6 @@
 from __future__ import annotations
 
 import re
-from functools import cache
 
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.language.syntax.hints import unexpected_token
@@ -13,7 +12,8 @@ from prodsys.language.syntax.lexer import STATEMENTS, Lexer
 from prodsys.language.syntax.tree import END, MAX_NESTING, BadSyntax, ParseNode, Unindented, parse_node
 
 _TABLES = tables()
-_ACTIONS, _PRODUCTIONS = _TABLES.actions, _TABLES.productions
+_ACTIONS, _COLUMNS, _PRODUCTIONS = _TABLES.actions, _TABLES.columns, _TABLES.productions
+_WIDTH = len(_COLUMNS)
 
 
 class ParsedFile:
@@ -62,45 +62,35 @@ def _parse(tokens: list[ParseNode], start: str, text: str) -> ParseNode:
     end = 0  # of the last token that was shifted, and so of whatever is reduced
     for index in range(len(tokens) + 1):
         token = tokens[index] if index < len(tokens) else ParseNode(END, end)
-        action = _action(state, token.kind)
-        while action is not None and action < 0:
-            production = _PRODUCTIONS[~action]
+        lookahead = _COLUMNS[token.kind]
+        action = _action(state, lookahead)
+        while action and not action & 1:
+            production = _PRODUCTIONS[(action >> 1) - 1]
             symbol, kind, length, kept, collapses = production
-            if collapses and length == 1:
-                state = _after_unit_reductions(states[-1], state, token.kind)
-            else:
+            if length != 1 or not collapses:  # a value passes through most levels of precedence unchanged
                 tree = _tree(kind, values, len(values) - length, kept, collapses, end)
                 for _ in range(length):
                     values.pop()
                     state = states.pop()
                 values.append(tree)
                 states.append(state)
-                state = _ACTIONS[state][symbol]
-            action = _action(state, token.kind)
-        if action is None:
+            state = _action(states[-1], symbol) >> 1
+            action = _action(state, lookahead)
+        if not action:
             if token.kind == END and state == _TABLES.ends[start]:
                 break
-            raise unexpected_token(tokens[:index], token, _ACTIONS[state], text, STATEMENTS)
+            expected = [name for name, column in _COLUMNS.items() if _action(state, column)]
+            raise unexpected_token(tokens[:index], token, expected, text, STATEMENTS)
         states.append(state)
         values.append(token)
-        state, end = action, token.end
+        state, end = action >> 1, token.end
     return values[0]
 
 
-def _action(state: int, lookahead: str) -> int | None:
-    row = _ACTIONS[state]
-    return row.get(lookahead)
-
-
-@cache
-def _after_unit_reductions(below: int, state: int, lookahead: str) -> int:
-    """A value passes through every level of precedence unchanged: this is where such a run ends."""
-    while (action := _action(state, lookahead)) is not None and action < 0:
-        symbol, _, length, _, collapses = _PRODUCTIONS[~action]
-        if not (collapses and length == 1):
-            break
-        state = _ACTIONS[below][symbol]
-    return state
+def _action(state: int, column: int) -> int:
+    place = 2 * (state * _WIDTH + column)
+    high, low = _ACTIONS[place], _ACTIONS[place + 1]
+    return high << 8 | low
 
 
 def _tree(kind: str, values: list[ParseNode], first: int, kept: list[int], collapses: bool, end: int) -> ParseNode:

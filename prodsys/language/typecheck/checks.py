@@ -55,7 +55,7 @@ def check_added(
     signatures = program.signatures
     findings = analyse(signatures)
     if switches := _switches([findings], signatures):
-        findings = analyse(signatures._replace(constants=signatures.constants | dict.fromkeys(switches, ANY)))
+        findings = analyse(signatures.replace(constants=signatures.constants | dict.fromkeys(switches, ANY)))
     return _diagnostics(program, signatures, findings, None)
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter, deque
 from collections.abc import Iterable
 from functools import reduce
-from typing import NamedTuple, TypeAlias, assert_never
+from typing import TypeAlias, assert_never
 
 from prodsys.errors import Position
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, variables
+from prodsys.language.node_base import Frozen, frozen
 from prodsys.language.nodes import COMPARISONS, Conditions, Expression, Literal, Variable
 from prodsys.language.program import Program
 from prodsys.language.typecheck import types
@@ -36,15 +37,18 @@ Binder: TypeAlias = nodes.Bind | nodes.Member | nodes.Or
 Site: TypeAlias = tuple[int, int]  # the identity of a node, and a place within it
 
 
-class Typed(NamedTuple):
+class Typed:
     """`type` is what all the conditions on a variable allow, and `loosest` what some condition does.
 
     A negation is checked against the loosest, as the guard in `on(?x, ?y), ?y != table, block(?y)` is no mistake.
     """
 
-    type: Type
-    origin: Origin
-    loosest: Type = NEVER  # if only one condition gives a type
+    __slots__ = ("loosest", "origin", "type")
+
+    def __init__(self, type_: Type, origin: Origin, loosest: Type = NEVER) -> None:
+        self.type = type_
+        self.origin = origin
+        self.loosest = loosest  # NEVER if only one condition gives a type
 
     def narrowed(self, other: Type, origin: Origin) -> Typed:
         if other == ANY or other == self.type:
@@ -61,13 +65,18 @@ Variables: TypeAlias = dict[str, Typed]
 UNKNOWN = Typed(ANY, "")
 
 
-class Side(NamedTuple):
-    subject: Expression | None  # None if it is just what the origin says, such as a field
-    type: Type
-    origin: Origin
+class Side:
+    __slots__ = ("origin", "subject", "type")
+    __match_args__ = ("subject", "type", "origin")
+
+    def __init__(self, subject: Expression | None, type_: Type, origin: Origin) -> None:
+        self.subject = subject  # None if it is just what the origin says, such as a field
+        self.type = type_
+        self.origin = origin
 
 
-class Mismatch(NamedTuple):
+@frozen
+class Mismatch(Frozen):
     left: Side
     right: Side
     is_ordering: bool
@@ -154,7 +163,7 @@ class Inference:
                 case _:
                     assert_never(effect)
             for value in values:
-                if value is not None and not isinstance(value, Literal | Variable):
+                if value is not None and not isinstance(value, (Literal, Variable)):
                     self.value(value, known)
 
     def value(self, node: Expression, known: Variables) -> Type:
@@ -179,6 +188,9 @@ class Inference:
         assert_never(collection)
 
     def field(self, relation: str, column: int) -> Typed:
+        return Typed(self._field_type(relation, column), (relation, column))
+
+    def _field_type(self, relation: str, column: int) -> Type:
         key = relation, column
         if key not in self._declared:
             field = self._program.relations[relation].fields[column]
@@ -188,7 +200,7 @@ class Inference:
                 declared = union(declared, types.NONE)
             self._declared[key] = declared
         derived = self._signatures.derived.get(relation)
-        return Typed(self._declared[key] or (derived[column] if derived else ANY), key)
+        return self._declared[key] or (derived[column] if derived else ANY)
 
     def body(self, name: str, arguments: tuple[Type, ...]) -> Findings:
         """What a function gives, and what is wrong in it, for arguments of these types."""
@@ -208,14 +220,14 @@ class Inference:
 
     def _computed(self, node: Expression, known: Variables) -> Type:
         match node:
-            case nodes.OperatorChain():
-                return self._chain(node, known)
             case nodes.Coercion():
                 return self.value(node.value, known)
+            case nodes.OperatorChain():
+                return self._chain(node, known)
             case nodes.Constant():
                 return self._signatures.constants.get(node.name, ANY)
             case nodes.FieldOf():
-                return STRING if node.column is None else self.field(node.relation, node.column).type
+                return STRING if node.column is None else self._field_type(node.relation, node.column)
             case nodes.Call(builtin=True):
                 given = self._either(node.arguments, known)
                 return given if node.function in _SELECTORS else _RESULTS.get(node.function, ANY)
@@ -298,13 +310,13 @@ class Inference:
             typed = known.get(node.name, UNKNOWN)
             return Side(node, (typed.loosened() if is_negated else typed).type, typed.origin)
         if isinstance(node, nodes.FieldOf) and node.column is not None:
-            return Side(node, self.field(node.relation, node.column).type, (node.relation, node.column))
+            return Side(node, self._field_type(node.relation, node.column), (node.relation, node.column))
         return Side(node, self.value(node, known), "")
 
     def _compare(self, site: Site, left: Side, right: Side, is_ordering: bool = False) -> None:
         if not is_ordering:
             for subject, other in (left.subject, right.subject), (right.subject, left.subject):
-                if isinstance(other, Literal) and isinstance(subject, nodes.Constant | Variable):
+                if isinstance(other, Literal) and isinstance(subject, (nodes.Constant, Variable)):
                     if self._alternatives or isinstance(subject, nodes.Constant):
                         self.findings.switches.setdefault(subject.name, []).append(other.value)
         if left.type and right.type and ANY not in (left.type, right.type):
@@ -368,8 +380,10 @@ class Inference:
             case nodes.Pattern():
                 for column, argument in enumerate(node.arguments):
                     if argument is not None and not isinstance(argument, Variable):
-                        field = Side(None, self.field(node.relation, column).type, (node.relation, column))
-                        self._compare((id(node), column), self._side(argument, known), field)
+                        field = self._field_type(node.relation, column)
+                        if field is not ANY or type(argument) is not Literal:
+                            side = Side(None, field, (node.relation, column))
+                            self._compare((id(node), column), self._side(argument, known), side)
             case nodes.Test():
                 self.value(node.expression, known)
             case nodes.Not():

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
+from prodsys.language.node_base import Frozen, frozen
 from prodsys.language.values import VALUE_TYPES, Value
 
 _MOST_PARTS = 16  # a larger union keeps only its kinds, so that every fixpoint is short
@@ -49,7 +50,8 @@ _ARITHMETIC = {
 }
 
 
-class Signatures(NamedTuple):
+@frozen
+class Signatures(Frozen):
     """The types of a program's names. They follow from its text, whatever its data is."""
 
     constants: dict[str, Type]

@@ -1,13 +1,16 @@
 """The layout of a file, its names and its literals."""
 
 import datetime
+from contextlib import suppress
 
 import pytest
 
 import prodsys
-from prodsys.language.syntax.lexer import STATEMENTS
+from prodsys.language.syntax.lexer import STATEMENTS, Lexer, _any_token
+from prodsys.language.syntax.tree import BadSyntax
 from prodsys.language.values import RESERVED, text_of, written
 from tests.language.reading import assert_one_error, diagnostics, rows, value_of
+from tests.twins.seeds import seeded
 
 
 @pytest.mark.parametrize(
@@ -180,3 +183,29 @@ def test_a_constant_may_be_subtracted_from_without_spaces():
 def test_a_message_shows_the_line_and_a_caret():
     (found,) = diagnostics("facts née(1)\ngoal\n\tnée(?x), ?y > 1", name="f")
     assert str(found).splitlines()[:3] == ["f:3:11: error: nothing binds ?y", "   née(?x), ?y > 1", "            ^"]
+
+
+PIECES = [
+    *"a Z _ ? ?x 0 17 2024 -01-31 . .. e E5 + - * / < = ! , : # é ٣ ² ~ \\ \\n ' \"".split(),
+    *(" ", "\t", "\n", "\u00a0", "\x00", "\x7f", "'a b'", '"a\'#"'),
+]
+
+
+def by_the_grammar(text):
+    """The extent of each token that the grammar's patterns find, up to the first fault."""
+    for match in _any_token().finditer(text):
+        kind = match.lastgroup
+        if kind == "other" or (kind in ("NAME", "VARIABLE") and not match[kind].replace("?", "_").isidentifier()):
+            return
+        if kind not in ("line_end", "COMMENT"):
+            yield match.span(kind)
+
+
+@seeded()
+def test_the_scanner_of_plain_tokens_agrees_with_the_grammar(rng):
+    for _ in range(100):
+        text = "".join(rng.choices(PIECES, k=rng.randint(1, 8)))
+        lexer = Lexer(text)
+        with suppress(BadSyntax):
+            lexer.fragment()
+        assert [(token.offset, token.end) for token in lexer.tokens] == list(by_the_grammar(text)), text
