@@ -92,7 +92,8 @@ def _report(program: Program, context: Context, budget: Budget) -> Report:
     context.keep(engine)
     shown = [name.strip() for names in options.show for name in names.split(",") if name.strip()]
     for name in shown:  # a misspelling should not cost a whole run
-        engine.facts(name)
+        if name not in program.relations:
+            engine.facts(name)
     if options.why or options.why_not:
         from prodsys.rules.explain.subjects import fact_in_question, rule_or_conditions
 

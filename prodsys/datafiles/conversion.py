@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
-from typing import cast
+from itertools import compress, count
 
 from prodsys.database.types import members_hint
-from prodsys.datafiles.notation import date_readings, number_readings
-from prodsys.datafiles.sheet import SURROGATE, Bare, Cell, Faults, Nested, Sheet, shown
+from prodsys.datafiles.notation import as_python, date_readings, number_readings, number_shapes
+from prodsys.datafiles.sheet import NUL, SURROGATE, Bare, Cell, Faults, Nested, Packed, Part, Sheet, cells_of, shown
+from prodsys.language.fact_sequence import compact
 from prodsys.language.nodes import Literal
 from prodsys.language.program import Field
 from prodsys.language.values import FALSE, TRUE, VALUE_TYPES, Date, Truth, Value, ValueType, parse_integer, text_of
@@ -28,11 +28,10 @@ _PLAIN_NUMBER = re.compile(r"[+-]?(?:\d++\.?\d*+|\.\d++)(?:[eE][+-]?\d++)?", re.
 _PLAIN_FLOAT = re.compile(r"-?\d{1,100}+(?:\.(?:\d\d?|\d{4,}+))?", re.ASCII)  # three decimals might be thousands
 _ACCOUNTING = re.compile(r"\([\d., ]+\)|[\d., ]+-")
 _PLAIN_DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
-_PLAIN: dict[str, tuple[str, Callable[[str], Value]]] = {
-    "int": (r"-?\d{1,100}+", int),
-    "float": (rf"(?!-0[0.]*+\0){_PLAIN_FLOAT.pattern}", float),
-    **dict.fromkeys(("string", "any"), (r"[^#=][^\0]*+", str)),
-}
+_SHORT_INTEGER = re.compile(r"[+-]?\d{1,100}+(?:\.0)?", re.ASCII)
+_FULL_WIDTH_MARK = re.compile("[\uff0c\uff0e]")  # a shape does not tell these from a comma and a point
+_CELLS_SAMPLED = 64
+_MOST_KNOWN = 1 << 17  # distinct cells of a column that are converted once, and share their value
 _BARE = re.compile(
     r"(?P<bool>true|True|TRUE|false|False|FALSE)|(?P<int>-?(?:0|[1-9]\d*+))|(?P<date>\d{4}-\d\d-\d\d)"
     r"|(?P<float>-?(?:(?:0|[1-9]\d*+)(?:\.\d*+)?|\.\d++)(?:[eE][+-]?\d++)?)"
@@ -73,51 +72,109 @@ class Converter:
         self, field: Field, members: Mapping[Value, None] | None, sheet: Sheet, column: int, faults: Faults
     ) -> None:
         self._field, self._sheet, self._column, self._faults = field, sheet, column, faults
-        self._cells = sheet.columns[column]
+        self._parts = sheet.columns[column]
+        self._row = 0  # that is being converted
+        self._known: dict[Cell, Value] = {}
+        if sheet.separator and isinstance(field.default, Literal):
+            self._known[""] = field.default.value
         self._members = {member: member for member in members or ()}
         self._kinds = set(map(type, self._members))
         others = (member for member in self._members if type(member) is not str)
         self._ambiguous = self._members.keys() & map(text_of, others) if str in self._kinds else set()
         self._conventions: dict[object, set[str]] = {}
         self._warned = False
-        # People write these in many notations. Any other type has the one that it is printed in.
-        lenient = {"int": self._int, "float": self._float, "bool": self._bool, "date": self._date}
-        self._readers: dict[str, Callable[[str], Value]] = {
-            name: lenient.get(name) or partial(_parsed, entry)
-            for name, entry in VALUE_TYPES.items()
-            if name != "string"
-        }
-        self._is_text = members is None and field.type not in self._readers
-        self._read = self._text if self._is_text else self._readers.get(field.type, self._member)
+        self._parsed = {name: entry for name, entry in VALUE_TYPES.items() if name != "string"}
+        self._is_text = members is None and field.type not in self._parsed
 
-    def values(self) -> list[Value]:
-        """The column's values. Where a cell has none, the fault is reported."""
-        cells, read = self._cells, self._read
-        is_delimited = bool(self._sheet.separator)
-        if is_delimited and (plain := self._plain_values()) is not None:
-            return plain
-        known: dict[Cell, Value] = {}
-        values = []
-        for cell in cells:
-            if cell in known:
-                values.append(known[cell])
-                continue
-            try:
-                value = known[cell] = read(cell) if is_delimited and type(cell) is str and cell else self._other(cell)
-            except _Refused as refusal:
-                self._report(cell, len(values), refusal)
-                value = None
-            values.append(value)
+    def values(self) -> list[Sequence[Value]]:
+        """The values of each part of the column. Where a cell has none, the fault is reported."""
+        columns, start = [], 0
+        for part in self._parts:
+            columns.append(self._part_values(part, start))
+            start += len(columns[-1])
+        return columns
+
+    def _part_values(self, part: Part, start: int) -> Sequence[Value]:
+        if isinstance(part, Packed):
+            if self._field.type in ("int", "float") and (self._sheet.separator or part.is_bare):
+                if numbers := self._numbers(part, start):
+                    return compact(numbers)
+            elif self._is_text and not part.is_bare and (texts := self._texts(part.text)):
+                return texts
+        cells, known = cells_of(part), self._known
+        with suppress(KeyError):
+            return compact(list(map(known.__getitem__, cells)))
+        return compact(
+            [known[cell] if cell in known else self._value(cell, row) for row, cell in enumerate(cells, start)]
+        )
+
+    def _value(self, cell: Cell, row: int) -> Value:
+        self._row = row
+        try:
+            value = self._read(cell) if self._sheet.separator and type(cell) is str and cell else self._other(cell)
+        except _Refused as refusal:
+            self._report(cell, row, refusal)
+            return None
+        if len(self._known) < _MOST_KNOWN:
+            self._known[cell] = value
+        return value
+
+    def _texts(self, text: str) -> tuple[Value, ...] | None:
+        """A fast path: the values, if no cell needs a second look."""
+        cells, known = text.split(NUL), self._known
+        if not self._sheet.separator:
+            if not text.isascii() and SURROGATE.search(text):
+                return None
+        elif '="' in text or ("#" in text and not _FORMULA_ERRORS.isdisjoint(cells)) or not ("" in known or all(cells)):
+            return None
+        if len(known) < _MOST_KNOWN:
+            return tuple(map(known.setdefault, cells, cells))
+        if known.keys().isdisjoint(cells[:_CELLS_SAMPLED]) and all(cells):  # there is little to share
+            return tuple(cells)
+        return tuple(map(known.get, cells, cells))
+
+    def _numbers(self, part: Packed, start: int) -> list[Value] | None:
+        """A fast path: converts together all the cells that one decimal mark reads rightly, and the rest one by one."""
+        if not part.text.isascii() and _FULL_WIDTH_MARK.search(part.text):
+            return None
+        shapes = number_shapes(part.text)
+        marks = {shape: self._marks(shape, part.is_bare) for shape in set(shapes)}
+        mark = max(("point", "comma"), key=lambda mark: sum(mark in each for each in marks.values()))
+        text, is_int = as_python(part.text, mark), self._field.type == "int"
+        texts = (f"{text}{NUL}".replace(f".0{NUL}", NUL)[:-1] if is_int and "." in text else text).split(NUL)
+        odd_shapes = {shape for shape, each in marks.items() if mark not in each}
+        odd = list(compress(count(), map(odd_shapes.__contains__, shapes))) if odd_shapes else []
+        for index in odd:
+            texts[index] = "1"
+        values: list[Value] = list(map(int if is_int else float, texts))
+        if not is_int:
+            if not math.isfinite(sum(values)):
+                return None
+            if "-" in text and 0.0 in values:
+                values = [value + 0.0 for value in values]  # -0.0 is 0.0
+        cells, known = part.text.split(NUL) if odd else [], self._known
+        for index in odd:
+            cell: Cell = cells[index]
+            if part.is_bare:
+                cell = Bare(cells[index]) if cell else None
+            values[index] = known[cell] if cell in known else self._value(cell, start + index)
         return values
 
-    def _plain_values(self) -> list[Value] | None:
-        """The fast path: a column of CSV whose every cell is filled in and needs no second look."""
-        if self._field.type not in _PLAIN or not all(self._cells):
-            return None
-        cells = cast(Sequence[str], self._cells)
-        pattern, convert = _PLAIN[self._field.type]
-        joined = "\0".join(cells) + "\0"  # no cell has a NUL, as such a file is refused
-        return list(map(convert, cells)) if re.fullmatch(rf"(?:{pattern}\0)*+", joined, re.ASCII) else None
+    def _marks(self, shape: str, is_bare: bool) -> list[str]:
+        """The decimal marks that read every cell of this shape rightly, with nothing to report."""
+        readings = number_readings(shape)
+        if is_bare:
+            marks = ["point"] if _PLAIN_NUMBER.fullmatch(shape) else []
+        elif len(set(readings.values())) <= 1:
+            marks = list(readings)
+        elif mark := self._column_mark(shape):
+            marks = [mark]
+        else:
+            is_silent = self._sheet.separator == "," or self._warned
+            marks = ["point"] if is_silent and self._may_be_fraction(self._field.type, shape) else []
+        if self._field.type == "int":
+            return [mark for mark in marks if _SHORT_INTEGER.fullmatch(as_python(shape, mark))]
+        return marks
 
     def _report(self, cell: Cell, row: int, refusal: _Refused) -> None:
         text = cell.text if isinstance(cell, Bare) else cell
@@ -146,13 +203,31 @@ class Converter:
         kind = self._field.type
         if kind in ("int", "float") and _PLAIN_NUMBER.fullmatch(text):
             return self._whole(text, text) if kind == "int" else self._finite(text)
-        if kind != "string" and kind not in self._readers and (found := _BARE.fullmatch(text)):
+        if kind != "string" and kind not in self._parsed and (found := _BARE.fullmatch(text)):
             if found["nan"]:
                 raise _Refused("is not a finite number", "leave it empty, or put quotes around it if it is text")
-            value = self._finite(text) if found["float"] else self._readers[found.lastgroup or ""](text)
+            value = self._finite(text) if found["float"] else self._read_as(found.lastgroup or "", text)
             if self._is_text or value in self._members:
                 return self._members.get(value, value)
         return text if self._is_text else self._read(text)
+
+    def _read(self, text: str) -> Value:
+        if self._is_text:
+            return self._text(text)
+        return self._read_as(self._field.type, text) if self._field.type in self._parsed else self._member(text)
+
+    def _read_as(self, kind: str, text: str) -> Value:
+        """People write some types in many notations. Any other has the one that it is printed in."""
+        match kind:
+            case "int":
+                return self._int(text)
+            case "float":
+                return self._float(text)
+            case "bool":
+                return self._bool(text)
+            case "date":
+                return self._date(text)
+        return _parsed(self._parsed[kind], text)
 
     def _text(self, text: str) -> str:
         if text in _FORMULA_ERRORS:
@@ -166,10 +241,10 @@ class Converter:
             if text in self._ambiguous and self._sheet.separator:
                 raise _Refused(f"spells two members of {self._field.type}", "use JSON or YAML, where text has quotes")
             return text
-        for name, read in self._readers.items():
-            if VALUE_TYPES[name].held_as in self._kinds:
+        for name, entry in self._parsed.items():
+            if entry.held_as in self._kinds:
                 with suppress(_NotOfType):
-                    value = read(text)
+                    value = self._read_as(name, text)
                     if value in self._members:
                         return self._members[value]
         raise _NotOfType(self._field.type, text, members_hint(text, self._field.type, self._members))
@@ -216,22 +291,28 @@ class Converter:
             raise _NotOfType(kind, text)
         if len(set(readings.values())) == 1:
             return readings.popitem()[1]
-        marks = self._convention(number_readings)
-        separator = self._sheet.separator
-        point_is_usual = separator in ("", ",")
-        # Where the point is usual, one stray 1,5 must not turn 1.234 into a thousand and more.
-        if len(marks) == 1 and not (point_is_usual and "." in text and "comma" in marks):
-            return readings[next(iter(marks))]
+        if mark := self._column_mark(text):
+            return readings[mark]
         fraction, whole = sorted(readings.values(), key=len, reverse=True)
         hint = f"write {whole}, or {fraction}0" if kind == "float" else "write digits alone, with no point or comma"
-        # Those who write 1.234 for a thousand and more save with semicolons, or at times with tabs.
-        if marks or "," in text or separator == ";" or kind == "int":
+        if not self._may_be_fraction(kind, text):
             raise _Refused(f"could be {whole} or {fraction}", hint)
-        if not point_is_usual and not self._warned:
+        if self._sheet.separator not in ("", ",") and not self._warned:
             self._warned = True
-            offset = self._sheet.locate(self._cells.index(text), self._column)
+            offset = self._sheet.locate(self._row, self._column)
             self._faults.warn(f"{shown(text)} is read as a fraction, not as {whole}", offset, hint)
         return fraction
+
+    def _column_mark(self, text: str) -> str | None:
+        """For a number with two readings, the decimal mark that the rest of the column shows."""
+        marks = self._convention(number_readings)
+        # Where the point is usual, one stray 1,5 must not turn 1.234 into a thousand and more.
+        is_stray = self._sheet.separator in ("", ",") and "." in text and "comma" in marks
+        return next(iter(marks)) if len(marks) == 1 and not is_stray else None
+
+    def _may_be_fraction(self, kind: str, text: str) -> bool:
+        """Those who write 1.234 for a thousand and more save with semicolons, or at times with tabs."""
+        return not (self._convention(number_readings) or "," in text or self._sheet.separator == ";" or kind == "int")
 
     def _date(self, text: str) -> Date:
         try:
@@ -256,9 +337,20 @@ class Converter:
         """The conventions that are the only way to read some cell of the column."""
         if readings_of not in self._conventions:
             found = self._conventions[readings_of] = set()
-            for cell in set(self._cells):
-                text = cell.text if isinstance(cell, Bare) else cell
-                with suppress(ValueError):
-                    if isinstance(text, str) and len(readings := readings_of(text.strip())) == 1:
-                        found.update(readings)
+            seen: set[str] = set()
+            for part in self._parts:
+                texts = set(self._samples(part, readings_of is number_readings)) - seen
+                if len(seen) < _MOST_KNOWN:
+                    seen |= texts
+                for text in texts:
+                    with suppress(ValueError):
+                        if len(readings := readings_of(text.strip())) == 1:
+                            found.update(readings)
         return self._conventions[readings_of]
+
+    def _samples(self, part: Part, of_numbers: bool) -> Iterable[str]:
+        """Texts that show how the part's cells are written."""
+        if not isinstance(part, Packed):
+            return (cell.text if isinstance(cell, Bare) else cell for cell in part if isinstance(cell, Bare | str))
+        is_stripped = self._sheet.separator or part.is_bare
+        return number_shapes(part.text) if of_numbers and is_stripped else part.text.split(NUL)

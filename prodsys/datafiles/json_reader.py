@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from array import array
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from itertools import islice
+from types import NoneType
+from typing import Any, NamedTuple, cast
 
 from prodsys.datafiles.columns import folded, is_index, match_fields, warn_of_default
-from prodsys.datafiles.sheet import Bare, Cell, Faults, Nested, Sheet, shown
+from prodsys.datafiles.sheet import NUL, ROWS_IN_PART, Bare, Cell, Faults, Nested, Packed, Part, Sheet, shown
+from prodsys.errors import InputError
 from prodsys.files import composed
 from prodsys.language.program import Relation
 
@@ -17,6 +22,7 @@ NOT_A_RECORD = "this is not a record"
 LIST_OF_RECORDS = "the file must be a list of records, each a mapping from the names of fields to values"
 _JSON_HINT = "JSON has double quotes around text, commas only between items, and no comments"
 _SPACE = re.compile(r"[ \t\n\ufeff]*")  # files that were joined have byte-order marks between their records
+_SCALARS = frozenset({str, Bare, NoneType})
 _PUNCTUATION = re.compile(r"[ \t\n]*[{:,][ \t\n]*")
 
 
@@ -26,12 +32,20 @@ class Record(NamedTuple):
     places: Mapping[str, int] | None = None  # of the values; for JSON they are found only when needed
 
 
-def sheet_of(records: Iterable[Record], relation: Relation, faults: Faults) -> Sheet:
-    kept = list(records)
+def json_sheet(relation: Relation, faults: Faults) -> Sheet:
+    reader = _Reader(Faults(faults.source, []))  # an error of syntax is reported alone
+    return sheet_of(reader.records(), lambda _, offset: reader.record(offset)[0], relation, faults)
+
+
+def sheet_of(
+    records: Iterator[Record], record_at: Callable[[int, int], Record], relation: Relation, faults: Faults
+) -> Sheet:
+    """The records are not kept: `record_at` gives one again, from its row and its offset."""
     names = {folded(field.name) for field in relation.fields}
-    layouts: dict[tuple[str, ...], list[str | None]] = {}
+    layouts: dict[tuple[str, ...], list[str | None]] = {}  # for a record's keys, the key of each field
     firsts: dict[tuple[str, ...], int] = {}
-    keys_of_fields = []
+    columns: list[list[Part]] = [[] for _ in relation.fields]
+    offsets = array("I")
 
     def place(record: Record, key: str | None) -> int:
         if key is None:
@@ -41,36 +55,61 @@ def sheet_of(records: Iterable[Record], relation: Relation, faults: Faults) -> S
     def place_of_key(record: Record, index: int) -> int:
         return place(record, list(record.cells)[index]) if index else record.offset
 
-    for record in kept:
+    def new_layout(record: Record) -> list[str | None]:
         keys = tuple(record.cells)
-        if keys not in layouts:
-            firsts[keys] = record.offset
-            if names.isdisjoint(map(folded, keys)) and any(type(cell) is Nested for cell in record.cells.values()):
-                raise faults.fatal(f"no key here is a field of {relation.name}", record.offset, LIST_OF_RECORDS)
-            if keys and names.isdisjoint(map(folded, keys)):
-                hint = f"its fields are: {', '.join(field.name for field in relation.fields)}"
-                faults.add(f"no key here is a field of {relation.name}", record.offset, hint)
-                layouts[keys] = []
-            else:
-                found = match_fields(keys, relation, "key", partial(place_of_key, record), faults)
-                layouts[keys] = [None if index is None else keys[index] for index in found]
-        keys_of_fields.append(layouts[keys])
+        firsts[keys] = record.offset
+        if names.isdisjoint(map(folded, keys)) and any(type(cell) is Nested for cell in record.cells.values()):
+            raise faults.fatal(f"no key here is a field of {relation.name}", record.offset, LIST_OF_RECORDS)
+        if keys and names.isdisjoint(map(folded, keys)):
+            hint = f"its fields are: {', '.join(field.name for field in relation.fields)}"
+            faults.add(f"no key here is a field of {relation.name}", record.offset, hint)
+            return [None] * len(relation.fields)
+        found = match_fields(keys, relation, "key", partial(place_of_key, record), faults)
+        return [None if index is None else keys[index] for index in found]
+
+    while batch := list(islice(records, ROWS_IN_PART)):
+        rows = []
+        for record in batch:
+            keys = tuple(record.cells)
+            if keys not in layouts:
+                try:
+                    layouts[keys] = new_layout(record)
+                except InputError:
+                    deque(records, 0)  # an error of syntax further on comes first
+                    raise
+            rows.append([None if key is None else record.cells[key] for key in layouts[keys]])
+            offsets.append(record.offset)
+        for parts, cells in zip(columns, zip(*rows, strict=True), strict=True):
+            parts.append(_part(cells))
     faults.check()
     _warn_of_defaults(layouts, firsts, relation, faults)
-    columns = [
-        [
-            None if (key := keys[field]) is None else record.cells[key]
-            for record, keys in zip(kept, keys_of_fields, strict=True)
-        ]
-        for field in range(len(relation.fields))
-    ]
+
+    def locate(row: int, field: int) -> int:
+        record = record_at(row, offsets[row])
+        return place(record, layouts[tuple(record.cells)][field])
 
     def ignored(row: int) -> dict[tuple[int, str], Cell]:
-        used = keys_of_fields[row]
-        return {(0, key): cell for key, cell in kept[row].cells.items() if key not in used and cell is not None}
+        cells = record_at(row, offsets[row]).cells
+        used = layouts[tuple(cells)]
+        return {(0, key): cell for key, cell in cells.items() if key not in used and cell is not None}
 
-    offsets = [record.offset for record in kept]
-    return Sheet(columns, offsets, lambda row, field: place(kept[row], keys_of_fields[row][field]), ignored)
+    ignores_keys = any(set(keys).difference(used) for keys, used in layouts.items())
+    return Sheet(columns, offsets, locate, ignored if ignores_keys else None)
+
+
+def _part(cells: Sequence[Cell]) -> Part:
+    """Packed, if that loses nothing."""
+    kinds = set(map(type, cells))
+    if kinds == {str}:
+        text = NUL.join(cast(Sequence[str], cells))
+        if text.count(NUL) < len(cells):
+            return Packed(text)
+    elif kinds <= {Bare, NoneType}:
+        texts = [cell.text if cell else "" for cell in cast(Sequence[Bare | None], cells)]
+        text = NUL.join(texts)
+        if text.count(NUL) < len(cells) and texts.count("") == cells.count(None):
+            return Packed(text, is_bare=True)
+    return list(cells)
 
 
 def _warn_of_defaults(
@@ -116,28 +155,40 @@ _decode = _decoder(object_pairs_hook=_mapping).raw_decode
 _decode_composed = _decoder(object_pairs_hook=_composed_mapping).raw_decode
 
 
-def json_records(faults: Faults) -> Iterator[Record]:
-    """The records of a list, or of one a line. Each is decoded by itself, which gives its offset."""
-    text = faults.source.text
-    decode = _decode_composed if "\\u" in text else _decode  # the text is in NFC, but what its escapes spell may not be
+class _Reader:
+    def __init__(self, faults: Faults) -> None:
+        self._faults, self._text = faults, faults.source.text
+        # The text is in NFC, but what its escapes spell may not be.
+        self._decode = _decode_composed if "\\u" in self._text else _decode
 
-    def skip(offset: int) -> int:
-        space = _SPACE.match(text, offset)
-        return space.end() if space else offset
-
-    at, in_list = skip(0), False
-    while at < len(text) or in_list:
-        if not in_list and text[at] == "[":
-            at = skip(at + 1)
-            if text.startswith("]", at):
+    def records(self) -> Iterator[Record]:
+        """The records of a list, or of one a line. Each is decoded by itself, which gives its offset."""
+        text, skip = self._text, self._skip
+        at, in_list = skip(0), False
+        while at < len(text) or in_list:
+            if not in_list and text[at] == "[":
                 at = skip(at + 1)
-                continue
-            in_list = True
+                if text.startswith("]", at):
+                    at = skip(at + 1)
+                    continue
+                in_list = True
+            record, end = self.record(at)
+            yield record
+            at = skip(end)
+            if in_list:
+                if not text.startswith((",", "]"), at):
+                    raise self._faults.fatal("this is not JSON: expecting ',' or ']'", at, _JSON_HINT)
+                in_list = text[at] == ","
+                at = skip(at + 1)
+
+    def record(self, at: int) -> tuple[Record, int]:
+        """The record that starts here, and where it ends."""
+        faults = self._faults
         try:
-            value, end = decode(text, at)
+            value, end = self._decode(self._text, at)
             if type(value) is not dict:
                 raise faults.fatal(NOT_A_RECORD, at, LIST_OF_RECORDS)
-            for key, cell in value.items():
+            for key, cell in () if _SCALARS.issuperset(map(type, value.values())) else value.items():
                 if type(cell) is bool:
                     value[key] = Bare("true" if cell else "false")
                 elif type(cell) in (list, dict):
@@ -150,13 +201,11 @@ def json_records(faults: Faults) -> Iterator[Record]:
             raise faults.fatal(f"this record has key {shown(str(error))} twice", at, "remove one of them") from None
         except RecursionError:
             raise faults.fatal("this record is nested too deeply", at, LIST_OF_RECORDS) from None
-        yield Record(at, value)
-        at = skip(end)
-        if in_list:
-            if not text.startswith((",", "]"), at):
-                raise faults.fatal("this is not JSON: expecting ',' or ']'", at, _JSON_HINT)
-            in_list = text[at] == ","
-            at = skip(at + 1)
+        return Record(at, value), end
+
+    def _skip(self, offset: int) -> int:
+        space = _SPACE.match(self._text, offset)
+        return space.end() if space else offset
 
 
 def _json_place(text: str, at: int, wanted: str) -> int:

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
-from itertools import repeat
+from functools import lru_cache
+from itertools import chain, islice
+from typing import NamedTuple
 
 from prodsys.datafiles.conversion import Converter
 from prodsys.datafiles.csv_reader import read_delimited
-from prodsys.datafiles.json_reader import json_records, sheet_of
-from prodsys.datafiles.sheet import SURROGATE, Faults, Sheet, shown
+from prodsys.datafiles.json_reader import json_sheet
+from prodsys.datafiles.repeats import Repeats, find_repeats
+from prodsys.datafiles.sheet import SURROGATE, Cell, Faults, Sheet, cells_of, shown
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, read_source
+from prodsys.language.fact_sequence import Block, Columns, Concatenation, Positions, StoredSource
 from prodsys.language.program import Relation
-from prodsys.language.values import Row, Value
+from prodsys.language.values import Value
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
@@ -27,7 +30,13 @@ _FORMATS = {
 }
 _TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|sum):?", re.IGNORECASE)
 _ROUNDING = 0.01
+_ROWS_REMEMBERED = 1 << 12
 _OPENING = re.compile(r"[\s\ufeff]*+(?:(?P<json>[\[{])|(?:#.*+\s*+)*+(?P<yaml>---|-\s)|(?P<delimited>))")
+
+
+class Records(NamedTuple):
+    blocks: list[Block]  # every row in order, identical ones too
+    repeats: Repeats | None  # if they had to be found to check the file
 
 
 def read_records(
@@ -36,24 +45,30 @@ def read_records(
     types: Mapping[str, Mapping[Value, None]],
     asked_at: Position | None,
     warnings: list[Diagnostic],
-) -> Iterable[tuple[Row, Position]]:
-    """Every row in order, identical ones too, with its place. Raises an `InputError` before giving any."""
+) -> Records:
+    """Raises an `InputError` that has the file's faults."""
     source = read_source(path, asked_at)
     faults = Faults(source, warnings)
     sheet = _sheet(source, relation, faults)
-    columns = [
-        Converter(field, types.get(field.type), sheet, column, faults).values()
-        for column, field in enumerate(relation.fields)
-    ]
+    is_labelled_total = bool(sheet.separator) and _is_labelled_total(sheet)
+    columns = []
+    for column, field in enumerate(relation.fields):
+        columns.append(Converter(field, types.get(field.type), sheet, column, faults).values())
+        sheet.columns[column].clear()  # makes room for the next column's values
     offsets = sheet.offsets
-    if sheet.separator and _ends_with_total(columns, sheet):
+    if is_labelled_total and any(_ends_with_sum(parts, len(offsets)) for parts in columns):
         hint = "remove it; if it is a record, move it up from the last line"
         raise faults.fatal("this row is a total of the rows above it, not a record", offsets[-1], hint)
     faults.check()
-    rows: list[Row] = list(zip(*columns, strict=True))
-    if len(set(rows)) < len(rows):
-        _refuse_merging(rows, sheet, relation, faults)
-    return zip(rows, map(Position, repeat(source), offsets), strict=True)
+    tables, repeats = list(map(Columns, zip(*columns, strict=True))), None
+    if sheet.ignored:
+        repeats = find_repeats(Concatenation(tables))
+        _refuse_merging(repeats, sheet.ignored, offsets, relation, faults)
+    blocks, stored, start = [], StoredSource(source), 0
+    for rows in tables:
+        blocks.append(Block(relation.name, rows, Positions(stored, offsets[start : start + len(rows)])))
+        start += len(rows)
+    return Records(blocks, repeats)
 
 
 def _sheet(source: Source, relation: Relation, faults: Faults) -> Sheet:
@@ -75,43 +90,49 @@ def _sheet(source: Source, relation: Relation, faults: Faults) -> Sheet:
     assert opening
     match _FORMATS.get(suffix, opening.lastgroup):
         case "json":
-            return sheet_of(json_records(faults), relation, faults)
+            return json_sheet(relation, faults)
         case "yaml":
-            from prodsys.datafiles.yaml_reader import yaml_records
+            from prodsys.datafiles.yaml_reader import yaml_sheet
 
-            return sheet_of(yaml_records(faults), relation, faults)
+            return yaml_sheet(relation, faults)
     return read_delimited(relation, faults)
 
 
-def _ends_with_total(columns: list[list[Value]], sheet: Sheet) -> bool:
-    """Whether the last row is labelled as a total, and one of its numbers bears that out."""
+def _is_labelled_total(sheet: Sheet) -> bool:
+    """Whether the last row is."""
     if len(sheet.offsets) < 3:
         return False
-    last = [*(cells[-1] for cells in sheet.columns), *sheet.ignored(len(sheet.offsets) - 1).values()]
-    if not any(isinstance(cell, str) and _TOTAL.fullmatch(cell) for cell in last):
-        return False
-    for *above, total in columns:
-        if type(total) in (int, float):
-            with suppress(OverflowError):
-                if abs(sum(value for value in above if type(value) in (int, float)) - total) < _ROUNDING:
-                    return True
+    last = [cells_of(parts[-1])[-1] for parts in sheet.columns]
+    if sheet.ignored:
+        last += sheet.ignored(len(sheet.offsets) - 1).values()
+    return any(isinstance(cell, str) and _TOTAL.fullmatch(cell) for cell in last)
+
+
+def _ends_with_sum(parts: list[Sequence[Value]], size: int) -> bool:
+    """Whether a column's last value is the sum of the others."""
+    total, above = parts[-1][-1], islice(chain.from_iterable(parts), size - 1)
+    if type(total) in (int, float):
+        with suppress(OverflowError):
+            return bool(abs(sum(value for value in above if type(value) in (int, float)) - total) < _ROUNDING)
     return False
 
 
-def _refuse_merging(rows: list[Row], sheet: Sheet, relation: Relation, faults: Faults) -> None:
+def _refuse_merging(
+    repeats: Repeats,
+    ignored: Callable[[int], Mapping[tuple[int, str], Cell]],
+    offsets: Sequence[int],
+    relation: Relation,
+    faults: Faults,
+) -> None:
     """Rows that the file tells apart must not become one fact."""
-    firsts: dict[Row, int] = {}
-    ignored_in_first = cache(sheet.ignored)
-    for index, row in enumerate(rows):
-        first = firsts.setdefault(row, index)
-        if first == index:
-            continue
-        before, now = ignored_in_first(first), sheet.ignored(index)
+    ignored_in_first = lru_cache(_ROWS_REMEMBERED)(ignored)
+    for index, first in zip(repeats.again, repeats.first, strict=True):
+        before, now = ignored_in_first(first), ignored(index)
         if before == now:
             continue
         key = next(key for key in (*before, *now) if before.get(key) != now.get(key))
         name = shown(key[1]) if key[1] else f"column {key[0] + 1}"
-        line = faults.at(sheet.offsets[first]).line
+        line = faults.at(offsets[first]).line
         message = f"this row and the one on line {line} differ only in what {relation.name} ignores, and would merge"
-        faults.add(message, sheet.offsets[index], f"add a field for {name} to {relation.name}, or remove one row")
+        faults.add(message, offsets[index], f"add a field for {name} to {relation.name}, or remove one row")
     faults.check()

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 
+from prodsys.datafiles.sheet import NUL
 from prodsys.language.values import Date
 
 _MONTHS = "january february march april may june july august september october november december".split()
@@ -41,6 +42,9 @@ def _number(point: str, group: str) -> re.Pattern[str]:
 
 _NUMBERS = {"point": _number(r"\.", ","), "comma": _number(",", r"\.")}
 _GROUPING = str.maketrans("", "", ",. '")
+_AS_PYTHON = {"point": str.maketrans("", "", ", '"), "comma": str.maketrans(",", ".", ". '")}
+_TO_NINES = str.maketrans("12345678", "9" * 8)
+_FROM_MARKED = str.maketrans("01", "90")
 
 
 def number_readings(text: str) -> dict[str, str]:
@@ -53,6 +57,29 @@ def number_readings(text: str) -> dict[str, str]:
         for mark, pattern in _NUMBERS.items()
         if (found := pattern.fullmatch(text)) and not (found["mark"] and found["power"])
     }
+
+
+def with_ascii_signs(text: str) -> str:
+    """As `translate` would, which is slow on a long text that is not ASCII."""
+    for sign, plain in () if text.isascii() else _SIGNS.items():
+        text = text.replace(chr(sign), chr(plain))
+    return text
+
+
+def number_shapes(text: str) -> list[str]:
+    """The shape of each of the cells that NULs part: a text that has its readings, but for the digits.
+
+    Every digit becomes 9, except a leading zero and that of a final `.0`. A column has few shapes.
+    """
+    text = f"{NUL}{with_ascii_signs(text)}{NUL}".translate(_TO_NINES)
+    for zero in (f"{NUL}0", "-0", "+0", f".0{NUL}", f",0{NUL}"):
+        text = text.replace(zero, zero.replace("0", "1"))
+    return text[1:-1].translate(_FROM_MARKED).split(NUL)
+
+
+def as_python(text: str, mark: str) -> str:
+    """Numbers that all have a reading by this decimal mark, as Python spells them."""
+    return with_ascii_signs(text).translate(_AS_PYTHON[mark])
 
 
 def date_readings(text: str) -> dict[str, Date]:

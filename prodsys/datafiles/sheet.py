@@ -10,7 +10,9 @@ from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.language.values import quoted
 
 BOM = "\ufeff"  # within a text, it shows where one file was joined to another
+NUL = "\0"  # a file that has one is refused, so it can stand between cells
 SURROGATE = re.compile("[\ud800-\udfff]")
+ROWS_IN_PART = 4096
 _MAX_FAULTS = 20
 _MAX_SHOWN = 40
 
@@ -31,14 +33,33 @@ class Nested(NamedTuple):
 Cell: TypeAlias = str | Bare | Nested | None  # None is an empty cell
 
 
+class Packed(NamedTuple):
+    """Consecutive cells of a column as one text, which is far smaller than a string for each."""
+
+    text: str  # with a NUL between cells
+    is_bare: bool = False  # whether they are unquoted scalars of JSON or YAML; an empty one is then null
+
+    def cells(self) -> Sequence[Cell]:
+        texts = self.text.split(NUL)
+        return [Bare(text) if text else None for text in texts] if self.is_bare else texts
+
+
+Part: TypeAlias = Packed | list[Cell]
+
+
 class Sheet(NamedTuple):
     """A file's records, not yet converted."""
 
-    columns: Sequence[Sequence[Cell]]  # one for each field
+    columns: Sequence[list[Part]]  # one for each field, all cut into parts at the same rows
     offsets: Sequence[int]  # where each row starts
     locate: Callable[[int, int], int]  # a row and a field, to where the cell starts
-    ignored: Callable[[int], Mapping[tuple[int, str], Cell]]  # a row's other cells, by column number and name
+    # A row's other cells, by column number and name; None if no row has any.
+    ignored: Callable[[int], Mapping[tuple[int, str], Cell]] | None
     separator: str = ""  # none for JSON and YAML
+
+
+def cells_of(part: Part) -> Sequence[Cell]:
+    return part.cells() if isinstance(part, Packed) else part
 
 
 class Faults:

@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from prodsys.datafiles.json_reader import LIST_OF_RECORDS, NOT_A_RECORD, Record
-from prodsys.datafiles.sheet import Bare, Cell, Faults, Nested, shown
+from prodsys.datafiles.json_reader import LIST_OF_RECORDS, NOT_A_RECORD, Record, sheet_of
+from prodsys.datafiles.sheet import Bare, Cell, Faults, Nested, Sheet, shown
 from prodsys.files import composed
+from prodsys.language.program import Relation
 
 _MAX_DEPTH = 50
 _FREE_COPIES = 1_000_000
@@ -36,7 +37,12 @@ class _Node(NamedTuple):
     spelling: str = ""
 
 
-def yaml_records(faults: Faults) -> Iterator[Record]:
+def yaml_sheet(relation: Relation, faults: Faults) -> Sheet:
+    records = list(_records(faults))
+    return sheet_of(iter(records), lambda row, _: records[row], relation, faults)
+
+
+def _records(faults: Faults) -> Iterator[Record]:
     """Each document is a list of records, or one record."""
     text = faults.source.text
     if control := _CONTROL.search(text):

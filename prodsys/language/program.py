@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from prodsys.errors import Diagnostic, Position
@@ -166,8 +166,8 @@ class Program(Frozen):
     float_types: frozenset[str] = frozenset()  # those that may have a member such as 2.0
     relations: Mapping[str, Relation] = FrozenDict()
     functions: Mapping[str, Function] = FrozenDict()
-    facts: tuple[tuple[str, Row], ...] = ()  # in written order
-    fact_positions: tuple[Position, ...] = ()  # where each of them is written; PDDL keeps none
+    facts: Sequence[Fact] = ()  # in written order; a tuple, unless data files give many
+    fact_positions: Sequence[Position] = ()  # where each of them is written; PDDL keeps none
     as_written: Mapping[Fact, Row] = FrozenDict()  # of a game's facts, those that were written in another form
     repeats: Mapping[str, Repeat] = FrozenDict()  # by relation
     strata: tuple[Stratum, ...] = ()  # each after those that it reads

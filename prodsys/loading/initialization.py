@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain, islice
+from itertools import chain, islice, repeat
+from typing import TYPE_CHECKING
 
 from prodsys.database.changes import Changes
 from prodsys.database.tables import Database
 from prodsys.database.types import field_checker
 from prodsys.errors import Diagnostic, InputError, Position, RunError
-from prodsys.files import identity
 from prodsys.language import nodes
-from prodsys.language.program import BUILTIN_TYPES, FrozenDict, Program, Relation, Repeat, Rule
+from prodsys.language.program import BUILTIN_TYPES, FrozenDict, Program, Relation, Rule
 from prodsys.language.resolve.draft import Draft, Load, TypePart
 from prodsys.language.syntax.hints import MOST_SUGGESTIONS
 from prodsys.language.values import Fact, Row, Value, WrongType, untyped_form, written
@@ -23,6 +23,10 @@ from prodsys.matching.codegen.effects import effects_code
 from prodsys.matching.datalog.views import fixpoint_of
 from prodsys.matching.queries import ONCE, Matcher, Origin
 from prodsys.text import suggest
+
+if TYPE_CHECKING:
+    from prodsys.datafiles.load import Records
+    from prodsys.language.fact_sequence import Block
 
 MAX_TYPE_SIZE = 2_000_000
 _MAX_STRINGS_COMPARED = 5_000
@@ -47,8 +51,13 @@ class Initializer:
         self._is_resolved = not draft.failed
         self._fitting: defaultdict[str, set[tuple[type, ...]]] = defaultdict(set)  # kinds of row that need no change
         self._checker = cache(self._new_checker)
+        self._typed_columns = {
+            name: [column for column, field in enumerate(relation.fields) if field.type not in BUILTIN_TYPES]
+            for name, relation in self._program.relations.items()
+        }
         self._as_written: dict[Fact, Row] = {}
-        self._loaded: dict[str, list[int]] = {}  # for each relation, the items that load it
+        self._loaded: dict[int, Records] = {}  # by item, for those whose facts are in a data file
+        self._read = self._relations_read()
 
     def program(self) -> Program:
         draft = self._draft
@@ -60,19 +69,7 @@ class Initializer:
         self._evaluate(self._dependencies.wanted)
         relations = {name: self._with_defaults(relation) for name, relation in draft.program.relations.items()}
         rules = tuple(map(self._with_priority, draft.program.rules))
-        facts = [fact for facts in self._facts for fact in facts]
-        self._check_types(facts)
-        placed: dict[tuple[str, Row], Position] = {}
-        for name, row, position in facts:
-            placed.setdefault((name, row), position)
-        if self._loaded and len(placed) < len(facts):
-            from prodsys.language.lost_records import lost_records
-
-            self._program = self._program.replace(repeats=FrozenDict(self._repeats()))
-            others = (*draft.constants.values(), *chain.from_iterable(draft.types.values()), *draft.initial)
-            draft.diagnostics += lost_records(self._program, others)
-        if self._is_resolved:
-            draft.diagnostics += self._misspelt_strings(facts)
+        facts, positions = self._with_loaded() if self._loaded else self._written_facts()
         literals = (each.value.value for each in draft.constants.values() if isinstance(each.value, nodes.Literal))
         return self._program.replace(
             written_floats=frozenset(draft.written_floats),
@@ -81,11 +78,47 @@ class Initializer:
             types=FrozenDict(self._types),
             relations=FrozenDict(relations),
             rules=rules,
-            facts=tuple(placed),
-            fact_positions=tuple(placed.values()),
+            facts=facts,
+            fact_positions=positions,
             as_written=FrozenDict(self._as_written),
             warnings=tuple(dict.fromkeys(draft.diagnostics)),
         )
+
+    def _relations_read(self) -> set[str]:
+        """Those that something evaluated here may read. The facts of the others need not be in the database."""
+        dependencies = self._dependencies
+        priorities = [rule.priority for rule in self._program.rules if not isinstance(rule.priority, nodes.Literal)]
+        reached = {*dependencies.wanted, *mentioned(tuple(priorities))}
+        pending = list(reached)
+        for job in pending:
+            fresh = {*dependencies.needs.get(job, ()), *dependencies.soft_needs.get(job, ())} - reached
+            reached |= fresh
+            pending += fresh
+        return {str(name) for kind, name in reached if kind == "relation"}
+
+    def _written_facts(self) -> tuple[Sequence[Fact], Sequence[Position]]:
+        """The facts, each once, and their positions."""
+        placed: dict[Fact, Position] = {}
+        for name, row, position in chain.from_iterable(self._facts):
+            placed.setdefault((name, self._typed(name, row, position)), position)
+        self._check_typed_values()
+        self._check_strings(lambda: [[value for _, row in placed for value in row]])
+        return tuple(placed), tuple(placed.values())
+
+    def _with_loaded(self) -> tuple[Sequence[Fact], Sequence[Position]]:
+        """As `_written_facts`, but a block at a time."""
+        from prodsys.language.lost_records import lost_records
+        from prodsys.loading.merging import Merger, batches_of_values
+
+        draft = self._draft
+        merger = Merger(draft.initial, self._facts, self._loaded)
+        self._program = self._program.replace(repeats=FrozenDict(merger.repeats))
+        blocks = list(map(self._typed_block, merger.blocks))
+        self._check_typed_values()
+        others = (*draft.constants.values(), *chain.from_iterable(draft.types.values()), *draft.initial)
+        draft.diagnostics += lost_records(self._program, others)
+        self._check_strings(lambda: batches_of_values(blocks))
+        return merger.merged(blocks)
 
     def _evaluate(self, roots: list[Job]) -> None:
         dependencies = self._dependencies
@@ -141,9 +174,10 @@ class Initializer:
         kind, name = job
         if isinstance(name, int):
             item = self._draft.initial[name]
-            self._add(name, self._item_facts(item))
             if isinstance(item, Load):
-                self._loaded.setdefault(item.relation, []).append(name)
+                self._load(name, item)
+            else:
+                self._add(name, self._item_facts(item))
         elif kind == "constant":
             definition = self._draft.constants[name]
             self._constants[name] = self._matcher.value(Origin(f"const {name}", definition.position), definition.value)
@@ -177,14 +211,17 @@ class Initializer:
         query = self._matcher.query(Origin(f"type {name}", position), (), conditions, (element,), in_order=True)
         return (value for (value,) in query(ONCE))
 
-    def _item_facts(self, item: nodes.Effect | Load) -> Iterator[PlacedFact]:
-        if isinstance(item, Load):
-            from prodsys.datafiles.load import read_records
+    def _load(self, index: int, item: Load) -> None:
+        from prodsys.datafiles.load import read_records
 
-            relation = self._with_defaults(self._program.relations[item.relation])
-            for row, position in read_records(item.path, relation, self._types, item.position, self._draft.diagnostics):
-                yield relation.name, row, position
-            return
+        relation = self._with_defaults(self._program.relations[item.relation])
+        records = read_records(item.path, relation, self._types, item.position, self._draft.diagnostics)
+        self._loaded[index] = records = records._replace(blocks=list(map(self._stored_block, records.blocks)))
+        if relation.name in self._read:
+            rows = chain.from_iterable(block.rows for block in records.blocks)
+            self._database.add_facts(zip(repeat(relation.name), rows))
+
+    def _item_facts(self, item: nodes.Effect) -> Iterator[PlacedFact]:
         changes = Changes(self._program, "facts")
         effects_code(self._program, "facts", (), (item,), self._database).bind(self._database)(changes, ())
         for change in filter(None, changes.requests):
@@ -196,7 +233,21 @@ class Initializer:
             if tuple(map(type, row)) not in self._fitting[name]:
                 row = self._stored(self._program.relations[name], row, position)
             self._facts[index].append((name, row, position))
-        self._database.add_facts((name, row) for name, row, _ in self._facts[index])
+        self._database.add_facts((name, row) for name, row, _ in self._facts[index] if name in self._read)
+
+    def _stored_block(self, block: Block) -> Block:
+        """The classes of a column's values show whether `_stored` has anything to do."""
+        from prodsys.language.fact_sequence import one_of_each_class
+
+        relation, columns = self._program.relations[block.relation], list(block.columns())
+        if all(
+            (type(value) is not float or field.type == "float")
+            and (field.type not in BUILTIN_TYPES or self._is_unchanged(relation.name, column, value))
+            for column, field in enumerate(relation.fields)
+            for value in one_of_each_class(columns[column])
+        ):
+            return block
+        return block.with_rows(map(self._stored, repeat(relation), block.rows, block.positions))
 
     def _stored(self, relation: Relation, row: Row, position: Position) -> Row:
         name, reported = relation.name, len(self._draft.diagnostics)
@@ -233,32 +284,34 @@ class Initializer:
                 self._draft.diagnostics.append(Diagnostic(str(error), position, hint))
             return value
 
-    def _check_types(self, facts: list[PlacedFact]) -> None:
-        columns = {
-            name: [column for column, field in enumerate(relation.fields) if field.type not in BUILTIN_TYPES]
-            for name, relation in self._program.relations.items()
-        }
-        for place, (name, row, position) in enumerate(facts):
-            for column in columns[name]:
-                if (member := self._checked(name, column, row[column], position)) is not row[column]:
-                    row = (*row[:column], member, *row[column + 1 :])
-                    facts[place] = name, row, position
+    def _is_unchanged(self, relation: str, column: int, value: Value) -> bool:
+        """Whether the field takes the value in the form that it has."""
+        try:
+            return type(self._checker(relation, column)(value)) is type(value)
+        except (WrongType, OverflowError):
+            return False
+
+    def _typed(self, name: str, row: Row, position: Position) -> Row:
+        """The row, checked against the declared types, and with their members' forms."""
+        for column in self._typed_columns[name]:
+            if (member := self._checked(name, column, row[column], position)) is not row[column]:
+                row = (*row[:column], member, *row[column + 1 :])
+        return row
+
+    def _typed_block(self, block: Block) -> Block:
+        name, typed = block.relation, self._typed_columns[block.relation]
+        columns = list(block.columns()) if typed else []
+        if all(self._is_unchanged(name, column, value) for column in typed for value in set(columns[column])):
+            return block
+        return block.with_rows(map(self._typed, repeat(name), block.rows, block.positions))
+
+    def _check_typed_values(self) -> None:
         for coercion, position in self._draft.typed_values:
             term, name, column = coercion.value, coercion.relation, coercion.column
             if isinstance(term, nodes.Literal):
                 self._checked(name, column, term.value, position)
             elif isinstance(term, nodes.Constant) and term.name in self._constants:
                 self._checked(name, column, self._constants[term.name], position)
-
-    def _repeats(self) -> Iterator[tuple[str, Repeat]]:
-        initial = self._draft.initial
-        for name, indexes in self._loaded.items():
-            files = {identity(item.path): index for index in indexes if isinstance(item := initial[index], Load)}
-            firsts: dict[Row, Position] = {}
-            rows = (fact for index in sorted(files.values()) for fact in self._facts[index])
-            repeats = [(row, position) for _, row, position in rows if firsts.setdefault(row, position) is not position]
-            for row, position in repeats[:1]:
-                yield name, Repeat(row, firsts[row], position, len(repeats))
 
     def _literal(self, expression: nodes.Expression, origin: Origin) -> nodes.Literal | None:
         """The expression's value; None if it, or something that it depends on, has an error."""
@@ -294,17 +347,33 @@ class Initializer:
             self._draft.diagnostics.append(Diagnostic(message, rule.position, hint))
         return rule.replace(priority=priority)
 
-    def _misspelt_strings(self, facts: list[PlacedFact]) -> Iterator[Diagnostic]:
+    def _check_strings(self, batches: Callable[[], Iterable[Sequence[Value]]]) -> None:
+        """Warns of strings that are tested for, and look misspelt. The batches have all the values of the facts."""
         draft = self._draft
-        if draft.tested_strings.keys() <= draft.produced_strings:
+        unproduced = draft.tested_strings.keys() - draft.produced_strings
+        if not (self._is_resolved and unproduced):
             return
-        values = (value for _, row, _ in facts for value in row)
-        produced = draft.produced_strings | {v for v in (*values, *self._constants.values()) if isinstance(v, str)}
-        candidates = [*self._constants, *draft.program.decisions, *sorted(produced)[:_MAX_STRINGS_COMPARED]]
-        unproduced = (entry for entry in draft.tested_strings.items() if entry[0] not in produced)
-        for name, position in islice(unproduced, MOST_SUGGESTIONS):
+        others = [*draft.produced_strings, *self._constants.values()]
+        for values in chain([others], batches()):
+            unproduced.difference_update(values)
+            if not unproduced:
+                return
+        produced = _first_strings(chain([others], batches()), _MAX_STRINGS_COMPARED)
+        candidates = [*self._constants, *draft.program.decisions, *produced]
+        for name in islice(filter(unproduced.__contains__, draft.tested_strings), MOST_SUGGESTIONS):
             if hint := suggest(name, candidates):
-                yield Diagnostic(f"nothing produces the value {name}", position, hint, "warning")
+                position = draft.tested_strings[name]
+                draft.diagnostics.append(Diagnostic(f"nothing produces the value {name}", position, hint, "warning"))
+
+
+def _first_strings(batches: Iterable[Sequence[Value]], number: int) -> list[str]:
+    """So many of the distinct strings among the values, in order."""
+    first: list[str] = []
+    for values in batches:
+        is_full = len(first) == number
+        if strings := {value for value in values if type(value) is str and (not is_full or value < first[-1])}:
+            first = sorted(first + list(strings.difference(first)))[:number]
+    return first
 
 
 def _is_fixed(node: object) -> bool:

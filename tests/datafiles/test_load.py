@@ -111,7 +111,8 @@ def test_one_warning(load: Loader, data: str, warning: str) -> None:
 )
 def test_identical_rows_are_all_given(load: Loader, name: str, data: str, lines: list[int]) -> None:
     program, warnings = load.program("v: int", data, name), []
-    rows = read_records(str(load.folder / name), program.relations["r"], {}, None, warnings)
+    (block,) = read_records(str(load.folder / name), program.relations["r"], {}, None, warnings).blocks
+    rows = zip(block.rows, block.positions, strict=True)
     assert [(row, position.line) for (row,), position in rows] == list(zip([1, 2, 1, 1], lines, strict=True))
     assert not warnings
 
