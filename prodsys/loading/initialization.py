@@ -27,11 +27,10 @@ from prodsys.text import suggest
 if TYPE_CHECKING:
     from prodsys.datafiles.load import Records
     from prodsys.language.fact_sequence import Block
+    from prodsys.loading.merging import PlacedFact
 
 MAX_TYPE_SIZE = 2_000_000
 _MAX_STRINGS_COMPARED = 5_000
-
-PlacedFact = tuple[str, Row, Position]
 
 
 class Initializer:
