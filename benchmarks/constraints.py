@@ -1,18 +1,17 @@
 """Times the constraint solver beside CP-SAT and python-constraint2, and checks that the answers are equal.
 
-The peers come from `pip install ortools python-constraint2`. Each measurement runs in a process of its own, and
+The peers come from `pip install ".[benchmarks]"`. Each measurement runs in a process of its own, and
 is the least CPU time of the repeats. It covers stating the model (for prodsys, from its text), solving it, and
 receiving every solution; it leaves out the imports. CP-SAT has one worker.
 """
 
 import argparse
-import json
-import subprocess
 import sys
-import time
 from itertools import combinations
 from pathlib import Path
 from random import Random
+
+from measuring import measure, serve
 
 DOMAINS = Path(__file__).parent.parent / "domains"
 SUDOKU = "800000000003600000070090200050007000000045700000100030001000068008500010090000400"
@@ -154,22 +153,8 @@ WORKLOADS = {
 }
 
 
-def measure_here(side, name):
-    work = getattr(SIDES[side](), name)
-    started = time.process_time()
-    answer = work()
-    print(json.dumps([time.process_time() - started, answer]))
-
-
-def measure(side, name, repeats):
-    command = [sys.executable, __file__, "--one", side, name]
-    return min(json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout) for _ in range(repeats))
-
-
 def main():
-    if sys.argv[1:2] == ["--one"]:
-        measure_here(*sys.argv[2:])
-        return 0
+    serve(lambda side, name: getattr(SIDES[side](), name))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(WORKLOADS), help="workloads (default: all)")
     parser.add_argument("--repeats", type=int, default=3)
@@ -177,11 +162,12 @@ def main():
     print(f"{'workload':28}{''.join(f'{side:>20}' for side in SIDES)}{'speed-up on the faster':>24}")
     agreed = True
     for name in options.names:
-        found = {side: measure(side, name, options.repeats) for side in SIDES if hasattr(SIDES[side], name)}
-        cells = "".join(f"{found[side][0]:18.3f} s" if side in found else " " * 20 for side in SIDES)
-        (seconds, answer), *peers = found.values()
-        differs = "" if all(answer == theirs for _, theirs in peers) else f"  the answers differ: {found}"
-        print(f"{WORKLOADS[name]:28}{cells}{min(peers)[0] / seconds:24.2f}{differs}", flush=True)
+        found = {side: measure([side, name], options.repeats) for side in SIDES if hasattr(SIDES[side], name)}
+        cells = "".join(f"{found[side].seconds:18.3f} s" if side in found else " " * 20 for side in SIDES)
+        ours, *peers = found.values()
+        differs = "" if all(ours.answer == theirs.answer for theirs in peers) else f"  the answers differ: {found}"
+        fastest = min(theirs.seconds for theirs in peers)
+        print(f"{WORKLOADS[name]:28}{cells}{fastest / ours.seconds:24.2f}{differs}", flush=True)
         agreed = agreed and not differs
     return 0 if agreed else 1
 

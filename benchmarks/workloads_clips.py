@@ -2,7 +2,7 @@
 
 import clips
 from clips._clips import lib
-from workloads import is_valid_seating, readings
+from workloads import is_valid_seating, items, readings, signs
 
 
 def _release(fact):
@@ -114,8 +114,8 @@ def round_trips(trips):
         "(deftemplate sign (slot kind) (slot level))",
         "(deftemplate advice (slot number) (slot level))",
         *(
-            f"(defrule r{n} (sign (kind {n % 10}) (level ?level&:(> ?level {20 * (n // 10)})))"
-            f" => (assert (advice (number {n}) (level ?level))))"
+            f"(defrule r{n} (sign (kind {n % 10}) (level ?a&:(> ?a {20 * (n // 10)})))"
+            f" (sign (kind {(n + 1) % 10}) (level ?b)) => (assert (advice (number {n}) (level (+ ?a ?b)))))"
             for n in range(50)
         ),
     )
@@ -125,25 +125,31 @@ def round_trips(trips):
         total = 0
         for trip in range(trips):
             env.reset()
-            for kind in range(10):
-                sign.assert_fact(kind=kind, level=(trip + 7 * kind) % 40)
+            for kind, level in signs(trip):
+                sign.assert_fact(kind=kind, level=level)
             env.run()
-            total += sum(fact["number"] for fact in advice.facts())
+            total += sum(fact["level"] for fact in advice.facts())
         return total
 
     return work
 
 
 def adding(facts):
-    env = environment("(deftemplate item (slot id (type INTEGER)) (slot name (type STRING)) (slot price (type FLOAT)))")
+    env = environment(
+        "(deftemplate item (slot id) (slot bin) (slot name))",
+        "(defrule look (item (bin 7) (id ?id)) => (assert (seen ?id)))",
+    )
 
     def work():
         item = env.find_template("item")
-        for number in range(facts):
-            last = item.assert_fact(id=number, name="part", price=number / 4)
-        return last.index
+        for number, bin_number, name in items(facts):
+            item.assert_fact(id=number, bin=bin_number, name=name)
+        return env.run()
 
     return work
+
+
+adding_at_once = adding  # clipspy has no call that takes many rows
 
 
 def counter(firings):

@@ -2,20 +2,20 @@
 
 from pathlib import Path
 
-from workloads import is_valid_seating, readings
+from workloads import edges, is_valid_seating, items, readings, signs
 
 import prodsys
 from prodsys import Engine
 
 DOMAINS = Path(__file__).resolve().parent.parent / "domains"
+ITEMS = "relation item(id: int, bin: int, name: string)\nrule look if item(?id, 7, _) then seen(?id)"
 
 
 def seating(guests):
     program = prodsys.load(DOMAINS / "seating.pddl-lite", constants={"guests": guests})
-    engine = Engine(program)
 
     def work():
-        engine.reset()
+        engine = Engine(program)
         firings = engine.run().firings
         return firings, is_valid_seating([guest for _, guest in sorted(engine.facts("table"))])
 
@@ -52,7 +52,8 @@ def compiling(rules):
 
 def round_trips(trips):
     text = "relation sign(kind: int, level: int)\nrelation advice(number: int, level: int)\n" + "".join(
-        f"rule r{n} if sign({n % 10}, ?level), ?level > {20 * (n // 10)} then advice({n}, ?level)\n" for n in range(50)
+        f"rule r{n} if sign({n % 10}, ?a), ?a > {20 * (n // 10)}, sign({(n + 1) % 10}, ?b) then advice({n}, ?a + ?b)\n"
+        for n in range(50)
     )
     engine = Engine(prodsys.parse(text))
 
@@ -60,24 +61,52 @@ def round_trips(trips):
         total = 0
         for trip in range(trips):
             engine.reset()
-            for kind in range(10):
-                engine.add("sign", kind=kind, level=(trip + 7 * kind) % 40)
+            for kind, level in signs(trip):
+                engine.add("sign", kind=kind, level=level)
             engine.run()
-            total += sum(advice.number for advice in engine.facts("advice"))
+            total += sum(advice.level for advice in engine.facts("advice"))
         return total
 
     return work
 
 
 def adding(facts):
-    engine = Engine(prodsys.parse("relation item(id: int, name: string, price: float)"))
+    engine = Engine(prodsys.parse(ITEMS))
 
     def work():
-        for number in range(facts):
-            engine.add("item", id=number, name="part", price=number / 4)
-        return len(engine)
+        for number, bin_number, name in items(facts):
+            engine.add("item", id=number, bin=bin_number, name=name)
+        return engine.run().firings
 
     return work
+
+
+def adding_at_once(facts):
+    engine = Engine(prodsys.parse(ITEMS))
+
+    def work():
+        engine.add_all("item", items(facts))
+        return engine.run().firings
+
+    return work
+
+
+def _deriving(text, rows):
+    engine = Engine(prodsys.parse(f"relation e(a: int, b: int)\n{text}"))
+
+    def work():
+        engine.add_all("e", rows)
+        return len(engine) - len(rows)
+
+    return work
+
+
+def reachability(nodes, count):
+    return _deriving("derive p(?a, ?b) if e(?a, ?b)\nderive p(?a, ?c) if p(?a, ?b), e(?b, ?c)", edges(nodes, count))
+
+
+def triangles(nodes, count):
+    return _deriving("derive t(?a, ?b, ?c) if e(?a, ?b), e(?b, ?c), e(?c, ?a)", edges(nodes, count))
 
 
 def counter(firings):
@@ -85,11 +114,11 @@ def counter(firings):
     return lambda: (engine.run().firings, engine.facts("counter")[0].value)
 
 
-def queue(items):
+def queue(length):
     """Takes the oldest fact again and again."""
     text = f"""relation control(turn)
 strategy breadth
-facts forall (?i in 1..{items}: item(?i)), control(0)
+facts forall (?i in 1..{length}: item(?i)), control(0)
 rule consume if control(?t) as ?c, item(_) as ?item then retract ?item, modify ?c(turn=?t + 1)"""
     engine = Engine(prodsys.parse(text))
     return lambda: engine.run().firings
