@@ -15,6 +15,7 @@ from prodsys.constraints.solver.search import Solver
 from prodsys.limits import Meter
 
 _FIRST_RESTART = 100
+_LEAST_FOR_A_DIVE = 500  # variables
 _RESTART_GROWTH = 1.3
 _SOLUTIONS_BETWEEN_LEAPS = 32
 _FAILURES_OF_A_TURN = 1000
@@ -47,6 +48,8 @@ class DomWdegWithRestarts(Propagation):
 
     def first(self) -> Values | None:
         solver = self._solver
+        if values := self._dive():
+            return values
         while not solver.find(int(min(_FIRST_RESTART * _RESTART_GROWTH**self._restarts, NO_LIMIT))):
             if solver.is_exhausted:
                 return None
@@ -58,6 +61,9 @@ class DomWdegWithRestarts(Propagation):
         if not isinstance(cost, int):
             yield from super().improving()
             return
+        if values := self._dive():
+            self._best, steady.ceiling = values, values[cost] - 1
+            yield values
         share, allowance = _LEAST_SHARE, 0.0
         while True:
             spent = steady.propagations
@@ -75,6 +81,13 @@ class DomWdegWithRestarts(Propagation):
                 if restarting.is_exhausted:
                     return
             share = min(2 * share, _MOST_SHARE) if steady.ceiling < before else max(_DECAY * share, _LEAST_SHARE)
+
+    def _dive(self) -> Values | None:
+        """A large model is often easy, and each of its many choices would wake the constraints over all variables."""
+        if len(self.model.slots) < _LEAST_FOR_A_DIVE or self.trace:
+            return None
+        values = self._solver.dive([slot.variable for slot in self.model.slots])
+        return values and values[: len(self.model.domains)]
 
     def _restart(self, solver: Solver) -> None:
         self._restarts += 1

@@ -210,6 +210,9 @@ class OffsetPropagator(Propagator):
         result, other = self.variables[0], self.variables[1]
         return self._follow(result, other, self._offset) and self._follow(other, result, -self._sign * self._offset)
 
+    def flow(self) -> tuple[Sequence[int], Sequence[int]]:
+        return list(self.variables), list(self.variables)
+
     def _follow(self, variable: int, other: int, offset: int) -> bool:
         domains, sign = self.domains, self._sign
         one_end, other_end = sign * domains.low[other] + offset, sign * domains.high[other] + offset

@@ -62,6 +62,17 @@ class LinearSum(Propagator):
             return self._limit(1, -least, widest) and self._limit(-1, greatest, widest)
         return self._avoid_zero(least, greatest, widest)
 
+    def flow(self) -> tuple[Sequence[int], Sequence[int]]:
+        if self._literal >= 0 or not self._is_wanted:
+            return (), ()
+        variables = list(self.variables)
+        if not self._is_inequality:
+            return variables, variables
+        return (
+            [variables[place] for place in range(len(variables)) if self._weights[place] > 0],
+            [variables[place] for place in range(len(variables)) if self._weights[place] < 0],
+        )
+
     def _limit(self, sign: int, slack: int, widest: int) -> bool:
         """No term of the sum, times the sign, may rise by more than the slack."""
         if slack >= widest or slack < 0:
@@ -79,8 +90,12 @@ class LinearSum(Propagator):
         return True
 
     def _note_cause(self, sign: int, slack: int) -> None:
-        """The two widest terms, if their weights are of one size, bound each other by a constant."""
-        domains, terms = self.domains, []
+        """Two terms with weights of one size bound each other by a constant.
+
+        A term that is pushed takes for its cause the widest other that is being pushed itself, or else the widest.
+        """
+        domains, causes, terms = self.domains, self.domains.causes, []
+        assert causes is not None
         for place in range(len(self._weights)):
             variable, weight = self.variables[place], sign * self._weights[place]
             span = domains.high[variable] - domains.low[variable]
@@ -88,11 +103,11 @@ class LinearSum(Propagator):
             terms.append((abs(weight) * span, abs(weight), signed(variable, weight), least))
         terms.sort()
         terms.reverse()
-        if len(terms) > 1 and terms[0][1] == terms[1][1] and domains.causes is not None:
-            gap = terms[0][3] + terms[1][3] + slack // terms[0][1]
-            for one, other in ((terms[0], terms[1]), (terms[1], terms[0])):
-                if one[0] > slack:
-                    domains.causes[one[2]] = other[2] ^ 1, gap
+        pushers = [term for term in terms if term[2] ^ 1 in causes][:2] + terms[:2]
+        for one in terms:
+            others = [other for other in pushers if other is not one]
+            if one[0] > slack and others and others[0][1] == one[1]:
+                causes[one[2]] = others[0][2] ^ 1, one[3] + others[0][3] + slack // one[1]
 
     def _is_divisible(self, least: int) -> bool:
         """Whether steps of the open variables can bring the sum from its least to 0."""
@@ -241,3 +256,7 @@ class MaximumPropagator(Propagator):
             if domains.high[variable] >= domains.low[result]:
                 greatest, able, last_able = max(greatest, domains.high[variable]), able + 1, variable
         return domains.at_most(result, greatest) and (able != 1 or domains.at_least(last_able, domains.low[result]))
+
+    def flow(self) -> tuple[Sequence[int], Sequence[int]]:
+        *inputs, result = list(self.variables)
+        return inputs, [result]

@@ -3,13 +3,13 @@ from prodsys.constraints.solver.propagator cimport Propagator
 from prodsys.constraints.solver.domains cimport Domains
 from prodsys.containers cimport IntVector, JaggedArray, JaggedArrayBuilder, BatchedMeter
 
-cdef int _FIXED, _SPLIT_ABOVE, _CALM, _WINDOW, _EQUAL, _AT_MOST, _AT_LEAST, _NOT_EQUAL
+cdef int _FIXED, _SPLIT_ABOVE, _CALM, _WINDOW, _SWEEPS, _EQUAL, _AT_MOST, _AT_LEAST, _NOT_EQUAL
 cdef long long _NO_LIMIT
 
 @cython.final
 cdef class Solver:
     cdef readonly Domains domains
-    cdef list _propagators
+    cdef list _propagators, _sweep_order
     cdef int[::1] _order, _upward
     cdef int _cost, _preferred, _first_open
     cdef BatchedMeter _meter
@@ -27,6 +27,10 @@ cdef class Solver:
     cpdef restart(self, long long seed)
     @cython.locals(is_consistent=cython.bint)
     cpdef bint find(self, long long failures) except -1
+    @cython.locals(variable=cython.int, value=cython.longlong)
+    cdef bint _fix_all(self, list variables) except -1
+    @cython.locals(variable=cython.int)
+    cpdef list dive(self, list variables)
     cpdef count(self, long long limit)
     cpdef list solution(self, int count)
     @cython.locals(is_consistent=cython.bint)
@@ -40,8 +44,9 @@ cdef class Solver:
     @cython.locals(best=cython.int, best_score=cython.double, first=cython.int, count=cython.int, start=cython.int)
     cdef int _select(self) noexcept
     cdef long long _draw(self, long long count) noexcept
-    @cython.locals(propagator=Propagator, patience=cython.longlong)
+    @cython.locals(propagator=Propagator, patience=cython.longlong, sweep_at=cython.longlong, sweeps=cython.int)
     cdef bint _propagate(self) except -1
+    cdef int _queue_sweep(self, bint backwards) except -1
     cdef void _compact_queue(self) noexcept
     @cython.locals(propagator=Propagator)
     cdef bint _wake(self, int variable, int event) except -1
@@ -50,5 +55,7 @@ cdef class Solver:
     cdef bint _blame(self, Propagator propagator) noexcept
     @cython.locals(propagator=Propagator)
     cdef int _undo(self, long long mark) except -1
+    @cython.locals(propagator=Propagator)
+    cdef int _clear_quick(self) except -1
     @cython.locals(propagator=Propagator, watched=JaggedArrayBuilder)
     cdef _watch(self, int count)

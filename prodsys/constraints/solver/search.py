@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from prodsys.constraints.solver.domains import FIXED, Domains, longs
 from prodsys.constraints.solver.negative_cycles import has_negative_cycle
 from prodsys.constraints.solver.propagator import Propagator
+from prodsys.constraints.solver.sweeps import sweep_order
 from prodsys.containers import BatchedMeter, IntVector, JaggedArrayBuilder
 
 _FIXED = FIXED
@@ -20,6 +21,8 @@ _NO_LIMIT = 1 << 62
 _SPLIT_ABOVE = 2000
 _CALM = 50  # after this many choices without a failure, only the first open variables are compared
 _WINDOW = 1000
+_FAILURES_OF_A_DIVE = 50
+_SWEEPS = 3  # in a row: forwards, backwards and forwards
 _EQUAL, _AT_MOST, _AT_LEAST, _NOT_EQUAL = 0, 1, 2, 3
 _SIGNS = ("=", "<=", ">=", "!=")
 
@@ -51,6 +54,7 @@ class Solver:
         self._watch(len(upward))
         self._quick, self._slow = IntVector(), IntVector()
         self._next_quick = 0
+        self._sweep_order: list[int] | None = None
         self._choices = IntVector()  # for each open choice, its variable and its second branch
         self._choice_values = longs([0] * 64)  # and its value, and the mark to go back to
         self._random = 0
@@ -74,6 +78,24 @@ class Solver:
         """Propagate before any choice. False if that shows there to be no solution."""
         return self._start()
 
+    def dive(self, variables: list[int]) -> list[int] | None:
+        """A solution, if one is found by fixing these variables in large batches at the bounds that are tried first.
+
+        It takes a few propagations, where the search takes one for each choice. The solver stays at its root.
+        """
+        if self._root < 0 and not self._start():
+            return None
+        learns, self.learns = self.learns, False
+        rising: list[int] = []
+        falling: list[int] = []
+        for variable in variables:
+            (rising if self._upward[variable] else falling).append(variable)
+        is_solved = self._within_ceiling() and self._propagate() and self._fix_all(rising) and self._fix_all(falling)
+        found = self._retried_solution() if is_solved and self._select() < 0 else None
+        self.learns = learns
+        self._undo(self._root)
+        return found
+
     def guide(self, values: Sequence[int]) -> None:
         """From now on, try these values first."""
         self._guide = longs(values)
@@ -89,8 +111,8 @@ class Solver:
             if is_consistent:
                 variable = self._select()
                 if variable < 0:
-                    for test in self.domains.retried:
-                        test(self.solution(len(self._upward)))
+                    if self.domains.retried:
+                        self._retried_solution()
                     return True
                 is_consistent = self._choose(variable)
             elif self._choices.size == 0:
@@ -110,6 +132,31 @@ class Solver:
     def solution(self, count: int) -> list[int]:
         """The values of the first variables."""
         return [self.domains.low[variable] for variable in range(count)]
+
+    def _fix_all(self, variables: list[int]) -> bool:
+        """A batch that fails is halved, and a single variable that fails loses that value. Nothing else is undone."""
+        domains = self.domains
+        done, size, failures, value = 0, len(variables), 0, 0
+        while done < len(variables) and failures < _FAILURES_OF_A_DIVE:
+            mark = domains.mark()
+            for variable in variables[done : done + size]:
+                value = domains.high[variable] if self._upward[variable] else domains.low[variable]
+                domains.fix(variable, value)
+            if self._propagate():
+                done, size = done + size, 2 * size
+                continue
+            self._undo(mark)
+            failures += 1
+            if size == 1 and not (domains.remove(variables[done], value) and self._propagate()):
+                return False
+            size = max(min(size, len(variables) - done) // 2, 1)
+        return done >= len(variables)
+
+    def _retried_solution(self) -> list[int]:
+        values = self.solution(len(self._upward))
+        for test in self.domains.retried:
+            test(values)
+        return values
 
     def _start(self) -> bool:
         for number in range(len(self._propagators)):
@@ -201,6 +248,7 @@ class Solver:
         domains = self.domains
         domains.causes = None
         started, patience = self.propagations, 1000 + 10 * len(self._propagators)
+        sweep_at, sweeps = 1000 + 2 * len(self._propagators), 0
         while True:
             if self.propagations - started == patience:  # watch for a while what pushes the bounds
                 domains.causes = {}
@@ -214,6 +262,10 @@ class Solver:
                 domains.events[variable] = 0
                 if not self._wake(variable, event):
                     return False
+            if self.propagations - started == sweep_at:  # the queue's own order is proving slow
+                sweep_at += self._queue_sweep(sweeps % 2 == 1)
+                sweeps = (sweeps + 1) % _SWEEPS
+                sweep_at *= 1 if sweeps else 4
             if self._next_quick < self._quick.size:
                 number = self._quick.data[self._next_quick]
                 self._next_quick += 1
@@ -232,6 +284,17 @@ class Solver:
                 self._meter.spend(len(propagator.variables) * (1 if propagator.is_slow else 256))
             if not propagator.propagate():
                 return self._blame(propagator)
+
+    def _queue_sweep(self, backwards: bool) -> int:
+        """Put the propagators that pass bounds on at the head of the queue, in order. Returns how many."""
+        if self._sweep_order is None:
+            self._sweep_order = sweep_order(self._propagators, len(self._upward))
+        waiting = self._quick.to_array()[self._next_quick :]
+        self._clear_quick()
+        for number in [*(self._sweep_order[::-1] if backwards else self._sweep_order), *waiting]:
+            if not self._propagators[number].is_queued:
+                self._schedule(number)
+        return len(self._sweep_order)
 
     def _compact_queue(self) -> None:
         self._quick.size -= self._next_quick
@@ -267,13 +330,16 @@ class Solver:
     def _undo(self, mark: int) -> None:
         self.domains.undo(mark)
         self._first_open, self._undone_at = 0, self.choices
+        self._clear_quick()
+        while self._slow.size > 0:
+            propagator = self._propagators[self._slow.pop()]
+            propagator.is_queued = False
+
+    def _clear_quick(self) -> None:
         while self._quick.size > self._next_quick:
             propagator = self._propagators[self._quick.pop()]
             propagator.is_queued = False
         self._next_quick = self._quick.size = 0
-        while self._slow.size > 0:
-            propagator = self._propagators[self._slow.pop()]
-            propagator.is_queued = False
 
     def _watch(self, count: int) -> None:
         watched = JaggedArrayBuilder()
