@@ -19,6 +19,7 @@ cdef class GroundSpace(Space):
     cdef unsigned int[::1] _earlier_scratch
     cdef int _axiom_start, _unpacked
     cdef bint _has_ambiguous_steps
+    cdef readonly bint has_lists
     cdef Registry _registry
     cdef readonly Py_ssize_t state_size, atom_words
     cdef unsigned int[::1] scratch_atoms
@@ -35,7 +36,8 @@ cdef class GroundSpace(Space):
     @cython.final
     cdef int _unpack_words(self, unsigned int[::1] words, Py_ssize_t first) except -1
     cdef Py_ssize_t state_count(self) noexcept
-    cdef void scratch_copy(self, int state) noexcept
+    @cython.final
+    cdef inline void scratch_copy(self, int state) noexcept
     cdef int register_scratch(self) except -1
     cdef int unpack_scratch(self) except -1
     @cython.locals(shared=cython.uint)
@@ -60,6 +62,18 @@ cdef class GroundSpace(Space):
     @cython.final
     cdef double weigh(self, int state, LinearHeuristic facts) except? -1
     cpdef int unmet_goals(self, int state) except -1
+    @cython.final
+    cdef inline bint _in_scratch(self, int atom) noexcept
+    @cython.locals(place=Py_ssize_t, atom=cython.uint)
+    @cython.final
+    cdef void _flip_listed(self) noexcept
+    @cython.locals(entry=Py_ssize_t, end=Py_ssize_t, place=Py_ssize_t)
+    cdef int _list_gained(self, int state, IntVector atoms) except -1
+    @cython.locals(count=cython.int, place=Py_ssize_t, atom=cython.uint)
+    cdef void _relist(self, int operator) noexcept
+    cdef void _enlist_adds(self, int rule) noexcept
+    @cython.locals(before=Py_ssize_t, place=Py_ssize_t)
+    cdef void _enlist(self, unsigned int atom) noexcept
     @cython.final
     cdef inline int _make_true(self, int atom) except -1
     @cython.final

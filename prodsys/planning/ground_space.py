@@ -1,4 +1,5 @@
-"""The state space of a ground task. It alone knows how a state is laid out: a bit for each basic atom, in a registry.
+"""The state space of a ground task. It alone knows how a state is laid out in a registry: as a bit for each basic atom,
+or where few of many can be true at once, as the number of the true ones, a sorted list of them, and zeros.
 
 Searches and heuristics see a state in two ways. One state at a time is *unpacked*: `truth` says for each literal
 whether it holds there, and `true_atoms` lists the atoms that do, derived ones included. And the *scratch* state is
@@ -17,10 +18,13 @@ from prodsys.containers import BatchedMeter, IntVector, JaggedArray, JaggedArray
 from prodsys.grounding.relevance import effects_by_operator
 from prodsys.grounding.task import Task
 from prodsys.planning.analysis.h2_mutexes import H2Mutexes
+from prodsys.planning.analysis.true_atoms import TrueAtomBound
 from prodsys.search.space import Heuristic, Registry, Space
 
 _WORD = 0xFFFFFFFF
 _DE_BRUIJN = 0x077CB531  # times a power of two, its top five bits tell which
+_LIST_SAVING = 4  # a list is slower for each word, so it must be this many times shorter than a bit set
+_LEAST_LIST = 8  # words; to save on shorter states gains nothing
 
 
 class AmbiguousStep(Exception):
@@ -61,7 +65,14 @@ class GroundSpace(Space):
         self.truth = array("b", [0, 1]) * task.atom_count + array("b", [1])  # the last one always holds
         self.true_atoms = IntVector()
         self._unpacked = -1
-        self.state_size = self.atom_words = task.basic_count // 32 + 1
+        self.atom_words = task.basic_count // 32 + 1
+        longest = self.atom_words // _LIST_SAVING
+        might_fit = longest >= max(_LEAST_LIST, len(task.initial) + 1)
+        most_true = TrueAtomBound(task).at_most(longest - 1) if might_fit else -1
+        self.has_lists = most_true >= 0
+        self.state_size = most_true + 1 if self.has_lists else self.atom_words
+        self.scratch_atoms = array("I", [0]) * self.atom_words
+        self._registry = Registry(self.state_size)
         self._earlier_scratch = array("I", [0]) * self.state_size
         self.restart()
 
@@ -69,13 +80,19 @@ class GroundSpace(Space):
         """Number the states afresh. Searches that take turns each keep a registry, and `resume` it."""
         self.resume(Registry(self.state_size))
         for atom in self.task.initial:
-            self._registry.scratch[atom >> 5] |= (_WORD & 1) << (atom & 31)
+            self.scratch_atoms[atom >> 5] |= (_WORD & 1) << (atom & 31)
+            if self.has_lists:
+                self._enlist(atom)
         self._registry.register_scratch()
         return self._registry
 
     def resume(self, registry: Registry) -> None:
-        self._registry = registry
-        self.scratch_atoms = registry.scratch
+        if self.has_lists:
+            self._flip_listed()
+            self._registry = registry
+            self._flip_listed()
+        else:
+            self._registry, self.scratch_atoms = registry, registry.scratch
         self._unpacked = -1
 
     def state_count(self) -> int:
@@ -94,8 +111,12 @@ class GroundSpace(Space):
             self.truth[2 * atom + 1] = True
         self.true_atoms.size = 0
         width = self._registry.width
-        for word in range(width):
-            self._list_bits(word, words[first + word], self.true_atoms)
+        if self.has_lists:
+            for place in range(first + 1, first + 1 + words[first]):
+                self.true_atoms.push(words[place])
+        else:
+            for word in range(width):
+                self._list_bits(word, words[first + word], self.true_atoms)
         for place in range(self.true_atoms.size):
             atom = self.true_atoms.data[place]
             self.truth[2 * atom] = True
@@ -129,7 +150,11 @@ class GroundSpace(Space):
             self._unpacked = -1
 
     def scratch_copy(self, state: int) -> None:
+        if self.has_lists:
+            self._flip_listed()
         self._registry.copy_to_scratch(state)
+        if self.has_lists:
+            self._flip_listed()
 
     def register_scratch(self) -> int:
         """The scratch state's number, which is new if it equals `state_count()` before the call."""
@@ -141,23 +166,32 @@ class GroundSpace(Space):
     def list_scratch_atoms(self, unless_in: int, atoms: IntVector) -> None:
         """Fill `atoms` with the scratch state's basic atoms, less those of a state if it is not -1."""
         atoms.size = 0
-        for word in range(self.atom_words):
-            shared = self._registry.words[unless_in * self.state_size + word] if unless_in >= 0 else 0
-            self._list_bits(word, self._registry.scratch[word] & ~shared, atoms)
+        if self.has_lists:
+            self._list_gained(unless_in, atoms)
+        else:
+            for word in range(self.atom_words):
+                shared = self._registry.words[unless_in * self.state_size + word] if unless_in >= 0 else 0
+                self._list_bits(word, self._registry.scratch[word] & ~shared, atoms)
 
     def list_scratch_changes(self, state: int, literals: IntVector) -> None:
         """Fill `literals` with the basic ones that hold in the scratch state and not in the state."""
         literals.size = 0
         first = state * self.state_size
-        for word in range(self.atom_words):
-            self._list_bits(word, self._registry.scratch[word] ^ self._registry.words[first + word], literals)
+        if self.has_lists:
+            self._list_gained(state, literals)
+            for place in range(first + 1, first + 1 + self._registry.words[first]):
+                if not self._in_scratch(self._registry.words[place]):
+                    literals.push(self._registry.words[place])
+        else:
+            for word in range(self.atom_words):
+                self._list_bits(word, self._registry.scratch[word] ^ self._registry.words[first + word], literals)
         for place in range(literals.size):
             atom = literals.data[place]
-            literals.data[place] = 2 * atom + 1 - (self._registry.scratch[atom >> 5] >> (atom & 31) & 1)
+            literals.data[place] = 2 * atom + 1 - self._in_scratch(atom)
 
     def walk_from(self, state: int) -> None:
         self.unpack(state)
-        self._registry.copy_to_scratch(state)
+        self.scratch_copy(state)
         self._unpacked = -1
 
     def walk(self, operator: int) -> None:
@@ -173,7 +207,7 @@ class GroundSpace(Space):
         """Atoms that turn false stay in `true_atoms`, which only the next unpacking reads, to clear them."""
         for place in range(self.results.start[rule], self.results.start[rule + 1]):
             atom = self.results.items[place] >> 1
-            if not self._registry.scratch[atom >> 5] >> (atom & 31) & 1:
+            if not self._in_scratch(atom):
                 self.truth[2 * atom] = False
                 self.truth[2 * atom + 1] = True
             elif not self.truth[2 * atom]:
@@ -206,7 +240,7 @@ class GroundSpace(Space):
     def weigh(self, state: int, facts: LinearHeuristic) -> float:
         """The sum over the true atoms. Where none is derived, that needs no unpacking."""
         total = 0.0
-        if self._axiom_start < self.conditions.count:
+        if self.has_lists or self._axiom_start < self.conditions.count:
             self.unpack(state)
             for place in range(self.true_atoms.size):
                 total += facts.weights[self.true_atoms.data[place]]
@@ -226,6 +260,56 @@ class GroundSpace(Space):
             rest = bits & (bits - 1)
             atoms.push(32 * word + self._bit_of[((bits ^ rest) * _DE_BRUIJN & _WORD) >> 27])
             bits = rest
+
+    def _in_scratch(self, atom: int) -> bool:
+        return self.scratch_atoms[atom >> 5] >> (atom & 31) & 1 != 0
+
+    def _flip_listed(self) -> None:
+        """Set the bits of the scratch list's atoms, or clear them if they are set."""
+        for place in range(1, 1 + self._registry.scratch[0]):
+            atom = self._registry.scratch[place]
+            self.scratch_atoms[atom >> 5] ^= (_WORD & 1) << (atom & 31)
+
+    def _list_gained(self, state: int, atoms: IntVector) -> None:
+        """Add the atoms of the scratch list that a state's list lacks; all of them if the state is -1."""
+        registry = self._registry
+        entry = state * self.state_size + 1
+        end = entry + registry.words[entry - 1] if state >= 0 else entry
+        for place in range(1, 1 + registry.scratch[0]):
+            while entry < end and registry.words[entry] < registry.scratch[place]:
+                entry += 1
+            if entry == end or registry.words[entry] != registry.scratch[place]:
+                atoms.push(registry.scratch[place])
+
+    def _relist(self, operator: int) -> None:
+        """Bring the scratch list up to date with the bits, which the operator has changed."""
+        registry = self._registry
+        count = 0
+        for place in range(1, 1 + registry.scratch[0]):
+            atom, registry.scratch[place] = registry.scratch[place], 0
+            if self._in_scratch(atom):
+                count += 1
+                registry.scratch[count] = atom
+        registry.scratch[0] = count
+        self._enlist_adds(operator)
+        for place in range(self._effects.start[operator], self._effects.start[operator + 1]):
+            self._enlist_adds(self._effects.items[place])
+
+    def _enlist_adds(self, rule: int) -> None:
+        for place in range(self.results.start[rule], self.results.start[rule + 1]):
+            if not self.results.items[place] & 1 and self._in_scratch(self.results.items[place] >> 1):
+                self._enlist(self.results.items[place] >> 1)
+
+    def _enlist(self, atom: int) -> None:
+        registry = self._registry
+        before = registry.scratch[0]
+        while before > 0 and registry.scratch[before] > atom:
+            before -= 1
+        if before == 0 or registry.scratch[before] != atom:
+            for place in range(registry.scratch[0], before, -1):
+                registry.scratch[place + 1] = registry.scratch[place]
+            registry.scratch[before + 1] = atom
+            registry.scratch[0] += 1
 
     def _make_true(self, atom: int) -> None:
         self.truth[2 * atom] = True
@@ -266,7 +350,7 @@ class GroundSpace(Space):
         return end - first
 
     def scratch_successor(self, state: int, operator: int) -> None:
-        self._registry.copy_to_scratch(state)
+        self.scratch_copy(state)
         if self._effects.start[operator] < self._effects.start[operator + 1]:
             self.unpack(state)
         self._meter.spend(self._registry.width)
@@ -280,15 +364,17 @@ class GroundSpace(Space):
             for place in range(first, end):
                 if self.applies(self._effects.items[place]):
                     self._apply(self._effects.items[place], negated)
+        if self.has_lists:
+            self._relist(operator)
 
     def _apply(self, rule: int, negated: int) -> None:
         for place in range(self.results.start[rule], self.results.start[rule + 1]):
             literal = self.results.items[place]
             bit = (_WORD & 1 & ~(literal ^ negated)) << (literal >> 1 & 31)  # none if it is of the other kind
             if negated:
-                self._registry.scratch[literal >> 6] &= _WORD ^ bit
+                self.scratch_atoms[literal >> 6] &= _WORD ^ bit
             else:
-                self._registry.scratch[literal >> 6] |= bit
+                self.scratch_atoms[literal >> 6] |= bit
 
     def _refuse_ambiguous_steps(self, state: int) -> None:
         for place in range(self.moves.size):

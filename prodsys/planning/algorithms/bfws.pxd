@@ -20,6 +20,8 @@ cdef class BFWS(Search):
     cpdef step(self)
     cdef int _keep(self, int state, int parent, int move, int unmet, int achieved, int novelty) except -1
     cdef bint _list_wanted(self, int state) except -1
-    cdef int _mark(self, bint flag) except -1
+    cdef int _switch_to(self, int first) except -1
+    cdef int _flip_chain(self, int first) except -1
+    cdef int _flip(self, int first) except -1
     @cython.locals(is_alike=cython.bint)
     cdef int _try(self, int parent, int move) except -1

@@ -18,7 +18,10 @@ from prodsys.search.open_lists import OpenList
 
 
 class BFWS(Search):
-    """`_wanted` holds lists of the atoms that a path has yet to achieve, each after its length. States share them."""
+    """`_wanted` holds chains of lists, which states share: a relaxed plan's literals, then those that steps achieved.
+
+    A list has the place of the one before it or -1, the place of its own end, and its literals.
+    """
 
     def __init__(self, space: GroundSpace, plan: FFHeuristic, meter: BatchedMeter) -> None:
         super().__init__(space, plan, meter)
@@ -63,40 +66,52 @@ class BFWS(Search):
         self.meter.spend(100)
 
     def _list_wanted(self, state: int) -> bool:
-        """Give the state its list, and mark those atoms. Returns False for a dead end."""
+        """Give the state its list, and mark the atoms that are left of it. Returns False for a dead end."""
         parent, wanted = self.parents.data[state], self._wanted
         first = wanted.size
         if parent < 0 or self._unmet.data[state] < self._unmet.data[parent]:
             if self.estimate(state) == inf:
                 return False
+            wanted.push(-1)
             wanted.push(0)
             for place in range(self._plan.achieved.size):
                 literal = self._plan.achieved.data[place]
                 if literal < self._basic_literals and not literal & 1:
-                    wanted.push(literal >> 1)
-            wanted.data[first] = wanted.size - first - 1
+                    wanted.push(literal)
+            wanted.data[first + 1] = wanted.size
         elif self._achieved.data[state] > self._achieved.data[parent]:
+            self._switch_to(self._list.data[parent])
             self._ground.unpack(state)
+            wanted.push(self._marked)
             wanted.push(0)
-            old = self._list.data[parent]
-            for place in range(old + 1, old + 1 + wanted.data[old]):
-                if not self._ground.truth[2 * wanted.data[place]]:
-                    wanted.push(wanted.data[place])
-            wanted.data[first] = wanted.size - first - 1
+            for place in range(self._ground.true_atoms.size):
+                literal = 2 * self._ground.true_atoms.data[place]
+                if literal < self._basic_literals and self._is_wanted[literal]:
+                    wanted.push(literal)
+            wanted.data[first + 1] = wanted.size
         else:
             first = self._list.data[parent]
         self._list.data[state] = first
-        if first != self._marked:
-            if self._marked >= 0:
-                self._mark(False)
-            self._marked = first
-            self._mark(True)
+        self._switch_to(first)
         return True
 
-    def _mark(self, flag: bool) -> None:
-        self.meter.spend(self._wanted.data[self._marked])
-        for place in range(self._marked + 1, self._marked + 1 + self._wanted.data[self._marked]):
-            self._is_wanted[2 * self._wanted.data[place]] = flag
+    def _switch_to(self, first: int) -> None:
+        if self._marked >= 0 and self._wanted.data[first] == self._marked:
+            self._flip(first)
+        elif first != self._marked:
+            self._flip_chain(self._marked)
+            self._flip_chain(first)
+        self._marked = first
+
+    def _flip_chain(self, first: int) -> None:
+        while first >= 0:
+            self._flip(first)
+            first = self._wanted.data[first]
+
+    def _flip(self, first: int) -> None:
+        self.meter.spend(self._wanted.data[first + 1] - first - 2)
+        for place in range(first + 2, self._wanted.data[first + 1]):
+            self._is_wanted[self._wanted.data[place]] ^= 1
 
     def _try(self, parent: int, move: int) -> None:
         self.generated += 1

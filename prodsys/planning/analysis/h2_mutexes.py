@@ -121,10 +121,11 @@ class H2Mutexes:
         self._give()
         needs = self._after if backwards else self._before
         tried_at, applied = ints(len(self._alive), -1), ints(len(self._alive))
-        clock = -1
+        clock, last = -1, len(self._alive) - 1
         while clock != self._clock:
             clock = self._clock
-            for operator in range(len(self._alive)):
+            for place in range(len(self._alive)):
+                operator = last - place if backwards else place  # they are numbered as they are reached from the start
                 if self._alive[operator] and self._has_news(needs, operator, tried_at[operator]):
                     tried_at[operator] = self._clock
                     if applied[operator] or self._is_reached(needs, operator):

@@ -5,6 +5,9 @@ estimate, and takes it off them all. An action's supporter is its farthest preco
 heuristic. The goal zone is what reaches the goal for free from supporter to effect, and the cut is every
 action that enters the zone from outside: it is not narrowed by a second, forward pass.
 
+A long path takes a round for each step, and each round reads the whole zone. So after many expensive rounds, one takes
+all the cuts of the present justification graph at once, as a saturated cost partitioning of the max heuristic.
+
 An operator's conditional effects share its cost, and axioms are free, so it applies to every ground task.
 """
 
@@ -45,19 +48,30 @@ class LandmarkCut(Heuristic):
         self._zone = IntVector()
         self._cut = IntVector()
         self._queue = BucketQueue(2 * relaxation.goal)
+        self.most_rounds, self.most_work = 200, 4 * relaxation.size  # past both, all cuts are taken at once
 
     def estimate(self, state: int) -> float:
+        self._cost[:] = self._full_cost
         self._explore(state)
         goal = self._relaxation.goal
         if self._distance[goal] == _UNREACHED:
             return inf
         total = 0.0
+        rounds = work = 0
         while self._distance[goal] > 0:
-            self._mark_zone()
+            if rounds > self.most_rounds and work > self.most_work:
+                total += self._take_all_cuts()
+                self._explore(state)
+                rounds = work = 0
+                continue
+            self._mark_zone(0)
             least = self._find_cut()
             total += least
             self._discount_cut(least)
-            self._meter.spend(_WORK * self._shorten())
+            read = self._shorten()
+            self._meter.spend(_WORK * read)
+            rounds += 1
+            work += read
         return total / self._scale
 
     def charged(self, operator: int) -> float:
@@ -68,7 +82,6 @@ class LandmarkCut(Heuristic):
         relaxation = self._relaxation
         self._meter.spend(_WORK * relaxation.size)
         for action in range(len(self._cost)):
-            self._cost[action] = self._full_cost[action]
             self._missing[action] = self._preconditions.start[action + 1] - self._preconditions.start[action]
             self._supporter[action] = -1
         for proposition in range(len(self._distance)):
@@ -100,7 +113,8 @@ class LandmarkCut(Heuristic):
                 self._distance[effect] = reached
                 self._queue.push(reached, effect)
 
-    def _mark_zone(self) -> None:
+    def _mark_zone(self, most: int) -> None:
+        """Mark what reaches the goal by actions that cost at most this much."""
         while self._zone.size > 0:
             self._in_zone[self._zone.pop()] = False
         self._zone.push(self._relaxation.goal)
@@ -112,7 +126,7 @@ class LandmarkCut(Heuristic):
             for place in range(self._achievers.start[proposition], self._achievers.start[proposition + 1]):
                 action = self._achievers.items[place]
                 supporter = self._supporter[action]
-                if self._cost[action] == 0 and supporter >= 0 and not self._in_zone[supporter]:
+                if self._cost[action] <= most and supporter >= 0 and not self._in_zone[supporter]:
                     self._in_zone[supporter] = True
                     self._zone.push(supporter)
 
@@ -132,6 +146,31 @@ class LandmarkCut(Heuristic):
                         self._cut.push(operator)
                         least = min(least, self._cost[action])
         return least
+
+    def _take_all_cuts(self) -> int:
+        """Charge each action what it gains on the way to the goal, and return the goal's distance.
+
+        If an operator cannot pay for all its conditional effects, it charges nothing and returns 0.
+        """
+        self._mark_zone(_UNREACHED)
+        self._meter.spend(_WORK * self._relaxation.size)
+        height, owner = self._distance[self._relaxation.goal], self._relaxation.owner
+        left = ints(len(self._cost))
+        left[:] = self._cost
+        for action in range(len(self._cost)):
+            if self._supporter[action] >= 0 and owner[action] >= 0:
+                gain = 0
+                for place in range(self._effects.start[action], self._effects.start[action + 1]):
+                    effect = self._effects.items[place]
+                    if self._in_zone[effect]:
+                        gain = max(gain, min(self._distance[effect], height) - self._support[action])
+                left[owner[action]] -= gain
+                if left[owner[action]] < 0:
+                    return 0
+        for action in range(len(self._cost)):
+            if owner[action] >= 0:
+                self._cost[action] = left[owner[action]]
+        return height
 
     def _discount_cut(self, amount: int) -> None:
         self._queue.clear()

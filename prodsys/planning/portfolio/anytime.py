@@ -40,8 +40,8 @@ def outcomes(
             plans.append(outcome)
     if not plans:
         return
-    outcome = min(plans, key=lambda plan: cost_of(analyses, plan.moves or ()))
-    if aim == "anytime" or analyses.statistics.has_time_to_spare:
+    outcome = min(plans, key=lambda plan: (cost_of(analyses, plan.moves or ()), not plan.is_proved))
+    if not outcome.is_proved and (aim == "anytime" or analyses.statistics.has_time_to_spare):
         # Grounding is Python, and its units of work are much more expensive.
         effort = analyses.statistics.spent + 40 * (
             len(analyses.task.conditions.items) + len(analyses.task.results.items)

@@ -5,13 +5,19 @@ Turns are measured in work, about a nanosecond each unit, and never in time: so 
 
 from __future__ import annotations
 
+from math import inf
+
 from prodsys.planning.ground_space import AmbiguousPath, AmbiguousStep
 from prodsys.planning.portfolio.analyses import TaskAnalyses
 from prodsys.planning.portfolio.outcomes import SearchOutcome
 from prodsys.search.algorithm import Search, Status
+from prodsys.search.best_first import BestFirst
+from prodsys.search.space import Heuristic
 
 TURN = 2_000_000
 STEPS = 4  # of a search, between looks at the work
+BYTES_FOR_AN_ATOM = 1000  # a search with a few states for each atom is small
+_PROBES_SHARE = 0.1
 
 
 class Component:
@@ -59,3 +65,22 @@ class Component:
 
     def proof_of_none(self) -> SearchOutcome:
         return SearchOutcome(None, True, self.name, self.search.states, self.search.pruned, self.analyses.is_reduced)
+
+
+class BlindProbe(Component):
+    """Uniform-cost search, with a small share of the work for as long as it is small.
+
+    An estimate takes time in proportion to the task. So where the states are hardly more than the atoms, as on a map,
+    an informed search takes quadratic time and this one linear.
+    """
+
+    search: BestFirst
+
+    def __init__(self, analyses: TaskAnalyses, bound: float = inf) -> None:
+        super().__init__("blind search", analyses)
+        self.begin(BestFirst(analyses.space, Heuristic(), analyses.meter, bound=bound))
+
+    def is_due(self, others_work: int) -> bool:
+        held = self.search.states * (44 + 4 * self.analyses.space.state_size)
+        is_small = held < BYTES_FOR_AN_ATOM * self.analyses.task.atom_count
+        return is_small and self.spent + TURN < _PROBES_SHARE * others_work

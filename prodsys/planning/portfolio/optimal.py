@@ -15,16 +15,18 @@ from prodsys.planning.algorithms.partial_expansion_astar import PartialExpansion
 from prodsys.planning.analysis.h2_mutexes import H2Mutexes
 from prodsys.planning.heuristics.lm_cut import LandmarkCut
 from prodsys.planning.portfolio.analyses import TaskAnalyses
-from prodsys.planning.portfolio.components import TURN, Component
+from prodsys.planning.portfolio.components import BYTES_FOR_AN_ATOM, TURN, BlindProbe, Component
 from prodsys.planning.portfolio.outcomes import Outcomes
 from prodsys.search.algorithm import Status
 
 _CUTS, _PROJECTIONS = "A* with LM-cut", "A* without LM-cut"
 _MOST_FOR_MUTEXES = 1_000_000_000
+_LEAST_FOR_A_PROBE = 20_000_000
 _HEAD_START = 40_000_000
 _FOR_PATTERNS, _FOR_ORDERS = 400_000_000, 600_000_000
 _LEADERS_SHARE = 6  # times that of the other
 _BYTES_FOR_THE_TRAILING = 8_000_000  # or as many as the leader holds
+_BYTES_FOR_A_STEP = 10_000
 _FRUITLESS_ORDERS = 30  # in a row
 
 
@@ -46,6 +48,12 @@ class _OptimalComponent(Component):
         status = super().turn()
         self._progress.append((self.search.frontier, self.spent))
         return status
+
+    def is_narrow(self) -> bool:
+        """Whether it holds few states for the size of the task or for its own depth, and so may well get through."""
+        depth = len(self.search.path_to(self.search.current))
+        room = max(BYTES_FOR_AN_ATOM * self.analyses.task.atom_count, _BYTES_FOR_A_STEP * depth)
+        return self.search.bytes_held() < room
 
     def work_to_pass(self, bound: float) -> int:
         place = bisect_right(self._progress, (bound, inf))
@@ -70,13 +78,12 @@ class OptimalPortfolio:
                 return
             yield None
 
-    def _schedule(self) -> Iterator[_OptimalComponent]:
+    def _schedule(self) -> Iterator[_OptimalComponent | BlindProbe]:
         """Each costly preparation waits until the search has spent about as much."""
         mutexes, preparation = None, self._analyses.work_for_mutexes()
         first = _OptimalComponent(self._names[0], self._analyses, self.bound)
         if preparation < _MOST_FOR_MUTEXES:
-            while first.spent <= preparation:
-                yield first
+            yield from self._before_mutexes(first, preparation)
             self._analyses.statistics.retire(first.search)
             self._analyses, mutexes = self._analyses.without_useless_operators(4 * _MOST_FOR_MUTEXES)
             first = _OptimalComponent(self._names[0], self._analyses, self.bound)
@@ -89,6 +96,13 @@ class OptimalPortfolio:
             next(growth, None)
             yield self._next_racer()
 
+    def _before_mutexes(self, first: _OptimalComponent, work: float) -> Iterator[_OptimalComponent | BlindProbe]:
+        probe = BlindProbe(self._analyses, self.bound) if first.name == _CUTS and work > _LEAST_FOR_A_PROBE else None
+        while first.spent <= work:
+            yield probe if probe and probe.is_due(first.spent) else first
+        if probe:
+            self._analyses.statistics.retire(probe.search)
+
     def _next_racer(self) -> _OptimalComponent:
         hungriest = max(self._racers, key=lambda racer: racer.search.bytes_held())
         if len(self._racers) > 1 and hungriest.search.bytes_held() > self._analyses.statistics.budget.memory_limit / 3:
@@ -99,7 +113,8 @@ class OptimalPortfolio:
         for racer in self._racers:
             racer.share = _LEADERS_SHARE if racer is leader else 1
         chosen = min(self._racers, key=lambda racer: racer.charged)
-        if chosen.search.bytes_held() > max(leader.search.bytes_held(), _BYTES_FOR_THE_TRAILING):
+        held = chosen.search.bytes_held()
+        if held > max(leader.search.bytes_held(), _BYTES_FOR_THE_TRAILING) and not chosen.is_narrow():
             chosen.charged = leader.charged  # it waits, and earns no turns by that
             return leader
         return chosen

@@ -10,7 +10,7 @@ from prodsys.planning.algorithms.lookahead import Lookahead
 from prodsys.planning.heuristics.delete_relaxation import FFHeuristic
 from prodsys.planning.heuristics.landmarks import LandmarkCount
 from prodsys.planning.portfolio.analyses import TaskAnalyses
-from prodsys.planning.portfolio.components import Component
+from prodsys.planning.portfolio.components import BlindProbe, Component
 from prodsys.planning.portfolio.outcomes import Outcomes
 from prodsys.search.algorithm import Status, Trace
 
@@ -44,22 +44,25 @@ class SatisficingPortfolio:
         self._seeds = iter(range(1 + worker, 2**31, worker_count))
         self._restart_after: float = _FIRST_RESTART
         self._components: list[Component] = []
+        self._probe: BlindProbe | None = None
 
     def run(self) -> Outcomes:
         statistics = self._analyses.statistics
         began = statistics.spent
         mutexes_at = inf if self._trace else max(_BEFORE_MUTEXES, 2 * self._analyses.work_for_mutexes())
         self._components = [self._start(self._names[0])]
+        if self._analyses.space.has_lists and self._names[0] == _GREEDY and not self._trace:
+            self._probe = BlindProbe(self._analyses)
         while True:
             if statistics.spent - began > mutexes_at:
                 self._reduce(4 * mutexes_at)
                 mutexes_at = inf
             if statistics.spent - began > _HEAD_START:
                 self._components += map(self._start, self._names[len(self._components) :])
-            component = min(self._components, key=lambda each: each.charged)
+            component = self._due_probe() or min(self._components, key=lambda each: each.charged)
             status = component.turn()
             if status is Status.SOLVED:
-                yield component.plan(False)
+                yield component.plan(component is self._probe)
                 if component.name == _LOOKAHEAD:
                     yield from self._second_opinion(component.spent + _SECOND_OPINION)
                 return
@@ -74,14 +77,17 @@ class SatisficingPortfolio:
         """A lookahead's plan can be twice as long as that of the others, which are often about to find one."""
         others = [component for component in self._components if component.name in (_GREEDY, _WIDTH)]
         while others and self._analyses.statistics.has_time_to_spare:
-            component = min(others, key=lambda each: each.spent)
+            component = self._due_probe() or min(others, key=lambda each: each.spent)
             status = component.turn()
             if status is Status.SOLVED:
-                yield component.plan(False)
+                yield component.plan(component is self._probe)
                 return
-            if status is not Status.IN_PROGRESS or component.spent > until:
+            if component in others and (status is not Status.IN_PROGRESS or component.spent > until):
                 others.remove(component)
             yield None
+
+    def _due_probe(self) -> Component | None:
+        return self._probe if self._probe and self._probe.is_due(self._analyses.statistics.spent) else None
 
     def _start(self, name: str) -> Component:
         analyses = self._analyses

@@ -11,10 +11,12 @@ from prodsys.planning.algorithms.bfws import BFWS
 from prodsys.planning.algorithms.partial_expansion_astar import PartialExpansionAStar
 from prodsys.planning.algorithms.stubborn_sets import StubbornSets
 from prodsys.planning.analysis.mutex_groups import MutexGroups
+from prodsys.planning.analysis.true_atoms import TrueAtomBound
 from prodsys.planning.heuristics.cost_partitioning import SaturatedCostPartitioning
 from prodsys.planning.heuristics.landmarks import LandmarkCount
 from prodsys.planning.heuristics.lm_cut import LandmarkCut
 from prodsys.planning.plans.improvement import PlanImprover
+from prodsys.planning.portfolio.components import Component
 from prodsys.planning.portfolio.satisficing import greedy
 from prodsys.search.algorithm import Status
 from tests.twins.ground import Ground, numbered_states
@@ -142,3 +144,38 @@ def test_the_techniques_are_not_idle_on_the_generated_tasks(samples):
             generated.append(search.generated)
         fewer += generated[1] < generated[0]
     assert len(samples) == 40 and min(dropped, dead_ends, exact, inner_landmarks, fewer) >= 10 and by_width >= 35
+
+
+@seeded(1)
+def test_taking_all_cuts_at_once_keeps_lm_cut_admissible(rng):
+    ground = Ground(rng, conditional=rng.random() < 0.5)
+    analyses = ground.analyses()
+    cuts = LandmarkCut(analyses.space, analyses.relaxation, analyses.meter)
+    cuts.most_rounds, cuts.most_work = rng.choice([0, 0, 1]), 0
+    for state, atoms in numbered_states(analyses.space):
+        assert cuts.estimate(state) <= ground.remaining.get(atoms, inf)
+    analyses.space.restart()
+    plan = plan_of(PartialExpansionAStar(analyses.space, cuts, analyses.meter, None, inf), analyses)
+    assert (None if plan is None else ground.cost_of(plan)) == ground.optimum
+
+
+@seeded(1)
+def test_states_as_lists_behave_as_bit_sets_do(rng):
+    ground = Ground(rng, conditional=rng.random() < 0.5)
+    assert max(map(len, ground.graph)) <= TrueAtomBound(ground.task).at_most(1000)
+    bits = ground.analyses()
+    ground.task = ground.task._replace(atom_count=3000, basic_count=3000)
+    lists = ground.analyses()
+    assert lists.space.has_lists and not bits.space.has_lists
+    assert list(numbered_states(lists.space)) == list(numbered_states(bits.space))
+    found = []
+    for analyses in (bits, lists):
+        # The searches take turns, each with states of its own.
+        components = [greedy("", analyses, analyses.relaxed_plan, looks_ahead, 0) for looks_ahead in (False, True)]
+        components.append(Component("", analyses).begin(BFWS(analyses.space, analyses.relaxed_plan, analyses.meter)))
+        while running := [each for each in components if each.search.status is Status.IN_PROGRESS]:
+            for component in running:
+                component.resume()
+                component.search.run(1)
+        found.append([(each.search.solution, each.search.expanded) for each in components])
+    assert found[0] == found[1]
