@@ -5,6 +5,7 @@ from random import Random
 import pytest
 
 import prodsys
+from prodsys import kernels
 from prodsys.limits import Budget
 from prodsys.planning.analysis.true_atoms import TrueAtomBound
 from prodsys.planning.ground_space import GroundSpace
@@ -14,6 +15,8 @@ from prodsys.planning.portfolio.analyses import TaskAnalyses
 from prodsys.planning.portfolio.anytime import cost_of, outcomes
 from prodsys.planning.spaces.problems import GroundProblem
 from prodsys.planning.statistics import SearchStatistics
+
+pytestmark = pytest.mark.skipif(not kernels.compiled(), reason="these sizes take minutes uncompiled")
 
 ONE_WAY = "facts at(1), forall (?i in 2..n: next(?i - 1, ?i))\n"
 TWO_WAY = ONE_WAY + "facts forall (?i in 2..n: next(?i, ?i - 1))\n"

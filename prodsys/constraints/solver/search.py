@@ -22,6 +22,7 @@ _SPLIT_ABOVE = 2000
 _CALM = 50  # after this many choices without a failure, only the first open variables are compared
 _WINDOW = 1000
 _FAILURES_OF_A_DIVE = 50
+_LEAST_FOR_A_SWEEP = 200  # propagators; among fewer, no order costs much
 _SWEEPS = 3  # in a row: forwards, backwards and forwards
 _EQUAL, _AT_MOST, _AT_LEAST, _NOT_EQUAL = 0, 1, 2, 3
 _SIGNS = ("=", "<=", ">=", "!=")
@@ -289,6 +290,8 @@ class Solver:
         """Put the propagators that pass bounds on at the head of the queue, in order. Returns how many."""
         if self._sweep_order is None:
             self._sweep_order = sweep_order(self._propagators, len(self._upward))
+        if len(self._sweep_order) < _LEAST_FOR_A_SWEEP:
+            return 0
         waiting = self._quick.to_array()[self._next_quick :]
         self._clear_quick()
         for number in [*(self._sweep_order[::-1] if backwards else self._sweep_order), *waiting]:
