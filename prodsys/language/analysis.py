@@ -17,6 +17,7 @@ from prodsys.language.nodes import (
     Exists,
     Forall,
     ForEach,
+    Literal,
     Member,
     Modify,
     Not,
@@ -38,13 +39,24 @@ _Needs = dict[tuple[int, frozenset[str]], list[str]]
 def variables(root: Tree) -> dict[str, None]:
     """The variables that are visible from outside, as an ordered set."""
     found: dict[str, None] = {}
-    for node in listed(root, _SCOPES):
-        if type(node) is Variable:
-            found[node.name] = None
-        elif type(node) in _SCOPES:
-            for name in node.outer:  # type: ignore[attr-defined]
-                found[name] = None
+    _add_variables(root, found)
     return found
+
+
+def _add_variables(part: object, found: dict[str, None]) -> None:
+    if type(part) is Variable:
+        found[part.name] = None
+    elif part is None or type(part) is Literal:
+        return
+    elif isinstance(part, tuple):
+        for item in part:
+            _add_variables(item, found)
+    elif type(part) in _SCOPES:
+        for name in part.outer:  # type: ignore[attr-defined]
+            found[name] = None
+    elif isinstance(part, Node):
+        for name in part.child_fields:
+            _add_variables(getattr(part, name), found)
 
 
 def shared(parts: Tree, scope: Container[str]) -> tuple[str, ...]:

@@ -2,6 +2,7 @@ cimport cython
 from prodsys.language.analysis cimport binds, needs, variables
 
 cdef frozenset _ARITHMETIC, _BINDERS, _LEAVES, _STATEMENTS, _SCOPES
+cdef dict _ONE_PART
 cdef object _UNTYPED, _FLOAT, _COMPUTED
 
 cdef _with_float_types(draft)
@@ -9,6 +10,7 @@ cdef _with_float_types(draft)
 @cython.final
 cdef class FormAssigner:
     cdef object _program, _relations
+    cdef dict _field_forms
     cdef bint _is_initial
     @cython.locals(is_changed=bint)
     cdef _part(self, part, dict forms)

@@ -39,6 +39,7 @@ _BINDERS = frozenset({nodes.Bind, Member, nodes.Or})
 _LEAVES = frozenset({Literal, nodes.Constant, nodes.TypeSet, nodes.FieldOf})
 _STATEMENTS = frozenset({Rule, Operator, Derivation, ConditionStatement, ValueStatement, BoardStatement})
 _SCOPES = frozenset({nodes.Not, nodes.Exists, nodes.Aggregate, nodes.ForEach})
+_ONE_PART = {nodes.Test: "expression", nodes.OperatorChain: "operands", nodes.Coercion: "value"}
 _UNTYPED, _FLOAT, _COMPUTED = NumberForm.UNTYPED, NumberForm.FLOAT, NumberForm.COMPUTED  # an Enum's look-up is slow
 
 
@@ -81,6 +82,7 @@ class FormAssigner:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._relations = program.relations
+        self._field_forms: dict[str, list[NumberForm | str]] = {}
         self._is_initial = False
 
     def formed(self, piece: Piece, given: Iterable[str] = (), is_initial: bool = False) -> Piece:
@@ -135,6 +137,10 @@ class FormAssigner:
 
     def _node(self, node: Any, forms: Forms) -> Any:
         kind = type(node)
+        if kind in _ONE_PART:  # the commonest, so they are spared the general way
+            part = getattr(node, _ONE_PART[kind])
+            formed = self._part(part, forms)
+            return node if formed is part else node.replace(**{_ONE_PART[kind]: formed})
         if kind is Pattern:
             return self._with_floats(self._parts(node, forms, {}))
         if kind is nodes.Assert and self._is_initial and _is_literal(node.arguments):
@@ -156,10 +162,10 @@ class FormAssigner:
 
     def _with_floats(self, pattern: Pattern) -> Pattern:
         """A float field rounds a large integer, and so must a look-up of it."""
-        arguments = list(pattern.arguments)
-        for column, term in enumerate(arguments):
+        for column, term in enumerate(pattern.arguments):
             if type(term) is Literal and type(term.value) is int and EXACT_IN_FLOAT < abs(term.value) < 1e308:
                 if self._field_form(pattern.relation, column) is _FLOAT and float(term.value) != term.value:
+                    arguments = list(pattern.arguments)
                     arguments[column] = term.replace(value=float(term.value))
                     pattern = pattern.replace(arguments=tuple(arguments))
         return pattern
@@ -180,12 +186,13 @@ class FormAssigner:
         """`forms` gains the variables that they bind. In a branch of an `or`, some have their form `agreed`."""
         agreed = agreed or {}
         whole: set[str] = set()  # a range may as well bind these, which can be quicker
+        may_test_ranges = Member in [type(condition) for condition in conditions]
         for pattern in [condition for condition in conditions if type(condition) is Pattern]:
             for column, term in enumerate(pattern.arguments):
                 if type(term) is Variable:
                     if term.name not in forms:
                         forms[term.name] = agreed.get(term.name) or self._field_form(pattern.relation, column)
-                    if self._relations[pattern.relation].fields[column].type == "int":
+                    if may_test_ranges and self._relations[pattern.relation].fields[column].type == "int":
                         whole.add(term.name)
             if pattern.alias:
                 forms.setdefault(pattern.alias.name, _UNTYPED)
@@ -233,7 +240,11 @@ class FormAssigner:
         return _FLOAT if options == {_FLOAT} else _UNTYPED
 
     def _field_form(self, relation: str, column: int) -> NumberForm | str:
-        return field_form(self._program, relation, column)
+        found = self._field_forms.get(relation)
+        if found is None:
+            fields = self._relations[relation].fields
+            found = self._field_forms[relation] = [_type_form(self._program, field.type) for field in fields]
+        return found[column]
 
     def _members_form(self, collection: nodes.ValueSet, forms: Forms) -> NumberForm | str:
         if isinstance(collection, nodes.TypeSet):

@@ -73,7 +73,7 @@ def frozen(declared: type[_Class]) -> type[_Class]:
         "_key": attrgetter(*names or ["__class__"]),
     }
     made = cast("type[_Class]", type(declared.__name__, declared.__bases__, body))
-    made.slot_layout = Layout(made, names + keywords, len(names), defaults | dict.fromkeys(keywords))
+    made.slot_layout = Layout(names + keywords, len(names), defaults | dict.fromkeys(keywords))
     return made
 
 

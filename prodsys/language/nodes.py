@@ -7,7 +7,7 @@ its other variables are local. So a node means the same wherever it is moved to.
 from __future__ import annotations
 
 from enum import Enum, auto
-from typing import TypeAlias
+from typing import TypeAlias, final
 
 from prodsys.errors import Position
 from prodsys.language.node_base import Node, frozen
@@ -23,22 +23,26 @@ class NumberForm(Enum):
     DEFINITION = auto()  # the one occurrence of a computed variable that gives it its value
 
 
+@final
 @frozen
 class Literal(Node):
     value: Value
 
 
+@final
 @frozen
 class Variable(Node):
     name: str  # with its `?`; names without one are made up by the engines
     form: NumberForm | str = NumberForm.UNTYPED  # or the name of a type, for the form that its members are written in
 
 
+@final
 @frozen
 class Constant(Node):
     name: str
 
 
+@final
 @frozen
 class FieldOf(Node):
     """`?f.age`; with no `column`, the whole fact as text."""
@@ -48,6 +52,7 @@ class FieldOf(Node):
     column: int | None
 
 
+@final
 @frozen
 class OperatorChain(Node):
     """Operands joined by binary operators of one precedence: `a + b - c`, `a < b <= c`, `a or b`."""
@@ -56,12 +61,14 @@ class OperatorChain(Node):
     operands: tuple[Expression, ...]
 
 
+@final
 @frozen
 class Unary(Node):
     operator: str
     operand: Expression
 
 
+@final
 @frozen
 class Call(Node):
     function: str
@@ -69,6 +76,7 @@ class Call(Node):
     builtin: bool
 
 
+@final
 @frozen
 class Conditional(Node):
     test: Exists
@@ -76,6 +84,7 @@ class Conditional(Node):
     otherwise: Expression
 
 
+@final
 @frozen
 class Format(Node):
     """An f-string: each piece is a value and its format specification."""
@@ -83,6 +92,7 @@ class Format(Node):
     pieces: tuple[tuple[Expression, Expression], ...]
 
 
+@final
 @frozen
 class Aggregate(Node):
     function: str
@@ -92,12 +102,14 @@ class Aggregate(Node):
     separator: Expression | None = None
 
 
+@final
 @frozen
 class Decision(Node):
     name: str
     indexes: tuple[Expression, ...]
 
 
+@final
 @frozen
 class Coercion(Node):
     """A value on its way into a field, which checks it and gives it the field's form."""
@@ -107,22 +119,26 @@ class Coercion(Node):
     column: int
 
 
+@final
 @frozen
 class TypeSet(Node):
     name: str
 
 
+@final
 @frozen
 class Range(Node):
     low: Expression
     high: Expression
 
 
+@final
 @frozen
 class ListOf(Node):
     items: tuple[Expression, ...]
 
 
+@final
 @frozen
 class Pattern(Node):
     """`arguments` has one entry for each field; None matches anything. `alias` is bound to the row."""
@@ -133,6 +149,7 @@ class Pattern(Node):
     alias: Variable | None = None
 
 
+@final
 @frozen
 class Not(Node):
     conditions: Conditions
@@ -140,6 +157,7 @@ class Not(Node):
     position: Position
 
 
+@final
 @frozen
 class Exists(Node):
     """A condition, and also the expression that says whether conditions hold."""
@@ -149,6 +167,7 @@ class Exists(Node):
     position: Position
 
 
+@final
 @frozen
 class Forall(Node):
     conditions: Conditions
@@ -157,6 +176,7 @@ class Forall(Node):
     position: Position
 
 
+@final
 @frozen
 class Or(Node):
     branches: tuple[Conditions, ...]
@@ -164,12 +184,14 @@ class Or(Node):
     position: Position
 
 
+@final
 @frozen
 class Test(Node):
     expression: Expression
     position: Position
 
 
+@final
 @frozen
 class Bind(Node):
     variable: Variable
@@ -177,6 +199,7 @@ class Bind(Node):
     position: Position
 
 
+@final
 @frozen
 class Member(Node):
     """A `dense` range binds nothing, and also has the fractions between its ends. A parameter's type never is."""
@@ -188,6 +211,7 @@ class Member(Node):
     is_type: bool = False
 
 
+@final
 @frozen
 class Assert(Node):
     relation: str
@@ -195,12 +219,14 @@ class Assert(Node):
     position: Position
 
 
+@final
 @frozen
 class Retract(Node):
     pattern: Pattern
     position: Position
 
 
+@final
 @frozen
 class RetractFact(Node):
     fact: Variable
@@ -208,6 +234,7 @@ class RetractFact(Node):
     position: Position
 
 
+@final
 @frozen
 class Modify(Node):
     fact: Variable
@@ -216,6 +243,7 @@ class Modify(Node):
     position: Position
 
 
+@final
 @frozen
 class ForEach(Node):
     conditions: Conditions
@@ -224,6 +252,7 @@ class ForEach(Node):
     position: Position
 
 
+@final
 @frozen
 class Command(Node):
     """An effect that only rules have: `print`, `halt`, `focus`, or `call` with a `Call` as its argument."""
@@ -233,6 +262,7 @@ class Command(Node):
     position: Position
 
 
+@final
 @frozen
 class Ask(Node):
     """The argument that is None, if any, is the one asked for."""

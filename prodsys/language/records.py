@@ -1,10 +1,16 @@
+# cython: boundscheck=True
 """What is made for every node of the syntax tree, and so is compiled: its span, and the filling of its slots."""
 
 from __future__ import annotations
 
-from typing import Self
+from collections.abc import Callable
+from typing import Self, TypeVar
 
 from prodsys.errors import Source
+
+# It gets past a class's `__setattr__`. Compiled code has the same name for the C function, which is much faster.
+_set_slot: Callable[[object, str, object], None]
+globals()["_set_slot"] = object.__setattr__
 
 
 class Span:
@@ -35,13 +41,19 @@ class Span:
         return f"Span({self.source.path!r}, {_bounds(self)[0]}, {_bounds(self)[1]})"
 
 
+def span_of(source: Source, start: int, end: int) -> Span:
+    """As the constructor, for kernels: they call it with no Python objects for the numbers or the arguments."""
+    span = Span.__new__(Span)
+    span.source, span.start, span.end = source, start, end
+    return span
+
+
 class Layout:
     """The slots of a class of records. One loop fills them for all: generating constructors slows the start-up."""
 
-    def __init__(self, kind: type, slots: tuple[str, ...], positional: int, defaults: dict[str, object]) -> None:
+    def __init__(self, slots: tuple[str, ...], positional: int, defaults: dict[str, object]) -> None:
         self.slots = slots
         self.positional = positional  # how many of them can be given without their names
-        self._setters = tuple([getattr(kind, name).__set__ for name in slots])  # they get past `__setattr__`
         self._defaults = defaults
 
     def fill(self, record: object, values: tuple[object, ...], named: dict[str, object], original: object) -> None:
@@ -60,7 +72,7 @@ class Layout:
                 value = self._defaults[name]
             else:
                 raise TypeError(f"a {type(record).__name__} needs a value for {name}")
-            self._setters[place](record, value)
+            _set_slot(record, name, value)  # noqa: F821
         if unused or len(values) > self.positional:
             raise TypeError(f"a {type(record).__name__} takes each of these once, and no more: {', '.join(self.slots)}")
 
@@ -78,6 +90,18 @@ class Record:
         made = type(self).__new__(type(self))
         _layout_of(self).fill(made, (), changes, self)
         return made
+
+
+_Made = TypeVar("_Made", bound=Record)
+
+
+def record_of(kind: type[_Made], values: tuple[object, ...]) -> _Made:
+    """As the constructor, for the commonest nodes: it takes a value for each slot, so a node's span is the last."""
+    record = kind.__new__(kind)
+    slots = _layout_of(record).slots
+    for place in range(len(slots)):
+        _set_slot(record, slots[place], values[place])  # noqa: F821
+    return record
 
 
 def _bounds(span: Span) -> tuple[int, int]:

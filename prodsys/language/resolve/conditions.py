@@ -1,37 +1,59 @@
+# cython: wraparound=True, boundscheck=True
 """Resolves the parse trees of conditions."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from prodsys.errors import Diagnostic
-from prodsys.language import nodes
-from prodsys.language.analysis import settle, shared
-from prodsys.language.nodes import Condition, Conditions, Expression
+from prodsys.language.analysis import binds, settle, shared, variables
+from prodsys.language.nodes import (
+    Bind,
+    Coercion,
+    Condition,
+    Conditions,
+    Constant,
+    Exists,
+    Expression,
+    Forall,
+    Literal,
+    Member,
+    Not,
+    OperatorChain,
+    Or,
+    Pattern,
+    Test,
+    Variable,
+)
 from prodsys.language.program import Relation
+from prodsys.language.records import record_of
 from prodsys.language.resolve.expressions import PLACEHOLDER, ExpressionResolver, has_condition_sign
 from prodsys.language.resolve.scopes import Scope, flattened, unbracketed
 from prodsys.language.syntax.tree import ParseNode
 from prodsys.text import counted
 
-_NEVER_TRUE = ("NUMBER", "STRING", "format", "none", "sum", "product", "power", "signed")
+_NEVER_TRUE = frozenset({"NUMBER", "STRING", "format", "none", "sum", "product", "power", "signed"})
+_SCOPED = frozenset({"not", "exists", "forall", "disjunction"})
 
 
 class ConditionResolver(ExpressionResolver):
     def conditions(self, items: Sequence[ParseNode], scope: Scope) -> tuple[Conditions, Scope]:
         reported = len(self.draft.diagnostics)
         inner = scope.extended(items, self.is_pattern)
-        resolved = tuple([found for item in flattened(items) for found in self._condition(item, inner)])
-        if reported == len(self.draft.diagnostics) and not self.unbound:
+        found: list[Condition] = []
+        for item in flattened(items):
+            self._add_condition(item, inner, found)
+        resolved = tuple(found)
+        if reported == len(self.draft.diagnostics) and not self.unbound and not _is_all_matched(resolved, scope):
             for condition, missing in settle(resolved, set(shared(resolved, scope)))[1][:1]:
                 message = f"{missing[0]} has no value here: what would bind it needs it first"
                 hint = "bind it with a pattern or `in`, or with `=` from variables that are bound"
                 self.draft.diagnostics.append(Diagnostic(message, condition.position, hint))
         return resolved, inner
 
-    def pattern(self, node: ParseNode, scope: Scope) -> nodes.Pattern | None:
+    def pattern(self, node: ParseNode, scope: Scope) -> Pattern | None:
         """The pattern that a name or a call spells; None after reporting why it is none."""
-        placed = self.placed_arguments(node, partial=True)
+        placed = self.placed_arguments(node, True)
         if placed is None:
             return None
         relation, arguments = placed
@@ -39,27 +61,29 @@ class ConditionResolver(ExpressionResolver):
         for column, argument in enumerate(arguments):
             if argument is None or argument.kind == "_":
                 values.append(None)
+            elif argument.kind == "VARIABLE":
+                values.append(self.expression(argument, scope))
             else:
                 # In a field of another type, a misspelling is an error already.
-                value = self.tested(argument, scope, warns=relation.fields[column].type in ("any", "string"))
+                value = self.tested(argument, scope, relation.fields[column].type in ("any", "string"))
                 self.note_typed(value, relation, column, argument)
                 values.append(value)
-        return nodes.Pattern(relation.name, tuple(values), self.at(node), span=self.span(node))
+        return record_of(Pattern, (relation.name, tuple(values), self.at(node), None, self.span(node)))
 
     def note_typed(self, value: Expression, relation: Relation, column: int, node: ParseNode) -> None:
-        if type(value) is nodes.Literal:
+        if type(value) is Literal:
             may_not_fit = value is not PLACEHOLDER and (value.value is None or relation.fields[column].type != "any")
         else:
-            may_not_fit = type(value) is nodes.Constant
+            may_not_fit = type(value) is Constant
         if may_not_fit and relation.declared:
-            self.draft.typed_values.append((nodes.Coercion(value, relation.name, column), self.at(node)))
+            self.draft.typed_values.append((Coercion(value, relation.name, column), self.at(node)))
 
     def placed_arguments(self, node: ParseNode, partial: bool) -> tuple[Relation, Sequence[ParseNode | None]] | None:
         """The relation, and the argument for each field, or None where it is left out.
 
         A `partial` use may leave out any field once it names one; another may leave out those with defaults.
         """
-        name, *arguments = node.children or [node]
+        name, arguments = node.children[0] if node.children else node, list(node.children[1:])
         if name.text not in self.names.relation_names:
             if name.text in self.names.functions:
                 self.error(node, f"{name.text} is a function, not a relation", "give the relation another name")
@@ -85,7 +109,8 @@ class ConditionResolver(ExpressionResolver):
         if arguments[ordered:] != named:
             self.error(named[0], "a named field stands before one without a name", "put the named fields last")
             return None
-        placed: list[ParseNode | None] = [*arguments[:ordered], *[None] * (len(fields) - ordered)]
+        placed: list[ParseNode | None] = [None] * len(fields)
+        placed[:ordered] = arguments[:ordered]
         for argument in named:
             field, value = argument.children
             column = self.column(name.text, field)
@@ -98,42 +123,46 @@ class ConditionResolver(ExpressionResolver):
 
     def is_pattern(self, name: str) -> bool:
         """Whether a call in a condition's place is a pattern. An unknown name is taken for a misspelt one."""
-        return not (name in self.names.functions or self.names.is_builtin(name))
+        names = self.names
+        return name not in names.functions and (name in names.relation_names or not names.is_builtin(name))
 
-    def _condition(self, node: ParseNode, scope: Scope) -> Iterator[Condition]:
+    def _add_condition(self, node: ParseNode, scope: Scope, found: list[Condition]) -> None:
+        kind, parts = node.kind, node.children
         if self._spells_pattern(node):
-            if pattern := self.pattern(node, scope):
-                yield pattern
-            return
+            pattern = self.pattern(node, scope)
+            if pattern is not None:
+                found.append(pattern)
+        elif kind == "comparison" and has_condition_sign(node):
+            for index in range(1, len(parts), 2):
+                found.append(self._comparison(parts[index - 1], parts[index].kind, parts[index + 1], scope))
+        elif kind == "named":
+            found.append(self._comparison(parts[0], "=", parts[1], scope))
+        elif kind == "alias":
+            alias = self.variable(parts[1], scope)
+            pattern = self.pattern(parts[0], scope)
+            if pattern is not None:
+                if scope.bound.get(alias.name, pattern.relation) != pattern.relation:
+                    self.error(parts[1], f"{alias.name} already stands for something else", "rename it")
+                found.append(pattern.replace(alias=alias, span=self.span(node)))
+        elif kind in _SCOPED:
+            found.append(self._scoped(node, scope))
+        elif kind not in _NEVER_TRUE:
+            found.append(record_of(Test, (self.expression(node, scope), self.at(node), self.span(node))))
+        elif not self.has_hyphenated_name(node):
+            self.error(node, "this value is neither true nor false", "compare it with something")
+
+    def _scoped(self, node: ParseNode, scope: Scope) -> Condition:
         parts, position, span = node.children, self.at(node), self.span(node)
-        match node.kind:
-            case "alias":
-                alias = self.variable(parts[1], scope)
-                if pattern := self.pattern(parts[0], scope):
-                    if scope.bound.get(alias.name, pattern.relation) != pattern.relation:
-                        self.error(parts[1], f"{alias.name} already stands for something else", "rename it")
-                    yield pattern.replace(alias=alias, span=span)
-            case "not" | "exists":
-                inner, _ = self.conditions(parts, scope)
-                quantifier = nodes.Not if node.kind == "not" else nodes.Exists
-                yield quantifier(inner, shared(inner, scope), position, span=span)
-            case "forall":
-                left, within = self.conditions(parts[0].children, scope)
-                right, _ = self.conditions(parts[1].children, within)
-                yield nodes.Forall(left, right, shared((left, right), scope), position, span=span)
-            case "disjunction":
-                branches = tuple(self.conditions([part], scope.inside(node))[0] for part in parts)
-                yield nodes.Or(branches, shared(branches, scope), position, span=span)
-            case "comparison" if has_condition_sign(node):
-                for index in range(1, len(parts), 2):
-                    yield self._comparison(parts[index - 1], parts[index].kind, parts[index + 1], scope)
-            case "named":
-                yield self._comparison(parts[0], "=", parts[1], scope)
-            case kind if kind in _NEVER_TRUE:
-                if not self.has_hyphenated_name(node):
-                    self.error(node, "this value is neither true nor false", "compare it with something")
-            case _:
-                yield nodes.Test(self.expression(node, scope), position, span=span)
+        if node.kind == "forall":
+            left, within = self.conditions(parts[0].children, scope)
+            right, _ = self.conditions(parts[1].children, within)
+            return Forall(left, right, shared((left, right), scope), position, span=span)
+        if node.kind == "disjunction":
+            branches = tuple([self.conditions([part], scope.inside(node))[0] for part in parts])
+            return Or(branches, shared(branches, scope), position, span=span)
+        inner, _ = self.conditions(parts, scope)
+        quantifier = Not if node.kind == "not" else Exists
+        return quantifier(inner, shared(inner, scope), position, span=span)
 
     def _spells_pattern(self, node: ParseNode) -> bool:
         if node.kind == "call":
@@ -146,17 +175,27 @@ class ConditionResolver(ExpressionResolver):
     def _comparison(self, left: ParseNode, sign: str, right: ParseNode, scope: Scope) -> Condition:
         position, span = self.at(left), self.span(left, right)
         subject = self.tested(unbracketed(left), scope)
-        may_bind = isinstance(subject, nodes.Variable) and subject.name not in scope.matched and sign != "not_in"
+        may_bind = isinstance(subject, Variable) and subject.name not in scope.matched and sign != "not_in"
         if sign in ("in", "not_in"):
-            is_tested = not may_bind and not isinstance(subject, nodes.Literal)
-            member = nodes.Member(subject, self.value_set(right, scope, is_tested), position, span=span)
+            is_tested = not may_bind and not isinstance(subject, Literal)
+            member = Member(subject, self.value_set(right, scope, is_tested), position, span=span)
             if sign == "in":
                 return member
-            return nodes.Not((member,), shared(member, scope), position, span=span)
-        if sign == "=" and isinstance(subject, nodes.Variable):
+            return Not((member,), shared(member, scope), position, span=span)
+        if sign == "=" and isinstance(subject, Variable):
             value = self.expression(right, scope) if may_bind else self.tested(right, scope)
-            return nodes.Bind(subject, value, position, span=span)
+            return Bind(subject, value, position, span=span)
         operands = subject, self.tested(right, scope)
-        return nodes.Test(
-            nodes.OperatorChain(("==" if sign == "=" else sign,), operands, span=span), position, span=span
-        )
+        return Test(OperatorChain(("==" if sign == "=" else sign,), operands, span=span), position, span=span)
+
+
+def _is_all_matched(conditions: Conditions, scope: Scope) -> bool:
+    """Whether patterns and the scope around them bind every variable, so that no condition waits for another."""
+    patterns = []
+    for condition in conditions:
+        if type(condition) is Or:
+            return False
+        if type(condition) is Pattern:
+            patterns.append(condition)
+    matched = binds(patterns)
+    return not [name for name in variables(conditions) if name not in matched and name not in scope.bound]

@@ -1,18 +1,39 @@
+# cython: wraparound=True, boundscheck=True
 """Resolves the parse trees of values. Conditions and effects build on this."""
 
 from __future__ import annotations
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 
 from prodsys.errors import Diagnostic, Position, Source
-from prodsys.language import nodes
 from prodsys.language.analysis import merging_disjunction, shared
-from prodsys.language.node_base import Span
-from prodsys.language.nodes import AGGREGATES, BUILTINS, COMPARISONS, Expression, Literal
+from prodsys.language.nodes import (
+    AGGREGATES,
+    BUILTINS,
+    COMPARISONS,
+    Aggregate,
+    Call,
+    Conditional,
+    Conditions,
+    Constant,
+    Decision,
+    Exists,
+    Expression,
+    FieldOf,
+    Format,
+    ListOf,
+    Literal,
+    NumberForm,
+    OperatorChain,
+    Range,
+    TypeSet,
+    Unary,
+    ValueSet,
+    Variable,
+)
 from prodsys.language.program import BUILTIN_TYPES
+from prodsys.language.records import Span, record_of, span_of
 from prodsys.language.resolve.draft import Draft
 from prodsys.language.resolve.scopes import Scope, unbracketed
 from prodsys.language.resolve.symbols import SymbolTable
@@ -23,7 +44,10 @@ from prodsys.text import counted
 
 PLACEHOLDER = Literal(None)  # stands in for what had an error, so that checking can go on
 _CONSTRUCTED = constructed_types()
+_UNTYPED = NumberForm.UNTYPED  # an Enum's look-up is slow
+_SHORT_NUMBER = 18  # digits, which no limit on an integer's size refuses
 _WORDS = {"true": TRUE, "false": FALSE, "none": None}
+_JOINERS = {"conjunction": "and", "disjunction": "or", "power": "**"}
 _NOT_VALUES = {
     "_": ("_ stands only for an argument of a pattern", "give a value or a ?variable"),
     "range": ("a range is not a value", "use it after `in`, as in ?x in 1..9"),
@@ -35,33 +59,37 @@ _NOT_VALUES = {
 
 def has_condition_sign(comparison: ParseNode) -> bool:
     """Whether it has `=`, `in` or `not in`, which a value cannot have."""
-    return not COMPARISONS.issuperset(_signs(comparison))
+    for index in range(1, len(comparison.children), 2):
+        sign = comparison.children[index]
+        if sign.kind not in COMPARISONS:
+            return True
+    return False
 
 
 def _signs(chain: ParseNode) -> tuple[str, ...]:
     return tuple([sign.kind for sign in chain.children[1::2]])
 
 
-class ExpressionResolver(ABC):
+class ExpressionResolver:
     """Reports every error to the draft, and goes on."""
 
     def __init__(self, names: SymbolTable, draft: Draft, source: Source) -> None:
         self.names = names
         self.draft = draft
-        self._source = source
+        self.source = source
         self.unbound: set[str] = set()  # those of this statement that are already reported
         self._columns: dict[str, dict[str, int]] = {}
 
-    @abstractmethod
-    def conditions(self, items: Sequence[ParseNode], scope: Scope) -> tuple[nodes.Conditions, Scope]:
+    def conditions(self, items: Sequence[ParseNode], scope: Scope) -> tuple[Conditions, Scope]:
         """The conditions, and the scope after them."""
+        raise NotImplementedError
 
     def at(self, node: ParseNode) -> Position:
-        return Position(self._source, node.offset)
+        return Position(self.source, node.offset)
 
     def span(self, node: ParseNode, last: ParseNode | None = None) -> Span:
         """Of a node, or from it to the end of `last`."""
-        return Span(self._source, node.offset, (last or node).end)
+        return span_of(self.source, node.offset, node.end if last is None else last.end)
 
     def error(self, node: ParseNode, message: str, hint: str = "") -> Literal:
         self.draft.diagnostics.append(Diagnostic(message, self.at(node), hint))
@@ -73,76 +101,78 @@ class ExpressionResolver(ABC):
     def expressions(self, parts: Sequence[ParseNode], scope: Scope) -> tuple[Expression, ...]:
         return tuple([self.expression(part, scope) for part in parts])
 
+    def all_tested(self, parts: Sequence[ParseNode], scope: Scope) -> tuple[Expression, ...]:
+        return tuple([self.tested(part, scope) for part in parts])
+
     def tested(self, node: ParseNode, scope: Scope, warns: bool = True) -> Expression:
         """A value that is compared with, and so cannot itself bring a string into the database."""
         if node.kind == "NAME" and self._is_bare_string(node):
-            if warns:
-                self.draft.tested_strings.setdefault(node.text, self.at(node))
-            return Literal(node.text, span=self.span(node))
+            if warns and node.text not in self.draft.tested_strings:
+                self.draft.tested_strings[node.text] = self.at(node)
+            return record_of(Literal, (node.text, self.span(node)))
         return self.expression(node, scope)
 
     def expression(self, node: ParseNode, scope: Scope) -> Expression:
         node = unbracketed(node)
-        if node.kind == "VARIABLE":
+        kind = node.kind
+        if kind == "VARIABLE":
             relation = scope.bound.get(node.text)
             variable = self.variable(node, scope)
-            return nodes.FieldOf(variable, relation, None, span=variable.span) if relation else variable
-        parts, span = node.children, Span(self._source, node.offset, node.end)
-        match node.kind:
-            case "NAME" if node.text in self.names.constants:
-                return nodes.Constant(node.text, span=span)
-            case "NAME" if node.text in self.names.decisions:
-                return self._decision(node, (), scope, span)
-            case "NAME" if node.text in self.names.poisoned:  # it may be a constant whose statement is broken
-                return PLACEHOLDER
-            case "NAME" | "STRING":
-                self.draft.produced_strings.add(node.text)
-                return Literal(node.text, span=span)
-            case "NUMBER":
-                return self._number(node, span)
-            case "true" | "false" | "none":
-                return Literal(_WORDS[node.kind], span=span)
-            case "field_of":
-                return self._field(parts[0], parts[1], scope)
-            case "indexed":
-                return self._decision(parts[0], parts[1].children, scope, span)
-            case "format":
-                return self._format(node, scope)
-            case "choice":
-                test = self._exists(parts[1], parts[1].children, scope)
-                chosen, otherwise = self.expressions(parts[::2], scope)
-                return nodes.Conditional(test, chosen, otherwise, span=span)
-            case "signed":
-                operand = self.expression(parts[1], scope)
-                if isinstance(operand, Literal) and type(operand.value) in (int, float):
-                    return Literal(0 - operand.value if parts[0].kind == "-" else operand.value, span=span)
-                return nodes.Unary(parts[0].kind, operand, span=span)
-            case "power":
-                return nodes.OperatorChain(("**",), self.expressions(parts, scope), span=span)
-            case "sum" if self.has_hyphenated_name(node):
-                return PLACEHOLDER
-            case "sum" | "product" | "prompt":
-                return nodes.OperatorChain(_signs(node), self.expressions(parts[::2], scope), span=span)
-            case kind if kind in _NOT_VALUES:
-                return self.error(node, *_NOT_VALUES[kind])
-            case _ if self._reads_as_condition(node):
-                return self._exists(node, [node], scope)
-            case "comparison":
-                operands = tuple([self.tested(part, scope) for part in parts[::2]])
-                return nodes.OperatorChain(_signs(node), operands, span=span)
-            case "conjunction" | "disjunction":
-                word = "and" if node.kind == "conjunction" else "or"
-                return nodes.OperatorChain((word,) * (len(parts) - 1), self.expressions(parts, scope), span=span)
-            case "not":
-                return nodes.Unary("not", self.expression(parts[0], scope), span=span)
-            case "call":
-                return self.call(node, scope)
-        return self.error(node, f"`{node.kind}` is an effect, and cannot stand here", "move it after `then`")
+            return FieldOf(variable, relation, None, span=variable.span) if relation else variable
+        if kind == "NAME" and not self._is_bare_string(node):
+            if node.text in self.names.constants:
+                return Constant(node.text, span=self.span(node))
+            if node.text in self.names.decisions:
+                return self._decision(node, (), scope, self.span(node))
+            return PLACEHOLDER  # it may be a constant whose statement is broken
+        if kind in ("NAME", "STRING"):
+            self.draft.produced_strings.add(node.text)
+            return record_of(Literal, (node.text, self.span(node)))
+        if kind == "NUMBER":
+            return self._number(node, self.span(node))
+        if kind in _WORDS:
+            return Literal(_WORDS[kind], span=self.span(node))
+        if kind in _NOT_VALUES:
+            message, hint = _NOT_VALUES[kind]
+            return self.error(node, message, hint)
+        if self._reads_as_condition(node):
+            return self._exists(node, [node], scope)
+        return self._compound(node, scope)
 
-    def variable(self, node: ParseNode, scope: Scope) -> nodes.Variable:
+    def _compound(self, node: ParseNode, scope: Scope) -> Expression:
+        kind, parts, span = node.kind, node.children, self.span(node)
+        if kind == "comparison":
+            return record_of(OperatorChain, (_signs(node), self.all_tested(parts[::2], scope), span))
+        if kind == "sum" and self.has_hyphenated_name(node):
+            return PLACEHOLDER
+        if kind in ("sum", "product", "prompt"):
+            return OperatorChain(_signs(node), self.expressions(parts[::2], scope), span=span)
+        if kind in _JOINERS:
+            return OperatorChain((_JOINERS[kind],) * (len(parts) - 1), self.expressions(parts, scope), span=span)
+        if kind == "call":
+            return self.call(node, scope)
+        if kind == "field_of":
+            return self._field(parts[0], parts[1], scope)
+        if kind == "indexed":
+            return self._decision(parts[0], parts[1].children, scope, span)
+        if kind == "format":
+            return self._format(node, scope)
+        if kind == "choice":
+            test = self._exists(parts[1], parts[1].children, scope)
+            return Conditional(test, self.expression(parts[0], scope), self.expression(parts[2], scope), span=span)
+        if kind == "signed":
+            operand = self.expression(parts[1], scope)
+            if isinstance(operand, Literal) and type(operand.value) in (int, float):
+                return Literal(0 - operand.value if parts[0].kind == "-" else operand.value, span=span)
+            return Unary(parts[0].kind, operand, span=span)
+        if kind == "not":
+            return Unary("not", self.expression(parts[0], scope), span=span)
+        return self.error(node, f"`{kind}` is an effect, and cannot stand here", "move it after `then`")
+
+    def variable(self, node: ParseNode, scope: Scope) -> Variable:
         name = node.text
         if name in self.unbound or (name in scope.bound and name not in scope.partial):
-            return nodes.Variable(name, span=Span(self._source, node.offset, node.end))
+            return record_of(Variable, (name, _UNTYPED, self.span(node)))
         self.unbound.add(name)
         if name in scope.partial:
             hint = "bind it in every branch, or outside the `or`"
@@ -152,7 +182,7 @@ class ExpressionResolver(ABC):
             if name[1:] in self.names.decisions:
                 hint = f"a decision variable has no question mark: write {name[1:]}"
             self.error(node, f"nothing binds {name}", hint)
-        return nodes.Variable(name, span=self.span(node))
+        return Variable(name, span=self.span(node))
 
     def fact_relation(self, variable: ParseNode, scope: Scope) -> str | None:
         """The relation of the fact that a variable names; None after reporting that it names none."""
@@ -165,11 +195,12 @@ class ExpressionResolver(ABC):
 
     def column(self, relation: str, field: ParseNode) -> int | None:
         """Where a named field stands; None after reporting that there is no such field."""
-        declaration = self.names.relations.get(relation)
-        if declaration and declaration.declared:
-            if relation not in self._columns:
-                self._columns[relation] = {each.name: column for column, each in enumerate(declaration.fields)}
-            names = self._columns[relation]
+        names = self._columns.get(relation)
+        if names is None:
+            declaration = self.names.relations.get(relation)
+            if declaration and declaration.declared:
+                names = self._columns[relation] = {each.name: column for column, each in enumerate(declaration.fields)}
+        if names is not None:
             if field.text in names:
                 return names[field.text]
             hint = self.suggest(field.text, names, f"its fields are: {', '.join(names)}")
@@ -179,23 +210,23 @@ class ExpressionResolver(ABC):
             self.error(field, f"the fields of {relation} have no names", hint)
         return None
 
-    def value_set(self, node: ParseNode, scope: Scope, is_tested: bool = False) -> nodes.ValueSet:
+    def value_set(self, node: ParseNode, scope: Scope, is_tested: bool = False) -> ValueSet:
         node = unbracketed(node)
         if node.kind == "range":
             low, high = self.expressions(node.children, scope)
-            return nodes.Range(low, high, span=self.span(node))
+            return Range(low, high, span=self.span(node))
         if node.kind == "list":
-            resolved = self.tested if is_tested else self.expression
-            return nodes.ListOf(tuple([resolved(item, scope) for item in node.children]), span=self.span(node))
+            items = self.all_tested(node.children, scope) if is_tested else self.expressions(node.children, scope)
+            return ListOf(items, span=self.span(node))
         if node.kind != "NAME":
             hint = "to look inside a string, use contains(text, part)"
             if node.kind in ("NUMBER", "sum", "product"):
                 hint = f"a range has both ends, as in 1..{node.text if node.kind == 'NUMBER' else 'n'}"
             self.error(node, "expected a type, a range or a [list]", hint)
         elif node.text in self.names.types:
-            return nodes.TypeSet(node.text, span=self.span(node))
+            return TypeSet(node.text, span=self.span(node))
         elif node.text == "bool":
-            return nodes.ListOf((Literal(FALSE), Literal(TRUE)), span=self.span(node))
+            return ListOf((Literal(FALSE), Literal(TRUE)), span=self.span(node))
         elif node.text in BUILTIN_TYPES:
             self.error(node, f"{node.text} has no list of members", "give a range such as 0..100, or a [list]")
         elif node.text in self.names.constants:
@@ -203,14 +234,14 @@ class ExpressionResolver(ABC):
         elif node.text not in self.names.poisoned:
             hint = self.suggest(node.text, self.names.types, f"list its members with `type {node.text} = ...`")
             self.error(node, f"{node.text} is not a declared type", hint)
-        return nodes.ListOf(())
+        return ListOf(())
 
     def aggregate(
         self, function: str, element: ParseNode | None, items: Sequence[ParseNode], scope: Scope, span: Span
-    ) -> nodes.Aggregate:
+    ) -> Aggregate:
         conditions, inner = self.conditions(items, scope)
         value = Literal(1) if element is None else self.expression(element, inner)
-        aggregate = nodes.Aggregate(function, value, conditions, shared((conditions, value), scope), span=span)
+        aggregate = Aggregate(function, value, conditions, shared((conditions, value), scope), span=span)
         if merging := merging_disjunction(aggregate):
             message = f"this `or` would take different facts for one match, so {function} would lose some"
             hint = "in every branch, bind one variable to what tells the facts apart, such as an id"
@@ -243,23 +274,27 @@ class ExpressionResolver(ABC):
         builtin = name not in self.names.functions
         made = _CONSTRUCTED.get(name)
         if builtin and made and isinstance(values[0], Literal) and values[0] is not PLACEHOLDER:
-            with suppress(ValueError):
+            try:
                 if isinstance(values[0].value, str):
                     return Literal(made.parse(values[0].value), span=self.span(node))
+            except ValueError:
+                pass
             return self.error(
                 arguments[0], f"this is not a {name}", f'write {made.layout}, as in {name}("{made.example}")'
             )
-        return nodes.Call(name, values, builtin, span=self.span(node))
+        return Call(name, values, builtin, span=self.span(node))
 
     def has_hyphenated_name(self, node: ParseNode) -> bool:
         """Reports `pick-up`, which parses as a subtraction of strings. `n-1` with a constant n is fine."""
         parts = node.children if node.kind == "sum" else ()
         for index in range(1, len(parts), 2):
-            if parts[index].kind == "-" and any(map(self._is_no_number, (parts[index - 1], parts[index + 1]))):
-                fault = hyphen_fault(self._source.text, parts[index].offset)
+            if parts[index].kind == "-" and (
+                self._is_no_number(parts[index - 1]) or self._is_no_number(parts[index + 1])
+            ):
+                fault = hyphen_fault(self.source.text, parts[index].offset)
                 if fault:
                     self.draft.diagnostics.append(
-                        Diagnostic(fault.message, Position(self._source, fault.offset), fault.hint)
+                        Diagnostic(fault.message, Position(self.source, fault.offset), fault.hint)
                     )
                     return True
         return False
@@ -278,7 +313,7 @@ class ExpressionResolver(ABC):
         """Whether a value is the truth of something that only conditions can say."""
         node = unbracketed(node)
         if node.kind in ("conjunction", "disjunction", "not"):
-            return any(map(self._reads_as_condition, node.children))
+            return True in [self._reads_as_condition(part) for part in node.children]
         if node.kind == "comparison":
             return has_condition_sign(node)
         if node.kind == "call":
@@ -287,9 +322,9 @@ class ExpressionResolver(ABC):
             return node.text in self.names.relation_names and self._is_bare_string(node)
         return node.kind in ("group", "forall", "exists", "alias")
 
-    def _exists(self, node: ParseNode, items: Sequence[ParseNode], scope: Scope) -> nodes.Exists:
+    def _exists(self, node: ParseNode, items: Sequence[ParseNode], scope: Scope) -> Exists:
         conditions, _ = self.conditions(items, scope)
-        return nodes.Exists(conditions, shared(conditions, scope), self.at(node), span=self.span(node))
+        return Exists(conditions, shared(conditions, scope), self.at(node), span=self.span(node))
 
     def _call_over_matches(self, node: ParseNode, scope: Scope) -> Expression:
         name, *before, generator = node.children
@@ -309,6 +344,8 @@ class ExpressionResolver(ABC):
         return aggregate
 
     def _number(self, node: ParseNode, span: Span) -> Literal:
+        if len(node.text) <= _SHORT_NUMBER and node.text.isdigit():
+            return record_of(Literal, (int(node.text), span))
         digits = node.text.replace("_", "")
         try:
             value = parse_integer(digits) if digits.isdigit() else float(digits)
@@ -322,8 +359,8 @@ class ExpressionResolver(ABC):
         relation = self.fact_relation(variable, scope)
         if relation is None:
             return PLACEHOLDER
-        fact = nodes.Variable(variable.text, span=self.span(variable))
-        return nodes.FieldOf(fact, relation, self.column(relation, field), span=self.span(variable, field))
+        fact = Variable(variable.text, span=self.span(variable))
+        return FieldOf(fact, relation, self.column(relation, field), span=self.span(variable, field))
 
     def _decision(self, name: ParseNode, indexes: Sequence[ParseNode], scope: Scope, span: Span) -> Expression:
         wanted = self.names.decisions.get(name.text)
@@ -333,7 +370,7 @@ class ExpressionResolver(ABC):
         if wanted is not None and wanted != len(indexes):
             message = f"{name.text} takes {counted(wanted, 'index', 'indexes')}, not {len(indexes)}"
             return self.error(name, message, "give one value for each set in its `var` statement")
-        return nodes.Decision(name.text, self.expressions(indexes, scope), span=span)
+        return Decision(name.text, self.expressions(indexes, scope), span=span)
 
     def _format(self, node: ParseNode, scope: Scope) -> Expression:
         pieces: list[tuple[Expression, Expression]] = []
@@ -344,6 +381,6 @@ class ExpressionResolver(ABC):
                 pieces.append((self.expression(value, scope), form))
             elif part.text:
                 pieces.append((Literal(part.text, span=self.span(part)), Literal("")))
-        if all(part.kind == "TEXT" for part in node.children):
-            return Literal("".join(part.text for part in node.children), span=self.span(node))
-        return nodes.Format(tuple(pieces), span=self.span(node))
+        if not [part for part in node.children if part.kind != "TEXT"]:
+            return Literal("".join([part.text for part in node.children]), span=self.span(node))
+        return Format(tuple(pieces), span=self.span(node))

@@ -37,18 +37,23 @@ class Scope:
         """The scope within, and after, a list of conditions."""
         items = flattened(conditions)
         found = _bound_by(items, is_pattern)
-        bound = _joined({name: fact for name, fact in found.items() if name not in self.partial}, self.bound)
+        own = {name: fact for name, fact in found.items() if name not in self.partial} if self.partial else found
+        bound = _joined(own, self.bound)
         partial: dict[str, ParseNode] = {}
         sources = []
+        has_other_binders = False
         for condition in items:
             if condition.kind in ("call", "alias") or _is_type_test(condition):
                 sources.append(condition)
+            elif condition.kind == "comparison":
+                has_other_binders = has_other_binders or len(_bound_by([condition], is_pattern)) > 0
             elif condition.kind == "disjunction":
+                has_other_binders = True
                 for branch in condition.children:
                     for name in _bound_by([branch], is_pattern):
                         if name not in bound:
                             partial.setdefault(name, condition)
-        matched = _joined(_bound_by(sources, is_pattern), self.matched)
+        matched = _joined(_bound_by(sources, is_pattern) if has_other_binders else found, self.matched)
         return Scope(bound, partial | self.partial if partial else self.partial, matched)
 
     def inside(self, disjunction: ParseNode) -> Scope:
@@ -64,7 +69,10 @@ def _joined(inner: dict[str, str | None], outer: MutableMapping[str, str | None]
 
 
 def _is_type_test(condition: ParseNode) -> bool:
-    return condition.kind == "comparison" and [part.kind for part in condition.children[1:]] == ["in", "NAME"]
+    if condition.kind != "comparison" or len(condition.children) != 3:
+        return False
+    _, sign, collection = condition.children
+    return sign.kind == "in" and collection.kind == "NAME"
 
 
 def flattened(items: Iterable[ParseNode]) -> list[ParseNode]:
@@ -108,27 +116,18 @@ def _note_value(candidate: ParseNode, found: dict[str, str | None]) -> None:
         found.setdefault(candidate.text, None)
 
 
-def variable_uses(statement: ParseNode) -> tuple[dict[str, list[int]], dict[str, set[int]]]:
-    """Where each variable stands, and the lists of arguments or parameters that it is in."""
-    uses: dict[str, list[int]] = {}
-    groups: dict[str, set[int]] = {}
-    pending = [(statement, 0)]
-    count = 0
+def variable_uses(statement: ParseNode) -> dict[str, int]:
+    """Where each variable stands, or -1 if it is used more than once."""
+    uses: dict[str, int] = {}
+    pending = [statement]
     while pending:
-        node, group = pending.pop()
-        if node.kind in ("call", "parameters"):
-            count += 1
-            group = count
-        elif node.kind not in ("named", "parameter"):
-            group = 0
+        node = pending.pop()
         for child in node.children:
             if child.children:
-                pending.append((child, group))
+                pending.append(child)
             elif child.kind == "VARIABLE":
-                uses.setdefault(child.text, []).append(child.offset)
-                if group:
-                    groups.setdefault(child.text, set()).add(group)
-    return uses, groups
+                uses[child.text] = -1 if child.text in uses else child.offset
+    return uses
 
 
 def unbracketed(node: ParseNode) -> ParseNode:

@@ -95,7 +95,7 @@ class StatementResolver(EffectResolver):
     def statements(self, order: Iterable[tuple[ParsedFile, ParseNode]]) -> None:
         """Relations come first, as every other statement may need their fields."""
         for file, statement in sorted(order, key=lambda entry: entry[1].kind != "relation"):
-            self._source = file.source
+            self.source = file.source
             self._statement(statement)
 
     def _statement(self, node: ParseNode) -> None:
@@ -233,7 +233,7 @@ class StatementResolver(EffectResolver):
             self.error(word, f"unexpected `{word.text}`", 'the form is: load relation from "file"')
         elif relation and relation.declared:
             self._refuse_derived(name.text, name)
-            beside = os.path.join(os.path.dirname(self._source.path), path.text)
+            beside = os.path.join(os.path.dirname(self.source.path), path.text)
             self.draft.initial.append(Load(name.text, beside, self.at(path), span=self.span(node)))
         elif name.text not in self.names.poisoned:
             hint = self.suggest(

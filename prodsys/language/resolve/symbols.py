@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain
 
 from prodsys.errors import Diagnostic, Position
@@ -51,9 +51,9 @@ class SymbolTable:
         for file in files:
             for statement in file.statements:
                 for name in _asserted_by(statement):
-                    is_command = name.text.lower() in COMMANDS and statement.kind in ("rule", "operator")
-                    if not (is_command or name.text in self.functions or name.text in self.relation_names):
-                        self.relation_names[name.text] = Position(file.source, name.offset)
+                    if name.text not in self.relation_names and name.text not in self.functions:
+                        if name.text.lower() not in COMMANDS or statement.kind not in ("rule", "operator"):
+                            self.relation_names[name.text] = Position(file.source, name.offset)
                     if statement.kind == "derive":
                         self.derived.add(name.text)
         self._refuse_case_twins()
@@ -120,20 +120,24 @@ class SymbolTable:
                 self._diagnostics.append(Diagnostic(message, position, f"write {first}, or rename one"))
 
 
-def _asserted_by(statement: ParseNode) -> Iterator[ParseNode]:
+def _asserted_by(statement: ParseNode) -> list[ParseNode]:
     if statement.kind == "derive":
-        yield from _asserted(statement.children[0])
-    elif statement.kind in ("facts", "rule", "operator") and statement.children:
-        yield from _asserted(statement.children[-1])
+        return _asserted(statement.children[:1])
+    return _asserted(statement.children[-1:]) if statement.kind in ("facts", "rule", "operator") else []
 
 
-def _asserted(effect: ParseNode) -> Iterator[ParseNode]:
-    if effect.kind == "NAME":
-        yield effect
-    elif effect.kind in ("call", "ask"):
-        yield from _asserted(effect.children[0])
-    elif effect.kind == "forall":
-        yield from _asserted(effect.children[1])
-    elif effect.kind in ("items", "group", "conjunction"):
-        for child in effect.children:
-            yield from _asserted(child)
+def _asserted(effects: Sequence[ParseNode]) -> list[ParseNode]:
+    names = []
+    for effect in effects:
+        kind = effect.kind
+        if kind == "call":
+            names.append(effect.children[0])
+        elif kind == "NAME":
+            names.append(effect)
+        elif kind == "ask":
+            names += _asserted(effect.children[:1])
+        elif kind == "forall":
+            names += _asserted(effect.children[1:])
+        elif kind in ("items", "group", "conjunction"):
+            names += _asserted(effect.children)
+    return names

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from prodsys.errors import Diagnostic, Position, Source
 from prodsys.language.program import Program
@@ -55,11 +56,11 @@ def misspelt_variables(
     for source, statement in statements:
         if "?" not in source.text:
             continue
-        uses, groups = variable_uses(statement)
-        for name in given:
-            uses.setdefault(name, []).append(-1)
+        uses = variable_uses(statement) | dict.fromkeys(given, -1)
         reported = set()
+        groups = None
         for name, other in _near_pairs(uses):
+            groups = _argument_lists(statement) if groups is None else groups
             if name in reported or other in reported or not groups.get(name, set()).isdisjoint(groups.get(other, ())):
                 continue
             words = words or _vocabulary(program)
@@ -67,7 +68,7 @@ def misspelt_variables(
                 reported.add(name)
                 message = f"{name} is used only once, and looks like a misspelling of {other}"
                 hint = f"write {other}, or ?_{name[1:]} if it is meant to be another variable"
-                yield Diagnostic(message, Position(source, uses[name][0]), hint)
+                yield Diagnostic(message, Position(source, uses[name]), hint)
 
 
 def is_typo(name: str, other: str, words: Collection[str]) -> bool:
@@ -123,9 +124,26 @@ def _vocabulary(program: Program) -> set[str]:
     return {*_WORDS.split(), *(word for name in names for word in (_letters(name), *_split(name)))}
 
 
-def _near_pairs(uses: dict[str, list[int]]) -> Iterator[tuple[str, str]]:
+def _argument_lists(statement: ParseNode) -> dict[str, set[int]]:
+    """The lists of arguments or parameters that each variable is in."""
+    groups: dict[str, set[int]] = {}
+    pending = [(statement, 0)]
+    for number, (node, group) in enumerate(pending, 1):  # which grows
+        if node.kind in ("call", "parameters"):
+            group = number
+        elif node.kind not in ("named", "parameter"):
+            group = 0
+        for child in node.children:
+            if child.children:
+                pending.append((child, group))
+            elif child.kind == "VARIABLE" and group:
+                groups.setdefault(child.text, set()).add(group)
+    return groups
+
+
+def _near_pairs(uses: dict[str, int]) -> Iterator[tuple[str, str]]:
     """Each variable that is used once, the last first, with those that equal it once each has lost a letter at most."""
-    single = [name for name, places in uses.items() if len(places) == 1 and places[0] >= 0]
+    single = [name for name, place in uses.items() if place >= 0]
     if not single:
         return
     keys = {name: _keys(name[1:]) for name in uses}
@@ -134,11 +152,12 @@ def _near_pairs(uses: dict[str, list[int]]) -> Iterator[tuple[str, str]]:
         for key in own:
             index.setdefault(key, []).append(name)
     for name in sorted(single, key=uses.__getitem__, reverse=True):
-        for other in dict.fromkeys(other for key in keys[name] for other in index[key][:_MOST_NEIGHBOURS]):
+        for other in {other: None for key in keys[name] for other in index[key][:_MOST_NEIGHBOURS]}:
             if other != name:
                 yield name, other
 
 
+@lru_cache(1024)
 def _keys(name: str) -> list[str]:
     letters = _letters(name)
     if not _SHORTEST_WORD <= len(letters) <= _LONGEST_NAME:

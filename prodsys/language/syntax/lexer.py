@@ -6,6 +6,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache
+from sys import intern
 
 from prodsys.language.syntax import hints
 from prodsys.language.syntax.lalr_tables import TEXT, tables
@@ -22,6 +23,7 @@ STARTS_ITEM = frozenset(_VOCABULARY.starts_item) - {"+"}  # a line that starts w
 INTERRUPTING = frozenset(STATEMENTS) - {"unsettled", "board"}
 
 _SIGNS = frozenset([_VOCABULARY.kinds[name] for name in _VOCABULARY.in_code if name not in _VOCABULARY.patterns])
+_SIGN_ENDS = frozenset([sign[1] for sign in _SIGNS if len(sign) == 2])
 _CLOSER = {"(": ")", "[": "]"}
 _TEXT_WITHIN = {'"': "TEXT_DOUBLE", "'": "TEXT_SINGLE"}
 _FORMAT_OPENERS = frozenset({'f"', "f'", 'F"', "F'"})
@@ -32,6 +34,8 @@ _SPACE, _LINE_END, _POINT, _MINUS, _QUESTION_MARK, _HASH, _BACKSLASH, _TILDE = m
 class Lexer:
     def __init__(self, text: str) -> None:
         self.text = text
+        self._codes = text.encode("ascii") if text.isascii() else bytes([min(ord(each), _TILDE + 1) for each in text])
+        self._words: dict[str, tuple[str, str]] = {}  # the kind of each word so far, and one copy of its text
         self.offset = 0
         self._start = 0  # of the last terminal
         self.tokens: list[ParseNode] = []
@@ -118,21 +122,18 @@ class Lexer:
             token = parse_node(text, start, self.offset, text, (), 0)
             if text in _CLOSER:
                 self._brackets.append(token)
-            elif text in ")]" and self._brackets:
+            elif text in (")", "]") and self._brackets:
                 self._brackets.pop()
             elif text in _FORMAT_OPENERS:
                 self._format(start, text, nesting)
                 return True
             self.tokens.append(token)
             return True
-        if kind == "NAME":
-            if not text.isidentifier():
-                raise hints.no_name(text, start)
-            if (word := text.lower()) in _RESERVED:
-                kind = word
-        elif kind == "VARIABLE":
-            if not (text.isascii() or f"_{text[1:]}".isidentifier()):
-                raise hints.no_name(text, start)
+        if kind in ("NAME", "VARIABLE"):
+            word = self._words.get(text)
+            if word is None:
+                word = self._words[text] = _kind_of_word(kind, text, start), text
+            kind, text = word
         elif kind == "line_end":
             return False
         elif kind == "STRING":
@@ -183,7 +184,7 @@ class Lexer:
             kind = "COMMENT"
             while self._at(end) != _LINE_END:
                 end += 1
-        elif end < len(self.text) and self.text[start : end + 1] in _SIGNS:
+        elif self.text[end : end + 1] in _SIGN_ENDS and self.text[start : end + 1] in _SIGNS:
             kind, end = "sign", end + 1
         elif self.text[start:end] in _SIGNS:
             kind = "sign"
@@ -193,11 +194,8 @@ class Lexer:
         return kind
 
     def _at(self, offset: int) -> int:
-        """The code of a character. The text's end counts as a line's."""
-        if offset >= len(self.text):
-            return _LINE_END
-        character = self.text[offset]
-        return ord(character)
+        """The code of a character, with one for all beyond ASCII. The text's end counts as a line's."""
+        return self._codes[offset] if offset < len(self._codes) else _LINE_END
 
     def _after_digits(self, offset: int) -> int:
         while _is_digit(self._at(offset)):
@@ -257,6 +255,13 @@ class Lexer:
     def _take(self, sign: str) -> None:
         self.tokens.append(ParseNode(sign, self.offset, sign))
         self.offset += 1
+
+
+def _kind_of_word(terminal: str, text: str, start: int) -> str:
+    if not (text if terminal == "NAME" else f"_{text[1:]}").isidentifier():
+        raise hints.no_name(text, start)
+    word = text.lower()
+    return intern(word) if word in _RESERVED else terminal
 
 
 def _is_digit(code: int) -> bool:

@@ -1,9 +1,9 @@
-# cython: wraparound=True, boundscheck=True
 """Runs the grammar's LALR tables over tokens, without Lark. The tests hold it to the trees that Lark builds."""
 
 from __future__ import annotations
 
 import re
+from array import array
 
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.language.syntax.hints import unexpected_token
@@ -14,6 +14,8 @@ from prodsys.language.syntax.tree import END, MAX_NESTING, BadSyntax, ParseNode,
 _TABLES = tables()
 _ACTIONS, _COLUMNS, _PRODUCTIONS = _TABLES.actions, _TABLES.columns, _TABLES.productions
 _WIDTH = len(_COLUMNS)
+# Each production's symbol if it passes its one value on unchanged, as most levels of precedence do; or else -1.
+_PASSED_ON = array("i", [symbol if size == 1 and collapses else -1 for symbol, _, size, _, collapses in _PRODUCTIONS])
 
 
 class ParsedFile:
@@ -41,7 +43,7 @@ def parse_file(source: Source) -> ParsedFile:
             parsed.statements.append(_parse(tokens, "statement", source.text))
         except BadSyntax as error:
             parsed.errors.append(Diagnostic(error.message, Position(source, error.offset), error.hint))
-            was_cut_short = not fault and error.offset > tokens[-1].offset
+            was_cut_short = not fault and error.offset > tokens[len(tokens) - 1].offset
             start = tokens[0].offset if tokens else error.offset
             parsed.poisoned_names.update(re.findall(r"\w+", source.text[start : lexer.offset]))
     return parsed
@@ -58,6 +60,7 @@ def parse_fragment(source: Source, start: str) -> ParseNode:
 def _parse(tokens: list[ParseNode], start: str, text: str) -> ParseNode:
     state = _TABLES.starts[start]
     states: list[int] = []  # the one below each value
+    below = state  # the last of them
     values: list[ParseNode] = []
     end = 0  # of the last token that was shifted, and so of whatever is reduced
     for index in range(len(tokens) + 1):
@@ -65,16 +68,18 @@ def _parse(tokens: list[ParseNode], start: str, text: str) -> ParseNode:
         lookahead = _COLUMNS[token.kind]
         action = _action(state, lookahead)
         while action and not action & 1:
-            production = _PRODUCTIONS[(action >> 1) - 1]
-            symbol, kind, length, kept, collapses = production
-            if length != 1 or not collapses:  # a value passes through most levels of precedence unchanged
+            symbol = _PASSED_ON[(action >> 1) - 1]
+            if symbol < 0:
+                production = _PRODUCTIONS[(action >> 1) - 1]
+                symbol, kind, length, kept, collapses = production
                 tree = _tree(kind, values, len(values) - length, kept, collapses, end)
                 for _ in range(length):
                     values.pop()
                     state = states.pop()
                 values.append(tree)
                 states.append(state)
-            state = _action(states[-1], symbol) >> 1
+                below = state
+            state = _action(below, symbol) >> 1
             action = _action(state, lookahead)
         if not action:
             if token.kind == END and state == _TABLES.ends[start]:
@@ -83,7 +88,7 @@ def _parse(tokens: list[ParseNode], start: str, text: str) -> ParseNode:
             raise unexpected_token(tokens[:index], token, expected, text, STATEMENTS)
         states.append(state)
         values.append(token)
-        state, end = action >> 1, token.end
+        below, state, end = state, action >> 1, token.end
     return values[0]
 
 
@@ -93,6 +98,11 @@ def _action(state: int, column: int) -> int:
     return high << 8 | low
 
 
+def _is_inlined(kind: str) -> bool:
+    first = kind[0]
+    return first == "_"
+
+
 def _tree(kind: str, values: list[ParseNode], first: int, kept: list[int], collapses: bool, end: int) -> ParseNode:
     """Of the values from the place `first` on."""
     children: list[ParseNode] = []
@@ -100,7 +110,7 @@ def _tree(kind: str, values: list[ParseNode], first: int, kept: list[int], colla
     for index in kept:
         part = values[first + index]
         depth = max(depth, part.depth)
-        if part.kind[0] != "_" or part.text:
+        if part.text or not _is_inlined(part.kind):
             children.append(part)
         elif children or not isinstance(part.children, list):
             children.extend(part.children)
@@ -112,7 +122,7 @@ def _tree(kind: str, values: list[ParseNode], first: int, kept: list[int], colla
     if first < len(values):
         part = values[first]
         offset = part.offset
-    if kind[0] != "_":
+    if not _is_inlined(kind):
         depth += 1
         if depth > MAX_NESTING:
             hint = "name a part of it with a function or a derived relation"

@@ -1,17 +1,53 @@
+# cython: wraparound=True, boundscheck=True
 """Infers the types in one statement, and finds the comparisons and joins whose sides can never be equal."""
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable
-from functools import reduce
 from typing import TypeAlias, assert_never
 
-from prodsys.errors import Position
-from prodsys.language import nodes
+from prodsys.errors import Position, Source
 from prodsys.language.analysis import binds, variables
 from prodsys.language.node_base import Frozen, frozen
-from prodsys.language.nodes import COMPARISONS, Conditions, Expression, Literal, Variable
+from prodsys.language.nodes import (
+    COMPARISONS,
+    Aggregate,
+    Ask,
+    Assert,
+    Bind,
+    Call,
+    Coercion,
+    Command,
+    Condition,
+    Conditional,
+    Conditions,
+    Constant,
+    Decision,
+    Effect,
+    Exists,
+    Expression,
+    FieldOf,
+    Forall,
+    ForEach,
+    Format,
+    ListOf,
+    Literal,
+    Member,
+    Modify,
+    Not,
+    OperatorChain,
+    Or,
+    Pattern,
+    Range,
+    Retract,
+    RetractFact,
+    Test,
+    TypeSet,
+    Unary,
+    ValueSet,
+    Variable,
+)
 from prodsys.language.program import Program
 from prodsys.language.typecheck import types
 from prodsys.language.typecheck.types import ANY, BOOL, INT, NEVER, NUMBER, STRING, Signatures, Type, common, union
@@ -21,6 +57,7 @@ from prodsys.language.values import Value, constructed_types
 _MOST_EXACT_CALLS = 32
 _MOST_CALLS = 128
 _MAX_DEPTH = 80
+_NOWHERE = Position(Source("", ""), 0)
 _RESULTS = {
     **dict.fromkeys("abs round sqrt log exp sin cos tan atan atan2 pi sum product mean".split(), NUMBER),
     **dict.fromkeys("floor ceil int len count".split(), INT),
@@ -32,8 +69,8 @@ _RESULTS = {
 _SELECTORS = ("min", "max", "the")  # their result is one of the values that they are given
 
 # Where a type came from: a relation and a column, the condition that binds a variable, or words that say it.
-Origin: TypeAlias = tuple[str, int] | nodes.Bind | nodes.Member | str
-Binder: TypeAlias = nodes.Bind | nodes.Member | nodes.Or
+Origin: TypeAlias = tuple[str, int] | Bind | Member | str
+Binder: TypeAlias = Bind | Member | Or
 Site: TypeAlias = tuple[int, int]  # the identity of a node, and a place within it
 
 
@@ -51,7 +88,7 @@ class Typed:
         self.loosest = loosest  # NEVER if only one condition gives a type
 
     def narrowed(self, other: Type, origin: Origin) -> Typed:
-        if other == ANY or other == self.type:
+        if other is ANY or other is self.type or other in (ANY, self.type):
             return self
         both = common(self.type, other)
         loosest = NEVER if self.type == ANY or not both else union(self.loosest or self.type, other)
@@ -101,11 +138,12 @@ class Inference:
 
     def __init__(self, program: Program, signatures: Signatures) -> None:
         self.findings = Findings()
-        self.position: Position  # of what is being analysed
+        self.position = _NOWHERE  # of what is being analysed
         self.in_model = False  # in a constraint or an objective, a truth may stand for a 0/1 variable
         self._program = program
         self._signatures = signatures
-        self._declared: dict[tuple[str, int], Type | None] = {}
+        self._declared: dict[tuple[str, int], Type] = {}  # NEVER for a field that has no declared type
+        self._derived = signatures.derived
         self._decisions: dict[str, Type] = {}
         self._calls: dict[tuple[str, tuple[Type, ...], bool], Findings] = {}
         self._call_counts: Counter[str] = Counter()
@@ -118,20 +156,22 @@ class Inference:
         self._depth += 1
         first = dict.fromkeys(known, -1)  # the place of the condition that first matches each variable
         binders: list[tuple[int, Binder]] = []
-        tests: list[nodes.Condition] = []
+        tests: list[Condition] = []
         for place, condition in enumerate(conditions):
-            if isinstance(condition, nodes.Pattern):
-                self.position = condition.position
+            if type(condition) is Pattern:
+                self.position, relation = condition.position, condition.relation
                 for column, argument in enumerate(condition.arguments):
-                    if isinstance(argument, Variable):
-                        first.setdefault(argument.name, place)
-                        self._join((id(condition), column), argument, self.field(condition.relation, column), known)
+                    if type(argument) is Variable:
+                        name, field = argument.name, self._field_type(relation, column)
+                        first.setdefault(name, place)
+                        if field is not ANY or name not in known:
+                            self._join((id(condition), column), argument, Typed(field, (relation, column)), known)
                 if condition.alias:
                     known.setdefault(condition.alias.name, UNKNOWN)
                 tests.append(condition)
-            elif isinstance(condition, nodes.Member) and not isinstance(condition.element, Variable):
+            elif type(condition) is Member and type(condition.element) is not Variable:
                 tests.append(condition)
-            elif isinstance(condition, Binder):
+            elif type(condition) is Bind or type(condition) is Member or type(condition) is Or:
                 binders.append((place, condition))
             else:
                 tests.append(condition)
@@ -143,64 +183,60 @@ class Inference:
         self.position = around
         return known
 
-    def effects(self, effects: Iterable[nodes.Effect], known: Variables) -> None:
+    def effects(self, effects: Iterable[Effect], known: Variables) -> None:
         for effect in effects:
             self.position = effect.position
             values: Iterable[Expression | None] = ()
-            match effect:
-                case nodes.Assert() | nodes.Command():
-                    values = effect.arguments
-                case nodes.Retract():
-                    self.conditions((effect.pattern,), _shared(variables(effect.pattern), known))
-                case nodes.Modify():
-                    values = (value for _, value in effect.changes)
-                case nodes.ForEach():
-                    self.effects(effect.effects, self.conditions(effect.conditions, _shared(effect.outer, known)))
-                case nodes.Ask():
-                    values = (*effect.arguments, effect.prompt)
-                case nodes.RetractFact():
-                    pass
-                case _:
-                    assert_never(effect)
+            if type(effect) is Assert or type(effect) is Command:
+                values = effect.arguments
+            elif type(effect) is Modify:
+                values = [value for _, value in effect.changes]
+            elif type(effect) is Retract:
+                self.conditions((effect.pattern,), _shared(variables(effect.pattern), known))
+            elif type(effect) is ForEach:
+                self.effects(effect.effects, self.conditions(effect.conditions, _shared(effect.outer, known)))
+            elif type(effect) is Ask:
+                values = (*effect.arguments, effect.prompt)
+            elif type(effect) is not RetractFact:
+                assert_never(effect)
             for value in values:
-                if value is not None and not isinstance(value, (Literal, Variable)):
+                inner = value.value if type(value) is Coercion else value
+                if value is not None and type(inner) is not Literal and type(inner) is not Variable:
                     self.value(value, known)
 
     def value(self, node: Expression, known: Variables) -> Type:
-        if isinstance(node, Variable):
+        if type(node) is Variable:
             return known.get(node.name, UNKNOWN).type
-        if isinstance(node, Literal):
+        if type(node) is Literal:
             return types.type_of(node.value)
         self._depth += 1
         result = self._computed(node, known)
         self._depth -= 1
-        may_be_decided = self.in_model and result is BOOL and not isinstance(node, nodes.FieldOf | nodes.Constant)
+        may_be_decided = self.in_model and result is BOOL and not isinstance(node, (FieldOf, Constant))
         return union(BOOL, NUMBER) if may_be_decided else result
 
-    def members(self, collection: nodes.ValueSet, known: Variables) -> Type:
-        if isinstance(collection, nodes.TypeSet):
+    def members(self, collection: ValueSet, known: Variables) -> Type:
+        if isinstance(collection, TypeSet):
             return self._signatures.types.get(collection.name, ANY)
-        if isinstance(collection, nodes.ListOf):
+        if isinstance(collection, ListOf):
             return self._either(collection.items, known)
-        if isinstance(collection, nodes.Range):
+        if isinstance(collection, Range):
             self._either((collection.low, collection.high), known)
             return INT
         assert_never(collection)
 
-    def field(self, relation: str, column: int) -> Typed:
-        return Typed(self._field_type(relation, column), (relation, column))
-
     def _field_type(self, relation: str, column: int) -> Type:
         key = relation, column
-        if key not in self._declared:
+        declared = self._declared.get(key)
+        if declared is None:
             field = self._program.relations[relation].fields[column]
-            declared = types.FIELD_TYPES.get(field.type) or self._signatures.types.get(field.type)
+            declared = types.FIELD_TYPES.get(field.type) or self._signatures.types.get(field.type, NEVER)
             default = field.default
             if declared and default is not None and not (isinstance(default, Literal) and default.value is not None):
                 declared = union(declared, types.NONE)
             self._declared[key] = declared
-        derived = self._signatures.derived.get(relation)
-        return self._declared[key] or (derived[column] if derived else ANY)
+        derived = self._derived.get(relation)
+        return declared or (derived[column] if derived else ANY)
 
     def body(self, name: str, arguments: tuple[Type, ...]) -> Findings:
         """What a function gives, and what is wrong in it, for arguments of these types."""
@@ -219,52 +255,50 @@ class Inference:
         return self._calls[key]
 
     def _computed(self, node: Expression, known: Variables) -> Type:
-        match node:
-            case nodes.Coercion():
-                return self.value(node.value, known)
-            case nodes.OperatorChain():
-                return self._chain(node, known)
-            case nodes.Constant():
-                return self._signatures.constants.get(node.name, ANY)
-            case nodes.FieldOf():
-                return STRING if node.column is None else self._field_type(node.relation, node.column)
-            case nodes.Call(builtin=True):
-                given = self._either(node.arguments, known)
-                return given if node.function in _SELECTORS else _RESULTS.get(node.function, ANY)
-            case nodes.Call():
+        if type(node) is OperatorChain:
+            return self._chain(node, known)
+        if type(node) is Coercion:
+            return self.value(node.value, known)
+        if type(node) is Constant:
+            return self._signatures.constants.get(node.name, ANY)
+        if type(node) is FieldOf:
+            return STRING if node.column is None else self._field_type(node.relation, node.column)
+        if type(node) is Call:
+            if not node.builtin:
                 return self._call(node.function, tuple([self._argument(each, known) for each in node.arguments]))
-            case nodes.Aggregate():
-                element = self.value(node.element, self.conditions(node.conditions, _shared(node.outer, known)))
-                if node.separator is not None:
-                    self.value(node.separator, known)
-                return element if node.function in (*_SELECTORS, "type") else _RESULTS.get(node.function, ANY)
-            case nodes.Unary():
-                self.value(node.operand, known)
-                return BOOL if node.operator == "not" else NUMBER
-            case nodes.Exists():
-                self.conditions(node.conditions, _shared(node.outer, known))
-                return BOOL
-            case nodes.Conditional():
-                self._alternatives += 1
-                self.value(node.test, known)
-                result = self._either((node.chosen, node.otherwise), known)
-                self._alternatives -= 1
-                return result
-            case nodes.Format():
-                self._either([part for piece in node.pieces for part in piece], known)
-                return STRING
-            case nodes.Decision():
-                self._either(node.indexes, known)
-                return self._decision(node.name)
-            case Literal() | Variable():
-                return self.value(node, known)
-            case _:
-                assert_never(node)
+            given = self._either(node.arguments, known)
+            return given if node.function in _SELECTORS else _RESULTS.get(node.function, ANY)
+        if type(node) is Aggregate:
+            element = self.value(node.element, self.conditions(node.conditions, _shared(node.outer, known)))
+            if node.separator is not None:
+                self.value(node.separator, known)
+            return element if node.function in (*_SELECTORS, "type") else _RESULTS.get(node.function, ANY)
+        if type(node) is Unary:
+            self.value(node.operand, known)
+            return BOOL if node.operator == "not" else NUMBER
+        if type(node) is Exists:
+            self.conditions(node.conditions, _shared(node.outer, known))
+            return BOOL
+        if type(node) is Conditional:
+            self._alternatives += 1
+            self.value(node.test, known)
+            result = self._either((node.chosen, node.otherwise), known)
+            self._alternatives -= 1
+            return result
+        if type(node) is Format:
+            self._either([part for piece in node.pieces for part in piece], known)
+            return STRING
+        if type(node) is Decision:
+            self._either(node.indexes, known)
+            return self._decision(node.name)
+        if type(node) is Literal or type(node) is Variable:
+            return self.value(node, known)
+        assert_never(node)
 
     def _either(self, expressions: Iterable[Expression], known: Variables) -> Type:
-        return reduce(union, [self.value(expression, known) for expression in expressions], NEVER)
+        return _union_of([self.value(expression, known) for expression in expressions])
 
-    def _chain(self, node: nodes.OperatorChain, known: Variables) -> Type:
+    def _chain(self, node: OperatorChain, known: Variables) -> Type:
         if node.operators[0] in COMPARISONS:
             sides = [self._side(operand, known, "!=" in node.operators) for operand in node.operands]
             for place, sign in enumerate(node.operators):
@@ -306,29 +340,32 @@ class Inference:
         return self._decisions[name]
 
     def _side(self, node: Expression, known: Variables, is_negated: bool = False) -> Side:
-        if isinstance(node, Variable):
+        if type(node) is Variable:
             typed = known.get(node.name, UNKNOWN)
             return Side(node, (typed.loosened() if is_negated else typed).type, typed.origin)
-        if isinstance(node, nodes.FieldOf) and node.column is not None:
+        if type(node) is FieldOf and node.column is not None:
             return Side(node, self._field_type(node.relation, node.column), (node.relation, node.column))
         return Side(node, self.value(node, known), "")
 
     def _compare(self, site: Site, left: Side, right: Side, is_ordering: bool = False) -> None:
         if not is_ordering:
-            for subject, other in (left.subject, right.subject), (right.subject, left.subject):
-                if isinstance(other, Literal) and isinstance(subject, (nodes.Constant, Variable)):
-                    if self._alternatives or isinstance(subject, nodes.Constant):
-                        self.findings.switches.setdefault(subject.name, []).append(other.value)
-        if left.type and right.type and ANY not in (left.type, right.type):
+            self._note_switch(left.subject, right.subject)
+            self._note_switch(right.subject, left.subject)
+        if _is_telling(left.type) and _is_telling(right.type):
             if not (types.can_order if is_ordering else common)(left.type, right.type):
                 mismatch = Mismatch(left, right, is_ordering, self.position, self._alternatives > 0)
                 self.findings.mismatches[site] = mismatch
 
+    def _note_switch(self, subject: Expression | None, other: Expression | None) -> None:
+        if type(other) is Literal:
+            if type(subject) is Constant or (type(subject) is Variable and self._alternatives):
+                self.findings.switches.setdefault(subject.name, []).append(other.value)
+
     def _join(self, site: Site, variable: Variable, new: Typed, known: Variables, by: Expression | None = None) -> None:
         old = known.setdefault(variable.name, new)
         if old is not new:
-            known[variable.name] = old.narrowed(new.type, new.origin)
-            if by is not None or not known[variable.name].type:
+            both = known[variable.name] = old.narrowed(new.type, new.origin)
+            if by is not None or not both.type:
                 self._compare(site, Side(variable, old.type, old.origin), Side(by, new.type, "" if by else new.origin))
 
     def _bind_all(self, binders: list[tuple[int, Binder]], first: dict[str, int], known: Variables) -> None:
@@ -341,9 +378,8 @@ class Inference:
             lacking[place] = len(inputs)
             for name in inputs:
                 waiting.setdefault(name, []).append((place, binder))
-        ready = deque(entry for entry in binders if not lacking[entry[0]])
-        while ready:
-            place, binder = ready.popleft()
+        ready = [entry for entry in binders if not lacking[entry[0]]]
+        for place, binder in ready:  # which grows
             self.position = binder.position
             # What a list or an `or` is the first to bind may have several types, of which a later pattern picks one.
             self._bind(binder, {name for name in outputs[place] if first.get(name, -1) > place}, known)
@@ -355,68 +391,71 @@ class Inference:
 
     def _bind(self, binder: Binder, picked_later: set[str], known: Variables) -> None:
         site = id(binder), -1
-        if isinstance(binder, nodes.Bind):
+        if isinstance(binder, Bind):
             self._join(site, binder.variable, Typed(self.value(binder.value, known), binder), known, binder.value)
-        elif isinstance(binder, nodes.Or):
+        elif isinstance(binder, Or):
             given = _shared(binder.outer, known) | dict.fromkeys(picked_later, UNKNOWN)
             self._alternatives += 1
             branches = [self.conditions(branch, _shared(variables(branch), given)) for branch in binder.branches]
             self._alternatives -= 1
             for place, name in enumerate(binds((binder,))):
-                either = reduce(union, [branch.get(name, UNKNOWN).type for branch in branches], NEVER)
+                either = _union_of([branch.get(name, UNKNOWN).type for branch in branches])
                 self._join((id(binder), place), Variable(name), Typed(either, "the branches of the `or`"), known)
         elif isinstance(binder.element, Variable):
             name, collection = binder.element.name, binder.collection
-            if name in known and isinstance(collection, nodes.Range):  # a test of order, which a fraction may pass
+            if name in known and isinstance(collection, Range):  # a test of order, which a fraction may pass
                 self._test(binder, known)
-            elif name in known and isinstance(collection, nodes.ListOf) and not picked_later:
-                known[name] = known[name].narrowed(self._test_list(binder, collection, known), binder)
+            elif name in known and isinstance(collection, ListOf) and not picked_later:
+                typed = known[name]
+                known[name] = typed.narrowed(self._test_list(binder, collection, known), binder)
             else:
                 self._join(site, binder.element, Typed(self.members(collection, known), binder), known)
 
-    def _test(self, node: nodes.Condition, known: Variables) -> None:
+    def _test(self, node: Condition, known: Variables) -> None:
         self.position = node.position
-        match node:
-            case nodes.Pattern():
-                for column, argument in enumerate(node.arguments):
-                    if argument is not None and not isinstance(argument, Variable):
-                        field = self._field_type(node.relation, column)
-                        if field is not ANY or type(argument) is not Literal:
-                            side = Side(None, field, (node.relation, column))
-                            self._compare((id(node), column), self._side(argument, known), side)
-            case nodes.Test():
-                self.value(node.expression, known)
-            case nodes.Not():
-                self.conditions(node.conditions, {name: known[name].loosened() for name in node.outer if name in known})
-            case nodes.Exists():
-                self.conditions(node.conditions, _shared(node.outer, known))
-            case nodes.Forall():
-                self.conditions(node.consequences, self.conditions(node.conditions, _shared(node.outer, known)))
-            case nodes.Member(collection=nodes.ListOf() as items):
-                self._test_list(node, items, known)
-            case nodes.Member(collection=nodes.Range(low, high)):
-                element = self._side(node.element, known)
-                for end in low, high:  # one site, so one message
-                    self._compare((id(node), 0), element, self._side(end, known), is_ordering=True)
-                if types.kinds(element.type) == {"bool"} and not self.in_model:  # it has an order, but is no number
-                    self._compare((id(node), 0), element, Side(None, types.NUMBER, node))
-            case nodes.Member():
-                members = Side(None, self.members(node.collection, known), node)
-                self._compare((id(node), 0), self._side(node.element, known), members)
-            case nodes.Bind() | nodes.Or():  # `_bind` checks these
-                pass
-            case _:
-                assert_never(node)
+        if type(node) is Pattern:
+            for column, argument in enumerate(node.arguments):
+                if argument is not None and type(argument) is not Variable:
+                    field = self._field_type(node.relation, column)
+                    if field is not ANY or type(argument) is not Literal:
+                        side = Side(None, field, (node.relation, column))
+                        self._compare((id(node), column), self._side(argument, known), side)
+        elif type(node) is Test:
+            self.value(node.expression, known)
+        elif type(node) is Not:
+            self.conditions(node.conditions, {name: known[name].loosened() for name in node.outer if name in known})
+        elif type(node) is Exists:
+            self.conditions(node.conditions, _shared(node.outer, known))
+        elif type(node) is Forall:
+            self.conditions(node.consequences, self.conditions(node.conditions, _shared(node.outer, known)))
+        elif type(node) is Member:
+            self._test_member(node, known)
+        elif not isinstance(node, (Bind, Or)):  # `_bind` checks these
+            assert_never(node)
 
-    def _test_list(self, node: nodes.Member, collection: nodes.ListOf, known: Variables) -> Type:
+    def _test_member(self, node: Member, known: Variables) -> None:
+        collection = node.collection
+        if type(collection) is ListOf:
+            self._test_list(node, collection, known)
+        elif type(collection) is Range:
+            element = self._side(node.element, known)
+            for end in collection.low, collection.high:  # one site, so one message
+                self._compare((id(node), 0), element, self._side(end, known), is_ordering=True)
+            if types.kinds(element.type) == {"bool"} and not self.in_model:  # it has an order, but is no number
+                self._compare((id(node), 0), element, Side(None, NUMBER, node))
+        else:
+            members = Side(None, self.members(collection, known), node)
+            self._compare((id(node), 0), self._side(node.element, known), members)
+
+    def _test_list(self, node: Member, collection: ListOf, known: Variables) -> Type:
         """Compares the element with each item, and returns the type of the items."""
         element = self._side(node.element, known)
         items = [self._side(item, known) for item in collection.items]
-        either = reduce(union, [item.type for item in items], NEVER)
+        either = _union_of([item.type for item in items])
         if isinstance(node.element, Literal):  # as in `none in [?a, ?b]`, which asks whether any of them is
             self._compare((id(node), 0), element, Side(None, either, node))
             for constant in collection.items:
-                if isinstance(constant, nodes.Constant):
+                if isinstance(constant, Constant):
                     self.findings.switches.setdefault(constant.name, []).append(node.element.value)
             return either
         self._alternatives += len(items) > 1
@@ -424,6 +463,18 @@ class Inference:
             self._compare((id(node), place), element, item)
         self._alternatives -= len(items) > 1
         return either
+
+
+def _is_telling(type_: Type) -> bool:
+    """Whether a comparison can be at odds with it."""
+    return type_ is not ANY and len(type_) > 0 and type_ != ANY
+
+
+def _union_of(alternatives: list[Type]) -> Type:
+    found = NEVER
+    for type_ in alternatives:
+        found = union(found, type_)
+    return found
 
 
 def _shared(names: Iterable[str], known: Variables) -> Variables:

@@ -1,7 +1,5 @@
 """The lattice of static types: a `Type` is a union of parts, and over-approximates the values that can occur."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
@@ -12,7 +10,7 @@ from prodsys.language.values import VALUE_TYPES, Value
 _MOST_PARTS = 16  # a larger union keeps only its kinds, so that every fixpoint is short
 
 
-class Part(NamedTuple):
+class Part(NamedTuple):  # with annotations as text, making this class would compile each of them
     """Values of one kind: all of them, those that a declared type lists, or one literal.
 
     Values of different kinds are never equal.

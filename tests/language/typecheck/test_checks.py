@@ -7,7 +7,7 @@ import pytest
 
 import prodsys
 from prodsys.errors import Source
-from prodsys.language.typecheck import types
+from prodsys.language.typecheck import checks, types
 from prodsys.language.typecheck.inference import Inference
 from prodsys.loading.fragments import read_effects
 from tests.language.reading import assert_one_error, diagnostics
@@ -242,8 +242,13 @@ class TestWork:
     @pytest.fixture
     def steps(self, monkeypatch):
         taken = []
-        value = Inference.value
-        monkeypatch.setattr(Inference, "value", lambda *arguments: taken.append(1) or value(*arguments))
+
+        class Counted(Inference):
+            def value(self, node, known):
+                taken.append(node)
+                return super().value(node, known)
+
+        monkeypatch.setattr(checks, "Inference", Counted)
         return taken
 
     def test_functions_that_call_each_other_with_ever_new_types(self, steps):
@@ -253,13 +258,13 @@ class TestWork:
             calls = (f"f{level - 1}({', '.join([*parameters[1:], new])})" for new in ("1", "a", "true"))
             lines.append(f"function f{level}({', '.join(parameters)}) = max({', '.join(calls)})")
         prodsys.parse("\n".join(lines) + f"\nrule r if f29({', '.join('1' * 12)}) == 1 then halt")
-        assert len(steps) < 30 * 130 * 45  # and not 3 ** 29
+        assert 30 < len(steps) < 30 * 130 * 45  # and not 3 ** 29
 
     def test_a_long_cycle_of_derived_relations(self, steps):
         lines = [f"derive d{i}(?x) if d{(i + 1) % 500}(?x)" for i in range(500)]
         text = "\n".join([*lines, "derive d499(1) if true", "goal §d0(a)"])
         assert_one_error(text, "never be equal")
-        assert len(steps) < 10 * 500
+        assert 500 < len(steps) < 10 * 500
 
     def test_long_chains_need_no_deep_stack(self):
         count = sys.getrecursionlimit()
