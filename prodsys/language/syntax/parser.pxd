@@ -1,11 +1,10 @@
 cimport cython
 from prodsys.language.syntax.tree cimport ParseNode, parse_node
 
-cdef bytes _ACTIONS
+cdef bytes _ACTIONS, _PASSED_ON
 cdef dict _COLUMNS
 cdef list _PRODUCTIONS
 cdef int _WIDTH
-cdef const int[::1] _PASSED_ON
 
 @cython.locals(token=ParseNode, production=tuple, collapses=bint, state=int, action=int, lookahead=int, symbol=int)
 @cython.locals(index=Py_ssize_t, end=Py_ssize_t, below=int, length=Py_ssize_t, _=Py_ssize_t)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from array import array
 
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.language.syntax.hints import unexpected_token
@@ -14,8 +13,9 @@ from prodsys.language.syntax.tree import END, MAX_NESTING, BadSyntax, ParseNode,
 _TABLES = tables()
 _ACTIONS, _COLUMNS, _PRODUCTIONS = _TABLES.actions, _TABLES.columns, _TABLES.productions
 _WIDTH = len(_COLUMNS)
-# Each production's symbol if it passes its one value on unchanged, as most levels of precedence do; or else -1.
-_PASSED_ON = array("i", [symbol if size == 1 and collapses else -1 for symbol, _, size, _, collapses in _PRODUCTIONS])
+# Each production's symbol if it passes its one value on unchanged, as most levels of precedence do; or else 0, which
+# is the column of a sign.
+_PASSED_ON = bytes([symbol if size == 1 and collapses else 0 for symbol, _, size, _, collapses in _PRODUCTIONS])
 
 
 class ParsedFile:
@@ -69,7 +69,7 @@ def _parse(tokens: list[ParseNode], start: str, text: str) -> ParseNode:
         action = _action(state, lookahead)
         while action and not action & 1:
             symbol = _PASSED_ON[(action >> 1) - 1]
-            if symbol < 0:
+            if not symbol:
                 production = _PRODUCTIONS[(action >> 1) - 1]
                 symbol, kind, length, kept, collapses = production
                 tree = _tree(kind, values, len(values) - length, kept, collapses, end)
