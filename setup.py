@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
@@ -73,6 +74,7 @@ class BuildKernels(build_ext):
     def run(self) -> None:
         in_place = self.inplace
         package = Path("." if in_place else self.build_lib, "prodsys")
+        began = time.time() - 2  # some file systems round their times
         self.digest = kernels.digest()
         level = logging.root.level
         if self.verbose < 2:  # the compiler's command lines would bury the progress
@@ -84,7 +86,8 @@ class BuildKernels(build_ext):
             self.inplace = in_place
             self.extensions = []
         else:
-            (package / kernels.DIGEST_FILE).write_text(self.digest)
+            (package / kernels.DIGEST_FILE).write_text(self.digest, encoding="utf-8")
+            os.utime(package / kernels.DIGEST_FILE, (began, began))
         finally:
             logging.root.setLevel(level)
         # An extension that is left over would be imported in place of its module's source.

@@ -15,6 +15,7 @@ from importlib.util import find_spec, spec_from_file_location
 
 from prodsys.errors import InputError
 
+_NATIVE = "prodsys.native"  # its .pxd has its own code, in line
 DIGEST_FILE = "kernels.digest"
 _PACKAGE = os.path.dirname(os.path.abspath(__file__))
 
@@ -26,20 +27,35 @@ def modules() -> list[str]:
         inner[:] = [name for name in inner if name not in ("__pycache__", "domains")]
         package = "prodsys" + folder.removeprefix(_PACKAGE).replace(os.sep, ".")
         found += [f"{package}.{name.removesuffix('.pxd')}" for name in files if name.endswith(".pxd")]
-    return sorted(found)
+    return sorted(set(found) - {_NATIVE})
 
 
 def _path(module: str, suffix: str) -> str:
     return os.path.join(_PACKAGE, *module.split(".")[1:]) + suffix
 
 
+def _checksum(source: str) -> str:
+    with open(os.path.join(_PACKAGE, source), "rb") as file:
+        return f"{zlib.crc32(file.read()):08x}"
+
+
 def digest() -> str:
-    checksum = 0
-    for module in modules():
-        for suffix in (".py", ".pxd"):
-            with open(_path(module, suffix), "rb") as file:
-                checksum = zlib.crc32(file.read(), checksum)
-    return f"{checksum:08x}"
+    """A line for each source: its checksum, and its path within the package."""
+    sources = [_path(module, suffix) for module in modules() for suffix in (".py", ".pxd")] + [_path(_NATIVE, ".pxd")]
+    names = [os.path.relpath(source, _PACKAGE) for source in sources if os.path.exists(source)]
+    return "".join(f"{_checksum(name)} {name}\n" for name in names)
+
+
+def _is_fresh() -> bool:
+    """The digest is dated from when its sources were read, so only those touched since need reading again."""
+    with open(os.path.join(_PACKAGE, DIGEST_FILE), encoding="utf-8") as file:
+        built_at, lines = os.fstat(file.fileno()).st_mtime, file.read().splitlines()
+    for line in lines:
+        checksum, _, name = line.partition(" ")
+        status = os.stat(f"{_PACKAGE}{os.sep}{name}")
+        if max(status.st_mtime, status.st_ctime) >= built_at and _checksum(name) != checksum:
+            return False
+    return True
 
 
 def compiled() -> bool:
@@ -53,11 +69,10 @@ def require_fresh() -> None:
     if not compiled():
         return
     try:
-        with open(os.path.join(_PACKAGE, DIGEST_FILE), encoding="ascii") as file:
-            built_from = file.read()
-    except FileNotFoundError:
-        built_from = ""
-    if built_from != digest():
+        is_fresh = _is_fresh()
+    except OSError:
+        is_fresh = False
+    if not is_fresh:
         hint = "run `pip install -e .` again, or set PRODSYS_UNCOMPILED=1 to run the sources"
         raise InputError("the compiled kernels do not match their sources", hint=hint)
 

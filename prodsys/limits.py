@@ -155,8 +155,7 @@ class OutOfWork(Exception):
 class Meter:
     """Counts work in inner loops, and checks the budget now and then.
 
-    Unlike time, work is the same on every run, so choices that rest on it are repeatable. Generated
-    code subtracts from `left` in line, and calls `refill` when it is negative.
+    Unlike time, work is the same on every run, so choices that rest on it are repeatable.
     """
 
     __slots__ = ("_granted", "budget", "cap", "left")

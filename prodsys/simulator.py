@@ -6,9 +6,10 @@ from collections.abc import Iterable
 
 from prodsys.instance import Instance
 from prodsys.language.values import Fact
+from prodsys.matching.context import ONCE, Origin
 from prodsys.matching.datalog.views import DerivedRelations
 from prodsys.matching.operators import COSTS, CostWording, Operators, Outcome
-from prodsys.matching.queries import ONCE, Matcher, Origin
+from prodsys.matching.queries import Matcher
 from prodsys.steps import Step
 
 
@@ -36,9 +37,7 @@ class Simulator:
 
     def base_facts(self) -> list[Fact]:
         derived = self.program.derived()
-        return [
-            (name, row) for name, table in self.database.tables.items() if name not in derived for row in table.rows
-        ]
+        return [(name, row) for name, table in self.database.tables.items() if name not in derived for row in table]
 
     def change(self, gone: Iterable[Fact], added: Iterable[Fact], derive: bool = True) -> None:
         changed = self._changed

@@ -12,7 +12,19 @@ import pytest
 ROOT = Path(__file__).parents[1]
 # From the bottom up. The last is prodsys/__init__.py, which offers what all the others define.
 LAYERS = [
-    *("version", "errors", "text", "graphs", "cgroups", "overwriting", "files", "limits", "kernels", "containers"),
+    *(
+        "version",
+        "errors",
+        "text",
+        "graphs",
+        "cgroups",
+        "overwriting",
+        "files",
+        "limits",
+        "kernels",
+        "native",
+        "containers",
+    ),
     *("workers", "display", "language", "graph_attributes", "steps", "database", "search", "datafiles", "matching"),
     *("loading", "grounding", "rules", "instance", "simulator", "constraints", "planning", "games", "report"),
     *("pictures", "ecosystem", "commands", "shell", "batch", "cli", "__main__", "__init__"),

@@ -80,7 +80,7 @@ def operate(sign: str, left: Value, right: Value) -> Value:
             return above if isinstance(left, int) else Fraction(above, below)
         if sign == "**":
             return exact(runtime.power(plain(left), plain(right)))
-        return runtime.fold((sign,), left, right)
+        return runtime.operate(sign, left, right)
     except (ZeroDivisionError, ValueError) as error:
         raise NoValue(str(error)) from None
     except TypeError as error:

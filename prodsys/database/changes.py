@@ -4,238 +4,338 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from prodsys.database.tables import Table
+from prodsys import native
+from prodsys.database import indexes
+from prodsys.database.indexes import Index
+from prodsys.database.tables import Database, Table
+from prodsys.database.words import Words
 from prodsys.errors import RunError
-from prodsys.language.values import Row, written, written_fact
+from prodsys.language.values import Fact, Row, written, written_fact
+from prodsys.native import Memory
 
 if TYPE_CHECKING:
     from prodsys.language import nodes
     from prodsys.language.program import Program
 
-# Masks of what changes in a fact: bit 0 is its being there at all, and bit i + 1 is field i.
-_EVERYTHING = -1
+# How a `modify` gives a field its value.
+KEPT = 0
+COPIED = 1
+COMPUTED = 2
 _FEW = 8
+_MOST_SPARE = 64
+# What a request is for. The new row of a `modify` is a draft, and a question is blank until it is answered.
+_ASSERT, _RETRACT, _MODIFY, _DRAFT, _BLANK = range(5)
 
 
 class Change:
-    """A row that comes or goes. Made by `change_of`, as calling a class is slow."""
+    """A request about a fact, whose words are in `Changes.cells`. The first about each fact stands for it."""
 
+    following: Change | None  # in written order
+    kind: int
     table: Table
-    row: Row
-    age: int
-    source: Change | None  # for the new row of a `modify`, the old one
-    mask: int  # for a row that goes, what changes
+    start: int
     effect: Any
-    draft: Row | None  # while a row is being modified: what it becomes
-    given: tuple[int, ...]  # and the columns that effects have set
-    computed: tuple[int, ...]  # and those of them whose values were computed
+    first: Change | None  # about the same fact, if that is another
+    stands: bool
+    # Of one that stands for its fact.
+    draft: int  # while it is being modified: where its new words start, and after those, how each was given
     modified: Change | None  # the old row of the `modify` that makes this one
     retracted: bool
     asserted: bool
-    # For a row that has gone: the firing that made it, the one that removed it, and when that was.
-    maker: Any
-    remover: Any
-    time: int
-
-
-def change_of(table: Table, row: Row) -> Change:
-    change = Change.__new__(Change)
-    change.table = table
-    change.row = row
-    change.mask = _EVERYTHING
-    change.source = change.modified = change.draft = change.maker = change.remover = None
-    change.retracted = change.asserted = False
-    return change
+    # Once settled.
+    row: int  # its number in the table, if it goes; otherwise -1
+    place: int  # and among those that go
+    comes: bool
+    source: Change | None  # for the new row of a `modify`, the old one
 
 
 class Changes:
     """Effects all read the database as it was, so they only gather here. An assertion beats a retraction.
 
     A `modify` that would make two facts one is an error, except in a step, whose states are just sets of facts.
+    The requests are `count` changes from `head` on. They are used again after `clear`, as making objects is slow.
     """
 
-    def __init__(self, program: Program, owner: str, is_step: bool = False) -> None:
+    def __init__(self, program: Program, database: Database, owner: str, is_step: bool = False) -> None:
         self.program = program
         self.owner = owner
+        self.cells = Words()
+        self.head = self._spare = _blank()
+        self.count = 0
+        self._symbols = database.symbols
         self._is_step = is_step
-        self._touched: list[Change] = []
-        self._by_fact: dict[tuple[Table, Row], Change] = {}  # only once there are too many to look through
-        # In written order. A `modify` stands as a blank with a source, and an unanswered question as None.
-        self.requests: list[Change | None] = []
-        # The effects that only rules have, each with its values and, for `ask`, its place in `requests`.
-        self.commands: list[tuple[Any, Row, int]] = []
-        self.gone: list[Change] = []
-        self.added: list[Change] = []
+        self._by_hash: dict[int, Change] | None = None  # only once there are too many to look through
+        # The effects that only rules have, each with its values and, for `ask`, the request for its answer.
+        self.commands: list[tuple[Any, Row, Change | None]] = []
 
-    def add(self, effect: nodes.Effect | None, table: Table, row: Row) -> None:
-        change = self._touch(table, row)
+    def add(self, effect: nodes.Effect | None, table: Table, source: Memory, start: int) -> None:
+        change = self._new(_ASSERT)
         change.effect = effect
-        self.requests.append(change)
+        self._fill(change, table, source, start)
+        self._first_like(change)
 
-    def retract(self, table: Table, rows: Any) -> None:
-        for row in rows:
-            change = self._touch(table, row)
-            change.retracted = True
-            if change.draft is not None:
-                raise self._clash(change)
+    def retract(self, table: Table, source: Memory, start: int) -> None:
+        change = self._first_like(self._fill(self._new(_RETRACT), table, source, start))
+        change.retracted = True
+        if change.draft >= 0:
+            raise self._clash(change)
 
-    def modify(
-        self,
-        effect: nodes.Modify | None,
-        table: Table,
-        row: Row,
-        columns: tuple[int, ...],
-        new: Row,
-        computed: tuple[int, ...],
-    ) -> None:
-        """`new` is the whole row, with the values that this effect gives to `columns`, of which some are `computed`."""
-        change = self._touch(table, row)
+    def retract_all(self, table: Table, index: Index, key: Memory, start: int) -> None:
+        slot = index.find(key, start)
+        row = index.oldest(slot) if slot >= 0 else -1
+        while row >= 0:
+            self.retract(table, table.cells.data, table.start(row))
+            row = index.links[2 * row + indexes.NEWER]
+
+    def modify(self, effect: nodes.Modify | None, table: Table, source: Memory, old: int, new: int, how: Words) -> None:
+        """The whole old row and the whole new one start at `old` and `new`. `how` has an entry for each column."""
+        change = self._first_like(self._fill(self._new(_MODIFY), table, source, old))
         change.effect = effect
         if change.retracted:
             raise self._clash(change)
-        if change.draft is None:
-            change.draft = new
-            change.given = columns
-            change.computed = computed
-            request = change_of(table, row)
-            request.source = change
-            self.requests.append(request)
-        else:
-            self._modify_again(change, change.draft, columns, new, computed)
+        if change.draft >= 0:
+            self._modify_again(change, source, new, how)
+            return
+        draft = self._fill(self._new(_DRAFT), table, source, new)
+        self.cells.extend(how.data, 0, how.size)
+        draft.source, change.draft = change, draft.start
 
-    def command(self, effect: nodes.Effect, values: Row) -> None:
-        self.commands.append((effect, values, -1))
+    def command(self, effect: nodes.Effect, values: Row, asks: bool) -> None:
+        self.commands.append((effect, values, self._new(_BLANK) if asks else None))
 
-    def ask(self, effect: nodes.Ask, values: Row) -> None:
-        self.commands.append((effect, values, len(self.requests)))
-        self.requests.append(None)
+    def answer(self, blank: Change, table: Table, row: Row) -> None:
+        given = self._words(table, row)
+        blank.kind = _ASSERT
+        self._first_like(self._fill(blank, table, given.data, 0))
 
-    def answer(self, place: int, table: Table, row: Row) -> None:
-        self.requests[place] = self._touch(table, row)
+    def retract_row(self, table: Table, row: Row) -> None:
+        given = self._words(table, row)
+        self.retract(table, given.data, 0)
+
+    def modify_row(self, table: Table, old: Row, new: Row) -> None:
+        both, how = self._words(table, old), Words()
+        for value in new:
+            both.push(self._symbols.intern(value))
+            how.push(COPIED)
+        self.modify(None, table, both.data, 0, table.width, how)
 
     def require_unchanged(self, time: int) -> None:
         """Each fact to modify must still be the one that was there at this time."""
-        for request in self.requests:
-            if request is not None and request.source is not None:
-                if request.table.rows.get(request.row, time + 1) > time:
-                    fact = written_fact(request.table.name, request.row)
-                    message = f"{self.owner} modifies {fact}, which its own call has just changed or removed"
-                    raise RunError(message, request.source.effect.position, "leave that fact to one of the two")
+        for old in self._requests():
+            if old.draft >= 0:
+                row = old.table.find(self.cells.data, old.start)
+                if row < 0 or old.table.age(row) > time:
+                    message = f"{self.owner} modifies {self._text(old)}, which its own call has just changed or removed"
+                    raise RunError(message, old.effect.position, "leave that fact to one of the two")
 
-    def settle(self) -> None:
-        """Fill `gone`, and `added` in written order, with what really changes; and get ready for the next use."""
-        self.gone = []
-        self.added = []
-        for request in self.requests:
-            if request is None:
-                continue
-            change, old = request, request.source
-            if old is not None and old.draft is not None and not request.asserted:
-                request.row = old.draft
-                change = self._first_like(request)
-                if not self._is_step:
-                    self._require_apart(old, change)
-            if not change.asserted:
-                change.asserted = True
-                if change.row not in change.table.rows:
-                    change.source = old
-                    self.added.append(change)
-        for change in self._touched:
-            if not change.asserted:
-                change.age = change.table.rows.get(change.row, 0)  # ages start at 1
-                if change.age:
-                    change.retracted = True
-                    self.gone.append(change)
-        for change in self.added:
-            self._link(change)
-        self.clear()
+    def settle(self) -> bool:
+        """Mark the facts that really go, and the requests whose facts really come. Returns whether there are any."""
+        is_any = False
+        request = self.head
+        for _ in range(self.count):
+            if request.kind == _ASSERT or request.kind == _DRAFT:
+                change = self._first_like(request) if request.kind == _DRAFT else request
+                change = change if change.first is None else change.first
+                is_there = request.table.find(self.cells.data, request.start) >= 0
+                if request.source is not None and not self._is_step:
+                    self._require_apart(request.source, change, is_there)
+                request.comes = not (is_there or change.asserted)
+                change.asserted, is_any = True, is_any or request.comes
+            request = self.after(request)
+        change = self.head
+        for _ in range(self.count):
+            if change.stands and not change.asserted:
+                change.row = change.table.find(self.cells.data, change.start)
+                is_any = is_any or change.row >= 0
+            change = self.after(change)
+        return is_any
+
+    def after(self, change: Change) -> Change:
+        return change if change.following is None else change.following
 
     def clear(self) -> None:
-        if self._by_fact:
-            self._by_fact = {}
         if self.commands:
             self.commands = []
-        self._touched = []
-        self.requests = []
+        if self.count > _MOST_SPARE:
+            self._forget_spares()
+        self._by_hash, self._spare = None, self.head
+        self.cells.size = self.count = 0
 
-    def net(self) -> tuple[list[tuple[str, Row]], list[tuple[str, Row]]]:
-        """The facts that go, and those that come."""
+    def net(self) -> tuple[list[Fact], list[Fact]]:
+        """The facts that go, and those that come. It is then ready for the next use."""
         self.settle()
-        return [(c.table.name, c.row) for c in self.gone], [(c.table.name, c.row) for c in self.added]
+        gone, added = [], []
+        for change in self._requests():
+            if change.row >= 0:
+                gone.append((change.table.name, change.table.values(change.row)))
+            if change.comes:
+                added.append((change.table.name, self._row(change)))
+        self.clear()
+        return gone, added
 
-    def wishes(self) -> dict[tuple[str, Row], bool]:
+    def wishes(self) -> dict[Fact, bool]:
         """Whether each fact that was asked about is to be there afterwards, even if it is so already."""
-        touched = self._touched
         self.settle()
-        return {(change.table.name, change.row): bool(change.asserted) for change in touched}
+        return {(each.table.name, self._row(each)): each.asserted for each in self._requests() if each.stands}
 
-    def _touch(self, table: Table, row: Row) -> Change:
-        return self._first_like(change_of(table, row))
+    def assertions(self) -> list[tuple[str, Row, Any]]:
+        """Each assertion as it was asked for, with its effect. It is then ready for the next use."""
+        found = [(each.table.name, self._row(each), each.effect) for each in self._requests() if each.kind == _ASSERT]
+        self.clear()
+        return found
 
-    def _first_like(self, change: Change) -> Change:
-        """The one object that stands for this fact; the given one if it is the first."""
-        if len(self._touched) < _FEW:
-            for other in self._touched:
-                if other.table is change.table and other.row == change.row:
-                    return other
-        else:
-            if not self._by_fact:
-                for other in self._touched:
-                    self._by_fact[other.table, other.row] = other
-            other = self._by_fact.setdefault((change.table, change.row), change)
-            if other is not change:
-                return other
-        self._touched.append(change)
+    def _requests(self) -> list[Change]:
+        found, change = [], self.head
+        for _ in range(self.count):
+            found.append(change)
+            change = self.after(change)
+        return found
+
+    def _forget_spares(self) -> None:
+        """One by one, as a long chain would be freed by as deep a recursion."""
+        for change in self._requests():
+            change.following = change.first = change.source = change.modified = None
+        self.cells = Words()
+
+    def _words(self, table: Table, row: Row) -> Words:
+        table.fit(len(row))
+        made = Words()
+        for value in row:
+            made.push(self._symbols.intern(value))
+        return made
+
+    def _row(self, change: Change) -> Row:
+        return self._symbols.row(self.cells.data, change.start, change.table.width)
+
+    def _text(self, change: Change) -> str:
+        return written_fact(change.table.name, self._row(change))
+
+    def _new(self, kind: int) -> Change:
+        change = self._spare
+        if change.following is None:
+            change.following = _blank()
+        self._spare = change.following
+        self.count += 1
+        change.first = change.source = change.modified = None
+        change.stands = change.retracted = change.asserted = change.comes = False
+        change.kind, change.draft, change.row = kind, -1, -1
         return change
 
-    def _link(self, change: Change) -> None:
-        """A fact lives on through a `modify` only if its old row goes, and its new one was not there."""
-        old, change.modified = change.source, None
-        if old is None or old.asserted or not old.retracted:
-            change.source = None
-            return
-        old.draft = None
-        mask = 0
-        for column in old.given:
-            if old.row[column] != change.row[column]:
-                mask |= 2 << column
-        old.mask = mask
+    def _fill(self, change: Change, table: Table, source: Memory, start: int) -> Change:
+        change.table, change.start = table, self.cells.size
+        self.cells.extend(source, start, table.width)
+        return change
 
-    def _require_apart(self, old: Change, new: Change) -> None:
+    def _first_like(self, change: Change) -> Change:
+        """The request that stands for its fact: itself, if no other does."""
+        if self.count <= _FEW:
+            other = self.head
+            for _ in range(self.count):
+                if other.stands and self._are_alike(other, change):
+                    change.first = other
+                    return other
+                other = self.after(other)
+        else:
+            if self._by_hash is None:
+                self._by_hash = {}
+                for other in self._requests():
+                    if other.stands:
+                        self._hashed(other, self._by_hash)
+            other = self._hashed(change, self._by_hash)
+            if other is not change:
+                change.first = other
+                return other
+        change.stands = True
+        return change
+
+    def _hashed(self, change: Change, by_hash: dict[int, Change]) -> Change:
+        hashed = native.mixed(0, change.table.number)
+        for place in range(change.start, change.start + change.table.width):
+            hashed = native.mixed(hashed, self.cells.data[place] >> 1)
+        while True:
+            other = by_hash.setdefault(hashed, change)
+            if self._are_alike(other, change):
+                return other
+            hashed += 1
+
+    def _are_alike(self, one: Change, other: Change) -> bool:
+        if one.table is not other.table:
+            return False
+        for column in range(one.table.width):
+            if (self.cells.data[one.start + column] ^ self.cells.data[other.start + column]) >> 1:
+                return False
+        return True
+
+    def _require_apart(self, old: Change, new: Change, is_there: bool) -> None:
         """`new` stands for the row that `old` becomes, which no other fact may have or get."""
         other = new.modified
-        if other is None and new is not old and new.row in new.table.rows and not self._leaves(new):
+        if other is None and is_there and new is not old and not new.retracted and new.draft < 0:
             other = new
         if other is not None:
-            name = old.table.name
-            both = f"{written_fact(name, other.row)} and {written_fact(name, old.row)}"
-            message = f"{self.owner} would make one fact of two: {both} would both be {written_fact(name, new.row)}"
+            both = f"{self._text(other)} and {self._text(old)}"
+            message = f"{self.owner} would make one fact of two: {both} would both be {self._text(new)}"
             hint = "give the relation a field that tells them apart, or retract one of them"
             raise RunError(message, old.effect and old.effect.position, hint)
         new.modified = old
 
-    def _leaves(self, change: Change) -> bool:
-        return change.retracted or change.draft is not None
-
     def _clash(self, change: Change) -> RunError:
-        message = f"{self.owner} both modifies and retracts {written_fact(change.table.name, change.row)}"
+        message = f"{self.owner} both modifies and retracts {self._text(change)}"
         return RunError(message, change.effect.position, "keep one of the two effects")
 
-    def _modify_again(
-        self, change: Change, draft: Row, columns: tuple[int, ...], new: Row, computed: tuple[int, ...]
-    ) -> None:
-        merged = list(draft)
-        for column in columns:
-            differ = column in change.given and draft[column] != new[column]
-            if differ or (column in computed and column in change.computed):
+    def _modify_again(self, change: Change, source: Memory, new: int, how: Words) -> None:
+        cells, draft, width = self.cells.data, change.draft, change.table.width
+        for column in range(width):
+            if how.data[column] == KEPT:
+                continue
+            before, word = cells[draft + width + column], source[new + column]
+            differ = before != KEPT and (cells[draft + column] ^ word) >> 1 != 0
+            if differ or (before == COMPUTED and how.data[column] == COMPUTED):
                 field = self.program.relations[change.table.name].fields[column].name
-                fact = written_fact(change.table.name, change.row)
-                what = f"two values, {written(draft[column])} and {written(new[column])}"
-                hint = "change each field of a fact once"
+                first, second = written(self._symbols.value(cells[draft + column])), written(self._symbols.value(word))
+                what, hint = f"two values, {first} and {second}", "change each field of a fact once"
                 if not differ:
-                    what = f"a computed value twice, {written(new[column])} each time"
+                    what = f"a computed value twice, {second} each time"
                     hint += ": each effect sees the old value, so add up the changes with sum(... for ...)"
-                raise RunError(f"{self.owner} gives field {field} of {fact} {what}", change.effect.position, hint)
-            merged[column] = new[column]
-        change.draft, change.given = tuple(merged), tuple({*change.given, *columns})
-        change.computed = tuple({*change.computed, *computed})
+                message = f"{self.owner} gives field {field} of {self._text(change)} {what}"
+                raise RunError(message, change.effect.position, hint)
+            cells[draft + column], cells[draft + width + column] = word, max(before, how.data[column])
+
+
+def _blank() -> Change:
+    change = Change()
+    change.following = None
+    return change
+
+
+class Delta:
+    """The rows that one commit has taken out of the tables, or those that it has put in.
+
+    Each has its table's number, its own, and its *partner*: the other version of a fact that was modified, or -1.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self.size = 0
+        self._tables = database.numbered
+        self._entries = Words()
+
+    def append(self, table: Table, row: int, partner: int) -> None:
+        at = 3 * self.size
+        if at == self._entries.size:
+            self._entries.pad(at + 3)
+        self._entries.data[at], self._entries.data[at + 1], self._entries.data[at + 2] = table.number, row, partner
+        self.size += 1
+
+    def table(self, place: int) -> Table:
+        return self._tables[self._entries.data[3 * place]]
+
+    def row(self, place: int) -> int:
+        return self._entries.data[3 * place + 1]
+
+    def partner(self, place: int) -> int:
+        return self._entries.data[3 * place + 2]
+
+    def set_partner(self, place: int, row: int) -> None:
+        self._entries.data[3 * place + 2] = row
+
+    def facts(self) -> list[Fact]:
+        return [(self.table(place).name, self.table(place).values(self.row(place))) for place in range(self.size)]

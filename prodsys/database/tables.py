@@ -1,241 +1,448 @@
-"""The global database: for each relation, a set of rows with hash indexes that are built on demand."""
+"""The global database: for each relation, a set of rows in one flat array, with hash indexes built on demand.
+
+A row is known by its number, and is its age followed by a word for each column. The age is positive while the row is
+there, negated once it has gone, and 0 while it is only *staged*: known to the unique index, but to no reader. A row
+that has gone keeps its place until it is released, and places are used again in the order of their release. So the
+links of a row that has gone lead only to rows that went later or are still there.
+
+The ages and cells are the truth: if an interruption tears the indexes, `rebuild` restores them.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import islice
-from operator import itemgetter
-from typing import Any, TypeAlias
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from typing import Any
 
-from prodsys.database.aggregates import IncrementalAggregate
-from prodsys.language.values import Row, Value
+from prodsys import native
+from prodsys.database import indexes
+from prodsys.database.indexes import Index
+from prodsys.database.words import Symbols, Words, words_from
+from prodsys.language.values import Fact, Row, Value
 from prodsys.limits import Meter
+from prodsys.native import Memory
 
-# From the values of some columns (bare if there is one column) to the rows that have them, oldest first.
-Index: TypeAlias = dict[Value, dict[Row, None]]
-BATCHED_ABOVE = 48
-_SMALL = BATCHED_ABOVE  # a C integer once compiled, which other modules cannot see
-_FEW_GAPS = 1024
+NEVER = 1 << 59  # later than any age
+_FEW_RELEASED = 16
+_SHORT_LOG = 1024
+_WORK_BETWEEN_REPORTS = 2_000
 
 
 class Table:
-    """`rows` maps each row to its age, oldest first.
+    """Its width is that of the first pattern or row that it meets. Columns past `key_width` are no part of a row's
+    identity, which makes it a map. Python sees it as a set of tuples, oldest first."""
 
-    Compiled code holds on to `rows` and to the indexes, so they are only ever changed in place.
-    """
-
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, symbols: Symbols, width: int = -1, key_width: int = -1) -> None:
         self.name = name
-        self.rows: dict[Row, int] = {}
-        self._columns: list[tuple[int, ...]] = []
-        self._indexes: list[Index] = []
-        self._summaries: list[IncrementalAggregate] = []
+        self.number = -1  # in its database
+        self.symbols = symbols
+        self.size = self.version = 0
+        self.era = words_from([0])  # its database's
+        self.changed_in = -1  # set before a change begins, for whoever must be able to undo that
+        self.makers: list[Any] = []  # by row, for an engine
+        self.width = self.stride = -1
+        self.cells = Words()
+        self.staged = Words()
+        self.ranks = Words()  # by row, for recursive derivation; 0 stands for the age
+        self._released = Words()
+        self._reused = 0  # how many of those
+        self._indexes: dict[tuple[int, ...], Index] = {}
         self._distinct: dict[int, tuple[int, int]] = {}
-        # A dict keeps a gap for each deletion, and every loop from its start steps over them all.
-        self._gaps = 0
-        self._queues: dict[int, list[tuple[Row, int]]] = {}  # by the id of `rows` or an index entry; oldest last
+        self._log: Words | None = None
+        self._log_start = self._log_read = 0
+        if width >= 0:
+            self._shape(width, width if key_width < 0 else key_width)
+
+    def fit(self, width: int) -> None:
+        if self.width < 0:
+            self._shape(width, width)
+        elif width != self.width:
+            raise AssertionError(f"the rows of {self.name} have {self.width} columns, not {width}")
+
+    def _shape(self, width: int, key_width: int) -> None:
+        self.stride = width + 1
+        self._scratch = Words()
+        self._scratch.pad(width)
+        key = tuple(range(key_width))
+        self.unique = Index(words_from(list(key)), self.cells, self.stride, True)
+        self.every = Index(Words(), self.cells, self.stride, False)
+        self._indexes = {key: self.unique, (): self.every}
+        self.width = width
 
     def index(self, columns: tuple[int, ...]) -> Index:
-        """An index that is kept up to date from now on. It has no empty entries."""
-        if columns not in self._columns:
-            index: Index = {}
-            for row in self.rows:
-                _enter(index, columns, row)
-            self._columns, self._indexes = [*self._columns, columns], [*self._indexes, index]  # both, even at Ctrl-C
-        return self._indexes[self._columns.index(columns)]
+        """An index that is kept up to date from now on."""
+        index = self._indexes.get(columns)
+        if index is None:
+            index = Index(words_from(list(columns)), self.cells, self.stride, False)
+            row = self.oldest()
+            while row >= 0:
+                index.add(row)
+                row = self.newer(row)
+            index.following, self.every.following, self._indexes[columns] = self.every.following, index, index
+        return index
 
-    def summary(self, function: str, columns: tuple[int, ...], column: int) -> IncrementalAggregate:
-        """An aggregate of one column for each value of some others, kept up to date from now on."""
-        for summary in self._summaries:
-            if summary.subject == (function, columns, column):
-                return summary
-        self._summaries.append(IncrementalAggregate(function, columns, column))
-        return self._summaries[len(self._summaries) - 1]
+    def age(self, row: int) -> int:
+        return self.cells.data[row * self.stride]
 
-    def add(self, row: Row, age: int) -> None:
-        """Add a row that is not present."""
-        self.rows[row] = age
+    def holds(self, row: int, age: int) -> bool:
+        """Whether that place still has the fact of that age."""
+        return row * self.stride < self.cells.size and self.cells.data[row * self.stride] == age
+
+    def start(self, row: int) -> int:
+        """Where a row's columns are in `cells`."""
+        return row * self.stride + 1
+
+    def rank(self, row: int) -> int:
+        return self.ranks.data[row] if row < self.ranks.size and self.ranks.data[row] else abs(self.age(row))
+
+    def oldest(self) -> int:
+        return self.every.oldest(0) if self.size else -1
+
+    def newest(self) -> int:
+        return self.every.newest(0) if self.size else -1
+
+    def older(self, row: int) -> int:
+        return self.every.links[2 * row + indexes.OLDER]
+
+    def newer(self, row: int) -> int:
+        return self.every.links[2 * row + indexes.NEWER]
+
+    def find(self, key: Memory, start: int) -> int:
+        """The row with this key; -1 if there is none."""
+        slot = self.unique.find(key, start) if self.size else -1
+        if slot < 0:
+            return -1
+        row = self.unique.oldest(slot)
+        return row if self.age(row) else -1
+
+    def stage(self, source: Memory, start: int) -> int:
+        """The row with this key. A new one is appended to `staged`."""
+        self.changed_in = self.era.data[0]
+        is_reusing = self._released.size - self._reused > _FEW_RELEASED + (self.size >> 2)
+        vacant = self._released.data[self._reused] if is_reusing else self.cells.size // self.stride
+        if not is_reusing:
+            self.cells.reserve(self.cells.size + self.stride)
+        row = self.unique.claim(source, start, vacant)
+        if row != vacant:
+            return row
+        self.cells.data[row * self.stride] = 0
+        native.copy_words(self.cells.data, row * self.stride + 1, source, start, self.width)
+        if not is_reusing:
+            self.cells.size += self.stride
+        else:
+            self._reused += 1
+            if row < self.ranks.size:
+                self.ranks.data[row] = 0
+        self.staged.push(row)
+        return row
+
+    def publish(self, row: int, age: int) -> None:
+        """Make a staged row the newest. The caller takes it off `staged`."""
+        self.cells.data[row * self.stride] = age
+        self._link(row)
+
+    def insert(self, source: Memory, start: int, age: int) -> int:
+        """Add a row as the newest, and return it; -1 if it is there already."""
+        waiting = self.staged.size
+        row = self.stage(source, start)
+        if self.staged.size == waiting:
+            return -1
+        self.staged.size = waiting
+        self.publish(row, age)
+        return row
+
+    def unlink(self, row: int) -> None:
+        """Take a row out. It can still be read until it is released."""
+        self.changed_in = self.era.data[0]
+        self.cells.data[row * self.stride] = -self.age(row)
+        self.unique.remove(row)
+        index: Index | None = self.every
+        while index is not None:
+            index.remove(row)
+            index = index.following
+        self.size -= 1
         self._note(row)
 
-    def _note(self, row: Row) -> None:
-        for number in range(len(self._indexes)):
-            _enter(self._indexes[number], self._columns[number], row)
-        for summary in self._summaries:
-            summary.count(row, 1)
+    def relink(self, row: int) -> None:
+        """Put a row that was unlinked back, as the newest."""
+        self.unique.add(row)
+        self.publish(row, -self.age(row))
 
-    def remove(self, row: Row) -> int:
-        """Remove a row that is present, and return its age."""
-        age = self.rows.pop(row)
-        for number in range(len(self._indexes)):
-            index = self._indexes[number]
-            key = _key(row, self._columns[number])
-            bucket = index[key]
-            del bucket[row]
-            if not bucket:
-                del index[key]
-                if self._queues:
-                    self._queues.pop(id(bucket), None)
-        for summary in self._summaries:
-            summary.count(row, -1)
-        self._gaps += 1
-        if self._gaps > _FEW_GAPS + 4 * len(self.rows):
-            self._close_gaps()
-        return age
+    def release(self, row: int) -> None:
+        if self._reused > _SHORT_LOG and 2 * self._reused > self._released.size:
+            left = self._released.copy()
+            left.drop_first(self._reused)
+            self._released, self._reused = left, 0
+        self._released.push(row)
 
-    def oldest(self, rows: dict[Row, Any], count: int) -> list[tuple[Row, int]]:
-        """The first of `rows`, which are the table's or an index entry's, with their ages.
+    def delete(self, row: int) -> None:
+        self.unlink(row)
+        self.release(row)
 
-        While the oldest are taken one by one, a copy stands in for the dict, until it is used up.
-        """
-        found: list[tuple[Row, int]] = []
-        queue = self._queues.pop(id(rows), [])  # so that Ctrl-C cannot leave it with rows missing
-        while queue and len(found) < count:
-            entry = queue.pop()
-            if self.rows.get(entry[0]) == entry[1]:
-                found.append(entry)
-        queue.extend(reversed(found))
-        if queue:
-            self._queues[id(rows)] = queue
-        if len(found) == count or len(found) == len(rows):
-            return found
-        if self._gaps < _FEW_GAPS:
-            return [(row, self.rows[row]) for row in islice(rows, count)]
-        queue = self._queues[id(rows)] = [(row, self.rows[row]) for row in reversed(rows)]
-        return list(islice(reversed(queue), count))
+    def _link(self, row: int) -> None:
+        index: Index | None = self.every
+        while index is not None:
+            index.add(row)
+            index = index.following
+        self.size += 1
+        self._note(row)
 
-    def _close_gaps(self) -> None:
-        self._gaps = 0
-        _compact(self.rows)
-        for index in self._indexes:
-            for bucket in index.values():
-                _compact(bucket)
+    def _note(self, row: int) -> None:
+        self.version += 1
+        if self._log is not None:
+            self._log.extend(self.cells.data, row * self.stride, self.stride)
+            if self._log.size > (_SHORT_LOG + self.size) * self.stride:
+                half = self._log.size // self.stride // 2
+                if self._log_read < self._log_start + half:  # every reader has fallen behind
+                    self.forget_log()
+                else:
+                    self._log_start += half
+                    self._log.drop_first(half * self.stride)
+
+    def follow(self) -> int:
+        """Keep a log from now on, and return the moment to ask for `changes_since`."""
+        if self._log is None:
+            self._log, self._log_start = Words(), self.version
+        self._log_read = self.version
+        return self.version
+
+    def changes_since(self, moment: int) -> dict[Row, int] | None:
+        """1 for each row that came, and -1 for each that went; None if the log no longer reaches back so far."""
+        log = self._log
+        if log is None or moment < self._log_start:
+            return None
+        self._log_read = self.version
+        net: dict[Row, int] = {}
+        for entry in range(moment - self._log_start, self.version - self._log_start):
+            row = self.symbols.row(log.data, entry * self.stride + 1, self.width)
+            if net.pop(row, None) is None:
+                net[row] = 1 if log.data[entry * self.stride] > 0 else -1
+        return net
+
+    def forget_log(self) -> None:
+        self._log = None
+        self.version += 1
 
     def clear(self) -> None:
-        self.rows.clear()
-        self._gaps = 0
-        if self._queues:
-            self._queues.clear()
-        for index in self._indexes:
+        if self.cells.size:
+            self._clear_indexes()
+            self.cells.size = self.ranks.size = self._released.size = self._reused = 0
+
+    def _clear_indexes(self) -> None:
+        self.forget_log()
+        self.unique.clear()
+        index: Index | None = self.every
+        while index is not None:
             index.clear()
-        for summary in self._summaries:
-            summary.clear()
+            index = index.following
+        self.size = self.staged.size = 0
 
-    def replace(self, rows: Iterable[tuple[Row, int]]) -> None:
-        """Make these rows, with their ages, the whole content."""
-        ordered = sorted(rows, key=itemgetter(1))
-        self.clear()
-        for row, age in ordered:
-            self.add(row, age)
+    def rebuild(self) -> None:
+        """Index the rows whose age is positive, and no others. No suspended loop over them may go on."""
+        if self.width >= 0:
+            ages = []
+            for row in range(self.cells.size // self.stride):
+                if self.age(row) > 0:
+                    ages.append((self.age(row), row))
+            ages.sort()
+            self._clear_indexes()
+            for _, row in ages:
+                self.unique.add(row)
+                self._link(row)
 
-    def fanout(self, columns: Iterable[int]) -> float:
+    def roll_back(self, time: int) -> None:
+        """Discard the staged rows and those newer than a time, however torn the table is, and rebuild it."""
+        staged, self.staged = self.staged, Words()
+        for place in range(staged.size):
+            if not self.age(staged.data[place]):
+                self.release(staged.data[place])
+        for row in range(self.cells.size // self.stride if self.width >= 0 else 0):
+            if self.age(row) > time:
+                self.cells.data[row * self.stride] = 0
+                self.release(row)
+        self.rebuild()
+
+    def save(self) -> tuple[Words, Words, Words, int]:
+        """What `restore` needs, here or in a table whose symbols are a copy of these."""
+        return self.cells.copy(), self.ranks.copy(), self._released.copy(), self._reused
+
+    def restore(self, saved: tuple[Words, Words, Words, int]) -> None:
+        cells, ranks, released, self._reused = saved
+        self.cells.size = 0
+        self.cells.extend(cells.data, 0, cells.size)
+        self.ranks, self._released = ranks.copy(), released.copy()
+        self.rebuild()
+
+    def mark(self) -> None:
+        self.forget_log()
+        self.symbols.mark(self.cells.data, self.cells.size)
+
+    def fanout(self, columns: list[int]) -> float:
         """About how many rows share given values in these columns."""
-        size = max(len(self.rows), 2)  # a table that is empty now may not stay so
+        size = max(self.size, 2)  # a table that is empty now may not stay so
         estimate = float(size)
         for column in columns:
             counted_at, distinct = self._distinct.get(column, (0, 1))
-            if not counted_at / 2 < size < counted_at * 2:
-                distinct = len(set(map(itemgetter(column), self.rows)))
+            if not counted_at < 2 * size < 4 * counted_at:
+                distinct = self._count_distinct(column)
                 self._distinct[column] = size, distinct
-            estimate /= max(distinct, 1.5)
+            estimate /= distinct if distinct > 1 else 1.5
         return estimate
 
+    def _count_distinct(self, column: int) -> int:
+        """By the bits that their hashes set in a sparse map, so a little too few."""
+        seen = Words()
+        seen.pad(self.size // 4 + 8)
+        count, row = 0, self.oldest()
+        while row >= 0:
+            word = self.cells.data[self.start(row) + column]
+            place = (native.mixed(0, word >> 1) >> 20) % (seen.size * 31)  # not `stable_hash`, which varies by process
+            if not seen.data[place // 31] >> (place % 31) & 1:
+                seen.data[place // 31] |= 1 << (place % 31)
+                count += 1
+            row = self.newer(row)
+        return count
 
-def _key(row: Row, columns: tuple[int, ...]) -> Value:
-    if len(columns) == 1:
-        return row[columns[0]]
-    if len(columns) == 2:
-        return row[columns[0]], row[columns[1]]
-    return tuple([row[column] for column in columns])
+    def values(self, row: int) -> Row:
+        return self.symbols.row(self.cells.data, row * self.stride + 1, self.width)
 
+    def values_in(self, rows: Words) -> list[Row]:
+        return [self.values(rows.data[place]) for place in range(rows.size)]
 
-def _enter(index: Index, columns: tuple[int, ...], row: Row) -> None:
-    key = _key(row, columns)
-    bucket = index.get(key)
-    if bucket is None:
-        index[key] = {row: None}
-    else:
-        bucket[row] = None
+    def number_of(self, values: Row) -> int:
+        """The row that has these values; -1 if there is none."""
+        if not self.size or len(values) != self.width:
+            return -1
+        for column in range(self.width):
+            self._scratch.data[column] = self.symbols.known(values[column])
+        return self.find(self._scratch.data, 0)
 
+    def numbers_with(self, columns: tuple[int, ...], key: Row) -> list[int]:
+        """The rows that have some values in some columns, oldest first."""
+        found: list[int] = []
+        if self.size:
+            index = self.index(columns)
+            for place in range(len(key)):
+                self._scratch.data[place] = self.symbols.known(key[place])
+            slot = index.find(self._scratch.data, 0)
+            row = index.oldest(slot) if slot >= 0 else -1
+            while row >= 0 and self.age(row):
+                found.append(row)
+                row = -1 if index.is_unique else index.links[2 * row + indexes.NEWER]
+        return found
 
-def _compact(rows: dict[Row, Any]) -> None:
-    kept = list(rows.items())
-    try:
-        rows.clear()
-    finally:  # even if Ctrl-C comes between the two
-        rows.update(kept)
+    def having(self, columns: tuple[int, ...], key: Row) -> list[Row]:
+        return [self.values(row) for row in self.numbers_with(columns, key)]
 
+    def age_of(self, values: Row) -> int:
+        """0 for a row that is not there."""
+        row = self.number_of(values)
+        return self.age(row) if row >= 0 else 0
 
-def in_age_order(rows: Any, table: Table, newest_first: bool, meter: Meter) -> Iterable[Row]:
-    """The rows of a table or of an index entry, for a loop that is suspended while they change.
+    def add(self, values: Row, age: int) -> bool:
+        """Returns whether the row is new."""
+        self.fit(len(values))
+        for column in range(self.width):
+            self._scratch.data[column] = self.symbols.intern(values[column])
+        return self.insert(self._scratch.data, 0, age) >= 0
 
-    It may give rows that have gone since, or came later. A loop that ends early pays only for what it saw.
-    """
-    if len(rows) > _SMALL:
-        return _in_growing_batches(rows, table, newest_first, meter)
-    copied = list(rows)
-    if newest_first:
-        copied.reverse()
-    return copied
+    def remove(self, values: Row) -> None:
+        row = self.number_of(values)
+        if row < 0:
+            raise KeyError(values)
+        self.delete(row)
 
+    def rows(self, most: int = -1) -> list[Row]:
+        found: list[Row] = []
+        row = self.oldest()
+        while row >= 0 and len(found) != most:
+            found.append(self.values(row))
+            row = self.newer(row)
+        return found
 
-def _in_growing_batches(rows: Any, table: Table, newest_first: bool, meter: Meter) -> Iterator[Row]:
-    size, passed = 8, None
-    while rows:
-        if newest_first:  # a dict keeps the gaps that deletions leave at its end, until `popitem` drops them
-            rows.update(map(dict.popitem, (rows,)))  # one call, so that Ctrl-C cannot lose the row
-            batch = [(row, table.rows[row]) for row in islice(reversed(rows), size)]
-        else:
-            batch = table.oldest(rows, size)
-        meter.spend(len(batch))
-        for row, age in batch:
-            if passed is None or (age < passed if newest_first else age > passed):
-                passed = age
-                yield row
-        if len(batch) < size:
-            return
-        size *= 8
+    def ages(self) -> dict[Row, int]:
+        found = {}
+        row = self.oldest()
+        while row >= 0:
+            found[self.values(row)] = self.age(row)
+            row = self.newer(row)
+        return found
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows())
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __contains__(self, values: Row) -> bool:
+        return self.number_of(values) >= 0
 
 
 class Database:
-    """The tables, with what compiled conditions need beside them: a meter and the supplied functions."""
+    """The tables, with what conditions need beside them: the symbols, a meter and the supplied functions."""
 
     def __init__(self, meter: Meter, functions: Mapping[str, Callable[..., Value]] | None = None) -> None:
         self.tables: dict[str, Table] = {}
+        self.numbered: list[Table] = []
+        self.era = words_from([0])  # a count of commits, which the tables share
+        self.symbols = Symbols()
         self.meter = meter
         self.functions = dict(functions or {})
         self.clock = 0
+        self.rank_limit = NEVER  # a guarded pattern sees only the rows of lower rank
+        self.work = self._reported = 0
 
     def table(self, relation: str) -> Table:
         table = self.tables.get(relation)
         if table is None:
-            table = self.tables[relation] = Table(relation)
+            table = Table(relation, self.symbols)
+            table.number, table.era = len(self.numbered), self.era
+            self.numbered.append(table)
+            self.tables[relation] = table
         return table
 
     def tick(self) -> int:
         self.clock += 1
         return self.clock
 
-    def add(self, relation: str, rows: Iterable[Row]) -> list[Row]:
-        """Assert rows, and return those that are new."""
-        table = self.table(relation)
-        fresh = []
-        known, size = table.rows, len(table.rows)
-        for row in rows:
-            known.setdefault(row, self.clock + 1)  # a tuple's hash is not kept, so look it up only once
-            if len(known) > size:
-                size += 1
-                self.clock += 1
-                table._note(row)
-                fresh.append(row)
-        return fresh
+    def spend(self, work: int) -> None:
+        """The meter is told in batches. That call also lets Python see Ctrl-C."""
+        self.work += work
+        if self.work - self._reported > _WORK_BETWEEN_REPORTS:
+            work, self._reported = self.work - self._reported, self.work
+            self.meter.spend(work)
 
-    def add_facts(self, facts: Iterable[tuple[str, Row]]) -> None:
+    def add(self, relation: str, rows: Iterable[Row]) -> None:
+        table = self.table(relation)
+        for row in rows:
+            self.clock += table.add(row, self.clock + 1)
+
+    def add_facts(self, facts: Iterable[Fact]) -> None:
         for relation, row in facts:
-            table = self.table(relation)
-            if row not in table.rows:
-                table.add(row, self.tick())
+            self.clock += self.table(relation).add(row, self.clock + 1)
 
     def clear(self) -> None:
-        for table in self.tables.values():
+        for table in self.numbered:
             table.clear()
         self.clock = 0
+
+    def copy_from(self, other: Database) -> None:
+        """Become its copy, with the same numbers for tables, rows and symbols. This one must have no table yet."""
+        self.symbols.copy_from(other.symbols)
+        self._copy_tables(other, other.tables)
+
+    def borrow_from(self, other: Database, copied: Container[str]) -> None:
+        """Likewise, for as long as the other does not change: its symbols, and the tables not `copied`, are shared."""
+        self.symbols = other.symbols
+        self._copy_tables(other, copied)
+
+    def _copy_tables(self, other: Database, copied: Container[str]) -> None:
+        self.clock = other.clock
+        for theirs in other.numbered:
+            if theirs.name not in copied:
+                self.tables[theirs.name] = theirs
+                self.numbered.append(theirs)
+                continue
+            table = self.table(theirs.name)
+            if theirs.width >= 0:
+                table.fit(theirs.width)
+                table.restore(theirs.save())

@@ -13,7 +13,7 @@ from prodsys.language.linear import as_multiple, summands
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.language.values import Fact, Row, Value, text_of, written, written_fact
-from prodsys.matching.queries import Origin
+from prodsys.matching.context import Origin
 from prodsys.text import width_of
 
 MAX_CELLS = 100_000

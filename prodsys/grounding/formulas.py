@@ -17,7 +17,8 @@ from prodsys.language import nodes
 from prodsys.language.analysis import counterexample, variables
 from prodsys.language.nodes import Condition, Conditions, Expression, Pattern
 from prodsys.language.values import Row, Value
-from prodsys.matching.queries import Matcher, Origin, named
+from prodsys.matching.context import Origin, named
+from prodsys.matching.queries import Matcher
 
 Column = list[int]
 # For each fluent relation, the literal of each fact that could be true.

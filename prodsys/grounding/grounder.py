@@ -20,7 +20,8 @@ from prodsys.grounding.task import TRUE
 from prodsys.grounding.task_builder import TaskBuilder
 from prodsys.language.program import Program, ValueStatement
 from prodsys.language.values import Row
-from prodsys.matching.queries import ONCE, Matcher, Origin
+from prodsys.matching.context import ONCE, Origin
+from prodsys.matching.queries import Matcher
 
 
 class Grounding:
@@ -37,10 +38,10 @@ class Grounding:
         self._schemas = schemas_of(program)
 
         initial_counts = {
-            name: len(database.table(name).rows) for name in program.relations if name in self.relaxation.basic_fluents
+            name: len(database.table(name)) for name in program.relations if name in self.relaxation.basic_fluents
         }
         explore(self.matcher, self.relaxation, self._schemas)
-        self._rows = [list(database.table(schema.table).rows) for schema in self._schemas]
+        self._rows = [list(database.table(schema.table)) for schema in self._schemas]
         self._first_operators = list(accumulate(map(len, self._rows), initial=0))
 
         self.literals, initial, basic_count = _number_atoms(database, initial_counts)
@@ -93,7 +94,7 @@ def _number_atoms(database: Database, initial_counts: Mapping[str, int]) -> tupl
     initial = array("i", [TRUE])
     atom_count = 1
     for name, initial_count in initial_counts.items():
-        rows = database.table(name).rows
+        rows = database.table(name)
         literals[name] = dict(zip(rows, count(2 * atom_count, 2)))
         initial.extend(range(atom_count, atom_count + initial_count))
         atom_count += len(rows)

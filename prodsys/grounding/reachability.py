@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from prodsys.database.tables import Table
+from prodsys.database.words import Words
 from prodsys.grounding.effects import EffectGroup, effect_groups
 from prodsys.grounding.relaxation import DeleteRelaxation, own_variables
 from prodsys.grounding.task import Ungroundable
@@ -17,11 +19,13 @@ from prodsys.language import nodes
 from prodsys.language.program import Operator, Program
 from prodsys.language.transform import walk
 from prodsys.language.value_invention import may_invent_values
-from prodsys.language.values import Row, Value
+from prodsys.language.values import Value
 from prodsys.limits import OutOfWork
+from prodsys.matching.context import Origin, named
+from prodsys.matching.datalog.delta_rules import origin_of
 from prodsys.matching.datalog.semi_naive import Clause, SemiNaive
-from prodsys.matching.datalog.views import fixpoint_of, origin_of
-from prodsys.matching.queries import Matcher, Origin, named
+from prodsys.matching.datalog.views import fixpoint_of
+from prodsys.matching.queries import Matcher
 
 MAX_ROWS = 10_000_000
 _MAX_WORK = 300_000_000
@@ -101,19 +105,19 @@ class _DivergenceCheck:
         self._watched = relaxation.fluents if invents else set()
         self._known: set[Value] = set()
         if self._watched:
-            rows = chain.from_iterable(table.rows for table in matcher.database.tables.values())
+            rows = chain.from_iterable(table for table in matcher.database.tables.values())
             self._known.update(chain.from_iterable(rows), *program.types.values())
             self._known.update(*_written_ranges(program))
         self._given = len(self._known)
         self.is_work_bounded = False
 
-    def watch(self, relation: str, fresh: list[Row]) -> None:
-        self._rows += len(fresh)
+    def watch(self, table: Table, fresh: Words) -> None:
+        self._rows += fresh.size
         if self._rows > MAX_ROWS:
             raise Ungroundable(f"there are more than {MAX_ROWS:,} ground facts and operators")
-        if relation not in self._watched:
+        if table.name not in self._watched:
             return
-        values = set(chain.from_iterable(fresh)) - self._known
+        values = set(chain.from_iterable(table.values_in(fresh))) - self._known
         self._known |= values
         made = len(self._known) - self._given
         if made > _MAX_NEW_VALUES or any(isinstance(value, str) and len(value) > _MAX_STRING for value in values):

@@ -16,8 +16,8 @@ from prodsys.language.nodes import Literal
 from prodsys.language.program import Stratum
 from prodsys.language.resolve.checks import is_amount
 from prodsys.language.values import Row
-from prodsys.matching.datalog.views import origin_of
-from prodsys.matching.queries import ONCE
+from prodsys.matching.context import ONCE
+from prodsys.matching.datalog.delta_rules import origin_of
 
 _NUMBER = "operator"  # a made-up variable for an operator's number
 
@@ -58,7 +58,7 @@ class TaskBuilder:
         options: dict[str, dict[Row, list[int]]] = {name: {} for name in stratum.relations}
         if stratum.recursive:
             for name in stratum.relations:
-                self._literals[name] = {row: circuit.new_atom() for row in self._database.table(name).rows}
+                self._literals[name] = {row: circuit.new_atom() for row in self._database.table(name)}
         for derivation in stratum.derivations:
             matches = formulas.extended(Bindings((), ONCE, origin_of(derivation)), derivation.conditions)
             heads = formulas.values(matches, derivation.arguments)

@@ -19,9 +19,9 @@ from prodsys.language.syntax.hints import MOST_SUGGESTIONS
 from prodsys.language.values import Fact, Row, Value, WrongType, untyped_form, written
 from prodsys.limits import Budget, Meter
 from prodsys.loading.dependencies import Dependencies, Job, is_plain_fact, mentioned
-from prodsys.matching.codegen.effects import effects_code
+from prodsys.matching.context import ONCE, Origin
 from prodsys.matching.datalog.views import fixpoint_of
-from prodsys.matching.queries import ONCE, Matcher, Origin
+from prodsys.matching.queries import Matcher
 from prodsys.text import suggest
 
 if TYPE_CHECKING:
@@ -221,10 +221,10 @@ class Initializer:
             self._database.add_facts(zip(repeat(relation.name), rows))
 
     def _item_facts(self, item: nodes.Effect) -> Iterator[PlacedFact]:
-        changes = Changes(self._program, "facts")
-        effects_code(self._program, "facts", (), (item,), self._database).bind(self._database)(changes, ())
-        for change in filter(None, changes.requests):
-            yield change.table.name, change.row, change.effect.position
+        changes = Changes(self._program, self._database, "facts")
+        self._matcher.effects(Origin("facts", item.position), (), (item,))(changes, ())
+        for name, row, effect in changes.assertions():
+            yield name, row, effect.position
 
     def _add(self, index: int, facts: Iterable[PlacedFact]) -> None:
         """Convert values by the built-in types now; the declared types may not be known yet."""

@@ -9,11 +9,11 @@ from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
 from prodsys.language import nodes
-from prodsys.language.analysis import binds, variables
-from prodsys.language.nodes import Conditions, Pattern, Variable
+from prodsys.language.analysis import binds, reads, variables
+from prodsys.language.nodes import Condition, Conditions, Expression, Pattern, Variable
 from prodsys.language.program import Function
 from prodsys.language.transform import Tree, children
-from prodsys.matching.datalog.semi_naive import seed_of
+from prodsys.matching.compiler.scopes import with_plain_arguments
 
 
 class Probe(NamedTuple):
@@ -22,6 +22,9 @@ class Probe(NamedTuple):
 
     `sign` is 1 if adding the row can only help a match, -1 if it can only harm, and 0 if it can do either.
     A `plain` use lies only under `or`, `exists` and the right side of `forall`.
+
+    A `witness` is a part of the statement around the use that has no variables. A `finer` probe tells more variables,
+    as its path ends with one of the statement's own patterns and the comparisons that tie the row to that.
     """
 
     seed: Pattern
@@ -30,6 +33,8 @@ class Probe(NamedTuple):
     visible: tuple[str, ...]
     sign: int
     plain: bool
+    witness: Expression | None = None
+    finer: Probe | None = None
 
 
 class _Place(NamedTuple):
@@ -37,11 +42,17 @@ class _Place(NamedTuple):
     around: tuple[Pattern, ...]  # the patterns beside it, and beside the scopes around it
     sign: int
     plain: bool
+    witness: Expression | None = None
 
     def within(self, outer: tuple[str, ...], factor: int) -> _Place:
-        return _Place(
-            outer if self.outer is None else self.outer, self.around, self.sign * factor, self.plain and factor > 0
-        )
+        shared = outer if self.outer is None else self.outer
+        return _Place(shared, self.around, self.sign * factor, self.plain and factor > 0, self.witness)
+
+    def witnessed(self, node: Condition | Expression) -> _Place:
+        if self.outer is not None or self.witness or variables(node):
+            return self
+        is_value = isinstance(node, nodes.Aggregate | nodes.Exists | nodes.Call)
+        return self._replace(witness=node if is_value else nodes.Exists((node,), (), node.position))  # type: ignore
 
     def beside(self, conditions: Conditions) -> _Place:
         if self.outer is None:
@@ -53,18 +64,20 @@ class _Place(NamedTuple):
 
 def probes_of(conditions: Conditions, values: Tree, functions: Mapping[str, Function]) -> list[Probe]:
     """The probes of a statement's conditions and values. Its own top-level patterns need none."""
-    finder, top = _ProbeFinder(functions), _Place(None, (), 1, True)
+    finder, top = _ProbeFinder(functions, conditions), _Place(None, (), 1, True)
     return list(dict.fromkeys((*finder.in_conditions(conditions, top), *finder.in_values(values, top))))
 
 
 class _ProbeFinder:
-    def __init__(self, functions: Mapping[str, Function]) -> None:
+    def __init__(self, functions: Mapping[str, Function], own: Conditions) -> None:
+        self._own = [condition for condition in own if isinstance(condition, Pattern)]
         self._functions = functions
         self._in_functions: dict[str, list[Probe]] = {}
 
     def in_conditions(self, conditions: Conditions, place: _Place) -> Iterator[Probe]:
-        place = place.beside(conditions)
+        beside = place.beside(conditions)
         for condition in conditions:
+            place = beside if isinstance(condition, Pattern) else beside.witnessed(condition)
             match condition:
                 case nodes.Not(inner, outer):
                     yield from self.in_conditions(inner, place.within(outer, -1))
@@ -78,19 +91,20 @@ class _ProbeFinder:
                         yield from self.in_conditions(branch, place.within(outer, 1))
                 case _:
                     if isinstance(condition, Pattern) and place.outer is not None:
-                        yield _probe(condition, place, place.outer)
+                        probe = _probe(condition, place, place.outer)
+                        yield probe._replace(finer=self._finer(probe, condition, conditions, place.outer))
                     yield from self.in_values(condition, place)
 
     def in_values(self, node: Tree, place: _Place) -> Iterator[Probe]:
         if isinstance(node, nodes.Aggregate | nodes.Exists):
-            inner = place.within(node.outer, 0)
+            inner = place.witnessed(node).within(node.outer, 0)
             yield from self.in_conditions(node.conditions, inner)
             if isinstance(node, nodes.Aggregate):
                 yield from self.in_values(node.element, inner.beside(node.conditions))
                 yield from self.in_values(node.separator, place)
         else:
             if isinstance(node, nodes.Call) and not node.builtin:
-                yield from self._in_call(node, place)
+                yield from self._in_call(node, place.witnessed(node))
             for part in children(node):
                 yield from self.in_values(part, place)
 
@@ -106,7 +120,54 @@ class _ProbeFinder:
         }
         for probe in self._in_functions[function.name]:
             keys = {passed[name]: key for key, name in zip(probe.keys, probe.visible, strict=True) if name in passed}
-            yield probe._replace(path=probe.path if keys else (), keys=tuple(keys.values()), visible=tuple(keys))
+            path = probe.path if keys else ()
+            yield Probe(probe.seed, path, tuple(keys.values()), tuple(keys), probe.sign, probe.plain, place.witness)
+
+    def _finer(self, probe: Probe, pattern: Pattern, beside: Conditions, outer: Container[str]) -> Probe | None:
+        *computed, seed = with_plain_arguments((pattern.replace(alias=None),))
+        known = variables((seed, probe.path)).keys()
+        links = [each for each in (*computed, *beside) if _is_comparison(each) and not reads(each, self._functions)]
+        for own in self._own:
+            offered = {name for name in binds([own]) if name in outer} - known
+            if own.alias:
+                offered.discard(own.alias.name)
+            ties = tuple(
+                link
+                for link in links
+                if (names := variables(link).keys()) & known and names & offered and names <= known | offered
+            )
+            # Past one bound lie too many matches, and a quantifier changes for few of them.
+            if ties and (probe.sign == 0 or sum(map(_bounds_in, ties)) > 1):
+                visible = (*probe.visible, *(name for name in variables(ties) if name in offered))
+                path = (*probe.path, seed_of(own, visible), *ties)
+                assert isinstance(seed, Pattern)
+                return probe._replace(seed=seed, path=path, keys=visible, visible=visible)
+        return None
+
+
+def _is_comparison(condition: Condition) -> bool:
+    return _bounds_in(condition) > 0
+
+
+def _bounds_in(condition: Condition) -> int:
+    match condition:
+        case nodes.Test(nodes.OperatorChain(signs)) if signs[0] in nodes.COMPARISONS:
+            return sum({"!=": 0, "==": 2}.get(sign, 1) for sign in signs)
+        case nodes.Bind(variable) if variable.form is not nodes.NumberForm.DEFINITION:
+            return 2
+        case nodes.Member(_, nodes.Range()):
+            return 2
+    return 0
+
+
+def seed_of(pattern: Pattern, visible: Container[str]) -> Pattern:
+    """A pattern that takes from a row the values of those of the pattern's variables that are `visible`."""
+
+    def kept(term: Expression | None) -> bool:
+        return isinstance(term, nodes.Literal | nodes.Constant) or (isinstance(term, Variable) and term.name in visible)
+
+    arguments = tuple(argument if kept(argument) else None for argument in pattern.arguments)
+    return pattern.replace(arguments=arguments, alias=pattern.alias if kept(pattern.alias) else None)
 
 
 def _probe(pattern: Pattern, place: _Place, outer: Container[str]) -> Probe:
@@ -119,8 +180,8 @@ def _probe(pattern: Pattern, place: _Place, outer: Container[str]) -> Probe:
     unused = [other for other in place.around if other != seed]
     for path in paths:
         if visible := tuple(name for name in variables(path) if name in outer):
-            return Probe(seed, path[1:], visible, visible, place.sign, place.plain)
+            return Probe(seed, path[1:], visible, visible, place.sign, place.plain, place.witness)
         linked = [other for other in unused if not variables(other).keys().isdisjoint(variables(path[-1]))]
         unused = [other for other in unused if other not in linked]
         paths += ((*path, other) for other in linked)
-    return Probe(seed, (), (), (), place.sign, place.plain)
+    return Probe(seed, (), (), (), place.sign, place.plain, place.witness)

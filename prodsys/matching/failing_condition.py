@@ -12,8 +12,9 @@ from prodsys.language.analysis import counterexample, settle, shared, variables
 from prodsys.language.nodes import Condition, Conditions
 from prodsys.language.program import Derivation, FrozenDict, Relation
 from prodsys.language.values import Value
-from prodsys.matching.codegen.conditions import condition_can_raise
-from prodsys.matching.queries import Matcher, Origin, named
+from prodsys.matching.compiler.blame import condition_can_raise
+from prodsys.matching.context import Origin, named
+from prodsys.matching.queries import Matcher
 
 Bindings = Mapping[str, Value]
 
@@ -120,16 +121,22 @@ def equalities(
     found: list[Condition] = []
     for column, value in values.items():
         term = terms[column]
-        if isinstance(term, nodes.Coercion):
-            term = term.value
-        if isinstance(term, nodes.Literal):
-            if term.value != value:
+        plain = term.value if isinstance(term, nodes.Coercion) else term
+        if isinstance(plain, nodes.Literal):
+            if plain.value != value:
                 return None
-        elif isinstance(term, nodes.Variable):
-            found.append(nodes.Bind(term, nodes.Literal(value), position))
         elif term is not None:
-            found.append(nodes.Test(nodes.OperatorChain(("==",), (term, nodes.Literal(value))), position))
+            found.append(equality(term, nodes.Literal(value), position))
     return tuple(found)
+
+
+def equality(term: nodes.Expression, value: nodes.Expression, position: Position) -> Condition:
+    """The condition that a term of an effect or a head gives a value."""
+    if isinstance(term, nodes.Coercion):
+        term = term.value
+    if isinstance(term, nodes.Variable):
+        return nodes.Bind(term, value, position)
+    return nodes.Test(nodes.OperatorChain(("==",), (term, value)), position)
 
 
 def _inputs_first(conditions: Conditions, given: Bindings) -> Conditions:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 
 from prodsys.language import nodes
@@ -31,27 +31,35 @@ def converted_variables(program: Program, pattern: Pattern) -> dict[int, Variabl
     }
 
 
-def binding_occurrences(conditions: Conditions) -> Iterator[Variable]:
+def bound_forms(conditions: Conditions) -> dict[str, NumberForm | str]:
+    """The form in which the conditions bind each of the user's variables."""
+    forms = {}
     for condition in within_branches(conditions):
         terms: tuple[object, ...] = ()
-        match condition:
-            case Pattern(_, arguments):
-                terms = arguments
-            case nodes.Bind(target) | nodes.Member(target):
-                terms = (target,)
-        yield from (term for term in terms if type(term) is Variable and term.name.startswith("?"))
+        if type(condition) is Pattern:
+            terms = condition.arguments
+        elif type(condition) is nodes.Bind:
+            terms = (condition.variable,)
+        elif type(condition) is nodes.Member:
+            terms = (condition.element,)
+        for term in terms:
+            if type(term) is Variable and term.name.startswith("?"):
+                forms[term.name] = term.form
+    return forms
 
 
-def definitions(conditions: Conditions) -> dict[str, int]:
-    """The computed variables, each with the place of the condition that gives it its value."""
-    found = {}
-    for place, condition in enumerate(conditions):
-        match condition:
-            case nodes.Bind(Variable(name, NumberForm.DEFINITION)) | nodes.Member(
-                Variable(name, NumberForm.DEFINITION)
-            ):
-                found[name] = place
-    return found
+def source_form(value: nodes.Expression) -> NumberForm | str:
+    """The form in which a value comes. One that is not known counts as computed, and is converted."""
+    if type(value) is Variable and value.name.startswith("?"):
+        return value.form
+    if type(value) is nodes.Literal:
+        return NumberForm.FLOAT if type(value.value) is float else NumberForm.UNTYPED
+    return NumberForm.COMPUTED
+
+
+def members_form(program: Program, collection: nodes.ValueSet) -> NumberForm:
+    is_untyped = isinstance(collection, nodes.TypeSet) and collection.name not in program.float_types
+    return NumberForm.UNTYPED if is_untyped or isinstance(collection, nodes.Range) else NumberForm.COMPUTED
 
 
 def member_form(members: Mapping[Value, None]) -> Callable[[Value], Value]:

@@ -13,9 +13,9 @@ from prodsys.language.printing import Printer
 from prodsys.language.program import Operator
 from prodsys.language.resolve.checks import is_amount
 from prodsys.language.values import Fact, Row, Value, written
-from prodsys.matching.codegen.effects import CompiledEffects, effects_code
+from prodsys.matching.context import ONCE, Origin, Query, named
 from prodsys.matching.failing_condition import failing_look_up, plain_failure_first
-from prodsys.matching.queries import ONCE, Matcher, Origin, Query, named
+from prodsys.matching.queries import CompiledEffects, Matcher
 from prodsys.text import counted, suggest
 
 
@@ -81,7 +81,7 @@ class Operators:
     def outcomes(self, operator: Operator, arguments: Row | None = None) -> dict[Row, Outcome]:
         """The operator's steps that apply, by their arguments; or only the step with the given ones."""
         names, matches, effects = self._code(operator, arguments is not None)
-        changes = Changes(self._program, f"operator {operator.name}", is_step=True)
+        changes = Changes(self._program, self._matcher.database, f"operator {operator.name}", is_step=True)
         found: dict[Row, Outcome] = {}
         first_matches: dict[Row, list[Value]] = {}
         for *values, cost in matches(ONCE if arguments is None else (arguments,)):
@@ -107,7 +107,7 @@ class Operators:
             why, position = self.why_inapplicable(name, arguments)
             raise InputError(f"the step {name} does not apply: {why}", position)
         _, matches, effects = self._code(operator, True)
-        changes = Changes(self._program, f"operator {name}", is_step=True)
+        changes = Changes(self._program, self._matcher.database, f"operator {name}", is_step=True)
         effects(changes, next(matches((arguments,)))[:-1])
         return changes
 
@@ -139,15 +139,14 @@ class Operators:
         return self._compiled[key]
 
     def _compile(self, operator: Operator, given: bool) -> _Compiled:
-        origin, database = _origin(operator), self._matcher.database
+        origin = _origin(operator)
         hidden = [variable for variable in binds(operator.conditions) if variable not in operator.parameters]
         # Values before facts, as a value makes the better parameter to suggest.
         aliases = {c.alias.name for c in operator.conditions if isinstance(c, Pattern) and c.alias}
         names = (*operator.parameters, *sorted(hidden, key=aliases.__contains__))
         inputs = named(operator.parameters if given else ())
         matches = self._matcher.query(origin, inputs, operator.conditions, (*named(names), operator.cost))
-        effects = effects_code(self._program, origin.owner, names, operator.effects, database, self._in_order)
-        return _Compiled(names, matches, effects.bind(database))
+        return _Compiled(names, matches, self._matcher.effects(origin, names, operator.effects, self._in_order))
 
 
 def _origin(operator: Operator) -> Origin:

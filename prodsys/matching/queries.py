@@ -1,71 +1,37 @@
-"""Queries: compiled conditions that turn rows of given values into rows of results."""
+"""The matcher: makes the queries and the effects of one program over one database."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import repeat
 from operator import add, itemgetter
-from typing import NamedTuple
 
-from prodsys.database.tables import Database
-from prodsys.errors import Position
-from prodsys.language.nodes import Conditions, Expression, Literal, NumberForm, Pattern, Variable
+from prodsys.database.changes import Changes
+from prodsys.database.tables import Database, Table
+from prodsys.language import nodes
+from prodsys.language.analysis import reads
+from prodsys.language.nodes import Condition, Conditions, Expression, Literal, Pattern, Variable
 from prodsys.language.program import Program
 from prodsys.language.values import Row, Value
-from prodsys.matching.codegen.builder import Code
-from prodsys.matching.codegen.ordered_conditions import OrderedWriter
+from prodsys.matching.context import ONCE, Origin, Query, named
 from prodsys.matching.forms import converted_variables
+from prodsys.matching.joins import Effects, QueryJoin
 
-# Lazy: the database must not change until the results are used up or dropped.
-Query = Callable[[Iterable[Row]], Iterator[Row]]
-ONCE: tuple[Row, ...] = ((),)  # the input of a query that is given nothing
-
-
-class Origin(NamedTuple):
-    """The statement that a query comes from, for its error messages."""
-
-    owner: str
-    position: Position
-
-
-def named(names: Iterable[str]) -> tuple[Variable, ...]:
-    """Variables that keep a value in the form in which it comes."""
-    return tuple([Variable(name, NumberForm.COMPUTED) for name in names])
-
-
-def query_code(
-    program: Program,
-    origin: Origin,
-    given: Sequence[Expression | None] | Pattern,
-    conditions: Conditions,
-    results: Sequence[Expression],
-    database: Database | None = None,
-    every_fact: bool = False,
-    in_order: bool = False,
-) -> Code:
-    """For each input row that matches `given`, and each match of the conditions, a row of `results`."""
-    writer = OrderedWriter(program, origin.owner, database)
-    seed = given if isinstance(given, Pattern) else Pattern("", tuple(given), origin.position)
-    names: dict[str, str] = {}
-    body = writer.module.body(["rows"])
-    writer.unpack(seed, "rows", body, names)
-    if seed is not given:
-        writer.take_given(conditions, body, names)
-    body = (
-        writer.match_in_order(conditions, body, names)
-        if in_order
-        else writer.match(conditions, body, names, every_fact)
-    )
-    body.write(f"yield {writer.computed(writer.row(results, names), tuple(results), origin.position, body, names)}")
-    return writer.finish(body)
+# Called with a `Changes`, and a value for each given variable.
+CompiledEffects = Callable[[Changes, Sequence[Value]], None]
+_SUMMARIES_KEPT = 1024
 
 
 class Matcher:
-    """Makes the queries of one program over one database."""
+    expensive = 192
+    patience = 32
+    due = 150_000
 
     def __init__(self, program: Program, database: Database) -> None:
         self.program = program
         self.database = database
+        self.recursive = frozenset(name for each in program.strata if each.recursive for name in each.relations)
+        self._summaries: dict[nodes.Aggregate | nodes.Exists, object] = {}
 
     def query(
         self,
@@ -75,23 +41,55 @@ class Matcher:
         results: Sequence[Expression],
         every_fact: bool = False,
         in_order: bool = False,
+        tables: Mapping[str, Table] | None = None,
     ) -> Query:
+        """For each input row that matches `given`, and each match of the conditions, a row of `results`."""
         if not conditions:
             plain = given.arguments if isinstance(given, Pattern) else given
-            needs_code = isinstance(given, Pattern) and (given.alias or converted_variables(self.program, given))
-            if not needs_code and (projection := _projection(plain, results)):
+            needs_plan = isinstance(given, Pattern) and (given.alias or converted_variables(self.program, given))
+            if not needs_plan and (projection := _projection(plain, results)):
                 return projection
-        code = query_code(self.program, origin, given, conditions, results, self.database, every_fact, in_order)
-        query: Query = code.bind(self.database)
-        return query
+        return QueryJoin(self, origin, given, conditions, results, "written" if in_order else "any", every_fact, tables)
 
     def value(self, origin: Origin, expression: Expression) -> Value:
         """The value of an expression without variables."""
+        if isinstance(expression, Literal):
+            return expression.value
         return next(self.query(origin, (), (), (expression,))(ONCE))[0]
+
+    def effects(
+        self, origin: Origin, given: Sequence[str], effects: nodes.Effects, in_order: bool = True
+    ) -> CompiledEffects:
+        """`in_order` makes a `forall` go through its matches in the contract's order. A planner has no use for that."""
+        return Effects(self, origin, named(given), effects, in_order)
+
+    def summary(self, origin: Origin, subquery: nodes.Aggregate | nodes.Exists) -> object:
+        """All the plans that have a subquery share its summary."""
+        from prodsys.matching.summaries.aggregates import summary_of
+
+        if not origin.guarded.isdisjoint(reads(subquery, self.program.functions)):
+            return None
+        if subquery not in self._summaries:
+            if len(self._summaries) == _SUMMARIES_KEPT:
+                self._summaries.clear()
+            self._summaries[subquery] = summary_of(self, origin, subquery)
+        return self._summaries[subquery]
+
+    def narrowing(
+        self,
+        origin: Origin,
+        pattern: Pattern,
+        keyed: tuple[int, ...],
+        tests: Sequence[tuple[int, Condition]],
+        inputs: tuple[str, ...],
+    ) -> object:
+        from prodsys.matching.summaries.narrowing import narrowing_of
+
+        return narrowing_of(self, origin._replace(guarded=frozenset()), pattern, keyed, tests, inputs)
 
 
 def _projection(given: Sequence[Expression | None], results: Sequence[Expression]) -> Query | None:
-    """A query that only picks columns and adds literals needs no code of its own."""
+    """A query that only picks columns and adds literals needs no plan."""
     columns = {}
     for column, term in enumerate(given):
         if type(term) is Variable and term.name not in columns:

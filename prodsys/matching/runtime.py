@@ -1,20 +1,18 @@
-"""The operations that generated code calls. Nothing else of Python is within a program's reach."""
+"""The language's operations on Python's values. Nothing else of Python is within a program's reach."""
 
 from __future__ import annotations
 
 import math
 import operator
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 
 from prodsys.language.values import (
-    FALSE,
     MAX_BITS,
     MAX_DIGITS,
     MAX_RANGE,
     MAX_STRING,
-    TRUE,
     TYPE_OF_CLASS,
     VALUE_TYPES,
     Truth,
@@ -28,13 +26,11 @@ from prodsys.language.values import (
     untyped_form,
     value_type_of,
     written,
-    written_fact,
 )
 from prodsys.limits import Meter
 
 SMALL_BITS = 1_000  # an integer below this needs no further look
 _MAX_FORMAT_WIDTH = 100_000
-_RANGE_CHUNK = 5_000
 _EXP_RANGE = 1_000
 _TOO_LARGE = f"the result would have more than {MAX_DIGITS:,} digits"
 _RANKS = {cls: entry.rank for cls, entry in TYPE_OF_CLASS.items() if entry.name != "bool"}
@@ -125,24 +121,12 @@ def power(base: Value, exponent: Value, meter: Meter | None = None) -> Value:
     return checked(result, meter)
 
 
-_BINARY: dict[str, Callable[[Value, Value], Value]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": multiply,
-    "/": operator.truediv,
-    "//": operator.floordiv,
-    "%": modulo,
-    "**": power,
-}
+_UNGUARDED = {"+": operator.add, "-": operator.sub, "/": operator.truediv, "//": operator.floordiv}
+_GUARDED = {"*": multiply, "%": modulo, "**": power}
 
 
-def fold(operators: Sequence[str], result: Value, *operands: Value) -> Value:
-    """A chain of operations that is too long to write out as nested calls."""
-    for sign, operand in zip(operators, operands, strict=True):
-        result = _BINARY[sign](result, operand)
-        if type(result) is not int or result.bit_length() >= SMALL_BITS:
-            result = checked(result)
-    return result
+def operate(sign: str, left: Value, right: Value, meter: Meter | None = None) -> Value:
+    return checked(_UNGUARDED[sign](left, right), meter) if sign in _UNGUARDED else _GUARDED[sign](left, right, meter)
 
 
 def formatted(value: Value, specification: str) -> str:
@@ -177,22 +161,13 @@ def in_range(value: Value, low: Value, high: Value) -> bool:
     return in_interval(value, low, high) and type(untyped_form(value)) is int
 
 
-def span(low: Value, high: Value, meter: Meter) -> Iterable[int]:
-    """The members of `low..high`, paid for as they are used."""
+def span(low: Value, high: Value) -> range:
+    """The members of `low..high`."""
     if type(low) is not int or type(high) is not int:
         low, high = _whole_end(low), _whole_end(high)
-    if high - low < _RANGE_CHUNK:
-        meter.spend(high - low + 1 if high >= low else 0)
-        return range(low, high + 1)
     if high - low >= MAX_RANGE:
         raise OverflowError(f"a range that is gone through may have at most {MAX_RANGE:,} members")
-    return _long_span(low, high, meter)
-
-
-def _long_span(low: int, high: int, meter: Meter) -> Iterator[int]:
-    for start in range(low, high + 1, _RANGE_CHUNK):
-        meter.spend(_RANGE_CHUNK)
-        yield from range(start, min(start + _RANGE_CHUNK, high + 1))
+    return range(low, high + 1)
 
 
 def _some(values: Iterable[Value], name: str) -> list[Value]:
@@ -321,6 +296,7 @@ def _construct(entry: ValueType, value: Value) -> Value:
 
 AGGREGATES: dict[str, Callable[..., Value]] = {
     "count": lambda values: sum(1 for _ in values),
+    "list": list,  # for an engine that aggregates in its own way
     "sum": total,
     "product": _product,
     "min": partial(_extreme, min),
@@ -357,17 +333,4 @@ BUILTINS: dict[str, Callable[..., Value]] = {
     **{name: partial(_construct, entry) for name, entry in constructed_types().items()},
     "all_different": lambda *values: _all_different(values),
     "has_type": lambda value, name: truth_of(name == "any" or VALUE_TYPES[name].includes(value)),
-}
-
-# The globals of generated code.
-NAMESPACE: dict[str, object] = {
-    "__builtins__": {},
-    **{f.__name__: f for f in (len, locals, Exception, truth, multiply, modulo, power, fold, formatted)},
-    **{f.__name__: f for f in (in_range, in_interval, span, written_fact, sort_key, sorted, checked, joined)},
-    **{f.__name__: f for f in (type, int, float, untyped_form, float_form)},
-    "TRUE": TRUE,
-    "FALSE": FALSE,
-    "first": operator.itemgetter(0),
-    "places_in": lambda members: {member: place for place, member in enumerate(members)},
-    "distinct": dict.fromkeys,
 }

@@ -1,4 +1,4 @@
-"""Run-time errors: decides whether an exception in generated code counts, and words it if it does."""
+"""Run-time errors: words an exception that a condition or an effect raised."""
 
 from __future__ import annotations
 
@@ -8,10 +8,9 @@ from typing import Any
 
 from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
-from prodsys.errors import Error, LimitReached, Position, RunError
+from prodsys.database.types import plain_value
+from prodsys.errors import Error, Position, RunError
 from prodsys.language.values import Value, WrongType, to_python, written
-from prodsys.limits import OutOfWork
-from prodsys.matching.runtime import NoValue
 
 _LONGEST_VALUE_SHOWN = 60
 _TYPE_NAMES = {"'str'": "a string", "'int'": "an int", "'float'": "a float", "'Truth'": "a bool"}
@@ -28,40 +27,6 @@ class Raised(Exception):
     def __init__(self, function: str, error: Exception) -> None:
         self.function = function
         self.error = error
-
-
-class Site:
-    """A place in generated code that may raise. The handler there calls it; if it returns, the match fails.
-
-    An error counts only if every condition written before it holds, but conditions are evaluated in any
-    order. `earlier_hold` checks those that were still to come.
-    """
-
-    def __init__(
-        self,
-        owner: str,
-        position: Position,
-        names: Mapping[str, str],
-        in_condition: bool,
-        earlier_hold: Callable[[Database, Mapping[str, Value]], bool] | None = None,
-    ) -> None:
-        self._owner = owner
-        self._position = position
-        self._names = dict(names)
-        self._in_condition = in_condition
-        self._earlier_hold = earlier_hold
-
-    def __call__(self, error: Exception, database: Database, frame: Mapping[str, Any]) -> None:
-        if isinstance(error, LimitReached | OutOfWork | MemoryError):
-            raise error
-        if isinstance(error, NoValue) and self._in_condition:
-            return
-        bindings = {variable: frame[name] for variable, name in self._names.items()}
-        if self._earlier_hold and not self._earlier_hold(database, bindings):
-            return
-        if isinstance(error, RunError):
-            raise error
-        raise run_error(error, self._owner, self._position, bindings)
 
 
 def run_error(cause: Exception, owner: str, position: Position, bindings: Mapping[str, Value]) -> RunError:
@@ -102,17 +67,28 @@ def _reason(error: Exception) -> str:
     return str(error) or type(error).__name__
 
 
-def supplied(database: Database, name: str) -> Callable[..., Any]:
+def supplied_function(database: Database, name: str) -> Callable[..., Any]:
     if name not in database.functions:
         raise LookupError(f"function {name} has no body, and no embedding program supplies it")
-    function = database.functions[name]
+    return database.functions[name]
+
+
+def passed_on(function: str, error: Exception) -> Exception:
+    """What to raise for a supplied function's exception."""
+    return error if isinstance(error, Error | MemoryError) else Raised(function, error)
+
+
+def supplied(database: Database, name: str) -> Callable[..., Any]:
+    function = supplied_function(database, name)
 
     def call(*arguments: Value) -> Any:
         try:
-            return function(*map(to_python, arguments))
-        except (Error, MemoryError):
-            raise
+            return function(*python_row(arguments))
         except Exception as error:
-            raise Raised(name, error) from None
+            raise passed_on(name, error) from error.__cause__
 
     return call
+
+
+def supplied_value(database: Database, name: str) -> Callable[..., Value]:
+    return lambda *arguments: plain_value(supplied(database, name)(*arguments))

@@ -60,7 +60,7 @@ class PlanStepper:
             before = after
 
     def _derived_facts(self, world: Simulator) -> dict[Fact, None]:
-        return {(name, row): None for name in self._derived for row in world.database.table(name).rows}
+        return {(name, row): None for name in self._derived for row in world.database.table(name)}
 
     def view(self, links: Sequence[CausalLink], remarks: Mapping[int, tuple[str, str]]) -> Html:
         """`remarks` has, by a step's index, its kind and what to say of it."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from prodsys.language.values import written
@@ -128,7 +127,7 @@ class _ExplainedRun:
         self.total = self._internals.interpreter.firings - recording.began
         self.firings = recording.firings[: max(self.total, 0)]
         self._sizes = {
-            name: len(self._internals.database.table(name).rows) for name in relations or engine.program.relations
+            name: len(self._internals.database.table(name)) for name in relations or engine.program.relations
         }
         self._final = {name: self._some_facts(name, most) for name, most in _shares(self._sizes, MOST_FACTS).items()}
         early = [(fact, each.before) for each in self.firings for fact in (*each.firing.facts, *each.firing.removed)]
@@ -148,7 +147,7 @@ class _ExplainedRun:
         self.derivations = Derivations(self._whys.values())
 
     def _some_facts(self, name: str, most: int) -> list[Fact]:
-        rows = islice(self._internals.database.table(name).rows, most)
+        rows = self._internals.database.table(name).rows(most)
         return sorted_facts([self._internals.views.fact(name, row) for row in rows])
 
     def _buttons(self, facts: Sequence[Fact], time: int, kind: str = "", total: int = 0) -> Content:
@@ -182,7 +181,10 @@ class _ExplainedRun:
 
     def rules(self) -> Content:
         counts = Counter(each.firing.rule for each in self.firings)
-        last = {compiled.rule.name: state.last_fired for compiled, state in self._internals.interpreter.states.items()}
+        last = {
+            compiled.rule.name: state.last_fired
+            for compiled, state in self._internals.interpreter.network.states.items()
+        }
         rules = sorted(self.engine.program.rules, key=lambda rule: (-counts[rule.name], -last.get(rule.name, 0)))
         rows = [
             [

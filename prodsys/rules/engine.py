@@ -67,26 +67,26 @@ class Engine:
     ) -> None:
         argument_checks.check_engine(program, functions or {}, ask, on_print, seed)
         budget = Budget() if budget is None else argument_checks.checked_budget(budget)
-        self._assemble(program, functions or {}, Strategy(strategy or program.strategy, seed), ask, on_print, budget)
+        kernels.require_fresh()
+        database = Database(Meter(budget), functions)
+        self._assemble(program, database, Strategy(strategy or program.strategy, seed), ask, on_print)
         self.reset()
 
     def _assemble(
         self,
         program: Program,
-        functions: Mapping[str, Callable[..., Any]],
+        database: Database,
         strategy: Strategy,
         ask: Asker | None,
         on_print: Callable[[str], object] | None,
-        budget: Budget,
     ) -> None:
-        kernels.require_fresh()
-        rule_set = RuleSet.of(program)
-        rule_set.prepare(strategy.newest_first)
-        self.functions = dict(functions)
-        self._database = Database(Meter(budget), functions)
+        self.functions = dict(database.functions)
+        self._database, self._matcher = database, Matcher(program, database)
         self._relations = relations = FactViews(program, self._database)
-        self._actions = Actions(ask, on_print, lambda cause: relations.activation(cause.rule, cause.match))
-        self._core = self._actions.interpreter = Interpreter(rule_set, self._database, strategy, self._actions.perform)
+        self._actions = Actions(ask, on_print, relations.activation)
+        self._core = self._actions.interpreter = Interpreter(
+            RuleSet.of(program), self._matcher, strategy, self._actions.perform
+        )
         self._listeners = Listeners(self._core, relations, self._actions)
         self._run_began = 0
         self._result: RunResult | None = None
@@ -107,7 +107,7 @@ class Engine:
         if is_derived:
             self._relations.changeable(relation)
         row = maker.row(values, fields)
-        self._core.add(table, (row,))
+        self._core.add(table, row)
         return fact(row)
 
     def add_all(self, relation: str, rows: Any) -> int:
@@ -115,7 +115,7 @@ class Engine:
         from prodsys.rules.fact_input import rows_from
 
         handle = self._relations.changeable(relation)
-        return self._core.add(handle.table, rows_from(rows, handle.maker))
+        return self._core.add_all(handle.table, rows_from(rows, handle.maker))
 
     def modify(self, fact: Fact, /, **fields: Value) -> Fact:
         """Change some fields of a fact, and return it as it now is."""
@@ -123,27 +123,27 @@ class Engine:
         given = {handle.maker.column(name): value for name, value in fields.items()}
         values = {column: handle.maker.value(column, value) for column, value in given.items()}
         new = tuple(values.get(column, value) for column, value in enumerate(row))
-        changes = Changes(self.program, "this modify")
-        changes.modify(None, handle.table, row, tuple(values), new, ())
-        self._commit(changes)
+        changes = Changes(self.program, self._database, "this modify")
+        changes.modify_row(handle.table, row, new)
+        self._core.commit(changes)
         return handle.fact(new)
 
     def remove(self, fact: Fact) -> None:
         handle, row = self._relations.holding(fact)
-        changes = Changes(self.program, "")
-        changes.retract(handle.table, (row,))
-        self._commit(changes)
+        changes = Changes(self.program, self._database, "")
+        changes.retract_row(handle.table, row)
+        self._core.commit(changes)
 
     def change(self, effects: str, /, **given: Value) -> None:
         """Apply effects, written as an operator's, all or none. `given` binds variables."""
-        self._commit(self._reading(lambda: self._texts().changes(effects, given)))
+        self._core.commit(self._reading(lambda: self._texts().changes(effects, given)))
 
     def apply(self, step: tuple[str, Iterable[Value]]) -> None:
         """Take one step of a plan: apply its operator's effects. Raises if it does not apply."""
         from prodsys.matching.operators import Operators
 
-        self._operators = operators = self._operators or Operators(Matcher(self.program, self._database), in_order=True)
-        self._commit(self._reading(lambda: operators.changes(*argument_checks.checked_step(step))))
+        self._operators = operators = self._operators or Operators(self._matcher, in_order=True)
+        self._core.commit(self._reading(lambda: operators.changes(*argument_checks.checked_step(step))))
 
     def facts(self, relation: str, /, **fields: Value) -> list[Fact]:
         """A relation's facts, oldest first; or those with the given values."""
@@ -152,17 +152,17 @@ class Engine:
         except TypeError:
             raise self._relations.unknown(relation) from None
         if not fields:
-            return list(map(fact, table.rows))
+            return list(map(fact, table.rows()))
         wanted = dict(sorted((maker.column(name), value) for name, value in fields.items()))
         key = tuple(maker.value(column, value) for column, value in wanted.items())
-        return list(map(fact, table.index(tuple(wanted)).get(key if len(key) > 1 else key[0], ())))
+        return list(map(fact, table.having(tuple(wanted), key)))
 
     def base_facts(self) -> list[tuple[str, Row]]:
         """The relation and the row of every fact that is not derived, oldest first."""
         return [(name, python_row(row)) for name, row in self._relations.base_facts()]
 
     def __len__(self) -> int:
-        return sum(len(table.rows) for table in self._database.tables.values())
+        return sum(map(len, self._database.numbered))
 
     def __bool__(self) -> bool:
         return True
@@ -220,7 +220,7 @@ class Engine:
     def agenda(self) -> list[Activation]:
         """The ready matches of the groups on the focus stack, in firing order."""
         ready = self._reading(lambda: sorted(conflict_set.activations(self._core, self._core.focus)))
-        return [self._relations.activation(each.compiled, each.match) for each in ready]
+        return [self._relations.activation(each.match) for each in ready]
 
     def focus(self, *groups: str) -> None:
         """Give groups the focus, to run in the order given."""
@@ -266,7 +266,7 @@ class Engine:
         kept = [compiled for compiled in rule_set.rules if compiled.rule.name != name]
         program = rule_set.program.replace(rules=tuple(each.rule for each in kept), compiled=Compiled())
         complete(lambda: self._adopt(program, kept))
-        self._core.drop_state(next(compiled for compiled in rule_set.rules if compiled.rule.name == name))
+        self._core.network.drop_state(next(compiled for compiled in rule_set.rules if compiled.rule.name == name))
 
     def reset(self) -> None:
         """Back to the initial facts, with nothing fired or asked. Rules and listeners stay."""
@@ -276,7 +276,9 @@ class Engine:
         """An independent engine in the same state, that will go on as this one would. Listeners are not copied."""
         other = Engine.__new__(Engine)
         actions, budget = self._actions, copy(self._database.meter.budget)
-        other._assemble(self.program, self.functions, self._core.strategy, actions.ask, actions.on_print, budget)
+        database = Database(Meter(budget), self._database.functions)
+        database.copy_from(self._database)
+        other._assemble(self.program, database, self._core.strategy, actions.ask, actions.on_print)
         budget.activity = other._activity
         other._actions.copy_state_from(actions)
         other._core.copy_state_from(self._core)
@@ -314,7 +316,7 @@ class Engine:
         output = self._actions.output = []
         began = self._run_began = core.firings
         self._database.meter.budget.activity = self._activity
-        work = self._database.meter.spent
+        work = self._database.work
         try:
             status = core.run(most, looks_ahead, breakpoints)
         except BaseException as error:
@@ -325,7 +327,7 @@ class Engine:
             reason = f"the limit of {counted(most, 'firing')} was reached"
             self._result = conflict_set.result_so_far(core, began, work, output, reason)
         else:
-            pending = self._relations.activation(*core.pending) if status == "paused" else None
+            pending = self._relations.activation(core.pending) if status == "paused" and core.pending else None
             self._result = RunResult(status, core.firings - began, output, "", (), pending)
 
     def _reading(self, work: Callable[[], Result]) -> Result:
@@ -336,16 +338,11 @@ class Engine:
         if self._queries is None:
             from prodsys.rules.queries import Queries
 
-            self._queries = Queries(self._relations, self._database)
+            self._queries = Queries(self._relations, self._matcher)
         return self._queries
 
     def _activity(self) -> str:
         return f"running ({counted(self._core.firings - self._run_began, 'firing')})"
-
-    def _commit(self, changes: Changes) -> None:
-        changes.settle()
-        if changes.gone or changes.added:
-            self._core.commit(changes.gone, changes.added)
 
     def _adopt(self, program: Program, rules: list[CompiledRule]) -> None:
         assert program.compiled is not None

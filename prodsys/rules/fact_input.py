@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import fields as dataclass_fields
 from itertools import chain
 from typing import Any
 
 from prodsys.database.rows import RowMaker
 from prodsys.database.types import kind_of
-from prodsys.datafiles.columns import folded, is_index, resembles
 from prodsys.errors import InputError
 from prodsys.language.values import Row, written_fact
 from prodsys.rules.argument_checks import unexpected
@@ -20,8 +18,8 @@ _EXACT_BELOW = 2**53  # from here up, several ints round to one float
 _COUNTERS = ("index", "Index", "level_0")  # what pandas calls row numbers that it has made a column
 
 
-def rows_from(records: Any, maker: RowMaker) -> dict[Row, None]:
-    """The distinct rows, or an error that says which record is unfit."""
+def rows_from(records: Any, maker: RowMaker) -> Iterator[Row]:
+    """The rows, or an error that says which record is unfit."""
     named = _Named(maker)
     if (table := _table_records(records, named)) is not None:
         records, row_of = table, named.table_row
@@ -29,20 +27,18 @@ def rows_from(records: Any, maker: RowMaker) -> dict[Row, None]:
         raise unexpected("a list of rows or a data frame", records, "for one fact, use add()")
     else:
         row_of = named.any_row
-    rows: dict[Row, None] = {}
-    is_plain = table is None  # until a tuple turns out to need unwrapping
+    is_plain = table is None  # until a record turns out to need a closer look
     for number, record in enumerate(records, 1):
-        if is_plain and type(record) is tuple:
+        if is_plain and (type(record) is tuple or (type(record) is dict and record)):
             try:
-                rows[maker.row(record, None)] = None
+                yield maker.row((), record) if isinstance(record, dict) else maker.row(record, None)
                 continue
             except InputError:
                 is_plain = False
         try:
-            rows[row_of(record)] = None
+            yield row_of(record)
         except InputError as error:
             raise InputError(f"record {number}: {error.message}", error.position, error.diagnostics[0].hint) from None
-    return rows
 
 
 def _values_of(record: Any, maker: RowMaker) -> Row:
@@ -56,7 +52,9 @@ def _fields_of(record: Any) -> Mapping[str, Any] | None:
     if isinstance(record, Mapping):
         return record
     if hasattr(type(record), "__dataclass_fields__"):
-        return {field.name: getattr(record, field.name) for field in dataclass_fields(record)}
+        import dataclasses
+
+        return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
     if getattr(type(record), "_fields", None) and not is_nameless(record):
         return dict(zip(record._fields, record, strict=True))
     if hasattr(record, "keys"):  # a database's row, or a frame's
@@ -141,6 +139,8 @@ def _check_distinct(names: Collection[object]) -> None:
 
 def _is_index(key: object, value: object) -> bool:
     """Whether a column that is no field holds pandas' row labels."""
+    from prodsys.datafiles.columns import is_index
+
     return hasattr(value, "__index__") if key in _COUNTERS else isinstance(key, str) and is_index(key)
 
 
@@ -170,6 +170,8 @@ class _Named:
 
     def field_of(self, key: object) -> str | None:
         if key not in self._fields:
+            from prodsys.datafiles.columns import folded
+
             alike = [name for name in self._maker.columns if isinstance(key, str) and folded(name) == folded(key)]
             self._fields[key] = alike[0] if len(alike) == 1 else None
         return self._fields[key]
@@ -242,6 +244,8 @@ class _Named:
         return row
 
     def _check_keys(self, keys: tuple[str, ...]) -> None:
+        from prodsys.datafiles.columns import resembles
+
         maker, fields = self._maker, [self.field_of(key) for key in keys]
         absent = [name for name in maker.columns if name not in fields]
         for key, field in zip(keys, fields, strict=True):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
-from prodsys.database.changes import Change
+from prodsys.database.changes import Delta
 from prodsys.database.rows import RowMaker, python_row
 from prodsys.database.tables import Database, Table
 from prodsys.errors import InputError
@@ -13,7 +13,7 @@ from prodsys.language.nodes import Literal, Pattern
 from prodsys.language.program import Program, Relation
 from prodsys.language.values import Row, Value, to_python
 from prodsys.rules.argument_checks import unexpected
-from prodsys.rules.cycle.compiled_rule import CompiledRule, Match
+from prodsys.rules.cycle.matches import Match
 from prodsys.rules.facts import Fact, fact_class
 from prodsys.rules.results import Activation
 from prodsys.text import suggest
@@ -78,7 +78,7 @@ class FactViews(dict[str, FactView]):
             row = maker.row(tuple(fact), None)
         except InputError:  # it comes from another program, or from `_replace`
             return None
-        return row if row in table.rows else None
+        return row if row in table else None
 
     def holding(self, fact: Fact) -> tuple[FactView, Row]:
         """The view and the row of a fact that is present, and may be changed."""
@@ -93,8 +93,8 @@ class FactViews(dict[str, FactView]):
     def fact(self, name: str, row: Row) -> Fact:
         return self[name].fact(row)
 
-    def facts_of(self, changes: Iterable[Change]) -> tuple[Fact, ...]:
-        return tuple([self[change.table.name].fact(change.row) for change in changes])
+    def facts_of(self, delta: Delta) -> tuple[Fact, ...]:
+        return tuple([self[name].fact(row) for name, row in delta.facts()])
 
     def public(self, bindings: Mapping[str, Value], conditions: Iterable[object]) -> dict[str, Value]:
         """Bindings by name without the `?`, with a fact for each variable that `as` binds."""
@@ -104,15 +104,15 @@ class FactViews(dict[str, FactView]):
             for name, value in bindings.items()
         }
 
-    def activation(self, compiled: CompiledRule, match: Match) -> Activation:
-        rule = compiled.rule
+    def activation(self, match: Match) -> Activation:
+        compiled, rule, symbols = match.rule, match.rule.rule, self._database.symbols
         assert isinstance(rule.priority, Literal)
-        facts = tuple(self.fact(name, row) for name, row, _ in compiled.facts(match))
-        bindings = self.public(compiled.bindings(match), rule.conditions)
+        facts = tuple(self.fact(name, row) for name, row, _ in compiled.facts(match, symbols))
+        bindings = self.public(compiled.bindings(match, symbols), rule.conditions)
         return Activation(rule.name, facts, bindings, rule.priority.value, rule.group, rule.position)
 
     def base_facts(self) -> list[tuple[str, Row]]:
         """All but the derived facts, oldest first."""
         tables = [self._database.table(name) for name in self.program.relations if name not in self._derived]
-        aged = sorted((age, table.name, row) for table in tables for row, age in table.rows.items())
+        aged = sorted((age, table.name, row) for table in tables for row, age in table.ages().items())
         return [(name, row) for _, name, row in aged]

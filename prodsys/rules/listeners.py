@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable
 
-from prodsys.database.changes import Change
+from prodsys.database.changes import Delta
 from prodsys.rules.cycle import conflict_set
 from prodsys.rules.cycle.actions import Actions
 from prodsys.rules.cycle.interpreter import Interpreter
-from prodsys.rules.cycle.working_memory import Cause
+from prodsys.rules.cycle.matches import Match
 from prodsys.rules.fact_views import FactViews
 from prodsys.rules.results import Firing, RunnerUp, Update
 
@@ -40,16 +40,16 @@ class Listeners:
         self._interpreter.after_commit = self._after_commit if entries else None
         self._interpreter.before_fire = self._before_fire if entries else None
 
-    def _before_fire(self, _: Cause) -> None:
+    def _before_fire(self, _: Match) -> None:
         self._printed_before = len(self._actions.output)
         is_traced = any(trace for _, trace in self._entries)
         self._runners_up = conflict_set.runners_up(self._interpreter, self._relations) if is_traced else ((), None)
 
-    def _after_commit(self, cause: Cause | None, gone: list[Change], added: list[Change]) -> None:
+    def _after_commit(self, cause: Match | None, gone: Delta, added: Delta) -> None:
         changed = self._relations.facts_of(added), self._relations.facts_of(gone)
         event: Firing | Update = Update(*changed)
         if cause is not None:
-            match = self._relations.activation(cause.rule, cause.match)
+            match = self._relations.activation(cause)
             output = tuple(self._actions.output[self._printed_before :])
             event = self.last_firing = Firing(
                 cause.cycle,

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from prodsys.database.changes import Changes
-from prodsys.database.tables import Database
 from prodsys.errors import InputError, Source
 from prodsys.language.analysis import binds, variables
 from prodsys.language.nodes import Conditions
 from prodsys.language.values import Value
 from prodsys.loading.fragments import read_conditions, read_effects, source_of
-from prodsys.matching.codegen.effects import effects_code
-from prodsys.matching.queries import Matcher, Origin, Query, named
+from prodsys.matching.context import Origin, Query, named
+from prodsys.matching.queries import Matcher
 from prodsys.rules.argument_checks import checked_text, checked_values
 from prodsys.rules.fact_views import FactViews
 from prodsys.text import suggest
@@ -21,9 +20,9 @@ _KEPT = 256
 
 
 class Queries:
-    def __init__(self, relations: FactViews, database: Database) -> None:
+    def __init__(self, relations: FactViews, matcher: Matcher) -> None:
         self._relations = relations
-        self._database = database
+        self._matcher = matcher
         self._compiled: dict[tuple[str, ...], tuple[Conditions, tuple[str, ...], Query]] = {}
 
     def bindings(self, text: str, given: Mapping[str, Value]) -> list[dict[str, Value]]:
@@ -40,9 +39,10 @@ class Queries:
         """What effects ask for. They are those that an operator may have."""
         program, names = self._relations.program, tuple(f"?{name}" for name in given)
         effects = read_effects(program, source_of("<change>", checked_text(text, "effects as text")), names)
-        changes = Changes(program, "the change")
-        code = effects_code(program, changes.owner, names, effects, self._database)
-        code.bind(self._database)(changes, checked_values(given.values()))
+        changes = Changes(program, self._matcher.database, "the change")
+        if effects:
+            origin = Origin(changes.owner, effects[0].position)
+            self._matcher.effects(origin, names, effects)(changes, checked_values(given.values()))
         return changes
 
     def _compile(self, text: str, given: tuple[str, ...]) -> tuple[Conditions, tuple[str, ...], Query]:
@@ -53,5 +53,5 @@ class Queries:
             if name not in used:  # a misspelling would silently give every match
                 raise InputError(f"the query has no variable {name}", origin.position, suggest(name, used))
         names = tuple(dict.fromkeys(given) | binds(conditions))
-        query = Matcher(program, self._database).query(origin, named(given), conditions, named(names), in_order=True)
+        query = self._matcher.query(origin, named(given), conditions, named(names), in_order=True)
         return conditions, names, query

@@ -174,7 +174,7 @@ def test_ctrl_c_names_the_loop():
 
 
 def test_ctrl_c_waits_until_the_facts_are_whole(data, monkeypatch):
-    def interrupting(rule, match):
+    def interrupting(match):
         signal.raise_signal(signal.SIGINT)
         monkeypatch.setattr(FactViews, "activation", lambda *_: described)
         return described

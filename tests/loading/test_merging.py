@@ -98,7 +98,7 @@ def test_facts_that_nothing_reads_at_the_start_are_not_copied(parse):
     with patch.object(initialization, "Matcher", wraps=initialization.Matcher) as matcher:
         parse('load r from "b.csv"\nfacts s(1), t(2)\nconst n = count(s(_))\nrule a if r(_, _, _) then halt')
     _, database = matcher.call_args.args
-    assert [len(database.table(name).rows) for name in "rst"] == [0, 1, 0]
+    assert [len(database.table(name)) for name in "rst"] == [0, 1, 0]
 
 
 def test_a_misspelt_string_is_compared_with_loaded_ones(parse):

@@ -5,9 +5,9 @@ from prodsys.database.changes import Changes
 from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
 from prodsys.limits import Budget, Meter
-from prodsys.matching.codegen.effects import effects_code
+from prodsys.matching.context import ONCE, Origin, named
 from prodsys.matching.datalog.views import DerivedRelations
-from prodsys.matching.queries import ONCE, Matcher, Origin, named
+from prodsys.matching.queries import Matcher
 
 
 class Engine:
@@ -19,16 +19,16 @@ class Engine:
         self.derived = DerivedRelations(self.matcher)
 
     def facts(self):
-        return {(name, row) for name, table in self.database.tables.items() for row in table.rows}
+        return {(name, row) for name, table in self.database.tables.items() for row in table}
 
     def query(self, rule, names, given=(), every_fact=False):
         origin = Origin(f"rule {rule.name}", rule.position)
         return self.matcher.query(origin, named(given), rule.conditions, named(names), every_fact)
 
     def changes(self, rule, bindings):
-        changes = Changes(self.program, f"rule {rule.name}")
-        code = effects_code(self.program, f"rule {rule.name}", list(bindings), rule.effects, self.database)
-        code.bind(self.database)(changes, tuple(bindings.values()))
+        changes = Changes(self.program, self.database, f"rule {rule.name}")
+        effects = self.matcher.effects(Origin(changes.owner, rule.position), list(bindings), rule.effects)
+        effects(changes, tuple(bindings.values()))
         return changes.net()
 
     def apply(self, gone, added):

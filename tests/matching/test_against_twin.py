@@ -1,6 +1,7 @@
 """The compiled matcher gives the same matches, derived facts and changes as the naive one."""
 
 from collections import Counter
+from contextlib import nullcontext
 from random import Random
 
 import pytest
@@ -8,8 +9,9 @@ from hypothesis import note
 
 import prodsys
 from prodsys.language.values import float_form, untyped_form
-from prodsys.matching.queries import ONCE
+from prodsys.matching.context import ONCE
 from tests.matching.engine import Engine
+from tests.twins.eagerness import eager
 from tests.twins.matcher import Conflict, World, binds
 from tests.twins.programs import rules_program
 from tests.twins.seeds import seeded
@@ -68,8 +70,14 @@ def test_matches_with_some_variables_given(rng):
         assert set(map(repr, found)) == set(map(repr, rows(expected, names))), (rule.name, given)
 
 
+@pytest.mark.parametrize("setting", [nullcontext, eager])
 @seeded(0.3)
-def test_a_compiled_query_sees_later_changes(rng):
+def test_a_query_sees_later_changes(setting, rng):
+    with setting():
+        check_later_changes(rng)
+
+
+def check_later_changes(rng):
     engine, twin = both(rules_program(rng, rules=2))
     names = {rule.name: sorted(binds(rule.conditions)) for rule in twin.program.rules}
     queries = [(rule, engine.query(rule, names[rule.name])) for rule in twin.program.rules]
@@ -83,7 +91,7 @@ def test_a_compiled_query_sees_later_changes(rng):
 @seeded(0.3)
 def test_derived_facts_follow_changes(compile_work, rng):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("prodsys.matching.datalog.semi_naive._COMPILE_WORK", compile_work)
+        patch.setattr("prodsys.matching.datalog.semi_naive._PLANNING_WORK", compile_work)
         engine, twin = both(rules_program(rng, rules=0, strata=rng.randint(1, 3)))
         assert engine.facts() == set(twin.facts)
         for _ in range(2):

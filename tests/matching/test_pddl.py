@@ -4,7 +4,7 @@ import pytest
 from hypothesis import note
 
 import prodsys
-from prodsys.matching.queries import ONCE, Origin
+from prodsys.matching.context import ONCE, Origin
 from tests.matching.engine import Engine
 from tests.twins.pddl import Writer
 from tests.twins.seeds import seeded
@@ -26,7 +26,7 @@ def test_a_random_walk(rng):
     note(task.text())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(
-            "prodsys.matching.datalog.semi_naive._COMPILE_WORK", rng.choice((0, 0, 150))
+            "prodsys.matching.datalog.semi_naive._PLANNING_WORK", rng.choice((0, 0, 150))
         )  # 0: join from new rows
         engine, state = Engine(prodsys.parse(task.text())), task.start
     operators = {operator.name: operator for operator in engine.program.operators}

@@ -13,7 +13,7 @@ FAILURES = (ArithmeticError, Conflict)
 
 
 def ages_in(engine):
-    return {(name, row): age for name, table in engine._database.tables.items() for row, age in table.rows.items()}
+    return {(name, row): age for name, table in engine._database.tables.items() for row, age in table.ages().items()}
 
 
 def plain(facts):
@@ -31,6 +31,8 @@ def forms(facts, bindings):
 
 class Lockstep:
     """The supplied function `same` is interrupted at its `fuse`th call from now."""
+
+    collects = False  # the symbols that nothing holds, after every call
 
     def __init__(self, program, strategy="depth", seed=0):
         self.fuse = 0
@@ -75,6 +77,8 @@ class Lockstep:
             results = result, naive()
         finally:
             self.fuse = 0
+        if self.collects:
+            self.engine._core.collect()
         self._compare()
         return results
 
@@ -85,7 +89,7 @@ class Lockstep:
         assert ages_in(self.engine) == self.twin.world.facts
         assert all(repr(fact) == repr(self.twin.world.stored(*fact)) for fact in ages_in(self.engine))
         for table in self.engine._database.tables.values():
-            assert list(table.rows.values()) == sorted(table.rows.values())
+            assert list(table.ages().values()) == sorted(table.ages().values())
         self.tally["firings"] += len(self._firings)
         self.history += [(rule, facts, output) for rule, facts, *_, output in self._firings]
         del self._firings[:], self.twin.log[:]

@@ -13,6 +13,7 @@ from hypothesis import note
 import prodsys
 from prodsys.language.program import STRATEGIES
 from tests.rules.lockstep import Lockstep
+from tests.twins.eagerness import eager
 from tests.twins.rule_programs import CrowdWriter, RuleWriter
 from tests.twins.seeds import seeded
 
@@ -79,6 +80,14 @@ def test_the_agenda_may_be_compacted_at_any_time(rng):
 @seeded(0.6)
 def test_errors_and_interruptions_change_nothing(rng):
     play(rng, RuleWriter(rng, hazards=True), rng.choice(("depth", "breadth", *STRATEGIES)))
+
+
+@seeded(0.5)
+def test_with_summaries_and_collections_at_every_turn(rng):
+    with eager(), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Lockstep, "collects", True)
+        writer = CrowdWriter(rng) if rng.random() < 0.1 else RuleWriter(rng, hazards=rng.random() < 0.3)
+        play(rng, writer, rng.choice(("depth", "breadth", *STRATEGIES)))
 
 
 @seeded(0.12)

@@ -3,6 +3,8 @@
 import pytest
 
 import prodsys
+from prodsys.matching.queries import Matcher
+from tests.twins.eagerness import eager
 
 SEATING = """
 relation stage(name)
@@ -31,7 +33,7 @@ BATCH = 100_000  # the most of that, which a run of many firings reaches
 
 
 def spent(engine):
-    return engine._database.meter.spent
+    return engine._database.work
 
 
 def engine_of(text, n, strategy="depth"):
@@ -78,7 +80,7 @@ rule assign if go, job(?j) as ?job, worker(?w) then retract ?job, does(?w, ?j)""
 
 
 def work_of_one_change(engine, relation, *row):
-    for _ in range(2):  # the first may have a summary to build
+    for _ in range(3):  # the first may have a summary to build
         before = spent(engine)
         engine.remove(engine.add(relation, *row))
     return spent(engine) - before
@@ -98,5 +100,64 @@ derive path(?x, ?z) if path(?x, ?y), edge(?y, ?z)"""
 @pytest.mark.parametrize("function", ["sum", "mean", "min", "max"])
 def test_one_change_to_a_large_aggregate(function):
     text = f"facts forall (?i in 1..n: item(?i, ?i))\nderive all(?s) if ?s = {function}(?w for item(_, ?w))"
-    small, large = engine_of(text, 100), engine_of(text, 1000)
-    assert work_of_one_change(large, "item", 0, -5) == work_of_one_change(small, "item", 0, -5) < 50
+    with eager():
+        small, large = engine_of(text, 100), engine_of(text, 1000)
+        assert work_of_one_change(large, "item", 0, -5) == work_of_one_change(small, "item", 0, -5) < 50
+
+
+SALES = "relation sale(id: int, shop: int, at: int)\nrelation rate(shop: int, share: float)\nrelation paid(id: int)\n"
+ONE_BY_ONE = {
+    "a sum over a join": "derive d(?s) if ?s = sum(?t * ?r for sale(_, ?shop, ?t), rate(?shop, ?r))",
+    "a count with a test": "derive d(?n) if ?n = count(sale(_, ?shop, _), ?shop > 1)",
+    "the last string": "derive d(?s) if ?s = max(str(?t) for sale(_, _, ?t))",
+    "a computed head": "derive d(?shop * ?t) if sale(_, ?shop, ?t)",
+    "a quantifier": "derive d if forall (sale(?i, _, _): sale(?i, ?shop, _), rate(?shop, _))",
+    "a window": "derive d(?i) if sale(?i, _, ?t), count(sale(_, _, ?u), ?t - 9 <= ?u <= ?t) > 1",
+    "a window in a rule": "rule r if sale(?i, _, ?t), count(sale(_, _, ?u), ?t - 9 <= ?u <= ?t) > 1 then paid(?i)",
+    "a band join": "derive d(?i, ?j) if sale(?i, _, ?t), sale(?j, _, ?u), ?t < ?u, ?u < ?t + 9",
+}
+AT_ONCE = {
+    "the least": "rule r if sale(_, _, ?t) as ?s, ?t == min(?u for sale(_, _, ?u)) then retract ?s",
+    "none before": "rule r if sale(_, _, ?t) as ?s, not (sale(_, _, ?u), ?u < ?t) then retract ?s",
+    "ranks": "derive d(?i, count(sale(_, _, ?u), ?u < ?t)) if sale(?i, _, ?t)",
+    "all paid": "strategy breadth\nrule r if sale(?i, _, _), not paid(?i) then paid(?i)\n"
+    "rule end priority 1 if forall (sale(?i, _, _): paid(?i)) then finished",
+}
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """Summaries come due on tables that are small enough for the uncompiled matcher."""
+    for name, value in {"expensive": 16, "patience": 2, "due": 500}.items():
+        monkeypatch.setattr(Matcher, name, value)
+
+
+@pytest.mark.parametrize("job", [*ONE_BY_ONE, *AT_ONCE])
+def test_aggregates_and_comparisons_cost_what_a_change_affects(impatient, job):
+    def work(n):
+        engine = prodsys.Engine(prodsys.parse(SALES + (ONE_BY_ONE | AT_ONCE)[job]))
+        engine.add_all("rate", [(shop, shop + 0.5) for shop in range(4)])
+        rows = [(number, number % 4, 3 * (number * 7919 % n)) for number in range(n)]
+        if job in AT_ONCE:
+            engine.add_all("sale", rows)
+            engine.run()
+        else:
+            for fact in [(engine.add("sale", *row), engine.run())[0] for row in rows][::2]:
+                engine.remove(fact)
+        return spent(engine)
+
+    assert work(1200) < 10 * work(200)  # a square would be 36 times
+
+
+def test_why_costs_what_it_shows(impatient):
+    text = "facts at(0)\nderive reached(?x) if at(?x)\nderive reached(?x + 1) if reached(?x), ?x < n"
+
+    def work(n):
+        engine = engine_of(text, n)
+        before, step, depth = spent(engine), engine.why(f"reached({n})"), 0
+        while step.premises:
+            step, depth = step.premises[0], depth + 1
+        assert depth > n
+        return spent(engine) - before
+
+    assert 0 < work(1200) < 10 * work(200)

@@ -1,7 +1,6 @@
 """A naive recognise-act cycle, which finds every match of every rule again after each change."""
 
 from itertools import count
-from types import SimpleNamespace
 from typing import NamedTuple
 
 from prodsys.language import analysis, nodes
@@ -91,7 +90,7 @@ class Interpreter:
         self.strategy = strategy
         self.dates = dates
         self.log = []
-        self._draw = Strategy(strategy, seed)._draw
+        self._draw = Strategy(strategy, seed).draw
         self._serials = count()
         self.reset()
 
@@ -172,7 +171,7 @@ class Interpreter:
             "complexity": lambda: (-complexity(rule), newest),
             "simplicity": lambda: (complexity(rule), newest),
             "order": lambda: (written, -newest),
-            "random": lambda: self._draw(SimpleNamespace(rule=rule, key_width=len(drawn)), drawn),
+            "random": lambda: self._draw(rule.name, drawn),
         }[self.strategy]()
         newest_first = self.strategy not in OLDEST_FIRST
         return -rule.priority.value, by_strategy, written, tie(rule.conditions, match, newest_first)

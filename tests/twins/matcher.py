@@ -70,6 +70,7 @@ BUILTINS |= {"contains": operator.contains, "starts_with": str.startswith, "ends
 AGGREGATES = {"count": len, "sum": sum, "product": math.prod, "the": the}
 AGGREGATES |= {"min": lambda values: min(integers_first(values)), "max": lambda values: max(integers_first(values))}
 AGGREGATES |= {"mean": lambda values: sum(values) / len(values)}
+AGGREGATES |= {"all_different": lambda values: truth_of(len(set(values)) == len(values))}
 
 
 def find(kind, node):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Set
+from functools import partial
 from typing import NamedTuple
 
 from prodsys.constraints.flatten.terms import Symbolic, Term, is_truth
@@ -13,8 +14,9 @@ from prodsys.language import nodes
 from prodsys.language.analysis import binds, called, settle, variables
 from prodsys.language.nodes import Condition, Conditions, Expression, NumberForm, Pattern, Variable
 from prodsys.language.transform import Tree, walk
-from prodsys.matching.codegen.expressions import is_test
-from prodsys.matching.queries import Matcher, Origin, Query, named
+from prodsys.matching.compiler.expressions import is_test
+from prodsys.matching.context import Origin, Query, named
+from prodsys.matching.queries import Matcher
 
 Bindings = Mapping[str, Term]
 # Stand-ins for terms, where only their kind matters.
@@ -108,7 +110,7 @@ class Splitter:
         if not self.is_reified(key, bindings):
             return False
         if (relation, column) not in self._has_truths:
-            rows = self._matcher.database.table(relation).rows
+            rows = self._matcher.database.table(relation)
             self._has_truths[relation, column] = any(is_truth(row[column]) for row in rows)
         return not self._has_truths[relation, column]
 
@@ -139,11 +141,9 @@ class Splitter:
             self._facts[id(node)] = node, mentions, tuple(variables(node))
         return self._facts[id(node)]
 
-    def _split(self, conditions: Conditions, bound: Set[str], symbolic_names: set[str], origin: Origin) -> Split:
-        def is_symbolic(node: Tree) -> bool:
-            return self._about(node)[1] or not symbolic_names.isdisjoint(self._about(node)[2])
-
-        given = tuple(name for name in bound if name not in symbolic_names)
+    def definitions(self, conditions: Conditions, bound: Set[str], symbolic_names: set[str]) -> list[nodes.Bind]:
+        """The `=`s that make a variable symbolic, each after those that it needs. Their names join the others."""
+        is_symbolic = partial(self._depends, symbolic_names)
         # A list or a range only tests a variable that `=` defines.
         defined = binds(c for c in conditions if isinstance(c, nodes.Bind) and c.variable.form is NumberForm.DEFINITION)
         tests = [c for c in conditions if isinstance(c, nodes.Member | nodes.Or) and not getattr(c, "dense", False)]
@@ -160,6 +160,15 @@ class Splitter:
             ready = (c for c in fresh if variables(c.value).keys().isdisjoint(binds(fresh)))
             definitions.append(next(ready, fresh[0]))
             symbolic_names.add(definitions[-1].variable.name)
+        return definitions
+
+    def _depends(self, symbolic_names: Set[str], node: Tree) -> bool:
+        return self._about(node)[1] or not symbolic_names.isdisjoint(self._about(node)[2])
+
+    def _split(self, conditions: Conditions, bound: Set[str], symbolic_names: set[str], origin: Origin) -> Split:
+        is_symbolic = partial(self._depends, symbolic_names)
+        given = tuple(name for name in bound if name not in symbolic_names)
+        definitions = self.definitions(conditions, bound, symbolic_names)
         fixed: list[Condition] = []
         guards = []
         lookups: list[Lookup] = []

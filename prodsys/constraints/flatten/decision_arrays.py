@@ -15,7 +15,8 @@ from prodsys.errors import InputError, RunError
 from prodsys.language import nodes
 from prodsys.language.program import DecisionVariable
 from prodsys.language.values import Value, untyped_form, written
-from prodsys.matching.queries import ONCE, Matcher, Origin
+from prodsys.matching.context import ONCE, Origin
+from prodsys.matching.queries import Matcher
 from prodsys.matching.runtime import NoValue
 
 MAX_DECISIONS = 1_000_000

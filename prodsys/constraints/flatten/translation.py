@@ -32,9 +32,9 @@ from prodsys.language import nodes
 from prodsys.language.nodes import Condition, Conditions, Expression
 from prodsys.language.values import Row, Value
 from prodsys.matching import runtime
-from prodsys.matching.codegen.expressions import supplied_value
-from prodsys.matching.queries import Matcher, Origin
-from prodsys.matching.runtime_errors import run_error
+from prodsys.matching.context import Origin
+from prodsys.matching.queries import Matcher
+from prodsys.matching.runtime_errors import run_error, supplied_value
 
 
 class Case(NamedTuple):

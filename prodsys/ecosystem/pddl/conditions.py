@@ -21,7 +21,7 @@ from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.language.transform import Tree, walk
 from prodsys.limits import Budget
-from prodsys.matching.queries import Origin
+from prodsys.matching.context import Origin
 
 _LIKE_A_FUNCTION = re.compile(r"-cost(-\d+)?$")  # VAL reads a function's name as a keyword
 _MOST_NESTED = 130

@@ -10,7 +10,8 @@ from prodsys.language.analysis import binds, variables
 from prodsys.language.nodes import Condition, Conditions, Expression, Pattern
 from prodsys.language.program import Program
 from prodsys.language.values import Truth
-from prodsys.matching.queries import ONCE, Matcher, Origin, named
+from prodsys.matching.context import ONCE, Origin, named
+from prodsys.matching.queries import Matcher
 
 
 def opened(test: nodes.Test, program: Program) -> Condition | None:

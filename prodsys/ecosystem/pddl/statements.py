@@ -23,8 +23,8 @@ from prodsys.language.program import Derivation, Operator
 from prodsys.language.resolve.checks import is_amount
 from prodsys.language.values import written
 from prodsys.limits import Budget
-from prodsys.matching.datalog.views import origin_of
-from prodsys.matching.queries import Origin, named
+from prodsys.matching.context import Origin, named
+from prodsys.matching.datalog.delta_rules import origin_of
 from prodsys.simulator import Simulator
 
 _Modify = tuple[nodes.Conditions, nodes.Modify]  # with the conditions of the `forall`s around it
@@ -81,7 +81,7 @@ class Statements:
         """The initial facts of the relations that are mentioned, with what is derived once and for all."""
         derived = self._relaxation.fluents - self._relaxation.basic_fluents
         for relation, predicate in self.vocabulary.relations.items():
-            for row in self._simulator.database.table(relation).rows if relation not in derived else ():
+            for row in self._simulator.database.table(relation) if relation not in derived else ():
                 self._simulator.database.meter.spend(10)
                 yield self.vocabulary.atom(predicate, row)
         yield from self.vocabulary.facts

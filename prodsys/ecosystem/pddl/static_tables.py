@@ -20,7 +20,8 @@ from prodsys.grounding.task import FALSE, TRUE
 from prodsys.instance import Instance
 from prodsys.language.nodes import Condition, Conditions, Expression
 from prodsys.language.values import Fact, Row
-from prodsys.matching.queries import ONCE, Matcher, Origin, named
+from prodsys.matching.context import ONCE, Origin, named
+from prodsys.matching.queries import Matcher
 
 
 def inexpressible(feature: str, position: Position, hint: str = "") -> InputError:
@@ -36,7 +37,7 @@ class Reach:
         self.facts: list[Fact] = []  # those that change; the first is atom 1
         literals = {}
         for name in sorted(relaxation.fluents):
-            rows = matcher.database.table(name).rows
+            rows = matcher.database.table(name)
             literals[name] = dict(zip(rows, count(2 * len(self.facts) + 2, 2)))
             self.facts += ((name, row) for row in rows)
         self.circuit = Circuit(len(self.facts) + 1)

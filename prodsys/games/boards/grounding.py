@@ -22,7 +22,7 @@ from prodsys.language import nodes
 from prodsys.language.analysis import variables
 from prodsys.language.program import ValueStatement
 from prodsys.language.values import Fact
-from prodsys.matching.queries import ONCE, Origin
+from prodsys.matching.context import ONCE, Origin
 from prodsys.steps import Step
 
 TURN_BASE = 8  # a `turn` fact weighs this plus its player's number, so a sum shows whether there is just one
@@ -87,7 +87,7 @@ class GroundGame:
         numbers = {CHANCE_NAME: CHANCE} | {player: number for number, player in enumerate(self._program.players)}
         formulas = self._grounding.literals.get("turn")
         if formulas is None:
-            formulas = dict.fromkeys(self._grounding.matcher.database.table("turn").rows, TRUE)
+            formulas = dict.fromkeys(self._grounding.matcher.database.table("turn"), TRUE)
         return [(numbers.get(player, CHANCE + 1), formula) for (player,), formula in formulas.items()]
 
     def _candidates(self, turns: list[tuple[int, int]], conditions: list[list[int]]) -> Iterator[list[int]]:

@@ -19,8 +19,9 @@ from prodsys.language.analysis import changed_relations, reads, simple_effects, 
 from prodsys.language.fluents import basic_fluents
 from prodsys.language.values import Fact, Row, Truth, Value, untyped_form, written, written_fact
 from prodsys.limits import Meter
+from prodsys.matching.context import ONCE, Origin, Query
 from prodsys.matching.operators import CostWording
-from prodsys.matching.queries import ONCE, Matcher, Origin, Query
+from prodsys.matching.queries import Matcher
 from prodsys.steps import Step
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ class ProgramGame:
     def turn(self, state: State) -> Value:
         known = self._about(state)
         if known.turn is _UNKNOWN:
-            players = [player for (player,) in self._visit(state).database.table("turn").rows]
+            players = [player for (player,) in self._visit(state).database.table("turn")]
             where = self.program.relations["turn"].position
             if len(players) != 1:
                 facts = " and ".join(sorted(written_fact("turn", (player,)) for player in players))

@@ -32,20 +32,20 @@ class DivergenceCheck:
         own = set(stratum.relations)
         self._suspects = [d for d in computing if not own.isdisjoint(reads(d.conditions, {}))]
 
-    def tally(self) -> Callable[[list[Row]], None] | None:
-        """For one evaluation: a function to call with each round's new rows. None if there is no need."""
+    def tally(self) -> Callable[[int, Row], None] | None:
+        """For one evaluation, if it needs one: a function to call with each round's number of new rows and its last."""
         if not self._suspects:
             return None
         rounds = facts = size = integers = 0
 
-        def count(fresh: list[Row]) -> None:
+        def count(fresh: int, last: Row) -> None:
             nonlocal rounds, facts, size, integers
             rounds += 1
-            facts += len(fresh)
-            if fresh and rounds % _ROUNDS_BETWEEN_SAMPLES == 0:
-                for value in fresh[-1]:
+            facts += fresh
+            if rounds % _ROUNDS_BETWEEN_SAMPLES == 0:
+                for value in last:
                     if (bulk := getsizeof(value)) > _LARGE_VALUE:
-                        estimate = bulk * len(fresh) * _ROUNDS_BETWEEN_SAMPLES
+                        estimate = bulk * fresh * _ROUNDS_BETWEEN_SAMPLES
                         size += estimate
                         if isinstance(value, int) and bulk > _LARGE_INTEGER:
                             integers += estimate

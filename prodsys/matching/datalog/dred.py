@@ -7,32 +7,43 @@ lower rank. One that still has such a derivation is safe, and suspicion spreads 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from heapq import heapify, heappop, heappush
-from itertools import chain, repeat
+from collections.abc import Sequence
+from heapq import heappop, heappush
+from typing import TYPE_CHECKING
 
-from prodsys.database.changes import Change, change_of
-from prodsys.database.tables import Database
+from prodsys.database import tables
+from prodsys.database.changes import Delta
+from prodsys.database.tables import Table
+from prodsys.database.words import Words
 from prodsys.errors import LimitReached, RunError
-from prodsys.language.values import Row
-from prodsys.matching.codegen.builder import Code
-from prodsys.matching.datalog.delta_rules import StratumRules, guard_name
-from prodsys.matching.queries import ONCE, Query
+from prodsys.matching.datalog.triggers import Rederivation, Trigger
+from prodsys.matching.joins import Join
+from prodsys.matching.witnesses import Witness
 
-# For each relation, the rows that went and the rows that came.
-Delta = dict[str, tuple[list[Change], list[Change]]]
-Found = dict[str, dict[Row, None]]
+if TYPE_CHECKING:
+    from prodsys.language.nodes import Expression
+    from prodsys.language.program import Derivation
+    from prodsys.matching.context import Context
+    from prodsys.matching.datalog.delta_rules import StratumRules
+
+# Ranks that no guard allows: of a fact that is in doubt, and of one that has been derived again and waits its turn.
+_DOUBTFUL = 1 << 60
+_CLEARED = _DOUBTFUL + 1
+
+
+class Input:
+    """The rows of one table that a commit took out, and those that it put in."""
+
+    def __init__(self, table: Table) -> None:
+        self.table, self.went, self.came = table, Words(), Words()
 
 
 class DRed:
-    """`rules` hold the compiled joins, and are shared by all the engines of a program."""
-
-    def __init__(self, rules: Sequence[StratumRules], database: Database) -> None:
-        # A rank is noted only where it is not the age. The second map has those to put back after an error.
-        self.ranks: dict[tuple[str, Row], int] = {}
-        self._earlier_ranks: dict[tuple[str, Row], int | None] = {}
-        self._maintainers = [_StratumMaintainer(each, database, self.ranks, self._earlier_ranks) for each in rules]
+    def __init__(self, rules: Sequence[StratumRules], context: Context) -> None:
+        self._database = context.database
+        self._earlier_ranks = Delta(self._database)  # to put back after an error
+        self._maintainers = [StratumMaintainer(each, context, self._earlier_ranks) for each in rules]
+        self._commits = 0
         self.readers: dict[str, list[int]] = {}
         for number, each in enumerate(rules):
             for relation in each.stratum.reads.difference(each.stratum.relations):
@@ -40,259 +51,310 @@ class DRed:
 
     def compute(self) -> None:
         """Fill the derived tables, which are empty."""
-        self.ranks.clear()
+        self.forget()
         for maintainer in self._maintainers:
             try:
                 maintainer.compute()
             except LimitReached as error:
-                maintainer.divergence.name_in(error)
+                maintainer.rules.divergence.name_in(error)
                 raise
 
-    def update(self, gone: list[Change], added: list[Change]) -> None:
-        """Follow changes that have been made, and append to the lists those that this makes, even if it raises."""
-        delta: Delta = {}
+    def update(self, gone: Delta, added: Delta) -> None:
+        """Follow changes that have been made, and append those that this makes, even if it raises."""
+        self._commits += 1
+        changed: dict[Table, Input] = {}
+        inputs: dict[int, list[Input]] = {}
         due: list[int] = []
-        seen = [0, 0]
-        done = -1
+        seen_gone = seen_added = 0
         while True:
-            for side, changes in enumerate((gone, added)):
-                for change in changes[seen[side] :]:
-                    name = change.table.name
-                    if name not in delta:
-                        delta[name] = [], []
-                        for number in self.readers.get(name, ()):
-                            heappush(due, number)
-                    delta[name][side].append(change)
-                seen[side] = len(changes)
-            while due and due[0] <= done:
-                heappop(due)
+            for place in range(seen_gone, gone.size):
+                self._input(gone.table(place), changed, inputs, due).went.push(gone.row(place))
+            for place in range(seen_added, added.size):
+                self._input(added.table(place), changed, inputs, due).came.push(added.row(place))
+            seen_gone, seen_added = gone.size, added.size
             if not due:
                 return
-            done = heappop(due)
+            number = heappop(due)
+            maintainer = self._maintainers[number]
             try:
-                self._maintainers[done].update(delta, gone, added)
+                maintainer.update(inputs[number], gone, added, self._commits)
             except LimitReached as error:
-                self._maintainers[done].divergence.name_in(error)
+                maintainer.rules.divergence.name_in(error)
                 raise
 
     def keep_ranks(self) -> None:
-        self._earlier_ranks.clear()
+        self._earlier_ranks.size = 0
 
-    def undo_ranks(self) -> None:
-        for fact, rank in self._earlier_ranks.items():
-            if rank is None:
-                self.ranks.pop(fact, None)
-            else:
-                self.ranks[fact] = rank
-        self._earlier_ranks.clear()
+    def undo(self) -> None:
+        """It may be called again after an interruption."""
+        earlier = self._earlier_ranks
+        for place in range(earlier.size - 1, -1, -1):
+            earlier.table(place).ranks.data[earlier.row(place)] = earlier.partner(place)
+        self.forget()
 
+    def forget(self) -> None:
+        """The tables have changed behind its back."""
+        self._earlier_ranks.size, self._database.rank_limit = 0, tables.NEVER
+        for maintainer in self._maintainers:
+            for witness in maintainer.witnesses.values():
+                witness.watching = False
 
-class _StratumMaintainer:
-    def __init__(
-        self,
-        rules: StratumRules,
-        database: Database,
-        ranks: dict[tuple[str, Row], int],
-        earlier_ranks: dict[tuple[str, Row], int | None],
-    ) -> None:
-        self._rules = rules
-        self._stratum = rules.stratum
-        self.divergence = rules.divergence
-        self._database = database
-        self._ranks = ranks
-        self._earlier_ranks = earlier_ranks
-        self._queries: dict[int, Query] = {}
-        self._doubtful: dict[tuple[str, Row], None] = {}
-        self._rank_limit = float("inf")
-        for relation in self._stratum.relations if self._stratum.recursive else ():
-            database.functions[guard_name(relation)] = partial(self._may_support, relation)
-
-    def compute(self) -> None:
-        self._doubtful.clear()
-        self._derive_all(self._rules.whole, None)
-
-    def update(self, delta: Delta, gone: list[Change], added: list[Change]) -> None:
-        self._doubtful.clear()
-        try:
-            self._follow({name: sides for name, sides in delta.items() if name in self._stratum.reads}, added)
-        except RunError:  # the joins try values that nothing may bind, so only an error in deriving afresh counts
-            self._doubtful.update(((name, row), None) for name, rows in self._everything().items() for row in rows)
-            self._derive_all(self._rules.whole_with_guards, added)
-        for relation, row in self._doubtful:
-            self._set_rank((relation, row), None)
-            change = change_of(self._database.table(relation), row)
-            change.age = change.table.rows[row]
-            gone.append(change)
-            change.table.remove(row)
-
-    def _derive_all(self, joins: list[tuple[str, Code]], added: list[Change] | None) -> None:
-        found: Found = {}
-        for relation, code in joins:
-            _note(found, relation, self._query(code)(ONCE))
-        self._grow(found, added)
-
-    def _follow(self, inputs: Delta, added: list[Change]) -> None:
-        """Add the new facts, and leave in doubt those that have to go."""
-        self._find_doubtful(self._suspects(inputs))
-        found: Found = {}
-        if self._stratum.recursive:
-            for relation, rows in _by_relation(self._doubtful).items():
-                _note(found, relation, self._derivable(relation, rows))
-        self._affected(inputs, 1, found)
-        self._grow(found, added)
-
-    def _query(self, code: Code) -> Query:
-        query = self._queries.get(id(code))
-        if query is None:
-            query = self._queries[id(code)] = code.bind(self._database)
-        return query
-
-    def _affected(self, inputs: Delta, helps: int, found: Found) -> None:
-        """Note the facts that have a derivation which the changes may have helped (1) or harmed (-1)."""
-        for name, (went, came) in inputs.items():
-            for trigger in self._rules.triggers(name, bool(self._doubtful)):
-                sign = trigger.sign * helps
-                rows: Iterable[Row] = [
-                    change.row for change in chain(came if sign >= 0 else (), went if sign <= 0 else ())
-                ]
-                if rows:
-                    if trigger.keys:
-                        rows = dict.fromkeys(self._query(trigger.keys)(rows))
-                    _note(found, trigger.relation, self._query(trigger.heads)(rows))
-
-    def _suspects(self, inputs: Delta) -> Found:
-        found: Found = {}
-        may_harm = any(
-            (went and trigger.sign >= 0) or (came and trigger.sign <= 0)
-            for name, (went, came) in inputs.items()
-            for trigger in self._rules.triggers(name, False)
-        )
-        if may_harm and any(self._database.table(name).rows for name in self._stratum.relations):
-            # For a moment the tables are as they were. Any other exception leaves them to the caller's undo.
-            went = [change for sides in inputs.values() for change in sides[0]]
-            came = [change for sides in inputs.values() for change in sides[1]]
-            swap(came, went)
-            try:
-                self._affected(inputs, -1, found)
-            except RunError:
-                found = self._everything()
-            swap(went, came)  # rows that came are the newest, so the order is kept
+    def _input(
+        self, table: Table, changed: dict[Table, Input], inputs: dict[int, list[Input]], due: list[int]
+    ) -> Input:
+        found = changed.get(table)
+        if found is None:
+            found = changed[table] = Input(table)
+            for number in self.readers.get(table.name, ()):
+                if number not in inputs:
+                    inputs[number] = []
+                    heappush(due, number)
+                inputs[number].append(found)
         return found
 
-    def _everything(self) -> Found:
-        """Looking for suspects evaluates what no state may have had, so an error there only widens the search."""
-        return {name: dict.fromkeys(self._database.table(name).rows) for name in self._stratum.relations}
 
-    def _find_doubtful(self, suspects: Found) -> None:
-        if not self._stratum.recursive:
-            for relation, rows in suspects.items():
-                safe = set(self._derivable(relation, rows))
-                self._doubtful.update(((relation, row), None) for row in rows if row not in safe)
-            return
-        seen = {(relation, row) for relation, rows in suspects.items() for row in rows}
-        heap = [(self._rank(*fact), fact) for fact in seen]
-        heapify(heap)
-        try:
-            while heap:
-                self._rank_limit, fact = heappop(heap)
-                self._database.meter.spend(10)
-                if any(True for _ in self._derivable(fact[0], (fact[1],))):
-                    continue
-                self._doubtful[fact] = None
-                for each in self._resting_on(*fact):
-                    if each not in seen and (rank := self._rank(*each)) > self._rank_limit:
-                        seen.add(each)
-                        heappush(heap, (rank, each))
-        finally:
-            self._rank_limit = float("inf")
+class StratumMaintainer:
+    def __init__(self, rules: StratumRules, context: Context, earlier_ranks: Delta) -> None:
+        self.rules = rules
+        self.witnesses: dict[Expression, Witness] = {}
+        self._context, self._database, self._earlier_ranks = context, context.database, earlier_ranks
+        self._is_recursive = rules.stratum.recursive
+        self._tables = [self._database.table(name) for name in rules.stratum.relations]
+        for derivation in rules.stratum.derivations:
+            self._database.table(derivation.relation).fit(len(derivation.arguments))
+        self._starters = self._whole(rules.starters())
+        self._triggers: dict[Table, list[Trigger]] = {}
+        self._checks: dict[Table, list[Rederivation]] = {}
+        self._doubtful = Delta(self._database)
+        self._waiting: dict[Table, None] = {}  # those that have staged rows
+        self._suspects: list[tuple[int, int, int]] = []  # a heap of ranks, each with its table's number and its row
+        self._seen: set[int] = set()
+        self._one, self._commit = Words(), 0
 
-    def _resting_on(self, relation: str, row: Row) -> list[tuple[str, Row]]:
-        found: Found = {}
+    def compute(self) -> None:
+        self._doubtful.size, self._waiting = 0, {}
+        self._derive_all(self._starters, None)
+
+    def update(self, inputs: list[Input], gone: Delta, added: Delta, commit: int) -> None:
+        self._doubtful.size, self._waiting, self._commit = 0, {}, commit
+        before = self._database.work
         try:
-            for trigger in self._rules.triggers(relation, False):
-                _note(found, trigger.relation, self._query(trigger.heads)((row,)))
+            self._follow(inputs, added)
+        except RunError:  # the joins try values that nothing may bind, so only an error in deriving afresh counts
+            self._start_again(added)
+        for place in range(self._doubtful.size):
+            table, row = self._doubtful.table(place), self._doubtful.row(place)
+            if table.age(row) > 0 and table.rank(row) == _DOUBTFUL:
+                gone.append(table, row, -1)
+                table.unlink(row)
+        if self.witnesses and self._database.work - before > self._context.expensive:
+            for witness in self.witnesses.values():
+                if not witness.watching:
+                    witness.watch()
+
+    def _whole(self, derivations: Sequence[Derivation]) -> list[tuple[Table, Join]]:
+        found = []
+        for each in derivations:
+            join = Join(self._context, self.rules.origin(each), (), each.conditions, each.arguments, "fixed")
+            found.append((self._database.table(each.relation), join))
+        return found
+
+    def _triggers_of(self, table: Table) -> list[Trigger]:
+        found = self._triggers.get(table)
+        if found is None:
+            found = []
+            for rule in self.rules.of(table.name):
+                origin, witness = self.rules.origin(rule.derivation), None
+                if rule.probe is not None and rule.probe.witness is not None:
+                    node = rule.probe.witness
+                    witness = self.witnesses.setdefault(node, Witness(self._context, origin, node))
+                found.append(Trigger(self._context, origin, rule, witness))
+            self._triggers[table] = found
+        return found
+
+    def _start_again(self, added: Delta) -> None:
+        self._database.rank_limit, self._waiting = tables.NEVER, {}
+        for witness in self.witnesses.values():
+            witness.watching = False
+        for table in self._tables:
+            table.roll_back(tables.NEVER)
+            row = table.oldest()
+            while row >= 0:
+                self._doubt(table, row)
+                row = table.newer(row)
+        self._derive_all(self._whole(self.rules.stratum.derivations), added)
+
+    def _derive_all(self, joins: list[tuple[Table, Join]], added: Delta | None) -> None:
+        for target, join in joins:
+            is_found = join.first(self._one.data, 0)
+            while is_found:
+                self._derive(target, join)
+                is_found = join.next()
+        self._grow(added)
+
+    def _follow(self, inputs: list[Input], added: Delta) -> None:
+        """Add the new facts, and leave in doubt those that have to go."""
+        self._suspects, self._seen = [], set()
+        if self._may_harm(inputs):
+            self._find_suspects(inputs)
+            self._find_doubtful()
+        for place in range(self._doubtful.size if self._is_recursive else 0):
+            table, row = self._doubtful.table(place), self._doubtful.row(place)
+            if self._is_derivable(table, row):
+                self._clear(table, row)
+        complete = set()  # derivations whose every match has been found
+        for each in inputs:
+            for trigger in self._triggers_of(each.table):
+                if id(trigger.derivation) not in complete and self._begin(trigger, each, 1):
+                    while trigger.next():
+                        self._derive(trigger.target, trigger.heads)
+                    if trigger.is_needed and each.came.size == each.table.size:
+                        complete.add(id(trigger.derivation))
+        self._grow(added)
+
+    def _may_harm(self, inputs: list[Input]) -> bool:
+        may_harm = False
+        for each in inputs:
+            for trigger in self._triggers_of(each.table):
+                if trigger.witness is None or trigger.witness.has_changed(self._commit):  # now, not in the past
+                    is_harmful = (each.went.size > 0 and trigger.sign >= 0) or (
+                        each.came.size > 0 and trigger.sign <= 0
+                    )
+                    may_harm = may_harm or (is_harmful and trigger.target.size > 0)
+        return may_harm
+
+    def _begin(self, trigger: Trigger, changed: Input, helps: int) -> bool:
+        """With the rows that may have helped (1) or harmed (-1) a derivation. Returns whether there are any."""
+        if trigger.witness is not None and not trigger.witness.has_changed(self._commit):
+            return False
+        rows = changed.came if trigger.sign * helps > 0 else changed.went
+        if trigger.sign == 0 and changed.came.size:
+            rows = changed.came.copy()
+            rows.extend(changed.went.data, 0, changed.went.size)
+        if rows.size:
+            trigger.begin(changed.table, rows)
+        return rows.size > 0
+
+    def _find_suspects(self, inputs: list[Input]) -> None:
+        """For a moment the tables are as they were. Any other exception leaves them to the caller's undo."""
+        stand_ins = Delta(self._database)  # copies of the rows that went, whose own links must stay as they are
+        for each in inputs:
+            for place in range(each.came.size):
+                each.table.unlink(each.came.data[place])
+            for place in range(each.went.size):
+                self._one.size = 0
+                self._one.extend(each.table.cells.data, each.table.start(each.went.data[place]), each.table.width)
+                stand_ins.append(each.table, each.table.insert(self._one.data, 0, self._database.clock), -1)
+        try:
+            for each in inputs:
+                for trigger in self._triggers_of(each.table):
+                    if trigger.target.size and self._begin(trigger, each, -1):
+                        self._suspect_all(trigger, 0)
         except RunError:
-            found = self._everything()
-        return [
-            (name, head) for name, heads in found.items() for head in heads if head in self._database.table(name).rows
-        ]
+            self._suspect_everything(0)
+        for place in range(stand_ins.size):
+            stand_ins.table(place).delete(stand_ins.row(place))
+        for each in inputs:
+            for place in range(each.came.size):
+                each.table.relink(each.came.data[place])
 
-    def _derivable(self, relation: str, rows: Iterable[Row]) -> Iterator[Row]:
-        """Those of the rows that have a derivation from facts that may support them."""
-        remaining = dict.fromkeys(rows)
-        for columns, code in self._rules.checks(relation):
-            groups: dict[Row, set[Row]] = {}
-            for row in remaining:
-                groups.setdefault(tuple([row[column] for column in columns]), set()).add(row)
-            for key, wanted in groups.items():
-                for head in self._query(code)((key,)):
-                    if head in wanted:
-                        wanted.remove(head)
-                        del remaining[head]
-                        yield head
-                        if not wanted:
-                            break
+    def _suspect_all(self, trigger: Trigger, above: int) -> None:
+        while trigger.next():
+            row = trigger.target.find(trigger.heads.frame.data, trigger.heads.results)
+            if row >= 0:
+                self._suspect(trigger.target, row, above)
 
-    def _grow(self, waiting: Found, added: list[Change] | None) -> None:
-        """Add the waiting rows, or clear them of doubt, and all that follows from them."""
-        database = self._database
-        tally = self.divergence.tally()
-        while waiting:
-            relation = next(iter(waiting))
-            rows = waiting.pop(relation)
-            cleared = [row for row in rows if (relation, row) in self._doubtful] if self._doubtful else []
-            for row in cleared:
-                del self._doubtful[relation, row]
-                self._set_rank((relation, row), database.tick())
-            fresh = database.add(relation, rows)
-            if added is not None:
-                table = database.table(relation)
-                for row in fresh:
-                    change = change_of(table, row)
-                    change.age = table.rows[row]
-                    added.append(change)
-            database.meter.spend(len(rows))
+    def _suspect_everything(self, above: int) -> None:
+        """Looking for suspects evaluates what no state may have had, so an error there only widens the search."""
+        for table in self._tables:
+            row = table.oldest()
+            while row >= 0:
+                self._suspect(table, row, above)
+                row = table.newer(row)
+
+    def _suspect(self, table: Table, row: int, above: int) -> None:
+        rank = table.rank(row)  # no two facts have the same
+        if above < rank < _DOUBTFUL and rank not in self._seen:
+            self._seen.add(rank)
+            heappush(self._suspects, (rank, table.number, row))
+
+    def _find_doubtful(self) -> None:
+        while self._suspects:
+            rank, number, row = heappop(self._suspects)
+            table = self._database.numbered[number]
+            self._database.spend(10)
+            self._database.rank_limit = rank
+            is_safe = self._is_derivable(table, row)
+            self._database.rank_limit = tables.NEVER
+            if not is_safe:
+                if self._is_recursive:
+                    self._suspect_what_rests_on(table, row)
+                self._doubt(table, row)
+
+    def _suspect_what_rests_on(self, table: Table, row: int) -> None:
+        self._one.size = 0
+        self._one.push(row)
+        try:
+            for trigger in self._triggers_of(table):
+                trigger.begin(table, self._one)
+                self._suspect_all(trigger, table.rank(row))
+        except RunError:
+            self._suspect_everything(table.rank(row))
+
+    def _is_derivable(self, table: Table, row: int) -> bool:
+        checks = self._checks.get(table)
+        if checks is None:
+            own = [each for each in self.rules.stratum.derivations if each.relation == table.name]
+            checks = self._checks[table] = [Rederivation(self._context, self.rules.origin(each), each) for each in own]
+        for check in checks:
+            if check.gives(table, row):
+                return True
+        return False
+
+    def _derive(self, table: Table, join: Join) -> None:
+        """Stage the fact that a join has found, or clear it of doubt."""
+        waiting = table.staged.size
+        row = table.stage(join.frame.data, join.results)
+        if self._doubtful.size and table.rank(row) == _DOUBTFUL:
+            self._clear(table, row)
+        elif table.staged.size and not waiting:
+            self._waiting[table] = None
+
+    def _doubt(self, table: Table, row: int) -> None:
+        self._set_rank(table, row, _DOUBTFUL)
+        self._doubtful.append(table, row, -1)
+
+    def _clear(self, table: Table, row: int) -> None:
+        self._set_rank(table, row, _CLEARED)
+        table.staged.push(row)
+        self._waiting[table] = None
+
+    def _set_rank(self, table: Table, row: int, rank: int) -> None:
+        table.ranks.pad(row + 1)
+        self._earlier_ranks.append(table, row, table.ranks.data[row])
+        table.ranks.data[row] = rank
+
+    def _grow(self, added: Delta | None) -> None:
+        """Publish the staged rows, or clear them of doubt, and all that follows from them."""
+        database, fresh = self._database, Words()
+        tally = self.rules.divergence.tally() if self._is_recursive else None
+        while self._waiting:
+            table = next(iter(self._waiting))
+            del self._waiting[table]
+            fresh.size, size = 0, table.size
+            fresh, table.staged = table.staged, fresh
+            for place in range(fresh.size):
+                row = fresh.data[place]
+                if table.age(row):
+                    self._set_rank(table, row, database.tick())
+                    continue
+                table.publish(row, database.tick())
+                if added is not None:
+                    added.append(table, row, -1)
+            database.spend(fresh.size)
             if tally:
-                tally(fresh)
-            fresh += cleared
-            if fresh and self._stratum.recursive:
-                for trigger in self._rules.triggers(relation, bool(self._doubtful)):
-                    _note(waiting, trigger.relation, self._query(trigger.heads)(fresh))
-
-    def _rank(self, relation: str, row: Row) -> int:
-        return self._ranks.get((relation, row)) or self._database.table(relation).rows[row]
-
-    def _set_rank(self, fact: tuple[str, Row], rank: int | None) -> None:
-        if self._stratum.recursive:
-            self._earlier_ranks.setdefault(fact, self._ranks.get(fact))
-            if rank is None:
-                self._ranks.pop(fact, None)
-            else:
-                self._ranks[fact] = rank
-
-    def _may_support(self, relation: str, row: Row) -> bool:
-        return (relation, row) not in self._doubtful and self._rank(relation, row) < self._rank_limit
-
-
-def _note(found: Found, relation: str, rows: Iterable[Row]) -> None:
-    if known := found.get(relation):
-        known.update(zip(rows, repeat(None)))
-    elif known := rows if isinstance(rows, dict) else dict.fromkeys(rows):  # a compiled join's result is ours to keep
-        found[relation] = known
-
-
-def _by_relation(facts: Iterable[tuple[str, Row]]) -> Found:
-    found: Found = {}
-    for relation, row in facts:
-        found.setdefault(relation, {})[row] = None
-    return found
-
-
-def swap(removed: Iterable[Change], added: Iterable[Change]) -> None:
-    """Whatever is done of this already is passed over."""
-    for change in removed:
-        if change.row in change.table.rows:
-            change.table.remove(change.row)
-    for change in added:
-        if change.row not in change.table.rows:
-            change.table.add(change.row, change.age)
+                tally(table.size - size, table.values(table.newest()))
+            for trigger in self._triggers_of(table) if self._is_recursive else ():
+                trigger.begin(table, fresh)
+                while trigger.next():
+                    self._derive(trigger.target, trigger.heads)

@@ -1,25 +1,28 @@
 """Semi-naive evaluation (Bancilhon, 1986): the fixpoint of monotone clauses, which new facts only give more matches.
 
-New rows wait outside their table. One relation's waiting rows are added at a time, and joined with
-everything added so far, so a match is found when its last fact arrives.
+New rows are staged in their table. One relation's staged rows are published at a time, and joined with
+everything published so far, so a match is found when its last fact arrives.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from functools import partial
-from itertools import repeat
+from collections.abc import Callable, Container, Sequence
+from typing import TYPE_CHECKING
 
+from prodsys.database.tables import Table
+from prodsys.database.words import Words
 from prodsys.errors import LimitReached
-from prodsys.language import nodes
-from prodsys.language.analysis import variables
-from prodsys.language.nodes import Conditions, Expression, Pattern
+from prodsys.language.nodes import Conditions, Expression, Literal, Pattern
 from prodsys.language.values import Row
-from prodsys.matching.datalog.divergence import DivergenceCheck
-from prodsys.matching.queries import ONCE, Matcher, Origin, Query
+from prodsys.matching.datalog.delta_rules import positive_patterns, seeded
+from prodsys.matching.joins import Join
 
-# About the work, in rows visited, of compiling a query with one condition.
-_COMPILE_WORK = 150
+if TYPE_CHECKING:
+    from prodsys.matching.context import Context, Origin
+    from prodsys.matching.datalog.divergence import DivergenceCheck
+
+# About the work, in rows visited, of planning a join with one condition.
+_PLANNING_WORK = 150
 
 
 class Clause:
@@ -32,123 +35,55 @@ class Clause:
         self.origin = origin
 
 
-class _Join:
-    """A query that is compiled when first needed, and planned again as its work grows, and with it the tables."""
+class ClauseEvaluator:
+    """It joins everything afresh until that has cost as much as planning the joins that start from new rows: a program
+    with many small clauses never needs those."""
 
-    def __init__(self, matcher: Matcher, clause: Clause, seed: Pattern | tuple[()], conditions: Conditions) -> None:
-        self._compile = partial(matcher.query, clause.origin, seed, conditions, clause.head)
-        self._meter = matcher.database.meter
-        self._query: Query | None = None
-        self._replan_at = 20 * _COMPILE_WORK * len(conditions) if len(conditions) > 1 else float("inf")
-        self.work = 0
+    def __init__(self, context: Context, clause: Clause, growing: Container[str]) -> None:
+        self.target = context.database.table(clause.relation)
+        self.target.fit(len(clause.head))
+        self.inputs = dict.fromkeys([p.relation for p in positive_patterns(clause.conditions) if p.relation in growing])
+        self._context, self._database, self._clause = context, context.database, clause
+        self._whole = Join(context, clause.origin, (), clause.conditions, clause.head)
+        self._patience = _PLANNING_WORK * len(clause.conditions) if len(clause.conditions) > 1 else -1
+        self._joins: dict[Table, list[Join]] = {}
+        self._gates = [self._gate(each) for each in clause.conditions if isinstance(each, Pattern)]
 
-    def run(self, rows: Iterable[Row], found: dict[Row, None]) -> None:
-        if self.work > self._replan_at:
-            self._query, self._replan_at = None, 4 * self.work
-        self._query = self._query or self._compile()
-        before = self._meter.spent
-        found.update(zip(self._query(rows), repeat(None)))
-        self.work += self._meter.spent - before + 5
-
-
-class _ClauseEvaluator:
-    """Evaluates one clause. It joins everything afresh until that has cost as much as compiling the
-    joins that start from new rows: a program with many small clauses never needs those."""
-
-    def __init__(self, matcher: Matcher, clause: Clause, growing: Container[str]) -> None:
-        self.clause = clause
-        self._matcher = matcher
-        self._whole = _Join(matcher, clause, (), clause.conditions)
-        self._patience = _COMPILE_WORK * len(clause.conditions) if len(clause.conditions) > 1 else -1
-        self._joins: dict[str, list[_Join]] = {}
-        self._gates = [_gate(c, matcher) for c in clause.conditions if isinstance(c, Pattern)]
-        self.inputs = dict.fromkeys(p.relation for p in _positive_patterns(clause.conditions) if p.relation in growing)
-
-    def run(self, relation: str | None, fresh: list[Row], found: dict[Row, None]) -> None:
-        """Find the matches that use `fresh` rows of a relation; with no relation, all matches."""
-        gates = self._gates
-        while gates:
-            if not gates[-1]():
+    def run(self, table: Table | None, fresh: Words) -> None:
+        """Find the matches that use `fresh` rows of a table; with no table, all matches."""
+        while self._gates:  # most clauses wait for some fact, and cost nothing until then
+            gate, columns, key = self._gates[len(self._gates) - 1]
+            if not (gate.numbers_with(columns, key) if columns else gate.size):
                 return
-            gates.pop()
-        if relation is None or self._whole.work <= self._patience:
-            self._whole.run(ONCE, found)
+            self._gates.pop()
+        if table is None or self._patience >= 0:
+            before = self._database.work
+            self._whole.stage_all(fresh.data, 0, self.target)
+            self._patience -= self._database.work - before + 5
             return
-        if relation not in self._joins:
-            variants = seeded(self.clause.conditions, relation)
-            self._joins[relation] = [_Join(self._matcher, self.clause, *variant) for variant in variants]
-        for join in self._joins[relation]:
-            join.run(fresh, found)
+        if table not in self._joins:
+            origin, head = self._clause.origin, self._clause.head
+            variants = seeded(self._clause.conditions, table.name)
+            self._joins[table] = [Join(self._context, origin, seed, rest, head) for seed, rest in variants]
+        for join in self._joins[table]:
+            join.stage_each(table, fresh, self.target)
 
-
-def _gate(pattern: Pattern, matcher: Matcher) -> Callable[[], object]:
-    """A quick test that a pattern could match. Most clauses wait for some fact, and cost nothing until then."""
-    table = matcher.database.table(pattern.relation)
-    constants = {i: a.value for i, a in enumerate(pattern.arguments) if isinstance(a, nodes.Literal)}
-    key = tuple(constants.values())
-    if len(constants) == len(pattern.arguments):
-        return lambda: key in table.rows
-    if constants:
-        return lambda: (key if len(key) > 1 else key[0]) in table.index(tuple(constants))
-    return table.rows.__len__
-
-
-def _positive_patterns(conditions: Conditions) -> Iterator[Pattern]:
-    for condition in conditions:
-        match condition:
-            case Pattern():
-                yield condition
-            case nodes.Exists(inner) | nodes.Forall(_, inner):
-                yield from _positive_patterns(inner)
-            case nodes.Or(branches):
-                for branch in branches:
-                    yield from _positive_patterns(branch)
-
-
-def seed_of(pattern: Pattern, visible: Container[str]) -> Pattern:
-    """A pattern that takes from a row the values of those of the pattern's variables that are `visible`."""
-
-    def kept(term: Expression | None) -> bool:
-        return isinstance(term, nodes.Literal | nodes.Constant) or (
-            isinstance(term, nodes.Variable) and term.name in visible
-        )
-
-    arguments = tuple(argument if kept(argument) else None for argument in pattern.arguments)
-    return pattern.replace(arguments=arguments, alias=pattern.alias if kept(pattern.alias) else None)
-
-
-def seeded(conditions: Conditions, relation: str) -> Iterator[tuple[Pattern, Conditions]]:
-    """For each positive use of a relation: a pattern for a new row there, and what else must hold."""
-    for index, condition in enumerate(conditions):
-        if not any(pattern.relation == relation for pattern in _positive_patterns((condition,))):
-            continue
-        before, after = conditions[:index], conditions[index + 1 :]
-        match condition:
-            case Pattern():
-                seed = seed_of(condition, variables(condition))
-                yield seed, before + after if seed.arguments == condition.arguments else conditions
-            case nodes.Forall(_, consequences, outer):
-                for pattern in _positive_patterns(consequences):
-                    if pattern.relation == relation:
-                        yield seed_of(pattern, outer), conditions
-            case nodes.Exists() | nodes.Or():
-                for branch in condition.branches if isinstance(condition, nodes.Or) else (condition.conditions,):
-                    for seed, rest in seeded(branch, relation):
-                        yield seed, before + rest + after
+    def _gate(self, pattern: Pattern) -> tuple[Table, tuple[int, ...], Row]:
+        constants = {column: term.value for column, term in enumerate(pattern.arguments) if isinstance(term, Literal)}
+        return self._database.table(pattern.relation), tuple(constants), tuple(constants.values())
 
 
 class SemiNaive:
-    def __init__(self, matcher: Matcher, clauses: Sequence[Clause], growth: DivergenceCheck | None = None) -> None:
+    def __init__(self, context: Context, clauses: Sequence[Clause], growth: DivergenceCheck | None = None) -> None:
         self._growth = growth
-        self._database = matcher.database
+        self._database = context.database
         growing = {clause.relation for clause in clauses}
-        self._evaluators = [_ClauseEvaluator(matcher, clause, growing) for clause in clauses]
-        self._readers: dict[str, list[_ClauseEvaluator]] = {}
+        self._evaluators = [ClauseEvaluator(context, clause, growing) for clause in clauses]
+        self._readers: dict[str, list[ClauseEvaluator]] = {}
         for evaluator in self._evaluators:
-            for relation in evaluator.inputs:
-                self._readers.setdefault(relation, []).append(evaluator)
+            self._read_by(evaluator)
 
-    def saturate(self, watch: Callable[[str, list[Row]], None] | None = None) -> None:
+    def saturate(self, watch: Callable[[Table, Words], None] | None = None) -> None:
         """Add rows until no clause gives a new one. `watch` sees each batch of new rows."""
         try:
             self._saturate(watch)
@@ -157,24 +92,31 @@ class SemiNaive:
                 self._growth.name_in(error)
             raise
 
-    def _saturate(self, watch: Callable[[str, list[Row]], None] | None) -> None:
-        waiting: dict[str, dict[Row, None]] = {}
+    def _read_by(self, evaluator: ClauseEvaluator) -> None:
+        for relation in evaluator.inputs:
+            self._readers.setdefault(relation, []).append(evaluator)
+
+    def _saturate(self, watch: Callable[[Table, Words], None] | None) -> None:
+        waiting: dict[Table, None] = {}
         tally = self._growth.tally() if self._growth else None
-        relation, fresh, evaluators = None, list[Row](), self._evaluators
+        table: Table | None = None
+        fresh, evaluators = Words(), self._evaluators
         while True:
             for evaluator in evaluators:
-                target = evaluator.clause.relation
-                found = waiting.get(target) or {}
-                evaluator.run(relation, fresh, found)
-                if found:
-                    waiting[target] = found
+                evaluator.run(table, fresh)
+                if evaluator.target.staged.size:
+                    waiting[evaluator.target] = None
             if not waiting:
                 return
-            relation = next(iter(waiting))
-            fresh = self._database.add(relation, waiting.pop(relation))
-            self._database.meter.spend(len(fresh))
+            table = next(iter(waiting))
+            del waiting[table]
+            fresh.size = 0
+            fresh, table.staged = table.staged, fresh
+            for place in range(fresh.size):
+                table.publish(fresh.data[place], self._database.tick())
+            self._database.spend(fresh.size)
             if tally:
-                tally(fresh)
-            evaluators = self._readers.get(relation, []) if fresh else []
+                tally(fresh.size, table.values(table.newest()))
+            evaluators = self._readers.get(table.name, [])
             if watch:
-                watch(relation, fresh)
+                watch(table, fresh)

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from prodsys.language.program import Derivation, Stratum
+from prodsys.language.program import Stratum
+from prodsys.matching.datalog.delta_rules import origin_of
 from prodsys.matching.datalog.divergence import DivergenceCheck
 from prodsys.matching.datalog.semi_naive import Clause, SemiNaive
-from prodsys.matching.queries import Matcher, Origin
-
-
-def origin_of(derivation: Derivation) -> Origin:
-    return Origin(f"derive {derivation.relation}", derivation.position)
+from prodsys.matching.queries import Matcher
 
 
 def fixpoint_of(matcher: Matcher, stratum: Stratum) -> SemiNaive:

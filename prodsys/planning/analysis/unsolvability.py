@@ -17,8 +17,8 @@ from prodsys.language.nodes import Condition, Conditions, Expression, Pattern
 from prodsys.language.printing import Printer
 from prodsys.language.program import ConditionStatement
 from prodsys.language.values import Fact, written
+from prodsys.matching.context import ONCE, Origin, named
 from prodsys.matching.failing_condition import Bindings, Failure, equalities, first_failure, first_match, known_values
-from prodsys.matching.queries import ONCE, Origin, named
 from prodsys.planning.analysis.blocking_chain import LINKS_SHOWN, Blocker, BlockingChain
 
 _CASES_OF_A_WAY = 8
@@ -64,7 +64,7 @@ class _UnreachabilityExplainer:
         database = self._matcher.database
         for name, literals in grounding.literals.items():
             database.add(_always(name), [row for row, literal in literals.items() if not possible[literal ^ 1]])
-            for row in [row for row in database.table(name).rows if row not in literals or not possible[literals[row]]]:
+            for row in [row for row in database.table(name) if row not in literals or not possible[literals[row]]]:
                 database.table(name).remove(row)
         self._growing = {
             change.relation

@@ -12,9 +12,9 @@ from prodsys.language.analysis import reads, simple_effects
 from prodsys.language.nodes import Condition, Conditions, Pattern
 from prodsys.language.transform import Tree
 from prodsys.language.values import Fact, Value
+from prodsys.matching.context import Origin
 from prodsys.matching.delta_probes import probes_of
 from prodsys.matching.failing_condition import Bindings, first_match, known_values
-from prodsys.matching.queries import Origin
 from prodsys.simulator import Simulator
 from prodsys.steps import Step
 

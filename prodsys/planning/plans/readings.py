@@ -45,7 +45,7 @@ def _search(instance: Instance, simulator: Simulator, steps: list[Step]) -> list
             continue
         seen.add((length, flipped))
         flips, present = present ^ flipped, flipped
-        gone = {(name, row) for name, row in flips if row in simulator.database.table(name).rows}
+        gone = {(name, row) for name, row in flips if row in simulator.database.table(name)}
         simulator.change(gone, flips - gone)
         if length == len(steps) and simulator.goal_holds():
             furthest = length, last

@@ -13,8 +13,8 @@ from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.language.values import WrongType
 from prodsys.limits import Budget
+from prodsys.matching.context import Origin
 from prodsys.matching.failing_condition import Failure, plain_failure_first
-from prodsys.matching.queries import Origin
 from prodsys.matching.runtime import total
 from prodsys.planning.instance import planning_instance
 from prodsys.planning.plans.readings import settled

@@ -14,7 +14,7 @@ from prodsys.instance import Instance
 from prodsys.language import nodes
 from prodsys.language.nodes import Pattern
 from prodsys.language.program import Compiled, ConditionStatement, Field, FrozenDict, Operator, Relation
-from prodsys.matching.queries import named
+from prodsys.matching.context import named
 from prodsys.planning.options import Request
 from prodsys.planning.planner import Planner
 from prodsys.simulator import Simulator

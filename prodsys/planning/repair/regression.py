@@ -12,8 +12,9 @@ from prodsys.language.nodes import Condition, Conditions, Literal, Pattern
 from prodsys.language.program import ConditionStatement, Operator
 from prodsys.language.values import Fact
 from prodsys.limits import Meter
+from prodsys.matching.context import Origin
 from prodsys.matching.failing_condition import Bindings, known_values
-from prodsys.matching.queries import Matcher, Origin
+from prodsys.matching.queries import Matcher
 from prodsys.planning.plans.read_write_sets import as_literal
 from prodsys.steps import Step
 

@@ -8,7 +8,7 @@ from prodsys.language.analysis import variables
 from prodsys.language.nodes import Conditions
 from prodsys.language.program import ValueStatement
 from prodsys.language.values import Fact, Row, written
-from prodsys.matching.queries import ONCE, Origin
+from prodsys.matching.context import ONCE, Origin
 from prodsys.search.object_space import ObjectSpace
 from prodsys.search.space import Heuristic
 from prodsys.simulator import Simulator
@@ -34,7 +34,7 @@ class LiftedSpace(ObjectSpace[Difference]):
         self.simulator.database.meter.spend(_STATE_WORK)
         flips = self._present ^ self.states[state]
         if flips:
-            gone = {(name, row) for name, row in flips if row in self.simulator.database.table(name).rows}
+            gone = {(name, row) for name, row in flips if row in self.simulator.database.table(name)}
             self.simulator.change(gone, flips - gone)
             self._present = self.states[state]
 

@@ -112,7 +112,7 @@ class LiftedProblem:
     def facts(self, state: int) -> list[str]:
         self.space.visit(state)
         printer, table = Printer(self.program), self.space.simulator.database.table
-        return sorted(printer.fact(name, row) for name in basic_fluents(self.program) for row in table(name).rows)
+        return sorted(printer.fact(name, row) for name in basic_fluents(self.program) for row in table(name))
 
 
 Problem: TypeAlias = GroundProblem | LiftedProblem

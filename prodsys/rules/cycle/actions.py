@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from prodsys.database.changes import Changes
+from prodsys.database.changes import Change, Changes
 from prodsys.database.types import plain_value
 from prodsys.errors import InputError, LimitReached, RunError
 from prodsys.language import nodes
 from prodsys.language.values import Fact, Row, Value, text_of, written
 from prodsys.matching.runtime_errors import run_error, supplied
-from prodsys.rules.cycle.working_memory import Cause
+from prodsys.rules.cycle.matches import Match
 from prodsys.text import suggest
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class Actions:
     interpreter: Interpreter
 
     def __init__(
-        self, ask: Asker | None, on_print: Callable[[str], object] | None, describe: Callable[[Cause], Activation]
+        self, ask: Asker | None, on_print: Callable[[str], object] | None, describe: Callable[[Match], Activation]
     ) -> None:
         self.ask = ask
         self.on_print = on_print
@@ -50,14 +50,14 @@ class Actions:
         self._unused.update(other._unused)
         self.interpreter.halted = other.interpreter.halted
 
-    def perform(self, cause: Cause, changes: Changes) -> Callable[[], None] | None:
+    def perform(self, cause: Match, changes: Changes) -> Callable[[], None] | None:
         groups: list[str] = []
         questions: list[Fact] = []
         halts = False
-        for effect, values, place in changes.commands:
-            if place >= 0:
+        for effect, values, blank in changes.commands:
+            if blank is not None:
                 questions.append((effect.relation, values[1:]))
-                self._consult(cause, effect, values, changes, place)
+                self._consult(cause, effect, values, changes, blank)
             elif effect.verb == "print":
                 self.output.append(" ".join(map(text_of, values)))
                 if self.on_print:
@@ -82,28 +82,29 @@ class Actions:
         self.asked.update(questions)
         self._unused.clear()
 
-    def _group(self, cause: Cause, effect: nodes.Command, name: Value) -> str:
+    def _group(self, cause: Match, effect: nodes.Command, name: Value) -> str:
         groups = self.interpreter.rule_set.groups
         if name not in groups and not isinstance(effect.arguments[0], nodes.Literal):
             message = f"no rule is in the group {written(name)}, in {cause.rule.origin.owner}"
             raise RunError(message, effect.position, suggest(text_of(name), sorted(groups)))
         return str(name)
 
-    def _call(self, cause: Cause, effect: nodes.Command, values: Row) -> None:
+    def _call(self, cause: Match, effect: nodes.Command, values: Row) -> None:
         call = effect.arguments[0]
         assert isinstance(call, nodes.Call)
         self._guarded(cause, effect, lambda: supplied(self.interpreter.database, call.function)(*values))
 
-    def _guarded(self, cause: Cause, effect: nodes.Effect, action: Callable[[], object]) -> object:
+    def _guarded(self, cause: Match, effect: nodes.Effect, action: Callable[[], object]) -> object:
         try:
             return action()
         except (LimitReached, MemoryError, Unanswered):
             raise
         except Exception as error:
-            failure = run_error(error, cause.rule.origin.owner, effect.position, cause.rule.bindings(cause.match))
+            bindings = cause.rule.bindings(cause, self.interpreter.database.symbols)
+            failure = run_error(error, cause.rule.origin.owner, effect.position, bindings)
             raise failure from failure.__cause__
 
-    def _consult(self, cause: Cause, effect: nodes.Ask, values: Row, changes: Changes, place: int) -> None:
+    def _consult(self, cause: Match, effect: nodes.Ask, values: Row, changes: Changes, blank: Change) -> None:
         row = values[1:]
         fact = effect.relation, row
         if fact in self.asked:
@@ -115,9 +116,9 @@ class Actions:
             row = tuple(answer if term is None else value for term, value in zip(effect.arguments, row, strict=True))
         elif not answer:
             return
-        changes.answer(place, self.interpreter.database.table(effect.relation), row)
+        changes.answer(blank, self.interpreter.database.table(effect.relation), row)
 
-    def _answer(self, cause: Cause, effect: nodes.Ask, prompt: str) -> Value:
+    def _answer(self, cause: Match, effect: nodes.Ask, prompt: str) -> Value:
         from prodsys.rules.questions import Question, UnfitAnswer
 
         question = Question.of(prompt, effect, self._describe(cause), self.interpreter.rule_set.program)

@@ -1,51 +1,68 @@
 cimport cython
-from prodsys.database.changes cimport Change
-from prodsys.database.tables cimport Table
-from prodsys.rules.cycle.refraction cimport RuleState, View
+from prodsys cimport native
+from prodsys.database.tables cimport Database, Table
+from prodsys.database.words cimport Words
+from prodsys.matching.machine.expressions cimport Frame
+from prodsys.matching.machine.steps cimport Plan
+from prodsys.rules.cycle.matches cimport Match, RulePlans
+from prodsys.rules.cycle.rule_state cimport RuleState, View
 
-@cython.final
-cdef class Seed:
-    cdef RuleState state
-    cdef Py_ssize_t place
-    cdef tuple row, current
-    cdef object age, matches
-    cdef bint in_order, started, moved
-    @cython.locals(table=Table)
-    cdef bint is_alive(self) except -1
-    cdef tuple peek(self)
-    cdef tuple with_its_fact(self, tuple match)
+cdef Py_ssize_t _SEED
 
 @cython.final
 cdef class SalienceLevel:
     cdef readonly tuple rank
+    cdef RuleState state
+    cdef Database _database
     cdef object _strategy
     cdef bint _newest_first, _is_active
-    cdef Py_ssize_t _settled, _first, _compact_at
-    cdef list _active, _seeds, _waiting
-    cdef dict _woken
-    cdef RuleState state
-    cdef tuple match
-    cdef Seed _source
-    @cython.locals(seed=Seed)
-    cdef enqueue_seed(self, RuleState state, Py_ssize_t place, tuple row, age, bint alone, Change old)
-    cdef _take_over(self, Seed seed, Seed earlier, old_age)
-    cdef wake(self, RuleState state)
-    cdef offer(self, RuleState state, tuple match)
-    cpdef tuple key(self, RuleState state, tuple match)
-    cdef bint choose(self) except -1
-    cdef consume(self)
-    cdef clear(self)
-    cdef _activate(self)
-    @cython.locals(seed=Seed, state=RuleState)
-    cdef _compact(self)
-    @cython.locals(seed=Seed)
-    cdef Seed _next_seed(self)
-    cdef _drop_seed(self)
-    cdef tuple _prefix(self, Seed seed)
-    cdef bint _precedes_waiting(self, Seed seed, tuple match) except -1
+    cdef Py_ssize_t _settled, _first, _count, _compact_at
+    cdef long long _expensive
+    cdef double _urgency
+    cdef list _states, _active, _waiting, _woken
+    cdef Words _seeds
+    cdef int enqueue_seed(self, RuleState state, Py_ssize_t place, Py_ssize_t row, long long age, long long old_age) except -1
+    cdef int wake(self, RuleState state) except -1
+    cpdef tuple key(self, RuleState state, Match match)
+    @cython.locals(first=Match, state=RuleState)
+    cdef Match choose(self)
     @cython.locals(state=RuleState)
-    cdef bint _choose_waiting(self) except -1
-    cdef tuple _start(self, Seed seed)
+    cdef Match consume(self, Match match)
+    cdef clear(self)
+    @cython.locals(match=Match)
+    cdef mark(self)
+    @cython.locals(earlier=Match)
+    cdef _take_over(self, RuleState state, Py_ssize_t row)
+    cdef int _activate(self) except -1
+    @cython.locals(other=SalienceLevel, low=Py_ssize_t, high=Py_ssize_t)
+    cdef Py_ssize_t _place_among(self, list levels) except -1
+    @cython.locals(match=Match, state=RuleState, is_kept=cython.bint, at=Py_ssize_t)
+    cdef _compact(self)
+    cdef bint _may_be_ready(self, RuleState state, Match match) except -1
+    cdef bint _is_ready(self, RuleState state, Match match) except -1
+    @cython.locals(state=RuleState, table=Table)
+    cdef bint _is_alive(self, Py_ssize_t at) except -1
+    @cython.locals(state=RuleState)
+    cdef bint _precedes_seed(self, Match match) except -1
+    @cython.locals(state=RuleState, match=Match, is_lazy=cython.bint, at=Py_ssize_t)
+    cdef _start_seed(self)
+    cdef _go_on(self, RuleState state, Match match)
     @cython.locals(state=RuleState, view=View)
     cdef _offer_woken(self)
-    cdef _offer_all(self, RuleState state, matches)
+    @cython.locals(plan=Plan, frame=Frame)
+    cdef _offer_view(self, RuleState state, View view)
+    cdef int _offer_all(self, RuleState state, Plan plan, Frame frame) except -1
+    @cython.locals(newest=cython.longlong)
+    cdef int _rank(self, RuleState state, Match match) except -1
+    cdef _rank_by_all_ages(self, RulePlans plans, Match match)
+    @cython.locals(state=RuleState, is_newer=cython.bint)
+    cdef bint _precedes(self, Match one, Match other) except -1
+    cdef int _push(self, RuleState state, Match match) except -1
+    cdef int _pop(self) except -1
+    @cython.locals(hole=Py_ssize_t)
+    cdef int _sift_up(self, Match match) except -1
+    @cython.locals(hole=Py_ssize_t, child=Py_ssize_t)
+    cdef int _sift_down(self, Match match) except -1
+
+@cython.locals(register=Py_ssize_t)
+cdef bint _is_new(RuleState state, Match match, set seen) except -1

@@ -1,255 +1,351 @@
 """The agenda, with lazy matching as in LEAPS (Miranker and others, 1990): it finds only the next match to fire.
 
-A new fact leaves a *seed* for each pattern that it may match. A seed stands for the matches whose newest
-fact it is, and produces them one at a time, in firing order, from loops that are suspended between
-firings. Matches that cannot be had in order, and those that a change in a nested condition wakes, wait in
-a heap. Either kind is checked again before it fires.
+A new fact leaves a *seed* for each pattern that it may match, which stands for the matches whose newest fact it is. A
+seed is started only when its turn has come. Its matches then wait in a heap: if they come in firing order, only the
+first, with its loops suspended. Those that a change in a nested condition wakes wait there too. Each is checked again
+before it fires.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from heapq import heapify, heappop, heappush
 from typing import TYPE_CHECKING, Any
 
-from prodsys.database.changes import Change
+from prodsys import native
+from prodsys.database.words import Words
 from prodsys.errors import RunError
-from prodsys.language.values import Row
-from prodsys.rules.cycle.refraction import RuleState
+from prodsys.matching.machine.expressions import Frame
+from prodsys.matching.machine.steps import Plan
+from prodsys.rules.cycle.matches import Match, RulePlans
+from prodsys.rules.cycle.rule_state import RuleState, View
 
 if TYPE_CHECKING:
-    from prodsys.rules.cycle.compiled_rule import Match
+    from prodsys.matching.context import Context
     from prodsys.rules.cycle.conflict_resolution import Key, Strategy
 
 _FIRST_COMPACTION = 1024
-_LONG_CODE = 5_000  # characters
-
-
-class Seed:
-    state: RuleState
-    place: int
-    row: Row
-    age: int
-    in_order: bool
-    started: bool
-    moved: bool  # its loops were started for an earlier version of its fact
-    matches: Iterator[Match] | None  # the suspended loops, if there may be more
-    current: Match | None
-
-    def is_alive(self) -> bool:
-        if self.started and self.matches is None and self.current is None:
-            return False
-        if self.place < 0 or self.age == self.state.database.clock:  # nothing has happened since
-            return True
-        table = self.state.tables[self.place]
-        return table.rows.get(self.row) == self.age
-
-    def peek(self) -> Match | None:
-        """The first of its matches that is ready."""
-        if self.current is not None and not self.state.is_ready(self.current):
-            self.current = None
-        while self.current is None and self.matches is not None:
-            match = next(self.matches, None)
-            if match is None:
-                self.matches = None
-            else:
-                match = self.with_its_fact(match) if self.moved else match
-                if self.state.is_ready(match):
-                    self.current = match
-        return self.current
-
-    def with_its_fact(self, match: Match) -> Match:
-        values = list(match)
-        values[self.place] = self.age
-        for place in self.state.compiled.row_places[self.place]:
-            values[place] = self.row
-        return tuple(values)
+_SEED = 4  # words: the serial number of its rule's state, the pattern's place, and the fact's row and age
 
 
 class SalienceLevel:
     """The candidates of the rules that share a group, a priority and whatever else orders whole rules."""
 
-    def __init__(self, rank: Key, strategy: Strategy, active: list[tuple[Key, SalienceLevel]]) -> None:
+    def __init__(
+        self,
+        context: Context,
+        rank: Key,
+        strategy: Strategy,
+        active: list[SalienceLevel],
+        states: list[RuleState],
+    ) -> None:
         self.rank = rank
-        self._strategy = strategy
+        self._database, self._expensive = context.database, context.expensive
+        self._strategy, self._states = strategy, states
         self._newest_first = strategy.newest_first
         self._settled = strategy.settled_by_seed
-        self._active = active  # the heap of its group's levels that may have a ready match
+        self._active = active  # its group's levels that may have a ready match, the first to fire last
+        self._urgency = float(max(-1e300, min(rank[0], 1e300)))  # quicker to compare than `rank`
         self._is_active = False
-        self._seeds: list[Seed] = []  # by age; those before `_first` are used up
+        self._seeds = Words()  # by age; those before `_first` are used up
         self._first = 0
-        self._waiting: list[tuple[Key, RuleState, Match]] = []
-        self._woken: dict[RuleState, None] = {}
+        self._waiting: list[Any] = []  # a heap of `_count` matches. A list that shrinks and grows is slow
+        self._count = 0
+        self._woken: list[RuleState] = []
         self._compact_at = _FIRST_COMPACTION
-        # What `choose` found, and the seed that it came from. Until then, `state` is the rule being matched.
-        self.state: Any = None
-        self.match: Match = ()
-        self._source: Seed | None = None
+        self.state: RuleState | None = None  # of the match that `choose` found; until then, the rule being matched
 
-    def enqueue_seed(self, state: RuleState, place: int, row: Row, age: int, alone: bool, old: Change | None) -> None:
-        """`alone`: the row fits no other pattern of the rule. `old`: the fact's row before a `modify`."""
-        seed = Seed.__new__(Seed)
-        seed.state, seed.place, seed.row, seed.age = state, place, row, age
-        seed.in_order = alone and self._settled == 2
-        seed.started = seed.moved = False
-        seed.matches = seed.current = None
-        if old is not None and seed.in_order and state.last_seed is not None and not old.mask & state.masks[place]:
-            self._take_over(seed, state.last_seed, old.age)
-        state.last_seed = seed
+    def enqueue_seed(self, state: RuleState, place: int, row: int, age: int, old_age: int) -> None:
+        """With an `old_age`, the fact was modified only in fields that the rule does not test, and fits only here."""
         self._activate()  # first, as only active levels are cleared after an interruption
-        self._seeds.append(seed)
-
-    def _take_over(self, seed: Seed, earlier: Seed, old_age: int) -> None:
-        """The rule saw nothing new but a change to fields that it does not test, so the matches go on from where
-        they were. A rule that adds each item to a running total would otherwise take quadratic time."""
-        if earlier.age == old_age and earlier.place == seed.place and earlier.started and earlier.in_order:
-            seed.started = seed.moved = True
-            seed.matches = earlier.matches
-            if earlier.current is not None:
-                seed.current = seed.with_its_fact(earlier.current)
-            earlier.matches = earlier.current = None
+        if old_age == state.last_age and place == state.last_place and state.last_has_started:
+            self._take_over(state, row)
+        else:
+            state.last_has_started, state.last_match = False, None
+            seeds = self._seeds
+            seeds.reserve(seeds.size + _SEED)
+            seeds.data[seeds.size], seeds.data[seeds.size + 1] = state.serial, place
+            seeds.data[seeds.size + 2], seeds.data[seeds.size + 3] = row, age
+            seeds.size += _SEED
+        state.last_age, state.last_place = age, place
 
     def wake(self, state: RuleState) -> None:
-        self._activate()
-        self._woken[state] = None
-
-    def offer(self, state: RuleState, match: Match) -> None:
-        state.last_seed = None
-        self._activate()
-        heappush(self._waiting, (self.key(state, match), state, match))
+        if not state.is_woken:
+            self._activate()
+            self._woken.append(state)
+            state.is_woken = True
 
     def key(self, state: RuleState, match: Match) -> Key:
-        if state.tie is None:
-            state.tie = state.compiled.tie(self._newest_first).bind(state.database)
-        return self._strategy.key(state.compiled, match, state.tie(match))
+        """Its place in firing order, as a tuple."""
+        self._rank(state, match)
+        tie = state.plans.tie(match) if match.tie is None else match.tie
+        if match.recency is None:
+            return match.rank, match.number, tie
+        return match.rank, match.recency, match.number, tie
 
-    def choose(self) -> bool:
-        """Put the first ready match in `state` and `match`, if there is one."""
+    def choose(self) -> Match | None:
+        """The first ready match, if there is one."""
         if self._woken:
             self._offer_woken()
         while True:
-            seed = self._next_seed()
-            if self._waiting and (seed is None or self._waiting[0][0] < self._prefix(seed)):
-                if self._choose_waiting():
-                    return True
-            elif seed is None:
-                self._is_active = False
-                return False
-            else:
-                self.state = seed.state
-                match = seed.peek() if seed.started else self._start(seed)
-                if match is None:
+            first: Match | None = self._waiting[0] if self._count else None
+            if first is not None:
+                state = first.state
+                if first.is_spent and (first.plan is None or not state.plans.has_fact(first, first.seed)):
+                    self._pop()
                     continue
-                if not self._waiting or self._precedes_waiting(seed, match):
-                    self.match, self._source = match, seed
-                    return True
-                if self._choose_waiting():
-                    return True
+            if self._first < self._seeds.size and (first is None or not self._precedes_seed(first)):
+                self._start_seed()
+            elif first is None:
+                self._is_active = False
+                return None
+            else:
+                self.state = state = first.state
+                if first.is_spent:
+                    self._go_on(state, first)
+                elif self._is_ready(state, first):
+                    state.plans.complete(first)
+                    return first
+                else:
+                    first.is_spent = True
 
-    def consume(self) -> None:
-        """Take away the match that was chosen."""
-        if self._source is None:
-            heappop(self._waiting)
-            return
-        self._source.current = None
-        if self._source.matches is None:
-            self._drop_seed()
+    def consume(self, match: Match) -> Match:
+        """Take away the match that was chosen, and return it or a copy, to keep as a cause."""
+        match.is_spent, state = True, match.state
+        if match.plan is not None:
+            match = state.plans.match_in(match, None)
+        else:
+            self._pop()
+            match.state = match.objects = None
+        native.untrack(match)
+        return match
 
     def clear(self) -> None:
-        del self._seeds[:], self._waiting[:]
-        self._woken.clear()
-        self._first = 0
+        self._waiting, self._woken = [], []
+        self._seeds.size = self._first = self._count = 0
         self._is_active = False
+
+    def mark(self) -> None:
+        for match in self._waiting[: self._count]:
+            self._database.symbols.mark(match.data, match.size)
+
+    def _take_over(self, state: RuleState, row: int) -> None:
+        """The rule saw nothing new but that change, so the matches go on from where they were. A rule that adds each
+        item to a running total would otherwise take quadratic time."""
+        earlier, state.last_match = state.last_match, None
+        if earlier is not None and (earlier.plan is not None or not earlier.is_spent):
+            match = state.plans.match_in(earlier, earlier.plan)
+            state.plans.take_fact(match, state.last_place, row)
+            match.seed, match.is_spent, match.checked_at = state.last_place, earlier.is_spent, -1
+            match.tie, state.last_match = None, match
+            self._push(state, match)
 
     def _activate(self) -> None:
         if not self._is_active:
             self._is_active = True
-            heappush(self._active, (self.rank, self))
-        if len(self._seeds) + len(self._waiting) > self._compact_at:
+            self._active.insert(self._place_among(self._active), self)
+        if (self._seeds.size >> 2) + self._count > self._compact_at:
             self._compact()
+
+    def _place_among(self, levels: list[SalienceLevel]) -> int:
+        low, high = 0, len(levels)
+        while low < high:
+            other = levels[(low + high) >> 1]
+            if other._urgency > self._urgency if other._urgency != self._urgency else other.rank > self.rank:
+                low = ((low + high) >> 1) + 1
+            else:
+                high = (low + high) >> 1
+        return low
 
     def _compact(self) -> None:
         """Drop what has died unseen, so that a level which never gets its turn does not grow for ever."""
-        self._seeds = [seed for seed in self._seeds[self._first :] if seed.is_alive()]
-        self._first = 0
-        kept = {}
-        for key, state, match in self._waiting:
-            try:
-                is_kept = state.is_ready(match)
-            except RunError:  # it counts only when the match's turn comes
-                is_kept = True
+        seeds = Words()
+        for at in range(self._first, self._seeds.size, _SEED):
+            if self._is_alive(at):
+                seeds.extend(self._seeds.data, at, _SEED)
+        seen: set[Any] = set()
+        waiting, self._waiting = self._waiting[: self._count], []
+        self._seeds, self._first, self._count = seeds, 0, 0
+        for match in waiting:
+            state = match.state
+            if match.plan is not None:
+                is_kept = state.plans.has_fact(match, match.seed)
+            else:
+                is_kept = not match.is_spent and self._may_be_ready(state, match) and _is_new(state, match, seen)
             if is_kept:
-                kept[key] = key, state, match
-        self._waiting = list(kept.values())
-        heapify(self._waiting)
-        self._compact_at = _FIRST_COMPACTION + 2 * (len(self._seeds) + len(self._waiting))
+                self._sift_up(match)
+        self._compact_at = _FIRST_COMPACTION + 2 * (seeds.size // _SEED + self._count)
 
-    def _next_seed(self) -> Seed | None:
-        while self._first < len(self._seeds):
-            seed = self._seeds[len(self._seeds) - 1 if self._newest_first else self._first]
-            if seed.is_alive():
-                return seed
-            self._drop_seed()
-        return None
-
-    def _drop_seed(self) -> None:
-        if self._newest_first:
-            self._seeds.pop()
-        else:
-            self._first += 1
-
-    def _prefix(self, seed: Seed) -> Key:
-        """A key that comes just before those of all the seed's matches."""
-        return (-seed.age if self._newest_first else seed.age, seed.state.number)[: self._settled]
-
-    def _precedes_waiting(self, seed: Seed, match: Match) -> bool:
-        first = self._waiting[0][0]
-        return first[:2] != self._prefix(seed) or self.key(seed.state, match) < first
-
-    def _choose_waiting(self) -> bool:
-        key, state, match = self._waiting[0]
-        self.state = state
-        # A match whose place in a list has shifted was woken, and waits under its new key too.
-        if state.is_ready(match) and (not state.compiled.layout.shifting or self.key(state, match) == key):
-            self.match, self._source = match, None
+    def _may_be_ready(self, state: RuleState, match: Match) -> bool:
+        try:
+            return self._is_ready(state, match)
+        except RunError:  # it counts only when the match's turn comes
             return True
-        heappop(self._waiting)
-        return False
 
-    def _start(self, seed: Seed) -> Match | None:
-        state = seed.state
-        if state.seeded[seed.place + 1] is None:
-            code, in_order = state.compiled.seeded(seed.place, self._newest_first)
-            state.seeded[seed.place + 1] = code.bind(state.database), in_order
-            if len(code.source) > _LONG_CODE:  # a long rule has many ways in, and each is slow to compile
-                state.database.meter.budget.check()
-        function, in_order = state.seeded[seed.place + 1]
-        found = function(seed.row, seed.age)
-        seed.started = True
-        if found is None:
-            return None
-        if seed.in_order and type(found) is tuple:
-            seed.current = None if state.has_fired(found) else found
-            return seed.current
-        if seed.in_order and in_order:
-            seed.matches = found
-            return seed.peek()
-        seed.in_order = False
-        self._offer_all(state, (found,) if type(found) is tuple else found)
-        return None
+    def _is_ready(self, state: RuleState, match: Match) -> bool:
+        plans = state.plans
+        if state.has_fired(match) or not plans.holds(match):
+            return False
+        # A match whose place in a list has shifted was woken, and waits under its new key too.
+        return not plans.is_shifting or plans.tie(match) == match.tie
+
+    def _is_alive(self, at: int) -> bool:
+        seeds = self._seeds.data
+        if seeds[at + 1] < 0:
+            return True
+        state = self._states[seeds[at]]
+        table = state.tables[seeds[at + 1]]
+        return table.holds(seeds[at + 2], seeds[at + 3])
+
+    def _precedes_seed(self, match: Match) -> bool:
+        """Whether it comes before any match that the next seed may have."""
+        at = self._seeds.size - _SEED if self._newest_first else self._first
+        rank = -self._seeds.data[at + 3] if self._newest_first else self._seeds.data[at + 3]
+        if self._settled < 2 or match.rank != rank:
+            return self._settled > 0 and match.rank < rank
+        state = self._states[self._seeds.data[at]]
+        return match.number < state.number
+
+    def _start_seed(self) -> None:
+        if self._newest_first:
+            at = self._seeds.size = self._seeds.size - _SEED
+        else:
+            at, self._first = self._first, self._first + _SEED
+        if not self._is_alive(at):
+            return
+        seeds = self._seeds.data
+        self.state = state = self._states[seeds[at]]
+        place, age, plans = seeds[at + 1], seeds[at + 3], state.prepared()
+        plan = plans.seeded(place, seeds[at + 2])
+        before, match = self._database.work, None
+        is_found = plan.first(plans.scratch)
+        is_lazy = self._settled == 2 and (plan.is_ordered or plan.last_loop is None)
+        if is_found and is_lazy:
+            match = plans.match_in(plans.scratch, None if plan.last_loop is None else plan)
+            match.seed = place
+            self._push(state, match)
+        elif is_found:
+            self._offer_all(state, plan, plans.scratch)
+        plans.work += self._database.work - before
+        if age == state.last_age and place == state.last_place and (is_lazy or not is_found):
+            state.last_has_started, state.last_match = True, match
+
+    def _go_on(self, state: RuleState, match: Match) -> None:
+        """With the first in the heap, past what has fired."""
+        plans = state.plans
+        while plans.go_on(match):
+            if not state.has_fired(match):
+                self._rank(state, match)
+                self._sift_down(match)
+                return
+        match.plan = None
+        self._pop()
 
     def _offer_woken(self) -> None:
         for state in self._woken:
-            self.state = state
+            self.state, state.is_woken, state.last_age = state, False, -1
             for view in state.views:
-                if view.woken:
-                    if view.matches is None:
-                        view.matches = state.compiled.matches(view.names).bind(state.database)
-                    self._offer_all(state, view.matches(view.woken))
-                    view.woken.clear()
-        self._woken.clear()
+                if view.woken.staged.size and state.may_match():
+                    self._offer_view(state, view)
+                view.woken.clear()
+        self._woken = []
 
-    def _offer_all(self, state: RuleState, matches: Iterable[Match]) -> None:
-        for match in matches:
-            if not state.has_fired(match):
-                self.offer(state, match)
+    def _offer_view(self, state: RuleState, view: View) -> None:
+        plans, woken, before = state.plans, view.woken, self._database.work
+        for place in range(woken.staged.size):
+            plan, frame = plans.given(view.names, woken.cells.data, woken.start(woken.staged.data[place]))
+            if plan.first(frame):
+                self._offer_all(state, plan, frame)
+        plans.work += self._database.work - before
+        if self._database.work - before > self._expensive:
+            view.watch()
+
+    def _offer_all(self, state: RuleState, plan: Plan, frame: Frame) -> None:
+        """The match that a plan has found, and the rest."""
+        is_found = True
+        while is_found:
+            if state.refraction is None or not state.refraction.has(frame.data):
+                self._push(state, state.plans.match_in(frame, None))
+            is_found = plan.next(frame)
+
+    def _rank(self, state: RuleState, match: Match) -> None:
+        plans, newest = state.plans, 0
+        for place in range(plans.blocks.size):
+            newest = max(newest, plans.age(match.data, 0, place))
+        match.rank, match.number = -newest if self._newest_first else newest, state.number
+        if not state.is_ordered_by_ages:
+            match.tie = plans.tie(match)
+        if self._settled < 2:
+            self._rank_by_all_ages(plans, match)
+
+    def _rank_by_all_ages(self, plans: RulePlans, match: Match) -> None:
+        ages = [plans.age(match.data, 0, place) for place in range(plans.blocks.size)]
+        if self._strategy.name == "random":
+            plans.complete(match)
+            free = [match.value(self._database.symbols, match.rule.registers[name][0], -1) for name in match.rule.free]
+            match.rank = self._strategy.draw(match.rule.rule.name, ages + free)
+            return
+        if self._settled == 0 and ages:
+            match.rank = -ages[0]
+        match.recency = (*sorted([-age for age in ages]), 0)  # the 0 puts a match after those that go on with more
+
+    def _precedes(self, one: Match, other: Match) -> bool:
+        if one.rank != other.rank:
+            return one.rank < other.rank
+        if one.recency is not None and other.recency is not None and one.recency != other.recency:
+            return one.recency < other.recency
+        if one.number != other.number:
+            return one.number < other.number
+        if one.tie is not None and other.tie is not None:
+            return one.tie < other.tie
+        state = one.state
+        blocks = state.plans.blocks
+        for place in range(blocks.size):
+            block = blocks.data[place]
+            if one.data[block] != other.data[block]:
+                is_newer: bool = one.data[block] > other.data[block]
+                return is_newer == self._newest_first
+        return False
+
+    def _push(self, state: RuleState, match: Match) -> None:
+        match.state = state
+        self._rank(state, match)
+        self._sift_up(match)
+
+    def _pop(self) -> None:
+        self._count -= 1
+        last, self._waiting[self._count] = self._waiting[self._count], None
+        if self._count:
+            self._sift_down(last)
+
+    def _sift_up(self, match: Match) -> None:
+        heap, hole = self._waiting, self._count
+        if hole == len(heap):
+            heap.append(None)
+        self._count += 1
+        while hole and self._precedes(match, heap[(hole - 1) >> 1]):
+            heap[hole] = heap[(hole - 1) >> 1]
+            hole = (hole - 1) >> 1
+        heap[hole] = match
+
+    def _sift_down(self, match: Match) -> None:
+        """It takes the place of the first."""
+        heap, hole, child = self._waiting, 0, 1
+        while child < self._count:
+            if child + 1 < self._count and self._precedes(heap[child + 1], heap[child]):
+                child += 1
+            if not self._precedes(heap[child], match):
+                break
+            heap[hole] = heap[child]
+            hole, child = child, 2 * child + 1
+        heap[hole] = match
+
+
+def _is_new(state: RuleState, match: Match, seen: set[tuple[object, ...]]) -> bool:
+    """A match that is woken again and again waits as many times."""
+    if not state.views or match is state.last_match:
+        return True
+    key = [state.serial, match.tie]
+    for register in match.rule.blocks:
+        key.append(match.data[register])
+    count = len(seen)
+    seen.add(tuple(key))
+    return len(seen) > count

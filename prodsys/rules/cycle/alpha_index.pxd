@@ -1,19 +1,37 @@
 cimport cython
+from prodsys cimport native
+from prodsys.database.words cimport Symbols, Words, words_from
 
 @cython.final
 cdef class Intervals:
-    cdef Py_ssize_t _column, _leaves
+    cdef Py_ssize_t column, _leaves
     cdef list _all, _ends, _nodes
-    cdef collect(self, tuple row, list found)
+    cdef collect(self, value, Words found)
     @cython.locals(place=Py_ssize_t)
     cdef Py_ssize_t _leaf(self, value) except -1
     cdef _cover(self, number, Py_ssize_t first, Py_ssize_t end)
     cdef _note(self, Py_ssize_t node, number)
 
 @cython.final
+cdef class Branch:
+    cdef Words unbounded
+    cdef list trees
+
+@cython.final
+cdef class Group:
+    cdef Words columns, _slots
+    cdef list _branches
+    cdef Py_ssize_t _mask
+    cdef Branch branch(self, long long hashed)
+    cdef Py_ssize_t _slot(self, long long hashed) noexcept
+
+@cython.final
 cdef class AlphaIndex:
     cdef readonly list targets
-    cdef list _columns, _branches
-    cdef bint _takes_all
-    @cython.locals(found=list, columns=tuple, branch=tuple, tree=Intervals)
-    cpdef list matching(self, tuple row)
+    cdef list _groups
+    @cython.locals(group=Group, branch=Branch, tree=Intervals, parts=Py_ssize_t)
+    cdef bint find(self, Symbols symbols, long long* cells, Py_ssize_t start, Words found) except -1
+
+@cython.locals(hashed=cython.longlong)
+cdef long long _hash(Symbols symbols, long long* cells, Py_ssize_t start, Words columns) noexcept
+cdef _push_all(list numbers, Words found)

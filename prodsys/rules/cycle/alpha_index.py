@@ -1,7 +1,7 @@
 """The alpha index: finds the patterns that a row may match, so that a fact costs only the rules it can affect.
 
 Patterns are hashed by their literal arguments. Those that also bound a field by numbers go into a segment
-tree for that field. The answer may have too many, never too few: the rule's own code has the last word.
+tree for that field. The answer may have too many, never too few: the rule's own plan has the last word.
 """
 
 from __future__ import annotations
@@ -10,7 +10,10 @@ from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from prodsys.language.values import Row, Value
+from prodsys import native
+from prodsys.database.words import Symbols, Words, words_from
+from prodsys.language.values import Value
+from prodsys.native import Memory
 
 Interval = tuple[int, float, float]  # a column, and the least and the greatest value that may match there
 
@@ -19,7 +22,7 @@ class Intervals:
     """Leaf 2i + 1 stands for the i-th end point, and leaf 2i for the values just below it."""
 
     def __init__(self, column: int, entries: Sequence[tuple[int, float, float]]) -> None:
-        self._column = column
+        self.column = column
         self._all = [number for number, _, _ in entries]
         self._ends = sorted({end for _, low, high in entries for end in (low, high)})
         self._leaves = 2 * len(self._ends) + 1
@@ -27,16 +30,15 @@ class Intervals:
         for number, low, high in entries:
             self._cover(number, self._leaf(low), self._leaf(high) + 1)
 
-    def collect(self, row: Row, found: list[int]) -> None:
-        value = row[self._column]
+    def collect(self, value: Value, found: Words) -> None:
         if not isinstance(value, (int, float)):  # comparing it is an error, for the rule to raise
-            found.extend(self._all)
+            _push_all(self._all, found)
             return
         node = self._leaf(value)
         while node > 0:
             numbers = self._nodes[node]
             if numbers is not None:
-                found.extend(numbers)
+                _push_all(numbers, found)
             node >>= 1
 
     def _leaf(self, value: float) -> int:
@@ -59,39 +61,75 @@ class Intervals:
             numbers.append(number)
 
 
+class Branch:
+    """The entries that need the same values."""
+
+    def __init__(self, members: Sequence[tuple[int, Interval | None]]) -> None:
+        bounded: dict[int, list[tuple[int, float, float]]] = {}
+        for number, interval in members:
+            if interval:
+                bounded.setdefault(interval[0], []).append((number, interval[1], interval[2]))
+        self.unbounded = words_from([number for number, interval in members if not interval])
+        self.trees = [Intervals(column, entries) for column, entries in bounded.items()]
+
+
+class Group:
+    """The entries that need values in the same columns, by the hash of those. A slot is a hash and a branch."""
+
+    def __init__(self, columns: tuple[int, ...], members: Mapping[int, Sequence[tuple[int, Interval | None]]]) -> None:
+        self.columns = words_from(list(columns))
+        self._branches = [Branch(each) for each in members.values()]
+        self._mask = (2 << len(members).bit_length()) - 1
+        self._slots = words_from([-1] * (2 * self._mask + 2))
+        for number, hashed in enumerate(members):
+            slot = self._slot(hashed)
+            self._slots.data[slot], self._slots.data[slot + 1] = hashed, number
+
+    def branch(self, hashed: int) -> Branch | None:
+        number = self._slots.data[self._slot(hashed) + 1]
+        return None if number < 0 else self._branches[number]
+
+    def _slot(self, hashed: int) -> int:
+        at = hashed & self._mask
+        while self._slots.data[2 * at] != hashed and self._slots.data[2 * at] >= 0:
+            at = (at + 1) & self._mask
+        return 2 * at
+
+
 class AlphaIndex:
-    """Each entry is a target, the values that it needs by column, and perhaps an interval."""
+    """Each entry is a target, the values that it needs by column, and perhaps an interval. Engines share it."""
 
     def __init__(self, entries: Sequence[tuple[object, Mapping[int, Value], Interval | None]]) -> None:
         self.targets: list[Any] = [entry[0] for entry in entries]
-        groups: dict[tuple[int, ...], dict[Row, list[tuple[int, Interval | None]]]] = {}
+        groups: dict[tuple[int, ...], dict[int, list[tuple[int, Interval | None]]]] = {}
+        symbols = Symbols()
         for number, (_, values, interval) in enumerate(entries):
-            groups.setdefault(tuple(values), {}).setdefault(tuple(values.values()), []).append((number, interval))
-        self._columns = list(groups)
-        self._branches = [{key: _branch(members) for key, members in group.items()} for group in groups.values()]
-        self._takes_all = not any(values or interval for _, values, interval in entries)
+            key = words_from([symbols.intern(value) for value in values.values()])
+            hashed = _hash(symbols, key.data, 0, words_from(list(range(key.size))))
+            groups.setdefault(tuple(values), {}).setdefault(hashed, []).append((number, interval))
+        self._groups = [Group(columns, members) for columns, members in groups.items()]
 
-    def matching(self, row: Row) -> list[Any]:
-        """The targets, in the order given. The list must not be changed."""
-        if self._takes_all:
-            return self.targets
-        found: list[int] = []
-        for number in range(len(self._columns)):
-            columns = self._columns[number]
-            branch = self._branches[number].get(tuple([row[column] for column in columns]))
+    def find(self, symbols: Symbols, cells: Memory, start: int, found: Words) -> bool:
+        """Make `found` the numbers of a row's targets. Returns whether they are in order."""
+        found.size = parts = 0
+        for group in self._groups:
+            branch = group.branch(_hash(symbols, cells, start, group.columns))
             if branch is not None:
-                found.extend(branch[0])
-                for tree in branch[1]:
-                    tree.collect(row, found)
-        if len(found) > 1:
-            found.sort()
-        return [self.targets[number] for number in found]
+                found.extend(branch.unbounded.data, 0, branch.unbounded.size)
+                parts += 1
+                for tree in branch.trees:
+                    tree.collect(symbols.value(cells[start + tree.column]), found)
+                    parts += 1
+        return parts <= 1
 
 
-def _branch(members: Sequence[tuple[int, Interval | None]]) -> tuple[list[int], list[Intervals]]:
-    bounded: dict[int, list[tuple[int, float, float]]] = {}
-    for number, interval in members:
-        if interval:
-            bounded.setdefault(interval[0], []).append((number, interval[1], interval[2]))
-    unbounded = [number for number, interval in members if not interval]
-    return unbounded, [Intervals(column, entries) for column, entries in bounded.items()]
+def _hash(symbols: Symbols, cells: Memory, start: int, columns: Words) -> int:
+    hashed = 0
+    for place in range(columns.size):
+        hashed = native.mixed(hashed, symbols.stable_hash(cells[start + columns.data[place]]))
+    return hashed >> 32
+
+
+def _push_all(numbers: list[int], found: Words) -> None:
+    for number in numbers:
+        found.push(number)

@@ -6,14 +6,15 @@ Salience, a rule's `priority`, comes first. Rules of one level are ordered match
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, Literal, cast
 
 from prodsys.errors import InputError
 from prodsys.language import nodes
 from prodsys.language.program import STRATEGIES, Rule
 from prodsys.language.transform import walk
-from prodsys.language.values import written
-from prodsys.rules.cycle.compiled_rule import CompiledRule, Match
+from prodsys.language.values import Value, written
+from prodsys.rules.cycle.compiled_rule import CompiledRule
 from prodsys.text import suggest
 
 Key = tuple[Any, ...]
@@ -48,16 +49,6 @@ class Strategy:
             return -priority.value, complexity(compiled.rule) * (1 if self.name == "simplicity" else -1)
         return -priority.value, compiled.number if self.name == "order" else 0
 
-    def key(self, compiled: CompiledRule, match: Match, tie: Key) -> Key:
-        ages = match[: len(compiled.masks)]
-        if self.settled_by_seed == 2:
-            newest = max(ages, default=0)
-            return -newest if self.newest_first else newest, compiled.number, tie
-        if self.name == "random":
-            return self._draw(compiled, match), compiled.number, tie
-        recency = (*sorted([-age for age in ages]), 0)  # the 0 puts a match after those that go on with more
-        return recency[0] if self.name == "lex" else -match[0] if ages else 0, recency, compiled.number, tie
-
     def reason(self, winner: tuple[Key, Key], loser: tuple[Key, Key]) -> str:
         """Why one (level, key) comes before another."""
         (level, key), (other_level, other_key) = winner, loser
@@ -76,12 +67,12 @@ class Strategy:
             f"condition by condition, it has the {'newer' if self.newest_first else 'older'} fact or the earlier value"
         )
 
-    def _draw(self, compiled: CompiledRule, match: Match) -> bytes:
-        """The same on every run, and whenever the match is looked at."""
+    def draw(self, rule: str, values: Iterable[Value]) -> int:
+        """For a match's ages and free values: the same on every run, and whenever the match is looked at."""
         from hashlib import blake2b
 
-        text = " ".join(map(written, (self.seed, compiled.rule.name, *match[: compiled.key_width])))
-        return blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
+        text = " ".join(map(written, (self.seed, rule, *values)))
+        return int.from_bytes(blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()) - (1 << 63)
 
 
 def complexity(rule: Rule) -> int:

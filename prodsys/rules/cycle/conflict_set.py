@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from heapq import nsmallest
 from typing import NamedTuple
 
-from prodsys.matching.queries import ONCE
-from prodsys.rules.cycle.compiled_rule import CompiledRule, Match
 from prodsys.rules.cycle.conflict_resolution import Key
 from prodsys.rules.cycle.interpreter import Interpreter
+from prodsys.rules.cycle.matches import Match
 from prodsys.rules.fact_views import FactViews
 from prodsys.rules.results import RunnerUp, RunResult
 
@@ -24,14 +23,7 @@ class RankedActivation(NamedTuple):
     depth: int  # of its group in the focus stack
     level: Key
     key: Key
-    compiled: CompiledRule
     match: Match
-
-
-def matches_of(interpreter: Interpreter, compiled: CompiledRule) -> Iterator[Match]:
-    """Those that hold, whether they have fired or not."""
-    found: Iterator[Match] = compiled.matches(()).bind(interpreter.database)(ONCE)
-    return found
 
 
 def activations(interpreter: Interpreter, groups: list[str]) -> Iterator[RankedActivation]:
@@ -39,12 +31,11 @@ def activations(interpreter: Interpreter, groups: list[str]) -> Iterator[RankedA
     depths = {group: len(groups) - place for place, group in enumerate(groups)}
     for compiled in interpreter.rule_set.rules:
         if compiled.rule.group in depths:
-            state = interpreter.state_of(compiled)
-            for match in matches_of(interpreter, compiled):
+            state = interpreter.network.state_of(compiled)
+            for match in state.matches():
                 if not state.has_fired(match):
-                    yield RankedActivation(
-                        depths[compiled.rule.group], state.level.rank, state.level.key(state, match), compiled, match
-                    )
+                    key = state.level.key(state, state.completed(match))
+                    yield RankedActivation(depths[compiled.rule.group], state.level.rank, key, match)
 
 
 def runners_up(interpreter: Interpreter, relations: FactViews) -> tuple[tuple[RunnerUp, ...], int]:
@@ -52,13 +43,13 @@ def runners_up(interpreter: Interpreter, relations: FactViews) -> tuple[tuple[Ru
     ready = list(activations(interpreter, interpreter.focus[-1:]))
     winner, *others = nsmallest(_RUNNERS_UP + 1, ready)
     reason = interpreter.strategy.reason
-    beaten = (RunnerUp(relations.activation(o.compiled, o.match), reason(winner[1:3], o[1:3])) for o in others)
+    beaten = (RunnerUp(relations.activation(o.match), reason(winner[1:3], o[1:3])) for o in others)
     return tuple(beaten), len(ready)
 
 
 def result_so_far(interpreter: Interpreter, since: int, work_before: int, output: list[str], reason: str) -> RunResult:
     """Of a run that was cut short, with the rules of its loop; or with the rule that it was stuck in matching."""
-    loop, state, work = _loop_of(interpreter, since), interpreter.busy_with, interpreter.database.meter.spent
+    loop, state, work = _loop_of(interpreter, since), interpreter.network.busy_with, interpreter.database.work
     firings = interpreter.firings - since
     # An endless loop is often stopped while it matches, but then no one cycle stands out.
     work_per_firing = (interpreter.work_at_firing - work_before) / max(firings, 1)
@@ -74,5 +65,5 @@ def result_so_far(interpreter: Interpreter, since: int, work_before: int, output
 def _loop_of(interpreter: Interpreter, since: int) -> tuple[str, ...]:
     """The rules of the last firings: of the later half of those after `since`, and at most a thousand."""
     start = interpreter.firings - min(_LOOP_WINDOW, (interpreter.firings - since + 1) // 2)
-    states = (interpreter.states.get(compiled) for compiled in interpreter.rule_set.rules)
+    states = (interpreter.network.states.get(compiled) for compiled in interpreter.rule_set.rules)
     return tuple(state.compiled.rule.name for state in states if state and state.last_fired > start)

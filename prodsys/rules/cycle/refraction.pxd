@@ -1,61 +1,24 @@
 cimport cython
-from prodsys.database.tables cimport Database, Table
+from prodsys cimport native
+from prodsys.database cimport indexes, words
+from prodsys.database.tables cimport Table
+from prodsys.database.words cimport Symbols, Words, words_from
 
 @cython.final
-cdef class Watch:
-    cdef readonly object mask
-    cdef readonly dict former_ages
-    cdef dict _entries
-    cdef add(self, fact, tuple entry)
-    cdef discard(self, fact, tuple entry)
-    @cython.locals(state=RuleState)
-    cdef fact_changed(self, age)
-    cdef fact_moved(self, age, new_age)
-    cdef clear(self)
-
-@cython.final
-cdef class View:
-    cdef readonly tuple names, places
-    cdef readonly dict fired, woken
-    cdef object matches
-    cdef tuple values_in(self, tuple match)
-
-@cython.final
-cdef class RuleState:
-    cdef readonly object compiled, level, number, effects
-    cdef readonly Database database
-    cdef readonly str owner
-    cdef tuple masks
-    cdef Watches _all_watches
-    cdef list tables, seeded, views, probe_views, probe_keys, _watches
-    cdef object tie, last_seed, _recheck
-    cdef readonly long long last_fired
-    cdef bint in_use
-    cdef readonly dict fired
-    cdef Py_ssize_t _key_width
-    @cython.locals(table=Table)
-    cdef bint has_its_facts(self, tuple match) except -1
-    cdef bint still_holds(self, tuple match) except -1
-    cpdef bint has_fired(self, tuple match) except -1
-    cdef bint is_ready(self, tuple match) except -1
-    @cython.locals(watch=Watch, key=tuple)
-    cdef tuple key_of(self, tuple match)
-    @cython.locals(watch=Watch, view=View)
-    cpdef remember(self, tuple key, tuple match)
-    @cython.locals(watch=Watch, view=View, keys=dict)
-    cpdef forget(self, tuple key)
-    @cython.locals(view=View)
-    cdef clear(self)
-
-@cython.final
-cdef class Watches:
-    cdef readonly dict by_table
-    cdef bint in_use
-    @cython.locals(watches=list, watch=Watch)
-    cpdef Watch watch(self, Table table, mask)
-    @cython.locals(watches=list, watch=Watch)
-    cdef fact_changed(self, Table table, age, mask)
-    @cython.locals(watches=list, watch=Watch)
-    cdef fact_moved(self, Table table, age, new_age, mask)
-    @cython.locals(watches=list, watch=Watch)
-    cdef clear(self)
+cdef class Refraction:
+    cdef Table fired, _former
+    cdef Py_ssize_t match_at, _facts, _match_size
+    cdef Words _sources, _key, _noted, _moved
+    cdef Symbols _symbols
+    cdef long long _serial
+    cdef bint has(self, long long* match) noexcept
+    cdef void note(self, long long* match) noexcept
+    cdef int remember(self) except -1
+    cdef int forget(self) except -1
+    cdef bint is_empty(self) noexcept
+    @cython.locals(former=Table, entry=Py_ssize_t, row=Py_ssize_t)
+    cdef int fact_changed(self, Py_ssize_t place, long long age, long long new_age) except -1
+    cdef int clear(self) except -1
+    cdef repair(self)
+    cdef copy_from(self, Refraction other)
+    cdef void _write_key(self, long long* match, long long* key) noexcept

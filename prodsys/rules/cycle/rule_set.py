@@ -10,16 +10,12 @@ from prodsys.language import nodes
 from prodsys.language.analysis import reads
 from prodsys.language.nodes import Conditions, Pattern, Variable
 from prodsys.language.program import Program
-from prodsys.language.values import Fact, Value
-from prodsys.matching.codegen.builder import Code
-from prodsys.matching.codegen.ordered_conditions import OrderedWriter
+from prodsys.language.values import Value
 from prodsys.matching.datalog.delta_rules import StratumRules
 from prodsys.rules.cycle.alpha_index import AlphaIndex, Interval
-from prodsys.rules.cycle.compiled_rule import NO_FACT, CompiledRule
+from prodsys.rules.cycle.compiled_rule import CompiledRule
 
 Entry = tuple[object, dict[int, Value], Interval | None]  # of an alpha index
-
-_FEW_PATTERNS = 3
 
 
 class RuleSet:
@@ -27,7 +23,7 @@ class RuleSet:
         self.program = program
         self.rules = rules
         self.strata = strata
-        self._prepared: set[bool] = set()
+        self.seeds, self.probes = self._seeds(), self._probes()
 
     @classmethod
     def of(cls, program: Program) -> RuleSet:
@@ -38,65 +34,42 @@ class RuleSet:
         rule_set: RuleSet = shared["rule_set"]
         return rule_set
 
-    def prepare(self, newest_first: bool) -> None:
-        """Compile now what nearly every run needs. A long rule has many ways in, which wait until they are used."""
-        if newest_first not in self._prepared:
-            for compiled in self.rules:
-                compiled.effects()
-                for place in range(len(compiled.masks) if len(compiled.masks) <= _FEW_PATTERNS else 0):
-                    compiled.seeded(place, newest_first)
-            self._prepared.add(newest_first)
-
-    @cached_property
-    def seeds(self) -> dict[str, AlphaIndex]:
+    def _seeds(self) -> dict[str, AlphaIndex]:
         """For each relation, the (rule, place) of the top-level patterns that a row may match."""
         entries: dict[str, list[Entry]] = {}
         for compiled in self.rules:
-            for place, pattern in enumerate(compiled.layout.patterns):
+            for place, pattern in enumerate(compiled.patterns):
                 interval = self._interval(pattern, compiled.rule.conditions)
                 entries.setdefault(pattern.relation, []).append(((compiled, place), self._constants(pattern), interval))
         return {relation: AlphaIndex(found) for relation, found in entries.items()}
 
-    @cached_property
-    def probes(self) -> dict[str, AlphaIndex]:
-        """For each relation, the (rule, number, sign) of the probes that a row may set off."""
+    def _probes(self) -> dict[str, AlphaIndex]:
+        """For each relation, the (rule, number) of the probes that a row may set off."""
         entries: dict[str, list[Entry]] = {}
         for compiled in self.rules:
             for number, probe in enumerate(compiled.probes):
-                entry = (compiled, number, probe.sign), self._constants(probe.seed), None
+                entry = (compiled, number), self._constants(probe.seed), None
                 entries.setdefault(probe.seed.relation, []).append(entry)
         return {relation: AlphaIndex(found) for relation, found in entries.items()}
 
     @cached_property
-    def factless(self) -> list[tuple[CompiledRule, int]]:
-        return [(compiled, NO_FACT) for compiled in self.rules if not compiled.masks]
+    def factless(self) -> list[CompiledRule]:
+        return [compiled for compiled in self.rules if not compiled.patterns]
+
+    @cached_property
+    def first_relations(self) -> frozenset[str]:
+        return frozenset(compiled.patterns[0].relation for compiled in self.rules if compiled.patterns)
 
     @cached_property
     def groups(self) -> frozenset[str]:
         return frozenset({"main", *(compiled.rule.group for compiled in self.rules)})
 
     @cached_property
-    def goal(self) -> Code | None:
-        if not self.program.goals:
-            return None
-        writer = OrderedWriter(self.program, "the goal")
-        body = writer.module.body([])
-        parts = [nodes.Exists(goal.conditions, (), goal.position) for goal in self.program.goals]
-        last = writer.match(self.program.goals[0].conditions if len(parts) == 1 else tuple(parts), body, {})
-        last.write("return True")
-        return writer.finish(last)
-
-    @cached_property
-    def goal_facts(self) -> list[Fact]:
-        """The whole facts that the goal starts with. While one is missing, its code need not run."""
-        facts = []
-        for condition in (condition for goal in self.program.goals for condition in goal.conditions):
-            if not isinstance(condition, Pattern) or len(known := self._constants(condition)) < len(
-                condition.arguments
-            ):
-                break
-            facts.append((condition.relation, tuple(known.values())))
-        return facts
+    def goal(self) -> Conditions:
+        goals = self.program.goals
+        if len(goals) == 1:
+            return goals[0].conditions
+        return tuple(nodes.Exists(goal.conditions, (), goal.position) for goal in goals)
 
     @cached_property
     def goal_reads(self) -> frozenset[str]:

@@ -1,30 +1,50 @@
 cimport cython
-from prodsys.database.changes cimport Change
+from prodsys.database.changes cimport Change, Changes, Delta
 from prodsys.database.tables cimport Database, Table
+from prodsys.database.words cimport Words
+from prodsys.matching.datalog.dred cimport DRed
+from prodsys.rules.cycle.matches cimport Match
 
-@cython.final
-cdef class Cause:
-    cdef readonly object rule
-    cdef readonly tuple match
-    cdef readonly long long cycle, time
+cdef Py_ssize_t _HISTORY, _ENTRY
 
 @cython.final
 cdef class WorkingMemory:
     cdef readonly Database database
-    cdef readonly object maintainer, history, initial
-    cdef readonly dict causes
-    cdef object _remember
-    cdef dict _derived_from, _restoring, _content, _ranks
-    cdef bint _has_strata, _has_derived
+    cdef readonly object initial
+    cdef readonly Delta gone, added
+    cdef DRed _maintainer
+    cdef dict _derived_from, _saved
+    cdef bint _has_strata
+    cdef list _removers
+    cdef Words _history
     cdef long long _time
-    cdef Py_ssize_t _gone_count, _added_count, _kept
+    cdef Py_ssize_t _oldest, _gone_count, _added_count, _kept
+    @cython.locals(theirs=Table)
+    cdef copy_state_from(self, WorkingMemory other)
+    cpdef Match maker(self, Table table, Py_ssize_t row)
+    @cython.locals(table=Table)
+    cpdef departure(self, Py_ssize_t place)
+    cpdef Table departure_table(self, Py_ssize_t place)
+    cpdef Py_ssize_t departure_row(self, Py_ssize_t place) except -1
+    cpdef departure_time(self, Py_ssize_t place)
+    cpdef dict departures_by_age(self)
+    cdef Py_ssize_t _entry(self, Py_ssize_t place) except -1
     @cython.locals(table=Table)
     cdef remember_content(self)
     cdef refill(self, initial)
+    @cython.locals(table=Table)
     cdef forget(self, initial)
-    cdef begin(self, list gone, list added)
-    @cython.locals(change=Change, derives=cython.bint)
-    cdef apply(self, list gone, list added)
+    cdef int begin(self) except -1
     @cython.locals(change=Change)
-    cdef keep(self, list gone, list added, Cause cause)
-    cdef undo(self, list gone, list added, bint is_torn)
+    cdef int apply(self, Changes changes) except -1
+    cdef int insert(self, Table table, Words rows, Py_ssize_t count) except -1
+    cdef Py_ssize_t derive(self) except -1
+    cdef int keep(self, Match cause) except -1
+    @cython.locals(table=Table)
+    cpdef undo(self)
+    @cython.locals(cause=Match, table=Table)
+    cdef mark(self)
+    cdef bint _is_read(self, Delta delta) except -1
+    @cython.locals(leaving=Py_ssize_t, left=Py_ssize_t)
+    cdef _retire(self, Table table, Py_ssize_t row, bint was_modified, Match remover)
+    cdef int _set_maker(self, Table table, Py_ssize_t row, Match cause) except -1

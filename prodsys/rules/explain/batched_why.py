@@ -6,7 +6,6 @@ import sys
 from collections.abc import Sequence
 from heapq import heappop
 
-from prodsys.database.changes import Change
 from prodsys.errors import Error
 from prodsys.language.values import Row
 from prodsys.limits import Budget
@@ -22,9 +21,9 @@ MOST_FACTS_REWOUND = 1_000_000  # rewinding copies tables, which no budget can i
 class BatchedWhy(WhyTracer):
     def __init__(self, interpreter: Interpreter, relations: FactViews) -> None:
         super().__init__(interpreter, relations, {})
-        self._versions: dict[tuple[str, Row], list[Change]] = {}
-        for change in interpreter.memory.history:
-            self._versions.setdefault((change.table.name, change.row), []).append(change)
+        self._versions: dict[tuple[str, Row], list[int]] = {}  # the ages that a fact has had
+        for gone in map(interpreter.memory.departure, range(interpreter.memory.departures())):
+            self._versions.setdefault((gone.relation, gone.row), []).append(gone.age)
 
     def explain(self, questions: Sequence[tuple[Fact, int]], most_others: int, budget: Budget) -> list[Why]:
         """Each question is a fact, and a time on the engine's clock at which it held.
@@ -35,7 +34,7 @@ class BatchedWhy(WhyTracer):
         roots = [self._at(fact, time) for fact, time in questions]
         asked, meter = set(roots), self._present.meter
         usual, meter.budget = meter.budget, budget
-        is_spent = sum(len(table.rows) for table in self._present.tables.values()) > MOST_FACTS_REWOUND
+        is_spent = sum(map(len, self._present.numbered)) > MOST_FACTS_REWOUND
         if is_spent:
             self._history.horizon = sys.maxsize
         try:
@@ -63,9 +62,9 @@ class BatchedWhy(WhyTracer):
 
     def _at(self, fact: Fact, time: int) -> Why:
         name, row = stored_fact(fact)
-        age = self._present.table(name).rows.get(row, sys.maxsize)
+        age = self._present.table(name).age_of(row) or sys.maxsize
         if age > time and name not in self._history.strata:
-            ages = [change.age for change in self._versions.get((name, row), ()) if change.age <= time]
+            ages = [each for each in self._versions.get((name, row), ()) if each <= time]
             if not ages:
                 why = Why(fact, age < sys.maxsize)
                 why.how = "forgotten"

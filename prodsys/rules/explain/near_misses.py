@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from heapq import nsmallest
-from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -15,8 +14,9 @@ from prodsys.language.analysis import simple_effects
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.language.values import Fact, Row, Value, text_of
+from prodsys.matching.context import Origin, named
 from prodsys.matching.failing_condition import Bindings, Failure, known_values
-from prodsys.matching.queries import Matcher, Origin, named
+from prodsys.matching.queries import Matcher
 from prodsys.rules.explain.support import Support, and_more
 
 _SHOWN = 3
@@ -97,8 +97,8 @@ class _NearMissFinder:
 
     def _facts_near(self, pattern: nodes.Pattern, bindings: Bindings, context: str) -> Iterator[Miss]:
         wanted = known_values(self._matcher, self._origin, pattern, bindings)
-        table = self._matcher.database.table(pattern.relation).rows
-        rows = list(islice(table, self._rows_left))
+        table = self._matcher.database.table(pattern.relation)
+        rows = table.rows(self._rows_left)
         self.rows_skipped |= len(rows) < len(table)
         self._rows_left -= len(rows)
         fields = self._matcher.program.relations[pattern.relation].fields

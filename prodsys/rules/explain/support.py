@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from prodsys.errors import RunError
@@ -12,15 +12,15 @@ from prodsys.language.nodes import Condition, Conditions
 from prodsys.language.printing import Printer
 from prodsys.language.transform import Tree, children
 from prodsys.language.values import Fact, Row
-from prodsys.matching.codegen.ordered_conditions import layout_of
-from prodsys.matching.datalog.delta_rules import guarded
+from prodsys.matching.context import Origin, Query, named
 from prodsys.matching.failing_condition import Bindings
-from prodsys.matching.queries import Matcher, Origin, named
+from prodsys.matching.queries import Matcher
 
 _CASES = 10  # of an aggregate or a `forall`
 _MOST_COUNTED = 1_000_000  # matches that are left out, in one explanation
 _ALWAYS_COUNTED = 100
 
+Queries = dict[tuple[object, ...], tuple[Conditions, list[str], list[nodes.Pattern], Query]]
 Case = tuple[Bindings, list[Fact]]  # a match's bindings, and the facts of its top-level patterns
 
 
@@ -47,15 +47,15 @@ def and_more(number: int, noun: str, plural: str, is_exact: bool = True) -> str:
 
 
 class Support:
-    """Uses of the `guards` relations must pass their guard functions. `omitted` says what has been left out."""
+    """`omitted` says what has been left out. Those of one explanation may share their `omissions` and `queries`."""
 
     def __init__(
-        self, matcher: Matcher, origin: Origin, guards: Container[str] = (), omissions: OmissionCounter | None = None
+        self, matcher: Matcher, origin: Origin, omissions: OmissionCounter | None = None, queries: Queries | None = None
     ) -> None:
         self._matcher = matcher
         self._origin = origin
-        self._guards = guards
         self._omissions = omissions or OmissionCounter()
+        self._queries = {} if queries is None else queries
         self.omitted: dict[str, None] = {}
 
     def matches(self, conditions: Conditions, given: Bindings) -> Iterator[Case]:
@@ -68,15 +68,23 @@ class Support:
         return list(map(case_of, islice(rows, most))), self._omissions.more(rows, "match", "matches")
 
     def _rows(self, conditions: Conditions, given: Bindings) -> tuple[Iterator[Row], Callable[[Row], Case]]:
-        layout = layout_of(conditions, given, self._matcher.program)
-        names = list(dict.fromkeys(given) | variables(layout.conditions))
-        query = self._matcher.query(self._origin, named(given), guarded(layout.conditions, self._guards), named(names))
+        key = self._matcher, self._origin.owner, id(conditions), *given
+        if key not in self._queries:
+            with_names = tuple(
+                each.replace(alias=each.alias or nodes.Variable(f"fact {place}"))
+                if type(each) is nodes.Pattern
+                else each
+                for place, each in enumerate(conditions)
+            )
+            names = list(dict.fromkeys(given) | variables(with_names))
+            patterns = [each for each in with_names if type(each) is nodes.Pattern]
+            query = self._matcher.query(self._origin, named(given), with_names, named(names))
+            self._queries[key] = conditions, names, patterns, query
+        _, names, patterns, query = self._queries[key]
 
         def case_of(row: Row) -> Case:
             found = dict(zip(names, row, strict=True))
-            facts = [
-                (pattern.relation, found.pop(fact)) for pattern, fact in zip(layout.patterns, layout.facts, strict=True)
-            ]
+            facts = [(pattern.relation, found[pattern.alias.name]) for pattern in patterns if pattern.alias]
             return {name: value for name, value in found.items() if name.startswith("?")}, facts
 
         return query((tuple(given.values()),)), case_of

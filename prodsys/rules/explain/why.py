@@ -14,17 +14,18 @@ from prodsys.language import nodes
 from prodsys.language.analysis import reads, simple_effects
 from prodsys.language.nodes import Conditions
 from prodsys.language.printing import Printer
+from prodsys.language.program import Derivation
 from prodsys.language.values import Row
-from prodsys.matching.datalog.views import origin_of
-from prodsys.matching.failing_condition import Bindings, giving
-from prodsys.matching.queries import Matcher, Origin
+from prodsys.matching.context import Origin, named
+from prodsys.matching.datalog.delta_rules import origin_of
+from prodsys.matching.failing_condition import Bindings, equality, giving
 from prodsys.rules.cycle.compiled_rule import CompiledRule
 from prodsys.rules.cycle.interpreter import Interpreter
-from prodsys.rules.cycle.working_memory import Cause
+from prodsys.rules.cycle.matches import Match
 from prodsys.rules.explain.history import History
 from prodsys.rules.explain.results import Why
 from prodsys.rules.explain.subjects import fact_in_question
-from prodsys.rules.explain.support import OmissionCounter, Support
+from prodsys.rules.explain.support import OmissionCounter, Queries, Support
 from prodsys.rules.fact_views import FactViews
 from prodsys.rules.facts import Fact, stored_fact
 
@@ -38,7 +39,7 @@ Supports = dict[tuple[str, Row], list[Fact]]  # for some derived facts, the prem
 def explain(interpreter: Interpreter, relations: FactViews, subject: Fact | str) -> Why:
     program = interpreter.rule_set.program
     conditions = (fact_in_question(subject, program),)
-    support = Support(Matcher(program, interpreter.database), Origin("the question", conditions[0].position))
+    support = Support(interpreter.matcher, Origin("the question", conditions[0].position))
     matches, more = support.first(conditions, {}, 1)
     if not matches:
         raise Absent(f"{subject} does not hold", hint="ask why not")
@@ -84,13 +85,15 @@ class WhyTracer:
         self._relations = relations
         self._history = History(interpreter)
         self._known: dict[object, Why] = {}
-        self._open: list[tuple[int, int, Why, Cause | None]] = []
+        self._open: list[tuple[int, int, Why, Match | None]] = []
         self._serial = count()
         self._searches = 0
         self._omissions = OmissionCounter()
+        self._queries: Queries = {}
+        self._giving: dict[int, Conditions] = {}  # for each derivation, its conditions with its head compared
 
     def trace(self, name: str, row: Row) -> Why:
-        root = self._node(name, row, self._present.table(name).rows[row], self._present.clock)
+        root = self._node(name, row, self._present.table(name).age_of(row), self._present.clock)
         while self._open and self._searches < MAX_SEARCHES:
             negated_time, _, why, cause = heappop(self._open)
             if cause is None:
@@ -126,12 +129,13 @@ class WhyTracer:
                     found[stored_fact(why.fact)] = None
                 below[why] |= bit
         horizon = self._history.horizon
-        return [(name, row) for name, row in found if self._present.table(name).rows[row] >= horizon]
+        return [(name, row) for name, row in found if self._present.table(name).age_of(row) >= horizon]
 
     def _node(self, name: str, row: Row, age: int, time: int) -> Why:
         """The fact as a premise at some time."""
         is_derived = name in self._history.strata
-        present = self._present.table(name).rows.get(row)
+        table = self._present.table(name)
+        present = table.age_of(row) or None
         is_unbroken = is_derived and present is not None and present <= time
         if present and is_unbroken and (name, row) in self._from_birth:
             time = present
@@ -141,8 +145,8 @@ class WhyTracer:
         why = self._known[key] = Why(self._relations.fact(name, row), present is not None)
         if is_unbroken:
             self._unbroken.add(why)
-        retired = self._history.retired.get(age)
-        cause = self._memory.causes.get(age) or (retired and retired.maker)
+        retired = None if is_derived or present == age else self._history.retired(age)
+        cause = self._memory.maker(table, table.number_of(row)) if present == age else retired and retired.maker
         if is_derived:
             heappush(self._open, (-time, next(self._serial), why, None))
         elif cause:
@@ -157,7 +161,7 @@ class WhyTracer:
 
     def _add_premises(self, why: Why, facts: Iterable[tuple[str, Row]], time: int) -> None:
         for name, row in facts:
-            why.premises.append(self._node(name, row, self._history.database.table(name).rows[row], time))
+            why.premises.append(self._node(name, row, self._history.database.table(name).age_of(row), time))
         why.premises = list(dict.fromkeys(why.premises))
 
     def _add_conditions(self, why: Why, conditions: Conditions, bindings: Bindings) -> None:
@@ -170,11 +174,13 @@ class WhyTracer:
             elif not isinstance(condition, nodes.Pattern):
                 why.conditions.append(printer.condition(condition))
 
-    def _fired(self, why: Why, cause: Cause) -> None:
+    def _fired(self, why: Why, cause: Match) -> None:
         compiled, time = cause.rule, cause.time
-        rule, bindings = compiled.rule, compiled.bindings(cause.match)
+        rule, bindings = compiled.rule, compiled.bindings(cause, self._present.symbols)
         why.how, why.rule, why.cycle, why.position = "fired", rule.name, cause.cycle, rule.position
-        why.premises = [self._node(name, row, age, time) for name, row, age in compiled.facts(cause.match)]
+        why.premises = [
+            self._node(name, row, age, time) for name, row, age in compiled.facts(cause, self._present.symbols)
+        ]
         self._add_conditions(why, rule.conditions, bindings)
         if not self._has_hidden_premises(compiled):
             return
@@ -183,7 +189,7 @@ class WhyTracer:
             return
         self._searches += 1
         self._history.go_back(time, reads(rule, self._program.functions))
-        support = Support(self._history.matcher, compiled.origin, omissions=self._omissions)
+        support = Support(self._history.matcher, compiled.origin, self._omissions, self._queries)
         with _noting_omissions(why, support):
             self._add_premises(why, support.nested(rule.conditions, bindings), time)
             for scope, effect in simple_effects(rule.effects):
@@ -214,19 +220,35 @@ class WhyTracer:
             return
         self._searches += 1
         history.go_back(time, [name])
-        stratum = history.strata[name]
-        history.older_than = history.database.table(name).rows.get(row, 0)
-        for derivation in stratum.derivations:
-            matching = giving(derivation, self._program.relations[name], dict(enumerate(row)))
-            guards = stratum.relations if stratum.recursive else ()
-            support = Support(history.matcher, origin_of(derivation), guards, self._omissions)
-            found = None if matching is None else next(support.matches(derivation.conditions + matching, {}), None)
-            if found:
-                bindings, facts = found
-                why.how, why.position = "derived", derivation.position
-                self._add_conditions(why, derivation.conditions, bindings)
-                self._add_premises(why, facts, time)
-                with _noting_omissions(why, support):
-                    nested = support.nested(derivation.conditions, bindings)
-                    self._add_premises(why, [*nested, *support.in_values(derivation.arguments, bindings)], time)
-                return
+        database, stratum = history.database, history.strata[name]
+        table, usual = database.table(name), database.rank_limit
+        if (number := table.number_of(row)) < 0:
+            return
+        try:
+            database.rank_limit = table.rank(number)  # so that no derivation goes round in a circle
+            for derivation in stratum.derivations:
+                if derivation.relation == name and self._is_derived_by(derivation, why, time):
+                    return
+        finally:
+            database.rank_limit = usual
+
+    def _is_derived_by(self, derivation: Derivation, why: Why, time: int) -> bool:
+        stratum, (_, row) = self._history.strata[derivation.relation], stored_fact(why.fact)
+        head = named(f"head {column}" for column in range(len(row)))
+        if id(derivation) not in self._giving:
+            pairs = zip(derivation.arguments, head, strict=True)
+            compared = (equality(term, value, derivation.position) for term, value in pairs)
+            self._giving[id(derivation)] = (*derivation.conditions, *compared)
+        origin = origin_of(derivation)._replace(guarded=frozenset(stratum.relations if stratum.recursive else ()))
+        support = Support(self._history.matcher, origin, self._omissions, self._queries)
+        given = {variable.name: value for variable, value in zip(head, row, strict=True)}
+        found = next(support.matches(self._giving[id(derivation)], given), None)
+        if found:
+            bindings, facts = found
+            why.how, why.position = "derived", derivation.position
+            self._add_conditions(why, derivation.conditions, bindings)
+            self._add_premises(why, facts, time)
+            with _noting_omissions(why, support):
+                nested = support.nested(derivation.conditions, bindings)
+                self._add_premises(why, [*nested, *support.in_values(derivation.arguments, bindings)], time)
+        return found is not None

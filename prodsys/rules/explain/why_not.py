@@ -11,11 +11,11 @@ from prodsys.language.analysis import binds, simple_effects, variables
 from prodsys.language.nodes import Conditions, Pattern
 from prodsys.language.printing import Printer
 from prodsys.language.values import Row, Value
-from prodsys.matching.datalog.views import origin_of
+from prodsys.matching.context import Origin
+from prodsys.matching.datalog.delta_rules import origin_of
 from prodsys.matching.failing_condition import Bindings, Failure, equalities, first_failure, giving, known_values
-from prodsys.matching.queries import Matcher, Origin
+from prodsys.matching.queries import Matcher
 from prodsys.rules.cycle.compiled_rule import CompiledRule
-from prodsys.rules.cycle.conflict_set import matches_of
 from prodsys.rules.cycle.interpreter import Interpreter
 from prodsys.rules.cycle.working_memory import HISTORY
 from prodsys.rules.explain.near_misses import nearest
@@ -65,7 +65,7 @@ class _WhyNotExplainer:
                 return WhyNot(origin.owner, self._standing(compiled))
         except RunError as error:
             return WhyNot(origin.owner, _raising(error))
-        cycle = self._interpreter.state_of(compiled).last_fired
+        cycle = self._interpreter.network.state_of(compiled).last_fired
         summary = f"has no match now, but fired in cycle {cycle}" if cycle else "has no match"
         return WhyNot(origin.owner, summary, (attempt,))
 
@@ -121,7 +121,7 @@ class _WhyNotExplainer:
         self._seen.add(text)
         is_asked = depth == _DEPTH
         omitted = []
-        if not removal and len(self._interpreter.memory.history) == HISTORY:
+        if not removal and self._interpreter.memory.departures() == HISTORY:
             if pattern.relation not in self._program.derived() and (ways or is_asked):
                 omitted.append(f"and how it went, if that was before the last {HISTORY:,} facts did")
         if not (ways or removal):
@@ -162,13 +162,13 @@ class _WhyNotExplainer:
     def _standing(self, compiled: CompiledRule, way: _Way | None = None) -> str:
         """What has become of the matches of a rule whose conditions hold; or of those that give a fact."""
         interpreter, group = self._interpreter, compiled.rule.group
-        state = interpreter.state_of(compiled)
-        matches = matches_of(interpreter, compiled)
+        state = interpreter.network.state_of(compiled)
+        matches = state.matches()
         if way is not None:
-            names = [name for name in compiled.names if name.startswith("?")]
             cases = Support(self._matcher, way.origin).matches(way.conditions + way.matching, {})
-            wanted = {tuple(bindings[name] for name in names) for bindings, _ in cases}
-            matches = (match for match in matches if tuple(compiled.bindings(match).values()) in wanted)
+            wanted = {tuple(bindings[name] for name in compiled.names) for bindings, _ in cases}
+            symbols = interpreter.database.symbols
+            matches = [m for m in matches if tuple(compiled.bindings(state.completed(m), symbols).values()) in wanted]
         fired = [state.has_fired(match) for match in matches]
         if all(fired):
             return f"has fired already on its {counted(len(fired), 'match', 'matches')}, and a match fires once"
@@ -184,11 +184,13 @@ class _WhyNotExplainer:
             return name == relation and all(row[column] == value for column, value in values.items())
 
         memory, printer = self._interpreter.memory, Printer(self._program)
-        for change in reversed(memory.history):
-            if fits(change.table.name, change.row):
+        for place in reversed(range(memory.departures())):
+            if memory.departure_table(place).name == relation and fits(
+                relation, (change := memory.departure(place)).row
+            ):
                 cause = change.remover
                 who = f"by {cause.rule.origin.owner}, in cycle {cause.cycle}" if cause else "from outside"
-                verb = "retracted" if change.mask & 1 else "modified"
+                verb = "modified" if change.was_modified else "retracted"
                 return f": {printer.fact(relation, change.row)} was {verb} {who}"
         for name, row in memory.initial:
             if fits(name, row):

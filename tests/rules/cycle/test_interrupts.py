@@ -27,7 +27,7 @@ rule cut priority -1 if link(a, ?n) as ?l, total(?t), ?t > 0 then retract ?l, no
 rule lit if link(?n, b), fed(?n), not dark(c) then lit(?n)
 rule repair group repairs if muted(?n), ?n != b then repaired(?n)
 """)
-OURS = prodsys.__path__[0], "<prodsys>"  # its modules, and the code that it generates
+OURS = prodsys.__path__[0]
 CALLS = {
     "add": lambda engine: engine.add("sale", 99, 7),
     "remove": lambda engine: engine.remove(engine.facts("source")[0]),
@@ -133,7 +133,9 @@ derive p(?a, ?c) if p(?a, ?b), e(?b, ?c)"""
     assert (len(engine.facts("e")), len(engine.facts("p"))) == (199, 199 * 200 // 2)
 
 
-def test_a_limit_names_the_rule_that_was_being_matched():
+def test_a_limit_names_the_rule_that_was_being_matched(monkeypatch):
+    checks = itertools.count()
+    monkeypatch.setattr(prodsys.Budget, "elapsed", property(lambda _: next(checks) / 200))
     text = """facts forall (?i in 1..300: n(?i))
 rule quick priority 1 then started
 rule slow if started, n(?a), n(?b), n(?c), n(?d), ?a + ?b + ?c + ?d < 0 then halt"""

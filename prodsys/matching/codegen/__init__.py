@@ -1,1 +1,0 @@
-"""Compiles conditions, expressions and effects to Python functions."""

@@ -1,0 +1,87 @@
+"""How each aggregate is kept in a `Tree`, so that its value is just what computing it afresh would give."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from operator import add
+from typing import NamedTuple
+
+from prodsys.language.values import EXACT_IN_FLOAT, Truth, Value
+from prodsys.matching import runtime
+
+_SCALE = 1074  # every float is a whole multiple of 2 ** -1074
+_COUNT_BITS = 64
+
+
+class Unfit(Exception):
+    """A value that only the plain evaluation treats rightly."""
+
+
+class Fold(NamedTuple):
+    """`entry` gives an element's part of the key and its amount; `result` the value, from the fold and the count."""
+
+    entry: Callable[[Value], tuple[Value, Value]]
+    result: Callable[[Value, int], Value]
+    combine: Callable[[Value, Value], Value] | None = None
+    times: Callable[[Value, Value, int, int], Value] | None = None
+
+
+def _addend(value: Value) -> tuple[int, int]:
+    """Exact, so the sum is the same whatever came and went. The low bits count the floats."""
+    if type(value) is float and abs(value) < 1e290:
+        numerator, denominator = value.as_integer_ratio()
+        return 0, (numerator << _SCALE + _COUNT_BITS + 1 - denominator.bit_length()) + 1
+    if type(value) is Truth or (type(value) is int and abs(value) <= EXACT_IN_FLOAT):
+        return 0, int(value) << _SCALE + _COUNT_BITS
+    raise Unfit
+
+
+def _total(folded: int, _: int) -> Value:
+    scaled = folded >> _COUNT_BITS
+    return scaled / (1 << _SCALE) if folded % (1 << _COUNT_BITS) else scaled >> _SCALE
+
+
+def _added(total: int, amount: int, sign: int, _: int) -> int:
+    return total + amount if sign > 0 else total - amount
+
+
+def _factor(value: Value) -> tuple[int, int]:
+    if type(value) is not int:  # floats round at each step
+        raise Unfit
+    return value, value
+
+
+def _candidate(sign: int) -> Callable[[Value], tuple[Value, Value]]:
+    """Of 2 and 2.0, the integer is chosen."""
+
+    def entry(value: Value) -> tuple[Value, Value]:
+        if value is None or type(value) is Truth:
+            raise Unfit
+        ranked = value, sign * (type(value) is float)
+        return ranked, ranked
+
+    return entry
+
+
+def _sole(value: Value) -> tuple[Value, Value]:
+    ranked = runtime.sort_key(value), type(value) is float, value
+    return ranked, (ranked, ranked)
+
+
+def _the(folded: Value, _: int) -> Value:
+    least, greatest = folded
+    if least[0] != greatest[0]:
+        raise Unfit
+    return least[2]
+
+
+FOLDS = {
+    "count": Fold(lambda _: (0, 0), lambda _, count: count),
+    "sum": Fold(_addend, _total, add, _added),
+    "mean": Fold(_addend, lambda folded, count: _total(folded, count) / count, add, _added),
+    "product": Fold(_factor, lambda folded, _: folded, runtime.multiply, lambda _, x, __, n: runtime.power(x, n)),
+    "min": Fold(_candidate(1), lambda folded, _: folded[0], min),
+    "max": Fold(_candidate(-1), lambda folded, _: folded[0], max),
+    "the": Fold(_sole, _the, lambda one, other: (min(one[0], other[0]), max(one[1], other[1]))),
+    "all_different": Fold(lambda value: (runtime.sort_key(value), 0), lambda _, count: count),
+}
