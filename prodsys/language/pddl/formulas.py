@@ -2,29 +2,26 @@
 
 from __future__ import annotations
 
-import math
-import re
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Set
+from typing import NamedTuple
 
 from prodsys.errors import Diagnostic, InputError
 from prodsys.language import nodes
 from prodsys.language.analysis import shared, variables
 from prodsys.language.nodes import Condition, Conditions, Effects, Expression, Literal, Variable
-from prodsys.language.pddl.reader import SExpression, bracketed
-from prodsys.language.pddl.vocabulary import TOTAL_COST, Declarations, typed_list, unsupported
+from prodsys.language.pddl.arithmetic import Quantity, Scope, Term, is_nonzero, joined, quantity
+from prodsys.language.pddl.initial_state import InitialState
+from prodsys.language.pddl.reader import SExpression, bracketed, check_depth, is_number, require_length, subform
+from prodsys.language.pddl.updates import SIGNS, Update
+from prodsys.language.pddl.vocabulary import TOTAL_TIME, Declarations, typed_list, unsupported
 from prodsys.language.program import Relation
 from prodsys.language.syntax.hints import suggest_early
-from prodsys.language.syntax.tree import MAX_NESTING
-from prodsys.language.values import parse_integer
 from prodsys.text import counted
 
-# A variable as written, to its node. One that hides another gets a prime, so each name has one meaning.
-Scope = Mapping[str, Variable]
-
-_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?")
-_NUMERIC = "numeric fluents beyond action costs"
+# Each comparison, and its negation.
+_COMPARISONS = {"<": ("<", ">="), "<=": ("<=", ">"), ">": (">", "<="), ">=": (">=", "<"), "=": ("==", "!=")}
+_CONNECTIVES = ("and", "or", "not", "imply", "exists", "forall", "when")
 _FEATURES = {
-    **dict.fromkeys(("<", ">", "<=", ">=", "decrease", "assign", "scale-up", "scale-down"), _NUMERIC),
     **dict.fromkeys(("always", "sometime", "within", "at-most-once"), "trajectory constraints"),
     **dict.fromkeys(("sometime-before", "sometime-after", "always-within"), "trajectory constraints"),
     **dict.fromkeys(("oneof", "probabilistic"), "uncertain effects"),
@@ -32,33 +29,22 @@ _FEATURES = {
 }
 _IMPLY = "write (imply condition condition)"
 _EQUALS = "write (= a b)"
-_MEANT = {"implies": _IMPLY, "equal": _EQUALS, "equals": _EQUALS, "eq": _EQUALS, "==": _EQUALS}
+_MEANT = {
+    "implies": _IMPLY,
+    **dict.fromkeys(("equal", "equals", "eq", "=="), _EQUALS),
+    **dict.fromkeys(("!=", "<>", "/="), "write (not (= a b))"),
+    "=>": "write (>= a b) or (imply condition condition)",
+    "=<": "write (<= a b)",
+    **dict.fromkeys(("set", ":="), "write (assign (function ...) value)"),
+    **dict.fromkeys(("+=", "increment"), "write (increase (function ...) amount)"),
+    **dict.fromkeys(("-=", "decrement"), "write (decrease (function ...) amount)"),
+}
 
 
-def number(form: SExpression, index: int) -> int | float:
-    word = form[index]
-    if not isinstance(word, str) or not _NUMBER.fullmatch(word):
-        raise InputError("expected a number", form.place(index), "write it as in 3 or 2.5")
-    try:
-        value = parse_integer(word) if word.lstrip("+-").isdigit() else float(word)
-    except ValueError as error:
-        raise InputError(str(error), form.place(index)) from None
-    if abs(value) == math.inf:
-        raise InputError("this is too large for a float", form.place(index))
-    return value
-
-
-def subform(form: SExpression, index: int) -> SExpression:
-    item = form[index]
-    if not isinstance(item, SExpression):
-        raise InputError(f"expected ( before {item}", form.place(index), f"write ({item} ...)")
-    return item
-
-
-def require_length(form: SExpression, length: int, shape: str) -> None:
-    if len(form) != length:
-        message = f"{form.head} takes {counted(length - 1, 'part')}, not {len(form) - 1}"
-        raise InputError(message, form.position, f"the form is {shape}; join several with (and ...)")
+class ActionEffects(NamedTuple):
+    atoms: Effects
+    updates: list[Update]
+    guards: list[Condition]  # that no `when` reads an undefined value
 
 
 def _operands(form: SExpression) -> Iterator[SExpression]:
@@ -72,17 +58,16 @@ def _operands(form: SExpression) -> Iterator[SExpression]:
             yield part
 
 
-def _check_depth(form: SExpression, depth: int) -> None:
-    if depth > MAX_NESTING:
-        hint = "name a part of it with a derived predicate"
-        raise InputError(f"this is nested more than {MAX_NESTING} levels deep", form.position, hint)
-
-
 class FormulaTranslator:
     """Misspelt names are reported and passed over; a malformed formula raises."""
 
-    def __init__(self, vocabulary: Declarations, derived: Set[str], diagnostics: list[Diagnostic]) -> None:
+    def __init__(
+        self, vocabulary: Declarations, derived: Set[str], initial: InitialState, diagnostics: list[Diagnostic]
+    ) -> None:
+        self.read: dict[str, Term] = {}  # a use of each function that a condition or an amount reads
         self._vocabulary = vocabulary
+        self._initial = initial
+        self._has_undefined = False  # whether a comparison since the last `requirement` began may be undefined
         self._derived = derived
         self._diagnostics = diagnostics
         self._kinds: dict[str, tuple[str, ...]] = {}  # the types of the variables, as they were last declared
@@ -111,10 +96,15 @@ class FormulaTranslator:
             members.append(nodes.Member(variable, kind, form.position, span=form.span))
         return listed, tuple(members), inner
 
+    def requirement(self, form: SExpression, scope: Scope) -> Conditions:
+        """Conditions for a whole formula, which is false if reading it from left to right meets an undefined value."""
+        self._has_undefined = False
+        return self.condition(form, scope) + tuple(self._guards(form, scope, (), is_needed=True, visible=scope))
+
     def condition(self, form: SExpression, scope: Scope, holds: bool = True, depth: int = 0) -> Conditions:
         """Conditions for the formula, or for its negation, with `not` pushed inwards."""
         head = form.head
-        _check_depth(form, depth)
+        check_depth(form, depth)
         if not form:
             return () if holds else (nodes.Or((), (), form.position, span=form.span),)
         if head == "not":
@@ -124,30 +114,29 @@ class FormulaTranslator:
                     return (literal.replace(span=form.span),)
             return negated
         if head in ("and", "or", "imply"):
-            if head == "imply":
-                require_length(form, 3, "(imply condition condition)")
-                signed = [(subform(form, 1), not holds), (subform(form, 2), holds)]
-            else:
-                signed = [(part, holds) for part in _operands(form)]
-            parts = tuple(self.condition(part, scope, sign, depth + 1) for part, sign in signed)
+            parts = tuple(self.condition(part, scope, sign, depth + 1) for part, sign in _signed(form, holds))
             if (head == "and") == holds or len(parts) == 1:
-                return tuple(condition for part in parts for condition in part)
+                return joined(*parts)
             return (nodes.Or(parts, shared(parts, _visible(scope)), form.position, span=form.span),)
         if head in ("exists", "forall"):
             return (self._quantifier(form, scope, holds, depth + 1),)
         if head == "when" and head not in self._vocabulary.predicates:
             raise InputError("(when ...) is an effect, and cannot stand in a condition", form.position, _IMPLY)
+        if self._is_comparison(form):
+            sides = self._sides(form, scope)
+            test = nodes.OperatorChain(
+                (_COMPARISONS[head][not holds],), tuple(side.expression for side in sides), span=form.span
+            )
+            return joined(*(side.needs for side in sides), [nodes.Test(test, form.position, span=form.span)])
         atom: Condition = self._equality(form, scope) if head == "=" else self.atom(form, scope)
         return (atom if holds else nodes.Not((atom,), shared(atom, _visible(scope)), form.position, span=form.span),)
 
     def atom(self, form: SExpression, scope: Scope) -> nodes.Pattern:
         return nodes.Pattern(form.head, self._arguments(form, scope), form.position, span=form.span)
 
-    def effects(
-        self, form: SExpression, scope: Scope, costs: list[tuple[Conditions, Conditions, Expression]]
-    ) -> Effects:
-        """Adds to `costs`, for each `increase`: when it applies, what looks its amount up, and the amount."""
-        return tuple(self._effects(form, scope, (), costs, 0))
+    def effects(self, form: SExpression, scope: Scope) -> ActionEffects:
+        found = ActionEffects((), [], [])
+        return found._replace(atoms=tuple(self._effects(form, scope, (), found, scope, 0)))
 
     def changeable(self, form: SExpression) -> None:
         if form.head in self._derived:
@@ -175,17 +164,89 @@ class FormulaTranslator:
                 hint = "check the order of the arguments"
                 self._diagnostics.append(Diagnostic(message, form.place(place), hint, "warning"))
 
-    def function(self, form: SExpression, scope: Scope) -> tuple[Relation, tuple[Expression, ...]]:
-        return self.function_relation(form), self._terms(form, scope)
+    def term(self, form: SExpression, scope: Scope) -> Term:
+        vocabulary = self._vocabulary
+        relation, arguments = self.function_relation(form), self._terms(form, scope)
+        ranges = tuple(
+            vocabulary.members(self._kinds[scope[word].name]) if word in scope else {word: None}
+            for word in map(str, form[1:])
+        )
+        is_total = self._initial.is_total(form.head, ranges)
+        return Term(form.head, relation.name, arguments, ranges, form.head in vocabulary.changing, is_total, form)
 
     def function_relation(self, form: SExpression) -> Relation:
-        relation = self._vocabulary.functions.get(form.head)
-        if relation is None:
-            known = [*self._vocabulary.functions, TOTAL_COST]
-            hint = suggest_early(self._diagnostics, form.head, known, "add it to :functions")
+        functions = self._vocabulary.functions
+        if form.head not in functions:
+            if not form.head:
+                raise InputError("expected a function's name after (", form.position, "write it as in (fuel ?v)")
+            if form.head == "is-violated":
+                raise unsupported("preferences", form)
+            if form.head == TOTAL_TIME:
+                raise InputError("only a metric can read total-time", form.position, "count steps with a function")
+            hint = suggest_early(self._diagnostics, form.head, functions, "add it to :functions")
+            if form.head in self._vocabulary.predicates:
+                hint = f"{form.head} is a predicate, which is true or false; a number belongs in :functions"
             raise InputError(f"there is no function {form.head}", form.position, hint)
-        self._check_arity(form, len(relation.fields) - 1, relation)
+        relation = functions[form.head]
+        if len(form) != len(relation.fields):
+            raise InputError.of([_wrong_arity(form, len(relation.fields) - 1, relation)])
         return relation
+
+    def _quantity(self, form: SExpression, index: int, scope: Scope) -> Quantity:
+        found = quantity(form, index, lambda term: self.term(term, scope))
+        for term in found.terms:
+            self.read.setdefault(term.function, term)
+        return found
+
+    def _is_comparison(self, form: SExpression) -> bool:
+        if form.head not in _COMPARISONS:
+            return False
+        functions, objects = self._vocabulary.functions, self._vocabulary.objects
+        if form.head != "=" and form.head not in self._vocabulary.predicates:
+            return True
+        return any(
+            isinstance(part, SExpression) or (part not in objects and (part in functions or is_number(part)))
+            for part in form[1:]
+        )
+
+    def _sides(self, form: SExpression, scope: Scope) -> list[Quantity]:
+        require_length(form, 3, f"({form.head} number number)")
+        sides = [self._quantity(form, index, scope) for index in (1, 2)]
+        self._has_undefined |= any(side.may_be_undefined for side in sides)
+        return sides
+
+    def _guards(
+        self, form: SExpression, scope: Scope, within: Conditions, is_needed: bool, visible: Scope
+    ) -> Iterator[Condition]:
+        """Conditions that a formula, which was just translated, meets no undefined value where `within` holds."""
+        if self._has_undefined:
+            for case in self._undefined(form, scope, True, is_needed):
+                yield _never(within + case, visible, form)
+
+    def _undefined(self, form: SExpression, scope: Scope, holds: bool, is_needed: bool) -> Iterator[Conditions]:
+        """The cases in which a formula meets an undefined value.
+
+        If it `is_needed` to hold, those are left out in which its own conditions are sure to fail.
+        """
+        head = form.head
+        if head == "not":
+            yield from self._undefined(subform(form, 1), scope, not holds, is_needed)
+        elif head in ("and", "or", "imply"):
+            is_conjunction, parts = (head == "and") == holds, _signed(form, holds)
+            before: Conditions = ()
+            for index, (part, sign) in enumerate(parts, 1):
+                for case in self._undefined(part, scope, sign, is_needed and (is_conjunction or index == len(parts))):
+                    yield before + case
+                if not (is_needed and is_conjunction):
+                    before = joined(before, self.condition(part, scope, sign == is_conjunction))
+        elif head in ("exists", "forall"):
+            _, members, inner = self.quantified(subform(form, 1), scope)
+            for case in self._undefined(subform(form, 2), inner, holds, is_needed and (head == "forall") == holds):
+                yield (nodes.Exists(members + case, shared(case, _visible(scope)), form.position),)
+        elif not is_needed and self._is_comparison(form):
+            for side in self._sides(form, scope):
+                if side.may_be_undefined:
+                    yield (_never(side.needs, scope, form),)
 
     def _quantifier(self, form: SExpression, scope: Scope, holds: bool, depth: int) -> Condition:
         require_length(form, 3, f"({form.head} (?x - type) condition)")
@@ -214,45 +275,40 @@ class FormulaTranslator:
 
     def _equality(self, form: SExpression, scope: Scope) -> Condition:
         require_length(form, 3, "(= ?x ?y)")
-        functions, objects = self._vocabulary.functions, self._vocabulary.objects
-        if any(isinstance(part, SExpression) or (part in functions and part not in objects) for part in form[1:]):
-            raise unsupported(_NUMERIC, form)
         left, right = sorted(self._terms(form, scope), key=lambda term: not isinstance(term, Variable))
         if isinstance(left, Variable):
             return nodes.Bind(left, right, form.position, span=form.span)
         return nodes.Test(nodes.OperatorChain(("==",), (left, right), span=form.span), form.position, span=form.span)
 
     def _effects(
-        self,
-        form: SExpression,
-        scope: Scope,
-        within: Conditions,
-        costs: list[tuple[Conditions, Conditions, Expression]],
-        depth: int,
+        self, form: SExpression, scope: Scope, within: Conditions, found: ActionEffects, action: Scope, depth: int
     ) -> Iterator[nodes.Effect]:
-        _check_depth(form, depth)
+        check_depth(form, depth)
         head = form.head
         if head == "and":
             for part in _operands(form):
-                yield from self._effects(part, scope, within, costs, depth + 1)
+                yield from self._effects(part, scope, within, found, action, depth + 1)
         elif head in ("forall", "when"):
             require_length(form, 3, "(forall (?x - type) effect)" if head == "forall" else "(when condition effect)")
             inner = scope
             if head == "forall":
                 _, conditions, inner = self.quantified(subform(form, 1), scope)
             else:
+                self._has_undefined = False
                 conditions = self.condition(subform(form, 1), scope, True, depth + 1)
+                found.guards.extend(self._guards(subform(form, 1), scope, within, is_needed=False, visible=action))
             plain = []
-            for effect in self._effects(subform(form, 2), inner, within + conditions, costs, depth + 1):
+            for effect in self._effects(subform(form, 2), inner, joined(within, conditions), found, action, depth + 1):
                 if isinstance(effect, nodes.ForEach):  # one join, so that a `when` narrows its `forall`
-                    yield _for_each(conditions + effect.conditions, effect.effects, scope, form)
+                    yield _for_each(joined(conditions, effect.conditions), effect.effects, scope, form)
                 else:
                     plain.append(effect)
             if plain:
                 yield _for_each(conditions, tuple(plain), scope, form)
-        elif head == "increase":
-            # No name that was read has a capital.
-            costs.append((within, *self._amount(form, scope, Variable(f"?Cost{len(costs) or ''}"))))
+        elif self._is_update(form):
+            found.updates.append(update := self._update(form, scope, within))
+            if within and (update.amount.may_be_undefined or (update.sign and not update.target.is_total)):
+                found.guards.append(_never((*within, _never(update.needs, scope, form)), action, form))
         elif head == "not":
             require_length(form, 2, "(not (predicate ...))")
             self.changeable(subform(form, 1))
@@ -261,32 +317,39 @@ class FormulaTranslator:
             self.changeable(form)
             yield nodes.Assert(head, self._arguments(form, scope), form.position, span=form.span)
 
-    def _amount(self, form: SExpression, scope: Scope, value: Variable) -> tuple[Conditions, Expression]:
-        require_length(form, 3, "(increase (total-cost) amount)")
-        if form[1] not in ([TOTAL_COST], TOTAL_COST):
-            raise unsupported(_NUMERIC, form)
-        if isinstance(form[2], str) and not form[2][0].isalpha():
-            if number(form, 2) < 0:
-                raise InputError("a cost cannot be negative", form.place(2), "give 0 or more")
-            return (), Literal(number(form, 2), span=form.word_span(2))
-        amount = bracketed(form, 2)
-        if amount.head in ("+", "-", "*", "/", TOTAL_COST):
-            raise unsupported(_NUMERIC, amount)
-        relation, arguments = self.function(amount, scope)
-        return (nodes.Pattern(relation.name, (*arguments, value), amount.position, span=amount.span),), value
+    def _is_update(self, form: SExpression) -> bool:
+        if form.head in self._vocabulary.predicates:
+            return form.head in SIGNS and any(isinstance(part, SExpression) for part in form)
+        return form.head in SIGNS
+
+    def _update(self, form: SExpression, scope: Scope, within: Conditions) -> Update:
+        require_length(form, 3, f"({form.head} (function ...) number)")
+        target, amount = self.term(bracketed(form, 1), scope), self._quantity(form, 2, scope)
+        if form.head == "scale-down" and not (isinstance(amount.expression, Literal) and amount.expression.value):
+            amount = amount._replace(needs=(*amount.needs, is_nonzero(amount.expression, form)))
+        return Update(SIGNS[form.head], target, amount, within, form)
 
     def _arguments(self, form: SExpression, scope: Scope) -> tuple[Expression, ...]:
         relation = self._vocabulary.predicates.get(form.head)
         if relation is not None:
-            self._check_arity(form, len(relation.fields), relation)
+            if len(form) - 1 != len(relation.fields):
+                self._diagnostics.append(_wrong_arity(form, len(relation.fields), relation))
             self.check_types(form, scope)
         elif form.head in _FEATURES:
             raise unsupported(_FEATURES[form.head], form)
         elif form.head in _MEANT:
             raise InputError(f"there is no predicate {form.head}", form.place(0), _MEANT[form.head])
-        elif form.head in ("", "and", "or", "not", "imply", "exists", "forall", "when", "=", "increase"):
+        elif form.head in ("", *_CONNECTIVES, *_COMPARISONS, *SIGNS):
             message = f"({form.head} ...) cannot stand here" if form.head else "expected a predicate's name after ("
-            raise InputError(message, form.position, "write one atom here, as in (on a b)")
+            hint = "write one atom here, as in (on a b)"
+            if form.head in SIGNS:
+                hint = "it is an effect; to test a number, write as in (>= (fuel) 1)"
+            elif self._is_comparison(form):
+                hint = "it is a condition; to change a number, use assign, increase or decrease"
+            raise InputError(message, form.position, hint)
+        elif form.head in self._vocabulary.functions:
+            hint = f"compare it, as in (> ({form.head} ...) 0), or change it with assign, increase or decrease"
+            raise InputError(f"{form.head} is a function, not a predicate", form.place(0), hint)
         elif self._is_new(form.head):
             hint = suggest_early(self._diagnostics, form.head, self._vocabulary.predicates, "add it to :predicates")
             self._diagnostics.append(Diagnostic(f"there is no predicate {form.head}", form.place(0), hint))
@@ -296,11 +359,6 @@ class FormulaTranslator:
         is_new = fault not in self._reported
         self._reported.add(fault)
         return is_new
-
-    def _check_arity(self, form: SExpression, arity: int, relation: Relation) -> None:
-        if len(form) - 1 != arity:
-            message = f"{form.head} takes {counted(arity, 'argument')}, not {len(form) - 1}"
-            self._diagnostics.append(Diagnostic(message, form.position, f"see {relation.position}"))
 
     def _terms(self, form: SExpression, scope: Scope) -> tuple[Expression, ...]:
         terms: list[Expression] = []
@@ -320,6 +378,23 @@ class FormulaTranslator:
                 self._diagnostics.append(Diagnostic(f"there is no object {word}", form.place(index), hint))
             terms.append(Literal(word, span=form.word_span(index)))
         return tuple(terms)
+
+
+def _signed(form: SExpression, holds: bool) -> list[tuple[SExpression, bool]]:
+    """The parts of an `and`, `or` or `imply`, each with whether it stands as it is."""
+    if form.head == "imply":
+        require_length(form, 3, "(imply condition condition)")
+        return [(subform(form, 1), not holds), (subform(form, 2), holds)]
+    return [(part, holds) for part in _operands(form)]
+
+
+def _never(conditions: Conditions, scope: Scope, form: SExpression) -> nodes.Not:
+    return nodes.Not(joined(conditions), shared(conditions, _visible(scope)), form.position, span=form.span)
+
+
+def _wrong_arity(form: SExpression, arity: int, relation: Relation) -> Diagnostic:
+    message = f"{form.head} takes {counted(arity, 'argument')}, not {len(form) - 1}"
+    return Diagnostic(message, form.position, f"see {relation.position}")
 
 
 def _has_locals(negation: nodes.Not) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
@@ -11,11 +12,15 @@ from typing import TypeAlias
 from prodsys.errors import InputError, Position, Source
 from prodsys.files import NOT_UTF8, SAVE_AS_UTF8
 from prodsys.language.node_base import Span
+from prodsys.language.syntax.tree import MAX_NESTING
+from prodsys.language.values import parse_integer
+from prodsys.text import counted
 
 _COMMENT = re.compile(r";.*")
 _BRACKET = re.compile(r"([()])")
 _TOKEN = re.compile(r";.*|[()]|\??[^\s()?;]+|\?")
 _NOT_TEXT = re.compile("[\x00\udc80-\udcff]")
+_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?")
 _UNUSUAL = re.compile(r"[^ -+\--~\s]")
 
 
@@ -100,6 +105,49 @@ def bracketed(form: SExpression, index: int) -> SExpression:
     term.source, term.offset = form.source, form.place(index).offset
     term.end = term.offset + len(item)
     return term
+
+
+def made_up(words: list[str], place: SExpression) -> SExpression:
+    """A form that nobody wrote, which stands where another does."""
+    form = SExpression(words)
+    form.source, form.offset, form.end = place.source, place.offset, place.end
+    return form
+
+
+def is_number(word: str) -> bool:
+    return bool(_NUMBER.fullmatch(word))
+
+
+def number(form: SExpression, index: int) -> int | float:
+    word = form[index]
+    if not isinstance(word, str) or not is_number(word):
+        raise InputError("expected a number", form.place(index), "write it as in 3 or 2.5")
+    try:
+        value = parse_integer(word) if word.lstrip("+-").isdigit() else float(word)
+    except ValueError as error:
+        raise InputError(str(error), form.place(index)) from None
+    if abs(value) > sys.float_info.max:
+        raise InputError("this is too large for a float", form.place(index))
+    return value
+
+
+def subform(form: SExpression, index: int) -> SExpression:
+    item = form[index]
+    if not isinstance(item, SExpression):
+        raise InputError(f"expected ( before {item}", form.place(index), f"write ({item} ...)")
+    return item
+
+
+def require_length(form: SExpression, length: int, shape: str) -> None:
+    if len(form) != length:
+        message = f"{form.head} takes {counted(length - 1, 'part')}, not {len(form) - 1}"
+        raise InputError(message, form.position, f"the form is {shape}; join several with (and ...)")
+
+
+def check_depth(form: SExpression, depth: int) -> None:
+    if depth > MAX_NESTING:
+        hint = "name a part of it with a derived predicate"
+        raise InputError(f"this is nested more than {MAX_NESTING} levels deep", form.position, hint)
 
 
 def read_forms(source: Source) -> SExpression:

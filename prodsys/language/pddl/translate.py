@@ -2,22 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
+from typing import NamedTuple
 
 from prodsys.errors import Diagnostic, InputError, Position, Source
-from prodsys.language import nodes
-from prodsys.language.analysis import binds, shared
-from prodsys.language.nodes import Conditions, Expression, Literal
-from prodsys.language.pddl.formulas import FormulaTranslator, number, require_length, subform
+from prodsys.language.analysis import changed_relations
+from prodsys.language.nodes import Literal
+from prodsys.language.pddl.arithmetic import Quantity, Term, joined, quantity
+from prodsys.language.pddl.formulas import FormulaTranslator
+from prodsys.language.pddl.initial_state import InitialState
+from prodsys.language.pddl.metric import Metric, StepCosts
 from prodsys.language.pddl.namesakes import Namesake
-from prodsys.language.pddl.reader import SExpression, bracketed, read_comments, read_forms
-from prodsys.language.pddl.vocabulary import TOTAL_COST, Declarations, unsupported
+from prodsys.language.pddl.reader import (
+    SExpression,
+    bracketed,
+    made_up,
+    number,
+    read_comments,
+    read_forms,
+    require_length,
+    subform,
+)
+from prodsys.language.pddl.updates import Update, UpdateWriter, changed_functions, distinct_pairs
+from prodsys.language.pddl.vocabulary import TOTAL_COST, TOTAL_TIME, Declarations, unsupported
 from prodsys.language.program import ConditionStatement, Derivation, FrozenDict, Operator, Program
 from prodsys.language.resolve.stratification import stratify
-from prodsys.language.values import Row
+from prodsys.language.syntax.hints import suggest_early
+from prodsys.language.values import Row, untyped_form
 from prodsys.text import suggest
 
 _NOT_PDDL = "a file that starts with ( is read as PDDL; in pddl-lite, write: rule name if conditions then effects"
+
+_METRIC = "write it as in (:metric minimize (total-cost))"
 
 _IGNORED = (":requirements", ":length", ":situation")
 _UNSUPPORTED = {
@@ -40,6 +56,14 @@ def translate(sources: Sequence[Source]) -> Program:
     return _Translation(sources).program()
 
 
+class _Action(NamedTuple):
+    """An operator without its updates, which wait until it is known what the metric and the other actions read."""
+
+    operator: Operator
+    scope: Set[str]
+    updates: list[Update]
+
+
 class _Translation:
     def __init__(self, sources: Sequence[Source]) -> None:
         self._sources = sources
@@ -48,15 +72,13 @@ class _Translation:
         self._definitions: dict[str, SExpression] = {}
         self._vocabulary = Declarations(self._diagnostics)
         self._derived: set[str] = set()
-        self._formulas = FormulaTranslator(self._vocabulary, self._derived, self._diagnostics)
-        self._minimizes_cost = False
-        self._has_metric = self._has_costs = False
-        self._operators: list[Operator] = []
+        self._initial = InitialState()
+        self._formulas = FormulaTranslator(self._vocabulary, self._derived, self._initial, self._diagnostics)
+        self._metric: Metric | None = None
+        self._actions: list[_Action] = []
         self._action_counts: dict[str, int] = {}
         self._derivations: list[Derivation] = []
         self._goals: list[ConditionStatement] = []
-        self._facts: dict[tuple[str, Row], None] = {}
-        self._values: dict[tuple[str, Row], float] = {}
 
     def program(self) -> Program:
         for source in self._sources:
@@ -70,6 +92,9 @@ class _Translation:
         self._derived.update(
             f[1].head for f in self._sections.get(":derived", ()) if f[1:] and isinstance(f[1], SExpression)
         )
+        vocabulary.changing = changed_functions(self._sections.get(":action", ()))
+        # The cost needs no declaration and no initial value.
+        vocabulary.declare_function(made_up([TOTAL_COST], self._definitions["domain"]))
         readers: dict[str, Callable[[SExpression], None]] = {
             ":domain": self._domain_name,
             ":types": vocabulary.declare_types,
@@ -77,11 +102,11 @@ class _Translation:
             ":objects": vocabulary.declare_objects,
             ":predicates": vocabulary.declare_predicates,
             ":functions": vocabulary.declare_functions,
-            ":metric": self._metric,
+            ":init": self._init,
             ":derived": self._derivation,
             ":action": self._action,
-            ":init": self._init,
             ":goal": self._goal,
+            ":metric": self._read_metric,
         }
         for keyword, (section, *_) in self._sections.items():
             if keyword not in (*readers, *_IGNORED, *_UNSUPPORTED):
@@ -94,24 +119,48 @@ class _Translation:
                     reader(section)
                 except InputError as error:
                     self._diagnostics += error.diagnostics
+            if keyword == ":init" and () not in self._initial.values.get(TOTAL_COST, ()):
+                self._set_value(TOTAL_COST, (), 0)
         for keyword, (section, *_) in self._sections.items():
             if keyword in _UNSUPPORTED:
                 self._diagnostics += unsupported(_UNSUPPORTED[keyword], section).diagnostics
-        self._warn_of_ignored_costs()
         strata = stratify(self._derivations, {}, self._diagnostics, pddl=True)
         self._stop_on_errors()
+        if "problem" in self._definitions:
+            self._warn_of_ignored_costs()
+            self._warn_of_missing_values()
+        metric = self._metric
+        updates = [update for action in self._actions for update in action.updates]
+        costs = StepCosts.of(metric, updates, self._initial) if metric else None
+        if metric and not costs:
+            self._prepare_objective(metric)
+        # A total that only the costs or nothing at all depend on is no part of the state.
+        unread = (
+            vocabulary.functions.keys()
+            - self._formulas.read
+            - {u.target.function for u in updates if not u.is_additive}
+        )
+        unread &= {*vocabulary.changing, TOTAL_COST}
+        static = vocabulary.predicates.keys() - self._derived
+        static -= {name for action in self._actions for name in changed_relations(action.operator.effects)}
+        operators = [self._operator(action, costs, unread, static) for action in self._actions]
+        unused = {
+            vocabulary.functions[name].name
+            for name in unread - {u.target.function for u in updates if not u.target.is_total}
+        }
         relations = (*vocabulary.predicates.values(), *vocabulary.functions.values())
         return Program(
             files=tuple(source.path for source in self._sources),
             types=FrozenDict({name: FrozenDict(members) for name, members in vocabulary.types.items()}),
-            relations=FrozenDict({relation.name: relation for relation in relations}),
-            facts=tuple(self._facts),
+            relations=FrozenDict({relation.name: relation for relation in relations if relation.name not in unused}),
+            facts=tuple(fact for fact in self._initial.facts if fact[0] not in unused),
             strata=strata,
             operators=tuple(
                 each.replace(name=Namesake.of(each.name, place)) if self._action_counts[each.name] > 1 else each
-                for place, each in enumerate(self._operators)
+                for place, each in enumerate(operators)
             ),
             goals=tuple(self._goals),
+            objective=metric.objective() if metric and not costs else None,
             comments=tuple(comment for source in self._sources for comment in read_comments(source)),
             from_pddl=True,
             warnings=tuple(self._diagnostics),
@@ -155,28 +204,81 @@ class _Translation:
             )
 
     def _warn_of_ignored_costs(self) -> None:
-        if self._has_costs and not self._has_metric and "problem" in self._definitions:
+        if self._metric or TOTAL_COST in self._formulas.read:
+            return
+        amounts = [[u.amount.expression for u in a.updates if u.target.function == TOTAL_COST] for a in self._actions]
+        if any(each not in ([], [Literal(1)]) for each in amounts):
             message = "this problem has no metric, so its actions' costs are ignored and each step costs 1"
             hint = "add (:metric minimize (total-cost))"
             self._diagnostics.append(Diagnostic(message, self._definitions["problem"].position, hint, "warning"))
 
-    def _metric(self, section: SExpression) -> None:
-        self._has_metric = len(section) > 1
-        if section[1:] in (["minimize", [TOTAL_COST]], ["minimize", TOTAL_COST]):
-            self._minimizes_cost = True
-        elif section[1:] not in ([], ["minimize", ["total-time"]], ["minimize", "total-time"]):
-            raise unsupported(
-                "metrics other than minimize (total-cost), as for numeric fluents or preferences,", section
-            )
+    def _warn_of_missing_values(self) -> None:
+        updates = [update for action in self._actions for update in action.updates]
+        assigned = {update.target.function for update in updates if not update.sign}
+        for name, term in ({update.target.function: update.target for update in updates} | self._formulas.read).items():
+            if not (term.is_total or name in assigned or self._initial.values.get(name)):
+                message = f"{name} has no value in :init, so nothing that reads or changes it applies"
+                hint = f"add (= ({name}{' ...' if term.arguments else ''}) 0), or another value"
+                self._diagnostics.append(Diagnostic(message, term.form.position, hint, "warning"))
+
+    def _read_metric(self, section: SExpression) -> None:
+        if len(section) == 1:
+            return
+        if self._metric:
+            raise InputError("this is a second metric", section.position, "join them in one, with +")
+        keyword = section[1]
+        if len(section) != 3 or keyword not in ("minimize", "maximize"):
+            raise InputError("expected minimize or maximize, and one expression", section.place(1), _METRIC)
+        self._metric = Metric(str(keyword), quantity(section, 2, self._metric_term), section)
+
+    def _metric_term(self, form: SExpression) -> Term:
+        vocabulary = self._vocabulary
+        if form == [TOTAL_TIME] and TOTAL_TIME not in vocabulary.changing:
+            vocabulary.changing.add(TOTAL_TIME)
+            vocabulary.declare_function(form)
+            if () not in self._initial.values.get(TOTAL_TIME, ()):
+                self._set_value(TOTAL_TIME, (), 0)
+        term = self._formulas.term(form, {})
+        assigned = {u.target.function for action in self._actions for u in action.updates if not u.sign}
+        if not term.is_total and term.function not in assigned:
+            hint = f"add (= ({' '.join(map(str, form))}) 0) to :init"
+            raise InputError(f"the metric reads {term.function}, which has no value", form.position, hint)
+        return term
+
+    def _prepare_objective(self, metric: Metric) -> None:
+        """The metric reads the last state, where it must be defined."""
+        section = metric.section
+        for term in metric.value.terms:
+            self._formulas.read.setdefault(term.function, term)
+        if metric.value.may_be_undefined and self._goals:
+            self._goals.append(ConditionStatement(metric.value.needs, section.position, span=section.span))
+        if time := self._formulas.read.get(TOTAL_TIME):
+            for action in self._actions:
+                action.updates.append(Update("+", time, Quantity(Literal(1), (), ()), (), section))
+
+    def _operator(self, action: _Action, costs: StepCosts | None, unread: Set[str], static: Set[str]) -> Operator:
+        operator, scope, updates = action
+        kept = [update for update in updates if update.target.function not in unread]
+        distinct = distinct_pairs(operator.conditions, static, self._initial) if kept[1:] else set()
+        writer = UpdateWriter(kept, scope, distinct)
+        needs = []
+        for update in [update for update in updates if not update.within]:
+            if update.target.function not in unread or not update.target.is_total:
+                needs.append(update.needs)
+            elif update.amount.may_be_undefined or (costs and costs.is_charged(update)):
+                needs.append(update.amount.needs)
+        return operator.replace(
+            conditions=joined(operator.conditions, *needs, writer.exclusions()),
+            effects=(*operator.effects, *writer.effects()),
+            cost=costs.cost(updates, scope) if costs else Literal(1),
+        )
 
     def _derivation(self, section: SExpression) -> None:
         require_length(section, 3, "(:derived (predicate ?x) condition)")
         head = subform(section, 1)
         arguments, members, scope = self._formulas.quantified(head, {}, 1)
-        untyped = SExpression([head.head, *(variable.name for variable in arguments)])
-        untyped.source, untyped.offset, untyped.end = head.source, head.offset, head.end
-        self._formulas.atom(untyped, scope)
-        conditions = members + self._formulas.condition(subform(section, 2), scope)
+        self._formulas.atom(made_up([head.head, *(variable.name for variable in arguments)], head), scope)
+        conditions = members + self._formulas.requirement(subform(section, 2), scope)
         self._derivations.append(
             Derivation(head.head, tuple(arguments), conditions, section.position, span=section.span)
         )
@@ -193,23 +295,11 @@ class _Translation:
         formulas = self._formulas
         parameters, conditions, scope = formulas.quantified(parts[":parameters"], {})
         _, hidden, scope = formulas.quantified(parts[":vars"], scope)
-        conditions += hidden + formulas.condition(parts[":precondition"], scope)
-        costs: list[tuple[Conditions, Conditions, Expression]] = []
-        effects = formulas.effects(parts[":effect"], scope, costs)
-        amounts: list[Expression] = []
-        for when, lookup, amount in costs:
-            if when:
-                outer = shared(when + lookup, binds(conditions))
-                amounts.append(nodes.Aggregate("sum", amount, when + lookup, outer))
-            else:  # an action whose cost is undefined does not apply
-                conditions += lookup
-                amounts.append(amount)
-        self._has_costs |= bool(amounts) and amounts != [Literal(1)]
-        cost = _total(amounts) if self._minimizes_cost else Literal(1)
-        names = tuple(parameter.name for parameter in parameters)
-        self._operators.append(
-            Operator(name, names, conditions, effects, cost, Literal(1), section.position, span=section.span)
-        )
+        conditions += hidden + formulas.requirement(parts[":precondition"], scope)
+        effects, updates, guards = formulas.effects(parts[":effect"], scope)
+        names, one = tuple(parameter.name for parameter in parameters), Literal(1)
+        operator = Operator(name, names, (*conditions, *guards), effects, one, one, section.position, span=section.span)
+        self._actions.append(_Action(operator, {variable.name for variable in scope.values()}, updates))
 
     @staticmethod
     def _action_parts(section: SExpression) -> dict[str, SExpression]:
@@ -229,9 +319,7 @@ class _Translation:
                 raise InputError(
                     "expected :parameters, :precondition or :effect, once each", section.place(index), hint
                 )
-        empty = SExpression()
-        empty.source, empty.offset, empty.end = section.source, section.offset, section.end
-        return dict.fromkeys(_ACTION_KEYS, empty) | parts
+        return dict.fromkeys(_ACTION_KEYS, made_up([], section)) | parts
 
     def _init(self, section: SExpression) -> None:
         denied: list[SExpression] = []
@@ -241,7 +329,7 @@ class _Translation:
             except InputError as error:
                 self._diagnostics += error.diagnostics
         for form in denied:
-            if (form.head, tuple(form[1:])) in self._facts:
+            if (form.head, tuple(form[1:])) in self._initial.facts:
                 raise InputError("this fact is both true and false in :init", form.position, "remove one")
 
     def _initial_fact(self, form: SExpression, denied: list[SExpression]) -> None:
@@ -266,29 +354,36 @@ class _Translation:
             else:
                 self._formulas.check_types(form, {})
             self._formulas.changeable(form)
-            self._facts[name, row] = None
+            self._initial.facts[name, row] = self._initial.atoms.setdefault(name, {})[row] = None
 
     def _initial_value(self, form: SExpression) -> None:
         require_length(form, 3, "(= (function ...) number)")
         value = number(form, 2)
-        if form[1] in ([TOTAL_COST], TOTAL_COST):
-            return
         term = bracketed(form, 1)
         row, objects = tuple(term[1:]), self._vocabulary.objects
-        if all(isinstance(word, str) and word in objects for word in row):
-            relation = self._formulas.function_relation(term)
-        else:
-            relation, _ = self._formulas.function(term, {})  # which reports them
-        if self._values.setdefault((relation.name, row), value) != value:
+        if term == [TOTAL_TIME] and TOTAL_TIME not in self._vocabulary.functions:
+            return
+        if term.head and term.head not in self._vocabulary.functions and term.head not in self._vocabulary.predicates:
+            self._declare_from_value(term)
+        self._formulas.function_relation(term)
+        if not all(isinstance(word, str) and word in objects for word in row):
+            self._formulas.term(term, {})  # which reports them
+        elif self._initial.values.get(term.head, {}).get(row, value) != value:
             raise InputError(f"this {term.head} already has another value", form.position, "remove one")
-        self._facts[relation.name, (*row, value)] = None
+        else:
+            self._set_value(term.head, row, value)
+
+    def _declare_from_value(self, term: SExpression) -> None:
+        """Only a warning, as published problems give values to functions that their domains have dropped."""
+        hint = suggest_early(self._diagnostics, term.head, self._vocabulary.functions, "add it to :functions")
+        self._diagnostics.append(Diagnostic(f"the domain has no function {term.head}", term.position, hint, "warning"))
+        self._vocabulary.declare_function(made_up([term.head, *["?x"] * (len(term) - 1)], term))
+
+    def _set_value(self, function: str, row: Row, value: float) -> None:
+        self._initial.values.setdefault(function, {})[row] = value
+        held = value + 0.0 if function in self._vocabulary.changing else untyped_form(value)
+        self._initial.facts[self._vocabulary.functions[function].name, (*row, held)] = None
 
     def _goal(self, section: SExpression) -> None:
-        conditions = (c for i in range(1, len(section)) for c in self._formulas.condition(subform(section, i), {}))
-        self._goals.append(ConditionStatement(tuple(conditions), section.position, span=section.span))
-
-
-def _total(amounts: list[Expression]) -> Expression:
-    if len(amounts) > 1:
-        return nodes.OperatorChain(("+",) * (len(amounts) - 1), tuple(amounts))
-    return amounts[0] if amounts else Literal(0)
+        parts = [self._formulas.requirement(subform(section, index), {}) for index in range(1, len(section))]
+        self._goals.append(ConditionStatement(joined(*parts), section.position, span=section.span))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from prodsys.errors import Diagnostic, InputError
@@ -12,6 +12,7 @@ from prodsys.language.syntax.hints import suggest_early
 from prodsys.text import counted
 
 TOTAL_COST = "total-cost"
+TOTAL_TIME = "total-time"
 
 
 class TypedName(NamedTuple):
@@ -43,7 +44,7 @@ def typed_list(form: SExpression, start: int = 0) -> Iterator[TypedName]:
 
 
 def unsupported(feature: str, form: SExpression) -> InputError:
-    hint = "prodsys reads classical PDDL, with action costs and derived predicates"
+    hint = "prodsys reads PDDL 2.1 without time, and derived predicates"
     return InputError(f"{feature} are not supported", form.position, hint)
 
 
@@ -53,6 +54,7 @@ class Declarations:
         self.predicates: dict[str, Relation] = {}
         # A function is a relation with one more field, for its value.
         self.functions: dict[str, Relation] = {}
+        self.changing: set[str] = set()  # the functions that some effect changes
         self.objects = self.types["object"]
         self.signatures: dict[str, list[TypedName]] = {}  # of the predicates
         self.has_unknown_types = False
@@ -79,7 +81,7 @@ class Declarations:
         for index, form in enumerate(section[1:], 1):
             if not isinstance(form, SExpression) or not form.head:
                 raise InputError("expected a predicate", section.place(index), "write it as in (on ?x ?y)")
-            relation = self._relation(form.head, form, 0)
+            relation = self._relation(form.head, form)
             earlier = self.predicates.setdefault(form.head, relation)
             # One that is declared twice may take either's types.
             self.signatures[form.head] = list(typed_list(form, 1)) if earlier is relation else []
@@ -92,10 +94,17 @@ class Declarations:
             if isinstance(form, str) and form[0].isalpha() and section[index - 1] != "-":
                 form = bracketed(section, index)
             if isinstance(form, SExpression) and form.head:
-                name = f"{form.head}=" if form.head in self.predicates else form.head
-                self.functions[form.head] = self._relation(name, form, 1)
+                self.declare_function(form)
             elif isinstance(form, SExpression) or form.lstrip("-") not in ("", "number", "int", "integer", "float"):
                 raise InputError("object fluents are not supported", section.place(index), "a function is a number")
+
+    def declare_function(self, form: SExpression) -> None:
+        name = f"{form.head}=" if form.head in self.predicates else form.head
+        value = Field("", "float" if form.head in self.changing else "any")
+        self.functions[form.head] = self._relation(name, form, value)
+
+    def members(self, kinds: tuple[str, ...]) -> Mapping[str, None]:
+        return self.types[kinds[0]] if len(kinds) == 1 else {m: None for kind in kinds for m in self.types[kind]}
 
     def type_of(self, entry: TypedName, form: SExpression) -> str:
         """The name of the set that a variable ranges over."""
@@ -103,7 +112,7 @@ class Declarations:
         if len(kinds) == 1:
             return kinds[0]
         name = f"(either {' '.join(kinds)})"
-        self.types[name] = {member: None for kind in kinds for member in self.types[kind]}
+        self.types[name] = dict(self.members(entry.types))
         return name
 
     def overlap(self, kinds: Iterable[str], others: Iterable[str]) -> bool:
@@ -117,11 +126,11 @@ class Declarations:
             for other in others
         )
 
-    def _relation(self, name: str, form: SExpression, extra: int) -> Relation:
+    def _relation(self, name: str, form: SExpression, *extra: Field) -> Relation:
         entries = list(typed_list(form, 1))
         for entry in entries:
             self._known(entry, form)
-        return Relation(name, (Field(""),) * (len(entries) + extra), False, form.position, span=form.span)
+        return Relation(name, (Field(""),) * len(entries) + extra, False, form.position, span=form.span)
 
     def _known(self, entry: TypedName, form: SExpression) -> list[str]:
         for kind in entry.types:
