@@ -367,6 +367,10 @@ class Table:
             row = self.newer(row)
         return found
 
+    def staged_count(self) -> int:
+        """How many rows wait to be published."""
+        return self.staged.size
+
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows())
 
