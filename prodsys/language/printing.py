@@ -6,8 +6,30 @@ from collections.abc import Iterable, Mapping
 from typing import assert_never
 
 from prodsys.language import nodes
+from prodsys.language.analysis import variables
+from prodsys.language.node_base import Span
 from prodsys.language.program import Program
-from prodsys.language.values import Row, Value, quoted, text_of, written, written_fact
+from prodsys.language.values import Row, Value, quoted, text_of, untyped_form, written, written_fact
+
+PDDL_VALUE = "?("  # the variable for a PDDL function's value is named after its term: `?(fuel ?a)`
+
+
+def pddl_value_read_by(condition: nodes.Condition) -> str | None:
+    last = condition.arguments[-1] if isinstance(condition, nodes.Pattern) and condition.arguments else None
+    return last.name if isinstance(last, nodes.Variable) and last.name.startswith(PDDL_VALUE) else None
+
+
+class ClashSpan(Span):
+    """Marks the condition that no other effect changes what a PDDL effect sets, whose value is `variable`."""
+
+    __slots__ = ("variable",)
+
+    def __init__(self, span: Span, variable: str) -> None:
+        super().__init__(span.source, span.start, span.end)
+        self.variable = variable
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return ClashSpan, (Span(self.source, self.start, self.end), self.variable)
 
 
 class Printer:
@@ -25,10 +47,16 @@ class Printer:
         return _applied(relation, map(self.value, row))
 
     def conditions(self, conditions: nodes.Conditions) -> str:
-        return ", ".join(map(self.condition, conditions)) or "true"
+        return ", ".join(map(self.condition, _without_reads(conditions))) or "true"
 
     def condition(self, node: nodes.Condition) -> str:
         match node:
+            case nodes.Not() if isinstance(node.span, ClashSpan):
+                return f"only one effect changes {self._term(node.span.variable)}"
+            case nodes.Pattern() if value := pddl_value_read_by(node):
+                return f"{self._term(value)} has a value"
+            case nodes.Not((nodes.Pattern() as pattern,), outer) if value := pddl_value_read_by(pattern):
+                return f"{self._within(outer)._term(value)} has no value"
             case nodes.Pattern():
                 return self._pattern(node)
             case nodes.Not((nodes.Pattern() as pattern,)):
@@ -41,7 +69,7 @@ class Printer:
                 return f"forall ({inner.conditions(conditions)}: {inner.conditions(consequences)})"
             case nodes.Or(branches, outer):
                 inner = self._within(outer)
-                texts = (" and ".join(map(inner.condition, branch)) or "true" for branch in branches)
+                texts = (" and ".join(map(inner.condition, _without_reads(branch))) or "true" for branch in branches)
                 return f"({' or '.join(texts) or 'false'})"
             case nodes.Test(expression):
                 return self.expression(expression)
@@ -56,6 +84,9 @@ class Printer:
         match node:
             case nodes.Literal(value):
                 return self.value(value)
+            case nodes.Variable(name) if name.startswith(PDDL_VALUE):
+                known = f" [{text_of(untyped_form(self._bindings[name]))}]" if name in self._bindings else ""
+                return self._term(name) + known
             case nodes.Variable(name):
                 return self.value(self._bindings[name]) if name in self._bindings else name
             case nodes.Constant(name):
@@ -92,6 +123,10 @@ class Printer:
 
     def _within(self, outer: tuple[str, ...]) -> Printer:
         return Printer(self._program, {name: self._bindings[name] for name in outer if name in self._bindings})
+
+    def _term(self, name: str) -> str:
+        function, *words = name[len(PDDL_VALUE) : name.rindex(")")].split()
+        return _applied(function, (self.value(self._bindings.get(word, word)) for word in words))
 
     def _operand(self, node: nodes.Expression) -> str:
         text = self.expression(node)
@@ -134,6 +169,12 @@ class Printer:
             else:
                 text += f"{{{self.expression(value)}:{form}}}" if form else f"{{{self.expression(value)}}}"
         return text
+
+
+def _without_reads(conditions: nodes.Conditions) -> list[nodes.Condition]:
+    """Where a test shows a PDDL function, the pattern that reads it says nothing more."""
+    tested = variables(tuple(condition for condition in conditions if isinstance(condition, nodes.Test)))
+    return [condition for condition in conditions if pddl_value_read_by(condition) not in tested]
 
 
 def _applied(name: str, arguments: Iterable[str]) -> str:

@@ -10,6 +10,7 @@ from prodsys.language import nodes
 from prodsys.language.nodes import Condition, Conditions, Expression, Literal, NumberForm, Variable
 from prodsys.language.pddl.reader import SExpression, bracketed, check_depth, is_number, number
 from prodsys.language.pddl.vocabulary import unsupported
+from prodsys.language.printing import PDDL_VALUE, pddl_value_read_by
 
 # A variable as written, to its node. One that hides another gets a prime, so each name has one meaning.
 Scope = Mapping[str, Variable]
@@ -37,7 +38,7 @@ class Term(NamedTuple):
     def value(self) -> Variable:
         """Named after the term, so that two reads in one list of conditions share it. No written name has brackets."""
         form = NumberForm.FLOAT if self.changes else NumberForm.UNTYPED
-        return Variable(f"?({' '.join((self.function, *self.words))})", form, span=self.form.span)
+        return Variable(f"{PDDL_VALUE}{' '.join((self.function, *self.words))})", form, span=self.form.span)
 
     @property
     def read(self) -> nodes.Pattern:
@@ -62,11 +63,10 @@ def joined(*lists: Iterable[Condition]) -> Conditions:
     values: set[str] = set()
     for conditions in lists:
         for condition in conditions:
-            last = condition.arguments[-1] if isinstance(condition, nodes.Pattern) and condition.arguments else None
-            if isinstance(last, Variable) and last.name.startswith("?("):
-                if last.name in values:
+            if value := pddl_value_read_by(condition):
+                if value in values:
                     continue
-                values.add(last.name)
+                values.add(value)
             found.append(condition)
     return tuple(found)
 

@@ -307,8 +307,8 @@ class FormulaTranslator:
                 yield _for_each(conditions, tuple(plain), scope, form)
         elif self._is_update(form):
             found.updates.append(update := self._update(form, scope, within))
-            if within and (update.amount.may_be_undefined or (update.sign and not update.target.is_total)):
-                found.guards.append(_never((*within, _never(update.needs, scope, form)), action, form))
+            if within and update.risks:
+                found.guards.append(_never((*within, _never(update.risks, scope, form)), action, form))
         elif head == "not":
             require_length(form, 2, "(not (predicate ...))")
             self.changeable(subform(form, 1))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence, Set
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from prodsys.language.analysis import changed_relations
 from prodsys.language.nodes import Literal
 from prodsys.language.pddl.arithmetic import Quantity, Term, joined, quantity
 from prodsys.language.pddl.formulas import FormulaTranslator
-from prodsys.language.pddl.initial_state import InitialState
+from prodsys.language.pddl.initial_state import InitialState, evaluated
 from prodsys.language.pddl.metric import Metric, StepCosts
 from prodsys.language.pddl.namesakes import Namesake
 from prodsys.language.pddl.reader import (
@@ -23,7 +24,7 @@ from prodsys.language.pddl.reader import (
     require_length,
     subform,
 )
-from prodsys.language.pddl.updates import Update, UpdateWriter, changed_functions, distinct_pairs
+from prodsys.language.pddl.updates import SIGNS, Update, UpdateWriter, changed_functions, distinct_pairs
 from prodsys.language.pddl.vocabulary import TOTAL_COST, TOTAL_TIME, Declarations, unsupported
 from prodsys.language.program import ConditionStatement, Derivation, FrozenDict, Operator, Program
 from prodsys.language.resolve.stratification import stratify
@@ -263,9 +264,8 @@ class _Translation:
         writer = UpdateWriter(kept, scope, distinct)
         needs = []
         for update in [update for update in updates if not update.within]:
-            if update.target.function not in unread or not update.target.is_total:
-                needs.append(update.needs)
-            elif update.amount.may_be_undefined or (costs and costs.is_charged(update)):
+            needs.append(update.risks if update.target.function in unread else update.needs)
+            if costs and costs.is_charged(update):
                 needs.append(update.amount.needs)
         return operator.replace(
             conditions=joined(operator.conditions, *needs, writer.exclusions()),
@@ -346,6 +346,9 @@ class _Translation:
             raise unsupported("uncertain initial states, as for sensing actions,", form)
         elif name == "at" and row and isinstance(row[-1], SExpression):
             raise unsupported("timed initial literals", form)
+        elif name not in self._vocabulary.predicates and (name in self._vocabulary.functions or name in SIGNS):
+            hint = "write it as in (= (fuel van) 10)"
+            raise InputError(":init gives a function its value with =", form.position, hint)
         elif form:
             relation, objects = self._vocabulary.predicates.get(name), self._vocabulary.objects
             known = all(isinstance(word, str) and word in objects for word in row)
@@ -358,7 +361,7 @@ class _Translation:
 
     def _initial_value(self, form: SExpression) -> None:
         require_length(form, 3, "(= (function ...) number)")
-        value = number(form, 2)
+        value = self._constant(form)
         term = bracketed(form, 1)
         row, objects = tuple(term[1:]), self._vocabulary.objects
         if term == [TOTAL_TIME] and TOTAL_TIME not in self._vocabulary.functions:
@@ -372,6 +375,22 @@ class _Translation:
             raise InputError(f"this {term.head} already has another value", form.position, "remove one")
         else:
             self._set_value(term.head, row, value)
+
+    @staticmethod
+    def _constant(form: SExpression) -> float:
+        if isinstance(form[2], str):
+            return number(form, 2)
+
+        def refuse(term: SExpression) -> Term:
+            raise InputError("an initial value cannot read a function", term.position, "write its number")
+
+        try:
+            value = float(evaluated(quantity(form, 2, refuse).expression, {}))
+        except (ZeroDivisionError, OverflowError):
+            value = math.nan
+        if not math.isfinite(value):
+            raise InputError("this has no value that a float can hold", form.place(2), "write a number")
+        return value
 
     def _declare_from_value(self, term: SExpression) -> None:
         """Only a warning, as published problems give values to functions that their domains have dropped."""

@@ -13,6 +13,7 @@ from prodsys.language.nodes import Condition, Conditions, Effect, Expression, Va
 from prodsys.language.pddl.arithmetic import Quantity, Term, chain, joined
 from prodsys.language.pddl.initial_state import InitialState
 from prodsys.language.pddl.reader import SExpression
+from prodsys.language.printing import ClashSpan
 from prodsys.language.transform import Tree, rewrite
 
 SIGNS = {"assign": "", "increase": "+", "decrease": "-", "scale-up": "*", "scale-down": "/"}
@@ -34,6 +35,12 @@ class Update(NamedTuple):
     @property
     def needs(self) -> Conditions:
         return joined([self.target.read] if self.sign else [], self.amount.needs)
+
+    @property
+    def risks(self) -> Conditions:
+        """Those of its needs that may fail."""
+        target = [self.target.read] if self.sign and not self.target.is_total else []
+        return joined(target, self.amount.needs if self.amount.may_be_undefined else ())
 
     @property
     def quantified(self) -> list[Variable]:
@@ -102,7 +109,8 @@ class UpdateWriter:
                 if other is update:
                     differing = tuple((_test("!=", v, self._renamed(v), update),) for v in update.quantified)
                     both += (nodes.Or(differing, shared(differing, {*self._scope, *binds(both)}), position),)
-                yield nodes.Not(both, shared(both, self._scope), position, span=update.form.span)
+                span = ClashSpan(update.form.span, update.target.value.name)
+                yield nodes.Not(both, shared(both, self._scope), position, span=span)
 
     def _new_value(self, update: Update) -> Expression:
         """Increases that meet each give the whole total, so they assert one fact."""

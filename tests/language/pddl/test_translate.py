@@ -92,7 +92,7 @@ def test_files_come_in_either_order_with_any_bytes_in_comments(tmp_path):
 
 def test_an_action_whose_cost_is_undefined_does_not_apply():
     changes = "(total-cost) 2", "(total-cost) (toll ?b)", "(:init", "(:init (= (toll town) 1.5) (= (toll home) 0)"
-    assert "toll(inn, " in solved(*changes).reason
+    assert "`toll(inn) has a value` does not hold" in solved(*changes).reason
     assert solved(*changes, "(:init", "(:init (= (toll inn) 3)").cost == 4.5
 
 
@@ -139,6 +139,9 @@ def test_a_parameter_that_is_listed_twice_has_one_value():
         ("minimize (total-cost)", "§minimise (total-cost)", "expected minimize or maximize", "(:metric"),
         ("minimize (total-cost)", "minimize §(toll inn)", "has no value", "(= (toll inn) 0)"),
         ("minimize (total-cost)", "minimize §(is-violated p)", "preferences", "PDDL 2.1"),
+        ("(:init", "(:init §(toll inn 3)", "its value with =", "(= (fuel van) 10)"),
+        ("(:init", "(:init (= (toll inn) §(/ 1 0))", "no value", "number"),
+        ("(:init", "(:init (= (toll inn) §(toll town))", "cannot read a function", "number"),
         ("- number", "- §place", "object fluents", "number"),
         ("(total-cost) 2", "(total-cost) §1e999", "too large", ""),
         ("(road ?a ?b))", "(§raod ?a ?b) (raod ?b ?a))", "no predicate raod", "did you mean road?"),
