@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import count
-from math import fsum
 
 from prodsys.planning.ground_space import AmbiguousStep
 from prodsys.planning.heuristics.delete_relaxation import FFHeuristic
-from prodsys.planning.plans.improvement import PlanImprover
 from prodsys.planning.portfolio.analyses import TaskAnalyses
+from prodsys.planning.portfolio.improving import Improvement, cost_of
 from prodsys.planning.portfolio.outcomes import Outcomes, SearchOutcome
 from prodsys.search.algorithm import Status, Trace
 
-_TO_IMPROVE = 6_000_000  # the work, to which comes a share of all that went into the first plan
-_SHARE_TO_IMPROVE = 0.4
-_MOST_TO_IMPROVE = 400_000_000
-_FIRST_EDGES, _MOST_EDGES = 1_000, 3_000_000
+_WORTH_IMPROVING = 1.5  # times the cost of the best plan
+_RESHAPED = 0.05  # of the cost, saved by replanning
+_BY_COST = 0.12  # of the effort, for a search by cost where replanning has done little
+_MILD_SEED = 10  # one that puts the least weight on costs, with no lookahead
 _FIRST_ROUND = 50_000_000
 _WEIGHTS = (3, 2, 5, 1.5)
 
@@ -33,70 +31,72 @@ def outcomes(
         return
     from prodsys.planning.portfolio.satisficing import SatisficingPortfolio
 
-    plans = []
-    for outcome in SatisficingPortfolio(analyses, worker, worker_count, trace).run():
-        yield outcome
-        if outcome and outcome.moves is not None:
-            plans.append(outcome)
-    if not plans:
+    best: Improvement | None = None
+    has_equal_costs = len(set(analyses.task.costs)) <= 1
+    with closing(SatisficingPortfolio(analyses, worker, worker_count, trace).run()) as searching:
+        for outcome in searching:
+            yield outcome
+            if outcome and outcome.moves is not None:
+                best = _better(analyses, best, outcome)
+                yield best.outcome()
+                if best.is_final or _needs_no_second_opinion(best, has_equal_costs):
+                    break
+                improved_at = analyses.statistics.spent
+        else:
+            if best and analyses.statistics.spent > improved_at:
+                best.by_wider_neighbourhoods()
+                yield best.outcome()
+    if best is None:
         return
-    outcome = min(plans, key=lambda plan: (cost_of(analyses, plan.moves or ()), not plan.is_proved))
-    if not outcome.is_proved and (aim == "anytime" or analyses.statistics.has_time_to_spare):
-        # Grounding is Python, and its units of work are much more expensive.
-        effort = analyses.statistics.spent + 40 * (
-            len(analyses.task.conditions.items) + len(analyses.task.results.items)
-        )
-        outcome = _improved(analyses, outcome, min(_TO_IMPROVE + _SHARE_TO_IMPROVE * effort, _MOST_TO_IMPROVE))
-        yield outcome
-    if aim == "anytime" and not outcome.is_proved:
-        yield from _ever_better(analyses, outcome, worker, worker_count)
+    wants_costs = not (has_equal_costs or best.is_final or trace) and best.replanned < _RESHAPED
+    work = _BY_COST * best.effort() if wants_costs and analyses.statistics.has_time_to_spare else 0
+    if work and (found := _greedy_by_cost(analyses, best.cost, work, _MILD_SEED)):
+        best = _better(analyses, best, found)
+        yield best.outcome()
+    if aim == "anytime" and not best.outcome().is_proved:
+        yield from _ever_better(analyses, best, worker, worker_count)
 
 
-def cost_of(analyses: TaskAnalyses, moves: Sequence[int]) -> float:
-    return fsum(analyses.task.costs[move] for move in moves)
+def _better(analyses: TaskAnalyses, best: Improvement | None, outcome: SearchOutcome) -> Improvement:
+    other = Improvement(analyses, outcome)
+    is_promising = best is None or other.cost < _WORTH_IMPROVING * best.cost
+    if is_promising and not other.is_final and analyses.statistics.has_time_to_spare:
+        other.quickly()
+    return other if best is None or other.is_final or other.cost < best.cost else best
 
 
-def _improved(analyses: TaskAnalyses, outcome: SearchOutcome, work: float, patience: int = 3) -> SearchOutcome:
-    """It stops early after `patience` ever wider searches in a row that gain nothing."""
-    improver = PlanImprover(analyses.space, list(outcome.moves or ()), analyses.meter)
-    edges, fruitless, is_proved = _FIRST_EDGES, 0, False
-    with analyses.statistics.capped("improving", work / 2):
-        improver.eliminate_actions()
-    # An ambiguous step is for the searches to report, as they know the way there.
-    with analyses.statistics.capped("improving", work), suppress(AmbiguousStep):
-        while not is_proved and fruitless < patience and edges < _MOST_EDGES:
-            before = improver.cost()
-            is_proved = improver.search_neighbourhood(edges)
-            fruitless = fruitless + 1 if improver.cost() == before else 0
-            if not fruitless:
-                improver.eliminate_actions()
-            edges = 2 * max(edges, improver.edges)
-    return outcome._replace(moves=list(improver.moves), is_proved=is_proved)
+def _needs_no_second_opinion(best: Improvement, has_equal_costs: bool) -> bool:
+    """Other searches will hardly beat a plan that is about as short as a relaxed one, or that replanning reshaped."""
+    return best.stretch <= 3 if best.replanned >= _RESHAPED else has_equal_costs and best.stretch <= 1.3
 
 
-def _ever_better(analyses: TaskAnalyses, best: SearchOutcome, worker: int, worker_count: int) -> Outcomes:
-    """Rounds of growing length, in which each way to a cheaper plan gets the same work."""
+def _ever_better(analyses: TaskAnalyses, best: Improvement, worker: int, worker_count: int) -> Outcomes:
+    """Rounds of growing length. Each way to a cheaper plan gets the same work, but replanning more while it gains."""
     from prodsys.planning.portfolio.optimal import OptimalPortfolio
 
     statistics = analyses.statistics
-    prover = OptimalPortfolio(analyses, worker, worker_count, cost_of(analyses, best.moves or ()))
+    prover = OptimalPortfolio(analyses, worker, worker_count, best.cost)
     proving = prover.run()
     for number in count():
         work, seed = _FIRST_ROUND * 1.5 ** min(number, 30), 1 + worker + number * worker_count
-        for attempt in (None, _greedy_by_cost, _weighted):  # first, only shorten the best plan
-            found = attempt(analyses, prover.bound, work, seed) if attempt else best
-            if found:
-                found = _improved(analyses, found, work, patience=12)
-                cost = cost_of(analyses, found.moves or ())
-                if found.is_proved or cost < prover.bound:
-                    best, prover.bound = found, cost
-                    yield best
-            yield None
-        until = statistics.spent + work
+        for _ in best.by_annealing(work * (4 if best.replanned else 1), seed):
+            yield best.outcome()
+        best.by_neighbourhoods(work)
+        yield best.outcome()
+        for attempt in (_greedy_by_cost, _weighted):
+            if not best.is_final and (found := attempt(analyses, best.cost, work, seed)):
+                other = Improvement(analyses, found)
+                other.quickly()
+                other.by_neighbourhoods(work)
+                best = other if other.is_final or other.cost < best.cost else best
+            yield best.outcome()
+        if best.outcome().is_proved:
+            return
+        until, prover.bound = statistics.spent + work, best.cost
         while statistics.spent < until:
             if proof := next(proving):
                 is_better = proof.moves is not None and cost_of(analyses, proof.moves) < prover.bound
-                yield proof if is_better else best._replace(is_proved=True)
+                yield proof if is_better else best.outcome()._replace(is_proved=True)
                 return
             yield None
 

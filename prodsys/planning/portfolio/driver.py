@@ -8,7 +8,8 @@ from math import inf
 from prodsys.planning.incumbent import Candidate, Incumbent
 from prodsys.planning.options import Request
 from prodsys.planning.portfolio.analyses import TaskAnalyses
-from prodsys.planning.portfolio.anytime import cost_of, outcomes
+from prodsys.planning.portfolio.anytime import outcomes
+from prodsys.planning.portfolio.improving import cost_of
 from prodsys.planning.spaces.problems import GroundProblem
 from prodsys.planning.statistics import SearchStatistics
 from prodsys.planning.wording import exhausted, tracer

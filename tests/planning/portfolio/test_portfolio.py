@@ -17,7 +17,7 @@ import pytest
 
 import prodsys
 from prodsys.limits import Meter, memory_in_use
-from prodsys.planning.portfolio import analyses, anytime, components, optimal, parallel, satisficing
+from prodsys.planning.portfolio import analyses, anytime, components, improving, optimal, parallel, satisficing
 from prodsys.planning.portfolio.outcomes import SearchOutcome
 from prodsys.planning.statistics import SearchStatistics
 from tests.twins.ground import Ground
@@ -58,7 +58,8 @@ def test_every_aim_is_met_when_the_turns_are_so_short_that_all_searches_get_some
         patch.multiple(satisficing, _HEAD_START=0, _BEFORE_MUTEXES=0, _FIRST_RESTART=50, _FOR_LOOKAHEAD=1e-4),
         patch.object(optimal, "_HEAD_START", 1),
         patch.object(analyses.TaskAnalyses, "work_for_mutexes", lambda _: float("inf") if ground.effects else 0),
-        patch.multiple(anytime, _TO_IMPROVE=0, _SHARE_TO_IMPROVE=0, _FIRST_ROUND=500, _FIRST_EDGES=1, _MOST_EDGES=3),
+        patch.object(anytime, "_FIRST_ROUND", 500),
+        patch.multiple(improving, _MOST_EFFORT=2000, _FIRST_EDGES=1, _MOST_EDGES=3),
     ):
         for aim in ("first", "optimal", "anytime"):
             worker_count = rng.choice([1, 1, 2, 4])
@@ -110,7 +111,7 @@ def test_ctrl_c_ends_an_anytime_call_with_the_best_plan_so_far():
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    with patch.object(anytime, "_improved", interrupt):
+    with patch.object(improving.Improvement, "quickly", interrupt):
         assert prodsys.plan(prodsys.parse(DETOUR), anytime=True).cost == 124
 
 
@@ -144,7 +145,7 @@ def test_a_limit_that_comes_while_a_plan_is_improved_does_not_lose_it():
     def out_of_time(*_):
         raise prodsys.LimitReached("the time is up")
 
-    with patch.object(anytime, "_improved", out_of_time):
+    with patch.object(improving.Improvement, "quickly", out_of_time):
         result = prodsys.plan(prodsys.parse(DETOUR))
     assert (result.status, result.cost, result.optimal) == ("solved", 124, False)
 
