@@ -35,7 +35,7 @@ cdef class GoalReplanner:
     @cython.locals(place=Py_ssize_t, loose=Py_ssize_t, is_after_gap=cython.bint)
     cdef int _draft_without_goals(self) except -1
     cdef bint _is_taken_out(self, int goal) noexcept
-    @cython.locals(first=cython.int, last=cython.int, is_drafted=cython.bint)
+    @cython.locals(first=cython.int, last=cython.int)
     cdef bint _put_back(self) except -1
     cdef bint _finish(self) except -1
     cdef bint _follow_with_fixes(self) except -1

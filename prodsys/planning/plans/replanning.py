@@ -42,7 +42,7 @@ class Draft:
 
 
 class GoalReplanner:
-    """`moves` is the best plan so far, of that `cost`, so a limit may stop a trial. The space's state 0 must be the start.
+    """`moves` is the best plan so far, of that `cost`, so a limit may stop a trial.
 
     Trials go on from any plan that is no worse than the last, or with `slack`, worse by up to that many mean steps.
     """
@@ -159,7 +159,7 @@ class GoalReplanner:
         return place < self._taken_out.size
 
     def _put_back(self) -> bool:
-        """Each goal in turn, in a random order, into the whole walk or a random stretch of it."""
+        """Each goal in turn, in a random order, into the whole walk or a random stretch; a few are left for the end."""
         walk, goals = self._walk, self._taken_out
         while goals.size > 0:
             place = walk.below(goals.size)
@@ -169,8 +169,9 @@ class GoalReplanner:
             if walk.below(2):
                 first = walk.below(last + 1)
                 first, last = max(first - 10 - last // 8, 0), min(first + 10 + last // 8, last)
-            is_drafted = not self._space.truth[goal] and self._draft_with(goal, goal, first, last)
-            if is_drafted and not self._follow_with_fixes():
+            if self._space.truth[goal] or walk.below(8) == 0:
+                continue
+            if self._draft_with(goal, goal, first, last) and not self._follow_with_fixes():
                 return False
         return True
 
@@ -259,7 +260,7 @@ class GoalReplanner:
         self._meter.spend(len(self._rarity) // 4 + 3 * walk.gains.size)
 
     def _place_chain(self, first: int, last: int) -> None:
-        """By dynamic programming: in order, soon after each other, and where the walk is nearest to their conditions."""
+        """By dynamic programming: in order, close together, and where the walk is nearest to their conditions."""
         walk, width, links = self._walk, last - first + 1, self._walk.way.size // 2
         delay = walk.unit * walk.below(16) / 200.0
         self._sums.size = self._choices.size = self._places.size = 0

@@ -97,14 +97,14 @@ def test_parcels_that_went_one_at_a_time_come_to_share_a_trip(goal):
     assert replanned(prodsys.parse(ROUNDS + goal), steps, 30) == 46
 
 
-def test_the_first_trial_takes_the_cheapest_roads():
+def test_a_route_of_few_steps_gives_way_to_a_cheap_one():
     text = """
 facts at(a), road(a, d, 50), road(a, b, 5), road(b, c, 5), road(c, d, 5)
 operator drive(?to) cost ?km if at(?from), road(?from, ?to, ?km) then at(?to), not at(?from)
 operator knock if at(d) then done
 goal done
 """
-    assert replanned(prodsys.parse(text), [("drive", "d"), ("knock",)], 1) == 16
+    assert replanned(prodsys.parse(text), [("drive", "d"), ("knock",)], 10) == 16
 
 
 def test_a_cheaper_plan_is_not_taken_through_an_ambiguous_step():
