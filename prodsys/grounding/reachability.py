@@ -6,11 +6,12 @@ It is computed by a Datalog program, as in Helmert, "Concise finite-domain repre
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
+from math import inf
 from typing import NamedTuple
 
-from prodsys.database.tables import Table
+from prodsys.database.tables import Database, Table
 from prodsys.database.words import Words
 from prodsys.grounding.effects import EffectGroup, effect_groups
 from prodsys.grounding.relaxation import DeleteRelaxation, own_variables
@@ -20,7 +21,7 @@ from prodsys.language.program import Operator, Program
 from prodsys.language.transform import walk
 from prodsys.language.value_invention import may_invent_values
 from prodsys.language.values import Value
-from prodsys.limits import OutOfWork
+from prodsys.limits import Budget, Meter, OutOfWork
 from prodsys.matching.context import Origin, named
 from prodsys.matching.datalog.delta_rules import origin_of
 from prodsys.matching.datalog.semi_naive import Clause, SemiNaive
@@ -36,6 +37,12 @@ _WORK_BOUND = 600_000
 _MAX_STRING = 10_000
 _SHORT_RANGE = 500  # counting along a range can take quadratic work, so a longer one counts as new values
 _ENDLESS = "the operators keep making new values"
+_TOO_MUCH_WORK = "grounding takes too much work"
+OVERTAKEN = "the lifted search ended before grounding did"
+_WORK_BETWEEN_COUNTS = 30_000
+
+# Called with grounding's work and rows so far. True ends the grounding.
+Meanwhile = Callable[[int, int], bool]
 
 
 class Schema(NamedTuple):
@@ -61,19 +68,81 @@ def schemas_of(program: Program) -> list[Schema]:
     ]
 
 
+class GroundingMeter(Meter):
+    """For a database that is to be ground. It bounds all stages of that, also within one join, and knows what grew.
+
+    It ends them with `OutOfWork`, which the matcher lets pass, and then has a `verdict`.
+    """
+
+    def __init__(self, budget: Budget, meanwhile: Meanwhile | None = None) -> None:
+        super().__init__(budget)
+        self.verdict = ""
+        self.is_explored = False
+        self._meanwhile = meanwhile
+        self._next_count: float = _WORK_BETWEEN_COUNTS
+        self._watched: list[tuple[Table, int, str, str]] = []  # with its size at first, its name and what it holds
+
+    def watch(self, database: Database, program: Program, schemas: list[Schema]) -> None:
+        makers = {
+            change.relation: change.position
+            for schema in reversed(schemas)
+            for group in schema.groups
+            for change in group.changes
+            if change.adds
+        }
+        makers |= {each.relation: each.position for stratum in program.strata for each in stratum.derivations}
+        listed = [(name, f"the relation {name}, made at {position},", "facts") for name, position in makers.items()]
+        listed += [(each.table, f"the {each.origin.owner}, at {each.origin.position},", "steps") for each in schemas]
+        self._watched = [(database.table(key), len(database.table(key)), name, unit) for key, name, unit in listed]
+
+    def growth(self) -> str:
+        """Which relation or operator has grown most; empty if none has."""
+        most, words = 0, ""
+        for table, initial, name, unit in self._watched:
+            if (size := len(table) + table.staged_count()) - initial > most:
+                most, words = size - initial, f"{name} grew to {size:,} {unit}"
+        return words
+
+    def close(self) -> None:
+        """Grounding is over. Later use of the database is only counted."""
+        self.verdict, self._watched, self._next_count = "", [], inf
+
+    def refill(self) -> None:
+        super().refill()
+        if self.spent >= self._next_count:
+            self._next_count = self.spent + _WORK_BETWEEN_COUNTS
+            rows = sum(len(table) + table.staged_count() - initial for table, initial, _, _ in self._watched)
+            if rows > MAX_ROWS:
+                self.verdict = _too_many_rows()
+            elif self.spent > 2 * _MAX_WORK:
+                self.verdict = _TOO_MUCH_WORK
+            elif self._meanwhile and self._meanwhile(self.spent, rows):
+                self.verdict = OVERTAKEN
+        if self.verdict:
+            raise OutOfWork
+
+
+def _too_many_rows() -> str:
+    return f"there are more than {MAX_ROWS:,} ground facts and operators"
+
+
 def explore(matcher: Matcher, relaxation: DeleteRelaxation, schemas: list[Schema]) -> None:
     """Add to the database, which holds the initial facts, all that is reachable and each schema's table."""
+    meter = matcher.database.meter
     for stratum in matcher.program.strata:
         if stratum.relations[0] not in relaxation.fluents:
             fixpoint_of(matcher, stratum).saturate()
-    meter = matcher.database.meter
+    if isinstance(meter, GroundingMeter):
+        meter.watch(matcher.database, matcher.program, schemas)
     meter.cap = meter.spent + _MAX_WORK
     divergence = _DivergenceCheck(matcher, relaxation)
     try:
         SemiNaive(matcher, list(_clauses(relaxation, schemas))).saturate(divergence.watch)
     except OutOfWork:
-        raise Ungroundable(_ENDLESS if divergence.is_work_bounded else "grounding takes too much work") from None
-    meter.cap = float("inf")
+        raise Ungroundable(_ENDLESS if divergence.is_work_bounded else _TOO_MUCH_WORK) from None
+    meter.cap = inf
+    if isinstance(meter, GroundingMeter):
+        meter.is_explored = True
 
 
 def _clauses(relaxation: DeleteRelaxation, schemas: list[Schema]) -> Iterator[Clause]:
@@ -101,7 +170,11 @@ class _DivergenceCheck:
         program = matcher.program
         self._meter = matcher.database.meter
         self._rows = 0
-        invents = not program.from_pddl and may_invent_values((program.operators, tuple(relaxation.strata)))
+        # In PDDL only a function has new values, and that is a relation with a float field.
+        has_numbers = not program.from_pddl or any(
+            field.type == "float" for relation in program.relations.values() for field in relation.fields
+        )
+        invents = has_numbers and may_invent_values((program.operators, tuple(relaxation.strata)))
         self._watched = relaxation.fluents if invents else set()
         self._known: set[Value] = set()
         if self._watched:
@@ -114,7 +187,7 @@ class _DivergenceCheck:
     def watch(self, table: Table, fresh: Words) -> None:
         self._rows += fresh.size
         if self._rows > MAX_ROWS:
-            raise Ungroundable(f"there are more than {MAX_ROWS:,} ground facts and operators")
+            raise Ungroundable(_too_many_rows())
         if table.name not in self._watched:
             return
         values = set(chain.from_iterable(table.values_in(fresh))) - self._known

@@ -6,13 +6,14 @@ from math import inf
 
 from prodsys.instance import Instance
 from prodsys.planning.ground_space import AmbiguousPath
-from prodsys.planning.incumbent import Incumbent
+from prodsys.planning.incumbent import Candidate, Incumbent
 from prodsys.planning.options import Request
 from prodsys.planning.plans.validation import replay
+from prodsys.planning.sharing import Sharing
 from prodsys.planning.single_search import prove_optimal, search_alone
-from prodsys.planning.spaces.problems import GroundProblem, LiftedProblem, Problem, problem_of
+from prodsys.planning.spaces.problems import ASKED_FOR, GroundProblem, LiftedProblem, NotGround, Problem, grounded
 from prodsys.planning.statistics import SearchStatistics
-from prodsys.planning.wording import unreachable
+from prodsys.planning.wording import exhausted, unreachable
 
 # The work, a few milliseconds of it, that is spent on looking for a cheapest plan once there is a plan.
 _POLISH = 3_000_000
@@ -29,35 +30,87 @@ class Attempt:
 
     def run(self) -> None:
         request, stats = self._request, self._incumbent.stats
-        # The classical methods are there to be watched and compared, so they get the space as it is.
-        whole = request.method != "auto"
+        sharing = Sharing(self._instance, self._statistics, request.optimal)
         with self._statistics.timing("grounding"):
-            problem = problem_of(self._instance, self._statistics, request.heuristics, whole, request.lifted)
-        if isinstance(problem, LiftedProblem):
-            stats.update(space="lifted", lifted_because=problem.because)
-        else:
-            stats.update(space="ground", facts=problem.task.basic_count, operators=problem.task.operator_count)
-            if not problem.goal_is_reachable:
-                self._explain_unreachable(problem)
-                return
+            problem = self._ground(sharing)
+        if isinstance(problem, NotGround):
+            self._search_lifted(problem, sharing)
+            return
+        sharing.close()
+        stats.update(space="ground", facts=problem.task.basic_count, operators=problem.task.operator_count)
+        if not problem.goal_is_reachable:
+            self._explain_unreachable(problem)
+            return
         try:
-            self._search(problem)
+            self._search_ground(problem)
         except AmbiguousPath as ambiguity:  # the replay meets it too, and raises with the variable's name
             replay(self._instance, map(problem.step, ambiguity.args[0]))
             raise
 
-    def _search(self, problem: Problem) -> None:
+    @property
+    def _is_open_choice(self) -> bool:
+        return self._request.method == "auto" and not self._request.heuristics
+
+    def _ground(self, sharing: Sharing) -> GroundProblem | NotGround:
+        request = self._request
+        if request.lifted:
+            return ASKED_FOR
+        meanwhile = sharing.catch_up if self._is_open_choice and not request.trace else None
+        # The classical methods are there to be watched and compared, so they get the space as it is.
+        return grounded(self._instance, self._statistics, request.heuristics, request.method != "auto", meanwhile)
+
+    def _search_ground(self, problem: GroundProblem) -> None:
         request, statistics, incumbent = self._request, self._statistics, self._incumbent
-        statistics.cap = statistics.spent + self._work / problem.slowness
+        statistics.cap = statistics.spent + self._work
         self._instance.budget.activity = incumbent.activity
-        is_auto = request.method == "auto"
-        is_open_choice = is_auto and not request.heuristics and not (request.optimal and request.trace)
-        if is_open_choice and isinstance(problem, GroundProblem):
+        if self._is_open_choice and not (request.optimal and request.trace):
             from prodsys.planning.portfolio.driver import run_portfolio
 
             run_portfolio(problem, request, statistics, incumbent)
         else:
             search_alone(problem, request, statistics, incumbent)
+        self._improve(problem)
+
+    def _search_lifted(self, cause: NotGround, sharing: Sharing) -> None:
+        instance, statistics, incumbent = self._instance, self._statistics, self._incumbent
+        incumbent.stats.update(space="lifted", lifted_because=cause.because)
+        instance.budget.activity = incumbent.activity
+        if cause.grew:
+            incumbent.stats["grew"] = cause.grew
+        if cause is not ASKED_FOR:
+            why = ": ".join(filter(None, cause))
+            instance.budget.activity = lambda: f"{incumbent.activity()} without grounding, as {why}"
+        statistics.cap = statistics.spent + self._work / LiftedProblem.slowness
+        if self._is_open_choice and not self._request.trace:
+            problem = self._run_lifted_portfolio(cause, sharing)
+        else:
+            problem = LiftedProblem(instance, statistics, cause.because)
+            search_alone(problem, self._request, statistics, incumbent)
+        self._improve(problem)
+
+    def _run_lifted_portfolio(self, cause: NotGround, sharing: Sharing) -> LiftedProblem:
+        statistics, incumbent, optimal = self._statistics, self._incumbent, self._request.optimal
+        incumbent.stats["heuristic"] = "blind" if optimal else "portfolio"
+        portfolio = sharing.portfolio
+        with statistics.timing("searching"):
+            portfolio.run(inf)
+        assert portfolio.finish
+        name, search, space, moves = portfolio.finish
+        problem = LiftedProblem(self._instance, statistics, cause.because, space)
+        if moves is None:
+            incumbent.known = exhausted(problem, search.states, search.pruned)
+            return problem
+        incumbent.stats["found_by"] = name
+        incumbent.pending = Candidate(problem, moves, optimal)
+        if not optimal:
+            with statistics.timing("shortening"):
+                incumbent.pending = Candidate(problem, portfolio.shortened(), False)
+        incumbent.accept(incumbent.pending)
+        return problem
+
+    def _improve(self, problem: Problem) -> None:
+        request, statistics, incumbent = self._request, self._statistics, self._incumbent
+        is_auto = request.method == "auto"
         if incumbent.known.status == "solved" and not incumbent.known.optimal:
             if request.optimal or request.anytime:
                 # A method's counters are its own.

@@ -4,25 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from functools import cached_property
-from typing import TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from prodsys.containers import BatchedMeter
+from prodsys.database.rows import python_row
+from prodsys.database.tables import Database
 from prodsys.errors import RunError
 from prodsys.grounding.grounder import Grounding
+from prodsys.grounding.reachability import GroundingMeter, Meanwhile
 from prodsys.grounding.relevance import Pruner
 from prodsys.grounding.task import Ungroundable
 from prodsys.instance import Instance
 from prodsys.language.fluents import basic_fluents
 from prodsys.language.printing import Printer
-from prodsys.limits import Meter
+from prodsys.limits import Meter, OutOfWork
 from prodsys.planning.ground_space import GroundSpace
 from prodsys.planning.heuristics.delete_relaxation import Relaxation
 from prodsys.planning.options import LIFTED_HEURISTICS
 from prodsys.planning.spaces.heuristic_factory import ground_heuristic, linear_heuristic
 from prodsys.planning.spaces.literal_printer import LiteralPrinter
 from prodsys.search.space import Heuristic
-from prodsys.simulator import Simulator
 from prodsys.steps import Step
+
+if TYPE_CHECKING:
+    from prodsys.planning.lifted.space import LiftedSpace
 
 _SMALL_TASK = 20_000  # literals in the task
 
@@ -35,12 +40,14 @@ class GroundProblem:
 
     slowness = 1
 
-    def __init__(self, start: Instance, meter: Meter, whole: bool, with_own_heuristic: bool) -> None:
+    def __init__(
+        self, start: Instance, meter: Meter, whole: bool, with_own_heuristic: bool, bound: GroundingMeter | None = None
+    ) -> None:
         self.program = start.program
         self.meter = BatchedMeter(meter)
-        self.grounding = Grounding(
-            start.program, start.database(), start.program.heuristic if with_own_heuristic else None
-        )
+        database = Database(bound or Meter(start.budget), start.functions)
+        database.add_facts(start.facts)
+        self.grounding = Grounding(start.program, database, start.program.heuristic if with_own_heuristic else None)
         self.pruner = Pruner(self.grounding.task, self.meter)
         self.goal_is_reachable = all(self.pruner.reachable[literal] for literal in self.grounding.task.goal)
         self.task = self.pruner.pruned(whole or with_own_heuristic or self.grounding.has_ambiguous_operators)
@@ -79,17 +86,17 @@ class GroundProblem:
 
 
 class LiftedProblem:
-    slowness = 100  # how much longer the same work takes than in a ground space
+    slowness = 15  # how much longer the same work takes than in a ground space
     is_small = True
     goal_is_reachable = True  # as far as is known
 
-    def __init__(self, start: Instance, meter: Meter, because: str) -> None:
-        from prodsys.planning.spaces.lifted import LiftedSpace
+    def __init__(self, start: Instance, meter: Meter, because: str, space: LiftedSpace | None = None) -> None:
+        from prodsys.planning.lifted.space import LiftedSpace
 
         self.program = start.program
         self.meter = BatchedMeter(meter)
         self.because = because
-        self.space = LiftedSpace(Simulator(start))
+        self.space = space or LiftedSpace(start, self.meter)
         costs = {getattr(operator.cost, "value", None) for operator in self.program.operators}
         self.has_equal_costs = len(costs) <= 1 and None not in costs
 
@@ -99,34 +106,55 @@ class LiftedProblem:
         return "blind" if admissible else "file" if self.program.heuristic else "goal-count"
 
     def heuristic(self, name: str, by_cost: bool = True) -> Heuristic:
-        from prodsys.planning.spaces.lifted import LiftedGoalCount, OwnHeuristic
+        from prodsys.planning.lifted.heuristics import LiftedGoalCount, OwnHeuristic
 
         if name == "file" and self.program.heuristic:
             return OwnHeuristic(self.space, self.program.heuristic)
         return LiftedGoalCount(self.space) if name == "goal-count" else Heuristic()
 
     def step(self, move: int) -> Step:
-        step: Step = self.space.edges[move][0]
-        return step
+        operator, arguments = self.space.step(move)
+        return Step(self.program.operators[operator].name, python_row(arguments))
 
     def facts(self, state: int) -> list[str]:
         self.space.visit(state)
-        printer, table = Printer(self.program), self.space.simulator.database.table
+        printer, table = Printer(self.program), self.space.database.table
         return sorted(printer.fact(name, row) for name in basic_fluents(self.program) for row in table(name))
 
 
 Problem: TypeAlias = GroundProblem | LiftedProblem
 
 
+class NotGround(NamedTuple):
+    """Why a task is left to the lifted space; and which relation or operator `grew`, if that is the cause."""
+
+    because: str
+    grew: str = ""
+
+
+ASKED_FOR = NotGround("it was asked for")
+
+
+def grounded(
+    start: Instance, meter: Meter, heuristics: Collection[str], whole: bool, meanwhile: Meanwhile | None = None
+) -> GroundProblem | NotGround:
+    bound = GroundingMeter(start.budget, meanwhile)
+    start.budget.activity = lambda: f"grounding, where {growth}" if (growth := bound.growth()) else "grounding"
+    try:
+        return GroundProblem(start, meter, whole, "file" in heuristics, bound)
+    except Ungroundable as cause:
+        return NotGround(bound.verdict or str(cause), "" if bound.is_explored and not bound.verdict else bound.growth())
+    except OutOfWork:
+        if not bound.verdict:
+            raise
+        return NotGround(bound.verdict, bound.growth())
+    except RunError as error:  # it counts only in a state that is really reached
+        return NotGround(f"in some state that might be reached: {error.message}")
+    finally:
+        bound.close()
+
+
 def problem_of(start: Instance, meter: Meter, heuristics: Collection[str], whole: bool, lifted: bool) -> Problem:
     """Ground if that is possible, and not ruled out."""
-    because = "it was asked for"
-    if not lifted:
-        start.budget.activity = lambda: "grounding"
-        try:
-            return GroundProblem(start, meter, whole, "file" in heuristics)
-        except Ungroundable as cause:
-            because = str(cause)
-        except RunError as error:  # it counts only in a state that is really reached
-            because = f"in some state that might be reached: {error.message}"
-    return LiftedProblem(start, meter, because)
+    found = ASKED_FOR if lifted else grounded(start, meter, heuristics, whole)
+    return found if isinstance(found, GroundProblem) else LiftedProblem(start, meter, found.because)
