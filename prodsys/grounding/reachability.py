@@ -83,6 +83,7 @@ class GroundingMeter(Meter):
         self._watched: list[tuple[Table, int, str, str]] = []  # with its size at first, its name and what it holds
 
     def watch(self, database: Database, program: Program, schemas: list[Schema]) -> None:
+        self.is_explored = False
         makers = {
             change.relation: change.position
             for schema in reversed(schemas)
@@ -140,7 +141,8 @@ def explore(matcher: Matcher, relaxation: DeleteRelaxation, schemas: list[Schema
         SemiNaive(matcher, list(_clauses(relaxation, schemas))).saturate(divergence.watch)
     except OutOfWork:
         raise Ungroundable(_ENDLESS if divergence.is_work_bounded else _TOO_MUCH_WORK) from None
-    meter.cap = inf
+    finally:
+        meter.cap = inf
     if isinstance(meter, GroundingMeter):
         meter.is_explored = True
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from math import inf
 
+from prodsys.grounding.task import Ungroundable
 from prodsys.instance import Instance
 from prodsys.planning.ground_space import AmbiguousPath
 from prodsys.planning.incumbent import Candidate, Incumbent
@@ -46,6 +47,11 @@ class Attempt:
         except AmbiguousPath as ambiguity:  # the replay meets it too, and raises with the variable's name
             replay(self._instance, map(problem.step, ambiguity.args[0]))
             raise
+        except Ungroundable as cause:  # such as a number that is too large for a packed state
+            if self._incumbent.pending:
+                self._incumbent.accept(self._incumbent.pending)
+            if self._incumbent.known.status != "solved" or request.optimal or request.anytime:
+                self._search_lifted(NotGround(str(cause)), sharing)
 
     @property
     def _is_open_choice(self) -> bool:
@@ -81,7 +87,9 @@ class Attempt:
             why = ": ".join(filter(None, cause))
             instance.budget.activity = lambda: f"{incumbent.activity()} without grounding, as {why}"
         statistics.cap = statistics.spent + self._work / LiftedProblem.slowness
-        if self._is_open_choice and not self._request.trace:
+        if incumbent.known.status == "solved":
+            problem = LiftedProblem(instance, statistics, cause.because)
+        elif self._is_open_choice and not self._request.trace:
             problem = self._run_lifted_portfolio(cause, sharing)
         else:
             problem = LiftedProblem(instance, statistics, cause.because)

@@ -27,7 +27,7 @@ def _due(work: int, rows: int, optimal: bool) -> float:
 
 
 class Sharing:
-    """The lifted searches get a few percent while grounding is small, and most once it is large, which bounds its memory."""
+    """The lifted searches get a few percent of a small grounding's work, and most of a large one's."""
 
     def __init__(self, instance: Instance, statistics: SearchStatistics, optimal: bool) -> None:
         self._instance, self._statistics, self._optimal = instance, statistics, optimal
