@@ -17,17 +17,17 @@ from prodsys.commands.watchdog import watched
 from prodsys.errors import Diagnostic, InputError
 from prodsys.instance import Instance
 from prodsys.language.program import Program
-from prodsys.language.values import Value, text_of
 from prodsys.limits import Budget
 from prodsys.planning.instance import planning_instance
 from prodsys.planning.options import METHODS, Event, Request
-from prodsys.report.plans import plan_report, stats_text, validation_report
+from prodsys.report.plans import plan_report, stats_text, validation_report, worth
 from prodsys.report.report import BAD_INPUT, INTERRUPTED, JsonObject, Report, diagnostics_data
 from prodsys.search.options import SearchSettings, require_method, settings_of
-from prodsys.steps import Step
 
 if TYPE_CHECKING:
     from prodsys.pictures.page import Picture
+    from prodsys.planning.repair.repair import RepairResult
+    from prodsys.planning.results import PlanResult
 
 _SLOW_SECONDS = 1.0
 
@@ -50,13 +50,13 @@ def _finished(report: Report, start: Instance, notes: Sequence[Diagnostic | str]
     return with_warnings(report._replace(messages=tuple(messages)), start.program)
 
 
-def _saved(report: Report, path: str | None, program: Program, steps: Sequence[Step] | None, cost: Value) -> Report:
-    if not path or steps is None:
+def _saved(report: Report, path: str | None, program: Program, result: PlanResult | RepairResult) -> Report:
+    if not path or result.plan is None or result.cost is None:
         return report
     from prodsys.planning.plans.plan_files import write_plan
 
     try:
-        write_plan(path, program, steps, cost)
+        write_plan(path, program, result.plan, result.cost, result.objective)
     except InputError as error:  # the plan is still printed: it may have taken long to find
         data = {**report.data, "status": "error", "errors": diagnostics_data(error.diagnostics, "error")}
         return report._replace(exit_code=BAD_INPUT, data=data, messages=error.diagnostics)
@@ -66,7 +66,6 @@ def _saved(report: Report, path: str | None, program: Program, steps: Sequence[S
 @pictured
 def plan(context: Context) -> Report:
     from prodsys.planning.planner import Planner
-    from prodsys.planning.results import PlanResult
 
     options = context.options
     events: list[JsonObject] = []
@@ -85,10 +84,10 @@ def plan(context: Context) -> Report:
 
         assert result.plan is not None and result.cost is not None
         context.line.erase()
-        print(f"{result.stats['seconds']:.2f} s: a plan of cost {text_of(result.cost)}", file=sys.stderr, flush=True)
+        print(f"{result.stats['seconds']:.2f} s: a plan of {worth(result)}", file=sys.stderr, flush=True)
         if options.plan_file:
             with suppress(InputError):  # the last write reports it, along with the plan
-                write_plan(options.plan_file, start.program, result.plan, result.cost)
+                write_plan(options.plan_file, start.program, result.plan, result.cost, result.objective)
 
     require_method(options.method, METHODS)
     request = Request(
@@ -119,7 +118,7 @@ def plan(context: Context) -> Report:
 
         return PlanPicture(result, start)
 
-    report = _saved(plan_report(start.program, result), options.plan_file, start.program, result.plan, result.cost)
+    report = _saved(plan_report(start.program, result), options.plan_file, start.program, result)
     if options.trace:
         report.data["trace"] = events
     asked, used = ",".join(request.heuristics), result.stats.get("heuristic")
@@ -175,7 +174,7 @@ def repair(context: Context) -> Report:
         return RepairPicture(result, start)
 
     report = repair_report(start.program, result)
-    return _finished(_saved(report, options.plan_file, start.program, result.plan, result.cost), start)
+    return _finished(_saved(report, options.plan_file, start.program, result), start)
 
 
 @pictured

@@ -43,7 +43,7 @@ def _method_options(parser: ArgumentParser) -> None:
 def plan_options(parser: ArgumentParser) -> None:
     rule_options(parser)
     add = parser.add_argument
-    add("--optimal", action="store_true", help="find a cheapest plan, and prove it")
+    add("--optimal", action="store_true", help="find a cheapest plan, or the best by the objective, and prove it")
     add("--method", default="auto", metavar="M", help=f"{', '.join(METHODS)}; {_NON_LINEAR}")
     add("--trace", action="store_true", help="show the method's reasoning")
     add("--relax", action="store_true", help=_RELAX)

@@ -28,12 +28,13 @@ def progress_charts(progress: Mapping[str, Points], first: Html | None = None) -
     return tag("div.charts", first, charts), note(said) if charts else None, left_out(len(charts), len(lines), "charts")
 
 
-def _ticks(highest: float, least_step: float) -> list[float]:
-    """Round figures from 0 that cover it."""
-    rough = max(highest / 5, least_step)
+def _ticks(highest: float, least_step: float, lowest: float = 0) -> list[float]:
+    """Round figures that cover both, and 0."""
+    lowest = min(lowest, 0)
+    rough = max((max(highest, 0) - lowest) / 5, least_step)
     unit = 10.0 ** floor(log10(rough))
     step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
-    return [step * number for number in range(max(ceil(highest / step), 1) + 1)]
+    return [step * number for number in range(floor(lowest / step), max(ceil(highest / step), 1) + 1)]
 
 
 def _time(time: float, unit: str, last: float) -> str:
@@ -48,11 +49,12 @@ def chart(title: str, series: Mapping[str, Points], unit: str = "") -> Html | No
         return None
     is_whole = all(value == int(value) for _, value in every)
     across = _ticks(max(time for time, _ in every), 0.0001 if unit else 1)
-    up = _ticks(max(value for _, value in every), 1 if is_whole else 0.001)
+    values = [value for _, value in every]
+    up = _ticks(max(values), 1 if is_whole else 0.001, min(values))
 
     def place(time: float, value: float) -> tuple[float, float]:
         x = _LEFT + time / across[-1] * (_WIDTH - _LEFT - _RIGHT)
-        return x, _HEIGHT - _BOTTOM - max(value, 0) / up[-1] * (_HEIGHT - _TOP - _BOTTOM)
+        return x, _HEIGHT - _BOTTOM - (value - up[0]) / (up[-1] - up[0]) * (_HEIGHT - _TOP - _BOTTOM)
 
     def line(points: Points) -> Iterator[Html]:
         kept = [*points[: -1 : ceil(len(points) / _MOST_POINTS)], points[-1]]

@@ -12,12 +12,14 @@ from prodsys.pictures.markup import Content, chips, clipped, field, note, table,
 from prodsys.pictures.page import Picture, Section
 from prodsys.planning.comparison import Trial
 from prodsys.report.comparisons import TEXT_COLUMNS, comparison_rows
+from prodsys.report.plans import worth
 from prodsys.search.heuristic_audit import Audit, CounterExample
 from prodsys.text import counted
 
 if TYPE_CHECKING:
     from networkx import DiGraph
 
+_RESULTS = ("cost", "objective")  # lines of progress that are no search's
 _TONES = {"solved": "new", "unsolvable": "gone", "gave_up": "derived"}
 
 
@@ -41,7 +43,11 @@ class ComparisonPicture(Picture):
         progress = {
             name if len(searches) == 1 else f"{name}: {search}": points
             for name, result in self._trials
-            if (searches := {key: points for key, points in result.stats.get("progress", {}).items() if key != "cost"})
+            if (
+                searches := {
+                    key: points for key, points in result.stats.get("progress", {}).items() if key not in _RESULTS
+                }
+            )
             for search, points in searches.items()
         }
         if charts := progress_charts(progress):
@@ -54,7 +60,7 @@ class ComparisonPicture(Picture):
         ends = [
             (steps, name, f"{name}\n{result.status.replace('_', ' ')}", "failure")
             if result.plan is None
-            else (steps, name, f"{name}\ncost {result.cost}", "solved")
+            else (steps, name, f"{name}\n{worth(result)}", "solved")
             for steps, name, result in paths
         ]
         _draw_paths(graph, ends)
@@ -76,10 +82,12 @@ def _draw_paths(graph: DiGraph, paths: Iterable[tuple[Sequence[str], str, str, s
 
 
 def _with_bars(column: Sequence[str]) -> list[Content]:
-    values = [min(float(text.replace(",", "")), 1e300) if text else 0.0 for text in column]
-    highest = max(values) or 1
+    values = [max(-1e300, min(float(text.replace(",", "")), 1e300)) if text else 0.0 for text in column]
+    highest = max(map(abs, values)) or 1
     return [
-        tag("span.bar", clipped(text), style=f"--share: {value / highest:.0%}", data_value=repr(value)) if text else ""
+        tag("span.bar", clipped(text), style=f"--share: {abs(value) / highest:.0%}", data_value=repr(value))
+        if text
+        else ""
         for text, value in zip(column, values, strict=True)
     ]
 

@@ -13,6 +13,7 @@ from prodsys.pictures.charts import chart
 from prodsys.pictures.markup import Html, tag
 from prodsys.pictures.page import RenderBudget
 from prodsys.planning.ground_space import AmbiguousStep
+from prodsys.planning.objectives.searched import searched
 from prodsys.planning.options import HEURISTICS
 from prodsys.planning.spaces.problems import problem_of
 from prodsys.search.algorithm import Search
@@ -30,7 +31,7 @@ def heuristic_profile(start: Instance, steps: Sequence[Step], used: str, lifted:
 
 
 def _chart(start: Instance, steps: Sequence[Step], used: str, lifted: bool) -> Html | None:
-    problem = problem_of(start, Meter(start.budget), [used], whole=True, lifted=lifted)
+    problem = problem_of(searched(start).instance, Meter(start.budget), [used], whole=True, lifted=lifted)
     name = problem.usable(used if used in HEURISTICS and used != "blind" else None, False)
     walk = Search(problem.space, problem.heuristic(name), problem.meter)
     walk.enter(0, -1, -1)

@@ -14,6 +14,7 @@ from prodsys.language.program import Program
 from prodsys.limits import Budget, Meter
 from prodsys.planning.ground_space import AmbiguousStep
 from prodsys.planning.instance import planning_instance
+from prodsys.planning.objectives.searched import searched
 from prodsys.planning.options import METHODS, Request, Unhandled, check_heuristics
 from prodsys.planning.planner import Planner
 from prodsys.planning.plans.validation import replay
@@ -76,6 +77,7 @@ def audited(
     kernels.require_fresh()
     names = [heuristic, *filter(None, [against])]
     check_heuristics(names, instance.program)
+    instance = searched(instance).instance
     problem = problem_of(instance, Meter(instance.budget), names, whole=True, lifted=False)
     for name in names:
         if isinstance(problem, LiftedProblem) and problem.usable(name, True) != name:

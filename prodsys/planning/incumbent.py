@@ -9,7 +9,7 @@ from prodsys.errors import RunError
 from prodsys.instance import Instance
 from prodsys.limits import Budget
 from prodsys.planning.options import Request
-from prodsys.planning.plans.validation import replay
+from prodsys.planning.plans.validation import Validation, replay
 from prodsys.planning.results import PlanResult
 from prodsys.planning.spaces.problems import Problem
 from prodsys.planning.statistics import SearchStatistics
@@ -29,6 +29,11 @@ class Candidate(NamedTuple):
     moves: Sequence[int]
     is_proved: bool  # to be a cheapest one
     order: PartialOrder | None = None
+
+
+def failed_replay(verdict: Validation) -> RunError:
+    hint = "this is a fault in prodsys, unless a supplied function is not pure"
+    return RunError(f"the plan that was found fails its replay: {verdict.reason}", verdict.position, hint)
 
 
 class Incumbent:
@@ -76,8 +81,7 @@ class Incumbent:
         self.pending = None
         self._instance.budget.activity = self.activity
         if verdict.cost is None:
-            hint = "this is a fault in prodsys, unless a supplied function is not pure"
-            raise RunError(f"the plan that was found fails its replay: {verdict.reason}", verdict.position, hint)
+            raise failed_replay(verdict)
         optimal = verdict.cost == 0 or (candidate.is_proved and verdict.cost < _EXACT_SUMS)
         is_better = self.known.cost is None or verdict.cost < self.known.cost
         self.known = PlanResult("solved", steps, verdict.cost, optimal, order=candidate.order)

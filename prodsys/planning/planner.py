@@ -1,4 +1,4 @@
-"""The planner's entry: checks a request, and makes a result of whatever ends the search."""
+"""The planner's entry: checks a request, and plans by cost, or for invariants and an objective."""
 
 from __future__ import annotations
 
@@ -11,21 +11,18 @@ from prodsys.database.types import kind_of
 from prodsys.errors import InputError, LimitReached
 from prodsys.instance import Functions, Instance
 from prodsys.language.program import Program
-from prodsys.limits import Budget, OutOfWork
-from prodsys.planning.attempt import Attempt
-from prodsys.planning.incumbent import Incumbent
+from prodsys.limits import Budget
+from prodsys.planning.cost_planner import OUT_OF_MEMORY as OUT_OF_MEMORY
+from prodsys.planning.cost_planner import CostPlanner
 from prodsys.planning.instance import planning_instance
 from prodsys.planning.options import METHODS, Event, Request
 from prodsys.planning.results import PlanResult
-from prodsys.planning.statistics import SearchStatistics
 from prodsys.search.options import require_method, settings_of
 
 if TYPE_CHECKING:
+    from prodsys.planning.optimisation.optimiser import Optimiser
     from prodsys.rules.cycle.actions import Asker
     from prodsys.rules.engine import Engine
-
-
-OUT_OF_MEMORY = "the machine ran out of memory"
 
 
 def plan(
@@ -46,7 +43,7 @@ def plan(
     budget: Budget | None = None,
     **settings: float,
 ) -> PlanResult:
-    """Find a plan; with `optimal`, a cheapest one.
+    """Find a plan; with `optimal`, a cheapest one, or one with the best value of the program's objective.
 
     It starts from an engine's present facts, or from a program's once its rules have run. `goal` gives
     conditions in place of the program's own, `lifted` searches without grounding, and `relax` adds the
@@ -80,23 +77,16 @@ class Planner:
     def __init__(self, instance: Instance, request: Request, work: float = inf) -> None:
         kernels.require_fresh()
         request.check(instance.program)
-        self._instance = instance
-        self._request = request
-        self._statistics = SearchStatistics(instance.budget)
-        self._statistics.seconds["reading"] = instance.budget.elapsed
-        self._work = work
-        self._incumbent = Incumbent(instance, request, self._statistics)
+        self._planner: CostPlanner | Optimiser
+        if instance.program.constraints or instance.program.objective:
+            from prodsys.planning.optimisation import optimiser
+
+            self._planner = optimiser.Optimiser(instance, request, work)
+        else:
+            self._planner = CostPlanner(instance, request, work)
 
     def run(self) -> PlanResult:
-        try:
-            Attempt(self._instance, self._request, self._statistics, self._incumbent, self._work).run()
-        except LimitReached as limit:
-            return self.result(limit.message)
-        except OutOfWork:
-            return self.result("it took too much work")
-        except MemoryError:
-            return self.result(OUT_OF_MEMORY)
-        return self.result()
+        return self._planner.run()
 
     def result(self, stopped_by: str = "") -> PlanResult:
-        return self._incumbent.result(stopped_by)
+        return self._planner.result(stopped_by)

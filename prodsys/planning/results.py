@@ -28,6 +28,7 @@ class PlanResult(NamedTuple):
     blockers: tuple[Blocker, ...] = ()  # from the goal to the root of the trouble, where that is known
     stats: dict[str, Any] = {}  # noqa: RUF012 (never changed in place)
     order: PartialOrder | None = None  # from the partial-order method, or if relaxing was asked for
+    objective: float | None = None  # in the last state, if the program has one; `optimal` is then about this
 
     @property
     def graph(self) -> DiGraph:

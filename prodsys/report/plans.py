@@ -23,6 +23,7 @@ def plan_report(program: Program, result: PlanResult) -> Report:
         "status": result.status,
         "plan": steps,
         "cost": result.cost,
+        "objective": result.objective,
         "optimal": result.optimal,
         "stats": result.stats,
     }
@@ -48,7 +49,12 @@ def plan_ending(result: PlanResult | RepairResult, remark: str = "") -> str:
     if result.plan is None:
         return f"{'No plan' if result.status == 'unsolvable' else 'Gave up'}: {result.reason}."
     remark = remark or ("optimal" if result.optimal else "not proved optimal")
-    return f"Plan of {counted(len(result.plan), 'step')}, cost {text_of(result.cost)} ({remark})."
+    return f"Plan of {counted(len(result.plan), 'step')}, {worth(result)} ({remark})."
+
+
+def worth(result: PlanResult | RepairResult | Validation) -> str:
+    objective = "" if result.objective is None else f", objective {text_of(result.objective)}"
+    return f"cost {text_of(result.cost)}{objective}"
 
 
 def stats_text(stats: JsonObject) -> str:
@@ -78,11 +84,11 @@ def _order_data(order: PartialOrder) -> JsonObject:
 def validation_report(program: Program, verdict: Validation, length: int, order: PartialOrder | None) -> Report:
     data: JsonObject = {"status": verdict.status, "stats": {"steps": length}}
     if verdict.status == "valid":
-        text = f"Valid: {counted(length, 'step')}, cost {text_of(verdict.cost)}."
+        text = f"Valid: {counted(length, 'step')}, {worth(verdict)}."
         if order:
             text = "\n".join([*_staged(Printer(program), order), text])
             data |= _order_data(order)
-        return Report(ANSWER, {**data, "cost": verdict.cost}, text)
+        return Report(ANSWER, {**data, "cost": verdict.cost, "objective": verdict.objective}, text)
     text = f"Invalid: {verdict.reason}{'' if verdict.reason.endswith('?') else '.'}"
     if verdict.position:
         text += f"\n{verdict.position}:\n{verdict.position.excerpt()}"

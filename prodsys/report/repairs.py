@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def repair_report(program: Program, result: RepairResult) -> Report:
     data: JsonObject = {"status": result.status, "plan": None, "cost": result.cost, "optimal": result.optimal}
-    data["stats"] = result.stats
+    data |= {"objective": result.objective, "stats": result.stats}
     if result.plan is None:
         code = GAVE_UP if result.status == "gave_up" else NONE_EXISTS
         return Report(code, {**data, "reason": result.reason}, repair_ending(result))

@@ -30,10 +30,12 @@ _WORDS = {"true": True, "false": False, "none": None}
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
-def plan_text(program: Program, steps: Sequence[Step], cost: float) -> str:
+def plan_text(program: Program, steps: Sequence[Step], cost: float, objective: float | None = None) -> str:
     spelt = text_of if program.from_pddl else _written
     lines = [f"({' '.join([name, *map(spelt, arguments)])})" for name, arguments in steps]
     is_unit = all(getattr(operator.cost, "value", None) == 1 for operator in program.operators)
+    if objective is not None:
+        lines.append(f"; objective = {text_of(objective)}")
     lines.append(f"; cost = {text_of(cost)} ({'unit' if is_unit else 'general'} cost)")
     return "\n".join(lines) + "\n"
 
@@ -46,9 +48,11 @@ def _written(value: Value) -> str:
     return re.sub("[\x80-\uffff]", lambda letter: f"\\u{ord(letter[0]):04x}", quoted(str(value)))
 
 
-def write_plan(path: str | os.PathLike[str], program: Program, steps: Sequence[Step], cost: float) -> None:
+def write_plan(
+    path: str | os.PathLike[str], program: Program, steps: Sequence[Step], cost: float, objective: float | None = None
+) -> None:
     """Write the competition format. The file is replaced whole, or not at all."""
-    write_atomically(path, plan_text(program, steps, cost))
+    write_atomically(path, plan_text(program, steps, cost, objective))
 
 
 def read_plan(path: str | os.PathLike[str], program: Program) -> list[Step]:

@@ -53,9 +53,11 @@ class ReadWriteSets:
         return access
 
     def of_goal(self) -> ReadWriteSet:
-        """The goal must hold."""
+        """The goal must hold. It looks at all that the objective does."""
         parts = [self._of(goal.conditions, (), Origin("the goal", goal.position), {}) for goal in self._program.goals]
         needs = {fact: wanted for part in parts for fact, wanted in part.needs.items()}
+        if objective := self._program.objective:
+            parts.append(self._of((), objective.value, Origin("the objective", objective.position), {}))
         return ReadWriteSet(needs, [region for part in parts for region in part.regions], {})
 
     def _of(self, conditions: Conditions, values: Tree, origin: Origin, given: Bindings) -> ReadWriteSet:

@@ -33,10 +33,13 @@ def settled(instance: Instance, steps: Iterable[Step]) -> list[Step]:
 
 def _search(instance: Instance, simulator: Simulator, steps: list[Step]) -> list[Step]:
     """Best first, by the cost above the least that each step could have. Where costs agree, that is depth first."""
+    from prodsys.planning.objectives.checks import InvariantChecker
+
     none = frozenset[Fact]()
     trail: list[tuple[int, Step]] = []  # each step that was taken, with the index of the one before it
     queue = [(0.0, 0, -1, none)]  # the excess, minus the number of steps, the last of them, and the flipped facts
     seen, present, furthest = set[tuple[int, frozenset[Fact]]](), none, (0, -1)
+    invariants = InvariantChecker(simulator)
     while queue:
         instance.budget.check()
         excess, rank, last, flipped = heappop(queue)
@@ -47,6 +50,9 @@ def _search(instance: Instance, simulator: Simulator, steps: list[Step]) -> list
         flips, present = present ^ flipped, flipped
         gone = {(name, row) for name, row in flips if row in simulator.database.table(name)}
         simulator.change(gone, flips - gone)
+        if invariants.violation():
+            furthest = max(furthest, (length, last), key=lambda each: each[0])
+            continue
         if length == len(steps) and simulator.goal_holds():
             furthest = length, last
             break

@@ -28,13 +28,17 @@ if TYPE_CHECKING:
 
 
 class Validation(NamedTuple):
-    """`step` counts from 1, and is None where only the goal fails. `position` is that of the failing condition."""
+    """`step` counts from 1; it is 0 where the initial state breaks an invariant, and None where only the end fails.
+
+    `position` is that of the failing condition, constraint or objective.
+    """
 
     status: Literal["valid", "invalid"]
     cost: float | None = None
     step: int | None = None
     reason: str = ""
     position: Position | None = None
+    objective: float | None = None
 
 
 def validate(
@@ -46,7 +50,7 @@ def validate(
     ask: Asker | None = None,
     budget: Budget | None = None,
 ) -> Validation:
-    """Whether the steps apply one after another and reach the goal; if not, which condition fails."""
+    """Whether the steps apply one after another, keep the invariants and reach the goal; if not, what fails."""
     return replay(planning_instance(source, functions, budget or Budget(), goal, ask), steps_of(steps))
 
 
@@ -83,6 +87,13 @@ def replay(instance: Instance, steps: Iterable[Step]) -> Validation:
     program = simulator.program
     derived = set(program.derived())
     readers = {each.name for each in program.operators if derived and derived & reads(each, program.functions).keys()}
+    invariants = None
+    if program.constraints:
+        from prodsys.planning.objectives.checks import InvariantChecker
+
+        invariants = InvariantChecker(simulator)
+        if violation := invariants.violation():
+            return Validation("invalid", None, 0, f"the initial state breaks {violation}", violation.invariant.position)
     for number, (name, arguments) in enumerate(steps, 1):
         instance.budget.check()
         if name in readers:
@@ -92,10 +103,13 @@ def replay(instance: Instance, steps: Iterable[Step]) -> Validation:
             why, position = simulator.operators.why_inapplicable(name, tuple(arguments))
             text = Printer(simulator.program).fact(name, tuple(arguments))
             return Validation("invalid", None, number, f"step {number}, {text}, does not apply: {why}", position)
+        if invariants and (violation := invariants.violation_by(outcome)):
+            reason = f"step {number}, {Printer(program).fact(name, tuple(arguments))}, breaks {violation}"
+            return Validation("invalid", None, number, reason, violation.invariant.position)
         costs.append(outcome.cost)
     simulator.refresh()
     if simulator.goal_holds():
-        return Validation("valid", total(costs))
+        return _judged(simulator, costs) if program.objective else Validation("valid", total(costs))
     failures = (
         plain_failure_first(simulator.matcher, Origin("the goal", g.position), g.conditions, {})
         for g in simulator.program.goals
@@ -104,6 +118,18 @@ def replay(instance: Instance, steps: Iterable[Step]) -> Validation:
     return Validation(
         "invalid", None, None, f"after {counted(len(costs), 'step')}, the goal is not reached: {why}", position
     )
+
+
+def _judged(simulator: Simulator, costs: list[float]) -> Validation:
+    from prodsys.planning.objectives.checks import objective_value
+    from prodsys.planning.objectives.statements import line_of, objective_of
+
+    objective = objective_of(simulator.program)
+    value = objective_value(simulator, objective) if objective else None
+    if objective and value is None:
+        reason = f"after {counted(len(costs), 'step')}, the objective at {line_of(objective.position)} has no value"
+        return Validation("invalid", None, None, reason, objective.position)
+    return Validation("valid", total(costs), objective=value)
 
 
 def _described(simulator: Simulator, failure: Failure) -> tuple[str, Position]:

@@ -6,7 +6,6 @@ A fact marks the place in the old plan. Keeping the step there is free, dropping
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
 
 from prodsys.database.rows import plain_row
 from prodsys.errors import RunError
@@ -17,21 +16,13 @@ from prodsys.language.program import Compiled, ConditionStatement, Field, Frozen
 from prodsys.matching.context import named
 from prodsys.planning.options import Request
 from prodsys.planning.planner import Planner
+from prodsys.planning.repair.results import Edit
 from prodsys.simulator import Simulator
 from prodsys.steps import Step
 
 # No name in a program has a space.
 _PLACE, _NEXT, _DROP = "old place", "old next", "drop one"
 _HERE, _THERE = "old here", "old there"
-
-
-class Edit(NamedTuple):
-    """`action` is "kept", "dropped" or "added". `number` is the step's in the old plan, from 1."""
-
-    action: Literal["kept", "dropped", "added"]
-    step: Step
-    number: int | None = None
-    reason: str = ""
 
 
 def cheapest_edits(instance: Instance, old: Sequence[Step], work: float) -> list[Edit] | None:

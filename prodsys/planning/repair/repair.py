@@ -11,9 +11,8 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from math import inf
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from prodsys import display
 from prodsys.errors import LimitReached
 from prodsys.instance import Functions, Instance
 from prodsys.language.program import Compiled, ConditionStatement, Program
@@ -23,41 +22,21 @@ from prodsys.planning.options import Request
 from prodsys.planning.planner import Planner
 from prodsys.planning.plans.readings import settled
 from prodsys.planning.plans.validation import replay, steps_of
-from prodsys.planning.repair.compilation import Edit, cheapest_edits
+from prodsys.planning.repair.compilation import cheapest_edits
 from prodsys.planning.repair.detour_elimination import DetourEliminator
 from prodsys.planning.repair.regression import targets_for
-from prodsys.planning.results import PlanResult, PlanStatus
+from prodsys.planning.repair.results import Edit as Edit
+from prodsys.planning.repair.results import RepairResult as RepairResult
+from prodsys.planning.results import PlanResult
 from prodsys.simulator import Simulator
 from prodsys.steps import Step
 
 if TYPE_CHECKING:
-    from networkx import DiGraph
-
     from prodsys.rules.cycle.actions import Asker
     from prodsys.rules.engine import Engine
 
 _BRIDGE_WORK = 20_000_000
 _COMPILATION_WORK = 10_000_000
-
-
-class RepairResult(NamedTuple):
-    """As a `PlanResult`, with the edits that lead from the old plan to the new."""
-
-    status: PlanStatus
-    plan: tuple[Step, ...] | None
-    cost: float | None
-    optimal: bool
-    reason: str
-    edits: tuple[Edit, ...]
-    stats: dict[str, float]
-
-    @property
-    def graph(self) -> DiGraph:
-        """A networkx DiGraph of the steps."""
-        return display.renderer.graph(self)
-
-    def _repr_html_(self) -> str:
-        return display.renderer.html(self)
 
 
 def repair(
@@ -77,6 +56,10 @@ def repair(
 
 
 def repaired(instance: Instance, steps: Iterable[Step]) -> RepairResult:
+    if instance.program.constraints or instance.program.objective:
+        from prodsys.planning.repair.constrained import repaired_within
+
+        return repaired_within(instance, steps_of(steps), repaired)
     repairer = _Repairer(instance, steps_of(steps))
     try:
         outcome = repairer.run()

@@ -1,0 +1,1 @@
+"""Invariants and objectives: checks them in a replay, and compiles them away for the searches."""
