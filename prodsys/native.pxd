@@ -51,6 +51,9 @@ cdef inline double real_of(long long bits) noexcept:
     memcpy(&real, &bits, sizeof(double))
     return real
 
+cdef inline double real_of_halves(unsigned int low, unsigned int high) noexcept:
+    return real_of(<long long>(<unsigned long long>high << 32 | low))
+
 cdef inline long long mixed(long long hashed, long long number) noexcept:
     cdef unsigned long long product = (<unsigned long long>hashed + <unsigned long long>number) * 0x9E3779B97F4A7C15ULL
     return <long long>((product ^ (product >> 32)) >> 2)

@@ -54,6 +54,10 @@ def real_of(bits: int) -> float:
     return float(unpack("d", pack("q", bits))[0])
 
 
+def real_of_halves(low: int, high: int) -> float:
+    return float(unpack("d", pack("Q", high << 32 | low))[0])
+
+
 def mixed(hashed: int, number: int) -> int:
     """A 62-bit hash that has taken in one more number. Its high bits are the best."""
     product = (hashed + number) * 0x9E3779B97F4A7C15 & 0xFFFFFFFFFFFFFFFF

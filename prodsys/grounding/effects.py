@@ -27,14 +27,17 @@ class EffectGroup(NamedTuple):
     scope: Conditions
     when: Conditions
     changes: tuple[GroundEffect, ...]
+    assignments: tuple[GroundEffect, ...] = ()  # to numbers, whose families are no relations of the program
 
 
 def effect_groups(effects: Effects, program: Program, scope: Conditions = ()) -> Iterator[EffectGroup]:
-    changes = []
+    changes: list[GroundEffect] = []
+    assignments: list[GroundEffect] = []
     for effect in effects:
         match effect:
             case nodes.Assert(relation, arguments, position):
-                changes.append(GroundEffect(True, relation, arguments, position))
+                found = changes if relation in program.relations else assignments
+                found.append(GroundEffect(True, relation, arguments, position))
             case nodes.Retract(pattern, position):
                 terms = tuple(nodes.Variable(f"any{i}") if a is None else a for i, a in enumerate(pattern.arguments))
                 delete = GroundEffect(False, pattern.relation, terms, position)
@@ -55,5 +58,5 @@ def effect_groups(effects: Effects, program: Program, scope: Conditions = ()) ->
                 raise AssertionError("only a rule has this effect")
             case _:
                 assert_never(effect)
-    if changes:
-        yield EffectGroup(scope, scope, tuple(changes))
+    if changes or assignments:
+        yield EffectGroup(scope, scope, tuple(changes), tuple(assignments))

@@ -5,17 +5,19 @@ The result for a condition is a column: one literal of the circuit for each row 
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from itertools import repeat
-from typing import NamedTuple, assert_never
+from typing import NamedTuple, Protocol, assert_never
 
 from prodsys.grounding.circuit import Circuit
+from prodsys.grounding.effects import GroundEffect
 from prodsys.grounding.relaxation import DeleteRelaxation, own_variables
 from prodsys.grounding.task import FALSE, TRUE, Ungroundable
 from prodsys.language import nodes
-from prodsys.language.analysis import counterexample, variables
-from prodsys.language.nodes import Condition, Conditions, Expression, Pattern
+from prodsys.language.analysis import counterexample, reads, variables
+from prodsys.language.nodes import COMPARISONS, Condition, Conditions, Expression, Pattern
+from prodsys.language.transform import walk
 from prodsys.language.values import Row, Value
 from prodsys.matching.context import Origin, named
 from prodsys.matching.queries import Matcher
@@ -24,8 +26,6 @@ Column = list[int]
 # For each fluent relation, the literal of each fact that could be true.
 Literals = dict[str, dict[Row, int]]
 
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
-
 
 class Bindings(NamedTuple):
     variables: tuple[str, ...]
@@ -33,12 +33,23 @@ class Bindings(NamedTuple):
     origin: Origin
 
 
+class Numeric(Protocol):
+    """What makes the atoms of a task that may have numbers."""
+
+    def comparison(self, table: Bindings, test: nodes.OperatorChain) -> Column: ...
+
+    def assignment(self, table: Bindings, effect: GroundEffect) -> Column: ...
+
+
 class Formulas:
+    by_cases: Callable[[Bindings, Expression], Column]  # for a test of what is computed from changing facts
+
     def __init__(self, matcher: Matcher, relaxation: DeleteRelaxation, circuit: Circuit, literals: Literals) -> None:
         self.matcher = matcher
         self.relaxation = relaxation
         self.circuit = circuit
         self.literals = literals
+        self.arithmetic: Numeric | None = None
 
     def values(self, table: Bindings, expressions: Sequence[Expression]) -> Iterable[Row]:
         self.matcher.database.meter.spend(len(table.rows))
@@ -79,12 +90,17 @@ class Formulas:
         """Each row's values for the aggregate's outer variables; and for each possible match, those values,
         its element, and the literal for whether it holds."""
         self.relaxation.require_static(aggregate.element, table.origin.position)
-        conditions = with_aliases(aggregate.conditions)
-        keys, matches = self._matches(table, conditions, aggregate.outer)
-        columns = matches.rows, self.values(matches, (aggregate.element,)), self.conjunction(matches, conditions)
+        keys, matches, literals = self.matches_of(table, aggregate)
+        columns = matches.rows, self.values(matches, (aggregate.element,)), literals
         return keys, [
             (row[: len(aggregate.outer)], element, literal) for row, (element,), literal in zip(*columns, strict=True)
         ]
+
+    def matches_of(self, table: Bindings, aggregate: nodes.Aggregate) -> tuple[list[Row], Bindings, Column]:
+        """Each row's values for the outer variables; the possible matches, which start with such; their literals."""
+        conditions = with_aliases(aggregate.conditions)
+        keys, matches = self._matches(table, conditions, aggregate.outer)
+        return keys, matches, self.conjunction(matches, conditions)
 
     def inlined(self, table: Bindings, call: nodes.Call) -> Bindings:
         """The bindings under which the body of a called function stands for the call."""
@@ -121,41 +137,25 @@ class Formulas:
             case nodes.Or(branches, outer):
                 options = [self.exists(table, b, tuple(n for n in variables(b) if n in outer)) for b in branches]
                 return list(map(self.circuit.any_of, zip(*options, strict=True)))
-            case nodes.Test(nodes.OperatorChain(signs, operands)) if signs[0] in nodes.COMPARISONS:
-                parts = [self._comparison(table, operands[i], sign, operands[i + 1]) for i, sign in enumerate(signs)]
-                return list(map(self.circuit.all_of, zip(*parts, strict=True)))
-            case nodes.Test() | nodes.Bind() | nodes.Member():
+            case nodes.Test(expression):
+                return self._test(table, expression)
+            case nodes.Bind() | nodes.Member():
                 raise Ungroundable(f"the test at {condition.position} is computed from facts that change")
             case _:
                 assert_never(condition)
 
-    def _comparison(self, table: Bindings, left: Expression, sign: str, right: Expression) -> Column:
-        """A count, or a sum of whole numbers, against a static value."""
-        if self.relaxation.is_fluent(right):
-            left, sign, right = right, _MIRRORED[sign], left
-        where = table.origin.position
-        if not isinstance(left, nodes.Aggregate) or left.function not in ("count", "sum"):
-            raise Ungroundable(f"a test in the statement at {where} is computed from facts that change")
-        self.relaxation.require_static(right, where)
-        keys, weighted = self.weighted(table, left)
-        terms: dict[Row, list[tuple[int, int]]] = {}
-        for key, weight, literal in weighted:
-            if not isinstance(weight, int):
-                raise Ungroundable(f"a sum in the statement at {where} is not of whole numbers")
-            terms.setdefault(key, []).append((weight, literal))
-        cases = list(zip(keys, self.values(table, (right,)), strict=True))
-        formulas = {case: self._threshold(terms.get(case[0], ()), sign, case[1][0]) for case in dict.fromkeys(cases)}
-        return [formulas[case] for case in cases]
-
-    def _threshold(self, terms: Sequence[tuple[int, int]], sign: str, bound: Value) -> int:
-        if not isinstance(bound, int | float) or not abs(bound) < math.inf:
-            raise Ungroundable("a count or a sum is compared with what is no number")
-        circuit = self.circuit
-        before = circuit.atom_count
-        reaches = circuit.at_least(math.ceil(bound), terms) if sign not in (">", "<=") else TRUE
-        exceeds = circuit.at_least(math.floor(bound) + 1, terms) if sign not in (">=", "<") else FALSE
-        self.matcher.database.meter.spend(len(terms) + circuit.atom_count - before)
-        return circuit.all_of((reaches, exceeds ^ 1)) ^ (sign in ("<", ">", "!="))
+    def _test(self, table: Bindings, test: Expression) -> Column:
+        """Gates tell the relaxation exactly what a count needs, but a sum would take many, and a variable has none."""
+        if self.arithmetic is None or not (isinstance(test, nodes.OperatorChain) and test.operators[0] in COMPARISONS):
+            return self.by_cases(table, test)
+        if not reads(test, {}).keys() <= self.matcher.program.relations.keys():
+            return self.arithmetic.comparison(table, test)
+        if all(node.function == "count" for node in walk(test) if isinstance(node, nodes.Aggregate)):
+            with suppress(Ungroundable):
+                return self.by_cases(table, test)
+        with suppress(Ungroundable):
+            return self.arithmetic.comparison(table, test)
+        return self.by_cases(table, test)
 
 
 def with_aliases(conditions: Conditions) -> Conditions:

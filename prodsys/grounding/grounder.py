@@ -8,31 +8,47 @@ from __future__ import annotations
 from array import array
 from bisect import bisect_right
 from collections.abc import Mapping
+from functools import cached_property
 from itertools import accumulate, count
+from typing import TYPE_CHECKING
 
 from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
 from prodsys.grounding.circuit import Circuit
-from prodsys.grounding.formulas import Bindings, Formulas, Literals
+from prodsys.grounding.formulas import Bindings, Column, Formulas, Literals
 from prodsys.grounding.reachability import explore, schemas_of
 from prodsys.grounding.relaxation import DeleteRelaxation
 from prodsys.grounding.task import TRUE
 from prodsys.grounding.task_builder import TaskBuilder
+from prodsys.language.nodes import Expression
 from prodsys.language.program import Program, ValueStatement
-from prodsys.language.values import Row
+from prodsys.language.values import Row, Value
 from prodsys.matching.context import ONCE, Origin
 from prodsys.matching.queries import Matcher
+
+if TYPE_CHECKING:
+    from prodsys.grounding.comparisons import Comparisons
+    from prodsys.grounding.numeric.arithmetic import Arithmetic
+    from prodsys.grounding.numeric.influence import Influence
 
 
 class Grounding:
     """Raises `Ungroundable` if there is no task of a workable size, and `RunError` if an expression raises.
 
     That error may belong to a state that is never reached. `database` holds the initial facts, and
-    afterwards every fact that could be reached. A `measure` is ground into `terms`.
+    afterwards every fact that could be reached. A `measure` is ground into `terms`. With `numbers`, the first values
+    of the program's families, the task may be numeric.
     """
 
-    def __init__(self, program: Program, database: Database, measure: ValueStatement | None = None) -> None:
+    def __init__(
+        self,
+        program: Program,
+        database: Database,
+        measure: ValueStatement | None = None,
+        numbers: Mapping[tuple[str, Row], Value] | None = None,
+    ) -> None:
         self.program = program
+        self.influence: Influence | None = None
         self.matcher = Matcher(program, database)
         self.relaxation = DeleteRelaxation(program)
         self._schemas = schemas_of(program)
@@ -48,6 +64,10 @@ class Grounding:
         self.circuit = Circuit(basic_count)
         self.formulas = Formulas(self.matcher, self.relaxation, self.circuit, self.literals)
 
+        self.formulas.by_cases = self._by_cases
+        arithmetic = None if numbers is None else self._arithmetic(numbers, basic_count)
+        self.arithmetic = self.formulas.arithmetic = arithmetic
+
         builder = TaskBuilder(self.formulas, basic_count)
         for stratum in self.relaxation.strata:
             builder.add_stratum(stratum)
@@ -56,6 +76,11 @@ class Grounding:
         goal = self._goal()
         self.terms = self._terms(measure) if measure else []
         self.task = builder.finish(initial, goal)
+        if arithmetic and (arithmetic.comparisons or arithmetic.assignments):
+            from prodsys.grounding.numeric.influence import Influence
+
+            self.influence = Influence(arithmetic, self.task, not program.from_pddl)
+            self.task = self.influence.task(self.circuit.atom_count)
 
     @property
     def has_ambiguous_operators(self) -> bool:
@@ -69,6 +94,27 @@ class Grounding:
         schema = self._schemas[index]
         values = dict(zip(schema.variables, self._rows[index][number - self._first_operators[index]], strict=True))
         return schema.operator.name, python_row(tuple(values[name] for name in schema.operator.parameters))
+
+    def _by_cases(self, table: Bindings, test: Expression) -> Column:
+        return self._comparisons.column(table, test)
+
+    @cached_property
+    def _comparisons(self) -> Comparisons:
+        from prodsys.grounding.comparisons import Comparisons
+
+        return Comparisons(self.formulas)
+
+    def _arithmetic(self, numbers: Mapping[tuple[str, Row], Value], basic_count: int) -> Arithmetic:
+        from prodsys.grounding.numeric.arithmetic import Arithmetic
+
+        arithmetic = Arithmetic(self.formulas, numbers, basic_count)
+        for schema, rows in zip(self._schemas, self._rows, strict=True):
+            table = Bindings(schema.variables, rows, schema.origin)
+            for group in schema.groups if rows else ():
+                matches = self.formulas.extended(table, group.scope) if group.scope and group.assignments else table
+                for assignment in group.assignments:
+                    arithmetic.declare(matches, assignment)
+        return arithmetic
 
     def _goal(self) -> array[int]:
         wanted = [

@@ -6,16 +6,17 @@ cpdef JaggedArray effects_by_operator(task)
 
 @cython.final
 cdef class Pruner:
-    cdef object _task
+    cdef object _task, _needs
     cdef BatchedMeter _meter
     cdef JaggedArray _conditions, _results, _effects
     cdef int[::1] _owner, _missing, _kept, _needed, _marks
-    cdef int _operator_count, _axiom_start
+    cdef int _operator_count, _axiom_start, _atom_count
     cdef IntVector _pending
     cdef readonly int[::1] reachable, renamed
     cdef readonly bint dropped_irrelevant
-    @cython.locals(atom_count=cython.int, basic_count=cython.int, literal=cython.int)
+    @cython.locals(atom_count=cython.int, basic_count=cython.int, literal=cython.int, atom=cython.int)
     cpdef pruned(self, bint keep_irrelevant)
+    cdef void _number(self, int atom) noexcept
     @cython.locals(literal=cython.int, atom=cython.int, is_effect=cython.int)
     cdef int _explore(self) except -1
     @cython.locals(literal=cython.int)

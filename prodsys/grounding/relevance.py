@@ -28,6 +28,7 @@ def effects_by_operator(task: Task) -> JaggedArray:
 class Pruner:
     def __init__(self, task: Task, meter: BatchedMeter) -> None:
         self._task = task
+        self._needs = task.needs
         self._meter = meter
         self._conditions = task.conditions
         self._results = task.results
@@ -52,16 +53,22 @@ class Pruner:
             self._needed[literal] = not self.reachable[literal]
         for literal in range(2 * task.atom_count) if keep_irrelevant else task.goal:
             self._need(literal)
+        if self._needs:
+            for literal in self._needs.needed:
+                self._need(literal)
+            for literal in self._needs.carried:
+                self._needed[literal ^ 1] = self._varies(literal)
         self._propagate_needs()
-        atom_count = basic_count = 0
-        for atom in range(len(self._needed) // 2):
-            if self._matters(2 * atom):
-                self.renamed[2 * atom] = 2 * atom_count
-                self.renamed[2 * atom + 1] = 2 * atom_count + 1
-                atom_count += 1
-                basic_count += atom < task.basic_count
-            elif atom < task.basic_count and self._varies(2 * atom):
-                self.dropped_irrelevant = True
+        self._atom_count = 0
+        for atom in range(task.basic_count):
+            self._number(atom)
+            self.dropped_irrelevant |= self._varies(2 * atom) and not self._matters(2 * atom)
+        for atom in task.numbers.comparisons() if task.numbers else ():  # a state has a bit for each
+            self._number(atom)
+        basic_count = self._atom_count
+        for atom in range(task.basic_count, task.atom_count):
+            self._number(atom)
+        atom_count = self._atom_count
         conditions, results, owners = JaggedArrayBuilder(), JaggedArrayBuilder(), IntVector()
         origins = self._write_operators(conditions, results, owners, keep_irrelevant)
         self._write_effects(origins, conditions, results, owners)
@@ -79,7 +86,14 @@ class Pruner:
             axiom_start=axiom_start,
             costs=array("d", map(task.costs.__getitem__, origins.to_array())),
             steps=array("i", map(task.steps.__getitem__, origins.to_array())),
+            numbers=task.numbers and task.numbers.renumbered(self.renamed, self.reachable, atom_count),
         )
+
+    def _number(self, atom: int) -> None:
+        if self._matters(2 * atom) and self.renamed[2 * atom] < 0:
+            self.renamed[2 * atom] = 2 * self._atom_count
+            self.renamed[2 * atom + 1] = 2 * self._atom_count + 1
+            self._atom_count += 1
 
     def _rename(self, literals: Iterable[int]) -> list[int]:
         renamed = []
@@ -95,6 +109,8 @@ class Pruner:
         for literal in range(0, len(self.reachable), 2):
             if not self.reachable[literal]:
                 self._reach(literal + 1)
+        for literal in self._needs.reachable if self._needs else ():
+            self._reach(literal)
         for rule in range(self._conditions.count):
             is_effect = self._operator_count <= rule < self._axiom_start
             self._missing[rule] = self._conditions.length(rule) + is_effect + 1

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from array import array
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from prodsys.containers import JaggedArray
+
+if TYPE_CHECKING:
+    from prodsys.grounding.numeric.numbers import Needs, Numbers
 
 # A literal is twice its atom, plus one if it is negated; `literal ^ 1` is its negation.
 # Until a task is pruned, atom 0 is true in every state.
@@ -36,6 +39,8 @@ class Task(NamedTuple):
     axiom_start: int
     costs: array[float]
     steps: array[int]  # for each operator, the number of the step that it is; hidden variables make several alike
+    numbers: Numbers | None = None
+    needs: Needs | None = None  # until it is pruned
 
 
 class Ungroundable(Exception):

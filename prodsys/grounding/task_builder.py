@@ -8,7 +8,7 @@ from itertools import accumulate, chain
 
 from prodsys.containers import JaggedArray, ints
 from prodsys.grounding.circuit import Axiom
-from prodsys.grounding.effects import EffectGroup, GroundEffect
+from prodsys.grounding.effects import EffectGroup
 from prodsys.grounding.formulas import Bindings, Column, Formulas, with_aliases
 from prodsys.grounding.reachability import Schema
 from prodsys.grounding.task import FALSE, Task, Ungroundable
@@ -95,10 +95,8 @@ class TaskBuilder:
         else:
             self._steps.extend(map(dict[Row, int]().setdefault, (row[:width] for row in table.rows), numbers))
 
-        plain = [change for group in schema.groups if not group.scope for change in group.changes]
-        self._add(
-            self._operators, numbers, self._formulas.columns(table, operator.conditions), self._results(table, plain)
-        )
+        plain = [column for group in schema.groups if not group.scope for column in self._results(table, group)]
+        self._add(self._operators, numbers, self._formulas.columns(table, operator.conditions), plain)
         conditional = [group for group in schema.groups if group.scope]
         modifies = any(change.modifies for group in schema.groups for change in group.changes)
         if conditional or modifies:
@@ -110,7 +108,7 @@ class TaskBuilder:
             for group in conditional:
                 matches = self._formulas.extended(numbered, group.scope)
                 when = self._formulas.columns(matches, group.when)
-                self._add(self._effects, [row[0] for row in matches.rows], when, self._results(matches, group.changes))
+                self._add(self._effects, [row[0] for row in matches.rows], when, self._results(matches, group))
             if modifies:
                 self._refuse_clashes(numbered, schema.groups)
 
@@ -131,9 +129,10 @@ class TaskBuilder:
             steps=self._steps,
         )
 
-    def _results(self, table: Bindings, changes: Iterable[GroundEffect]) -> list[Column]:
-        columns = []
-        for change in changes:
+    def _results(self, table: Bindings, group: EffectGroup) -> list[Column]:
+        arithmetic = self._formulas.arithmetic
+        columns = [arithmetic.assignment(table, each) for each in group.assignments] if arithmetic else []
+        for change in group.changes:
             column = self._formulas.facts(table, change.relation, change.arguments)
             columns.append(column if change.adds else [literal ^ 1 for literal in column])
         return columns

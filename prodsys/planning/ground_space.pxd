@@ -1,6 +1,7 @@
 cimport cython
 from prodsys.containers cimport IntVector, JaggedArray, JaggedArrayBuilder, BatchedMeter
 from prodsys.planning.analysis.h2_mutexes cimport H2Mutexes
+from prodsys.planning.numeric.updates cimport Updates
 from prodsys.search.space cimport Heuristic, Registry, Space
 
 cdef unsigned long long _WORD, _DE_BRUIJN
@@ -11,6 +12,7 @@ cdef class GroundSpace(Space):
     cdef readonly object task
     cdef BatchedMeter _meter
     cdef H2Mutexes _mutexes
+    cdef readonly Updates updates
     cdef JaggedArray conditions, results
     cdef JaggedArray _effects, _waiting, _axioms_needing
     cdef double[::1] costs
@@ -47,6 +49,8 @@ cdef class GroundSpace(Space):
     cdef walk(self, int operator)
     @cython.final
     cdef int _follow_scratch(self, int rule) except -1
+    @cython.final
+    cdef inline int _follow_atom(self, int atom) except -1
     @cython.final
     cdef int _change_scratch(self, int operator) except -1
     @cython.locals(unmet=cython.int)

@@ -1,5 +1,6 @@
 """The state space of a ground task. It alone knows how a state is laid out in a registry: as a bit for each basic atom,
 or where few of many can be true at once, as the number of the true ones, a sorted list of them, and zeros.
+In a numeric task, comparisons have bits too, and the values of the variables follow.
 
 Searches and heuristics see a state in two ways. One state at a time is *unpacked*: `truth` says for each literal
 whether it holds there, and `true_atoms` lists the atoms that do, derived ones included. And the *scratch* state is
@@ -19,6 +20,7 @@ from prodsys.grounding.relevance import effects_by_operator
 from prodsys.grounding.task import Task
 from prodsys.planning.analysis.h2_mutexes import H2Mutexes
 from prodsys.planning.analysis.true_atoms import TrueAtomBound
+from prodsys.planning.numeric.updates import Updates
 from prodsys.search.space import Heuristic, Registry, Space
 
 _WORD = 0xFFFFFFFF
@@ -48,7 +50,11 @@ class GroundSpace(Space):
         self.task = task
         self._meter = meter
         self.conditions = task.conditions
-        self.results = task.results
+        self.atom_words = task.basic_count // 32 + 1
+        self.updates: Updates | None = None
+        if task.numbers:
+            self.updates = Updates(task, self.atom_words, meter)
+        self.results = task.results if self.updates is None else self.updates.changes
         self.costs = task.costs
         self._goal = task.goal
         self._steps = task.steps
@@ -65,12 +71,12 @@ class GroundSpace(Space):
         self.truth = array("b", [0, 1]) * task.atom_count + array("b", [1])  # the last one always holds
         self.true_atoms = IntVector()
         self._unpacked = -1
-        self.atom_words = task.basic_count // 32 + 1
         longest = self.atom_words // _LIST_SAVING
-        might_fit = longest >= max(_LEAST_LIST, len(task.initial) + 1)
+        might_fit = longest >= max(_LEAST_LIST, len(task.initial) + 1) and not task.numbers
         most_true = TrueAtomBound(task).at_most(longest - 1) if might_fit else -1
         self.has_lists = most_true >= 0
         self.state_size = most_true + 1 if self.has_lists else self.atom_words
+        self.state_size += 2 * len(task.numbers.initial) if task.numbers else 0
         self.scratch_atoms = array("I", [0]) * self.atom_words
         self._registry = Registry(self.state_size)
         self._earlier_scratch = array("I", [0]) * self.state_size
@@ -83,6 +89,8 @@ class GroundSpace(Space):
             self.scratch_atoms[atom >> 5] |= (_WORD & 1) << (atom & 31)
             if self.has_lists:
                 self._enlist(atom)
+        if self.updates is not None:
+            self.updates.evaluator.start()
         self._registry.register_scratch()
         return self._registry
 
@@ -93,6 +101,8 @@ class GroundSpace(Space):
             self._flip_listed()
         else:
             self._registry, self.scratch_atoms = registry, registry.scratch
+            if self.updates is not None:
+                self.updates.evaluator.words = registry.scratch
         self._unpacked = -1
 
     def state_count(self) -> int:
@@ -115,7 +125,7 @@ class GroundSpace(Space):
             for place in range(first + 1, first + 1 + words[first]):
                 self.true_atoms.push(words[place])
         else:
-            for word in range(width):
+            for word in range(self.atom_words):
                 self._list_bits(word, words[first + word], self.true_atoms)
         for place in range(self.true_atoms.size):
             atom = self.true_atoms.data[place]
@@ -202,16 +212,21 @@ class GroundSpace(Space):
         self._follow_scratch(operator)
         for place in range(self._effects.start[operator], self._effects.start[operator + 1]):
             self._follow_scratch(self._effects.items[place])
+        if self.updates is not None:
+            for place in range(self.updates.flipped.size):
+                self._follow_atom(self.updates.flipped.data[place] >> 1)
 
     def _follow_scratch(self, rule: int) -> None:
-        """Atoms that turn false stay in `true_atoms`, which only the next unpacking reads, to clear them."""
         for place in range(self.results.start[rule], self.results.start[rule + 1]):
-            atom = self.results.items[place] >> 1
-            if not self._in_scratch(atom):
-                self.truth[2 * atom] = False
-                self.truth[2 * atom + 1] = True
-            elif not self.truth[2 * atom]:
-                self._make_true(atom)
+            self._follow_atom(self.results.items[place] >> 1)
+
+    def _follow_atom(self, atom: int) -> None:
+        """Atoms that turn false stay in `true_atoms`, which only the next unpacking reads, to clear them."""
+        if not self._in_scratch(atom):
+            self.truth[2 * atom] = False
+            self.truth[2 * atom + 1] = True
+        elif not self.truth[2 * atom]:
+            self._make_true(atom)
 
     def holds(self, state: int, literal: int) -> bool:
         self.unpack(state)
@@ -220,6 +235,13 @@ class GroundSpace(Space):
     def atoms(self, state: int) -> array[int]:
         self.unpack(state)
         return self.true_atoms.to_array()
+
+    def numbers(self, state: int) -> list[float]:
+        """The value of each variable."""
+        if self.updates is None:
+            return []
+        self.scratch_copy(state)
+        return [self.updates.evaluator.get(variable) for variable in range(self.updates.variable_count)]
 
     def cost(self, move: int) -> float:
         return self.costs[move]
@@ -246,7 +268,7 @@ class GroundSpace(Space):
                 total += facts.weights[self.true_atoms.data[place]]
             return total
         width = self._registry.width
-        for word in range(width):
+        for word in range(self.atom_words):
             bits = self._registry.words[state * width + word]
             while bits:
                 rest = bits & (bits - 1)
@@ -359,6 +381,12 @@ class GroundSpace(Space):
     def _change_scratch(self, operator: int) -> None:
         first, end = self._effects.start[operator], self._effects.start[operator + 1]
         self._meter.spend(8 + 4 * (end - first))
+        if self.updates is not None:
+            self.updates.begin()
+            self.updates.gather(operator, True)
+            for place in range(first, end):
+                if self.applies(self._effects.items[place]):
+                    self.updates.gather(self._effects.items[place], True)
         for negated in range(1, -1, -1):
             self._apply(operator, negated)
             for place in range(first, end):
@@ -366,6 +394,8 @@ class GroundSpace(Space):
                     self._apply(self._effects.items[place], negated)
         if self.has_lists:
             self._relist(operator)
+        elif self.updates is not None:
+            self.updates.finish()
 
     def _apply(self, rule: int, negated: int) -> None:
         for place in range(self.results.start[rule], self.results.start[rule + 1]):

@@ -25,11 +25,7 @@ COMPUTED = "is computed from facts that change"
         (SET + "operator note if p(count(p(_))) then done", COMPUTED),
         (SET + "operator note cost count(p(_)) then done", COMPUTED),
         (SET + "derive total(count(p(_))) if p(1)", COMPUTED),
-        (SET + "goal max(?n for p(?n)) == 2", COMPUTED),
-        (SET + "goal count(p(_)) + 1 == 2", COMPUTED),
-        (SET + "goal count(p(_)) < sum(?n for p(?n))", COMPUTED),
-        (SET + "goal sum(?n + 0.5 for p(?n)) > 1", "is not of whole numbers"),
-        (SET + "facts bound(many)\ngoal bound(?b), count(p(_)) > ?b", "compared with what is no number"),
+        (SET + "facts bound(many)\ngoal bound(?b), count(p(_)) > ?b", "may raise an error"),
         ("operator pay(?n: 1..3) cost 2 - ?n then paid", "a cost of pay may be negative"),
         (BOX + "operator edit if box(_, _) as ?a, box(_, _) as ?b then modify ?a(size=2), retract ?b", "may meet"),
         (

@@ -35,7 +35,7 @@ def test_a_small_problem_gets_a_shortest_plan_unasked():
 
 
 def test_endless_grounding_falls_back_to_the_lifted_space():
-    result = prodsys.plan(example("doubling"))
+    result = planned("facts s(x)\noperator add if s(?s) then s(?s + x), not s(?s)\ngoal s(xxx)")
     assert (result.status, result.stats["space"]) == ("solved", "lifted")
 
 

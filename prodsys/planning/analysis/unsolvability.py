@@ -48,6 +48,11 @@ class _Achiever(NamedTuple):
 
 def explain(grounding: Grounding, reachable: Sequence[int], initial: Sequence[Fact]) -> BlockingChain | None:
     """None where no single condition is to blame, as with a count that can never get high enough."""
+    if grounding.task.numbers:
+        from prodsys.planning.analysis.shortfall import shortfall
+
+        if chain := shortfall(grounding, reachable):
+            return chain
     return _UnreachabilityExplainer(grounding, reachable).blocking_chain(initial)
 
 

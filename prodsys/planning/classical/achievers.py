@@ -21,6 +21,8 @@ class Achievers:
         self.needs = cache(self._needs)
         self.gives = cache(self._gives)
         self.undoes = cache(self._undoes)
+        if task.numbers:
+            raise Unhandled.by(method, "numbers that change over a wide range")
         if any(relaxation.readers.row(literal) for literal in range(2 * task.basic_count + 1, 2 * task.atom_count, 2)):
             raise Unhandled.by(method, "the negation of a recursively derived relation")
 

@@ -8,7 +8,7 @@ cdef double inf
 
 @cython.final
 cdef class Relaxation:
-    cdef GroundSpace space
+    cdef readonly GroundSpace space
     cdef int _basic_literals
     cdef IntVector _negations, starts
     cdef readonly int always, goal

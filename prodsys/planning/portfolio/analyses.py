@@ -12,6 +12,7 @@ from prodsys.planning.analysis.h2_mutexes import H2Mutexes
 from prodsys.planning.ground_space import GroundSpace
 from prodsys.planning.heuristics.delete_relaxation import FFHeuristic, Relaxation
 from prodsys.planning.heuristics.landmarks import Landmarks
+from prodsys.planning.spaces.heuristic_factory import relaxed_plan
 from prodsys.planning.statistics import SearchStatistics
 
 _MOST_BYTES_FOR_MUTEXES = 100_000_000
@@ -34,7 +35,7 @@ class TaskAnalyses:
 
     @cached_property
     def relaxed_plan(self) -> FFHeuristic:
-        return FFHeuristic(self.relaxation, self.meter, False)
+        return relaxed_plan(self.relaxation, self.meter, False)
 
     @cached_property
     def landmarks(self) -> Landmarks:
@@ -44,7 +45,7 @@ class TaskAnalyses:
         """A rough guess, for one pass; infinite where they cannot be found, or their tables would not fit."""
         task = self.task
         room = min(_MOST_BYTES_FOR_MUTEXES, (self.statistics.budget.memory_limit - memory_in_use()) / 2)
-        if task.conditions.count > task.operator_count or task.atom_count**2 > room:
+        if task.numbers or task.conditions.count > task.operator_count or task.atom_count**2 > room:
             return inf
         size = len(task.conditions.items) + len(task.results.items)
         return 8 * task.atom_count**2 + size * (8 + task.atom_count // 4)

@@ -85,13 +85,13 @@ def _spawn(
 
 
 def _work() -> None:
-    from prodsys.grounding.task import Task
+    from prodsys.grounding.task import Task, Ungroundable
 
     parent: Parent[_Job, SearchOutcome | None] = Parent()
     task, aim, number, worker_count, memory_limit = parent.receive()
     task |= {name: JaggedArray(*task[name]) for name in ("conditions", "results")}
     statistics = SearchStatistics(Budget(memory_limit=memory_limit))
-    with suppress(LimitReached):
+    with suppress(LimitReached, Ungroundable):  # the first process deals with either
         for outcome in outcomes(
             TaskAnalyses(GroundSpace(Task(**task), statistics.meter), statistics), aim, number, worker_count
         ):

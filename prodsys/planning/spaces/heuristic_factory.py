@@ -19,7 +19,7 @@ def ground_heuristic(
     """Without `by_cost`, h-add and h-FF count steps, which guides a greedy search better."""
     match name:
         case "ff":
-            return FFHeuristic(relaxation(), meter, by_cost)
+            return relaxed_plan(relaxation(), meter, by_cost)
         case "lmcut":
             from prodsys.planning.heuristics.lm_cut import LandmarkCut
 
@@ -36,6 +36,15 @@ def ground_heuristic(
         case "blind":
             return Heuristic()
     raise AssertionError(f"nothing makes the heuristic {name}")
+
+
+def relaxed_plan(relaxation: Relaxation, meter: BatchedMeter, by_cost: bool) -> FFHeuristic:
+    """h-FF. In a numeric task it counts how often each step must be repeated."""
+    if relaxation.space.task.numbers is None:
+        return FFHeuristic(relaxation, meter, by_cost)
+    from prodsys.planning.numeric.subgoaling import RepetitionHeuristic
+
+    return RepetitionHeuristic(relaxation, meter, by_cost)
 
 
 def linear_heuristic(space: GroundSpace, grounding: Grounding, pruner: Pruner) -> Heuristic:

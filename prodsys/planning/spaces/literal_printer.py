@@ -1,48 +1,38 @@
-"""Writes the literals of a pruned ground task in the words of its program."""
+"""Writes the literals and the states of a pruned ground task in the words of its program."""
 
 from __future__ import annotations
 
 from functools import cached_property
 
 from prodsys.grounding.grounder import Grounding
+from prodsys.grounding.printing import GroundPrinter
 from prodsys.grounding.relevance import Pruner
-from prodsys.language.printing import Printer
-from prodsys.language.program import Program
+from prodsys.language.values import untyped_form, written
+from prodsys.planning.ground_space import GroundSpace
 
 
 class LiteralPrinter:
-    """A literal that stands for a nested condition is written as a formula, cut short where that is long."""
-
-    def __init__(self, program: Program, grounding: Grounding, pruner: Pruner) -> None:
-        self._program = program
-        self._grounding = grounding
+    def __init__(self, grounding: Grounding, pruner: Pruner) -> None:
+        self._printer = GroundPrinter(grounding)
         self._pruner = pruner
 
     def literal(self, literal: int) -> str:
-        original = self._originals[literal >> 1]
-        is_gate = bool(self._grounding.circuit.inputs(original >> 1))  # its atom stands for its negation
-        return self._formula(original ^ (literal & 1) ^ is_gate, 3)
+        return self._printer.literal(self._originals[literal >> 1] ^ (literal & 1))
 
-    def _formula(self, literal: int, depth: int) -> str:
-        if literal in self._names or literal ^ 1 in self._names:
-            return self._names.get(literal) or f"not {self._names[literal ^ 1]}"
-        inputs = self._grounding.circuit.inputs(literal >> 1)
-        parts = [self._formula(each ^ (literal & 1), depth - 1) for each in inputs[: 4 if depth else 0]]
-        if len(parts) < len(inputs):
-            parts.append("...")
-        return f"({(' or ' if literal & 1 else ' and ').join(parts)})"
-
-    @cached_property
-    def _names(self) -> dict[int, str]:
-        printer, relations = Printer(self._program), self._grounding.literals.items()
-        # Basic facts come first, and keep their names where a derived fact means the same.
-        names = {
-            literal: printer.fact(name, row) for name, rows in reversed(relations) for row, literal in rows.items()
-        }
-        for literal in range(2, 2 * self._grounding.task.basic_count, 2):
-            names.pop(literal ^ 1, None)
-        return names
+    def state(self, space: GroundSpace, state: int) -> list[str]:
+        """Its facts that can change, and its numbers."""
+        task = space.task
+        atoms = [atom for atom in sorted(space.atoms(state)) if atom < task.basic_count]
+        if task.numbers is None:
+            return [self.literal(2 * atom) for atom in atoms]
+        assigned, terms = set(task.numbers.targets), task.numbers.terms
+        return [self.literal(2 * atom) for atom in atoms if terms[atom] < 0] + [
+            f"{self._printer.terms.variable(variable)} = {written(untyped_form(value))}"
+            for variable, value in enumerate(space.numbers(state))
+            if variable in assigned
+        ]
 
     @cached_property
-    def _originals(self) -> list[int]:
-        return [literal for literal in range(0, len(self._pruner.renamed), 2) if self._pruner.renamed[literal] >= 0]
+    def _originals(self) -> dict[int, int]:
+        renamed = self._pruner.renamed
+        return {renamed[literal] >> 1: literal for literal in range(0, len(renamed), 2)}

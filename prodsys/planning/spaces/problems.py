@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -10,13 +10,14 @@ from prodsys.containers import BatchedMeter
 from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
 from prodsys.errors import RunError
-from prodsys.grounding.grounder import Grounding
+from prodsys.grounding.choice import planning_grounding
 from prodsys.grounding.reachability import GroundingMeter, Meanwhile
 from prodsys.grounding.relevance import Pruner
 from prodsys.grounding.task import Ungroundable
 from prodsys.instance import Instance
 from prodsys.language.fluents import basic_fluents
 from prodsys.language.printing import Printer
+from prodsys.language.values import Fact
 from prodsys.limits import Meter, OutOfWork
 from prodsys.planning.ground_space import GroundSpace
 from prodsys.planning.heuristics.delete_relaxation import Relaxation
@@ -45,9 +46,13 @@ class GroundProblem:
     ) -> None:
         self.program = start.program
         self.meter = BatchedMeter(meter)
-        database = Database(bound or Meter(start.budget), start.functions)
-        database.add_facts(start.facts)
-        self.grounding = Grounding(start.program, database, start.program.heuristic if with_own_heuristic else None)
+
+        def database_of(facts: Sequence[Fact]) -> Database:
+            database = Database(bound or Meter(start.budget), start.functions)
+            database.add_facts(facts)
+            return database
+
+        self.grounding = planning_grounding(start.program, start.facts, database_of, whole, with_own_heuristic)
         self.pruner = Pruner(self.grounding.task, self.meter)
         self.goal_is_reachable = all(self.pruner.reachable[literal] for literal in self.grounding.task.goal)
         self.task = self.pruner.pruned(whole or with_own_heuristic or self.grounding.has_ambiguous_operators)
@@ -75,14 +80,14 @@ class GroundProblem:
 
     def facts(self, state: int) -> list[str]:
         """The state's facts that can change."""
-        return [self.literal(2 * atom) for atom in sorted(self.space.atoms(state)) if atom < self.task.basic_count]
+        return self._printer.state(self.space, state)
 
     def literal(self, literal: int) -> str:
         return self._printer.literal(literal)
 
     @cached_property
     def _printer(self) -> LiteralPrinter:
-        return LiteralPrinter(self.program, self.grounding, self.pruner)
+        return LiteralPrinter(self.grounding, self.pruner)
 
 
 class LiftedProblem:

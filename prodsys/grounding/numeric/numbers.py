@@ -1,0 +1,69 @@
+"""The numeric part of a ground task."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from prodsys.containers import ints
+from prodsys.language.values import EXACT_IN_FLOAT, Value
+
+# The kinds of term. The first three have no operands, and a `constant`: the value, the variable or the basic atom.
+# That of a `CALL` is its place in `functions`. A test is 1 or 0, and whatever would be an error is NaN.
+CONSTANT, VARIABLE, ATOM, ADD, SUBTRACT, MULTIPLY, DIVIDE, AT_LEAST, IF, SUM, MIN, MAX, CALL = range(13)
+
+
+def is_exact(value: Value) -> bool:
+    """Whether it is a number that a float can hold."""
+    return type(value) is float or (type(value) is int and abs(value) <= EXACT_IN_FLOAT)
+
+
+class Numbers(NamedTuple):
+    """Variables, and terms over them. Term t has the operands `operands[starts[t]:starts[t + 1]]`, which precede it.
+
+    An atom with a term in `terms` and no variable in `targets` is a *comparison*: it holds just where its term is 1,
+    and the task's `results` only say which rules may change it. One with both is an *assignment*, which is never
+    true: a rule that has it among its results gives the variable the value that the term had before the step.
+    """
+
+    initial: array[float]
+    kinds: array[int]
+    constants: array[float]
+    starts: array[int]
+    operands: array[int]
+    functions: tuple[str, ...]
+    terms: array[int]
+    targets: array[int]
+    steady: array[int]  # whether a comparison is linear in variables alone, or an assignment adds a constant
+    # Whether only the program itself can judge an error, a result past 2**53, or two assignments to one variable.
+    # PDDL has only floats, guards its divisions, and adds up what meets.
+    is_strict: bool
+
+    def comparisons(self) -> list[int]:
+        return [atom for atom, term in enumerate(self.terms) if term >= 0 > self.targets[atom]]
+
+    def renumbered(self, renamed: Sequence[int], reachable: Sequence[int], atom_count: int) -> Numbers:
+        """For a pruned task. An atom that has no new literal never changes."""
+        terms, targets, steady = ints(atom_count, -1), ints(atom_count, -1), ints(atom_count)
+        for atom, term in enumerate(self.terms):
+            if term >= 0 and renamed[2 * atom] >= 0:
+                new = renamed[2 * atom] >> 1
+                terms[new], targets[new], steady[new] = term, self.targets[atom], self.steady[atom]
+        kinds, constants = self.kinds[:], self.constants[:]
+        for term, kind in enumerate(kinds):
+            if kind == ATOM:
+                literal = 2 * int(constants[term])
+                if renamed[literal] >= 0:
+                    constants[term] = renamed[literal] >> 1
+                else:
+                    kinds[term], constants[term] = CONSTANT, reachable[literal]
+        return self._replace(kinds=kinds, constants=constants, terms=terms, targets=targets, steady=steady)
+
+
+class Needs(NamedTuple):
+    """What pruning cannot tell from the rules of a numeric task. All are literals."""
+
+    reachable: list[int]  # of comparisons, which no rule needs and so none is said to give
+    needed: list[int]  # the atoms that terms read, and the assignments to variables that other assignments read
+    carried: list[int]  # the other assignments that matter: a rule keeps them, but is not kept for them

@@ -1,0 +1,89 @@
+"""Chooses the fields of a program that are kept as numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from prodsys.grounding.numeric.dependencies import Write, bare, key_of, writes_by_relation
+from prodsys.grounding.numeric.extraction import Column, Extraction, Misfit
+from prodsys.grounding.numeric.families import PLACEHOLDER, Layout, family_of
+from prodsys.grounding.numeric.numbers import is_exact
+from prodsys.language import nodes
+from prodsys.language.program import Program
+from prodsys.language.values import Fact, Row, Value
+
+_COPIES = (nodes.Literal, nodes.Constant, nodes.FieldOf, nodes.Variable)
+
+
+class StateVariables(NamedTuple):
+    """A program and its facts with the numbers taken out, and the first value of each, by its family and key."""
+
+    program: Program
+    facts: list[Fact]
+    values: dict[tuple[str, Row], Value]
+    layouts: dict[str, Layout]
+    has_look_ups: bool  # a number is an argument of some other pattern, as a coordinate is
+
+
+def state_variables(program: Program, facts: Sequence[Fact]) -> StateVariables | None:
+    """The fields that steps compute, and those that they copy such values to. None if no field can be a number."""
+    writes = writes_by_relation(program)
+    chosen = {(name, column) for name, each in writes.items() for column in _computed_columns(program, name, each)}
+    if not chosen:
+        return None
+    rows: dict[str, list[Row]] = {name: [] for name in writes}
+    for name, row in facts:
+        if name in rows:
+            rows[name].append(row)
+    keys: dict[str, tuple[int, ...] | None] = {}
+    refused: set[Column] = set()
+
+    def may_be_number(name: str, column: int) -> bool:
+        if name not in keys:
+            keys[name] = key_of(len(program.relations[name].fields), writes.get(name, ()), rows.get(name, ()))
+        key = keys[name]
+        is_determined = key is not None and column not in key and (name, column) not in refused
+        return is_determined and all(is_exact(row[column]) for row in rows[name])
+
+    while chosen := {column for column in chosen if may_be_number(*column)}:
+        layouts = {
+            name: Layout(keys[name] or (), tuple(sorted(column for other, column in chosen if other == name)))
+            for name, _ in sorted(chosen)
+        }
+        extraction = Extraction(program, layouts)
+        try:
+            rewritten = extraction.program()
+        except Misfit as misfit:
+            if misfit.target and misfit.target not in chosen and may_be_number(*misfit.target):
+                chosen.add(misfit.target)
+            else:
+                refused |= misfit.sources & chosen or chosen
+            continue
+        return StateVariables(rewritten, *_separated(facts, layouts), layouts, extraction.has_look_ups)
+    return None
+
+
+def _computed_columns(program: Program, relation: str, writes: list[Write]) -> Iterable[int]:
+    if program.from_pddl:
+        fields = program.relations[relation].fields
+        return [len(fields) - 1] if fields and fields[-1].type == "float" else []
+    return [column for write in writes for column, value in write.values().items() if _is_computed(bare(value), write)]
+
+
+def _is_computed(value: nodes.Expression, write: Write) -> bool:
+    if isinstance(value, nodes.Variable):
+        return any(type(each) is nodes.Bind and each.variable.name == value.name for each in write.conditions)
+    return not isinstance(value, _COPIES)
+
+
+def _separated(facts: Sequence[Fact], layouts: dict[str, Layout]) -> tuple[list[Fact], dict[tuple[str, Row], Value]]:
+    left, values = [], {}
+    for name, row in facts:
+        if layout := layouts.get(name):
+            key = tuple([row[column] for column in layout.key])
+            for column in layout.numbers:
+                values[family_of(name, column), key] = row[column]
+            row = tuple([PLACEHOLDER if column in layout.numbers else value for column, value in enumerate(row)])
+        left.append((name, row))
+    return left, values
