@@ -7,21 +7,23 @@ from contextlib import suppress
 from itertools import chain, groupby, islice
 from typing import NamedTuple
 
-from prodsys.errors import Error
+from prodsys.errors import Error, RunError
 from prodsys.instance import Instance
 from prodsys.language import nodes
 from prodsys.language.printing import Printer
-from prodsys.language.values import Fact, text_of
+from prodsys.language.values import Fact, Row, text_of
 from prodsys.matching.runtime import sort_key
-from prodsys.pictures.markup import Content, Html, chip, clipped, field, left_out, more, tag, within
+from prodsys.pictures.markup import Content, Html, chip, chips, clipped, field, left_out, more, tag, within
 from prodsys.pictures.page import RenderBudget
 from prodsys.pictures.stepper import Frame, stepper
+from prodsys.planning.objectives.checks import objective_value
+from prodsys.planning.objectives.statements import invariants_of, objective_of
 from prodsys.planning.plans.partial_order_plan import CausalLink
 from prodsys.simulator import Simulator
 from prodsys.steps import Step
 
 MOST_STEPS = 1_000
-MOST_FACTS = 2_000
+MOST_FACTS = 6_000  # each value of a number that changes is one
 _CHANGES_SHOWN = 30
 _MOST_UNCHANGED = 300
 
@@ -30,6 +32,23 @@ class _Taken(NamedTuple):
     gone: list[Fact]
     added: list[Fact]
     cost: float
+    objective: float | None
+
+
+def _updates(gone: Sequence[Fact], added: Sequence[Fact]) -> dict[Fact, Fact]:
+    """From a fact that goes to the only one that comes and differs from it in just one number, the last that does."""
+    sides: dict[tuple[int, str, Row], tuple[list[Fact], list[Fact]]] = {}
+    for side, facts in enumerate((gone, added)):
+        for name, row in facts:
+            for column in (column for column, value in enumerate(row) if isinstance(value, int | float)):
+                rest = row[:column] + row[column + 1 :]
+                sides.setdefault((column, name, rest), ([], []))[side].append((name, row))
+    updates, used = {}, set[Fact]()
+    for _, (old, new) in sorted(sides.items(), key=lambda entry: -entry[0][0]):
+        if len(old) == len(new) == 1 and used.isdisjoint(old + new):
+            updates[old[0]] = new[0]
+            used.update(old + new)
+    return updates
 
 
 class PlanStepper:
@@ -40,6 +59,7 @@ class PlanStepper:
         self._printer = Printer(start.program)
         self._initial: dict[Fact, None] = {}
         self._taken: list[_Taken] = []
+        self._objective = objective_of(start.program)
         self._derived = list(start.program.derived())
         with suppress(Error):
             self._replay(start._replace(budget=RenderBudget()))
@@ -56,8 +76,13 @@ class PlanStepper:
             after = self._derived_facts(world)
             gone = [*outcome.gone, *(fact for fact in before if fact not in after)]
             added = [*outcome.added, *(fact for fact in after if fact not in before)]
-            self._taken.append(_Taken(gone, added, outcome.cost))
+            self._taken.append(_Taken(gone, added, outcome.cost, self._value(world)))
             before = after
+
+    def _value(self, world: Simulator) -> float | None:
+        with suppress(RunError):  # that counts only in the last state
+            return objective_value(world, self._objective) if self._objective else None
+        return None
 
     def _derived_facts(self, world: Simulator) -> dict[Fact, None]:
         return {(name, row): None for name in self._derived for row in world.database.table(name)}
@@ -80,19 +105,29 @@ class PlanStepper:
             kind, remark = remarks.get(index, ("", ""))
             detail: list[Content] = [tag(f"p.remark.{kind}", remark) if remark else None]
             if index < len(self._taken):
-                gone, added, cost = self._taken[index]
+                gone, added, cost, objective = self._taken[index]
+                updates = _updates(gone, added)
+                paired = {*updates, *updates.values()}
+                changes = [chip(self._update(*pair), "step") for pair in islice(updates.items(), _CHANGES_SHOWN)]
                 so_far += cost
                 needed = needs.get(index, [])
                 detail += (
                     field("needs", [needed[:_CHANGES_SHOWN], more(_CHANGES_SHOWN, len(needed))]),
-                    field("removes", self._chips(gone, "gone")),
-                    field("adds", self._chips(added, "new")),
+                    field("removes", self._chips([fact for fact in gone if fact not in paired], "gone")),
+                    field("adds", self._chips([fact for fact in added if fact not in paired], "new")),
+                    field("changes", [changes, more(len(changes), len(updates))]),
                     field("cost", clipped(f"{text_of(cost)}, and {text_of(round(so_far, 10))} so far")),
+                    field("objective", None if objective is None else clipped(text_of(objective))),
                 )
             elif not remark:
                 kind = "unreached"
                 detail.append(tag("p.remark", "The replay did not get this far: the facts are those where it ended."))
             yield Frame(str(index + 1), self._printer.fact(*step), detail, kind)
+
+    def _update(self, old: Fact, new: Fact) -> str:
+        value = self._printer.value
+        fields = (value(a) if a == b else f"{value(a)} → {value(b)}" for a, b in zip(old[1], new[1], strict=True))
+        return f"{old[0]}({', '.join(fields)})"
 
     def _chips(self, facts: Sequence[Fact], kind: str) -> Content:
         shown = [chip(self._printer.fact(*fact), kind) for fact in facts[:_CHANGES_SHOWN]]
@@ -101,7 +136,7 @@ class PlanStepper:
     def _spans(self) -> dict[Fact, list[int]]:
         """For each fact that ever changes, the frames in which it comes and goes, in turn."""
         spans: dict[Fact, list[int]] = {}
-        for frame, (gone, added, _) in enumerate(self._taken, 1):
+        for frame, (gone, added, *_) in enumerate(self._taken, 1):
             for fact in chain(gone, added):
                 spans.setdefault(fact, [0] if fact in self._initial else []).append(frame)
         return spans
@@ -120,7 +155,14 @@ class PlanStepper:
                 parts.append(self._following((condition.relation, row), spans, "aim"))
             else:
                 parts.append(chip(self._printer.condition(condition)))
-        return tag("div.part", field("goal", [parts, more(len(parts), len(conditions))]))
+        invariants = [self._printer.conditions(each.conditions) for each in invariants_of(self._program)]
+        aim = self._objective
+        return tag(
+            "div.part",
+            field("goal", [parts, more(len(parts), len(conditions))]),
+            field("always", chips(invariants)),
+            field(aim.keyword, chip(self._printer.expression(aim.value))) if aim else None,
+        )
 
     def _state(self, spans: Mapping[Fact, list[int]]) -> Content:
         changing = {name for name, _ in spans}

@@ -21,7 +21,7 @@ from prodsys.planning.objectives.searched import better_than, searched
 from prodsys.planning.objectives.statements import invariants_of, objective_of
 from prodsys.planning.optimisation.blame import broken_at_first, explained, unexplained
 from prodsys.planning.optimisation.ties import without_needless_steps
-from prodsys.planning.options import Request
+from prodsys.planning.options import Request, Unhandled
 from prodsys.planning.plans.validation import replay
 from prodsys.planning.results import PlanResult
 from prodsys.planning.wording import unreachable
@@ -97,7 +97,11 @@ class Optimiser:
         if (plan := self._known.plan) is None:
             self._explain(result)
         elif objective:
-            self._improve(task, objective, request)
+            try:
+                self._improve(task, objective, request)
+            except Unhandled as error:
+                message = f"{error.message}, once the goal asks for a better value of this objective"
+                raise Unhandled(message, objective.position, error.diagnostics[0].hint) from None
         else:
             self._known = self._known._replace(optimal=result.optimal)
             if self._objective and request.method == "auto" and not instance.budget.reached:
