@@ -6,10 +6,10 @@ from contextlib import closing, suppress
 from itertools import count
 
 from prodsys.planning.ground_space import AmbiguousStep
-from prodsys.planning.heuristics.delete_relaxation import FFHeuristic
 from prodsys.planning.portfolio.analyses import TaskAnalyses
 from prodsys.planning.portfolio.improving import Improvement, cost_of
 from prodsys.planning.portfolio.outcomes import Outcomes, SearchOutcome
+from prodsys.planning.spaces.heuristic_factory import relaxed_plan
 from prodsys.search.algorithm import Status, Trace
 
 _WORTH_IMPROVING = 1.5  # times the cost of the best plan
@@ -104,7 +104,7 @@ def _ever_better(analyses: TaskAnalyses, best: Improvement, worker: int, worker_
 def _greedy_by_cost(analyses: TaskAnalyses, bound: float, work: float, seed: int) -> SearchOutcome | None:
     from prodsys.planning.portfolio.satisficing import greedy
 
-    plan = FFHeuristic(analyses.relaxation, analyses.meter, False)
+    plan = relaxed_plan(analyses.relaxation, analyses.meter, False)
     plan.weigh_costs(1 + seed % 5)
     component, status = greedy("greedy search by cost", analyses, plan, seed % 3 == 0, seed), Status.IN_PROGRESS
     while status is Status.IN_PROGRESS and component.spent < work:
@@ -117,7 +117,7 @@ def _weighted(analyses: TaskAnalyses, bound: float, work: float, seed: int) -> S
     from prodsys.search.best_first import BestFirst
 
     analyses.space.restart()
-    plan = FFHeuristic(analyses.relaxation, analyses.meter, True)
+    plan = relaxed_plan(analyses.relaxation, analyses.meter, True)
     search = BestFirst(analyses.space, plan, analyses.meter, weight=_WEIGHTS[seed % len(_WEIGHTS)], bound=bound)
     analyses.statistics.searches.append(search)
     with analyses.statistics.capped("weighted A*", work), suppress(AmbiguousStep):

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from math import fsum
 from typing import TYPE_CHECKING
 
+from prodsys.grounding.task import Ungroundable
 from prodsys.planning.ground_space import AmbiguousStep
 from prodsys.planning.plans.improvement import PlanImprover
 from prodsys.planning.portfolio.analyses import TaskAnalyses
@@ -29,11 +31,18 @@ _MOST_EFFORT = 1_000_000_000
 _SHORT_PLAN = 60
 _FIRST_EDGES, _MOST_EDGES = 1_000, 3_000_000
 _TRIALS_FOR_A_STEP = 3  # in a row that gain nothing
+_WORK_FOR_EACH_STEP = 10_000_000  # of the plan to have a trial: a short plan needs few, however quick they are
 _SLICES = 8  # of a thorough round, in which the slack falls to 0
 
 
 def cost_of(analyses: TaskAnalyses, moves: Sequence[int]) -> float:
     return fsum(analyses.task.costs[move] for move in moves)
+
+
+def _trial(replanner: GoalReplanner) -> bool:
+    with suppress(Ungroundable):  # a step that the packed numbers cannot take, and no plan has to
+        return replanner.trial()
+    return False
 
 
 class _Allowance:
@@ -114,10 +123,11 @@ class Improvement:
         replanner, first_cost = self._replanner(seed), self.cost
         for left in reversed(range(_SLICES)):
             replanner.slack = (1 + seed % 3) * left / _SLICES
-            allowance = _Allowance(self._statistics, work / _SLICES)
+            allowance, trials = _Allowance(self._statistics, work / _SLICES), 0
             with self._statistics.timing("improving"):
-                while allowance.is_left:
-                    replanner.trial()
+                while allowance.is_left and trials < len(self.moves) * work / _SLICES / _WORK_FOR_EACH_STEP:
+                    _trial(replanner)
+                    trials += 1
             self._take_replanned(replanner, first_cost)
             yield
 
@@ -135,7 +145,7 @@ class Improvement:
 
     def _eliminate_actions(self, work: float) -> None:
         improver = PlanImprover(self._analyses.space, self.moves, self._analyses.meter)
-        with self._statistics.capped("improving", work):
+        with self._statistics.capped("improving", work), suppress(Ungroundable):
             improver.eliminate_actions()
         self._take(improver.moves)
 
@@ -153,7 +163,7 @@ class Improvement:
         with self._statistics.capped("improving", allowance.most):
             while allowance.is_left and fruitless < _TRIALS_FOR_A_STEP * len(replanner.moves):
                 before = replanner.cost
-                fruitless = 0 if replanner.trial() else fruitless + 1
+                fruitless = 0 if _trial(replanner) else fruitless + 1
                 allowance.earn(before, replanner.cost)
         self._take_replanned(replanner, self.cost)
         if self.replanned:
@@ -176,11 +186,12 @@ class Improvement:
         improver, before = PlanImprover(self._analyses.space, self.moves, self._analyses.meter), self.cost
         try:
             self._is_proved = improver.search_neighbourhood(self._edges)
-        except AmbiguousStep:
+        except (AmbiguousStep, Ungroundable):
             self._edges = _MOST_EDGES
             return
         self._take(improver.moves)
         self._edges = 2 * max(self._edges, improver.edges)
         if self.cost < before:
-            improver.eliminate_actions()
+            with suppress(Ungroundable):
+                improver.eliminate_actions()
             self._take(improver.moves)
