@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterator
-from math import inf
+from math import inf, nan
 
 from prodsys.containers import JaggedArray, ints
 from prodsys.grounding.numeric.arithmetic import Arithmetic
@@ -76,14 +76,18 @@ class Influence:
         return self._with_numbers(task)._replace(needs=self._needs())
 
     def _with_numbers(self, task: Task) -> Task:
-        terms, targets, steady = ints(task.atom_count, -1), ints(task.atom_count, -1), ints(task.atom_count)
+        terms, targets = ints(task.atom_count, -1), ints(task.atom_count, -1)
+        amounts = array("d", [nan]) * task.atom_count
         for term, literal in self._arithmetic.comparisons.items():
-            form = self._terms.linear(term)
-            terms[literal >> 1], steady[literal >> 1] = term, form is not None and min(form[0], default=0) >= 0
+            terms[literal >> 1], form = term, self._terms.linear(term)
+            if form is not None and min(form[0], default=0) >= 0:
+                amounts[literal >> 1] = 0
         for literal, (variable, term) in self._assigned.items():
             terms[literal >> 1], targets[literal >> 1] = term, variable
-            steady[literal >> 1] = self._change(variable, term) is not None
-        numbers = Numbers(self._initial, *self._terms.packed(), terms, targets, steady, self._is_strict)
+            if (change := self._change(variable, term)) is not None:
+                amounts[literal >> 1] = change
+        floors = array("d", [self.bounds.get(variable, ANY)[0] for variable in range(len(self._initial))])
+        numbers = Numbers(self._initial, *self._terms.packed(), terms, targets, amounts, floors, self._is_strict)
         evaluator = Evaluator(numbers, task.basic_count // 32 + 1)
         holding = evaluator.holding_at_first(task.initial, list(self._arithmetic.comparisons))
         literals = self._arithmetic.comparisons

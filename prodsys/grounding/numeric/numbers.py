@@ -35,7 +35,8 @@ class Numbers(NamedTuple):
     functions: tuple[str, ...]
     terms: array[int]
     targets: array[int]
-    steady: array[int]  # whether a comparison is linear in variables alone, or an assignment adds a constant
+    amounts: array[float]  # what an assignment always adds; 0 for a comparison that is linear in variables; else NaN
+    floors: array[float]  # by variable, the least that it can be
     # Whether only the program itself can judge an error, a result past 2**53, or two assignments to one variable.
     # PDDL has only floats, guards its divisions, and adds up what meets.
     is_strict: bool
@@ -45,11 +46,11 @@ class Numbers(NamedTuple):
 
     def renumbered(self, renamed: Sequence[int], reachable: Sequence[int], atom_count: int) -> Numbers:
         """For a pruned task. An atom that has no new literal never changes."""
-        terms, targets, steady = ints(atom_count, -1), ints(atom_count, -1), ints(atom_count)
+        terms, targets, amounts = ints(atom_count, -1), ints(atom_count, -1), array("d", [0]) * atom_count
         for atom, term in enumerate(self.terms):
             if term >= 0 and renamed[2 * atom] >= 0:
                 new = renamed[2 * atom] >> 1
-                terms[new], targets[new], steady[new] = term, self.targets[atom], self.steady[atom]
+                terms[new], targets[new], amounts[new] = term, self.targets[atom], self.amounts[atom]
         kinds, constants = self.kinds[:], self.constants[:]
         for term, kind in enumerate(kinds):
             if kind == ATOM:
@@ -58,7 +59,7 @@ class Numbers(NamedTuple):
                     constants[term] = renamed[literal] >> 1
                 else:
                     kinds[term], constants[term] = CONSTANT, reachable[literal]
-        return self._replace(kinds=kinds, constants=constants, terms=terms, targets=targets, steady=steady)
+        return self._replace(kinds=kinds, constants=constants, terms=terms, targets=targets, amounts=amounts)
 
 
 class Needs(NamedTuple):

@@ -5,7 +5,6 @@ from prodsys.planning.heuristics.delete_relaxation cimport Relaxation, FFHeurist
 
 cdef int _NO_HARM_FOUND
 
-@cython.final
 cdef class Lookahead:
     cdef GroundSpace _space
     cdef Relaxation _relaxation

@@ -11,14 +11,19 @@ cdef double inf
 cdef class RepetitionHeuristic(FFHeuristic):
     cdef GroundSpace _space
     cdef Updates _updates
-    cdef int[::1] _is_comparison, repeats, _measured, _is_steady, _times
-    cdef double[::1] _gaps, _gains
+    cdef int[::1] _is_comparison, _repeats, _measured, times
+    cdef double[::1] _gaps, _gains, _amounts
     cdef int _round
-    cdef IntVector _open
+    cdef IntVector _open, suppliers
     cpdef double estimate(self, int state) except? -1
+    cdef double _complete(self) except -1
     @cython.final
-    cdef int _extract(self, int goal) except -1
-    @cython.locals(proposition=cython.int)
+    cdef int _extract(self) except -1
+    cdef int _include(self, int operator, int times) except -1
+    cdef int _support(self, int action) except -1
+    cdef int _explore_further(self) except -1
+    @cython.final
+    cdef inline bint _settle_next(self) except -1
     @cython.final
     cdef bint _explore_numbers(self, int state) except -1
     @cython.final

@@ -19,7 +19,7 @@ _IN_VAIN = 20  # for each unit of the gap, where an action does not help as thin
 
 
 class RepetitionHeuristic(FFHeuristic):
-    """`repeats` says, for each proposition of the plan, how often its supporter is needed."""
+    """`times` says how often each operator of the plan is needed. `suppliers` are in it for what they produce."""
 
     def __init__(self, relaxation: Relaxation, meter: BatchedMeter, by_cost: bool) -> None:
         super().__init__(relaxation, meter, by_cost)
@@ -27,15 +27,16 @@ class RepetitionHeuristic(FFHeuristic):
         assert self._space.updates is not None and self._space.task.numbers
         self._updates = self._space.updates
         self._is_comparison = ints(relaxation.goal + 1)
-        for atom in range(self._space.task.basic_count):
+        for atom in range(len(self._updates.terms)):
             self._is_comparison[2 * atom] = self._is_comparison[2 * atom + 1] = self._updates.terms[atom] >= 0
-        self.repeats = ints(relaxation.goal + 1, 1)
+        self._repeats = ints(relaxation.goal + 1, 1)  # of each proposition's supporter
         self._gaps = array("d", [0]) * (relaxation.goal + 1)
         self._measured, self._round = ints(relaxation.goal + 1), 0
-        self._is_steady = self._space.task.numbers.steady
+        self._amounts = self._space.task.numbers.amounts
         # For each effect of each action whose gain is the same in every state, once that is known.
         self._gains = array("d", [inf]) * len(self._effects.items)
-        self._times = ints(relaxation.effects.count)
+        self.times = ints(relaxation.effects.count)
+        self.suppliers = IntVector()
         self._open = IntVector()
 
     def estimate(self, state: int) -> float:
@@ -43,17 +44,21 @@ class RepetitionHeuristic(FFHeuristic):
             self._in_plan[self._plan.pop()] = False
         if not self._explore_numbers(state):
             return inf
-        self.actions.size = self.achieved.size = 0
-        self._extract(self._relaxation.goal)
-        total = 0.0
+        self.actions.size = self.achieved.size = self.suppliers.size = 0
+        self._wanted.push(self._relaxation.goal)
+        self._extract()
+        total = self._complete() * self._scale
         for place in range(self._plan.size):
             operator = self._plan.data[place]
-            total += 1.0 * self._times[operator] * self._fresh[2 * operator + 1]
+            total += 1.0 * self.times[operator] * self._fresh[2 * operator + 1]
         return total / self._scale
 
-    def _extract(self, goal: int) -> None:
+    def _complete(self) -> float:
+        """For a subclass, to add to the plan, and to say what more it costs."""
+        return 0.0
+
+    def _extract(self) -> None:
         preconditions = self._relaxation.preconditions
-        self._wanted.push(goal)
         while self._wanted.size > 0:
             proposition = self._wanted.pop()
             action = self._supporter[proposition]
@@ -64,12 +69,20 @@ class RepetitionHeuristic(FFHeuristic):
             self.achieved.push(proposition)
             for place in range(preconditions.start[action], preconditions.start[action + 1]):
                 self._wanted.push(preconditions.items[place])
-            operator = self._relaxation.owner[action]
-            if operator >= 0:
-                if not self._in_plan[operator]:
-                    self._in_plan[operator], self._times[operator] = True, 0
-                    self._plan.push(operator)
-                self._times[operator] = max(self._times[operator], self.repeats[proposition])
+            if self._relaxation.owner[action] >= 0:
+                self._include(self._relaxation.owner[action], self._repeats[proposition])
+
+    def _include(self, operator: int, times: int) -> None:
+        if not self._in_plan[operator]:
+            self._in_plan[operator], self.times[operator] = True, 0
+            self._plan.push(operator)
+        self.times[operator] = max(self.times[operator], times)
+
+    def _support(self, action: int) -> None:
+        preconditions = self._relaxation.preconditions
+        for place in range(preconditions.start[action], preconditions.start[action + 1]):
+            self._wanted.push(preconditions.items[place])
+        self._extract()
 
     def _explore_numbers(self, state: int) -> bool:
         relaxation = self._relaxation
@@ -86,14 +99,23 @@ class RepetitionHeuristic(FFHeuristic):
             self._supporter[relaxation.starts.data[place]] = -1
         for place in range(relaxation.starts.size):
             self._pass_on(relaxation.starts.data[place], 0)
-        while self.distance[relaxation.goal] == _UNREACHED:
-            proposition = self._queue.pop()
-            if proposition < 0:
-                break
-            if self._queue.key == self.distance[proposition]:
-                self._pass_on(proposition, self._queue.key)
+        while self.distance[relaxation.goal] == _UNREACHED and self._settle_next():
+            pass
         self._meter.spend(self._work)
         return self.distance[relaxation.goal] != _UNREACHED
+
+    def _explore_further(self) -> None:
+        """Past the goal, to the end."""
+        self._work = 0
+        while self._settle_next():
+            pass
+        self._meter.spend(self._work)
+
+    def _settle_next(self) -> bool:
+        proposition = self._queue.pop()
+        if proposition >= 0 and self._queue.key == self.distance[proposition]:
+            self._pass_on(proposition, self._queue.key)
+        return proposition >= 0
 
     def _pass_on(self, proposition: int, distance: int) -> None:
         self._work += 8 + 2 * self._readers.length(proposition)
@@ -132,7 +154,7 @@ class RepetitionHeuristic(FFHeuristic):
             entry = self._open.data[place]
             effect = self._effects.items[entry]
             gain = self._updates.margin(effect) + self._gaps[effect]
-            if is_steady and self._is_steady[effect >> 1]:
+            if is_steady and self._amounts[effect >> 1] == 0:
                 self._gains[entry] = gain
             self._repeat(effect, action, once, gain)
         self._updates.undo()
@@ -141,7 +163,7 @@ class RepetitionHeuristic(FFHeuristic):
     def _adds_constants(self, rule: int) -> bool:
         assignments = self._updates.assignments
         for place in range(assignments.start[rule], assignments.start[rule + 1]):
-            if not self._is_steady[assignments.items[place]]:
+            if self._amounts[assignments.items[place]] != self._amounts[assignments.items[place]]:
                 return False
         return True
 
@@ -152,7 +174,7 @@ class RepetitionHeuristic(FFHeuristic):
         times = native.truncated(needed) + 1 if 0 < needed < _MOST_REPEATS else 1 if needed <= 0 else _MOST_REPEATS
         distance = min(once + (times - 1) * max(self._fresh[2 * action + 1], 1), self._ceiling)
         if distance < self.distance[effect]:
-            self.repeats[effect] = times
+            self._repeats[effect] = times
             self._reach(effect, action, distance)
 
     def _reach(self, effect: int, action: int, distance: int) -> None:

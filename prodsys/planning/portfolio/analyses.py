@@ -8,6 +8,7 @@ from math import inf
 
 from prodsys.grounding.task import Task
 from prodsys.limits import memory_in_use
+from prodsys.planning.algorithms.lookahead import Lookahead
 from prodsys.planning.analysis.h2_mutexes import H2Mutexes
 from prodsys.planning.ground_space import GroundSpace
 from prodsys.planning.heuristics.delete_relaxation import FFHeuristic, Relaxation
@@ -36,6 +37,24 @@ class TaskAnalyses:
     @cached_property
     def relaxed_plan(self) -> FFHeuristic:
         return relaxed_plan(self.relaxation, self.meter, False)
+
+    @cached_property
+    def supplied_plan(self) -> FFHeuristic:
+        """In a numeric task, a relaxed plan that also gets the resources that it uses up."""
+        if self.task.numbers is None:
+            return self.relaxed_plan
+        from prodsys.planning.numeric.resources import ResourceHeuristic
+
+        return ResourceHeuristic(self.relaxation, self.meter, False)
+
+    def lookahead(self, plan: FFHeuristic) -> Lookahead:
+        if self.task.numbers:
+            from prodsys.planning.numeric.jumps import Jumps
+            from prodsys.planning.numeric.subgoaling import RepetitionHeuristic
+
+            if isinstance(plan, RepetitionHeuristic):
+                return Jumps(self.space, self.relaxation, plan, self.meter)
+        return Lookahead(self.space, self.relaxation, plan, self.meter)
 
     @cached_property
     def landmarks(self) -> Landmarks:

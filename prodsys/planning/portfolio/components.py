@@ -18,6 +18,7 @@ TURN = 2_000_000
 STEPS = 4  # of a search, between looks at the work
 BYTES_FOR_AN_ATOM = 1000  # a search with a few states for each atom is small
 _PROBES_SHARE = 0.1
+_FAIR_SHARE = 0.02
 
 
 class Component:
@@ -71,7 +72,8 @@ class BlindProbe(Component):
     """Uniform-cost search, with a small share of the work for as long as it is small.
 
     An estimate takes time in proportion to the task. So where the states are hardly more than the atoms, as on a map,
-    an informed search takes quadratic time and this one linear.
+    an informed search takes quadratic time and this one linear. With numbers the states may never end, and a greedy
+    search may follow them for ever: there this one always keeps a smaller share.
     """
 
     search: BestFirst
@@ -83,4 +85,5 @@ class BlindProbe(Component):
     def is_due(self, others_work: int) -> bool:
         held = self.search.states * (44 + 4 * self.analyses.space.state_size)
         is_small = held < BYTES_FOR_AN_ATOM * self.analyses.task.atom_count
-        return is_small and self.spent + TURN < _PROBES_SHARE * others_work
+        share = _FAIR_SHARE if self.analyses.task.numbers else _PROBES_SHARE if is_small else 0
+        return self.spent + TURN < share * others_work

@@ -6,7 +6,6 @@ from math import inf
 
 from prodsys.planning.algorithms.bfws import BFWS
 from prodsys.planning.algorithms.lazy_alternation import LazyAlternation
-from prodsys.planning.algorithms.lookahead import Lookahead
 from prodsys.planning.heuristics.delete_relaxation import FFHeuristic
 from prodsys.planning.heuristics.landmarks import LandmarkCount
 from prodsys.planning.portfolio.analyses import TaskAnalyses
@@ -17,6 +16,7 @@ from prodsys.search.algorithm import Status, Trace
 _GREEDY, _LOOKAHEAD, _WIDTH, _SHUFFLED = "greedy search", "lookahead search", "width search", "shuffled restarts"
 _HEAD_START = 25_000_000  # for the greedy search, whose plans are the shortest
 _SECOND_OPINION = 100_000_000
+_NUMERIC_SHARE = 0.25  # of those two, as steps that are taken one by one rarely keep up with jumps
 _BEFORE_MUTEXES = 50_000_000
 _FOR_LOOKAHEAD = 250  # estimates of a large task
 _FIRST_RESTART = 100_000_000
@@ -29,7 +29,7 @@ def greedy(name: str, analyses: TaskAnalyses, plan: FFHeuristic, looks_ahead: bo
     space, meter = analyses.space, analyses.meter
     with analyses.statistics.timing("landmarks"):
         landmarks = LandmarkCount(space, analyses.landmarks, meter)
-    lookahead = Lookahead(space, analyses.relaxation, plan, meter) if looks_ahead else None
+    lookahead = analyses.lookahead(plan) if looks_ahead else None
     return component.begin(LazyAlternation(space, plan, landmarks, meter, lookahead, seed, 50 if seed % 2 else 1000))
 
 
@@ -45,26 +45,28 @@ class SatisficingPortfolio:
         self._restart_after: float = _FIRST_RESTART
         self._components: list[Component] = []
         self._probe: BlindProbe | None = None
+        self._patience = _NUMERIC_SHARE if analyses.task.numbers else 1
 
     def run(self) -> Outcomes:
         statistics = self._analyses.statistics
         began = statistics.spent
         mutexes_at = inf if self._trace else max(_BEFORE_MUTEXES, 2 * self._analyses.work_for_mutexes())
         self._components = [self._start(self._names[0])]
-        if self._analyses.space.has_lists and self._names[0] == _GREEDY and not self._trace:
+        needs_probe = self._analyses.space.has_lists or self._analyses.task.numbers
+        if needs_probe and self._names[0] == _GREEDY and not self._trace:
             self._probe = BlindProbe(self._analyses)
         while True:
             if statistics.spent - began > mutexes_at:
                 self._reduce(4 * mutexes_at)
                 mutexes_at = inf
-            if statistics.spent - began > _HEAD_START:
+            if statistics.spent - began > self._patience * _HEAD_START:
                 self._components += map(self._start, self._names[len(self._components) :])
             component = self._due_probe() or min(self._components, key=lambda each: each.charged)
             status = component.turn()
             if status is Status.SOLVED:
                 yield component.plan(component is self._probe)
                 if component.name == _LOOKAHEAD:
-                    yield from self._second_opinion(component.spent + _SECOND_OPINION)
+                    yield from self._second_opinion(self._patience * (component.spent + _SECOND_OPINION))
                 return
             if status is Status.EXHAUSTED:
                 yield component.proof_of_none()
@@ -73,7 +75,7 @@ class SatisficingPortfolio:
                 self._restart(component)
             yield None
 
-    def _second_opinion(self, until: int) -> Outcomes:
+    def _second_opinion(self, until: float) -> Outcomes:
         """A lookahead's plan can be twice as long as that of the others, which are often about to find one."""
         others = [component for component in self._components if component.name in (_GREEDY, _WIDTH)]
         while others and self._analyses.statistics.has_time_to_spare:
@@ -95,7 +97,8 @@ class SatisficingPortfolio:
             component = Component(name, analyses)
             return component.begin(BFWS(analyses.space, analyses.relaxed_plan, analyses.meter))
         seed = next(self._seeds) if name == _SHUFFLED else 0
-        component = greedy(name, analyses, analyses.relaxed_plan, name != _GREEDY and seed % 4 < 2, seed)
+        plan = analyses.relaxed_plan if seed % 3 == 1 else analyses.supplied_plan
+        component = greedy(name, analyses, plan, name != _GREEDY and seed % 4 < 2, seed)
         component.search.trace = self._trace
         component.share = _SHUFFLED_SHARE if name == _SHUFFLED else 1
         return component
