@@ -184,7 +184,7 @@ class Referee:
         require_depth(depth)
         with self.standing("counting lines") as board:
             board.watching = False
-            work = 1000 if isinstance(board, ObjectBoard) else 10
+            work = 10 if board.is_ground else 1000
             return int(perft(board, depth, BatchedMeter(Meter(self.clock)), work, {}))
 
     @contextmanager
@@ -202,8 +202,13 @@ class Referee:
         if not self.is_program:
             assert isinstance(self._board, ObjectBoard)
             self._board.coder = protocol.lasting_code if lasting else None
-        elif isinstance(self._board, ObjectBoard) and not self._why_lifted and seconds > 2 * self._grounding_seconds:
+            return self._board
+        if not self._board.is_ground and not self._why_lifted and seconds > 2 * self._grounding_seconds:
             self._ground(seconds)
+        if isinstance(self._board, ObjectBoard):
+            from prodsys.games.boards.lifted_board import LiftedBoard
+
+            self._board = LiftedBoard(self.game)
         return self._board
 
     def code(self, version: int = protocol.STORED_VERSION) -> int:
@@ -213,7 +218,7 @@ class Referee:
     @property
     def space(self) -> dict[str, str]:
         """How the game is searched, for statistics."""
-        if not self.is_program or not isinstance(self._board, ObjectBoard):
+        if not self.is_program or self._board.is_ground:
             return {"space": "ground" if self.is_program else "python"}
         return {"space": "lifted", "lifted_because": self._why_lifted or "there was no time to ground it"}
 

@@ -29,6 +29,8 @@ _MIXER_B = 0x94D0_49BB_1331_11EB
 class Board:
     """After an exception, it must be loaded again."""
 
+    is_ground = False
+
     def __init__(self, game: Any) -> None:
         self.game = game
         self.moves = IntVector()  # a stack: each level of a search has its moves on it

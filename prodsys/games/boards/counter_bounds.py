@@ -9,14 +9,65 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
+from typing import NamedTuple
 
+from prodsys.errors import Position
 from prodsys.grounding.relaxation import DeleteRelaxation
 from prodsys.language import nodes
-from prodsys.language.analysis import simple_effects
+from prodsys.language.analysis import simple_effects, variables
+from prodsys.language.nodes import Expression
 from prodsys.language.program import FrozenDict, Function, Operator, Program, ValueStatement
+from prodsys.language.transform import walk
 from prodsys.language.value_invention import has_arithmetic
 
 _MOST_GUARDS = 16  # of one operator against one utility
+
+
+class Counter(NamedTuple):
+    """A field that an effect adds to. If it `is_free`, no condition of that operator could stop its growth."""
+
+    relation: str
+    position: Position
+    is_free: bool
+
+
+def growing_counter(program: Program) -> Counter | None:
+    """A free one, if there is any."""
+    found = []
+    for operator in program.operators:
+        for scope, effect in simple_effects(operator.effects):
+            if isinstance(effect, nodes.Assert | nodes.Modify):
+                values = enumerate(effect.arguments) if isinstance(effect, nodes.Assert) else effect.changes
+                for column, value in values:
+                    freedoms = _freedoms(effect.relation, column, value, operator.conditions + scope)
+                    found += (Counter(effect.relation, effect.position, is_free) for is_free in freedoms)
+    return max(found, key=lambda counter: counter.is_free, default=None)
+
+
+def _freedoms(relation: str, column: int, value: Expression, conditions: nodes.Conditions) -> Iterator[bool]:
+    """For each old value of the field that is added to, whether conditions leave it and its new value untested."""
+    definitions = {each.variable.name: each.value for each in conditions if isinstance(each, nodes.Bind)}
+    uses = [name for each in conditions if not isinstance(each, nodes.Bind) for name in variables(each)]
+    fields = {each for each in walk(tuple(conditions)) if isinstance(each, nodes.FieldOf)}
+    pending: list[tuple[Expression, bool, tuple[str, ...]]] = [(value, False, ())]
+    while pending:
+        term, is_added, through = pending.pop()
+        is_untested = not set(through) & set(uses)
+        match term:
+            case nodes.Coercion(inner):
+                pending.append((inner, is_added, through))
+            case nodes.Conditional(_, chosen, otherwise):
+                pending += ((chosen, is_added, through), (otherwise, is_added, through))
+            case nodes.OperatorChain(("+" | "-", *_), operands):
+                pending += ((operand, True, through) for operand in operands)
+            case nodes.Variable(name) if name in definitions:
+                pending.append((definitions.pop(name), is_added, (*through, name)))
+            case nodes.Variable(name) if is_added:
+                patterns = (each for each in conditions if isinstance(each, nodes.Pattern))
+                if any(each.relation == relation and each.arguments[column] == term for each in patterns):
+                    yield is_untested and uses.count(name) == 1
+            case nodes.FieldOf() if is_added and (term.relation, term.column) == (relation, column):
+                yield is_untested and term not in fields
 
 
 def with_counter_bounds(program: Program) -> Program:

@@ -22,6 +22,8 @@ _CHANCE = board.CHANCE
 
 
 class GroundBoard(Board):
+    is_ground = True
+
     def __init__(self, game: Any, ground: GroundGame) -> None:
         Board.__init__(self, game)
         self._propnet = ground.propnet

@@ -5,11 +5,13 @@ from __future__ import annotations
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from math import inf
 
 from prodsys.containers import JaggedArray, JaggedArrayBuilder
+from prodsys.database.tables import Database
 from prodsys.errors import RunError
 from prodsys.games.boards.board import CHANCE
-from prodsys.games.boards.counter_bounds import with_counter_bounds
+from prodsys.games.boards.counter_bounds import growing_counter, with_counter_bounds
 from prodsys.games.boards.program_game import ProgramGame
 from prodsys.games.boards.propnet_builder import BytecodeCompiler, PropnetBuilder
 from prodsys.games.notation import move_order
@@ -17,15 +19,20 @@ from prodsys.games.protocol import CHANCE as CHANCE_NAME
 from prodsys.games.protocol import LARGEST
 from prodsys.grounding.formulas import Bindings
 from prodsys.grounding.grounder import Grounding
+from prodsys.grounding.normal_form import normalised
 from prodsys.grounding.task import FALSE, TRUE, Ungroundable
+from prodsys.instance import Instance
 from prodsys.language import nodes
 from prodsys.language.analysis import variables
-from prodsys.language.program import ValueStatement
+from prodsys.language.program import Program, ValueStatement
 from prodsys.language.values import Fact
+from prodsys.limits import Budget, Meter, OutOfWork
 from prodsys.matching.context import ONCE, Origin
 from prodsys.steps import Step
 
 TURN_BASE = 8  # a `turn` fact weighs this plus its player's number, so a sum shows whether there is just one
+_WORK_WITH_A_FREE_COUNTER = 700_000
+_WORK_WITH_A_COUNTER = 8_000_000
 _PLAIN_TERMS = (nodes.Variable, nodes.Literal, nodes.Constant, type(None))
 
 
@@ -36,8 +43,8 @@ class GroundGame:
     """
 
     def __init__(self, game: ProgramGame) -> None:
-        self._program = program = with_counter_bounds(game.program)
-        self._grounding = grounding = Grounding(program, game.origin.database())
+        self._program = program = with_counter_bounds(normalised(game.program, game.origin.database()))
+        self._grounding = grounding = _grounding_of(program, game.origin)
         self._spend = grounding.matcher.database.meter.spend
         self._circuit = grounding.circuit
         self._formulas = grounding.formulas
@@ -153,6 +160,39 @@ class GroundGame:
         except (Ungroundable, RunError):
             return -1
         return self._builder.literal(self._circuit.any_of(formulas))
+
+
+class _Allowance(Meter):
+    """It keeps to its limit whatever cap is set."""
+
+    def __init__(self, budget: Budget, limit: float) -> None:
+        super().__init__(budget)
+        self.limit = limit
+
+    def refill(self) -> None:
+        super().refill()
+        if self.spent > self.limit:
+            raise OutOfWork
+
+
+def _grounding_of(program: Program, start: Instance) -> Grounding:
+    """Counters multiply the operators long before they have many values. So a game with one gets little work."""
+    counter = growing_counter(program)
+    limit = inf if counter is None else _WORK_WITH_A_FREE_COUNTER if counter.is_free else _WORK_WITH_A_COUNTER
+    meter = _Allowance(start.budget, limit)
+    database = Database(meter, start.functions)
+    database.add_facts(start.facts)
+    try:
+        return Grounding(program, database)
+    except (OutOfWork, Ungroundable):
+        if counter is None or meter.spent <= limit:
+            raise
+        problem = "has no bound" if counter.is_free else "takes too many values"
+        raise Ungroundable(
+            f"the number in {counter.relation}, which changes at {counter.position}, {problem}"
+        ) from None
+    finally:
+        meter.limit = inf
 
 
 def _irreversible(

@@ -102,7 +102,7 @@ class ProgramGame:
 
     def irreversible(self, state: State, move: Step) -> bool:
         flips = self._outcomes(state)[move][0]
-        return any(name in self._one_way for name, _ in flips)
+        return any(name in self.one_way for name, _ in flips)
 
     def evaluate(self, state: State) -> float:
         measure = self.program.evaluation
@@ -173,7 +173,7 @@ class ProgramGame:
         return any(self.ask(state, Origin("`unsettled`", test.position), test.conditions, ()) for test in tests)
 
     @cached_property
-    def _one_way(self) -> set[str]:
+    def one_way(self) -> set[str]:
         """The relations that only grow, or only shrink."""
         effects = [effect for operator in self.program.operators for _, effect in simple_effects(operator.effects)]
         growing = changed_relations(tuple(e for e in effects if isinstance(e, nodes.Assert | nodes.Modify)))

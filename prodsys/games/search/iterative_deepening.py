@@ -7,7 +7,7 @@ from functools import partial
 from math import inf, isclose, nan
 
 from prodsys.errors import LimitReached, RunError
-from prodsys.games.boards.board import CHANCE, FIRST, OVER, Board, ObjectBoard
+from prodsys.games.boards.board import CHANCE, FIRST, OVER, Board
 from prodsys.games.boards.program_game import ProgramGame
 from prodsys.games.options import MAX_DEPTH, MoveResult, Settings
 from prodsys.games.protocol import bounds_of
@@ -33,7 +33,7 @@ def new_search(board: Board, clock: Clock, checkpoint: Callable[[], int] | None 
 
 
 def nodes_between_checks(board: Board) -> int:
-    return 32 if isinstance(board, ObjectBoard) else 2048
+    return 2048 if board.is_ground else 32
 
 
 class IterativeDeepening:
