@@ -28,14 +28,14 @@ _MOST_CASES = 5_000
 _EXACT = 2**53
 
 
-class _Sum(NamedTuple):
+class Sum(NamedTuple):
     """A whole number: the constant, and the weight of each literal that holds."""
 
     constant: int
     weights: Mapping[int, int]
 
 
-_Cases: TypeAlias = list[tuple[int, Value]]  # each a literal, and a value or a `_Sum`
+Cases: TypeAlias = list[tuple[int, Value]]  # each a literal, and a value or a `Sum`
 
 
 class Comparisons:
@@ -59,12 +59,19 @@ class Comparisons:
             raise Ungroundable(f"a test in the statement at {table.origin.position} {_reason(error)}") from None
         return [literals[key] for key in keys]
 
-    def _truth(self, cases: _Cases) -> int:
+    def cases(self, table: Bindings, value: Expression) -> Cases:
+        """For a table of one row."""
+        try:
+            return self._values(table, value)[0]
+        except (ArithmeticError, TypeError, ValueError) as error:
+            raise Ungroundable(f"a value in the statement at {table.origin.position} {_reason(error)}") from None
+
+    def _truth(self, cases: Cases) -> int:
         if any(type(value) is not Truth for _, value in cases):
             raise TypeError
         return self._circuit.any_of(literal for literal, value in cases if value)
 
-    def _values(self, table: Bindings, node: Expression) -> list[_Cases]:
+    def _values(self, table: Bindings, node: Expression) -> list[Cases]:
         if not self._is_fluent(node):
             return [[(TRUE, value)] for (value,) in self._formulas.values(table, (node,))]
         match node:
@@ -94,7 +101,7 @@ class Comparisons:
                 return [self._applied(node, operands) for operands in zip(*columns, strict=True)]
         raise Ungroundable(f"a test in the statement at {table.origin.position} is computed from facts that change")
 
-    def _sums(self, table: Bindings, aggregate: nodes.Aggregate) -> list[_Cases]:
+    def _sums(self, table: Bindings, aggregate: nodes.Aggregate) -> list[Cases]:
         conditions = with_aliases(aggregate.conditions)
         keys = list(self._formulas.values(table, named(aggregate.outer)))
         matches = self._formulas.extended(
@@ -107,16 +114,16 @@ class Comparisons:
         totals = {key: self._total(each) for key, each in terms.items()}
         return [totals[key] for key in keys]
 
-    def _terms(self, literal: int, cases: _Cases) -> Iterator[tuple[int, Value]]:
+    def _terms(self, literal: int, cases: Cases) -> Iterator[tuple[int, Value]]:
         """What a value adds to a sum where the literal holds."""
         for case, value in cases:
             where = self._circuit.all_of((literal, case))
-            if isinstance(value, _Sum):
+            if isinstance(value, Sum):
                 yield from ((self._circuit.all_of((where, each)), weight) for each, weight in value.weights.items())
                 value = value.constant
             yield where, +value
 
-    def _total(self, terms: Sequence[tuple[int, Value]]) -> _Cases:
+    def _total(self, terms: Sequence[tuple[int, Value]]) -> Cases:
         """Floats add up exactly, and are rounded once, as in the matcher."""
         ratios = [(literal, *weight.as_integer_ratio()) for literal, weight in terms]
         scale = max((denominator for _, _, denominator in ratios), default=1)
@@ -127,16 +134,16 @@ class Comparisons:
             raise OverflowError
         return [(literal, value / scale) for literal, value in self._listed([(TRUE, total)])]
 
-    def _chosen(self, literal: int, chosen: _Cases, otherwise: _Cases) -> _Cases:
+    def _chosen(self, literal: int, chosen: Cases, otherwise: Cases) -> Cases:
         if all(_whole(value) for _, value in chosen + otherwise):
             return [(TRUE, _sum_of([*self._terms(literal, chosen), *self._terms(literal ^ 1, otherwise)]))]
         sides = (literal, chosen), (literal ^ 1, otherwise)
         return self._merged([(self._circuit.all_of((side, c)), value) for side, cases in sides for c, value in cases])
 
-    def _applied(self, node: OperatorChain | nodes.Unary | nodes.Call, operands: Sequence[_Cases]) -> _Cases:
+    def _applied(self, node: OperatorChain | nodes.Unary | nodes.Call, operands: Sequence[Cases]) -> Cases:
         if isinstance(node, OperatorChain) and node.operators[0] in ("+", "-", "*"):
             operands = list(map(self._counted, operands))
-        found: _Cases = []
+        found: Cases = []
         for literal, values in self._combinations(operands):
             cases = self._linear(node, values)
             if cases is None:
@@ -147,13 +154,13 @@ class Comparisons:
                 raise OverflowError
         return self._merged(found)
 
-    def _counted(self, cases: _Cases) -> _Cases:
+    def _counted(self, cases: Cases) -> Cases:
         """In arithmetic, truth values are 0 and 1."""
         if len(cases) > 1 and all(type(value) is Truth for _, value in cases):
             return [(TRUE, _sum_of(list(self._terms(TRUE, cases))))]
         return cases
 
-    def _combinations(self, operands: Sequence[_Cases]) -> Iterator[tuple[int, list[Value]]]:
+    def _combinations(self, operands: Sequence[Cases]) -> Iterator[tuple[int, list[Value]]]:
         number = math.prod(map(len, operands))
         if number > 10 * _MOST_CASES:
             raise OverflowError
@@ -162,9 +169,9 @@ class Comparisons:
             if (literal := self._circuit.all_of(each for each, _ in cases)) != FALSE:
                 yield literal, [value for _, value in cases]
 
-    def _linear(self, node: OperatorChain | nodes.Unary | nodes.Call, values: list[Value]) -> _Cases | None:
+    def _linear(self, node: OperatorChain | nodes.Unary | nodes.Call, values: list[Value]) -> Cases | None:
         """None if the operation does not keep whole numbers linear."""
-        if not any(isinstance(value, _Sum) for value in values):
+        if not any(isinstance(value, Sum) for value in values):
             return None
         sign = node.operators[0] if isinstance(node, OperatorChain) else ""
         left, right = values[0], values[-1]
@@ -179,8 +186,8 @@ class Comparisons:
                 return _either(self._compared(_combined((1, left), (-1, right)), sign, 0))
             case _ if sign in ("+", "-"):
                 cases = [(TRUE, _combined((1, left), (1 if sign == "+" else -1, right)))]
-            case _ if sign == "*" and not (isinstance(left, _Sum) and isinstance(right, _Sum)):
-                cases = [(TRUE, _combined((int(right), left) if isinstance(left, _Sum) else (int(left), right)))]
+            case _ if sign == "*" and not (isinstance(left, Sum) and isinstance(right, Sum)):
+                cases = [(TRUE, _combined((int(right), left) if isinstance(left, Sum) else (int(left), right)))]
             case nodes.Unary("-"):
                 cases = [(TRUE, _combined((-1, left)))]
             case nodes.Call("abs"):
@@ -199,7 +206,7 @@ class Comparisons:
         return self._circuit.all_of((reaches, exceeds ^ 1)) ^ (sign in ("<", ">", "!="))
 
     def _at_least(self, value: Value, bound: int) -> int:
-        if not isinstance(value, _Sum):
+        if not isinstance(value, Sum):
             return TRUE if value >= bound else FALSE
         terms = tuple((weight, literal) for literal, weight in value.weights.items())
         key, before = (bound - value.constant, terms), self._circuit.atom_count
@@ -208,11 +215,11 @@ class Comparisons:
         self._spend(len(terms) + self._circuit.atom_count - before)
         return self._thresholds[key]
 
-    def _listed(self, cases: _Cases) -> _Cases:
+    def _listed(self, cases: Cases) -> Cases:
         """With a case for each value that a sum can have."""
-        found: _Cases = []
+        found: Cases = []
         for literal, value in cases:
-            if not isinstance(value, _Sum):
+            if not isinstance(value, Sum):
                 found.append((literal, value))
                 continue
             totals = {value.constant}
@@ -227,23 +234,23 @@ class Comparisons:
             )
         return found
 
-    def _merged(self, cases: _Cases) -> _Cases:
+    def _merged(self, cases: Cases) -> Cases:
         """With one case for each plain value."""
         literals: dict[tuple[type, Value], list[int]] = {}
         for literal, value in cases:
-            if literal != FALSE and not isinstance(value, _Sum):
+            if literal != FALSE and not isinstance(value, Sum):
                 literals.setdefault((type(value), value), []).append(literal)
-        sums = [case for case in cases if case[0] != FALSE and isinstance(case[1], _Sum)]
+        sums = [case for case in cases if case[0] != FALSE and isinstance(case[1], Sum)]
         return sums + [(self._circuit.any_of(each), value) for (_, value), each in literals.items()]
 
 
-def _either(literal: int) -> _Cases:
+def _either(literal: int) -> Cases:
     return [case for case in ((literal, TRUE_VALUE), (literal ^ 1, FALSE_VALUE)) if case[0] != FALSE]
 
 
 def _whole(value: Value) -> bool:
     """Whether it is always a whole number so small that it makes no difference if it is held as a float."""
-    if isinstance(value, _Sum):
+    if isinstance(value, Sum):
         return abs(value.constant) + sum(map(abs, value.weights.values())) < _EXACT
     return type(value) in (int, float) and abs(value) < _EXACT and value == int(value)
 
@@ -257,16 +264,16 @@ def _sum_of(terms: Sequence[tuple[int, Value]]) -> Value:
         weights[literal] = weights.get(literal, 0) + int(weight)
     constant += weights.pop(TRUE, 0)
     weights = {literal: weight for literal, weight in weights.items() if weight}
-    return _Sum(constant, weights) if weights else constant
+    return Sum(constant, weights) if weights else constant
 
 
 def _combined(*parts: tuple[int, Value]) -> Value:
     """The sum of whole values, each times its factor."""
     terms = []
     for factor, value in parts:
-        if isinstance(value, _Sum):
+        if isinstance(value, Sum):
             terms += [(literal, factor * weight) for literal, weight in value.weights.items()]
-        terms.append((TRUE, factor * int(value.constant if isinstance(value, _Sum) else value)))
+        terms.append((TRUE, factor * int(value.constant if isinstance(value, Sum) else value)))
     return _sum_of(terms)
 
 

@@ -147,7 +147,7 @@ class LiftedBoard(Board):
         for question in self._utilities:
             rows = list(self._answers(question))
             if rows:
-                if not all([is_value(row[0]) for row in rows]) or len(set(rows)) > 1:
+                if False in [is_value(row[0]) for row in rows] or len(set(rows)) > 1:
                     raise AssertionError(self.game.utility(self.state()))
                 self.utility = float(rows[0][0])
                 return _OVER
@@ -166,7 +166,7 @@ class LiftedBoard(Board):
         return float(value)
 
     def is_unsettled(self) -> bool:
-        for question in self._unsettled:  # noqa: SIM110, as a compiled method cannot have a generator
+        for question in self._unsettled:
             if next(self._answers(question), None) is not None:
                 return True
         return False

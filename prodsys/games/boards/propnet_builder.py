@@ -8,11 +8,13 @@ from math import nan
 from prodsys.errors import RunError
 from prodsys.games.boards import propnet
 from prodsys.games.boards.propnet import BytecodeEvaluator, Propnet
-from prodsys.grounding.formulas import Bindings, Formulas
+from prodsys.grounding.comparisons import Comparisons, Sum
+from prodsys.grounding.formulas import Bindings, Formulas, with_aliases
 from prodsys.grounding.grounder import Grounding
-from prodsys.grounding.task import Ungroundable
+from prodsys.grounding.task import TRUE, Ungroundable
 from prodsys.language import nodes
 from prodsys.language.values import Value
+from prodsys.matching.context import named
 
 Terms = Sequence[tuple[int, int]]  # each a weight, and the grounder's literal under which it counts
 
@@ -97,9 +99,11 @@ class BytecodeCompiler:
 
     def __init__(self, formulas: Formulas, builder: PropnetBuilder) -> None:
         self._functions = formulas.matcher.program.functions
+        self._relations = formulas.matcher.program.relations
         self._relaxation = formulas.relaxation
         self._formulas = formulas
         self._builder = builder
+        self._comparisons = Comparisons(formulas)
         self._code = [propnet.CONSTANT, 0, propnet.END, 0]
         self._constants = [nan]
 
@@ -140,7 +144,19 @@ class BytecodeCompiler:
                 self._write(table, chosen, start)
                 self._write(table, otherwise, start)
                 self._code += propnet.CHOOSE, self._builder.literal(formula)
-            case nodes.Aggregate("sum" | "count" | "the" as function):
+            case nodes.Coercion(value, relation, column) if self._relations[relation].fields[column].type == "any":
+                self._write(table, value, start)
+            case nodes.Aggregate("min" | "max" | "the", element) if self._relaxation.is_fluent(element):
+                self._among_few(table, node, start)
+            case nodes.Aggregate("min" | "max" as function):
+                weighted = [(_plain(value), formula) for _, value, formula in self._formulas.weighted(table, node)[1]]
+                self._first_of([(formula, value) for value, formula in sorted(weighted, reverse=function == "max")])
+            case nodes.Aggregate("mean"):  # with no match it divides by zero, and the matcher is asked
+                count = node.replace(function="count", element=nodes.Literal(1))
+                self._folded(table, (node.replace(function="sum"), count), [propnet.DIVIDE], start)
+            case nodes.Aggregate("sum" | "count" | "the" as function, element) if not self._relaxation.is_fluent(
+                element
+            ):
                 weighted = [(weight, formula) for _, weight, formula in self._formulas.weighted(table, node)[1]]
                 self._sum(weighted)
                 if function == "the":  # with any other number of matches, the matcher is asked
@@ -151,7 +167,30 @@ class BytecodeCompiler:
             case nodes.Call(name, _, False) if body := self._functions[name].body:
                 self._write(self._formulas.inlined(table, node), body, start)
             case _:
-                raise Ungroundable("the expression is no arithmetic over sums")
+                self._first_of(self._comparisons.cases(table, node))
+
+    def _first_of(self, cases: Sequence[tuple[int, Value]]) -> None:
+        """The value of the first formula that holds. With none, it is NaN."""
+        for _, value in cases:
+            if isinstance(value, Sum):
+                self._sum([(value.constant, TRUE), *((weight, formula) for formula, weight in value.weights.items())])
+            else:
+                self._constant(value)
+        self._code += propnet.CONSTANT, 0
+        for formula, _ in reversed(cases):
+            self._code += propnet.CHOOSE, self._builder.literal(formula)
+
+    def _among_few(self, table: Bindings, node: nodes.Aggregate, start: int) -> None:
+        """The `min`, `max` or `the` of values that change, over matches that do not."""
+        self._relaxation.require_static(node.conditions, table.origin.position)
+        given = Bindings(node.outer, list(self._formulas.values(table, named(node.outer))), table.origin)
+        matches = self._formulas.extended(given, with_aliases(node.conditions))
+        if not matches.rows or (node.function == "the" and matches.rows[1:]):
+            raise Ungroundable("the aggregate may have no value")
+        for number, row in enumerate(matches.rows):
+            self._write(matches._replace(rows=[row]), node.element, start)
+            if number:
+                self._code += propnet.LEAST if node.function == "min" else propnet.GREATEST, 0
 
     def _folded(self, table: Bindings, operands: Sequence[nodes.Expression], actions: list[int], start: int) -> None:
         self._write(table, operands[0], start)
