@@ -31,7 +31,7 @@ class Grounded:
     """A state is a frozenset of basic atoms. `prune` is None, "unreachable" or "irrelevant"."""
 
     def __init__(self, text, prune=None):
-        self.program = program = prodsys.parse(text)
+        self.program = program = prodsys.parse(text) if isinstance(text, str) else text
         database = instance_from(program, None, Budget()).database()
         self.grounding = Grounding(program, database, program.heuristic)
         self.task = task = self.grounding.task

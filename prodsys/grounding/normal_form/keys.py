@@ -8,15 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from functools import cache
-from itertools import combinations
+from itertools import combinations, islice
 from typing import NamedTuple
 
 from prodsys.errors import Position
 from prodsys.grounding.normal_form.quantifiers import comparison, either, some
 from prodsys.grounding.normal_form.substitution import own_names, shape
 from prodsys.language import nodes
-from prodsys.language.analysis import simple_effects, variables
-from prodsys.language.fluents import basic_fluents
+from prodsys.language.analysis import changed_relations, simple_effects, variables
 from prodsys.language.nodes import Condition, Conditions, Expression, Literal, Pattern, Variable
 from prodsys.language.program import Operator, Program
 from prodsys.language.values import TRUE, Row
@@ -24,6 +23,8 @@ from prodsys.language.values import TRUE, Row
 InitialRows = Callable[[str], Collection[Row]]
 Terms = tuple[Expression | None, ...]
 _MOST_LISTED = 1_000
+_MOST_MEMBERS = 5
+_MOST_GROUPS = 100
 
 
 class Key(NamedTuple):
@@ -37,10 +38,18 @@ class Key(NamedTuple):
         return tuple(terms[column] for column in self.columns)
 
 
+_Group = tuple[Key, ...]  # relations that together have at most one fact for a key, as `holding(_)` and `handempty`
+
+
 class _Change(NamedTuple):
+    key: Key
     scope: Conditions
     adds: bool
     terms: Terms
+
+    @property
+    def keyed(self) -> Terms:
+        return self.key.of(self.terms)
 
 
 class Keys:
@@ -48,7 +57,6 @@ class Keys:
         self._initial = cache(initial)
         self._relations = program.relations
         self._derived = program.derived()
-        self._changing = basic_fluents(program)
         self._holds: dict[Key, bool] = {}
         self._assumed: dict[Key, None] = {}
 
@@ -87,9 +95,13 @@ class Keys:
         done: set[Key] = set()
         while key := next((each for each in self._assumed if each not in done), None):
             done.add(key)
-            if key.relation in self._changing and not all(map(self._keeps, operators, checks, [key] * len(checks))):
+            groups = islice(self._groups((key,), operators), _MOST_GROUPS)
+            found = next(filter(None, (self._checks(group, operators) for group in groups)), None)
+            if operators and found is None:
                 self._holds[key], self._assumed = False, {}
                 return None
+            for own, more in zip(checks, found or (), strict=True):
+                own += more
         pairs = zip(operators, checks, strict=True)
         return tuple(each.replace(conditions=(*each.conditions, *dict.fromkeys(more))) for each, more in pairs)
 
@@ -108,29 +120,77 @@ class Keys:
             self._holds[key] = key.relation not in self._derived and len(set(map(key.of, rows))) == len(rows)
         return self._holds[key]
 
-    def _keeps(self, operator: Operator, checks: list[Condition], key: Key) -> bool:
-        changes = list(_changes(operator, key.relation, len(self._relations[key.relation].fields)))
-        adds, deletes = [c for c in changes if c.adds], [c for c in changes if not c.adds]
-        if key.lasts and not all(any(_covers(add, delete, key) for add in adds) for delete in deletes):
-            return False
-        for add in adds:
-            around = operator.conditions + add.scope
-            removed = [delete.terms for delete in deletes if _covers(delete, add, key)]
-            if not any(_empties(terms, around, key) for terms in removed) and not _is_vacant(add.terms, around, key):
-                return False
-            plain = [term.name for term in key.of(add.terms) if isinstance(term, Variable)]
-            given = {*variables(operator.conditions), *plain}
-            if not variables(add.terms).keys() <= given and not self.determine(add.scope, given):
-                return False
-        for one, other in combinations(adds, 2):
-            pairs = [(a, b) for a, b in zip(key.of(one.terms), key.of(other.terms), strict=True) if a and b]
-            if not any(type(a) is type(b) is Literal and a != b for a, b in pairs):
-                if one.scope or other.scope or not pairs:
-                    return False
-                tests = [(comparison(a, "!=", b, operator.position),) for a, b in pairs]
-                apart = either(tests, variables(operator.conditions), operator.position)
-                checks.append(required((apart,), f"{key.relation} has one value", operator.position))
-        return True
+    def _groups(self, group: _Group, operators: tuple[Operator, ...]) -> Iterator[_Group | None]:
+        """Those with the given members in which each add is balanced by a delete; None for each that is no use.
+
+        An add that is not brings in a relation that its operator deletes from, as in Helmert's invariant synthesis.
+        """
+        rows = [key.of(row) for key in group for row in self._initial(key.relation)]
+        if len(set(rows)) < len(rows):
+            yield None
+            return
+        for operator in operators:
+            changes = list(self._changes(operator, group))
+            for add in (each for each in changes if each.adds):
+                if not _is_balanced(add, changes, operator.conditions + add.scope, len(group) == 1):
+                    yield None
+                    for key in self._partners(add, operator, group):
+                        yield from self._groups((*group, key), operators)
+                    return
+        yield group
+
+    def _partners(self, add: _Change, operator: Operator, group: _Group) -> Iterator[Key]:
+        if len(group) < _MOST_MEMBERS and not group[0].lasts:
+            others = sorted(changed_relations(operator.effects) - {key.relation for key in group})
+            for change in self._changes(operator, tuple(Key(relation, ()) for relation in others)):
+                terms, wanted = list(map(shape, change.terms)), list(map(shape, add.keyed))
+                if not change.adds and all(term in terms for term in wanted):
+                    yield Key(change.key.relation, tuple(map(terms.index, wanted)))
+
+    def _checks(self, group: _Group | None, operators: tuple[Operator, ...]) -> list[list[Condition]] | None:
+        """For each operator, that it adds no two facts with one key; None if that cannot be said statically."""
+        if group is None:
+            return None
+        found: list[list[Condition]] = []
+        for operator in operators:
+            changes, position, given = (
+                list(self._changes(operator, group)),
+                operator.position,
+                variables(operator.conditions),
+            )
+            adds = [each for each in changes if each.adds]
+            if group[0].lasts and not all(any(_covers(add, each) for add in adds) for each in changes):
+                return None
+            for add in adds:
+                known = {*given, *(term.name for term in add.keyed if isinstance(term, Variable))}
+                if not variables(add.terms).keys() <= known and not self.determine(add.scope, known):
+                    return None
+            found.append([])
+            for one, other in combinations(adds, 2):
+                pairs = [(a, b) for a, b in zip(one.keyed, other.keyed, strict=True) if a and b]
+                if not any(type(a) is type(b) is Literal and a != b for a, b in pairs):
+                    if not pairs or not variables(tuple(pairs)).keys() <= given.keys():
+                        return None
+                    apart = either([(comparison(a, "!=", b, position),) for a, b in pairs], given, position)
+                    found[-1].append(required((apart,), f"{group[0].relation} has one value", position))
+        return found
+
+    def _changes(self, operator: Operator, group: _Group) -> Iterator[_Change]:
+        keys = {key.relation: key for key in group}
+        for scope, effect in simple_effects(operator.effects):
+            if isinstance(effect, nodes.Retract) and effect.pattern.relation in keys:
+                yield _Change(keys[effect.pattern.relation], scope, False, _bare(effect.pattern.arguments))
+            elif isinstance(effect, nodes.Assert) and effect.relation in keys:
+                yield _Change(keys[effect.relation], scope, True, _bare(effect.arguments))
+            elif isinstance(effect, nodes.RetractFact | nodes.Modify) and effect.relation in keys:
+                patterns = (each for each in operator.conditions + scope if isinstance(each, Pattern))
+                source = next((each for each in patterns if each.alias and each.alias.name == effect.fact.name), None)
+                blanks = (None,) * len(self._relations[effect.relation].fields)
+                old = _matched(source or Pattern(effect.relation, blanks, effect.position, effect.fact))
+                yield _Change(keys[effect.relation], scope, False, old)
+                if isinstance(effect, nodes.Modify):
+                    new = tuple(dict(effect.changes).get(column, term) for column, term in enumerate(old))
+                    yield _Change(keys[effect.relation], scope, True, _bare(new))
 
 
 def required(conditions: Conditions, claim: str, position: Position) -> Condition:
@@ -143,22 +203,6 @@ def _known_columns(pattern: Pattern, known: Set[str]) -> tuple[int, ...]:
     return tuple(column for column, term in enumerate(pattern.arguments) if term and variables(term).keys() <= known)
 
 
-def _changes(operator: Operator, relation: str, width: int) -> Iterator[_Change]:
-    for scope, effect in simple_effects(operator.effects):
-        if isinstance(effect, nodes.Retract) and effect.pattern.relation == relation:
-            yield _Change(scope, False, _bare(effect.pattern.arguments))
-        elif isinstance(effect, nodes.Assert) and effect.relation == relation:
-            yield _Change(scope, True, _bare(effect.arguments))
-        elif isinstance(effect, nodes.RetractFact | nodes.Modify) and effect.relation == relation:
-            patterns = (each for each in operator.conditions + scope if isinstance(each, Pattern))
-            source = next((each for each in patterns if each.alias and each.alias.name == effect.fact.name), None)
-            unknown = Pattern(relation, (None,) * width, effect.position, effect.fact)  # an `or` binds it
-            old = _matched(source or unknown)
-            yield _Change(scope, False, old)
-            if isinstance(effect, nodes.Modify):
-                yield _Change(scope, True, _bare(tuple(dict(effect.changes).get(c, old[c]) for c in range(width))))
-
-
 def _matched(pattern: Pattern) -> Terms:
     """The terms that stand for the fields of the fact that a pattern matches."""
     alias, relation = pattern.alias, pattern.relation
@@ -169,18 +213,27 @@ def _bare(terms: Terms) -> Terms:
     return tuple(term.value if isinstance(term, nodes.Coercion) else term for term in terms)
 
 
-def _covers(one: _Change, other: _Change, key: Key) -> bool:
+def _covers(one: _Change, other: _Change) -> bool:
     """Whether the one happens whenever the other does, and to the same key."""
-    pairs = zip(key.of(one.terms), key.of(other.terms), strict=True)
+    pairs = zip(one.keyed, other.keyed, strict=True)
     return other.scope[: len(one.scope)] == one.scope and all(a is None or shape(a) == shape(b) for a, b in pairs)
 
 
-def _empties(deleted: Terms, conditions: Conditions, key: Key) -> bool:
-    """Whether a delete surely takes the fact that has its key."""
-    named = [column for column, term in enumerate(deleted) if term and column not in key.columns]
-    facts = (_matched(each) for each in conditions if isinstance(each, Pattern) and each.relation == key.relation)
-    columns = (*named, *key.columns)
-    return not named or any(all(t[c] and shape(t[c]) == shape(deleted[c]) for c in columns) for t in facts)
+def _is_balanced(add: _Change, changes: list[_Change], conditions: Conditions, is_alone: bool) -> bool:
+    """Whether no other fact with its key can be left."""
+    deletes = (each for each in changes if not each.adds and _covers(each, add))
+    if any(_empties(delete, conditions, is_alone) for delete in deletes):
+        return True
+    return is_alone and _is_vacant(add.terms, conditions, add.key)
+
+
+def _empties(delete: _Change, conditions: Conditions, is_alone: bool) -> bool:
+    """Whether it surely takes the fact that has its key. All the patterns with that key match the same fact."""
+    key = delete.key
+    patterns = (_matched(each) for each in conditions if isinstance(each, Pattern) and each.relation == key.relation)
+    facts = [terms for terms in patterns if None not in delete.keyed and shape(key.of(terms)) == shape(delete.keyed)]
+    named = [(column, shape(term)) for column, term in enumerate(delete.terms) if term and column not in key.columns]
+    return bool(facts or is_alone) and all(any(shape(terms[c]) == term for terms in facts) for c, term in named)
 
 
 def _is_vacant(added: Terms, conditions: Conditions, key: Key) -> bool:

@@ -71,6 +71,7 @@ class ScopeRewriter:
         self._position = position
         self._given, self._kept, self._around = set(given), set(kept), around
         self._done: list[Condition] = []
+        self._shapes: set[object] = set()  # of those
         self._waiting: list[Condition] = []
         self._values: dict[object, Expression] = {}  # what stands for each aggregate or test, by its shape
         self._users: Any = ()  # of the caller's type
@@ -104,9 +105,11 @@ class ScopeRewriter:
             if (parts := self._step(condition)) is not None:
                 self._waiting[:0] = self._inliner.simplified(parts)
                 continue
-            for part in simplest(self._inside(condition), self._is_fluent):
-                if not (_is_exact(part) and any(_is_exact(c) and shape(c) == shape(part) for c in self._done)):
-                    self._done.append(part)
+            for simple in simplest(self._inside(condition), self._is_fluent):
+                for part in (*self._context.views.implied(simple, self._names), simple):
+                    if not _may_repeat(part) or shape(part) not in self._shapes:
+                        self._shapes.add(shape(part))
+                        self._done.append(part)
 
     def _others(self) -> Conditions:
         return *self._done, *self._waiting
@@ -131,7 +134,7 @@ class ScopeRewriter:
                 others, self._users = self._inliner.simplified(
                     self._names.substituted((others, self._users), {name: value})
                 )
-                self._done, self._waiting, self._values = [], list(others), {}
+                self._done, self._waiting, self._values, self._shapes = [], list(others), {}, set()
                 return True
         return False
 
@@ -436,6 +439,6 @@ def _form(scope: Aggregate, name: str) -> nodes.NumberForm | str:
     return next(each.form for each in walk(scope) if isinstance(each, Variable) and each.name == name)
 
 
-def _is_exact(condition: Condition) -> bool:
-    """Whether it is a pattern that a second of its kind adds no matches to."""
-    return isinstance(condition, Pattern) and None not in condition.arguments
+def _may_repeat(condition: Condition) -> bool:
+    """Whether a second of its kind changes nothing. A pattern with `_` would multiply the matches."""
+    return not isinstance(condition, Pattern) or None not in condition.arguments

@@ -61,8 +61,8 @@ class _ProgramRewriter:
         if stratum.relations[0] not in self._relaxation.fluents:
             return stratum
         derivations = tuple(map(self._statement, stratum.derivations))
-        if len(derivations) == 1 and not stratum.recursive:
-            self._views.offer(derivations[0])
+        if not stratum.recursive:
+            self._views.offer(derivations)
         # It keeps what it read before, so that the same relations are fluent.
         return stratum.replace(
             derivations=derivations, reads=stratum.reads | set(reads(derivations, self._program.functions))

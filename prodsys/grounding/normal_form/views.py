@@ -1,4 +1,4 @@
-"""Derived relations that only name a sum of changing facts. Their facts have no bound, so they are unfolded."""
+"""Unfolds derived relations: those that name a sum of changing facts, and the static part of one that is negated."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from prodsys.grounding.normal_form.expressions import is_tame
 from prodsys.grounding.normal_form.keys import Keys
-from prodsys.grounding.normal_form.quantifiers import IsFluent, comparison, distinct
+from prodsys.grounding.normal_form.quantifiers import IsFluent, comparison, distinct, none
 from prodsys.grounding.normal_form.substitution import Names
 from prodsys.language import nodes
 from prodsys.language.analysis import variables
@@ -15,7 +15,7 @@ from prodsys.language.program import Derivation, Program
 
 
 class _View(NamedTuple):
-    """The conditions have one match for each fact."""
+    """The head and the body of a derivation. That of a sum has one match for each fact."""
 
     arguments: tuple[Expression, ...]
     conditions: Conditions
@@ -27,38 +27,44 @@ class Views:
         self._keys = keys
         self._is_fluent = is_fluent
         self._views: dict[str, _View] = {}
+        self._static_parts: dict[str, list[_View]] = {}
 
     def __contains__(self, relation: str) -> bool:
         return relation in self._views
 
-    def offer(self, derivation: Derivation) -> None:
-        """The only derivation of a relation, in normal form."""
-        arguments = tuple(map(self._uncoerced, derivation.arguments))
-        if not self._is_fluent(arguments) or not is_tame(arguments):
-            return
-        plain = {term.name for term in arguments if isinstance(term, Variable)}
-        if variables(arguments).keys() <= plain:
-            self._views[derivation.relation] = _View(
-                arguments, distinct(derivation.conditions, plain, derivation.position)
-            )
-        elif self._keys.determine(derivation.conditions, plain):
-            self._views[derivation.relation] = _View(arguments, derivation.conditions)
+    def offer(self, derivations: tuple[Derivation, ...]) -> None:
+        """Those of one relation that is not recursive, in normal form."""
+        for derivation in derivations:
+            arguments, conditions = tuple(map(self._uncoerced, derivation.arguments)), derivation.conditions
+            if not is_tame(arguments):
+                continue
+            plain = {term.name for term in arguments if isinstance(term, Variable)}
+            if not self._is_fluent(arguments):
+                match conditions:
+                    case (nodes.Or(branches),):
+                        bodies = branches
+                    case _:
+                        bodies = (conditions,)
+                static = (_View(arguments, body) for body in bodies if not self._is_fluent(body))
+                self._static_parts.setdefault(derivation.relation, []).extend(static)
+            elif len(derivations) == 1 and variables(arguments).keys() <= plain:
+                self._views[derivation.relation] = _View(arguments, distinct(conditions, plain, derivation.position))
+            elif len(derivations) == 1 and self._keys.determine(conditions, plain):
+                self._views[derivation.relation] = _View(arguments, conditions)
 
     def unfolded(self, condition: Condition, names: Names) -> Conditions:
-        if not isinstance(condition, Pattern) or condition.relation not in self._views or condition.alias:
-            return (condition,)
-        arguments, conditions = self._views[condition.relation]
-        given: dict[str, str] = {}
-        for own, term in zip(arguments, condition.arguments, strict=True):
-            if isinstance(own, Variable) and isinstance(term, Variable) and own.form == term.form:
-                given.setdefault(own.name, term.name)
-        arguments, conditions = names.copied((arguments, conditions), given)
-        for own, term in zip(arguments, condition.arguments, strict=True):
-            if isinstance(term, Variable):
-                conditions += () if term == own else (nodes.Bind(term, own, condition.position),)
-            elif term is not None:
-                conditions += (comparison(own, "==", term, condition.position),)
-        return conditions
+        if isinstance(condition, Pattern) and condition.relation in self._views and not condition.alias:
+            return _applied(self._views[condition.relation], condition, names)
+        return (condition,)
+
+    def implied(self, condition: Condition, names: Names) -> Conditions:
+        """Static conditions that follow from a negation, which reachability itself ignores."""
+        match condition:
+            case nodes.Not((*before, Pattern(relation, terms, _, None) as pattern), outer, position):
+                if relation in self._static_parts and not self._is_fluent((*before, terms)):
+                    parts = (_applied(part, pattern, names) for part in self._static_parts[relation])
+                    return tuple(none((*before, *part), outer, position) for part in parts)
+        return ()
 
     def _uncoerced(self, term: Expression) -> Expression:
         """Without a conversion that changes no value, or that a count always passes."""
@@ -68,3 +74,17 @@ class Views:
             if (isinstance(term.value, Variable) and kind == "any") or (is_count and kind in ("any", "int")):
                 return term.value
         return term
+
+
+def _applied(view: _View, pattern: Pattern, names: Names) -> Conditions:
+    given: dict[str, str] = {}
+    for own, term in zip(view.arguments, pattern.arguments, strict=True):
+        if isinstance(own, Variable) and isinstance(term, Variable) and own.form == term.form:
+            given.setdefault(own.name, term.name)
+    arguments, conditions = names.copied((view.arguments, view.conditions), given)
+    for own, term in zip(arguments, pattern.arguments, strict=True):
+        if isinstance(term, Variable):
+            conditions += () if term == own else (nodes.Bind(term, own, pattern.position),)
+        elif term is not None:
+            conditions += (comparison(own, "==", term, pattern.position),)
+    return conditions
