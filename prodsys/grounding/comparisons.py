@@ -193,7 +193,9 @@ class Comparisons:
             case nodes.Call("abs"):
                 negative = self._compared(left, "<", 0)
                 cases = [(negative, _combined((-1, left))), (negative ^ 1, left)]
-            case nodes.Call("min" | "max" as name) if len(values) == 2:
+            case nodes.Call("min" | "max" as name) if (
+                len(values) == 2 and isinstance(left, Sum) and isinstance(right, Sum)
+            ):
                 first = self._compared(_combined((1, left), (-1, right)), "<" if name == "min" else ">", 0)
                 cases = [(first, left), (first ^ 1, right)]
             case _:

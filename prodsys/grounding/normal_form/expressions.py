@@ -97,6 +97,17 @@ def is_boolean(node: Expression) -> bool:
     return False
 
 
+def is_number(node: Expression) -> bool:
+    """Whether its value is one, or else cannot be compared with one."""
+    if isinstance(node, nodes.Coercion):
+        return is_number(node.value)
+    if isinstance(node, OperatorChain):
+        return node.operators[0] not in (*COMPARISONS, "and", "or")
+    if isinstance(node, Aggregate | Call):
+        return node.function in ("count", "sum", "mean", "abs") and (isinstance(node, Aggregate) or node.builtin)
+    return isinstance(node, nodes.Unary) and node.operator != "not"
+
+
 def is_tame(tree: Tree) -> bool:
     """Whether it has a value for all operands of the right kinds, so that it can be evaluated later, or never."""
     return all(map(_is_tame, walk(tree)))

@@ -25,6 +25,7 @@ Terms = tuple[Expression | None, ...]
 _MOST_LISTED = 1_000
 _MOST_MEMBERS = 5
 _MOST_GROUPS = 100
+_MOST_DEPTH = 3  # of derived relations within each other
 
 
 class Key(NamedTuple):
@@ -59,16 +60,15 @@ class Keys:
         self._derived = program.derived()
         self._holds: dict[Key, bool] = {}
         self._assumed: dict[Key, None] = {}
+        self._depth = 0
 
     def determine(self, conditions: Conditions, given: Iterable[str]) -> bool:
         """Whether the conditions have at most one match for any values of the given variables."""
-        known, waiting, used = set(given), list(conditions), list[Key]()
-        while ready := [each for each in waiting if self._is_single(each, known, used)]:
-            known.update(variables(tuple(ready)))
-            waiting = [each for each in waiting if each not in ready]
-        if not waiting:
+        used: list[Key] = []
+        is_single = not self._undetermined(conditions, set(given), used)
+        if is_single:
             self._assumed |= dict.fromkeys(used)
-        return not waiting
+        return is_single
 
     def presence(self, pattern: Pattern, given: Set[str]) -> Condition | None:
         """A static condition under which a pattern surely matches, if its other terms are distinct variables."""
@@ -105,14 +105,38 @@ class Keys:
         pairs = zip(operators, checks, strict=True)
         return tuple(each.replace(conditions=(*each.conditions, *dict.fromkeys(more))) for each, more in pairs)
 
+    def _undetermined(self, conditions: Conditions, known: set[str], used: list[Key]) -> list[Condition]:
+        """Those that may hold in several ways. `known` gains what the others bind, and `used` the keys that say so."""
+        waiting = list(conditions)
+        while ready := [each for each in waiting if self._is_single(each, known, used)]:
+            known.update(variables(tuple(ready)))
+            waiting = [each for each in waiting if each not in ready]
+        return waiting
+
     def _is_single(self, condition: Condition, known: Set[str], used: list[Key]) -> bool:
-        if isinstance(condition, Pattern):
-            key = Key(condition.relation, _known_columns(condition, known))
-            if len(key.columns) == len(condition.arguments):
-                return True
-            used += [key] if self._may_hold(key) else []
-            return self._may_hold(key)
-        return variables(condition.value if isinstance(condition, nodes.Bind) else condition).keys() <= known
+        if isinstance(condition, nodes.Bind):
+            is_copied = isinstance(condition.value, Variable) and condition.variable.name in known
+            return is_copied or variables(condition.value).keys() <= known
+        if not isinstance(condition, Pattern):
+            return variables(condition).keys() <= known
+        key = Key(condition.relation, _known_columns(condition, known))
+        if len(key.columns) == len(condition.arguments):
+            return True
+        if key.relation in self._derived:
+            return self._is_derived_once(key, used)
+        used += [key] if self._may_hold(key) else []
+        return self._may_hold(key)
+
+    def _is_derived_once(self, key: Key, used: list[Key]) -> bool:
+        stratum = self._derived[key.relation]
+        if stratum.recursive or len(stratum.derivations) > 1 or self._depth == _MOST_DEPTH:
+            return False
+        head, conditions = _bare(stratum.derivations[0].arguments), stratum.derivations[0].conditions
+        known = {term.name for term in key.of(head) if isinstance(term, Variable)}
+        self._depth += 1
+        self._undetermined(conditions, known, used)
+        self._depth -= 1
+        return variables(head).keys() <= known
 
     def _may_hold(self, key: Key) -> bool:
         if key not in self._holds:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from prodsys.errors import Position
 from prodsys.grounding.normal_form import aggregates
 from prodsys.grounding.normal_form.aggregates import definition
-from prodsys.grounding.normal_form.expressions import PARTIAL, Inliner, is_boolean, is_tame, strict_parts
+from prodsys.grounding.normal_form.expressions import PARTIAL, Inliner, is_boolean, is_number, is_tame, strict_parts
 from prodsys.grounding.normal_form.keys import Keys
 from prodsys.grounding.normal_form.quantifiers import IsFluent, comparison, either, none, simplest, some
 from prodsys.grounding.normal_form.substitution import Names, Piece, mapped_in_scope, own_names, shape, with_value
@@ -115,28 +115,33 @@ class ScopeRewriter:
         return *self._done, *self._waiting
 
     def _resolve_a_definition(self) -> bool:
-        """An `=` from changing facts becomes a test, or its value takes the place of its variable."""
+        """An `=` from changing facts becomes a test, or its value takes the place of its variable, as a copy's does."""
         for place, bind in enumerate(self._waiting):
-            if not isinstance(bind, Bind) or not self._is_fluent(bind.value):
+            if not isinstance(bind, Bind) or not (_is_copy(bind) or self._is_fluent(bind.value)):
                 continue
             name, value = bind.variable.name, bind.value
             others = (*self._done, *self._waiting[:place], *self._waiting[place + 1 :])
-            if name in settle(others, self._given)[0]:
+            if name not in settle(others, self._given)[0]:
+                if name not in self._kept and (_is_copy(bind) or self._may_substitute(name, value, others)):
+                    changed = self._names.substituted((others, self._users), {name: value})
+                    others, self._users = self._inliner.simplified(changed)
+                    self._done, self._waiting, self._shapes = [], list(others), set()
+                    self._values = {key: v for key, v in self._values.items() if name not in variables(v)}
+                    return True
+            elif not _is_copy(bind):
                 variable = bind.variable
                 if variable.form is nodes.NumberForm.DEFINITION:
                     variable = variable.replace(form=nodes.NumberForm.COMPUTED)
                 self._waiting[place] = comparison(variable, "==", value, bind.position)
                 return True
-            if name in self._kept or self._is_partial(value):
-                continue
-            is_tested = any(type(each) is Test and name in variables(tuple(_strict_variables(each))) for each in others)
-            if (is_tested or is_tame(value)) and (self._has_sum(value) or name not in variables(self._users)):
-                others, self._users = self._inliner.simplified(
-                    self._names.substituted((others, self._users), {name: value})
-                )
-                self._done, self._waiting, self._values, self._shapes = [], list(others), {}, set()
-                return True
         return False
+
+    def _may_substitute(self, name: str, value: Expression, others: Conditions) -> bool:
+        """A choice that effects use is better bound to a variable, which a sum cannot be."""
+        if self._is_partial(value) or (name in variables(self._users) and not self._has_sum(value)):
+            return False
+        tested = (part for each in others if isinstance(each, Test) for part in strict_parts(each))
+        return is_tame(value) or any(isinstance(part, Variable) and part.name == name for part in tested)
 
     def _step(self, condition: Condition) -> Conditions | None:
         """Conditions that are a step nearer to the normal form; None if only those inside it may be left to do."""
@@ -152,11 +157,11 @@ class ScopeRewriter:
                 return self._hoisted(condition) or self._selected(condition) or self._by_cases(condition)
             case Pattern(_, arguments, position) if self._is_fluent(arguments):
                 column, term = next((c, term) for c, term in enumerate(arguments) if term and self._is_fluent(term))
-                field = self._names.variable()
+                field = Variable(self._names.fresh("?field"))
                 plain = condition.replace(arguments=(*arguments[:column], field, *arguments[column + 1 :]))
                 return self._hoisted(condition) or (plain, comparison(field, "==", term, position))
             case Member() if self._is_fluent(condition):
-                return self._hoisted(condition) or self._selected(condition) or self._membership(condition)
+                return self._hoisted(condition) or self._membership(condition) or self._selected(condition)
         return None
 
     def _connective(self, expression: Expression, position: Position) -> Conditions | None:
@@ -207,12 +212,11 @@ class ScopeRewriter:
         if isinstance(collection, nodes.ListOf):
             tests = [(comparison(element, "==", item, position),) for item in collection.items]
             return (either(tests, variables(member), position),) if is_tame(collection) else None
-        if isinstance(collection, nodes.Range) and member.dense and isinstance(element, Aggregate):
-            if element.function in ("count", "sum"):
-                return (Test(OperatorChain(("<=", "<="), (collection.low, element, collection.high)), position),)
+        if isinstance(collection, nodes.Range) and member.dense and is_number(element):
+            return (Test(OperatorChain(("<=", "<="), (collection.low, element, collection.high)), position),)
         if self._is_fluent(collection) or member.dense:
             return None
-        each = self._names.variable()
+        each = Variable(self._names.fresh("?member"))
         options = member.replace(element=each), comparison(each, "==", element, position)
         return (some(options, variables(member), position),)
 
@@ -338,7 +342,7 @@ class ScopeRewriter:
         test, position, key = choices[0].test, self._position, shape(choices[0].test)
         selector: Conditions = ()
         if key not in self._values:
-            self._values[key] = variable = self._names.variable("?holds")
+            self._values[key] = variable = Variable(self._names.fresh("?holds"))
             holds = test, Bind(variable, Literal(TRUE), position)
             fails = none(test.conditions, test.outer, position), Bind(variable, Literal(FALSE), position)
             selector = (either((holds, fails), {*test.outer, variable.name}, position),)
@@ -431,8 +435,9 @@ class ScopeRewriter:
         return node.replace(conditions=conditions, element=element)
 
 
-def _strict_variables(test: Test) -> list[Variable]:
-    return [part for part in strict_parts(test) if isinstance(part, Variable)]
+def _is_copy(bind: Bind) -> bool:
+    value, form = bind.value, bind.variable.form
+    return isinstance(value, Variable) and form in (value.form, nodes.NumberForm.DEFINITION)
 
 
 def _form(scope: Aggregate, name: str) -> nodes.NumberForm | str:

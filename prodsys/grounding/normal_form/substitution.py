@@ -32,6 +32,7 @@ class Names:
         return name
 
     def variable(self, source: str = "?value") -> Variable:
+        """A new one, for a definition to bind."""
         return Variable(self.fresh(source), NumberForm.COMPUTED)
 
     def substituted(self, tree: Piece, replacements: Replacements) -> Piece:

@@ -85,6 +85,8 @@ def _applied(view: _View, pattern: Pattern, names: Names) -> Conditions:
     for own, term in zip(arguments, pattern.arguments, strict=True):
         if isinstance(term, Variable):
             conditions += () if term == own else (nodes.Bind(term, own, pattern.position),)
+        elif term is not None and isinstance(own, Variable):
+            conditions += (nodes.Bind(own, term, pattern.position),)
         elif term is not None:
             conditions += (comparison(own, "==", term, pattern.position),)
     return conditions
