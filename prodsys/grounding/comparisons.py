@@ -141,8 +141,8 @@ class Comparisons:
         return self._merged([(self._circuit.all_of((side, c)), value) for side, cases in sides for c, value in cases])
 
     def _applied(self, node: OperatorChain | nodes.Unary | nodes.Call, operands: Sequence[Cases]) -> Cases:
-        if isinstance(node, OperatorChain) and node.operators[0] in ("+", "-", "*"):
-            operands = list(map(self._counted, operands))
+        if isinstance(node, OperatorChain) and node.operators[0] in ("+", "-"):
+            operands = list(map(self._summed, operands))
         found: Cases = []
         for literal, values in self._combinations(operands):
             cases = self._linear(node, values)
@@ -154,9 +154,9 @@ class Comparisons:
                 raise OverflowError
         return self._merged(found)
 
-    def _counted(self, cases: Cases) -> Cases:
-        """In arithmetic, truth values are 0 and 1."""
-        if len(cases) > 1 and all(type(value) is Truth for _, value in cases):
+    def _summed(self, cases: Cases) -> Cases:
+        """As one case if they are whole, or the cases of a long sum would multiply. Truth values count as 0 and 1."""
+        if all(type(value) is Truth or _whole(value) for _, value in cases):
             return [(TRUE, _sum_of(list(self._terms(TRUE, cases))))]
         return cases
 

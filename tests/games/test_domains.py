@@ -76,6 +76,17 @@ def test_pig_settles_on_the_value_of_its_equations():
     assert "for ever" in result.reason
 
 
+def test_othello_has_its_known_counts(lifted):
+    referee = Referee(domain("othello"), lifted=lifted)
+    assert [referee.perft(depth) for depth in (1, 2, 3)] == [4, 12, 56]
+    assert referee.space["space"] == ("lifted" if lifted else "ground")
+
+
+def test_white_wins_the_smallest_othello_by_eight_discs():
+    result = prodsys.best_move(domain("othello", n=4), exact=True)
+    assert (result.value, result.exact) == (-8, True)
+
+
 def test_dots_and_boxes_gives_extra_turns(lifted):
     referee = Referee(domain("dots_and_boxes", rows=1, columns=2), lifted=lifted)
     referee.play_all("0 1  0 3  1 0  2 1  2 3  1 2")

@@ -33,7 +33,7 @@ class Counter(NamedTuple):
 
 def growing_counter(program: Program) -> Counter | None:
     """A free one, if there is any."""
-    found = []
+    found: list[Counter] = []
     for operator in program.operators:
         for scope, effect in simple_effects(operator.effects):
             if isinstance(effect, nodes.Assert | nodes.Modify):

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from prodsys.language.nodes import Conditions, Expression
     from prodsys.language.program import Operator
     from prodsys.language.transform import Tree
-    from prodsys.language.values import Fact, Row
+    from prodsys.language.values import Fact, Row, Value
     from prodsys.matching.context import Query
 
 _OVER = board.OVER
@@ -110,7 +110,7 @@ class LiftedBoard(Board):
         self._operators = [self._compiled(operator) for operator in program.operators]
         self._one_way = game.one_way
         self._steps: list[Step] = []  # these three by move
-        self._orders: list[object] = []
+        self._orders: list[tuple[int, list[tuple[int, Value]]]] = []
         self._owners: list[_Operator] = []
         self._codes: dict[Fact, int] = {}
 

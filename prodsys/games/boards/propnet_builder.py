@@ -11,6 +11,7 @@ from prodsys.games.boards.propnet import BytecodeEvaluator, Propnet
 from prodsys.grounding.comparisons import Comparisons, Sum
 from prodsys.grounding.formulas import Bindings, Formulas, with_aliases
 from prodsys.grounding.grounder import Grounding
+from prodsys.grounding.normal_form.expressions import is_boolean
 from prodsys.grounding.task import TRUE, Ungroundable
 from prodsys.language import nodes
 from prodsys.language.values import Value
@@ -130,7 +131,7 @@ class BytecodeCompiler:
             return
         match node:
             case nodes.OperatorChain(signs, operands) if set(signs) <= _SIGNS.keys():
-                self._folded(table, operands, [_SIGNS[sign] for sign in signs], start)
+                self._folded(table, list(map(_counted, operands)), [_SIGNS[sign] for sign in signs], start)
             case nodes.Unary("-" | "+" as sign, operand):
                 self._folded(table, (nodes.Literal(0), operand), [_SIGNS[sign]], start)
             case nodes.Call("min" | "max" as name, operands, True):
@@ -220,6 +221,11 @@ class BytecodeCompiler:
         if unit != 1:
             self._constant(unit)
             self._code += propnet.MULTIPLY, 0
+
+
+def _counted(node: nodes.Expression) -> nodes.Expression:
+    """An operand of arithmetic, where a truth value is 0 or 1."""
+    return nodes.Call("int", (node,), True) if is_boolean(node) else node
 
 
 def _plain(value: Value) -> float:

@@ -11,14 +11,14 @@ from functools import cache
 from itertools import combinations, islice
 from typing import NamedTuple
 
-from prodsys.errors import Position
 from prodsys.grounding.normal_form.quantifiers import comparison, either, some
 from prodsys.grounding.normal_form.substitution import own_names, shape
 from prodsys.language import nodes
-from prodsys.language.analysis import changed_relations, simple_effects, variables
+from prodsys.language.analysis import binds, changed_relations, simple_effects, variables
 from prodsys.language.nodes import Condition, Conditions, Expression, Literal, Pattern, Variable
 from prodsys.language.program import Operator, Program
-from prodsys.language.values import TRUE, Row
+from prodsys.language.transform import walk
+from prodsys.language.values import FALSE, TRUE, Row, Value
 
 InitialRows = Callable[[str], Collection[Row]]
 Terms = tuple[Expression | None, ...]
@@ -60,6 +60,7 @@ class Keys:
         self._derived = program.derived()
         self._holds: dict[Key, bool] = {}
         self._assumed: dict[Key, None] = {}
+        self._checkers: list[Operator] = []
         self._depth = 0
 
     def determine(self, conditions: Conditions, given: Iterable[str]) -> bool:
@@ -70,24 +71,29 @@ class Keys:
             self._assumed |= dict.fromkeys(used)
         return is_single
 
-    def presence(self, pattern: Pattern, given: Set[str]) -> Condition | None:
-        """A static condition under which a pattern surely matches, if its other terms are distinct variables."""
-        key = Key(pattern.relation, _known_columns(pattern, given), True)
+    def assure_match(self, pattern: Pattern, given: Set[str], around: Conditions) -> bool:
+        """Whether the pattern can be taken to match wherever the conditions `around` hold.
+
+        It can if facts with its key never vanish, and each key that those conditions allow has one at first. An
+        operator that never applies checks that.
+        """
+        key, position = Key(pattern.relation, _known_columns(pattern, given), True), pattern.position
         free = [term for column, term in enumerate(pattern.arguments) if term and column not in key.columns]
         if len(set(free)) < len(free) or any(type(term) is not Variable for term in free) or not self._may_hold(key):
-            return None
-        rows = self._initial(key.relation)
-        if not 0 < len(rows) <= _MOST_LISTED:
-            return None
+            return False
+        terms = tuple(term for term in key.of(pattern.arguments) if term)
+        rows, wanted = self._initial(key.relation), variables(terms).keys()
+        binders = tuple(filter(None, (_binder(each, wanted) for each in around)))
+        if not 0 < len(rows) <= _MOST_LISTED or not wanted <= binds(binders).keys():
+            return False
         self._assumed[key] = None
-        terms = [term for term in key.of(pattern.arguments) if term]
         cases = (
-            tuple(
-                comparison(t, "==", Literal(row[c]), pattern.position) for c, t in zip(key.columns, terms, strict=True)
-            )
+            tuple(comparison(term, "==", Literal(row[c]), position) for c, term in zip(key.columns, terms, strict=True))
             for row in rows
         )
-        return required((either(cases, given, pattern.position),), f"{key.relation} has a value", pattern.position)
+        check = _checked(either(cases, wanted, position), FALSE, f"{key.relation} has a value")
+        self._checkers.append(Operator("", (), (*binders, check), (), Literal(1), Literal(1), position))
+        return True
 
     def proved(self, operators: tuple[Operator, ...]) -> tuple[Operator, ...] | None:
         """The operators, with checks of what only their instances can show; None if a key must be given up."""
@@ -98,12 +104,13 @@ class Keys:
             groups = islice(self._groups((key,), operators), _MOST_GROUPS)
             found = next(filter(None, (self._checks(group, operators) for group in groups)), None)
             if operators and found is None:
-                self._holds[key], self._assumed = False, {}
+                self._holds[key], self._assumed, self._checkers = False, {}, []
                 return None
             for own, more in zip(checks, found or (), strict=True):
                 own += more
         pairs = zip(operators, checks, strict=True)
-        return tuple(each.replace(conditions=(*each.conditions, *dict.fromkeys(more))) for each, more in pairs)
+        checked = (each.replace(conditions=(*each.conditions, *dict.fromkeys(more))) for each, more in pairs)
+        return *checked, *dict.fromkeys(self._checkers)
 
     def _undetermined(self, conditions: Conditions, known: set[str], used: list[Key]) -> list[Condition]:
         """Those that may hold in several ways. `known` gains what the others bind, and `used` the keys that say so."""
@@ -196,7 +203,7 @@ class Keys:
                     if not pairs or not variables(tuple(pairs)).keys() <= given.keys():
                         return None
                     apart = either([(comparison(a, "!=", b, position),) for a, b in pairs], given, position)
-                    found[-1].append(required((apart,), f"{group[0].relation} has one value", position))
+                    found[-1].append(_checked(apart, TRUE, f"{group[0].relation} has one value"))
         return found
 
     def _changes(self, operator: Operator, group: _Group) -> Iterator[_Change]:
@@ -217,10 +224,25 @@ class Keys:
                     yield _Change(keys[effect.relation], scope, True, _bare(new))
 
 
-def required(conditions: Conditions, claim: str, position: Position) -> Condition:
-    """A test that raises unless the static conditions hold. Then nothing is ground, and the program runs as written."""
-    test = some(conditions, variables(conditions), position)
-    return nodes.Test(nodes.Conditional(test, Literal(TRUE), Literal(f"whether {claim}")), position)
+def _checked(condition: Condition, outcome: Value, claim: str) -> Condition:
+    """A test that raises unless a static condition holds. Then nothing is ground, and the program runs as written."""
+    test = some((condition,), variables(condition), condition.position)
+    return nodes.Test(nodes.Conditional(test, Literal(outcome), Literal(f"whether {claim}")), condition.position)
+
+
+def _binder(condition: Condition, names: Set[str]) -> Condition | None:
+    """What a condition says of these variables alone, if it binds one."""
+    if names.isdisjoint(binds((condition,))):
+        return None
+    if isinstance(condition, Pattern):
+        kept = (
+            t if type(t) is Literal or (type(t) is Variable and t.name in names) else None for t in condition.arguments
+        )
+        return condition.replace(arguments=tuple(kept), alias=None)
+    is_fixed = isinstance(condition, nodes.Member) and not any(
+        isinstance(node, Variable | Pattern | nodes.Call) for node in walk(condition.collection)
+    )
+    return condition if is_fixed else None
 
 
 def _known_columns(pattern: Pattern, known: Set[str]) -> tuple[int, ...]:

@@ -36,7 +36,7 @@ from prodsys.language.nodes import (
     Test,
     Variable,
 )
-from prodsys.language.transform import Tree, walk
+from prodsys.language.transform import Tree, children, walk
 from prodsys.language.values import FALSE, TRUE
 
 _MOST_CHOICES = 3  # in one test, or in one list of effects: each doubles its cases
@@ -89,7 +89,7 @@ class ScopeRewriter:
     def with_values(self, conditions: Conditions, users: Piece) -> tuple[Conditions, Piece]:
         """The same, and the conditions also bind what the values and effects in `users` compute from changing facts."""
         _, users = self.rewritten(conditions, users)
-        if conditions and len({shape(each.test) for each in self._choices(users)}) > _MOST_CHOICES:
+        if self._tests_in(users) > _MOST_CHOICES and sum(self._tests_in(each) > 0 for each in children(users)) > 1:
             users = mapped_in_scope(users, self._apart)
         self._users = users
         while self._bind_a_value():
@@ -311,11 +311,14 @@ class ScopeRewriter:
         mapped_in_scope(tree, note)
         return found
 
+    def _tests_in(self, tree: Tree) -> int:
+        return len({shape(each.test) for each in self._choices(tree)})
+
     def _by_cases(self, condition: Test | Bind) -> Conditions | None:
         root = condition.expression if isinstance(condition, Test) else None
         is_compared = isinstance(root, OperatorChain) and root.operators[0] in COMPARISONS
         if isinstance(root, OperatorChain) and is_compared and not self._is_partial(root):
-            if len({shape(each.test) for each in self._choices(root.operands)}) > _MOST_CHOICES:
+            if self._tests_in(root.operands) > _MOST_CHOICES:
                 return None  # as a sum, it grounds in one piece
         for part in strict_parts(condition):
             if part is root and not isinstance(root, Conditional) and not self._is_partial(root):
@@ -361,28 +364,25 @@ class ScopeRewriter:
         self._context.spend(self._users)
         for part in walk(self._users, _SCOPES):
             if isinstance(part, Aggregate) and part.function in PARTIAL and self._is_fluent(part):
-                checks = self._presence(part)
-                if checks is not None and (found := self._value_of(part, self._position)):
-                    self._done += checks
+                if self._has_match(part) and (found := self._value_of(part, self._position)):
                     self._waiting += found[0]
                     self._users = self._inliner.simplified(with_value(self._users, part, found[1]))
                     return True
-        if len({shape(each.test) for each in self._choices(self._users)}) > 2 * _MOST_CHOICES:
+        if self._tests_in(self._users) > 2 * _MOST_CHOICES:
             return False
         before = self._users
         selector, self._users = self._with_selector(before)
         self._waiting += selector
         return self._users is not before
 
-    def _presence(self, aggregate: Aggregate) -> Conditions | None:
-        """Static checks, if any are needed, that the aggregate has a match."""
-        if shape(aggregate) in self._values or aggregates.witness(aggregate, self._around + self._others()) is not None:
-            return ()
+    def _has_match(self, aggregate: Aggregate) -> bool:
+        around = self._around + self._others()
+        if shape(aggregate) in self._values or aggregates.witness(aggregate, around) is not None:
+            return True
         match aggregate.conditions:
             case (Pattern() as pattern,) if not self._is_fluent(pattern.arguments):
-                check = self._context.keys.presence(pattern, set(aggregate.outer))
-                return (check,) if check else None
-        return None
+                return self._context.keys.assure_match(pattern, set(aggregate.outer), around)
+        return False
 
     def _apart(self, node: Node) -> Node | None:
         """An effect with choices, in a scope of its own."""

@@ -12,8 +12,16 @@ from prodsys.grounding.normal_form.substitution import Names
 from prodsys.grounding.normal_form.views import Views
 from prodsys.grounding.relaxation import DeleteRelaxation
 from prodsys.language import nodes
-from prodsys.language.analysis import reads
-from prodsys.language.program import ConditionStatement, Derivation, Operator, Program, Stratum, ValueStatement
+from prodsys.language.analysis import called, reads
+from prodsys.language.program import (
+    ConditionStatement,
+    Derivation,
+    FrozenDict,
+    Operator,
+    Program,
+    Stratum,
+    ValueStatement,
+)
 from prodsys.language.transform import Tree, walk
 
 Statement = TypeVar("Statement", Operator, Derivation, ConditionStatement, ValueStatement)
@@ -55,7 +63,9 @@ class _ProgramRewriter:
             objective=program.objective if program.decisions else program.objective and normal(program.objective),
             compiled=None,
         )
-        return program.replace(strata=self._needed(strata, program))
+        program = program.replace(strata=self._needed(strata, program))
+        left = called(program.replace(functions={}).statements(), program.functions)
+        return program.replace(functions=FrozenDict({function.name: function for function in left}))
 
     def _stratum(self, stratum: Stratum) -> Stratum:
         if stratum.relations[0] not in self._relaxation.fluents:
