@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 
-from prodsys.grounding.normal_form.expressions import Inliner
+from prodsys.grounding.normal_form.aggregates import MIRRORED, count_against, extreme_against
+from prodsys.grounding.normal_form.expressions import Inliner, is_tame
 from prodsys.grounding.normal_form.quantifiers import none
 from prodsys.grounding.normal_form.substitution import Names
 from prodsys.instance import Instance
@@ -61,6 +62,8 @@ class Denials:
             yield from self._against((*case, first), rest)
         elif not variables(first).keys() <= bound:
             yield (*case, none(wanted, bound, first.position))
+        elif isinstance(first, nodes.Test) and (quantified := self._quantified(first)):
+            yield from self._against(case, quantified + rest)
         elif isinstance(first, nodes.Test) and (read := self._reading(first, bound)):
             test = rewrite(first, lambda node: read.element if node == read else node)
             yield from self._against(case, (*read.conditions, test))
@@ -74,9 +77,22 @@ class Denials:
                 yield case + _opposite((first,), bound)
             yield from self._against(case, rest)
 
+    def _quantified(self, test: nodes.Test) -> Conditions | None:
+        """A comparison with a `count`, `min` or `max`, where it says what `exists` and `not` can."""
+        match test.expression:
+            case nodes.OperatorChain((sign,), (left, right)) if sign in nodes.COMPARISONS:
+                if isinstance(right, nodes.Aggregate):
+                    left, sign, right = right, MIRRORED[sign], left
+                match left, right:
+                    case nodes.Aggregate("count") as count, nodes.Literal(int(bound) | float(bound)):
+                        return count_against(count, sign, bound, test.position)
+                    case nodes.Aggregate("min" | "max", element) as extreme, _ if is_tame((element, right)):
+                        return extreme_against(extreme, sign, right, self._names, test.position)
+        return None
+
     def _only_reads(self, pattern: Pattern, bound: set[str]) -> bool:
         register = self._register(pattern.relation) if pattern.relation in self._basic else None
-        return register is not None and register.key_of(pattern, bound) is not None
+        return not (register is None or self.is_fluent(pattern.arguments) or register.key_of(pattern, bound) is None)
 
     def _open_key(self, pattern: Pattern, bound: set[str]) -> Pattern | None:
         """The look-up of a register's key alone, unless that is known to be there."""

@@ -12,6 +12,7 @@ from typing import Any
 
 from prodsys.errors import LimitReached
 from prodsys.instance import Instance
+from prodsys.language.nodes import Literal
 from prodsys.language.program import ValueStatement
 from prodsys.limits import Budget
 from prodsys.planning.cost_planner import OUT_OF_MEMORY, CostPlanner
@@ -30,10 +31,19 @@ from prodsys.simulator import Simulator
 
 # The work for better values when no proof is asked for: this, and a multiple of what the first plan took.
 _EFFORT, _TIMES_THE_FIRST = 400_000_000, 3
-_LEAST_FOR_A_STRIDE = 50_000_000
+# Of that, one attempt gets this, or as much as all before it: so little is spent where nothing is gained.
+_LEAST_WORK = 50_000_000
 _LARGEST = 1e300  # the searches compute in floats
 # What an attempt counts for besides its search.
 _FOR_AN_ATTEMPT, _FOR_AN_OPERATOR, _FOR_A_STEP = 8_000_000, 3_000, 100_000
+
+
+def _is_open_choice(request: Request) -> bool:
+    return request.method == "auto" and not request.heuristics and not request.trace
+
+
+def _has_free_steps(task: Instance) -> bool:
+    return any(operator.cost == Literal(0) for operator in task.program.operators)
 
 
 class Optimiser:
@@ -91,6 +101,9 @@ class Optimiser:
         task, objective = searched(instance)
         if objective:
             request = request._replace(optimal=False, anytime=False)
+        elif self._objective and request.optimal and _is_open_choice(request) and _has_free_steps(task):
+            # A* would wander among the free steps. With a plan as its bound, it need not go to the end of them.
+            request = request._replace(optimal=False, anytime=True)
         result = self._attempt(task, request, self._work)
         if objective and self._lacks_value and self._known.plan is None:
             result = self._attempt(better_than(task, objective, None), request, self._work)
@@ -105,11 +118,13 @@ class Optimiser:
         else:
             self._known = self._known._replace(optimal=result.optimal)
             if self._objective and request.method == "auto" and not instance.budget.reached:
-                self._offer(result._replace(plan=tuple(without_needless_steps(task, plan))))
+                if len(shorter := without_needless_steps(task, plan)) < len(plan):
+                    self._offer(result._replace(plan=tuple(shorter)))
 
     def _explain(self, result: PlanResult) -> None:
         """The searches give their reasons in the terms of the searched program."""
-        self._known = result if result.plan is None else PlanResult("gave_up", reason="a limit was reached")
+        assert result.plan is None
+        self._known = result
         is_proved = result.status == "unsolvable" or result.blockers
         if is_proved and (self._lacks_value or invariants_of(self._instance.program)):
             self._blame(result, unexplained(self._instance, self._lacks_value))  # in case a limit stops the explanation
@@ -133,12 +148,13 @@ class Optimiser:
             stride = min(stride, (best - unreached) / 2) if unreached < best else stride
             target = best - (int(stride) if isinstance(best, int) else stride)
             if target == best or (isinstance(best, int) and stride < 2):
+                work = work if is_endless else min(work, max(_LEAST_WORK, self._spent))
                 result = self._attempt(better_than(task, objective, self._sign * best), request, work)
                 if self._best == best:
                     self._known = self._known._replace(optimal=result.status == "unsolvable")
                     return
             else:
-                work = min(work / 2, max(_LEAST_FOR_A_STRIDE, self._spent / 4))
+                work = min(work / 2, max(_LEAST_WORK, self._spent / 4))
                 self._attempt(better_than(task, objective, self._sign * target, or_equal=True), request, work)
             if self._best < best:
                 stride = 2 * (best - self._best)

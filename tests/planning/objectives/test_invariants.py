@@ -66,7 +66,7 @@ def test_the_first_state_counts():
         assert (result.status, result.reason) == ("unsolvable", reason)
 
 
-@pytest.mark.parametrize("invariant", ["not at(z)", "count(at(z)) < 1"])
+@pytest.mark.parametrize("invariant", ["not at(z)", "sum(2 for at(z)) < 1"])
 def test_the_last_state_counts_and_only_the_cause_is_blamed(invariant):
     program = prodsys.parse(f"{MAP}constraint at(_)\nconstraint {invariant}")
     result = prodsys.plan(program)
@@ -74,6 +74,11 @@ def test_the_last_state_counts_and_only_the_cause_is_blamed(invariant):
     for each in result, prodsys.repair(program, THROUGH):
         assert each.status == "unsolvable"
         assert each.reason.startswith("every way to the goal breaks the constraint at <text>:6\n")
+
+
+def test_a_look_up_by_a_key_that_changes_can_fail():
+    text = "facts n(0, 5)\noperator up if n(?k, ?v) then n(?k, ?v + 1), not n(?k, ?v), done\ngoal done\n"
+    assert prodsys.plan(prodsys.parse(f"{text}constraint n(count(done), _)")).status == "unsolvable"
 
 
 def test_two_invariants_may_be_the_cause_together():

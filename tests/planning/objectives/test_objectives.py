@@ -9,7 +9,6 @@ from prodsys.pictures import picture
 from prodsys.planning.instance import planning_instance
 from prodsys.planning.objectives.searched import searched
 from prodsys.planning.optimisation import optimiser
-from prodsys.planning.options import METHODS
 from tests.commands.conftest import text  # noqa: F401 (a fixture)
 
 TOLLS = """
@@ -69,7 +68,7 @@ minimize sum(?price for bought(?tool), price(?tool, ?price))
 
 @pytest.mark.parametrize("objective", ["total()", "total() ** 2"])
 def test_every_method_optimises_and_claims_only_what_it_proves(objective):
-    for name, result in prodsys.compare(prodsys.parse(f"{BOUNDED}minimize {objective}"), METHODS):
+    for name, result in prodsys.compare(prodsys.parse(f"{BOUNDED}minimize {objective}"), tries=50):
         assert result.objective == 1 or not result.optimal, name
         assert result.optimal or name not in ("auto", "astar", "uniform-cost")
 
@@ -128,6 +127,12 @@ def test_an_error_in_another_state_does_not_count():
 def test_steps_that_are_free_and_needless_are_left_out(options):
     fidgets = "operator fidget(?n: 1..3) then moved(?n)\noperator ready if moved(_) then set\ngoal set\n"
     assert prodsys.plan(prodsys.parse(f"{fidgets}{TOLLS}minimize total()"), **options).cost == 4
+
+
+def test_free_steps_do_not_hold_up_a_proof():
+    lamps = "type lamp = 1..16\noperator light(?l: lamp) then lit(?l)\ngoal forall (?l in lamp: lit(?l))\n"
+    result = prodsys.plan(prodsys.parse(f"{lamps}{TOLLS}minimize total()"), optimal=True)
+    assert (result.objective, result.optimal) == (1, True) and result.stats["states"] < 5_000
 
 
 def test_every_allowed_order_has_the_same_objective():
