@@ -34,7 +34,7 @@ def instance_of(program):
     return planning_instance(program, None, prodsys.Budget())
 
 
-@seeded(0.1)
+@seeded(0.05)
 def test_the_cheapest_plan_that_keeps_the_invariants(rng):
     program, space, reached, _ = task(rng, rng.randint(1, 2), False)
     best = optimum(space, reached)
@@ -43,7 +43,7 @@ def test_the_cheapest_plan_that_keeps_the_invariants(rng):
     assert not best or (result.optimal and replay(space, result.plan) == best[0])
 
 
-@seeded(0.1)
+@seeded(0.05)
 def test_the_best_objective(rng):
     program, space, reached, _ = task(rng, rng.choice([0, 0, 1]), True)
     values = [space.objective(state) for state, *_ in reached if space.is_goal(state)]
@@ -56,7 +56,7 @@ def test_the_best_objective(rng):
         assert space.objective(space.end(result.plan)) == best
 
 
-@seeded(0.1)
+@seeded(0.05)
 def test_regression_bars_just_the_steps_that_break_an_invariant(rng):
     while True:
         text, free = written(rng, 1, False)
@@ -75,7 +75,7 @@ def test_regression_bars_just_the_steps_that_break_an_invariant(rng):
             state = space.steps(state)[step][1]
 
 
-@seeded(0.1)
+@seeded(0.05)
 def test_validating_relaxing_and_repairing_a_walk(rng):
     text, free = written(rng, rng.randint(0, 2), rng.random() < 0.5)
     note(text := text.replace("\ngoal ", "\ngoal true # "))

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import note
 
 import prodsys
+from prodsys.planning.plans import deordering
 from tests.planning.tasks import Remembering, check_order, example, switches, walk
 from tests.twins import pddl
 from tests.twins.planner import ProgramSpace
@@ -92,3 +93,28 @@ def test_the_planner_relaxes_if_asked():
 def test_an_invalid_plan_is_refused():
     with pytest.raises(prodsys.InputError, match="only a valid plan"):
         prodsys.relax(example("blocks"), [])
+
+
+VANS = """
+facts battery(a, 10), battery(b, 10)
+operator drive(?v) if battery(?v, ?b), ?b >= 5 then battery(?v, ?b - 5), not battery(?v, ?b)
+operator charge(?v) if battery(?v, ?b) then battery(?v, 10), not battery(?v, ?b)
+goal true
+"""
+
+
+def test_a_number_is_linked_to_the_step_that_last_changed_it():
+    order = prodsys.relax(prodsys.parse(VANS), [("drive", "a"), ("drive", "b"), ("charge", "a"), ("drive", "a")])
+    assert order.orderings == ((0, 2), (2, 3))
+    assert order.links == (
+        (None, "battery(a, 10)", 0),
+        (None, "battery(b, 10)", 1),
+        (0, "battery(a, 5)", 2),
+        (2, "battery(a, 10)", 3),
+    )
+
+
+def test_a_long_plan_makes_only_a_few_pairs_for_each_step(monkeypatch):
+    monkeypatch.setattr(deordering, "PartialOrder", lambda _steps, _links, pairs, relaxed: list(pairs))
+    steps = [(name, van) for _ in range(50) for name in ("drive", "charge") for van in "ab"]
+    assert len(steps) - 2 <= len(prodsys.relax(prodsys.parse(VANS), steps)) < 3 * len(steps)
