@@ -100,6 +100,7 @@ class Attempt:
         statistics, incumbent, optimal = self._statistics, self._incumbent, self._request.optimal
         incumbent.stats["heuristic"] = "blind" if optimal else "portfolio"
         portfolio = sharing.portfolio
+        portfolio.is_watched = True
         with statistics.timing("searching"):
             portfolio.run(inf)
         assert portfolio.finish

@@ -4,7 +4,7 @@ from prodsys.database.tables cimport Database, Table
 from prodsys.database.words cimport Words
 from prodsys.matching.joins cimport Join
 
-cdef long long _MOST_COST, _OFFER_WORK, _PLANNING_WORK
+cdef long long _MOST_COST, _MOST_BYTES, _OFFER_WORK, _PLANNING_WORK
 
 @cython.final
 cdef class View:
@@ -22,6 +22,7 @@ cdef class Trigger:
     cdef Join join
     cdef object rule
     cdef int number, seed, weight
+    cdef bint computes
 
 @cython.final
 cdef class Fixpoint:
@@ -48,6 +49,7 @@ cdef class Fixpoint:
     cdef int _derive(self, Trigger trigger, int node) except -1
     @cython.locals(node=cython.int)
     cdef bint _offer(self, View view, long long* source, Py_ssize_t start, long long cost) except -1
+    cdef bint _is_too_long(self, Trigger trigger) except -1
     cdef View _home(self, int node)
     cpdef int cost(self, int node)
     cpdef int rule(self, int node)

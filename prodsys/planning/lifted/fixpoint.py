@@ -6,13 +6,14 @@ It is Dijkstra's algorithm as Knuth generalised it, on the matcher's joins (Corr
 
 from __future__ import annotations
 
+from sys import getsizeof
 from typing import TYPE_CHECKING
 
 from prodsys.containers import Heap, IntVector
 from prodsys.database.tables import Table
 from prodsys.database.words import Words
 from prodsys.errors import RunError
-from prodsys.language.nodes import Pattern
+from prodsys.language.nodes import Bind, Literal, Pattern, Variable
 from prodsys.matching.joins import Join
 from prodsys.native import Memory
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from prodsys.planning.lifted.relaxed_rules import RelaxedRules, Rule
 
 _MOST_COST = 1 << 30
+_MOST_BYTES = 200  # of a computed value, as one that doubles would soon fill the memory
 _OFFER_WORK = 3
 _PLANNING_WORK = 400  # for each condition
 
@@ -44,6 +46,8 @@ class Trigger:
     def __init__(self, rule: Rule, number: int, seed: int, head: View, others: list[View]) -> None:
         self.rule, self.number, self.seed, self.head, self.others = rule, number, seed, head, others
         self.weight = 0 if rule.operator is None else 1
+        is_copied = all([isinstance(term, (Variable, Literal)) for term in rule.head.arguments])
+        self.computes = not is_copied or any([isinstance(test, Bind) for test in rule.tests])
         self.join: Join | None = None
 
 
@@ -173,10 +177,21 @@ class Fixpoint:
                 table = self._home(node).table
                 is_found = trigger.join.first(table.cells.data, table.start(self._rows.data[node]))
             while is_found and self._homes.size < self._most:
-                self._derive(trigger, node)
+                if not (trigger.computes and self._is_too_long(trigger)):
+                    self._derive(trigger, node)
                 is_found = trigger.join.next()
         except RunError:  # no state may have these values together
             self._database.spend(_PLANNING_WORK)
+
+    def _is_too_long(self, trigger: Trigger) -> bool:
+        join = trigger.join
+        assert join is not None
+        for at in range(join.results, join.results + trigger.head.table.width):
+            if join.frame.data[at] & 4:
+                self._database.spend(4 * _OFFER_WORK)
+                if getsizeof(self._database.symbols.value(join.frame.data[at])) > _MOST_BYTES:
+                    return True
+        return False
 
     def _derive(self, trigger: Trigger, node: int) -> None:
         join, parents, support = trigger.join, self._parents, self._parents.size

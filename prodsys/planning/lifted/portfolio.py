@@ -18,6 +18,8 @@ from prodsys.search.space import Heuristic
 
 _TURN = 20_000
 _HEAD_START = 30_000  # of the first search, which is all that a small task needs
+_PATIENCE = 1_500_000
+_OVERDUE = 5
 _SHORTENING = 100_000
 
 
@@ -36,6 +38,12 @@ class _Member:
         self.running: tuple[LiftedSpace, Search] | None = None
         self.work = 0
 
+    def charge(self) -> float:
+        """A search that is slow even to begin is unlikely to be the one that ends."""
+        is_stalled = not self.is_complete and self.running is not None and not self.running[1].expanded
+        overdue = max(0, self.work - _PATIENCE) if is_stalled else 0
+        return (self.work + _OVERDUE * overdue) / self.share
+
 
 class LiftedPortfolio:
     """If it is to be `optimal`, it is blind A* alone."""
@@ -46,6 +54,7 @@ class LiftedPortfolio:
         self.finish: Finish | None = None
         self._width: LiftedBFWS | None = None
         self._has_all = optimal
+        self.is_watched = False  # whether its progress goes into the statistics
         self._members = [_Member("lifted width search", 2, self._width_search, True)]
         if optimal:
             self._members = [_Member("lifted A*", 1, self._astar, True)]
@@ -57,7 +66,7 @@ class LiftedPortfolio:
         while self.finish is None and self.work < until:
             if not self._has_all and self.work > _HEAD_START:
                 self._add_guided()
-            self._take_turn(min(self._members, key=lambda member: member.work / member.share))
+            self._take_turn(min(self._members, key=_Member.charge))
 
     def close(self) -> None:
         """Free the searches, and take them out of the statistics."""
@@ -80,11 +89,12 @@ class LiftedPortfolio:
             if member.is_complete:
                 raise
             search.give_up("an error")  # which another search may find its way round, or else will report
-        self._statistics.note(member.name, search.frontier)
+        if self.is_watched:
+            self._statistics.note(member.name, search.frontier)
         spent, member.work = database.work - member.work, database.work
         self.work += spent
         if search.status is Status.GAVE_UP:
-            self._statistics.retire(search)
+            self._statistics.searches.remove(search)
             self._members.remove(member)
         elif search.status is not Status.IN_PROGRESS:
             self.finish = Finish(member.name, search, space, search.solution)

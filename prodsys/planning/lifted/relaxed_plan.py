@@ -12,7 +12,7 @@ from prodsys.planning.lifted.fixpoint import Fixpoint
 from prodsys.planning.lifted.relaxed_rules import Projections, RelaxedRules, wanted_table
 from prodsys.planning.lifted.space import LiftedSpace
 
-MOST_NODES = 600_000
+_MOST_NODES = 300_000
 _SLICE = 5_000
 _NODE_WORK = 60
 _GOAL_WORK = 6
@@ -41,7 +41,7 @@ class RelaxedPlanner:
         self._space = space
         self._rules = RelaxedRules(space.matcher, projections)
         self._wanted = [fact for fact, holds in space.goal.facts.items() if holds]
-        self._most = MOST_NODES
+        self._most = _MOST_NODES
         self._steps: dict[int, tuple[RelaxedStep | None, list[int]]] = {}
         self.unmet = self.unreached = 0  # goals
 
@@ -61,7 +61,7 @@ class RelaxedPlanner:
         self.unreached = wanted - self._fixpoint.goals.size
         self._steps = {}
         if state == 0 and not self.has_overflowed:  # with numbers, a dead end's facts have no end
-            self._most = min(MOST_NODES, 8 * self._fixpoint.size() + 10_000)
+            self._most = min(_MOST_NODES, 8 * self._fixpoint.size() + 10_000)
 
     def plan(self, near_first: bool) -> list[RelaxedStep]:
         """Each step after those that it needs. It takes the nearest goal and a step's farthest need first, or else the

@@ -2,6 +2,7 @@ cimport cython
 from prodsys cimport native
 from prodsys.containers cimport Heap, IntVector
 from prodsys.database.words cimport Words
+from prodsys.planning.lifted.numbering cimport Sequences
 from prodsys.planning.lifted.space cimport LiftedSpace
 from prodsys.search.algorithm cimport Search
 
@@ -22,13 +23,14 @@ cdef class LiftedBFWS(Search):
     cdef LiftedSpace _lifted
     cdef Novelty _novelty
     cdef Heap _open
+    cdef Sequences _outcomes
     cdef IntVector _stages, _depths, _unmet_parts, _is_useful, _children
     cdef int _oldest, _least
     cdef long long _group, _began, _oldest_work
     cdef bint _is_expanding, _keeps_all, _is_oldest, _has_parts, _has_dropped, _has_moves
     cpdef step(self)
     cdef _begin(self)
-    @cython.locals(novelty=cython.int)
+    @cython.locals(novelty=cython.int, known=Py_ssize_t)
     cdef bint _try(self) except -1
     cdef _end(self, int stage)
     cdef _add(self, int state, int parent, int move, int novelty)

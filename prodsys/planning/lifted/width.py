@@ -14,6 +14,7 @@ from prodsys import native
 from prodsys.containers import BatchedMeter, Heap, IntVector
 from prodsys.database.words import Words
 from prodsys.language.values import Fact
+from prodsys.planning.lifted.numbering import Sequences
 from prodsys.planning.lifted.space import LiftedSpace
 from prodsys.search.algorithm import Search
 from prodsys.search.space import Heuristic
@@ -93,6 +94,7 @@ class LiftedBFWS(Search):
         self._has_parts = len(space.goal.parts) > 0
         self._stages, self._depths, self._unmet_parts = IntVector(), IntVector(), IntVector()
         self._is_useful = IntVector()
+        self._outcomes = Sequences()  # of this expansion, as symmetries give many steps the same
         self._children = IntVector()  # each with its novelty, until the database is free to judge them
         self._oldest = self._oldest_work = self._least = 0
         self._is_expanding = False
@@ -135,6 +137,7 @@ class LiftedBFWS(Search):
             return
         self._keeps_all = self._is_oldest or self._stages.data[self.current] == _SIFTED
         self._lifted.begin(self.current)
+        self._outcomes.forget_from(0)
         self._group = self._group_of(self._lifted.present)
         self._is_expanding, self._has_dropped, self._has_moves = True, False, False
         self.expanded += 1
@@ -144,6 +147,9 @@ class LiftedBFWS(Search):
         space = self._lifted
         self.generated += 1
         self._has_moves = True
+        known = self._outcomes.count
+        if self._outcomes.number(space.flips) < known:
+            return False
         space.build()
         unmet, group = space.unmet_in(space.built), self._group_of(space.built)
         novelty = self._novelty.of_built(space, group, group == self._group)
