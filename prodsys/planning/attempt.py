@@ -69,6 +69,8 @@ class Attempt:
         request, statistics, incumbent = self._request, self._statistics, self._incumbent
         statistics.cap = statistics.spent + self._work
         self._instance.budget.activity = incumbent.activity
+        if problem.task.numbers:
+            self._instance.budget.activity = lambda: f"{incumbent.activity()}; with numbers, states may have no end"
         if self._is_open_choice and not (request.optimal and request.trace):
             from prodsys.planning.portfolio.driver import run_portfolio
 

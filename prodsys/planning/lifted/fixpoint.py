@@ -13,7 +13,7 @@ from prodsys.containers import Heap, IntVector
 from prodsys.database.tables import Table
 from prodsys.database.words import Words
 from prodsys.errors import RunError
-from prodsys.language.nodes import Bind, Literal, Pattern, Variable
+from prodsys.language.nodes import Pattern
 from prodsys.matching.joins import Join
 from prodsys.native import Memory
 
@@ -46,8 +46,7 @@ class Trigger:
     def __init__(self, rule: Rule, number: int, seed: int, head: View, others: list[View]) -> None:
         self.rule, self.number, self.seed, self.head, self.others = rule, number, seed, head, others
         self.weight = 0 if rule.operator is None else 1
-        is_copied = all([isinstance(term, (Variable, Literal)) for term in rule.head.arguments])
-        self.computes = not is_copied or any([isinstance(test, Bind) for test in rule.tests])
+        self.computes = rule.computes()
         self.join: Join | None = None
 
 

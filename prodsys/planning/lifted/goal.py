@@ -27,9 +27,9 @@ class Part:
         self.conditions = conditions
         failing: Conditions = (nodes.Not(conditions, (), origin.position),)
         if len(conditions) == 1 and isinstance(forall := conditions[0], nodes.Forall):
-            self.names = tuple(name for name in binds(forall.conditions) if name in variables(forall.consequences))
+            self.names = tuple(binds(forall.conditions))
             self.conditions, failing = forall.consequences, counterexample(forall)
-        self._unmet = matcher.query(origin, (), failing, named(self.names))
+        self._unmet = matcher.query(origin, (), failing, named(self.names), every_fact=True)
         self._comparisons = [found for found in map(_comparison, self.conditions) if found]
         rest = tuple(condition for condition in self.conditions if not _comparison(condition))
         sides = [side for comparison in self._comparisons for side in comparison.operands]
@@ -38,7 +38,8 @@ class Part:
         self._sides = matcher.query(origin, named(self.names), rest, sides) if is_measurable else None
 
     def unmet(self) -> list[Row]:
-        return list(dict.fromkeys(self._unmet(ONCE)))
+        """An instance is repeated for facts that differ only where a pattern has `_`."""
+        return list(self._unmet(ONCE))
 
     def gap(self, instance: Row) -> float:
         """By how much the numbers of its closest match miss their comparisons, on a logarithmic scale."""
@@ -111,6 +112,8 @@ class Goal:
                     found[pattern.relation, row] = pattern is each
             except RunError:
                 return False
+        if any(self.facts.get(fact, holds) != holds for fact, holds in found.items()):
+            return False
         self.facts.update(found)
         return True
 

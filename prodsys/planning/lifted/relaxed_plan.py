@@ -91,7 +91,7 @@ class RelaxedPlanner:
                 rows[relation].append(row)
         self.unmet = space.unmet_facts(state)
         for number, (_, instances) in enumerate(space.goal.unmet_parts()):
-            rows[number] = instances
+            rows[number] = list(dict.fromkeys(instances))
             self.unmet += len(instances)
         for goal, unmet in rows.items():
             database.table(wanted_table(goal)).clear()

@@ -48,6 +48,11 @@ class Rule(NamedTuple):
     operator: int | None = None
     is_inner: bool = False
 
+    def computes(self) -> bool:
+        """Whether it may make new values."""
+        is_copied = all(isinstance(term, _PLAIN) for term in self.head.arguments)
+        return not is_copied or any(isinstance(test, nodes.Bind) for test in self.tests)
+
 
 class _Way(NamedTuple):
     """A way to get a fact: by the operator with some number, or by a `derive`."""

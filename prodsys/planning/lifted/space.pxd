@@ -31,6 +31,7 @@ cdef class LiftedSpace(Space):
     cdef object _derived, _operators
     cdef dict _joins
     cdef list _whole
+    cdef set _changed
     cdef StepJoin _join
     cdef int _state, _unmet_at_first
     cdef Py_ssize_t _next

@@ -125,6 +125,7 @@ class LiftedSpace(Space):
         self._state = self._states.number(self.present)
         self._joins: dict[tuple[int, tuple[str, ...]], StepJoin] = {}
         self._whole: list[StepJoin] = []
+        self._changed: set[str] = set()  # kept until the derived relations follow, as that may raise
         self._next = 0
         self._marks = IntVector()
         self.goal = Goal(self.matcher)
@@ -149,16 +150,17 @@ class LiftedSpace(Space):
             return
         self._states.load(state, self._wanted)
         _merge(self.present, self._wanted, 0, self._scratch)
-        changed = set()
         for place in range(self._scratch.size):
             table = self.facts.flip(self._scratch.data[place])
             if self._has_derived:
-                changed.add(table.name)
-        self.present, self._wanted, self._state = self._wanted, self.present, state
+                self._changed.add(table.name)
+        self.present, self._wanted, self._state = self._wanted, self.present, -1
         self.database.spend(_FLIP_WORK * self._scratch.size + (self.present.size >> 3))
-        if changed:
+        if self._changed:
             self.database.spend(_DERIVING_WORK)
-            self._derived.refresh(changed)
+            self._derived.refresh(self._changed)
+            self._changed = set()
+        self._state = state
 
     def expand(self, state: int) -> None:
         """The order of a table's rows depends on the way here; that of `moves` does not."""
