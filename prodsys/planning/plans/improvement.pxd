@@ -13,6 +13,11 @@ cdef class PlanImprover:
     cpdef double cost(self)
     @cython.locals(state=cython.int, first=cython.int)
     cpdef eliminate_actions(self)
+    @cython.locals(kept=IntVector, batched="int[::1]", left="int[::1]")
+    cpdef batch_repeated_steps(self)
+    cdef bint _walk_in_batches(self, int[::1] batched, int[::1] left, IntVector kept) except -1
+    @cython.locals(kept=IntVector, state=cython.int)
+    cdef object _without_loops(self, int[::1] moves)
     @cython.locals(state=cython.int, starts=IntVector, moves=IntVector, targets=IntVector, is_goal=IntVector)
     cpdef bint search_neighbourhood(self, long long edges) except -1
     @cython.locals(costs="double[::1]", parents="int[::1]", arrivals="int[::1]")

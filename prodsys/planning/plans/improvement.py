@@ -1,16 +1,20 @@
 """Action elimination and plan neighbourhood graph search (Nakhost and Müller, 2010), which make a plan cheaper.
 
 The first drops a step with those that then no longer apply, if the goal is still reached. The second expands the
-states nearest to the plan, and takes the cheapest path through them.
+states nearest to the plan, and takes the cheapest path through them. Batching is for plans that repeat steps.
 """
 
 from __future__ import annotations
 
 from array import array
+from collections import Counter
+from itertools import groupby
 from math import inf
 
 from prodsys.containers import BatchedMeter, Heap, IntVector, ints
 from prodsys.planning.ground_space import GroundSpace
+
+_FEWEST_RUNS = 3  # of one step, for batching to be worth a try
 
 
 class PlanImprover:
@@ -43,9 +47,59 @@ class PlanImprover:
             self._meter.spend(3 * (len(self.moves) - first))
             if space.unmet_goals_here() == 0:
                 self.moves = array("i", self.moves[:first]) + kept.to_array()
-            else:
-                state = space.successor(state, self.moves[first])
+                continue
+            needed = self.moves[first]
+            while first < len(self.moves) and self.moves[first] == needed:  # in a run, any one is as needed
+                state = space.successor(state, needed)
                 first += 1
+
+    def batch_repeated_steps(self) -> None:
+        """Where the plan allows it, take a step as often as it applies, up to its number in the plan.
+
+        So a bucket is filled and emptied at once, and the trips that this saves become loops, which are cut out.
+        """
+        space, counts, runs = self._space, Counter(self.moves), Counter([move for move, _ in groupby(self.moves)])
+        space.restart()
+        batched, left, kept, best = ints(len(space.costs)), ints(len(space.costs)), IntVector(), array("i", self.moves)
+        for move, count in counts.most_common():
+            if runs[move] >= _FEWEST_RUNS:
+                batched[move] = count
+                if self._walk_in_batches(batched, left, kept):
+                    best = kept.to_array()
+                else:
+                    batched[move] = 0
+        shorter = self._without_loops(best)
+        if len(shorter) < len(self.moves):
+            self.moves = shorter
+
+    def _walk_in_batches(self, batched: array[int], left: array[int], kept: IntVector) -> bool:
+        space = self._space
+        space.walk_from(0)
+        kept.size = 0
+        for place in range(len(self.moves)):
+            left[self.moves[place]] = batched[self.moves[place]]
+        for place in range(len(self.moves)):
+            move = self.moves[place]
+            if not batched[move]:
+                if not space.applies(move):
+                    return False
+                left[move] = 1
+            while left[move] > 0 and space.applies(move):
+                space.walk(move)
+                kept.push(move)
+                left[move] -= 1
+        self._meter.spend(5 * len(self.moves))
+        return space.unmet_goals_here() == 0
+
+    def _without_loops(self, moves: array[int]) -> array[int]:
+        """Only the states of the path are kept, so a state's number is its place."""
+        space, kept, state = self._space, IntVector(), 0
+        space.restart()
+        for place in range(len(moves)):
+            kept.push(moves[place])
+            state = kept.size = space.successor(state, moves[place])
+            space.forget_from(state + 1)
+        return kept.to_array()
 
     def search_neighbourhood(self, edges: int) -> bool:
         """Follow about this many moves. Returns whether that covered every state, so that the plan is a cheapest."""

@@ -101,6 +101,8 @@ class Improvement:
 
     def quickly(self) -> None:
         effort = self.effort()
+        if self._analyses.task.numbers:
+            self._batch(effort / 2)
         self._eliminate_actions(effort / 8)
         if len(self.moves) < _SHORT_PLAN:  # the states may be so few that the first neighbourhood has them all
             with self._statistics.capped("improving", effort / 8):
@@ -111,8 +113,13 @@ class Improvement:
         self.by_wider_neighbourhoods()
 
     def by_wider_neighbourhoods(self) -> None:
-        effort = self.effort()
-        self._search_neighbourhoods(_Allowance(self._statistics, _TO_SEARCH * effort, effort))
+        """Unless the narrowest, which is the plan's own states, would take too much."""
+        space, effort = self._analyses.space, self.effort()
+        space.restart()
+        if not self.is_final:
+            space.expand(0)
+            if len(self.moves) * space.moves.size * (100 + 3 * space.state_size) < _MOST_AHEAD * effort:
+                self._search_neighbourhoods(_Allowance(self._statistics, _TO_SEARCH * effort, effort))
 
     def by_neighbourhoods(self, work: float) -> None:
         self._eliminate_actions(work / 2)
@@ -147,6 +154,12 @@ class Improvement:
         improver = PlanImprover(self._analyses.space, self.moves, self._analyses.meter)
         with self._statistics.capped("improving", work), suppress(Ungroundable):
             improver.eliminate_actions()
+        self._take(improver.moves)
+
+    def _batch(self, work: float) -> None:
+        improver = PlanImprover(self._analyses.space, self.moves, self._analyses.meter)
+        with self._statistics.capped("improving", work), suppress(Ungroundable):
+            improver.batch_repeated_steps()
         self._take(improver.moves)
 
     def _replanner(self, seed: int) -> GoalReplanner:

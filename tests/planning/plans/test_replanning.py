@@ -7,6 +7,7 @@ import pytest
 import prodsys
 from prodsys.limits import Budget
 from prodsys.planning.instance import planning_instance
+from prodsys.planning.plans.improvement import PlanImprover
 from prodsys.planning.plans.replanning import GoalReplanner
 from prodsys.planning.portfolio.analyses import TaskAnalyses
 from prodsys.planning.portfolio.improving import Improvement
@@ -120,3 +121,44 @@ goal done
     improvement = Improvement(analyses, SearchOutcome(moves, False, ""))
     improvement.quickly()
     assert improvement.cost == 3 and improvement.outcome().moves == moves
+
+
+def test_a_bucket_comes_to_be_filled_and_emptied_at_once():
+    text = """
+facts at(0), holds(0.0), poured(0.0)
+operator go(?to: 0..2) if at(?from), abs(?from - ?to) == 1 then at(?to), not at(?from)
+operator fill if at(0), holds(?h), ?h < 200 then holds(?h + 0.5), not holds(?h)
+operator pour if at(2), holds(?h), ?h > 0, poured(?p)
+  then holds(?h - 0.5), not holds(?h), poured(?p + 0.5), not poured(?p)
+goal poured(?p), ?p >= 3
+"""
+    there, back = [("fill",), ("go", 1), ("go", 2), ("pour",)], [("go", 1), ("go", 0)]
+    problem, analyses, moves = grounded(prodsys.parse(text), (there + back) * 5 + there)
+    improver = PlanImprover(analyses.space, moves, analyses.meter)
+    improver.batch_repeated_steps()
+    improver.eliminate_actions()
+    assert [problem.step(move).name for move in improver.moves] == ["fill"] * 6 + ["go"] * 2 + ["pour"] * 6
+
+
+@seeded(0.3)
+def test_batching_keeps_a_plan(rng):
+    ground = Ground(rng, conditional=rng.random() < 0.5)
+    if ground.optimum is not None:
+        analyses, moves = ground.analyses(), wandering(rng, ground)
+        improver = PlanImprover(analyses.space, moves, analyses.meter)
+        improver.batch_repeated_steps()
+        assert ground.cost_of(improver.moves) <= ground.cost_of(moves)
+
+
+def test_a_van_is_charged_on_the_way_to_where_it_would_run_flat():
+    text = """
+facts at(0), battery(100.5), lies(1, 0), lies(2, 0)
+operator drive(?to: 0..3) cost 30 if at(?from), abs(?from - ?to) == 1, battery(?b), ?b >= 30
+  then at(?to), not at(?from), battery(?b - 30), not battery(?b)
+operator charge if at(1), battery(?b) then battery(100.5), not battery(?b)
+operator fly(?p) cost 500 if lies(?p, 0) then lies(?p, 3), not lies(?p, 0)
+operator pick(?p) if at(?x), lies(?p, ?x) then aboard(?p), not lies(?p, ?x)
+operator drop(?p) if at(?x), aboard(?p) then lies(?p, ?x), not aboard(?p)
+goal lies(1, 3), lies(2, 3), at(2)
+"""
+    assert replanned(prodsys.parse(text), [("fly", 1), ("fly", 2), ("drive", 1), ("drive", 2)], 150) == 125
