@@ -61,8 +61,14 @@ def test_the_normal_form_of_any_program_runs_alike(rng):
     note(text)
     program = prodsys.parse(text)
     written, rewritten = ProgramSpace(program), ProgramSpace(normal(program))
+
+    def steps(space, state):
+        """Without derived facts, as some are unfolded."""
+        outcomes = space.steps(state).items()
+        return {step: (cost, {f for f in after if f[0] not in program.derived()}) for step, (cost, after) in outcomes}
+
     for state, *_ in islice(cheapest_first(written), MOST_STATES):
-        assert rewritten.steps(state) == written.steps(state)
+        assert steps(rewritten, state) == steps(written, state)
         assert rewritten.is_goal(state) == written.is_goal(state)
 
 
@@ -114,6 +120,9 @@ def test_the_static_part_of_a_test_bounds_the_task(free, definitions):
         + " + ".join(f"p({n % 3 + 1}) * (1 if p({n % 2 + 1}), {n} > 0 else 2)" for n in range(12))
         + " > 9",
         SETS + "operator pop if p(_) then not p(max(?n for p(?n)))",
+        "function height = count(p(_))\noperator pile if height() < 3 then p(height() + 1)",
+        "facts room(2)\noperator pile if room(?k), ?n = count(p(_)) + 1, ?k >= ?n then p(?n)",
+        "function top = (0 if not p(_) else max(?n for p(?n)))\noperator pile if top() < 3 then p(top() + 1)",
         SETS + "operator pay cost (2 if p(1) else 5) then paid",
         SETS + "operator copy then " + ", ".join(f"q({n}, (a if p({n}) else b))" for n in range(1, 9)),
         SETS + "facts limit(a, 4), limit(b, 1)\nderive room(?v, ?c - count(p(_))) if limit(?v, ?c)\ngoal room(_, 0)",
@@ -130,6 +139,7 @@ def test_values_from_changing_facts_ground(text):
     [
         SETS + "goal the(?n for p(?n)) == 4",
         SETS + "operator note then least(min(?n for p(?n)))\ngoal least(4)",
+        SETS + "operator note then least((min(?n for p(?n), ?n > 1) if p(_) else 0))\ngoal least(4)",
         SETS + "goal 1 / count(p(_)) == 4",
         SETS + "function one(?a) = 1\ngoal p(?n), one(1 / (?n - 2)) == count(p(_)) + 9",
         "facts n(a, 0), n(b, 0)\ngoal the(?v for n(a, ?v)) == 9\n"
@@ -149,7 +159,7 @@ def test_functions_that_double_do_not_unfold_without_end():
     lines = [f"function f{n + 1}(?x) = f{n}(?x + ?x) + f{n}(?x)" for n in range(35)]
     program = prodsys.parse("\n".join([SETS, "function f0(?x) = count(p(?x))", *lines, "goal f35(1) > 0"]))
     rewritten = normal(program)
-    assert sum(1 for _ in walk(rewritten.goals)) < 25_000
+    assert sum(1 for _ in walk(rewritten.goals)) < 10_000
     assert "f0" in rewritten.functions
 
 

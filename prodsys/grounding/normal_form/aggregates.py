@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from prodsys.errors import Position
-from prodsys.grounding.normal_form.expressions import COMPARE
+from prodsys.grounding.normal_form.expressions import COMPARE, is_tame
 from prodsys.grounding.normal_form.quantifiers import comparison, distinct, either, none, some
 from prodsys.grounding.normal_form.substitution import Names, same, shape
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, variables
+from prodsys.language.linear import summands
 from prodsys.language.nodes import Aggregate, Call, Conditions, Expression, Literal, OperatorChain, Pattern, Variable
 
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
@@ -78,6 +79,20 @@ def mean_bound(mean: Aggregate, position: Position) -> tuple[Conditions, Express
     """That it has a value, and an expression that always has one, and is equal to it then."""
     count = Call("max", (mean.replace(function="count", element=Literal(1)), Literal(1)), True)
     return (some(mean.conditions, mean.outer, position),), OperatorChain(("/",), (mean.replace(function="sum"), count))
+
+
+def upper_bound(count: Aggregate, condition: nodes.Condition) -> Expression | None:
+    """A whole number that a count does not exceed where the condition holds."""
+    match condition:
+        case nodes.Test(OperatorChain((written,), (left, right))) if count.function == "count" and written in MIRRORED:
+            for subject, sign, bound in (left, written, right), (right, MIRRORED[written], left):
+                terms = summands(subject) or [("+", subject)]
+                others = [term for term in terms if term[0] == "-" or shape(term[1]) != shape(count)]
+                if sign in ("<", "<=", "==") and len(others) == len(terms) - 1 and is_tame((subject, bound)):
+                    signs = tuple("+" if each == "-" else "-" for each, _ in others)
+                    most = OperatorChain(signs, (bound, *(value for _, value in others))) if others else bound
+                    return Call("ceil", (most,), True)
+    return None
 
 
 def definition(variable: Variable, value: Expression, position: Position) -> nodes.Bind:

@@ -18,7 +18,7 @@ from prodsys.matching import runtime
 
 PARTIAL = ("min", "max", "the", "mean")  # the aggregates that have no value without a match
 COMPARE = {"==": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
-_MOST_NODES = 20_000  # that inlining may add to a statement
+_MOST_NODES = 6_000  # that inlining may add to a statement
 _MOST_DEPTH = 40  # of an inlined call
 _MOST_NESTED_CALLS = 12
 

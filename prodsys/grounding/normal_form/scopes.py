@@ -40,6 +40,7 @@ from prodsys.language.transform import Tree, children, walk
 from prodsys.language.values import FALSE, TRUE
 
 _MOST_CHOICES = 3  # in one test, or in one list of effects: each doubles its cases
+_MOST_VALUES = 100  # of a count that effects use
 _SCOPES = frozenset({Exists, Aggregate, nodes.ForEach})
 
 
@@ -88,6 +89,11 @@ class ScopeRewriter:
 
     def with_values(self, conditions: Conditions, users: Piece) -> tuple[Conditions, Piece]:
         """The same, and the conditions also bind what the values and effects in `users` compute from changing facts."""
+        for part in strict_parts(users):
+            if isinstance(part, Conditional) and self._is_guarded(part) and shape(part) not in self._values:
+                self._values[shape(part)] = variable = self._names.variable()
+                conditions, users = with_value((conditions, users), part, variable)
+                conditions += (definition(variable, part, self._position),)
         _, users = self.rewritten(conditions, users)
         if self._tests_in(users) > _MOST_CHOICES and sum(self._tests_in(each) > 0 for each in children(users)) > 1:
             users = mapped_in_scope(users, self._apart)
@@ -97,13 +103,16 @@ class ScopeRewriter:
         return tuple(self._done), self.nested(self._users)
 
     def _settle(self) -> None:
+        may_define = True
         while self._waiting:
-            if self._resolve_a_definition():
+            if may_define and self._resolve_a_definition():
                 continue
+            may_define = False
             condition = self._waiting.pop(0)
             self._context.spend(condition)
             if (parts := self._step(condition)) is not None:
                 self._waiting[:0] = self._inliner.simplified(parts)
+                may_define = Bind in map(type, parts)
                 continue
             for simple in simplest(self._inside(condition), self._is_fluent):
                 for part in (*self._context.views.implied(simple, self._names), simple):
@@ -326,6 +335,13 @@ class ScopeRewriter:
             if choice := self._choice(part, condition.position):
                 assert isinstance(part, Expression)
                 test, position = choice.test, condition.position
+                is_shared = any(shape(each.test) == shape(test) for each in self._choices(self._users))
+                if (
+                    is_shared
+                    and self._tests_in(self._users) <= _MOST_CHOICES
+                    and (selected := self._selected(condition))
+                ):
+                    return selected
                 holds = test, with_value(condition, part, choice.chosen)
                 fails = none(test.conditions, test.outer, position), with_value(condition, part, choice.otherwise)
                 return (either((holds, fails), variables(condition), position),)
@@ -368,12 +384,45 @@ class ScopeRewriter:
                     self._waiting += found[0]
                     self._users = self._inliner.simplified(with_value(self._users, part, found[1]))
                     return True
+            elif isinstance(part, Aggregate) and self._is_fluent(part) and self._enumerate(part):
+                return True
         if self._tests_in(self._users) > 2 * _MOST_CHOICES:
             return False
         before = self._users
         selector, self._users = self._with_selector(before)
         self._waiting += selector
         return self._users is not before
+
+    def _enumerate(self, count: Aggregate) -> bool:
+        """If a test gives a count an upper bound, a variable takes each value up to that."""
+        fixed = binds(each for each in self._done if isinstance(each, Pattern | Member) and not self._is_fluent(each))
+        for condition in self._done:
+            most = aggregates.upper_bound(count, condition)
+            most = most and self._inliner.simplified(most)
+            if isinstance(most, Literal) and most.value not in range(_MOST_VALUES):
+                continue
+            if most and variables(most).keys() <= fixed.keys() and not self._is_fluent(most):
+                number, position = Variable(self._names.fresh("?count")), condition.position
+                done, self._users = with_value((tuple(self._done), self._users), count, number)
+                values = Member(number, nodes.Range(Literal(0), most), position)
+                self._done = [values, *done, comparison(self._aggregate(count), "==", number, position)]
+                return True
+        return False
+
+    def _is_guarded(self, choice: Conditional) -> bool:
+        """Whether it has aggregates that may lack a value, but only where its test gives them a match."""
+        sides = [(choice.chosen, choice.test.conditions), (choice.otherwise, ())]
+        match choice.test.conditions:
+            case (nodes.Not(absent),):
+                sides = [(choice.otherwise, absent), (choice.chosen, ())]
+        (guarded, conditions), (other, _) = sides
+
+        def sure(node: Node) -> Node | None:
+            is_sure = isinstance(node, Aggregate) and aggregates.witness(node, conditions) is not None
+            return node.element if isinstance(node, Aggregate) and is_sure else None
+
+        is_partial = self._is_fluent(guarded) and self._is_partial(guarded)
+        return is_partial and not self._is_partial((mapped_in_scope(guarded, sure), other))
 
     def _has_match(self, aggregate: Aggregate) -> bool:
         around = self._around + self._others()
@@ -406,8 +455,9 @@ class ScopeRewriter:
                 )
                 return node.replace(conditions=left, consequences=self._inner(right.outer).conditions(right.conditions))
             case nodes.Or(branches, outer):
-                bound = settle(self._others(), self._given)[0]
-                own = [name for name in binds((node,)) if name not in bound]
+                own = list(binds((node,)))
+                bound = settle(self._others(), self._given)[0] if own else set()
+                own = [name for name in own if name not in bound]
                 given = [name for name in outer if name not in own]
                 return node.replace(branches=tuple(self._inner(given, own).conditions(each) for each in branches))
         return self.nested(node)

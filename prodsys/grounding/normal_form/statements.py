@@ -13,6 +13,7 @@ from prodsys.grounding.normal_form.views import Views
 from prodsys.grounding.relaxation import DeleteRelaxation
 from prodsys.language import nodes
 from prodsys.language.analysis import called, reads
+from prodsys.language.node_base import Node
 from prodsys.language.program import (
     ConditionStatement,
     Derivation,
@@ -26,6 +27,7 @@ from prodsys.language.transform import Tree, walk
 
 Statement = TypeVar("Statement", Operator, Derivation, ConditionStatement, ValueStatement)
 _MOST_WORK = 100_000  # nodes visited, for one statement
+_REWRITTEN = {nodes.Call, nodes.Aggregate, nodes.Exists, nodes.Test, nodes.Bind, nodes.Or, nodes.Forall}
 
 
 class _TooLarge(Exception):
@@ -47,6 +49,7 @@ class _ProgramRewriter:
         self._keys = keys
         self._relaxation = DeleteRelaxation(program)
         self._views = Views(program, keys, self._relaxation.is_fluent)
+        self._derived = program.derived()
         self._work = 0
 
     def rewritten(self) -> Program:
@@ -90,6 +93,8 @@ class _ProgramRewriter:
 
     def _statement(self, statement: Statement) -> Statement:
         """One that would grow too much stays as it is."""
+        if all(map(self._is_plain, walk(statement))):
+            return statement
         self._work = 0
         with suppress(_TooLarge):
             names = Names(statement)
@@ -97,6 +102,11 @@ class _ProgramRewriter:
             context = Context(names, inliner, self._keys, self._views, self._relaxation.is_fluent, self._spend)
             return _rewritten(inliner.simplified(statement), context)
         return statement
+
+    def _is_plain(self, node: Node) -> bool:
+        if isinstance(node, nodes.Pattern):
+            return node.relation not in self._derived
+        return type(node) not in _REWRITTEN
 
     def _spend(self, tree: Tree) -> None:
         self._work += sum(1 for _ in walk(tree))
