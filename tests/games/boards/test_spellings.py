@@ -55,7 +55,8 @@ def test_a_game_with_aggregates_is_all_compiled(condition, evaluation, lifted, m
     assert referee.best_move(depth=4).depth == 4
 
 
-def test_a_counter_with_no_bound_is_named_and_searched_lifted():
+def test_a_counter_with_no_bound_is_named_and_searched_lifted(monkeypatch):
+    monkeypatch.setattr("prodsys.games.boards.grounding._WORK_WITH_A_FREE_COUNTER", 20_000)
     referee = Referee(prodsys.parse(SOWING))
     assert_plays_as_written(referee)
     assert referee.space["space"] == "lifted"
