@@ -18,7 +18,7 @@ goal at(z)
 function total() = the(?p for paid(?p))
 """
 BEST = (("go", ("b",)), ("go", ("z",)))
-BOUNDED = TOLLS.replace(", road(b, a, 1)", "")
+BOUNDED = TOLLS.replace(", road(b, a, 1)", "").replace("paid(?p) then", "paid(?p), ?p < 5 then")
 
 
 def is_searched_as_costs(program):
@@ -130,9 +130,16 @@ def test_steps_that_are_free_and_needless_are_left_out(options):
 
 
 def test_free_steps_do_not_hold_up_a_proof():
-    lamps = "type lamp = 1..16\noperator light(?l: lamp) then lit(?l)\ngoal forall (?l in lamp: lit(?l))\n"
-    result = prodsys.plan(prodsys.parse(f"{lamps}{TOLLS}minimize total()"), optimal=True)
-    assert (result.objective, result.optimal) == (1, True) and result.stats["states"] < 5_000
+    program = prodsys.parse("""
+type robot = a, b, c, d
+facts forall (?r in robot: at(?r, 4)), forall (?x in 1..8: way(?x, ?x + 1), way(?x + 1, ?x))
+operator move(?r, ?to) if at(?r, ?x), way(?x, ?to) then at(?r, ?to), not at(?r, ?x)
+operator jump(?r: robot) then at(?r, 9), jumped(?r)
+goal forall (?r in robot: at(?r, 9))
+minimize count(jumped(_))
+""")
+    result = prodsys.plan(program, optimal=True)
+    assert (result.objective, result.optimal) == (0, True) and result.stats["states"] < 1_000
 
 
 def test_every_allowed_order_has_the_same_objective():
