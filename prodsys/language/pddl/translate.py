@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
+from operator import contains
 from typing import NamedTuple
 
 from prodsys.errors import Diagnostic, InputError, Position, Source
@@ -323,7 +324,14 @@ class _Translation:
 
     def _init(self, section: SExpression) -> None:
         denied: list[SExpression] = []
-        for index in range(1, len(section)):
+        facts, atoms, ranges = self._initial.facts, self._initial.atoms, self._ranges()
+        for index, form in enumerate(section[1:], 1):
+            # Files have many thousands of facts, so one that is plainly right takes a short cut.
+            if type(form) is SExpression and (wanted := ranges.get(name := form.head)) is not None:
+                row = tuple(form[1:])
+                if len(row) == len(wanted) and SExpression not in map(type, row) and all(map(contains, wanted, row)):
+                    facts[name, row] = atoms.setdefault(name, {})[row] = None
+                    continue
             try:
                 self._initial_fact(subform(section, index), denied)
             except InputError as error:
@@ -331,6 +339,16 @@ class _Translation:
         for form in denied:
             if (form.head, tuple(form[1:])) in self._initial.facts:
                 raise InputError("this fact is both true and false in :init", form.position, "remove one")
+
+    def _ranges(self) -> dict[str, list[Mapping[str, None]]]:
+        """For each predicate that is not derived, the objects that each argument may be."""
+        vocabulary = self._vocabulary
+        return {
+            name: [vocabulary.members(entry.types) for entry in signature]
+            for name, signature in vocabulary.signatures.items()
+            if name not in self._derived and name not in ("=", "not", "and")
+            if len(signature) == len(vocabulary.predicates[name].fields)
+        }
 
     def _initial_fact(self, form: SExpression, denied: list[SExpression]) -> None:
         name, row = form.head, tuple(form[1:])
