@@ -11,12 +11,11 @@ from prodsys.ecosystem.unified.expressions import (
     ExpressionScope,
     Glossary,
     applied,
-    is_whole,
     joined,
     literal,
     operation,
 )
-from prodsys.ecosystem.unified.rationals import encoded
+from prodsys.ecosystem.unified.rationals import held
 
 
 class _Change(NamedTuple):
@@ -84,15 +83,17 @@ class Effects:
 
     def _change(self, effect: Effect, around: ExpressionScope) -> _Change:
         scope = self._scope(effect, around)
-        arguments, value = list(map(scope.term, effect.fluent.args)), scope.term(effect.value)
+        scale = self._glossary.scales.of(effect.fluent)
+        arguments, value = list(map(scope.term, effect.fluent.args)), scope.scaled(effect.value, scale)
         if effect.is_decrease():
-            value = operation("MINUS", "0", value, is_whole(effect.value))
+            value = operation("MINUS", "0", value, scale is not None)
         return _Change(scope, arguments, value)
 
     def _update(self, effect: Effect) -> str:
         fluent = effect.fluent.fluent()
         rivals = [other for other in self._effects if _may_meet(effect, other)]
-        whole = not fluent.type.is_real_type() and all(is_whole(each.value) for each in (effect, *rivals))
+        scale = self._glossary.scales.of(effect.fluent)
+        whole = scale is not None
         scope, arguments, value = change = self._change(effect, self._action)
         old = "_"
         if effect.is_assignment():
@@ -107,9 +108,9 @@ class Effects:
                 value = operation("PLUS", value, amount, whole)
         bounds = []
         if getattr(fluent.type, "lower_bound", None) is not None:
-            bounds.append(operation("LE", literal(encoded(fluent.type.lower_bound)), value, whole))
+            bounds.append(operation("LE", literal(held(fluent.type.lower_bound, scale)), value, whole))
         if getattr(fluent.type, "upper_bound", None) is not None:
-            bounds.append(operation("LE", value, literal(encoded(fluent.type.upper_bound)), whole))
+            bounds.append(operation("LE", value, literal(held(fluent.type.upper_bound, scale)), whole))
         if scope is not self._action:
             self._forbid(scope, [f"not ({bound})" for bound in bounds])
         scope.conditions += bounds  # in a `forall` too, where they tell the grounder that the values have an end

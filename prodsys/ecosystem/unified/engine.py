@@ -32,6 +32,7 @@ _FEATURES = """
     BOOL_FLUENT_PARAMETERS BOUNDED_INT_FLUENT_PARAMETERS BOOL_ACTION_PARAMETERS BOUNDED_INT_ACTION_PARAMETERS
     PLAN_LENGTH ACTIONS_COST INT_NUMBERS_IN_ACTIONS_COST REAL_NUMBERS_IN_ACTIONS_COST
     STATIC_FLUENTS_IN_ACTIONS_COST FLUENTS_IN_ACTIONS_COST
+    FINAL_VALUE OVERSUBSCRIPTION INT_NUMBERS_IN_OVERSUBSCRIPTION REAL_NUMBERS_IN_OVERSUBSCRIPTION
 """.split()
 
 
@@ -122,7 +123,7 @@ class SatisficingPlanner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
         try:
             found = plan(translation.program, **options)
         except RunError as error:
-            if translation.pricing.met_negative:
+            if translation.pricing.met_negative and translation.program.objective is None:
                 raise Unsupported(f"negative costs are not supported: {error.message}") from error
             raise
         if found.plan is None:

@@ -11,7 +11,8 @@ from collections.abc import Iterable, Iterator, Set
 from unified_planning.model import Fluent, FNode, Parameter, Type, Variable
 
 from prodsys.ecosystem.names import Names
-from prodsys.ecosystem.unified.rationals import FUNCTIONS, encoded
+from prodsys.ecosystem.unified.rationals import FUNCTIONS, encoded, held
+from prodsys.ecosystem.unified.scales import Scales
 from prodsys.errors import InputError
 from prodsys.language.nodes import AGGREGATES, BUILTINS
 from prodsys.language.program import BUILTIN_TYPES
@@ -63,20 +64,15 @@ def parts_of(node: FNode) -> Iterator[FNode]:
         yield from parts_of(argument)
 
 
-def is_whole(node: FNode) -> bool:
-    if node.is_div():
-        return False
-    return all(map(is_whole, node.args)) if node.node_type.name in _OPERATORS else not node.type.is_real_type()
-
-
 class Glossary:
     """The program's names for a problem's types, fluents and actions."""
 
-    def __init__(self, undefined: Set[Fluent]) -> None:
+    def __init__(self, undefined: Set[Fluent], scales: Scales) -> None:
         taken = (*RESERVED, *STATEMENTS, *BUILTINS, *AGGREGATES, *BUILTIN_TYPES, *FUNCTIONS, "price", "print", "focus")
         self.names = Names("_", taken)
         self.variables = Names("_")
         self.undefined = undefined  # the fluents that lack an initial value somewhere
+        self.scales = scales
 
     def fluent(self, fluent: Fluent) -> str:
         return self.names.of(("fluent", fluent.name), fluent.name)
@@ -114,8 +110,8 @@ class ExpressionScope:
         if node.is_and():
             for part in node.args:
                 self.require(part)
-        elif node.is_equals() and node.arg(0).is_fluent_exp() and _is_plain(node.arg(1)):
-            fact, value = node.arg(0), self.term(node.arg(1))
+        elif node.is_equals() and node.arg(0).is_fluent_exp() and self._fits(node.arg(1), node.arg(0)):
+            fact, value = node.arg(0), self.scaled(node.arg(1), self._glossary.scales.of(node.arg(0)))
             self._read(fact.fluent(), list(map(self.term, fact.args)), value)
         elif not node.is_true():
             self.conditions.append(self._condition(node))
@@ -135,7 +131,10 @@ class ExpressionScope:
                 self.require_defined(argument)
 
     def term(self, node: FNode) -> str:
-        """An expression for the value. What it reads is added to the conditions."""
+        """An expression for the value, in its own scale. What it reads is added to the conditions."""
+        scale = self._glossary.scales.of(node)
+        if node.is_real_constant():
+            return self.scaled(node, scale)
         if node.is_object_exp() or node.is_constant():
             return literal(value_of(node))
         if node.is_parameter_exp() or node.is_variable_exp():
@@ -146,7 +145,21 @@ class ExpressionScope:
             return self.reading(node.fluent(), list(map(self.term, node.args)))
         if node.node_type.name not in _OPERATORS:
             raise Unsupported(f"the expression {node} is not supported")
-        return self._folded(node.node_type.name, list(map(self.term, node.args)), is_whole(node))
+        if scale and node.is_div():  # the scale has taken the divisor's numerator
+            divisor = node.arg(1).constant_value()
+            terms = [self.term(node.arg(0)), literal(divisor.denominator if divisor > 0 else -divisor.denominator)]
+            return self._folded("TIMES", terms, True)
+        terms = [self.term(each) if scale and node.is_times() else self.scaled(each, scale) for each in node.args]
+        return self._folded(node.node_type.name, terms, scale is not None)
+
+    def scaled(self, node: FNode, scale: int | None) -> str:
+        """The term in a multiple of its own scale, or as a fraction."""
+        if node.is_real_constant() or node.is_int_constant():
+            return literal(held(node.constant_value(), scale))
+        own, term = self._glossary.scales.of(node) or 1, self.term(node)
+        if own == (scale or 1):
+            return term
+        return operation("TIMES", str(scale // own), term, True) if scale else operation("DIV", term, str(own), False)
 
     def reading(self, fluent: Fluent, arguments: list[str]) -> str:
         key = applied(self._glossary.fluent(fluent), arguments)
@@ -162,6 +175,11 @@ class ExpressionScope:
         else:
             self._readings[key] = value
             self.conditions.append(applied(name, [*arguments, value]))
+
+    def _fits(self, value: FNode, fact: FNode) -> bool:
+        """Whether the value can stand in the fact's pattern."""
+        scales = self._glossary.scales
+        return _is_plain(value) and scales.common([value, fact]) == scales.of(fact)
 
     def _folded(self, operator: str, terms: list[str], whole: bool) -> str:
         """By halves, so that a long sum is not nested deeply."""
@@ -196,13 +214,21 @@ class ExpressionScope:
             case "FORALL":
                 inner = self.within(node.variables())
                 return f"forall ({joined(inner.conditions)}: {inner._whole(node.arg(0))})"
-            case "EQUALS":
-                return f"{self.term(node.arg(0))} == {self.term(node.arg(1))}"
-            case "LT" | "LE" as operator:
-                return operation(operator, self.term(node.arg(0)), self.term(node.arg(1)), is_whole(node))
+            case "EQUALS" | "LT" | "LE" as operator:
+                scale = self._glossary.scales.common(node.args)
+                one, other = (self.scaled(side, scale) for side in node.args)
+                return f"{one} == {other}" if node.is_equals() else operation(operator, one, other, scale is not None)
             case "BOOL_CONSTANT" | "PARAM_EXP" | "VARIABLE_EXP":
                 return f"{self.term(node)} == true"
         raise Unsupported(f"the condition {node} is not supported")
+
+
+class FinalScope(ExpressionScope):
+    """For an objective, which has no conditions of its own: each term looks its value up."""
+
+    def reading(self, fluent: Fluent, arguments: list[str]) -> str:
+        value = f"?{self._glossary.variables.fresh(fluent.name)}"
+        return f"the({value} for {applied(self._glossary.fluent(fluent), [*arguments, value])})"
 
 
 def _is_plain(node: FNode) -> bool:

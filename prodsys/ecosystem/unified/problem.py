@@ -15,14 +15,17 @@ from prodsys.database.rows import plain_row
 from prodsys.ecosystem.unified.effects import Effects
 from prodsys.ecosystem.unified.expressions import (
     ExpressionScope,
+    FinalScope,
     Glossary,
     Unsupported,
     applied,
     joined,
+    literal,
     parts_of,
     value_of,
 )
-from prodsys.ecosystem.unified.rationals import FUNCTIONS, Pricing
+from prodsys.ecosystem.unified.rationals import FUNCTIONS, Pricing, held
+from prodsys.ecosystem.unified.scales import Scales
 from prodsys.errors import InputError, Source
 from prodsys.language.values import Fact, Row, Value, quoted
 from prodsys.limits import Budget, Meter
@@ -40,16 +43,21 @@ class Translation:
         self._problem = problem
         self._meter = Meter(budget)
         self._values = self._initial_values()
-        self._glossary = glossary = Glossary(self._undefined())
+        self.scales = scales = Scales(self._values, (effect for action in problem.actions for effect in action.effects))
+        self._glossary = glossary = Glossary(self._undefined(), scales)
         self._actions: dict[str, InstantaneousAction] = {}
         self._metric = _metric_of(problem)
         self._costs = self._action_costs()
-        self.pricing = Pricing(lcm(*(Fraction(each).denominator for each in self._numbers_in_costs())))
+        self._cost_scale = scales.common(self._costs.values())
+        denominators = () if self._cost_scale else (Fraction(each).denominator for each in self._numbers_in_costs())
+        self.pricing = Pricing(lcm(*denominators))
         functions = {name: function for name, (_, function) in FUNCTIONS.items()} | {"price": self.pricing}
         self.functions = {name: lru_cache(_RESULTS_KEPT)(function) for name, function in functions.items()}
         facts: list[Fact] = []
         for fluent, values in self._values.items():
             name, is_truth = glossary.fluent(fluent), fluent.type.is_bool_type()
+            if fluent.type.is_real_type():
+                values = {row: held(Fraction(value), scales.fluents[fluent]) for row, value in values.items()}
             facts += ((name, row if is_truth else (*row, v)) for row, v in values.items() if v or not is_truth)
         try:
             program = assemble(
@@ -142,6 +150,25 @@ class Translation:
             self._meter.spend(100)
             yield f"goal {joined(self._requiring([goal], ExpressionScope(glossary)).conditions)}"
         yield "goal true"
+        if self._metric:
+            yield from self._objective(self._metric)
+
+    def _objective(self, metric: PlanQualityMetric) -> Iterator[str]:
+        glossary = self._glossary
+        if metric.is_oversubscription():
+            scale = lcm(*(Fraction(gain).denominator for gain in metric.goals.values()))
+            gains = []
+            for goal, gain in metric.goals.items():
+                conditions = joined(self._requiring([goal], ExpressionScope(glossary)).conditions)
+                gains.append(f"({literal(held(gain, scale))} if exists ({conditions}) else 0)")
+            yield f"maximize {' + '.join(gains) or 0}"
+        elif metric.is_minimize_expression_on_final_state() or metric.is_maximize_expression_on_final_state():
+            defined = ExpressionScope(glossary)
+            defined.require_defined(metric.expression)
+            yield f"goal {joined(defined.conditions)}"
+            value = FinalScope(glossary).term(metric.expression)
+            keyword = "minimize" if metric.is_minimize_expression_on_final_state() else "maximize"
+            yield f"{keyword} {value if glossary.scales.of(metric.expression) else f'price({value})'}"
 
     def _requiring(self, conditions: list[FNode], scope: ExpressionScope) -> ExpressionScope:
         for condition in conditions:
@@ -162,7 +189,9 @@ class Translation:
         effects = joined(Effects(self._glossary, scope, action.effects).written())
         price = "1"
         if (cost := self._costs.get(action.name)) is not None:
-            price = f"price({scope.term(cost)})"
+            price = scope.scaled(cost, self._cost_scale)
+            if not (self._cost_scale and self._is_amount(cost)):
+                price = f"price({price})"
         return f"operator {applied(name, parameters)} cost {price}\n  if {joined(scope.conditions)}\n  then {effects}"
 
 
@@ -174,6 +203,6 @@ def _metric_of(problem: Problem) -> PlanQualityMetric | None:
     match problem.quality_metrics:
         case []:
             return None
-        case [metric] if metric.is_minimize_action_costs() or metric.is_minimize_sequential_plan_length():
+        case [metric]:
             return metric
-    raise Unsupported("the only metrics are the plan's length and the actions' costs, one at a time")
+    raise Unsupported("a problem may have only one metric")

@@ -1,6 +1,6 @@
 """Exact arithmetic, as unified-planning's reals are fractions. With floats, 0.1 + 0.2 would miss a goal of 0.3.
 
-In a program, a number that is not whole is a string such as "3/10". So equal numbers are equal values.
+A number that has no scale to make it whole is a string such as "3/10". So equal numbers are equal values.
 """
 
 from __future__ import annotations
@@ -14,6 +14,11 @@ from prodsys.language.values import Value
 
 def encoded(number: Fraction | int) -> int | str:
     return number.numerator if number.denominator == 1 else str(number)
+
+
+def held(number: Fraction | int, scale: int | None) -> int | str:
+    """As a program holds it."""
+    return encoded(number * (scale or 1))
 
 
 def _decoded(value: int | str) -> Fraction | int:

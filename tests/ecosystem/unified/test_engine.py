@@ -113,9 +113,9 @@ def test_the_librarys_meta_engines_can_use_it():
         ("SOLVED_SATISFICING", counter(up.IntType(0, 9), 6, 1, 6, costs=[1, 7]), {"method": "breadth-first"}),
         ("UNSOLVABLE_PROVEN", counter(up.IntType(0, 9), 5, 2), {}),
         ("UNSOLVABLE_INCOMPLETELY", counter(up.IntType(0, 9), 5, 2), {"method": "beam", "width": 1}),
-        ("TIMEOUT", counter(up.IntType(), 5, 2), {"timeout": 0.2}),
+        ("TIMEOUT", counter(up.IntType(), 5, 2, -2), {"timeout": 0.2}),
         ("TIMEOUT", counter(up.IntType(), 6, 2), {"timeout": 0}),
-        ("MEMOUT", counter(up.IntType(), 5, 2), {"memory_limit": 1}),
+        ("MEMOUT", counter(up.IntType(), 5, 2, -2), {"memory_limit": 1}),
         ("UNSUPPORTED_PROBLEM", counter(up.IntType(0, 9), 6, 2, costs=[-1]), {}),
     ],
 )
@@ -130,6 +130,25 @@ def test_reals_are_exact():
     assert len(solved(counter(up.RealType(0, 1), 3 * tenth, tenth)).plan.actions) == 3
     problem = counter(up.IntType(0, 3), 3, 1, 3, costs=[tenth, 3 * tenth + Fraction(1, 10**15)])
     assert len(solved(problem, "prodsys-opt").plan.actions) == 3
+
+
+def test_reals_with_a_scale_are_searched_as_numbers():
+    result = solved(counter(up.RealType(), Fraction(1001, 10), Fraction(1, 10), Fraction(-3, 4)))
+    assert (result.status.name, result.metrics["space"]) == ("SOLVED_SATISFICING", "ground")
+
+
+@pytest.mark.parametrize("divisor", [2, "parts"])
+@pytest.mark.parametrize(
+    ("metric", "best"), [(up.MinimizeExpressionOnFinalState, Fraction(1, 5)), (up.MaximizeExpressionOnFinalState, 1)]
+)
+def test_a_final_value_is_optimised(metric, best, divisor):
+    problem = counter(up.IntType(0, 4), 4, 1, 2)
+    paid = problem.add_fluent("paid", up.RealType(), default_initial_value=0)
+    parts = problem.add_fluent("parts", up.IntType(), default_initial_value=2)
+    for action, price in zip(problem.actions, (Fraction(1, 2), Fraction(1, 5)), strict=True):
+        action.add_increase_effect(paid, price)
+    problem.add_quality_metric(metric(up.Div(paid, parts if divisor == "parts" else divisor)))
+    assert cost_of(problem, solved(problem, "prodsys-opt").plan) == best
 
 
 def test_a_negative_cost_beyond_the_plan_rules_out_optimality():
@@ -205,7 +224,7 @@ class Writer:
 
     def number(self, scope, real):
         leaves = [self.rng.randint(-1, 2), self.whole(self.object(scope))]
-        leaves += [Fraction(1, 3), self.real(self.object(scope)), up.Div(leaves[1], 2)] * real
+        leaves += [Fraction(1, 3), self.real(self.object(scope)), up.Div(leaves[1], Fraction(-2, 5))] * real
         combine = self.rng.choice([up.Plus, up.Minus, up.Times, None, None, None])
         return combine(*self.rng.choices(leaves, k=2)) if combine else self.rng.choice(leaves)
 
@@ -245,6 +264,11 @@ class Writer:
         self.problem.add_action(action)
 
 
+def unscaled(facts, translation):
+    scale = next(scale for fluent, scale in translation.scales.fluents.items() if fluent.type.is_real_type()) or 1
+    return {(name, (row[0], Fraction(row[1]) / scale) if name.startswith("if") else row) for name, row in facts}
+
+
 @seeded(0.3)
 def test_each_step_does_what_the_librarys_simulator_says(rng):
     writer = Writer(rng)
@@ -272,4 +296,5 @@ def test_each_step_does_what_the_librarys_simulator_says(rng):
         expected = problem.clone()
         for fact in problem.initial_values:
             expected.set_initial_value(fact, state.get_value(fact))
-        assert set(world.base_facts()) == set(Translation(expected, prodsys.Budget()).program.facts)
+        settled = Translation(expected, prodsys.Budget())
+        assert unscaled(world.base_facts(), translation) == unscaled(settled.program.facts, settled)
