@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Export planning programs, and have VAL check a plan for each export.
 
-Usage: python -m benchmarks.exports VALIDATE [--generated N] [FILE...], from the root of a checkout.
+Usage: python -m benchmarks.exports VALIDATE [--generated N] [--numeric] [FILE...], from the root of a checkout.
 VALIDATE is the path of VAL's `Validate`. The shipped planning domains and the tests' programs are always checked.
 """
 
@@ -17,13 +17,14 @@ from random import Random
 import prodsys
 from prodsys.ecosystem.pddl import export
 from tests.ecosystem.pddl.test_exporting import FEATURES, read_back, shipped_tasks
+from tests.ecosystem.pddl.test_numbers import JUDGED, NUMERIC
 from tests.planning.test_against_twin import pddl_tasks, program_tasks
 
 
-def verdict(validate, program):
+def verdict(validate, program, numeric):
     """A word on how it went, and what VAL said if it disagrees."""
     try:
-        exported = export(program)
+        exported = export(program, numeric=numeric)
     except prodsys.InputError:
         return "not exported", ""
     task = read_back(exported)
@@ -43,14 +44,16 @@ def verdict(validate, program):
             return "read, and has no plan", ""
     elif "Plan valid" in said:
         value = re.search(r"Final value: *(\S+)", said)
-        if not found.plan or abs(float(value[1]) - found.cost) <= 1e-5 * found.cost:
+        metric = found.cost if found.objective is None else found.objective
+        if not found.plan or abs(float(value[1]) - metric) <= 1e-5 * abs(metric):
             return "valid", ""
     return "VAL crashed" if done.returncode < 0 else "refused", exported.domain + exported.problem + said[-1500:]
 
 
 def programs(files, generated):
     yield from shipped_tasks().items()
-    yield from ((name, prodsys.parse(text)) for name, text in FEATURES.items())
+    yield from ((name, prodsys.parse(text)) for name, text in (FEATURES | NUMERIC).items())
+    yield from ((name, prodsys.parse(text)) for name, (text, _) in JUDGED.items())
     yield from ((path, prodsys.load(path)) for path in files)
     for seed in range(generated):
         for tasks in (program_tasks, pddl_tasks):
@@ -63,10 +66,11 @@ def main():
     parser.add_argument("validate")
     parser.add_argument("files", nargs="*")
     parser.add_argument("--generated", type=int, default=0, help="how many seeds to generate programs from")
+    parser.add_argument("--numeric", action="store_const", const=True, help="write even small numbers as fluents")
     options = parser.parse_intermixed_args()
     counts, has_failed = Counter(), False
     for name, program in programs(options.files, options.generated):
-        word, trouble = verdict(options.validate, program)
+        word, trouble = verdict(options.validate, program, options.numeric)
         counts[word] += 1
         print(f"{name}: {word}", trouble, sep="\n" if trouble else "", flush=True)
         has_failed |= bool(trouble)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 
 from prodsys.commands.answers import asker
 from prodsys.commands.arguments import rule_options
@@ -22,6 +22,8 @@ def export_options(parser: ArgumentParser) -> None:
     about = "write domain.pddl and problem.pddl here (default: print both)"
     # Only an earlier export is replaced: a user's own files often have these two names.
     add_output(parser, "--to", about, "FOLDER", contents=("domain.pddl", "problem.pddl"), header=HEADER)
+    about = "write numbers that change as numeric fluents, or as objects (default: objects if that takes few facts)"
+    parser.add_argument("--numeric", action=BooleanOptionalAction, help=about)
 
 
 def export(context: Context) -> Report:
@@ -30,7 +32,7 @@ def export(context: Context) -> Report:
         start = planning_instance(
             context.read_program(budget), None, budget, None, asker(options.answers, context.line)
         )
-        result = exported(start)
+        result = exported(start, options.numeric)
     texts = {"domain": result.domain, "problem": result.problem}
     stats = {"actions": len(result.operators), "objects": len(result.objects)}
     data = {"status": "exported", "requirements": result.requirements, "cost_scale": result.cost_scale, "stats": stats}

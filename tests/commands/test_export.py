@@ -23,7 +23,7 @@ def test_the_input_is_never_replaced(data, tmp_path):
 
 
 def test_a_refusal_writes_nothing(data, tmp_path):
-    code, found = data("export", path_of("doubling"), "--to", str(tmp_path / "out"))
+    code, found = data("export", path_of("doubling"), "--no-numeric", "--to", str(tmp_path / "out"))
     assert code == 2 and found["errors"][0]["line"] and not list(tmp_path.iterdir())
 
 

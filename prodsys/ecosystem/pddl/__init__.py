@@ -1,4 +1,4 @@
-"""Writes a planning program as classical PDDL."""
+"""Writes a planning program as PDDL."""
 
 from prodsys.ecosystem.pddl.exporting import Export, export
 

@@ -3,31 +3,34 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import count
+from math import isfinite
 from typing import Literal, NamedTuple, assert_never
 
 from prodsys.ecosystem.names import Names, marked
-from prodsys.ecosystem.pddl.rewriting import opened
-from prodsys.ecosystem.pddl.sexpr import Form, all_of, text
-from prodsys.ecosystem.pddl.static_tables import Cases, inexpressible
+from prodsys.ecosystem.pddl.arithmetic import comparison
+from prodsys.ecosystem.pddl.rewriting import opened, without_wildcards
+from prodsys.ecosystem.pddl.sexpr import Form, all_of, has_comparison, numeral, text
+from prodsys.ecosystem.pddl.static_tables import Cases, Reach, inexpressible
 from prodsys.ecosystem.pddl.vocabulary import KEYWORDS, Vocabulary
 from prodsys.errors import InputError, Position
 from prodsys.grounding.relaxation import DeleteRelaxation, own_variables
 from prodsys.language import nodes
-from prodsys.language.analysis import shared, variables
+from prodsys.language.analysis import binds, reads, shared, variables
 from prodsys.language.nodes import Condition, Conditions, Expression, Pattern, Variable
 from prodsys.language.printing import Printer
-from prodsys.language.program import Program
+from prodsys.language.program import FrozenDict, Program
 from prodsys.language.transform import Tree, walk
+from prodsys.language.values import Value
 from prodsys.limits import Budget
-from prodsys.matching.context import Origin
+from prodsys.matching.context import Origin, named
 
-_LIKE_A_FUNCTION = re.compile(r"-cost(-\d+)?$")  # VAL reads a function's name as a keyword
+_LIKE_A_FUNCTION = re.compile(r"-(cost|amount)(-\d+)?$")  # VAL reads a function's name as a keyword
 _MOST_NESTED = 130
 _MOST_SCOPES = 20_000  # in one statement
 
-TableKind = Literal["test", "value", "cost"]
+TableKind = Literal["test", "value", "cost", "amount"]
 
 
 class StaticTable(NamedTuple):
@@ -51,12 +54,13 @@ class ExportContext(NamedTuple):
     tables: list[StaticTable]
     strips: bool
     budget: Budget
+    reach: Callable[[], Reach]
 
 
 class ExportScope:
     """A list of conditions as PDDL's `parts`, over the `variables` that it adds to those around it.
 
-    A `_`, a field of a bound fact and a computed value each get a variable too.
+    A `_`, a field of a bound fact and a computed value each get a variable too. `fixed` gives some their values.
     """
 
     def __init__(
@@ -67,10 +71,13 @@ class ExportScope:
         outer: Iterable[str] = (),
         parent: ExportScope | None = None,
         first: Iterable[str] = (),
+        fixed: Mapping[str, Value] = FrozenDict(),
     ) -> None:
         context.budget.check()
         self._context = context
-        self._names: Names = parent._names if parent else Names("-", keywords=KEYWORDS)
+        self._names: Names = (
+            parent._names if parent else Names("-", keywords=KEYWORDS.union(context.vocabulary.families.values()))
+        )
         self._depth: int = parent._depth + 1 if parent else 0
         self._serials: Iterator[int] = parent._serials if parent else count()
         if self._depth > _MOST_NESTED or next(self._serials) > _MOST_SCOPES:
@@ -82,7 +89,12 @@ class ExportScope:
         self._computed: dict[str, str] = {}
         self.variables: dict[str, str] = {}  # with their types
         self.parts: list[Form] = []
-        self.cases: Cases = Cases(origin, conditions, tuple(self._terms), parent.cases if parent else None)
+        given = tuple(
+            nodes.Bind(Variable(name), nodes.Literal(value), origin.position) for name, value in fixed.items()
+        )
+        self.cases: Cases = Cases(origin, given + conditions, tuple(self._terms), parent.cases if parent else None)
+        self._terms.update((name, (context.vocabulary.object(value),)) for name, value in fixed.items())
+        self._amounts: dict[str, Form] = {}
 
         aliased = [c for c in conditions if isinstance(c, Pattern) and c.alias]
         aliases = {pattern.alias.name for pattern in aliased if pattern.alias}
@@ -94,6 +106,8 @@ class ExportScope:
         for condition in conditions:
             if form := self._condition(condition):
                 self.parts.append(form)
+        if context.vocabulary.families:  # a number may be read only where the other conditions say that it exists
+            self.parts.sort(key=has_comparison)
 
     @property
     def visible(self) -> tuple[str, ...]:
@@ -135,6 +149,42 @@ class ExportScope:
     def cost(self, expression: Expression, position: Position) -> Form:
         """A function, which is a table whose last column stays a number."""
         return self._table("cost", expression, position)
+
+    def fixed_number(self, expression: Expression, position: Position) -> Form | None:
+        if self._context.relaxation.is_fluent(expression) or self.reads_numbers(expression):
+            return None
+        match expression:
+            case nodes.Coercion(value):
+                return self.fixed_number(value, position)
+            case nodes.Literal(int(number) | float(number)) if isfinite(number):
+                return numeral(number)
+        key = repr(expression)
+        if key not in self._amounts:
+            self._amounts[key] = self._table("amount", expression, position)
+        return self._amounts[key]
+
+    def number(self, family: str, key: Iterable[Expression], position: Position) -> Form:
+        return self._context.vocabulary.families[family], *(self.term(each, position) for each in key)
+
+    def holds(self, test: nodes.Exists) -> Form:
+        return self.within(test.conditions, test.outer).formula()
+
+    def matches(self, aggregate: nodes.Aggregate, position: Position) -> Iterator[tuple[tuple[Form, ...], ExportScope]]:
+        conditions = tuple(without_wildcards(aggregate.conditions))
+        facts = {each.alias.name for each in conditions if isinstance(each, Pattern) and each.alias}
+        own = [name for name in binds(conditions) if name not in aggregate.outer and name not in facts]
+        is_sure = not self._context.relaxation.is_fluent(conditions) and variables(conditions).keys().isdisjoint(
+            aggregate.outer
+        )
+        cases = Cases(self.cases.origin, conditions, aggregate.outer, self.cases)
+        for row in cases.rows(self._context.reach(), named(own)):
+            fixed = dict(zip(own, row, strict=True))
+            inner = ExportScope(self._context, self.cases.origin, conditions, aggregate.outer, self, fixed=fixed)
+            yield (() if is_sure and not self.reads_numbers(conditions) else (inner.formula(),)), inner
+
+    def reads_numbers(self, tree: Tree) -> bool:
+        families = self._context.vocabulary.families
+        return bool(families) and not families.keys().isdisjoint(reads(tree, {}))
 
     def _table(self, wish: TableKind, expression: Expression, position: Position, *result: str) -> Form:
         meaning = Printer(self._context.program).expression(expression)
@@ -223,10 +273,11 @@ class ExportScope:
                 return "not", ("=", self.term(one, at), self.term(other, at))
             case nodes.Test() if inner := opened(condition, self._context.program):
                 return self._condition(inner)
-            case nodes.Test(nodes.OperatorChain(signs, operands)) if signs[0] in nodes.COMPARISONS and all(
-                isinstance(operand, nodes.Aggregate) and operand.function in ("count", "sum")
-                for operand in filter(self._context.relaxation.is_fluent, operands)
+            case nodes.Test(nodes.OperatorChain((sign, *_)) as test, at) if (
+                sign in nodes.COMPARISONS and self.reads_numbers(test)
             ):
+                return comparison(test, self, at)
+            case nodes.Test(nodes.OperatorChain((sign, *_))) if sign in nodes.COMPARISONS:
                 return self._test(condition, condition)
             case nodes.Test() | nodes.Bind() | nodes.Member():
                 raise _changing("value", Printer(self._context.program).condition(condition), condition.position)

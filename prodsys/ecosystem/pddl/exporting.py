@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
-from decimal import Decimal
 from fractions import Fraction
 from math import lcm
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,17 +13,23 @@ from prodsys.database.rows import python_row
 from prodsys.ecosystem.names import Names, marked
 from prodsys.ecosystem.pddl import sexpr
 from prodsys.ecosystem.pddl.allowance import WorkAllowance
-from prodsys.ecosystem.pddl.sexpr import Form, all_of, comment
-from prodsys.ecosystem.pddl.statements import Action, Statements
+from prodsys.ecosystem.pddl.numbers import Numbers, separated
+from prodsys.ecosystem.pddl.sexpr import Form, all_of, comment, numeral
+from prodsys.ecosystem.pddl.statements import Action, Statements, finite
+from prodsys.ecosystem.pddl.static_tables import inexpressible
 from prodsys.ecosystem.pddl.step_errors import refuse_step_errors
 from prodsys.ecosystem.pddl.vocabulary import KEYWORDS
 from prodsys.errors import InputError
+from prodsys.grounding.normal_form import normalised
+from prodsys.grounding.numeric.families import column_of
 from prodsys.instance import Functions, Instance
 from prodsys.language.printing import Printer
-from prodsys.language.program import Program
+from prodsys.language.program import Compiled, ConditionStatement, Program
 from prodsys.language.values import Value, text_of
 from prodsys.limits import Budget, OutOfWork
 from prodsys.planning.instance import planning_instance
+from prodsys.planning.objectives.statements import invariants_of, objective_of, parts_of
+from prodsys.planning.objectives.step_costs import with_step_costs
 from prodsys.simulator import Simulator
 from prodsys.steps import Step
 from prodsys.text import suggest
@@ -36,6 +41,8 @@ if TYPE_CHECKING:
 HEADER = "; prodsys export, format 1"
 _MOST_STRIPS_FACTS = 10_000  # that may be added, to do without a requirement
 _MOST_STRIPS_CHECKS = 50
+_MOST_CLASSICAL_FACTS = 10_000  # that may be made up, to do without numeric fluents
+_MOST_CLASSICAL_CHECKS = 200
 _LARGEST_SCALE = 10_000
 _LARGEST_SCALED_COST = 10_000_000  # planners add costs as 32-bit integers
 
@@ -75,29 +82,104 @@ def export(
     functions: Functions | None = None,
     ask: Asker | None = None,
     budget: Budget | None = None,
+    numeric: bool | None = None,
 ) -> Export:
     """PDDL with the same plans, or an `InputError` that names what it cannot express.
 
-    A reachable step that is an error raises the same `RunError` as in `plan`.
+    A reachable step that is an error raises the same `RunError` as in `plan`. Numbers that change become fluents if
+    `numeric` is true, and objects if it is false. By default they are objects where that takes few facts.
     """
-    return exported(planning_instance(source, functions, budget or Budget(), goal, ask))
+    return exported(planning_instance(source, functions, budget or Budget(), goal, ask), numeric)
 
 
-def exported(instance: Instance) -> Export:
+def exported(instance: Instance, numeric: bool | None = None) -> Export:
     instance.budget.activity = lambda: "exporting"
-    simulator = Simulator(instance)
-    statements = Statements(instance, simulator, strips=False)
+    instance = instance._replace(program=_with_guards(instance.program))
+    numbers = None if numeric is False else separated(instance)
+    if numbers is None:
+        return _classical(instance, is_optional=False)
+    if not (numeric or instance.program.from_pddl):
+        with suppress(InputError, OutOfWork):
+            return _classical(instance, is_optional=True)
+    try:
+        return _numeric(instance, numbers)
+    except InputError as refusal:
+        with suppress(InputError):
+            if instance.program.objective and (priced := separated(_priced(instance))):
+                return _numeric(instance, priced)
+            if numeric is None:
+                return _classical(instance, is_optional=False)
+        raise refusal from None
+
+
+def _with_guards(program: Program) -> Program:
+    """An invariant is a condition of each step and of the goal, so it holds in every state of a plan."""
+    guards = tuple(part for invariant in invariants_of(program) for part in parts_of(invariant))
+    return program.replace(
+        operators=tuple(each.replace(conditions=guards + each.conditions) for each in program.operators),
+        goals=program.goals + tuple(ConditionStatement((guard,), guard.position) for guard in guards),
+        constraints=(),
+        objective=objective_of(program),
+        compiled=Compiled(),
+    )
+
+
+def _priced(instance: Instance) -> Instance:
+    """With the objective, if any, as the operators' costs."""
+    objective = instance.program.objective
+    if objective is None:
+        return instance
+    program = with_step_costs(instance, objective)
+    if program is None:
+        feature = f"this `{objective.keyword}`, as steps do not just make it worse by fixed amounts"
+        raise inexpressible(feature, objective.position, "keep its value in a fact that the operators add to")
+    return instance._replace(program=program)
+
+
+def _numeric(instance: Instance, numbers: Numbers) -> Export:
+    statements = Statements(numbers.instance, Simulator(numbers.instance), False, numbers.families)
     statements.fill(instance.budget)
+    refuse_step_errors(instance)
+    vocabulary, relations = statements.vocabulary, instance.program.relations
+    for (family, key), value in numbers.values.items():
+        position = relations[column_of(family)[0]].position
+        statements.amounts[vocabulary.atom(vocabulary.families[family], key)] = finite(value, position)
+    return _written(instance, statements)
+
+
+def _classical(instance: Instance, is_optional: bool) -> Export:
+    """One that `is_optional` raises `OutOfWork` unless it is small."""
+    priced = _priced(instance)
+    simulator = Simulator(priced)
+
+    def filled(instance: Instance) -> Statements:
+        statements = Statements(instance, simulator, False, {})
+        statements.fill(WorkAllowance(instance.budget, _MOST_CLASSICAL_CHECKS) if is_optional else instance.budget)
+        return statements
+
+    try:
+        statements = filled(priced)
+    except InputError as refusal:
+        if is_optional:
+            raise
+        # PDDL may have another spelling of it.
+        priced = priced._replace(program=normalised(priced.program, priced.database()))
+        try:
+            statements = filled(priced)
+        except InputError:
+            raise refusal from None
+    if is_optional and len(statements.vocabulary.facts) + len(statements.costs) > _MOST_CLASSICAL_FACTS:
+        raise OutOfWork
     refuse_step_errors(instance)
     if _requirements(statements):
         with suppress(InputError, OutOfWork):  # its tables may be out of reach
-            statements = _as_strips(instance, simulator, statements)
+            statements = _as_strips(priced, simulator, statements)
     return _written(instance, statements)
 
 
 def _as_strips(instance: Instance, simulator: Simulator, statements: Statements) -> Statements:
     """With tables for `!=` and the like, if a few more facts make the task plain STRIPS."""
-    plainer = Statements(instance, simulator, strips=True)
+    plainer = Statements(instance, simulator, True, {})
     if _requirements(plainer) or any(table.test for table in plainer.tables):
         return statements
     plainer.fill(WorkAllowance(instance.budget, _MOST_STRIPS_CHECKS))
@@ -139,13 +221,10 @@ def _written(instance: Instance, statements: Statements) -> Export:
     program, vocabulary = instance.program, statements.vocabulary
     has_costs = any(action.cost != 1 for action in statements.actions)
     fixed_costs = (action.cost for action in statements.actions if isinstance(action.cost, int | float))
-    scale = _scale([*statements.costs.values(), *fixed_costs])
+    scale = 1 if vocabulary.families else _scale([*statements.costs.values(), *fixed_costs])
 
     def number(cost: float) -> str:
-        if scale == 1 and cost != int(cost):
-            return format(Decimal(repr(cost)), "f")
-        whole = round(cost * scale)
-        return str(whole) if whole < 2**31 else f"{whole}.0"  # VAL would wrap an integer around
+        return numeral(cost if scale == 1 else round(cost * scale))
 
     rules = [
         *statements.derivations,
@@ -166,11 +245,13 @@ def _written(instance: Instance, statements: Statements) -> Export:
         )
         return vocabulary.typed({name: kinds[name] for name in names})
 
-    optional = {":typing": bool(vocabulary.parents), ":action-costs": has_costs}
+    optional = {":typing": bool(vocabulary.parents), ":action-costs": has_costs and not vocabulary.families}
+    optional[":numeric-fluents"] = bool(vocabulary.families)
     requirements = (":strips", *sorted(_requirements(statements).union(filter(optional.get, optional))))
-    arities = {table.name: len(table.columns) - 1 for table in statements.tables if table.kind == "cost"}
-    functions = [vocabulary.signature(*each) for each in arities.items()]
-    names = Names("-", ("domain", "problem"), KEYWORDS.union(arities))
+    functions = [vocabulary.signature(*each) for each in vocabulary.functions.items()]
+    if has_costs:
+        functions.insert(0, ("total-cost",))
+    names = Names("-", ("domain", "problem"), KEYWORDS.union(vocabulary.functions))
     stems = [os.path.splitext(os.path.basename(path))[0] for path in program.files]
     title = names.fresh(stems[0])
     domain: list[Form] = [
@@ -178,20 +259,22 @@ def _written(instance: Instance, statements: Statements) -> Export:
         (":types", *(f"{kind} - {parent}" for kind, parent in vocabulary.parents.items())),
         (":constants", *declared(True)),
         (":predicates", *(vocabulary.signature(*each) for each in vocabulary.predicates.items())),
-        (":functions", *(f"{sexpr.text(each)} - number" for each in [("total-cost",), *functions] if has_costs)),
+        (":functions", *(f"{sexpr.text(each)} - number" for each in functions)),
         *rules,
     ]
     costs = {("total-cost",): 0, **statements.costs} if has_costs else {}
     problem: list[Form] = [
         (":domain", title),
         (":objects", *declared(False)),
-        (":init", *facts, *(("=", term, number(cost)) for term, cost in costs.items())),
+        (":init", *facts, *(("=", term, number(cost)) for term, cost in (costs | statements.amounts).items())),
         (":goal", statements.goal),
     ]
-    if has_costs:
-        problem.append((":metric", "minimize", ("total-cost",)))
+    if statements.metric or has_costs:
+        problem.append(statements.metric or (":metric", "minimize", ("total-cost",)))
     printer = Printer(program)
     notes = [f"Costs are {scale} times the program's."] if scale > 1 else []
+    if program.objective and not statements.metric:
+        notes.append("A step costs what it makes the objective worse by.")
     notes += (table.meaning for table in statements.tables)
     legend = [
         f"{name} is {printer.value(value)}"

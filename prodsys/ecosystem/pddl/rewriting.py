@@ -62,6 +62,15 @@ def _is_truth(expression: Expression, program: Program) -> bool:
     return True
 
 
+def without_wildcards(conditions: Conditions) -> Iterator[Condition]:
+    """Each fact that a `_` matches is a match of its own."""
+    for number, condition in enumerate(conditions):
+        if isinstance(condition, Pattern):
+            terms = (term or nodes.Variable(f"any {number} {place}") for place, term in enumerate(condition.arguments))
+            condition = condition.replace(arguments=tuple(terms))
+        yield condition
+
+
 def listed(goal: Conditions, matcher: Matcher, relaxation: DeleteRelaxation) -> Iterator[Condition]:
     """A goal's `forall` over fixed facts, as the list of facts that it asks for. More planners take that."""
     for condition in goal:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from decimal import Decimal
 from typing import TypeAlias
 
 Form: TypeAlias = "str | tuple[Form, ...]"
@@ -17,6 +18,44 @@ _REQUIREMENTS = {
     "forall": ":universal-preconditions",
 }
 _CONNECTIVES = ("and", "or", "not", "imply", "exists", "forall")
+_OPPOSITES = {"<": ">=", ">": "<="}
+
+
+class Numeral(str):
+    """A number, as opposed to the name of an object."""
+
+
+def numeral(number: float) -> Numeral:
+    if number != int(number):
+        return Numeral(format(Decimal(repr(number)), "f"))
+    return Numeral(f"{int(number)}{'' if abs(number) < 2**31 else '.0'}")  # VAL would wrap an integer around
+
+
+def is_comparison(form: Form) -> bool:
+    return form[0] in ("<", "<=", ">", ">=") or (form[0] == "=" and type(form[1]) is not str)
+
+
+def has_comparison(form: Form) -> bool:
+    if form[0] in _CONNECTIVES:
+        return any(map(has_comparison, form[2:] if form[0] in ("exists", "forall") else form[1:]))
+    return is_comparison(form)
+
+
+def for_tolerant_readers(form: Form, is_needed: bool = True) -> Form:
+    """VAL lets `(< 5 5)` pass. So wherever it matters that such a test fails, it becomes `(not (>= 5 5))`."""
+    match form:
+        case ("<" | ">" as sign, left, right) if not is_needed:
+            return "not", (_OPPOSITES[sign], left, right)
+        case ("not", part):
+            inner = for_tolerant_readers(part, False)
+            return inner[1] if inner[0] == "not" and is_comparison(inner[1]) else ("not", inner)
+        case ("and" | "or" as head, *parts):
+            return head, *(for_tolerant_readers(part, is_needed) for part in parts)
+        case ("imply" | "when" as head, condition, body):
+            return head, for_tolerant_readers(condition, False), for_tolerant_readers(body, is_needed)
+        case ("exists" | "forall" | ":derived" as head, variables, body):
+            return head, variables, for_tolerant_readers(body, is_needed and head != ":derived")
+    return form
 
 
 def all_of(parts: Iterable[Form], bare: bool = True) -> Form:
@@ -50,7 +89,7 @@ def words_in(form: Form) -> Iterator[str]:
 
 def condition_requirements(form: Form) -> Iterator[str]:
     head = form[0]
-    if head in _REQUIREMENTS:
+    if head in _REQUIREMENTS and not is_comparison(form):
         yield _REQUIREMENTS[str(head)]
     if head == "not" and form[1][0] in _CONNECTIVES:
         yield _REQUIREMENTS["or"]

@@ -2,31 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import combinations
+from sys import float_info
 from typing import NamedTuple
 
+from prodsys.ecosystem.pddl.arithmetic import Case, cases_of, lacks, update
 from prodsys.ecosystem.pddl.conditions import ExportContext, ExportScope, StaticTable
-from prodsys.ecosystem.pddl.rewriting import listed
-from prodsys.ecosystem.pddl.sexpr import Form, all_of, without_empty
+from prodsys.ecosystem.pddl.rewriting import listed, without_wildcards
+from prodsys.ecosystem.pddl.sexpr import Form, all_of, for_tolerant_readers, without_empty
 from prodsys.ecosystem.pddl.static_tables import Cases, Gates, Reach, inexpressible
 from prodsys.ecosystem.pddl.vocabulary import Vocabulary
 from prodsys.errors import InputError, Position, RunError
-from prodsys.grounding.effects import effect_groups
+from prodsys.grounding.effects import GroundEffect, effect_groups
 from prodsys.grounding.relaxation import DeleteRelaxation
 from prodsys.grounding.task import Ungroundable
 from prodsys.instance import Instance
 from prodsys.language import nodes
 from prodsys.language.analysis import simple_effects
-from prodsys.language.program import Derivation, Operator
+from prodsys.language.program import Derivation, Operator, ValueStatement
 from prodsys.language.resolve.checks import is_amount
-from prodsys.language.values import written
+from prodsys.language.values import Value, written
 from prodsys.limits import Budget
 from prodsys.matching.context import Origin, named
 from prodsys.matching.datalog.delta_rules import origin_of
 from prodsys.simulator import Simulator
 
+_KEEP_IN_A_FACT = "keep that value in a fact of its own, which the operators update"
 _Modify = tuple[nodes.Conditions, nodes.Modify]  # with the conditions of the `forall`s around it
 
 
@@ -41,15 +44,21 @@ class Action(NamedTuple):
 class Statements:
     """With `strips`, fixed conditions that STRIPS lacks become tables. `fill` completes the tables."""
 
-    def __init__(self, instance: Instance, simulator: Simulator, strips: bool) -> None:
+    def __init__(
+        self, instance: Instance, simulator: Simulator, strips: bool, families: Mapping[str, tuple[str, int]]
+    ) -> None:
         program = instance.program
         self._instance = instance
         self._simulator = simulator
         self._relaxation = relaxation = DeleteRelaxation(program)
-        self.vocabulary = Vocabulary(program)
+        self.vocabulary = Vocabulary(program, families)
         self.tables: list[StaticTable] = []
-        self._context = ExportContext(program, relaxation, self.vocabulary, self.tables, strips, instance.budget)
+        self._context = ExportContext(
+            program, relaxation, self.vocabulary, self.tables, strips, instance.budget, lambda: self._reach
+        )
         self._merges: list[tuple[ExportScope, _Modify, _Modify]] = []
+        self._assignments: list[tuple[ExportScope, list[tuple[ExportScope, GroundEffect]]]] = []
+        self.amounts: dict[Form, float] = {}  # the values of the other fixed functions
         self.costs: dict[Form, float] = {}  # the values of the cost functions
         self.actions = [self._action(operator) for operator in program.operators]
         self.derivations = [self._derivation(each) for stratum in relaxation.strata for each in stratum.derivations]
@@ -62,12 +71,15 @@ class Statements:
             for goal in program.goals
         ]
         self.goal = all_of((self._without_empty(goal) for goal in goals if goal != ("and",)), bare=False)
+        self.metric = program.objective and self._metric(program.objective)
 
     def fill(self, budget: Budget) -> None:
         self._instance = self._instance._replace(budget=budget)
         try:
             for merge in self._merges:
                 self._refuse_merge(*merge)
+            for scope, assignments in self._assignments:
+                self._refuse_meeting(scope, assignments)
             for table in self.tables:
                 try:
                     self._fill(table)
@@ -90,21 +102,38 @@ class Statements:
         origin = Origin(f"operator {operator.name}", operator.position)
         scope = ExportScope(self._context, origin, operator.conditions, first=operator.parameters)
         effects: list[Form] = []
+        assignments: list[tuple[ExportScope, GroundEffect]] = []
         for group in effect_groups(operator.effects, self._instance.program):
-            inner = scope.within(group.when, scope.visible) if group.scope else scope
+            when = tuple(without_wildcards(group.when)) if group.assignments else group.when
+            inner = scope.within(when, scope.visible) if group.scope else scope
             literals: list[Form] = []
             for change in group.changes:
                 inner.allow_any(change.arguments)
                 atom = inner.atom(change.relation, change.arguments, change.position)
                 literals.append(atom if change.adds else ("not", atom))
-            if inner is scope:
-                effects += literals
-            else:
-                body = ("when", all_of(inner.parts), all_of(literals)) if inner.parts else all_of(literals)
-                effects.append(self.vocabulary.quantified("forall", inner.variables, body))
+            cases: list[Case] = [Case((), literal) for literal in literals]
+            for assignment in group.assignments:
+                assignments.append((inner, assignment))
+                *key, value = assignment.arguments
+                target = inner.number(assignment.relation, key, assignment.position)
+                cases += (
+                    each._replace(value=update(target, each.value))
+                    for each in cases_of(value, inner, assignment.position)
+                )
+            effects += self._conditional(cases, None if inner is scope else inner)
+        if assignments:
+            self._assignments.append((scope, assignments))
         amount: Form | float
-        if isinstance(operator.cost, nodes.Literal | nodes.Constant):
+        if self._instance.program.objective:
+            amount = 1
+        elif isinstance(operator.cost, nodes.Literal | nodes.Constant):
             amount = _amount(self._simulator.matcher.value(origin, operator.cost), operator.position)
+        elif self.vocabulary.families and self._relaxation.is_fluent(operator.cost):
+            cases = cases_of(operator.cost, scope, operator.position)
+            effects += self._conditional(
+                [Case(when, ("increase", ("total-cost",), each)) for when, each in cases], None
+            )
+            amount = 0
         else:
             amount = scope.cost(operator.cost, operator.position)
         modifies = [(when, each) for when, each in simple_effects(operator.effects) if isinstance(each, nodes.Modify)]
@@ -116,8 +145,28 @@ class Statements:
         parameters = self.vocabulary.typed(scope.variables)
         return Action(name, parameters, precondition, tuple(map(self._without_empty, effects)), amount)
 
+    def _conditional(self, cases: list[Case], scope: ExportScope | None) -> Iterator[Form]:
+        """The effects of the cases, for each match of a scope within the action's."""
+        groups: dict[tuple[Form, ...], list[Form]] = {}
+        for when, effect in cases:
+            groups.setdefault((*scope.parts, *when) if scope else when, []).append(effect)
+        for when, effects in groups.items():
+            body = ("when", all_of(when), all_of(effects)) if when else all_of(effects)
+            if scope:
+                yield self.vocabulary.quantified("forall", scope.variables, body)
+            else:
+                yield from [body] if when else effects
+
+    def _metric(self, objective: ValueStatement) -> Form:
+        scope = ExportScope(self._context, Origin("the objective", objective.position), ())
+        match cases_of(objective.value, scope, objective.position):
+            case [Case((), value)]:
+                return ":metric", objective.keyword, value
+        feature = f"this `{objective.keyword}`, as a metric cannot test facts or choose between values"
+        raise InputError(f"PDDL cannot express {feature}", objective.position, _KEEP_IN_A_FACT)
+
     def _without_empty(self, form: Form) -> Form:
-        return without_empty(form, self.vocabulary.truth)
+        return for_tolerant_readers(without_empty(form, self.vocabulary.truth))
 
     def _derivation(self, derivation: Derivation) -> Form:
         scope = ExportScope(self._context, origin_of(derivation), derivation.conditions)
@@ -151,7 +200,9 @@ class Statements:
 
     def _fill(self, table: StaticTable) -> None:
         vocabulary = self.vocabulary
-        if table.kind != "cost":
+        if table.kind in ("cost", "amount"):
+            vocabulary.functions[table.name] = len(table.columns) - 1
+        else:
             vocabulary.predicates[table.name] = len(table.columns)
         if table.test:
             derivations = self._gates.derivations(table.name, table.cases, table.columns, table.test)
@@ -161,8 +212,23 @@ class Statements:
             self._simulator.database.meter.spend(10)
             if table.kind == "cost":
                 self.costs[vocabulary.atom(table.name, row[:-1])] = _amount(row[-1], table.position)
+            elif table.kind == "amount":
+                self.amounts[vocabulary.atom(table.name, row[:-1])] = finite(row[-1], table.position)
             else:
                 vocabulary.facts[vocabulary.atom(table.name, row)] = None
+
+    def _refuse_meeting(self, scope: ExportScope, assignments: list[tuple[ExportScope, GroundEffect]]) -> None:
+        """Two new values for one number make two facts here, and no valid step in PDDL."""
+        seen: set[tuple[Value, ...]] = set()
+        for inner, assignment in assignments:
+            if inner is scope and [other.relation for _, other in assignments].count(assignment.relation) == 1:
+                continue
+            target = (*named(scope.visible), *assignment.arguments[:-1])
+            for row in inner.cases.rows(self._reach, (*target, *named(inner.visible))):
+                if (changed := (assignment.relation, *row[: len(target)])) in seen:
+                    message = "numeric PDDL cannot express two effects that may change one number in one step"
+                    raise InputError(message, assignment.position, "join them, or test that their facts differ")
+                seen.add(changed)
 
     def _refuse_merge(self, scope: ExportScope, *modifies: _Modify) -> None:
         """Changes to different fields of one fact make one new fact, where PDDL would make two."""
@@ -173,6 +239,12 @@ class Statements:
         if targets[0] & targets[1]:
             feature = "two `modify` effects that may change different fields of one fact"
             raise inexpressible(feature, modify.position, "join them, or test that their facts differ")
+
+
+def finite(value: Value, position: Position) -> float:
+    if not isinstance(value, int | float) or not abs(value) <= float_info.max:
+        raise lacks(f"the value {written(value)} as a number", position)
+    return value
 
 
 def _amount(cost: float, position: Position) -> float:

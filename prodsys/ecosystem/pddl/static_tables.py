@@ -13,12 +13,13 @@ from prodsys.ecosystem.pddl.sexpr import Form
 from prodsys.ecosystem.pddl.vocabulary import Vocabulary
 from prodsys.errors import InputError, Position
 from prodsys.grounding.circuit import Circuit
+from prodsys.grounding.comparisons import Comparisons
 from prodsys.grounding.formulas import Bindings, Formulas
 from prodsys.grounding.reachability import explore, schemas_of
 from prodsys.grounding.relaxation import DeleteRelaxation
 from prodsys.grounding.task import FALSE, TRUE
 from prodsys.instance import Instance
-from prodsys.language.nodes import Condition, Conditions, Expression
+from prodsys.language.nodes import Condition, Conditions, Expression, Literal
 from prodsys.language.values import Fact, Row
 from prodsys.matching.context import ONCE, Origin, named
 from prodsys.matching.queries import Matcher
@@ -33,7 +34,8 @@ class Reach:
 
     def __init__(self, instance: Instance, relaxation: DeleteRelaxation) -> None:
         matcher = Matcher(instance.program, instance.database())
-        explore(matcher, relaxation, schemas_of(instance.program))
+        free = tuple(operator.replace(cost=Literal(0)) for operator in instance.program.operators)
+        explore(matcher, relaxation, schemas_of(instance.program.replace(operators=free)))
         self.facts: list[Fact] = []  # those that change; the first is atom 1
         literals = {}
         for name in sorted(relaxation.fluents):
@@ -42,6 +44,7 @@ class Reach:
             self.facts += ((name, row) for row in rows)
         self.circuit = Circuit(len(self.facts) + 1)
         self.formulas = Formulas(matcher, relaxation, self.circuit, literals)
+        self.formulas.by_cases = Comparisons(self.formulas).column
 
 
 class Cases:

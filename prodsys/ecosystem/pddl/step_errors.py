@@ -9,9 +9,11 @@ from sys import maxsize
 from prodsys import kernels
 from prodsys.ecosystem.pddl.allowance import WorkAllowance
 from prodsys.errors import LimitReached
+from prodsys.grounding.task import Ungroundable
 from prodsys.instance import Instance
 from prodsys.language import nodes
 from prodsys.language.analysis import binds
+from prodsys.language.printing import pddl_value_read_by
 from prodsys.language.program import Operator
 from prodsys.language.transform import walk
 from prodsys.limits import Meter, OutOfWork
@@ -26,20 +28,24 @@ def refuse_step_errors(instance: Instance) -> None:
     """Raises the planner's `RunError` for such a step, if a bounded search meets one."""
     program = instance.program
     has_typed_field = any(isinstance(node, nodes.Coercion) for node in walk((program.operators, program.strata)))
-    if has_typed_field or any(map(_may_have_two_outcomes, program.operators)):
-        _search(instance)
+    if (has_typed_field and not program.from_pddl) or any(map(_may_have_two_outcomes, program.operators)):
+        try:
+            _search(instance, lifted=False)
+        except Ungroundable:  # a number has left what a packed state holds, which may be an error
+            _search(instance, lifted=True)
 
 
 def _may_have_two_outcomes(operator: Operator) -> bool:
     """Whether its effects or its cost use a variable that is no parameter, or two of its changes might clash."""
-    hidden = binds(operator.conditions).keys() - set(operator.parameters)
+    determined = {*operator.parameters, *map(pddl_value_read_by, operator.conditions)}
+    hidden = binds(operator.conditions).keys() - determined
     return any(
         isinstance(node, nodes.Modify) or (isinstance(node, nodes.Variable) and node.name in hidden)
         for node in walk((operator.effects, operator.cost))
     )
 
 
-def _search(instance: Instance) -> None:
+def _search(instance: Instance, lifted: bool) -> None:
     """Breadth first through every state, as another planner may go anywhere; failing that, as `plan` searches."""
     from prodsys.planning.comparison import naming_ambiguity
     from prodsys.planning.options import Request
@@ -52,11 +58,13 @@ def _search(instance: Instance) -> None:
     allowance = WorkAllowance(instance.budget, _GROUNDING)
     bounded = instance._replace(budget=allowance)
     try:
-        problem = problem_of(bounded, Meter(allowance), (), whole=True, lifted=False)
+        problem = problem_of(bounded, Meter(allowance), (), whole=True, lifted=lifted)
     except OutOfWork:
         allowance.renew(inf)  # setting up a lifted space is only loading the facts
         problem = problem_of(bounded, Meter(allowance), (), whole=True, lifted=True)
-    if isinstance(problem, GroundProblem) and not problem.grounding.has_ambiguous_operators:
+    if isinstance(problem, GroundProblem) and not (
+        problem.grounding.has_ambiguous_operators or problem.grounding.task.numbers
+    ):
         return  # grounding has checked every value that could be stored
     is_ground = isinstance(problem, GroundProblem)
     checks = _GROUND_SEARCH if is_ground else _LIFTED_SEARCH

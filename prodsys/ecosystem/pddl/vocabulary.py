@@ -7,6 +7,7 @@ from itertools import groupby
 
 from prodsys.ecosystem.names import Names
 from prodsys.ecosystem.pddl.sexpr import Form
+from prodsys.grounding.numeric.families import column_of
 from prodsys.language import nodes
 from prodsys.language.program import Program
 from prodsys.language.transform import walk
@@ -25,10 +26,13 @@ _SECOND_WORDS = ("start", "end", "all")  # and likewise `at start`, `at end` and
 class Vocabulary:
     """Whatever is named here is declared in the export."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, families: Mapping[str, tuple[str, int]]) -> None:
         self._program = program
         self.names = Names("-", _RESERVED, KEYWORDS.union(_SECOND_WORDS))
         self.actions = {operator.name: self.names.fresh(operator.name) for operator in program.operators}
+        self.families = {family: self.names.fresh(wish) for family, (wish, _) in families.items()}
+        self.functions = {self.families[family]: arity for family, (_, arity) in families.items()}
+        self._with_numbers = {column_of(family)[0] for family in families}
         self.objects: dict[Value, str] = {}
         self.predicates: dict[str, int] = {}  # with the number of arguments
         self.relations: dict[str, str] = {}  # the predicate of each relation that is mentioned
@@ -49,7 +53,8 @@ class Vocabulary:
 
     def relation(self, name: str) -> str:
         if name not in self.relations:
-            self.relations[name] = self.predicate(name, len(self._program.relations[name].fields))
+            wish = f"has {name}" if name in self._with_numbers else name
+            self.relations[name] = self.predicate(wish, len(self._program.relations[name].fields))
         return self.relations[name]
 
     def predicate(self, wish: str, arity: int) -> str:
@@ -91,7 +96,7 @@ class Vocabulary:
     def _arrange_types(self) -> None:
         """PDDL's types form a tree. From the largest down, a type joins it if it lies within one branch."""
         program = self._program
-        statements = (program.operators, program.strata, program.goals)
+        statements = (program.operators, program.strata, program.goals, program.objective)
         used = dict.fromkeys(node.name for node in walk(statements) if isinstance(node, nodes.TypeSet))
         for kind in sorted(used, key=lambda kind: -len(program.types[kind])):
             members = program.types[kind]

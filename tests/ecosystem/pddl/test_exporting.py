@@ -20,7 +20,7 @@ from tests.twins.seeds import seeded
 
 def read_back(exported):
     program = prodsys.parse(exported.domain + exported.problem)
-    assert not program.warnings
+    assert all("has no value in :init" in each.message for each in program.warnings)  # for an action that never applies
     check_strictly(exported)
     return program
 
@@ -73,7 +73,7 @@ def test_generated_tasks_keep_their_optimum(tasks, rng):
             exported = export(program)
         except prodsys.InputError as error:
             assert error.position
-            if not program.from_pddl:
+            if not program.from_pddl and "computed from facts that change" not in error.message:
                 assert prodsys.plan(program).stats["space"] == "lifted"
             continue
         note(exported.domain + exported.problem)
@@ -100,6 +100,10 @@ FEATURES = {
     "a fixed aggregate": f"{WALK}operator go(?to: place) if at(?from), ?to <= ?from + count(wall(_)) {MOVE}",
     "a count": f"{WALK}operator go(?to: place) if count(at(?x), ?x < ?to) == ?to - 1 then at(?to)",
     "a sum": f"{WALK}operator go(?to: place) if sum(?x for at(?x)) >= ?to - 1 then at(?to)",
+    "a greatest value": f"{WALK}operator go(?to: place) if max(?x for at(?x)) + 1 == ?to then at(?to)",
+    "a sum in a function": (
+        f"{WALK}function load(?n) = ?n + sum(?x for at(?x))\noperator go(?to: place) if load(?to) <= 7 then at(?to)"
+    ),
     "a fixed test under a changing one": (
         f"{WALK}operator go(?to: place) if exists (at(?x), not (?to - ?x > 1)) then at(?to)"
     ),
@@ -186,7 +190,6 @@ REFUSED = {
     "operator a if n(?x) then n(?x + 1)": "without a known, modest bound",
     "operator a cost count(n(_)) then n(1)": "a cost that is computed from facts that change",
     "operator a then n(count(n(_)))": "a value that is computed from facts that change",
-    "operator a if max(?x for n(?x)) < 2 then n(1)": "a value that is computed from facts that change",
     "operator a if n(?x), ?x < 2 then n(1 // ?x)": "might be reached",
     "operator a cost ?x - 1 if n(?x) then n(1)": "cost may be -1",
     "operator a if r(_, _) as ?f, r(_, _) as ?g then modify ?f(x=1), modify ?g(y=1)": "different fields of one fact",
@@ -202,7 +205,6 @@ def test_what_cannot_be_expressed_is_named_with_its_line(line):
 
 def test_every_shipped_task_is_exported_for_strict_readers():
     tasks = shipped_tasks()
-    del tasks["doubling"]  # its values have no bound
     assert len(tasks) > 10
     for program in tasks.values():
         check_strictly(export(program))
@@ -251,6 +253,7 @@ def test_pddl_can_be_exported_again():
 @pytest.mark.parametrize("body", ["not (not (not ({0})))", "{0} or {0}"])
 def test_functions_that_are_too_large_to_write_out_are_refused(body, monkeypatch):
     monkeypatch.setattr("prodsys.ecosystem.pddl.conditions._MOST_SCOPES", 500)
+    monkeypatch.setattr("prodsys.ecosystem.pddl.exporting.normalised", lambda program, _: program)
     functions = "".join(f"function f{n + 1}(?x) = {body.format(f'f{n}(?x)')}\n" for n in range(35))
     text = f"{functions}function f0(?x) = p(?x)\noperator a(?y: 1..2) if f35(?y) then p(?y)\ngoal p(2)"
     with pytest.raises(prodsys.InputError, match="too large to export"):
