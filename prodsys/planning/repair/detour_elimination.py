@@ -14,7 +14,7 @@ from prodsys.instance import Instance
 from prodsys.simulator import Simulator
 from prodsys.steps import Step
 
-_MOST_TRIES = 100_000  # steps taken in all
+_MOST_TRIES = 20_000  # steps taken in all
 
 
 class DetourEliminator:

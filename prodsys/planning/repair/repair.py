@@ -1,42 +1,42 @@
 """Plan repair: turns an almost correct plan into a correct one, keeping as many of its steps as it can.
 
-It follows the old plan. At a step that does not apply it plans a bridge, to a state from which as much as
-possible of the rest works. It drops a step that is not needed, that no bridge reaches, or that leads into a
-dead end. Then it looks for a repair with fewer edits.
+Following the old plan has a head start. Then it shares the work with planning afresh, so that a repair never fails,
+or takes many times as long, where that succeeds.
 """
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from math import inf
 from typing import TYPE_CHECKING
 
-from prodsys.errors import LimitReached
+from prodsys import kernels
+from prodsys.errors import LimitReached, RunError
 from prodsys.instance import Functions, Instance
-from prodsys.language.program import Compiled, ConditionStatement, Program
+from prodsys.language.program import Program
 from prodsys.limits import Budget
+from prodsys.planning.attempt import Attempt
+from prodsys.planning.cost_planner import OUT_OF_MEMORY
+from prodsys.planning.incumbent import Incumbent
 from prodsys.planning.instance import planning_instance
 from prodsys.planning.options import Request
-from prodsys.planning.planner import Planner
-from prodsys.planning.plans.readings import settled
-from prodsys.planning.plans.validation import replay, steps_of
-from prodsys.planning.repair.compilation import cheapest_edits
-from prodsys.planning.repair.detour_elimination import DetourEliminator
-from prodsys.planning.repair.regression import targets_for
+from prodsys.planning.plans.validation import steps_of
+from prodsys.planning.repair.alignment import edits_between
+from prodsys.planning.repair.following import Follower, Repair, work_to_ground
 from prodsys.planning.repair.results import Edit as Edit
 from prodsys.planning.repair.results import RepairResult as RepairResult
 from prodsys.planning.results import PlanResult
-from prodsys.simulator import Simulator
+from prodsys.planning.spaces.problems import LiftedProblem
+from prodsys.planning.statistics import SearchStatistics
 from prodsys.steps import Step
 
 if TYPE_CHECKING:
     from prodsys.rules.cycle.actions import Asker
     from prodsys.rules.engine import Engine
 
-_BRIDGE_WORK = 20_000_000
-_COMPILATION_WORK = 10_000_000
+_HEAD_START = 200_000_000
+_LONG_SEARCH = 1_000_000_000
 
 
 def repair(
@@ -60,129 +60,91 @@ def repaired(instance: Instance, steps: Iterable[Step]) -> RepairResult:
         from prodsys.planning.repair.constrained import repaired_within
 
         return repaired_within(instance, steps_of(steps), repaired)
-    repairer = _Repairer(instance, steps_of(steps))
-    try:
-        outcome = repairer.run()
-        cost = None if isinstance(outcome, PlanResult) else replay(instance, _taken(outcome)).cost
-    except LimitReached as limit:
-        outcome, cost = PlanResult("gave_up", reason=limit.message), None
-    stats = {"searches": repairer.searches, "seconds": round(instance.budget.elapsed, 3)}
+    kernels.require_fresh()
+    race = _Race(instance, steps_of(steps))
+    outcome = race.run()
+    stats = {"searches": race.searches, "seconds": round(instance.budget.elapsed, 3)}
     if isinstance(outcome, PlanResult):
         return RepairResult(outcome.status, None, None, False, outcome.reason, (), stats)
-    plan = _taken(outcome)
-    stats |= {action: sum(edit.action == action for edit in outcome) for action in ("kept", "dropped", "added")}
-    assert cost is not None
-    return RepairResult("solved", tuple(plan), cost, cost == 0, "", tuple(outcome), stats)
+    edits, cost = outcome
+    stats |= {action: sum(edit.action == action for edit in edits) for action in ("kept", "dropped", "added")}
+    return RepairResult("solved", tuple(outcome.plan), cost, cost == 0, "", tuple(edits), stats)
 
 
-def _taken(edits: Iterable[Edit]) -> list[Step]:
-    return [edit.step for edit in edits if edit.action != "dropped"]
+class _Repaired(Exception):
+    """Ends the planning afresh."""
 
 
-def _counts(edits: Sequence[Edit]) -> tuple[int, int]:
-    return sum(edit.action == "dropped" for edit in edits), sum(edit.action == "added" for edit in edits)
+class _SharingStatistics(SearchStatistics):
+    """Calls `meanwhile` as the work goes on."""
+
+    def __init__(self, budget: Budget, meanwhile: Callable[[], None]) -> None:
+        super().__init__(budget)
+        self._meanwhile = meanwhile
+
+    def refill(self) -> None:
+        super().refill()
+        self._meanwhile()
 
 
-class _Repairer:
+class _Race:
     def __init__(self, instance: Instance, old: Sequence[Step]) -> None:
         self._instance = instance
-        self._old = old
-        self._fatal: set[int] = set()  # old steps that lead into a dead end
-        self._scratch: PlanResult | None = None
-        self.searches = 0
+        self._follower = Follower(instance, old)
+        self._following = self._follower.run()
+        self._is_following = True
+        self._statistics = _SharingStatistics(instance.budget, self._meanwhile)
+        self._afresh = Incumbent(instance, Request(), self._statistics)
 
-    def run(self) -> list[Edit] | PlanResult:
-        """The edits, or why there is no plan at all."""
-        self._old = settled(self._instance, self._old)
-        while True:
-            edits = list(self._follow())
-            ending = self._ending(edits)
-            if ending.plan is not None:
-                return self._bettered(self._shortened(edits + [Edit("added", step) for step in ending.plan]))
-            self._scratch = self._scratch or self._ending([])
-            if self._scratch.plan is None:
-                return self._scratch
-            # The goal is within reach at first and not at last: find the step after which it is not.
-            lost = bisect_left(range(len(edits) - 1), True, key=lambda n: self._ending(edits[: n + 1]).plan is None)
-            self._fatal.add(next(edit.number for edit in edits[lost:] if edit.action == "kept" and edit.number))
+    @property
+    def searches(self) -> int:
+        return self._follower.searches + ("space" in self._afresh.stats)
 
-    def _bettered(self, edits: list[Edit]) -> list[Edit]:
-        """Following the plan settles each gap by itself. On a small task, a search over all edits may do better."""
-        dropped, added = _counts(edits)
-        if dropped + added < 2 or not self._old:
-            return edits
-        self.searches += 1
-        other = cheapest_edits(self._instance, self._old, _COMPILATION_WORK)
-        if other is not None and _counts(other)[0] <= dropped and sum(_counts(other)) < dropped + added:
-            return other
-        return edits
+    def run(self) -> Repair | PlanResult:
+        """The repair with the fewer changes, or why there is no plan."""
+        follower, repairs = self._follower, []
+        try:
+            self._follow(lambda: follower.spent < _HEAD_START and not follower.has_met_dead_end)
+            if follower.best:
+                return follower.best
+            afresh = self._plan_afresh()
+        except LimitReached as limit:
+            afresh = PlanResult("gave_up", reason=limit.message)
+        if afresh.plan is not None and afresh.cost is not None:
+            repairs.append(Repair(edits_between(follower.old, afresh.plan), afresh.cost))
+            with suppress(LimitReached):
+                self._follow(self._is_due)
+        repairs = [*filter(None, [follower.best]), *follower.fallbacks, *repairs]
+        return min(repairs, key=lambda each: each.changes) if repairs else afresh
 
-    def _shortened(self, edits: list[Edit]) -> list[Edit]:
-        """Where one added step, in another place, can do the work of them all or of its bridge, it does."""
-        eliminator, done, seen = DetourEliminator(self._instance), list[Edit](), 0
+    def _plan_afresh(self) -> PlanResult:
+        try:
+            with suppress(_Repaired):
+                Attempt(self._instance, Request(), self._statistics, self._afresh, inf).run()
+        except LimitReached as limit:
+            return self._afresh.result(limit.message)
+        except MemoryError:
+            return self._afresh.result(OUT_OF_MEMORY)
+        return self._afresh.result()
 
-        def with_stand_in(before: list[Edit], detour: list[Edit], after: list[Edit]) -> list[Edit] | None:
-            if len(detour) < 2 or not (found := eliminator.stand_in(_taken(before), _taken(detour), _taken(after))):
-                return None
-            index = [*(n for n, edit in enumerate(before) if edit.action != "dropped"), len(before)][found[0]]
-            return [*before[:index], Edit("added", found[1]), *before[index:]]
+    def _meanwhile(self) -> None:
+        budget = self._instance.budget
+        activity = budget.activity
+        self._follow(self._is_due)
+        budget.activity = activity
+        if self._follower.best:
+            raise _Repaired
 
-        old, added = ([edit for edit in edits if (edit.action == "added") == new] for new in (False, True))
-        if shortest := with_stand_in(old, added, []):
-            return shortest
-        for action, group in groupby(edits, key=lambda edit: edit.action):
-            run = list(group)
-            seen += len(run)
-            if action == "added" and (shorter := with_stand_in(done, run, edits[seen:])):
-                done = shorter
-            else:
-                done += run
-        return done
+    def _is_due(self) -> bool:
+        """Following gets as much work as planning afresh, and of a long search a fifth as much."""
+        stats = self._afresh.stats
+        slowness = LiftedProblem.slowness if stats.get("space") == "lifted" else 1
+        work = work_to_ground(stats) + slowness * self._statistics.spent
+        return self._follower.spent < _HEAD_START + min(work, _LONG_SEARCH + work / 5)
 
-    def _follow(self) -> Iterator[Edit]:
-        simulator = Simulator(self._instance)
-        for number, step in enumerate(self._old, 1):
-            if number in self._fatal:
-                yield Edit("dropped", step, number, "no way to the goal was found after it")
-                continue
-            if not simulator.take(step):
-                rest = [other for later, other in enumerate(self._old[number:], number + 1) if later not in self._fatal]
-                here = self._instance._replace(facts=simulator.base_facts())
-                is_needless = simulator.goal_holds() or replay(here, rest).status == "valid"
-                bridge = None if is_needless else self._bridge(here, [step, *rest])
-                if bridge is None:
-                    why = "the plan works without it" if is_needless else simulator.operators.why_inapplicable(*step)[0]
-                    yield Edit("dropped", step, number, why)
-                    continue
-                for added in bridge:
-                    simulator.take(added)
-                    yield Edit("added", added)
-                simulator.take(step)
-            yield Edit("kept", step, number)
-
-    def _bridge(self, here: Instance, steps: Sequence[Step]) -> Sequence[Step] | None:
-        """The way to the most far-sighted of the targets that can be reached."""
-        targets = targets_for(here, steps)
-        nearest = self._search(here, targets[0], _BRIDGE_WORK).plan if targets else None
-        for goals in reversed(targets[1:]) if nearest is not None else ():
-            if (bridge := self._search(here, goals, _BRIDGE_WORK / 10).plan) is not None:
-                return bridge
-        return nearest
-
-    def _ending(self, edits: Sequence[Edit]) -> PlanResult:
-        """A way to the goal from where the edits lead. Only from the start does the search go on to a verdict."""
-        simulator = Simulator(self._instance)
-        for step in _taken(edits):
-            simulator.take(step)
-        if simulator.goal_holds():
-            return PlanResult("solved", ())
-        work = 10 * _BRIDGE_WORK if _taken(edits) else inf
-        return self._search(self._instance._replace(facts=simulator.base_facts()), self._instance.program.goals, work)
-
-    def _search(self, here: Instance, goals: tuple[ConditionStatement, ...], work: float) -> PlanResult:
-        self.searches += 1
-        program = here.program.replace(goals=goals, heuristic=None, compiled=Compiled())
-        result = Planner(here._replace(program=program), Request(), work).run()
-        if result.status == "gave_up" and here.budget.reached:  # memory may be free again, and a second look pass
-            raise LimitReached(result.reason)
-        return result
+    def _follow(self, is_due: Callable[[], bool]) -> None:
+        try:
+            while self._is_following and is_due():
+                self._is_following = next(self._following, False) is None
+        except RunError:  # a new plan may never come to where that was raised
+            self._is_following = False

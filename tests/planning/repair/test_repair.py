@@ -1,8 +1,13 @@
+from itertools import combinations
+from unittest.mock import patch
+
 import pytest
 from hypothesis import note
 
 import prodsys
 from prodsys import Step
+from prodsys.planning.repair import following, repair
+from prodsys.planning.repair.alignment import edits_between
 from tests.planning.plans.test_deordering import walked_pddl, walked_program, walked_switches
 from tests.planning.tasks import RIVER, example
 from tests.twins.planner import replay
@@ -121,3 +126,60 @@ goal fitted, shut
 """
     stats = repaired(prodsys.parse(text), [Step("open"), Step("fit", ("bad",)), Step("close")]).stats
     assert (stats["kept"], stats["dropped"], stats["added"]) == (2, 1, 2)
+
+
+@seeded(0.5)
+def test_an_alignment_keeps_as_many_steps_as_any_can(rng):
+    old, new = ([Step(rng.choice("abc")) for _ in range(rng.randrange(8))] for _ in range(2))
+    edits = edits_between(old, new)
+    assert [(edit.number, edit.step) for edit in edits if edit.action != "added"] == list(enumerate(old, 1))
+    assert [edit.step for edit in edits if edit.action != "dropped"] == new
+    common = [size for size in range(8) if set(combinations(old, size)) & set(combinations(new, size))]
+    assert sum(edit.action == "kept" for edit in edits) == max(common)
+
+
+@pytest.mark.parametrize("generate", [walked_program, walked_pddl])
+@seeded(0.06)
+def test_with_no_head_start_the_repair_is_valid_too(generate, rng):
+    text, space, steps = generate(rng)
+    with patch.object(repair, "_HEAD_START", -rng.choice([0, 10**12])):
+        result = repaired(prodsys.parse(text), damaged(rng, steps))
+    assert result.cost == pytest.approx(replay(space, result.plan))
+
+
+def test_a_plan_that_is_wrong_all_along_is_not_searched_at_every_step():
+    text = "facts at(0)\noperator go(?to: 1..4) if at(?to - 1) then at(?to), not at(?to - 1)\ngoal at(4)"
+    result = repaired(prodsys.parse(text), [Step("go", (9,))] * 300)
+    assert len(result.plan) == 4 and result.stats["searches"] < 40
+
+
+def test_a_limit_that_comes_once_there_is_a_new_plan_does_not_lose_it():
+    def out_of_time(follower):
+        follower.has_met_dead_end = True
+        yield
+        raise prodsys.LimitReached("the time is up")
+
+    with patch.object(following.Follower, "run", out_of_time), patch.object(repair._Race, "_meanwhile"):
+        assert actions(repaired(example("blocks"), BLOCKS[1:])) == "added kept kept kept"
+
+
+def test_an_error_where_only_the_old_plan_goes_is_no_obstacle():
+    text = """
+facts share(2)
+operator spoil if share(2) then share(0), not share(2)
+operator deal if share(?n), 4 / ?n > 1 then done
+goal done
+"""
+    assert actions(repaired(prodsys.parse(text), [Step("spoil"), Step("deal")])) == "dropped kept"
+
+
+def test_a_detour_that_runs_the_battery_flat_is_made_up_for():
+    text = """
+facts at(a), battery(50.5), road(a, b), road(b, x), road(x, c), road(c, d)
+operator drive(?to) cost 15 if at(?from), road(?from, ?to), battery(?b), ?b >= 15
+  then at(?to), not at(?from), battery(?b - 15), not battery(?b)
+operator charge if at(b), battery(?b) then battery(50.5), not battery(?b)
+goal at(d)
+"""
+    result = repaired(prodsys.parse(text), [Step("drive", (to,)) for to in "bcd"])
+    assert actions(result) == "kept added added kept kept"
