@@ -23,13 +23,15 @@ from prodsys.planning.repair.compilation import cheapest_edits
 from prodsys.planning.repair.detour_elimination import DetourEliminator
 from prodsys.planning.repair.regression import targets_for
 from prodsys.planning.repair.results import Edit
+from prodsys.planning.results import PlanResult
 from prodsys.simulator import Simulator
 from prodsys.steps import Step
 
 _BRIDGE_WORK = 20_000_000
+_BACK_UP = (6, 18)  # edits
 _COMPILATION_WORK = 10_000_000
 # The work that the meter of a search does not count.
-_TO_COMPILE, _FOR_AN_OPERATOR, _FOR_A_NUMERIC_OPERATOR = 8_000_000, 3_000, 20_000
+_TO_COMPILE, _FOR_AN_OPERATOR = 10_000_000, 4_000
 
 T = TypeVar("T")
 Pausing: TypeAlias = Generator[None, None, T]  # it pauses before each search
@@ -49,12 +51,17 @@ class Repair(NamedTuple):
 
 
 def work_to_ground(stats: Mapping[str, object]) -> int:
-    operators, each = stats.get("operators"), _FOR_A_NUMERIC_OPERATOR if "numbers" in stats else _FOR_AN_OPERATOR
-    return _TO_COMPILE + (each * operators if isinstance(operators, int) else 0)
+    operators = stats.get("operators")
+    return _TO_COMPILE + (_FOR_AN_OPERATOR * operators if isinstance(operators, int) else 0)
 
 
 def _taken(edits: Iterable[Edit]) -> list[Step]:
     return [edit.step for edit in edits if edit.action != "dropped"]
+
+
+def _passed(edits: Iterable[Edit]) -> int:
+    """How many of the old steps they settle."""
+    return sum(edit.action != "added" for edit in edits)
 
 
 def _counts(edits: Sequence[Edit]) -> tuple[int, int]:
@@ -74,20 +81,23 @@ class Follower:
         self.fallbacks: list[Repair] = []
         self.searches, self.spent = 0, 0.0
         self.has_met_dead_end = False
-        self._fatal: set[int] = set()  # old steps that lead into a dead end
         self._is_lifted = False
 
     def run(self) -> Iterator[None]:
         """It may end with no repair."""
         self.old = settled(self._instance, self.old)
+        edits: list[Edit] = []
         while True:
-            edits = yield from self._follow()
+            yield from self._follow(edits)
             if (ending := (yield from self._ending(edits))) is not None:
                 break
             self.has_met_dead_end = True
-            if (number := (yield from self._first_fatal(edits))) is None:
+            if (fatal := (yield from self._first_fatal(edits))) is None:
                 return
-            self._fatal.add(number)
+            dropped = edits[fatal]._replace(action="dropped", reason="no way to the goal was found after it")
+            while fatal and edits[fatal - 1].action == "added":  # the bridge to it goes too
+                fatal -= 1
+            edits[fatal:] = [dropped]
         edits += [Edit("added", step) for step in ending]
         self.best = self._checked(edits)
         if (shorter := self._shortened(edits)) != edits:
@@ -103,7 +113,7 @@ class Follower:
         return Repair(edits, verdict.cost)
 
     def _first_fatal(self, edits: Sequence[Edit]) -> Pausing[int | None]:
-        """No way to the goal is found after the edits. Bisect for the first old step after which there is none."""
+        """No way to the goal is found after the edits. Bisect for the first kept one after which there is none."""
         low, high = 0, len(edits) - 1
         while low < high:
             middle = (low + high) // 2
@@ -111,9 +121,9 @@ class Follower:
                 high = middle
             else:
                 low = middle + 1
-                passed = sum(edit.action != "added" for edit in edits[:low])
+                passed = _passed(edits[:low])
                 self.fallbacks.append(self._checked([*edits[:low], *edits_between(self.old[passed:], ending, passed)]))
-        return next((edit.number for edit in edits[low:] if edit.action == "kept"), None)
+        return next((place for place in range(low, len(edits)) if edits[place].action == "kept"), None)
 
     def _bettered(self, edits: list[Edit]) -> list[Edit]:
         """Following the plan settles each gap by itself. On a small task, a search over all edits may do better."""
@@ -146,27 +156,50 @@ class Follower:
                 done += run
         return done
 
-    def _follow(self) -> Pausing[list[Edit]]:
-        simulator, edits = Simulator(self._instance), []
-        for number, step in enumerate(self.old, 1):
-            if number in self._fatal:
-                edits.append(Edit("dropped", step, number, "no way to the goal was found after it"))
+    def _follow(self, edits: list[Edit]) -> Pausing[None]:
+        """Add the edits for the rest of the old plan."""
+        simulator, passed, unreached = self._after(edits), _passed(edits), 0
+        for number, step in enumerate(self.old[passed:], passed + 1):
+            if simulator.take(step):
+                edits.append(Edit("kept", step, number))
                 continue
-            if not simulator.take(step):
-                rest = [other for later, other in enumerate(self.old[number:], number + 1) if later not in self._fatal]
-                here = self._instance._replace(facts=simulator.base_facts())
-                is_needless = simulator.goal_holds() or replay(here, rest).status == "valid"
-                bridge = None if is_needless else (yield from self._bridge(here, [step, *rest]))
-                if bridge is None:
-                    why = "the plan works without it" if is_needless else simulator.operators.why_inapplicable(*step)[0]
-                    edits.append(Edit("dropped", step, number, why))
-                    continue
-                for added in bridge:
-                    simulator.take(added)
-                    edits.append(Edit("added", added))
-                simulator.take(step)
-            edits.append(Edit("kept", step, number))
-        return edits
+            here, rest = self._instance._replace(facts=simulator.base_facts()), self.old[number:]
+            if simulator.goal_holds() or replay(here, rest).status == "valid":
+                edits.append(Edit("dropped", step, number, "the plan works without it"))
+            elif (bridge := (yield from self._bridge(here, [step, *rest]))) is not None:
+                for taken in (*bridge, step):
+                    simulator.take(taken)
+                edits += [*(Edit("added", added) for added in bridge), Edit("kept", step, number)]
+                unreached = 0
+            elif unreached == 1 and (yield from self._back_up(edits, number)):
+                simulator, unreached = self._after(edits), 0
+            else:
+                edits.append(Edit("dropped", step, number, simulator.operators.why_inapplicable(*step)[0]))
+                unreached += 1
+
+    def _back_up(self, edits: list[Edit], number: int) -> Pausing[bool]:
+        """Steps in a row are out of reach, as when a detour has run a battery flat. Bridge to one from further back."""
+        step, ahead = self.old[number - 1], self.old[number - 1 :]
+        for count in _BACK_UP:
+            if count > len(ahead):  # more would be lost than saved
+                break
+            before = edits[:-count]
+            here, passed = self._instance._replace(facts=self._after(before).base_facts()), _passed(before)
+            if (bridge := (yield from self._bridge(here, ahead))) is not None:
+                edits[-count:] = [
+                    *edits_between(self.old[passed : number - 1], bridge, passed),
+                    Edit("kept", step, number),
+                ]
+                return True
+            if not before:
+                break
+        return False
+
+    def _after(self, edits: Sequence[Edit]) -> Simulator:
+        simulator = Simulator(self._instance)
+        for step in _taken(edits):
+            simulator.take(step)
+        return simulator
 
     def _bridge(self, here: Instance, steps: Sequence[Step]) -> Pausing[Sequence[Step] | None]:
         """The way to the most far-sighted of the targets that can be reached."""
@@ -174,25 +207,21 @@ class Follower:
             self.spent += _TO_COMPILE / 10
             yield
             return None
-        nearest = yield from self._search(here, targets[0], _BRIDGE_WORK)
+        nearest = (yield from self._search(here, targets[0], _BRIDGE_WORK)).plan
         for goals in reversed(targets[1:]) if nearest is not None else ():
-            if (bridge := (yield from self._search(here, goals, _BRIDGE_WORK / 10))) is not None:
+            if (bridge := (yield from self._search(here, goals, _BRIDGE_WORK / 10)).plan) is not None:
                 return bridge
         return nearest
 
     def _ending(self, edits: Sequence[Edit]) -> Pausing[Sequence[Step] | None]:
         """A way to the goal from where the edits lead."""
-        simulator = Simulator(self._instance)
-        for step in _taken(edits):
-            simulator.take(step)
+        simulator = self._after(edits)
         if simulator.goal_holds():
             return ()
         here = self._instance._replace(facts=simulator.base_facts())
-        return (yield from self._search(here, self._instance.program.goals, 10 * _BRIDGE_WORK))
+        return (yield from self._search(here, self._instance.program.goals, 10 * _BRIDGE_WORK)).plan
 
-    def _search(
-        self, here: Instance, goals: tuple[ConditionStatement, ...], work: float
-    ) -> Pausing[Sequence[Step] | None]:
+    def _search(self, here: Instance, goals: tuple[ConditionStatement, ...], work: float) -> Pausing[PlanResult]:
         yield
         program = here.program.replace(goals=goals, heuristic=None, compiled=Compiled())
         planner = CostPlanner(here._replace(program=program), Request(lifted=self._is_lifted), work)
@@ -202,4 +231,4 @@ class Follower:
         self._is_lifted = result.stats.get("space") == "lifted"  # so a grounding fails only once
         if result.status == "gave_up" and here.budget.reached:  # memory may be free again, and a second look pass
             raise LimitReached(result.reason)
-        return result.plan
+        return result

@@ -183,3 +183,16 @@ goal at(d)
 """
     result = repaired(prodsys.parse(text), [Step("drive", (to,)) for to in "bcd"])
     assert actions(result) == "kept added added kept kept"
+
+
+def test_steps_that_strand_the_plan_are_given_up_for_the_many_after_them():
+    text = """
+facts at(0), whole
+operator dash if at(0), whole then at(1), not at(0), not whole
+operator walk(?to: 1..9) if at(?to - 1), whole then at(?to), not at(?to - 1)
+operator limp(?to: 2..9) if at(?to - 1) then at(?to), not at(?to - 1)
+goal at(9)
+"""
+    old = [Step("dash"), *(Step("walk", (to,)) for to in range(2, 10))]
+    stats = repaired(prodsys.parse(text), old).stats
+    assert (stats["kept"], stats["dropped"], stats["added"]) == (8, 1, 1) and stats["searches"] < 8
