@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from math import inf
 
+from prodsys.grounding.reachability import OVERTAKEN, Meanwhile
 from prodsys.grounding.task import Ungroundable
 from prodsys.instance import Instance
 from prodsys.planning.ground_space import AmbiguousPath
@@ -30,14 +31,21 @@ class Attempt:
         self._statistics, self._incumbent = statistics, incumbent
 
     def run(self) -> None:
-        request, stats = self._request, self._incumbent.stats
+        request, incumbent, stats = self._request, self._incumbent, self._incumbent.stats
         sharing = Sharing(self._instance, self._statistics, request.optimal)
-        with self._statistics.timing("grounding"):
-            problem = self._ground(sharing)
+        problem = self._ground(sharing.catch_up if self._is_open_choice and not request.trace else None)
+        if request.anytime and isinstance(problem, NotGround) and problem.because == OVERTAKEN:
+            self._note(problem)
+            self._run_lifted_portfolio(problem, sharing)
+            if incumbent.known.status != "solved" or incumbent.known.optimal:
+                return
+            problem = self._ground(None)  # a ground task has far better means to find cheaper plans
         if isinstance(problem, NotGround):
             self._search_lifted(problem, sharing)
             return
         sharing.close()
+        for name in ("lifted_because", "grew"):
+            stats.pop(name, None)
         stats.update(space="ground", facts=problem.task.basic_count, operators=problem.task.operator_count)
         if not problem.goal_is_reachable:
             self._explain_unreachable(problem)
@@ -48,22 +56,23 @@ class Attempt:
             replay(self._instance, map(problem.step, ambiguity.args[0]))
             raise
         except Ungroundable as cause:  # such as a number that is too large for a packed state
-            if self._incumbent.pending:
-                self._incumbent.accept(self._incumbent.pending)
-            if self._incumbent.known.status != "solved" or request.optimal or request.anytime:
+            if incumbent.pending:
+                incumbent.accept(incumbent.pending)
+            if incumbent.known.status != "solved" or request.optimal or request.anytime:
                 self._search_lifted(NotGround(str(cause)), sharing)
 
     @property
     def _is_open_choice(self) -> bool:
         return self._request.method == "auto" and not self._request.heuristics
 
-    def _ground(self, sharing: Sharing) -> GroundProblem | NotGround:
+    def _ground(self, meanwhile: Meanwhile | None) -> GroundProblem | NotGround:
         request = self._request
         if request.lifted:
             return ASKED_FOR
-        meanwhile = sharing.catch_up if self._is_open_choice and not request.trace else None
         # The classical methods are there to be watched and compared, so they get the space as it is.
-        return grounded(self._instance, self._statistics, request.heuristics, request.method != "auto", meanwhile)
+        whole = request.method != "auto"
+        with self._statistics.timing("grounding"):
+            return grounded(self._instance, self._statistics, request.heuristics, whole, meanwhile)
 
     def _search_ground(self, problem: GroundProblem) -> None:
         request, statistics, incumbent = self._request, self._statistics, self._incumbent
@@ -79,15 +88,18 @@ class Attempt:
             search_alone(problem, request, statistics, incumbent)
         self._improve(problem)
 
-    def _search_lifted(self, cause: NotGround, sharing: Sharing) -> None:
-        instance, statistics, incumbent = self._instance, self._statistics, self._incumbent
+    def _note(self, cause: NotGround) -> None:
+        """For the statistics, and for the message of a limit."""
+        incumbent, budget = self._incumbent, self._instance.budget
         incumbent.stats.update(space="lifted", lifted_because=cause.because)
-        instance.budget.activity = incumbent.activity
         if cause.grew:
             incumbent.stats["grew"] = cause.grew
-        if cause is not ASKED_FOR:
-            why = ": ".join(filter(None, cause))
-            instance.budget.activity = lambda: f"{incumbent.activity()} without grounding, as {why}"
+        why = "" if cause is ASKED_FOR else f" without grounding, as {': '.join(filter(None, cause))}"
+        budget.activity = lambda: incumbent.activity() + why
+
+    def _search_lifted(self, cause: NotGround, sharing: Sharing) -> None:
+        instance, statistics, incumbent = self._instance, self._statistics, self._incumbent
+        self._note(cause)
         statistics.cap = statistics.spent + self._work / LiftedProblem.slowness
         if incumbent.known.status == "solved":
             problem = LiftedProblem(instance, statistics, cause.because)

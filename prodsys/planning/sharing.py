@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 # Work is in rows visited. A row of a grounding costs about 60 in all, and a unit of its work about 2.
 _LEAST_DUE = 400_000  # so most tasks are ground before the lifted searches begin
-_FOR_A_FACT = 40  # what it costs to give each search a copy
+# What it costs to set the searches up.
+_FOR_A_FACT = 40
+_FOR_AN_OPERATOR = 4_000
+# What they earn.
 _FOR_A_ROW = 5
 _MOST_FOR_A_ROW = 100
 _MANY_ROWS = 300_000
@@ -23,7 +26,7 @@ _MUCH_WORK = 10_000_000
 def _due(work: int, rows: int, optimal: bool) -> float:
     """The lifted work that a grounding of this size has earned. Blind search seldom wins, and so earns less."""
     for_a_row = min(_FOR_A_ROW * max(1, rows / _MANY_ROWS) ** 2, _MOST_FOR_A_ROW)
-    return (rows * for_a_row + work / 10 + 2 * max(0, work - _MUCH_WORK)) / (5 if optimal else 1)
+    return (rows * for_a_row + work / 20 + 2 * max(0, work - _MUCH_WORK)) / (5 if optimal else 1)
 
 
 class Sharing:
@@ -33,6 +36,7 @@ class Sharing:
         self._instance, self._statistics, self._optimal = instance, statistics, optimal
         self._portfolio: LiftedPortfolio | None = None
         self._error: RunError | None = None
+        self._setup = _FOR_A_FACT * len(instance.facts) + _FOR_AN_OPERATOR * len(instance.program.operators)
 
     @property
     def portfolio(self) -> LiftedPortfolio:
@@ -48,7 +52,7 @@ class Sharing:
     def catch_up(self, work: int, rows: int) -> bool:
         """Called as grounding goes on, with its work and size so far. Returns whether it is no longer needed."""
         due = _due(work, rows, self._optimal)
-        if due < max(_LEAST_DUE, _FOR_A_FACT * len(self._instance.facts)) or self._error:
+        if due < max(_LEAST_DUE, self._setup) or self._error:
             return False
         try:
             self.portfolio.run(due)

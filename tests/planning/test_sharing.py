@@ -73,3 +73,18 @@ def test_a_limit_in_the_lifted_space_says_why_it_was_chosen():
     assert re.search(
         r"without grounding, as .*new values: the (relation s|operator up), .*:[23]:\d+, grew", result.reason
     )
+
+
+def test_anytime_reports_the_lifted_plan_and_then_improves_it_on_the_ground_task():
+    text = """
+type n = 1..150
+operator join(?a: n, ?b: n) then joined(?a, ?b)
+operator fly cost 9 then there
+operator walk then halfway
+operator arrive if halfway then there
+goal there, joined(1, 1)"""
+    found = []
+    result = prodsys.plan(prodsys.parse(text), anytime=True, on_plan=found.append)
+    assert found[0].stats["space"] == "lifted"
+    assert [each.cost for each in found] == sorted({each.cost for each in found}, reverse=True)
+    assert (result.cost, result.optimal, result.stats["space"]) == (3, True, "ground")

@@ -20,6 +20,8 @@ _TURN = 20_000
 _HEAD_START = 30_000  # of the first search, which is all that a small task needs
 _PATIENCE = 1_500_000
 _OVERDUE = 5
+_MANY_STATES = 30
+_FINE, _COARSE = "whole relaxed plans", "unary relaxed plans"
 _SHORTENING = 100_000
 
 
@@ -99,7 +101,15 @@ class LiftedPortfolio:
         elif search.status is not Status.IN_PROGRESS:
             self.finish = Finish(member.name, search, space, search.solution)
             return
+        if member.name == _FINE and search.expanded > _MANY_STATES:
+            self._demote(_COARSE)
         self._statistics.spend(spent)
+
+    def _demote(self, name: str) -> None:
+        """A coarse relaxation matters most where the fine one is too slow."""
+        for member in self._members:
+            if member.name == name:
+                member.share = 1 / 4
 
     def shortened(self) -> list[int]:
         """The plan of the `finish`, after a share of the work has gone into leaving out needless steps."""

@@ -129,7 +129,7 @@ class RelaxedRules:
         for number, operator in enumerate(self._program.operators):
             origin = Origin(f"operator {operator.name}", operator.position)
             conditions = tuned(operator.conditions, self._matcher)
-            self._matcher.database.spend(_CONDITION_WORK * len(conditions) // 3)
+            self._matcher.database.spend(_CONDITION_WORK * (len(conditions) + len(operator.effects)) // 2)
             for group in effect_groups(operator.effects, self._program):
                 for change in group.changes:
                     if change.adds:
