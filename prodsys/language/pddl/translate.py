@@ -216,12 +216,15 @@ class _Translation:
 
     def _warn_of_missing_values(self) -> None:
         updates = [update for action in self._actions for update in action.updates]
-        assigned = {update.target.function for update in updates if not update.sign}
+        assigned = self._assigned()
         for name, term in ({update.target.function: update.target for update in updates} | self._formulas.read).items():
             if not (term.is_total or name in assigned or self._initial.values.get(name)):
                 message = f"{name} has no value in :init, so nothing that reads or changes it applies"
                 hint = f"add (= ({name}{' ...' if term.arguments else ''}) 0), or another value"
                 self._diagnostics.append(Diagnostic(message, term.form.position, hint, "warning"))
+
+    def _assigned(self) -> set[str]:
+        return {update.target.function for action in self._actions for update in action.updates if not update.sign}
 
     def _read_metric(self, section: SExpression) -> None:
         if len(section) == 1:
@@ -241,8 +244,7 @@ class _Translation:
             if () not in self._initial.values.get(TOTAL_TIME, ()):
                 self._set_value(TOTAL_TIME, (), 0)
         term = self._formulas.term(form, {})
-        assigned = {u.target.function for action in self._actions for u in action.updates if not u.sign}
-        if not term.is_total and term.function not in assigned:
+        if not term.is_total and term.function not in self._assigned():
             hint = f"add (= ({' '.join(map(str, form))}) 0) to :init"
             raise InputError(f"the metric reads {term.function}, which has no value", form.position, hint)
         return term

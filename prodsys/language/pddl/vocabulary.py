@@ -100,8 +100,11 @@ class Declarations:
 
     def declare_function(self, form: SExpression) -> None:
         name = f"{form.head}=" if form.head in self.predicates else form.head
-        value = Field("", "float" if form.head in self.changing else "any")
-        self.functions[form.head] = self._relation(name, form, value)
+        relation = self._relation(name, form, Field(""))
+        if form.head in self.changing:  # only a declared relation keeps a whole number as a float
+            arguments = (Field(f"argument{place}") for place in range(1, len(relation.fields)))
+            relation = relation.replace(fields=(*arguments, Field("value", "float")), declared=True)
+        self.functions[form.head] = relation
 
     def members(self, kinds: tuple[str, ...]) -> Mapping[str, None]:
         return self.types[kinds[0]] if len(kinds) == 1 else {m: None for kind in kinds for m in self.types[kind]}

@@ -69,6 +69,7 @@ def test_a_random_walk(rng):
         ("(assign (missing) (- (x)))", "ab", "(< (missing) -4)"),
         ("(assign x (+ 1 2 (* x 2 2)))", "ab", "(= 23 x)"),
         ("(when (p ?y) (increase (missing) 1))", "ab", "(done)"),
+        ("(assign (x) 9007199254740993)", "ab", "(= (x) 9007199254740992)"),  # it rounds, as a float
     ],
 )
 def test_effects_read_the_old_state_and_increases_add_up(effect, step, goal):
@@ -149,3 +150,21 @@ def test_a_plan_must_end_where_the_metric_is_defined():
 @pytest.mark.parametrize("nested", ["(+ 1 " * 3000 + "(x)" + ")" * 3000, "(+ " * 3000 + "(x)" + " 1)" * 3000], ids=len)
 def test_a_long_sum_may_be_nested(nested):
     assert replayed(task(goal=f"(= {nested} 3005)"), "ab").status == "valid"
+
+
+@seeded(0.3)
+def test_plans_agree_with_breadth_first_search(rng):
+    twin = Writer(rng).task()._replace(metric=None)
+    depths, reached = {twin.start: 0}, [twin.start]
+    for state in reached:
+        for after in twin.steps(state).values() if depths[state] < 2 else ():
+            if after not in depths:
+                depths[after] = depths[state] + 1
+                reached.append(after)
+    target = rng.choice(reached)
+    values = [("=", *pair) for pair in sorted(target.numbers - twin.start.numbers)]
+    twin = twin._replace(goal=("and", *values, *sorted(target.atoms - twin.start.atoms)))
+    note(text := "\n".join(twin.texts()))
+    program = prodsys.parse(text)
+    shortest = min(depth for state, depth in depths.items() if twin.score(state, depth) is not None)
+    assert len(prodsys.plan(program, optimal=True, budget=prodsys.Budget(5)).plan) == shortest
