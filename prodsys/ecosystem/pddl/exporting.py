@@ -23,8 +23,10 @@ from prodsys.errors import InputError
 from prodsys.grounding.normal_form import normalised
 from prodsys.grounding.numeric.families import column_of
 from prodsys.instance import Functions, Instance
+from prodsys.language.nodes import Aggregate
 from prodsys.language.printing import Printer
 from prodsys.language.program import Compiled, ConditionStatement, Program
+from prodsys.language.transform import walk
 from prodsys.language.values import Value, text_of
 from prodsys.limits import Budget, OutOfWork
 from prodsys.planning.instance import planning_instance
@@ -160,9 +162,8 @@ def _classical(instance: Instance, is_optional: bool) -> Export:
     try:
         statements = filled(priced)
     except InputError as refusal:
-        if is_optional:
+        if is_optional or not _has_other_spellings(priced.program):
             raise
-        # PDDL may have another spelling of it.
         priced = priced._replace(program=normalised(priced.program, priced.database()))
         try:
             statements = filled(priced)
@@ -175,6 +176,10 @@ def _classical(instance: Instance, is_optional: bool) -> Export:
         with suppress(InputError, OutOfWork):  # its tables may be out of reach
             statements = _as_strips(priced, simulator, statements)
     return _written(instance, statements)
+
+
+def _has_other_spellings(program: Program) -> bool:
+    return bool(program.functions) or any(isinstance(node, Aggregate) for node in walk(program.statements()))
 
 
 def _as_strips(instance: Instance, simulator: Simulator, statements: Statements) -> Statements:

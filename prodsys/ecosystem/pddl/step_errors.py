@@ -74,6 +74,7 @@ def _search(instance: Instance, lifted: bool) -> None:
         exploration.run()
         return
     allowance.renew(_GROUNDING + checks if is_ground else checks)
-    result = Planner(bounded, Request(lifted=not is_ground)).run()
-    if instance.budget.reached:
-        raise LimitReached(result.reason or "a limit was reached while exporting")
+    with suppress(OutOfWork):  # as it may be while a plan is replayed
+        result = Planner(bounded, Request(lifted=not is_ground)).run()
+        if instance.budget.reached:
+            raise LimitReached(result.reason or "a limit was reached while exporting")

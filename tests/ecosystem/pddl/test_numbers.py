@@ -61,6 +61,17 @@ JUDGED = {
 }
 
 
+@pytest.fixture(autouse=True, scope="module")
+def short_searches():
+    """Most of these spaces have no end, so the search for a faulty step would use all its work."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("prodsys.ecosystem.pddl.step_errors._GROUND_SEARCH", 1)
+        patch.setattr("prodsys.ecosystem.pddl.step_errors._LIFTED_SEARCH", 1)
+        patch.setattr("prodsys.ecosystem.pddl.step_errors._GROUNDING", 3)
+        patch.setattr("prodsys.ecosystem.pddl.exporting._MOST_CLASSICAL_CHECKS", 10)
+        yield
+
+
 @pytest.mark.parametrize("text", NUMERIC.values(), ids=NUMERIC)
 def test_numbers_keep_their_meaning(text):
     program = prodsys.parse(text)
@@ -92,7 +103,7 @@ def test_numeric_pddl_can_be_exported_again(rng):
         steps = staticmethod(lambda state: {step: (1, after) for step, after in twin.steps(state).items()})
 
     try:
-        exported = export(prodsys.parse(text))
+        exported = export(prodsys.parse(text), numeric=True)
     except prodsys.InputError as error:
         assert error.position
     else:
@@ -143,5 +154,5 @@ def test_numbers_are_objects_only_where_that_takes_few_facts():
 )
 def test_what_cannot_be_expressed_is_named_with_its_line(text, message):
     with pytest.raises(prodsys.InputError, match=message) as caught:
-        export(prodsys.parse(text))
+        export(prodsys.parse(text), numeric=True)
     assert caught.value.position.line == 3
