@@ -71,7 +71,7 @@ class Statements:
             for goal in program.goals
         ]
         self.goal = all_of((self._without_empty(goal) for goal in goals if goal != ("and",)), bare=False)
-        self.metric = program.objective and self._metric(program.objective)
+        self.metric = self._metric(program.objective) if program.objective else None
 
     def fill(self, budget: Budget) -> None:
         self._instance = self._instance._replace(budget=budget)
