@@ -32,14 +32,13 @@ def outcomes(
     from prodsys.planning.portfolio.satisficing import SatisficingPortfolio
 
     best: Improvement | None = None
-    has_equal_costs = len(set(analyses.task.costs)) <= 1
     with closing(SatisficingPortfolio(analyses, worker, worker_count, trace).run()) as searching:
         for outcome in searching:
             yield outcome
             if outcome and outcome.moves is not None:
                 best = _better(analyses, best, outcome)
                 yield best.outcome()
-                if best.is_final or _needs_no_second_opinion(best, has_equal_costs):
+                if best.is_final or _needs_no_second_opinion(best):
                     break
                 improved_at = analyses.statistics.spent
         else:
@@ -48,7 +47,7 @@ def outcomes(
                 yield best.outcome()
     if best is None:
         return
-    wants_costs = not (has_equal_costs or best.is_final or trace) and best.replanned < _RESHAPED
+    wants_costs = not (best.has_equal_costs or best.is_final or trace) and best.replanned < _RESHAPED
     work = _BY_COST * best.effort() if wants_costs and analyses.statistics.has_time_to_spare else 0
     if work and (found := _greedy_by_cost(analyses, best.cost, work, _MILD_SEED)):
         best = _better(analyses, best, found)
@@ -65,9 +64,9 @@ def _better(analyses: TaskAnalyses, best: Improvement | None, outcome: SearchOut
     return other if best is None or other.is_final or other.cost < best.cost else best
 
 
-def _needs_no_second_opinion(best: Improvement, has_equal_costs: bool) -> bool:
+def _needs_no_second_opinion(best: Improvement) -> bool:
     """Other searches will hardly beat a plan that is about as short as a relaxed one, or that replanning reshaped."""
-    return best.stretch <= 3 if best.replanned >= _RESHAPED else has_equal_costs and best.stretch <= 1.3
+    return best.stretch <= 3 if best.replanned >= _RESHAPED else best.has_equal_costs and best.stretch <= 1.3
 
 
 def _ever_better(analyses: TaskAnalyses, best: Improvement, worker: int, worker_count: int) -> Outcomes:

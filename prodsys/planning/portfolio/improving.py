@@ -31,6 +31,7 @@ _MOST_EFFORT = 1_000_000_000
 _SHORT_PLAN = 60
 _FIRST_EDGES, _MOST_EDGES = 1_000, 3_000_000
 _TRIALS_FOR_A_STEP = 3  # in a row that gain nothing
+_STUCK = 10  # such trials, after which they take out more, and may go on from a worse plan
 _WORK_FOR_EACH_STEP = 10_000_000  # of the plan to have a trial: a short plan needs few, however quick they are
 _SLICES = 8  # of a thorough round, in which the slack falls to 0
 
@@ -74,6 +75,7 @@ class Improvement:
         self._take(first.moves or ())
         self._edges = _FIRST_EDGES
         self.replanned = 0.0
+        self.has_equal_costs = len(set(analyses.task.costs)) <= 1
 
     @property
     def is_final(self) -> bool:
@@ -108,7 +110,8 @@ class Improvement:
             with self._statistics.capped("improving", effort / 8):
                 self._search_neighbourhood()
         if not self.is_final:
-            trust = _TO_REPLAN * min(max(self.stretch, 1), _MOST_STRETCH)
+            # The first searches count steps, so there is more to gain where costs differ.
+            trust = _TO_REPLAN * min(max(self.stretch, 1) * (1 if self.has_equal_costs else 3), _MOST_STRETCH)
             self._replan(_Allowance(self._statistics, trust * effort, effort))
         self.by_wider_neighbourhoods()
 
@@ -175,7 +178,7 @@ class Improvement:
         replanner, fruitless = self._replanner(0), 0
         with self._statistics.capped("improving", allowance.most):
             while allowance.is_left and fruitless < _TRIALS_FOR_A_STEP * len(replanner.moves):
-                before = replanner.cost
+                before, replanner.slack = replanner.cost, float(fruitless > _STUCK)
                 fruitless = 0 if _trial(replanner) else fruitless + 1
                 allowance.earn(before, replanner.cost)
         self._take_replanned(replanner, self.cost)
