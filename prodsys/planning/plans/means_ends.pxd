@@ -10,7 +10,7 @@ cdef class MeansEnds:
     cdef GroundSpace _space
     cdef BatchedMeter _meter
     cdef JaggedArray preconditions, achievers, _readers, _effects
-    cdef int[::1] owner, _subjects, _goals, _reached_in, _readers_on_way, _next
+    cdef int[::1] owner, _subjects, _terms, _goals, _reached_in, _readers_on_way, _next
     cdef double[::1] _distances
     cdef IntVector steps, first_gain, gains, rules, way
     cdef double unit, cost, bound, _best
@@ -28,7 +28,8 @@ cdef class MeansEnds:
     @cython.locals(rank=cython.double)
     cdef int subject(self, int action) except -1
     cdef bint uses_up(self, int action, int literal) noexcept
-    @cython.locals(work=cython.longlong, literal=cython.int, action=cython.int, unmet=cython.int, lacking=cython.int)
+    @cython.locals(work=cython.longlong, literal=cython.int, action=cython.int, unmet=cython.int, lacking=cython.int,
+                   comparison=cython.int)
     cdef bint _find_way(self, int wanted) except -1
     @cython.locals(work=cython.longlong, literal=cython.int, action=cython.int, extra=cython.double, lacking=cython.int)
     cdef bint find_chain(self, int wanted, int[::1] rarity) except -1

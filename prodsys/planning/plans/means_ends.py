@@ -41,6 +41,7 @@ class MeansEnds:
         self._readers = relaxation.readers
         self._effects = effects_by_operator(space.task)
         self._subjects = ints(self.preconditions.count, -1)
+        self._terms = space.task.numbers.terms if space.task.numbers else ints(space.task.atom_count, -1)
         self._goals = ints(self.preconditions.count, relaxation.always)  # one that each action gives
         for goal in space.task.goal:
             for action in self.achievers.row(goal):
@@ -156,11 +157,16 @@ class MeansEnds:
         return place < end
 
     def _find_way(self, wanted: int) -> bool:
-        """The cheapest from the end of the walk, judging each action's other conditions as they are now."""
-        truth, preconditions, work = self._space.truth, self.preconditions, 0
+        """The cheapest from the end of the walk, judging each action's other conditions as they are now.
+
+        If there is none, the `blocker` is the nearest comparison of numbers that it wanted.
+        """
+        truth, preconditions, work, comparison = self._space.truth, self.preconditions, 0, -1
         self._begin(wanted)
         while work < self.most_work and (literal := self._pop()) >= 0:
             work += 40 + 12 * self.achievers.length(literal)
+            if comparison < 0 and self._terms[literal >> 1] >= 0:
+                comparison = literal
             for entry in range(self.achievers.start[literal], self.achievers.start[literal + 1]):
                 action, unmet, lacking = self.achievers.items[entry], 0, -1
                 for place in range(preconditions.start[action], preconditions.start[action + 1]):
@@ -171,6 +177,8 @@ class MeansEnds:
                 else:  # of equal ways, that which reaches goals in passing
                     self._reach(lacking, action, literal, 0.005 + 0.005 * truth[self._goals[action]])
         self._meter.spend(work)
+        if self._first_action < 0 <= comparison:
+            self.blocker = comparison
         return self._list_way()
 
     def find_chain(self, wanted: int, rarity: array[int]) -> bool:

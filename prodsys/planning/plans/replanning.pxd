@@ -39,6 +39,8 @@ cdef class GoalReplanner:
     cdef bint _put_back(self) except -1
     cdef bint _finish(self) except -1
     cdef bint _follow_with_fixes(self) except -1
+    cdef bint _draft_with_fix(self) except -1
+    cdef int _mark_supports(self) except -1
     @cython.locals(is_done=cython.bint)
     cdef int _follow(self) except -1
     @cython.locals(link=cython.int, is_after_link=cython.bint)

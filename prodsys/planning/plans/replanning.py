@@ -176,31 +176,41 @@ class GoalReplanner:
         return True
 
     def _finish(self) -> bool:
-        for _ in range(2):
-            for place in range(self._goals.size):
-                if not self._walk.achieve(self._goals.data[place], self._depth):
-                    return False
+        """Go on to the goals that do not hold. The way to one may undo another."""
+        walk = self._walk
+        for _ in range(_MOST_FIXES):
+            place = 0
+            while place < self._goals.size and walk.achieve(self._goals.data[place], self._depth):
+                place += 1
             if self._space.unmet_goals_here() == 0:
-                return self._walk.cost <= self._walk.bound
+                return walk.cost <= walk.bound
+            if place < self._goals.size and not (self._draft_with_fix() and self._follow_with_fixes()):
+                break
         return False
 
     def _follow_with_fixes(self) -> bool:
-        """A condition that cannot be met where it is needed, such as for a charged battery, is met a little earlier."""
-        walk = self._walk
         for _ in range(_MOST_FIXES):
             stuck = self._follow()
             if stuck == self._draft.steps.size:
                 return True
-            if walk.blocker < 0 or walk.cost > walk.bound:
-                break
             self._draft, self._spare = self._spare, self._draft
-            if not self._draft_with(
-                walk.blocker, _LOOSE, max(walk.steps.size - 3 - walk.below(20), 0), walk.steps.size
-            ):
+            if not self._draft_with_fix():
                 break
             for place in range(stuck, self._spare.steps.size):
                 self._draft.add(self._spare.steps.data[place], self._spare.purposes.data[place])
         return False
+
+    def _draft_with_fix(self) -> bool:
+        """A condition that cannot be met where it is needed, such as for a charged battery, is met a little earlier."""
+        walk, end = self._walk, self._walk.steps.size
+        if walk.blocker < 0 or walk.cost > walk.bound:
+            return False
+        self._mark_supports()
+        return self._draft_with(walk.blocker, _LOOSE, max(end - 3 - walk.below(20), 0), end)
+
+    def _mark_supports(self) -> None:
+        while self._purposes.size < self._walk.steps.size:
+            self._purposes.push(_SUPPORT)
 
     def _follow(self) -> int:
         """Walk along the draft. Returns the place at which that failed, or else its length."""
@@ -218,8 +228,7 @@ class GoalReplanner:
                 is_done = walk.achieve(purpose, self._depth)
             elif purpose == _LOOSE and (is_done := walk.enable(operator, self._depth)):
                 walk.take(operator)
-            while self._purposes.size < walk.steps.size:
-                self._purposes.push(_SUPPORT)
+            self._mark_supports()
             if not is_done or walk.cost > walk.bound:
                 return place
             if walk.steps.size > before:

@@ -1,7 +1,9 @@
 """Replanning keeps a plan valid, and finds the savings that it is there for."""
 
+from itertools import pairwise
 from random import Random
 
+import networkx as nx
 import pytest
 
 import prodsys
@@ -35,7 +37,7 @@ GOALS = [
 def grounded(program, steps):
     """The analyses of the program's task, and the steps as its operators."""
     statistics = SearchStatistics(Budget())
-    problem = GroundProblem(planning_instance(program, None, statistics.budget), statistics, True, False)
+    problem = GroundProblem(planning_instance(program, None, statistics.budget), statistics, False, False)
     space, state, moves = problem.space, 0, []
     for name, *arguments in steps:
         space.expand(state)
@@ -56,6 +58,10 @@ def replanned(program, steps, trials):
 def wandering(rng, ground):
     state, moves = ground.start, []
     while not ground.holds(ground.goal, state):
+        if len(moves) >= 30:
+            paths = nx.shortest_path(ground.graph, state)
+            path = next(path for end, path in paths.items() if ground.holds(ground.goal, end))
+            return moves + [next(iter(ground.graph[here][there])) for here, there in pairwise(path)]
         edges = [edge for edge in ground.graph.out_edges(state, keys=True) if edge[1] in ground.remaining]
         _, state, move = rng.choice(edges)
         moves.append(move)
@@ -135,6 +141,7 @@ goal poured(?p), ?p >= 3
     there, back = [("fill",), ("go", 1), ("go", 2), ("pour",)], [("go", 1), ("go", 0)]
     problem, analyses, moves = grounded(prodsys.parse(text), (there + back) * 5 + there)
     improver = PlanImprover(analyses.space, moves, analyses.meter)
+    assert analyses.task.numbers
     improver.batch_repeated_steps()
     improver.eliminate_actions()
     assert [problem.step(move).name for move in improver.moves] == ["fill"] * 6 + ["go"] * 2 + ["pour"] * 6
@@ -155,7 +162,7 @@ def test_a_van_is_charged_on_the_way_to_where_it_would_run_flat():
 facts at(0), battery(100.5), lies(1, 0), lies(2, 0)
 operator drive(?to: 0..3) cost 30 if at(?from), abs(?from - ?to) == 1, battery(?b), ?b >= 30
   then at(?to), not at(?from), battery(?b - 30), not battery(?b)
-operator charge if at(1), battery(?b) then battery(100.5), not battery(?b)
+operator charge if at(1), battery(?b) then battery(?b + 60.25), not battery(?b)
 operator fly(?p) cost 500 if lies(?p, 0) then lies(?p, 3), not lies(?p, 0)
 operator pick(?p) if at(?x), lies(?p, ?x) then aboard(?p), not lies(?p, ?x)
 operator drop(?p) if at(?x), aboard(?p) then lies(?p, ?x), not aboard(?p)
