@@ -65,8 +65,8 @@ def _better(analyses: TaskAnalyses, best: Improvement | None, outcome: SearchOut
 
 
 def _needs_no_second_opinion(best: Improvement) -> bool:
-    """Other searches will hardly beat a plan that is about as short as a relaxed one, or that replanning reshaped."""
-    return best.stretch <= 3 if best.replanned >= _RESHAPED else best.has_equal_costs and best.stretch <= 1.3
+    """The other searches count steps. They will hardly beat a relaxed plan's length, or replanning by cost."""
+    return best.stretch <= 1.3 if best.has_equal_costs else best.replanned >= _RESHAPED and best.stretch <= 3
 
 
 def _ever_better(analyses: TaskAnalyses, best: Improvement, worker: int, worker_count: int) -> Outcomes:
