@@ -13,6 +13,8 @@ cdef class PlanImprover:
     cpdef double cost(self)
     @cython.locals(state=cython.int, first=cython.int)
     cpdef eliminate_actions(self)
+    @cython.locals(place=Py_ssize_t)
+    cpdef bint take_if_valid(self, int[::1] moves) except -1
     @cython.locals(kept=IntVector, batched="int[::1]", left="int[::1]")
     cpdef batch_repeated_steps(self)
     cdef bint _walk_in_batches(self, int[::1] batched, int[::1] left, IntVector kept) except -1

@@ -53,6 +53,18 @@ class PlanImprover:
                 state = space.successor(state, needed)
                 first += 1
 
+    def take_if_valid(self, moves: array[int]) -> bool:
+        """The space's state 0 must be the start."""
+        space, place = self._space, 0
+        space.walk_from(0)
+        while place < len(moves) and space.applies(moves[place]):
+            space.walk(moves[place])
+            place += 1
+        if place < len(moves) or space.unmet_goals_here() > 0:
+            return False
+        self.moves = moves
+        return True
+
     def batch_repeated_steps(self) -> None:
         """Where the plan allows it, take a step as often as it applies, up to its number in the plan.
 

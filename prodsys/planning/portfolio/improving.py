@@ -104,7 +104,7 @@ class Improvement:
     def quickly(self) -> None:
         effort = self.effort()
         if self._analyses.task.numbers:
-            self._batch(effort / 2)
+            self._reduce_repeats(effort / 2)
         self._eliminate_actions(effort / 8)
         if len(self.moves) < _SHORT_PLAN:  # the states may be so few that the first neighbourhood has them all
             with self._statistics.capped("improving", effort / 8):
@@ -159,10 +159,13 @@ class Improvement:
             improver.eliminate_actions()
         self._take(improver.moves)
 
-    def _batch(self, work: float) -> None:
+    def _reduce_repeats(self, work: float) -> None:
+        from prodsys.planning.plans.cancellation import cancel_opposite_runs
+
         improver = PlanImprover(self._analyses.space, self.moves, self._analyses.meter)
         with self._statistics.capped("improving", work), suppress(Ungroundable):
             improver.batch_repeated_steps()
+            cancel_opposite_runs(self._analyses.space, improver)
         self._take(improver.moves)
 
     def _replanner(self, seed: int) -> GoalReplanner:

@@ -9,6 +9,7 @@ import pytest
 import prodsys
 from prodsys.limits import Budget
 from prodsys.planning.instance import planning_instance
+from prodsys.planning.plans.cancellation import cancel_opposite_runs
 from prodsys.planning.plans.improvement import PlanImprover
 from prodsys.planning.plans.replanning import GoalReplanner
 from prodsys.planning.portfolio.analyses import TaskAnalyses
@@ -169,3 +170,17 @@ operator drop(?p) if at(?x), aboard(?p) then lies(?p, ?x), not aboard(?p)
 goal lies(1, 3), lies(2, 3), at(2)
 """
     assert replanned(prodsys.parse(text), [("fly", 1), ("fly", 2), ("drive", 1), ("drive", 2)], 150) == 125
+
+
+def test_runs_that_cancel_are_taken_out_as_far_as_the_plan_allows():
+    text = """
+facts height(0.0)
+operator rise if height(?h) then height(?h + 1.5), not height(?h)
+operator sink if height(?h) then height(?h - 2), not height(?h)
+operator look if height(?h), ?h >= 12 then seen
+goal seen, height(?h), ?h <= 0
+"""
+    problem, analyses, moves = grounded(prodsys.parse(text), [("rise",)] * 16 + [("look",)] + [("sink",)] * 12)
+    improver = PlanImprover(analyses.space, moves, analyses.meter)
+    cancel_opposite_runs(analyses.space, improver)
+    assert [problem.step(move).name for move in improver.moves] == ["rise"] * 8 + ["look"] + ["sink"] * 6
