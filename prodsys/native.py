@@ -7,7 +7,7 @@ This module is never compiled. `native.pxd` has the same functions in C, and com
 from __future__ import annotations
 
 from struct import pack, unpack
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 Memory: TypeAlias = list[int]
 
@@ -62,6 +62,21 @@ def mixed(hashed: int, number: int) -> int:
     """A 62-bit hash that has taken in one more number. Its high bits are the best."""
     product = (hashed + number) * 0x9E3779B97F4A7C15 & 0xFFFFFFFFFFFFFFFF
     return (product ^ product >> 32) >> 2
+
+
+LONG_CHAIN = 1024
+
+
+class Unlinker:
+    """Takes a chain apart, link by link, as it goes. C would free a long one by as deep a recursion."""
+
+    def __init__(self, first: Any) -> None:
+        self._first = first
+
+    def __del__(self) -> None:
+        link = self._first
+        while link is not None:
+            link.following, link = None, link.following
 
 
 def untrack(thing: object) -> None:

@@ -41,7 +41,6 @@ class Substitution:
         self._functions = dict(matcher.program.functions)
         self._unwritten: list[tuple[str, Expression, Kinds]] = []
         self.matcher = Matcher(matcher.program.replace(functions=self._functions), matcher.database)
-        self.matcher.expensive = 1 << 40  # nothing may be remembered from one solution to the next
 
     def conditions(self, conditions: Conditions, kinds: Kinds) -> Conditions:
         rewritten = self._conditions(conditions, kinds)[0]

@@ -11,7 +11,8 @@ cdef int _ASSERT, _RETRACT, _MODIFY, _DRAFT, _BLANK
 
 @cython.final
 cdef class Change:
-    cdef Change following, first, source, modified
+    cdef public Change following
+    cdef Change first, source, modified
     cdef int kind
     cdef Table table
     cdef Py_ssize_t start, row, draft, place
@@ -30,6 +31,7 @@ cdef class Changes:
     cdef Symbols _symbols
     cdef bint _is_step
     cdef dict _by_hash
+    cdef object _unlinker
     cdef readonly list commands
     cdef int add(self, effect, Table table, long long* source, Py_ssize_t start) except -1
     cdef int retract(self, Table table, long long* source, Py_ssize_t start) except -1
@@ -52,8 +54,6 @@ cdef class Changes:
     @cython.locals(each=Change)
     cpdef list assertions(self)
     cdef list _requests(self)
-    @cython.locals(change=Change)
-    cdef _forget_spares(self)
     cdef Words _words(self, Table table, tuple row)
     cdef tuple _row(self, Change change)
     cdef _text(self, Change change)

@@ -11,7 +11,7 @@ from prodsys.database.tables import Database, Table
 from prodsys.database.words import Words
 from prodsys.errors import RunError
 from prodsys.language.values import Fact, Row, written, written_fact
-from prodsys.native import Memory
+from prodsys.native import LONG_CHAIN, Memory, Unlinker
 
 if TYPE_CHECKING:
     from prodsys.language import nodes
@@ -64,6 +64,7 @@ class Changes:
         self.count = 0
         self._symbols = database.symbols
         self._is_step = is_step
+        self._unlinker: Unlinker | None = None
         self._by_hash: dict[int, Change] | None = None  # only once there are too many to look through
         # The effects that only rules have, each with its values and, for `ask`, the request for its answer.
         self.commands: list[tuple[Any, Row, Change | None]] = []
@@ -157,7 +158,7 @@ class Changes:
         if self.commands:
             self.commands = []
         if self.count > _MOST_SPARE:
-            self._forget_spares()
+            self.head, self.cells, self._unlinker = _blank(), Words(), None
         self._by_hash, self._spare = None, self.head
         self.cells.size = self.count = 0
 
@@ -191,12 +192,6 @@ class Changes:
             change = self.after(change)
         return found
 
-    def _forget_spares(self) -> None:
-        """One by one, as a long chain would be freed by as deep a recursion."""
-        for change in self._requests():
-            change.following = change.first = change.source = change.modified = None
-        self.cells = Words()
-
     def _words(self, table: Table, row: Row) -> Words:
         table.fit(len(row))
         made = Words()
@@ -214,6 +209,8 @@ class Changes:
         change = self._spare
         if change.following is None:
             change.following = _blank()
+            if self.count == LONG_CHAIN:
+                self._unlinker = Unlinker(change)
         self._spare = change.following
         self.count += 1
         change.first = change.source = change.modified = None

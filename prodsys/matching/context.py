@@ -61,6 +61,8 @@ class Context(Protocol):
 
     def summary(self, origin: Origin, subquery: Aggregate | Exists) -> object: ...
 
+    def inputs(self, origin: Origin, subquery: Aggregate | Exists) -> list[str] | None: ...
+
     def narrowing(
         self,
         origin: Origin,

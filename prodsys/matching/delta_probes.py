@@ -151,6 +151,8 @@ def _is_comparison(condition: Condition) -> bool:
 
 def _bounds_in(condition: Condition) -> int:
     match condition:
+        case nodes.Test(nodes.OperatorChain(("<" | "<=",), (nodes.Call("abs", _, True), _))):
+            return 2
         case nodes.Test(nodes.OperatorChain(signs)) if signs[0] in nodes.COMPARISONS:
             return sum({"!=": 0, "==": 2}.get(sign, 1) for sign in signs)
         case nodes.Bind(variable) if variable.form is not nodes.NumberForm.DEFINITION:

@@ -9,7 +9,7 @@ from operator import add, itemgetter
 from prodsys.database.changes import Changes
 from prodsys.database.tables import Database, Table
 from prodsys.language import nodes
-from prodsys.language.analysis import reads
+from prodsys.language.analysis import called, calls, reads
 from prodsys.language.nodes import Condition, Conditions, Expression, Literal, Pattern, Variable
 from prodsys.language.program import Program
 from prodsys.language.values import Row, Value
@@ -67,13 +67,20 @@ class Matcher:
         """All the plans that have a subquery share its summary."""
         from prodsys.matching.summaries.aggregates import summary_of
 
-        if not origin.guarded.isdisjoint(reads(subquery, self.program.functions)):
+        if self.inputs(origin, subquery) is None:
             return None
         if subquery not in self._summaries:
             if len(self._summaries) == _SUMMARIES_KEPT:
                 self._summaries.clear()
             self._summaries[subquery] = summary_of(self, origin, subquery)
         return self._summaries[subquery]
+
+    def inputs(self, origin: Origin, subquery: nodes.Aggregate | nodes.Exists) -> list[str] | None:
+        """The relations that a subquery reads; None if it can change while they and its variables do not."""
+        relations, functions = reads(subquery, self.program.functions), self.program.functions
+        bodies = tuple([function.body for function in called(subquery, functions)])
+        is_written = None not in bodies and calls((subquery, bodies)).keys() <= functions.keys()
+        return list(relations) if is_written and origin.guarded.isdisjoint(relations) else None
 
     def narrowing(
         self,

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import prodsys
-from prodsys import Budget, Engine, Firing, InputError, RunError, Update
+from prodsys import Budget, Engine, Firing, InputError, RunError, Update, kernels
 from tests.rules.clinic import CLINIC, TEXT, engine_of
 
 OUTPUT = ["urgent: Zoë", "isolate: Omar"]
@@ -262,3 +262,11 @@ def test_a_slip_is_named_and_does_no_harm(engine, call, message):
     with pytest.raises(InputError, match=message):
         call(engine)
     assert engine.run().output == OUTPUT
+
+
+@pytest.mark.skipif(not kernels.compiled(), reason="only C can overflow its stack")
+def test_very_many_requests_are_freed_without_recursion():
+    engine = Engine(prodsys.parse("relation p(x)\nrelation q(x)"))
+    engine.add_all("p", zip(range(400_000)))
+    engine.change("forall (p(?x): q(?x % 10))")
+    assert len(engine.facts("q")) == 10

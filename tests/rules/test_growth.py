@@ -114,11 +114,16 @@ ONE_BY_ONE = {
     "a quantifier": "derive d if forall (sale(?i, _, _): sale(?i, ?shop, _), rate(?shop, _))",
     "a window": "derive d(?i) if sale(?i, _, ?t), count(sale(_, _, ?u), ?t - 9 <= ?u <= ?t) > 1",
     "a window in a rule": "rule r if sale(?i, _, ?t), count(sale(_, _, ?u), ?t - 9 <= ?u <= ?t) > 1 then paid(?i)",
+    "a distance": "derive d(?i, ?j) if sale(?i, _, ?t), sale(?j, _, ?u), abs(?u - ?t) <= 3",
+    "a sum of large integers": "derive d(?s) if ?s = sum(2 ** 60 + ?t for sale(_, _, ?t))",
     "a band join": "derive d(?i, ?j) if sale(?i, _, ?t), sale(?j, _, ?u), ?t < ?u, ?u < ?t + 9",
 }
 AT_ONCE = {
     "the least": "rule r if sale(_, _, ?t) as ?s, ?t == min(?u for sale(_, _, ?u)) then retract ?s",
     "none before": "rule r if sale(_, _, ?t) as ?s, not (sale(_, _, ?u), ?u < ?t) then retract ?s",
+    "a running total": "facts total(0)\nrule r if sale(?i, _, ?t), not paid(?i), total(?s) as ?f "
+    "then paid(?i), retract ?f, total(?s + ?t + 1)",
+    "the greatest, in a test": "derive d(?i) if sale(?i, ?shop, ?t), ?t == max(?u for sale(_, _, ?u))",
     "ranks": "derive d(?i, count(sale(_, _, ?u), ?u < ?t)) if sale(?i, _, ?t)",
     "all paid": "strategy breadth\nrule r if sale(?i, _, _), not paid(?i) then paid(?i)\n"
     "rule end priority 1 if forall (sale(?i, _, _): paid(?i)) then finished",

@@ -70,8 +70,9 @@ class ExpressionCompiler(Statement):
     def finish(self) -> int:
         """The size of a frame. Functions are compiled only now, one after another, or they would nest the stack."""
         while self._unwritten:
-            function, body, scope = self._unwritten.pop()
+            function, body, scope = self._unwritten[0]
             function.body = self.expression(body, scope)
+            del self._unwritten[0]  # only now, in case of an interruption
         return self.size
 
     def variable(self, slot: Slot) -> Expression:
@@ -216,8 +217,9 @@ class ExpressionCompiler(Statement):
             return Supplied(database, name, arguments)
         function = self._functions.get(name)
         if function is None:
-            function = self._functions[name] = Function()
+            function = Function()
             scope = scope_of(self, (), [], written.parameters)
             function.parameters = scope.first
             self._unwritten.append((function, written.body, scope))
+            self._functions[name] = function
         return Call(database, function, arguments, self.registers(len(arguments)))

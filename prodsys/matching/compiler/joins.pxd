@@ -5,7 +5,7 @@ from prodsys.matching.compiler.expressions cimport ExpressionCompiler
 from prodsys.matching.compiler.join_order cimport JoinOrder, is_repeated, order_of
 from prodsys.matching.compiler.scopes cimport Conjunct, Scope, Slot, scope_of
 from prodsys.matching.machine.expressions cimport Apply, Comparison, Expression, Fact, Key, Register
-from prodsys.matching.machine.steps cimport Assign, Check, Compare, Each, Plan, Redefine, Scan, Sorted, Step, Take, Union, Unpack
+from prodsys.matching.machine.steps cimport Assign, Check, Compare, Each, Plan, Redefine, Rejections, Scan, Sorted, Step, Take, Union, Unpack
 
 cdef double _CHEAP, _SORTING
 
@@ -57,6 +57,8 @@ cdef class PlanBuilder:
     cdef Expression _key(self, term)
     @cython.locals(slot=Slot, register=Py_ssize_t)
     cdef _take_columns(self, Scan scan, Conjunct conjunct)
+    @cython.locals(user=Conjunct)
+    cdef _reject(self, Scan scan, Conjunct conjunct)
     @cython.locals(slot=Slot, other=Slot, user=Conjunct)
     cdef _narrow(self, Scan scan, Conjunct conjunct, tuple keyed)
     @cython.locals(slot=Slot)

@@ -27,6 +27,7 @@ from prodsys.matching.machine.steps import (
     Each,
     Plan,
     Redefine,
+    Rejections,
     Scan,
     Sorted,
     Step,
@@ -316,8 +317,22 @@ class PlanBuilder:
         if is_loop:
             self._filtering = scan
             self._narrow(scan, conjunct, tuple(columns))
+        taken = _unbound(conjunct.slots)
         self._take_columns(scan, conjunct)
         self._name_fact(conjunct)
+        if is_loop and self._is_limited and len(taken) == len(conjunct.slots) and self.plan.last_step() is scan:
+            self._reject(scan, conjunct)
+
+    def _reject(self, scan: Scan, conjunct: Conjunct) -> None:
+        """Tell a scan of a `not` that needs nothing but the row."""
+        for user in self.scope.conjuncts:
+            inner = user.condition.conditions if type(user.condition) is nodes.Not else ()
+            if len(inner) == 1 and user.slots and set(user.slots) <= set(conjunct.slots) and not user.is_placed:
+                if type(inner[0]) is nodes.Pattern and not condition_can_raise(inner[0]) and scan.has_constant_key():
+                    user.test = user.test or self.compiler.test(user.condition, self.scope)
+                    blockers = self.compiler.table_of(inner[0].relation)
+                    scan.rejections = Rejections(user.test, blockers, self.compiler.context.expensive)
+                    return
 
     def _key(self, term: Any) -> Expression | None:
         """The value that a column must have, if it is known. An `==` may tell, and is still tested later."""

@@ -14,6 +14,7 @@ cdef class Statement:
     cdef dict _sizes
     cdef Py_ssize_t registers(self, Py_ssize_t number) noexcept
     @cython.locals(table=Table)
+    cpdef Table table_of(self, str relation)
     cdef Table table(self, str relation, Py_ssize_t width)
     @cython.locals(table=Table, size=Py_ssize_t)
     cdef bint is_outdated(self) except -1

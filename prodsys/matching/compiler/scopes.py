@@ -60,8 +60,11 @@ class Statement:
         self.size += number
         return self.size - number
 
+    def table_of(self, relation: str) -> Table:
+        return self._tables[relation] if self._tables and relation in self._tables else self.database.table(relation)
+
     def table(self, relation: str, width: int) -> Table:
-        table = self._tables[relation] if self._tables and relation in self._tables else self.database.table(relation)
+        table = self.table_of(relation)
         table.fit(width)
         self._sizes.setdefault(table, table.size)
         return table
@@ -135,12 +138,8 @@ class Scope:
             self.slots[slot.name] = slot_of(slot.name, slot.register, slot.width)
         for condition in self.conditions:
             conjunct = Conjunct.__new__(Conjunct)
-            conjunct.condition, conjunct.place, conjunct.kind, conjunct.test = (
-                condition,
-                len(self.conjuncts),
-                TEST,
-                None,
-            )
+            conjunct.condition, conjunct.place = condition, len(self.conjuncts)
+            conjunct.kind, conjunct.test = TEST, None
             conjunct.slots, conjunct.targets, conjunct.sides, conjunct.accepted = [], [], [], 0
             self.conjuncts.append(conjunct)
             if type(condition) is Pattern:

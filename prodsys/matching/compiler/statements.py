@@ -6,6 +6,7 @@ from functools import partial
 from typing import assert_never
 
 from prodsys.database import changes
+from prodsys.database.tables import Table
 from prodsys.database.words import Words
 from prodsys.language import nodes
 from prodsys.language.analysis import simple_effects, variables
@@ -52,6 +53,7 @@ class Compiler(ExpressionCompiler):
         separator = None if node.separator is None else self.expression(node.separator, scope)
         aggregate = Aggregate(self.database, builder.plan, node.function, element, separator)
         self._summarise(aggregate, node, outer)
+        aggregate.remember_by(partial(self._inputs, node))
         return aggregate
 
     def effects(self, builder: PlanBuilder, effects: nodes.Effects, around: nodes.Conditions, in_order: bool) -> None:
@@ -62,6 +64,10 @@ class Compiler(ExpressionCompiler):
     def _summarise(self, subquery: Subquery, node: nodes.Aggregate | nodes.Exists, outer: list[Slot]) -> None:
         make = partial(self.context.summary, self.origin, node)
         subquery.summarise_by(make, self.variables(outer), self.context.expensive, self.context.due)
+
+    def _inputs(self, node: nodes.Aggregate) -> list[Table] | None:
+        relations = self.context.inputs(self.origin, node)
+        return None if relations is None else [self.table_of(relation) for relation in relations]
 
     def _count(self, node: nodes.Aggregate, scope: Scope) -> Expression | None:
         """Of one pattern that only has a key."""

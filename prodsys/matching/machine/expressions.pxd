@@ -6,7 +6,8 @@ from prodsys.database.rows cimport python_row
 from prodsys.database.tables cimport Database
 from prodsys.database.words cimport Symbols, Words
 
-cdef long long _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, _QUOTIENT, _REMAINDER, _FIXED, _COMPUTED
+cdef long long _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, _QUOTIENT, _REMAINDER, _FIXED, _COMPUTED, _SHORT
+cdef object _SMALL
 cdef tuple _ARITHMETIC, _COMPARE
 
 cdef class Frame:
@@ -42,7 +43,8 @@ cpdef tuple values_of(list expressions, Frame frame)
 cdef class Operand:
     cdef Expression expression
     cdef Py_ssize_t code
-    cdef Operand following
+    cdef public Operand following
+    cdef object unlinker
 
 @cython.locals(first=Operand, operand=Operand)
 cpdef Operand chain_of(list expressions, list codes=*)
@@ -111,6 +113,7 @@ cdef class Arithmetic(Expression):
     cdef Expression _first
     cdef Operand _others
     cdef long long evaluate(self, Frame frame) except 7
+    cdef _in_python(self, long long operation, left, right)
 
 cdef long long _computed(Symbols symbols, long long operation, long long left, long long right) except 7
 

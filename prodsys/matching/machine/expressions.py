@@ -15,11 +15,13 @@ from prodsys.database.words import OUTCOMES, Symbols, Words
 from prodsys.language.values import Row, Value, float_form, untyped_form
 from prodsys.matching import runtime
 from prodsys.matching.runtime_errors import passed_on, supplied_function
+from prodsys.native import LONG_CHAIN, Unlinker
 
 _ARITHMETIC = ("+", "-", "*", "/", "//", "%", "**")
 _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, _QUOTIENT, _REMAINDER = range(6)
 _BETTER = {"min": OUTCOMES["<"], "max": OUTCOMES[">"]}
 _FIXED, _COMPUTED = -1, -2
+_SHORT, _SMALL = 256, 1 << 255  # results that need no check
 _COMPARE = (None, operator.lt, operator.eq, operator.le, operator.gt, operator.ne, operator.ge)
 
 
@@ -104,6 +106,7 @@ class Operand:
     expression: Expression
     code: int  # its operator, or its column
     following: Operand | None
+    unlinker: Unlinker  # of the first of a long chain
 
 
 def chain_of(expressions: list[Expression], codes: list[int] | None = None) -> Operand | None:
@@ -113,6 +116,8 @@ def chain_of(expressions: list[Expression], codes: list[int] | None = None) -> O
         operand.expression, operand.following = expressions[place], first
         operand.code = codes[place] if codes else place
         first = operand
+    if first is not None and len(expressions) > LONG_CHAIN:
+        first.unlinker = Unlinker(first.following)
     return first
 
 
@@ -303,11 +308,17 @@ class Arithmetic(Expression):
             right = operand.expression.evaluate(frame)
             result = _computed(symbols, operand.code, left, right)
             if result == words.ABSENT:
-                sign = _ARITHMETIC[operand.code]
                 value = symbols.value(left) if loose is None else loose
-                result = symbols.word(runtime.operate(sign, value, symbols.value(right), self.database.meter))
+                result = symbols.word(self._in_python(operand.code, value, symbols.value(right)))
             left, operand = result, operand.following
         return left
+
+    def _in_python(self, operation: int, left: Value, right: Value) -> Value:
+        if operation > _SUBTRACT:
+            return runtime.operate(_ARITHMETIC[operation], left, right, self.database.meter)
+        result = left + right if operation == _ADD else left - right
+        is_small = len(result) < _SHORT if type(result) is str else type(result) is int and -_SMALL < result < _SMALL
+        return result if is_small else runtime.checked(result, self.database.meter)
 
 
 def _computed(symbols: Symbols, operation: int, left: int, right: int) -> int:
@@ -322,10 +333,9 @@ def _computed(symbols: Symbols, operation: int, left: int, right: int) -> int:
             number = a - b
         elif operation == _MULTIPLY and abs(float(a) * float(b)) < words.MOST:
             number = a * b
-        elif operation == _QUOTIENT and a >= 0 and b > 0:  # C and Python round a negative quotient differently
-            number = a // b
-        elif operation == _REMAINDER and a >= 0 and b > 0:
-            number = a % b
+        elif _QUOTIENT <= operation <= _REMAINDER and b > 0:
+            number = a % b if a >= 0 else (a % b + b) % b  # C and Python round a negative quotient differently
+            number = number if operation == _REMAINDER else (a - number) // b
         else:
             return words.ABSENT
         return words.of_integer(number) if -words.MOST <= number <= words.MOST else words.ABSENT
@@ -381,12 +391,15 @@ class Between(Test):
         self._element, self._low, self._high, self._dense = element, low, high, dense
 
     def holds(self, frame: Frame) -> bool:
-        word, low, high = self._element.evaluate(frame), self._low.evaluate(frame), self._high.evaluate(frame)
+        symbols, word = self.symbols, self._element.evaluate(frame)
+        element, low = symbols.loose, self._low.evaluate(frame)
+        first, high = symbols.loose, self._high.evaluate(frame)
         if words.is_number(word | low | high):
             is_within = words.real_of(low) <= words.real_of(word) <= words.real_of(high)
             return is_within and (self._dense or words.is_whole(word))
         test = runtime.in_interval if self._dense else runtime.in_range
-        return test(self._element.value(frame), self._low.value(frame), self._high.value(frame))
+        element = element if word == words.LOOSE else symbols.value(word)
+        return test(element, first if low == words.LOOSE else symbols.value(low), symbols.value(high))
 
 
 class Among(Test):

@@ -12,14 +12,24 @@ cdef long long _AGAIN, _SHARE, _FEW_ROWS
 cpdef long long excess_after(long long excess, long long work, long long expensive, long long due) noexcept
 
 cdef class Step:
-    cdef Step following, retry
+    cdef public Step following
+    cdef Step retry
     cdef bint is_loop
     cdef object trail, position
     cdef Py_ssize_t place, known
     cdef bint start(self, Frame frame) except -1
     cdef bint resume(self, Frame frame) except -1
 
+@cython.final
+cdef class Rejections:
+    cdef Expression test
+    cdef Py_ssize_t fewest, count, last
+    cdef long long first_age, last_age, _removals
+    cdef Table _blockers
+    cdef void check(self, Table table) noexcept
+
 cdef class Scan(Step):
+    cdef Rejections rejections
     cdef Table table
     cdef Py_ssize_t block, key_at, _last, _slot
     cdef Words takes, twins, filters
@@ -37,9 +47,12 @@ cdef class Scan(Step):
     @cython.locals(row=Py_ssize_t)
     cdef bint resume(self, Frame frame) except -1
     cdef Py_ssize_t _first_in(self, Py_ssize_t slot, Frame frame) noexcept
+    cdef bint has_constant_key(self) noexcept
     cdef bint has_its_row(self, Frame frame) noexcept
     cdef Py_ssize_t _after(self, Py_ssize_t row) noexcept
     cdef bint _from(self, Frame frame, Py_ssize_t row) except -1
+    @cython.locals(first=cython.longlong, count=Py_ssize_t, is_in_run=cython.bint)
+    cdef bint _from_unrejected(self, Frame frame, Py_ssize_t row, long long limit, Rejections run) except -1
     @cython.locals(at=Py_ssize_t, pair=Py_ssize_t)
     cdef bint _take(self, Frame frame, Py_ssize_t row, long long age) noexcept
     cdef bint _narrow(self, Frame frame, Py_ssize_t count) except -1
@@ -48,11 +61,13 @@ cdef class Scan(Step):
 
 @cython.final
 cdef class Plan:
-    cdef Py_ssize_t size
+    cdef Py_ssize_t size, _length
+    cdef object _unlinker
     cdef bint is_ordered
     cdef Step last_loop, _first, _last
     cdef list facts
     cdef int append(self, Step step, bint is_loop) except -1
+    cdef Step last_step(self)
     cdef bint first(self, Frame frame) except -1
     cdef bint next(self, Frame frame) except -1
     @cython.locals(scan=Scan)

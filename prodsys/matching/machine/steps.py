@@ -11,6 +11,7 @@ from prodsys.database.indexes import Index
 from prodsys.database.tables import Database, Table
 from prodsys.database.words import Words
 from prodsys.matching.machine.expressions import Expression, Frame, Key, chain_of, store, values_of
+from prodsys.native import LONG_CHAIN, Unlinker
 
 if TYPE_CHECKING:
     from prodsys.errors import Position
@@ -56,6 +57,7 @@ class Plan:
         self.last_loop: Step | None = None
         self._first: Step | None = None
         self._last: Step | None = None
+        self._length = 0
         self.facts: list[Scan] = []  # the steps that find a rule's facts
 
     def append(self, step: Step, is_loop: bool) -> None:
@@ -64,9 +66,14 @@ class Plan:
             self._first = step
         else:
             self._last.following = step
-        self._last = step
+        self._last, self._length = step, self._length + 1
+        if self._length == LONG_CHAIN:
+            self._unlinker = Unlinker(step)
         if is_loop:
             self.last_loop = step
+
+    def last_step(self) -> Step | None:
+        return self._last
 
     def first(self, frame: Frame) -> bool:
         """Whether there is a match, which is then in the frame."""
@@ -111,6 +118,23 @@ class Plan:
         return False
 
 
+class Rejections:
+    """The longest run of a scan's rows that are known to fail a `test`: that some row of theirs is not in `blockers`.
+
+    A rule that marks each fact as done, and starts its loop again at each firing, would otherwise pass over them all.
+    """
+
+    def __init__(self, test: Expression, blockers: Table, fewest: int) -> None:
+        self.test, self.fewest = test, fewest
+        self.count = self.first_age = self.last_age = self.last = 0
+        self._blockers, self._removals = blockers, -1
+
+    def check(self, table: Table) -> None:
+        removals = self._blockers.version - self._blockers.size  # which only an addition leaves as it is
+        if removals != self._removals or not table.holds(self.last, self.last_age):
+            self._removals, self.count = removals, 0
+
+
 class Scan(Step):
     """The rows that have some values, by an index. It is a loop unless one row is all that there can be, or is wanted.
 
@@ -130,6 +154,7 @@ class Scan(Step):
         self.tries_last_first = False  # where any one match will do, the row that gave the last is a good guess
         self._visits = self._counted = self._excess = 0
         self._last = -1
+        self.rejections: Rejections | None = None
 
     def narrow_by(self, make: Callable[[], object], inputs: list[Expression], expensive: int, due: int) -> None:
         """Once its `excess_after` its runs comes to `due`, `make` may give a `Narrowing`, which needs these inputs."""
@@ -196,6 +221,9 @@ class Scan(Step):
         oldest = self._index.oldest(slot)
         return self._index.newest(slot) if self.newest_first and self.table.age(oldest) <= frame.limit else oldest
 
+    def has_constant_key(self) -> bool:
+        return self._keys.is_constant
+
     def has_its_row(self, frame: Frame) -> bool:
         return self.table.holds(frame.data[self.block + 1], words.integer_of(frame.data[self.block]))
 
@@ -207,6 +235,8 @@ class Scan(Step):
     def _from(self, frame: Frame, row: int) -> bool:
         """Take the first row that fits, from this one on."""
         limit = frame.limit - self.excludes_limit if self.is_limited else tables.NEVER
+        if self.rejections is not None and self.table.size > self.rejections.fewest:
+            return self._from_unrejected(frame, row, limit, self.rejections)
         cells, stride, visits = self.table.cells.data, self.table.stride, 0
         while row >= 0:
             visits += 1
@@ -214,6 +244,29 @@ class Scan(Step):
             if 0 < age <= limit and self._take(frame, row, age):
                 self._last = row
                 break
+            row = -1 if age > limit and not self.newest_first else self._after(row)
+        self._visits += visits
+        self._database.spend(visits)
+        return row >= 0
+
+    def _from_unrejected(self, frame: Frame, row: int, limit: int, run: Rejections) -> bool:
+        """As `_from`, but it leaps over the run, and makes that longer."""
+        table, visits, first, count = self.table, 0, 0, 0
+        run.check(table)
+        while row >= 0:
+            visits += 1
+            age = table.age(row)
+            is_in_run = run.count > 0 and min(run.first_age, run.last_age) <= age <= max(run.first_age, run.last_age)
+            if not (is_in_run or (0 < age <= limit and self._take(frame, row, age))):
+                count = 0
+            elif is_in_run:
+                first, count, row = first if count else run.first_age, count + run.count, run.last
+            elif run.test.holds(frame):
+                break
+            else:
+                first, count = first if count else age, count + 1
+            if count > run.count:
+                run.first_age, run.last_age, run.last, run.count = first, table.age(row), row, count
             row = -1 if age > limit and not self.newest_first else self._after(row)
         self._visits += visits
         self._database.spend(visits)

@@ -7,12 +7,14 @@ from typing import Any
 
 from prodsys.database import words
 from prodsys.database.indexes import Index
-from prodsys.database.tables import Database
+from prodsys.database.tables import Database, Table
+from prodsys.database.words import Words
 from prodsys.language.values import Value
 from prodsys.matching import runtime
 from prodsys.matching.machine.expressions import Expression, Frame, Key, values_of
 from prodsys.matching.machine.steps import Plan, excess_after
 
+_WORTH_REMEMBERING = 8  # rows visited
 UNKNOWN = object()  # from a summary that does not follow a group
 
 
@@ -66,8 +68,46 @@ class Aggregate(Subquery):
         Subquery.__init__(self, database, plan)
         self._function, self._element, self._separator = runtime.AGGREGATES[function], element, separator
         self._is_count, self._is_sum = function == "count", function == "sum"
+        self._find_inputs: Callable[[], list[Table] | None] | None = None
+        self._inputs: list[Table] | None = None
+        self._situation = Words()
+        self._last: Value = None
+
+    def remember_by(self, find_inputs: Callable[[], list[Table] | None]) -> None:
+        """A test in a loop asks for the same aggregate over and over. It stays the same while these tables do."""
+        self._find_inputs = find_inputs
 
     def evaluate(self, frame: Frame) -> int:
+        if self._inputs is None:
+            before = self.database.work
+            word = self._computed(frame)
+            if self._find_inputs is not None and self.database.work - before > _WORTH_REMEMBERING:
+                value = self.symbols.value(word)
+                self._inputs, self._find_inputs = self._find_inputs(), None
+                return self.symbols.word(value)
+            return word
+        if not self._is_as_before(frame, self._inputs):
+            self._last = self.symbols.value(self._computed(frame))
+            self._situation.data[0] = self.symbols.epoch
+        return self.symbols.word(self._last)
+
+    def _is_as_before(self, frame: Frame, inputs: list[Table]) -> bool:
+        """The situation is the symbols' epoch, once the value is known; the tables' versions; and the outer words."""
+        self._situation.pad(2 + len(self._outer))
+        known, versions, at = self._situation.data, 1, 2
+        for table in inputs:
+            versions += table.version
+        is_same = known[0] == self.symbols.epoch and known[1] == versions
+        known[0], known[1] = -1, versions
+        for expression in self._outer:
+            word = expression.evaluate(frame)
+            is_same, known[at] = is_same and known[at] == word and word != words.LOOSE, word
+            at += 1
+        if is_same:
+            known[0] = self.symbols.epoch
+        return is_same
+
+    def _computed(self, frame: Frame) -> int:
         if self._summary is not None:
             word = self._summarised(frame)
             if word != words.ABSENT:

@@ -25,6 +25,8 @@ def bounds_of(condition: Condition, name: str) -> list[Bound] | None:
     """Bounds that together mean just what the condition does, if there are such."""
     position = condition.position
     match condition:
+        case nodes.Test(nodes.OperatorChain(("<" | "<=" as sign,), (nodes.Call("abs", (inner,), True), limit))):
+            pairs = [(inner, sign, limit), (nodes.Unary("-", inner), sign, limit)]
         case nodes.Test(nodes.OperatorChain(signs, operands)) if signs[0] in nodes.COMPARISONS and "!=" not in signs:
             pairs = [(operands[i], sign, operands[i + 1]) for i, sign in enumerate(signs)]
         case nodes.Bind(variable, value):

@@ -11,6 +11,7 @@ from prodsys.matching import runtime
 
 _SCALE = 1074  # every float is a whole multiple of 2 ** -1074
 _COUNT_BITS = 64
+_LARGE = 1 << 32
 
 
 class Unfit(Exception):
@@ -27,18 +28,23 @@ class Fold(NamedTuple):
 
 
 def _addend(value: Value) -> tuple[int, int]:
-    """Exact, so the sum is the same whatever came and went. The low bits count the floats."""
+    """Exact, so the sum is the same whatever came and went. The low bits count the floats and `_LARGE` integers."""
     if type(value) is float and abs(value) < 1e290:
         numerator, denominator = value.as_integer_ratio()
         return 0, (numerator << _SCALE + _COUNT_BITS + 1 - denominator.bit_length()) + 1
     if type(value) is Truth or (type(value) is int and abs(value) <= EXACT_IN_FLOAT):
         return 0, int(value) << _SCALE + _COUNT_BITS
+    if type(value) is int and value.bit_length() < runtime.SMALL_BITS - _COUNT_BITS:
+        return 0, (value << _SCALE + _COUNT_BITS) + _LARGE
     raise Unfit
 
 
 def _total(folded: int, _: int) -> Value:
     scaled = folded >> _COUNT_BITS
-    return scaled / (1 << _SCALE) if folded % (1 << _COUNT_BITS) else scaled >> _SCALE
+    large, floats = divmod(folded % (1 << _COUNT_BITS), _LARGE)
+    if large and floats:  # such an integer is rounded before it is added
+        raise Unfit
+    return scaled / (1 << _SCALE) if floats else scaled >> _SCALE
 
 
 def _added(total: int, amount: int, sign: int, _: int) -> int:

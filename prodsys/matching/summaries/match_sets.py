@@ -73,6 +73,10 @@ class MatchSet:
     def rows_read(self) -> int:
         return sum(map(len, self._tables))
 
+    def most(self) -> int:
+        """How many matches may be kept."""
+        return _FEW_MATCHES + _MATCHES_FOR_A_ROW * self.rows_read()
+
     def follow(self, group: Row, most: int) -> list[Row] | None:
         """Its matches; None if there are more than `most`. It must be up to date."""
         found = list(islice(self._whole((group,)), most + 1))
@@ -128,7 +132,7 @@ class MatchSet:
         return self._epoch == self._symbols.epoch
 
     def _new(self, matches: Iterable[Row], new: list[Row]) -> list[Row]:
-        most = _FEW_MATCHES + _MATCHES_FOR_A_ROW * self.rows_read() if self._stores else 0
+        most = self.most() if self._stores else 0
         for match in matches:
             if not self._stores or self.stored.add(match, 1):
                 new.append(match)

@@ -23,7 +23,7 @@ class Rental:
         self.context, self.matches = context, matches
         self.worth: dict[Row, int] = {}  # for each group that is followed, the work that a look-up saves
         self._spent: dict[Hashable, tuple[int, int]] = {}  # for others: the work so far, and how much there must be
-        self._credit = self._uses = 0
+        self._credit = self._uses = self._held = 0
         self._wariness = 1
         self._is_sound = True  # not while it changes, so also not after an interruption
 
@@ -73,7 +73,7 @@ class Rental:
         self.worth.clear()
         self.matches.clear()
         self.forget()
-        self._credit = self._uses = 0
+        self._credit = self._uses = self._held = 0
         self._is_sound = True
         return False
 
@@ -85,10 +85,16 @@ class Rental:
         found = self.matches.follow(group, spent + _FEW_GROUPS)
         if found is None:
             return False
+        self._hold(len(found))
         self.worth[group] = work
         self._credit += spent + _UPKEEP * _FEW_GROUPS
         self.take(found, 1)
         return True
+
+    def _hold(self, more: int) -> None:
+        self._held += more
+        if more > 0 and self._held > self.matches.most():
+            raise Lost
 
     def _catch_up(self) -> bool:
         before = self.context.database.work
@@ -96,6 +102,7 @@ class Rental:
         self._credit -= self.context.database.work - before + _UPKEEP * (changed + len(went) + len(came))
         if self._credit < 0:
             raise Lost
+        self._hold(len(came) - len(went))
         self.take(went, -1)
         self.take(came, 1)
         return True

@@ -1,7 +1,7 @@
 """A relaxed plan that pays for what it consumes, much as Sapa's does (Do and Kambhampati, 2003).
 
 The relaxation lets one unit of a resource serve every step. So the plan's fixed changes are added up, and where they
-would take a variable below the least that it can be, the cheapest step that raises it joins the plan as often as needed.
+would take a variable below the least that it can be, the cheapest step that raises it joins the plan, repeated.
 """
 
 from __future__ import annotations

@@ -47,7 +47,7 @@ class Writer:
         inner, outer = self.shifted("?u"), self.shifted("?t")
         forms = [f"{inner} {sign} {outer}"] * 3 + [f"{outer} {sign} {inner} {other} {self.shifted('?t')}"]
         forms += [f"{inner} == {outer}", f"?u != ?t, {inner} {sign} {outer}", f"not ({inner} {sign} {outer})"]
-        return self.rng.choice(forms + ["?u in ?t - 2..?t", "?t in ?u..?u + 1"] * self.is_number)
+        return self.rng.choice(forms + ["?u in ?t - 2..?t", "?t in ?u..?u + 1", "abs(?u - ?t) <= 1"] * self.is_number)
 
     def inner(self, is_linked):
         group = self.rng.choice(["_", "?g", "?h"] if is_linked else ["_", "?h"])
@@ -80,6 +80,7 @@ class Writer:
                 f"?t == {self.rng.choice(['min', 'max'])}(?u for {self.inner(False)})",
                 f"b(_, ?u), {self.link()}",
                 f"not b(?g, {self.shifted('?t')})",
+                "not b(?g, ?t), w(_, ?k)",
                 f"b(_, {self.shifted('?t')})",
             ]
         )
@@ -181,3 +182,25 @@ def test_an_odd_value_gives_the_plain_answer_or_error(odd, query):
     expected = answers()
     with eager():
         assert answers() == expected
+
+
+def test_nothing_is_remembered_of_a_supplied_function():
+    text = "function has(?x)\nrelation q(x)\nfacts forall (?x in 1..20: p(?x))"
+    with eager():
+        engine = prodsys.Engine(prodsys.parse(text), functions={"has": lambda x: bool(engine.query(f"q({x})"))})
+        for number in range(1, 9):
+            engine.add("q", number)
+            assert engine.query("?n = count(p(?x), has(?x))") == [{"n": number}]
+
+
+def test_a_running_total_over_rows_that_are_marked_and_unmarked():
+    text = """facts forall (?i in 1..12: item(?i)), total(0)
+rule add if item(?i), not seen(?i), total(?s) as ?t then seen(?i), retract ?t, total(2 * ?s + ?i)"""
+    for strategy in ("depth", "breadth"):
+        rng = Random(1)
+        with eager():
+            both = Lockstep(prodsys.parse(text), strategy)
+            for number in range(13, 40):
+                both.run(rng.randrange(4))
+                present = [fact for fact in both.twin.world.facts if fact[0] != "total"]
+                both.remove(*rng.choice(present)) if rng.random() < 0.5 else both.add_all("item", [(number,)])

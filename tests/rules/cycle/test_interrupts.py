@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import prodsys
-from prodsys import Engine
+from prodsys import Engine, kernels
 
 PROGRAM = prodsys.parse("""
 relation sale(id: int, amount: int, seen: int = 0)
@@ -27,6 +27,7 @@ rule cut priority -1 if link(a, ?n) as ?l, total(?t), ?t > 0 then retract ?l, no
 rule lit if link(?n, b), fed(?n), not dark(c) then lit(?n)
 rule repair group repairs if muted(?n), ?n != b then repaired(?n)
 """)
+STRIDE = 1 if kernels.compiled() else 97  # between the calls to interrupt, of which the sources make many more
 OURS = prodsys.__path__[0]
 CALLS = {
     "add": lambda engine: engine.add("sale", 99, 7),
@@ -149,3 +150,26 @@ def test_an_endless_loop_is_still_named_as_one():
 rule a if ping(?k) then not ping(?k), pong(?k)
 rule b if pong(?k), not (n(?i), ?i + ?k < 0) then not pong(?k), ping(?k + 1)"""
     assert Engine(prodsys.parse(text)).run(budget=prodsys.Budget(time_limit=0.3)).loop == ("a", "b")
+
+
+def test_an_interruption_while_a_function_is_planned():
+    program = prodsys.parse("""facts a(1), a(2), a(3)
+function above(?x) = count(a(?y), ?y > ?x) + 1
+rule r if a(?x), above(?x) > 1 then b(?x)""")
+    for moment in itertools.count():
+        engine, calls = Engine(program), itertools.count()
+
+        def interrupt(_, event, __, calls=calls, moment=moment):
+            if event == "call" and next(calls) == STRIDE * moment:
+                raise KeyboardInterrupt
+
+        with contextlib.suppress(KeyboardInterrupt):
+            try:
+                sys.setprofile(interrupt)
+                engine.run()
+            finally:
+                sys.setprofile(None)
+        engine.run()
+        assert sorted(engine.facts("b")) == [(1,), (2,)]
+        if next(calls) <= STRIDE * moment:
+            break
