@@ -6,6 +6,19 @@ from libc.string cimport memcpy, memmove, memset
 cdef extern from "Python.h":
     void PyObject_GC_UnTrack(void* thing)
 
+cdef extern from *:
+    """
+    #ifdef __GNUC__
+    #define prodsys_prefetch(address) __builtin_prefetch(address, 1)
+    #else
+    #define prodsys_prefetch(address)
+    #endif
+    """
+    void prodsys_prefetch(void* address)
+
+cdef inline void prefetch(int* source, Py_ssize_t at) noexcept:
+    prodsys_prefetch(source + at)
+
 cdef inline bytes word_storage(Py_ssize_t count):
     return PyBytes_FromStringAndSize(NULL, count * sizeof(long long))
 

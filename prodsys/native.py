@@ -37,6 +37,10 @@ def clear_words(target: Memory, count: int) -> None:
 ints, copy_ints, clear_ints = words, copy_words, clear_words
 
 
+def prefetch(source: Memory, at: int) -> None:
+    """Start to bring an entry into the processor's cache."""
+
+
 def clamped(number: int) -> int:
     """In C, an integer that does not fit in 64 bits becomes the greatest that does."""
     return number

@@ -36,7 +36,7 @@ cdef class Changes:
     cdef int add(self, effect, Table table, long long* source, Py_ssize_t start) except -1
     cdef int retract(self, Table table, long long* source, Py_ssize_t start) except -1
     cdef int retract_all(self, Table table, Index index, long long* key, Py_ssize_t start) except -1
-    cdef modify(self, effect, Table table, long long* source, Py_ssize_t old, Py_ssize_t new, Words how)
+    cdef int modify(self, effect, Table table, long long* source, Py_ssize_t old, Py_ssize_t new, Words how) except -1
     cdef command(self, effect, tuple values, bint asks)
     cpdef answer(self, Change blank, Table table, tuple row)
     cpdef retract_row(self, Table table, tuple row)
@@ -45,7 +45,7 @@ cdef class Changes:
     cdef require_unchanged(self, long long time)
     @cython.locals(is_any=cython.bint, is_there=cython.bint)
     cdef bint settle(self) except -1
-    cdef Change after(self, Change change)
+    cdef inline Change after(self, Change change)
     cdef int clear(self) except -1
     @cython.locals(change=Change)
     cpdef tuple net(self)
@@ -57,8 +57,8 @@ cdef class Changes:
     cdef Words _words(self, Table table, tuple row)
     cdef tuple _row(self, Change change)
     cdef _text(self, Change change)
-    cdef Change _new(self, int kind)
-    cdef Change _fill(self, Change change, Table table, long long* source, Py_ssize_t start)
+    cdef inline Change _new(self, int kind)
+    cdef inline Change _fill(self, Change change, Table table, long long* source, Py_ssize_t start)
     @cython.locals(other=Change)
     cdef Change _first_like(self, Change change)
     @cython.locals(other=Change)
@@ -75,6 +75,7 @@ cdef class Delta:
     cdef Words _entries
     cdef int append(self, Table table, Py_ssize_t row, Py_ssize_t partner) except -1
     cdef Table table(self, Py_ssize_t place)
+    cdef Py_ssize_t table_number(self, Py_ssize_t place) noexcept
     cdef Py_ssize_t row(self, Py_ssize_t place) noexcept
     cdef Py_ssize_t partner(self, Py_ssize_t place) noexcept
     cdef void set_partner(self, Py_ssize_t place, Py_ssize_t row) noexcept

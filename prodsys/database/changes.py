@@ -96,10 +96,10 @@ class Changes:
             raise self._clash(change)
         if change.draft >= 0:
             self._modify_again(change, source, new, how)
-            return
-        draft = self._fill(self._new(_DRAFT), table, source, new)
-        self.cells.extend(how.data, 0, how.size)
-        draft.source, change.draft = change, draft.start
+        else:
+            draft = self._fill(self._new(_DRAFT), table, source, new)
+            self.cells.extend(how.data, 0, how.size)
+            draft.source, change.draft = change, draft.start
 
     def command(self, effect: nodes.Effect, values: Row, asks: bool) -> None:
         self.commands.append((effect, values, self._new(_BLANK) if asks else None))
@@ -227,7 +227,7 @@ class Changes:
         """The request that stands for its fact: itself, if no other does."""
         if self.count <= _FEW:
             other = self.head
-            for _ in range(self.count):
+            for _ in range(self.count if self.count > 1 else 0):
                 if other.stands and self._are_alike(other, change):
                     change.first = other
                     return other
@@ -324,6 +324,9 @@ class Delta:
 
     def table(self, place: int) -> Table:
         return self._tables[self._entries.data[3 * place]]
+
+    def table_number(self, place: int) -> int:
+        return self._entries.data[3 * place]
 
     def row(self, place: int) -> int:
         return self._entries.data[3 * place + 1]

@@ -3,6 +3,7 @@ from prodsys cimport native
 from prodsys.database.words cimport Words
 
 cdef Py_ssize_t OLDER, NEWER, _FEWEST_SLOTS, _MOST_UNSIEVED
+cdef long long _ONE
 
 @cython.final
 cdef class Index:
@@ -14,6 +15,7 @@ cdef class Index:
     cdef int* links
     cdef int* _slots
     cdef Py_ssize_t find(self, long long* key, Py_ssize_t start) noexcept
+    cdef void expect(self, long long* key, Py_ssize_t start) noexcept
     cdef Py_ssize_t oldest(self, Py_ssize_t slot) noexcept
     cdef Py_ssize_t newest(self, Py_ssize_t slot) noexcept
     cdef Py_ssize_t count(self, Py_ssize_t slot) noexcept

@@ -16,6 +16,7 @@ from prodsys.native import Memory
 
 OLDER = 0
 NEWER = 1
+_ONE = 1  # of 64 bits, once compiled
 _FEWEST_SLOTS = 8
 _MOST_UNSIEVED = 1 << 16
 
@@ -48,6 +49,10 @@ class Index:
             return -1
         slot = self._locate(key, start, hashed)
         return slot if self._slots[slot + 1] else -1
+
+    def expect(self, key: Memory, start: int) -> None:
+        """The key will be looked for soon."""
+        native.prefetch(self._slots, (self._hash(key, start) & self._mask) * self._slot_size)
 
     def oldest(self, slot: int) -> int:
         return self._slots[slot + 1] - 1
@@ -159,7 +164,7 @@ class Index:
             self._resize(self._mask + 1)
 
     def _sift(self, hashed: int) -> None:
-        self._sieve.data[hashed >> 5 & self._sieve_mask] |= 1 << (hashed & 31)
+        self._sieve.data[hashed >> 5 & self._sieve_mask] |= _ONE << (hashed & 31)
         self._sifted += 1
 
     def _vacate(self, hole: int) -> None:

@@ -5,7 +5,7 @@ from prodsys.database.indexes cimport Index
 from prodsys.database.words cimport Symbols, Words, words_from
 
 cdef long long NEVER
-cdef Py_ssize_t _FEW_RELEASED, _SHORT_LOG, _WORK_BETWEEN_REPORTS
+cdef Py_ssize_t _FEW_RELEASED, _SHORT_LOG, _CACHED_KEYS, _BATCH, _WORK_BETWEEN_REPORTS
 
 @cython.final
 cdef class Table:
@@ -35,6 +35,8 @@ cdef class Table:
     cdef Py_ssize_t newer(self, Py_ssize_t row) noexcept
     cdef Py_ssize_t find(self, long long* key, Py_ssize_t start) noexcept
     cdef Py_ssize_t stage(self, long long* source, Py_ssize_t start) except -1
+    cdef int stage_soon(self, long long* source, Py_ssize_t start, Words batch) except -1
+    cdef int stage_batch(self, Words batch) except -1
     cdef int publish(self, Py_ssize_t row, long long age) except -1
     cdef Py_ssize_t insert(self, long long* source, Py_ssize_t start, long long age) except -2
     @cython.locals(index=Index)

@@ -24,6 +24,7 @@ from prodsys.native import Memory
 NEVER = 1 << 59  # later than any age
 _FEW_RELEASED = 16
 _SHORT_LOG = 1024
+_CACHED_KEYS, _BATCH = 8192, 32
 _WORK_BETWEEN_REPORTS = 2_000
 
 
@@ -134,6 +135,21 @@ class Table:
                 self.ranks.data[row] = 0
         self.staged.push(row)
         return row
+
+    def stage_soon(self, source: Memory, start: int, batch: Words) -> None:
+        """By `stage_batch` at the latest. A large index is not in the cache, so slots are fetched many at a time."""
+        if self.unique.keys < _CACHED_KEYS and not batch.size:
+            self.stage(source, start)
+        else:
+            self.unique.expect(source, start)
+            batch.extend(source, start, self.width)
+            if batch.size >= _BATCH * self.width:
+                self.stage_batch(batch)
+
+    def stage_batch(self, batch: Words) -> None:
+        for number in range(batch.size // self.width if batch.size else 0):
+            self.stage(batch.data, number * self.width)
+        batch.size = 0
 
     def publish(self, row: int, age: int) -> None:
         """Make a staged row the newest. The caller takes it off `staged`."""

@@ -23,6 +23,7 @@ cdef class Join:
     cdef bint next(self) except -1
     cdef int stage_all(self, long long* source, Py_ssize_t start, Table target) except -1
     cdef int stage_each(self, Table table, Words rows, Table target) except -1
+    cdef int _stage(self, long long* source, Py_ssize_t start, Table target, Words batch) except -1
     cdef Plan _planned(self)
     @cython.locals(scope=Scope, conjunct=Conjunct)
     cdef PlanBuilder _joined(self)

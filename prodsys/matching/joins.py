@@ -66,14 +66,21 @@ class Join:
         return is_found
 
     def stage_all(self, source: Memory, start: int, target: Table) -> None:
-        is_found = self.first(source, start)
-        while is_found:
-            target.stage(self.frame.data, self.results)
-            is_found = self.next()
+        batch = Words()
+        self._stage(source, start, target, batch)
+        target.stage_batch(batch)
 
     def stage_each(self, table: Table, rows: Words, target: Table) -> None:
+        batch = Words()
         for place in range(rows.size):
-            self.stage_all(table.cells.data, table.start(rows.data[place]), target)
+            self._stage(table.cells.data, table.start(rows.data[place]), target, batch)
+        target.stage_batch(batch)
+
+    def _stage(self, source: Memory, start: int, target: Table, batch: Words) -> None:
+        is_found = self.first(source, start)
+        while is_found:
+            target.stage_soon(self.frame.data, self.results, batch)
+            is_found = self.next()
 
     def _planned(self) -> Plan:
         if self._plan is not None and self._work > self._patience:

@@ -336,7 +336,7 @@ class StratumMaintainer:
 
     def _grow(self, added: Delta | None) -> None:
         """Publish the staged rows, or clear them of doubt, and all that follows from them."""
-        database, fresh = self._database, Words()
+        database, fresh, batch = self._database, Words(), Words()
         tally = self.rules.divergence.tally() if self._is_recursive else None
         while self._waiting:
             table = next(iter(self._waiting))
@@ -357,4 +357,10 @@ class StratumMaintainer:
             for trigger in self._triggers_of(table) if self._is_recursive else ():
                 trigger.begin(table, fresh)
                 while trigger.next():
-                    self._derive(trigger.target, trigger.heads)
+                    if self._doubtful.size:
+                        self._derive(trigger.target, trigger.heads)
+                    else:
+                        trigger.target.stage_soon(trigger.heads.frame.data, trigger.heads.results, batch)
+                trigger.target.stage_batch(batch)
+                if trigger.target.staged.size:
+                    self._waiting[trigger.target] = None

@@ -72,6 +72,7 @@ cdef class Register(Expression):
     cdef Py_ssize_t source(self) except -3
 
 cdef class Constant(Expression):
+    cdef long long word(self) except 7
     cdef object _value
     cdef long long _word, _epoch
     cdef long long evaluate(self, Frame frame) except 7
@@ -122,6 +123,11 @@ cdef class Test(Expression):
     cdef bint holds(self, Frame frame) except -1
 
 cdef class Comparison(Test):
+    cdef Py_ssize_t _register
+    cdef long long _word, _accepted
+    cdef _note_limit(self, Expression left, long long accepted, Constant right)
+    @cython.final
+    cdef bint _all_hold(self, Frame frame) except -1
     cdef Expression _first
     cdef Operand _others
     @cython.locals(outcome=cython.longlong)

@@ -198,8 +198,11 @@ class Constant(Expression):
     def value(self, frame: Frame) -> Value:
         return self._value
 
+    def word(self) -> int:
+        return self.symbols.word(self._value)
+
     def source(self) -> int:
-        return _FIXED if type(self._value) is str or self.symbols.word(self._value) != words.LOOSE else _COMPUTED
+        return _FIXED if type(self._value) is str or self.word() != words.LOOSE else _COMPUTED
 
 
 class Fact(Expression):
@@ -363,8 +366,20 @@ class Comparison(Test):
     def __init__(self, database: Database, signs: tuple[str, ...], operands: list[Expression]) -> None:
         Expression.__init__(self, database)
         self._first, self._others = operands[0], chain_of(operands[1:], [OUTCOMES[sign] for sign in signs])
+        self._register = self._word = self._accepted = 0  # if it only compares a register with a number
+        if len(operands) == 2 and isinstance(operands[1], Constant):
+            self._note_limit(operands[0], OUTCOMES[signs[0]], operands[1])
+
+    def _note_limit(self, left: Expression, accepted: int, right: Constant) -> None:
+        word = right.word()
+        if left.source() >= 0 and words.is_number(word):
+            self._register, self._word, self._accepted = left.source(), word, accepted
 
     def holds(self, frame: Frame) -> bool:
+        outcome = words.compared(frame.data[self._register], self._word, self._accepted) if self._accepted else 0
+        return outcome & self._accepted != 0 if outcome else self._all_hold(frame)
+
+    def _all_hold(self, frame: Frame) -> bool:
         symbols = self.symbols
         left, operand = self._first.evaluate(frame), self._others
         while operand is not None:

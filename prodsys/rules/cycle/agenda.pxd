@@ -33,7 +33,7 @@ cdef class SalienceLevel:
     cdef mark(self)
     @cython.locals(earlier=Match)
     cdef _take_over(self, RuleState state, Py_ssize_t row)
-    cdef int _activate(self) except -1
+    cdef inline int _activate(self) except -1
     @cython.locals(other=SalienceLevel, low=Py_ssize_t, high=Py_ssize_t)
     cdef Py_ssize_t _place_among(self, list levels) except -1
     @cython.locals(match=Match, state=RuleState, is_kept=cython.bint, at=Py_ssize_t)
@@ -41,11 +41,11 @@ cdef class SalienceLevel:
     cdef bint _may_be_ready(self, RuleState state, Match match) except -1
     cdef bint _is_ready(self, RuleState state, Match match) except -1
     @cython.locals(state=RuleState, table=Table)
-    cdef bint _is_alive(self, Py_ssize_t at) except -1
+    cdef inline bint _is_alive(self, Py_ssize_t at) except -1
     @cython.locals(state=RuleState)
     cdef bint _precedes_seed(self, Match match) except -1
     @cython.locals(state=RuleState, match=Match, is_lazy=cython.bint, at=Py_ssize_t)
-    cdef _start_seed(self)
+    cdef Match _start_seed(self)
     cdef _go_on(self, RuleState state, Match match)
     @cython.locals(state=RuleState, view=View)
     cdef _offer_woken(self)
@@ -58,7 +58,7 @@ cdef class SalienceLevel:
     @cython.locals(state=RuleState, is_newer=cython.bint)
     cdef bint _precedes(self, Match one, Match other) except -1
     cdef int _push(self, RuleState state, Match match) except -1
-    cdef int _pop(self) except -1
+    cdef inline int _pop(self) except -1
     @cython.locals(hole=Py_ssize_t)
     cdef int _sift_up(self, Match match) except -1
     @cython.locals(hole=Py_ssize_t, child=Py_ssize_t)

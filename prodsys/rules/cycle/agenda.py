@@ -93,7 +93,9 @@ class SalienceLevel:
                     self._pop()
                     continue
             if self._first < self._seeds.size and (first is None or not self._precedes_seed(first)):
-                self._start_seed()
+                first = self._start_seed()
+                if first is not None:
+                    return first
             elif first is None:
                 self._is_active = False
                 return None
@@ -204,13 +206,14 @@ class SalienceLevel:
         state = self._states[self._seeds.data[at]]
         return match.number < state.number
 
-    def _start_seed(self) -> None:
+    def _start_seed(self) -> Match | None:
+        """Returns its match if that is its only one, and is plainly the next to fire."""
         if self._newest_first:
             at = self._seeds.size = self._seeds.size - _SEED
         else:
             at, self._first = self._first, self._first + _SEED
         if not self._is_alive(at):
-            return
+            return None
         seeds = self._seeds.data
         self.state = state = self._states[seeds[at]]
         place, age, plans = seeds[at + 1], seeds[at + 3], state.prepared()
@@ -227,6 +230,12 @@ class SalienceLevel:
         plans.work += self._database.work - before
         if age == state.last_age and place == state.last_place and (is_lazy or not is_found):
             state.last_has_started, state.last_match = True, match
+        if match is None or self._count > 1 or match.plan is not None or plans.is_shifting or state.has_fired(match):
+            return None
+        if self._first < self._seeds.size and not self._precedes_seed(match):
+            return None
+        plans.complete(match)
+        return match
 
     def _go_on(self, state: RuleState, match: Match) -> None:
         """With the first in the heap, past what has fired."""

@@ -1,16 +1,15 @@
 cimport cython
 from prodsys cimport native
+from prodsys.database cimport words
 from prodsys.database.words cimport Symbols, Words, words_from
 
 @cython.final
 cdef class Intervals:
     cdef Py_ssize_t column, _leaves
-    cdef list _all, _ends, _nodes
-    cdef collect(self, value, Words found)
-    @cython.locals(place=Py_ssize_t)
-    cdef Py_ssize_t _leaf(self, value) except -1
-    cdef _cover(self, number, Py_ssize_t first, Py_ssize_t end)
-    cdef _note(self, Py_ssize_t node, number)
+    cdef Words _all, _ends, _starts, _entries
+    cdef collect(self, long long word, Words found)
+    @cython.locals(low=Py_ssize_t, high=Py_ssize_t)
+    cdef Py_ssize_t _leaf(self, double value) noexcept
 
 @cython.final
 cdef class Branch:
@@ -34,4 +33,3 @@ cdef class AlphaIndex:
 
 @cython.locals(hashed=cython.longlong)
 cdef long long _hash(Symbols symbols, long long* cells, Py_ssize_t start, Words columns) noexcept
-cdef _push_all(list numbers, Words found)

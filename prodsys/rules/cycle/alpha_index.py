@@ -6,11 +6,12 @@ tree for that field. The answer may have too many, never too few: the rule's own
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from itertools import accumulate, chain
 from typing import Any
 
 from prodsys import native
+from prodsys.database import words
 from prodsys.database.words import Symbols, Words, words_from
 from prodsys.language.values import Value
 from prodsys.native import Memory
@@ -19,46 +20,47 @@ Interval = tuple[int, float, float]  # a column, and the least and the greatest 
 
 
 class Intervals:
-    """Leaf 2i + 1 stands for the i-th end point, and leaf 2i for the values just below it."""
+    """Leaf 2i + 1 stands for the i-th end point, and leaf 2i for the values just below it.
+
+    The end points are floats, as bits. The entries of node n are `_entries` from `_starts[n]` up to `_starts[n + 1]`.
+    """
 
     def __init__(self, column: int, entries: Sequence[tuple[int, float, float]]) -> None:
         self.column = column
-        self._all = [number for number, _, _ in entries]
-        self._ends = sorted({end for _, low, high in entries for end in (low, high)})
-        self._leaves = 2 * len(self._ends) + 1
-        self._nodes: list[list[int] | None] = [None] * (2 * self._leaves)
+        self._all = words_from([number for number, _, _ in entries])
+        ends = sorted({_as_float(end) for _, low, high in entries for end in (low, high)})
+        self._ends = words_from([native.bits_of(end) for end in ends])
+        self._leaves = 2 * len(ends) + 1
+        nodes: list[list[int]] = [[] for _ in range(2 * self._leaves)]
         for number, low, high in entries:
-            self._cover(number, self._leaf(low), self._leaf(high) + 1)
+            first, end = self._leaf(_as_float(low)), self._leaf(_as_float(high)) + 1
+            while first < end:
+                if first & 1:
+                    nodes[first].append(number)
+                if end & 1:
+                    nodes[end - 1].append(number)
+                first, end = (first + 1) >> 1, end >> 1
+        self._starts = words_from(list(accumulate(map(len, nodes), initial=0)))
+        self._entries = words_from(list(chain.from_iterable(nodes)))
 
-    def collect(self, value: Value, found: Words) -> None:
-        if not isinstance(value, (int, float)):  # comparing it is an error, for the rule to raise
-            _push_all(self._all, found)
+    def collect(self, word: int, found: Words) -> None:
+        if not words.is_number(word):  # Python must compare it, which may be an error for the rule to raise
+            found.extend(self._all.data, 0, self._all.size)
             return
-        node = self._leaf(value)
+        node = self._leaf(words.real_of(word))
         while node > 0:
-            numbers = self._nodes[node]
-            if numbers is not None:
-                _push_all(numbers, found)
+            for at in range(self._starts.data[node], self._starts.data[node + 1]):
+                found.push(self._entries.data[at])
             node >>= 1
 
     def _leaf(self, value: float) -> int:
-        place = bisect_left(self._ends, value)
-        return self._leaves + 2 * place + (place < len(self._ends) and self._ends[place] == value)
-
-    def _cover(self, number: int, first: int, end: int) -> None:
-        while first < end:
-            if first & 1:
-                self._note(first, number)
-            if end & 1:
-                self._note(end - 1, number)
-            first, end = (first + 1) >> 1, end >> 1
-
-    def _note(self, node: int, number: int) -> None:
-        numbers = self._nodes[node]
-        if numbers is None:
-            self._nodes[node] = [number]
-        else:
-            numbers.append(number)
+        low, high = 0, self._ends.size
+        while low < high:
+            if native.real_of(self._ends.data[(low + high) >> 1]) < value:
+                low = ((low + high) >> 1) + 1
+            else:
+                high = (low + high) >> 1
+        return self._leaves + 2 * low + (low < self._ends.size and native.real_of(self._ends.data[low]) == value)
 
 
 class Branch:
@@ -118,7 +120,7 @@ class AlphaIndex:
                 found.extend(branch.unbounded.data, 0, branch.unbounded.size)
                 parts += 1
                 for tree in branch.trees:
-                    tree.collect(symbols.value(cells[start + tree.column]), found)
+                    tree.collect(cells[start + tree.column], found)
                     parts += 1
         return parts <= 1
 
@@ -130,6 +132,6 @@ def _hash(symbols: Symbols, cells: Memory, start: int, columns: Words) -> int:
     return hashed >> 32
 
 
-def _push_all(numbers: list[int], found: Words) -> None:
-    for number in numbers:
-        found.push(number)
+def _as_float(end: float) -> float:
+    """Only numbers up to 2**53 are looked up, so a larger end may be rounded."""
+    return float(max(-1e300, min(end, 1e300)))

@@ -16,7 +16,8 @@ cdef class Targets:
 @cython.final
 cdef class Readers:
     cdef Targets seeds, probes
-    cdef bint is_in_goal, is_first
+    cdef bint is_in_goal
+    cdef Table table
 
 @cython.final
 cdef class Network:
@@ -27,7 +28,7 @@ cdef class Network:
     cdef object _context, _strategy, _rule_set
     cdef Database _database
     cdef list _numbered, _in_use, _suspected, _ended, _readers
-    cdef Words _found
+    cdef Words _found, _are_first
     cdef long long _commit, _phase
     cdef set_rules(self, rule_set)
     @cython.locals(state=RuleState)
@@ -52,14 +53,14 @@ cdef class Network:
     @cython.locals(state=RuleState, level=SalienceLevel)
     cdef mark(self)
     cdef _use(self, RuleState state)
-    @cython.locals(readers=Readers)
-    cdef Readers _readers_of(self, Table table)
+    cdef inline Readers _readers_at(self, Py_ssize_t number)
+    cdef _meet_new_tables(self)
+    cdef inline bint _has_first(self, Delta added) noexcept
     @cython.locals(state=RuleState)
-    cdef RuleState _state(self, Targets targets, Py_ssize_t number)
+    cdef inline RuleState _state(self, Targets targets, Py_ssize_t number)
     cdef Words _find(self, Targets targets, Table table, Py_ssize_t row)
-    cdef int _pass_on(self, Table table, Py_ssize_t row, Py_ssize_t old, int direction, bint to_agenda) except -1
     @cython.locals(level=SalienceLevel, count=Py_ssize_t, old_age=cython.longlong, is_shared=cython.bint)
-    cdef _seed(self, Targets targets, Table table, Py_ssize_t row, Py_ssize_t old)
+    cdef int _seed(self, Targets targets, Table table, Py_ssize_t row, Py_ssize_t old) except -1
     @cython.locals(level=SalienceLevel, helps=cython.bint, harms=cython.bint)
     cdef int _probe(self, Targets targets, Table table, Py_ssize_t row, int direction, bint to_agenda) except -1
     cdef _check_again(self, RuleState state, View view)

@@ -34,11 +34,11 @@ class Targets:
 class Readers:
     """What reads one table."""
 
-    def __init__(self, rule_set: RuleSet, relation: str) -> None:
+    def __init__(self, rule_set: RuleSet, table: Table) -> None:
+        self.table, relation = table, table.name
         self.seeds = Targets(rule_set.seeds[relation]) if relation in rule_set.seeds else None
         self.probes = Targets(rule_set.probes[relation]) if relation in rule_set.probes else None
         self.is_in_goal = relation in rule_set.goal_reads
-        self.is_first = relation in rule_set.first_relations
 
 
 class Network:
@@ -63,7 +63,8 @@ class Network:
 
     def set_rules(self, rule_set: RuleSet) -> None:
         self._rule_set = rule_set
-        self._readers: list[Readers | None] = []
+        self._readers: list[Readers] = []
+        self._are_first = Words()  # by table, whether some rule's first pattern reads it
 
     def state_of(self, compiled: CompiledRule) -> RuleState:
         state = self.states.get(compiled)
@@ -117,7 +118,7 @@ class Network:
             level.enqueue_seed(state, -1, -1, 0, -2)
         tables, rows, order = [], Words(), []
         for table in self._database.numbered:
-            if table.size and self._readers_of(table).seeds is not None:
+            if table.size and self._readers_at(table.number).seeds is not None:
                 tables.append(table)
                 rows.push(table.oldest())
         for number in range(len(tables)):
@@ -130,18 +131,25 @@ class Network:
             number = order[place] % len(tables) if order else 0
             table, row = tables[number], rows.data[number]
             self._database.spend(1)
-            self._seed(self._readers_of(table).seeds, table, row, -1)
+            self._seed(self._readers_at(table.number).seeds, table, row, -1)
             rows.data[number] = table.newer(row)
 
     def pass_on(self, gone: Delta, added: Delta, to_agenda: bool) -> None:
         """All that evaluates conditions. What becomes of the fired matches is left to `keep`."""
         self._commit += 1
-        for place in range(added.size):
-            self._phase += self._readers_of(added.table(place)).is_first
+        self._phase += self._has_first(added)
         for place in range(gone.size):
-            self._pass_on(gone.table(place), gone.row(place), -1, -1, to_agenda)
+            readers = self._readers_at(gone.table_number(place))
+            self.touches_goal = self.touches_goal or readers.is_in_goal
+            if readers.probes is not None:
+                self._probe(readers.probes, readers.table, gone.row(place), -1, to_agenda)
         for place in range(added.size):
-            self._pass_on(added.table(place), added.row(place), added.partner(place), 1, to_agenda)
+            readers = self._readers_at(added.table_number(place))
+            self.touches_goal = self.touches_goal or readers.is_in_goal
+            if to_agenda and readers.seeds is not None:
+                self._seed(readers.seeds, readers.table, added.row(place), added.partner(place))
+            if readers.probes is not None:
+                self._probe(readers.probes, readers.table, added.row(place), 1, to_agenda)
         if self._suspected:
             for state in self._suspected:
                 state.is_suspected = False
@@ -187,13 +195,23 @@ class Network:
             self._in_use.append(state)
             state.in_use = True
 
-    def _readers_of(self, table: Table) -> Readers:
-        while len(self._readers) <= table.number:
-            self._readers.append(None)
-        readers = self._readers[table.number]
-        if readers is None:
-            readers = self._readers[table.number] = Readers(self._rule_set, table.name)
-        return readers
+    def _readers_at(self, number: int) -> Readers:
+        if number >= self._are_first.size:
+            self._meet_new_tables()
+        return self._readers[number]
+
+    def _meet_new_tables(self) -> None:
+        del self._readers[self._are_first.size :]  # after an interruption
+        for table in self._database.numbered[self._are_first.size :]:
+            self._readers.append(Readers(self._rule_set, table))
+            self._are_first.push(table.name in self._rule_set.first_relations)
+
+    def _has_first(self, added: Delta) -> bool:
+        for place in range(added.size):
+            number = added.table_number(place)
+            if number >= self._are_first.size or self._are_first.data[number]:
+                return True
+        return False
 
     def _state(self, targets: Targets, number: int) -> RuleState:
         state = targets.states[number]
@@ -207,18 +225,9 @@ class Network:
         targets.index.find(self._database.symbols, table.cells.data, table.start(row), self._found)
         return self._found
 
-    def _pass_on(self, table: Table, row: int, old: int, direction: int, to_agenda: bool) -> None:
-        readers = self._readers_of(table)
-        self.touches_goal = self.touches_goal or readers.is_in_goal
-        if direction > 0 and to_agenda:
-            self._seed(readers.seeds, table, row, old)
-        if readers.probes is not None:
-            self._probe(readers.probes, table, row, direction, to_agenda)
-
     def _seed(self, targets: Targets | None, table: Table, row: int, old: int) -> None:
         """Of one fact's seeds, that of the rule written first must be taken first."""
-        if targets is None:
-            return
+        assert targets is not None
         found, count = self._found, 0
         is_sorted = targets.index.find(self._database.symbols, table.cells.data, table.start(row), found)
         for at in range(found.size):
@@ -296,7 +305,7 @@ class Network:
             return False
 
     def _tell_records(self, table: Table, row: int, new: int) -> None:
-        targets = self._readers_of(table).seeds
+        targets = self._readers_at(table.number).seeds
         if targets is None:
             return
         found = self._find(targets, table, row)

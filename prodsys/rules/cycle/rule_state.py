@@ -166,8 +166,8 @@ class RuleState:
         for view in self.views:
             view.woken.clear()
             view.suspected.clear()
-        for witness in self._witnesses.values():
-            witness.watching = False
+            for witness in view.witnesses:
+                witness.watching = False
 
     def clear(self) -> None:
         self.forget_candidates()

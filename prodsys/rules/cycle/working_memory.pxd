@@ -47,4 +47,4 @@ cdef class WorkingMemory:
     cdef bint _is_read(self, Delta delta) except -1
     @cython.locals(leaving=Py_ssize_t, left=Py_ssize_t)
     cdef _retire(self, Table table, Py_ssize_t row, bint was_modified, Match remover)
-    cdef int _set_maker(self, Table table, Py_ssize_t row, Match cause) except -1
+    cdef inline int _set_maker(self, Table table, Py_ssize_t row, Match cause) except -1
