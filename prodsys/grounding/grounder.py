@@ -76,6 +76,7 @@ class Grounding:
         goal = self._goal()
         self.terms = self._terms(measure) if measure else []
         self.task = builder.finish(initial, goal)
+        self.has_exact_costs = builder.has_exact_costs  # or some depend on the state, and are only estimates
         if arithmetic and (arithmetic.comparisons or arithmetic.assignments):
             from prodsys.grounding.numeric.influence import Influence
 

@@ -154,7 +154,6 @@ def _clauses(relaxation: DeleteRelaxation, schemas: list[Schema]) -> Iterator[Cl
             conditions = relaxation.relaxed(derivation.conditions)
             yield Clause(derivation.relation, derivation.arguments, conditions, origin_of(derivation))
     for operator, table, names, groups, origin in schemas:
-        relaxation.require_static(operator.cost, operator.position)
         yield Clause(table, named(names), relaxation.relaxed(operator.conditions), origin)
         applies = nodes.Pattern(table, named(names), operator.position)
         for group in groups:

@@ -51,6 +51,7 @@ class TaskBuilder:
         self._first_gate = 2 * basic_count
         self._operators, self._effects, self._axioms = _Rules(), _Rules(), _Rules()
         self._costs, self._steps = array("d"), array("i")
+        self.has_exact_costs = True
 
     def add_stratum(self, stratum: Stratum) -> None:
         """A derived fact stands for its formula, so that its negation is as informative. Recursion needs atoms."""
@@ -85,7 +86,11 @@ class TaskBuilder:
         numbers = range(first, first + len(table.rows))
         is_constant = isinstance(operator.cost, Literal)
         some = table._replace(rows=table.rows[:1]) if is_constant else table
-        costs = [cost for (cost,) in self._formulas.values(some, (operator.cost,))]
+        if self._formulas.arithmetic and self._formulas.relaxation.is_fluent(operator.cost):
+            costs, self.has_exact_costs = self._formulas.arithmetic.estimates(table, operator.cost), False
+        else:
+            self._formulas.relaxation.require_static(operator.cost, operator.position)
+            costs = [cost for (cost,) in self._formulas.values(some, (operator.cost,))]
         if not all(is_amount(cost) for _, cost in set(zip(map(type, costs), costs, strict=True))):
             raise Ungroundable(f"a cost of {operator.name} may be negative, or no number")
         self._costs += array("d", costs) * (len(numbers) if is_constant else 1)

@@ -13,7 +13,15 @@ from prodsys.planning.options import Request
 from prodsys.planning.plans.validation import replay
 from prodsys.planning.sharing import Sharing
 from prodsys.planning.single_search import prove_optimal, search_alone
-from prodsys.planning.spaces.problems import ASKED_FOR, GroundProblem, LiftedProblem, NotGround, Problem, grounded
+from prodsys.planning.spaces.problems import (
+    ASKED_FOR,
+    VARYING_COST,
+    GroundProblem,
+    LiftedProblem,
+    NotGround,
+    Problem,
+    grounded,
+)
 from prodsys.planning.statistics import SearchStatistics
 from prodsys.planning.wording import exhausted, unreachable
 
@@ -47,6 +55,8 @@ class Attempt:
         for name in ("lifted_because", "grew"):
             stats.pop(name, None)
         stats.update(space="ground", facts=problem.task.basic_count, operators=problem.task.operator_count)
+        if problem.task.numbers:
+            stats["numbers"] = len(set(problem.task.numbers.targets) - {-1})
         if not problem.goal_is_reachable:
             self._explain_unreachable(problem)
             return
@@ -80,13 +90,23 @@ class Attempt:
         self._instance.budget.activity = incumbent.activity
         if problem.task.numbers:
             self._instance.budget.activity = lambda: f"{incumbent.activity()}; with numbers, states may have no end"
+        if not problem.has_exact_costs:
+            request = request._replace(optimal=False, anytime=False)
         if self._is_open_choice and not (request.optimal and request.trace):
             from prodsys.planning.portfolio.driver import run_portfolio
 
             run_portfolio(problem, request, statistics, incumbent)
         else:
             search_alone(problem, request, statistics, incumbent)
-        self._improve(problem)
+        if incumbent.known.status == "unsolvable" and problem.task.numbers:
+            from prodsys.planning.near_misses import near_misses
+
+            reason = "\n  ".join([incumbent.known.reason, *near_misses(problem)])
+            incumbent.known = incumbent.known._replace(reason=reason)
+        if problem.has_exact_costs:
+            self._improve(problem)
+        elif incumbent.known.status == "solved":
+            self._improve(LiftedProblem(self._instance, statistics, VARYING_COST))
 
     def _note(self, cause: NotGround) -> None:
         """For the statistics, and for the message of a limit."""

@@ -82,7 +82,8 @@ class Incumbent:
         self._instance.budget.activity = self.activity
         if verdict.cost is None:
             raise failed_replay(verdict)
-        optimal = verdict.cost == 0 or (candidate.is_proved and verdict.cost < _EXACT_SUMS)
+        is_proved = candidate.is_proved and candidate.problem.has_exact_costs
+        optimal = verdict.cost == 0 or (is_proved and verdict.cost < _EXACT_SUMS)
         is_better = self.known.cost is None or verdict.cost < self.known.cost
         self.known = PlanResult("solved", steps, verdict.cost, optimal, order=candidate.order)
         self._statistics.note("cost", verdict.cost)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from math import nan
+from math import inf, nan
 
 from prodsys.grounding.effects import GroundEffect
 from prodsys.grounding.formulas import Bindings, Column, Formulas
@@ -65,6 +65,13 @@ class Arithmetic:
             at_most = TRUE if sign in (">=", "<") else self.at_least(other, one)
             literals[one, other] = self._formulas.circuit.all_of((at_least, at_most)) ^ (sign in ("<", ">", "!="))
         return [literals[pair] for pair in pairs]
+
+    def estimates(self, table: Bindings, cost: Expression) -> list[float]:
+        """Of a cost that depends on the state: what it is at first, but never nothing."""
+        first = [self.values.get(name, 0) for name in self.variables]
+        terms = self.column(table, cost)
+        most = {term: self.terms.interval(term, lambda variable: (first[variable],) * 2)[1] for term in set(terms)}
+        return [most[term] if 0 < most[term] < inf else 1 for term in terms]
 
     def at_least(self, left: int, right: int) -> int:
         """A literal."""

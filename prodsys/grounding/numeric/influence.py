@@ -38,6 +38,7 @@ class Influence:
             self._note_threshold(term, literal)
         self._read = self._read_literals()
         self.bounds = self._bounds()
+        self._impossible = set(self._out_of_bounds())
         self._unread: set[int] = set()
         self._given: dict[int, tuple[list[int], list[tuple[int, list[int]]]]] = {}
 
@@ -164,6 +165,18 @@ class Influence:
                         ends[side] = further(ends[side], self._interval(term, guards)[side])
         return {variable: (low, high) for variable, (low, high) in found.items()}
 
+    def _out_of_bounds(self) -> Iterator[int]:
+        """The literals of the other comparisons that the bounds of their variables rule out."""
+        for term, literal in self._arithmetic.comparisons.items():
+            if literal not in self.thresholds and self._terms.operands[term]:
+                left, right = (self._terms.interval(side, self._loose_bounds) for side in self._terms.operands[term])
+                if left[1] < right[0] or left[0] >= right[1]:
+                    yield literal ^ (left[0] >= right[1])
+
+    def _loose_bounds(self, variable: int) -> Interval:
+        low, high = self.bounds.get(variable, ANY)
+        return low - _SLACK * (1 + abs(low)), high + _SLACK * (1 + abs(high))
+
     def _guards(self, rule: int) -> tuple[int, ...]:
         task = self._task
         rows = map(task.conditions.row, {rule, task.owner[rule]})
@@ -201,7 +214,7 @@ class Influence:
 
     def _is_within(self, literal: int, interval: Interval) -> bool:
         if literal not in self.thresholds:
-            return True
+            return literal not in self._impossible
         _, value, is_least = self.thresholds[literal]
         slack = _SLACK * (1 + abs(value))
         return interval[1] >= value - slack if is_least else interval[0] <= value + slack

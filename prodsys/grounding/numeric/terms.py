@@ -5,7 +5,7 @@ from __future__ import annotations
 from array import array
 from collections.abc import Callable
 from itertools import accumulate, chain
-from math import inf, nan
+from math import fsum, inf, nan
 
 from prodsys.grounding.numeric import numbers
 from prodsys.grounding.numeric.numbers import (
@@ -110,6 +110,8 @@ class Terms:
             ends = [lows[0] + lows[1], highs[0] + highs[1]]
         elif kind == SUBTRACT:
             ends = [lows[0] - highs[1], highs[0] - lows[1]]
+        elif kind == numbers.SUM and all(abs(end) < inf for end in lows + highs):
+            ends = [fsum(lows), fsum(highs)]
         elif kind == MULTIPLY:
             ends = [a * b for a in parts[0] for b in parts[1]]
         elif kind in (numbers.MIN, numbers.MAX):

@@ -24,9 +24,10 @@ class Bound(NamedTuple):
 def bounds_of(condition: Condition, name: str) -> list[Bound] | None:
     """Bounds that together mean just what the condition does, if there are such."""
     position = condition.position
+    pairs: list[tuple[Expression, str, Expression]]
     match condition:
-        case nodes.Test(nodes.OperatorChain(("<" | "<=" as sign,), (nodes.Call("abs", (inner,), True), limit))):
-            pairs = [(inner, sign, limit), (nodes.Unary("-", inner), sign, limit)]
+        case nodes.Test(nodes.OperatorChain(("<" | "<=" as less,), (nodes.Call("abs", (inner,), True), limit))):
+            pairs = [(inner, less, limit), (nodes.Unary("-", inner), less, limit)]
         case nodes.Test(nodes.OperatorChain(signs, operands)) if signs[0] in nodes.COMPARISONS and "!=" not in signs:
             pairs = [(operands[i], sign, operands[i + 1]) for i, sign in enumerate(signs)]
         case nodes.Bind(variable, value):

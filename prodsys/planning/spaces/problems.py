@@ -30,6 +30,7 @@ from prodsys.steps import Step
 if TYPE_CHECKING:
     from prodsys.planning.lifted.space import LiftedSpace
 
+VARYING_COST = "a cost is computed from facts that change"
 _SMALL_TASK = 20_000  # literals in the task
 
 
@@ -53,6 +54,9 @@ class GroundProblem:
             return database
 
         self.grounding = planning_grounding(start.program, start.facts, database_of, whole, with_own_heuristic)
+        self.has_exact_costs = self.grounding.has_exact_costs
+        if whole and not self.has_exact_costs:
+            raise Ungroundable(VARYING_COST)
         self.pruner = Pruner(self.grounding.task, self.meter)
         self.goal_is_reachable = all(self.pruner.reachable[literal] for literal in self.grounding.task.goal)
         self.task = self.pruner.pruned(whole or with_own_heuristic or self.grounding.has_ambiguous_operators)
@@ -94,6 +98,7 @@ class LiftedProblem:
     slowness = 15  # how much longer the same work takes than in a ground space
     is_small = True
     goal_is_reachable = True  # as far as is known
+    has_exact_costs = True
 
     def __init__(self, start: Instance, meter: Meter, because: str, space: LiftedSpace | None = None) -> None:
         from prodsys.planning.lifted.space import LiftedSpace
