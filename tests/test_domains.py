@@ -36,7 +36,8 @@ def load(name, **constants):
 
 
 def test_every_planning_domain_has_a_known_answer():
-    assert {name for name in DOMAINS if load(name).operators and not load(name).players} == CHEAPEST.keys()
+    planned = {name for name in DOMAINS if load(name).operators and not load(name).players}
+    assert planned == {*CHEAPEST, "fleet"}
 
 
 @pytest.mark.parametrize("name", DOMAINS)
@@ -56,6 +57,12 @@ def test_a_plan_is_found_where_there_is_one(name, cost):
     else:
         assert prodsys.validate(load(name), result.plan).cost == result.cost
         assert result.cost == cost if optimal else result.cost >= cost
+
+
+def test_fleet():
+    """Its cheapest plan is not known."""
+    result = prodsys.plan(load("fleet"), goal="lies(k0, p17)", heuristic="ff")
+    assert (result.status, result.stats["numbers"]) == ("solved", 3)
 
 
 def test_triage():
