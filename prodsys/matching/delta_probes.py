@@ -15,6 +15,8 @@ from prodsys.language.program import Function
 from prodsys.language.transform import Tree, children
 from prodsys.matching.compiler.scopes import with_plain_arguments
 
+_PLAIN = (Variable, nodes.Literal, nodes.Constant, type(None))
+
 
 class Probe(NamedTuple):
     """A changed row that matches `seed`, joined along `path`, gives values to `keys`. It can affect only the
@@ -124,6 +126,8 @@ class _ProbeFinder:
             yield Probe(probe.seed, path, tuple(keys.values()), tuple(keys), probe.sign, probe.plain, place.witness)
 
     def _finer(self, probe: Probe, pattern: Pattern, beside: Conditions, outer: Container[str]) -> Probe | None:
+        if not any(map(_is_comparison, beside)) and all(type(term) in _PLAIN for term in pattern.arguments):
+            return None
         *computed, seed = with_plain_arguments((pattern.replace(alias=None),))
         known = variables((seed, probe.path)).keys()
         links = [each for each in (*computed, *beside) if _is_comparison(each) and not reads(each, self._functions)]

@@ -18,7 +18,7 @@ from prodsys.matching.compiler.blame import OUTSIDE, Trail, condition_can_raise
 from prodsys.matching.compiler.expressions import ExpressionCompiler
 from prodsys.matching.compiler.join_order import JoinOrder, is_repeated, order_of
 from prodsys.matching.compiler.scopes import Conjunct, Scope, Slot, scope_of
-from prodsys.matching.forms import bound_forms, converted_variables, members_form, source_form
+from prodsys.matching.forms import bound_forms, members_form, source_form
 from prodsys.matching.machine.expressions import Apply, Comparison, Expression, Fact, Key, Register
 from prodsys.matching.machine.steps import (
     Assign,
@@ -85,7 +85,7 @@ class PlanBuilder:
     def take_seed(self, seed: Conjunct, is_limited: bool) -> None:
         """Match a pattern with the fact in its block. If it `is_limited`, the others take only older facts."""
         self._seed, self._is_limited = seed, is_limited
-        self._take(seed.terms, seed.block + 2, converted_variables(self.compiler.program, seed.condition))
+        self._take(seed.terms, seed.block + 2, seed.converted)
         self._name_fact(seed)
 
     def join(self, order: str, every_fact: bool) -> None:
@@ -312,7 +312,7 @@ class PlanBuilder:
         )
         self.add(scan, None, is_loop)
         if is_given:
-            self._take(terms, conjunct.block + 2, converted_variables(compiler.program, pattern))
+            self._take(terms, conjunct.block + 2, conjunct.converted)
             return
         if is_loop:
             self._filtering = scan
@@ -348,7 +348,7 @@ class PlanBuilder:
         return None
 
     def _take_columns(self, scan: Scan, conjunct: Conjunct) -> None:
-        converted = converted_variables(self.compiler.program, conjunct.condition)
+        converted = conjunct.converted
         firsts: dict[Slot, int] = {}
         later = []
         for column in range(len(conjunct.terms)):

@@ -34,6 +34,7 @@ cpdef Slot slot_of(str name, Py_ssize_t register, Py_ssize_t width)
 
 @cython.final
 cdef class Conjunct:
+    cdef dict converted
     cdef object condition
     cdef int kind, accepted
     cdef Py_ssize_t place, block, key_at, lacking

@@ -23,6 +23,7 @@ from prodsys.language.nodes import (
     Test,
     Variable,
 )
+from prodsys.matching.forms import converted_variables
 
 if TYPE_CHECKING:
     from prodsys.matching.context import Context, Origin
@@ -112,6 +113,7 @@ class Conjunct:
     test: Expression | None  # once compiled
     # Of a pattern. A term is a slot, a literal or a constant, or None.
     terms: list[Any]
+    converted: dict[int, Variable]
     table: Table
     block: int
     keeps_cells: bool
@@ -179,7 +181,7 @@ class Scope:
             self.slots[pattern.alias.name] = slot_of(pattern.alias.name, conjunct.block, width)
 
     def _read_pattern(self, conjunct: Conjunct, pattern: Pattern) -> None:
-        conjunct.terms = []
+        conjunct.terms, conjunct.converted = [], converted_variables(self._statement.program, pattern)
         for term in pattern.arguments:
             conjunct.terms.append(self._use(conjunct, term.name) if type(term) is Variable else term)
         if pattern.alias is not None:

@@ -58,8 +58,9 @@ cdef class Key:
     cdef Symbols _symbols
     cdef long long _epoch
     cdef Words _sources, _words
-    @cython.locals(expression=Expression)
     cdef int write(self, Frame frame, Py_ssize_t at) except -1
+    @cython.locals(expression=Expression)
+    cdef long long _computed(self, Frame frame, Py_ssize_t place) except 7
     @cython.locals(expression=Expression)
     cdef _read(self)
     @cython.locals(expression=Expression)

@@ -142,15 +142,16 @@ class Key:
     def write(self, frame: Frame, at: int) -> None:
         if self._epoch != self._symbols.epoch:
             self._refresh(frame)
+        data, sources = frame.data, self._sources.data
         for place in range(self.size):
-            source = self._sources.data[place]
-            if source >= 0:
-                frame.data[at + place] = frame.data[source]
-            elif source == _FIXED:
-                frame.data[at + place] = self._words.data[place]
+            if sources[place] >= 0:
+                data[at + place] = data[sources[place]]
             else:
-                expression = self.expressions[place]
-                frame.data[at + place] = expression.key(frame)
+                data[at + place] = self._words.data[place] if sources[place] == _FIXED else self._computed(frame, place)
+
+    def _computed(self, frame: Frame, place: int) -> int:
+        expression = self.expressions[place]
+        return expression.key(frame)
 
     def _read(self) -> None:
         for expression in self.expressions:

@@ -9,6 +9,7 @@ from prodsys.matching.machine.expressions cimport Expression, Frame, Key, Operan
 cdef object _END
 cdef long long _AGAIN, _SHARE, _FEW_ROWS
 
+cdef long long _compared(long long left, long long right, long long accepted) noexcept
 cpdef long long excess_after(long long excess, long long work, long long expensive, long long due) noexcept
 
 cdef class Step:
@@ -46,15 +47,22 @@ cdef class Scan(Step):
     cdef bint start(self, Frame frame) except -1
     @cython.locals(row=Py_ssize_t)
     cdef bint resume(self, Frame frame) except -1
-    cdef Py_ssize_t _first_in(self, Py_ssize_t slot, Frame frame) noexcept
+    @cython.final
+    cdef inline Py_ssize_t _first_in(self, Py_ssize_t slot, Frame frame) noexcept
     cdef bint has_constant_key(self) noexcept
     cdef bint has_its_row(self, Frame frame) noexcept
-    cdef Py_ssize_t _after(self, Py_ssize_t row) noexcept
+    @cython.final
+    cdef inline Py_ssize_t _after(self, Py_ssize_t row) noexcept
+    @cython.final
     cdef bint _from(self, Frame frame, Py_ssize_t row) except -1
     @cython.locals(first=cython.longlong, count=Py_ssize_t, is_in_run=cython.bint)
     cdef bint _from_unrejected(self, Frame frame, Py_ssize_t row, long long limit, Rejections run) except -1
-    @cython.locals(at=Py_ssize_t, pair=Py_ssize_t)
-    cdef bint _take(self, Frame frame, Py_ssize_t row, long long age) noexcept
+    @cython.locals(at=Py_ssize_t)
+    @cython.final
+    cdef inline bint _passes(self, long long* cells, Py_ssize_t first, long long* data) noexcept
+    @cython.locals(pair=Py_ssize_t)
+    @cython.final
+    cdef inline bint _take(self, Frame frame, Py_ssize_t row, long long age) noexcept
     cdef bint _narrow(self, Frame frame, Py_ssize_t count) except -1
     @cython.locals(found=list, age=cython.longlong, row=Py_ssize_t)
     cdef bint _next_narrowed(self, Frame frame) except -1

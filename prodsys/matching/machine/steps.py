@@ -11,7 +11,7 @@ from prodsys.database.indexes import Index
 from prodsys.database.tables import Database, Table
 from prodsys.database.words import Words
 from prodsys.matching.machine.expressions import Expression, Frame, Key, chain_of, store, values_of
-from prodsys.native import LONG_CHAIN, Unlinker
+from prodsys.native import LONG_CHAIN, Memory, Unlinker
 
 if TYPE_CHECKING:
     from prodsys.errors import Position
@@ -24,6 +24,13 @@ _END = object()
 _SHARE = 8  # a range with more than this part of the rows is quicker to scan
 _FEW_ROWS = 16  # and so is one with more than these, where any will do
 _AGAIN = -2  # as a scan's place: it has tried the row that served last time, and is still to begin
+
+
+def _compared(left: int, right: int, accepted: int) -> int:
+    """`words.compared`, with its commonest case in line."""
+    if (left | right) & 7:
+        return words.compared(left, right, accepted)
+    return 1 if left < right else 4 if left > right else 2
 
 
 def excess_after(excess: int, work: int, expensive: int, due: int) -> int:
@@ -191,7 +198,8 @@ class Scan(Step):
         if self.tries_last_first and self._index.is_there(self._last, frame.data, self.key_at):
             frame.data[at] = _AGAIN
             self._database.spend(1)
-            if self._take(frame, self._last, self.table.age(self._last)):
+            fits = self._passes(self.table.cells.data, self.table.start(self._last), frame.data)
+            if fits and self._take(frame, self._last, self.table.age(self._last)):
                 return True
             frame.data[at] = -1
         return self._from(frame, self._first_in(slot, frame))
@@ -241,7 +249,7 @@ class Scan(Step):
         while row >= 0:
             visits += 1
             age = cells[row * stride]
-            if 0 < age <= limit and self._take(frame, row, age):
+            if 0 < age <= limit and self._passes(cells, row * stride + 1, frame.data) and self._take(frame, row, age):
                 self._last = row
                 break
             row = -1 if age > limit and not self.newest_first else self._after(row)
@@ -272,16 +280,17 @@ class Scan(Step):
         self._database.spend(visits)
         return row >= 0
 
+    def _passes(self, cells: Memory, first: int, data: Memory) -> bool:
+        filters, at = self.filters.data, 0
+        while at < self.filters.size:
+            if _compared(cells[first + filters[at]], data[filters[at + 2]], filters[at + 1]) & ~filters[at + 1]:
+                return False
+            at += 3
+        return True
+
     def _take(self, frame: Frame, row: int, age: int) -> bool:
         table, data = self.table, frame.data
         cells, first = table.cells.data, row * table.stride + 1
-        for at in range(0, self.filters.size, 3):
-            accepted = self.filters.data[at + 1]
-            if (
-                words.compared(cells[first + self.filters.data[at]], data[self.filters.data[at + 2]], accepted)
-                & ~accepted
-            ):
-                return False
         for pair in range(0, self.twins.size, 2):
             if (cells[first + self.twins.data[pair]] ^ cells[first + self.twins.data[pair + 1]]) >> 1:
                 return False
@@ -344,7 +353,7 @@ class Compare(Step):
         self._left, self._accepted, self._right, self._test = left, accepted, right, test
 
     def start(self, frame: Frame) -> bool:
-        outcome = words.compared(frame.data[self._left], frame.data[self._right], self._accepted)
+        outcome = _compared(frame.data[self._left], frame.data[self._right], self._accepted)
         return outcome & self._accepted != 0 if outcome else self._test.holds(frame)
 
 
