@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from prodsys.containers import BatchedMeter
 from prodsys.database.tables import Database
 from prodsys.errors import RunError
 from prodsys.grounding.grounder import Grounding
 from prodsys.grounding.normal_form import normalised
+from prodsys.grounding.relevance import Pruner
 from prodsys.grounding.task import Ungroundable
 from prodsys.language import nodes
 from prodsys.language.program import Program
@@ -64,13 +66,19 @@ def planning_grounding(
             raise
         return Grounding(program, database_of(facts), numbers={})
     work = _LEAST_TRIAL + _TIMES_LARGER * database.work
-    if is_tried or program.from_pddl or work > _MOST_TRIAL:
+    if is_tried or program.from_pddl or work > _MOST_TRIAL or _is_hopeless(numeric):
         return numeric
     trial = Database(_TrialMeter(database.meter.budget, work), database.functions)
     trial.add_facts(facts)
     with suppress(Ungroundable, RunError, OutOfWork):
         return Grounding(program, trial, numbers={})
     return numeric
+
+
+def _is_hopeless(grounding: Grounding) -> bool:
+    """Numbers explain that better than a fact for each value does."""
+    reachable = Pruner(grounding.task, BatchedMeter(grounding.matcher.database.meter)).reachable
+    return not all(reachable[literal] for literal in grounding.task.goal)
 
 
 def _computes(program: Program) -> bool:

@@ -7,11 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from itertools import repeat
+from itertools import islice, repeat
 from typing import NamedTuple, Protocol, assert_never
 
 from prodsys.grounding.circuit import Circuit
 from prodsys.grounding.effects import GroundEffect
+from prodsys.grounding.reachability import GroundingMeter
 from prodsys.grounding.relaxation import DeleteRelaxation, own_variables
 from prodsys.grounding.task import FALSE, TRUE, Ungroundable
 from prodsys.language import nodes
@@ -22,6 +23,7 @@ from prodsys.language.values import Row, Value
 from prodsys.matching.context import Origin, named
 from prodsys.matching.queries import Matcher
 
+_BATCH, _MANY_MATCHES = 20_000, 400_000
 Column = list[int]
 # For each fluent relation, the literal of each fact that could be true.
 Literals = dict[str, dict[Row, int]]
@@ -63,7 +65,12 @@ class Formulas:
         query = self.matcher.query(
             table.origin, named(table.variables), self.relaxation.relaxed(conditions), named(names)
         )
-        return Bindings(names, list(dict.fromkeys(query(table.rows))), table.origin)
+        rows, found, meter = query(table.rows), dict[Row, None](), self.matcher.database.meter
+        while batch := list(islice(rows, _BATCH)):
+            found.update(dict.fromkeys(batch))
+            if isinstance(meter, GroundingMeter) and len(found) > _MANY_MATCHES:
+                meter.matches = max(meter.matches, len(found))
+        return Bindings(names, list(found), table.origin)
 
     def facts(self, table: Bindings, relation: str, arguments: Sequence[Expression], absent: int = FALSE) -> Column:
         return list(map(self.literals[relation].get, self.values(table, arguments), repeat(absent)))

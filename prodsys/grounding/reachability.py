@@ -78,6 +78,7 @@ class GroundingMeter(Meter):
         super().__init__(budget)
         self.verdict = ""
         self.is_explored = False
+        self.matches = 0  # of a nested condition, if they have been very many
         self._meanwhile = meanwhile
         self._next_count: float = _WORK_BETWEEN_COUNTS
         self._watched: list[tuple[Table, int, str, str]] = []  # with its size at first, its name and what it holds
@@ -113,6 +114,7 @@ class GroundingMeter(Meter):
         if self.spent >= self._next_count:
             self._next_count = self.spent + _WORK_BETWEEN_COUNTS
             rows = sum(len(table) + table.staged_count() - initial for table, initial, _, _ in self._watched)
+            rows += self.matches
             if rows > MAX_ROWS:
                 self.verdict = _too_many_rows()
             elif self.spent > 2 * _MAX_WORK:

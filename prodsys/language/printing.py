@@ -11,6 +11,7 @@ from prodsys.language.node_base import Span
 from prodsys.language.program import Program
 from prodsys.language.values import Row, Value, quoted, text_of, untyped_form, written, written_fact
 
+BLANK = "\0"  # a value that an engine has taken out of a fact
 PDDL_VALUE = "?("  # the variable for a PDDL function's value is named after its term: `?(fuel ?a)`
 
 
@@ -40,6 +41,8 @@ class Printer:
         self._bindings = bindings or {}
 
     def value(self, value: Value) -> str:
+        if value == BLANK:
+            return "_"
         # PDDL names may have hyphens, and need no quotes.
         return text_of(value) if self._program.from_pddl else written(value)
 

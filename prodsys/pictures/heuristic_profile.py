@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import accumulate
 
 from prodsys.errors import Error, LimitReached
+from prodsys.grounding.task import Ungroundable
 from prodsys.instance import Instance
 from prodsys.limits import Meter
 from prodsys.pictures.charts import chart
@@ -22,7 +23,7 @@ from prodsys.steps import Step
 
 def heuristic_profile(start: Instance, steps: Sequence[Step], used: str, lifted: bool) -> Html | None:
     """`used` is what the search went by. If that was no single heuristic, the usual one stands in."""
-    with suppress(Error, AmbiguousStep):  # in a state that only the heuristic or a side road reaches
+    with suppress(Error, AmbiguousStep, Ungroundable):  # in a state that only the heuristic or a side road reaches
         try:
             return _chart(start._replace(budget=RenderBudget()), steps, used, lifted)
         except LimitReached:

@@ -64,7 +64,9 @@ class Attempt:
             self._search_ground(problem)
         except AmbiguousPath as ambiguity:  # the replay meets it too, and raises with the variable's name
             replay(self._instance, map(problem.step, ambiguity.args[0]))
-            raise
+            if problem.has_exact_costs:
+                raise
+            self._search_lifted(NotGround(VARYING_COST), sharing)  # only the estimates differ
         except Ungroundable as cause:  # such as a number that is too large for a packed state
             if incumbent.pending:
                 incumbent.accept(incumbent.pending)

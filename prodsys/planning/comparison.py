@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from prodsys import display, kernels
 from prodsys.errors import InputError, LimitReached
+from prodsys.grounding.task import Ungroundable
 from prodsys.instance import Functions, Instance
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
@@ -79,7 +80,17 @@ def audited(
     check_heuristics(names, instance.program)
     instance = searched(instance).instance
     problem = problem_of(instance, Meter(instance.budget), names, whole=True, lifted=False)
-    for name in names:
+    try:
+        return _audited(instance, problem, heuristic, against, limit, catch_interrupt)
+    except Ungroundable as cause:
+        problem = LiftedProblem(instance, Meter(instance.budget), str(cause))
+        return _audited(instance, problem, heuristic, against, limit, catch_interrupt)
+
+
+def _audited(
+    instance: Instance, problem: Problem, heuristic: str, against: str | None, limit: int | None, catch_interrupt: bool
+) -> Audit:
+    for name in filter(None, (heuristic, against)):
         if isinstance(problem, LiftedProblem) and problem.usable(name, True) != name:
             raise InputError(
                 f"{name} needs a ground task, and here {problem.because}", hint="use blind, goal-count or file"

@@ -70,7 +70,7 @@ def _search(instance: Instance, lifted: bool) -> None:
     checks = _GROUND_SEARCH if is_ground else _LIFTED_SEARCH
     allowance.renew(checks)
     exploration = Exploration(problem.space, Heuristic(), problem.meter, None, maxsize)
-    with suppress(OutOfWork), naming_ambiguity(instance, problem, exploration):
+    with suppress(OutOfWork, Ungroundable), naming_ambiguity(instance, problem, exploration):
         exploration.run()
         return
     allowance.renew(_GROUNDING + checks if is_ground else checks)

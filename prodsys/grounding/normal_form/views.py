@@ -1,13 +1,15 @@
-"""Unfolds derived relations: those that name a sum of changing facts, and the static part of one that is negated."""
+"""Unfolds derived relations: those that hold a changing sum or number, and the static part of one that is negated."""
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import NamedTuple
 
 from prodsys.grounding.normal_form.expressions import is_tame
 from prodsys.grounding.normal_form.keys import Keys
 from prodsys.grounding.normal_form.quantifiers import IsFluent, comparison, distinct, none
 from prodsys.grounding.normal_form.substitution import Names
+from prodsys.grounding.numeric.dependencies import Write, computed_columns, writes_by_relation
 from prodsys.language import nodes
 from prodsys.language.analysis import variables
 from prodsys.language.nodes import Condition, Conditions, Expression, Pattern, Variable
@@ -23,7 +25,7 @@ class _View(NamedTuple):
 
 class Views:
     def __init__(self, program: Program, keys: Keys, is_fluent: IsFluent) -> None:
-        self._relations = program.relations
+        self._program, self._relations = program, program.relations
         self._keys = keys
         self._is_fluent = is_fluent
         self._views: dict[str, _View] = {}
@@ -39,7 +41,10 @@ class Views:
             if not is_tame(arguments):
                 continue
             plain = {term.name for term in arguments if isinstance(term, Variable)}
-            if not self._is_fluent(arguments):
+            carried = self._carried(conditions) & variables(arguments).keys() if len(derivations) == 1 else set()
+            if carried and self._keys.determine(conditions, plain - carried):
+                self._views[derivation.relation] = _View(arguments, conditions)
+            elif not self._is_fluent(arguments):
                 match conditions:
                     case (nodes.Or(branches),):
                         bodies = branches
@@ -65,6 +70,21 @@ class Views:
                     parts = (_applied(part, pattern, names) for part in self._static_parts[relation])
                     return tuple(none((*before, *part), outer, position) for part in parts)
         return ()
+
+    def _carried(self, conditions: Conditions) -> set[str]:
+        """The variables whose values come from numbers that steps compute."""
+        found: set[str] = set()
+        for pattern in (each for each in conditions if isinstance(each, Pattern) and each.relation in self._writes):
+            terms = [pattern.arguments[column] for column in computed_columns(self._writes[pattern.relation])]
+            found.update(variables((*terms, pattern.alias if terms else None)))
+        for bind in 2 * [each for each in conditions if isinstance(each, nodes.Bind)]:
+            if not found.isdisjoint(variables(bind.value)):
+                found.add(bind.variable.name)
+        return found
+
+    @cached_property
+    def _writes(self) -> dict[str, list[Write]]:
+        return {} if self._program.players else writes_by_relation(self._program)
 
     def _uncoerced(self, term: Expression) -> Expression:
         """Without a conversion that changes no value, or that a count always passes."""

@@ -14,9 +14,11 @@ from prodsys.grounding.numeric.numbers import AT_LEAST, ATOM, CONSTANT, MULTIPLY
 from prodsys.grounding.numeric.terms import SIGNS, Terms
 from prodsys.grounding.task import FALSE, TRUE, Ungroundable
 from prodsys.language import nodes
+from prodsys.language.linear import summands
 from prodsys.language.nodes import Expression
 from prodsys.language.values import Row, Value
 
+_SHORT_CHAIN = 8
 _CALLED = frozenset("floor ceil round int float sqrt log exp sin cos tan atan atan2".split())
 _FOLDS = {"sum": numbers.SUM, "count": numbers.SUM, "min": numbers.MIN, "max": numbers.MAX}
 
@@ -28,7 +30,7 @@ class Arithmetic:
         self.terms = Terms()
         self.variables: dict[tuple[str, Row], int] = {}
         self.comparisons: dict[int, int] = {}  # the literal of each term that has an atom
-        self.assignments: dict[tuple[int, int, object], int] = {}  # by variable, term and effect
+        self.assignments: dict[tuple[int, int], int] = {}  # by variable and term
         self.values = values
         self._whole: set[int] = set()  # variables whose field takes only integers
         self._formulas, self._basic_count = formulas, basic_count
@@ -44,9 +46,9 @@ class Arithmetic:
 
     def assignment(self, table: Bindings, effect: GroundEffect) -> Column:
         keys, values = self._formulas.values(table, effect.arguments[:-1]), self.column(table, effect.arguments[-1])
-        found, mark = [], 0 if self._program.from_pddl else id(effect)  # two that meet may be an error
+        found = []
         for key, value in zip(keys, values, strict=True):
-            name = self.variables[effect.relation, key], value, mark
+            name = self.variables[effect.relation, key], value
             if name not in self.assignments:
                 self.assignments[name] = self._formulas.circuit.new_atom()
             found.append(self.assignments[name])
@@ -96,6 +98,9 @@ class Arithmetic:
         if not self._is_fluent(node):
             return [terms.constant(value) for (value,) in self._formulas.values(table, (node,))]
         match node:
+            case nodes.OperatorChain(signs, operands) if signs[0] in ("+", "-") and len(signs) > _SHORT_CHAIN:
+                parts = [self.column(table, nodes.Unary(s, o) if s == "-" else o) for s, o in summands(node)]
+                return [terms.term(numbers.CHAIN, 0, row) for row in zip(*parts, strict=True)]
             case nodes.OperatorChain(signs, operands) if signs[0] in (*SIGNS, "//", "%", "**"):
                 found = self.column(table, operands[0])
                 for sign, operand in zip(signs, operands[1:], strict=True):

@@ -1,7 +1,7 @@
 """Functional dependencies: the columns of a relation that tell its facts apart in every reachable state.
 
 That holds if it does at the start, no `modify` changes those columns, and each assertion has a *partner*: a retraction
-or a condition that leaves no other fact with its key. Two assertions of one key in a step are for the search to notice.
+or a condition that leaves no other fact with its key. That no step asserts one key twice is checked once it is ground.
 """
 
 from __future__ import annotations
@@ -33,6 +33,11 @@ class Partner(NamedTuple):
     def makes_room(self, assertion: nodes.Assert, key: Sequence[int]) -> bool:
         given = {column for column, value in enumerate(self.arguments) if value is not None}
         return self.agreeing(assertion) >= set(key) and (self.known is not None or given <= set(key))
+
+    def clears(self, assertion: nodes.Assert, key: Sequence[int]) -> bool:
+        """Whether it leaves no fact with the assertion's key, and perhaps none with other keys either."""
+        given = {column for column, value in enumerate(self.arguments) if value is not None}
+        return self.makes_room(assertion, key if self.known else sorted(given & set(key)))
 
 
 class Write(NamedTuple):
@@ -75,11 +80,30 @@ def key_of(width: int, writes: Sequence[Write], rows: Sequence[Row]) -> tuple[in
             columns -= {column for column, _ in effect.changes}
         else:
             columns &= max((partner.agreeing(effect) for partner in partners), key=len, default=columns)
-    key = tuple(sorted(columns))
+    # A retraction with more wildcards than that, as `not pos(_, _)` has, serves for a wider key too.
+    keys = tuple(sorted(columns)), tuple(sorted(set(range(width)) - computed_columns(writes)))
+    return next((key for key in keys if _is_key(key, writes, rows)), None)
+
+
+def computed_columns(writes: Sequence[Write]) -> set[int]:
+    """Those that get a value which is not just a copy."""
+    return {column for write in writes for column, value in write.values().items() if _is_computed(bare(value), write)}
+
+
+def _is_computed(value: Expression, write: Write) -> bool:
+    if isinstance(value, Variable):
+        return any(type(each) is nodes.Bind and each.variable.name == value.name for each in write.conditions)
+    return not isinstance(value, nodes.Literal | nodes.Constant | nodes.FieldOf)
+
+
+def _is_key(key: tuple[int, ...], writes: Sequence[Write], rows: Sequence[Row]) -> bool:
     for effect, partners, _ in writes:
-        if isinstance(effect, nodes.Assert) and not any(partner.makes_room(effect, key) for partner in partners):
-            return None
-    return key if len({tuple([row[column] for column in key]) for row in rows}) == len(set(rows)) else None
+        if isinstance(effect, nodes.Modify):
+            if any(column in key for column, _ in effect.changes):
+                return False
+        elif not any(partner.clears(effect, key) for partner in partners):
+            return False
+    return len({tuple([row[column] for column in key]) for row in rows}) == len(set(rows))
 
 
 def removal(effect: Effect, conditions: Conditions) -> tuple[str, Partner] | None:

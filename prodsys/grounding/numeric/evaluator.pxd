@@ -1,7 +1,8 @@
 cimport cython
 from prodsys cimport native
 
-cdef int _CONSTANT, _VARIABLE, _ATOM, _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, _AT_LEAST, _IF, _SUM, _MIN, _CALL
+cdef int _CONSTANT, _VARIABLE, _ATOM, _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, _AT_LEAST, _IF, _SUM, _MIN, _CALL, _CHAIN
+cdef int _POWER, _QUOTIENT, _REMAINDER, _FLOOR, _CEILING
 cdef double _NAN
 cdef long long _WORD
 
@@ -11,7 +12,7 @@ cdef class Evaluator:
     cdef unsigned int[::1] words
     cdef bint is_strict
     cdef double[::1] _initial, _constants
-    cdef int[::1] _kinds, _starts, _operands
+    cdef int[::1] _kinds, _starts, _operands, _codes
     cdef tuple _functions
     cdef double _most
     cdef int start(self) except -1
@@ -27,6 +28,8 @@ cdef class Evaluator:
     cdef inline double _checked(self, double value) noexcept
     @cython.locals(result=cython.double, value=cython.double, is_exact=cython.bint)
     cdef double _folded(self, int term) except? -7.25
+    @cython.locals(left=cython.double, right=cython.double, result=cython.double, remainder=cython.longlong)
+    cdef double _applied(self, int term) except? -7.25
     @cython.locals(value=cython.double)
     cdef double _called(self, int term) except? -7.25
 

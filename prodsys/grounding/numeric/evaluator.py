@@ -16,6 +16,9 @@ from prodsys.matching import runtime
 _CONSTANT, _VARIABLE, _ATOM = numbers.CONSTANT, numbers.VARIABLE, numbers.ATOM
 _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE = numbers.ADD, numbers.SUBTRACT, numbers.MULTIPLY, numbers.DIVIDE
 _AT_LEAST, _IF, _SUM, _MIN, _CALL = numbers.AT_LEAST, numbers.IF, numbers.SUM, numbers.MIN, numbers.CALL
+_CHAIN = numbers.CHAIN
+_NATIVE = ("**", "//", "%", "floor", "ceil")
+_POWER, _QUOTIENT, _REMAINDER, _FLOOR, _CEILING = range(5)
 _NAN = nan
 _WORD = 0xFFFFFFFF
 
@@ -26,6 +29,7 @@ class Evaluator:
         self.words = array("I", [0]) * self.size
         self.is_strict = numbers.is_strict
         self._initial, self._functions = numbers.initial, numbers.functions
+        self._codes = array("i", [_NATIVE.index(name) if name in _NATIVE else -1 for name in numbers.functions])
         self._kinds, self._constants = numbers.kinds, numbers.constants
         self._starts, self._operands = numbers.starts, numbers.operands
         self._most = EXACT_IN_FLOAT if numbers.is_strict else float("inf")
@@ -72,7 +76,7 @@ class Evaluator:
         if kind <= _ATOM:
             return self._operand(term)
         if kind >= _SUM:
-            return self._called(term) if kind == _CALL else self._folded(term)
+            return self._applied(term) if kind == _CALL else self._folded(term)
         left = self._operand(self._operands[at])
         if kind == _IF:
             return left if left != left else self._operand(self._operands[at + (1 if left else 2)])
@@ -109,9 +113,31 @@ class Evaluator:
             if kind == _SUM:
                 result += value
                 is_exact = is_exact and abs(value) + abs(result) < 9e15 and value == native.truncated(value)
+            elif kind == _CHAIN:
+                result = self._checked(result + value)
             elif at == self._starts[term] or (value < result if kind == _MIN else value > result):
                 result = value
         return result if is_exact else self._called(term)
+
+    def _applied(self, term: int) -> float:
+        """The common cases of some functions, which need no Python."""
+        code, at = self._codes[native.truncated(self._constants[term])], self._starts[term]
+        left = self._operand(self._operands[at]) if code >= 0 else _NAN
+        right = self._operand(self._operands[at + 1]) if 0 <= code <= _REMAINDER else 1.0
+        if not (abs(left) < 1e15 and 1 <= right < 1e15 and right == native.truncated(right)):
+            return self._called(term)
+        whole, divisor = native.truncated(left), native.truncated(right)
+        if _FLOOR <= code <= _CEILING:
+            return whole - (whole > left) if code == _FLOOR else whole + (whole < left)
+        if whole != left or (code == _POWER and divisor > 8):
+            return self._called(term)
+        if code == _POWER:  # of a whole number, which is exact while it is small
+            result = left
+            for _ in range(divisor - 1):
+                result *= left
+            return result if abs(result) < 9e15 else self._called(term)
+        remainder = (whole % divisor + divisor) % divisor
+        return remainder if code == _REMAINDER else (whole - remainder) // divisor
 
     def _called(self, term: int) -> float:
         values = []
@@ -133,4 +159,4 @@ class Evaluator:
 
 
 def inexact() -> Ungroundable:
-    return Ungroundable("a number grows past 2**53, or computing it may be an error")
+    return Ungroundable("a number passes 2**53, or its arithmetic or its field may refuse it")

@@ -12,8 +12,9 @@ from prodsys.errors import Position
 from prodsys.language import nodes
 from prodsys.language.analysis import variables
 from prodsys.language.nodes import Expression
+from prodsys.language.printing import BLANK
 
-PLACEHOLDER = "_"  # in a fact, where its number was
+PLACEHOLDER = BLANK  # in a fact, where its number was
 _VALUE = nodes.Variable("number")
 _MARK = " number "
 

@@ -15,7 +15,7 @@ from prodsys.grounding.numeric.arithmetic import Arithmetic
 from prodsys.grounding.numeric.evaluator import Evaluator
 from prodsys.grounding.numeric.numbers import ADD, IF, SUBTRACT, VARIABLE, Needs, Numbers
 from prodsys.grounding.numeric.terms import ANY, FALLING, RISING, Interval
-from prodsys.grounding.task import FALSE, TRUE, Task
+from prodsys.grounding.task import FALSE, TRUE, Task, Ungroundable
 
 _SLACK = 1e-9  # of a bound that comes from solving a comparison, for its rounding
 
@@ -25,8 +25,10 @@ class Influence:
 
     def __init__(self, arithmetic: Arithmetic, task: Task, is_strict: bool) -> None:
         self._arithmetic, self._terms, self._task, self._is_strict = arithmetic, arithmetic.terms, task, is_strict
-        self._assigned = {literal: name[:2] for name, literal in arithmetic.assignments.items()}
+        self._assigned = {literal: name for name, literal in arithmetic.assignments.items()}
         self._initial = array("d", [arithmetic.values.get(name, 0) for name in arithmetic.variables])
+        if is_strict:
+            self._refuse_clashes()
         self._relevant, self._feeding = self._relevance()
         # An amount that is not fixed helps only where it has the right sign, which is then a comparison too.
         self._signs = {pair: self._sign_tests(*pair) for pair in self._assigned.values() if pair[0] in self._relevant}
@@ -96,9 +98,27 @@ class Influence:
 
     def _needs(self) -> Needs:
         atoms = [2 * ~each + negated for each in self._relevant if each < 0 for negated in (0, 1)]
-        needed = [literal for literal, (variable, _) in self._assigned.items() if variable in self._feeding]
+        # A value that is set may reach no comparison by itself, and still be what later steps add to.
+        needed = [
+            literal
+            for literal, (variable, term) in self._assigned.items()
+            if variable in self._feeding or (variable in self._relevant and self._change(variable, term) is None)
+        ]
         carried = [literal for literal, (variable, _) in self._assigned.items() if variable in self._relevant]
         return Needs(sorted(self._unread), atoms + needed, carried)
+
+    def _refuse_clashes(self) -> None:
+        """Two values for one key would be two facts, or an error. The relaxation, too, rests on there being one."""
+        task = self._task
+        writes: dict[tuple[int, int], list[set[int]]] = {}  # by operator and variable, the conditions of each
+        for rule in range(task.axiom_start):
+            for variable in [self._assigned[each][0] for each in task.results.row(rule) if each in self._assigned]:
+                earlier = writes.setdefault((task.owner[rule], variable), [])
+                own = {*task.conditions.row(rule), *task.conditions.row(task.owner[rule])}
+                if FALSE not in own:
+                    if any(other.isdisjoint([literal ^ 1 for literal in own]) for other in earlier):
+                        raise Ungroundable("one step may give a number two values")
+                    earlier.append(own)
 
     def _relevance(self) -> tuple[set[int], set[int]]:
         """The quantities that comparisons depend on; and the variables that the assignments to those read."""

@@ -11,7 +11,8 @@ from prodsys.language.values import EXACT_IN_FLOAT, Value
 
 # The kinds of term. The first three have no operands, and a `constant`: the value, the variable or the basic atom.
 # That of a `CALL` is its place in `functions`. A test is 1 or 0, and whatever would be an error is NaN.
-CONSTANT, VARIABLE, ATOM, ADD, SUBTRACT, MULTIPLY, DIVIDE, AT_LEAST, IF, SUM, MIN, MAX, CALL = range(13)
+# A `SUM` is exact, and a `CHAIN` adds from left to right.
+CONSTANT, VARIABLE, ATOM, ADD, SUBTRACT, MULTIPLY, DIVIDE, AT_LEAST, IF, SUM, CHAIN, MIN, MAX, CALL = range(14)
 
 
 def is_exact(value: Value) -> bool:
@@ -37,8 +38,8 @@ class Numbers(NamedTuple):
     targets: array[int]
     amounts: array[float]  # what an assignment always adds; 0 for a comparison that is linear in variables; else NaN
     floors: array[float]  # by variable, the least that it can be
-    # Whether only the program itself can judge an error, a result past 2**53, or two assignments to one variable.
-    # PDDL has only floats, guards its divisions, and adds up what meets.
+    # Whether only the program itself can judge an error, or a result past 2**53.
+    # PDDL has only floats, and guards its divisions.
     is_strict: bool
 
     def comparisons(self) -> list[int]:
@@ -66,5 +67,5 @@ class Needs(NamedTuple):
     """What pruning cannot tell from the rules of a numeric task. All are literals."""
 
     reachable: list[int]  # of comparisons, which no rule needs and so none is said to give
-    needed: list[int]  # the atoms that terms read, and the assignments to variables that other assignments read
+    needed: list[int]  # the atoms that terms read, and the assignments that set a value or feed others
     carried: list[int]  # the other assignments that matter: a rule keeps them, but is not kept for them

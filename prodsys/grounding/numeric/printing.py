@@ -13,7 +13,7 @@ from prodsys.language.values import untyped_form, written
 
 _SHOWN = 4  # operands of a sum
 _SIGNS = {kind: sign for sign, kind in SIGNS.items()} | {numbers.AT_LEAST: ">="}
-_FOLDS = {numbers.SUM: "sum", numbers.MIN: "min", numbers.MAX: "max"}
+_FOLDS = {numbers.SUM: "sum", numbers.CHAIN: "sum", numbers.MIN: "min", numbers.MAX: "max"}
 
 
 def number_text(value: float) -> str:

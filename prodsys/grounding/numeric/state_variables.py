@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from prodsys.grounding.numeric.dependencies import Write, bare, key_of, writes_by_relation
+from prodsys.grounding.numeric.dependencies import Write, computed_columns, key_of, writes_by_relation
 from prodsys.grounding.numeric.extraction import Column, Extraction, Misfit
 from prodsys.grounding.numeric.families import PLACEHOLDER, Layout, family_of
 from prodsys.grounding.numeric.numbers import is_exact
-from prodsys.language import nodes
 from prodsys.language.program import Program
 from prodsys.language.values import Fact, Row, Value
-
-_COPIES = (nodes.Literal, nodes.Constant, nodes.FieldOf, nodes.Variable)
 
 
 class StateVariables(NamedTuple):
@@ -68,13 +65,7 @@ def _computed_columns(program: Program, relation: str, writes: list[Write]) -> I
     if program.from_pddl:
         fields = program.relations[relation].fields
         return [len(fields) - 1] if fields and fields[-1].type == "float" else []
-    return [column for write in writes for column, value in write.values().items() if _is_computed(bare(value), write)]
-
-
-def _is_computed(value: nodes.Expression, write: Write) -> bool:
-    if isinstance(value, nodes.Variable):
-        return any(type(each) is nodes.Bind and each.variable.name == value.name for each in write.conditions)
-    return not isinstance(value, _COPIES)
+    return computed_columns(writes)
 
 
 def _separated(facts: Sequence[Fact], layouts: dict[str, Layout]) -> tuple[list[Fact], dict[tuple[str, Row], Value]]:

@@ -27,6 +27,7 @@ from prodsys.matching import runtime
 SIGNS = {"+": ADD, "-": SUBTRACT, "*": MULTIPLY, "/": DIVIDE}
 _SIGN_OF = {kind: sign for sign, kind in SIGNS.items()}
 RISING, FALLING = 1, 2  # as bits: how a term may follow a variable
+_MOST_DEPTH, _SMALL = 150, 1_000
 Interval = tuple[float, float]
 ANY: Interval = (-inf, inf)
 
@@ -38,6 +39,8 @@ class Terms:
         self.kinds: list[int] = []
         self.constants: list[float] = []
         self.operands: list[tuple[int, ...]] = []
+        self._depths: list[int] = []
+        self._sizes: list[int] = []
         self._functions: dict[str, int] = {}
         self._made: dict[tuple[int, float, tuple[int, ...]], int] = {}
         self._slopes: dict[int, dict[int, int]] = {}
@@ -52,7 +55,14 @@ class Terms:
         key = kind, constant, operands
         term = self._made.get(key)
         if term is None:
+            # Terms are walked by recursion, and as trees.
+            depth = 1 + max([self._depths[each] for each in operands], default=0)
+            size = 1 + sum([self._sizes[each] for each in operands])
+            if depth > _MOST_DEPTH or size > _SMALL + 4 * len(self.kinds):
+                raise Ungroundable("a number is computed in too many stages")
             term = self._made[key] = len(self.kinds)
+            self._depths.append(depth)
+            self._sizes.append(size)
             self.kinds.append(kind)
             self.constants.append(constant)
             self.operands.append(operands)
@@ -65,6 +75,8 @@ class Terms:
                 return self.term(CONSTANT, int(a >= b) if a == a and b == b else nan)
             if kind in _SIGN_OF and a == a and b == b and (kind != DIVIDE or b) and inf not in (abs(a), abs(b)):
                 return self.constant(runtime.operate(_SIGN_OF[kind], a, b))
+        if kind == AT_LEAST and left == right and self.kinds[left] == VARIABLE:
+            return self.term(CONSTANT, 1)
         return self.term(kind, 0, (left, right))
 
     def choice(self, test: int, chosen: int, otherwise: int) -> int:
@@ -137,7 +149,7 @@ class Terms:
         if kind == MULTIPLY or (kind == DIVIDE and place == 0):
             other = self.operands[term][1 - place]
             return (1 if self.constants[other] >= 0 else -1) if self.kinds[other] == CONSTANT else 0
-        return int(kind in (ADD, numbers.SUM, numbers.MIN, numbers.MAX) or (kind == IF and place > 0))
+        return int(kind in (ADD, numbers.SUM, numbers.CHAIN, numbers.MIN, numbers.MAX) or (kind == IF and place > 0))
 
     def _linear_form(self, term: int) -> tuple[dict[int, float], float] | None:
         kind, operands = self.kinds[term], self.operands[term]
@@ -146,7 +158,7 @@ class Terms:
         if kind == IF and self._is_error(operands[2]):
             return self.linear(operands[1])
         weighted: list[tuple[float, int]]
-        if kind in (ADD, SUBTRACT, AT_LEAST, numbers.SUM):
+        if kind in (ADD, SUBTRACT, AT_LEAST, numbers.SUM, numbers.CHAIN):
             weighted = [(self._sign(term, place), operand) for place, operand in enumerate(operands)]
         elif kind == MULTIPLY and CONSTANT in (self.kinds[operands[0]], self.kinds[operands[1]]):
             factor, other = operands if self.kinds[operands[0]] == CONSTANT else reversed(operands)

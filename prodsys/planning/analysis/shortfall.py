@@ -23,6 +23,7 @@ def shortfall(grounding: Grounding, reachable: Sequence[int]) -> BlockingChain |
     pending = deque(literal for literal in task.goal if not reachable[literal])
     ways.update(dict.fromkeys(pending, (-1, -1)))
     found = next((literal for literal in pending if terms[literal >> 1] >= 0 and not achievers.row(literal)), -1)
+    nearest = -1  # that some step could bring about, were any such step ever possible
     while pending and found < 0:
         wanted = pending.popleft()
         for rule in achievers.row(wanted):
@@ -36,6 +37,10 @@ def shortfall(grounding: Grounding, reachable: Sequence[int]) -> BlockingChain |
                 elif literal not in ways:
                     ways[literal] = wanted, rule
                     pending.append(literal)
+                    nearest = literal if is_near else nearest
+    if found < 0 <= nearest:
+        chain = _chain(grounding, ways, nearest)
+        return chain._replace(ending=_ending(grounding, nearest, "no step that would change that can ever be taken"))
     return None if found < 0 else _chain(grounding, ways, found)
 
 
@@ -46,7 +51,7 @@ def _chain(grounding: Grounding, ways: dict[int, tuple[int, int]], last: int) ->
         blockers.append(Blocker(printer.literal(literal), *_needer(grounding, rule)))
         literal = wanted
     opening = f"the goal `{blockers[-1].condition}` cannot be reached"
-    return BlockingChain(tuple(reversed(blockers)), _ending(grounding, printer, last), opening)
+    return BlockingChain(tuple(reversed(blockers)), _ending(grounding, last), opening)
 
 
 def _needer(grounding: Grounding, rule: int) -> tuple[str, Position]:
@@ -58,14 +63,14 @@ def _needer(grounding: Grounding, rule: int) -> tuple[str, Position]:
     return Printer(program).fact(name, arguments), position
 
 
-def _ending(grounding: Grounding, printer: GroundPrinter, literal: int) -> str:
-    influence, numbers = grounding.influence, grounding.task.numbers
+def _ending(grounding: Grounding, literal: int, cause: str = "") -> str:
+    influence, numbers, printer = grounding.influence, grounding.task.numbers, GroundPrinter(grounding)
     assert influence and numbers
     if literal not in influence.thresholds:
-        return f"`{printer.literal(literal)}` does not hold at the start, and no step brings it nearer"
+        return f"that does not hold at the start, and {cause or 'no step can make it hold'}"
     variable, _, is_least = influence.thresholds[literal]
     start, bound = numbers.initial[variable], influence.bounds[variable][is_least]
-    text = f"`{printer.terms.variable(variable)}` is {number_text(start)} at the start, and "
-    if abs(bound) == inf:
-        return text + "no step brings it that far"
-    return text + f"never {'more' if is_least else 'less'} than {number_text(bound)}"
+    if not cause:
+        limit = f"never {'more' if is_least else 'less'} than {number_text(bound)}"
+        cause = limit if abs(bound) < inf else "no step brings it that far"
+    return f"`{printer.terms.variable(variable)}` is {number_text(start)} at the start, and {cause}"

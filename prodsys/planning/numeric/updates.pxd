@@ -15,7 +15,7 @@ cdef class Updates:
     cdef double[::1] _values
     cdef unsigned int[::1] _saved
     cdef int begin(self) except -1
-    @cython.locals(value=cython.double, is_again=cython.bint)
+    @cython.locals(value=cython.double)
     cdef int gather(self, int rule, bint is_real) except -1
     @cython.locals(work=cython.longlong, held=cython.int)
     cdef int finish(self) except -1

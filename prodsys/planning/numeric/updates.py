@@ -44,8 +44,7 @@ class Updates:
         for place in range(self.assignments.start[rule], self.assignments.start[rule + 1]):
             atom = self.assignments.items[place]
             variable, value = self.targets[atom], self.evaluator.value(self.terms[atom])
-            is_again = self._stamps[variable] == self._stamp
-            if is_real and (value != value or (is_again and self.evaluator.is_strict)):
+            if is_real and value != value:
                 raise inexact()
             self._values[variable] = value
             self._move(variable)

@@ -107,3 +107,70 @@ def test_a_trace_shows_the_numbers():
     events = []
     planned(GROW.format(0, "?n + 1.5", "?n > 2"), trace=events.append)
     assert [event.details["facts"] for event in events] == [["n = 0"], ["n = 1.5"], ["n = 3"]]
+
+
+SET_THEN_RAISED = """facts battery(0), at(home)
+operator swap if battery(?b) then not battery(?b), battery(80)
+operator coast if battery(?b), at(home) then not battery(?b), battery(?b + 10), not at(home), at(hill)
+operator cross if at(hill), battery(?b), ?b >= 85 then at(desert)
+goal at(desert)"""
+ONE_KEY_TWICE = """facts balance(a, 10)
+operator pay(?x, ?y) if balance(?x, ?m), balance(?y, ?n), ?m >= 1
+  then not balance(?x, ?m), not balance(?y, ?n), balance(?x, ?m - 1), balance(?y, ?n + 1)
+goal count(balance(a, _)) >= 2"""
+ONE_KEY_FOR_EACH = """facts pile(root, 0), child(l), child(r)
+operator split if pile(root, ?n) then not pile(root, ?n), forall (child(?c): pile(?c, ?n + 1))
+operator add(?c) if pile(?c, ?n), child(?c), ?n < 9 then not pile(?c, ?n), pile(?c, ?n + 1)
+goal pile(l, ?a), pile(r, ?b), ?a >= ?b + 2"""
+ESTIMATES_DIFFER = """facts x(3), option(1), option(2)
+operator leap cost 1 + ?c * (4 - ?n) if x(?n), option(?c), ?n == 4 then not x(?n), x(?n + 5)
+operator step if x(?n) then not x(?n), x(?n + 1)
+goal x(?n), ?n >= 9"""
+GUARDED_DIVISION = GROW.format(0, "?n + 1", "?n > 0, 9 / ?n <= 3")
+DEEP = GROW.format(0, "?n + 1", "abs(" * 25 + "?n" + " - 1)" * 25 + " >= 2")
+LONG = GROW.format(0, "?n + 1", " + ".join(["?n"] * 1200) + " > 2000")
+
+
+@pytest.mark.parametrize(
+    ("text", "cost"),
+    [
+        (SET_THEN_RAISED, 3),
+        (ONE_KEY_TWICE, 1),
+        (ONE_KEY_FOR_EACH, 3),
+        (ESTIMATES_DIFFER, 2),
+        (GUARDED_DIVISION, 3),
+        (DEEP, 27),
+        (LONG, 2),
+    ],
+    ids=["set", "twice", "each", "estimates", "division", "deep", "long"],
+)
+def test_the_least_cost(text, cost):
+    result = planned(text, optimal=True)
+    assert (result.cost, result.optimal) == (cost, True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "facts pos(x, 0), pos(y, 0)\ngoal pos(x, 3), pos(y, 6)\n"
+        "operator move if pos(x, ?x), pos(y, ?y) then pos(x, ?x + 1), pos(y, ?y + 2), not pos(_, _)",
+        GROW.format(0, "?n + 1", "left(?l), ?l < 8") + "\nderive left(10 - ?n) if n(?n)",
+        GROW.format(0, "?n + 1", "same(?l), ?l > 2") + "\nderive same(?n) if n(?n)",
+        GROW.format(0, "?n + 1", "left(?l), ?l < 8") + "\nderive left(?l) if n(?n), ?l = 10 - ?n",
+        GROW.format(0, "?n - 1", "?n ** 3 < -9, ?n // 2 == -2, ?n % 2 == 1, floor(?n / 2) < ceil(?n / 2)"),
+    ],
+)
+def test_spellings_that_keep_their_numbers(text):
+    result = planned(text, optimal=True)
+    assert (result.cost, result.stats["space"]) == (3, "ground") and result.stats["numbers"]
+
+
+def test_an_audit_goes_on_where_floats_end():
+    program = prodsys.parse(GROW.format(1, "?n * 1000", "?n < 0"))
+    assert prodsys.audit(program, "blind", limit=20).states == 20
+
+
+def test_a_small_range_is_explained_by_its_number(monkeypatch):
+    monkeypatch.undo()
+    text = "facts cash(3)\noperator trade if cash(?c), ?c >= 4 then cash(?c + 1), not cash(?c)\ngoal cash(?c), ?c > 9"
+    assert "`cash` is 3 at the start, and no step that would" in planned(text).reason
