@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from prodsys.grounding.numeric.arithmetic import Arithmetic
     from prodsys.grounding.numeric.influence import Influence
 
+_FEW_EXCLUSIONS = 8
+
 
 class Grounding:
     """Raises `Ungroundable` if there is no task of a workable size, and `RunError` if an expression raises.
@@ -76,6 +78,10 @@ class Grounding:
         goal = self._goal()
         self.terms = self._terms(measure) if measure else []
         self.task = builder.finish(initial, goal)
+        if not program.from_pddl and sum(literal & 1 for literal in goal) > _FEW_EXCLUSIONS:
+            from prodsys.grounding.implied_goals import implied_goals
+
+            goal.extend(list(implied_goals(self.task, self.literals, database.meter)))
         self.has_exact_costs = builder.has_exact_costs  # or some depend on the state, and are only estimates
         if arithmetic and (arithmetic.comparisons or arithmetic.assignments):
             from prodsys.grounding.numeric.influence import Influence

@@ -167,7 +167,7 @@ def test_spellings_that_keep_their_numbers(text):
 
 def test_an_audit_goes_on_where_floats_end():
     program = prodsys.parse(GROW.format(1, "?n * 1000", "?n < 0"))
-    assert prodsys.audit(program, "blind", limit=20).states == 20
+    assert prodsys.audit(program, "blind", limit=20).reason == "the space has more than 20 states"
 
 
 def test_a_small_range_is_explained_by_its_number(monkeypatch):
