@@ -170,3 +170,12 @@ def test_an_objective_that_overflows_is_an_error(objective, method):
 def test_but_not_if_only_worse_solutions_overflow(method):
     result = prodsys.solve(prodsys.parse("var x in 0..10\nminimize (10 - x) * 1e300 * 1e300"), method=method)
     assert (result.objective, result.optimal) == (0, True)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_bounds_that_creep_round_a_wide_cycle_do_not_hang_the_search(seed):
+    text = """var x in [1e-17, -1e-17, -0.9999999999999999, -6.25]
+var a in [0, 1.0000000000000002]
+minimize -x - abs(a - x)"""
+    result = prodsys.solve(prodsys.parse(text), seed=seed)
+    assert (result.objective, result.optimal) == (pytest.approx(-1), True)

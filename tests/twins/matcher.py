@@ -52,6 +52,10 @@ def integers_first(values):
     return sorted(values, key=lambda value: (value, isinstance(value, float)))
 
 
+def total(values):
+    return math.fsum(values) if any(isinstance(value, float) for value in values) else sum(values)
+
+
 def the(values):
     (_,) = set(values)
     return integers_first(values)[0]
@@ -67,9 +71,9 @@ BUILTINS |= {f.__name__: f for f in (math.exp, math.sin, math.cos, math.tan, mat
 BUILTINS |= {"pi": lambda: math.pi}
 BUILTINS |= {"str": text, "lower": str.lower, "upper": str.upper, "date": Date.fromisoformat}
 BUILTINS |= {"contains": operator.contains, "starts_with": str.startswith, "ends_with": str.endswith}
-AGGREGATES = {"count": len, "sum": sum, "product": math.prod, "the": the}
+AGGREGATES = {"count": len, "sum": total, "product": math.prod, "the": the}
 AGGREGATES |= {"min": lambda values: min(integers_first(values)), "max": lambda values: max(integers_first(values))}
-AGGREGATES |= {"mean": lambda values: sum(values) / len(values)}
+AGGREGATES |= {"mean": lambda values: total(values) / len(values)}
 AGGREGATES |= {"all_different": lambda values: truth_of(len(set(values)) == len(values))}
 
 

@@ -44,7 +44,7 @@ cdef class Solver:
     @cython.locals(best=cython.int, best_score=cython.double, first=cython.int, count=cython.int, start=cython.int)
     cdef int _select(self) noexcept
     cdef long long _draw(self, long long count) noexcept
-    @cython.locals(propagator=Propagator, patience=cython.longlong, sweep_at=cython.longlong, sweeps=cython.int)
+    @cython.locals(propagator=Propagator, is_slow_due=cython.bint, first_patience=cython.longlong, patience=cython.longlong, sweep_at=cython.longlong, sweeps=cython.int)
     cdef bint _propagate(self) except -1
     cdef int _queue_sweep(self, bint backwards) except -1
     cdef void _compact_queue(self) noexcept

@@ -249,6 +249,7 @@ class Solver:
         domains = self.domains
         domains.causes = None
         started, patience = self.propagations, 1000 + 10 * len(self._propagators)
+        first_patience = patience
         sweep_at, sweeps = 1000 + 2 * len(self._propagators), 0
         while True:
             if self.propagations - started == patience:  # watch for a while what pushes the bounds
@@ -267,7 +268,9 @@ class Solver:
                 sweep_at += self._queue_sweep(sweeps % 2 == 1)
                 sweeps = (sweeps + 1) % _SWEEPS
                 sweep_at *= 1 if sweeps else 4
-            if self._next_quick < self._quick.size:
+            # Bounds that creep round a wide cycle never empty the quick queue, though a table would end that at once.
+            is_slow_due = self.propagations - started > first_patience and self.propagations & 1023 < 64
+            if self._next_quick < self._quick.size and not (is_slow_due and self._slow.size > 0):
                 number = self._quick.data[self._next_quick]
                 self._next_quick += 1
                 if self._next_quick == self._quick.size:
