@@ -317,7 +317,7 @@ class Delta:
 
     def append(self, table: Table, row: int, partner: int) -> None:
         at = 3 * self.size
-        if at == self._entries.size:
+        if at + 3 > self._entries.size:
             self._entries.pad(at + 3)
         self._entries.data[at], self._entries.data[at + 1], self._entries.data[at + 2] = table.number, row, partner
         self.size += 1

@@ -79,9 +79,9 @@ class Grounding:
         self.terms = self._terms(measure) if measure else []
         self.task = builder.finish(initial, goal)
         if not program.from_pddl and sum(literal & 1 for literal in goal) > _FEW_EXCLUSIONS:
-            from prodsys.grounding.implied_goals import implied_goals
+            from prodsys.grounding.implied_goals import direct_goal
 
-            goal.extend(list(implied_goals(self.task, self.literals, database.meter)))
+            self.task = self.task._replace(goal=direct_goal(self.task, self.literals, database.meter))
         self.has_exact_costs = builder.has_exact_costs  # or some depend on the state, and are only estimates
         if arithmetic and (arithmetic.comparisons or arithmetic.assignments):
             from prodsys.grounding.numeric.influence import Influence

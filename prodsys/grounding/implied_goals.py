@@ -6,7 +6,7 @@ If the goal rules out all but one of them, it implies that one.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from array import array
 
 from prodsys.containers import JaggedArray
 from prodsys.grounding.formulas import Literals
@@ -15,7 +15,9 @@ from prodsys.language.values import Row
 from prodsys.limits import Meter
 
 
-def implied_goals(task: Task, literals: Literals, meter: Meter) -> Iterator[int]:
+def direct_goal(task: Task, literals: Literals, meter: Meter) -> array[int]:
+    """The task's goal with what it implies. Where no two of the set can hold, that replaces the exclusions."""
+    goal = dict.fromkeys(task.goal)
     excluded = {literal ^ 1 for literal in task.goal if literal & 1 and literal >> 1 < task.basic_count}
     rows = {literal: row for facts in reversed(literals.values()) for row, literal in facts.items()}
     writers = task.results.inverted(2 * task.atom_count)
@@ -25,7 +27,21 @@ def implied_goals(task: Task, literals: Literals, meter: Meter) -> Iterator[int]
             members, allowed = _closure(start, excluded, task, rows, writers)
             seen |= members
             meter.spend(len(members))
-            yield from allowed if len(allowed) == 1 else ()
+            if len(allowed) == 1:
+                goal[allowed[0]] = None
+                for member in members if _are_exclusive(members, task, writers) else ():
+                    goal.pop(member ^ 1, None)
+    return array("i", goal)
+
+
+def _are_exclusive(members: set[int], task: Task, writers: JaggedArray) -> bool:
+    """Whether one holds at first, and a step enters the set only by one fact, for one that it needs and retracts."""
+    for rule in {rule for member in members for rule in writers.row(member)}:
+        results = set(task.results.row(rule))
+        leaves = any(each in members and each ^ 1 in results for each in task.conditions.row(rule))
+        if rule >= task.operator_count or len(results & members) > 1 or not leaves:
+            return False
+    return len(members.intersection([2 * atom for atom in task.initial])) == 1
 
 
 def _closure(

@@ -15,6 +15,7 @@ goal forall (at(_, ?p): ?p == 9)
     ("more", "implied", "cost"),
     [
         ("", 2, 15),
+        ("operator copy if at(x, 8) then at(x, 9)", 2, 15),
         ("operator scrap if at(x, 2) then not at(x, 2)", 1, 9),
         ("operator sell if at(y, 3) then not at(y, 3), sold(y)", 1, 10),
     ],
