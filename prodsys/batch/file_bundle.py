@@ -97,4 +97,4 @@ def _named_files(text: str) -> Iterator[tuple[str, str]]:
     for found in _NAMES_A_FILE.findall(text):
         for statement in parse_file(Source("", found)).statements:
             if statement.kind in ("include", "load"):
-                yield statement.kind, statement.children[-1].text
+                yield statement.kind, next(part.text for part in statement.children if part.kind == "STRING")

@@ -55,6 +55,7 @@ def assign_forms(draft: Draft) -> None:
         decisions=FrozenDict({name: formed(decision) for name, decision in program.decisions.items()}),
         strata=formed(program.strata),
         rules=formed(program.rules),
+        askables=tuple([formed(each, variables(each.question.arguments)) for each in program.askables]),
         operators=formed(program.operators),
         goals=formed(program.goals),
         heuristic=formed(program.heuristic),

@@ -13,7 +13,9 @@ from prodsys.language.records import Layout, Record
 from prodsys.language.records import Span as Span
 
 # A field of one of these types holds no node, so traversals skip it.
-_SCALARS = frozenset({"str", "bool", "int", "int | None", "Position", "Value", "tuple[str, ...]", "NumberForm | str"})
+_SCALARS = frozenset(
+    {"str", "bool", "int", "int | None", "Position", "Value", "tuple[str, ...]", "tuple[int, ...]", "NumberForm | str"}
+)
 
 
 def _keyword(*, default: None, kw_only: bool = True) -> Any:

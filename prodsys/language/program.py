@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from prodsys.errors import Diagnostic, Position
 from prodsys.language.node_base import Frozen, Node, Span, frozen
-from prodsys.language.nodes import Conditions, Effects, Expression, ValueSet
+from prodsys.language.nodes import Ask, Conditions, Effects, Expression, ValueSet
 from prodsys.language.values import VALUE_TYPES, Fact, Row, Value
 
 if TYPE_CHECKING:
@@ -60,6 +60,7 @@ class Relation(Node):
     fields: tuple[Field, ...]
     declared: bool
     position: Position
+    key: tuple[int, ...] = ()  # the columns that at most one fact may share
 
 
 @frozen
@@ -75,6 +76,15 @@ class Derivation(Node):
     relation: str
     arguments: tuple[Expression, ...]
     conditions: Conditions
+    position: Position
+    description: str = ""
+
+
+@frozen
+class Askable(Node):
+    """The question's arguments are variables, or values that it is limited to. Its prompt may use those variables."""
+
+    question: Ask
     position: Position
 
 
@@ -96,6 +106,7 @@ class Rule(Node):
     conditions: Conditions
     effects: Effects
     position: Position
+    description: str = ""
 
 
 @frozen
@@ -109,6 +120,7 @@ class Operator(Node):
     cost: Expression
     weight: Expression
     position: Position
+    description: str = ""
 
 
 @frozen
@@ -172,6 +184,7 @@ class Program(Frozen):
     repeats: Mapping[str, Repeat] = FrozenDict()  # by relation
     strata: tuple[Stratum, ...] = ()  # each after those that it reads
     rules: tuple[Rule, ...] = ()
+    askables: tuple[Askable, ...] = ()
     strategy: str = "depth"
     operators: tuple[Operator, ...] = ()
     goals: tuple[ConditionStatement, ...] = ()
@@ -203,6 +216,7 @@ class Program(Frozen):
             *self.functions.values(),
             *(derivation for stratum in self.strata for derivation in stratum.derivations),
             *self.rules,
+            *self.askables,
             *self.operators,
             *self.goals,
             *self.decisions.values(),

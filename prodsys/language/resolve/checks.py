@@ -78,6 +78,7 @@ def _misplaced_decisions(draft: Draft) -> Iterator[Diagnostic]:
         *program.relations.values(),
         *program.decisions.values(),
         *program.rules,
+        *program.askables,
         *program.operators,
         *program.goals,
         *program.utilities,

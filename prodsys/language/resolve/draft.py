@@ -27,6 +27,7 @@ class Load(Node):
     relation: str
     path: str
     position: Position | None
+    sheet: str = ""  # of a workbook; by default the first
 
 
 class Draft:

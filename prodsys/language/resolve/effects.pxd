@@ -8,6 +8,7 @@ from prodsys.language.syntax.tree cimport ParseNode
 cdef class EffectResolver(ConditionResolver):
     cpdef tuple effects(self, items, Scope scope, str place)
     cpdef assertion(self, ParseNode node, Scope scope, str place)
+    cpdef question(self, ParseNode node, Scope scope)
     cdef _effect(self, ParseNode node, Scope scope, str place)
     @cython.locals(field=ParseNode)
     cdef _removal(self, ParseNode node, Scope scope)

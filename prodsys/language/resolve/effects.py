@@ -45,6 +45,16 @@ class EffectResolver(ConditionResolver):
         arguments = tuple([PLACEHOLDER if value is None else value for value in values])
         return Assert(name, arguments, self.at(node), span=self.span(node))
 
+    def question(self, node: ParseNode, scope: Scope) -> Ask | None:
+        """Of an `ask` effect or an `askable` statement."""
+        prompt = self.expression(node.children[1], scope)
+        filled = self._filled(node.children[0], scope, "ask")
+        if filled is None:
+            return None
+        if filled[1].count(None) > 1:
+            self.error(node, "a question asks for one field", "keep one _, and ask again for the others")
+        return Ask(filled[0], filled[1], prompt, self.at(node), span=self.span(node))
+
     def _effect(self, node: ParseNode, scope: Scope, place: str) -> Effect | None:
         """None after reporting why it is no effect."""
         parts = node.children
@@ -110,13 +120,7 @@ class EffectResolver(ConditionResolver):
         if node.kind == "halt":
             return Command("halt", (), position, span=span)
         if node.kind == "ask":
-            prompt = self.expression(arguments[0], scope)
-            filled = self._filled(node.children[0], scope, "ask")
-            if filled is None:
-                return None
-            if filled[1].count(None) > 1:
-                self.error(node, "a question asks for one field", "keep one _, and ask again for the others")
-            return Ask(filled[0], filled[1], prompt, position, span=span)
+            return self.question(node, scope)
         if name in self.names.functions:
             if node.kind == "call":
                 return Command("call", (self.call(node, scope),), position, span=span)

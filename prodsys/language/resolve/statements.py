@@ -15,6 +15,7 @@ from prodsys.language.node_base import Span
 from prodsys.language.program import (
     BUILTIN_TYPES,
     STRATEGIES,
+    Askable,
     BoardStatement,
     ConditionStatement,
     DecisionVariable,
@@ -65,6 +66,7 @@ class StatementResolver(EffectResolver):
         self.functions: dict[str, Function] = {}
         self.derivations: list[Derivation] = []
         self.rules: list[Rule] = []
+        self.askables: list[Askable] = []
         self.operators: list[Operator] = []
         self.goals: list[ConditionStatement] = []
         self.constraints: list[ConditionStatement] = []
@@ -82,6 +84,7 @@ class StatementResolver(EffectResolver):
             functions=FrozenDict(self.functions),
             strata=stratify(self.derivations, self.functions, self.draft.diagnostics),
             rules=tuple(self.rules),
+            askables=tuple(self.askables),
             operators=tuple(self.operators),
             goals=tuple(self.goals),
             decisions=FrozenDict(self.decisions),
@@ -117,6 +120,8 @@ class StatementResolver(EffectResolver):
                 self._load(node)
             case "derive":
                 self._derive(node)
+            case "askable":
+                self._askable(node)
             case "rule":
                 self._rule(node)
             case "operator":
@@ -180,17 +185,36 @@ class StatementResolver(EffectResolver):
     def _relation(self, name: ParseNode, parts: Sequence[ParseNode], span: Span) -> None:
         fields: list[Field] = []
         labels: set[str] = set()
-        for part in parts:
+        for part in (part for part in parts if part.kind == "field"):
             label, annotation, *default = part.children
             if label.text in labels:
                 self.error(label, f"{name.text} already has a field {label.text}", "rename one")
             labels.add(label.text)
             value = self.expression(default[0], Scope()) if default else None
             fields.append(Field(label.text, self._field_type(annotation), value, span=self.span(part)))
-        relation = self.names.relations[name.text] = Relation(name.text, tuple(fields), True, self.at(name), span=span)
+        key = self._key(name.text, fields, parts[-1]) if len(parts) > len(fields) else ()
+        relation = Relation(name.text, tuple(fields), True, self.at(name), key, span=span)
+        self.names.relations[name.text] = relation
         for column, field in enumerate(fields):
             if field.default is not None:
                 self.note_typed(field.default, relation, column, parts[column].children[-1])
+
+    def _key(self, relation: str, fields: Sequence[Field], node: ParseNode) -> tuple[int, ...]:
+        word, *labels = node.children
+        if word.text.lower() != "key":
+            self.error(word, f"unexpected `{word.text}`", "the form is: relation name(field, ...) key field, ...")
+            return ()
+        columns = {field.name: column for column, field in enumerate(fields)}
+        key: list[int] = []
+        for label in labels:
+            if label.text not in columns:
+                hint = suggest(label.text, columns, f"its fields are: {', '.join(columns) or 'none'}")
+                self.error(label, f"{relation} has no field {label.text}", hint)
+            elif columns[label.text] in key:
+                self.error(label, f"{label.text} is already in the key", "remove one")
+            else:
+                key.append(columns[label.text])
+        return tuple(sorted(key))
 
     def _field_type(self, annotation: ParseNode) -> str:
         for kind in annotation.children:
@@ -227,14 +251,18 @@ class StatementResolver(EffectResolver):
         self.functions[name.text] = Function(name.text, names, value, self.at(node), span=self.span(node))
 
     def _load(self, node: ParseNode) -> None:
-        name, word, path = node.children
+        name, word, path, *more = node.children
+        keyword, sheet = more[0].children if more else (None, None)
         relation = self.names.relations.get(name.text)
         if word.text.lower() != "from":
             self.error(word, f"unexpected `{word.text}`", 'the form is: load relation from "file"')
+        elif keyword and keyword.text.lower() != "sheet":
+            self.error(keyword, f"unexpected `{keyword.text}`", 'the form is: load relation from "file" sheet "name"')
         elif relation and relation.declared:
             self._refuse_derived(name.text, name)
             beside = os.path.join(os.path.dirname(self.source.path), path.text)
-            self.draft.initial.append(Load(name.text, beside, self.at(path), span=self.span(node)))
+            load = Load(name.text, beside, self.at(path), sheet.text if sheet else "", span=self.span(node))
+            self.draft.initial.append(load)
         elif name.text not in self.names.poisoned:
             hint = self.suggest(
                 name.text, self.names.relations, f"name its fields: relation {name.text}(field: type, ...)"
@@ -242,18 +270,30 @@ class StatementResolver(EffectResolver):
             self.error(name, f"{name.text} is not declared, so it cannot be loaded", hint)
 
     def _derive(self, node: ParseNode) -> None:
-        head, body = node.children
+        head, *_, body = node.children
         conditions, scope = self.conditions(body.children, Scope())
         if head.kind not in ("NAME", "call"):
             if not self.has_hyphenated_name(head):
                 self.error(head, "`derive` makes one fact", "the form is: derive head(?x) if conditions")
         elif fact := self.assertion(head, scope, "derive"):
-            derivation = Derivation(fact.relation, fact.arguments, conditions, self.at(node), span=self.span(node))
-            self.derivations.append(derivation)
+            parts = fact.relation, fact.arguments, conditions, self.at(node), self._description(node)
+            self.derivations.append(Derivation(*parts, span=self.span(node)))
+
+    def _askable(self, node: ParseNode) -> None:
+        terms = [term.children[1] if term.kind == "named" else term for term in node.children[0].children[1:]]
+        scope = Scope(dict.fromkeys(term.text for term in terms if term.kind == "VARIABLE"))
+        if question := self.question(node, scope):
+            self.askables.append(Askable(question, self.at(node), span=self.span(node)))
+
+    def _description(self, node: ParseNode) -> str:
+        texts = [part.children[0] for part in node.children if part.kind == "description"]
+        if len(texts) > 1:
+            self.error(texts[1], "there is already a description", "join the two into one string")
+        return texts[0].text if texts else ""
 
     def _options(self, node: ParseNode, allowed: tuple[str, ...]) -> Mapping[str, ParseNode]:
         found: dict[str, ParseNode] = {}
-        for word, value in (option.children for option in node.children):
+        for word, value in (option.children for option in node.children if option.kind == "option"):
             keyword = word.text.lower()
             if keyword not in allowed:
                 hint = suggest(keyword, (*allowed, "if", "then"), f"expected {', '.join(allowed)}, `if` or `then`")
@@ -272,7 +312,8 @@ class StatementResolver(EffectResolver):
         conditions, scope = self.conditions(body.children, Scope())
         effects = self.effects(actions[0].children, scope, "rule") if actions else ()
         label = group.text if group else "main"
-        self.rules.append(Rule(name.text, priority, label, conditions, effects, self.at(node), span=self.span(node)))
+        parts = name.text, priority, label, conditions, effects, self.at(node), self._description(header)
+        self.rules.append(Rule(*parts, span=self.span(node)))
 
     def _operator(self, node: ParseNode) -> None:
         name, parameters, header, body, actions = node.children
@@ -304,8 +345,8 @@ class StatementResolver(EffectResolver):
             self.expression(options[key], scope) if key in options else nodes.Literal(1) for key in ("cost", "weight")
         ]
         effects = self.effects(actions.children, scope, "operator")
-        names, span = self._parameters(parameters), self.span(node)
-        self.operators.append(Operator(name.text, names, conditions, effects, cost, weight, self.at(node), span=span))
+        parts = name.text, self._parameters(parameters), conditions, effects, cost, weight, self.at(node)
+        self.operators.append(Operator(*parts, self._description(header), span=self.span(node)))
 
     def _type_test(self, variable: ParseNode, _: ParseNode, kind: ParseNode) -> nodes.Test | None:
         """A built-in type has no list of members, so it tests a parameter and cannot bind it."""

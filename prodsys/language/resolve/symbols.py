@@ -121,7 +121,7 @@ class SymbolTable:
 
 
 def _asserted_by(statement: ParseNode) -> list[ParseNode]:
-    if statement.kind == "derive":
+    if statement.kind in ("derive", "askable"):
         return _asserted(statement.children[:1])
     return _asserted(statement.children[-1:]) if statement.kind in ("facts", "rule", "operator") else []
 

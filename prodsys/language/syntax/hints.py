@@ -53,6 +53,7 @@ _FORMS = {
     "facts": "facts a, b(1, 2)",
     "load": 'load relation from "file"',
     "derive": "derive head(?x) if conditions",
+    "askable": 'askable fact(?x, _) "prompt"',
     "rule": "rule name if conditions then effects",
     "strategy": "strategy name",
     "operator": "operator name(?p: type, ...) if conditions then effects",

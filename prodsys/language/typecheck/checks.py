@@ -121,6 +121,9 @@ def _analyse(draft: Draft, switches: Set[str]) -> tuple[Signatures, Findings, li
             _head(inference, derivation)
     for rule in program.rules:
         _rule(inference, rule)
+    for askable in program.askables:
+        inference.position = askable.position
+        inference.effects((askable.question,), {})
     for operator in program.operators:
         inference.position = operator.position
         known = inference.conditions(operator.conditions, {})

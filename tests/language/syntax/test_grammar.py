@@ -149,7 +149,7 @@ def test_nested_f_strings(rng):
 
 def test_every_form_of_the_grammar():
     rng = Random(0)
-    accepted = [text for text in (random_statement(rng) for _ in range(4000)) if both_accept(text)]
+    accepted = [text for text in (random_statement(rng) for _ in range(6000)) if both_accept(text)]
     assert both_accept("".join(accepted[:200]))
     statements = parse_file(Source("", "".join(accepted))).statements
     seen = {node.kind for statement in statements for node in statement.walk()}
