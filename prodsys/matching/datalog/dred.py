@@ -326,6 +326,7 @@ class StratumMaintainer:
 
     def _clear(self, table: Table, row: int) -> None:
         self._set_rank(table, row, _CLEARED)
+        table.changed_in = table.era.data[0]  # so that an undo empties `staged`
         table.staged.push(row)
         self._waiting[table] = None
 

@@ -97,7 +97,7 @@ def test_a_call_is_whole_or_undone(name):
     CALLS[name](done)
     allowed = [future_of(started(3)), future_of(done)]
     template, outcomes = started(3), set()
-    for pair in moments(101 if name == "change" else 3):
+    for pair in moments(101 if name == "change" else 3 if kernels.compiled() else 17):
         engine = template.copy()
         engine.run(0)
         with interrupted_at(*pair) as landed:
