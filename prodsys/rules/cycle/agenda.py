@@ -142,8 +142,8 @@ class SalienceLevel:
 
     def _activate(self) -> None:
         if not self._is_active:
-            self._is_active = True
             self._active.insert(self._place_among(self._active), self)
+            self._is_active = True  # last, as only a listed level is cleared after an interruption
         if (self._seeds.size >> 2) + self._count > self._compact_at:
             self._compact()
 
