@@ -39,6 +39,11 @@ class Position:
     def column(self) -> int:
         return self.offset - self.source.text.rfind("\n", 0, self.offset)
 
+    @property
+    def place(self) -> str:
+        """The file and the line, as a message names them."""
+        return f"{self.file}:{self.line}"
+
     def excerpt(self) -> str:
         """The line, cut to a readable width, above a caret at the column."""
         text = self.source.text

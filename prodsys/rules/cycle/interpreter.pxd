@@ -1,5 +1,6 @@
 cimport cython
 from prodsys.database.changes cimport Changes, Delta
+from prodsys.database.keys cimport Keys
 from prodsys.database.tables cimport Database, Table
 from prodsys.database.words cimport Words
 from prodsys.matching.joins cimport Join
@@ -27,6 +28,7 @@ cdef class Interpreter:
     cdef list _active
     cdef SalienceLevel _level
     cdef Changes _changes
+    cdef Keys _keys
     cdef Words _row
     cdef Join _goal
     cdef Py_ssize_t _gathering
@@ -58,5 +60,6 @@ cdef class Interpreter:
     cpdef _cancel_firing(self, RuleState state)
     @cython.locals(is_decided=cython.bint, remembers=cython.bint)
     cdef Py_ssize_t _commit(self, Changes changes, Table table, Words cells, Py_ssize_t count, Match cause, RuleState state, afterwards) except -1
+    cdef int _require_keys(self, Py_ssize_t start, long long began, Changes changes, Match cause) except -1
     cpdef _undo(self)
     cpdef _keep(self, Match cause, RuleState state, bint remembers, afterwards, bint is_again)

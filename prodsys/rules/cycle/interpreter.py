@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from prodsys.database.changes import Changes, Delta
+from prodsys.database.keys import keys_of
 from prodsys.database.tables import Table
 from prodsys.database.words import Words
 from prodsys.errors import RunError
@@ -69,6 +70,7 @@ class Interpreter:
         self.require_idle()
         self.rule_set = rule_set
         self._changes.program = self.matcher.program = rule_set.program
+        self._keys = keys_of(rule_set.program.relations.values(), self.database)
         self._agenda_is_complete = False
         self.network.set_rules(rule_set)
 
@@ -87,6 +89,7 @@ class Interpreter:
         is_decided = False
         try:
             self.memory.refill(facts)
+            self.require_keys(facts)
             is_decided = True
             self._forget(facts, afterwards)
         except BaseException:
@@ -95,6 +98,13 @@ class Interpreter:
         finally:
             self._matching = False
         self._tidy_if_idle()
+
+    def require_keys(self, facts: Sequence[Fact]) -> None:
+        """Of tables that have just been filled with these facts, and with those derived from them."""
+        if self._keys is not None and (clash := self._keys.clash()):
+            from prodsys.rules.cycle.key_clashes import start_error
+
+            raise start_error(self.matcher, clash, facts)
 
     def _forget(self, facts: Sequence[Fact], afterwards: Callable[[], None]) -> None:
         self.memory.forget(facts)
@@ -108,6 +118,11 @@ class Interpreter:
         self._require_unmatched()
         self._row.size = 0
         self._append(table, row, self._row)
+        holder = -1 if self._keys is None else self._keys.holder(table, self._row.data)
+        if holder >= 0 and table.find(self._row.data, 0) < 0:  # found early, as to undo a commit rebuilds its tables
+            from prodsys.rules.cycle.key_clashes import addition_error
+
+            raise addition_error(self.matcher, self.memory, table, holder, row)
         self._add(table, self._row, 1)
 
     def add_all(self, table: Table, rows: Iterable[Row]) -> int:
@@ -312,7 +327,7 @@ class Interpreter:
         It is whole or undone, wherever an exception lands. All that evaluates conditions comes first, while the changes
         can be undone. The rest is seen through.
         """
-        memory, network = self.memory, self.network
+        memory, network, began = self.memory, self.network, self.database.clock
         memory.begin()
         was_complete, self._agenda_is_complete = self._agenda_is_complete, False
         self._matching = True
@@ -322,7 +337,11 @@ class Interpreter:
                 memory.apply(changes)
             elif table is not None and cells is not None:
                 memory.insert(table, cells, count)
+            if self._keys is not None:
+                self._require_keys(0, began, changes, cause)
             count = memory.derive()
+            if self._keys is not None:
+                self._require_keys(count, began, changes, cause)
             network.pass_on(memory.gone, memory.added, was_complete)
             if state is not None and cause is not None and changes is not None and not changes.commands:
                 remembers = network.outlives(state, cause.data, memory.gone)
@@ -338,6 +357,12 @@ class Interpreter:
             self._matching = False
         self._agenda_is_complete = was_complete
         return count
+
+    def _require_keys(self, start: int, began: int, changes: Changes | None, cause: Match | None) -> None:
+        if self._keys is not None and (clash := self._keys.clash_among(self.memory.added, start)):
+            from prodsys.rules.cycle.key_clashes import commit_error
+
+            raise commit_error(self.matcher, self.memory, clash, began, changes, cause)
 
     def _undo(self) -> None:
         self.memory.undo()
