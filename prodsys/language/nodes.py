@@ -284,7 +284,7 @@ Conditions: TypeAlias = tuple[Condition, ...]
 Effects: TypeAlias = tuple[Effect, ...]
 
 COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
-AGGREGATES = frozenset({"count", "sum", "product", "min", "max", "mean", "the", "join", "all_different"})
+AGGREGATES = frozenset({"count", "sum", "product", "min", "max", "mean", "the", "join", "all_different", "certainty"})
 MANY = 1 << 30
 # Each built-in function's least and greatest number of arguments.
 BUILTINS = {

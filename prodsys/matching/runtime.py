@@ -32,6 +32,7 @@ from prodsys.limits import Meter
 SMALL_BITS = 1_000  # an integer below this needs no further look
 _MAX_FORMAT_WIDTH = 100_000
 _EXP_RANGE = 1_000
+_CERTAINTY_DIGITS = 400  # 1 minus the least float has 324
 _TOO_LARGE = f"the result would have more than {MAX_DIGITS:,} digits"
 _RANKS = {cls: entry.rank for cls, entry in TYPE_OF_CLASS.items() if entry.name != "bool"}
 
@@ -204,6 +205,22 @@ def _mean(values: Iterable[Value]) -> Value:
     return checked(total(found) / len(found))
 
 
+def _certainty(values: Iterable[Value]) -> Value:
+    """MYCIN's combination. Factors of one sign multiply their doubts, 1 - |x|, which is done in decimal digits: so 0.6
+    and 0.7 give just 0.88, and a hundred strong factors do not round to 1."""
+    from decimal import Context, Decimal
+
+    found = sorted(values, key=_by_value_and_form)
+    wide, doubts = Context(_CERTAINTY_DIGITS), [Decimal(1), Decimal(1)]
+    for value in found:
+        if not (type(value) is Truth or sort_key(value)[0] == _RANKS[float]) or not -1 <= value <= 1:
+            raise ValueError(f"certainty takes numbers from -1 to 1, not {written(value)}")
+        size = Decimal(repr(abs(value))) if type(value) is float else wide.divide(*abs(+value).as_integer_ratio())
+        doubts[value < 0] = wide.multiply(doubts[value < 0], wide.subtract(1, size))
+    result = wide.divide(wide.subtract(doubts[1], doubts[0]), max(doubts) or 1)
+    return int(result) if all(type(value) in (int, Truth) for value in found) else float(result) + 0.0
+
+
 def _extreme(choose: Callable[..., Value], values: Iterable[Value]) -> Value:
     """Of values that tie, as 1, 1.0 and `true` do, the order of the matches must not pick one."""
     found = _some(values, choose.__name__)
@@ -302,6 +319,7 @@ AGGREGATES: dict[str, Callable[..., Value]] = {
     "min": partial(_extreme, min),
     "max": partial(_extreme, max),
     "mean": _mean,
+    "certainty": _certainty,
     "the": _the,
     "join": _join,
     "all_different": _all_different,

@@ -59,7 +59,7 @@ _MOST_CALLS = 128
 _MAX_DEPTH = 80
 _NOWHERE = Position(Source("", ""), 0)
 _RESULTS = {
-    **dict.fromkeys("abs round sqrt log exp sin cos tan atan atan2 pi sum product mean".split(), NUMBER),
+    **dict.fromkeys("abs round sqrt log exp sin cos tan atan atan2 pi sum product mean certainty".split(), NUMBER),
     **dict.fromkeys("floor ceil int len count".split(), INT),
     **dict.fromkeys("str lower upper join".split(), STRING),
     **dict.fromkeys("contains starts_with ends_with all_different has_type".split(), BOOL),

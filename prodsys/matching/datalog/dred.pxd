@@ -10,11 +10,25 @@ cdef long long _DOUBTFUL, _CLEARED
 
 @cython.final
 cdef class Input:
-    cdef Table table
-    cdef Words went, came
+    cdef readonly Table table
+    cdef readonly Words went, came
 
-@cython.final
-cdef class StratumMaintainer:
+cdef _append_all(Delta delta, Table table, Words rows)
+
+cdef class Maintainer:
+    cdef compute(self)
+    cdef update(self, list inputs, Delta gone, Delta added, long long commit)
+    cdef forget(self)
+
+cdef class EvaluatorMaintainer(Maintainer):
+    cdef Database _database
+    cdef object _relations, _evaluator
+    cdef compute(self)
+    @cython.locals(table=Table, row=Py_ssize_t)
+    cdef update(self, list inputs, Delta gone, Delta added, long long commit)
+    cdef forget(self)
+
+cdef class StratumMaintainer(Maintainer):
     cdef object rules, _context
     cdef dict witnesses, _triggers, _checks, _waiting
     cdef Database _database
@@ -26,6 +40,7 @@ cdef class StratumMaintainer:
     cdef long long _commit
     cdef compute(self)
     cdef update(self, list inputs, Delta gone, Delta added, long long commit)
+    cdef forget(self)
     cdef list _whole(self, derivations)
     cdef list _triggers_of(self, Table table)
     @cython.locals(table=Table)
@@ -63,13 +78,15 @@ cdef class DRed:
     cdef list _maintainers
     cdef long long _commits
     cdef readonly dict readers
-    @cython.locals(maintainer=StratumMaintainer)
-    cdef compute(self)
-    @cython.locals(maintainer=StratumMaintainer)
+    @cython.locals(maintainer=Maintainer)
+    cpdef compute(self)
+    @cython.locals(maintainer=Maintainer)
     cdef update(self, Delta gone, Delta added)
+    @cython.locals(gone=Delta, added=Delta)
+    cpdef tuple follow(self, changed)
     cdef void keep_ranks(self) noexcept
     cdef undo(self)
-    @cython.locals(maintainer=StratumMaintainer)
+    @cython.locals(maintainer=Maintainer)
     cdef forget(self)
     @cython.locals(found=Input)
     cdef Input _input(self, Table table, dict changed, dict inputs, list due)

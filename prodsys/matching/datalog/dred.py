@@ -7,7 +7,7 @@ lower rank. One that still has such a derivation is safe, and suspicion spreads 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from heapq import heappop, heappush
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,7 @@ from prodsys.database.changes import Delta
 from prodsys.database.tables import Table
 from prodsys.database.words import Words
 from prodsys.errors import LimitReached, RunError
+from prodsys.matching.datalog.delta_rules import StratumRules
 from prodsys.matching.datalog.triggers import Rederivation, Trigger
 from prodsys.matching.joins import Join
 from prodsys.matching.witnesses import Witness
@@ -23,8 +24,9 @@ from prodsys.matching.witnesses import Witness
 if TYPE_CHECKING:
     from prodsys.language.nodes import Expression
     from prodsys.language.program import Derivation
+    from prodsys.language.values import Fact
     from prodsys.matching.context import Context
-    from prodsys.matching.datalog.delta_rules import StratumRules
+    from prodsys.matching.datalog.evaluators import ChangedTable, EvaluatedStratum
 
 # Ranks that no guard allows: of a fact that is in doubt, and of one that has been derived again and waits its turn.
 _DOUBTFUL = 1 << 60
@@ -39,10 +41,15 @@ class Input:
 
 
 class DRed:
-    def __init__(self, rules: Sequence[StratumRules], context: Context) -> None:
+    def __init__(self, rules: Sequence[StratumRules | EvaluatedStratum], context: Context) -> None:
         self._database = context.database
         self._earlier_ranks = Delta(self._database)  # to put back after an error
-        self._maintainers = [StratumMaintainer(each, context, self._earlier_ranks) for each in rules]
+        self._maintainers: list[Maintainer] = [
+            StratumMaintainer(each, context, self._earlier_ranks)
+            if isinstance(each, StratumRules)
+            else EvaluatorMaintainer(each, context)
+            for each in rules
+        ]
         self._commits = 0
         self.readers: dict[str, list[int]] = {}
         for number, each in enumerate(rules):
@@ -56,7 +63,7 @@ class DRed:
             try:
                 maintainer.compute()
             except LimitReached as error:
-                maintainer.rules.divergence.name_in(error)
+                maintainer.name_in(error)
                 raise
 
     def update(self, gone: Delta, added: Delta) -> None:
@@ -79,8 +86,25 @@ class DRed:
             try:
                 maintainer.update(inputs[number], gone, added, self._commits)
             except LimitReached as error:
-                maintainer.rules.divergence.name_in(error)
+                maintainer.name_in(error)
                 raise
+
+    def follow(self, changed: Sequence[ChangedTable]) -> tuple[list[Fact], list[Fact]]:
+        """`update` for a database that borrows those tables, and cannot undo: the facts that go and come."""
+        self.keep_ranks()
+        gone, added = Delta(self._database), Delta(self._database)
+        for each in changed:
+            _append_all(gone, each.table, each.went)
+            _append_all(added, each.table, each.came)
+        given_gone, given_added = gone.size, added.size
+        self.update(gone, added)
+        for place in range(given_gone, gone.size):
+            gone.table(place).release(gone.row(place))
+        return gone.facts()[given_gone:], added.facts()[given_added:]
+
+    def mark(self) -> None:
+        for maintainer in self._maintainers:
+            maintainer.mark()
 
     def keep_ranks(self) -> None:
         self._earlier_ranks.size = 0
@@ -96,8 +120,7 @@ class DRed:
         """The tables have changed behind its back."""
         self._earlier_ranks.size, self._database.rank_limit = 0, tables.NEVER
         for maintainer in self._maintainers:
-            for witness in maintainer.witnesses.values():
-                witness.watching = False
+            maintainer.forget()
 
     def _input(
         self, table: Table, changed: dict[Table, Input], inputs: dict[int, list[Input]], due: list[int]
@@ -113,7 +136,67 @@ class DRed:
         return found
 
 
-class StratumMaintainer:
+def _append_all(delta: Delta, table: Table, rows: Words) -> None:
+    for place in range(rows.size):
+        delta.append(table, rows.data[place], -1)
+
+
+class Maintainer:
+    """Keeps the tables of one stratum."""
+
+    def compute(self) -> None:
+        raise NotImplementedError
+
+    def update(self, inputs: list[Input], gone: Delta, added: Delta, commit: int) -> None:
+        raise NotImplementedError
+
+    def forget(self) -> None:
+        raise NotImplementedError
+
+    def mark(self) -> None:
+        """Mark the symbols of any words that it keeps outside the tables."""
+
+    def name_in(self, error: LimitReached) -> None:
+        """Add its statements to the error of a limit."""
+
+
+class EvaluatorMaintainer(Maintainer):
+    def __init__(self, evaluated: EvaluatedStratum, context: Context) -> None:
+        self._database, self._relations = context.database, evaluated.stratum.relations
+        for name in self._relations:
+            self._database.table(name)
+        self._evaluator = evaluated.evaluator(context)
+
+    def compute(self) -> None:
+        self._database.add_facts(self._evaluator.compute())
+
+    def update(self, inputs: list[Input], gone: Delta, added: Delta, commit: int) -> None:
+        going, coming = self._evaluator.update(inputs) or self._differences(self._evaluator.compute())
+        for name, values in going:
+            table = self._database.table(name)
+            row = table.number_of(values)
+            gone.append(table, row, -1)
+            table.unlink(row)
+        for name, values in coming:
+            table = self._database.table(name)
+            if table.add(values, self._database.clock + 1):
+                self._database.tick()
+                added.append(table, table.newest(), -1)
+
+    def forget(self) -> None:
+        self._evaluator.forget()
+
+    def mark(self) -> None:
+        self._evaluator.mark()
+
+    def _differences(self, facts: Iterable[Fact]) -> tuple[list[Fact], Iterable[Fact]]:
+        """Those that go, oldest first; and all that are to be there."""
+        kept = dict.fromkeys(facts)
+        old = [(name, values) for name in self._relations for values in self._database.table(name).rows()]
+        return [fact for fact in old if fact not in kept], kept
+
+
+class StratumMaintainer(Maintainer):
     def __init__(self, rules: StratumRules, context: Context, earlier_ranks: Delta) -> None:
         self.rules = rules
         self.witnesses: dict[Expression, Witness] = {}
@@ -152,6 +235,13 @@ class StratumMaintainer:
                 if not witness.watching:
                     witness.watch()
 
+    def forget(self) -> None:
+        for witness in self.witnesses.values():
+            witness.watching = False
+
+    def name_in(self, error: LimitReached) -> None:
+        self.rules.divergence.name_in(error)
+
     def _whole(self, derivations: Sequence[Derivation]) -> list[tuple[Table, Join]]:
         found = []
         for each in derivations:
@@ -174,8 +264,7 @@ class StratumMaintainer:
 
     def _start_again(self, added: Delta) -> None:
         self._database.rank_limit, self._waiting = tables.NEVER, {}
-        for witness in self.witnesses.values():
-            witness.watching = False
+        self.forget()
         for table in self._tables:
             table.roll_back(tables.NEVER)
             row = table.oldest()
