@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from prodsys import display
 from prodsys.errors import Diagnostic, Error, InputError, LimitReached, Position, RunError
@@ -145,6 +145,11 @@ class _Renderer:
         from prodsys.report.explanations import explanation_text
 
         return explanation_text(result)
+
+    def data(self, result: object) -> dict[str, Any]:
+        from prodsys.report.json_forms import json_form
+
+        return json_form(result)
 
     def html(self, result: object) -> str:
         from prodsys.pictures.registry import picture

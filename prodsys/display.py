@@ -1,8 +1,8 @@
-"""The one hook by which a result reaches the layers above it, to be shown as text, as HTML or as a graph."""
+"""The one hook by which a result reaches the layers above it, to be shown as text, JSON, HTML or a graph."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
     from networkx import DiGraph
@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 class Renderer(Protocol):
     def text(self, result: object) -> str: ...
+    def data(self, result: object) -> dict[str, Any]: ...
     def html(self, result: object) -> str: ...
     def graph(self, result: object) -> DiGraph: ...
 

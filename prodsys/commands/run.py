@@ -133,9 +133,7 @@ def _report(program: Program, context: Context, budget: Budget) -> Report:
     everything = () if has_other_results and not context.as_json else program.relations
     facts = {name: runs.sorted_facts(engine.facts(name)) for name in shown or everything}
     texts = [] if context.as_json else [runs.facts_text({name: rows for name, rows in facts.items() if rows or shown})]
-    data = {"status": result.status, "firings": result.firings, "output": result.output, "facts": facts, **data}
-    if result.status == "gave_up":
-        data |= {"reason": result.reason, "loop": result.loop}
+    data = {**runs.run_data(result), "facts": facts, **data}
     answers = _explanations(engine, options, data)
     texts += (entry["text"] for key in ("why", "why_not") for entry in data.get(key, ()))
     context.depict(partial(picture, answers))

@@ -67,6 +67,9 @@ class Solution(dict[str, Value]):
         """A networkx DiGraph, from each variable to its value."""
         return display.renderer.graph(self)
 
+    def to_dict(self) -> dict[str, Any]:
+        return display.renderer.data(self)
+
     def _repr_html_(self) -> str:
         return display.renderer.html(self)
 
@@ -94,6 +97,9 @@ class SolveResult(NamedTuple):
     def graph(self) -> DiGraph:
         """A networkx DiGraph of the first solution, or of the conflict."""
         return display.renderer.graph(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        return display.renderer.data(self)
 
     def _repr_html_(self) -> str:
         return display.renderer.html(self)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from prodsys import display
 from prodsys.errors import RunError
 from prodsys.games.notation import move_order
 from prodsys.language import nodes
@@ -29,6 +30,9 @@ class Term(NamedTuple):
     weight: float
     value: float
     share: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return display.renderer.data(self)
 
 
 def position_text(program: Program, state: Iterable[Fact], ask: Ask) -> str:

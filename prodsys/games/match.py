@@ -7,6 +7,7 @@ from itertools import combinations
 from random import Random
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from prodsys import display
 from prodsys.errors import InputError, LimitReached
 from prodsys.games.options import DEFAULT_SECONDS, MAX_DEPTH, settings_of
 from prodsys.games.protocol import CHANCE
@@ -20,6 +21,9 @@ class PlayedGame(NamedTuple):
     moves: tuple[Any, ...]  # from the very start of the game
     utility: float | None  # None if it was stopped for its length
 
+    def to_dict(self) -> dict[str, Any]:
+        return display.renderer.data(self)
+
 
 class Score(NamedTuple):
     """A game is won if its utility, for the engine's side, is above 0. `points` is the sum of those utilities."""
@@ -31,6 +35,9 @@ class Score(NamedTuple):
     lost: int
     unfinished: int
     points: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return display.renderer.data(self)
 
 
 class Match:

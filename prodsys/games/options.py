@@ -118,5 +118,8 @@ class MoveResult(NamedTuple):
         """A networkx DiGraph of the traced tree, or else of the expected line."""
         return display.renderer.graph(self)
 
+    def to_dict(self) -> dict[str, Any]:
+        return display.renderer.data(self)
+
     def _repr_html_(self) -> str:
         return display.renderer.html(self)

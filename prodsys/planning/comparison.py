@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prodsys import display, kernels
 from prodsys.errors import InputError, LimitReached
@@ -49,6 +49,9 @@ class Comparison(list[Trial]):
     def graph(self) -> DiGraph:
         """A networkx DiGraph of the methods' plans, which share their nodes while they agree."""
         return display.renderer.graph(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        return display.renderer.data(self)
 
     def _repr_html_(self) -> str:
         return display.renderer.html(self)

@@ -35,5 +35,8 @@ class PlanResult(NamedTuple):
         """A networkx DiGraph of the steps."""
         return display.renderer.graph(self)
 
+    def to_dict(self) -> dict[str, Any]:
+        return display.renderer.data(self)
+
     def _repr_html_(self) -> str:
         return display.renderer.html(self)

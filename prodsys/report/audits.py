@@ -11,17 +11,24 @@ if TYPE_CHECKING:
     from prodsys.search.heuristic_audit import Audit
 
 
-def audit_report(result: Audit, heuristic: str, against: str | None) -> Report:
-    claims = {"admissible": "admissible", "monotonic": "monotonic"}
-    if against:
-        claims["more_informed"] = f"more informed than {against}"
-    data: JsonObject = {"status": result.status, "heuristic": heuristic, "states": result.states}
-    data |= {claim: getattr(result, claim) for claim in claims}
+def audit_data(result: Audit) -> JsonObject:
+    data: JsonObject = {"status": result.status, "states": result.states}
+    data |= {"admissible": result.admissible, "monotonic": result.monotonic, "more_informed": result.more_informed}
     data["counter_examples"] = {
         claim: {name: finite(value) for name, value in example._asdict().items()}
         for claim, example in result.counter_examples.items()
     }
     data["stats"] = {"states": result.states}
+    return data | {"reason": result.reason} if result.status == "gave_up" else data
+
+
+def audit_report(result: Audit, heuristic: str, against: str | None) -> Report:
+    claims = {"admissible": "admissible", "monotonic": "monotonic"}
+    data: JsonObject = {"status": result.status, "heuristic": heuristic} | audit_data(result)
+    if against:
+        claims["more_informed"] = f"more informed than {against}"
+    else:
+        del data["more_informed"]
     lines = [f"The heuristic {heuristic}, on {counted(result.states, 'state')}:"]
     for claim, words in claims.items():
         lines.append(f"{words}: { {True: 'yes', False: 'no', None: 'not known'}[data[claim]] }")
@@ -29,5 +36,5 @@ def audit_report(result: Audit, heuristic: str, against: str | None) -> Report:
             where = f"after {', '.join(example.path)}" if example.path else "at the start"
             lines += f"  {where}, {example.explanation}", f"  there: {listed(example.state)}"
     if result.status == "gave_up":
-        return Report(GAVE_UP, {**data, "reason": result.reason}, "\n".join([*lines, f"Gave up: {result.reason}."]))
+        return Report(GAVE_UP, data, "\n".join([*lines, f"Gave up: {result.reason}."]))
     return Report(ANSWER, data, "\n".join(lines))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from prodsys.language.values import text_of
-from prodsys.report.report import ANSWER, Report
+from prodsys.report.report import ANSWER, JsonObject, Report
 from prodsys.text import table
 
 if TYPE_CHECKING:
@@ -36,5 +36,9 @@ def comparison_report(trials: Sequence[Trial]) -> Report:
     rows = comparison_rows(trials)
     lines = table(rows, right_from=TEXT_COLUMNS)
     lines += (f"{name}: {result.reason.splitlines()[0]}" for name, result in trials if result.reason)
+    return Report(ANSWER, comparison_data(trials), "\n".join(lines))
+
+
+def comparison_data(trials: Sequence[Trial]) -> JsonObject:
     entries = [{"method": name} | {key: getattr(result, key) for key in _FIELDS} for name, result in trials]
-    return Report(ANSWER, {"status": "compared", "methods": entries, "stats": {}}, "\n".join(lines))
+    return {"status": "compared", "methods": entries, "stats": {}}

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 from prodsys.games.options import MoveResult
 from prodsys.language.values import Value, written
 from prodsys.report.report import ANSWER, GAVE_UP, JsonObject, Report
+from prodsys.steps import Step
 from prodsys.text import counted, table
 
 if TYPE_CHECKING:
     from prodsys.games.display import Term
     from prodsys.games.match import PlayedGame, Score
     from prodsys.games.search.tracing import TreeNode
-    from prodsys.steps import Step
 
 _LONGEST_LINE = 40
 
@@ -28,17 +28,16 @@ def plain_number(value: float | None) -> float | None:
     return int(value) if value is not None and abs(value) < 1e16 and value == int(value) else value
 
 
-def move_data(move: Step | None) -> list[Value] | None:
-    return None if move is None else [move.name, *move.arguments]
+def move_data(move: object) -> object:
+    """A game in Python has moves of its own kind."""
+    return [move.name, *move.arguments] if isinstance(move, Step) else move
 
 
-def analysis_report(result: MoveResult, turn: Value, first: Value) -> Report:
+def analysis_data(result: MoveResult) -> JsonObject:
     if result.reason and not result.depth:  # its move and its value are only stand-ins
-        stopped = {"status": "gave_up", "reason": result.reason, "stats": result.stats}
-        return Report(GAVE_UP, stopped, f"Gave up: {result.reason}.")
-    data = {
+        return {"status": "gave_up", "reason": result.reason, "stats": result.stats}
+    return {
         "status": "analysed",
-        "turn": turn,
         "move": move_data(result.move),
         "value": plain_number(result.value),
         "exact": result.exact,
@@ -48,6 +47,13 @@ def analysis_report(result: MoveResult, turn: Value, first: Value) -> Report:
         **({"trace": tree_data(result.tree)} if result.tree else {}),
         "stats": result.stats,
     }
+
+
+def analysis_report(result: MoveResult, turn: Value, first: Value) -> Report:
+    data = analysis_data(result)
+    if data["status"] == "gave_up":
+        return Report(GAVE_UP, data, f"Gave up: {result.reason}.")
+    data = {"status": data["status"], "turn": turn} | data
     lines = [*tree_lines(result.tree), ""] if result.tree else []
     if turn is None:
         return Report(ANSWER, data, f"The game is over, with {number(result.value)} for {written(first)}.")
@@ -104,12 +110,16 @@ def with_terms(report: Report, here: Sequence[Term], at_end: Sequence[Term]) -> 
     return report._replace(data=report.data | data, text="\n".join([report.text, "", *table(rows, right_from=1)]))
 
 
+def game_data(game: PlayedGame) -> JsonObject:
+    return {"engines": game.engines, "moves": list(map(move_data, game.moves)), "value": plain_number(game.utility)}
+
+
+def score_data(score: Score) -> JsonObject:
+    return score._asdict() | {"points": plain_number(score.points)}
+
+
 def match_report(scores: Sequence[Score], played: Sequence[PlayedGame], stats: JsonObject) -> Report:
-    games = [
-        {"engines": game.engines, "moves": list(map(move_data, game.moves)), "value": plain_number(game.utility)}
-        for game in played
-    ]
-    standings = [score._asdict() | {"points": plain_number(score.points)} for score in scores]
+    games, standings = list(map(game_data, played)), list(map(score_data, scores))
     columns = ["engine", "games", "won", "drawn", "lost"]
     if any(score.unfinished for score in scores):
         columns.append("unfinished")

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
-from prodsys.language.values import text_of
+from prodsys.language.values import Value, text_of
 from prodsys.report.report import ANSWER, GAVE_UP, NONE_EXISTS, JsonObject, Report
 from prodsys.text import counted
 
@@ -15,33 +16,42 @@ if TYPE_CHECKING:
     from prodsys.planning.plans.validation import Validation
     from prodsys.planning.repair.repair import RepairResult
     from prodsys.planning.results import PlanResult
+    from prodsys.steps import Step
 
 
-def plan_report(program: Program, result: PlanResult) -> Report:
-    steps = None if result.plan is None else [[step.name, *step.arguments] for step in result.plan]
+def steps_data(steps: Iterable[Step]) -> list[list[Value]]:
+    return [[step.name, *step.arguments] for step in steps]
+
+
+def plan_data(result: PlanResult) -> JsonObject:
     data: JsonObject = {
         "status": result.status,
-        "plan": steps,
+        "plan": None if result.plan is None else steps_data(result.plan),
         "cost": result.cost,
         "objective": result.objective,
         "optimal": result.optimal,
         "stats": result.stats,
     }
-    if result.plan is None:
-        data["reason"] = result.reason
-        if result.status == "gave_up":
-            return Report(GAVE_UP, data, plan_ending(result))
+    if result.plan is not None:
+        return data | order_data(result.order) if result.order else data
+    data["reason"] = result.reason
+    if result.status != "gave_up":
         data["blockers"] = [
             {"condition": condition, "needed_by": needed_by, "file": position.file, "line": position.line}
             for condition, needed_by, position in result.blockers
         ]
-        return Report(NONE_EXISTS, data, plan_ending(result))
+    return data
+
+
+def plan_report(program: Program, result: PlanResult) -> Report:
+    data = plan_data(result)
+    if result.plan is None:
+        return Report(GAVE_UP if result.status == "gave_up" else NONE_EXISTS, data, plan_ending(result))
     printer = Printer(program)
     width = len(str(len(result.plan)))
     lines = [f"{number:{width}}. {printer.fact(*step)}" for number, step in enumerate(result.plan, 1)]
     if result.order:
         lines = _staged(printer, result.order)
-        data |= _order_data(result.order)
     return Report(ANSWER, data, "\n".join([*lines, plan_ending(result)]))
 
 
@@ -77,19 +87,25 @@ def _staged(printer: Printer, order: PartialOrder) -> list[str]:
     return lines
 
 
-def _order_data(order: PartialOrder) -> JsonObject:
+def order_data(order: PartialOrder) -> JsonObject:
     return {"orderings": order.orderings, "links": order.links, "stages": order.stages, "relaxed": order.relaxed}
 
 
+def validation_data(verdict: Validation) -> JsonObject:
+    if verdict.status == "valid":
+        return {"status": verdict.status, "cost": verdict.cost, "objective": verdict.objective}
+    return {"status": verdict.status, "step": verdict.step, "reason": verdict.reason}
+
+
 def validation_report(program: Program, verdict: Validation, length: int, order: PartialOrder | None) -> Report:
-    data: JsonObject = {"status": verdict.status, "stats": {"steps": length}}
+    data = validation_data(verdict) | {"stats": {"steps": length}}
     if verdict.status == "valid":
         text = f"Valid: {counted(length, 'step')}, {worth(verdict)}."
         if order:
             text = "\n".join([*_staged(Printer(program), order), text])
-            data |= _order_data(order)
-        return Report(ANSWER, {**data, "cost": verdict.cost, "objective": verdict.objective}, text)
+            data |= order_data(order)
+        return Report(ANSWER, data, text)
     text = f"Invalid: {verdict.reason}{'' if verdict.reason.endswith('?') else '.'}"
     if verdict.position:
         text += f"\n{verdict.position}:\n{verdict.position.excerpt()}"
-    return Report(NONE_EXISTS, {**data, "step": verdict.step, "reason": verdict.reason}, text)
+    return Report(NONE_EXISTS, data, text)

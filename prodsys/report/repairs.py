@@ -6,21 +6,26 @@ from typing import TYPE_CHECKING
 
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
-from prodsys.report.plans import plan_ending
+from prodsys.report.plans import plan_ending, steps_data
 from prodsys.report.report import ANSWER, GAVE_UP, NONE_EXISTS, JsonObject, Report
 
 if TYPE_CHECKING:
     from prodsys.planning.repair.repair import RepairResult
 
 
-def repair_report(program: Program, result: RepairResult) -> Report:
+def repair_data(result: RepairResult) -> JsonObject:
     data: JsonObject = {"status": result.status, "plan": None, "cost": result.cost, "optimal": result.optimal}
     data |= {"objective": result.objective, "stats": result.stats}
     if result.plan is None:
-        code = GAVE_UP if result.status == "gave_up" else NONE_EXISTS
-        return Report(code, {**data, "reason": result.reason}, repair_ending(result))
-    data["plan"] = [[step.name, *step.arguments] for step in result.plan]
-    data["edits"] = [{**edit._asdict(), "step": [edit.step.name, *edit.step.arguments]} for edit in result.edits]
+        return data | {"reason": result.reason}
+    edits = [{**edit._asdict(), "step": [edit.step.name, *edit.step.arguments]} for edit in result.edits]
+    return data | {"plan": steps_data(result.plan), "edits": edits}
+
+
+def repair_report(program: Program, result: RepairResult) -> Report:
+    data = repair_data(result)
+    if result.plan is None:
+        return Report(GAVE_UP if result.status == "gave_up" else NONE_EXISTS, data, repair_ending(result))
     printer, lines, number = Printer(program), [], 0
     width = len(str(len(result.plan)))
     for action, step, old_number, reason in result.edits:  # as a plan file, with comments

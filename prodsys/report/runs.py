@@ -10,7 +10,7 @@ from prodsys.language.values import Value
 from prodsys.matching.runtime import sort_key
 from prodsys.report.report import JsonObject
 from prodsys.rules.facts import Fact
-from prodsys.rules.results import Firing, RunResult, Update
+from prodsys.rules.results import Activation, Firing, RunResult, Update
 from prodsys.text import counted
 
 _CHANGES_SHOWN = 20
@@ -61,6 +61,30 @@ def statement_text(start: Position) -> str:
     return "\n".join(lines)
 
 
+def run_data(result: RunResult) -> JsonObject:
+    data: JsonObject = {"status": result.status, "firings": result.firings, "output": result.output}
+    if result.status == "gave_up":
+        data |= {"reason": result.reason, "loop": result.loop}
+    if result.pending:
+        data["pending"] = activation_data(result.pending)
+    return data
+
+
+def activation_data(match: Activation) -> JsonObject:
+    return {
+        "rule": match.rule,
+        "line": match.position.line,
+        "facts": _rows(match.facts),
+        "bindings": match.bindings,
+        "priority": match.priority,
+        "group": match.group,
+    }
+
+
+def update_data(event: Firing | Update) -> JsonObject:
+    return {"removed": _rows(event.removed), "added": _rows(event.added)}
+
+
 def firing_data(firing: Firing) -> JsonObject:
     return {
         "cycle": firing.cycle,
@@ -68,8 +92,7 @@ def firing_data(firing: Firing) -> JsonObject:
         "line": firing.position.line,
         "facts": _rows(firing.facts),
         "bindings": firing.bindings,
-        "removed": _rows(firing.removed),
-        "added": _rows(firing.added),
+        **update_data(firing),
         "output": firing.output,
         "ready": firing.ready,
         "beat": [{"rule": match.rule, "facts": _rows(match.facts), "reason": reason} for match, reason in firing.beat],

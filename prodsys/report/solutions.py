@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from prodsys.constraints.results import Solution, SolveResult
 from prodsys.database.rows import plain_row
 from prodsys.language.values import Row, Value, text_of, written
-from prodsys.report.report import ANSWER, GAVE_UP, NONE_EXISTS, Report
+from prodsys.report.report import ANSWER, GAVE_UP, NONE_EXISTS, JsonObject, Report
 from prodsys.text import counted, table
 
 _CONFLICTING_SHOWN = 30
@@ -45,15 +45,19 @@ def _variable_lines(name: str, rows: Sequence[Row]) -> Iterator[str]:
             yield from table([header, *body], right_from=0, indent="  ")
 
 
-def solve_report(result: SolveResult, mode: str, as_json: bool) -> Report:
-    """The text leaves out listed solutions, which are shown as they are found."""
+def solve_data(result: SolveResult) -> JsonObject:
     data = result._asdict()
     data["conflict"] = [
         {"constraint": text, "bindings": bindings, "file": at.file, "line": at.line}
         for text, bindings, at in result.conflict
     ]
+    return data
+
+
+def solve_report(result: SolveResult, mode: str, as_json: bool) -> Report:
+    """The text leaves out listed solutions, which are shown as they are found."""
     parts = [solution_text(solution) for solution in (() if as_json or mode == "list" else result.solutions)]
-    return Report(_EXIT_CODES[result.status], data, "\n".join([*parts, solve_ending(result, mode)]))
+    return Report(_EXIT_CODES[result.status], solve_data(result), "\n".join([*parts, solve_ending(result, mode)]))
 
 
 def solve_ending(result: SolveResult, mode: str) -> str:

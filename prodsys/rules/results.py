@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from prodsys import display
 from prodsys.errors import Position
@@ -25,6 +25,9 @@ class Activation(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.rule}: {', '.join(map(str, self.facts))}" if self.facts else self.rule
+
+    def to_dict(self) -> dict[str, Any]:
+        return display.renderer.data(self)
 
 
 class RunnerUp(NamedTuple):
@@ -51,12 +54,18 @@ class Firing(NamedTuple):
     beat: tuple[RunnerUp, ...] = ()
     ready: int | None = None
 
+    def to_dict(self) -> dict[str, Any]:
+        return display.renderer.data(self)
+
 
 class Update(NamedTuple):
     """The net changes that a call from the embedding program made, derived facts included."""
 
     added: tuple[Fact, ...]
     removed: tuple[Fact, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return display.renderer.data(self)
 
 
 class RunResult(NamedTuple):
@@ -69,6 +78,9 @@ class RunResult(NamedTuple):
     reason: str = ""
     loop: tuple[str, ...] = ()
     pending: Activation | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return display.renderer.data(self)
 
     def _repr_html_(self) -> str:
         return display.renderer.html(self)

@@ -7,7 +7,7 @@ from math import fsum, inf
 from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
-from prodsys import kernels
+from prodsys import display, kernels
 from prodsys.containers import BatchedMeter
 from prodsys.errors import InputError, LimitReached, RunError
 from prodsys.limits import Budget, Meter
@@ -71,6 +71,9 @@ class SearchResult(NamedTuple):
     reason: str
     stats: dict[str, float]
 
+    def to_dict(self) -> dict[str, Any]:
+        return display.renderer.data(self)
+
 
 class Summit(NamedTuple):
     """The best state of any climb. `stuck` is "local maximum", "plateau", "ridge" or "dead end".
@@ -84,6 +87,9 @@ class Summit(NamedTuple):
     stuck: Terrain | Literal[""]
     reason: str
     stats: dict[str, float]
+
+    def to_dict(self) -> dict[str, Any]:
+        return display.renderer.data(self)
 
 
 class _Numbered(ObjectSpace[Any]):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
+from prodsys import display
 from prodsys.errors import LimitReached
 from prodsys.limits import Budget
 from prodsys.search.algorithm import Status
@@ -37,6 +38,9 @@ class Audit(NamedTuple):
     states: int
     counter_examples: dict[str, CounterExample]
     reason: str = ""
+
+    def to_dict(self) -> dict[str, Any]:
+        return display.renderer.data(self)
 
 
 def judge(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from prodsys import display
 from prodsys.errors import InputError
 from prodsys.games import protocol
 from prodsys.games.boards.board import CHANCE, OVER, SECOND, Board
@@ -29,6 +30,9 @@ class TreeNode(NamedTuple):
     beta: float | None = None
     probability: float | None = None  # of an outcome of chance
     children: tuple[TreeNode, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        return display.renderer.data(self)
 
 
 class TreeTracer:

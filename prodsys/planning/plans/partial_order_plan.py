@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prodsys import display
 from prodsys.steps import Step
@@ -82,6 +82,9 @@ class PartialOrder:
             data["label"] = data["conditions"] = "\n".join(data["conditions"])
         make_plain(graph)
         return graph
+
+    def to_dict(self) -> dict[str, Any]:
+        return display.renderer.data(self)
 
     def _repr_html_(self) -> str:
         return display.renderer.html(self)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from prodsys import display
 from prodsys.database.types import plain_value
 from prodsys.errors import InputError, Position
 from prodsys.instance import Functions, Instance
@@ -39,6 +40,9 @@ class Validation(NamedTuple):
     reason: str = ""
     position: Position | None = None
     objective: float | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return display.renderer.data(self)
 
 
 def validate(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from prodsys import display
 from prodsys.planning.results import PlanStatus
@@ -37,6 +37,9 @@ class RepairResult(NamedTuple):
     def graph(self) -> DiGraph:
         """A networkx DiGraph of the steps."""
         return display.renderer.graph(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        return display.renderer.data(self)
 
     def _repr_html_(self) -> str:
         return display.renderer.html(self)

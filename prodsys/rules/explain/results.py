@@ -64,6 +64,9 @@ class Why:
         """A networkx DiGraph, from the given facts through firings to this one."""
         return display.renderer.graph(self)
 
+    def to_dict(self) -> dict[str, Any]:
+        return display.renderer.data(self)
+
     def _repr_html_(self) -> str:
         return display.renderer.html(self)
 
@@ -98,6 +101,9 @@ class WhyNot(NamedTuple):
     def graph(self) -> Any:
         """A networkx DiGraph, from what is missing to the subject."""
         return display.renderer.graph(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        return display.renderer.data(self)
 
     def _repr_html_(self) -> str:
         return display.renderer.html(self)
