@@ -60,6 +60,19 @@ def _facts_of(engine: FactSource) -> list[Fact]:
     return [(name, plain_row(row)) for name, row in engine.base_facts()]
 
 
+def _with_checked_keys(start: Instance) -> Instance:
+    """Loading has checked those of the given facts, but has derived nothing."""
+    if any(start.program.relations[name].key for name in start.program.derived()):
+        from prodsys.matching.datalog.views import DerivedRelations
+        from prodsys.matching.key_checker import KeyChecker
+        from prodsys.matching.queries import Matcher
+
+        matcher = Matcher(start.program, start.database())
+        DerivedRelations(matcher)
+        KeyChecker(matcher).check()
+    return start
+
+
 def instance_from(
     source: Program | FactSource, functions: Functions | None, budget: Budget, ask: Asker | None = None
 ) -> Instance:
@@ -69,7 +82,7 @@ def instance_from(
     if not isinstance(source, Program):
         return Instance(program_of(source), _facts_of(source), {**source.functions, **(functions or {})}, budget)
     if not source.rules:
-        return Instance(source, source.facts, functions or {}, budget)
+        return _with_checked_keys(Instance(source, source.facts, functions or {}, budget))
     from prodsys.rules.engine import Engine
 
     engine = Engine(source.replace(goals=(), compiled=Compiled()), functions=functions, ask=ask, budget=budget)

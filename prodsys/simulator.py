@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from prodsys.instance import Instance
 from prodsys.language.values import Fact
@@ -12,8 +13,13 @@ from prodsys.matching.operators import COSTS, CostWording, Operators, Outcome
 from prodsys.matching.queries import Matcher
 from prodsys.steps import Step
 
+if TYPE_CHECKING:
+    from prodsys.matching.key_checker import KeyChecker
+
 
 class Simulator:
+    """A state in which two facts have one key raises, and after that the simulator is of no further use."""
+
     def __init__(self, start: Instance, wording: CostWording = COSTS) -> None:
         self.program = start.program
         self.database = start.database()
@@ -21,6 +27,12 @@ class Simulator:
         self.operators = Operators(self.matcher, wording=wording)
         self._derived = DerivedRelations(self.matcher)
         self._changed: set[str] = set()
+        self._keys: KeyChecker | None = None
+        if any(relation.key for relation in self.program.relations.values()):
+            from prodsys.matching import key_checker
+
+            self._keys = key_checker.KeyChecker(self.matcher)
+            self._keys.check()
         self._goals = [
             self.matcher.query(Origin("the goal", g.position), (), g.conditions, ()) for g in self.program.goals
         ]
@@ -32,6 +44,8 @@ class Simulator:
         """Apply a step, if it applies. Without `derive`, the derived relations are stale until `refresh`."""
         outcome = self.operators.outcome(*step)
         if outcome:
+            if self._keys:
+                self._keys.note(step, outcome.added)
             self.change(outcome.gone, outcome.added, derive)
         return outcome
 
@@ -47,9 +61,13 @@ class Simulator:
         for relation, row in added:
             self.database.table(relation).add(row, self.database.tick())
             changed.add(relation)
-        if derive:
+        if self._keys:
+            self._keys.check()
+        if derive or (self._keys and self._keys.reads_derived):
             self.refresh()
 
     def refresh(self) -> None:
         changed, self._changed = self._changed, set()
         self._derived.refresh(changed)
+        if self._keys:
+            self._keys.check()

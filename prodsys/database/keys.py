@@ -28,6 +28,8 @@ class Keys:
         self._indexes: list[Index | None] = []  # by the table's number
         self._key = Words()
         for relation in relations:
+            if len(relation.key) == len(relation.fields):  # it always holds, as a table is a set
+                continue
             table = database.table(relation.name)
             table.fit(len(relation.fields))
             self._indexes += [None] * (table.number + 1 - len(self._indexes))
@@ -68,6 +70,6 @@ class Keys:
 
 
 def keys_of(relations: Iterable[Relation], database: Database) -> Keys | None:
-    """None if there is nothing to check. A key of all the fields always holds, as a table is a set."""
-    keyed = [relation for relation in relations if 0 < len(relation.key) < len(relation.fields)]
+    """None if there is nothing to check."""
+    keyed = [relation for relation in relations if relation.key]
     return Keys(keyed, database) if keyed else None

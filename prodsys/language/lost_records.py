@@ -14,7 +14,7 @@ from prodsys.language.transform import Tree, walk
 from prodsys.language.values import written_fact
 
 # For each aggregate that a second fact would change: whether it adds up values, or may just count distinct things.
-_ADDS_UP = {"sum": True, "mean": True, "product": True, "count": False, "join": False}
+_ADDS_UP = {"sum": True, "mean": True, "product": True, "certainty": True, "count": False, "join": False}
 
 
 def lost_records(program: Program, others: Tree = ()) -> Iterator[Diagnostic]:

@@ -101,6 +101,10 @@ class Initializer:
         for name, row, position in chain.from_iterable(self._facts):
             placed.setdefault((name, self._typed(name, row, position)), position)
         self._check_typed_values()
+        if any(relation.key for relation in self._program.relations.values()):
+            from prodsys.loading.merging import blocks_of
+
+            self._check_keys(list(blocks_of((*fact, position) for fact, position in placed.items())))
         self._check_strings(lambda: [[value for _, row in placed for value in row]])
         return tuple(placed), tuple(placed.values())
 
@@ -111,13 +115,23 @@ class Initializer:
 
         draft = self._draft
         merger = Merger(draft.initial, self._facts, self._loaded)
-        self._program = self._program.replace(repeats=FrozenDict(merger.repeats))
+        relations = self._program.relations  # a key says that identical rows are the same record
+        repeats = {name: repeat for name, repeat in merger.repeats.items() if not relations[name].key}
+        self._program = self._program.replace(repeats=FrozenDict(repeats))
         blocks = list(map(self._typed_block, merger.blocks))
         self._check_typed_values()
+        if any(relation.key for relation in relations.values()):
+            self._check_keys(blocks)
         others = (*draft.constants.values(), *chain.from_iterable(draft.types.values()), *draft.initial)
         draft.diagnostics += lost_records(self._program, others)
         self._check_strings(lambda: batches_of_values(blocks))
         return merger.merged(blocks)
+
+    def _check_keys(self, blocks: Sequence[Block]) -> None:
+        from prodsys.loading.keys import key_errors
+
+        if self._is_resolved:  # otherwise a value may stand in for something that had an error
+            self._draft.diagnostics += key_errors(self._program, blocks)
 
     def _evaluate(self, roots: list[Job]) -> None:
         dependencies = self._dependencies

@@ -33,7 +33,7 @@ class Merger:
         numbers: dict[int, tuple[int, ...]] = {}  # of each loading item's blocks
         for is_loaded, indexes in groupby(range(len(items)), loaded.__contains__):
             if not is_loaded:
-                self.blocks += _blocks(chain.from_iterable(written[index] for index in indexes))
+                self.blocks += blocks_of(chain.from_iterable(written[index] for index in indexes))
                 continue
             for index in indexes:
                 numbers[index] = tuple(range(len(self.blocks), len(self.blocks) + len(loaded[index].blocks)))
@@ -79,7 +79,7 @@ class Merger:
         return Repeat(rows[again[0]], positions[first[0]], positions[again[0]], len(again))
 
 
-def _blocks(facts: Iterable[PlacedFact]) -> Iterator[Block]:
+def blocks_of(facts: Iterable[PlacedFact]) -> Iterator[Block]:
     for name, run in groupby(facts, itemgetter(0)):
         _, rows, positions = zip(*run, strict=True)
         yield Block(name, rows, positions)

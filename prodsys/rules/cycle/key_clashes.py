@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from prodsys.errors import Error, InputError, RunError
 from prodsys.language.values import Fact, Row
-from prodsys.matching.key_errors import Claim, derived_error, two_facts
+from prodsys.matching.keys import Claim, derived_error, two_facts
 
 if TYPE_CHECKING:
     from prodsys.database.changes import Changes
