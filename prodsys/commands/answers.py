@@ -1,4 +1,4 @@
-"""Who answers a rule's questions on the command line: an answers file, the user at a terminal, or nobody."""
+"""Who answers questions on the command line: an answers file, the user at a terminal, or nobody."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from prodsys.commands.progress_line import ProgressLine
 from prodsys.errors import InputError, Position
 from prodsys.files import composed, read_source
+from prodsys.rules.asking import Asker, Unanswered
 
 if TYPE_CHECKING:
-    from prodsys.rules.cycle.actions import Asker
     from prodsys.rules.questions import Question
 
 
@@ -56,8 +56,6 @@ def _answers(path: str) -> dict[str, str]:
 
 
 def ask_at_terminal(question: Question, read_line: Callable[[], str]) -> str:
-    from prodsys.rules.cycle.actions import Unanswered
-
     hint = f" [{question.wanted}]" if question.type == "bool" or question.choices else ""
     while True:
         print(f"{question}{hint} ", end="", file=sys.stderr, flush=True)
@@ -66,21 +64,13 @@ def ask_at_terminal(question: Question, read_line: Callable[[], str]) -> str:
             print(file=sys.stderr)
             raise Unanswered(f'the input ended before "{question}" was answered', question.position)
         if answer.strip().lower() in ("why", "why?"):
-            print(_reason(question), file=sys.stderr)
+            from prodsys.report.proofs import purpose_text
+
+            print(purpose_text(question), file=sys.stderr)
             continue
         try:
             question.accept(answer.strip())
         except ValueError:
-            print(f"Please give {question.wanted}, or ask why.", file=sys.stderr)
+            print(f"Please give {question.wanted}; or say unknown, or ask why.", file=sys.stderr)
         else:
             return answer.strip()
-
-
-def _reason(question: Question) -> str:
-    from prodsys.report.runs import statement_text
-
-    match = question.match
-    at = match.position
-    rule = "\n".join(f"  {line}".rstrip() for line in statement_text(at).split("\n"))
-    matched = f"\nIt matches {', '.join(map(str, match.facts))}." if match.facts else ""
-    return f"I am trying rule {match.rule} ({at.file}:{at.line}):\n{rule}{matched}"

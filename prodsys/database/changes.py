@@ -109,6 +109,10 @@ class Changes:
         blank.kind = _ASSERT
         self._first_like(self._fill(blank, table, given.data, 0))
 
+    def assert_row(self, table: Table, row: Row) -> None:
+        given = self._words(table, row)
+        self.add(None, table, given.data, 0)
+
     def retract_row(self, table: Table, row: Row) -> None:
         given = self._words(table, row)
         self.retract(table, given.data, 0)
@@ -178,6 +182,15 @@ class Changes:
         """Whether each fact that was asked about is to be there afterwards, even if it is so already."""
         self.settle()
         return {(each.table.name, self._row(each)): each.asserted for each in self._requests() if each.stands}
+
+    def retractions(self) -> list[Fact]:
+        """Those that have been asked for so far."""
+        found, change = [], self.head
+        for _ in range(self.count):
+            if change.kind == _RETRACT:
+                found.append((change.table.name, self._row(change)))
+            change = self.after(change)
+        return found
 
     def assertions(self) -> list[tuple[str, Row, Any]]:
         """Each assertion as it was asked for, with its effect. It is then ready for the next use."""

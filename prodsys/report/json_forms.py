@@ -34,6 +34,10 @@ def _data(kind: str, result: Any) -> JsonObject | None:
             from prodsys.report.runs import run_data
 
             return run_data(result)
+        case "ProofResult":
+            from prodsys.report.proofs import proof_data
+
+            return proof_data(result)
         case "Firing":
             from prodsys.report.runs import firing_data
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from prodsys.errors import Position
 from prodsys.language.values import Value
@@ -12,6 +13,9 @@ from prodsys.report.report import JsonObject
 from prodsys.rules.facts import Fact
 from prodsys.rules.results import Activation, Firing, RunResult, Update
 from prodsys.text import counted
+
+if TYPE_CHECKING:
+    from prodsys.rules.questions import Question
 
 _CHANGES_SHOWN = 20
 _ENDINGS = {"quiescent": "no rule is ready", "goal": "the goal holds", "halted": "a rule halted"}
@@ -30,6 +34,8 @@ def facts_text(facts: Mapping[str, Sequence[Fact]]) -> str:
 def ending(result: RunResult) -> str:
     if result.status == "gave_up":
         return f"Gave up: {result.reason}."
+    if result.question is not None:
+        return f'Asking "{result.question}" after {counted(result.firings, "firing")}.'
     if result.pending:
         return f"Paused after {counted(result.firings, 'firing')}, before {result.pending}."
     return f"Stopped after {counted(result.firings, 'firing')}: {_ENDINGS[result.status]}."
@@ -67,7 +73,21 @@ def run_data(result: RunResult) -> JsonObject:
         data |= {"reason": result.reason, "loop": result.loop}
     if result.pending:
         data["pending"] = activation_data(result.pending)
+    if result.question is not None:
+        data["question"] = question_data(result.question)
     return data
+
+
+def question_data(question: Question) -> JsonObject:
+    """What a form needs to put it."""
+    data: JsonObject = {"prompt": str(question), "type": question.type, "choices": question.choices}
+    if question.match:
+        return data | {"match": activation_data(question.match)}
+    subgoals = [
+        {"fact": fact, "file": position.file, "line": position.line, "description": description}
+        for fact, position, description in question.subgoals
+    ]
+    return data | {"subgoals": subgoals}
 
 
 def activation_data(match: Activation) -> JsonObject:

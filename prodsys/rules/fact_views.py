@@ -9,6 +9,7 @@ from prodsys.database.changes import Delta
 from prodsys.database.rows import RowMaker, python_row
 from prodsys.database.tables import Database, Table
 from prodsys.errors import InputError
+from prodsys.language.askables import is_hidden
 from prodsys.language.nodes import Literal, Pattern
 from prodsys.language.program import Program, Relation
 from prodsys.language.values import Row, Value, to_python
@@ -94,7 +95,7 @@ class FactViews(dict[str, FactView]):
         return self[name].fact(row)
 
     def facts_of(self, delta: Delta) -> tuple[Fact, ...]:
-        return tuple([self[name].fact(row) for name, row in delta.facts()])
+        return tuple([self[name].fact(row) for name, row in delta.facts() if not is_hidden(name)])
 
     def public(self, bindings: Mapping[str, Value], conditions: Iterable[object]) -> dict[str, Value]:
         """Bindings by name without the `?`, with a fact for each variable that `as` binds."""

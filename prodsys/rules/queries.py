@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from prodsys.database.changes import Changes
 from prodsys.errors import InputError, Source
 from prodsys.language.analysis import binds, variables
-from prodsys.language.nodes import Conditions
+from prodsys.language.askables import refusals
+from prodsys.language.nodes import Aggregate, Call, Conditions, Exists, Forall, Not
+from prodsys.language.transform import walk
 from prodsys.language.values import Value
 from prodsys.loading.fragments import read_conditions, read_effects, source_of
 from prodsys.matching.context import Origin, Query, named
@@ -19,6 +22,12 @@ from prodsys.text import suggest
 _KEPT = 256
 
 
+class Goal(NamedTuple):
+    text: str
+    conditions: Conditions
+    given: Mapping[str, Value]
+
+
 class Queries:
     def __init__(self, relations: FactViews, matcher: Matcher) -> None:
         self._relations = relations
@@ -26,19 +35,30 @@ class Queries:
         self._compiled: dict[tuple[str, ...], tuple[Conditions, tuple[str, ...], Query]] = {}
 
     def bindings(self, text: str, given: Mapping[str, Value]) -> list[dict[str, Value]]:
+        conditions, names, query = self._known(text, given)
+        rows = dict.fromkeys(query((checked_values(given.values()),)))
+        return [self._relations.public(dict(zip(names, row, strict=True)), conditions) for row in rows]
+
+    def goal(self, text: str, given: Mapping[str, Value]) -> Goal:
+        conditions, names, _ = self._known(text, given)
+        return Goal(" ".join(text.split()), conditions, dict(zip(names, checked_values(given.values()), strict=False)))
+
+    def _known(self, text: str, given: Mapping[str, Value]) -> tuple[Conditions, tuple[str, ...], Query]:
         key = checked_text(text, "conditions as text"), *given
         if key not in self._compiled:
             if len(self._compiled) >= _KEPT:
                 self._compiled.clear()
             self._compiled[key] = self._compile(text, tuple(f"?{name}" for name in given))
-        conditions, names, query = self._compiled[key]
-        rows = dict.fromkeys(query((checked_values(given.values()),)))
-        return [self._relations.public(dict(zip(names, row, strict=True)), conditions) for row in rows]
+        return self._compiled[key]
 
     def changes(self, text: str, given: Mapping[str, Value]) -> Changes:
         """What effects ask for. They are those that an operator may have."""
         program, names = self._relations.program, tuple(f"?{name}" for name in given)
         effects = read_effects(program, source_of("<change>", checked_text(text, "effects as text")), names)
+        if program.askables:
+            sites = tuple(node for node in walk(effects) if isinstance(node, Not | Forall | Aggregate | Exists | Call))
+            if found := list(refusals(sites, program, "a change", "test it with query() or prove() first")):
+                raise InputError.of(found)
         changes = Changes(program, self._matcher.database, "the change")
         if effects:
             origin = Origin(changes.owner, effects[0].position)

@@ -1,15 +1,14 @@
-"""The questions that `ask` puts, and the checking of their answers."""
+"""The questions that rules and proofs put, and the checking of their answers."""
 
 from __future__ import annotations
 
 import math
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from prodsys.database.types import field_checker, plain_value
 from prodsys.errors import InputError, Position
-from prodsys.language.nodes import Ask
 from prodsys.language.program import BUILTIN_TYPES, Program
 from prodsys.language.values import (
     FALSE,
@@ -23,9 +22,11 @@ from prodsys.language.values import (
     to_python,
     written,
 )
+from prodsys.matching.answers import Subject
+from prodsys.rules.asking import UNKNOWN
 
 if TYPE_CHECKING:
-    from prodsys.rules.results import Activation
+    from prodsys.rules.activations import Activation
 
 _CHOICES_SHOWN = 12
 _WHOLE = re.compile(r"[+-]?\d+")
@@ -36,31 +37,45 @@ class UnfitAnswer(InputError, ValueError):
     """An answer is not of the type that was asked for."""
 
 
-class Question(str):
-    """The prompt, as a string, with what an answer must be and the match that asks.
+class Subgoal(NamedTuple):
+    """A fact that a proof is after, with `_` for what is not yet known, and the `derive` that it is trying."""
 
-    `type` is "bool" for yes or no. `choices` has the members of a declared type.
+    fact: str
+    position: Position
+    description: str
+
+
+class Question(str):
+    """The prompt, as a string, with what an answer must be and why it is put.
+
+    `type` is "bool" for yes or no. `choices` has the members of a declared type. A rule's question has the `match` that
+    asks. A proof's has instead its `goal`, and the `subgoals` that lead up to that from the question.
     """
 
     type: str
     choices: tuple[Value, ...]
-    match: Activation
     position: Position
+    subject: Subject
+    match: Activation | None = None
+    goal: str = ""
+    subgoals: tuple[Subgoal, ...] = ()
     _check: Callable[[Value], Value]
 
     @classmethod
-    def of(cls, prompt: str, effect: Ask, match: Activation, program: Program) -> Question:
+    def of(cls, prompt: str, subject: Subject, position: Position, program: Program) -> Question:
         question = cls(prompt)
-        question.match, question.position = match, effect.position
+        question.subject, question.position = subject, position
         question.type, question._check = "bool", _yes_or_no
-        if None in effect.arguments:
-            relation, column = program.relations[effect.relation], effect.arguments.index(None)
-            question.type, question._check = (
-                relation.fields[column].type,
-                field_checker(relation, column, program.types),
-            )
-        question.choices = () if question.type in BUILTIN_TYPES else tuple(map(to_python, program.types[question.type]))
+        if subject.column >= 0:
+            relation = program.relations[subject.relation]
+            question.type = relation.fields[subject.column].type
+            question._check = field_checker(relation, subject.column, program.types)
+        question.choices = tuple(map(to_python, program.types.get(question.type, ())))
         return question
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Its prompt is enough to answer it in another process."""
+        return str, (str(self),)
 
     @property
     def wanted(self) -> str:
@@ -72,6 +87,9 @@ class Question(str):
 
     def accept(self, answer: object) -> Value:
         """The answer as its field stores it; text is read by the field's type. Raises `ValueError` if it is unfit."""
+        if answer is UNKNOWN or (isinstance(answer, str) and answer.strip().casefold() == "unknown"):
+            members = [each for each in self.choices if isinstance(each, str) and each.casefold() == "unknown"]
+            return members[0] if members else UNKNOWN
         try:
             value = plain_value(answer)
             return to_python(self._check(self._read(value) if isinstance(value, str) else value))

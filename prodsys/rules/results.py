@@ -3,31 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from prodsys import display
 from prodsys.errors import Position
 from prodsys.language.values import Value
+from prodsys.rules.activations import Activation as Activation
 from prodsys.rules.facts import Fact
 
-RunStatus = Literal["quiescent", "goal", "halted", "paused", "gave_up"]
+if TYPE_CHECKING:
+    from prodsys.rules.questions import Question
 
-
-class Activation(NamedTuple):
-    """A match of a rule. `bindings` are by the variables' names, without the `?`."""
-
-    rule: str
-    facts: tuple[Fact, ...]
-    bindings: Mapping[str, Value]
-    priority: float
-    group: str
-    position: Position
-
-    def __str__(self) -> str:
-        return f"{self.rule}: {', '.join(map(str, self.facts))}" if self.facts else self.rule
-
-    def to_dict(self) -> dict[str, Any]:
-        return display.renderer.data(self)
+RunStatus = Literal["quiescent", "goal", "halted", "paused", "asking", "gave_up"]
 
 
 class RunnerUp(NamedTuple):
@@ -70,7 +57,7 @@ class Update(NamedTuple):
 
 class RunResult(NamedTuple):
     """Having given up, `reason` says why, and `loop` names the rules that were firing, or the one that was stuck in
-    matching. Having paused, `pending` is the match that is to fire next."""
+    matching. Having paused, `pending` is the match that is to fire next. `asking`, it has a `question`."""
 
     status: RunStatus
     firings: int
@@ -78,6 +65,7 @@ class RunResult(NamedTuple):
     reason: str = ""
     loop: tuple[str, ...] = ()
     pending: Activation | None = None
+    question: Question | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return display.renderer.data(self)

@@ -9,6 +9,7 @@ from prodsys.errors import Diagnostic, Position
 from prodsys.graphs import components, is_cycle
 from prodsys.language import nodes
 from prodsys.language.analysis import calls, reads, simple_effects
+from prodsys.language.askables import check_askables
 from prodsys.language.program import Program
 from prodsys.language.resolve.draft import Draft, Load
 from prodsys.language.syntax.hints import suggest_early
@@ -23,6 +24,10 @@ def check_program(draft: Draft) -> Iterator[Diagnostic]:
     yield from _function_depths(program)
     yield from _misplaced_decisions(draft)
     yield from _unknown_groups(program, poisoned)
+    if program.askables:
+        types = (part for parts in draft.types.values() for part in parts)
+        priorities = (rule.priority for rule in program.rules)
+        yield from check_askables(program, (*draft.constants.values(), *types, *draft.initial, *priorities))
     for relation in program.relations.values():
         if relation.declared and reads(relation.fields, program.functions):
             message = f"a default of {relation.name} reads the database"

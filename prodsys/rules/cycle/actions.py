@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from prodsys.database.changes import Change, Changes
-from prodsys.database.types import plain_value
-from prodsys.errors import InputError, LimitReached, RunError
+from prodsys.database.changes import Changes
+from prodsys.errors import LimitReached, RunError
 from prodsys.language import nodes
-from prodsys.language.values import Fact, Row, Value, text_of, written
+from prodsys.language.values import Row, Value, text_of, written
 from prodsys.matching.runtime_errors import run_error, supplied
+from prodsys.rules.asking import PAUSE, Unanswered
+from prodsys.rules.asking import Asker as Asker
 from prodsys.rules.cycle.matches import Match
 from prodsys.text import suggest
 
 if TYPE_CHECKING:
+    from prodsys.matching.answers import Subject
+    from prodsys.rules.consultation import Consultation
     from prodsys.rules.cycle.interpreter import Interpreter
-    from prodsys.rules.questions import Question
     from prodsys.rules.results import Activation
-
-Asker = Callable[["Question"], object] | Mapping[str, object]
 
 
 class Actions:
@@ -33,31 +34,40 @@ class Actions:
         self.ask = ask
         self.on_print = on_print
         self.output: list[str] = []
-        # Questions are known by their fact, with None for what is asked. An answer waits in `_unused` until
-        # its firing is through, so that one which fails and is tried again does not ask again.
-        self.asked: set[Fact] = set()
-        self._unused: dict[Fact, Value] = {}
+        self.has_asked = False
         self._describe = describe
 
+    @cached_property
+    def consultation(self) -> Consultation:
+        from prodsys.rules.consultation import Consultation
+
+        self.has_asked = True
+        return Consultation(self.interpreter.database)
+
     def reset(self) -> None:
-        self.asked.clear()
-        self._unused.clear()
+        if self.has_asked:
+            self.consultation.clear()
         self.output = []
         self.interpreter.halted = False
 
     def copy_state_from(self, other: Actions) -> None:
-        self.asked.update(other.asked)
-        self._unused.update(other._unused)
+        if other.has_asked:
+            self.consultation.copy_state_from(other.consultation)
         self.interpreter.halted = other.interpreter.halted
 
     def perform(self, cause: Match, changes: Changes) -> Callable[[], None] | None:
         groups: list[str] = []
-        questions: list[Fact] = []
+        questions: list[Subject] = []
         halts = False
+        if self.ask is PAUSE:  # before anything is printed or called, as the firing will start again
+            for effect, values, blank in changes.commands:
+                if blank is not None:
+                    self._consult(cause, effect, values, changes)
         for effect, values, blank in changes.commands:
             if blank is not None:
-                questions.append((effect.relation, values[1:]))
-                self._consult(cause, effect, values, changes, blank)
+                if subject := self._consult(cause, effect, values, changes):
+                    questions.append(subject)
+                    self.consultation.fill(blank, subject, changes)
             elif effect.verb == "print":
                 self.output.append(" ".join(map(text_of, values)))
                 if self.on_print:
@@ -76,11 +86,11 @@ class Actions:
                 focus.append(group)
         return lambda: self._finish(focus, questions, halts)
 
-    def _finish(self, focus: list[str], questions: list[Fact], halts: bool) -> None:
+    def _finish(self, focus: list[str], questions: list[Subject], halts: bool) -> None:
         self.interpreter.focus = focus
         self.interpreter.halted = halts
-        self.asked.update(questions)
-        self._unused.clear()
+        for subject in questions:
+            self.consultation.used(subject)
 
     def _group(self, cause: Match, effect: nodes.Command, name: Value) -> str:
         groups = self.interpreter.rule_set.groups
@@ -104,43 +114,18 @@ class Actions:
             failure = run_error(error, cause.rule.origin.owner, effect.position, bindings)
             raise failure from failure.__cause__
 
-    def _consult(self, cause: Match, effect: nodes.Ask, values: Row, changes: Changes, blank: Change) -> None:
-        row = values[1:]
-        fact = effect.relation, row
-        if fact in self.asked:
-            return
-        if fact not in self._unused:
-            self._unused[fact] = self._answer(cause, effect, text_of(values[0]))
-        answer = self._unused[fact]
-        if None in effect.arguments:
-            row = tuple(answer if term is None else value for term, value in zip(effect.arguments, row, strict=True))
-        elif not answer:
-            return
-        changes.answer(blank, self.interpreter.database.table(effect.relation), row)
+    def _consult(self, cause: Match, effect: nodes.Ask, values: Row, changes: Changes) -> Subject | None:
+        """The question's subject, once it has an answer to use; None if it is settled already."""
+        from prodsys.matching.answers import Subject
+        from prodsys.rules.questions import Question
 
-    def _answer(self, cause: Match, effect: nodes.Ask, prompt: str) -> Value:
-        from prodsys.rules.questions import Question, UnfitAnswer
-
-        question = Question.of(prompt, effect, self._describe(cause), self.interpreter.rule_set.program)
-        ask, asking = self.ask, f'{cause.rule.origin.owner} asks "{prompt}"'
-        if ask is None:
-            hint = "run it in a terminal, or give --answers FILE; from Python, pass ask= to the Engine"
-            raise Unanswered(f"{asking}, and there is nobody to answer", effect.position, hint)
-        if isinstance(ask, Mapping):
-            # Nobody sees the space that ends a prompt, or thinks to put it in a key.
-            keys = [prompt] if prompt in ask else [key for key in ask if str(key).split() == prompt.split()]
-            if not keys:
-                general = f"add the prompt to the answers, with {question.wanted}"
-                hint = suggest(f'"{prompt}"', (f'"{key}"' for key in ask), general)
-                raise Unanswered(f"{asking}, which is not among the answers", effect.position, hint)
-            answer = ask[keys[0]]
-        else:
-            answer = self._guarded(cause, effect, lambda: ask(question))
-        try:
-            return plain_value(question.accept(answer))
-        except UnfitAnswer as error:
-            raise Unanswered(f"{asking}: {error.message}", effect.position) from None
-
-
-class Unanswered(InputError):
-    """A question got no answer, or an unfit one."""
+        consultation, database = self.consultation, self.interpreter.database
+        subject = Subject(effect.relation, values[1:], effect.arguments.index(None) if None in effect.arguments else -1)
+        if subject not in consultation.unused:
+            facts = {(subject.relation, row) for row in subject.facts(database)}
+            if subject.reply(database) or (facts and not facts.issubset(changes.retractions())):
+                return None
+            question = Question.of(text_of(values[0]), subject, effect.position, self.interpreter.rule_set.program)
+            question.match = self._describe(cause)
+            consultation.obtain(question, self.ask, cause.rule.origin.owner, partial(self._guarded, cause, effect))
+        return subject

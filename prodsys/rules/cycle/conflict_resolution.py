@@ -11,6 +11,7 @@ from typing import Any, Literal, cast
 
 from prodsys.errors import InputError
 from prodsys.language import nodes
+from prodsys.language.askables import is_hidden
 from prodsys.language.program import STRATEGIES, Rule
 from prodsys.language.transform import walk
 from prodsys.language.values import Value, written
@@ -79,7 +80,7 @@ def complexity(rule: Rule) -> int:
     """The patterns, literal arguments and tests in a rule's conditions, at any depth."""
     total = 0
     for node in walk(rule.conditions):
-        if isinstance(node, nodes.Pattern):
+        if isinstance(node, nodes.Pattern) and not is_hidden(node.relation):
             total += 1 + sum(isinstance(term, nodes.Literal | nodes.Constant) for term in node.arguments)
         elif isinstance(node, nodes.Test | nodes.Bind | nodes.Member):
             total += 1

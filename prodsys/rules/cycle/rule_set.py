@@ -12,6 +12,7 @@ from prodsys.language.nodes import Conditions, Pattern, Variable
 from prodsys.language.program import Program
 from prodsys.language.values import Value
 from prodsys.matching.datalog.delta_rules import StratumRules
+from prodsys.matching.datalog.evaluators import EvaluatedStratum
 from prodsys.rules.cycle.alpha_index import AlphaIndex, Interval
 from prodsys.rules.cycle.compiled_rule import CompiledRule
 
@@ -19,18 +20,33 @@ Entry = tuple[object, dict[int, Value], Interval | None]  # of an alpha index
 
 
 class RuleSet:
-    def __init__(self, program: Program, rules: Sequence[CompiledRule], strata: Sequence[StratumRules]) -> None:
-        self.program = program
+    """Where conditions may be open, its `program` is the `written` one with guards."""
+
+    def __init__(
+        self,
+        program: Program,
+        rules: Sequence[CompiledRule],
+        strata: Sequence[StratumRules | EvaluatedStratum],
+        written: Program | None = None,
+    ) -> None:
+        self.program, self.written = program, written or program
         self.rules = rules
         self.strata = strata
         self.seeds, self.probes = self._seeds(), self._probes()
 
     @classmethod
-    def of(cls, program: Program) -> RuleSet:
-        shared = {} if program.compiled is None else program.compiled
+    def of(cls, written: Program) -> RuleSet:
+        shared = {} if written.compiled is None else written.compiled
         if "rule_set" not in shared:
+            program, guards = written, None
+            if written.askables:
+                from prodsys.matching.backward.settled import GuardStratum
+
+                guards = GuardStratum(written)
+                program = guards.guarded.program
             rules = [CompiledRule(program, rule, number) for number, rule in enumerate(program.rules)]
-            shared.setdefault("rule_set", cls(program, rules, [StratumRules(program, s) for s in program.strata]))
+            strata = [guards if guards and s is guards.stratum else StratumRules(program, s) for s in program.strata]
+            shared.setdefault("rule_set", cls(program, rules, strata, written))
         rule_set: RuleSet = shared["rule_set"]
         return rule_set
 
@@ -66,10 +82,7 @@ class RuleSet:
 
     @cached_property
     def goal(self) -> Conditions:
-        goals = self.program.goals
-        if len(goals) == 1:
-            return goals[0].conditions
-        return tuple(nodes.Exists(goal.conditions, (), goal.position) for goal in goals)
+        return joined_goals(self.program)
 
     @cached_property
     def goal_reads(self) -> frozenset[str]:
@@ -100,6 +113,12 @@ class RuleSet:
                         bounds[columns[variable.name]] = low, high
         intervals = [(column, low, high) for column, (low, high) in bounds.items()]
         return min(intervals, key=lambda found: (found[1] == -math.inf) + (found[2] == math.inf), default=None)
+
+
+def joined_goals(program: Program) -> Conditions:
+    if len(program.goals) == 1:
+        return program.goals[0].conditions
+    return tuple(nodes.Exists(goal.conditions, (), goal.position) for goal in program.goals)
 
 
 def _comparisons(conditions: Conditions) -> Iterator[tuple[object, str, object]]:

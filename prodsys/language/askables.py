@@ -1,0 +1,63 @@
+"""Which relations may be open, as they are askable or derived from one that is; and where that is refused."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from prodsys.errors import Diagnostic, Position
+from prodsys.language import nodes
+from prodsys.language.analysis import called, variables
+from prodsys.language.program import Program
+from prodsys.language.transform import Tree, walk
+
+
+def is_hidden(relation: str) -> bool:
+    """Whether it is one of an engine's own, which no program can spell."""
+    return " " in relation
+
+
+def is_guard(condition: nodes.Condition) -> bool:
+    """Whether an engine added it, to hold a statement back while the next condition is open."""
+    return type(condition) is nodes.Exists and any(
+        type(each) is nodes.Pattern and is_hidden(each.relation) for each in condition.conditions
+    )
+
+
+def open_relations(program: Program) -> dict[str, str]:
+    """Each relation that may be open, with an askable one that makes it so."""
+    found = {each.question.relation: each.question.relation for each in program.askables}
+    for stratum in program.strata if found else ():
+        if sources := [found[name] for name in stratum.reads if name in found]:
+            found.update(dict.fromkeys(stratum.relations, min(sources)))
+    return found
+
+
+def open_reads(root: Tree, program: Program, relations: Mapping[str, str]) -> Iterator[nodes.Pattern]:
+    """The patterns on those relations, in the functions that are called too."""
+    bodies = tuple(function.body for function in called(root, program.functions))
+    return (node for node in walk((root, bodies)) if type(node) is nodes.Pattern and node.relation in relations)
+
+
+def refusals(root: Tree, program: Program, who: str, hint: str) -> Iterator[Diagnostic]:
+    """For what would take a question that nobody has answered for a no."""
+    relations = open_relations(program)
+    for pattern in open_reads(root, program, relations) if relations else ():
+        name, source = pattern.relation, relations[pattern.relation]
+        what = "is askable" if name == source else f"rests on the askable {source}"
+        yield Diagnostic(f"{name} {what}, and {who} asks no questions", pattern.position, hint)
+
+
+def check_askables(program: Program, loaded: Iterable[Tree]) -> Iterator[Diagnostic]:
+    """`loaded` is what is evaluated as the program is read."""
+    yield from refusals(tuple(loaded), program, "loading", "move this into a rule or a `derive`")
+    earlier: dict[tuple[object, ...], Position] = {}
+    for askable in program.askables:
+        question = askable.question
+        terms = [term.value if isinstance(term, nodes.Coercion) else term for term in question.arguments]
+        if any(variables(term) and not isinstance(term, nodes.Variable) for term in terms):
+            hint = "give each field a variable, a value or _"
+            yield Diagnostic("`askable` cannot compute a field from a variable", askable.position, hint)
+        places = {name: place for place, name in enumerate(variables(question.arguments))}
+        shape = (places[term.name] if isinstance(term, nodes.Variable) else term for term in terms)
+        if (first := earlier.setdefault((question.relation, *shape), askable.position)) != askable.position:
+            yield Diagnostic(f"this is already askable, at {first}", askable.position, "remove one of the two")

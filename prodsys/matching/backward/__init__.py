@@ -1,0 +1,1 @@
+"""Backward chaining: conditions that are true, false or open, evaluated top-down with tabling."""

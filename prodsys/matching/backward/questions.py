@@ -1,0 +1,93 @@
+"""The facts of an askable relation that fit a call, and the questions that could give more."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from itertools import product
+
+from prodsys.database.types import field_checker
+from prodsys.language.analysis import variables
+from prodsys.language.nodes import Variable
+from prodsys.language.program import Askable
+from prodsys.language.values import FALSE, TRUE, Row, Value, WrongType, text_of
+from prodsys.matching.answers import NO, Subject
+from prodsys.matching.backward.closed import ClosedConditions
+from prodsys.matching.backward.doubts import OPEN, Doubt, Need
+from prodsys.matching.backward.steps import Outline, plain
+from prodsys.matching.context import Context, Origin
+
+
+class Questions:
+    def __init__(self, outline: Outline, context: Context, closed: ClosedConditions) -> None:
+        self._outline, self._database, self._closed = outline, context.database, closed
+        self._checker = cache(self._new_checker)
+
+    def answers(self, relation: str, call: Row) -> Iterator[tuple[Row, Doubt | None]]:
+        table = self._database.table(relation)
+        columns = tuple(column for column, value in enumerate(call) if value is not OPEN)
+        for row in table.having(columns, tuple(call[column] for column in columns)) if columns else table.rows():
+            yield row, None
+        seen = set()
+        for askable in self._outline.askables[relation]:
+            for subject in self._subjects(askable, call):
+                self._database.spend(5)
+                if subject not in seen and (doubt := self._doubt(askable, subject)):
+                    yield subject.filled(call[subject.column] if call else None), doubt
+                seen.add(subject)
+
+    def prompt(self, askable: Askable, subject: Subject) -> str:
+        question = askable.question
+        terms = zip(map(plain, question.arguments), subject.row, strict=True)
+        bindings = {term.name: value for term, value in terms if type(term) is Variable}
+        return text_of(self._closed.values((question.prompt,), bindings, _origin(askable))[0])
+
+    def listed(self) -> Iterator[Need]:
+        """The questions that need no value from a proof: their fields are fixed, or are of declared types."""
+        for relation, askables in self._outline.askables.items():
+            for askable in askables:
+                subjects = self._subjects(askable, (OPEN,) * len(self._outline.program.relations[relation].fields))
+                yield from (Need(askable, subject) for subject in subjects if OPEN not in subject.row)
+
+    def _doubt(self, askable: Askable, subject: Subject) -> Doubt | None:
+        """None if it is settled."""
+        need = Need(askable, subject)
+        if OPEN in subject.row:
+            return Doubt(None, need)
+        if subject.facts(self._database) or (reply := subject.reply(self._database)) == NO:
+            return None
+        return Doubt(None, need, True) if reply else Doubt(need)
+
+    def _subjects(self, askable: Askable, call: Row) -> Iterator[Subject]:
+        question, relation = askable.question, askable.question.relation
+        try:
+            wanted = [value if value is OPEN else self._checker(relation, at)(value) for at, value in enumerate(call)]
+        except (WrongType, OverflowError):  # no answer could give such a fact
+            return
+        terms = {column: term for column, term in enumerate(question.arguments) if term is not None}
+        choices: dict[str, Iterable[Value]] = {}
+        for column, term in terms.items():
+            for name in variables(term):
+                if wanted[column] is not OPEN:
+                    choices[name] = (wanted[column],)
+                elif name not in choices:
+                    choices[name] = self._members(relation, column)
+        asked = question.arguments.index(None) if None in question.arguments else -1
+        for values in product(*choices.values()):
+            bindings = dict(zip(choices, values, strict=True))
+            row = dict(zip(terms, self._closed.values([*terms.values()], bindings, _origin(askable)), strict=True))
+            if all(wanted[column] is OPEN or wanted[column] == value for column, value in row.items()):
+                yield Subject(relation, tuple(map(row.get, range(len(call)))), asked)
+
+    def _members(self, relation: str, column: int) -> Iterable[Value]:
+        program = self._outline.program
+        kind = program.relations[relation].fields[column].type
+        return (FALSE, TRUE) if kind == "bool" else program.types.get(kind, (OPEN,))
+
+    def _new_checker(self, relation: str, column: int) -> Callable[[Value], Value]:
+        program = self._outline.program
+        return field_checker(program.relations[relation], column, program.types)
+
+
+def _origin(askable: Askable) -> Origin:
+    return Origin(f"askable {askable.question.relation}", askable.position)
