@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from types import FrameType
 
@@ -60,6 +62,18 @@ def cores() -> int:
     process = psutil.Process()
     allowed = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()  # not on macOS
     return max(1, ceil(min(allowed or 1, cgroups.cpu_quota())))
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For work that makes much and keeps it, which the cycle collector would go through again and again for nothing."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def _is_worth_measuring(limit: float) -> bool:

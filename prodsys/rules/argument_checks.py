@@ -38,6 +38,13 @@ def check_engine(program: object, functions: object, ask: object, on_print: obje
             raise InputError(f"what is supplied as {name} cannot be called", program.functions[name].position)
 
 
+def check_load(migrate: object, reference: object) -> None:
+    if not (migrate is None or callable(migrate)):
+        raise unexpected("a function as migrate", migrate)
+    if reference not in (None, "program", "saved"):
+        raise InputError(f'reference must be "program" or "saved", not {reference!r}')
+
+
 def checked_budget(budget: object) -> Budget:
     if not isinstance(budget, Budget):
         raise unexpected("a Budget", budget, "write it as in prodsys.Budget(time_limit=10)")

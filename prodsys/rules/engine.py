@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from prodsys import kernels
 from prodsys.database.changes import Changes
@@ -14,7 +14,7 @@ from prodsys.database.tables import Database
 from prodsys.errors import InputError, LimitReached
 from prodsys.language.program import Compiled, Program
 from prodsys.language.values import Row, Value
-from prodsys.limits import Budget, Meter
+from prodsys.limits import Budget, Meter, collector_paused
 from prodsys.matching.queries import Matcher
 from prodsys.rules import argument_checks
 from prodsys.rules.cycle import conflict_set
@@ -32,6 +32,8 @@ from prodsys.text import counted, suggest
 
 if TYPE_CHECKING:
     from prodsys.matching.operators import Operators
+    from prodsys.rules.cases.capture import Document
+    from prodsys.rules.cases.migration import Migrate
     from prodsys.rules.explain.results import Why, WhyNot
     from prodsys.rules.queries import Queries
 
@@ -42,9 +44,19 @@ class Internals:
     """The parts of an engine, for prodsys's own tools to read. They are no part of the documented interface."""
 
     def __init__(self, engine: Engine) -> None:
-        self.interpreter = engine._core
-        self.database = engine._database
-        self.views = engine._relations
+        self._engine = engine  # `load` gives it new parts
+
+    @property
+    def interpreter(self) -> Interpreter:
+        return self._engine._core
+
+    @property
+    def database(self) -> Database:
+        return self._engine._database
+
+    @property
+    def views(self) -> FactViews:
+        return self._engine._relations
 
 
 class Engine:
@@ -68,7 +80,7 @@ class Engine:
         argument_checks.check_engine(program, functions or {}, ask, on_print, seed)
         budget = Budget() if budget is None else argument_checks.checked_budget(budget)
         kernels.require_fresh()
-        database = Database(Meter(budget), functions)
+        database, self._chosen_strategy = Database(Meter(budget), functions), strategy
         self._assemble(program, database, Strategy(strategy or program.strategy, seed), ask, on_print)
         self.reset()
 
@@ -279,7 +291,7 @@ class Engine:
         database = Database(Meter(budget), self._database.functions)
         database.copy_from(self._database)
         other._assemble(self.program, database, self._core.strategy, actions.ask, actions.on_print)
-        budget.activity = other._activity
+        budget.activity, other._chosen_strategy = other._activity, self._chosen_strategy
         other._actions.copy_state_from(actions)
         other._core.copy_state_from(self._core)
         other._run_began = self._core.firings
@@ -290,20 +302,98 @@ class Engine:
     def __deepcopy__(self, _: object) -> Engine:
         return self.copy()
 
-    def __reduce__(self) -> NoReturn:
-        raise InputError("an Engine cannot be pickled", hint="pickle its program and its facts, or use save()")
+    def __getstate__(self) -> tuple[Any, ...]:
+        """Listeners and the budget stay behind."""
+        actions = self._actions
+        return self.program, self.functions, self._chosen_strategy, actions.ask, actions.on_print, self._document()
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        program, functions, self._chosen_strategy, ask, on_print, document = state
+        kernels.require_fresh()
+        self._resume(program, Database(Meter(Budget()), functions), ask, on_print, document, None, None)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write all but the derived facts to a .json or .yaml file, which is replaced whole or not at all."""
-        from prodsys.rules.persistence import save_facts
+        """Write the engine's state to a .json or .yaml file, which is replaced whole or not at all."""
+        from prodsys.rules.persistence import write_case
 
-        save_facts(argument_checks.checked_path(path), self._relations.base_facts())
+        with collector_paused():
+            write_case(argument_checks.checked_path(path), self._document())
 
-    def load(self, path: str | os.PathLike[str]) -> None:
-        """Make the facts those that `save` wrote, with nothing fired or asked. On an error nothing changes."""
-        from prodsys.rules.persistence import read_facts
+    def load(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        migrate: Migrate | None = None,
+        reference: Literal["program", "saved"] | None = None,
+    ) -> None:
+        """Go on from where the engine that `save` wrote would have. On an error nothing changes.
 
-        self._core.reset(read_facts(argument_checks.checked_path(path), self._relations), self._restart)
+        `migrate(relation, fields)` gives a saved fact's relation and fields in this program, or None to drop it.
+        `reference` says whose facts to use, where the case had only its program's own and this program has others.
+        """
+        from prodsys.rules import persistence
+        from prodsys.rules.cases.model import Unfit
+
+        argument_checks.check_load(migrate, reference)
+        self._core.require_idle()
+        with collector_paused():
+            saved = persistence.read_saved(argument_checks.checked_path(path))
+            if saved.version == 1:
+                self._core.reset(persistence.facts_of_format_1(saved, self._relations, migrate), self._restart)
+                return
+            try:
+                self._take_up(self.program, saved.document, migrate, reference)
+            except Unfit as fault:
+                raise saved.error(fault) from None
+
+    def _document(self) -> Document:
+        from prodsys.rules.cases.capture import document_of
+
+        self._core.require_settled()
+        meter = self._database.meter
+        usual, meter.budget = meter.budget, Budget()  # one that is spent is no reason to lose a case
+        try:
+            with collector_paused():
+                return self._reading(lambda: document_of(self._core))
+        finally:
+            meter.budget = usual
+
+    def _take_up(self, program: Program, document: Document, migrate: Migrate | None, reference: str | None) -> None:
+        """The case is made ready in another engine, whose parts this one then takes."""
+        other, actions = Engine.__new__(Engine), self._actions
+        other._chosen_strategy = self._chosen_strategy
+        database = Database(self._database.meter, self._database.functions)
+        self._reading(
+            lambda: other._resume(program, database, actions.ask, actions.on_print, document, migrate, reference)
+        )
+        other._listeners = self._listeners
+
+        def take_parts() -> None:
+            vars(self).update(vars(other))
+            self._listeners.follow(self._core, self._relations, self._actions)
+
+        complete(take_parts)
+
+    def _resume(
+        self,
+        program: Program,
+        database: Database,
+        ask: Asker | None,
+        on_print: Callable[[str], object] | None,
+        document: Document,
+        migrate: Migrate | None,
+        reference: str | None,
+    ) -> None:
+        from prodsys.rules.cases.checking import checked_case
+        from prodsys.rules.cases.migration import Migration
+        from prodsys.rules.cases.restoring import Restorer
+
+        with collector_paused():
+            case = checked_case(document)
+            strategy = Strategy(self._chosen_strategy or case.strategy or program.strategy, case.seed)
+            self._assemble(program, database, strategy, ask, on_print)
+            Restorer(self._core, case, Migration(case, self._relations, migrate, reference)).restore()
+        self._run_began = self._core.firings
 
     def _restart(self) -> None:
         self._actions.reset()

@@ -33,6 +33,11 @@ class Listeners:
         self._set([*self._entries, entry])
         return lambda: self._set([other for other in self._entries if other is not entry])
 
+    def follow(self, interpreter: Interpreter, relations: FactViews, actions: Actions) -> None:
+        """The engine has new parts."""
+        self._interpreter, self._relations, self._actions = interpreter, relations, actions
+        self._set(self._entries)
+
     def _set(self, entries: list[tuple[Listener, bool]]) -> None:
         if not self._entries:
             self._runners_up, self._printed_before = ((), None), len(self._actions.output)

@@ -2,7 +2,6 @@
 
 import copy
 import gc
-import pickle
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -253,7 +252,6 @@ def test_engines_of_one_program_work_in_separate_threads():
         (lambda e: e.why("open, fever(Omar)"), "is not one fact"),
         (lambda e: e.why(engine_of("facts fever(1, 2)").facts("fever")[0]), "a fact of another program"),
         (lambda e: e.why_not("urgnet"), "did you mean urgent"),
-        (lambda e: pickle.dumps(e), "cannot be pickled"),
         (lambda e: prodsys.plan("clinic.pddl-lite"), "expected a Program or an Engine"),
         (lambda e: prodsys.plan(e, goal=["open"]), "expected the goal as text"),
     ],

@@ -71,7 +71,6 @@ def test_loading_replaces_the_facts_and_derives_afresh(tmp_path, suffix):
     engine.remove(engine.facts("open")[0])
     engine.step()
     engine.save(tmp_path / f"f.{suffix}")
-    assert "fever" not in (tmp_path / f"f.{suffix}").read_text()
     other.load(tmp_path / f"f.{suffix}")
     assert (other.facts("open"), len(other.facts("fever"))) == ([], 2)
     assert other.run().output == ["isolate: Omar"]
@@ -82,7 +81,8 @@ def test_loading_replaces_the_facts_and_derives_afresh(tmp_path, suffix):
 @formats
 def test_no_facts(tmp_path, suffix):
     engine_of("relation r").save(tmp_path / f"f.{suffix}")
-    engine = Engine(CLINIC)
+    engine = engine_of("relation r")
+    engine.add("r")
     engine.load(tmp_path / f"f.{suffix}")
     assert len(engine) == 0
 
@@ -111,7 +111,7 @@ HEAD = "format: prodsys facts\nversion: 1\nfacts: "
         ("f.yaml", HEAD + "[[", "this is not YAML"),
         ("f.yaml", HEAD + "[[open, !!bool perhaps]]", "this is not YAML"),
         ("f.yaml", HEAD + "[[open, !!timestamp soon]]", "this is not YAML"),
-        ("f.yaml", HEAD.replace("1", "2") + "[]", "in format 2, and this prodsys reads format 1"),
+        ("f.yaml", HEAD.replace("1", "3") + "7", "in format 3, and this prodsys reads formats up to 2"),
         ("f.yaml", HEAD.replace("1", "one") + "[]", "do not say which format"),
         ("f.yaml", HEAD + "[[open], open]", "fact 2: it is not a list"),
         ("f.yaml", HEAD + "[[open], [patient, Ada, old]]", "fact 2: old is not of type int"),

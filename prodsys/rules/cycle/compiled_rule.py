@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from prodsys.database.words import Symbols
     from prodsys.matching.delta_probes import Probe
     from prodsys.matching.machine.expressions import Frame
+    from prodsys.rules.cycle.former_rules import Former
 
 
 class CompiledRule:
@@ -30,6 +31,7 @@ class CompiledRule:
     # Where a match has each pattern's block, and each variable; for one that names a fact, with its width.
     blocks: tuple[int, ...]
     registers: dict[str, tuple[int, int]]
+    former: Former | None = None  # if it only stands for an earlier text, in the firings of a saved case
 
     def __init__(self, program: Program, rule: Rule, number: int) -> None:
         self.rule = rule

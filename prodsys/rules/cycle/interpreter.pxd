@@ -17,6 +17,7 @@ cdef class Interpreter:
     cdef readonly Database database
     cdef readonly object matcher, strategy, rule_set
     cdef readonly Match pending
+    cdef RuleState unfinished
     cdef readonly long long work_at_firing
     cdef readonly WorkingMemory memory
     cdef readonly Network network

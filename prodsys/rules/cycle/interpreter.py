@@ -50,6 +50,7 @@ class Interpreter:
         self.firings = 0
         self.halted = False
         self.pending: Match | None = None
+        self.unfinished: RuleState | None = None  # of a match that is on record while its commands are carried out
         self.work_at_firing = 0  # for a run that is cut short
         self.after_commit: Callable[[Match | None, Delta, Delta], None] | None = None
         self.before_fire: Callable[[Match], None] | None = None
@@ -202,6 +203,12 @@ class Interpreter:
         if self._running or self._matching:
             raise RunError("the engine is running: until the firing is over, only its facts can be read and changed")
 
+    def require_settled(self) -> None:
+        if self._matching:
+            raise RunError(
+                "a function that a condition calls must not save the engine, as its facts may be half changed"
+            )
+
     def collect(self) -> None:
         """Free the symbols that nothing holds. No plan may be under way, but for those that are on the agenda."""
         self.database.symbols.begin_marking()
@@ -294,13 +301,15 @@ class Interpreter:
                 state.record().note(cause.data)
                 is_noted = self.network.has_fired = True
                 state.record().remember()
+                self.unfinished = state
                 afterwards = self._perform(cause, changes)
+                self.unfinished = None
                 if self.database.clock != cause.time:
                     changes.require_unchanged(cause.time)
             changes.settle()
             self._commit(changes, None, None, 0, cause, state, afterwards)
         except BaseException:
-            self._matching = False
+            self._matching, self.unfinished = False, None
             if self.firings < cycle:  # it did not happen, and so is still to fire
                 self._agenda_is_complete = False
                 if is_noted:

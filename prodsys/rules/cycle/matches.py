@@ -106,6 +106,15 @@ class RulePlans:
             frame.limit = self.age(frame.data, 0, place)
         return plan
 
+    def around(self, place: int) -> tuple[Plan, Frame]:
+        """The plan for the matches that have one fact at a place, or at -1 for all; and a frame to run it."""
+        builder = builder_of(self._compiler, self._scope, [])
+        if place >= 0:
+            builder.take_seed(self._scope.conjuncts[self._patterns[place]], False)
+        builder.join("any", True)
+        plan = builder.finish()
+        return plan, frame_of(plan.size)
+
     def take_fact(self, frame: Frame, place: int, row: int) -> None:
         table, block = self.tables[place], self.blocks.data[place]
         frame.data[block], frame.data[block + 1] = words.of_integer(table.age(row)), row

@@ -15,6 +15,9 @@ cdef class Refraction:
     cdef void note(self, long long* match) noexcept
     cdef int remember(self) except -1
     cdef int forget(self) except -1
+    cdef Py_ssize_t noted_row(self) noexcept
+    cdef Py_ssize_t column_of(self, Py_ssize_t register) noexcept
+    cdef dict present_ages(self)
     cdef bint is_empty(self) noexcept
     @cython.locals(former=Table, entry=Py_ssize_t, row=Py_ssize_t)
     cdef int fact_changed(self, Py_ssize_t place, long long age, long long new_age) except -1

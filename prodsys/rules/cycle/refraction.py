@@ -58,6 +58,20 @@ class Refraction:
         if row >= 0:
             self.fired.delete(row)
 
+    def noted_row(self) -> int:
+        return self.fired.find(self._noted.data, 0)
+
+    def column_of(self, register: int) -> int:
+        """Where a row of `fired` has a variable."""
+        for place in range(self._facts, self.match_at):
+            if self._sources.data[place] == register:
+                return place
+        return self.match_at + register
+
+    def present_ages(self) -> dict[tuple[int, int], int]:
+        """From a pattern's place and the age that a fact is known by, to its own, where those differ."""
+        return {} if self._former is None else {(place, known): age for place, age, known in self._former.rows()}
+
     def is_empty(self) -> bool:
         return not self.fired.size and (self._former is None or not self._former.size)
 

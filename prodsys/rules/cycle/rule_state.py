@@ -110,6 +110,13 @@ class RuleState:
             self.has_plans = True
         return self.plans
 
+    def lay_out(self) -> None:
+        """Give the compiled rule its blocks and registers."""
+        self.prepared()
+
+    def has_record(self) -> bool:
+        return self.refraction is not None and self.refraction.fired.size > 0
+
     def record(self) -> Refraction:
         if self.refraction is None:
             size = self.prepared().size

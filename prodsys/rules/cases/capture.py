@@ -1,0 +1,127 @@
+"""An interpreter's state as a document: lists, mappings and scalars, as JSON has them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from prodsys.language.analysis import called
+from prodsys.language.program import Program
+from prodsys.rules.cases.model import CASE, DERIVED, FORMAT, REFERENCE, VERSION, fields_of, is_hidden
+from prodsys.rules.cases.outlines import outline_of, recorded_names
+from prodsys.rules.cycle.compiled_rule import CompiledRule
+from prodsys.rules.cycle.interpreter import Interpreter
+from prodsys.rules.cycle.snapshots import Entry, Layout, Reader, stored
+
+Document = dict[str, Any]
+
+
+def document_of(interpreter: Interpreter) -> Document:
+    program, database, memory = interpreter.rule_set.program, interpreter.database, interpreter.memory
+    reader, derived = Reader(interpreter), program.derived()
+    names = [name for name in program.relations if not is_hidden(name)]
+    present = {name: reader.facts(database.table(name), name in derived) for name in names}
+    departures = _departures(interpreter, reader)
+    rules = _rules(interpreter, reader)
+    _note_given(interpreter, reader, present)
+    changed = _changed_relations(interpreter)
+    relations = [
+        {
+            "relation": name,
+            "kind": DERIVED if name in derived else CASE if name in changed else REFERENCE,
+            "fields": [list(field) for field in fields_of(program.relations[name]).items()],
+            "present": present[name],
+            "past": [entry for _, entry in sorted(reader.past.get(name, {}).items())],
+        }
+        for name in names
+    ]
+    strategy = interpreter.strategy
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "clock": database.clock,
+        "cycles": interpreter.firings,
+        "focus": interpreter.focus[:],
+        "halted": interpreter.halted,
+        "strategy": None if strategy.name == program.strategy else strategy.name,
+        "seed": stored(strategy.seed),
+        "given": len(memory.initial),
+        "given_later": [],
+        "history": {},
+        "facts": relations,
+        "rules": rules,
+        "departures": departures,
+        "reassertions": [],
+    }
+
+
+def _departures(interpreter: Interpreter, reader: Reader) -> list[Entry]:
+    memory, found = interpreter.memory, []
+    for place in range(memory.departures()):
+        gone = memory.departure(place)
+        if not is_hidden(gone.relation):
+            reader.note_gone(memory.departure_table(place), memory.departure_row(place), gone.age)
+            found.append([gone.age, gone.time, gone.was_modified, reader.note_firing(gone.remover)])
+    return found
+
+
+def _note_given(interpreter: Interpreter, reader: Reader, present: Mapping[str, list[Entry]]) -> None:
+    """`why_not` knows of those that have gone, however long ago."""
+    initial = interpreter.memory.initial
+    if sum(entry[0] <= len(initial) for entries in present.values() for entry in entries) < len(initial):
+        for age, (name, row) in enumerate(initial, 1):
+            if interpreter.database.table(name).age_of(row) != age:
+                reader.past.setdefault(name, {}).setdefault(age, [age, 0, *map(stored, row)])
+
+
+def _changed_relations(interpreter: Interpreter) -> set[str]:
+    """Those whose facts are not just the program's own."""
+    program, table = interpreter.rule_set.program, interpreter.database.table
+    sizes = Counter(name for name, _ in program.facts)
+    changed = {name for name in program.relations if len(table(name)) != sizes[name]}
+    changed.update(name for name, row in program.facts if name not in changed and row not in table(name))
+    return changed
+
+
+def _rules(interpreter: Interpreter, reader: Reader) -> list[Document]:
+    states = interpreter.network.states
+    current = [each for each in interpreter.rule_set.rules if each in states or each in reader.firings]
+    earlier = sorted(reader.firings.keys() - set(current), key=lambda compiled: min(reader.firings[compiled]))
+    documents = [_rule(interpreter, reader, compiled, True) for compiled in current]
+    documents += [_rule(interpreter, reader, compiled, False) for compiled in earlier]
+    return [document for document in documents if document]
+
+
+def _rule(interpreter: Interpreter, reader: Reader, compiled: CompiledRule, is_current: bool) -> Document | None:
+    """None if it has never fired."""
+    program, database = interpreter.rule_set.program, interpreter.database
+    state = interpreter.network.state_of(compiled) if is_current else None
+    matches = [match for _, match in sorted(reader.firings.get(compiled, {}).items())]
+    if not (matches or (state is not None and (state.last_fired or state.has_record()))):
+        return None
+    outline = outline_of(compiled, program)
+    layout = Layout(database, compiled, outline.variables)
+    recorded = recorded_names(compiled, outline) if is_current else []
+    # Firings of an earlier text with the same conditions share the layout of the present one.
+    checker = next((each for each in interpreter.rule_set.rules if _shares_layout(each, compiled)), None)
+    lapsed = []
+    if checker is not None and checker.volatile and not _calls_out(checker, program):
+        lapsed = reader.lapsed(interpreter.network.state_of(checker), layout, matches)
+    return outline._asdict() | {
+        "patterns": [pattern._asdict() for pattern in outline.patterns],
+        "last_fired": 0 if state is None else state.last_fired,
+        "recorded": recorded,
+        "fired": [] if state is None else reader.fired_rows(state, layout, recorded),
+        "firings": reader.firing_rows(layout, matches),
+        "lapsed": lapsed,
+    }
+
+
+def _shares_layout(current: CompiledRule, compiled: CompiledRule) -> bool:
+    return current.patterns is compiled.patterns
+
+
+def _calls_out(compiled: CompiledRule, program: Program) -> bool:
+    """Saving calls no supplied function."""
+    return any(function.body is None for function in called(compiled.volatile, program.functions))

@@ -1,0 +1,99 @@
+"""What a saved case holds, once it has been read and checked.
+
+A fact is known by its age, and a firing by its cycle. Relations whose names have a space are the engine's own, and are
+never saved.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from prodsys.language.program import Relation
+from prodsys.language.values import Row
+from prodsys.rules.cycle.former_rules import Outline
+
+FORMAT = "prodsys facts"
+VERSION = 2
+CASE, REFERENCE, DERIVED = KINDS = "case", "reference", "derived"
+
+
+class Rows(NamedTuple):
+    """Facts of one relation. A mark is the cycle that made a fact, or a derived fact's rank if not its age; or 0."""
+
+    ages: list[int]
+    marks: list[int]
+    rows: list[Row]
+
+    @classmethod
+    def of(cls, facts: Iterable[tuple[int, int, Row]]) -> Rows:
+        made = cls([], [], [])
+        for fact in facts:
+            made.append(*fact)
+        return made
+
+    def append(self, age: int, mark: int, row: Row) -> None:
+        self.ages.append(age)
+        self.marks.append(mark)
+        self.rows.append(row)
+
+    def each(self) -> Iterable[tuple[int, int, Row]]:
+        return zip(*self, strict=True)
+
+
+class SavedRelation(NamedTuple):
+    """`past` has the facts that have gone, and that were given or are remembered."""
+
+    name: str
+    kind: str
+    fields: dict[str, str]  # with their types
+    present: Rows
+    past: Rows
+
+
+class SavedRule(NamedTuple):
+    """One text of a rule. Only that which the engine had when it was saved has `fired` matches.
+
+    A fired match is the ages of its facts, and the values of the `recorded` variables. A firing is its cycle, its time,
+    the ages, and the values of all the outline's variables.
+    """
+
+    outline: Outline
+    last_fired: int
+    recorded: list[str]
+    fired: list[Row]
+    firings: list[Row]
+    lapsed: list[int]  # firings whose facts are still there, but whose other conditions no longer hold
+
+
+class SavedCase(NamedTuple):
+    clock: int
+    cycles: int
+    focus: list[str]
+    halted: bool
+    strategy: str | None  # if it was not the program's
+    seed: int
+    given: int  # the facts up to this age were given
+    given_later: list[int]  # and these, by a newer program
+    notes: dict[str, Any]  # working memory's, on how far back its history is whole
+    relations: dict[str, SavedRelation]
+    rules: list[SavedRule]
+    departures: list[Row]  # an age, when it went, whether it was modified, and the cycle or 0
+    reassertions: list[Row]  # an age, the cycles that asserted its fact again, and how many more did
+
+
+class Unfit(Exception):
+    """A document is damaged, or does not fit the program. The fault is in the fact of that `age`, or in a relation."""
+
+    def __init__(self, message: str, hint: str = "", relation: str = "", age: int = 0) -> None:
+        super().__init__(message)
+        self.hint, self.relation, self.age = hint, relation, age
+
+
+def is_hidden(relation: str) -> bool:
+    return " " in relation
+
+
+def fields_of(relation: Relation) -> dict[str, str]:
+    """Their names, which are `_0`, `_1` and so on if it is not declared, with their types."""
+    return {field.name or f"_{column}": field.type for column, field in enumerate(relation.fields)}

@@ -1,0 +1,140 @@
+"""Outlines of rules: enough of one to tell whether it has changed, and to explain its firings once it has."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from hashlib import blake2b
+
+from prodsys.errors import Position, Source
+from prodsys.language import nodes
+from prodsys.language.analysis import binds, called
+from prodsys.language.node_base import Node
+from prodsys.language.printing import Printer
+from prodsys.language.program import Program, Rule
+from prodsys.language.transform import Tree
+from prodsys.language.values import written
+from prodsys.rules.cases.model import fields_of
+from prodsys.rules.cycle.compiled_rule import CompiledRule
+from prodsys.rules.cycle.former_rules import Former, Outline, PatternOutline
+
+_CHANGED = "and anything else that it read, as the rule has changed since it fired"
+_UNFIT = "and facts that the present program has no place for"
+
+
+def outline_of(compiled: CompiledRule, program: Program) -> Outline:
+    """The rule has been laid out."""
+    if compiled.former is not None:
+        return compiled.former.outline
+    rule, printer = compiled.rule, Printer(program)
+    names = [name for name in compiled.names if compiled.registers[name][1] < 0]
+    computed = binds([each for each in rule.conditions if type(each) is nodes.Bind])
+    reading = binds([each for each in compiled.volatile if type(each) is nodes.Bind])
+    return Outline(
+        rule.name,
+        rule.description,
+        rule.position.file,
+        rule.position.line,
+        _digest(rule.conditions, program),
+        _digest(rule.effects, program),
+        [printer.condition(each) for each in rule.conditions if type(each) is not nodes.Pattern],
+        [_pattern_outline(pattern, program) for pattern in compiled.patterns],
+        names,
+        [name for name in names if name in compiled.free and name not in computed],
+        [name for name in names if name in compiled.free and name in reading],
+    )
+
+
+def recorded_names(compiled: CompiledRule, outline: Outline) -> list[str]:
+    """The variables that the record of fired matches has."""
+    deferred = {each.variable.name for each in compiled.deferred}
+    return [name for name in outline.variables if name not in deferred and (compiled.volatile or name in compiled.free)]
+
+
+def has_same_conditions(saved: Outline, present: Outline) -> bool:
+    return (
+        saved.if_digest == present.if_digest
+        and [each.relation for each in saved.patterns] == [each.relation for each in present.patterns]
+        and sorted(saved.variables) == sorted(present.variables)
+    )
+
+
+def with_former_effects(compiled: CompiledRule, outline: Outline, program: Program) -> CompiledRule:
+    """For firings of a rule whose conditions are as they were."""
+    rule = compiled.rule.replace(effects=(), description=outline.description, position=_position(outline))
+    former = CompiledRule(program, rule, -1)
+    former.patterns, former.blocks, former.registers = compiled.patterns, compiled.blocks, compiled.registers
+    former.former = Former(outline, True, (_CHANGED,))
+    return former
+
+
+def former_rule(outline: Outline, relations: Sequence[str | None], program: Program) -> CompiledRule:
+    """For firings of a rule that has changed or gone. Their facts are now in `relations`, or have no place."""
+    position = _position(outline)
+    kept = [each._replace(relation=name) for each, name in zip(outline.patterns, relations, strict=True) if name]
+    widths = [len(program.relations[each.relation].fields) for each in kept]
+    patterns = [nodes.Pattern(each.relation, (None,) * n, position) for each, n in zip(kept, widths, strict=True)]
+    rule = Rule(outline.name, nodes.Literal(0), "main", tuple(patterns), (), position, outline.description)
+    former, blocks = CompiledRule(program, rule, -1), [0]
+    for width in widths:
+        blocks.append(blocks[-1] + 2 + width)
+    former.blocks, former.names = tuple(blocks[:-1]), tuple(outline.variables)
+    former.registers = {name: (blocks[-1] + place, -1) for place, name in enumerate(outline.variables)}
+    lacks_facts = outline.lacks_facts or len(kept) < len(relations)
+    omitted = (_CHANGED, _UNFIT) if lacks_facts else (_CHANGED,)
+    former.former = Former(outline._replace(patterns=kept, lacks_facts=lacks_facts), False, omitted)
+    return former
+
+
+def _position(outline: Outline) -> Position:
+    return Position(Source(outline.file, "\n" * (outline.line - 1) + f"rule {outline.name}"), outline.line - 1)
+
+
+def _pattern_outline(pattern: nodes.Pattern, program: Program) -> PatternOutline:
+    printer, terms = Printer(program), {}
+    for field, term in zip(fields_of(program.relations[pattern.relation]), pattern.arguments, strict=True):
+        if term is not None and (type(term) is not nodes.Variable or term.name.startswith("?")):
+            terms[field] = printer.expression(term)
+    return PatternOutline(pattern.relation, terms, pattern.alias.name if pattern.alias else "")
+
+
+def _digest(tree: Tree, program: Program) -> str:
+    """Of what it means: whatever its layout and the order of fields, and with the constants, types and functions."""
+    functions = sorted(called(tree, program.functions), key=lambda function: function.name)
+    words: list[str] = []
+    pending: list[object] = [tree, *functions]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, tuple | list):
+            words.append(f"[{len(part)}")
+            pending += part
+        elif isinstance(part, Node):
+            words.append(type(part).__name__)
+            pending += _parts(part, program)
+        elif not isinstance(part, Position):
+            words.append(repr(part))
+    return blake2b(" ".join(words).encode(errors="surrogatepass"), digest_size=12).hexdigest()
+
+
+def _parts(node: Node, program: Program) -> list[object]:
+    def named(relation: str, terms: dict[int, nodes.Expression | None]) -> list[object]:
+        names = list(fields_of(program.relations[relation]))
+        given = {names[column]: term for column, term in terms.items() if term is not None}
+        return [relation, [(name, given[name]) for name in sorted(given)]]
+
+    match node:
+        case nodes.Literal(value):
+            return [written(value)]
+        case nodes.Constant(name):
+            return [written(program.constants[name])]
+        case nodes.TypeSet(name):
+            return [name, " ".join(map(written, program.types.get(name, ())))]
+        case nodes.Pattern(relation, arguments, _, alias):
+            return [named(relation, dict(enumerate(arguments))), alias]
+        case nodes.Assert(relation, arguments):
+            return named(relation, dict(enumerate(arguments)))
+        case nodes.Modify(fact, relation, changes):
+            return [fact, named(relation, dict(changes))]
+        case nodes.FieldOf(term, relation, int(column)) | nodes.Coercion(term, relation, column):
+            return named(relation, {column: term})
+    parts = {name: getattr(node, name) for name in node.field_names}
+    return [sorted(part) if name == "outer" else part for name, part in parts.items()]
