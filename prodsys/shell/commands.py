@@ -75,8 +75,8 @@ COMMANDS = {
     "reset": ShellCommand(program.reset, "", "Go back to the initial facts."),
     "reload": ShellCommand(program.reload, "", "Read the files again, and reset."),
     "open": ShellCommand(program.open_files, "FILE...", "Start afresh on another program.", "blocks.pddl-lite"),
-    "save": ShellCommand(program.save, "FILE", "Write the facts as JSON or YAML.", "today.json"),
-    "load": ShellCommand(program.load, "FILE", "Replace the facts with saved ones.", "today.json"),
+    "save": ShellCommand(program.save, "FILE", "Write the case as JSON or YAML.", "today.json"),
+    "load": ShellCommand(program.load, "[--reference program|saved] FILE", "Go on from a saved case.", "today.json"),
     "help": ShellCommand(_help, "[COMMAND]", "List the commands, or show one.", "modify"),
     "quit": ShellCommand(_quit, "", "Leave; so does Ctrl-D."),
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
+from typing import Literal
 
 from prodsys.commands.programs import ProgramInputs
 from prodsys.errors import Diagnostic, InputError, Source
@@ -15,7 +16,7 @@ from prodsys.loading.clips_files import is_clips_name, refusal
 from prodsys.loading.fragments import source_of, with_rules
 from prodsys.report.runs import statement_text
 from prodsys.rules.argument_checks import checked_rules
-from prodsys.rules.engine import Engine
+from prodsys.rules.engine import Engine, Internals
 from prodsys.shell.session import Session
 from prodsys.text import counted
 
@@ -136,13 +137,26 @@ def save(session: Session, text: str) -> None:
 
 
 def load(session: Session, text: str) -> None:
+    reference, text = _reference(text)
     if is_clips_name(path := _path(text)):
         raise InputError.of([refusal(Source(path, ""))])
     engine = session.new_engine(session.engine.program)
-    with guarded_by(None):  # saved facts are there to be saved over
-        session.interruptible(lambda _: engine.load(path))
+    with guarded_by(None):  # a saved case is there to be saved over
+        session.interruptible(lambda _: engine.load(path, reference=reference))
     session.replace_engine(engine)
-    session.say(f"Loaded {counted(len(engine.base_facts()), 'fact')}, with nothing fired.")
+    firings = Internals(engine).interpreter.firings
+    past = f"after {counted(firings, 'firing')}" if firings else "with nothing fired"
+    session.say(f"Loaded {counted(len(engine.base_facts()), 'fact')}, {past}.")
+
+
+def _reference(text: str) -> tuple[Literal["program", "saved"] | None, str]:
+    """The option's value, and the rest of the text. It may stand before the file or after it."""
+    if not re.search(r"(^|\s)--reference", text):
+        return None, text
+    found = re.search(r"(?:^|\s)--reference[=\s]\s*(program|saved)(?=\s|$)", text)
+    if not (found and (rest := text[: found.start()] + text[found.end() :]).strip()):
+        raise InputError("--reference takes program or saved", hint="write: load --reference program FILE")
+    return "program" if found[1] == "program" else "saved", rest
 
 
 def _paths(text: str) -> list[str]:

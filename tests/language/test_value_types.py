@@ -81,4 +81,5 @@ def test_a_new_type_is_one_entry(tmp_path):
         'write its text, as in time("09:30:00")',
         "give a value of type time, or change the field's type",
     ], done.stderr
-    assert ["shift", "cy", {"time": "22:00:00"}] in json.loads((tmp_path / "saved.json").read_text())["facts"]
+    saved = json.loads((tmp_path / "saved.json").read_text())["facts"][0]["present"]
+    assert ["cy", {"time": "22:00:00"}] in [entry[2:] for entry in saved]

@@ -9,6 +9,7 @@ import pytest
 
 import prodsys
 from prodsys import Budget, Engine, Firing, InputError, RunError, Update, kernels
+from prodsys.limits import measured_memory
 from tests.rules.clinic import CLINIC, TEXT, engine_of
 
 OUTPUT = ["urgent: Zoë", "isolate: Omar"]
@@ -180,6 +181,7 @@ def test_memory_stays_flat_over_resets(engine):
         gc.collect()
         return sys.getallocatedblocks()
 
+    measured_memory()  # the budget may first import what it needs for that at any time
     before = blocks_after(range(200))
     assert blocks_after(range(200, 2200)) - before < 400
 

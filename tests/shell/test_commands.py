@@ -192,6 +192,18 @@ def test_save_reset_load_and_open(shell):
     ]
 
 
+def test_a_loaded_case_goes_on_with_the_reference_data_that_is_asked_for(shell):
+    for name, rate in (("old", 5), ("new", 7)):
+        with open(name, "w") as file:
+            file.write(f"facts rate({rate})\nrelation due(id)\nrule r if due(?i), rate(?r) then print(?i * ?r)")
+    shell("add due(1)", "run", "add due(2)", "save c.json", arguments=["old"])
+    assert "rate has gained rate(7)" in shell("load c.json", arguments=["new"])[1]
+    assert "program or saved" in shell("load --reference mine c.json", arguments=["new"])[1]
+    out, _ = shell("load --reference saved c.json", "run", arguments=["new"])
+    assert out[:-1] == ["Loaded 3 facts, after 1 firing.", "10"]
+    assert shell("load c.json --reference=program", "run", arguments=["new"])[0][1:-1] == ["14", "7"]
+
+
 def test_a_plan_is_applied_until_a_step_fails(shell):
     script = ["plan --optimal on(A, B)", "apply 2", "remove armempty", "apply", "add armempty", "apply", "on(A, B)"]
     out, err = shell(*script, arguments=[str(ROOT / "domains/blocks.pddl-lite")])

@@ -18,7 +18,7 @@ from prodsys.text import counted
 
 Migrate = Callable[[str, dict[str, Any]], tuple[str, Mapping[str, Any]] | None]
 _MEND = "from Python, mend or drop it with load(path, migrate=...)"
-_CHOOSE = 'say which to use, with reference="program" or reference="saved"'
+_CHOOSE = 'say which to use: reference="program" or reference="saved", or in the shell `load --reference program`'
 
 
 class Misfit(Exception):

@@ -89,7 +89,7 @@ class Restorer:
             return
         state = self._interpreter.network.state_of(compiled)
         state.lay_out()
-        state.last_fired = max(state.last_fired, saved.last_fired)
+        self._writer.set_last_fired(state, saved.last_fired)
         new, merged = outline_of(compiled, self._program), self._migration.merged
         is_same = has_same_conditions(old, new) and not old.lacks_facts
         self._add_firings(saved, self._as_it_fired(compiled, old, new) if is_same else None)

@@ -67,6 +67,7 @@ cdef class Writer:
     cpdef list add_firings(self, Layout layout, list entries)
     @cython.locals(table=Table, row=Py_ssize_t, place=Py_ssize_t)
     cpdef set_makers(self, list ages, list cycles)
+    cpdef set_last_fired(self, RuleState state, long long cycle)
     @cython.locals(match=Match, entry=tuple, record=Refraction)
     cpdef add_fired(self, RuleState state, Layout layout, list entries)
     @cython.locals(plans=RulePlans, plan=Plan, frame=Frame, record=Refraction, table=Table, at=Py_ssize_t, place=Py_ssize_t, ages=Words, values=Words)

@@ -266,6 +266,9 @@ class Writer:
                     table.makers.append(None)
                 table.makers[row] = self.firings[cycles[place]]
 
+    def set_last_fired(self, state: RuleState, cycle: int) -> None:
+        state.last_fired = max(state.last_fired, cycle)
+
     def add_fired(self, state: RuleState, layout: Layout, entries: list[Row]) -> None:
         """As `Reader.fired_rows` gives them, for the same conditions. Those that no longer hold are left out."""
         match, record = _blank(layout), state.record()
