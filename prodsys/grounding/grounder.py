@@ -18,10 +18,11 @@ from prodsys.grounding.circuit import Circuit
 from prodsys.grounding.formulas import Bindings, Column, Formulas, Literals
 from prodsys.grounding.reachability import explore, schemas_of
 from prodsys.grounding.relaxation import DeleteRelaxation
-from prodsys.grounding.task import TRUE
+from prodsys.grounding.task import TRUE, Ungroundable
 from prodsys.grounding.task_builder import TaskBuilder
 from prodsys.language.nodes import Expression
 from prodsys.language.program import Program, ValueStatement
+from prodsys.language.resolve.stratification import is_aggregated
 from prodsys.language.values import Row, Value
 from prodsys.matching.context import ONCE, Origin
 from prodsys.matching.queries import Matcher
@@ -53,6 +54,9 @@ class Grounding:
         self.influence: Influence | None = None
         self.matcher = Matcher(program, database)
         self.relaxation = DeleteRelaxation(program)
+        for stratum in self.relaxation.strata:
+            if is_aggregated(stratum, program.functions):
+                raise Ungroundable(f"{stratum.relations[0]} recurses through an aggregate over facts that change")
         self._schemas = schemas_of(program)
 
         initial_counts = {

@@ -44,6 +44,7 @@ class Context(Protocol):
     program: Program
     database: Database
     recursive: frozenset[str]  # the relations that are
+    evaluators: dict[tuple[str, ...], object]  # of the strata that recurse through aggregates, by their relations
     expensive: int  # the work past which an evaluation may be worth an index or a summary
     patience: int  # how many times over it must have cost what making one would
     due: int  # and the work that pays for looking into it at all

@@ -31,6 +31,7 @@ class Matcher:
         self.program = program
         self.database = database
         self.recursive = frozenset(name for each in program.strata if each.recursive for name in each.relations)
+        self.evaluators: dict[tuple[str, ...], object] = {}
         self._summaries: dict[nodes.Aggregate | nodes.Exists, object] = {}
 
     def query(

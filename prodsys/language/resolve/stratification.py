@@ -8,9 +8,11 @@ from functools import cache
 from prodsys.errors import Diagnostic, Position
 from prodsys.graphs import components, is_cycle
 from prodsys.language import nodes
-from prodsys.language.analysis import calls, reads
+from prodsys.language.analysis import called, calls, reads
 from prodsys.language.program import Derivation, Function, Stratum
-from prodsys.language.transform import Tree
+from prodsys.language.transform import Tree, walk
+
+_AGGREGATE = frozenset({nodes.Aggregate})
 
 
 def stratify(
@@ -52,6 +54,18 @@ def stratify(
         read = frozenset(name for member in component for name in inputs[member])
         strata.append(Stratum(tuple(component), members, read, recursive))
     return tuple(strata)
+
+
+def is_aggregated(stratum: Stratum, functions: Mapping[str, Function]) -> bool:
+    """Whether its recursion passes through an aggregate, so that more facts may give it fewer."""
+    return stratum.recursive and _aggregates(stratum.derivations, frozenset(stratum.relations), functions)
+
+
+def _aggregates(part: Tree, relations: frozenset[str], functions: Mapping[str, Function]) -> bool:
+    """Whether an aggregate in it, or in a function that it calls, reads one of the relations."""
+    bodies = tuple(function.body for function in called(part, functions)) if functions else ()
+    found = tuple(node for node in walk((part, bodies), _AGGREGATE) if isinstance(node, nodes.Aggregate))
+    return bool(found) and not relations.isdisjoint(reads(found, functions))
 
 
 def _unsafe_uses(conditions: nodes.Conditions, pddl: bool) -> Iterator[tuple[Tree, str, Position]]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from prodsys.errors import Position
 from prodsys.language import nodes
 from prodsys.language.analysis import variables
 from prodsys.language.nodes import Conditions, Expression, Pattern, Variable
@@ -26,17 +27,17 @@ class DeltaRule(NamedTuple):
 
 
 class StratumRules:
-    """Engines share them."""
+    """Engines share them. Derivations that an engine has made are named in errors as `written` has their positions."""
 
-    def __init__(self, program: Program, stratum: Stratum) -> None:
-        self._program = program
+    def __init__(self, program: Program, stratum: Stratum, written: Mapping[Position, Origin] | None = None) -> None:
+        self._program, self._written = program, written or {}
         self.stratum = stratum
         self.divergence = DivergenceCheck(stratum)
         self._rules: dict[str, list[DeltaRule]] = {}
 
     def origin(self, derivation: Derivation) -> Origin:
         guarded = frozenset(self.stratum.relations if self.stratum.recursive else ())
-        return origin_of(derivation)._replace(guarded=guarded)
+        return self._written.get(derivation.position, origin_of(derivation))._replace(guarded=guarded)
 
     def starters(self) -> list[Derivation]:
         """Those to start from while the stratum is empty. One that needs its facts would only add an index."""

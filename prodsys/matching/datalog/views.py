@@ -3,17 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING, Protocol
 
-from prodsys.language.program import Stratum
-from prodsys.matching.datalog.delta_rules import origin_of
-from prodsys.matching.datalog.divergence import DivergenceCheck
+from prodsys.language.program import Program, Stratum
+from prodsys.language.resolve.stratification import is_aggregated
+from prodsys.matching.datalog.delta_rules import StratumRules, origin_of
 from prodsys.matching.datalog.semi_naive import Clause, SemiNaive
 from prodsys.matching.queries import Matcher
 
+if TYPE_CHECKING:
+    from prodsys.matching.datalog.aggregated.evaluator import AggregatedStratum
 
-def fixpoint_of(matcher: Matcher, stratum: Stratum) -> SemiNaive:
+
+class Fixpoint(Protocol):
+    def saturate(self) -> None:
+        """Fill the stratum's tables, which are empty."""
+
+
+def rules_of(program: Program, stratum: Stratum) -> StratumRules | AggregatedStratum:
+    """What DRed needs to maintain a stratum."""
+    if not is_aggregated(stratum, program.functions):
+        return StratumRules(program, stratum)
+    from prodsys.matching.datalog.aggregated.evaluator import AggregatedStratum
+
+    return AggregatedStratum(program, stratum)
+
+
+def fixpoint_of(matcher: Matcher, stratum: Stratum) -> Fixpoint:
+    rules = rules_of(matcher.program, stratum)
+    if not isinstance(rules, StratumRules):
+        return rules.evaluator(matcher)
     clauses = [Clause(d.relation, d.arguments, d.conditions, origin_of(d)) for d in stratum.derivations]
-    return SemiNaive(matcher, clauses, DivergenceCheck(stratum))
+    return SemiNaive(matcher, clauses, rules.divergence)
 
 
 class DerivedRelations:
