@@ -9,10 +9,11 @@ _EXCERPT_WIDTH = 120
 
 
 class Source(NamedTuple):
-    """A file's name, as the user gave it, and its text."""
+    """A file's name, as the user gave it, and its text. That of a workbook's `sheet` has a tab between cells."""
 
     path: str
     text: str
+    sheet: str = ""
 
     def __repr__(self) -> str:
         return f"Source({self.path!r})"
@@ -37,20 +38,24 @@ class Position:
 
     @property
     def column(self) -> int:
-        return self.offset - self.source.text.rfind("\n", 0, self.offset)
+        text, start = self.source.text, self._line_start()
+        return 1 + (text.count("\t", start, self.offset) if self.source.sheet else self.offset - start)
 
     @property
     def place(self) -> str:
         """The file and the line, as a message names them."""
-        return f"{self.file}:{self.line}"
+        return f"{self.file}:{self.line}" + (f' (sheet "{self.source.sheet}")' if self.source.sheet else "")
 
     def excerpt(self) -> str:
         """The line, cut to a readable width, above a caret at the column."""
         text = self.source.text
-        start = max(self.offset - self.column + 1, self.offset - _EXCERPT_WIDTH // 2)
+        start = max(self._line_start(), self.offset - _EXCERPT_WIDTH // 2)
         line = text[start : start + _EXCERPT_WIDTH].partition("\n")[0]
         line = "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in line)
         return f"  {line.rstrip()}\n  {' ' * (self.offset - start)}^"
+
+    def _line_start(self) -> int:
+        return self.source.text.rfind("\n", 0, self.offset) + 1
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Position) and (self.offset, self.source) == (other.offset, other.source)

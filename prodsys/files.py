@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import stat
 from collections.abc import Iterator
@@ -23,7 +24,7 @@ _CHUNK = 1 << 22
 class StandIn(Protocol):
     """Takes the place of the disk, for a job that runs away from its files."""
 
-    def read(self, path: str, asked_at: Position | None) -> Source: ...
+    def read(self, path: str, asked_at: Position | None) -> bytes: ...
     def identity(self, path: str) -> str: ...
     def write(self, path: str, content: bytes) -> None: ...
 
@@ -75,14 +76,22 @@ def composed(text: str) -> str:
 
 
 def read_verbatim(path: str | os.PathLike[str], asked_at: Position | None = None) -> Source:
-    """The file's text. Bytes that are not UTF-8 become surrogates, for readers to refuse outside comments."""
     path = os.fspath(path)
+    return Source(path, decoded(read_bytes(path, asked_at)))
+
+
+def decoded(content: bytes) -> str:
+    """Bytes that are not UTF-8 become surrogates, for readers to refuse outside comments."""
+    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", errors="surrogateescape").read()
+
+
+def read_bytes(path: str, asked_at: Position | None = None) -> bytes:
     if stand_in := _stand_in.get():
         return stand_in.read(path, asked_at)
     if guard := _guard.get():
         guard.reading(path, asked_at)
     try:
-        return Source(path, _text(path))
+        return _content(path)
     except (OSError, ValueError) as error:
         if os.path.isdir(path):
             raise unreadable(path, asked_at, "it is a folder", _instead_of_folder(path)) from None
@@ -93,15 +102,15 @@ def unreadable(path: str, asked_at: Position | None, cause: str, hint: str = "")
     return InputError(f"cannot read {path}: {cause}", asked_at or Position(Source(path, ""), 0), hint)
 
 
-def _text(path: str) -> str:
-    with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
+def _content(path: str) -> bytes:
+    with open(path, "rb") as file:
         chunks, size = [], os.fstat(file.fileno()).st_size
         while size <= MAX_FILE_SIZE and (chunk := file.read(_CHUNK)):  # a pipe has no size, and may have no end
             chunks.append(chunk)
             size = max(size, (len(chunks) - 1) * _CHUNK + len(chunk))
     if size > MAX_FILE_SIZE:
         raise ValueError(f"a file may have at most {MAX_FILE_SIZE // 1_000_000:,} MB")
-    return "".join(chunks)
+    return b"".join(chunks)
 
 
 def _instead_of_folder(path: str) -> str:

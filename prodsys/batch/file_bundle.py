@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from prodsys.errors import InputError, Position, Source
-from prodsys.files import identity, read_verbatim, unreadable
+from prodsys.files import decoded, identity, read_bytes, unreadable
 from prodsys.language.syntax.parser import parse_file
 from prodsys.loading.analysis import MAX_INCLUDE_DEPTH
 
@@ -19,7 +19,7 @@ _NAMES_A_FILE = re.compile(r"^(?:include|load)\b.*+(?:\n(?!\w).*+)*+", re.MULTIL
 
 class PackedFile(NamedTuple):
     identity: str
-    text: bytes | None  # compressed; None if the file could not be read
+    content: bytes | None  # compressed; None if the file could not be read
     cause: str = ""
     hint: str = ""
 
@@ -33,11 +33,10 @@ class FileBundle:
         self._followed: set[str] = set(shared._followed) if shared else set()
         self._is_shared = shared is None
 
-    def add(self, path: str) -> str:
-        """Pack one file, and return its text. A fault is packed too, to be reported where the file is asked for."""
+    def add(self, path: str) -> None:
+        """Pack one file. A fault is packed too, to be reported where the file is asked for."""
         if path not in self.files:
             self.files[path] = self._packed(path)
-        return _unpacked(self.files[path].text)
 
     def add_data(self, path: str) -> None:
         """Pack a file that names no others."""
@@ -45,11 +44,11 @@ class FileBundle:
 
     def add_program(self, path: str, depth: int = 0) -> None:
         """Pack a file with all that it includes and loads, in the loader's order."""
-        text = self.add(path)
+        self.add(path)
         if self.identity(path) in self._followed or depth > MAX_INCLUDE_DEPTH:
             return
         self._followed.add(self.identity(path))
-        for kind, name in _named_files(text):
+        for kind, name in _named_files(decoded(_unpacked(self.files[path].content))):
             beside = os.path.join(os.path.dirname(path), name)
             if kind == "include":
                 self.add_program(beside, depth + 1)
@@ -62,18 +61,18 @@ class FileBundle:
                 path, None, "it is a pipe or a device, which could hold up the batch", "save it as a file"
             )
         try:
-            text = read_verbatim(path).text
+            content = read_bytes(path)
         except InputError as error:
             return PackedFile(
                 path, None, error.message.removeprefix(f"cannot read {path}: "), error.diagnostics[0].hint
             )
-        return PackedFile(identity(path), zlib.compress(text.encode(errors="surrogatepass"), 1))
+        return PackedFile(identity(path), zlib.compress(content, 1))
 
-    def read(self, path: str, asked_at: Position | None) -> Source:
+    def read(self, path: str, asked_at: Position | None) -> bytes:
         packed = self.files.get(path) or PackedFile(path, None, "it was not sent with the job")
-        if packed.text is None:
+        if packed.content is None:
             raise unreadable(path, asked_at, packed.cause, packed.hint)
-        return Source(path, _unpacked(packed.text))
+        return _unpacked(packed.content)
 
     def identity(self, path: str) -> str:
         return self.files[path].identity if path in self.files else path
@@ -89,8 +88,8 @@ class Inventory(FileBundle):
         self.files.setdefault(path, PackedFile(path, None))
 
 
-def _unpacked(text: bytes | None) -> str:
-    return zlib.decompress(text).decode(errors="surrogatepass") if text else ""
+def _unpacked(content: bytes | None) -> bytes:
+    return zlib.decompress(content) if content else b""
 
 
 def _named_files(text: str) -> Iterator[tuple[str, str]]:

@@ -18,7 +18,7 @@ from prodsys.text import counted
 _SEPARATORS = ",\t;|"
 _SEP_LINE = re.compile(r'\ufeff*+"?sep=([^\w"\n])"?[,;\t ]*\n', re.IGNORECASE)
 _JOIN = re.compile(r'\n"?\ufeff')
-_ROWS_SEARCHED = 30
+ROWS_SEARCHED = 30
 _CELLS_IN_CHUNK = 1 << 17
 _QUOTING = 'put the whole cell in double quotes, and write each quote inside it twice: "a ""b"" c"'
 
@@ -93,7 +93,7 @@ class _Table:
 
 def read_delimited(relation: Relation, faults: Faults) -> Sheet:
     text = _with_line_ends(faults.source.text)
-    splitter, header_at, header = _find_header(text, relation, faults)
+    splitter, header_at, header = find_header(text, relation, faults)
     width = max(column for column, name in enumerate(header) if name) + 1
     found = match_fields(header, relation, "column", lambda column: splitter.locate(header_at, column), faults)
     faults.check()
@@ -127,6 +127,7 @@ def read_delimited(relation: Relation, faults: Faults) -> Sheet:
         lambda row, field: splitter.locate(offsets[row], found[field] or 0),
         ignored if others else None,
         splitter.separator,
+        found,
     )
 
 
@@ -138,16 +139,16 @@ def _with_line_ends(text: str) -> str:
     return re.sub(rf"(?<=[^\n]){BOM}(?={re.escape(first)}$)", "\n", text, flags=re.MULTILINE) if first else text
 
 
-def _find_header(text: str, relation: Relation, faults: Faults) -> tuple[Splitter, int, Cells]:
+def find_header(text: str, relation: Relation, faults: Faults) -> tuple[Splitter, int, Cells]:
     """The separator and the row that name the most fields, with that row's offset."""
     stated = _SEP_LINE.match(text)
     start = stated.end() if stated else 0
     separators = _SEPARATORS if not faults.source.path.lower().endswith(".tsv") else "\t" + _SEPARATORS
     names = {folded(field.name) for field in relation.fields}
     candidates = []
-    for separator in stated[1] if stated else dict.fromkeys(separators):
+    for separator in "\t" if faults.source.sheet else stated[1] if stated else dict.fromkeys(separators):
         splitter = Splitter(text, separator)
-        for index, (_, cells) in enumerate(islice(splitter.rows(start), _ROWS_SEARCHED)):
+        for index, (_, cells) in enumerate(islice(splitter.rows(start), ROWS_SEARCHED)):
             candidates.append(((len(names.intersection(map(folded, cells))), -index, len(cells)), splitter))
     if not candidates:
         raise faults.fatal("this file has no header", 0, "start it with a row that names the fields")
@@ -158,6 +159,8 @@ def _find_header(text: str, relation: Relation, faults: Faults) -> tuple[Splitte
     if not matches:
         wanted = ",".join(field.name for field in relation.fields)
         hint = f"start the file with a header, such as {wanted}; separate cells by commas, semicolons or tabs"
+        if faults.source.sheet:
+            hint = f"start the sheet with a header, such as {wanted.replace(',', ', ')}"
         raise faults.fatal(f"no column is named for a field of {relation.name}", header_at, hint)
     above = [(offset, cells) for offset, cells in above if not text.startswith("#", offset)]
     for offset, cells in above:
@@ -187,7 +190,7 @@ def _later_headers(text: str, rows: _Table, header: Cells, faults: Faults) -> se
         return text[offset] == "#" or bool(_SEP_LINE.match(text, offset))
 
     for start in sorted(starts):
-        for index in range(start, min(start + _ROWS_SEARCHED, len(rows))):
+        for index in range(start, min(start + ROWS_SEARCHED, len(rows))):
             offset, cells = rows[index]
             if index > start and index in starts:
                 break
@@ -251,4 +254,6 @@ def _check_sizes(splitter: Splitter, table: _Table, header_size: int, width: int
 def _too_long(splitter: Splitter, offset: int, width: int, faults: Faults) -> None:
     message = f"this row has more cells than the header's {width}"
     hint = f"put double quotes around a cell that holds {shown(splitter.separator)}, or name the column in the header"
+    if faults.source.sheet:
+        hint = "name the column in the header, or move what stands beside the table to another sheet"
     faults.add(message, splitter.locate(offset, width), hint)

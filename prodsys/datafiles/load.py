@@ -14,15 +14,16 @@ from prodsys.datafiles.conversion import Converter
 from prodsys.datafiles.csv_reader import read_delimited
 from prodsys.datafiles.json_reader import json_sheet
 from prodsys.datafiles.repeats import Repeats, find_repeats
-from prodsys.datafiles.sheet import SURROGATE, Cell, Faults, Sheet, cells_of, shown
+from prodsys.datafiles.sheet import SAVE_AS_XLSX, SURROGATE, Cell, Faults, Sheet, cells_of, shown
 from prodsys.errors import Diagnostic, InputError, Position, Source
-from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, read_source
+from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, composed, decoded, read_bytes
 from prodsys.language.fact_sequence import Block, Columns, Concatenation, Positions, StoredSource
 from prodsys.language.program import Relation
 from prodsys.language.values import Value
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+_ZIP, _COMPOUND_FILE = b"PK\3\4", b"\xd0\xcf\x11\xe0"
 _FORMATS = {
     **dict.fromkeys((".csv", ".tsv"), "delimited"),
     **dict.fromkeys((".json", *_JSON_LINES), "json"),
@@ -37,6 +38,7 @@ _OPENING = re.compile(r"[\s\ufeff]*+(?:(?P<json>[\[{])|(?:#.*+\s*+)*+(?P<yaml>--
 class Records(NamedTuple):
     blocks: list[Block]  # every row in order, identical ones too
     repeats: Repeats | None  # if they had to be found to check the file
+    sheet: str  # that was read, of a workbook
 
 
 def read_records(
@@ -45,11 +47,10 @@ def read_records(
     types: Mapping[str, Mapping[Value, None]],
     asked_at: Position | None,
     warnings: list[Diagnostic],
+    sheet_name: str = "",
 ) -> Records:
     """Raises an `InputError` that has the file's faults."""
-    source = read_source(path, asked_at)
-    faults = Faults(source, warnings)
-    sheet = _sheet(source, relation, faults)
+    sheet, faults = _read(path, sheet_name, relation, asked_at, warnings)
     is_labelled_total = bool(sheet.separator) and _is_labelled_total(sheet)
     columns = []
     for column, field in enumerate(relation.fields):
@@ -64,18 +65,39 @@ def read_records(
     if sheet.ignored:
         repeats = find_repeats(Concatenation(tables))
         _refuse_merging(repeats, sheet.ignored, offsets, relation, faults)
-    blocks, stored, start = [], StoredSource(source), 0
+    blocks, stored, start = [], StoredSource(faults.source), 0
     for rows in tables:
         blocks.append(Block(relation.name, rows, Positions(stored, offsets[start : start + len(rows)])))
         start += len(rows)
-    return Records(blocks, repeats)
+    return Records(blocks, repeats, faults.source.sheet)
+
+
+def _read(
+    path: str, sheet_name: str, relation: Relation, asked_at: Position | None, warnings: list[Diagnostic]
+) -> tuple[Sheet, Faults]:
+    content = read_bytes(path, asked_at)
+    if content.startswith(_ZIP):
+        from prodsys.datafiles.workbook_reader import read_workbook
+
+        return read_workbook(path, content, sheet_name, relation, asked_at, warnings)
+    if content.startswith(_COMPOUND_FILE):
+        start = Position(Source(path, ""), 0)
+        if "EncryptedPackage".encode("utf-16-le") in content:
+            raise InputError("this workbook is encrypted", start, "save a copy without its password")
+        raise InputError("this workbook is in the old .xls format", start, SAVE_AS_XLSX)
+    if sheet_name:
+        message = f"{path} is not a workbook, so it has no sheet {shown(sheet_name)}"
+        raise InputError(message, asked_at, "remove `sheet` and its name, or name an .xlsx file")
+    faults = Faults(Source(path, composed(decoded(content))), warnings)
+    del content  # makes room for the cells
+    return _sheet(faults.source, relation, faults), faults
 
 
 def _sheet(source: Source, relation: Relation, faults: Faults) -> Sheet:
     text, suffix = source.text, os.path.splitext(source.path)[1].lower()
     if "\0" in text or (not text.isascii() and SURROGATE.search(text)):
-        if suffix in _WORKBOOKS or text.startswith("PK\3\4"):
-            raise InputError("this is a workbook or an archive, not text", faults.at(0), 'save it as "CSV UTF-8"')
+        if suffix in _WORKBOOKS:
+            raise InputError("this is neither an .xlsx workbook nor UTF-8 text", faults.at(0), SAVE_AS_XLSX)
         if found := SURROGATE.search(text):
             raise InputError(NOT_UTF8, faults.at(found.start()), SAVE_AS_UTF8)
         hint = f"{SAVE_AS_UTF8}, or remove the character"

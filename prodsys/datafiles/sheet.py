@@ -12,6 +12,7 @@ from prodsys.language.values import quoted
 BOM = "\ufeff"  # within a text, it shows where one file was joined to another
 NUL = "\0"  # a file that has one is refused, so it can stand between cells
 SURROGATE = re.compile("[\ud800-\udfff]")
+SAVE_AS_XLSX = 'save it as an Excel workbook (.xlsx), or as "CSV UTF-8"'
 ROWS_IN_PART = 4096
 _MAX_FAULTS = 20
 _MAX_SHOWN = 40
@@ -56,6 +57,7 @@ class Sheet(NamedTuple):
     # A row's other cells, by column number and name; None if no row has any.
     ignored: Callable[[int], Mapping[tuple[int, str], Cell]] | None
     separator: str = ""  # none for JSON and YAML
+    places: Sequence[int | None] = ()  # with a separator: the number of each field's column, if it has one
 
 
 def cells_of(part: Part) -> Sequence[Cell]:
@@ -74,21 +76,32 @@ class Faults:
         return Position(self.source, offset)
 
     def warn(self, message: str, offset: int, hint: str) -> None:
-        self._warnings.append(Diagnostic(message, self.at(offset), hint, "warning"))
+        self._warnings.append(self._diagnostic(message, offset, hint)._replace(severity="warning"))
 
     def add(self, message: str, offset: int, hint: str) -> None:
         if len(self._errors) == _MAX_FAULTS:
             more = Diagnostic(f"{self.source.path} has more errors than these {_MAX_FAULTS}", severity="note")
             raise InputError.of([*self._errors, more])
-        self._errors.append(Diagnostic(message, self.at(offset), hint))
+        self._errors.append(self._diagnostic(message, offset, hint))
 
     def fatal(self, message: str, offset: int, hint: str) -> InputError:
         """The errors so far, with one that reading cannot go on from."""
-        return InputError.of([*self._errors, Diagnostic(message, self.at(offset), hint)])
+        return InputError.of([*self._errors, self._diagnostic(message, offset, hint)])
 
     def check(self) -> None:
         if self._errors:
             raise InputError.of(self._errors)
+
+    def _diagnostic(self, message: str, offset: int, hint: str) -> Diagnostic:
+        position = self.at(offset)
+        if self.source.sheet:
+            message += f" (sheet {shown(self.source.sheet)}, cell {_letters(position.column)}{position.line})"
+        return Diagnostic(message, position, hint)
+
+
+def _letters(column: int) -> str:
+    """As a spreadsheet names it."""
+    return _letters((column - 1) // 26) + chr(ord("A") + (column - 1) % 26) if column else ""
 
 
 def shown(text: str) -> str:

@@ -177,14 +177,14 @@ class StoredSource:
     """Keeps a text as UTF-8 until it is needed, as one character such as € doubles the size of a whole string."""
 
     def __init__(self, source: Source) -> None:
-        self._path = source.path
+        self._path, self._sheet = source.path, source.sheet
         self._text = source.text if source.text.isascii() else source.text.encode()
 
     @cached_property
     def source(self) -> Source:
         if isinstance(self._text, bytes):
             self._text = self._text.decode()
-        return Source(self._path, self._text)
+        return Source(self._path, self._text, self._sheet)
 
 
 class Positions(_Lazy[Position]):

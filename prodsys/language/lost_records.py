@@ -23,8 +23,8 @@ def lost_records(program: Program, others: Tree = ()) -> Iterator[Diagnostic]:
     for name, repeat in program.repeats.items():
         row, first, again, number = repeat.row, repeat.first, repeat.again, repeat.number
         if use := counted.get((name, True)) or counted.get((name, False)):
-            where = f"line {first.line}" if first.file == again.file else f"{first.file}:{first.line}"
-            message = f"{written_fact(name, row)} is at {where} too, so {use.file}:{use.line} would count it only once"
+            where = f"line {first.line}" if first.source == again.source else first.place
+            message = f"{written_fact(name, row)} is at {where} too, so {use.place} would count it only once"
             if number > 1:
                 message += f"; {number:,} rows repeat an earlier one"
             yield Diagnostic(message, again, "add a field that tells the rows apart, such as an id, or remove one")

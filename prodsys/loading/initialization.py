@@ -228,7 +228,7 @@ class Initializer:
         from prodsys.datafiles.load import read_records
 
         relation = self._with_defaults(self._program.relations[item.relation])
-        records = read_records(item.path, relation, self._types, item.position, self._draft.diagnostics)
+        records = read_records(item.path, relation, self._types, item.position, self._draft.diagnostics, item.sheet)
         self._loaded[index] = records = records._replace(blocks=list(map(self._stored_block, records.blocks)))
         if relation.name in self._read:
             rows = chain.from_iterable(block.rows for block in records.blocks)

@@ -38,11 +38,13 @@ class Merger:
             for index in indexes:
                 numbers[index] = tuple(range(len(self.blocks), len(self.blocks) + len(loaded[index].blocks)))
                 self.blocks += loaded[index].blocks
-        self._known = {numbers[index]: found for index, (_, found) in loaded.items() if found}
-        files: dict[str, dict[str, int]] = {}  # a file that is loaded twice does not repeat itself
+        self._known = {numbers[index]: each.repeats for index, each in loaded.items() if each.repeats}
+        files: dict[
+            str, dict[tuple[str, str], int]
+        ] = {}  # a file or a sheet that is loaded twice does not repeat itself
         for index in loaded:
             if isinstance(item := items[index], Load):
-                files.setdefault(item.relation, {})[identity(item.path)] = index
+                files.setdefault(item.relation, {})[identity(item.path), loaded[index].sheet] = index
         self.repeats: dict[str, Repeat] = {}  # among the records of each relation's files
         for name, each in files.items():
             if found := self._first_repeat(tuple(chain.from_iterable(map(numbers.__getitem__, sorted(each.values()))))):
