@@ -17,6 +17,8 @@ from prodsys.grounding.effects import EffectGroup, effect_groups
 from prodsys.grounding.relaxation import DeleteRelaxation, own_variables
 from prodsys.grounding.task import Ungroundable
 from prodsys.language import nodes
+from prodsys.language.analysis import variables
+from prodsys.language.nodes import Conditions
 from prodsys.language.program import Operator, Program
 from prodsys.language.transform import walk
 from prodsys.language.value_invention import may_invent_values
@@ -40,6 +42,7 @@ _ENDLESS = "the operators keep making new values"
 _TOO_MUCH_WORK = "grounding takes too much work"
 OVERTAKEN = "the lifted search ended before grounding did"
 _WORK_BETWEEN_COUNTS = 30_000
+_MOST_ALTERNATIVES = 8
 
 # Called with grounding's work and rows so far. True ends the grounding.
 Meanwhile = Callable[[int, int], bool]
@@ -156,7 +159,8 @@ def _clauses(relaxation: DeleteRelaxation, schemas: list[Schema]) -> Iterator[Cl
             conditions = relaxation.relaxed(derivation.conditions)
             yield Clause(derivation.relation, derivation.arguments, conditions, origin_of(derivation))
     for operator, table, names, groups, origin in schemas:
-        yield Clause(table, named(names), relaxation.relaxed(operator.conditions), origin)
+        for conditions in _alternatives(relaxation.relaxed(operator.conditions)):
+            yield Clause(table, named(names), conditions, origin)
         applies = nodes.Pattern(table, named(names), operator.position)
         for group in groups:
             conditions = (applies, *relaxation.relaxed(group.scope))
@@ -164,6 +168,26 @@ def _clauses(relaxation: DeleteRelaxation, schemas: list[Schema]) -> Iterator[Cl
                 relaxation.require_static(change.arguments, change.position)
                 if change.adds:
                     yield Clause(change.relation, change.arguments, conditions, origin)
+
+
+def _alternatives(conditions: Conditions) -> list[Conditions]:
+    """A list for each branch of an `or` that links variables: the `or` could only test what a branch can join."""
+    found: list[Conditions] = [()]
+    for condition in conditions:
+        branches: tuple[Conditions, ...] = ((condition,),)
+        if isinstance(condition, nodes.Or) and 0 < len(found) * len(condition.branches) <= _MOST_ALTERNATIVES:
+            branches = condition.branches if _is_link(condition) else branches
+        found = [start + branch for start in found for branch in branches]
+    return found
+
+
+def _is_link(condition: nodes.Or) -> bool:
+    """Whether each branch has a pattern of several variables, and no variable of its own."""
+    return all(
+        variables(branch).keys() <= set(condition.outer)
+        and any(isinstance(each, nodes.Pattern) and len(variables(each)) > 1 for each in branch)
+        for branch in condition.branches
+    )
 
 
 class _DivergenceCheck:

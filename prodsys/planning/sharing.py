@@ -20,7 +20,7 @@ _FOR_AN_OPERATOR = 4_000
 _FOR_A_ROW = 5
 _MOST_FOR_A_ROW = 100
 _MANY_ROWS = 300_000
-_MUCH_WORK = 10_000_000
+_MUCH_WORK = 40_000_000
 
 
 def _due(work: int, rows: int, optimal: bool) -> float:

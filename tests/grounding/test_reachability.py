@@ -73,3 +73,10 @@ def test_each_operator_has_its_own_cost():
     task = Grounded("operator wait then waited\noperator lift(?n: 1..3) cost ?n / 2 then lifted(?n)")
     costs = dict(zip(task.operators, task.task.costs, strict=True))
     assert costs == {("wait", ()): 1, ("lift", (1,)): 0.5, ("lift", (2,)): 1, ("lift", (3,)): 1.5}
+
+
+def test_the_branches_of_an_or_that_links_variables_give_each_step_once():
+    task = Grounded("""
+facts at(a), road(a, b), road(b, a), road(c, b), road(d, e)
+operator go(?x, ?y) if at(?x), (road(?x, ?y) or road(?y, ?x)) then at(?y), not at(?x)""")
+    assert task.names == ["go(a, b)", "go(b, a)", "go(b, c)", "go(c, b)"]
