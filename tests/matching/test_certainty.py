@@ -1,7 +1,6 @@
 """The `certainty` aggregate."""
 
 from fractions import Fraction
-from functools import reduce
 
 import pytest
 from hypothesis import given
@@ -10,18 +9,12 @@ from hypothesis import strategies as st
 import prodsys
 from prodsys.matching import runtime
 from tests.matching.engine import answers, value
+from tests.twins.aggregated import mycin
 
 
 def combined(*factors):
     facts = "".join(f"facts said({place}, {factor})\n" for place, factor in enumerate(factors))
     return value("certainty(?f for said(_, ?f))", f"relation said(by: int, factor: any)\n{facts}")
-
-
-def mycin(factors):
-    positive = reduce(lambda a, b: a + b - a * b, [each for each in factors if each > 0], 0)
-    negative = reduce(lambda a, b: a + b + a * b, [each for each in factors if each < 0], 0)
-    doubt = 1 - min(positive, -negative)
-    return (positive + negative) / doubt if doubt else 0
 
 
 @pytest.mark.parametrize(

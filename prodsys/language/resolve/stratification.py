@@ -1,4 +1,4 @@
-"""Stratification: orders derived relations so that each is complete before anything negates or aggregates it."""
+"""Stratification: orders derived relations so that each is complete before anything negates it."""
 
 from __future__ import annotations
 
@@ -10,9 +10,10 @@ from prodsys.graphs import components, is_cycle
 from prodsys.language import nodes
 from prodsys.language.analysis import called, calls, reads
 from prodsys.language.program import Derivation, Function, Stratum
-from prodsys.language.transform import Tree, walk
+from prodsys.language.transform import Tree, children, walk
 
 _AGGREGATE = frozenset({nodes.Aggregate})
+_HINT = "recursion may pass only through plain patterns, `or`, `exists` and aggregates"
 
 
 def stratify(
@@ -41,16 +42,18 @@ def stratify(
     strata = []
     for component in components(inputs):
         members = tuple(derivation for name in component for derivation in by_relation[name])
-        names = set(component)
+        names = frozenset(component)
         recursive = is_cycle(component, inputs)
         for derivation in members if recursive else ():
-            uses = [*_unsafe_uses(derivation.conditions, pddl), (derivation.arguments, "its head", derivation.position)]
-            for part, way, position in uses:
-                if looped := [name for name in read_by(part) if name in names]:
-                    via = "" if looped[0] == derivation.relation else f", by way of {looped[0]}"
+            for part, position in [
+                *_inner_parts(derivation.conditions, pddl),
+                (derivation.arguments, derivation.position),
+            ]:
+                if not names.isdisjoint(read_by(part)) and (refusal := _refusal(part, names, functions)):
+                    way, looped = refusal
+                    via = "" if looped == derivation.relation else f", by way of {looped}"
                     message = f"{derivation.relation} depends on itself through {way}{via}"
-                    hint = "recursion may pass only through plain patterns, `or` and `exists`"
-                    diagnostics.append(Diagnostic(message, position, hint))
+                    diagnostics.append(Diagnostic(message, position, _HINT))
         read = frozenset(name for member in component for name in inputs[member])
         strata.append(Stratum(tuple(component), members, read, recursive))
     return tuple(strata)
@@ -68,21 +71,44 @@ def _aggregates(part: Tree, relations: frozenset[str], functions: Mapping[str, F
     return bool(found) and not relations.isdisjoint(reads(found, functions))
 
 
-def _unsafe_uses(conditions: nodes.Conditions, pddl: bool) -> Iterator[tuple[Tree, str, Position]]:
+def _inner_parts(conditions: nodes.Conditions, pddl: bool) -> Iterator[tuple[Tree, Position]]:
     """The parts that could stop holding when facts are added."""
     for condition in conditions:
         match condition:
             case nodes.Or(branches):
                 for branch in branches:
-                    yield from _unsafe_uses(branch, pddl)
+                    yield from _inner_parts(branch, pddl)
             case nodes.Exists(inner):
-                yield from _unsafe_uses(inner, pddl)
-            case nodes.Forall(left, right) if pddl:
-                yield left, "`not`", condition.position
-                yield from _unsafe_uses(right, pddl)
-            case nodes.Not() | nodes.Forall():
-                yield condition, "`not`" if isinstance(condition, nodes.Not) else "`forall`", condition.position
+                yield from _inner_parts(inner, pddl)
+            case nodes.Forall(left, right, outer, position) if pddl:
+                yield nodes.Not(left, outer, position), position
+                yield from _inner_parts(right, pddl)
             case nodes.Pattern(arguments=arguments):
-                yield arguments, "an aggregate or a function", condition.position
+                yield arguments, condition.position
             case _:
-                yield condition, "an aggregate or a function", condition.position
+                yield condition, condition.position
+
+
+def _refusal(root: Tree, relations: frozenset[str], functions: Mapping[str, Function]) -> tuple[str, str] | None:
+    """The first way in which it reads one of the relations that recursion may not take, and which that is."""
+    pending: list[tuple[Tree, bool]] = [(root, False)]  # each with whether it belongs to an aggregate
+    entered: set[tuple[str, bool]] = set()
+    while pending:
+        part, is_aggregated = pending.pop()
+        match part:
+            case nodes.Not() | nodes.Forall() | nodes.Unary("not"):
+                for name in reads(part, functions):
+                    if name in relations:
+                        return "`forall`" if isinstance(part, nodes.Forall) else "`not`", name
+                continue
+            case nodes.Pattern(relation) if relation in relations and not is_aggregated:
+                return "an expression or a function", relation
+            case nodes.Call(name, _, False) if name in functions and (name, is_aggregated) not in entered:
+                entered.add((name, is_aggregated))
+                pending.append((functions[name].body, is_aggregated))
+            case nodes.Aggregate():
+                is_aggregated = True
+            case nodes.Conditional(_, chosen, otherwise):  # its test may ask whether `min` has any match
+                is_aggregated = is_aggregated or _aggregates((chosen, otherwise), relations, functions)
+        pending += [(child, is_aggregated) for child in reversed(children(part))]
+    return None

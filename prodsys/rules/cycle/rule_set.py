@@ -13,6 +13,7 @@ from prodsys.language.program import Program
 from prodsys.language.values import Value
 from prodsys.matching.datalog.delta_rules import StratumRules
 from prodsys.matching.datalog.evaluators import EvaluatedStratum
+from prodsys.matching.datalog.views import rules_of
 from prodsys.rules.cycle.alpha_index import AlphaIndex, Interval
 from prodsys.rules.cycle.compiled_rule import CompiledRule
 
@@ -45,7 +46,7 @@ class RuleSet:
                 guards = GuardStratum(written)
                 program = guards.guarded.program
             rules = [CompiledRule(program, rule, number) for number, rule in enumerate(program.rules)]
-            strata = [guards if guards and s is guards.stratum else StratumRules(program, s) for s in program.strata]
+            strata = [guards if guards and s is guards.stratum else rules_of(program, s) for s in program.strata]
             shared.setdefault("rule_set", cls(program, rules, strata, written))
         rule_set: RuleSet = shared["rule_set"]
         return rule_set

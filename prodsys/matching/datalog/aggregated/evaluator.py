@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from prodsys.database.tables import Database
 from prodsys.errors import LimitReached, RunError
 from prodsys.language.values import Fact, Row
+from prodsys.limits import collector_paused
 from prodsys.matching.context import named
 from prodsys.matching.datalog.aggregated.cycles import settle_cycle
 from prodsys.matching.datalog.aggregated.graph import Graph, Link
@@ -78,8 +79,9 @@ class AggregatedEvaluator:
         try:
             links = self._filled(links)
             graph = Graph(self._database)
-            links.add_all(graph)
-            _, facts = self._settled(graph)
+            with collector_paused():
+                links.add_all(graph)
+                _, facts = self._settled(graph)
         except LimitReached as error:
             self._rules.divergence.name_in(error)
             raise
@@ -93,11 +95,12 @@ class AggregatedEvaluator:
             return None
         self._links = None
         try:
-            try:
-                links.follow(changed, graph)
-            except RunError:
-                return None  # computing afresh tells whether it counts
-            changes = self._settled(graph)
+            with collector_paused():
+                try:
+                    links.follow(changed, graph)
+                except RunError:
+                    return None  # computing afresh tells whether it counts
+                changes = self._settled(graph)
         except LimitReached as error:
             self._rules.divergence.name_in(error)
             raise
