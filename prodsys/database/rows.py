@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from prodsys.database.types import PYTHON_TYPES, WrongFieldType, field_checker, kind_of, plain_value
+from prodsys.database.types import WrongFieldType, date_value, exact_classes, field_checker, kind_of, plain_value
 from prodsys.errors import InputError
 from prodsys.language.nodes import Literal
-from prodsys.language.values import FALSE, TRUE, Row, Truth, Value, WrongType, to_python
+from prodsys.language.values import FALSE, TRUE, Date, Row, Truth, Value, WrongType, to_python
 from prodsys.text import counted, suggest
 
 if TYPE_CHECKING:
-    from prodsys.language.program import Relation
+    from prodsys.language.program import Field, Relation
 
 _MISSING = object()
 
@@ -42,13 +42,20 @@ def plain_row(row: Row) -> Row:
     return row
 
 
+def _reader_for(field: Field, types: Mapping[str, Mapping[Value, None]]) -> Callable[[Any], Value]:
+    first: Value = next(iter(types.get(field.type, ())), None)
+    is_for_dates = field.type == "date" or type(first) is Date or (field.type == "any" and not field.has_times)
+    return date_value if is_for_dates else plain_value
+
+
 class RowMaker:
     def __init__(self, relation: Relation, types: Mapping[str, Mapping[Value, None]]) -> None:
         self.relation = relation
         self.columns = {field.name: column for column, field in enumerate(relation.fields) if field.name}
         self._checks = [field_checker(relation, column, types) for column in range(len(relation.fields))]
-        self._exact = [PYTHON_TYPES.get(field.type, ()) for field in relation.fields]
-        self._is_untyped = [field.type == "any" for field in relation.fields]
+        self._exact = [exact_classes(field) for field in relation.fields]
+        self._is_untyped = [field.type == "any" and not field.is_decimal for field in relation.fields]
+        self._readers = [_reader_for(field, types) for field in relation.fields]
         self._defaults = [
             field.default.value if isinstance(field.default, Literal) else _MISSING for field in relation.fields
         ]
@@ -70,7 +77,7 @@ class RowMaker:
         if type(value) is float and self._is_untyped[column] and value % 1.0 > 0.0:  # a fraction has only one form
             return value
         try:
-            return self._checks[column](plain_value(value))
+            return self._checks[column](self._readers[column](value))
         except (ValueError, OverflowError) as error:
             message = str(error)
             if not isinstance(error, WrongFieldType):

@@ -8,6 +8,9 @@
 
 Two words are equal values just if they are equal but for bit 0. A value with a number is a *symbol*. A computed one
 gets a number only once it is stored or bound: until then its word is `LOOSE`, and the value is in `Symbols.loose`.
+
+Decimals are the exception: each form of one is a symbol of its own. A column has one form, so its words still compare,
+but a key must be given that form before it is looked up.
 """
 
 from __future__ import annotations
@@ -16,6 +19,7 @@ from sys import getsizeof
 
 from prodsys import native
 from prodsys.language import values
+from prodsys.language.decimals import Decimal
 from prodsys.language.values import Row, Value
 from prodsys.native import Memory
 
@@ -304,9 +308,15 @@ class Symbols:
 
 
 def _is_same(one: Value, other: Value) -> bool:
-    """A symbol keeps its class, and a fact that is a value keeps the forms of its fields."""
+    """A symbol keeps its class and its form, and a fact that is a value keeps the forms of its fields."""
     if one is other:
         return True
     if type(one) is not type(other) or one != other:
         return False
-    return type(one) is not tuple or list(map(type, one)) == list(map(type, other))
+    if type(one) is Decimal:
+        return bool(one.least == other.least)
+    if type(one) is tuple:
+        for place in range(len(one)):
+            if not _is_same(one[place], other[place]):
+                return False
+    return True

@@ -7,14 +7,25 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import compress, count
+from typing import TypeVar
 
 from prodsys.database.types import members_hint
-from prodsys.datafiles.notation import as_python, date_readings, number_readings, number_shapes
+from prodsys.datafiles.notation import (
+    as_python,
+    date_readings,
+    datetime_readings,
+    day_readings,
+    number_readings,
+    number_shapes,
+)
 from prodsys.datafiles.sheet import NUL, SURROGATE, Bare, Cell, Faults, Nested, Packed, Part, Sheet, cells_of, shown
+from prodsys.language.decimals import Decimal, parse_decimal
 from prodsys.language.fact_sequence import compact
 from prodsys.language.nodes import Literal
 from prodsys.language.program import Field
+from prodsys.language.times import DateTime, parse_datetime
 from prodsys.language.values import FALSE, TRUE, VALUE_TYPES, Date, Truth, Value, ValueType, parse_integer, text_of
+from prodsys.text import counted
 
 _BOOLS = {
     **dict.fromkeys("true yes t y on 1".split(), TRUE),
@@ -39,6 +50,8 @@ _BARE = re.compile(
     re.ASCII,
 )
 
+_Time = TypeVar("_Time", Date, DateTime)
+
 
 class _Refused(Exception):
     """A cell cannot be converted. `reason` follows the cell's text in the message."""
@@ -51,7 +64,7 @@ class _NotOfType(_Refused):
     def __init__(self, kind: str, text: str, hint: str = "") -> None:
         if text.lower() in _NO_VALUE:
             hint = "for no value, leave it empty and give the field a default"
-        elif kind in ("int", "float") and _ACCOUNTING.fullmatch(text):
+        elif kind in ("int", "float", "decimal") and _ACCOUNTING.fullmatch(text):
             hint = "if it is negative, write it with a minus sign in front"
         super().__init__(
             f"is not of type {kind}", hint or VALUE_TYPES[kind].data_hint or f"write {VALUE_TYPES[kind].wanted}"
@@ -84,6 +97,8 @@ class Converter:
         self._conventions: dict[object, set[str]] = {}
         self._warned = False
         self._parsed = {name: entry for name, entry in VALUE_TYPES.items() if name != "string"}
+        if field.hides:
+            del self._parsed[field.type]
         self._is_text = members is None and field.type not in self._parsed
 
     def values(self) -> list[Sequence[Value]]:
@@ -203,10 +218,15 @@ class Converter:
         kind = self._field.type
         if kind in ("int", "float") and _PLAIN_NUMBER.fullmatch(text):
             return self._whole(text, text) if kind == "int" else self._finite(text)
+        if kind == "decimal" and not self._field.hides and _PLAIN_NUMBER.fullmatch(text):
+            return self._exact(text)
         if kind != "string" and kind not in self._parsed and (found := _BARE.fullmatch(text)):
             if found["nan"]:
                 raise _Refused("is not a finite number", "leave it empty, or put quotes around it if it is text")
-            value = self._finite(text) if found["float"] else self._read_as(found.lastgroup or "", text)
+            if self._field.is_decimal and found.lastgroup in ("int", "float"):
+                value: Value = self._exact(text)
+            else:
+                value = self._finite(text) if found["float"] else self._read_as(found.lastgroup or "", text)
             if self._is_text or value in self._members:
                 return self._members.get(value, value)
         return text if self._is_text else self._read(text)
@@ -223,6 +243,10 @@ class Converter:
                 return self._int(text)
             case "float":
                 return self._float(text)
+            case "decimal":
+                return self._decimal(text)
+            case "datetime":
+                return self._datetime(text)
             case "bool":
                 return self._bool(text)
             case "date":
@@ -279,6 +303,25 @@ class Converter:
             return float(text) + 0.0
         return self._finite(self._number("float", text))
 
+    def _decimal(self, text: str) -> Decimal:
+        if _PLAIN_FLOAT.fullmatch(text):
+            return self._exact(text)
+        number = self._number("decimal", text)
+        if "e" in number.lower() and abs(float(number)) >= _ROUNDED_FROM:
+            raise _Refused("may have lost digits to its exponent", "write every digit of the number")
+        return self._exact(number)
+
+    def _exact(self, number: str) -> Decimal:
+        places = self._field.places
+        try:
+            value = parse_decimal(number).showing(places or 0)
+        except (ValueError, OverflowError) as error:
+            raise _Refused("is too long", str(error)) from None
+        if places is not None and value.places > places:
+            hint = "round it in the file, or give the field more places and round(...) it in the program"
+            raise _Refused(f"has more than {counted(places, 'decimal place')}", hint)
+        return value
+
     def _finite(self, number: str) -> float:
         value = float(number)
         if not math.isfinite(value):
@@ -294,7 +337,7 @@ class Converter:
         if mark := self._column_mark(text):
             return readings[mark]
         fraction, whole = sorted(readings.values(), key=len, reverse=True)
-        hint = f"write {whole}, or {fraction}0" if kind == "float" else "write digits alone, with no point or comma"
+        hint = f"write {whole}, or {fraction}0" if kind != "int" else "write digits alone, with no point or comma"
         if not self._may_be_fraction(kind, text):
             raise _Refused(f"could be {whole} or {fraction}", hint)
         if self._sheet.separator not in ("", ",") and not self._warned:
@@ -322,15 +365,29 @@ class Converter:
             readings = date_readings(text)
         except ValueError:
             raise _Refused(
-                "has a time of day, which a date cannot hold", "remove the time, or make the field a string"
+                "has a time of day, which a date cannot hold", "remove the time, or make the field a datetime"
             ) from None
+        return self._in_order("date", text, readings)
+
+    def _datetime(self, text: str) -> DateTime:
+        with suppress(ValueError):
+            return parse_datetime(text)
+        try:
+            readings = datetime_readings(text)
+        except ValueError as error:
+            is_too_fine = "microsecond" in str(error)
+            raise _NotOfType("datetime", text, "keep six digits after the point" if is_too_fine else "") from None
+        return self._in_order("datetime", text, readings)
+
+    def _in_order(self, kind: str, text: str, readings: dict[str, _Time]) -> _Time:
+        """The reading with the day or the month first, as the rest of the column has it."""
         if not readings:
-            raise _NotOfType("date", text)
+            raise _NotOfType(kind, text)
         if len(set(readings.values())) == 1:
             return readings.popitem()[1]
-        orders = self._convention(date_readings)
+        orders = self._convention(day_readings)
         if len(orders) != 1:
-            raise _Refused(f"could be {readings['day']} or {readings['month']}", VALUE_TYPES["date"].data_hint)
+            raise _Refused(f"could be {readings['day']} or {readings['month']}", VALUE_TYPES[kind].data_hint)
         return readings[next(iter(orders))]
 
     def _convention(self, readings_of: Callable[[str], Mapping[str, Value]]) -> set[str]:
@@ -350,7 +407,11 @@ class Converter:
 
     def _samples(self, part: Part, of_numbers: bool) -> Iterable[str]:
         """Texts that show how the part's cells are written."""
+        skips_bare = bool(self._sheet.separator)  # a workbook's numbers say nothing of how its texts are written
         if not isinstance(part, Packed):
-            return (cell.text if isinstance(cell, Bare) else cell for cell in part if isinstance(cell, Bare | str))
+            cells = (cell for cell in part if isinstance(cell, str) or (isinstance(cell, Bare) and not skips_bare))
+            return (cell.text if isinstance(cell, Bare) else cell for cell in cells)
+        if part.is_bare and skips_bare:
+            return ()
         is_stripped = self._sheet.separator or part.is_bare
         return number_shapes(part.text) if of_numbers and is_stripped else part.text.split(NUL)

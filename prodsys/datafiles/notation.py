@@ -1,4 +1,4 @@
-"""Parses numbers and dates in the notations that people write them in.
+"""Parses numbers, dates and times in the notations that people write them in.
 
 A text may have two readings, one under each convention, so these give every reading and choose none.
 """
@@ -9,6 +9,7 @@ import re
 from contextlib import suppress
 
 from prodsys.datafiles.sheet import NUL
+from prodsys.language.times import DateTime, parse_datetime
 from prodsys.language.values import Date
 
 _MONTHS = "january february march april may june july august september october november december".split()
@@ -27,6 +28,11 @@ _DATES = [
     )
 ]
 _MIDNIGHT = re.compile(r"0?0:00(?::00(?:[.,]0+)?)? ?(?:z|utc|[+-]\d\d(?::?\d\d)?)?|12:00(?::00)? ?am")
+_CLOCK = re.compile(
+    r"(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:[.,]\d++)?)?) ?(?:(?P<half>[ap])\.?m\.? ?)?"
+    r"(?P<utc>z|utc|gmt)?(?P<offset>[+-]\d\d(?::?\d\d)?)?",
+    re.ASCII,
+)
 _FULL_WIDTH = {ord(c) + 0xFEE0: ord(c) for c in "0123456789+-.,/:"}  # as East Asian keyboards type them
 _SIGNS = _FULL_WIDTH | str.maketrans("\u2212\u00a0\u202f\u2009\u2019", "-   '")
 
@@ -84,12 +90,33 @@ def as_python(text: str, mark: str) -> str:
 
 def date_readings(text: str) -> dict[str, Date]:
     """The date, by what comes first: `day` or `month`. Raises a `ValueError` if it has a time of day."""
+    readings, time = _days_and_time(text)
+    if time and not _MIDNIGHT.fullmatch(time):
+        raise ValueError(text)
+    return readings
+
+
+def day_readings(text: str) -> dict[str, Date]:
+    """Likewise, whatever the time."""
+    return _days_and_time(text)[0]
+
+
+def datetime_readings(text: str) -> dict[str, DateTime]:
+    """Likewise. A date alone is its midnight. Raises a `ValueError` if the time is none that a datetime can hold."""
+    days, time = _days_and_time(text)
+    found = _CLOCK.fullmatch(time or "0:00")
+    if not found or (found["half"] and not 1 <= int(found["hour"]) <= 12):
+        return {}
+    hour = int(found["hour"]) % 12 + 12 * (found["half"] == "p") if found["half"] else int(found["hour"])
+    offset = found["offset"] or ("Z" if found["utc"] else "")
+    return {first: parse_datetime(f"{day}T{hour:02}{found['rest']}{offset}") for first, day in days.items()}
+
+
+def _days_and_time(text: str) -> tuple[dict[str, Date], str]:
     text = text.lower().translate(_SIGNS)
     found = next(filter(None, (pattern.fullmatch(text) for pattern in _DATES)), None)
     if not found:
-        return {}
-    if found["time"] and not _MIDNIGHT.fullmatch(found["time"]):
-        raise ValueError(text)
+        return {}, ""
     if "either" in found.re.groupindex:
         orders = {"day": (found["other"], found["either"]), "month": (found["either"], found["other"])}
     else:
@@ -98,4 +125,4 @@ def date_readings(text: str) -> dict[str, Date]:
     for first, (month, day) in orders.items():
         with suppress(ValueError):
             readings[first] = Date(int(found["year"]), _MONTH_NUMBERS.get(month) or int(month), int(day))
-    return readings
+    return readings, found["time"] or ""

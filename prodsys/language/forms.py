@@ -7,18 +7,33 @@ range only if nothing else can. It settles the variable's `NumberForm`. Every ot
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Mapping, Set
 from heapq import heappop, heappush
 from typing import Any, TypeAlias, TypeVar
 
 from prodsys.language import nodes
-from prodsys.language.analysis import binds, needs, variables, within_branches
+from prodsys.language.analysis import binds, needs, reads, variables, within_branches
+from prodsys.language.decimals import MAX_PLACES, Decimal
 from prodsys.language.node_base import Node
-from prodsys.language.nodes import Condition, Conditions, Expression, Literal, Member, NumberForm, Pattern, Variable
+from prodsys.language.nodes import (
+    FORMED,
+    Condition,
+    Conditions,
+    DecimalForm,
+    Expression,
+    Form,
+    Literal,
+    Member,
+    NumberForm,
+    Pattern,
+    Variable,
+    as_decimal,
+)
 from prodsys.language.program import (
     BoardStatement,
     ConditionStatement,
     Derivation,
+    Field,
     FrozenDict,
     Function,
     Operator,
@@ -27,10 +42,13 @@ from prodsys.language.program import (
     ValueStatement,
 )
 from prodsys.language.resolve.draft import Draft, Load, TypePart
-from prodsys.language.transform import Tree
-from prodsys.language.values import EXACT_IN_FLOAT
+from prodsys.language.transform import Tree, children, walk
+from prodsys.language.values import EXACT_IN_FLOAT, untyped_form
 
-Forms: TypeAlias = dict[str, NumberForm | str]  # of the variables in sight
+Forms: TypeAlias = dict[str, Form]  # of the variables in sight
+# What may be a decimal, and whether that is known from the text: a node's identity with a variable that it binds, or
+# with "" for its value; or 0 with a constant's name.
+Decimals: TypeAlias = Mapping[tuple[int, str], bool]
 Piece = TypeVar("Piece", bound=Tree)
 Maker: TypeAlias = nodes.Assert | nodes.Ask | Derivation
 
@@ -40,12 +58,14 @@ _LEAVES = frozenset({Literal, nodes.Constant, nodes.TypeSet, nodes.FieldOf})
 _STATEMENTS = frozenset({Rule, Operator, Derivation, ConditionStatement, ValueStatement, BoardStatement})
 _SCOPES = frozenset({nodes.Not, nodes.Exists, nodes.Aggregate, nodes.ForEach})
 _ONE_PART = {nodes.Test: "expression", nodes.OperatorChain: "operands", nodes.Coercion: "value"}
+_COMPOUND = frozenset({nodes.OperatorChain, nodes.Unary, nodes.ListOf})
+_DEEPEST_CALL = 2  # that is looked into, for the places that a result shows
 _UNTYPED, _FLOAT, _COMPUTED = NumberForm.UNTYPED, NumberForm.FLOAT, NumberForm.COMPUTED  # an Enum's look-up is slow
 
 
-def assign_forms(draft: Draft) -> None:
+def assign_forms(draft: Draft, decimals: Decimals) -> None:
     program = _with_float_types(draft)
-    formed = FormAssigner(program).formed
+    formed = FormAssigner(program, decimals).formed
     draft.constants = {name: formed(definition) for name, definition in draft.constants.items()}
     draft.types = {name: list(map(formed, parts)) for name, parts in draft.types.items()}
     draft.initial = [item if isinstance(item, Load) else formed(item, is_initial=True) for item in draft.initial]
@@ -72,18 +92,20 @@ def _with_float_types(draft: Draft) -> Program:
     """The members are not known yet, so this goes by how they are written."""
     program = draft.program
     while True:
-        assigner = FormAssigner(program)
+        assigner = FormAssigner(program, {})
         found = frozenset([name for name, parts in draft.types.items() if assigner.may_be_floats(parts)])
+        found -= program.decimal_types
         if found == program.float_types:
             return program
         program = program.replace(float_types=found)
 
 
 class FormAssigner:
-    def __init__(self, program: Program) -> None:
-        self._program = program
+    def __init__(self, program: Program, decimals: Decimals) -> None:
+        self._program, self._decimals = program, decimals
+        self._has_decimals = program.has_decimals
         self._relations = program.relations
-        self._field_forms: dict[str, list[NumberForm | str]] = {}
+        self._field_forms: dict[str, list[Form]] = {}
         self._is_initial = False
 
     def formed(self, piece: Piece, given: Iterable[str] = (), is_initial: bool = False) -> Piece:
@@ -138,6 +160,8 @@ class FormAssigner:
 
     def _node(self, node: Any, forms: Forms) -> Any:
         kind = type(node)
+        if self._has_decimals:
+            node = self._with_decimals(node, forms)
         if kind in _ONE_PART:  # the commonest, so they are spared the general way
             part = getattr(node, _ONE_PART[kind])
             formed = self._part(part, forms)
@@ -158,8 +182,69 @@ class FormAssigner:
             inner = {name: forms[name] for name in node.outer} if kind in _SCOPES else {}
             conditions = self._conditions(node.conditions, inner)
             formed = self._parts(node, inner, {"conditions": conditions})
+            if kind is ValueStatement and self._decimals.get((id(node), "")):
+                return formed.replace(places=self._places(node.value, inner, _DEEPEST_CALL))
             return self._stored(formed, inner) if kind is Derivation else formed
         return self._parts(node, forms, {})
+
+    def _with_decimals(self, node: Any, forms: Forms) -> Any:
+        """Literals get their fields' forms, and a choice or a sum that may be a decimal is always one in arithmetic."""
+        kind = type(node)
+        if kind is Pattern or kind is nodes.Assert:
+            pairs = zip(self._relations[node.relation].fields, node.arguments, strict=True)
+            if kind is Pattern:
+                return node.replace(arguments=tuple([self._looked_up(field, term) for field, term in pairs]))
+            return node.replace(arguments=tuple([_literal_for(field, term) for field, term in pairs]))
+        if kind is nodes.Coercion:
+            return node.replace(value=_literal_for(self._relations[node.relation].fields[node.column], node.value))
+        if kind is Field:
+            return node.replace(default=_literal_for(node, node.default))
+        if kind is nodes.OperatorChain and node.operators[0] in _ARITHMETIC and not self._program.decisions:
+            return node.replace(operands=tuple([self._operand(each, forms) for each in node.operands]))
+        return node
+
+    def _operand(self, operand: Expression, forms: Forms) -> Expression:
+        if not self._decimals.get((id(operand), "")):
+            return operand
+        places = Literal(self._places(operand, forms, _DEEPEST_CALL))
+        return nodes.Call(FORMED, (operand, places), True, span=operand.span)
+
+    def _looked_up(self, field: Field, term: Expression | None) -> Any:
+        """Indexes take a pattern's literals and constants as they are. So a constant is made a computed argument."""
+        if type(term) is nodes.Constant and (field.is_decimal or (0, term.name) in self._decimals):
+            return nodes.Call(FORMED, (term,), True, span=term.span)
+        if type(term) is Literal and type(term.value) is Decimal and not field.is_decimal:
+            return term.replace(value=untyped_form(term.value))
+        return _literal_for(field, term)
+
+    def _places(self, value: Any, forms: Forms, depth: int) -> int:
+        """How many a decimal shows: as many as the fields that it is computed from, or as it is rounded to."""
+        kind = type(value)
+        if kind is Variable or kind is nodes.FieldOf:
+            form = self._form_of(value, forms)
+            return form.places if isinstance(form, DecimalForm) else 0
+        parts: Iterable[Any] = children(value)
+        if kind is nodes.Aggregate:
+            forms, parts = dict(forms), [value.element]
+            for pattern in [each for each in reversed(value.conditions) if type(each) is Pattern]:
+                for column, term in enumerate(pattern.arguments):
+                    if type(term) is Variable and term.name not in value.outer:
+                        forms[term.name] = self._field_form(pattern.relation, column)
+        elif kind is nodes.Conditional:
+            parts = value.chosen, value.otherwise
+        elif kind is nodes.Call and value.builtin and value.function == "round" and len(value.arguments) > 1:
+            digits = value.arguments[1]
+            is_known = type(digits) is Literal and type(digits.value) is int and 0 <= digits.value <= MAX_PLACES
+            return int(digits.value) if is_known else 0
+        elif kind is nodes.Call and not value.builtin:
+            function = self._program.functions[value.function]
+            if function.body is None or not depth:
+                return 0
+            given = [DecimalForm(self._places(each, forms, depth)) for each in value.arguments]
+            return self._places(function.body, dict(zip(function.parameters, given, strict=True)), depth - 1)
+        elif kind not in _COMPOUND and not (kind is nodes.Call and value.function in ("abs", "min", "max")):
+            return 0
+        return max([self._places(part, forms, depth) for part in parts] or [0])
 
     def _with_floats(self, pattern: Pattern) -> Pattern:
         """A float field rounds a large integer, and so must a look-up of it."""
@@ -175,9 +260,10 @@ class FormAssigner:
         """What goes into a relation that is not declared must take the untyped form too."""
         if self._is_initial or self._relations[maker.relation].declared:
             return maker
+        fields = self._relations[maker.relation].fields
         arguments = [
             term
-            if term is None or self._form_of(term, forms) is _UNTYPED
+            if term is None or (self._form_of(term, forms) is _UNTYPED and not fields[column].is_decimal)
             else nodes.Coercion(term, maker.relation, column, span=term.span)
             for column, term in enumerate(maker.arguments)
         ]
@@ -198,12 +284,16 @@ class FormAssigner:
             if pattern.alias:
                 forms.setdefault(pattern.alias.name, _UNTYPED)
         own: dict[int, Forms] = {}
-        for place, names in _binders(conditions, forms.keys()):
+        for place, names in binder_order(conditions, forms.keys()):
             own[place] = {name: agreed.get(name) or self._bound_form(conditions[place], name, forms) for name in names}
             forms.update(own[place])
             if _is_range(conditions[place]):
                 whole.update(names)
         formed = [self._condition(each, forms, own.get(place, {}), whole) for place, each in enumerate(conditions)]
+        for place in own if self._decimals else ():
+            if type(conditions[place]) is nodes.Bind and _COMPUTED in own[place].values():
+                if (id(conditions[place]), next(iter(own[place]))) in self._decimals:
+                    formed[place] = _made_plain(formed[place], conditions, self._program)
         return tuple(formed)
 
     def _condition(self, condition: Condition, forms: Forms, own: Forms, whole: Set[str]) -> Condition:
@@ -223,7 +313,16 @@ class FormAssigner:
             return changed.replace(dense=not (type(changed.element) is Variable and changed.element.name in whole))
         return changed
 
-    def _bound_form(self, binder: Condition, name: str, forms: Forms) -> NumberForm | str:
+    def _bound_form(self, binder: Condition, name: str, forms: Forms) -> Form:
+        form = self._written_form(binder, name, forms)
+        is_known = self._decimals.get((id(binder), name)) if self._decimals else None
+        if is_known is None or isinstance(form, DecimalForm):
+            return form
+        if isinstance(binder, nodes.Or):
+            return DecimalForm(0) if is_known else form
+        return DecimalForm(self._places(children(binder)[1], forms, _DEEPEST_CALL)) if is_known else _COMPUTED
+
+    def _written_form(self, binder: Condition, name: str, forms: Forms) -> Form:
         if isinstance(binder, nodes.Bind):
             return self._form_of(binder.value, forms)
         if isinstance(binder, Member):
@@ -237,17 +336,17 @@ class FormAssigner:
                         return self._field_form(condition.relation, column)
             elif name in binds([condition]):
                 is_float = isinstance(condition, nodes.Bind) and self._is_float(condition.value, forms)
-                options.add(_FLOAT if is_float else self._bound_form(condition, name, forms))
+                options.add(_FLOAT if is_float else self._written_form(condition, name, forms))
         return _FLOAT if options == {_FLOAT} else _UNTYPED
 
-    def _field_form(self, relation: str, column: int) -> NumberForm | str:
+    def _field_form(self, relation: str, column: int) -> Form:
         found = self._field_forms.get(relation)
         if found is None:
             fields = self._relations[relation].fields
-            found = self._field_forms[relation] = [_type_form(self._program, field.type) for field in fields]
+            found = self._field_forms[relation] = [_form_in(self._program, field) for field in fields]
         return found[column]
 
-    def _members_form(self, collection: nodes.ValueSet, forms: Forms) -> NumberForm | str:
+    def _members_form(self, collection: nodes.ValueSet, forms: Forms) -> Form:
         if isinstance(collection, nodes.TypeSet):
             return _type_form(self._program, collection.name)
         if isinstance(collection, nodes.Range):
@@ -255,8 +354,10 @@ class FormAssigner:
         found = {self._form_of(item, forms) for item in collection.items} or {_UNTYPED}
         return found.pop() if len(found) == 1 else _COMPUTED
 
-    def _form_of(self, value: Expression, forms: Forms) -> NumberForm | str:
+    def _form_of(self, value: Expression, forms: Forms) -> Form:
         if type(value) is Literal:
+            if type(value.value) is Decimal:
+                return DecimalForm(value.value.least)
             return _FLOAT if type(value.value) is float and value.value.is_integer() else _UNTYPED
         if type(value) is Variable:
             return forms.get(value.name, _COMPUTED)
@@ -280,15 +381,37 @@ class FormAssigner:
         return type(value.value) is float if type(value) is Literal else self._form_of(value, forms) is _FLOAT
 
 
-def field_form(program: Program, relation: str, column: int) -> NumberForm | str:
-    return _type_form(program, program.relations[relation].fields[column].type)
+def field_form(program: Program, relation: str, column: int) -> Form:
+    return _form_in(program, program.relations[relation].fields[column])
 
 
-def _type_form(program: Program, name: str) -> NumberForm | str:
+def _form_in(program: Program, field: Field) -> Form:
+    return DecimalForm(field.places or 0) if field.is_decimal else _type_form(program, field.type)
+
+
+def _literal_for(field: Field, term: Any) -> Any:
+    if field.is_decimal and type(term) is Literal:
+        term = as_decimal(term)
+        return term.replace(value=term.value.showing(field.places or 0)) if type(term.value) is Decimal else term
+    return term
+
+
+def _made_plain(bind: Any, conditions: Conditions, program: Program) -> Any:
+    """A variable that is looked up must have one form for each value, which a decimal from Python would not."""
+    for node in walk(conditions):
+        if type(node) is Pattern or (type(node) is nodes.Call and reads(node, program.functions)):
+            if bind.variable.name in [term.name for term in node.arguments if type(term) is Variable]:
+                return bind.replace(value=nodes.Call(FORMED, (bind.value,), True, span=bind.value.span))
+    return bind
+
+
+def _type_form(program: Program, name: str) -> Form:
+    if name in program.decimal_types:
+        return DecimalForm(0)
     return _FLOAT if name == "float" else name if name in program.float_types else _UNTYPED
 
 
-def _binders(conditions: Conditions, given: Iterable[str]) -> list[tuple[int, list[str]]]:
+def binder_order(conditions: Conditions, given: Iterable[str]) -> list[tuple[int, list[str]]]:
     """The place of each condition that binds what is not `given`, with those variables; each after its inputs'."""
     targets = {place: binds([each]) for place, each in enumerate(conditions) if type(each) in _BINDERS}
     found: list[tuple[int, list[str]]] = []

@@ -14,7 +14,7 @@ from prodsys.language.records import Span as Span
 
 # A field of one of these types holds no node, so traversals skip it.
 _SCALARS = frozenset(
-    {"str", "bool", "int", "int | None", "Position", "Value", "tuple[str, ...]", "tuple[int, ...]", "NumberForm | str"}
+    {"str", "bool", "int", "int | None", "Position", "Value", "tuple[str, ...]", "tuple[int, ...]", "Form"}
 )
 
 

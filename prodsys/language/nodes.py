@@ -6,12 +6,16 @@ its other variables are local. So a node means the same wherever it is moved to.
 
 from __future__ import annotations
 
+from contextlib import suppress
 from enum import Enum, auto
-from typing import TypeAlias, final
+from typing import NamedTuple, TypeAlias, final
 
 from prodsys.errors import Position
+from prodsys.language.decimals import decimal_of, parse_decimal
 from prodsys.language.node_base import Node, frozen
-from prodsys.language.values import Value, constructed_types
+from prodsys.language.values import VALUE_TYPES, Value, constructed_types
+
+_NOT_OF_A_NUMBER = str.maketrans("", "", "_ ()")
 
 
 class NumberForm(Enum):
@@ -21,6 +25,15 @@ class NumberForm(Enum):
     FLOAT = auto()  # as 2.0
     COMPUTED = auto()  # as it is given, or as its definition computes it
     DEFINITION = auto()  # the one occurrence of a computed variable that gives it its value
+
+
+class DecimalForm(NamedTuple):
+    """A variable holds every number as a decimal, which shows at least so many places."""
+
+    places: int
+
+
+Form: TypeAlias = NumberForm | DecimalForm | str  # or the name of a type, for the form that its members are written in
 
 
 @final
@@ -33,7 +46,7 @@ class Literal(Node):
 @frozen
 class Variable(Node):
     name: str  # with its `?`; names without one are made up by the engines
-    form: NumberForm | str = NumberForm.UNTYPED  # or the name of a type, for the form that its members are written in
+    form: Form = NumberForm.UNTYPED
 
 
 @final
@@ -290,8 +303,23 @@ MANY = 1 << 30
 BUILTINS = {
     **dict.fromkeys("abs floor ceil sqrt exp sin cos tan atan int float str len lower upper".split(), (1, 1)),
     **dict.fromkeys(constructed_types(), (1, 1)),
-    **dict.fromkeys(("atan2", "contains", "starts_with", "ends_with"), (2, 2)),
-    **dict.fromkeys(("round", "log"), (1, 2)),
+    **dict.fromkeys("year month day weekday hour minute".split(), (1, 1)),
+    **dict.fromkeys(("atan2", "contains", "starts_with", "ends_with", "add_months", "years_between"), (2, 2)),
+    "log": (1, 2),
+    "round": (1, 3),
     **dict.fromkeys(("min", "max", "all_different"), (2, MANY)),
     "pi": (0, 0),
 }
+# A call that only we write. It makes its first argument a decimal with so many places; with none, it makes one plain.
+FORMED = "in form"
+
+
+def as_decimal(literal: Literal) -> Literal:
+    """A number as a decimal. That of a float has all the digits that are written, which may be more than it holds."""
+    value = literal.value
+    if type(value) is float and literal.span is not None:
+        with suppress(ValueError):
+            exact = parse_decimal(literal.span.text.translate(_NOT_OF_A_NUMBER)).showing(0)
+            if float(exact) == value:
+                return literal.replace(value=exact)
+    return literal.replace(value=decimal_of(value)) if VALUE_TYPES["decimal"].includes(value) else literal

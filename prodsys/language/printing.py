@@ -106,6 +106,8 @@ class Printer:
                 return self._operand(first) + "".join(rest)
             case nodes.Unary(operator, operand):
                 return f"not {self._operand(operand)}" if operator == "not" else operator + self._operand(operand)
+            case nodes.Call(nodes.FORMED, arguments):
+                return self.expression(arguments[0])
             case nodes.Call(function, arguments):
                 return f"{function}({', '.join(map(self.expression, arguments))})"
             case nodes.Conditional(test, chosen, otherwise):

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 from prodsys.errors import Diagnostic, Position
 from prodsys.language.node_base import Frozen, Node, Span, frozen
 from prodsys.language.nodes import Ask, Conditions, Effects, Expression, ValueSet
-from prodsys.language.values import VALUE_TYPES, Fact, Row, Value
+from prodsys.language.values import VALUE_TYPES, Fact, Row, Value, ValueType
 
 if TYPE_CHECKING:
     from prodsys.language.typecheck.types import Signatures
 
 STRATEGIES = ("depth", "breadth", "lex", "mea", "complexity", "simplicity", "order", "random")
 BUILTIN_TYPES = (*VALUE_TYPES, "any")
+HIDEABLE_TYPES = ("decimal", "datetime")  # a program may have its own type of such a name
 
 Key = TypeVar("Key")
 Item = TypeVar("Item")
@@ -50,6 +51,23 @@ class Field(Node):
     name: str
     type: str = "any"
     default: Expression | None = None  # a Literal in a finished Program
+    is_decimal: bool = False  # it holds its numbers as decimals: by its type, or as one can reach it
+    places: int | None = None  # of `decimal(2)`
+    hides: bool = False  # its type is the program's own, and has the name of a built-in one
+    has_times: bool = False  # it has no type, in a program that `has_times`
+
+    @property
+    def has_members(self) -> bool:
+        return self.hides or self.type not in BUILTIN_TYPES
+
+    @property
+    def value_type(self) -> ValueType | None:
+        """None for `any`, and for a type that has members."""
+        return None if self.hides else VALUE_TYPES.get(self.type)
+
+    @property
+    def written_type(self) -> str:
+        return self.type if self.places is None else f"{self.type}({self.places})"
 
 
 @frozen
@@ -96,6 +114,7 @@ class Stratum(Node):
     derivations: tuple[Derivation, ...]
     reads: frozenset[str]
     recursive: bool
+    aggregated: bool = False
 
 
 @frozen
@@ -139,6 +158,7 @@ class ValueStatement(Node):
     value: Expression
     conditions: Conditions
     position: Position
+    places: int | None = None  # that its value shows, if that is a decimal
 
 
 @frozen
@@ -176,6 +196,9 @@ class Program(Frozen):
     constants: Mapping[str, Value] = FrozenDict()
     types: Mapping[str, Mapping[Value, None]] = FrozenDict()  # each an ordered set
     float_types: frozenset[str] = frozenset()  # those that may have a member such as 2.0
+    decimal_types: frozenset[str] = frozenset()  # those that a decimal can reach, whose numbers are all decimals
+    has_decimals: bool = False  # in its text or its constants
+    has_times: bool = False  # likewise; in any other program, Python's datetime at midnight stands for its date
     relations: Mapping[str, Relation] = FrozenDict()
     functions: Mapping[str, Function] = FrozenDict()
     facts: Sequence[Fact] = ()  # in written order; a tuple, unless data files give many

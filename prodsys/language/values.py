@@ -1,6 +1,7 @@
 """The language's values, and the table of their built-in types, `VALUE_TYPES`.
 
-Equal values are one value. A whole number has two forms, 2 and 2.0, and each field and variable has just one of them.
+Equal values are one value. A number has forms, such as 2, 2.0 and the decimal 2.00, and each field and variable
+has just one of them.
 """
 
 from __future__ import annotations
@@ -8,8 +9,14 @@ from __future__ import annotations
 import datetime
 import math
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
+
+from prodsys.language.decimals import MAX_DIGITS as MAX_DIGITS
+from prodsys.language.decimals import Decimal, decimal_of, digits_of, parse_decimal
+from prodsys.language.decimals import parse_integer as parse_integer
+from prodsys.language.times import DateTime, datetime_of, parse_datetime
 
 # None, or of the class of a `ValueType`. Programs mix them freely, so they are checked as they are used.
 Value: TypeAlias = Any
@@ -17,12 +24,9 @@ Row: TypeAlias = tuple[Value, ...]
 Fact: TypeAlias = tuple[str, Row]  # a relation, and a row of it
 
 RESERVED = frozenset("if then else not and or in for as exists forall modify retract ask halt true false none".split())
-MAX_DIGITS = 100_000
-MAX_BITS = 332_193  # of the largest number that has so many digits
 MAX_STRING = 10_000_000
 MAX_RANGE = 100_000_000
 EXACT_IN_FLOAT = 2**53  # past it, a float no longer tells one whole number from the next
-_SAFE_DIGITS = 600  # Python may refuse to convert longer integers to and from text
 _PLAIN_BITS = 1000  # longer integers are stored as text, as Python's JSON and YAML may refuse them
 _FOR_MISSING = "leave out a value that is missing, so that its field takes the default"
 _ESCAPED = {code: f"\\u{code:04x}" for code in (*range(32), 127)}
@@ -113,12 +117,16 @@ class Date(datetime.date):
 
 
 def untyped_form(value: Value) -> Value:
-    """The value as a field without a type holds it: a whole number is an integer."""
+    """The value as a field without a type holds it: a whole number is an integer, and a fraction a float."""
+    if type(value) is Decimal:
+        return value.plain()
     return int(value) if type(value) is float and value.is_integer() else value
 
 
 def float_form(value: Value) -> Value:
-    """The float that equals an integer, if there is one. Anything else stays as it is."""
+    """The float that equals a number, if there is one. Anything else stays as it is."""
+    if type(value) is Decimal:
+        value = value.plain()
     if type(value) is int and value.bit_length() <= 1023 and float(value) == value:
         return float(value)
     return value
@@ -138,25 +146,19 @@ def same_values(one: Row, other: Row) -> bool:
     return kinds == others or [kind is bool for kind in kinds] == [kind is bool for kind in others]
 
 
-def parse_integer(digits: str) -> int:
-    if len(digits) <= _SAFE_DIGITS:
-        return int(digits)
-    if len(digits.lstrip("+-")) > MAX_DIGITS:
-        raise ValueError(f"a number may have at most {MAX_DIGITS:,} digits")
-    from decimal import Decimal
-
-    return int(Decimal(digits))
-
-
 def text_of(value: Value) -> str:
     """The value as `print` shows it."""
     if value is None or isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, int) and value.bit_length() > 3 * _SAFE_DIGITS:
-        from decimal import Decimal
+    if isinstance(value, int):
+        return digits_of(value)
+    return format(value, "f") if is_python_decimal(value) else str(value)
 
-        return str(Decimal(value))
-    return str(value)
+
+def is_python_decimal(value: object) -> bool:
+    """Few programs have any, so the others are spared the import."""
+    module = sys.modules.get("decimal")
+    return module is not None and isinstance(value, module.Decimal)
 
 
 def is_name(text: str) -> bool:
@@ -222,6 +224,10 @@ class ValueType:
         """The value in a file of saved facts: a scalar of JSON, or its text tagged with the type's name."""
         return {self.name: text_of(value)}
 
+    def restored(self, text: str) -> Value:
+        """The value, in the very form that it had, from the text that `stored` tagged."""
+        return self.parse(text)
+
 
 VALUE_TYPES: dict[str, ValueType] = {}  # by name
 TYPE_OF_CLASS: dict[type, ValueType] = {}  # by `held_as`, and by `python_class`
@@ -232,7 +238,7 @@ _Entry = TypeVar("_Entry", bound=ValueType)
 def value_type(declared: type[_Entry]) -> type[_Entry]:
     entry = declared()
     VALUE_TYPES[entry.name] = TYPE_OF_CLASS[entry.held_as] = TYPE_OF_CLASS[entry.python_class] = entry
-    if entry.held_as is not entry.python_class:
+    if type(entry).to_python is not ValueType.to_python:
         _TO_PYTHON[entry.held_as] = entry.to_python
     return declared
 
@@ -242,7 +248,7 @@ def value_type_of(value: object) -> ValueType | None:
     for base in type(value).__mro__:
         if base in TYPE_OF_CLASS:
             return TYPE_OF_CLASS[base]
-    return None
+    return VALUE_TYPES["decimal"] if is_python_decimal(value) else None
 
 
 def constructed_types() -> dict[str, ValueType]:
@@ -264,6 +270,8 @@ class _IntType(ValueType):
         return type(untyped_form(value)) is int
 
     def coerced(self, value: Value) -> int | None:
+        if type(value) is Decimal:
+            return int(value) if value.is_integer() else None
         return int(value) if type(value) is float and value.is_integer() and abs(value) <= EXACT_IN_FLOAT else None
 
     def from_python(self, value: int) -> int:
@@ -284,10 +292,10 @@ class _FloatType(ValueType):
         return float(text)
 
     def includes(self, value: Value) -> bool:
-        return type(value) in (int, float)
+        return type(value) in (int, float, Decimal)
 
     def coerced(self, value: Value) -> float | None:
-        return float(value) if type(value) is int else None
+        return float(value) if type(value) in (int, Decimal) else None
 
     def from_python(self, value: float) -> float:
         if value != value:
@@ -296,6 +304,52 @@ class _FloatType(ValueType):
 
     def stored(self, value: float) -> object:
         return value if math.isfinite(value) else super().stored(value)
+
+
+@value_type
+class _DecimalType(ValueType):
+    name, kind, rank = "decimal", "number", 1
+    held_as = python_class = Decimal  # Python's own is known by `is_python_decimal`
+    layout, example = "digits", "19.99"
+    wanted = f"a number, such as {example}"
+    data_hint = "write a number with no unit, currency or percent sign, such as 1250.50"
+
+    def parse(self, text: str) -> Decimal:
+        return parse_decimal(text).showing(0)
+
+    def written(self, value: Any) -> str:
+        """As a bare number where that reads back as an equal one."""
+        exact = self.from_python(value)
+        is_bare = not exact.places or (exact.places < 300 and abs(exact) < 1e15 and type(exact.plain()) is not Decimal)
+        return str(exact) if is_bare else super().written(exact)
+
+    def includes(self, value: Value) -> bool:
+        return type(value) in (int, Decimal) or (type(value) is float and math.isfinite(value))
+
+    def coerced(self, value: Value) -> Decimal | None:
+        return decimal_of(value) if self.includes(value) else None
+
+    def from_python(self, value: Any) -> Decimal:
+        if type(value) is Decimal:
+            return value
+        if not value.is_finite():
+            raise WrongType(f"{value} is not a value", _FOR_MISSING)
+        try:
+            return parse_decimal(str(value))
+        except ValueError as error:
+            raise WrongType(str(error)) from None
+
+    def to_python(self, value: Decimal) -> Any:
+        return value.standard()
+
+    def stored(self, value: Decimal) -> object:
+        return {self.name: f"{value}({value.least})" if value.least else str(value)}
+
+    def restored(self, text: str) -> Decimal:
+        digits, _, least = text.removesuffix(")").partition("(")
+        if not 0 <= int(least or 0) <= MAX_DIGITS:
+            raise ValueError("it is not a decimal number")
+        return parse_decimal(digits).showing(int(least or 0))
 
 
 @value_type
@@ -356,12 +410,51 @@ class _DateType(ValueType):
     def parse(self, text: str) -> Date:
         return Date.fromisoformat(text)
 
+    def coerced(self, value: Value) -> Date | None:
+        is_midnight = type(value) is DateTime and not value.is_utc and value.standard().time() == datetime.time()
+        return self.from_python(value.standard()) if is_midnight else None
+
     def from_python(self, value: datetime.date) -> Date:
         if value != value:
             raise WrongType("NaT is not a value", _FOR_MISSING)
         if isinstance(value, datetime.datetime) and value.time() != datetime.time():
-            raise WrongType(f"{value} has a time of day, and a date has none", "give its date(), or a string")
+            raise WrongType(
+                f"{value} has a time of day, and a date has none", "give its date(), or use a datetime field"
+            )
         return Date(value.year, value.month, value.day)
 
     def to_python(self, value: Date) -> datetime.date:
         return datetime.date(value.year, value.month, value.day)
+
+
+@value_type
+class _DateTimeType(ValueType):
+    name, kind, rank = "datetime", "datetime", 3
+    held_as, python_class = DateTime, datetime.datetime
+    layout, example = "year-month-day hour:minute", "2024-03-01 09:30"
+    wanted = f"a date and a time, such as {example}"
+    data_hint = "write it as YYYY-MM-DD HH:MM:SS, with Z or +HH:MM after it if it has an offset"
+    arithmetic = (
+        ("datetime", "+", "number", "datetime"),
+        ("number", "+", "datetime", "datetime"),
+        ("datetime", "-", "number", "datetime"),
+        ("datetime", "-", "datetime", "float"),
+    )
+
+    def parse(self, text: str) -> DateTime:
+        return parse_datetime(text)
+
+    def from_python(self, value: Any) -> DateTime:
+        if type(value) is DateTime:
+            return value
+        if value != value:
+            raise WrongType("NaT is not a value", _FOR_MISSING)
+        if getattr(value, "nanosecond", 0):
+            raise WrongType(f"{value} has a part smaller than a microsecond", 'round it, as with .round("us")')
+        try:
+            return datetime_of(value)
+        except OverflowError as error:
+            raise WrongType(str(error)) from None
+
+    def to_python(self, value: DateTime) -> datetime.datetime:
+        return value.standard()

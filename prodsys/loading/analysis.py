@@ -7,18 +7,21 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 
-from prodsys.database.types import PYTHON_TYPES, field_checker, plain_value
+from prodsys.database.types import date_value, field_checker, plain_value
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.files import identity, read_source
-from prodsys.language.nodes import Assert, ListOf, Literal
+from prodsys.language.decimals import Decimal
+from prodsys.language.forms import assign_forms
+from prodsys.language.nodes import Assert, ListOf, Literal, as_decimal
 from prodsys.language.resolve.draft import Draft, Load, TypePart
 from prodsys.language.resolve.statements import resolve
 from prodsys.language.resolve.typos import misspelt_variables
 from prodsys.language.syntax.hints import MOST_SUGGESTIONS
 from prodsys.language.syntax.parser import ParsedFile, parse_file
 from prodsys.language.syntax.tree import ParseNode
+from prodsys.language.times import DateTime
 from prodsys.language.typecheck.checks import check_types
-from prodsys.language.values import Value, WrongType, value_type_of
+from prodsys.language.values import Date, Value, WrongType, value_type_of
 from prodsys.text import suggest
 
 MAX_INCLUDE_DEPTH = 100
@@ -62,6 +65,8 @@ def _analysed(
     _override(draft, constants or {})
     for relation, path in data:
         _add_data(draft, relation, path)
+    if not draft.failed:
+        _assign_forms(draft)
     if draft.failed or is_generated:
         return draft
     signatures, mismatches = check_types(draft)
@@ -74,6 +79,22 @@ def _analysed(
     return draft
 
 
+def _assign_forms(draft: Draft) -> None:
+    if draft.has_times:
+        relations = {
+            name: relation.replace(fields=tuple(each.replace(has_times=each.type == "any") for each in relation.fields))
+            for name, relation in draft.program.relations.items()
+        }
+        draft.program = draft.program.replace(relations=relations, has_times=True)
+    if draft.has_decimals or any(function.body is None for function in draft.program.functions.values()):
+        from prodsys.language.decimal_flow import mark_decimals
+
+        draft.program = draft.program.replace(has_decimals=draft.has_decimals)
+        assign_forms(draft, mark_decimals(draft))
+    else:
+        assign_forms(draft, {})
+
+
 def _refused_literals(draft: Draft) -> list[Diagnostic]:
     """The literals that their fields do not take, where the field's type is built in or lists its members."""
     relations = draft.program.relations
@@ -81,8 +102,8 @@ def _refused_literals(draft: Draft) -> list[Diagnostic]:
 
     @cache
     def checker(name: str, column: int) -> Callable[[Value], Value] | None:
-        kind = relations[name].fields[column].type
-        return field_checker(relations[name], column, types) if kind in PYTHON_TYPES or kind in types else None
+        field = relations[name].fields[column]
+        return field_checker(relations[name], column, types) if not field.has_members or field.type in types else None
 
     terms = [(each.relation, each.column, each.value, position) for each, position in draft.typed_values]
     for item in draft.initial:
@@ -144,13 +165,17 @@ def _override(draft: Draft, constants: Mapping[str, Value]) -> None:
             continue
         written, position = draft.constants[name].value, draft.constants[name].position
         try:
-            value = plain_value(given)
             entry = value_type_of(written.value) if isinstance(written, Literal) else None
+            read = date_value if (entry and entry.held_as is Date) or not draft.has_times else plain_value
+            literal = given if isinstance(given, Literal) else Literal(read(given))  # the command line's has its digits
+            value = as_decimal(literal).value if entry and entry.held_as is Decimal else literal.value
             if isinstance(value, str) and entry and entry.has_constructor:
                 value = entry.parse(value)
         except ValueError as error:
             draft.diagnostics.append(Diagnostic(f"cannot set {name}: {error}", position))
         else:
+            draft.has_decimals |= type(value) is Decimal
+            draft.has_times |= type(value) is DateTime
             draft.constants[name] = draft.constants[name].replace(value=Literal(value))
 
 

@@ -7,8 +7,8 @@ from textwrap import dedent
 
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.language.forms import FormAssigner
-from prodsys.language.nodes import Conditions, Effects
-from prodsys.language.program import Compiled, FrozenDict, Program
+from prodsys.language.nodes import Bind, Conditions, Effects, Member
+from prodsys.language.program import Compiled, FrozenDict, Program, Rule
 from prodsys.language.resolve.draft import Draft
 from prodsys.language.resolve.scopes import Scope
 from prodsys.language.resolve.statements import StatementResolver
@@ -16,10 +16,12 @@ from prodsys.language.resolve.symbols import SymbolTable
 from prodsys.language.resolve.typos import misspelt_variables
 from prodsys.language.syntax.parser import parse_file, parse_fragment
 from prodsys.language.syntax.tree import ParseNode
-from prodsys.language.transform import Tree
+from prodsys.language.transform import Tree, walk
 from prodsys.language.typecheck.checks import check_added
 from prodsys.limits import Budget
 from prodsys.loading.initialization import Initializer
+
+_BINDERS = frozenset({Bind, Member})
 
 
 def source_of(name: str, text: str) -> Source:
@@ -37,7 +39,7 @@ def read_conditions(program: Program, source: Source, given: tuple[str, ...] = (
     _check_statically(
         program, source, [items], given, conditions, check_added(program, conditions=conditions, given=given)
     )
-    return FormAssigner(program).conditions(conditions, given)
+    return _assigner(program, draft, conditions, given, True).conditions(conditions, given)
 
 
 def read_effects(program: Program, source: Source, given: tuple[str, ...] = ()) -> Effects:
@@ -49,7 +51,38 @@ def read_effects(program: Program, source: Source, given: tuple[str, ...] = ()) 
     if draft.failed:
         raise InputError.of(draft.diagnostics)
     _check_statically(program, source, [items], given, effects, check_added(program, effects=effects, given=given))
-    return FormAssigner(program).formed(effects, given)
+    return _assigner(program, draft, effects, given, False).formed(effects, given)
+
+
+def _assigner(
+    program: Program, draft: Draft, piece: Tree, given: tuple[str, ...], are_conditions: bool
+) -> FormAssigner:
+    if not (program.has_decimals or draft.has_decimals):
+        if not (given or program.functions) or _BINDERS.isdisjoint(map(type, walk(piece))):
+            return FormAssigner(program, {})
+    from prodsys.language.decimal_flow import decimals_in
+
+    decimals = decimals_in(program, piece, given, are_conditions)
+    return FormAssigner(program.replace(has_decimals=True) if draft.has_decimals else program, decimals)
+
+
+def _add_formed(program: Program, draft: Draft, rules: tuple[Rule, ...]) -> None:
+    """The draft's program gets the rules. The fields that are there already cannot come to hold decimals."""
+    if draft.program.has_decimals:
+        from prodsys.language.decimal_flow import DecimalFlow
+
+        flow = DecimalFlow(draft.program)
+        flow.functions(program.functions)
+        flow.visit((rules, tuple(draft.program.relations.values())), {})
+        draft.program = draft.program.replace(relations=flow.relations())
+        for name, relation in program.relations.items():
+            for column, field in enumerate(relation.fields):
+                if draft.program.relations[name].fields[column].is_decimal != field.is_decimal:
+                    message = f"this would put decimals in field {field.name or column + 1} of {name}, which holds none"
+                    hint = "give that field the type decimal in the program, or convert the value with float()"
+                    draft.diagnostics.append(Diagnostic(message, rules[0].position if rules else None, hint))
+    formed = _assigner(draft.program, draft, rules, (), False).formed
+    draft.program = draft.program.replace(rules=formed(rules))
 
 
 def _check_statically(
@@ -96,9 +129,11 @@ def with_rules(program: Program, source: Source, budget: Budget) -> Program:
             relations=names.relations,
             functions=program.functions,
             float_types=program.float_types,
+            decimal_types=program.decimal_types,
+            has_decimals=program.has_decimals or draft.has_decimals,
         )
         if not draft.failed:
-            draft.program = draft.program.replace(rules=FormAssigner(draft.program).formed(tuple(resolver.rules)))
+            _add_formed(program, draft, tuple(resolver.rules))
         draft.tested_strings.clear()  # the embedding program may produce any of them
         added = Initializer(draft, budget).program()
     if draft.failed:
@@ -107,6 +142,7 @@ def with_rules(program: Program, source: Source, budget: Budget) -> Program:
         relations=FrozenDict(added.relations),
         rules=program.rules + added.rules,
         written_floats=program.written_floats | added.written_floats,
+        has_decimals=added.has_decimals,
         compiled=Compiled(),
     )
     _check_statically(extended, source, file.statements, (), (), check_added(extended, rules=resolver.rules))

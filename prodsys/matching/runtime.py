@@ -8,9 +8,21 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 
-from prodsys.language.values import (
+from prodsys.language.decimals import (
     MAX_BITS,
     MAX_DIGITS,
+    QUOTIENT_DIGITS,
+    ROUNDING_MODES,
+    TOO_LARGE,
+    Decimal,
+    decimal_of,
+    in_decimal_form,
+    parse_decimal,
+    standard_context,
+)
+from prodsys.language.nodes import FORMED
+from prodsys.language.times import DateTime
+from prodsys.language.values import (
     MAX_RANGE,
     MAX_STRING,
     TYPE_OF_CLASS,
@@ -28,13 +40,13 @@ from prodsys.language.values import (
     written,
 )
 from prodsys.limits import Meter
+from prodsys.matching import dates
 
 SMALL_BITS = 1_000  # an integer below this needs no further look
 _MAX_FORMAT_WIDTH = 100_000
 _EXP_RANGE = 1_000
 _CERTAINTY_DIGITS = 400  # 1 minus the least float has 324
-_TOO_LARGE = f"the result would have more than {MAX_DIGITS:,} digits"
-_RANKS = {cls: entry.rank for cls, entry in TYPE_OF_CLASS.items() if entry.name != "bool"}
+_RANKS = {cls: entry.rank for cls, entry in TYPE_OF_CLASS.items() if entry.name not in ("bool", "datetime")}
 
 
 class NoValue(Exception):
@@ -61,9 +73,12 @@ def checked(value: Value, meter: Meter | None = None) -> Value:
     elif kind is int:
         bits = value.bit_length()
         if bits >= MAX_BITS and abs(value) >= _least_too_large():
-            raise OverflowError(_TOO_LARGE)
+            raise OverflowError(TOO_LARGE)
         if meter:
             meter.spend(bits >> 8)
+    elif kind is Decimal:
+        if meter:
+            meter.spend(value.size() >> 8)
     elif hasattr(value, "denominator") and kind is not bool:  # the constraint model's exact fractions
         checked(value.numerator)
         checked(value.denominator)
@@ -95,7 +110,7 @@ def multiply(left: Value, right: Value, meter: Meter | None = None) -> Value:
         if bits < SMALL_BITS:
             return left * right
         if bits > MAX_BITS + 1 and left and right:
-            raise OverflowError(_TOO_LARGE)
+            raise OverflowError(TOO_LARGE)
     elif isinstance(left, str) or isinstance(right, str):
         raise TypeError("a string cannot be multiplied")
     return checked(left * right, meter)
@@ -112,7 +127,7 @@ def modulo(left: Value, right: Value, meter: Meter | None = None) -> Value:
 def power(base: Value, exponent: Value, meter: Meter | None = None) -> Value:
     if isinstance(base, int) and isinstance(exponent, int) and abs(base) > 1:
         if exponent > MAX_BITS / math.log2(abs(base)):
-            raise OverflowError(_TOO_LARGE)
+            raise OverflowError(TOO_LARGE)
     try:
         result = base**exponent
     except OverflowError:
@@ -152,9 +167,9 @@ def in_interval(value: Value, low: Value, high: Value) -> bool:
     """Whether a value is a number from `low` to `high`."""
     if type(low) is not int or type(high) is not int:
         for end in (low, high):
-            if not isinstance(end, int | float | Truth):
+            if not isinstance(end, int | float | Decimal | Truth):
                 raise TypeError(f"the ends of a range are numbers, not {written(end)}")
-    return (type(value) is int or type(value) is float) and bool(low <= value <= high)
+    return type(value) in (int, float, Decimal) and bool(low <= value <= high)
 
 
 def in_range(value: Value, low: Value, high: Value) -> bool:
@@ -181,6 +196,8 @@ def _some(values: Iterable[Value], name: str) -> list[Value]:
 def total(values: Iterable[Value]) -> Value:
     """Floats are summed exactly, so that the order of the matches makes no difference."""
     found = list(values)
+    if Decimal in map(type, found):
+        return sum(found, Decimal(0, 0, 0))
     try:
         result = sum(found)
         return math.fsum(found) if isinstance(result, float) else checked(result)
@@ -194,8 +211,9 @@ def total(values: Iterable[Value]) -> Value:
 
 
 def _product(values: Iterable[Value]) -> Value:
-    result = 1
-    for value in sorted(values, key=_by_value_and_form):
+    found = sorted(values, key=_by_value_and_form)
+    result = Decimal(1, 0, 0) if Decimal in map(type, found) else 1
+    for value in found:
         result = multiply(result, value)
     return result
 
@@ -208,16 +226,20 @@ def _mean(values: Iterable[Value]) -> Value:
 def _certainty(values: Iterable[Value]) -> Value:
     """MYCIN's combination. Factors of one sign multiply their doubts, 1 - |x|, which is done in decimal digits: so 0.6
     and 0.7 give just 0.88, and a hundred strong factors do not round to 1."""
-    from decimal import Context, Decimal
+    import decimal
 
     found = sorted(values, key=_by_value_and_form)
-    wide, doubts = Context(_CERTAINTY_DIGITS), [Decimal(1), Decimal(1)]
+    wide, doubts = standard_context(_CERTAINTY_DIGITS), [decimal.Decimal(1), decimal.Decimal(1)]
     for value in found:
         if not (type(value) is Truth or sort_key(value)[0] == _RANKS[float]) or not -1 <= value <= 1:
             raise ValueError(f"certainty takes numbers from -1 to 1, not {written(value)}")
-        size = Decimal(repr(abs(value))) if type(value) is float else wide.divide(*abs(+value).as_integer_ratio())
+        size = (
+            decimal.Decimal(repr(abs(value))) if type(value) is float else wide.divide(*abs(+value).as_integer_ratio())
+        )
         doubts[value < 0] = wide.multiply(doubts[value < 0], wide.subtract(1, size))
     result = wide.divide(wide.subtract(doubts[1], doubts[0]), max(doubts) or 1)
+    if Decimal in map(type, found):
+        return _decimal(str(standard_context(QUOTIENT_DIGITS).plus(result)))
     return int(result) if all(type(value) in (int, Truth) for value in found) else float(result) + 0.0
 
 
@@ -225,9 +247,19 @@ def _extreme(choose: Callable[..., Value], values: Iterable[Value]) -> Value:
     """Of values that tie, as 1, 1.0 and `true` do, the order of the matches must not pick one."""
     found = _some(values, choose.__name__)
     best = choose(found)
-    if type(best) in (float, Truth) and len(set(map(type, found))) > 1:
-        return min((value for value in found if best <= value <= best), key=_form_rank)
+    kinds = set(map(type, found))
+    if Decimal in kinds or (type(best) in (float, Truth) and len(kinds) > 1):
+        return min((value for value in found if best <= value <= best), key=form_rank)
     return best
+
+
+def _chosen(choose: Callable[..., Value], *values: Value) -> Value:
+    """The least or the greatest argument, which is a decimal if any is."""
+    best, least = choose(values), -1
+    for value in values:
+        if type(value) is Decimal and value.least > least:
+            least = value.least
+    return best if least < 0 else in_decimal_form(least, +best)
 
 
 def _the(values: Iterable[Value]) -> Value:
@@ -241,20 +273,25 @@ def _the(values: Iterable[Value]) -> Value:
 
 
 def sort_key(value: Value) -> tuple[int, Value]:
-    """Orders any values: none, then false and true, numbers, dates and strings."""
+    """Orders any values: none, then false and true, numbers, dates, datetimes (those in UTC last) and strings."""
     if rank := _RANKS.get(type(value)):
         return rank, value
+    if type(value) is DateTime:
+        return VALUE_TYPES["datetime"].rank + value.is_utc, value
     if value is None or type(value) in (Truth, bool):
         return 0, -1 if value is None else int(value)
     return (value_type_of(value) or VALUE_TYPES["float"]).rank, value  # a constraint model's fractions are numbers
 
 
-def _form_rank(value: Value) -> int:
+def form_rank(value: Value) -> int:
+    """Of equal values, the one whose form has the lowest stands for them."""
+    if type(value) is Decimal:
+        return -1 - value.least
     return 2 if type(value) is Truth else int(type(value) is float)
 
 
 def _by_value_and_form(value: Value) -> tuple[tuple[int, Value], int]:
-    return sort_key(value), _form_rank(value)
+    return sort_key(value), form_rank(value)
 
 
 def _join(values: Iterable[Value], separator: Value) -> str:
@@ -287,8 +324,19 @@ def _finite(value: Value) -> float:
     return result + 0.0
 
 
-def _round(value: Value, digits: Value = None) -> Value:
-    return round(value) if digits is None else checked(round(value, max(untyped_form(digits), -MAX_DIGITS - 1)))
+def _round(value: Value, digits: Value = None, mode: Value = "half_even") -> Value:
+    if digits is None:
+        return round(value)
+    if mode not in ROUNDING_MODES:
+        raise ValueError(f"{written(mode)} is not a mode of rounding; choose from: {', '.join(ROUNDING_MODES)}")
+    if type(digits) is not int and type(digits := untyped_form(+digits)) is not int:
+        raise TypeError(f"round takes a whole number of digits, not {written(digits)}")
+    if type(value) is Decimal:
+        return value.rounded(digits, mode)
+    if mode == "half_even" or type(value) not in (int, float) or value in (math.inf, -math.inf):
+        return checked(round(value, max(digits, -MAX_DIGITS - 1)))
+    number = _decimal(value)  # by its spelling, or 1.1 would go up to 1.2
+    return checked(type(value)(number.rounded(min(digits, number.places), mode)))
 
 
 def _exp(value: Value) -> float:
@@ -305,6 +353,23 @@ def _of_angle(function: Callable[[float], float], angle: Value) -> float:
         return function(angle)
     except ValueError:
         raise ValueError(f"{function.__name__} takes a finite angle, not {written(angle)}") from None
+
+
+def _decimal(value: Value) -> Decimal:
+    if not isinstance(value, str):
+        if (number := decimal_of(+value if type(value) is Truth else value)) is None:
+            raise TypeError(f"decimal takes a number or a string, not {written(value)}")
+        return number
+    try:
+        return parse_decimal(value.strip()).showing(0)
+    except ValueError as error:
+        raise ValueError(f"cannot convert {written(value[:60])}: {error}") from None
+
+
+def _formed(value: Value, places: int | None = None) -> Value:
+    if places is not None:
+        return in_decimal_form(places, value)
+    return value.plain() if type(value) is Decimal else value
 
 
 def _construct(entry: ValueType, value: Value) -> Value:
@@ -327,8 +392,8 @@ AGGREGATES: dict[str, Callable[..., Value]] = {
 
 BUILTINS: dict[str, Callable[..., Value]] = {
     "abs": abs,
-    "min": min,
-    "max": max,
+    "min": partial(_chosen, min),
+    "max": partial(_chosen, max),
     "round": _round,
     "floor": math.floor,
     "ceil": math.ceil,
@@ -349,6 +414,9 @@ BUILTINS: dict[str, Callable[..., Value]] = {
     "starts_with": lambda text, part: truth_of(_string(text).startswith(_string(part))),
     "ends_with": lambda text, part: truth_of(_string(text).endswith(_string(part))),
     **{name: partial(_construct, entry) for name, entry in constructed_types().items()},
+    "decimal": _decimal,
+    FORMED: _formed,
+    **dates.FUNCTIONS,
     "all_different": lambda *values: _all_different(values),
     "has_type": lambda value, name: truth_of(name == "any" or VALUE_TYPES[name].includes(value)),
 }

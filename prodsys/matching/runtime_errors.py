@@ -10,11 +10,13 @@ from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
 from prodsys.database.types import plain_value
 from prodsys.errors import Error, Position, RunError
+from prodsys.language.times import MixedOffsets
 from prodsys.language.values import Value, WrongType, to_python, written
 
 _LONGEST_VALUE_SHOWN = 60
 _TYPE_NAMES = {"'str'": "a string", "'int'": "an int", "'float'": "a float", "'Truth'": "a bool"}
-_TYPE_NAMES |= {"'NoneType'": "none", "'Date'": "a date"}
+_TYPE_NAMES |= {"'NoneType'": "none", "'Date'": "a date", "'Decimal'": "a decimal", "'DateTime'": "a datetime"}
+_PACKAGE = re.compile(r"'prodsys\.[\w.]*\.")  # compiled, a class has it before its name
 _MISMATCH = re.compile(
     r"'(?P<comparison>.+)' not supported between instances of (?P<a>'\w+') and (?P<b>'\w+')"
     r"|unsupported operand type\(s\) for (?P<operator>\S+?)(?: or pow\(\))?: (?P<c>'\w+') and (?P<d>'\w+')"
@@ -33,6 +35,8 @@ def run_error(cause: Exception, owner: str, position: Position, bindings: Mappin
     hint = cause.hint if isinstance(cause, WrongType) else ""
     if isinstance(cause, ZeroDivisionError):
         hint = "test the divisor in an earlier condition"
+    elif isinstance(cause, MixedOffsets):
+        hint = "give both an offset, such as Z for UTC, or neither"
     reason = f"{cause.function} raised {cause.error!r}" if isinstance(cause, Raised) else _reason(cause)
     error = RunError(f"{reason}, in {owner}{with_bindings(bindings)}", position, hint)
     error.__cause__ = cause.error if isinstance(cause, Raised) else cause
@@ -61,7 +65,7 @@ def _shortened(text: str) -> str:
 def _reason(error: Exception) -> str:
     if isinstance(error, ZeroDivisionError):
         return "division by zero"
-    if match := _MISMATCH.fullmatch(str(error)):
+    if match := _MISMATCH.fullmatch(_PACKAGE.sub("'", str(error))):
         sign, left, right = (_TYPE_NAMES.get(part, part) for part in match.groups() if part)
         return f"{sign} does not apply to {left} and {right}"
     return str(error) or type(error).__name__

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import datetime
+import os
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from prodsys.errors import Diagnostic
-from prodsys.language.values import Truth
+from prodsys.language.decimals import Decimal
+from prodsys.language.values import is_python_decimal, text_of, to_python
 
 ANSWER, NONE_EXISTS, BAD_INPUT, GAVE_UP, RAISED, INTERRUPTED = 0, 1, 2, 3, 4, 130
 _ITEMS_SHOWN = 40
@@ -56,16 +59,26 @@ def finite(value: object) -> object:
     return None if isinstance(value, float) and abs(value) == float("inf") else value
 
 
-def _json_value(value: object) -> bool | str:
-    return bool(value) if isinstance(value, Truth) else str(value)
-
-
 def json_text(data: JsonObject) -> str:
-    """Dates become their ISO text, and infinities, which JSON lacks, "inf" and "-inf"."""
+    """Decimals keep their digits. Dates become their ISO text, and infinities, which JSON lacks, "inf" and "-inf"."""
     import json
 
+    numbers: list[str] = []  # `json` can write no number but its own, so a mark keeps the place of each
+    mark = os.urandom(16).hex()
+
+    def written(value: object) -> object:
+        if type(value) is Decimal or is_python_decimal(value):
+            numbers.append(text_of(value))
+            return mark
+        moment = to_python(value)
+        return (
+            moment.isoformat() if isinstance(moment, datetime.date) else moment if type(moment) is bool else str(value)
+        )
+
     try:
-        return json.dumps(data, default=_json_value, allow_nan=False)
+        text = json.dumps(data, default=written, allow_nan=False)
     except ValueError:
+        numbers.clear()
         words = {"Infinity": "inf", "-Infinity": "-inf", "NaN": "nan"}
-        return json.dumps(json.loads(json.dumps(data, default=_json_value), parse_constant=words.get))
+        text = json.dumps(json.loads(json.dumps(data, default=written), parse_constant=words.get))
+    return "".join(map(str.__add__, text.split(f'"{mark}"'), [*numbers, ""])) if numbers else text

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from prodsys.database.types import kind_of, plain_value
@@ -91,8 +91,8 @@ def checked_step(step: object) -> tuple[str, Row]:
     raise unexpected("a step", step, 'take one from a plan, or write it as in ("stack", ["A", "B"])')
 
 
-def checked_values(values: Iterable[object]) -> tuple[Value, ...]:
+def checked_values(values: Iterable[object], read: Callable[[Any], Value] = plain_value) -> tuple[Value, ...]:
     try:
-        return tuple(map(plain_value, values))
+        return tuple(map(read, values))
     except ValueError as error:
         raise InputError(str(error), hint=getattr(error, "hint", "")) from None

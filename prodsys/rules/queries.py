@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from prodsys.database.changes import Changes
+from prodsys.database.types import value_reader
 from prodsys.errors import InputError, Source
 from prodsys.language.analysis import binds, variables
 from prodsys.language.askables import refusals
@@ -36,12 +37,12 @@ class Queries:
 
     def bindings(self, text: str, given: Mapping[str, Value]) -> list[dict[str, Value]]:
         conditions, names, query = self._known(text, given)
-        rows = dict.fromkeys(query((checked_values(given.values()),)))
+        rows = dict.fromkeys(query((self._values(given),)))
         return [self._relations.public(dict(zip(names, row, strict=True)), conditions) for row in rows]
 
     def goal(self, text: str, given: Mapping[str, Value]) -> Goal:
         conditions, names, _ = self._known(text, given)
-        return Goal(" ".join(text.split()), conditions, dict(zip(names, checked_values(given.values()), strict=False)))
+        return Goal(" ".join(text.split()), conditions, dict(zip(names, self._values(given), strict=False)))
 
     def _known(self, text: str, given: Mapping[str, Value]) -> tuple[Conditions, tuple[str, ...], Query]:
         key = checked_text(text, "conditions as text"), *given
@@ -62,8 +63,11 @@ class Queries:
         changes = Changes(program, self._matcher.database, "the change")
         if effects:
             origin = Origin(changes.owner, effects[0].position)
-            self._matcher.effects(origin, names, effects)(changes, checked_values(given.values()))
+            self._matcher.effects(origin, names, effects)(changes, self._values(given))
         return changes
+
+    def _values(self, given: Mapping[str, Value]) -> tuple[Value, ...]:
+        return checked_values(given.values(), value_reader(self._relations.program))
 
     def _compile(self, text: str, given: tuple[str, ...]) -> tuple[Conditions, tuple[str, ...], Query]:
         program = self._relations.program

@@ -1,6 +1,7 @@
 """The table of value types."""
 
 import datetime
+import decimal
 import json
 import subprocess
 import sys
@@ -13,16 +14,28 @@ from prodsys.loading.fragments import source_of
 from prodsys.loading.literals import read_literal
 from prodsys.matching.runtime import sort_key
 
-SAMPLES = {"bool": FALSE, "int": -7, "float": 2.5, "date": Date(2024, 3, 1), "string": "a b"}  # in sorted order
+SAMPLES = {  # in sorted order
+    "bool": FALSE,
+    "int": -7,
+    "decimal": VALUE_TYPES["decimal"].parse("0.1234567890123456789"),
+    "float": 2.5,
+    "date": Date(2024, 3, 1),
+    "datetime": VALUE_TYPES["datetime"].parse("2024-03-01 09:30Z"),
+    "string": "a b",
+}
 
 
 @pytest.mark.parametrize("name", VALUE_TYPES)
 def test_a_value_comes_back_from_each_of_its_forms(name):
     entry, value = VALUE_TYPES[name], SAMPLES[name]
     assert value_type_of(value) is value_type_of(to_python(value)) is entry
-    assert type(to_python(value)) is entry.python_class
+    assert type(to_python(value)) is (decimal.Decimal if name == "decimal" else entry.python_class)
     assert json.dumps(entry.stored(value))
-    for back in entry.parse(text_of(value)), plain_value(to_python(value)), read_literal(source_of("", written(value))):
+    for back in (
+        entry.parse(text_of(value)),
+        plain_value(to_python(value)),
+        read_literal(source_of("", written(value))).value,
+    ):
         assert (back, type(back)) == (value, entry.held_as)
 
 

@@ -3,7 +3,7 @@
 import datetime
 import enum
 import pickle
-from decimal import Decimal
+from fractions import Fraction
 
 import pytest
 
@@ -57,7 +57,7 @@ def test_odd_field_names(name):
         (("Ada", 1), {"ward": "emergancy"}, "did you mean emergency"),
         (("Ada", 1, float("nan")), {}, "NaN is not a value, for field temperature of patient"),
         (("Ada", 1, 10**400), {}, "too large"),
-        (("Ada", 1, Decimal("37.5")), {}, r"convert it with float\(\)"),
+        (("Ada", 1, Fraction(75, 2)), {}, r"convert it with float\(\)"),
         ((["Ada"], 1), {}, "a list is not a value, for field name"),
         (("Ada", 1), {"seen": datetime.datetime(2024, 3, 1, 9)}, "has a time of day"),
         (("Ada", 1, 37.0, "waiting", None, 6), {}, "patient has 5 fields, not 6"),
@@ -76,10 +76,10 @@ class Scalar:
 
     shape = ()
 
-    def __init__(self, kind, item, in_microseconds=None):
+    def __init__(self, kind, item, in_microseconds=None, original=None):
         self.dtype = type("dtype", (), {"kind": kind})
         self.item = lambda: item
-        self.astype = lambda _: Scalar("M", in_microseconds)
+        self.astype = lambda unit: original or Scalar("M", in_microseconds, original=self)
 
 
 @pytest.mark.parametrize(

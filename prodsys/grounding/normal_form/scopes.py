@@ -490,7 +490,7 @@ def _is_copy(bind: Bind) -> bool:
     return isinstance(value, Variable) and form in (value.form, nodes.NumberForm.DEFINITION)
 
 
-def _form(scope: Aggregate, name: str) -> nodes.NumberForm | str:
+def _form(scope: Aggregate, name: str) -> nodes.Form:
     return next(each.form for each in walk(scope) if isinstance(each, Variable) and each.name == name)
 
 

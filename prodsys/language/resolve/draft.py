@@ -46,6 +46,7 @@ class Draft:
         # Bare strings that conditions test, and the strings that something else could put in a fact.
         self.tested_strings: dict[str, Position] = {}
         self.produced_strings: set[str] = set()
+        self.has_decimals = self.has_times = False
         self.written_floats: set[float] = set()
         self.poisoned: set[str] = set()  # names in statements that did not parse, of which no more is reported
 

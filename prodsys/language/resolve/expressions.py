@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from prodsys.errors import Diagnostic, Position, Source
 from prodsys.language.analysis import merging_disjunction, shared
+from prodsys.language.decimals import ROUNDING_MODES, Decimal
 from prodsys.language.nodes import (
     AGGREGATES,
     BUILTINS,
@@ -31,6 +32,7 @@ from prodsys.language.nodes import (
     Unary,
     ValueSet,
     Variable,
+    as_decimal,
 )
 from prodsys.language.program import BUILTIN_TYPES
 from prodsys.language.records import Span, record_of, span_of
@@ -39,7 +41,7 @@ from prodsys.language.resolve.scopes import Scope, unbracketed
 from prodsys.language.resolve.symbols import SymbolTable
 from prodsys.language.syntax.hints import hyphen_fault, suggest_early
 from prodsys.language.syntax.tree import ParseNode
-from prodsys.language.values import FALSE, TRUE, constructed_types, parse_integer
+from prodsys.language.values import FALSE, TRUE, ValueType, constructed_types, parse_integer, value_type_of, written
 from prodsys.text import counted
 
 PLACEHOLDER = Literal(None)  # stands in for what had an error, so that checking can go on
@@ -48,6 +50,7 @@ _UNTYPED = NumberForm.UNTYPED  # an Enum's look-up is slow
 _SHORT_NUMBER = 18  # digits, which no limit on an integer's size refuses
 _WORDS = {"true": TRUE, "false": FALSE, "none": None}
 _JOINERS = {"conjunction": "and", "disjunction": "or", "power": "**"}
+_OR_MORE = {2: " or 2", 3: ", 2 or 3"}
 _NOT_VALUES = {
     "_": ("_ stands only for an argument of a pattern", "give a value or a ?variable"),
     "range": ("a range is not a value", "use it after `in`, as in ?x in 1..9"),
@@ -162,7 +165,7 @@ class ExpressionResolver:
             return Conditional(test, self.expression(parts[0], scope), self.expression(parts[2], scope), span=span)
         if kind == "signed":
             operand = self.expression(parts[1], scope)
-            if isinstance(operand, Literal) and type(operand.value) in (int, float):
+            if isinstance(operand, Literal) and type(operand.value) in (int, float, Decimal):
                 return Literal(0 - operand.value if parts[0].kind == "-" else operand.value, span=span)
             return Unary(parts[0].kind, operand, span=span)
         if kind == "not":
@@ -265,24 +268,43 @@ class ExpressionResolver:
         else:
             least, most = BUILTINS[name]
         if not least <= len(arguments) <= most:
-            wanted = counted(least, "argument") + ("" if least == most else " or more" if most > 2 else " or 2")
+            wanted = counted(least, "argument") + ("" if least == most else _OR_MORE.get(most, " or more"))
             hint = "add or remove an argument"
             if name in AGGREGATES and name not in self.names.functions:
                 hint = f"list the values, or write {name}(value for conditions), as in {name}(x[?i] for ?i in 1..n)"
             return self.error(node, f"{name} takes {wanted}, not {len(arguments)}", hint)
-        values = self.expressions(arguments, scope)
-        builtin = name not in self.names.functions
-        made = _CONSTRUCTED.get(name)
-        if builtin and made and isinstance(values[0], Literal) and values[0] is not PLACEHOLDER:
-            try:
-                if isinstance(values[0].value, str):
-                    return Literal(made.parse(values[0].value), span=self.span(node))
-            except ValueError:
-                pass
-            return self.error(
-                arguments[0], f"this is not a {name}", f'write {made.layout}, as in {name}("{made.example}")'
-            )
-        return Call(name, values, builtin, span=self.span(node))
+        if name in self.names.functions:
+            return Call(name, self.expressions(arguments, scope), False, span=self.span(node))
+        if name == "round" and len(arguments) == 3:
+            values = (*self.expressions(arguments[:2], scope), self._mode(arguments[2], scope))
+        else:
+            values = self.expressions(arguments, scope)
+        self.draft.has_decimals |= name == "decimal"
+        self.draft.has_times |= name in ("datetime", "hour", "minute")
+        if name in _CONSTRUCTED and isinstance(values[0], Literal) and values[0] is not PLACEHOLDER:
+            if name == "decimal" or value_type_of(values[0].value) not in _CONSTRUCTED.values():
+                return self._constructed(_CONSTRUCTED[name], values[0], node)
+        return Call(name, values, True, span=self.span(node))
+
+    def _constructed(self, made: ValueType, argument: Literal, call: ParseNode) -> Literal:
+        value, why = as_decimal(argument).value if made.name == "decimal" else argument.value, ""
+        try:
+            if isinstance(value, str) or type(value) is made.held_as:
+                return Literal(made.parse(value) if isinstance(value, str) else value, span=self.span(call))
+        except ValueError as error:
+            why = f": {error}" if str(error).startswith(("a ", "only ")) else ""  # our own words, about a limit
+        hint = f'write {made.layout}, as in {made.name}("{made.example}")'
+        return self.error(call.children[1], f"this is not a {made.name}{why}", hint)
+
+    def _mode(self, node: ParseNode, scope: Scope) -> Expression:
+        """Of rounding. A relation may be called `up` too."""
+        if node.kind == "NAME" and node.text in ROUNDING_MODES and node.text not in self.names.constants:
+            return Literal(node.text, span=self.span(node))
+        mode = self.expression(node, scope)
+        if isinstance(mode, Literal) and mode is not PLACEHOLDER and mode.value not in ROUNDING_MODES:
+            hint = self.suggest(node.text, ROUNDING_MODES, f"choose from: {', '.join(ROUNDING_MODES)}")
+            return self.error(node, f"{written(mode.value)} is not a mode of rounding", hint)
+        return mode
 
     def has_hyphenated_name(self, node: ParseNode) -> bool:
         """Reports `pick-up`, which parses as a subtraction of strings. `n-1` with a constant n is fine."""

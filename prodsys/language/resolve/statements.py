@@ -10,7 +10,7 @@ from typing import Any
 from prodsys.errors import Diagnostic, Source
 from prodsys.language import nodes
 from prodsys.language.analysis import binds
-from prodsys.language.forms import assign_forms
+from prodsys.language.decimals import MAX_PLACES
 from prodsys.language.node_base import Span
 from prodsys.language.program import (
     BUILTIN_TYPES,
@@ -42,6 +42,7 @@ from prodsys.text import suggest
 
 _SINGLE = {"heuristic": "heuristic", "minimize": "objective", "maximize": "objective", "evaluate": "evaluation"}
 _FOREIGN_TYPES = {"str": "string", "text": "string", "integer": "int", "number": "float", "boolean": "bool"}
+_FOREIGN_TYPES |= {"money": "decimal", "numeric": "decimal", "timestamp": "datetime", "time": "datetime"}
 
 
 def resolve(files: Sequence[ParsedFile], order: Sequence[tuple[ParsedFile, ParseNode]]) -> Draft:
@@ -55,8 +56,6 @@ def resolve(files: Sequence[ParsedFile], order: Sequence[tuple[ParsedFile, Parse
     draft.program = resolver.program(files)
     draft.poisoned = names.poisoned
     draft.diagnostics += check_program(draft)
-    if not draft.failed:
-        assign_forms(draft)
     return draft
 
 
@@ -191,7 +190,7 @@ class StatementResolver(EffectResolver):
                 self.error(label, f"{name.text} already has a field {label.text}", "rename one")
             labels.add(label.text)
             value = self.expression(default[0], Scope()) if default else None
-            fields.append(Field(label.text, self._field_type(annotation), value, span=self.span(part)))
+            fields.append(self._field_of_type(Field(label.text, "any", value, span=self.span(part)), annotation))
         key = self._key(name.text, fields, parts[-1]) if len(parts) > len(fields) else ()
         relation = Relation(name.text, tuple(fields), True, self.at(name), key, span=span)
         self.names.relations[name.text] = relation
@@ -215,6 +214,30 @@ class StatementResolver(EffectResolver):
             else:
                 key.append(columns[label.text])
         return tuple(sorted(key))
+
+    def _field_of_type(self, field: Field, annotation: ParseNode) -> Field:
+        for kind in annotation.children:
+            if kind.kind == "call" and kind.children[0].text == "decimal":
+                self.draft.has_decimals = True
+                return field.replace(type="decimal", is_decimal=True, places=self._places(kind))
+        name = self._field_type(annotation)
+        if name in BUILTIN_TYPES and name in self.names.types:
+            return field.replace(type=name, hides=True)
+        self.draft.has_decimals |= name == "decimal"
+        self.draft.has_times |= name == "datetime"
+        return field.replace(type=name, is_decimal=name == "decimal")
+
+    def _places(self, kind: ParseNode) -> int | None:
+        _, *arguments = kind.children
+        digits = arguments[0].text if len(arguments) == 1 and arguments[0].kind == "NUMBER" else ""
+        if "decimal" in self.names.types:
+            self.error(kind, "the program's own type decimal hides the built-in one", "rename it")
+        elif not (digits.isdigit() and len(digits) < 10 and int(digits) <= MAX_PLACES):
+            hint = "write it as in decimal(2), or as decimal for any number of places"
+            self.error(kind, f"decimal takes one number of places, from 0 to {MAX_PLACES:,}", hint)
+        else:
+            return int(digits)
+        return None
 
     def _field_type(self, annotation: ParseNode) -> str:
         for kind in annotation.children:
@@ -350,7 +373,7 @@ class StatementResolver(EffectResolver):
 
     def _type_test(self, variable: ParseNode, _: ParseNode, kind: ParseNode) -> nodes.Test | None:
         """A built-in type has no list of members, so it tests a parameter and cannot bind it."""
-        if kind.kind != "NAME" or kind.text not in BUILTIN_TYPES:
+        if kind.kind != "NAME" or kind.text not in BUILTIN_TYPES or kind.text in self.names.types:
             return None
         arguments = (
             nodes.Variable(variable.text, span=self.span(variable)),

@@ -7,7 +7,7 @@ from itertools import chain
 
 from prodsys.errors import Diagnostic, Position
 from prodsys.language.nodes import AGGREGATES, BUILTINS
-from prodsys.language.program import BUILTIN_TYPES, Field, Program, Relation
+from prodsys.language.program import BUILTIN_TYPES, HIDEABLE_TYPES, Field, Program, Relation
 from prodsys.language.syntax.hints import suggest_early
 from prodsys.language.syntax.parser import ParsedFile
 from prodsys.language.syntax.tree import ParseNode
@@ -108,7 +108,7 @@ class SymbolTable:
         if earlier is not position and {kind, earlier_kind} != {"type", "decision variable"}:
             message = f"{name.text} is already the name of the {earlier_kind} at {earlier}"
             self._diagnostics.append(Diagnostic(message, position, "rename one of them, or remove one"))
-        elif kind == "type" and name.text in BUILTIN_TYPES:
+        elif kind == "type" and name.text in BUILTIN_TYPES and name.text not in HIDEABLE_TYPES:
             self._diagnostics.append(Diagnostic(f"{name.text} is a built-in type", position, "choose another name"))
 
     def _refuse_case_twins(self) -> None:

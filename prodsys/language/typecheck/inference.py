@@ -12,6 +12,7 @@ from prodsys.language.analysis import binds, variables
 from prodsys.language.node_base import Frozen, frozen
 from prodsys.language.nodes import (
     COMPARISONS,
+    FORMED,
     Aggregate,
     Ask,
     Assert,
@@ -60,12 +61,13 @@ _MAX_DEPTH = 80
 _NOWHERE = Position(Source("", ""), 0)
 _RESULTS = {
     **dict.fromkeys("abs round sqrt log exp sin cos tan atan atan2 pi sum product mean certainty".split(), NUMBER),
-    **dict.fromkeys("floor ceil int len count".split(), INT),
+    **dict.fromkeys("floor ceil int len count year month day weekday hour minute years_between".split(), INT),
     **dict.fromkeys("str lower upper join".split(), STRING),
     **dict.fromkeys("contains starts_with ends_with all_different has_type".split(), BOOL),
     "float": types.FLOAT,
     **{name: types.FIELD_TYPES[name] for name in constructed_types()},
 }
+_TIMES = union(types.FIELD_TYPES["date"], types.FIELD_TYPES["datetime"])
 _SELECTORS = ("min", "max", "the")  # their result is one of the values that they are given
 
 # Where a type came from: a relation and a column, the condition that binds a variable, or words that say it.
@@ -230,7 +232,9 @@ class Inference:
         declared = self._declared.get(key)
         if declared is None:
             field = self._program.relations[relation].fields[column]
-            declared = types.FIELD_TYPES.get(field.type) or self._signatures.types.get(field.type, NEVER)
+            declared = (
+                types.FIELD_TYPES[field.type] if field.value_type else self._signatures.types.get(field.type, NEVER)
+            )
             default = field.default
             if declared and default is not None and not (isinstance(default, Literal) and default.value is not None):
                 declared = union(declared, types.NONE)
@@ -266,6 +270,10 @@ class Inference:
         if type(node) is Call:
             if not node.builtin:
                 return self._call(node.function, tuple([self._argument(each, known) for each in node.arguments]))
+            if node.function == FORMED or node.function == "add_months":
+                self._either(node.arguments[1:], known)
+                first = self.value(node.arguments[0], known)
+                return first if node.function == FORMED else common(types.widened(first), _TIMES)
             given = self._either(node.arguments, known)
             return given if node.function in _SELECTORS else _RESULTS.get(node.function, ANY)
         if type(node) is Aggregate:
@@ -343,6 +351,8 @@ class Inference:
         if type(node) is Variable:
             typed = known.get(node.name, UNKNOWN)
             return Side(node, (typed.loosened() if is_negated else typed).type, typed.origin)
+        if type(node) is Call and node.function == FORMED:
+            return self._side(node.arguments[0], known, is_negated)
         if type(node) is FieldOf and node.column is not None:
             return Side(node, self._field_type(node.relation, node.column), (node.relation, node.column))
         return Side(node, self.value(node, known), "")

@@ -24,6 +24,7 @@ _CONVERSIONS = {
     **{("string", entry.kind): name for name, entry in constructed_types().items()},
     ("string", "number"): "int",
     ("bool", "number"): "int",
+    ("datetime", "date"): "date",
 }
 
 
@@ -33,8 +34,8 @@ def respelling(value: Value, wanted: Type) -> str:
     if given == {"string"}:
         for entry in constructed_types().values():
             with suppress(ValueError):
-                if entry.kind in others and text_of(made := entry.parse(text)) == text:
-                    return entry.written(made)
+                if entry.kind in others - {"number"} and text_of(entry.parse(text)).startswith(text[:10]):
+                    return f"{entry.name}({quoted(text)})"
         if "number" in others and re.fullmatch(r"-?\d+(\.\d+)?", text):
             return text
         if ("bool" in others and text.lower() in ("true", "false")) or ("none" in others and text.lower() == "none"):
@@ -179,7 +180,7 @@ class MismatchReport:
                         made = constructed_types().get(function)
                         yield f'write a {function} as {function}("{made.example}")' if made else "give a number"
                     elif one.subject is not None:
-                        conversion = "float" if "float" in _names(other.type) else function
+                        conversion = next((n for n in ("decimal", "float") if n in _names(other.type)), function)
                         yield f"convert it with {conversion}({self._text(one.subject)}), or give both one type"
                     elif given == "string" and not isinstance(other.subject, nodes.Literal | None):
                         yield f"convert it with str({self._text(other.subject)}), or give both one type"

@@ -1,9 +1,10 @@
 cimport cython
 from prodsys.matching.compiler.scopes cimport Scope, Slot, Statement, scope_of
 from prodsys.matching.machine.expressions cimport (
-    Among, Apply, Arithmetic, Between, Call, Coercion, Comparison, Conditional, Constant, Expression, Fact, Function, InForm,
+    Among, Apply, Arithmetic, Between, Call, Comparison, Conditional, Constant, Expression, Fact, Function,
     Key, Logical, Negation, OnNumbers, Register, Supplied, Truth,
 )
+from prodsys.matching.machine.forms cimport Coercion, InDecimalForm, InForm
 
 cpdef bint is_test(node) except -1
 
@@ -20,6 +21,8 @@ cdef class ExpressionCompiler(Statement):
     cdef list expressions(self, tuple parts, Scope scope)
     cdef Expression expression(self, node, Scope scope)
     cdef Expression in_form(self, Expression value, source, target)
+    cdef Expression key(self, relation, column, node, Scope scope)
+    cdef Expression _untyped(self, node, Scope scope)
     @cython.locals(members=Key)
     cdef Expression test(self, condition, Scope scope)
     cdef Expression members(self, collection, Scope scope)

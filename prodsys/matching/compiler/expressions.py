@@ -8,28 +8,26 @@ from functools import partial
 from typing import TYPE_CHECKING, assert_never
 
 from prodsys.database.tables import Table
-from prodsys.database.types import PYTHON_TYPES, field_checker
+from prodsys.database.types import exact_classes, field_checker, value_reader
 from prodsys.language import nodes
 from prodsys.language.analysis import counterexample
-from prodsys.language.nodes import NumberForm
-from prodsys.language.values import written_fact
+from prodsys.language.nodes import DecimalForm, Form, NumberForm
+from prodsys.language.values import untyped_form, written_fact
 from prodsys.matching import runtime
 from prodsys.matching.compiler.scopes import Scope, Slot, Statement, scope_of
-from prodsys.matching.forms import may_differ, member_form
+from prodsys.matching.forms import as_key, key_form, may_be_decimal, may_differ, member_form, source_form
 from prodsys.matching.machine.expressions import (
     Among,
     Apply,
     Arithmetic,
     Between,
     Call,
-    Coercion,
     Comparison,
     Conditional,
     Constant,
     Expression,
     Fact,
     Function,
-    InForm,
     Key,
     Logical,
     Negation,
@@ -38,6 +36,7 @@ from prodsys.matching.machine.expressions import (
     Supplied,
     Truth,
 )
+from prodsys.matching.machine.forms import Coercion, InDecimalForm, InForm
 
 if TYPE_CHECKING:
     from prodsys.matching.context import Context, Origin
@@ -137,12 +136,30 @@ class ExpressionCompiler(Statement):
             raise AssertionError("decision variables have no value outside a constraint model")
         assert_never(node)
 
-    def in_form(self, value: Expression, source: NumberForm | str, target: NumberForm | str) -> Expression:
+    def in_form(self, value: Expression, source: Form, target: Form) -> Expression:
         if not may_differ(source, target):
             return value
         if isinstance(target, str):
             return Apply(self.database, member_form(self.program.types.get(target, {})), [value])
+        if isinstance(target, DecimalForm):
+            return InDecimalForm(self.database, value, target.places)
         return InForm(self.database, value, target is NumberForm.FLOAT)
+
+    def key(self, relation: str, column: int, node: nodes.Expression, scope: Scope) -> Expression:
+        """A value to look up in a column."""
+        form = key_form(self.program, relation, column, node)
+        if form is None:
+            return self.expression(node, scope)
+        if type(node) is nodes.Literal or type(node) is nodes.Constant:
+            value = node.value if isinstance(node, nodes.Literal) else self.program.constants[node.name]
+            return Constant(self.database, as_key(self.program, relation, column, value))
+        return self.in_form(self.expression(node, scope), NumberForm.COMPUTED, form)
+
+    def _untyped(self, node: nodes.Expression, scope: Scope) -> Expression:
+        if type(node) is nodes.Constant:
+            return Constant(self.database, untyped_form(self.program.constants[node.name]))
+        value = self.expression(node, scope)
+        return InForm(self.database, value, False) if may_be_decimal(source_form(node)) else value
 
     def test(self, condition: nodes.Condition, scope: Scope) -> Expression:
         """Of any condition but a pattern."""
@@ -168,7 +185,7 @@ class ExpressionCompiler(Statement):
                 low, high = self.expression(collection.low, scope), self.expression(collection.high, scope)
                 return Between(database, element, low, high, condition.dense)
             if isinstance(collection, nodes.ListOf) and len(collection.items) <= _FEW_ITEMS and element.source() >= 0:
-                members = Key(database, self.expressions(collection.items, scope))
+                members = Key(database, [self._untyped(item, scope) for item in collection.items])
                 return Among(database, element.source(), members, self.registers(members.size))
             return Apply(database, operator.contains, [self.members(collection, scope), element])
         if isinstance(condition, nodes.Pattern):
@@ -192,19 +209,21 @@ class ExpressionCompiler(Statement):
 
     def _coercion(self, node: nodes.Coercion, scope: Scope) -> Expression:
         relation, value = self.program.relations[node.relation], self.expression(node.value, scope)
-        kind = relation.fields[node.column].type
-        exact = PYTHON_TYPES.get(kind, ())
+        field = relation.fields[node.column]
+        exact = exact_classes(field)
         if type(node.value) is nodes.Literal and type(node.value.value) in exact:
             return value
-        if not relation.declared:
-            return InForm(self.database, value, False)
         make_check = partial(field_checker, relation, node.column, self.program.types)
-        return Coercion(self.database, value, make_check, exact, () if exact else self.program.types[kind])
+        return Coercion(
+            self.database, value, make_check, exact, self.program.types[field.type] if field.has_members else ()
+        )
 
     def _call(self, node: nodes.Call, arguments: list[Expression]) -> Expression:
         database, name = self.database, node.function
         if node.builtin and name in ("abs", "min", "max"):
             return OnNumbers(database, name, runtime.BUILTINS[name], arguments)
+        if name == nodes.FORMED and len(arguments) == 2 and isinstance(node.arguments[1], nodes.Literal):
+            return InDecimalForm(database, arguments[0], node.arguments[1].value)
         if node.builtin:
             call = Apply(database, runtime.BUILTINS[name], arguments)
             if name in _COPYING:
@@ -214,7 +233,7 @@ class ExpressionCompiler(Statement):
         if written is None:  # one that an engine gives its own conditions
             return Apply(database, database.functions[name], arguments)
         if written.body is None:
-            return Supplied(database, name, arguments)
+            return Supplied(database, name, arguments, value_reader(self.program))
         function = self._functions.get(name)
         if function is None:
             function = Function()

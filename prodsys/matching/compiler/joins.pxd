@@ -54,7 +54,7 @@ cdef class PlanBuilder:
     @cython.locals(fact=Slot, scan=Scan, is_given=cython.bint, is_loop=cython.bint)
     cdef _scan(self, Conjunct conjunct)
     @cython.locals(slot=Slot, user=Conjunct)
-    cdef Expression _key(self, term)
+    cdef Expression _key(self, Conjunct conjunct, Py_ssize_t column)
     @cython.locals(slot=Slot, register=Py_ssize_t)
     cdef _take_columns(self, Scan scan, Conjunct conjunct)
     @cython.locals(user=Conjunct)

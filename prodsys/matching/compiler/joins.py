@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 from prodsys.database.words import Words
 from prodsys.language import nodes
 from prodsys.language.analysis import reads, settle, shared, variables
-from prodsys.language.nodes import NumberForm
+from prodsys.language.nodes import Form, NumberForm
 from prodsys.language.values import Value
 from prodsys.matching.compiler import scopes
 from prodsys.matching.compiler.blame import OUTSIDE, Trail, condition_can_raise
 from prodsys.matching.compiler.expressions import ExpressionCompiler
 from prodsys.matching.compiler.join_order import JoinOrder, is_repeated, order_of
 from prodsys.matching.compiler.scopes import Conjunct, Scope, Slot, scope_of
-from prodsys.matching.forms import bound_forms, members_form, source_form
+from prodsys.matching.forms import are_alike, bound_forms, has_times, members_form, source_form
 from prodsys.matching.machine.expressions import Apply, Comparison, Expression, Fact, Key, Register
 from prodsys.matching.machine.steps import (
     Assign,
@@ -245,7 +245,7 @@ class PlanBuilder:
         self._mark(slot)
 
     def _bind_in_form(
-        self, variable: nodes.Variable, value: Expression, source: NumberForm | str, position: Position | None
+        self, variable: nodes.Variable, value: Expression, source: Form, position: Position | None
     ) -> None:
         if variable.name.startswith("?"):
             value = self.compiler.in_form(value, source, variable.form)
@@ -293,7 +293,7 @@ class PlanBuilder:
         is_given = fact is not None and fact.is_bound
         columns, keys = [], []
         for column in range(len(terms)):
-            key = compiler.cell(fact, column) if fact is not None and is_given else self._key(terms[column])
+            key = compiler.cell(fact, column) if fact is not None and is_given else self._key(conjunct, column)
             if key is not None:
                 columns.append(column)
                 keys.append(key)
@@ -334,28 +334,37 @@ class PlanBuilder:
                     scan.rejections = Rejections(user.test, blockers, self.compiler.context.expensive)
                     return
 
-    def _key(self, term: Any) -> Expression | None:
+    def _key(self, conjunct: Conjunct, column: int) -> Expression | None:
         """The value that a column must have, if it is known. An `==` may tell, and is still tested later."""
+        term, pattern = conjunct.terms[column], conjunct.condition
+        if term is None:
+            return None
         if type(term) is not Slot:
-            return None if term is None else self.compiler.expression(term, self.scope)
+            return self.compiler.key(pattern.relation, column, term, self.scope)
         slot = term
         if slot.is_bound:
-            return self.compiler.variable(slot)
+            return self.compiler.key(pattern.relation, column, pattern.arguments[column], self.scope)
         for user in slot.users:
             for side, other in user.sides:
                 if side is slot and type(other) in _LEAVES and len(_unbound(user.slots)) == 1:
-                    return self.compiler.expression(other, self.scope)
+                    if not has_times(self.compiler.program, pattern.relation, column):
+                        return self.compiler.key(pattern.relation, column, other, self.scope)
         return None
 
     def _take_columns(self, scan: Scan, conjunct: Conjunct) -> None:
         converted = conjunct.converted
         firsts: dict[Slot, int] = {}
-        later = []
+        later: list[tuple[Slot, int, nodes.Variable | None]] = []
         for column in range(len(conjunct.terms)):
             if type(conjunct.terms[column]) is not Slot:
                 continue
             slot = conjunct.terms[column]
-            if slot in firsts:
+            if slot in firsts and not are_alike(self.compiler.program, conjunct.condition, firsts[slot], column):
+                register = self.compiler.registers(1)
+                scan.takes.push(column)
+                scan.takes.push(register)
+                later.append((slot, register, None))
+            elif slot in firsts:
                 scan.twins.push(firsts[slot])
                 scan.twins.push(column)
             elif not slot.is_bound:

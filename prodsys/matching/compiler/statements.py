@@ -82,7 +82,7 @@ class Compiler(ExpressionCompiler):
                 if can_raise(term) or not variables(term).keys() <= set(node.outer):
                     return None
                 columns.append(column)
-                keys.append(self.expression(term, scope))
+                keys.append(self.key(pattern.relation, column, term, scope))
         if len(columns) == len(pattern.arguments):  # the unique index has the staged rows too
             return None
         index = self.table(pattern.relation, len(pattern.arguments)).index(tuple(columns))

@@ -8,7 +8,7 @@ from prodsys.database.words cimport Symbols, Words
 
 cdef long long _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, _QUOTIENT, _REMAINDER, _FIXED, _COMPUTED, _SHORT
 cdef object _SMALL
-cdef tuple _ARITHMETIC, _COMPARE
+cdef tuple _ARITHMETIC, _COMPARE, _OPERATE
 
 cdef class Frame:
     cdef bytes _storage
@@ -98,6 +98,7 @@ cdef class OnNumbers(Apply):
 
 cdef class Supplied(Apply):
     cdef str _name
+    cdef object _read
     cdef long long evaluate(self, Frame frame) except 7
 
 @cython.final
@@ -160,16 +161,4 @@ cdef class Logical(Expression):
 
 cdef class Conditional(Expression):
     cdef Expression _test, _chosen, _otherwise
-    cdef long long evaluate(self, Frame frame) except 7
-
-cdef class InForm(Expression):
-    cdef Expression _operand
-    cdef bint _is_float
-    cdef long long evaluate(self, Frame frame) except 7
-
-cdef class Coercion(Expression):
-    cdef Expression _operand
-    cdef object _check, _make_check, _members
-    cdef tuple _exact
-    cdef bint _takes_integers, _takes_floats, _takes_all
     cdef long long evaluate(self, Frame frame) except 7

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Container
+from collections.abc import Callable
 
 from prodsys import native
 from prodsys.database import tables, words
 from prodsys.database.changes import Changes
 from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
-from prodsys.database.types import plain_value
 from prodsys.database.words import OUTCOMES, Symbols, Words
-from prodsys.language.values import Row, Value, float_form, untyped_form
+from prodsys.language.decimals import Decimal
+from prodsys.language.times import DateTime
+from prodsys.language.values import Row, Value, untyped_form
 from prodsys.matching import runtime
 from prodsys.matching.runtime_errors import passed_on, supplied_function
 from prodsys.native import LONG_CHAIN, Unlinker
@@ -22,6 +23,7 @@ _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, _QUOTIENT, _REMAINDER = range(6)
 _BETTER = {"min": OUTCOMES["<"], "max": OUTCOMES[">"]}
 _FIXED, _COMPUTED = -1, -2
 _SHORT, _SMALL = 256, 1 << 255  # results that need no check
+_OPERATE = (operator.add, operator.sub, operator.mul, operator.truediv)
 _COMPARE = (None, operator.lt, operator.eq, operator.le, operator.gt, operator.ne, operator.ge)
 
 
@@ -262,9 +264,11 @@ class OnNumbers(Apply):
 class Supplied(Apply):
     """A function of the embedding program. That it is missing is an error only once it is called."""
 
-    def __init__(self, database: Database, name: str, arguments: list[Expression]) -> None:
+    def __init__(
+        self, database: Database, name: str, arguments: list[Expression], read: Callable[[Value], Value]
+    ) -> None:
         Apply.__init__(self, database, None, arguments)
-        self._name = name
+        self._name, self._read = name, read
 
     def evaluate(self, frame: Frame) -> int:
         arguments = values_of(self._arguments, frame)
@@ -274,7 +278,7 @@ class Supplied(Apply):
             result = self._function(*python_row(arguments))
         except Exception as error:
             raise passed_on(self._name, error) from error.__cause__
-        return self.symbols.word(result if type(result) is float and result == result else plain_value(result))
+        return self.symbols.word(result if type(result) is float and result == result else self._read(result))
 
 
 class Function:
@@ -318,11 +322,16 @@ class Arithmetic(Expression):
         return left
 
     def _in_python(self, operation: int, left: Value, right: Value) -> Value:
+        if operation <= _DIVIDE and (type(left) is Decimal or type(right) is Decimal) and type(left) is not str:
+            result = _OPERATE[operation](left, right)
+            if type(result) is Decimal:
+                self.database.spend(result.size() >> 8)
+            return result
         if operation > _SUBTRACT:
             return runtime.operate(_ARITHMETIC[operation], left, right, self.database.meter)
         result = left + right if operation == _ADD else left - right
         is_small = len(result) < _SHORT if type(result) is str else type(result) is int and -_SMALL < result < _SMALL
-        return result if is_small else runtime.checked(result, self.database.meter)
+        return result if is_small or type(result) is DateTime else runtime.checked(result, self.database.meter)
 
 
 def _computed(symbols: Symbols, operation: int, left: int, right: int) -> int:
@@ -392,7 +401,10 @@ class Comparison(Test):
                 compare = _COMPARE[accepted]
                 assert compare is not None
                 value = symbols.value(left) if loose is None else loose
-                outcome = accepted if compare(value, symbols.value(right)) else 0
+                other = symbols.value(right)
+                if type(value) is DateTime and type(other) is DateTime:
+                    value, other = value.since(other), 0  # even `==` is an error if only one has an offset
+                outcome = accepted if compare(value, other) else 0
             if not outcome & accepted:
                 return False
             left, operand = right, operand.following
@@ -419,16 +431,19 @@ class Between(Test):
 
 
 class Among(Test):
-    """Whether a register equals one of a few values."""
+    """Whether a register equals one of a few values, none of which is in the form of a decimal."""
 
     def __init__(self, database: Database, element: int, members: Key, at: int) -> None:
         Expression.__init__(self, database)
         self._element, self._members, self._at = element, members, at
 
     def holds(self, frame: Frame) -> bool:
+        word = frame.data[self._element]
+        if not words.is_plain(word):
+            word = self.symbols.intern(untyped_form(self.symbols.value(word)))
         self._members.write(frame, self._at)
         for at in range(self._at, self._at + self._members.size):
-            if frame.data[at] >> 1 == frame.data[self._element] >> 1:
+            if frame.data[at] >> 1 == word >> 1:
                 return True
         return False
 
@@ -486,54 +501,3 @@ class Conditional(Expression):
 
     def evaluate(self, frame: Frame) -> int:
         return self._chosen.evaluate(frame) if self._test.holds(frame) else self._otherwise.evaluate(frame)
-
-
-class InForm(Expression):
-    """A whole number as a float, or as an integer. Any other value stays as it is."""
-
-    def __init__(self, database: Database, operand: Expression, is_float: bool) -> None:
-        Expression.__init__(self, database)
-        self._operand, self._is_float = operand, is_float
-
-    def evaluate(self, frame: Frame) -> int:
-        word = self._operand.evaluate(frame)
-        if words.is_whole(word):
-            return word | 1 if self._is_float else word & ~1
-        if words.is_plain(word):
-            return word
-        value = self.symbols.value(word)
-        return self.symbols.word(float_form(value) if self._is_float else untyped_form(value))
-
-
-class Coercion(Expression):
-    """A value for a declared field. The field's check decides, unless it is of an `exact` class or a member."""
-
-    def __init__(
-        self,
-        database: Database,
-        operand: Expression,
-        make_check: Callable[[], Callable[[Value], Value]],
-        exact: tuple[type, ...],
-        members: Container[Value],
-    ) -> None:
-        Expression.__init__(self, database)
-        self._operand, self._make_check, self._exact, self._members = operand, make_check, exact, members
-        self._check: Callable[[Value], Value] | None = None
-        self._takes_integers = int in exact
-        self._takes_floats = float in exact
-        self._takes_all = len(exact) > 1
-
-    def evaluate(self, frame: Frame) -> int:
-        word = self._operand.evaluate(frame)
-        if self._takes_integers and words.is_integer(word):
-            return word
-        if self._takes_floats and words.is_number(word):
-            return word | 1 if words.is_whole(word) else word
-        if self._takes_all and words.is_number(word):
-            return word & ~1
-        value = self.symbols.value(word)
-        if type(value) in self._exact or (type(value) is str and value in self._members):
-            return word
-        if self._check is None:
-            self._check = self._make_check()
-        return self.symbols.word(self._check(value))

@@ -394,10 +394,11 @@ class Redefine(Step):
         self._register, self._value = register, value
 
     def start(self, frame: Frame) -> bool:
-        word = self._value.key(frame)
-        if word == words.ABSENT or word >> 1 != frame.data[self._register] >> 1:
+        word, given, symbols = self._value.evaluate(frame), frame.data[self._register], self._value.symbols
+        outcome = words.compared(word, given, 2)
+        if outcome != 2 and (outcome or symbols.value(word) != symbols.value(given)):
             return False
-        frame.data[self._register] = word
+        frame.data[self._register] = symbols.intern(symbols.loose) if word == words.LOOSE else word
         return True
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from prodsys.language import nodes
 from prodsys.language.analysis import counterexample, variables
+from prodsys.language.decimals import Decimal
 from prodsys.language.nodes import Condition, Conditions, Expression, Literal
 
 LOWER, UPPER = 1, -1
@@ -117,7 +118,7 @@ def _slope(node: Expression, name: str) -> int | None:
 
 
 def _is_positive(node: Expression) -> bool:
-    return isinstance(node, Literal) and type(node.value) in (int, float) and node.value > 0
+    return isinstance(node, Literal) and type(node.value) in (int, float, Decimal) and node.value > 0
 
 
 def _times(factor: int, slope: int | None) -> int | None:

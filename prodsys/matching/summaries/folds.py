@@ -6,12 +6,14 @@ from collections.abc import Callable
 from operator import add
 from typing import NamedTuple
 
+from prodsys.language.decimals import Decimal
 from prodsys.language.values import EXACT_IN_FLOAT, Truth, Value
 from prodsys.matching import runtime
 
 _SCALE = 1074  # every float is a whole multiple of 2 ** -1074
 _COUNT_BITS = 64
 _LARGE = 1 << 32
+_LONG_DECIMAL = 50_000  # bits: no sum of shorter ones can pass the limit
 
 
 class Unfit(Exception):
@@ -27,8 +29,35 @@ class Fold(NamedTuple):
     times: Callable[[Value, Value, int, int], Value] | None = None
 
 
-def _addend(value: Value) -> tuple[int, int]:
+class _Amounts:
+    """A sum that has decimals: their total, how many show each number of places, and the sum of the other numbers."""
+
+    __slots__ = ("counts", "others", "total")
+
+    def __init__(self, total: Decimal, counts: dict[int, int], others: int) -> None:
+        self.total, self.counts, self.others = total, counts, others
+
+    def __add__(self, other: _Amounts | int) -> _Amounts | int:
+        if isinstance(other, int):
+            return _Amounts(self.total, self.counts, self.others + other)
+        counts = dict(self.counts)
+        for places, count in other.counts.items():
+            counts[places] = counts.get(places, 0) + count
+            if not counts[places]:
+                del counts[places]
+        others = self.others + other.others
+        return _Amounts(self.total + other.total, counts, others) if counts else others
+
+    __radd__ = __add__
+
+    def __neg__(self) -> _Amounts:
+        return _Amounts(-self.total, {places: -count for places, count in self.counts.items()}, -self.others)
+
+
+def _addend(value: Value) -> tuple[int, _Amounts | int]:
     """Exact, so the sum is the same whatever came and went. The low bits count the floats and `_LARGE` integers."""
+    if type(value) is Decimal and value.size() < _LONG_DECIMAL:
+        return 0, _Amounts(value, {value.least: 1}, 0)
     if type(value) is float and abs(value) < 1e290:
         numerator, denominator = value.as_integer_ratio()
         return 0, (numerator << _SCALE + _COUNT_BITS + 1 - denominator.bit_length()) + 1
@@ -39,7 +68,11 @@ def _addend(value: Value) -> tuple[int, int]:
     raise Unfit
 
 
-def _total(folded: int, _: int) -> Value:
+def _total(folded: _Amounts | int, _: int) -> Value:
+    if isinstance(folded, _Amounts):
+        if folded.others % _LARGE:  # beside a decimal, each float stands for its spelling
+            raise Unfit
+        return folded.total.showing(max(folded.counts)) + (folded.others >> _SCALE + _COUNT_BITS)
     scaled = folded >> _COUNT_BITS
     large, floats = divmod(folded % (1 << _COUNT_BITS), _LARGE)
     if large and floats:  # such an integer is rounded before it is added
@@ -47,8 +80,8 @@ def _total(folded: int, _: int) -> Value:
     return scaled / (1 << _SCALE) if floats else scaled >> _SCALE
 
 
-def _added(total: int, amount: int, sign: int, _: int) -> int:
-    return total + amount if sign > 0 else total - amount
+def _added(total: Value, amount: Value, sign: int, _: int) -> Value:
+    return total + (amount if sign > 0 else -amount)
 
 
 def _factor(value: Value) -> tuple[int, int]:
@@ -58,19 +91,19 @@ def _factor(value: Value) -> tuple[int, int]:
 
 
 def _candidate(sign: int) -> Callable[[Value], tuple[Value, Value]]:
-    """Of 2 and 2.0, the integer is chosen."""
+    """Of 2 and 2.0, the integer is chosen; and a decimal before either."""
 
     def entry(value: Value) -> tuple[Value, Value]:
         if value is None or type(value) is Truth:
             raise Unfit
-        ranked = value, sign * (type(value) is float)
+        ranked = value, sign * runtime.form_rank(value)
         return ranked, ranked
 
     return entry
 
 
 def _sole(value: Value) -> tuple[Value, Value]:
-    ranked = runtime.sort_key(value), type(value) is float, value
+    ranked = runtime.sort_key(value), runtime.form_rank(value), value
     return ranked, (ranked, ranked)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from prodsys.errors import RunError
 from prodsys.language import nodes
@@ -10,6 +11,7 @@ from prodsys.language.analysis import variables
 from prodsys.language.nodes import Condition, Expression, Pattern, Variable
 from prodsys.language.values import Row
 from prodsys.matching.context import Context, Origin, named
+from prodsys.matching.forms import as_key, has_times
 from prodsys.matching.summaries.aggregates import Summary
 from prodsys.matching.summaries.bounds import Bound, bounds_of
 from prodsys.matching.summaries.rental import FAILURES
@@ -21,6 +23,7 @@ class Narrowing:
     def __init__(self, context: Context, pattern: Pattern, keyed: tuple[int, ...]) -> None:
         self.table = context.database.table(pattern.relation)
         self.keyed = keyed
+        self._as_key = partial(as_key, context.program, pattern.relation)
 
     def rows(self, key: Row, inputs: Row, count: int, most: int, visits: int) -> list[int] | None:
         """Of the `count` rows with a key; None if they must all be tried, as when a range has more than `most`.
@@ -52,7 +55,9 @@ class _ByValue(Narrowing):
             values = next(self._values((inputs,)), None)
         except RunError:
             return None
-        return [] if values is None else self.table.numbers_with(self._columns, key + values)
+        if values is None:
+            return []
+        return self.table.numbers_with(self._columns, (*key, *map(self._as_key, self._columns[len(key) :], values)))
 
 
 class _ByRange(Narrowing):
@@ -91,7 +96,8 @@ class _ByRange(Narrowing):
             return None
         if values is None:
             return None
-        return [row for value in (*values, None) for row in self.table.numbers_with(self._columns, (*key, value))]
+        keys = [self._as_key(self._columns[-1], value) for value in (*values, None)]
+        return [row for value in keys for row in self.table.numbers_with(self._columns, (*key, value))]
 
 
 def narrowing_of(
@@ -109,7 +115,8 @@ def narrowing_of(
         variable = pattern.arguments[column]
         assert isinstance(variable, Variable)
         if (value := _equated(test, variable.name)) is not None:
-            values[column] = value
+            if not has_times(context.program, pattern.relation, column):
+                values[column] = value
         bounds.setdefault(column, []).extend(bounds_of(test, variable.name) or ())
     if values:
         return _ByValue(context, origin, pattern, keyed, inputs).of(values)
