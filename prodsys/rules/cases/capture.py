@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from prodsys.language.analysis import called
+from prodsys.language.askables import is_hidden
 from prodsys.language.program import Program
-from prodsys.rules.cases.model import CASE, DERIVED, FORMAT, REFERENCE, VERSION, fields_of, is_hidden
+from prodsys.rules.cases.model import CASE, DERIVED, FORMAT, REFERENCE, VERSION, fields_of
 from prodsys.rules.cases.outlines import outline_of, recorded_names
 from prodsys.rules.cycle.compiled_rule import CompiledRule
 from prodsys.rules.cycle.interpreter import Interpreter

@@ -9,9 +9,10 @@ from operator import itemgetter, le, lt
 from typing import Any
 
 from prodsys.database.types import plain_value
+from prodsys.language.askables import is_hidden
 from prodsys.language.program import STRATEGIES
 from prodsys.language.values import VALUE_TYPES, Row, Value
-from prodsys.rules.cases.model import DERIVED, KINDS, Rows, SavedCase, SavedRelation, SavedRule, Unfit, is_hidden
+from prodsys.rules.cases.model import DERIVED, KINDS, Rows, SavedCase, SavedRelation, SavedRule, Unfit
 from prodsys.rules.cycle.former_rules import Outline, PatternOutline
 
 MOST_TICKS = 1 << 50  # an age must be a whole number that a word holds, with room to go on
@@ -96,6 +97,7 @@ class Part:
 
 
 def checked_case(document: object) -> SavedCase:
+    """The document is emptied, as its lists take more memory than the facts will."""
     top = Part(document, "the case")
     clock, cycles = top.number("clock", MOST_TICKS), top.number("cycles", MOST_TICKS)
     relations: dict[str, SavedRelation] = {}
@@ -132,6 +134,7 @@ def checked_case(document: object) -> SavedCase:
         top.rows("departures", [ages, times, modified, removers]),
         _reassertions(top, clock, cycles),
     )
+    top.content.clear()
     _check_references(case)
     return case
 

@@ -11,13 +11,14 @@ from itertools import chain, count, filterfalse
 from operator import itemgetter
 
 from prodsys.database.tables import Table
+from prodsys.language.askables import is_hidden
 from prodsys.language.program import Stratum
 from prodsys.language.values import Row
 from prodsys.matching.datalog.delta_rules import StratumRules
 from prodsys.matching.datalog.triggers import Rederivation
 from prodsys.matching.queries import Matcher
 from prodsys.rules.cases.migration import Migration, Misfit
-from prodsys.rules.cases.model import DERIVED, Rows, SavedCase, SavedRelation, fields_of, is_hidden
+from prodsys.rules.cases.model import DERIVED, Rows, SavedCase, SavedRelation, fields_of
 from prodsys.rules.cycle.interpreter import Interpreter
 from prodsys.rules.cycle.snapshots import Writer
 

@@ -10,9 +10,10 @@ from typing import Any
 
 from prodsys.database.rows import RowMaker, python_row
 from prodsys.errors import InputError
+from prodsys.language.askables import is_hidden
 from prodsys.language.values import Fact, Row, written_fact
 from prodsys.rules.argument_checks import unexpected
-from prodsys.rules.cases.model import DERIVED, REFERENCE, Rows, SavedCase, SavedRelation, Unfit, fields_of, is_hidden
+from prodsys.rules.cases.model import DERIVED, REFERENCE, Rows, SavedCase, SavedRelation, Unfit, fields_of
 from prodsys.rules.fact_views import FactViews
 from prodsys.text import counted
 

@@ -90,10 +90,6 @@ class Unfit(Exception):
         self.hint, self.relation, self.age = hint, relation, age
 
 
-def is_hidden(relation: str) -> bool:
-    return " " in relation
-
-
 def fields_of(relation: Relation) -> dict[str, str]:
     """Their names, which are `_0`, `_1` and so on if it is not declared, with their types."""
     return {field.name or f"_{column}": field.type for column, field in enumerate(relation.fields)}

@@ -8,6 +8,7 @@ from hashlib import blake2b
 from prodsys.errors import Position, Source
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, called
+from prodsys.language.askables import is_guard
 from prodsys.language.node_base import Node
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program, Rule
@@ -36,7 +37,7 @@ def outline_of(compiled: CompiledRule, program: Program) -> Outline:
         rule.position.line,
         _digest(rule.conditions, program),
         _digest(rule.effects, program),
-        [printer.condition(each) for each in rule.conditions if type(each) is not nodes.Pattern],
+        [printer.condition(each) for each in rule.conditions if not (type(each) is nodes.Pattern or is_guard(each))],
         [_pattern_outline(pattern, program) for pattern in compiled.patterns],
         names,
         [name for name in names if name in compiled.free and name not in computed],
@@ -105,8 +106,9 @@ def _digest(tree: Tree, program: Program) -> str:
     while pending:
         part = pending.pop()
         if isinstance(part, tuple | list):
-            words.append(f"[{len(part)}")
-            pending += part
+            own = [each for each in part if not is_guard(each)]
+            words.append(f"[{len(own)}")
+            pending += own
         elif isinstance(part, Node):
             words.append(type(part).__name__)
             pending += _parts(part, program)

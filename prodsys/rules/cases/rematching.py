@@ -23,14 +23,13 @@ Pairing = dict[int, int]  # from the places of old patterns to those of new ones
 
 
 class Rematcher:
-    """Each old match is the ages of its facts, and then the values of `names`. `also` must agree, where they can."""
-
     def __init__(
         self, writer: Writer, relations: Mapping[str, SavedRelation], state: RuleState, old: Outline, new: Outline
     ) -> None:
         self._writer, self._relations, self._state, self._old, self._new = writer, relations, state, old, new
 
     def mark(self, matches: Sequence[Row], names: Sequence[str], merged: Mapping[int, int], also: list[str]) -> None:
+        """Each old match is the ages of its facts, and then the values of `names`. Those in `also` must agree too."""
         count, relation_of = len(self._old.patterns), self._writer.relation_of
         groups: dict[tuple[str | None, ...], list[Row]] = defaultdict(list)  # `migrate` may have moved their facts
         for match in matches:
@@ -48,14 +47,12 @@ class Rematcher:
         compared = _compared(self._old, self._new, pairing) | {name: name for name in also}
         if self._old.patterns and self._new.patterns and not (pairing or compared):
             return matches  # they have nothing in common
-        ages = [[merged.get(match[place], match[place]) for match in matches] for place in pairing]
-        values = [list(map(self._value_of(name, names), matches)) for name in compared]
-        keys = list(zip(*ages, *values, strict=True)) if ages or values else [()] * len(matches)
-        seeds = [(place, dict.fromkeys(column)) for place, column in zip(pairing.values(), ages, strict=True)]
-        seed, seed_ages = max(seeds, key=lambda each: len(each[1]), default=(-1, {0: None}))
-        found = self._writer.mark_fired(
-            self._state, seed, seed_ages, list(pairing.values()), list(compared.values()), set(keys)
-        )
+        ages = {new: [merged.get(match[old], match[old]) for match in matches] for old, new in pairing.items()}
+        places = sorted(ages, key=lambda place: -len(set(ages[place])))  # the seed tells the most matches apart
+        columns = [ages[place] for place in places]
+        columns += [list(map(self._value_of(name, names), matches)) for name in compared]
+        keys = list(zip(*columns, strict=True)) if columns else [()] * len(matches)
+        found = self._writer.mark_fired(self._state, places, list(compared.values()), keys)
         return [match for match, key in zip(matches, keys, strict=True) if key not in found]
 
     def _value_of(self, name: str, names: Sequence[str]) -> Callable[[Row], Value]:
@@ -75,8 +72,7 @@ def _pairings(
 ) -> Iterator[Pairing]:
     """The likeliest first. Patterns that are written alike go together; the others in order, or else in any way."""
     present = [name or pattern.relation for pattern, name in zip(old, relations, strict=True)]
-    pairs = [(one, other) for one, other in product(range(len(old)), range(len(new)))]
-    pairs = [(one, other) for one, other in pairs if present[one] == new[other].relation]
+    pairs = [(one, n) for one, name in enumerate(present) for n, each in enumerate(new) if each.relation == name]
     likeness = {(one, other): _likeness(old[one], new[other]) for one, other in pairs}
     sure: Pairing = {}
     for one, other in sorted(pairs, key=lambda pair: (-likeness[pair], abs(pair[0] - pair[1]))):

@@ -42,8 +42,8 @@ cdef class RulePlans:
     cdef _read_layout(self)
     @cython.locals(plan=Plan)
     cdef Plan seeded(self, Py_ssize_t place, Py_ssize_t row)
-    @cython.locals(plan=Plan)
-    cdef tuple around(self, Py_ssize_t place)
+    @cython.locals(plan=Plan, conjunct=Conjunct)
+    cdef tuple around(self, list places)
     @cython.locals(table=Table)
     cdef int take_fact(self, Frame frame, Py_ssize_t place, Py_ssize_t row) except -1
     @cython.locals(plan=Plan, at=Py_ssize_t)

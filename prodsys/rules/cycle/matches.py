@@ -106,14 +106,19 @@ class RulePlans:
             frame.limit = self.age(frame.data, 0, place)
         return plan
 
-    def around(self, place: int) -> tuple[Plan, Frame]:
-        """The plan for the matches that have one fact at a place, or at -1 for all; and a frame to run it."""
-        builder = builder_of(self._compiler, self._scope, [])
-        if place >= 0:
-            builder.take_seed(self._scope.conjuncts[self._patterns[place]], False)
+    def around(self, places: list[int]) -> tuple[Plan, Frame, list[int]]:
+        """The plan for the matches that have given facts at some places, a frame to run it, and where the cells of all
+        but the first go. That one is taken as a seed. For the others, it may also find facts that bind the same."""
+        builder, starts = builder_of(self._compiler, self._scope, []), []
+        if places:
+            builder.take_seed(self._scope.conjuncts[self._patterns[places[0]]], False)
+        for place in places[1:]:
+            conjunct = self._scope.conjuncts[self._patterns[place]]
+            starts.append(self._compiler.registers(len(conjunct.terms)))
+            builder.take_given(conjunct.terms, starts[len(starts) - 1])
         builder.join("any", True)
         plan = builder.finish()
-        return plan, frame_of(plan.size)
+        return plan, frame_of(plan.size), starts
 
     def take_fact(self, frame: Frame, place: int, row: int) -> None:
         table, block = self.tables[place], self.blocks.data[place]

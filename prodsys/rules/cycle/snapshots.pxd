@@ -70,8 +70,10 @@ cdef class Writer:
     cpdef set_last_fired(self, RuleState state, long long cycle)
     @cython.locals(match=Match, entry=tuple, record=Refraction)
     cpdef add_fired(self, RuleState state, Layout layout, list entries)
-    @cython.locals(plans=RulePlans, plan=Plan, frame=Frame, record=Refraction, table=Table, at=Py_ssize_t, place=Py_ssize_t, ages=Words, values=Words)
-    cpdef set mark_fired(self, RuleState state, Py_ssize_t seed, seed_ages, list places, list names, wanted)
+    @cython.locals(plans=RulePlans, plan=Plan, frame=Frame, record=Refraction, at=Py_ssize_t, ages=Words, values=Words, key=tuple)
+    cpdef set mark_fired(self, RuleState state, list places, list names, list keys)
+    @cython.locals(table=Table, at=Py_ssize_t, row=Py_ssize_t)
+    cdef bint _take_facts(self, RulePlans plans, Frame frame, list places, list starts, tuple ages) except -1
     cdef bint _still_holds(self, RuleState state, Match match) except -1
     @cython.locals(table=Table, place=Py_ssize_t, block=Py_ssize_t, row=Py_ssize_t, column=Py_ssize_t, values=tuple)
     cdef bint _fill(self, Layout layout, Match match, tuple entry, Py_ssize_t start, bint only_present) except -1

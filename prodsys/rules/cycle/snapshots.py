@@ -5,7 +5,7 @@ Outside, a fact is known by its age and a firing by its cycle. The writer trusts
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from prodsys import native
@@ -17,9 +17,10 @@ from prodsys.language.nodes import Variable
 from prodsys.language.values import TYPE_OF_CLASS, Row, Value
 from prodsys.matching.datalog.dred import DRed
 from prodsys.matching.datalog.triggers import Rederivation
+from prodsys.matching.machine.expressions import Frame
 from prodsys.native import Memory
 from prodsys.rules.cycle.interpreter import Interpreter
-from prodsys.rules.cycle.matches import Match
+from prodsys.rules.cycle.matches import Match, RulePlans
 from prodsys.rules.cycle.rule_state import RuleState
 
 if TYPE_CHECKING:
@@ -278,43 +279,45 @@ class Writer:
                 record.note(match.data)
                 record.remember()
 
-    def mark_fired(
-        self,
-        state: RuleState,
-        seed: int,
-        seed_ages: Iterable[int],
-        places: list[int],
-        names: list[str],
-        wanted: Container[Row],
-    ) -> set[Row]:
-        """Put on record each match whose ages at some places, and then some variables, are `wanted`; and return those.
-
-        It looks only at the matches that have one of the `seed_ages` at the place `seed`, unless that is -1.
-        """
-        plans, record, found = state.prepared(), state.record(), set()
+    def mark_fired(self, state: RuleState, places: list[int], names: list[str], keys: list[Row]) -> set[Row]:
+        """Put on record each match that has one of the keys: its ages at some places, and then some variables.
+        Returns the keys that a match has."""
+        plans, record, wanted = state.prepared(), state.record(), set(keys)
         ages = words_from([state.compiled.blocks[each] for each in places])
         values = words_from([state.compiled.registers[name][0] for name in names])
-        plan, frame = plans.around(seed)
+        plan, frame, starts = plans.around(places)
+        tried: set[Row] = set()
+        found: set[Row] = set()
         self._interpreter.network.has_fired = True
-        for age in seed_ages:
-            if seed >= 0:
-                table = plans.tables[seed]
-                if self._tables.get(age) is not table or age not in self._rows or table.age(self._rows[age]) < 0:
-                    continue
-                plans.take_fact(frame, seed, self._rows[age])
+        for key in keys:
+            if key in found or key[: ages.size] in tried or not self._take_facts(plans, frame, places, starts, key):
+                continue
+            tried.add(key[: ages.size])
             is_found = plan.first(frame)
             while is_found:
-                key: list[Value] = []
+                parts: list[Value] = []
                 for at in range(ages.size):
-                    key.append(words.integer_of(frame.data[ages.data[at]]))
+                    parts.append(words.integer_of(frame.data[ages.data[at]]))
                 for at in range(values.size):
-                    key.append(self._symbols.value(frame.data[values.data[at]]))
-                if tuple(key) in wanted:
-                    found.add(tuple(key))
+                    parts.append(self._symbols.value(frame.data[values.data[at]]))
+                if tuple(parts) in wanted:
+                    found.add(tuple(parts))
                     record.note(frame.data)
                     record.remember()
                 is_found = plan.next(frame)
         return found
+
+    def _take_facts(self, plans: RulePlans, frame: Frame, places: list[int], starts: list[int], ages: Row) -> bool:
+        """Whether they are all there."""
+        for at in range(len(places)):
+            table, row = plans.tables[places[at]], self._rows.get(ages[at], -1)
+            if row < 0 or self._tables[ages[at]] is not table or table.age(row) < 0:
+                return False
+            if at:
+                native.copy_words(frame.data, starts[at - 1], table.cells.data, table.start(row), table.width)
+            else:
+                plans.take_fact(frame, places[0], row)
+        return True
 
     def _still_holds(self, state: RuleState, match: Match) -> bool:
         try:
