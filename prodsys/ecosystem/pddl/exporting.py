@@ -13,6 +13,7 @@ from prodsys.database.rows import python_row
 from prodsys.ecosystem.names import Names, marked
 from prodsys.ecosystem.pddl import sexpr
 from prodsys.ecosystem.pddl.allowance import WorkAllowance
+from prodsys.ecosystem.pddl.keys import require_kept_keys
 from prodsys.ecosystem.pddl.numbers import Numbers, separated
 from prodsys.ecosystem.pddl.sexpr import Form, all_of, comment, numeral
 from prodsys.ecosystem.pddl.statements import Action, Statements, finite
@@ -97,6 +98,7 @@ def export(
 def exported(instance: Instance, numeric: bool | None = None) -> Export:
     instance.budget.activity = lambda: "exporting"
     instance = instance._replace(program=_with_guards(instance.program))
+    require_kept_keys(instance)
     numbers = None if numeric is False else separated(instance)
     if numbers is None:
         return _classical(instance, is_optional=False)

@@ -43,7 +43,8 @@ class GroundGame:
     """
 
     def __init__(self, game: ProgramGame) -> None:
-        self._program = program = with_counter_bounds(normalised(game.program, game.origin.database()))
+        program = game.program.replace(utilities=game.endings)
+        self._program = program = with_counter_bounds(normalised(program, game.origin.database()))
         self._grounding = grounding = _grounding_of(program, game.origin)
         self._spend = grounding.matcher.database.meter.spend
         self._circuit = grounding.circuit

@@ -100,7 +100,7 @@ class LiftedBoard(Board):
         self._players = {protocol.CHANCE: _CHANCE} | {player: n for n, player in enumerate(program.players)}
         self._utilities = [
             self._question(Origin("the utility", each.position), each.conditions, (each.value,))
-            for each in program.utilities
+            for each in game.endings
         ]
         self._unsettled = [
             self._question(Origin("`unsettled`", each.position), each.conditions, ()) for each in program.unsettled

@@ -17,6 +17,8 @@ from prodsys.instance import Instance
 from prodsys.language import nodes
 from prodsys.language.analysis import changed_relations, reads, simple_effects, variables
 from prodsys.language.fluents import basic_fluents
+from prodsys.language.keys import clashes, keys_at_risk
+from prodsys.language.program import ValueStatement
 from prodsys.language.values import Fact, Row, Truth, Value, untyped_form, written, written_fact
 from prodsys.limits import Meter
 from prodsys.matching.context import ONCE, Origin, Query
@@ -48,6 +50,13 @@ class _Known:
         self.outcomes: dict[Step, tuple[tuple[Fact, ...], float]] | None = None  # the facts flipped, and the weight
 
 
+def _key_test(clash: nodes.Conditions) -> ValueStatement:
+    """A utility that has two values where a key is broken. A board leaves such a fault to the game, which names it."""
+    value, at = nodes.Variable("?value"), clash[0].position
+    either = nodes.Member(value, nodes.ListOf((nodes.Literal(0), nodes.Literal(1))), at)
+    return ValueStatement("utility", value, (*clash, either), at)
+
+
 class ProgramGame:
     """It has the `Game` protocol. In `program`, an operator's weight stands as its cost."""
 
@@ -57,6 +66,8 @@ class ProgramGame:
         self.program = program = given.replace(operators=operators, goals=(), heuristic=None, compiled=None)
         self.origin = start._replace(program=program)
         self.players = program.players
+        self._key_tests = tuple(_key_test(clash) for each in keys_at_risk(program) for clash in clashes(each))
+        self.endings = (*self._key_tests, *program.utilities)  # the utilities, as the fast boards take them
         self.fluents = basic_fluents(program)
         self.start: State = frozenset(fact for fact in start.facts if fact[0] in self.fluents)
         self._simulator: Simulator | None = None
@@ -98,7 +109,10 @@ class ProgramGame:
         return self._outcomes(state)
 
     def result(self, state: State, move: Step) -> State:
-        return state.symmetric_difference(self._outcomes(state)[move][0])
+        after = state.symmetric_difference(self._outcomes(state)[move][0])
+        if self._key_tests:
+            self._visit(after)
+        return after
 
     def irreversible(self, state: State, move: Step) -> bool:
         flips = self._outcomes(state)[move][0]
