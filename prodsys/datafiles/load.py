@@ -17,6 +17,7 @@ from prodsys.datafiles.repeats import Repeats, find_repeats
 from prodsys.datafiles.sheet import SAVE_AS_XLSX, SURROGATE, Cell, Faults, Sheet, cells_of, shown
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, composed, decoded, read_bytes
+from prodsys.language.decimals import Decimal
 from prodsys.language.fact_sequence import Block, Columns, Concatenation, Positions, StoredSource
 from prodsys.language.program import Relation
 from prodsys.language.values import Value
@@ -30,6 +31,7 @@ _FORMATS = {
     **dict.fromkeys((".yaml", ".yml"), "yaml"),
 }
 _TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|sum):?", re.IGNORECASE)
+_NUMBERS = (int, float, Decimal)
 _ROUNDING = 0.01
 _ROWS_REMEMBERED = 1 << 12
 _OPENING = re.compile(r"[\s\ufeff]*+(?:(?P<json>[\[{])|(?:#.*+\s*+)*+(?P<yaml>---|-\s)|(?P<delimited>))")
@@ -133,9 +135,9 @@ def _is_labelled_total(sheet: Sheet) -> bool:
 def _ends_with_sum(parts: list[Sequence[Value]], size: int) -> bool:
     """Whether a column's last value is the sum of the others."""
     total, above = parts[-1][-1], islice(chain.from_iterable(parts), size - 1)
-    if type(total) in (int, float):
+    if type(total) in _NUMBERS:
         with suppress(OverflowError):
-            return bool(abs(sum(value for value in above if type(value) in (int, float)) - total) < _ROUNDING)
+            return bool(abs(sum(value for value in above if type(value) in _NUMBERS) - total) < _ROUNDING)
     return False
 
 

@@ -17,7 +17,7 @@ from prodsys.datafiles.csv_reader import ROWS_SEARCHED, find_header, read_delimi
 from prodsys.datafiles.sheet import BOM, NUL, Bare, Cell, Faults, Packed, Part, Sheet, shown
 from prodsys.datafiles.workbook import UNCALCULATED, Area, Content, Flaw, Workbook, spelling
 from prodsys.errors import Diagnostic, InputError, Position, Source
-from prodsys.language.program import BUILTIN_TYPES, Field, Relation
+from prodsys.language.program import Field, Relation
 
 # Within a cell, these stand for a tab and a line break. They are spaces too, and XML cannot hold them.
 _TAB, _BREAK = "\x1f", "\x0b"
@@ -154,14 +154,14 @@ def _restore(
                 flaw = _ROUNDED
             if flaw:
                 faults.add(f"{shown(text)} in field {field.name} {flaw.reason}", sheet.locate(index, number), flaw.hint)
-            cells.append(text if value is None else _number_cell(value, text, field.type))
+            cells.append(text if value is None else _number_cell(value, text, field))
         parts[place], start = _packed(cells), start + len(cells)
 
 
-def _number_cell(value: float, text: str, kind: str) -> Cell:
-    if kind in ("string", "any"):
+def _number_cell(value: float, text: str, field: Field) -> Cell:
+    if field.type in ("string", "any"):
         return text
-    return Bare(repr(value) if kind == "float" else spelling(value) if kind in BUILTIN_TYPES else text)
+    return Bare(text if field.has_members else repr(value) if field.type == "float" else spelling(value))
 
 
 def _packed(cells: list[Cell]) -> Part:

@@ -13,7 +13,8 @@ from prodsys.database.tables import Database
 from prodsys.database.types import field_checker
 from prodsys.errors import Diagnostic, InputError, Position, RunError
 from prodsys.language import nodes
-from prodsys.language.program import BUILTIN_TYPES, FrozenDict, Program, Relation, Rule
+from prodsys.language.decimals import Decimal, in_decimal_form
+from prodsys.language.program import Field, FrozenDict, Program, Relation, Rule
 from prodsys.language.resolve.draft import Draft, Load, TypePart
 from prodsys.language.syntax.hints import MOST_SUGGESTIONS
 from prodsys.language.values import Fact, Row, Value, WrongType, untyped_form, written
@@ -51,7 +52,7 @@ class Initializer:
         self._fitting: defaultdict[str, set[tuple[type, ...]]] = defaultdict(set)  # kinds of row that need no change
         self._checker = cache(self._new_checker)
         self._typed_columns = {
-            name: [column for column, field in enumerate(relation.fields) if field.type not in BUILTIN_TYPES]
+            name: [column for column, field in enumerate(relation.fields) if field.has_members]
             for name, relation in self._program.relations.items()
         }
         self._as_written: dict[Fact, Row] = {}
@@ -198,7 +199,9 @@ class Initializer:
             members: dict[Value, None] = {}
             for part in self._draft.types[name]:
                 found = list(islice(self._members(name, part), MAX_TYPE_SIZE + 1))
-                if name in self._program.float_types:  # of 2 and 2.0, the order of the facts must not pick one
+                if name in self._program.decimal_types:
+                    found = [in_decimal_form(0, each) for each in found]
+                elif name in self._program.float_types:  # of 2 and 2.0, the order of the facts must not pick one
                     integers = {each: each for each in found if type(each) is int}
                     found = [integers.get(each, each) for each in found]
                 members.update(dict.fromkeys(found))
@@ -255,7 +258,9 @@ class Initializer:
         relation, columns = self._program.relations[block.relation], list(block.columns())
         if all(
             (type(value) is not float or field.type == "float")
-            and (field.type not in BUILTIN_TYPES or self._is_unchanged(relation.name, column, value))
+            and (
+                _is_member_form(field, value) if field.has_members else self._is_unchanged(relation.name, column, value)
+            )
             for column, field in enumerate(relation.fields)
             for value in one_of_each_class(columns[column])
         ):
@@ -266,7 +271,7 @@ class Initializer:
         name, reported = relation.name, len(self._draft.diagnostics)
         pairs = list(zip(relation.fields, row, strict=True))
         stored = tuple(
-            self._checked(name, column, value, position) if field.type in BUILTIN_TYPES else untyped_form(value)
+            _member_form(field, value) if field.has_members else self._checked(name, column, value, position)
             for column, (field, value) in enumerate(pairs)
         )
         if any(type(value) is float and field.type != "float" for field, value in pairs):  # it depends on the value
@@ -277,13 +282,14 @@ class Initializer:
                 )
                 self._as_written.setdefault((name, stored), tuple(as_written))
         elif all(a is b for a, b in zip(stored, row, strict=True)) and len(self._draft.diagnostics) == reported:
-            self._fitting[name].add(tuple(map(type, row)))
+            if Decimal not in (kinds := tuple(map(type, row))):  # another may have more places
+                self._fitting[name].add(kinds)
         return stored
 
     def _new_checker(self, name: str, column: int) -> Callable[[Value], Value]:
         relation = self._program.relations[name]
-        kind = relation.fields[column].type
-        if kind in BUILTIN_TYPES or kind in self._types:
+        field = relation.fields[column]
+        if not field.has_members or field.type in self._types:
             return field_checker(relation, column, self._types)
         return lambda value: value
 
@@ -344,7 +350,7 @@ class Initializer:
         for column, field in enumerate(fields):
             if field.default is not None:
                 default = self._literal(field.default, Origin(f"relation {relation.name}", relation.position))
-                if default is not None and field.type == "float" and type(default.value) is int:
+                if default is not None and _changes_form(field, default.value):
                     value = self._checked(relation.name, column, default.value, relation.position)
                     default = default.replace(value=value)
                 fields[column] = field.replace(default=default)
@@ -354,6 +360,8 @@ class Initializer:
         priority = self._literal(rule.priority, Origin(f"rule {rule.name}", rule.position))
         if priority is None:
             return rule
+        if type(priority.value) is Decimal:
+            priority = priority.replace(value=float(priority.value))
         if type(priority.value) not in (int, float) and (priority.value is not None or self._is_resolved):
             message = f"the priority of {rule.name} is {written(priority.value)}, not a number"
             hint = suggest(str(priority.value), self._constants, "give a number, or a constant")
@@ -377,6 +385,19 @@ class Initializer:
             if hint := suggest(name, candidates):
                 position = draft.tested_strings[name]
                 draft.diagnostics.append(Diagnostic(f"nothing produces the value {name}", position, hint, "warning"))
+
+
+def _member_form(field: Field, value: Value) -> Value:
+    """For a field of a declared type, whose members may not be known yet."""
+    return in_decimal_form(0, value) if field.is_decimal else untyped_form(value)
+
+
+def _is_member_form(field: Field, value: Value) -> bool:
+    return type(_member_form(field, value)) is type(value)
+
+
+def _changes_form(field: Field, default: Value) -> bool:
+    return not field.has_members and (field.is_decimal or (field.type == "float" and type(default) in (int, Decimal)))
 
 
 def _first_strings(batches: Iterable[Sequence[Value]], number: int) -> list[str]:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import zipfile
 from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 
 import openpyxl
 import pytest
@@ -134,6 +135,12 @@ def test_rows_repeat_across_sheets_but_not_within_one_that_is_loaded_twice(tmp_p
         ("float", 't="str"><v> 1,250.50 </v>', "@", 1250.5),
         ("float = 9", 't="str"><f>""</f><v></v>', "General", 9.0),
         ("float = 9", ">", "0.00", 9.0),
+        ("decimal(2)", "><f>0.1+0.2</f><v>0.30000000000000004</v>", "General", Decimal("0.30")),
+        ("decimal", "><v>7.4999999999999997E-2</v>", "0.0%", Decimal("0.075")),
+        ("decimal", "><v>1.234</v>", "General", Decimal("1.234")),
+        ("decimal", 't="str"><v>12345678901234567.89</v>', "@", Decimal("12345678901234567.89")),
+        ("datetime", "><v>45323.395833333336</v>", "m/d/yy h:mm", datetime(2024, 2, 1, 9, 30)),
+        ("datetime", "><v>45323</v>", "m/d/yy", datetime(2024, 2, 1)),
         ("int", "><v>2.9999999999999996</v>", "General", 3),
         ("int", "><v>123456789012345</v>", "General", 123456789012345),
         ("int", "><v>5551234</v>", r"000\-0000", 5551234),
@@ -169,6 +176,8 @@ def test_a_cell(load, kind, xml, number_format, value):
         ("float", "><f>1/4</f><v>0</v>", "General", "value was not saved"),
         ("string", 't="e"><v>#BLOCKED!</v>', "General", "a spreadsheet's error"),
         ("float", 't="e"><f>1/0</f><v>#DIV/0!</v>', "General", "a spreadsheet's error"),
+        ("decimal(2)", "><v>1.005</v>", "0.00", "more than 2 decimal places"),
+        ("datetime", "><v>0.5</v>", "h:mm", "not of type datetime"),
         ("int", "><v>2.5</v>", "0", "not of type int"),
         ("int", "><v>4111111111111110</v>", "0", "keeps only 15"),
         ("string", "><v>4111111111111110</v>", "0", "keeps only 15"),
