@@ -15,6 +15,11 @@ BLANK = "\0"  # a value that an engine has taken out of a fact
 PDDL_VALUE = "?("  # the variable for a PDDL function's value is named after its term: `?(fuel ?a)`
 
 
+def described(statement: str, description: str) -> str:
+    """Words for a statement, and then its description, on one line."""
+    return f"{statement} {quoted(description)}" if description else statement
+
+
 def pddl_value_read_by(condition: nodes.Condition) -> str | None:
     last = condition.arguments[-1] if isinstance(condition, nodes.Pattern) and condition.arguments else None
     return last.name if isinstance(last, nodes.Variable) and last.name.startswith(PDDL_VALUE) else None

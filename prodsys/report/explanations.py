@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from prodsys.errors import Position
+from prodsys.language.printing import described
 from prodsys.report.report import JsonObject
 from prodsys.rules.explain.results import Why, WhyNot
 from prodsys.text import counted
@@ -38,6 +40,7 @@ def explanation_text(explanation: object) -> str:
 
 def why_text(root: Why) -> str:
     lines, shown, heights = [], set(), root.heights()
+    others: set[Why] = set()
     # With each step, the statements that the steps above it come from.
     pending: list[tuple[Why | str, tuple[Position | None, ...]]] = [(root, ())]
     while pending:
@@ -46,19 +49,19 @@ def why_text(root: Why) -> str:
         if isinstance(why, str):
             lines.append(indent + why)
             continue
-        end, skipped = (why, []) if why in shown else _end_of_repeats(why, above, heights)
+        end, skipped = (why, []) if why in shown or why in others else _end_of_repeats(why, above, heights)
         subject = str(why.fact) if why.holds else f"{why.fact}, which has gone since,"
         if len(skipped) >= _FEWEST_LEFT_OUT:
             beside = {premise for step in skipped for premise in step.premises}.difference(skipped, [end])
-            others = f" and {counted(len(beside), 'other premise')}" if beside else ""
-            lines.append(
-                f"{indent}{subject} goes back, by {counted(len(skipped), 'more step')} like these{others}, to:"
-            )
+            rest = f" and {counted(len(beside), 'other premise')}" if beside else ""
+            lines.append(f"{indent}{subject} goes back, by {counted(len(skipped), 'more step')} like these{rest}, to:")
             pending.append((end, (*above, None)))
-        elif why in shown and why.premises:
+        elif why in shown and (why.premises or why.others):
             lines.append(f"{indent}{subject.removesuffix(',')}, as above")
         else:
-            lines.append(f"{indent}{why.fact} {origin_text(why)}")
+            lines.append(f"{indent}{why.fact} {origin_text(why, why in others)}")
+            others.update(why.others)
+            pending += ((other, above) for other in reversed(why.others))
             parts: list[Why | str] = [*why.premises, *why.omitted, *why.conditions]
             if why.upheld_by:
                 parts.append(f"and it went on to hold by {', '.join(map(str, why.upheld_by))}")
@@ -68,13 +71,18 @@ def why_text(root: Why) -> str:
     return "\n".join(lines)
 
 
-def origin_text(why: Why) -> str:
-    return f"{_how(why)}{_at(why.position)}"
+def origin_text(why: Why, is_further: bool = False) -> str:
+    how = _how(why)
+    if is_further:
+        how = re.sub("^(is |was |)", r"\1also ", how)
+    return f"{how}{', by way of itself' if why.is_circular else ''}{_at(why.position)}"
 
 
 def _how(why: Why) -> str:
     verb = "was answered to" if why.how == "answered" else "comes from" if why.holds else "came from"
-    how = _HOWS.get(why.how) or f"{verb} rule {why.rule}, in cycle {why.cycle}"
+    how = _HOWS.get(why.how) or f"{verb} {described(f'rule {why.rule}', why.description)}, in cycle {why.cycle}"
+    if why.how == "derived" and why.description:
+        how = described(f"{how} by", why.description)
     if why.holds:
         return how
     return f"{'was' + how[2:] if how.startswith('is ') else how}, and has gone since"
@@ -84,14 +92,14 @@ def _end_of_repeats(why: Why, above: tuple[Position | None, ...], heights: dict[
     """Down the longest line of premises, the first step that is no mere repeat; and the steps before it."""
     steps = []
     if above.count(why.position) >= _REPEATS_SHOWN:
-        while why.premises and why.position in above:
+        while why.premises and why.position in above and not why.others:
             steps.append(why)
             why = max(why.premises, key=heights.__getitem__)
     return why, steps
 
 
 def why_data(root: Why) -> JsonObject:
-    """The steps are a flat list, the first being the fact itself; `premises` are indexes into it."""
+    """The steps are a flat list, the first being the fact itself; `premises` and `others` are indexes into it."""
     steps = list(root.walk())
     places = {id(why): place for place, why in enumerate(steps)}
     return {
@@ -102,12 +110,15 @@ def why_data(root: Why) -> JsonObject:
                 "how": why.how,
                 "holds": why.holds,
                 "rule": why.rule,
+                "description": why.description,
                 "cycle": why.cycle,
                 **_place(why.position),
                 "premises": [places[id(premise)] for premise in why.premises],
                 "conditions": why.conditions,
                 "upheld_by": [[fact._relation, *fact] for fact in why.upheld_by],
                 "omitted": why.omitted,
+                "others": [places[id(other)] for other in why.others],
+                "is_circular": why.is_circular,
             }
             for why in steps
         ],
@@ -119,11 +130,11 @@ def why_not_text(why_not: WhyNot) -> str:
 
 
 def _why_not_lines(why_not: WhyNot, indent: str) -> Iterator[str]:
-    yield f"{indent}{why_not.subject} {why_not.summary}"
+    yield f"{indent}{described(why_not.subject, why_not.description)} {why_not.summary}"
     yield from (f"{indent}  nearest: {miss}" for miss in why_not.misses)
     for attempt in why_not.attempts:
         outcome = f"fails at `{attempt.condition}`" if attempt.condition else attempt.outcome
-        yield f"{indent}  {attempt.statement} {outcome}{_at(attempt.position)}"
+        yield f"{indent}  {described(attempt.statement, attempt.description)} {outcome}{_at(attempt.position)}"
         yield from (f"{indent}    nearest: {miss}" for miss in attempt.misses)
         yield from (f"{indent}    {omission}" for omission in attempt.omitted)
         if attempt.because:
@@ -135,12 +146,14 @@ def why_not_data(why_not: WhyNot) -> JsonObject:
     return {
         "text": why_not_text(why_not),
         "subject": why_not.subject,
+        "description": why_not.description,
         "summary": why_not.summary,
         "misses": why_not.misses,
         "omitted": why_not.omitted,
         "attempts": [
             {
                 "statement": attempt.statement,
+                "description": attempt.description,
                 **_place(attempt.position),
                 "outcome": attempt.outcome,
                 "condition": attempt.condition,

@@ -9,7 +9,7 @@ from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
 
-from prodsys.language.values import Truth
+from prodsys.language.values import to_python
 from prodsys.report.report import JsonObject
 
 
@@ -127,8 +127,9 @@ def _plain(data: object) -> Any:
 
 
 def _scalar(value: object) -> object:
-    if value is None or isinstance(value, bool | Truth):
-        return None if value is None else bool(value)
+    value = to_python(value)
+    if value is None or isinstance(value, bool):
+        return value
     if isinstance(value, Integral):
         return int(value)
     if isinstance(value, Real):

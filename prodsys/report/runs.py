@@ -7,6 +7,7 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from prodsys.errors import Position
+from prodsys.language.printing import described
 from prodsys.language.values import Value
 from prodsys.matching.runtime import sort_key
 from prodsys.report.report import JsonObject
@@ -43,7 +44,8 @@ def ending(result: RunResult) -> str:
 
 def firing_text(firing: Firing) -> str:
     matched = f" on {', '.join(map(str, firing.facts))}" if firing.facts else ""
-    lines = [f"cycle {firing.cycle}: {firing.rule} ({firing.position.file}:{firing.position.line}){matched}"]
+    rule = described(firing.rule, firing.description)
+    lines = [f"cycle {firing.cycle}: {rule} ({firing.position.file}:{firing.position.line}){matched}"]
     lines += (f"  beat {rival.match}: {rival.reason}" for rival in firing.beat)
     if firing.ready and firing.ready > len(firing.beat) + 1:
         lines.append(f"  beat {counted(firing.ready - len(firing.beat) - 1, 'more match', 'more matches')}")
@@ -93,6 +95,7 @@ def question_data(question: Question) -> JsonObject:
 def activation_data(match: Activation) -> JsonObject:
     return {
         "rule": match.rule,
+        "description": match.description,
         "line": match.position.line,
         "facts": _rows(match.facts),
         "bindings": match.bindings,
@@ -109,6 +112,7 @@ def firing_data(firing: Firing) -> JsonObject:
     return {
         "cycle": firing.cycle,
         "rule": firing.rule,
+        "description": firing.description,
         "line": firing.position.line,
         "facts": _rows(firing.facts),
         "bindings": firing.bindings,

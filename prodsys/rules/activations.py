@@ -20,6 +20,7 @@ class Activation(NamedTuple):
     priority: float
     group: str
     position: Position
+    description: str = ""
 
     def __str__(self) -> str:
         return f"{self.rule}: {', '.join(map(str, self.facts))}" if self.facts else self.rule

@@ -250,11 +250,14 @@ class Engine:
             raise argument_checks.unexpected("a function as the listener", listener)
         return self._listeners.add(listener, trace)
 
-    def why(self, fact: Fact | str) -> Why:
-        """How a fact came to hold, down to the given facts. It may be written as text: `fever("Omar")`."""
-        from prodsys.rules.explain.why import explain
+    def why(self, fact: Fact | str, *, all: bool = False) -> Why:
+        """How a fact came to hold, down to the given facts. It may be written as text: `fever("Omar")`.
 
-        return self._reading(lambda: explain(self._core, self._relations, fact))
+        With `all`, each fact has every rule and derivation that supports it, and not just the first.
+        """
+        from prodsys.rules.explain.reasons import explain
+
+        return self._reading(lambda: explain(self._core, self._relations, fact, all))
 
     def why_not(self, subject: Fact | str) -> WhyNot:
         """Why a rule is not ready, or a fact does not hold: the first condition that fails, and the nearest misses."""

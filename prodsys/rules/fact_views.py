@@ -110,7 +110,7 @@ class FactViews(dict[str, FactView]):
         assert isinstance(rule.priority, Literal)
         facts = tuple(self.fact(name, row) for name, row, _ in compiled.facts(match, symbols))
         bindings = self.public(compiled.bindings(match, symbols), rule.conditions)
-        return Activation(rule.name, facts, bindings, rule.priority.value, rule.group, rule.position)
+        return Activation(rule.name, facts, bindings, rule.priority.value, rule.group, rule.position, rule.description)
 
     def base_facts(self) -> list[tuple[str, Row]]:
         """All but the derived facts, oldest first."""

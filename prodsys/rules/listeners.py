@@ -65,6 +65,7 @@ class Listeners:
                 *changed,
                 output,
                 *self._runners_up,
+                match.description,
             )
         self._tell(event)
 

@@ -40,6 +40,7 @@ class Firing(NamedTuple):
     output: tuple[str, ...]
     beat: tuple[RunnerUp, ...] = ()
     ready: int | None = None
+    description: str = ""
 
     def to_dict(self) -> dict[str, Any]:
         return display.renderer.data(self)

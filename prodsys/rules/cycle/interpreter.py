@@ -219,6 +219,7 @@ class Interpreter:
         self.database.symbols.sweep()
 
     def _tidy(self) -> None:
+        self.memory.tidy()
         if self.database.symbols.is_crowded() and not self._gathering:
             self.collect()
 

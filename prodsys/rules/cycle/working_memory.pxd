@@ -4,31 +4,38 @@ from prodsys.database.tables cimport Database, Table
 from prodsys.database.words cimport Words
 from prodsys.matching.datalog.dred cimport DRed
 from prodsys.rules.cycle.matches cimport Match
-
-cdef Py_ssize_t _HISTORY, _ENTRY
+from prodsys.rules.cycle.provenance.ledger cimport Ledger, age_of, maker_of
+from prodsys.rules.cycle.provenance.retention cimport Retention
 
 @cython.final
 cdef class WorkingMemory:
     cdef readonly Database database
-    cdef readonly object initial
+    cdef readonly object initial, given_later
     cdef readonly Delta gone, added
+    cdef readonly Ledger ledger
+    cdef Retention _retention
+    cdef Delta _again
     cdef DRed _maintainer
     cdef dict _derived_from, _saved
     cdef bint _has_strata
-    cdef list _removers
-    cdef Words _history
     cdef long long _time
-    cdef Py_ssize_t _oldest, _gone_count, _added_count, _kept
+    cdef Py_ssize_t _gone_count, _added_count, _kept
     @cython.locals(theirs=Table)
     cdef copy_state_from(self, WorkingMemory other)
     cpdef Match maker(self, Table table, Py_ssize_t row)
-    @cython.locals(table=Table)
+    cpdef Py_ssize_t departures(self) except -1
     cpdef departure(self, Py_ssize_t place)
     cpdef Table departure_table(self, Py_ssize_t place)
     cpdef Py_ssize_t departure_row(self, Py_ssize_t place) except -1
     cpdef departure_time(self, Py_ssize_t place)
-    cpdef dict departures_by_age(self)
-    cdef Py_ssize_t _entry(self, Py_ssize_t place) except -1
+    cpdef departure_age(self, Py_ssize_t place)
+    @cython.locals(ledger=Ledger)
+    cpdef list reassertions(self)
+    @cython.locals(ledger=Ledger)
+    cpdef dict notes(self)
+    @cython.locals(ledger=Ledger, table=Table)
+    cpdef adopt(self, initial, given_later, gone, reassertions, notes)
+    cdef int tidy(self) except -1
     @cython.locals(table=Table)
     cdef remember_content(self)
     cdef refill(self, initial)
@@ -42,9 +49,5 @@ cdef class WorkingMemory:
     cdef int keep(self, Match cause) except -1
     @cython.locals(table=Table)
     cpdef undo(self)
-    @cython.locals(cause=Match, table=Table)
     cdef mark(self)
     cdef bint _is_read(self, Delta delta) except -1
-    @cython.locals(leaving=Py_ssize_t, left=Py_ssize_t)
-    cdef _retire(self, Table table, Py_ssize_t row, bint was_modified, Match remover)
-    cdef inline int _set_maker(self, Table table, Py_ssize_t row, Match cause) except -1

@@ -5,90 +5,127 @@ A fact's `age` is its time tag: the clock's reading when it was asserted, so a n
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from prodsys.database.changes import Changes, Delta
 from prodsys.database.tables import Table
 from prodsys.database.words import Words
-from prodsys.language.values import Fact, Row
+from prodsys.language.values import Fact
 from prodsys.matching.datalog.dred import DRed
 from prodsys.rules.cycle.matches import Match
+from prodsys.rules.cycle.provenance.ledger import Departure, Ledger, age_of, maker_of
+from prodsys.rules.cycle.provenance.retention import Retention, first_due
 
 if TYPE_CHECKING:
     from prodsys.matching.context import Context
     from prodsys.matching.datalog.delta_rules import StratumRules
+    from prodsys.matching.datalog.evaluators import EvaluatedStratum
 
-HISTORY = 20_000  # facts that have gone, kept for explanations
-_HISTORY = HISTORY  # a C integer once compiled, which other modules cannot see
-_ENTRY = 4  # words: a table's number, a row, when it went, and whether it was modified
-
-
-class Departure(NamedTuple):
-    """A fact that has gone, with the firings that made it and removed it."""
-
-    relation: str
-    row: Row
-    age: int
-    time: int
-    was_modified: bool
-    maker: Match | None
-    remover: Match | None
+    Reassertions = tuple[Table, int, list[Match], int]  # a row, the firings that are kept, and the number of the rest
 
 
 class WorkingMemory:
-    """`gone` and `added` are the last commit's. A row that is in the history is not released until it leaves that."""
+    """`gone` and `added` are the last commit's. `given_later` has the ages of the facts that a newer program gave."""
 
-    def __init__(self, strata: Sequence[StratumRules], context: Context) -> None:
+    def __init__(self, strata: Sequence[StratumRules | EvaluatedStratum], context: Context) -> None:
         self.database = database = context.database
         self.initial: Sequence[Fact] = ()
         self.gone, self.added = Delta(database), Delta(database)
         self._maintainer = DRed(strata, context)
         self._derived_from = self._maintainer.readers
         self._has_strata = len(strata) > 0
-        self._history = Words()  # a ring, whose oldest entry is `_oldest`
-        self._removers: list[Match | None] = []
-        self._oldest = 0
+        self.given_later: frozenset[int] = frozenset()
+        self.ledger, self._retention = Ledger(database), Retention(context)
+        self._again = Delta(database)  # the rows that the last commit asserted, and that were there
         # Of the changes that were last applied: when, how many are not derived, and how many that went are kept.
         self._time = self._gone_count = self._added_count = self._kept = 0
         self._saved: dict[Table, Any] = {}
 
     def copy_state_from(self, other: WorkingMemory) -> None:
         """Its database is a copy of the other's."""
-        self.initial = other.initial
+        self.initial, self.given_later = other.initial, other.given_later
         for theirs in other.database.numbered:
             self.database.table(theirs.name).makers = theirs.makers[:]
-        self._history, self._removers, self._oldest = other._history.copy(), other._removers[:], other._oldest
+        self.ledger, self._retention.due = other.ledger.copy_for(self.database), other._retention.due
 
     def maker(self, table: Table, row: int) -> Match | None:
         """The firing that asserted a row."""
-        maker: Match | None = table.makers[row] if 0 <= row < len(table.makers) else None
-        return maker
+        return maker_of(table, row)
 
     def departures(self) -> int:
-        return len(self._removers)
+        return self.ledger.departures()
 
     def departure(self, place: int) -> Departure:
         """They are numbered from the one that went first."""
-        table, row, at = self.departure_table(place), self.departure_row(place), self._entry(place)
-        time, was_modified = self._history.data[at + 2], self._history.data[at + 3] != 0
-        maker, remover = self.maker(table, row), self._removers[at // _ENTRY]
-        return Departure(table.name, table.values(row), -table.age(row), time, was_modified, maker, remover)
+        return self.ledger.departure(place)
 
     def departure_table(self, place: int) -> Table:
-        return self.database.numbered[self._history.data[self._entry(place)]]
+        return self.ledger.table(place)
 
     def departure_row(self, place: int) -> int:
-        return self._history.data[self._entry(place) + 1]
+        return self.ledger.row(place)
 
     def departure_time(self, place: int) -> int:
-        return self._history.data[self._entry(place) + 2]
+        return self.ledger.time(place)
 
-    def departures_by_age(self) -> dict[int, int]:
-        return {-self.departure_table(at).age(self.departure_row(at)): at for at in range(len(self._removers))}
+    def departure_age(self, place: int) -> int:
+        return age_of(self.ledger.table(place), self.ledger.row(place))
 
-    def _entry(self, place: int) -> int:
-        return (self._oldest + place) % len(self._removers) * _ENTRY
+    def reassertions(self) -> list[Reassertions]:
+        ledger = self.ledger
+        rows = sorted([(age_of(table, row), table.number, row) for table, row in ledger.reasserted()])
+        tables = self.database.numbered
+        return [
+            (tables[at], row, list(ledger.reassertions(tables[at], row)), ledger.uncounted(tables[at], row))
+            for _, at, row in rows
+        ]
+
+    def notes(self) -> dict[str, Any]:
+        """What else `adopt` needs, as plain data. `generations` has an age and its generation in turn."""
+        ledger, tables = self.ledger, self.database.numbered
+        pairs = sorted([(age_of(tables[at], row), number) for at, row, number in ledger.generations.entries()])
+        return {
+            "horizons": dict(
+                sorted([(table.name, ledger.horizon(table)) for table in tables if ledger.horizon(table)])
+            ),
+            "whole": sorted(ledger.whole),
+            "generations": [number for pair in pairs for number in pair],
+            "due": self._retention.due,
+        }
+
+    def adopt(
+        self,
+        initial: Sequence[Fact],
+        given_later: frozenset[int],
+        gone: Iterable[tuple[Table, int, int, bool, Match | None]],
+        reassertions: Iterable[Reassertions],
+        notes: Any,
+    ) -> None:
+        """Take on a saved past. Its rows are in the tables, with their makers; those that have gone are unlinked.
+
+        Each of `gone`, oldest first, has its time, whether it was modified, and its remover. Notes that are not of the
+        form that `notes` gives are a ValueError.
+        """
+        horizons, whole, generations, due = _checked(notes)
+        ledger = Ledger(self.database)
+        for table, row, time, was_modified, remover in gone:
+            ledger.retire(table, row, time, was_modified, remover)
+        for table, row, firings, uncounted in reassertions:
+            ledger.adopt_reassertions(table, row, tuple(firings), uncounted)
+        ledger.whole = set(whole)
+        ledger.horizons.pad(len(self.database.numbered))
+        for table in self.database.numbered:
+            ledger.horizons.data[table.number] = horizons.get(table.name, 0)
+            for row in range(len(table.makers) if generations else 0):
+                if table.makers[row] is not None:
+                    ledger.generations.put(table.number, row, generations.get(age_of(table, row), 0))
+        self.initial, self.given_later, self.ledger, self._retention.due = initial, given_later, ledger, due
+
+    def tidy(self) -> None:
+        """Forget, now and then, what no explanation needs. No firing may be under way."""
+        if self.ledger.departures() >= self._retention.due:
+            self._retention.collect(self.ledger)
 
     def remember_content(self) -> None:
         """Get ready to `refill`. From here on, `restore` can cope with any part of that."""
@@ -108,8 +145,8 @@ class WorkingMemory:
     def forget(self, initial: Sequence[Fact]) -> None:
         for table in self._saved:
             table.makers = []
-        self.initial, self._removers, self._saved = initial, [], {}
-        self._history.size = self._oldest = 0
+        self.ledger, self._retention.due = Ledger(self.database), first_due()
+        self.initial, self.given_later, self._saved = initial, frozenset(), {}
 
     def restore(self) -> None:
         for table in self.database.numbered:
@@ -121,7 +158,7 @@ class WorkingMemory:
         """Get ready to `apply` or `insert`, and then `derive`. From here on, `undo` can cope with any part of that."""
         self._maintainer.keep_ranks()
         self.database.era.data[0] += 1
-        self.gone.size = self.added.size = self._kept = 0
+        self.gone.size = self.added.size = self._again.size = self._kept = 0
         self._time = self.database.clock + 1
 
     def apply(self, changes: Changes) -> None:
@@ -133,6 +170,10 @@ class WorkingMemory:
                 change.place = self.gone.size
                 self.gone.append(change.table, change.row, -1)
                 change.table.unlink(change.row)
+            elif change.asserted and not change.comes:
+                row = change.table.find(changes.cells.data, change.start)
+                if row >= 0:
+                    self._again.append(change.table, row, -1)
             change = changes.after(change)
         change = changes.head
         for _ in range(changes.count):
@@ -166,11 +207,15 @@ class WorkingMemory:
             place = self._kept
             self._kept += 1
             if place < self._gone_count:
-                self._retire(self.gone.table(place), self.gone.row(place), self.gone.partner(place) >= 0, cause)
+                was_modified = self.gone.partner(place) >= 0
+                self.ledger.retire(self.gone.table(place), self.gone.row(place), self._time, was_modified, cause)
             else:
                 self.gone.table(place).release(self.gone.row(place))
-        for place in range(0 if cause is None else self._added_count):
-            self._set_maker(self.added.table(place), self.added.row(place), cause)
+        if cause is not None:
+            self.ledger.credit(cause, self.gone, self._gone_count, self.added, self._added_count)
+            while self._again.size:
+                self._again.size -= 1
+                self.ledger.reassert(self._again.table(self._again.size), self._again.row(self._again.size), cause)
 
     def undo(self) -> None:
         """No suspended loop over the tables may go on after this. It may be called again after an interruption."""
@@ -184,10 +229,8 @@ class WorkingMemory:
         self.database.clock = self._time - 1
 
     def mark(self) -> None:
-        for causes in [*[table.makers for table in self.database.numbered], self._removers]:
-            for cause in causes:
-                if cause is not None:
-                    self.database.symbols.mark(cause.data, cause.size)
+        self.ledger.mark_symbols()
+        self._maintainer.mark()
 
     def _is_read(self, delta: Delta) -> bool:
         for place in range(delta.size):
@@ -195,26 +238,13 @@ class WorkingMemory:
                 return True
         return False
 
-    def _retire(self, table: Table, row: int, was_modified: bool, remover: Match | None) -> None:
-        place, history, leaving = self._oldest, self._history, -1
-        if len(self._removers) < _HISTORY:
-            place = len(self._removers)
-            history.pad(_ENTRY * (place + 1))
-        else:
-            leaving, left = history.data[_ENTRY * place], history.data[_ENTRY * place + 1]
-        at = _ENTRY * place
-        history.data[at], history.data[at + 1] = table.number, row
-        history.data[at + 2], history.data[at + 3] = self._time, was_modified
-        if leaving < 0:
-            self._removers.append(remover)
-            return
-        self._removers[place], self._oldest = remover, place + 1 if place + 1 < _HISTORY else 0
-        table = self.database.numbered[leaving]
-        self._set_maker(table, left, None)
-        table.release(left)
 
-    def _set_maker(self, table: Table, row: int, cause: Match | None) -> None:
-        while cause is not None and len(table.makers) <= row:
-            table.makers.append(None)
-        if row < len(table.makers):
-            table.makers[row] = cause
+def _checked(notes: Any) -> tuple[dict[str, int], list[int], dict[int, int], int]:
+    try:
+        horizons, whole, generations, due = dict(notes["horizons"]), notes["whole"], notes["generations"], notes["due"]
+        for number in [*horizons.values(), *whole, *generations, due]:
+            if type(number) is not int or not 0 <= number < 1 << 53:
+                raise ValueError(f"{number!r} is no time or count")
+        return horizons, whole, dict(zip(generations[::2], generations[1::2], strict=True)), due
+    except (KeyError, TypeError) as error:
+        raise ValueError(f"the notes on the past are malformed: {error}") from None

@@ -21,9 +21,9 @@ MOST_FACTS_REWOUND = 1_000_000  # rewinding copies tables, which no budget can i
 class BatchedWhy(WhyTracer):
     def __init__(self, interpreter: Interpreter, relations: FactViews) -> None:
         super().__init__(interpreter, relations, {})
-        self._versions: dict[tuple[str, Row], list[int]] = {}  # the ages that a fact has had
+        self._versions: dict[tuple[str, Row], list[tuple[int, int]]] = {}  # when a fact came, and went
         for gone in map(interpreter.memory.departure, range(interpreter.memory.departures())):
-            self._versions.setdefault((gone.relation, gone.row), []).append(gone.age)
+            self._versions.setdefault((gone.relation, gone.row), []).append((gone.age, gone.time))
 
     def explain(self, questions: Sequence[tuple[Fact, int]], most_others: int, budget: Budget) -> list[Why]:
         """Each question is a fact, and a time on the engine's clock at which it held.
@@ -34,14 +34,12 @@ class BatchedWhy(WhyTracer):
         roots = [self._at(fact, time) for fact, time in questions]
         asked, meter = set(roots), self._present.meter
         usual, meter.budget = meter.budget, budget
-        is_spent = sum(map(len, self._present.numbered)) > MOST_FACTS_REWOUND
-        if is_spent:
-            self._history.horizon = sys.maxsize
+        self._history.is_closed = sum(map(len, self._present.numbered)) > MOST_FACTS_REWOUND
         try:
             while self._open:
                 negated_time, _, why, cause = heappop(self._open)
                 most_others -= why not in asked
-                if (most_others < 0 and why not in asked) or (is_spent and cause is None):
+                if (most_others < 0 and why not in asked) or (self._history.is_closed and cause is None):
                     continue
                 is_whole = False
                 try:
@@ -52,7 +50,7 @@ class BatchedWhy(WhyTracer):
                     is_whole = True
                     budget.check()
                 except Error:  # the past may be half rebuilt, so only what the firings recorded is read from here on
-                    is_spent, self._history.horizon = True, sys.maxsize
+                    self._history.is_closed = True
                     why.how = "cut" if why.how == "forgotten" else why.how
                     if not is_whole and why.how != "cut":
                         why.omitted.append(NOT_LOOKED_UP)
@@ -63,11 +61,13 @@ class BatchedWhy(WhyTracer):
     def _at(self, fact: Fact, time: int) -> Why:
         name, row = stored_fact(fact)
         age = self._present.table(name).age_of(row) or sys.maxsize
-        if age > time and name not in self._history.strata:
-            ages = [each for each in self._versions.get((name, row), ()) if each <= time]
-            if not ages:
-                why = Why(fact, age < sys.maxsize)
-                why.how = "forgotten"
-                return why
-            age = ages[-1]
+        if name in self._history.strata:
+            is_known = time >= self._history.horizon(name)
+        elif not (is_known := age <= time):
+            age = next((came for came, went in self._versions.get((name, row), ()) if came <= time < went), 0)
+            is_known = age > 0
+        if not is_known:
+            why = Why(fact, row in self._present.table(name))
+            why.how = "forgotten"
+            return why
         return self._node(name, row, age, time)

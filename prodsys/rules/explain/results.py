@@ -13,7 +13,7 @@ How = Literal["given", "added", "fired", "answered", "derived", "forgotten", "cu
 
 
 class Why:
-    """How a fact came to hold. A premise that is used twice is one object.
+    """How a fact came to hold. A premise that is used twice is one object, and `premises` never lead in a circle.
 
     `how` is "given" (an initial fact), "added" (by the embedding program), "fired", "answered" (to an `ask`),
     "derived", "forgotten" (too long ago), or "cut" (the explanation grew too large to go on).
@@ -24,6 +24,7 @@ class Why:
         self.holds = holds  # false for a premise that has gone since it was used
         self.how: How = "cut"
         self.rule: str | None = None
+        self.description = ""  # of the rule or the `derive`
         self.cycle: int | None = None
         self.position: Position | None = None
         self.premises: list[Why] = []
@@ -31,6 +32,8 @@ class Why:
         # For a derived fact that is explained as it first held: the facts that have taken over its support, and hold.
         self.upheld_by: list[Fact] = []
         self.omitted: list[str] = []  # what this step leaves out: "and 4 more matches of sum(...)"
+        self.others: list[Why] = []  # the fact's further reasons, if all were asked for
+        self.is_circular = False  # one of those, whose premises rest on the fact itself
 
     def walk(self) -> Iterator[Why]:
         """This explanation and each one below it, once."""
@@ -40,14 +43,16 @@ class Why:
             if id(why) not in seen:
                 seen.add(id(why))
                 yield why
-                pending += reversed(why.premises)
+                pending += reversed(why.premises + why.others)
 
     def heights(self) -> dict[Why, int]:
         """The length of the longest line of premises from each step. A step comes after its premises."""
         heights: dict[Why, int] = {}
-        pending = [self]
+        pending = list(self.walk())[::-1]
         while pending:
             why = pending.pop()
+            if why in heights:
+                continue
             if waiting := [premise for premise in why.premises if premise not in heights]:
                 pending += (why, *waiting)
             else:
@@ -85,6 +90,7 @@ class Attempt(NamedTuple):
     misses: tuple[str, ...] = ()
     because: WhyNot | None = None
     omitted: tuple[str, ...] = ()
+    description: str = ""
 
 
 class WhyNot(NamedTuple):
@@ -93,6 +99,7 @@ class WhyNot(NamedTuple):
     attempts: tuple[Attempt, ...] = ()
     misses: tuple[str, ...] = ()  # for a fact, the present ones that come nearest
     omitted: tuple[str, ...] = ()  # what is left out: "and 2 more ways to it"
+    description: str = ""  # of the rule, if that is the subject
 
     def __str__(self) -> str:
         return display.renderer.text(self)

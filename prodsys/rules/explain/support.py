@@ -8,6 +8,7 @@ from itertools import islice
 from prodsys.errors import RunError
 from prodsys.language import nodes
 from prodsys.language.analysis import variables
+from prodsys.language.askables import is_guard
 from prodsys.language.nodes import Condition, Conditions
 from prodsys.language.printing import Printer
 from prodsys.language.transform import Tree, children
@@ -50,10 +51,15 @@ class Support:
     """`omitted` says what has been left out. Those of one explanation may share their `omissions` and `queries`."""
 
     def __init__(
-        self, matcher: Matcher, origin: Origin, omissions: OmissionCounter | None = None, queries: Queries | None = None
+        self,
+        matcher: Matcher,
+        origin: Origin,
+        omissions: OmissionCounter | None = None,
+        queries: Queries | None = None,
+        every_branch: bool = False,
     ) -> None:
         self._matcher = matcher
-        self._origin = origin
+        self._origin, self._every_branch = origin, every_branch
         self._omissions = omissions or OmissionCounter()
         self._queries = {} if queries is None else queries
         self.omitted: dict[str, None] = {}
@@ -99,7 +105,7 @@ class Support:
 
     def nested(self, conditions: Conditions, bindings: Bindings) -> list[Fact]:
         """The facts behind conditions that hold, other than those of their top-level patterns."""
-        return [fact for condition in conditions for fact in self._behind(condition, bindings)]
+        return [fact for each in conditions if not is_guard(each) for fact in self._behind(each, bindings)]
 
     def _behind(self, condition: Condition, bindings: Bindings) -> list[Fact]:
         shared = {name: bindings[name] for name in variables(condition)}
@@ -108,7 +114,8 @@ class Support:
                 return []
             case nodes.Or(branches):
                 holding = (branch for branch in branches if next(self.matches(branch, shared), None))
-                return self._witness(next(holding, ()), shared)
+                shown = islice(holding, None if self._every_branch else 1)
+                return [fact for branch in shown for fact in self._witness(branch, shared)]
             case nodes.Forall(left, right):
                 found, more = self.first(left, shared, _CASES)
                 if more:

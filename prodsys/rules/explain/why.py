@@ -9,51 +9,33 @@ from heapq import heappop, heappush
 from itertools import count
 from operator import or_
 
-from prodsys.errors import InputError, RunError
+from prodsys.database.tables import Table
+from prodsys.errors import InputError, Position, RunError
 from prodsys.language import nodes
 from prodsys.language.analysis import reads, simple_effects
+from prodsys.language.askables import is_guard
 from prodsys.language.nodes import Conditions
 from prodsys.language.printing import Printer
 from prodsys.language.program import Derivation
-from prodsys.language.values import Row
+from prodsys.language.values import Row, written
 from prodsys.matching.context import Origin, named
 from prodsys.matching.datalog.delta_rules import origin_of
 from prodsys.matching.failing_condition import Bindings, equality, giving
 from prodsys.rules.cycle.compiled_rule import CompiledRule
 from prodsys.rules.cycle.interpreter import Interpreter
 from prodsys.rules.cycle.matches import Match
+from prodsys.rules.cycle.provenance.lookups import hidden_parts
 from prodsys.rules.explain.history import History
 from prodsys.rules.explain.results import Why
-from prodsys.rules.explain.subjects import fact_in_question
-from prodsys.rules.explain.support import OmissionCounter, Queries, Support
+from prodsys.rules.explain.support import Case, OmissionCounter, Queries, Support
 from prodsys.rules.fact_views import FactViews
 from prodsys.rules.facts import Fact, stored_fact
 
 MAX_SEARCHES = 2_000  # steps that must match conditions again; the others only read what a firing recorded
-_MAX_PASSES = 5
+_SEARCHES_FOR_A_COPY = 100
 NOT_LOOKED_UP = "and any other facts that it read, which are beyond the limits of an explanation"
 
 Supports = dict[tuple[str, Row], list[Fact]]  # for some derived facts, the premises that they have now
-
-
-def explain(interpreter: Interpreter, relations: FactViews, subject: Fact | str) -> Why:
-    program = interpreter.rule_set.program
-    conditions = (fact_in_question(subject, program),)
-    support = Support(interpreter.matcher, Origin("the question", conditions[0].position))
-    matches, more = support.first(conditions, {}, 1)
-    if not matches:
-        raise Absent(f"{subject} does not hold", hint="ask why not")
-    from_birth: Supports = {}
-    for _ in range(_MAX_PASSES):
-        tracer = WhyTracer(interpreter, relations, from_birth)
-        root = tracer.trace(*matches[0][1][0])
-        circular = tracer.circular(root)
-        if not circular:
-            break
-        from_birth |= WhyTracer(interpreter, relations, {}).supports(circular)
-    if more:
-        root.omitted.append(f"{more} of {str(subject).strip()}, not explained")
-    return root
 
 
 class Absent(InputError):
@@ -87,25 +69,34 @@ class WhyTracer:
         self._known: dict[object, Why] = {}
         self._open: list[tuple[int, int, Why, Match | None]] = []
         self._serial = count()
-        self._searches = 0
+        self._searches = self._copies = 0
         self._omissions = OmissionCounter()
         self._queries: Queries = {}
+        self._reads: dict[CompiledRule, dict[str, None] | None] = {}  # None if a match has all the premises
+        self._given: dict[tuple[str, Row], int] | None = None
+        self._every_branch = False  # of an `or` that holds
         self._giving: dict[int, Conditions] = {}  # for each derivation, its conditions with its head compared
 
     def trace(self, name: str, row: Row) -> Why:
         root = self._node(name, row, self._present.table(name).age_of(row), self._present.clock)
-        while self._open and self._searches < MAX_SEARCHES:
-            negated_time, _, why, cause = heappop(self._open)
-            if cause is None:
-                self._derived(why, -negated_time)
-            else:
-                self._fired(why, cause)
+        self._follow()
         for why in self._unbroken:
             premises = [stored_fact(premise.fact) for premise in why.premises]
             why.upheld_by = [
                 fact for fact in self._from_birth.get(stored_fact(why.fact), ()) if stored_fact(fact) not in premises
             ]
         return root
+
+    def _follow(self) -> None:
+        while self._open:
+            negated_time, _, why, cause = heappop(self._open)
+            if cause is not None:
+                self._fired(why, cause)
+            elif self._may_search():
+                self._derived(why, -negated_time)
+
+    def _may_search(self) -> bool:
+        return self._searches + _SEARCHES_FOR_A_COPY * max(self._history.copies - 1, 0) < MAX_SEARCHES
 
     def supports(self, facts: Iterable[tuple[str, Row]]) -> Supports:
         """The present premises of derived facts that hold."""
@@ -128,8 +119,9 @@ class WhyTracer:
                 if below[why] & bit:
                     found[stored_fact(why.fact)] = None
                 below[why] |= bit
-        horizon = self._history.horizon
-        return [(name, row) for name, row in found if self._present.table(name).age_of(row) >= horizon]
+        return [
+            (name, row) for name, row in found if self._present.table(name).age_of(row) >= self._history.horizon(name)
+        ]
 
     def _node(self, name: str, row: Row, age: int, time: int) -> Why:
         """The fact as a premise at some time."""
@@ -145,19 +137,31 @@ class WhyTracer:
         why = self._known[key] = Why(self._relations.fact(name, row), present is not None)
         if is_unbroken:
             self._unbroken.add(why)
-        retired = None if is_derived or present == age else self._history.retired(age)
-        cause = self._memory.maker(table, table.number_of(row)) if present == age else retired and retired.maker
         if is_derived:
             heappush(self._open, (-time, next(self._serial), why, None))
-        elif cause:
-            heappush(self._open, (-cause.time, next(self._serial), why, cause))
-        elif age <= len(self._memory.initial):
-            why.how = "given"
-            if self._memory.initial is self._program.facts and self._program.fact_positions:
-                why.position = self._program.fact_positions[age - 1]
         else:
-            why.how = "added" if present == age or retired else "forgotten"
+            self._asserted(why, table, self._history.row_of(name, row, age), age)
         return why
+
+    def _asserted(self, why: Why, table: Table, number: int, age: int) -> None:
+        """`number` is that of its row, or -1 if that is forgotten."""
+        if cause := self._memory.maker(table, number):
+            heappush(self._open, (-cause.time, next(self._serial), why, cause))
+        elif age <= len(self._memory.initial) or age in self._memory.given_later:
+            why.how, why.position = "given", self._given_at(why.fact, age)
+        else:
+            why.how = "added" if number >= 0 else "forgotten"
+
+    def _given_at(self, fact: Fact, age: int) -> Position | None:
+        program = self._program
+        if not program.fact_positions:
+            return None
+        if self._memory.initial is program.facts and age <= len(program.facts):
+            return program.fact_positions[age - 1]
+        if self._given is None:
+            self._given = {each: place for place, each in enumerate(program.facts)}
+        place = self._given.get(stored_fact(fact))
+        return None if place is None else program.fact_positions[place]
 
     def _add_premises(self, why: Why, facts: Iterable[tuple[str, Row]], time: int) -> None:
         for name, row in facts:
@@ -171,25 +175,33 @@ class WhyTracer:
                 name = condition.variable.name
                 sides = name, printer.expression(condition.value), printer.value(bindings[name])
                 why.conditions.append(" = ".join(dict.fromkeys(sides)))
-            elif not isinstance(condition, nodes.Pattern):
+            elif not (isinstance(condition, nodes.Pattern) or is_guard(condition)):
                 why.conditions.append(printer.condition(condition))
 
     def _fired(self, why: Why, cause: Match) -> None:
         compiled, time = cause.rule, cause.time
         rule, bindings = compiled.rule, compiled.bindings(cause, self._present.symbols)
         why.how, why.rule, why.cycle, why.position = "fired", rule.name, cause.cycle, rule.position
+        why.description = rule.description
         why.premises = [
             self._node(name, row, age, time) for name, row, age in compiled.facts(cause, self._present.symbols)
         ]
         self._add_conditions(why, rule.conditions, bindings)
-        if not self._has_hidden_premises(compiled):
+        if former := compiled.former:
+            why.conditions += former.conditions
+            if not former.has_conditions:
+                why.conditions += (f"{name} = {written(value)}" for name, value in bindings.items())
+            why.omitted += former.omitted
+        if compiled not in self._reads:
+            parts = hidden_parts(rule, self._program)
+            self._reads[compiled] = reads((*parts, *compiled.patterns), self._program.functions) if parts else None
+        if (relations := self._reads[compiled]) is None:
             return
-        if time < self._history.horizon:
+        if not (self._may_search() and self._history.go_back(time, relations)):
             why.omitted.append(NOT_LOOKED_UP)
             return
         self._searches += 1
-        self._history.go_back(time, reads(rule, self._program.functions))
-        support = Support(self._history.matcher, compiled.origin, self._omissions, self._queries)
+        support = self._support(compiled.origin)
         with _noting_omissions(why, support):
             self._add_premises(why, support.nested(rule.conditions, bindings), time)
             for scope, effect in simple_effects(rule.effects):
@@ -205,21 +217,17 @@ class WhyTracer:
                     )
                     break
 
-    def _has_hidden_premises(self, compiled: CompiledRule) -> bool:
-        """Whether a firing rests on more than the facts of its match."""
-        return bool(compiled.volatile) or any(
-            scope or isinstance(effect, nodes.Ask) or reads(effect, self._program.functions)
-            for scope, effect in simple_effects(compiled.rule.effects)
-            if isinstance(effect, nodes.Assert | nodes.Modify | nodes.Ask)
-        )
+    def _support(self, origin: Origin) -> Support:
+        if self._copies != self._history.copies:  # the queries would keep each earlier copy alive
+            self._copies, self._queries = self._history.copies, {}
+        return Support(self._history.matcher, origin, self._omissions, self._queries, self._every_branch)
 
     def _derived(self, why: Why, time: int) -> None:
         history, (name, row) = self._history, stored_fact(why.fact)
         why.how = "forgotten"
-        if time < history.horizon:
+        if not history.go_back(time, [name]):
             return
         self._searches += 1
-        history.go_back(time, [name])
         database, stratum = history.database, history.strata[name]
         table, usual = database.table(name), database.rank_limit
         if (number := table.number_of(row)) < 0:
@@ -233,22 +241,30 @@ class WhyTracer:
             database.rank_limit = usual
 
     def _is_derived_by(self, derivation: Derivation, why: Why, time: int) -> bool:
-        stratum, (_, row) = self._history.strata[derivation.relation], stored_fact(why.fact)
+        support, cases = self._cases(derivation, why.fact)
+        found = next(cases, None)
+        if found:
+            self._derived_by(derivation, found, support, why, time)
+        return found is not None
+
+    def _cases(self, derivation: Derivation, fact: Fact) -> tuple[Support, Iterator[Case]]:
+        """The matches by which a derivation gives a fact."""
+        stratum, (_, row) = self._history.strata[derivation.relation], stored_fact(fact)
         head = named(f"head {column}" for column in range(len(row)))
         if id(derivation) not in self._giving:
             pairs = zip(derivation.arguments, head, strict=True)
             compared = (equality(term, value, derivation.position) for term, value in pairs)
             self._giving[id(derivation)] = (*derivation.conditions, *compared)
         origin = origin_of(derivation)._replace(guarded=frozenset(stratum.relations if stratum.recursive else ()))
-        support = Support(self._history.matcher, origin, self._omissions, self._queries)
+        support = self._support(origin)
         given = {variable.name: value for variable, value in zip(head, row, strict=True)}
-        found = next(support.matches(self._giving[id(derivation)], given), None)
-        if found:
-            bindings, facts = found
-            why.how, why.position = "derived", derivation.position
-            self._add_conditions(why, derivation.conditions, bindings)
-            self._add_premises(why, facts, time)
-            with _noting_omissions(why, support):
-                nested = support.nested(derivation.conditions, bindings)
-                self._add_premises(why, [*nested, *support.in_values(derivation.arguments, bindings)], time)
-        return found is not None
+        return support, support.matches(self._giving[id(derivation)], given)
+
+    def _derived_by(self, derivation: Derivation, case: Case, support: Support, why: Why, time: int) -> None:
+        bindings, facts = case
+        why.how, why.position, why.description = "derived", derivation.position, derivation.description
+        self._add_conditions(why, derivation.conditions, bindings)
+        self._add_premises(why, facts, time)
+        with _noting_omissions(why, support):
+            nested = support.nested(derivation.conditions, bindings)
+            self._add_premises(why, [*nested, *support.in_values(derivation.arguments, bindings)], time)

@@ -9,7 +9,7 @@ from prodsys.errors import Position, RunError
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, simple_effects, variables
 from prodsys.language.nodes import Conditions, Pattern
-from prodsys.language.printing import Printer
+from prodsys.language.printing import Printer, described
 from prodsys.language.values import Row, Value
 from prodsys.matching.context import Origin
 from prodsys.matching.datalog.delta_rules import origin_of
@@ -17,7 +17,7 @@ from prodsys.matching.failing_condition import Bindings, Failure, equalities, fi
 from prodsys.matching.queries import Matcher
 from prodsys.rules.cycle.compiled_rule import CompiledRule
 from prodsys.rules.cycle.interpreter import Interpreter
-from prodsys.rules.cycle.working_memory import HISTORY
+from prodsys.rules.cycle.provenance.retention import HISTORY
 from prodsys.rules.explain.near_misses import nearest
 from prodsys.rules.explain.results import Attempt, WhyNot
 from prodsys.rules.explain.subjects import rule_or_conditions
@@ -41,6 +41,7 @@ class _Way(NamedTuple):
     position: Position
     compiled: CompiledRule | None = None
     asks: bool = False
+    description: str = ""
 
 
 def explain(interpreter: Interpreter, relations: FactViews, subject: Fact | str) -> WhyNot:
@@ -58,6 +59,9 @@ class _WhyNotExplainer:
         self._seen: set[str] = set()
 
     def rule(self, compiled: CompiledRule) -> WhyNot:
+        return self._rule(compiled)._replace(description=compiled.rule.description)
+
+    def _rule(self, compiled: CompiledRule) -> WhyNot:
         origin = compiled.origin
         try:
             attempt = self._failing(origin, (), compiled.rule.conditions, _DEPTH)
@@ -121,14 +125,16 @@ class _WhyNotExplainer:
         self._seen.add(text)
         is_asked = depth == _DEPTH
         omitted = []
-        if not removal and self._interpreter.memory.departures() == HISTORY:
+        if not removal and self._horizon(pattern.relation):
             if pattern.relation not in self._program.derived() and (ways or is_asked):
                 omitted.append(f"and how it went, if that was before the last {HISTORY:,} facts did")
         if not (ways or removal):
             summary = "does not hold: it was not given, and no rule can give it"
             return WhyNot(text, summary, omitted=tuple(omitted)) if is_asked else None
         most = _MAX_ATTEMPTS if is_asked else _MAX_INNER_ATTEMPTS
-        attempts = tuple(self._attempt(way, bool(removal), depth) for way in ways[:most])
+        attempts = tuple(
+            self._attempt(way, bool(removal), depth)._replace(description=way.description) for way in ways[:most]
+        )
         if len(ways) > most:
             omitted.insert(0, f"{and_more(len(ways) - most, 'way', 'ways')} to it")
         return WhyNot(text, f"does not hold{removal}", attempts, omitted=tuple(omitted))
@@ -138,14 +144,23 @@ class _WhyNotExplainer:
         for stratum in self._program.strata:
             for derivation in stratum.derivations:
                 if (matching := giving(derivation, relation, values)) is not None:
-                    yield _Way(origin_of(derivation), matching, derivation.conditions, derivation.position)
+                    way = _Way(origin_of(derivation), matching, derivation.conditions, derivation.position)
+                    yield way._replace(description=derivation.description)
         for compiled in self._interpreter.rule_set.rules:
             for scope, effect in simple_effects(compiled.rule.effects):
                 if isinstance(effect, nodes.Modify) and not any(column in values for column, _ in effect.changes):
                     continue  # it needs such a fact to start from
                 if (matching := giving(effect, relation, values)) is not None:
                     conditions, asks = compiled.rule.conditions + scope, isinstance(effect, nodes.Ask)
-                    way = _Way(compiled.origin, matching, conditions, effect.position, compiled, asks)
+                    way = _Way(
+                        compiled.origin,
+                        matching,
+                        conditions,
+                        effect.position,
+                        compiled,
+                        asks,
+                        compiled.rule.description,
+                    )
                     yield from _narrowed(way) if isinstance(effect, nodes.Modify) else (way,)
 
     def _attempt(self, way: _Way, has_gone: bool, depth: int) -> Attempt:
@@ -179,17 +194,27 @@ class _WhyNotExplainer:
             return f"{ready}, but its group {group} does not have the focus"
         return f"{ready}, but a rule halted the run" if interpreter.halted else f"{ready}, still to fire"
 
+    def _horizon(self, relation: str) -> int:
+        return self._interpreter.memory.ledger.horizon(self._interpreter.database.table(relation))
+
     def _removal(self, relation: str, values: Mapping[int, Value]) -> str:
         def fits(name: str, row: Row) -> bool:
             return name == relation and all(row[column] == value for column, value in values.items())
 
         memory, printer = self._interpreter.memory, Printer(self._program)
+        horizon = self._horizon(relation)
         for place in reversed(range(memory.departures())):
+            if memory.departure_time(place) < horizon:  # it may have come and gone again since
+                break
             if memory.departure_table(place).name == relation and fits(
                 relation, (change := memory.departure(place)).row
             ):
                 cause = change.remover
-                who = f"by {cause.rule.origin.owner}, in cycle {cause.cycle}" if cause else "from outside"
+                who = (
+                    f"by {described(cause.rule.origin.owner, cause.rule.rule.description)}, in cycle {cause.cycle}"
+                    if cause
+                    else "from outside"
+                )
                 verb = "modified" if change.was_modified else "retracted"
                 return f": {printer.fact(relation, change.row)} was {verb} {who}"
         for name, row in memory.initial:

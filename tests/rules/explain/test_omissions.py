@@ -3,7 +3,7 @@
 import pytest
 
 from prodsys.report.explanations import why_data, why_not_data
-from prodsys.rules.cycle.working_memory import HISTORY
+from prodsys.rules.cycle.provenance.retention import HISTORY
 from prodsys.rules.explain import near_misses, support
 from tests.rules.clinic import after_run, engine_of
 
@@ -56,9 +56,9 @@ def test_counting_has_a_limit(monkeypatch):
 
 
 def test_what_went_before_the_history():
-    loop = f"relation c(v)\nfacts c(0)\nrule step if c(?v) as ?c, ?v < {HISTORY + 5} then modify ?c(v=?v + 1)\n"
+    loop = f"relation c(v)\nfacts c(0)\nrule step if c(?v) as ?c, ?v < {HISTORY * 11 // 10} then modify ?c(v=?v + 1)\n"
     engine = after_run(loop + "rule first priority 1 if exists (c(0)) then out")
-    assert "beyond the limits" in omitted(engine.why("out"))[0]
+    assert (omitted(engine.why("out")), engine.why("out").premises[0].how) == ([], "given")
     assert "before the last 20,000" in engine.why_not("c(1)").omitted[0]
 
 

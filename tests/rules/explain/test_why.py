@@ -3,7 +3,7 @@
 import pytest
 
 from prodsys import Engine, InputError
-from prodsys.rules.cycle.working_memory import HISTORY
+from prodsys.rules.cycle.provenance.retention import HISTORY
 from tests.rules.clinic import CLINIC, after_run
 
 COUNTER = "relation c(v: int)\nfacts c(0)\nrule step if c(?v) as ?c then modify ?c(v=?v + 1)\ngoal c({})"
@@ -127,7 +127,7 @@ def test_a_chain_of_different_rules_is_shown_whole():
 
 
 def test_history_past_its_limit():
-    engine = after_run(COUNTER.format(HISTORY + 10))
-    *_, last = engine.why("c").walk()
-    assert (last.fact, last.how) == ((9,), "forgotten")
+    engine = after_run(COUNTER.format(HISTORY * 11 // 10))
+    *steps, last = engine.why("c").walk()
+    assert (len(steps), last.how) == (HISTORY + 1, "forgotten")
     assert engine.why_not("c(0)").summary == "does not hold: c(0) was given, and went too long ago to say how"
