@@ -68,8 +68,8 @@ def cores() -> int:
 def collector_paused() -> Iterator[None]:
     """For work that makes much and keeps it, which the cycle collector would go through again and again for nothing."""
     was_collecting = gc.isenabled()
-    gc.disable()
     try:
+        gc.disable()
         yield
     finally:
         if was_collecting:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
@@ -22,6 +21,7 @@ from prodsys.language.syntax.tree import ParseNode
 from prodsys.language.times import DateTime
 from prodsys.language.typecheck.checks import check_types
 from prodsys.language.values import Date, Value, WrongType, value_type_of
+from prodsys.limits import collector_paused
 from prodsys.text import suggest
 
 MAX_INCLUDE_DEPTH = 100
@@ -38,14 +38,8 @@ def analyse(
     It reads included files and no data file, and evaluates nothing, so it finds no fault that needs a computed value.
     Types and typos are checked only if every name resolves, and not in text that `is_generated` by a translator.
     """
-    # Nearly all that is made here lives on, so the cycle collector would go through it again and again for nothing.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
+    with collector_paused():
         return _analysed(sources, constants, data, is_generated)
-    finally:
-        if was_collecting:
-            gc.enable()
 
 
 def _analysed(

@@ -31,7 +31,7 @@ def value_of(stored: Any) -> Value:
     if type(stored) is dict and len(stored) == 1:
         ((tag, text),) = stored.items()
         if tag in VALUE_TYPES and not isinstance(text, list | dict):
-            return plain_value(VALUE_TYPES[tag].parse(str(text)))
+            return plain_value(VALUE_TYPES[tag].restored(str(text)))
     return plain_value(stored)
 
 

@@ -11,9 +11,9 @@ from typing import Any
 from prodsys.database.rows import RowMaker, python_row
 from prodsys.errors import InputError
 from prodsys.language.askables import is_hidden
-from prodsys.language.values import Fact, Row, written_fact
+from prodsys.language.values import Fact, Row, untyped_form, written_fact
 from prodsys.rules.argument_checks import unexpected
-from prodsys.rules.cases.model import DERIVED, REFERENCE, Rows, SavedCase, SavedRelation, Unfit, fields_of
+from prodsys.rules.cases.model import ANY_DECIMAL, DERIVED, REFERENCE, Rows, SavedCase, SavedRelation, Unfit, fields_of
 from prodsys.rules.fact_views import FactViews
 from prodsys.text import counted
 
@@ -60,6 +60,7 @@ class Migration:
         view = self._views[saved.name] if saved.name in self._program.relations else None
         if view is None or not view.is_derived:
             return Rows([], [], [])
+        rows = _without_decimals(saved, rows, fields_of(view.maker.relation))
         if whole := _all_by_name(view.maker, saved, rows):
             return whole
         made = ((age, mark, _attempt(view.maker, saved, row)) for age, mark, row in rows.each())
@@ -85,6 +86,7 @@ class Migration:
         if view is not None and rows.ages:
             types = fields_of(view.maker.relation)
             self.has_altered |= any(types.get(field, kind) != kind for field, kind in saved.fields.items())
+            rows = _without_decimals(saved, rows, types)
             if self.migrate is None and not view.is_derived and (whole := _all_by_name(view.maker, saved, rows)):
                 return [(saved.name, whole)]
         found: dict[str, Rows] = defaultdict(lambda: Rows([], [], []))
@@ -171,6 +173,15 @@ def _differs(before: Mapping[str, Any], after: Mapping[str, Any]) -> bool:
     return any(
         type(after[name]) is not type(old) or after[name] != old for name, old in before.items() if name in after
     )
+
+
+def _without_decimals(saved: SavedRelation, rows: Rows, types: Mapping[str, str]) -> Rows:
+    """A field without a type held even 1 as a decimal while one could reach it, which none may do now."""
+    plain = [kind == ANY_DECIMAL and types.get(name) == "any" for name, kind in saved.fields.items()]
+    if not any(plain):
+        return rows
+    pairs = (zip(row, plain, strict=True) for row in rows.rows)
+    return rows._replace(rows=[tuple(untyped_form(v) if is_plain else v for v, is_plain in each) for each in pairs])
 
 
 def _is_nameless(names: list[str]) -> bool:

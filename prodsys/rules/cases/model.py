@@ -9,13 +9,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from prodsys.language.program import Relation
+from prodsys.language.program import Field, Relation
 from prodsys.language.values import Row
 from prodsys.rules.cycle.former_rules import Outline
 
 FORMAT = "prodsys facts"
 VERSION = 2
 CASE, REFERENCE, DERIVED = KINDS = "case", "reference", "derived"
+ANY_DECIMAL = "any, as decimals"  # a field without a type, that a decimal can reach
 
 
 class Rows(NamedTuple):
@@ -92,4 +93,8 @@ class Unfit(Exception):
 
 def fields_of(relation: Relation) -> dict[str, str]:
     """Their names, which are `_0`, `_1` and so on if it is not declared, with their types."""
-    return {field.name or f"_{column}": field.type for column, field in enumerate(relation.fields)}
+    return {field.name or f"_{column}": _type_of(field) for column, field in enumerate(relation.fields)}
+
+
+def _type_of(field: Field) -> str:
+    return ANY_DECIMAL if field.type == "any" and field.is_decimal else field.written_type
