@@ -6,6 +6,7 @@ import math
 from fractions import Fraction
 from functools import cached_property, lru_cache
 
+from prodsys.language.decimals import Decimal
 from prodsys.language.program import Program
 from prodsys.language.values import Value
 
@@ -47,7 +48,9 @@ def margin(size: int | Fraction) -> Fraction:
 
 
 def exact(value: Value) -> Value:
-    """A value with a float in it replaced by what it stands for, given that it was computed."""
+    """A decimal as a fraction, and a float as what it stands for, given that it was computed."""
+    if type(value) is Decimal:
+        return Fraction(*value.as_integer_ratio())
     return _computed(value) if type(value) is float and math.isfinite(value) else value
 
 
@@ -57,6 +60,16 @@ def plain(value: Value) -> Value:
         return float(value.value) if type(value) is Rounded else float(value) if type(value) is Fraction else value
     except OverflowError:
         raise OverflowError("the result is too large for a float") from None
+
+
+def in_decimals(value: Value) -> Value:
+    """A fraction as a decimal, which is exact unless it has no end. Anything else is as the language has it."""
+    if type(value) is not Fraction:
+        return plain(value)
+    places = value.denominator.bit_length()
+    if 10**places % value.denominator:
+        return Decimal(value.numerator, 0, 0) / value.denominator
+    return Decimal(value.numerator * 10**places // value.denominator, places, places).showing(0)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -83,7 +96,7 @@ class NumberReader:
 
     def read(self, value: Value) -> Value:
         if type(value) is not float or not math.isfinite(value):
-            return value
+            return exact(value)
         if value not in self._numbers:
             self._numbers[value] = self._number(value)
         return self._numbers[value]

@@ -14,7 +14,9 @@ from fractions import Fraction
 from functools import partial, reduce
 from itertools import combinations, starmap
 
-from prodsys.constraints.rounding import Rounded, exact, margin, plain
+from prodsys.constraints.rounding import Rounded, exact, in_decimals, margin, plain
+from prodsys.language.nodes import FORMED
+from prodsys.language.times import DateTime
 from prodsys.language.values import Date, Truth, Value, float_form, truth_of, untyped_form
 from prodsys.matching import runtime
 from prodsys.matching.runtime import NoValue
@@ -29,6 +31,7 @@ COMPARISONS: dict[str, Callable[[Value, Value], bool]] = {
 }
 MOST_FACTORS = 8  # a power up to this is a product
 _EXACT_BUILTINS = ("abs", "min", "max", "floor", "ceil", "int", "all_different")
+_TIMES = (Date, DateTime)
 _NUMBERS = (int, Fraction, Rounded)
 
 
@@ -58,7 +61,9 @@ def formatted(value: Value, specification: str) -> str:
 
 def operate(sign: str, left: Value, right: Value) -> Value:
     left, right = exact(left), exact(right)
-    if type(left) is Date or type(right) is Date:
+    if type(left) is DateTime and type(right) is DateTime and sign in COMPARISONS:
+        left, right = left.since(right), 0
+    elif type(left) in _TIMES or type(right) in _TIMES:
         left, right = plain(left), plain(right)
     elif sign not in ("==", "!="):
         left, right = as_number(left), as_number(right)
@@ -99,11 +104,15 @@ def equal(left: Value, right: Value) -> bool:
     return bool(operate("==", left, right))
 
 
-def call(name: str, function: Callable[..., Value], *arguments: Value) -> Value:
-    """`name` is that of a built-in function, and empty for another."""
+def call(name: str, function: Callable[..., Value], *arguments: Value, has_decimals: bool = False) -> Value:
+    """`name` is that of a built-in function, and empty for another. A program that `has_decimals` rounds by digits."""
     values = list(map(exact, arguments))
-    if name in ("min", "max", "float"):
+    if name in ("min", "max", "float", "decimal"):
         values = as_numbers(*values)
+    if name == FORMED or (name == "decimal" and isinstance(values[0], _NUMBERS)):
+        return values[0]
+    if name == "round" and (has_decimals or len(values) > 2) and type(values[0]) is Fraction:
+        return exact(function(in_decimals(values[0]), *map(_untyped, values[1:])))
     if name == "float" and isinstance(values[0], _NUMBERS):
         return operate("/", values[0], 1)
     if name in _EXACT_BUILTINS and Rounded in map(type, values):
@@ -161,7 +170,7 @@ def aggregate(function: str, values: Iterable[Value], *separator: Value) -> Valu
 
 def in_interval(value: Value, low: Value, high: Value) -> bool:
     runtime.in_interval(None, *[0 if isinstance(end, _NUMBERS) else end for end in (low, high)])  # checks the ends
-    is_number = isinstance(value, _NUMBERS) or type(value) is float
+    is_number = isinstance(exact(value), _NUMBERS) or type(value) is float
     return is_number and bool(chain(("<=", "<="), low, value, high))
 
 

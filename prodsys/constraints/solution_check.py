@@ -11,10 +11,11 @@ from typing import Any
 from prodsys.constraints import semantics
 from prodsys.constraints.flatten.conditions import Splitter
 from prodsys.constraints.model import Model
-from prodsys.constraints.rounding import plain
+from prodsys.constraints.rounding import in_decimals, plain
 from prodsys.constraints.semantics import Places, as_number
 from prodsys.constraints.substitution import Substitution
 from prodsys.errors import RunError
+from prodsys.language.decimals import in_decimal_form
 from prodsys.language.values import Value
 from prodsys.matching import runtime
 from prodsys.matching.context import ONCE, Origin
@@ -63,6 +64,7 @@ class Checker:
             for each in program.constraints
         ]
         self._objective = None
+        self._places = program.objective.places if program.objective else None
         if with_objective and (objective := program.objective):
             value = substitution.expression(objective.value, {})
             self._objective = query(Origin("the objective", objective.position), (), (), (value,))
@@ -81,6 +83,6 @@ class Checker:
             return None
         value = as_number(next(self._objective(ONCE))[0])
         try:
-            return plain(value)
+            return plain(value) if self._places is None else in_decimal_form(self._places, in_decimals(value))
         except OverflowError:
             return inf if semantics.operate(">", value, 0) else -inf

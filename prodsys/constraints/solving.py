@@ -19,7 +19,7 @@ from prodsys.database.rows import python_row
 from prodsys.errors import InputError, LimitReached, RunError
 from prodsys.instance import Functions, Instance, instance_from, lacking
 from prodsys.language.program import Program
-from prodsys.language.values import Value
+from prodsys.language.values import Value, to_python
 from prodsys.limits import Budget
 from prodsys.matching.datalog.views import DerivedRelations
 from prodsys.matching.queries import Matcher
@@ -225,5 +225,5 @@ class Solving:
         for variable, decoded in self._decoders:
             row[variable] = decoded[row[variable]]
         solution = Solution(zip(self._keys, python_row(tuple(row)) if self._decoders else row, strict=True))
-        solution.labels, solution.objective = self._labels, self._checker.check(row)
+        solution.labels, solution.objective = self._labels, to_python(self._checker.check(row))
         return solution

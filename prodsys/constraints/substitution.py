@@ -209,7 +209,8 @@ class Substitution:
             return self._call(lambda *values: semantics.aggregate(name, as_numbers(*values)), *arguments)
         if self._has_fractions or name in ("min", "max"):
             function = runtime.BUILTINS[name] if call.builtin else supplied_value(self._database, name)
-            return self._call(partial(semantics.call, name if call.builtin else "", function), *arguments)
+            exactly = partial(semantics.call, has_decimals=self._program.has_decimals)
+            return self._call(partial(exactly, name if call.builtin else "", function), *arguments)
         return call.replace(arguments=arguments)
 
     def _aggregate(self, node: nodes.Aggregate, kinds: Kinds) -> Expression:

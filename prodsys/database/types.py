@@ -120,7 +120,7 @@ def field_checker(
         if kind is float and field.type == "any":
             return untyped_form(value)
         if kind is Decimal and field.type == "any":
-            hint = "give that field the type decimal, or convert the value with float()"
+            hint = "give that field the type decimal, or convert the value with decimal() in the program, or float()"
             raise WrongFieldType(f"{written(value)} is a decimal, and nothing in the program gives {subject} one", hint)
         if value is None:
             raise WrongFieldType(f"{subject} does not take none", "a field takes none only if its default is none")

@@ -76,10 +76,14 @@ def rules_text(game: program.Program, facts: list[Fact], fluents: Set[str], has_
 def _text(node: object, game: program.Program, version: int) -> str:
     if isinstance(node, nodes.Coercion) and not game.relations[node.relation].declared:  # it checks nothing there
         return _text(node.value, game, version)
+    if isinstance(node, nodes.Call) and node.function == nodes.FORMED:
+        return _text(node.arguments[0], game, version)
     if type(node) in LAYOUT:
         tag, *parts = LAYOUT[type(node)]
         if version > 1 and isinstance(node, nodes.Member) and node.is_type:
             parts.append("is_type")
+        if isinstance(node, program.Field) and node.is_decimal:
+            parts += "is_decimal", "places"
         return f"{tag}({' '.join(_text(getattr(node, part), game, version) for part in parts)})"
     if type(node) is tuple:
         return f"tuple({' '.join(_text(part, game, version) for part in node)})"

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Iterable, Sequence
 
+from prodsys.language.decimals import Decimal
 from prodsys.language.values import Row, Value, text_of
 from prodsys.steps import Step
 
 _WORD = re.compile(r'"(?:[^"\\]|\\.)*"|[^\s(),;\[\]"]+')
+_NUMBERS = (int, float, Decimal)
 _DECIMAL = re.compile(r"-?\d+\.\d+")
 
 
@@ -42,6 +44,6 @@ def listed(moves: Sequence[Hashable], most: int = 60) -> str:
 def move_order(arguments: Row) -> list[tuple[int, Value]]:
     """Moves are listed by their operators' written order, and then by this."""
     return [
-        (0, value) if type(value) in (int, float) else (1, value) if isinstance(value, str) else (2, text_of(value))
+        (0, value) if type(value) in _NUMBERS else (1, value) if isinstance(value, str) else (2, text_of(value))
         for value in arguments
     ]

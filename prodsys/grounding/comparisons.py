@@ -17,6 +17,7 @@ from prodsys.grounding.normal_form.expressions import applied
 from prodsys.grounding.task import FALSE, TRUE, Ungroundable
 from prodsys.language import nodes
 from prodsys.language.analysis import variables
+from prodsys.language.decimals import Decimal
 from prodsys.language.nodes import COMPARISONS, Expression, OperatorChain
 from prodsys.language.transform import children
 from prodsys.language.values import FALSE as FALSE_VALUE
@@ -83,7 +84,8 @@ class Comparisons:
                 literals = self._formulas.exists(table, test.conditions, test.outer)
                 return list(map(self._chosen, literals, self._values(table, chosen), self._values(table, otherwise)))
             case nodes.Coercion(value, relation, column):
-                kind = self._formulas.matcher.program.relations[relation].fields[column].type
+                field = self._formulas.matcher.program.relations[relation].fields[column]
+                kind = "decimal" if field.is_decimal else field.type
                 found = self._values(table, value)
                 if kind == "any" or (kind in ("int", "float") and all(_whole(v) for cases in found for _, v in cases)):
                     return found
@@ -125,6 +127,8 @@ class Comparisons:
 
     def _total(self, terms: Sequence[tuple[int, Value]]) -> Cases:
         """Floats add up exactly, and are rounded once, as in the matcher."""
+        if any(type(weight) is Decimal for _, weight in terms):
+            return self._decimal_total([(literal, Decimal(0, 0, 0) + weight) for literal, weight in terms])
         ratios = [(literal, *weight.as_integer_ratio()) for literal, weight in terms]
         scale = max((denominator for _, _, denominator in ratios), default=1)
         total = _sum_of([(literal, top * (scale // bottom)) for literal, top, bottom in ratios])
@@ -133,6 +137,12 @@ class Comparisons:
         if any(type(weight) is int and abs(weight) >= _EXACT for _, weight in terms) or scale == 1:
             raise OverflowError
         return [(literal, value / scale) for literal, value in self._listed([(TRUE, total)])]
+
+    def _decimal_total(self, terms: Sequence[tuple[int, Decimal]]) -> Cases:
+        places, least = max(weight.places for _, weight in terms), max(weight.least for _, weight in terms)
+        total = _sum_of([(literal, weight.showing(places).coefficient) for literal, weight in terms])
+        units = self._listed([(TRUE, total)])
+        return [(literal, Decimal(value, places, places).showing(least)) for literal, value in units]
 
     def _chosen(self, literal: int, chosen: Cases, otherwise: Cases) -> Cases:
         if all(_whole(value) for _, value in chosen + otherwise):
@@ -175,9 +185,9 @@ class Comparisons:
             return None
         sign = node.operators[0] if isinstance(node, OperatorChain) else ""
         left, right = values[0], values[-1]
-        if sign in COMPARISONS and type(left) is float and math.isfinite(left):
+        if sign in COMPARISONS and _is_fraction(left):
             return _either(self._compared(right, MIRRORED[sign], left))
-        if sign in COMPARISONS and type(right) is float and math.isfinite(right):
+        if sign in COMPARISONS and _is_fraction(right):
             return _either(self._compared(left, sign, right))
         if not all(map(_whole, values)):
             return None
@@ -248,6 +258,10 @@ class Comparisons:
 
 def _either(literal: int) -> Cases:
     return [case for case in ((literal, TRUE_VALUE), (literal ^ 1, FALSE_VALUE)) if case[0] != FALSE]
+
+
+def _is_fraction(value: Value) -> bool:
+    return type(value) is Decimal or (type(value) is float and math.isfinite(value))
 
 
 def _whole(value: Value) -> bool:

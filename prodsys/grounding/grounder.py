@@ -86,6 +86,7 @@ class Grounding:
             from prodsys.grounding.implied_goals import direct_goal
 
             self.task = self.task._replace(goal=direct_goal(self.task, self.literals, database.meter))
+        self.cost_places = builder.cost_places
         self.has_exact_costs = builder.has_exact_costs  # or some depend on the state, and are only estimates
         if arithmetic and (arithmetic.comparisons or arithmetic.assignments):
             from prodsys.grounding.numeric.influence import Influence

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from prodsys.grounding.formulas import Bindings, Formulas
 from prodsys.grounding.task import TRUE, Ungroundable
 from prodsys.language import nodes
+from prodsys.language.decimals import Decimal
 from prodsys.language.linear import as_multiple, summands
 from prodsys.language.nodes import Expression
 from prodsys.language.values import Value
@@ -43,6 +44,8 @@ class LinearExpressions:
                 (literal,) = self._formulas.exists(table, test.conditions, test.outer)
                 yield factor * self._number(table, chosen), literal
                 yield factor * self._number(table, otherwise), literal ^ 1
+            case nodes.Call(nodes.FORMED, arguments):
+                yield from self.terms(table, arguments[0], factor)
             case nodes.Call(name, _, False) if body := self._functions[name].body:
                 yield from self.terms(self._formulas.inlined(table, node), body, factor)
             case _:
@@ -55,7 +58,7 @@ class LinearExpressions:
 
 
 def _checked(value: Value, table: Bindings) -> float:
-    if type(value) not in (int, float) or not abs(value) < 1e15:
+    if type(value) not in (int, float, Decimal) or not abs(value) < 1e15:
         raise _not_a_sum(table)
     return float(value)
 

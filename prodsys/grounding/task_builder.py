@@ -12,6 +12,7 @@ from prodsys.grounding.effects import EffectGroup
 from prodsys.grounding.formulas import Bindings, Column, Formulas, with_aliases
 from prodsys.grounding.reachability import Schema
 from prodsys.grounding.task import FALSE, Task, Ungroundable
+from prodsys.language.decimals import places_of
 from prodsys.language.nodes import Literal
 from prodsys.language.program import Stratum
 from prodsys.language.resolve.checks import is_amount
@@ -52,6 +53,7 @@ class TaskBuilder:
         self._operators, self._effects, self._axioms = _Rules(), _Rules(), _Rules()
         self._costs, self._steps = array("d"), array("i")
         self.has_exact_costs = True
+        self.cost_places = 0  # the most that a decimal cost has
 
     def add_stratum(self, stratum: Stratum) -> None:
         """A derived fact stands for its formula, so that its negation is as informative. Recursion needs atoms."""
@@ -93,6 +95,9 @@ class TaskBuilder:
             costs = [cost for (cost,) in self._formulas.values(some, (operator.cost,))]
         if not all(is_amount(cost) for _, cost in set(zip(map(type, costs), costs, strict=True))):
             raise Ungroundable(f"a cost of {operator.name} may be negative, or no number")
+        if self._formulas.matcher.program.has_decimals:
+            self.cost_places = max(self.cost_places, *map(places_of, costs))
+            costs = list(map(float, costs))
         self._costs += array("d", costs) * (len(numbers) if is_constant else 1)
         width = len(dict.fromkeys(operator.parameters))
         if width == len(schema.variables):

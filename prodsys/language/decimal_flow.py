@@ -63,8 +63,7 @@ class DecimalFlow:
             for name in group:
                 parameters = [("parameter", name, place) for place in range(len(functions[name].parameters))]
                 known = {n: frozenset({p}) for n, p in zip(functions[name].parameters, parameters, strict=True)}
-                body = functions[name].body
-                self._results[name] = _PYTHON if body is None else self.visit(body, known)
+                self._results[name] = self.visit(functions[name].body, known)
 
     def conditions(self, conditions: Conditions, known: Variables, agreed: Mapping[str, Place] = {}) -> Variables:
         """Adds what they bind to `known`. The variables of an `or` have one form, in the place that is `agreed`."""
@@ -188,6 +187,8 @@ class DecimalFlow:
             if name == "round" and len(arguments) > 1:
                 return arguments[0]
             return _DECIMAL if name == "decimal" else _NOWHERE.union(*arguments) if name in _KEEPING else _NOWHERE
+        if self._program.functions[name].body is None:  # given a decimal, Python will likely give one back
+            return _PYTHON.union(*arguments)
         given = {("parameter", name, place): sources for place, sources in enumerate(arguments)}
         for parameter, sources in given.items():
             self.lead(sources, parameter)

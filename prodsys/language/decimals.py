@@ -276,6 +276,11 @@ def in_decimal_form(least: int, value: Any) -> Any:
     return value if number is None else number.showing(least)
 
 
+def places_of(value: Any) -> int:
+    """How many a decimal needs; 0 for any other value."""
+    return value.showing(0).places if type(value) is Decimal else 0
+
+
 def _is_signed_digits(text: str) -> bool:
     return text.isascii() and (text[1:] if text.startswith(("+", "-")) else text).isdigit()
 

@@ -197,6 +197,9 @@ class FormAssigner:
             return node.replace(arguments=tuple([_literal_for(field, term) for field, term in pairs]))
         if kind is nodes.Coercion:
             return node.replace(value=_literal_for(self._relations[node.relation].fields[node.column], node.value))
+        if kind is nodes.Conditional and self._decimals.get((id(node), "")):
+            chosen, otherwise = [as_decimal(e) if type(e) is Literal else e for e in (node.chosen, node.otherwise)]
+            return node.replace(chosen=chosen, otherwise=otherwise)
         if kind is Field:
             return node.replace(default=_literal_for(node, node.default))
         if kind is nodes.OperatorChain and node.operators[0] in _ARITHMETIC and not self._program.decisions:

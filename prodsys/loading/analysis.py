@@ -10,8 +10,8 @@ from prodsys.database.types import date_value, field_checker, plain_value
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.files import identity, read_source
 from prodsys.language.decimals import Decimal
-from prodsys.language.forms import assign_forms
-from prodsys.language.nodes import Assert, ListOf, Literal, as_decimal
+from prodsys.language.forms import Decimals, assign_forms
+from prodsys.language.nodes import Assert, Coercion, Constant, ListOf, Literal, as_decimal
 from prodsys.language.resolve.draft import Draft, Load, TypePart
 from prodsys.language.resolve.statements import resolve
 from prodsys.language.resolve.typos import misspelt_variables
@@ -84,9 +84,17 @@ def _assign_forms(draft: Draft) -> None:
         from prodsys.language.decimal_flow import mark_decimals
 
         draft.program = draft.program.replace(has_decimals=draft.has_decimals)
-        assign_forms(draft, mark_decimals(draft))
+        decimals = mark_decimals(draft)
+        draft.typed_values = [each for each in draft.typed_values if not _is_any_decimal(draft, each[0], decimals)]
+        assign_forms(draft, decimals)
     else:
         assign_forms(draft, {})
+
+
+def _is_any_decimal(draft: Draft, typed: Coercion, decimals: Decimals) -> bool:
+    """Any field without a type may be looked up by a constant that is a decimal."""
+    is_untyped = draft.program.relations[typed.relation].fields[typed.column].type == "any"
+    return is_untyped and isinstance(typed.value, Constant) and (0, typed.value.name) in decimals
 
 
 def _refused_literals(draft: Draft) -> list[Diagnostic]:

@@ -53,15 +53,16 @@ def are_alike(program: Program, pattern: Pattern, one: int, other: int) -> bool:
     return len(forms) == 1 or DecimalForm not in map(type, forms)
 
 
-def has_times(program: Program, relation: str, column: int) -> bool:
-    """To compare two datetimes can be an error, which a look-up by hash would hide. An ordered index does not."""
+def is_hashed(program: Program, relation: str, column: int) -> bool:
+    """Whether `==` with a column may be answered by hash. To compare two datetimes can be an error, which that would
+    hide; and the forms of decimals in an engine's own table are not known."""
     if relation not in program.relations:
-        return False
+        return not program.has_decimals
     derived = program.signatures.derived.get(relation) if program.signatures else None
     field = program.relations[relation].fields[column]
     if field.type == "any" and derived:
-        return {part.kind for part in derived[column]} - {"none"} == {"datetime"}
-    return field.type == "datetime" and not field.hides
+        return {part.kind for part in derived[column]} - {"none"} != {"datetime"}
+    return field.type != "datetime" or field.hides
 
 
 def may_be_decimal(form: Form) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from prodsys.errors import Error, RunError
 from prodsys.instance import Instance
 from prodsys.language import nodes
+from prodsys.language.decimals import Decimal
 from prodsys.language.printing import Printer
 from prodsys.language.values import Fact, Row, text_of
 from prodsys.matching.runtime import sort_key
@@ -40,7 +41,7 @@ def _updates(gone: Sequence[Fact], added: Sequence[Fact]) -> dict[Fact, Fact]:
     sides: dict[tuple[int, str, Row], tuple[list[Fact], list[Fact]]] = {}
     for side, facts in enumerate((gone, added)):
         for name, row in facts:
-            for column in (column for column, value in enumerate(row) if isinstance(value, int | float)):
+            for column in (column for column, value in enumerate(row) if isinstance(value, int | float | Decimal)):
                 rest = row[:column] + row[column + 1 :]
                 sides.setdefault((column, name, rest), ([], []))[side].append((name, row))
     updates, used = {}, set[Fact]()
@@ -110,13 +111,14 @@ class PlanStepper:
                 paired = {*updates, *updates.values()}
                 changes = [chip(self._update(*pair), "step") for pair in islice(updates.items(), _CHANGES_SHOWN)]
                 so_far += cost
+                total = round(so_far, 10) if type(so_far) is float else so_far
                 needed = needs.get(index, [])
                 detail += (
                     field("needs", [needed[:_CHANGES_SHOWN], more(_CHANGES_SHOWN, len(needed))]),
                     field("removes", self._chips([fact for fact in gone if fact not in paired], "gone")),
                     field("adds", self._chips([fact for fact in added if fact not in paired], "new")),
                     field("changes", [changes, more(len(changes), len(updates))]),
-                    field("cost", clipped(f"{text_of(cost)}, and {text_of(round(so_far, 10))} so far")),
+                    field("cost", clipped(f"{text_of(cost)}, and {text_of(total)} so far")),
                     field("objective", None if objective is None else clipped(text_of(objective))),
                 )
             elif not remark:

@@ -36,6 +36,13 @@ def failed_replay(verdict: Validation) -> RunError:
     return RunError(f"the plan that was found fails its replay: {verdict.reason}", verdict.position, hint)
 
 
+def _is_told_apart(cost: float, length: int, problem: Problem) -> bool:
+    """Whether floats tell this total from any lower one. Decimals differ by at least a unit of their last place."""
+    if not problem.cost_places:
+        return cost < _EXACT_SUMS
+    return problem.cost_places < 16 and float(cost) * 10.0**problem.cost_places * 4 * (length + 1) < _EXACT_SUMS
+
+
 class Incumbent:
     """`known` is the answer, and `pending` a better plan that is yet to be replayed. `stats` go into the result."""
 
@@ -58,7 +65,7 @@ class Incumbent:
         return known._replace(reason=stopped_by or known.reason) if known.status == "gave_up" else known
 
     def activity(self) -> str:
-        best = "" if self.known.cost is None else f", best cost {self.known.cost:g}"
+        best = "" if self.known.cost is None else f", best cost {float(self.known.cost):g}"
         return f"searching ({counted(self._statistics.counters()['states'], 'state')}{best})"
 
     def accept(self, candidate: Candidate) -> None:
@@ -68,10 +75,10 @@ class Incumbent:
 
             self.known = self.known._replace(order=relaxed(self._instance, steps))
 
-    def mark_optimal(self) -> None:
+    def mark_optimal(self, problem: Problem) -> None:
         """A search has proved that no plan is cheaper than the known one."""
         assert self.known.cost is not None
-        self.known = self.known._replace(optimal=self.known.cost < _EXACT_SUMS)
+        self.known = self.known._replace(optimal=_is_told_apart(self.known.cost, len(self.known.plan or ()), problem))
 
     def _check(self, candidate: Candidate, instance: Instance) -> tuple[Step, ...]:
         steps = tuple(map(candidate.problem.step, candidate.moves))
@@ -83,10 +90,10 @@ class Incumbent:
         if verdict.cost is None:
             raise failed_replay(verdict)
         is_proved = candidate.is_proved and candidate.problem.has_exact_costs
-        optimal = verdict.cost == 0 or (is_proved and verdict.cost < _EXACT_SUMS)
+        optimal = verdict.cost == 0 or (is_proved and _is_told_apart(verdict.cost, len(steps), candidate.problem))
         is_better = self.known.cost is None or verdict.cost < self.known.cost
         self.known = PlanResult("solved", steps, verdict.cost, optimal, order=candidate.order)
-        self._statistics.note("cost", verdict.cost)
+        self._statistics.note("cost", verdict.cost if isinstance(verdict.cost, int) else float(verdict.cost))
         if self._request.on_plan and is_better:
             self._request.on_plan(self.result())
         return steps

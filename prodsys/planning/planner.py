@@ -11,6 +11,7 @@ from prodsys.database.types import kind_of
 from prodsys.errors import InputError, LimitReached
 from prodsys.instance import Functions, Instance
 from prodsys.language.program import Program
+from prodsys.language.values import to_python
 from prodsys.limits import Budget
 from prodsys.planning.cost_planner import OUT_OF_MEMORY as OUT_OF_MEMORY
 from prodsys.planning.cost_planner import CostPlanner
@@ -77,6 +78,8 @@ class Planner:
     def __init__(self, instance: Instance, request: Request, work: float = inf) -> None:
         kernels.require_fresh()
         request.check(instance.program)
+        if on_plan := request.on_plan:
+            request = request._replace(on_plan=lambda result: on_plan(_public(result)))
         self._planner: CostPlanner | Optimiser
         if instance.program.constraints or instance.program.objective:
             from prodsys.planning.optimisation import optimiser
@@ -86,7 +89,11 @@ class Planner:
             self._planner = CostPlanner(instance, request, work)
 
     def run(self) -> PlanResult:
-        return self._planner.run()
+        return _public(self._planner.run())
 
     def result(self, stopped_by: str = "") -> PlanResult:
-        return self._planner.result(stopped_by)
+        return _public(self._planner.result(stopped_by))
+
+
+def _public(result: PlanResult) -> PlanResult:
+    return result._replace(cost=to_python(result.cost), objective=to_python(result.objective))

@@ -39,7 +39,7 @@ def prove_optimal(
     assert incumbent.known.cost is not None
     problem.space.forget_from(1)
     heuristic = problem.heuristic(problem.usable(None, True))
-    search = BestFirst(problem.space, heuristic, problem.meter, bound=incumbent.known.cost)
+    search = BestFirst(problem.space, heuristic, problem.meter, bound=float(incumbent.known.cost))
     statistics.cap = statistics.spent + work / problem.slowness
     if is_counted:
         statistics.searches.append(search)
@@ -48,7 +48,7 @@ def prove_optimal(
     except OutOfWork:
         return
     if search.solution is None:
-        incumbent.mark_optimal()
+        incumbent.mark_optimal(problem)
     else:
         incumbent.accept(Candidate(problem, search.solution, True))
 

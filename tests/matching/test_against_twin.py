@@ -11,6 +11,7 @@ import prodsys
 from prodsys.language.values import float_form, untyped_form
 from prodsys.matching.context import ONCE
 from tests.matching.engine import Engine
+from tests.twins.decimal_programs import decimals_program
 from tests.twins.eagerness import eager
 from tests.twins.matcher import Conflict, World, binds
 from tests.twins.programs import rules_program
@@ -77,14 +78,27 @@ def test_a_query_sees_later_changes(setting, rng):
         check_later_changes(rng)
 
 
-def check_later_changes(rng):
-    engine, twin = both(rules_program(rng, rules=2))
+def check_later_changes(rng, write=rules_program):
+    engine, twin = both(write(rng, rules=2))
     names = {rule.name: sorted(binds(rule.conditions)) for rule in twin.program.rules}
     queries = [(rule, engine.query(rule, names[rule.name])) for rule in twin.program.rules]
     for _ in range(3):
         change_some_facts(rng, engine, twin)
         for rule, query in queries:
             assert set(query(ONCE)) == set(rows(twin.matches(rule.conditions), names[rule.name])), rule.name
+
+
+@seeded(0.3)
+def test_a_decimal_joins_with_every_form_of_its_value(rng):
+    engine, twin = both(decimals_program(rng, strata=rng.randint(0, 2)))
+    assert sorted(map(repr, engine.facts())) == sorted(map(repr, twin.facts))
+    check_matches(engine, twin)
+
+
+@seeded(0.15)
+def test_summaries_of_decimals(rng):
+    with eager():
+        check_later_changes(rng, decimals_program)
 
 
 @pytest.mark.parametrize("compile_work", [0, 150], ids=["joins from new rows at once", "whole joins first"])

@@ -8,6 +8,7 @@ from hypothesis import note
 
 import prodsys
 from tests.twins import pddl
+from tests.twins.decimal_programs import DecimalPlanningWriter
 from tests.twins.planner import Ambiguous, ProgramSpace, cheapest_first, optimum, replay
 from tests.twins.planning_programs import PlanningWriter
 from tests.twins.seeds import seeded
@@ -41,9 +42,9 @@ def decided(tasks, reached):
             yield text, space, best
 
 
-def program_tasks(rng):
+def program_tasks(rng, kind=PlanningWriter):
     def make_domain():
-        writer = PlanningWriter(rng)
+        writer = kind(rng)
         text = writer.domain()
         return writer, text, ProgramSpace(prodsys.parse(text))
 
@@ -78,15 +79,21 @@ def check(text, space, best):
         if options.get("lifted"):
             assert result.stats["space"] == "lifted"
         if best:
-            assert result.cost == pytest.approx(replay(space, result.plan))
+            assert float(result.cost) == pytest.approx(float(replay(space, result.plan)))
             assert result.optimal or not options.get("optimal")
             if result.optimal:
-                assert result.cost == pytest.approx(best[0])
+                assert float(result.cost) == pytest.approx(float(best[0]))
 
 
 @seeded(0.2)
 def test_programs(rng):
     for task in program_tasks(rng):
+        check(*task)
+
+
+@seeded(0.06)
+def test_programs_with_decimals(rng):
+    for task in program_tasks(rng, DecimalPlanningWriter):
         check(*task)
 
 

@@ -5,6 +5,7 @@ from collections import Counter, deque
 import pytest
 
 import prodsys
+from prodsys.database.rows import plain_row
 from prodsys.database.types import plain_value
 from tests.twins.interpreter import Interpreter
 from tests.twins.matcher import Conflict
@@ -21,7 +22,7 @@ def plain(facts):
 
 
 def marked(bindings):
-    return {f"?{name}": value if isinstance(value, tuple) else plain_value(value) for name, value in bindings.items()}
+    return {f"?{name}": plain_row(tuple(v)) if isinstance(v, tuple) else plain_value(v) for name, v in bindings.items()}
 
 
 def forms(facts, bindings):
@@ -95,7 +96,7 @@ class Lockstep:
         del self._firings[:], self.twin.log[:]
 
     def _fact(self, relation, row):
-        return next(fact for fact in self.engine.facts(relation) if fact == row)
+        return next(fact for fact in self.engine.facts(relation) if plain([fact]) == ((relation, row),))
 
     def add(self, relation, row):
         self._both(lambda: self.engine.add(relation, *row), lambda: self.twin.add([(relation, row)]))

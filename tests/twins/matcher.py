@@ -8,10 +8,12 @@ Whatever binds a variable gives it the variable's form; a computed one waits for
 
 import math
 import operator
+from functools import partial
 from typing import NamedTuple
 
 from prodsys.language import nodes
 from prodsys.language.dataflow import is_computed
+from prodsys.language.decimals import Decimal
 from prodsys.language.values import Date, Truth, truth_of
 
 UNBOUND = object()
@@ -39,8 +41,27 @@ def text(value):
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
 
 
+def decimal(value, places=0):
+    """A number as a decimal that shows at least so many places."""
+    return (Decimal(0, 0, 0) + value).showing(places) if isinstance(value, int | float | Decimal) else value
+
+
 def whole(value):
+    if isinstance(value, Decimal):
+        return int(value) if value == int(value) else float(value) if value == float(value) else value.showing(0)
     return int(value) if isinstance(value, float) and value == int(value) else value
+
+
+def formed(value, places=None):
+    return decimal(value, places) if places is not None else whole(value) if isinstance(value, Decimal) else value
+
+
+def in_form(value, form):
+    if isinstance(form, nodes.DecimalForm):
+        return decimal(value, form.places)
+    if form is nodes.NumberForm.FLOAT and isinstance(value, int | Decimal):
+        return float(value)
+    return whole(value) if form is nodes.NumberForm.UNTYPED else value
 
 
 def tidy(value):
@@ -49,10 +70,18 @@ def tidy(value):
 
 
 def integers_first(values):
-    return sorted(values, key=lambda value: (value, isinstance(value, float)))
+    """But for decimals, of which those with more places come first."""
+    return sorted(values, key=lambda value: (value, -1 - getattr(value, "least", -1), isinstance(value, float)))
+
+
+def chosen(choose, *values):
+    places = [value.least for value in values if isinstance(value, Decimal)]
+    return decimal(choose(values), max(places)) if places else choose(values)
 
 
 def total(values):
+    if any(isinstance(value, Decimal) for value in values):
+        return sum(values, decimal(0))
     return math.fsum(values) if any(isinstance(value, float) for value in values) else sum(values)
 
 
@@ -68,6 +97,8 @@ COMPARISONS |= {">": operator.gt, ">=": operator.ge}
 SIGNS = {"-": operator.neg, "+": operator.pos, "not": operator.not_}
 BUILTINS = {f.__name__: f for f in (abs, min, max, round, int, float, len, math.floor, math.ceil, math.sqrt, math.log)}
 BUILTINS |= {f.__name__: f for f in (math.exp, math.sin, math.cos, math.tan, math.atan, math.atan2)}
+BUILTINS |= {"min": partial(chosen, min), "max": partial(chosen, max)}
+BUILTINS |= {"decimal": lambda value: Decimal(0, 0, 0) + value, nodes.FORMED: formed}
 BUILTINS |= {"pi": lambda: math.pi}
 BUILTINS |= {"str": text, "lower": str.lower, "upper": str.upper, "date": Date.fromisoformat}
 BUILTINS |= {"contains": operator.contains, "starts_with": str.startswith, "ends_with": str.endswith}
@@ -112,10 +143,7 @@ def unified(bindings, pairs):
         if bindings[name] is UNBOUND:
             if variable.form is nodes.NumberForm.COMPUTED:
                 raise NotYet
-            is_float = variable.form is nodes.NumberForm.FLOAT and isinstance(value, int)
-            bindings[name] = (
-                float(value) if is_float else whole(value) if variable.form is nodes.NumberForm.UNTYPED else value
-            )
+            bindings[name] = in_form(value, variable.form)
         elif bindings[name] != value:
             return []
     return [bindings]
@@ -249,7 +277,7 @@ class World:
                 return all(self.matches(right, match.bindings) for match in self.matches(left, bindings))
             case nodes.Member(element, nodes.Range(low, high), dense=True):
                 value, low, high = self.row((element, low, high), bindings)
-                return isinstance(value, int | float) and low <= value <= high
+                return isinstance(value, int | float | Decimal) and low <= value <= high
             case nodes.Member(element, collection):
                 return self.value(element, bindings) in self._members(collection, bindings)
         value = self.value(condition.expression, bindings)
@@ -274,10 +302,12 @@ class World:
         return tidy(self._value(node, bindings))
 
     def stored(self, relation, row):
-        kinds = [field.type for field in self.program.relations[relation].fields]
-        return relation, tuple(
-            float(v) if k == "float" and v is not None else whole(v) for k, v in zip(kinds, row, strict=True)
-        )
+        def held(field, value):
+            if field.is_decimal:
+                return decimal(value, field.places or 0)
+            return float(value) if field.type == "float" and value is not None else whole(value)
+
+        return relation, tuple(held(*pair) for pair in zip(self.program.relations[relation].fields, row, strict=True))
 
     def _value(self, node, bindings):
         match node:

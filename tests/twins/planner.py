@@ -3,6 +3,7 @@
 from heapq import heappop, heappush
 from itertools import count
 
+from prodsys.database.rows import plain_row
 from tests.twins.matcher import World
 
 
@@ -65,7 +66,7 @@ def replay(space, plan):
     """The cost of a plan, which must apply and reach the goal."""
     state, total = space.start, 0
     for step in plan:
-        cost, state = space.steps(state)[step.name, tuple(step.arguments)]
+        cost, state = space.steps(state)[step.name, plain_row(tuple(step.arguments))]
         total += cost
     assert space.is_goal(state)
     return total

@@ -29,6 +29,7 @@ from prodsys.constraints.flatten.terms import (
 from prodsys.constraints.model import Model
 from prodsys.errors import Error, Position, RunError
 from prodsys.language import nodes
+from prodsys.language.decimals import Decimal
 from prodsys.language.nodes import Condition, Conditions, Expression
 from prodsys.language.values import Row, Value
 from prodsys.matching import runtime
@@ -197,7 +198,7 @@ class Translator:
     def term(self, node: Expression, bindings: Bindings) -> Term:
         """It is a `Symbolic` just if the expression depends on a decision variable, or has no value."""
         term = self._as_in_rules(node, bindings)
-        if type(term) is not float:
+        if type(term) is not float and type(term) is not Decimal:
             return term
         self.algebra.model.has_fractions = True
         return self._open_term(node, bindings) if is_arithmetic(node) else self.splitter.read(term)
@@ -324,6 +325,9 @@ class Translator:
 
     def _call(self, node: nodes.Call, arguments: list[Term]) -> Term:
         algebra, name = self.algebra, node.function
+        if name == nodes.FORMED or (node.builtin and name == "decimal" and isinstance(arguments[0], Linear)):
+            algebra.model.has_fractions = True
+            return algebra.as_number(arguments[0]) if name == "decimal" else arguments[0]
         if node.builtin and name in ("min", "max"):
             return algebra.extreme(1 if name == "max" else -1, arguments)
         if node.builtin and name == "abs" and isinstance(arguments[0], Linear | Estimated):
@@ -335,7 +339,8 @@ class Translator:
             return algebra.operate("/", arguments[0], 1)
         function = runtime.BUILTINS[name] if node.builtin else supplied_value(self._matcher.database, name)
         algebra.model.has_fractions = True
-        code = algebra.black_box(partial(semantics.call, name if node.builtin else "", function), *arguments)
+        call = partial(semantics.call, has_decimals=self._matcher.program.has_decimals)
+        code = algebra.black_box(partial(call, name if node.builtin else "", function), *arguments)
         if node.builtin and name in ("floor", "ceil", "int"):
             return algebra.whole(code, arguments[0])
         return algebra.tabulated(code)

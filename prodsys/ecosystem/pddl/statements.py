@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import combinations
 from sys import float_info
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from prodsys.ecosystem.pddl.arithmetic import Case, cases_of, lacks, update
 from prodsys.ecosystem.pddl.conditions import ExportContext, ExportScope, StaticTable
@@ -21,9 +21,10 @@ from prodsys.grounding.task import Ungroundable
 from prodsys.instance import Instance
 from prodsys.language import nodes
 from prodsys.language.analysis import simple_effects
+from prodsys.language.decimals import Decimal
 from prodsys.language.program import Derivation, Operator, ValueStatement
 from prodsys.language.resolve.checks import is_amount
-from prodsys.language.values import Value, written
+from prodsys.language.values import Value, untyped_form, written
 from prodsys.limits import Budget
 from prodsys.matching.context import Origin, named
 from prodsys.matching.datalog.delta_rules import origin_of
@@ -242,14 +243,20 @@ class Statements:
 
 
 def finite(value: Value, position: Position) -> float:
+    if type(value) is Decimal:
+        hint = "its numbers are floats: convert it with float(), or count in whole cents"
+        raise InputError(f"numeric PDDL cannot express the decimal {written(value)}", position, hint)
     if not isinstance(value, int | float) or not abs(value) <= float_info.max:
         raise lacks(f"the value {written(value)} as a number", position)
     return value
 
 
-def _amount(cost: float, position: Position) -> float:
+def _amount(cost: Value, position: Position) -> float:
     if not is_amount(cost):
         raise InputError(
             f"this cannot be exported, as its cost may be {written(cost)}", position, "rule that out with a condition"
         )
-    return cost
+    amount = untyped_form(cost)
+    if type(amount) is Decimal:
+        raise inexpressible(f"a cost with all the digits of {written(cost)}", position, "round it")
+    return cast(float, amount if type(cost) is Decimal else cost)

@@ -14,6 +14,7 @@ from prodsys.grounding.grounder import Grounding
 from prodsys.grounding.normal_form.expressions import is_boolean
 from prodsys.grounding.task import TRUE, Ungroundable
 from prodsys.language import nodes
+from prodsys.language.program import Field
 from prodsys.language.values import Value
 from prodsys.matching.context import named
 
@@ -145,7 +146,7 @@ class BytecodeCompiler:
                 self._write(table, chosen, start)
                 self._write(table, otherwise, start)
                 self._code += propnet.CHOOSE, self._builder.literal(formula)
-            case nodes.Coercion(value, relation, column) if self._relations[relation].fields[column].type == "any":
+            case nodes.Coercion(value, relation, column) if _takes_floats(self._relations[relation].fields[column]):
                 self._write(table, value, start)
             case nodes.Aggregate("min" | "max" | "the", element) if self._relaxation.is_fluent(element):
                 self._among_few(table, node, start)
@@ -221,6 +222,10 @@ class BytecodeCompiler:
         if unit != 1:
             self._constant(unit)
             self._code += propnet.MULTIPLY, 0
+
+
+def _takes_floats(field: Field) -> bool:
+    return field.type == "any" and not field.is_decimal
 
 
 def _counted(node: nodes.Expression) -> nodes.Expression:

@@ -121,7 +121,7 @@ def _is_tame(node: Node) -> bool:
             pairs = zip(signs, operands[1:], strict=True)
             return "**" not in signs and all(_is_never_zero(each) for sign, each in pairs if sign in ("/", "//", "%"))
         case Call(name, _, builtin):
-            return builtin and name in ("abs", "min", "max", "floor", "ceil", "round")
+            return builtin and name in ("abs", "min", "max", "floor", "ceil", "round", nodes.FORMED)
         case Aggregate(function):
             return function in ("count", "sum")
     return True

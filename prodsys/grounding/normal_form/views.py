@@ -89,7 +89,8 @@ class Views:
     def _uncoerced(self, term: Expression) -> Expression:
         """Without a conversion that changes no value, or that a count always passes."""
         if isinstance(term, nodes.Coercion):
-            kind = self._relations[term.relation].fields[term.column].type
+            field = self._relations[term.relation].fields[term.column]
+            kind = "decimal" if field.is_decimal else field.type
             is_count = isinstance(term.value, nodes.Aggregate) and term.value.function == "count"
             if (isinstance(term.value, Variable) and kind == "any") or (is_count and kind in ("any", "int")):
                 return term.value

@@ -137,7 +137,10 @@ class Arithmetic:
     def _checked(self, table: Bindings, node: nodes.Coercion) -> list[int]:
         """A value that its field would refuse is an error."""
         terms, found = self.terms, self.column(table, node.value)
-        kind = self._program.relations[node.relation].fields[node.column].type
+        field = self._program.relations[node.relation].fields[node.column]
+        if field.is_decimal:  # the terms are floats
+            raise _ungroundable(table)
+        kind = field.type
         if kind in ("any", "float"):
             return found
         members = self._program.types.get(kind)

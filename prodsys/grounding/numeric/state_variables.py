@@ -41,7 +41,8 @@ def state_variables(program: Program, facts: Sequence[Fact]) -> StateVariables |
             keys[name] = key_of(len(program.relations[name].fields), writes.get(name, ()), rows.get(name, ()))
         key = keys[name]
         is_determined = key is not None and column not in key and (name, column) not in refused
-        return is_determined and all(is_exact(row[column]) for row in rows[name])
+        is_float = not program.relations[name].fields[column].is_decimal
+        return is_determined and is_float and all(is_exact(row[column]) for row in rows[name])
 
     while chosen := {column for column in chosen if may_be_number(*column)}:
         layouts = {

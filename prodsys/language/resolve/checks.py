@@ -10,6 +10,7 @@ from prodsys.graphs import components, is_cycle
 from prodsys.language import nodes
 from prodsys.language.analysis import calls, reads, simple_effects
 from prodsys.language.askables import check_askables
+from prodsys.language.decimals import Decimal
 from prodsys.language.program import Program
 from prodsys.language.resolve.draft import Draft, Load
 from prodsys.language.syntax.hints import suggest_early
@@ -53,7 +54,7 @@ def check_program(draft: Draft) -> Iterator[Diagnostic]:
 
 def is_amount(value: object) -> bool:
     """Whether a value can be a cost or a weight."""
-    return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e300
+    return isinstance(value, int | float | Decimal) and not isinstance(value, bool) and 0 <= value < 1e300
 
 
 def _function_depths(program: Program) -> Iterator[Diagnostic]:

@@ -47,7 +47,7 @@ cdef class PlanBuilder:
     cdef _bind(self, Slot slot, Expression value, position)
     cdef _bind_in_form(self, variable, Expression value, source, position)
     @cython.locals(slot=Slot, key=Key, pairs=Words, compared=Words)
-    cdef _take(self, list terms, Py_ssize_t at, converted)
+    cdef _take(self, list terms, Py_ssize_t at, converted, relation)
     cdef _take_one(self, Slot slot, Py_ssize_t register, converted)
     @cython.locals(slot=Slot)
     cdef _name_fact(self, Conjunct conjunct)

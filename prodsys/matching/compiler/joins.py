@@ -18,7 +18,7 @@ from prodsys.matching.compiler.blame import OUTSIDE, Trail, condition_can_raise
 from prodsys.matching.compiler.expressions import ExpressionCompiler
 from prodsys.matching.compiler.join_order import JoinOrder, is_repeated, order_of
 from prodsys.matching.compiler.scopes import Conjunct, Scope, Slot, scope_of
-from prodsys.matching.forms import are_alike, bound_forms, has_times, members_form, source_form
+from prodsys.matching.forms import are_alike, bound_forms, is_hashed, members_form, source_form
 from prodsys.matching.machine.expressions import Apply, Comparison, Expression, Fact, Key, Register
 from prodsys.matching.machine.steps import (
     Assign,
@@ -80,12 +80,12 @@ class PlanBuilder:
                 slot = terms[column]
                 if slot.name in forms:
                     converted[column] = nodes.Variable(slot.name, forms[slot.name])
-        self._take(terms, at, converted)
+        self._take(terms, at, converted, "")
 
     def take_seed(self, seed: Conjunct, is_limited: bool) -> None:
         """Match a pattern with the fact in its block. If it `is_limited`, the others take only older facts."""
         self._seed, self._is_limited = seed, is_limited
-        self._take(seed.terms, seed.block + 2, seed.converted)
+        self._take(seed.terms, seed.block + 2, seed.converted, seed.condition.relation)
         self._name_fact(seed)
 
     def join(self, order: str, every_fact: bool) -> None:
@@ -251,7 +251,7 @@ class PlanBuilder:
             value = self.compiler.in_form(value, source, variable.form)
         self._bind(self.scope.slots[variable.name], value, position)
 
-    def _take(self, terms: list[Any], at: int, converted: Mapping[int, nodes.Variable]) -> None:
+    def _take(self, terms: list[Any], at: int, converted: Mapping[int, nodes.Variable], relation: str) -> None:
         pairs, compared, constants, others = Words(), Words(), [], []
         for column in range(len(terms)):
             term = terms[column]
@@ -265,7 +265,7 @@ class PlanBuilder:
                     self._mark(slot)
             elif term is not None:
                 compared.push(at + column)
-                constants.append(self.compiler.expression(term, self.scope))
+                constants.append(self.compiler.key(relation, column, term, self.scope))
         if pairs.size or compared.size:
             key = Key(self.compiler.database, constants)
             self.add(Take(compared, key, self.compiler.registers(key.size), pairs), None)
@@ -312,7 +312,7 @@ class PlanBuilder:
         )
         self.add(scan, None, is_loop)
         if is_given:
-            self._take(terms, conjunct.block + 2, conjunct.converted)
+            self._take(terms, conjunct.block + 2, conjunct.converted, pattern.relation)
             return
         if is_loop:
             self._filtering = scan
@@ -347,7 +347,7 @@ class PlanBuilder:
         for user in slot.users:
             for side, other in user.sides:
                 if side is slot and type(other) in _LEAVES and len(_unbound(user.slots)) == 1:
-                    if not has_times(self.compiler.program, pattern.relation, column):
+                    if is_hashed(self.compiler.program, pattern.relation, column):
                         return self.compiler.key(pattern.relation, column, other, self.scope)
         return None
 
@@ -382,6 +382,8 @@ class PlanBuilder:
 
     def _narrow(self, scan: Scan, conjunct: Conjunct, keyed: tuple[int, ...]) -> None:
         """Tell the scan of the conditions that wait only for one of its columns, as an index may answer them."""
+        if conjunct.table is not self.compiler.database.tables.get(conjunct.condition.relation):
+            return  # an index is made from the database's table of that name
         tests, inputs = [], {}
         for column in range(len(conjunct.terms)):
             if type(conjunct.terms[column]) is not Slot or column in keyed:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, settle, variables
+from prodsys.language.decimals import Decimal
 from prodsys.language.node_base import Node
 from prodsys.language.nodes import Conditions, NumberForm, Variable
 from prodsys.language.transform import rewrite, walk
@@ -119,7 +120,7 @@ class Summary(Rental):
     def _group(self, outer: Row) -> Row | None:
         group = tuple([outer[place] for place in self._grouping]) if self._grouping else ()
         for place in self._untyped:
-            if untyped_form(group[place]) is not group[place]:
+            if untyped_form(group[place]) is not group[place] or type(group[place]) is Decimal:
                 return None
         return group
 

@@ -11,7 +11,7 @@ from prodsys.language.analysis import variables
 from prodsys.language.nodes import Condition, Expression, Pattern, Variable
 from prodsys.language.values import Row
 from prodsys.matching.context import Context, Origin, named
-from prodsys.matching.forms import as_key, has_times
+from prodsys.matching.forms import as_key, is_hashed
 from prodsys.matching.summaries.aggregates import Summary
 from prodsys.matching.summaries.bounds import Bound, bounds_of
 from prodsys.matching.summaries.rental import FAILURES
@@ -115,7 +115,7 @@ def narrowing_of(
         variable = pattern.arguments[column]
         assert isinstance(variable, Variable)
         if (value := _equated(test, variable.name)) is not None:
-            if not has_times(context.program, pattern.relation, column):
+            if is_hashed(context.program, pattern.relation, column):
                 values[column] = value
         bounds.setdefault(column, []).extend(bounds_of(test, variable.name) or ())
     if values:

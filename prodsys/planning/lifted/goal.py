@@ -9,10 +9,12 @@ from math import inf, log1p
 from prodsys.errors import RunError
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, counterexample, reads, settle, variables
+from prodsys.language.decimals import Decimal
 from prodsys.language.fluents import basic_fluents, fluent_strata
 from prodsys.language.nodes import Condition, Conditions, Expression
 from prodsys.language.values import Fact, Row, Value
 from prodsys.matching.context import ONCE, Origin, named
+from prodsys.matching.forms import as_key
 from prodsys.matching.queries import Matcher
 
 _QUERY_WORK = 25
@@ -109,7 +111,8 @@ class Goal:
                 return False
             try:
                 for row in self._matcher.query(origin, (), instances, terms)(ONCE):
-                    found[pattern.relation, row] = pattern is each
+                    key = (as_key(self._matcher.program, pattern.relation, *cell) for cell in enumerate(row))
+                    found[pattern.relation, tuple(key)] = pattern is each
             except RunError:
                 return False
         if any(self.facts.get(fact, holds) != holds for fact, holds in found.items()):
@@ -146,7 +149,7 @@ def _comparison(condition: Condition) -> nodes.OperatorChain | None:
 
 
 def _gap(sign: str, left: Value, right: Value) -> float:
-    if not isinstance(left, int | float) or not isinstance(right, int | float):
+    if not isinstance(left, int | float | Decimal) or not isinstance(right, int | float | Decimal):
         return 0.0
-    excess = max(-_FAR, min(_FAR, left)) - max(-_FAR, min(_FAR, right))
+    excess = float(max(-_FAR, min(_FAR, left))) - float(max(-_FAR, min(_FAR, right)))
     return log1p(abs(excess) if sign == "==" else max(0, excess if "<" in sign else -excess))

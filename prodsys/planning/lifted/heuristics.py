@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from prodsys.errors import RunError
+from prodsys.language.decimals import Decimal
 from prodsys.language.program import ValueStatement
 from prodsys.language.values import written
 from prodsys.matching.context import ONCE, Origin
@@ -38,6 +39,6 @@ class OwnHeuristic(Heuristic):
         self._space.visit(state)
         self._space.database.spend(_QUERY_WORK)
         (value,) = next(self._value(ONCE))
-        if isinstance(value, bool) or not isinstance(value, int | float):
+        if isinstance(value, bool) or not isinstance(value, int | float | Decimal):
             raise RunError(f"the heuristic is {written(value)}, not a number", self._position)
         return float(max(0, min(_FAR, value)))

@@ -20,6 +20,7 @@ from prodsys.language.program import Program
 from prodsys.language.transform import rewrite
 from prodsys.matching.context import Origin, named
 from prodsys.matching.datalog.delta_rules import origin_of
+from prodsys.matching.forms import key_form
 from prodsys.matching.queries import Matcher
 from prodsys.planning.lifted.conditions import tuned
 from prodsys.planning.lifted.goal import Goal
@@ -144,7 +145,7 @@ class RelaxedRules:
         for conditions in self._alternatives(way.conditions, set(variables((way.arguments, way.conditions)))):
             self._matcher.database.spend(_CONDITION_WORK * (len(conditions) + 2))
             conditions, without_aliases = _without_aliases(conditions)
-            head = without_aliases(tuple(t.value if isinstance(t, nodes.Coercion) else t for t in way.arguments))
+            head = without_aliases(tuple(map(self._unchecked, way.arguments)))
             if wanted:
                 conditions += (Pattern(wanted, head, way.origin.position),)
             atoms, tests = self._projected(conditions)
@@ -155,6 +156,15 @@ class RelaxedRules:
                 kept = tuple(test for test in tests if id(test) not in dropped)
                 self._split(Rule(Atom(table, head), tuple(atoms), kept, way.origin, way.operator))
             yield
+
+    def _unchecked(self, term: Expression) -> Expression:
+        if isinstance(term, nodes.Coercion) and not self._changes_form(term.relation, term.column, term.value):
+            return term.value
+        return term
+
+    def _changes_form(self, relation: str, column: int, term: Expression) -> bool:
+        """The tables join by words, so a decimal must have its column's form there."""
+        return self._program.has_decimals and key_form(self._program, relation, column, term) is not None
 
     def _alternatives(self, conditions: Conditions, taken: set[str]) -> list[Conditions]:
         """Conjunctions in which only patterns and definitions read what changes."""
@@ -187,8 +197,11 @@ class RelaxedRules:
                 terms: list[Expression] = []
                 for column in columns:
                     term, fresh = condition.arguments[column], _field(place, column)
-                    terms.append(term if isinstance(term, _PLAIN) else fresh)
-                    if term is not None and terms[-1] is fresh:
+                    is_plain = isinstance(term, _PLAIN) and not self._changes_form(condition.relation, column, term)
+                    terms.append(term if term is not None and is_plain else fresh)
+                    if isinstance(term, Variable) and not is_plain:
+                        tests.append(nodes.Bind(term, fresh, condition.position))
+                    elif term is not None and not is_plain:
                         tests.append(nodes.Test(nodes.OperatorChain(("==",), (fresh, term)), condition.position))
                 table = f"relaxed {condition.relation} {columns}"
                 if table not in self.sources:

@@ -23,6 +23,8 @@ cdef class StepJoin(Join):
 cdef class LiftedSpace(Space):
     cdef readonly object program, matcher, goal
     cdef readonly Database database
+    cdef readonly Py_ssize_t cost_places
+    cdef bint _has_decimals
     cdef Facts facts
     cdef Words flips, present, built, _wanted, _move, _scratch, _none
     cdef IntVector _losses, _marks

@@ -17,12 +17,15 @@ from prodsys.database.words import Words
 from prodsys.errors import RunError
 from prodsys.language import nodes
 from prodsys.language.analysis import binds
+from prodsys.language.decimals import places_of
 from prodsys.language.fluents import basic_fluents, fluent_strata
+from prodsys.language.program import Program
 from prodsys.language.resolve.checks import is_amount
 from prodsys.language.values import Row, written
 from prodsys.matching.compiler.joins import PlanBuilder
 from prodsys.matching.context import Origin, named
 from prodsys.matching.datalog.views import DerivedRelations
+from prodsys.matching.forms import key_form
 from prodsys.matching.joins import Join
 from prodsys.matching.operators import Operators
 from prodsys.matching.queries import Matcher
@@ -54,7 +57,7 @@ class StepJoin(Join):
         self.copies = Words()
         self.changes: Changes | None = None
         results = [*named(operator.parameters), operator.cost]
-        rows = _copied_rows(operator.effects)
+        rows = _copied_rows(operator.effects, matcher.program)
         if rows is None:
             self.changes = Changes(matcher.program, database, origin.owner, True)
         for adds, relation, terms in rows or ():
@@ -84,7 +87,10 @@ class StepJoin(Join):
             self._compiler.effects(builder, self.operator.effects, (), False)
 
 
-def _copied_rows(effects: nodes.Effects) -> list[tuple[bool, str, tuple[nodes.Expression, ...]]] | None:
+def _copied_rows(
+    effects: nodes.Effects, program: Program
+) -> list[tuple[bool, str, tuple[nodes.Expression, ...]]] | None:
+    may_meet_decimals = program.has_decimals or None in [function.body for function in program.functions.values()]
     added, removed = [], []
     for effect in effects:
         if isinstance(effect, nodes.Assert):
@@ -101,6 +107,9 @@ def _copied_rows(effects: nodes.Effects) -> list[tuple[bool, str, tuple[nodes.Ex
         if isinstance(effect, nodes.Assert):
             added.append((True, effect.relation, terms))
         else:
+            for column in range(len(terms) if may_meet_decimals else 0):
+                if key_form(program, effect.pattern.relation, column, terms[column]):
+                    return None
             removed.append((False, effect.pattern.relation, terms))
     return added + removed
 
@@ -126,6 +135,7 @@ class LiftedSpace(Space):
         self._joins: dict[tuple[int, tuple[str, ...]], StepJoin] = {}
         self._whole: list[StepJoin] = []
         self._changed: set[str] = set()  # kept until the derived relations follow, as that may raise
+        self._has_decimals, self.cost_places = self.program.has_decimals, 0
         self._next = 0
         self._marks = IntVector()
         self.goal = Goal(self.matcher)
@@ -191,7 +201,10 @@ class LiftedSpace(Space):
 
     def cost(self, move: int) -> float:
         self._moves.load(move, self._move)
-        return float(self.database.symbols.value(self._move.data[1]))
+        cost = self.database.symbols.value(self._move.data[1])
+        if self._has_decimals:
+            self.cost_places = max(self.cost_places, places_of(cost))
+        return float(cost)
 
     def is_goal(self, state: int) -> bool:
         if not self.goal.parts and self.unmet_facts(state):

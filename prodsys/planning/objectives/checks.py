@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from math import inf
 from typing import NamedTuple
 
 from prodsys.errors import RunError
 from prodsys.language import nodes
 from prodsys.language.analysis import counterexample, reads
+from prodsys.language.decimals import Decimal, in_decimal_form
 from prodsys.language.nodes import Condition, Conditions, Pattern
 from prodsys.language.printing import Printer
 from prodsys.language.program import ConditionStatement, ValueStatement
-from prodsys.language.values import Truth, written
+from prodsys.language.values import Truth, Value, written
 from prodsys.matching.context import Origin, named
 from prodsys.matching.failing_condition import Bindings, first_failure, first_match
 from prodsys.matching.operators import Outcome
@@ -126,7 +128,7 @@ def _without_wildcards(conditions: Conditions) -> Conditions:
     )
 
 
-def objective_value(simulator: Simulator, objective: ValueStatement) -> float | None:
+def objective_value(simulator: Simulator, objective: ValueStatement) -> Value:
     """None where it has no value, as for `the` of no match."""
     try:
         value = simulator.matcher.value(Origin("the objective", objective.position), objective.value)
@@ -135,6 +137,6 @@ def objective_value(simulator: Simulator, objective: ValueStatement) -> float | 
             return None
         raise
     number = +value if isinstance(value, Truth) else value
-    if not isinstance(number, int | float) or not abs(number) < float("inf"):
+    if not isinstance(number, int | float | Decimal) or number in (inf, -inf):
         raise RunError(f"the objective is {written(value)}, not a finite number", objective.position)
-    return number
+    return number if objective.places is None else in_decimal_form(objective.places, number)

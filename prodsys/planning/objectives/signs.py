@@ -7,6 +7,7 @@ from functools import cache, reduce
 
 from prodsys.language import nodes
 from prodsys.language.analysis import variables
+from prodsys.language.decimals import Decimal
 from prodsys.language.fluents import basic_fluents, fluent_strata
 from prodsys.language.linear import summands
 from prodsys.language.nodes import Conditions, Expression, Pattern, Variable
@@ -55,7 +56,9 @@ class SignAnalysis:
                 return POSITIVE
             case nodes.Call("max", arguments, True) if any(found <= POSITIVE for found in each(arguments)):
                 return POSITIVE
-            case nodes.Call("min" | "max" | "floor" | "ceil" | "round" | "int" | "float", arguments, True):
+            case nodes.Call("round" | "decimal" | nodes.FORMED, arguments, True):
+                return each(arguments[:2])[0]
+            case nodes.Call("min" | "max" | "floor" | "ceil" | "int" | "float", arguments, True):
                 return frozenset[int]().union(*each(arguments))
             case nodes.Conditional(_, chosen, otherwise):
                 return frozenset[int]().union(*each([chosen, otherwise]))
@@ -86,7 +89,7 @@ class SignAnalysis:
 def _of_values(values: Iterable[Value]) -> Signs:
     found = set()
     for value in values:
-        if isinstance(value, int | float | Truth):
+        if isinstance(value, int | float | Decimal | Truth):
             found.add((value > 0) - (value < 0))
         elif value is not None:
             raise NotFixed

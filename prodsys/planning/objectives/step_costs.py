@@ -57,6 +57,7 @@ class _StepCosts:
         self._analysis = SignAnalysis(simulator)
         self._names = Names(instance.program.operators)
         self._register = cache(lambda relation: register_of(relation, instance))
+        self._form: nodes.Form = nodes.NumberForm.UNTYPED if objective.places is None else nodes.DecimalForm(0)
         sign = Literal(1 if objective.keyword == "minimize" else -1)
         self._terms = list(self._summed(self._inlined(objective.value, ()), _Term(sign), {}))
 
@@ -86,6 +87,8 @@ class _StepCosts:
             yield from [term._replace(weight=_times(term.weight, node))] if numbers is None else ()
         elif isinstance(node, Variable) and numbers:
             yield term._replace(column=numbers[node.name])
+        elif isinstance(node, nodes.Call) and node.function == nodes.FORMED:
+            yield from self._summed(node.arguments[0], term, numbers)
         elif parts := summands(node):
             for sign, part in parts:
                 yield from self._summed(part, term._replace(weight=nodes.Unary(sign, term.weight)), numbers)
@@ -137,7 +140,7 @@ class _StepCosts:
             if term.column is None:
                 for pattern, asserts in self._flips(operator, term.pattern.relation):
                     if weight := self._weight(term, pattern.arguments, operator):
-                        paid = Variable(self._names.fresh("?paid"))
+                        paid = Variable(self._names.fresh("?paid"), self._form)
                         amount = self._checked(weight if asserts else nodes.Unary("-", weight), operator)
                         choices.append(_paying(paid, amount, pattern, asserts, operator))
                         amounts.append(paid)

@@ -46,6 +46,10 @@ def _has_free_steps(task: Instance) -> bool:
     return any(operator.cost == Literal(0) for operator in task.program.operators)
 
 
+def _charted(value: float) -> float:
+    return value if isinstance(value, int) else float(value)
+
+
 class Optimiser:
     """As a `CostPlanner`. Every plan is replayed against the program as it is written."""
 
@@ -145,7 +149,7 @@ class Optimiser:
         unreached = -inf  # as a value to minimise
         while self._spent < end and not self._instance.budget.reached and abs(self._best) < _LARGEST:
             best, work = self._best, end - self._spent
-            stride = min(stride, (best - unreached) / 2) if unreached < best else stride
+            stride = min(stride, (best - unreached) / 2) if -inf < unreached < best else stride
             target = best - (int(stride) if isinstance(best, int) else stride)
             if target == best or (isinstance(best, int) and stride < 2):
                 work = work if is_endless else min(work, max(_LEAST_WORK, self._spent))
@@ -208,7 +212,7 @@ class Optimiser:
             )
             is_better = known.plan is None or (new[0] < old[0] if self._objective else new < old)
             if is_better and verdict.objective is not None and abs(verdict.objective) < _LARGEST:
-                self._values.append((round(self._instance.budget.elapsed, 4), verdict.objective))
+                self._values.append((round(self._instance.budget.elapsed, 4), _charted(verdict.objective)))
             if is_better and self._request.on_plan:
                 self._request.on_plan(self._so_far())
         self._replayed = found.plan

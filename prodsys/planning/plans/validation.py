@@ -12,7 +12,7 @@ from prodsys.instance import Functions, Instance
 from prodsys.language.analysis import reads
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
-from prodsys.language.values import WrongType
+from prodsys.language.values import WrongType, to_python
 from prodsys.limits import Budget
 from prodsys.matching.context import Origin
 from prodsys.matching.failing_condition import Failure, plain_failure_first
@@ -55,7 +55,8 @@ def validate(
     budget: Budget | None = None,
 ) -> Validation:
     """Whether the steps apply one after another, keep the invariants and reach the goal; if not, what fails."""
-    return replay(planning_instance(source, functions, budget or Budget(), goal, ask), steps_of(steps))
+    verdict = replay(planning_instance(source, functions, budget or Budget(), goal, ask), steps_of(steps))
+    return verdict._replace(cost=to_python(verdict.cost), objective=to_python(verdict.objective))
 
 
 def steps_of(given: object) -> list[Step]:

@@ -25,7 +25,7 @@ def run_portfolio(problem: GroundProblem, request: Request, statistics: SearchSt
         found = shared_outcomes(analyses, aim, request.jobs)
     else:
         found = outcomes(analyses, aim, trace=tracer(problem, request.trace) if request.trace else None)
-    best = inf if incumbent.known.cost is None else incumbent.known.cost
+    best = inf if incumbent.known.cost is None else float(incumbent.known.cost)
     with closing(found):
         for outcome in filter(None, found):
             if outcome.moves is None:

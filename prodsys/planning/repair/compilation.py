@@ -13,7 +13,9 @@ from prodsys.instance import Instance
 from prodsys.language import nodes
 from prodsys.language.nodes import Pattern
 from prodsys.language.program import Compiled, ConditionStatement, Field, FrozenDict, Operator, Relation
+from prodsys.language.values import untyped_form
 from prodsys.matching.context import named
+from prodsys.matching.forms import bound_forms
 from prodsys.planning.options import Request
 from prodsys.planning.planner import Planner
 from prodsys.planning.repair.results import Edit
@@ -49,14 +51,16 @@ def _editing(instance: Instance, old: Sequence[Step]) -> Instance:
     for number, operator in enumerate(program.operators):
         name = f"keep {number}"  # PDDL's actions may share a name
         widths[name] = 1 + len(operator.parameters)
-        conditions = (*operator.conditions, Pattern(name, (here, *named(operator.parameters)), at), *advances)
+        forms = bound_forms(operator.conditions)
+        parameters = (nodes.Variable(each, _as_read(forms.get(each))) for each in operator.parameters)
+        conditions = (*operator.conditions, Pattern(name, (here, *parameters), at), *advances)
         keep = operator.replace(
             name=name, conditions=conditions, effects=operator.effects + advance, cost=nodes.Literal(0)
         )
         operators += operator.replace(cost=nodes.Literal(1)), keep
         for index in places.get(operator.name, ()):
             if old[index].name == operator.name and len(old[index].arguments) == len(operator.parameters):
-                facts.append((name, (index, *plain_row(old[index].arguments))))
+                facts.append((name, (index, *map(untyped_form, plain_row(old[index].arguments)))))
     relations = {name: Relation(name, (Field(""),) * width, False, at) for name, width in widths.items()}
     editing = program.replace(
         relations=FrozenDict({**program.relations, **relations}),
@@ -66,6 +70,11 @@ def _editing(instance: Instance, old: Sequence[Step]) -> Instance:
         compiled=Compiled(),
     )
     return instance._replace(program=editing, facts=facts)
+
+
+def _as_read(form: nodes.Form | None) -> nodes.Form:
+    """The form of a variable where it is not defined."""
+    return nodes.NumberForm.COMPUTED if form is None or form is nodes.NumberForm.DEFINITION else form
 
 
 def _edits(instance: Instance, old: Sequence[Step], plan: Sequence[Step]) -> list[Edit]:

@@ -12,9 +12,11 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from prodsys import kernels
+from prodsys.database.types import plain_value
 from prodsys.errors import LimitReached, RunError
 from prodsys.instance import Functions, Instance
 from prodsys.language.program import Program
+from prodsys.language.values import to_python
 from prodsys.limits import Budget
 from prodsys.planning.attempt import Attempt
 from prodsys.planning.cost_planner import OUT_OF_MEMORY
@@ -68,7 +70,7 @@ def repaired(instance: Instance, steps: Iterable[Step]) -> RepairResult:
         return RepairResult(outcome.status, None, None, False, outcome.reason, (), stats)
     edits, cost = outcome
     stats |= {action: sum(edit.action == action for edit in edits) for action in ("kept", "dropped", "added")}
-    return RepairResult("solved", tuple(outcome.plan), cost, cost == 0, "", tuple(edits), stats)
+    return RepairResult("solved", tuple(outcome.plan), to_python(cost), cost == 0, "", tuple(edits), stats)
 
 
 class _Repaired(Exception):
@@ -111,7 +113,7 @@ class _Race:
         except LimitReached as limit:
             afresh = PlanResult("gave_up", reason=limit.message)
         if afresh.plan is not None and afresh.cost is not None:
-            repairs.append(Repair(edits_between(follower.old, afresh.plan), afresh.cost))
+            repairs.append(Repair(edits_between(follower.old, afresh.plan), plain_value(afresh.cost)))
             with suppress(LimitReached):
                 self._follow(self._is_due)
         repairs = [*filter(None, [follower.best]), *follower.fallbacks, *repairs]

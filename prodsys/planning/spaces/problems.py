@@ -63,6 +63,10 @@ class GroundProblem:
         self.is_small = len(self.task.conditions.items) + len(self.task.results.items) < _SMALL_TASK
         self.has_equal_costs = len(set(self.task.costs)) <= 1
 
+    @property
+    def cost_places(self) -> int:
+        return self.grounding.cost_places
+
     @cached_property
     def space(self) -> GroundSpace:
         return GroundSpace(self.task, self.meter)
@@ -99,6 +103,11 @@ class LiftedProblem:
     is_small = True
     goal_is_reachable = True  # as far as is known
     has_exact_costs = True
+
+    @property
+    def cost_places(self) -> int:
+        """Of the steps that were met so far."""
+        return self.space.cost_places
 
     def __init__(self, start: Instance, meter: Meter, because: str, space: LiftedSpace | None = None) -> None:
         from prodsys.planning.lifted.space import LiftedSpace
