@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from prodsys import display
 from prodsys.errors import Diagnostic, Error, InputError, LimitReached, Position, RunError
@@ -29,15 +29,19 @@ if TYPE_CHECKING:
     from prodsys.planning.plans.validation import Validation, validate
     from prodsys.planning.repair.repair import RepairResult, repair
     from prodsys.planning.results import PlanResult
+    from prodsys.rules.asking import PAUSE, UNKNOWN
     from prodsys.rules.engine import Engine
     from prodsys.rules.explain.results import Why, WhyNot
     from prodsys.rules.facts import Fact
+    from prodsys.rules.proofs import ProofResult
     from prodsys.rules.questions import Question
     from prodsys.rules.results import Activation, Firing, RunResult, Update
     from prodsys.steps import Step
 
 __version__ = VERSION
 __all__ = [
+    "PAUSE",
+    "UNKNOWN",
     "Activation",
     "Budget",
     "Diagnostic",
@@ -53,6 +57,7 @@ __all__ = [
     "PlanResult",
     "Position",
     "Program",
+    "ProofResult",
     "Question",
     "RepairResult",
     "RunError",
@@ -104,6 +109,10 @@ if not TYPE_CHECKING:
                 from prodsys.rules import engine as home
             case "Fact":
                 from prodsys.rules import facts as home
+            case "PAUSE" | "UNKNOWN":
+                from prodsys.rules import asking as home
+            case "ProofResult":
+                from prodsys.rules import proofs as home
             case "Question":
                 from prodsys.rules import questions as home
             case "Activation" | "Firing" | "RunResult" | "Update":
@@ -142,6 +151,10 @@ if not TYPE_CHECKING:
 
 class _Renderer:
     def text(self, result: object) -> str:
+        if type(result).__name__ == "ProofResult":
+            from prodsys.report.proofs import proof_text
+
+            return proof_text(cast("ProofResult", result))
         from prodsys.report.explanations import explanation_text
 
         return explanation_text(result)

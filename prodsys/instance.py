@@ -9,6 +9,7 @@ from prodsys.database.rows import plain_row
 from prodsys.database.tables import Database
 from prodsys.database.types import kind_of
 from prodsys.errors import InputError, LimitReached, Position, Source
+from prodsys.language.askables import refusals
 from prodsys.language.program import Compiled, Program
 from prodsys.language.values import Fact, Value
 from prodsys.limits import Budget, Meter
@@ -73,12 +74,22 @@ def _with_checked_keys(start: Instance) -> Instance:
     return start
 
 
+def require_closed(program: Program) -> None:
+    """Only an engine can tell what is open from what is false."""
+    if program.askables:
+        others = program.replace(rules=(), askables=(), strata=(), functions={}).statements()
+        hint = "have a rule copy what is known into another relation"
+        if found := list(refusals(others, program, "a plan, a constraint model or a game", hint)):
+            raise InputError.of(found)
+
+
 def instance_from(
     source: Program | FactSource, functions: Functions | None, budget: Budget, ask: Asker | None = None
 ) -> Instance:
     """An engine's present facts; or a program's, once its rules have run with no regard to the goal."""
     if not isinstance(budget, Budget):
         raise InputError(f"expected a Budget, not {kind_of(budget)}", hint="write budget=prodsys.Budget(time_limit=10)")
+    require_closed(program_of(source))
     if not isinstance(source, Program):
         return Instance(program_of(source), _facts_of(source), {**source.functions, **(functions or {})}, budget)
     if not source.rules:
@@ -89,4 +100,7 @@ def instance_from(
     result = engine.run()
     if result.status == "gave_up":
         raise LimitReached(result.reason)
+    if result.question is not None:
+        hint = "run an Engine until it has its answers, and give that in place of the program"
+        raise InputError(f'"{result.question}" is asked, and only an Engine can pause', result.question.position, hint)
     return Instance(source, _facts_of(engine), functions or {}, budget, result.output)

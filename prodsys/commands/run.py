@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from prodsys.commands.answers import asker
 from prodsys.commands.arguments import count, rule_options
 from prodsys.commands.context import Context
+from prodsys.commands.explanations import check_subjects, explanation_options, explanations, is_questioned
 from prodsys.commands.programs import with_warnings
 from prodsys.commands.report_options import picture_options, pictured
 from prodsys.commands.watchdog import Checkpoints
@@ -47,16 +48,7 @@ def run_options(parser: ArgumentParser) -> None:
         metavar="RELATION",
         help="print the final working memory: this relation's facts",
     )
-    add("--why", type=composed, action="append", default=[], metavar="FACT", help="explain how a fact came to hold")
-    add("--why-all", type=composed, action="append", default=[], metavar="FACT", help="give every reason for a fact")
-    add(
-        "--why-not",
-        type=composed,
-        action="append",
-        default=[],
-        metavar="FACT_OR_RULE",
-        help="explain a missing fact or an idle rule",
-    )
+    explanation_options(parser)
     picture_options(parser, "the derivations")
 
 
@@ -95,14 +87,7 @@ def _report(program: Program, context: Context, budget: Budget) -> Report:
     for name in shown:  # a misspelling should not cost a whole run
         if name not in program.relations:
             engine.facts(name)
-    is_questioned = bool(options.why or options.why_all or options.why_not)
-    if is_questioned:
-        from prodsys.rules.explain.subjects import fact_in_question, rule_or_conditions
-
-        for subject in options.why + options.why_all:
-            fact_in_question(subject, program)
-        for subject in options.why_not:
-            rule_or_conditions(subject, program)
+    check_subjects(options, program)
     if options.trace:
         data["trace"] = []
         engine.listen(trace, trace=True)
@@ -131,28 +116,13 @@ def _report(program: Program, context: Context, budget: Budget) -> Report:
         return report._replace(data=report.data | data | {"firings": so_far.firings, "output": so_far.output})
     budget.lift()
 
-    has_other_results = result.output or options.trace or is_questioned or exit_code != ANSWER
+    has_other_results = result.output or options.trace or is_questioned(options) or exit_code != ANSWER
     everything = () if has_other_results and not context.as_json else program.relations
     facts = {name: runs.sorted_facts(engine.facts(name)) for name in shown or everything}
     texts = [] if context.as_json else [runs.facts_text({name: rows for name, rows in facts.items() if rows or shown})]
     data = {**runs.run_data(result), "facts": facts, **data}
-    answers = _explanations(engine, options, data) if is_questioned else []
+    answers = explanations(engine, options, data)
     texts += (entry["text"] for key in ("why", "why_not") for entry in data.get(key, ()))
     context.depict(partial(picture, answers))
     data["stats"] = {"firings": result.firings, "facts": len(engine), "seconds": round(budget.elapsed, 3)}
     return Report(exit_code, data, "\n".join(filter(None, texts)), (runs.ending(result),))
-
-
-def _explanations(engine: Engine, options: Namespace, data: JsonObject) -> list[Why | WhyNot]:
-    from prodsys.report.explanations import why_data, why_not_data
-    from prodsys.rules.explain.why import Absent
-
-    whys, absent = [], []
-    for place, subject in enumerate(options.why + options.why_all):
-        try:
-            whys.append(engine.why(subject, all=place >= len(options.why)))
-        except Absent:
-            absent.append(subject)
-    why_nots = [engine.why_not(subject) for subject in absent + options.why_not]
-    data["why"], data["why_not"] = list(map(why_data, whys)), list(map(why_not_data, why_nots))
-    return [*whys, *why_nots]

@@ -37,6 +37,12 @@ def _run() -> Implementation:
     return run_options, run
 
 
+def _prove() -> Implementation:
+    from prodsys.commands.prove import prove, prove_options
+
+    return prove_options, prove
+
+
 def _planning(context: Context) -> Report:
     """Imported apart from their options, which a batch reads without planning."""
     from prodsys.commands.plan import HANDLERS
@@ -81,7 +87,7 @@ def _solve() -> Implementation:
 
 
 def _play() -> Implementation:
-    from prodsys.commands.play import play, play_options
+    from prodsys.commands.games.play import play, play_options
 
     return play_options, play
 
@@ -102,6 +108,9 @@ COMMANDS = {
     "check": CliCommand("report every error and warning, without running", "blocks.pddl-lite", _check),
     "run": CliCommand(
         "forward chaining: fire the rules until none is ready", "triage/triage.pddl-lite --why 'fever(Omar)'", _run
+    ),
+    "prove": CliCommand(
+        "backward chaining: prove a goal, and ask what that needs", "houseplant/houseplant.pddl-lite --explain", _prove
     ),
     "plan": CliCommand(
         "find a plan", "greenhouse/domain.pddl greenhouse/problem.pddl --optimal --plan-file best.plan", _plan

@@ -23,6 +23,19 @@ def is_guard(condition: nodes.Condition) -> bool:
     )
 
 
+def without_guards(condition: nodes.Condition) -> nodes.Condition:
+    """They stand only within `or` and `exists`."""
+
+    def kept(conditions: nodes.Conditions) -> nodes.Conditions:
+        return tuple(without_guards(each) for each in conditions if not is_guard(each))
+
+    if isinstance(condition, nodes.Or):
+        return condition.replace(branches=tuple(map(kept, condition.branches)))
+    return (
+        condition.replace(conditions=kept(condition.conditions)) if isinstance(condition, nodes.Exists) else condition
+    )
+
+
 def open_relations(program: Program) -> dict[str, str]:
     """Each relation that may be open, with an askable one that makes it so."""
     found = {each.question.relation: each.question.relation for each in program.askables}

@@ -7,6 +7,7 @@ from typing import assert_never
 
 from prodsys.language import nodes
 from prodsys.language.analysis import variables
+from prodsys.language.askables import is_guard
 from prodsys.language.node_base import Span
 from prodsys.language.program import Program
 from prodsys.language.values import Row, Value, quoted, text_of, untyped_form, written, written_fact
@@ -184,7 +185,9 @@ class Printer:
 def _without_reads(conditions: nodes.Conditions) -> list[nodes.Condition]:
     """Where a test shows a PDDL function, the pattern that reads it says nothing more."""
     tested = variables(tuple(condition for condition in conditions if isinstance(condition, nodes.Test)))
-    return [condition for condition in conditions if pddl_value_read_by(condition) not in tested]
+    return [
+        condition for condition in conditions if pddl_value_read_by(condition) not in tested and not is_guard(condition)
+    ]
 
 
 def _applied(name: str, arguments: Iterable[str]) -> str:

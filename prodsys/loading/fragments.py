@@ -6,12 +6,14 @@ import re
 from textwrap import dedent
 
 from prodsys.errors import Diagnostic, InputError, Position, Source
+from prodsys.language.analysis import changed_relations, simple_effects
 from prodsys.language.forms import FormAssigner
-from prodsys.language.nodes import Bind, Conditions, Effects, Member
-from prodsys.language.program import Compiled, FrozenDict, Program, Rule
+from prodsys.language.nodes import Ask, Bind, Conditions, Effects, Member
+from prodsys.language.program import Compiled, Derivation, FrozenDict, Program, Rule
 from prodsys.language.resolve.draft import Draft
 from prodsys.language.resolve.scopes import Scope
 from prodsys.language.resolve.statements import StatementResolver
+from prodsys.language.resolve.stratification import stratify
 from prodsys.language.resolve.symbols import SymbolTable
 from prodsys.language.resolve.typos import misspelt_variables
 from prodsys.language.syntax.parser import parse_file, parse_fragment
@@ -66,23 +68,27 @@ def _assigner(
     return FormAssigner(program.replace(has_decimals=True) if draft.has_decimals else program, decimals)
 
 
-def _add_formed(program: Program, draft: Draft, rules: tuple[Rule, ...]) -> None:
+def _add_formed(
+    program: Program, draft: Draft, rules: tuple[Rule, ...], derivations: tuple[Derivation, ...]
+) -> tuple[Derivation, ...]:
     """The draft's program gets the rules. The fields that are there already cannot come to hold decimals."""
+    added: tuple[Rule | Derivation, ...] = (*rules, *derivations)
     if draft.program.has_decimals:
         from prodsys.language.decimal_flow import DecimalFlow
 
         flow = DecimalFlow(draft.program)
         flow.functions(program.functions)
-        flow.visit((rules, tuple(draft.program.relations.values())), {})
+        flow.visit((added, tuple(draft.program.relations.values())), {})
         draft.program = draft.program.replace(relations=flow.relations())
         for name, relation in program.relations.items():
             for column, field in enumerate(relation.fields):
                 if draft.program.relations[name].fields[column].is_decimal != field.is_decimal:
                     message = f"this would put decimals in field {field.name or column + 1} of {name}, which holds none"
                     hint = "give that field the type decimal in the program, or convert the value with float()"
-                    draft.diagnostics.append(Diagnostic(message, rules[0].position if rules else None, hint))
-    formed = _assigner(draft.program, draft, rules, (), False).formed
+                    draft.diagnostics.append(Diagnostic(message, added[0].position if added else None, hint))
+    formed = _assigner(draft.program, draft, added, (), False).formed
     draft.program = draft.program.replace(rules=formed(rules))
+    return formed(derivations)
 
 
 def _check_statically(
@@ -103,18 +109,21 @@ def _check_statically(
 
 
 def with_rules(program: Program, source: Source, budget: Budget) -> Program:
-    """The program with the text's rules after its own, and with the relations that the text brings in."""
+    """The program with the text's rules and derivations after its own, and with the relations that it brings in."""
     file = parse_file(source)
     draft = Draft()
     draft.diagnostics += file.errors
+    strata, derivations = program.strata, tuple[Derivation, ...]()
     if not (file.statements or file.errors):
         raise InputError("there is no rule in this text", Position(source, 0), "write: rule name if ... then ...")
     taken = {"rule": {rule.name for rule in program.rules}, "relation": {*program.relations, *program.functions}}
     for statement in file.statements:
         position = Position(source, statement.offset)
+        if statement.kind == "derive":
+            continue
         if statement.kind not in taken:
             message = f"a `{statement.kind}` statement cannot be added to a live engine"
-            draft.diagnostics.append(Diagnostic(message, position, "only rules and new relations can"))
+            draft.diagnostics.append(Diagnostic(message, position, "only rules, derivations and new relations can"))
         elif (name := statement.children[0].text) in taken[statement.kind]:
             hint = "remove it first, or choose another name" if statement.kind == "rule" else "choose another name"
             draft.diagnostics.append(Diagnostic(f"there is already a {statement.kind} {name}", position, hint))
@@ -132,8 +141,12 @@ def with_rules(program: Program, source: Source, budget: Budget) -> Program:
             decimal_types=program.decimal_types,
             has_decimals=program.has_decimals or draft.has_decimals,
         )
+        draft.diagnostics += _asserted_too(program, resolver.derivations)
         if not draft.failed:
-            _add_formed(program, draft, tuple(resolver.rules))
+            derivations = _add_formed(program, draft, tuple(resolver.rules), tuple(resolver.derivations))
+        if not draft.failed and derivations:
+            earlier = [each for stratum in program.strata for each in stratum.derivations]
+            strata = stratify([*earlier, *derivations], program.functions, draft.diagnostics)
         draft.tested_strings.clear()  # the embedding program may produce any of them
         added = Initializer(draft, budget).program()
     if draft.failed:
@@ -141,9 +154,28 @@ def with_rules(program: Program, source: Source, budget: Budget) -> Program:
     extended = program.replace(
         relations=FrozenDict(added.relations),
         rules=program.rules + added.rules,
+        strata=strata,
         written_floats=program.written_floats | added.written_floats,
         has_decimals=added.has_decimals,
         compiled=Compiled(),
     )
-    _check_statically(extended, source, file.statements, (), (), check_added(extended, rules=resolver.rules))
+    if derivations and program.signatures:  # what was inferred of the derived facts may no longer hold
+        extended = extended.replace(signatures=program.signatures.replace(derived={}))
+    mismatches = [found for each in resolver.derivations for found in check_added(extended, each.conditions)]
+    mismatches += check_added(extended, rules=resolver.rules)
+    _check_statically(extended, source, file.statements, (), (), mismatches)
     return extended
+
+
+def _asserted_too(program: Program, derivations: list[Derivation]) -> list[Diagnostic]:
+    if not derivations:
+        return []
+    asserted = {name for name, _ in program.facts} | {each.question.relation for each in program.askables}
+    for effects in [each.effects for each in program.rules] + [each.effects for each in program.operators]:
+        asserted |= changed_relations(effects)
+        asserted |= {effect.relation for _, effect in simple_effects(effects) if isinstance(effect, Ask)}
+    return [
+        Diagnostic(f"{each.relation} is asserted, so it cannot be derived", each.position, "choose another name")
+        for each in derivations
+        if each.relation in asserted
+    ]

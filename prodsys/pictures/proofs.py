@@ -10,10 +10,11 @@ from prodsys.pictures.graphviz import trimmed
 from prodsys.pictures.layered_layout import diagram
 from prodsys.pictures.markup import chip, chips, clipped, left_out, table, tag
 from prodsys.pictures.page import Picture, Section, printed
-from prodsys.report.proofs import answer_text, proof_text
+from prodsys.report.proofs import proof_text
 from prodsys.rules.asking import UNKNOWN
 from prodsys.rules.explain.results import Why, WhyNot
 from prodsys.rules.proofs import ProofResult
+from prodsys.rules.questions import answer_text
 
 if TYPE_CHECKING:
     from networkx import DiGraph

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from prodsys.rules.engine import Engine
 
 _KINDS = (
-    "Recording, RunResult, Why, WhyNot, PlanResult, RepairResult, PartialOrder, Comparison, Audit, SolveResult, "
-    "Solution, MoveResult"
+    "Recording, RunResult, ProofResult, Why, WhyNot, PlanResult, RepairResult, PartialOrder, Comparison, Audit, "
+    "SolveResult, Solution, MoveResult"
 )
 
 
@@ -56,12 +56,17 @@ def picture(
 
 def _of_rules(result: object) -> Picture | None:
     from prodsys.rules.explain.results import Why, WhyNot
+    from prodsys.rules.proofs import ProofResult
     from prodsys.rules.results import RunResult
 
     if isinstance(result, RunResult):
         from prodsys.pictures.runs import EndingPicture
 
         return EndingPicture(result)
+    if isinstance(result, ProofResult):
+        from prodsys.pictures.proofs import ProofPicture
+
+        return ProofPicture(result)
     if isinstance(result, Why):
         from prodsys.pictures.explanations import WhyPicture
 

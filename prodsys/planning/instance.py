@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from prodsys.database.types import kind_of
 from prodsys.errors import InputError, Source
-from prodsys.instance import Functions, Instance, instance_from, lacking, program_of
+from prodsys.instance import Functions, Instance, instance_from, lacking, program_of, require_closed
 from prodsys.language.program import Compiled, ConditionStatement, Program
 from prodsys.limits import Budget
 
@@ -31,6 +31,7 @@ def planning_instance(
             raise InputError(f"expected the goal as text, not {kind_of(goal)}")
         conditions = read_conditions(program, Source("<goal>", goal))
         program = program.replace(goals=(ConditionStatement(conditions, conditions[0].position),), compiled=Compiled())
+        require_closed(program)
     if not program.goals:
         hint = "give the problem's file too" if program.from_pddl else "add a `goal` statement"
         raise lacking(program, "goal to plan for", hint)

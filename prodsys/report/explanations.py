@@ -81,6 +81,8 @@ def origin_text(why: Why, is_further: bool = False) -> str:
 def _how(why: Why) -> str:
     verb = "was answered to" if why.how == "answered" else "comes from" if why.holds else "came from"
     how = _HOWS.get(why.how) or f"{verb} {described(f'rule {why.rule}', why.description)}, in cycle {why.cycle}"
+    if why.how == "answered" and why.rule is None:
+        how = f'is the answer to "{why.description}"'
     if why.how == "derived" and why.description:
         how = described(f"{how} by", why.description)
     if why.holds:

@@ -27,12 +27,6 @@ def bindings_text(bindings: Mapping[str, Value]) -> str:
     return ", ".join(f"?{name} = {text}" for name, text in shown.items())
 
 
-def answer_text(answer: Value) -> str:
-    if answer is UNKNOWN or isinstance(answer, bool):
-        return {UNKNOWN: "unknown", True: "yes", False: "no"}[answer]
-    return written(plain_value(answer))
-
-
 def proof_text(result: ProofResult) -> str:
     if result.status == "proved":
         lines = [f"Proved: {result.goal}", *(f"  {bindings_text(each)}" for each in result.bindings if each)]

@@ -11,6 +11,7 @@ from prodsys.errors import InputError
 from prodsys.language.program import Program
 from prodsys.language.values import Row, Value
 from prodsys.limits import Budget
+from prodsys.rules.asking import PAUSE
 from prodsys.text import suggest
 
 
@@ -21,8 +22,8 @@ def unexpected(wanted: str, value: object, hint: str = "") -> InputError:
 def check_engine(program: object, functions: object, ask: object, on_print: object, seed: object) -> None:
     if not isinstance(program, Program):
         raise unexpected("a Program", program, "get one from prodsys.load(path) or prodsys.parse(text)")
-    if not (ask is None or callable(ask) or isinstance(ask, Mapping)):
-        raise unexpected("a function or a mapping as ask", ask)
+    if not (ask is None or ask is PAUSE or callable(ask) or isinstance(ask, Mapping)):
+        raise unexpected("a function, a mapping or prodsys.PAUSE as ask", ask)
     if not (on_print is None or callable(on_print)):
         raise unexpected("a function as on_print", on_print)
     if not isinstance(seed, int):

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 
 from prodsys.database.changes import Change, Changes
 from prodsys.database.tables import Database
-from prodsys.database.types import plain_value
 from prodsys.errors import InputError
 from prodsys.language.values import Fact, Value
 from prodsys.matching.answers import NO, NOT_KNOWN, Subject, replies_to
@@ -48,7 +47,7 @@ class Consultation:
             raise Paused(question)
         answer = _looked_up(question, ask, asking) if isinstance(ask, Mapping) else call(lambda: ask(question))
         try:
-            self.unused[subject] = accepted(question, answer)
+            self.unused[subject] = question.stored(answer)
         except UnfitAnswer as error:
             raise Unanswered(f"{asking}: {error.message}", question.position) from None
         self.prompts[subject] = str(question)
@@ -82,11 +81,6 @@ class Consultation:
         if reply:
             changes.retract_row(self._database.table(replies_to(subject.relation)), subject.reply_row(reply))
         return bool(rows or reply)
-
-
-def accepted(question: Question, answer: object) -> Value:
-    value = question.accept(answer)
-    return value if value is UNKNOWN else plain_value(value)
 
 
 def record_of(subject: Subject, answer: Value) -> Fact:

@@ -12,13 +12,15 @@ from prodsys.database.changes import Changes
 from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
 from prodsys.errors import InputError, LimitReached
+from prodsys.language.askables import is_hidden
 from prodsys.language.program import Compiled, Program
 from prodsys.language.values import Row, Value
 from prodsys.limits import Budget, Meter, collector_paused
 from prodsys.matching.queries import Matcher
 from prodsys.rules import argument_checks
+from prodsys.rules.asking import Asker, Paused
 from prodsys.rules.cycle import conflict_set
-from prodsys.rules.cycle.actions import Actions, Asker
+from prodsys.rules.cycle.actions import Actions
 from prodsys.rules.cycle.compiled_rule import CompiledRule
 from prodsys.rules.cycle.conflict_resolution import Strategy
 from prodsys.rules.cycle.interpreter import Interpreter
@@ -35,7 +37,9 @@ if TYPE_CHECKING:
     from prodsys.rules.cases.capture import Document
     from prodsys.rules.cases.migration import Migrate
     from prodsys.rules.explain.results import Why, WhyNot
-    from prodsys.rules.queries import Queries
+    from prodsys.rules.proofs import ProofResult
+    from prodsys.rules.proving import Prover
+    from prodsys.rules.queries import Goal, Queries
 
 Result = TypeVar("Result")
 
@@ -50,6 +54,12 @@ class Internals:
     def interpreter(self) -> Interpreter:
         return self._engine._core
 
+    def prover(self) -> Prover:
+        return self._engine._proofs()
+
+    def goal(self, conditions: str) -> Goal:
+        return self._engine._texts().goal(conditions, {})
+
     @property
     def database(self) -> Database:
         return self._engine._database
@@ -63,7 +73,7 @@ class Engine:
     """A database with a program's rules at work on it. Use each engine in one thread at a time.
 
     `functions` supplies the functions that have no body. `ask` answers questions: a function of the
-    `Question`, or a mapping from prompts. `on_print` gets each line as it is printed.
+    `Question`, a mapping from prompts, or `PAUSE`. `on_print` gets each line as it is printed.
     """
 
     def __init__(
@@ -104,11 +114,12 @@ class Engine:
         self._result: RunResult | None = None
         self._queries: Queries | None = None
         self._operators: Operators | None = None
+        self._prover: Prover | None = None
 
     @property
     def program(self) -> Program:
         """With the rules that it has now."""
-        return self._core.rule_set.program
+        return self._core.rule_set.written
 
     def add(self, relation: str, /, *values: Value, **fields: Value) -> Fact:
         """Assert a fact, with its fields by position or by name."""
@@ -174,7 +185,7 @@ class Engine:
         return [(name, python_row(row)) for name, row in self._relations.base_facts()]
 
     def __len__(self) -> int:
-        return sum(map(len, self._database.numbered))
+        return sum(len(table) for table in self._database.numbered if not is_hidden(table.name))
 
     def __bool__(self) -> bool:
         return True
@@ -190,7 +201,28 @@ class Engine:
 
     def query(self, conditions: str, /, **given: Value) -> list[dict[str, Value]]:
         """The distinct bindings under which conditions hold. `given` fixes variables: pass data so, not as text."""
+        if self.program.askables:
+            found = self._reading(lambda: self._proofs().holding(self._texts().goal(conditions, given)))
+            if found is not None:
+                return found
         return self._reading(lambda: self._texts().bindings(conditions, given))
+
+    def prove(self, conditions: str | None = None, /, all: bool = False, **given: Value) -> ProofResult:
+        """Work back from conditions, or from the program's goal, and ask what the first proof needs, or `all` do."""
+        if conditions is None and given:
+            raise InputError(f"there are no conditions to give ?{next(iter(given))} to")
+        from prodsys.rules.proving import own_goal
+
+        goal = own_goal(self.program) if conditions is None else self._texts().goal(conditions, given)
+        return self._proofs().prove(goal, all)
+
+    def answer(self, question: str, value: object) -> None:
+        """Answer a `Question`, or the one with that prompt, in place of any earlier answer."""
+        self._proofs().answer(argument_checks.checked_text(question, "a question or its prompt"), value)
+
+    def forget(self, question: str) -> None:
+        """Withdraw the answer to a `Question`, or to the one with that prompt."""
+        self._proofs().forget(argument_checks.checked_text(question, "a question or its prompt"))
 
     def run(
         self, limit: int | None = None, *, budget: Budget | None = None, stop_before: Iterable[str] = ()
@@ -257,27 +289,38 @@ class Engine:
         """
         from prodsys.rules.explain.reasons import explain
 
-        return self._reading(lambda: explain(self._core, self._relations, fact, all))
+        why = self._reading(lambda: explain(self._core, self._relations, fact, all))
+        if self._actions.has_asked:
+            self._proofs().name_answers(why)
+        return why
 
     def why_not(self, subject: Fact | str) -> WhyNot:
         """Why a rule is not ready, or a fact does not hold: the first condition that fails, and the nearest misses."""
         from prodsys.rules.explain.why_not import explain
 
-        return self._reading(lambda: explain(self._core, self._relations, subject))
+        prover = self._proofs() if self.program.askables else None
+        return self._reading(lambda: explain(self._core, self._relations, subject, prover))
 
     def add_rule(self, text: str, name: str = "<rule>") -> None:
-        """Add `rule` statements, and `relation` statements for them. They match the facts already there."""
+        """Add `rule` and `derive` statements, and `relation` statements for them. They match the present facts."""
         from prodsys.loading.fragments import source_of, with_rules
 
         rule_set = self._core.rule_set
         source = source_of(name, argument_checks.checked_text(text, "rules as text"))
-        program = with_rules(rule_set.program, source, self._database.meter.budget)
+        program = with_rules(self.program, source, self._database.meter.budget)
+        if program.askables or program.strata is not self.program.strata:
+            self._rebuild(program)
+            return
         first = rule_set.rules[-1].number + 1 if rule_set.rules else 0
         added = [CompiledRule(program, rule, first + n) for n, rule in enumerate(program.rules[len(rule_set.rules) :])]
         complete(lambda: self._adopt(program, [*rule_set.rules, *added]))
 
     def remove_rule(self, name: str) -> None:
         rule_set, (name,) = self._core.rule_set, argument_checks.checked_rules([name], self.program)
+        if self.program.askables:
+            rules = tuple(rule for rule in self.program.rules if rule.name != name)
+            self._rebuild(self.program.replace(rules=rules, compiled=Compiled()))
+            return
         kept = [compiled for compiled in rule_set.rules if compiled.rule.name != name]
         program = rule_set.program.replace(rules=tuple(each.rule for each in kept), compiled=Compiled())
         complete(lambda: self._adopt(program, kept))
@@ -357,9 +400,24 @@ class Engine:
         usual, meter.budget = meter.budget, Budget()  # one that is spent is no reason to lose a case
         try:
             with collector_paused():
-                return self._reading(lambda: document_of(self._core))
+                document = self._reading(lambda: document_of(self._core))
+            if self._actions.has_asked:
+                from prodsys.rules.cases.questions import saved_questions
+
+                document["questions"] = saved_questions(self._actions.consultation, self._database, self.program)
+            return document
         finally:
             meter.budget = usual
+
+    def _rebuild(self, program: Program) -> None:
+        """For a program that has other strata, as its guards make one too."""
+        from prodsys.rules.cases.model import Unfit
+
+        self._core.require_idle()
+        try:
+            self._take_up(program, self._document(), None, "saved")
+        except Unfit as fault:
+            raise InputError(str(fault).replace("the saved ", "the ", 1), hint="retract it first") from None
 
     def _take_up(self, program: Program, document: Document, migrate: Migrate | None, reference: str | None) -> None:
         """The case is made ready in another engine, whose parts this one then takes."""
@@ -392,10 +450,17 @@ class Engine:
         from prodsys.rules.cases.restoring import Restorer
 
         with collector_paused():
-            case = checked_case(document)
+            questions, case = document.get("questions", []), checked_case(document)
             strategy = Strategy(self._chosen_strategy or case.strategy or program.strategy, case.seed)
             self._assemble(program, database, strategy, ask, on_print)
-            Restorer(self._core, case, Migration(case, self._relations, migrate, reference)).restore()
+            migration = Migration(case, self._relations, migrate, reference)
+            if questions != []:  # before the derived facts, which may rest on a no
+                from prodsys.rules.cases.questions import QuestionRestorer
+
+                QuestionRestorer(self._actions.consultation, database, self._relations, migration).restore(
+                    questions, case.clock
+                )
+            Restorer(self._core, case, migration).restore()
         self._run_began = self._core.firings
 
     def _restart(self) -> None:
@@ -412,6 +477,9 @@ class Engine:
         work = self._database.work
         try:
             status = core.run(most, looks_ahead, breakpoints)
+        except Paused as pause:
+            self._result = RunResult("asking", core.firings - began, output, question=pause.args[0])
+            return
         except BaseException as error:
             reason = "interrupted" if isinstance(error, KeyboardInterrupt) else getattr(error, "message", repr(error))
             self._result = conflict_set.result_so_far(core, began, work, output, reason)
@@ -433,6 +501,13 @@ class Engine:
 
             self._queries = Queries(self._relations, self._matcher)
         return self._queries
+
+    def _proofs(self) -> Prover:
+        if self._prover is None:
+            from prodsys.rules.proving import Prover
+
+            self._prover = Prover(self._actions, self._relations)
+        return self._prover
 
     def _activity(self) -> str:
         return f"running ({counted(self._core.firings - self._run_began, 'firing')})"

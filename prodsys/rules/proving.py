@@ -9,7 +9,7 @@ from typing import Any
 from prodsys.database.changes import Changes
 from prodsys.errors import InputError, Position, RunError, Source
 from prodsys.language.analysis import binds
-from prodsys.language.nodes import Conditions
+from prodsys.language.nodes import Condition, Conditions
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.language.values import Row, Value, to_python, written
@@ -20,15 +20,16 @@ from prodsys.matching.backward.doubts import OPEN, Answers, Doubt, Need, either
 from prodsys.matching.backward.steps import Outline, beside_patterns
 from prodsys.matching.context import Origin
 from prodsys.rules.asking import UNKNOWN, Paused
-from prodsys.rules.consultation import accepted, record_of
+from prodsys.rules.consultation import record_of
 from prodsys.rules.cycle.actions import Actions
 from prodsys.rules.cycle.rule_set import joined_goals
+from prodsys.rules.explain.results import Why
 from prodsys.rules.explain.support import Support
 from prodsys.rules.fact_views import FactViews
-from prodsys.rules.facts import Fact
+from prodsys.rules.facts import Fact, stored_fact
 from prodsys.rules.proofs import Answer, ProofResult, ProofStatus
 from prodsys.rules.queries import Goal
-from prodsys.rules.questions import Question, Subgoal
+from prodsys.rules.questions import Question, Subgoal, answer_text
 
 
 def own_goal(program: Program) -> Goal:
@@ -80,15 +81,36 @@ class Prover:
         doubts = self._evaluator.run(self._evaluator.doubts(conditions, dict(given), setting))
         return self._reason(either(doubts)) if doubts else ""
 
+    def unguarded(self, condition: Condition) -> Condition:
+        """A condition of a rule or a `derive` as it was written; for a guard, what it guards."""
+        guards = self._core.rule_set.guards
+        return guards.guarded.unguarded(condition) if guards else condition
+
+    def standing(self, relation: str, values: Mapping[int, Value]) -> str:
+        """What has become of the question for a missing fact with these values; empty if there is none."""
+        call = tuple(
+            values.get(column, OPEN) for column in range(len(self._relations.program.relations[relation].fields))
+        )
+        need = next(self._evaluator.questions.fitting(relation, call), None)
+        if need is None or OPEN in need.subject.row:
+            return ""
+        prompt, answer = self._prompt(need), self._answer_to(need.subject)
+        return f'"{prompt}" was answered {answer_text(answer[0])}' if answer else f'nobody has answered "{prompt}"'
+
+    def name_answers(self, root: Why) -> None:
+        """To the engine, a fact that a proof asked for came from outside."""
+        prompts = self._actions.consultation.prompts
+        for why in (step for step in root.walk() if step.how == "added"):
+            relation, row = stored_fact(why.fact)
+            blanked = (Subject(relation, Subject(relation, row, at).filled(None), at) for at in range(-1, len(row)))
+            if subject := next((each for each in blanked if each in prompts), None):
+                why.how, why.description, why.position = "answered", prompts[subject], self._position(subject)
+
     def answer(self, question: str, value: object) -> None:
         self._core.require_idle()
         consultation, subject = self._actions.consultation, self._subject(question)
-        prompt, program = consultation.prompts.get(subject, str(question)), self._relations.program
-        position = next(
-            (each.position for each in self._outline.askables.get(subject.relation, ())),
-            program.relations[subject.relation].position,
-        )
-        answer = accepted(Question.of(prompt, subject, position, program), value)
+        prompt = consultation.prompts.get(subject, str(question))
+        answer = Question.of(prompt, subject, self._position(subject), self._relations.program).stored(value)
         if subject == consultation.pending and consultation.is_for_rule:
             consultation.unused[subject] = answer
         else:
@@ -167,16 +189,20 @@ class Prover:
         consultation.used(subject)
 
     def _exchanges(self) -> tuple[list[str], list[Answer]]:
-        consultation, database, answers = self._actions.consultation, self._core.database, []
-        for subject, subgoals in consultation.of_proof.items():
-            rows, reply = subject.facts(database), subject.reply(database)
-            if rows:
-                answer = to_python(rows[-1][subject.column]) if subject.column >= 0 else True
-            else:
-                answer = False if reply == NO else UNKNOWN
-            if rows or reply:
-                answers.append(Answer(consultation.prompts[subject], answer, subgoals))
-        return [consultation.prompts[subject] for subject in consultation.of_proof], answers
+        prompts, put = self._actions.consultation.prompts, self._actions.consultation.of_proof
+        answers = [Answer(prompts[each], answer, put[each]) for each in put for answer in self._answer_to(each)]
+        return [prompts[subject] for subject in put], answers
+
+    def _answer_to(self, subject: Subject) -> list[Value]:
+        """Its answer, if it has one."""
+        if rows := subject.facts(self._core.database):
+            return [to_python(rows[-1][subject.column]) if subject.column >= 0 else True]
+        reply = subject.reply(self._core.database)
+        return [False if reply == NO else UNKNOWN] if reply else []
+
+    def _position(self, subject: Subject) -> Position:
+        need = next(self._evaluator.questions.fitting(subject.relation, subject.filled(OPEN)), None)
+        return need.askable.position if need else self._relations.program.relations[subject.relation].position
 
     def _prompt(self, need: Need) -> str:
         prompt: str = self._core.reading(lambda: self._evaluator.questions.prompt(need.askable, need.subject))

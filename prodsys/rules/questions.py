@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from prodsys.database.types import field_checker, plain_value
+from prodsys.database.types import date_value, field_checker, plain_value
 from prodsys.errors import InputError, Position
-from prodsys.language.program import BUILTIN_TYPES, Program
+from prodsys.language.program import Field, Program
 from prodsys.language.values import (
     FALSE,
     TRUE,
@@ -24,6 +24,7 @@ from prodsys.language.values import (
 )
 from prodsys.matching.answers import Subject
 from prodsys.rules.asking import UNKNOWN
+from prodsys.text import counted
 
 if TYPE_CHECKING:
     from prodsys.rules.activations import Activation
@@ -59,18 +60,20 @@ class Question(str):
     match: Activation | None = None
     goal: str = ""
     subgoals: tuple[Subgoal, ...] = ()
+    _field: Field
     _check: Callable[[Value], Value]
 
     @classmethod
     def of(cls, prompt: str, subject: Subject, position: Position, program: Program) -> Question:
         question = cls(prompt)
         question.subject, question.position = subject, position
-        question.type, question._check = "bool", _yes_or_no
+        question.type, question._check, question.choices = "bool", _yes_or_no, ()
+        question._field = Field("", "bool")
         if subject.column >= 0:
             relation = program.relations[subject.relation]
-            question.type = relation.fields[subject.column].type
-            question._check = field_checker(relation, subject.column, program.types)
-        question.choices = tuple(map(to_python, program.types.get(question.type, ())))
+            question._field = field = relation.fields[subject.column]
+            question.type, question._check = field.type, field_checker(relation, subject.column, program.types)
+            question.choices = tuple(map(to_python, program.types[field.type])) if field.has_members else ()
         return question
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -80,19 +83,26 @@ class Question(str):
     @property
     def wanted(self) -> str:
         """What an answer must be, in words."""
-        if self.type in BUILTIN_TYPES:
-            return "a value" if self.type == "any" else VALUE_TYPES[self.type].wanted
+        if not self._field.has_members:
+            places = "" if self._field.places is None else f" with at most {counted(self._field.places, 'place')}"
+            return self._field.value_type.wanted + places if self._field.value_type else "a value"
         more = ", ..." if len(self.choices) > _CHOICES_SHOWN else ""
         return f"one of {', '.join(map(text_of, self.choices[:_CHOICES_SHOWN]))}{more}"
 
     def accept(self, answer: object) -> Value:
         """The answer as its field stores it; text is read by the field's type. Raises `ValueError` if it is unfit."""
+        value = self.stored(answer)
+        return value if value is UNKNOWN else to_python(value)
+
+    def stored(self, answer: object) -> Value:
+        """As `accept`, in the engine's own form."""
         if answer is UNKNOWN or (isinstance(answer, str) and answer.strip().casefold() == "unknown"):
             members = [each for each in self.choices if isinstance(each, str) and each.casefold() == "unknown"]
             return members[0] if members else UNKNOWN
         try:
-            value = plain_value(answer)
-            return to_python(self._check(self._read(value) if isinstance(value, str) else value))
+            is_date = self.type == "date" or (self.type == "any" and not self._field.has_times)
+            value = date_value(answer) if is_date else plain_value(answer)
+            return self._check(self._read(value) if isinstance(value, str) else value)
         except (ValueError, OverflowError):
             shown = written(answer) if isinstance(answer, int) else repr(answer)
             raise UnfitAnswer(f"the answer must be {self.wanted}, not {shown}", self.position) from None
@@ -106,13 +116,21 @@ class Question(str):
         if self.choices:
             spellings = [choice for choice in self.choices if text_of(choice).casefold() == word.casefold()]
             return plain_value(spellings[0]) if len(spellings) == 1 else word
-        if self.type in VALUE_TYPES and self.type not in ("int", "float"):  # those take 3 and 3.0 alike
-            return VALUE_TYPES[self.type].parse(word)
+        if self._field.value_type and self.type not in ("int", "float"):  # those take 3 and 3.0 alike
+            return self._field.value_type.parse(word)
+        if self._field.is_decimal and _NUMBER.fullmatch(word):
+            return VALUE_TYPES["decimal"].parse(word)
         if _WHOLE.fullmatch(word):
             return parse_integer(word)
         if _NUMBER.fullmatch(word) and math.isfinite(float(word)):
             return float(word) + 0.0
         return {"true": TRUE, "false": FALSE}.get(word.lower(), word)
+
+
+def answer_text(answer: Value) -> str:
+    if answer is UNKNOWN or isinstance(answer, bool):
+        return {UNKNOWN: "unknown", True: "yes", False: "no"}[answer]
+    return written(plain_value(answer))
 
 
 def _yes_or_no(value: Value) -> Truth:

@@ -48,6 +48,8 @@ COMMANDS = {
     "facts": ShellCommand(facts.facts, "[RELATION...]", "List working memory: the facts, sorted.", "order"),
     "relations": ShellCommand(facts.relations, "", "List the relations, with their fields."),
     "query": ShellCommand(facts.query, "CONDITIONS", "List the matches.", "order(id=?id, total=?t), ?t > 100"),
+    "prove": ShellCommand(facts.prove, "[--all] [GOAL]", "Work back from a goal, and ask.", "large(?id)"),
+    "forget": ShellCommand(facts.forget, "PROMPT", "Withdraw an answer.", "Does it beep?"),
     "add": ShellCommand(facts.add, "FACTS", "Assert facts.", "order(7, 120), trusted(7)"),
     "remove": ShellCommand(facts.remove, "PATTERNS", "Retract all the facts that match.", "order(status=held)"),
     "modify": ShellCommand(
@@ -57,6 +59,7 @@ COMMANDS = {
     "rule": ShellCommand(
         program.rule, "NAME if ... then ...", "Add or replace a rule.", "greet if guest(?n) then print(?n)"
     ),
+    "derive": ShellCommand(program.derive, "HEAD if ...", "Add a derivation.", "small(?id) if order(id=?id, total=0)"),
     "relation": ShellCommand(
         program.relation, "NAME(FIELDS)", "Declare a relation.", "guest(name: string, age: int = 0)"
     ),

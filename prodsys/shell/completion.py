@@ -14,6 +14,7 @@ _MOST = 200
 _WORD = re.compile(r'(?:"[^"]*|--?|\?)?[\w]*\Z')
 _STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
 _KEYWORDS = {"rule": ("if", "then", "priority", "group", "modify", "retract", "print"), "modify": ("set",)}
+_KEYWORDS["derive"] = ("if",)
 
 
 def completions(session: Session, before: str) -> tuple[str, list[str]]:
@@ -59,8 +60,7 @@ def _in_conditions(session: Session, name: str, before: str, word: str) -> Itera
         yield from re.findall(r"\?\w+", before)
         return
     if word.startswith("-"):
-        if name == "plan":
-            yield "--optimal"
+        yield from {"plan": ["--optimal"], "prove": ["--all"]}.get(name, ())
         return
     if name == "modify":  # its fields are completed as if they stood in the pattern
         before = re.sub(r"(?s)(\w+)(\s*\(.*\))\s*set\s", r"\1(_=_, ", before)

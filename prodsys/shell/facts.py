@@ -7,12 +7,15 @@ from collections.abc import Callable
 from prodsys.errors import InputError
 from prodsys.language.printing import Printer
 from prodsys.report.runs import change_lines, sorted_facts
+from prodsys.rules.engine import Internals
 from prodsys.rules.explain.why import Absent
 from prodsys.rules.facts import Fact
 from prodsys.rules.results import Firing, Update
 from prodsys.shell.reader import split
 from prodsys.shell.session import Session
 from prodsys.text import counted
+
+_ALL = "--all"
 
 
 def facts(session: Session, text: str) -> None:
@@ -40,13 +43,30 @@ def relations(session: Session, _: str) -> None:
 
 
 def query(session: Session, text: str) -> None:
-    printer = Printer(session.engine.program)
+    engine, printer = session.engine, Printer(session.engine.program)
 
     def shown(name: str, value: object) -> str:
         return f"?{name} = {value if isinstance(value, Fact) else printer.value(value)}"
 
-    answers = session.engine.query(text)
-    session.say_each((", ".join(shown(*pair) for pair in answer.items()) or "Yes." for answer in answers), "No.")
+    answers, parts = engine.query(text), Internals(engine)
+    doubt = parts.prover().doubt(parts.goal(text).conditions, {}) if engine.program.askables and not answers else ""
+    lines = (", ".join(shown(*pair) for pair in answer.items()) or "Yes." for answer in answers)
+    session.say_each(lines, f"Open: {doubt}." if doubt else "No.")
+
+
+def prove(session: Session, text: str) -> None:
+    wants_all = text.split()[:1] == [_ALL]
+    goal = text.removeprefix(_ALL).strip() if wants_all else text
+    if goal.startswith("--"):
+        raise InputError(f"`prove` has no option {goal.split()[0]}", hint=f"write: prove [{_ALL}] [GOAL]")
+    if not (goal or session.engine.program.goals):
+        raise InputError("the program has no goal", hint="give one, as in: prove diagnosis(?d)")
+    session.say(str(session.engine.prove(goal or None, all=wants_all)))
+
+
+def forget(session: Session, text: str) -> None:
+    prompt = text[1:-1] if len(text) > 1 and text[0] == text[-1] in "\"'" else text
+    show_changes(session, lambda: session.engine.forget(prompt), otherwise="Forgotten.")
 
 
 def add(session: Session, text: str) -> None:
@@ -67,14 +87,16 @@ def modify(session: Session, text: str) -> None:
     add(session, f"forall ({', '.join([f'{pattern} as ?it', *tests])}: modify ?it({parts[1]}))")
 
 
-def show_changes(session: Session, change: Callable[[], None], indent: str = "") -> None:
+def show_changes(
+    session: Session, change: Callable[[], None], indent: str = "", otherwise: str = "Nothing changed."
+) -> None:
     events: list[Firing | Update] = []
     stop = session.engine.listen(events.append)
     try:
         change()
     finally:
         stop()
-    lines = [line for event in events for line in change_lines(event)] or ["Nothing changed."]
+    lines = [line for event in events for line in change_lines(event)] or [otherwise]
     session.say("\n".join(indent + line for line in lines))
 
 

@@ -63,8 +63,14 @@ def relation(session: Session, text: str) -> None:
     session.say(f"Added relation {_name(text)}.")
 
 
+def derive(session: Session, text: str) -> None:
+    session.engine.add_rule(f"derive {text}", _SOURCE)
+    session.typed["derive", " ".join(text.split())] = f"derive {text}"
+    session.say(f"Added a derivation of {_name(text)}: {counted(len(session.engine.facts(_name(text))), 'fact')}.")
+
+
 def _name(text: str) -> str:
-    return re.split(r"[\s(]", text, maxsplit=1)[0]
+    return re.split(r"[\s(\"']", text, maxsplit=1)[0]
 
 
 def drop(session: Session, text: str) -> None:

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 
 _STRING_OR_COMMENT = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|#.*""")
 _DANGLING = re.compile(r"(?:,|\b(?:if|then|and|or|not))\s*\Z", re.IGNORECASE)
-_RULE = re.compile(r"\s*rule\s", re.IGNORECASE)
+_RULE = re.compile(r"\s*(?:rule|(derive))\s", re.IGNORECASE)
 _RULE_PART = re.compile(r"\s*(?:if|then)\b", re.IGNORECASE)
+_IF = re.compile(r"\bif\b", re.IGNORECASE)
 _THEN = re.compile(r"\bthen\b", re.IGNORECASE)
 
 
@@ -36,8 +37,8 @@ def _is_unfinished(text: str) -> bool:
     masked = _masked(text)
     if masked.count("(") + masked.count("[") > masked.count(")") + masked.count("]"):
         return True
-    if _RULE.match(masked):
-        return bool(_DANGLING.search(masked)) or not _THEN.search(masked)
+    if statement := _RULE.match(masked):
+        return bool(_DANGLING.search(masked)) or not (_IF if statement[1] else _THEN).search(masked)
     return masked.rstrip().endswith(",")
 
 

@@ -43,7 +43,7 @@ class Session:
         self.paused_at: Activation | None = None
         self.is_tracing = False
         self.shows_prints = True  # a firing that is shown has its printed lines with it
-        self.typed: dict[tuple[str, str], str] = {}  # rules and relations, by their keyword and name
+        self.typed: dict[tuple[str, str], str] = {}  # statements, by their keyword, and their name or else their text
         self.plan: list[Step] = []  # the steps that are still to be applied
         self._line = line
         self._budget = Budget()

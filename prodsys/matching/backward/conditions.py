@@ -10,15 +10,16 @@ from typing import Any, TypeVar
 
 from prodsys.errors import RunError
 from prodsys.language import nodes
-from prodsys.language.analysis import binds, counterexample, reads
+from prodsys.language.analysis import binds, counterexample
 from prodsys.language.nodes import Conditions, Expression, NumberForm, Pattern, Variable
-from prodsys.language.program import Derivation, Stratum
+from prodsys.language.program import Derivation
+from prodsys.language.resolve.stratification import is_aggregated
 from prodsys.language.values import Row
 from prodsys.matching.backward.closed import Bindings, Case, ClosedConditions, Setting
 from prodsys.matching.backward.doubts import OPEN, Answers, Doubt, both, either, neither, standing
 from prodsys.matching.backward.expressions import OpenExpressions, defined
 from prodsys.matching.backward.questions import Questions
-from prodsys.matching.backward.steps import Outline, Step, beside_patterns, plain
+from prodsys.matching.backward.steps import Outline, Step, plain
 from prodsys.matching.backward.tabling import Subgoal, Tables, Work
 from prodsys.matching.context import Context
 from prodsys.matching.datalog.delta_rules import origin_of
@@ -151,9 +152,9 @@ class Evaluator:
 
     def _attempt(self, subgoal: Subgoal) -> Work[None]:
         relation, call = subgoal.call
-        stratum = self.outline.strata[relation]
+        stratum, functions = self.outline.strata[relation], self.outline.program.functions
         # Through an aggregate, an earlier round's answers may be partial results, so each round starts afresh.
-        is_afresh = stratum.recursive and self.prepared(stratum, "afresh", lambda: self._is_aggregated(stratum))
+        is_afresh = self.prepared(stratum, "afresh", lambda: is_aggregated(stratum, functions))
         if stratum.recursive and not (is_afresh or subgoal.answers.entries):
             subgoal.answers = Answers(in_place=True)
         answers = Answers(in_place=True) if is_afresh else subgoal.answers
@@ -199,10 +200,6 @@ class Evaluator:
 
         yield from self.each(conditions, (bindings, None), setting, take)
         return has_changed
-
-    def _is_aggregated(self, stratum: Stratum) -> bool:
-        parts = tuple((each.arguments, beside_patterns(each.conditions)) for each in stratum.derivations)
-        return not reads(parts, self.outline.program.functions).keys().isdisjoint(stratum.relations)
 
 
 _COMPUTED = (NumberForm.COMPUTED, NumberForm.DEFINITION)

@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar, cast
 from prodsys.errors import Position
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, reads, variables
+from prodsys.language.askables import is_guard, without_guards
 from prodsys.language.node_base import Node
 from prodsys.language.nodes import Condition, Conditions, Effects, Expression, FieldOf, Pattern, Variable
 from prodsys.language.program import (
@@ -31,6 +32,7 @@ from prodsys.matching.backward.expressions import defined
 from prodsys.matching.backward.steps import Outline
 from prodsys.matching.compiler.scopes import with_plain_arguments
 
+_VALUE = "value"
 Statement = TypeVar("Statement", Rule, Operator, Derivation, ConditionStatement)
 
 
@@ -70,6 +72,12 @@ class GuardedProgram:
         if hidden:
             relations = FrozenDict({**written.relations, **hidden})
             self.program = written.replace(relations=relations, strata=(*closed, self.stratum, *strata), **statements)
+
+    def unguarded(self, condition: Condition) -> Condition:
+        """The condition without its guards; for one that is a guard, its site."""
+        if is_guard(condition):
+            return self.guards[next(iter(reads(condition, {})))].site[0]
+        return without_guards(condition)
 
     def _read(self, relations: frozenset[str] | dict[str, None]) -> frozenset[str]:
         return frozenset(source for name in relations for source in self._sources.get(name, (name,)))
@@ -120,12 +128,12 @@ class GuardedProgram:
 
     def _of_values(self, values: Iterable[Node], around: Conditions, position: Position) -> Conditions:
         sites = (
-            defined("site", cast(Expression, value), position) for value in values if self.outline.may_be_open(value)
+            defined(_VALUE, cast(Expression, value), position) for value in values if self.outline.may_be_open(value)
         )
         return tuple(self._guard(site, around) for site in sites)
 
     def _guard(self, site: Condition, around: Conditions) -> Condition:
-        names = [name for name in variables(site) if name != "site"]
+        names = [name for name in variables(site) if name != _VALUE]
         context, functions = self._binders(names, around), self.outline.program.functions
         key = tuple(term for name in names for term in self._key_terms(name, site, context))
         name, read = f"settled {len(self.guards)}", (self._read(reads(part, functions)) for part in (site, context))

@@ -16,6 +16,7 @@ from prodsys.matching.backward.closed import ClosedConditions
 from prodsys.matching.backward.doubts import OPEN, Doubt, Need
 from prodsys.matching.backward.steps import Outline, plain
 from prodsys.matching.context import Context, Origin
+from prodsys.matching.forms import as_key
 
 
 class Questions:
@@ -26,15 +27,22 @@ class Questions:
     def answers(self, relation: str, call: Row) -> Iterator[tuple[Row, Doubt | None]]:
         table = self._database.table(relation)
         columns = tuple(column for column, value in enumerate(call) if value is not OPEN)
-        for row in table.having(columns, tuple(call[column] for column in columns)) if columns else table.rows():
+        key = tuple(as_key(self._outline.program, relation, column, call[column]) for column in columns)
+        for row in table.having(columns, key) if columns else table.rows():
             yield row, None
+        for need in self.fitting(relation, call):
+            if doubt := self._doubt(need):
+                yield need.subject.filled(call[need.subject.column] if call else None), doubt
+
+    def fitting(self, relation: str, call: Row) -> Iterator[Need]:
+        """The questions that could give such a fact, answered or not."""
         seen = set()
-        for askable in self._outline.askables[relation]:
+        for askable in self._outline.askables.get(relation, ()):
             for subject in self._subjects(askable, call):
                 self._database.spend(5)
-                if subject not in seen and (doubt := self._doubt(askable, subject)):
-                    yield subject.filled(call[subject.column] if call else None), doubt
-                seen.add(subject)
+                if subject not in seen:
+                    seen.add(subject)
+                    yield Need(askable, subject)
 
     def prompt(self, askable: Askable, subject: Subject) -> str:
         question = askable.question
@@ -44,14 +52,13 @@ class Questions:
 
     def listed(self) -> Iterator[Need]:
         """The questions that need no value from a proof: their fields are fixed, or are of declared types."""
-        for relation, askables in self._outline.askables.items():
-            for askable in askables:
-                subjects = self._subjects(askable, (OPEN,) * len(self._outline.program.relations[relation].fields))
-                yield from (Need(askable, subject) for subject in subjects if OPEN not in subject.row)
+        for relation in self._outline.askables:
+            call = (OPEN,) * len(self._outline.program.relations[relation].fields)
+            yield from (need for need in self.fitting(relation, call) if OPEN not in need.subject.row)
 
-    def _doubt(self, askable: Askable, subject: Subject) -> Doubt | None:
+    def _doubt(self, need: Need) -> Doubt | None:
         """None if it is settled."""
-        need = Need(askable, subject)
+        subject = need.subject
         if OPEN in subject.row:
             return Doubt(None, need)
         if subject.facts(self._database) or (reply := subject.reply(self._database)) == NO:
@@ -81,8 +88,8 @@ class Questions:
 
     def _members(self, relation: str, column: int) -> Iterable[Value]:
         program = self._outline.program
-        kind = program.relations[relation].fields[column].type
-        return (FALSE, TRUE) if kind == "bool" else program.types.get(kind, (OPEN,))
+        field = program.relations[relation].fields[column]
+        return program.types[field.type] if field.has_members else (FALSE, TRUE) if field.type == "bool" else (OPEN,)
 
     def _new_checker(self, relation: str, column: int) -> Callable[[Value], Value]:
         program = self._outline.program

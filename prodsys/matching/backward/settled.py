@@ -16,6 +16,7 @@ from prodsys.matching.backward.steps import Outline
 from prodsys.matching.backward.tabling import Work
 from prodsys.matching.context import Context, Origin
 from prodsys.matching.datalog.evaluators import ChangedTable
+from prodsys.matching.forms import as_key
 
 Use = tuple[Row, tuple[Fact, ...]]  # a key, and the facts of a match of the context that gives it
 
@@ -33,7 +34,7 @@ class SettledSites:
     """A change to what a site reads has it evaluated again for every key. One to its context costs only new keys."""
 
     def __init__(self, guarded: GuardedProgram, context: Context) -> None:
-        self._guards, self._database = guarded.guards, context.database
+        self._guards, self._program, self._database = guarded.guards, guarded.program, context.database
         self._evaluator = Evaluator(guarded.outline, context)
         self._uses: dict[str, Uses] = {}
         self._readers: dict[str, list[Guard]] = {}
@@ -100,7 +101,8 @@ class SettledSites:
         yield from evaluator.each(guard.context, (seed, None), setting, cases.append)
         found = []
         for bindings in (bindings for bindings, doubt in cases if doubt is None):
-            key = evaluator.closed.values(guard.key, bindings, setting.origin)
+            values = enumerate(evaluator.closed.values(guard.key, bindings, setting.origin))
+            key = tuple(as_key(self._program, guard.relation, column, value) for column, value in values)
             facts = tuple((each.relation, bindings[each.alias.name]) for each in patterns if each.alias)
             if uses.add((key, facts)) and not (yield from evaluator.doubts(guard.site, bindings, setting)):
                 found.append(key)

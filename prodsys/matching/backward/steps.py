@@ -93,7 +93,7 @@ class Outline:
             fields = self.program.relations[name].fields
             for askable in askables:
                 for column, term in enumerate(askable.question.arguments):
-                    if variables(term) and fields[column].type not in ("bool", *self.program.types):
+                    if variables(term) and not (fields[column].has_members or fields[column].type == "bool"):
                         inputs[name].add(column)
         for stratum in self.program.strata:
             is_growing = stratum.relations[0] in inputs

@@ -18,7 +18,7 @@ from prodsys.rules.fact_views import FactViews
 from prodsys.text import counted
 
 Migrate = Callable[[str, dict[str, Any]], tuple[str, Mapping[str, Any]] | None]
-_MEND = "from Python, mend or drop it with load(path, migrate=...)"
+MEND = "from Python, mend or drop it with load(path, migrate=...)"
 _CHOOSE = 'say which to use: reference="program" or reference="saved", or in the shell `load --reference program`'
 
 
@@ -96,7 +96,7 @@ class Migration:
             except Misfit as error:
                 if not must_fit:
                     continue
-                hint = _MEND + (', or leave it behind with reference="program"' if saved.kind == REFERENCE else "")
+                hint = MEND + (', or leave it behind with reference="program"' if saved.kind == REFERENCE else "")
                 message = f"the saved fact {written_fact(saved.name, row)} does not fit the program: {error}"
                 raise Unfit(message, hint, saved.name, age) from None
             if fact is not None:

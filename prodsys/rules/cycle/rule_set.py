@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from prodsys.language import nodes
 from prodsys.language.analysis import reads
@@ -17,6 +18,9 @@ from prodsys.matching.datalog.views import rules_of
 from prodsys.rules.cycle.alpha_index import AlphaIndex, Interval
 from prodsys.rules.cycle.compiled_rule import CompiledRule
 
+if TYPE_CHECKING:
+    from prodsys.matching.backward.settled import GuardStratum
+
 Entry = tuple[object, dict[int, Value], Interval | None]  # of an alpha index
 
 
@@ -28,9 +32,10 @@ class RuleSet:
         program: Program,
         rules: Sequence[CompiledRule],
         strata: Sequence[StratumRules | EvaluatedStratum],
-        written: Program | None = None,
+        guards: GuardStratum | None = None,
     ) -> None:
-        self.program, self.written = program, written or program
+        self.program, self.guards = program, guards
+        self.written = guards.guarded.outline.program if guards else program
         self.rules = rules
         self.strata = strata
         self.seeds, self.probes = self._seeds(), self._probes()
@@ -47,7 +52,7 @@ class RuleSet:
                 program = guards.guarded.program
             rules = [CompiledRule(program, rule, number) for number, rule in enumerate(program.rules)]
             strata = [guards if guards and s is guards.stratum else rules_of(program, s) for s in program.strata]
-            shared.setdefault("rule_set", cls(program, rules, strata, written))
+            shared.setdefault("rule_set", cls(program, rules, strata, guards))
         rule_set: RuleSet = shared["rule_set"]
         return rule_set
 

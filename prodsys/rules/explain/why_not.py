@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from prodsys.errors import Position, RunError
 from prodsys.language import nodes
@@ -26,6 +26,9 @@ from prodsys.rules.fact_views import FactViews
 from prodsys.rules.facts import Fact
 from prodsys.text import counted
 
+if TYPE_CHECKING:
+    from prodsys.rules.proving import Prover
+
 _DEPTH = 4
 _MAX_FACTS = 8  # that are followed up, in all
 _MAX_ATTEMPTS = 10  # for the fact in question
@@ -44,15 +47,17 @@ class _Way(NamedTuple):
     description: str = ""
 
 
-def explain(interpreter: Interpreter, relations: FactViews, subject: Fact | str) -> WhyNot:
-    explainer, asked = _WhyNotExplainer(interpreter), rule_or_conditions(subject, relations.program)
+def explain(interpreter: Interpreter, relations: FactViews, subject: Fact | str, prover: Prover | None) -> WhyNot:
+    """A `prover` tells what is open, if anything may be."""
+    explainer, asked = _WhyNotExplainer(interpreter, prover), rule_or_conditions(subject, relations.program)
     if isinstance(asked, str):
         return explainer.rule(next(compiled for compiled in interpreter.rule_set.rules if compiled.rule.name == asked))
     return explainer.conditions(str(subject).strip(), asked)
 
 
 class _WhyNotExplainer:
-    def __init__(self, interpreter: Interpreter) -> None:
+    def __init__(self, interpreter: Interpreter, prover: Prover | None) -> None:
+        self._prover = prover
         self._interpreter = interpreter
         self._program = interpreter.rule_set.program
         self._matcher = Matcher(self._program, interpreter.database)
@@ -76,12 +81,14 @@ class _WhyNotExplainer:
     def conditions(self, text: str, conditions: Conditions) -> WhyNot:
         origin = Origin("the question", conditions[0].position)
         attempt = self._failing(origin, (), conditions, _DEPTH + 1)
+        doubt = self._prover.doubt(conditions, {}) if self._prover else ""
         if attempt is None:
-            return WhyNot(text, "holds")
+            return WhyNot(text, f"is open: {doubt}" if doubt else "holds")
         if len(conditions) == 1 and isinstance(conditions[0], Pattern):
             absent = attempt.because or WhyNot(text, "does not hold")
+            absent = absent._replace(summary=f"is open: {doubt}") if doubt else absent
             return absent._replace(misses=attempt.misses, omitted=absent.omitted + attempt.omitted)
-        return WhyNot(text, "does not hold", (attempt,))
+        return WhyNot(text, f"is open: {doubt}" if doubt else "does not hold", (attempt,))
 
     def _failing(self, origin: Origin, matching: Conditions, conditions: Conditions, depth: int) -> Attempt | None:
         """None if the conditions hold."""
@@ -90,6 +97,12 @@ class _WhyNotExplainer:
         failure = first_failure(self._matcher, origin, ties + conditions + others, {})
         if failure is None:
             return None
+        if self._prover and not isinstance(failure.condition, Pattern):
+            condition = self._prover.unguarded(failure.condition)
+            shared = {name: value for name, value in failure.bindings.items() if name in variables(condition)}
+            if doubt := self._prover.doubt((condition,), shared):
+                text = Printer(self._program, shared).condition(condition)
+                return Attempt(origin.owner, condition.position, f"is open at `{text}`: {doubt}")
         is_asked = depth > _DEPTH or failure.condition in matching
         misses, bindings, omitted = nearest(self._matcher, origin, failure, is_asked)
         if failure.condition in matching and not isinstance(failure.condition, Pattern):
@@ -114,6 +127,8 @@ class _WhyNotExplainer:
             return None
         values = known_values(self._matcher, origin, pattern, bindings)
         unknown = [term for column, term in enumerate(pattern.arguments) if term and column not in values]
+        if self._prover and (standing := self._prover.standing(pattern.relation, values)):
+            return WhyNot(text, f"does not hold: {standing}")
         ways = list(self._ways(pattern.relation, values))
         unfollowed = (f"and {counted(len(ways), 'way')} to it, not followed",) if ways else ()
         if len(variables(tuple(unknown))) != len(unknown) or not all(type(term) is nodes.Variable for term in unknown):

@@ -112,7 +112,7 @@ def play(context: Context) -> Report:
         elif job in ("build_book", "build_table"):
             report = _build(referee, settings, options)
         else:
-            from prodsys.commands.play_interactive import InteractiveGame
+            from prodsys.commands.games.interactive import InteractiveGame
 
             report = InteractiveGame(referee, settings, context).run()
     return with_warnings(report._replace(messages=(*referee.output, *report.messages)), program)
