@@ -39,6 +39,13 @@ expected value by blend, playing for 128:
     4    .    .    .
     .    .    .    .
 """,
+    "quoting": """\
+the handling fee is taken
+How many claims have you made in five years?
+Is the car kept in a garage?
+restart, with a dearer fee and a new levy
+accept: 754.83 (premium 712.13, handling 24.90, levy 17.80)
+""",
     "thermostat": """\
 17.5 degrees
   switch_on in the hall

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from prodsys.database.types import plain_value
 from prodsys.errors import Position
+from prodsys.language.printing import described
 from prodsys.language.values import Value, written
 from prodsys.report.report import JsonObject
 from prodsys.report.runs import question_data, statement_text
@@ -62,7 +63,8 @@ def purpose_text(question: Question) -> str:
         matched = f"\nIt matches {', '.join(map(str, match.facts))}." if match.facts else ""
         return f"I am trying rule {match.rule} ({_at(match.position)}):\n{_indented(match.position)}{matched}"
     steps = [
-        f"to establish {fact}, by{f' {description!r}' if description else ''} ({_at(position)}):\n{_indented(position)}"
+        f"to establish {described(f'{fact}, by', description) if description else fact} ({_at(position)}):\n"
+        + _indented(position)
         for fact, position, description in question.subgoals
     ]
     if (skipped := len(steps) - 2 * _SUBGOALS_SHOWN) > 1:

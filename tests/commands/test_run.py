@@ -242,7 +242,7 @@ def terminal():
 @posix_only
 def test_a_consultation_at_a_terminal(terminal):
     process, say = terminal
-    assert say(b"perhaps \xff\n", "] ").startswith("Please give yes or no, or ask why.\n")
+    assert say(b"perhaps \xff\n", "] ").startswith("Please give yes or no; or say unknown, or ask why.\n")
     assert say(b"why\n", "] ").splitlines() == [
         "I am trying rule lights (car:3):",
         *(f"  {line}" for line in CAR.splitlines()[2:6]),

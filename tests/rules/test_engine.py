@@ -213,7 +213,7 @@ def test_engines_of_one_program_work_in_separate_threads():
         (lambda _: Engine("clinic.pddl-lite"), "expected a Program, not a str"),
         (lambda _: Engine(CLINIC, functions=[len]), "expected a mapping from names to functions"),
         (lambda _: Engine(CLINIC, functions={"f": len}), "does not ask for a function f"),
-        (lambda _: Engine(CLINIC, ask="answers.yaml"), "expected a function or a mapping as ask"),
+        (lambda _: Engine(CLINIC, ask="answers.yaml"), "expected a function, a mapping or prodsys.PAUSE as ask"),
         (lambda _: Engine(CLINIC, on_print=[]), "expected a function as on_print"),
         (lambda _: Engine(CLINIC, budget=10), "expected a Budget, not an int"),
         (lambda _: Engine(CLINIC, strategy="dept"), "did you mean depth"),

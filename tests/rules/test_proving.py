@@ -330,3 +330,33 @@ def test_an_answer_that_a_rule_has_copied_can_be_planned_with():
 
 def test_the_new_words_are_still_names():
     assert engine_of("facts askable, key(sheet)\nrule r if askable then print(unknown)").run().output == ["unknown"]
+
+
+def test_money_and_times_are_asked_for_and_asked_about():
+    text = """
+relation price(amount: decimal(2))
+relation due(at: datetime)
+askable price(_) "price"
+askable due(_) "due"
+askable fair(?p, ?t) f"{?p} by {hour(?t)}"
+rule haggle if price(?p), due(?t), not fair(?p, ?t) then print(?p * 3)"""
+    engine = engine_of(text, {"price": "0.10", "due": "2024-03-01 09:30", "0.1 by 9": False})
+    assert engine.prove("price(?p), due(?t), fair(?p / 3, ?t)").status == "open"
+    assert engine.prove("price(?p), due(?t), fair(?p, ?t)").asked == ["0.1 by 9"]
+    assert engine.run().output == ["0.30"]
+    with pytest.raises(InputError, match="at most 2 places"):
+        engine.answer("price", "0.125")
+
+
+def test_a_shortest_route_waits_for_the_roads_that_it_needs():
+    text = """
+type place = a, b, c
+facts road(a, b, 1), road(b, a, 1), road(b, c, 1), road(a, c, 5)
+askable clear(?x, ?y) f"{?x}{?y}"
+derive route(a, 0) if true
+derive route(?y, ?d + ?km) if best(?x, ?d), road(?x, ?y, ?km), clear(?x, ?y)
+derive best(?x, ?m) if ?x in place, ?m = min(?d for route(?x, ?d))"""
+    for answers, length in (({"bc": True}, 2), ({"bc": False}, 5)):
+        engine = engine_of(text, {"ab": True, "ba": True, "ac": True} | answers)
+        assert engine.facts("best") in ([], [("a", 0)])
+        assert engine.prove("best(c, ?d)").bindings == [{"d": length}] == engine.query("best(c, ?d)")

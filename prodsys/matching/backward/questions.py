@@ -8,6 +8,7 @@ from itertools import product
 
 from prodsys.database.types import field_checker
 from prodsys.language.analysis import variables
+from prodsys.language.decimals import Decimal
 from prodsys.language.nodes import Variable
 from prodsys.language.program import Askable
 from prodsys.language.values import FALSE, TRUE, Row, Value, WrongType, text_of
@@ -92,8 +93,16 @@ class Questions:
         return program.types[field.type] if field.has_members else (FALSE, TRUE) if field.type == "bool" else (OPEN,)
 
     def _new_checker(self, relation: str, column: int) -> Callable[[Value], Value]:
+        """Gives a value the field's form. A decimal that an untyped field cannot hold is `OPEN`, and not asked."""
         program = self._outline.program
-        return field_checker(program.relations[relation], column, program.types)
+        check = field_checker(program.relations[relation], column, program.types)
+        field = program.relations[relation].fields[column]
+
+        def formed(value: Value) -> Value:
+            value = as_key(program, relation, column, value)
+            return OPEN if type(value) is Decimal and field.type == "any" and not field.is_decimal else check(value)
+
+        return formed
 
 
 def _origin(askable: Askable) -> Origin:
