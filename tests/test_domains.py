@@ -165,3 +165,12 @@ def test_every_consultation_ends_at_its_one_fault_and_every_rule_has_a_use(car):
         assert len(given) <= 8
     assert faults == {remedy.fault for remedy in engine.facts("remedy")}
     assert fired >= {rule.name for rule in car.rules}
+
+
+def test_bill_of_materials():
+    engine = prodsys.Engine(load("bill_of_materials"))
+    assert engine.run().output[0] == "20 x bicycle at 525.35 = 10,507.00, in 26 days"
+    # Two each for 8 headsets, 15 hubs and 20 bottom brackets, less 40 in stock.
+    assert engine.query("short(bearing, ?n)") == [{"n": 46}]
+    engine.modify(engine.facts("part", name="bearing")[0], price=1.25)
+    assert str(engine.facts("cost", name="bicycle")[0].each) == "526.15"  # it has eight

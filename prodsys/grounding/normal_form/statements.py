@@ -23,6 +23,7 @@ from prodsys.language.program import (
     Stratum,
     ValueStatement,
 )
+from prodsys.language.resolve.stratification import is_aggregated
 from prodsys.language.transform import Tree, walk
 
 Statement = TypeVar("Statement", Operator, Derivation, ConditionStatement, ValueStatement)
@@ -71,7 +72,7 @@ class _ProgramRewriter:
         return program.replace(functions=FrozenDict({function.name: function for function in left}))
 
     def _stratum(self, stratum: Stratum) -> Stratum:
-        if stratum.relations[0] not in self._relaxation.fluents:
+        if stratum.relations[0] not in self._relaxation.fluents or is_aggregated(stratum, self._program.functions):
             return stratum
         derivations = tuple(map(self._statement, stratum.derivations))
         if not stratum.recursive:

@@ -94,21 +94,21 @@ def _refusal(root: Tree, relations: frozenset[str], functions: Mapping[str, Func
     pending: list[tuple[Tree, bool]] = [(root, False)]  # each with whether it belongs to an aggregate
     entered: set[tuple[str, bool]] = set()
     while pending:
-        part, is_aggregated = pending.pop()
+        part, is_inside = pending.pop()
         match part:
             case nodes.Not() | nodes.Forall() | nodes.Unary("not"):
                 for name in reads(part, functions):
                     if name in relations:
                         return "`forall`" if isinstance(part, nodes.Forall) else "`not`", name
                 continue
-            case nodes.Pattern(relation) if relation in relations and not is_aggregated:
+            case nodes.Pattern(relation) if relation in relations and not is_inside:
                 return "an expression or a function", relation
-            case nodes.Call(name, _, False) if name in functions and (name, is_aggregated) not in entered:
-                entered.add((name, is_aggregated))
-                pending.append((functions[name].body, is_aggregated))
+            case nodes.Call(name, _, False) if name in functions and (name, is_inside) not in entered:
+                entered.add((name, is_inside))
+                pending.append((functions[name].body, is_inside))
             case nodes.Aggregate():
-                is_aggregated = True
+                is_inside = True
             case nodes.Conditional(_, chosen, otherwise):  # its test may ask whether `min` has any match
-                is_aggregated = is_aggregated or _aggregates((chosen, otherwise), relations, functions)
-        pending += [(child, is_aggregated) for child in reversed(children(part))]
+                is_inside = is_inside or _aggregates((chosen, otherwise), relations, functions)
+        pending += [(child, is_inside) for child in reversed(children(part))]
     return None

@@ -27,17 +27,20 @@ class DeltaRule(NamedTuple):
 
 
 class StratumRules:
-    """Engines share them. Derivations that an engine has made are named in errors as `written` has their positions."""
+    """Engines share them. Errors name an engine's own derivations by the relations `written` at their places."""
 
-    def __init__(self, program: Program, stratum: Stratum, written: Mapping[Position, Origin] | None = None) -> None:
+    def __init__(self, program: Program, stratum: Stratum, written: Mapping[Position, str] | None = None) -> None:
         self._program, self._written = program, written or {}
         self.stratum = stratum
-        self.divergence = DivergenceCheck(stratum)
+        self.divergence = DivergenceCheck(stratum.replace(derivations=tuple(map(self._named, stratum.derivations))))
         self._rules: dict[str, list[DeltaRule]] = {}
 
     def origin(self, derivation: Derivation) -> Origin:
         guarded = frozenset(self.stratum.relations if self.stratum.recursive else ())
-        return self._written.get(derivation.position, origin_of(derivation))._replace(guarded=guarded)
+        return origin_of(self._named(derivation))._replace(guarded=guarded)
+
+    def _named(self, derivation: Derivation) -> Derivation:
+        return derivation.replace(relation=self._written[derivation.position]) if self._written else derivation
 
     def starters(self) -> list[Derivation]:
         """Those to start from while the stratum is empty. One that needs its facts would only add an index."""

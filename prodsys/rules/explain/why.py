@@ -16,7 +16,7 @@ from prodsys.language.analysis import reads, simple_effects
 from prodsys.language.askables import is_guard
 from prodsys.language.nodes import Conditions
 from prodsys.language.printing import Printer
-from prodsys.language.program import Derivation
+from prodsys.language.program import Derivation, Stratum
 from prodsys.language.values import Row, written
 from prodsys.matching.context import Origin, named
 from prodsys.matching.datalog.delta_rules import origin_of
@@ -232,6 +232,9 @@ class WhyTracer:
         table, usual = database.table(name), database.rank_limit
         if (number := table.number_of(row)) < 0:
             return
+        if stratum.relations in history.matcher.evaluators:
+            self._derived_through_aggregates(stratum, why, time)
+            return
         try:
             database.rank_limit = table.rank(number)  # so that no derivation goes round in a circle
             for derivation in stratum.derivations:
@@ -239,6 +242,19 @@ class WhyTracer:
                     return
         finally:
             database.rank_limit = usual
+
+    def _derived_through_aggregates(self, stratum: Stratum, why: Why, time: int) -> None:
+        """There ranks mean nothing, and the evaluator knows a reason that goes round no circle."""
+        from prodsys.matching.datalog.aggregated.evaluator import evaluator_in
+        from prodsys.rules.explain.well_founded import WellFoundedSupport
+
+        matcher = self._history.matcher
+        reason = evaluator_in(matcher, stratum).reason(*stored_fact(why.fact))
+        if reason is not None:
+            _, cases = self._cases(reason.derivation, why.fact)
+            support = WellFoundedSupport(matcher, origin_of(reason.derivation), self._omissions, self._queries)
+            support.keep_to(stratum, reason)
+            self._derived_by(reason.derivation, next(filter(support.is_the_reason, cases)), support, why, time)
 
     def _is_derived_by(self, derivation: Derivation, why: Why, time: int) -> bool:
         support, cases = self._cases(derivation, why.fact)

@@ -114,7 +114,7 @@ def _require_no_cycle(read: dict[Node, dict[Node, None]]) -> None:
             trail = [reader[start]]
             while trail[-1] is not start:
                 trail.append(reader[trail[-1]])
-            hint = "the data may have a cycle only through `min` alone or `max` alone"
+            hint = "the data may have a cycle only through `min` alone or `max` alone, with no value negated on the way"
             raise _cycle_error(start, trail[::-1], f"depends on itself through `{_function(start)}`", hint)
 
 

@@ -6,7 +6,7 @@ those tables, so after an error or a copy it is just worked out again when it is
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -19,7 +19,7 @@ from prodsys.matching.datalog.aggregated.cycles import settle_cycle
 from prodsys.matching.datalog.aggregated.graph import Graph, Link
 from prodsys.matching.datalog.aggregated.lifting import Role
 from prodsys.matching.datalog.aggregated.reasons import Reason, Reasons
-from prodsys.matching.datalog.aggregated.skeleton import Skeleton, SplitClause
+from prodsys.matching.datalog.aggregated.skeleton import Skeleton, SplitClause, picker
 from prodsys.matching.datalog.delta_rules import origin_of
 from prodsys.matching.datalog.divergence import DivergenceCheck
 from prodsys.matching.datalog.dred import DRed
@@ -28,7 +28,7 @@ from prodsys.matching.runtime import sort_key
 
 if TYPE_CHECKING:
     from prodsys.language.program import Program, Stratum
-    from prodsys.matching.context import Context
+    from prodsys.matching.context import Context, Query
     from prodsys.matching.datalog.evaluators import ChangedTable
 
 
@@ -114,15 +114,15 @@ class AggregatedEvaluator:
         if self._links:
             self._links.mark()
 
-    def reasons(self, relation: str, row: Row) -> list[Reason]:
-        """Those of a fact. The first never leads back to it, by way of the first reasons of its premises."""
+    def reason(self, relation: str, row: Row) -> Reason | None:
+        """A fact's reason never leads back to it, by way of those of its premises."""
         if self._graph is None:
             self.compute()
         assert self._graph is not None and self._links is not None
         self._reasons = self._reasons or Reasons(self._rules.stratum)
         shape = next(each.head[0] for each in self._links.skeleton.clauses if each.head[0].name == relation)
         node = self._graph.node_of(shape, row)
-        return self._reasons.of(node) if node else []
+        return self._reasons.of(node) if node else None
 
     def _filled(self, links: _Links | None) -> _Links:
         skeleton = self._rules.skeleton
@@ -171,7 +171,7 @@ class _Links:
     def add_all(self, graph: Graph) -> None:
         new: list[Link] = []
         for name, clause in self._clauses.items():
-            clause.links = {}
+            clause.clear()
             new += [clause.add(row, graph) for row in self._database.table(name).rows()]
         graph.restructure((), new, ())
 
@@ -179,7 +179,7 @@ class _Links:
         # DRed puts rows into the borrowed tables for a moment, which an undo knows by their age.
         self._database.clock = max(self._database.clock, self._lender.clock)
         went, came = self._dred.follow(changed)
-        gone = [self._clauses[name].links.pop(row) for name, row in went if name in self._clauses]
+        gone = [self._clauses[name].pop(row) for name, row in went if name in self._clauses]
         new = [self._clauses[name].add(row, graph) for name, row in came if name in self._clauses]
         stale = dict.fromkeys(link for clause in self._clauses.values() for link in clause.affected_by(changed))
         graph.restructure(gone, new, stale)
@@ -191,20 +191,35 @@ class _Links:
 
 class _ClauseLinks:
     def __init__(self, split: SplitClause, matcher: Matcher) -> None:
-        self.links: dict[Row, Link] = {}
-        self._split, self._table = split, matcher.database.table(split.table)
+        self._split = split
         origin, is_element = origin_of(split.clause.derivation), split.clause.role is Role.ELEMENT
         self._residue = matcher.query(origin, split.given, split.residue, split.clause.terms, is_element)
-        self._probes = []
+        self._probes: list[tuple[str, tuple[int, ...], Query]] = []
         for probe in split.probes:
-            keys = {
-                split.known.index(n): key for key, n in zip(probe.keys, probe.visible, strict=True) if n in split.known
-            }
+            pairs = zip(probe.keys, probe.visible, strict=True)
+            keys = {split.known.index(name): key for key, name in pairs if name in split.known}
             query = matcher.query(origin, probe.seed, probe.path if keys else (), named(keys.values()))
             self._probes.append((probe.seed.relation, tuple(keys), query))
+        self._pickers = {columns: picker(columns) for _, columns, _ in self._probes}
+        self.clear()
+
+    def clear(self) -> None:
+        self._links: dict[Row, Link] = {}
+        self._indexes: dict[tuple[int, ...], dict[Row, dict[Link, None]]] = {columns: {} for columns in self._pickers}
 
     def add(self, row: Row, graph: Graph) -> Link:
-        link = self.links[row] = graph.link(self._split, self._residue, row)
+        link = self._links[row] = graph.link(self._split, self._residue, row)
+        for columns, pick in self._pickers.items():
+            self._indexes[columns].setdefault(pick(row), {})[link] = None
+        return link
+
+    def pop(self, row: Row) -> Link:
+        link = self._links.pop(row)
+        for columns, pick in self._pickers.items():
+            index, key = self._indexes[columns], pick(row)
+            del index[key][link]
+            if not index[key]:
+                del index[key]
         return link
 
     def affected_by(self, changed: Sequence[ChangedTable]) -> Iterator[Link]:
@@ -213,5 +228,4 @@ class _ClauseLinks:
             for each in changed:
                 if each.table.name == relation:
                     for key in dict.fromkeys(query(each.table.values_in(each.went) + each.table.values_in(each.came))):
-                        rows: Iterable[Row] = self._table.having(columns, key) if columns else self.links
-                        yield from map(self.links.__getitem__, rows)
+                        yield from self._indexes[columns].get(key, ())

@@ -26,11 +26,13 @@ if TYPE_CHECKING:
 
 _FAILED = "failed"  # in place of whether a group has a value: to test it is an error
 _WORK_OF_AN_INSTANCE = 100  # in rows visited
+_FEW_LINKS = 200
+_SIGNS = {"min": 1, "max": -1}
 _GROUP, _ELEMENT = Role.GROUP, Role.ELEMENT  # an Enum's look-up is slow
 
 
 class Cycle(NamedTuple):
-    """Cells that may depend on each other. `sign` is 1 if each aggregate is `min`, -1 if each is `max`, and else 0."""
+    """Cells that may depend on each other. `sign` is 1 for shortest paths by `min`, -1 by `max`, and else 0."""
 
     cells: list[Cell]
     sign: int
@@ -42,7 +44,7 @@ class Cell:
     def __init__(self, shape: Shape, key: Row) -> None:
         self.shape, self.key = shape, key
         self.nodes: dict[Row, Node] = {}
-        self.inputs = 0  # how many links lead here
+        self.inputs: dict[Link, None] = {}
         self.outputs: dict[Link, None] = {}
         self.rank = -1
         self.cycle: Cycle | None = None
@@ -146,7 +148,7 @@ class Graph:
         """`restructure` must hear of it."""
         premises = tuple([self._cell(shape, pick(row)) for shape, pick in split.premises])
         link = Link(split, residue, row, premises, self._cell(split.head[0], split.head[1](row)))
-        link.head.inputs += 1
+        link.head.inputs[link] = None
         for cell in premises:
             cell.outputs[link] = None
         self._database.spend(_WORK_OF_AN_INSTANCE)
@@ -160,7 +162,7 @@ class Graph:
         """A link is `stale` if something else that its residue reads has changed."""
         roots: dict[Cell, None] = {}
         for link in gone:
-            link.head.inputs -= 1
+            del link.head.inputs[link]
             for cell in link.premises:
                 cell.outputs.pop(link, None)
             if link.head.cycle and not link.head.cycle.sign:  # it does no harm to take too much for the other kind
@@ -168,15 +170,18 @@ class Graph:
             for cell in (link.head, *link.premises):
                 if not (cell.inputs or cell.outputs):
                     self._cells.pop((cell.shape.name, cell.key), None)
+        joined = [cell for link in new if link.head.cycle for cell in _take_in(link)]
         for link in new:
             head = link.head
             if head.rank < 0:
                 roots[head] = None
             for cell in link.premises:
-                is_inside = cell.rank == head.rank and head.cycle and head.cycle.sign
+                is_inside = cell.rank == head.rank and head.cycle and head.cycle.sign and not link.split.reverses
                 if cell.rank >= head.rank and not is_inside:
                     roots[head] = None
         self._rank_from(roots)
+        for cell in joined:
+            self.work_at(cell).lost += cell.nodes.values()
         for link in gone:
             self._drop_instances(link)
         for link in chain(stale, new):
@@ -367,12 +372,36 @@ def tidy(node: Node) -> None:
         node.cell.nodes.pop(node.key, None)
 
 
+def _take_in(link: Link) -> list[Cell]:
+    """The few cells before a link into a cycle of `min` or `max`, which join that: to rank it again would cost more."""
+    rank, cycle = link.head.rank, link.head.cycle
+    assert cycle is not None
+    found: dict[Cell, None] = {}
+    links = [link] if cycle.sign else []
+    for each in links:
+        for cell in each.premises:
+            if each.split.reverses:
+                return []
+            if not 0 <= cell.rank <= rank and cell not in found:
+                is_alike = not cell.shape.aggregate or _SIGNS.get(cell.shape.aggregate.function) == cycle.sign
+                if not is_alike or (cell.cycle and not cell.cycle.sign) or len(links) + len(cell.inputs) > _FEW_LINKS:
+                    return []
+                found[cell] = None
+                links += cell.inputs
+    for cell in found:
+        cell.rank, cell.cycle = rank, cycle
+    return list(found)
+
+
 def _form(value: Value) -> object:
-    return type(value), getattr(value, "places", None)
+    return runtime.form_rank(value), getattr(value, "places", None)
 
 
 def _sign(cells: list[Cell]) -> int:
     functions = {cell.shape.aggregate.function for cell in cells if cell.shape.aggregate}
+    inside = set(cells)
+    if any(link.split.reverses and link.head in inside for cell in cells for link in cell.outputs):
+        return 0
     return 1 if functions <= {"min"} else -1 if functions == {"max"} else 0
 
 

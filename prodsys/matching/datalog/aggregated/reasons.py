@@ -31,9 +31,9 @@ class Reasons:
         self._places = {id(derivation): place for place, derivation in enumerate(stratum.derivations)}
         self._depths: dict[Node, int] = {}
 
-    def of(self, node: Node) -> list[Reason]:
+    def of(self, node: Node) -> Reason:
         self._measure(node)
-        return [self._reason(instance) for instance in sorted(node.supports, key=self._preference)]
+        return self._reason(min(node.supports, key=self._preference))
 
     def _reason(self, instance: Instance) -> Reason:
         facts, pending = set(), list(instance.premises)

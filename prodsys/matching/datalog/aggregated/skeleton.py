@@ -20,7 +20,8 @@ from prodsys.language.transform import Tree, walk
 from prodsys.language.values import Row
 from prodsys.matching.context import named
 from prodsys.matching.datalog.aggregated.lifting import Clause, Lifted, Role
-from prodsys.matching.datalog.delta_rules import StratumRules, origin_of
+from prodsys.matching.datalog.aggregated.polarity import reverses
+from prodsys.matching.datalog.delta_rules import StratumRules
 from prodsys.matching.delta_probes import Probe, probes_of, seed_of
 from prodsys.matching.failing_condition import equality
 
@@ -49,6 +50,7 @@ class SplitClause(NamedTuple):
     has_aliases: bool
     residue: Conditions
     probes: tuple[Probe, ...]  # of what the residue reads in other strata
+    reverses: bool
 
 
 class _Parts(NamedTuple):
@@ -89,7 +91,7 @@ class Skeleton:
             relations[_cells(name)] = relations[name].replace(name=_cells(name), fields=fields, key=())
         strata = stratify(derivations, program.functions, [])
         self.program = program.replace(relations=FrozenDict(relations), strata=strata, compiled=None)
-        written = {each.position: origin_of(each) for each in stratum.derivations}
+        written = {each.position: each.relation for each in stratum.derivations}
         self.rules = [StratumRules(self.program, each, written) for each in strata]
 
     def _key(self, relation: str, width: int) -> tuple[int, ...]:
@@ -116,7 +118,7 @@ class Skeleton:
                 for column, term in enumerate(() if clause.role is Role.ELEMENT else clause.terms):
                     if column not in values and (
                         not variables(term).keys() <= parts.known
-                        or (self._cautious and _is_risky(_uncoerced(term)))
+                        or (self._cautious and _is_risky(term))
                         or (widens and self._may_run_on(term, parts))
                     ):
                         values.add(column)
@@ -155,7 +157,7 @@ class Skeleton:
     def _may_run_on(self, term: Expression, parts: _Parts) -> bool:
         """Whether it is computed from a cell's key with no test on that, so that only a value may end the series."""
         patterns = tuple(each for each in parts.conditions if isinstance(each, Pattern))
-        term = _uncoerced(term)
+        term = term.value if isinstance(term, nodes.Coercion) else term
         if isinstance(term, Variable) and term.name in variables(patterns):
             return False
         cells = {_cells(name) for name in self._values}
@@ -170,7 +172,7 @@ class Skeleton:
         head = clause.terms
         if clause.role is Role.ELEMENT:
             head = named(variables(clause.conditions[0]))
-        key = tuple(_uncoerced(head[column]) if self._cautious else head[column] for column in shape.key)
+        key = tuple(head[column] for column in shape.key)
         if clause.role is Role.DEMAND and len(key) == shape.width:
             yield Derivation(_cells(shape.name), key, parts.conditions, position)
             return
@@ -178,19 +180,17 @@ class Skeleton:
         known = tuple(name for name in used | variables(tuple(parts.premises)) if name in parts.known)
         columns: list[Expression] = [*named(known)]
 
-        def picker(terms: Sequence[Expression | None]) -> tuple[list[int], Picker]:
-            places = []
-            for term in terms:
-                assert term is not None
-                places.append(known.index(term.name) if isinstance(term, Variable) else len(columns))
-                columns.extend(() if isinstance(term, Variable) else (term,))
-            start = places[0] if places else 0
-            return places, itemgetter(*places) if len(places) > 1 else itemgetter(slice(start, start + len(places)))
+        def place_of(term: Expression | None) -> int:
+            assert term is not None
+            if isinstance(term, Variable):
+                return known.index(term.name)
+            columns.append(term)
+            return len(columns) - 1
 
-        places, pick = picker(key)
+        places = list(map(place_of, key))
         shapes = [self._shapes[each.relation] for each in parts.premises]
         premises = tuple(
-            (own, picker([each.arguments[column] for column in own.key])[1])
+            (own, picker([place_of(each.arguments[column]) for column in own.key]))
             for own, each in zip(shapes, parts.premises, strict=True)
         )
         table = f"link {len(self.clauses)}"
@@ -201,8 +201,10 @@ class Skeleton:
         if reads((parts.residue, clause.terms), self._program.functions):
             probes += probes_of(parts.residue, clause.terms, self._program.functions)
         residue = (*taken, *parts.residue)
+        falls = reverses(variables(given).keys() - parts.known, residue, clause.terms)
+        target = shape, picker(places)
         self.clauses.append(
-            SplitClause(clause, table, known, (shape, pick), premises, given, any(aliases), residue, tuple(probes))
+            SplitClause(clause, table, known, target, premises, given, any(aliases), residue, tuple(probes), falls)
         )
         yield Derivation(table, tuple(columns), parts.conditions, position)
         if clause.role is not Role.ELEMENT:
@@ -225,12 +227,14 @@ class Skeleton:
         return tuple(given), tuple(conditions)
 
 
+def picker(places: Sequence[int]) -> Picker:
+    """It takes those columns from a row."""
+    start = places[0] if places else 0
+    return itemgetter(*places) if len(places) > 1 else itemgetter(slice(start, start + len(places)))
+
+
 def _cells(relation: str) -> str:
     return f"cell of {relation}"
-
-
-def _uncoerced(term: Expression) -> Expression:
-    return term.value if isinstance(term, nodes.Coercion) else term
 
 
 def _only_tests(condition: Condition, computed: dict[str, None], conditions: Conditions) -> bool:

@@ -47,6 +47,8 @@ derive v(?p, ?x) if n(?p, _), ?x = (min(?c for {BELOW}) if off(?p) else max(?c +
     "with a closure": """derive r(?p, ?s, ?c) if e(?p, ?s, _), v(?s, ?c)
 derive r(?p, ?s, ?c) if r(?q, ?s, ?c), off(?p), off(?q)
 derive v(?p, ?o + sum(?c for r(?p, _, ?c))) if n(?p, ?o)""",
+    "negamax": f"""derive v(?p, ?o) if n(?p, ?o)
+derive v(?p, ?m) if n(?p, _), not off(?p), ?m = max(?w - ?c for {BELOW})""",
     "a series": """derive v(0, ?o) if n(0, ?o), ?o > 0
 derive v(?k + 1, 1 + sum(?c for v(?j, ?c), ?j <= ?k)) if v(?k, ?x), ?x < 5 + 3 * count(off(_))""",
 }

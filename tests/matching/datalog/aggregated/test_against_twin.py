@@ -88,4 +88,4 @@ def test_random_changes(name, rng):
         if rng.random() < 0.1:
             engine = engine.copy()
         if rng.random() < 0.2:
-            pass  # check_reasons(engine, rng)
+            check_reasons(engine, rng)
