@@ -14,12 +14,13 @@ from typing import Any
 from prodsys.errors import RunError
 from prodsys.graphs import components, is_cycle
 from prodsys.language.values import FALSE, TRUE, Row, Value, written, written_fact
-from prodsys.matching.datalog.aggregated.graph import Graph, Group, Instance, Node, Work, raise_any, tidy
+from prodsys.matching.datalog.aggregated.graph import EXTREMES, Graph, Group, Instance, Node, Work, raise_any, tidy
 from prodsys.matching.datalog.delta_rules import origin_of
 from prodsys.matching.runtime import sort_key
 
 _MOST_NAMED = 12
 _PASSES_FOR_A_GROUP = 4
+_INNOCENCE = {"min": 1, "max": 1, "": 2}  # an error names the aggregate that has the least
 Tally = Callable[[int, Row], None]
 
 
@@ -104,7 +105,7 @@ def _require_no_cycle(read: dict[Node, dict[Node, None]]) -> None:
     for nodes in components(read):
         groups = [node for node in nodes if isinstance(node, Group)]
         if groups and is_cycle(nodes, read):
-            start = min(groups, key=lambda group: (_function(group) in ("min", "max"), _in_order(group)))
+            start = min(groups, key=lambda group: (_INNOCENCE.get(group.cell.shape.function(), 0), _in_order(group)))
             inside, reader, pending = set(nodes), dict[Node, Node](), list[Node]([start])
             for node in pending:
                 for premise in read[node]:
@@ -244,8 +245,8 @@ def _around(group: Group) -> list[Node]:
 
 
 def _function(group: Group) -> str:
-    assert group.cell.shape.aggregate is not None
-    return group.cell.shape.aggregate.function
+    assert group.cell.cycle is not None
+    return group.cell.shape.function() or EXTREMES.get(group.cell.cycle.sign, "exists")
 
 
 def _in_order(node: Node) -> list[tuple[int, Value]]:

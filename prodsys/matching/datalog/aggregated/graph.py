@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _FAILED = "failed"  # in place of whether a group has a value: to test it is an error
 _WORK_OF_AN_INSTANCE = 100  # in rows visited
 _FEW_LINKS = 200
-_SIGNS = {"min": 1, "max": -1}
+EXTREMES = {1: "min", -1: "max"}  # by a cycle's sign
 _GROUP, _ELEMENT = Role.GROUP, Role.ELEMENT  # an Enum's look-up is slow
 
 
@@ -383,7 +383,7 @@ def _take_in(link: Link) -> list[Cell]:
             if each.split.reverses:
                 return []
             if not 0 <= cell.rank <= rank and cell not in found:
-                is_alike = not cell.shape.aggregate or _SIGNS.get(cell.shape.aggregate.function) == cycle.sign
+                is_alike = cell.shape.function() in ("", EXTREMES[cycle.sign])
                 if not is_alike or (cell.cycle and not cell.cycle.sign) or len(links) + len(cell.inputs) > _FEW_LINKS:
                     return []
                 found[cell] = None
@@ -398,7 +398,7 @@ def _form(value: Value) -> object:
 
 
 def _sign(cells: list[Cell]) -> int:
-    functions = {cell.shape.aggregate.function for cell in cells if cell.shape.aggregate}
+    functions = {cell.shape.function() for cell in cells} - {""}
     inside = set(cells)
     if any(link.split.reverses and link.head in inside for cell in cells for link in cell.outputs):
         return 0

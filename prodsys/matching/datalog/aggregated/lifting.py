@@ -84,7 +84,9 @@ class Lifted:
             case Aggregate():
                 return self._aggregate(node, guards, parts, before)
             case nodes.Exists(conditions, outer, position):
-                matches = self._value(Aggregate("count", nodes.Literal(1), conditions, outer), guards, parts, before)
+                # Whether facts are there may be asked round a shortest path, as a test on their values may not.
+                function = "max" if all(isinstance(each, Pattern) for each in conditions) else "count"
+                matches = self._value(Aggregate(function, nodes.Literal(1), conditions, outer), guards, parts, before)
                 test = nodes.Test(nodes.OperatorChain((">",), (matches, nodes.Literal(0))), position)  # type: ignore[arg-type]
                 return nodes.Exists((test,), tuple(variables(test)), position)
             case nodes.Conditional(test, chosen, otherwise) if not self._is_recursive(test):

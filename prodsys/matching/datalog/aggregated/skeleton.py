@@ -37,6 +37,13 @@ class Shape(NamedTuple):
     is_written: bool
     aggregate: nodes.Aggregate | None
 
+    def function(self) -> str:
+        """Of its aggregate. It is empty if there is none, or that only tells whether it has a match."""
+        match self.aggregate:
+            case None | nodes.Aggregate("min" | "max", nodes.Literal()):
+                return ""
+        return self.aggregate.function
+
 
 class SplitClause(NamedTuple):
     """The residue is `given` a link, and then each premise's row; after that, each row again if it `has_aliases`."""

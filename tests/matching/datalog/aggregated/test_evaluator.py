@@ -150,6 +150,16 @@ derive belief(?h, certainty(?x for evidence(?h, _, ?x))) if ?h in [a, b]"""
         )
         assert table(engine_of(risks), "best") == {0: 0, 1: 0.5, 2: 0.75}
 
+    def test_a_default_for_what_is_not_reached(self):
+        best = "derive best(?b, (min(?d for route(?b, ?d)) if route(?b, _) else 99)) if road(?b, _, _)"
+        engine = engine_of(ROUTES.partition("derive best")[0] + best)
+        engine.change("road(0, 1, 1), road(1, 2, 1), road(2, 1, 0), road(2, 0, 1), road(3, 2, 5)")
+        assert table(engine, "best") == {0: 0, 1: 1, 2: 2, 3: 99}
+        engine.change("not road(0, 1, 1), road(0, 0, 1)")
+        assert table(engine, "best") == {0: 0, 1: 104, 2: 104, 3: 99}
+        with pytest.raises(RunError, match=r"best\([12], _\)"):  # each would be reached only by the other's default
+            engine.change("not road(3, 2, 5)")
+
     def test_values_that_cannot_be_compared(self):
         text = """facts own(1, 3), own(2, x)
 derive v(?p, ?m) if own(?p, _), ?m = min(?c for (own(?p, ?c) or v(3 - ?p, ?c)))"""
@@ -289,8 +299,6 @@ derive lit(?p) if ?p in [a, b, c], (on(?p) or count(feeds(?q, ?p), lit(?q)) >= 1
         assert list(map(str, prodsys.plan(program, optimal=True).plan)) == ["press(a)"]
         with pytest.raises(InputError, match="lit recurses through an aggregate"):
             prodsys.plan(program, method="partial-order")
-        with pytest.raises(InputError, match="lit, which recurses through an aggregate"):
-            export(program)
 
     def test_a_step_that_makes_a_cycle_is_an_error(self):
         with pytest.raises(RunError, match="depends on itself through `count`"):
