@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 
 from prodsys.database.types import field_checker
@@ -19,11 +19,15 @@ from prodsys.matching.backward.steps import Outline, plain
 from prodsys.matching.context import Context, Origin
 from prodsys.matching.forms import as_key
 
+_CALLS_KEPT = 10_000
+
 
 class Questions:
     def __init__(self, outline: Outline, context: Context, closed: ClosedConditions) -> None:
         self._outline, self._database, self._closed = outline, context.database, closed
         self._checker = cache(self._new_checker)
+        # Each answer has the goal evaluated again, and so the same calls made.
+        self._fitting_whole = lru_cache(_CALLS_KEPT)(lambda relation, call: tuple(self.fitting(relation, call)))
 
     def answers(self, relation: str, call: Row) -> Iterator[tuple[Row, Doubt | None]]:
         table = self._database.table(relation)
@@ -31,7 +35,7 @@ class Questions:
         key = tuple(as_key(self._outline.program, relation, column, call[column]) for column in columns)
         for row in table.having(columns, key) if columns else table.rows():
             yield row, None
-        for need in self.fitting(relation, call):
+        for need in self.fitting(relation, call) if OPEN in call else self._fitting_whole(relation, call):
             if doubt := self._doubt(need):
                 yield need.subject.filled(call[need.subject.column] if call else None), doubt
 
