@@ -10,7 +10,7 @@ cpdef tuple plain_row(tuple row)
 cdef class RowMaker:
     cdef readonly object relation
     cdef readonly dict columns
-    cdef list _checks, _exact, _is_untyped, _defaults, _readers
+    cdef list _checks, _exact, _is_untyped, _defaults, _readers, _is_datetime, _places, _least
     @cython.locals(column=Py_ssize_t, each=Py_ssize_t)
     cpdef tuple row(self, tuple values, dict named)
     cpdef value(self, Py_ssize_t column, value)

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from prodsys.database.types import WrongFieldType, date_value, exact_classes, field_checker, kind_of, plain_value
 from prodsys.errors import InputError
+from prodsys.language.decimals import MAX_PLACES, Decimal, from_standard, standard_class
 from prodsys.language.nodes import Literal
+from prodsys.language.times import DateTime, datetime_of
 from prodsys.language.values import FALSE, TRUE, Date, Row, Truth, Value, WrongType, to_python
 from prodsys.text import counted, suggest
 
@@ -30,6 +33,8 @@ def _python_value(value: Value) -> Value:
     kind = type(value)
     if kind is str or kind is int or kind is float:
         return value
+    if kind is Decimal or kind is DateTime:
+        return value.standard()
     return value is TRUE if kind is Truth else to_python(value)
 
 
@@ -48,6 +53,13 @@ def _reader_for(field: Field, types: Mapping[str, Mapping[Value, None]]) -> Call
     return date_value if is_for_dates else plain_value
 
 
+def _most_places(field: Field) -> int:
+    """-1 unless it takes any decimal that has no more."""
+    if not field.is_decimal or field.has_members:
+        return -1
+    return MAX_PLACES if field.places is None else field.places
+
+
 class RowMaker:
     def __init__(self, relation: Relation, types: Mapping[str, Mapping[Value, None]]) -> None:
         self.relation = relation
@@ -55,6 +67,9 @@ class RowMaker:
         self._checks = [field_checker(relation, column, types) for column in range(len(relation.fields))]
         self._exact = [exact_classes(field) for field in relation.fields]
         self._is_untyped = [field.type == "any" and not field.is_decimal for field in relation.fields]
+        self._is_datetime = [classes == (DateTime,) for classes in self._exact]
+        self._places = list(map(_most_places, relation.fields))
+        self._least = [field.places or 0 for field in relation.fields]
         self._readers = [_reader_for(field, types) for field in relation.fields]
         self._defaults = [
             field.default.value if isinstance(field.default, Literal) else _MISSING for field in relation.fields
@@ -76,7 +91,13 @@ class RowMaker:
             return TRUE if value else FALSE
         if type(value) is float and self._is_untyped[column] and value % 1.0 > 0.0:  # a fraction has only one form
             return value
+        if self._places[column] >= 0 and type(value) is standard_class():
+            number = from_standard(value)
+            if number is not None and number.places <= self._places[column]:
+                return number.showing(self._least[column])
         try:
+            if type(value) is datetime and self._is_datetime[column]:
+                return datetime_of(value)
             return self._checks[column](self._readers[column](value))
         except (ValueError, OverflowError) as error:
             message = str(error)

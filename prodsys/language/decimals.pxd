@@ -1,9 +1,12 @@
 cimport cython
+from prodsys cimport native
 
-cdef list _TENS
+cdef list _TENS, _STANDARD
+cdef long long _SHORT
 cdef int _UNORDERED
 
 @cython.final
+@cython.no_gc
 cdef class Decimal:
     cdef readonly object coefficient
     cdef readonly Py_ssize_t places, least
@@ -12,7 +15,15 @@ cdef class Decimal:
     cpdef Decimal showing(self, Py_ssize_t least)
     @cython.locals(places=Py_ssize_t)
     cpdef Decimal rounded(self, digits, str mode)
+    cpdef standard(self)
 
+cpdef standard_class()
+@cython.locals(text=str, digits=cython.longlong, places=Py_ssize_t, character=Py_UCS4)
+cpdef Decimal from_standard(value)
+@cython.locals(number=Decimal, coefficient=object, places=Py_ssize_t, least=Py_ssize_t)
+cpdef decimal_sum(list values)
+cdef bint _is_short(number) except -1
+cdef bint _is_too_long(number) except -1
 @cython.locals(places=Py_ssize_t)
 cpdef Decimal parse_decimal(str text)
 cpdef Decimal decimal_of(value)

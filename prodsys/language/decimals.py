@@ -8,6 +8,8 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any
 
+from prodsys import native
+
 if TYPE_CHECKING:
     import decimal
 
@@ -19,8 +21,10 @@ MAX_PLACES = 1_000  # of a field
 QUOTIENT_DIGITS = 28
 ROUNDING_MODES = ("half_even", "half_up", "down", "up")
 _TENS = [10**count for count in range(64)]
+_SHORT = 1 << 50
 _LOG_OF_2 = math.log10(2)
 _UNORDERED = 2
+_STANDARD: list[type[decimal.Decimal]] = []
 
 
 class Decimal:
@@ -61,7 +65,8 @@ class Decimal:
 
     def __hash__(self) -> int:
         unit = _ten(self.places)
-        if self.coefficient % unit == 0 or self.coefficient.bit_length() > unit.bit_length() + 60:
+        is_huge = not _is_short(self.coefficient) and self.coefficient.bit_length() > unit.bit_length() + 60
+        if is_huge or self.coefficient % unit == 0:
             return hash(self.coefficient // unit)
         return hash(self.coefficient / unit)
 
@@ -206,9 +211,51 @@ class Decimal:
         return short
 
     def standard(self) -> decimal.Decimal:
+        if not _is_short(self.coefficient):
+            return standard_class()(str(self))
+        return standard_class()(f"{self.coefficient}E-{self.places}")
+
+
+def standard_class() -> type[decimal.Decimal]:
+    """Python's. Only programs that have decimals import it, and an `import` for each value would be slow."""
+    if not _STANDARD:
         import decimal
 
-        return decimal.Decimal(str(self))
+        _STANDARD.append(decimal.Decimal)
+    return _STANDARD[0]
+
+
+def from_standard(value: decimal.Decimal) -> Decimal | None:
+    """A fast path, for one that is finite and short, and that is written with no exponent."""
+    text = str(value)
+    if len(text) > 18:
+        return None
+    digits, places = 0, -1
+    for character in text:
+        if character == ".":
+            places = 0
+        elif "0" <= character <= "9":
+            digits, places = 10 * digits + ord(character) - 48, places + (places >= 0)
+        elif character != "-":
+            return None
+    return _made(-digits if text[0] == "-" else digits, max(places, 0), max(places, 0))
+
+
+def decimal_sum(values: list[Any]) -> Any:
+    """None unless they are decimals and integers, with at least one decimal."""
+    coefficient: Any = 0
+    places, least = 0, -1
+    for value in values:
+        if type(value) is Decimal:
+            number = value
+            if number.places > places:
+                coefficient, places = coefficient * _ten(number.places - places), number.places
+            coefficient, least = coefficient + _scaled(number, places), max(least, number.least)
+        elif type(value) is int:
+            coefficient += value * _ten(places)
+        else:
+            return None
+    return None if least < 0 else _result(coefficient, places, least)
 
 
 def digits_of(number: int) -> str:
@@ -305,9 +352,17 @@ def _result(coefficient: int, places: int, least: int) -> Decimal:
             coefficient, places, step = coefficient // _ten(step), places - step, 2 * step
         else:
             step >>= 1
-    if places > MAX_DIGITS or (coefficient.bit_length() >= MAX_BITS and abs(coefficient) >= _ten(MAX_DIGITS)):
+    if places > MAX_DIGITS or (not _is_short(coefficient) and _is_too_long(coefficient)):
         raise OverflowError(TOO_LARGE)
     return _made(coefficient, places, least)
+
+
+def _is_short(number: int) -> bool:
+    return -_SHORT < native.clamped(number) < _SHORT
+
+
+def _is_too_long(number: int) -> bool:
+    return number.bit_length() >= MAX_BITS and abs(number) >= _ten(MAX_DIGITS)
 
 
 def _scaled(number: Decimal, places: int) -> int:
@@ -316,6 +371,9 @@ def _scaled(number: Decimal, places: int) -> int:
 
 def _order(left: Decimal, other: Any) -> int:
     """A whole float is its integer here, even where its spelling is shorter, or equality would not be transitive."""
+    if type(other) is int:
+        other *= _ten(left.places)
+        return -1 if left.coefficient < other else 1 if left.coefficient > other else 0
     if type(other) is float:
         if not math.isfinite(other):
             return -1 if other > 0 else 1 if other < 0 else _UNORDERED

@@ -5,12 +5,16 @@ from __future__ import annotations
 import datetime
 from typing import Any
 
+from prodsys import native
 from prodsys.language.decimals import decimal_of
 
 _SECOND = 1_000_000
+_PYTHON_SECOND = 1_000_000  # no C integer, as C would round a long time before it divides
 _DAY = 86_400 * _SECOND
 _END = datetime.date.max.toordinal() * _DAY
 _FIRST = (datetime.datetime.min, datetime.datetime.min.replace(tzinfo=datetime.UTC))
+_MICROSECOND, _STANDARD = datetime.timedelta.resolution, datetime.datetime
+_MOST_SECONDS = 1 << 40  # more than all the years have, and its microseconds fit in 64 bits
 _OUT_OF_RANGE = "a datetime must be in the years 1 to 9999"
 
 
@@ -51,16 +55,16 @@ class DateTime:
         return self.microseconds == moment.microseconds and self.is_utc == moment.is_utc
 
     def __lt__(self, other: Any) -> Any:
-        return self.since(other) < 0 if isinstance(other, DateTime) else NotImplemented
+        return self.since(other) < 0 if type(other) is DateTime else NotImplemented
 
     def __le__(self, other: Any) -> Any:
-        return self.since(other) <= 0 if isinstance(other, DateTime) else NotImplemented
+        return self.since(other) <= 0 if type(other) is DateTime else NotImplemented
 
     def __gt__(self, other: Any) -> Any:
-        return self.since(other) > 0 if isinstance(other, DateTime) else NotImplemented
+        return self.since(other) > 0 if type(other) is DateTime else NotImplemented
 
     def __ge__(self, other: Any) -> Any:
-        return self.since(other) >= 0 if isinstance(other, DateTime) else NotImplemented
+        return self.since(other) >= 0 if type(other) is DateTime else NotImplemented
 
     def __add__(self, seconds: Any) -> Any:
         return self._moved(seconds, 1)
@@ -72,7 +76,7 @@ class DateTime:
         if not isinstance(other, DateTime):
             return self._moved(other, -1)
         elapsed = self.since(other)
-        return elapsed / _SECOND if elapsed % _SECOND else elapsed // _SECOND
+        return elapsed / _PYTHON_SECOND if elapsed % _SECOND else elapsed // _SECOND
 
     def since(self, other: DateTime) -> int:
         """In microseconds."""
@@ -81,25 +85,35 @@ class DateTime:
         return self.microseconds - other.microseconds
 
     def standard(self) -> datetime.datetime:
-        return _FIRST[self.is_utc] + datetime.timedelta(0, 0, self.microseconds)
+        return _FIRST[self.is_utc] + _MICROSECOND * self.microseconds
 
     def _moved(self, seconds: Any, sign: int) -> Any:
         if type(seconds) is int:
-            return _made(self.microseconds + sign * seconds * _SECOND, self.is_utc)
-        if type(seconds) is float and abs(seconds) > _END:
+            whole = native.clamped(seconds)
+            if not -_MOST_SECONDS < whole < _MOST_SECONDS:
+                raise OverflowError(_OUT_OF_RANGE)
+            return _made(self.microseconds + sign * whole * _SECOND, self.is_utc)
+        if type(seconds) is float and abs(seconds) > _MOST_SECONDS:
             raise OverflowError(_OUT_OF_RANGE)
         exact = decimal_of(seconds)
         if exact is None:
             return NotImplemented
-        return _made(self.microseconds + sign * exact.rounded(6, "half_even").coefficient, self.is_utc)
+        elapsed = exact.rounded(6, "half_even").coefficient
+        if abs(elapsed) > _END:
+            raise OverflowError(_OUT_OF_RANGE)
+        return _made(self.microseconds + sign * elapsed, self.is_utc)
 
 
 def datetime_of(moment: datetime.datetime) -> DateTime:
     offset = moment.utcoffset()
+    if type(moment) is _STANDARD:  # a subclass may have other arithmetic
+        elapsed = moment - _FIRST[offset is not None]
+        days, whole, part = elapsed.days, elapsed.seconds, elapsed.microseconds
+        return _made(days * _DAY + whole * _SECOND + part, offset is not None)
     seconds = (moment.toordinal() - 1) * 86_400 + moment.hour * 3600 + moment.minute * 60 + moment.second
     microseconds = seconds * _SECOND + moment.microsecond
     if offset:
-        microseconds -= offset // datetime.timedelta.resolution
+        microseconds -= offset // _MICROSECOND
     return _made(microseconds, offset is not None)
 
 

@@ -16,6 +16,7 @@ from prodsys.language.decimals import (
     TOO_LARGE,
     Decimal,
     decimal_of,
+    decimal_sum,
     in_decimal_form,
     parse_decimal,
     standard_context,
@@ -197,7 +198,8 @@ def total(values: Iterable[Value]) -> Value:
     """Floats are summed exactly, so that the order of the matches makes no difference."""
     found = list(values)
     if Decimal in map(type, found):
-        return sum(found, Decimal(0, 0, 0))
+        exact = decimal_sum(found)
+        return sum(found, Decimal(0, 0, 0)) if exact is None else exact
     try:
         result = sum(found)
         return math.fsum(found) if isinstance(result, float) else checked(result)
