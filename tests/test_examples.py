@@ -28,6 +28,12 @@ order 2: 0% off
 order 3: 10% off
 the florist fails at: sum(?t for order(customer=florist, total=?t)) >= 500
 """,
+    "fraud_monitor": """\
+quick: 49.95 in 5 payments, by 09:16:00
+large: 2000.01 in 3 payments, by 09:23:00
+payment has two facts for the key id = 22
+an hour in, 1 payment is kept
+""",
     "game_2048": """\
 greedy by points reaches 128, 128, 256
 greedy by empty_cells reaches 256, 64, 256
