@@ -15,7 +15,7 @@ cdef class Table:
     cdef Py_ssize_t stride, _reused
     cdef Words era
     cdef long long changed_in
-    cdef list makers
+    cdef list makers, places
     cdef Symbols symbols
     cdef Words cells, staged, ranks, _released, _log, _scratch
     cdef Index unique, every
@@ -65,6 +65,7 @@ cdef class Table:
     cdef Py_ssize_t _count_distinct(self, Py_ssize_t column) except -1
     cpdef tuple values(self, Py_ssize_t row)
     cpdef list values_in(self, Words rows)
+    cdef long long _known(self, Py_ssize_t column, value) except 7
     cpdef Py_ssize_t number_of(self, tuple values) except -2
     cpdef list numbers_with(self, tuple columns, tuple key)
     cpdef list having(self, tuple columns, tuple key)
@@ -78,6 +79,7 @@ cdef class Table:
 cdef class Database:
     cdef readonly dict tables, functions
     cdef readonly list numbered
+    cdef dict _places
     cdef Words era
     cdef readonly Symbols symbols
     cdef readonly object meter
@@ -86,6 +88,8 @@ cdef class Database:
     cdef long long _reported
     @cython.locals(table=Table)
     cpdef Table table(self, str relation)
+    @cython.locals(table=Table)
+    cpdef set_places(self, dict places)
     cpdef long long tick(self) noexcept
     cpdef int spend(self, long long work) except -1
     cpdef add(self, str relation, rows)

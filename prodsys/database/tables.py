@@ -17,7 +17,8 @@ from prodsys import native
 from prodsys.database import indexes
 from prodsys.database.indexes import Index
 from prodsys.database.words import Symbols, Words, words_from
-from prodsys.language.values import Fact, Row, Value
+from prodsys.language.decimals import in_decimal_form
+from prodsys.language.values import Fact, Row, Value, untyped_form
 from prodsys.limits import Meter
 from prodsys.native import Memory
 
@@ -40,6 +41,7 @@ class Table:
         self.era = words_from([0])  # its database's
         self.changed_in = -1  # set before a change begins, for whoever must be able to undo that
         self.makers: list[Any] = []  # by row, for an engine
+        self.places: list[int] | None = None  # in a program with decimals: those that each column shows, or -1
         self.width = self.stride = -1
         self.cells = Words()
         self.staged = Words()
@@ -324,12 +326,18 @@ class Table:
     def values_in(self, rows: Words) -> list[Row]:
         return [self.values(rows.data[place]) for place in range(rows.size)]
 
+    def _known(self, column: int, value: Value) -> int:
+        """The word to look a value up by, whatever its form."""
+        if self.places is not None:
+            value = untyped_form(value) if self.places[column] < 0 else in_decimal_form(self.places[column], value)
+        return self.symbols.known(value)
+
     def number_of(self, values: Row) -> int:
         """The row that has these values; -1 if there is none."""
         if not self.size or len(values) != self.width:
             return -1
         for column in range(self.width):
-            self._scratch.data[column] = self.symbols.known(values[column])
+            self._scratch.data[column] = self._known(column, values[column])
         return self.find(self._scratch.data, 0)
 
     def numbers_with(self, columns: tuple[int, ...], key: Row) -> list[int]:
@@ -338,7 +346,7 @@ class Table:
         if self.size:
             index = self.index(columns)
             for place in range(len(key)):
-                self._scratch.data[place] = self.symbols.known(key[place])
+                self._scratch.data[place] = self._known(columns[place], key[place])
             slot = index.find(self._scratch.data, 0)
             row = index.oldest(slot) if slot >= 0 else -1
             while row >= 0 and self.age(row):
@@ -403,6 +411,7 @@ class Database:
     def __init__(self, meter: Meter, functions: Mapping[str, Callable[..., Value]] | None = None) -> None:
         self.tables: dict[str, Table] = {}
         self.numbered: list[Table] = []
+        self._places: dict[str, list[int]] = {}
         self.era = words_from([0])  # a count of commits, which the tables share
         self.symbols = Symbols()
         self.meter = meter
@@ -415,10 +424,16 @@ class Database:
         table = self.tables.get(relation)
         if table is None:
             table = Table(relation, self.symbols)
-            table.number, table.era = len(self.numbered), self.era
+            table.number, table.era, table.places = len(self.numbered), self.era, self._places.get(relation)
             self.numbered.append(table)
             self.tables[relation] = table
         return table
+
+    def set_places(self, places: dict[str, list[int]]) -> None:
+        """The `places` of each relation's table."""
+        self._places = places
+        for table in self.numbered:
+            table.places = places.get(table.name)
 
     def tick(self) -> int:
         self.clock += 1
@@ -456,7 +471,7 @@ class Database:
         self._copy_tables(other, copied)
 
     def _copy_tables(self, other: Database, copied: Container[str]) -> None:
-        self.clock = other.clock
+        self.clock, self._places = other.clock, other._places
         for theirs in other.numbered:
             if theirs.name not in copied:
                 self.tables[theirs.name] = theirs

@@ -69,6 +69,14 @@ def may_be_decimal(form: Form) -> bool:
     return type(form) is DecimalForm or form is NumberForm.COMPUTED or form is NumberForm.DEFINITION
 
 
+def places_by_column(program: Program) -> dict[str, list[int]]:
+    """For `Database.set_places`."""
+    return {
+        name: [field.places or 0 if field.is_decimal else -1 for field in relation.fields]
+        for name, relation in program.relations.items()
+    }
+
+
 def as_key(program: Program, relation: str, column: int, value: Value) -> Value:
     """A value in the form in which a column would have it, for look-ups from Python."""
     field = program.relations[relation].fields[column] if relation in program.relations else None

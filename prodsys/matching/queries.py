@@ -14,7 +14,7 @@ from prodsys.language.nodes import Condition, Conditions, Expression, Literal, P
 from prodsys.language.program import Program
 from prodsys.language.values import Row, Value
 from prodsys.matching.context import ONCE, Origin, Query, named
-from prodsys.matching.forms import converted_variables
+from prodsys.matching.forms import converted_variables, places_by_column
 from prodsys.matching.joins import Effects, QueryJoin
 
 # Called with a `Changes`, and a value for each given variable.
@@ -30,6 +30,8 @@ class Matcher:
     def __init__(self, program: Program, database: Database) -> None:
         self.program = program
         self.database = database
+        if program.has_decimals:
+            database.set_places(places_by_column(program))
         self.recursive = frozenset(name for each in program.strata if each.recursive for name in each.relations)
         self.evaluators: dict[tuple[str, ...], object] = {}
         self._summaries: dict[nodes.Aggregate | nodes.Exists, object] = {}
