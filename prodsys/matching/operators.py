@@ -9,7 +9,7 @@ from prodsys.database.rows import plain_row
 from prodsys.errors import InputError, Position, RunError
 from prodsys.language.analysis import binds
 from prodsys.language.nodes import Pattern
-from prodsys.language.printing import Printer
+from prodsys.language.printing import Printer, described
 from prodsys.language.program import Operator
 from prodsys.language.resolve.checks import is_amount
 from prodsys.language.values import Fact, Row, Value, written
@@ -127,7 +127,8 @@ class Operators:
         failure = plain_failure_first(self._matcher, _origin(operator), operator.conditions, given)
         assert failure
         text = Printer(self._program, failure.bindings).condition(failure.condition)
-        return f"`{text}` does not hold", failure.condition.position
+        where = f", in {described(_origin(operator).owner, operator.description)}" if operator.description else ""
+        return f"`{text}` does not hold{where}", failure.condition.position
 
     def _text(self, operator: Operator, arguments: Row) -> str:
         return Printer(self._program).fact(operator.name, arguments)

@@ -42,6 +42,7 @@ class Derivations:
                     why.position,
                     premises,
                     (*why.conditions, *why.omitted),
+                    why if why.others else None,
                 )
                 self.numbers[why] = alike.setdefault(key, len(self.steps))
                 if self.numbers[why] == len(self.steps):
@@ -67,13 +68,21 @@ class Derivations:
         has_rest = why.conditions or why.omitted or why.premises[_PREMISES_SHOWN:]
         return tag("div", line, rest if has_rest else None, data_premises=premises)
 
-    def draw(self, graph: DiGraph, why: Why) -> int:
-        """Add a fact with the firing that made it, but not what lies behind its premises."""
-        node = self.numbers[why]
-        graph.add_node(node, label=_label(why), kind=why.how, fact=why.fact)
+    def draw(self, graph: DiGraph, why: Why, first: Why | None = None) -> int:
+        """Add a fact with the firing that made it, but not what lies behind its premises.
+
+        For a further reason, the fact is that of the `first`.
+        """
+        node = self.numbers[first or why]
+        if first is None:
+            graph.add_node(node, label=_label(why), kind=why.how, fact=why.fact)
         target: object = node
         if why.rule and why.cycle:
-            target = draw_firing(graph, why.cycle, why.rule)
+            target = draw_firing(graph, why.cycle, why.rule, why.description)
+        elif why.how == "derived" and (first or why.others or why.description):
+            target = f"derivation {self.numbers[why]}"
+            graph.add_node(target, label=_titled(f"derive {why.fact._relation}", why.description), kind="firing")
+        if target != node:
             graph.add_edge(target, node, label="", kind="adds")
         for premise in why.premises:
             graph.add_node(self.numbers[premise], label=_label(premise), kind=premise.how, fact=premise.fact)
@@ -82,20 +91,27 @@ class Derivations:
 
 
 def _label(why: Why) -> str:
-    return "\n".join((str(why.fact) if why.holds else f"{why.fact} (gone)", *why.omitted))
+    omitted = (line for reason in (why, *why.others) for line in reason.omitted)
+    return "\n".join((str(why.fact) if why.holds else f"{why.fact} (gone)", *omitted))
 
 
-def draw_firing(graph: DiGraph, cycle: int, rule: str) -> str:
+def _titled(statement: str, description: str) -> str:
+    return f"{statement}\n{description}" if description else statement
+
+
+def draw_firing(graph: DiGraph, cycle: int, rule: str, description: str) -> str:
     node = f"cycle {cycle}"
-    graph.add_node(node, label=f"{node}: {rule}", kind="firing", rule=rule, cycle=cycle)
+    graph.add_node(node, label=_titled(f"{node}: {rule}", description), kind="firing", rule=rule, cycle=cycle)
     return node
 
 
 def draw_explanations(graph: DiGraph, roots: list[Why]) -> None:
     """The facts in question come first, so that a trimmed graph keeps them."""
-    derivations = Derivations(roots)
-    for why in reversed(derivations.steps):
-        derivations.draw(graph, why)
+    steps = [step for root in roots for step in root.walk()]
+    derivations = Derivations([*roots, *steps])
+    firsts = {derivations.numbers[other]: why for why in steps for other in why.others}
+    for why in dict.fromkeys([*roots, *reversed(derivations.steps)]):
+        derivations.draw(graph, why, firsts.get(derivations.numbers[why]))
 
 
 class WhyPicture(Picture):
@@ -104,7 +120,7 @@ class WhyPicture(Picture):
         self._why = why
 
     def sections(self) -> Iterator[Section]:
-        if self._why.premises and len(self.graph) <= _MOST_DRAWN:
+        if (self._why.premises or self._why.others) and len(self.graph) <= _MOST_DRAWN:
             yield Section("Derivation", diagram(trimmed(self.graph)))
         yield Section("In words", tag("pre.scroll", str(self._why)))
 
@@ -123,12 +139,20 @@ class WhyNotPicture(Picture):
             why_not, parent = pending.pop()
             node = len(graph)
             graph.add_node(
-                node, label="\n".join((f"{why_not.subject} {why_not.summary}", *why_not.omitted)), kind="failure"
+                node,
+                label="\n".join(
+                    (_titled(f"{why_not.subject} {why_not.summary}", why_not.description), *why_not.omitted)
+                ),
+                kind="failure",
             )
             graph.add_edges_from([] if parent is None else [(node, parent)], label="", kind="premise")
             for attempt in why_not.attempts:
                 outcome = f"fails at {attempt.condition}" if attempt.condition else attempt.outcome
                 way = len(graph)
-                graph.add_node(way, label="\n".join((attempt.statement, outcome, *attempt.omitted)), kind="step")
+                graph.add_node(
+                    way,
+                    label="\n".join((_titled(attempt.statement, attempt.description), outcome, *attempt.omitted)),
+                    kind="step",
+                )
                 graph.add_edge(way, node, label="", kind="premise")
                 pending += [(attempt.because, way)] if attempt.because else []

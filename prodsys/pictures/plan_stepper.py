@@ -58,6 +58,7 @@ class PlanStepper:
     def __init__(self, start: Instance, steps: Sequence[Step]) -> None:
         self._program, self._steps = start.program, steps
         self._printer = Printer(start.program)
+        self._descriptions = {(each.name, len(each.parameters)): each.description for each in start.program.operators}
         self._initial: dict[Fact, None] = {}
         self._taken: list[_Taken] = []
         self._objective = objective_of(start.program)
@@ -105,6 +106,8 @@ class PlanStepper:
         for index, step in enumerate(self._steps[:MOST_STEPS]):
             kind, remark = remarks.get(index, ("", ""))
             detail: list[Content] = [tag(f"p.remark.{kind}", remark) if remark else None]
+            if description := self._descriptions.get((step.name, len(step.arguments))):
+                detail.append(field("about", clipped(description, 700)))
             if index < len(self._taken):
                 gone, added, cost, objective = self._taken[index]
                 updates = _updates(gone, added)

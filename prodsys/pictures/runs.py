@@ -159,6 +159,7 @@ class _ExplainedRun:
         for firing, removed, added, before, after in self.firings:
             values = [f"?{name} = {written(v)}" for name, v in firing.bindings.items() if not isinstance(v, Fact)]
             detail = (
+                field("about", clipped(firing.description, 700)),
                 field("matches", self._buttons(firing.facts, before, "plain")),
                 field("with", chips(values, "test")),
                 field("removes", self._buttons(firing.removed, before, "gone", removed)),
@@ -188,7 +189,7 @@ class _ExplainedRun:
         rules = sorted(self.engine.program.rules, key=lambda rule: (-counts[rule.name], -last.get(rule.name, 0)))
         rows = [
             [
-                tag("code", clipped(rule.name)),
+                [tag("code", clipped(rule.name)), note(clipped(rule.description, 300)) if rule.description else None],
                 f"{rule.position.file}:{rule.position.line}",
                 f"{counts[rule.name]:,}",
                 cycle,
@@ -202,7 +203,7 @@ class _ExplainedRun:
     def draw(self, graph: DiGraph) -> None:
         derivations = self.derivations
         for firing, _, _, before, after in self.firings:
-            node = draw_firing(graph, firing.cycle, firing.rule)
+            node = draw_firing(graph, firing.cycle, firing.rule, firing.description)
             for fact in firing.facts:
                 graph.add_edge(
                     derivations.draw(graph, self._whys[fact._relation, fact, before]), node, label="", kind="premise"

@@ -72,6 +72,7 @@ COMMANDS = {
     "trace": ShellCommand(control.trace, "[on|off]", "Show each firing, and what it beat.", "off"),
     "focus": ShellCommand(control.focus, "GROUP...", "Give groups the focus.", "report"),
     "why": ShellCommand(facts.why, "FACT", "Explain a fact.", "large(7)"),
+    "why-all": ShellCommand(facts.why_all, "FACT", "Give every reason for a fact.", "large(7)"),
     "why-not": ShellCommand(facts.why_not, "FACT_OR_RULE", "Explain a missing fact or an idle rule.", "hold"),
     "plan": ShellCommand(control.plan, "[--optimal] [GOAL]", "Plan from the present facts.", "on(A, B)"),
     "apply": ShellCommand(control.apply, "[N]", "Take the plan's steps, or the next N.", "1"),
@@ -84,7 +85,7 @@ COMMANDS = {
     "quit": ShellCommand(_quit, "", "Leave; so does Ctrl-D."),
 }
 _ALIASES = {"assert": "add", "retract": "remove", "continue": "run", "exit": "quit", "?": "help"}
-_ALIASES |= {"why_not": "why-not", "whynot": "why-not", "why not": "why-not"}
+_ALIASES |= {"why_all": "why-all", "why_not": "why-not", "whynot": "why-not", "why not": "why-not"}
 
 
 def command_of(entry: str) -> tuple[str, str]:

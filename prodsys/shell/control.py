@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from prodsys.errors import InputError
-from prodsys.language.printing import Printer
+from prodsys.language.printing import Printer, described
 from prodsys.report import runs
 from prodsys.rules.results import Firing, RunResult, Update
 from prodsys.shell.facts import show_changes
@@ -32,7 +32,8 @@ def agenda(session: Session, text: str) -> None:
         notes = [f"priority {match.priority}"] if match.priority else []
         if match.group != "main":
             notes.append(f"group {match.group}")
-        lines.append(f"{place}. {match} ({', '.join(notes)})" if notes else f"{place}. {match}")
+        line = described(f"{place}. {match}", match.description)
+        lines.append(f"{line} ({', '.join(notes)})" if notes else line)
     if len(ready) > most:
         lines.append(f"and {len(ready) - most:,} more; `agenda {len(ready)}` shows all.")
     session.say_each(lines, "No rule is ready.")

@@ -104,9 +104,17 @@ def why(session: Session, text: str) -> None:
     first, *rest = text.split(None, 1)
     if first.lower() == "not" and rest:
         why_not(session, rest[0])
-        return
+    else:
+        _why(session, text, False)
+
+
+def why_all(session: Session, text: str) -> None:
+    _why(session, text, True)
+
+
+def _why(session: Session, text: str, every_reason: bool) -> None:
     try:
-        session.say(str(session.engine.why(text)))
+        session.say(str(session.engine.why(text, all=every_reason)))
     except Absent:
         why_not(session, text)
 

@@ -10,7 +10,7 @@ from typing import Literal
 from prodsys.commands.programs import ProgramInputs
 from prodsys.errors import Diagnostic, InputError, Source
 from prodsys.files import guarded_by
-from prodsys.language.printing import Printer
+from prodsys.language.printing import Printer, described
 from prodsys.language.program import Rule
 from prodsys.loading.clips_files import is_clips_name, refusal
 from prodsys.loading.fragments import source_of, with_rules
@@ -37,7 +37,8 @@ def rules(session: Session, text: str) -> None:
         options = "" if priority == "0" else f" priority {priority}"
         options += "" if rule.group == "main" else f" group {rule.group}"
         mark = ", breakpoint" if rule.name in session.breakpoints else ""
-        return f"{rule.name}{options} ({rule.position.file}:{rule.position.line}){mark}"
+        name = described(rule.name, rule.description)
+        return f"{name}{options} ({rule.position.file}:{rule.position.line}){mark}"
 
     if names := rule_names(session, text):
         session.say("\n".join(statement_text(rule.position) for rule in program.rules if rule.name in names))

@@ -233,3 +233,16 @@ def test_json(shell):
     first, second, _ = json.loads(out)["commands"]
     assert first == {"command": "add off", "output": ["+ off"], "errors": [], "warnings": []}
     assert second["errors"][0]["message"] == "there is no command rn"
+
+
+def test_descriptions_and_every_reason(shell):
+    Path("two").write_text('facts a, b\nrule r "Policy 1" priority 1 if a then out\nrule s "Policy 2" if b then out')
+    assert shell("rules", "agenda", arguments=["two"])[0] == [
+        'r "Policy 1" priority 1 (two:2)',
+        's "Policy 2" (two:3)',
+        '1. r: a "Policy 1" (priority 1)',
+        '2. s: b "Policy 2"',
+    ]
+    assert (
+        'out also comes from rule s "Policy 2", in cycle 2 (two:3)' in shell("run", "why-all out", arguments=["two"])[0]
+    )

@@ -283,6 +283,13 @@ def _written(instance: Instance, statements: Statements) -> Export:
     if program.objective and not statements.metric:
         notes.append("A step costs what it makes the objective worse by.")
     notes += (table.meaning for table in statements.tables)
+    notes += (f"{vocabulary.actions[each.name]}: {each.description}" for each in program.operators if each.description)
+    notes += (
+        f"{vocabulary.relations.get(each.relation, each.relation)}: {each.description}"
+        for stratum in program.strata
+        for each in stratum.derivations
+        if each.description
+    )
     legend = [
         f"{name} is {printer.value(value)}"
         for value, name in vocabulary.objects.items()

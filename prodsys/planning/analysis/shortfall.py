@@ -10,7 +10,7 @@ from prodsys.errors import Position
 from prodsys.grounding.grounder import Grounding
 from prodsys.grounding.numeric.printing import number_text
 from prodsys.grounding.printing import GroundPrinter
-from prodsys.language.printing import Printer
+from prodsys.language.printing import Printer, described
 from prodsys.planning.analysis.blocking_chain import Blocker, BlockingChain
 
 
@@ -59,8 +59,8 @@ def _needer(grounding: Grounding, rule: int) -> tuple[str, Position]:
     if rule < 0 or task.owner[rule] < 0:
         return "the goal" if rule < 0 else "one of its cases", program.goals[0].position
     name, arguments = grounding.step(task.steps[task.owner[rule]])
-    position = next(each.position for each in program.operators if each.name == name)
-    return Printer(program).fact(name, arguments), position
+    operator = next(each for each in program.operators if each.name == name)
+    return described(Printer(program).fact(name, arguments), operator.description), operator.position
 
 
 def _ending(grounding: Grounding, literal: int, cause: str = "") -> str:

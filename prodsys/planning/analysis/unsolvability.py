@@ -14,7 +14,7 @@ from prodsys.grounding.grounder import Grounding
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, reads, settle, variables
 from prodsys.language.nodes import Condition, Conditions, Expression, Pattern
-from prodsys.language.printing import Printer
+from prodsys.language.printing import Printer, described
 from prodsys.language.program import ConditionStatement
 from prodsys.language.values import Fact, written
 from prodsys.matching.context import ONCE, Origin, named
@@ -44,6 +44,7 @@ class _Achiever(NamedTuple):
     gives: tuple[Expression, ...]
     conditions: Conditions
     position: Position
+    description: str
 
 
 def explain(grounding: Grounding, reachable: Sequence[int], initial: Sequence[Fact]) -> BlockingChain | None:
@@ -262,7 +263,7 @@ class _UnreachabilityExplainer:
                 is_misfit = (
                     _is_like_a_type(blocked.condition) and variables(blocked.condition).keys() <= binds(matching).keys()
                 )
-                yield self._link(blocked, name)._replace(is_misfit=is_misfit)
+                yield self._link(blocked, described(name, way.description))._replace(is_misfit=is_misfit)
 
     def _cases(self, fixed: Conditions, position: Position) -> list[Bindings]:
         while stuck := [condition for condition, _ in settle(fixed, set())[1]]:
@@ -288,12 +289,26 @@ class _UnreachabilityExplainer:
                 for change in group.changes:
                     if (change.relation, change.adds) == (relation, adds):
                         conditions = operator.conditions + group.scope
-                        yield _Achiever(operator.name, parameters, change.arguments, conditions, change.position)
+                        yield _Achiever(
+                            operator.name,
+                            parameters,
+                            change.arguments,
+                            conditions,
+                            change.position,
+                            operator.description,
+                        )
         for stratum in self._program.strata if adds else ():
             for derivation in stratum.derivations:
                 if derivation.relation == relation:
                     name = f"the derivation on line {derivation.position.line}"
-                    yield _Achiever(name, (), derivation.arguments, derivation.conditions, derivation.position)
+                    yield _Achiever(
+                        name,
+                        (),
+                        derivation.arguments,
+                        derivation.conditions,
+                        derivation.position,
+                        derivation.description,
+                    )
 
 
 def _repeats(chain: list[_Link]) -> bool:

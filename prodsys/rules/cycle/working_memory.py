@@ -73,13 +73,12 @@ class WorkingMemory:
         return age_of(self.ledger.table(place), self.ledger.row(place))
 
     def reassertions(self) -> list[Reassertions]:
-        ledger = self.ledger
-        rows = sorted([(age_of(table, row), table.number, row) for table, row in ledger.reasserted()])
-        tables = self.database.numbered
-        return [
-            (tables[at], row, list(ledger.reassertions(tables[at], row)), ledger.uncounted(tables[at], row))
-            for _, at, row in rows
-        ]
+        ledger, found = self.ledger, {}
+        for table, row in ledger.reasserted():
+            found[age_of(table, row)] = table, row, list(ledger.reassertions(table, row)), ledger.uncounted(table, row)
+        # An interrupted collection may have left some of a row that is forgotten.
+        gone = {self.departure_age(place) for place in range(self.departures() if found else 0)}
+        return [found[age] for age in sorted(found) if age in gone or found[age][0].age(found[age][1]) > 0]
 
     def notes(self) -> dict[str, Any]:
         """What else `adopt` needs, as plain data. `generations` has an age and its generation in turn."""
@@ -112,6 +111,8 @@ class WorkingMemory:
         for table, row, time, was_modified, remover in gone:
             ledger.retire(table, row, time, was_modified, remover)
         for table, row, firings, uncounted in reassertions:
+            if not 0 <= uncounted < 1 << 40:
+                raise ValueError(f"{uncounted!r} is no count")
             ledger.adopt_reassertions(table, row, tuple(firings), uncounted)
         ledger.whole = set(whole)
         ledger.horizons.pad(len(self.database.numbered))

@@ -1,13 +1,17 @@
 """The derivation of a fact that holds outlasts the history, and memory stays flat. The twin forgets nothing."""
 
+import pickle
 from contextlib import suppress
+from itertools import count
+from random import Random
 
 import pytest
 
-from prodsys import Engine, RunError, parse
+from prodsys import Engine, RunError, kernels, parse
 from prodsys.rules.cycle.provenance import retention
 from prodsys.rules.engine import Internals
 from tests.rules.clinic import after_run, engine_of
+from tests.rules.cycle.test_interrupts import interrupted_at
 from tests.twins.programs import rules_program
 from tests.twins.seeds import seeded
 
@@ -20,8 +24,8 @@ def short(monkeypatch):
     monkeypatch.setattr(retention, "HISTORY", SHORT)
 
 
-def churn(engine, count, relation="noise", *values):
-    for number in range(count):
+def churn(engine, times, relation="noise", *values):
+    for number in range(times):
         engine.remove(engine.add(relation, *values, 1000 + number))
 
 
@@ -135,7 +139,44 @@ def test_many_derivations_have_a_ceiling(monkeypatch, rule):
     assert engine.why("filed").premises[0].how == "given"
 
 
-def story(rng, history):
+def test_a_suspended_loop_does_not_follow_a_kept_row(monkeypatch):
+    """The loop over the jobs rests on one that is kept, while its neighbour's place goes to another fact."""
+
+    def firings(history):
+        monkeypatch.setattr(retention, "HISTORY", history)
+        engine = engine_of(
+            "relation job(k, n)\nrelation go(k)\nrule take if go(?k), job(?k, ?n) as ?j then retract ?j, took(?n)"
+        )
+        engine.add_all("job", [("a", number) for number in range(6)])
+        engine.add("go", "a")
+        engine.step()
+        engine.step()
+        engine.change("not job(a, 2), not job(a, 3)")
+        churn(engine, 5 * SHORT, "job", "b")
+        engine.add_all("job", [("b", number) for number in range(100, 300)])
+        engine.run()
+        return engine.facts("took")
+
+    assert firings(SHORT) == firings(10**9)
+
+
+@pytest.mark.usefixtures("short")
+def test_ctrl_c_in_a_collection_loses_no_derivation():
+    ready = after_run(NOISE + "facts n(1), n(2)\nrule r if n(?i) as ?n, count(n(_)) > 0 then retract ?n, out")
+    expected = ready.why("out", all=True).to_dict()
+    churn(ready, SHORT + 1)
+    for moment in count(0, 1 if kernels.compiled() else 29):
+        engine = ready.copy()
+        with interrupted_at(moment) as landed:
+            engine.remove(engine.add("noise", 0))
+        churn(engine, SHORT)
+        assert engine.why("out", all=True).to_dict() == expected
+        if not landed:
+            break
+    assert remembered(engine) < 2 * SHORT
+
+
+def story(rng, history, restarts=False):
     """The firings of a generated program under changes from outside, and then the explanations."""
     usual, retention.HISTORY = retention.HISTORY, history
     try:
@@ -149,6 +190,7 @@ def story(rng, history):
                 engine.remove(fact)
             engine.add(rng.choice("pq"), rng.randrange(3))
             churn(engine, rng.choice((0, 0, SHORT)))
+            engine = pickle.loads(pickle.dumps(engine)) if restarts else engine
         facts = [fact for name in program.relations for fact in engine.facts(name)]
         whys = [engine.why(fact, all=True) for fact in rng.sample(facts, min(len(facts), 4))]
         return firings, [why.to_dict() for why in whys]
@@ -158,7 +200,11 @@ def story(rng, history):
 
 @seeded(0.15)
 def test_forgetting_changes_no_firing_and_no_explanation(rng):
-    state = rng.getstate()
-    forgetful = story(rng, SHORT)
-    rng.setstate(state)
-    assert forgetful == story(rng, 10**9)
+    seed = rng.random()
+    (firings, whys), (all_firings, whole_whys) = story(Random(seed), SHORT), story(Random(seed), 10**9)
+    assert firings == all_firings
+    for why, whole in zip(whys, whole_whys, strict=True):
+        if any(step["upheld_by"] for step in whole["steps"]):  # how it first held is not among what is kept
+            assert "too long ago" not in why["text"] and "beyond the limits" not in why["text"]
+        else:
+            assert why == whole

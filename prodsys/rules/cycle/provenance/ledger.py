@@ -17,6 +17,10 @@ _STALE = 1 << 58
 _FIRINGS_OF_A_RULE = 10  # that are kept for one fact
 _MOST_REPEATS = 20_000  # firings that are kept although an earlier one of their rule is
 
+# A row's tally has a bit for whether any reassertion is kept, the number of the rule last counted, and the count.
+_ONE_MORE = 1 << 20
+_RULE_BITS = _ONE_MORE - 2
+
 
 class Departure(NamedTuple):
     """A fact that has gone, with the firings that made it and removed it."""
@@ -41,6 +45,9 @@ class RowNumbers:
             return 0
         numbers = self._tables[table]
         return numbers.data[row] if row < numbers.size else 0
+
+    def has_table(self, table: int) -> bool:
+        return table < len(self._tables)
 
     def put(self, table: int, row: int, number: int) -> None:
         if number == 0 and self.get(table, row) == 0:
@@ -82,18 +89,21 @@ class Ledger:
         self.generations = RowNumbers()
         self.horizons = Words()  # by table
         self.whole: set[int] = set()
-        self._entries = Words()
+        self.latest = Words()  # by table, when a row last went
+        self._entries, self._spare = Words(), Words()
         self._removers: list[Match | None] = []
         self._reassertions: dict[int, tuple[Match, ...]] = {}  # by the fact's age
-        self._tallies = RowNumbers()  # twice the reassertions that were only counted, plus 1 if any was kept
+        self._tallies = RowNumbers()
         self._repeats = 0
+        self._rule: object = None  # that was last asked about, with its blocks and its bits in a tally
+        self._blocks, self._rule_bits = Words(), 0
 
     def copy_for(self, database: Database) -> Ledger:
         other = Ledger(database)
         other.generations, other.horizons, other.whole = self.generations.copy(), self.horizons.copy(), self.whole
         other._entries, other._removers = self._entries.copy(), self._removers[:]
         other._reassertions, other._tallies = dict(self._reassertions), self._tallies.copy()
-        other._repeats = self._repeats
+        other._repeats, other.latest = self._repeats, self.latest.copy()
         return other
 
     def departures(self) -> int:
@@ -126,6 +136,9 @@ class Ledger:
         entries.data[at], entries.data[at + 1] = table.number, row
         entries.data[at + 2], entries.data[at + 3] = time, was_modified
         entries.size = at + _ENTRY
+        if table.number >= self.latest.size:
+            self.latest.pad(table.number + 1)
+        self.latest.data[table.number] = time
         self._removers.append(remover)
 
     def credit(self, cause: Match, gone: Delta, gone_count: int, added: Delta, added_count: int) -> None:
@@ -134,7 +147,7 @@ class Ledger:
         for place in range(gone_count if added_count else 0):
             if gone.partner(place) < 0:
                 earlier = self.generations.get(gone.table_number(place), gone.row(place))
-                if earlier >= generation and _has_premise(cause, age_of(gone.table(place), gone.row(place))):
+                if earlier >= generation and self._has_premise(cause, age_of(gone.table(place), gone.row(place))):
                     generation = earlier + 1
         for place in range(added_count):
             table, row, old = added.table(place), added.row(place), added.partner(place)
@@ -148,15 +161,19 @@ class Ledger:
 
     def reassert(self, table: Table, row: int, cause: Match) -> None:
         """A rule's first firing for a fact is always kept. Its others are within limits, and then only counted."""
-        age, tally, maker = table.age(row), self._tallies.get(table.number, row), maker_of(table, row)
-        if _has_premise(cause, age):
+        age, tally = table.age(row), self._tallies.get(table.number, row)
+        if self._has_premise(cause, age):
             return  # a fact is no reason for itself
+        is_full = self._repeats >= _MOST_REPEATS
+        if is_full and self._rule_bits and tally & _RULE_BITS == self._rule_bits:
+            self._tallies.put(table.number, row, tally + _ONE_MORE)  # without a look at firings, which are not cached
+            return
+        maker, kept = maker_of(table, row), self.reassertions(table, row)
         like = 1 if maker is not None and maker.rule is cause.rule else 0
-        kept = () if like and self._repeats >= _MOST_REPEATS else self.reassertions(table, row)
         for other in kept:
             like += other.rule is cause.rule
-        if like and (like >= _FIRINGS_OF_A_RULE or self._repeats >= _MOST_REPEATS):
-            self._tallies.put(table.number, row, tally + 2)
+        if like and (is_full or like >= _FIRINGS_OF_A_RULE):
+            self._tallies.put(table.number, row, (tally & ~_RULE_BITS | self._rule_bits) + _ONE_MORE)
         else:
             self._reassertions[age] = (*kept, cause)
             self._tallies.put(table.number, row, tally | 1)
@@ -167,7 +184,11 @@ class Ledger:
 
     def uncounted(self, table: Table, row: int) -> int:
         """How many more reassertions there were than are kept."""
-        return self._tallies.get(table.number, row) >> 1
+        return self._tallies.get(table.number, row) // _ONE_MORE
+
+    def is_reasserted(self, table: Table) -> bool:
+        """Whether any of its facts may be."""
+        return self._tallies.has_table(table.number)
 
     def reasserted(self) -> list[tuple[Table, int]]:
         return [(self.database.numbered[table], row) for table, row, _ in self._tallies.entries()]
@@ -175,17 +196,18 @@ class Ledger:
     def adopt_reassertions(self, table: Table, row: int, firings: tuple[Match, ...], uncounted: int) -> None:
         if firings:
             self._reassertions[age_of(table, row)] = firings
-        self._tallies.put(table.number, row, 2 * uncounted + bool(firings))
+        self._tallies.put(table.number, row, _ONE_MORE * uncounted + bool(firings))
         self._repeats += self._repeats_of(table, row)
 
     def forget(self, count: int, marks: RowNumbers, whole: set[int]) -> None:
         """Forget those of the first departures that have no mark. An interruption can at worst lose rows' places."""
-        earlier, entries, removers = self._entries, Words(), []
+        earlier, entries, removers = self._entries, self._spare, []
+        entries.size = 0
         entries.reserve(earlier.size)
         self.horizons.pad(len(self.database.numbered))
         self.whole = whole
         for place in range(count):
-            table, row = self.table(place), self.row(place)
+            table, row = self.database.numbered[earlier.data[_ENTRY * place]], earlier.data[_ENTRY * place + 1]
             table.cells.data[row * table.stride] = -(age_of(table, row) + _STALE)
             if marks.get(table.number, row):
                 entries.extend(earlier.data, _ENTRY * place, _ENTRY)
@@ -193,7 +215,7 @@ class Ledger:
             elif self.time(place) > self.horizons.data[table.number]:
                 self.horizons.data[table.number] = self.time(place)
         entries.extend(earlier.data, _ENTRY * count, _ENTRY * (len(self._removers) - count))
-        self._entries, self._removers[:count] = entries, removers
+        self._entries, self._spare, self._removers[:count] = entries, earlier, removers
         for place in range(count):
             table, row = self.database.numbered[earlier.data[_ENTRY * place]], earlier.data[_ENTRY * place + 1]
             if not marks.get(table.number, row):
@@ -207,6 +229,18 @@ class Ledger:
         for firings in self._reassertions.values():
             for cause in firings:
                 self.database.symbols.mark(cause.data, cause.size)
+
+    def _has_premise(self, cause: Match, age: int) -> bool:
+        if cause.rule is not self._rule:
+            self._rule, self._blocks.size = None, 0
+            for block in cause.rule.blocks:
+                self._blocks.push(block)
+            number = cause.rule.number
+            self._rule_bits, self._rule = 2 * number + 2 if 2 * number < _RULE_BITS else 0, cause.rule
+        for place in range(self._blocks.size):
+            if cause.data[self._blocks.data[place]] == words.of_integer(age):
+                return True
+        return False
 
     def _repeats_of(self, table: Table, row: int) -> int:
         firings, maker = self.reassertions(table, row), maker_of(table, row)
@@ -228,17 +262,10 @@ class Ledger:
 
 def age_of(table: Table, row: int) -> int:
     """Whether it is there or has gone."""
-    return abs(table.age(row)) & (_STALE - 1)
+    return abs(table.cells.data[row * table.stride]) & (_STALE - 1)
 
 
 def maker_of(table: Table, row: int) -> Match | None:
     """The firing that asserted a row."""
     maker: Match | None = table.makers[row] if 0 <= row < len(table.makers) else None
     return maker
-
-
-def _has_premise(cause: Match, age: int) -> bool:
-    for block in cause.rule.blocks:
-        if cause.data[block] == words.of_integer(age):
-            return True
-    return False

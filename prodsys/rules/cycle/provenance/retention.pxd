@@ -11,6 +11,8 @@ cdef Py_ssize_t _FEW
 @cython.final
 cdef class Retention:
     cdef Py_ssize_t due
+    cdef RowNumbers marks
+    cdef Words marked
     cdef object _context, _finder
     cdef dict _lookups
     @cython.locals(marking=Marking)
@@ -41,7 +43,7 @@ cdef class Marking:
     cdef dict rules, _indexes, _waiting
     cdef Ledger _ledger
     cdef Retention _retention
-    cdef Words _queue, _found, _latest
+    cdef Words _queue, _found, _marked
     cdef list _times
     cdef long long _now
     cdef Match _last
@@ -50,8 +52,9 @@ cdef class Marking:
     cdef run(self)
     @cython.locals(counts=Words, distance=Py_ssize_t)
     cdef Py_ssize_t reach_within(self, Py_ssize_t old, Py_ssize_t most) except -1
-    @cython.locals(queue=Words, table=Table, at=Py_ssize_t, row=Py_ssize_t, distance=Py_ssize_t)
+    @cython.locals(queue=Words, table=Table, at=Py_ssize_t, row=Py_ssize_t)
     cdef int _follow(self) except -1
+    cdef int _visit_all(self, Table table, Py_ssize_t row, Py_ssize_t distance) except -1
     @cython.locals(reader=Reader, table=Table, block=Py_ssize_t, row=Py_ssize_t)
     cdef _visit(self, Match cause, Py_ssize_t distance)
     cdef int _keep(self, Table table, Py_ssize_t row, Py_ssize_t distance) except -1
@@ -59,7 +62,7 @@ cdef class Marking:
     cdef _look_up(self, Match cause, Py_ssize_t distance)
     @cython.locals(reader=Reader, table=Table, sources=Words, database=Database)
     cdef Reader _reader_of(self, compiled)
-    @cython.locals(ledger=Ledger, latest=Words)
+    @cython.locals(latest=Words)
     cdef long long _last_departure(self, Table table) except? 7
 
 cdef long long _mixed(long long key, long long word, Symbols symbols) except? 7

@@ -34,6 +34,7 @@ def first_due() -> int:
 class Retention:
     def __init__(self, context: Context) -> None:
         self.due = first_due()  # the number of departures at which to collect
+        self.marks, self.marked = RowNumbers(), Words()  # kept, as a table may have far more places than marks
         self._context = context
         self._finder: LookupFinder | None = None
         self._lookups: dict[CompiledRule, list[Lookup] | None] = {}
@@ -52,7 +53,7 @@ class Retention:
             marking.run()
         self._lookups = {compiled: self._lookups[compiled] for compiled in marking.rules}
         ledger.forget(old, marking.marks, marking.whole)
-        self.due = ledger.departures() + max(HISTORY // 10, (facts + marking.work) // 2)
+        self.due = ledger.departures() + max(HISTORY // 4, (facts + marking.work) // 2)
 
     def lookups(self, compiled: CompiledRule) -> list[Lookup] | None:
         if compiled not in self._lookups:
@@ -114,17 +115,19 @@ class Marking:
 
     def __init__(self, ledger: Ledger, retention: Retention, longest: int, room: int) -> None:
         self.longest, self.work = longest, 0
-        self.marks = RowNumbers()
         self.whole: set[int] = set()
         self.rules: dict[CompiledRule, Reader] = {}
         self._ledger, self._retention, self._room, self._overlong = ledger, retention, room, HISTORY
+        self.marks, self._marked = self._retention.marks, self._retention.marked
+        for at in range(0, self._marked.size - 1, 2):
+            self.marks.put(self._marked.data[at], self._marked.data[at + 1], 0)
+        self._marked.size = 0
         self._queue = Words()  # of the rows to follow, nearest first: a table's number and a row for each
         self._found = Words()
         self._indexes: dict[tuple[str, tuple[int, ...]], PastIndex] = {}
         self._times: list[int] = []  # a heap of the firings with lookups, by negated time
         self._now = self._ledger.database.clock  # only the reassertion of a row that was looked up can be later
         self._waiting: dict[int, tuple[Match, int]] = {}
-        self._latest: Words | None = None  # by table, when a row last went
         self._last: Match | None = None
         self._reader: Reader | None = None  # of the last firing
 
@@ -132,14 +135,12 @@ class Marking:
         ledger = self._ledger
         for number in range(len(ledger.database.numbered)):
             table = ledger.database.numbered[number]
-            for row in range(len(table.makers)):
-                if table.age(row) > 0:
-                    self._visit(maker_of(table, row), 0)
-                    if self.longest < ledger.generations.get(number, row) < self._overlong:
-                        ledger.generations.put(number, row, self._overlong)  # it is cut, so it need not grow again
-        for table, row in ledger.reasserted():
-            for cause in ledger.reassertions(table, row) if table.age(row) > 0 else ():
-                self._visit(cause, 0)
+            row = table.oldest() if table.makers or ledger.is_reasserted(table) else -1
+            while row >= 0:
+                self._visit_all(table, row, 0)
+                if self.longest < self._overlong and self.longest < ledger.generations.get(number, row):
+                    ledger.generations.put(number, row, self._overlong)  # it is cut, so it need not grow again
+                row = table.newer(row)
         self._follow()
         while self._times:
             cause, distance = self._waiting[-heappop(self._times)]
@@ -164,12 +165,14 @@ class Marking:
         queue, at = self._queue, 0
         while at < queue.size:
             table, row = self._ledger.database.numbered[queue.data[at]], queue.data[at + 1]
-            distance = self.marks.get(table.number, row)
-            self._visit(maker_of(table, row), distance)
-            for cause in self._ledger.reassertions(table, row):
-                self._visit(cause, distance)
+            self._visit_all(table, row, self.marks.get(table.number, row))
             at += 2
         queue.size = 0
+
+    def _visit_all(self, table: Table, row: int, distance: int) -> None:
+        self._visit(maker_of(table, row), distance)
+        for cause in self._ledger.reassertions(table, row):
+            self._visit(cause, distance)
 
     def _visit(self, cause: Match | None, distance: int) -> None:
         if cause is None or cause is self._last:
@@ -190,6 +193,8 @@ class Marking:
 
     def _keep(self, table: Table, row: int, distance: int) -> None:
         if not self.marks.get(table.number, row):
+            self._marked.push(table.number)
+            self._marked.push(row)
             self.marks.put(table.number, row, distance)
             self.work += 2
             if distance <= self.longest and self._ledger.generations.get(table.number, row) < self._overlong:
@@ -254,13 +259,8 @@ class Marking:
         return reader
 
     def _last_departure(self, table: Table) -> int:
-        ledger = self._ledger
-        if self._latest is None:
-            self._latest = latest = Words()
-            latest.pad(len(ledger.database.numbered))
-            for place in range(ledger.departures()):
-                latest.data[ledger.table_number(place)] = ledger.time(place)
-        return max(ledger.horizon(table), self._latest.data[table.number] if table.number < self._latest.size else 0)
+        latest = self._ledger.latest
+        return max(self._ledger.horizon(table), latest.data[table.number] if table.number < latest.size else 0)
 
 
 def _mixed(key: int, word: int, symbols: Symbols) -> int:
