@@ -123,6 +123,11 @@ class _ProbeFinder:
         for probe in self._in_functions[function.name]:
             keys = {passed[name]: key for key, name in zip(probe.keys, probe.visible, strict=True) if name in passed}
             path = probe.path if keys else ()
+            for each in call.arguments:  # a key is looked up among the caller's values, so a decimal needs their form
+                if isinstance(each, Variable) and each.name in keys and isinstance(each.form, nodes.DecimalForm):
+                    key = Variable(keys[each.name], nodes.NumberForm.COMPUTED)
+                    keys[each.name] = f"{key.name} as {each.name}"
+                    path += (nodes.Bind(each.replace(name=keys[each.name]), key, probe.seed.position),)
             yield Probe(probe.seed, path, tuple(keys.values()), tuple(keys), probe.sign, probe.plain, place.witness)
 
     def _finer(self, probe: Probe, pattern: Pattern, beside: Conditions, outer: Container[str]) -> Probe | None:
