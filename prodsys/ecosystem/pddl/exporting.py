@@ -24,9 +24,11 @@ from prodsys.errors import InputError
 from prodsys.grounding.normal_form import normalised
 from prodsys.grounding.numeric.families import column_of
 from prodsys.instance import Functions, Instance
+from prodsys.language.fluents import fluent_strata
 from prodsys.language.nodes import Aggregate
 from prodsys.language.printing import Printer
 from prodsys.language.program import Compiled, ConditionStatement, Program
+from prodsys.language.resolve.stratification import is_aggregated
 from prodsys.language.transform import walk
 from prodsys.language.values import Value, text_of
 from prodsys.limits import Budget, OutOfWork
@@ -97,6 +99,10 @@ def export(
 
 def exported(instance: Instance, numeric: bool | None = None) -> Export:
     instance.budget.activity = lambda: "exporting"
+    for stratum in fluent_strata(instance.program):
+        if is_aggregated(stratum, instance.program.functions):
+            what = f"{stratum.relations[0]}, which recurses through an aggregate over facts that change"
+            raise InputError(f"PDDL cannot express {what}", stratum.derivations[0].position)
     instance = instance._replace(program=_with_guards(instance.program))
     require_kept_keys(instance)
     numbers = None if numeric is False else separated(instance)

@@ -299,6 +299,8 @@ derive lit(?p) if ?p in [a, b, c], (on(?p) or count(feeds(?q, ?p), lit(?q)) >= 1
         assert list(map(str, prodsys.plan(program, optimal=True).plan)) == ["press(a)"]
         with pytest.raises(InputError, match="lit recurses through an aggregate"):
             prodsys.plan(program, method="partial-order")
+        with pytest.raises(InputError, match="lit, which recurses through an aggregate"):
+            export(program)
 
     def test_a_step_that_makes_a_cycle_is_an_error(self):
         with pytest.raises(RunError, match="depends on itself through `count`"):
