@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import json
 import os
+from decimal import Decimal
 
 from prodsys.batch.jobs import Job, JobOutcome
 from prodsys.commands.execute import prepare_process, report_of
@@ -16,6 +17,11 @@ from prodsys.workers import Parent
 # A memory limit is on the whole process, so what one job leaves behind must not count against the next.
 _MOST_LEFT_BEHIND = 20 * MEGABYTE
 _JOBS_BETWEEN_COLLECTIONS = 10
+
+
+def _number(text: str) -> object:
+    """A decimal, where a float would not be written with the same digits."""
+    return float(text) if repr(float(text)) == text else Decimal(text)
 
 
 def serve() -> None:
@@ -38,7 +44,7 @@ def serve() -> None:
 def _outcome(job: Job, held: list[object]) -> JobOutcome:
     with instead_of_disk(job.bundle):
         report = report_of(job.arguments, held)
-    return JobOutcome(report.exit_code, json.loads(json_text(report.data)), job.bundle.written)
+    return JobOutcome(report.exit_code, json.loads(json_text(report.data), parse_float=_number), job.bundle.written)
 
 
 if __name__ == "__main__":

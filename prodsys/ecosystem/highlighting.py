@@ -29,6 +29,7 @@ def _keywords(words: Iterable[str]) -> str:
 
 
 _OPTION = _keywords(("priority", "group", "cost", "weight"))
+_WITH_PLACES = r"decimal(?=\([0-9]+\)[ \t]*[,)=\n])"
 
 
 def _string(quote: str, has_braces: bool) -> list[Any]:
@@ -95,7 +96,10 @@ class PddlLiteLexer(RegexLexer):
             (_keywords(("and", "or", "not", "in")), Operator.Word),
             (_keywords(_VOCABULARY.reserved), Keyword),
             (rf"(?:{_any_of({*BUILTINS, *AGGREGATES})}|{_keywords(('print', 'focus'))})(?=\()", Name.Builtin),
-            (rf"(:)([ \t]*)({_any_of(BUILTIN_TYPES)})(?!\()", _groups(Punctuation, Whitespace, Keyword.Type)),
+            (
+                rf"(:)([ \t]*)({_any_of(BUILTIN_TYPES)}(?!\()|{_WITH_PLACES})",
+                _groups(Punctuation, Whitespace, Keyword.Type),
+            ),
             (_NAME, Name),
             (r"[()\[\],:]|\.(?!\.)", Punctuation),
             (f"(?![{{}}])(?:{_VOCABULARY.signs})", Operator),
