@@ -27,7 +27,7 @@ def _part(name: str, value: Value) -> int:
 
 def _date(value: Value) -> Date:
     if isinstance(value, str):
-        return Date.fromisoformat(value)
+        return Date.fromisoformat(value.strip())
     return Date.fromordinal(_standard("date", value).toordinal())
 
 

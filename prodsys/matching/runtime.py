@@ -132,6 +132,8 @@ def power(base: Value, exponent: Value, meter: Meter | None = None) -> Value:
     try:
         result = base**exponent
     except OverflowError:
+        if Decimal in (type(base), type(exponent)):
+            raise
         raise OverflowError("the result is too large for a float") from None
     if isinstance(result, complex):
         raise ValueError("a negative number has no fractional power")

@@ -104,10 +104,11 @@ utility (decimal(0.5) if turn(b) else -0.5) if pot(0)
 def test_json_has_every_digit_also_from_a_batch(tmp_path):
     text = 'const c = decimal(0)\nrelation p(x: decimal(2), t)\nfacts p(c, datetime("2024-03-01 09:30+01:00"))'
     (tmp_path / "p.pddl-lite").write_text(text)
-    (tmp_path / "jobs").write_text(f"run p.pddl-lite --show p --set c={LONG}\n")
     expected = f'"p": [[{LONG}, "2024-03-01T08:30:00+00:00"]]'
     assert expected in command("run", "p.pddl-lite", "--show", "p", "--set", f"c={LONG}", "--json", cwd=tmp_path)
-    assert expected in command("batch", "jobs", cwd=tmp_path)
+    assert expected in command(
+        "batch", "run", "--show", "p", "--set", f"c={LONG}", "--each", "p.pddl-lite", cwd=tmp_path
+    )
 
 
 def test_export_refuses_arithmetic_that_floats_would_change(tmp_path):

@@ -36,14 +36,16 @@ def spelt(engine, relation):
         ("int(?p), float(?p), floor(?p), ceil(?p), round(?p), abs(-?p)", "2 2.5 2 3 2 2.50"),
         ("max(?p, 3) * 1.1, (?p if 1 > 2 else 3) * 1.1, min(?p, true)", "3.30 3.30 1.00"),
         ("(3 + sum(?a for price(none, ?a))) * 1.1", "3.30"),
-        ("mean(?a for price(_, ?a)), product(?a for price(_, ?a)), join('+', ?a for price(_, ?a))", "51.25 250.00 2.50+100.00"),
+        ("mean(?a for price(_, ?a)), product(?a for price(_, ?a))", "51.25 250.00"),
+        ("join('+', ?a for price(_, ?a))", "2.50+100.00"),
         ("?p == 2.5, decimal(0.1) == 0.1, decimal(1) == 1, ?p in 2..3, ?p in [1, 2.5]", "true true true true true"),
         ('f"{?p * 1000:,} {?p:.1f} {?p:>6} {decimal(3):03d} {?p:.0%}"', "2,500.00 2.5   2.50 003 250%"),
-        ("round(?p, 0), round(?p, 0, half_up), round(-?p, 0, down), round(-?p, 0, up), round(?p, 3)", "2 3 -2 -3 2.500"),
+        ("round(?p, 0), round(?p, 0, half_up), round(-?p, 0, down), round(-?p, 0, up)", "2 3 -2 -3"),
+        ("round(?p, 3), round(?p * 10, -1, half_up)", "2.500 30"),
         ("round(2.675, 2), round(2.675, 2, half_up), round(1.1, 1, up), round(25, -1, half_up)", "2.67 2.68 1.1 30"),
         ("certainty(?a / 125 for price(_, ?a))", "0.804"),
     ],
-)  # fmt: skip
+)
 def test_arithmetic(values, expected):
     assert printed(values, PRICES.replace("(item,", "(item = none,")) == expected
 

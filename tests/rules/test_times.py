@@ -34,7 +34,8 @@ def printed(values):
     ("values", "expected"),
     [
         ("t, utc", "2024-01-31 23:30:00 2024-01-31 23:30:00+00:00"),
-        ("t + 1800, 0.25 + t, t - decimal(0.5)", "2024-02-01 00:00:00 2024-01-31 23:30:00.250000 2024-01-31 23:29:59.500000"),
+        ("t + 1800, 0.25 + t", "2024-02-01 00:00:00 2024-01-31 23:30:00.250000"),
+        ("t - decimal(0.5)", "2024-01-31 23:29:59.500000"),
         ("(t + 90) - t, t - (t + 0.5), utc == datetime('2024-01-31T23:30Z')", "90 -0.5 true"),
         ("year(utc), month(utc), day(utc), weekday(utc), hour(utc), minute(utc)", "2024 1 31 3 23 30"),
         ("date(utc), datetime(date(t)), weekday(date(t) + 4)", "2024-01-31 2024-01-31 00:00:00 7"),
@@ -43,7 +44,7 @@ def printed(values):
         ("years_between(date('2004-02-29'), date('2022-02-28')), years_between(date(t), date('2021-06-01'))", "17 -2"),
         ('f"{t:%d.%m. %H:%M}", max(t, t + 1) > t', "31.01. 23:30 true"),
     ],
-)  # fmt: skip
+)
 def test_values(values, expected):
     assert printed(values) == expected
 

@@ -290,7 +290,7 @@ class ExpressionResolver:
         value, why = as_decimal(argument).value if made.name == "decimal" else argument.value, ""
         try:
             if isinstance(value, str) or type(value) is made.held_as:
-                return Literal(made.parse(value) if isinstance(value, str) else value, span=self.span(call))
+                return Literal(made.parse(value.strip()) if isinstance(value, str) else value, span=self.span(call))
         except ValueError as error:
             why = f": {error}" if str(error).startswith(("a ", "only ")) else ""  # our own words, about a limit
         hint = f'write {made.layout}, as in {made.name}("{made.example}")'
