@@ -1,7 +1,7 @@
 cimport cython
 from prodsys.language.analysis cimport binds, needs, variables
 
-cdef frozenset _ARITHMETIC, _BINDERS, _LEAVES, _STATEMENTS, _SCOPES
+cdef frozenset _BINDERS, _LEAVES, _STATEMENTS, _SCOPES
 cdef dict _ONE_PART
 cdef object _UNTYPED, _FLOAT, _COMPUTED
 
@@ -11,7 +11,7 @@ cdef _with_float_types(draft)
 cdef class FormAssigner:
     cdef object _program, _relations, _decimals
     cdef dict _field_forms
-    cdef bint _is_initial, _has_decimals
+    cdef bint _is_initial
     @cython.locals(is_changed=bint)
     cdef _part(self, part, dict forms)
     cdef _parts(self, node, dict forms, dict changes)

@@ -7,16 +7,15 @@ range only if nothing else can. It settles the variable's `NumberForm`. Every ot
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Set
 from heapq import heappop, heappush
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 from prodsys.language import nodes
-from prodsys.language.analysis import binds, needs, reads, variables, within_branches
-from prodsys.language.decimals import MAX_PLACES, Decimal
+from prodsys.language.analysis import binds, needs, variables, within_branches
+from prodsys.language.decimals import Decimal
 from prodsys.language.node_base import Node
 from prodsys.language.nodes import (
-    FORMED,
     Condition,
     Conditions,
     DecimalForm,
@@ -27,7 +26,6 @@ from prodsys.language.nodes import (
     NumberForm,
     Pattern,
     Variable,
-    as_decimal,
 )
 from prodsys.language.program import (
     BoardStatement,
@@ -42,28 +40,35 @@ from prodsys.language.program import (
     ValueStatement,
 )
 from prodsys.language.resolve.draft import Draft, Load, TypePart
-from prodsys.language.transform import Tree, children, walk
-from prodsys.language.values import EXACT_IN_FLOAT, untyped_form
+from prodsys.language.transform import Tree
+from prodsys.language.values import EXACT_IN_FLOAT
 
 Forms: TypeAlias = dict[str, Form]  # of the variables in sight
-# What may be a decimal, and whether that is known from the text: a node's identity with a variable that it binds, or
-# with "" for its value; or 0 with a constant's name.
-Decimals: TypeAlias = Mapping[tuple[int, str], bool]
 Piece = TypeVar("Piece", bound=Tree)
 Maker: TypeAlias = nodes.Assert | nodes.Ask | Derivation
 
-_ARITHMETIC = frozenset({"+", "-", "*", "/", "//", "%", "**"})
+ARITHMETIC = frozenset({"+", "-", "*", "/", "//", "%", "**"})
 _BINDERS = frozenset({nodes.Bind, Member, nodes.Or})
 _LEAVES = frozenset({Literal, nodes.Constant, nodes.TypeSet, nodes.FieldOf})
 _STATEMENTS = frozenset({Rule, Operator, Derivation, ConditionStatement, ValueStatement, BoardStatement})
 _SCOPES = frozenset({nodes.Not, nodes.Exists, nodes.Aggregate, nodes.ForEach})
 _ONE_PART = {nodes.Test: "expression", nodes.OperatorChain: "operands", nodes.Coercion: "value"}
-_COMPOUND = frozenset({nodes.OperatorChain, nodes.Unary, nodes.ListOf})
-_DEEPEST_CALL = 2  # that is looked into, for the places that a result shows
 _UNTYPED, _FLOAT, _COMPUTED = NumberForm.UNTYPED, NumberForm.FLOAT, NumberForm.COMPUTED  # an Enum's look-up is slow
 
 
-def assign_forms(draft: Draft, decimals: Decimals) -> None:
+class Decimals(Protocol):
+    """What a program that may meet decimals needs besides: `typecheck.decimal_forms`."""
+
+    def prepared(self, node: Any, forms: Forms) -> Any: ...
+
+    def bound_form(self, binder: Condition, name: str, written: Form, forms: Forms) -> Form: ...
+
+    def definition(self, bind: nodes.Bind, formed: Any, conditions: Conditions) -> Any: ...
+
+    def places(self, statement: ValueStatement, forms: Forms) -> int | None: ...
+
+
+def assign_forms(draft: Draft, decimals: Decimals | None) -> None:
     program = _with_float_types(draft)
     formed = FormAssigner(program, decimals).formed
     draft.constants = {name: formed(definition) for name, definition in draft.constants.items()}
@@ -92,7 +97,7 @@ def _with_float_types(draft: Draft) -> Program:
     """The members are not known yet, so this goes by how they are written."""
     program = draft.program
     while True:
-        assigner = FormAssigner(program, {})
+        assigner = FormAssigner(program)
         found = frozenset([name for name, parts in draft.types.items() if assigner.may_be_floats(parts)])
         found -= program.decimal_types
         if found == program.float_types:
@@ -101,9 +106,8 @@ def _with_float_types(draft: Draft) -> Program:
 
 
 class FormAssigner:
-    def __init__(self, program: Program, decimals: Decimals) -> None:
+    def __init__(self, program: Program, decimals: Decimals | None = None) -> None:
         self._program, self._decimals = program, decimals
-        self._has_decimals = program.has_decimals
         self._relations = program.relations
         self._field_forms: dict[str, list[Form]] = {}
         self._is_initial = False
@@ -160,8 +164,8 @@ class FormAssigner:
 
     def _node(self, node: Any, forms: Forms) -> Any:
         kind = type(node)
-        if self._has_decimals:
-            node = self._with_decimals(node, forms)
+        if self._decimals is not None:
+            node = self._decimals.prepared(node, forms)
         if kind in _ONE_PART:  # the commonest, so they are spared the general way
             part = getattr(node, _ONE_PART[kind])
             formed = self._part(part, forms)
@@ -182,72 +186,10 @@ class FormAssigner:
             inner = {name: forms[name] for name in node.outer} if kind in _SCOPES else {}
             conditions = self._conditions(node.conditions, inner)
             formed = self._parts(node, inner, {"conditions": conditions})
-            if kind is ValueStatement and self._decimals.get((id(node), "")):
-                return formed.replace(places=self._places(node.value, inner, _DEEPEST_CALL))
+            if kind is ValueStatement and self._decimals is not None:
+                return formed.replace(places=self._decimals.places(node, inner))
             return self._stored(formed, inner) if kind is Derivation else formed
         return self._parts(node, forms, {})
-
-    def _with_decimals(self, node: Any, forms: Forms) -> Any:
-        """Literals get their fields' forms, and a choice or a sum that may be a decimal is always one in arithmetic."""
-        kind = type(node)
-        if kind is Pattern or kind is nodes.Assert:
-            pairs = zip(self._relations[node.relation].fields, node.arguments, strict=True)
-            if kind is Pattern:
-                return node.replace(arguments=tuple([self._looked_up(field, term) for field, term in pairs]))
-            return node.replace(arguments=tuple([_literal_for(field, term) for field, term in pairs]))
-        if kind is nodes.Coercion:
-            return node.replace(value=_literal_for(self._relations[node.relation].fields[node.column], node.value))
-        if kind is nodes.Conditional and self._decimals.get((id(node), "")):
-            chosen, otherwise = [as_decimal(e) if type(e) is Literal else e for e in (node.chosen, node.otherwise)]
-            return node.replace(chosen=chosen, otherwise=otherwise)
-        if kind is Field:
-            return node.replace(default=_literal_for(node, node.default))
-        if kind is nodes.OperatorChain and node.operators[0] in _ARITHMETIC and not self._program.decisions:
-            return node.replace(operands=tuple([self._operand(each, forms) for each in node.operands]))
-        return node
-
-    def _operand(self, operand: Expression, forms: Forms) -> Expression:
-        if not self._decimals.get((id(operand), "")):
-            return operand
-        places = Literal(self._places(operand, forms, _DEEPEST_CALL))
-        return nodes.Call(FORMED, (operand, places), True, span=operand.span)
-
-    def _looked_up(self, field: Field, term: Expression | None) -> Any:
-        """Indexes take a pattern's literals and constants as they are. So a constant is made a computed argument."""
-        if type(term) is nodes.Constant and (field.is_decimal or (0, term.name) in self._decimals):
-            return nodes.Call(FORMED, (term,), True, span=term.span)
-        if type(term) is Literal and type(term.value) is Decimal and not field.is_decimal:
-            return term.replace(value=untyped_form(term.value))
-        return _literal_for(field, term)
-
-    def _places(self, value: Any, forms: Forms, depth: int) -> int:
-        """How many a decimal shows: as many as the fields that it is computed from, or as it is rounded to."""
-        kind = type(value)
-        if kind is Variable or kind is nodes.FieldOf:
-            form = self._form_of(value, forms)
-            return form.places if isinstance(form, DecimalForm) else 0
-        parts: Iterable[Any] = children(value)
-        if kind is nodes.Aggregate:
-            forms, parts = dict(forms), [value.element]
-            for pattern in [each for each in reversed(value.conditions) if type(each) is Pattern]:
-                for column, term in enumerate(pattern.arguments):
-                    if type(term) is Variable and term.name not in value.outer:
-                        forms[term.name] = self._field_form(pattern.relation, column)
-        elif kind is nodes.Conditional:
-            parts = value.chosen, value.otherwise
-        elif kind is nodes.Call and value.builtin and value.function == "round" and len(value.arguments) > 1:
-            digits = value.arguments[1]
-            is_known = type(digits) is Literal and type(digits.value) is int and 0 <= digits.value <= MAX_PLACES
-            return int(digits.value) if is_known else 0
-        elif kind is nodes.Call and not value.builtin:
-            function = self._program.functions[value.function]
-            if function.body is None or not depth:
-                return 0
-            given = [DecimalForm(self._places(each, forms, depth)) for each in value.arguments]
-            return self._places(function.body, dict(zip(function.parameters, given, strict=True)), depth - 1)
-        elif kind not in _COMPOUND and not (kind is nodes.Call and value.function in ("abs", "min", "max")):
-            return 0
-        return max([self._places(part, forms, depth) for part in parts] or [0])
 
     def _with_floats(self, pattern: Pattern) -> Pattern:
         """A float field rounds a large integer, and so must a look-up of it."""
@@ -293,10 +235,11 @@ class FormAssigner:
             if _is_range(conditions[place]):
                 whole.update(names)
         formed = [self._condition(each, forms, own.get(place, {}), whole) for place, each in enumerate(conditions)]
-        for place in own if self._decimals else ():
-            if type(conditions[place]) is nodes.Bind and _COMPUTED in own[place].values():
-                if (id(conditions[place]), next(iter(own[place]))) in self._decimals:
-                    formed[place] = _made_plain(formed[place], conditions, self._program)
+        if self._decimals is not None:
+            for place in own:
+                binder = conditions[place]
+                if type(binder) is nodes.Bind and _COMPUTED in own[place].values():
+                    formed[place] = self._decimals.definition(binder, formed[place], conditions)
         return tuple(formed)
 
     def _condition(self, condition: Condition, forms: Forms, own: Forms, whole: Set[str]) -> Condition:
@@ -318,12 +261,7 @@ class FormAssigner:
 
     def _bound_form(self, binder: Condition, name: str, forms: Forms) -> Form:
         form = self._written_form(binder, name, forms)
-        is_known = self._decimals.get((id(binder), name)) if self._decimals else None
-        if is_known is None or isinstance(form, DecimalForm):
-            return form
-        if isinstance(binder, nodes.Or):
-            return DecimalForm(0) if is_known else form
-        return DecimalForm(self._places(children(binder)[1], forms, _DEEPEST_CALL)) if is_known else _COMPUTED
+        return form if self._decimals is None else self._decimals.bound_form(binder, name, form, forms)
 
     def _written_form(self, binder: Condition, name: str, forms: Forms) -> Form:
         if isinstance(binder, nodes.Bind):
@@ -372,7 +310,7 @@ class FormAssigner:
             return _UNTYPED
         if type(value) is nodes.OperatorChain and value.operators[0] in nodes.COMPARISONS:
             return _UNTYPED
-        if type(value) is nodes.OperatorChain and value.operators[0] in _ARITHMETIC:
+        if type(value) is nodes.OperatorChain and value.operators[0] in ARITHMETIC:
             if "/" in value.operators:
                 return _FLOAT
             for operand in value.operands:
@@ -390,22 +328,6 @@ def field_form(program: Program, relation: str, column: int) -> Form:
 
 def _form_in(program: Program, field: Field) -> Form:
     return DecimalForm(field.places or 0) if field.is_decimal else _type_form(program, field.type)
-
-
-def _literal_for(field: Field, term: Any) -> Any:
-    if field.is_decimal and type(term) is Literal:
-        term = as_decimal(term)
-        return term.replace(value=term.value.showing(field.places or 0)) if type(term.value) is Decimal else term
-    return term
-
-
-def _made_plain(bind: Any, conditions: Conditions, program: Program) -> Any:
-    """A variable that is looked up must have one form for each value, which a decimal from Python would not."""
-    for node in walk(conditions):
-        if type(node) is Pattern or (type(node) is nodes.Call and reads(node, program.functions)):
-            if bind.variable.name in [term.name for term in node.arguments if type(term) is Variable]:
-                return bind.replace(value=nodes.Call(FORMED, (bind.value,), True, span=bind.value.span))
-    return bind
 
 
 def _type_form(program: Program, name: str) -> Form:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
+from typing import TYPE_CHECKING
 
 from prodsys.database.types import date_value, field_checker, plain_value
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.files import identity, read_source
 from prodsys.language.decimals import Decimal
-from prodsys.language.forms import Decimals, assign_forms
+from prodsys.language.forms import assign_forms
 from prodsys.language.nodes import Assert, Coercion, Constant, ListOf, Literal, as_decimal
 from prodsys.language.resolve.draft import Draft, Load, TypePart
 from prodsys.language.resolve.statements import resolve
@@ -23,6 +24,9 @@ from prodsys.language.typecheck.checks import check_types
 from prodsys.language.values import Date, Value, WrongType, value_type_of
 from prodsys.limits import collector_paused
 from prodsys.text import suggest
+
+if TYPE_CHECKING:
+    from prodsys.language.typecheck.decimal_forms import DecimalForms
 
 MAX_INCLUDE_DEPTH = 100
 
@@ -81,20 +85,20 @@ def _assign_forms(draft: Draft) -> None:
         }
         draft.program = draft.program.replace(relations=relations, has_times=True)
     if draft.has_decimals or any(function.body is None for function in draft.program.functions.values()):
-        from prodsys.language.decimal_flow import mark_decimals
+        from prodsys.language.typecheck.decimal_flow import mark_decimals
 
         draft.program = draft.program.replace(has_decimals=draft.has_decimals)
         decimals = mark_decimals(draft)
         draft.typed_values = [each for each in draft.typed_values if not _is_any_decimal(draft, each[0], decimals)]
         assign_forms(draft, decimals)
     else:
-        assign_forms(draft, {})
+        assign_forms(draft, None)
 
 
-def _is_any_decimal(draft: Draft, typed: Coercion, decimals: Decimals) -> bool:
+def _is_any_decimal(draft: Draft, typed: Coercion, decimals: DecimalForms) -> bool:
     """Any field without a type may be looked up by a constant that is a decimal."""
     is_untyped = draft.program.relations[typed.relation].fields[typed.column].type == "any"
-    return is_untyped and isinstance(typed.value, Constant) and (0, typed.value.name) in decimals
+    return is_untyped and isinstance(typed.value, Constant) and decimals.may_be_decimal(typed.value.name)
 
 
 def _refused_literals(draft: Draft) -> list[Diagnostic]:

@@ -61,11 +61,11 @@ def _assigner(
 ) -> FormAssigner:
     if not (program.has_decimals or draft.has_decimals):
         if not (given or program.functions) or _BINDERS.isdisjoint(map(type, walk(piece))):
-            return FormAssigner(program, {})
-    from prodsys.language.decimal_flow import decimals_in
+            return FormAssigner(program)
+    from prodsys.language.typecheck.decimal_flow import decimals_in
 
-    decimals = decimals_in(program, piece, given, are_conditions)
-    return FormAssigner(program.replace(has_decimals=True) if draft.has_decimals else program, decimals)
+    program = program.replace(has_decimals=True) if draft.has_decimals else program
+    return FormAssigner(program, decimals_in(program, piece, given, are_conditions))
 
 
 def _add_formed(
@@ -74,7 +74,7 @@ def _add_formed(
     """The draft's program gets the rules. The fields that are there already cannot come to hold decimals."""
     added: tuple[Rule | Derivation, ...] = (*rules, *derivations)
     if draft.program.has_decimals:
-        from prodsys.language.decimal_flow import DecimalFlow
+        from prodsys.language.typecheck.decimal_flow import DecimalFlow
 
         flow = DecimalFlow(draft.program)
         flow.functions(program.functions)

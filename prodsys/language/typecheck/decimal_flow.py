@@ -13,12 +13,13 @@ from prodsys.graphs import components
 from prodsys.language import nodes
 from prodsys.language.analysis import called, calls
 from prodsys.language.decimals import Decimal
-from prodsys.language.forms import Decimals, binder_order
+from prodsys.language.forms import binder_order
 from prodsys.language.node_base import Node
 from prodsys.language.nodes import Conditions, Pattern, Variable
 from prodsys.language.program import DecisionVariable, Derivation, Field, Function, Program, Relation, ValueStatement
 from prodsys.language.resolve.draft import Draft, Load
 from prodsys.language.transform import Tree, children
+from prodsys.language.typecheck.decimal_forms import DecimalForms
 
 Place: TypeAlias = tuple[Any, ...]  # a kind of place, and which one
 Sources: TypeAlias = frozenset[Place]  # of a value: it may be a decimal if any of them has one
@@ -30,7 +31,7 @@ _PYTHON: Sources = frozenset({("python",)})
 _KEEPING = frozenset({"abs", "min", "max", "sum", "product", "mean", "the", "certainty", "type"})  # they give decimals
 
 
-def mark_decimals(draft: Draft) -> Decimals:
+def mark_decimals(draft: Draft) -> DecimalForms:
     """Marks the fields and the types of the draft's program."""
     flow = DecimalFlow(draft.program)
     flow.functions(draft.program.functions)
@@ -43,7 +44,7 @@ def mark_decimals(draft: Draft) -> Decimals:
     flow.visit(draft.program.statements(), {})
     if draft.program.has_decimals:
         draft.program = draft.program.replace(relations=flow.relations(), decimal_types=flow.types())
-    return flow.decimals()
+    return flow.forms(draft.program)
 
 
 class DecimalFlow:
@@ -153,9 +154,10 @@ class DecimalFlow:
             for name, relation in self._program.relations.items()
         }
 
-    def decimals(self) -> Decimals:
+    def forms(self, program: Program) -> DecimalForms:
         known = self._reached(_DECIMAL)
-        return {place[1:]: place in known for place in known | self._reached(_PYTHON) if place[0] == "value"}
+        values = (place for place in known | self._reached(_PYTHON) if place[0] == "value")
+        return DecimalForms(program, {place[1:]: place in known for place in values})
 
     def _reached(self, sources: Sources) -> set[Place]:
         reached, pending = set(sources), list(sources)
@@ -233,7 +235,7 @@ class DecimalFlow:
                 self.lead(sources, ("field", relation, column))
 
 
-def decimals_in(program: Program, piece: Tree, given: Iterable[str], are_conditions: bool) -> Decimals:
+def decimals_in(program: Program, piece: Tree, given: Iterable[str], are_conditions: bool) -> DecimalForms:
     """Of text that is read against a finished program."""
     flow = DecimalFlow(program)
     flow.functions(function.name for function in called(piece, program.functions))
@@ -242,4 +244,4 @@ def decimals_in(program: Program, piece: Tree, given: Iterable[str], are_conditi
         flow.conditions(cast(Conditions, piece), known)
     else:
         flow.visit(piece, known)
-    return flow.decimals()
+    return flow.forms(program)
