@@ -58,7 +58,12 @@ def lacking(program: Program, what: str, hint: str) -> InputError:
 
 
 def _facts_of(engine: FactSource) -> list[Fact]:
-    return [(name, plain_row(row)) for name, row in engine.base_facts()]
+    facts, program = [(name, plain_row(row)) for name, row in engine.base_facts()], engine.program
+    if not program.has_decimals:
+        return facts
+    from prodsys.matching.forms import as_key  # on its way through Python, a decimal has lost its field's form
+
+    return [(name, tuple(as_key(program, name, *cell) for cell in enumerate(row))) for name, row in facts]
 
 
 def _with_checked_keys(start: Instance) -> Instance:

@@ -46,6 +46,16 @@ def test_a_plan_starts_from_an_engine_and_is_repaired():
     assert (repr(repaired.cost), list(repaired.plan)) == ("Decimal('0.30')", STEPS)
 
 
+@pytest.mark.parametrize("lifted", [False, True])
+def test_the_facts_of_an_engine_keep_their_forms(lifted):
+    text = (
+        "relation cash(x: decimal)\noperator pay if cash(?m), ?m > 0 then cash(?m - 0.25), not cash(?m)\ngoal cash(0)"
+    )
+    engine = prodsys.Engine(prodsys.parse(text))
+    engine.add("cash", Decimal("0.50"))
+    assert len(prodsys.plan(engine, lifted=lifted).plan) == 2
+
+
 def test_an_objective_of_a_plan():
     seen = []
     program = prodsys.parse(TOLLS + "maximize 1.1 * the(?m for cash(?m))")

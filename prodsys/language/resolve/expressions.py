@@ -225,6 +225,8 @@ class ExpressionResolver:
             hint = "to look inside a string, use contains(text, part)"
             if node.kind in ("NUMBER", "sum", "product"):
                 hint = f"a range has both ends, as in 1..{node.text if node.kind == 'NUMBER' else 'n'}"
+            elif node.kind == "call" and node.children[0].text == "decimal":
+                hint = "only a field has places; a parameter's type is plain decimal"
             self.error(node, "expected a type, a range or a [list]", hint)
         elif node.text in self.names.types:
             return TypeSet(node.text, span=self.span(node))
