@@ -75,7 +75,7 @@ def test_one_command(shell, entry, output):
         ("facts open(1)", "use `add open(1)`"),
         ("facts patent", "did you mean patient?"),
         ("1 / 0 > 1", "division by zero"),
-        ("derive a if open", "put it in a file"),
+        ("goal open", "put it in a file"),
         ("rule urgent if opn then halt", "did you mean open?"),
         ("drop isolate urgnt", "did you mean urgent?"),
         ("break urgnt", "did you mean urgent?"),
