@@ -43,7 +43,7 @@ def test_enter_goes_on(text):
     ("before", "word", "found"),
     [
         ("rel", "rel", ["relation", "relations", "reload"]),
-        ("why-", "why-", ["why-not"]),
+        ("why-", "why-", ["why-all", "why-not"]),
         ("fe", "fe", ["fever"]),
         ("break urgent, i", "i", ["isolate"]),
         ("facts f", "f", ["fever", "frail"]),
