@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from prodsys.database.types import plain_value
 from prodsys.language.analysis import called
 from prodsys.language.askables import is_hidden
 from prodsys.language.program import Program
@@ -24,6 +25,7 @@ def document_of(interpreter: Interpreter) -> Document:
     names = [name for name in program.relations if not is_hidden(name)]
     present = {name: reader.facts(database.table(name), name in derived) for name in names}
     departures = _departures(interpreter, reader)
+    reassertions = _reassertions(interpreter, reader)
     rules = _rules(interpreter, reader)
     _note_given(interpreter, reader, present)
     changed = _changed_relations(interpreter)
@@ -38,6 +40,9 @@ def document_of(interpreter: Interpreter) -> Document:
         for name in names
     ]
     strategy = interpreter.strategy
+    known = (
+        {entry[0] for each in relations for entry in (*each["present"], *each["past"])} if memory.given_later else ()
+    )
     return {
         "format": FORMAT,
         "version": VERSION,
@@ -46,14 +51,14 @@ def document_of(interpreter: Interpreter) -> Document:
         "focus": interpreter.focus[:],
         "halted": interpreter.halted,
         "strategy": None if strategy.name == program.strategy else strategy.name,
-        "seed": stored(strategy.seed),
+        "seed": stored(plain_value(strategy.seed)),
         "given": len(memory.initial),
-        "given_later": [],
-        "history": {},
+        "given_later": sorted(age for age in memory.given_later if age in known),
+        "history": memory.notes(),
         "facts": relations,
         "rules": rules,
         "departures": departures,
-        "reassertions": [],
+        "reassertions": reassertions,
     }
 
 
@@ -65,6 +70,19 @@ def _departures(interpreter: Interpreter, reader: Reader) -> list[Entry]:
             reader.note_gone(memory.departure_table(place), memory.departure_row(place), gone.age)
             found.append([gone.age, gone.time, gone.was_modified, reader.note_firing(gone.remover)])
     return found
+
+
+def _reassertions(interpreter: Interpreter, reader: Reader) -> list[Entry]:
+    memory = interpreter.memory
+    if not (again := memory.reassertions()):
+        return []
+    places = range(memory.departures())
+    gone = {(memory.departure_table(at), memory.departure_row(at)): memory.departure_age(at) for at in places}
+    return sorted(
+        [gone.get((table, row)) or table.age(row), list(map(reader.note_firing, firings)), uncounted]
+        for table, row, firings, uncounted in again
+        if not is_hidden(table.name)
+    )
 
 
 def _note_given(interpreter: Interpreter, reader: Reader, present: Mapping[str, list[Entry]]) -> None:

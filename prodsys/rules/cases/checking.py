@@ -11,7 +11,7 @@ from typing import Any
 from prodsys.database.types import plain_value
 from prodsys.language.askables import is_hidden
 from prodsys.language.program import STRATEGIES
-from prodsys.language.values import VALUE_TYPES, Row, Value
+from prodsys.language.values import VALUE_TYPES, Row, Value, to_python
 from prodsys.rules.cases.model import DERIVED, KINDS, Rows, SavedCase, SavedRelation, SavedRule, Unfit
 from prodsys.rules.cycle.former_rules import Outline, PatternOutline
 
@@ -116,8 +116,8 @@ def checked_case(document: object) -> SavedCase:
         raise top.fault("focus", "does not start with main")
     if strategy not in (None, *STRATEGIES):
         raise top.fault("strategy", "is unknown")
-    (seed,) = top.values("seed", [top.content.get("seed")])
-    if type(seed) is not int:
+    seed = to_python(top.values("seed", [top.content.get("seed")])[0])
+    if not isinstance(seed, int):
         raise top.fault("seed", "is not a whole number")
     case = SavedCase(
         clock,

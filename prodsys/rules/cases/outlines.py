@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from enum import Enum
 from hashlib import blake2b
 
 from prodsys.errors import Position, Source
@@ -113,7 +114,7 @@ def _digest(tree: Tree, program: Program) -> str:
             words.append(type(part).__name__)
             pending += _parts(part, program)
         elif not isinstance(part, Position):
-            words.append(repr(part))
+            words.append(part.name if isinstance(part, Enum) else repr(part))
     return blake2b(" ".join(words).encode(errors="surrogatepass"), digest_size=12).hexdigest()
 
 
@@ -138,5 +139,6 @@ def _parts(node: Node, program: Program) -> list[object]:
             return [fact, named(relation, dict(changes))]
         case nodes.FieldOf(term, relation, int(column)) | nodes.Coercion(term, relation, column):
             return named(relation, {column: term})
-    parts = {name: getattr(node, name) for name in node.field_names}
-    return [sorted(part) if name == "outer" else part for name, part in parts.items()]
+    # Empty fields are left out, so that a release may give a node another without changing every digest.
+    parts = {name: part for name in node.field_names if (part := getattr(node, name))}
+    return [(name, sorted(part) if name == "outer" else part) for name, part in parts.items()]

@@ -9,6 +9,7 @@ from itertools import repeat
 from operator import eq, itemgetter
 
 from prodsys.language.values import Fact, Row
+from prodsys.rules.cases.checking import damaged
 from prodsys.rules.cases.derived_facts import DerivedFacts
 from prodsys.rules.cases.migration import Migration
 from prodsys.rules.cases.model import Rows, SavedCase, SavedRule
@@ -38,7 +39,7 @@ class Restorer:
         self._database.clock = case.clock
         interpreter.firings, interpreter.focus, interpreter.halted = case.cycles, case.focus, case.halted
         time = self._database.tick() if migration.withdrawn or migration.fresh else 0
-        self._add_past([*case.departures, *((age, time, False, 0) for age in migration.withdrawn)])
+        departures = self._add_past([*case.departures, *((age, time, False, 0) for age in migration.withdrawn)])
         for name, rows in migration.present.items():
             writer.add(self._database.table(name), rows.ages, rows.rows, False)
         self._database.add_facts(migration.fresh)
@@ -52,7 +53,26 @@ class Restorer:
             self._add_rule(rule)
         for rows in (*migration.present.values(), *migration.past.values()):
             writer.set_makers(rows.ages, rows.marks)
-        writer.adopt(initial)
+        self._adopt_history(initial, given_later, departures)
+
+    def _adopt_history(self, initial: Sequence[Fact], given_later: set[int], departures: list[Row]) -> None:
+        writer, notes, derived = self._writer, self._case.notes, self._program.derived()
+        gone = [
+            (*writer.place_of(age), time, was_modified, writer.firings.get(cycle))
+            for age, time, was_modified, cycle in departures
+        ]
+        again = [
+            (*writer.place_of(age), [writer.firings[cycle] for cycle in cycles], uncounted)
+            for age, cycles, uncounted in self._case.reassertions
+            if writer.has_place(age) and writer.relation_of(age) not in derived
+        ]
+        if isinstance(horizons := notes.get("horizons"), dict):
+            moved = {new: time for old, time in horizons.items() for new in self._migration.homes.get(old, ())}
+            notes = notes | {"horizons": moved | horizons}
+        try:
+            self._interpreter.memory.adopt(initial, frozenset(given_later), gone, again, notes)
+        except ValueError:
+            raise damaged("its `history` is not as it was written") from None
 
     def _add_past(self, departures: list[Row]) -> list[Row]:
         """Returns those that are kept. Rewinding puts them back, so no two that are equal may overlap in time."""

@@ -191,9 +191,6 @@ class Writer:
             table.fit(len(rows[place]))
             self._tables[ages[place]], self._forgotten[ages[place]] = table, rows[place]
 
-    def adopt(self, initial: Sequence[Any]) -> None:
-        self._interpreter.memory.forget(initial)
-
     def has_place(self, age: int) -> bool:
         return age in self._rows
 
