@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from contextlib import suppress
 from operator import methodcaller
 
 import pytest
@@ -75,12 +76,12 @@ def state_of(engine, folder):
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
-@seeded(0.03)
+@seeded(0.06)
 def test_every_strategy(folder, strategy, rng):
     play(rng, RuleWriter(rng), strategy, folder)
 
 
-@seeded(0.04)
+@seeded(0.08)
 def test_with_errors_and_summaries(folder, rng):
     with eager():
         play(rng, RuleWriter(rng, hazards=True), rng.choice(STRATEGIES), folder)
@@ -94,7 +95,7 @@ def test_matching_again_finds_just_what_had_fired(folder, rng):
         play(rng, RuleWriter(rng), rng.choice(STRATEGIES), folder, has_all_rules=False)
 
 
-@seeded(0.04)
+@seeded(0.08)
 def test_with_a_short_memory(folder, rng):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("prodsys.rules.cycle.provenance.retention.HISTORY", rng.choice((2, 5)))
@@ -104,6 +105,36 @@ def test_with_a_short_memory(folder, rng):
 @seeded(0.02)
 def test_large_tables(folder, rng):
     play(rng, CrowdWriter(rng), rng.choice(("depth", "breadth", *STRATEGIES)), folder)
+
+
+def outcome(engine, limit):
+    with suppress(prodsys.RunError):  # its effects may clash
+        engine.run(limit)
+    return engine.stopped().output, engine.base_facts()
+
+
+@seeded(0.12)
+def test_under_any_other_text_a_rule_has_the_matches_of_a_new_one_or_fewer(folder, rng):
+    writer, path = RuleWriter(rng), folder / "case.json"
+    old = prodsys.Engine(prodsys.parse(text := writer.whole()))
+    note(text)
+    outcome(old, 12)
+    old.save(path)
+    new, fresh = prodsys.Engine(old.program), prodsys.Engine(old.program)
+    for rule in old.program.rules:
+        note(other := writer.rule().split(" ", 2)[2])
+        for engine, name in ((new, rule.name), (fresh, f"new_{rule.name}")):
+            engine.remove_rule(rule.name)
+            engine.add_rule(f"rule {name} {other}")
+    for engine in (new, fresh):
+        engine.load(path)
+    every = [each._replace(rule=each.rule.removeprefix("new_"))[:3] for each in fresh.agenda()]
+    ready = [each[:3] for each in new.agenda()]
+    assert ready == [each for each in every if each in ready]
+    again = pickle.loads(pickle.dumps(new))
+    assert outcome(again, 8) == outcome(new, 8)
+    for ask in explanations(rng, new, True):
+        assert ask(again.copy()).to_dict() == ask(new.copy()).to_dict()
 
 
 NETWORK = prodsys.parse("""
@@ -118,7 +149,7 @@ rule close if best(?b, ?d), ?d > 4, road(?b, _, _) as ?r then retract ?r
 """)
 
 
-@seeded(0.04)
+@seeded(0.08)
 def test_recursion_also_through_aggregates(folder, rng):
     """Which facts a change derives again, and so their ages and the random draws, rests on their ranks."""
     steady, restarted = (prodsys.Engine(NETWORK, strategy="random") for _ in range(2))
