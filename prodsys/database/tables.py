@@ -292,6 +292,9 @@ class Table:
 
     def mark(self) -> None:
         self.forget_log()
+        for place in range(self._reused, self._released.size):  # what a released row held must not be kept for it
+            for column in range(self.width):
+                self.cells.data[self.start(self._released.data[place]) + column] = 0
         self.symbols.mark(self.cells.data, self.cells.size)
 
     def fanout(self, columns: list[int]) -> float:
