@@ -2,9 +2,9 @@
 """Feed examples/fraud_monitor.py a long stream, and report its speed and resident memory as the stream goes on.
 
 Every payment has a new id and time, amounts are drawn at random, and cards come and go.
-The rules run after each payment. Making the payments is not timed.
+The rules run after each batch. Making the payments is not timed.
 
-Usage: python benchmarks/monitor.py [--events N] [--rate N] [--lines N]
+Usage: python benchmarks/monitor.py [--events N] [--rate N] [--batch N] [--lines N]
 """
 
 import argparse
@@ -35,6 +35,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--events", type=int, default=3_000_000)
     parser.add_argument("--rate", type=int, default=100, help="payments in a second of the stream's own time")
+    parser.add_argument("--batch", type=int, default=100, help="payments that the monitor is given at once")
     parser.add_argument("--lines", type=int, default=10)
     options = parser.parse_args()
     alerts = 0
@@ -51,8 +52,10 @@ def main():
         seconds = 0.0
         for _ in range(chunks):
             chunk = list(islice(stream, CHUNK))
+            batches = [chunk[start : start + options.batch] for start in range(0, CHUNK, options.batch)]
             started = time.process_time()
-            monitor.take(chunk)
+            for batch in batches:
+                monitor.take(batch)
             seconds += time.process_time() - started
         total += seconds
         megabytes = psutil.Process().memory_info().rss / 1e6

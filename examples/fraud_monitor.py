@@ -7,6 +7,7 @@ from decimal import Decimal
 import prodsys
 
 RULES = """
+strategy breadth    # payments are judged in the order in which they came
 const window = 600  # seconds
 
 relation payment(id: int, card: string, at: datetime, amount: decimal(2)) key id
@@ -15,20 +16,19 @@ relation next_sweep(at: datetime)
 
 facts next_sweep(datetime("2000-01-01 00:00Z"))
 
-function payments(?card) = count(payment(card=?card))
-function spent(?card) = sum(?a for payment(card=?card, amount=?a))
-
-rule slide "A card's window ends at its latest payment" priority 1
-  if   payment(card=?card, at=?now), payment(card=?card, at=?t) as ?old, ?t <= ?now - window
-  then retract ?old
+function payments(?card, ?now) = count(payment(card=?card, at=?t), ?now - window < ?t <= ?now)
+function spent(?card, ?now) = sum(?a for payment(card=?card, at=?t, amount=?a), ?now - window < ?t <= ?now)
 
 rule suspect "Five payments, or more than 2,000, within the window"
-  if   payment(card=?card, at=?now), payments(?card) >= 5 or spent(?card) > 2000
+  if   payment(card=?card, at=?now)
+       # Most cards are ruled out by all that is kept of them, which needs no arithmetic on times.
+       count(payment(card=?card)) >= 5 or sum(?a for payment(card=?card, amount=?a)) > 2000
        not (alert(?card, ?t), ?t > ?now - window)
+       payments(?card, ?now) >= 5 or spent(?card, ?now) > 2000
   then not alert(?card, _), alert(?card, ?now)
-       print(f"{?card}: {spent(?card)} in {payments(?card)} payments, by {?now:%H:%M:%S}")
+       print(f"{?card}: {spent(?card, ?now)} in {payments(?card, ?now)} payments, by {?now:%H:%M:%S}")
 
-rule sweep "Forget idle cards, but allow for a payment that is a minute late" priority 2
+rule sweep "Forget idle cards, but allow for a payment that is a minute late" priority -1
   if   next_sweep(?due) as ?sweep, payment(at=?now), ?now >= ?due, ?limit = ?now - window - 60
   then modify ?sweep(at=?now + 120)
        forall (payment(at=?t) as ?old, ?t <= ?limit: retract ?old)
@@ -45,10 +45,12 @@ class Monitor:
         self.engine = prodsys.Engine(prodsys.parse(RULES), on_print=on_alert)
 
     def take(self, payments: Iterable[Payment]) -> None:
-        """A payment that is delivered twice counts once. Another payment under its id raises a `RunError`."""
-        for payment in payments:
-            self.engine.add("payment", *payment)
-            self.engine.run()
+        """Judge those that have come since the last call. One that is delivered twice counts once.
+
+        Another payment under the same id raises a `RunError`, and then none of them is taken.
+        """
+        self.engine.add_all("payment", payments)
+        self.engine.run()
 
 
 def main() -> None:

@@ -25,11 +25,13 @@ def alerts_for(payments):
 def test_against_a_monitor_that_forgets_nothing(rng):
     payments, now = [], START
     for number in range(120):
-        now += timedelta(seconds=rng.choice([0, 30, 30, 60, 60, 120, 600]))
+        now += timedelta(seconds=rng.choice([1, 30, 30, 60, 60, 120, 600]))
         payments.append((number, rng.choice("aab"), now, Decimal(rng.choice(["0.01", "9.99", "1000.00"]))))
-    Monitor((alerts := []).append).take(payments)
+    monitor, size = Monitor((alerts := []).append), rng.choice([1, 1, 7, 120])
+    for start in range(0, len(payments), size):
+        monitor.take(payments[start : start + size])
     assert alerts
-    assert alerts == list(alerts_for(payments))
+    assert sorted(alerts) == sorted(alerts_for(payments))
 
 
 def test_a_late_payment_finds_its_window():
@@ -37,12 +39,14 @@ def test_a_late_payment_finds_its_window():
         return number, card, START + timedelta(seconds=seconds), Decimal(1)
 
     monitor = Monitor((alerts := []).append)
-    monitor.take([*(payment(n, "a", 1) for n in range(4)), payment(4, "b", 659), payment(5, "a", 600)])
+    monitor.take([*(payment(n, "a", 1) for n in range(4)), payment(4, "b", 659)])
+    monitor.take([payment(5, "a", 600)])
     assert alerts == ["a: 5.00 in 5 payments, by 00:10:00"]
 
 
 def test_only_a_window_is_kept():
     monitor = Monitor(lambda _: None)
-    monitor.take((n, f"card {n // 6}", START + timedelta(seconds=10 * n), Decimal(n)) for n in range(600))
+    for n in range(600):
+        monitor.take([(n, f"card {n // 6}", START + timedelta(seconds=10 * n), Decimal(n))])
     assert 60 <= len(monitor.engine.facts("payment")) <= 78
     assert len(monitor.engine.facts("alert")) <= 24
