@@ -1,5 +1,10 @@
 """An engine has at most one fact for a key, however the facts come."""
 
+import pickle
+from datetime import datetime
+from decimal import Decimal
+from functools import partial
+
 import pytest
 
 import prodsys
@@ -50,7 +55,7 @@ rule poor if true then decision(2, decline), letter(2)""")
 )
 def test_a_change_from_python_is_refused_whole(action, second):
     for engine in (engine_of(SEATS), engine_of(SEATS).copy()):
-        assert message_of(lambda: action(engine)).endswith(f"seat(1, ann), given at p:2, and {second}")  # noqa: B023
+        assert message_of(partial(action, engine)).endswith(f"seat(1, ann), given at p:2, and {second}")
         assert engine.base_facts() == AT_FIRST
 
 
@@ -147,3 +152,43 @@ derive reach(?a, ?c, ?w) if reach(?a, ?b, ?w), edge(?b, ?c, _)"""
             with pytest.raises(RunError, match="two facts"):
                 engine.change(", ".join(effects))
         assert content(engine) == content(twin)
+
+
+def test_an_answer_to_a_proof():
+    engine = engine_of(
+        """relation lives(who: string, town: string) key who
+facts lives(ann, oslo)
+askable lives(?who, ?town) f"Does {?who} live in {?town}?"
+""",
+        ask=lambda _: True,
+    )
+    message = message_of(lambda: engine.prove("lives(ann, lima)"))
+    assert "lives(ann, oslo), given at p:2, and lives(ann, lima), answered at p:3" in message
+    assert engine.base_facts() == [("lives", ("ann", "oslo"))]
+
+
+def test_a_loaded_or_pickled_engine_knows_who_made_a_fact(tmp_path):
+    text = SEATS + "rule third then seat(3, di)"
+    engine, loaded = engine_of(text), engine_of(text)
+    engine.run()
+    engine.save(tmp_path / "case.json")
+    loaded.load(tmp_path / "case.json")
+    for each in (loaded, pickle.loads(pickle.dumps(engine))):
+        assert "seat(3, di), asserted by rule third" in message_of(partial(each.add, "seat", 3, "ed"))
+        assert "seat(1, ann), given at p:2" in message_of(partial(each.add, "seat", 1, "ed"))
+
+
+def test_a_value_that_improves_through_min_is_one_fact():
+    engine = engine_of("""relation best(town: string, km: int) key town
+facts road(a, b, 5), road(b, c, 1), road(c, a, 1), place(a), place(b), place(c)
+derive route(a, 0) if true
+derive route(?b, ?d + ?km) if best(?a, ?d), road(?a, ?b, ?km)
+derive best(?b, ?m) if place(?b), ?m = min(?d for route(?b, ?d))""")
+    engine.add("road", "a", "b", 2)
+    assert sorted(map(tuple, engine.facts("best"))) == [("a", 0), ("b", 2), ("c", 3)]
+
+
+def test_equal_decimals_and_moments_are_one_key():
+    engine = engine_of("relation r(price: decimal, at: datetime, v: int) key price, at")
+    engine.add("r", Decimal("1.50"), datetime.fromisoformat("2024-03-01T10:00+01:00"), 1)
+    assert "two facts" in message_of(lambda: engine.add("r", 1.5, datetime.fromisoformat("2024-03-01T09:00Z"), 2))

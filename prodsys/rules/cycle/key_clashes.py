@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from prodsys.database.changes import Changes
     from prodsys.database.keys import Clash
     from prodsys.database.tables import Table
+    from prodsys.language.program import Program
     from prodsys.matching.queries import Matcher
     from prodsys.rules.cycle.matches import Match
     from prodsys.rules.cycle.working_memory import WorkingMemory
@@ -30,9 +31,7 @@ def commit_error(
     if cause is not None:
         second = _fired(table.values(newer), cause)
     elif changes is not None:
-        operators = (each for each in matcher.program.operators if f"operator {each.name}" == changes.owner)
-        position = next((each.position for each in operators), None)
-        second = Claim(table.values(newer), f"asserted by {changes.owner}", position)
+        second = _changed(matcher.program, table.name, table.values(newer), changes.owner)
     else:
         second = Claim(table.values(newer), "added now")
     if table.age(older) > began:
@@ -69,6 +68,14 @@ def _earlier(matcher: Matcher, memory: WorkingMemory, table: Table, number: int)
         return Claim(row, "added earlier")
     is_written = memory.initial is program.facts and program.fact_positions
     return Claim(row, "given", program.fact_positions[age - 1] if is_written else None)
+
+
+def _changed(program: Program, relation: str, row: Row, owner: str) -> Claim:
+    if owner == "the answer":
+        asking = (each.position for each in program.askables if each.question.relation == relation)
+        return Claim(row, "answered", next(asking, None))
+    steps = (each.position for each in program.operators if f"operator {each.name}" == owner)
+    return Claim(row, f"asserted by {owner}", next(steps, None))
 
 
 def _fired(row: Row, cause: Match) -> Claim:
