@@ -164,7 +164,7 @@ class FormAssigner:
 
     def _node(self, node: Any, forms: Forms) -> Any:
         kind = type(node)
-        if self._decimals is not None:
+        if self._decimals is not None and self._program.has_decimals:
             node = self._decimals.prepared(node, forms)
         if kind in _ONE_PART:  # the commonest, so they are spared the general way
             part = getattr(node, _ONE_PART[kind])

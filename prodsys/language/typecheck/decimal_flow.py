@@ -18,7 +18,7 @@ from prodsys.language.node_base import Node
 from prodsys.language.nodes import Conditions, Pattern, Variable
 from prodsys.language.program import DecisionVariable, Derivation, Field, Function, Program, Relation, ValueStatement
 from prodsys.language.resolve.draft import Draft, Load
-from prodsys.language.transform import Tree, children
+from prodsys.language.transform import Tree, children, walk
 from prodsys.language.typecheck.decimal_forms import DecimalForms
 
 Place: TypeAlias = tuple[Any, ...]  # a kind of place, and which one
@@ -28,6 +28,7 @@ Variables: TypeAlias = dict[str, Sources]
 _NOWHERE: Sources = frozenset()
 _DECIMAL: Sources = frozenset({("decimal",)})
 _PYTHON: Sources = frozenset({("python",)})
+_BINDERS = frozenset({nodes.Bind, nodes.Member})
 _KEEPING = frozenset({"abs", "min", "max", "sum", "product", "mean", "the", "certainty", "type"})  # they give decimals
 
 
@@ -40,8 +41,8 @@ def mark_decimals(draft: Draft) -> DecimalForms:
     for name, parts in draft.types.items():
         for part in parts:
             flow.lead(flow.visit(part.members, {}), ("type", name))
-    flow.visit(tuple(item for item in draft.initial if not isinstance(item, Load)), {})
-    flow.visit(draft.program.statements(), {})
+    flow.follow(tuple(item for item in draft.initial if not isinstance(item, Load)), {})
+    flow.follow(draft.program.statements(), {})
     if draft.program.has_decimals:
         draft.program = draft.program.replace(relations=flow.relations(), decimal_types=flow.types())
     return flow.forms(draft.program)
@@ -91,8 +92,14 @@ class DecimalFlow:
                 known.update({name: frozenset({own[name]}) for name in names})
             else:
                 bind(names[0], self._noted(binder, self.visit(children(binder)[1], known), names[0]))
-        self.visit(tuple(others.values()), known)
+        self.follow(tuple(others.values()), known)
         return known
+
+    def follow(self, parts: tuple[Any, ...], known: Variables) -> None:
+        """Those whose values are not wanted. Without decimals in the text, only what binds a variable matters."""
+        for part in parts:
+            if self._program.has_decimals or not _BINDERS.isdisjoint(map(type, walk((part,)))):
+                self.visit(part, known)
 
     def visit(self, node: Tree, known: Variables) -> Sources:
         """Follows what it stores, and returns the sources of its value."""
@@ -225,7 +232,7 @@ class DecimalFlow:
             case Function():
                 pass
             case _:
-                self.visit(tuple(getattr(node, name) for name in node.child_fields if name != "conditions"), known)
+                self.follow(tuple(getattr(node, name) for name in node.child_fields if name != "conditions"), known)
 
     def _store(self, relation: str, values: Iterable[tuple[int, Tree]], known: Variables) -> None:
         fields = self._program.relations[relation].fields

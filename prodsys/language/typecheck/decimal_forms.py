@@ -53,8 +53,9 @@ class DecimalForms:
         """A computed variable that is looked up needs one form for each value, which a decimal from Python lacks."""
         name, functions = bind.variable.name, self._program.functions
         for node in walk(conditions) if (id(bind), name) in self._reached else ():
-            if type(node) is Pattern or (type(node) is nodes.Call and reads(node, functions)):
-                if name in [term.name for term in node.arguments if type(term) is Variable]:
+            if type(node) is Pattern or type(node) is nodes.Call:
+                is_argument = name in [term.name for term in node.arguments if type(term) is Variable]
+                if is_argument and reads(node, functions):
                     return formed.replace(value=nodes.Call(FORMED, (formed.value,), True, span=bind.value.span))
         return formed
 
@@ -65,8 +66,6 @@ class DecimalForms:
     def prepared(self, node: Any, forms: Forms) -> Any:
         """Literals get their fields' forms, and a choice or a sum that may be a decimal is always one in arithmetic."""
         kind = type(node)
-        if not self._program.has_decimals:
-            return node
         if kind is Pattern or kind is nodes.Assert:
             pairs = zip(self._program.relations[node.relation].fields, node.arguments, strict=True)
             if kind is Pattern:

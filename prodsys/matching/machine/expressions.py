@@ -82,11 +82,16 @@ class Expression:
         return self.symbols.known(self.symbols.loose) if word == words.LOOSE else word
 
     def source(self) -> int:
-        """Its register, if it is one; `_FIXED` if its word changes only at a sweep of the symbols."""
+        """Its register, if it is one; `_FIXED` if its word changes only at a sweep of the symbols. See `if_plain`."""
         return _COMPUTED
 
     def is_truthy(self, word: int) -> bool:
         return word == words.TRUE or (word != words.FALSE and bool(self.symbols.value(word)))
+
+
+def if_plain(source: int) -> int:
+    """The source of an expression that equals a register wherever that has a plain word."""
+    return 2 * _COMPUTED - source if source >= 0 else _COMPUTED
 
 
 def values_of(expressions: list[Expression], frame: Frame) -> Row:
@@ -148,8 +153,12 @@ class Key:
         for place in range(self.size):
             if sources[place] >= 0:
                 data[at + place] = data[sources[place]]
+            elif sources[place] == _FIXED:
+                data[at + place] = self._words.data[place]
+            elif sources[place] != _COMPUTED and words.is_plain(data[2 * _COMPUTED - sources[place]]):
+                data[at + place] = data[2 * _COMPUTED - sources[place]]
             else:
-                data[at + place] = self._words.data[place] if sources[place] == _FIXED else self._computed(frame, place)
+                data[at + place] = self._computed(frame, place)
 
     def _computed(self, frame: Frame, place: int) -> int:
         expression = self.expressions[place]
@@ -257,8 +266,12 @@ class OnNumbers(Apply):
         """Go on from an operand whose word is no number, with the best of those before it."""
         found = [] if best == words.ABSENT else [self.symbols.value(best)]
         found.append(self.symbols.value(word))
+        found.extend(values_of(self._arguments[operand.code + 1 :], frame))
         assert self._function is not None
-        return self.symbols.word(self._function(*found, *values_of(self._arguments[operand.code + 1 :], frame)))
+        for value in found:
+            if type(value) is Decimal or not self._better:
+                return self.symbols.word(self._function(*found))
+        return self.symbols.word(min(found) if self._better == _BETTER["min"] else max(found))
 
 
 class Supplied(Apply):

@@ -5,6 +5,7 @@ from prodsys.matching.machine.expressions cimport Expression, Frame
 cdef class InForm(Expression):
     cdef Expression _operand
     cdef bint _is_float
+    cdef Py_ssize_t source(self) except -3
     cdef long long evaluate(self, Frame frame) except 7
 
 cdef class InDecimalForm(Expression):

@@ -8,7 +8,7 @@ from prodsys.database import words
 from prodsys.database.tables import Database
 from prodsys.language.decimals import Decimal, in_decimal_form
 from prodsys.language.values import Value, float_form, untyped_form
-from prodsys.matching.machine.expressions import Expression, Frame
+from prodsys.matching.machine.expressions import Expression, Frame, if_plain
 
 
 class InForm(Expression):
@@ -28,6 +28,9 @@ class InForm(Expression):
         if type(value) is not Decimal and type(value) is not int and type(value) is not float:
             return word
         return self.symbols.word(float_form(value) if self._is_float else untyped_form(value))
+
+    def source(self) -> int:
+        return int(if_plain(self._operand.source()))
 
 
 class InDecimalForm(Expression):
