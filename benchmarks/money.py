@@ -47,11 +47,8 @@ def main():
         right[line // LINES_IN_AN_INVOICE] = right.get(line // LINES_IN_AN_INVOICE, 0) + charge
     for kind in KINDS:
         seconds, totals = min((billed(kind, lines) for _ in range(options.repeats)), key=lambda run: run[0])
-        wrong = sum(f"{totals[invoice]:.2f}" != str(total) for invoice, total in right.items())
-        print(
-            f"{kind:11}{seconds:7.3f} s{len(lines) / seconds:12,.0f} lines a second{wrong:8,} totals a cent or more out"
-        )
-        if wrong and kind != "float":
+        print(f"{kind:11}{seconds:7.3f} s{len(lines) / seconds:12,.0f} lines a second")
+        if kind != "float" and totals != right:
             raise SystemExit("the totals differ")
 
 
