@@ -12,7 +12,8 @@ from prodsys.games.protocol import digest
 from prodsys.language import nodes
 
 # What the text leaves out on purpose: places, and what follows from the rest.
-LEFT_OUT = {"description", "position", "form", "dense", "is_type"}
+LEFT_OUT = {"description", "position", "form", "dense", "is_type", "hides", "has_times"}
+LEFT_OUT |= {"is_decimal", "places"}  # written only for a field that holds decimals
 NOT_IN_GAMES = {nodes.Decision, nodes.Command, nodes.Ask}
 
 
@@ -21,6 +22,12 @@ def test_a_new_kind_or_part_of_a_node_needs_a_decision():
     assert kinds - NOT_IN_GAMES <= LAYOUT.keys()
     for kind, (_, *parts) in LAYOUT.items():
         assert set(kind.field_names) - LEFT_OUT == set(parts), kind
+
+
+def test_the_places_of_a_field_are_part_of_the_rules():
+    rules = "players a\nfacts turn(a)\nutility 1 if at(_)\noperator m then at(1)\nrelation at(x: "
+    games = [Referee(prodsys.parse(f"{rules}{kind})")).game for kind in ("decimal", "decimal(1)", "decimal(2)")]
+    assert len(set(map(fingerprint, games))) == 3
 
 
 def test_a_parameters_type_is_not_a_test():
