@@ -9,6 +9,7 @@ from prodsys.database import words
 from prodsys.database.indexes import Index
 from prodsys.database.tables import Database, Table
 from prodsys.database.words import Words
+from prodsys.language.decimals import Decimal, decimal_sum
 from prodsys.language.values import Value
 from prodsys.matching import runtime
 from prodsys.matching.machine.expressions import Expression, Frame, Key, values_of
@@ -130,6 +131,9 @@ class Aggregate(Subquery):
             if not found:
                 return words.of_integer(total)
             found.append(total)
+            exact = decimal_sum(found) if type(found[0]) is Decimal else None
+            if exact is not None:
+                return self.symbols.word(exact)
         result = self._function(found, *extra)
         return self.symbols.word(runtime.checked(result, self.database.meter) if extra else result)
 

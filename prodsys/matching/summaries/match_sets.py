@@ -73,6 +73,10 @@ class MatchSet:
     def rows_read(self) -> int:
         return sum(map(len, self._tables))
 
+    def version(self) -> int:
+        """It grows by one with each change to a row that is read."""
+        return sum([table.version for table in self._tables])
+
     def most(self) -> int:
         """How many matches may be kept."""
         return _FEW_MATCHES + _MATCHES_FOR_A_ROW * self.rows_read()

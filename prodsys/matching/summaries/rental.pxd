@@ -6,7 +6,7 @@ cdef class Rental:
     cdef readonly MatchSet matches
     cdef readonly dict worth
     cdef dict _spent
-    cdef long long _credit, _uses, _held
+    cdef long long _credit, _version, _uses, _held
     cdef object _wariness
     cdef bint _is_sound
     cpdef take(self, list matches, int sign)

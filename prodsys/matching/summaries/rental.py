@@ -24,6 +24,7 @@ class Rental:
         self.worth: dict[Row, int] = {}  # for each group that is followed, the work that a look-up saves
         self._spent: dict[Hashable, tuple[int, int]] = {}  # for others: the work so far, and how much there must be
         self._credit = self._uses = self._held = 0
+        self._version = matches.version()  # when work was last charged
         self._wariness = 1
         self._is_sound = True  # not while it changes, so also not after an interruption
 
@@ -37,6 +38,9 @@ class Rental:
         """The plain evaluation of a group has cost so much."""
         if group in self.worth:
             return
+        earlier, self._version = self._version, self.matches.version()
+        if self.context.patience and not self.worth and _UPKEEP * (self._version - earlier) > work:
+            return  # to follow the changes since the last time would have cost more
         spent, needed = self._spent.pop(group, (0, 0))
         spent += work
         if spent < max(needed, self.context.patience * self._wariness * work):
