@@ -223,9 +223,11 @@ class Ledger:
 
     def mark_symbols(self) -> None:
         for causes in [*[table.makers for table in self.database.numbered], self._removers]:
+            last = None  # one firing may stand for many rows, and every word that is marked puts the next sweep off
             for cause in causes:
-                if cause is not None:
+                if cause is not None and cause is not last:
                     self.database.symbols.mark(cause.data, cause.size)
+                    last = cause
         for firings in self._reassertions.values():
             for cause in firings:
                 self.database.symbols.mark(cause.data, cause.size)
