@@ -208,3 +208,9 @@ def test_forgetting_changes_no_firing_and_no_explanation(rng):
             assert "too long ago" not in why["text"] and "beyond the limits" not in why["text"]
         else:
             assert why == whole
+
+
+@seeded(0.05)
+def test_a_restart_forgets_no_more_and_no_less(rng):
+    seed = rng.random()
+    assert story(Random(seed), SHORT, restarts=True)[1] == story(Random(seed), SHORT)[1]
