@@ -112,7 +112,7 @@ def test_a_run_stops_between_firings():
     total = Engine(PROGRAM).run().firings
     allowed = [future_of(started(firings)) for firings in range(total + 1)]
     outcomes = set()
-    for pair in moments(5):
+    for pair in moments(5 if kernels.compiled() else 89):
         engine = Engine(PROGRAM)
         with interrupted_at(*pair) as landed:
             engine.run()
