@@ -24,7 +24,7 @@ _HOWS = {
 
 
 def _at(position: Position | None) -> str:
-    return f" ({position.file}:{position.line})" if position else ""
+    return f" ({position.place})" if position else ""
 
 
 def _place(position: Position | None) -> JsonObject:

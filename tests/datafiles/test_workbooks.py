@@ -321,3 +321,8 @@ def test_the_library_is_imported_only_for_a_workbook(tmp_path):
     code = "import prodsys, sys; prodsys.load(sys.argv[1]); sys.exit('openpyxl' in sys.modules)"
     program = program_in(tmp_path, b"state,rate\nCA,1\n", "")
     assert subprocess.run([sys.executable, "-c", code, program], check=False).returncode == 0
+
+
+def test_why_names_the_sheet_and_the_row(tmp_path):
+    engine = prodsys.Engine(prodsys.load(program_in(tmp_path, book(), "")))
+    assert 'rates.xlsx:3 (sheet "Rates")' in str(engine.why("rate(NY, _)"))
