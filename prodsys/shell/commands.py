@@ -24,7 +24,7 @@ class ShellCommand(NamedTuple):
 
     @property
     def takes_paths(self) -> bool:
-        return self.arguments.startswith("FILE")
+        return "FILE" in self.arguments
 
 
 def _help(session: Session, text: str) -> None:
