@@ -6,28 +6,40 @@ alive, and no distance counts to infinity.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
 from heapq import heappop, heappush
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
 from prodsys.errors import RunError
 from prodsys.graphs import components, is_cycle
 from prodsys.language.values import FALSE, TRUE, Row, Value, written, written_fact
-from prodsys.matching.datalog.aggregated.graph import EXTREMES, Graph, Group, Instance, Node, Work, raise_any, tidy
+from prodsys.matching.datalog.aggregated.graph import (
+    EXTREMES,
+    Cell,
+    Graph,
+    Group,
+    Instance,
+    Node,
+    Work,
+    raise_any,
+    tidy,
+)
 from prodsys.matching.datalog.delta_rules import origin_of
-from prodsys.matching.runtime import sort_key
+from prodsys.matching.runtime import NoValue, sort_key
 
 _MOST_NAMED = 12
 _PASSES_FOR_A_GROUP = 4
 _INNOCENCE = {"min": 1, "max": 1, "": 2}  # an error names the aggregate that has the least
 Tally = Callable[[int, Row], None]
+Vertex = TypeVar("Vertex", Node, Cell)
 
 
 def settle_cycle(graph: Graph, work: Work, tally: Tally | None) -> None:
     assert work.cycle is not None
     solver = ShortestPaths(graph, work, tally, work.cycle.sign) if work.cycle.sign else Rounds(graph, work, tally)
     solver.solve()
+    _require_a_start(work)
     raise_any(work)
     for node in solver.seen:
         tidy(node)
@@ -106,17 +118,49 @@ def _require_no_cycle(read: dict[Node, dict[Node, None]]) -> None:
         groups = [node for node in nodes if isinstance(node, Group)]
         if groups and is_cycle(nodes, read):
             start = min(groups, key=lambda group: (_INNOCENCE.get(group.cell.shape.function(), 0), _in_order(group)))
-            inside, reader, pending = set(nodes), dict[Node, Node](), list[Node]([start])
-            for node in pending:
-                for premise in read[node]:
-                    if premise in inside and premise not in reader:
-                        reader[premise] = node
-                        pending.append(premise)
-            trail = [reader[start]]
-            while trail[-1] is not start:
-                trail.append(reader[trail[-1]])
+            trail = _way_round(start, read, set(nodes))
             hint = "the data may have a cycle only through `min` alone or `max` alone, with no value negated on the way"
-            raise _cycle_error(start, trail[::-1], f"depends on itself through `{_function(start)}`", hint)
+            raise _cycle_error(start, trail, f"depends on itself through `{_function(start)}`", hint)
+
+
+def _require_a_start(work: Work) -> None:
+    """Name the cycle, if a group that had to have a value has none as it waits for the fact that it would give."""
+    if work.cycle is None or not work.failed:
+        return
+    failed = (each for each in work.failed if each.error and isinstance(each.error.__cause__, NoValue))
+    groups = [node for each in failed for node in each.premises if isinstance(node, Group) and not node.supports]
+    empty = dict.fromkeys(filter(_has_no_value, work.cycle.cells))
+    waits = {cell: [each for link in cell.inputs for each in link.premises if each in empty] for cell in empty}
+    circling = {cell for cells in components(waits) if is_cycle(cells, waits) for cell in cells}
+    if group := min((each for each in groups if each.cell in circling), key=_in_order, default=None):
+        trail = [Node(cell, _blank_row(cell)) for cell in _way_round(group.cell, waits, circling)]
+        hint = "no fact on this cycle in the data has a value to start from"
+        raise _cycle_error(group, trail, f"depends on itself through `{_function(group)}`", hint)
+
+
+def _way_round(start: Vertex, read: Mapping[Vertex, Iterable[Vertex]], inside: Container[Vertex]) -> list[Vertex]:
+    """A shortest cycle from one that is on a cycle. Each reads the next."""
+    reader, pending = dict[Vertex, Vertex](), [start]
+    for each in pending:
+        for premise in read[each]:
+            if premise in inside and premise not in reader:
+                reader[premise] = each
+                pending.append(premise)
+    trail = [reader[start]]
+    while trail[-1] is not start:
+        trail.append(reader[trail[-1]])
+    return trail[::-1]
+
+
+def _has_no_value(cell: Cell) -> bool:
+    return not any(
+        node.holds and not (isinstance(node, Group) and node.row[-2] is FALSE) for node in cell.nodes.values()
+    )
+
+
+def _blank_row(cell: Cell) -> Row:
+    known = dict(zip(cell.shape.key, cell.key, strict=True))
+    return tuple(map(known.get, range(cell.shape.width)))
 
 
 class ShortestPaths(_Solver):

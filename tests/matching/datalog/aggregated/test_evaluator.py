@@ -317,3 +317,20 @@ operator take(?p) if turn(?t), free(?p) then not free(?p), taken(?p, ?t), not tu
 utility ?x if not free(_), worth(1, ?x)"""
         decision = prodsys.best_move(prodsys.parse(text), exact=True)
         assert (str(decision.move), decision.value) == ("take(3)", 5)
+
+
+@pytest.mark.parametrize("function", ["max", "min", "avg"])
+def test_a_cycle_with_no_value_to_start_from_is_named(function):
+    engine = Engine(
+        prodsys.parse(f"""facts task(a), task(b), task(c), needs(b, a), needs(c, b)
+        derive start(?t, 0) if task(?t), not needs(?t, _)
+        derive start(?t, {function}(?f + 1 for needs(?t, ?p), start(?p, ?f))) if task(?t), needs(?t, _)""")
+    )
+    with pytest.raises(RunError) as caught:
+        engine.add("needs", "a", "b")
+    assert caught.value.message.startswith(
+        f"start(a, _) depends on itself through `{function}`, by way of start(b, _),"
+    )
+    with pytest.raises(RunError, match="has no matches"):
+        engine.add("needs", "a", "unknown")
+    assert sorted(map(tuple, engine.facts("start"))) == [("a", 0), ("b", 1), ("c", 2)]
