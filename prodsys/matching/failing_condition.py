@@ -28,6 +28,14 @@ class Failure(NamedTuple):
     given: Bindings = FrozenDict()
 
 
+def with_named_facts(conditions: Conditions) -> Conditions:
+    """Each top-level pattern has a variable for its fact."""
+    return tuple(
+        each.replace(alias=each.alias or nodes.Variable(f"fact {place}")) if type(each) is nodes.Pattern else each
+        for place, each in enumerate(conditions)
+    )
+
+
 def first_match(matcher: Matcher, origin: Origin, conditions: Conditions, given: Bindings) -> Bindings | None:
     names = list(dict.fromkeys(given) | variables(conditions))
     query = matcher.query(origin, named(given), conditions, named(names))

@@ -192,3 +192,12 @@ def test_equal_decimals_and_moments_are_one_key():
     engine = engine_of("relation r(price: decimal, at: datetime, v: int) key price, at")
     engine.add("r", Decimal("1.50"), datetime.fromisoformat("2024-03-01T10:00+01:00"), 1)
     assert "two facts" in message_of(lambda: engine.add("r", 1.5, datetime.fromisoformat("2024-03-01T09:00Z"), 2))
+
+
+@pytest.mark.parametrize("statement", ["derive tax(?w, ?r) if {}", "rule r if {} then tax(?w, ?r)"])
+def test_two_facts_of_one_statement_have_their_premises(statement):
+    text = "relation tax(who: string, r: int) key who\nfacts band(0, 9, 1), band(9, 20, 2), pay(ann, 9)\n"
+    text += statement.format("pay(?w, ?p), band(?lo, ?hi, ?r), ?p in ?lo..?hi")
+    message = message_of(lambda: engine_of(text).run())
+    assert "at p:3 from pay(ann, 9) and band(0, 9, 1)" in message
+    assert "at p:3 from pay(ann, 9) and band(9, 20, 2)" in message

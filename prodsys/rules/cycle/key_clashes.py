@@ -29,7 +29,7 @@ def commit_error(
     if table.name in matcher.program.derived():
         return derived_error(matcher, table.name, table.values(older), table.values(newer))
     if cause is not None:
-        second = _fired(table.values(newer), cause)
+        second = _fired(matcher, table.values(newer), cause)
     elif changes is not None:
         second = _changed(matcher.program, table.name, table.values(newer), changes.owner)
     else:
@@ -63,7 +63,7 @@ def start_error(matcher: Matcher, clash: Clash, facts: Sequence[Fact]) -> Error:
 def _earlier(matcher: Matcher, memory: WorkingMemory, table: Table, number: int) -> Claim:
     row, age, program = table.values(number), table.age(number), matcher.program
     if (maker := memory.maker(table, number)) is not None:
-        return _fired(row, maker)
+        return _fired(matcher, row, maker)
     if age > len(memory.initial):
         return Claim(row, "added earlier")
     is_written = memory.initial is program.facts and program.fact_positions
@@ -78,6 +78,7 @@ def _changed(program: Program, relation: str, row: Row, owner: str) -> Claim:
     return Claim(row, f"asserted by {owner}", next(steps, None))
 
 
-def _fired(row: Row, cause: Match) -> Claim:
+def _fired(matcher: Matcher, row: Row, cause: Match) -> Claim:
     origin = cause.rule.origin
-    return Claim(row, f"asserted by {origin.owner}", origin.position)
+    premises = tuple((name, values) for name, values, _ in cause.rule.facts(cause, matcher.database.symbols))
+    return Claim(row, f"asserted by {origin.owner}", origin.position, premises)

@@ -14,7 +14,7 @@ from prodsys.language.printing import Printer
 from prodsys.language.transform import Tree, children
 from prodsys.language.values import Fact, Row
 from prodsys.matching.context import Origin, Query, named
-from prodsys.matching.failing_condition import Bindings
+from prodsys.matching.failing_condition import Bindings, with_named_facts
 from prodsys.matching.queries import Matcher
 
 _CASES = 10  # of an aggregate or a `forall`
@@ -76,12 +76,7 @@ class Support:
     def _rows(self, conditions: Conditions, given: Bindings) -> tuple[Iterator[Row], Callable[[Row], Case]]:
         key = self._matcher, self._origin.owner, id(conditions), *given
         if key not in self._queries:
-            with_names = tuple(
-                each.replace(alias=each.alias or nodes.Variable(f"fact {place}"))
-                if type(each) is nodes.Pattern
-                else each
-                for place, each in enumerate(conditions)
-            )
+            with_names = with_named_facts(conditions)
             names = list(dict.fromkeys(given) | variables(with_names))
             patterns = [each for each in with_names if type(each) is nodes.Pattern]
             query = self._matcher.query(self._origin, named(given), with_names, named(names))
