@@ -24,7 +24,7 @@ _NODE_STYLES = {
     **dict.fromkeys(("goal", "fired", "answered", "value", "solved"), _GREEN),
     **dict.fromkeys(("failure", "min"), _RED),
     **dict.fromkeys(("derived", "chance"), _AMBER),
-    **dict.fromkeys(("pruned", "cut", "forgotten"), 'style="rounded,dashed", fontcolor="#777777"'),
+    **dict.fromkeys(("pruned", "cut", "forgotten", "changed"), 'style="rounded,dashed", fontcolor="#777777"'),
 }
 _EDGE_STYLES = {"order": "style=dashed", "pruned": "style=dashed", "best": 'penwidth=2.5, color="#2f62d0"'}
 # Graphviz reads entities and backslashes even between quotes.

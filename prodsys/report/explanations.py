@@ -18,6 +18,7 @@ _HOWS = {
     "given": "is given",
     "added": "was added from outside",
     "derived": "is derived",
+    "changed": "was derived under an earlier program",
     "forgotten": "came about too long ago to say how",
     "cut": "is not followed further",
 }
@@ -64,7 +65,8 @@ def why_text(root: Why) -> str:
             pending += ((other, above) for other in reversed(why.others))
             parts: list[Why | str] = [*why.premises, *why.omitted, *why.conditions]
             if why.upheld_by:
-                parts.append(f"and it went on to hold by {', '.join(map(str, why.upheld_by))}")
+                holds = "holds now" if why.how == "changed" else "went on to hold"
+                parts.append(f"and it {holds} by {', '.join(map(str, why.upheld_by))}")
             above += (why.position,)
             pending += ((part, above) for part in reversed(parts))
         shown.add(why)

@@ -17,7 +17,7 @@ from prodsys.rules.cases.migration import Migrate, migrated, row_by_name
 from prodsys.rules.cases.model import FORMAT, VERSION, Unfit
 from prodsys.rules.fact_views import FactViews
 
-_LISTS_OF_ROWS = ("present", "past", "fired", "firings", "departures", "reassertions")
+_LISTS_OF_ROWS = ("present", "past", "denied", "fired", "firings", "departures", "reassertions")
 
 
 class SavedFile(NamedTuple):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import prodsys
+from prodsys.rules.engine import Internals
 
 FOLDER = Path(__file__).parent / "format_2"
 
@@ -44,3 +45,8 @@ def test_its_past(engine):
 def test_its_questions(engine):
     engine.answer("Is loan 3 insured?", True)
     assert [engine.prove(f"insured({number})").status for number in (1, 3)] == ["refuted", "proved"]
+
+
+def test_its_derivations(engine):
+    """This release must not take its `derive` or `askable` statements for changed ones."""
+    assert Internals(engine).interpreter.memory.revisions == ({}, {})

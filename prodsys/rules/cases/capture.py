@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
+from operator import itemgetter
 from typing import Any
 
 from prodsys.database.types import plain_value
 from prodsys.language.analysis import called
 from prodsys.language.askables import is_hidden
 from prodsys.language.program import Program
+from prodsys.matching.answers import NO, replies_to
+from prodsys.rules.cases.definitions import statements_of
 from prodsys.rules.cases.model import CASE, DERIVED, FORMAT, REFERENCE, VERSION, fields_of
 from prodsys.rules.cases.outlines import outline_of, recorded_names
 from prodsys.rules.cycle.compiled_rule import CompiledRule
 from prodsys.rules.cycle.interpreter import Interpreter
+from prodsys.rules.cycle.provenance.revisions import STATEMENTS
 from prodsys.rules.cycle.snapshots import Entry, Layout, Reader, stored
 
 Document = dict[str, Any]
@@ -24,18 +28,23 @@ def document_of(interpreter: Interpreter) -> Document:
     reader, derived = Reader(interpreter), program.derived()
     names = [name for name in program.relations if not is_hidden(name)]
     present = {name: reader.facts(database.table(name), name in derived) for name in names}
-    departures = _departures(interpreter, reader)
+    denied: dict[str, list[Entry]] = {replies_to(name): [] for name in names}
+    departures = _departures(interpreter, reader, denied)
+    statements = statements_of(interpreter.rule_set.written, memory.revisions)
     reassertions = _reassertions(interpreter, reader)
     rules = _rules(interpreter, reader)
     _note_given(interpreter, reader, present)
     changed = _changed_relations(interpreter)
-    relations = [
+    relations: list[Document] = [
         {
             "relation": name,
             "kind": DERIVED if name in derived else CASE if name in changed else REFERENCE,
             "fields": [list(field) for field in fields_of(program.relations[name]).items()],
+            "statements": list(map(list, statements[name])),
+            "revised": list(memory.revisions.relations.get(name, (0, STATEMENTS))),
             "present": present[name],
             "past": [entry for _, entry in sorted(reader.past.get(name, {}).items())],
+            "denied": sorted(denied[replies_to(name)], key=itemgetter(0)),
         }
         for name in names
     ]
@@ -62,13 +71,17 @@ def document_of(interpreter: Interpreter) -> Document:
     }
 
 
-def _departures(interpreter: Interpreter, reader: Reader) -> list[Entry]:
+def _departures(interpreter: Interpreter, reader: Reader, denied: Mapping[str, list[Entry]]) -> list[Entry]:
+    """Each "no" among them goes into `denied`. An `unknown` settled nothing, so no explanation needs it."""
     memory, found = interpreter.memory, []
     for place in range(memory.departures()):
         gone = memory.departure(place)
         if not is_hidden(gone.relation):
             reader.note_gone(memory.departure_table(place), memory.departure_row(place), gone.age)
             found.append([gone.age, gone.time, gone.was_modified, reader.note_firing(gone.remover)])
+        elif gone.row[-1] == NO:
+            denied[gone.relation].append([gone.age, 0, *map(stored, gone.row[:-2])])
+            found.append([gone.age, gone.time, False, 0])
     return found
 
 

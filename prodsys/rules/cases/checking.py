@@ -12,8 +12,9 @@ from prodsys.database.types import plain_value
 from prodsys.language.askables import is_hidden
 from prodsys.language.program import STRATEGIES
 from prodsys.language.values import VALUE_TYPES, Row, Value, to_python
-from prodsys.rules.cases.model import DERIVED, KINDS, Rows, SavedCase, SavedRelation, SavedRule, Unfit
+from prodsys.rules.cases.model import DERIVED, KINDS, Rows, SavedCase, SavedRelation, SavedRule, Statement, Unfit
 from prodsys.rules.cycle.former_rules import Outline, PatternOutline
+from prodsys.rules.cycle.provenance.revisions import CAUSES, Revision
 
 MOST_TICKS = 1 << 50  # an age must be a whole number that a word holds, with room to go on
 _MOST_LINES = 10_000_000
@@ -166,7 +167,16 @@ def _relation(entry: object, clock: int, cycles: int) -> SavedRelation:
             raise part.fault(key, "is not in order of age")
         return Rows(ages, marks, part.rows(key, [part.values(key, column) for column in columns]))
 
-    return SavedRelation(name, kind, dict(zip(names, types, strict=True)), rows("present"), rows("past"))
+    digests, descriptions, times = part.columns("statements", 3)
+    if not set(map(type, digests + descriptions)) <= {str}:
+        raise part.fault("statements", "is not a list of digests, descriptions and times")
+    statements = list(map(Statement, digests, descriptions, part.within("statements", times, 0, clock)))
+    revised = part.get("revised", list)
+    if len(revised) != 2 or revised[1] not in CAUSES:
+        raise part.fault("revised", "is not a time and a cause")
+    revision = Revision(part.within("revised", revised[:1], 0, clock)[0], revised[1])
+    fields = dict(zip(names, types, strict=True))
+    return SavedRelation(name, kind, fields, rows("present"), rows("past"), rows("denied"), statements, revision)
 
 
 def _rule(entry: object, clock: int, cycles: int) -> SavedRule:
@@ -216,7 +226,7 @@ def _pattern(part: Part) -> PatternOutline:
 def _check_references(case: SavedCase) -> None:
     """Each age names one fact and each cycle one firing; and what made a fact came before it."""
     ages = {name: {*each.present.ages, *each.past.ages} for name, each in case.relations.items()}
-    every = sorted(chain.from_iterable(rows.ages for each in case.relations.values() for rows in each[3:]))
+    every = sorted(case.ages())
     if not all(map(lt, every, every[1:])):
         age = next(one for one, other in pairwise(every) if one == other)
         raise damaged(f"two facts have the age {age}", age=age)
@@ -239,7 +249,7 @@ def _check_references(case: SavedCase) -> None:
     for age, cycles, _ in case.reassertions:
         if not all(times.get(cycle, -1) >= age for cycle in cycles):
             raise damaged(f"no such firing asserted the fact of age {age} again", age=age)
-    past = {age for each in base for age in each.past.ages}
+    past = {age for each in base for age in (*each.past.ages, *each.denied.ages)}
     for age, _, _, cycle in case.departures:
         if age not in past or (cycle and cycle not in times):
             raise damaged(f"`departures` has the age {age} twice, or without its fact or its firing")

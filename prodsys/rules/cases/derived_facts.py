@@ -11,6 +11,7 @@ from itertools import chain, count, filterfalse
 from operator import itemgetter
 
 from prodsys.database.tables import Table
+from prodsys.language.analysis import called
 from prodsys.language.askables import is_hidden
 from prodsys.language.program import Stratum
 from prodsys.language.values import Row
@@ -47,6 +48,17 @@ class DerivedFacts:
         unused = self._unused_ages()
         for stratum in self._program.strata:
             self._date(stratum, unused)
+
+    def diverged(self) -> set[str]:
+        """After `restore`, the relations that call a supplied function, and whose facts are not the saved ones."""
+        found = set()
+        for stratum in self._program.strata if self._database.functions else ():
+            if any(function.body is None for function in called(stratum.derivations, self._program.functions)):
+                for name in self._case.relations.keys() & stratum.relations:
+                    saved = len(self._case.relations[name].present.ages)
+                    if not saved == len(self._known[name]) == len(self._database.table(name)):
+                        found.add(name)
+        return found
 
     def _recognise(self, saved: SavedRelation) -> None:
         fitted = self._migration.unmigrated(saved, saved.present)
@@ -116,8 +128,7 @@ class DerivedFacts:
 
     def _unused_ages(self) -> Iterator[int]:
         """For the engine's own relations, which had such ages. The clock stays where it was."""
-        relations = self._case.relations.values()
-        used = set(chain.from_iterable(rows.ages for each in relations for rows in (each.present, each.past)))
+        used = set(self._case.ages())
         for table in self._database.numbered:
             if is_hidden(table.name) and table.name not in self._known:
                 used.update(table.ages().values())

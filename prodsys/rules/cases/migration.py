@@ -12,7 +12,9 @@ from prodsys.database.rows import RowMaker, python_row
 from prodsys.errors import InputError
 from prodsys.language.askables import is_hidden
 from prodsys.language.values import Fact, Row, untyped_form, written_fact
+from prodsys.matching.answers import NO, Subject, replies_to
 from prodsys.rules.argument_checks import unexpected
+from prodsys.rules.cases.checking import damaged
 from prodsys.rules.cases.model import ANY_DECIMAL, DERIVED, REFERENCE, Rows, SavedCase, SavedRelation, Unfit, fields_of
 from prodsys.rules.fact_views import FactViews
 from prodsys.text import counted
@@ -40,7 +42,8 @@ class Migration:
         self.merged: dict[int, int] = {}  # from the age of a fact to that of an older one, which it now equals
         self.homes: dict[str, dict[str, None]] = defaultdict(dict)  # the relations that each one's facts have gone to
         self.has_altered = False  # whether any value is not as it was
-        self.migrate = migrate
+        self.migrated: set[str] = set()  # the relations in which any fact is not, or has been dropped
+        self.migrate, self._case = migrate, case
         self._views, self._program = views, views.program
         self._sources: dict[str, list[SavedRelation]] = defaultdict(list)
         base = [each for each in case.relations.values() if each.kind != DERIVED]
@@ -52,8 +55,22 @@ class Migration:
         for saved in base:  # history that has no place is no reason to refuse a case
             for name, rows in self._fitted(saved, saved.past, False):
                 _gather(self.past, name, rows)
-        self.present = {name: self._distinct(rows) for name, rows in self.present.items()}
+            for name, rows in self._fitted(saved, saved.denied, False):
+                replies = ((age, 0, Subject(name, row, -1).reply_row(NO)) for age, _, row in rows.each())
+                _gather(self.past, replies_to(name), Rows.of(replies))
+        self.present = {name: self._distinct(name, rows) for name, rows in self.present.items()}
         self._settle_references(reference)
+
+    def add_replies(self, replies: Mapping[Subject, tuple[int, str]]) -> None:
+        """Those that stand, each with its age."""
+        taken = set(self._case.ages()) if replies else set()
+        for subject, (age, reply) in sorted(replies.items(), key=itemgetter(1)):
+            if age in taken:
+                raise damaged(f"a reply has the age {age}, which is another's", age=age)
+            taken.add(age)
+            self.present.setdefault(replies_to(subject.relation), Rows([], [], [])).append(
+                age, 0, subject.reply_row(reply)
+            )
 
     def unmigrated(self, saved: SavedRelation, rows: Rows) -> Rows:
         """Those facts of a derived relation that fit it as it is now."""
@@ -72,20 +89,26 @@ class Migration:
         if self.migrate is not None:
             result = migrated(self.migrate, name, dict(named))
             if result is None:
+                self.migrated.add(name)
                 return None
-            self.has_altered = self.has_altered or result[0] != name or _differs(named, result[1])
+            if result[0] != name or _differs(named, result[1]):
+                self.has_altered = True
+                self.migrated.update((name, result[0]))
             name, named = result
         try:
             maker = (self._views[name] if is_derived else self._views.changeable(name)).maker
             return name, row_by_name(maker, named)
         except InputError as error:
+            self.migrated.add(name)
             raise Misfit(error.message) from None
 
     def _fitted(self, saved: SavedRelation, rows: Rows, must_fit: bool) -> list[tuple[str, Rows]]:
         view = self._views[saved.name] if saved.name in self._program.relations else None
         if view is not None and rows.ages:
             types = fields_of(view.maker.relation)
-            self.has_altered |= any(types.get(field, kind) != kind for field, kind in saved.fields.items())
+            if any(types.get(field, kind) != kind for field, kind in saved.fields.items()):
+                self.has_altered = True
+                self.migrated.add(saved.name)
             rows = _without_decimals(saved, rows, types)
             if self.migrate is None and not view.is_derived and (whole := _all_by_name(view.maker, saved, rows)):
                 return [(saved.name, whole)]
@@ -104,9 +127,10 @@ class Migration:
         self.homes[saved.name] |= dict.fromkeys(found)
         return list(found.items())
 
-    def _distinct(self, rows: Rows) -> Rows:
+    def _distinct(self, name: str, rows: Rows) -> Rows:
         if len(set(rows.rows)) == len(rows.rows):
             return rows
+        self.migrated.add(name)
         first: dict[Row, int] = {}
         self.merged |= {age: first[row] for age, _, row in rows.each() if first.setdefault(row, age) != age}
         return Rows.of(fact for fact in rows.each() if fact[0] not in self.merged)

@@ -1,17 +1,19 @@
 """What a saved case holds, once it has been read and checked.
 
 A fact is known by its age, and a firing by its cycle. Relations whose names have a space are the engine's own, and are
-never saved.
+not saved as relations.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any, NamedTuple
 
 from prodsys.language.program import Field, Relation
 from prodsys.language.values import Row
 from prodsys.rules.cycle.former_rules import Outline
+from prodsys.rules.cycle.provenance.revisions import Revision
 
 FORMAT = "prodsys facts"
 VERSION = 2
@@ -42,14 +44,26 @@ class Rows(NamedTuple):
         return zip(*self, strict=True)
 
 
+class Statement(NamedTuple):
+    """A `derive` or an `askable`, and the time from which the case has had it."""
+
+    digest: str
+    description: str
+    since: int
+
+
 class SavedRelation(NamedTuple):
-    """`past` has the facts that have gone, and that were given or are remembered."""
+    """`past` has the facts that have gone, and that were given or are remembered; `denied`, those for which a "no" has
+    gone, by the ages of those replies."""
 
     name: str
     kind: str
     fields: dict[str, str]  # with their types
     present: Rows
     past: Rows
+    denied: Rows
+    statements: list[Statement]
+    revision: Revision
 
 
 class SavedRule(NamedTuple):
@@ -81,6 +95,11 @@ class SavedCase(NamedTuple):
     rules: list[SavedRule]
     departures: list[Row]  # an age, when it went, whether it was modified, and the cycle or 0
     reassertions: list[Row]  # an age, the cycles that asserted its fact again, and how many more did
+
+    def ages(self) -> Iterable[int]:
+        """Of all its facts, and of the replies that have gone."""
+        parts = (rows for each in self.relations.values() for rows in (each.present, each.past, each.denied))
+        return chain.from_iterable(rows.ages for rows in parts)
 
 
 class Unfit(Exception):

@@ -36,8 +36,8 @@ def outline_of(compiled: CompiledRule, program: Program) -> Outline:
         rule.description,
         rule.position.file,
         rule.position.line,
-        _digest(rule.conditions, program),
-        _digest(rule.effects, program),
+        digest(rule.conditions, program),
+        digest(rule.effects, program),
         [printer.condition(each) for each in rule.conditions if not (type(each) is nodes.Pattern or is_guard(each))],
         [_pattern_outline(pattern, program) for pattern in compiled.patterns],
         names,
@@ -99,7 +99,7 @@ def _pattern_outline(pattern: nodes.Pattern, program: Program) -> PatternOutline
     return PatternOutline(pattern.relation, terms, pattern.alias.name if pattern.alias else "")
 
 
-def _digest(tree: Tree, program: Program) -> str:
+def digest(tree: Tree, program: Program) -> str:
     """Of what it means: whatever its layout and the order of fields, and with the constants, types and functions."""
     functions = sorted(called(tree, program.functions), key=lambda function: function.name)
     words: list[str] = []

@@ -77,8 +77,7 @@ class QuestionRestorer:
             if place := part.number("place_in_proof", len(entries)):
                 places[subject] = place
         consultation.of_proof = dict.fromkeys(sorted(places, key=places.__getitem__), ())
-        for subject, (age, reply) in sorted(replies.items(), key=lambda item: item[1]):
-            self._database.table(replies_to(subject.relation)).add(subject.reply_row(reply), age)
+        self._migration.add_replies(replies)
 
     def _way(self, part: Part, key: str) -> str:
         way: str = part.get(key, str)

@@ -8,8 +8,11 @@ from collections.abc import Sequence
 from itertools import repeat
 from operator import eq, itemgetter
 
+from prodsys.language.askables import is_hidden
 from prodsys.language.values import Fact, Row
+from prodsys.matching.answers import replies_to
 from prodsys.rules.cases.checking import damaged
+from prodsys.rules.cases.definitions import revised
 from prodsys.rules.cases.derived_facts import DerivedFacts
 from prodsys.rules.cases.migration import Migration
 from prodsys.rules.cases.model import Rows, SavedCase, SavedRule
@@ -45,15 +48,21 @@ class Restorer:
         self._database.add_facts(migration.fresh)
         initial, given_later = self._given()
         given_later.update(range(time + 1, time + 1 + len(migration.fresh)))
-        DerivedFacts(interpreter, writer, case, migration).restore()
+        derived = DerivedFacts(interpreter, writer, case, migration)
+        derived.restore()
         if any(relation.key for relation in self._program.relations.values()):
-            present = [(name, row) for name, rows in migration.present.items() for row in rows.rows]
+            present = [
+                (name, row) for name, rows in migration.present.items() if not is_hidden(name) for row in rows.rows
+            ]
             interpreter.require_keys(present + migration.fresh)
         for rule in case.rules:
             self._add_rule(rule)
         for rows in (*migration.present.values(), *migration.past.values()):
             writer.set_makers(rows.ages, rows.marks)
         self._adopt_history(initial, given_later, departures)
+        interpreter.memory.revisions = revised(
+            case, interpreter.rule_set.written, migration.migrated, derived.diverged()
+        )
 
     def _adopt_history(self, initial: Sequence[Fact], given_later: set[int], departures: list[Row]) -> None:
         writer, notes, derived = self._writer, self._case.notes, self._program.derived()
@@ -69,6 +78,8 @@ class Restorer:
         if isinstance(horizons := notes.get("horizons"), dict):
             moved = {new: time for old, time in horizons.items() for new in self._migration.homes.get(old, ())}
             notes = notes | {"horizons": moved | horizons}
+            for name in horizons.keys() & map(replies_to, self._program.relations):
+                self._database.table(name)
         try:
             self._interpreter.memory.adopt(initial, frozenset(given_later), gone, again, notes)
         except ValueError:
@@ -85,6 +96,8 @@ class Restorer:
                 if age in times and times[age] < next_age.get(row, times[age] + 1):
                     next_age[row] = age
                     kept.add(age)
+                elif age in times:
+                    self._migration.migrated.add(name)
             gone, others = (Rows.of(f for f in past.each() if (f[0] in kept) is side) for side in (True, False))
             self._writer.add(self._database.table(name), gone.ages, gone.rows, True)
             self._writer.mention(self._database.table(name), others.ages, others.rows)

@@ -11,6 +11,7 @@ from prodsys.rules.cycle.provenance.retention cimport Retention
 cdef class WorkingMemory:
     cdef readonly Database database
     cdef readonly object initial, given_later
+    cdef public object revisions
     cdef readonly Delta gone, added
     cdef readonly Ledger ledger
     cdef Retention _retention

@@ -16,6 +16,7 @@ from prodsys.matching.datalog.dred import DRed
 from prodsys.rules.cycle.matches import Match
 from prodsys.rules.cycle.provenance.ledger import Departure, Ledger, age_of, maker_of
 from prodsys.rules.cycle.provenance.retention import Retention, first_due
+from prodsys.rules.cycle.provenance.revisions import NO_REVISIONS
 
 if TYPE_CHECKING:
     from prodsys.matching.context import Context
@@ -36,6 +37,7 @@ class WorkingMemory:
         self._derived_from = self._maintainer.readers
         self._has_strata = len(strata) > 0
         self.given_later: frozenset[int] = frozenset()
+        self.revisions = NO_REVISIONS
         self.ledger, self._retention = Ledger(database), Retention(context)
         self._again = Delta(database)  # the rows that the last commit asserted, and that were there
         # Of the changes that were last applied: when, how many are not derived, and how many that went are kept.
@@ -44,7 +46,7 @@ class WorkingMemory:
 
     def copy_state_from(self, other: WorkingMemory) -> None:
         """Its database is a copy of the other's."""
-        self.initial, self.given_later = other.initial, other.given_later
+        self.initial, self.given_later, self.revisions = other.initial, other.given_later, other.revisions
         for theirs in other.database.numbered:
             self.database.table(theirs.name).makers = theirs.makers[:]
         self.ledger, self._retention.due = other.ledger.copy_for(self.database), other._retention.due
@@ -147,7 +149,7 @@ class WorkingMemory:
         for table in self._saved:
             table.makers = []
         self.ledger, self._retention.due = Ledger(self.database), first_due()
-        self.initial, self.given_later, self._saved = initial, frozenset(), {}
+        self.initial, self.given_later, self.revisions, self._saved = initial, frozenset(), NO_REVISIONS, {}
 
     def restore(self) -> None:
         for table in self.database.numbered:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import reduce
 from heapq import heappush
-from itertools import chain, islice
+from itertools import islice
 from operator import or_
 
 from prodsys.database.tables import Table
@@ -68,15 +68,33 @@ class ReasonTracer(WhyTracer):
         name, row = stored_fact(why.fact)
         table, ledger = self._present.table(name), self._memory.ledger
         if name in self._history.strata:
-            cases = chain.from_iterable(self._cases(each, why.fact)[1] for each in self._derivations(name))
-            rest = islice((case for case in cases if (name, row) not in case[1]), 1, None)
-            more = self._omissions.more(rest, "reason", "reasons")
-        else:
-            number = len(ledger.reassertions(table, table.number_of(row))) + ledger.uncounted(
-                table, table.number_of(row)
-            )
-            more = and_more(number, "reason", "reasons") if number else ""
-        return more and f"{more} for {why.fact}"
+            return self._count_derivations(why.fact)
+        place = table.number_of(row)
+        number = len(ledger.reassertions(table, place)) + ledger.uncounted(table, place)
+        return f"{and_more(number, 'reason', 'reasons')} for {why.fact}" if number else ""
+
+    def _count_derivations(self, fact: Fact) -> str:
+        """It says so if they differ only in fields that their `derive` ignores."""
+        stored, varying, is_alike = stored_fact(fact), dict[str, None](), True
+
+        def rest() -> Iterator[Case]:
+            nonlocal is_alike
+            first = None
+            for derivation in self._revised.derivations(stored[0], self._present.clock)[0]:
+                for case in (case for case in self._cases(derivation, fact)[1] if stored not in case[1]):
+                    if first is None:
+                        first = derivation, *case
+                        continue
+                    is_alike = is_alike and derivation is first[0] and case[0] == first[1]
+                    if is_alike:
+                        varying.update(
+                            {one[0]: None for one, other in zip(case[1], first[2], strict=True) if one != other}
+                        )
+                    yield case
+
+        more = self._omissions.more(rest(), "reason", "reasons")
+        alike = f", the same but for which fact of {' or '.join(varying)} it matches" if is_alike and varying else ""
+        return more and f"{more} for {fact}{alike}"
 
     def _follow(self) -> None:
         super()._follow()
@@ -110,12 +128,10 @@ class ReasonTracer(WhyTracer):
         self._first[why] = derivation, case
         super()._derived_by(derivation, case, support, why, time)
 
-    def _derivations(self, name: str) -> Iterator[Derivation]:
-        return (each for each in self._history.strata[name].derivations if each.relation == name)
-
     def _add_others(self, why: Why, time: int) -> None:
         fact, (first, shown) = stored_fact(why.fact), self._first[why]
-        for derivation in self._derivations(fact[0]):
+        derivations, change = self._revised.derivations(fact[0], time)
+        for derivation in derivations:
             where = f"of the derive at {derivation.position.file}:{derivation.position.line} for {why.fact}"
             try:
                 _, cases = self._cases(derivation, why.fact)
@@ -130,6 +146,8 @@ class ReasonTracer(WhyTracer):
                 self._derived_by(derivation, case, self._cases(derivation, why.fact)[0], why.others[-1], time)
             if more:
                 why.others[-1].omitted.append(f"{more} {where}")
+        if change:
+            (why.others or [why])[-1].omitted.append(f"and any other reasons for {why.fact}, as {change}")
 
 
 def _mark_circles(root: Why) -> None:

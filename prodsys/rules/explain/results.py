@@ -9,14 +9,15 @@ from prodsys import display
 from prodsys.errors import Position
 from prodsys.rules.facts import Fact
 
-How = Literal["given", "added", "fired", "answered", "derived", "forgotten", "cut"]
+How = Literal["given", "added", "fired", "answered", "derived", "changed", "forgotten", "cut"]
 
 
 class Why:
     """How a fact came to hold. A premise that is used twice is one object, and `premises` never lead in a circle.
 
     `how` is "given" (an initial fact), "added" (by the embedding program), "fired", "answered" (to an `ask`),
-    "derived", "forgotten" (too long ago), or "cut" (the explanation grew too large to go on).
+    "derived", "changed" (derived under an earlier program), "forgotten" (too long ago), or "cut" (the explanation grew
+    too large to go on).
     """
 
     def __init__(self, fact: Fact, holds: bool) -> None:
@@ -29,7 +30,7 @@ class Why:
         self.position: Position | None = None
         self.premises: list[Why] = []
         self.conditions: list[str] = []  # those beside the patterns, with their values filled in
-        # For a derived fact that is explained as it first held: the facts that have taken over its support, and hold.
+        # For a derived fact that is explained as it first held, or is "changed": the facts that support it now.
         self.upheld_by: list[Fact] = []
         self.omitted: list[str] = []  # what this step leaves out: "and 4 more matches of sum(...)"
         self.others: list[Why] = []  # the fact's further reasons, if all were asked for

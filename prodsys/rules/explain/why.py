@@ -17,6 +17,7 @@ from prodsys.language.askables import is_guard
 from prodsys.language.nodes import Conditions
 from prodsys.language.printing import Printer
 from prodsys.language.program import Derivation, Stratum
+from prodsys.language.transform import Tree
 from prodsys.language.values import Row, written
 from prodsys.matching.context import Origin, named
 from prodsys.matching.datalog.delta_rules import origin_of
@@ -27,6 +28,7 @@ from prodsys.rules.cycle.matches import Match
 from prodsys.rules.cycle.provenance.lookups import hidden_parts
 from prodsys.rules.explain.history import History
 from prodsys.rules.explain.results import Why
+from prodsys.rules.explain.revised import Revised
 from prodsys.rules.explain.support import Case, OmissionCounter, Queries, Support
 from prodsys.rules.fact_views import FactViews
 from prodsys.rules.facts import Fact, stored_fact
@@ -59,13 +61,14 @@ class WhyTracer:
     """
 
     def __init__(self, interpreter: Interpreter, relations: FactViews, from_birth: Supports) -> None:
-        self._from_birth = from_birth
+        self._interpreter, self._from_birth = interpreter, from_birth
         self._unbroken: set[Why] = set()  # derived facts that have held from the time in question until now
         self._program = interpreter.rule_set.program
         self._memory = interpreter.memory
         self._present = interpreter.database
         self._relations = relations
         self._history = History(interpreter)
+        self._revised = Revised(interpreter.rule_set, self._memory.revisions)
         self._known: dict[object, Why] = {}
         self._open: list[tuple[int, int, Why, Match | None]] = []
         self._serial = count()
@@ -85,6 +88,11 @@ class WhyTracer:
             why.upheld_by = [
                 fact for fact in self._from_birth.get(stored_fact(why.fact), ()) if stored_fact(fact) not in premises
             ]
+        changed = [why for why in self._known.values() if why.how == "changed" and why.holds]
+        if changed:
+            now = WhyTracer(self._interpreter, self._relations, {}).supports({stored_fact(why.fact) for why in changed})
+            for why in changed:
+                why.upheld_by = now[stored_fact(why.fact)]
         return root
 
     def _follow(self) -> None:
@@ -203,12 +211,14 @@ class WhyTracer:
         self._searches += 1
         support = self._support(compiled.origin)
         with _noting_omissions(why, support):
-            self._add_premises(why, support.nested(rule.conditions, bindings), time)
+            conditions = tuple(each for each in rule.conditions if self._reads_as_then(each, why, time))
+            self._add_premises(why, support.nested(conditions, bindings), time)
             for scope, effect in simple_effects(rule.effects):
                 name, row = stored_fact(why.fact)
                 matching = giving(effect, self._program.relations[name], dict(enumerate(row)))
-                found = None if matching is None else next(support.matches(scope + matching, bindings), None)
-                if found:
+                if matching is None or not self._reads_as_then((scope, effect), why, time):
+                    continue
+                if found := next(support.matches(scope + matching, bindings), None):
                     case, facts = found
                     why.how = "answered" if isinstance(effect, nodes.Ask) else "fired"
                     self._add_conditions(why, scope, case)
@@ -217,14 +227,34 @@ class WhyTracer:
                     )
                     break
 
+    def _reads_as_then(self, part: Tree, why: Why, time: int) -> bool:
+        """Whether a part of a rule may be evaluated again for a firing. If not, the step says so."""
+        if isinstance(part, nodes.Not):
+            return True  # no facts are behind it
+        change = self._revised.change_to(part.arguments if isinstance(part, nodes.Pattern) else part, time)
+        if change and (line := f"and any other facts that it read, as {change}") not in why.omitted:
+            why.omitted.append(line)
+        return not change
+
     def _support(self, origin: Origin) -> Support:
         if self._copies != self._history.copies:  # the queries would keep each earlier copy alive
             self._copies, self._queries = self._history.copies, {}
         return Support(self._history.matcher, origin, self._omissions, self._queries, self._every_branch)
 
     def _derived(self, why: Why, time: int) -> None:
-        history, (name, row) = self._history, stored_fact(why.fact)
+        derivations, change = self._revised.derivations(why.fact._relation, time)
         why.how = "forgotten"
+        if derivations:
+            self._derived_by_any(derivations, why, time)
+        else:
+            self._searches += 1  # for what supports it now
+        if change and why.how == "forgotten":
+            why.how = "changed"
+            why.omitted.append(f"and how is not known, as {change}")
+            self._unbroken.discard(why)
+
+    def _derived_by_any(self, derivations: list[Derivation], why: Why, time: int) -> None:
+        history, (name, row) = self._history, stored_fact(why.fact)
         if not history.go_back(time, [name]):
             return
         self._searches += 1
@@ -232,25 +262,26 @@ class WhyTracer:
         table, usual = database.table(name), database.rank_limit
         if (number := table.number_of(row)) < 0:
             return
-        if stratum.relations in history.matcher.evaluators:
-            self._derived_through_aggregates(stratum, why, time)
+        # Of a stratum that has changed, only the derivations are left that do not read it.
+        if stratum.relations in history.matcher.evaluators and not self._revised.has_changed(name, time):
+            self._derived_through_aggregates(stratum, derivations, why, time)
             return
         try:
             database.rank_limit = table.rank(number)  # so that no derivation goes round in a circle
-            for derivation in stratum.derivations:
-                if derivation.relation == name and self._is_derived_by(derivation, why, time):
+            for derivation in derivations:
+                if self._is_derived_by(derivation, why, time):
                     return
         finally:
             database.rank_limit = usual
 
-    def _derived_through_aggregates(self, stratum: Stratum, why: Why, time: int) -> None:
+    def _derived_through_aggregates(self, stratum: Stratum, derivations: list[Derivation], why: Why, time: int) -> None:
         """There ranks mean nothing, and the evaluator knows a reason that goes round no circle."""
         from prodsys.matching.datalog.aggregated.evaluator import evaluator_in
         from prodsys.rules.explain.well_founded import WellFoundedSupport
 
         matcher = self._history.matcher
         reason = evaluator_in(matcher, stratum).reason(*stored_fact(why.fact))
-        if reason is not None:
+        if reason is not None and reason.derivation in derivations:
             _, cases = self._cases(reason.derivation, why.fact)
             support = WellFoundedSupport(matcher, origin_of(reason.derivation), self._omissions, self._queries)
             support.keep_to(stratum, reason)

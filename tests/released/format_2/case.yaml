@@ -1,6 +1,6 @@
 format: prodsys facts
 version: 2
-clock: 32
+clock: 36
 cycles: 6
 focus: [main, letters]
 halted: false
@@ -23,6 +23,8 @@ facts:
   - [at, datetime]
   - [verdict, verdict]
   - [fees, int]
+  statements: []
+  revised: [0, statements]
   present:
   - - 24
     - 3
@@ -81,21 +83,27 @@ facts:
     - {datetime: '2024-03-01 09:30:00'}
     - open
     - 25
+  denied: []
 - relation: vouches
   kind: case
   fields:
   - [by, string]
   - [name, string]
+  statements: []
+  revised: [0, statements]
   present:
   - [2, 0, bank, ann]
   - [3, 0, ann, "Zo\xEB"]
   - [5, 0, "Zo\xEB", ann]
   past:
   - [4, 0, bank, "Zo\xEB"]
+  denied: []
 - relation: reading
   kind: case
   fields:
   - [value, any]
+  statements: []
+  revised: [0, statements]
   present:
   - - 13
     - 0
@@ -109,41 +117,62 @@ facts:
   - [16, 0, true]
   - [17, 0, 2.5]
   past: []
+  denied: []
 - relation: insured
   kind: reference
   fields:
   - [id, int]
+  statements:
+  - [329074f42010ba6cc58ee887, '', 0]
+  revised: [0, statements]
   present: []
-  past: []
+  past:
+  - [34, 0, 1]
+  denied:
+  - [32, 0, 1]
 - relation: banned
   kind: reference
   fields:
   - [_0, any]
+  statements: []
+  revised: [0, statements]
   present:
   - [1, 0, eve]
   past: []
+  denied: []
 - relation: trusted
   kind: derived
   fields:
   - [_0, any]
+  statements:
+  - [bd61c155d2ec79d3ca45931e, '', 0]
+  - [c735d8d8f52126f3c286fdfd, '', 0]
+  revised: [0, statements]
   present:
   - [6, 0, ann]
   - [7, 0, "Zo\xEB"]
   past: []
+  denied: []
 - relation: charging
   kind: case
   fields: []
+  statements: []
+  revised: [0, statements]
   present:
   - [22, 2]
   past: []
+  denied: []
 - relation: written
   kind: case
   fields:
   - [_0, any]
   - [_1, any]
+  statements: []
+  revised: [0, statements]
   present:
   - [30, 6, 2, 1]
   past: []
+  denied: []
 rules:
 - name: fee
   description: 'Policy 1: every loan pays a fee'
@@ -240,6 +269,8 @@ departures:
 - [9, 23, true, 3]
 - [11, 25, true, 4]
 - [21, 27, true, 5]
+- [32, 33, false, 0]
+- [34, 35, false, 0]
 reassertions:
 - - 22
   - [3, 4]
@@ -251,7 +282,7 @@ questions:
   values: [1]
   asks_for: -1
   reply: 'no'
-  age: 32
+  age: 36
   unused: ''
   pending: ''
   place_in_proof: 1

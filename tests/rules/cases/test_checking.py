@@ -62,6 +62,9 @@ FAULTS = {
     "older than its facts": lambda d: put(rule(d, "hold")["firings"][0], 1, 0),
     "`departures` has the age": lambda d: d["departures"].insert(0, d["departures"][0]),
     "`history` is not as": lambda d: put(d, "history", {"horizons": 7}),
+    "`statements` of relation large has a number": lambda d: put(relation(d, "large")["statements"][0], 2, 10**6),
+    "is not a time and a cause": lambda d: put(relation(d, "large"), "revised", [1, []]),
+    "two facts have the age 3": lambda d: relation(d, "stale")["denied"].append([3, 0]),
     "reads formats up to 2": lambda d: d.update(version=3, facts=None),
 }
 

@@ -71,7 +71,7 @@ def test_many_reasons_of_one_statement_are_counted(statement, rest):
     engine = after_run(f"facts forall (?i in 1..14: n(?i))\n{statement}")
     why = engine.why("out", all=True)
     assert (len(why.others), why.others[-1].omitted, str(why).splitlines()[-1]) == (9, [rest], f"  {rest}")
-    assert engine.why("out").omitted == ["and 13 more reasons for out"]
+    assert [line.split(",")[0] for line in engine.why("out").omitted] == ["and 13 more reasons for out"]
 
 
 def test_each_rule_is_kept_however_many_firings_there_are():
@@ -141,3 +141,11 @@ def test_generated_reasons_agree_with_the_run(rng):
             else:
                 assert all(premise.holds for premise in other.premises)
         assert bool(why.others) == any("more reason" in line for line in engine.why(fact).omitted)
+
+
+def test_reasons_that_differ_only_in_ignored_fields_are_called_so():
+    text = "facts bill(1, ann), bill(2, ann), bill(3, ann)\nderive bills(?c, count(bill(_, ?c))) if bill({}, ?c)"
+    counted = "and 2 more reasons for bills(ann, 3)"
+    alike = f"{counted}, the same but for which fact of bill it matches"
+    assert engine_of(text.format("_")).why("bills(ann, _)").omitted == [alike]
+    assert engine_of(text.format("?i")).why("bills(ann, _)").omitted == [counted]
