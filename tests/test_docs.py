@@ -117,7 +117,7 @@ def test_each_glossary_term_has_a_module_and_a_page_that_uses_it():
     assert rows
     for terms, _, link, module in (row.split(" | ") for row in rows):
         assert (ROOT / "prodsys" / module.strip("`")).is_file(), terms
-        page = (ROOT / "docs" / re.search(r"\((\w+\.md)", link)[1]).read_text("utf-8")
+        page = (ROOT / "docs" / re.search(r"\(([\w-]+\.md)", link)[1]).read_text("utf-8")
         assert re.split(r",| \(", terms)[0].lower() in " ".join(page.lower().split())
 
 

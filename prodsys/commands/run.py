@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from prodsys.pictures.page import Picture
     from prodsys.rules.explain.results import Why, WhyNot
 
+_ONLY_PROVE_ASKS = "The questions of `askable` statements are put by `prodsys prove`."
+
 
 def strategy_option(parser: ArgumentParser) -> None:
     about = f"conflict resolution, or which ready match fires: {', '.join(STRATEGIES)} (default: the program's)"
@@ -125,4 +127,5 @@ def _report(program: Program, context: Context, budget: Budget) -> Report:
     texts += (entry["text"] for key in ("why", "why_not") for entry in data.get(key, ()))
     context.depict(partial(picture, answers))
     data["stats"] = {"firings": result.firings, "facts": len(engine), "seconds": round(budget.elapsed, 3)}
-    return Report(exit_code, data, "\n".join(filter(None, texts)), (runs.ending(result),))
+    notes = [_ONLY_PROVE_ASKS] if program.askables and not result.firings else []
+    return Report(exit_code, data, "\n".join(filter(None, texts)), (runs.ending(result), *notes))

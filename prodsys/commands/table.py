@@ -110,7 +110,9 @@ COMMANDS = {
         "forward chaining: fire the rules until none is ready", "triage/triage.pddl-lite --why 'fever(Omar)'", _run
     ),
     "prove": CliCommand(
-        "backward chaining: prove a goal, and ask what that needs", "houseplant/houseplant.pddl-lite --explain", _prove
+        "backward chaining: prove a goal, and ask what that needs",
+        "houseplant/houseplant.pddl-lite --answers houseplant/answers.yaml",
+        _prove,
     ),
     "plan": CliCommand(
         "find a plan", "greenhouse/domain.pddl greenhouse/problem.pddl --optimal --plan-file best.plan", _plan

@@ -70,6 +70,10 @@ def check_askables(program: Program, loaded: Iterable[Tree]) -> Iterator[Diagnos
         if any(variables(term) and not isinstance(term, nodes.Variable) for term in terms):
             hint = "give each field a variable, a value or _"
             yield Diagnostic("`askable` cannot compute a field from a variable", askable.position, hint)
+        if unsaid := [name for name in variables(question.arguments) if name not in variables(question.prompt)]:
+            message = f"the prompt does not say which {unsaid[0]} it is about"
+            hint = f'write f"... {{{unsaid[0]}}} ..."; or _ in place of {unsaid[0]}, to ask for its value'
+            yield Diagnostic(message, askable.position, hint, "warning")
         places = {name: place for place, name in enumerate(variables(question.arguments))}
         shape = (places[term.name] if isinstance(term, nodes.Variable) else term for term in terms)
         if (first := earlier.setdefault((question.relation, *shape), askable.position)) != askable.position:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from prodsys.database.tables import Database
+from prodsys.language.program import Program
 from prodsys.language.values import Row, Value, written
 
 NO, NOT_KNOWN = "no", "unknown"
@@ -29,6 +30,13 @@ class Subject(NamedTuple):
             return [self.row] if self.row in table else []
         columns = tuple(column for column in range(len(self.row)) if column != self.column)
         return table.having(columns, tuple(self.row[column] for column in columns)) if columns else table.rows()
+
+    def rivals(self, database: Database, program: Program) -> list[Row]:
+        """The facts that settle it: those that answer it, or that have its key."""
+        key = program.relations[self.relation].key
+        if not key or self.column in key:
+            return self.facts(database)
+        return database.table(self.relation).having(key, tuple(self.row[column] for column in key))
 
     def reply(self, database: Database) -> str:
         """`NO`, `NOT_KNOWN`, or empty if it has had neither."""

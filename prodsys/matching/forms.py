@@ -11,7 +11,7 @@ from prodsys.language.decimals import Decimal, in_decimal_form
 from prodsys.language.forms import field_form
 from prodsys.language.nodes import Conditions, DecimalForm, Form, NumberForm, Pattern, Variable
 from prodsys.language.program import Program
-from prodsys.language.values import Value, untyped_form
+from prodsys.language.values import Value, float_form, untyped_form
 
 
 def may_differ(source: Form, target: Form) -> bool:
@@ -83,6 +83,17 @@ def as_key(program: Program, relation: str, column: int, value: Value) -> Value:
     if field is not None and field.is_decimal:
         return in_decimal_form(field.places or 0, value)
     return value.plain() if field is not None and type(value) is Decimal else value
+
+
+def in_form(program: Program, form: Form, value: Value) -> Value:
+    """A value as a variable of that form holds it, for bindings from Python."""
+    if isinstance(form, str):
+        return member_form(program.types.get(form, {}))(value)
+    if isinstance(form, DecimalForm):
+        return in_decimal_form(form.places, value)
+    return (
+        float_form(value) if form is NumberForm.FLOAT else untyped_form(value) if form is NumberForm.UNTYPED else value
+    )
 
 
 def bound_forms(conditions: Conditions) -> dict[str, Form]:

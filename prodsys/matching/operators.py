@@ -8,6 +8,7 @@ from prodsys.database.changes import Changes
 from prodsys.database.rows import plain_row
 from prodsys.errors import InputError, Position, RunError
 from prodsys.language.analysis import binds
+from prodsys.language.askables import is_guard
 from prodsys.language.nodes import Pattern
 from prodsys.language.printing import Printer, described
 from prodsys.language.program import Operator
@@ -128,6 +129,9 @@ class Operators:
         assert failure
         text = Printer(self._program, failure.bindings).condition(failure.condition)
         where = f", in {described(_origin(operator).owner, operator.description)}" if operator.description else ""
+        if is_guard(failure.condition):
+            span = failure.condition.span
+            return f"{f'`{span.text}`' if span else 'a value'} is open{where}", failure.condition.position
         return f"`{text}` does not hold{where}", failure.condition.position
 
     def _text(self, operator: Operator, arguments: Row) -> str:

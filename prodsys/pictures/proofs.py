@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _MOST_QUESTIONS = 300
 _MOST_SUBGOALS = 8
 _MOST_DRAWN = 80
+_MOST_QUESTIONS_DRAWN = 6  # side by side; the table tells of more
 _STATUSES = {"proved": "solved", "refuted": "unsolvable"}
 
 
@@ -51,7 +52,11 @@ class ProofPicture(Picture):
             ]
             listed = table(["", "question", "answer", "asked for"], rows)
             search = ProofPicture(self._result).graph
-            drawn = diagram(trimmed(search)) if len(search) <= _MOST_DRAWN else None
+            drawn = (
+                diagram(trimmed(search))
+                if len(answers) <= _MOST_QUESTIONS_DRAWN and len(search) <= _MOST_DRAWN
+                else None
+            )
             yield Section("Questions", [drawn, listed, left_out(len(rows), len(answers), "questions")])
         if self._explanations:
             yield Section("In words", [tag("pre.scroll", str(each)) for each in self._explanations])
@@ -70,7 +75,7 @@ class ProofPicture(Picture):
             graph.add_node(node, label=f"{place}. {prompt}\n{answer_text(answer)}", kind=_kind(answer))
             for subgoal in subgoals:
                 above = f"subgoal {subgoal.fact}"
-                graph.add_node(above, label=subgoal.fact, kind="derived")
+                graph.add_node(above, label=subgoal.fact, kind="subgoal")
                 if above != node:
                     graph.add_edge(node, above, label="", kind="premise")
                 node = above

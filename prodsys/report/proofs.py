@@ -33,7 +33,7 @@ def proof_text(result: ProofResult) -> str:
         lines = [f"Proved: {result.goal}", *(f"  {bindings_text(each)}" for each in result.bindings if each)]
         return "\n".join([*lines, f"Other answers are open: {result.reason}."] if result.reason else lines)
     if result.status == "refuted":
-        return f"Refuted: {result.goal} is false."
+        return f"Refuted: {result.goal} is false." + (f"\nNote: {result.reason}." if result.reason else "")
     if result.status == "open":
         return f"Open: {result.goal} is neither true nor false, since {result.reason}."
     return f'Asking "{result.question}", to prove {result.goal}.'

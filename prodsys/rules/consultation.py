@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from copy import copy
 
 from prodsys.database.changes import Change, Changes
 from prodsys.database.tables import Database
@@ -25,13 +26,14 @@ class Consultation:
     def clear(self) -> None:
         self.prompts: dict[Subject, str] = {}  # of the questions that have been put, oldest first
         self.unused: dict[Subject, Value] = {}
-        self.pending: Subject | None = None
-        self.is_for_rule = False  # whether the pending question is
-        self.of_proof: dict[Subject, tuple[Subgoal, ...]] = {}  # those that the proof under way has put, and why
+        self.given: dict[Subject, Value] = {}  # the answers that became facts, but for those that a firing asserted
+        self.pending: Subject | None = None  # the last to pause a call
+        self.for_rules: set[Subject] = set()  # those that a paused firing waits for
+        self.proof = ""  # the goal that is paused
+        self.of_proof: dict[Subject, tuple[Subgoal, ...]] = {}  # the questions that it has put, and why
 
     def copy_state_from(self, other: Consultation) -> None:
-        self.prompts, self.unused, self.of_proof = dict(other.prompts), dict(other.unused), dict(other.of_proof)
-        self.pending, self.is_for_rule = other.pending, other.is_for_rule
+        vars(self).update({name: copy(part) for name, part in vars(other).items() if name != "_database"})
 
     def obtain(
         self, question: Question, ask: Asker | None, asker: str, call: Callable[[Callable[[], object]], object]
@@ -43,7 +45,8 @@ class Consultation:
             raise Unanswered(f"{asking}, and there is nobody to answer", question.position, hint)
         if ask is PAUSE:
             self.prompts[subject] = str(question)
-            self.pending, self.is_for_rule = subject, question.match is not None
+            self.pending = subject
+            self.for_rules |= {subject} if question.match else set()
             raise Paused(question)
         answer = _looked_up(question, ask, asking) if isinstance(ask, Mapping) else call(lambda: ask(question))
         try:
@@ -57,8 +60,11 @@ class Consultation:
         relation, row = record_of(subject, self.unused[subject])
         changes.answer(blank, self._database.table(relation), row)
 
-    def used(self, subject: Subject) -> None:
+    def drop(self, subject: Subject) -> None:
+        """Nothing waits for its answer any more."""
         self.unused.pop(subject, None)
+        self.given.pop(subject, None)
+        self.for_rules.discard(subject)
         if self.pending == subject:
             self.pending = None
 

@@ -11,7 +11,7 @@ from prodsys import kernels
 from prodsys.database.changes import Changes
 from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
-from prodsys.errors import InputError, LimitReached
+from prodsys.errors import InputError, LimitReached, RunError
 from prodsys.language.askables import is_hidden
 from prodsys.language.program import Compiled, Program
 from prodsys.language.values import Row, Value
@@ -218,11 +218,11 @@ class Engine:
 
     def answer(self, question: str, value: object) -> None:
         """Answer a `Question`, or the one with that prompt, in place of any earlier answer."""
-        self._proofs().answer(argument_checks.checked_text(question, "a question or its prompt"), value)
+        self._proofs().interview.answer(argument_checks.checked_text(question, "a question or its prompt"), value)
 
     def forget(self, question: str) -> None:
         """Withdraw the answer to a `Question`, or to the one with that prompt."""
-        self._proofs().forget(argument_checks.checked_text(question, "a question or its prompt"))
+        self._proofs().interview.forget(argument_checks.checked_text(question, "a question or its prompt"))
 
     def run(
         self, limit: int | None = None, *, budget: Budget | None = None, stop_before: Iterable[str] = ()
@@ -291,7 +291,7 @@ class Engine:
 
         why = self._reading(lambda: explain(self._core, self._relations, fact, all))
         if self._actions.has_asked:
-            self._proofs().name_answers(why)
+            self._proofs().interview.name_answers(why)
         return why
 
     def why_not(self, subject: Fact | str) -> WhyNot:
@@ -421,6 +421,8 @@ class Engine:
 
     def _take_up(self, program: Program, document: Document, migrate: Migrate | None, reference: str | None) -> None:
         """The case is made ready in another engine, whose parts this one then takes."""
+        if self._prover and self._prover.interview.is_asking:
+            raise RunError("the engine is asking a question: until the proof is over, only its facts can be changed")
         other, actions = Engine.__new__(Engine), self._actions
         other._chosen_strategy = self._chosen_strategy
         database = Database(self._database.meter, self._database.functions)
@@ -477,6 +479,9 @@ class Engine:
         work = self._database.work
         try:
             status = core.run(most, looks_ahead, breakpoints)
+            if status == "quiescent" and self._actions.has_asked and self._actions.consultation.unused:
+                self._proofs().interview.record_unused()
+                status = core.run(most if most < 0 else most - (core.firings - began), looks_ahead, breakpoints)
         except Paused as pause:
             self._result = RunResult("asking", core.firings - began, output, question=pause.args[0])
             return

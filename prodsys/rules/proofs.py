@@ -24,7 +24,7 @@ class ProofResult(NamedTuple):
     """`asked` has the prompts that the proof put, before any pause too, and `answers` what came of them.
 
     `facts` are those that the goal's proofs rest on directly. `reason` says what the goal, or one more answer to it, is
-    open on. While it is `asking`, it has a `question`.
+    open on; or why a rule has not asserted one that is refuted. While it is `asking`, it has a `question`.
     """
 
     status: ProofStatus

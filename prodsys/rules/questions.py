@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from prodsys.database.types import date_value, field_checker, plain_value
 from prodsys.errors import InputError, Position
-from prodsys.language.program import Field, Program
+from prodsys.language.program import Field, Program, Relation
 from prodsys.language.values import (
     FALSE,
     TRUE,
@@ -61,24 +61,23 @@ class Question(str):
     goal: str = ""
     subgoals: tuple[Subgoal, ...] = ()
     _field: Field
-    _check: Callable[[Value], Value]
+    _relation: Relation
+    _members: Mapping[Value, None]
 
     @classmethod
     def of(cls, prompt: str, subject: Subject, position: Position, program: Program) -> Question:
         question = cls(prompt)
         question.subject, question.position = subject, position
-        question.type, question._check, question.choices = "bool", _yes_or_no, ()
-        question._field = Field("", "bool")
+        question._relation, question._field, question._members = (
+            program.relations[subject.relation],
+            Field("", "bool"),
+            {},
+        )
         if subject.column >= 0:
-            relation = program.relations[subject.relation]
-            question._field = field = relation.fields[subject.column]
-            question.type, question._check = field.type, field_checker(relation, subject.column, program.types)
-            question.choices = tuple(map(to_python, program.types[field.type])) if field.has_members else ()
+            question._field = field = question._relation.fields[subject.column]
+            question._members = program.types[field.type] if field.has_members else {}
+        question.type, question.choices = question._field.type, tuple(map(to_python, question._members))
         return question
-
-    def __reduce__(self) -> tuple[object, ...]:
-        """Its prompt is enough to answer it in another process."""
-        return str, (str(self),)
 
     @property
     def wanted(self) -> str:
@@ -107,6 +106,11 @@ class Question(str):
             shown = written(answer) if isinstance(answer, int) else repr(answer)
             raise UnfitAnswer(f"the answer must be {self.wanted}, not {shown}", self.position) from None
 
+    def _check(self, value: Value) -> Value:
+        if self.subject.column < 0:
+            return _yes_or_no(value)
+        return field_checker(self._relation, self.subject.column, {self.type: self._members})(value)
+
     def _read(self, text: str) -> Value:
         word = text.strip()
         if word in self.choices:
@@ -130,7 +134,7 @@ class Question(str):
 def answer_text(answer: Value) -> str:
     if answer is UNKNOWN or isinstance(answer, bool):
         return {UNKNOWN: "unknown", True: "yes", False: "no"}[answer]
-    return written(plain_value(answer))
+    return written(answer) if isinstance(answer, str) else text_of(plain_value(answer))
 
 
 def _yes_or_no(value: Value) -> Truth:

@@ -51,6 +51,14 @@ def test_a_goal_asks_only_about_itself():
         ("facts b\nderive p if a\nderive p if b", "p", {}, ("proved", [()], "")),
         ("relation never\nderive p if a, b, never", "p", {}, ("refuted", [], "")),
         ("", "(a or b), not c", {"a": True, "c": False}, ("proved", [()], "a c")),
+        ("derive g if a, b\nderive g if c", "g", {"a": UNKNOWN, "c": True}, ("proved", [()], "a c")),
+        (
+            'relation col(o, c) key o\naskable col(?o, ?c) f"{?o}{?c}"\nfacts col(car, red)',
+            "col(car, blue)",
+            {},
+            ("refuted", [], ""),
+        ),
+        ('askable t(ann, _) "ann"\naskable t(?p, ?v) f"{?p}{?v}"', "t(ann, 3)", {"ann": 4}, ("refuted", [], "ann")),
         ("", "a, b", {"a": UNKNOWN, "b": False}, ("refuted", [], "a b")),
         ("", "a, b", {"a": "Unknown", "b": True}, ("open", [], "a b")),
         ("", "(a or b)", {"a": UNKNOWN, "b": True}, ("proved", [()], "a b")),
@@ -136,6 +144,7 @@ def test_unknown_is_a_value_where_the_type_has_it():
         "if forall (a: b) then print(0)",
         "if (b or not a) then print(0)",
         "then print(count(a))",
+        "if n(_) then forall (n(?x), not a: m(?x)), print(0)\nfacts n(1)",
         "if p then print(0)\nderive p if not q\nderive q if a",
         "if f() then print(0)\nfunction f() = not a",
         "if n(?x) as ?f, not (a, ?f.v > 0) then print(0)\nrelation n(v)\nfacts n(1)",
@@ -360,3 +369,83 @@ derive best(?x, ?m) if ?x in place, ?m = min(?d for route(?x, ?d))"""
         engine = engine_of(text, {"ab": True, "ba": True, "ac": True} | answers)
         assert engine.facts("best") in ([], [("a", 0)])
         assert engine.prove("best(c, ?d)").bindings == [{"d": length}] == engine.query("best(c, ?d)")
+
+
+def test_a_number_keeps_its_own_form_whoever_asks():
+    text = 'relation f(v: float)\nrelation d(v: decimal(1))\nfacts d(2.5)\naskable f(_) "f"\nderive q(?v) if f(?v)\n'
+    engine = engine_of(text + "rule r if d(?x), not q(?x) then\nderive t(?x * 3) if (f(?x) or d(?x))", {"f": 2.5})
+    assert engine.run().firings == 0
+    assert engine.prove("d(?x), q(?x)").status == "proved"
+    engine.answer("f", 0.1)
+    assert (engine.prove("t(0.3)").status, engine.run().firings) == ("proved", 1)
+
+
+def test_a_score_of_many_parts_does_not_try_each_combination():
+    parts = range(40)
+    bands = [f"derive p{n}({band}) if v({n}, ?x), ?x // 10 == {band}" for n in parts for band in range(4)]
+    total = f"derive score({' + '.join(f'?p{n}' for n in parts)}) if {', '.join(f'p{n}(?p{n})' for n in parts)}"
+    text = "\n".join(['askable v(?n, _) f"{?n}"', *bands, total, "rule r if not score(0) then"])
+    engine = engine_of(text, lambda _: 25, budget=prodsys.Budget(time_limit=60))
+    assert (engine.prove("score(?s)").bindings, engine.run().firings) == ([{"s": 80}], 1)
+
+
+def test_an_answer_to_a_rule_is_neither_lost_nor_doubled():
+    engine = engine_of(ABC + 'facts go\nderive n if not a\nrule r if go then ask a "a"')
+    engine.answer(engine.run().question, False)
+    engine.change("not go")
+    assert (engine.run().firings, engine.facts("n")) == (0, [()])
+    engine = engine_of('rule r then ask t(_) "t"')
+    engine.answer(engine.run().question, 1)
+    engine.add("t", 2)
+    assert (engine.run().firings, engine.facts("t")) == (1, [(2,)])
+
+
+def test_paused_calls_do_not_disturb_each_other():
+    engine = engine_of(ABC + 'facts t(0)\nrule r if t(0) then not t(0), ask t(_) "t", print("fired")')
+    question = engine.run().question
+    engine.answer(engine.prove("a, b").question, True)
+    assert engine.prove("t(0)").asked == []
+    engine.answer(question, 3)
+    assert (engine.run().output, engine.prove("a, b").asked) == (["fired"], ["a", "b"])
+
+
+def test_only_the_answer_itself_is_called_one():
+    engine = engine_of(CLINIC)
+    engine.answer("Temperature?", 39)
+    assert pickle.loads(pickle.dumps(engine)).why("temperature(39)").how == "answered"
+    engine.change("not temperature(_), temperature(37)")
+    assert engine.why("temperature(37)").how == "added"
+
+
+def test_a_question_is_found_by_its_new_wording(tmp_path):
+    engine = engine_of(CLINIC)
+    engine.prove("hurts(arm)")
+    engine.save(tmp_path / "case.json")
+    (engine := engine_of(CLINIC.replace("{?part}?", "Sore {?part}?"))).load(tmp_path / "case.json")
+    engine.answer("Sore arm?", True)
+    assert engine.facts("hurts") == [("arm",)]
+
+
+def test_a_paused_result_can_be_pickled():
+    result = engine_of(CLINIC).prove("fever")
+    copied = pickle.loads(pickle.dumps(result))
+    assert (copied.to_dict(), copied.question.accept("38")) == (result.to_dict(), 38.0)
+
+
+def test_the_rules_cannot_change_under_a_proof():
+    engine = engine_of(ABC, lambda _: engine.add_rule("rule r then"))
+    with pytest.raises(prodsys.RunError, match="until the proof is over"):
+        engine.prove("a")
+
+
+def test_what_is_open_is_named_as_it_was_written():
+    engine = engine_of(ABC + "operator go if not a then done\nrule r if b then c2\nrule u then out(count(a))")
+    with pytest.raises(InputError, match="`not a` is open"):
+        engine.apply(("go", ()))
+    assert "is open at `count(a)`" in str(engine.why_not("u"))
+    assert engine.prove("c2").reason.startswith('rule r may yet assert c2, but nobody has answered "b"')
+
+
+def test_a_prompt_that_hides_its_variable_gets_a_warning():
+    (warning,) = prodsys.parse('askable hurts(?p) "Does your {?p} hurt?"').warnings
+    assert warning.message == "the prompt does not say which ?p it is about"

@@ -12,11 +12,12 @@ relation b
 relation c
 relation sore(where: part)
 relation numb(where)
-relation heat(degrees: int)
+relation heat(degrees: float)
+relation dose(mg: decimal(1))
 relation size(where: part, cm: int)
 relation near(one, other)
 relation seen(where)
-facts near(arm, leg), near(leg, ear), near(ear, leg), seen(arm)
+facts near(arm, leg), near(leg, ear), near(ear, leg), seen(arm), dose(1), dose(0.5)
 function many(?least) = (1 if count(sore(_)) >= ?least else 0)
 """
 ASKABLES = """
@@ -33,7 +34,9 @@ VALUES = ("heat(_)", *(f"size({part}, _)" for part in PARTS))
 
 
 def random_answers(rng):
-    return {prompt: rng.random() < 0.5 for prompt in YES_OR_NO} | {prompt: rng.randrange(3) for prompt in VALUES}
+    return {prompt: rng.random() < 0.5 for prompt in YES_OR_NO} | {
+        prompt: rng.choice([0, 0.5, 1, 2] if "heat" in prompt else [0, 1, 2]) for prompt in VALUES
+    }
 
 
 def twin_of(statements, answers, changes=()):
@@ -47,7 +50,7 @@ def twin_of(statements, answers, changes=()):
 
 
 class Writer:
-    """Derives p0, p1, ... with no field, q0, q1, ... of a part, and v0, v1, ... of a part and a number."""
+    """Derives p0, p1, ... with no field, q0, q1, ... of a part, v0, v1, ... of a part and a number, and w0, w1, ..."""
 
     def __init__(self, rng: Random):
         self.rng, self.level, self.serial = rng, 0, 0
@@ -64,6 +67,8 @@ class Writer:
                 link = pick(["near(?y, ?x)", "near(?x, ?y)"])
                 lines.append(f"derive q{n}(?x) if {self.shuffled(f'q{n}(?y)', link, self.condition(['?x', '?y'], 1))}")
             lines.append(f"derive v{n}(?x, {self.number(['?x'], 1)}) if ?x in part, {self.condition(['?x'], 0)}")
+            numbers = pick(["heat(?v)", "(heat(?v) or dose(?v))", "(dose(?v) or heat(?v))", "dose(?v), heat(?v)"])
+            lines.append(f"derive w{n}({pick(['?v', '?v / 10 * 3'])}) if {numbers}")
             lines.append(f"rule r{n} if {self.shuffled('seen(?x)', self.conditions(['?x'], 2))} then")
         self.level = levels
         return "\n".join(lines)
@@ -96,6 +101,10 @@ class Writer:
             return self.about(part) if self.rng.random() < 0.85 else f"seen({part})"
         if kind == 4:
             fact = pick([f"heat({new})", f"size({part}, {new})", *(f"v{n}({part}, {new})" for n in range(self.level))])
+            if self.level and self.rng.random() < 0.4:
+                fact = (
+                    f"{pick(['dose', 'heat'])}({new}) and {pick(['', 'not '])}w{self.rng.randrange(self.level)}({new})"
+                )
             return f"({fact} and {new} {pick(['>', '==', '<='])} 1)"
         if kind < 8:
             return f"not ({self.conditions(parts, depth - 1)})"

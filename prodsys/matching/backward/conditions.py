@@ -15,14 +15,15 @@ from prodsys.language.nodes import Conditions, Expression, NumberForm, Pattern, 
 from prodsys.language.program import Derivation
 from prodsys.language.resolve.stratification import is_aggregated
 from prodsys.language.values import Row
+from prodsys.matching.backward.askables import Askables
 from prodsys.matching.backward.closed import Bindings, Case, ClosedConditions, Setting
 from prodsys.matching.backward.doubts import OPEN, Answers, Doubt, both, either, neither, standing
 from prodsys.matching.backward.expressions import OpenExpressions, defined
-from prodsys.matching.backward.questions import Questions
 from prodsys.matching.backward.steps import Outline, Step, plain
-from prodsys.matching.backward.tabling import Subgoal, Tables, Work
+from prodsys.matching.backward.tabling import TabledCall, Tables, Work
 from prodsys.matching.context import Context
 from prodsys.matching.datalog.delta_rules import origin_of
+from prodsys.matching.forms import converted_variables, in_form
 
 Result = TypeVar("Result")
 _DEEPEST = 200_000  # subgoals; past that, a recursion that counts away from its base case gives no more values
@@ -32,7 +33,7 @@ class Evaluator:
     def __init__(self, outline: Outline, context: Context) -> None:
         self.outline = outline
         self.closed = ClosedConditions(context)
-        self.questions = Questions(outline, context, self.closed)
+        self.askables = Askables(outline, context, self.closed)
         self._database = context.database
         self._expressions = OpenExpressions(self)
         self._prepared: dict[tuple[object, ...], tuple[object, Any]] = {}
@@ -105,7 +106,7 @@ class Evaluator:
         return iter((case,) if (doubts is None) != is_negated else ())
 
     def _branches(self, condition: nodes.Or, case: Case, setting: Setting) -> Work[Iterator[Case]]:
-        bindings, doubt = case
+        bindings = case[0]
         shared = {name: bindings[name] for name in condition.outer if name in bindings}
         new, answers = [name for name in condition.outer if name not in bindings], Answers()
 
@@ -116,7 +117,7 @@ class Evaluator:
         for branch in condition.branches:
             if new or answers.entries != [((), None)]:
                 yield from self.each(branch, (shared, None), setting, take)
-        return ((bindings | dict(zip(new, row, strict=True)), both(doubt, own)) for row, own in answers.entries)
+        return _extended(case, new, ((dict(zip(new, row, strict=True)), own) for row, own in answers.entries))
 
     def _pattern(self, pattern: Pattern, case: Case, setting: Setting) -> Work[Iterator[Case]]:
         bindings, doubt = case
@@ -128,15 +129,16 @@ class Evaluator:
             call = row
         entries: Iterable[tuple[Row, Doubt | None]]
         if pattern.relation in self.outline.askables:
-            entries = self.questions.answers(pattern.relation, call)
+            entries = self.askables.answers(pattern.relation, call)
         elif self._tables.depth > _DEEPEST:
             entries = (yield pattern.relation, (OPEN,) * len(call)).entries
         else:
             entries = (yield pattern.relation, call).entries
-        matches = ((new, own) for row, own in entries if (new := _unified(pattern, call, row, bindings)) is not None)
+        unified = ((self._unified(pattern, call, row, bindings), own) for row, own in entries)
+        matches = ((new, own) for new, own in unified if new is not None)
         names = self.prepared(pattern, "binds", lambda: binds((pattern,)))
         if not any(bindings.get(name) is OPEN for name in names) and not names.keys() <= bindings.keys():
-            return ((bindings | new, both(doubt, own)) for new, own in matches)
+            return _extended(case, [name for name in names if name not in bindings], matches)
         # It only tests; or it joins on an open value, and to try each fact for that would multiply the cases.
         doubts, extended = [], dict.fromkeys(names, OPEN) | bindings
         for _, own in matches:
@@ -145,12 +147,31 @@ class Evaluator:
             doubts.append(own)
         return iter(((extended, both(doubt, either(doubts))),) if doubts else ())
 
+    def _unified(self, pattern: Pattern, call: Row, row: Row, bindings: Bindings) -> Bindings | None:
+        """The pattern's new bindings for a row; None if the row does not fit."""
+        new: Bindings = {}
+        for term, wanted, value in zip(pattern.arguments, call, row, strict=True):
+            if OPEN not in (wanted, value) and wanted != value:
+                return None
+            if type(term) is Variable and term.name not in bindings:
+                if new.get(term.name, OPEN) is OPEN:
+                    new[term.name] = value
+                elif value is not OPEN and value != new[term.name]:
+                    return None
+        program = self.outline.program
+        for term in self.prepared(pattern, "converted", lambda: converted_variables(program, pattern)).values():
+            if term.name in new:
+                new[term.name] = in_form(program, term.form, new[term.name])
+        if pattern.alias and pattern.alias.name not in bindings:
+            new[pattern.alias.name] = OPEN if OPEN in row else row
+        return new
+
     def _argument(self, term: Expression | None, bindings: Bindings, setting: Setting) -> object:
         if term is None or type(term) is Variable:
             return OPEN if term is None else bindings.get(term.name, OPEN)
         return self.closed.values((term,), bindings, setting.origin)[0]
 
-    def _attempt(self, subgoal: Subgoal) -> Work[None]:
+    def _attempt(self, subgoal: TabledCall) -> Work[None]:
         relation, call = subgoal.call
         stratum, functions = self.outline.strata[relation], self.outline.program.functions
         # Through an aggregate, an earlier round's answers may be partial results, so each round starts afresh.
@@ -182,7 +203,7 @@ class Evaluator:
             if value is not OPEN and type(term) is nodes.Literal and term.value != value:
                 return False
             if value is not OPEN and type(term) is Variable and term.form not in _COMPUTED:
-                if bindings.setdefault(term.name, value) != value:
+                if bindings.setdefault(term.name, in_form(self.outline.program, term.form, value)) != value:
                     return False
         setting, has_changed = Setting(origin_of(derivation), False, self._in_order, is_recursive), False
 
@@ -205,20 +226,20 @@ class Evaluator:
 _COMPUTED = (NumberForm.COMPUTED, NumberForm.DEFINITION)
 
 
-def _unified(pattern: Pattern, call: Row, row: Row, bindings: Bindings) -> Bindings | None:
-    """The pattern's new bindings for a row; None if the row does not fit."""
-    new: Bindings = {}
-    for term, wanted, value in zip(pattern.arguments, call, row, strict=True):
-        if OPEN not in (wanted, value) and wanted != value:
-            return None
-        if type(term) is Variable and term.name not in bindings:
-            if new.get(term.name, OPEN) is OPEN:
-                new[term.name] = value
-            elif value is not OPEN and value != new[term.name]:
-                return None
-    if pattern.alias and pattern.alias.name not in bindings:
-        new[pattern.alias.name] = OPEN if OPEN in row else row
-    return new
+def _extended(case: Case, names: list[str], matches: Iterable[Case]) -> Iterator[Case]:
+    """The case with each match's bindings of the names.
+
+    One that is open already gets a single case for all the open matches, or a score of many parts would have one for
+    each combination. They are told apart once the earlier question has its answer.
+    """
+    bindings, doubt = case
+    if doubt is None:
+        return ((bindings | new, own) for new, own in matches)
+    found = list(matches)
+    doubts = [own for _, own in found if own]
+    if len(doubts) > 1:
+        found = [each for each in found if not each[1]] + [(dict.fromkeys(names, OPEN), either(doubts))]
+    return ((bindings | new, both(doubt, own)) for new, own in found)
 
 
 def _with_plain_head(derivation: Derivation) -> tuple[Conditions, tuple[Expression, ...]]:

@@ -63,9 +63,10 @@ def both(first: Doubt | None, second: Doubt | None) -> Doubt | None:
 
 
 def either(doubts: Sequence[Doubt]) -> Doubt:
-    """Of alternatives that are all open. Once one is open for good, it is no use to refute those that are stuck."""
+    """Of alternatives that are all open. To refute those that are stuck comes last, and is no use once one lasts."""
     lasting = next((each for each in doubts if each.need is None), None)
-    need = next((each.need for each in doubts if each.need and not (each.is_stuck and lasting)), None)
+    need = next((each.need for each in doubts if each.need and not each.is_stuck), None)
+    need = need or (None if lasting else doubts[0].need)
     obstacle = lasting.obstacle if lasting else next((each.obstacle for each in doubts if each.obstacle), None)
     return Doubt(need, obstacle, all(each.is_stuck for each in doubts))
 

@@ -29,7 +29,7 @@ from prodsys.language.program import (
 from prodsys.language.transform import children, walk
 from prodsys.matching.answers import replies_to
 from prodsys.matching.backward.expressions import defined
-from prodsys.matching.backward.steps import Outline
+from prodsys.matching.backward.steps import Outline, beside_patterns
 from prodsys.matching.compiler.scopes import with_plain_arguments
 
 _VALUE = "value"
@@ -92,21 +92,23 @@ class GuardedProgram:
         around, position = statement.conditions, statement.position
         conditions = self._conditions(around, ())
         if isinstance(statement, Rule | Operator):
-            conditions += self._of_values(_values_of(statement.effects), around, position)
-            return statement.replace(conditions=conditions, effects=self._effects(statement.effects, around))
+            conditions += self._of_values(self._values_of(statement.effects), around, position)
         if isinstance(statement, Derivation):
             conditions += self._of_values(statement.arguments, around, position)
         return statement.replace(conditions=conditions)
 
-    def _effects(self, effects: Effects, around: Conditions) -> Effects:
-        found = list(effects)
-        for place, effect in enumerate(effects):
-            if isinstance(effect, nodes.ForEach):
-                inner = around + effect.conditions
-                conditions = self._conditions(effect.conditions, around)
-                conditions += self._of_values(_values_of(effect.effects), inner, effect.position)
-                found[place] = effect.replace(conditions=conditions, effects=self._effects(effect.effects, inner))
-        return tuple(found)
+    def _values_of(self, effects: Effects) -> Iterator[Node]:
+        """Those that the effects compute. A `forall` that has a site stands as the count of its cases."""
+        for effect in effects:
+            if not isinstance(effect, nodes.ForEach):
+                yield from children(effect.pattern if isinstance(effect, nodes.Retract) else effect)
+                continue
+            values = [value for value in self._values_of(effect.effects) if self.outline.may_be_open(value)]
+            if values or self.outline.may_be_open(beside_patterns(effect.conditions)):
+                computed = (
+                    defined(f"{_VALUE} {n}", cast(Expression, each), effect.position) for n, each in enumerate(values)
+                )
+                yield nodes.Aggregate("count", nodes.Literal(1), (*effect.conditions, *computed), effect.outer)
 
     def _conditions(self, conditions: Conditions, around: Conditions) -> Conditions:
         found: list[Condition] = []
@@ -174,9 +176,3 @@ def _operands(condition: Condition) -> list[Node]:
     if isinstance(condition, nodes.Member):
         return [condition.element, *children(condition.collection)]
     return children(condition)
-
-
-def _values_of(effects: Effects) -> list[Node]:
-    """Those that the effects compute, but for those within a `forall`."""
-    parts = (each.pattern if isinstance(each, nodes.Retract) else each for each in effects)
-    return [value for part in parts if not isinstance(part, nodes.ForEach) for value in children(part)]

@@ -19,7 +19,7 @@ _INDEPENDENT = 1 << 62
 _SPARE_ROUNDS = 10
 
 
-class Subgoal:
+class TabledCall:
     def __init__(self, call: Call) -> None:
         self.call = call
         self.answers = Answers(in_place=False)
@@ -32,11 +32,11 @@ class Subgoal:
 class Tables:
     """They hold while the database does not change. `attempt` goes through a subgoal's derivations once."""
 
-    def __init__(self, attempt: Callable[[Subgoal], Work[None]]) -> None:
+    def __init__(self, attempt: Callable[[TabledCall], Work[None]]) -> None:
         self._attempt = attempt
-        self._subgoals: dict[Call, Subgoal] = {}
-        self._stack: list[tuple[Subgoal, Work[Any]]] = []
-        self._unfinished: list[Subgoal] = []
+        self._subgoals: dict[Call, TabledCall] = {}
+        self._stack: list[tuple[TabledCall, Work[Any]]] = []
+        self._unfinished: list[TabledCall] = []
         self._started = 0
 
     @property
@@ -45,7 +45,7 @@ class Tables:
 
     def run(self, work: Work[Result]) -> Result:
         stack = self._stack
-        stack.append((Subgoal(("", ())), work))
+        stack.append((TabledCall(("", ())), work))
         reply: Any = None
         while True:
             caller, current = stack[-1]
@@ -58,7 +58,7 @@ class Tables:
                     return result
                 caller = stack[-1][0]
             else:
-                callee = self._subgoals.get(call) or self._subgoals.setdefault(call, Subgoal(call))
+                callee = self._subgoals.get(call) or self._subgoals.setdefault(call, TabledCall(call))
                 if callee.is_due:
                     stack.append((callee, self._solve(callee)))
                     reply = None
@@ -67,7 +67,7 @@ class Tables:
                 caller.low = min(caller.low, callee.low, callee.place)
             reply = callee.answers
 
-    def _solve(self, subgoal: Subgoal) -> Work[None]:
+    def _solve(self, subgoal: TabledCall) -> Work[None]:
         self._started += 1
         subgoal.place, subgoal.is_due = self._started, False
         mark, rounds = len(self._unfinished), 0

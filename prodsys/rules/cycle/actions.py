@@ -90,7 +90,7 @@ class Actions:
         self.interpreter.focus = focus
         self.interpreter.halted = halts
         for subject in questions:
-            self.consultation.used(subject)
+            self.consultation.drop(subject)
 
     def _group(self, cause: Match, effect: nodes.Command, name: Value) -> str:
         groups = self.interpreter.rule_set.groups
@@ -121,10 +121,10 @@ class Actions:
 
         consultation, database = self.consultation, self.interpreter.database
         subject = Subject(effect.relation, values[1:], effect.arguments.index(None) if None in effect.arguments else -1)
+        facts = {(subject.relation, row) for row in subject.rivals(database, self.interpreter.rule_set.program)}
+        if subject.reply(database) or (facts and not facts.issubset(changes.retractions())):
+            return None
         if subject not in consultation.unused:
-            facts = {(subject.relation, row) for row in subject.facts(database)}
-            if subject.reply(database) or (facts and not facts.issubset(changes.retractions())):
-                return None
             question = Question.of(text_of(values[0]), subject, effect.position, self.interpreter.rule_set.program)
             question.match = self._describe(cause)
             consultation.obtain(question, self.ask, cause.rule.origin.owner, partial(self._guarded, cause, effect))

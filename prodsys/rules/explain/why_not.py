@@ -101,7 +101,12 @@ class _WhyNotExplainer:
             condition = self._prover.unguarded(failure.condition)
             shared = {name: value for name, value in failure.bindings.items() if name in variables(condition)}
             if doubt := self._prover.doubt((condition,), shared):
-                text = Printer(self._program, shared).condition(condition)
+                printer = Printer(self._program, shared)
+                text = (
+                    printer.expression(condition.value)
+                    if type(condition) is nodes.Bind
+                    else printer.condition(condition)
+                )
                 return Attempt(origin.owner, condition.position, f"is open at `{text}`: {doubt}")
         is_asked = depth > _DEPTH or failure.condition in matching
         misses, bindings, omitted = nearest(self._matcher, origin, failure, is_asked)
@@ -127,7 +132,7 @@ class _WhyNotExplainer:
             return None
         values = known_values(self._matcher, origin, pattern, bindings)
         unknown = [term for column, term in enumerate(pattern.arguments) if term and column not in values]
-        if self._prover and (standing := self._prover.standing(pattern.relation, values)):
+        if self._prover and (standing := self._prover.interview.standing(pattern.relation, values)):
             return WhyNot(text, f"does not hold: {standing}")
         ways = list(self._ways(pattern.relation, values))
         unfollowed = (f"and {counted(len(ways), 'way')} to it, not followed",) if ways else ()

@@ -22,7 +22,7 @@ from prodsys.matching.forms import as_key
 _CALLS_KEPT = 10_000
 
 
-class Questions:
+class Askables:
     def __init__(self, outline: Outline, context: Context, closed: ClosedConditions) -> None:
         self._outline, self._database, self._closed = outline, context.database, closed
         self._checker = cache(self._new_checker)
@@ -41,11 +41,12 @@ class Questions:
 
     def fitting(self, relation: str, call: Row) -> Iterator[Need]:
         """The questions that could give such a fact, answered or not."""
-        seen = set()
+        seen: set[Subject] = set()
         for askable in self._outline.askables.get(relation, ()):
             for subject in self._subjects(askable, call):
                 self._database.spend(5)
-                if subject not in seen:
+                wider = (subject._replace(column=at) for at in range(len(call)) if seen and subject.column < 0)
+                if subject not in seen and seen.isdisjoint(each._replace(row=each.filled(None)) for each in wider):
                     seen.add(subject)
                     yield Need(askable, subject)
 
@@ -64,9 +65,12 @@ class Questions:
     def _doubt(self, need: Need) -> Doubt | None:
         """None if it is settled."""
         subject = need.subject
+        program = self._outline.program
         if OPEN in subject.row:
-            return Doubt(None, need)
-        if subject.facts(self._database) or (reply := subject.reply(self._database)) == NO:
+            key = program.relations[subject.relation].key
+            is_keyed = key and subject.column not in key and OPEN not in [subject.row[column] for column in key]
+            return None if is_keyed and subject.rivals(self._database, program) else Doubt(None, need)
+        if subject.rivals(self._database, program) or (reply := subject.reply(self._database)) == NO:
             return None
         return Doubt(None, need, True) if reply else Doubt(need)
 
