@@ -30,7 +30,7 @@ def saved_questions(consultation: Consultation, database: Database, program: Pro
             answer = consultation.unused[subject]
             unused = NOT_KNOWN if answer is UNKNOWN else NO if subject.column < 0 and not answer else _GIVEN
             row = subject.filled(answer) if unused == _GIVEN else row
-        asker = "rule" if consultation.is_for_rule else "proof"
+        waiting = "rule" if subject in consultation.for_rules else "proof" if subject == consultation.pending else ""
         found.append(
             {
                 "prompt": prompt,
@@ -41,9 +41,11 @@ def saved_questions(consultation: Consultation, database: Database, program: Pro
                 "reply": reply,
                 "age": database.table(replies_to(subject.relation)).age_of(subject.reply_row(reply)),
                 "unused": unused,
-                "pending": asker if subject == consultation.pending else "",
+                "pending": waiting,
                 "place_in_proof": places.get(subject, 0),
             }
+            | ({"proof": consultation.proof} if subject in places else {})
+            | ({"answer": stored(consultation.given[subject])} if subject in consultation.given else {})
         )
     return found
 
@@ -73,9 +75,12 @@ class QuestionRestorer:
                     UNKNOWN if unused == NOT_KNOWN else truth_of(False) if unused == NO else answer
                 )
             if pending:
-                consultation.pending, consultation.is_for_rule = subject, pending == "rule"
+                consultation.pending = subject
+                consultation.for_rules |= {subject} if pending == "rule" else set()
+            if "answer" in part.content:
+                (consultation.given[subject],) = part.values("answer", [part.content["answer"]])
             if place := part.number("place_in_proof", len(entries)):
-                places[subject] = place
+                places[subject], consultation.proof = place, part.get("proof", str)
         consultation.of_proof = dict.fromkeys(sorted(places, key=places.__getitem__), ())
         self._migration.add_replies(replies)
 

@@ -286,6 +286,7 @@ questions:
   unused: ''
   pending: ''
   place_in_proof: 1
+  proof: loan(id=?id), insured(?id)
 - prompt: Is loan 3 insured?
   relation: insured
   fields: [id]
@@ -296,3 +297,4 @@ questions:
   unused: ''
   pending: proof
   place_in_proof: 2
+  proof: loan(id=?id), insured(?id)
