@@ -40,6 +40,11 @@ class Context:
         self.has_read_program = True
         return program
 
+    def show(self, text: str) -> None:
+        """Print a line while the work goes on."""
+        self.line.erase()
+        print(text, flush=True)
+
     def keep(self, work: object) -> None:
         """Hold on to an engine until the report is out: freeing millions of objects would only delay that."""
         self._held.append(work)

@@ -49,17 +49,12 @@ def prove(context: Context) -> Report:
 
 def _report(program: Program, context: Context, budget: Budget) -> Report:
     options = context.options
-
-    def show(text: str) -> None:
-        context.line.erase()
-        print(text, flush=True)
-
     # The rules run with no regard to the goal.
     engine = Engine(
         program.replace(goals=(), compiled=Compiled()),
         ask=asker(options.answers, context.line),
         seed=options.seed,
-        on_print=None if context.as_json else show,
+        on_print=None if context.as_json else context.show,
         budget=budget,
     )
     context.keep(engine)

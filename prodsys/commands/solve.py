@@ -36,19 +36,15 @@ def solve(context: Context) -> Report:
     options = context.options
     events: list[str] = []
 
-    def show(text: str) -> None:
-        context.line.erase()
-        print(text, flush=True)
-
     mode = "count" if options.count else "list" if options.all or options.limit is not None else "one"
-    trace = (events.append if context.as_json else show) if options.trace else None
+    trace = (events.append if context.as_json else context.show) if options.trace else None
     interrupted = False
     with context.watched() as budget:
         start = instance_from(context.read_program(budget), None, budget, asker(options.answers, context.line))
         solving = Solving(start, options.method, mode, options.limit, options.seed, trace)
         context.keep(solving)
         if mode == "list" and not context.as_json:
-            solving.on_solution = lambda solution: show(f"{solution_text(solution)}\n")
+            solving.on_solution = lambda solution: context.show(f"{solution_text(solution)}\n")
         try:
             result = solving.run()
         except KeyboardInterrupt:
