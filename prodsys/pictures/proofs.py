@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from prodsys.pictures.explanations import draw_explanations
 from prodsys.pictures.graphviz import trimmed
 from prodsys.pictures.layered_layout import diagram
-from prodsys.pictures.markup import chip, chips, clipped, left_out, table, tag
+from prodsys.pictures.markup import chips, clipped, left_out, table, tag
 from prodsys.pictures.page import Picture, Section, printed
 from prodsys.report.proofs import proof_text
 from prodsys.rules.asking import UNKNOWN
@@ -44,7 +44,7 @@ class ProofPicture(Picture):
                 [
                     str(place),
                     clipped(prompt),
-                    chip(answer_text(answer), _kind(answer)),
+                    clipped(answer_text(answer)),
                     chips(facts, "test", _MOST_SUBGOALS),
                 ]
                 for place, (prompt, answer, subgoals) in enumerate(answers[:_MOST_QUESTIONS], 1)
