@@ -319,12 +319,12 @@ utility ?x if not free(_), worth(1, ?x)"""
         assert (str(decision.move), decision.value) == ("take(3)", 5)
 
 
-@pytest.mark.parametrize("function", ["max", "min", "avg"])
+@pytest.mark.parametrize("function", ["max", "min", "mean"])
 def test_a_cycle_with_no_value_to_start_from_is_named(function):
     engine = Engine(
         prodsys.parse(f"""facts task(a), task(b), task(c), needs(b, a), needs(c, b)
-        derive start(?t, 0) if task(?t), not needs(?t, _)
-        derive start(?t, {function}(?f + 1 for needs(?t, ?p), start(?p, ?f))) if task(?t), needs(?t, _)""")
+derive start(?t, 0) if task(?t), not needs(?t, _)
+derive start(?t, {function}(?f + 1 for needs(?t, ?p), start(?p, ?f))) if task(?t), needs(?t, _)""")
     )
     with pytest.raises(RunError) as caught:
         engine.add("needs", "a", "b")
