@@ -74,6 +74,10 @@ def _analysed(
     typos = misspelt_variables(((file.source, node) for file, node in order), named)
     draft.static_errors = [*typos, *mismatches, *_refused_literals(draft)]
     draft.diagnostics += draft.static_errors
+    if draft.has_decimals:
+        from prodsys.language.typecheck.inexact_floats import inexact_floats
+
+        draft.diagnostics += inexact_floats(draft)
     return draft
 
 
