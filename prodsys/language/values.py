@@ -113,6 +113,8 @@ class Date(datetime.date):
     def __sub__(self, other: Value) -> Value:
         if isinstance(other, datetime.date):
             return self.toordinal() - other.toordinal()
+        if type(other) is DateTime or other is None or isinstance(other, str):
+            return NotImplemented
         return self + -other
 
 

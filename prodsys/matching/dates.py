@@ -27,7 +27,10 @@ def _part(name: str, value: Value) -> int:
 
 def _date(value: Value) -> Date:
     if isinstance(value, str):
-        return Date.fromisoformat(value.strip())
+        try:
+            return Date.fromisoformat(value.strip())
+        except ValueError:
+            raise WrongType(f"{written(value[:60])} is not a date", "write it as in 2024-03-01") from None
     return Date.fromordinal(_standard("date", value).toordinal())
 
 

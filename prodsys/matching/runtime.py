@@ -156,7 +156,11 @@ def formatted(value: Value, specification: str) -> str:
     try:
         return format(text_of(value) if value is None or type(value) is Truth else value, specification)
     except ValueError:  # `.3` is only for 2.0, and `d` only for 2
-        return format(float_form(value) if type(value) is int else untyped_form(value), specification)
+        other = float_form(value) if type(value) is int else untyped_form(value)
+    try:
+        return format(other, specification)
+    except (ValueError, TypeError):
+        raise ValueError(f"the format {specification} does not apply to {written(value)}") from None
 
 
 def _whole_end(end: Value) -> int:
@@ -318,11 +322,19 @@ def _string(value: Value) -> str:
 def _integer(value: Value) -> int:
     if isinstance(value, str) and re.fullmatch(r"\s*[-+]?\d+(?:_\d+)*+\s*", value):
         return parse_integer(value.strip().replace("_", ""))
-    return int(value)
+    return int(_converted(int, value))
+
+
+def _converted(kind: type, value: Value) -> Value:
+    try:
+        return kind(value)
+    except (ValueError, TypeError):
+        shown = written(value[:60] if isinstance(value, str) else value)
+        raise ValueError(f"cannot convert {shown} to {'an int' if kind is int else 'a float'}") from None
 
 
 def _finite(value: Value) -> float:
-    result = float(value)
+    result: float = _converted(float, value)
     if math.isnan(result):
         raise ValueError(f"{written(value)} is not a number")
     return result + 0.0
@@ -333,7 +345,10 @@ def _round(value: Value, digits: Value = None, mode: Value = "half_even") -> Val
         return round(value)
     if mode not in ROUNDING_MODES:
         raise ValueError(f"{written(mode)} is not a mode of rounding; choose from: {', '.join(ROUNDING_MODES)}")
-    if type(digits) is not int and type(digits := untyped_form(+digits)) is not int:
+    if (
+        type(digits) is not int
+        and type(digits := untyped_form(+digits if type(digits) is Truth else digits)) is not int
+    ):
         raise TypeError(f"round takes a whole number of digits, not {written(digits)}")
     if type(value) is Decimal:
         return value.rounded(digits, mode)

@@ -14,13 +14,19 @@ from prodsys.language.times import MixedOffsets
 from prodsys.language.values import Value, WrongType, to_python, written
 
 _LONGEST_VALUE_SHOWN = 60
-_TYPE_NAMES = {"'str'": "a string", "'int'": "an int", "'float'": "a float", "'Truth'": "a bool"}
-_TYPE_NAMES |= {"'NoneType'": "none", "'Date'": "a date", "'Decimal'": "a decimal", "'DateTime'": "a datetime"}
-_PACKAGE = re.compile(r"'prodsys\.[\w.]*\.")  # compiled, a class has it before its name
-_MISMATCH = re.compile(
-    r"'(?P<comparison>.+)' not supported between instances of (?P<a>'\w+') and (?P<b>'\w+')"
-    r"|unsupported operand type\(s\) for (?P<operator>\S+?)(?: or pow\(\))?: (?P<c>'\w+') and (?P<d>'\w+')"
-)
+_TYPE_NAMES = {"str": "a string", "int": "an int", "float": "a float", "Truth": "a bool", "NoneType": "none"}
+_TYPE_NAMES |= {"Date": "a date", "Decimal": "a decimal", "DateTime": "a datetime"}
+_PACKAGE = re.compile(r"\bprodsys\.[\w.]*\.")  # compiled, a class has it before its name
+# Python's words for an operand of the wrong class, and ours. To test each operand first would slow all arithmetic.
+_MISMATCHES = {
+    r"'(.+)' not supported between instances of '(\w+)' and '(\w+)'": "{} does not apply to {} and {}",
+    r"unsupported operand type\(s\) for (\S+?)(?: or pow\(\))?: '(\w+)' and '(\w+)'": "{} does not apply to {} and {}",
+    r'can only concatenate str \(not "(\w+)"\) to str': "+ does not apply to a string and {}",
+    r"can't multiply sequence by non-int of type '\w+'": "a string cannot be multiplied",
+    r"bad operand type for (?:unary )?(abs|[-+])(?:\(\))?: '(\w+)'": "{} does not apply to {}",
+    r"type (\w+) doesn't define __round__ method": "round does not apply to {}",
+    r"must be real number, not (\w+)": "expected a number, not {}",
+}
 
 
 class Raised(Exception):
@@ -38,6 +44,8 @@ def run_error(cause: Exception, owner: str, position: Position, bindings: Mappin
     elif isinstance(cause, MixedOffsets):
         hint = "give both an offset, such as Z for UTC, or neither"
     reason = f"{cause.function} raised {cause.error!r}" if isinstance(cause, Raised) else _reason(cause)
+    if reason.startswith("+ does not apply") and "a string" in reason:
+        hint = 'to put a value in a text, use str(?x) or an f-string, as in f"Total: {?x}"'
     error = RunError(f"{reason}, in {owner}{with_bindings(bindings)}", position, hint)
     error.__cause__ = cause.error if isinstance(cause, Raised) else cause
     error.statement = owner
@@ -65,9 +73,10 @@ def _shortened(text: str) -> str:
 def _reason(error: Exception) -> str:
     if isinstance(error, ZeroDivisionError):
         return "division by zero"
-    if match := _MISMATCH.fullmatch(_PACKAGE.sub("'", str(error))):
-        sign, left, right = (_TYPE_NAMES.get(part, part) for part in match.groups() if part)
-        return f"{sign} does not apply to {left} and {right}"
+    if type(error) is TypeError:
+        for theirs, ours in _MISMATCHES.items():
+            if match := re.fullmatch(theirs, _PACKAGE.sub("", str(error))):
+                return ours.format(*(_TYPE_NAMES.get(part, part) for part in match.groups()))
     return str(error) or type(error).__name__
 
 

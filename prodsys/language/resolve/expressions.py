@@ -41,7 +41,16 @@ from prodsys.language.resolve.scopes import Scope, unbracketed
 from prodsys.language.resolve.symbols import SymbolTable
 from prodsys.language.syntax.hints import hyphen_fault, suggest_early
 from prodsys.language.syntax.tree import ParseNode
-from prodsys.language.values import FALSE, TRUE, ValueType, constructed_types, parse_integer, value_type_of, written
+from prodsys.language.values import (
+    FALSE,
+    TRUE,
+    ValueType,
+    constructed_types,
+    parse_integer,
+    quoted,
+    value_type_of,
+    written,
+)
 from prodsys.text import counted
 
 PLACEHOLDER = Literal(None)  # stands in for what had an error, so that checking can go on
@@ -50,6 +59,7 @@ _UNTYPED = NumberForm.UNTYPED  # an Enum's look-up is slow
 _SHORT_NUMBER = 18  # digits, which no limit on an integer's size refuses
 _WORDS = {"true": TRUE, "false": FALSE, "none": None}
 _JOINERS = {"conjunction": "and", "disjunction": "or", "power": "**"}
+_PARTS_OF_A_TIME = ("year", "month", "day", "weekday", "hour", "minute", "date")
 _OR_MORE = {2: " or 2", 3: ", 2 or 3"}
 _NOT_VALUES = {
     "_": ("_ stands only for an argument of a pattern", "give a value or a ?variable"),
@@ -148,6 +158,10 @@ class ExpressionResolver:
             return record_of(OperatorChain, (_signs(node), self.all_tested(parts[::2], scope), span))
         if kind == "sum" and self.has_hyphenated_name(node):
             return PLACEHOLDER
+        if kind in ("sum", "product", "power"):
+            for part in parts:
+                if part.kind == "NAME" and self._is_bare_string(part):
+                    self._check_operand(part, node, scope)
         if kind in ("sum", "product", "prompt"):
             return OperatorChain(_signs(node), self.expressions(parts[::2], scope), span=span)
         if kind in _JOINERS:
@@ -171,6 +185,15 @@ class ExpressionResolver:
         if kind == "not":
             return Unary("not", self.expression(parts[0], scope), span=span)
         return self.error(node, f"`{kind}` is an effect, and cannot stand here", "move it after `then`")
+
+    def _check_operand(self, name: ParseNode, chain: ParseNode, scope: Scope) -> None:
+        """A misspelt constant reads as a string, to which only `+` applies."""
+        if chain.kind != "sum" or "+" not in _signs(chain):
+            if hint := self.suggest(name.text, [*self.names.constants, *self.names.decisions, *scope.bound], ""):
+                self.error(name, f"{name.text} is no constant, and a string cannot stand in arithmetic", hint)
+        elif hint := self.suggest(name.text, self.names.constants, ""):
+            message = f"{name.text} is no constant, so it is the string {quoted(name.text)}"
+            self.draft.diagnostics.append(Diagnostic(message, self.at(name), hint, "warning"))
 
     def variable(self, node: ParseNode, scope: Scope) -> Variable:
         name = node.text
@@ -260,7 +283,7 @@ class ExpressionResolver:
         if name in self.names.functions:
             least = most = self.names.functions[name]
         elif not self.names.is_builtin(name):
-            self.names.report_unknown(name, self.at(node))
+            self.names.report_unknown_call(name, self.at(node))
             return PLACEHOLDER
         elif name == "count" and arguments:
             return self.aggregate(name, None, arguments, scope, self.span(node))
@@ -380,6 +403,9 @@ class ExpressionResolver:
         return self.error(node, "this is too large for a float") if value == math.inf else Literal(value, span=span)
 
     def _field(self, variable: ParseNode, field: ParseNode, scope: Scope) -> Expression:
+        if variable.text in scope and scope.bound.get(variable.text) is None and field.text in _PARTS_OF_A_TIME:
+            message = f"{variable.text} is a value, not a fact"
+            return self.error(variable, message, f"write {field.text}({variable.text})")
         relation = self.fact_relation(variable, scope)
         if relation is None:
             return PLACEHOLDER

@@ -81,6 +81,21 @@ class SymbolTable:
             message = f"{name} is neither declared nor asserted anywhere"
             self._diagnostics.append(Diagnostic(message, position, hint))
 
+    def report_unknown_call(self, name: str, position: Position) -> None:
+        """In a value, where a function is likelier than a relation."""
+        if name in self.decisions or name in self.poisoned:
+            self.report_unknown(name, position)
+            return
+        from prodsys.language.resolve.absent_functions import INSTEAD
+
+        own = [*self.functions, *self.relation_names]
+        fix = f"define it with `function {name}(...) = ...`, or declare it with `relation {name}(...)`"
+        if name.lower() in INSTEAD:
+            hint = suggest_early(self._diagnostics, name, own, INSTEAD[name.lower()])
+        else:
+            hint = suggest_early(self._diagnostics, name, chain(own, BUILTINS, AGGREGATES), fix)
+        self._diagnostics.append(Diagnostic(f"there is no function or relation {name}", position, hint))
+
     def _gather_definition(self, statement: ParseNode, file: ParsedFile) -> None:
         if statement.kind == "var":
             for decision in statement.children[:-1]:

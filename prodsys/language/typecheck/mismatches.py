@@ -20,6 +20,7 @@ from prodsys.language.values import Value, constructed_types, is_name, quoted, t
 
 _MEMBERS_SHOWN = 8
 _LONGEST_TEXT = 60
+_NUMERAL = r"[-+]?\d[\w.+-]*"
 _CONVERSIONS = {
     **{("string", entry.kind): name for name, entry in constructed_types().items()},
     ("string", "number"): "int",
@@ -172,7 +173,8 @@ class MismatchReport:
                         yield listing
         for one, other in pairs:
             if isinstance(one.subject, nodes.Literal) and kinds(one.type) == {"number"} and other.type >= STRING:
-                yield f"write {quoted(text_of(one.subject.value))}"
+                digits = one.subject.span.text if one.subject.span else ""  # as written: 007 is not "7"
+                yield f"write {quoted(digits if re.fullmatch(_NUMERAL, digits) else text_of(one.subject.value))}"
         for one, other in pairs:
             for (given, wanted), function in _CONVERSIONS.items():
                 if given in kinds(one.type) and wanted in kinds(other.type):
