@@ -1,7 +1,7 @@
 """Finds where a decimal can reach, from the program's text alone.
 
 A field or a type that one can reach holds all its numbers as decimals. One from Python, through a supplied function
-or a given variable, is not known beforehand: it can reach variables, and changes no field.
+or a given variable, is not known beforehand: it can reach variables, and changes no field until an engine widens that.
 """
 
 from __future__ import annotations
@@ -29,6 +29,7 @@ _NOWHERE: Sources = frozenset()
 _DECIMAL: Sources = frozenset({("decimal",)})
 _PYTHON: Sources = frozenset({("python",)})
 _BINDERS = frozenset({nodes.Bind, nodes.Member})
+_OPAQUE = frozenset({nodes.Call, nodes.Constant})
 _KEEPING = frozenset({"abs", "min", "max", "sum", "product", "mean", "the", "certainty", "type"})  # they give decimals
 
 
@@ -42,7 +43,8 @@ def mark_decimals(draft: Draft) -> DecimalForms:
         for part in parts:
             flow.lead(flow.visit(part.members, {}), ("type", name))
     flow.follow(tuple(item for item in draft.initial if not isinstance(item, Load)), {})
-    flow.follow(draft.program.statements(), {})
+    for statement in filter(flow.may_matter, draft.program.statements()):
+        flow.visit(statement, {})
     if draft.program.has_decimals:
         draft.program = draft.program.replace(relations=flow.relations(), decimal_types=flow.types())
     return flow.forms(draft.program)
@@ -94,6 +96,13 @@ class DecimalFlow:
                 bind(names[0], self._noted(binder, self.visit(children(binder)[1], known), names[0]))
         self.follow(tuple(others.values()), known)
         return known
+
+    def may_matter(self, statement: Node) -> bool:
+        """Without decimals in the text, one can only come to a variable from a call or a constant."""
+        if self._program.has_decimals:
+            return True
+        binders = tuple([node for node in walk(statement) if type(node) in _BINDERS])
+        return bool(binders) and not _OPAQUE.isdisjoint(map(type, walk(binders)))
 
     def follow(self, parts: tuple[Any, ...], known: Variables) -> None:
         """Those whose values are not wanted. Without decimals in the text, only what binds a variable matters."""
