@@ -17,8 +17,10 @@ from prodsys.language.values import (
     VALUE_TYPES,
     Date,
     Value,
+    ValueType,
     WrongType,
     constructed_types,
+    quoted,
     text_of,
     untyped_form,
     value_type_of,
@@ -37,6 +39,21 @@ _KINDS = f"use a string, a number, a bool, {', '.join(f'a {name}' for name in co
 
 class WrongFieldType(WrongType):
     """A value that a field refuses. The message names the field."""
+
+
+class UnheldDecimal(WrongFieldType):
+    """A decimal for a field without a type, that holds none so far. An engine may widen the field, and try again."""
+
+    field: tuple[str, int]
+    value: Decimal
+    is_final = False  # an engine has found that it cannot
+
+
+def unheld_decimal(error: BaseException | None) -> UnheldDecimal | None:
+    """The one that led to an error."""
+    while error is not None and not isinstance(error, UnheldDecimal):
+        error = error.__cause__ or error.__context__
+    return None if error is None or error.is_final else error
 
 
 def kind_of(value: object) -> str:
@@ -120,11 +137,17 @@ def field_checker(
         if kind is float and field.type == "any":
             return untyped_form(value)
         if kind is Decimal and field.type == "any":
-            hint = "give that field the type decimal, or convert the value with decimal() in the program, or float()"
-            raise WrongFieldType(f"{written(value)} is a decimal, and nothing in the program gives {subject} one", hint)
+            hint = "give that field the type decimal, or convert the value with float()"
+            error = UnheldDecimal(
+                f"{written(value)} is a decimal, and nothing in the program gives {subject} one", hint
+            )
+            error.field, error.value = (relation.name, column), value
+            raise error
         if value is None:
             raise WrongFieldType(f"{subject} does not take none", "a field takes none only if its default is none")
         general = _CONVERSIONS.get((kind, field.type), f"give a value of type {field.type}, or change the field's type")
+        if kind is str and built_in and built_in.has_constructor:
+            general = _constructor_hint(built_in, value)
         advice = partial(members_hint, value, field.type, members) if field.has_members else general
         raise WrongFieldType(f"{written(value)} is not of type {field.type}, as {subject} must be", advice)
 
@@ -141,6 +164,14 @@ def field_checker(
         return number
 
     return check_decimal if field.is_decimal and not field.has_members else check
+
+
+def _constructor_hint(wanted: ValueType, text: str) -> str:
+    try:
+        wanted.parse(text)
+    except ValueError:
+        return f'write {wanted.layout}, as in {wanted.name}("{wanted.example}")'
+    return f"write {wanted.name}({quoted(text)}); from Python, give a {wanted.name} in place of the string"
 
 
 def members_hint(value: Value, name: str, members: Mapping[Value, None]) -> str:

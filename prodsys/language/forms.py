@@ -74,7 +74,12 @@ def assign_forms(draft: Draft, decimals: Decimals | None) -> None:
     draft.constants = {name: formed(definition) for name, definition in draft.constants.items()}
     draft.types = {name: list(map(formed, parts)) for name, parts in draft.types.items()}
     draft.initial = [item if isinstance(item, Load) else formed(item, is_initial=True) for item in draft.initial]
-    draft.program = program.replace(
+    draft.program = with_forms(program, decimals)
+
+
+def with_forms(program: Program, decimals: Decimals | None) -> Program:
+    formed = FormAssigner(program, decimals).formed
+    return program.replace(
         relations={name: formed(relation) for name, relation in program.relations.items()},
         functions=FrozenDict({name: formed(function) for name, function in program.functions.items()}),
         decisions=FrozenDict({name: formed(decision) for name, decision in program.decisions.items()}),

@@ -55,6 +55,7 @@ class Field(Node):
     places: int | None = None  # of `decimal(2)`
     hides: bool = False  # its type is the program's own, and has the name of a built-in one
     has_times: bool = False  # it has no type, in a program that `has_times`
+    is_widened: bool = False  # it has no type, and `is_decimal` as an engine was given one for it
 
     @property
     def has_members(self) -> bool:

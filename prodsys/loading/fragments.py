@@ -9,7 +9,7 @@ from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.language.analysis import changed_relations, simple_effects
 from prodsys.language.forms import FormAssigner
 from prodsys.language.nodes import Ask, Bind, Conditions, Effects, Member
-from prodsys.language.program import Compiled, Derivation, FrozenDict, Program, Rule
+from prodsys.language.program import Compiled, Derivation, FrozenDict, Program
 from prodsys.language.resolve.draft import Draft
 from prodsys.language.resolve.scopes import Scope
 from prodsys.language.resolve.statements import StatementResolver
@@ -68,11 +68,8 @@ def _assigner(
     return FormAssigner(program, decimals_in(program, piece, given, are_conditions))
 
 
-def _add_formed(
-    program: Program, draft: Draft, rules: tuple[Rule, ...], derivations: tuple[Derivation, ...]
-) -> tuple[Derivation, ...]:
-    """The draft's program gets the rules. The fields that are there already cannot come to hold decimals."""
-    added: tuple[Rule | Derivation, ...] = (*rules, *derivations)
+def _mark_decimals(program: Program, draft: Draft, added: Tree) -> list[tuple[str, int]]:
+    """Marks the draft's fields that the added statements give decimals. Returns those that the program has unmarked."""
     if draft.program.has_decimals:
         from prodsys.language.typecheck.decimal_flow import DecimalFlow
 
@@ -80,15 +77,12 @@ def _add_formed(
         flow.functions(program.functions)
         flow.visit((added, tuple(draft.program.relations.values())), {})
         draft.program = draft.program.replace(relations=flow.relations())
-        for name, relation in program.relations.items():
-            for column, field in enumerate(relation.fields):
-                if draft.program.relations[name].fields[column].is_decimal != field.is_decimal:
-                    message = f"this would put decimals in field {field.name or column + 1} of {name}, which holds none"
-                    hint = "give that field the type decimal in the program, or convert the value with float()"
-                    draft.diagnostics.append(Diagnostic(message, added[0].position if added else None, hint))
-    formed = _assigner(draft.program, draft, added, (), False).formed
-    draft.program = draft.program.replace(rules=formed(rules))
-    return formed(derivations)
+    return [
+        (name, column)
+        for name, relation in program.relations.items()
+        for column, field in enumerate(relation.fields)
+        if draft.program.relations[name].fields[column].is_decimal != field.is_decimal
+    ]
 
 
 def _check_statically(
@@ -143,7 +137,14 @@ def with_rules(program: Program, source: Source, budget: Budget) -> Program:
         )
         draft.diagnostics += _asserted_too(program, resolver.derivations)
         if not draft.failed:
-            derivations = _add_formed(program, draft, tuple(resolver.rules), tuple(resolver.derivations))
+            statements = (*resolver.rules, *resolver.derivations)
+            if reached := _mark_decimals(program, draft, statements):
+                from prodsys.loading.widening import widened
+
+                return with_rules(widened(program, reached), source, budget)
+            formed = _assigner(draft.program, draft, statements, (), False).formed
+            draft.program = draft.program.replace(rules=formed(tuple(resolver.rules)))
+            derivations = formed(tuple(resolver.derivations))
         if not draft.failed and derivations:
             earlier = [each for stratum in program.strata for each in stratum.derivations]
             strata = stratify([*earlier, *derivations], program.functions, draft.diagnostics)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
@@ -11,14 +11,15 @@ from prodsys import kernels
 from prodsys.database.changes import Changes
 from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
-from prodsys.errors import InputError, LimitReached, RunError
+from prodsys.database.types import unheld_decimal
+from prodsys.errors import Error, InputError, LimitReached, RunError
 from prodsys.language.askables import is_hidden
 from prodsys.language.program import Compiled, Program
 from prodsys.language.values import Row, Value
 from prodsys.limits import Budget, Meter, collector_paused
 from prodsys.matching.queries import Matcher
 from prodsys.rules import argument_checks
-from prodsys.rules.asking import Asker, Paused
+from prodsys.rules.asking import Asker, Paused, Unanswered
 from prodsys.rules.cycle import conflict_set
 from prodsys.rules.cycle.actions import Actions
 from prodsys.rules.cycle.compiled_rule import CompiledRule
@@ -26,7 +27,7 @@ from prodsys.rules.cycle.conflict_resolution import Strategy
 from prodsys.rules.cycle.interpreter import Interpreter
 from prodsys.rules.cycle.interrupts import complete
 from prodsys.rules.cycle.rule_set import RuleSet
-from prodsys.rules.fact_views import FactViews
+from prodsys.rules.fact_views import FactViews, key_value
 from prodsys.rules.facts import Fact
 from prodsys.rules.listeners import Listener, Listeners
 from prodsys.rules.results import Activation, Firing, RunResult
@@ -76,6 +77,8 @@ class Engine:
     `Question`, a mapping from prompts, or `PAUSE`. `on_print` gets each line as it is printed.
     """
 
+    _proofs_under_way = 0
+
     def __init__(
         self,
         program: Program,
@@ -91,8 +94,17 @@ class Engine:
         budget = Budget() if budget is None else argument_checks.checked_budget(budget)
         kernels.require_fresh()
         database, self._chosen_strategy = Database(Meter(budget), functions), strategy
-        self._assemble(program, database, Strategy(strategy or program.strategy, seed), ask, on_print)
-        self.reset()
+        while True:
+            self._assemble(program, database, Strategy(strategy or program.strategy, seed), ask, on_print)
+            try:
+                self._core.reset(program.facts, self._restart)
+                return
+            except Error as error:
+                from prodsys.rules.widening import widened_for
+
+                if (wider := widened_for(program, error)) is None:
+                    raise
+            program, database = wider, Database(database.meter, functions)
 
     def _assemble(
         self,
@@ -129,8 +141,19 @@ class Engine:
             raise self._relations.unknown(relation) from None
         if is_derived:
             self._relations.changeable(relation)
-        row = maker.row(values, fields)
-        self._core.add(table, row)
+        try:
+            row = maker.row(values, fields)
+            self._core.add(table, row)
+            return fact(row)
+        except Error as error:
+            if unheld_decimal(error) is None:
+                raise
+        return self._widening(self._add, relation, values, fields)
+
+    def _add(self, relation: str, values: Row, fields: dict[str, Value]) -> Fact:
+        """As `add`, which spares the commonest call this step."""
+        table, maker, fact, _ = self._relations[relation]
+        self._core.add(table, row := maker.row(values, fields))
         return fact(row)
 
     def add_all(self, relation: str, rows: Any) -> int:
@@ -138,10 +161,24 @@ class Engine:
         from prodsys.rules.fact_input import rows_from
 
         handle = self._relations.changeable(relation)
-        return self._core.add_all(handle.table, rows_from(rows, handle.maker))
+        made: list[Row] = []
+        refusals: list[InputError | None] = []
+        try:
+            return self._core.add_all(handle.table, rows_from(rows, handle.maker, self._relations, refusals), made)
+        except Error as error:
+            if None not in refusals or unheld_decimal(error) is None:
+                raise
+        return self._widening(self._add_rows, relation, made)
+
+    def _add_rows(self, relation: str, rows: list[Row]) -> int:
+        table, maker, *_ = self._relations[relation]
+        return self._core.add_all(table, (maker.row(row, None) for row in rows))
 
     def modify(self, fact: Fact, /, **fields: Value) -> Fact:
         """Change some fields of a fact, and return it as it now is."""
+        return self._widening(self._modify, fact, fields)
+
+    def _modify(self, fact: Fact, fields: Mapping[str, Value]) -> Fact:
         handle, row = self._relations.holding(fact)
         given = {handle.maker.column(name): value for name, value in fields.items()}
         values = {column: handle.maker.value(column, value) for column, value in given.items()}
@@ -152,6 +189,9 @@ class Engine:
         return handle.fact(new)
 
     def remove(self, fact: Fact) -> None:
+        self._widening(self._remove, fact)
+
+    def _remove(self, fact: Fact) -> None:
         handle, row = self._relations.holding(fact)
         changes = Changes(self.program, self._database, "")
         changes.retract_row(handle.table, row)
@@ -159,14 +199,17 @@ class Engine:
 
     def change(self, effects: str, /, **given: Value) -> None:
         """Apply effects, written as an operator's, all or none. `given` binds variables."""
-        self._core.commit(self._reading(lambda: self._texts().changes(effects, given)))
+        self._widening(lambda: self._core.commit(self._reading(lambda: self._texts().changes(effects, given))))
 
     def apply(self, step: tuple[str, Iterable[Value]]) -> None:
         """Take one step of a plan: apply its operator's effects. Raises if it does not apply."""
+        self._widening(self._apply, argument_checks.checked_step(step))
+
+    def _apply(self, step: tuple[str, Row]) -> None:
         from prodsys.matching.operators import Operators
 
         self._operators = operators = self._operators or Operators(self._matcher, in_order=True)
-        self._core.commit(self._reading(lambda: operators.changes(*argument_checks.checked_step(step))))
+        self._core.commit(self._reading(lambda: operators.changes(*step)))
 
     def facts(self, relation: str, /, **fields: Value) -> list[Fact]:
         """A relation's facts, oldest first; or those with the given values."""
@@ -177,7 +220,7 @@ class Engine:
         if not fields:
             return list(map(fact, table.rows()))
         wanted = dict(sorted((maker.column(name), value) for name, value in fields.items()))
-        key = tuple(maker.value(column, value) for column, value in wanted.items())
+        key = tuple(key_value(maker, column, value) for column, value in wanted.items())
         return list(map(fact, table.having(tuple(wanted), key)))
 
     def base_facts(self) -> list[tuple[str, Row]]:
@@ -213,16 +256,34 @@ class Engine:
             raise InputError(f"there are no conditions to give ?{next(iter(given))} to")
         from prodsys.rules.proving import own_goal
 
-        goal = own_goal(self.program) if conditions is None else self._texts().goal(conditions, given)
-        return self._proofs().prove(goal, all)
+        put: dict[Any, Any] = {}  # a proof that starts again has still asked what it asked
+
+        def proof() -> ProofResult:
+            goal = own_goal(self.program) if conditions is None else self._texts().goal(conditions, given)
+            self._core.require_idle()
+            consultation = self._actions.consultation
+            paused = consultation.proof, consultation.of_proof
+            put.update(consultation.of_proof if consultation.proof == goal.name else {})
+            consultation.proof, consultation.of_proof = goal.name, put
+            self._proofs_under_way += 1
+            try:
+                return self._proofs().prove(goal, all)
+            finally:
+                self._proofs_under_way -= 1
+                if not consultation.proof and paused[0] != goal.name:
+                    consultation.proof, consultation.of_proof = paused
+
+        return self._widening(proof)
 
     def answer(self, question: str, value: object) -> None:
         """Answer a `Question`, or the one with that prompt, in place of any earlier answer."""
-        self._proofs().interview.answer(argument_checks.checked_text(question, "a question or its prompt"), value)
+        question = argument_checks.checked_text(question, "a question or its prompt")
+        self._widening(lambda: self._proofs().interview.answer(question, value))
 
     def forget(self, question: str) -> None:
         """Withdraw the answer to a `Question`, or to the one with that prompt."""
-        self._proofs().interview.forget(argument_checks.checked_text(question, "a question or its prompt"))
+        question = argument_checks.checked_text(question, "a question or its prompt")
+        self._widening(lambda: self._proofs().interview.forget(question))
 
     def run(
         self, limit: int | None = None, *, budget: Budget | None = None, stop_before: Iterable[str] = ()
@@ -308,7 +369,8 @@ class Engine:
         rule_set = self._core.rule_set
         source = source_of(name, argument_checks.checked_text(text, "rules as text"))
         program = with_rules(self.program, source, self._database.meter.budget)
-        if program.askables or program.strata is not self.program.strata:
+        is_widened = any(program.relations[name] != each for name, each in self.program.relations.items())
+        if program.askables or is_widened or program.strata is not self.program.strata:
             self._rebuild(program)
             return
         first = rule_set.rules[-1].number + 1 if rule_set.rules else 0
@@ -328,6 +390,9 @@ class Engine:
 
     def reset(self) -> None:
         """Back to the initial facts, with nothing fired or asked. Rules and listeners stay."""
+        self._widening(self._reset)
+
+    def _reset(self) -> None:
         self._core.reset(self.program.facts, self._restart)
 
     def copy(self) -> Engine:
@@ -377,6 +442,9 @@ class Engine:
         `migrate(relation, fields)` gives a saved fact's relation and fields in this program, or None to drop it.
         `reference` says whose facts to use, where the case had only its program's own and this program has others.
         """
+        self._widening(self._load, path, migrate, reference)
+
+    def _load(self, path: str | os.PathLike[str], migrate: Migrate | None, reference: str | None) -> None:
         from prodsys.rules import persistence
         from prodsys.rules.cases.model import Unfit
 
@@ -410,14 +478,55 @@ class Engine:
             meter.budget = usual
 
     def _rebuild(self, program: Program) -> None:
-        """For a program that has other strata, as its guards make one too."""
+        """For a program that has widened fields or other strata, as its guards make one too."""
         from prodsys.rules.cases.model import Unfit
+        from prodsys.rules.widening import widened_for
 
         self._core.require_idle()
-        try:
-            self._take_up(program, self._document(), None, "saved")
-        except Unfit as fault:
-            raise InputError(str(fault).replace("the saved ", "the ", 1), hint="retract it first") from None
+        while True:
+            try:
+                self._take_up(program, self._document(), None, "saved")
+                return
+            except Unfit as fault:
+                raise InputError(str(fault).replace("the saved ", "the ", 1), hint="retract it first") from None
+            except Error as error:
+                if (wider := widened_for(program, error)) is None:
+                    raise
+            program = wider
+
+    def _widening(self, work: Callable[..., Result], *arguments: object) -> Result:
+        """Do `work` again for each field that has to be widened. If it fails all the same, they are as they were."""
+        narrow, clock = None, -1
+        while True:
+            try:
+                return work(*arguments)
+            except Error as error:
+                if self._database.clock != clock:  # what has been done stays done
+                    narrow = None
+                parts: dict[str, Any] = narrow or dict(vars(self))
+                if not self._widen(error):
+                    if narrow:
+                        self._take_parts(narrow)
+                    raise
+                narrow, clock = parts, self._database.clock
+
+    def _widen(self, error: Error, undone: Sequence[Any] = ()) -> bool:
+        """Widen the field that refused a decimal, if that is what the error is, and if it can be done now.
+
+        `undone` has the commands of the firing that failed.
+        """
+        if (unheld := unheld_decimal(error)) is None:
+            return False
+        from prodsys.rules.widening import Replay, has_acted, widened_for
+
+        is_held = self._core.is_busy() or self._proofs_under_way or has_acted(undone, error, unheld)
+        unheld.is_final = bool(is_held)
+        if (program := widened_for(self.program, error)) is None:
+            return False
+        self._rebuild(program)
+        if isinstance(error, Unanswered) and callable(self._actions.ask):
+            self._actions.ask = Replay(self._actions.ask, error, unheld.value)
+        return True
 
     def _take_up(self, program: Program, document: Document, migrate: Migrate | None, reference: str | None) -> None:
         """The case is made ready in another engine, whose parts this one then takes."""
@@ -430,12 +539,14 @@ class Engine:
             lambda: other._resume(program, database, actions.ask, actions.on_print, document, migrate, reference)
         )
         other._listeners = self._listeners
+        self._take_parts(vars(other))
 
-        def take_parts() -> None:
-            vars(self).update(vars(other))
+    def _take_parts(self, parts: Mapping[str, Any]) -> None:
+        def take() -> None:
+            vars(self).update(parts)
             self._listeners.follow(self._core, self._relations, self._actions)
 
-        complete(take_parts)
+        complete(take)
 
     def _resume(
         self,
@@ -450,11 +561,12 @@ class Engine:
         from prodsys.rules.cases.checking import checked_case
         from prodsys.rules.cases.migration import Migration
         from prodsys.rules.cases.restoring import Restorer
+        from prodsys.rules.widening import widened_as_saved
 
         with collector_paused():
             questions, case = document.get("questions", []), checked_case(document)
             strategy = Strategy(self._chosen_strategy or case.strategy or program.strategy, case.seed)
-            self._assemble(program, database, strategy, ask, on_print)
+            self._assemble(widened_as_saved(program, case), database, strategy, ask, on_print)
             migration = Migration(case, self._relations, migrate, reference)
             if questions != []:  # before the derived facts, which may rest on a no
                 from prodsys.rules.cases.questions import QuestionRestorer
@@ -478,7 +590,15 @@ class Engine:
         self._database.meter.budget.activity = self._activity
         work = self._database.work
         try:
-            status = core.run(most, looks_ahead, breakpoints)
+            while True:
+                try:
+                    status = core.run(most if most < 0 else most - (core.firings - began), looks_ahead, breakpoints)
+                    break
+                except Error as error:
+                    if not self._widen(error, core.undone_commands):
+                        raise
+                core, work = self._core, self._database.work
+                self._actions.output, self._run_began = output, began
             if status == "quiescent" and self._actions.has_asked and self._actions.consultation.unused:
                 self._proofs().interview.record_unused()
                 status = core.run(most if most < 0 else most - (core.firings - began), looks_ahead, breakpoints)

@@ -8,18 +8,22 @@ from itertools import chain
 from typing import Any
 
 from prodsys.database.rows import RowMaker
-from prodsys.database.types import kind_of
+from prodsys.database.types import kind_of, unheld_decimal
 from prodsys.errors import InputError
-from prodsys.language.values import Row, written_fact
+from prodsys.language.values import Row, Value, written_fact
 from prodsys.rules.argument_checks import unexpected
+from prodsys.rules.fact_views import FactViews
 from prodsys.rules.facts import is_nameless
 
 _EXACT_BELOW = 2**53  # from here up, several ints round to one float
 _COUNTERS = ("index", "Index", "level_0")  # what pandas calls row numbers that it has made a column
 
 
-def rows_from(records: Any, maker: RowMaker) -> Iterator[Row]:
-    """The rows, or an error that says which record is unfit."""
+def rows_from(records: Any, maker: RowMaker, views: FactViews, refusals: list[InputError | None]) -> Iterator[Row]:
+    """The rows, or an error that says which record is unfit.
+
+    One for an `UnheldDecimal` waits in `refusals` until all the rows have been given, which a None there marks.
+    """
     named = _Named(maker)
     if (table := _table_records(records, named)) is not None:
         records, row_of = table, named.table_row
@@ -35,10 +39,27 @@ def rows_from(records: Any, maker: RowMaker) -> Iterator[Row]:
                 continue
             except InputError:
                 is_plain = False
-        try:
-            yield row_of(record)
-        except InputError as error:
-            raise InputError(f"record {number}: {error.message}", error.position, error.diagnostics[0].hint) from None
+        while True:
+            try:
+                yield row_of(record)
+                break
+            except InputError as error:
+                refusal = InputError(f"record {number}: {error.message}", error.position, error.diagnostics[0].hint)
+                if (unheld := unheld_decimal(error)) is None or unheld.field[0] != maker.relation.name:
+                    raise refusal from None
+                refusal.__cause__ = unheld
+                refusals.append(refusal)
+                maker = named.maker = _taking_decimals(maker, unheld.field[1], views.program.types)
+                is_plain = table is None
+    refusals.append(None)
+    if refusals[0] is not None:
+        raise refusals[0]
+
+
+def _taking_decimals(maker: RowMaker, column: int, types: Mapping[str, Mapping[Value, None]]) -> RowMaker:
+    from prodsys.loading.widening import with_decimals
+
+    return RowMaker(with_decimals(maker.relation, column), types)
 
 
 def _values_of(record: Any, maker: RowMaker) -> Row:
@@ -162,7 +183,7 @@ class _Named:
     other keys are ignored, except where that would give a wrong result."""
 
     def __init__(self, maker: RowMaker) -> None:
-        self._maker = maker
+        self.maker = maker
         self._fields: dict[object, str | None] = {name: name for name in maker.columns}
         self._whole = {field.name for field in maker.relation.fields if field.type == "int"}
         self._checked: set[tuple[str, ...]] = set()
@@ -172,12 +193,12 @@ class _Named:
         if key not in self._fields:
             from prodsys.datafiles.columns import folded
 
-            alike = [name for name in self._maker.columns if isinstance(key, str) and folded(name) == folded(key)]
+            alike = [name for name in self.maker.columns if isinstance(key, str) and folded(name) == folded(key)]
             self._fields[key] = alike[0] if len(alike) == 1 else None
         return self._fields[key]
 
     def any_row(self, record: Any) -> Row:
-        maker = self._maker
+        maker = self.maker
         if hasattr(record, "as_py") and isinstance(record := _unwrapped(record), dict):
             return self.table_row(record)
         fields = _fields_of(record)
@@ -189,7 +210,7 @@ class _Named:
         return maker.row(_values_of(record, maker), None)
 
     def table_row(self, record: Mapping[Any, Any] | None) -> Row:
-        maker = self._maker
+        maker = self.maker
         if record is None:
             raise InputError("it is null", maker.relation.position, "drop the null rows")
         if not maker.columns:
@@ -212,11 +233,11 @@ class _Named:
         if abs(value) >= _EXACT_BELOW:
             message = f"the float {value} may have lost digits, and field {field} is an int"
             hint = 'keep the column as ints from the start; in pandas, dtype "Int64" allows missing values'
-            raise InputError(message, self._maker.relation.position, hint)
+            raise InputError(message, self.maker.relation.position, hint)
         return int(value)
 
     def _row(self, record: Mapping[str, Any]) -> Row:
-        maker = self._maker
+        maker = self.maker
         if record.keys() <= maker.columns.keys():
             try:
                 return maker.row((), dict(record))
@@ -246,7 +267,7 @@ class _Named:
     def _check_keys(self, keys: tuple[str, ...]) -> None:
         from prodsys.datafiles.columns import resembles
 
-        maker, fields = self._maker, [self.field_of(key) for key in keys]
+        maker, fields = self.maker, [self.field_of(key) for key in keys]
         absent = [name for name in maker.columns if name not in fields]
         for key, field in zip(keys, fields, strict=True):
             if field and fields.count(field) > 1:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from prodsys.database.changes import Delta
 from prodsys.database.rows import RowMaker, python_row
 from prodsys.database.tables import Database, Table
+from prodsys.database.types import unheld_decimal
 from prodsys.errors import InputError
 from prodsys.language.askables import is_hidden
 from prodsys.language.nodes import Literal, Pattern
@@ -32,6 +33,16 @@ def _fact_maker(relation: Relation) -> Callable[[Row], Fact]:
     if all(field.type in ("int", "float", "string") for field in relation.fields):
         return made
     return lambda row: made(python_row(row))
+
+
+def key_value(maker: RowMaker, column: int, value: Value) -> Value:
+    """To look up. A field that holds no decimals may hold a number that equals one."""
+    try:
+        return maker.value(column, value)
+    except InputError as error:
+        if (unheld := unheld_decimal(error)) is None:
+            raise
+        return unheld.value.plain()
 
 
 class FactViews(dict[str, FactView]):

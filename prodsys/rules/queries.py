@@ -12,7 +12,7 @@ from prodsys.language.analysis import binds, variables
 from prodsys.language.askables import refusals
 from prodsys.language.nodes import Aggregate, Call, Conditions, Exists, Forall, Not
 from prodsys.language.transform import walk
-from prodsys.language.values import Value
+from prodsys.language.values import Value, written
 from prodsys.loading.fragments import read_conditions, read_effects, source_of
 from prodsys.matching.context import Origin, Query, named
 from prodsys.matching.queries import Matcher
@@ -27,6 +27,11 @@ class Goal(NamedTuple):
     text: str
     conditions: Conditions
     given: Mapping[str, Value]
+
+    @property
+    def name(self) -> str:
+        """By which a proof that has paused is known again."""
+        return ", ".join([self.text, *(f"{name} = {written(value)}" for name, value in self.given.items())])
 
 
 class Queries:

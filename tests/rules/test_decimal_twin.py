@@ -5,6 +5,7 @@ from contextlib import nullcontext
 import pytest
 
 import prodsys
+from prodsys.loading.fragments import source_of, with_rules
 from tests.rules.lockstep import Lockstep
 from tests.rules.test_against_twin import play
 from tests.twins.decimal_programs import DecimalCrowdWriter, DecimalRuleWriter
@@ -12,12 +13,12 @@ from tests.twins.eagerness import eager
 from tests.twins.seeds import seeded
 
 
-def add_rule_unless_refused(both, text, add=Lockstep.add_rule):
-    try:
+def add_rule_unless_it_widens(both, text, add=Lockstep.add_rule):
+    """The naive interpreter cannot widen a field."""
+    program = both.engine.program
+    extended = with_rules(program, source_of("<rule>", text), prodsys.Budget())
+    if all(extended.relations[name] == relation for name, relation in program.relations.items()):
         add(both, text)
-    except prodsys.InputError as error:
-        if "would put decimals" not in error.message:
-            raise
 
 
 @pytest.mark.parametrize("setting", [nullcontext, eager])
@@ -25,6 +26,6 @@ def add_rule_unless_refused(both, text, add=Lockstep.add_rule):
 def test_rules(setting, rng):
     with setting(), pytest.MonkeyPatch.context() as patch:
         patch.setattr(Lockstep, "collects", setting is eager)
-        patch.setattr(Lockstep, "add_rule", add_rule_unless_refused)
+        patch.setattr(Lockstep, "add_rule", add_rule_unless_it_widens)
         writer = DecimalCrowdWriter(rng) if rng.random() < 0.1 else DecimalRuleWriter(rng, hazards=rng.random() < 0.3)
         play(rng, writer, rng.choice(("depth", "breadth", "lex")))

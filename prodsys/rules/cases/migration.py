@@ -41,11 +41,12 @@ class Migration:
         self.fresh: list[Fact] = []
         self.merged: dict[int, int] = {}  # from the age of a fact to that of an older one, which it now equals
         self.homes: dict[str, dict[str, None]] = defaultdict(dict)  # the relations that each one's facts have gone to
-        self.has_altered = False  # whether any value is not as it was
         self.migrated: set[str] = set()  # the relations in which any fact is not, or has been dropped
         self.migrate, self._case = migrate, case
         self._views, self._program = views, views.program
         self._sources: dict[str, list[SavedRelation]] = defaultdict(list)
+        # Whether any value is not as it was. Even a total of no facts changes its form with their field.
+        self.has_altered = any(map(self._has_other_decimals, case.relations.values()))
         base = [each for each in case.relations.values() if each.kind != DERIVED]
         for saved in base:
             self._sources[saved.name].append(saved)
@@ -101,6 +102,12 @@ class Migration:
         except InputError as error:
             self.migrated.add(name)
             raise Misfit(error.message) from None
+
+    def _has_other_decimals(self, saved: SavedRelation) -> bool:
+        relation = self._program.relations.get(saved.name)
+        types = fields_of(relation) if relation else {}
+        pairs = ((kind, types.get(field, kind)) for field, kind in saved.fields.items())
+        return any(("decimal" in old) != ("decimal" in new) for old, new in pairs)
 
     def _fitted(self, saved: SavedRelation, rows: Rows, must_fit: bool) -> list[tuple[str, Rows]]:
         view = self._views[saved.name] if saved.name in self._program.relations else None

@@ -19,6 +19,7 @@ FORMAT = "prodsys facts"
 VERSION = 2
 CASE, REFERENCE, DERIVED = KINDS = "case", "reference", "derived"
 ANY_DECIMAL = "any, as decimals"  # a field without a type, that a decimal can reach
+WIDENED = "any, given decimals"  # likewise, but from Python, so that the program's text does not show it
 
 
 class Rows(NamedTuple):
@@ -116,4 +117,6 @@ def fields_of(relation: Relation) -> dict[str, str]:
 
 
 def _type_of(field: Field) -> str:
+    if field.is_widened:
+        return WIDENED
     return ANY_DECIMAL if field.type == "any" and field.is_decimal else field.written_type

@@ -10,11 +10,13 @@ from prodsys.errors import Position, Source
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, called
 from prodsys.language.askables import is_guard
+from prodsys.language.decimals import Decimal
 from prodsys.language.node_base import Node
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program, Rule
-from prodsys.language.transform import Tree
+from prodsys.language.transform import Tree, rewrite
 from prodsys.language.values import written
+from prodsys.loading.widening import unformed
 from prodsys.rules.cases.model import fields_of
 from prodsys.rules.cycle.compiled_rule import CompiledRule
 from prodsys.rules.cycle.former_rules import Former, Outline, PatternOutline
@@ -100,10 +102,13 @@ def _pattern_outline(pattern: nodes.Pattern, program: Program) -> PatternOutline
 
 
 def digest(tree: Tree, program: Program) -> str:
-    """Of what it means: whatever its layout and the order of fields, and with the constants, types and functions."""
+    """Of what it means: whatever its layout and the order of fields, and with the constants, types and functions.
+
+    The forms of its numbers are left out, as they change when a field is widened.
+    """
     functions = sorted(called(tree, program.functions), key=lambda function: function.name)
     words: list[str] = []
-    pending: list[object] = [tree, *functions]
+    pending: list[object] = list(rewrite((tree, *functions), lambda node: unformed(node, program)))
     while pending:
         part = pending.pop()
         if isinstance(part, tuple | list):
@@ -126,7 +131,10 @@ def _parts(node: Node, program: Program) -> list[object]:
 
     match node:
         case nodes.Literal(value):
-            return [written(value)]
+            is_converted = type(value) is Decimal and not (node.span and node.span.text.startswith("decimal"))
+            return [written(value.plain() if is_converted else value)]
+        case nodes.Variable():
+            node = node.replace(form=nodes.NumberForm.UNTYPED)
         case nodes.Constant(name):
             return [written(program.constants[name])]
         case nodes.TypeSet(name):

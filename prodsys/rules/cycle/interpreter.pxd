@@ -18,6 +18,7 @@ cdef class Interpreter:
     cdef readonly object matcher, strategy, rule_set
     cdef readonly Match pending
     cdef RuleState unfinished
+    cdef readonly list undone_commands
     cdef readonly long long work_at_firing
     cdef readonly WorkingMemory memory
     cdef readonly Network network
@@ -39,11 +40,12 @@ cdef class Interpreter:
     cpdef reset(self, facts, afterwards)
     cpdef _forget(self, facts, afterwards)
     cpdef add(self, Table table, tuple row)
-    @cython.locals(count=Py_ssize_t)
-    cpdef Py_ssize_t add_all(self, Table table, rows) except -1
+    @cython.locals(count=Py_ssize_t, place=Py_ssize_t)
+    cpdef Py_ssize_t add_all(self, Table table, rows, list refused=*) except -1
     cpdef commit(self, Changes changes)
     cpdef str run(self, long long limit, bint looks_ahead=*, frozenset stop_before=*)
     cpdef bint goal_holds(self) except -1
+    cpdef bint is_busy(self) except -1
     cpdef require_idle(self)
     @cython.locals(table=Table)
     cpdef collect(self)

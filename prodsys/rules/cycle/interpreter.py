@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from prodsys.database.changes import Changes, Delta
 from prodsys.database.keys import keys_of
 from prodsys.database.tables import Table
+from prodsys.database.types import unheld_decimal
 from prodsys.database.words import Words
-from prodsys.errors import RunError
+from prodsys.errors import Error, RunError
 from prodsys.language.values import Fact, Row
 from prodsys.matching.context import Origin
 from prodsys.matching.joins import Join
@@ -51,6 +52,7 @@ class Interpreter:
         self.halted = False
         self.pending: Match | None = None
         self.unfinished: RuleState | None = None  # of a match that is on record while its commands are carried out
+        self.undone_commands: list[Any] = []  # of a firing that failed once it had begun to carry them out
         self.work_at_firing = 0  # for a run that is cut short
         self.after_commit: Callable[[Match | None, Delta, Delta], None] | None = None
         self.before_fire: Callable[[Match], None] | None = None
@@ -126,18 +128,25 @@ class Interpreter:
             raise addition_error(self.matcher, self.memory, table, holder, row)
         self._add(table, self._row, 1)
 
-    def add_all(self, table: Table, rows: Iterable[Row]) -> int:
-        """Returns how many are new. Making the rows may use the engine."""
+    def add_all(self, table: Table, rows: Iterable[Row], refused: list[Row] | None = None) -> int:
+        """Returns how many are new. Making the rows may use the engine. If a decimal finds no place, those that were
+        made are left in `refused`, as `rows` may not give them again."""
         cells, count = Words(), 0
-        self._gathering += 1
         try:
-            for row in rows:
-                self._append(table, row, cells)
-                count += 1
-        finally:
-            self._gathering -= 1
-        self._require_unmatched()
-        return self._add(table, cells, count)
+            self._gathering += 1
+            try:
+                for row in rows:
+                    self._append(table, row, cells)
+                    count += 1
+            finally:
+                self._gathering -= 1
+            self._require_unmatched()
+            return self._add(table, cells, count)
+        except Error as error:
+            if refused is not None and unheld_decimal(error):
+                for place in range(count):
+                    refused.append(self.database.symbols.row(cells.data, place * table.width, table.width))
+            raise
 
     def commit(self, changes: Changes) -> None:
         """Make changes from outside."""
@@ -156,7 +165,7 @@ class Interpreter:
         self.require_idle()
         self.network.busy_with, self.work_at_firing = None, self.database.work
         self._running = True
-        self.halted = False
+        self.halted, self.undone_commands = False, []
         try:
             while not self.goal_holds():
                 if limit == 0 and not looks_ahead:
@@ -198,6 +207,10 @@ class Interpreter:
             return work()
         finally:
             self._matching = was_matching
+
+    def is_busy(self) -> bool:
+        """Whether a call is under way that will go on with this interpreter."""
+        return self._running or self._matching or self._gathering > 0
 
     def require_idle(self) -> None:
         if self._running or self._matching:
@@ -314,6 +327,7 @@ class Interpreter:
             if self.firings < cycle:  # it did not happen, and so is still to fire
                 self._agenda_is_complete = False
                 if is_noted:
+                    self.undone_commands = list(changes.commands)
                     complete(partial(self._cancel_firing, state))
             raise
         self._tell(cause)
