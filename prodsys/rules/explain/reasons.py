@@ -131,6 +131,7 @@ class ReasonTracer(WhyTracer):
     def _add_others(self, why: Why, time: int) -> None:
         fact, (first, shown) = stored_fact(why.fact), self._first[why]
         derivations, change = self._revised.derivations(fact[0], time)
+        is_aggregated = self._history.strata[fact[0]].relations in self._history.matcher.evaluators
         for derivation in derivations:
             where = f"of the derive at {derivation.position.file}:{derivation.position.line} for {why.fact}"
             try:
@@ -143,7 +144,10 @@ class ReasonTracer(WhyTracer):
             more = self._omissions.more(rest, "match", "matches")
             for case in found:
                 why.others.append(Why(why.fact, why.holds))
-                self._derived_by(derivation, case, self._cases(derivation, why.fact)[0], why.others[-1], time)
+                support = (
+                    self._well_founded(derivation, None) if is_aggregated else self._cases(derivation, why.fact)[0]
+                )
+                self._derived_by(derivation, case, support, why.others[-1], time)
             if more:
                 why.others[-1].omitted.append(f"{more} {where}")
         if change:

@@ -22,10 +22,12 @@ from prodsys.rules.explain.support import Case, Support
 class WellFoundedSupport(Support):
     """Of `min` and `max` it gives the one match that decides them, as the others may rest on the fact itself."""
 
-    def keep_to(self, stratum: Stratum, reason: Reason) -> None:
+    def keep_to(self, stratum: Stratum, reason: Reason | None) -> None:
+        """A further reason has none: any facts may serve it."""
         self._own, self._reason = frozenset(stratum.relations), reason
 
     def is_the_reason(self, case: Case) -> bool:
+        assert self._reason is not None
         agrees = all(case[0].get(name, value) == value for name, value in self._reason.bindings.items())
         return agrees and self._admits(self._reason.derivation.conditions, case)
 
@@ -46,6 +48,8 @@ class WellFoundedSupport(Support):
         return not self._own.isdisjoint(reads(part, self._matcher.program.functions))
 
     def _admits(self, conditions: Conditions, case: Case) -> bool:
+        if self._reason is None:
+            return True
         bindings, facts = case
         if any(fact[0] in self._own and fact not in self._reason.premises for fact in facts):
             return False

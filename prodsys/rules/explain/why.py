@@ -8,6 +8,7 @@ from functools import reduce
 from heapq import heappop, heappush
 from itertools import count
 from operator import or_
+from typing import TYPE_CHECKING
 
 from prodsys.database.tables import Table
 from prodsys.errors import InputError, Position, RunError
@@ -32,6 +33,10 @@ from prodsys.rules.explain.revised import Revised
 from prodsys.rules.explain.support import Case, OmissionCounter, Queries, Support
 from prodsys.rules.fact_views import FactViews
 from prodsys.rules.facts import Fact, stored_fact
+
+if TYPE_CHECKING:
+    from prodsys.matching.datalog.aggregated.reasons import Reason
+    from prodsys.rules.explain.well_founded import WellFoundedSupport
 
 MAX_SEARCHES = 2_000  # steps that must match conditions again; the others only read what a firing recorded
 _SEARCHES_FOR_A_COPY = 100
@@ -277,15 +282,20 @@ class WhyTracer:
     def _derived_through_aggregates(self, stratum: Stratum, derivations: list[Derivation], why: Why, time: int) -> None:
         """There ranks mean nothing, and the evaluator knows a reason that goes round no circle."""
         from prodsys.matching.datalog.aggregated.evaluator import evaluator_in
-        from prodsys.rules.explain.well_founded import WellFoundedSupport
 
-        matcher = self._history.matcher
-        reason = evaluator_in(matcher, stratum).reason(*stored_fact(why.fact))
+        reason = evaluator_in(self._history.matcher, stratum).reason(*stored_fact(why.fact))
         if reason is not None and reason.derivation in derivations:
             _, cases = self._cases(reason.derivation, why.fact)
-            support = WellFoundedSupport(matcher, origin_of(reason.derivation), self._omissions, self._queries)
-            support.keep_to(stratum, reason)
+            support = self._well_founded(reason.derivation, reason)
             self._derived_by(reason.derivation, next(filter(support.is_the_reason, cases)), support, why, time)
+
+    def _well_founded(self, derivation: Derivation, reason: Reason | None) -> WellFoundedSupport:
+        from prodsys.rules.explain.well_founded import WellFoundedSupport
+
+        origin = origin_of(derivation)
+        support = WellFoundedSupport(self._history.matcher, origin, self._omissions, self._queries, self._every_branch)
+        support.keep_to(self._history.strata[derivation.relation], reason)
+        return support
 
     def _is_derived_by(self, derivation: Derivation, why: Why, time: int) -> bool:
         support, cases = self._cases(derivation, why.fact)

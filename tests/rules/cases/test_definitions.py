@@ -177,3 +177,14 @@ def test_each_derivation_shown_is_one_that_the_engine_of_that_time_knew(file, rn
             every.others = []  # later firings may assert it again
             assert derivations(engine.why(fact)) <= derivations(every) <= known.setdefault(fact, derivations(every))
         engine.save(file)
+
+
+def test_a_no_is_remembered_for_as_long_as_a_fact_rests_on_it(moved, monkeypatch):
+    monkeypatch.setattr("prodsys.rules.cycle.provenance.retention.HISTORY", 2)
+    text = 'askable a "a?"\nderive d if not a\nrule r if d, not out then out'
+    engine = engine_of(text)
+    for answer in [False, True] * 8:
+        engine.answer("a?", answer)
+        engine.run()
+        engine = moved(engine, text)
+        assert engine.why("out").premises[0].conditions == ["not a"]

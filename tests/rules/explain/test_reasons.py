@@ -149,3 +149,40 @@ def test_reasons_that_differ_only_in_ignored_fields_are_called_so():
     alike = f"{counted}, the same but for which fact of bill it matches"
     assert engine_of(text.format("_")).why("bills(ann, _)").omitted == [alike]
     assert engine_of(text.format("?i")).why("bills(ann, _)").omitted == [counted]
+
+
+ROUTES = """facts place(a), place(b), road(a, b, 1), road(b, a, 1), road(b, b, 2), hub(b), port(b)
+derive route(a, 0) if true
+derive route(?b, ?d + ?km) if best(?a, ?d), road(?a, ?b, ?km)
+derive best(?b, ?m) if place(?b), ?m = min(?d for route(?b, ?d))
+"""
+
+
+def test_a_further_reason_through_min_has_only_the_match_that_decides_it():
+    why = engine_of(ROUTES + "derive best(?b, ?m) if hub(?b), ?m = min(?d for route(?b, ?d))").why(
+        "best(b, _)", all=True
+    )
+    assert reasons(why) == [["place(b)", "route(b, 1)"], ["hub(b)", "route(b, 1)"]]
+    assert not why.others[0].is_circular
+
+
+def test_every_branch_of_an_or_in_recursion_through_an_aggregate():
+    why = engine_of(ROUTES.replace("if place(?b),", "if place(?b), (?b == a or hub(?b) or port(?b)),")).why(
+        "best(b, _)", all=True
+    )
+    assert reasons(why) == [["place(b)", "hub(b)", "port(b)", "route(b, 1)"]]
+
+
+def test_what_is_open_is_no_reason():
+    engine = engine_of("""askable cough "Cough?"\naskable rash "Rash?"\naskable ache "Ache?"
+derive flu "one" if cough\nderive flu "two" if not rash\nderive flu "three" if not ache\nrule rest if flu then stay""")
+    engine.answer("Cough?", True)
+    engine.answer("Rash?", False)
+    engine.run()
+    engine.forget("Rash?")
+    engine.answer("Ache?", False)
+    then, now = engine.why("stay", all=True).premises[0], engine.why("flu", all=True)
+    assert [[each.description for each in (why, *why.others)] for why in (then, now)] == [
+        ["one", "two"],
+        ["one", "three"],
+    ]

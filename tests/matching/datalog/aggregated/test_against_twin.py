@@ -56,6 +56,10 @@ def check_reasons(engine, rng):
         for why, above in pending:
             assert why.how in ("derived", "added") and repr(why.fact) not in above
             pending += [(premise, (*above, repr(why.fact))) for premise in why.premises]
+        every = engine.why(fact, all=True)
+        assert set(every.heights()) == set(every.walk())  # it ends, so the premises are well founded
+        assert all(step.holds and step.how in ("derived", "added") for step in every.walk())
+        assert bool(every.others) == any("more reason" in line for line in pending[0][0].omitted)
 
 
 @pytest.mark.parametrize("name", SPELLINGS)
