@@ -64,7 +64,7 @@ def _report(program: Program, context: Context, budget: Budget) -> Report:
     ran = engine.run()
     if ran.status == "gave_up":
         raise LimitReached(ran.reason)
-    result = parts.prover().prove(goal, options.all)
+    result = parts.prover().prove(goal, options.all, {})
     budget.lift()
 
     data = {**proof_data(result), "output": ran.output}

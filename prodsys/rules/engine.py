@@ -260,18 +260,11 @@ class Engine:
 
         def proof() -> ProofResult:
             goal = own_goal(self.program) if conditions is None else self._texts().goal(conditions, given)
-            self._core.require_idle()
-            consultation = self._actions.consultation
-            paused = consultation.proof, consultation.of_proof
-            put.update(consultation.of_proof if consultation.proof == goal.name else {})
-            consultation.proof, consultation.of_proof = goal.name, put
             self._proofs_under_way += 1
             try:
-                return self._proofs().prove(goal, all)
+                return self._proofs().prove(goal, all, put)
             finally:
                 self._proofs_under_way -= 1
-                if not consultation.proof and paused[0] != goal.name:
-                    consultation.proof, consultation.of_proof = paused
 
         return self._widening(proof)
 

@@ -10,7 +10,7 @@ from prodsys.language.analysis import binds, reads, simple_effects
 from prodsys.language.nodes import Assert, Condition, Conditions
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
-from prodsys.language.values import Value, written
+from prodsys.language.values import Value
 from prodsys.matching.answers import Subject
 from prodsys.matching.backward.closed import Case, Setting
 from prodsys.matching.backward.conditions import Evaluator
@@ -44,12 +44,13 @@ class Prover:
         self._evaluator = Evaluator(self._outline, self._core.matcher)
         self.interview = Interview(actions, relations, self._evaluator.askables)
 
-    def prove(self, goal: Goal, wants_all: bool) -> ProofResult:
+    def prove(self, goal: Goal, wants_all: bool, put: dict[Subject, tuple[Subgoal, ...]]) -> ProofResult:
+        """`put` gathers its questions, each with the subgoals that it is for."""
         self._core.require_idle()
-        consultation, put = self._consultation, {}
-        name = ", ".join([goal.text, *(f"{name} = {written(value)}" for name, value in goal.given.items())])
-        if consultation.proof == name:
-            put, consultation.proof, consultation.of_proof = consultation.of_proof, "", {}
+        consultation = self._consultation
+        if consultation.proof == goal.name:
+            put.update(consultation.of_proof)
+            consultation.proof, consultation.of_proof = "", {}
         try:
             while True:
                 proofs, doubt = self._core.reading(lambda: self._evaluate(goal, wants_all))
@@ -58,7 +59,7 @@ class Prover:
                 put[doubt.need.subject] = subgoals = _subgoals(doubt.need)
                 self.interview.put(doubt.need, goal.text, subgoals)
         except Paused as pause:
-            consultation.proof, consultation.of_proof = name, put
+            consultation.proof, consultation.of_proof = goal.name, put
             return ProofResult("asking", goal.text, [], *self._exchanges(put), [], question=pause.args[0])
         status: ProofStatus = "proved" if proofs else "open" if doubt else "refuted"
         bindings = [self._relations.public(each, goal.conditions) for each in proofs]

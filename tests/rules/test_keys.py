@@ -162,9 +162,12 @@ askable lives(?who, ?town) f"Does {?who} live in {?town}?"
 """,
         ask=lambda _: True,
     )
-    message = message_of(lambda: engine.prove("lives(ann, lima)"))
-    assert "lives(ann, oslo), given at p:2, and lives(ann, lima), answered at p:3" in message
-    assert engine.base_facts() == [("lives", ("ann", "oslo"))]
+    assert engine.prove("lives(ann, lima)").asked == []  # the key settles it
+    engine.prove("lives(bo, lima)")
+    engine.change("not lives(bo, _), lives(bo, rome)")
+    message = message_of(lambda: engine.answer("Does bo live in lima?", True))
+    assert "lives(bo, rome)" in message and "lives(bo, lima), answered at p:3" in message
+    assert engine.facts("lives") == [("ann", "oslo"), ("bo", "rome")]
 
 
 def test_a_loaded_or_pickled_engine_knows_who_made_a_fact(tmp_path):

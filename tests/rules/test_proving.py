@@ -255,7 +255,8 @@ def test_a_rule_asks_nothing_that_a_fact_settles_and_asks_again_once_it_is_retra
 def test_rules_and_proofs_share_their_answers():
     engine = engine_of(ABC + 'rule r then ask a "a, from the rule"', {"a, from the rule": False})
     engine.run()
-    assert engine.prove("not a")[::3] == ("proved", [], "")
+    result = engine.prove("not a")
+    assert (result.status, result.asked) == ("proved", [])
 
 
 def test_a_saved_no_follows_its_fields_and_is_never_lost(tmp_path):
