@@ -1,7 +1,7 @@
 ; A gardener with one can waters every dry bed, in PDDL with types and action costs.
 (define (domain greenhouse)
   (:requirements :typing :negative-preconditions :universal-preconditions :action-costs)
-  (:types bed - place)
+  (:types place - object bed - place)
   (:predicates (at ?p - place) (path ?from ?to - place) (tap ?p - place) (dry ?b - bed) (can-full))
   (:functions (total-cost) (distance ?from ?to - place) - number)
 
