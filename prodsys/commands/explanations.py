@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from prodsys.files import composed
@@ -14,13 +15,15 @@ if TYPE_CHECKING:
     from prodsys.rules.explain.results import Why, WhyNot
 
 
-def explanation_options(parser: ArgumentParser) -> None:
-    for option, subject, about in (
-        ("--why", "FACT", "explain how a fact came to hold"),
-        ("--why-all", "FACT", "give every reason for a fact"),
-        ("--why-not", "FACT_OR_RULE", "explain a missing fact or an idle rule"),
-    ):
-        parser.add_argument(option, type=composed, action="append", default=[], metavar=subject, help=about)
+def explanation_options(parser: ArgumentParser, has_goal: bool = False) -> None:
+    """If the command `has_goal`, `--why` may stand alone, which leaves an empty subject."""
+    add = partial(parser.add_argument, type=composed, action="append", default=[], metavar="FACT")
+    if has_goal:
+        add("--why", nargs="?", const="", help="explain how a fact came to hold; alone, it is --explain")
+    else:
+        add("--why", help="explain how a fact came to hold")
+    add("--why-all", help="give every reason for a fact")
+    add("--why-not", metavar="FACT_OR_RULE", help="explain a missing fact or an idle rule")
 
 
 def is_questioned(options: Namespace) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser
+from copy import copy
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -36,7 +37,7 @@ def prove_options(parser: ArgumentParser) -> None:
     add("--goal", type=composed, metavar="CONDITIONS", help="what to prove (default: the program's goal)")
     add("--all", action="store_true", help="find every answer, and not only the first")
     add("--explain", action="store_true", help="show the proof, or why there is none")
-    explanation_options(parser)
+    explanation_options(parser, has_goal=True)
     picture_options(parser, "the proof")
 
 
@@ -48,7 +49,8 @@ def prove(context: Context) -> Report:
 
 
 def _report(program: Program, context: Context, budget: Budget) -> Report:
-    options = context.options
+    options = copy(context.options)
+    options.explain, options.why = options.explain or "" in options.why, list(filter(None, options.why))
     # The rules run with no regard to the goal.
     engine = Engine(
         program.replace(goals=(), compiled=Compiled()),

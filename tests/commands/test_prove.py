@@ -71,6 +71,7 @@ def test_bad_input_is_named(prove, options, arguments, message):
 def test_explanations_follow_the_proof(prove):
     assert 'cough is the answer to "Cough?"' in prove("--why", "diagnosis(flu)")[1]
     assert '"Rash?" was answered no' in prove("--goal", "diagnosis(measles)", "--explain")[1]
+    assert prove("--why") == prove("--explain") != prove()
     assert prove("--explain", "--json")[1]["explanation"][0]["steps"][0]["fact"] == ["diagnosis", "flu"]
 
 
