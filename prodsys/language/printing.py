@@ -53,7 +53,7 @@ class Printer:
         return text_of(value) if self._program.from_pddl else written(value)
 
     def fact(self, relation: str, row: Row) -> str:
-        return _applied(relation, map(self.value, row))
+        return applied(relation, map(self.value, row))
 
     def conditions(self, conditions: nodes.Conditions) -> str:
         return ", ".join(map(self.condition, _without_reads(conditions))) or "true"
@@ -137,7 +137,7 @@ class Printer:
 
     def _term(self, name: str) -> str:
         function, *words = name[len(PDDL_VALUE) : name.rindex(")")].split()
-        return _applied(function, (self.value(self._bindings.get(word, word)) for word in words))
+        return applied(function, (self.value(self._bindings.get(word, word)) for word in words))
 
     def _operand(self, node: nodes.Expression) -> str:
         text = self.expression(node)
@@ -148,7 +148,7 @@ class Printer:
         relation = self._program.relations.get(node.relation)
         if relation and relation.declared and 1 < texts.count("_") < len(texts):
             texts = [f"{f.name}={text}" for f, text in zip(relation.fields, texts, strict=True) if text != "_"]
-        return _applied(node.relation, texts)
+        return applied(node.relation, texts)
 
     def _collection(self, node: nodes.ValueSet) -> str:
         if isinstance(node, nodes.TypeSet):
@@ -190,6 +190,6 @@ def _without_reads(conditions: nodes.Conditions) -> list[nodes.Condition]:
     ]
 
 
-def _applied(name: str, arguments: Iterable[str]) -> str:
+def applied(name: str, arguments: Iterable[str]) -> str:
     text = ", ".join(arguments)
     return f"{name}({text})" if text else name

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from prodsys.database.tables import Database
+from prodsys.language.printing import applied
 from prodsys.language.program import Program
 from prodsys.language.values import Row, Value, written
 
@@ -51,4 +52,4 @@ class Subject(NamedTuple):
 
     def __str__(self) -> str:
         terms = ["_" if column == self.column else written(value) for column, value in enumerate(self.row)]
-        return f"{self.relation}({', '.join(terms)})" if terms else self.relation
+        return applied(self.relation, terms)

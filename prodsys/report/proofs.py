@@ -61,9 +61,9 @@ def purpose_text(question: Question) -> str:
     """What `why` at a prompt shows."""
     if match := question.match:
         matched = f"\nIt matches {', '.join(map(str, match.facts))}." if match.facts else ""
-        return f"I am trying rule {match.rule} ({_at(match.position)}):\n{_indented(match.position)}{matched}"
+        return f"I am trying rule {match.rule} ({match.position.place}):\n{_indented(match.position)}{matched}"
     steps = [
-        f"to establish {described(f'{fact}, by', description) if description else fact} ({_at(position)}):\n"
+        f"to establish {described(f'{fact}, by', description) if description else fact} ({position.place}):\n"
         + _indented(position)
         for fact, position, description in question.subgoals
     ]
@@ -71,10 +71,6 @@ def purpose_text(question: Question) -> str:
         steps[_SUBGOALS_SHOWN:-_SUBGOALS_SHOWN] = [f"for {skipped:,} more subgoals, which are not shown,"]
     steps.append(f"to prove the goal, {question.goal}.")
     return f"I need {question.subject} " + "\nand that ".join(steps)
-
-
-def _at(position: Position) -> str:
-    return f"{position.file}:{position.line}"
 
 
 def _indented(position: Position) -> str:

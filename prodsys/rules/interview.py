@@ -7,6 +7,7 @@ from typing import Any
 
 from prodsys.database.changes import Changes
 from prodsys.errors import InputError, Position, RunError
+from prodsys.language.printing import applied
 from prodsys.language.values import Row, Value, to_python, written
 from prodsys.matching.answers import NO, Subject
 from prodsys.matching.backward.askables import Askables
@@ -152,5 +153,4 @@ class Interview:
 
 
 def open_fact_text(relation: str, row: Row) -> str:
-    terms = ", ".join("_" if value is OPEN else written(value) for value in row)
-    return f"{relation}({terms})" if terms else relation
+    return applied(relation, ("_" if value is OPEN else written(value) for value in row))

@@ -38,9 +38,8 @@ class ClosedConditions:
 
     def cases(self, conditions: Conditions, case: Case, setting: Setting) -> Iterator[Case]:
         bindings, doubt = case
-        if doubt is None and not setting.is_doubtful and OPEN not in bindings.values():
-            return self._matched(conditions, case, setting)
-        if not setting.is_recursive and OPEN not in bindings.values():
+        may_diverge = setting.is_recursive and (doubt is not None or setting.is_doubtful)
+        if not may_diverge and OPEN not in bindings.values():
             return self._matched(conditions, case, setting)
         found = [case]
         for condition in conditions:

@@ -103,7 +103,8 @@ class Outline:
                     bound = {
                         n for c in derivation.conditions for n in binds((c,)).keys() - self._asked_about(c, inputs)
                     }
-                    unbound = {i for i, term in enumerate(derivation.arguments) if _is_among(term, bound) is False}
+                    head = enumerate(map(plain, derivation.arguments))
+                    unbound = {column for column, term in head if type(term) is Variable and term.name not in bound}
                     is_growing |= stratum.recursive and not unbound <= inputs[derivation.relation]
                     inputs[derivation.relation] |= unbound
         return inputs
@@ -125,9 +126,3 @@ def beside_patterns(conditions: Conditions) -> tuple[Tree, ...]:
 def plain(term: Expression | None) -> Expression | None:
     """A value on its way into a field, without that field's check."""
     return term.value if type(term) is nodes.Coercion else term
-
-
-def _is_among(term: Expression, names: Set[str]) -> bool | None:
-    """None if the term is no variable."""
-    variable = plain(term)
-    return variable.name in names if type(variable) is Variable else None
