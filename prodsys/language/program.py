@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 STRATEGIES = ("depth", "breadth", "lex", "mea", "complexity", "simplicity", "order", "random")
 BUILTIN_TYPES = (*VALUE_TYPES, "any")
+DURATION = "?duration"
 HIDEABLE_TYPES = ("decimal", "datetime")  # a program may have its own type of such a name
 
 Key = TypeVar("Key")
@@ -141,6 +142,53 @@ class Operator(Node):
     weight: Expression
     position: Position
     description: str = ""
+    duration: Expression | None = None
+    uses: tuple[Expression, ...] = ()
+
+
+@frozen
+class Capacity(Node):
+    """Each match of the conditions gives a resource its number of units."""
+
+    resource: Expression
+    units: Expression
+    conditions: Conditions
+    position: Position
+
+
+@frozen
+class DurationBound(Node):
+    """`DURATION sign value`, in the state where the action starts. The conditions read the value's functions."""
+
+    sign: str  # ==, <= or >=
+    value: Expression
+    conditions: Conditions
+    position: Position
+
+
+@frozen
+class DurativeAction(Node):
+    """PDDL 2.1's. Its start and its end are operators of its name, whose parameters are its own and then `DURATION`.
+
+    Only the start has the parameters' types among its conditions.
+    """
+
+    name: str
+    parameters: tuple[str, ...]
+    bounds: tuple[DurationBound, ...]
+    start: Operator
+    invariant: Conditions  # over all
+    end: Operator
+    position: Position
+
+
+@frozen
+class TimedEffect(Node):
+    """A timed initial literal, or a function's value from some time on. Its effects have no variables."""
+
+    time: float
+    effects: Effects
+    position: Position
 
 
 @frozen
@@ -211,6 +259,9 @@ class Program(Frozen):
     askables: tuple[Askable, ...] = ()
     strategy: str = "depth"
     operators: tuple[Operator, ...] = ()
+    capacities: tuple[Capacity, ...] = ()
+    durative_actions: tuple[DurativeAction, ...] = ()
+    timed_effects: tuple[TimedEffect, ...] = ()  # in order of time
     goals: tuple[ConditionStatement, ...] = ()
     heuristic: ValueStatement | None = None
     decisions: Mapping[str, DecisionVariable] = FrozenDict()
@@ -229,6 +280,12 @@ class Program(Frozen):
     signatures: Signatures | None = None  # to check further text against; PDDL has none
     compiled: Compiled | None = None
 
+    @property
+    def is_temporal(self) -> bool:
+        """Whether its plans have times."""
+        timed = (each.duration is not None or each.uses for each in self.operators)
+        return bool(self.durative_actions or self.timed_effects) or any(timed)
+
     def derived(self) -> dict[str, Stratum]:
         """Each derived relation, with its stratum."""
         return {name: stratum for stratum in self.strata for name in stratum.relations}
@@ -242,6 +299,9 @@ class Program(Frozen):
             *self.rules,
             *self.askables,
             *self.operators,
+            *self.capacities,
+            *self.durative_actions,
+            *self.timed_effects,
             *self.goals,
             *self.decisions.values(),
             *self.constraints,

@@ -29,6 +29,8 @@ class PlanResult(NamedTuple):
     stats: dict[str, Any] = {}  # noqa: RUF012 (never changed in place)
     order: PartialOrder | None = None  # from the partial-order method, or if relaxing was asked for
     objective: float | None = None  # in the last state, if the program has one; `optimal` is then about this
+    makespan: float | None = None  # if the program has durations; with no objective, `optimal` is about this
+    schedule: tuple[tuple[float, float], ...] | None = None  # the start and the duration of each step
 
     @property
     def graph(self) -> DiGraph:
