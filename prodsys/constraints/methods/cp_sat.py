@@ -9,14 +9,13 @@ from queue import Empty, Queue
 from threading import Thread
 from typing import Any
 
-from prodsys.constraints import model as kinds
 from prodsys.constraints.methods.base import Method, Trace
+from prodsys.constraints.methods.cp_sat_model import CpSatModel
 from prodsys.constraints.model import Constraint, Model, Values
 from prodsys.errors import InputError
 from prodsys.limits import Meter, cores
 
 _WAIT = 0.02
-_WIDE = 2**31 - 1
 
 
 class CpSat(Method):
@@ -36,20 +35,8 @@ class CpSat(Method):
             raise InputError("cp-sat needs the package ortools, which is not installed", hint=hint) from None
         api: Any = ortools.sat.python.cp_model  # it is optional, so the type check must not rest on it
         self._api = api
-        self._model = api.CpModel()
-        self._close_calls: list[Constraint] = []
-        self._variables = [
-            self._model.new_int_var(domain[0], domain[-1], "")
-            if isinstance(domain, range)
-            else self._model.new_int_var_from_domain(api.Domain.from_values(list(domain)), "")
-            for domain in model.domains
-        ]
-        for constraint in model.constraints:
-            meter.spend(100)
-            self._add(constraint)
-        if self._model.validate():
-            hint = "use the default method, or narrow the variables"
-            raise InputError("cp-sat does not handle this model: its numbers could pass 64 bits", hint=hint)
+        self._translated = CpSatModel(api, model, meter)
+        self._model = self._translated.native
         self._counters = {"choices": 0, "backtracks": 0}
 
     def counters(self) -> dict[str, int]:
@@ -68,7 +55,7 @@ class CpSat(Method):
         if not isinstance(cost := self.model.objective, int):
             yield from super().improving()
             return
-        self._model.minimize(self._variables[cost])
+        self._translated.minimize(cost)
         least = None
         for values in self._best_ones():
             if least is None or values[cost] < least:
@@ -88,29 +75,17 @@ class CpSat(Method):
                 return
             for relation, target, _, _ in mistakes:
                 scope = [*relation.inputs, *(() if target is None else (target,))]
-                self._model.add_forbidden_assignments([self._variables[v] for v in scope], [[values[v] for v in scope]])
+                self._translated.forbid(scope, values)
 
     def _mistakes(self, values: Values) -> list[Constraint]:
         return [
             each
-            for each in self._close_calls
+            for each in self._translated.close_calls
             if each.relation.evaluate(values) != (1 if each.target is None else values[each.target])
         ]
 
-    def _is_wide(self) -> bool:
-        """In ortools 9.15, tables, presolve and search can each lose solutions with values or sums past 31 bits."""
-        sizes = [max(-domain[0], domain[-1]) for domain in self.model.domains]
-        reaches = sizes[:]
-        for relation, *_ in self.model.constraints:
-            if isinstance(relation, kinds.Sum):
-                terms = zip(relation.inputs, relation.weights, strict=True)
-                reaches.append(sum([abs(weight) * sizes[each] for each, weight in terms]))
-            elif isinstance(relation, kinds.AllDifferent):
-                reaches += (sizes[each] + abs(offset) for each, offset in zip(*relation, strict=True))
-        return max(reaches, default=0) >= _WIDE
-
     def _search(self, every: bool) -> Iterator[Values]:
-        api, variables = self._api, self._variables
+        api = self._api
         found: Queue[Values | None] = Queue(maxsize=256)
         solver, statuses = api.CpSolver(), []
         solver.parameters.random_seed = self.seed % 2**31
@@ -121,7 +96,7 @@ class CpSat(Method):
         solver.parameters.presolve_inclusion_work_limit = 0  # that step loses solutions (google/or-tools issue 5293)
 
         def on_solution(callback: Any) -> None:
-            found.put([callback.value(variable) for variable in variables])
+            found.put(self._translated.values(callback))
 
         def work() -> None:
             try:
@@ -156,38 +131,5 @@ class CpSat(Method):
                 self._counters["backtracks"] += solver.num_conflicts
         if statuses not in ([api.OPTIMAL], [api.INFEASIBLE]):
             self.failure = f"CP-SAT did not finish: {self._model.validate() or 'it reached a limit of its own'}"
-        elif self._is_wide():
+        elif self._translated.is_wide():
             self.failure = "CP-SAT's proofs are not reliable with values or sums past 31 bits; the default method's are"
-
-    def _add(self, constraint: Constraint) -> None:
-        model, relation = self._model, constraint.relation
-        inputs = [self._variables[each] for each in relation.inputs]
-        target: Any = None if constraint.target is None else self._variables[constraint.target]
-        match relation:
-            case kinds.Sum(_, weights, constant, sign):
-                total = self._api.LinearExpr.weighted_sum(inputs, weights) + constant
-                cases = {"<=": (total <= 0, total > 0), "==": (total == 0, total != 0), "!=": (total != 0, total == 0)}
-                if sign == "value":
-                    model.add(total == target)
-                elif target is None:
-                    model.add(cases[sign][0])
-                else:
-                    model.add(cases[sign][0]).only_enforce_if(target)
-                    model.add(cases[sign][1]).only_enforce_if(~target)
-            case kinds.AllDifferent(_, offsets):
-                model.add_all_different([variable + offset for variable, offset in zip(inputs, offsets, strict=True)])
-            case kinds.TableConstraint(_, rows) if target is None:
-                model.add_allowed_assignments(inputs, list(rows))
-            case kinds.TableConstraint(_, rows):
-                model.add_allowed_assignments([*inputs, target], [(*row, value) for row, value in rows.items()])
-            case kinds.Element():
-                model.add_element(inputs[0], inputs[1:], target)
-            case kinds.Maximum():
-                model.add_max_equality(target, inputs)
-            case kinds.Product():
-                model.add_multiplication_equality(target, inputs)
-            case kinds.Predicate(is_close_call=True):
-                self._close_calls.append(constraint)
-            case kinds.Predicate(position=position):
-                message = "cp-sat does not handle this constraint: it is Python code over too many values for a table"
-                raise InputError(message, position, "use the default method, or narrow the variables")
