@@ -12,6 +12,8 @@ from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation
 from prodsys.language.nodes import AGGREGATES, BUILTINS
 from prodsys.language.program import BUILTIN_TYPES
 from prodsys.language.syntax.lalr_tables import tables
+from prodsys.language.syntax.lexer import INTERRUPTING
+from prodsys.language.syntax.resource_lists import OPERATOR_OPTIONS
 
 _VOCABULARY = tables().vocabulary
 _TERMINALS = _VOCABULARY.patterns
@@ -28,7 +30,7 @@ def _keywords(words: Iterable[str]) -> str:
     return f"(?i:{_any_of(words)})"
 
 
-_OPTION = _keywords(("priority", "group", "cost", "weight"))
+_OPTION = _keywords(("priority", "group", *OPERATOR_OPTIONS))
 _WITH_PLACES = r"decimal(?=\([0-9]+\)[ \t]*[,)=\n])"
 
 
@@ -69,6 +71,7 @@ class PddlLiteLexer(RegexLexer):
         ],
         "heading": [
             (rf"^(?=[^\s#])|(?={_keywords(('if', 'then'))})", Whitespace, "#pop"),
+            (rf"{_OPTION}(?=[ \t]*(?:,|{_keywords(('if', 'then'))}))", Name),  # a resource
             (_OPTION, Keyword, "option"),
             include("brackets"),
             include("expression"),
@@ -78,7 +81,7 @@ class PddlLiteLexer(RegexLexer):
         "brackets": [(r"\(", Punctuation, "within brackets")],
         "within brackets": [
             (r"\)", Punctuation, "#pop"),
-            (f"^(?={_keywords(_VOCABULARY.statements)})", Whitespace, "#pop"),
+            (f"^(?={_keywords(INTERRUPTING)})", Whitespace, "#pop"),
             include("brackets"),
             include("expression"),
         ],

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
+from itertools import chain
 
 from lark import Token
 from lark.lark import PostLex
 
 from prodsys.language.syntax.lalr_tables import grammar_text, tables
 from prodsys.language.syntax.lexer import ENDS_ITEM, INTERRUPTING, STARTS_ITEM
+from prodsys.language.syntax.resource_lists import RESOURCE_COMMA, marked_heading
+from prodsys.language.syntax.tree import END, ParseNode
 
 __all__ = ["PostLexer", "grammar_text"]
 
@@ -26,6 +30,11 @@ class PostLexer(PostLex):
     always_accept = tuple(_VOCABULARY.in_code)
 
     def process(self, stream: Iterator[Token]) -> Iterator[Token]:
+        tokens = self._laid_out(stream)
+        for token in tokens:
+            yield from _heading(chain([token], tokens)) if _kind(token) == "operator" else [token]
+
+    def _laid_out(self, stream: Iterator[Token]) -> Iterator[Token]:
         previous = None
         open_brackets = open_quotes = 0
         for token in stream:
@@ -42,6 +51,18 @@ class PostLexer(PostLex):
             previous = token
         if previous is not None:
             yield _after(previous, "_STATEMENT_END")
+
+
+def _heading(tokens: Iterator[Token]) -> Iterator[Token]:
+    taken: deque[Token] = deque()
+
+    def node(token: Token) -> ParseNode:
+        taken.append(token)
+        return ParseNode(END if token.type == "_STATEMENT_END" else _kind(token), 0, str(token))
+
+    for marked in marked_heading(map(node, tokens)):
+        token = taken.popleft()
+        yield token.update(type=RESOURCE_COMMA) if marked.kind == RESOURCE_COMMA else token
 
 
 def _terminal(token: Token, starts_statement: bool) -> str:

@@ -29,6 +29,7 @@ from prodsys.language.nodes import (
 )
 from prodsys.language.program import (
     BoardStatement,
+    Capacity,
     ConditionStatement,
     Derivation,
     Field,
@@ -50,7 +51,7 @@ Maker: TypeAlias = nodes.Assert | nodes.Ask | Derivation
 ARITHMETIC = frozenset({"+", "-", "*", "/", "//", "%", "**"})
 _BINDERS = frozenset({nodes.Bind, Member, nodes.Or})
 _LEAVES = frozenset({Literal, nodes.Constant, nodes.TypeSet, nodes.FieldOf})
-_STATEMENTS = frozenset({Rule, Operator, Derivation, ConditionStatement, ValueStatement, BoardStatement})
+_STATEMENTS = frozenset({Rule, Operator, Capacity, Derivation, ConditionStatement, ValueStatement, BoardStatement})
 _SCOPES = frozenset({nodes.Not, nodes.Exists, nodes.Aggregate, nodes.ForEach})
 _ONE_PART = {nodes.Test: "expression", nodes.OperatorChain: "operands", nodes.Coercion: "value"}
 _UNTYPED, _FLOAT, _COMPUTED = NumberForm.UNTYPED, NumberForm.FLOAT, NumberForm.COMPUTED  # an Enum's look-up is slow
@@ -87,6 +88,7 @@ def with_forms(program: Program, decimals: Decimals | None) -> Program:
         rules=formed(program.rules),
         askables=tuple([formed(each, variables(each.question.arguments)) for each in program.askables]),
         operators=formed(program.operators),
+        capacities=formed(program.capacities),
         goals=formed(program.goals),
         heuristic=formed(program.heuristic),
         constraints=formed(program.constraints),

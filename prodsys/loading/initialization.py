@@ -13,8 +13,10 @@ from prodsys.database.tables import Database
 from prodsys.database.types import field_checker
 from prodsys.errors import Diagnostic, InputError, Position, RunError
 from prodsys.language import nodes
+from prodsys.language.analysis import reads
 from prodsys.language.decimals import Decimal, in_decimal_form
 from prodsys.language.program import Field, FrozenDict, Program, Relation, Rule
+from prodsys.language.resolve.checks import is_amount
 from prodsys.language.resolve.draft import Draft, Load, TypePart
 from prodsys.language.syntax.hints import MOST_SUGGESTIONS
 from prodsys.language.values import Fact, Row, Value, WrongType, untyped_form, written
@@ -70,6 +72,8 @@ class Initializer:
         relations = {name: self._with_defaults(relation) for name, relation in draft.program.relations.items()}
         rules = tuple(map(self._with_priority, draft.program.rules))
         facts, positions = self._with_loaded() if self._loaded else self._written_facts()
+        if self._program.capacities or self._program.is_temporal:
+            self._check_timing()
         literals = (each.value.value for each in draft.constants.values() if isinstance(each.value, nodes.Literal))
         return self._program.replace(
             written_floats=frozenset(draft.written_floats),
@@ -88,7 +92,7 @@ class Initializer:
         """Those that something evaluated here may read. The facts of the others need not be in the database."""
         dependencies = self._dependencies
         priorities = [rule.priority for rule in self._program.rules if not isinstance(rule.priority, nodes.Literal)]
-        reached = {*dependencies.wanted, *mentioned(tuple(priorities))}
+        reached = {*dependencies.wanted, *mentioned((*priorities, *self._program.capacities))}
         pending = list(reached)
         for job in pending:
             fresh = {*dependencies.needs.get(job, ()), *dependencies.soft_needs.get(job, ())} - reached
@@ -367,6 +371,27 @@ class Initializer:
             hint = suggest(str(priority.value), self._constants, "give a number, or a constant")
             self._draft.diagnostics.append(Diagnostic(message, rule.position, hint))
         return rule.replace(priority=priority)
+
+    def _check_timing(self) -> None:
+        """Durations that are constants, and capacities, unless rules or Python have yet to give their facts."""
+        from prodsys.matching.capacities import capacities
+
+        program, diagnostics = self._program, self._draft.diagnostics
+        for operator in program.operators if self._is_resolved else ():
+            if isinstance(operator.duration, nodes.Constant):
+                if not is_amount(value := self._constants.get(operator.duration.name, 0)):
+                    message = f"the duration of {operator.name} is {written(value)}"
+                    diagnostics.append(Diagnostic(message, operator.position, "give a number of 0 or more"))
+        is_early = bool(program.rules and reads(program.capacities, program.functions))
+        if is_early or any(each.body is None for each in program.functions.values()):
+            return
+        inputs = mentioned(program.capacities)
+        self._evaluate([job for job in inputs if job not in self._done])
+        if not self._draft.failed and self._broken.isdisjoint(inputs):
+            try:
+                capacities(self._matcher)
+            except RunError as error:
+                diagnostics += error.diagnostics
 
     def _check_strings(self, batches: Callable[[], Iterable[Sequence[Value]]]) -> None:
         """Warns of strings that are tested for, and look misspelt. The batches have all the values of the facts."""

@@ -16,7 +16,10 @@ from prodsys.language.values import Fact
 
 # The fields of a `Program` that hold statements with forms.
 _BY_NAME = ("relations", "functions", "decisions")
-_OTHERS = "strata rules askables operators goals heuristic constraints objective utilities evaluation unsettled board"
+_OTHERS = """
+    strata rules askables operators capacities goals heuristic constraints objective utilities evaluation unsettled
+    board
+"""
 
 
 def can_widen(program: Program, name: str, column: int) -> bool:

@@ -34,10 +34,14 @@ def check_program(draft: Draft) -> Iterator[Diagnostic]:
             message = f"a default of {relation.name} reads the database"
             yield Diagnostic(message, relation.position, "give a fixed value, or a constant")
     for operator in program.operators:
-        for word, amount in (("cost", operator.cost), ("weight", operator.weight)):
+        for word, amount in (("cost", operator.cost), ("weight", operator.weight), ("duration", operator.duration)):
             if isinstance(amount, nodes.Literal) and amount.value is not None and not is_amount(amount.value):
                 message = f"the {word} of {operator.name} must be a number, not negative and below 1e300"
                 yield Diagnostic(message, operator.position, "give 0 or more")
+    if program.capacities or program.is_temporal:
+        from prodsys.language.resolve.durations import check_durations
+
+        yield from check_durations(draft)
     if not program.players and "players" not in poisoned:
         for measure in filter(None, (*program.utilities[:1], program.evaluation)):
             message = f"`{measure.keyword}` belongs to a game, and this program has no players"
@@ -53,7 +57,7 @@ def check_program(draft: Draft) -> Iterator[Diagnostic]:
 
 
 def is_amount(value: object) -> bool:
-    """Whether a value can be a cost or a weight."""
+    """Whether a value can be a cost, a weight or a duration."""
     return isinstance(value, int | float | Decimal) and not isinstance(value, bool) and 0 <= value < 1e300
 
 
@@ -86,6 +90,7 @@ def _misplaced_decisions(draft: Draft) -> Iterator[Diagnostic]:
         *program.rules,
         *program.askables,
         *program.operators,
+        *program.capacities,
         *program.goals,
         *program.utilities,
         *program.unsettled,

@@ -17,6 +17,7 @@ from prodsys.language.program import (
     STRATEGIES,
     Askable,
     BoardStatement,
+    Capacity,
     ConditionStatement,
     DecisionVariable,
     Derivation,
@@ -37,6 +38,7 @@ from prodsys.language.resolve.scopes import Scope, unbracketed
 from prodsys.language.resolve.stratification import stratify
 from prodsys.language.resolve.symbols import SymbolTable
 from prodsys.language.syntax.parser import ParsedFile
+from prodsys.language.syntax.resource_lists import OPERATOR_OPTIONS
 from prodsys.language.syntax.tree import ParseNode
 from prodsys.text import suggest
 
@@ -67,6 +69,7 @@ class StatementResolver(EffectResolver):
         self.rules: list[Rule] = []
         self.askables: list[Askable] = []
         self.operators: list[Operator] = []
+        self.capacities: list[Capacity] = []
         self.goals: list[ConditionStatement] = []
         self.constraints: list[ConditionStatement] = []
         self.utilities: list[ValueStatement] = []
@@ -85,6 +88,7 @@ class StatementResolver(EffectResolver):
             rules=tuple(self.rules),
             askables=tuple(self.askables),
             operators=tuple(self.operators),
+            capacities=tuple(self.capacities),
             goals=tuple(self.goals),
             decisions=FrozenDict(self.decisions),
             constraints=tuple(self.constraints),
@@ -125,6 +129,8 @@ class StatementResolver(EffectResolver):
                 self._rule(node)
             case "operator":
                 self._operator(node)
+            case "capacity":
+                self._capacity(node)
             case "strategy":
                 if parts[0].text.lower() not in STRATEGIES:
                     hint = suggest(parts[0].text, STRATEGIES, f"choose from: {', '.join(STRATEGIES)}")
@@ -314,22 +320,25 @@ class StatementResolver(EffectResolver):
             self.error(texts[1], "there is already a description", "join the two into one string")
         return texts[0].text if texts else ""
 
-    def _options(self, node: ParseNode, allowed: tuple[str, ...]) -> Mapping[str, ParseNode]:
-        found: dict[str, ParseNode] = {}
-        for word, value in (option.children for option in node.children if option.kind == "option"):
+    def _options(self, node: ParseNode, allowed: tuple[str, ...]) -> Mapping[str, Sequence[ParseNode]]:
+        """The values of each. Only `uses` can have several."""
+        found: dict[str, Sequence[ParseNode]] = {}
+        for word, *values in (option.children for option in node.children if option.kind == "option"):
             keyword = word.text.lower()
-            if keyword not in allowed:
+            if keyword not in allowed and keyword in ("duration", "uses"):
+                self.error(word, f"`{keyword}` belongs to an operator: a rule fires in no time", "write `operator`")
+            elif keyword not in allowed:
                 hint = suggest(keyword, (*allowed, "if", "then"), f"expected {', '.join(allowed)}, `if` or `then`")
                 self.error(word, f"unexpected `{word.text}`", hint if keyword != "when" else "write `if`")
-            elif found.setdefault(keyword, value) is not value:
-                self.error(word, f"{keyword} is given twice", "remove one")
+            elif found.setdefault(keyword, values) is not values:
+                self.error(word, f"{keyword} is given twice", "write one list" if keyword == "uses" else "remove one")
         return found
 
     def _rule(self, node: ParseNode) -> None:
         name, header, body, *actions = node.children
         options = self._options(header, ("priority", "group"))
-        priority = self.expression(options["priority"], Scope()) if "priority" in options else nodes.Literal(0)
-        group = options.get("group")
+        priority = self.expression(options["priority"][0], Scope()) if "priority" in options else nodes.Literal(0)
+        group = options["group"][0] if "group" in options else None
         if group and group.kind not in ("NAME", "STRING") and not self.has_hyphenated_name(group):
             self.error(group, "a group is a name", "write it as in: group diagnosis")
         conditions, scope = self.conditions(body.children, Scope())
@@ -363,13 +372,24 @@ class StatementResolver(EffectResolver):
                 scope.bound[variable.text] = None
             elif scope.bound.get(variable.text):
                 self.error(variable, f"{variable.text} is a fact, and a parameter is a value", "use its fields")
-        options = self._options(header, ("cost", "weight"))
-        cost, weight = [
-            self.expression(options[key], scope) if key in options else nodes.Literal(1) for key in ("cost", "weight")
-        ]
+        options = {key: self.expressions(each, scope) for key, each in self._options(header, OPERATOR_OPTIONS).items()}
+        cost, weight = [options[key][0] if key in options else nodes.Literal(1) for key in ("cost", "weight")]
+        timing = options["duration"][0] if "duration" in options else None, options.get("uses", ())
         effects = self.effects(actions.children, scope, "operator")
         parts = name.text, self._parameters(parameters), conditions, effects, cost, weight, self.at(node)
-        self.operators.append(Operator(*parts, self._description(header), span=self.span(node)))
+        self.operators.append(Operator(*parts, self._description(header), *timing, span=self.span(node)))
+
+    def _capacity(self, node: ParseNode) -> None:
+        values, body = node.children
+        conditions, scope = self.conditions(body.children, Scope())
+        if len(values.children) == 2:
+            resource, units = self.expressions(values.children, scope)
+            self.capacities.append(Capacity(resource, units, conditions, self.at(node), span=self.span(node)))
+        elif values.children[0].kind == "group" and values.offset == node.offset + len("capacity"):
+            hint = "indent this line if it continues the statement above, or leave out the brackets"
+            self.error(node, "in column 1, `capacity` starts a statement", hint)
+        else:
+            self.error(node, "`capacity` takes two values", "the form is: capacity resource, units if conditions")
 
     def _type_test(self, variable: ParseNode, _: ParseNode, kind: ParseNode) -> nodes.Test | None:
         """A built-in type has no list of members, so it tests a parameter and cannot bind it."""

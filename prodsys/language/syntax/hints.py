@@ -23,6 +23,7 @@ _SYNONYMS = {
     "function": "def deffunction func fun fn",
     "derive": "derived axiom infer",
     "include": "import use",
+    "capacity": "resource resources",
     "goal": "target achieve",
     "constraint": "require subject st ensure",
     "minimize": "min",
@@ -57,6 +58,7 @@ _FORMS = {
     "rule": "rule name if conditions then effects",
     "strategy": "strategy name",
     "operator": "operator name(?p: type, ...) if conditions then effects",
+    "capacity": "capacity resource, units if conditions",
     "goal": "goal conditions",
     "var": "var x, y[type] in type",
     "constraint": "constraint conditions",
@@ -156,7 +158,7 @@ def unexpected_token(
     if "NUMBER" in expected and "then" not in expected:
         wanted = "; expected a value or a condition"
     else:
-        terminals = sorted(_DESCRIPTIONS.get(kind, f"`{kind}`") for kind in expected if kind[0] not in "<$")
+        terminals = sorted(_DESCRIPTIONS.get(kind, f"`{kind}`") for kind in expected if kind[0] not in "<$_")
         wanted = f"; expected {' or '.join(terminals)}" if 0 < len(terminals) <= 3 else ""
     return BadSyntax(f"unexpected {found}{wanted}", token.offset, _hint(before, token, expected, text, statements))
 

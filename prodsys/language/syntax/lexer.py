@@ -10,6 +10,7 @@ from sys import intern
 
 from prodsys.language.syntax import hints
 from prodsys.language.syntax.lalr_tables import TEXT, tables
+from prodsys.language.syntax.resource_lists import marked_heading
 from prodsys.language.syntax.tree import MAX_NESTING, BadSyntax, ParseNode, parse_node
 
 _VOCABULARY = tables().vocabulary
@@ -20,7 +21,7 @@ _RESERVED = frozenset(_VOCABULARY.reserved)
 ENDS_ITEM = frozenset(_VOCABULARY.ends_item)
 STARTS_ITEM = frozenset(_VOCABULARY.starts_item) - {"+"}  # a line that starts with + goes on with a sum
 # In column 1, these start a statement even though a bracket is open. The other keywords are likely relations.
-INTERRUPTING = frozenset(STATEMENTS) - {"unsettled", "board", "askable"}
+INTERRUPTING = frozenset(STATEMENTS) - {"unsettled", "board", "askable", "capacity"}
 
 _SIGNS = frozenset([_VOCABULARY.kinds[name] for name in _VOCABULARY.in_code if name not in _VOCABULARY.patterns])
 _SIGN_ENDS = frozenset([sign[1] for sign in _SIGNS if len(sign) == 2])
@@ -53,6 +54,8 @@ class Lexer:
                 yield self.tokens, fault
             else:
                 if self.tokens:
+                    if self.tokens[0].kind == "operator":
+                        list(marked_heading(iter(self.tokens)))
                     yield self.tokens, None
 
     def fragment(self) -> list[ParseNode]:

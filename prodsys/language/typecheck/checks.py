@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 
 from prodsys.errors import Diagnostic
 from prodsys.graphs import components, is_cycle
 from prodsys.language import nodes
-from prodsys.language.program import Derivation, Program, Rule
+from prodsys.language.program import Capacity, Derivation, Operator, Program, Rule
 from prodsys.language.resolve.draft import Draft, Load, TypePart
 from prodsys.language.transform import Tree, walk
 from prodsys.language.typecheck import types
@@ -27,7 +27,8 @@ def check_types(draft: Draft) -> tuple[Signatures, list[Diagnostic]]:
     if switches and any(found.mismatches for found in everything):
         signatures, findings, bodies = _analyse(draft, switches)
     signatures.constants.update(dict.fromkeys(switches, ANY))
-    return signatures, _diagnostics(draft.program, signatures, findings, bodies)
+    mismatches = _diagnostics(draft.program, signatures, findings, bodies)
+    return signatures, [*mismatches, *_no_numbers(draft.program, signatures)]
 
 
 def check_added(
@@ -57,6 +58,21 @@ def check_added(
     if switches := _switches([findings], signatures):
         findings = analyse(signatures.replace(constants=signatures.constants | dict.fromkeys(switches, ANY)))
     return _diagnostics(program, signatures, findings, None)
+
+
+def _no_numbers(program: Program, signatures: Signatures) -> Iterator[Diagnostic]:
+    """The durations and capacities whose types rule out a number."""
+    amounts: list[tuple[Operator | Capacity, nodes.Expression, str]] = [
+        *((each, each.duration, f"the duration of {each.name}") for each in program.operators if each.duration),
+        *((each, each.units, "this capacity") for each in program.capacities),
+    ]
+    for statement, amount, what in amounts:
+        inference = Inference(program, signatures)
+        inference.position = statement.position
+        found = inference.value(amount, inference.conditions(statement.conditions, {}))
+        if found and "number" not in types.kinds(found):
+            message = f"{what} is of type {' or '.join(sorted({part.name for part in found}))}, and must be a number"
+            yield Diagnostic(message, statement.position, "take it from a field of type int, float or decimal")
 
 
 def _switches(everything: list[Findings], signatures: Signatures) -> set[str]:
@@ -127,9 +143,14 @@ def _analyse(draft: Draft, switches: Set[str]) -> tuple[Signatures, Findings, li
     for operator in program.operators:
         inference.position = operator.position
         known = inference.conditions(operator.conditions, {})
-        inference.value(operator.cost, known)
-        inference.value(operator.weight, known)
+        for value in filter(None, (operator.cost, operator.weight, operator.duration, *operator.uses)):
+            inference.value(value, known)
         inference.effects(operator.effects, known)
+    for capacity in program.capacities:
+        inference.position = capacity.position
+        known = inference.conditions(capacity.conditions, {})
+        inference.value(capacity.resource, known)
+        inference.value(capacity.units, known)
     for statement in (*program.goals, *program.unsettled):
         inference.position = statement.position
         inference.conditions(statement.conditions, {})

@@ -69,7 +69,7 @@ def both_accept(text):
 
 
 SPELLINGS = {
-    "NAME": ["a", "f", "cost", "Goal", "board", "iffy", "_x1", "größe", "नमस्ते", "ın", "aſ"],
+    "NAME": ["a", "f", "cost", "uses", "Goal", "board", "iffy", "_x1", "größe", "नमस्ते", "ın", "aſ"],
     "VARIABLE": ["?x", "?1", "?if", "?é"],
     "NUMBER": ["0", "1_000", "2.50", "1e-7", "2024"],
     "STRING": ['""', "'a \"b\"'", '"# {x}"', r'"\"\\\n\u00e9"'],
@@ -109,7 +109,7 @@ def random_statement(rng):
     rule = rng.choice([rule for rule in lark().rules if rule.origin.name == "statement"])
     text, within = "", []
     for terminal in (name for part in rule.expansion for name in derivation(rng, part, rng.randint(1, 5))):
-        kind = KINDS[terminal]
+        kind = KINDS.get(terminal, ",")
         if text and not within:
             text += rng.choice(GAPS)
         elif within and kind not in ("TEXT", "{", "}", '"', "'"):
@@ -145,6 +145,14 @@ def test_generated_programs(rng):
 @seeded()
 def test_nested_f_strings(rng):
     assert both_accept(f"goal {random_format(rng)}\n  {random_format(rng)}")
+
+
+def test_operator_headings():
+    rng = Random(0)
+    values = ["a", "uses", "cost", "?x", "1", '"d"', 'f"{a}, "', "f(a, b)", "(1)", "-1", "a + b", "[a, b]"]
+    words = ["uses", "USES", "cost", "duration"] * 3 + values + [",", "\n "] * 5
+    texts = [f"operator o uses {' '.join(rng.choices(words, k=rng.randint(1, 5)))} then p" for _ in range(1500)]
+    assert 200 < sum(map(both_accept, texts)) < 1300
 
 
 def test_every_form_of_the_grammar():
