@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 STRATEGIES = ("depth", "breadth", "lex", "mea", "complexity", "simplicity", "order", "random")
 BUILTIN_TYPES = (*VALUE_TYPES, "any")
 DURATION = "?duration"
+TOTAL_TIME = "total-time"  # in temporal PDDL, a relation that holds 0, and stands for the makespan in the objective
+CARRIED = "held at start "  # begins the name of a relation by which a durative action's start speaks to its own end
+SEPARATION = 0.001  # the least time between PDDL's happenings where one depends on the other
 HIDEABLE_TYPES = ("decimal", "datetime")  # a program may have its own type of such a name
 
 Key = TypeVar("Key")

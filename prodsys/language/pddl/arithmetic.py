@@ -11,11 +11,14 @@ from prodsys.language.nodes import Condition, Conditions, Expression, Literal, N
 from prodsys.language.pddl.reader import SExpression, bracketed, check_depth, is_number, number
 from prodsys.language.pddl.vocabulary import unsupported
 from prodsys.language.printing import PDDL_VALUE, pddl_value_read_by
+from prodsys.language.program import DURATION
 
 # A variable as written, to its node. One that hides another gets a prime, so each name has one meaning.
 Scope = Mapping[str, Variable]
 
 OPERATORS = ("+", "-", "*", "/")
+# In a durative action's scope. Any other variable of that name stands for an object.
+DURATION_VARIABLE = Variable(DURATION, NumberForm.COMPUTED)
 
 
 class Term(NamedTuple):
@@ -78,7 +81,9 @@ def chain(first: Expression, rest: Iterable[tuple[str, Expression]]) -> Expressi
     return nodes.OperatorChain(tuple(sign for sign, _ in pairs), (first, *(operand for _, operand in pairs)))
 
 
-def quantity(form: SExpression, index: int, term_of: Callable[[SExpression], Term]) -> Quantity:
+def quantity(
+    form: SExpression, index: int, term_of: Callable[[SExpression], Term], has_duration: bool = False
+) -> Quantity:
     """The expression that is an item of a form."""
     needs: list[Condition] = []
     terms: list[Term] = []
@@ -88,6 +93,8 @@ def quantity(form: SExpression, index: int, term_of: Callable[[SExpression], Ter
         if isinstance(item, str):
             if item == "#t":
                 raise unsupported("continuous effects", form)
+            if item == DURATION and has_duration:
+                return DURATION_VARIABLE.replace(span=form.word_span(index))
             if item.startswith("?"):
                 hint = f"a variable stands for an object; give it a number with a function, as in (size {item})"
                 raise InputError(f"{item} is not a number", form.place(index), hint)
@@ -97,7 +104,7 @@ def quantity(form: SExpression, index: int, term_of: Callable[[SExpression], Ter
                 return Literal(number(form, index), span=form.word_span(index))
         inner = bracketed(form, index)
         check_depth(inner, depth)
-        if len(inner) == 1 and is_number(inner.head):
+        if len(inner) == 1 and (is_number(inner.head) or inner.head in (DURATION, "#t")):
             return translated(inner, 0, depth)
         if inner.head not in OPERATORS:
             terms.append(term_of(inner))

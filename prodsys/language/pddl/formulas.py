@@ -9,12 +9,12 @@ from prodsys.errors import Diagnostic, InputError
 from prodsys.language import nodes
 from prodsys.language.analysis import shared, variables
 from prodsys.language.nodes import Condition, Conditions, Effects, Expression, Literal, Variable
-from prodsys.language.pddl.arithmetic import Quantity, Scope, Term, is_nonzero, joined, quantity
+from prodsys.language.pddl.arithmetic import DURATION_VARIABLE, Quantity, Scope, Term, is_nonzero, joined, quantity
 from prodsys.language.pddl.initial_state import InitialState
 from prodsys.language.pddl.reader import SExpression, bracketed, check_depth, is_number, require_length, subform
 from prodsys.language.pddl.updates import SIGNS, Update
-from prodsys.language.pddl.vocabulary import TOTAL_TIME, Declarations, typed_list, unsupported
-from prodsys.language.program import Relation
+from prodsys.language.pddl.vocabulary import Declarations, typed_list, unsupported
+from prodsys.language.program import DURATION, TOTAL_TIME, Relation
 from prodsys.language.syntax.hints import suggest_early
 from prodsys.text import counted
 
@@ -70,7 +70,8 @@ class FormulaTranslator:
         self._has_undefined = False  # whether a comparison since the last `requirement` began may be undefined
         self._derived = derived
         self._diagnostics = diagnostics
-        self._kinds: dict[str, tuple[str, ...]] = {}  # the types of the variables, as they were last declared
+        # The types of the variables, as they were last declared.
+        self._kinds: dict[str, tuple[str, ...]] = {DURATION: ("object",)}
         self._reported: set[tuple[str, ...]] = set()
 
     def quantified(self, form: SExpression, scope: Scope, start: int = 0) -> tuple[list[Variable], Conditions, Scope]:
@@ -192,8 +193,8 @@ class FormulaTranslator:
             raise InputError.of([_wrong_arity(form, len(relation.fields) - 1, relation)])
         return relation
 
-    def _quantity(self, form: SExpression, index: int, scope: Scope) -> Quantity:
-        found = quantity(form, index, lambda term: self.term(term, scope))
+    def quantity(self, form: SExpression, index: int, scope: Scope) -> Quantity:
+        found = quantity(form, index, lambda term: self.term(term, scope), scope.get(DURATION) is DURATION_VARIABLE)
         for term in found.terms:
             self.read.setdefault(term.function, term)
         return found
@@ -211,7 +212,7 @@ class FormulaTranslator:
 
     def _sides(self, form: SExpression, scope: Scope) -> list[Quantity]:
         require_length(form, 3, f"({form.head} number number)")
-        sides = [self._quantity(form, index, scope) for index in (1, 2)]
+        sides = [self.quantity(form, index, scope) for index in (1, 2)]
         self._has_undefined |= any(side.may_be_undefined for side in sides)
         return sides
 
@@ -324,13 +325,17 @@ class FormulaTranslator:
 
     def _update(self, form: SExpression, scope: Scope, within: Conditions) -> Update:
         require_length(form, 3, f"({form.head} (function ...) number)")
-        target, amount = self.term(bracketed(form, 1), scope), self._quantity(form, 2, scope)
+        target, amount = self.term(bracketed(form, 1), scope), self.quantity(form, 2, scope)
         if form.head == "scale-down" and not (isinstance(amount.expression, Literal) and amount.expression.value):
             amount = amount._replace(needs=(*amount.needs, is_nonzero(amount.expression, form)))
         return Update(SIGNS[form.head], target, amount, within, form)
 
     def _arguments(self, form: SExpression, scope: Scope) -> tuple[Expression, ...]:
         relation = self._vocabulary.predicates.get(form.head)
+        if form.head in ("at", "over") and isinstance(form[-1], SExpression) and isinstance(form[1], str):
+            if form[1] in ("start", "end", "all") or is_number(form[1]):
+                hint = "at start, over all and at end stand in a :durative-action, and (at 10 ...) in :init"
+                raise InputError(f"({form.head} {form[1]} ...) cannot stand here", form.position, hint)
         if relation is not None:
             if len(form) - 1 != len(relation.fields):
                 self._diagnostics.append(_wrong_arity(form, len(relation.fields), relation))
@@ -367,6 +372,8 @@ class FormulaTranslator:
             if isinstance(word, SExpression):
                 raise InputError("expected an object or a variable", word.position, "check the brackets before this")
             if word in scope:
+                if scope[word] is DURATION_VARIABLE:
+                    raise InputError("?duration is a number, not an object", form.place(index), "use a function")
                 terms.append(Variable(scope[word].name, span=form.word_span(index)))
                 continue
             if word.startswith("?"):

@@ -15,8 +15,7 @@ from prodsys.language.pddl.arithmetic import Quantity, Term, chain, joined
 from prodsys.language.pddl.initial_state import InitialState, evaluated
 from prodsys.language.pddl.reader import SExpression
 from prodsys.language.pddl.updates import Update
-from prodsys.language.pddl.vocabulary import TOTAL_TIME
-from prodsys.language.program import ValueStatement
+from prodsys.language.program import TOTAL_TIME, ValueStatement
 from prodsys.language.transform import rewrite
 from prodsys.language.values import untyped_form
 
@@ -25,6 +24,11 @@ class Metric(NamedTuple):
     keyword: str  # minimize or maximize
     value: Quantity
     section: SExpression
+
+    @property
+    def is_makespan(self) -> bool:
+        is_time = isinstance(self.value.expression, Variable) and self.value.terms[0].relation == TOTAL_TIME
+        return is_time and self.keyword == "minimize"
 
     def objective(self) -> ValueStatement:
         reads = {term.value.name: term.read for term in self.value.terms}

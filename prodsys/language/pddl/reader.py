@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from typing import TypeAlias
@@ -107,7 +107,7 @@ def bracketed(form: SExpression, index: int) -> SExpression:
     return term
 
 
-def made_up(words: list[str], place: SExpression) -> SExpression:
+def made_up(words: Iterable[Item], place: SExpression) -> SExpression:
     """A form that nobody wrote, which stands where another does."""
     form = SExpression(words)
     form.source, form.offset, form.end = place.source, place.offset, place.end

@@ -2,36 +2,37 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Mapping, Sequence, Set
-from operator import contains
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.language.analysis import changed_relations
 from prodsys.language.nodes import Literal
+from prodsys.language.pddl.actions import Action, OperatorWriter, read_action
 from prodsys.language.pddl.arithmetic import Quantity, Term, joined, quantity
 from prodsys.language.pddl.formulas import FormulaTranslator
-from prodsys.language.pddl.initial_state import InitialState, evaluated
+from prodsys.language.pddl.init_section import InitReader
+from prodsys.language.pddl.initial_state import InitialState
 from prodsys.language.pddl.metric import Metric, StepCosts
 from prodsys.language.pddl.namesakes import Namesake
-from prodsys.language.pddl.reader import (
-    SExpression,
-    bracketed,
-    made_up,
-    number,
-    read_comments,
-    read_forms,
-    require_length,
-    subform,
+from prodsys.language.pddl.reader import SExpression, made_up, read_comments, read_forms, require_length, subform
+from prodsys.language.pddl.updates import Update, changed_functions
+from prodsys.language.pddl.vocabulary import TOTAL_COST, Declarations, unsupported
+from prodsys.language.program import (
+    TOTAL_TIME,
+    ConditionStatement,
+    Derivation,
+    FrozenDict,
+    Program,
+    Stratum,
+    TimedEffect,
 )
-from prodsys.language.pddl.updates import SIGNS, Update, UpdateWriter, changed_functions, distinct_pairs
-from prodsys.language.pddl.vocabulary import TOTAL_COST, TOTAL_TIME, Declarations, unsupported
-from prodsys.language.program import ConditionStatement, Derivation, FrozenDict, Operator, Program
 from prodsys.language.resolve.stratification import stratify
-from prodsys.language.syntax.hints import suggest_early
-from prodsys.language.values import Row, untyped_form
 from prodsys.text import suggest
+
+if TYPE_CHECKING:
+    from prodsys.language.pddl.durative_actions import Durative
 
 _NOT_PDDL = "a file that starts with ( is read as PDDL; in pddl-lite, write: rule name if conditions then effects"
 
@@ -39,7 +40,6 @@ _METRIC = "write it as in (:metric minimize (total-cost))"
 
 _IGNORED = (":requirements", ":length", ":situation")
 _UNSUPPORTED = {
-    ":durative-action": "durative actions",
     ":constraints": "trajectory constraints",
     ":process": "processes",
     ":event": "events",
@@ -49,21 +49,11 @@ _UNSUPPORTED = {
     ":sensor": "sensing actions",
     ":sensing-action": "sensing actions",
 }
-_ACTION_KEYS = (":parameters", ":precondition", ":effect", ":vars")
-_SENSING_KEYS = (":observe", ":observes", ":observation", ":sense")
 
 
 def translate(sources: Sequence[Source]) -> Program:
     """The program, or an `InputError` with every fault that was found."""
     return _Translation(sources).program()
-
-
-class _Action(NamedTuple):
-    """An operator without its updates, which wait until it is known what the metric and the other actions read."""
-
-    operator: Operator
-    scope: Set[str]
-    updates: list[Update]
 
 
 class _Translation:
@@ -77,7 +67,12 @@ class _Translation:
         self._initial = InitialState()
         self._formulas = FormulaTranslator(self._vocabulary, self._derived, self._initial, self._diagnostics)
         self._metric: Metric | None = None
-        self._actions: list[_Action] = []
+        self._init = InitReader(self._vocabulary, self._formulas, self._derived, self._initial, self._diagnostics)
+        self._actions: list[Action] = []
+        self._durative: list[Durative] = []
+        self._changers: list[SExpression] = []  # the actions and the timed literals, as written
+        self._timed_functions: set[str] = set()  # those that `:init` gives a value at some time
+        self._is_temporal = False
         self._action_counts: dict[str, int] = {}
         self._derivations: list[Derivation] = []
         self._goals: list[ConditionStatement] = []
@@ -94,7 +89,7 @@ class _Translation:
         self._derived.update(
             f[1].head for f in self._sections.get(":derived", ()) if f[1:] and isinstance(f[1], SExpression)
         )
-        vocabulary.changing = changed_functions(self._sections.get(":action", ()))
+        self._survey_changes()
         # The cost needs no declaration and no initial value.
         vocabulary.declare_function(made_up([TOTAL_COST], self._definitions["domain"]))
         readers: dict[str, Callable[[SExpression], None]] = {
@@ -104,9 +99,10 @@ class _Translation:
             ":objects": vocabulary.declare_objects,
             ":predicates": vocabulary.declare_predicates,
             ":functions": vocabulary.declare_functions,
-            ":init": self._init,
+            ":init": self._init.read,
             ":derived": self._derivation,
             ":action": self._action,
+            ":durative-action": self._durative_action,
             ":goal": self._goal,
             ":metric": self._read_metric,
         }
@@ -122,30 +118,32 @@ class _Translation:
                 except InputError as error:
                     self._diagnostics += error.diagnostics
             if keyword == ":init" and () not in self._initial.values.get(TOTAL_COST, ()):
-                self._set_value(TOTAL_COST, (), 0)
+                self._init.set_value(TOTAL_COST, (), 0)
+        timed = self._timed_effects()
         for keyword, (section, *_) in self._sections.items():
             if keyword in _UNSUPPORTED:
                 self._diagnostics += unsupported(_UNSUPPORTED[keyword], section).diagnostics
         strata = stratify(self._derivations, {}, self._diagnostics, pddl=True)
         self._stop_on_errors()
+        return self._assembled(strata, timed)
+
+    def _assembled(self, strata: tuple[Stratum, ...], timed: tuple[TimedEffect, ...]) -> Program:
+        vocabulary, metric = self._vocabulary, self._metric
+        if metric and self._is_temporal and metric.is_makespan:
+            metric = None
         if "problem" in self._definitions:
             self._warn_of_ignored_costs()
             self._warn_of_missing_values()
-        metric = self._metric
-        updates = [update for action in self._actions for update in action.updates]
-        costs = StepCosts.of(metric, updates, self._initial) if metric else None
+        updates = self._updates()
+        costs = StepCosts.of(metric, updates, self._initial) if metric and not self._is_temporal else None
         if metric and not costs:
             self._prepare_objective(metric)
-        # A total that only the costs or nothing at all depend on is no part of the state.
-        unread = (
-            vocabulary.functions.keys()
-            - self._formulas.read
-            - {u.target.function for u in updates if not u.is_additive}
-        )
-        unread &= {*vocabulary.changing, TOTAL_COST}
+        unread = self._unread_totals(updates)
         static = vocabulary.predicates.keys() - self._derived
-        static -= {name for action in self._actions for name in changed_relations(action.operator.effects)}
-        operators = [self._operator(action, costs, unread, static) for action in self._actions]
+        static -= {name for action in self._all_actions() for name in changed_relations(action.operator.effects)}
+        static -= {name for each in timed for name in changed_relations(each.effects)}
+        writer = OperatorWriter(self._initial, costs, unread, static)
+        actions = [writer.operator(action) for action in self._actions]
         unused = {
             vocabulary.functions[name].name
             for name in unread - {u.target.function for u in updates if not u.target.is_total}
@@ -158,15 +156,55 @@ class _Translation:
             facts=tuple(fact for fact in self._initial.facts if fact[0] not in unused),
             strata=strata,
             operators=tuple(
-                each.replace(name=Namesake.of(each.name, place)) if self._action_counts[each.name] > 1 else each
-                for place, each in enumerate(operators)
+                each.replace(name=self._name(each.name, place)) if self._action_counts[each.name] > 1 else each
+                for place, each in enumerate(actions)
             ),
+            durative_actions=tuple(
+                each.finished(self._name(each.start.operator.name, place), writer)
+                for place, each in enumerate(self._durative, len(actions))
+            ),
+            timed_effects=timed,
             goals=tuple(self._goals),
             objective=metric.objective() if metric and not costs else None,
             comments=tuple(comment for source in self._sources for comment in read_comments(source)),
             from_pddl=True,
             warnings=tuple(self._diagnostics),
         )
+
+    def _name(self, name: str, place: int) -> str:
+        return Namesake.of(name, place) if self._action_counts[name] > 1 else name
+
+    def _all_actions(self) -> list[Action]:
+        return [*self._actions, *(half for each in self._durative for half in (each.start, each.end))]
+
+    def _updates(self) -> list[Update]:
+        return [update for action in self._all_actions() for update in action.updates]
+
+    def _unread_totals(self, updates: Sequence[Update]) -> set[str]:
+        """A total that only the costs or nothing at all depend on is no part of the state."""
+        kept = {update.target.function for update in updates if not update.is_additive}
+        if self._is_temporal:  # what an effect reads bears on which happenings may coincide, so that effect stays
+            kept |= {u.target.function for u in updates if u.within or any(term.changes for term in u.amount.terms)}
+        totals = {*self._vocabulary.changing, TOTAL_COST} - kept - self._timed_functions - self._formulas.read.keys()
+        return totals & self._vocabulary.functions.keys()
+
+    def _survey_changes(self) -> None:
+        """Which functions change bears on how each is declared, so it is found out before any section is read."""
+        sections = self._sections
+        timed = [
+            form
+            for section in sections.get(":init", ())
+            for form in section
+            if type(form) is SExpression and form and type(form[-1]) is SExpression and form[0] == "at"
+        ]
+        actions = [*sections.get(":action", ()), *sections.get(":durative-action", ())]
+        self._is_temporal = self._vocabulary.has_clock = bool(timed) or ":durative-action" in sections
+        self._changers = actions + timed
+        if timed:
+            from prodsys.language.pddl.timed_literals import valued_functions
+
+            self._timed_functions = valued_functions(timed)
+        self._vocabulary.changing = changed_functions(actions) | self._timed_functions
 
     def _stop_on_errors(self) -> None:
         if any(found.severity == "error" for found in self._diagnostics):
@@ -206,7 +244,7 @@ class _Translation:
             )
 
     def _warn_of_ignored_costs(self) -> None:
-        if self._metric or TOTAL_COST in self._formulas.read:
+        if self._metric or self._is_temporal or TOTAL_COST in self._formulas.read:
             return
         amounts = [[u.amount.expression for u in a.updates if u.target.function == TOTAL_COST] for a in self._actions]
         if any(each not in ([], [Literal(1)]) for each in amounts):
@@ -215,7 +253,7 @@ class _Translation:
             self._diagnostics.append(Diagnostic(message, self._definitions["problem"].position, hint, "warning"))
 
     def _warn_of_missing_values(self) -> None:
-        updates = [update for action in self._actions for update in action.updates]
+        updates = self._updates()
         assigned = self._assigned()
         for name, term in ({update.target.function: update.target for update in updates} | self._formulas.read).items():
             if not (term.is_total or name in assigned or self._initial.values.get(name)):
@@ -224,7 +262,7 @@ class _Translation:
                 self._diagnostics.append(Diagnostic(message, term.form.position, hint, "warning"))
 
     def _assigned(self) -> set[str]:
-        return {update.target.function for action in self._actions for update in action.updates if not update.sign}
+        return {update.target.function for update in self._updates() if not update.sign} | self._timed_functions
 
     def _read_metric(self, section: SExpression) -> None:
         if len(section) == 1:
@@ -239,10 +277,13 @@ class _Translation:
     def _metric_term(self, form: SExpression) -> Term:
         vocabulary = self._vocabulary
         if form == [TOTAL_TIME] and TOTAL_TIME not in vocabulary.changing:
-            vocabulary.changing.add(TOTAL_TIME)
+            if not self._is_temporal:
+                vocabulary.changing.add(TOTAL_TIME)
+            elif TOTAL_TIME in vocabulary.predicates:
+                raise InputError("total-time is a predicate here", form.position, "rename the predicate")
             vocabulary.declare_function(form)
-            if () not in self._initial.values.get(TOTAL_TIME, ()):
-                self._set_value(TOTAL_TIME, (), 0)
+            if self._is_temporal or () not in self._initial.values.get(TOTAL_TIME, ()):
+                self._init.set_value(TOTAL_TIME, (), 0)
         term = self._formulas.term(form, {})
         if not term.is_total and term.function not in self._assigned():
             hint = f"add (= ({' '.join(map(str, form))}) 0) to :init"
@@ -256,25 +297,9 @@ class _Translation:
             self._formulas.read.setdefault(term.function, term)
         if metric.value.may_be_undefined and self._goals:
             self._goals.append(ConditionStatement(metric.value.needs, section.position, span=section.span))
-        if time := self._formulas.read.get(TOTAL_TIME):
+        if not self._is_temporal and (time := self._formulas.read.get(TOTAL_TIME)):
             for action in self._actions:
                 action.updates.append(Update("+", time, Quantity(Literal(1), (), ()), (), section))
-
-    def _operator(self, action: _Action, costs: StepCosts | None, unread: Set[str], static: Set[str]) -> Operator:
-        operator, scope, updates = action
-        kept = [update for update in updates if update.target.function not in unread]
-        distinct = distinct_pairs(operator.conditions, static, self._initial) if kept[1:] else set()
-        writer = UpdateWriter(kept, scope, distinct)
-        needs = []
-        for update in [update for update in updates if not update.within]:
-            needs.append(update.risks if update.target.function in unread else update.needs)
-            if costs and costs.is_charged(update):
-                needs.append(update.amount.needs)
-        return operator.replace(
-            conditions=joined(operator.conditions, *needs, writer.exclusions()),
-            effects=(*operator.effects, *writer.effects()),
-            cost=costs.cost(updates, scope) if costs else Literal(1),
-        )
 
     def _derivation(self, section: SExpression) -> None:
         require_length(section, 3, "(:derived (predicate ?x) condition)")
@@ -287,141 +312,40 @@ class _Translation:
         )
 
     def _action(self, section: SExpression) -> None:
+        self._actions.append(read_action(self._action_name(section), section, self._formulas))
+
+    def _durative_action(self, section: SExpression) -> None:
+        from prodsys.language.pddl.durative_actions import DurativeReader
+
+        name = self._action_name(section)
+        reader = DurativeReader(self._vocabulary, self._formulas, self._unchanging, self._diagnostics)
+        self._durative.append(reader.read(name, section))
+
+    @cached_property
+    def _unchanging(self) -> set[str]:
+        """The predicates and functions that are sure to stay as they are, before any action has been read."""
+        from prodsys.language.pddl.timed_forms import changed_names
+
+        names = {*self._vocabulary.predicates, *self._vocabulary.functions} - self._derived - self._vocabulary.changing
+        return names - changed_names(self._changers)
+
+    def _action_name(self, section: SExpression) -> str:
         name = section[1] if section[1:] else None
         if not isinstance(name, str) or name.startswith(":"):
-            raise InputError("expected the action's name", section.place(1), "write (:action name :parameters ...)")
+            hint = f"write ({section.head} name :parameters ...)"
+            raise InputError("expected the action's name", section.place(1), hint)
         self._action_counts[name] = self._action_counts.get(name, 0) + 1
         if self._action_counts[name] == 2:
             message = f"there is already an action {name}, so a step of that name may be either"
             self._diagnostics.append(Diagnostic(message, section.place(1), "rename one", "warning"))
-        parts = self._action_parts(section)
-        formulas = self._formulas
-        parameters, conditions, scope = formulas.quantified(parts[":parameters"], {})
-        _, hidden, scope = formulas.quantified(parts[":vars"], scope)
-        conditions += hidden + formulas.requirement(parts[":precondition"], scope)
-        effects, updates, guards = formulas.effects(parts[":effect"], scope)
-        names, one = tuple(parameter.name for parameter in parameters), Literal(1)
-        operator = Operator(name, names, (*conditions, *guards), effects, one, one, section.position, span=section.span)
-        self._actions.append(_Action(operator, {variable.name for variable in scope.values()}, updates))
+        return name
 
-    @staticmethod
-    def _action_parts(section: SExpression) -> dict[str, SExpression]:
-        parts: dict[str, SExpression] = {}
-        for index in range(2, len(section)):
-            key = section[index]
-            if key in _SENSING_KEYS:
-                raise unsupported("sensing actions", section)
-            if isinstance(key, str) and key in _ACTION_KEYS and key not in parts:
-                following = section[index + 1] if index + 1 < len(section) else None
-                if isinstance(following, SExpression):
-                    parts[key] = following
-            elif isinstance(key, str) or section[index - 1] not in _ACTION_KEYS:
-                hint = "join several parts with (and ...)"
-                if isinstance(key, str):
-                    hint = suggest(key, _ACTION_KEYS, "what follows each of them stands in brackets")
-                raise InputError(
-                    "expected :parameters, :precondition or :effect, once each", section.place(index), hint
-                )
-        return dict.fromkeys(_ACTION_KEYS, made_up([], section)) | parts
+    def _timed_effects(self) -> tuple[TimedEffect, ...]:
+        if not self._init.timed:
+            return ()
+        from prodsys.language.pddl.timed_literals import timed_effects
 
-    def _init(self, section: SExpression) -> None:
-        denied: list[SExpression] = []
-        facts, atoms, ranges = self._initial.facts, self._initial.atoms, self._ranges()
-        for index, form in enumerate(section[1:], 1):
-            # Files have many thousands of facts, so one that is plainly right takes a short cut.
-            if type(form) is SExpression and (wanted := ranges.get(name := form.head)) is not None:
-                row = tuple(form[1:])
-                if len(row) == len(wanted) and SExpression not in map(type, row) and all(map(contains, wanted, row)):
-                    facts[name, row] = atoms.setdefault(name, {})[row] = None
-                    continue
-            try:
-                self._initial_fact(subform(section, index), denied)
-            except InputError as error:
-                self._diagnostics += error.diagnostics
-        for form in denied:
-            if (form.head, tuple(form[1:])) in self._initial.facts:
-                raise InputError("this fact is both true and false in :init", form.position, "remove one")
-
-    def _ranges(self) -> dict[str, list[Mapping[str, None]]]:
-        """For each predicate that is not derived, the objects that each argument may be."""
-        vocabulary = self._vocabulary
-        return {
-            name: [vocabulary.members(entry.types) for entry in signature]
-            for name, signature in vocabulary.signatures.items()
-            if name not in self._derived and name not in ("=", "not", "and")
-            if len(signature) == len(vocabulary.predicates[name].fields)
-        }
-
-    def _initial_fact(self, form: SExpression, denied: list[SExpression]) -> None:
-        name, row = form.head, tuple(form[1:])
-        if name == "=":
-            self._initial_value(form)
-        elif name == "not":
-            require_length(form, 2, "(not (predicate ...))")
-            self._formulas.atom(subform(form, 1), {})
-            denied.append(subform(form, 1))
-        elif name == "and":
-            raise InputError(":init lists its facts without (and ...)", form.position, "remove the and")
-        elif name in ("unknown", "oneof", "or") and any(isinstance(part, SExpression) for part in row):
-            raise unsupported("uncertain initial states, as for sensing actions,", form)
-        elif name == "at" and row and isinstance(row[-1], SExpression):
-            raise unsupported("timed initial literals", form)
-        elif name not in self._vocabulary.predicates and (name in self._vocabulary.functions or name in SIGNS):
-            hint = "write it as in (= (fuel van) 10)"
-            raise InputError(":init gives a function its value with =", form.position, hint)
-        elif form:
-            relation, objects = self._vocabulary.predicates.get(name), self._vocabulary.objects
-            known = all(isinstance(word, str) and word in objects for word in row)
-            if not (known and relation and len(relation.fields) == len(row)):
-                self._formulas.atom(form, {})
-            else:
-                self._formulas.check_types(form, {})
-            self._formulas.changeable(form)
-            self._initial.facts[name, row] = self._initial.atoms.setdefault(name, {})[row] = None
-
-    def _initial_value(self, form: SExpression) -> None:
-        require_length(form, 3, "(= (function ...) number)")
-        value = self._constant(form)
-        term = bracketed(form, 1)
-        row, objects = tuple(term[1:]), self._vocabulary.objects
-        if term == [TOTAL_TIME] and TOTAL_TIME not in self._vocabulary.functions:
-            return
-        if term.head and term.head not in self._vocabulary.functions and term.head not in self._vocabulary.predicates:
-            self._declare_from_value(term)
-        self._formulas.function_relation(term)
-        if not all(isinstance(word, str) and word in objects for word in row):
-            self._formulas.term(term, {})  # which reports them
-        elif self._initial.values.get(term.head, {}).get(row, value) != value:
-            raise InputError(f"this {term.head} already has another value", form.position, "remove one")
-        else:
-            self._set_value(term.head, row, value)
-
-    @staticmethod
-    def _constant(form: SExpression) -> float:
-        if isinstance(form[2], str):
-            return number(form, 2)
-
-        def refuse(term: SExpression) -> Term:
-            raise InputError("an initial value cannot read a function", term.position, "write its number")
-
-        try:
-            value = float(evaluated(quantity(form, 2, refuse).expression, {}))
-        except (ZeroDivisionError, OverflowError):
-            value = math.nan
-        if not math.isfinite(value):
-            raise InputError("this has no value that a float can hold", form.place(2), "write a number")
-        return value
-
-    def _declare_from_value(self, term: SExpression) -> None:
-        """Only a warning, as published problems give values to functions that their domains have dropped."""
-        hint = suggest_early(self._diagnostics, term.head, self._vocabulary.functions, "add it to :functions")
-        self._diagnostics.append(Diagnostic(f"the domain has no function {term.head}", term.position, hint, "warning"))
-        self._vocabulary.declare_function(made_up([term.head, *["?x"] * (len(term) - 1)], term))
-
-    def _set_value(self, function: str, row: Row, value: float) -> None:
-        self._initial.values.setdefault(function, {})[row] = value
-        held = value + 0.0 if function in self._vocabulary.changing else untyped_form(value)
-        self._initial.facts[self._vocabulary.functions[function].name, (*row, held)] = None
+        return timed_effects(self._init.timed, self._formulas, self._diagnostics)
 
     def _goal(self, section: SExpression) -> None:
         parts = [self._formulas.requirement(subform(section, index), {}) for index in range(1, len(section))]

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from prodsys.errors import Diagnostic, InputError
 from prodsys.language.pddl.reader import SExpression, bracketed
-from prodsys.language.program import Field, Relation
+from prodsys.language.program import TOTAL_TIME, Field, Relation
 from prodsys.language.syntax.hints import suggest_early
 from prodsys.text import counted
 
 TOTAL_COST = "total-cost"
-TOTAL_TIME = "total-time"
 
 
 class TypedName(NamedTuple):
@@ -44,7 +43,7 @@ def typed_list(form: SExpression, start: int = 0) -> Iterator[TypedName]:
 
 
 def unsupported(feature: str, form: SExpression) -> InputError:
-    hint = "prodsys reads PDDL 2.1 without time, and derived predicates"
+    hint = "prodsys reads PDDL 2.2, without continuous change"
     return InputError(f"{feature} are not supported", form.position, hint)
 
 
@@ -58,6 +57,7 @@ class Declarations:
         self.objects = self.types["object"]
         self.signatures: dict[str, list[TypedName]] = {}  # of the predicates
         self.has_unknown_types = False
+        self.has_clock = False  # in a temporal program the relation total-time is the clock, which no effect changes
         self._parents: dict[str, set[str]] = {}
         self._ancestors: dict[str, set[str]] = {}
         self._diagnostics = diagnostics
@@ -99,7 +99,8 @@ class Declarations:
                 raise InputError("object fluents are not supported", section.place(index), "a function is a number")
 
     def declare_function(self, form: SExpression) -> None:
-        name = f"{form.head}=" if form.head in self.predicates else form.head
+        is_taken = self.has_clock and form.head == TOTAL_TIME and TOTAL_TIME in self.changing
+        name = f"{form.head}=" if is_taken or form.head in self.predicates else form.head
         relation = self._relation(name, form, Field(""))
         if form.head in self.changing:  # only a declared relation keeps a whole number as a float
             arguments = (Field(f"argument{place}") for place in range(1, len(relation.fields)))
