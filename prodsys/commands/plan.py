@@ -114,7 +114,7 @@ def plan(context: Context) -> Report:
 
     @context.depict
     def picture() -> Picture:
-        from prodsys.pictures.plans import PlanPicture
+        from prodsys.pictures.planning.plans import PlanPicture
 
         return PlanPicture(result, start)
 
@@ -149,7 +149,7 @@ def validate(context: Context) -> Report:
 
     @context.depict
     def picture() -> Picture:
-        from prodsys.pictures.plans import validation_picture
+        from prodsys.pictures.planning.plans import validation_picture
 
         return validation_picture(verdict, steps, start)
 
@@ -169,7 +169,7 @@ def repair(context: Context) -> Report:
 
     @context.depict
     def picture() -> Picture:
-        from prodsys.pictures.plans import RepairPicture
+        from prodsys.pictures.planning.plans import RepairPicture
 
         return RepairPicture(result, start)
 

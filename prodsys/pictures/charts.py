@@ -28,12 +28,16 @@ def progress_charts(progress: Mapping[str, Points], first: Html | None = None) -
     return tag("div.charts", first, charts), note(said) if charts else None, left_out(len(charts), len(lines), "charts")
 
 
+def round_step(rough: float) -> float:
+    """The least figure such as 1, 2, 5 or 10 that is as large."""
+    unit = 10.0 ** floor(log10(rough))
+    return next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
+
+
 def _ticks(highest: float, least_step: float, lowest: float = 0) -> list[float]:
     """Round figures that cover both, and 0."""
     lowest = min(lowest, 0)
-    rough = max((max(highest, 0) - lowest) / 5, least_step)
-    unit = 10.0 ** floor(log10(rough))
-    step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
+    step = round_step(max((max(highest, 0) - lowest) / 5, least_step))
     return [step * number for number in range(floor(lowest / step), max(ceil(highest / step), 1) + 1)]
 
 

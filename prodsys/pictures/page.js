@@ -110,6 +110,56 @@ function setUpDiagram(diagram) {
   });
 }
 
+function setUpGantt(gantt) {
+  const bars = all(".span", gantt), panels = all(".about", gantt), readout = gantt.querySelector(".readout");
+  const view = gantt.querySelector(".scroll"), sheet = gantt.querySelector(".sheet");
+  let chosen = bars.find((bar) => bar.dataset.key === (gantt.dataset.selected ?? "")), zoom = 1;
+
+  function select(bar) {
+    const key = bar.dataset.key, related = (bar.dataset.related ?? "").split(" ");
+    for (const other of bars) {
+      if (other === bar || (key && other.dataset.key === key)) other.setAttribute("aria-current", "true");
+      else other.removeAttribute("aria-current");
+      other.classList.toggle("related", related.includes(other.dataset.key));
+      other.tabIndex = other === bar ? 0 : -1;
+    }
+    for (const panel of panels) panel.hidden = panel.dataset.key !== key;
+    readout.textContent = (chosen = bar).title;
+  }
+
+  readout.hidden = gantt.querySelector(".controls").hidden = false;
+  bars.forEach((bar, index) => (bar.tabIndex = index ? -1 : 0));
+  for (const kind of ["click", "focusin"]) {
+    sheet.addEventListener(kind, ({ target }) => target.closest(".span") && select(target.closest(".span")));
+  }
+  sheet.addEventListener("pointerover", ({ target }) => (readout.textContent = (target.closest(".span") ?? chosen)?.title ?? ""));
+  sheet.addEventListener("keydown", (event) => {
+    const bar = event.target, row = bar.closest(".row"), left = (each) => Math.abs(each.offsetLeft - bar.offsetLeft);
+    const nearest = (other) => other && all(".span", other).sort((a, b) => left(a) - left(b))[0];
+    const next = {
+      ArrowLeft: () => bars[bars.indexOf(bar) - 1], ArrowRight: () => bars[bars.indexOf(bar) + 1],
+      ArrowUp: () => nearest(row.previousElementSibling), ArrowDown: () => nearest(row.nextElementSibling),
+    }[event.key];
+    if (next && !(event.altKey || event.ctrlKey || event.metaKey)) {
+      event.preventDefault();
+      next()?.focus();
+    }
+  });
+  for (const button of all("[data-zoom]", gantt)) {
+    button.addEventListener("click", () => {
+      const middle = (view.scrollLeft + view.clientWidth / 2) / sheet.offsetWidth, factor = Number(button.dataset.zoom);
+      if (factor > 1 ? sheet.offsetWidth < 200000 : sheet.offsetWidth > view.clientWidth) zoom *= factor;
+      gantt.style.setProperty("--zoom", zoom);
+      view.scrollLeft = middle * sheet.offsetWidth - view.clientWidth / 2;
+    });
+  }
+  if (chosen) {
+    select(chosen);
+    view.scrollLeft = chosen.offsetLeft - view.clientWidth / 3;
+    view.scrollTop = chosen.closest(".row").offsetTop - view.clientHeight / 2;
+  }
+}
+
 function setUpSorting(table) {
   const headers = all("th", table), body = table.tBodies[0];
   headers.forEach((header, column) => header.addEventListener("click", () => {
@@ -128,5 +178,6 @@ function setUpSorting(table) {
 all(".stepper").forEach(setUpStepper);
 all("#drawer").forEach(setUpDerivations);
 all(".filter").forEach(setUpFilter);
+all(".gantt").forEach(setUpGantt);
 all(".diagram").forEach(setUpDiagram);
 all(".sortable table").forEach(setUpSorting);

@@ -107,11 +107,11 @@ def _of_plan(result: object, start: Callable[[], Instance | None]) -> Picture | 
     from prodsys.planning.results import PlanResult
 
     if isinstance(result, PlanResult):
-        from prodsys.pictures.plans import PlanPicture
+        from prodsys.pictures.planning.plans import PlanPicture
 
         return PlanPicture(result, start())
     if isinstance(result, PartialOrder):
-        from prodsys.pictures.plans import order_picture
+        from prodsys.pictures.planning.plans import order_picture
 
         return order_picture(result, start())
     return None
@@ -131,7 +131,7 @@ def _of_planning_tool(
     from prodsys.search.heuristic_audit import Audit
 
     if isinstance(result, RepairResult):
-        from prodsys.pictures.plans import RepairPicture
+        from prodsys.pictures.planning.plans import RepairPicture
 
         return RepairPicture(result, start())
     if isinstance(result, Comparison):

@@ -14,11 +14,11 @@ from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.pictures.charts import progress_charts
 from prodsys.pictures.graphviz import trimmed
-from prodsys.pictures.heuristic_profile import heuristic_profile
 from prodsys.pictures.layered_layout import diagram
 from prodsys.pictures.markup import Content, clipped, left_out, note, table, tag
 from prodsys.pictures.page import Picture, RenderBudget, Section, printed
-from prodsys.pictures.plan_stepper import MOST_STEPS, PlanStepper
+from prodsys.pictures.planning.heuristic_profile import heuristic_profile
+from prodsys.pictures.planning.plan_stepper import MOST_STEPS, PlanStepper
 from prodsys.planning.plans.deordering import relaxed
 from prodsys.planning.plans.partial_order_plan import PartialOrder
 from prodsys.planning.plans.readings import settled
@@ -133,7 +133,7 @@ class PlanPicture(StepsPicture):
             listed = table(["can never hold", "needed by", "at"], rows)
             yield Section("What stands in the way", [listed, left_out(len(rows), len(self._blockers), "conditions")])
         if self.start and self.stats.get("method") == "goal-stack" and self.stats.get("expanded"):
-            from prodsys.pictures.goal_stack import goal_stack_view
+            from prodsys.pictures.planning.goal_stack import goal_stack_view
 
             yield Section("The goal stack", goal_stack_view(self.start, self.stats["expanded"]))
 
