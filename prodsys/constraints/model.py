@@ -7,6 +7,7 @@ variables settle all others. One without is a requirement, and has the `source` 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from prodsys.errors import Position
@@ -44,9 +45,171 @@ class AllDifferent(NamedTuple):
     offsets: tuple[int, ...]
 
     def evaluate(self, values: Values) -> int:
-        return len({values[each] + offset for each, offset in zip(self.inputs, self.offsets, strict=True)}) == len(
-            self.inputs
-        )
+        return not self.violation(values)
+
+    def violation(self, values: Values) -> int:
+        return len(self.inputs) - len({values[each] + offset for each, offset in zip(*self, strict=True)})
+
+    def among(self, is_known: Callable[[int], bool]) -> AllDifferent:
+        known = [pair for pair in zip(*self, strict=True) if is_known(pair[0])]
+        return AllDifferent(tuple([each for each, _ in known]), tuple([offset for _, offset in known]))
+
+
+class Layout(NamedTuple):
+    """What a global constraint is about, in the program's terms.
+
+    `resource` has the variables around it. `members` has each node, or the generator's own variables for each interval.
+    A start's integer counts `unit`s from `origin`, and a length's counts `unit`s.
+    """
+
+    resource: Mapping[str, Value]
+    members: tuple[Value, ...]
+    origin: Value = 0
+    unit: int | Fraction = 1
+    demand_unit: int | Fraction = 1
+
+
+class Circuit(NamedTuple):
+    """Each input is the successor of the node at its place, and has for node k the value `nodes[k]`.
+
+    If it `is_partial`, a node that is its own successor is left out of the tour. Only ever a requirement.
+    """
+
+    inputs: tuple[int, ...]
+    nodes: tuple[int, ...]
+    is_partial: bool
+    layout: Layout
+
+    def evaluate(self, values: Values) -> int:
+        return not self.violation(values)
+
+    def violation(self, values: Values) -> int:
+        """The successors that are no node or are another's too, and the cycles that are too short."""
+        arcs = dict(zip(self.nodes, [values[each] for each in self.inputs], strict=False))
+        faults = len(arcs) - len(set(arcs.values()).intersection(self.nodes))
+        if self.is_partial:
+            arcs = {node: successor for node, successor in arcs.items() if node != successor}
+        whole = len(arcs if self.is_partial else self.nodes)
+        for first in self.nodes:
+            here, steps = first, 0
+            while here in arcs:
+                here, steps = arcs.pop(here), steps + 1
+            faults += here == first and 0 < steps < whole
+        return faults
+
+    def among(self, is_known: Callable[[int], bool]) -> Circuit:
+        """The nodes whose successors are not known come last, and have no input."""
+        arcs = sorted(zip(self.inputs, self.nodes, strict=True), key=lambda arc: not is_known(arc[0]))
+        return self._replace(inputs=tuple(filter(is_known, self.inputs)), nodes=tuple([node for _, node in arcs]))
+
+
+class NoOverlap(NamedTuple):
+    """The inputs are the `starts`, `lengths` and `presences` of `count` intervals, and then any `orders`.
+
+    No length is negative, and one of 0 overlaps nothing. Only ever a requirement.
+    """
+
+    inputs: tuple[int, ...]
+    count: int  # type: ignore[assignment]
+    layout: Layout
+
+    @property
+    def starts(self) -> tuple[int, ...]:
+        return self.inputs[: self.count]
+
+    @property
+    def lengths(self) -> tuple[int, ...]:
+        return self.inputs[self.count : 2 * self.count]
+
+    @property
+    def presences(self) -> tuple[int, ...]:
+        return self.inputs[2 * self.count : 3 * self.count]
+
+    @property
+    def orders(self) -> tuple[int, ...]:
+        """Each is defined by `Precedes`, for a pair of the intervals."""
+        return self.inputs[3 * self.count :]
+
+    def evaluate(self, values: Values) -> int:
+        return not self.violation(values)
+
+    def violation(self, values: Values) -> int:
+        return _excess(values, self.starts, self.lengths, [values[each] for each in self.presences], 1)
+
+    def among(self, is_known: Callable[[int], bool]) -> NoOverlap:
+        inputs = _known_rows((self.starts, self.lengths, self.presences), is_known)
+        return NoOverlap(inputs, len(inputs) // 3, self.layout)
+
+
+class Cumulative(NamedTuple):
+    """The inputs are the `starts`, `lengths`, `presences` and `demands` of `count` intervals, and the `capacity`.
+
+    Only a start can be negative. Only ever a requirement.
+    """
+
+    inputs: tuple[int, ...]
+    count: int  # type: ignore[assignment]
+    layout: Layout
+
+    @property
+    def starts(self) -> tuple[int, ...]:
+        return self.inputs[: self.count]
+
+    @property
+    def lengths(self) -> tuple[int, ...]:
+        return self.inputs[self.count : 2 * self.count]
+
+    @property
+    def presences(self) -> tuple[int, ...]:
+        return self.inputs[2 * self.count : 3 * self.count]
+
+    @property
+    def demands(self) -> tuple[int, ...]:
+        return self.inputs[3 * self.count : -1]
+
+    @property
+    def capacity(self) -> int:
+        return self.inputs[-1]
+
+    def evaluate(self, values: Values) -> int:
+        return not self.violation(values)
+
+    def violation(self, values: Values) -> int:
+        loads = [values[each] * values[demand] for each, demand in zip(self.presences, self.demands, strict=True)]
+        return _excess(values, self.starts, self.lengths, loads, values[self.capacity])
+
+    def among(self, is_known: Callable[[int], bool]) -> Cumulative:
+        columns = self.starts, self.lengths, self.presences, self.demands
+        inputs = _known_rows(columns, is_known) if is_known(self.capacity) else ()
+        return Cumulative((*inputs, self.capacity), len(inputs) // 4, self.layout)
+
+
+def _excess(values: Values, starts: Sequence[int], lengths: Sequence[int], loads: Sequence[int], capacity: int) -> int:
+    """The area of the load that lies above the capacity."""
+    changes: list[tuple[int, int]] = []
+    for start, length, load in zip(starts, lengths, loads, strict=True):
+        changes += (values[start], load), (values[start] + values[length], -load)
+    excess = total = before = 0
+    for time, change in sorted(changes):
+        if total > capacity:
+            excess += (total - capacity) * (time - before)
+        total, before = total + change, time
+    return excess
+
+
+def _known_rows(columns: Sequence[Sequence[int]], is_known: Callable[[int], bool]) -> tuple[int, ...]:
+    rows = [row for row in zip(*columns, strict=True) if all(map(is_known, row))]
+    return tuple([each for column in zip(*rows, strict=True) for each in column])
+
+
+class Precedes(NamedTuple):
+    """Of two intervals of a `NoOverlap`, each a start, a length and a presence: both take time, in this order."""
+
+    inputs: tuple[int, ...]
+
+    def evaluate(self, values: Values) -> int:
+        start, length, is_present, other_start, other_length, other_is_present = [values[each] for each in self.inputs]
+        return bool(length and other_length and is_present and other_is_present) and start + length <= other_start
 
 
 class TableConstraint(NamedTuple):
@@ -106,7 +269,9 @@ class Predicate(NamedTuple):
         return self.test(values)
 
 
-Relation: TypeAlias = Sum | AllDifferent | TableConstraint | Element | Maximum | Product | Quotient | Predicate
+# Each tells its `violation`, which is 0 just if it holds, and what it asks `among` the variables that are known.
+Global: TypeAlias = AllDifferent | Circuit | NoOverlap | Cumulative
+Relation: TypeAlias = Sum | Global | TableConstraint | Element | Maximum | Product | Quotient | Precedes | Predicate
 
 
 class ConstraintOrigin(NamedTuple):
@@ -153,6 +318,14 @@ class CostEstimate(NamedTuple):
     position: Position
 
 
+class CostUnits(NamedTuple):
+    """The objective, negated if it is maximised, lies within `error` of `offset + unit * variable`."""
+
+    unit: int | Fraction = 1
+    offset: int | Fraction = 0
+    error: int | Fraction = 0
+
+
 class Model:
     def __init__(self) -> None:
         self.domains: list[Sequence[int]] = []  # each a range or a sorted tuple
@@ -162,6 +335,7 @@ class Model:
         # A variable to make least; or, where the objective is Python code, that code.
         self.objective: int | Callable[[Values], Value] | None = None
         self.estimate: CostEstimate | None = None  # of an objective that is Python code
+        self.cost_units = CostUnits()  # of the objective's variable, or else of the estimate's
         self.objective_inputs: tuple[int, ...] = ()
         self.deferred_errors: list[DeferredError] = []
         self.bool_decisions: set[str] = set()  # those whose domains have only truth values

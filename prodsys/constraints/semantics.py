@@ -17,8 +17,9 @@ from itertools import combinations, starmap
 from prodsys.constraints.rounding import Rounded, exact, in_decimals, margin, plain
 from prodsys.language.nodes import FORMED
 from prodsys.language.times import DateTime
-from prodsys.language.values import Date, Truth, Value, float_form, truth_of, untyped_form
+from prodsys.language.values import Date, Row, Truth, Value, float_form, truth_of, untyped_form
 from prodsys.matching import runtime
+from prodsys.matching.global_constraints import TimeAxis, amount, is_one_tour, peak
 from prodsys.matching.runtime import NoValue
 
 COMPARISONS: dict[str, Callable[[Value, Value], bool]] = {
@@ -166,6 +167,38 @@ def aggregate(function: str, values: Iterable[Value], *separator: Value) -> Valu
             return _total(found)
         found = list(map(plain, found))
     return exact(runtime.AGGREGATES[function](found, *separator))
+
+
+def global_constraint(function: str, members: Iterable[Row], *capacity: Value) -> Truth:
+    """A length or a demand that the decisions make negative fails it."""
+    rows = [list(map(exact, member)) for member in members]
+    if function == "circuit":
+        values = first_equals([row[0] for row in rows] + [row[1] for row in rows])
+        return truth_of(is_one_tour(zip(values[: len(rows)], values[len(rows) :], strict=True)))
+    axis, most = TimeAxis(), amount("capacity", exact(capacity[0])) if capacity else 1
+    intervals = [
+        (axis.offset(start), amount("length", length), amount("demand", demand[0]) if demand else 1)
+        for start, length, *demand in rows
+    ]
+    if any(operate("<", each, 0) for each in (most, *(part for interval in intervals for part in interval[1:]))):
+        return truth_of(False)
+    if Rounded not in map(type, (most, *(part for interval in intervals for part in interval))):
+        return truth_of(peak(intervals) <= most)
+    spans = [(start, operate("+", start, size), demand) for start, size, demand in intervals if operate(">", size, 0)]
+    if not capacity:
+        pairs = combinations(spans, 2)
+        return truth_of(all(operate("<=", a[1], b[0]) or operate("<=", b[1], a[0]) for a, b in pairs))
+    loads = ([load for start, end, load in spans if chain(("<=", "<"), start, time, end)] for time, _, _ in spans)
+    return truth_of(all(operate("<=", aggregate("sum", each), most) for each in loads))
+
+
+def first_equals(values: Sequence[Value]) -> Sequence[Value]:
+    """Each as the first of them that it equals."""
+    if Rounded not in map(type, values):
+        return values
+    distinct = list(dict.fromkeys(values))
+    places = Places(distinct)
+    return [distinct[min(places.all_of(value))] for value in values]
 
 
 def in_interval(value: Value, low: Value, high: Value) -> bool:

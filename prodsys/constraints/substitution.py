@@ -215,6 +215,12 @@ class Substitution:
 
     def _aggregate(self, node: nodes.Aggregate, kinds: Kinds) -> Expression:
         conditions, inner = self._within(node.conditions, node.outer, kinds)
+        if node.function in nodes.GLOBAL_CONSTRAINTS:
+            assert isinstance(node.element, nodes.Call)
+            parts = node.element.replace(arguments=self._operands(node.element.arguments, inner))
+            members = nodes.Aggregate("list", parts, conditions, node.outer)
+            capacity = self._operands(filter(None, [node.separator]), kinds)
+            return self._call(partial(semantics.global_constraint, node.function), members, *capacity)
         element, separator = (
             self._operand(node.element, inner),
             node.separator and self._expression(node.separator, kinds),

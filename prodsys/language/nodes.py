@@ -297,7 +297,15 @@ Conditions: TypeAlias = tuple[Condition, ...]
 Effects: TypeAlias = tuple[Effect, ...]
 
 COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
-AGGREGATES = frozenset({"count", "sum", "product", "min", "max", "mean", "the", "join", "all_different", "certainty"})
+# Aggregates that take several values of each match, and what stands before `for`. A capacity is the `separator`.
+GLOBAL_CONSTRAINTS = {
+    "circuit": ("node", "successor"),
+    "no_overlap": ("start", "length"),
+    "cumulative": ("capacity", "start", "length", "demand"),
+}
+AGGREGATES = frozenset(
+    {"count", "sum", "product", "min", "max", "mean", "the", "join", "all_different", "certainty", *GLOBAL_CONSTRAINTS}
+)
 MANY = 1 << 30
 # Each built-in function's least and greatest number of arguments.
 BUILTINS = {
@@ -312,6 +320,7 @@ BUILTINS = {
 }
 # A call that only we write. It makes its first argument a decimal with so many places; with none, it makes one plain.
 FORMED = "in form"
+PARTS = "parts of"  # another: the element of a global constraint, which has its arguments as one value
 
 
 def as_decimal(literal: Literal) -> Literal:

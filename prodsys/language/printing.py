@@ -114,6 +114,8 @@ class Printer:
                 return f"not {self._operand(operand)}" if operator == "not" else operator + self._operand(operand)
             case nodes.Call(nodes.FORMED, arguments):
                 return self.expression(arguments[0])
+            case nodes.Call(nodes.PARTS, arguments):
+                return ", ".join(map(self.expression, arguments))
             case nodes.Call(function, arguments):
                 return f"{function}({', '.join(map(self.expression, arguments))})"
             case nodes.Conditional(test, chosen, otherwise):

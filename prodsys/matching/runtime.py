@@ -21,7 +21,7 @@ from prodsys.language.decimals import (
     parse_decimal,
     standard_context,
 )
-from prodsys.language.nodes import FORMED
+from prodsys.language.nodes import FORMED, GLOBAL_CONSTRAINTS, PARTS
 from prodsys.language.times import DateTime
 from prodsys.language.values import (
     MAX_RANGE,
@@ -313,6 +313,12 @@ def _all_different(values: Iterable[Value]) -> Truth:
     return truth_of(len(set(found)) == len(found))
 
 
+def _global_constraint(name: str, *arguments: Value) -> Value:
+    from prodsys.matching import global_constraints  # which brings in fractions
+
+    return getattr(global_constraints, name)(*arguments)
+
+
 def _string(value: Value) -> str:
     if not isinstance(value, str):
         raise TypeError(f"expected a string, not {written(value)}")
@@ -407,6 +413,7 @@ AGGREGATES: dict[str, Callable[..., Value]] = {
     "the": _the,
     "join": _join,
     "all_different": _all_different,
+    **{name: partial(_global_constraint, name) for name in GLOBAL_CONSTRAINTS},
 }
 
 BUILTINS: dict[str, Callable[..., Value]] = {
@@ -435,6 +442,7 @@ BUILTINS: dict[str, Callable[..., Value]] = {
     **{name: partial(_construct, entry) for name, entry in constructed_types().items()},
     "decimal": _decimal,
     FORMED: _formed,
+    PARTS: lambda *values: values,
     **dates.FUNCTIONS,
     "all_different": lambda *values: _all_different(values),
     "has_type": lambda value, name: truth_of(name == "any" or VALUE_TYPES[name].includes(value)),

@@ -23,7 +23,8 @@ KINDS = {
 
 
 def rows(solutions):
-    return sorted(tuple(float(v) if isinstance(v, Fraction) else v for v in each.values()) for each in solutions)
+    found = (tuple(float(v) if isinstance(v, Fraction) else v for v in each.values()) for each in solutions)
+    return sorted(found, key=lambda row: [(isinstance(value, str), value) for value in row])
 
 
 def compare(model, methods):

@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from itertools import product
 
-from prodsys.constraints.flatten.conditions import Bindings
+from prodsys.constraints.flatten.conditions import Bindings, known_of
 from prodsys.constraints.flatten.estimates import Estimate
+from prodsys.constraints.flatten.reification import Truth
 from prodsys.constraints.flatten.terms import Linear, Symbolic, Term, TooLarge, identity, is_number, linear, weighted
 from prodsys.constraints.flatten.translation import Case, Translator
-from prodsys.constraints.model import ConstraintOrigin, CostEstimate, Model, Relation, TableConstraint, Values
+from prodsys.constraints.model import (
+    ConstraintOrigin,
+    CostEstimate,
+    CostUnits,
+    Model,
+    Relation,
+    TableConstraint,
+    Values,
+)
 from prodsys.constraints.rounding import Rounded, exact
 from prodsys.errors import RunError
 from prodsys.language import nodes
@@ -51,14 +61,14 @@ class _Builder:
         self.model = Model()
         self.translator = Translator(matcher, self.model)
         self._algebra = self.translator.algebra
+        self._functions = matcher.program.functions
         self._independent: dict[int, list[Conditions]] = {}
 
     def require(self, relations: Sequence[Relation | bool], condition: Condition, bindings: Bindings) -> None:
         if any(relation is not True for relation in relations):
-            known = {name: term for name, term in bindings.items() if not isinstance(term, Symbolic)}
             for relation in relations:
                 self._algebra.require(relation, len(self.model.sources))
-            self.model.sources.append(ConstraintOrigin(condition, known))
+            self.model.sources.append(ConstraintOrigin(condition, known_of(bindings)))
 
     def post_all(self, conditions: Conditions, bindings: Bindings) -> None:
         if id(conditions) not in self._independent:
@@ -88,6 +98,7 @@ class _Builder:
             cost = weighted([(sign, linear(term))])
             self.model.objective = algebra.variable(cost, cost.scale)
             self.model.objective_inputs = (self.model.objective,)
+            self.model.cost_units = CostUnits(1 if cost.is_whole else Fraction(1, cost.scale))
         except TooLarge:
             self._objective_in_python(term, sign, measure)
         has_value = nodes.Test(nodes.OperatorChain(("==",), (measure.value, measure.value)), measure.position)
@@ -100,6 +111,7 @@ class _Builder:
         for near, error in algebra.estimates([term]) or ():
             (whole,), unit, error = algebra.in_units([Estimate(weighted([(sign, Linear(near.weights))]), error)])
             variable = algebra.variable(whole)
+            model.cost_units = CostUnits(unit, sign * near.constant, error)
             if error:
                 model.estimate = CostEstimate(variable, 2 * error // unit, measure.position)
             else:
@@ -115,6 +127,10 @@ class _Builder:
                     counts = translator.counts(case)
                     if counts is True:
                         self.post_all(right, case.bindings)
+                    elif counts is not False and all(map(self._is_global, right)):
+                        implied = condition.replace(outer=tuple(case.bindings))
+                        relations = [each for test in right for each in self._global(test, case.bindings, counts)]
+                        self.require(relations, implied, case.bindings)
                     elif counts is not False:
                         algebra.context.append(counts)
                         holds = translator.exists(right, case.bindings, tuple(case.bindings))
@@ -130,11 +146,35 @@ class _Builder:
             case nodes.Not(inner, outer):
                 cases = translator.cases(inner, {name: bindings[name] for name in outer})
                 relations = [algebra.holds(algebra.negation(translator.counts(case))) for case in cases]
+            case nodes.Test() if self._is_global(condition):
+                relations = self._global(condition, bindings, True)
             case _:
                 with translator.partiality() as defined:
                     relations = self._all_different(condition, bindings) or translator.relations(condition, bindings)
                 relations += map(algebra.holds, defined)
         self.require(relations, condition, bindings)
+
+    def _is_global(self, condition: Condition) -> bool:
+        """Whether it is `circuit` or its kin, or a call of a function that is."""
+        node = condition.expression if isinstance(condition, nodes.Test) else None
+        while isinstance(node, nodes.Call) and not node.builtin:
+            node = self._functions[node.function].body
+        return isinstance(node, nodes.Aggregate) and node.function in nodes.GLOBAL_CONSTRAINTS
+
+    def _global(self, condition: Condition, bindings: Bindings, guard: Truth) -> list[Relation | bool]:
+        """A guard only makes its members optional."""
+        assert isinstance(condition, nodes.Test)
+        translator, algebra = self.translator, self._algebra
+        translator.locate(condition.position, bindings)
+        node, inner = condition.expression, bindings
+        algebra.context.append(guard)
+        with translator.partiality() as defined:
+            while isinstance(node, nodes.Call):
+                node, inner = translator.entered(node, inner)
+            assert isinstance(node, nodes.Aggregate)
+            relations = translator.global_constraint(node, inner).relations(known_of(bindings), guard)
+        algebra.context.pop()
+        return relations + [algebra.at_least(1, [algebra.negation(guard), each]) for each in defined]
 
     def _all_different(self, condition: Condition, bindings: Bindings) -> list[Relation | bool] | None:
         translator = self.translator

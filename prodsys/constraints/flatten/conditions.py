@@ -24,6 +24,10 @@ SYMBOLIC, REIFIED = Symbolic(), Symbolic()
 REIFIED.is_reified = True
 
 
+def known_of(bindings: Bindings) -> dict[str, Term]:
+    return {name: term for name, term in bindings.items() if not isinstance(term, Symbolic)}
+
+
 def is_arithmetic(node: Expression) -> bool:
     """As an operand of a decision it is worked out exactly, though it has no decision in it."""
     if isinstance(node, nodes.OperatorChain):
@@ -83,6 +87,8 @@ class Splitter:
             case nodes.Aggregate("min" | "max" | "the", element):
                 return self.is_reified(element, {name: bindings.get(name) for name in node.outer})
             case nodes.Aggregate("all_different") | nodes.Call("all_different", _, True):
+                return self.is_symbolic(node, bindings)
+            case nodes.Aggregate(function) if function in nodes.GLOBAL_CONSTRAINTS:
                 return self.is_symbolic(node, bindings)
             case nodes.Call(name, arguments, False) if body := self._matcher.program.functions[name].body:
                 kinds = [self.kind(argument, bindings) for argument in arguments]

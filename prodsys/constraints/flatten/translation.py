@@ -11,9 +11,10 @@ from typing import NamedTuple, assert_never
 
 from prodsys.constraints import semantics
 from prodsys.constraints.flatten.algebra import Algebra
-from prodsys.constraints.flatten.conditions import Bindings, Lookup, Split, Splitter, is_arithmetic
+from prodsys.constraints.flatten.conditions import Bindings, Lookup, Split, Splitter, is_arithmetic, known_of
 from prodsys.constraints.flatten.decision_arrays import Decisions
 from prodsys.constraints.flatten.estimates import Estimated
+from prodsys.constraints.flatten.global_constraints import GlobalConstraint, Member, Resource, Tour
 from prodsys.constraints.flatten.reification import Truth
 from prodsys.constraints.flatten.terms import (
     BlackBoxTerm,
@@ -76,7 +77,7 @@ class Translator:
         owner = self.owner
 
         def wrap(error: Exception) -> Exception:
-            known = {name: term for name, term in bindings.items() if not isinstance(term, Symbolic)}
+            known = known_of(bindings)
             return error if isinstance(error, Error | MemoryError) else run_error(error, owner, position, known)
 
         self.algebra.position, self.algebra.wrap = position, wrap
@@ -244,17 +245,15 @@ class Translator:
             case nodes.Conditional(test, chosen, otherwise):
                 holds = self.exists(test.conditions, bindings, test.outer)
                 return self._choice(holds, lambda: self.term(chosen, bindings), lambda: self.term(otherwise, bindings))
-            case nodes.Call(name, arguments, False) if body := self._matcher.program.functions[name].body:
-                values = [
-                    _bound(algebra.needed(self._as_in_rules(each, bindings)), self.splitter.is_reified(each, bindings))
-                    for each in arguments
-                ]
-                return self.term(body, dict(zip(self._matcher.program.functions[name].parameters, values, strict=True)))
+            case nodes.Call(name, _, False) if self._matcher.program.functions[name].body:
+                return self.term(*self.entered(node, bindings))
             case nodes.Call("all_different", arguments, True):
                 terms = self.compared(self.needed(arguments, bindings), arguments, bindings)
                 return self.distinct([(True, term) for term in terms])
             case nodes.Call():
                 return self._call(node, self.needed(node.arguments, bindings))
+            case nodes.Aggregate(function) if function in nodes.GLOBAL_CONSTRAINTS:
+                return self.global_constraint(node, bindings).truth()
             case nodes.Aggregate():
                 return self._aggregate(node, bindings)
             case nodes.Format(pieces):
@@ -266,6 +265,33 @@ class Translator:
                 raise AssertionError("no decision variable can stand in this")
             case _:
                 assert_never(node)
+
+    def entered(self, call: nodes.Call, bindings: Bindings) -> tuple[Expression, Bindings]:
+        """The body of a function that has one, and its parameters' terms."""
+        function = self._matcher.program.functions[call.function]
+        assert function.body
+        values = [
+            _bound(self.algebra.needed(self._as_in_rules(each, bindings)), self.splitter.is_reified(each, bindings))
+            for each in call.arguments
+        ]
+        return function.body, dict(zip(function.parameters, values, strict=True))
+
+    def global_constraint(self, node: nodes.Aggregate, bindings: Bindings) -> GlobalConstraint:
+        algebra, element, position = self.algebra, node.element, self.algebra.position
+        assert isinstance(element, nodes.Call)
+        capacity = self.needed([node.separator], bindings) if node.separator else ()
+        made = Tour(algebra) if node.function == "circuit" else Resource(algebra, capacity)
+
+        def parts(inner: Bindings) -> tuple[Term, ...]:
+            self.locate(position, inner)
+            return made.parts(self.needed(element.arguments, inner))
+
+        for case in self.cases(node.conditions, {name: bindings[name] for name in node.outer}):
+            if (counts := self.counts(case)) is not False:
+                own = {name: value for name, value in known_of(case.bindings).items() if name not in node.outer}
+                made.members.append(Member(counts, self._under(counts, partial(parts, case.bindings)), own))
+        self.locate(position, bindings)
+        return made
 
     def distinct(self, elements: Sequence[tuple[Truth, Term]]) -> Truth:
         algebra = self.algebra

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from prodsys.constraints.model import AllDifferent, Constraint, Sum
 from prodsys.limits import Meter
@@ -19,19 +19,24 @@ def with_cliques(constraints: Sequence[Constraint], meter: Meter) -> list[Constr
                 neighbours.setdefault(other, set()).add(one)
             case _:
                 kept.append(constraint)
-    uncovered = {variable: set(others) for variable, others in neighbours.items()}
-    for variable in sorted(neighbours, key=lambda each: -len(neighbours[each])):
-        while uncovered[variable]:
-            clique, candidates = [variable], neighbours[variable]
+    for clique in covering_cliques(neighbours, meter):
+        inputs = tuple(clique)
+        kept.append(
+            Constraint(Sum(inputs, (1, -1), 0, "!=") if len(inputs) == 2 else AllDifferent(inputs, (0,) * len(inputs)))
+        )
+    return kept
+
+
+def covering_cliques(neighbours: Mapping[int, set[int]], meter: Meter) -> Iterator[list[int]]:
+    """Maximal cliques, found greedily, that together have every edge of a graph."""
+    uncovered = {vertex: set(others) for vertex, others in neighbours.items()}
+    for vertex in sorted(neighbours, key=lambda each: -len(neighbours[each])):
+        while uncovered[vertex]:
+            clique, candidates = [vertex], neighbours[vertex]
             while candidates:
                 meter.spend(len(candidates))
-                clique.append(min(candidates & uncovered[variable] or candidates))
+                clique.append(min(candidates & uncovered[vertex] or candidates))
                 candidates = candidates & neighbours[clique[-1]]
             for member in clique:
                 uncovered[member].difference_update(clique)
-            inputs = tuple(clique)
-            is_pair = len(inputs) == 2
-            kept.append(
-                Constraint(Sum(inputs, (1, -1), 0, "!=") if is_pair else AllDifferent(inputs, (0,) * len(inputs)))
-            )
-    return kept
+            yield clique

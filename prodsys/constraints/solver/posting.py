@@ -24,6 +24,12 @@ from prodsys.containers import BatchedMeter
 from prodsys.limits import Meter
 
 _MOST_KNAPSACKS = 10
+_WITH_SEVERAL = (
+    kinds.NoOverlap,
+    kinds.Precedes,
+    kinds.Cumulative,
+    kinds.Circuit,
+)  # propagators, which are loaded for them
 
 
 def solver_for(model: Model, meter: Meter, on_literals: bool = True) -> Solver:
@@ -42,6 +48,11 @@ def solver_for(model: Model, meter: Meter, on_literals: bool = True) -> Solver:
     for constraint in constraints:
         meter.spend(10)
         propagators += _propagators(constraint, domains)
+    batched = BatchedMeter(meter)
+    if any(type(constraint.relation) in _WITH_SEVERAL for constraint in constraints):
+        from prodsys.constraints.solver.global_posting import global_propagators
+
+        propagators += global_propagators(constraints, domains, batched)
     cost = model.objective if isinstance(model.objective, int) else -1
     knapsacks = list(_knapsacks(constraints, cost, domains))
     preferred = [*(knapsacks[0].variables[:-1] if knapsacks else ()), *(slot.variable for slot in model.slots)]
@@ -55,7 +66,7 @@ def solver_for(model: Model, meter: Meter, on_literals: bool = True) -> Solver:
         range(len(ranges)),
         upward,
         cost,
-        BatchedMeter(meter),
+        batched,
     )
 
 
@@ -96,7 +107,7 @@ def _propagators(constraint: Constraint, domains: Domains) -> Iterator[Propagato
 
 def _is_ordering(constraint: Constraint, domains: Sequence[Sequence[int]]) -> bool:
     relation = constraint.relation
-    return (
+    return isinstance(relation, kinds.Precedes) or (
         isinstance(relation, Sum)
         and relation.relation == "<="
         and sum(len(domains[v]) > 2 for v in relation.inputs) > 1

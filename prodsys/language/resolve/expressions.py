@@ -13,6 +13,8 @@ from prodsys.language.nodes import (
     AGGREGATES,
     BUILTINS,
     COMPARISONS,
+    GLOBAL_CONSTRAINTS,
+    PARTS,
     Aggregate,
     Call,
     Conditional,
@@ -81,6 +83,10 @@ def has_condition_sign(comparison: ParseNode) -> bool:
 
 def _signs(chain: ParseNode) -> tuple[str, ...]:
     return tuple([sign.kind for sign in chain.children[1::2]])
+
+
+def _form_of_global(name: str) -> str:
+    return f"write {name}({', '.join(GLOBAL_CONSTRAINTS[name])} for conditions)"
 
 
 class ExpressionResolver:
@@ -287,6 +293,8 @@ class ExpressionResolver:
             return PLACEHOLDER
         elif name == "count" and arguments:
             return self.aggregate(name, None, arguments, scope, self.span(node))
+        elif name in GLOBAL_CONSTRAINTS:
+            return self.error(node, f"{name} needs a `for`", _form_of_global(name))
         elif name not in BUILTINS:
             form = "count(conditions)" if name == "count" else f"{name}(value for conditions)"
             return self.error(node, f"{name} is an aggregate", f"write {form}")
@@ -378,6 +386,8 @@ class ExpressionResolver:
         if name.text not in AGGREGATES:
             hint = self.suggest(name.text, AGGREGATES, f"the aggregates are: {', '.join(sorted(AGGREGATES))}")
             return self.error(node, f"{name.text} is not an aggregate, so it takes no `for`", hint)
+        if name.text in GLOBAL_CONSTRAINTS:
+            return self._global_constraint(node, scope)
         if len(before) != (name.text == "join"):
             separator = "separator, " if name.text == "join" else ""
             return self.error(
@@ -389,6 +399,18 @@ class ExpressionResolver:
             glue = self.expression(before[0], scope)
             return aggregate.replace(separator=glue, outer=shared((aggregate, glue), scope))
         return aggregate
+
+    def _global_constraint(self, node: ParseNode, scope: Scope) -> Expression:
+        name, *before, generator = node.children
+        function, given = name.text, [*before, generator.children[0]]
+        if len(given) != len(GLOBAL_CONSTRAINTS[function]):
+            message = f"{function} takes {len(GLOBAL_CONSTRAINTS[function])} values before `for`, not {len(given)}"
+            return self.error(node, message, _form_of_global(function))
+        capacity = self.expression(given.pop(0), scope) if function == "cumulative" else None
+        conditions, inner = self.conditions(generator.children[1].children, scope)
+        parts = Call(PARTS, self.expressions(given, inner), True, span=self.span(given[0], given[-1]))
+        outer = shared((conditions, parts, capacity), scope)
+        return Aggregate(function, parts, conditions, outer, capacity, span=self.span(node))
 
     def _number(self, node: ParseNode, span: Span) -> Literal:
         if len(node.text) <= _SHORT_NUMBER and node.text.isdigit():

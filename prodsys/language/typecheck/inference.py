@@ -13,6 +13,7 @@ from prodsys.language.node_base import Frozen, frozen
 from prodsys.language.nodes import (
     COMPARISONS,
     FORMED,
+    GLOBAL_CONSTRAINTS,
     Aggregate,
     Ask,
     Assert,
@@ -64,6 +65,7 @@ _RESULTS = {
     **dict.fromkeys("floor ceil int len count year month day weekday hour minute years_between".split(), INT),
     **dict.fromkeys("str lower upper join".split(), STRING),
     **dict.fromkeys("contains starts_with ends_with all_different has_type".split(), BOOL),
+    **dict.fromkeys(GLOBAL_CONSTRAINTS, BOOL),
     "float": types.FLOAT,
     **{name: types.FIELD_TYPES[name] for name in constructed_types()},
 }
