@@ -39,6 +39,7 @@ class Instance(NamedTuple):
     functions: Functions
     budget: Budget
     output: Sequence[str] = ()  # what the rules printed on the way here
+    engine: FactSource | None = None  # that made the facts; kept only for a model, whose conflict says how
 
     def database(self) -> Database:
         database = Database(Meter(self.budget), self.functions)
@@ -96,7 +97,8 @@ def instance_from(
         raise InputError(f"expected a Budget, not {kind_of(budget)}", hint="write budget=prodsys.Budget(time_limit=10)")
     require_closed(program_of(source))
     if not isinstance(source, Program):
-        return Instance(program_of(source), _facts_of(source), {**source.functions, **(functions or {})}, budget)
+        program, functions = program_of(source), {**source.functions, **(functions or {})}
+        return Instance(program, _facts_of(source), functions, budget, (), source if program.decisions else None)
     if not source.rules:
         return _with_checked_keys(Instance(source, source.facts, functions or {}, budget))
     from prodsys.rules.engine import Engine
@@ -108,4 +110,6 @@ def instance_from(
     if result.question is not None:
         hint = "run an Engine until it has its answers, and give that in place of the program"
         raise InputError(f'"{result.question}" is asked, and only an Engine can pause', result.question.position, hint)
-    return Instance(source, _facts_of(engine), functions or {}, budget, result.output)
+    return Instance(
+        source, _facts_of(engine), functions or {}, budget, result.output, engine if source.decisions else None
+    )

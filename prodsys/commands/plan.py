@@ -21,7 +21,7 @@ from prodsys.limits import Budget
 from prodsys.planning.instance import planning_instance
 from prodsys.planning.options import METHODS, Event, Request
 from prodsys.report.plans import plan_report, stats_text, validation_report, worth
-from prodsys.report.report import BAD_INPUT, INTERRUPTED, JsonObject, Report, diagnostics_data
+from prodsys.report.report import INTERRUPTED, JsonObject, Report, with_errors
 from prodsys.search.options import SearchSettings, require_method, settings_of
 
 if TYPE_CHECKING:
@@ -57,9 +57,8 @@ def _saved(report: Report, path: str | None, program: Program, result: PlanResul
 
     try:
         write_plan(path, program, result.plan, result.cost, result.objective)
-    except InputError as error:  # the plan is still printed: it may have taken long to find
-        data = {**report.data, "status": "error", "errors": diagnostics_data(error.diagnostics, "error")}
-        return report._replace(exit_code=BAD_INPUT, data=data, messages=error.diagnostics)
+    except InputError as error:
+        return with_errors(report, error.diagnostics)
     return report
 
 

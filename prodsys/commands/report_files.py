@@ -12,7 +12,7 @@ from prodsys.errors import Diagnostic, InputError, LimitReached
 from prodsys.files import is_on_disk, write_atomically
 from prodsys.pictures.formats import GRAPHS, PAGES, format_of
 from prodsys.pictures.page import Picture
-from prodsys.report.report import BAD_INPUT, INTERRUPTED, Report, diagnostics_data
+from prodsys.report.report import INTERRUPTED, Report, with_errors
 
 _FORMATS = {"report": PAGES, "graph": GRAPHS}
 _PICTURE_STARTS = (b"<!DOCTYPE html>", b"digraph ", b"<?xml", b"\x89PNG", b"%PDF")
@@ -52,11 +52,7 @@ class ReportFiles:
                 raise
             hint = "this is a fault in prodsys; PYTHONDEVMODE=1 shows where"
             failures = [Diagnostic(f"cannot draw the result: {type(error).__name__}: {error}", hint=hint)]
-        if not failures:
-            return report
-        errors = [*report.data.get("errors", ()), *diagnostics_data(failures, "error")]
-        data = {**report.data, "status": "error", "errors": errors}
-        return report._replace(exit_code=BAD_INPUT, data=data, messages=(*report.messages, *failures))
+        return with_errors(report, failures) if failures else report
 
     def _write(self, picture: Picture) -> list[Diagnostic]:
         picture.title, failures = self._title, list[Diagnostic]()

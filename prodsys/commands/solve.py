@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 from prodsys.commands.answers import asker
 from prodsys.commands.arguments import count, rule_options
 from prodsys.commands.context import Context
+from prodsys.commands.file_options import add_output
 from prodsys.commands.programs import with_warnings
 from prodsys.commands.report_options import picture_options, pictured
 from prodsys.constraints.results import METHODS
 from prodsys.constraints.solving import Solving
+from prodsys.errors import InputError
 from prodsys.instance import instance_from
-from prodsys.report.report import INTERRUPTED, Report
+from prodsys.report.report import INTERRUPTED, Report, with_errors
 from prodsys.report.solutions import solution_text, solve_report
 
 if TYPE_CHECKING:
@@ -28,6 +30,7 @@ def solve_options(parser: ArgumentParser) -> None:
     add("--limit", type=count, metavar="N", help="list, or count, at most this many")
     add("--method", default="auto", metavar="M", help=", ".join(METHODS))
     add("--trace", action="store_true", help="show the choices, prunings and backtracks")
+    add_output(parser, "--output", "also write the solutions as a table", "FILE.csv", is_the_result=True)
     picture_options(parser, "the solution, or the conflict")
 
 
@@ -38,6 +41,12 @@ def solve(context: Context) -> Report:
 
     mode = "count" if options.count else "list" if options.all or options.limit is not None else "one"
     trace = (events.append if context.as_json else context.show) if options.trace else None
+    if options.output is not None:
+        from prodsys.constraints.views.table import require_table_name, write_table
+
+        require_table_name(options.output)
+        if mode == "count":
+            raise InputError("--count keeps no solution for --output to write", hint="use --all in place of --count")
     interrupted = False
     with context.watched() as budget:
         start = instance_from(context.read_program(budget), None, budget, asker(options.answers, context.line))
@@ -52,7 +61,7 @@ def solve(context: Context) -> Report:
 
     @context.depict
     def picture() -> Picture:
-        from prodsys.pictures.solutions import SolvePicture
+        from prodsys.pictures.solving.solutions import SolvePicture
 
         return SolvePicture(result, mode, start.output)
 
@@ -60,4 +69,12 @@ def solve(context: Context) -> Report:
     if options.trace:
         report.data["trace"] = events
     report = report._replace(exit_code=INTERRUPTED if interrupted else report.exit_code, messages=tuple(start.output))
+    if options.output is not None and result.solutions:
+        try:
+            write_table(options.output, result.solutions, mode == "list")
+        except InputError as error:
+            report = with_errors(report, error.diagnostics)
+    elif options.output is not None:
+        said = f"prodsys: note: {options.output} was not written, as there is no solution for it"
+        report = report._replace(messages=(*report.messages, said))
     return with_warnings(report, start.program)

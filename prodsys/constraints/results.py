@@ -16,15 +16,36 @@ from prodsys.text import suggest
 if TYPE_CHECKING:
     from networkx import DiGraph
 
-    from prodsys.constraints.mus import ConflictingConstraint
+    from prodsys.constraints.conflicts.results import ConflictingConstraint, ConflictingDomain
+    from prodsys.constraints.model import Model
+    from prodsys.instance import Instance
     from prodsys.rules.engine import Engine
 
 SolveStatus = Literal["solved", "unsolvable", "gave_up"]
 METHODS = ("auto", "generate-and-test", "backtracking", "propagation", "min-conflicts", "cp-sat")
 
 
+class Setting(NamedTuple):
+    """What it takes to evaluate a program on its solutions. The model has only the decision variables."""
+
+    instance: Instance
+    model: Model
+
+
+class ObjectiveTerm(NamedTuple):
+    """What an objective adds, as it is written. One that it subtracts has that sign, in its text and its value."""
+
+    term: str
+    value: Value
+
+
 class Labels(dict[str, dict[str, Row]]):
     """For each `var` statement, the index of each label. Indexes cannot be the keys, as to Python True is 1."""
+
+    setting: Setting | None = None
+
+    def __getstate__(self) -> None:
+        """A copy has no setting: its functions may not pickle, and its facts may be many."""
 
     def find(self, name: str, index: Row) -> str:
         return self._by_index[name, plain_row(index)]
@@ -37,9 +58,11 @@ class Labels(dict[str, dict[str, Row]]):
 class Solution(dict[str, Value]):
     """Each decision variable's value by its label, such as "queen[1]". `solution["queen", 1]` finds it too."""
 
-    __slots__ = ("labels", "objective")
+    __slots__ = ("labels", "objective", "sense", "terms")
     labels: Labels
     objective: Value  # None unless a best solution was asked for
+    sense: str | None  # "minimize" or "maximize", likewise
+    terms: tuple[ObjectiveTerm, ...]
 
     def __missing__(self, key: object) -> Value:
         if isinstance(key, tuple) and key:
@@ -79,7 +102,7 @@ class SolveResult(NamedTuple):
 
     `count` is the number of solutions found, and `complete` says that there are no others. `optimal` is true
     only if that is proved. With no solution, `conflict` has constraints that cannot hold together, and it is
-    `minimal` if none of them can be left out.
+    `minimal` if none of them can be left out. `domains` are those of its variables.
     """
 
     status: SolveStatus
@@ -92,6 +115,7 @@ class SolveResult(NamedTuple):
     conflict: tuple[ConflictingConstraint, ...]
     minimal: bool
     stats: dict[str, Any]
+    domains: tuple[ConflictingDomain, ...] = ()
 
     @property
     def graph(self) -> DiGraph:

@@ -11,10 +11,10 @@ from prodsys import kernels
 from prodsys.constraints.flatten.builder import model_of
 from prodsys.constraints.methods.base import NO_LIMIT, Method, Propagation, Trace
 from prodsys.constraints.model import Values, label
-from prodsys.constraints.results import METHODS, Labels, Solution, SolveResult, SolveStatus
+from prodsys.constraints.results import METHODS, Labels, Setting, Solution, SolveResult, SolveStatus
 from prodsys.constraints.solution_check import Checker
 from prodsys.constraints.solver.posting import solver_for
-from prodsys.constraints.submodel import trimmed
+from prodsys.constraints.submodel import declarations, trimmed
 from prodsys.database.rows import python_row
 from prodsys.errors import InputError, LimitReached, RunError
 from prodsys.instance import Functions, Instance, instance_from, lacking
@@ -26,7 +26,7 @@ from prodsys.matching.queries import Matcher
 from prodsys.text import counted, suggest
 
 if TYPE_CHECKING:
-    from prodsys.constraints.mus import ConflictingConstraint
+    from prodsys.constraints.conflicts.explanation import Explanation
     from prodsys.rules.cycle.actions import Asker
     from prodsys.rules.engine import Engine
 
@@ -115,7 +115,7 @@ class Solving:
         self._found: list[Solution] = []
         self.on_solution: Callable[[Solution], object] = lambda _: None  # hears of each one that is listed
         self._is_over = False
-        self._conflict: tuple[tuple[ConflictingConstraint, ...], bool] = (), False
+        self._explanation: Explanation | None = None
 
     def run(self) -> SolveResult:
         try:
@@ -155,14 +155,15 @@ class Solving:
                 **method.counters(),
             }
         optimal = self._mode == "best" and status == "solved" and not reason
+        conflict, minimal, domains = self._explanation.conflict if self._explanation else ((), False, ())
         return SolveResult(
-            status, self._found, count, complete, self._objective(), optimal, reason, *self._conflict, stats
+            status, self._found, count, complete, self._objective(), optimal, reason, conflict, minimal, stats, domains
         )
 
     def _prepare(self) -> Method:
         start, (name, seed, trace) = self._instance, self._settings
         start.budget.activity = lambda: "building the model"
-        matcher = Matcher(start.program, start.database())
+        matcher = self._matcher = Matcher(start.program, start.database())
         DerivedRelations(matcher)
         model = self._as_written = model_of(matcher, self._mode == "best")
         if model.has_huge_terms and (solver := solver_for(model, matcher.database.meter)).settle():
@@ -177,6 +178,7 @@ class Solving:
             raise_unguarded(model, matcher.database.meter)
         model = trimmed(model)
         self._labels = Labels({name: {} for name in start.program.decisions})
+        self._labels.setting = Setting(start._replace(engine=None), declarations(self._as_written))
         for slot in model.slots:
             self._labels[slot.name][label(slot.name, slot.indexes)] = python_row(slot.indexes)
         self._keys = [key for labels in self._labels.values() for key in labels]
@@ -215,10 +217,11 @@ class Solving:
             self._found.append(self._checked(first))
         self._is_over = True
         if not (self._found or method.counted or method.failure):
-            from prodsys.constraints.mus import find_mus
+            from prodsys.constraints.conflicts.explanation import Explanation
 
             self._instance.budget.activity = lambda: "looking for the conflict"
-            self._conflict = find_mus(self._as_written, self._instance.program, self._instance.budget)
+            self._explanation = Explanation(self._as_written, self._instance, self._matcher)
+            self._explanation.find(may_use_cp_sat=self._settings[0] in ("auto", "cp-sat"))
 
     def _checked(self, values: Values) -> Solution:
         row = [*values[: len(self._keys)]]
@@ -226,4 +229,5 @@ class Solving:
             row[variable] = decoded[row[variable]]
         solution = Solution(zip(self._keys, python_row(tuple(row)) if self._decoders else row, strict=True))
         solution.labels, solution.objective = self._labels, to_python(self._checker.check(row))
+        solution.sense, solution.terms = self._checker.sense, self._checker.terms(solution.objective)
         return solution

@@ -64,6 +64,15 @@ def renumbered(
     return lambda values: function({old: values[place] for old, place in pairs})  # type: ignore[arg-type]
 
 
+def declarations(model: Model) -> Model:
+    """Only the decision variables, and how their values compare."""
+    bare = Model()
+    bare.slots, bare.domains = model.slots, model.domains[: len(model.slots)]
+    bare.bool_decisions, bare.truth_indexes = model.bool_decisions, model.truth_indexes
+    bare.has_fractions = model.has_fractions
+    return bare
+
+
 def trimmed(model: Model) -> Model:
     """Without the definitions that nothing came to use."""
     submodels, sources, objective = SubModels(model), range(len(model.sources)), model.objective

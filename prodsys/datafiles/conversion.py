@@ -33,6 +33,8 @@ _BOOLS = {
 }
 _NO_VALUE = frozenset("nan .nan na n/a null none nil - -- ? \\n".split())
 _FORMULA_ERRORS = frozenset("#N/A #REF! #VALUE! #DIV/0! #NAME? #NUM! #NULL! #SPILL! #CALC! #ERROR!".split())
+FORMULA_START = re.compile(r"'*+\s*+[-=+@]")
+_TEXT_FORMULA = re.compile(r'="(?:[^"]++|"")*+"')
 # Spreadsheets show whole numbers from here up with an exponent, and save only the digits shown.
 _ROUNDED_FROM = 1e11
 _PLAIN_NUMBER = re.compile(r"[+-]?(?:\d++\.?\d*+|\.\d++)(?:[eE][+-]?\d++)?", re.ASCII)
@@ -69,6 +71,17 @@ class _NotOfType(_Refused):
         super().__init__(
             f"is not of type {kind}", hint or VALUE_TYPES[kind].data_hint or f"write {VALUE_TYPES[kind].wanted}"
         )
+
+
+def _may_be_guarded(cells: str) -> bool:
+    return '="' in cells or cells.startswith("'") or f"{NUL}'" in cells
+
+
+def _unguarded(text: str) -> str:
+    """Exports write `="007"` so that a spreadsheet keeps the zeros, and `'=1+1` so that it runs no formula."""
+    if text[0] == "=" and _TEXT_FORMULA.fullmatch(text):
+        return text[2:-1].replace('""', '"')
+    return text[1:] if text[0] == "'" and FORMULA_START.match(text) else text
 
 
 def _parsed(entry: ValueType, text: str) -> Value:
@@ -140,7 +153,9 @@ class Converter:
         if not self._sheet.separator:
             if not text.isascii() and SURROGATE.search(text):
                 return None
-        elif '="' in text or ("#" in text and not _FORMULA_ERRORS.isdisjoint(cells)) or not ("" in known or all(cells)):
+        elif _may_be_guarded(text) or ("#" in text and not _FORMULA_ERRORS.isdisjoint(cells)):
+            return None
+        if self._sheet.separator and not ("" in known or all(cells)):
             return None
         if len(known) < _MOST_KNOWN:
             return tuple(map(known.setdefault, cells, cells))
@@ -256,15 +271,15 @@ class Converter:
     def _text(self, text: str) -> str:
         if text in _FORMULA_ERRORS:
             raise _Refused("is a spreadsheet's error, not a value", "fix the formula, or empty the cell")
-        if text[0] == "=" and text.startswith('="') and text.endswith('"') and text.count('"') == 2:
-            return text[2:-1]  # how exports keep a spreadsheet from dropping the zeros of 007
-        return text
+        return _unguarded(text)
 
     def _member(self, text: str) -> Value:
         if text in self._members:
             if text in self._ambiguous and self._sheet.separator:
                 raise _Refused(f"spells two members of {self._field.type}", "use JSON or YAML, where text has quotes")
             return text
+        if (meant := _unguarded(text)) in self._members:
+            return meant
         for name, entry in self._parsed.items():
             if entry.held_as in self._kinds:
                 with suppress(_NotOfType):

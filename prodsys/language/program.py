@@ -247,6 +247,7 @@ class Program(Frozen):
     files: tuple[str, ...] = ()
     constants: Mapping[str, Value] = FrozenDict()
     types: Mapping[str, Mapping[Value, None]] = FrozenDict()  # each an ordered set
+    type_parts: Mapping[str, tuple[Expression | ValueSet, ...]] = FrozenDict()  # that facts or other types give
     float_types: frozenset[str] = frozenset()  # those that may have a member such as 2.0
     decimal_types: frozenset[str] = frozenset()  # those that a decimal can reach, whose numbers are all decimals
     has_decimals: bool = False  # in its text or its constants

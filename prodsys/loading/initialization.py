@@ -75,7 +75,12 @@ class Initializer:
         if self._program.capacities or self._program.is_temporal:
             self._check_timing()
         literals = (each.value.value for each in draft.constants.values() if isinstance(each.value, nodes.Literal))
+        computed = {
+            name: tuple([part.members for part in parts if isinstance(part.members, nodes.Aggregate | nodes.TypeSet)])
+            for name, parts in draft.types.items()
+        }
         return self._program.replace(
+            type_parts=FrozenDict({name: parts for name, parts in computed.items() if parts}),
             written_floats=frozenset(draft.written_floats),
             set_floats=frozenset(value for value in literals if type(value) is float),
             constants=FrozenDict(self._constants),

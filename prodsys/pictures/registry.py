@@ -82,11 +82,11 @@ def _of_constraints(result: object) -> Picture | None:
     from prodsys.constraints.results import Solution, SolveResult
 
     if isinstance(result, SolveResult):
-        from prodsys.pictures.solutions import SolvePicture
+        from prodsys.pictures.solving.solutions import SolvePicture
 
         return SolvePicture(result)
     if isinstance(result, Solution):
-        from prodsys.pictures.solutions import solution_picture
+        from prodsys.pictures.solving.solutions import solution_picture
 
         return solution_picture(result)
     return None

@@ -45,6 +45,13 @@ def error_report(exit_code: int, diagnostics: tuple[Diagnostic, ...]) -> Report:
     )
 
 
+def with_errors(report: Report, diagnostics: Sequence[Diagnostic]) -> Report:
+    """For a file that could not be written. The answer is still printed: it may have taken long to find."""
+    errors = [*report.data.get("errors", ()), *diagnostics_data(diagnostics, "error")]
+    data = {**report.data, "status": "error", "errors": errors}
+    return report._replace(exit_code=BAD_INPUT, data=data, messages=(*report.messages, *diagnostics))
+
+
 def gave_up_report(exit_code: int, reason: str) -> Report:
     return Report(exit_code, {"status": "gave_up", "reason": reason, "stats": {}}, f"Gave up: {reason}.")
 

@@ -7,10 +7,9 @@ from collections.abc import Iterator, Sequence
 from prodsys.constraints.results import Solution, SolveResult
 from prodsys.database.rows import plain_row
 from prodsys.language.values import Row, Value, text_of, written
-from prodsys.report.report import ANSWER, GAVE_UP, NONE_EXISTS, JsonObject, Report
+from prodsys.report.report import ANSWER, GAVE_UP, NONE_EXISTS, JsonObject, Report, finite
 from prodsys.text import counted, table
 
-_CONFLICTING_SHOWN = 30
 _EXIT_CODES = {"solved": ANSWER, "unsolvable": NONE_EXISTS, "gave_up": GAVE_UP}
 
 
@@ -47,22 +46,42 @@ def _variable_lines(name: str, rows: Sequence[Row]) -> Iterator[str]:
 
 def solve_data(result: SolveResult) -> JsonObject:
     data = result._asdict()
-    data["conflict"] = [
-        {"constraint": text, "bindings": bindings, "file": at.file, "line": at.line}
-        for text, bindings, at in result.conflict
-    ]
+    if result.conflict:
+        from prodsys.report.conflicts import case_data, domain_data
+
+        data["conflict"], data["domains"] = (
+            list(map(case_data, result.conflict)),
+            list(map(domain_data, result.domains)),
+        )
+    best = result.solutions[0] if result.solutions else None
+    data["sense"] = best.sense if best else None
+    data["terms"] = [{"term": text, "value": finite(value)} for text, value in (best.terms if best else ())]
     return data
 
 
 def solve_report(result: SolveResult, mode: str, as_json: bool) -> Report:
     """The text leaves out listed solutions, which are shown as they are found."""
     parts = [solution_text(solution) for solution in (() if as_json or mode == "list" else result.solutions)]
-    return Report(_EXIT_CODES[result.status], solve_data(result), "\n".join([*parts, solve_ending(result, mode)]))
+    parts += (line for solution in result.solutions[:1] for line in _term_lines(solution))
+    parts.append(solve_ending(result, mode))
+    if result.conflict and not as_json:
+        from prodsys.report.conflicts import conflict_lines
+
+        parts += conflict_lines(result.conflict, result.domains)
+    return Report(_EXIT_CODES[result.status], solve_data(result), "\n".join(parts))
+
+
+def _term_lines(solution: Solution) -> list[str]:
+    """A single term is the objective itself, which the last line gives."""
+    if len(solution.terms) < 2:
+        return []
+    width = max(len(text_of(value)) for _, value in solution.terms)
+    return [f"{solution.sense}:", *(f"  {text_of(value):>{width}}  {text}" for text, value in solution.terms)]
 
 
 def solve_ending(result: SolveResult, mode: str) -> str:
     if result.status == "unsolvable":
-        return _conflict_text(result)
+        return _unsolvable(result)
     if result.status == "gave_up":
         after = f" after {result.count:,} found" if result.count else ""
         return f"Gave up{after}: {result.reason}."
@@ -74,19 +93,9 @@ def solve_ending(result: SolveResult, mode: str) -> str:
     return f"Objective {text_of(result.objective)} ({quality})."
 
 
-def _conflict_text(result: SolveResult) -> str:
-    conflict = result.conflict
-    if not conflict or (len(conflict) > _CONFLICTING_SHOWN and not result.minimal):
+def _unsolvable(result: SolveResult) -> str:
+    if not result.conflict:
         return f"No solution: {result.reason}."
-    lines = [
-        "No solution: this constraint cannot hold"
-        if len(conflict) == 1
-        else "No solution: these constraints cannot all hold"
-    ]
-    lines[0] += ":" if result.minimal else " (some of them may not be needed for that):"
-    for text, bindings, at in conflict[:_CONFLICTING_SHOWN]:
-        given = ", ".join(f"?{name} = {written(value)}" for name, value in bindings.items())
-        lines.append(f"  {text}  ({at.file}:{at.line}{f', with {given}' if given else ''})")
-    if len(conflict) > _CONFLICTING_SHOWN:
-        lines.append(f"  and {len(conflict) - _CONFLICTING_SHOWN:,} more")
-    return "\n".join(lines)
+    from prodsys.report.conflicts import conflict_heading
+
+    return conflict_heading(result.conflict, result.minimal)

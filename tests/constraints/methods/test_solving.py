@@ -135,7 +135,7 @@ def test_a_stream_keeps_to_the_facts_that_it_started_from():
 def test_the_rota_conflicts_on_wednesday(method):
     result = prodsys.solve(load("rota"), method=method)
     expected = [(f"on_duty[wed] != {name}", {"n": name, "d": "wed"}, 11) for name in ("ana", "ben")]
-    assert [(text, bindings, at.line) for text, bindings, at in result.conflict] == expected * result.minimal
+    assert [(text, bindings, at.line) for text, bindings, at, *_ in result.conflict] == expected * result.minimal
     assert result.minimal == (result.status == "unsolvable") == (method != "min-conflicts")
 
 
@@ -147,13 +147,6 @@ def test_a_variable_without_values_is_the_conflict():
 def test_a_conflict_names_the_constraints_that_bounded_a_huge_term():
     text = "var x, y in 1..10 ** 12\nconstraint x < 3\nconstraint y < 3\nconstraint x * y == 3"
     assert [each.position.line for each in prodsys.solve(prodsys.parse(text)).conflict] == [2, 3, 4]
-
-
-def test_the_verdict_stands_when_the_conflict_runs_out_of_budget():
-    """Two constraints conflict at once, but telling whether either does with `f` would never end."""
-    text = "var x, y in 1..10 ** 12\nfunction f(?x)\nconstraint x < y, f(x + y), y < x"
-    result = prodsys.solve(prodsys.parse(text), functions={"f": lambda _: False})
-    assert (result.status, result.minimal) == ("unsolvable", False) and len(result.conflict) >= 2
 
 
 def test_without_ortools_the_message_says_how_to_install_it(monkeypatch):

@@ -1,0 +1,135 @@
+"""A minimal unsatisfiable subset (MUS), found by deletion: first of whole statements, then of their cases."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from copy import copy
+from itertools import chain
+from typing import TypeVar
+
+from prodsys.constraints.conflicts.oracle import Oracle
+from prodsys.constraints.conflicts.rotation import Rotation
+from prodsys.constraints.model import AllDifferent, Model, Relation, Values
+from prodsys.constraints.submodel import SubModels
+from prodsys.errors import LimitReached, RunError
+from prodsys.limits import Budget, Meter
+
+_EFFORTS = (1, 4, 16, 64, 256, 1024)
+_LEAST_FOR_SHORT_CUTS = 8  # cases; fewer are soon tested one by one
+_READABLE, _SECONDS_ONCE_READABLE = 10, 1.0  # so few cases are not worth a long wait for the proof that each is needed
+_Item = TypeVar("_Item")
+
+
+class MusSearch:
+    """For a model with no solution. Whenever it is stopped, the sources that are `kept` are proved to have none.
+
+    `members` has, for some global constraints by their numbers, the places of those members that are enough for that.
+    """
+
+    def __init__(self, model: Model, statements: Sequence[Sequence[int]], budget: Budget, may_use_cp_sat: bool) -> None:
+        self._model, self._statements, self._budget = model, statements, budget
+        self._submodels, self._oracle = SubModels(model), Oracle(budget, may_use_cp_sat)
+        self.kept = set(range(len(model.sources)))
+        self.members: dict[int, list[int]] = {}
+        # What is needed in a conflict is needed in each part of it that is one too.
+        self._needed: set[int] = set()
+        self._solvable_without: set[frozenset[int]] = set()
+        self._rotation: tuple[int, Rotation, list[int]] | None = None
+
+    @property
+    def is_minimal(self) -> bool:
+        return len(self.kept) == 1 or self.kept <= self._needed
+
+    def run(self) -> None:
+        """It raises `LimitReached` if the budget ends first."""
+        allowed = self._budget.time_limit
+        with suppress(LimitReached):
+            self._keep(self.kept)
+            self._delete()
+        self._budget.time_limit, self._oracle.effort = allowed, 1
+        self._narrow()
+
+    def _keep(self, sources: set[int]) -> None:
+        self.kept, budget = sources, self._budget
+        if len(sources) < _READABLE:
+            budget.time_limit = min(budget.time_limit, budget.elapsed + _SECONDS_ONCE_READABLE)
+
+    def _delete(self) -> None:
+        for self._oracle.effort in _EFFORTS:
+            # The largest go first, so that a conflict among few cases is preferred.
+            statements = sorted(filter(None, map(self.kept.intersection, self._statements)), key=len, reverse=True)
+            _by_halves(statements, lambda some: self._drop(set(chain(*some))))
+            if self._oracle.effort == 1 and len(self.kept) >= _LEAST_FOR_SHORT_CUTS:
+                if verdict := self._oracle.by_counting(self._submodels.submodel(self.kept)[0]):
+                    self._keep(set(verdict.core or self.kept))
+            _by_halves(sorted(self.kept), lambda some: self._drop(set(some) - self._needed))
+            if self.is_minimal:
+                break
+
+    def _drop(self, sources: set[int]) -> bool:
+        """Whether they are gone."""
+        if not (sources := sources & self.kept):
+            return True
+        if sources == self.kept or sources & self._needed or frozenset(sources) in self._solvable_without:
+            return False
+        submodel, new = self._submodels.submodel(self.kept - sources)
+        verdict = self._oracle.verdict(submodel)
+        if verdict.is_solvable is False:
+            self._keep(set(verdict.core or self.kept - sources))
+        elif verdict.is_solvable:
+            self._solvable_without.add(frozenset(sources))
+            if len(sources) == 1:
+                self._needed |= sources
+                self._rotate(verdict.solution, new)
+        return verdict.is_solvable is False
+
+    def _rotate(self, solution: Values, places: dict[int, int]) -> None:
+        if len(self.kept - self._needed) < _LEAST_FOR_SHORT_CUTS:
+            return
+        if self._rotation is None or self._rotation[0] != len(self.kept):
+            submodel, new = self._submodels.submodel(self.kept)
+            self._rotation = len(self.kept), Rotation(submodel, Meter(self._budget)), [*new][: len(submodel.slots)]
+        _, rotation, variables = self._rotation
+        start = [solution[places[each]] if each in places else self._model.domains[each][0] for each in variables]
+        with suppress(RunError):
+            self._needed.update(rotation.needed(start, self._needed))
+
+    def _narrow(self) -> None:
+        """A global constraint of fewer members asks for less, so all that was needed still is."""
+        numbers, _ = self._submodels.reach(self.kept)
+        conflict, _ = self._submodels.submodel(self.kept)
+        for place, number in enumerate(numbers):
+            relation = conflict.constraints[place].relation
+            if isinstance(relation, AllDifferent):
+                self._narrow_one(conflict, place, number, relation)
+
+    def _narrow_one(self, conflict: Model, place: int, number: int, whole: AllDifferent) -> None:
+        everyone = list(range(len(whole.inputs)))
+
+        def drop(some: Sequence[int]) -> bool:
+            if not (rest := sorted(set(self.members.get(number, everyone)).difference(some))):
+                return False
+            trial = copy(conflict)
+            trial.constraints = conflict.constraints[:]
+            trial.constraints[place] = trial.constraints[place]._replace(relation=_among(whole, rest))
+            if self._oracle.verdict(trial).is_solvable is not False:
+                return False
+            conflict.constraints, self.members[number] = trial.constraints, rest
+            return True
+
+        _by_halves(everyone, drop)
+
+
+def _by_halves(items: Sequence[_Item], drop: Callable[[Sequence[_Item]], bool]) -> None:
+    """Tries to drop the items together, and each half of what cannot go."""
+    if not drop(items) and len(items) > 1:
+        _by_halves(items[: len(items) // 2], drop)
+        _by_halves(items[len(items) // 2 :], drop)
+
+
+def _among(whole: AllDifferent, places: Sequence[int]) -> Relation:
+    def picked(*columns: Sequence[int]) -> tuple[int, ...]:
+        return tuple([column[place] for column in columns for place in places])
+
+    return AllDifferent(picked(whole.inputs), picked(whole.offsets))

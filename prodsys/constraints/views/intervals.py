@@ -1,0 +1,235 @@
+"""A solution's intervals by resource: those of `no_overlap` and `cumulative`, and of either-or pairs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from prodsys.constraints.model import label
+from prodsys.constraints.views.evaluation import Bindings, Evaluation
+from prodsys.constraints.views.shapes import Shape, described, nouns
+from prodsys.errors import Position
+from prodsys.graphs import components
+from prodsys.language import nodes
+from prodsys.language.analysis import variables
+from prodsys.language.node_base import Node
+from prodsys.language.nodes import Conditions, Expression
+from prodsys.language.transform import Tree, rewrite, walk
+from prodsys.language.values import Row, Value
+from prodsys.matching.runtime import sort_key
+
+_SCOPES = (nodes.Aggregate, nodes.Exists, nodes.Conditional)
+
+
+class Interval(NamedTuple):
+    """`variable` is the label of its start, if that is a decision. Those of one `group` share their first index."""
+
+    name: str
+    group: str
+    variable: str
+    start: Value
+    end: Value
+    demand: Value = None
+
+
+class Resource(NamedTuple):
+    name: str
+    intervals: Sequence[Interval]
+    position: Position
+    capacity: Value = None
+
+
+class _Span(NamedTuple):
+    """The expressions of an interval."""
+
+    start: Expression
+    end: Expression
+    decision: nodes.Decision | None
+
+    @property
+    def expressions(self) -> tuple[Expression, ...]:
+        return self.start, self.end, *(self.decision.indexes if self.decision else ())
+
+
+class _Pair(NamedTuple):
+    """Two intervals, which may not overlap where the `conditions` hold. The `places` are decisions that must agree."""
+
+    spans: tuple[_Span, _Span]
+    conditions: Conditions
+    places: tuple[nodes.Decision, ...]
+
+
+def _is_wanted(node: object) -> bool:
+    if isinstance(node, nodes.Aggregate):
+        return node.function in ("no_overlap", "cumulative")
+    return isinstance(node, nodes.Or) or (isinstance(node, nodes.OperatorChain) and node.operators[0] == "or")
+
+
+class Schedule:
+    def __init__(self, evaluation: Evaluation, shapes: Mapping[str, Shape]) -> None:
+        self._evaluation, self._program, self._shapes = evaluation, evaluation.program, shapes
+        self._spans: dict[int, _Span] = {}
+        self._pairs: dict[int, _Pair | None] = {}
+        self._nouns: dict[Position, dict[str, str]] = {}
+
+    def resources(self) -> list[Resource]:
+        found: list[Resource] = []
+        paired: dict[int, tuple[Node, Position, list[Bindings]]] = {}
+        for node, bindings, at in self._evaluation.required(_is_wanted):
+            if isinstance(node, nodes.Aggregate):
+                found.append(self._of_global(node, bindings, at))
+            elif self._pair(node, at):
+                paired.setdefault(id(node), (node, at, []))[2].append(bindings)
+        for node, at, cases in paired.values():
+            found += self._of_pairs(node, cases, at)
+        return [each for each in found if each.intervals]
+
+    def _name(self, values: Bindings, at: Position) -> str:
+        if at not in self._nouns:
+            around = (
+                each
+                for each in self._program.constraints
+                if any(getattr(n, "position", None) == at for n in walk(each))
+            )
+            self._nouns[at] = nouns(next(around, None), self._program)
+        return described([(self._nouns[at].get(name, f"{name} ="), value) for name, value in values.items()])
+
+    def _interval(self, span: _Span, row: Row, otherwise: str, demand: Value = None) -> Interval:
+        start, end, *index = row
+        if span.decision is None or span.decision.name not in self._shapes:
+            return Interval(otherwise, "", "", start, end, demand)
+        name = span.decision.name
+        named = list(zip(self._shapes[name].indexes, index, strict=True))
+        group = described(named[:1]) if named[1:] else ""
+        return Interval(described(named) or name, group, label(name, tuple(index)), start, end, demand)
+
+    def _of_global(self, node: nodes.Aggregate, bindings: Bindings, at: Position) -> Resource:
+        assert isinstance(node.element, nodes.Call)
+        start, length, *demand = node.element.arguments
+        span = self._spans.setdefault(id(node), _span(start, nodes.OperatorChain(("+",), (start, length))))
+        outer, intervals = {name: bindings[name] for name in node.outer}, []
+        for case, row in self._evaluation.matches(node.conditions, outer, (*demand, *span.expressions), at):
+            names = [name for name in case if name not in outer and name not in variables(node.element)]
+            otherwise = "" if span.decision else self._name({name: case[name] for name in names}, at) or "fixed"
+            intervals.append(self._interval(span, row[len(demand) :], otherwise, *row[: len(demand)]))
+        capacity = next(self._evaluation.matches((), outer, (node.separator,), at))[1][0] if node.separator else None
+        naming = {name: value for name, value in bindings.items() if name in variables(node.conditions)}
+        return Resource(self._name(naming, at), intervals, at, capacity)
+
+    def _of_pairs(self, node: Node, cases: Sequence[Bindings], at: Position) -> Iterator[Resource]:
+        """Intervals that pairs link have one resource, which is named by what all those pairs have in common."""
+        pair = self._pairs[id(node)]
+        assert pair
+        first, second = pair.spans
+        expressions = *first.expressions, *second.expressions, *pair.places
+        intervals: dict[object, Interval] = {}
+        links: dict[object, list[object]] = {}
+        common: dict[object, dict[str, Value]] = {}
+        own = variables((first.expressions, second.expressions))
+        for case in cases:
+            for _, row in self._evaluation.matches(pair.conditions, case, expressions, at):
+                ends = len(first.expressions), len(expressions) - len(pair.places)
+                both = (
+                    self._interval(first, row[: ends[0]], "fixed"),
+                    self._interval(second, row[ends[0] : ends[1]], "fixed"),
+                )
+                keys: list[object] = [each.variable or (each.start, each.end) for each in both]
+                shared = {name: value for name, value in case.items() if name not in own}
+                for place, (key, interval) in enumerate(zip(keys, both, strict=True)):
+                    if interval.end < interval.start:
+                        return
+                    if key not in intervals or interval.end < intervals[key].end:  # the rest is a gap between two
+                        intervals[key] = interval
+                    if pair.places:
+                        shared = {pair.places[place].name: row[ends[1] + place]}
+                    common[key] = {
+                        name: value for name, value in common.get(key, shared).items() if shared.get(name) == value
+                    }
+                    links.setdefault(key, []).append(tuple(shared.values()) if pair.places else keys[1 - place])
+        groups: dict[object, list[object]] = {}
+        if pair.places:
+            for key in links:
+                groups.setdefault(links[key][0], []).append(key)
+        else:
+            groups = dict(enumerate(map(list, components(links))))
+        resources = []
+        for group in groups.values():
+            naming = {
+                n: value for n, value in common[group[0]].items() if all(common[key].get(n) == value for key in group)
+            }
+            name = described(naming) if pair.places else self._name(naming, at)
+            resources.append(
+                (tuple(map(sort_key, naming.values())), Resource(name, [intervals[key] for key in group], at))
+            )
+        yield from (resource for _, resource in sorted(resources, key=lambda each: each[0]))
+
+    def _pair(self, node: Node, at: Position) -> _Pair | None:
+        """`a ends <= b starts or b ends <= a starts`. Any other alternative says where that need not hold."""
+        if id(node) not in self._pairs:
+            self._pairs[id(node)] = None
+            if isinstance(node, nodes.OperatorChain):
+                branches: Sequence[Conditions] = [(nodes.Test(operand, at),) for operand in node.operands]
+            else:
+                assert isinstance(node, nodes.Or)
+                branches = node.branches
+            orders = [self._order(branch) for branch in branches]
+            if len(found := list(filter(None, orders))) == 2:
+                spans = _span(found[1][1], found[0][0]), _span(found[0][1], found[1][0])
+                if all(map(_is_interval, spans)) and any(span.decision for span in spans):
+                    others = [branch for branch, order in zip(branches, orders, strict=True) if not order]
+                    places = next(filter(None, map(_places, others)), ())
+                    unless = (
+                        nodes.Not(each, tuple(variables(each).keys() & variables(node)), at)
+                        for each in others
+                        if not _places(each)
+                    )
+                    self._pairs[id(node)] = _Pair(spans, tuple(unless), places)
+        return self._pairs[id(node)]
+
+    def _order(self, branch: Conditions) -> tuple[Expression, Expression] | None:
+        """The sides of `end <= start`."""
+        test = branch[0].expression if len(branch) == 1 and isinstance(branch[0], nodes.Test) else None
+        if isinstance(test, nodes.Call) and not test.builtin:
+            function = self._program.functions[test.function]
+            if function.body is None or any(isinstance(each, _SCOPES) for each in walk(function.body)):
+                return None
+            given = dict(zip(function.parameters, test.arguments, strict=True))
+            test = rewrite(function.body, lambda each: given[each.name] if isinstance(each, nodes.Variable) else each)
+        match test:
+            case nodes.OperatorChain(("<=" | "<" | ">=" | ">" as sign,), operands):
+                end, start = operands if sign[0] == "<" else operands[::-1]
+                if (
+                    isinstance(start, nodes.OperatorChain)
+                    and start.operators == ("-",)
+                    and _decision(start.operands[1])
+                ):
+                    end, start = nodes.OperatorChain(("+",), (start.operands[1], end)), start.operands[0]
+                return end if sign[1:] else nodes.OperatorChain(("+",), (end, nodes.Literal(1))), start
+        return None
+
+
+def _decision(node: Tree) -> nodes.Decision | None:
+    parts = walk(node, frozenset(_SCOPES))
+    return next((each for each in parts if isinstance(each, nodes.Decision)), None)
+
+
+def _span(start: Expression, end: Expression) -> _Span:
+    return _Span(start, end, _decision(start))
+
+
+def _is_interval(span: _Span) -> bool:
+    """Whether the start and the end are of one thing."""
+    if span.decision is None:
+        return _decision(span.end) is None
+    if span.start is not span.decision:
+        return False
+    own = variables(span.start).keys()
+    return span.start in walk(span.end) or (bool(own) and own <= variables(span.end).keys())
+
+
+def _places(branch: Conditions) -> tuple[nodes.Decision, ...]:
+    """The two sides of `machine[?a] != machine[?b]`."""
+    match branch:
+        case (nodes.Test(nodes.OperatorChain(("!=",), (nodes.Decision() as one, nodes.Decision() as other))),):
+            return (one, other) if one.name == other.name else ()
+    return ()

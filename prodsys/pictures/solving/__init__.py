@@ -1,0 +1,1 @@
+"""Pictures of a constraint model's solutions, and of its conflict."""

@@ -1,0 +1,98 @@
+"""A solution's variables as lists, boards and grids."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+
+from prodsys.constraints.results import Solution
+from prodsys.constraints.views.shapes import Shape
+from prodsys.language.values import Row, Value, text_of, written
+from prodsys.matching.runtime import sort_key
+from prodsys.pictures.markup import Content, Html, clipped, joined, left_out, tag, within
+from prodsys.report.solutions import rows_of
+
+MOST_LINES = 60  # rows of a grid, and columns
+_COLOURS = 12  # as in views.css
+_NAMED_COLOURS = {"blue": "c0", "orange": "c1", "green": "c2", "purple": "c4", "yellow": "c5", "red": "c8"}
+_MOST_LISTED = 600
+_LIST_WIDTH = 20
+_LARGEST_BOARD = 32
+_MOST_CHARACTERS = 600_000
+
+
+def grids(solution: Solution, shapes: Mapping[str, Shape]) -> Content:
+    """Variables with no index share a list, one index makes a list or a board, and further ones make grids."""
+    variables = {name: rows_of(solution, name) for name in shapes}
+    single = [(name, rows[0][0]) for name, rows in variables.items() if len(rows[0]) == 1]
+    pages: dict[tuple[str, str], list[Row]] = {("", ""): single} if single else {}
+    for name, rows in variables.items():
+        for row in rows if len(rows[0]) > 1 else ():
+            caption = f"{name}[{', '.join(map(written, row[:-3]))}, …]" if row[:-3] else name
+            pages.setdefault((name, caption), []).append(row[-3:])
+    shared = _colours(row for rows in variables.values() for row in rows)
+    colours = {name: shared or _colours(rows, True) for name, rows in variables.items()} | {"": shared}
+
+    def figure(name: str, caption: str, rows: Sequence[Row]) -> Html:
+        shape = shapes.get(name, Shape(("",)))
+        body = (_grid if len(rows[0]) == 3 else _list)(rows, shape, colours[name])
+        return tag("figure", tag("figcaption", clipped(caption)), body)
+
+    shown = list(within(_MOST_CHARACTERS, (figure(*key, rows) for key, rows in pages.items())))
+    return tag("div.grids", shown), left_out(len(shown), len(pages), "grids")
+
+
+def _colours(rows: Iterable[Row], only_names: bool = False) -> Mapping[str, str]:
+    values = {written(row[-1]): row[-1] for row in rows}
+    if values.keys() <= _NAMED_COLOURS.keys():  # or red might be shown in green
+        return _NAMED_COLOURS
+    if len(values) > _COLOURS or (only_names and not all(isinstance(value, str) for value in values.values())):
+        return {}
+    return {text: f"c{number}" for number, text in enumerate(sorted(values, key=lambda text: sort_key(values[text])))}
+
+
+def _cell(value: Value, colours: Mapping[str, str]) -> Html:
+    return tag(f"td.{colours.get(written(value), '')}", clipped(text_of(value), 40))
+
+
+def _heading(value: Value, scope: str = "col") -> Html:
+    return tag("th", clipped(text_of(value), 40), scope=scope)
+
+
+def _table(nouns: Sequence[str], columns: Sequence[Value], rows: Mapping[Value, Content], kind: str = "") -> Html:
+    down, across = (clipped(noun, 40) for noun in nouns)
+    above = tag("tr", tag("th"), tag("th.noun.across", across, colspan=len(columns))) if across else None
+    head = tag("thead", above, tag("tr", tag("th.noun", down), map(_heading, columns)))
+    body = (tag("tr", _heading(index, "row"), cells) for index, cells in rows.items())
+    return tag("div.scroll", tag(f"table.grid.{kind}", head, tag("tbody", body)))
+
+
+def _grid(rows: Sequence[Row], shape: Shape, colours: Mapping[str, str]) -> Content:
+    cells: dict[Value, dict[Value, Value]] = {}
+    for down, across, value in rows:
+        cells.setdefault(down, {})[across] = value
+    every = list(dict.fromkeys(across for _, across, _ in rows))
+    columns = every[:MOST_LINES]
+    shown = {
+        down: [_cell(line[across], colours) if across in line else tag("td") for across in columns]
+        for down, line in islice(cells.items(), MOST_LINES)
+    }
+    whole = _table(shape.indexes[-2:], columns, shown)
+    return whole, left_out(MOST_LINES, len(cells), "rows"), left_out(MOST_LINES, len(every), "columns")
+
+
+def _list(rows: Sequence[Row], shape: Shape, colours: Mapping[str, str]) -> Content:
+    indexes = [index for index, _ in rows]
+    if shape.is_board and 2 < len(rows) <= _LARGEST_BOARD:
+        marks = {
+            index: [tag("td.taken", "●") if value == column else tag("td") for column in indexes]
+            for index, value in rows
+        }
+        return _table((*shape.indexes, ""), indexes, marks, "board")
+    noun, gap = (tag("th.noun", clipped(shape.indexes[0], 40)), tag("th")) if shape.indexes[0] else (None, None)
+    parts = [rows[first : first + _LIST_WIDTH] for first in range(0, min(len(rows), _MOST_LISTED), _LIST_WIDTH)]
+    lines = (
+        joined([tag("tr", noun, (_heading(i) for i, _ in part)), tag("tr", gap, (_cell(v, colours) for _, v in part))])
+        for part in parts
+    )
+    return tag("div.scroll", tag("table.grid.list", lines)), left_out(_MOST_LISTED, len(rows), "variables")
