@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from prodsys.errors import InputError
 from prodsys.language.values import Row, same_values, written_fact
 
 
@@ -33,3 +35,27 @@ class RespeltStep(Step):
     """A step from a file that is not in NFC. Text from Python need not be, so `spelt` may be the step that is meant."""
 
     spelt: Step
+
+
+class TimedStep(Step):
+    """A step with its times, which take no part in equality. The duration is None where a plan file states none."""
+
+    start: float
+    duration: float | None
+    spelt: Step | None = None  # as for a RespeltStep
+
+    @classmethod
+    def of(cls, step: Step, start: float, duration: float | None) -> TimedStep:
+        timed = cls(*step)
+        timed.start, timed.duration = start, duration
+        if isinstance(step, RespeltStep):
+            timed.spelt = step.spelt
+        return timed
+
+
+def schedule_of(steps: Sequence[Step]) -> list[tuple[float, float | None]] | None:
+    """The steps' own times; None if they have none."""
+    schedule = [(step.start, step.duration) for step in steps if isinstance(step, TimedStep)]
+    if 0 < len(schedule) < len(steps):
+        raise InputError("only some of the steps have times", hint="give a `schedule` for them all")
+    return schedule or None

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, shared
-from prodsys.language.node_base import Node
+from prodsys.language.node_base import Node, Span
 from prodsys.language.nodes import Condition, Conditions, Effect, Expression, Variable
 from prodsys.language.pddl.arithmetic import Quantity, Term, chain, joined
 from prodsys.language.pddl.initial_state import InitialState
@@ -19,6 +19,20 @@ from prodsys.language.transform import Tree, rewrite
 SIGNS = {"assign": "", "increase": "+", "decrease": "-", "scale-up": "*", "scale-down": "/"}
 
 _Piece = TypeVar("_Piece", bound=Tree)
+
+
+class _IncreaseSpan(Span):
+    """Marks the effects of an increase or a decrease, which are otherwise like those of an assignment."""
+
+    __slots__ = ()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _IncreaseSpan, (self.source, self.start, self.end)
+
+
+def is_increase(effect: Effect | None) -> bool:
+    """Whether an effect adds to a function or takes from it. Such effects commute, so they may coincide."""
+    return effect is not None and isinstance(effect.span, _IncreaseSpan)
 
 
 class Update(NamedTuple):
@@ -88,6 +102,8 @@ class UpdateWriter:
             target, position, span = update.target, update.form.position, update.form.span
             value = nodes.Coercion(self._new_value(update), target.relation, len(target.arguments))
             old = nodes.Pattern(target.relation, (*target.arguments, None), position, span=target.form.span)
+            if update.is_additive:
+                span = _IncreaseSpan(span.source, span.start, span.end)
             pair = (
                 nodes.Retract(old, position, span=span),
                 nodes.Assert(target.relation, (*target.arguments, value), position, span=span),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from math import inf
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from prodsys.language.decimals import Decimal, in_decimal_form
 from prodsys.language.nodes import Condition, Conditions, Pattern
 from prodsys.language.printing import Printer
 from prodsys.language.program import ConditionStatement, ValueStatement
-from prodsys.language.values import Truth, Value, written
+from prodsys.language.values import Fact, Truth, Value, written
 from prodsys.matching.context import Origin, named
 from prodsys.matching.failing_condition import Bindings, first_failure, first_match
 from prodsys.matching.operators import Outcome
@@ -54,13 +55,31 @@ class InvariantChecker:
 
     def violation_by(self, outcome: Outcome) -> Violation | None:
         """Of the step that was just taken, before which the invariants held."""
-        changed = outcome.gone + outcome.added
+        return self.violation_after(outcome.gone + outcome.added)
+
+    def violation_after(self, changed: Sequence[Fact]) -> Violation | None:
+        """Once these facts have come or gone, before which the invariants held."""
+        invariant = self._broken(changed)
+        return self._violation(invariant) if invariant else None
+
+    def is_broken_after(self, changed: Sequence[Fact]) -> bool:
+        return self._broken(changed) is not None
+
+    def instances(self, changed: Sequence[Fact]) -> list[Hashable]:
+        """The instances that the facts bear on: each has its invariant's position, and then what tells it apart."""
+        return [
+            (invariant.position, place, key)
+            for place, (invariant, footprint, _) in enumerate(self._parts)
+            for key in footprint.instances(changed)
+        ]
+
+    def _broken(self, changed: Sequence[Fact]) -> ConditionStatement | None:
         for invariant, footprint, matches in self._parts:
             if keys := footprint.instances(changed):
                 if self._reads_derived:
                     self._simulator.refresh()
                 if next(matches(keys), None) is not None:
-                    return self._violation(invariant)
+                    return invariant
         return None
 
     def _violation(self, invariant: ConditionStatement) -> Violation | None:

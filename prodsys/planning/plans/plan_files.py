@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, composed, read_verbatim, write_atomically
 from prodsys.language.program import Program
 from prodsys.language.values import Value, constructed_types, parse_integer, quoted, text_of, to_python, written
-from prodsys.steps import RespeltStep, Step
+from prodsys.steps import RespeltStep, Step, schedule_of
 
 VERSION = 1  # a file is of version 1 unless a comment says otherwise, so other planners' files are too
 _VERSION_LINE = re.compile(r"^;\s*prodsys plan, format (\d{1,9})", re.MULTILINE)
@@ -18,22 +18,38 @@ _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _NAME = r'[^\s(),;#"][^\s(),;"]*+'
 _ARGUMENT = rf"\w+\({_STRING}\)|{_STRING}|{_NAME}"
 _ARGUMENTS = rf"(?:[\s,]*+(?>{_ARGUMENT}))*+[\s,]*"
-_LABEL = r"(?:\d+(?:\.\d*)?\s*[.:)]\s*)?"
+_TIME = r"\d++(?:\.\d*+)?+(?:[eE][-+]?\d{1,3})?+"
+_LABEL = rf"(?:(?P<start>{_TIME})(?:\s*:|\s+(?P<end>{_TIME})\s)\s*|\d+(?:\.\d*)?\s*[.)]\s*)?"
+# LPG writes [D:5.00; C:1.00], and may leave a bracket after it.
+_DURATION = r"(?:\[\s*(?:[dD]:\s*)?(?P<duration>[-+\d.eE]*)\s*(?:;\s*[cC]:[^\]]*)?\]\)?\s*)?"
 _STEP = re.compile(
     rf"\s*{_LABEL}(?:\(\s*(?P<inside>{_NAME})(?P<spaced>{_ARGUMENTS})\)|(?P<before>{_NAME})(?:\s*\((?P<listed>{_ARGUMENTS})\))?)"
-    r"\s*(?:\[[\d.]*\]\s*)?"
+    rf"\s*{_DURATION}"
 )
-_REMARK = re.compile(r"\s*(?:[;#].*|(?:Plan\s+of|Valid:)\s+[\d,]+\s+steps?,\s+cost\s.*)?")
+_REMARK = re.compile(
+    r"\s*(?:[;#].*|(?:Plan\s+of|Valid:)\s+[\d,]+\s+steps?,\s+(?:cost|makespan)\s.*|(?i:start\s+end\s+step)\s*)?"
+)
 _INTEGER = re.compile(r"[-+]?[0-9]+")
 _FLOAT = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
 _WORDS = {"true": True, "false": False, "none": None}
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
-def plan_text(program: Program, steps: Sequence[Step], cost: float, objective: float | None = None) -> str:
+def plan_text(
+    program: Program,
+    steps: Sequence[Step],
+    cost: float,
+    objective: float | None = None,
+    schedule: Iterable[Sequence[float]] | None = None,
+) -> str:
+    """In the timed form if there is a schedule, or if the steps have their own times."""
     spelt = text_of if program.from_pddl else _written
     lines = [f"({' '.join([name, *map(spelt, arguments)])})" for name, arguments in steps]
     is_unit = all(getattr(operator.cost, "value", None) == 1 for operator in program.operators)
+    if (times := schedule_of(steps) if schedule is None else schedule) is not None:
+        from prodsys.planning.plans.timed_files import timed_lines
+
+        lines = timed_lines(program, steps, lines, times)
     if objective is not None:
         lines.append(f"; objective = {text_of(objective)}")
     lines.append(f"; cost = {text_of(cost)} ({'unit' if is_unit else 'general'} cost)")
@@ -49,43 +65,58 @@ def _written(value: Value) -> str:
 
 
 def write_plan(
-    path: str | os.PathLike[str], program: Program, steps: Sequence[Step], cost: float, objective: float | None = None
+    path: str | os.PathLike[str],
+    program: Program,
+    steps: Sequence[Step],
+    cost: float,
+    objective: float | None = None,
+    schedule: Iterable[Sequence[float]] | None = None,
 ) -> None:
     """Write the competition format. The file is replaced whole, or not at all."""
-    write_atomically(path, plan_text(program, steps, cost, objective))
+    write_atomically(path, plan_text(program, steps, cost, objective, schedule))
 
 
 def read_plan(path: str | os.PathLike[str], program: Program) -> list[Step]:
-    """The steps of a file in either format. Whether they apply is for `validate` to say."""
+    """The steps of a file in either format. Whether they apply is for `validate` to say.
+
+    If the program has durations and the file has times, each step has its `start` and its `duration`.
+    """
     source = read_verbatim(path)
     if (version := _VERSION_LINE.search(source.text)) and int(version[1]) > VERSION:
         message = f"this plan is in format {version[1]}, and this prodsys reads format {VERSION}"
         raise InputError(message, Position(source, version.start()), "upgrade prodsys")
-    steps, errors = list[Step](), list[Diagnostic]()
+    found, errors = list[tuple[Step, re.Match[str]]](), list[Diagnostic]()
     for line in re.finditer(r".+", source.text):
         try:
-            steps += _steps(source, line.start(), line.end(), program)
+            found += _steps(source, line.start(), line.end(), program)
         except InputError as error:
             errors += error.diagnostics
             if len(errors) == 20:
                 break
     if errors:
         raise InputError.of(errors)
-    return steps
+    steps = [step for step, _ in found]
+    if not program.is_temporal:
+        return steps
+    from prodsys.planning.plans.timed_files import WrittenTimes, with_times
+
+    times = [WrittenTimes(m["start"], m["end"], m["duration"] or None, Position(source, m.start())) for _, m in found]
+    return with_times(program, steps, times)
 
 
-def _steps(source: Source, start: int, end: int, program: Program) -> Iterator[Step]:
+def _steps(source: Source, start: int, end: int, program: Program) -> Iterator[tuple[Step, re.Match[str]]]:
     text, first = source.text, start
     while not _REMARK.fullmatch(text, start, end):
         match = _STEP.match(text, start, end)
         if re.search("[\x00\udc80-\udcff]", match[0] if match else text[start:end]):
             raise InputError(NOT_UTF8, Position(source, start), SAVE_AS_UTF8)
         if match is None or (match["before"] and start > first):
-            raise InputError("expected a step", Position(source, start), "write (name a b) or name(a, b), one a line")
+            form = "0.000: (name a b) [5.000]" if program.is_temporal else "(name a b) or name(a, b)"
+            raise InputError("expected a step", Position(source, start), f"write {form}, one a line")
         name = match["inside"] or match["before"]
         words = re.findall(_ARGUMENT, match["spaced"] or match["listed"] or "")
         try:
-            yield _step([name, *words], program)
+            yield _step([name, *words], program), match
         except ValueError as error:
             raise InputError(f"an argument is not a value: {error}", Position(source, start)) from None
         start = match.end()

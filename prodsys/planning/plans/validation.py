@@ -2,61 +2,56 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-from prodsys import display
 from prodsys.database.types import plain_value
-from prodsys.errors import InputError, Position
+from prodsys.errors import InputError
 from prodsys.instance import Functions, Instance
 from prodsys.language.analysis import reads
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.language.values import WrongType, to_python
 from prodsys.limits import Budget
-from prodsys.matching.context import Origin
-from prodsys.matching.failing_condition import Failure, plain_failure_first
-from prodsys.matching.runtime import total
 from prodsys.planning.instance import planning_instance
 from prodsys.planning.plans.readings import settled
+from prodsys.planning.verdicts import Validation as Validation
+from prodsys.planning.verdicts import verdict_at_end
 from prodsys.simulator import Simulator
-from prodsys.steps import RespeltStep, Step
-from prodsys.text import counted
+from prodsys.steps import RespeltStep, Step, TimedStep, schedule_of
 
 if TYPE_CHECKING:
     from prodsys.rules.cycle.actions import Asker
     from prodsys.rules.engine import Engine
 
 
-class Validation(NamedTuple):
-    """`step` counts from 1; it is 0 where the initial state breaks an invariant, and None where only the end fails.
-
-    `position` is that of the failing condition, constraint or objective.
-    """
-
-    status: Literal["valid", "invalid"]
-    cost: float | None = None
-    step: int | None = None
-    reason: str = ""
-    position: Position | None = None
-    objective: float | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        return display.renderer.data(self)
-
-
 def validate(
     source: Program | Engine,
     steps: Iterable[Step],
     *,
+    schedule: Iterable[Sequence[float]] | None = None,
     goal: str | None = None,
     functions: Functions | None = None,
     ask: Asker | None = None,
     budget: Budget | None = None,
 ) -> Validation:
-    """Whether the steps apply one after another, keep the invariants and reach the goal; if not, what fails."""
-    verdict = replay(planning_instance(source, functions, budget or Budget(), goal, ask), steps_of(steps))
+    """Whether the steps apply, keep the invariants and reach the goal; if not, what fails.
+
+    For a program with durations, `schedule` has each step's start and duration, unless the steps have their own.
+    """
+    verdict = verdict_on(planning_instance(source, functions, budget or Budget(), goal, ask), steps_of(steps), schedule)
     return verdict._replace(cost=to_python(verdict.cost), objective=to_python(verdict.objective))
+
+
+def verdict_on(instance: Instance, steps: Sequence[Step], schedule: object = None) -> Validation:
+    """In time if the program has durations, and else with the steps one after another."""
+    if not instance.program.is_temporal:
+        return replay(instance, steps)
+    from prodsys.planning.timed.schedules import checked_schedule
+    from prodsys.planning.timed.validation import replay_timed
+
+    times = schedule_of(steps) if schedule is None else schedule
+    return replay_timed(instance, steps, None if times is None else checked_schedule(times, len(steps)))
 
 
 def steps_of(given: object) -> list[Step]:
@@ -67,7 +62,7 @@ def steps_of(given: object) -> list[Step]:
     steps: list[Step] = []
     for item in given:
         match item:
-            case RespeltStep():
+            case RespeltStep() | TimedStep():
                 steps.append(item)
             case [str(name), [*arguments]] | [str(name), *arguments] if all(map(_is_value, arguments)):
                 steps.append(Step(name, tuple(arguments)))
@@ -85,6 +80,7 @@ def _is_value(argument: object) -> bool:
 
 
 def replay(instance: Instance, steps: Iterable[Step]) -> Validation:
+    """Of the steps one after another, with no regard to time."""
     instance.budget.activity = lambda: "checking the plan"
     steps = settled(instance, steps)
     simulator = Simulator(instance)
@@ -112,31 +108,4 @@ def replay(instance: Instance, steps: Iterable[Step]) -> Validation:
             reason = f"step {number}, {Printer(program).fact(name, tuple(arguments))}, breaks {violation}"
             return Validation("invalid", None, number, reason, violation.invariant.position)
         costs.append(outcome.cost)
-    simulator.refresh()
-    if simulator.goal_holds():
-        return _judged(simulator, costs) if program.objective else Validation("valid", total(costs))
-    failures = (
-        plain_failure_first(simulator.matcher, Origin("the goal", g.position), g.conditions, {})
-        for g in simulator.program.goals
-    )
-    why, position = _described(simulator, next(filter(None, failures)))
-    return Validation(
-        "invalid", None, None, f"after {counted(len(costs), 'step')}, the goal is not reached: {why}", position
-    )
-
-
-def _judged(simulator: Simulator, costs: list[float]) -> Validation:
-    from prodsys.planning.objectives.checks import objective_value
-    from prodsys.planning.objectives.statements import line_of, objective_of
-
-    objective = objective_of(simulator.program)
-    value = objective_value(simulator, objective) if objective else None
-    if objective and value is None:
-        reason = f"after {counted(len(costs), 'step')}, the objective at {line_of(objective.position)} has no value"
-        return Validation("invalid", None, None, reason, objective.position)
-    return Validation("valid", total(costs), objective=value)
-
-
-def _described(simulator: Simulator, failure: Failure) -> tuple[str, Position]:
-    text = Printer(simulator.program, failure.bindings).condition(failure.condition)
-    return f"`{text}` does not hold", failure.condition.position
+    return verdict_at_end(simulator, costs)

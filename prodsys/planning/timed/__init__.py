@@ -1,0 +1,1 @@
+"""Plans in time, as data: their schedules, their replay, and what their steps touch."""

@@ -1,0 +1,148 @@
+"""Finds the first two steps, or two happenings, that interfere."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence, Set
+from typing import TYPE_CHECKING, NamedTuple
+
+from prodsys.errors import Position
+from prodsys.planning.timed.reads import Key, Read
+from prodsys.planning.timed.schedules import END, START, TIMED, Happening
+from prodsys.planning.timed.touches import (
+    ADDS,
+    ALTERS,
+    DELETES,
+    INCREASES,
+    Regions,
+    Touches,
+    changes_of,
+    commuting,
+    fits,
+    key_text,
+)
+
+if TYPE_CHECKING:
+    from prodsys.planning.timed.replay import Replay
+
+
+class Clash(NamedTuple):
+    time: float | None
+    step: int | None
+    reason: str
+    position: Position
+
+
+class _Conflict(NamedTuple):
+    """`changer` changes the key. `other` reads it, or where there is no `read`, changes it too."""
+
+    changer: Happening
+    other: Happening
+    key: Key
+    read: Read | None
+
+
+class _Concurrent:
+    """The happenings that are under way, by what they touch. A reader is content while one of its matches is left."""
+
+    def __init__(self, replay: Replay, happenings: Iterable[Happening]) -> None:
+        self._replay = replay
+        self._commuting = commuting(replay.program)
+        self._reads = {happening: replay.reads(happening) for happening in happenings}
+        regions = Regions()
+        for matches in self._reads.values():
+            for reads in matches:
+                regions.add(reads)
+        self._changes = {
+            each: regions.altered(changes_of(replay.firings[each], replay.numbers)) for each in self._reads
+        }
+        self._changers: dict[Key, dict[Happening, int]] = {}
+        self._readers: dict[Key, dict[tuple[Happening, int], Read]] = {}
+        self._spoilt: dict[Happening, set[int]] = {}
+
+    def enter(self, happening: Happening) -> _Conflict | None:
+        changers, readers, changes = self._changers, self._readers, self._changes[happening]
+        for number, reads in enumerate(self._reads[happening]):
+            for key, read in reads.items():
+                if changers.get(key) and self._spoil(happening, number):
+                    return _Conflict(next(iter(changers[key])), happening, key, read)
+        for key, touch in changes.items():
+            for (reader, number), read in list(readers[key].items()) if readers.get(key) else ():
+                del readers[key][reader, number]
+                if self._spoil(reader, number):
+                    return _Conflict(happening, reader, key, read)
+            if others := changers.get(key):
+                other, theirs = next(iter(others.items()))
+                if touch != theirs or touch not in self._commuting:
+                    return _Conflict(other, happening, key, None)
+                others[happening] = touch
+            else:
+                changers[key] = {happening: touch}
+        for number, reads in enumerate(self._reads[happening]):
+            for key, read in reads.items():
+                readers.setdefault(key, {})[happening, number] = read
+        return None
+
+    def leave(self, happening: Happening) -> None:
+        for key in self._changes[happening]:
+            del self._changers[key][happening]
+        for number, reads in enumerate(self._reads[happening]):
+            for key in reads:
+                self._readers[key].pop((happening, number), None)
+
+    def clear(self) -> None:
+        self._changers, self._readers = {}, {}
+
+    def cause(self, conflict: _Conflict) -> tuple[str, Position]:
+        """In words, where the first is the changer."""
+        replay, (changer, other, key, read) = self._replay, conflict
+        changes = self._changes[changer]
+        if changes[key] == ALTERS:
+            key = next(each for each, touch in changes.items() if touch != ALTERS and fits(each, key))
+        theirs = "reads it" if read else f"{_verb(self._changes[other], key)} it"
+        mine = _verb(changes, key)
+        text = f"the first {mine} `{key_text(replay.program, key)}`, and the second {theirs}"
+        position = read.position if read else replay.firings[other].routine.operator.position
+        return (
+            f"both {mine.removesuffix('s')} `{key_text(replay.program, key)}`" if theirs == f"{mine} it" else text,
+            position,
+        )
+
+    def _spoil(self, reader: Happening, number: int) -> bool:
+        spoilt = self._spoilt.setdefault(reader, set())
+        spoilt.add(number)
+        return len(spoilt) == len(self._reads[reader])
+
+
+def _verb(changes: Touches, key: Key) -> str:
+    touch = changes[key]
+    return "deletes" if touch & DELETES else "adds" if touch & ADDS else "changes" if touch == INCREASES else "sets"
+
+
+def overlapping(replay: Replay, steps: Set[int]) -> Clash | None:
+    """Among pddl-lite's steps, of which these overlap with some other."""
+    concurrent = _Concurrent(replay, [Happening(END, index) for index in steps])
+    for (kind, index), time, *_ in replay.events:
+        if index not in steps:
+            continue
+        if kind != START:
+            concurrent.leave(Happening(END, index))
+        elif conflict := concurrent.enter(Happening(END, index)):
+            first, second = (replay.step_text(each.owner) for each in conflict[:2])
+            cause, position = concurrent.cause(conflict)
+            return Clash(time, index, f"{first}, and {second}, overlap and interfere: {cause}", position)
+    return None
+
+
+def simultaneous(replay: Replay, instants: Sequence[tuple[float | None, Sequence[Happening]]]) -> Clash | None:
+    """Among PDDL's happenings, which come in groups that take place together."""
+    concurrent = _Concurrent(replay, [each for _, happenings in instants for each in happenings])
+    for time, happenings in instants:
+        for happening in happenings:
+            if conflict := concurrent.enter(happening):
+                pair = (conflict.changer, conflict.other)
+                first, second = (replay.happening_text(each) + "," * (each.kind != TIMED) for each in pair)
+                cause, position = concurrent.cause(conflict)
+                step = max((each.owner for each in pair if each.kind != TIMED), default=None)
+                return Clash(time, step, f"{first} and {second} interfere: {cause}", position)
+        concurrent.clear()
+    return None
