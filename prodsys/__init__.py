@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from prodsys import games, search
     from prodsys.constraints.results import Solution, SolveResult
     from prodsys.constraints.solving import solutions, solve
+    from prodsys.constraints.views.table import write_solutions
     from prodsys.games.options import MoveResult
     from prodsys.games.protocol import Game
     from prodsys.games.referee import best_move
@@ -84,6 +85,7 @@ __all__ = [
     "solve",
     "validate",
     "write_plan",
+    "write_solutions",
 ]
 
 if not TYPE_CHECKING:
@@ -123,6 +125,8 @@ if not TYPE_CHECKING:
                 from prodsys.constraints import solving as home
             case "Solution" | "SolveResult":
                 from prodsys.constraints import results as home
+            case "write_solutions":
+                from prodsys.constraints.views import table as home
             case "Step":
                 from prodsys import steps as home
             case "plan":

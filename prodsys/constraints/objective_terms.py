@@ -20,8 +20,12 @@ def terms_of(objective: Expression, program: Program) -> list[tuple[str, Express
     return [("+", objective)]
 
 
-def as_written(term: Expression, program: Program) -> str:
+def as_written(term: Expression, program: Program, sign: str = "+") -> str:
     """On one line."""
+    if sign == "-":
+        is_sum = isinstance(term, nodes.OperatorChain) and term.operators[0] in ("+", "-")
+        text = as_written(term, program)
+        return f"- ({text})" if is_sum or isinstance(term, nodes.Conditional) else f"- {text}"
     if term.span and "\n" not in (text := term.span.text):
         return text
     from prodsys.language.printing import Printer

@@ -75,7 +75,7 @@ class Checker:
             self._objective = query_of(objective.value)
             self._text = as_written(objective.value, program)
             if len(terms := terms_of(objective.value, program)) > 1:
-                self._terms = [(sign, as_written(term, program), query_of(term)) for sign, term in terms]
+                self._terms = [(sign, as_written(term, program, sign), query_of(term)) for sign, term in terms]
 
     def query(self, conditions: Conditions, given: Sequence[str], results: Sequence[str], at: Position) -> Query:
         """One that reads the values that were last assigned."""
@@ -108,7 +108,7 @@ class Checker:
             if not isinstance(value := as_number(next(query(ONCE))[0]), int | float | Fraction | Decimal | Rounded):
                 break
             signed = to_python(self._shown(semantics.operate(sign, 0, value)))
-            found.append(ObjectiveTerm(f"- {text}" if sign == "-" else text, signed))
+            found.append(ObjectiveTerm(text, signed))
         return tuple(found) if len(found) == len(self._terms) > 0 else (ObjectiveTerm(self._text, objective),)
 
     def _shown(self, value: Value) -> Value:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from math import prod
 from typing import NamedTuple
 
 from prodsys.constraints.conflicts.results import ConflictingConstraint, ConflictingDomain, Premise, listed
@@ -16,6 +17,8 @@ from prodsys.text import counted
 _CASES_SPELT_OUT = 6
 _MOST_STATEMENTS, _MOST_LINES, _MOST_FACTS, _MOST_SOURCES = 30, 20, 20, 5
 _LONGEST_STATEMENT = 600
+
+_Products = dict[tuple[Row, ...], list[ConflictingConstraint]]  # the cases, by some values for each variable
 
 
 class Cases(NamedTuple):
@@ -56,16 +59,17 @@ def _gathered(cases: Sequence[ConflictingConstraint]) -> Iterator[Cases]:
         yield from (Cases(case_text(case), case.facts, case.has_all_facts) for case in cases)
         return
     names = list(cases[0].bindings)
-    products: dict[tuple[Row, ...], list[ConflictingConstraint]] = {}
-    for case in cases:
-        values = plain_row(tuple(map(case.bindings.get, names)))
-        products.setdefault(tuple((value,) for value in values), []).append(case)
-    while len(fewest := min((_merged(products, at) for at in range(len(names))), key=len)) < len(products):
-        products = fewest
+    products = _products(cases, names)
+    # The last variables are often amounts that the first ones settle, and the facts show those anyway.
+    while len(products) > _CASES_SPELT_OUT and names[1:] and all(case.facts for case in cases):
+        fewer = _products(cases, names[:-1])
+        if any(len(members) != prod(map(len, sets)) for sets, members in fewer.items()):
+            break
+        names, products = names[:-1], fewer
     yield Cases(f"such as {cases[0].constraint}", (), True)
     for sets, members in products.items():
         pairs = zip(names, sets, strict=True)
-        text = "; ".join(f"?{name} {'in' if values[1:] else '='} {listed(values, 30)}" for name, values in pairs)
+        text = "; ".join(f"?{name} {'in' if values[1:] else '='} {_in_order(values)}" for name, values in pairs)
         facts = dict.fromkeys(fact for case in members for fact in case.facts)
         yield Cases(
             f"for {text}",
@@ -74,9 +78,21 @@ def _gathered(cases: Sequence[ConflictingConstraint]) -> Iterator[Cases]:
         )
 
 
-def _merged(
-    products: dict[tuple[Row, ...], list[ConflictingConstraint]], at: int
-) -> dict[tuple[Row, ...], list[ConflictingConstraint]]:
+def _in_order(values: Row) -> str:
+    return listed(sorted(values) if all(type(each) is int for each in values) else values, 30)
+
+
+def _products(cases: Sequence[ConflictingConstraint], names: Sequence[str]) -> _Products:
+    products: _Products = {}
+    for case in cases:
+        values = plain_row(tuple(map(case.bindings.get, names)))
+        products.setdefault(tuple((value,) for value in values), []).append(case)
+    while len(fewest := min((_merged(products, at) for at in range(len(names))), key=len)) < len(products):
+        products = fewest
+    return products
+
+
+def _merged(products: _Products, at: int) -> _Products:
     """Those that differ in just this variable become one."""
     alike: dict[tuple[Row, ...], list[tuple[Row, ...]]] = {}
     for sets in products:

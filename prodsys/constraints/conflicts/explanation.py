@@ -13,7 +13,7 @@ from prodsys.constraints.conflicts.oracle import Share
 from prodsys.constraints.conflicts.premises import Premises
 from prodsys.constraints.conflicts.results import Conflict, ConflictingConstraint, ConflictingDomain, listed
 from prodsys.constraints.flatten.conditions import Bindings, Splitter
-from prodsys.constraints.model import Model, label
+from prodsys.constraints.model import AllDifferent, Cumulative, Model, NoOverlap, label
 from prodsys.constraints.submodel import SubModels
 from prodsys.errors import LimitReached, Position
 from prodsys.instance import Instance
@@ -64,7 +64,10 @@ class Explanation:
             with suppress(LimitReached):
                 search.run()
         finally:
-            self._describe(search)
+            try:
+                self._describe(search)
+            except LimitReached:  # from the command line's timer, which stops the work only once
+                self._describe(search)
 
     def _describe(self, search: MusSearch) -> None:
         model, sources = self._model, sorted(search.kept)
@@ -109,10 +112,18 @@ class Explanation:
     def _members(self, number: int, places: Sequence[int]) -> tuple[Sequence[str], Sequence[Bindings]]:
         """Some members of a global constraint: their names, and the variables of its generator for each."""
         model = self._model
-        relation = model.constraints[number].relation
-        _, reached = SubModels(model).reach((), [relation.inputs[place] for place in places])
-        slots = (model.slots[variable] for variable in reached if variable < len(model.slots))
-        return [label(slot.name, slot.indexes) for slot in slots], ()
+        relation, _, source, _ = model.constraints[number]
+        if isinstance(relation, AllDifferent):
+            _, reached = SubModels(model).reach((), [relation.inputs[place] for place in places])
+            slots = (model.slots[variable] for variable in reached if variable < len(model.slots))
+            return [label(slot.name, slot.indexes) for slot in slots], ()
+        assert isinstance(relation, NoOverlap | Cumulative) and source is not None
+        condition, bindings = model.sources[source]
+        parts = next(node for node in walk(condition) if isinstance(node, nodes.Call) and node.function == nodes.PARTS)
+        members = [relation.layout.members[place] for place in places]
+        return [
+            Printer(self._program, {**bindings, **each}).expression(parts.arguments[0]) for each in members
+        ], members
 
     def _domains(self, sources: Sequence[int]) -> Iterator[ConflictingDomain]:
         model = self._model

@@ -10,13 +10,14 @@ from typing import TypeVar
 
 from prodsys.constraints.conflicts.oracle import Oracle
 from prodsys.constraints.conflicts.rotation import Rotation
-from prodsys.constraints.model import AllDifferent, Model, Relation, Values
+from prodsys.constraints.model import AllDifferent, Cumulative, Model, NoOverlap, Relation, Values
 from prodsys.constraints.submodel import SubModels
 from prodsys.errors import LimitReached, RunError
 from prodsys.limits import Budget, Meter
 
 _EFFORTS = (1, 4, 16, 64, 256, 1024)
 _LEAST_FOR_SHORT_CUTS = 8  # cases; fewer are soon tested one by one
+_LEAST_TO_LOOK_NEARBY = 500
 _READABLE, _SECONDS_ONCE_READABLE = 10, 1.0  # so few cases are not worth a long wait for the proof that each is needed
 _Item = TypeVar("_Item")
 
@@ -46,6 +47,7 @@ class MusSearch:
         allowed = self._budget.time_limit
         with suppress(LimitReached):
             self._keep(self.kept)
+            self._look_nearby()
             self._delete()
         self._budget.time_limit, self._oracle.effort = allowed, 1
         self._narrow()
@@ -54,6 +56,34 @@ class MusSearch:
         self.kept, budget = sources, self._budget
         if len(sources) < _READABLE:
             budget.time_limit = min(budget.time_limit, budget.elapsed + _SECONDS_ONCE_READABLE)
+
+    def _look_nearby(self) -> None:
+        """In a large model, a conflict often lies around the few special cases, and each test of the whole is dear."""
+        if len(self.kept) < _LEAST_TO_LOOK_NEARBY:
+            return
+        near: set[int] = set()
+        for statement in sorted(self._statements, key=len):
+            if len(near) + len(statement) <= len(self.kept) // 16:
+                near.update(statement)
+        slots, meter, scopes = len(self._model.slots), Meter(self._budget), []
+        readers: dict[int, list[int]] = {}
+        for source in range(len(self._model.sources)):
+            numbers, variables = self._submodels.reach([source])
+            meter.spend(20 * len(numbers))
+            scopes.append([variable for variable in variables if variable < slots])
+            for variable in scopes[-1]:
+                readers.setdefault(variable, []).append(source)
+        edge, tested = near, 0
+        while edge and len(near) <= len(self.kept) // 2:
+            edge = {
+                other for source in edge for variable in scopes[source] for other in readers.pop(variable, ())
+            } - near
+            if len(near) >= 2 * tested or not edge:
+                if self._oracle.verdict(self._submodels.submodel(near)[0], is_hasty=True).is_solvable is False:
+                    self._keep(near)
+                    return
+                tested = len(near)
+            near = near | edge
 
     def _delete(self) -> None:
         for self._oracle.effort in _EFFORTS:
@@ -101,11 +131,13 @@ class MusSearch:
         conflict, _ = self._submodels.submodel(self.kept)
         for place, number in enumerate(numbers):
             relation = conflict.constraints[place].relation
-            if isinstance(relation, AllDifferent):
+            if isinstance(relation, AllDifferent | NoOverlap | Cumulative):
                 self._narrow_one(conflict, place, number, relation)
 
-    def _narrow_one(self, conflict: Model, place: int, number: int, whole: AllDifferent) -> None:
-        everyone = list(range(len(whole.inputs)))
+    def _narrow_one(
+        self, conflict: Model, place: int, number: int, whole: AllDifferent | NoOverlap | Cumulative
+    ) -> None:
+        everyone = list(range(len(whole.inputs) if isinstance(whole, AllDifferent) else whole.count))
 
         def drop(some: Sequence[int]) -> bool:
             if not (rest := sorted(set(self.members.get(number, everyone)).difference(some))):
@@ -128,8 +160,14 @@ def _by_halves(items: Sequence[_Item], drop: Callable[[Sequence[_Item]], bool]) 
         _by_halves(items[len(items) // 2 :], drop)
 
 
-def _among(whole: AllDifferent, places: Sequence[int]) -> Relation:
+def _among(whole: AllDifferent | NoOverlap | Cumulative, places: Sequence[int]) -> Relation:
     def picked(*columns: Sequence[int]) -> tuple[int, ...]:
         return tuple([column[place] for column in columns for place in places])
 
-    return AllDifferent(picked(whole.inputs), picked(whole.offsets))
+    if isinstance(whole, AllDifferent):
+        return AllDifferent(picked(whole.inputs), picked(whole.offsets))
+    inputs = picked(whole.starts, whole.lengths, whole.presences)
+    if isinstance(whole, Cumulative):
+        inputs += (*picked(whole.demands), whole.capacity)
+    layout = whole.layout._replace(members=tuple([whole.layout.members[place] for place in places]))
+    return whole._replace(inputs=inputs, count=len(places), layout=layout)

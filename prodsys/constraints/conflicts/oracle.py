@@ -15,6 +15,7 @@ from prodsys.errors import InputError, LimitReached, RunError
 from prodsys.limits import Budget, Meter, OutOfWork
 
 _FAILURES_OF_A_GLANCE = 200
+_LEAST_FOR_A_DIVE = 500  # variables
 _RESTART_GROWTH = 1.5
 _WORK_OF_A_SEARCH = 3_000_000
 _SECONDS_OF_CP_SAT = 0.5
@@ -47,7 +48,7 @@ class Oracle:
         self._budget, self._may_use_cp_sat = budget, may_use_cp_sat
         self.effort = 1
 
-    def verdict(self, model: Model) -> Verdict:
+    def verdict(self, model: Model, is_hasty: bool = False) -> Verdict:
         meter = Meter(self._budget)
         self._budget.check()
         solver: Solver | None = solver_for(model, meter)
@@ -56,7 +57,7 @@ class Oracle:
             nonlocal solver
             meter.cap = meter.spent + _WORK_OF_A_SEARCH * self.effort
             try:
-                return _searched(solver, len(model.domains), is_glance) if solver else None
+                return _searched(solver, model, is_glance) if solver else None
             except (OutOfWork, RunError):  # what guards against an error may be among the constraints left out
                 solver = None
                 return None
@@ -67,7 +68,7 @@ class Oracle:
             lambda: search(False),
             lambda: self._by_cp_sat(model),
         ]
-        return next(filter(None, (step() for step in steps)), Verdict(None))
+        return next(filter(None, (step() for step in steps[: 1 if is_hasty else None])), Verdict(None))
 
     def by_counting(self, model: Model) -> Verdict | None:
         from prodsys.constraints.relaxation.farkas import refutation
@@ -92,11 +93,15 @@ class Oracle:
         return None
 
 
-def _searched(solver: Solver, variables: int, is_glance: bool) -> Verdict | None:
+def _searched(solver: Solver, model: Model, is_glance: bool) -> Verdict | None:
+    if is_glance and not solver.settle():
+        return Verdict(False)
+    if is_glance and len(model.slots) >= _LEAST_FOR_A_DIVE and (found := solver.dive(list(range(len(model.slots))))):
+        return Verdict(True, found)
     for restarts in (0,) if is_glance else count(1):
         solver.restart(7919 * restarts)
         if solver.find(int(_FAILURES_OF_A_GLANCE * _RESTART_GROWTH**restarts)):
-            return Verdict(True, solver.solution(variables))
+            return Verdict(True, solver.solution(len(model.domains)))
         if solver.is_exhausted:
             return Verdict(False)
     return None

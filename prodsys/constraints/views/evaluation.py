@@ -61,7 +61,9 @@ class Evaluation:
             self._mentions[key] = node, any(map(is_wanted, walk((node, bodies))))
         return self._mentions[key][1]
 
-    def required(self, is_wanted: Callable[[object], bool]) -> Iterator[tuple[Node, Bindings, Position]]:
+    def required(
+        self, statements: Sequence[ConditionStatement], is_wanted: Callable[[object], bool]
+    ) -> Iterator[tuple[Node, Bindings, Position]]:
         """Each case of each such node that simply has to hold."""
 
         def within(node: Node, bindings: Bindings, at: Position) -> Iterator[tuple[Node, Bindings, Position]]:
@@ -71,7 +73,7 @@ class Evaluation:
                 for part, inner in self._conjuncts(node, bindings, at):
                     yield from within(part, inner, getattr(part, "position", at))
 
-        for statement in self.program.constraints:
+        for statement in statements:
             yield from within(statement, {}, statement.position)
 
     def _conjuncts(self, node: Node, bindings: Bindings, at: Position) -> Iterator[tuple[Node, Bindings]]:

@@ -68,6 +68,7 @@ def _is_wanted(node: object) -> bool:
 class Schedule:
     def __init__(self, evaluation: Evaluation, shapes: Mapping[str, Shape]) -> None:
         self._evaluation, self._program, self._shapes = evaluation, evaluation.program, shapes
+        self._statements = rewrite(self._program.constraints, _with_place_as_alternative)
         self._spans: dict[int, _Span] = {}
         self._pairs: dict[int, _Pair | None] = {}
         self._nouns: dict[Position, dict[str, str]] = {}
@@ -75,7 +76,7 @@ class Schedule:
     def resources(self) -> list[Resource]:
         found: list[Resource] = []
         paired: dict[int, tuple[Node, Position, list[Bindings]]] = {}
-        for node, bindings, at in self._evaluation.required(_is_wanted):
+        for node, bindings, at in self._evaluation.required(self._statements, _is_wanted):
             if isinstance(node, nodes.Aggregate):
                 found.append(self._of_global(node, bindings, at))
             elif self._pair(node, at):
@@ -227,9 +228,23 @@ def _is_interval(span: _Span) -> bool:
     return span.start in walk(span.end) or (bool(own) and own <= variables(span.end).keys())
 
 
-def _places(branch: Conditions) -> tuple[nodes.Decision, ...]:
+def _places(branch: Conditions, sign: str = "!=") -> tuple[nodes.Decision, ...]:
     """The two sides of `machine[?a] != machine[?b]`."""
     match branch:
-        case (nodes.Test(nodes.OperatorChain(("!=",), (nodes.Decision() as one, nodes.Decision() as other))),):
-            return (one, other) if one.name == other.name else ()
+        case (nodes.Test(nodes.OperatorChain(signs, (nodes.Decision() as one, nodes.Decision() as other))),):
+            return (one, other) if one.name == other.name and signs == (sign,) else ()
     return ()
+
+
+def _with_place_as_alternative(node: Node) -> Node:
+    """`machine[?a] == machine[?b]` moves from a `forall` into its `or`. Then even a lone interval has a pair."""
+    match node:
+        case nodes.Forall(left, (nodes.Or(branches, outer, at),)):
+            for guard in left:
+                if places := _places((guard,), "=="):
+                    apart = nodes.Test(nodes.OperatorChain(("!=",), places), at)
+                    either = nodes.Or((*branches, (apart,)), tuple(dict.fromkeys((*outer, *variables(guard)))), at)
+                    return node.replace(
+                        conditions=tuple(each for each in left if each is not guard), consequences=(either,)
+                    )
+    return node

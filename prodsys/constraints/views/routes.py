@@ -44,7 +44,7 @@ def _is_circuit(node: object) -> bool:
 
 
 def routes(evaluation: Evaluation, breakdowns: Sequence[Breakdown]) -> Iterator[Route]:
-    for node, bindings, at in evaluation.required(_is_circuit):
+    for node, bindings, at in evaluation.required(evaluation.program.constraints, _is_circuit):
         assert isinstance(node, nodes.Aggregate) and isinstance(node.element, nodes.Call)
         successor, outer = node.element.arguments[1], {name: bindings[name] for name in node.outer}
         variable, indexes = (successor.name, successor.indexes) if isinstance(successor, nodes.Decision) else ("", ())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from prodsys.constraints.results import Solution
 from prodsys.constraints.views.shapes import shapes_of
@@ -20,9 +20,19 @@ def require_table_name(path: str) -> None:
         raise InputError(f"a solution is written as CSV, not as {ending}", hint="give a name that ends in .csv")
 
 
+def write_solutions(path: str | os.PathLike[str], solutions: Solution | Iterable[Solution]) -> None:
+    """Write a solution as CSV; or several, with a first column that numbers them."""
+    require_table_name(os.fspath(path))
+    if isinstance(solutions, Solution):
+        return write_table(path, [solutions], False)
+    listed = list(solutions)
+    if not listed or not all(isinstance(each, Solution) and each.keys() == listed[0].keys() for each in listed):
+        raise InputError("a table needs one solution, or several with the same variables", hint="give result.solutions")
+    return write_table(path, listed, True)
+
+
 def write_table(path: str | os.PathLike[str], solutions: Sequence[Solution], is_numbered: bool) -> None:
     """Variables whose indexes have the same names share their rows."""
-    require_table_name(os.fspath(path))
     shapes = shapes_of(solutions[0])
     numbering, *variables = distinct(["solution", *shapes])
     if not is_numbered:

@@ -77,7 +77,7 @@ def _grid(rows: Sequence[Row], shape: Shape, colours: Mapping[str, str]) -> Cont
         down: [_cell(line[across], colours) if across in line else tag("td") for across in columns]
         for down, line in islice(cells.items(), MOST_LINES)
     }
-    whole = _table(shape.indexes[-2:], columns, shown)
+    whole = _table(shape.indexes[-2:], columns, shown, "wide" if len(columns) > _LIST_WIDTH else "")
     return whole, left_out(MOST_LINES, len(cells), "rows"), left_out(MOST_LINES, len(every), "columns")
 
 

@@ -14,7 +14,7 @@ _MOST_SUMMANDS = 200
 
 
 def objective_table(result: SolveResult, solution: Solution, breakdowns: Sequence[Breakdown]) -> Content:
-    details = {each.term: _summands(each) for each in breakdowns}
+    details = {each.term: _summands(each, solution.terms[each.term].term) for each in breakdowns}
     rows: list[Sequence[Content]] = [
         [(tag("code", clipped(text, 600)), details.get(place)), text_of(value)]
         for place, (text, value) in enumerate(solution.terms)
@@ -27,9 +27,10 @@ def objective_table(result: SolveResult, solution: Solution, breakdowns: Sequenc
     )
 
 
-def _summands(breakdown: Breakdown) -> Html | None:
+def _summands(breakdown: Breakdown, term: str) -> Html | None:
     rows = [[clipped(name), text_of(value)] for name, value, _, _ in breakdown.summands if value and name]
     if not rows:
         return None
     listed = table(["of", "adds"], rows[:_MOST_SUMMANDS], numbers_from=1), left_out(_MOST_SUMMANDS, len(rows), "parts")
-    return tag("details", tag("summary", f"{counted(len(rows), 'part')} of {clipped(breakdown.text, 60)}"), listed)
+    whole = "" if breakdown.text == term else f" of {clipped(breakdown.text, 60)}"
+    return tag("details", tag("summary", counted(len(rows), "part") + whole), listed)

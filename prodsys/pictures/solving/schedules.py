@@ -42,7 +42,7 @@ def schedule_chart(resources: Sequence[Resource]) -> Content:
                 )
                 for start, end, load in _profile(resource.intervals, place)
             ]
-            rows.append(Row(f"{name}: load of {text_of(resource.capacity)}", loads))
+            rows.append(Row(f"{name}: load, at most {text_of(resource.capacity)}", loads))
     return gantt(rows, details, critical="at capacity"), axis and note(axis)
 
 
