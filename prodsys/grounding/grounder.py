@@ -40,7 +40,7 @@ class Grounding:
 
     That error may belong to a state that is never reached. `database` holds the initial facts, and
     afterwards every fact that could be reached. A `measure` is ground into `terms`. With `numbers`, the first values
-    of the program's families, the task may be numeric.
+    of the program's families, the task may be numeric. A draft is left for its caller to change, and have `completed`.
     """
 
     def __init__(
@@ -49,6 +49,7 @@ class Grounding:
         database: Database,
         measure: ValueStatement | None = None,
         numbers: Mapping[tuple[str, Row], Value] | None = None,
+        is_draft: bool = False,
     ) -> None:
         self.program = program
         self.influence: Influence | None = None
@@ -88,11 +89,34 @@ class Grounding:
             self.task = self.task._replace(goal=direct_goal(self.task, self.literals, database.meter))
         self.cost_places = builder.cost_places
         self.has_exact_costs = builder.has_exact_costs  # or some depend on the state, and are only estimates
-        if arithmetic and (arithmetic.comparisons or arithmetic.assignments):
-            from prodsys.grounding.numeric.influence import Influence
+        if not is_draft:
+            self.task = self.completed(self.task)
 
-            self.influence = Influence(arithmetic, self.task, not program.from_pddl)
-            self.task = self.influence.task(self.circuit.atom_count)
+    def completed(self, draft: Task) -> Task:
+        """With its numbers, if it has any."""
+        if not self.arithmetic or not (self.arithmetic.comparisons or self.arithmetic.assignments):
+            return draft
+        from prodsys.grounding.numeric.influence import Influence
+
+        draft = draft._replace(atom_count=self.circuit.atom_count)
+        self.influence = Influence(self.arithmetic, draft, not self.program.from_pddl)
+        return self.influence.task(self.circuit.atom_count)
+
+    @property
+    def operator_counts(self) -> list[int]:
+        """Of each of the program's operators, how many the task has. They are in that order."""
+        return list(map(len, self._rows))
+
+    def cost_terms(self) -> array[int]:
+        """For each operator, the term of its cost if that depends on the state, and else -1."""
+        found = array("i")
+        for schema, rows in zip(self._schemas, self._rows, strict=True):
+            if self.arithmetic and rows and self.relaxation.is_fluent(schema.operator.cost):
+                table = Bindings(schema.variables, rows, schema.origin)
+                found.fromlist(self.arithmetic.column(table, schema.operator.cost))
+            else:
+                found += array("i", [-1]) * len(rows)
+        return found
 
     @property
     def has_ambiguous_operators(self) -> bool:

@@ -108,6 +108,14 @@ class Terms:
             self._linear[term] = self._linear_form(term)
         return self._linear[term]
 
+    def adds_to(self, term: int, variable: int) -> bool:
+        """Whether it is the variable, plus or minus what does not depend on that."""
+        while self.kinds[term] in (ADD, SUBTRACT, numbers.CHAIN):
+            term, *others = self.operands[term]
+            if any(variable in self.slopes(other) for other in others):
+                return False
+        return self.kinds[term] == VARIABLE and self.constants[term] == variable
+
     def interval(self, term: int, bounds: Callable[[int], Interval]) -> Interval:
         """Its least and greatest value, given those of each variable."""
         kind, constant = self.kinds[term], self.constants[term]

@@ -1,0 +1,1 @@
+"""The temporal planner. It searches for a sequence of moves, and a timeline gives each its earliest time."""

@@ -1,0 +1,81 @@
+"""Makes a temporal plan better, by rearranging it, and by searching again from a part of it (ruin and recreate)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from prodsys.grounding.task import Ungroundable
+from prodsys.planning.temporal.problem import Manner, TemporalProblem
+from prodsys.planning.temporal.rearranging import Rearranger
+from prodsys.search.algorithm import Status
+
+_MANNERS = (
+    *(Manner(4, 0.3, True, 0.3), Manner(4, 0.3, False, 0.1), Manner(8, 1, True, 1), Manner(1, 0.1, True, 0.3)),
+    *(Manner(2, 0.03, False, 0.1), Manner(4, 0.3, True, 1), Manner(8, 1, False, 0.3)),
+)
+_SLACKS = (0, 0.01, 0.003, 0.03)  # of the score, by which a plan may be worse than the last
+_MEMORY = 0.8  # of what each way has gained, that counts after its next turn
+
+
+class Improver:
+    """`moves` is the best plan, of that `score`. The two ways share the work by what each has lately gained."""
+
+    def __init__(self, problem: TemporalProblem, moves: Sequence[int], work_of_search: float) -> None:
+        self._problem, self._statistics = problem, problem.statistics
+        self._rearranger = Rearranger(problem.walker, problem.relaxation, self._statistics.meter)
+        self._first, self._first_score = list(moves), problem.walker.score_of(moves)
+        self._work_of_search = work_of_search
+        self._charged, self._gains = [0.0, 0.0], [0.0, 0.0]
+        self._turns = self._fruitless = 0
+
+    @property
+    def score(self) -> float:
+        return min(self._first_score, self._rearranger.best_score)
+
+    @property
+    def moves(self) -> list[int]:
+        return self._first if self._first_score < self._rearranger.best_score else list(self._rearranger.best.to_array())
+
+    def turn(self) -> None:
+        statistics, before = self._statistics, self.score
+        began, way = statistics.spent, int(self._charged[1] < self._charged[0])
+        self._problem.restart()
+        with suppress(Ungroundable):  # a step that the packed numbers cannot take, and no plan has to
+            if self._turns == 0:
+                self._rearranger.offer(self._first, 0)
+            else:
+                (self._rearrange, self._recreate)[way]()
+        self._turns += 1
+        self._fruitless = 0 if self.score < before else self._fruitless + 1
+        self._gains[way] = _MEMORY * self._gains[way] + (self.score < before)
+        self._charged[way] += (statistics.spent - began + 50_000) / (0.3 + self._gains[way])
+
+    def _slack(self) -> float:
+        """It grows while nothing is gained, and now and then all starts again from the best plan."""
+        phase, turn = divmod(self._fruitless, 40)
+        if phase and not turn:
+            self._rearranger.offer(self.moves, float("inf"))
+        return _SLACKS[phase % len(_SLACKS)] * abs(self.score) * (1 - turn / 40)
+
+    def _rearrange(self) -> None:
+        self._rearranger.anneal(64 + min(4 * self._fruitless, 2000), self._slack())
+
+    def _recreate(self) -> None:
+        problem, statistics, rearranger = self._problem, self._statistics, self._rearranger
+        slack = self._slack()
+        if self._charged[1] and not rearranger.ruin():
+            return
+        if not self._charged[1]:
+            problem.restart()
+        manner = _MANNERS[self._turns % len(_MANNERS)]._replace(seed=self._turns) if self._charged[1] else Manner(4, 0.3)
+        bound = rearranger.score + 0.1 * abs(rearranger.score) + slack
+        search = problem.search(manner, bound)
+        until, length = statistics.spent + 2 * self._work_of_search, 3 * len(self._first) + 20
+        try:
+            while search.run(1) is Status.IN_PROGRESS and statistics.spent < until and search.expanded < length:
+                pass
+        finally:
+            statistics.retire(search)
+        if search.solution is not None:
+            rearranger.offer(search.solution, slack)

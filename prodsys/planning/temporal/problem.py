@@ -1,0 +1,64 @@
+"""A ground temporal task with the means to search it."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from math import inf
+from typing import NamedTuple
+
+from prodsys.grounding.temporal.grounder import TemporalTask
+from prodsys.planning.algorithms.lookahead import Lookahead
+from prodsys.planning.heuristics.delete_relaxation import FFHeuristic, Relaxation
+from prodsys.planning.statistics import SearchStatistics
+from prodsys.planning.temporal.relaxed_plan import TimedRelaxedPlan
+from prodsys.planning.temporal.search import TimedSearch
+from prodsys.planning.temporal.walker import Walker
+from prodsys.steps import Step
+
+
+class Manner(NamedTuple):
+    """How a timed search goes about it; see `TimedSearch` and `TimedRelaxedPlan`."""
+
+    haste: float
+    thrift: float
+    looks_ahead: bool = False
+    noise: float = 0
+    seed: int = 0
+
+
+class TemporalProblem:
+    """Its searches share one timeline, so each runs to its end before the next begins."""
+
+    def __init__(self, given: TemporalTask, statistics: SearchStatistics) -> None:
+        self.given, self.statistics = given, statistics
+        self.walker = Walker(given, statistics.meter)
+        self.relaxation = Relaxation(self.walker.space)
+        self.relaxed_plan = TimedRelaxedPlan(self.relaxation, self.walker, given.quantities, statistics.meter)
+
+    @cached_property
+    def _guide(self) -> FFHeuristic | None:
+        if not self.given.task.numbers:
+            return None
+        from prodsys.planning.numeric.resources import ResourceHeuristic
+
+        return ResourceHeuristic(self.relaxation, self.statistics.meter, False)
+
+    @cached_property
+    def _lookahead(self) -> Lookahead:
+        return Lookahead(self.walker.space, self.relaxation, self.relaxed_plan, self.statistics.meter)
+
+    def restart(self) -> None:
+        self.walker.space.restart()
+        self.walker.timeline.cut(0)
+
+    def search(self, manner: Manner, bound: float = inf) -> TimedSearch:
+        """From where the walker stands."""
+        plan = self.relaxed_plan
+        plan.thrift, plan.noise, plan.seed = manner.thrift, manner.noise, manner.seed
+        lookahead = self._lookahead if manner.looks_ahead else None
+        search = TimedSearch(self.walker, plan, self._guide, lookahead, self.statistics.meter, manner.haste, bound)
+        self.statistics.searches.append(search)
+        return search
+
+    def step(self, move: int) -> Step:
+        return Step(*self.given.grounding.step(self.given.task.steps[move] >> 2))
