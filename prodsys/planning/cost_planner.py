@@ -11,11 +11,9 @@ from prodsys.limits import OutOfWork
 from prodsys.planning.attempt import Attempt
 from prodsys.planning.incumbent import Incumbent
 from prodsys.planning.options import Request
-from prodsys.planning.results import PlanResult
+from prodsys.planning.results import OUT_OF_MEMORY, PlanResult
 from prodsys.planning.spaces.problems import LiftedProblem
 from prodsys.planning.statistics import SearchStatistics
-
-OUT_OF_MEMORY = "the machine ran out of memory"
 
 
 class CostPlanner:

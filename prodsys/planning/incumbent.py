@@ -58,10 +58,7 @@ class Incumbent:
         if self.pending:  # a limit must not cost a plan that is already found
             self._instance.budget.reached = True  # or a timer would go on checking it
             self._check(self.pending, self._instance._replace(budget=Budget()))
-        phases = {name: round(seconds, 3) for name, seconds in self._statistics.seconds.items()}
-        progress = {name: list(points) for name, points in self._statistics.progress.items()}
-        times = {"seconds": round(self._instance.budget.elapsed, 3), "phases": phases, "progress": progress}
-        known = self.known._replace(stats=self.stats | self._statistics.counters() | times)
+        known = self.known._replace(stats=self.stats | self._statistics.summary())
         return known._replace(reason=stopped_by or known.reason) if known.status == "gave_up" else known
 
     def activity(self) -> str:

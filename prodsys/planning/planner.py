@@ -1,4 +1,4 @@
-"""The planner's entry: checks a request, and plans by cost, or for invariants and an objective."""
+"""The planner's entry: checks a request, and plans a sequence of steps, or a schedule."""
 
 from __future__ import annotations
 
@@ -13,15 +13,14 @@ from prodsys.instance import Functions, Instance
 from prodsys.language.program import Program
 from prodsys.language.values import to_python
 from prodsys.limits import Budget
-from prodsys.planning.cost_planner import OUT_OF_MEMORY as OUT_OF_MEMORY
-from prodsys.planning.cost_planner import CostPlanner
 from prodsys.planning.instance import planning_instance
 from prodsys.planning.options import METHODS, Event, Request
-from prodsys.planning.results import PlanResult
+from prodsys.planning.results import OUT_OF_MEMORY as OUT_OF_MEMORY
+from prodsys.planning.results import PlanResult, Run
+from prodsys.planning.sequential import sequential_planner
 from prodsys.search.options import require_method, settings_of
 
 if TYPE_CHECKING:
-    from prodsys.planning.optimisation.optimiser import Optimiser
     from prodsys.rules.cycle.actions import Asker
     from prodsys.rules.engine import Engine
 
@@ -45,6 +44,8 @@ def plan(
     **settings: float,
 ) -> PlanResult:
     """Find a plan; with `optimal`, a cheapest one, or one with the best value of the program's objective.
+
+    Where operators have durations, the result has a schedule, and the makespan takes the place of the cost.
 
     It starts from an engine's present facts, or from a program's once its rules have run. `goal` gives
     conditions in place of the program's own, `lifted` searches without grounding, and `relax` adds the
@@ -80,13 +81,17 @@ class Planner:
         request.check(instance.program)
         if on_plan := request.on_plan:
             request = request._replace(on_plan=lambda result: on_plan(_public(result)))
-        self._planner: CostPlanner | Optimiser
-        if instance.program.constraints or instance.program.objective:
-            from prodsys.planning.optimisation import optimiser
+        self._planner: Run
+        if instance.program.is_temporal and instance.program.from_pddl:
+            from prodsys.planning.temporal.durative_planner import DurativePlanner
 
-            self._planner = optimiser.Optimiser(instance, request, work)
+            self._planner = DurativePlanner(instance, request, work)
+        elif instance.program.is_temporal:
+            from prodsys.planning.temporal.plain_planner import PlainPlanner
+
+            self._planner = PlainPlanner(instance, request, work)
         else:
-            self._planner = CostPlanner(instance, request, work)
+            self._planner = sequential_planner(instance, request, work)
 
     def run(self) -> PlanResult:
         return _public(self._planner.run())
@@ -96,4 +101,5 @@ class Planner:
 
 
 def _public(result: PlanResult) -> PlanResult:
-    return result._replace(cost=to_python(result.cost), objective=to_python(result.objective))
+    cost, objective, makespan = map(to_python, (result.cost, result.objective, result.makespan))
+    return result._replace(cost=cost, objective=objective, makespan=makespan)

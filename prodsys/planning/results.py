@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from prodsys import display
 from prodsys.steps import Step
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # Only a comparison of methods has "unhandled".
 PlanStatus = Literal["solved", "unsolvable", "gave_up", "unhandled"]
+OUT_OF_MEMORY = "the machine ran out of memory"
 
 
 class PlanResult(NamedTuple):
@@ -42,3 +43,11 @@ class PlanResult(NamedTuple):
 
     def _repr_html_(self) -> str:
         return display.renderer.html(self)
+
+
+class Run(Protocol):
+    """One run of a planner. `result` says what is known, also after an interruption."""
+
+    def run(self) -> PlanResult: ...
+
+    def result(self, stopped_by: str = "") -> PlanResult: ...

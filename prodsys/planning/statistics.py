@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from math import inf
+from typing import Any
 
 from prodsys.containers import BatchedMeter
 from prodsys.limits import Budget, Meter, OutOfWork
@@ -29,6 +30,7 @@ class SearchStatistics(Meter):
         self.searches: list[Search] = []
         self.watched: tuple[str, Search] | None = None
         self._peaks = {"peak_open": 0, "peak_closed": 0}
+        self._absorbed: Mapping[str, Any] = {}
         self._of_the_gone: Counter[str] = Counter()
 
     @property
@@ -89,6 +91,20 @@ class SearchStatistics(Meter):
         self._peaks = {name: counters[name] for name in self._peaks}
         self._of_the_gone.update({name: getattr(search, name) for name in COUNTERS if name not in self._peaks})
         self.searches.remove(search)
+
+    def absorb(self, other: Mapping[str, Any]) -> None:
+        """Take in the `summary` of another search, which has ended. A later one of that search replaces it."""
+        self._absorbed = other
+
+    def summary(self) -> dict[str, object]:
+        """For a result's `stats`."""
+        spent = Counter(self._absorbed.get("phases", {}))
+        spent.pop("reading", None)
+        spent.update(self.seconds)
+        phases = {name: round(seconds, 3) for name, seconds in spent.items()}
+        progress = {name: list(points) for name, points in self.progress.items()}
+        counters = {name: count + self._absorbed.get(name, 0) for name, count in self.counters().items()}
+        return {**counters, "seconds": round(self.budget.elapsed, 3), "phases": phases, "progress": progress}
 
     def counters(self) -> dict[str, int]:
         """A peak is that of the searches that ran side by side."""

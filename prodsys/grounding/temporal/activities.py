@@ -1,4 +1,4 @@
-"""What scheduling needs to know of a task's moves. Times are in ticks, and a step starts on a whole tick."""
+"""What scheduling needs to know of a task's moves."""
 
 from __future__ import annotations
 
@@ -13,7 +13,6 @@ WHOLE, START, END, TIMED = range(4)
 READ, ADD, DELETE, INCREASE, ASSIGN = range(5)
 # When. The first two must be apart from a conflicting touch; the others may meet it.
 AT_START, AT_END, DURING, ON_ENDING = range(4)
-PDDL_TICKS = 1000  # to a unit of time; dependent happenings are a tick apart
 
 
 def touch(quantity: int, when: int, mode: int) -> int:
@@ -31,7 +30,7 @@ class Activities(NamedTuple):
     partners: array[int]  # of a start its end, and of an end its start
     least: array[float]  # the duration; of a timed effect, its time
     most: array[float]
-    terms: array[int]  # that gives the duration, in units of time, if it depends on the state; or else -1
+    terms: array[int]  # that gives the duration, if it depends on the state; or else -1
     touches: JaggedArray
     quantity_count: int
     uses: JaggedArray  # a resource for each unit
@@ -39,5 +38,4 @@ class Activities(NamedTuple):
     windows: JaggedArray  # four times the window, plus when it is needed
     window_starts: array[int]  # by window, its first place in `window_times`
     window_times: array[float]  # of each interval, when it opens and when it closes
-    ticks: float  # to a unit of time
-    separation: float
+    separation: float  # of dependent happenings; unless it is 0, each start is a multiple of it

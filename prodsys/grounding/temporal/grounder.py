@@ -13,14 +13,14 @@ from prodsys.grounding.choice import planning_grounding
 from prodsys.grounding.grounder import Grounding
 from prodsys.grounding.relevance import Pruner
 from prodsys.grounding.task import Task
-from prodsys.grounding.temporal.activities import PDDL_TICKS, START, Activities
+from prodsys.grounding.temporal.activities import START, Activities
 from prodsys.grounding.temporal.merging import Merger
 from prodsys.grounding.temporal.metric import Metric, ground_metric
 from prodsys.grounding.temporal.quantities import Quantities
 from prodsys.grounding.temporal.snaps import AUXILIARY, INSTANT, Snaps
 from prodsys.grounding.temporal.touches import LINK, USE, WINDOW, TouchLister, timing
 from prodsys.language import nodes
-from prodsys.language.program import Compiled, Field, FrozenDict, Program, Relation
+from prodsys.language.program import SEPARATION, Compiled, Field, FrozenDict, Program, Relation
 from prodsys.language.values import Fact, Value
 
 DatabaseOf = Callable[[Sequence[Fact]], Database]
@@ -79,9 +79,9 @@ class PlainGrounder:
         lister = TouchLister(quantities, self._skipped, self._indexes, self._meter)
         lister.list_plain(task.steps)
         activities = Activities(
-            *timing(task.steps, source.costs, ints(count, -1), terms, 1),
+            *timing(task.steps, source.costs, ints(count, -1), terms),
             *(lister.touches.finish(), quantities.count, lister.uses.finish(), self._capacities),
-            *(lister.windows.finish(), ints(1), array("d"), 1, 0),
+            *(lister.windows.finish(), ints(1), array("d"), 0),
         )
         none = JaggedArray(ints(task.operator_count + 1), ints(0))
         return TemporalTask(task, activities, Metric(), none, _origins(task, source, renamed), grounding)
@@ -139,9 +139,9 @@ class SnapGrounder:
         lister = TouchLister(self._quantities, self._skipped, self._indexes, self._meter)
         lister.list_snaps(task.steps, self._roles, merger.holds, merger.ends)
         activities = Activities(
-            *timing(task.steps, self._costs, merger.ends, self._terms, PDDL_TICKS),
+            *timing(task.steps, self._costs, merger.ends, self._terms),
             *(lister.touches.finish(), self._quantities.count, lister.uses.finish(), ints(0)),
-            *(lister.windows.finish(), self._window_starts, self._window_times, PDDL_TICKS, 1),
+            *(lister.windows.finish(), self._window_starts, self._window_times, SEPARATION),
         )
         ended = {renamed[literal] for literal in draft.goal[len(grounding.task.goal) :]}
         task = task._replace(goal=array("i", [literal for literal in task.goal if literal not in ended]))
@@ -166,7 +166,7 @@ class SnapGrounder:
             assert isinstance(changed, nodes.Pattern | nodes.Assert)
             row = tuple(each.value for each in changed.arguments if isinstance(each, nodes.Literal))
             if (literal := self._grounding.literals[changed.relation].get(row)) is not None:
-                changes.setdefault(literal, []).append((PDDL_TICKS * timed.time, holds))
+                changes.setdefault(literal, []).append((timed.time, holds))
         initial = set(self._grounding.task.initial) if changes else set()
         for literal, history in changes.items():
             self._skipped[literal >> 1] = WINDOW

@@ -28,4 +28,4 @@ cdef class TouchLister:
     cdef int _end_rows(self) except -1
 
 @cython.locals(kinds="int[::1]", partners="int[::1]", own_terms="int[::1]", least="double[::1]", most="double[::1]")
-cpdef tuple timing(int[::1] steps, double[::1] costs, int[::1] ends, int[::1] terms, double ticks)
+cpdef tuple timing(int[::1] steps, double[::1] costs, int[::1] ends, int[::1] terms)

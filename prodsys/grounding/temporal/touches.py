@@ -141,7 +141,7 @@ class TouchLister:
 
 
 def timing(
-    steps: array[int], costs: array[float], ends: array[int], terms: array[int], ticks: float
+    steps: array[int], costs: array[float], ends: array[int], terms: array[int]
 ) -> tuple[array[int], array[int], array[float], array[float], array[int]]:
     """The first five parts of `Activities`. The other arguments are by operator."""
     count = len(steps)
@@ -150,9 +150,9 @@ def timing(
     for move in range(count):
         start = steps[move] >> 2
         kinds[move], own_terms[move] = steps[move] & 3, terms[start]
-        least[move] = most[move] = ticks * costs[start]
+        least[move] = most[move] = costs[start]
         if ends[start] >= 0:
-            most[move] = max(most[move], ticks * costs[ends[start]])
+            most[move] = max(most[move], costs[ends[start]])
         if move > 0 and kinds[move] == _END and steps[move - 1] == steps[move] - _END + _START:
             partners[move], partners[move - 1] = move - 1, move
     return kinds, partners, least, most, own_terms

@@ -28,7 +28,7 @@ from prodsys.planning.objectives.denials import Denials, NotPlain
 from prodsys.planning.objectives.regression import Regression
 from prodsys.planning.objectives.statements import parts_of
 
-_HOLDS = "the constraints hold"  # no name in a program has a space
+HOLDS = "the constraints hold"  # no name in a program has a space
 
 
 class Regressed(NamedTuple):
@@ -73,13 +73,13 @@ def guarded(program: Program, guards: Conditions) -> Program:
     if not guards:
         return program
     at = guards[0].position
-    holds = Pattern(_HOLDS, (), at)
+    holds = Pattern(HOLDS, (), at)
     # As a recursive stratum it is ground to one atom, and not copied into each operator.
     stratum = Stratum(
-        (_HOLDS,), (Derivation(_HOLDS, (), guards, at),), frozenset(reads(guards, program.functions)), recursive=True
+        (HOLDS,), (Derivation(HOLDS, (), guards, at),), frozenset(reads(guards, program.functions)), recursive=True
     )
     return program.replace(
-        relations=FrozenDict({**program.relations, _HOLDS: Relation(_HOLDS, (), False, at)}),
+        relations=FrozenDict({**program.relations, HOLDS: Relation(HOLDS, (), False, at)}),
         strata=(*program.strata, stratum),
         operators=tuple(each.replace(conditions=(holds, *each.conditions)) for each in program.operators),
         goals=(ConditionStatement((holds,), at), *program.goals),

@@ -15,7 +15,7 @@ from prodsys.instance import Instance
 from prodsys.language.nodes import Literal
 from prodsys.language.program import ValueStatement
 from prodsys.limits import Budget
-from prodsys.planning.cost_planner import OUT_OF_MEMORY, CostPlanner
+from prodsys.planning.cost_planner import CostPlanner
 from prodsys.planning.incumbent import failed_replay
 from prodsys.planning.objectives.checks import InvariantChecker
 from prodsys.planning.objectives.searched import better_than, searched
@@ -24,7 +24,7 @@ from prodsys.planning.optimisation.blame import broken_at_first, explained, unex
 from prodsys.planning.optimisation.ties import without_needless_steps
 from prodsys.planning.options import Request, Unhandled
 from prodsys.planning.plans.validation import replay
-from prodsys.planning.results import PlanResult
+from prodsys.planning.results import OUT_OF_MEMORY, PlanResult
 from prodsys.planning.wording import unreachable
 from prodsys.search.methods import COUNTERS
 from prodsys.simulator import Simulator

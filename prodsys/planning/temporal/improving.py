@@ -21,11 +21,10 @@ _MEMORY = 0.8  # of what each way has gained, that counts after its next turn
 class Improver:
     """`moves` is the best plan, of that `score`. The two ways share the work by what each has lately gained."""
 
-    def __init__(self, problem: TemporalProblem, moves: Sequence[int], work_of_search: float) -> None:
-        self._problem, self._statistics = problem, problem.statistics
+    def __init__(self, problem: TemporalProblem, moves: Sequence[int]) -> None:
+        self.problem, self._statistics = problem, problem.statistics
         self._rearranger = Rearranger(problem.walker, problem.relaxation, self._statistics.meter)
         self._first, self._first_score = list(moves), problem.walker.score_of(moves)
-        self._work_of_search = work_of_search
         self._charged, self._gains = [0.0, 0.0], [0.0, 0.0]
         self._turns = self._fruitless = 0
 
@@ -40,7 +39,7 @@ class Improver:
     def turn(self) -> None:
         statistics, before = self._statistics, self.score
         began, way = statistics.spent, int(self._charged[1] < self._charged[0])
-        self._problem.restart()
+        self.problem.restart()
         with suppress(Ungroundable):  # a step that the packed numbers cannot take, and no plan has to
             if self._turns == 0:
                 self._rearranger.offer(self._first, 0)
@@ -62,7 +61,7 @@ class Improver:
         self._rearranger.anneal(64 + min(4 * self._fruitless, 2000), self._slack())
 
     def _recreate(self) -> None:
-        problem, statistics, rearranger = self._problem, self._statistics, self._rearranger
+        problem, statistics, rearranger = self.problem, self._statistics, self._rearranger
         slack = self._slack()
         if self._charged[1] and not rearranger.ruin():
             return
@@ -71,7 +70,7 @@ class Improver:
         manner = _MANNERS[self._turns % len(_MANNERS)]._replace(seed=self._turns) if self._charged[1] else Manner(4, 0.3)
         bound = rearranger.score + 0.1 * abs(rearranger.score) + slack
         search = problem.search(manner, bound)
-        until, length = statistics.spent + 2 * self._work_of_search, 3 * len(self._first) + 20
+        until, length = statistics.spent + (2 + self._turns / 100) * problem.short_run, 3 * len(self._first) + 20
         try:
             while search.run(1) is Status.IN_PROGRESS and statistics.spent < until and search.expanded < length:
                 pass

@@ -12,7 +12,6 @@ from prodsys.search.algorithm import Status
 
 _MANNERS = (Manner(4, 0.3, True), Manner(4, 0.3), Manner(30, 3, True), Manner(1, 0.1), Manner(30, 1), Manner(8, 1, True))
 _TURN = 2_000_000
-_FIRST_RUN, _FOR_A_LITERAL = 2_000_000, 150  # of the task, in the first run of a timed search
 _GROWTH = 1.4
 _BESIDE_THE_CLASSICAL, _WITH_DEADLINES = 0.25, 3  # the timed searches' shares, where the classical portfolio has 1
 _BEFORE_FREER_TASKS = 300_000_000
@@ -68,15 +67,11 @@ class TemporalPortfolio:
         self._share = self._share * _FREER_SHARE if self._charged else 1
         charged, timeline = min(self._charged.values(), default=0), problem.walker.timeline
         share = 1 if timeline.has_splits else _WITH_DEADLINES if timeline.has_deadlines else _BESIDE_THE_CLASSICAL
-        head_start = (_first_run(problem) + _TURN) / share
+        head_start = (problem.short_run + _TURN) / share
         self._charged[_Turns(problem, _timed(problem), self._share * share)] = charged - head_start
         if not timeline.has_splits:
             self._charged[_Turns(problem, _classical(problem), self._share)] = charged
         return True
-
-
-def _first_run(problem: TemporalProblem) -> int:
-    return _FIRST_RUN + _FOR_A_LITERAL * problem.relaxation.size
 
 
 def _timed(problem: TemporalProblem) -> Generator[Found | None, None, bool]:
@@ -85,7 +80,7 @@ def _timed(problem: TemporalProblem) -> Generator[Found | None, None, bool]:
     for run in count():
         rounds, manner = run // len(_MANNERS), _MANNERS[run % len(_MANNERS)]
         problem.restart()
-        search, left = problem.search(manner._replace(noise=0.2 * (rounds % 3), seed=run)), _first_run(problem) * _GROWTH**run
+        search, left = problem.search(manner._replace(noise=0.2 * (rounds % 3), seed=run)), problem.short_run * _GROWTH**run
         while search.status is Status.IN_PROGRESS and left > 0:
             began = statistics.spent
             with statistics.watching("timed search", search):

@@ -34,6 +34,7 @@ class TemporalProblem:
         self.walker = Walker(given, statistics.meter)
         self.relaxation = Relaxation(self.walker.space)
         self.relaxed_plan = TimedRelaxedPlan(self.relaxation, self.walker, given.quantities, statistics.meter)
+        self.short_run = 2_000_000 + 150 * self.relaxation.size  # the work in which a search that goes well ends
 
     @cached_property
     def _guide(self) -> FFHeuristic | None:

@@ -34,7 +34,7 @@ class TimedRelaxedPlan(FFHeuristic):
         self._heap = Heap()
         self._is_early = ints(len(self._effects.items))  # whether an effect comes at its step's start
         self._note_early_effects()
-        self._tolls = array("d", [0]) * len(self._timeline.kinds)  # what a move's charge is worth in ticks
+        self._tolls = array("d", [0]) * len(self._timeline.kinds)  # what a move's charge is worth in time
         self.unit = self.thrift = self.now = self.finish = self.noise = 0.0
         self.seed, self.is_barred = 0, ints(len(self._tolls))
         for move in range(len(self._tolls)):

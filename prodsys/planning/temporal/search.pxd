@@ -26,7 +26,6 @@ cdef class TimedSearch(Search):
     cdef FloatVector _soonest
     cdef Heap _sorter
     cdef int _first_depth
-    cdef readonly long long late
     cdef readonly double score
     cpdef step(self)
     @cython.locals(steps=cython.double, guess=cython.double)

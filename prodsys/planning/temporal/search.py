@@ -49,7 +49,6 @@ class TimedSearch(Search):
         self._path = IntVector()  # the nodes that are on the timeline
         self._descent, self._chosen, self._sorter = IntVector(), IntVector(), Heap()
         self._first_depth = self._timeline.depth
-        self.late = 0  # moves that the timeline had no room for
         self.score = inf
 
     def initialize(self) -> None:
@@ -116,7 +115,6 @@ class TimedSearch(Search):
                 self._sorter.push(time if is_preferred else inf, time, move)
                 timeline.pop()
             elif timeline.kinds[move] == _TIMED:
-                self.late += 1
                 return -1
             else:
                 misfits += 1
@@ -165,7 +163,6 @@ class TimedSearch(Search):
         self._go_to(parent)
         self._ground.scratch_copy(self._states.data[parent])
         if not self._walker.push(move):
-            self.late += 1
             return False
         if not (self._walker.only_grows and self._walker.so_far(self._timeline.makespan) >= self._bound):
             state = self.successor(self._states.data[parent], move)

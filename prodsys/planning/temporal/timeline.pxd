@@ -2,7 +2,7 @@ cimport cython
 from prodsys cimport native
 from prodsys.containers cimport BatchedMeter, FloatVector, IntVector, JaggedArray
 
-cdef double inf, _NOISE, _LATEST
+cdef double inf, _NOISE, _RELATIVE_NOISE, _MOST_TICKS
 cdef int _WHOLE, _START, _END, _TIMED, _READ, _ASSIGN, _AT_START, _AT_END, _DURING
 cdef int _POINT, _TOUCH, _PREVIOUS, _BEFORE, _RECORD, _MOVE, _STEP, _RECORDS, _EDGES, _TRAIL, _FRAME
 
@@ -18,6 +18,7 @@ cdef class Timeline:
     cdef readonly int depth
     cdef int _most_raises
     cdef long long _work
+    cdef readonly long long misfits
     cdef IntVector moves, open, _records, _frames, _first_edges, _sources, _targets, _next_edges, _trail, _queue
     cdef FloatVector times, _lengths, _figures, _gaps, _old_times
     cpdef bint push(self, int move, double length) except -1
@@ -42,4 +43,5 @@ cdef class Timeline:
     @cython.locals(raises=cython.int, is_consistent=cython.bint)
     cdef bint _propagate(self, int step) except -1
     cdef bint _settle(self, int step) except -1
+    cdef inline double _noise(self, double time) noexcept
     cdef inline double _on_tick(self, double time) noexcept

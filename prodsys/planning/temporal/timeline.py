@@ -20,8 +20,8 @@ from prodsys.grounding.temporal.activities import Activities
 _WHOLE, _START, _END, _TIMED = activities.WHOLE, activities.START, activities.END, activities.TIMED
 _READ, _ASSIGN = activities.READ, activities.ASSIGN
 _AT_START, _AT_END, _DURING = activities.AT_START, activities.AT_END, activities.DURING
-_NOISE = 1e-6  # of a tick, from rounding
-_LATEST = 9e15
+_NOISE, _RELATIVE_NOISE = 1e-6, 1e-15  # that rounding may add: as shares of the separation, and of a time
+_MOST_TICKS = 1e14
 # The parts of a record, which is a touch that has been made. `_BEFORE` is the last of the group before its own.
 _POINT, _TOUCH, _PREVIOUS, _BEFORE, _RECORD = range(5)
 # The parts of a frame, from which a move is taken back.
@@ -31,7 +31,7 @@ _MOVE, _STEP, _RECORDS, _EDGES, _TRAIL, _FRAME = range(6)
 class Timeline:
     """`moves` has the first move of each step, and `open` lists the steps that are under way.
 
-    `makespan` is the last end, and `total` the sum of all ends. Edges are kept only where a later move can delay an
+    `makespan` is the last end, and `total` the sum of all ends. `misfits` counts the moves that had no room. Edges are kept only where a later move can delay an
     earlier one, unless they are wanted.
     """
 
@@ -56,7 +56,7 @@ class Timeline:
         self._first_edges = IntVector()
         self._sources, self._targets, self._next_edges, self._gaps = IntVector(), IntVector(), IntVector(), FloatVector()
         self._trail, self._old_times, self._queue = IntVector(), FloatVector(), IntVector()
-        self.depth = self._work = 0
+        self.depth = self._work = self.misfits = 0
         self.makespan = self.total = 0.0
 
     def push(self, move: int, length: float) -> bool:
@@ -80,6 +80,7 @@ class Timeline:
         self._meter.spend(30 + self._work)
         self._work = 0
         if not is_consistent:
+            self.misfits += 1
             self.pop()
         return is_consistent
 
@@ -149,7 +150,7 @@ class Timeline:
             later = inf
             for interval in range(self._window_starts[window], self._window_starts[window + 1], 2):
                 candidate = self._on_tick(max(start, self._window_times[interval] + margin - first))
-                if candidate + last + margin <= self._window_times[interval + 1] + _NOISE:
+                if candidate + last + margin <= self._window_times[interval + 1] + self._noise(candidate):
                     later = candidate
                     break
             place = self.windows.start[move] if later > start else place + 1
@@ -157,10 +158,21 @@ class Timeline:
         return start
 
     def schedule(self) -> list[tuple[int, float, float]]:
-        """Each step's first move, start and end."""
+        """Each step's first move, start and duration."""
         found = []
         for step in range(self.moves.size):
-            found.append((self.moves.data[step], self.times.data[2 * step], self.times.data[2 * step + 1]))
+            start, end, length = self.times.data[2 * step], self.times.data[2 * step + 1], self._lengths.data[step]
+            is_stretched = end > start + length + self._noise(end)
+            found.append((self.moves.data[step], start, round(end - start, 9) if is_stretched else length))
+        return found
+
+    def points(self) -> list[int]:
+        """The time points in the order of the moves."""
+        found = []
+        for depth in range(self.depth):
+            found.append(self.point_at(depth))
+            if self.kinds[self.move_at(depth)] == _WHOLE:
+                found.append(self.point_at(depth) + 1)
         return found
 
     def edges(self) -> list[tuple[int, int]]:
@@ -256,7 +268,7 @@ class Timeline:
                     record = self._records.data[record + _PREVIOUS]
 
     def _delay(self, point: int, time: float) -> None:
-        if time > self.times.data[point] + _NOISE * self.separation:
+        if time > self.times.data[point] + self._noise(time):
             self._set(point, time)
             if self._queue.size == 0 or self._queue.data[self._queue.size - 1] != point >> 1:
                 self._queue.push(point >> 1)
@@ -289,13 +301,13 @@ class Timeline:
         start, end = self.times.data[2 * step], self.times.data[2 * step + 1]
         if self.kinds[move] == _TIMED:
             return start == length
-        longest = length + self._most[move] - self.least[move]
-        if longest > length and end > start + length:
+        longest = length + (self._most[move] - self.least[move])
+        if longest > length and end > start + length + self._noise(end):
             end = self._on_tick(end)
         start = self._on_tick(max(start, end - longest))
         if self.windows.length(move) > 0:
             start = self.fitted(move, start, length if longest == length else max(length, end - start))
-        if not start < _LATEST and self.separation > 0:
+        if self.separation > 0 and not start < _MOST_TICKS * self.separation:
             return False
         end = start + length if longest == length else max(end, start + length)
         self._work += 20
@@ -310,8 +322,12 @@ class Timeline:
                 self._work += 5
         return True
 
+    def _noise(self, time: float) -> float:
+        return _NOISE * self.separation + _RELATIVE_NOISE * time if self.separation > 0 else 0.0
+
     def _on_tick(self, time: float) -> float:
-        if self.separation == 0 or not time < _LATEST:
+        """The first multiple of the separation that is no earlier."""
+        if not 0 < time < _MOST_TICKS * self.separation:
             return time
-        whole = native.truncated(time)
-        return whole + 1.0 if time > whole + _NOISE else 1.0 * whole
+        ticks = native.truncated(time / self.separation)
+        return self.separation * (ticks + (time > self.separation * ticks + self._noise(time)))

@@ -13,7 +13,6 @@ cdef class Walker:
     cdef BatchedMeter _meter
     cdef int[::1] _terms
     cdef double[::1] charges
-    cdef double _ticks
     cdef readonly double weight
     cdef readonly bint only_grows
     cdef JaggedArray _invariants

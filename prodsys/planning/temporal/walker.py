@@ -17,15 +17,15 @@ _MOST_WAITING = 24
 class Walker:
     """A walk has come to `depth`. The timeline may still hold more of an earlier one, which is kept while they agree.
 
-    A score is the metric, less a constant. `weight` is what a tick of the makespan adds to it.
+    A score is the metric, less a constant. `weight` is that of the makespan.
     """
 
     def __init__(self, given: TemporalTask, meter: BatchedMeter) -> None:
         self.space, self.timeline = GroundSpace(given.task, meter), Timeline(given.activities, meter)
         self._meter = meter
-        self._terms, self._ticks, self._invariants = given.activities.terms, given.activities.ticks, given.invariants
+        self._terms, self._invariants = given.activities.terms, given.invariants
         metric = given.metric
-        self.weight, self.only_grows = metric.weight / self._ticks, metric.only_grows
+        self.weight, self.only_grows = metric.weight, metric.only_grows
         self.charges = metric.charges or array("d", [0]) * given.task.operator_count
         self._term, self._sign, self._clock = metric.term, metric.sign, metric.clock
         self._charged, self._waiting = FloatVector(), IntVector()  # the sum of the charges, at each depth
@@ -36,7 +36,7 @@ class Walker:
         """Its step's duration, in the scratch state."""
         if self._terms[move] < 0 or self.space.updates is None:
             return self.timeline.least[move]
-        return self._ticks * self.space.updates.evaluator.value(self._terms[move])
+        return self.space.updates.evaluator.value(self._terms[move])
 
     def push(self, move: int) -> bool:
         """To the end of the timeline, from the scratch state."""
@@ -66,7 +66,7 @@ class Walker:
             return self.so_far(self.timeline.makespan)
         evaluator = self.space.updates.evaluator
         if self._clock >= 0:
-            evaluator.put(self._clock, self.timeline.makespan / self._ticks)
+            evaluator.put(self._clock, self.timeline.makespan)
         value = self._sign * evaluator.value(self._term)
         return value if value == value else 1e300
 

@@ -1,0 +1,137 @@
+"""The best schedule so far in one run. A candidate becomes that only by passing its replay."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from prodsys.grounding.temporal import activities
+from prodsys.instance import Instance
+from prodsys.limits import Budget
+from prodsys.planning.options import Request
+from prodsys.planning.results import PlanResult
+from prodsys.planning.statistics import SearchStatistics
+from prodsys.planning.temporal.problem import TemporalProblem
+from prodsys.planning.temporal.timed_plan import TimedPlan, tidy
+from prodsys.planning.timed.schedules import END, START, TIMED, Happening
+from prodsys.planning.timed.validation import replay_timed
+from prodsys.planning.verdicts import Validation
+from prodsys.steps import Step
+from prodsys.text import counted
+
+_LARGEST = 1e11
+
+
+class Candidate(NamedTuple):
+    """A plan as a timeline has it."""
+
+    problem: TemporalProblem
+    times: list[tuple[int, float, float]]
+    points: list[int]
+
+    @classmethod
+    def of(cls, problem: TemporalProblem, moves: Sequence[int]) -> Candidate:
+        problem.walker.score_of(moves)
+        return cls(problem, problem.walker.timeline.schedule(), problem.walker.timeline.points())
+
+
+class TemporalIncumbent:
+    """`known` is the answer, and `pending` a better plan that is yet to be replayed. `stats` go into the result."""
+
+    def __init__(self, instance: Instance, request: Request, statistics: SearchStatistics) -> None:
+        self._instance, self._request, self._statistics = instance, request, statistics
+        objective = instance.program.objective
+        self._sign = -1 if objective and objective.keyword == "maximize" else 1
+        self.known = PlanResult("gave_up")
+        self.pending: Candidate | None = None
+        self.refusal: Validation | None = None  # of the last candidate that failed
+        self.stats: dict[str, object] = {"method": request.method}
+
+    def result(self, stopped_by: str = "") -> PlanResult:
+        if self.pending:
+            self.lift_limits()
+            self.accept()
+        known = self.known._replace(stats=self._statistics.summary() | self.stats)
+        return known._replace(reason=stopped_by or known.reason) if known.status == "gave_up" else known
+
+    def lift_limits(self) -> None:
+        """A limit must not cost a plan that is already found."""
+        self._instance.budget.reached = True  # or a timer would go on checking it
+        self._instance = self._instance._replace(budget=Budget())
+
+    def adopt(self, stats: Mapping[str, Any]) -> None:
+        """The statistics of a sequential planner that has run."""
+        self._statistics.absorb(stats)
+        self.stats |= {name: value for name, value in stats.items() if name not in self._statistics.summary()}
+
+    def mark_optimal(self, bound: float | None) -> None:
+        """No schedule ends before the bound, if there is one. Floats tell whole numbers apart up to `_LARGEST`."""
+        makespan = self.known.makespan
+        if makespan is not None and self.known.objective is None and makespan < _LARGEST:
+            self.known = self.known._replace(optimal=float(makespan) <= (bound or 0) * (1 + 1e-13))
+
+    def activity(self) -> str:
+        best = "" if self.known.makespan is None else f", best makespan {float(self.known.makespan):g}"
+        return f"searching ({counted(self._statistics.counters()['states'], 'state')}{best})"
+
+    def accept(self) -> bool:
+        """Replay the pending plan. Where the ground task has hidden a conflict, it is scheduled again without that."""
+        assert self.pending
+        problem, times, points = self.pending
+        kinds = problem.given.activities.kinds
+        own = [step for step, (move, _, _) in enumerate(times) if kinds[move] != activities.TIMED]
+        steps, schedule = [problem.step(times[step][0]) for step in own], [tidy(*times[step][1:]) for step in own]
+        with self._statistics.timing("checking"):
+            if not self._instance.program.from_pddl:
+                is_valid = self.accept_sequence(steps)
+            elif not (is_valid := self._offer(TimedPlan.of(steps, schedule))):
+                order = _order(self._instance, times, points, {step: index for index, step in enumerate(own)})
+                is_valid = self.accept_sequence(steps, order, {index: each[1] for index, each in enumerate(schedule)})
+        self.pending = None
+        return is_valid
+
+    def accept_sequence(
+        self, steps: Sequence[Step], order: list[Happening] | None = None, durations: dict[int, float] | None = None
+    ) -> bool:
+        from prodsys.planning.temporal.scheduling import scheduled
+
+        plan = scheduled(self._instance, steps, order, durations)
+        if isinstance(plan, Validation):
+            self.refusal = plan
+        return isinstance(plan, TimedPlan) and self._offer(plan)
+
+    def _offer(self, plan: TimedPlan) -> bool:
+        verdict = replay_timed(self._instance, *plan)
+        self._instance.budget.activity = self.activity
+        if verdict.makespan is None:
+            self.refusal = verdict
+            return False
+        if self.known.plan is None or self._worth(verdict) < self._worth(self.known):
+            is_proved = self.known.optimal and verdict.objective is not None
+            found = PlanResult("solved", plan.steps, verdict.cost, is_proved, objective=verdict.objective)
+            self.known = found._replace(makespan=verdict.makespan, schedule=plan.schedule)
+            self._statistics.note("makespan", float(verdict.makespan))
+            if verdict.objective is not None:
+                self._statistics.note("objective", float(verdict.objective))
+            if self._request.on_plan:
+                self._request.on_plan(self.known._replace(stats=self._statistics.summary() | self.stats))
+        return True
+
+    def _worth(self, plan: Validation | PlanResult) -> tuple[float, float]:
+        return self._sign * (plan.objective or 0), plan.makespan or 0
+
+
+def _order(
+    instance: Instance, times: list[tuple[int, float, float]], points: list[int], indexes: dict[int, int]
+) -> list[Happening]:
+    """By time, and otherwise as the moves are. A step's end comes before a timed effect at that time, and its start
+    after one."""
+    timed = [(each.time, 1, Happening(TIMED, index)) for index, each in enumerate(instance.program.timed_effects)]
+    times_of_timed = {time for time, _, _ in timed}
+    for point in points:
+        if point >> 1 in indexes:
+            _, start, duration = times[point >> 1]
+            time = round(start + duration * (point & 1), 9)
+            rank = 1 if time not in times_of_timed else 0 if point & 1 and duration else 2
+            timed.append((time, rank, Happening(END if point & 1 else START, indexes[point >> 1])))
+    return [happening for _, _, happening in sorted(timed, key=lambda each: each[:2])]

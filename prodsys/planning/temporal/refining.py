@@ -1,0 +1,120 @@
+"""Shares out work among the ways to a better schedule, and to the proof that there is none."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from math import inf
+
+from prodsys.grounding.temporal.activities import END, START, WHOLE
+from prodsys.planning.statistics import SearchStatistics
+from prodsys.planning.temporal.candidates import Candidate, TemporalIncumbent
+from prodsys.planning.temporal.improving import Improver
+from prodsys.planning.temporal.portfolio import Found
+from prodsys.planning.temporal.problem import TemporalProblem
+from prodsys.search.algorithm import Status
+
+# The effort is the work that went into the first plan, with the start of the program and its grounding.
+_START_UP, _TO_GROUND, _MOST_EFFORT = 60_000_000, 200, 2_000_000_000
+_ON_TRUST, _EARNED, _MOST = 0.06, 0.6, 0.4  # shares of it; the second is times the share of the score that is saved
+_FOR_A_PROOF, _PROOFS_SHARE = 3_000_000, 0.3
+_BETWEEN_REPLAYS = 50_000_000
+
+
+class Refinement:
+    """`freer` gives a task in which more steps can overlap, if there is one. It keeps the best plan pending.
+
+    With `may_prove`, `bound` becomes the least makespan of the ground task once that is known.
+    """
+
+    def __init__(
+        self,
+        found: Found,
+        freer: Callable[[], TemporalProblem | None],
+        incumbent: TemporalIncumbent,
+        statistics: SearchStatistics,
+        may_prove: bool,
+    ) -> None:
+        self._incumbent, self._statistics, self._freer = incumbent, statistics, freer
+        self._problem, self._may_prove = found.problem, may_prove
+        self._effort = min(_START_UP + _TO_GROUND * found.problem.relaxation.size + statistics.spent, _MOST_EFFORT)
+        self._improvers = [Improver(found.problem, found.moves)]
+        self._score, self._moves = inf, found.moves
+        self._keep(found.problem, found.moves, self._improvers[0].score)
+        self._prover = None
+        self.bound: float | None = None
+
+    def briefly(self, generosity: float) -> None:
+        """Each gain earns more work."""
+        statistics, effort = self._statistics, generosity * self._effort
+        for is_first in (True, False):
+            if not (is_first or self._widen()):
+                break
+            until = statistics.spent + _ON_TRUST * effort
+            with statistics.capped("improving", _MOST * effort):
+                while statistics.spent < until and statistics.has_time_to_spare and not self._is_final:
+                    before = self._score
+                    self._improve(self._improvers[-1])
+                    until += _EARNED * effort * min((before - self._score) / (abs(before) or 1), 1)
+        if statistics.has_time_to_spare:
+            self._prove(generosity * _FOR_A_PROOF)
+
+    def endlessly(self, announces: bool) -> None:
+        statistics = self._statistics
+        while not self._is_final:
+            if announces and self._incumbent.pending:
+                self._incumbent.accept()
+            work = _BETWEEN_REPLAYS / len(self._improvers)
+            for improver in self._improvers:
+                until = statistics.spent + work
+                with statistics.timing("improving"):
+                    while statistics.spent < until:
+                        self._improve(improver)
+            self._prove(work * (_PROOFS_SHARE if announces else 1 / _PROOFS_SHARE))
+
+    @property
+    def _is_final(self) -> bool:
+        return self.bound is not None or (self._score == 0 and self._problem.walker.only_grows)
+
+    def _improve(self, improver: Improver) -> None:
+        improver.turn()
+        if improver.score < self._score or (improver.score == self._score and len(improver.moves) < len(self._moves)):
+            self._keep(improver.problem, improver.moves, improver.score)
+
+    def _keep(self, problem: TemporalProblem, moves: Sequence[int], score: float) -> None:
+        self._incumbent.pending = Candidate.of(problem, moves)
+        self._score, self._moves = score, moves
+
+    def _widen(self) -> bool:
+        """A step that is split there starts and ends in turn."""
+        freer = self._freer()
+        if freer is None:
+            return False
+        numbers, moves = {step: move for move, step in enumerate(freer.given.task.steps)}, []
+        for step in map(self._problem.given.task.steps.__getitem__, self._moves):
+            parts = [step] if step in numbers else [step - WHOLE + START, step - WHOLE + END]
+            moves += [numbers[part] for part in parts if part in numbers]
+        if freer.walker.score_of(moves) == inf:
+            return False
+        self._improvers.append(Improver(freer, moves))
+        return True
+
+    def _prove(self, work: float) -> None:
+        if not self._may_prove or self._is_final:
+            return
+        from prodsys.planning.temporal.proving import BranchAndBound
+
+        statistics = self._statistics
+        if self._prover is None:
+            own = TemporalProblem(self._problem.given, statistics)
+            self._prover = BranchAndBound(own.walker, own.relaxed_plan, statistics.meter, self._score)
+            statistics.searches.append(self._prover)
+        prover, until = self._prover, statistics.spent + work
+        prover.bound = self._score
+        with statistics.timing("proving"):
+            while prover.run(16) is Status.IN_PROGRESS and statistics.spent < until:
+                pass
+        if prover.best is not None and prover.bound < self._score:
+            self._keep(self._problem, prover.best, prover.bound)
+            self._improvers[0] = Improver(self._problem, prover.best)
+        if prover.status is Status.EXHAUSTED:
+            self.bound = prover.bound

@@ -1,0 +1,127 @@
+"""What the planners for pddl-lite's durations and for PDDL's durative actions share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from prodsys.database.tables import Database
+from prodsys.errors import InputError, LimitReached, RunError
+from prodsys.grounding.reachability import GroundingMeter
+from prodsys.grounding.task import Ungroundable
+from prodsys.grounding.temporal.grounder import DatabaseOf, TemporalTask
+from prodsys.instance import Instance
+from prodsys.language.values import Fact
+from prodsys.limits import OutOfWork
+from prodsys.planning.options import Request
+from prodsys.planning.results import OUT_OF_MEMORY, PlanResult, Run
+from prodsys.planning.sequential import sequential_planner
+from prodsys.planning.statistics import SearchStatistics
+from prodsys.planning.temporal.candidates import TemporalIncumbent
+from prodsys.planning.temporal.portfolio import Found, TemporalPortfolio
+from prodsys.planning.temporal.problem import TemporalProblem
+from prodsys.planning.temporal.refining import Refinement
+
+FOR_A_SIDE_QUESTION = 300_000_000  # work
+
+
+class TemporalRun:
+    """One run, with at most `work` spent on its search. A subclass defines `_plan`."""
+
+    def __init__(self, instance: Instance, request: Request, work: float) -> None:
+        if request.jobs > 1:
+            raise InputError("several jobs cannot share a program with durations", hint="leave the option out")
+        self._instance, self._request, self._work = instance, request, work
+        self._statistics = SearchStatistics(instance.budget)
+        self._statistics.seconds["reading"] = instance.budget.elapsed
+        self._incumbent = TemporalIncumbent(instance, request, self._statistics)
+        self._sequential: Run | None = None  # while one runs
+
+    def run(self) -> PlanResult:
+        try:
+            with suppress(OutOfWork):
+                self._plan()
+                self._add_order()
+                return self.result()
+        except LimitReached as limit:
+            return self.result(limit.message)
+        except MemoryError:
+            return self.result(OUT_OF_MEMORY)
+        return self.result("it took too much work")
+
+    def result(self, stopped_by: str = "") -> PlanResult:
+        return self._incumbent.result(stopped_by)
+
+    def _plan(self) -> None:
+        raise NotImplementedError
+
+    def _add_order(self) -> None:
+        known = self._incumbent.known
+        if known.plan is not None and (self._request.relax or self._request.method == "partial-order"):
+            from prodsys.planning.timed.critical_path import order_of
+
+            self._incumbent.known = known._replace(order=order_of(self._instance, known.plan, known.schedule))
+
+    @contextmanager
+    def _grounding(self) -> Iterator[DatabaseOf]:
+        """Whatever keeps a program from being ground leaves the block as `Ungroundable`."""
+        instance = self._instance
+        bound = GroundingMeter(instance.budget)
+        instance.budget.activity = lambda: f"grounding, where {growth}" if (growth := bound.growth()) else "grounding"
+
+        def database_of(facts: Sequence[Fact]) -> Database:
+            database = Database(bound, instance.functions)
+            database.add_facts(facts)
+            return database
+
+        try:
+            with self._statistics.timing("grounding"):
+                yield database_of
+        except OutOfWork:
+            if not bound.verdict:
+                raise
+            raise Ungroundable(": ".join(filter(None, (bound.verdict, bound.growth())))) from None
+        except RunError as error:  # it counts only in a state that is really reached
+            raise Ungroundable(f"in some state that might be reached: {error.message}") from None
+        finally:
+            bound.close()
+            instance.budget.activity = self._incumbent.activity
+
+    def _problem(self, given: TemporalTask) -> TemporalProblem:
+        self._incumbent.stats.update(space="ground", facts=given.task.basic_count, operators=given.task.operator_count)
+        return TemporalProblem(given, self._statistics)
+
+    def _search(
+        self,
+        portfolio: TemporalPortfolio,
+        freer: Callable[[TemporalProblem], TemporalProblem | None],
+        may_prove: bool = False,
+    ) -> bool:
+        """Whether it has found a plan."""
+        self._incumbent.stats["heuristic"] = "portfolio"
+        return any(self._refine(found, freer, may_prove) for found in portfolio.plans())
+
+    def _refine(
+        self, found: Found, freer: Callable[[TemporalProblem], TemporalProblem | None], may_prove: bool
+    ) -> bool:
+        incumbent, request = self._incumbent, self._request
+        incumbent.stats["found_by"] = found.by
+        refinement = Refinement(found, lambda: freer(found.problem), incumbent, self._statistics, may_prove)
+        first = incumbent.pending
+        refinement.briefly(1 if self._instance.program.from_pddl else 4)
+        if not incumbent.accept():
+            incumbent.pending = first
+            if not incumbent.accept():
+                return False
+        if request.anytime or (request.optimal and may_prove):
+            refinement.endlessly(request.anytime)
+            if incumbent.pending:
+                incumbent.accept()
+        incumbent.mark_optimal(refinement.bound)
+        return True
+
+    def _in_sequence(self, instance: Instance, request: Request, work: float) -> PlanResult:
+        self._sequential = sequential_planner(instance, request, work)
+        result = self._sequential.run()
+        self._sequential = None
+        return result
