@@ -26,7 +26,7 @@ class Improver:
         self._rearranger = Rearranger(problem.walker, problem.relaxation, self._statistics.meter)
         self._first, self._first_score = list(moves), problem.walker.score_of(moves)
         self._charged, self._gains = [0.0, 0.0], [0.0, 0.0]
-        self._turns = self._fruitless = 0
+        self._turns = self.fruitless = 0
 
     @property
     def score(self) -> float:
@@ -46,19 +46,19 @@ class Improver:
             else:
                 (self._rearrange, self._recreate)[way]()
         self._turns += 1
-        self._fruitless = 0 if self.score < before else self._fruitless + 1
+        self.fruitless = 0 if self.score < before else self.fruitless + 1
         self._gains[way] = _MEMORY * self._gains[way] + (self.score < before)
         self._charged[way] += (statistics.spent - began + 50_000) / (0.3 + self._gains[way])
 
     def _slack(self) -> float:
         """It grows while nothing is gained, and now and then all starts again from the best plan."""
-        phase, turn = divmod(self._fruitless, 40)
+        phase, turn = divmod(self.fruitless, 40)
         if phase and not turn:
             self._rearranger.offer(self.moves, float("inf"))
         return _SLACKS[phase % len(_SLACKS)] * abs(self.score) * (1 - turn / 40)
 
     def _rearrange(self) -> None:
-        self._rearranger.anneal(64 + min(4 * self._fruitless, 2000), self._slack())
+        self._rearranger.anneal(64 + min(4 * self.fruitless, 2000), self._slack())
 
     def _recreate(self) -> None:
         problem, statistics, rearranger = self.problem, self._statistics, self._rearranger

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterator, Sequence
 from itertools import count
+from math import inf
 from typing import NamedTuple
 
 from prodsys.planning.statistics import SearchStatistics
+from prodsys.planning.temporal.improving import Improver
 from prodsys.planning.temporal.problem import Manner, TemporalProblem
 from prodsys.search.algorithm import Status
 
 _MANNERS = (Manner(4, 0.3, True), Manner(4, 0.3), Manner(30, 3, True), Manner(1, 0.1), Manner(30, 1), Manner(8, 1, True))
 _TURN = 2_000_000
 _GROWTH = 1.4
+_PATIENCE = 200  # turns of a repair that gain nothing
 _BESIDE_THE_CLASSICAL, _WITH_DEADLINES = 0.25, 3  # the timed searches' shares, where the classical portfolio has 1
 _BEFORE_FREER_TASKS = 300_000_000
 _FREER_SHARE = 0.3
@@ -71,6 +74,8 @@ class TemporalPortfolio:
         self._charged[_Turns(problem, _timed(problem), self._share * share)] = charged - head_start
         if not timeline.has_splits:
             self._charged[_Turns(problem, _classical(problem), self._share)] = charged
+            if len(problem.given.activities.windows.items) > 0:
+                self._charged[_Turns(problem, _repairing(problem), self._share * share)] = charged
         return True
 
 
@@ -97,6 +102,24 @@ def _timed(problem: TemporalProblem) -> Generator[Found | None, None, bool]:
     return False
 
 
+def _repairing(problem: TemporalProblem) -> Generator[Found | None, None, bool]:
+    """A search learns late that a window is overbooked. So this takes a plan that is overdue, and makes it less so."""
+    lenient = TemporalProblem(problem.given, problem.statistics, is_lenient=True)
+    for found in _timed(lenient):
+        yield None
+        if found:
+            improver, best = Improver(lenient, found.moves), inf
+            while improver.fruitless < _PATIENCE:
+                if improver.score < best:
+                    best = lenient.walker.score_of(improver.moves)
+                    if lenient.walker.timeline.overdue == 0:
+                        yield Found(problem, improver.moves, "repair of deadlines")
+                with problem.statistics.timing("repair of deadlines"):
+                    improver.turn()
+                yield None
+    return False
+
+
 def _classical(problem: TemporalProblem) -> Generator[Found | None, None, bool]:
     """It knows nothing of time, so its plan may miss a deadline."""
     from prodsys.planning.ground_space import GroundSpace
@@ -109,6 +132,6 @@ def _classical(problem: TemporalProblem) -> Generator[Found | None, None, bool]:
     for outcome in SatisficingPortfolio(TaskAnalyses(GroundSpace(problem.given.task, statistics.meter), statistics), 0, 1).run():
         if outcome and outcome.moves is None:
             return True
-        is_plan = outcome and outcome.moves is not None and walker.score_of(outcome.moves) < float("inf")
+        is_plan = outcome and outcome.moves is not None and walker.score_of(outcome.moves) < inf
         yield Found(problem, outcome.moves, outcome.by) if is_plan and outcome and outcome.moves is not None else None
     return False

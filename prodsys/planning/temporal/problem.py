@@ -29,9 +29,9 @@ class Manner(NamedTuple):
 class TemporalProblem:
     """Its searches share one timeline, so each runs to its end before the next begins."""
 
-    def __init__(self, given: TemporalTask, statistics: SearchStatistics) -> None:
+    def __init__(self, given: TemporalTask, statistics: SearchStatistics, is_lenient: bool = False) -> None:
         self.given, self.statistics = given, statistics
-        self.walker = Walker(given, statistics.meter)
+        self.walker = Walker(given, statistics.meter, is_lenient)
         self.relaxation = Relaxation(self.walker.space)
         self.relaxed_plan = TimedRelaxedPlan(self.relaxation, self.walker, given.quantities, statistics.meter)
         self.short_run = 2_000_000 + 150 * self.relaxation.size  # the work in which a search that goes well ends

@@ -5,7 +5,7 @@ from prodsys.planning.heuristics.delete_relaxation cimport FFHeuristic, Relaxati
 from prodsys.planning.temporal.timeline cimport Timeline
 from prodsys.planning.temporal.walker cimport Walker
 
-cdef double inf
+cdef double inf, _OVERDUE
 cdef int _UNREACHED, _START, _END, _TIMED, _READ, _AT_START
 
 cdef class TimedRelaxedPlan(FFHeuristic):

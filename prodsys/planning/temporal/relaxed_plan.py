@@ -14,6 +14,7 @@ from prodsys.planning.heuristics.delete_relaxation import FFHeuristic, Relaxatio
 from prodsys.planning.temporal.walker import Walker
 
 _UNREACHED = 2**31 - 1
+_OVERDUE = 1.0  # times its lateness, by which a step that misses its windows seems later still
 _START, _END, _TIMED = activities.START, activities.END, activities.TIMED
 _READ, _AT_START = activities.READ, activities.AT_START
 
@@ -115,7 +116,9 @@ class TimedRelaxedPlan(FFHeuristic):
             for place in range(timeline.uses.start[move], timeline.uses.start[move + 1] if length > 0 else 0):
                 start = max(start, timeline.free_at(timeline.uses.items[place]))
             if timeline.windows.length(move) > 0:
-                start = timeline.fitted(move, start, length)
+                fitted = timeline.fitted(move, start, length)
+                is_overdue = fitted == inf and timeline.is_lenient
+                start = start + _OVERDUE * timeline.lateness(move, start, length) if is_overdue else fitted
             toil += 0.25 * self.unit + self._tolls[move]
             # Of two envelopes, the longer has more room for other steps.
             toil += 0.25 * self.unit * self.unit / (self.unit + length) if timeline.kinds[move] == _START else 0.75 * length

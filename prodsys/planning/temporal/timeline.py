@@ -32,7 +32,8 @@ class Timeline:
     """`moves` has the first move of each step, and `open` lists the steps that are under way.
 
     `makespan` is the last end, and `total` the sum of all ends. `misfits` counts the moves that had no room. Edges are kept only where a later move can delay an
-    earlier one, unless they are wanted.
+    earlier one, unless they are wanted. With no starts among the moves it may be made lenient: a step that misses its
+    windows then adds to `overdue`.
     """
 
     def __init__(self, given: Activities, meter: BatchedMeter, wants_edges: bool = False) -> None:
@@ -57,7 +58,8 @@ class Timeline:
         self._sources, self._targets, self._next_edges, self._gaps = IntVector(), IntVector(), IntVector(), FloatVector()
         self._trail, self._old_times, self._queue = IntVector(), FloatVector(), IntVector()
         self.depth = self._work = self.misfits = 0
-        self.makespan = self.total = 0.0
+        self.makespan = self.total = self.overdue = 0.0
+        self.is_lenient = False
 
     def push(self, move: int, length: float) -> bool:
         """Add a move, whose step lasts at least so long. If no schedule has room for it, nothing changes."""
@@ -88,8 +90,9 @@ class Timeline:
         """Take back the last move."""
         self.depth -= 1
         self._frames.size = frame = _FRAME * self.depth
-        self._figures.size = 2 * self.depth
-        self.makespan, self.total = self._figures.data[2 * self.depth], self._figures.data[2 * self.depth + 1]
+        self._figures.size = at = 3 * self.depth
+        self.makespan, self.total = self._figures.data[at], self._figures.data[at + 1]
+        self.overdue = self._figures.data[at + 2]
         while self._records.size > self._frames.data[frame + _RECORDS]:
             self._records.size -= _RECORD
             record = self._records.size
@@ -157,6 +160,15 @@ class Timeline:
             start = later
         return start
 
+    def lateness(self, move: int, start: float, length: float) -> float:
+        """Of a step that fits in no window: some, and more the longer after a last window it ends."""
+        late = 0.0
+        for place in range(self.windows.start[move], self.windows.start[move + 1]):
+            window = self.windows.items[place] >> 2
+            if self._window_starts[window] < self._window_starts[window + 1]:
+                late = max(late, start + length - self._window_times[self._window_starts[window + 1] - 1])
+        return late + 0.1 * length + self.separation
+
     def schedule(self) -> list[tuple[int, float, float]]:
         """Each step's first move, start and duration."""
         found = []
@@ -187,6 +199,7 @@ class Timeline:
         self._frames.push(self._trail.size)
         self._figures.push(self.makespan)
         self._figures.push(self.total)
+        self._figures.push(self.overdue)
         self.depth += 1
 
     def _add_step(self, move: int, length: float) -> None:
@@ -306,7 +319,11 @@ class Timeline:
             end = self._on_tick(end)
         start = self._on_tick(max(start, end - longest))
         if self.windows.length(move) > 0:
-            start = self.fitted(move, start, length if longest == length else max(length, end - start))
+            fitted = self.fitted(move, start, length if longest == length else max(length, end - start))
+            if fitted == inf and self.is_lenient:
+                self.overdue += self.lateness(move, start, length)
+            else:
+                start = fitted
         if self.separation > 0 and not start < _MOST_TICKS * self.separation:
             return False
         end = start + length if longest == length else max(end, start + length)

@@ -8,23 +8,27 @@ from math import inf
 
 from prodsys.containers import BatchedMeter, FloatVector, IntVector
 from prodsys.grounding.temporal.grounder import TemporalTask
+from prodsys.grounding.temporal.metric import Metric
 from prodsys.planning.ground_space import GroundSpace
 from prodsys.planning.temporal.timeline import Timeline
 
 _MOST_WAITING = 24
+_SOONER = 0.02  # the weight of the makespan, beside what is overdue
 
 
 class Walker:
     """A walk has come to `depth`. The timeline may still hold more of an earlier one, which is kept while they agree.
 
-    A score is the metric, less a constant. `weight` is that of the makespan.
+    A score is the metric, less a constant. `weight` is that of the makespan. A lenient walker scores by
+    what is overdue instead.
     """
 
-    def __init__(self, given: TemporalTask, meter: BatchedMeter) -> None:
+    def __init__(self, given: TemporalTask, meter: BatchedMeter, is_lenient: bool = False) -> None:
         self.space, self.timeline = GroundSpace(given.task, meter), Timeline(given.activities, meter)
         self._meter = meter
         self._terms, self._invariants = given.activities.terms, given.invariants
-        metric = given.metric
+        self.timeline.is_lenient = is_lenient
+        metric = Metric(_SOONER) if is_lenient else given.metric
         self.weight, self.only_grows = metric.weight, metric.only_grows
         self.charges = metric.charges or array("d", [0]) * given.task.operator_count
         self._term, self._sign, self._clock = metric.term, metric.sign, metric.clock
@@ -58,7 +62,7 @@ class Walker:
 
     def so_far(self, makespan: float) -> float:
         """The part of the score that is known without the last state."""
-        return self.weight * makespan + self._charged.data[self.timeline.depth]
+        return self.weight * makespan + self._charged.data[self.timeline.depth] + self.timeline.overdue
 
     def score(self) -> float:
         """Of the timeline, which must end in the scratch state."""
