@@ -18,7 +18,7 @@ from prodsys.grounding.circuit import Circuit
 from prodsys.grounding.formulas import Bindings, Column, Formulas, Literals
 from prodsys.grounding.reachability import explore, schemas_of
 from prodsys.grounding.relaxation import DeleteRelaxation
-from prodsys.grounding.task import TRUE, Ungroundable
+from prodsys.grounding.task import TRUE, Task, Ungroundable
 from prodsys.grounding.task_builder import TaskBuilder
 from prodsys.language.nodes import Expression
 from prodsys.language.program import Program, ValueStatement

@@ -36,6 +36,6 @@ class Activities(NamedTuple):
     uses: JaggedArray  # a resource for each unit
     capacities: array[int]
     windows: JaggedArray  # four times the window, plus when it is needed
-    window_starts: array[int]  # by window, its first place in `window_times`
-    window_times: array[float]  # of each interval, when it opens and when it closes
     separation: float  # of dependent happenings; unless it is 0, each start is a multiple of it
+    window_starts: array[int] = array("i", [0])  # by window, its first place in `window_times`
+    window_times: array[float] = array("d")  # of each interval, when it opens and when it closes

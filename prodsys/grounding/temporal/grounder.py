@@ -71,7 +71,9 @@ class PlainGrounder:
         """None if the goal cannot be reached."""
         grounding, source = self._grounding, self._grounding.task
         count, terms = source.operator_count, grounding.cost_terms()
-        pruned = _pruned(source._replace(steps=array("i", range(0, 4 * count, 4))), max(terms, default=-1) >= 0, self._meter)
+        pruned = _pruned(
+            source._replace(steps=array("i", range(0, 4 * count, 4))), max(terms, default=-1) >= 0, self._meter
+        )
         if pruned is None:
             return None
         task, renamed = pruned
@@ -81,7 +83,7 @@ class PlainGrounder:
         activities = Activities(
             *timing(task.steps, source.costs, ints(count, -1), terms),
             *(lister.touches.finish(), quantities.count, lister.uses.finish(), self._capacities),
-            *(lister.windows.finish(), ints(1), array("d"), 0),
+            *(lister.windows.finish(), 0),
         )
         none = JaggedArray(ints(task.operator_count + 1), ints(0))
         return TemporalTask(task, activities, Metric(), none, _origins(task, source, renamed), grounding)
@@ -128,7 +130,10 @@ class SnapGrounder:
         draft = merger.merged(splitting)
         if grounding.arithmetic and self._metric_term >= 0:
             metric = ground_metric(draft, grounding.arithmetic, self._metric_term, self._sign)
-        has_terms = metric.term >= 0 or max(self._terms[: len(self._terms) - self._roles[-2:].count(AUXILIARY)], default=-1) >= 0
+        has_terms = (
+            metric.term >= 0
+            or max(self._terms[: len(self._terms) - self._roles[-2:].count(AUXILIARY)], default=-1) >= 0
+        )
         pruned = _pruned(grounding.completed(draft), has_terms, self._meter)
         if pruned is None:
             return None
@@ -141,14 +146,14 @@ class SnapGrounder:
         activities = Activities(
             *timing(task.steps, self._costs, merger.ends, self._terms),
             *(lister.touches.finish(), self._quantities.count, lister.uses.finish(), ints(0)),
-            *(lister.windows.finish(), self._window_starts, self._window_times, SEPARATION),
+            *(lister.windows.finish(), SEPARATION, self._window_starts, self._window_times),
         )
         ended = {renamed[literal] for literal in draft.goal[len(grounding.task.goal) :]}
         task = task._replace(goal=array("i", [literal for literal in task.goal if literal not in ended]))
         invariants = self._invariants(task, renamed, bool(ended))
         return TemporalTask(task, activities, metric, invariants, _origins(task, grounding.task, renamed), grounding)
 
-    def _invariants(self, task: Task, renamed: Sequence[int], has_splits: bool) -> JaggedArray:
+    def _invariants(self, task: Task, renamed: array[int], has_splits: bool) -> JaggedArray:
         if not has_splits:
             return JaggedArray(ints(task.operator_count + 1), ints(0))
         rows, conditions = JaggedArrayBuilder(), self._grounding.task.conditions
@@ -194,7 +199,10 @@ def _with_uses(program: Program, names: list[str]) -> Program:
     position = program.operators[0].position
     operators = [
         each.replace(
-            effects=(*each.effects, *(nodes.Assert(n, (r,), each.position) for n, r in zip(names, each.uses, strict=False))),
+            effects=(
+                *each.effects,
+                *(nodes.Assert(n, (r,), each.position) for n, r in zip(names, each.uses, strict=False)),
+            ),
             duration=None,
             uses=(),
         )
@@ -206,7 +214,7 @@ def _with_uses(program: Program, names: list[str]) -> Program:
     )
 
 
-def _pruned(task: Task, reads_numbers: bool, meter: BatchedMeter) -> tuple[Task, Sequence[int]] | None:
+def _pruned(task: Task, reads_numbers: bool, meter: BatchedMeter) -> tuple[Task, array[int]] | None:
     """Where durations or the metric read numbers, any change to one may help."""
     if reads_numbers and task.needs:
         task = task._replace(needs=task.needs._replace(needed=task.needs.needed + task.needs.carried))
@@ -219,7 +227,7 @@ def _pruned(task: Task, reads_numbers: bool, meter: BatchedMeter) -> tuple[Task,
     return pruned, pruner.renamed
 
 
-def _origins(task: Task, source: Task, renamed: Sequence[int]) -> array[int]:
+def _origins(task: Task, source: Task, renamed: array[int]) -> array[int]:
     found = ints(task.atom_count, -1)
     for atom, literal in enumerate(memoryview(renamed)[: 2 * source.basic_count : 2].tolist()):
         if literal >= 0:

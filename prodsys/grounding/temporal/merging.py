@@ -125,7 +125,7 @@ class Merger:
         for operator in range(len(self._roles)):
             role = self._roles[operator]
             self._meter.spend(40)
-            if role == _INSTANT or role == _TIMED_EFFECT:
+            if _INSTANT <= role <= _TIMED_EFFECT:
                 self._copy(operator, 4 * operator + (_WHOLE if role == _INSTANT else _TIMED))
             elif role < _HOLDS and self.ends[operator] >= 0 and (self.holds[operator] >= 0 or not role & _HELD):
                 self._begin(operator)
@@ -171,7 +171,9 @@ class Merger:
     def _merge(self, start: int) -> int:
         end = self.ends[start]
         for place in range(self._effects.start[start], self._effects.start[start + 1]):
-            if not self._is_certain(self._effects.items[place]) and not self._is_apart(self._effects.items[place], start):
+            if not self._is_certain(self._effects.items[place]) and not self._is_apart(
+                self._effects.items[place], start
+            ):
                 return _ENTANGLED
         self._needs.size = self._gives.size = 0
         self._list_conditions(start)

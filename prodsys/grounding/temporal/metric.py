@@ -1,4 +1,4 @@
-"""A metric over a ground temporal task: a weight on the makespan and a charge for each move, where that is all of it."""
+"""The metric of a ground temporal task: where it can be, a weight on the makespan and a charge for each move."""
 
 from __future__ import annotations
 

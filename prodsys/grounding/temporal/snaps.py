@@ -141,7 +141,9 @@ class _Splitter:
             self._is_exact = False
 
         def later(conditions: Conditions, effects: Effects, after: str) -> Conditions:
-            return joined([Pattern(after, own, at)], known if _reads_duration((conditions, effects)) else (), conditions)
+            return joined(
+                [Pattern(after, own, at)], known if _reads_duration((conditions, effects)) else (), conditions
+            )
 
         def snap(conditions: Conditions, effects: Effects, cost: Expression) -> Operator:
             return Operator(action.name, action.parameters, conditions, effects, cost, _FREE, at, span=action.span)
@@ -188,7 +190,7 @@ class _Splitter:
                 windows.append(timed)
                 continue
             done = Pattern(self._relation(f"timed effect {number + 1} is past", 0, at), (), at)
-            needs = (*([last[key]] if key in last else []), nodes.Not((done,), (), at))
+            needs: Conditions = (*([last[key]] if key in last else []), nodes.Not((done,), (), at))
             effects, last[key] = (*timed.effects, nodes.Assert(done.relation, (), at)), done
             self._add(TIMED_EFFECT, Operator(name, (), needs, effects, Literal(timed.time), _FREE, at))
         if last and not self._is_relaxed:
@@ -205,7 +207,10 @@ class _Splitter:
         program = self._program
         snaps = [*program.operators, *(snap for each in program.durative_actions for snap in (each.start, each.end))]
         others: list[Node] = [*program.goals, *program.strata]
-        for conditions in (*(each.conditions for each in snaps), *(each.invariant for each in program.durative_actions)):
+        for conditions in (
+            *(each.conditions for each in snaps),
+            *(each.invariant for each in program.durative_actions),
+        ):
             for each in conditions:
                 inner = each.conditions if isinstance(each, nodes.Not) else (each,)
                 is_whole = isinstance(each, Pattern) or set(getattr(each, "outer", ())) >= variables(inner).keys()

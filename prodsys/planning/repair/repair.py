@@ -19,7 +19,6 @@ from prodsys.language.program import Program
 from prodsys.language.values import to_python
 from prodsys.limits import Budget
 from prodsys.planning.attempt import Attempt
-from prodsys.planning.cost_planner import OUT_OF_MEMORY
 from prodsys.planning.incumbent import Incumbent
 from prodsys.planning.instance import planning_instance
 from prodsys.planning.options import Request
@@ -28,7 +27,7 @@ from prodsys.planning.repair.alignment import edits_between
 from prodsys.planning.repair.following import Follower, Repair, work_to_ground
 from prodsys.planning.repair.results import Edit as Edit
 from prodsys.planning.repair.results import RepairResult as RepairResult
-from prodsys.planning.results import PlanResult
+from prodsys.planning.results import OUT_OF_MEMORY, PlanResult
 from prodsys.planning.spaces.problems import LiftedProblem
 from prodsys.planning.statistics import SearchStatistics
 from prodsys.steps import Step

@@ -26,7 +26,11 @@ class DurativePlanner(TemporalRun):
             raise Unhandled(f"{request.method} does not handle {_FEATURE}", hint="use the method auto")
         if request.optimal:
             raise Unhandled(f"a plan with {_FEATURE} cannot be proved optimal", hint="use anytime, with a time limit")
-        for option, is_given in (("a heuristic", request.heuristics), ("lifted", request.lifted), ("trace", request.trace)):
+        for option, is_given in (
+            ("a heuristic", request.heuristics),
+            ("lifted", request.lifted),
+            ("trace", request.trace),
+        ):
             if is_given:
                 raise InputError(f"{option} is not for {_FEATURE}", hint="leave the option out")
         super().__init__(instance, request, work)

@@ -34,7 +34,9 @@ class Improver:
 
     @property
     def moves(self) -> list[int]:
-        return self._first if self._first_score < self._rearranger.best_score else list(self._rearranger.best.to_array())
+        return (
+            self._first if self._first_score < self._rearranger.best_score else list(self._rearranger.best.to_array())
+        )
 
     def turn(self) -> None:
         statistics, before = self._statistics, self.score
@@ -67,7 +69,9 @@ class Improver:
             return
         if not self._charged[1]:
             problem.restart()
-        manner = _MANNERS[self._turns % len(_MANNERS)]._replace(seed=self._turns) if self._charged[1] else Manner(4, 0.3)
+        manner = (
+            _MANNERS[self._turns % len(_MANNERS)]._replace(seed=self._turns) if self._charged[1] else Manner(4, 0.3)
+        )
         bound = rearranger.score + 0.1 * abs(rearranger.score) + slack
         search = problem.search(manner, bound)
         until, length = statistics.spent + (2 + self._turns / 100) * problem.short_run, 3 * len(self._first) + 20

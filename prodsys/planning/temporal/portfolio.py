@@ -12,7 +12,14 @@ from prodsys.planning.temporal.improving import Improver
 from prodsys.planning.temporal.problem import Manner, TemporalProblem
 from prodsys.search.algorithm import Status
 
-_MANNERS = (Manner(4, 0.3, True), Manner(4, 0.3), Manner(30, 3, True), Manner(1, 0.1), Manner(30, 1), Manner(8, 1, True))
+_MANNERS = (
+    Manner(4, 0.3, True),
+    Manner(4, 0.3),
+    Manner(30, 3, True),
+    Manner(1, 0.1),
+    Manner(30, 1),
+    Manner(8, 1, True),
+)
 _TURN = 2_000_000
 _GROWTH = 1.4
 _PATIENCE = 200  # turns of a repair that gain nothing
@@ -59,7 +66,9 @@ class TemporalPortfolio:
                 self._charged[turns] += (statistics.spent - began + 1) / turns.share
             except StopIteration as end:
                 self.is_exhausted = end.value
-                ended = [each for each in self._charged if each is turns or (end.value and each.problem is turns.problem)]
+                ended = [
+                    each for each in self._charged if each is turns or (end.value and each.problem is turns.problem)
+                ]
                 for each in ended:
                     del self._charged[each]
 
@@ -85,7 +94,10 @@ def _timed(problem: TemporalProblem) -> Generator[Found | None, None, bool]:
     for run in count():
         rounds, manner = run // len(_MANNERS), _MANNERS[run % len(_MANNERS)]
         problem.restart()
-        search, left = problem.search(manner._replace(noise=0.2 * (rounds % 3), seed=run)), problem.short_run * _GROWTH**run
+        search, left = (
+            problem.search(manner._replace(noise=0.2 * (rounds % 3), seed=run)),
+            problem.short_run * _GROWTH**run,
+        )
         while search.status is Status.IN_PROGRESS and left > 0:
             began = statistics.spent
             with statistics.watching("timed search", search):
@@ -129,7 +141,9 @@ def _classical(problem: TemporalProblem) -> Generator[Found | None, None, bool]:
 
     statistics = problem.statistics
     walker = Walker(problem.given, statistics.meter)  # the problem's own is in the middle of a timed search
-    for outcome in SatisficingPortfolio(TaskAnalyses(GroundSpace(problem.given.task, statistics.meter), statistics), 0, 1).run():
+    for outcome in SatisficingPortfolio(
+        TaskAnalyses(GroundSpace(problem.given.task, statistics.meter), statistics), 0, 1
+    ).run():
         if outcome and outcome.moves is None:
             return True
         is_plan = outcome and outcome.moves is not None and walker.score_of(outcome.moves) < inf

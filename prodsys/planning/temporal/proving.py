@@ -18,7 +18,7 @@ _ROUNDING = 1e-12
 
 
 class BranchAndBound(Search):
-    """It has the walker and the relaxed plan to itself. `best` has the moves of a plan once it has lowered the `bound`."""
+    """It has the walker and the relaxed plan to itself. `best` is the plan that last lowered the `bound`."""
 
     def __init__(self, walker: Walker, plan: TimedRelaxedPlan, meter: BatchedMeter, bound: float) -> None:
         super().__init__(walker.space, plan, meter)

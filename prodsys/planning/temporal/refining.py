@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from math import inf
+from typing import TYPE_CHECKING
 
 from prodsys.grounding.temporal.activities import END, START, WHOLE
 from prodsys.planning.statistics import SearchStatistics
@@ -12,6 +13,9 @@ from prodsys.planning.temporal.improving import Improver
 from prodsys.planning.temporal.portfolio import Found
 from prodsys.planning.temporal.problem import TemporalProblem
 from prodsys.search.algorithm import Status
+
+if TYPE_CHECKING:
+    from prodsys.planning.temporal.proving import BranchAndBound
 
 # The effort is the work that went into the first plan, with the start of the program and its grounding.
 _START_UP, _TO_GROUND, _MOST_EFFORT = 60_000_000, 200, 2_000_000_000
@@ -40,12 +44,13 @@ class Refinement:
         self._improvers = [Improver(found.problem, found.moves)]
         self._score, self._moves = inf, found.moves
         self._keep(found.problem, found.moves, self._improvers[0].score)
-        self._prover = None
+        self._prover: BranchAndBound | None = None
         self.bound: float | None = None
 
     def briefly(self, generosity: float) -> None:
         """Each gain earns more work."""
         statistics, effort = self._statistics, generosity * self._effort
+        self._prove(_FOR_A_PROOF / 4)
         for is_first in (True, False):
             if not (is_first or self._widen()):
                 break

@@ -121,7 +121,9 @@ class TimedRelaxedPlan(FFHeuristic):
                 start = start + _OVERDUE * timeline.lateness(move, start, length) if is_overdue else fitted
             toil += 0.25 * self.unit + self._tolls[move]
             # Of two envelopes, the longer has more room for other steps.
-            toil += 0.25 * self.unit * self.unit / (self.unit + length) if timeline.kinds[move] == _START else 0.75 * length
+            toil += (
+                0.25 * self.unit * self.unit / (self.unit + length) if timeline.kinds[move] == _START else 0.75 * length
+            )
             handicap = self._tolls[move]
             if self.noise > 0:
                 handicap += self.noise * self.unit * (native.mixed(self.seed, move) >> 52) / 1024

@@ -57,10 +57,10 @@ class TemporalRun:
 
     def _add_order(self) -> None:
         known = self._incumbent.known
-        if known.plan is not None and (self._request.relax or self._request.method == "partial-order"):
-            from prodsys.planning.timed.critical_path import order_of
+        if known.plan is not None and self._request.relax:
+            from prodsys.planning.plans.deordering import relaxed
 
-            self._incumbent.known = known._replace(order=order_of(self._instance, known.plan, known.schedule))
+            self._incumbent.known = known._replace(order=relaxed(self._instance, known.plan))
 
     @contextmanager
     def _grounding(self) -> Iterator[DatabaseOf]:

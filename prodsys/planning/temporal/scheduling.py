@@ -65,7 +65,7 @@ def _whole_scheduled(
 
 
 def _times(footprints: Footprints, order: Sequence[int], meter: BatchedMeter) -> dict[int, float]:
-    """The start of each step. The timeline says what it waits for, and the sums are then done in the durations' types."""
+    """The start of each step. The timeline says what it waits for, and the sums are done in the durations' types."""
     timeline = Timeline(_activities(footprints, [], 0), meter, wants_edges=True)
     for index in order:
         timeline.push(index, float(footprints.steps[index].duration))
@@ -127,8 +127,17 @@ def _activities(footprints: Footprints, times: list[float], separation: float) -
     total = sum(sum(step.resources.values()) for step in steps)
     capacities = array("i", [min(footprints.capacities.get(each, 1), total) for each in resources])
     return Activities(
-        *(kinds, partners, least, most, ints(len(kinds), -1)),
-        *(rows.finish(), len(quantities), uses.finish(), capacities, windows.finish(), ints(1), array("d"), separation),
+        kinds,
+        partners,
+        least,
+        most,
+        terms=ints(len(kinds), -1),
+        touches=rows.finish(),
+        quantity_count=len(quantities),
+        uses=uses.finish(),
+        capacities=capacities,
+        windows=windows.finish(),
+        separation=separation,
     )
 
 

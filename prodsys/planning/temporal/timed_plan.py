@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from prodsys.language.values import untyped_form
-from prodsys.steps import Step
+from prodsys.steps import Step, TimedStep
 
 
 class TimedPlan(NamedTuple):
@@ -17,7 +17,10 @@ class TimedPlan(NamedTuple):
     def of(cls, steps: Sequence[Step], schedule: Sequence[tuple[float, float]]) -> TimedPlan:
         """In order of start."""
         order = sorted(range(len(steps)), key=lambda index: schedule[index][0])
-        return cls(tuple(steps[index] for index in order), tuple(schedule[index] for index in order))
+        return cls(
+            tuple(TimedStep.of(steps[index], *schedule[index]) for index in order),
+            tuple(schedule[index] for index in order),
+        )
 
 
 def tidy(start: float, duration: float) -> tuple[float, float]:

@@ -31,9 +31,9 @@ _MOVE, _STEP, _RECORDS, _EDGES, _TRAIL, _FRAME = range(6)
 class Timeline:
     """`moves` has the first move of each step, and `open` lists the steps that are under way.
 
-    `makespan` is the last end, and `total` the sum of all ends. `misfits` counts the moves that had no room. Edges are kept only where a later move can delay an
-    earlier one, unless they are wanted. With no starts among the moves it may be made lenient: a step that misses its
-    windows then adds to `overdue`.
+    `makespan` is the last end, and `total` the sum of all ends. `misfits` counts the moves that had no room. Edges are
+    kept only where a later move can delay an earlier one, unless they are wanted. With no starts among the moves it
+    may be made lenient: a step that misses its windows then adds to `overdue`.
     """
 
     def __init__(self, given: Activities, meter: BatchedMeter, wants_edges: bool = False) -> None:
@@ -55,7 +55,12 @@ class Timeline:
         self.times, self._lengths = FloatVector(), FloatVector()
         self._records, self._frames, self._figures = IntVector(), IntVector(), FloatVector()
         self._first_edges = IntVector()
-        self._sources, self._targets, self._next_edges, self._gaps = IntVector(), IntVector(), IntVector(), FloatVector()
+        self._sources, self._targets, self._next_edges, self._gaps = (
+            IntVector(),
+            IntVector(),
+            IntVector(),
+            FloatVector(),
+        )
         self._trail, self._old_times, self._queue = IntVector(), FloatVector(), IntVector()
         self.depth = self._work = self.misfits = 0
         self.makespan = self.total = self.overdue = 0.0
@@ -73,7 +78,7 @@ class Timeline:
         first = self.moves.data[step]
         for place in range(self.touches.start[first], self.touches.start[first + 1]):
             touch = self.touches.items[place]
-            if kind == _WHOLE or kind == _TIMED or (touch >> 3 & 3 == _AT_END) == (kind == _END):
+            if not _START <= kind <= _END or (touch >> 3 & 3 == _AT_END) == (kind == _END):
                 self._touch(step, touch)
         for place in range(self.uses.start[move], self.uses.start[move + 1] if length > 0 else 0):
             self._touch(step, self._unit(step, self.uses.items[place]) << 5 | _DURING << 3 | _ASSIGN)
@@ -259,7 +264,9 @@ class Timeline:
         for unit in range(self._first_units[resource], self._first_units[resource + 1]):
             point = self._records.data[self._last[unit] + _POINT] if self._last[unit] >= 0 else -1
             time = self.times.data[point] if point >= 0 else 0.0
-            if point >> 1 != step and (best < 0 or (time < best_time if best_time > wanted else best_time < time <= wanted)):
+            if point >> 1 != step and (
+                best < 0 or (time < best_time if best_time > wanted else best_time < time <= wanted)
+            ):
                 best, best_time = unit, time
             if point < 0:
                 break
