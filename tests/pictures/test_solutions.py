@@ -102,6 +102,15 @@ constraint no_overlap(s[?j], 3 for ?j in [a, b]), s[a] < s[b]"""
     assert "days from the start of 2024-03-01" in html_of(source) and "2024-03-04 to 2024-03-07" in html_of(source)
 
 
+@pytest.mark.parametrize(
+    ("zone", "bars"), [("", ["a: 9 to 12", "b: 12 to 15"]), ("+02:00", ["a: 7 to 10", "b: 10 to 13"])]
+)
+def test_times_count_hours(zone, bars):
+    source = f"""var s[[a, b]] in [datetime("2024-03-01 09:00{zone}"), datetime("2024-03-01 12:00{zone}")]
+constraint no_overlap(s[?j], 0.125 for ?j in [a, b]), s[a] < s[b]"""
+    assert chart(source) == {"line 2": bars}
+
+
 def test_a_schedule_that_takes_too_long_to_find_is_left_out_and_it_says_so(monkeypatch):
     monkeypatch.setattr(pages, "SECONDS_FOR_A_VIEW", 0)
     html = html_of("var s[1..150] in [0]\nconstraint no_overlap(s[?i], 0 for ?i in 1..150)")

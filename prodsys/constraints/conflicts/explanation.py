@@ -13,7 +13,7 @@ from prodsys.constraints.conflicts.oracle import Share
 from prodsys.constraints.conflicts.premises import Premises
 from prodsys.constraints.conflicts.results import Conflict, ConflictingConstraint, ConflictingDomain, listed
 from prodsys.constraints.flatten.conditions import Bindings, Splitter
-from prodsys.constraints.model import AllDifferent, Cumulative, Model, NoOverlap, label
+from prodsys.constraints.model import Cumulative, Model, NoOverlap, label
 from prodsys.constraints.submodel import SubModels
 from prodsys.errors import LimitReached, Position
 from prodsys.instance import Instance
@@ -113,17 +113,16 @@ class Explanation:
         """Some members of a global constraint: their names, and the variables of its generator for each."""
         model = self._model
         relation, _, source, _ = model.constraints[number]
-        if isinstance(relation, AllDifferent):
-            _, reached = SubModels(model).reach((), [relation.inputs[place] for place in places])
-            slots = (model.slots[variable] for variable in reached if variable < len(model.slots))
-            return [label(slot.name, slot.indexes) for slot in slots], ()
-        assert isinstance(relation, NoOverlap | Cumulative) and source is not None
+        assert source is not None
         condition, bindings = model.sources[source]
-        parts = next(node for node in walk(condition) if isinstance(node, nodes.Call) and node.function == nodes.PARTS)
-        members = [relation.layout.members[place] for place in places]
-        return [
-            Printer(self._program, {**bindings, **each}).expression(parts.arguments[0]) for each in members
-        ], members
+        match condition:
+            case nodes.Test(nodes.Aggregate(_, nodes.Call(_, parts))) if isinstance(relation, NoOverlap | Cumulative):
+                members = [relation.layout.members[place] for place in places]
+                return [Printer(self._program, {**bindings, **each}).expression(parts[0]) for each in members], members
+        # The first inputs are the members, or their starts.
+        _, reached = SubModels(model).reach((), [relation.inputs[place] for place in places])
+        slots = (model.slots[variable] for variable in reached if variable < len(model.slots))
+        return [label(slot.name, slot.indexes) for slot in slots], ()
 
     def _domains(self, sources: Sequence[int]) -> Iterator[ConflictingDomain]:
         model = self._model

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from fractions import Fraction
 from itertools import pairwise
 
 from prodsys.constraints.views.intervals import Interval, Resource
-from prodsys.language.values import Value, text_of
+from prodsys.language.values import Value, text_of, to_python
 from prodsys.pictures.gantt import Bar, Row, gantt
 from prodsys.pictures.markup import Content, chip, field, note
 
@@ -56,21 +56,24 @@ def _about(interval: Interval) -> list[Content]:
 
 def _axis(intervals: Sequence[Interval]) -> tuple[Callable[[Value], float], str]:
     """Each time as a number, and what that number is, if the times are not numbers."""
-    times = [time for each in intervals for time in (each.start, each.end) if isinstance(time, date)]
-    if not times:
+    ends = (to_python(time) for each in intervals for time in (each.start, each.end))
+    if not (times := [time for time in ends if isinstance(time, date)]):
         return _number, ""
     first = min(map(_moment, times)).replace(hour=0, minute=0, second=0, microsecond=0)
     unit, seconds = ("hours", 3600) if any(isinstance(time, datetime) for time in times) else ("days", 86400)
+    zone = " in UTC" if any(getattr(time, "tzinfo", None) for time in times) else ""
 
     def place(time: Value) -> float:
-        return (_moment(time) - first).total_seconds() / seconds if isinstance(time, date) else _number(time)
+        known = to_python(time)
+        return (_moment(known) - first).total_seconds() / seconds if isinstance(known, date) else _number(time)
 
-    return place, f"The axis counts {unit} from the start of {first.date()}."
+    return place, f"The axis counts {unit} from the start of {first.date()}{zone}."
 
 
 def _moment(time: date) -> datetime:
-    clock = time.time() if isinstance(time, datetime) else datetime.min.time()
-    return datetime.combine(date(time.year, time.month, time.day), clock)
+    if not isinstance(time, datetime):
+        return datetime(time.year, time.month, time.day)
+    return time.replace(tzinfo=None) - (time.utcoffset() or timedelta())
 
 
 def _number(time: Value) -> float:

@@ -206,6 +206,11 @@ constraint {form} task(?t, _, _, ?h))"""
     assert [fact.fact for fact in whole.facts] == [f"task{task}" for task in among], text
 
 
+def test_one_within_a_function_is_narrowed_too():
+    text = "var s[1..4] in 0..2\nfunction fits = no_overlap(s[?i], 1 + 2 * (?i % 2) for ?i in 1..4)\nconstraint fits()"
+    assert prodsys.solve(prodsys.parse(text)).conflict[0].among == ("s[1]", "s[3]")
+
+
 def test_all_different_is_narrowed_too():
     text = (
         "var x[1..6] in 1..9\nconstraint all_different(x[?i] for ?i in 1..6)\nconstraint x[2] < 3, x[3] < 3, x[5] < 3"
