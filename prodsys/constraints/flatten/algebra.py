@@ -157,6 +157,8 @@ class Algebra(Reifier):
         return self._estimated(chosen, options, partial(self._estimate_pick, place))
 
     def choice(self, test: Truth, chosen: Term, otherwise: Term) -> Term:
+        if type(test) is Linear and type(chosen) is int and type(otherwise) is int and len(test.weights) == 1:
+            return weighted([(chosen - otherwise, test), (1, otherwise)])
         if isinstance(test, Linear) and all(
             is_number(t) and not isinstance(t, Symbolic) and not is_truth(t) for t in (chosen, otherwise)
         ):

@@ -93,8 +93,7 @@ class Reifier(Estimates):
     def negation(self, term: Truth) -> Truth:
         if not isinstance(term, Linear):
             return not term
-        opposite = weighted([(1, 1), (-1, term)])
-        return Linear(opposite.weights, opposite.constant, True)
+        return Linear({variable: -weight for variable, weight in term.weights.items()}, 1 - term.constant, True)
 
     def at_least(self, count: int, terms: Iterable[Truth]) -> Relation | bool:
         return self.compare(weighted((1, term) for term in terms), ">=", count)
@@ -136,6 +135,9 @@ class Reifier(Estimates):
     def compare(self, left: Term, sign: str, right: Term) -> Relation | bool:
         """A relation to require or to reify, unless the answer is known."""
         self.meter.spend(20)
+        if type(left) is Linear and type(right) is int and not left.is_bool:
+            with suppress(TooLarge):
+                return self._compare_numbers(Linear(left.weights, left.constant - right), sign)
         if sign in ("==", "!=") and not (self.is_rounded(left) or self.is_rounded(right)):
             if isinstance(right, EnumTerm):
                 left, right = right, left
@@ -173,9 +175,9 @@ class Reifier(Estimates):
     def _compare_numbers(self, difference: Linear, sign: str) -> Relation | bool:
         self.model.has_fractions |= not difference.is_whole
         low, high = self.bounds(difference)
-        answers = {COMPARISONS[sign](value, 0) for value in (low, high, min(max(0, low), high))}
-        if len(answers) == 1:
-            return bool(answers.pop())
+        test = COMPARISONS[sign]
+        if (answer := test(low, 0)) == test(high, 0) == test(min(max(0, low), high), 0):
+            return bool(answer)
         is_equation, scale = sign in ("==", "!="), difference.scale
         inputs, weights, constant, _ = self.sum_of(difference, sign, -scale if sign[0] == ">" else scale)
         # In lowest terms equal comparisons look alike, and 2 * x + 4 * y == 7 is plainly false.

@@ -98,7 +98,10 @@ def weighted(parts: Iterable[tuple[Number, Term]]) -> Linear:
     weights: dict[int, Number] = {}
     constant: Number = 0
     for factor, term in parts:
-        part = linear(term)
+        if type(term) is int:
+            constant += factor * term
+            continue
+        part = term if type(term) is Linear else linear(term)
         constant += factor * part.constant
         for variable, weight in part.weights.items():
             weights[variable] = weights.get(variable, 0) + factor * weight

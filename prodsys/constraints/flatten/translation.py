@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import copy
 from functools import partial, reduce
 from itertools import chain, combinations
@@ -18,6 +18,7 @@ from prodsys.constraints.flatten.global_constraints import GlobalConstraint, Mem
 from prodsys.constraints.flatten.reification import Truth
 from prodsys.constraints.flatten.terms import (
     BlackBoxTerm,
+    EnumTerm,
     Linear,
     Symbolic,
     Term,
@@ -27,7 +28,7 @@ from prodsys.constraints.flatten.terms import (
     linear,
     value_of,
 )
-from prodsys.constraints.model import Model
+from prodsys.constraints.model import Model, Sum
 from prodsys.errors import Error, Position, RunError
 from prodsys.language import nodes
 from prodsys.language.decimals import Decimal
@@ -37,6 +38,8 @@ from prodsys.matching import runtime
 from prodsys.matching.context import Origin
 from prodsys.matching.queries import Matcher
 from prodsys.matching.runtime_errors import run_error, supplied_value
+
+_PLAIN = frozenset({int, str})
 
 
 class Case(NamedTuple):
@@ -66,6 +69,7 @@ class Translator:
             for name, each in matcher.program.decisions.items()
         }
         self._matcher = matcher
+        self._atoms: dict[Row, Truth] = {}
         self.owner = "a constraint"
 
     @property
@@ -94,6 +98,9 @@ class Translator:
     def cases(self, conditions: Conditions, bindings: Bindings) -> list[Case]:
         found = []
         for inner, split in self.splitter.cases(conditions, bindings, self.origin):
+            if not split.definitions and not split.lookups:
+                found.append(Case(inner, split, (), (), []))
+                continue
             with self.partiality() as defined:
                 for bind in split.definitions:
                     term = self.algebra.needed(self.term(bind.value, inner))
@@ -114,6 +121,8 @@ class Translator:
 
     def counts(self, case: Case) -> Truth:
         algebra = self.algebra
+        if not case.defined and not case.keys and len(case.split.guards) < 2:
+            return self.truth(case.split.guards[0], case.bindings) if case.split.guards else True
         equal = (
             algebra.reified(algebra.compare(key, "==", value))
             for key, value in zip(case.keys, case.values, strict=True)
@@ -140,6 +149,8 @@ class Translator:
     def truth(self, condition: Condition, bindings: Bindings) -> Truth:
         algebra = self.algebra
         self.locate(condition.position, bindings)
+        if (atom := self._atom(condition, bindings)) is not None:
+            return atom
         match condition:
             case nodes.Not(inner, outer):
                 return algebra.negation(self.exists(inner, bindings, outer))
@@ -156,6 +167,39 @@ class Translator:
                 return algebra.all_of(defined + parts)
             case _:
                 assert_never(condition)
+
+    def _atom(self, condition: Condition, bindings: Bindings) -> Truth | None:
+        """The commonest test, as in `works[?p, ?d] == off`, by a short way. None for any other."""
+        if type(condition) is not nodes.Test or type(test := condition.expression) is not nodes.OperatorChain:
+            return None
+        decision, sign = test.operands[0], test.operators[0]
+        if type(decision) is not nodes.Decision or len(test.operands) > 2 or sign not in ("==", "!="):
+            return None
+        values = []
+        for node in (*decision.indexes, test.operands[1]):
+            if type(node) is nodes.Variable:
+                values.append(bindings[node.name])
+            elif type(node) is nodes.Literal:
+                values.append(node.value)
+            elif not self.splitter.is_symbolic(node, bindings):
+                with suppress(RunError):
+                    values.append(self.splitter.value(node, bindings, self.origin))
+        if len(values) <= len(decision.indexes) or not _PLAIN.issuperset(map(type, values)):
+            return None
+        algebra, key = self.algebra, (decision.name, *values)
+        algebra.meter.spend(20)
+        if key not in self._atoms:
+            try:
+                term = self.decisions[decision.name].at(values[:-1])
+            except LookupError:
+                return None
+            is_number = type(term) is Linear and not term.is_bool and type(values[-1]) is int
+            if not is_number and (type(term) is not EnumTerm or algebra.is_rounded(term)):
+                return None
+            if type(relation := algebra.compare(term, "==", values[-1])) not in (Sum, bool):
+                return None
+            self._atoms[key] = algebra.reified(relation)
+        return self._atoms[key] if sign == "==" else algebra.negation(self._atoms[key])
 
     def relations(self, condition: Condition, bindings: Bindings) -> list[Term]:
         """What a test, a `=` or an `in` asks for."""
