@@ -13,15 +13,16 @@ from itertools import combinations
 from typing import NamedTuple
 
 from prodsys.constraints.clauses import Clauses, Literal, variable_of
-from prodsys.constraints.flatten.terms import Linear, TooLarge, Variables, weighted
-from prodsys.constraints.model import LIMIT, Constraint, Layout, Maximum, Model, NoOverlap, Sum
+from prodsys.constraints.flatten.terms import Linear, Number, TooLarge, Variables, weighted
+from prodsys.constraints.model import LIMIT, Constraint, Layout, Maximum, Model, NoOverlap, Sum, TableConstraint
 from prodsys.constraints.solver.cliques import covering_cliques
 from prodsys.limits import Meter
 
 _LEAST_CLIQUE = 3
 _MOST_MACHINES = 32
 _MOST_CASES = 6  # of a comparison of maxima
-_MOST_IN_AN_END = 4  # variables of an equation that gives an end
+_MOST_IN_AN_END = 4  # variables of an equation that gives an end, or of a precedence
+_MOST_FOLLOWED = 1000  # variables along precedences
 _SPARSEST = 10  # the pairs of a group of intervals, for each that is stated, up to which the others are looked at
 _WORK_OF_A_PAIR = 50
 
@@ -109,7 +110,9 @@ class _Reader:
     def __init__(self, model: Model) -> None:
         self._model, self._clauses, self._bounds = model, Clauses(model), Variables(model).bounds
         self._equations: dict[int, list[Linear]] = {}
-        self._gaps: dict[tuple[int, int], int] = {}  # the second variable is at least so much more than the first
+        # For a variable, others that are more than it, each by at least a gap.
+        self._precedences: dict[int, list[tuple[int, Linear]]] = {}
+        self._later: dict[_Interval, set[int]] = {}
         for relation, target, _, _ in model.constraints:
             if target is None and type(relation) is Sum:
                 if relation.relation == "==" and len(relation.inputs) <= _MOST_IN_AN_END:
@@ -117,9 +120,9 @@ class _Reader:
                         self._equations.setdefault(variable, []).append(_linear(relation))
                 for clause in self._clauses.of(relation) or ():
                     if len(clause) == 1 and (inequality := self._inequality(clause[0])):
-                        self._note_gap(inequality)
-                if relation.relation == "<=" and len(relation.inputs) == 2:
-                    self._note_gap(_linear(relation))
+                        self._note_precedence(inequality)
+                if relation.relation == "<=":
+                    self._note_precedence(_linear(relation))
 
     def disjunctions(self, number: int, requirement: Sum) -> Iterator[_Disjunction | None]:
         """One for each of its clauses: None for any that is something else."""
@@ -154,19 +157,50 @@ class _Reader:
             yield _Disjunction(number, one, other, [])
 
     def are_apart(self, one: _Interval, other: _Interval) -> bool:
-        """Whether bounds or a precedence keep them from overlapping."""
+        """Whether bounds or precedences keep them from overlapping."""
         domains = self._model.domains
-        for first, second in (one, other), (other, one):
-            gap = domains[second.start][0] - domains[first.start][-1]
-            if max(gap, self._gaps.get((first.start, second.start), gap)) >= self._bounds(_linear(first.length))[1]:
-                return True
-        return False
+        return any(
+            domains[second.start][0] - domains[first.start][-1] >= self._bounds(_linear(first.length))[1]
+            or second.start in self._after(first)
+            for first, second in ((one, other), (other, one))
+        )
 
-    def _note_gap(self, inequality: Linear) -> None:
-        if sorted(inequality.weights.values()) == [-1, 1]:
-            second, first = sorted(inequality.weights, key=inequality.weights.__getitem__)
-            gap = int(inequality.constant)
-            self._gaps[first, second] = max(gap, self._gaps.get((first, second), gap))
+    def _after(self, interval: _Interval) -> set[int]:
+        """Variables that are no less than its end, wherever it is present."""
+        if interval not in self._later:
+            length = _linear(interval.length)
+            found = [
+                following
+                for following, gap in self._precedences.get(interval.start, ())
+                if self._least(weighted([(1, gap), (-1, length)]), interval.conditions) >= 0
+            ]
+            seen = self._later[interval] = set(found)
+            for variable in found:
+                for following, gap in self._precedences.get(variable, ()) if len(found) < _MOST_FOLLOWED else ():
+                    if following not in seen and self._bounds(gap)[0] >= 0:
+                        seen.add(following)
+                        found.append(following)
+        return self._later[interval]
+
+    def _least(self, term: Linear, conditions: Iterable[Literal]) -> Number:
+        """A look-up is known if a condition says what it is looked up by."""
+        definitions, known = self._clauses.definitions, {}
+        for condition in conditions:
+            match definitions.get(condition):
+                case Sum(inputs, (1,), constant, "=="):
+                    known[inputs] = (-constant,)
+        weights, constant = dict(term.weights), term.constant
+        for variable in term.weights:
+            if type(table := definitions.get(variable)) is TableConstraint and known.get(table.inputs) in table.rows:
+                constant += weights.pop(variable) * table.rows[known[table.inputs]]
+        return self._bounds(Linear(weights, constant))[0]
+
+    def _note_precedence(self, inequality: Linear) -> None:
+        later = [variable for variable, weight in inequality.weights.items() if weight < 0]
+        if len(later) == 1 and inequality.weights[later[0]] == -1 and len(inequality.weights) <= _MOST_IN_AN_END:
+            for first in [variable for variable, weight in inequality.weights.items() if weight == 1]:
+                gap = {each: weight for each, weight in inequality.weights.items() if each not in (first, *later)}
+                self._precedences.setdefault(first, []).append((later[0], Linear(gap, inequality.constant)))
 
     def _inequality(self, literal: Literal) -> Linear | None:
         """What is at most 0 just if it holds, where it compares numbers."""

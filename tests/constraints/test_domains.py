@@ -5,6 +5,7 @@ from itertools import pairwise, permutations, product
 
 import prodsys
 from tests.test_domains import DOMAINS, load
+from tests.twins.global_constraints import shortest_tour
 
 
 def test_each_has_a_test_here():
@@ -59,6 +60,18 @@ def test_job_shop():
     # The drill alone has 11 hours of work.
     assert max(span.stop for span in spans.values()) == sum(t.hours for t in tasks if t.machine == "drill") == 11
     assert (result.objective, result.optimal) == (11, True)
+
+
+def test_tour():
+    program = load("tour")
+    stops = list(program.types["stop"])
+    distances = {(a, b): distance for a, b, distance in prodsys.Engine(program).facts("distance")}
+    result, here, way = prodsys.solve(program), "depot", []
+    for _ in stops:
+        way.append((here, here := result.solutions[0]["next", here]))
+    assert here == "depot" and {stop for stop, _ in way} == set(stops)
+    best = shortest_tour({(stops.index(a), stops.index(b)): each for (a, b), each in distances.items() if a != b})
+    assert (sum(map(distances.get, way)), result.objective, result.optimal) == (best, best, True)
 
 
 def test_staff_rota():

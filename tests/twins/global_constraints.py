@@ -164,7 +164,7 @@ EXCUSES = {
 
 
 class RandomPairs(_Model):
-    """Intervals that are kept apart pair by pair. A few pairs are left out, or have lengths of their own."""
+    """Intervals that are kept apart pair by pair. A few pairs are left out, have an order, or have lengths of their own."""
 
     def __init__(self, rng):
         super().__init__(rng)
@@ -187,8 +187,12 @@ class RandomPairs(_Model):
                 is_apart = max(a, b) >= min(ends) if "max" in spelling else ends[0] <= b or ends[1] <= a
                 return is_apart or is_excused(known.get(f"m[{i}]"), known.get(f"m[{j}]"))
 
-            if not self.constraints or rng.random() < 0.9:
+            if not self.constraints or rng.random() < 0.8:
                 self.constraints.append(Piece(text, holds))
+            elif rng.random() < 0.7:
+                gap = rng.choice([p, p, constant(1), constant(0)])
+                ordered = applied("{} + {} <= {}", lambda a, g, b: a + g <= b, named(f"s[{i}]"), gap, named(f"s[{j}]"))
+                self.constraints.append(ordered)
         self.objective = over("max({})", lambda _, rows: max(rows)[0], tasks, None, at("s"))
 
 

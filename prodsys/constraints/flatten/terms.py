@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from math import lcm
 from typing import Any, TypeAlias
 
-from prodsys.constraints.model import LIMIT, Constraint, Model, Relation, Sum, Values
+from prodsys.constraints.model import LIMIT, Constraint, Model, Relation, Sum, TableConstraint, Values
 from prodsys.constraints.rounding import Rounded, exact
 from prodsys.language.values import Truth, Value, truth_of
 
@@ -123,7 +123,7 @@ class Variables:
         self.symbols: list[Value] = []
         self.has_rounded_symbols = False
         self._codes: dict[Value, int] = {}
-        self._defined: dict[tuple[type, Relation], int] = {}
+        self._defined: dict[object, int] = {}
 
     def code(self, value: Value) -> int:
         self.model.has_fractions |= isinstance(value, Fraction | Rounded)
@@ -160,14 +160,14 @@ class Variables:
         if domain[0] <= -LIMIT or domain[-1] >= LIMIT:
             self.model.has_huge_terms = True
             raise TooLarge
-        key = type(relation), relation
-        is_shareable = not isinstance(relation[-1], Mapping)
-        if is_shareable and key in self._defined:
-            return self._defined[key]
-        target = self.model.variable(domain)
-        self.model.constraints.append(Constraint(relation, target))
-        if is_shareable:
-            self._defined[key] = target
+        # A table's rows are all that its inputs can take, in order.
+        key = (
+            type(relation),
+            (relation.inputs, *relation.rows.values()) if type(relation) is TableConstraint else relation,
+        )
+        if (target := self._defined.get(key)) is None:
+            target = self._defined[key] = self.model.variable(domain)
+            self.model.constraints.append(Constraint(relation, target))
         return target
 
     def bounds(self, term: Linear) -> tuple[Number, Number]:
