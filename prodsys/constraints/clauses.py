@@ -55,7 +55,7 @@ class Clauses:
         clauses, split = [], set()
         while pending:
             clause = self._opened(pending.pop())
-            if len(clause) == 1 and (inner := self._gate_of(clause[0])) and not inner.is_or:
+            if len(clause) == 1 and (inner := self.gate_of(clause[0])) and not inner.is_or:
                 pending += ([each] for each in inner.literals if each not in split)
                 split.update(inner.literals)
             else:
@@ -65,7 +65,7 @@ class Clauses:
     def _opened(self, literals: list[Literal]) -> list[Literal]:
         clause, seen, pending = [], set(literals), literals[:]
         for literal in pending:
-            gate = self._gate_of(literal)
+            gate = self.gate_of(literal)
             if gate and gate.is_or and (len(gate.literals) <= _MOST_REPEATED or self.uses[variable_of(literal)] == 1):
                 pending += (each for each in gate.literals if each not in seen)
                 seen.update(gate.literals)
@@ -73,7 +73,7 @@ class Clauses:
                 clause.append(literal)
         return clause
 
-    def _gate_of(self, literal: Literal) -> Gate | None:
+    def gate_of(self, literal: Literal) -> Gate | None:
         variable = variable_of(literal)
         if variable not in self._gates:
             self._gates[variable] = self.gate(self.definitions.get(variable))

@@ -112,6 +112,7 @@ class _Reader:
         self._equations: dict[int, list[Linear]] = {}
         # For a variable, others that are more than it, each by at least a gap.
         self._precedences: dict[int, list[tuple[int, Linear]]] = {}
+        self._required: set[Literal] = set()
         self._later: dict[_Interval, set[int]] = {}
         for relation, target, _, _ in model.constraints:
             if target is None and type(relation) is Sum:
@@ -119,8 +120,10 @@ class _Reader:
                     for variable in relation.inputs:
                         self._equations.setdefault(variable, []).append(_linear(relation))
                 for clause in self._clauses.of(relation) or ():
-                    if len(clause) == 1 and (inequality := self._inequality(clause[0])):
-                        self._note_precedence(inequality)
+                    if len(clause) == 1:
+                        self._required.add(clause[0])
+                        if inequality := self._inequality(clause[0]):
+                            self._note_precedence(inequality)
                 if relation.relation == "<=":
                     self._note_precedence(_linear(relation))
 
@@ -130,9 +133,20 @@ class _Reader:
             yield self._disjunction(number, [_linear(requirement)], []) if requirement.relation == "<=" else None
             return
         for clause in clauses:
-            read = {literal: self._inequality(literal) for literal in clause}
+            if len(clause) == 1 and not self._inequality(clause[0]):
+                yield None  # others are read in the light of it, so it must stay
+                continue
+            literals = [self._essence(literal) for literal in clause if ~literal not in self._required]
+            read = {literal: self._inequality(literal) for literal in literals}
             excuses = [literal for literal, inequality in read.items() if inequality is None]
             yield self._disjunction(number, list(filter(None, read.values())), excuses)
+
+    def _essence(self, literal: Literal) -> Literal:
+        """A comparison with a look-up in it also asks that to have a value, which is mostly required anyway."""
+        if (gate := self._clauses.gate_of(literal)) and not gate.is_or:
+            others = [each for each in gate.literals if each not in self._required]
+            return others[0] if len(others) == 1 else literal
+        return literal
 
     def with_conditions(self, disjunctions: Sequence[_Disjunction]) -> Iterator[_Disjunction]:
         """Gives each excuse to the interval that it most often comes with. Any choice would say the same."""

@@ -203,7 +203,10 @@ def _known_rows(columns: Sequence[Sequence[int]], is_known: Callable[[int], bool
 
 
 class Precedes(NamedTuple):
-    """Of two intervals of a `NoOverlap`, each a start, a length and a presence: both take time, in this order."""
+    """Of two intervals, each a start, a length and a presence: both take time, in this order.
+
+    It is only for intervals that a `NoOverlap` keeps apart, and solvers rely on that.
+    """
 
     inputs: tuple[int, ...]
 

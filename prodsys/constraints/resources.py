@@ -6,37 +6,81 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from itertools import combinations
 
-from prodsys.constraints.model import Constraint, Maximum, Model, NoOverlap, Precedes, Sum
+from prodsys.constraints.flatten.terms import Variables
+from prodsys.constraints.model import Maximum, Model, NoOverlap, Precedes, Sum
 from prodsys.limits import Meter
 
 _MOST_ORDERED = 64  # intervals of one resource
 _MOST_ORDERS = 30_000
+_MOST_PAIRS = 100_000
+_MOST_MACHINES = 1000
 
 
 def with_resources(model: Model, meter: Meter) -> Model:
-    """It has the same solutions. A source no longer tells all that a constraint stands for."""
+    """It has the same solutions, but a source no longer tells all that a constraint stands for."""
     if _may_have_disjunctions(model):
         from prodsys.constraints.disjunctions import with_no_overlap
 
         model = with_no_overlap(model, meter)
     counts = [each.relation.count for each in model.constraints if type(each.relation) is NoOverlap]
-    if not 0 < sum([count * (count - 1) // 2 for count in counts if count <= _MOST_ORDERED]) <= _MOST_ORDERS:
-        return model
+    if 0 < sum([count * (count - 1) // 2 for count in counts if count <= _MOST_ORDERED]) <= _MOST_PAIRS:
+        return _with_orders(model, meter)
+    return model
+
+
+def _with_orders(model: Model, meter: Meter) -> Model:
+    pairs = {
+        number: list(_pairs(resource, model.domains))
+        for number, (resource, *_) in enumerate(model.constraints)
+        if type(resource) is NoOverlap and resource.count <= _MOST_ORDERED
+    }
     ordered = copy(model)
     ordered.domains, ordered.constraints = model.domains[:], []
-    orders: dict[Precedes, int] = {}
-    for constraint in model.constraints:
-        if type(resource := constraint.relation) is NoOverlap and resource.count <= _MOST_ORDERED:
-            pairs = list(_pairs(resource, model.domains))
-            meter.spend(5 * len(pairs))
-            for pair in pairs:
-                if pair not in orders:
-                    orders[pair] = ordered.variable(range(2))
-                    ordered.constraints.append(Constraint(pair, orders[pair]))
-            inputs = (*resource.inputs[: 3 * resource.count], *map(orders.__getitem__, pairs))
-            constraint = constraint._replace(relation=resource._replace(inputs=inputs))
+    variables = Variables(ordered)
+    machines = _shared_machines(model, [pair for own in pairs.values() for pair in own])
+
+    def order(pair: Precedes) -> int:
+        if pair in machines:
+            start, length, _, other_start, other_length, _ = pair.inputs
+            together = variables.define(Sum(machines[pair], (1, -1), 0, "=="), range(2))
+            pair = Precedes((start, length, together, other_start, other_length, together))
+        return variables.define(pair, range(2))
+
+    for number, constraint in enumerate(model.constraints):
+        if number in pairs:
+            meter.spend(10 * len(pairs[number]))
+            resource = constraint.relation
+            constraint = constraint._replace(
+                relation=resource._replace(inputs=(*resource.inputs, *map(order, pairs[number])))
+            )
         ordered.constraints.append(constraint)
+        if len(ordered.domains) > len(model.domains) + _MOST_ORDERS:
+            return model
     return ordered
+
+
+def _shared_machines(model: Model, pairs: Sequence[Precedes]) -> dict[Precedes, tuple[int, int]]:
+    """Two intervals that are kept apart on whichever machine they both choose need only one order, not one for each.
+
+    It gives the variables by which they choose.
+    """
+    choices = {}  # the truths of `variable == value`
+    for relation, target, _, _ in model.constraints:
+        if target is not None and type(relation) is Sum and relation.relation == "==" and relation.weights == (1,):
+            choices[target] = relation.inputs[0], -relation.constant
+    groups: dict[tuple[int, ...], dict[int, Precedes]] = {}
+    for pair in pairs:
+        start, length, presence, other_start, other_length, other_presence = pair.inputs
+        if presence in choices and other_presence in choices:
+            (one, value), (other, other_value) = choices[presence], choices[other_presence]
+            if value == other_value and one != other:
+                groups.setdefault((one, other, start, length, other_start, other_length), {})[value] = pair
+    shared = {}
+    for (one, other, *_), by_value in groups.items():
+        fewer, more = sorted((model.domains[one], model.domains[other]), key=len)
+        if len(by_value) > 1 and len(fewer) <= _MOST_MACHINES and all(v in by_value or v not in more for v in fewer):
+            shared |= dict.fromkeys(by_value.values(), (one, other))
+    return shared
 
 
 def _may_have_disjunctions(model: Model) -> bool:

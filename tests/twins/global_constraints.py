@@ -176,6 +176,12 @@ class RandomPairs(_Model):
             self.array("m", tasks, rng.choice([[1, 2], [1, 2], [0, 1]]) if is_open else [0, 1])
         lengths = [named(f"m[{each}]") if is_open else constant(rng.choice([0, 1, 1, 1, 1, 2, 2])) for each in tasks]
         self.constraints = []
+        if excuse != "none" and rng.random() < 0.3:  # a length that is looked up, and may be missing
+            self.lines.append("facts hours(0, 1), hours(1, 2)")
+            self.lines.remove(next(line for line in self.lines if line.startswith("var m[")))
+            self.array("m", tasks, [0, 1] if excuse == "each machine" else [0, 1, 2])
+            lengths = [applied("the(?h for hours({}, ?h))", lambda m: m + 1, named(f"m[{each}]")) for each in tasks]
+            self.constraints += [applied("{} < 3", lambda hours: hours < 3, each) for each in lengths]
         for i, j in combinations(tasks, 2):
             p, q = lengths[i], lengths[j] if rng.random() < 0.9 else constant(1)
             spelling = rng.choice(SPELLINGS)

@@ -93,7 +93,7 @@ def _bound_by(conditions: Iterable[ParseNode], is_pattern: Callable[[str], bool]
             condition, variable = condition.children
             found[variable.text] = (condition.children[0] if condition.children else condition).text
         parts = condition.children
-        if condition.kind == "call" and is_pattern(parts[0].text):
+        if condition.kind == "call" and is_pattern(parts[0].text) and parts[len(parts) - 1].kind != "generator":
             for part in parts[1:]:
                 _note_value(part.children[1] if part.kind == "named" else part, found)
         elif condition.kind == "comparison":

@@ -164,6 +164,22 @@ def test_no_overlap_is_recognised(text, sizes, others):
     assert sum(type(each) is Sum for each in found) == others
 
 
+def test_a_pair_has_one_order_whichever_machine_it_is_on():
+    text = "constraint forall (?m in [p, q]: no_overlap(s[?t], {} for task(?t, ?h), m[?t] == ?m))"
+    for length, count in ("?h", 6), ("(?h if ?m == p else 1)", 12):
+        resources = requirements(prepared(TASKS + text.format(length)))
+        assert len({order for each in resources for order in each.orders}) == count
+
+
+def test_a_length_that_is_looked_up_by_machine_is_recognised():
+    text = "facts takes(p, 2), takes(q, 3)\nvar on[1..4] in [p, q, r]\n"
+    text += "function end(?t) = s[?t] + the(?h for takes(on[?t], ?h))\nconstraint forall (?t in 1..4: end(?t) <= 9)\n"
+    found = requirements(
+        prepared(TASKS + text + PAIRS.format("<", ", on[?a] == on[?b]", "end(?a) <= s[?b] or end(?b) <= s[?a]"))
+    )
+    assert [each.count for each in found if type(each) is NoOverlap] == [4, 4, 4]
+
+
 def bounds(text):
     """Of the decision variables before any choice; None if there is plainly no solution."""
     instance = instance_from(prodsys.parse(text), None, prodsys.Budget(), None)
