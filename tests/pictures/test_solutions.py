@@ -107,7 +107,7 @@ constraint no_overlap(s[?j], 3 for ?j in [a, b]), s[a] < s[b]"""
 )
 def test_times_count_hours(zone, bars):
     source = f"""var s[[a, b]] in [datetime("2024-03-01 09:00{zone}"), datetime("2024-03-01 12:00{zone}")]
-constraint no_overlap(s[?j], 0.125 for ?j in [a, b]), s[a] < s[b]"""
+constraint no_overlap(s[?j], 3 * 3600 for ?j in [a, b]), s[a] < s[b]"""
     assert chart(source) == {"line 2": bars}
 
 
