@@ -201,8 +201,8 @@ class _Reader:
         definitions, known = self._clauses.definitions, {}
         for condition in conditions:
             match definitions.get(condition):
-                case Sum(inputs, (1,), constant, "=="):
-                    known[inputs] = (-constant,)
+                case Sum(inputs, (1,), offset, "=="):
+                    known[inputs] = (-offset,)
         weights, constant = dict(term.weights), term.constant
         for variable in term.weights:
             if type(table := definitions.get(variable)) is TableConstraint and known.get(table.inputs) in table.rows:

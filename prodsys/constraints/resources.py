@@ -75,7 +75,7 @@ def _shared_machines(model: Model, pairs: Sequence[Precedes]) -> dict[Precedes, 
             (one, value), (other, other_value) = choices[presence], choices[other_presence]
             if value == other_value and one != other:
                 groups.setdefault((one, other, start, length, other_start, other_length), {})[value] = pair
-    shared = {}
+    shared: dict[Precedes, tuple[int, int]] = {}
     for (one, other, *_), by_value in groups.items():
         fewer, more = sorted((model.domains[one], model.domains[other]), key=len)
         if len(by_value) > 1 and len(fewer) <= _MOST_MACHINES and all(v in by_value or v not in more for v in fewer):

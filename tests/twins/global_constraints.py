@@ -164,7 +164,7 @@ EXCUSES = {
 
 
 class RandomPairs(_Model):
-    """Intervals that are kept apart pair by pair. A few pairs are left out, have an order, or have lengths of their own."""
+    """Intervals that are kept apart pair by pair. A few pairs are left out, ordered, or have lengths of their own."""
 
     def __init__(self, rng):
         super().__init__(rng)
