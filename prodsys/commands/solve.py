@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import ArgumentParser
 from typing import TYPE_CHECKING
 
@@ -11,12 +12,12 @@ from prodsys.commands.context import Context
 from prodsys.commands.file_options import add_output
 from prodsys.commands.programs import with_warnings
 from prodsys.commands.report_options import picture_options, pictured
-from prodsys.constraints.results import METHODS
+from prodsys.constraints.results import METHODS, SolveResult
 from prodsys.constraints.solving import Solving
 from prodsys.errors import InputError
 from prodsys.instance import instance_from
 from prodsys.report.report import INTERRUPTED, Report, with_errors
-from prodsys.report.solutions import solution_text, solve_report
+from prodsys.report.solutions import better_solution_text, solution_text, solve_report
 
 if TYPE_CHECKING:
     from prodsys.pictures.page import Picture
@@ -32,6 +33,13 @@ def solve_options(parser: ArgumentParser) -> None:
     add("--trace", action="store_true", help="show the choices, prunings and backtracks")
     add_output(parser, "--output", "also write the solutions as a table", "FILE.csv", is_the_result=True)
     picture_options(parser, "the solution, or the conflict")
+
+
+def _announce(result: SolveResult, context: Context) -> None:
+    """One that is known to be the best is about to be reported anyway."""
+    if not result.optimal:
+        context.line.erase()
+        print(better_solution_text(result), file=sys.stderr, flush=True)
 
 
 @pictured
@@ -54,6 +62,8 @@ def solve(context: Context) -> Report:
         context.keep(solving)
         if mode == "list" and not context.as_json:
             solving.on_solution = lambda solution: context.show(f"{solution_text(solution)}\n")
+        elif mode == "one" and start.program.objective:
+            solving.on_solution = lambda _: _announce(solving.so_far(), context)
         try:
             result = solving.run()
         except KeyboardInterrupt:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from prodsys.rules.engine import Engine
 
 SolveStatus = Literal["solved", "unsolvable", "gave_up"]
-METHODS = ("auto", "generate-and-test", "backtracking", "propagation", "min-conflicts", "cp-sat")
+METHODS = ("auto", "generate-and-test", "backtracking", "propagation", "min-conflicts", "cp-sat", "builtin")
 
 
 class Setting(NamedTuple):
@@ -103,6 +103,9 @@ class SolveResult(NamedTuple):
     `count` is the number of solutions found, and `complete` says that there are no others. `optimal` is true
     only if that is proved. With no solution, `conflict` has constraints that cannot hold together, and it is
     `minimal` if none of them can be left out. `domains` are those of its variables.
+
+    It is proved that no objective is better than `bound`, and `gap` is how far that is from `objective`, as a share of
+    the larger. `hint` says what might settle a problem that is left open.
     """
 
     status: SolveStatus
@@ -116,6 +119,9 @@ class SolveResult(NamedTuple):
     minimal: bool
     stats: dict[str, Any]
     domains: tuple[ConflictingDomain, ...] = ()
+    bound: Value = None
+    gap: float | None = None
+    hint: str = ""
 
     @property
     def graph(self) -> DiGraph:

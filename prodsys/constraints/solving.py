@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from itertools import islice
 from math import inf
 from typing import TYPE_CHECKING
@@ -11,6 +11,8 @@ from prodsys import kernels
 from prodsys.constraints.flatten.builder import model_of
 from prodsys.constraints.methods.base import NO_LIMIT, Method, Propagation, Trace
 from prodsys.constraints.model import Values, label
+from prodsys.constraints.objective_bound import bound_text, gap, objective_bound
+from prodsys.constraints.resources import with_resources
 from prodsys.constraints.results import METHODS, Labels, Setting, Solution, SolveResult, SolveStatus
 from prodsys.constraints.solution_check import Checker
 from prodsys.constraints.solver.posting import solver_for
@@ -35,9 +37,13 @@ def _method_named(name: str) -> type[Method]:
     """Each is imported only when it is used."""
     match name:
         case "auto":
-            from prodsys.constraints.methods.restarts import DomWdegWithRestarts
+            from prodsys.constraints.methods.handover import Handover
 
-            return DomWdegWithRestarts
+            return Handover
+        case "builtin":
+            from prodsys.constraints.methods.portfolio import Portfolio
+
+            return Portfolio
         case "generate-and-test" | "backtracking":
             from prodsys.constraints.methods.backtracking import Backtracking, GenerateAndTest
 
@@ -65,17 +71,26 @@ def solve(
     functions: Functions | None = None,
     ask: Asker | None = None,
     budget: Budget | None = None,
+    on_solution: Callable[[SolveResult], object] | None = None,
 ) -> SolveResult:
     """One solution, a best one if there is an objective; or `all`, or up to `limit`, or only their `count`.
 
-    Listing and counting ignore the objective.
+    Listing and counting ignore the objective. `on_solution` is given the result so far at each better solution, or
+    each listed one; with it, Ctrl-C returns that result.
     """
     mode = "count" if count else "list" if all or limit is not None else "one"
     try:
         instance = instance_from(source, functions, budget or Budget(), ask)
     except LimitReached as stop:
         return SolveResult("gave_up", (), 0, False, None, False, stop.message, (), False, {})
-    return Solving(instance, method, mode, limit, seed, trace).run()
+    solving = Solving(instance, method, mode, limit, seed, trace)
+    if on_solution is None:
+        return solving.run()
+    solving.on_solution = lambda _: on_solution(solving.so_far())
+    try:
+        return solving.run()
+    except KeyboardInterrupt:
+        return solving.result("interrupted")
 
 
 def solutions(
@@ -113,7 +128,7 @@ class Solving:
         self._limit = min(limit or NO_LIMIT, NO_LIMIT)
         self._method: Method | None = None
         self._found: list[Solution] = []
-        self.on_solution: Callable[[Solution], object] = lambda _: None  # hears of each one that is listed
+        self.on_solution: Callable[[Solution], object] = lambda _: None  # hears of each one that is kept
         self._is_over = False
         self._explanation: Explanation | None = None
 
@@ -131,6 +146,10 @@ class Solving:
         yield from map(self._checked, method.solutions())
         if method.failure:
             raise LimitReached(method.failure)
+
+    def so_far(self) -> SolveResult:
+        """While the search goes on. Its one solution is the latest."""
+        return self.result("the search goes on")._replace(status="solved", solutions=self._found[-1:], hint="")
 
     def result(self, stopped_by: str = "") -> SolveResult:
         method, measure = self._method, self._instance.program.objective
@@ -156,8 +175,12 @@ class Solving:
             }
         optimal = self._mode == "best" and status == "solved" and not reason
         conflict, minimal, domains = self._explanation.conflict if self._explanation else ((), False, ())
+        objective = self._objective()
+        bound = objective if optimal else None if status == "unsolvable" else self._bound()
+        hint = method.hint() if method and reason and status != "unsolvable" else ""
         return SolveResult(
-            status, self._found, count, complete, self._objective(), optimal, reason, conflict, minimal, stats, domains
+            *(status, self._found, count, complete, objective, optimal, reason, conflict, minimal, stats, domains),
+            *(bound, gap(objective, bound), hint),
         )
 
     def _prepare(self) -> Method:
@@ -176,7 +199,8 @@ class Solving:
             from prodsys.constraints.flatten.partiality import raise_unguarded
 
             raise_unguarded(model, matcher.database.meter)
-        model = trimmed(model)
+        self._units = model.cost_units
+        model = trimmed(with_resources(model, matcher.database.meter))
         self._labels = Labels({name: {} for name in start.program.decisions})
         self._labels.setting = Setting(start._replace(engine=None), declarations(self._as_written))
         for slot in model.slots:
@@ -197,9 +221,20 @@ class Solving:
     def _objective(self) -> Value:
         return self._found[-1].objective if self._found else None
 
+    def _bound(self) -> Value:
+        measure = self._instance.program.objective
+        least = self._method.least() if self._method and self._mode == "best" else None
+        return (
+            objective_bound(least, self._units, measure, self._objective()) if measure and least is not None else None
+        )
+
     def _activity(self) -> str:
-        if self._objective() is not None:
-            return f"searching for better than {self._objective()}"
+        if (objective := self._objective()) is not None:
+            # A result has the bound beside the reason that it was stopped for.
+            bound = None if self._instance.budget.reached else self._bound()
+            return f"searching for better than {objective}" + (
+                "" if bound is None else f": {bound_text(objective, bound)}"
+            )
         return f"searching ({counted(len(self._found), 'solution')})" if self._mode == "list" else "searching"
 
     def _search(self) -> None:
@@ -207,14 +242,15 @@ class Solving:
         if self._mode == "count":
             method.count(self._limit)
         elif self._mode == "best":
-            for values in method.improving():
-                self._found = [self._checked(values)]
+            self._optimise(method)
         elif self._mode == "list":
             for solution in map(self._checked, islice(method.solutions(), self._limit)):
                 self._found.append(solution)
                 self.on_solution(solution)
         elif (first := method.first()) is not None:
             self._found.append(self._checked(first))
+            self._is_over = True
+            self.on_solution(self._found[0])
         self._is_over = True
         if not (self._found or method.counted or method.failure):
             from prodsys.constraints.conflicts.explanation import Explanation
@@ -222,6 +258,23 @@ class Solving:
             self._instance.budget.activity = lambda: "looking for the conflict"
             self._explanation = Explanation(self._as_written, self._instance, self._matcher)
             self._explanation.find(may_use_cp_sat=self._settings[0] in ("auto", "cp-sat"))
+
+    def _optimise(self, method: Method) -> None:
+        cost, meter, unlimited = method.model.objective, method.meter, Budget(memory_limit=inf)
+        budget, improving = meter.budget, method.improving()
+        try:
+            for values in improving:
+                meter.budget = unlimited  # the best one may be handed over just as a limit is reached
+                self._found = [self._checked(values)]
+                meter.budget = budget
+                self._is_over = isinstance(cost, int) and method.least() == values[cost]
+                self.on_solution(self._found[0])
+                if self._is_over:
+                    break
+        finally:
+            meter.budget = budget
+            if isinstance(improving, Generator):
+                improving.close()  # which ends its threads
 
     def _checked(self, values: Values) -> Solution:
         row = [*values[: len(self._keys)]]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from prodsys.constraints.objective_bound import bound_text
 from prodsys.constraints.results import Solution, SolveResult
 from prodsys.database.rows import plain_row
 from prodsys.language.values import Row, Value, text_of, written
@@ -63,12 +64,21 @@ def solve_report(result: SolveResult, mode: str, as_json: bool) -> Report:
     """The text leaves out listed solutions, which are shown as they are found."""
     parts = [solution_text(solution) for solution in (() if as_json or mode == "list" else result.solutions)]
     parts += (line for solution in result.solutions[:1] for line in _term_lines(solution))
+    if result.bound is not None and not result.optimal:
+        parts.append(f"Proved {bound_text(result.objective, result.bound)}.")
     parts.append(solve_ending(result, mode))
+    if result.hint:
+        parts.append(result.hint)
     if result.conflict and not as_json:
         from prodsys.report.conflicts import conflict_lines
 
         parts += conflict_lines(result.conflict, result.domains)
     return Report(_EXIT_CODES[result.status], solve_data(result), "\n".join(parts))
+
+
+def better_solution_text(result: SolveResult) -> str:
+    known = "" if result.bound is None else f", {bound_text(result.objective, result.bound)}"
+    return f"{result.stats['seconds']:.2f} s: objective {text_of(result.objective)}{known}"
 
 
 def _term_lines(solution: Solution) -> list[str]:

@@ -12,7 +12,7 @@ import prodsys
 from tests.twins.constraints import COMPARISONS, SUPPLIED, RandomModel, heavy_choice
 from tests.twins.seeds import seeded
 
-COMPLETE = ["auto", "propagation", "backtracking", "generate-and-test"]
+COMPLETE = ["auto", "builtin", "propagation", "backtracking", "generate-and-test"]
 KINDS = {
     "whole": {},
     "floats": {"floats": True},
@@ -52,6 +52,7 @@ def compare(model, methods):
             pytest.approx(shown, 1e-12) if model.has_rounded and best is not None else shown
         ), context
         assert optimised.optimal == (best is not None), context
+        assert (optimised.bound, optimised.gap) == (optimised.objective, None if best is None else 0), context
     assert prodsys.solve(program, count=True, functions=SUPPLIED).count == len(expected), model.text
 
 
@@ -94,8 +95,9 @@ def test_python_code_gives_the_same_when_it_is_too_large_to_tabulate(kind, rng):
 
 @seeded(0.3)
 def test_restarts_lose_no_solution(rng):
-    with patch.multiple(
-        "prodsys.constraints.methods.restarts", _FIRST_RESTART=1, _FAILURES_OF_A_TURN=1, _SOLUTIONS_BETWEEN_LEAPS=1
+    with (
+        patch("prodsys.constraints.methods.restarts.FIRST_RESTART", 1),
+        patch.multiple("prodsys.constraints.methods.tree_searches", FIRST_RESTART=1, _SOLUTIONS_BETWEEN_LEAPS=1),
     ):
         compare(RandomModel(rng), ["auto"])
 

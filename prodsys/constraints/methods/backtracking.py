@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from prodsys.constraints.methods.base import Method, Trace, assignment
-from prodsys.constraints.model import AllDifferent, Constraint, Model, Values
+from prodsys.constraints.model import Constraint, Global, Model, Values
 from prodsys.limits import Meter
 
 
@@ -26,12 +26,11 @@ class Backtracking(Method):
             own = sorted({stages[each] for each in relation.inputs}) or [0]
             if target is not None:
                 stages[target] = own[-1]
-            if isinstance(relation, AllDifferent):  # those that have values must differ already
+            if isinstance(relation, Global):  # it must hold already among those that have values
                 for stage in own:
-                    known = [pair for pair in zip(*relation, strict=True) if stages[pair[0]] <= stage]
-                    part = AllDifferent(tuple(v for v, _ in known), tuple(offset for _, offset in known))
+                    part = relation.among({each for each in relation.inputs if stages[each] <= stage}.__contains__)
                     self._stages[stage].append(constraint._replace(relation=part))
-                    meter.spend(len(known))
+                    meter.spend(len(relation.inputs))
             elif target is not None or source is not None:
                 self._stages[own[-1]].append(constraint)
 

@@ -14,6 +14,7 @@ from prodsys.limits import Meter
 
 Trace = Callable[[str], object]
 NO_LIMIT = 1 << 61
+INSTALL_OR_TOOLS = 'run `pip install ortools`, or install prodsys with its extra: pip install ".[ortools]"'
 _VALUES_SHOWN = 12
 
 
@@ -36,6 +37,14 @@ class Method(ABC):
 
     @abstractmethod
     def counters(self) -> dict[str, int]: ...
+
+    def least(self) -> int | None:
+        """What is proved so far of the variable that is the model's objective, or its estimate: it is never less."""
+        return None
+
+    def hint(self) -> str:
+        """What might settle a problem that this method has left open."""
+        return ""
 
     def first(self) -> Values | None:
         return next(self.solutions(), None)
@@ -78,6 +87,9 @@ class Propagation(Method):
     def counters(self) -> dict[str, int]:
         solver = self._solver
         return {"choices": solver.choices, "backtracks": solver.failures, "propagations": solver.propagations}
+
+    def least(self) -> int | None:
+        return self._solver.least if isinstance(self.model.objective, int) else None
 
     def solutions(self) -> Iterator[Values]:
         while self._solver.find(NO_LIMIT):

@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-import atexit
 from collections.abc import Iterator
-from contextlib import suppress
-from queue import Empty, Queue
-from threading import Thread
 from typing import Any
 
-from prodsys.constraints.methods.base import Method, Trace
+from prodsys.constraints.methods.base import INSTALL_OR_TOOLS, Method, Trace
 from prodsys.constraints.methods.cp_sat_model import CpSatModel
+from prodsys.constraints.methods.cp_sat_run import CpSatRun
 from prodsys.constraints.model import Constraint, Model, Values
 from prodsys.errors import InputError
-from prodsys.limits import Meter, cores
+from prodsys.limits import Meter
 
 _WAIT = 0.02
 
 
 class CpSat(Method):
-    """It searches in a thread, so that limits and Ctrl-C hold and solutions can be taken one at a time.
-
-    It is not given the close calls. A solution that gets one wrong is ruled out, and it searches again.
-    """
+    """It is not given the close calls. A solution that gets one wrong is ruled out, and it searches again."""
 
     uses_bounds = True
 
@@ -30,20 +24,31 @@ class CpSat(Method):
         super().__init__(model, meter, seed, trace)
         try:
             import ortools.sat.python.cp_model  # type: ignore[import-not-found, unused-ignore]
-        except ImportError:
-            hint = 'run `pip install ortools`, or install prodsys with its extra: pip install ".[ortools]"'
-            raise InputError("cp-sat needs the package ortools, which is not installed", hint=hint) from None
+        except ImportError as error:
+            if isinstance(error.__context__, KeyboardInterrupt):  # it landed in an extension that was starting
+                raise error.__context__ from None
+            raise InputError(
+                "cp-sat needs the package ortools, which is not installed", hint=INSTALL_OR_TOOLS
+            ) from None
         api: Any = ortools.sat.python.cp_model  # it is optional, so the type check must not rest on it
         self._api = api
         self._translated = CpSatModel(api, model, meter)
         self._model = self._translated.native
         self._counters = {"choices": 0, "backtracks": 0}
+        self._run: CpSatRun | None = None
+        self.is_reliable = not self._translated.is_wide()  # whether its proofs and bounds are
 
     def counters(self) -> dict[str, int]:
         return self._counters
 
+    def least(self) -> int | None:
+        if not isinstance(cost := self.model.objective, int):
+            return None
+        claimed = self._run.least if self._run and self.is_reliable else None
+        return self.model.domains[cost][0] if claimed is None else claimed
+
     def solutions(self) -> Iterator[Values]:
-        return (values for values in self._search(every=True) if not self._mistakes(values))
+        return (values for values in self._search(every=True) if not self.mistakes(values))
 
     def first(self) -> Values | None:
         found = next(self._best_ones(), None)
@@ -62,74 +67,58 @@ class CpSat(Method):
                 least = values[cost]
                 yield values
 
-    def _best_ones(self) -> Iterator[Values]:
-        """Searches until the last solution of a search has no mistake, or there is none."""
-        while True:
-            mistakes: list[Constraint] = []
-            # With no objective there is one solution, and the search's counters come after it.
-            search = self._search(every=False)
-            for values in search if self._model.has_objective() else list(search):
-                if not (mistakes := self._mistakes(values)):
-                    yield values
-            if not mistakes:
-                return
-            for relation, target, _, _ in mistakes:
-                scope = [*relation.inputs, *(() if target is None else (target,))]
-                self._translated.forbid(scope, values)
+    def start_from(self, cost: int, values: Values | None, least: int) -> CpSatRun:
+        """For a caller that searches beside it, with this solution and this bound so far. The caller must `end` it."""
+        if cost >= 0:
+            self._translated.minimize(cost)
+            self._translated.restrict(cost, least, values[cost] if values else self.model.domains[cost][-1])
+        if values:
+            self._translated.hint(values)
+        return self._start(every=False)
 
-    def _mistakes(self, values: Values) -> list[Constraint]:
+    def end(self, run: CpSatRun) -> None:
+        run.stop()
+        for name, count in run.counters.items():
+            self._counters[name] += count
+
+    def mistakes(self, values: Values) -> list[Constraint]:
         return [
             each
             for each in self._translated.close_calls
             if each.relation.evaluate(values) != (1 if each.target is None else values[each.target])
         ]
 
+    def forbid_mistakes(self, values: Values) -> None:
+        for relation, target, _, _ in self.mistakes(values):
+            self._translated.forbid([*relation.inputs, *(() if target is None else (target,))], values)
+
+    def _best_ones(self) -> Iterator[Values]:
+        """Searches until the last solution of a search has no mistake, or there is none."""
+        while True:
+            is_right = True
+            # With no objective there is one solution, and the search's counters come after it.
+            search = self._search(every=False)
+            for values in search if self._model.has_objective() else list(search):
+                if is_right := not self.mistakes(values):
+                    yield values
+            if is_right:
+                return
+            self.forbid_mistakes(values)
+
+    def _start(self, every: bool) -> CpSatRun:
+        self._run = CpSatRun(self._api, self._model, self._translated.values, self.seed, every)
+        return self._run
+
     def _search(self, every: bool) -> Iterator[Values]:
-        api = self._api
-        found: Queue[Values | None] = Queue(maxsize=256)
-        solver, statuses = api.CpSolver(), []
-        solver.parameters.random_seed = self.seed % 2**31
-        solver.parameters.catch_sigint_signal = False
-        solver.parameters.enumerate_all_solutions = every
-        solver.parameters.num_workers = 1 if every else cores()
-        solver.parameters.absolute_gap_limit = 0  # the gap is a float, and 0 between large numbers that differ
-        solver.parameters.presolve_inclusion_work_limit = 0  # that step loses solutions (google/or-tools issue 5293)
-
-        def on_solution(callback: Any) -> None:
-            found.put(self._translated.values(callback))
-
-        def work() -> None:
-            try:
-                statuses.append(solver.solve(self._model, collector))
-            finally:
-                found.put(None)
-
-        collector = type("Collector", (api.CpSolverSolutionCallback,), {"on_solution_callback": on_solution})()
-        thread = Thread(target=work, daemon=True)
-
-        def stop() -> None:
-            while thread.is_alive():
-                solver.stop_search()
-                with suppress(Empty):
-                    found.get(timeout=_WAIT / 10)
-
-        # A listing may be left unfinished, and a search that is still running when Python ends would abort it.
-        atexit.register(stop)
-        thread.start()
+        run = self._start(every)
         try:
-            while True:
+            while not run.is_over:
                 self.meter.budget.check()
-                with suppress(Empty):
-                    if (values := found.get(timeout=_WAIT)) is None:
-                        break
+                if (values := run.next(_WAIT)) is not None:
                     yield values
         finally:
-            stop()
-            atexit.unregister(stop)
-            if statuses:
-                self._counters["choices"] += solver.num_branches
-                self._counters["backtracks"] += solver.num_conflicts
-        if statuses not in ([api.OPTIMAL], [api.INFEASIBLE]):
+            self.end(run)
+        if not run.is_complete:
             self.failure = f"CP-SAT did not finish: {self._model.validate() or 'it reached a limit of its own'}"
-        elif self._translated.is_wide():
+        elif not self.is_reliable:
             self.failure = "CP-SAT's proofs are not reliable with values or sums past 31 bits; the default method's are"

@@ -9,7 +9,7 @@ from operator import add
 from random import Random
 
 from prodsys.constraints.methods.base import Method, Trace, assignment
-from prodsys.constraints.model import AllDifferent, Constraint, Model, Predicate, Sum, Values
+from prodsys.constraints.model import AllDifferent, Constraint, Global, Model, Predicate, Sum, Values
 from prodsys.errors import RunError
 from prodsys.limits import Meter
 from prodsys.text import counted
@@ -143,8 +143,8 @@ class MinConflicts(Method):
         if isinstance(relation, Sum) and relation.relation != "!=":
             total = relation.total(values)
             return max(total, 0) if relation.relation == "<=" else abs(total)
-        if isinstance(relation, AllDifferent):
-            return len(relation.inputs) - len({values[v] + offset for v, offset in zip(*relation, strict=True)})
+        if isinstance(relation, Global):
+            return relation.violation(values)
         return not relation.evaluate(values)
 
 

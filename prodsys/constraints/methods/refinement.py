@@ -22,10 +22,16 @@ class ObjectiveRefinement(Method):
         self._earlier = Counter[str]()
         estimated = copy(model)
         estimated.objective = model.estimate.variable
-        self._method = kind(estimated, meter, seed, trace)
+        self._method = self._estimating = kind(estimated, meter, seed, trace)
 
     def counters(self) -> dict[str, int]:
         return {name: count + self._earlier[name] for name, count in self._method.counters().items()}
+
+    def least(self) -> int | None:
+        return self._estimating.least()
+
+    def hint(self) -> str:
+        return self._method.hint()
 
     def solutions(self) -> Iterator[Values]:
         return self._method.solutions()

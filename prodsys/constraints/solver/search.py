@@ -8,17 +8,20 @@ constraints fails (Boussemart and others, 2004).
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from prodsys.constraints.solver.domains import FIXED, Domains, longs
 from prodsys.constraints.solver.negative_cycles import has_negative_cycle
 from prodsys.constraints.solver.propagator import Propagator
 from prodsys.constraints.solver.sweeps import sweep_order
-from prodsys.containers import BatchedMeter, IntVector, JaggedArrayBuilder
+from prodsys.constraints.solver.timeline import Timeline
+from prodsys.containers import BatchedMeter, IntVector, JaggedArrayBuilder, ints
 
 _FIXED = FIXED
 _NO_LIMIT = 1 << 62
 _SPLIT_ABOVE = 2000
+_SPLIT_TIMES_ABOVE = 4
+_WIDEST_TABLE, _MOST_COMBINATIONS = 4, 1000
 _CALM = 50  # after this many choices without a failure, only the first open variables are compared
 _WINDOW = 1000
 _FAILURES_OF_A_DIVE = 50
@@ -30,7 +33,10 @@ _SIGNS = ("=", "<=", ">=", "!=")
 
 class Solver:
     """It branches on the `preferred` variables while any is open. `upward` says which try their greatest value
-    first, and `cost`, unless it is -1, must stay at most `ceiling`.
+    first, and `cost`, unless it is -1, must stay at most `ceiling`. `least` is its bound before any choice.
+
+    `covered` estimates the share of the tree that is done, by taking all values of a variable to be equally hard.
+    While it `is_chronological`, it schedules intervals from left to right, and may pass over solutions.
     """
 
     def __init__(
@@ -45,27 +51,55 @@ class Solver:
     ) -> None:
         self.domains = domains
         self._propagators = propagators
-        self._order, self._preferred = array("i", [*preferred, *others]), len(preferred)
+        self._whole_order, self._all_preferred = array("i", [*preferred, *others]), len(preferred)
+        self._open_order = ints(0)
+        self._take_whole_order()
         self._first_open = self._undone_at = 0
         self._guide = longs(())
+        self._ranked, self._first_ranked = longs(()), ints(len(upward) + 1)
+        self._is_steered = ints(len(upward))
+        self._timeline: Timeline | None = None
         self._upward = array("i", upward)
         self._cost = cost
         self._meter = meter
         self._weights = array("d", [1.0]) * len(upward)
         self._watch(len(upward))
         self._quick, self._slow = IntVector(), IntVector()
-        self._next_quick = 0
+        self._next_quick = self._heard = 0
         self._sweep_order: list[int] | None = None
         self._choices = IntVector()  # for each open choice, its variable and its second branch
         self._choice_values = longs([0] * 64)  # and its value, and the mark to go back to
+        self._choice_shares = array("d", [0.0]) * 64  # and its second branch's share of the tree
+        self._share, self.covered = 1.0, 0.0
         self._random = 0
         self._root = -1
         self._needs_backtrack = False
-        self.learns = True
+        self.learns = self.is_guided = True
+        self.is_chronological = False
+        self.least = domains.low[cost] if cost >= 0 else 0
         self.ceiling = _NO_LIMIT
         self.is_exhausted = False
         self.trace: Callable[[str, int, str, int, int], object] | None = None
         self.choices = self.failures = self.propagations = self.counted = 0
+
+    @property
+    def has_timeline(self) -> bool:
+        return self._timeline is not None
+
+    def add(self, propagator: Propagator) -> None:
+        """One that has nothing to say at the root."""
+        self._propagators.append(propagator)
+        self._watch(len(self._upward))
+
+    def steer(self, ranked: Mapping[int, Sequence[int]], monotone: Iterable[int], timeline: Timeline | None) -> None:
+        """Try the `ranked` values in their order, and never draw a value for a `monotone` variable."""
+        values = array("q")
+        for variable in range(len(self._upward)):
+            values.extend(ranked.get(variable, ()))
+            self._first_ranked[variable + 1] = len(values)
+        self._ranked, self._timeline = values, timeline
+        for variable in monotone:
+            self._is_steered[variable] = True
 
     def restart(self, seed: int) -> None:
         """Go back to the root. With a seed other than 0, ties and unguided values are drawn at random."""
@@ -74,6 +108,31 @@ class Solver:
             self._choices.size = 0
             self._needs_backtrack = self.is_exhausted = False
         self._random = seed & 0x7FFFFFFF
+        self._share, self.covered = 1.0, 0.0
+        self._take_whole_order()
+
+    def assume(self, kept: array[int], freed: Iterable[int]) -> bool:
+        """From the root, give the kept variables that are not freed the guide's values, where the ceiling leaves those.
+
+        False on a contradiction. Until the next restart, the search is only of what is left.
+        """
+        domains, is_freed = self.domains, ints(len(self._upward))
+        for variable in freed:
+            is_freed[variable] = True
+        if not (self._within_ceiling() and self._propagate()):
+            return False
+        for place in range(len(kept)):
+            if not is_freed[kept[place]]:
+                domains.fix(kept[place], self._guide[kept[place]])
+        self._meter.spend(len(self._upward) + len(kept))
+        if not self._propagate():
+            return False
+        self._take_open_order()
+        return True
+
+    def wake_last(self) -> None:
+        """The propagator that was last added has something new to say."""
+        self._schedule(len(self._propagators) - 1)
 
     def settle(self) -> bool:
         """Propagate before any choice. False if that shows there to be no solution."""
@@ -98,7 +157,7 @@ class Solver:
         return found
 
     def guide(self, values: Sequence[int]) -> None:
-        """From now on, try these values first."""
+        """From now on, while it `is_guided`, try these values first."""
         self._guide = longs(values)
 
     def find(self, failures: int) -> bool:
@@ -171,30 +230,59 @@ class Solver:
             self.trace("start" if is_consistent else "fail", -1, "", 0, 0)
         if is_consistent:
             self._root = self.domains.mark()
+            self.least = self.domains.low[self._cost] if self._cost >= 0 else 0
         self.is_exhausted = not is_consistent
         return is_consistent
 
     def _choose(self, variable: int) -> bool:
-        domains = self.domains
+        domains, timeline = self.domains, self._timeline
         low, high, upward = domains.low[variable], domains.high[variable], self._upward[variable]
-        if len(self._guide) > 0 and domains.contains(variable, self._guide[variable]):
+        is_guided = self.is_guided and len(self._guide) > 0
+        is_time = timeline is not None and timeline.is_start(variable)
+        if self.is_chronological and timeline is not None and variable == timeline.chosen:
+            if is_time:
+                return self._open(variable, _EQUAL, low, _AT_LEAST, timeline.postponed(variable))
+            first, value = _EQUAL, timeline.value
+        elif is_guided and domains.contains(variable, self._guide[variable]):
             first, value = _EQUAL, self._guide[variable]
-        elif domains.size[variable] > _SPLIT_ABOVE:
+            if is_time and value < high:
+                first = _AT_MOST
+        elif self._first_ranked[variable] < self._first_ranked[variable + 1]:
+            first, value = _EQUAL, self._cheapest(variable)
+        elif domains.size[variable] > (_SPLIT_TIMES_ABOVE if is_time else _SPLIT_ABOVE):
             middle = low + (high - low) // 2
             first, value = (_AT_LEAST, middle + 1) if upward else (_AT_MOST, middle)
-        elif self._random and len(self._guide) == 0:
+        elif self._random and not (is_guided or is_time or self._is_steered[variable]):
             first, value = _EQUAL, domains.following(variable, low + self._draw(high - low + 1))
         else:
             first, value = _EQUAL, high if upward else low
         if first == _EQUAL and low < value < high and not domains.has_bits[variable]:  # it cannot lose that value
             first = _AT_MOST if upward else _AT_LEAST
+        return self._open(
+            variable, first, value, _NOT_EQUAL - first, value + (first == _AT_MOST) - (first == _AT_LEAST)
+        )
+
+    def _cheapest(self, variable: int) -> int:
+        value = self.domains.low[variable]
+        for place in range(self._first_ranked[variable], self._first_ranked[variable + 1]):
+            if self.domains.contains(variable, self._ranked[place]):
+                value = self._ranked[place]
+                if not self._random or self._draw(8):
+                    break
+        return value
+
+    def _open(self, variable: int, first: int, value: int, second: int, other_value: int) -> bool:
+        """Take the first branch of a choice, and note the second."""
         place = self._choices.size
         if place == len(self._choice_values):
             self._choice_values = longs(list(self._choice_values) * 2)
+            self._choice_shares = array("d", list(self._choice_shares) * 2)
         self._choices.push(variable)
-        self._choices.push(_NOT_EQUAL - first)
-        self._choice_values[place] = value + (first == _AT_MOST) - (first == _AT_LEAST)
-        self._choice_values[place + 1] = domains.mark()
+        self._choices.push(second)
+        self._choice_values[place] = other_value
+        self._choice_values[place + 1] = self.domains.mark()
+        share = self._share / (self.domains.size[variable] if first == _EQUAL else 2)
+        self._share, self._choice_shares[place] = share, self._share - share
         self.choices += 1
         return self._branch(variable, first, value)
 
@@ -202,6 +290,8 @@ class Solver:
         kind = self._choices.pop()
         variable = self._choices.pop()
         self._undo(self._choice_values[self._choices.size + 1])
+        self.covered += self._share
+        self._share = self._choice_shares[self._choices.size]
         return self._branch(variable, kind, self._choice_values[self._choices.size])
 
     def _branch(self, variable: int, kind: int, value: int) -> bool:
@@ -216,7 +306,8 @@ class Solver:
             domains.at_least(variable, value)
         is_consistent = self._within_ceiling() and self._propagate()
         self.failures += not is_consistent
-        self._meter.spend(min(self._preferred, _WINDOW) + 1)
+        self._meter.spend((min(self._preferred, _WINDOW) + 2 * self._heard >> 2) + 10)
+        self._heard = 0
         if self.trace is not None:
             self.trace("choose" if is_consistent else "fail", variable, _SIGNS[kind], value, self._choices.size // 2)
         return is_consistent
@@ -225,11 +316,16 @@ class Solver:
         return self._cost < 0 or self.domains.at_most(self._cost, self.ceiling)
 
     def _select(self) -> int:
+        if self.is_chronological and self._timeline is not None:
+            self._meter.spend(self._timeline.count)
+            best = self._timeline.earliest(self._draw(1 << 30) if self._random else 0)
+            if best >= 0:
+                return best
         first = self._first_open
-        while first < len(self._order) and self.domains.size[self._order[first]] == 1:
+        while first < self._order_size and self.domains.size[self._order[first]] == 1:
             first += 1
         self._first_open = first
-        count = (self._preferred if first < self._preferred else len(self._order)) - first
+        count = (self._preferred if first < self._preferred else self._order_size) - first
         if self.choices > self._undone_at + _CALM:
             count = min(count, _WINDOW)
         best, best_score = -1, 0.0
@@ -240,6 +336,20 @@ class Solver:
             if size > 1 and (best < 0 or size < best_score * self._weights[variable]):
                 best, best_score = variable, size / self._weights[variable]
         return best
+
+    def _take_whole_order(self) -> None:
+        self._order, self._order_size, self._preferred = self._whole_order, len(self._whole_order), self._all_preferred
+        self._first_open = 0
+
+    def _take_open_order(self) -> None:
+        if len(self._open_order) == 0:
+            self._open_order = ints(len(self._whole_order))
+        self._order, self._order_size, self._preferred, self._first_open = self._open_order, 0, 0, 0
+        for place in range(len(self._whole_order)):
+            if self.domains.size[self._whole_order[place]] > 1:
+                self._order[self._order_size] = self._whole_order[place]
+                self._order_size += 1
+                self._preferred += place < self._all_preferred
 
     def _draw(self, count: int) -> int:
         self._random = self._random * 48271 % 0x7FFFFFFF or 1
@@ -284,10 +394,21 @@ class Solver:
             propagator = self._propagators[number]
             propagator.is_queued = False
             self.propagations += 1
-            if self.propagations & 255 == 0 or propagator.is_slow:
-                self._meter.spend(len(propagator.variables) * (1 if propagator.is_slow else 256))
+            if propagator.is_slow:
+                self._meter.spend(self._effort(propagator))
+            elif self.propagations & 255 == 0:
+                self._meter.spend((len(propagator.variables) + 6) << 7)
             if not propagator.propagate():
                 return self._blame(propagator)
+
+    def _effort(self, propagator: Propagator) -> int:
+        """A slow propagator with few variables goes through combinations of their values, as a table does."""
+        count, combinations = len(propagator.variables), 1
+        if count > _WIDEST_TABLE or propagator.hears_fixes:
+            return count
+        for place in range(count - 1):
+            combinations *= min(self.domains.size[propagator.variables[place]], _MOST_COMBINATIONS)
+        return count + min(combinations, _MOST_COMBINATIONS)
 
     def _queue_sweep(self, backwards: bool) -> int:
         """Put the propagators that pass bounds on at the head of the queue, in order. Returns how many."""
@@ -314,8 +435,10 @@ class Solver:
             number = self._watch_owner.data[watch]
             propagator = self._propagators[number]
             if event >= propagator.wakes_on:
-                if propagator.hears_fixes and not propagator.fixed(self._watch_place.data[watch]):
-                    return self._blame(propagator)
+                if propagator.hears_fixes:
+                    self._heard += len(propagator.variables) + 4
+                    if not propagator.fixed(self._watch_place.data[watch]):
+                        return self._blame(propagator)
                 if propagator.resting > 0:
                     propagator.resting -= 1
                 elif not propagator.is_queued:

@@ -1,0 +1,1 @@
+"""Local search: simulated annealing over complete assignments, with weights on the constraints that they violate."""

@@ -1,0 +1,203 @@
+"""Builds the network and the moves of a model."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterator, Sequence
+from math import prod
+
+from prodsys.constraints import model as kinds
+from prodsys.constraints.local_search import invariants
+from prodsys.constraints.local_search.moves import Moves
+from prodsys.constraints.local_search.network import AT_MOST, KINDS, OTHER, Dice, Invariant, Network, Node
+from prodsys.constraints.local_search.tours import FORBIDDEN, Tour
+from prodsys.constraints.model import LIMIT, Relation, Sum
+from prodsys.constraints.structure import Structure
+
+_MOST_CELLS = 1 << 16  # of a tally or a load profile
+_MOST_NODES = 3000  # of a circuit, whose arcs are a matrix
+_SPARSEST_TABLE = 16
+
+
+def is_suited(structure: Structure) -> bool:
+    """Moving one interval at a time seldom shortens a schedule. A tour's moves must be free to set its successors."""
+    successors = [successor for circuit in structure.circuits for successor in circuit.inputs]
+    return (
+        not (structure.resources and structure.bottleneck)
+        and len(set(successors).difference(structure.definitions)) == len(successors)
+        and all(3 < len(circuit.nodes) <= _MOST_NODES for circuit in structure.circuits)
+    )
+
+
+class Landscape:
+    """The `network` and `moves` of a model, whose decision variables have been narrowed to `narrowed`.
+
+    The network has more variables than the model: each sum that an equation makes a decision variable follow, and
+    `ceiling`, which bounds the `goal`. That is the cost, or its bottleneck.
+    """
+
+    def __init__(self, structure: Structure, narrowed: Sequence[Sequence[int]], dice: Dice) -> None:
+        self._structure = structure
+        self.domains = [*narrowed, *structure.model.domains[len(narrowed) :]]
+        self.ceiling = self._variable(range(-LIMIT, LIMIT + 1))
+        routed = {
+            successor: (number, node)
+            for number, circuit in enumerate(structure.circuits)
+            for node, successor in enumerate(circuit.inputs)
+        }
+        rows: list[tuple[Relation | int, int]] = [*self._definitions(set(routed))]
+        rows += [(each, -1) for each in structure.requirements if not isinstance(each, kinds.Circuit)]
+        nodes = [self._node(relation, target) for relation, target in rows]
+        self.goal, capped = structure.bottleneck or (structure.cost, [structure.cost] * (structure.cost >= 0))
+        nodes += [Node(AT_MOST, (variable, self.ceiling), (1, -1), 0, -1) for variable in capped]
+        self.network = network = Network(self.domains, nodes, dice)
+        for number, (relation, target) in enumerate(rows):
+            structure.meter.spend(20 + 2 * len(nodes[number].inputs))
+            if nodes[number].kind == OTHER:
+                network.invariants[number] = self._invariant(relation, nodes[number].inputs, target)
+        network.pin(self.ceiling)
+        self.units = [1 / _typical_step(node) for node in nodes[: len(rows)]]
+        self.units += [1 / _typical_step(self._defining(variable)) for variable in capped]
+        bound = {target for _, target in rows}.union(routed)
+        self.free = {v: domain for v, domain in enumerate(narrowed) if len(domain) > 1 and v not in bound}
+        grids = [
+            [each.variables[0], len(each.variables), *map(len, each.dimensions)]
+            for each in structure.arrays
+            if len(each.dimensions) > 1 and not self.free.keys().isdisjoint(each.variables)
+        ]
+        groups = [own for group in self._groups() if len(own := [v for v in group if v in self.free]) > 1]
+        self.moves = Moves(network, self.free, groups, grids, list(map(self._tour, structure.circuits)), routed)
+
+    def _variable(self, domain: Sequence[int]) -> int:
+        self.domains.append(domain)
+        return len(self.domains) - 1
+
+    def _defining(self, variable: int) -> Node:
+        return self._node(self._structure.definitions.get(variable, variable), variable)
+
+    def _node(self, relation: Relation | int, target: int) -> Node:
+        """A number in place of a relation is a variable that the target follows, within its own bounds."""
+        if isinstance(relation, Sum):
+            return Node(KINDS.index(relation.relation), relation.inputs, relation.weights, relation.constant, target)
+        if isinstance(relation, kinds.NoOverlap):
+            inputs = (*relation.starts, *relation.lengths, *relation.presences, *relation.presences)
+        else:
+            inputs = (relation,) if isinstance(relation, int) else relation.inputs
+        if isinstance(relation, kinds.Cumulative) and self._times(relation):
+            inputs = inputs[:-1]
+        return Node(OTHER, inputs, range(len(inputs)), 0, target)
+
+    def _definitions(self, routed: set[int]) -> Iterator[tuple[Relation | int, int]]:
+        """In an order of evaluation. Where equations define decision variables in a cycle, one is left free."""
+        definitions = {t: each for t, each in self._structure.definitions.items() if type(each) is not kinds.Precedes}
+        followers = dict(filter(None, map(self._solved, self._structure.requirements)))
+        followers = {variable: total for variable, total in followers.items() if variable not in routed}
+        if not followers:
+            yield from ((relation, target) for target, relation in definitions.items())
+            return
+        definitions |= followers
+        users: dict[int, list[int]] = {target: [] for target in definitions}
+        waiting = dict.fromkeys(definitions, 0)
+        for target, relation in definitions.items():
+            for variable in users.keys() & relation.inputs:
+                users[variable].append(target)
+                waiting[target] += 1
+        ready = [target for target, count in waiting.items() if not count]
+        while ready or followers:
+            target = ready.pop() if ready else followers.popitem()[0]
+            if waiting[target] == 0 and target in followers:
+                del followers[target]
+                total = self._variable(range(-LIMIT, LIMIT + 1))
+                yield from ((definitions[target], total), (total, target))
+            elif waiting[target] == 0:
+                yield definitions[target], target
+            waiting[target] = -1
+            for user in users[target]:
+                waiting[user] -= 1
+                if waiting[user] == 0:
+                    ready.append(user)
+
+    def _solved(self, relation: Relation) -> tuple[int, Sum] | None:
+        """An equation such as `load == sum(...)`, solved for its widest decision variable."""
+        if not isinstance(relation, Sum) or relation.relation != "==" or len(relation.inputs) < 2:
+            return None
+        terms = dict(zip(relation.inputs, relation.weights, strict=True))
+        sizes = sorted((len(self.domains[v]), v) for v in terms if v < len(self._structure.model.slots))
+        if not sizes or (len(sizes) > 1 and sizes[-2][0] == sizes[-1][0]):
+            return None
+        variable = sizes[-1][1]
+        sign = -terms.pop(variable)
+        if abs(sign) != 1 or not isinstance(self.domains[variable], range):
+            return None
+        return variable, Sum(tuple(terms), tuple(sign * w for w in terms.values()), sign * relation.constant, "value")
+
+    def _invariant(self, relation: Relation | int, inputs: Sequence[int], target: int) -> Invariant:
+        network, domains = self.network, self.domains
+        match relation:
+            case int():
+                return invariants.Clamp(network, inputs, domains[target][0], domains[target][-1])
+            case kinds.Element():
+                return invariants.Pick(network, inputs)
+            case kinds.Maximum():
+                return invariants.Greatest(network, inputs)
+            case kinds.Product():
+                return invariants.Times(network, inputs)
+            case kinds.Quotient():
+                return invariants.Over(network, inputs)
+            case kinds.TableConstraint(_, rows) if self._is_dense(relation):
+                self._structure.meter.spend(5 * len(rows))
+                if target < 0:
+                    return invariants.Lookup(network, inputs, dict.fromkeys(rows, 0), 1)
+                return invariants.Lookup(network, inputs, rows, None)
+            case kinds.AllDifferent(_, offsets) if values := self._span(inputs, offsets, offsets):
+                return invariants.Clashes(network, inputs, offsets, values)
+            case kinds.NoOverlap() if times := self._times(relation):
+                return invariants.Overload(network, inputs, 1, times)
+            case kinds.Cumulative() if times := self._times(relation):
+                return invariants.Overload(network, inputs, domains[relation.capacity][0], times)
+        if target >= 0:
+            return invariants.Opaque(network, inputs, relation.evaluate, domains[target][0])
+        if isinstance(relation, kinds.Global):
+            return invariants.Opaque(network, inputs, lambda values: min(relation.violation(values), LIMIT), 1)
+        return invariants.Opaque(network, inputs, lambda values: not relation.evaluate(values), 1)
+
+    def _is_dense(self, table: kinds.TableConstraint) -> bool:
+        size = prod([self.domains[variable][-1] - self.domains[variable][0] + 1 for variable in table.inputs])
+        return size <= _SPARSEST_TABLE * (len(table.rows) + _SPARSEST_TABLE)
+
+    def _span(self, variables: Sequence[int], least: Sequence[int], most: Sequence[int]) -> range | None:
+        """The values of the variables, each with so much added. None if they are too many to have a cell each."""
+        low = min((self.domains[v][0] + more for v, more in zip(variables, least, strict=True)), default=0)
+        high = max((self.domains[v][-1] + more for v, more in zip(variables, most, strict=True)), default=0)
+        return range(low, high + 1) if high - low < _MOST_CELLS else None
+
+    def _times(self, resource: kinds.NoOverlap | kinds.Cumulative) -> range | None:
+        if isinstance(resource, kinds.Cumulative):
+            demands = sum(self.domains[demand][-1] for demand in resource.demands)
+            if len(self.domains[resource.capacity]) > 1 or demands * _MOST_CELLS >= LIMIT:
+                return None
+        lengths = [self.domains[length][-1] for length in resource.lengths]
+        return self._span(resource.starts, [0] * len(lengths), lengths)
+
+    def _groups(self) -> Iterator[Sequence[int]]:
+        for each in self._structure.arrays:
+            for dimension, members in enumerate(each.dimensions):
+                stride = each.stride(dimension)
+                yield from (range(first, first + stride * len(members), stride) for first in each.line(dimension, 0))
+        yield from (each.inputs for each in self._structure.requirements if isinstance(each, kinds.AllDifferent))
+
+    def _tour(self, circuit: kinds.Circuit) -> Tour:
+        prices = array("d")
+        for node, successor in enumerate(circuit.inputs):
+            self._structure.meter.spend(10 * len(circuit.nodes))
+            own, allowed = self._structure.prices.get(successor, {}), set(self.domains[successor])
+            if not circuit.is_partial:
+                allowed.discard(circuit.nodes[node])
+            prices.extend([own.get(code, 0) if code in allowed else FORBIDDEN for code in circuit.nodes])
+        return Tour(self.network, circuit.inputs, circuit.nodes, prices, self._structure.nearest(circuit))
+
+
+def _typical_step(node: Node) -> float:
+    if node.kind == OTHER or not node.weights or KINDS[node.kind] == "!=":
+        return 1.0
+    return sum(map(abs, node.weights)) / len(node.weights)

@@ -1,0 +1,167 @@
+"""The method `auto`: our own searches, and then CP-SAT beside them if the problem stays open."""
+
+from __future__ import annotations
+
+import sys
+import time
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from prodsys.constraints.incumbent import NO_CEILING
+from prodsys.constraints.methods.base import INSTALL_OR_TOOLS, Trace
+from prodsys.constraints.methods.portfolio import Portfolio
+from prodsys.constraints.model import Model, Predicate, Values
+from prodsys.errors import InputError
+from prodsys.limits import MEGABYTE, Meter, measured_memory
+
+if TYPE_CHECKING:
+    from prodsys.constraints.methods.cp_sat import CpSat
+    from prodsys.constraints.methods.cp_sat_run import CpSatRun
+
+# Turns from the opening until CP-SAT is called: if our tree search is nowhere near its end, and at the most.
+# Importing it takes as long as about 50.
+_FEWEST_TURNS = 8
+_MOST_TURNS = 50
+_HOPELESS = 20_000  # turns that the tree search seems to have left
+_SECONDS_TO_IMPORT = 1.0
+_BYTES_TO_START = 150 * MEGABYTE
+_BYTES_FOR_A_CONSTRAINT = 4000
+_FULL = 0.8  # of the memory limit
+_LEAST_DUTY = 1 / 16  # our searches' share of the time, beside CP-SAT
+_LONGEST_WAIT = 0.02
+_SECONDS_OF_A_FIRST_RUN = 1.0
+
+
+def _is_installed() -> bool:
+    return sys.modules["ortools"] is not None if "ortools" in sys.modules else find_spec("ortools") is not None
+
+
+class Handover(Portfolio):
+    """CP-SAT starts from our best solution, and ours go on from its best. They rest while it is the one that gains.
+
+    They go on alone where CP-SAT refuses the model, would not fit in memory, or ends without a reliable proof.
+    """
+
+    def __init__(self, model: Model, meter: Meter, seed: int, trace: Trace | None) -> None:
+        super().__init__(model, meter, seed, trace)
+        self._is_asked = bool(trace)
+        self._partner: CpSat | None = None
+        self._running: CpSatRun | None = None
+        self._theirs: Values | None = None  # the last solution of this run
+        self._their_ceiling = self._own_ceiling = NO_CEILING
+        self._their_least: int | None = None
+        self._gained_at = self._runs = 0
+        self._started_at = self._wake_at = 0.0
+
+    def counters(self) -> dict[str, int]:
+        counters = super().counters()
+        for name, count in self._partner.counters().items() if self._partner else ():
+            counters[name] += count
+        return {**counters, "cp_sat_runs": self._runs}
+
+    def hint(self) -> str:
+        is_wanted = self._members and not (self.trace or self._has_code())
+        return f"OR-Tools may do better: {INSTALL_OR_TOOLS}" if is_wanted and not _is_installed() else ""
+
+    def _has_code(self) -> bool:
+        return any(isinstance(each, Predicate) and not each.is_close_call for each, *_ in self.model.constraints)
+
+    def _advance(self) -> None:
+        if not self._is_asked and self._is_due():
+            self._is_asked = True
+            self._call()
+        if not self._running:
+            super()._advance()
+            return
+        self._listen(min(max(self._wake_at - time.monotonic(), 0), _LONGEST_WAIT))
+        started, before = time.monotonic(), self._best.ceiling
+        if started >= self._wake_at and not self._best.is_final:
+            super()._advance()
+            if self._best.ceiling < before:
+                self._gained_at, self._own_ceiling = self._work, self._best.ceiling
+            self._wake_at = started + (time.monotonic() - started) / self._duty()
+            self._review()
+
+    def _is_due(self) -> bool:
+        if self._best.values is None and not self._is_relaxed:
+            return False
+        is_hopeless = self._best.cost >= 0 and self._remaining > _HOPELESS * self._turn
+        return self._work >= self._opening + (_FEWEST_TURNS if is_hopeless else _MOST_TURNS) * self._turn
+
+    def _duty(self) -> float:
+        if self._is_near_the_end:
+            return 1.0
+        lead = 1.0 if self._own_ceiling == self._best.ceiling < self._their_ceiling or not self._best.values else 0.25
+        return max(lead * min(1.0, 2 * self._gained_at / max(self._work, 1)) ** 2, _LEAST_DUTY)
+
+    def _call(self) -> None:
+        budget, is_loaded = self.meter.budget, "ortools" in sys.modules
+        needed = _BYTES_TO_START + _BYTES_FOR_A_CONSTRAINT * len(self.model.constraints)
+        if not _is_installed() or self._has_code() or measured_memory() + needed > _FULL * budget.memory_limit:
+            return
+        if budget.time_limit - budget.elapsed < (0 if is_loaded else _SECONDS_TO_IMPORT):
+            return
+        from prodsys.constraints.methods.cp_sat import CpSat
+
+        try:
+            self._partner = CpSat(self.model, self.meter, self.seed, None)
+        except InputError:
+            return
+        self._gained_at, self._own_ceiling = self._work, self._best.ceiling
+        self._start()
+
+    def _start(self) -> None:
+        assert self._partner
+        best = self._best
+        self._theirs, self._their_ceiling = None, best.ceiling
+        self._runs += 1
+        self._running = self._partner.start_from(best.cost, best.values, best.least)
+        self._started_at = time.monotonic()
+
+    def _listen(self, seconds: float) -> None:
+        run, partner, best = self._running, self._partner, self._best
+        assert run and partner
+        while (values := run.next(seconds)) is not None:
+            self._theirs, seconds = values, 0
+            if not partner.mistakes(values):
+                best.offer(values)
+                self._their_ceiling = min(self._their_ceiling, values[best.cost] - 1)
+        # A bound above a solution would be false.
+        if partner.is_reliable and run.least is not None and run.least <= best.ceiling + 1:
+            best.least = max(best.least, run.least)
+        if run.is_over:
+            self._finish()
+            self._conclude(run)
+        if not best.is_final:
+            self.meter.budget.check()
+
+    def _conclude(self, run: CpSatRun) -> None:
+        partner, best, last = self._partner, self._best, self._theirs
+        assert partner
+        if not run.is_complete:
+            return
+        if last is None:
+            if partner.is_reliable and best.values is None:
+                best.rule_out(NO_CEILING)
+            return
+        if partner.is_reliable and best.cost >= 0 and last[best.cost] <= best.ceiling + 1:
+            best.least = max(best.least, last[best.cost])
+        if not best.is_final and partner.mistakes(last):
+            partner.forbid_mistakes(last)
+            self._start()
+
+    def _review(self) -> None:
+        """CP-SAT hears of a solution only when it starts, so it starts again if it has long been left behind."""
+        if not self._running or self._best.is_final:
+            return
+        if measured_memory() > _FULL * self.meter.budget.memory_limit:
+            self._finish()
+        elif self._best.ceiling < self._their_ceiling:
+            if time.monotonic() - self._started_at > _SECONDS_OF_A_FIRST_RUN * 2 ** (self._runs - 1):
+                self._finish()
+                self._start()
+
+    def _finish(self) -> None:
+        if self._running and self._partner:
+            self._partner.end(self._running)
+        self._running = None

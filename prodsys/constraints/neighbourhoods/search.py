@@ -1,0 +1,135 @@
+"""Adaptive large neighbourhood search (Shaw, 1998; Ropke and Pisinger, 2006).
+
+A neighbourhood grows while its searches end, and shrinks while they are cut short. It is drawn by what it has gained.
+"""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from random import Random
+
+from prodsys.constraints.incumbent import Incumbent, Search
+from prodsys.constraints.model import Values
+from prodsys.constraints.neighbourhoods.partial_order import PartialOrder
+from prodsys.constraints.neighbourhoods.parts import Part, Parts
+from prodsys.constraints.neighbourhoods.schedules import Schedule
+from prodsys.constraints.solver.search import Solver
+from prodsys.constraints.structure import Structure
+
+_FAILURES = 30  # of one search, at first
+_MOST_FAILURES = 500
+_SEARCHES_TO_DOUBLE = 300  # that gain nothing, before the failures are doubled
+_FIRST_SIZE = 12
+_GROWTH = 1.1
+_MEMORY = 0.95
+_LEAST_ODDS = 0.2  # beside 1 for the best
+_MOST_ARRAYS = 3
+_SIDEWAYS = 0.02  # what another solution of the same cost is worth, beside 1 for a better one
+
+
+class Neighbourhood:
+    """It frees some of `among`, and keeps the rest of `kept`.
+
+    One that `is_guided` looks near the present values, for a better solution. Any other takes one as good too.
+    """
+
+    def __init__(self, part: Part, among: Sequence[int], kept: Sequence[int], style: str, keeps_order: bool) -> None:
+        self.part, self.among, self.kept, self.keeps_order = part, set(among), array("i", kept), keeps_order
+        self.is_guided, self.is_chronological = style == "guided", style == "chronological"
+        self.size = float(min(_FIRST_SIZE, len(among)))
+        self.gain, self.work = 1.0, 1.0
+
+    def freed(self, values: Values) -> set[int]:
+        freed, size = set[int](), round(self.size)
+        for variable in self.part(values, size):
+            if variable in self.among:
+                freed.add(variable)
+                if len(freed) >= size:
+                    break
+        return freed
+
+    def learn(self, is_exhausted: bool, gain: float, work: int) -> None:
+        self.size = min(max(self.size * (_GROWTH if is_exhausted else 1 / _GROWTH), 2), len(self.among))
+        self.gain, self.work = _MEMORY * self.gain + gain, _MEMORY * self.work + work
+
+
+class NeighbourhoodSearch(Search):
+    """`solver` gives one at its root. It may be shared: nothing that is assumed here outlasts a search."""
+
+    def __init__(self, structure: Structure, solver: Callable[[], Solver], best: Incumbent, seed: int) -> None:
+        self._structure, self._solver, self._best = structure, solver, best
+        self._random = Random(seed)
+        self._neighbourhoods: list[Neighbourhood] | None = None
+        self._order: PartialOrder | None = None
+        self._current = array("q")
+        self._fruitless = self.searches = 0
+
+    @property
+    def is_ready(self) -> bool:
+        return self._best.values is not None and self._neighbourhoods != []
+
+    def turn(self, work: int) -> None:
+        meter, best = self._structure.meter, self._best
+        end = meter.spent + work
+        if self._neighbourhoods is None:
+            self._neighbourhoods = list(self._all())
+        assert best.values
+        if not self._current or self._current[best.cost] > best.values[best.cost]:
+            self._current = best.values
+        while self._neighbourhoods and meter.spent < end and not best.is_final:
+            rates = [(each.gain + _SIDEWAYS) / each.work for each in self._neighbourhoods]
+            least = _LEAST_ODDS * max(rates) / len(rates) ** 0.5
+            self._search(self._random.choices(self._neighbourhoods, [rate + least for rate in rates])[0])
+
+    def _all(self) -> Iterator[Neighbourhood]:
+        structure, solver = self._structure, self._solver()
+        self._schedule = schedule = Schedule(structure, self._random)
+        if len(schedule.tasks) > 1:
+            if starts := sorted({start for resource in schedule.unordered for start in resource.starts}):
+                self._order = PartialOrder(solver.domains, starts)
+                solver.add(self._order)
+            for part in schedule.parts().values():
+                for style in ("guided", "chronological" if structure.resources else "fresh"):
+                    yield Neighbourhood(part, schedule.tasks, schedule.kept, style, True)
+            if structure.resources and structure.bottleneck:
+                return
+        # An array may only follow from another, as the depots that are open do from who is served where.
+        arrays = [[v for v in each.variables if solver.domains.size[v] > 1] for each in structure.arrays]
+        arrays = sorted((each for each in arrays if len(each) > 1), key=len, reverse=True)
+        whole = [variable for each in arrays for variable in each] or range(len(structure.model.slots))
+        for among in [whole, *(arrays[:_MOST_ARRAYS] if len(arrays) > 1 else ())]:
+            for part in Parts(structure, among, self._random).all().values():
+                yield from (Neighbourhood(part, among, among, style, False) for style in ("guided", "fresh"))
+
+    def _search(self, neighbourhood: Neighbourhood) -> None:
+        structure, best, current = self._structure, self._best, self._current
+        started, cost = structure.meter.spent, current[best.cost]
+        freed = neighbourhood.freed(current)
+        structure.meter.spend(3000 + 100 * len(freed))
+        solver = self._solver()
+        solver.restart(self._random.randrange(1, 0x7FFFFFFF))
+        solver.guide(current)
+        solver.is_guided, solver.is_chronological = neighbourhood.is_guided, neighbourhood.is_chronological
+        solver.ceiling = cost - neighbourhood.is_guided
+        if neighbourhood.keeps_order:
+            if self._order:
+                self._order.keep(self._schedule.precedences(current, freed))
+                structure.meter.spend(200 * sum(resource.count for resource in self._schedule.unordered))
+                solver.wake_last()
+            freed = {variable for task in freed for variable in self._schedule.tied[task]}
+        failures = min(_FAILURES << min(self._fruitless // _SEARCHES_TO_DOUBLE, 10), _MOST_FAILURES)
+        is_open = solver.assume(neighbourhood.kept, freed)
+        give_up_at, has_moved = solver.failures + failures, False
+        while is_open and solver.find(give_up_at - solver.failures):
+            values = array("q", solver.solution(len(current)))
+            has_moved, self._current = has_moved or values != current, values
+            best.offer(values)
+            solver.ceiling = values[best.cost] - 1
+        if self._order:
+            self._order.keep(())
+        has_gained = self._current[best.cost] < cost
+        self._fruitless = 0 if has_gained else self._fruitless + 1
+        self.searches += 1
+        gain = 1.0 if has_gained else _SIDEWAYS * has_moved
+        neighbourhood.learn(solver.is_exhausted or not is_open, gain, structure.meter.spent - started)

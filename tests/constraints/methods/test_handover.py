@@ -1,0 +1,129 @@
+"""`auto`: when it calls CP-SAT, what it believes of it, and what it does without it."""
+
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from random import Random
+from unittest.mock import patch
+
+import pytest
+
+import prodsys
+from prodsys.constraints.methods import handover
+from tests.constraints.methods.portfolios import MODELS, held_back
+from tests.constraints.methods.test_portfolio import GOLOMB
+from tests.constraints.methods.test_solving import Checks
+from tests.constraints.test_against_twin import compare
+from tests.twins.constraints import RandomModel, heavy_choice
+from tests.twins.seeds import seeded
+
+# Neither propagation nor a linear relaxation refutes it.
+ODD = "var x[0..6] in 0..1\nconstraint forall (?i in 0..6: x[?i] + x[(?i + 1) % 7] == 1)"
+
+
+@contextmanager
+def at_once(turns=10**9):
+    """CP-SAT is called at the start, and for so many turns our own searches prove nothing."""
+    pytest.importorskip("ortools")
+    with held_back(turns), patch.multiple(handover, _FEWEST_TURNS=1, _MOST_TURNS=1):
+        yield
+
+
+@pytest.mark.parametrize("kind", MODELS)
+@seeded(0.08)
+def test_with_cp_sat_it_gives_the_optimum(kind, rng):
+    with at_once(rng.choice([30, 100])):
+        compare(MODELS[kind](rng), ["auto"])
+
+
+@pytest.mark.parametrize("seed", [1175, 1361, 2544, 5752])
+def test_it_takes_no_proof_from_cp_sat_where_large_numbers_mislead_that(seed):
+    with at_once(100):
+        compare(RandomModel(Random(seed), wide=True), ["auto"])
+
+
+@pytest.mark.parametrize(("bits", "is_proved"), [(29, True), (33, False)])
+def test_a_proof_past_31_bits_is_left_to_our_own_search(bits, is_proved):
+    text, best = heavy_choice(Random(1), bits)
+    budget, finish = prodsys.Budget(), handover.Handover._conclude
+
+    def conclude(self, run):
+        finish(self, run)
+        budget.time_limit = float("inf") if self._best.is_final else 0
+
+    with at_once(), patch.object(handover.Handover, "_conclude", conclude):
+        result = prodsys.solve(prodsys.parse(text), budget=budget)
+    assert (result.objective, result.optimal, result.stats["cp_sat_runs"]) == (best, is_proved, 1)
+
+
+def test_cp_sat_proves_that_there_is_no_solution():
+    with at_once():
+        result = prodsys.solve(prodsys.parse(ODD), budget=prodsys.Budget(60))
+    assert (result.status, result.stats["cp_sat_runs"], result.bound) == ("unsolvable", 1, None)
+
+
+@pytest.mark.parametrize("stop", [prodsys.LimitReached("enough"), KeyboardInterrupt()])
+def test_a_stop_ends_cp_sat_and_keeps_the_best(stop):
+    class Stopping(prodsys.Budget):
+        def check(self):
+            if threading.active_count() > threads and seen:
+                raise stop
+
+    threads, seen = threading.active_count(), []
+    with at_once():
+        program = prodsys.parse(GOLOMB.replace("10", "14").replace("140", "200"))
+        result = prodsys.solve(program, budget=Stopping(), on_solution=seen.append)
+    assert (result.status, result.optimal, result.stats["cp_sat_runs"]) == ("solved", False, 1)
+    assert result.objective == seen[-1].objective and threading.active_count() == threads
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("var x in 1..10 ** 4\nconstraint len(str(x)) == 3\nminimize x", {}),
+        ("var x in 100..200\nminimize x", {"budget": lambda: prodsys.Budget(None, handover.measured_memory() + 2**25)}),
+        ("var x in 100..200\nminimize x", {"trace": lambda: [].append}),
+    ],
+    ids=["code that CP-SAT refuses", "too little memory", "a trace"],
+)
+def test_ours_go_on_alone(text, options):
+    with at_once(40):
+        result = prodsys.solve(prodsys.parse(text), **{name: make() for name, make in options.items()})
+    assert (result.objective, result.optimal, result.stats["cp_sat_runs"]) == (100, True, 0)
+
+
+def test_without_or_tools_an_open_answer_says_how_to_install_it(monkeypatch, text, data, tmp_path):
+    monkeypatch.setitem(sys.modules, "ortools", None)
+    monkeypatch.setattr("prodsys.commands.watchdog.Budget", lambda *_: Checks(3))
+    monkeypatch.delattr("signal.setitimer", raising=False)
+    (path := tmp_path / "ruler.pddl-lite").write_text(GOLOMB, "utf-8")
+    _, found = data("solve", str(path))
+    assert "pip install ortools" in found["hint"] and found["bound"] < 55 <= found["objective"] and 0 < found["gap"] < 1
+    _, printed, messages = text("solve", str(path))
+    assert printed.endswith(f"(not proved optimal: enough).\n{found['hint']}\n")
+    assert f"\nProved bound {found['bound']}, gap " in printed
+    assert f" s: objective {found['objective']}, bound {found['bound']}, gap " in messages
+    assert data("solve", str(path), "--method", "builtin")[1]["hint"] == ""
+    assert data("solve", "domains/knapsack.pddl-lite")[1]["hint"] == ""
+
+
+def test_the_progress_line_has_the_bound_and_the_gap():
+    budget, lines = prodsys.Budget(), []
+
+    def hear(_):
+        lines.append(budget.activity())
+        budget.time_limit = 0
+
+    result = prodsys.solve(prodsys.parse(GOLOMB), method="propagation", budget=budget, on_solution=hear)
+    assert lines[0] == "searching for better than 75: bound 9, gap 88%" and "bound" not in result.reason
+
+
+def test_builtin_never_imports_or_tools():
+    script = """import prodsys, sys
+from prodsys.constraints.methods import handover, portfolio
+handover._FEWEST_TURNS = handover._MOST_TURNS = 0
+portfolio._TURN, portfolio._SMALL = 1000, 0
+prodsys.solve(prodsys.load("domains/golomb.pddl-lite", constants={"marks": 6}), method="builtin")
+sys.exit("ortools" in sys.modules)"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

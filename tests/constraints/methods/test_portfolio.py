@@ -1,0 +1,232 @@
+"""Our own optimisation: local search, neighbourhoods and bounds, each against brute force or a plain evaluation."""
+
+from array import array
+from decimal import Decimal
+from fractions import Fraction
+from math import inf
+from random import Random
+
+import pytest
+
+import prodsys
+from prodsys.constraints.incumbent import Incumbent
+from prodsys.constraints.local_search.annealing import LocalSearch
+from prodsys.constraints.local_search.building import Landscape, is_suited
+from prodsys.constraints.local_search.network import Dice
+from prodsys.constraints.model import LIMIT, Precedes
+from prodsys.constraints.neighbourhoods.search import NeighbourhoodSearch
+from prodsys.constraints.solving import Solving
+from prodsys.constraints.structure import Structure
+from prodsys.instance import instance_from
+from tests.constraints.methods.portfolios import MODELS, held_back
+from tests.constraints.methods.test_solving import Checks
+from tests.constraints.test_against_twin import compare
+from tests.test_domains import load
+from tests.twins.constraints import SUPPLIED
+from tests.twins.seeds import seeded
+
+
+def prepared(text):
+    """A portfolio that has not begun, and the structure of its model."""
+    instance = instance_from(prodsys.parse(text), SUPPLIED, prodsys.Budget(), None)
+    method = Solving(instance, "builtin", "one", None, 0, None)._prepare()
+    method = getattr(method, "_method", method)
+    method._structure = Structure(method.model, method.meter)
+    return method, method._structure
+
+
+def improved(text, kind, work):
+    """The best cost after one search alone has worked on the first solution, the cost of that, and the method."""
+    method, structure = prepared(text)
+    best = Incumbent(method.model, structure.cost)
+    best.offer(next(method.solutions()))
+    first, search = best.values[best.cost], kind(structure, method._spare_at_root, best, 0)
+    for _ in range(10):
+        search.turn(work // 10)
+    return best.values[best.cost], first, method
+
+
+def tour(rng, count, is_symmetric=True):
+    lengths = {(a, b): rng.randint(1, 99) for a in range(count) for b in range(count) if a != b}
+    lengths = {pair: lengths[tuple(sorted(pair)) if is_symmetric else pair] for pair in lengths}
+    text = f"""facts {", ".join(f"far{(*pair, length)}" for pair, length in lengths.items())}
+var next[0..{count - 1}] in 0..{count - 1}
+constraint circuit(?c, next[?c] for ?c in 0..{count - 1})
+minimize sum(the(?d for far(?c, next[?c], ?d)) for ?c in 0..{count - 1})"""
+    return text, lengths
+
+
+def shop(rng, resource):
+    tasks = [(j, s, m, rng.randint(1, 9)) for j in range(4) for s, m in enumerate(rng.sample(range(3), 3))]
+    return f"""facts {", ".join(f"task{task}" for task in tasks)}
+var start[0..3, 0..2] in 0..120
+constraint forall (task(?j, ?s, _, ?h), ?s < 2: start[?j, ?s] + ?h <= start[?j, ?s + 1])
+constraint {resource}
+minimize max(start[?j, 2] + ?h for task(?j, 2, _, ?h))"""
+
+
+RESOURCES = {
+    "no_overlap": "forall (?m in 0..2: no_overlap(start[?j, ?s], ?h for task(?j, ?s, ?m, ?h)))",
+    "cumulative": "cumulative(4, start[?j, ?s], ?h, ?m + 1 for task(?j, ?s, ?m, ?h))",
+    "setups": """forall (task(?j, ?s, ?m, ?h), task(?k, ?t, ?m, ?g), ?j < ?k:
+  start[?j, ?s] + ?h + ?k <= start[?k, ?t] or start[?k, ?t] + ?g + ?j <= start[?j, ?s])""",
+}
+GRID = """var x[1..4, 1..5] in 0..2
+var load[1..4] in 0..50
+constraint forall (?r in 1..4: load[?r] == sum(?c * x[?r, ?c] for ?c in 1..5), 6 <= load[?r] <= 9)
+constraint forall (?c in 1..5: sum(x[?r, ?c] for ?r in 1..4) == 2)
+minimize sum((?r * 7 + ?c * 3) % 5 * x[?r, ?c] for ?r in 1..4, ?c in 1..5) + max(load[?r] for ?r in 1..4)"""
+
+
+@pytest.mark.parametrize("kind", MODELS)
+@seeded(0.15)
+def test_all_the_searches_together_give_the_optimum(kind, rng):
+    with held_back(rng.choice([3, 12])):
+        compare(MODELS[kind](rng), ["builtin"])
+
+
+@pytest.mark.parametrize("kind", MODELS)
+@seeded(0.15)
+def test_every_bound_on_the_way_is_true(kind, rng):
+    model, seen = MODELS[kind](rng), []
+    best, sign = model.optimum(model.solutions()), 1 if model.sense == "minimize" else -1
+    with held_back(rng.choice([0, 5])):
+        method = rng.choice(["builtin", "builtin", "propagation"])
+        prodsys.solve(prodsys.parse(model.text), method=method, functions=SUPPLIED, on_solution=seen.append)
+    assert bool(seen) == (best is not None), model.text
+    for result in seen:
+        if result.bound is not None and not result.optimal:
+            slack = abs(best) / Fraction(10**12) if model.has_rounded else 0
+            assert sign * Fraction(result.bound) <= sign * Fraction(best) + slack, model.text
+
+
+def check_moves(text, rng):
+    method, structure = prepared(text)
+    model, first = method.model, next(method.solutions(), None)
+    if first is None or not is_suited(structure):
+        return 0
+    landscape = Landscape(structure, model.domains[: len(model.slots)], Dice(rng.getrandbits(30)))
+    network, moves, made = landscape.network, landscape.moves, 0
+    network.load([*first, LIMIT, *[0] * (network.variable_count - len(first) - 1)])
+    for each in moves.tours:
+        each.load()
+    orders = [target for target, relation in structure.definitions.items() if isinstance(relation, Precedes)]
+    for _ in range(40 * bool(moves.kinds)):
+        before = array("q", network.cells)
+        if moves.make(rng.choice(moves.kinds), rng.choice([0, inf])) and rng.random() < 0.7:
+            moves.commit()
+            made += 1
+        else:
+            network.undo(0)
+            assert array("q", network.cells) == before, text
+        values = list(network.cells)[: len(first)]
+        assert all(values[v] in model.domains[v] for v in range(len(model.slots))), text
+        expected = values[:]
+        model.complete(expected)
+        assert all(values[v] == expected[v] for v in range(len(first)) if v not in orders), text
+        broken = sum(not each.evaluate(expected) for each in structure.requirements)
+        assert network.broken == network.violated.size == broken, text
+    return made
+
+
+@pytest.mark.parametrize("kind", MODELS)
+@seeded(0.2)
+def test_the_network_follows_moves_as_a_plain_evaluation_does(kind, rng):
+    check_moves(MODELS[kind](rng).text, rng)
+
+
+@seeded(0.05)
+def test_so_it_does_on_tours_and_grids(rng):
+    timetable = shop(rng, RESOURCES[rng.choice(list(RESOURCES))]).replace("minimize max", "minimize sum")
+    assert all(check_moves(text, rng) for text in (tour(rng, 9, rng.random() < 0.5)[0], GRID, timetable))
+
+
+@pytest.mark.parametrize("kind", [LocalSearch, NeighbourhoodSearch])
+@pytest.mark.parametrize("name", ["symmetric", "asymmetric", "grid"])
+def test_each_search_reaches_the_optimum_by_itself(kind, name):
+    text = GRID if name == "grid" else tour(Random(3), 8, name == "symmetric")[0]
+    cost, first, _ = improved(text, kind, 400_000)
+    assert first > cost == prodsys.solve(prodsys.parse(text), method="propagation").objective
+
+
+@pytest.mark.parametrize("resource", RESOURCES)
+def test_neighbourhoods_shorten_a_schedule_and_leave_nothing_assumed(resource):
+    text = shop(Random(2), RESOURCES[resource])
+    cost, first, method = improved(text, NeighbourhoodSearch, 600_000)
+    assert first > cost == prodsys.solve(prodsys.parse(text), method="builtin").objective
+    late = [120 - 10 * (3 * job + 2 - step) for job in range(4) for step in range(3)]
+    solver = method._spare_at_root()
+    solver.ceiling = LIMIT
+    solver.guide(late)
+    assert solver.assume(array("i", range(12)), ()) and solver.find(1) and solver.solution(12) == late
+
+
+def test_local_search_finds_a_first_solution():
+    with held_back(10**9):
+        result = prodsys.solve(load("queens", n=12), method="builtin", budget=prodsys.Budget(60))
+    assert result.status == "solved" and result.stats["moves"] > 0 == result.stats["backtracks"]
+
+
+def test_a_seed_repeats_the_whole_search():
+    def run(seed):
+        seen = []
+        with held_back(40):
+            result = prodsys.solve(prodsys.parse(GRID), method="builtin", seed=seed, on_solution=seen.append)
+        return [each.solutions for each in seen], {**result.stats, "seconds": 0}
+
+    assert run(1) == run(1) != run(2)
+
+
+@pytest.mark.parametrize(
+    ("objective", "kind"),
+    [
+        ("minimize mark[10] + 5", int),
+        ("maximize 100 - 2 * mark[10]", int),
+        ("minimize mark[10] / 3", float),
+        ("maximize -mark[10] / 3", float),
+        ("minimize mark[10] * sqrt(2) + 1", float),
+        ('minimize mark[10] * decimal("1.25")', Decimal),
+    ],
+)
+def test_a_bound_is_in_the_units_of_the_objective(objective, kind):
+    def program(last):
+        lines = [line for line in GOLOMB.splitlines() if not line.startswith("minimize")]
+        return prodsys.parse(
+            "\n".join([*lines, objective]) if last is None else f"var mark[[10]] in [{last}]\n{objective}"
+        )
+
+    result = prodsys.solve(program(None), method="builtin", budget=Checks(3))
+    weakest, optimum = (prodsys.solve(program(last)).objective for last in (8, 55))
+    assert type(result.bound) is type(result.objective) is kind and not result.optimal
+    assert min(weakest, optimum) < result.bound < max(weakest, optimum)
+    larger = max(abs(result.objective), abs(result.bound))
+    assert result.gap == pytest.approx(float(abs(result.objective - result.bound) / larger))
+
+
+GOLOMB = """var mark[1..10] in 0..100
+constraint mark[1] == 0, forall (?i in 2..10: mark[?i - 1] < mark[?i])
+constraint all_different(mark[?j] - mark[?i] for ?i in 1..10, ?j in ?i + 1..10)
+minimize mark[10]"""
+
+
+def test_each_better_solution_is_heard_of_and_ctrl_c_returns_the_last():
+    seen = []
+
+    def hear(result):
+        seen.append(result)
+        if len(seen) == 3:
+            raise KeyboardInterrupt
+
+    result = prodsys.solve(prodsys.parse(GOLOMB), method="propagation", on_solution=hear)
+    assert seen[0].objective > seen[1].objective > seen[2].objective == result.objective
+    assert [each.solutions[0]["mark", 10] for each in seen] == [each.objective for each in seen]
+    assert (result.status, result.optimal, result.reason) == ("solved", False, "interrupted")
+
+
+def test_a_limit_in_the_middle_of_a_turn_loses_no_solution():
+    method, _ = prepared(GOLOMB)
+    method.meter.budget = Checks(5, during="")
+    seen = []
+    with pytest.raises(prodsys.LimitReached):
+        seen.extend(method.improving())
+    assert seen == [method._best.values]
