@@ -8,7 +8,7 @@ from typing import NamedTuple
 from prodsys.errors import InputError
 from prodsys.language import nodes
 from prodsys.language.nodes import Condition, Conditions, Expression, Literal, NumberForm, Variable
-from prodsys.language.pddl.reader import SExpression, bracketed, check_depth, is_number, number
+from prodsys.language.pddl.reader import SExpression, bracketed, check_depth, is_number, made_up, number
 from prodsys.language.pddl.vocabulary import unsupported
 from prodsys.language.printing import PDDL_VALUE, pddl_value_read_by
 from prodsys.language.program import DURATION
@@ -106,6 +106,8 @@ def quantity(
         check_depth(inner, depth)
         if len(inner) == 1 and (is_number(inner.head) or inner.head in (DURATION, "#t")):
             return translated(inner, 0, depth)
+        if inner.head[:1] in ("*", "/", "+") and is_number(inner.head[1:]):  # as in (*2 (size ?x))
+            inner = made_up([inner.head[0], inner.head[1:], *inner[1:]], inner)
         if inner.head not in OPERATORS:
             terms.append(term_of(inner))
             needs.append(terms[-1].read)
