@@ -146,7 +146,7 @@ class DurativeSteps(Replay):
     def _fired(self, happening: Happening, routine: Routine) -> Firing | None:
         kind, index = happening
         if kind == TIMED:
-            return routine.fired(())
+            return self._timed(index)
         if routine.reads_derived:
             self.simulator.refresh()
         if not self.actions[index].carries:
@@ -165,10 +165,22 @@ class DurativeSteps(Replay):
             asserted={fact: by for fact, by in firing.asserted.items() if not fact[0].startswith(CARRIED)},
         )
 
-    def _timed(self, index: int) -> Firing | None:
-        effect, zero = self.program.timed_effects[index], nodes.Literal(0)
-        operator = Operator("at", (), (), effect.effects, zero, zero, effect.position)
-        return Routine(self.simulator.matcher, operator, ()).fired(())
+    def _timed(self, index: int) -> Firing:
+        """There may be thousands, so their effects, which are ground, are not compiled."""
+        firing = Firing(self._idle, [()], [], {})
+        for effect in self.program.timed_effects[index].effects:
+            if isinstance(effect, nodes.Assert):
+                firing.asserted[effect.relation, _values(effect.arguments)] = effect
+            elif isinstance(effect, nodes.Retract):
+                relation, row = effect.pattern.relation, _values(effect.pattern.arguments)
+                rows = self._table(relation).having(tuple(range(len(row))), row) if relation in self.numbers else [row]
+                firing.retracted.extend((relation, each) for each in rows)
+        return firing
+
+    @cached_property
+    def _idle(self) -> Routine:
+        zero, position = nodes.Literal(0), self.program.timed_effects[0].position
+        return Routine(self.simulator.matcher, Operator("at", (), (), (), zero, zero, position), ())
 
     def _end(self, index: int) -> Firing | None:
         return self._fired(Happening(END, index), self.actions[index].end)
@@ -221,19 +233,19 @@ class DurativeSteps(Replay):
             least = least if bound.sign == "<=" else max(least, value)
             most = most if bound.sign == ">=" else min(most, value)
         self.ranges[index] = least, most
-        if stated is not None:
-            duration = stated if type(stated) is int else float(stated)
-        elif time is None:
+        if stated is None:
             duration = untyped_form(max(least, min(most, SEPARATION)))
         else:
-            return least, ("the plan states no duration", position)
+            duration = stated if type(stated) is int else float(stated)
         for bound, value in zip(bounds, values, strict=True):
             excess = duration - value if bound.sign == "<=" else value - duration
             if not (abs(excess) if bound.sign == "==" else excess) <= _TOLERANCE and duration != round(value, 2):
                 must = {"==": "", "<=": "at most ", ">=": "at least "}[bound.sign]
-                number = time_text(value) if 0 <= value < math.inf else value
-                return duration, (f"its duration must be {must}{number}, not {time_text(duration)}", bound.position)
-        return duration, None
+                number, given = (time_text(each) if 0 <= each < math.inf else each for each in (value, duration))
+                return duration, (f"its duration must be {must}{number}, not {given}", bound.position)
+        if duration == math.inf:
+            return 0, ("its duration is infinite", position)
+        return duration, ("the plan states no duration", position) if stated is None and time is not None else None
 
     def _refusal(self, time: float | None, happening: Happening, others: Sequence[Happening]) -> Validation:
         kind, index = happening
@@ -315,3 +327,7 @@ class DurativeSteps(Replay):
     def _close(self, makespan: float | None) -> None:
         if makespan is not None and TOTAL_TIME in self.program.relations and (0,) in self._table(TOTAL_TIME):
             self.simulator.change([(TOTAL_TIME, (0,))], [(TOTAL_TIME, (untyped_form(float(makespan)),))], False)
+
+
+def _values(terms: Sequence[nodes.Expression | None]) -> Row:
+    return tuple([term.value for term in terms if isinstance(term, nodes.Literal)])

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from prodsys.language.analysis import variables
 from prodsys.language.printing import BLANK
 from prodsys.language.program import DURATION
 from prodsys.language.values import Value
-from prodsys.planning.timed.durative_steps import DurativeSteps
 from prodsys.planning.timed.reads import Key, Read
 from prodsys.planning.timed.replay import Replay
 from prodsys.planning.timed.schedules import END, START, TIMED, Happening
@@ -23,6 +22,9 @@ from prodsys.planning.timed.touches import (
     changes_of,
 )
 from prodsys.planning.timed.whole_steps import WholeSteps
+
+if TYPE_CHECKING:
+    from prodsys.planning.timed.durative_steps import DurativeSteps
 
 _NEEDS = {True: NEEDS_TRUE, False: NEEDS_FALSE, None: NEEDS_UNCHANGED}
 
@@ -55,7 +57,8 @@ def footprints_of(replay: Replay) -> Footprints:
     changes = {happening: changes_of(firing, replay.numbers) for happening, firing in replay.firings.items()}
     reads = {happening: replay.reads(happening) for happening in changes}
     needs: dict[int, dict[Key, Read]] = {}
-    if isinstance(replay, DurativeSteps):
+    if not isinstance(replay, WholeSteps):
+        replay = cast("DurativeSteps", replay)
         needs = {index: replay.invariant_reads(index) for index in replay.actions}
     regions = Regions()
     for keys in (*(each for matches in reads.values() for each in matches), *needs.values()):
@@ -71,7 +74,6 @@ def footprints_of(replay: Replay) -> Footprints:
             held, invariants = replay.resources[index], _invariants(replay, end)
             steps.append(Footprint(taken, taken, taken, {}, between, changes[end], held, invariants))
         return Footprints(steps, [], replay.capacities)
-    assert isinstance(replay, DurativeSteps)
 
     def touches(happening: Happening) -> Touches:
         found = dict(changes.get(happening, {}))

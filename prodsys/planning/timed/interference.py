@@ -101,7 +101,8 @@ class _Concurrent:
         theirs = "reads it" if read else f"{_verb(self._changes[other], key)} it"
         mine = _verb(changes, key)
         text = f"the first {mine} `{key_text(replay.program, key)}`, and the second {theirs}"
-        position = read.position if read else replay.firings[other].routine.operator.position
+        changing = replay.program.timed_effects[other.owner] if other.kind == TIMED else None
+        position = (read or changing or replay.firings[other].routine.operator).position
         return (
             f"both {mine.removesuffix('s')} `{key_text(replay.program, key)}`" if theirs == f"{mine} it" else text,
             position,

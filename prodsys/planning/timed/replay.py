@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from prodsys.database.rows import plain_row
-from prodsys.errors import Position
+from prodsys.errors import Position, RunError
 from prodsys.instance import Instance
 from prodsys.language import nodes
 from prodsys.language.analysis import changed_relations
@@ -79,11 +79,15 @@ class Replay:
             if not len(self.instants) & 63:
                 budget.check()
             self.instants.append(instant)
-            self.failure = self._take(instant)
+            try:
+                self.failure = self._take(instant)
+            except RunError:  # steps that interfere may lead to a state that the program never has
+                self.failure = self._interference()
+                if self.failure is None:
+                    raise
         return self.failure is None
 
     def finish(self, makespan: float | None = None) -> Validation:
-        self.simulator.refresh()
         if failure := self._interference() or self.failure:
             self.verdict = failure
         else:
@@ -137,8 +141,8 @@ class Replay:
 
     def _apply(self, happening: Happening, time: float | None, firing: Firing) -> Event:
         gone, added = self._net(firing)
-        self.simulator.change(gone, added, False)
         self.events.append(event := Event(happening, time, len(self.instants) - 1, gone, added))
+        self.simulator.change(gone, added, False)
         return event
 
     def _invalid(self, time: float | None, index: int | None, reason: str, position: Position | None) -> Validation:

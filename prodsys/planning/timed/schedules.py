@@ -41,7 +41,7 @@ def end_of(start: float, duration: float) -> float:
         return start + duration
     end = float(start) + float(duration)
     short = float(f"{end:.15g}")
-    return short if abs(short - end) <= 2 * math.ulp(end) else end
+    return short if short > start and abs(short - end) <= 2 * math.ulp(end) else end
 
 
 def is_same_time(one: float, other: float, scale: float = 0) -> bool:

@@ -39,7 +39,6 @@ class WholeSteps(Replay):
         self._running: dict[int, None] = {}
         self._overlapping: set[int] = set()
         self._held = Counter[Value]()
-        self._has_keys = any(relation.key for relation in program.relations.values())
         if program.capacities:
             from prodsys.matching.capacities import capacities
 
@@ -62,10 +61,11 @@ class WholeSteps(Replay):
                 self._held.subtract(self.resources[index])
         if self.invariants:
             return self._end_within_invariants(time, happenings)
-        if self._has_keys and happenings[1:]:  # one step may give a key the fact that another takes from it
-            happenings = sorted(happenings, key=lambda each: bool(self.firings[each].asserted))
-        for happening in happenings:
-            self._apply(happening, time, self.firings[happening])
+        # All at once, as one step may give a key its fact while another takes the old one away.
+        events = [Event(each, time, len(self.instants) - 1, *self._net(self.firings[each])) for each in happenings]
+        self.events += events
+        gone, added = {f: None for each in events for f in each.gone}, [f for each in events for f in each.added]
+        self.simulator.change(gone, added, False)
         return None
 
     def _start(self, time: float | None, happening: Happening) -> Validation | None:
