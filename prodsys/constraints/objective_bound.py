@@ -40,9 +40,11 @@ def gap(objective: Value, bound: Value) -> float | None:
     return float(abs(one - other) / max(abs(one), abs(other))) if one != other else 0.0
 
 
+def gap_text(share: float) -> str:
+    """It is rounded up, so that only a proof shows as none."""
+    return f"{ceil(round(share * 1000, 9) or share) / 10:g}%"
+
+
 def bound_text(objective: Value, bound: Value) -> str:
-    """The gap is rounded up, so that only a proof shows as none."""
     share = gap(objective, bound)
-    return f"bound {text_of(bound)}" + (
-        "" if share is None else f", gap {ceil(round(share * 1000, 9) or share) / 10:g}%"
-    )
+    return f"bound {text_of(bound)}" + ("" if share is None else f", gap {gap_text(share)}")

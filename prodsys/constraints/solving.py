@@ -202,7 +202,8 @@ class Solving:
         self._units = model.cost_units
         model = trimmed(with_resources(model, matcher.database.meter))
         self._labels = Labels({name: {} for name in start.program.decisions})
-        self._labels.setting = Setting(start._replace(engine=None), declarations(self._as_written))
+        # Solutions outlive the search, which the budget's activity would keep in memory.
+        self._labels.setting = Setting(start._replace(engine=None, budget=Budget()), declarations(self._as_written))
         for slot in model.slots:
             self._labels[slot.name][label(slot.name, slot.indexes)] = python_row(slot.indexes)
         self._keys = [key for labels in self._labels.values() for key in labels]

@@ -1,6 +1,7 @@
 """`solve --output`, and the terms of an objective."""
 
 import csv
+import gc
 import json
 import pickle
 from datetime import date
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import prodsys
+from prodsys.constraints.solving import Solving
 from prodsys.language.values import quoted
 
 FORMULAS = ["=1+1", "+44 20", "-5", "@SUM(A1)", '=HYPERLINK("x","y")', "'=1", "''-", " =1", "\t=1", "=1 ", "=a\nb"]
@@ -160,3 +162,13 @@ def test_the_text_gives_several_terms(text, data, tmp_path):
     (path := tmp_path / "m.pddl-lite").write_text("var x, y in 1..30\nmaximize x - y")
     assert text("solve", str(path))[1].splitlines()[2:5] == ["maximize:", "  30  x", "  -1  - y"]
     assert data("solve", str(path))[1]["sense"] == "maximize"
+
+
+def test_a_solution_does_not_keep_its_search_in_memory():
+    def searches():
+        gc.collect()
+        return sum(type(each) is Solving for each in gc.get_objects())
+
+    before = searches()
+    result = prodsys.solve(prodsys.parse("var x in 1..2"))
+    assert result.solutions and searches() <= before

@@ -153,6 +153,11 @@ def test_only_a_range_makes_a_board(values, is_board):
     assert ("grid board" in html) == is_board
 
 
+def test_an_objective_that_is_not_proved_best_has_its_bound_and_gap():
+    result = prodsys.solve(prodsys.parse("var x in 8..9\nminimize x"))._replace(optimal=False, bound=6, gap=0.25)
+    assert cells(picture(result).html())[1:4] == [["x", "8"], ["Bound: no solution has less", "6"], ["Gap", "25%"]]
+
+
 def test_a_roster_has_headers():
     found = cells(picture(prodsys.solve(prodsys.load("staff_rota/staff_rota.pddl-lite"))).html())
     assert found[found.index(["", "day"]) + 1] == ["person", "mon", "tue", "wed", "thu", "fri"]

@@ -93,6 +93,7 @@ class MusSearch:
             if self._oracle.effort == 1 and len(self.kept) >= _LEAST_FOR_SHORT_CUTS:
                 if verdict := self._oracle.by_counting(self._submodels.submodel(self.kept)[0]):
                     self._keep(set(verdict.core or self.kept))
+                    self._drop({max(self.kept)})  # such a core is nearly minimal, and this starts the rotation
             _by_halves(sorted(self.kept), lambda some: self._drop(set(some) - self._needed))
             if self.is_minimal:
                 break

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextlib import suppress
-from itertools import count
 from math import inf
 from typing import NamedTuple
 
+from prodsys.constraints.methods.base import Method
 from prodsys.constraints.model import Model, Values
+from prodsys.constraints.resources import with_resources
 from prodsys.constraints.solver.posting import solver_for
-from prodsys.constraints.solver.search import Solver
 from prodsys.errors import InputError, LimitReached, RunError
 from prodsys.limits import Budget, Meter, OutOfWork
 
 _FAILURES_OF_A_GLANCE = 200
 _LEAST_FOR_A_DIVE = 500  # variables
-_RESTART_GROWTH = 1.5
-_WORK_OF_A_SEARCH = 3_000_000
+_WORK_OF_A_SEARCH = 8_000_000
 _SECONDS_OF_CP_SAT = 0.5
 
 
@@ -49,26 +47,34 @@ class Oracle:
         self.effort = 1
 
     def verdict(self, model: Model, is_hasty: bool = False) -> Verdict:
-        meter = Meter(self._budget)
         self._budget.check()
-        solver: Solver | None = solver_for(model, meter)
+        steps = (self._at_a_glance, self.by_counting, self._by_our_solver, self._by_cp_sat)
+        for step in steps[:1] if is_hasty else steps:
+            # What guards against an error may be among the constraints that are left out.
+            with suppress(OutOfWork, RunError):
+                if verdict := step(model):
+                    return verdict
+        return Verdict(None)
 
-        def search(is_glance: bool) -> Verdict | None:
-            nonlocal solver
-            meter.cap = meter.spent + _WORK_OF_A_SEARCH * self.effort
-            try:
-                return _searched(solver, model, is_glance) if solver else None
-            except (OutOfWork, RunError):  # what guards against an error may be among the constraints left out
-                solver = None
-                return None
+    def _at_a_glance(self, model: Model) -> Verdict | None:
+        meter = Meter(self._budget)
+        solver = solver_for(model, meter)
+        meter.cap = meter.spent + _WORK_OF_A_SEARCH * self.effort
+        if not solver.settle():
+            return Verdict(False)
+        if len(model.slots) >= _LEAST_FOR_A_DIVE and (found := solver.dive(list(range(len(model.slots))))):
+            return Verdict(True, found)
+        if solver.find(_FAILURES_OF_A_GLANCE):
+            return Verdict(True, solver.solution(len(model.domains)))
+        return Verdict(False) if solver.is_exhausted else None
 
-        steps: list[Callable[[], Verdict | None]] = [
-            lambda: search(True),
-            lambda: self.by_counting(model),
-            lambda: search(False),
-            lambda: self._by_cp_sat(model),
-        ]
-        return next(filter(None, (step() for step in steps[: 1 if is_hasty else None])), Verdict(None))
+    def _by_our_solver(self, model: Model) -> Verdict | None:
+        from prodsys.constraints.methods.portfolio import Portfolio
+
+        meter = Meter(self._budget)
+        method = Portfolio(with_resources(model, meter), meter, 0, None)
+        meter.cap = meter.spent + _WORK_OF_A_SEARCH * self.effort
+        return _verdict_of(method)
 
     def by_counting(self, model: Model) -> Verdict | None:
         from prodsys.constraints.relaxation.farkas import refutation
@@ -82,26 +88,14 @@ class Oracle:
         from prodsys.constraints.methods.cp_sat import CpSat
 
         share = Share(self._budget, inf)
-        with suppress(InputError, RunError, LimitReached):  # it is not installed, or does not take this part
-            method = CpSat(model, Meter(share), 0, None)
+        with suppress(InputError, LimitReached):  # it is not installed, or does not take this part
+            method = CpSat(with_resources(model, Meter(share)), Meter(share), 0, None)
             share.time_limit = share.elapsed + _SECONDS_OF_CP_SAT * self.effort
-            if (solution := method.first()) is not None:
-                return Verdict(True, solution)
-            if not method.failure:
-                return Verdict(False)
+            return _verdict_of(method)
         self._budget.check()
         return None
 
 
-def _searched(solver: Solver, model: Model, is_glance: bool) -> Verdict | None:
-    if is_glance and not solver.settle():
-        return Verdict(False)
-    if is_glance and len(model.slots) >= _LEAST_FOR_A_DIVE and (found := solver.dive(list(range(len(model.slots))))):
-        return Verdict(True, found)
-    for restarts in (0,) if is_glance else count(1):
-        solver.restart(7919 * restarts)
-        if solver.find(int(_FAILURES_OF_A_GLANCE * _RESTART_GROWTH**restarts)):
-            return Verdict(True, solver.solution(len(model.domains)))
-        if solver.is_exhausted:
-            return Verdict(False)
-    return None
+def _verdict_of(method: Method) -> Verdict | None:
+    solution = method.first()
+    return Verdict(True, solution) if solution is not None else None if method.failure else Verdict(False)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from prodsys.constraints.objective_bound import gap_text
 from prodsys.constraints.results import Solution, SolveResult
 from prodsys.constraints.views.costs import Breakdown
 from prodsys.language.values import text_of
@@ -21,6 +22,11 @@ def objective_table(result: SolveResult, solution: Solution, breakdowns: Sequenc
     ]
     if rows[1:]:
         rows.append([tag("b", "Total"), tag("b", text_of(solution.objective))])
+    if result.bound is not None:
+        side = "less" if solution.sense == "minimize" else "more"
+        rows.append([f"Bound: no solution has {side}", text_of(result.bound)])
+    if result.gap is not None:
+        rows.append(["Gap", gap_text(result.gap)])
     return tag(
         "div.objective",
         table(["Minimised" if solution.sense == "minimize" else "Maximised", "Value"], rows, numbers_from=1),

@@ -9,6 +9,7 @@ import pytest
 import prodsys
 from prodsys.constraints.conflicts import mus, oracle
 from prodsys.constraints.flatten.builder import model_of
+from prodsys.constraints.methods import portfolio
 from prodsys.constraints.relaxation.farkas import refutation
 from prodsys.instance import instance_from
 from prodsys.limits import Budget, Meter
@@ -88,20 +89,25 @@ def test_a_test_that_gives_up_proves_nothing(rng):
         check(Generated(rng, None))
 
 
+def without_our_solver(patch):
+    for step in "_at_a_glance", "_by_our_solver":
+        patch.setattr(oracle.Oracle, step, lambda *_: None)
+
+
 @pytest.mark.skipif(not find_spec("ortools"), reason="needs ortools")
 @seeded(0.05)
 def test_cp_sat_settles_what_our_solver_leaves_open(rng):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(oracle, "_searched", lambda *_: None)
+        without_our_solver(patch)
         patch.setattr(mus, "_SECONDS_ONCE_READABLE", 60)
         assert check(Generated(rng, None), "cp-sat").minimal
 
 
 def test_only_auto_and_cp_sat_ask_cp_sat(monkeypatch):
-    monkeypatch.setattr(oracle, "_searched", lambda *_: None)
+    without_our_solver(monkeypatch)
     monkeypatch.setattr(mus, "_EFFORTS", (1,))
     program = prodsys.parse("var x, y in 1..2\nconstraint x < y\nconstraint y < x")
-    for method in "backtracking", "propagation":
+    for method in "builtin", "propagation":
         assert not prodsys.solve(program, method=method).minimal
     monkeypatch.setitem(sys.modules, "ortools.sat.python.cp_model", None)
     result = prodsys.solve(program)
@@ -135,6 +141,24 @@ def test_what_counting_refutes_has_no_solution(rng):
 )
 def test_counting_tells_enough_from_one_short(text, enough):
     assert refuted(text.format(enough - 1)) and not refuted(text.format(enough))
+
+
+ROSTER = """type shift = early, late, off
+facts need(early, 3), need(late, 2)
+var works[1..8, 1..7] in shift
+constraint forall (?p in 1..8, ?d in 1..6, works[?p, ?d] == late: works[?p, ?d + 1] != early)
+constraint forall (?d in 1..7, need(?s, ?n): count(?p in 1..8, works[?p, ?d] == ?s) == ?n)
+constraint forall (?p in 1..8: count(?d in 1..7, works[?p, ?d] != off) <= 4)
+"""
+
+
+def test_a_shortage_is_found_with_no_other_solver(monkeypatch):
+    """Eight people give 32 shifts of the 35, so just one need of 2 can go."""
+    monkeypatch.setattr(portfolio, "_TURN", 10_000)  # so that it soon tries counting
+    monkeypatch.setattr(portfolio, "_TURN_FOR_A_CONSTRAINT", 0)
+    result = prodsys.solve(prodsys.parse(ROSTER), method="builtin", budget=Budget(300))
+    assert (result.status, result.minimal) == ("unsolvable", True)
+    assert [each.position.line for each in result.conflict] == [5] * 13 + [6] * 8
 
 
 def test_a_long_chain_takes_few_searches(monkeypatch):
