@@ -206,3 +206,24 @@ def test_footprints_list_only_what_the_plan_changes():
     }
     assert (web.end, web.least, web.most, web.resources) == ({("live", ("web",)): ADDS}, 2, 2, {"crew": 1})
     assert footprints.capacities == {"crew": 2}
+
+
+STOCK = """
+relation stock(item: string, amount: decimal(2)) key item
+facts stock(a, 1.5), stock(b, 7), want(a, 2.5)
+derive low(?i) if stock(?i, ?n), ?n < 2
+operator buy(?i) duration 1 if stock(item=?i) as ?f then modify ?f(amount=?f.amount + 1)
+operator sell(?i) duration 1 if stock(item=?i) as ?f then modify ?f(amount=?f.amount - 1)
+goal done
+"""
+
+
+@pytest.mark.parametrize("reading", ["low(_)", "stock(a, _)", "forall (want(?i, ?n): not stock(?i, ?n))"])
+def test_modified_facts_and_decimals(reading):
+    text = f"{STOCK}operator work duration 2 if {reading} then done"
+    assert verdict(text, (0, 2, "work"), (0.5, 1, "buy", "b")).status == "valid"
+    assert "`stock(a, " in verdict(text, (0, 2, "work"), (0.5, 1, "buy", "a")).reason
+
+
+def test_steps_that_would_break_a_key_are_found_to_interfere():
+    assert "interfere" in verdict(STOCK + "facts done", (0, 1, "buy", "a"), (0.5, 1, "sell", "a")).reason
