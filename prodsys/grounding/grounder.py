@@ -107,16 +107,19 @@ class Grounding:
         """Of each of the program's operators, how many the task has. They are in that order."""
         return list(map(len, self._rows))
 
-    def cost_terms(self) -> array[int]:
-        """For each operator, the term of its cost if that depends on the state, and else -1."""
-        found = array("i")
+    def exact_costs(self) -> tuple[array[float], array[int]]:
+        """For each operator its cost, and -1; or if that depends on the state, an estimate and its term."""
+        costs, found = self.task.costs[:], array("i")
         for schema, rows in zip(self._schemas, self._rows, strict=True):
             if self.arithmetic and rows and self.relaxation.is_fluent(schema.operator.cost):
                 table = Bindings(schema.variables, rows, schema.origin)
-                found.fromlist(self.arithmetic.column(table, schema.operator.cost))
+                for term in self.arithmetic.column(table, schema.operator.cost):
+                    if (value := self.arithmetic.terms.value(term)) is not None:
+                        costs[len(found)] = value
+                    found.append(term if value is None else -1)
             else:
                 found += array("i", [-1]) * len(rows)
-        return found
+        return costs, found
 
     @property
     def has_ambiguous_operators(self) -> bool:

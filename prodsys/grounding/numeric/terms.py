@@ -108,6 +108,10 @@ class Terms:
             self._linear[term] = self._linear_form(term)
         return self._linear[term]
 
+    def value(self, term: int) -> float | None:
+        """None unless it is a constant."""
+        return self.constants[term] if self.kinds[term] == CONSTANT else None
+
     def adds_to(self, term: int, variable: int) -> bool:
         """Whether it is the variable, plus or minus what does not depend on that."""
         while self.kinds[term] in (ADD, SUBTRACT, numbers.CHAIN):

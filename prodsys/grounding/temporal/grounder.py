@@ -12,7 +12,7 @@ from prodsys.database.tables import Database
 from prodsys.grounding.choice import planning_grounding
 from prodsys.grounding.grounder import Grounding
 from prodsys.grounding.relevance import Pruner
-from prodsys.grounding.task import Task
+from prodsys.grounding.task import Task, Ungroundable
 from prodsys.grounding.temporal.activities import START, Activities
 from prodsys.grounding.temporal.merging import Merger
 from prodsys.grounding.temporal.metric import Metric, ground_metric
@@ -70,7 +70,9 @@ class PlainGrounder:
     def task(self) -> TemporalTask | None:
         """None if the goal cannot be reached."""
         grounding, source = self._grounding, self._grounding.task
-        count, terms = source.operator_count, grounding.cost_terms()
+        count, (costs, terms) = source.operator_count, grounding.exact_costs()
+        if not all(cost >= 0 for cost in set(costs)):
+            raise Ungroundable("a duration may be negative")
         pruned = _pruned(
             source._replace(steps=array("i", range(0, 4 * count, 4))), max(terms, default=-1) >= 0, self._meter
         )
@@ -81,7 +83,7 @@ class PlainGrounder:
         lister = TouchLister(quantities, self._skipped, self._indexes, self._meter)
         lister.list_plain(task.steps)
         activities = Activities(
-            *timing(task.steps, source.costs, ints(count, -1), terms),
+            *timing(task.steps, costs, ints(count, -1), terms),
             *(lister.touches.finish(), quantities.count, lister.uses.finish(), self._capacities),
             *(lister.windows.finish(), 0),
         )
@@ -98,14 +100,14 @@ class SnapGrounder:
         self._meter, self._sign = meter, sign
         self._grounding = grounding = _draft(snaps.program, facts, database_of)
         source = grounding.task
-        self._roles, self._costs = array("i"), source.costs[:]
+        self._roles, (self._costs, self._terms) = array("i"), grounding.exact_costs()
         for role, count in zip(snaps.roles, grounding.operator_counts, strict=True):
             if role == INSTANT:
                 self._costs[len(self._roles) : len(self._roles) + count] = array("d", [0]) * count
             self._roles += ints(count, role)
-        self._terms = grounding.cost_terms()
-        measuring = (term for role, term in zip(self._roles[-2:], self._terms[-2:], strict=True) if role == AUXILIARY)
-        self._metric_term = max(measuring, default=-1)
+        self._metric_term = -1
+        if self._roles and self._roles[-1] == AUXILIARY:  # the one that measures comes last, and has no other cost
+            self._metric_term, self._terms[-1] = self._terms[-1], -1
         self._skipped, self._indexes = ints(source.atom_count), ints(2 * source.atom_count)
         for name in snaps.links:
             if links := grounding.literals[name]:
@@ -130,10 +132,7 @@ class SnapGrounder:
         draft = merger.merged(splitting)
         if grounding.arithmetic and self._metric_term >= 0:
             metric = ground_metric(draft, grounding.arithmetic, self._metric_term, self._sign)
-        has_terms = (
-            metric.term >= 0
-            or max(self._terms[: len(self._terms) - self._roles[-2:].count(AUXILIARY)], default=-1) >= 0
-        )
+        has_terms = metric.term >= 0 or max(self._terms, default=-1) >= 0
         pruned = _pruned(grounding.completed(draft), has_terms, self._meter)
         if pruned is None:
             return None

@@ -36,6 +36,7 @@ LOOSE, HELD = 1, 2
 ENDLESS = 1e300
 _WITHOUT_LIMIT = (1, 10, 100)  # what is added to the least duration, where it matters and has no upper bound
 _FREE = Literal(0)
+_PHASES = {HOLDS: ":over-all", ENDS: ":end", TIMED_EFFECT: ""}
 
 
 class Snaps(NamedTuple):
@@ -90,6 +91,10 @@ class _Splitter:
         return Snaps(classical, self._facts, self._roles, self._links, windows, self._is_exact)
 
     def _add(self, role: int, operator: Operator) -> None:
+        if self._is_relaxed:  # its plans are replayed, and its names shown
+            operator = operator.replace(name=f"{operator.name}{_PHASES.get(role, ':start')}")
+            while any(each.name == operator.name for each in self._operators):
+                operator = operator.replace(name=f"{operator.name}'")
         self._operators.append(operator)
         self._roles.append(role)
 
@@ -123,7 +128,7 @@ class _Splitter:
 
     def _split(self, action: DurativeAction, least: Expression, most: Expression) -> None:
         at, own = action.position, tuple(map(Variable, action.parameters))
-        link = self._relation(f"{action.name} has started", len(own), at)
+        link = self._relation(f"{action.name}:started", len(own), at)
         self._links.append(link)
         measured = joined(*(bound.conditions for bound in action.bounds))
         tests = [(least, bound.sign, bound.value) for bound in action.bounds if bound.value is not least]
@@ -134,7 +139,7 @@ class _Splitter:
         chosen: Conditions = (*measured, nodes.Bind(duration, least, at))
         known, kept = chosen, Effects(())
         if self._varies(action) and _reads_duration((action.invariant, action.end)):
-            memory = self._relation(f"{action.name} lasts", len(own), at, has_value=True)
+            memory = self._relation(f"{action.name}:duration", len(own), at, has_value=True)
             known = (Pattern(memory, (*own, duration), at),)
             value = nodes.Coercion(duration, memory, len(own))
             kept = (nodes.Retract(Pattern(memory, (*own, None), at), at), nodes.Assert(memory, (*own, value), at))
@@ -158,7 +163,7 @@ class _Splitter:
         invariant = _without(invariant, static)
         self._add(LOOSE * is_loose + HELD * bool(invariant), snap(conditions, effects, least))
         if invariant:
-            held = self._relation(f"{action.name} has gone on", len(own), at) if self._is_relaxed else link
+            held = self._relation(f"{action.name}:held", len(own), at) if self._is_relaxed else link
             effects = (nodes.Assert(held, own, at),) if self._is_relaxed else ()
             self._add(HOLDS, snap(later(invariant, (), link), effects, _FREE))
             link = held
@@ -185,13 +190,14 @@ class _Splitter:
         windows, plain = [], self._plainly_read(self._timed - self._changed) if not self._is_relaxed else set()
         last: dict[object, Pattern] = {}
         for number, (key, timed) in enumerate(_by_subject(self._program)):
-            at, name = timed.position, f"the timed effect at {timed.time:g}"
+            at, name = timed.position, f"at-{timed.time:g}"
             if changed_relations(timed.effects) <= plain:
                 windows.append(timed)
                 continue
-            done = Pattern(self._relation(f"timed effect {number + 1} is past", 0, at), (), at)
+            done = Pattern(self._relation(f"{name}:past-{number + 1}", 0, at), (), at)
             needs: Conditions = (*([last[key]] if key in last else []), nodes.Not((done,), (), at))
             effects, last[key] = (*timed.effects, nodes.Assert(done.relation, (), at)), done
+            needs = () if self._is_relaxed else needs
             self._add(TIMED_EFFECT, Operator(name, (), needs, effects, Literal(timed.time), _FREE, at))
         if last and not self._is_relaxed:
             self._goals.append(ConditionStatement(tuple(last.values()), self._program.timed_effects[0].position))

@@ -116,7 +116,7 @@ class TimedRelaxedPlan(FFHeuristic):
             for place in range(timeline.uses.start[move], timeline.uses.start[move + 1] if length > 0 else 0):
                 start = max(start, timeline.free_at(timeline.uses.items[place]))
             if timeline.windows.length(move) > 0:
-                fitted = timeline.fitted(move, start, length)
+                fitted = timeline.fitted(move, start, 0.0, length)
                 is_overdue = fitted == inf and timeline.is_lenient
                 start = start + _OVERDUE * timeline.lateness(move, start, length) if is_overdue else fitted
             toil += 0.25 * self.unit + self._tolls[move]

@@ -12,7 +12,7 @@ cdef class Timeline:
     cdef int[::1] kinds, partners, _window_starts, _first_units, _last, _step_of
     cdef double[::1] least, _most, _window_times
     cdef JaggedArray touches, uses, windows
-    cdef readonly double separation, makespan, total, overdue
+    cdef readonly double separation, makespan, total, overdue, fitted_end
     cdef public bint is_lenient
     cdef readonly bint has_splits, has_timed, has_deadlines
     cdef bint _keeps_edges
@@ -29,7 +29,8 @@ cdef class Timeline:
     cpdef int point_at(self, int depth) noexcept
     cdef double ready(self, int quantity) noexcept
     cdef double free_at(self, int resource) noexcept
-    cdef double fitted(self, int move, double start, double length) noexcept
+    cdef double fitted(self, int move, double start, double end, double length) noexcept
+    cdef inline double _aligned(self, int move, double start, double end, double length) noexcept
     cdef double lateness(self, int move, double start, double length) noexcept
     cdef int _open_frame(self, int move, int step) except -1
     cdef int _add_step(self, int move, double length) except -1

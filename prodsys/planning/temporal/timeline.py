@@ -63,7 +63,7 @@ class Timeline:
         )
         self._trail, self._old_times, self._queue = IntVector(), FloatVector(), IntVector()
         self.depth = self._work = self.misfits = 0
-        self.makespan = self.total = self.overdue = 0.0
+        self.makespan = self.total = self.overdue = self.fitted_end = 0.0
         self.is_lenient = False
 
     def push(self, move: int, length: float) -> bool:
@@ -148,21 +148,35 @@ class Timeline:
             earliest = min(earliest, self.times.data[self._records.data[self._last[unit] + _POINT]])
         return earliest
 
-    def fitted(self, move: int, start: float, length: float) -> float:
-        """The first start from this one on at which a step has all its windows; infinite if there is none."""
-        place = self.windows.start[move]
+    def fitted(self, move: int, start: float, end: float, length: float) -> float:
+        """The first start at which a step has all its windows, and neither starts nor ends earlier than given; infinite
+        if there is none. Its end is then the `fitted_end`."""
+        start, place = self._aligned(move, start, end, length), self.windows.start[move]
         while place < self.windows.start[move + 1] and start < inf:
             window, when = self.windows.items[place] >> 2, self.windows.items[place] & 3
-            margin = 0.0 if when == _DURING else self.separation
-            first, last = length if when == _AT_END else 0.0, 0.0 if when == _AT_START else length
-            later = inf
+            margin, end, later = 0.0 if when == _DURING else self.separation, self.fitted_end, inf
             for interval in range(self._window_starts[window], self._window_starts[window + 1], 2):
-                candidate = self._on_tick(max(start, self._window_times[interval] + margin - first))
-                if candidate + last + margin <= self._window_times[interval + 1] + self._noise(candidate):
+                opens = self._window_times[interval] + margin
+                if when == _AT_END:
+                    candidate = self._aligned(move, start, max(end, opens), length)
+                else:
+                    candidate = self._aligned(move, max(start, opens), end, length)
+                last = candidate if when == _AT_START else self.fitted_end
+                if last + margin <= self._window_times[interval + 1] + self._noise(last):
                     later = candidate
                     break
-            place = self.windows.start[move] if later > start else place + 1
+            place = self.windows.start[move] if later > start or self.fitted_end > end else place + 1
             start = later
+        return start
+
+    def _aligned(self, move: int, start: float, end: float, length: float) -> float:
+        """As `fitted`, for the duration alone. A step that may last longer does so, rather than start later."""
+        longest = length + (self._most[move] - self.least[move])
+        is_stretched = longest > length and end > start + length + self._noise(end)
+        if is_stretched:
+            end = self._on_tick(end)
+        start = self._on_tick(max(start, end - longest))
+        self.fitted_end = max(end, start + length) if is_stretched else start + length
         return start
 
     def lateness(self, move: int, start: float, length: float) -> float:
@@ -321,19 +335,13 @@ class Timeline:
         start, end = self.times.data[2 * step], self.times.data[2 * step + 1]
         if self.kinds[move] == _TIMED:
             return start == length
-        longest = length + (self._most[move] - self.least[move])
-        if longest > length and end > start + length + self._noise(end):
-            end = self._on_tick(end)
-        start = self._on_tick(max(start, end - longest))
-        if self.windows.length(move) > 0:
-            fitted = self.fitted(move, start, length if longest == length else max(length, end - start))
-            if fitted == inf and self.is_lenient:
-                self.overdue += self.lateness(move, start, length)
-            else:
-                start = fitted
+        fitted = self.fitted(move, start, end, length)
+        if fitted == inf and self.is_lenient:
+            fitted = self._aligned(move, start, end, length)
+            self.overdue += self.lateness(move, fitted, length)
+        start, end = fitted, self.fitted_end
         if self.separation > 0 and not start < _MOST_TICKS * self.separation:
             return False
-        end = start + length if longest == length else max(end, start + length)
         self._work += 20
         for point in range(2 * step, 2 * step + 2):
             time = end if point & 1 else start

@@ -1,0 +1,130 @@
+"""Planning with PDDL's durative actions."""
+
+import pytest
+
+import prodsys
+
+
+def action(name, duration, condition="", effect="", parameters=""):
+    duration = duration if isinstance(duration, str) else f"(= ?duration {duration})"
+    return f"""(:durative-action {name} :parameters ({parameters}) :duration {duration}
+        :condition (and {condition}) :effect (and {effect}))"""
+
+
+def plan(actions, init, goal, metric="", **options):
+    program = prodsys.parse(f"""(define (domain d) (:constants a b c e)
+        (:predicates (p) (q) (r) (open) (free) (lit ?x) (new ?x) (done ?x)) (:functions (level) (spent))
+        {" ".join(actions)})
+        (define (problem t) (:domain d) (:init (= (level) 0) (= (spent) 0) {init}) (:goal (and {goal})) {metric})""")
+    result = prodsys.plan(program, **options)
+    if result.plan is not None:
+        assert prodsys.validate(program, result.plan).makespan == result.makespan
+    return result
+
+
+def timed(result):
+    return [(step.name, *times) for step, times in zip(result.plan, result.schedule, strict=True)]
+
+
+LIGHT = action("light", 5, "(at start (new ?m))", "(at start (not (new ?m))) (at start (lit ?m)) (at end (not (lit ?m)))", "?m")
+WITH_HANDS = "(at start (not (free))) (at end (free)) (at end (done ?x))"
+MEND = action("mend", 2, "(at start (free)) (over all (lit ?m))", WITH_HANDS, "?x ?m")
+ALL_DONE = "(done a) (done b) (done c) (done e)"
+
+
+def test_steps_run_within_an_envelope():
+    result = plan([LIGHT, MEND], "(free) (new a) (new b)", ALL_DONE)
+    assert result.makespan < 8.01 + 2
+
+
+def test_too_few_envelopes_prove_nothing():
+    result = plan([LIGHT, MEND], "(free) (new a)", ALL_DONE)
+    assert result.status == "gave_up"
+    assert "no room in time" in result.reason
+
+
+def test_a_step_may_fill_its_envelope_exactly():
+    assert plan([LIGHT, action("mend", 5, "(over all (lit a))", "(at end (p))")], "(new a)", "(p)").makespan == 5
+
+
+def test_an_end_may_wait_for_what_its_start_makes_possible():
+    outer = action("outer", 9, "(at end (q))", "(at start (p)) (at end (r))")
+    result = plan([outer, action("inner", 3, "(at start (p))", "(at end (q))")], "", "(r)")
+    assert timed(result) == [("outer", 0, 9), ("inner", 0.001, 3)]
+
+
+def test_a_goal_that_no_step_gives_is_unsolvable():
+    result = plan([LIGHT, MEND], "(free)", "(done a)")
+    assert result.status == "unsolvable"
+    assert "no regard to time" in result.reason
+
+
+@pytest.mark.parametrize(("when", "start"), [("over all", 20), ("at start", 10.001), ("at end", 6.001)])
+def test_a_step_takes_the_first_window_that_it_fits(when, start):
+    windows = "(at 10 (open)) (at 13 (not (open))) (at 20 (open)) (at 30 (not (open)))"
+    assert timed(plan([action("visit", 4, f"({when} (open))", "(at end (p))")], windows, "(p)")) == [("visit", start, 4)]
+
+
+def test_a_deadline_decides_the_order():
+    work = action("work", 2, "(at start (free)) (at end (new ?x))", WITH_HANDS, "?x")
+    deadlines = " ".join(f"(new {x}) (at {time} (not (new {x})))" for x, time in zip("abce", (9, 7, 3, 5), strict=True))
+    assert [step.arguments for step in plan([work], f"(free) {deadlines}", ALL_DONE).plan] == [(x,) for x in "ceba"]
+
+
+def test_a_bounded_duration_stretches_from_one_window_to_another():
+    day = action("day", "(<= ?duration 15)", "(at start (p)) (at end (q))", "(at end (r))")
+    assert timed(plan([day], "(p) (at 0.1 (not (p))) (at 14 (q))", "(r)")) == [("day", 0, 14.001)]
+
+
+def test_a_timed_literal_that_undoes_the_goal_is_outlasted():
+    result = plan([action("make", 1, "", "(at end (p))")], "(at 7 (not (p)))", "(p)")
+    assert timed(result) == [("make", 6.001, 1)]
+
+
+def test_the_duration_is_that_of_the_state_at_the_start():
+    charge = action("charge", "(= ?duration (/ (- 80 (level)) 4))", "", "(at end (increase (level) (* 4 ?duration)))")
+    go = action("go", 1, "(at start (>= (level) 80))", "(at end (p))")
+    assert timed(plan([charge, go], "", "(p)")) == [("charge", 0, 20), ("go", 20.001, 1)]
+
+
+def test_a_computed_duration_that_nothing_changes_is_exact():
+    step = action("go", "(= ?duration (level))", "", "(at end (p))")
+    never = action("never", 1, "(at start (q))", "(at end (increase (level) 1))")
+    assert timed(plan([step, never], "", "(p)")) == [("go", 0, 0)]
+
+
+def test_a_chosen_duration_has_its_effect():
+    charge = action("charge", "(<= ?duration 10)", "", "(at end (increase (level) (* 3 ?duration)))")
+    assert plan([charge], "", "(>= (level) 30)").makespan <= 10.01
+
+
+def test_steps_share_a_number_that_each_gives_back():
+    effect = "(at start (increase (level) 1)) (at end (decrease (level) 1)) (at end (done ?x))"
+    assert plan([action("use", 10, "(at start (< (level) 2))", effect, "?x")], "", ALL_DONE).makespan < 20.01
+
+
+def test_a_step_of_no_time_is_kept_from_interfering_with_itself():
+    assert timed(plan([action("flash", 0, "", "(at start (not (p))) (at end (p))")], "", "(p)")) == [("flash", 0, 0.0005)]
+
+
+@pytest.mark.parametrize(
+    ("metric", "chosen", "value"),
+    [
+        ("minimize (total-time)", "fly", None),
+        ("minimize (+ (total-time) (spent))", "walk", 10),
+        ("minimize (+ (* 100 (total-time)) (spent))", "fly", 150),
+        ("minimize (* (total-time) (+ 1 (spent)))", "walk", 10),
+        ("maximize (- 0 (spent))", "walk", 0),
+    ],
+)
+def test_the_metric_weighs_time_against_numbers(metric, chosen, value):
+    once = "(at start (not (free))) (at end (p))"
+    fly = action("fly", 1, "(at start (free))", f"{once} (at end (increase (spent) 50))")
+    result = plan([fly, action("walk", 10, "(at start (free))", once)], "(free)", "(p)", f"(:metric {metric})")
+    assert ([step.name for step in result.plan], result.objective) == ([chosen], value)
+
+
+@pytest.mark.parametrize("option", [{"optimal": True}, {"method": "bfs"}, {"lifted": True}, {"heuristic": "ff"}])
+def test_what_durative_actions_do_not_allow_is_refused(option):
+    with pytest.raises(prodsys.InputError, match="durative actions"):
+        plan([LIGHT], "(new a)", "(not (new a))", **option)
