@@ -98,7 +98,7 @@ class SnapGrounder:
         self, snaps: Snaps, facts: Sequence[Fact], sign: int, database_of: DatabaseOf, meter: BatchedMeter
     ) -> None:
         self._meter, self._sign = meter, sign
-        self._grounding = grounding = _draft(snaps.program, facts, database_of)
+        self._grounding = grounding = _draft(snaps.program, [*facts, *snaps.facts], database_of)
         source = grounding.task
         self._roles, (self._costs, self._terms) = array("i"), grounding.exact_costs()
         for role, count in zip(snaps.roles, grounding.operator_counts, strict=True):

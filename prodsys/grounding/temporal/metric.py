@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from prodsys.grounding.numeric.families import family_of
 from prodsys.grounding.task import Task
-from prodsys.language.program import TOTAL_TIME
+from prodsys.grounding.temporal.snaps import CLOCK
 
 if TYPE_CHECKING:
     from prodsys.grounding.numeric.arithmetic import Arithmetic
@@ -32,7 +32,7 @@ class Metric(NamedTuple):
 def ground_metric(draft: Task, arithmetic: Arithmetic, term: int, sign: int) -> Metric:
     """The charges are by the draft's operators. Where they do not tell all, the metric's numbers are made to matter."""
     terms = arithmetic.terms
-    clock = arithmetic.variables.get((family_of(TOTAL_TIME, 0), ()), -1)
+    clock = arithmetic.variables[family_of(CLOCK, 0), ()]
     form = terms.linear(term)
     weights = {variable: sign * weight for variable, weight in form[0].items()} if form else {}
     amounts: dict[int, float] = {}
@@ -54,4 +54,4 @@ def ground_metric(draft: Task, arithmetic: Arithmetic, term: int, sign: int) -> 
     if is_exact:
         return Metric(weights.get(clock, 0), charges if amounts else None)
     arithmetic.at_least(term, terms.constant(0))
-    return Metric(weights.get(clock, 0), charges, term, sign, clock)
+    return Metric(weights.get(clock, 0) if form else 1, charges, term, sign, clock)

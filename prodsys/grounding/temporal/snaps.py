@@ -14,6 +14,7 @@ from prodsys.language.pddl.arithmetic import joined
 from prodsys.language.program import (
     DURATION,
     SEPARATION,
+    TOTAL_TIME,
     Compiled,
     ConditionStatement,
     DurativeAction,
@@ -33,7 +34,8 @@ HOLDS, ENDS, INSTANT, TIMED_EFFECT, AUXILIARY = range(4, 9)
 # A start is a sum of these: whether the invariant's facts among its conditions are there only for that, and whether an
 # operator for the invariant follows.
 LOOSE, HELD = 1, 2
-ENDLESS = 1e300
+CLOCK = "the makespan"  # no name in a program has a space
+_ENDLESS = 1e300
 _WITHOUT_LIMIT = (1, 10, 100)  # what is added to the least duration, where it matters and has no upper bound
 _FREE = Literal(0)
 _PHASES = {HOLDS: ":over-all", ENDS: ":end", TIMED_EFFECT: ""}
@@ -43,7 +45,7 @@ class Snaps(NamedTuple):
     """A start's cost is its step's duration, an end's the longest that this may be, and a timed effect's its time."""
 
     program: Program
-    facts: list[Fact]
+    facts: list[Fact]  # beside the initial ones
     roles: list[int]  # by operator
     links: list[str]  # the relations that say that a step is under way
     windows: list[TimedEffect]  # those on relations that only they change, and that are only read plainly
@@ -78,7 +80,8 @@ class _Splitter:
                 self._split(action, least, most)
         windows = self._add_timed_effects()
         if program.objective and not self._is_relaxed:
-            self._add(AUXILIARY, _measuring(program.objective, self._changed | self._timed))
+            self._facts.append((self._relation(CLOCK, 0, program.objective.position, has_value=True), (0.0,)))
+            self._add(AUXILIARY, _measuring(program.objective))
         classical = program.replace(
             relations=FrozenDict(self._relations),
             operators=tuple(self._operators),
@@ -117,7 +120,7 @@ class _Splitter:
         least = _extreme("max", [*lows, Literal(SEPARATION)])
         is_read = _reads_duration((action.start, action.invariant, action.end))
         if not is_read and not self._varies(action):
-            return [(least, _extreme("min", highs) if highs else Literal(ENDLESS))]
+            return [(least, _extreme("min", highs) if highs else Literal(_ENDLESS))]
         self._is_exact = False
         if not highs:
             offered = [_chain(least, "+", Literal(more)) for more in _WITHOUT_LIMIT]
@@ -227,19 +230,20 @@ class _Splitter:
         return {name for name in relations - hidden if not _is_function(program.relations[name])}
 
 
-def _measuring(objective: ValueStatement, fluents: set[str]) -> Operator:
-    """An operator whose cost is the metric. It also changes whatever that reads, so that each is a variable."""
-    at = objective.position
-    looked_up = [node for node in walk(objective.value) if isinstance(node, nodes.Aggregate)]
-    conditions = joined(*(each.conditions for each in looked_up))
-    value = rewrite(objective.value, lambda node: node.element if isinstance(node, nodes.Aggregate) else node)
-    effects: list[nodes.Effect] = []
-    for each in conditions:
-        if isinstance(each, Pattern) and each.relation not in fluents:
-            *key, number = (argument for argument in each.arguments if argument is not None)
-            effects.append(nodes.Retract(each.replace(arguments=(*key, None)), at))
-            effects.append(nodes.Assert(each.relation, (*key, nodes.Coercion(number, each.relation, len(key))), at))
-    return Operator("the metric", (), conditions, tuple(effects), value, _FREE, at)
+def _measuring(objective: ValueStatement) -> Operator:
+    """An operator whose cost is the metric. It reads the clock for the makespan, and sets it to make it a variable."""
+    at, time = objective.position, Variable("time")
+
+    def inlined(node: Node) -> Node:
+        if not isinstance(node, nodes.Aggregate):
+            return node
+        return time if TOTAL_TIME in reads(node, {}) else node.element
+
+    looked_up = [node for node in walk(objective.value) if isinstance(node, nodes.Aggregate) and inlined(node) != time]
+    conditions = joined([Pattern(CLOCK, (time,), at)], *(each.conditions for each in looked_up))
+    effects = nodes.Retract(Pattern(CLOCK, (None,), at), at), nodes.Assert(CLOCK, (nodes.Coercion(time, CLOCK, 0),), at)
+    value = _chain(rewrite(objective.value, inlined), "+", _chain(_FREE, "*", time))
+    return Operator("the metric", (), conditions, effects, value, _FREE, at)
 
 
 def _is_function(relation: Relation) -> bool:

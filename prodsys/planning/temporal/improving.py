@@ -60,7 +60,7 @@ class Improver:
         return _SLACKS[phase % len(_SLACKS)] * abs(self.score) * (1 - turn / 40)
 
     def _rearrange(self) -> None:
-        self._rearranger.anneal(64 + min(4 * self.fruitless, 2000), self._slack())
+        self._rearranger.anneal(min(64 + min(4 * self.fruitless, 2000), 4 * len(self._first) ** 2), self._slack())
 
     def _recreate(self) -> None:
         problem, statistics, rearranger = self.problem, self._statistics, self._rearranger

@@ -116,9 +116,12 @@ class Rearranger:
         self._copy_without(source)
         if kind == 0:
             return True
-        if kind < 4:
+        if kind < 5:
             move = self._alternative(move)
-        if kind >= 3:
+        if kind == 1 and count > 1:  # two workers may gain only by swapping jobs
+            other = self._below(count - 1)
+            self._trial.data[other] = self._alternative(self._trial.data[other])
+        if kind >= 4:
             reach = 1 + self._below(1 + self._below(count))
             target = max(source - reach, 0) if self._below(3) else min(source + reach, count - 1)
         self._trial.push(move)

@@ -27,7 +27,7 @@ _BETWEEN_REPLAYS = 50_000_000
 class Refinement:
     """`freer` gives a task in which more steps can overlap, if there is one. It keeps the best plan pending.
 
-    With `may_prove`, `bound` becomes the least makespan of the ground task once that is known.
+    For pddl-lite it also branches and bounds, and `bound` becomes the ground task's least makespan once that is known.
     """
 
     def __init__(
@@ -36,10 +36,9 @@ class Refinement:
         freer: Callable[[], TemporalProblem | None],
         incumbent: TemporalIncumbent,
         statistics: SearchStatistics,
-        may_prove: bool,
     ) -> None:
         self._incumbent, self._statistics, self._freer = incumbent, statistics, freer
-        self._problem, self._may_prove = found.problem, may_prove
+        self._problem, self._may_prove = found.problem, found.problem.given.activities.separation == 0
         self._effort = min(_START_UP + _TO_GROUND * found.problem.relaxation.size + statistics.spent, _MOST_EFFORT)
         self._improvers = [Improver(found.problem, found.moves)]
         self._score, self._moves = inf, found.moves
@@ -56,7 +55,7 @@ class Refinement:
                 break
             until = statistics.spent + _ON_TRUST * effort
             with statistics.capped("improving", _MOST * effort):
-                while statistics.spent < until and statistics.has_time_to_spare and not self._is_final:
+                while statistics.spent < until and statistics.has_time_to_spare and not self._is_settled(generosity):
                     before = self._score
                     self._improve(self._improvers[-1])
                     until += _EARNED * effort * min((before - self._score) / (abs(before) or 1), 1)
@@ -79,6 +78,10 @@ class Refinement:
     @property
     def _is_final(self) -> bool:
         return self.bound is not None or (self._score == 0 and self._problem.walker.only_grows)
+
+    def _is_settled(self, generosity: float) -> bool:
+        """A short plan has few neighbours."""
+        return self._is_final or self._improvers[-1].fruitless > generosity * (3 + len(self._moves))
 
     def _improve(self, improver: Improver) -> None:
         improver.turn()

@@ -95,29 +95,27 @@ class TemporalRun:
         self,
         portfolio: TemporalPortfolio,
         freer: Callable[[TemporalProblem], TemporalProblem | None],
-        may_prove: bool = False,
+        is_exact: bool = False,
     ) -> bool:
-        """Whether it has found a plan."""
+        """Whether it has found a plan. If the task `is_exact`, the program has no schedule that it lacks."""
         self._incumbent.stats["heuristic"] = "portfolio"
-        return any(self._refine(found, freer, may_prove) for found in portfolio.plans())
+        return any(self._refine(found, freer, is_exact) for found in portfolio.plans())
 
-    def _refine(
-        self, found: Found, freer: Callable[[TemporalProblem], TemporalProblem | None], may_prove: bool
-    ) -> bool:
+    def _refine(self, found: Found, freer: Callable[[TemporalProblem], TemporalProblem | None], is_exact: bool) -> bool:
         incumbent, request = self._incumbent, self._request
         incumbent.stats["found_by"] = found.by
-        refinement = Refinement(found, lambda: freer(found.problem), incumbent, self._statistics, may_prove)
+        refinement = Refinement(found, lambda: freer(found.problem), incumbent, self._statistics)
         first = incumbent.pending
         refinement.briefly(1 if self._instance.program.from_pddl else 4)
         if not incumbent.accept():
             incumbent.pending = first
             if not incumbent.accept():
                 return False
-        if request.anytime or (request.optimal and may_prove):
+        if request.anytime or request.optimal:
             refinement.endlessly(request.anytime)
             if incumbent.pending:
                 incumbent.accept()
-        incumbent.mark_optimal(refinement.bound)
+        incumbent.mark_optimal(refinement.bound if is_exact else None)
         return True
 
     def _in_sequence(self, instance: Instance, request: Request, work: float) -> PlanResult:

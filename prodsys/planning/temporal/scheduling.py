@@ -6,7 +6,6 @@ from array import array
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from prodsys.containers import BatchedMeter, JaggedArrayBuilder, ints
-from prodsys.database.types import plain_value
 from prodsys.grounding.temporal import activities
 from prodsys.grounding.temporal.activities import ASSIGN, AT_END, AT_START, DURING, ON_ENDING, READ, Activities, touch
 from prodsys.instance import Instance
@@ -76,7 +75,10 @@ def _times(footprints: Footprints, order: Sequence[int], meter: BatchedMeter) ->
         if target & 1:
             time = end_of(time, -lengths[target >> 1])
         starts[target >> 1] = max(starts[target >> 1], time)
-    return {index: to_python(untyped_form(plain_value(start))) for index, start in zip(order, starts, strict=True)}
+    return {
+        index: untyped_form(start) if type(start) is float else start
+        for index, start in zip(order, starts, strict=True)
+    }
 
 
 def _happenings_scheduled(

@@ -69,8 +69,7 @@ class Walker:
         if self._term < 0 or self.space.updates is None:
             return self.so_far(self.timeline.makespan)
         evaluator = self.space.updates.evaluator
-        if self._clock >= 0:
-            evaluator.put(self._clock, self.timeline.makespan)
+        evaluator.put(self._clock, self.timeline.makespan)
         value = self._sign * evaluator.value(self._term)
         return value if value == value else 1e300
 

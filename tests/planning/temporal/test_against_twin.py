@@ -69,7 +69,7 @@ def test_an_optimal_makespan_is_that_of_brute_force(rng):
 @seeded(0.2)
 def test_a_sequence_from_any_method_is_scheduled_safely(rng):
     model, _ = with_reached_goal(rng, False, False)
-    check(model, planned(model, **rng.choice([{"method": "bfs"}, {"lifted": True}, {"heuristics": ("ff",)}])))
+    check(model, planned(model, **rng.choice([{"method": "breadth-first"}, {"lifted": True}, {"heuristics": ("ff",)}])))
 
 
 @seeded(0.5)

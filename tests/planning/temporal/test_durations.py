@@ -28,7 +28,8 @@ def test_work_spreads_over_the_workers():
 
 
 def test_a_van_is_in_one_place_at_a_time():
-    result = plan("""facts at(depot), road(depot, mill, 3), road(mill, depot, 3), road(depot, farm, 4), road(farm, depot, 4)
+    result = plan("""facts at(depot), road(depot, mill, 3), road(mill, depot, 3)
+facts road(depot, farm, 4), road(farm, depot, 4)
 operator drive(?to) duration ?t if at(?from), road(?from, ?to, ?t) then at(?to), not at(?from), visited(?to)
 goal visited(mill), visited(farm)""")
     assert result.schedule == ((0, 3), (3, 3), (6, 4))
@@ -36,11 +37,11 @@ goal visited(mill), visited(farm)""")
 
 @pytest.mark.parametrize(("units", "makespan"), [(1, 12), (2, 6), (3, 6), (4, 3), (10**9, 3)])
 def test_a_resource_serves_as_many_as_it_has_units(units, makespan):
-    text = f"capacity link, {units}\noperator copy(?n: 1..4) duration 3 uses link then ok(?n)\ngoal ok(1), ok(2), ok(3), ok(4)"
-    assert plan(text).makespan == makespan
+    text = "operator copy(?n: 1..4) duration 3 uses link then ok(?n)\ngoal ok(1), ok(2), ok(3), ok(4)"
+    assert plan(f"capacity link, {units}\n{text}").makespan == makespan
 
 
-@pytest.mark.parametrize("options", [{}, {"method": "bfs"}, {"lifted": True}])
+@pytest.mark.parametrize("options", [{}, {"method": "breadth-first"}, {"lifted": True}])
 def test_a_step_that_needs_more_units_than_there_are_is_never_taken(options):
     text = """capacity lathe, 0
 capacity crane, 2
@@ -67,7 +68,9 @@ goal felled"""
 
 
 def test_times_add_up_as_on_paper():
-    chain = "operator a duration {} then p\noperator b duration {} if p then q\noperator c duration 1 if q then r\ngoal r"
+    chain = (
+        "operator a duration {} then p\noperator b duration {} if p then q\noperator c duration 1 if q then r\ngoal r"
+    )
     assert plan(chain.format(0.1, 0.2)).schedule == ((0, 0.1), (0.1, 0.2), (0.3, 1))
     makespan = plan(chain.format('decimal("0.1")', 'decimal("0.2")')).makespan
     assert (makespan, type(makespan)) == (Decimal("1.3"), Decimal)
@@ -90,7 +93,9 @@ goal not up(a)"""
 
 
 def test_no_schedule_is_explained_as_no_plan_is():
-    result = plan("operator bake duration 5 if dough then bread\noperator eat duration 1 then not dough\ngoal bread")
+    result = plan(
+        "operator bake duration 5 if dough then bread\noperator knead duration 1 if dough then dough\ngoal bread"
+    )
     assert result.status == "unsolvable"
     assert "`dough`" in result.reason
 

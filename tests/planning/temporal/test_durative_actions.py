@@ -26,7 +26,9 @@ def timed(result):
     return [(step.name, *times) for step, times in zip(result.plan, result.schedule, strict=True)]
 
 
-LIGHT = action("light", 5, "(at start (new ?m))", "(at start (not (new ?m))) (at start (lit ?m)) (at end (not (lit ?m)))", "?m")
+LIGHT = action(
+    "light", 5, "(at start (new ?m))", "(at start (not (new ?m))) (at start (lit ?m)) (at end (not (lit ?m)))", "?m"
+)
 WITH_HANDS = "(at start (not (free))) (at end (free)) (at end (done ?x))"
 MEND = action("mend", 2, "(at start (free)) (over all (lit ?m))", WITH_HANDS, "?x ?m")
 ALL_DONE = "(done a) (done b) (done c) (done e)"
@@ -62,7 +64,9 @@ def test_a_goal_that_no_step_gives_is_unsolvable():
 @pytest.mark.parametrize(("when", "start"), [("over all", 20), ("at start", 10.001), ("at end", 6.001)])
 def test_a_step_takes_the_first_window_that_it_fits(when, start):
     windows = "(at 10 (open)) (at 13 (not (open))) (at 20 (open)) (at 30 (not (open)))"
-    assert timed(plan([action("visit", 4, f"({when} (open))", "(at end (p))")], windows, "(p)")) == [("visit", start, 4)]
+    assert timed(plan([action("visit", 4, f"({when} (open))", "(at end (p))")], windows, "(p)")) == [
+        ("visit", start, 4)
+    ]
 
 
 def test_a_deadline_decides_the_order():
@@ -104,7 +108,9 @@ def test_steps_share_a_number_that_each_gives_back():
 
 
 def test_a_step_of_no_time_is_kept_from_interfering_with_itself():
-    assert timed(plan([action("flash", 0, "", "(at start (not (p))) (at end (p))")], "", "(p)")) == [("flash", 0, 0.0005)]
+    assert timed(plan([action("flash", 0, "", "(at start (not (p))) (at end (p))")], "", "(p)")) == [
+        ("flash", 0, 0.0005)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -124,7 +130,9 @@ def test_the_metric_weighs_time_against_numbers(metric, chosen, value):
     assert ([step.name for step in result.plan], result.objective) == ([chosen], value)
 
 
-@pytest.mark.parametrize("option", [{"optimal": True}, {"method": "bfs"}, {"lifted": True}, {"heuristic": "ff"}])
+@pytest.mark.parametrize(
+    "option", [{"optimal": True}, {"method": "breadth-first"}, {"lifted": True}, {"heuristic": "ff"}]
+)
 def test_what_durative_actions_do_not_allow_is_refused(option):
     with pytest.raises(prodsys.InputError, match="durative actions"):
         plan([LIGHT], "(new a)", "(not (new a))", **option)
