@@ -19,6 +19,7 @@ from prodsys.ecosystem.pddl import export
 from tests.ecosystem.pddl.test_exporting import FEATURES, read_back, shipped_tasks
 from tests.ecosystem.pddl.test_numbers import JUDGED, NUMERIC
 from tests.planning.test_against_twin import pddl_tasks, program_tasks
+from tests.twins.temporal_programs import Generator
 
 
 def verdict(validate, program, numeric):
@@ -29,13 +30,16 @@ def verdict(validate, program, numeric):
         return "not exported", ""
     task = read_back(exported)
     found = prodsys.plan(task, budget=prodsys.Budget(20))
+    tolerance = ("-t", "0.001") if task.is_temporal else ()
+    if task.is_temporal and found.plan and prodsys.validate(program, exported.original(found.plan)).status != "valid":
+        return "not valid for the program", exported.domain + exported.problem
     with tempfile.TemporaryDirectory() as folder:
         domain, problem, plan = paths = [Path(folder, name) for name in ("domain.pddl", "problem.pddl", "plan")]
         domain.write_text(exported.domain)
         problem.write_text(exported.problem)
         prodsys.write_plan(plan, task, found.plan or (), found.cost or 0)
         try:
-            done = subprocess.run([validate, "-v", *paths], capture_output=True, text=True, timeout=10)
+            done = subprocess.run([validate, "-v", *tolerance, *paths], capture_output=True, text=True, timeout=10)
         except subprocess.TimeoutExpired:
             return "VAL timed out", exported.domain + exported.problem
     said = done.stdout + done.stderr
@@ -44,7 +48,7 @@ def verdict(validate, program, numeric):
             return "read, and has no plan", ""
     elif "Plan valid" in said:
         value = re.search(r"Final value: *(\S+)", said)
-        metric = found.cost if found.objective is None else found.objective
+        metric = next(each for each in (found.objective, found.makespan, found.cost) if each is not None)
         if not found.plan or abs(float(value[1]) - metric) <= 1e-5 * abs(metric):
             return "valid", ""
     return "VAL crashed" if done.returncode < 0 else "refused", exported.domain + exported.problem + said[-1500:]
@@ -56,6 +60,7 @@ def programs(files, generated):
     yield from ((name, prodsys.parse(text)) for name, (text, _) in JUDGED.items())
     yield from ((path, prodsys.load(path)) for path in files)
     for seed in range(generated):
+        yield f"durations {seed}", prodsys.parse(Generator(Random(seed), False).model().text)
         for tasks in (program_tasks, pddl_tasks):
             for number, (text, *_) in enumerate(tasks(Random(seed))):
                 yield f"{tasks.__name__} {seed}.{number}", prodsys.parse(text)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from prodsys.loading.load import load, parse
     from prodsys.planning.comparison import audit, compare
     from prodsys.planning.planner import plan
+    from prodsys.planning.plans.critical_paths import CriticalPath, critical_path
     from prodsys.planning.plans.deordering import relax
     from prodsys.planning.plans.partial_order_plan import PartialOrder
     from prodsys.planning.plans.plan_files import read_plan, write_plan
@@ -45,6 +46,7 @@ __all__ = [
     "UNKNOWN",
     "Activation",
     "Budget",
+    "CriticalPath",
     "Diagnostic",
     "Engine",
     "Error",
@@ -73,6 +75,7 @@ __all__ = [
     "audit",
     "best_move",
     "compare",
+    "critical_path",
     "games",
     "load",
     "parse",
@@ -137,6 +140,8 @@ if not TYPE_CHECKING:
                 from prodsys.planning import comparison as home
             case "relax":
                 from prodsys.planning.plans import deordering as home
+            case "critical_path" | "CriticalPath":
+                from prodsys.planning.plans import critical_paths as home
             case "PartialOrder":
                 from prodsys.planning.plans import partial_order_plan as home
             case "read_plan" | "write_plan":

@@ -37,7 +37,7 @@ def load(name, **constants):
 
 def test_every_planning_domain_has_a_known_answer():
     planned = {name for name in DOMAINS if load(name).operators and not load(name).players}
-    assert planned == {*CHEAPEST, "fleet"}
+    assert planned == {*CHEAPEST, "fleet", "migration", "battery_robots"}
 
 
 @pytest.mark.parametrize("name", DOMAINS)
@@ -63,6 +63,19 @@ def test_fleet():
     """Its cheapest plan is not known."""
     result = prodsys.plan(load("fleet"), goal="lies(k0, p17)", heuristic="ff")
     assert (result.status, result.stats["numbers"]) == ("solved", 3)
+
+
+def test_migration():
+    """The copies need 35 hours on two links, and the optimum is 37."""
+    result = prodsys.plan(load("migration"))
+    assert 37 <= prodsys.validate(load("migration"), result.plan).makespan == result.makespan <= 41
+
+
+def test_battery_robots():
+    result = prodsys.plan(load("battery_robots"))
+    charges = [times for step, times in zip(result.plan, result.schedule, strict=True) if step.name == "recharge"]
+    assert all(start + duration <= later for (start, duration), (later, _) in pairwise(charges))
+    assert 33 <= result.makespan < sum(duration for _, duration in result.schedule)
 
 
 def test_triage():

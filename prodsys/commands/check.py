@@ -15,7 +15,7 @@ def check(context: Context) -> Report:
         "relations": program.relations,
         "facts": program.facts,
         "rules": program.rules,
-        "operators": program.operators,
+        "operators": (*program.operators, *program.durative_actions),
     }
     counts = {name: len(items) for name, items in stats.items()}
     summary = ", ".join(counted(number, name[:-1]) for name, number in counts.items())

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from prodsys.pictures.page import Picture
     from prodsys.planning.repair.repair import RepairResult
     from prodsys.planning.results import PlanResult
+    from prodsys.planning.timed.critical_path import CriticalPath
 
 _SLOW_SECONDS = 1.0
 
@@ -50,13 +51,40 @@ def _finished(report: Report, start: Instance, notes: Sequence[Diagnostic | str]
     return with_warnings(report._replace(messages=tuple(messages)), start.program)
 
 
+def _write_plan(path: str, program: Program, result: PlanResult | RepairResult) -> None:
+    from prodsys.planning.plans.plan_files import write_plan
+
+    assert result.plan is not None and result.cost is not None
+    write_plan(path, program, result.plan, result.cost, result.objective, schedule=result.schedule)
+
+
+def _check_analyses(start: Instance, options: Namespace) -> None:
+    """Before the work, so that none is lost."""
+    if options.relax:
+        from prodsys.planning.plans.deordering import require_no_durations
+
+        require_no_durations(start.program)
+    if options.critical_path:
+        from prodsys.planning.plans.critical_paths import require_durations
+
+        require_durations(start)
+
+
+def _critical_path(start: Instance, result: PlanResult) -> CriticalPath | None:
+    """It comes after the search, which may have spent all the time."""
+    from prodsys.planning.timed.critical_path import critical_path_of
+    from prodsys.planning.timed.validation import replayed
+
+    if result.plan is None:
+        return None
+    return critical_path_of(replayed(start._replace(budget=Budget()), result.plan, result.schedule))
+
+
 def _saved(report: Report, path: str | None, program: Program, result: PlanResult | RepairResult) -> Report:
     if not path or result.plan is None or result.cost is None:
         return report
-    from prodsys.planning.plans.plan_files import write_plan
-
     try:
-        write_plan(path, program, result.plan, result.cost, result.objective)
+        _write_plan(path, program, result)
     except InputError as error:
         return with_errors(report, error.diagnostics)
     return report
@@ -79,14 +107,12 @@ def plan(context: Context) -> Report:
             print(event_text(event))
 
     def announce(result: PlanResult) -> None:
-        from prodsys.planning.plans.plan_files import write_plan
-
-        assert result.plan is not None and result.cost is not None
         context.line.erase()
-        print(f"{result.stats['seconds']:.2f} s: a plan of {worth(result)}", file=sys.stderr, flush=True)
+        figures = worth(result, len(result.plan or ()))
+        print(f"{result.stats['seconds']:.2f} s: a plan of {figures}", file=sys.stderr, flush=True)
         if options.plan_file:
             with suppress(InputError):  # the last write reports it, along with the plan
-                write_plan(options.plan_file, start.program, result.plan, result.cost, result.objective)
+                _write_plan(options.plan_file, start.program, result)
 
     require_method(options.method, METHODS)
     request = Request(
@@ -104,6 +130,7 @@ def plan(context: Context) -> Report:
     interrupted = False
     with context.watched() as budget:
         start = _start(context, budget)
+        _check_analyses(start, options)
         planner = Planner(start, request)
         context.keep(planner)
         try:
@@ -113,11 +140,12 @@ def plan(context: Context) -> Report:
 
     @context.depict
     def picture() -> Picture:
-        from prodsys.pictures.planning.plans import PlanPicture
+        from prodsys.pictures.planning.plans import plan_picture
 
-        return PlanPicture(result, start)
+        return plan_picture(result, start)
 
-    report = _saved(plan_report(start.program, result), options.plan_file, start.program, result)
+    critical = _critical_path(start, result) if options.critical_path else None
+    report = _saved(plan_report(start.program, result, critical), options.plan_file, start.program, result)
     if options.trace:
         report.data["trace"] = events
     asked, used = ",".join(request.heuristics), result.stats.get("heuristic")
@@ -134,17 +162,23 @@ def plan(context: Context) -> Report:
 @pictured
 def validate(context: Context) -> Report:
     from prodsys.planning.plans.plan_files import read_plan
-    from prodsys.planning.plans.validation import replay
+    from prodsys.planning.plans.validation import verdict_on
 
     options = context.options
     with context.watched() as budget:
         start = _start(context, budget)
         steps = read_plan(options.plan, start.program)
-        verdict, order = replay(start, steps), None
+        _check_analyses(start, options)
+        verdict, order = verdict_on(start, steps), None
         if options.relax and verdict.status == "valid":
             from prodsys.planning.plans.deordering import relaxed
 
             order = relaxed(start, steps)
+        report = validation_report(start.program, verdict, len(steps), order)
+        if options.critical_path and verdict.status == "valid":
+            from prodsys.report.schedules import with_critical_path
+
+            report = with_critical_path(report, start, steps)
 
     @context.depict
     def picture() -> Picture:
@@ -152,7 +186,7 @@ def validate(context: Context) -> Report:
 
         return validation_picture(verdict, steps, start)
 
-    return _finished(validation_report(start.program, verdict, len(steps), order), start)
+    return _finished(report, start, [f"prodsys: note: {verdict.note}"] if verdict.note else [])
 
 
 @pictured
@@ -168,9 +202,9 @@ def repair(context: Context) -> Report:
 
     @context.depict
     def picture() -> Picture:
-        from prodsys.pictures.planning.plans import RepairPicture
+        from prodsys.pictures.planning.plans import repair_picture
 
-        return RepairPicture(result, start)
+        return repair_picture(result, start)
 
     report = repair_report(start.program, result)
     return _finished(_saved(report, options.plan_file, start.program, result), start)

@@ -15,6 +15,7 @@ _PLAN_FILE = "also write the plan there, in the competition format"
 _LINKS = "the causal links"
 _NON_LINEAR = "partial-order is non-linear planning"
 _RELAX = "partial-order plan: show which steps of the plan can run in parallel"
+_CRITICAL_PATH = "with durations: show each step's slack, and why it starts no sooner"
 
 
 def _heuristics(text: str) -> list[str]:
@@ -43,11 +44,12 @@ def _method_options(parser: ArgumentParser) -> None:
 def plan_options(parser: ArgumentParser) -> None:
     rule_options(parser)
     add = parser.add_argument
-    add("--optimal", action="store_true", help="find a cheapest plan, or the best by the objective, and prove it")
+    add("--optimal", action="store_true", help="find a best plan, by its cost, makespan or objective, and prove it")
     add("--method", default="auto", metavar="M", help=f"{', '.join(METHODS)}; {_NON_LINEAR}")
     add("--trace", action="store_true", help="show the method's reasoning")
     add("--relax", action="store_true", help=_RELAX)
-    add("--anytime", action="store_true", help="go on to ever cheaper plans, until a limit, Ctrl-C or a proof")
+    add("--critical-path", action="store_true", help=_CRITICAL_PATH)
+    add("--anytime", action="store_true", help="go on to ever better plans, until a limit, Ctrl-C or a proof")
     add("--jobs", type=count, default=1, metavar="N", help="search in this many processes (default: 1)")
     add("--stats", action="store_true", help="show where the time went")
     add("--lifted", action="store_true", help="search without grounding")
@@ -60,6 +62,7 @@ def validate_options(parser: ArgumentParser) -> None:
     rule_options(parser)
     add_input(parser, "--plan", required=True, help=_PLAN)
     parser.add_argument("--relax", action="store_true", help=_RELAX)
+    parser.add_argument("--critical-path", action="store_true", help=_CRITICAL_PATH)
     picture_options(parser, _LINKS)
 
 

@@ -12,11 +12,12 @@ Points = Sequence[Sequence[float]]
 _WIDTH, _HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 350.0, 170.0, 40.0, 22.0, 8.0, 22.0
 _MOST_POINTS, _MOST_CHARTS = 200, 24
 _LARGEST = 1e300
+_RESULTS = {name: f"{name} of the best plan" for name in ("cost", "makespan")}
 
 
 def progress_charts(progress: Mapping[str, Points], first: Html | None = None) -> Content:
     """A chart for each search whose figure changed. Their scales differ, as do their heuristics."""
-    lines = {"cost of the best plan" if name == "cost" else name: points for name, points in progress.items()}
+    lines = {_RESULTS.get(name, name): points for name, points in progress.items()}
     lines = {name: points for name, points in lines.items() if len(points) > 1}
     charts = [
         chart(f"{name}, from {points[0][0]:.2f} s on", {name: [(t - points[0][0], v) for t, v in points]}, " s")

@@ -19,7 +19,7 @@ from prodsys.text import counted
 if TYPE_CHECKING:
     from networkx import DiGraph
 
-_RESULTS = ("cost", "objective")  # lines of progress that are no search's
+_RESULTS = ("cost", "objective", "makespan")  # lines of progress that are no search's
 _TONES = {"solved": "new", "unsolvable": "gone", "gave_up": "derived"}
 
 
@@ -60,7 +60,7 @@ class ComparisonPicture(Picture):
         ends = [
             (steps, name, f"{name}\n{result.status.replace('_', ' ')}", "failure")
             if result.plan is None
-            else (steps, name, f"{name}\n{worth(result)}", "solved")
+            else (steps, name, f"{name}\n{worth(result, len(steps))}", "solved")
             for steps, name, result in paths
         ]
         _draw_paths(graph, ends)

@@ -54,12 +54,13 @@ def gantt(
 ) -> Html | None:
     """`details` has, by key, what to say below the chart of the bar that is selected. None if there is no bar."""
     total = sum(len(row.bars) for row in rows)
+    groups = dict.fromkeys(bar.group for row in rows for bar in row.bars)
+    hues = {group: number % _HUES for number, group in enumerate(groups)}
     rows = _earliest(rows, selected)
     bars = [bar for row in rows for bar in row.bars]
     if not bars:
         return None
     axis = _Axis(bars, moments[:_MOST_MOMENTS])
-    hues = {group: number % _HUES for number, group in enumerate(dict.fromkeys(bar.group for bar in bars))}
     lines = (tag("i.moment", style=f"left:{axis.place(each.time)}") for each in axis.moments)
     if axis.moments:
         rows.insert(0, Row("events", [Bar(text, at, at, -1) for at, text in axis.moments]))
@@ -124,6 +125,8 @@ class _Axis:
         self.length = max([self.length, *(float(each.time) - self._first for each in self.moments)]) * 1.02
         usual = median([float(bar.end - bar.start) for bar in bars if bar.end > bar.start] or [self.length])
         self.width = ceil(min(_PIXELS_FOR_A_BAR * self.length / usual, _WIDEST))
+        if self.width < 2 * _USUAL_WIDTH:  # to see it whole is worth more than a few letters on each bar
+            self.width = min(self.width, _USUAL_WIDTH)
         step = round_step(max(self.length * _PIXELS_FOR_A_TICK / max(self.width, _USUAL_WIDTH), 1e-9))
         if all(bar.start % 1 == 0 == bar.end % 1 for bar in bars):
             step = max(step, 1)

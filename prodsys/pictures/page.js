@@ -153,8 +153,8 @@ function setUpGantt(gantt) {
       view.scrollLeft = middle * sheet.offsetWidth - view.clientWidth / 2;
     });
   }
-  if (chosen) {
-    select(chosen);
+  if (chosen) select(chosen);
+  if (chosen?.matches(".failed")) {
     view.scrollLeft = chosen.offsetLeft - view.clientWidth / 3;
     view.scrollTop = chosen.closest(".row").offsetTop - view.clientHeight / 2;
   }

@@ -107,9 +107,9 @@ def _of_plan(result: object, start: Callable[[], Instance | None]) -> Picture | 
     from prodsys.planning.results import PlanResult
 
     if isinstance(result, PlanResult):
-        from prodsys.pictures.planning.plans import PlanPicture
+        from prodsys.pictures.planning.plans import plan_picture
 
-        return PlanPicture(result, start())
+        return plan_picture(result, start())
     if isinstance(result, PartialOrder):
         from prodsys.pictures.planning.plans import order_picture
 
@@ -131,9 +131,9 @@ def _of_planning_tool(
     from prodsys.search.heuristic_audit import Audit
 
     if isinstance(result, RepairResult):
-        from prodsys.pictures.planning.plans import RepairPicture
+        from prodsys.pictures.planning.plans import repair_picture
 
-        return RepairPicture(result, start())
+        return repair_picture(result, start())
     if isinstance(result, Comparison):
         from prodsys.pictures.comparisons import ComparisonPicture
 

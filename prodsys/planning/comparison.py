@@ -79,6 +79,9 @@ def audited(
     instance: Instance, heuristic: str, against: str | None, limit: int | None, catch_interrupt: bool = False
 ) -> Audit:
     kernels.require_fresh()
+    if instance.program.is_temporal:
+        hint = "a heuristic estimates a cost and not a makespan: audit the program without its durations"
+        raise InputError("a program with durations cannot be audited", hint=hint)
     names = [heuristic, *filter(None, [against])]
     check_heuristics(names, instance.program)
     instance = searched(instance).instance

@@ -19,12 +19,12 @@ _COLUMNS = {"expanded": "expanded", "peak_open": "peak open", "peak_closed": "pe
 
 def comparison_rows(trials: Sequence[Trial]) -> list[list[str]]:
     """The first is the header."""
-    has_objective = any(result.objective is not None for _, result in trials)
-    figures = ["objective", "cost", "steps"] if has_objective else ["cost", "steps"]
+    figures = [name for name in ("objective", "makespan") if any(getattr(r, name) is not None for _, r in trials)]
+    figures += ["cost", "steps"]
     rows = [["method", "heuristic", "result", *figures, *_COLUMNS.values(), "seconds"]]
     for name, result in trials:
         outcome = "optimal" if result.optimal else result.status.replace("_", " ")
-        values = {"objective": result.objective, "cost": result.cost, "steps": len(result.plan or ())}
+        values = {**result._asdict(), "steps": len(result.plan or ())}
         found = ["" if result.plan is None else text_of(values[figure]) for figure in figures]
         counters = [f"{result.stats[key]:,}" if result.stats else "" for key in _COLUMNS]
         seconds = f"{result.stats['seconds']:.3f}" if result.stats else ""
@@ -41,4 +41,6 @@ def comparison_report(trials: Sequence[Trial]) -> Report:
 
 def comparison_data(trials: Sequence[Trial]) -> JsonObject:
     entries = [{"method": name} | {key: getattr(result, key) for key in _FIELDS} for name, result in trials]
+    if any(result.makespan is not None for _, result in trials):
+        entries = [entry | {"makespan": result.makespan} for entry, (_, result) in zip(entries, trials, strict=True)]
     return {"status": "compared", "methods": entries, "stats": {}}

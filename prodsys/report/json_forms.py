@@ -62,6 +62,10 @@ def _data(kind: str, result: Any) -> JsonObject | None:
             from prodsys.report.plans import order_data, steps_data
 
             return {"plan": steps_data(result.steps), **order_data(result)}
+        case "CriticalPath":
+            from prodsys.report.schedules import critical_path_data
+
+            return critical_path_data(result)
         case "RepairResult":
             from prodsys.report.repairs import repair_data
 

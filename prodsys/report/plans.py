@@ -16,11 +16,18 @@ if TYPE_CHECKING:
     from prodsys.planning.plans.validation import Validation
     from prodsys.planning.repair.repair import RepairResult
     from prodsys.planning.results import PlanResult
+    from prodsys.planning.timed.critical_path import CriticalPath
     from prodsys.steps import Step
 
 
 def steps_data(steps: Iterable[Step]) -> list[list[Value]]:
     return [[step.name, *step.arguments] for step in steps]
+
+
+def schedule_data(result: PlanResult | RepairResult) -> JsonObject:
+    if result.schedule is None:
+        return {}
+    return {"makespan": result.makespan, "schedule": [list(times) for times in result.schedule]}
 
 
 def plan_data(result: PlanResult) -> JsonObject:
@@ -32,6 +39,7 @@ def plan_data(result: PlanResult) -> JsonObject:
         "optimal": result.optimal,
         "stats": result.stats,
     }
+    data |= schedule_data(result)
     if result.plan is not None:
         return data | order_data(result.order) if result.order else data
     data["reason"] = result.reason
@@ -43,15 +51,22 @@ def plan_data(result: PlanResult) -> JsonObject:
     return data
 
 
-def plan_report(program: Program, result: PlanResult) -> Report:
+def plan_report(program: Program, result: PlanResult, critical: CriticalPath | None = None) -> Report:
     data = plan_data(result)
     if result.plan is None:
         return Report(GAVE_UP if result.status == "gave_up" else NONE_EXISTS, data, plan_ending(result))
     printer = Printer(program)
-    width = len(str(len(result.plan)))
-    lines = [f"{number:{width}}. {printer.fact(*step)}" for number, step in enumerate(result.plan, 1)]
-    if result.order:
+    if result.schedule is not None:
+        from prodsys.report.schedules import critical_path_comments, critical_path_data, schedule_lines
+
+        comments = critical_path_comments(critical, result.schedule) if critical else ()
+        lines = schedule_lines(printer, result.plan, result.schedule, comments)
+        data |= critical_path_data(critical) if critical else {}
+    elif result.order:
         lines = _staged(printer, result.order)
+    else:
+        width = len(str(len(result.plan)))
+        lines = [f"{number:{width}}. {printer.fact(*step)}" for number, step in enumerate(result.plan, 1)]
     return Report(ANSWER, data, "\n".join([*lines, plan_ending(result)]))
 
 
@@ -59,12 +74,15 @@ def plan_ending(result: PlanResult | RepairResult, remark: str = "") -> str:
     if result.plan is None:
         return f"{'No plan' if result.status == 'unsolvable' else 'Gave up'}: {result.reason}."
     remark = remark or ("optimal" if result.optimal else "not proved optimal")
-    return f"Plan of {counted(len(result.plan), 'step')}, {worth(result)} ({remark})."
+    return f"Plan of {counted(len(result.plan), 'step')}, {worth(result, len(result.plan))} ({remark})."
 
 
-def worth(result: PlanResult | RepairResult | Validation) -> str:
-    objective = "" if result.objective is None else f", objective {text_of(result.objective)}"
-    return f"cost {text_of(result.cost)}{objective}"
+def worth(result: PlanResult | RepairResult | Validation, steps: int) -> str:
+    """Beside a makespan, a cost that only counts the steps is left out."""
+    figures = {"makespan": result.makespan, "cost": result.cost, "objective": result.objective}
+    if result.makespan is not None and result.cost == steps:
+        del figures["cost"]
+    return ", ".join(f"{name} {text_of(value)}" for name, value in figures.items() if value is not None)
 
 
 def stats_text(stats: JsonObject) -> str:
@@ -92,15 +110,17 @@ def order_data(order: PartialOrder) -> JsonObject:
 
 
 def validation_data(verdict: Validation) -> JsonObject:
+    timing = {"makespan": verdict.makespan, "time": verdict.time, "note": verdict.note or None}
+    timing = {name: value for name, value in timing.items() if value is not None}
     if verdict.status == "valid":
-        return {"status": verdict.status, "cost": verdict.cost, "objective": verdict.objective}
-    return {"status": verdict.status, "step": verdict.step, "reason": verdict.reason}
+        return {"status": verdict.status, "cost": verdict.cost, "objective": verdict.objective, **timing}
+    return {"status": verdict.status, "step": verdict.step, "reason": verdict.reason, **timing}
 
 
 def validation_report(program: Program, verdict: Validation, length: int, order: PartialOrder | None) -> Report:
     data = validation_data(verdict) | {"stats": {"steps": length}}
     if verdict.status == "valid":
-        text = f"Valid: {counted(length, 'step')}, {worth(verdict)}."
+        text = f"Valid: {counted(length, 'step')}, {worth(verdict, length)}."
         if order:
             text = "\n".join([*_staged(Printer(program), order), text])
             data |= order_data(order)

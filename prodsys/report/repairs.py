@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
-from prodsys.report.plans import plan_ending, steps_data
+from prodsys.report.plans import plan_ending, schedule_data, steps_data
 from prodsys.report.report import ANSWER, GAVE_UP, NONE_EXISTS, JsonObject, Report
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ def repair_data(result: RepairResult) -> JsonObject:
     if result.plan is None:
         return data | {"reason": result.reason}
     edits = [{**edit._asdict(), "step": [edit.step.name, *edit.step.arguments]} for edit in result.edits]
-    return data | {"plan": steps_data(result.plan), "edits": edits}
+    return data | {"plan": steps_data(result.plan), "edits": edits} | schedule_data(result)
 
 
 def repair_report(program: Program, result: RepairResult) -> Report:
@@ -32,8 +32,13 @@ def repair_report(program: Program, result: RepairResult) -> Report:
         number += action != "dropped"
         if action == "dropped":
             lines.append(f"# dropped step {old_number}, {printer.fact(*step)}: {reason}")
-        else:
+        elif result.schedule is None:
             lines.append(f"{number:{width}}. {printer.fact(*step)}{'  # added' if action == 'added' else ''}")
+    if result.schedule is not None:
+        from prodsys.report.schedules import schedule_lines
+
+        marks = ["# added" * (edit.action == "added") for edit in result.edits if edit.action != "dropped"]
+        lines += schedule_lines(printer, result.plan, result.schedule, [marks])
     return Report(ANSWER, data, "\n".join([*lines, repair_ending(result)]))
 
 

@@ -208,6 +208,9 @@ class Engine:
     def _apply(self, step: tuple[str, Row]) -> None:
         from prodsys.matching.operators import Operators
 
+        if any(action.name == step[0] for action in self.program.durative_actions):
+            hint = "`validate` replays a timed plan, and its report shows each state"
+            raise InputError(f"{step[0]} is a durative action, which cannot be applied in one step", hint=hint)
         self._operators = operators = self._operators or Operators(self._matcher, in_order=True)
         self._core.commit(self._reading(lambda: operators.changes(*step)))
 

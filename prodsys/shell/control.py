@@ -131,6 +131,9 @@ def apply(session: Session, text: str) -> None:
     most = _number(text, "steps")
     if not session.plan:
         raise InputError("there is no step to apply", hint="use `plan` first")
+    if session.engine.program.durative_actions or session.engine.program.timed_effects:
+        message = "a plan with durative actions or timed initial literals cannot be applied step by step"
+        raise InputError(message, hint="`prodsys plan --report FILE.html` shows each of its states")
     for each in session.plan[:most]:
         session.say(Printer(session.engine.program).fact(*each))
         show_changes(session, partial(session.engine.apply, each), "  ")

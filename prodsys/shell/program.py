@@ -133,7 +133,8 @@ def open_files(session: Session, text: str) -> None:
 
 def summary(session: Session) -> str:
     program = session.engine.program
-    counts = ((len(program.rules), "rule"), (len(program.operators), "operator"), (len(session.engine), "fact"))
+    operators = len(program.operators) + len(program.durative_actions)
+    counts = ((len(program.rules), "rule"), (operators, "operator"), (len(session.engine), "fact"))
     parts = [counted(number, noun) for number, noun in counts if number or noun == "fact"]
     return f"{', '.join(program.files) or 'No file'}: {', '.join(parts)}."
 

@@ -26,11 +26,11 @@ from prodsys.language.values import Value
 from prodsys.limits import Budget
 from prodsys.matching.context import Origin, named
 
-_LIKE_A_FUNCTION = re.compile(r"-(cost|amount)(-\d+)?$")  # VAL reads a function's name as a keyword
+_LIKE_A_FUNCTION = re.compile(r"-(cost|amount|duration)(-\d+)?$")  # VAL reads a function's name as a keyword
 _MOST_NESTED = 130
 _MOST_SCOPES = 20_000  # in one statement
 
-TableKind = Literal["test", "value", "cost", "amount"]
+TableKind = Literal["test", "value", "cost", "amount", "duration"]
 
 
 class StaticTable(NamedTuple):
@@ -148,7 +148,7 @@ class ExportScope:
 
     def cost(self, expression: Expression, position: Position) -> Form:
         """A function, which is a table whose last column stays a number."""
-        return self._table("cost", expression, position)
+        return self._table("duration" if self._context.program.is_temporal else "cost", expression, position)
 
     def fixed_number(self, expression: Expression, position: Position) -> Form | None:
         if self._context.relaxation.is_fluent(expression) or self.reads_numbers(expression):

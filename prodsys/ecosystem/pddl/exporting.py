@@ -13,12 +13,13 @@ from prodsys.database.rows import python_row
 from prodsys.ecosystem.names import Names, marked
 from prodsys.ecosystem.pddl import sexpr
 from prodsys.ecosystem.pddl.allowance import WorkAllowance
+from prodsys.ecosystem.pddl.durative_actions import INVARIANTS, RESOURCE, DurativeActions, with_durations_as_costs
 from prodsys.ecosystem.pddl.keys import require_kept_keys
 from prodsys.ecosystem.pddl.numbers import Numbers, separated
 from prodsys.ecosystem.pddl.sexpr import Form, all_of, comment, numeral
 from prodsys.ecosystem.pddl.statements import Action, Statements, finite
 from prodsys.ecosystem.pddl.static_tables import inexpressible
-from prodsys.ecosystem.pddl.step_errors import refuse_step_errors
+from prodsys.ecosystem.pddl.step_errors import refuse_step_errors, untimed
 from prodsys.ecosystem.pddl.vocabulary import KEYWORDS
 from prodsys.errors import InputError
 from prodsys.grounding.normal_form import normalised
@@ -27,7 +28,7 @@ from prodsys.instance import Functions, Instance
 from prodsys.language.fluents import fluent_strata
 from prodsys.language.nodes import Aggregate
 from prodsys.language.printing import Printer
-from prodsys.language.program import Compiled, ConditionStatement, Program
+from prodsys.language.program import SEPARATION, Compiled, ConditionStatement, Program
 from prodsys.language.resolve.stratification import is_aggregated
 from prodsys.language.transform import walk
 from prodsys.language.values import Value, text_of
@@ -36,7 +37,7 @@ from prodsys.planning.instance import planning_instance
 from prodsys.planning.objectives.statements import invariants_of, objective_of, parts_of
 from prodsys.planning.objectives.step_costs import with_step_costs
 from prodsys.simulator import Simulator
-from prodsys.steps import Step
+from prodsys.steps import Step, TimedStep
 from prodsys.text import suggest
 
 if TYPE_CHECKING:
@@ -63,12 +64,16 @@ class Export(NamedTuple):
     objects: Mapping[str, Value]
 
     def original(self, steps: Iterable[Step]) -> list[Step]:
-        """A plan for the exported task, as steps of the program."""
+        """A plan for the exported task, as steps of the program. Those that have times keep them."""
         plan = []
-        for action, arguments in steps:
+        for step in steps:
+            action, arguments = step
             name, width = self.operators[_known(action, self.operators)]
             values = tuple(self.objects[_known(each, self.objects)] for each in arguments)
             plan.append(Step(name, python_row(values[:width])))
+            if isinstance(step, TimedStep):
+                duration = step.duration if (step.duration or 0) > SEPARATION else 0
+                plan[-1] = TimedStep.of(plan[-1], step.start, duration)
         return plan
 
 
@@ -99,12 +104,15 @@ def export(
 
 def exported(instance: Instance, numeric: bool | None = None) -> Export:
     instance.budget.activity = lambda: "exporting"
+    if timed := instance.program.durative_actions or instance.program.timed_effects:
+        message = "PDDL that has durative actions or timed initial literals is not exported again"
+        raise InputError(message, timed[0].position, "give the other planner these files as they are")
     for stratum in fluent_strata(instance.program):
         if is_aggregated(stratum, instance.program.functions):
             what = f"{stratum.relations[0]}, which recurses through an aggregate over facts that change"
             raise InputError(f"PDDL cannot express {what}", stratum.derivations[0].position)
+    require_kept_keys(instance._replace(program=_with_guards(untimed(instance.program))))
     instance = instance._replace(program=_with_guards(instance.program))
-    require_kept_keys(instance)
     numbers = None if numeric is False else separated(instance)
     if numbers is None:
         return _classical(instance, is_optional=False)
@@ -123,10 +131,14 @@ def exported(instance: Instance, numeric: bool | None = None) -> Export:
 
 
 def _with_guards(program: Program) -> Program:
-    """An invariant is a condition of each step and of the goal, so it holds in every state of a plan."""
+    """An invariant is a condition of each step and of the goal, so it holds in every state of a plan.
+
+    With durations, it is one of each step's end, and takes no locks.
+    """
     guards = tuple(part for invariant in invariants_of(program) for part in parts_of(invariant))
+    operators = tuple(each.replace(conditions=guards + each.conditions) for each in program.operators)
     return program.replace(
-        operators=tuple(each.replace(conditions=guards + each.conditions) for each in program.operators),
+        operators=with_durations_as_costs(program, guards) if program.is_temporal else operators,
         goals=program.goals + tuple(ConditionStatement((guard,), guard.position) for guard in guards),
         constraints=(),
         objective=objective_of(program),
@@ -139,6 +151,9 @@ def _priced(instance: Instance) -> Instance:
     objective = instance.program.objective
     if objective is None:
         return instance
+    if instance.program.is_temporal:
+        message = f"PDDL cannot express this `{objective.keyword}` beside durations, unless it is a numeric metric"
+        raise InputError(message, objective.position, "keep its value in a fact that the operators add to")
     program = with_step_costs(instance, objective)
     if program is None:
         feature = f"this `{objective.keyword}`, as steps do not just make it worse by fixed amounts"
@@ -154,7 +169,7 @@ def _numeric(instance: Instance, numbers: Numbers) -> Export:
     for (family, key), value in numbers.values.items():
         position = relations[column_of(family)[0]].position
         statements.amounts[vocabulary.atom(vocabulary.families[family], key)] = finite(value, position)
-    return _written(instance, statements)
+    return _written(instance, statements, numbers.keys)
 
 
 def _classical(instance: Instance, is_optional: bool) -> Export:
@@ -180,10 +195,10 @@ def _classical(instance: Instance, is_optional: bool) -> Export:
     if is_optional and len(statements.vocabulary.facts) + len(statements.costs) > _MOST_CLASSICAL_FACTS:
         raise OutOfWork
     refuse_step_errors(instance)
-    if _requirements(statements):
+    if _requirements(statements) and not instance.program.is_temporal:
         with suppress(InputError, OutOfWork):  # its tables may be out of reach
             statements = _as_strips(priced, simulator, statements)
-    return _written(instance, statements)
+    return _written(instance, statements, {})
 
 
 def _has_other_spellings(program: Program) -> bool:
@@ -230,19 +245,18 @@ def _action(action: Action, number: Callable[[float], str] | None) -> Form:
     return ":action", action.name, *parts, ":effect", all_of(effects, bare=False)
 
 
-def _written(instance: Instance, statements: Statements) -> Export:
+def _written(instance: Instance, statements: Statements, keys: Mapping[str, tuple[int, ...]]) -> Export:
     program, vocabulary = instance.program, statements.vocabulary
-    has_costs = any(action.cost != 1 for action in statements.actions)
+    durative = DurativeActions(instance, statements, keys) if program.is_temporal else None
+    has_costs = not durative and any(action.cost != 1 for action in statements.actions)
     fixed_costs = (action.cost for action in statements.actions if isinstance(action.cost, int | float))
-    scale = 1 if vocabulary.families else _scale([*statements.costs.values(), *fixed_costs])
+    scale = 1 if vocabulary.families or durative else _scale([*statements.costs.values(), *fixed_costs])
 
     def number(cost: float) -> str:
         return numeral(cost if scale == 1 else round(cost * scale))
 
-    rules = [
-        *statements.derivations,
-        *(_action(action, number if has_costs else None) for action in statements.actions),
-    ]
+    actions = (_action(action, number if has_costs else None) for action in statements.actions)
+    rules = [*statements.derivations, *(durative.forms if durative else actions)]
     # VAL wants a domain to have an action and a predicate.
     if not rules:
         rules.append(_action(Action(vocabulary.names.fresh("idle"), (), ("and", vocabulary.truth(False)), (), 1), None))
@@ -259,7 +273,8 @@ def _written(instance: Instance, statements: Statements) -> Export:
         return vocabulary.typed({name: kinds[name] for name in names})
 
     optional = {":typing": bool(vocabulary.parents), ":action-costs": has_costs and not vocabulary.families}
-    optional[":numeric-fluents"] = bool(vocabulary.families)
+    optional[":numeric-fluents"] = bool(vocabulary.families or (durative and vocabulary.functions))
+    optional |= dict.fromkeys(durative.requirements if durative else (), True)
     requirements = (":strips", *sorted(_requirements(statements).union(filter(optional.get, optional))))
     functions = [vocabulary.signature(*each) for each in vocabulary.functions.items()]
     if has_costs:
@@ -282,8 +297,8 @@ def _written(instance: Instance, statements: Statements) -> Export:
         (":init", *facts, *(("=", term, number(cost)) for term, cost in (costs | statements.amounts).items())),
         (":goal", statements.goal),
     ]
-    if statements.metric or has_costs:
-        problem.append(statements.metric or (":metric", "minimize", ("total-cost",)))
+    if statements.metric or has_costs or durative:
+        problem.append(statements.metric or (":metric", "minimize", ("total-time" if durative else "total-cost",)))
     printer = Printer(program)
     notes = [f"Costs are {scale} times the program's."] if scale > 1 else []
     if program.objective and not statements.metric:
@@ -306,7 +321,11 @@ def _written(instance: Instance, statements: Statements) -> Export:
         _file(("problem", f"{title}-problem"), legend, problem, instance.budget),
         requirements,
         scale,
-        {vocabulary.actions[each.name]: (each.name, len(each.parameters)) for each in program.operators},
+        {
+            vocabulary.actions[each.name]: (each.name, sum(not name.startswith(RESOURCE) for name in each.parameters))
+            for each in program.operators
+            if each.name != INVARIANTS
+        },
         {name: value for value, name in vocabulary.objects.items()},
     )
 

@@ -24,6 +24,7 @@ class Numbers(NamedTuple):
     instance: Instance
     values: Mapping[tuple[str, Row], Value]
     families: Mapping[str, tuple[str, int]]  # each with a name to wish for, and the size of its key
+    keys: Mapping[str, tuple[int, ...]]  # by relation, the key's columns among those that are left
 
 
 def separated(instance: Instance) -> Numbers | None:
@@ -52,7 +53,11 @@ def separated(instance: Instance) -> Numbers | None:
             field = instance.program.relations[name].fields[column].name
             is_whole_fact = len(layout.key) + 1 == len(instance.program.relations[name].fields)
             families[family_of(name, column)] = name if is_whole_fact else f"{name} {field}", len(layout.key)
-    return Numbers(instance._replace(program=program, facts=facts), found.values, families)
+    keys = {
+        name: tuple(column - sum(number < column for number in layout.numbers) for column in layout.key)
+        for name, layout in layouts.items()
+    }
+    return Numbers(instance._replace(program=program, facts=facts), found.values, families, keys)
 
 
 def _kept(items: tuple[_Item, ...], layout: Layout | None) -> tuple[_Item, ...]:

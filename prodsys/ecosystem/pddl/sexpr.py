@@ -114,10 +114,10 @@ def text(form: Form, indent: int = 0, column: int = 0) -> str:
     if isinstance(form, str) or max(indent, column) + len(line) <= _WIDTH:
         return line
     margin = "\n" + " " * (indent + 2)
-    if form[0] == ":action":
+    if form[0] in (":action", ":durative-action"):
         pairs = zip(form[2::2], form[3::2], strict=True)
         parts = (f"{key} {text(value, indent + 2, indent + 3 + len(key))}" for key, value in pairs)
-        return f"(:action {form[1]}{margin}{margin.join(parts)})"
+        return f"({form[0]} {form[1]}{margin}{margin.join(parts)})"
     return f"({margin.join(_filled([text(part, indent + 2) for part in form], _WIDTH - indent - 2))})"
 
 

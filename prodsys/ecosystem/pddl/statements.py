@@ -22,7 +22,7 @@ from prodsys.instance import Instance
 from prodsys.language import nodes
 from prodsys.language.analysis import simple_effects
 from prodsys.language.decimals import Decimal
-from prodsys.language.program import Derivation, Operator, ValueStatement
+from prodsys.language.program import SEPARATION, Derivation, Operator, ValueStatement
 from prodsys.language.resolve.checks import is_amount
 from prodsys.language.values import Value, untyped_form, written
 from prodsys.limits import Budget
@@ -39,7 +39,7 @@ class Action(NamedTuple):
     parameters: tuple[str, ...]
     precondition: Form
     effects: tuple[Form, ...]
-    cost: Form | float
+    cost: Form | float  # or its duration, in a program that has them
 
 
 class Statements:
@@ -51,6 +51,7 @@ class Statements:
         program = instance.program
         self._instance = instance
         self._simulator = simulator
+        self.database = simulator.database
         self._relaxation = relaxation = DeleteRelaxation(program)
         self.vocabulary = Vocabulary(program, families)
         self.tables: list[StaticTable] = []
@@ -61,6 +62,8 @@ class Statements:
         self._assignments: list[tuple[ExportScope, list[tuple[ExportScope, GroundEffect]]]] = []
         self.amounts: dict[Form, float] = {}  # the values of the other fixed functions
         self.costs: dict[Form, float] = {}  # the values of the cost functions
+        self.resources: dict[str, list[tuple[str, list[Value]]]] = {}  # by action, each term and what it may be
+        self._uses: list[tuple[ExportScope, nodes.Expression, list[Value]]] = []
         self.actions = [self._action(operator) for operator in program.operators]
         self.derivations = [self._derivation(each) for stratum in relaxation.strata for each in stratum.derivations]
         goals = [
@@ -81,6 +84,8 @@ class Statements:
                 self._refuse_merge(*merge)
             for scope, assignments in self._assignments:
                 self._refuse_meeting(scope, assignments)
+            for scope, resource, values in self._uses:
+                values += (value for (value,) in scope.cases.rows(self._reach, (resource,)))
             for table in self.tables:
                 try:
                     self._fill(table)
@@ -125,7 +130,9 @@ class Statements:
         if assignments:
             self._assignments.append((scope, assignments))
         amount: Form | float
-        if self._instance.program.objective:
+        if self._instance.program.is_temporal:
+            amount = self._timing(operator, scope, origin)
+        elif self._instance.program.objective:
             amount = 1
         elif isinstance(operator.cost, nodes.Literal | nodes.Constant):
             amount = _amount(self._simulator.matcher.value(origin, operator.cost), operator.position)
@@ -145,6 +152,23 @@ class Statements:
         precondition = all_of(map(self._without_empty, scope.parts), bare=False)
         parameters = self.vocabulary.typed(scope.variables)
         return Action(name, parameters, precondition, tuple(map(self._without_empty, effects)), amount)
+
+    def _timing(self, operator: Operator, scope: ExportScope, origin: Origin) -> Form | float:
+        """Notes the resources, and returns the duration, which stands in the place of the cost."""
+        uses = self.resources[self.vocabulary.actions[operator.name]] = []
+        for resource in operator.uses:
+            values = [resource.value] if isinstance(resource, nodes.Literal) else []
+            uses.append((scope.term(resource, operator.position), values))
+            self._uses += [] if values else [(scope, resource, values)]
+        duration, position = operator.cost, operator.position
+        if isinstance(duration, nodes.Literal | nodes.Constant):
+            return _duration(self._simulator.matcher.value(origin, duration), position)
+        if not (self.vocabulary.families and self._relaxation.is_fluent(duration)):
+            return scope.cost(duration, position)
+        match cases_of(duration, scope, position):
+            case [Case((), value)]:
+                return value
+        raise InputError("PDDL cannot express a duration that chooses between values", position, _KEEP_IN_A_FACT)
 
     def _conditional(self, cases: list[Case], scope: ExportScope | None) -> Iterator[Form]:
         """The effects of the cases, for each match of a scope within the action's."""
@@ -201,7 +225,7 @@ class Statements:
 
     def _fill(self, table: StaticTable) -> None:
         vocabulary = self.vocabulary
-        if table.kind in ("cost", "amount"):
+        if table.kind in ("cost", "amount", "duration"):
             vocabulary.functions[table.name] = len(table.columns) - 1
         else:
             vocabulary.predicates[table.name] = len(table.columns)
@@ -213,6 +237,8 @@ class Statements:
             self._simulator.database.meter.spend(10)
             if table.kind == "cost":
                 self.costs[vocabulary.atom(table.name, row[:-1])] = _amount(row[-1], table.position)
+            elif table.kind == "duration":
+                self.amounts[vocabulary.atom(table.name, row[:-1])] = _duration(row[-1], table.position)
             elif table.kind == "amount":
                 self.amounts[vocabulary.atom(table.name, row[:-1])] = finite(row[-1], table.position)
             else:
@@ -251,12 +277,20 @@ def finite(value: Value, position: Position) -> float:
     return value
 
 
-def _amount(cost: Value, position: Position) -> float:
+def _duration(value: Value, position: Position) -> float:
+    """A step that takes no time takes the least that there is, so that the locks of others see it."""
+    duration = _amount(value, position, "duration")
+    if 0 < duration <= SEPARATION:
+        message = f"PDDL cannot tell a duration of {written(value)} from none, as its happenings are {SEPARATION} apart"
+        raise InputError(message, position, "measure time in a smaller unit")
+    return duration or SEPARATION
+
+
+def _amount(cost: Value, position: Position, what: str = "cost") -> float:
     if not is_amount(cost):
-        raise InputError(
-            f"this cannot be exported, as its cost may be {written(cost)}", position, "rule that out with a condition"
-        )
+        message = f"this cannot be exported, as its {what} may be {written(cost)}"
+        raise InputError(message, position, "rule that out with a condition")
     amount = untyped_form(cost)
     if type(amount) is Decimal:
-        raise inexpressible(f"a cost with all the digits of {written(cost)}", position, "round it")
+        raise inexpressible(f"a {what} with all the digits of {written(cost)}", position, "round it")
     return cast(float, amount if type(cost) is Decimal else cost)

@@ -8,13 +8,13 @@ from sys import maxsize
 
 from prodsys import kernels
 from prodsys.ecosystem.pddl.allowance import WorkAllowance
-from prodsys.errors import LimitReached
+from prodsys.errors import LimitReached, RunError
 from prodsys.grounding.task import Ungroundable
 from prodsys.instance import Instance
 from prodsys.language import nodes
 from prodsys.language.analysis import binds
 from prodsys.language.printing import pddl_value_read_by
-from prodsys.language.program import Operator
+from prodsys.language.program import Compiled, Operator, Program
 from prodsys.language.transform import walk
 from prodsys.limits import Meter, OutOfWork
 
@@ -27,12 +27,25 @@ _LIFTED_SEARCH = 20
 def refuse_step_errors(instance: Instance) -> None:
     """Raises the planner's `RunError` for such a step, if a bounded search meets one."""
     program = instance.program
+    if program.is_temporal:  # its costs are its durations
+        try:
+            refuse_step_errors(instance._replace(program=untimed(program)))
+        except RunError as error:
+            message = error.message.replace("has two costs", "has two durations")
+            raise RunError(message, error.position, error.diagnostics[0].hint) from None
+        return
     has_typed_field = any(isinstance(node, nodes.Coercion) for node in walk((program.operators, program.strata)))
     if (has_typed_field and not program.from_pddl) or any(map(_may_have_two_outcomes, program.operators)):
         try:
             _search(instance, lifted=False)
         except Ungroundable:  # a number has left what a packed state holds, which may be an error
             _search(instance, lifted=True)
+
+
+def untimed(program: Program) -> Program:
+    """A valid schedule's steps may be taken one after another, so this has the same states."""
+    operators = tuple(each.replace(duration=None, uses=()) for each in program.operators)
+    return program.replace(operators=operators, compiled=Compiled())
 
 
 def _may_have_two_outcomes(operator: Operator) -> bool:

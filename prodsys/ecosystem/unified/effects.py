@@ -91,7 +91,7 @@ class Effects:
 
     def _update(self, effect: Effect) -> str:
         fluent = effect.fluent.fluent()
-        rivals = [other for other in self._effects if _may_meet(effect, other)]
+        rivals = [other for other in self._effects if may_meet(effect, other)]
         scale = self._glossary.scales.of(effect.fluent)
         whole = scale is not None
         scope, arguments, value = change = self._change(effect, self._action)
@@ -142,7 +142,7 @@ class Effects:
         return f"sum({value} for {matches})" if whole else f'total(join(" ", str({value}) for {matches}))'
 
 
-def _may_meet(effect: Effect, other: Effect) -> bool:
+def may_meet(effect: Effect, other: Effect) -> bool:
     """Whether both may change one fluent in one step. A `forall` may meet itself."""
     if other is effect:
         return not set(effect.forall) <= {each.variable() for each in effect.fluent.args if each.is_variable_exp()}

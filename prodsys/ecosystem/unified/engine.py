@@ -13,11 +13,14 @@ from unified_planning.model import Problem, ProblemKind
 
 from prodsys.ecosystem.unified.expressions import Unsupported
 from prodsys.ecosystem.unified.problem import Translation
+from prodsys.ecosystem.unified.temporal import TemporalTranslation
+from prodsys.ecosystem.unified.timed_plans import Inexact, overlaps_itself, timed_plan
 from prodsys.errors import InputError, LimitReached, RunError
 from prodsys.language.program import Program
 from prodsys.limits import Budget
 from prodsys.planning.options import METHODS, Request
 from prodsys.planning.planner import OUT_OF_MEMORY, plan
+from prodsys.planning.results import PlanResult
 from prodsys.search.options import SearchSettings, require_method, settings_of
 
 _KIND_VERSION = 2
@@ -33,6 +36,16 @@ _FEATURES = """
     PLAN_LENGTH ACTIONS_COST INT_NUMBERS_IN_ACTIONS_COST REAL_NUMBERS_IN_ACTIONS_COST
     STATIC_FLUENTS_IN_ACTIONS_COST FLUENTS_IN_ACTIONS_COST
     FINAL_VALUE OVERSUBSCRIPTION INT_NUMBERS_IN_OVERSUBSCRIPTION REAL_NUMBERS_IN_OVERSUBSCRIPTION
+""".split()
+# A problem with time may have these, and the others but for those below.
+_TIME_FEATURES = """
+    CONTINUOUS_TIME TIMED_EFFECTS DURATION_INEQUALITIES SELF_OVERLAPPING MAKESPAN
+    INT_TYPE_DURATIONS REAL_TYPE_DURATIONS STATIC_FLUENTS_IN_DURATIONS FLUENTS_IN_DURATIONS
+""".split()
+_NOT_WITH_TIME = """
+    STATE_INVARIANTS OBJECT_FLUENTS STATIC_FLUENTS_IN_OBJECT_ASSIGNMENTS FLUENTS_IN_OBJECT_ASSIGNMENTS
+    BOOL_FLUENT_PARAMETERS BOUNDED_INT_FLUENT_PARAMETERS BOOL_ACTION_PARAMETERS BOUNDED_INT_ACTION_PARAMETERS
+    OVERSUBSCRIPTION INT_NUMBERS_IN_OVERSUBSCRIPTION REAL_NUMBERS_IN_OVERSUBSCRIPTION
 """.split()
 
 
@@ -67,11 +80,11 @@ class SatisficingPlanner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
 
     @staticmethod
     def supported_kind() -> ProblemKind:
-        return ProblemKind(_FEATURES, version=_KIND_VERSION)
+        return ProblemKind(_FEATURES + _TIME_FEATURES, version=_KIND_VERSION)
 
     @staticmethod
     def supports(problem_kind: ProblemKind) -> bool:
-        return bool(problem_kind <= SatisficingPlanner.supported_kind())
+        return problem_kind <= SatisficingPlanner.supported_kind() and not _lacking_with_time(problem_kind)
 
     @staticmethod
     def satisfies(optimality_guarantee: OptimalityGuarantee) -> bool:
@@ -116,28 +129,47 @@ class SatisficingPlanner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
         # For an engine that is chosen by name, the library only warns.
         kind = problem.kind
         if not isinstance(problem, Problem) or not self.supports(kind):
-            raise Unsupported(f"{self.name} does not support {', '.join(sorted(kind.features - set(_FEATURES)))}")
+            lacking = ", ".join(sorted(kind.features - self.supported_kind().features))
+            lacking = lacking or f"{', '.join(_lacking_with_time(kind))} in a problem with time"
+            raise Unsupported(f"{self.name} does not support {lacking}")
+        options = {"optimal": self._optimal or self.optimality_metric_required, "budget": budget, **self._options}
+        if not kind.features.isdisjoint(_TIME_FEATURES):
+            return self._timed_result(problem, budget, options)
         translation = Translation(problem, budget)
-        optimal = self._optimal or self.optimality_metric_required
-        options = {"optimal": optimal, "functions": translation.functions, "budget": budget, **self._options}
         try:
-            found = plan(translation.program, **options)
+            found = plan(translation.program, functions=translation.functions, **options)
         except RunError as error:
             if translation.pricing.met_negative and translation.program.objective is None:
                 raise Unsupported(f"negative costs are not supported: {error.message}") from error
             raise
         if found.plan is None:
-            is_proved = found.status == "unsolvable"
-            result = self._without_plan(
-                Status.UNSOLVABLE_PROVEN if is_proved else _stopped_by(budget, found.reason), found.reason
-            )
-        else:
-            status = (
-                Status.SOLVED_OPTIMALLY if found.optimal and translation.keeps_optimum else Status.SOLVED_SATISFICING
-            )
-            result = PlanGenerationResult(status, translation.plan(found.plan), self.name)
-        result.metrics = {name: str(value) for name, value in found.stats.items()}
-        return result
+            return _with_counters(self._failure(found, budget, True), found)
+        status = Status.SOLVED_OPTIMALLY if found.optimal and translation.keeps_optimum else Status.SOLVED_SATISFICING
+        return _with_counters(PlanGenerationResult(status, translation.plan(found.plan), self.name), found)
+
+    def _timed_result(self, problem: Problem, budget: Budget, options: dict[str, Any]) -> PlanGenerationResult:
+        """No plan is called optimal: with its dependent events nearer together, it would be shorter."""
+        translation = TemporalTranslation(problem, budget, has_locks=False)
+        try:
+            found = plan(translation.program, **options)
+            if not problem.self_overlapping and overlaps_itself(found):  # that is rare, and locks slow a search
+                translation = TemporalTranslation(problem, budget, has_locks=True)
+                found = plan(translation.program, **options)
+        except InputError as error:
+            raise Unsupported(error.message) from error
+        if found.plan is None:
+            return _with_counters(self._failure(found, budget, translation.is_exact), found)
+        try:
+            result = PlanGenerationResult(Status.SOLVED_SATISFICING, timed_plan(translation, found), self.name)
+        except Inexact as fault:
+            result = self._without_plan(Status.UNSOLVABLE_INCOMPLETELY, str(fault))
+        return _with_counters(result, found)
+
+    def _failure(self, found: PlanResult, budget: Budget, is_exact: bool) -> PlanGenerationResult:
+        is_proved = found.status == "unsolvable" and is_exact
+        return self._without_plan(
+            Status.UNSOLVABLE_PROVEN if is_proved else _stopped_by(budget, found.reason), found.reason
+        )
 
     def _without_plan(self, status: Status, reason: str) -> PlanGenerationResult:
         is_fault = status in (Status.UNSUPPORTED_PROBLEM, Status.INTERNAL_ERROR)
@@ -154,8 +186,25 @@ class OptimalPlanner(SatisficingPlanner):
         super().__init__(optimal=True, **params)
 
     @staticmethod
+    def supported_kind() -> ProblemKind:
+        return ProblemKind(_FEATURES, version=_KIND_VERSION)
+
+    @staticmethod
+    def supports(problem_kind: ProblemKind) -> bool:
+        return bool(problem_kind <= OptimalPlanner.supported_kind())
+
+    @staticmethod
     def satisfies(optimality_guarantee: OptimalityGuarantee) -> bool:
         return True
+
+
+def _lacking_with_time(kind: ProblemKind) -> list[str]:
+    return [] if kind.features.isdisjoint(_TIME_FEATURES) else sorted(kind.features.intersection(_NOT_WITH_TIME))
+
+
+def _with_counters(result: PlanGenerationResult, found: PlanResult) -> PlanGenerationResult:
+    result.metrics = {name: str(value) for name, value in found.stats.items()}
+    return result
 
 
 def _check_params(method: object, heuristic: object, memory_limit: object, **switches: object) -> None:

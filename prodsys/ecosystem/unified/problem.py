@@ -46,7 +46,7 @@ class Translation:
         self.scales = scales = Scales(self._values, (effect for action in problem.actions for effect in action.effects))
         self._glossary = glossary = Glossary(self._undefined(), scales)
         self._actions: dict[str, InstantaneousAction] = {}
-        self._metric = _metric_of(problem)
+        self._metric = metric_of(problem)
         self._costs = self._action_costs()
         self._cost_scale = scales.common(self._costs.values())
         denominators = () if self._cost_scale else (Fraction(each).denominator for each in self._numbers_in_costs())
@@ -199,7 +199,7 @@ def _conjuncts(node: FNode) -> list[FNode]:
     return [each for part in node.args for each in _conjuncts(part)] if node.is_and() else [node]
 
 
-def _metric_of(problem: Problem) -> PlanQualityMetric | None:
+def metric_of(problem: Problem) -> PlanQualityMetric | None:
     match problem.quality_metrics:
         case []:
             return None

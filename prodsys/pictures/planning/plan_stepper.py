@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, takewhile
 from typing import NamedTuple
 
 from prodsys.errors import Error, RunError
@@ -12,6 +12,7 @@ from prodsys.instance import Instance
 from prodsys.language import nodes
 from prodsys.language.decimals import Decimal
 from prodsys.language.printing import Printer
+from prodsys.language.program import TOTAL_TIME
 from prodsys.language.values import Fact, Row, text_of
 from prodsys.matching.runtime import sort_key
 from prodsys.pictures.markup import Content, Html, chip, chips, clipped, field, left_out, more, tag, within
@@ -32,7 +33,6 @@ _MOST_UNCHANGED = 300
 class _Taken(NamedTuple):
     gone: list[Fact]
     added: list[Fact]
-    cost: float
     objective: float | None
 
 
@@ -52,34 +52,34 @@ def _updates(gone: Sequence[Fact], added: Sequence[Fact]) -> dict[Fact, Fact]:
     return updates
 
 
-class PlanStepper:
-    """Replays the steps, as far as they apply and the render budget lasts."""
+class StateHistory:
+    """The states of a replay, one for each frame of a stepper after its first."""
 
-    def __init__(self, start: Instance, steps: Sequence[Step]) -> None:
-        self._program, self._steps = start.program, steps
+    def __init__(self, start: Instance) -> None:
+        self._start, self._program = start._replace(budget=RenderBudget()), start.program
         self._printer = Printer(start.program)
-        self._descriptions = {(each.name, len(each.parameters)): each.description for each in start.program.operators}
         self._initial: dict[Fact, None] = {}
+        self._held: dict[Fact, None] = {}  # the derived facts of the last state
         self._taken: list[_Taken] = []
         self._objective = objective_of(start.program)
-        self._derived = list(start.program.derived())
-        with suppress(Error):
-            self._replay(start._replace(budget=RenderBudget()))
 
-    def _replay(self, start: Instance) -> None:
-        world = Simulator(start)
-        before = self._derived_facts(world)
-        self._initial = dict.fromkeys(start.facts) | before
-        for step in self._steps[:MOST_STEPS]:
-            start.budget.check()
-            outcome = world.take(step)
-            if outcome is None:
-                return
-            after = self._derived_facts(world)
-            gone = [*outcome.gone, *(fact for fact in before if fact not in after)]
-            added = [*outcome.added, *(fact for fact in after if fact not in before)]
-            self._taken.append(_Taken(gone, added, outcome.cost, self._value(world)))
-            before = after
+    @property
+    def length(self) -> int:
+        return len(self._taken)
+
+    def begin(self) -> Simulator:
+        world = Simulator(self._start)
+        self._held = self._derived_facts(world)
+        self._initial = dict.fromkeys(self._start.facts) | self._held
+        return world
+
+    def note(self, world: Simulator, gone: Sequence[Fact], added: Sequence[Fact]) -> None:
+        """After a change. Raises once the render budget is spent."""
+        self._start.budget.check()
+        before, self._held = self._held, self._derived_facts(world)
+        gone = [*gone, *(fact for fact in before if fact not in self._held)]
+        added = [*added, *(fact for fact in self._held if fact not in before)]
+        self._taken.append(_Taken(gone, added, self._value(world)))
 
     def _value(self, world: Simulator) -> float | None:
         with suppress(RunError):  # that counts only in the last state
@@ -87,47 +87,26 @@ class PlanStepper:
         return None
 
     def _derived_facts(self, world: Simulator) -> dict[Fact, None]:
-        return {(name, row): None for name in self._derived for row in world.database.table(name)}
+        return {(name, row): None for name in self._program.derived() for row in world.database.table(name)}
 
-    def view(self, links: Sequence[CausalLink], remarks: Mapping[int, tuple[str, str]]) -> Html:
-        """`remarks` has, by a step's index, its kind and what to say of it."""
+    def changes(self, index: int, cost: Content = None) -> Content:
+        gone, added, objective = self._taken[index]
+        updates = _updates(gone, added)
+        paired = {*updates, *updates.values()}
+        changes = [chip(self._update(*pair), "step") for pair in islice(updates.items(), _CHANGES_SHOWN)]
+        is_final = TOTAL_TIME in self._program.relations  # it may read the makespan
+        return (
+            field("removes", self._chips([fact for fact in gone if fact not in paired], "gone")),
+            field("adds", self._chips([fact for fact in added if fact not in paired], "new")),
+            field("changes", [changes, more(len(changes), len(updates))]),
+            field("cost", cost),
+            field("objective", None if objective is None or is_final else clipped(text_of(objective))),
+        )
+
+    def panels(self) -> Content:
+        """The goal and the facts, which follow the frame."""
         spans = self._spans()
-        failed = [index + 1 for index, (kind, _) in remarks.items() if kind == "failed"]
-        frames, below = self._frames(links, remarks), [self._goal(spans), self._state(spans)]
-        return stepper(frames, len(self._steps), "steps", below=below, at=min(failed, default=0))
-
-    def _frames(self, links: Sequence[CausalLink], remarks: Mapping[int, tuple[str, str]]) -> Iterator[Frame]:
-        needs: dict[int | None, list[Html]] = {}
-        for giver, condition, user in links:
-            origin = "start" if giver is None else f"step {giver + 1}"
-            needs.setdefault(user, []).append(tag("span.chip", clipped(condition), tag("small", origin)))
-        yield Frame("", "start", None)
-        so_far: float = 0
-        for index, step in enumerate(self._steps[:MOST_STEPS]):
-            kind, remark = remarks.get(index, ("", ""))
-            detail: list[Content] = [tag(f"p.remark.{kind}", remark) if remark else None]
-            if description := self._descriptions.get((step.name, len(step.arguments))):
-                detail.append(field("about", clipped(description, 700)))
-            if index < len(self._taken):
-                gone, added, cost, objective = self._taken[index]
-                updates = _updates(gone, added)
-                paired = {*updates, *updates.values()}
-                changes = [chip(self._update(*pair), "step") for pair in islice(updates.items(), _CHANGES_SHOWN)]
-                so_far += cost
-                total = round(so_far, 10) if type(so_far) is float else so_far
-                needed = needs.get(index, [])
-                detail += (
-                    field("needs", [needed[:_CHANGES_SHOWN], more(_CHANGES_SHOWN, len(needed))]),
-                    field("removes", self._chips([fact for fact in gone if fact not in paired], "gone")),
-                    field("adds", self._chips([fact for fact in added if fact not in paired], "new")),
-                    field("changes", [changes, more(len(changes), len(updates))]),
-                    field("cost", clipped(f"{text_of(cost)}, and {text_of(total)} so far")),
-                    field("objective", None if objective is None else clipped(text_of(objective))),
-                )
-            elif not remark:
-                kind = "unreached"
-                detail.append(tag("p.remark", "The replay did not get this far: the facts are those where it ended."))
-            yield Frame(str(index + 1), self._printer.fact(*step), detail, kind)
+        return self._goal(spans), self._state(spans)
 
     def _update(self, old: Fact, new: Fact) -> str:
         value = self._printer.value
@@ -184,3 +163,50 @@ class PlanStepper:
             left_out(len(made), len(facts), "facts that hold at some time"),
             tag("details", summary, unchanged, more(len(unchanged), len(fixed))) if fixed else None,
         )
+
+
+class PlanStepper:
+    """Replays the steps, as far as they apply and the render budget lasts."""
+
+    def __init__(self, start: Instance, steps: Sequence[Step]) -> None:
+        self._steps, self._history = steps, StateHistory(start)
+        self._printer = Printer(start.program)
+        self._descriptions = {(each.name, len(each.parameters)): each.description for each in start.program.operators}
+        self._costs: list[float] = []
+        with suppress(Error):
+            world = self._history.begin()
+            for outcome in takewhile(bool, map(world.take, steps[:MOST_STEPS])):
+                assert outcome
+                self._history.note(world, outcome.gone, outcome.added)
+                self._costs.append(outcome.cost)
+
+    def view(self, links: Sequence[CausalLink], remarks: Mapping[int, tuple[str, str]]) -> Html:
+        """`remarks` has, by a step's index, its kind and what to say of it."""
+        failed = [index + 1 for index, (kind, _) in remarks.items() if kind == "failed"]
+        frames, below = self._frames(links, remarks), self._history.panels()
+        return stepper(frames, len(self._steps), "steps", below=below, at=min(failed, default=0))
+
+    def _frames(self, links: Sequence[CausalLink], remarks: Mapping[int, tuple[str, str]]) -> Iterator[Frame]:
+        needs: dict[int | None, list[Html]] = {}
+        for giver, condition, user in links:
+            origin = "start" if giver is None else f"step {giver + 1}"
+            needs.setdefault(user, []).append(tag("span.chip", clipped(condition), tag("small", origin)))
+        yield Frame("", "start", None)
+        so_far: float = 0
+        for index, step in enumerate(self._steps[:MOST_STEPS]):
+            kind, remark = remarks.get(index, ("", ""))
+            detail: list[Content] = [tag(f"p.remark.{kind}", remark) if remark else None]
+            if description := self._descriptions.get((step.name, len(step.arguments))):
+                detail.append(field("about", clipped(description, 700)))
+            if index < len(self._costs):
+                so_far += (cost := self._costs[index])
+                total = round(so_far, 10) if type(so_far) is float else so_far
+                needed = needs.get(index, [])
+                detail += (
+                    field("needs", [needed[:_CHANGES_SHOWN], more(_CHANGES_SHOWN, len(needed))]),
+                    self._history.changes(index, clipped(f"{text_of(cost)}, and {text_of(total)} so far")),
+                )
+            elif not remark:
+                kind = "unreached"
+                detail.append(tag("p.remark", "The replay did not get this far: the facts are those where it ended."))
+            yield Frame(str(index + 1), self._printer.fact(*step), detail, kind)

@@ -23,12 +23,12 @@ from prodsys.planning.plans.deordering import relaxed
 from prodsys.planning.plans.partial_order_plan import PartialOrder
 from prodsys.planning.plans.readings import settled
 from prodsys.planning.plans.validation import Validation
-from prodsys.planning.repair.repair import RepairResult
+from prodsys.planning.repair.repair import Edit, RepairResult
 from prodsys.planning.results import PlanResult
 from prodsys.report.plans import plan_ending, validation_report
 from prodsys.report.repairs import repair_ending
 from prodsys.report.report import JsonObject
-from prodsys.steps import Step
+from prodsys.steps import Step, schedule_of
 from prodsys.text import counted
 
 if TYPE_CHECKING:
@@ -155,26 +155,53 @@ class PlanPicture(StepsPicture):
             graph.add_edge(index, index - 1 if index else "goal", label=f"needed by {needed_by}", kind="link")
 
 
+def plan_picture(result: PlanResult, start: Instance | None) -> Picture:
+    if result.plan is None or result.schedule is None:
+        return PlanPicture(result, start)
+    from prodsys.pictures.planning.schedules import SchedulePicture
+
+    return SchedulePicture(result.status, plan_ending(result), result.stats, result.plan, result.schedule, start)
+
+
 class RepairPicture(StepsPicture):
     def __init__(self, result: RepairResult, start: Instance | None) -> None:
         super().__init__(result.status, repair_ending(result), result.stats, result.plan, start)
-        self._edits = [edit for edit in result.edits if edit.action != "kept"]
+        self._edits = result.edits
         for index, edit in enumerate(edit for edit in result.edits if edit.action != "dropped"):
             if edit.action == "added":
                 self.remarks[index] = "added", "The repair added this step."
 
     def findings(self) -> Iterator[Section]:
-        rows = [
-            [action, tag("code", clipped(self.text(step))), str(number or ""), clipped(reason, 400)]
-            for action, step, number, reason in self._edits[:_MOST_ROWS]
-        ]
-        if rows:
-            listed = table(["edit", "step", "in the old plan", "reason"], rows)
-            yield Section("Edits", [listed, left_out(len(rows), len(self._edits), "edits")])
+        return _edits(self._edits, self._printer)
+
+
+def _edits(edits: Sequence[Edit], printer: Printer) -> Iterator[Section]:
+    edits = [edit for edit in edits if edit.action != "kept"]
+    rows = [
+        [action, tag("code", clipped(printer.fact(*step))), str(number or ""), clipped(reason, 400)]
+        for action, step, number, reason in edits[:_MOST_ROWS]
+    ]
+    if rows:
+        listed = table(["edit", "step", "in the old plan", "reason"], rows)
+        yield Section("Edits", [listed, left_out(len(rows), len(edits), "edits")])
+
+
+def repair_picture(result: RepairResult, start: Instance | None) -> Picture:
+    if result.plan is None or result.schedule is None:
+        return RepairPicture(result, start)
+    from prodsys.pictures.planning.schedules import SchedulePicture
+
+    picture = SchedulePicture(result.status, repair_ending(result), result.stats, result.plan, result.schedule, start)
+    picture.findings = list(_edits(result.edits, Printer(start.program if start else Program())))
+    return picture
 
 
 def validation_picture(verdict: Validation, steps: Sequence[Step], start: Instance) -> Picture:
     text = validation_report(start.program, verdict, len(steps), None).text
+    if start.program.is_temporal:
+        from prodsys.pictures.planning.schedules import SchedulePicture
+
+        return SchedulePicture(verdict.status, text, {}, steps, schedule_of(steps), start)
     picture = StepsPicture(verdict.status, text, {}, steps, start)
     if verdict.step:
         picture.remarks[verdict.step - 1] = "failed", verdict.reason

@@ -43,11 +43,18 @@ def relax(
 ) -> PartialOrder:
     """The partial order of a valid plan."""
     instance = planning_instance(source, functions, budget or Budget(), goal, ask)
+    require_no_durations(instance.program)
     steps = steps_of(steps)
     verdict = replay(instance, steps)
     if verdict.status != "valid":
         raise InputError(f"only a valid plan can be relaxed, and {verdict.reason}", verdict.position)
     return relaxed(instance, steps)
+
+
+def require_no_durations(program: Program) -> None:
+    if program.is_temporal:
+        hint = "its critical path says what each step waits for: use --critical-path, or prodsys.critical_path"
+        raise InputError("a plan with durations is parallel already, and is not relaxed", hint=hint)
 
 
 def relaxed(instance: Instance, steps: Sequence[Step]) -> PartialOrder:

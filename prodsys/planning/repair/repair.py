@@ -57,6 +57,10 @@ def repair(
 
 
 def repaired(instance: Instance, steps: Iterable[Step]) -> RepairResult:
+    if instance.program.is_temporal:
+        from prodsys.planning.repair.rescheduling import repaired_in_time
+
+        return repaired_in_time(instance, steps_of(steps), repaired)
     if instance.program.constraints or instance.program.objective:
         from prodsys.planning.repair.constrained import repaired_within
 

@@ -32,6 +32,8 @@ class RepairResult(NamedTuple):
     edits: tuple[Edit, ...]
     stats: dict[str, float]
     objective: float | None = None
+    makespan: float | None = None
+    schedule: tuple[tuple[float, float], ...] | None = None
 
     @property
     def graph(self) -> DiGraph:

@@ -31,6 +31,10 @@ class TemporalRun:
     def __init__(self, instance: Instance, request: Request, work: float) -> None:
         if request.jobs > 1:
             raise InputError("several jobs cannot share a program with durations", hint="leave the option out")
+        if request.relax:
+            from prodsys.planning.plans.deordering import require_no_durations
+
+            require_no_durations(instance.program)
         self._instance, self._request, self._work = instance, request, work
         self._statistics = SearchStatistics(instance.budget)
         self._statistics.seconds["reading"] = instance.budget.elapsed
@@ -41,7 +45,6 @@ class TemporalRun:
         try:
             with suppress(OutOfWork):
                 self._plan()
-                self._add_order()
                 return self.result()
         except LimitReached as limit:
             return self.result(limit.message)
@@ -54,13 +57,6 @@ class TemporalRun:
 
     def _plan(self) -> None:
         raise NotImplementedError
-
-    def _add_order(self) -> None:
-        known = self._incumbent.known
-        if known.plan is not None and self._request.relax:
-            from prodsys.planning.plans.deordering import relaxed
-
-            self._incumbent.known = known._replace(order=relaxed(self._instance, known.plan))
 
     @contextmanager
     def _grounding(self) -> Iterator[DatabaseOf]:

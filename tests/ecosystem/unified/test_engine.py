@@ -18,10 +18,11 @@ pytest.importorskip("unified_planning")
 
 from unified_planning import shortcuts as up
 from unified_planning.engines import OptimalityGuarantee, SequentialPlanValidator, UPSequentialSimulator
+from unified_planning.engines.plan_validator import TimeTriggeredPlanValidator
 from unified_planning.exceptions import UPConflictingEffectsException, UPInvalidActionError, UPTypeError
 from unified_planning.test.examples import get_example_problems
 
-from prodsys.ecosystem.unified.engine import SatisficingPlanner
+from prodsys.ecosystem.unified.engine import OptimalPlanner, SatisficingPlanner
 from prodsys.ecosystem.unified.problem import Translation
 
 EXAMPLES = get_example_problems()
@@ -44,7 +45,7 @@ def solved(problem, name="prodsys", timeout=60, **params):
 
 def validated(problem, plan):
     """The validator handles missing values, though it does not claim to."""
-    validator = SequentialPlanValidator()
+    validator = TimeTriggeredPlanValidator() if plan.kind.name == "TIME_TRIGGERED_PLAN" else SequentialPlanValidator()
     validator.skip_checks = True
     with warnings.catch_warnings(action="ignore"):
         return validator.validate(problem, plan)
@@ -73,6 +74,8 @@ def counter(kind, goal, *amounts, costs=None):
 def test_the_librarys_examples_are_solved(name):
     case = EXAMPLES[name]
     assert solved(case.problem).status.name.startswith("SOLVED")
+    if not OptimalPlanner.supports(case.problem.kind):  # it has time
+        return
     problem = case.problem.clone()
     if not problem.quality_metrics:
         problem.add_quality_metric(up.MinimizeSequentialPlanLength())

@@ -1,0 +1,66 @@
+"""Reports of plans that have times."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from prodsys.language.printing import Printer
+from prodsys.planning.timed.schedules import Schedule, end_of, time_text
+from prodsys.report.report import JsonObject, Report
+from prodsys.steps import Step, schedule_of
+from prodsys.text import table
+
+if TYPE_CHECKING:
+    from prodsys.instance import Instance
+    from prodsys.planning.timed.critical_path import CriticalPath
+
+
+def schedule_lines(
+    printer: Printer, steps: Sequence[Step], schedule: Schedule, comments: Sequence[Sequence[str]] = ()
+) -> list[str]:
+    """A table that `validate` reads. The comments are further columns, of which the first starts with #."""
+    if not steps:
+        return []
+    starts = _column("start", [start for start, _ in schedule])
+    ends = _column("end", [end_of(start, duration or 0) for start, duration in schedule])
+    columns = [starts, ends, ["step", *(printer.fact(*step) for step in steps)]]
+    return table(list(zip(*columns, *(["", *each] for each in comments), strict=True)))
+
+
+def critical_path_comments(critical: CriticalPath, schedule: Schedule) -> list[list[str]]:
+    path = critical.critical
+    marks = ["# critical" if at in path else f"# slack {time_text(slack)}" for at, slack in enumerate(critical.slack)]
+    return [marks, [why_no_sooner(critical, index, start) for index, (start, _) in enumerate(schedule)]]
+
+
+def _column(name: str, times: Sequence[float]) -> list[str]:
+    """Flush right, with the points above each other."""
+    parts = [time_text(time).partition(".") for time in times]
+    places = max(len(point + rest) for _, point, rest in parts)
+    cells = [name, *(f"{whole}{point + rest:{places}}" if places else whole for whole, point, rest in parts)]
+    width = max(map(len, cells))
+    return [cell.rjust(width) for cell in cells]
+
+
+def why_no_sooner(critical: CriticalPath, index: int, start: float) -> str:
+    waits = critical.waits[index]
+    if critical.idle[index]:
+        return f"could start at {time_text(waits[0].until)}: {waits[0].reason}" if waits else "could start at once"
+    return waits[0].reason if waits and start else "starts at once"
+
+
+def critical_path_data(critical: CriticalPath) -> JsonObject:
+    waits = [[wait._asdict() for wait in own] for own in critical.waits]
+    return {"critical_path": critical.path, "slack": critical.slack, "idle": critical.idle, "waits": waits}
+
+
+def with_critical_path(report: Report, start: Instance, steps: Sequence[Step]) -> Report:
+    """The report of a valid plan, after its table."""
+    from prodsys.planning.timed.critical_path import critical_path_of
+    from prodsys.planning.timed.validation import replayed
+
+    replay = replayed(start, steps, schedule_of(steps))
+    schedule, critical = list(zip(replay.starts or (), replay.durations, strict=True)), critical_path_of(replay)
+    lines = schedule_lines(Printer(start.program), steps, schedule, critical_path_comments(critical, schedule))
+    return report._replace(data=report.data | critical_path_data(critical), text="\n".join([*lines, report.text]))
