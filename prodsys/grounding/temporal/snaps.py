@@ -161,7 +161,8 @@ class _Splitter:
         early = [] if self._is_relaxed else list(self._needed_at_once(action))
         effects = (*action.start.effects, *kept, nodes.Assert(link, own, at))
         timing = chosen if _reads_duration((action.start.conditions, effects)) else measured
-        is_loose = reads(tuple(early), {}).keys().isdisjoint(reads((action.start.conditions, measured), {}))
+        shared = reads(invariant, {}).keys() & reads((action.start.conditions, measured), {}).keys()
+        is_loose = self._fluents.isdisjoint(shared)
         conditions = joined(action.start.conditions, static, early, timing, allowed)
         invariant = _without(invariant, static)
         self._add(LOOSE * is_loose + HELD * bool(invariant), snap(conditions, effects, least))

@@ -6,13 +6,19 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from prodsys.grounding.task import Ungroundable
-from prodsys.planning.temporal.problem import Manner, TemporalProblem
+from prodsys.planning.temporal.problem import FAR, Manner, TemporalProblem
 from prodsys.planning.temporal.rearranging import Rearranger
 from prodsys.search.algorithm import Status
 
+_AFRESH = (Manner(30, 1, 5), Manner(4, 0.3), Manner(4, 0.3, 10))  # tried first, and from the very start
 _MANNERS = (
-    *(Manner(4, 0.3, True, 0.3), Manner(4, 0.3, False, 0.1), Manner(8, 1, True, 1), Manner(1, 0.1, True, 0.3)),
-    *(Manner(2, 0.03, False, 0.1), Manner(4, 0.3, True, 1), Manner(8, 1, False, 0.3)),
+    Manner(4, 0.3, 8, 0.3),
+    Manner(4, 0.3, 0, 0.1),
+    Manner(8, 1, FAR, 1),
+    Manner(1, 0.1, 4, 0.3),
+    Manner(2, 0.03, 0, 0.1),
+    Manner(4, 0.3, FAR, 1),
+    Manner(8, 1, 3, 0.3),
 )
 _SLACKS = (0, 0.01, 0.003, 0.03)  # of the score, by which a plan may be worse than the last
 _MEMORY = 0.8  # of what each way has gained, that counts after its next turn
@@ -26,6 +32,7 @@ class Improver:
         self._rearranger = Rearranger(problem.walker, problem.relaxation, self._statistics.meter)
         self._first, self._first_score = list(moves), problem.walker.score_of(moves)
         self._charged, self._gains = [0.0, 0.0], [0.0, 0.0]
+        self._afresh = iter(_AFRESH)
         self._turns = self.fruitless = 0
 
     @property
@@ -65,13 +72,12 @@ class Improver:
     def _recreate(self) -> None:
         problem, statistics, rearranger = self.problem, self._statistics, self._rearranger
         slack = self._slack()
-        if self._charged[1] and not rearranger.ruin():
-            return
-        if not self._charged[1]:
+        if manner := next(self._afresh, None):
             problem.restart()
-        manner = (
-            _MANNERS[self._turns % len(_MANNERS)]._replace(seed=self._turns) if self._charged[1] else Manner(4, 0.3)
-        )
+        elif rearranger.ruin():
+            manner = _MANNERS[self._turns % len(_MANNERS)]._replace(seed=self._turns)
+        else:
+            return
         bound = rearranger.score + 0.1 * abs(rearranger.score) + slack
         search = problem.search(manner, bound)
         until, length = statistics.spent + (2 + self._turns / 100) * problem.short_run, 3 * len(self._first) + 20

@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 from prodsys.planning.statistics import SearchStatistics
 from prodsys.planning.temporal.improving import Improver
-from prodsys.planning.temporal.problem import Manner, TemporalProblem
+from prodsys.planning.temporal.problem import FAR, Manner, TemporalProblem
 from prodsys.search.algorithm import Status
 
 _MANNERS = (
-    Manner(4, 0.3, True),
+    Manner(4, 0.3, FAR),
     Manner(4, 0.3),
-    Manner(30, 3, True),
+    Manner(30, 1, 6),
     Manner(1, 0.1),
     Manner(30, 1),
-    Manner(8, 1, True),
+    Manner(8, 1, FAR),
 )
 _TURN = 2_000_000
 _GROWTH = 1.4
@@ -94,16 +94,16 @@ def _timed(problem: TemporalProblem) -> Generator[Found | None, None, bool]:
     for run in count():
         rounds, manner = run // len(_MANNERS), _MANNERS[run % len(_MANNERS)]
         problem.restart()
-        search, left = (
-            problem.search(manner._replace(noise=0.2 * (rounds % 3), seed=run)),
-            problem.short_run * _GROWTH**run,
-        )
-        while search.status is Status.IN_PROGRESS and left > 0:
-            began = statistics.spent
+        search = problem.search(manner._replace(noise=0.2 * (rounds % 3), seed=run))
+        left = allowed = problem.short_run * _GROWTH**run
+        while search.status is Status.IN_PROGRESS and left > 0 and problem.running is search:
+            began, frontier = statistics.spent, search.frontier
             with statistics.watching("timed search", search):
                 while search.run(1) is Status.IN_PROGRESS and statistics.spent < began + _TURN:
                     pass
             left -= statistics.spent - began
+            if search.frontier < frontier - 0.5 and frontier < inf:  # one that is getting somewhere may go on
+                left = max(left, min(allowed, _TURN))
             yield None if search.solution is None else Found(problem, search.solution, "timed search")
         statistics.retire(search)
         exhausted += search.status is not Status.IN_PROGRESS

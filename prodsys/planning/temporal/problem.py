@@ -15,25 +15,28 @@ from prodsys.planning.temporal.search import TimedSearch
 from prodsys.planning.temporal.walker import Walker
 from prodsys.steps import Step
 
+FAR = 100_000  # a stride
+
 
 class Manner(NamedTuple):
     """How a timed search goes about it; see `TimedSearch` and `TimedRelaxedPlan`."""
 
     haste: float
     thrift: float
-    looks_ahead: bool = False
+    stride: int = 0
     noise: float = 0
     seed: int = 0
 
 
 class TemporalProblem:
-    """Its searches share one timeline, so each runs to its end before the next begins."""
+    """Its searches share one timeline, so only the one that is `running` may go on."""
 
     def __init__(self, given: TemporalTask, statistics: SearchStatistics, is_lenient: bool = False) -> None:
         self.given, self.statistics = given, statistics
         self.walker = Walker(given, statistics.meter, is_lenient)
         self.relaxation = Relaxation(self.walker.space)
         self.relaxed_plan = TimedRelaxedPlan(self.relaxation, self.walker, given.quantities, statistics.meter)
+        self.running: TimedSearch | None = None
         self.short_run = 2_000_000 + 150 * self.relaxation.size  # the work in which a search that goes well ends
 
     @cached_property
@@ -49,6 +52,7 @@ class TemporalProblem:
         return Lookahead(self.walker.space, self.relaxation, self.relaxed_plan, self.statistics.meter)
 
     def restart(self) -> None:
+        self.running = None
         self.walker.space.restart()
         self.walker.timeline.cut(0)
 
@@ -56,8 +60,10 @@ class TemporalProblem:
         """From where the walker stands."""
         plan = self.relaxed_plan
         plan.thrift, plan.noise, plan.seed = manner.thrift, manner.noise, manner.seed
-        lookahead = self._lookahead if manner.looks_ahead else None
-        search = TimedSearch(self.walker, plan, self._guide, lookahead, self.statistics.meter, manner.haste, bound)
+        lookahead = self._lookahead if manner.stride else None
+        search = self.running = TimedSearch(
+            self.walker, plan, self._guide, lookahead, self.statistics.meter, manner.haste, manner.stride, bound
+        )
         self.statistics.searches.append(search)
         return search
 

@@ -40,6 +40,7 @@ class Refinement:
         self._incumbent, self._statistics, self._freer = incumbent, statistics, freer
         self._problem, self._may_prove = found.problem, found.problem.given.activities.separation == 0
         self._effort = min(_START_UP + _TO_GROUND * found.problem.relaxation.size + statistics.spent, _MOST_EFFORT)
+        found.problem.restart()
         self._improvers = [Improver(found.problem, found.moves)]
         self._score, self._moves = inf, found.moves
         self._keep(found.problem, found.moves, self._improvers[0].score)

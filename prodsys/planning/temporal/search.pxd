@@ -25,7 +25,7 @@ cdef class TimedSearch(Search):
     cdef IntVector _states, _depths, _path, _descent, _chosen
     cdef FloatVector _soonest
     cdef Heap _sorter
-    cdef int _first_depth
+    cdef int _first_depth, _stride
     cdef readonly double score
     cpdef step(self)
     @cython.locals(steps=cython.double, guess=cython.double)

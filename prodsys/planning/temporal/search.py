@@ -27,7 +27,8 @@ class TimedSearch(Search):
     """It goes on from the walker's timeline and scratch state, to a plan that scores below the `bound`.
 
     Nodes are ordered by when their relaxed plans finish, plus `haste` typical durations for each step of those. A
-    `guide` counts steps better where there are numbers. It proves nothing, so it ends by giving up.
+    `guide` counts steps better where there are numbers, and a `lookahead` takes up to `stride` steps of a relaxed plan
+    at once. It proves nothing, so it ends by giving up.
     """
 
     def __init__(
@@ -38,12 +39,13 @@ class TimedSearch(Search):
         lookahead: Lookahead | None,
         meter: BatchedMeter,
         haste: float,
+        stride: int,
         bound: float,
     ) -> None:
         super().__init__(walker.space, plan, meter)
         self._walker, self._ground, self._timeline = walker, walker.space, walker.timeline
         self._plan, self._guide, self._lookahead = plan, guide, lookahead
-        self._haste, self._bound = haste, bound
+        self._haste, self._stride, self._bound = haste, stride, bound
         self._all, self._preferred = EdgeOpenList(), EdgeOpenList(preferred_only=True)
         self._states, self._depths, self._soonest = IntVector(), IntVector(), FloatVector()
         self._path = IntVector()  # the nodes that are on the timeline
@@ -143,7 +145,7 @@ class TimedSearch(Search):
         """The states on the way do not count as reached, as they are not expanded."""
         lookahead.follow(self._states.data[node])
         last = node
-        for place in range(lookahead.steps.size):
+        for place in range(min(lookahead.steps.size, self._stride)):
             self._ground.unpack(self._states.data[last])
             if self._ground.applies(lookahead.steps.data[place]) and self._try(last, lookahead.steps.data[place], True):
                 last = self.current
