@@ -27,7 +27,7 @@ LAYERS = [
     ),
     *("workers", "display", "language", "graph_attributes", "steps", "database", "search", "datafiles", "matching"),
     *("loading", "grounding", "rules", "instance", "simulator", "constraints", "planning", "games", "report"),
-    *("pictures", "ecosystem", "commands", "shell", "batch", "cli", "__main__", "__init__"),
+    *("pictures", "ecosystem", "authoring", "commands", "shell", "batch", "cli", "__main__", "__init__"),
 ]
 MOST_MODULES = 20
 # Public in spite of the underscore: of a Fact, of a named tuple, and of the standard library.

@@ -26,7 +26,7 @@ class CliCommand(NamedTuple):
 
 
 def _check() -> Implementation:
-    from prodsys.commands.check import check
+    from prodsys.commands.authoring.check import check
 
     return program_options, check
 
