@@ -42,7 +42,8 @@ def compare(model, methods):
         if method == "cp-sat" and "past 31 bits" in listed.reason + optimised.reason:
             assert set(rows(listed.solutions)) <= set(rows(expected)), context
             assert not listed.complete or rows(listed.solutions) == rows(expected), context
-            assert optimised.status != "unsolvable" and not optimised.optimal, context
+            assert optimised.status != "unsolvable", context
+            assert not optimised.optimal or optimised.objective == optimised.bound == best, context  # by our own bound
             continue
         assert rows(listed.solutions) == rows(expected), context
         assert (listed.status, listed.complete) == ("solved" if expected else "unsolvable", True), context
