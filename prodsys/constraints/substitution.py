@@ -225,7 +225,7 @@ class Substitution:
             self._operand(node.element, inner),
             node.separator and self._expression(node.separator, kinds),
         )
-        if not (self._has_fractions or node.function in ("min", "max")):
+        if not (self._has_fractions or node.function in ("min", "max", "the")):
             return node.replace(conditions=conditions, element=element, separator=separator)
         values = nodes.Aggregate("list", element, conditions, node.outer)
         return self._call(partial(semantics.aggregate, node.function), values, *filter(None, [separator]))

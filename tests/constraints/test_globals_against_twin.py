@@ -8,6 +8,7 @@ import pytest
 
 import prodsys
 from tests.constraints.test_against_twin import COMPLETE, compare, rows
+from tests.twins.constraints import Piece, RandomModel, applied, constant
 from tests.twins.global_constraints import RandomCircuit, RandomPairs, RandomResource, schedules, shortest_tour
 from tests.twins.seeds import seeded
 
@@ -61,6 +62,20 @@ def test_tight_resources_keep_all_their_schedules(capacity, rng):
     with patch("prodsys.constraints.resources._MOST_ORDERS", 0):
         result = prodsys.solve(prodsys.parse(text), count=True, method=rng.choice(["auto", "propagation"]))
     assert result.count == len(schedules(windows, lengths, demands, capacity)), text
+
+
+@seeded(0.2)
+def test_cp_sat_finds_the_optimum_of_soft_constraints(rng):
+    pytest.importorskip("ortools")
+    model = RandomModel(rng)
+    model.constraints = [Piece("x == x", lambda _: True)]
+    for _ in range(4):
+        template, weight = "{} + ({} if {} else 0)", constant(rng.choice([-3, -1, 2, 5]))
+        wish = model.condition(rng.randint(0, 2), ())
+        model.objective = applied(
+            template, lambda total, more, holds: total + more * holds, model.objective, weight, wish
+        )
+    compare(model, ["cp-sat"])
 
 
 def tour_text(costs, count):

@@ -43,7 +43,7 @@ def _is_true(literal: int, known: Sequence[int]) -> bool:
 
 
 class ProtoWriter:
-    """Every variable follows from a solution of ours, so that none is found twice, and each can be hinted."""
+    """Every variable has a meaning in a solution of ours, so that each can be hinted."""
 
     def __init__(self, proto: Any) -> None:
         self.proto = proto

@@ -23,6 +23,10 @@ MEANINGS = {
         "facts w(0.1)\nvar x in [0.5, 1.5]\nconstraint forall (w(?w), ?w + 0.2 <= 0.3: x > 9), x < 1",
         [(0.5,)],
     ),
+    "`the` of several fails its condition": (
+        "facts p(0, 1), p(0, 2), p(1, 5)\nvar x in 0..1\nconstraint not the(?v for p(x, ?v)) == 5",
+        [(0,)],
+    ),
     "floats in a table": ("facts ok(0.3)\nvar x in 1..4\nconstraint ok(x * 0.1)", [(3,)]),
     "floats in a list": ("var x in 1..4\nconstraint x * 0.1 in [0.3]", [(3,)]),
     "floats as indexes": ("var x in 1..4\nvar a[[0.3]] in [1]\nconstraint a[x * 0.1] == 1", [(3, 1)]),
