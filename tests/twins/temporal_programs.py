@@ -81,7 +81,7 @@ class Generator:
             uses = tuple(rng.choices(["crane", "crane", "van", "?x"], k=rng.choice([0, 0, 1, 1, 2])))
             some = rng.choice("pq") if rng.random() < 0.15 and not self.plain else None
             return Action(name, bounds, self._conditions(2), at_end=self._effects(1, 2), uses=uses, some=some)
-        if rng.random() < 0.15:
+        if rng.random() < 0.15 and name != "do0":  # with no durative action, it would not be temporal
             return Action(name, None, self._conditions(2), at_start=self._effects(1, 2, has_duration=False))
         if not self.plain and rng.random() < 0.3:
             computed = ("value", "load", "?x")

@@ -11,10 +11,9 @@ from prodsys.planning.timed.schedules import END, START, TIMED, Happening
 from prodsys.planning.timed.touches import (
     ADDS,
     ALTERS,
+    ASSIGNS,
     DELETES,
-    INCREASES,
     Regions,
-    Touches,
     changes_of,
     commuting,
     fits,
@@ -23,6 +22,8 @@ from prodsys.planning.timed.touches import (
 
 if TYPE_CHECKING:
     from prodsys.planning.timed.replay import Replay
+
+_VERBS = {ADDS: "adds", DELETES: "deletes", ADDS | DELETES: "deletes and adds", ASSIGNS: "sets"}
 
 
 class Clash(NamedTuple):
@@ -98,25 +99,16 @@ class _Concurrent:
         changes = self._changes[changer]
         if changes[key] == ALTERS:
             key = next(each for each, touch in changes.items() if touch != ALTERS and fits(each, key))
-        theirs = "reads it" if read else f"{_verb(self._changes[other], key)} it"
-        mine = _verb(changes, key)
-        text = f"the first {mine} `{key_text(replay.program, key)}`, and the second {theirs}"
-        changing = replay.program.timed_effects[other.owner] if other.kind == TIMED else None
-        position = (read or changing or replay.firings[other].routine.operator).position
-        return (
-            f"both {mine.removesuffix('s')} `{key_text(replay.program, key)}`" if theirs == f"{mine} it" else text,
-            position,
-        )
+        mine = _VERBS.get(changes[key], "changes")
+        theirs = "reads" if read else _VERBS.get(self._changes[other].get(key, 0), "changes")
+        text = f"the first {mine} `{key_text(replay.program, key)}`, and the second {theirs} it"
+        timed = replay.program.timed_effects[other.owner] if other.kind == TIMED else None
+        return text + " too" * (mine == theirs), (read or timed or replay.firings[other].routine.operator).position
 
     def _spoil(self, reader: Happening, number: int) -> bool:
         spoilt = self._spoilt.setdefault(reader, set())
         spoilt.add(number)
         return len(spoilt) == len(self._reads[reader])
-
-
-def _verb(changes: Touches, key: Key) -> str:
-    touch = changes[key]
-    return "deletes" if touch & DELETES else "adds" if touch & ADDS else "changes" if touch == INCREASES else "sets"
 
 
 def overlapping(replay: Replay, steps: Set[int]) -> Clash | None:
