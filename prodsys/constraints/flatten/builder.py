@@ -62,6 +62,7 @@ class _Builder:
         self.translator = Translator(matcher, self.model)
         self._algebra = self.translator.algebra
         self._functions = matcher.program.functions
+        self._guarded: dict[int, tuple[Conditions, Conditions]] = {}
         self._independent: dict[int, list[Conditions]] = {}
 
     def require(self, relations: Sequence[Relation | bool], condition: Condition, bindings: Bindings) -> None:
@@ -127,16 +128,8 @@ class _Builder:
                     counts = translator.counts(case)
                     if counts is True:
                         self.post_all(right, case.bindings)
-                    elif counts is not False and all(map(self._is_global, right)):
-                        implied = condition.replace(outer=tuple(case.bindings))
-                        relations = [each for test in right for each in self._global(test, case.bindings, counts)]
-                        self.require(relations, implied, case.bindings)
                     elif counts is not False:
-                        algebra.context.append(counts)
-                        holds = translator.exists(right, case.bindings, tuple(case.bindings))
-                        algebra.context.pop()
-                        implied = condition.replace(outer=tuple(case.bindings))
-                        self.require([algebra.at_least(1, [algebra.negation(counts), holds])], implied, case.bindings)
+                        self._post_guarded(condition, case.bindings, counts)
                 return
             case nodes.Exists(inner, outer):
                 self.post_all(inner, {name: bindings[name] for name in outer})
@@ -153,6 +146,25 @@ class _Builder:
                     relations = self._all_different(condition, bindings) or translator.relations(condition, bindings)
                 relations += map(algebra.holds, defined)
         self.require(relations, condition, bindings)
+
+    def _post_guarded(self, forall: nodes.Forall, bindings: Bindings, guard: Truth) -> None:
+        """A case that counts only if decisions say so. Global constraints stand apart, so as not to be decomposed."""
+        algebra, outer = self._algebra, tuple(bindings)
+        if id(forall) not in self._guarded:
+            known = [each for each in forall.consequences if variables(each).keys() <= bindings.keys()]
+            apart = tuple(filter(self._is_global, known))
+            self._guarded[id(forall)] = apart, tuple([each for each in forall.consequences if each not in apart])
+        apart, others = self._guarded[id(forall)]
+        if others:
+            algebra.context.append(guard)
+            holds = self.translator.exists(others, bindings, outer)
+            algebra.context.pop()
+            implied = forall.replace(outer=outer, consequences=others)
+            self.require([algebra.at_least(1, [algebra.negation(guard), holds])], implied, bindings)
+        for each in apart:
+            self.require(
+                self._global(each, bindings, guard), forall.replace(outer=outer, consequences=(each,)), bindings
+            )
 
     def _is_global(self, condition: Condition) -> bool:
         """Whether it is `circuit` or its kin, or a call of a function that is."""

@@ -156,6 +156,7 @@ APART = SPELLINGS[0].format(a="s[?a]", b="s[?b]", p="?p", q="?q")
         (PAIRS.format("<", ", ?a + ?b > 3", APART) + "constraint s[1] + 3 <= e[1], e[1] <= s[2]", [4], 2),
         (PAIRS.format("<", ", ?a + ?b > 3", APART) + "constraint s[1] + 2 <= s[2]", [3, 3], 1),
         ("constraint forall (?i in 1..1, m[1] == p: no_overlap(s[?t], ?h for task(?t, ?h)))", [4], 0),
+        ("constraint forall (?i in 1..1, m[1] == p: e[1] > 2, no_overlap(s[?t], ?h for task(?t, ?h)))", [4], 1),
     ],
 )
 def test_no_overlap_is_recognised(text, sizes, others):
