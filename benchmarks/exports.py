@@ -28,7 +28,7 @@ def verdict(validate, program, numeric):
         exported = export(program, numeric=numeric)
     except prodsys.InputError:
         return "not exported", ""
-    task = read_back(exported)
+    task = prodsys.parse(exported.domain + exported.problem) if program.is_temporal else read_back(exported)
     found = prodsys.plan(task, budget=prodsys.Budget(20))
     tolerance = ("-t", "0.001") if task.is_temporal else ()
     if task.is_temporal and found.plan and prodsys.validate(program, exported.original(found.plan)).status != "valid":
