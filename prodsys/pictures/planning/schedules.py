@@ -72,9 +72,10 @@ class SchedulePicture(Picture):
     def sections(self) -> Iterator[Section]:
         critical = self._critical  # first, as it shares the replay's budget
         if self._spans:
-            details = {index: self._details(index) for index in range(min(len(self._spans), MOST_BARS))}
-            last = critical.path[-1] if critical else None
-            chart = gantt(self._rows(), details, self._moments(), last if self._failed is None else self._failed)
+            selected = critical.path[-1] if critical else self._failed
+            shown = sorted(range(len(self._spans)), key=lambda index: (index != selected, self._spans[index][0]))
+            details = {index: self._details(index) for index in shown[:MOST_BARS]}
+            chart = gantt(self._rows(), details, self._moments(), selected)
             is_short = self._start and self.status != "invalid" and not critical
             remark = note("The critical path is left out: the plan is too long to work it out quickly.")
             yield Section("Schedule", [chart, remark if is_short else None])
