@@ -2,6 +2,7 @@
 
 from functools import partial
 from itertools import permutations
+from math import dist
 from unittest.mock import patch
 
 import pytest
@@ -98,6 +99,18 @@ def test_the_bound_on_a_tour_loses_no_optimum(rng):
     text = f"{tour_text(costs, count)}minimize {LENGTH.format(count - 1)}"
     result = prodsys.solve(prodsys.parse(text), method=rng.choice(["auto", "propagation"]))
     assert (result.objective, result.optimal) == (shortest_tour(costs), True), text
+
+
+def test_a_tour_with_rounded_distances_gets_the_bound_too():
+    places = [(index * 37 % 101, index * index * 53 % 103) for index in range(11)]
+    text = "".join(f"facts at({index}, {x}, {y})\n" for index, (x, y) in enumerate(places))
+    text += "derive far(?a, ?b, sqrt((?x - ?u) ** 2 + (?y - ?v) ** 2)) if at(?a, ?x, ?y), at(?b, ?u, ?v)\n"
+    result = prodsys.solve(
+        prodsys.parse(f"{text}{tour_text({}, 11)}minimize {LENGTH.format(10)}"), method="propagation"
+    )
+    best = shortest_tour({(a, b): dist(places[a], places[b]) for a, b in permutations(range(11), 2)})
+    assert (result.objective, result.optimal) == (pytest.approx(best), True)
+    assert result.stats["backtracks"] < 1000
 
 
 @seeded(0.2)
