@@ -4,7 +4,7 @@ A task's domain is the file of its folder that defines the domain it names; amon
 shares most with the task's. Times are CPU seconds of the whole process tree.
 
 Fast Downward runs LAMA-first, or A* with LM-cut, or blind A* where it refuses that; and every plan is replayed by
-pddl_check.py, which shares no code with prodsys. Kairos (`pip install kairos-planner`), for numeric and large tasks,
+pddl_check.py, which shares no code with prodsys. Kairos (`pip install kairos-planner`), for numeric, temporal and large tasks,
 stops at its first plan, and its validator checks every plan.
 """
 
@@ -59,7 +59,7 @@ def replayed(files, plan):
 
 
 def validated(kairos, files, plan):
-    """The metric's value, or else the number of steps."""
+    """The metric's value, or else the makespan, which for a sequence is its length."""
     done = subprocess.run([kairos, "validate", *files, plan], capture_output=True, text=True)
     values = re.findall(r"(?:makespan|metric) ([-+.\de]+)", done.stderr)
     if done.returncode or not values:
@@ -114,7 +114,7 @@ def run_both(files, options):
 
 def row(name, pairs, floor):
     solved = [sum(pair[side].cost is not None for pair in pairs) for side in (0, 1)]
-    both = [(ours, peer) for ours, peer in pairs if ours.cost and peer.cost]
+    both = [(ours, peer) for ours, peer in pairs if (ours.cost or 0) > 0 and (peer.cost or 0) > 0]
     ratios = [
         (max(b.seconds, floor) / max(a.seconds, floor), a.cost / b.cost, a.megabytes / b.megabytes) for a, b in both
     ]

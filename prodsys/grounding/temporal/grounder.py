@@ -39,6 +39,7 @@ class TemporalTask(NamedTuple):
     invariants: JaggedArray  # of each start, the literals that must hold until its end
     quantities: array[int]  # of each basic atom, or -1
     grounding: Grounding
+    siblings: array[int] | None = None  # rings of the moves that are one step, and differ in its other variables
 
 
 class PlainGrounder:
@@ -88,7 +89,8 @@ class PlainGrounder:
             *(lister.windows.finish(), 0),
         )
         none = JaggedArray(ints(task.operator_count + 1), ints(0))
-        return TemporalTask(task, activities, Metric(), none, _origins(task, source, renamed), grounding)
+        siblings = _rings([source.steps[step >> 2] for step in task.steps])
+        return TemporalTask(task, activities, Metric(), none, _origins(task, source, renamed), grounding, siblings)
 
 
 class SnapGrounder:
@@ -224,6 +226,15 @@ def _pruned(task: Task, reads_numbers: bool, meter: BatchedMeter) -> tuple[Task,
     if pruned.numbers and not reads_numbers and max(pruned.numbers.terms, default=-1) < 0:
         pruned = pruned._replace(numbers=None)
     return pruned, pruner.renamed
+
+
+def _rings(keys: list[int]) -> array[int]:
+    """For each place, the next that has its key, or after the last the first."""
+    following, last = array("i", range(len(keys))), dict[int, int]()
+    for place, key in enumerate(keys):
+        before = last.get(key, place)
+        following[place], following[before], last[key] = following[before], place, place
+    return following
 
 
 def _origins(task: Task, source: Task, renamed: array[int]) -> array[int]:

@@ -11,7 +11,7 @@ cdef class Walker:
     cdef readonly GroundSpace space
     cdef readonly Timeline timeline
     cdef BatchedMeter _meter
-    cdef int[::1] _terms
+    cdef int[::1] _terms, _siblings
     cdef double[::1] charges
     cdef readonly double weight
     cdef readonly bint only_grows

@@ -25,7 +25,7 @@ class Walker:
 
     def __init__(self, given: TemporalTask, meter: BatchedMeter, is_lenient: bool = False) -> None:
         self.space, self.timeline = GroundSpace(given.task, meter), Timeline(given.activities, meter)
-        self._meter = meter
+        self._meter, self._siblings = meter, given.siblings or array("i")
         self._terms, self._invariants = given.activities.terms, given.invariants
         self.timeline.is_lenient = is_lenient
         metric = Metric(_SOONER) if is_lenient else given.metric
@@ -124,9 +124,14 @@ class Walker:
         return False
 
     def _take(self, move: int) -> bool:
+        """Or another move that is the same step."""
+        given = move
         self._meter.spend(8)
-        if not self.space.applies(move):
-            return False
+        while not self.space.applies(move):
+            move = self._siblings[move] if len(self._siblings) > 0 else move
+            if move == given:
+                return False
+            self._meter.spend(4)
         if self.depth == self.timeline.depth or self.timeline.move_at(self.depth) != move:
             self.timeline.cut(self.depth)
             if not self.push(move):
