@@ -58,7 +58,7 @@ class PddlLiteLexer(RegexLexer):
     tokens = {  # noqa: RUF012 (Pygments' own form)
         "root": [
             (
-                rf"^({_keywords(('rule', 'operator'))})([ \t]+)({_NAME})",
+                rf"^({_keywords(('rule', 'operator', 'method'))})([ \t]+)({_NAME})",
                 _groups(Keyword.Declaration, Whitespace, Name.Function),
                 "heading",
             ),

@@ -27,10 +27,10 @@ from prodsys.language.nodes import (
     RetractFact,
     Variable,
 )
-from prodsys.language.program import Function
+from prodsys.language.program import ForEachSubtask, Function
 from prodsys.language.transform import Tree, listed
 
-_SCOPES = frozenset({Not, Exists, Forall, Or, Aggregate, ForEach})
+_SCOPES = frozenset({Not, Exists, Forall, Or, Aggregate, ForEach, ForEachSubtask})
 _NOTHING: frozenset[type[Node]] = frozenset()
 # What each `or` lacks when given some variables. Without it, trying nested ones again takes exponential time.
 _Needs = dict[tuple[int, frozenset[str]], list[str]]

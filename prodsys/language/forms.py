@@ -33,14 +33,17 @@ from prodsys.language.program import (
     ConditionStatement,
     Derivation,
     Field,
+    ForEachSubtask,
     FrozenDict,
     Function,
+    Method,
     Operator,
     Program,
     Rule,
     ValueStatement,
 )
 from prodsys.language.resolve.draft import Draft, Load, TypePart
+from prodsys.language.tasks import given_variables
 from prodsys.language.transform import Tree
 from prodsys.language.values import EXACT_IN_FLOAT
 
@@ -51,8 +54,10 @@ Maker: TypeAlias = nodes.Assert | nodes.Ask | Derivation
 ARITHMETIC = frozenset({"+", "-", "*", "/", "//", "%", "**"})
 _BINDERS = frozenset({nodes.Bind, Member, nodes.Or})
 _LEAVES = frozenset({Literal, nodes.Constant, nodes.TypeSet, nodes.FieldOf})
-_STATEMENTS = frozenset({Rule, Operator, Capacity, Derivation, ConditionStatement, ValueStatement, BoardStatement})
-_SCOPES = frozenset({nodes.Not, nodes.Exists, nodes.Aggregate, nodes.ForEach})
+_STATEMENTS = frozenset(
+    {Rule, Operator, Method, Capacity, Derivation, ConditionStatement, ValueStatement, BoardStatement}
+)
+_SCOPES = frozenset({nodes.Not, nodes.Exists, nodes.Aggregate, nodes.ForEach, ForEachSubtask})
 _ONE_PART = {nodes.Test: "expression", nodes.OperatorChain: "operands", nodes.Coercion: "value"}
 _UNTYPED, _FLOAT, _COMPUTED = NumberForm.UNTYPED, NumberForm.FLOAT, NumberForm.COMPUTED  # an Enum's look-up is slow
 
@@ -88,6 +93,8 @@ def with_forms(program: Program, decimals: Decimals | None) -> Program:
         rules=formed(program.rules),
         askables=tuple([formed(each, variables(each.question.arguments)) for each in program.askables]),
         operators=formed(program.operators),
+        methods=formed(program.methods),
+        tasks=formed(program.tasks),
         capacities=formed(program.capacities),
         goals=formed(program.goals),
         heuristic=formed(program.heuristic),
@@ -191,6 +198,8 @@ class FormAssigner:
             return node.replace(conditions=left, consequences=self._conditions(node.consequences, inner))
         if kind in _SCOPES or kind in _STATEMENTS:
             inner = {name: forms[name] for name in node.outer} if kind in _SCOPES else {}
+            if kind is Method or kind is Operator:
+                inner = dict.fromkeys(given_variables(node), _COMPUTED)
             conditions = self._conditions(node.conditions, inner)
             formed = self._parts(node, inner, {"conditions": conditions})
             if kind is ValueStatement and self._decimals is not None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
 
 from prodsys.errors import Diagnostic, Position
 from prodsys.language.node_base import Frozen, Node, Span, frozen
@@ -147,6 +147,48 @@ class Operator(Node):
     description: str = ""
     duration: Expression | None = None
     uses: tuple[Expression, ...] = ()
+    given: tuple[str, ...] = ()  # the parameters that nothing but a task gives values
+
+
+@frozen
+class Subtask(Node):
+    """An operator's step, or a compound task."""
+
+    name: str
+    arguments: tuple[Expression, ...]
+    position: Position
+
+
+@frozen
+class ForEachSubtask(Node):
+    """The subtasks for each match, in the state in which the method applies."""
+
+    conditions: Conditions
+    subtasks: Subtasks
+    outer: tuple[str, ...]
+    position: Position
+
+
+Subtasks: TypeAlias = tuple[Subtask | ForEachSubtask, ...]
+Orderings: TypeAlias = tuple[tuple[int, int], ...]
+
+
+@frozen
+class Method(Node):
+    """The top network is one too, with no name and no task. An argument of the head is a variable or a literal.
+
+    The subtasks stand in an order that is allowed. If there are others, `orderings` has the pairs of indexes that must
+    keep theirs.
+    """
+
+    name: str
+    task: str
+    arguments: tuple[Expression, ...]
+    conditions: Conditions
+    subtasks: Subtasks
+    position: Position
+    description: str = ""
+    orderings: Orderings | None = None
 
 
 @frozen
@@ -263,6 +305,10 @@ class Program(Frozen):
     askables: tuple[Askable, ...] = ()
     strategy: str = "depth"
     operators: tuple[Operator, ...] = ()
+    methods: tuple[Method, ...] = ()
+    compound_tasks: Mapping[str, int] = FrozenDict()  # the number of arguments of each
+    tasks: Method | None = None  # the top network
+    spellings: Mapping[tuple[str, str], str] = FrozenDict()  # in HDDL: of an "object", "task" or "method" with capitals
     capacities: tuple[Capacity, ...] = ()
     durative_actions: tuple[DurativeAction, ...] = ()
     timed_effects: tuple[TimedEffect, ...] = ()  # in order of time
@@ -290,6 +336,11 @@ class Program(Frozen):
         timed = (each.duration is not None or each.uses for each in self.operators)
         return bool(self.durative_actions or self.timed_effects) or any(timed)
 
+    @property
+    def is_hierarchical(self) -> bool:
+        """Whether its plans are decompositions of tasks."""
+        return self.tasks is not None
+
     def derived(self) -> dict[str, Stratum]:
         """Each derived relation, with its stratum."""
         return {name: stratum for stratum in self.strata for name in stratum.relations}
@@ -303,6 +354,7 @@ class Program(Frozen):
             *self.rules,
             *self.askables,
             *self.operators,
+            *self.methods,
             *self.capacities,
             *self.durative_actions,
             *self.timed_effects,
@@ -312,7 +364,7 @@ class Program(Frozen):
             *self.utilities,
             *self.unsettled,
             *self.board,
-            *filter(None, (self.heuristic, self.objective, self.evaluation)),
+            *filter(None, (self.tasks, self.heuristic, self.objective, self.evaluation)),
         )
 
     def __repr__(self) -> str:

@@ -1,4 +1,4 @@
-"""Reads further text against a finished program: conditions to query, and rules to add."""
+"""Reads further text against a finished program: conditions to query, tasks to do, and rules to add."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.language.analysis import changed_relations, simple_effects
 from prodsys.language.forms import FormAssigner
 from prodsys.language.nodes import Ask, Bind, Conditions, Effects, Member
-from prodsys.language.program import Compiled, Derivation, FrozenDict, Program
+from prodsys.language.program import Compiled, Derivation, FrozenDict, Method, Program
 from prodsys.language.resolve.draft import Draft
 from prodsys.language.resolve.scopes import Scope
 from prodsys.language.resolve.statements import StatementResolver
@@ -54,6 +54,24 @@ def read_effects(program: Program, source: Source, given: tuple[str, ...] = ()) 
         raise InputError.of(draft.diagnostics)
     _check_statically(program, source, [items], given, effects, check_added(program, effects=effects, given=given))
     return _assigner(program, draft, effects, given, False).formed(effects, given)
+
+
+def read_tasks(program: Program, source: Source) -> Method:
+    """A top network, as after `tasks`. For PDDL it may also be written as in (deliver p1) (deliver p2)."""
+    from prodsys.language.resolve.tasks import top_network
+
+    if program.from_pddl and source.text.lstrip().startswith("("):
+        from prodsys.language.pddl.networks import listed_tasks
+
+        return listed_tasks(program, source)
+    draft = Draft()
+    resolver = StatementResolver(SymbolTable.of(program, draft.diagnostics), draft, source)
+    items = parse_fragment(source, "items")
+    tasks = top_network(resolver, items, items, None)
+    if draft.failed:
+        raise InputError.of(draft.diagnostics)
+    _check_statically(program, source, [items], (), tasks, check_added(program, tasks=tasks))
+    return _assigner(program, draft, tasks, (), False).formed(tasks)
 
 
 def _assigner(

@@ -18,7 +18,7 @@ from prodsys.language.values import Fact
 _BY_NAME = ("relations", "functions", "decisions")
 _OTHERS = """
     strata rules askables operators capacities goals heuristic constraints objective utilities evaluation unsettled
-    board
+    board methods tasks
 """
 
 

@@ -144,6 +144,8 @@ class Operators:
         return self._compiled[key]
 
     def _compile(self, operator: Operator, given: bool) -> _Compiled:
+        if not given:
+            require_own_values(operator)
         origin = _origin(operator)
         hidden = [variable for variable in binds(operator.conditions) if variable not in operator.parameters]
         # Values before facts, as a value makes the better parameter to suggest.
@@ -152,6 +154,13 @@ class Operators:
         inputs = named(operator.parameters if given else ())
         matches = self._matcher.query(origin, inputs, operator.conditions, (*named(names), operator.cost))
         return _Compiled(names, matches, self._matcher.effects(origin, names, operator.effects, self._in_order))
+
+
+def require_own_values(operator: Operator) -> None:
+    """For whatever lists an operator's steps."""
+    for name in operator.given[:1]:
+        message = f"only a task gives {name} its value, so the steps of {operator.name} cannot be listed"
+        raise InputError(message, operator.position, "give it a declared type, or use it in a pattern")
 
 
 def _origin(operator: Operator) -> Origin:

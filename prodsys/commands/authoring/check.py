@@ -17,6 +17,8 @@ def check(context: Context) -> Report:
         "rules": program.rules,
         "operators": (*program.operators, *program.durative_actions),
     }
+    if program.methods:
+        stats["methods"] = program.methods
     counts = {name: len(items) for name, items in stats.items()}
     summary = ", ".join(counted(number, name[:-1]) for name, number in counts.items())
     warnings = f", {counted(len(program.warnings), 'warning')}" if program.warnings else ""

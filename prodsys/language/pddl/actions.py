@@ -43,10 +43,10 @@ def read_action(name: str, section: SExpression, formulas: FormulaTranslator) ->
     return Action(operator, {variable.name for variable in scope.values()}, updates)
 
 
-def action_parts(section: SExpression, keys: Mapping[str, str], listed: str) -> dict[str, SExpression]:
+def action_parts(section: SExpression, keys: Mapping[str, str], listed: str, start: int = 2) -> dict[str, SExpression]:
     """`keys` has each spelling, with the key that it stands for. A part that is missing is empty."""
     parts: dict[str, SExpression] = {}
-    for index in range(2, len(section)):
+    for index in range(start, len(section)):
         key, before = section[index], section[index - 1]
         if key in _SENSING_KEYS:
             raise unsupported("sensing actions", section)

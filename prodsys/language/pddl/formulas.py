@@ -167,7 +167,7 @@ class FormulaTranslator:
 
     def term(self, form: SExpression, scope: Scope) -> Term:
         vocabulary = self._vocabulary
-        relation, arguments = self.function_relation(form), self._terms(form, scope)
+        relation, arguments = self.function_relation(form), self.terms(form, scope)
         ranges = tuple(
             vocabulary.members(self._kinds[scope[word].name]) if word in scope else {word: None}
             for word in map(str, form[1:])
@@ -276,7 +276,7 @@ class FormulaTranslator:
 
     def _equality(self, form: SExpression, scope: Scope) -> Condition:
         require_length(form, 3, "(= ?x ?y)")
-        left, right = sorted(self._terms(form, scope), key=lambda term: not isinstance(term, Variable))
+        left, right = sorted(self.terms(form, scope), key=lambda term: not isinstance(term, Variable))
         if isinstance(left, Variable):
             return nodes.Bind(left, right, form.position, span=form.span)
         return nodes.Test(nodes.OperatorChain(("==",), (left, right), span=form.span), form.position, span=form.span)
@@ -358,14 +358,14 @@ class FormulaTranslator:
         elif self._is_new(form.head):
             hint = suggest_early(self._diagnostics, form.head, self._vocabulary.predicates, "add it to :predicates")
             self._diagnostics.append(Diagnostic(f"there is no predicate {form.head}", form.place(0), hint))
-        return self._terms(form, scope)
+        return self.terms(form, scope)
 
     def _is_new(self, *fault: str) -> bool:
         is_new = fault not in self._reported
         self._reported.add(fault)
         return is_new
 
-    def _terms(self, form: SExpression, scope: Scope) -> tuple[Expression, ...]:
+    def terms(self, form: SExpression, scope: Scope) -> tuple[Expression, ...]:
         terms: list[Expression] = []
         objects = self._vocabulary.objects
         for index, word in enumerate(form[1:], 1):

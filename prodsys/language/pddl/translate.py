@@ -33,19 +33,20 @@ from prodsys.text import suggest
 
 if TYPE_CHECKING:
     from prodsys.language.pddl.durative_actions import Durative
+    from prodsys.language.pddl.hierarchy import HierarchyReader
 
 _NOT_PDDL = "a file that starts with ( is read as PDDL; in pddl-lite, write: rule name if conditions then effects"
 
 _METRIC = "write it as in (:metric minimize (total-cost))"
 
 _IGNORED = (":requirements", ":length", ":situation")
+_HIERARCHY = (":task", ":method", ":htn")
 _UNSUPPORTED = {
     ":constraints": "trajectory constraints",
     ":process": "processes",
     ":event": "events",
     ":axiom": "PDDL 1.2 axioms (use :derived)",
-    ":task": "hierarchical tasks",
-    ":method": "hierarchical tasks",
+    ":htnti": "networks with task insertion",
     ":sensor": "sensing actions",
     ":sensing-action": "sensing actions",
 }
@@ -90,6 +91,11 @@ class _Translation:
             f[1].head for f in self._sections.get(":derived", ()) if f[1:] and isinstance(f[1], SExpression)
         )
         self._survey_changes()
+        hierarchical = [section for keyword in _HIERARCHY for section in self._sections.get(keyword, ())]
+        if hierarchical and self._is_temporal:
+            feature = "durative actions" if ":durative-action" in self._sections else "timed initial literals"
+            hint = "in pddl-lite, the operators of a hierarchy may have durations"
+            raise InputError(f"HDDL with {feature} is not supported", hierarchical[0].position, hint)
         # The cost needs no declaration and no initial value.
         vocabulary.declare_function(made_up([TOTAL_COST], self._definitions["domain"]))
         readers: dict[str, Callable[[SExpression], None]] = {
@@ -103,6 +109,9 @@ class _Translation:
             ":derived": self._derivation,
             ":action": self._action,
             ":durative-action": self._durative_action,
+            ":task": lambda section: self._hierarchy.declare_task(section),
+            ":method": lambda section: self._hierarchy.read_method(section),
+            ":htn": lambda section: self._hierarchy.read_top(section),
             ":goal": self._goal,
             ":metric": self._read_metric,
         }
@@ -112,7 +121,7 @@ class _Translation:
                 self._diagnostics.append(Diagnostic(f"there is no section {keyword}", section.position, hint))
         self._stop_on_errors()  # or all that such a section declares would be reported missing
         for keyword, reader in readers.items():
-            for section in self._sections.pop(keyword, ()):
+            for section in self._sections.get(keyword, ()):
                 try:
                     reader(section)
                 except InputError as error:
@@ -125,7 +134,27 @@ class _Translation:
                 self._diagnostics += unsupported(_UNSUPPORTED[keyword], section).diagnostics
         strata = stratify(self._derivations, {}, self._diagnostics, pddl=True)
         self._stop_on_errors()
-        return self._assembled(strata, timed)
+        program = self._assembled(strata, timed)
+        return self._with_hierarchy(program) if hierarchical else program
+
+    @cached_property
+    def _hierarchy(self) -> HierarchyReader:
+        from prodsys.language.pddl.hierarchy import HierarchyReader
+
+        reader = HierarchyReader(self._vocabulary, self._formulas, self._diagnostics)
+        reader.declare_actions((action.operator for action in self._actions), self._action_counts)
+        return reader
+
+    def _with_hierarchy(self, program: Program) -> Program:
+        from prodsys.language.pddl.hierarchy import spellings
+
+        reader = self._hierarchy
+        return program.replace(
+            methods=tuple(reader.methods),
+            compound_tasks=FrozenDict({name: len(parameters) for name, parameters in reader.compound.items()}),
+            tasks=reader.top,
+            spellings=FrozenDict(spellings(self._sections)),
+        )
 
     def _assembled(self, strata: tuple[Stratum, ...], timed: tuple[TimedEffect, ...]) -> Program:
         vocabulary, metric = self._vocabulary, self._metric

@@ -14,6 +14,7 @@ from prodsys.language.decimals import Decimal
 from prodsys.language.program import Program
 from prodsys.language.resolve.draft import Draft, Load
 from prodsys.language.syntax.hints import suggest_early
+from prodsys.language.tasks import networks
 from prodsys.language.transform import Tree, walk
 from prodsys.language.values import text_of
 
@@ -42,6 +43,10 @@ def check_program(draft: Draft) -> Iterator[Diagnostic]:
         from prodsys.language.resolve.durations import check_durations
 
         yield from check_durations(draft)
+    if networks(program):
+        from prodsys.language.resolve.tasks import check_hierarchy
+
+        yield from check_hierarchy(program)
     if not program.players and "players" not in poisoned:
         for measure in filter(None, (*program.utilities[:1], program.evaluation)):
             message = f"`{measure.keyword}` belongs to a game, and this program has no players"
@@ -90,6 +95,7 @@ def _misplaced_decisions(draft: Draft) -> Iterator[Diagnostic]:
         *program.rules,
         *program.askables,
         *program.operators,
+        *networks(program),
         *program.capacities,
         *program.goals,
         *program.utilities,

@@ -24,6 +24,7 @@ from prodsys.language.program import (
     Field,
     FrozenDict,
     Function,
+    Method,
     Operator,
     Program,
     Relation,
@@ -32,8 +33,8 @@ from prodsys.language.program import (
 )
 from prodsys.language.resolve.checks import check_program
 from prodsys.language.resolve.draft import ConstantDefinition, Draft, Load, TypePart
-from prodsys.language.resolve.effects import EffectResolver
 from prodsys.language.resolve.expressions import PLACEHOLDER
+from prodsys.language.resolve.parameters import ParameterResolver
 from prodsys.language.resolve.scopes import Scope, unbracketed
 from prodsys.language.resolve.stratification import stratify
 from prodsys.language.resolve.symbols import SymbolTable
@@ -61,7 +62,7 @@ def resolve(files: Sequence[ParsedFile], order: Sequence[tuple[ParsedFile, Parse
     return draft
 
 
-class StatementResolver(EffectResolver):
+class StatementResolver(ParameterResolver):
     def __init__(self, names: SymbolTable, draft: Draft, source: Source) -> None:
         super().__init__(names, draft, source)
         self.functions: dict[str, Function] = {}
@@ -69,6 +70,8 @@ class StatementResolver(EffectResolver):
         self.rules: list[Rule] = []
         self.askables: list[Askable] = []
         self.operators: list[Operator] = []
+        self.methods: list[Method] = []
+        self.tasks: Method | None = None
         self.capacities: list[Capacity] = []
         self.goals: list[ConditionStatement] = []
         self.constraints: list[ConditionStatement] = []
@@ -88,6 +91,9 @@ class StatementResolver(EffectResolver):
             rules=tuple(self.rules),
             askables=tuple(self.askables),
             operators=tuple(self.operators),
+            methods=tuple(self.methods),
+            compound_tasks=FrozenDict(self.names.compound_tasks),
+            tasks=self.tasks,
             capacities=tuple(self.capacities),
             goals=tuple(self.goals),
             decisions=FrozenDict(self.decisions),
@@ -129,6 +135,8 @@ class StatementResolver(EffectResolver):
                 self._rule(node)
             case "operator":
                 self._operator(node)
+            case "tasks" | "method":
+                self._network(node)
             case "capacity":
                 self._capacity(node)
             case "strategy":
@@ -349,22 +357,10 @@ class StatementResolver(EffectResolver):
 
     def _operator(self, node: ParseNode) -> None:
         name, parameters, header, body, actions = node.children
-        typed = [
-            ParseNode(
-                "comparison", variable.offset, "", [variable, ParseNode("in", variable.offset), kind], end=kind.end
-            )
-            for variable, annotation in (parameter.children for parameter in parameters.children)
-            for kind in annotation.children
-        ]
-        tests = [self._type_test(*item.children) or item for item in typed]
-        listed = [test for test in tests if isinstance(test, ParseNode)]
-        conditions, scope = self.conditions([*listed, *body.children], Scope())
-        conditions = (
-            *(test for test in tests if isinstance(test, nodes.Test)),
-            *(c.replace(is_type=True) if isinstance(c, nodes.Member) else c for c in conditions[: len(listed)]),
-            *conditions[len(listed) :],
-        )
-        for variable, _ in (parameter.children for parameter in parameters.children):
+        pairs = [parameter.children for parameter in parameters.children]
+        given = self.unbound_parameters(pairs, body.children) if self.names.has_hierarchy else ()
+        conditions, scope = self.typed_conditions(pairs, body.children, Scope(dict.fromkeys(given)))
+        for variable, _ in pairs:
             if variable.text not in scope and variable.text not in binds(conditions):
                 if variable.text not in self.unbound:
                     hint = self.suggest(variable.text, scope.bound, "give it a declared type, or use it in a pattern")
@@ -377,7 +373,15 @@ class StatementResolver(EffectResolver):
         timing = options["duration"][0] if "duration" in options else None, options.get("uses", ())
         effects = self.effects(actions.children, scope, "operator")
         parts = name.text, self._parameters(parameters), conditions, effects, cost, weight, self.at(node)
-        self.operators.append(Operator(*parts, self._description(header), *timing, span=self.span(node)))
+        self.operators.append(Operator(*parts, self._description(header), *timing, given, span=self.span(node)))
+
+    def _network(self, node: ParseNode) -> None:
+        from prodsys.language.resolve.tasks import method, top_network
+
+        if node.kind == "method":
+            self.methods.append(method(self, node, self._description(node)))
+        else:
+            self.tasks = top_network(self, node, node.children[0], self.tasks)
 
     def _capacity(self, node: ParseNode) -> None:
         values, body = node.children
@@ -390,17 +394,6 @@ class StatementResolver(EffectResolver):
             self.error(node, "in column 1, `capacity` starts a statement", hint)
         else:
             self.error(node, "`capacity` takes two values", "the form is: capacity resource, units if conditions")
-
-    def _type_test(self, variable: ParseNode, _: ParseNode, kind: ParseNode) -> nodes.Test | None:
-        """A built-in type has no list of members, so it tests a parameter and cannot bind it."""
-        if kind.kind != "NAME" or kind.text not in BUILTIN_TYPES or kind.text in self.names.types:
-            return None
-        arguments = (
-            nodes.Variable(variable.text, span=self.span(variable)),
-            nodes.Literal(kind.text, span=self.span(kind)),
-        )
-        span = self.span(variable, kind)
-        return nodes.Test(nodes.Call("has_type", arguments, True, span=span), self.at(variable), span=span)
 
     def _decisions(self, declarations: Sequence[ParseNode], domain: nodes.ValueSet, span: Span) -> None:
         for name, *index in (declaration.children for declaration in declarations):

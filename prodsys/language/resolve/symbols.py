@@ -16,6 +16,7 @@ COMMANDS = ("print", "focus")
 # Kinds of name that may not share a spelling.
 _NAMESPACES = {"function": "relation", "decision variable": "constant", "type": "constant"}
 _KINDS = {"const": "constant", "relation": "relation", "function": "function", "rule": "rule", "operator": "operator"}
+_KINDS["method"] = "method"
 
 
 class SymbolTable:
@@ -24,6 +25,9 @@ class SymbolTable:
         self.types: set[str] = set()
         self.functions: dict[str, int] = {}  # the number of parameters
         self.decisions: dict[str, int] = {}  # the number of indexes
+        self.operators: dict[str, list[int]] = {}  # the number of parameters; PDDL's actions may share a name
+        self.compound_tasks: dict[str, int] = {}  # the number of arguments in the first method of each
+        self.has_hierarchy = False
         self.relation_names: dict[str, Position] = {}  # all that are declared, asserted or derived
         self.relations: dict[str, Relation] = {}  # those whose fields are known so far
         self.derived: set[str] = set()
@@ -38,6 +42,9 @@ class SymbolTable:
         names.constants.update(program.constants)
         names.types.update(program.types)
         names.functions = {name: len(function.parameters) for name, function in program.functions.items()}
+        for operator in program.operators:
+            names.operators.setdefault(str(operator.name), []).append(len(operator.parameters))
+        names.compound_tasks.update(program.compound_tasks)
         names.relations.update(program.relations)
         names.relation_names = {name: relation.position for name, relation in program.relations.items()}
         names.derived.update(program.derived())
@@ -46,6 +53,7 @@ class SymbolTable:
     def gather(self, files: Sequence[ParsedFile]) -> None:
         for file in files:
             self.poisoned |= file.poisoned_names
+            self.has_hierarchy |= not file.poisoned_names.isdisjoint(("tasks", "method"))
             for statement in file.statements:
                 self._gather_definition(statement, file)
         for file in files:
@@ -97,6 +105,7 @@ class SymbolTable:
         self._diagnostics.append(Diagnostic(f"there is no function or relation {name}", position, hint))
 
     def _gather_definition(self, statement: ParseNode, file: ParsedFile) -> None:
+        self.has_hierarchy |= statement.kind in ("tasks", "method")
         if statement.kind == "var":
             for decision in statement.children[:-1]:
                 name, *indexes = decision.children
@@ -116,6 +125,11 @@ class SymbolTable:
                 self.relation_names.setdefault(name.text, Position(file.source, name.offset))
             elif statement.kind == "function":
                 self.functions[name.text] = len(statement.children[1].children)
+            elif statement.kind == "operator":
+                self.operators.setdefault(name.text, []).append(len(statement.children[1].children))
+            elif statement.kind == "method":
+                task, *terms = next(part for part in statement.children if part.kind == "head").children
+                self.compound_tasks.setdefault(task.text, len(terms))
 
     def _define(self, kind: str, name: ParseNode, file: ParsedFile) -> None:
         position = Position(file.source, name.offset)

@@ -24,6 +24,8 @@ _SYNONYMS = {
     "derive": "derived axiom infer",
     "include": "import use",
     "capacity": "resource resources",
+    "tasks": "task htn todo",
+    "method": "methods procedure proc",
     "goal": "target achieve",
     "constraint": "require subject st ensure",
     "minimize": "min",
@@ -59,6 +61,8 @@ _FORMS = {
     "strategy": "strategy name",
     "operator": "operator name(?p: type, ...) if conditions then effects",
     "capacity": "capacity resource, units if conditions",
+    "tasks": "tasks first(a), second(b)",
+    "method": "method name for task(?x) if conditions then subtasks",
     "goal": "goal conditions",
     "var": "var x, y[type] in type",
     "constraint": "constraint conditions",
@@ -176,7 +180,7 @@ def _hint(
         return hint
     if token.kind == "," and not token.text and text[token.offset] == "-":
         return "to subtract across lines, end the line above with the -"
-    if token.kind == "if" and "then" not in expected and keyword not in ("rule", "operator"):
+    if token.kind == "if" and "then" not in expected and keyword not in ("rule", "operator", "method"):
         return "a conditional value stands in brackets: (a if c else b)"
     if token.kind in ("<", ">", "=", "==") and previous.kind in ("<", ">", "=", "==", "-"):
         return "the comparisons are == != < <= > >=, and effects follow `then`"

@@ -21,7 +21,7 @@ _RESERVED = frozenset(_VOCABULARY.reserved)
 ENDS_ITEM = frozenset(_VOCABULARY.ends_item)
 STARTS_ITEM = frozenset(_VOCABULARY.starts_item) - {"+"}  # a line that starts with + goes on with a sum
 # In column 1, these start a statement even though a bracket is open. The other keywords are likely relations.
-INTERRUPTING = frozenset(STATEMENTS) - {"unsettled", "board", "askable", "capacity"}
+INTERRUPTING = frozenset(STATEMENTS) - {"unsettled", "board", "askable", "capacity", "tasks", "method"}
 
 _SIGNS = frozenset([_VOCABULARY.kinds[name] for name in _VOCABULARY.in_code if name not in _VOCABULARY.patterns])
 _SIGN_ENDS = frozenset([sign[1] for sign in _SIGNS if len(sign) == 2])

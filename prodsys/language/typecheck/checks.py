@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from prodsys.errors import Diagnostic
 from prodsys.graphs import components, is_cycle
 from prodsys.language import nodes
-from prodsys.language.program import Capacity, Derivation, Operator, Program, Rule
+from prodsys.language.program import Capacity, Derivation, Method, Operator, Program, Rule
 from prodsys.language.resolve.draft import Draft, Load, TypePart
+from prodsys.language.tasks import networks
 from prodsys.language.transform import Tree, walk
 from prodsys.language.typecheck import types
 from prodsys.language.typecheck.inference import UNKNOWN, Findings, Inference
@@ -28,6 +29,10 @@ def check_types(draft: Draft) -> tuple[Signatures, list[Diagnostic]]:
         signatures, findings, bodies = _analyse(draft, switches)
     signatures.constants.update(dict.fromkeys(switches, ANY))
     mismatches = _diagnostics(draft.program, signatures, findings, bodies)
+    if not mismatches and networks(draft.program):
+        from prodsys.language.typecheck.tasks import wrong_arguments
+
+        mismatches = wrong_arguments(draft.program, signatures, networks(draft.program))
     return signatures, [*mismatches, *_no_numbers(draft.program, signatures)]
 
 
@@ -37,6 +42,7 @@ def check_added(
     effects: nodes.Effects = (),
     rules: Sequence[Rule] = (),
     given: Sequence[str] = (),
+    tasks: Method | None = None,
 ) -> list[Diagnostic]:
     """The mismatches in text that is read against a finished program. Variables that Python gives may be anything."""
     if program.signatures is None:  # as for PDDL
@@ -51,13 +57,19 @@ def check_added(
         inference.effects(effects, known)
         for rule in rules:
             _rule(inference, rule)
+        _networks(inference, [tasks] if tasks else ())
         return inference.findings
 
     signatures = program.signatures
     findings = analyse(signatures)
     if switches := _switches([findings], signatures):
         findings = analyse(signatures.replace(constants=signatures.constants | dict.fromkeys(switches, ANY)))
-    return _diagnostics(program, signatures, findings, None)
+    mismatches = _diagnostics(program, signatures, findings, None)
+    if tasks and not mismatches:
+        from prodsys.language.typecheck.tasks import wrong_arguments
+
+        return wrong_arguments(program, signatures, [tasks])
+    return mismatches
 
 
 def _no_numbers(program: Program, signatures: Signatures) -> Iterator[Diagnostic]:
@@ -142,10 +154,11 @@ def _analyse(draft: Draft, switches: Set[str]) -> tuple[Signatures, Findings, li
         inference.effects((askable.question,), {})
     for operator in program.operators:
         inference.position = operator.position
-        known = inference.conditions(operator.conditions, {})
+        known = inference.conditions(operator.conditions, dict.fromkeys(operator.given, UNKNOWN))
         for value in filter(None, (operator.cost, operator.weight, operator.duration, *operator.uses)):
             inference.value(value, known)
         inference.effects(operator.effects, known)
+    _networks(inference, networks(program))
     for capacity in program.capacities:
         inference.position = capacity.position
         known = inference.conditions(capacity.conditions, {})
@@ -184,6 +197,13 @@ def _rule(inference: Inference, rule: Rule) -> None:
     inference.position = rule.position
     inference.value(rule.priority, {})
     inference.effects(rule.effects, inference.conditions(rule.conditions, {}))
+
+
+def _networks(inference: Inference, methods: Iterable[Method]) -> None:
+    for method in methods:
+        from prodsys.language.typecheck.tasks import infer_network
+
+        infer_network(inference, method)
 
 
 def _head(inference: Inference, derivation: Derivation) -> list[Type]:

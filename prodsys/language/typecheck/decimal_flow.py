@@ -16,8 +16,20 @@ from prodsys.language.decimals import Decimal
 from prodsys.language.forms import binder_order
 from prodsys.language.node_base import Node
 from prodsys.language.nodes import Conditions, Pattern, Variable
-from prodsys.language.program import DecisionVariable, Derivation, Field, Function, Program, Relation, ValueStatement
+from prodsys.language.program import (
+    DecisionVariable,
+    Derivation,
+    Field,
+    Function,
+    Method,
+    Operator,
+    Program,
+    Relation,
+    Subtask,
+    ValueStatement,
+)
 from prodsys.language.resolve.draft import Draft, Load
+from prodsys.language.tasks import given_variables
 from prodsys.language.transform import Tree, children, walk
 from prodsys.language.typecheck.decimal_forms import DecimalForms
 
@@ -214,7 +226,17 @@ class DecimalFlow:
 
     def _inside(self, scope: Any, known: Variables) -> Variables:
         outer = {name: known[name] for name in getattr(scope, "outer", ()) if name in known}
+        if type(scope) is Method or type(scope) is Operator:
+            outer = self._given(scope)
         return self.conditions(scope.conditions, outer)
+
+    def _given(self, statement: Method | Operator) -> Variables:
+        """A task may also come from Python."""
+        if isinstance(statement, Method):
+            task, names = statement.task, [getattr(term, "name", "") for term in statement.arguments]
+        else:
+            task, names = statement.name, list(statement.parameters)
+        return {name: _PYTHON | {("task", task, names.index(name))} for name in given_variables(statement)}
 
     def _statement(self, node: Node, known: Variables) -> None:
         """Or a condition or an effect: anything that has no value."""
@@ -228,6 +250,9 @@ class DecimalFlow:
                 self._store(node.relation, node.changes, known)
             case Relation():
                 self._store(node.name, enumerate(field.default for field in node.fields), known)
+            case Subtask():
+                for column, argument in enumerate(node.arguments):
+                    self.lead(self.visit(argument, known), ("task", node.name, column))
             case nodes.Forall():
                 self.conditions(node.consequences, known)
             case nodes.Or():

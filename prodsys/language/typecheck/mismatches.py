@@ -125,7 +125,7 @@ class MismatchReport:
 
     def _described(self, side: Side, shows_values: bool) -> str:
         literals = sorted(written(value) for part in side.type if part.is_literal for value in part.values or ())
-        named = _cut(" or ".join(literals)) if shows_values and literals else _named(side.type)
+        named = _cut(" or ".join(literals)) if shows_values and literals else type_words(side.type)
         if side.subject is not None:
             origin = f" (from {self._origin(side.origin)})" if side.origin else ""
             constant = "the constant " if isinstance(side.subject, nodes.Constant) else ""
@@ -136,7 +136,7 @@ class MismatchReport:
             collection = side.origin.collection
             name = collection.name if isinstance(collection, nodes.TypeSet) else "the list or range"
             parts = frozenset(Part(part.kind, part.kind) for part in side.type)
-            return f"each member of {name} is {_named(parts) if name in _names(side.type) else named}"
+            return f"each member of {name} is {type_words(parts) if name in _names(side.type) else named}"
         if isinstance(side.origin, str):
             return f"{side.origin} give {named}"
         return f"{self._origin(side.origin)} is {named}"
@@ -204,7 +204,7 @@ def _names(type_: Type) -> set[str]:
     return {part.name for part in type_}
 
 
-def _named(type_: Type) -> str:
+def type_words(type_: Type) -> str:
     """`an int or none`, `of type colour`."""
     words = set()
     for part in type_:

@@ -14,7 +14,7 @@ from prodsys.language import nodes
 # What the text leaves out on purpose: places, and what follows from the rest.
 LEFT_OUT = {"is_widened", "description", "position", "form", "dense", "is_type", "hides", "has_times"}
 LEFT_OUT |= {"is_decimal", "places"}  # written only for a field that holds decimals
-LEFT_OUT |= {"duration", "uses"}  # a game has none
+LEFT_OUT |= {"duration", "uses", "given"}  # a game has none
 NOT_IN_GAMES = {nodes.Decision, nodes.Command, nodes.Ask}
 
 

@@ -159,6 +159,7 @@ def test_every_form_of_the_grammar():
     rng = Random(0)
     accepted = [text for text in (random_statement(rng) for _ in range(6000)) if both_accept(text)]
     assert both_accept("".join(accepted[:200]))
+    accepted += [f"goal {random_format(rng)}\n" for _ in range(20)]  # a specification lies too deep for those
     statements = parse_file(Source("", "".join(accepted))).statements
     seen = {node.kind for statement in statements for node in statement.walk()}
     made = {kind for _, kind, _, _, collapses in tables().productions if not collapses and kind[0] != "_"}

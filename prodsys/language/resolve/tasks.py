@@ -1,0 +1,120 @@
+"""Resolves `tasks` and `method` statements, and checks the hierarchy that they make."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from prodsys.errors import Diagnostic
+from prodsys.language import nodes
+from prodsys.language.analysis import shared
+from prodsys.language.program import ForEachSubtask, Method, Program, Subtask, Subtasks
+from prodsys.language.resolve.parameters import ParameterResolver
+from prodsys.language.resolve.scopes import Scope, flattened, unbracketed
+from prodsys.language.syntax.tree import ParseNode
+from prodsys.language.tasks import networks
+from prodsys.text import counted
+
+_FORM = "the form is: method name for task(?x) if conditions then subtasks"
+
+
+def top_network(resolver: ParameterResolver, node: ParseNode, items: ParseNode, earlier: Method | None) -> Method:
+    """The `earlier` tasks, and then these."""
+    listed = _subtasks(resolver, items.children, Scope())
+    if earlier:
+        return earlier.replace(subtasks=earlier.subtasks + listed)
+    return Method("", "", (), (), listed, resolver.at(node), span=resolver.span(node))
+
+
+def method(resolver: ParameterResolver, node: ParseNode, description: str) -> Method:
+    name, head, body, *listed = (part for part in node.children if part.kind != "description")
+    task, *terms = head.children
+    pairs = [(unbracketed(term.children[0]), term.children[1]) for term in terms]
+    typed = [(term, annotation) for term, annotation in pairs if term.kind == "VARIABLE"]
+    given = Scope(dict.fromkeys(term.text for term, _ in typed))
+    conditions, scope = resolver.typed_conditions(typed, body.children, given)
+    arguments: list[nodes.Expression] = []
+    tests: list[nodes.Condition] = []
+    for place, (term, annotation) in enumerate(pairs, 1):
+        nameless = nodes.Variable(f"argument {place}", span=resolver.span(term))
+        if term.kind != "VARIABLE" and annotation.children:
+            resolver.error(annotation, "only a variable has a type", "remove the type")
+        value = nameless if term.kind == "_" else resolver.expression(term, scope)
+        if term.kind in ("VARIABLE", "_") or (isinstance(value, nodes.Literal) and isinstance(value.value, str)):
+            arguments.append(value)
+        else:  # a number is equal to its other forms
+            arguments.append(nameless)
+            equality = nodes.OperatorChain(("==",), (nameless, value), span=nameless.span)
+            tests.append(nodes.Test(equality, resolver.at(term), span=nameless.span))
+    subtasks = _subtasks(resolver, listed[0].children, scope) if listed else ()
+    names = resolver.names
+    if task.text in names.operators:
+        hint = "a task is either a step or has methods: rename one"
+        resolver.error(task, f"{task.text} is an operator, so no method can be for it", hint)
+    elif names.compound_tasks[task.text] != len(terms):
+        message = f"{task.text} takes {counted(names.compound_tasks[task.text], 'argument')}, not {len(terms)}"
+        resolver.error(task, message, "give it the same number in each of its methods")
+    parts = name.text, task.text, tuple(arguments), (*tests, *conditions), subtasks, resolver.at(node), description
+    return Method(*parts, span=resolver.span(node))
+
+
+def _subtasks(resolver: ParameterResolver, items: Sequence[ParseNode], scope: Scope) -> Subtasks:
+    found: list[Subtask | ForEachSubtask] = []
+    for item in flattened(items):
+        position, span = resolver.at(item), resolver.span(item)
+        if item.kind == "forall":
+            conditions, inner = resolver.conditions(item.children[0].children, scope)
+            within = _subtasks(resolver, item.children[1].children, inner)
+            found.append(ForEachSubtask(conditions, within, shared((conditions, within), scope), position, span=span))
+        elif item.kind in ("NAME", "call"):
+            name, *arguments = item.children or (item,)
+            _check_call(resolver, item, name.text, len(arguments))
+            found.append(Subtask(name.text, resolver.expressions(arguments, scope), position, span=span))
+        elif not resolver.has_hyphenated_name(item):
+            is_effect = item.kind in ("not", "retract", "modify", "ask", "halt")
+            resolver.error(item, "this is not a task", "only an operator has effects" if is_effect else _FORM)
+    return tuple(found)
+
+
+def _check_call(resolver: ParameterResolver, node: ParseNode, name: str, given: int) -> None:
+    names = resolver.names
+    wanted = names.operators.get(name) or ([names.compound_tasks[name]] if name in names.compound_tasks else [])
+    if name in names.poisoned or given in wanted:
+        return
+    if wanted:
+        message = f"{name} takes {counted(wanted[0], 'argument')}, not {given}"
+        resolver.error(node, message, "add or remove an argument")
+    elif name in names.relation_names:
+        hint = f"{name} is a relation: test it after `if`, or assert it in an operator"
+        resolver.error(node, f"the task {name} has no method or operator", hint)
+    else:
+        fix = f"write `operator {name}(...)`, or `method name for {name}(...)`"
+        hint = resolver.suggest(name, [*names.operators, *names.compound_tasks], fix)
+        resolver.error(node, f"the task {name} has no method or operator", hint)
+
+
+def check_hierarchy(program: Program) -> Iterator[Diagnostic]:
+    if program.players:
+        first = networks(program)[0]
+        word = "`method`" if first.task else "`tasks`"
+        yield Diagnostic(f"{word} belongs to a plan, and this is a game", first.position, "remove it")
+    yield from _endless(program)
+
+
+def _endless(program: Program) -> Iterator[Diagnostic]:
+    """The tasks that no decomposition finishes, whatever holds. A `forall` may have no match."""
+    methods = program.methods
+    lacking = [{each.name for each in m.subtasks if isinstance(each, Subtask)} for m in methods]
+    waiting: dict[str, list[int]] = {name: [] for name in program.compound_tasks}
+    for index, names in enumerate(lacking):
+        names.intersection_update([name for name in names if name in waiting])
+        for name in names:
+            waiting[name].append(index)
+    due = [index for index, names in enumerate(lacking) if not names]
+    for index in due:  # which grows
+        for other in waiting.pop(methods[index].task, ()):
+            lacking[other].remove(methods[index].task)
+            if not lacking[other]:
+                due.append(other)
+    for each in [each for each in methods if each.task in waiting][:1]:
+        message = f"{each.task} can never be finished: each of its methods has a subtask that recurs without end"
+        yield Diagnostic(message, each.position, "add a method for the case where nothing is left to do", "warning")
