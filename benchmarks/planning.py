@@ -4,8 +4,8 @@ A task's domain is the file of its folder that defines the domain it names; amon
 shares most with the task's. Times are CPU seconds of the whole process tree.
 
 Fast Downward runs LAMA-first, or A* with LM-cut, or blind A* where it refuses that; and every plan is replayed by
-pddl_check.py, which shares no code with prodsys. Kairos (`pip install kairos-planner`), for numeric, temporal and large tasks,
-stops at its first plan, and its validator checks every plan.
+pddl_check.py, which shares no code with prodsys. Kairos (`pip install kairos-planner`), for numeric, temporal and large
+tasks, stops at its first plan, and its validator checks every plan.
 """
 
 import argparse
