@@ -9,6 +9,7 @@ from math import prod
 from typing import NamedTuple
 
 from prodsys.constraints.model import Circuit, Cumulative, Maximum, Model, NoOverlap, Sum
+from prodsys.constraints.solver.domains import Domains
 from prodsys.language.values import Value
 from prodsys.limits import Meter
 
@@ -126,6 +127,20 @@ class Structure:
             ranked = (node_of.get(value, node) for value in sorted(prices, key=prices.__getitem__))
             nearest.append([other for other in ranked if other != node][:_MOST_NODES_RANKED])
         return nearest
+
+
+def narrowed(model: Model, domains: Domains) -> list[Sequence[int]]:
+    """What a solver has left of the decision variables' domains."""
+    found: list[Sequence[int]] = []
+    for variable, whole in enumerate(model.domains[: len(model.slots)]):
+        low, high = domains.low[variable], domains.high[variable]
+        if domains.size[variable] <= high - low:
+            found.append(tuple(domains.values(variable)))
+        elif len(whole) <= whole[-1] - whole[0] and not domains.has_bits[variable]:
+            found.append(tuple([value for value in whole if low <= value <= high]))
+        else:
+            found.append(range(low, high + 1))
+    return found
 
 
 def _union(roots: Sequence[Sequence[int]], variables: Iterable[int]) -> Sequence[int]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count
+from itertools import cycle
 from math import exp, inf
 from random import Random
 
@@ -18,23 +18,22 @@ from prodsys.constraints.local_search.network import Dice
 from prodsys.constraints.local_search.walk import Walk
 from prodsys.constraints.model import LIMIT
 from prodsys.constraints.solver.search import Solver
-from prodsys.constraints.structure import Structure
+from prodsys.constraints.structure import Structure, narrowed
 from prodsys.containers import BatchedMeter
 
-_FIRST_RUN = 4000  # work, for each variable
-_RUN_GROWTH = 1.6
+_FIRST_RUN = 8000  # work, for each variable
 _STAGES = 100  # of a run
 _LONGEST_STAGE = 300_000
 _SAMPLES = 300
-_HOT = 0.3  # of the mean rise of the cost in a move
-_COLD = 0.02
+_HOT = 0.8, 0.4  # of the usual rise of the cost in a move; runs take turns with them
+_COLD = 0.04
 _PATIENCE = 100  # moves, between bumps of the weights
 _WEIGHT_GROWTH = 1.02
-_WEIGHT_DECAY = 0.002
-_FIRST_WEIGHT, _LEAST_WEIGHT = 3.0, 0.5  # temperatures
+_WEIGHT_DECAY = 0.0004
+_FIRST_WEIGHT, _LEAST_WEIGHT = 10.0, 0.5  # temperatures
 _TIGHT_TEMPERATURE = 0.1
 _TIGHT_DECAY = 0.0002
-_LEAST_SHARE = 0.3  # of a kind of move, beside 1 for the best
+_LEAST_SHARE = 0.2  # of a kind of move, beside 1 for the best
 _FAILURES_OF_A_CHECK = 5
 
 
@@ -47,7 +46,8 @@ class LocalSearch(Search):
         self._is_suited = is_suited(structure)
         self._stages = self._all_stages()
         self._found: Sequence[int] = ()
-        self._end = 0.0  # the temperature at which the last run stopped gaining
+        self._heats = cycle(_HOT)
+        self._has_gained = False
         self.moves = 0
 
     @property
@@ -75,33 +75,25 @@ class LocalSearch(Search):
             self._best.offer(solver.solution(len(model.domains)))
 
     def _all_stages(self) -> Iterator[None]:
-        structure, domains = self._structure, self._solver().domains
-        narrowed = [
-            tuple(domains.values(v))
-            if domains.has_bits[v] and domains.size[v] <= domains.high[v] - domains.low[v]
-            else _between(structure.model.domains[v], domains.low[v], domains.high[v])
-            for v in range(len(structure.model.slots))
-        ]
-        self._landscape = landscape = Landscape(structure, narrowed, Dice(self._random.getrandbits(30)))
+        structure, dice = self._structure, Dice(self._random.getrandbits(30))
+        self._landscape = landscape = Landscape(structure, narrowed(structure.model, self._solver().domains), dice)
         if not landscape.moves.kinds:
             return
         self._walk = Walk(
             landscape.network, landscape.moves, landscape.units, landscape.goal, BatchedMeter(structure.meter)
         )
-        length = _FIRST_RUN * (len(landscape.free) + sum(tour.count for tour in landscape.moves.tours))
+        length = attempt = _FIRST_RUN * (len(landscape.free) + sum(tour.count for tour in landscape.moves.tours))
         while self._best.values is None:
-            yield from self._tighten(length)
-            length *= 2
-        length = _FIRST_RUN * (len(landscape.free) + sum(tour.count for tour in landscape.moves.tours))
+            yield from self._tighten(attempt := 2 * attempt)
         # The way that gained last gets the longer runs.
         ways = [self._tighten, self._anneal] if structure.bottleneck else [self._anneal, self._tighten]
-        for _ in count():
+        while True:
             yield from ways[0](length)
             before, self._has_gained = self._best.ceiling, False
             yield from ways[1](length // 4)
             if self._has_gained and self._best.ceiling < before:
                 ways.reverse()
-            length = int(length * _RUN_GROWTH)
+            length *= 2
 
     def _begin(self) -> None:
         """From the best solution; or without one, from the least values or from any."""
@@ -175,7 +167,7 @@ class LocalSearch(Search):
         rises = sorted(rises) or [1]
         usual = rises[: len(rises) * 3 // 4 + 1]
         typical = sum(usual) / len(usual)
-        return _HOT * typical, max(min(_COLD * typical, rises[len(rises) // 10] / 8), 0.1)
+        return next(self._heats) * typical, max(min(_COLD * typical, rises[len(rises) // 10] / 8), 0.1)
 
     def _choose_moves(self) -> None:
         """Each kind gets a share of the work by what it has lately gained for its work."""
@@ -192,9 +184,3 @@ class LocalSearch(Search):
             for tally in (walk.counts, walk.works, walk.gains):
                 tally[kind] *= 0.9
         walk.tickets = tickets
-
-
-def _between(domain: Sequence[int], low: int, high: int) -> Sequence[int]:
-    if len(domain) > domain[-1] - domain[0]:
-        return range(low, high + 1)
-    return tuple([value for value in domain if low <= value <= high])

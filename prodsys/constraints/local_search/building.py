@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterator, Sequence
+from itertools import product
 from math import prod
 
 from prodsys.constraints import model as kinds
 from prodsys.constraints.local_search import invariants
+from prodsys.constraints.local_search.fusion import fused
 from prodsys.constraints.local_search.moves import Moves
 from prodsys.constraints.local_search.network import AT_MOST, KINDS, OTHER, Dice, Invariant, Network, Node
 from prodsys.constraints.local_search.tours import FORBIDDEN, Tour
@@ -25,19 +27,21 @@ def is_suited(structure: Structure) -> bool:
     return (
         not (structure.resources and structure.bottleneck)
         and len(set(successors).difference(structure.definitions)) == len(successors)
-        and all(3 < len(circuit.nodes) <= _MOST_NODES for circuit in structure.circuits)
+        and all(3 < len(circuit.nodes) <= _MOST_NODES and not circuit.is_partial for circuit in structure.circuits)
     )
 
 
 class Landscape:
     """The `network` and `moves` of a model, whose decision variables have been narrowed to `narrowed`.
 
-    The network has more variables than the model: each sum that an equation makes a decision variable follow, and
+    Of the model's other variables, it keeps only those that are `defined`.
+    It has more variables than the model: each sum that an equation makes a decision variable follow, and
     `ceiling`, which bounds the `goal`. That is the cost, or its bottleneck.
     """
 
     def __init__(self, structure: Structure, narrowed: Sequence[Sequence[int]], dice: Dice) -> None:
         self._structure = structure
+        self._tables: dict[tuple[object, ...], array[int]] = {}
         self.domains = [*narrowed, *structure.model.domains[len(narrowed) :]]
         self.ceiling = self._variable(range(-LIMIT, LIMIT + 1))
         routed = {
@@ -45,10 +49,13 @@ class Landscape:
             for number, circuit in enumerate(structure.circuits)
             for node, successor in enumerate(circuit.inputs)
         }
-        rows: list[tuple[Relation | int, int]] = [*self._definitions(set(routed))]
+        self.goal, capped = structure.bottleneck or (structure.cost, [structure.cost] * (structure.cost >= 0))
+        needed = [each for relation in structure.requirements for each in self._node(relation, -1).inputs]
+        definitions = fused(structure, [*needed, *capped, self.goal, structure.cost])
+        rows: list[tuple[Relation | int, int]] = [*self._ordered(definitions, set(routed))]
         rows += [(each, -1) for each in structure.requirements if not isinstance(each, kinds.Circuit)]
         nodes = [self._node(relation, target) for relation, target in rows]
-        self.goal, capped = structure.bottleneck or (structure.cost, [structure.cost] * (structure.cost >= 0))
+        self.defined = [target for _, target in rows if target >= 0]
         nodes += [Node(AT_MOST, (variable, self.ceiling), (1, -1), 0, -1) for variable in capped]
         self.network = network = Network(self.domains, nodes, dice)
         for number, (relation, target) in enumerate(rows):
@@ -58,7 +65,7 @@ class Landscape:
         network.pin(self.ceiling)
         self.units = [1 / _typical_step(node) for node in nodes[: len(rows)]]
         self.units += [1 / _typical_step(self._defining(variable)) for variable in capped]
-        bound = {target for _, target in rows}.union(routed)
+        bound = {*self.defined, *routed}
         self.free = {v: domain for v, domain in enumerate(narrowed) if len(domain) > 1 and v not in bound}
         grids = [
             [each.variables[0], len(each.variables), *map(len, each.dimensions)]
@@ -87,9 +94,8 @@ class Landscape:
             inputs = inputs[:-1]
         return Node(OTHER, inputs, range(len(inputs)), 0, target)
 
-    def _definitions(self, routed: set[int]) -> Iterator[tuple[Relation | int, int]]:
+    def _ordered(self, definitions: dict[int, Relation], routed: set[int]) -> Iterator[tuple[Relation | int, int]]:
         """In an order of evaluation. Where equations define decision variables in a cycle, one is left free."""
-        definitions = {t: each for t, each in self._structure.definitions.items() if type(each) is not kinds.Precedes}
         followers = dict(filter(None, map(self._solved, self._structure.requirements)))
         followers = {variable: total for variable, total in followers.items() if variable not in routed}
         if not followers:
@@ -144,11 +150,8 @@ class Landscape:
                 return invariants.Times(network, inputs)
             case kinds.Quotient():
                 return invariants.Over(network, inputs)
-            case kinds.TableConstraint(_, rows) if self._is_dense(relation):
-                self._structure.meter.spend(5 * len(rows))
-                if target < 0:
-                    return invariants.Lookup(network, inputs, dict.fromkeys(rows, 0), 1)
-                return invariants.Lookup(network, inputs, rows, None)
+            case kinds.TableConstraint() if self._is_dense(relation):
+                return invariants.Lookup(network, inputs, self._entries(relation, target < 0))
             case kinds.AllDifferent(_, offsets) if values := self._span(inputs, offsets, offsets):
                 return invariants.Clashes(network, inputs, offsets, values)
             case kinds.NoOverlap() if times := self._times(relation):
@@ -164,6 +167,17 @@ class Landscape:
     def _is_dense(self, table: kinds.TableConstraint) -> bool:
         size = prod([self.domains[variable][-1] - self.domains[variable][0] + 1 for variable in table.inputs])
         return size <= _SPARSEST_TABLE * (len(table.rows) + _SPARSEST_TABLE)
+
+    def _entries(self, table: kinds.TableConstraint, is_required: bool) -> array[int]:
+        spans = [range(self.domains[variable][0], self.domains[variable][-1] + 1) for variable in table.inputs]
+        if (key := (id(table.rows), is_required, *spans)) not in self._tables:
+            self._structure.meter.spend(10 * prod(map(len, spans)))
+            rows = product(*spans)
+            entries = [
+                row not in table.rows if is_required else table.rows.get(row, invariants.MISSING) for row in rows
+            ]
+            self._tables[key] = array("q", entries)
+        return self._tables[key]
 
     def _span(self, variables: Sequence[int], least: Sequence[int], most: Sequence[int]) -> range | None:
         """The values of the variables, each with so much added. None if they are too many to have a cell each."""
@@ -191,8 +205,7 @@ class Landscape:
         for node, successor in enumerate(circuit.inputs):
             self._structure.meter.spend(10 * len(circuit.nodes))
             own, allowed = self._structure.prices.get(successor, {}), set(self.domains[successor])
-            if not circuit.is_partial:
-                allowed.discard(circuit.nodes[node])
+            allowed.discard(circuit.nodes[node])
             prices.extend([own.get(code, 0) if code in allowed else FORBIDDEN for code in circuit.nodes])
         return Tour(self.network, circuit.inputs, circuit.nodes, prices, self._structure.nearest(circuit))
 

@@ -3,42 +3,30 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from prodsys.constraints.local_search.network import Invariant, Network
 from prodsys.errors import RunError
 
-_MISSING = -(1 << 62)
+MISSING = _MISSING = -(1 << 62)
 _TRIES = 6
 _WORK_OF_PYTHON = 200
 
 
 class Lookup(Invariant):
-    """A table with an entry for each combination of values. `default` stands for the rows that it lacks."""
+    """A table with an entry for each combination of values, in their order. One that cannot be is `MISSING`."""
 
-    def __init__(
-        self, network: Network, inputs: Sequence[int], rows: Mapping[tuple[int, ...], int], default: int | None
-    ) -> None:
+    def __init__(self, network: Network, inputs: Sequence[int], entries: array[int]) -> None:
         super().__init__(network, inputs)
-        strides, size = [], 1
+        strides, size = [], len(entries)
         for variable in inputs:
+            size //= network.high[variable] - network.low[variable] + 1
             strides.append(size)
-            size *= network.high[variable] - network.low[variable] + 1
-        self._strides = array("q", strides)
-        self._entries = array("q", [_MISSING if default is None else default]) * size
-        for row, value in rows.items():
-            key = 0
-            for place in range(len(self.inputs)):
-                variable, number = self.inputs[place], row[place]
-                if not network.low[variable] <= number <= network.high[variable]:
-                    break
-                key += (number - network.low[variable]) * self._strides[place]
-            else:
-                self._entries[key] = value
+        self._strides, self._entries = array("q", strides), entries
 
     def value(self) -> int:
-        self.network.work += 2
+        self.network.work += 3
         return self._entries[self._key()]
 
     def blame(self, change: int) -> int:

@@ -69,7 +69,8 @@ class Moves:
         self._rerouted = -1
         self.cost = -1  # the variable to make least, while that counts
         self._cost_before = 0
-        wanted = [domains, groups, grids, grids, domains, groups, routed]
+        has_many_values = max(map(len, domains.values()), default=0) > 2
+        wanted = [domains, groups, grids, grids, domains, has_many_values, routed]
         self.kinds = [kind for kind in range(KIND_COUNT) if wanted[kind]]
 
     def make(self, kind: int, allowance: float) -> bool:

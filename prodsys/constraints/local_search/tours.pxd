@@ -9,7 +9,6 @@ cdef int _LONGEST_SHORT_SEGMENT
 cdef class Tour:
     cdef Network _network
     cdef readonly int count
-    cdef int _length
     cdef int[::1] _successors, _next, _previous, _place
     cdef long long[::1] _codes
     cdef double[::1] _prices
@@ -20,7 +19,7 @@ cdef class Tour:
     cpdef load(self)
     @cython.locals(change=double)
     cpdef bint propose(self, int node, double allowance) except -1
-    @cython.locals(first=int, node=int)
+    @cython.locals(node=int)
     cpdef int commit(self) except -1
     cdef int _near(self, int node) except -1
     cdef inline double _price(self, int start, int end) noexcept
@@ -29,6 +28,4 @@ cdef class Tour:
     cdef int _turn(self, int first, int last) except -1
     cdef void _reverse(self, int one, int other, double allowance) except *
     cdef void _move_segment(self, int node, int other) except *
-    cdef int _leave_out(self, int node) except -1
-    cdef int _take_in(self, int node, int other) except -1
     cdef bint _has_symmetry(self) noexcept

@@ -1,4 +1,4 @@
-"""Moves that keep a circuit a circuit: 2-opt, or-opt, and taking an optional node in or out."""
+"""Moves that keep a circuit a circuit: 2-opt and or-opt."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _LONGEST_SHORT_SEGMENT = 3
 
 
 class Tour:
-    """Node k has the variable `successors[k]`, and is the value `codes[k]`. A node that is left out follows itself.
+    """Node k has the variable `successors[k]`, and is the value `codes[k]`.
 
     `prices` has the arcs row by row, with `FORBIDDEN` for those outside the domains.
     """
@@ -38,7 +38,6 @@ class Tour:
         self._nearest = builder.finish()
         self._next, self._previous, self._place = ints(self.count), ints(self.count), ints(self.count)
         self._arcs = IntVector()  # of the move in hand, as pairs of nodes
-        self._length = 0
         self._is_symmetric = self._has_symmetry()
 
     def load(self) -> None:
@@ -53,11 +52,9 @@ class Tour:
         dice, other = self._network.dice, self._near(node)
         self._arcs.size = 0
         self._network.work += 6
-        if other == node or other == self._next[node] or self._next[node] == node:
-            self._leave_out(node)
-        elif self._next[other] == other:
-            self._take_in(node, other)
-        elif dice.below(2):
+        if other == node or other == self._next[node]:
+            return False
+        if dice.below(2):
             self._move_segment(node, other)
         elif dice.below(2):
             self._reverse(node, other, allowance)
@@ -76,17 +73,13 @@ class Tour:
         return True
 
     def commit(self) -> None:
-        first = 0
         for pair in range(self._arcs.size >> 1):
             start, end = self._arcs.data[2 * pair], self._arcs.data[2 * pair + 1]
             self._next[start], self._previous[end] = end, start
-            first = first if start == end else start
-        node, self._length = first, 0
-        while self._length == 0 or node != first:
-            self._place[node] = self._length
-            self._length += 1
-            node = self._next[node]
-        self._network.work += self._length >> 2
+        node = 0
+        for place in range(self.count):
+            self._place[node], node = place, self._next[node]
+        self._network.work += self.count >> 2
 
     def _near(self, node: int) -> int:
         dice, count = self._network.dice, self._nearest.length(node)
@@ -99,7 +92,7 @@ class Tour:
 
     def _steps(self, start: int, end: int) -> int:
         steps = self._place[end] - self._place[start]
-        return steps if steps >= 0 else steps + self._length
+        return steps if steps >= 0 else steps + self.count
 
     def _link(self, start: int, end: int) -> None:
         self._arcs.push(start)
@@ -118,7 +111,7 @@ class Tour:
         change = self._price(one, other) + self._price(after_one, after_other)
         if after_one == other or change - self._price(one, after_one) - self._price(other, after_other) > allowance:
             return
-        if self._is_symmetric and 2 * self._steps(one, other) > self._length:
+        if self._is_symmetric and 2 * self._steps(one, other) > self.count:
             one, other, after_one, after_other = other, one, after_other, after_one
         self._link(one, other)
         self._link(after_one, after_other)
@@ -136,7 +129,7 @@ class Tour:
                 last = self._next[last]
             else:
                 first = self._previous[first]
-        if self._next[last] == last or not 1 < self._steps(node, first) <= self._steps(node, last):
+        if not 1 < self._steps(node, first) <= self._steps(node, last):
             return
         self._link(self._previous[first], self._next[last])
         self._link(node, other)
@@ -145,20 +138,6 @@ class Tour:
         else:
             self._link(first, after)
             self._turn(first, last)
-
-    def _leave_out(self, node: int) -> None:
-        if self._length > 2 and self._next[node] != node:
-            self._link(self._previous[node], self._next[node])
-            self._link(node, node)
-
-    def _take_in(self, node: int, other: int) -> None:
-        """After the node, and half of the time in place of its successor."""
-        after = self._next[node]
-        if self._network.dice.below(2):
-            self._link(after, after)
-            after = self._next[after]
-        self._link(node, other)
-        self._link(other, after)
 
     def _has_symmetry(self) -> bool:
         for start in range(self.count):

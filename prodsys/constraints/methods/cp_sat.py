@@ -8,7 +8,7 @@ from typing import Any
 from prodsys.constraints.methods.base import INSTALL_OR_TOOLS, Method, Trace
 from prodsys.constraints.methods.cp_sat_model import CpSatModel
 from prodsys.constraints.methods.cp_sat_run import CpSatRun
-from prodsys.constraints.model import Constraint, Model, Values
+from prodsys.constraints.model import Constraint, Cumulative, Model, NoOverlap, Values
 from prodsys.errors import InputError
 from prodsys.limits import Meter
 
@@ -106,7 +106,10 @@ class CpSat(Method):
             self.forbid_mistakes(values)
 
     def _start(self, every: bool) -> CpSatRun:
-        self._run = CpSatRun(self._api, self._model, self._translated.values, self.seed, every)
+        # A relaxation proves most optima, but says little of a schedule.
+        is_schedule = any(isinstance(each.relation, NoOverlap | Cumulative) for each in self.model.constraints)
+        is_linear = self._model.has_objective() and not is_schedule
+        self._run = CpSatRun(self._api, self._model, self._translated.values, self.seed, every, is_linear)
         return self._run
 
     def _search(self, every: bool) -> Iterator[Values]:

@@ -14,16 +14,20 @@ from prodsys.constraints.model import Values
 from prodsys.limits import cores
 
 _WAIT_TO_STOP = 0.002
+_WORKERS_FOR_ALL = 8  # with fewer, CP-SAT leaves that search out
 
 
 class CpSatRun:
     """`native` is the model, and `read` gives a callback's solution. With `every` it lists them all.
+    With `is_linear`, it uses its fullest linear relaxation however few its workers are.
 
     `least` is the bound that CP-SAT claims for the objective, if any. Once the run `is_over`, `is_complete` says
     whether it claims to have finished.
     """
 
-    def __init__(self, api: Any, native: Any, read: Callable[[Any], Values], seed: int, every: bool) -> None:
+    def __init__(
+        self, api: Any, native: Any, read: Callable[[Any], Values], seed: int, every: bool, is_linear: bool
+    ) -> None:
         self._found: Queue[Values | None] = Queue(maxsize=256)
         self._solver = solver = api.CpSolver()
         solver.parameters.random_seed = seed % 2**31
@@ -37,6 +41,10 @@ class CpSatRun:
         self.counters = {"choices": 0, "backtracks": 0}
         if native.has_objective():
             solver.best_bound_callback = self._note_bound
+        if is_linear and cores() == 1:
+            solver.parameters.linearization_level = 2
+        elif is_linear and cores() < _WORKERS_FOR_ALL:
+            solver.parameters.extra_subsolvers.append("max_lp")
 
         def work() -> None:
             try:

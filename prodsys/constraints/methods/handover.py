@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 # Importing it takes as long as about 50.
 _FEWEST_TURNS = 8
 _MOST_TURNS = 50
-_HOPELESS = 20_000  # turns that the tree search seems to have left
+_PROMISING, _HOPELESS = 2000, 20_000  # turns that the tree search seems to have left
 _SECONDS_TO_IMPORT = 1.0
 _BYTES_TO_START = 150 * MEGABYTE
 _BYTES_FOR_A_CONSTRAINT = 4000
@@ -89,7 +89,7 @@ class Handover(Portfolio):
         return self._work >= self._opening + (_FEWEST_TURNS if is_hopeless else _MOST_TURNS) * self._turn
 
     def _duty(self) -> float:
-        if self._is_near_the_end:
+        if self._remaining < _PROMISING * self._turn:
             return 1.0
         lead = 1.0 if self._own_ceiling == self._best.ceiling < self._their_ceiling or not self._best.values else 0.25
         return max(lead * min(1.0, 2 * self._gained_at / max(self._work, 1)) ** 2, _LEAST_DUTY)
@@ -115,6 +115,7 @@ class Handover(Portfolio):
         best = self._best
         self._theirs, self._their_ceiling = None, best.ceiling
         self._runs += 1
+        self._is_alone = not self._partner.is_reliable
         self._running = self._partner.start_from(best.cost, best.values, best.least)
         self._started_at = time.monotonic()
 
@@ -164,4 +165,4 @@ class Handover(Portfolio):
     def _finish(self) -> None:
         if self._running and self._partner:
             self._partner.end(self._running)
-        self._running = None
+        self._running, self._is_alone = None, True

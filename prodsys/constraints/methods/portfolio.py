@@ -10,7 +10,7 @@ from prodsys.constraints.incumbent import NO_CEILING, Incumbent, Search
 from prodsys.constraints.methods.base import Trace
 from prodsys.constraints.methods.restarts import DomWdegWithRestarts
 from prodsys.constraints.methods.tree_searches import Bounding, BranchAndBound, Roaming
-from prodsys.constraints.model import Model, Values
+from prodsys.constraints.model import Model, Precedes, Values
 from prodsys.constraints.solver.posting import solver_for
 from prodsys.constraints.solver.search import Solver
 from prodsys.errors import LimitReached
@@ -25,6 +25,8 @@ _TURN = 1_000_000  # work: about a hundredth of a second
 _TURN_FOR_A_CONSTRAINT = 100  # a turn may end with the check of a solution
 _OPENING, _OPENING_IF_SMALL = 2, 50  # turns that the tree search has to itself
 _SMALL = 100  # bits that the decisions take
+_NOWHERE = 1e-9  # of the tree, covered
+_TURNS_BEFORE_BOUNDING = 20
 _FAILURES_OF_A_STEP = 20
 _NEAR, _NEAR_TURNS = 5, 500  # the end of the tree is near within so many times the work so far, or so many turns
 _NEAR_SHARE = 12.0
@@ -65,6 +67,8 @@ class Portfolio(DomWdegWithRestarts):
         self._proving: BranchAndBound | None = None
         self._local: LocalSearch | None = None
         self._large: NeighbourhoodSearch | None = None
+        self._relaxing: Search | None = None  # until it joins
+        self._is_alone = True  # whether no other solver gives bounds
         self._work = 0
         self._is_relaxed = False
 
@@ -135,8 +139,13 @@ class Portfolio(DomWdegWithRestarts):
 
     def _advance(self) -> None:
         best, members = self._best, self._members
+        if self._work >= _OPENING * self._turn and self._solver.covered < _NOWHERE and best.cost >= 0:
+            self._opening = min(self._opening, self._work)
         if len(members) == 1 and self._work >= self._opening:
             self._widen()
+        if self._relaxing and self._work >= self._opening + _TURNS_BEFORE_BOUNDING * self._turn and self._is_alone:
+            members.append(_Member(self._relaxing, 0.3))
+            members[-1].clock, self._relaxing = members[0].clock, None
         is_overdue = self._work >= self._opening + _TURNS_BEFORE_RELAXING * self._turn
         if best.values is None and is_overdue and not self._is_relaxed:
             self._relax()
@@ -167,6 +176,7 @@ class Portfolio(DomWdegWithRestarts):
     def _widen(self) -> None:
         """The problem is not a small one, so the other searches are worth importing."""
         from prodsys.constraints.local_search.annealing import LocalSearch
+        from prodsys.constraints.methods.relaxing import Relaxing
         from prodsys.constraints.neighbourhoods.search import NeighbourhoodSearch
         from prodsys.constraints.structure import Structure
 
@@ -174,15 +184,18 @@ class Portfolio(DomWdegWithRestarts):
         structure, best, spare = self._structure, self._best, self._spare_at_root
         self._local = LocalSearch(structure, spare, best, self.seed)
         if best.cost >= 0 or structure.resources:
-            roaming = Roaming(self.model, self.meter, best, spare, self._restart)
-            self._members.append(_Member(roaming, 1.0 if structure.resources else 0.3))
-        self._members.append(_Member(self._local, 0.5 if structure.resources else 2.0))
+            self._members.append(_Member(Roaming(self.model, self.meter, best, spare, self._restart), 0.3))
+        self._members.append(_Member(self._local, 0.5 if structure.resources else 3.0))
         if best.cost >= 0:
             self._large = NeighbourhoodSearch(structure, spare, best, self.seed)
             bounding = Bounding(self.model, self.meter, best, spare, self._restart)
-            self._members += [_Member(self._large, 1.0), _Member(bounding, 0.2)]
+            self._members += [_Member(self._large, 1.0), _Member(bounding, 0.15)]
+            if not (structure.resources or structure.circuits):
+                self._relaxing = Relaxing(self.model, self.meter, best, spare)
         if structure.resources:
             self._steer(self._solver)
+        # On a schedule, the tree search improves about as well as any other.
+        self._members[0].share = 1.5 if structure.resources else 0.6 if best.cost >= 0 else 2.0
 
     def _spare_at_root(self) -> Solver:
         """One solver serves all the searches that leave nothing half done."""
@@ -200,5 +213,7 @@ class Portfolio(DomWdegWithRestarts):
 
         structure = self._structure
         ranked = {variable: sorted(own, key=own.__getitem__) for variable, own in structure.prices.items()}
-        resources = [(each.starts, each.lengths, each.presences) for each in structure.resources]
-        solver.steer(ranked, structure.terms, Timeline(solver.domains, resources) if resources else None)
+        columns = [(each.starts, each.lengths, each.presences) for each in structure.resources]
+        intervals = list(dict.fromkeys(interval for own in columns for interval in zip(*own, strict=True)))
+        orders = {target: each.inputs for target, each in structure.definitions.items() if type(each) is Precedes}
+        solver.steer(ranked, structure.terms, Timeline(solver.domains, intervals, orders) if intervals else None)

@@ -120,7 +120,7 @@ class Parts:
             yield from found
 
     def _segments(self, circuit: Circuit, values: Values, size: int) -> Iterator[int]:
-        """One stretch of the tour, or a few; and where nodes are optional, some that are left out."""
+        """One stretch of the tour, or a few."""
         successor_of = dict(zip(circuit.nodes, circuit.inputs, strict=True))
         length = 1 + size // self._random.randint(1, 4)
         for variable in self._random.sample(circuit.inputs, len(circuit.inputs)):

@@ -19,7 +19,10 @@ from prodsys.constraints.structure import Structure
 
 _FAILURES = 30  # of one search, at first
 _MOST_FAILURES = 500
-_SEARCHES_TO_DOUBLE = 300  # that gain nothing, before the failures are doubled
+_PATIENCE = 10  # searches of each neighbourhood that gain nothing, before a kick
+_KICK = 0.04  # of the cost, at most
+_STEPS_OF_A_KICK = 5
+_KICKS_TO_DOUBLE = 10  # the failures
 _FIRST_SIZE = 12
 _GROWTH = 1.1
 _MEMORY = 0.95
@@ -63,7 +66,8 @@ class NeighbourhoodSearch(Search):
         self._neighbourhoods: list[Neighbourhood] | None = None
         self._order: PartialOrder | None = None
         self._current = array("q")
-        self._fruitless = self.searches = 0
+        self._known: array[int] | None = None
+        self._fruitless = self._kicks = self.searches = 0
 
     @property
     def is_ready(self) -> bool:
@@ -75,9 +79,11 @@ class NeighbourhoodSearch(Search):
         if self._neighbourhoods is None:
             self._neighbourhoods = list(self._all())
         assert best.values
-        if not self._current or self._current[best.cost] > best.values[best.cost]:
-            self._current = best.values
+        if best.values is not self._known:
+            self._current = self._known = best.values
         while self._neighbourhoods and meter.spent < end and not best.is_final:
+            if self._fruitless > _PATIENCE * len(self._neighbourhoods):
+                self._kick()
             rates = [(each.gain + _SIDEWAYS) / each.work for each in self._neighbourhoods]
             least = _LEAST_ODDS * max(rates) / len(rates) ** 0.5
             self._search(self._random.choices(self._neighbourhoods, [rate + least for rate in rates])[0])
@@ -90,7 +96,7 @@ class NeighbourhoodSearch(Search):
                 self._order = PartialOrder(solver.domains, starts)
                 solver.add(self._order)
             for part in schedule.parts().values():
-                for style in ("guided", "chronological" if structure.resources else "fresh"):
+                for style in ("guided", "chronological" if schedule.unordered else "fresh"):
                     yield Neighbourhood(part, schedule.tasks, schedule.kept, style, True)
             if structure.resources and structure.bottleneck:
                 return
@@ -102,34 +108,59 @@ class NeighbourhoodSearch(Search):
             for part in Parts(structure, among, self._random).all().values():
                 yield from (Neighbourhood(part, among, among, style, False) for style in ("guided", "fresh"))
 
-    def _search(self, neighbourhood: Neighbourhood) -> None:
-        structure, best, current = self._structure, self._best, self._current
-        started, cost = structure.meter.spent, current[best.cost]
+    def _kick(self) -> None:
+        """Leave a local optimum, by way of a few solutions that may be a little worse."""
+        best, random = self._best, self._random
+        assert best.values and self._neighbourhoods
+        self._fruitless, self._kicks = 0, self._kicks + 1
+        slack = 1 + int(_KICK * random.random() * min(abs(best.ceiling), 4 * (best.ceiling - best.least)))
+        if self._current[best.cost] > best.ceiling + slack:
+            self._current = best.values
+        for _ in range(_STEPS_OF_A_KICK):
+            neighbourhood = random.choice([each for each in self._neighbourhoods if not each.is_guided])
+            solver = self._narrowed(neighbourhood, max(best.ceiling + 1 + slack, self._current[best.cost]))
+            if solver and solver.find(_FAILURES):
+                self._take(solver)
+            self._release()
+
+    def _take(self, solver: Solver) -> None:
+        self._current = array("q", solver.solution(len(self._current)))
+        if self._best.offer(self._current):
+            self._known, self._kicks = self._best.values, 0
+
+    def _release(self) -> None:
+        if self._order:
+            self._order.keep(())
+
+    def _narrowed(self, neighbourhood: Neighbourhood, ceiling: int) -> Solver | None:
+        """The solver, within a neighbourhood of the current solution. None if that plainly has no solution."""
+        structure, current = self._structure, self._current
         freed = neighbourhood.freed(current)
         structure.meter.spend(3000 + 100 * len(freed))
         solver = self._solver()
         solver.restart(self._random.randrange(1, 0x7FFFFFFF))
         solver.guide(current)
         solver.is_guided, solver.is_chronological = neighbourhood.is_guided, neighbourhood.is_chronological
-        solver.ceiling = cost - neighbourhood.is_guided
+        solver.ceiling = ceiling
         if neighbourhood.keeps_order:
             if self._order:
                 self._order.keep(self._schedule.precedences(current, freed))
                 structure.meter.spend(200 * sum(resource.count for resource in self._schedule.unordered))
                 solver.wake_last()
             freed = {variable for task in freed for variable in self._schedule.tied[task]}
-        failures = min(_FAILURES << min(self._fruitless // _SEARCHES_TO_DOUBLE, 10), _MOST_FAILURES)
-        is_open = solver.assume(neighbourhood.kept, freed)
-        give_up_at, has_moved = solver.failures + failures, False
-        while is_open and solver.find(give_up_at - solver.failures):
-            values = array("q", solver.solution(len(current)))
-            has_moved, self._current = has_moved or values != current, values
-            best.offer(values)
-            solver.ceiling = values[best.cost] - 1
-        if self._order:
-            self._order.keep(())
-        has_gained = self._current[best.cost] < cost
+        return solver if solver.assume(neighbourhood.kept, freed) else None
+
+    def _search(self, neighbourhood: Neighbourhood) -> None:
+        meter, cost, before = self._structure.meter, self._best.cost, self._current
+        started = meter.spent
+        if solver := self._narrowed(neighbourhood, before[cost] - neighbourhood.is_guided):
+            give_up_at = solver.failures + min(_FAILURES << min(self._kicks // _KICKS_TO_DOUBLE, 10), _MOST_FAILURES)
+            while solver.find(give_up_at - solver.failures):
+                self._take(solver)
+                solver.ceiling = self._current[cost] - 1
+        self._release()
+        has_gained = self._current[cost] < before[cost]
         self._fruitless = 0 if has_gained else self._fruitless + 1
         self.searches += 1
-        gain = 1.0 if has_gained else _SIDEWAYS * has_moved
-        neighbourhood.learn(solver.is_exhausted or not is_open, gain, structure.meter.spent - started)
+        gain = 1.0 if has_gained else _SIDEWAYS * (self._current != before)
+        neighbourhood.learn(not solver or solver.is_exhausted, gain, meter.spent - started)

@@ -4,7 +4,7 @@ from prodsys.constraints.solver.domains cimport Domains
 from prodsys.constraints.solver.timeline cimport Timeline
 from prodsys.containers cimport IntVector, JaggedArray, JaggedArrayBuilder, BatchedMeter
 
-cdef int _FIXED, _SPLIT_ABOVE, _SPLIT_TIMES_ABOVE, _WIDEST_TABLE, _MOST_COMBINATIONS, _CALM, _WINDOW, _SWEEPS, _EQUAL, _AT_MOST, _AT_LEAST, _NOT_EQUAL
+cdef int _FIXED, _DEAD_END, _SPLIT_ABOVE, _SPLIT_TIMES_ABOVE, _WIDEST_TABLE, _MOST_COMBINATIONS, _CALM, _WINDOW, _SWEEPS, _EQUAL, _AT_MOST, _AT_LEAST, _NOT_EQUAL, _POSTPONE
 cdef long long _NO_LIMIT
 
 @cython.final
@@ -53,7 +53,8 @@ cdef class Solver:
     cdef bint _branch(self, int variable, int kind, long long value) except -1
     cdef bint _within_ceiling(self) except -1
     @cython.locals(best=cython.int, best_score=cython.double, first=cython.int, count=cython.int, start=cython.int)
-    cdef int _select(self) except -2
+    cdef int _select(self) except -3
+    cdef inline double _score_in_time(self, int variable, Timeline timeline) noexcept
     cdef long long _draw(self, long long count) noexcept
     @cython.locals(propagator=Propagator, is_slow_due=cython.bint, first_patience=cython.longlong, patience=cython.longlong, sweep_at=cython.longlong, sweeps=cython.int)
     cdef bint _propagate(self) except -1

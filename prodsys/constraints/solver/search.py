@@ -14,10 +14,10 @@ from prodsys.constraints.solver.domains import FIXED, Domains, longs
 from prodsys.constraints.solver.negative_cycles import has_negative_cycle
 from prodsys.constraints.solver.propagator import Propagator
 from prodsys.constraints.solver.sweeps import sweep_order
-from prodsys.constraints.solver.timeline import Timeline
+from prodsys.constraints.solver.timeline import DEAD_END, Timeline
 from prodsys.containers import BatchedMeter, IntVector, JaggedArrayBuilder, ints
 
-_FIXED = FIXED
+_FIXED, _DEAD_END = FIXED, DEAD_END
 _NO_LIMIT = 1 << 62
 _SPLIT_ABOVE = 2000
 _SPLIT_TIMES_ABOVE = 4
@@ -27,8 +27,8 @@ _WINDOW = 1000
 _FAILURES_OF_A_DIVE = 50
 _LEAST_FOR_A_SWEEP = 200  # propagators; among fewer, no order costs much
 _SWEEPS = 3  # in a row: forwards, backwards and forwards
-_EQUAL, _AT_MOST, _AT_LEAST, _NOT_EQUAL = 0, 1, 2, 3
-_SIGNS = ("=", "<=", ">=", "!=")
+_EQUAL, _AT_MOST, _AT_LEAST, _NOT_EQUAL, _POSTPONE = 0, 1, 2, 3, 4
+_SIGNS = ("=", "<=", ">=", "!=", "waits at")
 
 
 class Solver:
@@ -107,6 +107,8 @@ class Solver:
             self._undo(self._root)
             self._choices.size = 0
             self._needs_backtrack = self.is_exhausted = False
+        if self._timeline is not None:
+            self._timeline.retreat(-1)
         self._random = seed & 0x7FFFFFFF
         self._share, self.covered = 1.0, 0.0
         self._take_whole_order()
@@ -170,6 +172,10 @@ class Solver:
         while True:
             if is_consistent:
                 variable = self._select()
+                if variable == _DEAD_END:
+                    is_consistent = False
+                    self.failures += 1
+                    continue
                 if variable < 0:
                     if self.domains.retried:
                         self._retried_solution()
@@ -238,15 +244,17 @@ class Solver:
         domains, timeline = self.domains, self._timeline
         low, high, upward = domains.low[variable], domains.high[variable], self._upward[variable]
         is_guided = self.is_guided and len(self._guide) > 0
-        is_time = timeline is not None and timeline.is_start(variable)
+        is_time = timeline is not None and timeline.is_start[variable]
         if self.is_chronological and timeline is not None and variable == timeline.chosen:
             if is_time:
-                return self._open(variable, _EQUAL, low, _AT_LEAST, timeline.postponed(variable))
+                return self._open(variable, _EQUAL, low, _POSTPONE, low)
             first, value = _EQUAL, timeline.value
         elif is_guided and domains.contains(variable, self._guide[variable]):
             first, value = _EQUAL, self._guide[variable]
             if is_time and value < high:
                 first = _AT_MOST
+        elif timeline is not None and timeline.earlier[variable] >= 0:
+            first, value = _EQUAL, timeline.roomier(variable) ^ (self._random != 0 and self._draw(8) == 0)
         elif self._first_ranked[variable] < self._first_ranked[variable + 1]:
             first, value = _EQUAL, self._cheapest(variable)
         elif domains.size[variable] > (_SPLIT_TIMES_ABOVE if is_time else _SPLIT_ABOVE):
@@ -290,6 +298,8 @@ class Solver:
         kind = self._choices.pop()
         variable = self._choices.pop()
         self._undo(self._choice_values[self._choices.size + 1])
+        if self._timeline is not None:
+            self._timeline.retreat(self._choices.size)
         self.covered += self._share
         self._share = self._choice_shares[self._choices.size]
         return self._branch(variable, kind, self._choice_values[self._choices.size])
@@ -302,8 +312,10 @@ class Solver:
             domains.remove(variable, value)
         elif kind == _AT_MOST:
             domains.at_most(variable, value)
-        else:
+        elif kind == _AT_LEAST:
             domains.at_least(variable, value)
+        elif self._timeline is not None:
+            self._timeline.postpone(variable, self._choices.size)
         is_consistent = self._within_ceiling() and self._propagate()
         self.failures += not is_consistent
         self._meter.spend((min(self._preferred, _WINDOW) + 2 * self._heard >> 2) + 10)
@@ -317,9 +329,9 @@ class Solver:
 
     def _select(self) -> int:
         if self.is_chronological and self._timeline is not None:
-            self._meter.spend(self._timeline.count)
+            self._meter.spend(self._timeline.count >> 1)
             best = self._timeline.earliest(self._draw(1 << 30) if self._random else 0)
-            if best >= 0:
+            if best != -1:
                 return best
         first = self._first_open
         while first < self._order_size and self.domains.size[self._order[first]] == 1:
@@ -333,9 +345,20 @@ class Solver:
         for step in range(count):
             variable = self._order[first + start + step - (count if start + step >= count else 0)]
             size = self.domains.size[variable]
-            if size > 1 and (best < 0 or size < best_score * self._weights[variable]):
+            if size > 1 and self._timeline is not None:
+                score = self._score_in_time(variable, self._timeline)
+                if best < 0 or score < best_score:
+                    best, best_score = variable, score
+            elif size > 1 and (best < 0 or size < best_score * self._weights[variable]):
                 best, best_score = variable, size / self._weights[variable]
         return best
+
+    def _score_in_time(self, variable: int, timeline: Timeline) -> float:
+        """An order goes by the domains and weights of its two starts (Grimes and Hebrard, 2015), and precedes them."""
+        one, other = timeline.earlier[variable], timeline.later[variable]
+        if one >= 0:
+            return (self.domains.size[one] + self.domains.size[other]) / (self._weights[one] + self._weights[other])
+        return self.domains.size[variable] / self._weights[variable] * (1e20 if timeline.is_ordered[variable] else 1)
 
     def _take_whole_order(self) -> None:
         self._order, self._order_size, self._preferred = self._whole_order, len(self._whole_order), self._all_preferred

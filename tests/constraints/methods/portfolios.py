@@ -36,7 +36,11 @@ def held_back(turns):
     kinds = tree_searches.BranchAndBound, tree_searches.Roaming, tree_searches.Bounding, portfolio._Stepping
     with ExitStack() as stack:
         stack.enter_context(patch.object(Meter, "KERNEL_BATCH", 0))
-        stack.enter_context(patch.multiple(portfolio, _TURN=1000, _TURN_FOR_A_CONSTRAINT=0, _OPENING=0, _SMALL=-1))
+        stack.enter_context(
+            patch.multiple(
+                portfolio, _TURN=1000, _TURN_FOR_A_CONSTRAINT=0, _OPENING=0, _SMALL=-1, _TURNS_BEFORE_BOUNDING=2
+            )
+        )
         stack.enter_context(
             patch.multiple(
                 "prodsys.constraints.local_search.annealing", _FIRST_RUN=100, _LONGEST_STAGE=200, _STAGES=4, _SAMPLES=10

@@ -13,7 +13,7 @@ from prodsys.constraints.incumbent import Incumbent
 from prodsys.constraints.local_search.annealing import LocalSearch
 from prodsys.constraints.local_search.building import Landscape, is_suited
 from prodsys.constraints.local_search.network import Dice
-from prodsys.constraints.model import LIMIT, Precedes
+from prodsys.constraints.model import LIMIT
 from prodsys.constraints.neighbourhoods.search import NeighbourhoodSearch
 from prodsys.constraints.solving import Solving
 from prodsys.constraints.structure import Structure
@@ -110,7 +110,6 @@ def check_moves(text, rng):
     network.load([*first, LIMIT, *[0] * (network.variable_count - len(first) - 1)])
     for each in moves.tours:
         each.load()
-    orders = [target for target, relation in structure.definitions.items() if isinstance(relation, Precedes)]
     for _ in range(40 * bool(moves.kinds)):
         before = array("q", network.cells)
         if moves.make(rng.choice(moves.kinds), rng.choice([0, inf])) and rng.random() < 0.7:
@@ -123,7 +122,7 @@ def check_moves(text, rng):
         assert all(values[v] in model.domains[v] for v in range(len(model.slots))), text
         expected = values[:]
         model.complete(expected)
-        assert all(values[v] == expected[v] for v in range(len(first)) if v not in orders), text
+        assert all(values[v] == expected[v] for v in landscape.defined if v < len(first)), text
         broken = sum(not each.evaluate(expected) for each in structure.requirements)
         assert network.broken == network.violated.size == broken, text
     return made
