@@ -47,19 +47,19 @@ class LocalSearch(Search):
         self._stages = self._all_stages()
         self._found: Sequence[int] = ()
         self._heats = cycle(_HOT)
-        self._has_gained = False
+        self._has_gained = self._needs_a_tour = False
         self.moves = 0
 
     @property
     def is_ready(self) -> bool:
-        return self._is_suited and (self._best.values is not None or not self._structure.circuits)
+        return self._is_suited and not (self._needs_a_tour and self._best.values is None)
 
     def turn(self, work: int) -> None:
         meter = self._structure.meter
         end, is_first = meter.spent + work, self._best.values is None
         for _ in self._stages:
             self.moves = self._landscape.moves.made
-            if meter.spent >= end or (self._found and is_first):
+            if meter.spent >= end or (self._found and is_first) or not self.is_ready:
                 break
         else:
             self._is_suited = False
@@ -83,6 +83,10 @@ class LocalSearch(Search):
             landscape.network, landscape.moves, landscape.units, landscape.goal, BatchedMeter(structure.meter)
         )
         length = attempt = _FIRST_RUN * (len(landscape.free) + sum(tour.count for tour in landscape.moves.tours))
+        self._first_tours = landscape.first_tours()
+        self._needs_a_tour = self._first_tours is None
+        while self._needs_a_tour and self._best.values is None:
+            yield
         while self._best.values is None:
             yield from self._tighten(attempt := 2 * attempt)
         # The way that gained last gets the longer runs.
@@ -96,7 +100,7 @@ class LocalSearch(Search):
             length *= 2
 
     def _begin(self) -> None:
-        """From the best solution; or without one, from the least values or from any."""
+        """From the best solution; or without one, from any values and the first tours."""
         landscape = self._landscape
         values = [domain[0] for domain in landscape.domains]
         if self._best.values:
@@ -104,6 +108,8 @@ class LocalSearch(Search):
         else:
             for variable, domain in landscape.free.items():
                 values[variable] = self._random.choice(domain) if len(domain) > 2 else domain[0]
+            for variable, value in (self._first_tours or {}).items():
+                values[variable] = value
         values[landscape.ceiling] = LIMIT
         self._walk.begin(values)
 

@@ -75,6 +75,22 @@ class Landscape:
         groups = [own for group in self._groups() if len(own := [v for v in group if v in self.free]) > 1]
         self.moves = Moves(network, self.free, groups, grids, list(map(self._tour, structure.circuits)), routed)
 
+    def first_tours(self) -> dict[int, int] | None:
+        """The successors in tours that go on to the nearest node each time. None if one of those gets stuck."""
+        successors = {}
+        for circuit in self._structure.circuits:
+            left = dict(zip(circuit.nodes[1:], circuit.inputs[1:], strict=True))
+            variable = circuit.inputs[0]
+            while variable >= 0:
+                self._structure.meter.spend(10 * len(circuit.nodes))
+                prices = self._structure.prices.get(variable, {})
+                options = [code for code in self.domains[variable] if code in (left or circuit.nodes[:1])]
+                if not options:
+                    return None
+                successors[variable] = min(options, key=lambda code: prices.get(code, 0))
+                variable = left.pop(successors[variable], -1)
+        return successors
+
     def _variable(self, domain: Sequence[int]) -> int:
         self.domains.append(domain)
         return len(self.domains) - 1

@@ -28,6 +28,7 @@ _BYTES_TO_START = 150 * MEGABYTE
 _BYTES_FOR_A_CONSTRAINT = 4000
 _FULL = 0.8  # of the memory limit
 _LEAST_DUTY = 1 / 16  # our searches' share of the time, beside CP-SAT
+_DUTY_WHEN_BEHIND = 1 / 4
 _LONGEST_WAIT = 0.02
 _SECONDS_OF_A_FIRST_RUN = 1.0
 
@@ -91,7 +92,7 @@ class Handover(Portfolio):
     def _duty(self) -> float:
         if self._remaining < _PROMISING * self._turn:
             return 1.0
-        lead = 1.0 if self._own_ceiling == self._best.ceiling < self._their_ceiling or not self._best.values else 0.25
+        lead = 1.0 if self._own_ceiling == self._best.ceiling else _DUTY_WHEN_BEHIND
         return max(lead * min(1.0, 2 * self._gained_at / max(self._work, 1)) ** 2, _LEAST_DUTY)
 
     def _call(self) -> None:

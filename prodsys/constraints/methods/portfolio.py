@@ -10,7 +10,7 @@ from prodsys.constraints.incumbent import NO_CEILING, Incumbent, Search
 from prodsys.constraints.methods.base import Trace
 from prodsys.constraints.methods.restarts import DomWdegWithRestarts
 from prodsys.constraints.methods.tree_searches import Bounding, BranchAndBound, Roaming
-from prodsys.constraints.model import Model, Precedes, Values
+from prodsys.constraints.model import Circuit, Model, Precedes, Values
 from prodsys.constraints.solver.posting import solver_for
 from prodsys.constraints.solver.search import Solver
 from prodsys.errors import LimitReached
@@ -25,6 +25,8 @@ _TURN = 1_000_000  # work: about a hundredth of a second
 _TURN_FOR_A_CONSTRAINT = 100  # a turn may end with the check of a solution
 _OPENING, _OPENING_IF_SMALL = 2, 50  # turns that the tree search has to itself
 _SMALL = 100  # bits that the decisions take
+_SHORT_TOUR = 12
+_HEAD_START = 300  # of local search, in work for each arc of a tour
 _NOWHERE = 1e-9  # of the tree, covered
 _TURNS_BEFORE_BOUNDING = 20
 _FAILURES_OF_A_STEP = 20
@@ -62,6 +64,8 @@ class Portfolio(DomWdegWithRestarts):
         self._turn = _TURN + _TURN_FOR_A_CONSTRAINT * len(model.constraints)
         bits = sum([log2(len(domain)) for domain in model.domains[: len(model.slots)]])
         self._opening = self._turn * (_OPENING_IF_SMALL if bits <= _SMALL else _OPENING)
+        if any(type(each) is Circuit and len(each.nodes) > _SHORT_TOUR for each, *_ in model.constraints):
+            self._opening = 0  # the bound of a tour is dear, and of little use until there is a good one
         self._members: list[_Member] = []
         self._spare: Solver | None = None
         self._proving: BranchAndBound | None = None
@@ -192,8 +196,11 @@ class Portfolio(DomWdegWithRestarts):
             self._members += [_Member(self._large, 1.0), _Member(bounding, 0.15)]
             if not (structure.resources or structure.circuits):
                 self._relaxing = Relaxing(self.model, self.meter, best, spare)
-        if structure.resources:
+        if structure.resources or (structure.circuits and not self._work):
             self._steer(self._solver)
+        for member in self._members:
+            if member.search is not self._local:
+                member.clock += _HEAD_START * sum(len(circuit.nodes) ** 2 for circuit in structure.circuits)
         # On a schedule, the tree search improves about as well as any other.
         self._members[0].share = 1.5 if structure.resources else 0.6 if best.cost >= 0 else 2.0
 
@@ -204,6 +211,7 @@ class Portfolio(DomWdegWithRestarts):
             self._steer(self._spare)
             if not self._spare.settle():
                 self._best.rule_out(NO_CEILING)
+            self._best.least = max(self._best.least, self._spare.least)
         self._spare.restart(0)
         self._spare.is_guided, self._spare.is_chronological = True, False
         return self._spare

@@ -24,7 +24,7 @@ _KICK = 0.04  # of the cost, at most
 _STEPS_OF_A_KICK = 5
 _KICKS_TO_DOUBLE = 10  # the failures
 _FIRST_SIZE = 12
-_GROWTH = 1.1
+_FIRST_GROWTH, _GROWTH = 1.5, 1.1
 _MEMORY = 0.95
 _LEAST_ODDS = 0.2  # beside 1 for the best
 _MOST_ARRAYS = 3
@@ -40,8 +40,8 @@ class Neighbourhood:
     def __init__(self, part: Part, among: Sequence[int], kept: Sequence[int], style: str, keeps_order: bool) -> None:
         self.part, self.among, self.kept, self.keeps_order = part, set(among), array("i", kept), keeps_order
         self.is_guided, self.is_chronological = style == "guided", style == "chronological"
-        self.size = float(min(_FIRST_SIZE, len(among)))
-        self.gain, self.work = 1.0, 1.0
+        self.size = float(min(max(_FIRST_SIZE, len(among) ** 0.5), len(among)))
+        self.gain, self.work, self._step = 1.0, 1.0, _FIRST_GROWTH
 
     def freed(self, values: Values) -> set[int]:
         freed, size = set[int](), round(self.size)
@@ -53,7 +53,9 @@ class Neighbourhood:
         return freed
 
     def learn(self, is_exhausted: bool, gain: float, work: int) -> None:
-        self.size = min(max(self.size * (_GROWTH if is_exhausted else 1 / _GROWTH), 2), len(self.among))
+        """The size changes quickly until it has once been too large."""
+        self._step = self._step if is_exhausted else _GROWTH
+        self.size = min(max(self.size * (self._step if is_exhausted else 1 / self._step), 2), len(self.among))
         self.gain, self.work = _MEMORY * self.gain + gain, _MEMORY * self.work + work
 
 

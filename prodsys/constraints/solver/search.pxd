@@ -4,7 +4,7 @@ from prodsys.constraints.solver.domains cimport Domains
 from prodsys.constraints.solver.timeline cimport Timeline
 from prodsys.containers cimport IntVector, JaggedArray, JaggedArrayBuilder, BatchedMeter
 
-cdef int _FIXED, _DEAD_END, _SPLIT_ABOVE, _SPLIT_TIMES_ABOVE, _WIDEST_TABLE, _MOST_COMBINATIONS, _CALM, _WINDOW, _SWEEPS, _EQUAL, _AT_MOST, _AT_LEAST, _NOT_EQUAL, _POSTPONE
+cdef int _FIXED, _DEAD_END, _SPLIT_ABOVE, _SPLIT_TIMES_ABOVE, _WIDEST_TABLE, _MOST_COMBINATIONS, _CALM, _WINDOW, _SWEEPS, _EQUAL, _AT_MOST, _AT_LEAST, _NOT_EQUAL, _POSTPONE, _ALL_EARLIEST, _ONE_BY_ONE
 cdef long long _NO_LIMIT
 
 @cython.final
@@ -22,7 +22,7 @@ cdef class Solver:
     cdef IntVector _quick, _slow, _choices, _watch_owner, _watch_place
     cdef Py_ssize_t _next_quick
     cdef long long[::1] _choice_values, _guide, _ranked
-    cdef long long _random, _root, _undone_at, _heard
+    cdef long long _random, _root, _undone_at, _heard, _one_by_one_from
     cdef bint _needs_backtrack
     cdef public bint learns, is_exhausted, is_guided, is_chronological
     cdef public long long ceiling

@@ -27,8 +27,8 @@ _WINDOW = 1000
 _FAILURES_OF_A_DIVE = 50
 _LEAST_FOR_A_SWEEP = 200  # propagators; among fewer, no order costs much
 _SWEEPS = 3  # in a row: forwards, backwards and forwards
-_EQUAL, _AT_MOST, _AT_LEAST, _NOT_EQUAL, _POSTPONE = 0, 1, 2, 3, 4
-_SIGNS = ("=", "<=", ">=", "!=", "waits at")
+_EQUAL, _AT_MOST, _AT_LEAST, _NOT_EQUAL, _POSTPONE, _ALL_EARLIEST, _ONE_BY_ONE = range(7)
+_SIGNS = ("=", "<=", ">=", "!=", "waits at", "and all other starts from", "from")
 
 
 class Solver:
@@ -72,7 +72,7 @@ class Solver:
         self._choice_shares = array("d", [0.0]) * 64  # and its second branch's share of the tree
         self._share, self.covered = 1.0, 0.0
         self._random = 0
-        self._root = -1
+        self._root = self._one_by_one_from = -1
         self._needs_backtrack = False
         self.learns = self.is_guided = True
         self.is_chronological = False
@@ -92,7 +92,10 @@ class Solver:
         self._watch(len(self._upward))
 
     def steer(self, ranked: Mapping[int, Sequence[int]], monotone: Iterable[int], timeline: Timeline | None) -> None:
-        """Try the `ranked` values in their order, and never draw a value for a `monotone` variable."""
+        """Try the `ranked` values in their order, and never draw a value for a `monotone` variable.
+
+        With a timeline, the search may find a solution twice.
+        """
         values = array("q")
         for variable in range(len(self._upward)):
             values.extend(ranked.get(variable, ()))
@@ -109,7 +112,7 @@ class Solver:
             self._needs_backtrack = self.is_exhausted = False
         if self._timeline is not None:
             self._timeline.retreat(-1)
-        self._random = seed & 0x7FFFFFFF
+        self._random, self._one_by_one_from = seed & 0x7FFFFFFF, -1
         self._share, self.covered = 1.0, 0.0
         self._take_whole_order()
 
@@ -249,6 +252,9 @@ class Solver:
             if is_time:
                 return self._open(variable, _EQUAL, low, _POSTPONE, low)
             first, value = _EQUAL, timeline.value
+        elif timeline is not None and timeline.is_ordered[variable] and self._one_by_one_from < 0:
+            # The orders are settled, so most likely everything can start as soon as it may.
+            return self._open(variable, _ALL_EARLIEST, low, _ONE_BY_ONE, low)
         elif is_guided and domains.contains(variable, self._guide[variable]):
             first, value = _EQUAL, self._guide[variable]
             if is_time and value < high:
@@ -300,6 +306,8 @@ class Solver:
         self._undo(self._choice_values[self._choices.size + 1])
         if self._timeline is not None:
             self._timeline.retreat(self._choices.size)
+        if kind == _ONE_BY_ONE or self._one_by_one_from > self._choices.size:
+            self._one_by_one_from = self._choices.size if kind == _ONE_BY_ONE else -1
         self.covered += self._share
         self._share = self._choice_shares[self._choices.size]
         return self._branch(variable, kind, self._choice_values[self._choices.size])
@@ -314,8 +322,10 @@ class Solver:
             domains.at_most(variable, value)
         elif kind == _AT_LEAST:
             domains.at_least(variable, value)
-        elif self._timeline is not None:
+        elif kind == _POSTPONE and self._timeline is not None:
             self._timeline.postpone(variable, self._choices.size)
+        elif kind == _ALL_EARLIEST and self._timeline is not None:
+            self._timeline.start_all()
         is_consistent = self._within_ceiling() and self._propagate()
         self.failures += not is_consistent
         self._meter.spend((min(self._preferred, _WINDOW) + 2 * self._heard >> 2) + 10)

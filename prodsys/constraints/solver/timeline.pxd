@@ -18,5 +18,6 @@ cdef class Timeline:
     cdef int roomier(self, int order) noexcept
     @cython.locals(best=int, best_time=cython.longlong, best_urgency=cython.longlong, urgency=cython.longlong)
     cdef int earliest(self, long long noise) noexcept
+    cdef int start_all(self) except -1
     cdef int postpone(self, int start, int depth) except -1
     cdef int retreat(self, int depth) except -1

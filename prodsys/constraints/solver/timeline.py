@@ -83,6 +83,12 @@ class Timeline:
             self.value = domains.low[self.chosen]
         return self.chosen
 
+    def start_all(self) -> None:
+        """Each interval that has orders, as soon as it can."""
+        for interval in range(self.count):
+            if self.is_ordered[self._starts[interval]]:
+                self._domains.fix(self._starts[interval], self._domains.low[self._starts[interval]])
+
     def postpone(self, start: int, depth: int) -> None:
         self._postponed.push(start)
         self._postponed.push(depth)
