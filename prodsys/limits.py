@@ -22,6 +22,7 @@ _WORK_BETWEEN_CHECKS = 10_000
 _MOST_BYTES_A_SECOND = 4 << 30
 _SECONDS_OF_A_SMALL_COMMAND = 0.25
 _BYTES_OF_A_SMALL_COMMAND = 24 * MEGABYTE
+_jobs_at_once = 1
 
 
 @cache
@@ -54,14 +55,20 @@ def memory_in_use() -> int:
 
 
 def cores() -> int:
-    """How many processes can run at once, given this one's affinity and its container's quota."""
+    """How many processes can run at once, given this one's affinity, its container's quota and its fellow jobs."""
     from math import ceil
 
     import psutil
 
     process = psutil.Process()
     allowed = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()  # not on macOS
-    return max(1, ceil(min(allowed or 1, cgroups.cpu_quota())))
+    return max(1, ceil(min(allowed or 1, cgroups.cpu_quota())) // _jobs_at_once)
+
+
+def share_cores(jobs: int) -> None:
+    """For a process that is all ours, and runs one of so many jobs side by side."""
+    global _jobs_at_once
+    _jobs_at_once = jobs
 
 
 @contextmanager

@@ -30,6 +30,7 @@ def local_workers(count: int) -> Iterator[Submit]:
     def run(job: Job) -> JobOutcome:
         process = idle.get()
         try:
+            job = job._replace(at_once=count)
             return process.run(job, lambda: not stopped.is_set(), default_memory_limit() / count)
         finally:
             idle.put(process)
@@ -76,6 +77,7 @@ def _on_dask(job: Job, process: WorkerProcess, worker: Any) -> JobOutcome:
         is_dropped |= task is None or task.state == "cancelled" or worker.status.name in ("closing", "closed")
         return not is_dropped
 
+    job = job._replace(at_once=worker.state.nthreads)
     outcome = process.run(job, is_wanted, memory / worker.state.nthreads if memory else None)
     if is_dropped:  # Dask may want the task again by now, and must not take this for its result
         raise sys.modules["distributed"].Reschedule

@@ -15,6 +15,7 @@ class Job(NamedTuple):
     arguments: list[str]
     bundle: FileBundle
     kill_after: float  # seconds
+    at_once: int = 1  # the jobs that share the cores of its machine
 
 
 class JobOutcome(NamedTuple):

@@ -10,7 +10,7 @@ from decimal import Decimal
 from prodsys.batch.jobs import Job, JobOutcome
 from prodsys.commands.execute import prepare_process, report_of
 from prodsys.files import instead_of_disk
-from prodsys.limits import MEGABYTE, measured_memory
+from prodsys.limits import MEGABYTE, measured_memory, share_cores
 from prodsys.report.report import ANSWER, BAD_INPUT, NONE_EXISTS, json_text
 from prodsys.workers import Parent
 
@@ -42,6 +42,7 @@ def serve() -> None:
 
 
 def _outcome(job: Job, held: list[object]) -> JobOutcome:
+    share_cores(job.at_once)
     with instead_of_disk(job.bundle):
         report = report_of(job.arguments, held)
     return JobOutcome(report.exit_code, json.loads(json_text(report.data), parse_float=_number), job.bundle.written)

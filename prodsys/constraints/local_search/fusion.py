@@ -66,6 +66,6 @@ class _Fusion:
         return values[chain[-1]]
 
 
-def _shape(relation: Relation, places: Mapping[int, int]) -> Hashable:
+def _shape(relation: Relation, places: Mapping[int, int]) -> object:
     rest = (id(relation.rows),) if isinstance(relation, TableConstraint) else relation[1:]
     return type(relation), rest, tuple([places[each] for each in relation.inputs])

@@ -9,10 +9,26 @@ from prodsys.constraints.methods.base import INSTALL_OR_TOOLS, Method, Trace
 from prodsys.constraints.methods.cp_sat_model import CpSatModel
 from prodsys.constraints.methods.cp_sat_run import CpSatRun
 from prodsys.constraints.model import Constraint, Cumulative, Model, NoOverlap, Values
-from prodsys.errors import InputError
+from prodsys.errors import InputError, LimitReached
 from prodsys.limits import Meter
 
 _WAIT = 0.02
+
+
+def _imported() -> Any:
+    """The module `cp_model`. It is optional, so the type check must not rest on it."""
+    try:
+        import ortools.sat.python.cp_model  # type: ignore[import-not-found, unused-ignore]
+    except (LimitReached, MemoryError):
+        raise
+    except Exception as error:  # beside the wrong protobuf or NumPy, it fails in other ways than ImportError
+        if isinstance(error.__context__, KeyboardInterrupt):  # it landed in an extension that was starting
+            raise error.__context__ from None
+        state = "is not installed" if isinstance(error, ModuleNotFoundError) else f"does not load: {error}"
+        raise InputError(f"cp-sat needs the package ortools, which {state}", hint=INSTALL_OR_TOOLS) from None
+    if tuple(map(int, vars(ortools)["__version__"].split(".")[:2])) < (9, 10):
+        raise InputError("cp-sat needs version 9.10 or later of ortools", hint="run `pip install --upgrade ortools`")
+    return ortools.sat.python.cp_model
 
 
 class CpSat(Method):
@@ -22,16 +38,7 @@ class CpSat(Method):
 
     def __init__(self, model: Model, meter: Meter, seed: int, trace: Trace | None) -> None:
         super().__init__(model, meter, seed, trace)
-        try:
-            import ortools.sat.python.cp_model  # type: ignore[import-not-found, unused-ignore]
-        except ImportError as error:
-            if isinstance(error.__context__, KeyboardInterrupt):  # it landed in an extension that was starting
-                raise error.__context__ from None
-            raise InputError(
-                "cp-sat needs the package ortools, which is not installed", hint=INSTALL_OR_TOOLS
-            ) from None
-        api: Any = ortools.sat.python.cp_model  # it is optional, so the type check must not rest on it
-        self._api = api
+        api = self._api = _imported()
         self._translated = CpSatModel(api, model, meter)
         self._model = self._translated.native
         self._counters = {"choices": 0, "backtracks": 0}

@@ -50,7 +50,6 @@ class Handover(Portfolio):
         self._running: CpSatRun | None = None
         self._theirs: Values | None = None  # the last solution of this run
         self._their_ceiling = self._own_ceiling = NO_CEILING
-        self._their_least: int | None = None
         self._gained_at = self._runs = 0
         self._started_at = self._wake_at = 0.0
 
@@ -134,6 +133,8 @@ class Handover(Portfolio):
         if run.is_over:
             self._finish()
             self._conclude(run)
+        elif measured_memory() > _FULL * self.meter.budget.memory_limit:
+            self._finish()
         if not best.is_final:
             self.meter.budget.check()
 
@@ -154,11 +155,7 @@ class Handover(Portfolio):
 
     def _review(self) -> None:
         """CP-SAT hears of a solution only when it starts, so it starts again if it has long been left behind."""
-        if not self._running or self._best.is_final:
-            return
-        if measured_memory() > _FULL * self.meter.budget.memory_limit:
-            self._finish()
-        elif self._best.ceiling < self._their_ceiling:
+        if self._running and not self._best.is_final and self._best.ceiling < self._their_ceiling:
             if time.monotonic() - self._started_at > _SECONDS_OF_A_FIRST_RUN * 2 ** (self._runs - 1):
                 self._finish()
                 self._start()

@@ -1,7 +1,7 @@
 """Branching for intervals: on the order of two, or chronologically, by SetTimes (Le Pape and others, 1994).
 
-There the interval that can start first does so, or is postponed until propagation has moved it. That gives only schedules
-in which nothing could start sooner.
+There the interval that can start first does so, or is postponed until propagation has moved it. That gives only
+schedules in which nothing could start sooner.
 """
 
 from __future__ import annotations

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from itertools import chain, repeat
 from random import Random
 from unittest.mock import patch
 
@@ -15,7 +16,8 @@ from tests.constraints.methods.portfolios import MODELS, held_back
 from tests.constraints.methods.test_portfolio import GOLOMB
 from tests.constraints.methods.test_solving import Checks
 from tests.constraints.test_against_twin import compare
-from tests.twins.constraints import RandomModel, heavy_choice
+from tests.test_domains import load
+from tests.twins.constraints import RandomModel
 from tests.twins.seeds import seeded
 
 # Neither propagation nor a linear relaxation refutes it.
@@ -45,7 +47,8 @@ def test_it_takes_no_proof_from_cp_sat_where_large_numbers_mislead_that(seed):
 
 @pytest.mark.parametrize(("bits", "is_proved"), [(29, True), (33, False)])
 def test_a_proof_past_31_bits_is_left_to_our_own_search(bits, is_proved):
-    text, best = heavy_choice(Random(1), bits)
+    text = GOLOMB.replace("100", "30").replace("10", "5") + f" * 2 ** {bits - 6} + mark[2]"
+    best = 11 * 2 ** (bits - 6) + 1
     budget, finish = prodsys.Budget(), handover.Handover._conclude
 
     def conclude(self, run):
@@ -91,6 +94,20 @@ def test_ours_go_on_alone(text, options):
     with at_once(40):
         result = prodsys.solve(prodsys.parse(text), **{name: make() for name, make in options.items()})
     assert (result.objective, result.optimal, result.stats["cp_sat_runs"]) == (100, True, 0)
+
+
+def test_cp_sat_is_stopped_when_memory_runs_short():
+    with at_once(40), patch.object(handover, "measured_memory", side_effect=chain([0], repeat(float("inf")))):
+        result = prodsys.solve(load("golomb", marks=6))
+    assert (result.objective, result.optimal, result.stats["cp_sat_runs"]) == (17, True, 1)
+    assert result.stats["moves"] > 0
+
+
+def test_an_or_tools_that_is_too_old_is_passed_over():
+    with at_once(40), patch("ortools.__version__", "9.7.2996"):
+        assert prodsys.solve(load("golomb", marks=5)).stats["cp_sat_runs"] == 0
+        with pytest.raises(prodsys.InputError, match="or later"):
+            prodsys.solve(load("golomb", marks=5), method="cp-sat")
 
 
 def test_without_or_tools_an_open_answer_says_how_to_install_it(monkeypatch, text, data, tmp_path):

@@ -5,6 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 from math import inf
 from random import Random
+from unittest.mock import patch
 
 import pytest
 
@@ -13,6 +14,7 @@ from prodsys.constraints.incumbent import Incumbent
 from prodsys.constraints.local_search.annealing import LocalSearch
 from prodsys.constraints.local_search.building import Landscape, is_suited
 from prodsys.constraints.local_search.network import Dice
+from prodsys.constraints.methods import portfolio
 from prodsys.constraints.model import LIMIT
 from prodsys.constraints.neighbourhoods.search import NeighbourhoodSearch
 from prodsys.constraints.solving import Solving
@@ -56,10 +58,10 @@ minimize sum(the(?d for far(?c, next[?c], ?d)) for ?c in 0..{count - 1})"""
     return text, lengths
 
 
-def shop(rng, resource):
-    tasks = [(j, s, m, rng.randint(1, 9)) for j in range(4) for s, m in enumerate(rng.sample(range(3), 3))]
+def shop(rng, resource, jobs=4):
+    tasks = [(j, s, m, rng.randint(1, 9)) for j in range(jobs) for s, m in enumerate(rng.sample(range(3), 3))]
     return f"""facts {", ".join(f"task{task}" for task in tasks)}
-var start[0..3, 0..2] in 0..120
+var start[0..{jobs - 1}, 0..2] in 0..120
 constraint forall (task(?j, ?s, _, ?h), ?s < 2: start[?j, ?s] + ?h <= start[?j, ?s + 1])
 constraint {resource}
 minimize max(start[?j, 2] + ?h for task(?j, 2, _, ?h))"""
@@ -158,6 +160,38 @@ def test_neighbourhoods_shorten_a_schedule_and_leave_nothing_assumed(resource):
     solver.ceiling = LIMIT
     solver.guide(late)
     assert solver.assume(array("i", range(12)), ()) and solver.find(1) and solver.solution(12) == late
+
+
+def test_local_search_is_right_where_terms_are_fused():
+    text = """var slot[1..7] in 1..5
+constraint forall (?a in 1..7, ?b in ?a + 1..7, (?a + ?b) % 3 == 0: slot[?a] != slot[?b])
+minimize sum(?a for ?a in 1..7, ?b in ?a + 1..7, ?a * ?b % 4 > 0, abs(slot[?a] - slot[?b]) <= 1)"""
+    assert check_moves(text, Random(0))
+    cost, first, _ = improved(text, LocalSearch, 400_000)
+    assert first > cost == prodsys.solve(prodsys.parse(text), method="propagation").objective
+
+
+def test_the_relaxation_proves_a_packing():
+    text = """var bin[1..24] in 1..12
+constraint forall (?b in 1..12: sum(3 + ?i % 3 for ?i in 1..24, bin[?i] == ?b) <= 15)
+minimize max(bin[?i] for ?i in 1..24)"""
+    with patch.multiple(portfolio, _TURN=20_000, _TURN_FOR_A_CONSTRAINT=0, _SMALL=0, _TURNS_BEFORE_BOUNDING=2):
+        result = prodsys.solve(prodsys.parse(text), method="builtin", budget=prodsys.Budget(100))
+    assert (result.objective, result.optimal) == (7, True) and result.stats["backtracks"] < 20_000
+
+
+@pytest.mark.parametrize("resource", ["no_overlap", "cumulative"])
+@seeded(0.04)
+def test_branching_on_intervals_loses_no_optimum(resource, rng):
+    """Whether or not it pays to start early."""
+    pytest.importorskip("ortools")
+    text = shop(rng, RESOURCES[resource], 3)
+    if rng.random() < 0.5:
+        text = text[: text.index("minimize")].replace("0..120", "0..45")
+        text += "minimize sum(abs(start[?j, 2] - 25) for ?j in 0..2) + abs(start[0, 0] - 3)"
+    with held_back(rng.choice([0, 10])):
+        result = prodsys.solve(prodsys.parse(text), method="builtin")
+    assert result.objective == prodsys.solve(prodsys.parse(text), method="cp-sat").objective, text
 
 
 def test_local_search_finds_a_first_solution():
