@@ -43,7 +43,11 @@ class CpSat(Method):
         self._model = self._translated.native
         self._counters = {"choices": 0, "backtracks": 0}
         self._run: CpSatRun | None = None
-        self.is_reliable = not self._translated.is_wide()  # whether its proofs and bounds are
+
+    @property
+    def is_reliable(self) -> bool:
+        """Whether its proofs and bounds are. That can change with what is added to the model, such as the objective."""
+        return not self._translated.is_wide()
 
     def counters(self) -> dict[str, int]:
         return self._counters

@@ -115,9 +115,8 @@ class Handover(Portfolio):
         best = self._best
         self._theirs, self._their_ceiling = None, best.ceiling
         self._runs += 1
-        self._is_alone = not self._partner.is_reliable
         self._running = self._partner.start_from(best.cost, best.values, best.least)
-        self._started_at = time.monotonic()
+        self._started_at, self._is_alone = time.monotonic(), not self._partner.is_reliable
 
     def _listen(self, seconds: float) -> None:
         run, partner, best = self._running, self._partner, self._best
