@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from networkx import DiGraph
 
     from prodsys.planning.analysis.blocking_chain import Blocker
+    from prodsys.planning.decompositions.tree import Decomposition
     from prodsys.planning.plans.partial_order_plan import PartialOrder
 
 # Only a comparison of methods has "unhandled".
@@ -32,10 +33,11 @@ class PlanResult(NamedTuple):
     objective: float | None = None  # in the last state, if the program has one; `optimal` is then about this
     makespan: float | None = None  # if the program has durations; with no objective, `optimal` is about this
     schedule: tuple[tuple[float, float], ...] | None = None  # the start and the duration of each step
+    decomposition: tuple[Decomposition, ...] | None = None  # if the program has tasks: one for each
 
     @property
     def graph(self) -> DiGraph:
-        """A networkx DiGraph of the steps."""
+        """A networkx DiGraph of the steps; for a program with tasks, the tree of its decomposition."""
         return display.renderer.graph(self)
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The verdict on a plan, and the last part of reaching one: the goal and the objective."""
+"""The verdict on a plan, and how one is reached: step by step, and then by the goal and the objective."""
 
 from __future__ import annotations
 
@@ -6,11 +6,14 @@ from typing import Any, Literal, NamedTuple
 
 from prodsys import display
 from prodsys.errors import Position
+from prodsys.instance import Instance
+from prodsys.language.analysis import reads
 from prodsys.language.printing import Printer
 from prodsys.matching.context import Origin
 from prodsys.matching.failing_condition import Failure, plain_failure_first
 from prodsys.matching.runtime import total
 from prodsys.simulator import Simulator
+from prodsys.steps import Step
 from prodsys.text import counted
 
 
@@ -32,6 +35,52 @@ class Validation(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         return display.renderer.data(self)
+
+
+class StepChecker:
+    """Takes steps one after another, with no regard to time. After a failure it is of no further use."""
+
+    def __init__(self, instance: Instance) -> None:
+        instance.budget.activity = lambda: "checking the plan"
+        self.simulator = Simulator(instance)
+        self.costs: list[float] = []
+        self._budget, program = instance.budget, instance.program
+        derived = set(program.derived())
+        self._readers = {
+            each.name for each in program.operators if derived and derived & reads(each, program.functions).keys()
+        }
+        self._invariants = None
+        if program.constraints:
+            from prodsys.planning.objectives.checks import InvariantChecker
+
+            self._invariants = InvariantChecker(self.simulator)
+
+    def initial_failure(self) -> Validation | None:
+        if self._invariants and (violation := self._invariants.violation()):
+            return Validation("invalid", None, 0, f"the initial state breaks {violation}", violation.invariant.position)
+        return None
+
+    def take(self, step: Step) -> Validation | None:
+        """None if it applies, and keeps the invariants."""
+        self._budget.check()
+        simulator = self.simulator
+        if step.name in self._readers:
+            simulator.refresh()
+        outcome = simulator.take(step, derive=False)
+        if outcome is None:
+            why, position = simulator.operators.why_inapplicable(*step)
+            return self._failure(step, f"does not apply: {why}", position)
+        if self._invariants and (violation := self._invariants.violation_by(outcome)):
+            return self._failure(step, f"breaks {violation}", violation.invariant.position)
+        self.costs.append(outcome.cost)
+        return None
+
+    def verdict(self) -> Validation:
+        return verdict_at_end(self.simulator, self.costs)
+
+    def _failure(self, step: Step, what: str, position: Position | None) -> Validation:
+        number, text = len(self.costs) + 1, Printer(self.simulator.program).fact(*step)
+        return Validation("invalid", None, number, f"step {number}, {text}, {what}", position)
 
 
 def verdict_at_end(simulator: Simulator, costs: list[float]) -> Validation:

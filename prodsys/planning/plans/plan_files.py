@@ -5,12 +5,17 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, composed, read_verbatim, write_atomically
+from prodsys.language.printing import applied
 from prodsys.language.program import Program
 from prodsys.language.values import Value, constructed_types, parse_integer, quoted, text_of, to_python, written
 from prodsys.steps import RespeltStep, Step, schedule_of
+
+if TYPE_CHECKING:
+    from prodsys.planning.decompositions.tree import Decomposition
 
 VERSION = 1  # a file is of version 1 unless a comment says otherwise, so other planners' files are too
 _VERSION_LINE = re.compile(r"^;\s*prodsys plan, format (\d{1,9})", re.MULTILINE)
@@ -41,8 +46,19 @@ def plan_text(
     cost: float,
     objective: float | None = None,
     schedule: Iterable[Sequence[float]] | None = None,
+    decomposition: Sequence[Decomposition] | None = None,
 ) -> str:
-    """In the timed form if there is a schedule, or if the steps have their own times."""
+    """In the timed form if there is a schedule, or if the steps have their own times.
+
+    With a decomposition, HDDL's is in its own format, and pddl-lite's has the tree in comments.
+    """
+    places = None
+    if decomposition is None:
+        decomposition, places = getattr(steps, "decomposition", None), getattr(steps, "places", None)
+    if decomposition is not None and program.from_pddl:
+        from prodsys.planning.decompositions.competition import competition_text
+
+        return competition_text(program, decomposition, steps, places)
     spelt = text_of if program.from_pddl else _written
     lines = [f"({' '.join([name, *map(spelt, arguments)])})" for name, arguments in steps]
     is_unit = all(getattr(operator.cost, "value", None) == 1 for operator in program.operators)
@@ -50,6 +66,10 @@ def plan_text(
         from prodsys.planning.plans.timed_files import timed_lines
 
         lines = timed_lines(program, steps, lines, times)
+    if decomposition is not None:
+        from prodsys.planning.decompositions.outline import outline_lines
+
+        lines += outline_lines(decomposition, lambda task: applied(task.name, map(_written, task.arguments)), ";")
     if objective is not None:
         lines.append(f"; objective = {text_of(objective)}")
     lines.append(f"; cost = {text_of(cost)} ({'unit' if is_unit else 'general'} cost)")
@@ -71,20 +91,50 @@ def write_plan(
     cost: float,
     objective: float | None = None,
     schedule: Iterable[Sequence[float]] | None = None,
+    decomposition: Sequence[Decomposition] | None = None,
 ) -> None:
     """Write the competition format. The file is replaced whole, or not at all."""
-    write_atomically(path, plan_text(program, steps, cost, objective, schedule))
+    write_atomically(path, plan_text(program, steps, cost, objective, schedule, decomposition))
 
 
 def read_plan(path: str | os.PathLike[str], program: Program) -> list[Step]:
     """The steps of a file in either format. Whether they apply is for `validate` to say.
 
-    If the program has durations and the file has times, each step has its `start` and its `duration`.
+    If the program has durations and the file has times, each step has its `start` and its `duration`. If the
+    file has a decomposition, so has the list.
     """
     source = read_verbatim(path)
     if (version := _VERSION_LINE.search(source.text)) and int(version[1]) > VERSION:
         message = f"this plan is in format {version[1]}, and this prodsys reads format {VERSION}"
         raise InputError(message, Position(source, version.start()), "upgrade prodsys")
+    if "==>" in source.text and program.from_pddl:
+        from prodsys.planning.decompositions.competition import read_competition
+
+        if (plan := read_competition(source)) is not None:
+            return plan
+    steps = _listed_steps(source, program)
+    return _with_decomposition(source, program, steps) if "->" in source.text else steps
+
+
+def _with_decomposition(source: Source, program: Program, steps: list[Step]) -> list[Step]:
+    from prodsys.planning.decompositions.outline import read_outline
+    from prodsys.planning.decompositions.tree import DecomposedPlan
+
+    def task_at(start: int, end: int) -> tuple[Step, int]:
+        match = _STEP.match(source.text, start, end)
+        if match is None:
+            raise InputError("expected a task", Position(source, start), "write: task(a, b) -> method")
+        return _step_of(match, source, program), match.end()
+
+    trees = read_outline(source, task_at, str.lower if program.from_pddl else composed)
+    if trees is None:
+        return steps
+    plan = DecomposedPlan(steps)
+    plan.decomposition = trees
+    return plan
+
+
+def _listed_steps(source: Source, program: Program) -> list[Step]:
     found, errors = list[tuple[Step, re.Match[str]]](), list[Diagnostic]()
     for line in re.finditer(r".+", source.text):
         try:
@@ -113,13 +163,16 @@ def _steps(source: Source, start: int, end: int, program: Program) -> Iterator[t
         if match is None or (match["before"] and start > first):
             form = "0.000: (name a b) [5.000]" if program.is_temporal else "(name a b) or name(a, b)"
             raise InputError("expected a step", Position(source, start), f"write {form}, one a line")
-        name = match["inside"] or match["before"]
-        words = re.findall(_ARGUMENT, match["spaced"] or match["listed"] or "")
-        try:
-            yield _step([name, *words], program), match
-        except ValueError as error:
-            raise InputError(f"an argument is not a value: {error}", Position(source, start)) from None
+        yield _step_of(match, source, program), match
         start = match.end()
+
+
+def _step_of(match: re.Match[str], source: Source, program: Program) -> Step:
+    words = re.findall(_ARGUMENT, match["spaced"] or match["listed"] or "")
+    try:
+        return _step([match["inside"] or match["before"], *words], program)
+    except ValueError as error:
+        raise InputError(f"an argument is not a value: {error}", Position(source, match.start())) from None
 
 
 def _step(words: list[str], program: Program) -> Step:

@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from prodsys.database.types import plain_value
 from prodsys.errors import InputError
 from prodsys.instance import Functions, Instance
-from prodsys.language.analysis import reads
-from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.language.values import WrongType, to_python
 from prodsys.limits import Budget
 from prodsys.planning.instance import planning_instance
 from prodsys.planning.plans.readings import settled
+from prodsys.planning.verdicts import StepChecker
 from prodsys.planning.verdicts import Validation as Validation
-from prodsys.planning.verdicts import verdict_at_end
-from prodsys.simulator import Simulator
 from prodsys.steps import RespeltStep, Step, TimedStep, schedule_of
 
 if TYPE_CHECKING:
+    from prodsys.planning.decompositions.tree import Decomposition
     from prodsys.rules.cycle.actions import Asker
     from prodsys.rules.engine import Engine
 
@@ -30,7 +28,9 @@ def validate(
     steps: Iterable[Step],
     *,
     schedule: Iterable[Sequence[float]] | None = None,
+    decomposition: Sequence[Decomposition | Mapping[str, Any]] | None = None,
     goal: str | None = None,
+    tasks: str | None = None,
     functions: Functions | None = None,
     ask: Asker | None = None,
     budget: Budget | None = None,
@@ -38,12 +38,44 @@ def validate(
     """Whether the steps apply, keep the invariants and reach the goal; if not, what fails.
 
     For a program with durations, `schedule` has each step's start and duration, unless the steps have their own.
+    For one with tasks, the `decomposition` is checked too; steps that `read_plan` gives have the file's.
     """
-    verdict = verdict_on(planning_instance(source, functions, budget or Budget(), goal, ask), steps_of(steps), schedule)
+    instance = planning_instance(source, functions, budget or Budget(), goal, ask, tasks)
+    trees, places = getattr(steps, "decomposition", None), getattr(steps, "places", None)
+    if decomposition is not None:
+        from prodsys.planning.decompositions.validation import decomposition_of
+
+        trees = decomposition_of(decomposition)
+    verdict = verdict_on(instance, steps_of(steps), schedule, trees, places)
     return verdict._replace(cost=to_python(verdict.cost), objective=to_python(verdict.objective))
 
 
-def verdict_on(instance: Instance, steps: Sequence[Step], schedule: object = None) -> Validation:
+def verdict_on(
+    instance: Instance,
+    steps: Sequence[Step],
+    schedule: object = None,
+    decomposition: Sequence[Decomposition] | None = None,
+    places: Sequence[int] | None = None,
+) -> Validation:
+    """Of the steps, and of their decomposition. `places` is as in a `DecomposedPlan`."""
+    program = instance.program
+    if decomposition is None and not program.is_hierarchical:
+        return _verdict_on_steps(instance, steps, schedule)
+    from prodsys.planning.decompositions.validation import NO_TASKS, ONLY_STEPS, decomposition_verdict
+
+    if decomposition is None or not program.is_hierarchical:
+        verdict = _verdict_on_steps(instance, steps, schedule)
+        note = ONLY_STEPS if decomposition is None else NO_TASKS
+        return verdict._replace(note="; ".join(filter(None, (note, verdict.note))))
+    if not program.is_temporal:
+        return decomposition_verdict(instance, decomposition, settled(instance, steps), places)
+    in_time = _verdict_on_steps(instance, steps, schedule)
+    if in_time.status == "valid" and (failure := decomposition_verdict(instance, decomposition, steps)).reason:
+        return failure._replace(step=None, reason=f"in the order of its decomposition, {failure.reason}")
+    return in_time
+
+
+def _verdict_on_steps(instance: Instance, steps: Sequence[Step], schedule: object) -> Validation:
     """In time if the program has durations, and else with the steps one after another."""
     if not instance.program.is_temporal:
         return replay(instance, steps)
@@ -83,29 +115,6 @@ def replay(instance: Instance, steps: Iterable[Step]) -> Validation:
     """Of the steps one after another, with no regard to time."""
     instance.budget.activity = lambda: "checking the plan"
     steps = settled(instance, steps)
-    simulator = Simulator(instance)
-    costs = []
-    program = simulator.program
-    derived = set(program.derived())
-    readers = {each.name for each in program.operators if derived and derived & reads(each, program.functions).keys()}
-    invariants = None
-    if program.constraints:
-        from prodsys.planning.objectives.checks import InvariantChecker
-
-        invariants = InvariantChecker(simulator)
-        if violation := invariants.violation():
-            return Validation("invalid", None, 0, f"the initial state breaks {violation}", violation.invariant.position)
-    for number, (name, arguments) in enumerate(steps, 1):
-        instance.budget.check()
-        if name in readers:
-            simulator.refresh()
-        outcome = simulator.take(Step(name, tuple(arguments)), derive=False)
-        if outcome is None:
-            why, position = simulator.operators.why_inapplicable(name, tuple(arguments))
-            text = Printer(simulator.program).fact(name, tuple(arguments))
-            return Validation("invalid", None, number, f"step {number}, {text}, does not apply: {why}", position)
-        if invariants and (violation := invariants.violation_by(outcome)):
-            reason = f"step {number}, {Printer(program).fact(name, tuple(arguments))}, breaks {violation}"
-            return Validation("invalid", None, number, reason, violation.invariant.position)
-        costs.append(outcome.cost)
-    return verdict_at_end(simulator, costs)
+    run = StepChecker(instance)
+    taken = (run.take(Step(name, tuple(arguments))) for name, arguments in steps)
+    return run.initial_failure() or next(filter(None, taken), None) or run.verdict()

@@ -1,0 +1,1 @@
+"""The result of hierarchical planning: the tree, its replay, its files, and the account of a failure."""
