@@ -149,12 +149,16 @@ class Solving:
 
     def so_far(self) -> SolveResult:
         """While the search goes on. Its one solution is the latest."""
-        return self.result("the search goes on")._replace(status="solved", solutions=self._found[-1:], hint="")
+        return self._known("the search goes on")._replace(status="solved", solutions=self._found[-1:], hint="")
 
     def result(self, stopped_by: str = "") -> SolveResult:
-        method, measure = self._method, self._instance.program.objective
+        measure = self._instance.program.objective
         if measure and self._objective() in (inf, -inf):
             raise RunError("the objective is too large for a float", measure.position, "scale it down")
+        return self._known(stopped_by)
+
+    def _known(self, stopped_by: str) -> SolveResult:
+        method = self._method
         count = method.counted if method and self._mode == "count" else len(self._found)
         reason = (
             ""

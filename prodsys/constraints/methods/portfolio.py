@@ -155,6 +155,9 @@ class Portfolio(DomWdegWithRestarts):
             self._relax()
             return
         member = min((each for each in members if each.search.is_ready), key=lambda each: each.clock)
+        if member is not members[0] and self._spare is None:
+            self._make_spare()  # which may show that there is no solution
+            return
         for each in members:  # one that has had nothing to do is owed nothing
             each.clock = max(each.clock, member.clock)
         started, before, least = self.meter.spent, best.ceiling, best.least
@@ -204,14 +207,16 @@ class Portfolio(DomWdegWithRestarts):
         # On a schedule, the tree search improves about as well as any other.
         self._members[0].share = 1.5 if structure.resources else 0.6 if best.cost >= 0 else 2.0
 
-    def _spare_at_root(self) -> Solver:
+    def _make_spare(self) -> None:
         """One solver serves all the searches that leave nothing half done."""
-        if self._spare is None:
-            self._spare = solver_for(self.model, self.meter)
-            self._steer(self._spare)
-            if not self._spare.settle():
-                self._best.rule_out(NO_CEILING)
-            self._best.least = max(self._best.least, self._spare.least)
+        spare = self._spare = solver_for(self.model, self.meter)
+        self._steer(spare)
+        if not spare.settle():
+            self._best.rule_out(NO_CEILING)
+        self._best.least = max(self._best.least, spare.least)
+
+    def _spare_at_root(self) -> Solver:
+        assert self._spare
         self._spare.restart(0)
         self._spare.is_guided, self._spare.is_chronological = True, False
         return self._spare

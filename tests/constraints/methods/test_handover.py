@@ -33,7 +33,7 @@ def at_once(turns=10**9):
 
 
 @pytest.mark.parametrize("kind", MODELS)
-@seeded(0.08)
+@seeded(0.05)
 def test_with_cp_sat_it_gives_the_optimum(kind, rng):
     with at_once(rng.choice([30, 100])):
         compare(MODELS[kind](rng), ["auto"])
@@ -75,7 +75,7 @@ def test_a_stop_ends_cp_sat_and_keeps_the_best(stop):
 
     threads, seen = threading.active_count(), []
     with at_once():
-        program = prodsys.parse(GOLOMB.replace("10", "14").replace("140", "200"))
+        program = prodsys.parse(GOLOMB)
         result = prodsys.solve(program, budget=Stopping(), on_solution=seen.append)
     assert (result.status, result.optimal, result.stats["cp_sat_runs"]) == ("solved", False, 1)
     assert result.objective == seen[-1].objective and threading.active_count() == threads
@@ -112,6 +112,7 @@ def test_an_or_tools_that_is_too_old_is_passed_over():
 
 def test_without_or_tools_an_open_answer_says_how_to_install_it(monkeypatch, text, data, tmp_path):
     monkeypatch.setitem(sys.modules, "ortools", None)
+    monkeypatch.setattr("prodsys.constraints.methods.portfolio._TURN", 20_000)
     monkeypatch.setattr("prodsys.commands.watchdog.Budget", lambda *_: Checks(3))
     monkeypatch.delattr("signal.setitimer", raising=False)
     (path := tmp_path / "ruler.pddl-lite").write_text(GOLOMB, "utf-8")

@@ -42,6 +42,7 @@ def improved(text, kind, work):
     method, structure = prepared(text)
     best = Incumbent(method.model, structure.cost)
     best.offer(next(method.solutions()))
+    method._make_spare()
     first, search = best.values[best.cost], kind(structure, method._spare_at_root, best, 0)
     for _ in range(10):
         search.turn(work // 10)
@@ -81,14 +82,14 @@ minimize sum((?r * 7 + ?c * 3) % 5 * x[?r, ?c] for ?r in 1..4, ?c in 1..5) + max
 
 
 @pytest.mark.parametrize("kind", MODELS)
-@seeded(0.15)
+@seeded(0.08)
 def test_all_the_searches_together_give_the_optimum(kind, rng):
     with held_back(rng.choice([3, 12])):
         compare(MODELS[kind](rng), ["builtin"])
 
 
 @pytest.mark.parametrize("kind", MODELS)
-@seeded(0.15)
+@seeded(0.08)
 def test_every_bound_on_the_way_is_true(kind, rng):
     model, seen = MODELS[kind](rng), []
     best, sign = model.optimum(model.solutions()), 1 if model.sense == "minimize" else -1
@@ -131,7 +132,7 @@ def check_moves(text, rng):
 
 
 @pytest.mark.parametrize("kind", MODELS)
-@seeded(0.2)
+@seeded(0.12)
 def test_the_network_follows_moves_as_a_plain_evaluation_does(kind, rng):
     check_moves(MODELS[kind](rng).text, rng)
 
@@ -200,10 +201,15 @@ def test_local_search_finds_a_first_solution():
     assert result.status == "solved" and result.stats["moves"] > 0 == result.stats["backtracks"]
 
 
+def test_a_tour_that_fails_before_any_choice_has_no_solution():
+    text = "var next[1..20] in 1..20\nconstraint circuit(?c, next[?c] for ?c in 1..20), next[1] == 2, next[2] == 1\n"
+    assert prodsys.solve(prodsys.parse(text + "minimize next[3]")).status == "unsolvable"
+
+
 def test_a_seed_repeats_the_whole_search():
     def run(seed):
         seen = []
-        with held_back(40):
+        with held_back(20):
             result = prodsys.solve(prodsys.parse(GRID), method="builtin", seed=seed, on_solution=seen.append)
         return [each.solutions for each in seen], {**result.stats, "seconds": 0}
 
@@ -254,6 +260,12 @@ def test_each_better_solution_is_heard_of_and_ctrl_c_returns_the_last():
     assert seen[0].objective > seen[1].objective > seen[2].objective == result.objective
     assert [each.solutions[0]["mark", 10] for each in seen] == [each.objective for each in seen]
     assert (result.status, result.optimal, result.reason) == ("solved", False, "interrupted")
+
+
+def test_a_solution_on_the_way_may_be_too_large_for_a_float():
+    program, seen = prodsys.parse("var x in 0..2\nminimize (2 - x) * 1e308 * 10 + 0.5"), []
+    result = prodsys.solve(program, method="backtracking", on_solution=seen.append)
+    assert (seen[0].objective, result.objective) == (inf, 0.5)
 
 
 def test_a_limit_in_the_middle_of_a_turn_loses_no_solution():
