@@ -68,15 +68,16 @@ class Position:
 
 
 class Diagnostic(NamedTuple):
-    """What is wrong, where, and what would fix it."""
+    """What is wrong, where, and what would fix it. The warnings of a strict check have a `code`."""
 
     message: str
     position: Position | None = None
     hint: str = ""
     severity: str = "error"
+    code: str = ""
 
     def __str__(self) -> str:
-        lines = [f"{self.position or 'prodsys'}: {self.severity}: {self.message}"]
+        lines = [f"{self.position or 'prodsys'}: {self.severity}: {self.message}" + (self.code and f" [{self.code}]")]
         if self.position and self.position.source.text:
             lines.append(self.position.excerpt())
         if self.hint:

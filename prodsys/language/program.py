@@ -324,6 +324,7 @@ class Program(Frozen):
     board: tuple[BoardStatement, ...] = ()
     written_floats: frozenset[float] = frozenset()  # the literals, without their signs
     set_floats: frozenset[float] = frozenset()  # constants that are not computed: written, or set from outside
+    definitions: tuple[tuple[str, Node], ...] = ()  # the text that loading made into values: see `definitions_of`
     comments: tuple[Span, ...] = ()  # of all its files, each in reading order
     from_pddl: bool = False
     warnings: tuple[Diagnostic, ...] = ()

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 from prodsys.graphs import components, is_cycle
 from prodsys.language import nodes
 from prodsys.language.analysis import changed_relations
+from prodsys.language.node_base import Node
 from prodsys.language.resolve.draft import Draft, Load
 from prodsys.language.transform import Tree, walk
 
@@ -17,6 +18,19 @@ Job: TypeAlias = tuple[str, str | int]
 
 def is_plain_fact(item: nodes.Effect | Load) -> bool:
     return type(item) is nodes.Assert and all(type(argument) is nodes.Literal for argument in item.arguments)
+
+
+def definitions_of(draft: Draft, items: Iterable[nodes.Effect | Load]) -> tuple[tuple[str, Node], ...]:
+    """What is evaluated once, with the given initial items. Only constants and closed types' parts have names."""
+    program = draft.program
+    defaults = [field.default for relation in program.relations.values() for field in relation.fields]
+    values = (*defaults, *(rule.priority for rule in program.rules))
+    return (
+        *draft.constants.items(),
+        *(("" if name in draft.open_types else name, part) for name, parts in draft.types.items() for part in parts),
+        *(("", item) for item in items),
+        *(("", value) for value in values if value is not None and type(value) is not nodes.Literal),
+    )
 
 
 def mentioned(root: Tree) -> list[Job]:

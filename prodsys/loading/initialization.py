@@ -21,7 +21,7 @@ from prodsys.language.resolve.draft import Draft, Load, TypePart
 from prodsys.language.syntax.hints import MOST_SUGGESTIONS
 from prodsys.language.values import Fact, Row, Value, WrongType, untyped_form, written
 from prodsys.limits import Budget, Meter
-from prodsys.loading.dependencies import Dependencies, Job, is_plain_fact, mentioned
+from prodsys.loading.dependencies import Dependencies, Job, definitions_of, is_plain_fact, mentioned
 from prodsys.matching.context import ONCE, Origin
 from prodsys.matching.datalog.views import fixpoint_of
 from prodsys.matching.queries import Matcher
@@ -63,11 +63,14 @@ class Initializer:
 
     def program(self) -> Program:
         draft = self._draft
+        other_items = []
         for index, item in enumerate(draft.initial):
             if is_plain_fact(item):
                 assert isinstance(item, nodes.Assert)
                 row = tuple([argument.value for argument in item.arguments if isinstance(argument, nodes.Literal)])
                 self._add(index, [(item.relation, row, item.position)])
+            else:
+                other_items.append(item)
         self._evaluate(self._dependencies.wanted)
         relations = {name: self._with_defaults(relation) for name, relation in draft.program.relations.items()}
         rules = tuple(map(self._with_priority, draft.program.rules))
@@ -81,6 +84,7 @@ class Initializer:
         }
         return self._program.replace(
             type_parts=FrozenDict({name: parts for name, parts in computed.items() if parts}),
+            definitions=definitions_of(draft, other_items),
             written_floats=frozenset(draft.written_floats),
             set_floats=frozenset(value for value in literals if type(value) is float),
             constants=FrozenDict(self._constants),

@@ -32,6 +32,7 @@ def diagnostics_data(diagnostics: Iterable[Diagnostic], severity: str) -> list[J
             "column": found.position.column if found.position else None,
             "message": found.message,
             "hint": found.hint,
+            **({"code": found.code} if found.code else {}),
         }
         for found in diagnostics
         if found.severity == severity

@@ -63,7 +63,7 @@ def misspelt_variables(
             groups = _argument_lists(statement) if groups is None else groups
             if name in reported or other in reported or not groups.get(name, set()).isdisjoint(groups.get(other, ())):
                 continue
-            words = words or _vocabulary(program)
+            words = words or vocabulary(program)
             if is_typo(name[1:], other[1:], words):
                 reported.add(name)
                 message = f"{name} is used only once, and looks like a misspelling of {other}"
@@ -117,7 +117,7 @@ def _split(name: str) -> list[str]:
     return re.findall(r"\d+|[^\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower())
 
 
-def _vocabulary(program: Program) -> set[str]:
+def vocabulary(program: Program) -> set[str]:
     """Common words, and those that the program's own names are made of."""
     fields = {field.name for relation in program.relations.values() for field in relation.fields}
     names = (*program.relations, *program.types, *program.constants, *program.functions, *fields)
