@@ -40,6 +40,7 @@ class TemporalTask(NamedTuple):
     quantities: array[int]  # of each basic atom, or -1
     grounding: Grounding
     siblings: array[int] | None = None  # rings of the moves that are one step, and differ in its other variables
+    has_plain_reads: bool = False
 
 
 class PlainGrounder:
@@ -90,7 +91,8 @@ class PlainGrounder:
         )
         none = JaggedArray(ints(task.operator_count + 1), ints(0))
         siblings = _rings([source.steps[step >> 2] for step in task.steps])
-        return TemporalTask(task, activities, Metric(), none, _origins(task, source, renamed), grounding, siblings)
+        origins = _origins(task, source, renamed)
+        return TemporalTask(task, activities, Metric(), none, origins, grounding, siblings, lister.has_plain_reads)
 
 
 class SnapGrounder:

@@ -26,11 +26,11 @@ class Metric(NamedTuple):
     @property
     def only_grows(self) -> bool:
         """Whether no further step makes a plan better."""
-        return self.term < 0 and self.weight >= 0 and min(self.charges or [0]) >= 0
+        return self.term < 0 and self.weight >= 0
 
 
 def ground_metric(draft: Task, arithmetic: Arithmetic, term: int, sign: int) -> Metric:
-    """The charges are by the draft's operators. Where they do not tell all, the metric's numbers are made to matter."""
+    """The charges are by the draft's operators. If they do not tell all, or are gains, its numbers come to matter."""
     terms = arithmetic.terms
     clock = arithmetic.variables[family_of(CLOCK, 0), ()]
     form = terms.linear(term)
@@ -51,7 +51,7 @@ def ground_metric(draft: Task, arithmetic: Arithmetic, term: int, sign: int) -> 
                 charges[rule] += amounts[literal]
             elif literal in amounts or literal in unfixed:
                 is_exact = False
-    if is_exact:
+    if is_exact and min(charges, default=0) >= 0:
         return Metric(weights.get(clock, 0), charges if amounts else None)
     arithmetic.at_least(term, terms.constant(0))
     return Metric(weights.get(clock, 0) if form else 1, charges, term, sign, clock)

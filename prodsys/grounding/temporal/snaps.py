@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -37,7 +38,7 @@ LOOSE, HELD = 1, 2
 CLOCK = "the makespan"  # no name in a program has a space
 _ENDLESS = 1e300
 _WITHOUT_LIMIT = (1, 10, 100)  # what is added to the least duration, where it matters and has no upper bound
-_FREE = Literal(0)
+_FREE, _BRIEF = Literal(0), Literal(SEPARATION)
 _PHASES = {HOLDS: ":over-all", ENDS: ":end", TIMED_EFFECT: ""}
 
 
@@ -70,6 +71,7 @@ class _Splitter:
         self._roles = [INSTANT] * len(program.operators)
         self._facts: list[Fact] = []
         self._goals = list(program.goals)
+        self._uses = Counter([*program.relations, *(str(each.name) for each in program.operators)])
         self._links: list[str] = []
         self._is_exact = True
 
@@ -95,15 +97,16 @@ class _Splitter:
 
     def _add(self, role: int, operator: Operator) -> None:
         if self._is_relaxed:  # its plans are replayed, and its names shown
-            operator = operator.replace(name=f"{operator.name}{_PHASES.get(role, ':start')}")
-            while any(each.name == operator.name for each in self._operators):
-                operator = operator.replace(name=f"{operator.name}'")
+            operator = operator.replace(name=self._unique(f"{operator.name}{_PHASES.get(role, ':start')}"))
         self._operators.append(operator)
         self._roles.append(role)
 
+    def _unique(self, name: str) -> str:
+        self._uses[name] += 1
+        return name if self._uses[name] == 1 else self._unique(f"{name}:{self._uses[name]}")
+
     def _relation(self, name: str, width: int, position: Position, has_value: bool = False) -> str:
-        while name in self._relations:
-            name += "'"
+        name = self._unique(name)
         fields = (Field(""),) * width + (Field("", "float"),) * has_value
         self._relations[name] = Relation(name, fields, has_value, position)
         return name
@@ -117,7 +120,7 @@ class _Splitter:
         fixed, lows, highs = ([b.value for b in action.bounds if b.sign == sign] for sign in ("==", ">=", "<="))
         if fixed:
             return [(fixed[0], fixed[0])]
-        least = _extreme("max", [*lows, Literal(SEPARATION)])
+        least = _extreme("max", [*lows, _FREE if self._is_relaxed else _BRIEF])
         is_read = _reads_duration((action.start, action.invariant, action.end))
         if not is_read and not self._varies(action):
             return [(least, _extreme("min", highs) if highs else Literal(_ENDLESS))]
@@ -156,8 +159,10 @@ class _Splitter:
         def snap(conditions: Conditions, effects: Effects, cost: Expression) -> Operator:
             return Operator(action.name, action.parameters, conditions, effects, cost, _FREE, at, span=action.span)
 
-        invariant = () if self._is_relaxed and least == _FREE else action.invariant
-        static = [each for each in (*invariant, *action.end.conditions) if self._is_settled(each, action)]
+        invariant = action.invariant
+        may_take_no_time = self._is_relaxed and not (isinstance(least, Literal) and least.value > SEPARATION)
+        later_ones = (*(() if may_take_no_time else invariant), *action.end.conditions)
+        static = [each for each in later_ones if self._is_settled(each, action)]
         early = [] if self._is_relaxed else list(self._needed_at_once(action))
         effects = (*action.start.effects, *kept, nodes.Assert(link, own, at))
         timing = chosen if _reads_duration((action.start.conditions, effects)) else measured
@@ -170,6 +175,9 @@ class _Splitter:
             held = self._relation(f"{action.name}:held", len(own), at) if self._is_relaxed else link
             effects = (nodes.Assert(held, own, at),) if self._is_relaxed else ()
             self._add(HOLDS, snap(later(invariant, (), link), effects, _FREE))
+            if may_take_no_time:  # it then has nothing to hold
+                is_brief = () if self._varies(action) else (*measured, nodes.Test(_chain(least, "<=", _BRIEF), at))
+                self._add(HOLDS, snap((Pattern(link, own, at), *is_brief), effects, _FREE))
             link = held
         conditions = later(_without(action.end.conditions, static), action.end.effects, link)
         if most is least:

@@ -11,6 +11,7 @@ cdef class TouchLister:
     cdef BatchedMeter _meter
     cdef JaggedArray _conditions, _results, _effects
     cdef int[::1] _skipped, _indexes, _is_changed, _modes, _is_held
+    cdef readonly bint has_plain_reads
     cdef IntVector _touched
     cdef readonly JaggedArrayBuilder touches, uses, windows
     cpdef list_plain(self, int[::1] steps)

@@ -27,6 +27,7 @@ class TouchLister:
         self._conditions, self._results, self._effects = quantities.conditions, quantities.results, quantities.effects
         self._is_changed = ints(quantities.count)
         self._modes, self._touched = ints(quantities.count, -1), IntVector()
+        self.has_plain_reads = True  # none is under a formula, whose other parts may make it moot
         self._is_held = ints(len(indexes))
         self.touches, self.uses, self.windows = JaggedArrayBuilder(), JaggedArrayBuilder(), JaggedArrayBuilder()
 
@@ -107,7 +108,10 @@ class TouchLister:
             return
         self._quantities.find_under(atom)
         for place in range(self._quantities.found.size):
-            self._touch(self._quantities.found.data[place], _READ)
+            quantity = self._quantities.found.data[place]
+            self.has_plain_reads &= quantity >= self._quantities.basic_count or not self._is_changed[quantity]
+            self._touch(quantity, _READ)
+        self.has_plain_reads &= self._quantities.is_comparison[atom] != 0 or self._quantities.targets[atom] >= 0
 
     def _change(self, literal: int) -> None:
         quantity = self._quantities.changed_by(literal)

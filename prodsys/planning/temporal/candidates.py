@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from math import isclose
+from typing import Any
 
+from prodsys.containers import BatchedMeter
 from prodsys.grounding.temporal import activities
 from prodsys.instance import Instance
-from prodsys.limits import Budget
+from prodsys.language.values import untyped_form
+from prodsys.limits import Budget, Meter
 from prodsys.planning.options import Request
 from prodsys.planning.results import PlanResult
 from prodsys.planning.statistics import SearchStatistics
-from prodsys.planning.temporal.problem import TemporalProblem
+from prodsys.planning.temporal.portfolio import Found
 from prodsys.planning.temporal.timed_plan import TimedPlan, tidy
+from prodsys.planning.temporal.walker import Walker
 from prodsys.planning.timed.schedules import END, START, TIMED, Happening
 from prodsys.planning.timed.validation import replay_timed
 from prodsys.planning.verdicts import Validation
@@ -22,28 +26,19 @@ from prodsys.text import counted
 _LARGEST = 1e11
 
 
-class Candidate(NamedTuple):
-    """A plan as a timeline has it."""
-
-    problem: TemporalProblem
-    times: list[tuple[int, float, float]]
-    points: list[int]
-
-    @classmethod
-    def of(cls, problem: TemporalProblem, moves: Sequence[int]) -> Candidate:
-        problem.walker.score_of(moves)
-        return cls(problem, problem.walker.timeline.schedule(), problem.walker.timeline.points())
-
-
 class TemporalIncumbent:
-    """`known` is the answer, and `pending` a better plan that is yet to be replayed. `stats` go into the result."""
+    """`known` is the answer, and `pending` has better plans that are yet to be replayed, the best last.
+
+    `stats` go into the result.
+    """
 
     def __init__(self, instance: Instance, request: Request, statistics: SearchStatistics) -> None:
         self._instance, self._request, self._statistics = instance, request, statistics
         objective = instance.program.objective
         self._sign = -1 if objective and objective.keyword == "maximize" else 1
         self.known = PlanResult("gave_up")
-        self.pending: Candidate | None = None
+        self.pending: list[Found] = []
+        self._is_limited = True
         self.refusal: Validation | None = None  # of the last candidate that failed
         self.stats: dict[str, object] = {"method": request.method}
 
@@ -57,7 +52,7 @@ class TemporalIncumbent:
     def lift_limits(self) -> None:
         """A limit must not cost a plan that is already found."""
         self._instance.budget.reached = True  # or a timer would go on checking it
-        self._instance = self._instance._replace(budget=Budget())
+        self._instance, self._is_limited = self._instance._replace(budget=Budget()), False
 
     def adopt(self, stats: Mapping[str, Any]) -> None:
         """The statistics of a sequential planner that has run."""
@@ -68,27 +63,39 @@ class TemporalIncumbent:
         """No schedule ends before the bound, if there is one. Floats tell whole numbers apart up to `_LARGEST`."""
         makespan = self.known.makespan
         if makespan is not None and self.known.objective is None and makespan < _LARGEST:
-            self.known = self.known._replace(optimal=float(makespan) <= (bound or 0) * (1 + 1e-13))
+            self.known = self.known._replace(optimal=isclose(makespan, bound or 0, rel_tol=1e-13))
 
     def activity(self) -> str:
         best = "" if self.known.makespan is None else f", best makespan {float(self.known.makespan):g}"
         return f"searching ({counted(self._statistics.counters()['states'], 'state')}{best})"
 
     def accept(self) -> bool:
-        """Replay the pending plan. Where the ground task has hidden a conflict, it is scheduled again without that."""
-        assert self.pending
-        problem, times, points = self.pending
-        kinds = problem.given.activities.kinds
-        own = [step for step, (move, _, _) in enumerate(times) if kinds[move] != activities.TIMED]
-        steps, schedule = [problem.step(times[step][0]) for step in own], [tidy(*times[step][1:]) for step in own]
+        """Replay the pending plans, until one passes."""
         with self._statistics.timing("checking"):
-            if not self._instance.program.from_pddl:
-                is_valid = self.accept_sequence(steps)
-            elif not (is_valid := self._offer(TimedPlan.of(steps, schedule))):
-                order = _order(self._instance, times, points, {step: index for index, step in enumerate(own)})
-                is_valid = self.accept_sequence(steps, order, {index: each[1] for index, each in enumerate(schedule)})
-        self.pending = None
+            is_valid = any(map(self._accept, reversed(self.pending)))
+        self.pending = []
         return is_valid
+
+    def _accept(self, found: Found) -> bool:
+        """The ground task may hide a conflict, or see one that is none, so the steps may be scheduled again."""
+        problem = found.problem
+        problem.restart()
+        walker = problem.walker if self._is_limited else Walker(problem.given, BatchedMeter(Meter(Budget())))
+        walker.score_of(found.moves)
+        times, kinds = walker.timeline.schedule(), problem.given.activities.kinds
+        own = [step for step, (move, _, _) in enumerate(times) if kinds[move] != activities.TIMED]
+        steps = [problem.step(times[step][0]) for step in own]
+        if not self._instance.program.from_pddl:
+            is_valid = self.accept_sequence(steps)
+            if is_valid and float(self.known.makespan or 0) > walker.timeline.makespan * (1 + 1e-9):
+                # A step with several matches was scheduled by its first, and the search has chosen a better one.
+                self._offer(TimedPlan.of(steps, [(_short(start), _short(length)) for _, start, length in times]))
+            return is_valid
+        schedule = [tidy(*times[step][1:]) for step in own]
+        if self._offer(TimedPlan.of(steps, schedule)):
+            return True
+        order = _order(self._instance, times, walker.timeline.points(), {step: at for at, step in enumerate(own)})
+        return self.accept_sequence(steps, order, {index: each[1] for index, each in enumerate(schedule)})
 
     def accept_sequence(
         self, steps: Sequence[Step], order: list[Happening] | None = None, durations: dict[int, float] | None = None
@@ -119,6 +126,11 @@ class TemporalIncumbent:
 
     def _worth(self, plan: Validation | PlanResult) -> tuple[float, float]:
         return self._sign * (plan.objective or 0), plan.makespan or 0
+
+
+def _short(time: float) -> float:
+    short: float = untyped_form(float(f"{time:.15g}"))
+    return short
 
 
 def _order(

@@ -68,9 +68,9 @@ class DurativePlanner(TemporalRun):
         def freer(present: TemporalProblem) -> TemporalProblem | None:
             return problem(ENVELOPES) if made[present] == FEWEST and ENVELOPES in levels else None
 
-        is_found = self._search(TemporalPortfolio(problems(), statistics), freer)
+        refinement = self._search(TemporalPortfolio(problems(), statistics), freer)
         self._is_late = any(each.walker.timeline.misfits for each in made)
-        return is_found
+        return refinement is not None
 
     def _explain(self, reason: str) -> None:
         """Only a program that has every plan of this one, and more, can prove that there is none."""

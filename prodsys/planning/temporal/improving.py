@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
+from prodsys.containers import IntVector
 from prodsys.grounding.task import Ungroundable
+from prodsys.planning.temporal.dispatching import Dispatcher
 from prodsys.planning.temporal.problem import FAR, Manner, TemporalProblem
 from prodsys.planning.temporal.rearranging import Rearranger
 from prodsys.search.algorithm import Status
@@ -33,7 +35,8 @@ class Improver:
         self._first, self._first_score = list(moves), problem.walker.score_of(moves)
         self._charged, self._gains = [0.0, 0.0], [0.0, 0.0]
         self._afresh = iter(_AFRESH)
-        self._turns = self.fruitless = 0
+        self._dispatcher = Dispatcher(problem.walker, self._statistics.meter)
+        self._turns = self._rearrangements = self.fruitless = 0
 
     @property
     def score(self) -> float:
@@ -67,6 +70,11 @@ class Improver:
         return _SLACKS[phase % len(_SLACKS)] * abs(self.score) * (1 - turn / 40)
 
     def _rearrange(self) -> None:
+        if self._rearrangements % 8 == 0:
+            ordered = IntVector()
+            self._dispatcher.dispatch(self._rearranger.moves, self._rearrangements // 8, ordered)
+            self._rearranger.offer(ordered.to_array(), 0)
+        self._rearrangements += 1
         self._rearranger.anneal(min(64 + min(4 * self.fruitless, 2000), 4 * len(self._first) ** 2), self._slack())
 
     def _recreate(self) -> None:
@@ -78,7 +86,9 @@ class Improver:
             manner = _MANNERS[self._turns % len(_MANNERS)]._replace(seed=self._turns)
         else:
             return
-        bound = rearranger.score + 0.1 * abs(rearranger.score) + slack
+        # Where further steps may gain something, the search has to go on past the goal.
+        is_strict = not problem.walker.only_grows and self._turns % 4 < 3
+        bound = rearranger.score + (-1e-9 if is_strict else 0.1 * abs(rearranger.score) + slack)
         search = problem.search(manner, bound)
         until, length = statistics.spent + (2 + self._turns / 100) * problem.short_run, 3 * len(self._first) + 20
         try:

@@ -24,7 +24,7 @@ from prodsys.planning.temporal.portfolio import TemporalPortfolio
 from prodsys.planning.temporal.run import FOR_A_SIDE_QUESTION, TemporalRun
 from prodsys.planning.temporal.sequential import (
     capacities_of,
-    with_durations_as_costs,
+    ready_to_ground,
     within_capacities,
     without_times,
 )
@@ -41,11 +41,15 @@ class PlainPlanner(TemporalRun):
             hint = "leave out the method, the heuristic, lifted and trace"
             raise Unhandled("only the default search can prove a makespan optimal", hint=hint)
         super().__init__(instance, request, work)
+        self._unscheduled: PlanResult | None = None  # a sequence, until it has its times
 
     def result(self, stopped_by: str = "") -> PlanResult:
         if sequential := self._sequential:
             self._sequential = None
-            self._take(sequential.result(stopped_by))
+            self._unscheduled = sequential.result(stopped_by)
+        if self._unscheduled:
+            self._incumbent.lift_limits()
+            self._take(self._unscheduled)
         return super().result(stopped_by)
 
     def _plan(self) -> None:
@@ -54,8 +58,7 @@ class PlainPlanner(TemporalRun):
         if self._is_open_choice and not self._objective:
             with suppress(Ungroundable):
                 self._search_ground(instance, capacities, self._work)
-            if self._incumbent.pending:
-                self._incumbent.accept()
+            self._incumbent.accept()
             if self._incumbent.known.plan is not None:
                 return
         self._plan_sequence(instance)
@@ -68,20 +71,22 @@ class PlainPlanner(TemporalRun):
 
     def _search_ground(self, instance: Instance, capacities: Mapping[Value, int], work: float) -> None:
         statistics, invariants = self._statistics, invariants_of(instance.program)
-        kept = with_durations_as_costs(keeping(without_objective(instance), invariants))
+        kept = ready_to_ground(keeping(without_objective(instance), invariants))
         if not kept.program.operators:
             return
         with self._grounding() as database_of:
             grounder = PlainGrounder(kept.program, kept.facts, capacities, [HOLDS], database_of, statistics.meter)
             given = grounder.task()
             problems = [self._problem(given)] if given else []
-        if given:
-            statistics.cap = statistics.spent + work
-            is_exact = max(given.activities.terms, default=-1) < 0 and _changes_are_fixed(instance.program)
-            portfolio = TemporalPortfolio(iter(problems), statistics)
-            is_found = self._search(portfolio, lambda _: None, is_exact and not invariants and not self._objective)
-            if not is_found and self._incumbent.refusal:
-                raise failed_replay(self._incumbent.refusal)
+        if given is None:
+            return
+        statistics.cap = statistics.spent + work
+        refinement = self._search(TemporalPortfolio(iter(problems), statistics), lambda _: None)
+        if refinement is None and self._incumbent.refusal:
+            raise failed_replay(self._incumbent.refusal)
+        if refinement and max(given.activities.terms, default=-1) < 0 and not (invariants or self._objective):
+            if refinement.is_critical or (given.has_plain_reads and _changes_are_fixed(instance.program)):
+                self._incumbent.mark_optimal(refinement.bound)
 
     def _plan_sequence(self, instance: Instance) -> None:
         """This also explains why there is no plan."""
@@ -91,7 +96,7 @@ class PlainPlanner(TemporalRun):
         self._take(self._in_sequence(without_times(instance), request, self._work))
 
     def _take(self, result: PlanResult) -> None:
-        incumbent = self._incumbent
+        incumbent, self._unscheduled = self._incumbent, result
         if result.plan is None:
             incumbent.known = result
         else:
@@ -104,6 +109,7 @@ class PlainPlanner(TemporalRun):
                 incumbent.known = incumbent.known._replace(optimal=result.optimal)
             incumbent.mark_optimal(None)
         incumbent.adopt(result.stats)
+        self._unscheduled = None
 
 
 def _changes_are_fixed(program: Program) -> bool:

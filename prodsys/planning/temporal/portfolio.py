@@ -43,13 +43,12 @@ class _Turns(NamedTuple):
 
 
 class TemporalPortfolio:
-    """Each problem has all the plans of the one before. `is_exhausted` tells whether the last has none."""
+    """Each problem has all the plans of the one before."""
 
     def __init__(self, problems: Iterator[TemporalProblem], statistics: SearchStatistics) -> None:
         self._problems, self._statistics = problems, statistics
         self._charged: dict[_Turns, float] = {}
         self._share = 1.0
-        self.is_exhausted = False
 
     def plans(self) -> Iterator[Found]:
         statistics = self._statistics
@@ -65,7 +64,6 @@ class TemporalPortfolio:
                     yield found
                 self._charged[turns] += (statistics.spent - began + 1) / turns.share
             except StopIteration as end:
-                self.is_exhausted = end.value
                 ended = [
                     each for each in self._charged if each is turns or (end.value and each.problem is turns.problem)
                 ]

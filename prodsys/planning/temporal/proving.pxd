@@ -14,6 +14,7 @@ cdef class BranchAndBound(Search):
     cdef Timeline _timeline
     cdef TimedRelaxedPlan _plan
     cdef public double bound
+    cdef readonly double critical
     cdef readonly list best
     cdef IntVector _untried
     cpdef step(self)

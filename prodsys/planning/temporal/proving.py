@@ -18,13 +18,17 @@ _ROUNDING = 1e-12
 
 
 class BranchAndBound(Search):
-    """It has the walker and the relaxed plan to itself. `best` is the plan that last lowered the `bound`."""
+    """It has the walker and the relaxed plan to itself. `best` is the plan that last lowered the `bound`.
+
+    `critical` is the time that the longest chain of needed steps takes.
+    """
 
     def __init__(self, walker: Walker, plan: TimedRelaxedPlan, meter: BatchedMeter, bound: float) -> None:
         super().__init__(walker.space, plan, meter)
         self._walker, self._ground, self._timeline, self._plan = walker, walker.space, walker.timeline, plan
         self.bound = bound
-        self.best: list[int] | None = None
+        self.best: list[int] = []
+        self.critical = 0.0
         self._untried = IntVector()  # for each state of the path, -1 and then its moves
 
     def initialize(self) -> None:
@@ -64,7 +68,10 @@ class BranchAndBound(Search):
             self.bound, self.best = timeline.makespan, [move for move, _, _ in timeline.schedule()]
             return False
         plan.now = timeline.times.data[2 * timeline.depth - 2] if state > 0 else 0.0
-        if plan.estimate(state) == inf or plan.finish >= self.bound * (1 - _ROUNDING):
+        if plan.estimate(state) == inf:
+            return False
+        self.critical = self.critical if state > 0 else plan.finish
+        if plan.finish >= self.bound * (1 - _ROUNDING):
             return False
         moves = self.expand(state)
         self._untried.push(-1)

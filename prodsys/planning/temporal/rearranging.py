@@ -38,7 +38,7 @@ class Rearranger:
         if self._best_energy == inf:
             self._scale = _BY_ENDS / max(len(moves), 1)
         self._energy = inf
-        if self._try(False, 0):
+        if self._try(False, 0) and self._energy <= energy + slack + 0.3 * abs(energy):
             self._sort()
             self._eliminate()
         if self._energy < inf and self._energy <= energy + slack:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from prodsys.grounding.temporal.activities import END, START, WHOLE
 from prodsys.planning.statistics import SearchStatistics
-from prodsys.planning.temporal.candidates import Candidate, TemporalIncumbent
+from prodsys.planning.temporal.candidates import TemporalIncumbent
 from prodsys.planning.temporal.improving import Improver
 from prodsys.planning.temporal.portfolio import Found
 from prodsys.planning.temporal.problem import TemporalProblem
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _START_UP, _TO_GROUND, _MOST_EFFORT = 60_000_000, 200, 2_000_000_000
 _ON_TRUST, _EARNED, _MOST = 0.06, 0.6, 0.4  # shares of it; the second is times the share of the score that is saved
 _FOR_A_PROOF, _PROOFS_SHARE = 3_000_000, 0.3
+_FOR_DEADLINES, _FOR_RESOURCES = 4, 12  # times as much
 _BETWEEN_REPLAYS = 50_000_000
 
 
@@ -28,6 +29,7 @@ class Refinement:
     """`freer` gives a task in which more steps can overlap, if there is one. It keeps the best plan pending.
 
     For pddl-lite it also branches and bounds, and `bound` becomes the ground task's least makespan once that is known.
+    It `is_critical` if that is what the longest chain of needed steps takes, whatever conflicts there are.
     """
 
     def __init__(
@@ -40,28 +42,33 @@ class Refinement:
         self._incumbent, self._statistics, self._freer = incumbent, statistics, freer
         self._problem, self._may_prove = found.problem, found.problem.given.activities.separation == 0
         self._effort = min(_START_UP + _TO_GROUND * found.problem.relaxation.size + statistics.spent, _MOST_EFFORT)
+        self._first, incumbent.pending = found, [found]
         found.problem.restart()
         self._improvers = [Improver(found.problem, found.moves)]
-        self._score, self._moves = inf, found.moves
-        self._keep(found.problem, found.moves, self._improvers[0].score)
+        self._score, self._moves = self._improvers[0].score, found.moves
         self._prover: BranchAndBound | None = None
         self.bound: float | None = None
+        self.is_critical = False
 
-    def briefly(self, generosity: float) -> None:
-        """Each gain earns more work."""
-        statistics, effort = self._statistics, generosity * self._effort
+    def briefly(self) -> None:
+        """Each gain earns more work. Resources and deadlines leave a first plan more to gain, so they earn it more."""
+        timeline = self._problem.walker.timeline
         self._prove(_FOR_A_PROOF / 4)
-        for is_first in (True, False):
-            if not (is_first or self._widen()):
-                break
-            until = statistics.spent + _ON_TRUST * effort
-            with statistics.capped("improving", _MOST * effort):
-                while statistics.spent < until and statistics.has_time_to_spare and not self._is_settled(generosity):
-                    before = self._score
-                    self._improve(self._improvers[-1])
-                    until += _EARNED * effort * min((before - self._score) / (abs(before) or 1), 1)
-        if statistics.has_time_to_spare:
-            self._prove(generosity * _FOR_A_PROOF)
+        self._while_it_pays(_FOR_RESOURCES if self._may_prove else _FOR_DEADLINES if timeline.has_deadlines else 1)
+        if self._widen():
+            self._while_it_pays(_FOR_DEADLINES)
+        if self._statistics.has_time_to_spare:
+            self._prove(4 * _FOR_A_PROOF)
+
+    def _while_it_pays(self, generosity: float) -> None:
+        statistics, effort = self._statistics, generosity * self._effort
+        until = statistics.spent + _ON_TRUST * effort
+        with statistics.capped("improving", _MOST * generosity**0.5 * effort):
+            while statistics.spent < until and statistics.has_time_to_spare and not self._is_settled(generosity):
+                before = self._score
+                self._improve(self._improvers[-1])
+                if gain := min((before - self._score) / (abs(before) or 1), 1):
+                    until = max(until + _EARNED * effort * gain, statistics.spent + _ON_TRUST * effort / 2)
 
     def endlessly(self, announces: bool) -> None:
         statistics = self._statistics
@@ -85,12 +92,15 @@ class Refinement:
         return self._is_final or self._improvers[-1].fruitless > generosity * (3 + len(self._moves))
 
     def _improve(self, improver: Improver) -> None:
-        improver.turn()
-        if improver.score < self._score or (improver.score == self._score and len(improver.moves) < len(self._moves)):
-            self._keep(improver.problem, improver.moves, improver.score)
+        try:
+            improver.turn()
+        finally:
+            if (improver.score, len(improver.moves)) < (self._score, len(self._moves)):
+                self._keep(improver.problem, improver.moves, improver.score)
 
     def _keep(self, problem: TemporalProblem, moves: Sequence[int], score: float) -> None:
-        self._incumbent.pending = Candidate.of(problem, moves)
+        fallback = [self._first] if self._incumbent.known.plan is None else []
+        self._incumbent.pending = [*fallback, Found(problem, moves, self._first.by)]
         self._score, self._moves = score, moves
 
     def _widen(self) -> bool:
@@ -119,11 +129,14 @@ class Refinement:
             statistics.searches.append(self._prover)
         prover, until = self._prover, statistics.spent + work
         prover.bound = self._score
-        with statistics.timing("proving"):
-            while prover.run(16) is Status.IN_PROGRESS and statistics.spent < until:
-                pass
-        if prover.best is not None and prover.bound < self._score:
-            self._keep(self._problem, prover.best, prover.bound)
+        try:
+            with statistics.timing("proving"):
+                while prover.run(16) is Status.IN_PROGRESS and statistics.spent < until:
+                    pass
+        finally:
+            if is_better := prover.bound < self._score:
+                self._keep(self._problem, prover.best, prover.bound)
+        if is_better:
             self._improvers[0] = Improver(self._problem, prover.best)
         if prover.status is Status.EXHAUSTED:
-            self.bound = prover.bound
+            self.bound, self.is_critical = prover.bound, prover.bound <= prover.critical * (1 + 1e-12)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from prodsys.database.tables import Database
 from prodsys.errors import InputError, LimitReached, RunError
@@ -18,7 +19,7 @@ from prodsys.planning.results import OUT_OF_MEMORY, PlanResult, Run
 from prodsys.planning.sequential import sequential_planner
 from prodsys.planning.statistics import SearchStatistics
 from prodsys.planning.temporal.candidates import TemporalIncumbent
-from prodsys.planning.temporal.portfolio import Found, TemporalPortfolio
+from prodsys.planning.temporal.portfolio import TemporalPortfolio
 from prodsys.planning.temporal.problem import TemporalProblem
 from prodsys.planning.temporal.refining import Refinement
 
@@ -88,31 +89,22 @@ class TemporalRun:
         return TemporalProblem(given, self._statistics)
 
     def _search(
-        self,
-        portfolio: TemporalPortfolio,
-        freer: Callable[[TemporalProblem], TemporalProblem | None],
-        is_exact: bool = False,
-    ) -> bool:
-        """Whether it has found a plan. If the task `is_exact`, the program has no schedule that it lacks."""
-        self._incumbent.stats["heuristic"] = "portfolio"
-        return any(self._refine(found, freer, is_exact) for found in portfolio.plans())
-
-    def _refine(self, found: Found, freer: Callable[[TemporalProblem], TemporalProblem | None], is_exact: bool) -> bool:
+        self, portfolio: TemporalPortfolio, freer: Callable[[TemporalProblem], TemporalProblem | None]
+    ) -> Refinement | None:
+        """What has become of the first plan that passes its replay, if there is one."""
         incumbent, request = self._incumbent, self._request
-        incumbent.stats["found_by"] = found.by
-        refinement = Refinement(found, lambda: freer(found.problem), incumbent, self._statistics)
-        first = incumbent.pending
-        refinement.briefly(1 if self._instance.program.from_pddl else 4)
-        if not incumbent.accept():
-            incumbent.pending = first
-            if not incumbent.accept():
-                return False
-        if request.anytime or request.optimal:
-            refinement.endlessly(request.anytime)
-            if incumbent.pending:
-                incumbent.accept()
-        incumbent.mark_optimal(refinement.bound if is_exact else None)
-        return True
+        incumbent.stats["heuristic"] = "portfolio"
+        for found in portfolio.plans():
+            incumbent.stats["found_by"] = found.by
+            refinement = Refinement(found, partial(freer, found.problem), incumbent, self._statistics)
+            refinement.briefly()
+            if incumbent.accept():
+                if request.anytime or request.optimal:
+                    refinement.endlessly(request.anytime)
+                    incumbent.accept()
+                incumbent.mark_optimal(None)
+                return refinement
+        return None
 
     def _in_sequence(self, instance: Instance, request: Request, work: float) -> PlanResult:
         self._sequential = sequential_planner(instance, request, work)

@@ -26,7 +26,6 @@ cdef class TimedSearch(Search):
     cdef FloatVector _soonest
     cdef Heap _sorter
     cdef int _first_depth, _stride
-    cdef readonly double score
     cpdef step(self)
     @cython.locals(steps=cython.double, guess=cython.double)
     cdef bint _queue_moves(self, int node, int state) except -1
@@ -39,4 +38,4 @@ cdef class TimedSearch(Search):
     cdef bint _try(self, int parent, int move, bint is_passing) except -1
     cdef bint _is_new(self, int state) except -1
     cdef int _add(self, int state, int parent, int move) except -1
-    cdef int _go_to(self, int node) except -1
+    cdef bint _go_to(self, int node) except -1

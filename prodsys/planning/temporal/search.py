@@ -51,7 +51,6 @@ class TimedSearch(Search):
         self._path = IntVector()  # the nodes that are on the timeline
         self._descent, self._chosen, self._sorter = IntVector(), IntVector(), Heap()
         self._first_depth = self._timeline.depth
-        self.score = inf
 
     def initialize(self) -> None:
         self._add(self._ground.register_scratch(), -1, -1)
@@ -62,8 +61,7 @@ class TimedSearch(Search):
         state = self._states.data[node]
         if self._ground.is_goal(state) and self._timeline.open.size == 0:
             self._ground.scratch_copy(state)
-            self.score = self._walker.score()
-            if self.score < self._bound:
+            if self._walker.score() < self._bound:
                 self._walker.list_moves(self._chosen)
                 self.succeed(self._chosen.to_array().tolist())
                 return
@@ -128,14 +126,16 @@ class TimedSearch(Search):
     def _estimate_without_misfits(self, node: int, moves: IntVector) -> float:
         """The relaxation cannot tell that an envelope is full. If it has no other way, a later state may have room."""
         plan, state = self._plan, self._states.data[node]
-        for place in range(moves.size):
-            if self._walker.push(moves.data[place]):
-                self._timeline.pop()
-            else:
-                plan.is_barred[moves.data[place]] = True
-        steps = plan.estimate(state)
-        for place in range(moves.size):
-            plan.is_barred[moves.data[place]] = False
+        try:
+            for place in range(moves.size):
+                if self._walker.push(moves.data[place]):
+                    self._timeline.pop()
+                else:
+                    plan.is_barred[moves.data[place]] = True
+            steps = plan.estimate(state)
+        finally:
+            for place in range(moves.size):
+                plan.is_barred[moves.data[place]] = False
         if steps == inf:
             return plan.estimate(state)
         self._choose(node, moves)
@@ -162,7 +162,8 @@ class TimedSearch(Search):
         return False
 
     def _try(self, parent: int, move: int, is_passing: bool) -> bool:
-        self._go_to(parent)
+        if not self._go_to(parent):
+            return False
         self._ground.scratch_copy(self._states.data[parent])
         if not self._walker.push(move):
             return False
@@ -193,7 +194,8 @@ class TimedSearch(Search):
         self._depths.push(self._path.size)
         self._path.push(self.current)
 
-    def _go_to(self, node: int) -> None:
+    def _go_to(self, node: int) -> bool:
+        """False in the rare case that the timeline gives up on a move which it once had room for."""
         self._descent.size = 0
         while self._depths.data[node] >= self._path.size or self._path.data[self._depths.data[node]] != node:
             self._descent.push(node)
@@ -203,5 +205,7 @@ class TimedSearch(Search):
         while self._descent.size > 0:
             node = self._descent.pop()
             self._ground.scratch_copy(self._states.data[self.parents.data[node]])
-            self._walker.push(self.arrivals.data[node])
+            if not self._walker.push(self.arrivals.data[node]):
+                return False
             self._path.push(node)
+        return True

@@ -51,8 +51,8 @@ def _has_units(operator: Operator) -> Conditions:
     return tuple(found)
 
 
-def with_durations_as_costs(instance: Instance) -> Instance:
-    """A comparison makes the numbers that a duration reads matter to the grounder."""
+def ready_to_ground(instance: Instance) -> Instance:
+    """A step costs its duration, and a comparison makes the numbers that this reads matter to the grounder."""
 
     def changed(operator: Operator) -> Operator:
         duration = operator.duration or Literal(0)

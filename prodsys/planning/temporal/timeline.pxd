@@ -14,7 +14,7 @@ cdef class Timeline:
     cdef JaggedArray touches, uses, windows
     cdef readonly double separation, makespan, total, overdue, fitted_end
     cdef public bint is_lenient
-    cdef readonly bint has_splits, has_timed, has_deadlines
+    cdef readonly bint has_splits, has_deadlines
     cdef bint _keeps_edges
     cdef readonly int depth
     cdef int _most_raises

@@ -44,11 +44,11 @@ class Timeline:
         self.separation = given.separation
         self._first_units = array("i", accumulate(given.capacities, initial=given.quantity_count))
         self._last = ints(self._first_units[len(self._first_units) - 1], -1)
-        self.has_splits = self.has_timed = False
+        self.has_splits = self.has_deadlines = False
         for move in range(len(self.kinds)):
             self.has_splits |= self.kinds[move] == _START
-            self.has_timed |= self.kinds[move] == _TIMED
-        self.has_deadlines = self.has_splits or self.has_timed or len(self.windows.items) > 0
+            self.has_deadlines |= self.kinds[move] != _WHOLE
+        self.has_deadlines |= len(self.windows.items) > 0
         self._keeps_edges = wants_edges or self.has_splits
         self._most_raises = 2 if len(self.windows.items) == 0 else 12
         self.moves, self.open, self._step_of = IntVector(), IntVector(), ints(len(self.kinds), -1)

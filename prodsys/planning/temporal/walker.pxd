@@ -27,5 +27,6 @@ cdef class Walker:
     cpdef bint follow(self, IntVector moves, bint is_patient, double bound) except -1
     cpdef double judge(self, IntVector moves, bint is_patient, double bound) except? -7.25
     cpdef int list_moves(self, IntVector moves) except -1
+    cdef int applicable(self, int move) except -2
     cdef bint _take_waiting(self) except -1
     cdef bint _take(self, int move) except -1

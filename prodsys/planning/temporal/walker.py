@@ -123,15 +123,21 @@ class Walker:
                 return True
         return False
 
-    def _take(self, move: int) -> bool:
-        """Or another move that is the same step."""
+    def applicable(self, move: int) -> int:
+        """The move, or another that is the same step, if one applies; or else -1."""
         given = move
         self._meter.spend(8)
         while not self.space.applies(move):
             move = self._siblings[move] if len(self._siblings) > 0 else move
             if move == given:
-                return False
+                return -1
             self._meter.spend(4)
+        return move
+
+    def _take(self, move: int) -> bool:
+        move = self.applicable(move)
+        if move < 0:
+            return False
         if self.depth == self.timeline.depth or self.timeline.move_at(self.depth) != move:
             self.timeline.cut(self.depth)
             if not self.push(move):

@@ -35,7 +35,7 @@ def check(model, result):
 
 def least_makespan(model, steps, plan=()):
     """Of the plans with at most so many more steps, each starting at 0 or as another ends; None if there is none."""
-    verdict = judge(model, plan)
+    verdict = judge(model, plan, is_strict=False)
     if verdict.status == "valid" or verdict == FAILS or not steps:
         return verdict.makespan if verdict.status == "valid" else None
     now = plan[-1][2] if plan else 0
@@ -60,10 +60,12 @@ def test_a_schedule_is_found_wherever_there_is_one(rng):
 
 @seeded(0.1)
 def test_an_optimal_makespan_is_that_of_brute_force(rng):
-    model, _ = with_reached_goal(rng, False, True)
+    is_plain = rng.random() < 0.5
+    model, _ = with_reached_goal(rng, False, is_plain)
     result, least = planned(model, optimal=True), least_makespan(model, 3)
-    assert result.optimal, model.text
-    assert exact(result.makespan) == least if len(result.plan) <= 3 else least is None or result.makespan <= least
+    assert result.optimal or not is_plain, model.text
+    if result.optimal:
+        assert exact(result.makespan) == least if len(result.plan) <= 3 else least is None or result.makespan <= least
 
 
 @seeded(0.2)
@@ -74,9 +76,11 @@ def test_a_sequence_from_any_method_is_scheduled_safely(rng):
 
 @seeded(0.5)
 def test_durative_actions_are_never_wrongly_unsolvable(rng):
-    model, _ = with_reached_goal(rng, True, rng.random() < 0.4)
+    is_plain = rng.random() < 0.5
+    model, _ = with_reached_goal(rng, True, is_plain)
     result = planned(model)
     assert result.status != "unsolvable", model.text
+    assert result.status == "solved" or not is_plain or any(each.bounds == (("=", 0),) for each in model.actions)
     if result.status == "solved":
         check(model, result)
 

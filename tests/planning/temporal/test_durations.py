@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 
@@ -131,3 +132,36 @@ def test_an_interruption_keeps_the_best_schedule():
 def test_what_cannot_be_done_in_time_is_refused(options):
     with pytest.raises(prodsys.InputError, match=r"durations|makespan"):
         plan(JOBS, **options)
+
+
+def test_a_read_that_the_state_decides_is_no_ground_for_a_proof():
+    result = plan("""facts service(a), service(b), depends(a, c), live(c)
+operator deploy(?s) duration 5 if service(?s), forall (depends(?s, ?t): live(?t)) then live(?s)
+operator by_hand(?s) duration 8 if service(?s) then live(?s)
+operator couple(?s, ?t) duration 50 if service(?s), service(?t), ?s != ?t then depends(?s, ?t), live(?s)
+goal live(a), live(b)""")
+    assert result.makespan == 5 or not result.optimal
+
+
+@pytest.mark.parametrize("taken", "ab")
+def test_a_step_rests_on_the_match_that_stays(taken):
+    text = f"operator job duration 5 if spare(?x) then done\noperator take duration 5 then not spare({taken}), taken"
+    assert plan(f"facts spare(a), spare(b)\n{text}\ngoal done, taken").makespan == 5
+
+
+@pytest.mark.parametrize(
+    ("options", "late"), [({}, "improving.Improver.__init__"), ({"lifted": True}, "scheduling._times")]
+)
+def test_a_limit_does_not_cost_a_plan_that_is_found(monkeypatch, options, late):
+    path = f"prodsys.planning.temporal.{late}"
+    original, calls = resolve_name(path), []
+
+    def limited(*arguments):
+        calls.append(arguments)
+        if len(calls) == 1:
+            raise prodsys.LimitReached("the time limit was reached")
+        return original(*arguments)
+
+    monkeypatch.setattr(path, limited)
+    assert plan(JOBS, **options).status == "solved"
+    assert calls

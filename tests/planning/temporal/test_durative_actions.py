@@ -136,3 +136,24 @@ def test_the_metric_weighs_time_against_numbers(metric, chosen, value):
 def test_what_durative_actions_do_not_allow_is_refused(option):
     with pytest.raises(prodsys.InputError, match="durative actions"):
         plan([LIGHT], "(new a)", "(not (new a))", **option)
+
+
+@pytest.mark.parametrize("duration", ["(= ?duration (level))", "(<= ?duration 3)"])
+def test_an_invariant_proves_nothing_of_a_step_that_may_take_no_time(duration):
+    assert plan([action("go", duration, "(over all (q))", "(at end (p))")], "", "(p)").status != "unsolvable"
+
+
+def test_a_step_is_taken_for_the_metric_alone():
+    bonus = action("bonus", 1, "(at start (free))", "(at start (not (free))) (at end (increase (level) 10))")
+    result = plan([action("go", 1, "", "(at end (p))"), bonus], "(free)", "(p)", "(:metric maximize (level))")
+    assert result.objective == 10
+
+
+def test_many_steps_share_a_counter_as_they_would_a_resource():
+    jobs = [f"j{number}" for number in range(60)]
+    effect = "(at start (decrease (crews) 1)) (at end (increase (crews) 1)) (at end (done ?x))"
+    program = prodsys.parse(f"""(define (domain d) (:predicates (done ?x)) (:functions (crews))
+        {action("work", 5, "(at start (>= (crews) 1))", effect, "?x")})
+        (define (problem t) (:domain d) (:objects {" ".join(jobs)}) (:init (= (crews) 6))
+        (:goal (forall (?x) (done ?x))))""")
+    assert prodsys.plan(program).makespan < 50.1
