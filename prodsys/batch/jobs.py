@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from prodsys.batch.file_bundle import FileBundle
 from prodsys.errors import Diagnostic
+from prodsys.report.nesting import Pieces
 from prodsys.report.report import RAISED, JsonObject, Report, error_report
 
 
@@ -23,6 +24,12 @@ class JobOutcome(NamedTuple):
     data: JsonObject  # what --json prints
     written: Mapping[str, bytes]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A decomposition may be nested more deeply than `pickle` can go."""
+        if "decomposition" not in self.data:
+            return JobOutcome, tuple(self)
+        return _joined, (self.exit_code, Pieces.of(self.data), self.written)
+
     @classmethod
     def of(cls, report: Report) -> JobOutcome:
         return cls(report.exit_code, report.data, {})
@@ -31,3 +38,7 @@ class JobOutcome(NamedTuple):
     def failure(cls, message: str, hint: str = "") -> JobOutcome:
         """For a job that was lost through no fault that its input is known to have."""
         return cls.of(error_report(RAISED, (Diagnostic(message, hint=hint),)))
+
+
+def _joined(exit_code: int, data: Pieces, written: Mapping[str, bytes]) -> JobOutcome:
+    return JobOutcome(exit_code, data.joined(), written)

@@ -6,12 +6,14 @@ import gc
 import json
 import os
 from decimal import Decimal
+from typing import Any
 
 from prodsys.batch.jobs import Job, JobOutcome
 from prodsys.commands.execute import prepare_process, report_of
 from prodsys.files import instead_of_disk
 from prodsys.limits import MEGABYTE, measured_memory, share_cores
-from prodsys.report.report import ANSWER, BAD_INPUT, NONE_EXISTS, json_text
+from prodsys.report.nesting import Pieces
+from prodsys.report.report import ANSWER, BAD_INPUT, NONE_EXISTS, JsonObject, json_text
 from prodsys.workers import Parent
 
 # A memory limit is on the whole process, so what one job leaves behind must not count against the next.
@@ -45,7 +47,16 @@ def _outcome(job: Job, held: list[object]) -> JobOutcome:
     share_cores(job.at_once)
     with instead_of_disk(job.bundle):
         report = report_of(job.arguments, held)
-    return JobOutcome(report.exit_code, json.loads(json_text(report.data), parse_float=_number), job.bundle.written)
+    try:
+        data = _plain(report.data)
+    except RecursionError:
+        parts, mark = Pieces.of(report.data)
+        data = Pieces(list(map(_plain, parts)), mark).joined()
+    return JobOutcome(report.exit_code, data, job.bundle.written)
+
+
+def _plain(data: JsonObject) -> Any:
+    return json.loads(json_text(data), parse_float=_number)
 
 
 if __name__ == "__main__":

@@ -34,9 +34,8 @@ _SLOW_SECONDS = 1.0
 
 
 def _start(context: Context, budget: Budget) -> Instance:
-    return planning_instance(
-        context.read_program(budget), None, budget, ask=asker(context.options.answers, context.line)
-    )
+    program, ask = context.read_program(budget), asker(context.options.answers, context.line)
+    return planning_instance(program, None, budget, ask=ask, tasks=getattr(context.options, "tasks", None))
 
 
 def _settings(options: Namespace) -> dict[str, float]:
@@ -55,15 +54,16 @@ def _write_plan(path: str, program: Program, result: PlanResult | RepairResult) 
     from prodsys.planning.plans.plan_files import write_plan
 
     assert result.plan is not None and result.cost is not None
-    write_plan(path, program, result.plan, result.cost, result.objective, schedule=result.schedule)
+    trees = getattr(result, "decomposition", None)
+    write_plan(path, program, result.plan, result.cost, result.objective, result.schedule, trees)
 
 
 def _check_analyses(start: Instance, options: Namespace) -> None:
     """Before the work, so that none is lost."""
     if options.relax:
-        from prodsys.planning.plans.deordering import require_no_durations
+        from prodsys.planning.plans.deordering import require_relaxable
 
-        require_no_durations(start.program)
+        require_relaxable(start.program)
     if options.critical_path:
         from prodsys.planning.plans.critical_paths import require_durations
 
@@ -169,7 +169,8 @@ def validate(context: Context) -> Report:
         start = _start(context, budget)
         steps = read_plan(options.plan, start.program)
         _check_analyses(start, options)
-        verdict, order = verdict_on(start, steps), None
+        trees, places = getattr(steps, "decomposition", None), getattr(steps, "places", None)
+        verdict, order = verdict_on(start, steps, None, trees, places), None
         if options.relax and verdict.status == "valid":
             from prodsys.planning.plans.deordering import relaxed
 

@@ -12,6 +12,7 @@ from prodsys.search.options import SearchSettings
 
 _PLAN = "the plan, as written or printed by `plan`"
 _PLAN_FILE = "also write the plan there, in the competition format"
+_TASKS = 'the tasks to do, in place of the program\'s own, as in "deliver(p1), deliver(p2)"'
 _LINKS = "the causal links"
 _NON_LINEAR = "partial-order is non-linear planning"
 _RELAX = "partial-order plan: show which steps of the plan can run in parallel"
@@ -45,6 +46,7 @@ def plan_options(parser: ArgumentParser) -> None:
     rule_options(parser)
     add = parser.add_argument
     add("--optimal", action="store_true", help="find a best plan, by its cost, makespan or objective, and prove it")
+    add("--tasks", metavar="TASKS", help=_TASKS)
     add("--method", default="auto", metavar="M", help=f"{', '.join(METHODS)}; {_NON_LINEAR}")
     add("--trace", action="store_true", help="show the method's reasoning")
     add("--relax", action="store_true", help=_RELAX)
@@ -54,13 +56,14 @@ def plan_options(parser: ArgumentParser) -> None:
     add("--stats", action="store_true", help="show where the time went")
     add("--lifted", action="store_true", help="search without grounding")
     add_output(parser, "--plan-file", _PLAN_FILE)
-    picture_options(parser, _LINKS)
+    picture_options(parser, f"{_LINKS}, or the tree of tasks")
     _method_options(parser)
 
 
 def validate_options(parser: ArgumentParser) -> None:
     rule_options(parser)
     add_input(parser, "--plan", required=True, help=_PLAN)
+    parser.add_argument("--tasks", metavar="TASKS", help=_TASKS)
     parser.add_argument("--relax", action="store_true", help=_RELAX)
     parser.add_argument("--critical-path", action="store_true", help=_CRITICAL_PATH)
     picture_options(parser, _LINKS)

@@ -23,7 +23,7 @@ _NODE_STYLES = {
     **dict.fromkeys(("step", "firing", "max", "variable"), _BLUE),
     **dict.fromkeys(("goal", "fired", "answered", "value", "solved"), _GREEN),
     **dict.fromkeys(("failure", "min"), _RED),
-    **dict.fromkeys(("derived", "chance"), _AMBER),
+    **dict.fromkeys(("derived", "chance", "task"), _AMBER),
     **dict.fromkeys(("pruned", "cut", "forgotten", "changed"), 'style="rounded,dashed", fontcolor="#777777"'),
 }
 _EDGE_STYLES = {"order": "style=dashed", "pruned": "style=dashed", "best": 'penwidth=2.5, color="#2f62d0"'}

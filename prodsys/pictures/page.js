@@ -160,6 +160,31 @@ function setUpGantt(gantt) {
   }
 }
 
+function setUpHierarchy(tree) {
+  tree.querySelector(".controls").hidden = false;
+  tree.addEventListener("click", ({ target }) => {
+    const { open, step } = target.dataset, stepper = document.querySelector(".stepper");
+    if (open) for (const task of all("details", tree)) task.open = open === "1";
+    if (step) all(".item", stepper)[step]?.click();
+    if (step) stepper.scrollIntoView?.({ block: "nearest" });
+  });
+  tree.querySelector(".scroll").addEventListener("keydown", (event) => {
+    const row = event.target, own = row.matches("summary") ? row.parentElement : null;
+    const around = (each) => (each.matches("summary") ? each.parentElement : each).parentElement;
+    const rows = all("summary, [data-step]", tree).filter((each) => !around(each).closest("details:not([open])"));
+    const go = (by) => rows[rows.indexOf(row) + by]?.focus();
+    const act = {
+      ArrowUp: () => go(-1), ArrowDown: () => go(1), Home: () => rows[0].focus(), End: () => rows.at(-1).focus(),
+      ArrowRight: () => (own && !own.open ? (own.open = true) : go(1)),
+      ArrowLeft: () => (own?.open ? (own.open = false) : around(row).closest("details")?.firstChild.focus()),
+    }[event.key];
+    if (act && rows.includes(row) && !(event.altKey || event.ctrlKey || event.metaKey)) {
+      event.preventDefault();
+      act();
+    }
+  });
+}
+
 function setUpSorting(table) {
   const headers = all("th", table), body = table.tBodies[0];
   headers.forEach((header, column) => header.addEventListener("click", () => {
@@ -178,6 +203,7 @@ function setUpSorting(table) {
 all(".stepper").forEach(setUpStepper);
 all("#drawer").forEach(setUpDerivations);
 all(".filter").forEach(setUpFilter);
+all(".hierarchy").forEach(setUpHierarchy);
 all(".gantt").forEach(setUpGantt);
 all(".diagram").forEach(setUpDiagram);
 all(".sortable table").forEach(setUpSorting);

@@ -14,7 +14,7 @@ from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.limits import Budget, Meter
 from prodsys.planning.ground_space import AmbiguousStep
-from prodsys.planning.instance import planning_instance
+from prodsys.planning.instance import planning_instance, require_no_tasks
 from prodsys.planning.objectives.searched import searched
 from prodsys.planning.options import METHODS, Request, Unhandled, check_heuristics
 from prodsys.planning.planner import Planner
@@ -79,6 +79,7 @@ def audited(
     instance: Instance, heuristic: str, against: str | None, limit: int | None, catch_interrupt: bool = False
 ) -> Audit:
     kernels.require_fresh()
+    require_no_tasks(instance.program, "auditing a heuristic", "a heuristic estimates the way to a goal")
     if instance.program.is_temporal:
         hint = "a heuristic estimates a cost and not a makespan: audit the program without its durations"
         raise InputError("a program with durations cannot be audited", hint=hint)
@@ -149,6 +150,7 @@ def requests_for(
     methods: Iterable[str], heuristics: tuple[str, ...], given: dict[str, float], program: Program
 ) -> dict[str, Request]:
     """`heuristics` are for the methods that take guidance and name none."""
+    require_no_tasks(program, "comparing search methods", "only the method auto plans for tasks: use `plan`")
     requests = {}
     for name in list(methods) or METHODS:
         method, _, own = name.partition(":")

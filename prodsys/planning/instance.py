@@ -16,6 +16,12 @@ if TYPE_CHECKING:
     from prodsys.rules.engine import Engine
 
 
+def require_no_tasks(program: Program, what: str, hint: str) -> None:
+    """For a tool that knows only goals. `what` names it."""
+    if program.tasks:
+        raise InputError(f"{what} is not supported for a program with tasks", program.tasks.position, hint)
+
+
 def planning_instance(
     source: Program | Engine,
     functions: Functions | None,

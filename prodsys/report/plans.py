@@ -40,10 +40,14 @@ def plan_data(result: PlanResult) -> JsonObject:
         "stats": result.stats,
     }
     data |= schedule_data(result)
+    if result.decomposition is not None:
+        from prodsys.report.decompositions import decomposition_data
+
+        data["decomposition"] = decomposition_data(result.decomposition)
     if result.plan is not None:
         return data | order_data(result.order) if result.order else data
     data["reason"] = result.reason
-    if result.status != "gave_up":
+    if result.status != "gave_up" or result.blockers:
         data["blockers"] = [
             {"condition": condition, "needed_by": needed_by, "file": position.file, "line": position.line}
             for condition, needed_by, position in result.blockers
@@ -55,7 +59,7 @@ def plan_report(program: Program, result: PlanResult, critical: CriticalPath | N
     data = plan_data(result)
     if result.plan is None:
         return Report(GAVE_UP if result.status == "gave_up" else NONE_EXISTS, data, plan_ending(result))
-    printer = Printer(program)
+    printer, lines = Printer(program), []
     if result.schedule is not None:
         from prodsys.report.schedules import critical_path_comments, critical_path_data, schedule_lines
 
@@ -64,9 +68,13 @@ def plan_report(program: Program, result: PlanResult, critical: CriticalPath | N
         data |= critical_path_data(critical) if critical else {}
     elif result.order:
         lines = _staged(printer, result.order)
-    else:
+    elif result.decomposition is None:
         width = len(str(len(result.plan)))
         lines = [f"{number:{width}}. {printer.fact(*step)}" for number, step in enumerate(result.plan, 1)]
+    if result.decomposition is not None:
+        from prodsys.report.decompositions import decomposition_lines
+
+        lines[:0] = decomposition_lines(printer, result.decomposition, is_plan=result.schedule is None)
     return Report(ANSWER, data, "\n".join([*lines, plan_ending(result)]))
 
 

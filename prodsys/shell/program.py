@@ -134,7 +134,12 @@ def open_files(session: Session, text: str) -> None:
 def summary(session: Session) -> str:
     program = session.engine.program
     operators = len(program.operators) + len(program.durative_actions)
-    counts = ((len(program.rules), "rule"), (operators, "operator"), (len(session.engine), "fact"))
+    counts = (
+        (len(program.rules), "rule"),
+        (operators, "operator"),
+        (len(program.methods), "method"),
+        (len(session.engine), "fact"),
+    )
     parts = [counted(number, noun) for number, noun in counts if number or noun == "fact"]
     return f"{', '.join(program.files) or 'No file'}: {', '.join(parts)}."
 

@@ -33,7 +33,7 @@ from prodsys.language.resolve.stratification import is_aggregated
 from prodsys.language.transform import walk
 from prodsys.language.values import Value, text_of
 from prodsys.limits import Budget, OutOfWork
-from prodsys.planning.instance import planning_instance
+from prodsys.planning.instance import planning_instance, require_no_tasks
 from prodsys.planning.objectives.statements import invariants_of, objective_of, parts_of
 from prodsys.planning.objectives.step_costs import with_step_costs
 from prodsys.simulator import Simulator
@@ -104,6 +104,8 @@ def export(
 
 def exported(instance: Instance, numeric: bool | None = None) -> Export:
     instance.budget.activity = lambda: "exporting"
+    hint = "give the other planner these files as they are" if instance.program.from_pddl else "HDDL is not written"
+    require_no_tasks(instance.program, "exporting", hint)
     if timed := instance.program.durative_actions or instance.program.timed_effects:
         message = "PDDL that has durative actions or timed initial literals is not exported again"
         raise InputError(message, timed[0].position, "give the other planner these files as they are")

@@ -206,7 +206,7 @@ class PlanStepper:
                     field("needs", [needed[:_CHANGES_SHOWN], more(_CHANGES_SHOWN, len(needed))]),
                     self._history.changes(index, clipped(f"{text_of(cost)}, and {text_of(total)} so far")),
                 )
-            elif not remark:
+            elif not kind:
                 kind = "unreached"
                 detail.append(tag("p.remark", "The replay did not get this far: the facts are those where it ended."))
             yield Frame(str(index + 1), self._printer.fact(*step), detail, kind)

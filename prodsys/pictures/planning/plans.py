@@ -34,6 +34,9 @@ from prodsys.text import counted
 if TYPE_CHECKING:
     from networkx import DiGraph
 
+    from prodsys.pictures.planning.decompositions import Tree
+    from prodsys.planning.decompositions.tree import Decomposition
+
 MOST_STEPS_DRAWN = 60
 _MOST_ROWS = 200
 
@@ -156,11 +159,33 @@ class PlanPicture(StepsPicture):
 
 
 def plan_picture(result: PlanResult, start: Instance | None) -> Picture:
-    if result.plan is None or result.schedule is None:
+    if result.plan is None:
+        if start.program.is_hierarchical if start else result.stats.get("space") == "tasks":
+            from prodsys.pictures.planning.decompositions import ImpassePicture
+
+            return ImpassePicture(result, start)
         return PlanPicture(result, start)
+    if result.schedule is None and result.decomposition is None:
+        return PlanPicture(result, start)
+    shown = result.status, plan_ending(result), result.stats, result.plan
+    tree = _tree(result.decomposition, result.plan, start)
+    if tree and result.schedule is None:
+        from prodsys.pictures.planning.decompositions import DecompositionPicture
+
+        return DecompositionPicture(*shown, tree, start)
     from prodsys.pictures.planning.schedules import SchedulePicture
 
-    return SchedulePicture(result.status, plan_ending(result), result.stats, result.plan, result.schedule, start)
+    picture = SchedulePicture(*shown, result.schedule, start)
+    picture.tree = tree
+    return picture
+
+
+def _tree(trees: Sequence[Decomposition] | None, steps: Sequence[Step], start: Instance | None) -> Tree | None:
+    if trees is None:
+        return None
+    from prodsys.pictures.planning.decompositions import Tree
+
+    return Tree(trees, steps, start)
 
 
 class RepairPicture(StepsPicture):
@@ -198,11 +223,20 @@ def repair_picture(result: RepairResult, start: Instance | None) -> Picture:
 
 def validation_picture(verdict: Validation, steps: Sequence[Step], start: Instance) -> Picture:
     text = validation_report(start.program, verdict, len(steps), None).text
+    tree = _tree(getattr(steps, "decomposition", None), steps, start)
     if start.program.is_temporal:
         from prodsys.pictures.planning.schedules import SchedulePicture
 
-        return SchedulePicture(verdict.status, text, {}, steps, schedule_of(steps), start)
-    picture = StepsPicture(verdict.status, text, {}, steps, start)
+        timed = SchedulePicture(verdict.status, text, {}, steps, schedule_of(steps), start)
+        timed.tree = tree
+        return timed
+    picture: StepsPicture | DecompositionPicture
+    if tree:
+        from prodsys.pictures.planning.decompositions import DecompositionPicture
+
+        picture = DecompositionPicture(verdict.status, text, {}, steps, tree, start)
+    else:
+        picture = StepsPicture(verdict.status, text, {}, steps, start)
     if verdict.step:
         picture.remarks[verdict.step - 1] = "failed", verdict.reason
     return picture

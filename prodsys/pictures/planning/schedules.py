@@ -32,6 +32,8 @@ from prodsys.steps import Step
 if TYPE_CHECKING:
     from networkx import DiGraph
 
+    from prodsys.pictures.planning.decompositions import Tree
+
 _MOST_ROWS = 500
 
 
@@ -49,6 +51,7 @@ class SchedulePicture(Picture):
     ) -> None:
         super().__init__(status, verdict, stats)
         self.findings: list[Section] = []  # to follow the chart
+        self.tree: Tree | None = None  # of a plan for tasks, and then its graph
         self._steps, self._start = steps, start
         self._printer = Printer(start.program if start else Program())
         self._operators = {each.name: each for each in start.program.operators} if start else {}
@@ -79,6 +82,8 @@ class SchedulePicture(Picture):
             is_short = self._start and self.status != "invalid" and not critical
             remark = note("The critical path is left out: the plan is too long to work it out quickly.")
             yield Section("Schedule", [chart, remark if is_short else None])
+        if self.tree:
+            yield self.tree.section(has_stepper=False)
         yield from self.findings
         if self._replay:
             yield Section("Through time", schedule_stepper(self._replay, self._texts))
@@ -164,6 +169,9 @@ class SchedulePicture(Picture):
 
     def draw(self, graph: DiGraph) -> None:
         """An edge leads to a step from one that it waits for; or, where that is not known, from the last to end."""
+        if self.tree:
+            self.tree.draw(graph)
+            return
         critical = self._critical
         path = critical.critical if critical else set()
         graph.add_node("start", label="start", kind="start")

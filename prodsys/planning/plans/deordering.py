@@ -13,7 +13,7 @@ from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.language.values import Fact, Row
 from prodsys.limits import Budget
-from prodsys.planning.instance import planning_instance
+from prodsys.planning.instance import planning_instance, require_no_tasks
 from prodsys.planning.objectives.footprints import Footprint, footprint_of
 from prodsys.planning.objectives.invariants import regressed
 from prodsys.planning.objectives.statements import invariants_of, objective_of
@@ -43,7 +43,7 @@ def relax(
 ) -> PartialOrder:
     """The partial order of a valid plan."""
     instance = planning_instance(source, functions, budget or Budget(), goal, ask)
-    require_no_durations(instance.program)
+    require_relaxable(instance.program)
     steps = steps_of(steps)
     verdict = replay(instance, steps)
     if verdict.status != "valid":
@@ -51,7 +51,8 @@ def relax(
     return relaxed(instance, steps)
 
 
-def require_no_durations(program: Program) -> None:
+def require_relaxable(program: Program) -> None:
+    require_no_tasks(program, "relaxing a plan", "its methods say in which order the steps are taken")
     if program.is_temporal:
         hint = "its critical path says what each step waits for: use --critical-path, or prodsys.critical_path"
         raise InputError("a plan with durations is parallel already, and is not relaxed", hint=hint)

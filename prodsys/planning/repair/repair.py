@@ -20,7 +20,7 @@ from prodsys.language.values import to_python
 from prodsys.limits import Budget
 from prodsys.planning.attempt import Attempt
 from prodsys.planning.incumbent import Incumbent
-from prodsys.planning.instance import planning_instance
+from prodsys.planning.instance import planning_instance, require_no_tasks
 from prodsys.planning.options import Request
 from prodsys.planning.plans.validation import steps_of
 from prodsys.planning.repair.alignment import edits_between
@@ -57,6 +57,8 @@ def repair(
 
 
 def repaired(instance: Instance, steps: Iterable[Step]) -> RepairResult:
+    hint = "plan again from the present facts, with the tasks that are left"
+    require_no_tasks(instance.program, "repairing a plan", hint)
     if instance.program.is_temporal:
         from prodsys.planning.repair.rescheduling import repaired_in_time
 

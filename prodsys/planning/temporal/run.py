@@ -33,9 +33,9 @@ class TemporalRun:
         if request.jobs > 1:
             raise InputError("several jobs cannot share a program with durations", hint="leave the option out")
         if request.relax:
-            from prodsys.planning.plans.deordering import require_no_durations
+            from prodsys.planning.plans.deordering import require_relaxable
 
-            require_no_durations(instance.program)
+            require_relaxable(instance.program)
         self._instance, self._request, self._work = instance, request, work
         self._statistics = SearchStatistics(instance.budget)
         self._statistics.seconds["reading"] = instance.budget.elapsed
