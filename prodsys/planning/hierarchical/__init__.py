@@ -1,0 +1,1 @@
+"""Hierarchical task network planning: progression on the compiled matcher, with no grounding."""

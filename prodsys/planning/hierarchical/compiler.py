@@ -1,0 +1,325 @@
+"""Compiles methods to stages, as a search comes to them.
+
+In HDDL a variable that has only a type stays free until a subtask binds it, so a task is compiled once for each choice
+of its free arguments. What later subtasks need, and earlier ones cannot give, is pulled up to bind or rule out values.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from math import inf
+from typing import NamedTuple
+
+from prodsys.language import nodes
+from prodsys.language.analysis import binds, reads, variables
+from prodsys.language.nodes import Condition, Conditions, Expression, Literal, Pattern, Variable
+from prodsys.language.program import Method, Subtask, Subtasks
+from prodsys.language.tasks import owner, simple_subtasks
+from prodsys.language.values import Row
+from prodsys.matching.context import Origin, named
+from prodsys.matching.joins import Join
+from prodsys.planning.hierarchical.hopes import Hopes
+from prodsys.planning.hierarchical.listing import lister
+from prodsys.planning.hierarchical.reach import Need, Reach
+from prodsys.planning.hierarchical.stage import CALL, LIST, MATCH, RETURN, STEP, TAIL_CALL, Link, Stage
+from prodsys.planning.hierarchical.trail_space import TrailSpace
+from prodsys.planning.lifted.conditions import tuned
+
+_LOOKAHEAD = 8  # subtasks whose needs are pulled up
+_LONG = 32  # a method with more subtasks is compiled for each list of their values
+
+
+class Head(NamedTuple):
+    """A compound task, and which of its arguments are given."""
+
+    name: str
+    given: tuple[bool, ...]
+
+
+class _Point(NamedTuple):
+    """A place in a method. `done` has a bit for each subtask, and `bound` names the values that a search has there."""
+
+    method: Method
+    head: Head
+    done: int
+    bound: tuple[str, ...]
+    pending: Conditions  # static ones that wait for their variables
+    checked: frozenset[Need] = frozenset()
+
+    @property
+    def outputs(self) -> list[Expression]:
+        return [term for term, is_given in zip(self.method.arguments, self.head.given, strict=True) if not is_given]
+
+    @property
+    def left(self) -> Subtasks:
+        return tuple(each for place, each in enumerate(self.method.subtasks) if not self.done >> place & 1)
+
+
+class Compiler:
+    """Unless it `prunes`, a search fails only at what is written. `is_reordered` tells whether any has met a method
+    that is only partly ordered."""
+
+    def __init__(self, space: TrailSpace, reach: Reach, prunes: bool) -> None:
+        self._space, self._program, self._reach, self._prunes = space, space.program, reach, prunes
+        self._hopes = Hopes(reach, space.goal.facts.items() if prunes else ())
+        self._numbers = {str(each.name): number for number, each in enumerate(self._program.operators)}
+        self._entries: dict[Head, Stage | None] = {}
+        self._points: dict[tuple[int, Head, int], Stage | None] = {}
+        self._lists: dict[tuple[tuple[str, Row], ...], Stage] = {}
+        self.stages: list[Stage] = []
+        self.is_reordered = False
+        assert self._program.tasks
+        self.top = self._first_of(self._beginnings(self._program.tasks, Head("", ())))
+
+    def _stage(self, kind: int, task: object = None) -> Stage:
+        self.stages.append(Stage(len(self.stages), kind, task))
+        return self.stages[-1]
+
+    def _entry(self, head: Head) -> Stage | None:
+        if head not in self._entries:
+            methods = self._reach.methods.get(head.name, ())
+            self._entries[head] = self._first_of(each for method in methods for each in self._beginnings(method, head))
+        return self._entries[head]
+
+    def _first_of(self, makers: Iterator[Callable[[], Stage]]) -> Stage | None:
+        """Each is an alternative to the one before."""
+        make = next(makers, None)
+        stage = make() if make else None
+        if stage:
+            stage.otherwise = Link(make=partial(self._first_of, makers))
+        return stage
+
+    def _beginnings(self, method: Method, head: Head) -> Iterator[Callable[[], Stage]]:
+        plain = (each.name for each in method.subtasks if isinstance(each, Subtask))
+        if self._prunes and head.name and not self._reach.fewest_steps.keys() >= set(plain):
+            return
+        given = tuple(term for term, is_given in zip(method.arguments, head.given, strict=True) if is_given)
+        now, pending = self._sorted(method) if self._program.from_pddl else (method.conditions, ())
+        point = _Point(method, head, 0, tuple(variables(given)), pending)
+        for choice in self._choices(point):
+            yield partial(self._beginning, point, choice, given, now)
+
+    def _beginning(self, point: _Point, choice: int | None, given: Sequence[Expression], now: Conditions) -> Stage:
+        stage = self._match(point, choice, given, now, is_needed=True)
+        stage.method, stage.task = point.method, point.head
+        if name := point.head.name:  # its alternatives may cost less
+            stage.least_cost = self._reach.least_costs.get(name, inf)
+            stage.fewest_steps = self._reach.fewest_steps.get(name, inf)
+        return stage
+
+    def _sorted(self, method: Method) -> tuple[Conditions, Conditions]:
+        """The conditions that must be matched as it begins, and those that can wait."""
+        reach, now, pending = self._reach, [], []
+        ranges, typed = reach.ranges(method), set()
+        used = variables((method.arguments, *(each.arguments for each in simple_subtasks(method.subtasks)))).keys()
+        used |= variables(tuple(each for each in method.conditions if not isinstance(each, nodes.Member))).keys()
+        for each in method.conditions:
+            if isinstance(each, nodes.Member) and isinstance(each.element, Variable) and each.element.name in ranges:
+                name, collection = each.element.name, each.collection
+                if name in typed or (name not in used and ranges[name]):
+                    continue
+                if isinstance(collection, nodes.TypeSet) and reach.members(collection.name) == ranges[name]:
+                    typed.add(name)
+                pending.append(each)
+            elif isinstance(each, Pattern) or not all(map(reach.is_static, reads(each, {}))):
+                now.append(each)
+            else:
+                pending.append(each)
+        return tuple(now), tuple(pending)
+
+    def _choices(self, point: _Point) -> list[int | None]:
+        """The subtasks that may come next, or None at the end."""
+        orderings, count = point.method.orderings, len(point.method.subtasks)
+        if orderings is None:
+            return [point.done.bit_length() if point.done.bit_length() < count else None]
+        self.is_reordered = True
+        waiting = {after for before, after in orderings if not point.done >> before & 1}
+        return [place for place in range(count) if not point.done >> place & 1 and place not in waiting] or [None]
+
+    def _after(self, point: _Point) -> Stage | None:
+        key = id(point.method), point.head, point.done
+        if key not in self._points:
+            choices = self._choices(point)
+            makers = [partial(self._match, point, each, named(point.bound), (), len(choices) > 1) for each in choices]
+            self._points[key] = makers[0]() if len(makers) == 1 else self._first_of(iter(makers))
+        return self._points[key]
+
+    def _match(
+        self, point: _Point, choice: int | None, given: Sequence[Expression], now: Conditions, is_needed: bool
+    ) -> Stage:
+        """Unless it `is_needed`, it is left out where it has nothing to test."""
+        method = point.method
+        bound = {*point.bound, *variables(now)} if self._program.from_pddl else {*point.bound, *binds(now)}
+        pulled, checked = self._pulled(point, choice, bound)
+        bound.update(variables(pulled))
+        if choice is None:
+            bound.update(variables(point.pending))
+        ready = [each for each in point.pending if bound >= variables(each).keys()]
+        pending = tuple(each for each in point.pending if not bound >= variables(each).keys())
+        if not (is_needed or now or pulled or ready):
+            return self._subtask(point._replace(checked=checked), choice)
+        stage, computed = self._stage(MATCH), {}
+        if not self._program.from_pddl and not self._is_listed(point, pending):
+            method, computed = _with_plain_arguments(method)
+        point = point._replace(method=method, pending=pending, checked=checked)
+        point = point._replace(bound=self._live(point, {*bound, *computed}))
+        results = [computed.get(name) or Variable(name) for name in point.bound]
+        conditions = tuned((*now, *ready, *pulled), self._space.matcher)
+        order = "any" if self._program.from_pddl else "written"
+        stage.join = Join(self._space.matcher, origin_of(method), given, conditions, results, order)
+        stage.width, stage.following = len(results), Link(make=partial(self._subtask, point, choice))
+        return self._measured(stage, point)
+
+    def _pulled(self, point: _Point, choice: int | None, bound: set[str]) -> tuple[Conditions, frozenset[Need]]:
+        """A need may bind the free variables of the subtask that comes next. Any other variable matches anything."""
+        method = point.method
+        if choice is None or method.orderings is not None or not self._prunes or self._is_listed(point, point.pending):
+            return (), point.checked
+        subtask = method.subtasks[choice]
+        assert isinstance(subtask, Subtask)
+        known = bound.union(variables(subtask.arguments)) if subtask.name not in self._numbers else bound
+        later = range(choice + 1, min(choice + _LOOKAHEAD, len(method.subtasks)))
+        found: list[Condition] = []
+        checked = set(point.checked)
+        for relation, holds, slots in self._reach.pulled_up(method, choice, later):
+            names = {slot for slot in slots if isinstance(slot, str)}
+            need = Need(relation, holds, tuple(None if slot in names - known else slot for slot in slots))
+            if need not in checked and (holds or names <= bound) and (names & known or not names):
+                checked.add(need)
+                pattern = Pattern(relation, tuple(map(_term, need.terms)), subtask.position)
+                if not holds or (None in need.terms and names & known <= bound):
+                    kind = nodes.Exists if holds else nodes.Not
+                    found.append(kind((pattern,), tuple(variables(pattern)), subtask.position))
+                else:
+                    found.append(pattern)
+        return tuple(found), frozenset(checked)
+
+    def _is_listed(self, point: _Point, pending: Conditions) -> bool:
+        subtasks = point.method.subtasks
+        is_plain = all(isinstance(each, Subtask) for each in subtasks)
+        is_settled = point.method.orderings is None and not point.outputs and not point.done
+        return not is_plain or (len(subtasks) > _LONG and is_settled and not (pending or self._is_lazy(point.method)))
+
+    def _is_lazy(self, method: Method) -> bool:
+        return self._program.from_pddl and bool(self._reach.ranges(method))
+
+    def _live(self, point: _Point, bound: set[str]) -> tuple[str, ...]:
+        return tuple(sorted(bound.intersection(variables((point.left, point.pending, *point.outputs)))))
+
+    def _subtask(self, point: _Point, choice: int | None) -> Stage:
+        if self._is_listed(point, point.pending):
+            stage, expand = self._stage(LIST), lister(self._space.matcher, origin_of(point.method), point.bound, point.method.subtasks)
+            stage.lister = lambda values: self._listed(tuple(expand(values)))
+            return self._measured(stage, point)
+        if choice is None:
+            return self._passing(self._stage(RETURN), point, point.outputs, ())
+        subtask = point.method.subtasks[choice]
+        assert isinstance(subtask, Subtask)
+        free = [isinstance(term, Variable) and term.name not in point.bound for term in subtask.arguments]
+        after = point._replace(done=point.done | 1 << choice, pending=self._untested(point, subtask))
+        after = after._replace(bound=self._live(after, {*point.bound, *variables(subtask.arguments)}))
+        is_last = after.done.bit_count() == len(point.method.subtasks)
+        stage = self._task(subtask.name, free, is_last and not (after.pending or point.outputs or any(free)))
+        stage.following = Link(make=partial(self._after, after))
+        return self._measured(self._passing(stage, point, subtask.arguments, after.bound), point)
+
+    def _untested(self, point: _Point, subtask: Subtask) -> Conditions:
+        """An operator gives only values of its own parameters' types."""
+        operator = self._reach.operators.get(subtask.name)
+        if operator is None or not point.pending:
+            return point.pending
+        own, theirs = self._reach.ranges(point.method), self._reach.ranges(operator)
+        typed = {
+            term.name
+            for term, name in zip(subtask.arguments, operator.parameters, strict=True)
+            if isinstance(term, Variable) and name in theirs and theirs[name] <= own.get(term.name, frozenset())
+        }
+        return tuple(
+            each for each in point.pending if not (isinstance(each, nodes.Member) and variables(each).keys() <= typed)
+        )
+
+    def _task(self, name: str, free: Sequence[bool], is_last: bool) -> Stage:
+        if (number := self._numbers.get(name)) is not None:
+            stage, parameters = self._stage(STEP, name), self._program.operators[number].parameters
+            names = tuple(each for each, is_free in zip(parameters, free, strict=True) if not is_free)
+            stage.join = self._space.join_of(number, names)
+        else:
+            head = Head(name, tuple(not is_free for is_free in free))
+            stage = self._stage(TAIL_CALL if is_last else CALL, head)
+            stage.callee = Link(make=partial(self._entry, head))
+        return stage
+
+    def _passing(self, stage: Stage, point: _Point, arguments: Sequence[Expression], kept: Sequence[str]) -> Stage:
+        places = {name: place for place, name in enumerate(point.bound)}
+        value = partial(self._space.matcher.value, origin_of(point.method))
+        constants = [value(term) for term in arguments if not isinstance(term, Variable)]
+        given, alike, free = list[int](), list[int](), list[int]()
+        next_constant = iter(range(len(places), len(places) + len(constants)))
+        for column, term in enumerate(arguments):
+            if not isinstance(term, Variable):
+                given.append(next(next_constant))
+            elif term.name in point.bound:
+                given.append(places[term.name])
+            else:
+                place = len(point.bound) + len(constants) + len(free)
+                alike += [places[term.name], place] if places.setdefault(term.name, place) != place else []
+                free.append(column)
+        stage.pass_on(given, [places[name] for name in kept], alike, free)
+        stage.keep_constants(constants, self._space.database.symbols)
+        stage.hopes = 0 if self._hopes else -1
+        return stage
+
+    def _measured(self, stage: Stage, point: _Point) -> Stage:
+        reach, ranges = self._reach, self._reach.ranges(point.method)
+        for each in point.left:
+            if isinstance(each, Subtask):
+                stage.least_cost += reach.least_costs.get(each.name, inf)
+                stage.fewest_steps += reach.fewest_steps.get(each.name, inf)
+        stage.hopes = 0 if self._hopes else -1
+        for each in simple_subtasks(point.left) if self._hopes else ():
+            slots = map(reach.slot, each.arguments)
+            stage.hopes |= self._hopes.of(each.name, [ranges.get(s) if isinstance(s, str) else s for s in slots])
+        return stage
+
+    def _listed(self, subtasks: tuple[tuple[str, Row], ...]) -> Stage:
+        """Stages for subtasks whose values are all known. They are made from the last to the first."""
+        if subtasks not in self._lists:
+            following = self._stage(RETURN)
+            following.hopes = 0 if self._hopes else -1
+            for name, row in reversed(subtasks):
+                stage = self._task(name, [False] * len(row), following.kind == RETURN)
+                stage.pass_on(range(len(row)), (), (), ())
+                stage.keep_constants(row, self._space.database.symbols)
+                stage.least_cost = following.least_cost + self._reach.least_costs.get(name, inf)
+                stage.fewest_steps = following.fewest_steps + self._reach.fewest_steps.get(name, inf)
+                if self._hopes:
+                    values = [frozenset([value]) if isinstance(value, str) else None for value in row]
+                    stage.hopes = following.hopes | self._hopes.of(name, values)
+                stage.following, following = Link(following), stage
+            self._lists[subtasks] = following
+        return self._lists[subtasks]
+
+
+def origin_of(method: Method) -> Origin:
+    return Origin(owner(method), method.position)
+
+
+def _term(slot: object) -> Expression | None:
+    if isinstance(slot, frozenset):
+        return Literal(next(iter(slot)))
+    return Variable(slot) if isinstance(slot, str) else None
+
+
+def _with_plain_arguments(method: Method) -> tuple[Method, dict[str, Expression]]:
+    """Each computed argument becomes a variable, as it takes its value in the state where the method applies."""
+    computed: dict[str, Expression] = {}
+
+    def plain(term: Expression) -> Expression:
+        if isinstance(term, Variable | Literal | nodes.Constant):
+            return term
+        computed[name := f"argument {len(computed)}"] = term
+        return Variable(name)
+
+    subtasks = tuple(each.replace(arguments=tuple(map(plain, each.arguments))) for each in simple_subtasks(method.subtasks))
+    return (method.replace(subtasks=subtasks), computed) if computed else (method, computed)

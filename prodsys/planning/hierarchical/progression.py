@@ -1,0 +1,368 @@
+"""Progression through a totally ordered hierarchy, with tabling, as an Earley parser has it.
+
+A *call* is a compound task in a state. It is worked out once, and each of its *answers*, which is a state that it can
+end in, goes to every item that waits for it. So the search ends wherever the states are finite, left recursion or not.
+An *item* is a stage with its values, within a call and in a state. Call 0 is the top network.
+"""
+
+from __future__ import annotations
+
+from math import inf
+
+from prodsys.containers import BatchedMeter, FloatVector, Heap, IntVector
+from prodsys.database.words import Words
+from prodsys.planning.hierarchical import stage as kinds
+from prodsys.planning.hierarchical.stage import Stage
+from prodsys.planning.hierarchical.trail_space import TrailSpace
+from prodsys.planning.lifted.numbering import Sequences
+from prodsys.planning.lifted.space import StepJoin
+from prodsys.search.algorithm import Search
+from prodsys.search.space import Heuristic
+
+_MATCH, _STEP, _CALL, _TAIL_CALL, _RETURN = kinds.MATCH, kinds.STEP, kinds.CALL, kinds.TAIL_CALL, kinds.RETURN
+# The order of the items: as written, which is depth first; depth first over calls and answers, and by width between
+# them; by what is left to do; or by cost, as A* has it.
+WRITTEN, NEAREST, GUIDED, CHEAPEST = range(4)
+_WRITTEN, _NEAREST, _GUIDED = WRITTEN, NEAREST, GUIDED
+_STALE = 2.0**31  # the rank of an item whose last step gave no new fact, beyond that of any other
+_NO_CHILD, _NO_MATCH_YET = -1, -2
+_FIRST_MATCHES = 4  # in written order, the others are looked for only if these fail
+_HEAD = 3  # an item's stage, call and state come before its values
+_FOR_A_GOAL = 3  # steps, that an unmet goal counts as
+_ROW_WORK, _ITEM_WORK = 15, 150
+
+
+class Progression(Search):
+    """`parents` has the item before each in its call, and `arrivals` the step's move, or the answer, in between.
+
+    A call's answer is the item at its `RETURN` stage. `furthest` is the item that got furthest and could not go on.
+    """
+
+    def __init__(self, space: TrailSpace, stages: list[Stage], top: Stage, order: int, meter: BatchedMeter) -> None:
+        super().__init__(space, Heuristic(), meter)
+        self._trail, self._database, self._stages, self._top, self._order = space, space.database, stages, top, order
+        self._items, self._calls, self._answers = Sequences(), Sequences(), Sequences()
+        self._item, self._key, self._values, self._other = Words(), Words(), Words(), Words()
+        self._costs, self._lengths, self._is_done = FloatVector(), IntVector(), IntVector()
+        # By call: its latest waiting item and answer; and of its first caller, what has been spent and is left to do.
+        self._last_waiting, self._last_answer, self._outer = IntVector(), IntVector(), FloatVector()
+        self._outer_hopes: list[int] = []
+        self._earlier = IntVector()  # for an item that waits, or is an answer, the one of its call before it
+        self._stack, self._heap, self._hopeless, self._fresh = IntVector(), Heap(), IntVector(), IntVector()
+        # The work between one call or answer and the next is a leg. A stale one is known by its complement.
+        self._legs, self._leg, self._leg_count, self._seen = IntVector(), 0, 0, Sequences()
+        self.bound = inf
+        self.last = self.furthest = -1
+
+    def initialize(self) -> None:
+        self._key.push(-1)
+        self._calls.number(self._key)
+        self._add_call(0.0, 0)
+        self._begin(self._top, 0, 0)
+        self._add(self._top, -1, _NO_MATCH_YET, 0.0, 0)
+        self._queue_fresh()
+
+    def step(self) -> None:
+        work = self._database.work
+        item = self._next_item()
+        if item == -1:
+            self.exhaust()
+            return
+        self._items.load(item if item >= 0 else -2 - item, self._item)
+        stage = self._stages[self._item.data[0]]
+        if item < 0:
+            self._match(-2 - item, stage, True)
+        elif not self._is_done.data[item] and not self._is_hopeless(item, stage):
+            self._expand(item, stage)
+        self._queue_fresh()
+        self.meter.spend(_ITEM_WORK + _ROW_WORK * (self._database.work - work))
+
+    def item(self, number: int) -> tuple[Stage, int, tuple[object, ...]]:
+        """Its stage, its state and its values."""
+        self._items.load(number, self._other)
+        values = self._database.symbols.row(self._other.data, _HEAD, self._other.size - _HEAD)
+        return self._stages[self._other.data[0]], self._other.data[2], values
+
+    def arguments(self, number: int) -> tuple[object, ...]:
+        """Those that an item gives its task, or its caller."""
+        self._items.load(number, self._other)
+        stage = self._stages[self._other.data[0]]
+        self._pick_given(stage, self._other)
+        return self._database.symbols.row(self._key.data, 0, self._key.size)
+
+    def caller(self, number: int) -> int:
+        """The first item to wait for this one's call; -1 in the top network."""
+        self._items.load(number, self._other)
+        waiting = self._last_waiting.data[self._other.data[1]]
+        while waiting >= 0 and self._earlier.data[waiting] >= 0:
+            waiting = self._earlier.data[waiting]
+        return waiting
+
+    def _next_item(self) -> int:
+        """-1 if there is none; below that, -2 less an item whose further matches are wanted."""
+        if self._stack.size > 0:
+            return self._stack.pop()
+        if self._hopeless.size > 0 and (self._heap.values.size == 0 or self.expanded % 16 == 15):
+            item = self._hopeless.pop()
+            self._items.load(item, self._item)
+            self._expand(item, self._stages[self._item.data[0]])
+            return item
+        if self._heap.values.size == 0:
+            return -1
+        self.frontier = self._heap.keys.data[0]
+        return self._heap.pop()
+
+    def _is_hopeless(self, item: int, stage: Stage) -> bool:
+        """Whether a goal is unmet that nothing which is left could give. A call may yet get a caller with more to come,
+        so only the top network's items are dropped for that."""
+        call, state = self._item.data[1], self._item.data[2]
+        if self._trail.unmet.data[state] == 0 or stage.kind == _MATCH or (call > 0 and not _WRITTEN < self._order <= _GUIDED):
+            return False
+        self._trail.visit(state)
+        if not self._trail.missing & ~(stage.hopes | self._outer_hopes[call]):
+            return False
+        if call > 0:
+            self._hopeless.push(item)
+        else:
+            self.pruned += 1
+            self._fail(item)
+        return True
+
+    def _expand(self, item: int, stage: Stage) -> None:
+        call, state = self._item.data[1], self._item.data[2]
+        self._is_done.data[item], self._leg = True, self._legs.data[item]
+        self.expanded += 1
+        if stage.kind == _MATCH:
+            self._match(item, stage, self._order != _WRITTEN)
+        elif stage.kind == _STEP:
+            self._take(item, stage)
+        elif stage.kind == _RETURN:
+            self._answer(item, stage)
+        elif stage.kind == _CALL:
+            self._call(item, stage)
+        elif stage.kind == _TAIL_CALL:
+            self._enter(item, stage, call)
+        else:
+            self._trail.visit(state)
+            assert stage.lister is not None
+            first = stage.lister(self._database.symbols.row(self._item.data, _HEAD, self._item.size - _HEAD))
+            if first is not None:
+                self._begin(first, call, state)
+                self._add(first, item, _NO_CHILD, self._costs.data[item], self._lengths.data[item] + 1)
+
+    def _match(self, item: int, stage: Stage, wants_all: bool) -> None:
+        """The matches come before any further ones, and those before the next alternative."""
+        call, state, join, count = self._item.data[1], self._item.data[2], stage.join, 0
+        assert join is not None
+        self._trail.visit(state)
+        is_resumed, is_found = wants_all and self._order == _WRITTEN, join.first(self._item.data, _HEAD)
+        following = stage.following.stage() if is_found else None
+        while is_found and following is not None and (wants_all or count < _FIRST_MATCHES):
+            self._begin(following, call, state)
+            self._key.extend(join.frame.data, join.results, stage.width)
+            self._add(following, item, _NO_CHILD, self._costs.data[item], self._lengths.data[item] + 1)
+            count += 1
+            is_found = join.next()
+        if is_resumed:
+            return
+        if is_found and following is not None:
+            self._fresh.push(-2 - item)
+        arrival = self.arrivals.data[item]
+        if count > 0 and arrival == _NO_MATCH_YET:
+            arrival = _NO_CHILD
+        otherwise = stage.otherwise.stage()
+        if otherwise is not None:
+            self._begin(otherwise, call, state)
+            self._key.extend(self._item.data, _HEAD, self._item.size - _HEAD)
+            self._add(otherwise, self.parents.data[item], arrival, self._costs.data[item], self._lengths.data[item])
+        elif count == 0 and (arrival == _NO_MATCH_YET or stage.method is None):
+            self._fail(item)
+
+    def _take(self, item: int, stage: Stage) -> None:
+        join, is_first = self._step_join(stage), True
+        self._trail.visit(self._item.data[2])
+        self._pick_given(stage, self._item)
+        self._other.size = 0
+        self._other.extend(self._key.data, 0, self._key.size)
+        while self._trail.find_step(join, self._other, is_first):
+            is_first = False
+            move = self._trail.keep_move()
+            if self._order == _NEAREST:
+                self._judge_novelty(self._legs.data[item])
+            self._spread(stage, self._item)
+            for place in range(len(stage.free)):
+                self._values.push(join.frame.data[join.results + stage.free[place]])
+            cost = self._trail.cost(move) if self._order > _GUIDED else 1.0
+            self._go_on(item, stage, self._item.data[1], self._trail.state_after(move), move, cost, 1)
+        if is_first:
+            self._fail(item)
+
+    def _judge_novelty(self, leg: int) -> None:
+        """Whether the step that was just found gives a fact for the first time in its leg."""
+        trail, known = self._trail, self._seen.count
+        leg = max(leg, ~leg)
+        for place in range(trail.flips.size):
+            if not trail.facts.is_true.data[trail.flips.data[place]]:
+                self._key.size = 0
+                self._key.push(leg)
+                self._key.push(trail.flips.data[place])
+                self._seen.number(self._key)
+        self._leg = leg if self._seen.count > known or trail.flips.size == 0 else ~leg
+
+    def _new_leg(self) -> None:
+        self._leg_count += 1
+        self._leg = self._leg_count
+
+    def _step_join(self, stage: Stage) -> StepJoin:
+        assert isinstance(stage.join, StepJoin)
+        return stage.join
+
+    def _call(self, item: int, stage: Stage) -> None:
+        callee, following = stage.callee.stage(), stage.following.stage()
+        if callee is None or following is None:
+            self._fail(item)
+            return
+        self._pick_given(stage, self._item)
+        self._key.push(callee.number)
+        self._key.push(self._item.data[2])
+        call, own = self._calls.number(self._key), self._item.data[1]
+        if call == self._outer.size:
+            spent = self._costs.data[item] if self._order > _GUIDED else 0.0
+            self._add_call(self._outer.data[own] + spent + self._left(following), self._outer_hopes[own] | following.hopes)
+            self._new_leg()
+            self._enter(item, stage, call)
+        self._earlier.data[item], self._last_waiting.data[call] = self._last_waiting.data[call], item
+        first, answer = self._fresh.size, self._last_answer.data[call]
+        while answer >= 0:
+            self._deliver(answer, item)
+            answer = self._earlier.data[answer]
+        self._reverse_fresh(first)
+
+    def _enter(self, item: int, stage: Stage, call: int) -> None:
+        callee = stage.callee.stage()
+        if callee is None:
+            self._fail(item)
+            return
+        self._begin(callee, call, self._item.data[2])
+        self._spread(stage, self._item)
+        for place in range(len(stage.given)):
+            self._key.push(self._values.data[stage.given[place]])
+        cost = self._costs.data[item] if stage.kind == _TAIL_CALL else 0.0
+        self._add(callee, item if stage.kind == _TAIL_CALL else -1, _NO_MATCH_YET, cost, self._lengths.data[item] + 1)
+
+    def _answer(self, item: int, stage: Stage) -> None:
+        call, state = self._item.data[1], self._item.data[2]
+        if call == 0:
+            if self._trail.is_goal(state):
+                self.last = item
+                self.succeed([])
+            else:
+                self._fail(item)
+            return
+        self._pick_given(stage, self._item)
+        self._key.push(call)
+        self._key.push(state)
+        known = self._answers.count
+        if self._answers.number(self._key) < known:
+            return
+        self._earlier.data[item], self._last_answer.data[call] = self._last_answer.data[call], item
+        first, waiting = self._fresh.size, self._last_waiting.data[call]
+        while waiting >= 0:
+            self._deliver(item, waiting)
+            waiting = self._earlier.data[waiting]
+        self._reverse_fresh(first)
+
+    def _deliver(self, answer: int, waiting: int) -> None:
+        self._items.load(answer, self._other)
+        state, returning = self._other.data[2], self._stages[self._other.data[0]]
+        self._pick_given(returning, self._other)
+        self._items.load(waiting, self._other)
+        stage = self._stages[self._other.data[0]]
+        self._spread(stage, self._other)
+        self._values.extend(self._key.data, 0, self._key.size)
+        self.meter.spend(_ITEM_WORK)
+        self._new_leg()
+        length = max(self._lengths.data[answer] - self._lengths.data[waiting], 0) + 1
+        self._go_on(waiting, stage, self._other.data[1], state, answer, self._costs.data[answer], length)
+
+    def _go_on(self, item: int, stage: Stage, call: int, state: int, arrival: int, cost: float, length: int) -> None:
+        """To the stage after a subtask, whose arguments are now all among the values."""
+        for place in range(0, len(stage.alike), 2):
+            if self._values.data[stage.alike[place]] != self._values.data[stage.alike[place + 1]]:
+                return
+        following = stage.following.stage()
+        if following is not None:
+            self._begin(following, call, state)
+            for place in range(len(stage.kept)):
+                self._key.push(self._values.data[stage.kept[place]])
+            self._add(following, item, arrival, self._costs.data[item] + cost, self._lengths.data[item] + length)
+
+    def _spread(self, stage: Stage, item: Words) -> None:
+        self._values.size = 0
+        self._values.extend(item.data, _HEAD, item.size - _HEAD)
+        self._values.extend(stage.constants.data, 0, stage.constants.size)
+
+    def _pick_given(self, stage: Stage, item: Words) -> None:
+        self._spread(stage, item)
+        self._key.size = 0
+        for place in range(len(stage.given)):
+            self._key.push(self._values.data[stage.given[place]])
+
+    def _begin(self, stage: Stage, call: int, state: int) -> None:
+        self._key.size = 0
+        self._key.push(stage.number)
+        self._key.push(call)
+        self._key.push(state)
+
+    def _left(self, stage: Stage) -> float:
+        return stage.least_cost if self._order > _GUIDED else stage.fewest_steps
+
+    def _add(self, stage: Stage, parent: int, arrival: int, cost: float, length: int) -> None:
+        """The item in `_key`, if it is new, or is now reached more cheaply where that counts."""
+        self.generated += 1
+        self.meter.spend(_ITEM_WORK // 2)
+        rank = self._outer.data[self._key.data[1]] + self._left(stage)
+        rank += cost if self._order > _GUIDED else _FOR_A_GOAL * self._trail.unmet.data[self._key.data[2]]
+        if self._order > _GUIDED and rank >= self.bound:
+            return
+        item = self._items.number(self._key)
+        if self.enter(item, parent, arrival):
+            self._costs.push(cost)
+            self._lengths.push(min(length, 1_000_000_000))
+            self._is_done.push(False)
+            self._earlier.push(-1)
+            self._legs.push(self._leg)
+        elif self._order > _GUIDED and cost < self._costs.data[item] and not self._is_done.data[item]:
+            self.parents.data[item], self.arrivals.data[item], self._costs.data[item] = parent, arrival, cost
+        else:
+            return
+        if self._order == _WRITTEN:
+            self._fresh.push(item)
+        elif self._order == _NEAREST:
+            self._heap.push(-self._leg if self._leg >= 0 else _STALE + self._leg, rank + item / _STALE, item)
+        elif self._order == _GUIDED:
+            self._heap.push(rank, item, item)
+        else:
+            self._heap.push(rank, -cost, item)
+
+    def _add_call(self, outer: float, hopes: int) -> None:
+        self._outer.push(outer)
+        self._outer_hopes.append(hopes)
+        self._last_waiting.push(-1)
+        self._last_answer.push(-1)
+
+    def _reverse_fresh(self, first: int) -> None:
+        last = self._fresh.size - 1
+        while first < last:
+            self._fresh.data[first], self._fresh.data[last] = self._fresh.data[last], self._fresh.data[first]
+            first, last = first + 1, last - 1
+
+    def _queue_fresh(self) -> None:
+        while self._fresh.size > 0:
+            self._stack.push(self._fresh.pop())
+        self.count_lists(self._stack.size + self._heap.values.size, self.expanded)
+
+    def _fail(self, item: int) -> None:
+        self.dead_ends += 1
+        if self.furthest < 0 or self._lengths.data[item] > self._lengths.data[self.furthest]:
+            self.furthest = item

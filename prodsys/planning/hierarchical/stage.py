@@ -1,0 +1,62 @@
+"""Stages, which methods are compiled to. A search is at a stage with some values, which it passes on to the next."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from prodsys.database.words import Symbols, Words
+
+if TYPE_CHECKING:
+    from prodsys.matching.joins import Join
+
+# It matches conditions; takes a step; does a compound task; does one as the last thing, so that it need not come back;
+# gives a task's caller the arguments that were free; or lists subtasks that only the state can tell.
+MATCH, STEP, CALL, TAIL_CALL, RETURN, LIST = range(6)
+
+
+class Link:
+    """To a stage that is compiled when it is first reached. There may turn out to be none."""
+
+    def __init__(self, stage: Stage | None = None, make: Callable[[], Stage | None] | None = None) -> None:
+        self._stage, self._make = stage, make
+
+    def stage(self) -> Stage | None:
+        if self._make is not None:
+            self._stage, self._make = self._make(), None
+        return self._stage
+
+
+class Stage:
+    """`given` and `kept` are places among its values, then its `constants`, and then the arguments that were free.
+
+    The first are the arguments of its task, and the second the values for the stage that is `following`. A match has
+    its join's results for those. `alike` has pairs of places that must agree. From here to its method's end, the steps
+    cost at least `least_cost`, are at least `fewest_steps`, and could give the goals whose bits `hopes` has, or any if
+    that is -1.
+    """
+
+    def __init__(self, number: int, kind: int, task: Any = None) -> None:
+        self.number, self.kind, self.task = number, kind, task
+        self.method: Any = None  # that a match begins
+        self.join: Join | None = None
+        self.width = 0  # of a match's results
+        self.lister: Callable[[tuple[Any, ...]], Stage | None] | None = None
+        self.following = self.otherwise = self.callee = _NOWHERE
+        self.given = self.kept = self.alike = self.free = _NONE
+        self.constants = _NO_WORDS
+        self.least_cost = self.fewest_steps = 0.0
+        self.hopes = -1
+
+    def pass_on(self, given: Sequence[int], kept: Sequence[int], alike: Sequence[int], free: Sequence[int]) -> None:
+        """`free` has the columns of a step's free arguments."""
+        self.given, self.kept, self.alike, self.free = [array("i", each) for each in (given, kept, alike, free)]
+
+    def keep_constants(self, values: Sequence[object], symbols: Symbols) -> None:
+        self.constants = Words()
+        for value in values:
+            self.constants.push(symbols.intern(value))
+
+
+_NOWHERE, _NONE, _NO_WORDS = Link(), array("i"), Words()

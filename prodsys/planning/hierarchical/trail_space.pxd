@@ -1,0 +1,23 @@
+cimport cython
+from prodsys cimport native
+from prodsys.containers cimport IntVector
+from prodsys.database.tables cimport Table
+from prodsys.database.words cimport Words
+from prodsys.planning.lifted.numbering cimport Sequences
+from prodsys.planning.lifted.space cimport LiftedSpace, StepJoin
+
+cdef class TrailSpace(LiftedSpace):
+    cdef Sequences _hashes
+    cdef Words _hash
+    cdef IntVector _parents, _arrivals, _depths, unmet, _descent
+    cdef int _at
+    cdef dict _bits
+    cdef readonly object missing
+    cpdef visit(self, int state)
+    cpdef bint is_goal(self, int state) except -1
+    cpdef StepJoin join_of(self, int operator, tuple names)
+    cdef bint find_step(self, StepJoin join, Words given, bint is_first) except -1
+    cdef int state_after(self, int move) except -1
+    cdef int _keep(self, int parent, int move, int unmet) except -1
+    @cython.locals(table=Table)
+    cdef int _flip(self, int state) except -1

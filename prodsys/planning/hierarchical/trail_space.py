@@ -1,0 +1,103 @@
+"""A lifted space for long plans. A state is kept only as the step that first led to it, and is known by a hash.
+
+The hash is Zobrist's, of 124 bits. The database goes from one state to another along their tree.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from prodsys import native
+from prodsys.containers import BatchedMeter, IntVector
+from prodsys.database.words import Words
+from prodsys.planning.lifted.numbering import Sequences
+from prodsys.planning.lifted.space import LiftedSpace, StepJoin
+
+if TYPE_CHECKING:
+    from prodsys.instance import Instance
+
+
+class TrailSpace(LiftedSpace):
+    """`unmet` has, for each state, how many of the goal's facts are not as they should be. For the state that is
+    visited, `missing` has a bit for each of those, in the order of `goal.facts`."""
+
+    def __init__(self, start: Instance, meter: BatchedMeter) -> None:
+        LiftedSpace.__init__(self, start, meter)
+        self._hashes, self._hash = Sequences(), Words()
+        self._parents, self._arrivals, self._depths, self.unmet = IntVector(), IntVector(), IntVector(), IntVector()
+        self._descent, self._at = IntVector(), 0
+        self._hash.pad(2)
+        self._hash.data[0] = self._hash.data[1] = 0
+        self._keep(-1, -1, self._unmet_at_first)
+        self._bits: dict[int, int] = {}
+        self.missing = 0
+        bit = self.missing + 1
+        for (relation, row), holds in self.goal.facts.items():
+            fact = self.fact_number(relation, row)
+            self._bits[fact], bit = bit, 2 * bit
+            if holds != (fact < self.facts.initial_count):
+                self.missing |= self._bits[fact]
+
+    def visit(self, state: int) -> None:
+        self._descent.size = 0
+        while state != self._at:
+            if self._depths.data[state] > self._depths.data[self._at]:
+                self._descent.push(state)
+                state = self._parents.data[state]
+            else:
+                self._flip(self._at)
+                self._at = self._parents.data[self._at]
+        while self._descent.size > 0:
+            self._at = self._descent.pop()
+            self._flip(self._at)
+        if self._changed:
+            self.database.spend(100)
+            self._derived.refresh(self._changed)
+            self._changed = set()
+
+    def is_goal(self, state: int) -> bool:
+        if self.unmet.data[state] > 0 and not self.goal.parts:
+            return False
+        self.visit(state)
+        return self.goal.holds()
+
+    def join_of(self, operator: int, names: tuple[str, ...]) -> StepJoin:
+        return self._join_of(operator, names)
+
+    def find_step(self, join: StepJoin, given: Words, is_first: bool) -> bool:
+        """The first or the next step that applies in the visited state. Its arguments are then in the join's frame."""
+        self._join = join
+        return self._find(is_first, given)
+
+    def state_after(self, move: int) -> int:
+        """The one that the step which was just found leads to."""
+        unmet = self.unmet.data[self._at]
+        self._hashes.load(self._at, self._hash)
+        for place in range(self.flips.size):
+            fact = self.flips.data[place]
+            self._hash.data[0] ^= native.mixed(native.mixed(native.mixed(1, fact), 3), fact)
+            self._hash.data[1] ^= native.mixed(native.mixed(native.mixed(fact, 77), fact), 5)
+            if fact < self._losses.size:
+                is_as_at_first = self.facts.is_true.data[fact] == (fact < self.facts.initial_count)
+                unmet += self._losses.data[fact] if is_as_at_first else -self._losses.data[fact]
+        return self._keep(self._at, move, unmet)
+
+    def _keep(self, parent: int, move: int, unmet: int) -> int:
+        state = self._hashes.number(self._hash)
+        if state == self._parents.size:
+            self._parents.push(parent)
+            self._arrivals.push(move)
+            self._depths.push(self._depths.data[parent] + 1 if parent >= 0 else 0)
+            self.unmet.push(unmet)
+        return state
+
+    def _flip(self, state: int) -> None:
+        self._moves.load(self._arrivals.data[state], self._move)
+        for place in range(3 + self._move.data[2], self._move.size):
+            fact = self._move.data[place]
+            table = self.facts.flip(fact)
+            if self._has_derived:
+                self._changed.add(table.name)
+            if fact < self._losses.size and self._losses.data[fact] != 0:
+                self.missing ^= self._bits[fact]
+        self.database.spend(3 * self._move.size)
