@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from prodsys.errors import RunError
 from prodsys.instance import Instance
 from prodsys.limits import Budget
 from prodsys.planning.options import Request
-from prodsys.planning.plans.validation import Validation, replay
+from prodsys.planning.plans.validation import replay
 from prodsys.planning.results import PlanResult
 from prodsys.planning.spaces.problems import Problem
 from prodsys.planning.statistics import SearchStatistics
+from prodsys.planning.verdicts import failed_replay
 from prodsys.steps import Step
 from prodsys.text import counted
 
@@ -29,11 +29,6 @@ class Candidate(NamedTuple):
     moves: Sequence[int]
     is_proved: bool  # to be a cheapest one
     order: PartialOrder | None = None
-
-
-def failed_replay(verdict: Validation) -> RunError:
-    hint = "this is a fault in prodsys, unless a supplied function is not pure"
-    return RunError(f"the plan that was found fails its replay: {verdict.reason}", verdict.position, hint)
 
 
 def _is_told_apart(cost: float, length: int, problem: Problem) -> bool:

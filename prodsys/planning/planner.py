@@ -1,4 +1,4 @@
-"""The planner's entry: checks a request, and plans a sequence of steps, or a schedule."""
+"""The planner's entry: checks a request, and plans a sequence of steps, a schedule or a decomposition."""
 
 from __future__ import annotations
 
@@ -32,6 +32,7 @@ def plan(
     optimal: bool = False,
     heuristic: str | Sequence[str] | None = None,
     goal: str | None = None,
+    tasks: str | None = None,
     lifted: bool = False,
     relax: bool = False,
     anytime: bool = False,
@@ -47,9 +48,9 @@ def plan(
 
     Where operators have durations, the result has a schedule, and the makespan takes the place of the cost.
 
-    It starts from an engine's present facts, or from a program's once its rules have run. `goal` gives
-    conditions in place of the program's own, `lifted` searches without grounding, and `relax` adds the
-    plan's partial order. With `anytime` it goes on to ever cheaper plans, and gives each to `on_plan`, until the
+    It starts from an engine's present facts, or from a program's once its rules have run. `goal` and `tasks` take the
+    place of the program's own, `lifted` searches without grounding, and `relax` adds the plan's partial order.
+    With `anytime` it goes on to ever cheaper plans, and gives each to `on_plan`, until the
     budget ends or one is proved cheapest. `jobs` is the number of processes. `ask` answers the rules' questions.
     `settings` are the fields of `search.options.SearchSettings`.
     """
@@ -61,7 +62,7 @@ def plan(
     chosen = settings_of(settings, [method])
     request = Request(method, heuristics, optimal, lifted, relax, chosen, trace, anytime, jobs, on_plan)
     try:
-        instance = planning_instance(source, functions, budget or Budget(), goal, ask)
+        instance = planning_instance(source, functions, budget or Budget(), goal, ask, tasks)
     except LimitReached as limit:
         return PlanResult("gave_up", reason=limit.message, stats={})
     planner = Planner(instance, request)
@@ -82,7 +83,11 @@ class Planner:
         if on_plan := request.on_plan:
             request = request._replace(on_plan=lambda result: on_plan(_public(result)))
         self._planner: Run
-        if instance.program.is_temporal and instance.program.from_pddl:
+        if instance.program.is_hierarchical:
+            from prodsys.planning.hierarchical.planner import HierarchicalPlanner
+
+            self._planner = HierarchicalPlanner(instance, request, work)
+        elif instance.program.is_temporal and instance.program.from_pddl:
             from prodsys.planning.temporal.durative_planner import DurativePlanner
 
             self._planner = DurativePlanner(instance, request, work)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Literal, NamedTuple
 
 from prodsys import display
-from prodsys.errors import Position
+from prodsys.errors import Position, RunError
 from prodsys.instance import Instance
 from prodsys.language.analysis import reads
 from prodsys.language.printing import Printer
@@ -81,6 +81,11 @@ class StepChecker:
     def _failure(self, step: Step, what: str, position: Position | None) -> Validation:
         number, text = len(self.costs) + 1, Printer(self.simulator.program).fact(*step)
         return Validation("invalid", None, number, f"step {number}, {text}, {what}", position)
+
+
+def failed_replay(verdict: Validation) -> RunError:
+    hint = "this is a fault in prodsys, unless a supplied function is not pure"
+    return RunError(f"the plan that was found fails its replay: {verdict.reason}", verdict.position, hint)
 
 
 def verdict_at_end(simulator: Simulator, costs: list[float]) -> Validation:

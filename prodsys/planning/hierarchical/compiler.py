@@ -17,24 +17,17 @@ from prodsys.language.nodes import Condition, Conditions, Expression, Literal, P
 from prodsys.language.program import Method, Subtask, Subtasks
 from prodsys.language.tasks import owner, simple_subtasks
 from prodsys.language.values import Row
-from prodsys.matching.context import Origin, named
+from prodsys.matching.context import Order, Origin, named
 from prodsys.matching.joins import Join
 from prodsys.planning.hierarchical.hopes import Hopes
 from prodsys.planning.hierarchical.listing import lister
 from prodsys.planning.hierarchical.reach import Need, Reach
-from prodsys.planning.hierarchical.stage import CALL, LIST, MATCH, RETURN, STEP, TAIL_CALL, Link, Stage
+from prodsys.planning.hierarchical.stage import CALL, LIST, MATCH, RETURN, STEP, TAIL_CALL, Head, Link, Stage
 from prodsys.planning.hierarchical.trail_space import TrailSpace
 from prodsys.planning.lifted.conditions import tuned
 
 _LOOKAHEAD = 8  # subtasks whose needs are pulled up
 _LONG = 32  # a method with more subtasks is compiled for each list of their values
-
-
-class Head(NamedTuple):
-    """A compound task, and which of its arguments are given."""
-
-    name: str
-    given: tuple[bool, ...]
 
 
 class _Point(NamedTuple):
@@ -110,9 +103,9 @@ class Compiler:
 
     def _sorted(self, method: Method) -> tuple[Conditions, Conditions]:
         """The conditions that must be matched as it begins, and those that can wait."""
-        reach, now, pending = self._reach, [], []
+        reach, now, pending = self._reach, list[Condition](), list[Condition]()
         ranges, typed = reach.ranges(method), set()
-        used = variables((method.arguments, *(each.arguments for each in simple_subtasks(method.subtasks)))).keys()
+        used = set(variables((method.arguments, method.subtasks)))
         used |= variables(tuple(each for each in method.conditions if not isinstance(each, nodes.Member))).keys()
         for each in method.conditions:
             if isinstance(each, nodes.Member) and isinstance(each.element, Variable) and each.element.name in ranges:
@@ -159,14 +152,14 @@ class Compiler:
         pending = tuple(each for each in point.pending if not bound >= variables(each).keys())
         if not (is_needed or now or pulled or ready):
             return self._subtask(point._replace(checked=checked), choice)
-        stage, computed = self._stage(MATCH), {}
+        stage, computed = self._stage(MATCH), dict[str, Expression]()
         if not self._program.from_pddl and not self._is_listed(point, pending):
             method, computed = _with_plain_arguments(method)
         point = point._replace(method=method, pending=pending, checked=checked)
         point = point._replace(bound=self._live(point, {*bound, *computed}))
         results = [computed.get(name) or Variable(name) for name in point.bound]
         conditions = tuned((*now, *ready, *pulled), self._space.matcher)
-        order = "any" if self._program.from_pddl else "written"
+        order: Order = "any" if self._program.from_pddl else "written"
         stage.join = Join(self._space.matcher, origin_of(method), given, conditions, results, order)
         stage.width, stage.following = len(results), Link(make=partial(self._subtask, point, choice))
         return self._measured(stage, point)
@@ -209,7 +202,10 @@ class Compiler:
 
     def _subtask(self, point: _Point, choice: int | None) -> Stage:
         if self._is_listed(point, point.pending):
-            stage, expand = self._stage(LIST), lister(self._space.matcher, origin_of(point.method), point.bound, point.method.subtasks)
+            stage, expand = (
+                self._stage(LIST),
+                lister(self._space.matcher, origin_of(point.method), point.bound, point.method.subtasks),
+            )
             stage.lister = lambda values: self._listed(tuple(expand(values)))
             return self._measured(stage, point)
         if choice is None:
@@ -321,5 +317,7 @@ def _with_plain_arguments(method: Method) -> tuple[Method, dict[str, Expression]
         computed[name := f"argument {len(computed)}"] = term
         return Variable(name)
 
-    subtasks = tuple(each.replace(arguments=tuple(map(plain, each.arguments))) for each in simple_subtasks(method.subtasks))
+    subtasks = tuple(
+        each.replace(arguments=tuple(map(plain, each.arguments))) for each in simple_subtasks(method.subtasks)
+    )
     return (method.replace(subtasks=subtasks), computed) if computed else (method, computed)

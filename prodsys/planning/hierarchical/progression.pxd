@@ -29,9 +29,12 @@ cdef class Progression(Search):
     cdef readonly int last, furthest
     @cython.locals(stage=Stage)
     cpdef step(self)
-    cpdef tuple item(self, int number)
     @cython.locals(stage=Stage)
     cpdef tuple arguments(self, int number)
+    cpdef Stage stage_of(self, int item)
+    cpdef int state_of(self, int item) except -1
+    cpdef tuple values(self, int item)
+    cpdef double cost_of(self, int item) noexcept
     cpdef int caller(self, int number) except -2
     cdef int _next_item(self) except? -1
     cdef bint _is_hopeless(self, int item, Stage stage) except -1

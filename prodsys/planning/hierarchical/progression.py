@@ -11,6 +11,7 @@ from math import inf
 
 from prodsys.containers import BatchedMeter, FloatVector, Heap, IntVector
 from prodsys.database.words import Words
+from prodsys.language.values import Row
 from prodsys.planning.hierarchical import stage as kinds
 from prodsys.planning.hierarchical.stage import Stage
 from prodsys.planning.hierarchical.trail_space import TrailSpace
@@ -38,7 +39,9 @@ class Progression(Search):
     A call's answer is the item at its `RETURN` stage. `furthest` is the item that got furthest and could not go on.
     """
 
-    def __init__(self, space: TrailSpace, stages: list[Stage], top: Stage, order: int, meter: BatchedMeter) -> None:
+    def __init__(
+        self, space: TrailSpace, stages: list[Stage], top: Stage | None, order: int, meter: BatchedMeter
+    ) -> None:
         super().__init__(space, Heuristic(), meter)
         self._trail, self._database, self._stages, self._top, self._order = space, space.database, stages, top, order
         self._items, self._calls, self._answers = Sequences(), Sequences(), Sequences()
@@ -58,8 +61,9 @@ class Progression(Search):
         self._key.push(-1)
         self._calls.number(self._key)
         self._add_call(0.0, 0)
-        self._begin(self._top, 0, 0)
-        self._add(self._top, -1, _NO_MATCH_YET, 0.0, 0)
+        if self._top is not None:
+            self._begin(self._top, 0, 0)
+            self._add(self._top, -1, _NO_MATCH_YET, 0.0, 0)
         self._queue_fresh()
 
     def step(self) -> None:
@@ -77,13 +81,22 @@ class Progression(Search):
         self._queue_fresh()
         self.meter.spend(_ITEM_WORK + _ROW_WORK * (self._database.work - work))
 
-    def item(self, number: int) -> tuple[Stage, int, tuple[object, ...]]:
-        """Its stage, its state and its values."""
-        self._items.load(number, self._other)
-        values = self._database.symbols.row(self._other.data, _HEAD, self._other.size - _HEAD)
-        return self._stages[self._other.data[0]], self._other.data[2], values
+    def stage_of(self, item: int) -> Stage:
+        self._items.load(item, self._other)
+        return self._stages[self._other.data[0]]
 
-    def arguments(self, number: int) -> tuple[object, ...]:
+    def state_of(self, item: int) -> int:
+        self._items.load(item, self._other)
+        return self._other.data[2]
+
+    def values(self, item: int) -> Row:
+        self._items.load(item, self._other)
+        return self._database.symbols.row(self._other.data, _HEAD, self._other.size - _HEAD)
+
+    def cost_of(self, item: int) -> float:
+        return self._costs.data[item]
+
+    def arguments(self, number: int) -> Row:
         """Those that an item gives its task, or its caller."""
         self._items.load(number, self._other)
         stage = self._stages[self._other.data[0]]
@@ -116,7 +129,11 @@ class Progression(Search):
         """Whether a goal is unmet that nothing which is left could give. A call may yet get a caller with more to come,
         so only the top network's items are dropped for that."""
         call, state = self._item.data[1], self._item.data[2]
-        if self._trail.unmet.data[state] == 0 or stage.kind == _MATCH or (call > 0 and not _WRITTEN < self._order <= _GUIDED):
+        if (
+            self._trail.unmet.data[state] == 0
+            or stage.kind == _MATCH
+            or (call > 0 and not _WRITTEN < self._order <= _GUIDED)
+        ):
             return False
         self._trail.visit(state)
         if not self._trail.missing & ~(stage.hopes | self._outer_hopes[call]):
@@ -192,7 +209,7 @@ class Progression(Search):
             self._spread(stage, self._item)
             for place in range(len(stage.free)):
                 self._values.push(join.frame.data[join.results + stage.free[place]])
-            cost = self._trail.cost(move) if self._order > _GUIDED else 1.0
+            cost = self._trail.cost(move)
             self._go_on(item, stage, self._item.data[1], self._trail.state_after(move), move, cost, 1)
         if is_first:
             self._fail(item)
@@ -228,7 +245,9 @@ class Progression(Search):
         call, own = self._calls.number(self._key), self._item.data[1]
         if call == self._outer.size:
             spent = self._costs.data[item] if self._order > _GUIDED else 0.0
-            self._add_call(self._outer.data[own] + spent + self._left(following), self._outer_hopes[own] | following.hopes)
+            self._add_call(
+                self._outer.data[own] + spent + self._left(following), self._outer_hopes[own] | following.hopes
+            )
             self._new_leg()
             self._enter(item, stage, call)
         self._earlier.data[item], self._last_waiting.data[call] = self._last_waiting.data[call], item

@@ -7,7 +7,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from heapq import heappop, heappush
-from math import inf
 from typing import NamedTuple, TypeAlias
 
 from prodsys.language import nodes
@@ -157,7 +156,8 @@ class Reach:
     def _summed_up(self, owner: Method | Operator, head: Sequence[Slot], slots: Iterable[Slot]) -> Terms:
         ranges = self.ranges(owner)
         return tuple(
-            (head.index(slot) if slot in head else ranges.get(slot)) if isinstance(slot, str) else slot for slot in slots
+            (head.index(slot) if slot in head else ranges.get(slot)) if isinstance(slot, str) else slot
+            for slot in slots
         )
 
     def may_give(self, method: Method, subtask: Subtask | ForEachSubtask, need: Need) -> bool:
@@ -167,7 +167,10 @@ class Reach:
             for terms in self.gifts(leaf.name, need.relation, need.holds):
                 slots = (self.slot(leaf.arguments[term]) if isinstance(term, int) else term for term in terms)
                 given = (ranges.get(slot) if isinstance(slot, str) else slot for slot in slots)
-                if all(not (isinstance(a, frozenset) and b is not None and a.isdisjoint(b)) for a, b in zip(wanted, given, strict=True)):
+                if all(
+                    not (isinstance(a, frozenset) and b is not None and a.isdisjoint(b))
+                    for a, b in zip(wanted, given, strict=True)
+                ):
                     return True
         return False
 
@@ -178,7 +181,9 @@ class Reach:
             if isinstance(subtask, Subtask):
                 slots = tuple(map(self.slot, subtask.arguments))
                 for relation, holds, terms in self._needs_of(subtask.name, depth):
-                    need = Need(relation, holds, tuple(slots[term] if isinstance(term, int) else term for term in terms))
+                    need = Need(
+                        relation, holds, tuple(slots[term] if isinstance(term, int) else term for term in terms)
+                    )
                     is_known = holds or all(not isinstance(term, int) or slots[term] is not None for term in terms)
                     if is_known and not any(self.may_give(method, each, need) for each in method.subtasks[first:place]):
                         yield need
@@ -206,7 +211,9 @@ class Reach:
             pattern = each.conditions[0] if isinstance(each, nodes.Not) and len(each.conditions) == 1 else each
             if isinstance(pattern, Pattern) and pattern.relation not in self._derived:
                 slots = tuple(map(self.slot, pattern.arguments))
-                if holds or all(slot is not None or term is None for slot, term in zip(slots, pattern.arguments, strict=True)):
+                if holds or all(
+                    slot is not None or term is None for slot, term in zip(slots, pattern.arguments, strict=True)
+                ):
                     yield Need(pattern.relation, holds, slots)
 
     @staticmethod
@@ -215,6 +222,8 @@ class Reach:
         found = []
         for relation, holds, slots in needs:
             if holds or all(slot in head for slot in slots if isinstance(slot, str)):
-                terms = ((head.index(slot) if slot in head else None) if isinstance(slot, str) else slot for slot in slots)
+                terms = (
+                    (head.index(slot) if slot in head else None) if isinstance(slot, str) else slot for slot in slots
+                )
                 found.append(Need(relation, holds, tuple(terms)))
         return list(dict.fromkeys(found))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prodsys.database.words import Symbols, Words
 
@@ -14,6 +14,13 @@ if TYPE_CHECKING:
 # It matches conditions; takes a step; does a compound task; does one as the last thing, so that it need not come back;
 # gives a task's caller the arguments that were free; or lists subtasks that only the state can tell.
 MATCH, STEP, CALL, TAIL_CALL, RETURN, LIST = range(6)
+
+
+class Head(NamedTuple):
+    """A compound task, and which of its arguments are given."""
+
+    name: str
+    given: tuple[bool, ...]
 
 
 class Link:

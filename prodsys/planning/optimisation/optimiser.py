@@ -16,7 +16,6 @@ from prodsys.language.nodes import Literal
 from prodsys.language.program import ValueStatement
 from prodsys.limits import Budget
 from prodsys.planning.cost_planner import CostPlanner
-from prodsys.planning.incumbent import failed_replay
 from prodsys.planning.objectives.checks import InvariantChecker
 from prodsys.planning.objectives.searched import better_than, searched
 from prodsys.planning.objectives.statements import invariants_of, objective_of
@@ -25,6 +24,7 @@ from prodsys.planning.optimisation.ties import without_needless_steps
 from prodsys.planning.options import Request, Unhandled
 from prodsys.planning.plans.validation import replay
 from prodsys.planning.results import OUT_OF_MEMORY, PlanResult
+from prodsys.planning.verdicts import failed_replay
 from prodsys.planning.wording import unreachable
 from prodsys.search.methods import COUNTERS
 from prodsys.simulator import Simulator

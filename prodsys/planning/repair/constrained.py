@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 
 from prodsys.errors import LimitReached
 from prodsys.instance import Instance
-from prodsys.planning.incumbent import failed_replay
 from prodsys.planning.objectives.checks import InvariantChecker
 from prodsys.planning.objectives.searched import better_than, keeping, without_objective
 from prodsys.planning.objectives.statements import invariants_of, objective_of
 from prodsys.planning.optimisation.blame import broken_at_first, explained
 from prodsys.planning.plans.validation import replay
 from prodsys.planning.repair.results import Edit, RepairResult
+from prodsys.planning.verdicts import failed_replay
 from prodsys.simulator import Simulator
 from prodsys.steps import Step
 

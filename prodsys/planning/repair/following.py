@@ -14,7 +14,6 @@ from prodsys.errors import LimitReached
 from prodsys.instance import Instance
 from prodsys.language.program import Compiled, ConditionStatement
 from prodsys.planning.cost_planner import CostPlanner
-from prodsys.planning.incumbent import failed_replay
 from prodsys.planning.options import Request
 from prodsys.planning.plans.readings import settled
 from prodsys.planning.plans.validation import replay
@@ -24,6 +23,7 @@ from prodsys.planning.repair.detour_elimination import DetourEliminator
 from prodsys.planning.repair.regression import targets_for
 from prodsys.planning.repair.results import Edit
 from prodsys.planning.results import PlanResult
+from prodsys.planning.verdicts import failed_replay
 from prodsys.simulator import Simulator
 from prodsys.steps import Step
 

@@ -9,13 +9,12 @@ from prodsys.errors import InputError
 from prodsys.instance import Instance
 from prodsys.language.values import to_python
 from prodsys.limits import Budget
-from prodsys.planning.incumbent import failed_replay
 from prodsys.planning.repair.results import Edit, RepairResult
 from prodsys.planning.temporal.scheduling import scheduled
 from prodsys.planning.temporal.sequential import capacities_of, within_capacities, without_times
 from prodsys.planning.timed.schedules import end_of
 from prodsys.planning.timed.validation import replay_timed
-from prodsys.planning.verdicts import Validation
+from prodsys.planning.verdicts import Validation, failed_replay
 from prodsys.steps import Step, TimedStep, schedule_of
 
 

@@ -14,7 +14,6 @@ from prodsys.language.fluents import basic_fluents, fluent_strata
 from prodsys.language.program import Program
 from prodsys.language.values import Value
 from prodsys.limits import OutOfWork
-from prodsys.planning.incumbent import failed_replay
 from prodsys.planning.objectives.invariants import HOLDS
 from prodsys.planning.objectives.searched import better_than, keeping, without_objective
 from prodsys.planning.objectives.statements import invariants_of, objective_of
@@ -28,6 +27,7 @@ from prodsys.planning.temporal.sequential import (
     within_capacities,
     without_times,
 )
+from prodsys.planning.verdicts import failed_replay
 
 
 class PlainPlanner(TemporalRun):

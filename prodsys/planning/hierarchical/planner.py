@@ -1,0 +1,168 @@
+"""Plans for a program with tasks: finds a decomposition, a better one if that is wanted, or the reason for none."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from math import inf
+
+from prodsys.errors import InputError, LimitReached, RunError
+from prodsys.instance import Instance
+from prodsys.language.program import ValueStatement
+from prodsys.language.values import to_python
+from prodsys.limits import Budget, OutOfWork
+from prodsys.planning.decompositions.replay import replay_decomposition
+from prodsys.planning.decompositions.tree import Decomposition, leaves
+from prodsys.planning.hierarchical.portfolio import Hierarchy
+from prodsys.planning.hierarchical.progression import CHEAPEST, WRITTEN, Progression
+from prodsys.planning.hierarchical.trees import decomposition_of
+from prodsys.planning.options import Request, Unhandled
+from prodsys.planning.results import OUT_OF_MEMORY, PlanResult
+from prodsys.planning.statistics import SearchStatistics
+from prodsys.planning.verdicts import failed_replay
+from prodsys.search.algorithm import Status
+from prodsys.steps import TimedStep
+from prodsys.text import counted
+
+_FOR_AN_OBJECTIVE, _FOR_AN_EXPLANATION = 400_000_000, 200_000_000
+_NOT_INTERLEAVED = "no order of the subtasks works, and they were not interleaved"
+
+
+class HierarchicalPlanner:
+    """One run, with at most `work` spent on its search. `result` says what is known, also after an interruption."""
+
+    def __init__(self, instance: Instance, request: Request, work: float) -> None:
+        if request.method != "auto":
+            raise Unhandled(f"{request.method} does not handle tasks", hint="use the method auto")
+        refused = {
+            "a heuristic": request.heuristics,
+            "trace": request.trace,
+            "relax": request.relax,
+            "jobs": request.jobs > 1,
+        }
+        for option in (name for name, is_given in refused.items() if is_given):
+            raise InputError(f"{option} is not for a program with tasks", hint="leave the option out")
+        self._instance, self._request, self._work = instance, request, work
+        self._statistics = SearchStatistics(instance.budget)
+        self._statistics.seconds["reading"] = instance.budget.elapsed
+        self._known = PlanResult("gave_up")
+        self._pending: tuple[Progression, Hierarchy] | None = None  # a plan that is yet to be replayed
+        self._stats: dict[str, object] = {"method": "auto", "space": "tasks"}
+
+    def run(self) -> PlanResult:
+        self._statistics.cap = self._work
+        try:
+            with suppress(OutOfWork):
+                self._plan()
+                return self.result()
+        except LimitReached as limit:
+            return self.result(limit.message)
+        except MemoryError:
+            return self.result(OUT_OF_MEMORY)
+        return self.result("it took too much work")
+
+    def result(self, stopped_by: str = "") -> PlanResult:
+        if self._pending:  # a limit must not cost a plan that is already found
+            self._instance.budget.reached = True  # or a timer would go on checking it
+            self._instance = self._instance._replace(budget=Budget())
+            self._accept(*self._pending)
+        known = self._known._replace(stats=self._stats | self._statistics.summary())
+        return known._replace(reason=known.reason or stopped_by) if known.status == "gave_up" else known
+
+    def _activity(self) -> str:
+        best = "" if self._known.cost is None else f", best cost {float(self._known.cost):g}"
+        return f"decomposing ({counted(self._statistics.counters()['expanded'], 'choice')}{best})"
+
+    def _plan(self) -> None:
+        request, (searched, objective) = self._request, _searched(self._instance)
+        self._instance.budget.activity = self._activity
+        hierarchy = Hierarchy(searched, self._statistics)
+        search = hierarchy.first()
+        if search.solution is None:
+            self._explain(searched, hierarchy.compiler.is_reordered)
+            return
+        self._accept(search, hierarchy)
+        is_endless = request.optimal or request.anytime
+        if is_endless or self._known.objective is not None:
+            with self._statistics.capped("improving", inf if is_endless else _FOR_AN_OBJECTIVE):
+                if objective:
+                    self._better_values(searched, objective)
+                else:
+                    self._cheapest(hierarchy, search)
+
+    def _cheapest(self, hierarchy: Hierarchy, first: Progression) -> None:
+        cost = first.cost_of(first.last)
+        search = hierarchy.alone(CHEAPEST, cost * (1 - 1e-12))
+        if search.solution is not None:
+            self._accept(search, hierarchy)
+        self._known = self._known._replace(optimal=not hierarchy.compiler.is_reordered and cost < 1e11)
+
+    def _better_values(self, searched: Instance, objective: ValueStatement) -> None:
+        """Each search has the further goal of a better value."""
+        from prodsys.planning.objectives.searched import better_than
+
+        while True:
+            hierarchy = Hierarchy(better_than(searched, objective, self._known.objective), self._statistics)
+            search = hierarchy.first()
+            if search.solution is None:
+                self._known = self._known._replace(optimal=not hierarchy.compiler.is_reordered)
+                return
+            self._accept(search, hierarchy)
+            self._statistics.retire(search)
+
+    def _accept(self, search: Progression, hierarchy: Hierarchy) -> None:
+        self._pending, self._stats["found_by"] = (search, hierarchy), hierarchy.ended_by
+        with self._statistics.timing("checking"):
+            self._known = _checked(self._instance, decomposition_of(search, hierarchy.space))
+        self._pending, self._instance.budget.activity = None, self._activity
+        for name in ("cost", "objective"):
+            if (value := getattr(self._known, name)) is not None and abs(value) < 1e300:
+                self._statistics.note(name, float(value))
+        if self._request.on_plan:
+            self._request.on_plan(self.result())
+
+    def _explain(self, searched: Instance, is_reordered: bool) -> None:
+        """The search is made again, as pruning ends it before the condition that a reader would look for."""
+        from prodsys.planning.hierarchical.blame import Blame
+
+        reason = _NOT_INTERLEAVED if is_reordered else "no decomposition of the tasks exists"
+        self._known = PlanResult("gave_up" if is_reordered else "unsolvable", reason=reason)
+        hierarchy = Hierarchy(searched, self._statistics, prunes=False)
+        search = hierarchy.search(WRITTEN)
+        with suppress(RunError), self._statistics.capped("explaining", _FOR_AN_EXPLANATION):
+            search.run()
+        self._statistics.searches.remove(search)
+        if search.furthest >= 0 or search.status is Status.EXHAUSTED:
+            why, blockers = Blame(search, hierarchy.space).explained()
+            self._known = self._known._replace(reason=f"{reason}: {why}", blockers=blockers)
+
+
+def _checked(instance: Instance, trees: tuple[Decomposition, ...]) -> PlanResult:
+    """With durations, each step starts as the one before it ends: the subtasks are in order."""
+    verdict, steps = replay_decomposition(instance, trees), tuple(leaves(trees))
+    if verdict.cost is None:
+        raise failed_replay(verdict)
+    result = PlanResult("solved", steps, verdict.cost, objective=verdict.objective, decomposition=trees)
+    if not instance.program.is_temporal:
+        return result
+    from prodsys.planning.timed.validation import replayed
+
+    replay = replayed(instance, steps, None)
+    if replay.verdict.makespan is None:
+        raise failed_replay(replay.verdict)
+    schedule = tuple(zip(replay.starts or (), (to_python(each or 0) for each in replay.durations), strict=True))
+    steps = tuple(TimedStep.of(step, *times) for step, times in zip(steps, schedule, strict=True))
+    return result._replace(plan=steps, makespan=replay.verdict.makespan, schedule=schedule)
+
+
+def _searched(instance: Instance) -> tuple[Instance, ValueStatement | None]:
+    """With no durations, invariants or objective; and the objective, if that could not become the operators' costs."""
+    if instance.program.is_temporal:
+        from prodsys.planning.temporal.sequential import capacities_of, within_capacities, without_times
+
+        instance = without_times(within_capacities(instance, capacities_of(instance)))
+    if not (instance.program.constraints or instance.program.objective):
+        return instance, None
+    from prodsys.planning.objectives.searched import better_than, searched
+
+    instance, objective = searched(instance)
+    return better_than(instance, objective, None) if objective else instance, objective
