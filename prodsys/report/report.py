@@ -69,6 +69,15 @@ def finite(value: object) -> object:
 
 def json_text(data: JsonObject) -> str:
     """Decimals keep their digits. Dates become their ISO text, and infinities, which JSON lacks, "inf" and "-inf"."""
+    try:
+        return _shallow_json_text(data)
+    except RecursionError:  # a decomposition may be as deep as its plan is long
+        from prodsys.report.nesting import Pieces
+
+        return Pieces.of(data).text(_shallow_json_text)
+
+
+def _shallow_json_text(data: object) -> str:
     import json
 
     numbers: list[str] = []  # `json` can write no number but its own, so a mark keeps the place of each

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
 from prodsys.errors import Diagnostic, InputError
@@ -13,7 +13,7 @@ from prodsys.language.pddl.arithmetic import DURATION_VARIABLE, Quantity, Scope,
 from prodsys.language.pddl.initial_state import InitialState
 from prodsys.language.pddl.reader import SExpression, bracketed, check_depth, is_number, require_length, subform
 from prodsys.language.pddl.updates import SIGNS, Update
-from prodsys.language.pddl.vocabulary import Declarations, typed_list, unsupported
+from prodsys.language.pddl.vocabulary import Declarations, TypedName, typed_list, unsupported
 from prodsys.language.program import DURATION, TOTAL_TIME, Relation
 from prodsys.language.syntax.hints import suggest_early
 from prodsys.text import counted
@@ -144,10 +144,10 @@ class FormulaTranslator:
             message = f"{form.head} is derived, so nothing else may assert or retract it"
             self._diagnostics.append(Diagnostic(message, form.position, "change the facts that it is derived from"))
 
-    def check_types(self, form: SExpression, scope: Scope) -> None:
+    def check_types(self, form: SExpression, scope: Scope, signature: Sequence[TypedName] | None = None) -> None:
         """Only a warning, as published domains have such atoms. But most often two arguments are swapped."""
         vocabulary = self._vocabulary
-        signature = vocabulary.signatures.get(form.head, ())
+        signature = vocabulary.signatures.get(form.head, ()) if signature is None else signature
         if len(form) != len(signature) + 1 or vocabulary.has_unknown_types:
             return
         for place, wanted in enumerate(signature, 1):

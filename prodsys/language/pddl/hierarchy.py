@@ -11,8 +11,8 @@ from prodsys.language.pddl.actions import action_parts
 from prodsys.language.pddl.arithmetic import Scope, joined
 from prodsys.language.pddl.formulas import FormulaTranslator
 from prodsys.language.pddl.networks import conjuncts, in_order, labelled
-from prodsys.language.pddl.reader import SExpression, made_up
-from prodsys.language.pddl.vocabulary import Declarations, TypedName, typed_list, unsupported
+from prodsys.language.pddl.reader import SExpression, made_up, subform
+from prodsys.language.pddl.vocabulary import Declarations, TypedName, typed_list
 from prodsys.language.program import Method, Operator, Subtask
 from prodsys.language.syntax.hints import suggest_early
 from prodsys.text import counted
@@ -40,13 +40,21 @@ class HierarchyReader:
         self._vocabulary, self._formulas, self._diagnostics = vocabulary, formulas, diagnostics
         self._declarations: dict[str, SExpression] = {}  # the parameters of each compound task
         self._widths: dict[str, set[int]] = {}
+        self._signatures: dict[str, list[TypedName]] = {}
         self._names: set[str] = set()
 
-    def declare_actions(self, operators: Iterable[Operator], names: Iterable[str]) -> None:
-        """`names` also has those that could not be read, of which no more is reported."""
-        self._widths = {name: set() for name in names}
+    def declare_actions(self, operators: Iterable[Operator], sections: Sequence[SExpression]) -> None:
+        """A section that could not be read has no operator, and no more is reported of it."""
+        for section in sections:
+            self._widths.setdefault(str(section[1] if section[1:] else ""), set())
+        by_position = {section.position: section for section in sections}
         for operator in operators:
+            section, is_namesake = by_position[operator.position], bool(self._widths[operator.name])
             self._widths[operator.name].add(len(operator.parameters))
+            if is_namesake:
+                self._signatures.pop(operator.name, None)
+            elif operator.parameters:
+                self._signatures[operator.name] = list(typed_list(subform(section, section.index(":parameters") + 1)))
 
     def declare_task(self, section: SExpression) -> None:
         name = _name_of(section, "task")
@@ -56,7 +64,7 @@ class HierarchyReader:
         self._widths[name] = set()
         parts = action_parts(section, _TASK, ":parameters")
         self._formulas.quantified(parts[":parameters"], {})
-        self.compound[name] = list(typed_list(parts[":parameters"]))
+        self.compound[name] = self._signatures[name] = list(typed_list(parts[":parameters"]))
         self._declarations[name] = parts[":parameters"]
         self._widths[name].add(len(self.compound[name]))
         for key in [key for key in (":precondition", ":effect") if conjuncts(parts[key])]:
@@ -67,7 +75,7 @@ class HierarchyReader:
         name = _name_of(section, "method")
         parts = action_parts(section, _METHOD, ":parameters, :task, :precondition, :subtasks or :ordering")
         if conjuncts(parts[":effect"]):
-            raise unsupported("effects of methods", parts[":effect"])
+            raise InputError("a method cannot have effects", parts[":effect"].position, "move them into an action")
         head = parts[":task"]
         if not head.head:
             raise InputError(f"the method {name} does not say its task", section.position, "add :task (name ?x)")
@@ -88,7 +96,8 @@ class HierarchyReader:
 
     def _network(self, name: str, section: SExpression, parts: Mapping[str, SExpression]) -> Method:
         if conjuncts(parts[":causal-links"]):
-            raise unsupported("causal links", parts[":causal-links"])
+            hint = "remove them, and keep their order in :ordering"
+            raise InputError("causal links are not supported", parts[":causal-links"].position, hint)
         _, members, scope = self._formulas.quantified(parts[":parameters"], {})
         head = self._subtask(parts[":task"], scope) if parts[":task"] else Subtask("", (), section.position)
         conditions = joined(
@@ -113,6 +122,7 @@ class HierarchyReader:
         elif widths and len(form) - 1 not in widths:
             message = f"{name} takes {counted(min(widths), 'argument')}, not {len(form) - 1}"
             self._diagnostics.append(Diagnostic(message, form.position, "add or remove an argument"))
+        self._formulas.check_types(form, scope, self._signatures.get(name, ()))
         return Subtask(name, self._formulas.terms(form, scope), form.position, span=form.span)
 
     def _declared_types(self, head: Subtask, members: nodes.Conditions) -> list[nodes.Condition]:

@@ -142,19 +142,21 @@ class _Translation:
         from prodsys.language.pddl.hierarchy import HierarchyReader
 
         reader = HierarchyReader(self._vocabulary, self._formulas, self._diagnostics)
-        reader.declare_actions((action.operator for action in self._actions), self._action_counts)
+        reader.declare_actions((action.operator for action in self._actions), self._sections.get(":action", ()))
         return reader
 
     def _with_hierarchy(self, program: Program) -> Program:
         from prodsys.language.pddl.hierarchy import spellings
+        from prodsys.language.tasks import unfinishable
 
         reader = self._hierarchy
-        return program.replace(
+        program = program.replace(
             methods=tuple(reader.methods),
             compound_tasks=FrozenDict({name: len(parameters) for name, parameters in reader.compound.items()}),
             tasks=reader.top,
             spellings=FrozenDict(spellings(self._sections)),
         )
+        return program.replace(warnings=(*program.warnings, *unfinishable(program)))
 
     def _assembled(self, strata: tuple[Stratum, ...], timed: tuple[TimedEffect, ...]) -> Program:
         vocabulary, metric = self._vocabulary, self._metric

@@ -11,7 +11,7 @@ from prodsys.language.program import ForEachSubtask, Method, Program, Subtask, S
 from prodsys.language.resolve.parameters import ParameterResolver
 from prodsys.language.resolve.scopes import Scope, flattened, unbracketed
 from prodsys.language.syntax.tree import ParseNode
-from prodsys.language.tasks import networks
+from prodsys.language.tasks import networks, unfinishable
 from prodsys.text import counted
 
 _FORM = "the form is: method name for task(?x) if conditions then subtasks"
@@ -97,24 +97,4 @@ def check_hierarchy(program: Program) -> Iterator[Diagnostic]:
         first = networks(program)[0]
         word = "`method`" if first.task else "`tasks`"
         yield Diagnostic(f"{word} belongs to a plan, and this is a game", first.position, "remove it")
-    yield from _endless(program)
-
-
-def _endless(program: Program) -> Iterator[Diagnostic]:
-    """The tasks that no decomposition finishes, whatever holds. A `forall` may have no match."""
-    methods = program.methods
-    lacking = [{each.name for each in m.subtasks if isinstance(each, Subtask)} for m in methods]
-    waiting: dict[str, list[int]] = {name: [] for name in program.compound_tasks}
-    for index, names in enumerate(lacking):
-        names.intersection_update([name for name in names if name in waiting])
-        for name in names:
-            waiting[name].append(index)
-    due = [index for index, names in enumerate(lacking) if not names]
-    for index in due:  # which grows
-        for other in waiting.pop(methods[index].task, ()):
-            lacking[other].remove(methods[index].task)
-            if not lacking[other]:
-                due.append(other)
-    for each in [each for each in methods if each.task in waiting][:1]:
-        message = f"{each.task} can never be finished: each of its methods has a subtask that recurs without end"
-        yield Diagnostic(message, each.position, "add a method for the case where nothing is left to do", "warning")
+    yield from unfinishable(program)
