@@ -53,6 +53,7 @@ class SchedulePicture(Picture):
         self.findings: list[Section] = []  # to follow the chart
         self.tree: Tree | None = None  # of a plan for tasks, and then its graph
         self._steps, self._start = steps, start
+        self._has_tasks = bool(start and start.program.is_hierarchical)  # then each step waits for the last
         self._printer = Printer(start.program if start else Program())
         self._operators = {each.name: each for each in start.program.operators} if start else {}
         self._texts = [self._printer.fact(*step) for step in steps]
@@ -68,7 +69,7 @@ class SchedulePicture(Picture):
     @cached_property
     def _critical(self) -> CriticalPath | None:
         with suppress(Error):
-            if self._replay and self._replay.verdict.status == "valid":
+            if self._replay and self._replay.verdict.status == "valid" and not self._has_tasks:
                 return critical_path_of(self._replay)
         return None
 
@@ -79,7 +80,7 @@ class SchedulePicture(Picture):
             shown = sorted(range(len(self._spans)), key=lambda index: (index != selected, self._spans[index][0]))
             details = {index: self._details(index) for index in shown[:MOST_BARS]}
             chart = gantt(self._rows(), details, self._moments(), selected)
-            is_short = self._start and self.status != "invalid" and not critical
+            is_short = self._start and self.status != "invalid" and not (critical or self._has_tasks)
             remark = note("The critical path is left out: the plan is too long to work it out quickly.")
             yield Section("Schedule", [chart, remark if is_short else None])
         if self.tree:

@@ -100,7 +100,7 @@ def with_parents(trees: Sequence[Decomposition]) -> Iterator[tuple[Decomposition
 def places_for(
     plan: Iterable[Step], trees: Sequence[Decomposition], stated: Sequence[int] | None = None
 ) -> Sequence[int] | None:
-    """Where each leaf stands in the plan, which a schedule may have reordered; None unless they are the same steps.
+    """Where each leaf stands in the plan, which may interleave tasks; None unless they are the same steps.
 
     What a file has `stated` counts as long as it is still true.
     """

@@ -51,8 +51,6 @@ def decomposition_verdict(
     places = places_for(steps, trees, places)
     if places is None:
         return _other_steps(instance, leaves(trees), steps)
-    if program.is_temporal:  # the schedule has its own order
-        return replay_decomposition(instance, trees, [steps[place] for place in places])
     is_partial = any(each.orderings is not None for each in networks(program))
     if list(places) == list(range(len(steps))):
         verdict = replay_decomposition(instance, trees, steps)

@@ -9,7 +9,7 @@ from prodsys.errors import InputError
 from prodsys.instance import Functions, Instance
 from prodsys.language.program import Program
 from prodsys.limits import Budget
-from prodsys.planning.instance import planning_instance
+from prodsys.planning.instance import planning_instance, require_no_tasks
 from prodsys.planning.plans.validation import steps_of
 from prodsys.planning.timed.critical_path import CriticalPath as CriticalPath
 from prodsys.planning.timed.critical_path import critical_path_of
@@ -44,6 +44,7 @@ def critical_path(
 
 
 def require_durations(instance: Instance) -> None:
+    require_no_tasks(instance.program, "the critical path", "each step waits for the one before it")
     if not instance.program.is_temporal:
         hint = "relaxing a plan shows which of its steps can run in parallel"
         raise InputError("the program has no durations, so its plans have no critical path", hint=hint)

@@ -19,6 +19,7 @@ from prodsys.steps import RespeltStep, Step, TimedStep, schedule_of
 
 if TYPE_CHECKING:
     from prodsys.planning.decompositions.tree import Decomposition
+    from prodsys.planning.timed.schedules import Schedule
     from prodsys.rules.cycle.actions import Asker
     from prodsys.rules.engine import Engine
 
@@ -69,21 +70,25 @@ def verdict_on(
         return verdict._replace(note="; ".join(filter(None, (note, verdict.note))))
     if not program.is_temporal:
         return decomposition_verdict(instance, decomposition, settled(instance, steps), places)
-    in_time = _verdict_on_steps(instance, steps, schedule)
-    if in_time.status == "valid" and (failure := decomposition_verdict(instance, decomposition, steps)).reason:
-        return failure._replace(step=None, reason=f"in the order of its decomposition, {failure.reason}")
-    return in_time
+    from prodsys.planning.decompositions.timing import timed_verdict
+
+    return timed_verdict(instance, decomposition, steps, _times(steps, schedule))
 
 
 def _verdict_on_steps(instance: Instance, steps: Sequence[Step], schedule: object) -> Validation:
     """In time if the program has durations, and else with the steps one after another."""
     if not instance.program.is_temporal:
         return replay(instance, steps)
-    from prodsys.planning.timed.schedules import checked_schedule
     from prodsys.planning.timed.validation import replay_timed
 
+    return replay_timed(instance, steps, _times(steps, schedule))
+
+
+def _times(steps: Sequence[Step], schedule: object) -> Schedule | None:
+    from prodsys.planning.timed.schedules import checked_schedule
+
     times = schedule_of(steps) if schedule is None else schedule
-    return replay_timed(instance, steps, None if times is None else checked_schedule(times, len(steps)))
+    return None if times is None else checked_schedule(times, len(steps))
 
 
 def steps_of(given: object) -> list[Step]:
