@@ -1,0 +1,1 @@
+"""The strict checks: what is legal, and probably not meant."""

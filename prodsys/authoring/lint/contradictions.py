@@ -1,0 +1,130 @@
+"""Conditions that can never hold, whatever the facts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from prodsys.authoring.lint.findings import Finding, listing, name_span, quote, span_of, title
+from prodsys.authoring.lint.logic.formulas import Formula
+from prodsys.authoring.lint.logic.translation import Scope, Translator
+from prodsys.authoring.lint.subject import Subject
+from prodsys.language import nodes
+from prodsys.language.analysis import simple_effects, variables
+from prodsys.language.node_base import Node
+from prodsys.language.program import DURATION, DurativeAction, Operator, Rule
+from prodsys.language.transform import walk
+
+_MOST_MINIMISED = 60
+_NESTED = (nodes.Not, nodes.Exists, nodes.Forall, nodes.Aggregate, nodes.ForEach)
+
+
+class _Part(NamedTuple):
+    condition: nodes.Condition
+    formula: Formula
+
+
+def contradictions(subject: Subject) -> Iterator[Finding]:
+    """It also marks the statements that are dead."""
+    translated = {id(clause.statement): clause.parts for clause in subject.clauses}
+    for statement in subject.program.statements():
+        subject.budget.check()
+        inside = list(walk(statement))
+        if any(type(node) is nodes.Decision for node in inside):  # `solve` explains those, by its own arithmetic
+            continue
+        check = _Check(subject, statement)
+        if found := next(check.whole(translated.get(id(statement))), None):
+            subject.dead.add(id(statement))
+            yield found
+        else:
+            yield from check.nested(inside)
+
+
+class _Check:
+    def __init__(self, subject: Subject, statement: Node) -> None:
+        self._subject, self._statement = subject, statement
+        self._prover = subject.prover
+
+    def whole(self, formulas: list[Formula] | None) -> Iterator[Finding]:
+        statement = self._statement
+        is_step = isinstance(statement, Operator | DurativeAction)
+        lists = _moments(statement) if isinstance(statement, DurativeAction) else [getattr(statement, "conditions", ())]
+        for conditions in filter(None, lists):
+            parts = list(map(_Part, conditions, formulas)) if formulas else self._parts(conditions)
+            if core := self._core(parts):
+                verb = "apply" if is_step else "fire" if isinstance(statement, Rule) else "hold"
+                yield self._finding("never-applies" if is_step else "never-holds", f"can never {verb}", core)
+
+    def nested(self, inside: Sequence[Node]) -> Iterator[Finding]:
+        """Branches and conditional effects are judged with the conditions around them, and the rest by themselves."""
+        is_pddl = self._subject.program.from_pddl  # whose translation makes up branches and negations
+        statement = self._statement
+        reported: set[int] = set()
+        for holder in (statement.start, statement.end) if isinstance(statement, DurativeAction) else (statement,):
+            around = getattr(holder, "conditions", ())
+            parts = (*(() if is_pddl else around), *getattr(holder, "effects", ()))
+            for choice in (each for each in parts if isinstance(each, nodes.Or | nodes.ForEach)):
+                for found in self._in_context(around, choice):
+                    reported.add(id(choice))
+                    yield found
+        for node in () if is_pddl else inside:
+            if isinstance(node, nodes.Or) and id(node) not in reported:
+                yield from self._in_context((), node)
+            elif isinstance(node, _NESTED) and id(node) not in reported and node.conditions[1:]:
+                if core := self._core(self._parts(node.conditions)):
+                    yield self._finding("never-holds", "has a part that can never match", core)
+
+    def _in_context(self, around: nodes.Conditions, node: nodes.Or | nodes.ForEach) -> Iterator[Finding]:
+        translator, scope = Translator(self._subject.fixed), Scope()
+        context = [each for each in map(_Part, around, translator.parts(around, scope)) if each.condition is not node]
+        for conditions in node.branches if isinstance(node, nodes.Or) else (node.conditions,):
+            own = map(_Part, conditions, translator.parts(conditions, translator.within(node.outer, scope)))
+            if core := self._core([*context, *own]):
+                what = "a branch that can never hold" if isinstance(node, nodes.Or) else "an effect that never happens"
+                yield self._finding("never-holds", f"has {what}", core)
+
+    def _parts(self, conditions: nodes.Conditions) -> list[_Part]:
+        return list(map(_Part, conditions, Translator(self._subject.fixed).parts(conditions, Scope())))
+
+    def _core(self, parts: list[_Part]) -> list[nodes.Condition]:
+        """Conditions that cannot hold together, none of them to spare; or none."""
+
+        def is_refuted(some: Sequence[_Part]) -> bool:
+            return self._prover.refutes(tuple(literal for part in some for literal in part.formula))
+
+        if not is_refuted(parts):
+            return []
+        for part in list(parts) if len(parts) <= _MOST_MINIMISED else ():
+            if is_refuted(others := [each for each in parts if each is not part]):
+                parts = others
+        return [part.condition for part in parts]
+
+    def _finding(self, code: str, fate: str, core: Sequence[nodes.Condition]) -> Finding:
+        texts = list(dict.fromkeys(quote(each) for each in core if each.span))
+        reason = "its conditions contradict each other"
+        if texts:
+            reason = listing(texts) + {1: " is never true", 2: " cannot both hold"}.get(len(texts), " cannot all hold")
+        hint = "correct the conditions, or remove it"
+        if any(isinstance(each, nodes.Pattern) for each in core) and not any(type(c) is nodes.Not for c in core):
+            hint = "see what the relation's types, its key and its `derive` statements allow"
+        span = span_of(core[-1]) if core[-1].span else name_span(self._statement)
+        return Finding(code, f"{title(self._statement)} {fate}: {reason}", span, hint)
+
+
+def _moments(action: DurativeAction) -> Iterator[nodes.Conditions]:
+    """What must hold together: at its start, just after that, and at its end."""
+    limits: list[nodes.Condition] = []
+    for bound in action.bounds:
+        test = nodes.OperatorChain((bound.sign,), (nodes.Variable(DURATION), bound.value))
+        limits += *bound.conditions, nodes.Test(test, bound.position, span=bound.span)
+    yield (*action.start.conditions, *limits)
+    added = {each.relation for _, each in simple_effects(action.start.effects) if isinstance(each, nodes.Assert)}
+    results: list[nodes.Condition] = []
+    for effect in action.start.effects:
+        if isinstance(effect, nodes.Retract) and effect.pattern.relation not in added:
+            outer = tuple(variables(effect.pattern))
+            results.append(nodes.Not((effect.pattern,), outer, effect.position, span=effect.span))
+        elif isinstance(effect, nodes.Assert) and not any(type(each) is nodes.Coercion for each in effect.arguments):
+            results.append(nodes.Pattern(effect.relation, effect.arguments, effect.position, span=effect.span))
+    yield (*results, *action.invariant)
+    yield (*action.invariant, *action.end.conditions)

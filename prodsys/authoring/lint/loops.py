@@ -1,0 +1,178 @@
+"""Rules that wake themselves for ever: each firing makes a new fact, which meets the rule's conditions again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Set
+from functools import cache, cached_property, partial
+
+from prodsys.authoring.lint.findings import Finding, quote, span_of, title
+from prodsys.authoring.lint.logic.bounds import position
+from prodsys.authoring.lint.logic.cases import Case, Rows
+from prodsys.authoring.lint.logic.formulas import COUNT, OPAQUE, App, Const, Term, Var, subterms
+from prodsys.authoring.lint.logic.translation import Change
+from prodsys.authoring.lint.subject import Clause, Subject
+from prodsys.language import nodes
+from prodsys.language.analysis import changed_relations, simple_effects
+from prodsys.language.program import Rule
+from prodsys.language.transform import walk
+
+_HARMLESS = ("assert", "retract", "modify", "print")
+
+
+class Loops:
+    def __init__(self, subject: Subject) -> None:
+        self._subject, self._prover = subject, subject.prover
+        self._watchers = cache(self._rules_after)
+
+    def findings(self) -> Iterator[Finding]:
+        for clause in self._subject.clauses:
+            rule = clause.statement
+            if not isinstance(rule, Rule) or id(rule) in self._subject.dead or not self._is_plain(clause, rule):
+                continue
+            effect = self._prover.attempt(partial(self._waking_effect, clause, rule))
+            if effect and not self._may_be_stopped(rule):
+                message = f"{title(rule)} wakes itself for ever: after {quote(effect)}, its conditions hold again"
+                hint = "add a condition that the firing makes false"
+                if isinstance(effect, nodes.Modify):
+                    field = self._subject.program.relations[effect.relation].fields[effect.changes[0][0]].name
+                    hint += f", or read the field only in the effect, as {effect.fact.name}.{field}"
+                yield Finding("endless-rule", message, span_of(effect), hint)
+
+    def _is_plain(self, clause: Clause, rule: Rule) -> bool:
+        """Whether it writes what it matches, and nothing but its own patterns can see the difference."""
+        patterns = [each for each in rule.conditions if isinstance(each, nodes.Pattern)]
+        made = {change.relation for change in clause.changes if change.verb in ("assert", "modify")}
+        if not clause.is_repeatable or made.isdisjoint(each.relation for each in patterns):
+            return False
+        changed = changed_relations(rule.effects)
+        others = tuple(
+            each.arguments if isinstance(each, nodes.Pattern) and each.relation in changed else each
+            for each in rule.conditions
+        )
+        is_harmless = all(change.verb in _HARMLESS for change in clause.changes)
+        return is_harmless and changed.isdisjoint(self._subject.reads(others))
+
+    def _waking_effect(self, clause: Clause, rule: Rule) -> nodes.Effect | None:
+        again = self._subject.clause(rule)
+        found = None
+        for case in self._prover.cases(clause.formula):
+            changes = [each._replace(terms=tuple(map(case.resolved, each.terms))) for each in clause.changes]
+            growing = (
+                pair for pair in zip(rule.effects, changes, strict=True) if self._grows(case, rule, *pair, changes)
+            )
+            if (pair := next(growing, None)) is None:
+                return None
+            rows = _rows_after(case, changes) | {pair[1].relation: [_made(pair[1])]}
+            if next(self._prover.matches(case, again.formula, again.free, rows), None) is None:
+                return None
+            found = pair[0]
+        return found
+
+    def _grows(self, case: Case, rule: Rule, effect: nodes.Effect, change: Change, changes: list[Change]) -> bool:
+        """Whether it makes a fact that differs from the matched one, at every firing, in a tested field."""
+        rows = case.rows.get(change.relation, ())
+        if change.verb not in ("assert", "modify") or len(rows) != 1:
+            return False
+        relation = self._subject.program.relations[change.relation]
+        is_replaced = change.verb == "modify" or any(
+            each.verb == "retract" and each[1] == change[1] for each in changes
+        )
+        if relation.key and not is_replaced:
+            return False
+        varying = {
+            old
+            for each in changes
+            if each.verb in ("assert", "modify")
+            for row in case.rows.get(each.relation, ())
+            for old, new in zip(row, _made(each), strict=True)
+            if old != new
+        }
+        return any(
+            _is_step(old, new, varying, is_replaced)
+            and not relation.fields[column].has_members
+            and (not isinstance(effect, nodes.Modify) or column in _tested_columns(rule, effect.fact.name))
+            for column, (old, new) in enumerate(zip(rows[0], _made(change), strict=True))
+        )
+
+    def _may_be_stopped(self, rule: Rule) -> bool:
+        """By the goal, or by a rule that sees the change and may fire first."""
+        subject = self._subject
+        watchers, affected = self._watchers(frozenset(changed_relations(rule.effects)))
+        if not affected.isdisjoint(subject.reads(subject.program.goals)):
+            return True
+        own, priority = subject.reads(rule.conditions), subject.priority(rule)
+        for other, has_control, changed in watchers:
+            if other is not rule and other.group == rule.group and (has_control or not own.isdisjoint(changed)):
+                if priority is None or (theirs := subject.priority(other)) is None or theirs >= priority:
+                    return True
+        return False
+
+    def _rules_after(self, changed: frozenset[str]) -> tuple[list[tuple[Rule, bool, Set[str]]], set[str]]:
+        """Those that such a change may wake, directly or through each other, and the relations that it may affect."""
+        woken: dict[str, tuple[Rule, bool, Set[str]]] = {}
+        affected, pending = set(changed), list(changed)
+        for relation in pending:  # which grows
+            for rule in self._readers.get(relation, ()):
+                if rule.name not in woken:
+                    verbs = {each.verb for _, each in simple_effects(rule.effects) if isinstance(each, nodes.Command)}
+                    written = changed_relations(rule.effects)
+                    woken[rule.name] = rule, bool(verbs - {"print"}), written
+                    pending += written - affected
+                    affected |= written
+        return list(woken.values()), affected
+
+    @cached_property
+    def _readers(self) -> dict[str, list[Rule]]:
+        found: dict[str, list[Rule]] = {}
+        for rule in self._subject.program.rules:
+            for relation in self._subject.reads(rule.conditions):
+                found.setdefault(relation, []).append(rule)
+        return found
+
+
+def _made(change: Change) -> tuple[Term, ...]:
+    width = len(change.terms) - len(change.columns)
+    new = dict(zip(change.columns, change.terms[width:], strict=True))
+    return tuple(new.get(column, change.terms[column]) for column in range(width))
+
+
+def _rows_after(case: Case, changes: list[Change]) -> Rows:
+    """Those that surely hold after the changes."""
+    shrunk = {change.relation for change in changes if change.verb in ("retract", "modify")}
+    rows = {relation: list(each) for relation, each in case.rows.items() if relation not in shrunk}
+    for change in changes:
+        if change.verb in ("assert", "modify"):
+            rows.setdefault(change.relation, []).append(_made(change))
+    return rows
+
+
+def _is_step(old: Term, new: Term, varying: Set[Term], is_replaced: bool) -> bool:
+    """Whether the new value is the old one with something added, taken, multiplied in or turned round."""
+    if not (isinstance(old, Var) and isinstance(new, App)):
+        return False
+    if new.operator in ("not", "-") and new.arguments == (old,):
+        return is_replaced
+    if new.operator not in ("+", "-", "*", "/") or len(new.arguments) != 2 or old not in new.arguments:
+        return False
+    first, second = new.arguments
+    if first != old and new.operator in ("-", "/"):
+        return new.operator == "-" and is_replaced and isinstance(first, Const)
+    amount = second if first == old else first
+    if isinstance(amount, Const):
+        number = position(amount.value)
+        return bool(number) if new.operator in ("+", "-") else number is not None and number > 0 and number != 1
+    if isinstance(amount, App) and amount.operator == "*" and amount.arguments[0] == old:  # interest
+        return new.operator in ("+", "-") and amount.arguments[1] not in (Const(0), Const(1), old)
+    return not any(
+        part in varying or (isinstance(part, App) and part.operator in (OPAQUE, COUNT)) for part in subterms(amount)
+    )
+
+
+def _tested_columns(rule: Rule, fact: str) -> set[int | None]:
+    found: set[int | None] = set()
+    for node in walk(rule.conditions):
+        if isinstance(node, nodes.Pattern) and node.alias and node.alias.name == fact:
+            found.update(column for column, argument in enumerate(node.arguments) if argument is not None)
+        elif isinstance(node, nodes.FieldOf) and node.fact.name == fact:
+            found.add(node.column)
+    return found

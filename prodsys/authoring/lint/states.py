@@ -1,0 +1,210 @@
+"""Operators that assert a new value of a state, and leave the old one there.
+
+Nothing declares a state but a key. Any other is inferred: from the initial facts, from what the other operators do, and
+from no statement treating it as a set.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cache, cached_property
+from itertools import combinations
+from typing import NamedTuple
+
+from prodsys.authoring.lint.findings import Finding, quote, span_of, title
+from prodsys.authoring.lint.subject import Subject
+from prodsys.language import nodes
+from prodsys.language.analysis import binds, simple_effects, within_branches
+from prodsys.language.node_base import Node
+from prodsys.language.program import DurativeAction, Operator
+from prodsys.language.transform import walk
+
+_Terms = tuple[Hashable, ...]  # None matches anything
+_Columns = tuple[int, ...]
+_MOST_INVERSES = 20
+
+
+class _Move(NamedTuple):
+    """From a fact of one relation to one of another, or of the same. `shared` pairs the columns that agree."""
+
+    old: str
+    new: str
+    shared: tuple[tuple[int, int], ...]
+
+    def reversed(self) -> _Move:
+        return _Move(self.new, self.old, tuple(sorted((new, old) for old, new in self.shared)))
+
+
+def _term(node: nodes.Expression | None) -> Hashable:
+    if isinstance(node, nodes.Coercion):
+        return _term(node.value)
+    return node.name if isinstance(node, nodes.Variable) else node
+
+
+def _terms(node: nodes.Pattern | nodes.Assert) -> _Terms:
+    return tuple(map(_term, node.arguments))
+
+
+def _agreeing(one: _Terms, other: _Terms) -> _Columns:
+    return tuple(column for column, (a, b) in enumerate(zip(one, other, strict=True)) if a == b and a is not None)
+
+
+def _move(old: nodes.Pattern, new: nodes.Assert | nodes.Pattern) -> _Move:
+    before, after = _terms(old), _terms(new)
+    if old.relation == new.relation:
+        return _Move(old.relation, new.relation, tuple((column, column) for column in _agreeing(before, after)))
+    pairs = ((i, j) for i, a in enumerate(before) for j, b in enumerate(after) if a == b and a is not None)
+    return _Move(old.relation, new.relation, tuple(pairs))
+
+
+class _Step:
+    """An operator, or both ends of a durative action."""
+
+    def __init__(self, statement: Operator | DurativeAction) -> None:
+        self.statement = statement
+        halves = (statement,) if isinstance(statement, Operator) else (statement.start, statement.end)
+        self.conditions = tuple(each for half in halves for each in half.conditions) + getattr(
+            statement, "invariant", ()
+        )
+        effects = [each for half in halves for each in half.effects]
+        self.needs = [each for each in self.conditions if isinstance(each, nodes.Pattern)]
+        self.adds = [each for each in effects if isinstance(each, nodes.Assert)]
+        self.removals: dict[str, list[_Terms]] = {}
+        for within, effect in simple_effects(tuple(effects)):
+            if isinstance(effect, nodes.Retract):
+                terms = (None,) * len(effect.pattern.arguments) if within else _terms(effect.pattern)
+                self.removals.setdefault(effect.pattern.relation, []).append(terms)
+            elif isinstance(effect, nodes.RetractFact | nodes.Modify):
+                holders = [_terms(each) for each in self.needs if each.alias and each.alias.name == effect.fact.name]
+                self.removals.setdefault(effect.relation, []).append(holders[0] if holders else ())
+
+    def removes(self, relation: str, terms: _Terms, columns: Sequence[int]) -> bool:
+        """Whether a removal agrees with the terms in those columns."""
+        removals = self.removals.get(relation, ())
+        return any(not each or all(each[at] in (None, terms[at]) for at in columns) for each in removals)
+
+    def undoes(self, other: _Step) -> bool:
+        """Whether it takes what the other adds, and gives only what the other needs or takes."""
+        restorable = {*(each.relation for each in other.needs), *other.removals}
+        takes_all = all(each.relation in self.removals for each in other.adds)
+        return takes_all and all(each.relation in restorable for each in self.adds)
+
+    def consumes(self, need: nodes.Pattern) -> bool:
+        return self.removes(need.relation, _terms(need), range(len(need.arguments)))
+
+
+class States:
+    def __init__(self, subject: Subject) -> None:
+        program = subject.program
+        self._subject = subject
+        self._steps = [*map(_Step, program.operators), *map(_Step, program.durative_actions)]
+        self._careful: dict[_Move, list[_Step]] = {}  # those that retract the old fact
+        self._adders: Counter[str] = Counter()
+        self._is_single = cache(self._has_one_value)
+
+    def findings(self) -> Iterator[Finding]:
+        for step in self._steps:
+            self._subject.budget.check()
+            for move in {_move(old, new) for old in filter(step.consumes, step.needs) for new in step.adds}:
+                self._careful.setdefault(move, []).append(step)
+            self._adders.update({each.relation for each in step.adds})
+        suspects = [(step, *pair) for step in self._steps for pair in self._left_behind(step)]
+        forgetful = Counter(move for _, move in {(id(step), _move(old, new)) for step, old, new in suspects})
+        reported = set(self._subject.dead)
+        for step, old, new in suspects:
+            move = _move(old, new)
+            if id(step.statement) not in reported and self._is_state(move, forgetful[move]):
+                reported.add(id(step.statement))
+                message = f"{title(step.statement)} asserts {quote(new)}, and does not retract {quote(old)}"
+                hint = "retract the old fact"
+                if old.relation == new.relation and not self._subject.program.relations[new.relation].key:
+                    hint += "; or if such facts are meant to gather, require that the new one is absent"
+                yield Finding("missing-retraction", message, span_of(new), hint)
+
+    def _left_behind(self, step: _Step) -> Iterator[tuple[nodes.Pattern, nodes.Assert]]:
+        self._subject.budget.check()
+        relations = self._subject.program.relations
+        for old in (each for each in step.needs if each.relation in self._adders and not step.consumes(each)):
+            for new in step.adds:
+                if new.relation != old.relation:
+                    inverses = self._careful.get(_move(old, new).reversed(), [])[:_MOST_INVERSES]
+                    if old.relation not in step.removals and any(each.undoes(step) for each in inverses):
+                        yield old, new
+                    continue
+                same, key = _agreeing(_terms(old), _terms(new)), relations[new.relation].key
+                differs = any(term is not None for at, term in enumerate(_terms(old)) if at not in same)
+                if differs and set(key) <= set(same) and not step.removes(new.relation, _terms(new), key or same):
+                    if key or not _requires_absence(step, new):
+                        yield old, new
+
+    def _is_state(self, move: _Move, forgetful: int) -> bool:
+        if move.old != move.new:
+            return self._are_exclusive(move)
+        if self._subject.program.relations[move.new].key:
+            return True
+        careful, columns = len(self._careful.get(move, ())), tuple(column for column, _ in move.shared)
+        is_usual = careful >= forgetful or (self._adders[move.new] == 1 and move.new in self._subject.rows)
+        return is_usual and self._is_single(move.new, columns)
+
+    def _has_one_value(self, relation: str, columns: _Columns) -> bool:
+        """Whether nothing speaks of two of its facts that agree in those columns."""
+        rows = self._subject.rows.get(relation, ())
+        if len({tuple(row[column] for column in columns) for row in rows}) < len(rows):
+            return False
+        for facts in self._together.get(relation, ()):
+            for one, other in combinations(
+                dict.fromkeys(_terms(each) for each in facts if each.relation == relation), 2
+            ):
+                if set(columns) <= set(_agreeing(one, other)):
+                    return False
+        return not any(set(columns).isdisjoint(ranging) for ranging in self._quantified.get(relation, ()))
+
+    def _are_exclusive(self, move: _Move) -> bool:
+        """Whether the two facts never stand side by side: at the start, in a condition, or among effects."""
+        rows = self._subject.rows
+        olds = {tuple(row[old] for old, _ in move.shared) for row in rows.get(move.old, ())}
+        if any(tuple(row[new] for _, new in move.shared) in olds for row in rows.get(move.new, ())):
+            return False
+        for facts in self._together.get(move.old, ()):
+            for old in (each for each in facts if each.relation == move.old):
+                for new in (each for each in facts if each.relation == move.new):
+                    if all(_terms(old)[i] == _terms(new)[j] for i, j in move.shared):
+                        return False
+        return bool(move.shared) or not self._subject.program.relations[move.old].fields
+
+    @cached_property
+    def _together(self) -> dict[str, list[list[nodes.Pattern | nodes.Assert]]]:
+        """The lists of facts that hold at once, under each of their relations."""
+        program = self._subject.program
+        lists: list[Sequence[Node]] = [getattr(node, "conditions", ()) for node in walk(program.statements())]
+        lists += [step.adds for step in self._steps if isinstance(step.statement, Operator)]
+        lists.append([each for goal in program.goals for each in goal.conditions])
+        found: dict[str, list[list[nodes.Pattern | nodes.Assert]]] = {}
+        for each in lists:
+            facts = [node for node in each if isinstance(node, nodes.Pattern | nodes.Assert)]
+            for relation in {node.relation for node in facts} if facts[1:] else ():
+                found.setdefault(relation, []).append(facts)
+        return found
+
+    @cached_property
+    def _quantified(self) -> dict[str, list[_Columns]]:
+        """The columns that range where a relation is counted or added up, or is required of every member of a set."""
+        found: dict[str, list[_Columns]] = {}
+        for node in walk(self._subject.program.statements()):
+            if isinstance(node, nodes.Forall) or (isinstance(node, nodes.Aggregate) and node.function != "the"):
+                own = {None, *binds(node.conditions)} - set(node.outer)
+                for each in within_branches(node.consequences if isinstance(node, nodes.Forall) else node.conditions):
+                    if isinstance(each, nodes.Pattern):
+                        ranging = tuple(at for at, term in enumerate(_terms(each)) if term in own)
+                        found.setdefault(each.relation, []).extend([ranging] if ranging else ())
+        return found
+
+
+def _requires_absence(step: _Step, new: nodes.Assert) -> bool:
+    """That marks a set, such as the places that are visited."""
+    negated = (each.conditions[0] for each in step.conditions if isinstance(each, nodes.Not) and each.conditions)
+    return any(
+        isinstance(each, nodes.Pattern) and (each.relation, _terms(each)) == (new.relation, _terms(new))
+        for each in negated
+    )

@@ -1,0 +1,211 @@
+"""Duplicate and subsumed rules, and `derive` statements, up to renaming and the order of conditions."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cache, partial
+from itertools import chain, islice
+from typing import NamedTuple
+
+from prodsys.authoring.lint.findings import Finding, name_span, placed, title
+from prodsys.authoring.lint.logic.bounds import Interval
+from prodsys.authoring.lint.logic.boxes import BoxIndex, members
+from prodsys.authoring.lint.logic.cases import Case
+from prodsys.authoring.lint.logic.formulas import (
+    Absent,
+    App,
+    Atom,
+    Binding,
+    Const,
+    Formula,
+    literals_within,
+    replaced,
+    skeleton,
+    terms_of,
+)
+from prodsys.authoring.lint.logic.translation import ANYTHING, Change
+from prodsys.authoring.lint.subject import Clause, Subject
+from prodsys.language import nodes
+from prodsys.language.program import Rule
+
+_MOST_COMPARED = 12
+_MOST_LOOKED_AT = 200
+
+
+class _Entry(NamedTuple):
+    """Another can subsume this one only if it `needs` no more than this `has`, and its box has this first box."""
+
+    clause: Clause
+    needs: frozenset[Hashable]
+    has: frozenset[Hashable]
+    effects: frozenset[Hashable]
+    box: dict[Hashable, Interval]
+    first_box: dict[Hashable, Interval]  # of its first case
+
+
+def redundant_rules(subject: Subject) -> Iterator[Finding]:
+    groups: dict[str | None, list[_Entry]] = {}
+    for clause in subject.clauses:
+        if id(clause.statement) not in subject.dead and (
+            entry := subject.prover.attempt(partial(_entry, subject, clause))
+        ):
+            groups.setdefault(getattr(clause.statement, "group", None), []).append(entry)
+    judge = _Judge(subject)
+    for entries in groups.values():
+        for entry, candidates in zip(entries, _candidates(entries), strict=True):
+            found = (judge.finding(entry.clause, entries[each].clause, is_earlier) for each, is_earlier in candidates)
+            yield from islice(filter(None, found), 1)
+
+
+def _entry(subject: Subject, clause: Clause) -> _Entry:
+    case = subject.prover.case(clause.formula)
+    box = first_box = _box(clause, case)
+    if len(case.literals) < len(clause.formula):
+        first_box = _box(clause, next(subject.prover.cases(clause.formula), case))
+    absent = {("not", each.relation) for no in case.absences for each in no.body[:1] if isinstance(each, Atom)}
+    everything = tuple(literals_within(clause.formula))
+    has = {*_features(everything), *(("not", each.relation) for each in everything if isinstance(each, Atom))}
+    needs, effects = frozenset({*_features(case.literals), *absent}), frozenset(map(_label, clause.changes))
+    return _Entry(clause, needs, frozenset(has), effects, box, first_box)
+
+
+def _box(clause: Clause, case: Case) -> dict[Hashable, Interval]:
+    box: dict[Hashable, Interval] = {}
+    for relation, rows in case.rows.items():
+        if len(rows) == 1:
+            box |= {(relation, column): case.interval(term) for column, term in enumerate(rows[0])}
+    computed = [term for term in (*case.values, *case.bounds.terms()) if isinstance(term, App)]
+    shapes = Counter(map(skeleton, computed))
+    box |= {skeleton(term): case.interval(term) for term in computed if shapes[skeleton(term)] == 1}
+    labels = [_label(change) for change in clause.changes]
+    for label, change in zip(labels, clause.changes, strict=True):
+        if labels.count(label) == 1:
+            box |= {(label, place): case.interval(case.resolved(term)) for place, term in enumerate(change.terms)}
+    return box
+
+
+def _features(formula: Formula) -> Iterator[Hashable]:
+    for literal in formula:
+        if isinstance(literal, Atom):
+            yield literal.relation
+        elif not isinstance(literal, Absent):
+            yield from (
+                skeleton(term) for term in terms_of(literal) if isinstance(term, App) and term.operator not in "+-*"
+            )
+
+
+def _label(change: Change) -> Hashable:
+    if change.relation:
+        return change.verb, change.relation, change.columns, tuple(term is ANYTHING for term in change.terms)
+    return skeleton(change.terms[0])
+
+
+def _candidates(entries: Sequence[_Entry]) -> Iterator[list[tuple[int, bool]]]:
+    """For each, a few that may subsume it, and whether they come earlier. Those that look the same come first."""
+    index = BoxIndex([entry.box for entry in entries])
+    frequency = Counter(feature for entry in entries for feature in entry.needs)
+    by_need: dict[Hashable, int] = {}  # each is filed under the rarest
+    by_effect: dict[Hashable, int] = {}
+    for number, entry in enumerate(entries):
+        rarest = min(entry.needs, key=frequency.__getitem__, default=None)
+        by_need[rarest] = by_need.get(rarest, 0) | 1 << number
+        for label in entry.effects or (None,):
+            by_effect[label] = by_effect.get(label, 0) | 1 << number
+    alike: dict[Hashable, list[int]] = {}
+    for number, entry in enumerate(entries):
+        bits = by_need.get(None, 0)
+        for feature in entry.has:
+            bits |= by_need.get(feature, 0)
+        for label in entry.effects or (None,):
+            bits &= by_effect[label]
+        bits = index.containing(entry.first_box, bits & ~(1 << number))
+        values = tuple(skeleton(term) for change in entry.clause.changes for term in change.terms)
+        twins = alike.setdefault((entry.needs, entry.effects, frozenset(entry.box.items()), frozenset(values)), [])
+        others = (each for each in islice(members(bits), _MOST_LOOKED_AT) if entries[each].needs <= entry.has)
+        chosen = dict.fromkeys(chain(twins[:_MOST_COMPARED], islice(others, _MOST_COMPARED)))
+        twins.append(number)
+        yield [(each, each < number) for each in chosen]
+
+
+class _Judge:
+    def __init__(self, subject: Subject) -> None:
+        self._subject, self._prover = subject, subject.prover
+        self._is_lasting = cache(self._lasts)
+        self._cases: dict[int, list[Case] | None] = {}
+
+    def finding(self, clause: Clause, other: Clause, is_earlier: bool) -> Finding | None:
+        ours, theirs = self._subject.priority(clause.statement), self._subject.priority(other.statement)
+        if ours is None or theirs is None or ours > theirs or not self._covers(other, clause):
+            return None
+        name, span = title(clause.statement), name_span(clause.statement)
+        if ours == theirs and self._covers(clause, other):
+            if not is_earlier:
+                return None
+            if _patterns(clause) == _patterns(other):  # and so they fire equally often
+                message = f"{name} has the same conditions and effects as {placed(other.statement)}"
+                return Finding("duplicate-rule", message, span, "remove one, or correct what should differ")
+        if not self._is_needless(clause, other):
+            return None
+        message = (
+            f"{name} adds nothing to {placed(other.statement)}, which matches whenever it does and has its effects"
+        )
+        return Finding("subsumed-rule", message, span, "remove it, or correct the other's conditions")
+
+    def _covers(self, general: Clause, special: Clause) -> bool:
+        """Whether each match of the special clause has one of the general clause, with all its effects."""
+        prover = self._prover
+        if id(special) not in self._cases:
+            self._cases[id(special)] = prover.attempt(lambda: list(prover.cases(special.formula)))
+
+        def has_effects(case: Case, binding: Binding) -> bool:
+            def resolved(change: Change) -> Change:
+                return change._replace(terms=tuple(case.resolved(replaced(term, binding)) for term in change.terms))
+
+            return Counter(map(resolved, special.changes)) <= Counter(map(resolved, general.changes))
+
+        def is_covered(case: Case) -> bool:
+            return any(has_effects(case, each) for each in prover.matches(case, general.formula, general.free))
+
+        cases = self._cases[id(special)]
+        return bool(cases and prover.attempt(lambda: all(map(is_covered, cases))))
+
+    def _is_needless(self, clause: Clause, other: Clause) -> bool:
+        """Doing it twice is doing it once, or else whichever fires first takes the other's fact."""
+        if not (clause.changes and clause.is_repeatable and other.is_repeatable):
+            return False
+        if not isinstance(clause.statement, Rule):
+            return True
+        is_same = len(clause.changes) == len(other.changes)
+        if all(self._is_lasting(each.verb, each.relation, each.columns) for each in clause.changes):
+            if is_same or all(each.verb == "assert" for each in clause.changes):
+                return True
+        return is_same and all(self._consumes(each) for each in (clause, other))
+
+    def _lasts(self, verb: str, relation: str, columns: tuple[int, ...]) -> bool:
+        """Whether no rule undoes such a change."""
+        effects = [effect for _, effect in self._subject.writers.get(relation, ())]
+        if verb == "assert":
+            return all(isinstance(each, nodes.Assert | nodes.Ask) for each in effects)
+        if verb == "retract":
+            return all(isinstance(each, nodes.Retract | nodes.RetractFact) for each in effects)
+        changes = [pair for each in effects if isinstance(each, nodes.Modify) for pair in each.changes]
+        values = {(column, self._subject.fixed.value(value)) for column, value in changes if column in columns}
+        return verb == "modify" and len(values) == len(columns) and all(value for _, value in values)
+
+    def _consumes(self, clause: Clause) -> bool:
+        """Whether its firing removes a fact that it matched, or gives a tested field another value."""
+        case = self._prover.case(clause.formula)
+        asserted = {change.relation for change in clause.changes if change.verb == "assert"}
+        for verb, relation, terms, columns in clause.changes:
+            row = tuple(map(case.resolved, terms))
+            if verb == "retract" and row in case.rows.get(relation, ()) and relation not in asserted:
+                return True
+            for column, new in zip(columns, row[len(row) - len(columns) :], strict=True):
+                if isinstance(new, Const) and isinstance(row[column], Const) and new != row[column]:
+                    return True
+        return False
+
+
+def _patterns(clause: Clause) -> list[str]:
+    return sorted(each.relation for each in clause.statement.conditions if isinstance(each, nodes.Pattern))

@@ -1,0 +1,119 @@
+"""Statements that can give one key two values. Every example is run again here, with the key in place."""
+
+import re
+
+import pytest
+
+import prodsys
+from prodsys.authoring.lint.checker import check
+from prodsys.authoring.lint.keys.clashes import MOST_REPORTED
+
+HEAD = """
+type tier = bronze, silver, gold
+relation application(id: int, score: int) key id
+relation loose(id, value)
+relation order(id: int, customer: string, total: float, on: date = none) key id
+relation customer(name: string, tier: tier) key name
+relation price(id: int, amount: decimal(2)) key id
+relation born(id: int, on: date) key id
+relation seen(id: int, at: datetime) key id
+relation decision(id, verdict) key id
+"""
+
+
+def pair(one, other, pattern="application(?i, ?s)"):
+    return f"rule a if {pattern}, {one} then decision(?i, yes)\nrule b if {pattern}, {other} then decision(?i, no)"
+
+
+def clashes(text):
+    return [each for each in check(prodsys.parse(text)) if each.code == "key-clash"]
+
+
+def really_clashes(text, warning):
+    given = re.search(r"given (.*), decision\(.* and decision\(", warning.message)
+    with pytest.raises(prodsys.Error, match="decision has two facts for the key"):
+        prodsys.Engine(prodsys.parse(f"{text}\nfacts {given[1] if given else ''}")).run()
+
+
+CLASHING = [
+    (pair("?s >= 650", "?s <= 650"), "application(1, 650)"),
+    (pair("?s > 600", "?s < 700"), "application(1, "),
+    (pair("?s < 0", "?s < -500"), "application(1, -"),
+    (pair("?s % 7 == 3", "?s * ?s == 289"), "application(1, 17)"),
+    (pair("(?s < 5 or ?s > 900)", "?s in [7, 901]"), "application(1, 901)"),
+    (pair("?s >= 650", "?s <= 650", "loose(?i, ?s)"), "loose(1, 650)"),
+    (pair("?s > 0.5", "?s < 0.6", "order(?i, _, ?s, _)"), "0.5"),
+    (pair("?s > 19.98", "?s < 20", "price(?i, ?s)"), "price(1, 19.99)"),
+    (pair('?s >= date("2024-03-01")', '?s < date("2024-03-02")', "born(?i, ?s)"), "2024-03-01"),
+    (pair('?s >= datetime("2024-03-01 09:00")', "hour(?s) < 10", "seen(?i, ?s)"), "2024-03-01"),
+    (pair('starts_with(?s, "A")', 'ends_with(?s, "z")', "order(?i, ?s, _, _)"), "Az"),
+    (pair("?t != bronze", "?t != silver", "order(?i, ?c, _, _), customer(?c, ?t)"), "gold"),
+    (pair("not loose(?i, _)", "?s > 3"), "application(1, "),
+    (pair("good(?i)", "not good(?i + 1), ?s < 651") + "\nderive good(?i) if application(?i, ?s), ?s >= 650", "650"),
+    (pair("good(?i)", "?s < 651") + "\nrule c if application(?i, ?s), ?s >= 650 then good(?i)", "650"),
+    (pair("?s > 5", "?s < 7").replace("rule b", "rule b group g") + "\nrule c if loose(_, go) then focus(g)", "go"),
+    (pair("?s > 5", "not decision(?i, _)").replace("rule b", "rule b priority 1"), "application(1, "),
+    (pair("?s > 5", "?s < 7") + ", tell(?i)\nfunction tell(?x)", None),
+    ("rule a if order(?n, ?c, _, _) then decision(?c, ?n)", "order("),
+    ("rule a if decision(?i, 1), application(?i, _) then decision(?i, 2)", "decision(1, 1)"),
+    ("rule a then decision(1, yes), decision(1, no)", ""),
+    ("rule a then forall (application(_, ?s): decision(1, ?s))", "application("),
+    ("derive decision(?i, a) if application(?i, ?s), ?s >= 9\nderive decision(?i, b) if application(?i, 9)", "(1, 9)"),
+    (
+        "relation band(name, low, high) key name\nfacts band(x, 0, 500), band(y, 500, 900)\n"
+        "rule a if application(?i, ?s), band(?b, ?l, ?h), ?l <= ?s <= ?h then decision(?i, ?b)",
+        "application(1, 500)",
+    ),
+]
+EXCLUSIVE = [
+    pair("?s >= 650", "?s < 650"),
+    pair("?s > 649", "?s < 650"),
+    pair("?s >= 650", "?s < 650", "loose(?i, ?s)"),
+    pair("?s % 2 == 0", "?s % 4 == 1"),
+    pair("?t == gold", "?t != gold", "order(?i, ?c, _, _), customer(?c, ?t)"),
+    pair("loose(?i, _)", "not loose(?i, _)"),
+    pair("loose(?i, a)", "loose(?i, b)"),
+    pair("?s > 1", "?s > 2").replace(", no)", ", yes)"),
+    pair("not decision(?i, _)", "not decision(?i, _), ?s > 1"),
+    pair("?s > 5", "not decision(?i, _)").replace("rule b", "rule b priority -1"),
+    pair("?s > 5", "?s > 6").replace("then", "then not decision(?i, _),"),
+    pair("?s > 5", "?s > 6").replace("then", "then not application(?i, ?s),"),
+    pair("?s > 5", "?s > 6").replace("then", "then halt,"),
+    pair("?s > 5, not done(?i)", "?s > 6, not done(?i)").replace("then", "then done(?i),"),
+    pair("good(?i)", "poor(?i)")
+    + "\nrule c if application(?i, ?s), ?s > 5 then good(?i)\nrule d if application(?i, ?s), ?s <= 5 then poor(?i)",
+    pair("good(?i)", "not good(?i)") + "\nderive good(?i) if application(?i, ?s), ?s >= 650",
+    "rule a if application(?i, ?s) then decision(?i, ?s * 2)",
+    "rule a if order(_, ?c, _, _) then decision(?c, sum(?t for order(_, ?c, ?t, _)))",
+    "rule a if decision(?i, 1) as ?d then retract ?d, decision(?i, 2)",
+    "relation band(name, low, high) key name\nfacts band(x, 0, 500), band(y, 500, 900)\n"
+    "rule a if application(?i, ?s), band(?b, ?l, ?h), ?l <= ?s < ?h then decision(?i, ?b)",
+]
+
+
+@pytest.mark.parametrize(("rules", "example"), CLASHING)
+def test_a_clash_comes_with_an_input_that_shows_it(rules, example):
+    (warning,) = clashes(HEAD + rules)
+    if example is not None:
+        assert example in warning.message
+        really_clashes(HEAD + rules, warning)
+
+
+@pytest.mark.parametrize("rules", EXCLUSIVE)
+def test_statements_that_exclude_each_other(rules):
+    assert clashes(HEAD + rules) == []
+
+
+def bands(count, width):
+    rule = "rule r{0} if application(?i, ?s), {1} <= ?s < {2} then decision(?i, {0})"
+    return HEAD + "\n".join(rule.format(n, 10 * n, 10 * n + width(n)) for n in range(count))
+
+
+def test_one_overlap_among_many_bands():
+    (warning,) = clashes(bands(120, lambda n: 10 + (n == 100)))
+    assert "rule r101 and rule r100" in warning.message and "1010)" in warning.message
+
+
+def test_a_search_that_is_cut_short_says_so():
+    severities = [each.severity for each in clashes(bands(MOST_REPORTED + 3, lambda _: 11))]
+    assert severities == ["note", *["warning"] * MOST_REPORTED]
