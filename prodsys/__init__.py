@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from networkx import DiGraph
 
     from prodsys import games, search
+    from prodsys.authoring.layout.formatter import format_text
     from prodsys.constraints.results import Solution, SolveResult
     from prodsys.constraints.solving import solutions, solve
     from prodsys.constraints.views.table import write_solutions
@@ -76,6 +77,7 @@ __all__ = [
     "best_move",
     "compare",
     "critical_path",
+    "format_text",
     "games",
     "load",
     "parse",
@@ -110,6 +112,8 @@ if not TYPE_CHECKING:
                 from prodsys.language import program as home
             case "load" | "parse":
                 from prodsys.loading import load as home
+            case "format_text":
+                from prodsys.authoring.layout import formatter as home
             case "Engine":
                 from prodsys.rules import engine as home
             case "Fact":

@@ -1,4 +1,4 @@
-"""The entry point of the `prodsys` command. It adds the commands that are built on the others: `shell` and `batch`."""
+"""The entry point of the `prodsys` command. It adds the commands that cannot be a batch's job, such as `shell`."""
 
 from __future__ import annotations
 
@@ -69,6 +69,7 @@ def all_commands() -> dict[str, CliCommand]:
             "plan --each blocks.pddl-lite jugs.pddl-lite maze.pddl-lite --optimal",
             _batch,
         ),
+        "fmt": CliCommand("lay programs out in the standard way", "--check .", _fmt),
     }
     last = {name: COMMANDS[name] for name in ("export", "examples")}
     return {name: command for name, command in COMMANDS.items() if name not in last} | own | last
@@ -84,6 +85,12 @@ def _batch() -> Implementation:
     from prodsys.cli.batch import batch, batch_options
 
     return batch_options, batch
+
+
+def _fmt() -> Implementation:
+    from prodsys.commands.authoring.fmt import fmt, fmt_options
+
+    return fmt_options, fmt
 
 
 def _dispatch(arguments: Sequence[str], held: list[object]) -> Report:

@@ -57,12 +57,16 @@ def parse(
     return _program([Source(name, text)], constants or {}, data, budget)
 
 
+def is_pddl(text: str) -> bool:
+    return _PDDL.match(text) is not None
+
+
 def _program(
     sources: Sequence[Source], constants: Mapping[str, Value], data: DataFiles, budget: Budget | None
 ) -> Program:
     pairs = data.items() if isinstance(data, Mapping) else data
     files = [(relation, os.fspath(path)) for relation, path in pairs]
-    pddl = [source for source in sources if _PDDL.match(source.text)]
+    pddl = [source for source in sources if is_pddl(source.text)]
     # Each front end is imported only when used: start-up is most of a small run.
     try:
         if not pddl:

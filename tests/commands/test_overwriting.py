@@ -150,7 +150,8 @@ def test_a_file_that_has_moved_on_is_not_mistaken_for_the_input():
         guard.writing("old")
 
 
-@pytest.mark.parametrize("command", sorted(all_commands().keys() - {"examples"}))  # that one replaces nothing
+# Of those left out, `examples` replaces nothing, `fmt` is there to replace its files, and `lsp` names none.
+@pytest.mark.parametrize("command", sorted(all_commands().keys() - {"examples", "fmt", "lsp"}))
 def test_every_option_that_names_a_file_is_declared(text, command):
     named = set(re.findall(r"(--[\w-]+) (\w+=|)(?:FILE|FOLDER)", text(command, "--help")[1]))
     assert named
