@@ -70,6 +70,7 @@ def all_commands() -> dict[str, CliCommand]:
             _batch,
         ),
         "fmt": CliCommand("lay programs out in the standard way", "--check .", _fmt),
+        "lsp": CliCommand("serve an editor, by the Language Server Protocol", "--stdio", _lsp),
     }
     last = {name: COMMANDS[name] for name in ("export", "examples")}
     return {name: command for name, command in COMMANDS.items() if name not in last} | own | last
@@ -91,6 +92,12 @@ def _fmt() -> Implementation:
     from prodsys.commands.authoring.fmt import fmt, fmt_options
 
     return fmt_options, fmt
+
+
+def _lsp() -> Implementation:
+    from prodsys.commands.authoring.lsp import lsp, lsp_options
+
+    return lsp_options, lsp
 
 
 def _dispatch(arguments: Sequence[str], held: list[object]) -> Report:

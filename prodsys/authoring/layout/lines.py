@@ -92,13 +92,15 @@ class _Writer:
 
     def _indent(self, start: int) -> int:
         """Of the line that begins with this word, or of what follows it if it opens a clause."""
+        if start == 0:
+            return 0
         word, before = self._words[start], self._words[start - 1]
         if self._brackets:
             return self._brackets[-1] + (0 if word.kind in CLOSERS else INDENT)
         if word.is_clause:
             self.margin = INDENT + self._clause_width + 1
         elif not (start == 1 or before.comma or before.is_clause):
-            return self._item + INDENT if start else 0
+            return self._item + INDENT
         self._item = self.margin
         return self.margin
 

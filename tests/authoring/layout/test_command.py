@@ -47,7 +47,10 @@ def test_a_folder_is_searched_and_a_file_with_errors_is_left(request):
         Path(name).write_bytes(content)
     code, found = request.getfixturevalue("data")("fmt", ".", "a.pddl-lite", "absent")
     assert (code, found["status"], found["stats"]) == (2, "error", {"changed": 2, "unchanged": 0, "refused": 2})
-    assert [(Path(each["file"]).name, each["line"]) for each in found["errors"]] == [("bad.pddl-lite", 1), ("absent", 1)]
+    assert [(Path(each["file"]).name, each["line"]) for each in found["errors"]] == [
+        ("bad.pddl-lite", 1),
+        ("absent", 1),
+    ]
     assert {name: Path(name).read_bytes() for name in files} == files | {"in/b.PDDL-LITE": TIDY}
 
 

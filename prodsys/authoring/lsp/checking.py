@@ -1,0 +1,149 @@
+"""Finds a program's faults, as the protocol's diagnostics with their fixes. It evaluates nothing and loads no data."""
+
+from __future__ import annotations
+
+import os
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from contextvars import Context
+from typing import NamedTuple
+
+from prodsys.authoring.lsp.documents import Document, Json, Place
+from prodsys.authoring.lsp.extents import Extents, pddl_extent
+from prodsys.authoring.lsp.fixes import repairs, replacements
+from prodsys.authoring.lsp.pddl_domains import domain_defined, domain_of
+from prodsys.errors import Diagnostic, InputError, Position, Source
+from prodsys.files import composed, identity, instead_of_disk, read_bytes, read_source, read_verbatim, unreadable
+from prodsys.language.pddl.reader import read_forms
+from prodsys.language.pddl.translate import translate
+from prodsys.loading.analysis import analyse
+
+MOST_DIAGNOSTICS = 500  # of a program
+_SEVERITIES = {"error": 1, "warning": 2, "note": 3}
+
+
+class Job(NamedTuple):
+    roots: tuple[str, ...]
+    buffers: dict[str, str]  # the text of each open document, by the identity of its path
+    encoding: str
+    is_pddl: bool = False
+    is_strict: bool = False
+
+
+class Finding(NamedTuple):
+    diagnostic: Json
+    fixes: list[tuple[str, Json]]  # each a title and an edit
+
+
+Findings = dict[str, list[Finding]]  # by path
+
+
+class _Buffers:
+    def __init__(self, texts: dict[str, str]) -> None:
+        self._texts = texts
+
+    def read(self, path: str, asked_at: Position | None) -> bytes:
+        if (text := self._texts.get(self.identity(path))) is not None:
+            return text.encode(errors="replace")
+        if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
+            raise unreadable(path, asked_at, "it is no ordinary file")
+        return Context().run(read_bytes, path, asked_at)  # where nothing stands in for the disk
+
+    def identity(self, path: str) -> str:
+        return Context().run(identity, path)
+
+    def write(self, path: str, content: bytes) -> None:
+        raise InputError(f"the language server does not write {path}")
+
+
+def check(job: Job) -> Findings:
+    with instead_of_disk(_Buffers(job.buffers)):
+        try:
+            sources = [read_source(path) for path in job.roots]
+            found = _pddl(sources[0], job.buffers) if job.is_pddl else _pddl_lite(sources, job.is_strict)
+        except InputError as error:
+            found = error.diagnostics
+        kept = sorted(dict.fromkeys(found), key=lambda each: each.severity != "error")
+        if len(kept) > MOST_DIAGNOSTICS:
+            more = f"{len(kept) - MOST_DIAGNOSTICS:,} more messages are not shown"
+            kept[MOST_DIAGNOSTICS:] = [Diagnostic(more, severity="note")]
+        files: dict[str, _File] = {}
+        findings: Findings = {}
+        for each in kept:
+            path = each.position.file if each.position and each.position.source.text else job.roots[0]
+            if path not in files:
+                files[path] = _File(path, job)
+            findings.setdefault(path, []).append(files[path].finding(each))
+        return findings
+
+
+def _pddl_lite(sources: Sequence[Source], is_strict: bool) -> Sequence[Diagnostic]:
+    return analyse(sources).diagnostics
+
+
+def _pddl(source: Source, unsaved: Iterable[str]) -> Sequence[Diagnostic]:
+    """The faults of a problem's domain are left to that file."""
+    if not read_forms(source):
+        return ()
+    start = Position(source, source.text.find("("))
+    sources = [source]
+    if not domain_defined(source.text):
+        domain = domain_of(source, unsaved, read_source)
+        sources = [domain, source] if domain else sources
+    try:
+        found = translate(sources).warnings
+    except InputError as error:
+        found = error.diagnostics
+    if [each.message for each in found] == ["a PDDL problem needs its domain"]:
+        message = "no domain was found for this problem, so only its brackets are checked"
+        return [Diagnostic(message, found[0].position, "put the domain's file in this folder or the one above", "note")]
+    own = [each for each in found if not each.position or each.position.file == source.path]
+    for other in [each for each in found if each not in own and each.severity == "error"][:1]:
+        own.append(Diagnostic(f"its domain has an error at {other.position}: {other.message}", start))
+    return own
+
+
+class _File:
+    """Diagnostics count in the text's NFC, and a client in what is written."""
+
+    def __init__(self, path: str, job: Job) -> None:
+        try:
+            written = job.buffers.get(identity(path)) or read_verbatim(path).text
+        except InputError:
+            written = ""
+        self._written = Document("", path, written, job.encoding)
+        self._composed = Document("", path, composed(self._written.text), job.encoding)
+        self._extents = None if job.is_pddl else Extents(self._composed.text)
+
+    def finding(self, found: Diagnostic) -> Finding:
+        text = self._composed.text
+        start = end = 0
+        fixes = []
+        if found.position and found.position.source.text == text != "":
+            offset = max(0, min(found.position.offset, len(text)))
+            extents = self._extents
+            start, end = extents.of(offset, found.message) if extents else pddl_extent(text, offset, found.message)
+            fixes = list(replacements(found, text, start, end))
+            if extents:
+                base, passage = extents.passage(offset)
+                more = repairs(found, passage, offset - base)
+                fixes += [fix._replace(start=base + fix.start, end=base + fix.end) for fix in more]
+        diagnostic = {
+            "range": self._range(start, end),
+            "severity": _SEVERITIES[found.severity],
+            "source": "prodsys",
+            "message": f"{found.message}\n{found.hint}" if found.hint else found.message,
+        }
+        ending = self._written.line_end
+        edits = [{"range": self._range(fix.start, fix.end), "newText": fix.text.replace("\n", ending)} for fix in fixes]
+        return Finding(diagnostic, [(fix.title, edit) for fix, edit in zip(fixes, edits, strict=True)])
+
+    def _range(self, start: int, end: int) -> Json:
+        return self._written.range(self._place(start), self._place(end))
+
+    def _place(self, offset: int) -> Place:
+        line = bisect_right(self._composed.starts, offset) - 1
+        column, written = offset - self._composed.starts[line], self._written.lines[line]
+        if written != self._composed.lines[line]:
+            column = bisect_right(range(len(written) + 1), column, key=lambda at: len(composed(written[:at]))) - 1
+        return line, column

@@ -1,0 +1,121 @@
+"""Quick fixes: the hints that say just what to write, as edits."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+from prodsys.authoring.lsp.extents import is_mentioned
+from prodsys.authoring.lsp.scanning import scan
+from prodsys.errors import Diagnostic, Source
+from prodsys.language.syntax.parser import parse_file
+
+_MOST_TRIES = 20
+_WORD = r"""[^\s,;`]+"""
+# Each gives a word to write in the place of the one that the message names.
+_REPLACEMENTS = [
+    rf"^did you mean ({_WORD}|\"[^\"]*\")\?",
+    rf"^write (\??\w+)(?:$|, or )",
+    r"^write \?\w+, or (\?_\w+) if ",
+    r"^write (date\(\"[-0-9]+\"\)),",
+    r"(?:^|, or )write (\"\w+\") (?:for a string|if )",
+    r"^write `(\w+)`(?:$|,| for negation)",
+    r"^write (\*\*|\\\\|\}\}) for ",
+    r"^use (?:a plain minus|straight quotes): (.)$",
+    r"no question mark: write (\w+)$",
+]
+
+
+class Fix(NamedTuple):
+    title: str
+    start: int
+    end: int
+    text: str
+
+
+def replacements(found: Diagnostic, text: str, start: int, end: int) -> Iterator[Fix]:
+    """For either language. The diagnostic is about `text[start:end]`."""
+    written = text[start:end]
+    for pattern in _REPLACEMENTS:
+        match = re.search(pattern, found.hint)
+        if match and written and match[1] != written:
+            new = match[1]
+            if new == "\\\\":
+                yield Fix(f"Write {new}", start, start + 1, new)
+            elif is_mentioned(written.strip("\"'").lower(), found.message.lower()):
+                is_sign = not written[0].isalnum() and new.isalpha() and written[0] not in "?\"':_"
+                is_doubled = is_sign and text[end : end + 1] == written  # as in &&
+                if is_sign:
+                    spaced = " " * (text[start - 1 : start] not in " (") + new
+                    yield Fix(
+                        f"Write {new}", start, end + is_doubled, spaced + " " * (text[end + is_doubled :][:1] != " ")
+                    )
+                else:
+                    is_quoted = written[0] in "\"'" and len(written) > 1 and new[0] != '"'
+                    yield Fix(f"Write {new}", start + is_quoted, end - is_quoted, new)
+
+
+def repairs(found: Diagnostic, passage: str, start: int) -> Iterator[Fix]:
+    """For pddl-lite, with offsets in the passage."""
+    hint, line = found.hint, passage.rfind("\n", 0, start) + 1
+    line_end = start + len(passage[start:].partition("\n")[0])
+    if hint == "remove the indentation":
+        yield Fix("Remove the indentation", line, start, "")
+    elif match := re.match(r"remove the indentation before `(\w+)`", hint):
+        *_, indent = re.finditer(rf"(?m)^[^\S\n]+(?={match[1]})", passage[:line_end])
+        yield Fix("Remove the indentation", *indent.span(), "")
+    elif hint.startswith("indent this line") and start == line:
+        yield Fix("Indent this line", line, line, "  ")
+    elif hint.startswith("is a comma missing"):
+        end = len(passage[:start].rstrip())
+        yield from _first_that_parses(passage, [Fix("Add a comma", end, end, ",")])
+    elif match := re.match(r"add ([)\]\"'])", hint):
+        yield from _first_that_parses(passage, _closers(passage, start, line_end, match[1]))
+    elif hint == "a comment starts with #" and passage.startswith("//", start):
+        yield Fix("Write #", start, start + 2, "#")
+    elif hint.startswith("separate items with commas"):
+        is_last = not passage[start + 1 : line_end].partition("#")[0].strip()
+        choices = [("Remove it", "")] if is_last else [("Write a comma", ","), ("Write #", "#")]
+        yield from _first_that_parses(passage, [Fix(title, start, start + 1, new) for title, new in choices])
+    elif (match := re.search(r"declare it with `relation (\w+)\(\.\.\.\)`", hint)) and "function" not in hint:
+        yield _declaration(match[1], passage, start)
+
+
+def _closers(passage: str, start: int, line_end: int, closer: str) -> list[Fix]:
+    """A quote may go before a sign on its line. A bracket may go after any token that leaves only it open."""
+    if closer in "\"'":
+        ends = [start + match.start() for match in re.finditer(r"[),]", passage[start:line_end])]
+        ends = [len(passage[:line_end].rstrip()), *reversed(ends)]
+    else:
+        tokens = [token for token in scan(passage, start) if token.kind != "comment"]
+        ends = [token.end for token in reversed(tokens) if token.depth == 1][::-1]
+        stop = next((each.start for each in tokens if each.text in ("if", "then") and each.depth == 1), len(passage))
+        # The end of its line is the likeliest, and then the end of its clause.
+        ends.sort(key=lambda end: (end > stop, end > line_end, -end))
+    return [Fix(f"Add {closer}", end, end, closer) for end in ends[:_MOST_TRIES]]
+
+
+def _first_that_parses(passage: str, fixes: list[Fix]) -> Iterator[Fix]:
+    for fix in fixes:
+        if not parse_file(Source("", passage[: fix.start] + fix.text + passage[fix.end :])).errors:
+            yield fix
+            return
+
+
+def _declaration(name: str, passage: str, start: int) -> Fix:
+    """With a field for each argument, named after its label or its variable. It goes below the statement."""
+    _, *tokens = scan(passage, start)
+    within = list(takewhile(lambda token: token.depth, tokens)) if tokens and tokens[0].callee == name else []
+    fields: list[str] = []
+    for opener, first, after in zip(within, within[1:], [*within[2:], None], strict=False):
+        if opener.depth == 1 and opener.text in ("(", ","):
+            is_label = after is not None and after.text == "="
+            word = first.text.removeprefix("?") if first.kind == "variable" or is_label else ""
+            is_fit = [token.kind for token in scan(f" {word}")] == ["name"] and word not in fields
+            fields.append(word if is_fit else f"field_{len(fields) + 1}")
+    last = [token for token in scan(passage) if token.kind != "comment"][-1]
+    end = last.end + len(passage[last.end :].partition("\n")[0])
+    declaration = f"relation {name}({', '.join(fields)})" if fields else f"relation {name}"
+    return Fix(f"Declare {declaration}", end, end, f"\n\n{declaration}")
