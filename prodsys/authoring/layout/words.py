@@ -18,6 +18,7 @@ CLAUSES = ("if", "then", "given", "expect")  # outside brackets, these words div
 VERBATIM = frozenset({"NAME", "VARIABLE", "NUMBER", "STRING", "TEXT", "format"})
 BODY_COLON = "forall's :"  # a kind of its own, as a line may break there, and not before a type
 OPENERS, CLOSERS = ("(", "["), (")", "]")
+_MARKED = {"_GIVEN": "given", "_EXPECT": "expect"}
 _NO_SPACE_BEFORE = frozenset({*CLOSERS, ":", ".", ".."})
 _NO_SPACE_AFTER = frozenset({*OPENERS, ".", ".."})
 _ENDS_LIST = frozenset({*CLOSERS, *CLAUSES, ":", "else"})
@@ -80,8 +81,7 @@ def words_of(statement: ParseNode, tokens: Sequence[ParseNode], text: str, numbe
         if kind in (",", RESOURCE_COMMA):
             comma = token
             continue
-        if start in marks.formats:
-            kind = "format"
+        kind = "format" if start in marks.formats else _MARKED.get(kind, kind)
         spelling = text[start : marks.formats.get(start, token.end)]
         depth -= kind in CLOSERS
         word = Word(kind, spelling if kind in VERBATIM and start not in marks.keywords else spelling.lower(), depth)
@@ -92,7 +92,7 @@ def words_of(statement: ParseNode, tokens: Sequence[ParseNode], text: str, numbe
             if "\n" in text[end:start]:
                 word.starts_line = True
                 word.above = read_gap(before, text, end, text.rindex("\n", end, start))
-            if comma:
+            if comma and not before.is_clause:
                 _place_comma(before, comma, word)
             if kind == ":" and start in marks.colons:
                 word.kind = BODY_COLON
@@ -118,6 +118,8 @@ def _place_comma(before: Word, comma: ParseNode, word: Word) -> None:
     word.is_spaced = word.is_spaced or word.kind not in _NO_SPACE_BEFORE
     if comma.kind == RESOURCE_COMMA:  # a written one and a line end differ before a string
         before.comma = before.line_comma = comma.text
+    elif before.depth == 0 and before.text.lower() == "expect":  # only that tells a fact of this name from the keyword
+        before.comma = before.line_comma = ","
     elif word.kind in _ENDS_LIST:
         before.line_comma = "," if word.kind in CLOSERS else ""
     else:

@@ -17,7 +17,7 @@ _WORD = r"""[^\s,;`]+"""
 # Each gives a word to write in the place of the one that the message names.
 _REPLACEMENTS = [
     rf"^did you mean ({_WORD}|\"[^\"]*\")\?",
-    rf"^write (\??\w+)(?:$|, or )",
+    r"^write (\??\w+)(?:$|, or )",
     r"^write \?\w+, or (\?_\w+) if ",
     r"^write (date\(\"[-0-9]+\"\)),",
     r"(?:^|, or )write (\"\w+\") (?:for a string|if )",

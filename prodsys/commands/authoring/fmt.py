@@ -31,7 +31,9 @@ def fmt(context: Context) -> Report:
     if is_filter and options.files != [_STANDARD_INPUT]:
         raise InputError("- stands for standard input, and goes with no other file")
     errors: list[Diagnostic] = []
-    changed, diffs, unchanged, refused, exit_code = [], [], 0, 0, ANSWER
+    changed: list[str] = []
+    diffs: list[str] = []
+    unchanged, refused, exit_code = 0, 0, ANSWER
     more: JsonObject = {}
     for path in options.files if is_filter else _programs(options.files, errors):
         name = "<stdin>" if is_filter else path
