@@ -69,11 +69,16 @@ def check(job: Job) -> Findings:
             kept[MOST_DIAGNOSTICS:] = [Diagnostic(more, severity="note")]
         files: dict[str, _File] = {}
         findings: Findings = {}
+        seen = set()
         for each in kept:
             path = each.position.file if each.position and each.position.source.text else job.roots[0]
             if path not in files:
                 files[path] = _File(path, job)
-            findings.setdefault(path, []).append(files[path].finding(each))
+            finding = files[path].finding(each)
+            place = path, str(finding.diagnostic["range"]), each.hint or each.message
+            if place not in seen:  # two checks may find one fault
+                seen.add(place)
+                findings.setdefault(path, []).append(finding)
         return findings
 
 
@@ -122,7 +127,7 @@ class _File:
         if found.position and found.position.source.text == text != "":
             offset = max(0, min(found.position.offset, len(text)))
             extents = self._extents
-            start, end = extents.of(offset, found.message) if extents else pddl_extent(text, offset, found.message)
+            start, end = extents.of(offset, found) if extents else pddl_extent(text, offset, found)
             fixes = list(replacements(found, text, start, end))
             if extents:
                 base, passage = extents.passage(offset)

@@ -7,16 +7,15 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from prodsys.authoring.lsp.extents import is_mentioned
+from prodsys.authoring.lsp.extents import MEANT, is_mentioned, line_end_of
 from prodsys.authoring.lsp.scanning import scan
 from prodsys.errors import Diagnostic, Source
 from prodsys.language.syntax.parser import parse_file
 
 _MOST_TRIES = 20
-_WORD = r"""[^\s,;`]+"""
 # Each gives a word to write in the place of the one that the message names.
 _REPLACEMENTS = [
-    rf"^did you mean ({_WORD}|\"[^\"]*\")\?",
+    MEANT.pattern,
     r"^write (\??\w+)(?:$|, or )",
     r"^write \?\w+, or (\?_\w+) if ",
     r"^write (date\(\"[-0-9]+\"\)),",
@@ -38,29 +37,26 @@ class Fix(NamedTuple):
 def replacements(found: Diagnostic, text: str, start: int, end: int) -> Iterator[Fix]:
     """For either language. The diagnostic is about `text[start:end]`."""
     written = text[start:end]
-    for pattern in _REPLACEMENTS:
-        match = re.search(pattern, found.hint)
-        if match and written and match[1] != written:
-            new = match[1]
-            if new == "\\\\":
-                yield Fix(f"Write {new}", start, start + 1, new)
-            elif is_mentioned(written.strip("\"'").lower(), found.message.lower()):
-                is_sign = not written[0].isalnum() and new.isalpha() and written[0] not in "?\"':_"
-                is_doubled = is_sign and text[end : end + 1] == written  # as in &&
-                if is_sign:
-                    spaced = " " * (text[start - 1 : start] not in " (") + new
-                    yield Fix(
-                        f"Write {new}", start, end + is_doubled, spaced + " " * (text[end + is_doubled :][:1] != " ")
-                    )
-                else:
-                    is_quoted = written[0] in "\"'" and len(written) > 1 and new[0] != '"'
-                    yield Fix(f"Write {new}", start + is_quoted, end - is_quoted, new)
+    word = written.strip("\"'")
+    for new in [match[1] for pattern in _REPLACEMENTS if (match := re.search(pattern, found.hint))]:
+        title = f"Write {new}"
+        if new == "\\\\":
+            yield Fix(title, start, start + 1, new)
+        elif new == written or not is_mentioned(word.lower(), found.message.lower()):
+            continue
+        elif written in ("!", "&", "|"):
+            after = end + text.startswith(written, end)  # as in &&
+            spaced = " " * (text[start - 1] not in " (") + new + " " * (not text.startswith(" ", after))
+            yield Fix(title, start, after, spaced)
+        else:
+            is_within_quotes = word != written and new[0] != '"'
+            yield Fix(title, start + is_within_quotes, end - is_within_quotes, new)
 
 
 def repairs(found: Diagnostic, passage: str, start: int) -> Iterator[Fix]:
     """For pddl-lite, with offsets in the passage."""
     hint, line = found.hint, passage.rfind("\n", 0, start) + 1
-    line_end = start + len(passage[start:].partition("\n")[0])
+    line_end = line_end_of(passage, start)
     if hint == "remove the indentation":
         yield Fix("Remove the indentation", line, start, "")
     elif match := re.match(r"remove the indentation before `(\w+)`", hint):
@@ -116,6 +112,6 @@ def _declaration(name: str, passage: str, start: int) -> Fix:
             is_fit = [token.kind for token in scan(f" {word}")] == ["name"] and word not in fields
             fields.append(word if is_fit else f"field_{len(fields) + 1}")
     last = [token for token in scan(passage) if token.kind != "comment"][-1]
-    end = last.end + len(passage[last.end :].partition("\n")[0])
+    end = line_end_of(passage, last.end)
     declaration = f"relation {name}({', '.join(fields)})" if fields else f"relation {name}"
     return Fix(f"Declare {declaration}", end, end, f"\n\n{declaration}")

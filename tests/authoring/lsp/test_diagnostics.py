@@ -38,6 +38,7 @@ def unmarked(text):
         ("goal «sick»(?who, 2) # x", ["goal sick(?who, 2) # x\n\nrelation sick(who, field_2)"]),
         ("goal patient(name=?n), «?n > 3», true", []),
         ("goal «patient»(1)", []),
+        ("rule r group checks then focus(«cheks»)", ["rule r group checks then focus(checks)"]),
         ("const n = 1 «+»", []),
         ("«strategy depth»", None),
     ],

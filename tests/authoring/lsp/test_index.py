@@ -53,6 +53,12 @@ def applied(document, edits):
     return text
 
 
+def in_format(literal):
+    """Whether it is text of an f-string, which has a brace or a quote beside it."""
+    text, start, end = literal.span.source.text, literal.span.start, literal.span.end
+    return text[start - 1] in "}\"':" and text[end : end + 1] in "{}\"'"
+
+
 def resolved(text):
     """The kind of each name that the resolver has a node for, by its offset; None if the text has errors."""
     draft = analyse([Source(PATH, text)])
@@ -63,8 +69,8 @@ def resolved(text):
     for node in walk((*draft.program.statements(), *parts)):
         kind = RESOLVED.get(type(node))
         if type(node) is nodes.Call and node.span and node.span.text.startswith(node.function):
-            kind = kinds.BUILTIN if node.is_builtin else kinds.FUNCTION
-        elif type(node) is nodes.Literal and node.span and node.span.text == node.value:
+            kind = kinds.BUILTIN if node.builtin else kinds.FUNCTION
+        elif type(node) is nodes.Literal and node.span and node.span.text == node.value and not in_format(node):
             kind = kinds.VALUE
         if kind and node.span and node.span.text != "_":
             found[node.span.start] = kind
