@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextvars import Context
 from typing import NamedTuple
 
 from prodsys.authoring.lsp.documents import Document, Json, Place
 from prodsys.authoring.lsp.extents import Extents, pddl_extent
-from prodsys.authoring.lsp.fixes import repairs, replacements
+from prodsys.authoring.lsp.fixes import repairs, replacements, silencing
 from prodsys.authoring.lsp.pddl_domains import domain_defined, domain_of
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.files import composed, identity, instead_of_disk, read_bytes, read_source, read_verbatim, unreadable
@@ -36,6 +36,7 @@ class Finding(NamedTuple):
 
 
 Findings = dict[str, list[Finding]]  # by path
+_Ends = dict[Diagnostic, int]  # of those whose ends are known
 
 
 class _Buffers:
@@ -58,9 +59,10 @@ class _Buffers:
 
 def check(job: Job) -> Findings:
     with instead_of_disk(_Buffers(job.buffers)):
+        ends: _Ends = {}
         try:
             sources = [read_source(path) for path in job.roots]
-            found = _pddl(sources[0], job.buffers) if job.is_pddl else _pddl_lite(sources, job.is_strict)
+            found = _pddl(sources[0], job, ends) if job.is_pddl else _pddl_lite(sources, job, ends)
         except InputError as error:
             found = error.diagnostics
         kept = sorted(dict.fromkeys(found), key=lambda each: each.severity != "error")
@@ -74,7 +76,7 @@ def check(job: Job) -> Findings:
             path = each.position.file if each.position and each.position.source.text else job.roots[0]
             if path not in files:
                 files[path] = _File(path, job)
-            finding = files[path].finding(each)
+            finding = files[path].finding(each, ends.get(each))
             place = path, str(finding.diagnostic["range"]), each.hint or each.message
             if place not in seen:  # two checks may find one fault
                 seen.add(place)
@@ -82,21 +84,31 @@ def check(job: Job) -> Findings:
         return findings
 
 
-def _pddl_lite(sources: Sequence[Source], is_strict: bool) -> Sequence[Diagnostic]:
-    return analyse(sources).diagnostics
+def _pddl_lite(sources: Sequence[Source], job: Job, ends: _Ends) -> Sequence[Diagnostic]:
+    draft = analyse(sources)
+    if job.is_strict:
+        from prodsys.authoring.lint.checker import findings_in_draft
+
+        ends.update((each.diagnostic(), each.span.end) for each in findings_in_draft(draft))
+    return [*draft.diagnostics, *ends]
 
 
-def _pddl(source: Source, unsaved: Iterable[str]) -> Sequence[Diagnostic]:
+def _pddl(source: Source, job: Job, ends: _Ends) -> Sequence[Diagnostic]:
     """The faults of a problem's domain are left to that file."""
     if not read_forms(source):
         return ()
     start = Position(source, source.text.find("("))
     sources = [source]
     if not domain_defined(source.text):
-        domain = domain_of(source, unsaved, read_source)
+        domain = domain_of(source, job.buffers, read_source)
         sources = [domain, source] if domain else sources
     try:
-        found = translate(sources).warnings
+        program = translate(sources)
+        if job.is_strict:
+            from prodsys.authoring.lint.checker import findings
+
+            ends.update((each.diagnostic(), each.span.end) for each in findings(program))
+        found = (*program.warnings, *ends)
     except InputError as error:
         found = error.diagnostics
     if [each.message for each in found] == ["a PDDL problem needs its domain"]:
@@ -120,7 +132,7 @@ class _File:
         self._composed = Document("", path, composed(self._written.text), job.encoding)
         self._extents = None if job.is_pddl else Extents(self._composed.text)
 
-    def finding(self, found: Diagnostic) -> Finding:
+    def finding(self, found: Diagnostic, known_end: int | None) -> Finding:
         text = self._composed.text
         start = end = 0
         fixes = []
@@ -128,15 +140,18 @@ class _File:
             offset = max(0, min(found.position.offset, len(text)))
             extents = self._extents
             start, end = extents.of(offset, found) if extents else pddl_extent(text, offset, found)
+            if known_end is not None and known_end > offset:
+                start, end = offset, known_end
             fixes = list(replacements(found, text, start, end))
             if extents:
                 base, passage = extents.passage(offset)
-                more = repairs(found, passage, offset - base)
+                more = [*repairs(found, passage, offset - base), *silencing(found, passage, offset - base)]
                 fixes += [fix._replace(start=base + fix.start, end=base + fix.end) for fix in more]
         diagnostic = {
             "range": self._range(start, end),
             "severity": _SEVERITIES[found.severity],
             "source": "prodsys",
+            **({"code": found.code} if found.code else {}),
             "message": f"{found.message}\n{found.hint}" if found.hint else found.message,
         }
         ending = self._written.line_end

@@ -68,7 +68,7 @@ class Diagnostics:
                 inputs = self._inputs(roots, is_pddl)
                 old, found = self._checked.get(roots, ((), {}))
                 has_errors = any(each.diagnostic["severity"] == 1 for listed in found.values() for each in listed)
-                if old in ((is_strict, *inputs), (self.is_strict, *inputs)) or (is_strict and (is_pddl or has_errors)):
+                if old in ((is_strict, *inputs), (self.is_strict, *inputs)) or (is_strict and has_errors):
                     continue
                 buffers = {key: each.written for key, each in workspace.open.items()}
                 found = await self._check(Job(roots, buffers, workspace.encoding, is_pddl, is_strict))

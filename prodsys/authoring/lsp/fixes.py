@@ -79,6 +79,13 @@ def repairs(found: Diagnostic, passage: str, start: int) -> Iterator[Fix]:
         yield _declaration(match[1], passage, start)
 
 
+def silencing(found: Diagnostic, passage: str, start: int) -> Iterator[Fix]:
+    """For a strict check's warning, a comment above its statement."""
+    if found.code not in ("", "unknown-code") and found.severity == "warning":
+        tops = [token.start for token in scan(passage) if token.kind == "statement" and token.start <= start]
+        yield from (Fix(f"Allow {found.code} here", top, top, f"# strict: allow {found.code}\n") for top in tops[-1:])
+
+
 def _closers(passage: str, start: int, line_end: int, closer: str) -> list[Fix]:
     """A quote may go before a sign on its line. A bracket may go after any token that leaves only it open."""
     if closer in "\"'":

@@ -246,7 +246,7 @@ class Server:
                 "title": title,
                 "kind": "quickfix",
                 "diagnostics": [diagnostic],
-                "isPreferred": place == 0,
+                "isPreferred": place == 0 and "code" not in diagnostic,
                 "edit": self._edit({document: [edit]}),
             }
             for diagnostic, fixes in self._diagnostics.findings(document)

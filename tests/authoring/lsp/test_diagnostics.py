@@ -18,8 +18,8 @@ def unmarked(text):
     [
         ("goal «patiant»(_, _, _)", ["goal patient(_, _, _)"]),
         ("goal patient(«aeg»=1)", ["goal patient(age=1)"]),
-        ("goal patient(ward=«eest»)", ["goal patient(ward=east)"]),
-        ('goal patient(ward=«"eest"»)', ['goal patient(ward="east")']),
+        ("goal patient(ward=«eats»)", ["goal patient(ward=east)"]),
+        ('goal patient(ward=«"eats"»)', ['goal patient(ward="east")']),
         ("goal patient(age=?years), «?yaers» > 1", ["goal patient(age=?years), ?years > 1"]),
         ("relation r(a: «integer»)", ["relation r(a: int)"]),
         ("«rul» r then halt", ["rule r then halt"]),
@@ -88,6 +88,19 @@ def test_a_part_is_checked_within_its_program(new_editor):
     ):
         uri, _ = editor.open(unmarked(text), name)
         assert editor.marked(uri, editor.client.diagnostics(uri)) == text
+
+
+def test_strict_checks_are_an_option_and_a_fix_silences_one(editor, new_editor):
+    text = "const spare = 1\nfacts n(1)\nrule r if n(?s), ?s > 700, ?s < 600 then print(?s)"
+    assert editor.client.diagnostics(editor.open(text)[0]) == []
+    editor = new_editor(options={"strict": True})
+    uri, _ = editor.open(text)
+    found = editor.client.diagnostics(uri, until=len)
+    assert [each["code"] for each in found] == ["unused-constant", "never-holds"]
+    assert editor.quoted(uri, found[0]["range"]) == "spare"
+    (fix,) = editor.client.ask("codeAction", uri, range=found[1]["range"], context={"diagnostics": found[1:]})
+    editor.open(editor.applied(uri, fix["edit"]["changes"][uri]))
+    assert [each["code"] for each in editor.client.diagnostics(uri, until=len)] == ["unused-constant"]
 
 
 def test_an_include_that_is_missing_or_goes_round(editor):
