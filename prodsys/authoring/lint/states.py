@@ -15,7 +15,7 @@ from typing import NamedTuple
 from prodsys.authoring.lint.findings import Finding, quote, span_of, title
 from prodsys.authoring.lint.subject import Subject
 from prodsys.language import nodes
-from prodsys.language.analysis import binds, simple_effects, within_branches
+from prodsys.language.analysis import binds, called, simple_effects, within_branches
 from prodsys.language.node_base import Node
 from prodsys.language.program import DurativeAction, Operator
 from prodsys.language.transform import walk
@@ -191,7 +191,11 @@ class States:
     def _quantified(self) -> dict[str, list[_Columns]]:
         """The columns that range where a relation is counted or added up, or is required of every member of a set."""
         found: dict[str, list[_Columns]] = {}
-        for node in walk(self._subject.program.statements()):
+        program = self._subject.program
+        binding = program.replace(
+            heuristic=None, evaluation=None, functions={}
+        ).statements()  # estimates sum over states
+        for node in walk((binding, tuple(called(binding, program.functions)))):
             if isinstance(node, nodes.Forall) or (isinstance(node, nodes.Aggregate) and node.function != "the"):
                 own = {None, *binds(node.conditions)} - set(node.outer)
                 for each in within_branches(node.consequences if isinstance(node, nodes.Forall) else node.conditions):

@@ -147,9 +147,7 @@ class _Judge:
                 return Finding("duplicate-rule", message, span, "remove one, or correct what should differ")
         if not self._is_needless(clause, other):
             return None
-        message = (
-            f"{name} adds nothing to {placed(other.statement)}, which matches whenever it does and has its effects"
-        )
+        message = f"{name} is subsumed by {placed(other.statement)}, which matches whenever it does and has its effects"
         return Finding("subsumed-rule", message, span, "remove it, or correct the other's conditions")
 
     def _covers(self, general: Clause, special: Clause) -> bool:
@@ -168,23 +166,25 @@ class _Judge:
             return any(has_effects(case, each) for each in prover.matches(case, general.formula, general.free))
 
         cases = self._cases[id(special)]
-        return bool(cases and prover.attempt(lambda: all(map(is_covered, cases))))
+        return bool(cases and prover.attempt(lambda: all(map(is_covered, cases)), len(general.formula)))
 
     def _is_needless(self, clause: Clause, other: Clause) -> bool:
-        """Doing it twice is doing it once, or else whichever fires first takes the other's fact."""
+        """Doing it twice changes no more facts than once, or else whichever fires first takes the other's fact."""
         if not (clause.changes and clause.is_repeatable and other.is_repeatable):
             return False
         if not isinstance(clause.statement, Rule):
             return True
         is_same = len(clause.changes) == len(other.changes)
         if all(self._is_lasting(each.verb, each.relation, each.columns) for each in clause.changes):
-            if is_same or all(each.verb == "assert" for each in clause.changes):
+            if is_same or all(each.verb in ("assert", "print") for each in clause.changes):
                 return True
         return is_same and all(self._consumes(each) for each in (clause, other))
 
     def _lasts(self, verb: str, relation: str, columns: tuple[int, ...]) -> bool:
         """Whether no rule undoes such a change."""
         effects = [effect for _, effect in self._subject.writers.get(relation, ())]
+        if verb == "print":
+            return True
         if verb == "assert":
             return all(isinstance(each, nodes.Assert | nodes.Ask) for each in effects)
         if verb == "retract":

@@ -197,8 +197,8 @@ GENERAL = "rule a if score(?i, ?s), ?s >= 650 then ok(?i)"
         ("rule a if loose(?x, ?y) then ok(?x)", "rule b if loose(?y, ?x) then ok(?x)", ""),
         ("rule a if not score(1, 2) then ok(1)", "rule b if not score(1, _) then ok(1)", "subsumed b"),
         ("rule a if score(?i, _) then print(?i)", "rule b if score(?j, _) then print(?j)", "duplicate b"),
-        ("rule a if score(?i, _) then print(?i)", "rule b if score(?i, 1) then print(?i)", ""),
-        ("rule a if score(_, _) then print(1)", "rule b if exists (score(_, _)) then print(1)", ""),
+        ("rule a if score(?i, _) then print(?i)", "rule b if score(?i, 1) then print(?i)", "subsumed b"),
+        ("rule a if score(_, _) then supplied(1)", "rule b if exists (score(_, _)) then supplied(1)", ""),
         ("rule a if ?i in 1..3 then ok(?i)", "rule b if ?j in 1..3 then ok(?j)", "duplicate b"),
         (
             "rule a if score(?i, _), not name(?i, _), ?n = count(loose(?i, ?x), ?x > 1) then ok(?n * 2)",

@@ -30,7 +30,7 @@ def clashes(text):
 
 
 def really_clashes(text, warning):
-    given = re.search(r"given (.*), decision\(.* and decision\(", warning.message)
+    given = re.search(r", given (.*)", warning.message)
     with pytest.raises(prodsys.Error, match="decision has two facts for the key"):
         prodsys.Engine(prodsys.parse(f"{text}\nfacts {given[1] if given else ''}")).run()
 

@@ -125,7 +125,7 @@ def test_an_example_really_clashes(rng):
     rules = [f"rule r{n} if {writer.conditions(2)} then verdict(?i, {rng.choice((n, '?a'))})" for n in range(3)]
     program, text = writer.program([*rules, "relation verdict(id, n) key id"])
     for warning in (each for each in check(program) if each.code == "key-clash"):
-        given = re.search(r"given (.*), verdict\(.* and verdict\(", warning.message)[1]
+        given = re.search(r", given (.*)", warning.message)[1]
         with pytest.raises(prodsys.RunError, match="verdict has two facts"):
             prodsys.Engine(prodsys.parse(f"{text}\nfacts {given}")).run()
 

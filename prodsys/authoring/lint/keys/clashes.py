@@ -217,16 +217,14 @@ class _Search:
         who = title(second.statement)
         if first and first.statement is not second.statement:
             who += f" and {placed(first.statement)}"
-        given = f"given {' and '.join(written_fact(*fact) for fact in clash.given)}, " if clash.given else ""
+        given = f", given {', '.join(written_fact(*fact) for fact in clash.given)}" if clash.given else ""
         rows = " and ".join(written_fact(name, row) for row in clash.rows)
         hint = "make the conditions exclude each other, or test with `not` that the key has no fact"
         if first is None:
             hint = "modify the fact that is there, or retract it"
         elif first is second:
             hint = "make the key determine the other fields, as with `min`, `max` or a longer key"
-        return Finding(
-            "key-clash", f"{who} can give one key two values: {given}{rows} both hold", span_of(second.effect), hint
-        )
+        return Finding("key-clash", f"{who} can give one key two values: {rows}{given}", span_of(second.effect), hint)
 
 
 def _may_precede(one: _Rank, other: _Rank) -> bool:

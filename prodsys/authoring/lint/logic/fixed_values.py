@@ -13,6 +13,7 @@ from prodsys.graphs import components
 from prodsys.language import nodes
 from prodsys.language.program import Derivation, Field, Program
 from prodsys.language.resolve.draft import ConstantDefinition, TypePart
+from prodsys.language.times import DateTime
 from prodsys.language.transform import walk
 from prodsys.language.values import FALSE, TRUE, Value
 from prodsys.limits import Budget, Meter
@@ -100,9 +101,11 @@ class FixedValues:
 
     def _derivable(self, relation: str, row: Sequence[Term]) -> Iterator[Among]:
         for column, term in enumerate(row if relation in self.derivations else ()):
-            heads = [self.value(each.arguments[column]) for each in self.derivations[relation]]
-            if None not in heads and not any(type(head and head.value) is float for head in heads):
-                yield Among(term, frozenset(head.value for head in heads if head))
+            heads = [each.arguments[column] for each in self.derivations[relation]]
+            plain = [head.value if isinstance(head, nodes.Coercion) else head for head in heads]
+            values = [each.value for each in plain if isinstance(each, nodes.Literal)]  # a constant may be a switch
+            if len(values) == len(heads) and not any(type(value) in (float, DateTime) for value in values):
+                yield Among(term, frozenset(values))  # a field may hold the others as another value
 
     def _union(self, parts: Sequence[TypePart]) -> Members | None:
         sets = [self._listed(part.members) for part in parts]

@@ -32,6 +32,7 @@ from prodsys.authoring.lint.logic.formulas import (
 from prodsys.limits import Budget, Meter, OutOfWork
 
 WORK_PER_QUESTION = 10_000
+_LARGEST = 200
 _DEEPEST = 3  # negations within negations
 Answer = TypeVar("Answer")
 
@@ -41,9 +42,9 @@ class Prover:
         self.fixed = fixed
         self.meter = Meter(budget)
 
-    def attempt(self, question: Callable[[], Answer]) -> Answer | None:
-        """None if it takes too much work, which is the same on every run."""
-        self.meter.cap = self.meter.spent + WORK_PER_QUESTION
+    def attempt(self, question: Callable[[], Answer], size: int = 0) -> Answer | None:
+        """None if it takes too much work, which is the same on every run. A `size` in literals allows more."""
+        self.meter.cap = self.meter.spent + WORK_PER_QUESTION + 10 * min(size, _LARGEST) ** 2
         try:
             return question()
         except (OutOfWork, RecursionError):
@@ -106,7 +107,7 @@ class _Matching:
         self._prover, self._case, self._free, self._rows, self._depth = prover, case, free, rows, depth
 
     def bindings(self, formula: Formula, binding: Binding) -> Iterator[Binding]:
-        """Facts are matched first, then come definitions, tests and choices, and last what has to be guessed."""
+        """Definitions and tests go as soon as they can, then facts, negations and choices; last, what is guessed."""
         self._prover.meter.spend(1 + len(formula))
         if not formula:
             yield binding
@@ -133,14 +134,14 @@ class _Matching:
             if self._prover.follows(self._case, test, self._depth):
                 yield from self.bindings(rest, binding)
 
-    def _rank(self, literal: Literal, binding: Binding) -> int:
+    def _rank(self, literal: Literal, binding: Binding) -> float:
         if isinstance(literal, Atom):
-            return 1
+            return 1 + len(self._unbound(literal, binding)) / (len(literal.terms) + 1)
         if isinstance(literal, Either):
             return 4
         if self._unbound(literal, binding):
             return 0 if self._definition(literal, binding) else 5 + isinstance(literal, Absent)
-        return 3 if isinstance(literal, Absent) else 0 if isinstance(literal, Compare) and literal.sign == "==" else 2
+        return 3 if isinstance(literal, Absent) else 0
 
     def _unbound(self, literal: Literal, binding: Binding) -> list[Var]:
         own = literal.own if isinstance(literal, Absent) else ()

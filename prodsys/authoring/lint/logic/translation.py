@@ -39,13 +39,15 @@ from prodsys.language.values import TRUE
 ANYTHING = App("_", ())  # in a retraction
 _MAY_FAIL = frozenset({"min", "max", "mean", "the"})
 _LONGEST_CHAIN = 12
-_MOST_INLINED = 30
+_DEEPEST_INLINED = 2
+_LARGEST_INLINED = 30  # nodes
 
 
 class Scope:
     """The terms of the variables in sight. One that names a fact has a term for each field."""
 
-    def __init__(self) -> None:
+    def __init__(self, calls: int = 0) -> None:
+        self.calls = calls  # how many function bodies it is within
         self.values: dict[str, Term] = {}
         self.facts: dict[str, tuple[Term, ...]] = {}
 
@@ -66,7 +68,7 @@ class Translator:
         self.fixed = fixed
         self.free: list[Var] = []
         self.is_repeatable = True  # it calls no supplied function, which may answer differently each time
-        self._calls = self._inlined = 0
+        self._calls = 0
 
     def conjunction(self, conditions: nodes.Conditions, scope: Scope) -> Formula:
         return tuple(literal for part in self.parts(conditions, scope) for literal in part)
@@ -83,7 +85,7 @@ class Translator:
         return [self._condition(condition, scope) for condition in conditions]
 
     def within(self, outer: tuple[str, ...], scope: Scope) -> Scope:
-        inner = Scope()
+        inner = Scope(scope.calls)
         for name in outer:
             if name in scope.facts:
                 inner.facts[name] = scope.facts[name]
@@ -264,10 +266,9 @@ class Translator:
     def _body(self, call: nodes.Call, scope: Scope) -> tuple[nodes.Expression, Scope] | None:
         """That of the program's function, with its parameters. The limits keep nested calls from multiplying out."""
         function = self.fixed.program.functions[call.function]
-        if function.body is None or self._inlined >= _MOST_INLINED:
+        if function.body is None or scope.calls == _DEEPEST_INLINED or len([*walk(function.body)]) > _LARGEST_INLINED:
             return None
-        self._inlined += 1
-        inner, terms = Scope(), [self.term(each, scope) for each in call.arguments]
+        inner, terms = Scope(scope.calls + 1), [self.term(each, scope) for each in call.arguments]
         for term in terms:
             if isinstance(term, App) and (term.is_partial or any(isinstance(each, App) for each in term.arguments)):
                 return None
