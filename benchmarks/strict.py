@@ -22,6 +22,7 @@ SHAPES = {
         f'application(?i, ?s, "r{n // 40}", _), ?i > 0, ?s in {n % 40 * 5}..{n % 40 * 5 + 4} then decision(?i, {n})'
     ),
     "guarded": lambda n: f"application(?i, ?s, _, _), ?i > 0, ?s > {n}, not decision(?i, _) then decision(?i, {n})",
+    "flagged": lambda n: f"application(?i, ?s, _, _), ?i > 0, ?s > {n}, not done(?i) then decision(?i, {n}), done(?i)",
     "chain": lambda n: f"step{n}(?i), application(?i, ?s, _, _), ?s > {n} then step{n + 1}(?i)",
     "words": lambda n: f'application(?i, _, _, ?t), contains(?t, "w{n}") then flagged(?i)',
     "choices": lambda n: (

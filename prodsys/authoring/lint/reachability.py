@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from prodsys.authoring.lint.findings import Finding, quote, span_of, title
 from prodsys.authoring.lint.subject import Subject, effects_of
 from prodsys.language import nodes
-from prodsys.language.analysis import changed_relations, reads, simple_effects
+from prodsys.language.analysis import changed_relations, reads, simple_effects, variables
 from prodsys.language.node_base import Node
 from prodsys.language.program import DurativeAction, Operator
 from prodsys.language.resolve.draft import Load
 from prodsys.language.transform import walk
 from prodsys.language.values import Value
+
+_Arrival = tuple[str] | tuple[str, int, Value]  # a relation's first fact, or a value in one of its columns
 
 
 class _Producer(NamedTuple):
@@ -50,7 +52,7 @@ class Reachability:
             self._saturate(inputs)
         for step in steps:
             conditions = _all_conditions(step)
-            missing = [each for each in _patterns(conditions) if not self._may_match(each)]
+            missing = [each for each in _patterns(conditions) if self._lack(each)]
             if missing and id(step) not in self._subject.dead and not self._lacks_objects(conditions):
                 message = (
                     f"{title(step)} can never apply: no fact that matches {quote(missing[0])} is given or can come"
@@ -78,7 +80,7 @@ class Reachability:
         return Counter(name for each in statements for name in reads(each, {}) if name in unwritten)
 
     def _may_hold(self, conditions: nodes.Conditions) -> bool:
-        return all(map(self._may_match, _patterns(conditions)))
+        return not any(map(self._lack, _patterns(conditions)))
 
     def _saturate(self, inputs: Iterable[str]) -> None:
         program, fixed = self._subject.program, self._subject.fixed
@@ -90,19 +92,22 @@ class Reachability:
         for relation in (*inputs, *self._open_relations()):
             self._columns[relation] = [set(self._asked) for _ in program.relations[relation].fields]
         producers = list(self._producers())
-        waiting: dict[str, list[int]] = {}
-        for number, producer in enumerate(producers):
-            for relation in {pattern.relation for pattern in producer.needs}:
-                waiting.setdefault(relation, []).append(number)
-        due, is_due = deque(range(len(producers))), [True] * len(producers)
+        blocked: dict[_Arrival, list[int]] = {}  # each under the first thing that it lacks
+        copying: dict[str, dict[int, None]] = {}  # those that apply, and pass on the values of a relation
+        due = dict.fromkeys(range(len(producers)))
         while due:
             self._subject.budget.check()
-            is_due[number := due.popleft()] = False
-            if self._produce(producers[number]):
-                for woken in waiting.get(producers[number].effect.relation, ()):
-                    if not is_due[woken]:
-                        is_due[woken] = True
-                        due.append(woken)
+            turn, due = due, {}
+            for number in turn:
+                needs, effect = producers[number]
+                if lack := next(filter(None, map(self._lack, needs)), None):
+                    blocked.setdefault(lack, []).append(number)
+                    continue
+                for pattern in needs if variables(effect) else ():
+                    copying.setdefault(pattern.relation, {})[number] = None
+                arrivals = self._produce(needs, effect)
+                due.update((woken, None) for each in arrivals for woken in blocked.pop(each, ()))
+                due.update(copying.get(effect.relation, {}) if arrivals else {})
 
     def _open_relations(self) -> Iterator[str]:
         """Those whose initial facts depend on data or on constants."""
@@ -129,25 +134,23 @@ class Reachability:
                 if isinstance(effect, nodes.Assert | nodes.Ask | nodes.Modify):
                     yield _Producer(needs + _patterns(more), effect)
 
-    def _may_match(self, pattern: nodes.Pattern) -> bool:
+    def _lack(self, pattern: nodes.Pattern) -> _Arrival | None:
         if (columns := self._columns.get(pattern.relation)) is None:
-            return False
-        wanted = (each if each is None else self._subject.fixed.value(each) for each in pattern.arguments)
-        return all(value is None or value.value in column for value, column in zip(wanted, columns, strict=True))
+            return (pattern.relation,)
+        for column, argument in enumerate(pattern.arguments):
+            if argument and (wanted := self._subject.fixed.value(argument)) and wanted.value not in columns[column]:
+                return pattern.relation, column, wanted.value
+        return None
 
-    def _produce(self, producer: _Producer) -> bool:
-        """Whether that adds anything."""
-        needs, effect = producer
-        if not all(map(self._may_match, needs)):
-            return False
-        has_grown = effect.relation not in self._columns
-        fields = self._subject.program.relations[effect.relation].fields
-        columns = self._columns.setdefault(effect.relation, [set() for _ in fields])
+    def _produce(self, needs: list[nodes.Pattern], effect: nodes.Assert | nodes.Ask | nodes.Modify) -> list[_Arrival]:
+        name = effect.relation
+        arrivals: list[_Arrival] = [] if name in self._columns else [(name,)]
+        columns = self._columns.setdefault(name, [set() for _ in self._subject.program.relations[name].fields])
         for column, value in effect.changes if isinstance(effect, nodes.Modify) else enumerate(effect.arguments):
-            known = len(columns[column])
-            columns[column] |= self._values(value, needs)
-            has_grown |= len(columns[column]) > known
-        return has_grown
+            fresh = self._values(value, needs) - columns[column]
+            columns[column] |= fresh
+            arrivals += ((name, column, each) for each in fresh)
+        return arrivals
 
     def _values(self, value: Node | None, needs: list[nodes.Pattern]) -> frozenset[Value]:
         value = value.value if isinstance(value, nodes.Coercion) else value

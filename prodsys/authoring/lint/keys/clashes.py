@@ -37,6 +37,7 @@ MOST_REPORTED = 20  # for one relation, as are the next two
 MOST_TRIED = 60  # pairs that need the solver
 PAIRS_PER_MAKER = 4  # that the prover looks at, on average
 _LEAST_PAIRS = 2_000
+_MOST_RULES_RUN = 30_000  # in all the trials of a program
 _MOST_CASES = 30
 _CASES_TRIED = 3
 _Rank = tuple[str, Number | None]  # a group and a priority
@@ -64,7 +65,7 @@ class _Search:
         reported: set[int] = set()
         allowance = _LEAST_PAIRS + PAIRS_PER_MAKER * len(self._all)
         for looked_at, (first, second) in enumerate(self._pairs(reported)):
-            if len(reported) == MOST_REPORTED or self._tried >= MOST_TRIED or looked_at == allowance:
+            if len(reported) == MOST_REPORTED or self._is_spent() or looked_at == allowance:
                 last = placed(self._all[second].statement)
                 message = f"the statements that give {self._relation.name} were compared only up to {last}"
                 yield Finding("key-clash", message, name_span(self._relation), severity="note")
@@ -74,6 +75,9 @@ class _Search:
                 reported.add(second)
                 yield self._finding(None if first is None else self._all[first], self._all[second], clash)
 
+    def _is_spent(self) -> bool:
+        return self._tried >= MOST_TRIED or self._trials.rules_run > _MOST_RULES_RUN
+
     def _pairs(self, reported: set[int]) -> Iterator[tuple[int | None, int]]:
         """Each maker with earlier ones, with itself, and with a fact that it finds there, until it is reported."""
         name, key = self._relation.name, self._relation.key
@@ -81,6 +85,7 @@ class _Search:
         boxes = [self._prover.attempt(partial(self._box, making)) or {} for making in plain]
         index = BoxIndex(boxes)
         same_value: dict[Hashable, int] = {}
+        locking: dict[Hashable, int] = {}
         careless: dict[_Rank, int] = {}  # those that assert whatever is there
         careful: dict[_Rank, int] = {}
         for number, making in enumerate(plain):
@@ -95,6 +100,9 @@ class _Search:
                 rivals |= bits
             kind = careful if is_careful else careless
             kind[group, priority] = kind.get((group, priority), 0) | 1 << number
+            for lock in self._prover.attempt(partial(self._locks, making)) or ():
+                rivals &= ~locking.get(lock, 0)
+                locking[lock] = locking.get(lock, 0) | 1 << number
             rivals = index.overlapping(boxes[number], rivals & ~same_value.get(values, 0))
             same_value[values] = same_value.get(values, 0) | 1 << number
             firsts: list[int | None] = []
@@ -111,13 +119,32 @@ class _Search:
         """Whether it retracts whatever has its key, or fires only if nothing has."""
         name, key = self._relation.name, self._relation.key
         row = tuple(term if column in key else Var() for column, term in enumerate(making.row))
-        for verb, relation, terms, _ in making.removals:
+        for verb, relation, terms, _ in making.changes:
             if (verb, relation) == ("retract", name) and all(
                 a in (ANYTHING, b) for a, b in zip(terms, row, strict=True)
             ):
                 return True
         is_guarded = any(isinstance(each, Absent) for each in making.formula)
         return is_guarded and self._prover.refutes((*making.formula, Atom(name, row)))
+
+    def _locks(self, making: Making) -> list[Hashable]:
+        """How it keeps itself from firing again for a key. Two makers that do so alike keep each other from it too."""
+        case = self._prover.case(making.formula)
+        places = {case.resolved(making.row[column]): column for column in self._relation.key}
+        found: list[Hashable] = []
+        for verb, relation, terms, columns in making.changes if len(making.changes) > 1 else ():
+            row = tuple(map(case.resolved, terms))
+            about = tuple(places.get(term) for term in row[: len(row) - len(columns)])
+            if verb == "assert" and relation != self._relation.name:
+                if all(isinstance(term, Const) or term in places for term in row) and case.absences:
+                    if not any(self._prover.cases((*making.formula, Atom(relation, terms)))):
+                        found.append((relation, tuple(places.get(term, term) for term in row)))
+            elif verb == "retract" and row in case.rows.get(relation, ()):
+                found.append((verb, relation, about))
+            for column, new in zip(columns, row[len(about) :], strict=True):
+                if isinstance(new, Const) and isinstance(row[column], Const) and new != row[column]:
+                    found.append((relation, about, column, row[column]))
+        return found
 
     def _box(self, making: Making) -> dict[Hashable, Interval]:
         """Its bounds on the values that the key determines. Each is named by the way from the key to it."""
@@ -160,7 +187,7 @@ class _Search:
         other = self._unfolded(second)
         if first is None:
             there = next((a.terms for a in other.formula if isinstance(a, Atom) and a.relation == relation.name), None)
-            if there is None or any(each.relation == relation.name for each in other.removals):
+            if there is None or any(each.relation == relation.name and each.verb != "assert" for each in other.changes):
                 return None
             one = Making((), there, ())
         else:
@@ -234,5 +261,5 @@ def _may_precede(one: _Rank, other: _Rank) -> bool:
 def _takes(case: Case, making: Making, ours: set[int], from_ours: bool) -> bool:
     """Whether it retracts a fact that the other maker needs."""
     needed = [each for each in case.literals if isinstance(each, Atom) and (id(each) in ours) == from_ours]
-    gone = {(each.relation, *map(case.resolved, each.terms)) for each in making.removals if each.verb == "retract"}
+    gone = {(each.relation, *map(case.resolved, each.terms)) for each in making.changes if each.verb == "retract"}
     return any((each.relation, *map(case.resolved, each.terms)) in gone for each in needed)

@@ -32,7 +32,7 @@ class Making(NamedTuple):
 
     formula: Formula
     row: tuple[Term, ...]
-    removals: tuple[Change, ...]
+    changes: tuple[Change, ...]  # of its whole statement
 
 
 class Makers:
@@ -61,10 +61,8 @@ class Makers:
         formula = translator.conjunction(maker.conditions, scope)
         if isinstance(translator, _Unfolder):
             formula += translator.focus(maker.statement)
-        effects = effects_of(maker.statement)
-        removals = (each for each in effects if isinstance(each, nodes.Retract | nodes.RetractFact | nodes.Modify))
-        row = translator.change(maker.effect, scope).terms
-        return Making(formula, row, tuple(translator.change(each, scope) for each in removals))
+        changes = tuple(translator.change(each, scope) for each in effects_of(maker.statement))
+        return Making(formula, translator.change(maker.effect, scope).terms, changes)
 
     def _of_concluded(self, relation: str, wanted: tuple[Term | None, ...]) -> list[Maker]:
         """The first few that may give those values."""

@@ -35,6 +35,7 @@ class Clash(NamedTuple):
 class Trials:
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
+        self.rules_run = 0
         self._controllers = [rule for rule in subject.program.rules if not {"halt", "focus"}.isdisjoint(_verbs(rule))]
 
     def clash(self, relation: Relation, statements: Sequence[Rule | Derivation], facts: Sequence[Fact]) -> Clash | None:
@@ -57,6 +58,7 @@ class Trials:
         """All that bears on the statements. The key is left out, so that the run says which facts meet."""
         subject, program = self._subject, self._subject.program
         rules, needed = self._bearing_on(relation, statements)
+        self.rules_run += len(rules)
         kept = needed - {relation.name, *(name for name, _ in given)}
         facts = [(name, row) for name, rows in subject.rows.items() if name in kept for row in rows]
         strata = []
