@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from prodsys import games, search
     from prodsys.authoring.layout.formatter import format_text
+    from prodsys.authoring.testing.running import run_tests
     from prodsys.constraints.results import Solution, SolveResult
     from prodsys.constraints.solving import solutions, solve
     from prodsys.constraints.views.table import write_solutions
@@ -34,7 +35,9 @@ if TYPE_CHECKING:
     from prodsys.planning.results import PlanResult
     from prodsys.rules.asking import PAUSE, UNKNOWN
     from prodsys.rules.engine import Engine
+    from prodsys.rules.explain.profiles import Profile
     from prodsys.rules.explain.results import Why, WhyNot
+    from prodsys.rules.explain.verdicts import SuiteResult, Verdict
     from prodsys.rules.facts import Fact
     from prodsys.rules.proofs import ProofResult
     from prodsys.rules.questions import Question
@@ -60,6 +63,7 @@ __all__ = [
     "PartialOrder",
     "PlanResult",
     "Position",
+    "Profile",
     "Program",
     "ProofResult",
     "Question",
@@ -69,8 +73,10 @@ __all__ = [
     "Solution",
     "SolveResult",
     "Step",
+    "SuiteResult",
     "Update",
     "Validation",
+    "Verdict",
     "Why",
     "WhyNot",
     "audit",
@@ -85,6 +91,7 @@ __all__ = [
     "read_plan",
     "relax",
     "repair",
+    "run_tests",
     "search",
     "solutions",
     "solve",
@@ -128,6 +135,12 @@ if not TYPE_CHECKING:
                 from prodsys.rules import results as home
             case "Why" | "WhyNot":
                 from prodsys.rules.explain import results as home
+            case "Profile":
+                from prodsys.rules.explain import profiles as home
+            case "SuiteResult" | "Verdict":
+                from prodsys.rules.explain import verdicts as home
+            case "run_tests":
+                from prodsys.authoring.testing import running as home
             case "solve" | "solutions":
                 from prodsys.constraints import solving as home
             case "Solution" | "SolveResult":
@@ -164,10 +177,23 @@ if not TYPE_CHECKING:
 
 class _Renderer:
     def text(self, result: object) -> str:
-        if type(result).__name__ == "ProofResult":
-            from prodsys.report.proofs import proof_text
+        match type(result).__name__:
+            case "ProofResult":
+                from prodsys.report.proofs import proof_text
 
-            return proof_text(cast("ProofResult", result))
+                return proof_text(cast("ProofResult", result))
+            case "Profile":
+                from prodsys.report.profiles import profile_text
+
+                return profile_text(cast("Profile", result))
+            case "SuiteResult":
+                from prodsys.report.verdicts import suite_text
+
+                return suite_text(cast("SuiteResult", result))
+            case "Verdict":
+                from prodsys.report.verdicts import verdict_text
+
+                return verdict_text(cast("Verdict", result))
         from prodsys.report.explanations import explanation_text
 
         return explanation_text(result)

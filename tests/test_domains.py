@@ -28,7 +28,7 @@ CHEAPEST = {
 
 def files_of(name):
     path = DOMAINS[name]
-    return sorted(path.glob("*.pddl*")) if path.is_dir() else [path]
+    return sorted({*path.glob("*.pddl*")} - {*path.glob("test_*")}) if path.is_dir() else [path]
 
 
 def load(name, **constants):
@@ -57,6 +57,15 @@ def test_a_plan_is_found_where_there_is_one(name, cost):
     else:
         assert prodsys.validate(load(name), result.plan).cost == result.cost
         assert result.cost == cost if optimal else result.cost >= cost
+
+
+@pytest.mark.parametrize("name", ["car", "houseplant", "triage"])
+def test_an_expert_system_passes_tests_that_cover_it(name):
+    result = prodsys.run_tests(prodsys.load(DOMAINS[name] / f"test_{name}.pddl-lite"), coverage=True)
+    assert result.status == "passed", str(result)
+    # A stalling car's fault follows from the given facts before that question has its turn.
+    assert [each.name for each in result.coverage.unfired] == (["ask_catches"] if name == "car" else [])
+    assert result.coverage.underived == ()
 
 
 def test_fleet():

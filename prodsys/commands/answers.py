@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def asker(answers_path: str | None, line: ProgressLine) -> Asker | None:
     if answers_path is not None:
-        return _answers(answers_path)
+        return read_answers(answers_path)
     if sys.stdin is None or not sys.stdin.isatty():
         return None
 
@@ -34,7 +34,7 @@ def asker(answers_path: str | None, line: ProgressLine) -> Asker | None:
     return ask
 
 
-def _answers(path: str) -> dict[str, str]:
+def read_answers(path: str) -> dict[str, str]:
     """Answers stay text until their field's type is known: YAML would read `no` as false, and 007 as 7."""
     from prodsys.rules.persistence import read_document
 

@@ -53,5 +53,6 @@ def examples(context: Context) -> Report:
 
 def _about(path: Path) -> str:
     if path.is_dir():
-        path = min(file for file in path.iterdir() if file.suffix.startswith(".pddl"))
+        programs = (file for file in path.iterdir() if file.suffix.startswith(".pddl"))
+        path = min(file for file in programs if not file.name.startswith("test_"))
     return path.read_text("utf-8").partition("\n")[0].lstrip("#; ")

@@ -42,6 +42,7 @@ def run_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--limit", type=count, metavar="N", help="give up after this many firings")
     add("--trace", action="store_true", help="show what fires, what it changes, and what it beat")
+    add("--profile", action="store_true", help="give each rule's and derive's time, matches and firings")
     add(
         "--show",
         type=composed,
@@ -83,6 +84,7 @@ def _report(program: Program, context: Context, budget: Budget) -> Report:
         seed=options.seed,
         on_print=None if context.as_json or options.trace else show,
         budget=budget,
+        profile=options.profile,
     )
     context.keep(engine)
     shown = [name.strip() for names in options.show for name in names.split(",") if name.strip()]
@@ -103,7 +105,7 @@ def _report(program: Program, context: Context, budget: Budget) -> Report:
         from prodsys.pictures.runs import RunPicture
 
         assert recording is not None
-        return RunPicture(recording, shown, asked, error)
+        return RunPicture(recording, shown, asked, error, engine.profile() if options.profile else None)
 
     try:
         with checkpoints.holding():
@@ -115,17 +117,30 @@ def _report(program: Program, context: Context, budget: Budget) -> Report:
         so_far = engine.stopped()
         context.depict(partial(picture, (), str(error.diagnostics[0])))
         report = error_report(BAD_INPUT if isinstance(error, InputError) else RAISED, error.diagnostics)
-        return report._replace(data=report.data | data | {"firings": so_far.firings, "output": so_far.output})
+        data |= {"firings": so_far.firings, "output": so_far.output}
+        text = _profile(engine, data) if options.profile else ""
+        return report._replace(data=report.data | data, text=text)
     budget.lift()
 
-    has_other_results = result.output or options.trace or is_questioned(options) or exit_code != ANSWER
-    everything = () if has_other_results and not context.as_json else program.relations
+    has_other_results = result.output or options.trace or options.profile or is_questioned(options)
+    everything = () if (has_other_results or exit_code != ANSWER) and not context.as_json else program.relations
     facts = {name: runs.sorted_facts(engine.facts(name)) for name in shown or everything}
     texts = [] if context.as_json else [runs.facts_text({name: rows for name, rows in facts.items() if rows or shown})]
     data = {**runs.run_data(result), "facts": facts, **data}
     answers = explanations(engine, options, data)
     texts += (entry["text"] for key in ("why", "why_not") for entry in data.get(key, ()))
+    if options.profile:
+        texts.append(_profile(engine, data))
     context.depict(partial(picture, answers))
     data["stats"] = {"firings": result.firings, "facts": len(engine), "seconds": round(budget.elapsed, 3)}
     notes = [_ONLY_PROVE_ASKS] if program.askables and not result.firings else []
     return Report(exit_code, data, "\n".join(filter(None, texts)), (runs.ending(result), *notes))
+
+
+def _profile(engine: Engine, data: JsonObject) -> str:
+    """Its text. It goes into `data` too."""
+    from prodsys.report.profiles import profile_data, profile_text
+
+    profile = engine.profile()
+    data.update(profile_data(profile))
+    return profile_text(profile)

@@ -31,6 +31,12 @@ def _check() -> Implementation:
     return program_options, check
 
 
+def _test() -> Implementation:
+    from prodsys.commands.authoring.test import run_tests, testing_options
+
+    return testing_options, run_tests
+
+
 def _run() -> Implementation:
     from prodsys.commands.run import run, run_options
 
@@ -106,6 +112,7 @@ def _examples() -> Implementation:
 
 COMMANDS = {
     "check": CliCommand("report every error and warning, without running", "blocks.pddl-lite", _check),
+    "test": CliCommand("run the program's tests", "triage/test_triage.pddl-lite --coverage", _test),
     "run": CliCommand(
         "forward chaining: fire the rules until none is ready", "triage/triage.pddl-lite --why 'fever(Omar)'", _run
     ),

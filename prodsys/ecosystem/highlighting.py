@@ -63,6 +63,11 @@ class PddlLiteLexer(RegexLexer):
                 "heading",
             ),
             (
+                rf"^({_keywords(('test',))})([ \t]+)({_NAME})",
+                _groups(Keyword.Declaration, Whitespace, Name.Function),
+                "test",
+            ),
+            (
                 rf"^({_keywords(('load',))})([ \t]+)({_NAME})(\s+)({_keywords(('from',))})",
                 _groups(Keyword.Declaration, Whitespace, Name, Whitespace, Keyword),
             ),
@@ -73,6 +78,18 @@ class PddlLiteLexer(RegexLexer):
             (rf"^(?=[^\s#])|(?={_keywords(('if', 'then'))})", Whitespace, "#pop"),
             (rf"{_OPTION}(?=[ \t]*(?:,|{_keywords(('if', 'then'))}))", Name),  # a resource
             (_OPTION, Keyword, "option"),
+            include("brackets"),
+            include("expression"),
+        ],
+        "test": [
+            (r"^(?=[^\s#])", Whitespace, "#pop"),
+            (_keywords(("given",)), Keyword, ("#pop", "given")),
+            (_keywords(("expect",)), Keyword, "#pop"),
+            include("expression"),
+        ],
+        "given": [
+            (r"^(?=[^\s#])", Whitespace, "#pop"),
+            (rf"{_keywords(('expect',))}(?![(,])", Keyword, "#pop"),
             include("brackets"),
             include("expression"),
         ],

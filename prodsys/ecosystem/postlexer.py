@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 
 from lark import Token
@@ -12,6 +12,7 @@ from lark.lark import PostLex
 from prodsys.language.syntax.lalr_tables import grammar_text, tables
 from prodsys.language.syntax.lexer import ENDS_ITEM, INTERRUPTING, STARTS_ITEM
 from prodsys.language.syntax.resource_lists import RESOURCE_COMMA, marked_heading
+from prodsys.language.syntax.sections import EXPECT, GIVEN, marked_sections
 from prodsys.language.syntax.tree import END, ParseNode
 
 __all__ = ["PostLexer", "grammar_text"]
@@ -19,6 +20,7 @@ __all__ = ["PostLexer", "grammar_text"]
 _VOCABULARY = tables().vocabulary
 _TERMINALS = {kind: terminal for terminal, kind in _VOCABULARY.kinds.items()}
 _WORDS = {"NAME", *(_TERMINALS[word] for word in (*_VOCABULARY.statements, *_VOCABULARY.reserved))}
+_MARKERS = {"operator": marked_heading, "test": marked_sections}
 _BRACKETS = {"(": 1, "[": 1, ")": -1, "]": -1}
 _QUOTES = {'f"': 1, "f'": 1, '"': -1, "'": -1}
 
@@ -32,7 +34,8 @@ class PostLexer(PostLex):
     def process(self, stream: Iterator[Token]) -> Iterator[Token]:
         tokens = self._laid_out(stream)
         for token in tokens:
-            yield from _heading(chain([token], tokens)) if _kind(token) == "operator" else [token]
+            marker = _MARKERS.get(_kind(token))
+            yield from _marked(chain([token], tokens), marker) if marker else [token]
 
     def _laid_out(self, stream: Iterator[Token]) -> Iterator[Token]:
         previous = None
@@ -53,16 +56,16 @@ class PostLexer(PostLex):
             yield _after(previous, "_STATEMENT_END")
 
 
-def _heading(tokens: Iterator[Token]) -> Iterator[Token]:
+def _marked(tokens: Iterator[Token], marker: Callable[[Iterator[ParseNode]], Iterator[ParseNode]]) -> Iterator[Token]:
     taken: deque[Token] = deque()
 
     def node(token: Token) -> ParseNode:
         taken.append(token)
-        return ParseNode(END if token.type == "_STATEMENT_END" else _kind(token), 0, str(token))
+        return ParseNode(END if token.type == "_STATEMENT_END" else _kind(token), token.start_pos or 0, str(token))
 
-    for marked in marked_heading(map(node, tokens)):
+    for marked in marker(map(node, tokens)):
         token = taken.popleft()
-        yield token.update(type=RESOURCE_COMMA) if marked.kind == RESOURCE_COMMA else token
+        yield token.update(type=marked.kind) if marked.kind in (RESOURCE_COMMA, GIVEN, EXPECT) else token
 
 
 def _terminal(token: Token, starts_statement: bool) -> str:

@@ -60,6 +60,12 @@ def refusals(root: Tree, program: Program, who: str, hint: str) -> Iterator[Diag
         yield Diagnostic(f"{name} {what}, and {who} asks no questions", pattern.position, hint)
 
 
+def refusals_in_effects(effects: nodes.Effects, program: Program, who: str, hint: str) -> list[Diagnostic]:
+    """To retract what may be open is no test of it."""
+    testing = nodes.Not, nodes.Forall, nodes.Aggregate, nodes.Exists, nodes.Call
+    return list(refusals(tuple(node for node in walk(effects) if isinstance(node, testing)), program, who, hint))
+
+
 def check_askables(program: Program, loaded: Iterable[Tree]) -> Iterator[Diagnostic]:
     """`loaded` is what is evaluated as the program is read."""
     yield from refusals(tuple(loaded), program, "loading", "move this into a rule or a `derive`")

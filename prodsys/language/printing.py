@@ -195,3 +195,9 @@ def _without_reads(conditions: nodes.Conditions) -> list[nodes.Condition]:
 def applied(name: str, arguments: Iterable[str]) -> str:
     text = ", ".join(arguments)
     return f"{name}({text})" if text else name
+
+
+def as_written(program: Program, condition: nodes.Condition) -> str:
+    """Letter for letter, unless it takes several lines, which may have comments."""
+    text = condition.span.text if condition.span and not isinstance(condition, nodes.Or) else "\n"
+    return Printer(program).condition(condition) if "\n" in text else text

@@ -322,6 +322,7 @@ class Program(Frozen):
     evaluation: ValueStatement | None = None
     unsettled: tuple[ConditionStatement, ...] = ()
     board: tuple[BoardStatement, ...] = ()
+    tests: tuple[Position, ...] = ()  # where each starts; `loading.rule_tests` reads them when they are wanted
     written_floats: frozenset[float] = frozenset()  # the literals, without their signs
     set_floats: frozenset[float] = frozenset()  # constants that are not computed: written, or set from outside
     definitions: tuple[tuple[str, Node], ...] = ()  # the text that loading made into values: see `definitions_of`

@@ -36,14 +36,28 @@ def analyse(
     constants: Mapping[str, Value] | None = None,
     data: Sequence[tuple[str, str]] = (),
     is_generated: bool = False,
+    checks_tests: bool = True,
 ) -> Draft:
     """The draft of a program, with its errors and warnings in `diagnostics`. It raises none of them.
 
     It reads included files and no data file, and evaluates nothing, so it finds no fault that needs a computed value.
-    Types and typos are checked only if every name resolves, and not in text that `is_generated` by a translator.
+    Types, typos and tests are checked only if every name resolves, and not in text that a translator generated.
     """
     with collector_paused():
-        return _analysed(sources, constants, data, is_generated)
+        draft = _analysed(sources, constants, data, is_generated)
+        if checks_tests and draft.program.tests and draft.program.signatures:
+            _check_tests(draft)
+        return draft
+
+
+def _check_tests(draft: Draft) -> None:
+    from prodsys.loading.rule_tests import checked_tests, written_tests
+
+    types = {name: _listed_members(parts) or {} for name, parts in draft.types.items()}
+    program = draft.program.replace(types=types, constants=dict.fromkeys(draft.constants))
+    tests, errors = checked_tests(program, written_tests(program))
+    draft.tests += tests
+    draft.diagnostics += errors
 
 
 def _analysed(
@@ -71,7 +85,7 @@ def _analysed(
     draft.program = draft.program.replace(signatures=signatures)
     # Its types and constants have no values yet, but their names are words of the program.
     named = draft.program.replace(types={name: {} for name in draft.types}, constants=dict.fromkeys(draft.constants))
-    typos = misspelt_variables(((file.source, node) for file, node in order), named)
+    typos = misspelt_variables(((file.source, node) for file, node in order if node.kind != "test"), named)
     draft.static_errors = [*typos, *mismatches, *_refused_literals(draft)]
     draft.diagnostics += draft.static_errors
     if draft.has_decimals:

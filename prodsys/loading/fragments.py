@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from textwrap import dedent
 
+from prodsys.database.types import field_checker
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.language.analysis import changed_relations, simple_effects
 from prodsys.language.forms import FormAssigner
-from prodsys.language.nodes import Ask, Bind, Conditions, Effects, Member
+from prodsys.language.nodes import Ask, Bind, Conditions, Constant, Effects, Literal, Member
 from prodsys.language.program import Compiled, Derivation, FrozenDict, Method, Program
 from prodsys.language.resolve.draft import Draft
 from prodsys.language.resolve.scopes import Scope
@@ -20,8 +22,8 @@ from prodsys.language.syntax.parser import parse_file, parse_fragment
 from prodsys.language.syntax.tree import ParseNode
 from prodsys.language.transform import Tree, walk
 from prodsys.language.typecheck.checks import check_added
+from prodsys.language.values import WrongType
 from prodsys.limits import Budget
-from prodsys.loading.initialization import Initializer
 
 _BINDERS = frozenset({Bind, Member})
 
@@ -32,9 +34,52 @@ def source_of(name: str, text: str) -> Source:
 
 
 def read_conditions(program: Program, source: Source, given: tuple[str, ...] = ()) -> Conditions:
-    draft = Draft()
+    return _conditions(program, source, parse_fragment(source, "items"), given, Draft())
+
+
+def read_effects(program: Program, source: Source, given: tuple[str, ...] = ()) -> Effects:
+    """Effects such as an operator may have."""
+    return _effects(program, source, parse_fragment(source, "items"), given, Draft())
+
+
+def read_sections(
+    program: Program, source: Source, given: ParseNode | None, expect: ParseNode
+) -> tuple[Effects, Conditions]:
+    """The items of a test. As in any statement, a literal must fit its field."""
+    effects: Effects = ()
+    conditions: Conditions = ()
+    errors: list[Diagnostic] = []
+    drafts = Draft(), Draft()
+    try:
+        effects = _effects(program, source, given, (), drafts[0]) if given else ()
+    except InputError as error:
+        errors += error.diagnostics
+    try:
+        conditions = _conditions(program, source, expect, (), drafts[1])
+    except InputError as error:
+        errors += error.diagnostics
+    if errors := errors or [found for draft in drafts for found in _unfit_values(program, draft)]:
+        raise InputError.of(errors)
+    return effects, conditions
+
+
+def _unfit_values(program: Program, draft: Draft) -> Iterator[Diagnostic]:
+    """A program that has only been analysed lacks the members of its computed types, and its constants' values."""
+    for typed, position in draft.typed_values:
+        term, relation = typed.value, program.relations[typed.relation]
+        value = term.value if isinstance(term, Literal) else None
+        if isinstance(term, Constant) and (value := program.constants[term.name]) is None:
+            continue
+        field = relation.fields[typed.column]
+        if field.type != "any" and (not field.has_members or program.types.get(field.type)):
+            try:
+                field_checker(relation, typed.column, program.types)(value)
+            except (WrongType, OverflowError) as error:
+                yield Diagnostic(str(error), position, error.hint if isinstance(error, WrongType) else "")
+
+
+def _conditions(program: Program, source: Source, items: ParseNode, given: tuple[str, ...], draft: Draft) -> Conditions:
     resolver = StatementResolver(SymbolTable.of(program, draft.diagnostics), draft, source)
-    items = parse_fragment(source, "items")
     conditions, _ = resolver.conditions(items.children, Scope(dict.fromkeys(given)))
     if draft.failed:
         raise InputError.of(draft.diagnostics)
@@ -44,11 +89,8 @@ def read_conditions(program: Program, source: Source, given: tuple[str, ...] = (
     return _assigner(program, draft, conditions, given, True).conditions(conditions, given)
 
 
-def read_effects(program: Program, source: Source, given: tuple[str, ...] = ()) -> Effects:
-    """Effects such as an operator may have."""
-    draft = Draft()
+def _effects(program: Program, source: Source, items: ParseNode, given: tuple[str, ...], draft: Draft) -> Effects:
     resolver = StatementResolver(SymbolTable.of(program, draft.diagnostics), draft, source)
-    items = parse_fragment(source, "items")
     effects = resolver.effects(items.children, Scope(dict.fromkeys(given)), "operator")
     if draft.failed:
         raise InputError.of(draft.diagnostics)
@@ -122,6 +164,8 @@ def _check_statically(
 
 def with_rules(program: Program, source: Source, budget: Budget) -> Program:
     """The program with the text's rules and derivations after its own, and with the relations that it brings in."""
+    from prodsys.loading.initialization import Initializer  # to read a test needs no matcher
+
     file = parse_file(source)
     draft = Draft()
     draft.diagnostics += file.errors

@@ -20,7 +20,7 @@ def assemble(
     is_generated: bool = False,
 ) -> Program:
     """Text that a translator wrote has no typos, though it may have what looks like them."""
-    draft = analyse(sources, constants, data, is_generated)
+    draft = analyse(sources, constants, data, is_generated, checks_tests=False)
     # These wait: they do not hinder evaluation, whose errors know the values and so say more about the same faults.
     deferred = set(draft.static_errors)
     draft.diagnostics = [found for found in draft.diagnostics if found not in deferred]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from prodsys.database.tables import Database, Table
     from prodsys.language.nodes import Aggregate, Condition, Conditions, Exists, Expression, Pattern
     from prodsys.language.program import Program
+    from prodsys.matching.machine.tallies import Profiler
 
 # Lazy: the database must not change until the results are used up or dropped.
 Query = Callable[[Iterable[Row]], Iterator[Row]]
@@ -31,6 +32,8 @@ class Origin(NamedTuple):
     owner: str
     position: Position
     guarded: frozenset[str] = frozenset()
+    # How much a profile counts of it. A probe's results are no matches, and the look-ups of an index not even rows.
+    counts: Literal["matches", "rows", "time"] = "matches"
 
 
 def named(names: Iterable[str]) -> tuple[Variable, ...]:
@@ -48,6 +51,7 @@ class Context(Protocol):
     expensive: int  # the work past which an evaluation may be worth an index or a summary
     patience: int  # how many times over it must have cost what making one would
     due: int  # and the work that pays for looking into it at all
+    profiler: Profiler | None  # if there is one, plans are made with its steps among their own
 
     def query(
         self,

@@ -115,6 +115,8 @@ class Join:
 
     def _end(self, builder: PlanBuilder) -> None:
         self.results = self._compiler.registers(len(self._results))
+        if self._context.profiler is not None and self._origin.counts == "matches":
+            builder.add(self._context.profiler.matching(self._origin), None)
         if self._results:
             values = self._compiler.expressions(self._results, builder.scope)
             builder.add(Assign(self.results, values), self._origin.position)

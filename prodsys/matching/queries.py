@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from itertools import repeat
 from operator import add, itemgetter
+from typing import TYPE_CHECKING
 
 from prodsys.database.changes import Changes
 from prodsys.database.tables import Database, Table
@@ -17,6 +18,9 @@ from prodsys.matching.context import ONCE, Origin, Query, named
 from prodsys.matching.forms import converted_variables, places_by_column
 from prodsys.matching.joins import Effects, QueryJoin
 
+if TYPE_CHECKING:
+    from prodsys.matching.machine.tallies import Profiler
+
 # Called with a `Changes`, and a value for each given variable.
 CompiledEffects = Callable[[Changes, Sequence[Value]], None]
 _SUMMARIES_KEPT = 1024
@@ -26,6 +30,7 @@ class Matcher:
     expensive = 192
     patience = 32
     due = 150_000
+    profiler: Profiler | None = None
 
     def __init__(self, program: Program, database: Database) -> None:
         self.program = program

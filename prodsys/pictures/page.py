@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from networkx import DiGraph
 
 SECONDS_FOR_A_VIEW = 2.0
-_TONES = {"unsolvable": "bad", "invalid": "bad", "error": "bad", "gave_up": "doubtful"}
+_TONES = {"unsolvable": "bad", "invalid": "bad", "error": "bad", "failed": "bad", "gave_up": "doubtful"}
 
 
 class Section(NamedTuple):

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _KINDS = (
     "Recording, RunResult, ProofResult, Why, WhyNot, PlanResult, RepairResult, PartialOrder, Comparison, Audit, "
-    "SolveResult, Solution, MoveResult"
+    "SolveResult, Solution, MoveResult, Profile, SuiteResult"
 )
 
 
@@ -55,7 +55,9 @@ def picture(
 
 
 def _of_rules(result: object) -> Picture | None:
+    from prodsys.rules.explain.profiles import Profile
     from prodsys.rules.explain.results import Why, WhyNot
+    from prodsys.rules.explain.verdicts import SuiteResult
     from prodsys.rules.proofs import ProofResult
     from prodsys.rules.results import RunResult
 
@@ -75,6 +77,14 @@ def _of_rules(result: object) -> Picture | None:
         from prodsys.pictures.explanations import WhyNotPicture
 
         return WhyNotPicture(result)
+    if isinstance(result, Profile):
+        from prodsys.pictures.profiles import ProfilePicture
+
+        return ProfilePicture(result)
+    if isinstance(result, SuiteResult):
+        from prodsys.pictures.verdicts import SuitePicture
+
+        return SuitePicture(result)
     return None
 
 

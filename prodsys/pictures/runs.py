@@ -10,10 +10,12 @@ from prodsys.language.values import written
 from prodsys.pictures.explanations import Derivations, draw_explanations, draw_firing
 from prodsys.pictures.markup import Content, chips, clipped, field, left_out, more, note, table, tag, within
 from prodsys.pictures.page import Picture, RenderBudget, Section, printed
+from prodsys.pictures.profiles import profile_section
 from prodsys.pictures.stepper import Frame, stepper
 from prodsys.report.runs import ending, sorted_facts, statement_text
 from prodsys.rules.engine import Engine, Internals
 from prodsys.rules.explain.batched_why import BatchedWhy
+from prodsys.rules.explain.profiles import Profile
 from prodsys.rules.explain.results import Why, WhyNot
 from prodsys.rules.facts import Fact
 from prodsys.rules.results import Firing, RunResult, Update
@@ -93,16 +95,20 @@ class RunPicture(EndingPicture):
         relations: Sequence[str] = (),
         asked: Sequence[Why | WhyNot] = (),
         error: str = "",
+        profile: Profile | None = None,
     ) -> None:
         super().__init__(recording.engine.stopped())
         if error:
             self.status, self.verdict = "error", error
         self._explained, self._asked = _ExplainedRun(recording, relations), asked
+        self._profile = profile
 
     def sections(self) -> Iterator[Section]:
         explained = self._explained
         if self._asked:
             yield Section("Explanations", [tag("pre.scroll", str(each)) for each in self._asked])
+        if self._profile:
+            yield profile_section(self._profile)
         if explained.firings:
             yield Section("Firings", stepper(explained.frames(), explained.total, "firings"))
         hint = note("Click a fact, here or in a firing, to see its derivation.")

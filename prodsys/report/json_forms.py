@@ -38,6 +38,18 @@ def _data(kind: str, result: Any) -> JsonObject | None:
             from prodsys.report.proofs import proof_data
 
             return proof_data(result)
+        case "Profile":
+            from prodsys.report.profiles import profile_data
+
+            return profile_data(result)
+        case "SuiteResult":
+            from prodsys.report.verdicts import suite_data
+
+            return suite_data(result)
+        case "Verdict":
+            from prodsys.report.verdicts import verdict_data
+
+            return verdict_data(result)
         case "Firing":
             from prodsys.report.runs import firing_data
 

@@ -3,25 +3,24 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from copy import copy
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal
 
 from prodsys import kernels
 from prodsys.database.changes import Changes
 from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
 from prodsys.database.types import unheld_decimal
-from prodsys.errors import Error, InputError, LimitReached, RunError
+from prodsys.errors import Error, InputError, LimitReached
 from prodsys.language.askables import is_hidden
 from prodsys.language.program import Compiled, Program
 from prodsys.language.values import Row, Value
 from prodsys.limits import Budget, Meter, collector_paused
-from prodsys.matching.queries import Matcher
 from prodsys.rules import argument_checks
-from prodsys.rules.asking import Asker, Paused, Unanswered
+from prodsys.rules.asking import Asker, Paused
 from prodsys.rules.cycle import conflict_set
-from prodsys.rules.cycle.actions import Actions
 from prodsys.rules.cycle.compiled_rule import CompiledRule
 from prodsys.rules.cycle.conflict_resolution import Strategy
 from prodsys.rules.cycle.interpreter import Interpreter
@@ -29,20 +28,23 @@ from prodsys.rules.cycle.interrupts import complete
 from prodsys.rules.cycle.rule_set import RuleSet
 from prodsys.rules.fact_views import FactViews, key_value
 from prodsys.rules.facts import Fact
-from prodsys.rules.listeners import Listener, Listeners
+from prodsys.rules.listeners import Listener
 from prodsys.rules.results import Activation, Firing, RunResult
+from prodsys.rules.retrying import Retrier
 from prodsys.text import counted, suggest
 
 if TYPE_CHECKING:
-    from prodsys.matching.operators import Operators
-    from prodsys.rules.cases.capture import Document
+    from prodsys.language.nodes import Effects
+    from prodsys.matching.machine.tallies import Profiler
     from prodsys.rules.cases.migration import Migrate
+    from prodsys.rules.explain.profiles import Profile
     from prodsys.rules.explain.results import Why, WhyNot
     from prodsys.rules.proofs import ProofResult
     from prodsys.rules.proving import Prover
     from prodsys.rules.queries import Goal, Queries
 
-Result = TypeVar("Result")
+# The methods whose work a profile counts.
+_PROFILED = ("add", "add_all", "modify", "remove", "change", "apply", "answer", "forget", "run", "step", "reset")
 
 
 class Internals:
@@ -61,6 +63,28 @@ class Internals:
     def goal(self, conditions: str) -> Goal:
         return self._engine._texts().goal(conditions, {})
 
+    def change(self, read: Callable[[Program], Effects], owner: str) -> None:
+        """As the engine's own. The effects are read again if it has to move to another program."""
+        self._engine._change(lambda texts: texts.changes_by(read(self._engine.program), owner, {}))
+
+    def prove(self, read: Callable[[Program], Goal]) -> ProofResult:
+        return self._engine._prove(lambda: read(self._engine.program), False)
+
+    def deny(self, relation: str, values: Mapping[int, Value]) -> None:
+        self._engine._widening(lambda: self.prover().interview.deny(relation, values))
+
+    @contextmanager
+    def profiling(self) -> Iterator[None]:
+        """For an engine that keeps no profile: it keeps one meanwhile. Its plans are made anew, before and after."""
+        engine = self._engine
+        engine._begin_profile()
+        try:
+            engine._replan()
+            yield
+        finally:
+            engine._end_profile()
+            engine._replan()
+
     @property
     def database(self) -> Database:
         return self._engine._database
@@ -70,14 +94,13 @@ class Internals:
         return self._engine._relations
 
 
-class Engine:
+class Engine(Retrier):
     """A database with a program's rules at work on it. Use each engine in one thread at a time.
 
     `functions` supplies the functions that have no body. `ask` answers questions: a function of the
     `Question`, a mapping from prompts, or `PAUSE`. `on_print` gets each line as it is printed.
+    With `profile`, it runs slower, and keeps what the method of that name reports.
     """
-
-    _proofs_under_way = 0
 
     def __init__(
         self,
@@ -89,13 +112,27 @@ class Engine:
         seed: int = 0,
         on_print: Callable[[str], object] | None = None,
         budget: Budget | None = None,
+        profile: bool = False,
     ) -> None:
         argument_checks.check_engine(program, functions or {}, ask, on_print, seed)
         budget = Budget() if budget is None else argument_checks.checked_budget(budget)
         kernels.require_fresh()
-        database, self._chosen_strategy = Database(Meter(budget), functions), strategy
+        self._chosen_strategy = strategy
+        start = self._start
+        if profile:
+            start = self._begin_profile().timed(start)
+        start(program, Database(Meter(budget), functions), seed, ask, on_print)
+
+    def _start(
+        self,
+        program: Program,
+        database: Database,
+        seed: int,
+        ask: Asker | None,
+        on_print: Callable[[str], object] | None,
+    ) -> None:
         while True:
-            self._assemble(program, database, Strategy(strategy or program.strategy, seed), ask, on_print)
+            self._assemble(program, database, Strategy(self._chosen_strategy or program.strategy, seed), ask, on_print)
             try:
                 self._core.reset(program.facts, self._restart)
                 return
@@ -104,34 +141,7 @@ class Engine:
 
                 if (wider := widened_for(program, error)) is None:
                     raise
-            program, database = wider, Database(database.meter, functions)
-
-    def _assemble(
-        self,
-        program: Program,
-        database: Database,
-        strategy: Strategy,
-        ask: Asker | None,
-        on_print: Callable[[str], object] | None,
-    ) -> None:
-        self.functions = dict(database.functions)
-        self._database, self._matcher = database, Matcher(program, database)
-        self._relations = relations = FactViews(program, self._database)
-        self._actions = Actions(ask, on_print, relations.activation)
-        self._core = self._actions.interpreter = Interpreter(
-            RuleSet.of(program), self._matcher, strategy, self._actions.perform
-        )
-        self._listeners = Listeners(self._core, relations, self._actions)
-        self._run_began = 0
-        self._result: RunResult | None = None
-        self._queries: Queries | None = None
-        self._operators: Operators | None = None
-        self._prover: Prover | None = None
-
-    @property
-    def program(self) -> Program:
-        """With the rules that it has now."""
-        return self._core.rule_set.written
+            program, database = wider, Database(database.meter, database.functions)
 
     def add(self, relation: str, /, *values: Value, **fields: Value) -> Fact:
         """Assert a fact, with its fields by position or by name."""
@@ -199,7 +209,10 @@ class Engine:
 
     def change(self, effects: str, /, **given: Value) -> None:
         """Apply effects, written as an operator's, all or none. `given` binds variables."""
-        self._widening(lambda: self._core.commit(self._reading(lambda: self._texts().changes(effects, given))))
+        self._change(lambda texts: texts.changes(effects, given))
+
+    def _change(self, read: Callable[[Queries], Changes]) -> None:
+        self._widening(lambda: self._core.commit(self._reading(lambda: read(self._texts()))))
 
     def apply(self, step: tuple[str, Iterable[Value]]) -> None:
         """Take one step of a plan: apply its operator's effects. Raises if it does not apply."""
@@ -259,13 +272,18 @@ class Engine:
             raise InputError(f"there are no conditions to give ?{next(iter(given))} to")
         from prodsys.rules.proving import own_goal
 
+        return self._prove(
+            lambda: own_goal(self.program) if conditions is None else self._texts().goal(conditions, given), all
+        )
+
+    def _prove(self, read_goal: Callable[[], Goal], wants_all: bool) -> ProofResult:
         put: dict[Any, Any] = {}  # a proof that starts again has still asked what it asked
 
         def proof() -> ProofResult:
-            goal = own_goal(self.program) if conditions is None else self._texts().goal(conditions, given)
+            goal = read_goal()
             self._proofs_under_way += 1
             try:
-                return self._proofs().prove(goal, all, put)
+                return self._proofs().prove(goal, wants_all, put)
             finally:
                 self._proofs_under_way -= 1
 
@@ -357,6 +375,27 @@ class Engine:
 
         prover = self._proofs() if self.program.askables else None
         return self._reading(lambda: explain(self._core, self._relations, subject, prover))
+
+    def profile(self) -> Profile:
+        """What each rule and `derive` has cost since the engine was made, dearest first."""
+        if self._profiler is None:
+            raise InputError("this engine keeps no profile", hint="make it with Engine(program, profile=True)")
+        from prodsys.rules.explain.profiles import profile_of
+
+        return profile_of(self._profiler, self.program)
+
+    def _begin_profile(self) -> Profiler:
+        """Its methods are wrapped one by one, so that those of other engines need no test."""
+        from prodsys.matching.machine.tallies import Profiler
+
+        self._profiler = profiler = Profiler()
+        vars(self).update({name: profiler.timed(getattr(self, name)) for name in _PROFILED})
+        return profiler
+
+    def _end_profile(self) -> None:
+        self._profiler = None
+        for name in _PROFILED:
+            delattr(self, name)
 
     def add_rule(self, text: str, name: str = "<rule>") -> None:
         """Add `rule` and `derive` statements, and `relation` statements for them. They match the present facts."""
@@ -456,122 +495,14 @@ class Engine:
             except Unfit as fault:
                 raise saved.error(fault) from None
 
-    def _document(self) -> Document:
-        from prodsys.rules.cases.capture import document_of
-
-        self._core.require_settled()
+    def _replan(self) -> None:
+        """It is seen through, though the budget is spent."""
         meter = self._database.meter
-        usual, meter.budget = meter.budget, Budget()  # one that is spent is no reason to lose a case
+        usual, meter.budget = meter.budget, Budget()
         try:
-            with collector_paused():
-                document = self._reading(lambda: document_of(self._core))
-            if self._actions.has_asked:
-                from prodsys.rules.cases.questions import saved_questions
-
-                document["questions"] = saved_questions(self._actions.consultation, self._database, self.program)
-            return document
+            self._rebuild(self.program)
         finally:
             meter.budget = usual
-
-    def _rebuild(self, program: Program) -> None:
-        """For a program that has widened fields or other strata, as its guards make one too."""
-        from prodsys.rules.cases.model import Unfit
-        from prodsys.rules.widening import widened_for
-
-        self._core.require_idle()
-        while True:
-            try:
-                self._take_up(program, self._document(), None, "saved")
-                return
-            except Unfit as fault:
-                raise InputError(str(fault).replace("the saved ", "the ", 1), hint="retract it first") from None
-            except Error as error:
-                if (wider := widened_for(program, error)) is None:
-                    raise
-            program = wider
-
-    def _widening(self, work: Callable[..., Result], *arguments: object) -> Result:
-        """Do `work` again for each field that has to be widened. If it fails all the same, they are as they were."""
-        narrow, clock = None, -1
-        while True:
-            try:
-                return work(*arguments)
-            except Error as error:
-                if self._database.clock != clock:  # what has been done stays done
-                    narrow = None
-                parts: dict[str, Any] = narrow or dict(vars(self))
-                if not self._widen(error):
-                    if narrow:
-                        self._take_parts(narrow)
-                    raise
-                narrow, clock = parts, self._database.clock
-
-    def _widen(self, error: Error, undone: Sequence[Any] = ()) -> bool:
-        """Widen the field that refused a decimal, if that is what the error is, and if it can be done now.
-
-        `undone` has the commands of the firing that failed.
-        """
-        if (unheld := unheld_decimal(error)) is None:
-            return False
-        from prodsys.rules.widening import Replay, has_acted, widened_for
-
-        is_held = self._core.is_busy() or self._proofs_under_way or has_acted(undone, error, unheld)
-        unheld.is_final = bool(is_held)
-        if (program := widened_for(self.program, error)) is None:
-            return False
-        self._rebuild(program)
-        if isinstance(error, Unanswered) and callable(self._actions.ask):
-            self._actions.ask = Replay(self._actions.ask, error, unheld.value)
-        return True
-
-    def _take_up(self, program: Program, document: Document, migrate: Migrate | None, reference: str | None) -> None:
-        """The case is made ready in another engine, whose parts this one then takes."""
-        if self._prover and self._prover.interview.is_asking:
-            raise RunError("the engine is asking a question: until the proof is over, only its facts can be changed")
-        other, actions = Engine.__new__(Engine), self._actions
-        other._chosen_strategy = self._chosen_strategy
-        database = Database(self._database.meter, self._database.functions)
-        self._reading(
-            lambda: other._resume(program, database, actions.ask, actions.on_print, document, migrate, reference)
-        )
-        other._listeners = self._listeners
-        self._take_parts(vars(other))
-
-    def _take_parts(self, parts: Mapping[str, Any]) -> None:
-        def take() -> None:
-            vars(self).update(parts)
-            self._listeners.follow(self._core, self._relations, self._actions)
-
-        complete(take)
-
-    def _resume(
-        self,
-        program: Program,
-        database: Database,
-        ask: Asker | None,
-        on_print: Callable[[str], object] | None,
-        document: Document,
-        migrate: Migrate | None,
-        reference: str | None,
-    ) -> None:
-        from prodsys.rules.cases.checking import checked_case
-        from prodsys.rules.cases.migration import Migration
-        from prodsys.rules.cases.restoring import Restorer
-        from prodsys.rules.widening import widened_as_saved
-
-        with collector_paused():
-            questions, case = document.get("questions", []), checked_case(document)
-            strategy = Strategy(self._chosen_strategy or case.strategy or program.strategy, case.seed)
-            self._assemble(widened_as_saved(program, case), database, strategy, ask, on_print)
-            migration = Migration(case, self._relations, migrate, reference)
-            if questions != []:  # before the derived facts, which may rest on a no
-                from prodsys.rules.cases.questions import QuestionRestorer
-
-                QuestionRestorer(self._actions.consultation, database, self._relations, migration).restore(
-                    questions, case.clock
-                )
-            Restorer(self._core, case, migration).restore()
-        self._run_began = self._core.firings
 
     def _restart(self) -> None:
         self._actions.reset()
@@ -589,15 +520,14 @@ class Engine:
             while True:
                 try:
                     status = core.run(most if most < 0 else most - (core.firings - began), looks_ahead, breakpoints)
-                    break
+                    if not (status == "quiescent" and self._actions.has_asked and self._actions.consultation.unused):
+                        break
+                    self._proofs().interview.record_unused()
                 except Error as error:
                     if not self._widen(error, core.undone_commands):
                         raise
                 core, work = self._core, self._database.work
                 self._actions.output, self._run_began = output, began
-            if status == "quiescent" and self._actions.has_asked and self._actions.consultation.unused:
-                self._proofs().interview.record_unused()
-                status = core.run(most if most < 0 else most - (core.firings - began), looks_ahead, breakpoints)
         except Paused as pause:
             self._result = RunResult("asking", core.firings - began, output, question=pause.args[0])
             return
@@ -611,24 +541,6 @@ class Engine:
         else:
             pending = self._relations.activation(core.pending) if status == "paused" and core.pending else None
             self._result = RunResult(status, core.firings - began, output, "", (), pending)
-
-    def _reading(self, work: Callable[[], Result]) -> Result:
-        result: Result = self._core.reading(work)
-        return result
-
-    def _texts(self) -> Queries:
-        if self._queries is None:
-            from prodsys.rules.queries import Queries
-
-            self._queries = Queries(self._relations, self._matcher)
-        return self._queries
-
-    def _proofs(self) -> Prover:
-        if self._prover is None:
-            from prodsys.rules.proving import Prover
-
-            self._prover = Prover(self._actions, self._relations)
-        return self._prover
 
     def _activity(self) -> str:
         return f"running ({counted(self._core.firings - self._run_began, 'firing')})"

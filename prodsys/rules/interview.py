@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 from prodsys.database.changes import Changes
+from prodsys.database.types import unheld_decimal
 from prodsys.errors import InputError, Position, RunError
 from prodsys.language.printing import applied
-from prodsys.language.values import Row, Value, to_python, written
+from prodsys.language.values import FALSE, Row, Value, to_python, written
 from prodsys.matching.answers import NO, Subject
 from prodsys.matching.backward.askables import Askables
 from prodsys.matching.backward.doubts import OPEN, Doubt, Need
@@ -25,7 +25,6 @@ class Interview:
     def __init__(self, actions: Actions, relations: FactViews, askables: Askables) -> None:
         self._actions, self._relations, self._askables = actions, relations, askables
         self._core, self._consultation = actions.interpreter, actions.consultation
-        self.is_asking = False
 
     def put(self, need: Need, goal: str, subgoals: tuple[Subgoal, ...]) -> None:
         """Get the answer to a proof's question, and record it."""
@@ -33,7 +32,7 @@ class Interview:
         if subject not in consultation.unused:
             question = Question.of(self._prompt(need), subject, need.askable.position, self._relations.program)
             question.goal, question.subgoals = goal, subgoals
-            consultation.obtain(question, self._actions.ask, "the proof", self._called)
+            consultation.obtain(question, self._actions.ask, "the proof", lambda ask: ask())
         self._use(subject)
 
     def answer(self, question: str, value: object) -> None:
@@ -56,6 +55,14 @@ class Interview:
         for kept in (consultation.unused, consultation.given, consultation.of_proof):
             kept.pop(subject, None)
 
+    def deny(self, relation: str, values: Mapping[int, Value]) -> None:
+        """Answer no to each question, as yet unanswered, whether there is a fact with these values in their columns."""
+        needs = self._core.reading(lambda: list(self._askables.fitting(relation, self._call(relation, values))))
+        for need in needs:
+            if need.subject.column < 0 and OPEN not in need.subject.row and not self.answer_to(need.subject):
+                self._consultation.prompts[need.subject] = self._prompt(need)
+                self._record(need.subject, FALSE)
+
     def record_unused(self) -> None:
         """Record the answers that wait for firings which have not come."""
         for subject in list(self._consultation.unused):
@@ -74,8 +81,7 @@ class Interview:
     def standing(self, relation: str, values: Mapping[int, Value]) -> str:
         """What has become of the question for a missing fact with these values; empty if there is none to tell of."""
         program = self._relations.program
-        call = tuple(values.get(column, OPEN) for column in range(len(program.relations[relation].fields)))
-        need = next(self._askables.fitting(relation, call), None)
+        need = next(self._askables.fitting(relation, self._call(relation, values)), None)
         if need is None or OPEN in need.subject.row:
             return ""
         if answer := self.answer_to(need.subject):
@@ -103,18 +109,19 @@ class Interview:
                 why.how, why.position = "answered", self._position(subject)
                 why.description = self._consultation.prompts[subject]
 
-    def _called(self, ask: Callable[[], Any]) -> Any:
-        was_asking, self.is_asking = self.is_asking, True
-        try:
-            return ask()
-        finally:
-            self.is_asking = was_asking
+    def _call(self, relation: str, values: Mapping[int, Value]) -> Row:
+        width = len(self._relations.program.relations[relation].fields)
+        return tuple(values.get(column, OPEN) for column in range(width))
 
     def _use(self, subject: Subject) -> None:
         try:
             self._record(subject, self._consultation.unused[subject])
-        except RunError:  # it would fail again
-            self._consultation.drop(subject)
+        except RunError as error:
+            from prodsys.loading.widening import can_widen
+
+            unheld = unheld_decimal(error)
+            if not (unheld and can_widen(self._relations.program, *unheld.field)):  # it would fail again
+                self._consultation.drop(subject)
             raise
 
     def _record(self, subject: Subject, answer: Value) -> None:

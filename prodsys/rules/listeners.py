@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from prodsys.database.changes import Delta
 from prodsys.rules.cycle import conflict_set
@@ -12,6 +13,11 @@ from prodsys.rules.cycle.interpreter import Interpreter
 from prodsys.rules.cycle.matches import Match
 from prodsys.rules.fact_views import FactViews
 from prodsys.rules.results import Firing, RunnerUp, Update
+
+if TYPE_CHECKING:
+    from prodsys.matching.machine.tallies import Profiler
+
+    AfterCommit = Callable[[Match | None, Delta, Delta], None]
 
 Listener = Callable[[Firing | Update], object]
 
@@ -26,6 +32,8 @@ class Listeners:
         self._runners_up: tuple[tuple[RunnerUp, ...], int | None] = (), None
         self._printed_before = 0
         self._untold: deque[tuple[Listener, Firing | Update]] = deque()
+        if interpreter.matcher.profiler is not None:
+            self._set([])
 
     def add(self, listener: Listener, trace: bool) -> Callable[[], None]:
         """Returns the function that removes it again."""
@@ -42,8 +50,12 @@ class Listeners:
         if not self._entries:
             self._runners_up, self._printed_before = ((), None), len(self._actions.output)
         self._entries = entries
-        self._interpreter.after_commit = self._after_commit if entries else None
-        self._interpreter.before_fire = self._before_fire if entries else None
+        after_commit: AfterCommit | None = self._after_commit if entries else None
+        before_fire: Callable[[Match], None] | None = self._before_fire if entries else None
+        if (profiler := self._interpreter.matcher.profiler) is not None:  # what listeners cost is no rule's
+            after_commit = _counting(profiler, after_commit and profiler.untimed(after_commit))
+            before_fire = before_fire and profiler.untimed(before_fire)
+        self._interpreter.after_commit, self._interpreter.before_fire = after_commit, before_fire
 
     def _before_fire(self, _: Match) -> None:
         self._printed_before = len(self._actions.output)
@@ -82,3 +94,13 @@ class Listeners:
                 self._untold.popleft()
         finally:
             self._untold.clear()
+
+
+def _counting(profiler: Profiler, tell: AfterCommit | None) -> AfterCommit:
+    def after_commit(cause: Match | None, gone: Delta, added: Delta) -> None:
+        if cause is not None:
+            profiler.account(cause.rule.origin).firings += 1
+        if tell is not None:
+            tell(cause, gone, added)
+
+    return after_commit

@@ -9,9 +9,8 @@ from prodsys.database.changes import Changes
 from prodsys.database.types import value_reader
 from prodsys.errors import InputError, Source
 from prodsys.language.analysis import binds, variables
-from prodsys.language.askables import refusals
-from prodsys.language.nodes import Aggregate, Call, Conditions, Exists, Forall, Not
-from prodsys.language.transform import walk
+from prodsys.language.askables import refusals_in_effects
+from prodsys.language.nodes import Conditions, Effects
 from prodsys.language.values import Value, written
 from prodsys.loading.fragments import read_conditions, read_effects, source_of
 from prodsys.matching.context import Origin, Query, named
@@ -61,11 +60,14 @@ class Queries:
         """What effects ask for. They are those that an operator may have."""
         program, names = self._relations.program, tuple(f"?{name}" for name in given)
         effects = read_effects(program, source_of("<change>", checked_text(text, "effects as text")), names)
+        return self.changes_by(effects, "the change", given)
+
+    def changes_by(self, effects: Effects, owner: str, given: Mapping[str, Value]) -> Changes:
+        program, names = self._relations.program, tuple(f"?{name}" for name in given)
         if program.askables:
-            sites = tuple(node for node in walk(effects) if isinstance(node, Not | Forall | Aggregate | Exists | Call))
-            if found := list(refusals(sites, program, "a change", "test it with query() or prove() first")):
+            if found := refusals_in_effects(effects, program, "a change", "test it with query() or prove() first"):
                 raise InputError.of(found)
-        changes = Changes(program, self._matcher.database, "the change")
+        changes = Changes(program, self._matcher.database, owner)
         if effects:
             origin = Origin(changes.owner, effects[0].position)
             self._matcher.effects(origin, names, effects)(changes, self._values(given))

@@ -67,6 +67,8 @@ COMMANDS = {
     "agenda": ShellCommand(control.agenda, "[N]", "List the conflict set: ready matches, in order.", "50"),
     "step": ShellCommand(control.step, "[N]", "Fire once, or N times, and show the changes.", "3"),
     "run": ShellCommand(control.run, "[N]", "Fire to the end, a breakpoint, or N firings.", "1000"),
+    "profile": ShellCommand(control.profile, "[N]", "As run, and show what each rule cost.", "1000"),
+    "test": ShellCommand(control.test, "[TEST...]", "Run the tests on the present rules.", "large_*"),
     "break": ShellCommand(control.set_breakpoints, "[RULE...]", "Pause runs before these rules.", "hold"),
     "unbreak": ShellCommand(control.clear_breakpoints, "[RULE...]", "Clear these breakpoints, or all.", "hold"),
     "trace": ShellCommand(control.trace, "[on|off]", "Show each firing, and what it beat.", "off"),

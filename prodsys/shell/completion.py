@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from prodsys.language.printing import Printer
-from prodsys.language.program import Relation
+from prodsys.language.program import Program, Relation
 from prodsys.shell.commands import COMMANDS, command_of
 from prodsys.shell.session import Session
 
@@ -46,12 +46,19 @@ def _listed(session: Session, name: str) -> Iterable[str] | None:
         "RULE": session.rule_names,
         "RELATION": program.relations,
         "GROUP": (rule.group for rule in program.rules),
+        "TEST": _test_names(program),
         "COMMAND": COMMANDS,
         "on|off": ("on", "off"),
         "N": (),
         "": (),
     }
     return lists.get(COMMANDS[name].arguments.strip("[].")) if name else None
+
+
+def _test_names(program: Program) -> Iterator[str]:
+    from prodsys.loading.rule_tests import written_tests
+
+    yield from (each.name for each in written_tests(program))
 
 
 def _in_conditions(session: Session, name: str, before: str, word: str) -> Iterator[str]:

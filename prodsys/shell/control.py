@@ -9,6 +9,7 @@ from functools import partial
 from prodsys.errors import InputError
 from prodsys.language.printing import Printer, described
 from prodsys.report import runs
+from prodsys.rules.engine import Internals
 from prodsys.rules.results import Firing, RunResult, Update
 from prodsys.shell.facts import show_changes
 from prodsys.shell.program import rule_names
@@ -57,6 +58,27 @@ def run(session: Session, text: str) -> None:
             result = _resume(session, most)
     session.paused_at = result.pending
     session.say(runs.ending(result))
+
+
+def profile(session: Session, text: str) -> None:
+    from prodsys.report.profiles import profile_text
+
+    _number(text, "firings")
+    with Internals(session.engine).profiling():
+        run(session, text)
+        session.say(profile_text(session.engine.profile()))
+
+
+def test(session: Session, text: str) -> None:
+    """Each has an engine of its own, so the session's facts play no part, and stay."""
+    from prodsys.authoring.testing.running import run_tests
+    from prodsys.commands.answers import read_answers
+    from prodsys.report.verdicts import suite_text
+
+    options, names = session.options, text.replace(",", " ").split()
+    answers = None if options.answers is None else read_answers(options.answers)
+    run_them = partial(run_tests, session.engine.program, names, strategy=options.strategy, seed=options.seed)
+    session.say(suite_text(session.interruptible(lambda budget: run_them(answers=answers, budget=budget))))
 
 
 def _resume(session: Session, most: int | None) -> RunResult:

@@ -35,7 +35,7 @@ class Session:
         complain: Callable[[Diagnostic], None],
     ) -> None:
         self.inputs = inputs
-        self._options = options
+        self.options = options
         self.say = say
         self.complain = complain
         self.is_over = False
@@ -53,7 +53,7 @@ class Session:
     @contextmanager
     def command(self) -> Iterator[None]:
         """Each command has the limits to itself. They and Ctrl-C stop it only where the engine stays whole."""
-        with watched(self._options.time_limit, self._options.memory_limit, self._line) as self._budget:
+        with watched(self.options.time_limit, self.options.memory_limit, self._line) as self._budget:
             self._checkpoints.follow(self._budget)
             with self._checkpoints.holding():
                 yield
@@ -80,12 +80,12 @@ class Session:
         return program
 
     def new_engine(self, program: Program) -> Engine:
-        ask = asker(self._options.answers, self._line)
+        ask = asker(self.options.answers, self._line)
         return Engine(
             program,
-            strategy=self._options.strategy,
+            strategy=self.options.strategy,
             ask=self._checkpoints.released(ask) if callable(ask) else ask,
-            seed=self._options.seed,
+            seed=self.options.seed,
             on_print=lambda text: self.say(text) if self.shows_prints else None,
             budget=self._checkpoints,
         )

@@ -30,6 +30,8 @@ def test_the_examples_have_no_errors(path):
         ("GOAL goal(x), GOAL", "GOAL", ["Keyword.Declaration", "Name"]),
         ("operator go(?a: cost) cost cost\n  if cost(?a) then p", "cost", ["Name", "Keyword", "Name", "Name"]),
         ("operator o uses a, uses if uses(a) then p", "uses", ["Keyword", "Name", "Name"]),
+        ("test t\n  given given(1), p(given)\n  expect given(1)", "given", ["Keyword", "Name", "Name", "Name"]),
+        ("test t given p, expect(1) expect expect(1)\nfacts expect(2)", "expect", ["Name", "Keyword", "Name", "Name"]),
         ("capacity a, 2 if p(capacity)", "capacity", ["Keyword.Declaration", "Name"]),
         ("rule group group g then p\nfacts group", "group", ["Name.Function", "Keyword", "Name"]),
         ('facts p("# no") # no', "# no", ["Literal.String", "Comment.Single"]),

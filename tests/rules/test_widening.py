@@ -231,3 +231,19 @@ def test_it_makes_no_difference_when_a_field_widens(rng):
         call = relation, writer.row(relation), rng.choice((0, 1, 3, 9))
         assert outcome(early, *call) == outcome(late, *call)
     assert repr(early.base_facts()) == repr(late.base_facts())
+
+
+LATE_ANSWER = """
+function rate()
+facts curious
+rule wonder if curious then ask size(_) "Which size?"
+"""
+
+
+@pytest.mark.parametrize("user", ["rule use if size(_) then fee(rate())", "derive fee(rate()) if size(_)"])
+def test_a_field_widens_after_an_answer_that_no_firing_used(user):
+    engine = engine_of(LATE_ANSWER + user, functions={"rate": lambda: TENTH}, ask=prodsys.PAUSE)
+    engine.answer(engine.run().question, 3)
+    engine.change("not curious")
+    assert engine.run().status == "quiescent"
+    assert (values(engine, "size"), values(engine, "fee")) == (["3"], [repr(TENTH)])

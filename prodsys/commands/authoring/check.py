@@ -11,6 +11,10 @@ from prodsys.text import counted
 def check(context: Context) -> Report:
     with context.watched() as budget:
         program = context.read_program(budget)
+        if program.tests:
+            from prodsys.loading.rule_tests import read_tests
+
+            read_tests(program)
     stats = {
         "relations": program.relations,
         "facts": program.facts,
@@ -19,6 +23,8 @@ def check(context: Context) -> Report:
     }
     if program.methods:
         stats["methods"] = program.methods
+    if program.tests:
+        stats["tests"] = program.tests
     counts = {name: len(items) for name, items in stats.items()}
     summary = ", ".join(counted(number, name[:-1]) for name, number in counts.items())
     warnings = f", {counted(len(program.warnings), 'warning')}" if program.warnings else ""

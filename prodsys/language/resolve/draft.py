@@ -39,6 +39,7 @@ class Draft:
         self.types: dict[str, list[TypePart]] = {}
         self.open_types: set[str] = set()  # those that a statement declares with no members, for another to fill
         self.initial: list[Effect | Load] = []
+        self.tests: list[Node] = []  # as `loading.rule_tests` reads them; the program has only their positions
         self.diagnostics: list[Diagnostic] = []
         self.static_errors: list[Diagnostic] = []  # those of the diagnostics that are typos or errors of type
         # Literals and constants that stand in declared fields, to check once the types are known.

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
-from prodsys.errors import Diagnostic, Source
+from prodsys.errors import Diagnostic, Position, Source
 from prodsys.language import nodes
 from prodsys.language.analysis import binds
 from prodsys.language.decimals import MAX_PLACES
@@ -72,6 +72,7 @@ class StatementResolver(ParameterResolver):
         self.operators: list[Operator] = []
         self.methods: list[Method] = []
         self.tasks: Method | None = None
+        self.tests: list[Position] = []
         self.capacities: list[Capacity] = []
         self.goals: list[ConditionStatement] = []
         self.constraints: list[ConditionStatement] = []
@@ -101,6 +102,7 @@ class StatementResolver(ParameterResolver):
             utilities=tuple(self.utilities),
             unsettled=tuple(self.unsettled),
             board=tuple(self.board),
+            tests=tuple(self.tests),
             **self._singles,
         )
 
@@ -137,6 +139,8 @@ class StatementResolver(ParameterResolver):
                 self._operator(node)
             case "tasks" | "method":
                 self._network(node)
+            case "test":  # it is read against the finished program
+                self.tests.append(position)
             case "capacity":
                 self._capacity(node)
             case "strategy":

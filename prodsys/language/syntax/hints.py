@@ -26,6 +26,7 @@ _SYNONYMS = {
     "capacity": "resource resources",
     "tasks": "task htn todo",
     "method": "methods procedure proc",
+    "test": "tests testcase scenario example",
     "goal": "target achieve",
     "constraint": "require subject st ensure",
     "minimize": "min",
@@ -63,6 +64,7 @@ _FORMS = {
     "capacity": "capacity resource, units if conditions",
     "tasks": "tasks first(a), second(b)",
     "method": "method name for task(?x) if conditions then subtasks",
+    "test": "test name given effects expect conditions",
     "goal": "goal conditions",
     "var": "var x, y[type] in type",
     "constraint": "constraint conditions",
@@ -94,6 +96,8 @@ def no_statement(first: ParseNode, statements: Collection[str]) -> BadSyntax:
     word = first.text.lower()
     message = f"a statement cannot start with `{first.text}`"
     hint = _COMMENT_HINT if first.kind in ("/", "//", "%") else statement_hint(word)
+    if word == "given":
+        return Unindented(message, first.offset, f"{hint} A test's `given` is indented")
     if hint := hint or suggest(word, statements):
         return BadSyntax(message, first.offset, hint)
     return Unindented(message, first.offset, "indent this line if it continues the statement above")
@@ -176,6 +180,9 @@ def _hint(
     if token.kind in RESERVED and "NAME" in expected:
         if "NUMBER" not in expected or re.compile(_USED_AS_NAME).match(text, token.end):
             return f"`{token.text}` is a reserved word; choose another name"
+    if keyword == "test" and all(each.kind != "_EXPECT" for each in before):
+        if "_EXPECT" in expected and (token.kind in (END, "if", "then") or "_GIVEN" in expected):
+            return form
     if hint := _borrowed_habit(before, token):
         return hint
     if token.kind == "," and not token.text and text[token.offset] == "-":

@@ -21,7 +21,7 @@ _RESERVED = frozenset(_VOCABULARY.reserved)
 ENDS_ITEM = frozenset(_VOCABULARY.ends_item)
 STARTS_ITEM = frozenset(_VOCABULARY.starts_item) - {"+"}  # a line that starts with + goes on with a sum
 # In column 1, these start a statement even though a bracket is open. The other keywords are likely relations.
-INTERRUPTING = frozenset(STATEMENTS) - {"unsettled", "board", "askable", "capacity", "tasks", "method"}
+INTERRUPTING = frozenset(STATEMENTS) - {"unsettled", "board", "askable", "capacity", "tasks", "method", "test"}
 
 _SIGNS = frozenset([_VOCABULARY.kinds[name] for name in _VOCABULARY.in_code if name not in _VOCABULARY.patterns])
 _SIGN_ENDS = frozenset([sign[1] for sign in _SIGNS if len(sign) == 2])
@@ -56,6 +56,10 @@ class Lexer:
                 if self.tokens:
                     if self.tokens[0].kind == "operator":
                         list(marked_heading(iter(self.tokens)))
+                    elif self.tokens[0].kind == "test":
+                        from prodsys.language.syntax.sections import marked_sections
+
+                        list(marked_sections(iter(self.tokens)))
                     yield self.tokens, None
 
     def fragment(self) -> list[ParseNode]:

@@ -14,8 +14,8 @@ RESOURCE_COMMA = "_RESOURCE_COMMA"
 OPERATOR_OPTIONS = ("cost", "weight", "duration", "uses")
 
 _STARTS_VALUE = frozenset(tables().vocabulary.starts_item)
-_ENDS_VALUE = frozenset(tables().vocabulary.ends_item)
-_NESTING = {"(": 1, "[": 1, 'f"': 1, "f'": 1, ")": -1, "]": -1, '"': -1, "'": -1}
+ENDS_VALUE = frozenset(tables().vocabulary.ends_item)
+NESTING = {"(": 1, "[": 1, 'f"': 1, "f'": 1, ")": -1, "]": -1, '"': -1, "'": -1}
 
 
 def marked_heading(tokens: Iterator[ParseNode]) -> Iterator[ParseNode]:
@@ -50,8 +50,8 @@ def marked_heading(tokens: Iterator[ParseNode]) -> Iterator[ParseNode]:
             token.kind = RESOURCE_COMMA if in_list else ","
         else:
             in_list = in_list and not (depth == 0 and token.kind == "STRING" and not wants_value)
-            wants_value = token.kind not in _ENDS_VALUE
-        depth += _NESTING.get(token.kind, 0)
+            wants_value = token.kind not in ENDS_VALUE
+        depth += NESTING.get(token.kind, 0)
         yield token
         if token.kind == END or (depth == 0 and token.kind in ("if", "then")):
             return

@@ -63,6 +63,8 @@ class PlanBuilder:
             slot.is_bound = slot.is_given = False
         for slot in given:
             self._mark(scope.slots[slot.name])
+        if compiler.context.profiler is not None:
+            self.add(compiler.context.profiler.entering(compiler.origin), None)
 
     def add(self, step: Step, position: Position | None, is_loop: bool = False) -> None:
         """With a position, it may raise. Outside a join, that always counts."""
@@ -85,8 +87,13 @@ class PlanBuilder:
     def take_seed(self, seed: Conjunct, is_limited: bool) -> None:
         """Match a pattern with the fact in its block. If it `is_limited`, the others take only older facts."""
         self._seed, self._is_limited = seed, is_limited
+        profiler = self.compiler.context.profiler
+        if profiler is not None:
+            self.add(profiler.rows_in(self.compiler.origin, seed.condition), None)
         self._take(seed.terms, seed.block + 2, seed.converted, seed.condition.relation)
         self._name_fact(seed)
+        if profiler is not None:
+            self.add(profiler.rows_out(self.compiler.origin, seed.condition), None)
 
     def join(self, order: str, every_fact: bool) -> None:
         """Unless `every_fact` is set, facts that differ only where a pattern has `_` may count as one.
@@ -187,9 +194,12 @@ class PlanBuilder:
             conjunct.is_placed = conjunct is self._seed
         for conjunct in order.conjuncts:
             self.trail.places.append(conjunct.place)
+        profiler = self.compiler.context.profiler
         for place in range(len(order.conjuncts)):
             conjunct = order.conjuncts[place]
             self._place, conjunct.is_placed = place, True
+            if profiler is not None:  # a scan then filters by no later comparison, so each has its own rows
+                self.add(profiler.rows_in(self.compiler.origin, conjunct.condition), None)
             if conjunct.kind == scopes.PATTERN:
                 self._scan(conjunct)
             elif not _unbound(conjunct.slots):
@@ -200,6 +210,8 @@ class PlanBuilder:
                 self._each(conjunct.condition)
             else:
                 self._union(conjunct)
+            if profiler is not None:
+                self.add(profiler.rows_out(self.compiler.origin, conjunct.condition), None)
         self._place = OUTSIDE
 
     def _check(self, conjunct: Conjunct) -> None:

@@ -37,7 +37,9 @@ class StratumRules:
 
     def origin(self, derivation: Derivation) -> Origin:
         guarded = frozenset(self.stratum.relations if self.stratum.recursive else ())
-        return origin_of(self._named(derivation))._replace(guarded=guarded)
+        return origin_of(self._named(derivation))._replace(
+            guarded=guarded, counts="rows" if self._written else "matches"
+        )
 
     def _named(self, derivation: Derivation) -> Derivation:
         return derivation.replace(relation=self._written[derivation.position]) if self._written else derivation

@@ -76,9 +76,8 @@ class Trigger:
 
     def _way(self, probe: Probe) -> tuple[Join, Table, Join]:
         context, derivation = self._context, self._rule.derivation
-        keys = Join(
-            context, self._origin._replace(guarded=frozenset()), probe.seed, probe.path, named(probe.keys), "fixed"
-        )
+        origin = self._origin._replace(guarded=frozenset(), counts="rows")
+        keys = Join(context, origin, probe.seed, probe.path, named(probe.keys), "fixed")
         heads = Join(context, self._origin, named(probe.visible), derivation.conditions, derivation.arguments, "fixed")
         return keys, Table("keys", self._database.symbols, len(probe.keys)), heads
 

@@ -59,7 +59,7 @@ class Summary(Rental):
         self._orders_strings = not any(computes_with(bound.condition, ordered or "") for bound in bounds)
         given = named((*subquery.outer, ordered or ""))
         self._sides = [
-            QueryJoin(context, origin, given, tests, ()) if tests else None
+            QueryJoin(context, origin._replace(counts="time"), given, tests, ()) if tests else None
             for tests in (tuple(bound.condition for bound in bounds if bound.side == side) for side in (LOWER, UPPER))
         ]
 

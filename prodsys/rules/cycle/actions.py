@@ -127,5 +127,8 @@ class Actions:
         if subject not in consultation.unused:
             question = Question.of(text_of(values[0]), subject, effect.position, self.interpreter.rule_set.program)
             question.match = self._describe(cause)
-            consultation.obtain(question, self.ask, cause.rule.origin.owner, partial(self._guarded, cause, effect))
+            call, profiler = partial(self._guarded, cause, effect), self.interpreter.matcher.profiler
+            consultation.obtain(
+                question, self.ask, cause.rule.origin.owner, call if profiler is None else profiler.untimed(call)
+            )
         return subject

@@ -98,6 +98,8 @@ class RulePlans:
                 builder.take_seed(self._scope.conjuncts[self._patterns[place]], True)
             builder.newest_first = self._newest_first
             builder.join("lazy" if self._is_lazy else "any", True)
+            if self._context.profiler is not None:
+                builder.add(self._context.profiler.matching(self.compiled.origin), None)
             plan = self._seeded[place + 1] = builder.finish()
             self._database.spend(4 * len(self._scope.conjuncts))
         frame = self._scratch_for(plan)
@@ -132,6 +134,8 @@ class RulePlans:
             builder, at = builder_of(self._compiler, self._scope, []), self._compiler.registers(len(names))
             builder.take_given(self._scope.shared(names), at)
             builder.join("any", True)
+            if self._context.profiler is not None:
+                builder.add(self._context.profiler.matching(self.compiled.origin), None)
             self._given[names] = builder.finish(), at
         plan, at = self._given[names]
         frame = frame_of(plan.size)

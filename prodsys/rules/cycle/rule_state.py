@@ -238,7 +238,7 @@ class RuleState:
         if probe.witness is not None:
             witness = self._witnesses.setdefault(probe.witness, Witness(self._context, origin, probe.witness))
             view.witnesses.append(witness)
-        keys = Join(self._context, origin, probe.seed, probe.path, named(told.values()))
+        keys = Join(self._context, origin._replace(counts="rows"), probe.seed, probe.path, named(told.values()))
         return Sensor(keys, view, probe.sign, witness, probe.finer and self._sensor_of(probe.finer))
 
     def _view(self, names: tuple[str, ...]) -> View:

@@ -52,7 +52,13 @@ def explain(interpreter: Interpreter, relations: FactViews, subject: Fact | str,
     explainer, asked = _WhyNotExplainer(interpreter, prover), rule_or_conditions(subject, relations.program)
     if isinstance(asked, str):
         return explainer.rule(next(compiled for compiled in interpreter.rule_set.rules if compiled.rule.name == asked))
-    return explainer.conditions(str(subject).strip(), asked)
+    return explainer.conditions(str(subject).strip(), asked, Origin("the question", asked[0].position))
+
+
+def explain_conditions(
+    interpreter: Interpreter, text: str, conditions: Conditions, prover: Prover | None, origin: Origin
+) -> WhyNot:
+    return _WhyNotExplainer(interpreter, prover).conditions(text, conditions, origin)
 
 
 class _WhyNotExplainer:
@@ -78,8 +84,7 @@ class _WhyNotExplainer:
         summary = f"has no match now, but fired in cycle {cycle}" if cycle else "has no match"
         return WhyNot(origin.owner, summary, (attempt,))
 
-    def conditions(self, text: str, conditions: Conditions) -> WhyNot:
-        origin = Origin("the question", conditions[0].position)
+    def conditions(self, text: str, conditions: Conditions, origin: Origin) -> WhyNot:
         attempt = self._failing(origin, (), conditions, _DEPTH + 1)
         doubt = self._prover.doubt(conditions, {}) if self._prover else ""
         if attempt is None:

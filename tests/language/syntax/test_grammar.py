@@ -109,7 +109,7 @@ def random_statement(rng):
     rule = rng.choice([rule for rule in lark().rules if rule.origin.name == "statement"])
     text, within = "", []
     for terminal in (name for part in rule.expansion for name in derivation(rng, part, rng.randint(1, 5))):
-        kind = KINDS.get(terminal, ",")
+        kind = KINDS.get(terminal) or {"_GIVEN": "given", "_EXPECT": "expect"}.get(terminal, ",")
         if text and not within:
             text += rng.choice(GAPS)
         elif within and kind not in ("TEXT", "{", "}", '"', "'"):
@@ -153,6 +153,13 @@ def test_operator_headings():
     words = ["uses", "USES", "cost", "duration"] * 3 + values + [",", "\n "] * 5
     texts = [f"operator o uses {' '.join(rng.choices(words, k=rng.randint(1, 5)))} then p" for _ in range(1500)]
     assert 200 < sum(map(both_accept, texts)) < 1300
+
+
+def test_the_sections_of_tests():
+    rng = Random(0)
+    words = ["given", "expect", "EXPECT", "expect(a)", "a", "(a)", "not", '"d"', 'f"{expect}"', "-", ",", "\n "]
+    texts = [f"test t given {' '.join(rng.choices(words, k=rng.randint(2, 5)))}" for _ in range(600)]
+    assert 10 < sum(map(both_accept, texts)) < 500
 
 
 def test_every_form_of_the_grammar():

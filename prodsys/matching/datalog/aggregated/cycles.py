@@ -306,7 +306,7 @@ def _cycle_error(group: Group, trail: list[Node], fault: str, hint: str) -> RunE
         others += f" and {len(names) - _MOST_NAMED:,} more"
     reason = group.opener or group.witness
     assert reason is not None
-    owner, position, _ = origin_of(reason.link.split.clause.derivation)
+    owner, position, *_ = origin_of(reason.link.split.clause.derivation)
     error = RunError(f"{names[0]} {fault}{', by way of ' if others else ''}{others}, in {owner}", position, hint)
     error.statement = owner
     return error

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from prodsys.language.program import Program, Stratum
     from prodsys.matching.context import Context, Query
     from prodsys.matching.datalog.evaluators import ChangedTable
+    from prodsys.matching.machine.tallies import Profiler
 
 
 class AggregatedStratum:
@@ -48,7 +49,7 @@ class AggregatedStratum:
         return Skeleton(self._program, self.stratum, cautious=True)
 
     def evaluator(self, context: Context) -> AggregatedEvaluator:
-        evaluator = context.evaluators[self.stratum.relations] = AggregatedEvaluator(self, context.database)
+        evaluator = context.evaluators[self.stratum.relations] = AggregatedEvaluator(self, context)
         return evaluator
 
 
@@ -60,8 +61,8 @@ def evaluator_in(context: Context, stratum: Stratum) -> AggregatedEvaluator:
 
 
 class AggregatedEvaluator:
-    def __init__(self, rules: AggregatedStratum, database: Database) -> None:
-        self._rules, self._database = rules, database
+    def __init__(self, rules: AggregatedStratum, context: Context) -> None:
+        self._rules, self._database, self._profiler = rules, context.database, context.profiler
         self._links: _Links | None = None
         self._graph: Graph | None = None  # only while it is up to date
         self._reasons: Reasons | None = None
@@ -127,13 +128,13 @@ class AggregatedEvaluator:
     def _filled(self, links: _Links | None) -> _Links:
         skeleton = self._rules.skeleton
         if links is None or links.skeleton is not skeleton:
-            links = _Links(skeleton, self._rules.stratum, self._database)
+            links = _Links(skeleton, self._rules.stratum, self._database, self._profiler)
         try:
             links.fill()
         except RunError:
             if not skeleton.is_loose:
                 raise
-            links = _Links(self._rules.cautious_skeleton, self._rules.stratum, self._database)
+            links = _Links(self._rules.cautious_skeleton, self._rules.stratum, self._database, self._profiler)
             links.fill()
         return links
 
@@ -152,7 +153,7 @@ class AggregatedEvaluator:
 class _Links:
     """The links of a skeleton, as one database has them."""
 
-    def __init__(self, skeleton: Skeleton, stratum: Stratum, database: Database) -> None:
+    def __init__(self, skeleton: Skeleton, stratum: Stratum, database: Database, profiler: Profiler | None) -> None:
         for name in sorted(stratum.reads):
             database.table(name)
         self.skeleton, self._lender = skeleton, database
@@ -160,6 +161,7 @@ class _Links:
         self._database.borrow_from(database, ())
         self._borrowed = len(self._database.numbered)
         self._matcher = Matcher(skeleton.program, self._database)
+        self._matcher.profiler = profiler
         self._dred = DRed(skeleton.rules, self._matcher)
         self._clauses = {each.table: _ClauseLinks(each, self._matcher) for each in skeleton.clauses}
 
@@ -193,6 +195,7 @@ class _ClauseLinks:
     def __init__(self, split: SplitClause, matcher: Matcher) -> None:
         self._split = split
         origin, is_element = origin_of(split.clause.derivation), split.clause.role is Role.ELEMENT
+        self._origin, self._profiler = origin, None if is_element else matcher.profiler
         self._residue = matcher.query(origin, split.given, split.residue, split.clause.terms, is_element)
         self._probes: list[tuple[str, tuple[int, ...], Query]] = []
         for probe in split.probes:
@@ -208,6 +211,8 @@ class _ClauseLinks:
         self._indexes: dict[tuple[int, ...], dict[Row, dict[Link, None]]] = {columns: {} for columns in self._pickers}
 
     def add(self, row: Row, graph: Graph) -> Link:
+        if self._profiler is not None:
+            self._profiler.note_match(self._origin)
         link = self._links[row] = graph.link(self._split, self._residue, row)
         for columns, pick in self._pickers.items():
             self._indexes[columns].setdefault(pick(row), {})[link] = None

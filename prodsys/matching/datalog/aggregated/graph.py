@@ -110,7 +110,7 @@ class Group(Node):
         except (ArithmeticError, TypeError, ValueError) as cause:
             clause = self.opener.link.split.clause
             names = [getattr(term, "name", "") for term in clause.terms[:width]]
-            owner, position, _ = origin_of(clause.derivation)
+            owner, position, *_ = origin_of(clause.derivation)
             return (*outer, _FAILED, 0), run_error(cause, owner, position, dict(zip(names, outer, strict=True)))
 
     def has(self, row: Row, error: RunError | None) -> bool:

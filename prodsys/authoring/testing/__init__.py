@@ -1,0 +1,1 @@
+"""Runs a program's `test` statements."""
