@@ -55,10 +55,10 @@ class Compiler:
 
     def __init__(self, space: TrailSpace, reach: Reach, prunes: bool) -> None:
         self._space, self._program, self._reach, self._prunes = space, space.program, reach, prunes
-        self._hopes = Hopes(reach, space.goal.facts.items() if prunes else ())
+        self._hopes = Hopes(reach, space.watched_goals if prunes else ())
         self._numbers = {str(each.name): number for number, each in enumerate(self._program.operators)}
         self._entries: dict[Head, Stage | None] = {}
-        self._points: dict[tuple[int, Head, int], Stage | None] = {}
+        self._points: dict[tuple[object, ...], Stage | None] = {}
         self._lists: dict[tuple[tuple[str, Row], ...], Stage] = {}
         self.stages: list[Stage] = []
         self.is_reordered = False
@@ -131,7 +131,7 @@ class Compiler:
         return [place for place in range(count) if not point.done >> place & 1 and place not in waiting] or [None]
 
     def _after(self, point: _Point) -> Stage | None:
-        key = id(point.method), point.head, point.done
+        key = point.method.position, point.head, point.done, point.bound, *map(id, point.pending)
         if key not in self._points:
             choices = self._choices(point)
             makers = [partial(self._match, point, each, named(point.bound), (), len(choices) > 1) for each in choices]

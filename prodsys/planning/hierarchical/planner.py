@@ -12,8 +12,8 @@ from prodsys.language.values import to_python
 from prodsys.limits import Budget, OutOfWork
 from prodsys.planning.decompositions.replay import replay_decomposition
 from prodsys.planning.decompositions.tree import Decomposition, leaves
-from prodsys.planning.hierarchical.portfolio import Hierarchy
-from prodsys.planning.hierarchical.progression import CHEAPEST, WRITTEN, Progression
+from prodsys.planning.hierarchical.portfolio import Decomposer, first_to_end
+from prodsys.planning.hierarchical.progression import CHEAPEST, WRITTEN
 from prodsys.planning.hierarchical.trees import decomposition_of
 from prodsys.planning.options import Request, Unhandled
 from prodsys.planning.results import OUT_OF_MEMORY, PlanResult
@@ -24,6 +24,7 @@ from prodsys.steps import TimedStep
 from prodsys.text import counted
 
 _FOR_AN_OBJECTIVE, _FOR_AN_EXPLANATION = 400_000_000, 200_000_000
+_ROUNDING, _LARGEST = 1e-12, 1e11
 _NOT_INTERLEAVED = "no order of the subtasks works, and they were not interleaved"
 
 
@@ -45,7 +46,7 @@ class HierarchicalPlanner:
         self._statistics = SearchStatistics(instance.budget)
         self._statistics.seconds["reading"] = instance.budget.elapsed
         self._known = PlanResult("gave_up")
-        self._pending: tuple[Progression, Hierarchy] | None = None  # a plan that is yet to be replayed
+        self._pending: Decomposer | None = None  # a plan that is yet to be replayed
         self._stats: dict[str, object] = {"method": "auto", "space": "tasks"}
 
     def run(self) -> PlanResult:
@@ -64,7 +65,7 @@ class HierarchicalPlanner:
         if self._pending:  # a limit must not cost a plan that is already found
             self._instance.budget.reached = True  # or a timer would go on checking it
             self._instance = self._instance._replace(budget=Budget())
-            self._accept(*self._pending)
+            self._accept(self._pending)
         known = self._known._replace(stats=self._stats | self._statistics.summary())
         return known._replace(reason=known.reason or stopped_by) if known.status == "gave_up" else known
 
@@ -75,44 +76,42 @@ class HierarchicalPlanner:
     def _plan(self) -> None:
         request, (searched, objective) = self._request, _searched(self._instance)
         self._instance.budget.activity = self._activity
-        hierarchy = Hierarchy(searched, self._statistics)
-        search = hierarchy.first()
-        if search.solution is None:
-            self._explain(searched, hierarchy.compiler.is_reordered)
+        first = first_to_end(searched, self._statistics)
+        if first.search.solution is None:
+            self._explain(searched, first.compiler.is_reordered)
             return
-        self._accept(search, hierarchy)
+        self._accept(first)
         is_endless = request.optimal or request.anytime
         if is_endless or self._known.objective is not None:
             with self._statistics.capped("improving", inf if is_endless else _FOR_AN_OBJECTIVE):
                 if objective:
                     self._better_values(searched, objective)
                 else:
-                    self._cheapest(hierarchy, search)
+                    self._cheapest(searched, first.search.cost_of(first.search.last))
 
-    def _cheapest(self, hierarchy: Hierarchy, first: Progression) -> None:
-        cost = first.cost_of(first.last)
-        search = hierarchy.alone(CHEAPEST, cost * (1 - 1e-12))
-        if search.solution is not None:
-            self._accept(search, hierarchy)
-        self._known = self._known._replace(optimal=not hierarchy.compiler.is_reordered and cost < 1e11)
+    def _cheapest(self, searched: Instance, cost: float) -> None:
+        """Floats tell whole costs apart up to `_LARGEST`."""
+        cheaper = Decomposer(searched, self._statistics, CHEAPEST)
+        cheaper.search.bound = cost * (1 - _ROUNDING)
+        if cheaper.finished().search.solution is not None:
+            self._accept(cheaper)
+        self._known = self._known._replace(optimal=not cheaper.compiler.is_reordered and cost < _LARGEST)
 
     def _better_values(self, searched: Instance, objective: ValueStatement) -> None:
         """Each search has the further goal of a better value."""
         from prodsys.planning.objectives.searched import better_than
 
         while True:
-            hierarchy = Hierarchy(better_than(searched, objective, self._known.objective), self._statistics)
-            search = hierarchy.first()
-            if search.solution is None:
-                self._known = self._known._replace(optimal=not hierarchy.compiler.is_reordered)
+            better = first_to_end(better_than(searched, objective, self._known.objective), self._statistics)
+            if better.search.solution is None:
+                self._known = self._known._replace(optimal=not better.compiler.is_reordered)
                 return
-            self._accept(search, hierarchy)
-            self._statistics.retire(search)
+            self._accept(better)
 
-    def _accept(self, search: Progression, hierarchy: Hierarchy) -> None:
-        self._pending, self._stats["found_by"] = (search, hierarchy), hierarchy.ended_by
+    def _accept(self, found: Decomposer) -> None:
+        self._pending, self._stats["found_by"] = found, found.name
         with self._statistics.timing("checking"):
-            self._known = _checked(self._instance, decomposition_of(search, hierarchy.space))
+            self._known = _checked(self._instance, decomposition_of(found.search, found.space))
         self._pending, self._instance.budget.activity = None, self._activity
         for name in ("cost", "objective"):
             if (value := getattr(self._known, name)) is not None and abs(value) < 1e300:
@@ -126,13 +125,12 @@ class HierarchicalPlanner:
 
         reason = _NOT_INTERLEAVED if is_reordered else "no decomposition of the tasks exists"
         self._known = PlanResult("gave_up" if is_reordered else "unsolvable", reason=reason)
-        hierarchy = Hierarchy(searched, self._statistics, prunes=False)
-        search = hierarchy.search(WRITTEN)
+        plain = Decomposer(searched, self._statistics, WRITTEN, prunes=False)
+        self._statistics.searches.remove(plain.search)
         with suppress(RunError), self._statistics.capped("explaining", _FOR_AN_EXPLANATION):
-            search.run()
-        self._statistics.searches.remove(search)
-        if search.furthest >= 0 or search.status is Status.EXHAUSTED:
-            why, blockers = Blame(search, hierarchy.space).explained()
+            plain.search.run()
+        if plain.search.furthest >= 0 or plain.search.status is Status.EXHAUSTED:
+            why, blockers = Blame(plain.search, plain.space).explained()
             self._known = self._known._replace(reason=f"{reason}: {why}", blockers=blockers)
 
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from heapq import heappop, heappush
 from typing import NamedTuple, TypeAlias
 
+from prodsys.errors import Position
 from prodsys.language import nodes
 from prodsys.language.analysis import simple_effects
 from prodsys.language.nodes import Conditions, Expression, Literal, Pattern, Variable
@@ -41,7 +42,7 @@ class Reach:
             self.methods.setdefault(method.task, []).append(method)
         self._derived = program.derived()
         self._members: dict[str, frozenset[Value]] = {}
-        self._ranges: dict[int, dict[str, frozenset[Value]]] = {}
+        self._ranges: dict[Position, dict[str, frozenset[Value]]] = {}
         self._gifts: dict[tuple[str, bool], dict[str, set[Terms]]] = {}
         self._needs: dict[str, list[Need]] = {}
 
@@ -52,14 +53,14 @@ class Reach:
 
     def ranges(self, owner: Method | Operator) -> Mapping[str, frozenset[Value]]:
         """The values that its typed variables may have."""
-        if id(owner) not in self._ranges:
-            found = self._ranges[id(owner)] = {}
+        if owner.position not in self._ranges:
+            found = self._ranges[owner.position] = {}
             for each in owner.conditions:
                 if isinstance(each, nodes.Member) and isinstance(each.element, Variable):
                     if isinstance(each.collection, nodes.TypeSet):
                         members, name = self.members(each.collection.name), each.element.name
                         found[name] = found[name] & members if name in found and found[name] is not members else members
-        return self._ranges[id(owner)]
+        return self._ranges[owner.position]
 
     def slot(self, term: Expression | None) -> Slot:
         term = term.value if isinstance(term, nodes.Coercion) and isinstance(term.value, Variable) else term

@@ -12,7 +12,7 @@ cdef class TrailSpace(LiftedSpace):
     cdef IntVector _parents, _arrivals, _depths, unmet, _descent
     cdef int _at
     cdef dict _bits
-    cdef readonly object missing
+    cdef readonly object missing, watched_goals
     cpdef visit(self, int state)
     cpdef bint is_goal(self, int state) except -1
     cpdef StepJoin join_of(self, int operator, tuple names)

@@ -16,10 +16,12 @@ from prodsys.planning.lifted.space import LiftedSpace, StepJoin
 if TYPE_CHECKING:
     from prodsys.instance import Instance
 
+_MOST_WATCHED = 2000  # or the bits would take memory by the square of their number
+
 
 class TrailSpace(LiftedSpace):
     """`unmet` has, for each state, how many of the goal's facts are not as they should be. For the state that is
-    visited, `missing` has a bit for each of those, in the order of `goal.facts`."""
+    visited, `missing` has a bit for each of those, among the `watched_goals`."""
 
     def __init__(self, start: Instance, meter: BatchedMeter) -> None:
         LiftedSpace.__init__(self, start, meter)
@@ -32,7 +34,8 @@ class TrailSpace(LiftedSpace):
         self._bits: dict[int, int] = {}
         self.missing = 0
         bit = self.missing + 1
-        for (relation, row), holds in self.goal.facts.items():
+        self.watched_goals = list(self.goal.facts.items())[:_MOST_WATCHED]
+        for (relation, row), holds in self.watched_goals:
             fact = self.fact_number(relation, row)
             self._bits[fact], bit = bit, 2 * bit
             if holds != (fact < self.facts.initial_count):
@@ -98,6 +101,6 @@ class TrailSpace(LiftedSpace):
             table = self.facts.flip(fact)
             if self._has_derived:
                 self._changed.add(table.name)
-            if fact < self._losses.size and self._losses.data[fact] != 0:
+            if fact < self._losses.size and self._losses.data[fact] != 0 and fact in self._bits:
                 self.missing ^= self._bits[fact]
         self.database.spend(3 * self._move.size)

@@ -3,7 +3,7 @@
 import pytest
 
 import prodsys
-from prodsys.planning.hierarchical.portfolio import Hierarchy as Searches
+from prodsys.planning.hierarchical.portfolio import Decomposer
 from prodsys.planning.hierarchical.progression import CHEAPEST, GUIDED, NEAREST, WRITTEN
 from prodsys.planning.hierarchical.trees import decomposition_of
 from prodsys.planning.instance import planning_instance
@@ -23,11 +23,11 @@ def generated(rng, is_partial=False):
 def test_a_search_finds_a_decomposition_just_where_there_is_one(order, rng):
     model = generated(rng, rng.random() < 0.2)
     instance = planning_instance(prodsys.parse(model.text), None, prodsys.Budget())
-    searches = Searches(instance, SearchStatistics(instance.budget), prunes=rng.random() < 0.8)
-    search, least = searches.alone(order), least_cost(model)
+    found = Decomposer(instance, SearchStatistics(instance.budget), order, prunes=rng.random() < 0.8).finished()
+    search, least = found.search, least_cost(model)
     assert (search.solution is None) == (least is None), model.text
     if least is not None:
-        cost = judge(model, as_tuples(decomposition_of(search, searches.space)))
+        cost = judge(model, as_tuples(decomposition_of(search, found.space)))
         assert cost == least if order == CHEAPEST else cost is not None, model.text
 
 
