@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from prodsys.database.rows import plain_row
@@ -17,9 +18,9 @@ from prodsys.language.values import Row, Value
 from prodsys.limits import Budget
 from prodsys.matching.context import Origin, Query
 from prodsys.matching.failing_condition import plain_failure_first
-from prodsys.planning.decompositions.expansion import Expander, Task, first_difference, flattened
+from prodsys.planning.decompositions.expansion import Expander, first_difference, flattened
 from prodsys.planning.decompositions.orders import assignments, unified
-from prodsys.planning.decompositions.tree import Decomposition
+from prodsys.planning.decompositions.tree import Decomposition, Task, plain_task
 from prodsys.simulator import Simulator
 from prodsys.steps import Step
 from prodsys.text import counted, suggest
@@ -36,6 +37,7 @@ class Objection(NamedTuple):
 class Application(NamedTuple):
     method: Method
     indexes: Sequence[int]  # for each of the given subtasks, which of the method's it is
+    subtasks: Sequence[Decomposition]  # those, with each number in the method's form of it: a file may have 2 for 2.0
 
 
 class _Compiled:
@@ -46,26 +48,40 @@ class _Compiled:
         self.method, self.origin = method, Origin(owner(method), method.position)
         derived = program.derived()
         self.reads_derived = bool(derived) and not derived.keys().isdisjoint(reads(method, program.functions))
-        self.plain = [each for each in method.subtasks if isinstance(each, Subtask)]
-        self.shape = [(each.name, len(each.arguments)) for each in self.plain]
+        plain = [each for each in method.subtasks if isinstance(each, Subtask)]
+        self._shape = [(each.name, len(each.arguments)) for each in plain]
+        self._has_numbers = not program.from_pddl
         self.query: Query | None = None
-        terms = [*method.arguments, *(term for each in self.plain for term in each.arguments)]
-        self.computed = [place for place, term in enumerate(terms) if not _is_matched(term)]
-        if len(self.plain) == len(method.subtasks):
-            given = [term if _is_matched(term) else None for term in terms]
-            results = [terms[place] for place in self.computed]
+        if len(plain) == len(method.subtasks):
+            terms = [term for each in plain for term in each.arguments]
+            given = [*method.arguments, *(term if _is_matched(term) else None for term in terms)]
+            results = terms if self._has_numbers else ()
             self.query = simulator.matcher.query(self.origin, given, method.conditions, results)
 
-    def gives(self, arguments: Row, subtasks: Sequence[Decomposition]) -> bool:
+    def formed(self, arguments: Row, subtasks: Sequence[Decomposition]) -> Sequence[Decomposition] | None:
+        """None unless the method gives them."""
         assert self.query is not None
-        if self.shape != [(each.task[0], len(each.task[1])) for each in subtasks]:
-            return False
-        row = plain_row((*arguments, *[value for each in subtasks for value in each.task[1]]))
-        return tuple([row[place] for place in self.computed]) in self.query((row,))
+        if self._shape != [(each.task[0], len(each.task[1])) for each in subtasks]:
+            return None
+        wanted = plain_row(tuple([value for each in subtasks for value in each.task[1]]))
+        for row in self.query((plain_row(arguments) + wanted,)):
+            if not self._has_numbers or (row == wanted and all(type(value) is str for value in row)):
+                return subtasks
+            if row == wanted:
+                values = iter(row)
+                return [_with(each, tuple(islice(values, len(each.task[1])))) for each in subtasks]
+        return None
 
 
 def _is_matched(term: nodes.Expression) -> bool:
-    return type(term) is nodes.Variable or (type(term) is nodes.Literal and type(term.value) is str)
+    """Whether a value that is given for it takes the form that it would have had."""
+    if type(term) is nodes.Variable:
+        return term.form is not nodes.NumberForm.COMPUTED
+    return type(term) is nodes.Literal and type(term.value) is str
+
+
+def _with(node: Decomposition, arguments: Row) -> Decomposition:
+    return Decomposition(Step(node.task.name, arguments), node.method, node.subtasks)
 
 
 class MethodChecker:
@@ -91,25 +107,30 @@ class MethodChecker:
             if code.reads_derived:
                 self._simulator.refresh()
             if method.orderings is None:
-                if self._gives(code, arguments, node.subtasks):
-                    return Application(method, range(len(node.subtasks)))
+                if (formed := self._formed(code, arguments, node.subtasks)) is not None:
+                    return Application(method, range(len(formed)), formed)
                 continue
             for indexes in assignments(method, node, precedes, self._budget):
                 places = sorted(range(len(indexes)), key=indexes.__getitem__)
-                if self._gives(code, arguments, [node.subtasks[place] for place in places]):
-                    return Application(method, indexes)
+                if self._formed(code, arguments, [node.subtasks[place] for place in places]) is not None:
+                    return Application(method, indexes, node.subtasks)  # HDDL's tasks have no numbers
         return None
 
-    def _gives(self, code: _Compiled, arguments: Row, subtasks: Sequence[Decomposition]) -> bool:
+    def _formed(
+        self, code: _Compiled, arguments: Row, subtasks: Sequence[Decomposition]
+    ) -> Sequence[Decomposition] | None:
         if code.query is not None:
             with suppress(RunError):  # it may be about a value that no match would have had
-                return code.gives(arguments, subtasks)
+                return code.formed(arguments, subtasks)
         given = _tasks(subtasks)
         for expansion in self._expander.expansions(code.method, plain_row(arguments)):
             self._budget.check()
             if first_difference(expansion, given) is None:
-                return True
-        return False
+                own = flattened(expansion)
+                if own != given:  # its matches are in another order
+                    own = list(map({task: task for task in own}.__getitem__, given))
+                return [_with(each, row) for each, (_, row) in zip(subtasks, own, strict=True)]
+        return None
 
     def objection(self, node: Decomposition) -> Objection:
         """For a node that has no application."""
@@ -189,4 +210,4 @@ class MethodChecker:
 
 
 def _tasks(subtasks: Sequence[Decomposition]) -> list[Task]:
-    return [(each.task.name, plain_row(each.task.arguments)) for each in subtasks]
+    return [plain_task(each.task) for each in subtasks]

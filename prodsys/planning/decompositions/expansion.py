@@ -13,8 +13,8 @@ from prodsys.language.tasks import owner
 from prodsys.language.values import Row, Value
 from prodsys.matching.context import Origin, Query, named
 from prodsys.matching.queries import Matcher
+from prodsys.planning.decompositions.tree import Task
 
-Task: TypeAlias = tuple[str, Row]
 Expansion: TypeAlias = list["Task | Matches"]
 
 

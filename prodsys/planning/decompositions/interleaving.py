@@ -69,7 +69,7 @@ class _Progression:
                 return self._too_early(leaf, place)
             if leaf.subtasks or step.name in self._instance.program.compound_tasks:
                 return without_method(run, leaf.node)
-            if failure := run.take(step):
+            if failure := run.take(Step(step.name, leaf.node.task.arguments)):
                 return failure
             self._finish(leaf)
         self._decompose()
@@ -83,6 +83,8 @@ class _Progression:
             if (found := self._methods.application(task.node, task.precedes)) is None:
                 left.append(task)
                 continue
+            for each, node in zip(task.subtasks, found.subtasks, strict=True):
+                each.node = node
             by_index = dict(zip(found.indexes, task.subtasks, strict=True))
             for one, other in orderings_of(found.method, len(by_index)):
                 by_index[one].after.append(by_index[other])

@@ -7,35 +7,43 @@ from collections.abc import Sequence
 from prodsys.instance import Instance
 from prodsys.language.printing import Printer
 from prodsys.planning.decompositions.applicability import TOP, MethodChecker
-from prodsys.planning.decompositions.tree import Decomposition, preorder
+from prodsys.planning.decompositions.tree import Decomposition, leaves
 from prodsys.planning.verdicts import StepChecker, Validation
 from prodsys.steps import Step
 
 
 def replay_decomposition(
-    instance: Instance, decomposition: Sequence[Decomposition], steps: Sequence[Step] | None = None
+    instance: Instance,
+    decomposition: Sequence[Decomposition],
+    steps: Sequence[Step] | None = None,
+    taken: list[Step] | None = None,
 ) -> Validation:
     """With no regard to time. Each task is finished before the next comes up.
 
-    `steps` are the leaves, where it has been settled which of several actions of one name each is.
+    `steps` are the leaves, where it has been settled which of several actions of one name each is. `taken` is given
+    the steps, with their arguments in the form that the methods give.
     """
     run = StepChecker(instance)
-    methods = MethodChecker(run.simulator, instance.budget)
+    methods, compound = MethodChecker(run.simulator, instance.budget), instance.program.compound_tasks
     if failure := run.initial_failure():
         return failure
-    nodes = preorder([Decomposition(TOP, "", tuple(decomposition))])
-    for count, node in enumerate(nodes):
+    pending, count = [Decomposition(TOP, "", tuple(decomposition))], 0
+    while pending:
+        node = pending.pop()
         if node.method is None:
-            if node.subtasks or node.task[0] in instance.program.compound_tasks:
+            if node.subtasks or node.task[0] in compound:
                 return without_method(run, node)
-            if failure := run.take(node.task if steps is None else steps[len(run.costs)]):
+            step = node.task if steps is None else Step(steps[len(run.costs)].name, node.task.arguments)
+            if failure := run.take(step):
                 return failure
+            if taken is not None:
+                taken.append(step)
             continue
-        if not count & 63:
+        if not (count := count + 1) & 63:
             instance.budget.check()
-        if methods.application(node) is None:
-            is_last = all(each.method is not None for each in (*preorder(node.subtasks), *nodes))
-            return inapplicable(run, methods, node, is_last)
+        if (found := methods.application(node)) is None:
+            return inapplicable(run, methods, node, not leaves([node, *pending]))
+        pending += found.subtasks[::-1]
     return run.verdict()
 
 

@@ -17,20 +17,20 @@ from prodsys.steps import Step
 def timed_verdict(
     instance: Instance, trees: Sequence[Decomposition], steps: Sequence[Step], schedule: Schedule | None
 ) -> Validation:
-    replay = replayed(instance, steps, schedule)
-    if replay.verdict.status != "valid":
-        return replay.verdict
-    spans = [
-        (start, end_of(start, duration or 0))
-        for start, duration in zip(replay.starts or (), replay.durations, strict=True)
-    ]
-    order = sorted(range(len(steps)), key=spans.__getitem__)
-    for one, other in pairwise(order):
-        start, end = spans[other][0], spans[one][1]
+    order = list(range(len(steps)))
+    if schedule is not None:
+        order.sort(key=[(start, duration or 0) for start, duration in schedule].__getitem__)
+    taken: list[Step] = []
+    in_sequence = decomposition_verdict(instance, trees, [steps[index] for index in order], None, taken)
+    if in_sequence.status != "valid":
+        return in_sequence
+    formed = dict(zip(order, taken, strict=True))
+    replay = replayed(instance, [formed[index] for index in range(len(steps))], schedule)
+    starts = replay.starts or ()
+    for one, other in pairwise(order if replay.verdict.status == "valid" else ()):
+        start, end = starts[other], end_of(starts[one], replay.durations[one] or 0)
         if start < end and not is_same_time(start, end):
-            reason = (
-                f"{replay.step_text(other)}, starts at {time_text(start)}, before {replay.step_text(one)}, has ended"
-            )
-            return Validation("invalid", None, other + 1, f"{reason}, and tasks are done in order", time=start)
-    in_sequence = decomposition_verdict(instance, trees, [steps[index] for index in order])
-    return replay.verdict if in_sequence.status == "valid" else in_sequence
+            early = f"{replay.step_text(other)}, starts at {time_text(start)}"
+            reason = f"{early}, before {replay.step_text(one)}, has ended, and tasks are done in order"
+            return Validation("invalid", None, other + 1, reason, time=start)
+    return replay.verdict

@@ -6,10 +6,13 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import starmap
 from operator import eq
-from typing import Any
+from typing import Any, TypeAlias
 
+from prodsys.database.rows import plain_row
+from prodsys.language.values import Row
 from prodsys.steps import Step
 
+Task: TypeAlias = tuple[str, Row]
 _Entry = tuple[Step, str | None, int]  # a node's task, its method, and the number of its subtasks
 
 
@@ -97,6 +100,11 @@ def with_parents(trees: Sequence[Decomposition]) -> Iterator[tuple[Decomposition
         place += 1
 
 
+def plain_task(step: Step) -> Task:
+    """With the language's values, among which a decimal equals the float of its spelling."""
+    return step.name, plain_row(step.arguments)
+
+
 def places_for(
     plan: Iterable[Step], trees: Sequence[Decomposition], stated: Sequence[int] | None = None
 ) -> Sequence[int] | None:
@@ -109,10 +117,10 @@ def places_for(
         return stated
     if steps == own:
         return range(len(steps))
-    places: dict[Step, deque[int]] = {}
+    places: dict[Task, deque[int]] = {}
     for place, step in enumerate(steps):
-        places.setdefault(step, deque()).append(place)
-    found = [places[step].popleft() for step in own if places.get(step)]
+        places.setdefault(plain_task(step), deque()).append(place)
+    found = [places[task].popleft() for task in map(plain_task, own) if places.get(task)]
     return found if len(found) == len(own) == len(steps) else None
 
 

@@ -11,7 +11,7 @@ from prodsys.language.printing import Printer
 from prodsys.language.tasks import networks
 from prodsys.language.values import WrongType
 from prodsys.planning.decompositions.replay import replay_decomposition
-from prodsys.planning.decompositions.tree import Decomposition, assembled, leaves, places_for
+from prodsys.planning.decompositions.tree import Decomposition, assembled, leaves, places_for, plain_task
 from prodsys.planning.verdicts import Validation
 from prodsys.steps import Step
 
@@ -44,16 +44,23 @@ def decomposition_of(given: object) -> tuple[Decomposition, ...]:
 
 
 def decomposition_verdict(
-    instance: Instance, trees: Sequence[Decomposition], steps: Sequence[Step], places: Sequence[int] | None = None
+    instance: Instance,
+    trees: Sequence[Decomposition],
+    steps: Sequence[Step],
+    places: Sequence[int] | None = None,
+    taken: list[Step] | None = None,
 ) -> Validation:
-    """`places` has the index among the steps of each leaf, if a file has said it. Times are not looked at."""
+    """`places` has the index among the steps of each leaf, if a file has said it. Times are not looked at.
+
+    `taken` is as for `replay_decomposition`.
+    """
     program = instance.program
     places = places_for(steps, trees, places)
     if places is None:
         return _other_steps(instance, leaves(trees), steps)
     is_partial = any(each.orderings is not None for each in networks(program))
     if list(places) == list(range(len(steps))):
-        verdict = replay_decomposition(instance, trees, steps)
+        verdict = replay_decomposition(instance, trees, steps, taken)
         if verdict.status == "valid" or not is_partial:
             return verdict
     from prodsys.planning.decompositions.interleaving import replay_interleaved
@@ -64,7 +71,7 @@ def decomposition_verdict(
 def _other_steps(instance: Instance, own: Sequence[Step], steps: Iterable[Step]) -> Validation:
     printer, number = Printer(instance.program), 0
     for number, step in enumerate(steps, 1):
-        if number > len(own) or step != own[number - 1]:
+        if number > len(own) or plain_task(step) != plain_task(own[number - 1]):
             there = printer.fact(*own[number - 1]) if number <= len(own) else "no more steps"
             reason = f"step {number} is {printer.fact(*step)}, and the decomposition has {there} there"
             return Validation("invalid", None, number, reason)

@@ -11,7 +11,16 @@ from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.files import NOT_UTF8, SAVE_AS_UTF8, composed, read_verbatim, write_atomically
 from prodsys.language.printing import applied
 from prodsys.language.program import Program
-from prodsys.language.values import Value, constructed_types, parse_integer, quoted, text_of, to_python, written
+from prodsys.language.values import (
+    Value,
+    constructed_types,
+    is_python_decimal,
+    parse_integer,
+    quoted,
+    text_of,
+    to_python,
+    written,
+)
 from prodsys.steps import RespeltStep, Step, schedule_of
 
 if TYPE_CHECKING:
@@ -60,7 +69,8 @@ def plan_text(
 
         return competition_text(program, decomposition, steps, places)
     spelt = text_of if program.from_pddl else _written
-    lines = [f"({' '.join([name, *map(spelt, arguments)])})" for name, arguments in steps]
+    exact = {operator.name for operator in program.operators if operator.given}
+    lines = [f"({' '.join([name, *map(_exact if name in exact else spelt, row)])})" for name, row in steps]
     is_unit = all(getattr(operator.cost, "value", None) == 1 for operator in program.operators)
     if (times := schedule_of(steps) if schedule is None else schedule) is not None:
         from prodsys.planning.plans.timed_files import timed_lines
@@ -74,6 +84,11 @@ def plan_text(
         lines.append(f"; objective = {text_of(objective)}")
     lines.append(f"; cost = {text_of(cost)} ({'unit' if is_unit else 'general'} cost)")
     return "\n".join(lines) + "\n"
+
+
+def _exact(value: Value) -> str:
+    """For a parameter that keeps the form in which it is given."""
+    return f'decimal("{text_of(value)}")' if is_python_decimal(to_python(value)) else _written(value)
 
 
 def _written(value: Value) -> str:

@@ -187,3 +187,18 @@ operator fill(?n) then full""")
     page = picture(result, program).html()
     assert len(re.findall("<details", page)) == page.count("</details>") < 100 and "are left out" in page
     assert len(result.graph) == 2 * DEPTH
+
+
+@pytest.mark.parametrize("timing", ["", "duration 2"])
+def test_a_decimal_that_a_file_spells_as_a_float_is_still_one(read, tmp_path, timing):
+    program = prodsys.parse(f"""relation price(amount: decimal(2))
+facts price(0.10)
+tasks forall (price(?p): buy(?p))
+method thrice for buy(?p) if ?total = ?p * 3 then pay(?total), pay(?p)
+operator pay(?sum) {timing} if ?sum * 3 in [0.3, 0.9] then paid""")
+    result = prodsys.plan(program)
+    prodsys.write_plan(tmp_path / "out", program, result.plan, 2, None, result.schedule, result.decomposition)
+    for text in (tmp_path / "out").read_text(), plan_report(program, result).text:
+        assert prodsys.validate(program, read(text, program)).status == "valid"
+    steps_alone = (tmp_path / "out").read_text().partition(";")[0]
+    assert prodsys.validate(program, read(steps_alone, program)).status == "valid"

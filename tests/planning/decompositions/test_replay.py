@@ -104,6 +104,8 @@ def test_computed_arguments_keep_their_forms():
     assert verdict(text, down(("2.0", 4), ("1.0", 2))).status == "valid"
     assert 'must be say("2.0", 4.0), not say("2.0", 5)' in verdict(text, down(("2.0", 5), ("1.0", 2))).reason
     assert verdict(text, down(("2.0", 4), ("1.0", 2), flag=1)).status == "invalid"
+    as_integer = node("down", 2, True, by="more", does=[node("say", "2", 4), down(("1.0", 2))])
+    assert 'must be say("2.0", 4.0)' in verdict(text, as_integer).reason
 
 
 def test_a_decimal_stays_one_through_tasks():
