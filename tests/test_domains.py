@@ -37,7 +37,7 @@ def load(name, **constants):
 
 def test_every_planning_domain_has_a_known_answer():
     planned = {name for name in DOMAINS if load(name).operators and not load(name).players}
-    assert planned == {*CHEAPEST, "fleet", "migration", "battery_robots"}
+    assert planned == {*CHEAPEST, "fleet", "migration", "battery_robots", "runbook", "delivery_round"}
 
 
 @pytest.mark.parametrize("name", DOMAINS)
@@ -78,6 +78,18 @@ def test_migration():
     """The copies need 35 hours on two links, and the optimum is 37."""
     result = prodsys.plan(load("migration"))
     assert 37 <= prodsys.validate(load("migration"), result.plan).makespan == result.makespan <= 41
+
+
+def test_runbook():
+    """Eight services have data: two may go offline for a dump, and the others take two steps to move."""
+    result = prodsys.plan(load("runbook"))
+    methods = [node.method for tree in result.decomposition for node in tree.walk()]
+    assert (methods.count("by_dump"), methods.count("by_replica"), result.cost) == (2, 6, 12 * 2 + 2 + 6 * 2)
+
+
+def test_delivery_round():
+    """The first method that works takes the long road to the school."""
+    assert [prodsys.plan(load("delivery_round"), optimal=each).cost for each in (False, True)] == [25, 23]
 
 
 def test_battery_robots():

@@ -27,6 +27,7 @@ def picture(
     source: Program | Engine | None = None,
     *,
     goal: str | None = None,
+    tasks: str | None = None,
     functions: Functions | None = None,
     ask: Asker | None = None,
 ) -> Picture:
@@ -35,7 +36,7 @@ def picture(
     def start() -> Instance | None:
         from prodsys.planning.instance import planning_instance
 
-        return None if source is None else planning_instance(source, functions, Budget(), goal, ask)
+        return None if source is None else planning_instance(source, functions, Budget(), goal, ask, tasks)
 
     # Each imports the classes that it tests for. The last two need whole engines for that, and so come last.
     found = (

@@ -67,7 +67,7 @@ def _in_conditions(session: Session, name: str, before: str, word: str) -> Itera
         yield from re.findall(r"\?\w+", before)
         return
     if word.startswith("-"):
-        yield from {"plan": ["--optimal"], "prove": ["--all"]}.get(name, ())
+        yield from {"plan": ["--optimal", "--tasks"], "prove": ["--all"]}.get(name, ())
         return
     if name == "modify":  # its fields are completed as if they stood in the pattern
         before = re.sub(r"(?s)(\w+)(\s*\(.*\))\s*set\s", r"\1(_=_, ", before)

@@ -17,7 +17,7 @@ from prodsys.shell.session import Session
 from prodsys.text import counted
 
 _MATCHES_SHOWN = 20
-_OPTIMAL = "--optimal"
+_OPTIMAL, _TASKS = "--optimal", "--tasks"
 
 
 def _number(text: str, of: str) -> int | None:
@@ -138,13 +138,20 @@ def plan(session: Session, text: str) -> None:
     from prodsys.report.plans import plan_report
 
     engine, optimal = session.engine, text.split()[:1] == [_OPTIMAL]
-    goal = text.removeprefix(_OPTIMAL).strip() if optimal else text
-    if goal.startswith("--"):
-        raise InputError(f"`plan` has no option {goal.split()[0]}", hint=f"write: plan [{_OPTIMAL}] [GOAL]")
-    if not (goal or engine.program.goals):
+    goal, tasks = text.removeprefix(_OPTIMAL).strip() if optimal else text, None
+    if goal.split()[:1] == [_TASKS]:
+        goal, tasks = "", goal.removeprefix(_TASKS).strip()
+    if (asked := tasks or goal).startswith("--"):
+        hint = f"write: plan [{_OPTIMAL}] [GOAL], or plan [{_OPTIMAL}] {_TASKS} TASKS"
+        raise InputError(f"`plan` has no option {asked.split()[0]}{' here' * bool(tasks)}", hint=hint)
+    if tasks == "" or not (asked or engine.program.goals or engine.program.is_hierarchical):
+        if engine.program.methods or tasks == "":
+            raise InputError("there are no tasks to do", hint=f"give some, as in: plan {_TASKS} deliver(p1)")
         raise InputError("the program has no goal", hint="give one, as in: plan on(A, B)")
     session.plan = []
-    result = session.interruptible(lambda budget: plan(engine, goal=goal or None, optimal=optimal, budget=budget))
+    result = session.interruptible(
+        lambda budget: plan(engine, goal=goal or None, tasks=tasks, optimal=optimal, budget=budget)
+    )
     session.plan = list(result.plan or ())
     session.say(plan_report(engine.program, result).text)
 

@@ -12,7 +12,7 @@ from prodsys.language import nodes
 from prodsys.language.node_base import Span
 from prodsys.language.nodes import Constant, Literal, OperatorChain, Unary, Variable
 from prodsys.language.pddl.translate import translate
-from prodsys.language.program import Field, Relation, Stratum
+from prodsys.language.program import Field, ForEachSubtask, Relation, Stratum, Subtask
 from prodsys.language.resolve.statements import resolve
 from prodsys.language.syntax.lexer import Lexer
 from prodsys.language.syntax.parser import parse_file, parse_fragment
@@ -116,6 +116,8 @@ def read_again(node):
 
 
 KINDS = {
+    Subtask: "NAME call",
+    ForEachSubtask: "forall",
     nodes.OperatorChain: "sum product power comparison conjunction disjunction named",
     nodes.Unary: "signed not",
     nodes.Conditional: "choice",
@@ -155,7 +157,7 @@ def test_every_written_node_of_a_shipped_program_has_its_text_as_its_span(path):
             if child.span and child.span not in defaults:
                 assert node.span.start <= child.span.start < child.span.end <= node.span.end, (node, child)
         if isinstance(node, Variable | Constant | nodes.TypeSet):
-            assert text == node.name
+            assert text == node.name or node.name.startswith("argument ")  # in a head, for a value or _
         elif isinstance(node, Literal) and type(node.value) in (int, float) and text[-1].isdigit():
             assert float(text) == node.value
         elif type(node) in KINDS:
