@@ -52,6 +52,8 @@ class Structure:
         for _, group in groupby(self.model.slots, key=lambda slot: slot.name):
             slots = list(group)
             dimensions = tuple(tuple(dict.fromkeys(column)) for column in zip(*(s.indexes for s in slots), strict=True))
+            if prod(map(len, dimensions)) != len(slots):  # a sub-model has only some of them, which make no grid
+                dimensions = (tuple(range(len(slots))),)
             arrays.append(DecisionArray(range(slots[0].variable, slots[-1].variable + 1), dimensions))
         return arrays
 

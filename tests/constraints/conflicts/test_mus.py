@@ -14,6 +14,7 @@ from prodsys.constraints.relaxation.farkas import refutation
 from prodsys.instance import instance_from
 from prodsys.limits import Budget, Meter
 from prodsys.matching.queries import Matcher
+from tests.constraints.methods.portfolios import held_back
 from tests.twins.seeds import seeded
 
 # Each statement, the number of its variables, and what a case of it asks of the values.
@@ -73,7 +74,6 @@ def check(model, method="propagation"):
 def test_a_conflict_is_minimal_case_by_case(rng):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(mus, "_LEAST_FOR_SHORT_CUTS", rng.choice([1, 8]))
-        patch.setattr(mus, "_SECONDS_ONCE_READABLE", 60)
         assert check(Generated(rng, None)).minimal
 
 
@@ -99,7 +99,6 @@ def without_our_solver(patch):
 def test_cp_sat_settles_what_our_solver_leaves_open(rng):
     with pytest.MonkeyPatch.context() as patch:
         without_our_solver(patch)
-        patch.setattr(mus, "_SECONDS_ONCE_READABLE", 60)
         assert check(Generated(rng, None), "cp-sat").minimal
 
 
@@ -112,6 +111,17 @@ def test_only_auto_and_cp_sat_ask_cp_sat(monkeypatch):
     monkeypatch.setitem(sys.modules, "ortools.sat.python.cp_model", None)
     result = prodsys.solve(program)
     assert (result.status, len(result.conflict), result.minimal) == ("unsolvable", 2, False)
+
+
+def test_local_search_takes_a_part_of_an_array_for_no_grid(monkeypatch):
+    monkeypatch.setattr(oracle.Oracle, "_at_a_glance", lambda *_: None)
+    monkeypatch.setattr(oracle.Oracle, "by_counting", lambda *_: None)
+    text = """var x[1..9, 1..9] in 1..3
+constraint forall (?i in 1..4, ?j in ?i + 1..4: x[?i, ?i] != x[?j, ?j])
+constraint x[9, 9] > 1"""
+    with held_back(10):
+        result = prodsys.solve(prodsys.parse(text), method="builtin")
+    assert (len(result.conflict), result.minimal) == (6, True)
 
 
 def refuted(text):
