@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
+from contextlib import suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -103,22 +104,20 @@ class Handover(Portfolio):
             return
         from prodsys.constraints.methods.cp_sat import CpSat
 
-        try:
-            self._partner = CpSat(self.model, self.meter, self.seed, None)
-        except InputError:
-            return
         self._gained_at, self._own_ceiling = self._work, self._best.ceiling
-        self._start()
+        with suppress(InputError):  # it may refuse the model, or only then its objective
+            self._partner = CpSat(self.model, self.meter, self.seed, None)
+            self._start()
 
     def _start(self) -> None:
         assert self._partner
         best = self._best
         self._theirs, self._their_ceiling = None, best.ceiling
-        self._runs += 1
         self._running = self._partner.start_from(best.cost, best.values, best.least)
+        self._runs += 1
         self._started_at, self._is_alone = time.monotonic(), not self._partner.is_reliable
 
-    def _listen(self, seconds: float) -> None:
+    def _collect(self, seconds: float) -> None:
         run, partner, best = self._running, self._partner, self._best
         assert run and partner
         while (values := run.next(seconds)) is not None:
@@ -129,12 +128,17 @@ class Handover(Portfolio):
         # A bound above a solution would be false.
         if partner.is_reliable and run.least is not None and run.least <= best.ceiling + 1:
             best.least = max(best.least, run.least)
+
+    def _listen(self, seconds: float) -> None:
+        run = self._running
+        assert run
+        self._collect(seconds)
         if run.is_over:
             self._finish()
             self._conclude(run)
         elif measured_memory() > _FULL * self.meter.budget.memory_limit:
             self._finish()
-        if not best.is_final:
+        if not self._best.is_final:
             self.meter.budget.check()
 
     def _conclude(self, run: CpSatRun) -> None:
@@ -161,5 +165,8 @@ class Handover(Portfolio):
 
     def _finish(self) -> None:
         if self._running and self._partner:
-            self._partner.end(self._running)
+            try:
+                self._collect(0)
+            finally:
+                self._partner.end(self._running)
         self._running, self._is_alone = None, True

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from math import exp, inf, log2
 from typing import TYPE_CHECKING
 
@@ -90,8 +91,8 @@ class Portfolio(DomWdegWithRestarts):
         return self._best.least if self._best.cost >= 0 else super().least()
 
     def first(self) -> Values | None:
-        found = list(self._run(_Stepping(self._satisfy, self.meter, self._best)))
-        return found[0] if found else None
+        with closing(self._run(_Stepping(self._satisfy, self.meter, self._best))) as found:
+            return next(found, None)
 
     def improving(self) -> Iterator[Values]:
         if not isinstance(self.model.objective, int):
@@ -107,7 +108,7 @@ class Portfolio(DomWdegWithRestarts):
         elif self._solver.is_exhausted:
             self._best.rule_out(NO_CEILING)
 
-    def _run(self, first: Search) -> Iterator[Values]:
+    def _run(self, first: Search) -> Generator[Values, None, None]:
         """The best solution after each turn that has brought one, and after a turn that is cut short."""
         best, given = self._best, None
         self._members = [_Member(first, 1.0)]
@@ -120,6 +121,7 @@ class Portfolio(DomWdegWithRestarts):
                     if not best.is_final:
                         self._advance()
                 except (LimitReached, KeyboardInterrupt):
+                    self._finish()
                     if best.values is not None and best.values is not given:
                         yield best.values
                     raise
@@ -131,7 +133,7 @@ class Portfolio(DomWdegWithRestarts):
             self._finish()
 
     def _finish(self) -> None:
-        """The search is over, for whatever reason."""
+        """End any search that runs beside ours, and take what it has found."""
 
     @property
     def _is_near_the_end(self) -> bool:

@@ -96,6 +96,31 @@ def test_ours_go_on_alone(text, options):
     assert (result.objective, result.optimal, result.stats["cp_sat_runs"]) == (100, True, 0)
 
 
+def test_ours_go_on_alone_if_cp_sat_refuses_only_the_objective():
+    text = "var x[1..15] in 0..2 ** 59 - 1\nconstraint forall (?i in 1..14: x[?i] != x[?i + 1])\n"
+    program = prodsys.parse(text + "minimize x[1] + x[2] + x[3]")
+    with at_once(40):
+        assert prodsys.solve(prodsys.parse(text), method="cp-sat").status == "solved"
+        with pytest.raises(prodsys.InputError, match="64 bits"):
+            prodsys.solve(program, method="cp-sat")
+        result = prodsys.solve(program)
+    assert (result.objective, result.optimal, result.stats["cp_sat_runs"]) == (1, True, 0)
+
+
+def test_what_cp_sat_finds_during_our_last_turn_is_kept():
+    def advance(self):
+        if self._running:
+            self._running._thread.join()
+            raise prodsys.LimitReached("enough")
+        usual(self)
+
+    usual = handover.Portfolio._advance
+    with at_once(), patch.object(handover.Portfolio, "_advance", advance), patch.object(handover.Handover, "_listen"):
+        assert prodsys.solve(load("golomb", marks=6)).objective == 17
+        with patch.object(handover.Handover, "_is_due", lambda _: True):
+            assert prodsys.solve(load("queens", n=8)).status == "solved"
+
+
 def test_cp_sat_is_stopped_when_memory_runs_short():
     with at_once(40), patch.object(handover, "measured_memory", side_effect=chain([0], repeat(float("inf")))):
         result = prodsys.solve(load("golomb", marks=6))
