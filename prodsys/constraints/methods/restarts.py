@@ -7,11 +7,12 @@ from __future__ import annotations
 
 from prodsys.constraints.methods.base import NO_LIMIT, Propagation, Trace
 from prodsys.constraints.methods.tree_searches import FIRST_RESTART
-from prodsys.constraints.model import Model, Values
+from prodsys.constraints.model import Cumulative, Model, NoOverlap, Values
 from prodsys.constraints.solver.search import Solver
 from prodsys.limits import Meter
 
 _LEAST_FOR_A_DIVE = 500  # variables
+_LEAST_FOR_A_LIST = 200  # intervals of one resource
 _RESTART_GROWTH = 1.3
 
 
@@ -47,9 +48,16 @@ class DomWdegWithRestarts(Propagation):
 
     def _dive(self) -> Values | None:
         """A large model is often easy, and each of its many choices would wake the constraints over all variables."""
-        if len(self.model.slots) < _LEAST_FOR_A_DIVE or self.trace:
+        model, values = self.model, None
+        if self.trace:
             return None
-        values = self._solver.dive([slot.variable for slot in self.model.slots])
+        if len(model.slots) >= _LEAST_FOR_A_DIVE:
+            values = self._solver.dive([slot.variable for slot in model.slots])
+        counts = (each.count for each, *_ in model.constraints if isinstance(each, NoOverlap | Cumulative))
+        if values is None and max(counts, default=0) >= _LEAST_FOR_A_LIST:
+            from prodsys.constraints.methods.list_scheduling import list_schedule
+
+            values = list_schedule(model, self._solver, self.meter)
         return values and values[: len(self.model.domains)]
 
     def _restart(self, solver: Solver) -> None:
