@@ -33,7 +33,7 @@ _BOOLS = {
 }
 _NO_VALUE = frozenset("nan .nan na n/a null none nil - -- ? \\n".split())
 _FORMULA_ERRORS = frozenset("#N/A #REF! #VALUE! #DIV/0! #NAME? #NUM! #NULL! #SPILL! #CALC! #ERROR!".split())
-FORMULA_START = re.compile(r"'*+\s*+[-=+@]")
+FORMULA_START = re.compile(r"\s*+[-=+@]")
 _TEXT_FORMULA = re.compile(r'="(?:[^"]++|"")*+"')
 # Spreadsheets show whole numbers from here up with an exponent, and save only the digits shown.
 _ROUNDED_FROM = 1e11
@@ -73,15 +73,9 @@ class _NotOfType(_Refused):
         )
 
 
-def _may_be_guarded(cells: str) -> bool:
-    return '="' in cells or cells.startswith("'") or f"{NUL}'" in cells
-
-
 def _unguarded(text: str) -> str:
-    """Exports write `="007"` so that a spreadsheet keeps the zeros, and `'=1+1` so that it runs no formula."""
-    if text[0] == "=" and _TEXT_FORMULA.fullmatch(text):
-        return text[2:-1].replace('""', '"')
-    return text[1:] if text[0] == "'" and FORMULA_START.match(text) else text
+    """Exports write `="007"` so that a spreadsheet keeps the zeros."""
+    return text[2:-1].replace('""', '"') if text[0] == "=" and _TEXT_FORMULA.fullmatch(text) else text
 
 
 def _parsed(entry: ValueType, text: str) -> Value:
@@ -153,9 +147,7 @@ class Converter:
         if not self._sheet.separator:
             if not text.isascii() and SURROGATE.search(text):
                 return None
-        elif _may_be_guarded(text) or ("#" in text and not _FORMULA_ERRORS.isdisjoint(cells)):
-            return None
-        if self._sheet.separator and not ("" in known or all(cells)):
+        elif '="' in text or ("#" in text and not _FORMULA_ERRORS.isdisjoint(cells)) or not ("" in known or all(cells)):
             return None
         if len(known) < _MOST_KNOWN:
             return tuple(map(known.setdefault, cells, cells))
@@ -278,7 +270,9 @@ class Converter:
             if text in self._ambiguous and self._sheet.separator:
                 raise _Refused(f"spells two members of {self._field.type}", "use JSON or YAML, where text has quotes")
             return text
-        if (meant := _unguarded(text)) in self._members:
+        # In free text, an apostrophe may be meant. Here it can only keep a spreadsheet from running a formula.
+        meant = text[1:] if text[0] == "'" and FORMULA_START.match(text, 1) else _unguarded(text)
+        if meant in self._members:
             return meant
         for name, entry in self._parsed.items():
             if entry.held_as in self._kinds:

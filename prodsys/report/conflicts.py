@@ -166,7 +166,12 @@ def missing_facts_text(facts: Sequence[Premise]) -> str:
 
 
 def case_data(case: ConflictingConstraint) -> JsonObject:
-    return _data(case) | {"among": list(case.among), "facts": list(map(_premise_data, case.facts))}
+    return _data(case) | {
+        "statement": case.statement,
+        "among": list(case.among),
+        "facts": list(map(_premise_data, case.facts)),
+        "has_all_facts": case.has_all_facts,
+    }
 
 
 def domain_data(domain: ConflictingDomain) -> JsonObject:

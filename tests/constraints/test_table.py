@@ -13,9 +13,9 @@ import prodsys
 from prodsys.constraints.solving import Solving
 from prodsys.language.values import quoted
 
-FORMULAS = ["=1+1", "+44 20", "-5", "@SUM(A1)", '=HYPERLINK("x","y")', "'=1", "''-", " =1", "\t=1", "=1 ", "=a\nb"]
+FORMULAS = ["=1+1", "+44 20", "-5", "@SUM(A1)", '=HYPERLINK("x","y")', " =1", "\t=1", "=1 ", "=a\nb"]
 CONVERTED = ["007", "1e5", "1-2", "12:30", "SEPT2", "3 Mar", "9 am", "5%", "TRUE", "#N/A", " a ", ' "a" ', "", "sep=;"]
-PLAIN = ["n0", "room 4", "a,b", 'say "hi"', "two\nlines", "Chloé", "it's", "'a", "may", "a;b", "none"]
+PLAIN = ["n0", "room 4", "a,b", 'say "hi"', "two\nlines", "Chloé", "it's", "'a", "'=b", "''-", "may", "a;b", "none"]
 
 
 @pytest.fixture
@@ -84,7 +84,9 @@ def test_text_stays_text(table):
     for text, (cell, other) in zip(texts, rows, strict=True):
         literal = '="' + text.replace('"', '""') + '"'
         assert cell == other == (text if text in PLAIN else literal if text in [*CONVERTED, "=1 "] else f"'{text}")
-    assert loaded("name: string, same: name", types) == [(text, text) for text in texts]
+    assert loaded("name: name, same: name", types) == [(text, text) for text in texts]
+    as_free_text = [f"'{text}" if text in FORMULAS and text != "=1 " else text for text in texts]
+    assert loaded("name: string, same") == [(text, text) for text in as_free_text]
 
 
 def test_a_row_that_reads_as_the_header_is_not_lost(table):

@@ -87,11 +87,11 @@ class Explanation:
                 for at, domain in enumerate(domains):
                     clues, _ = evidence.gathered((), self._program.decisions[domain.variable].domain, {})
                     domains[at] = domain._replace(facts=tuple(map(premises.of, clues)))
-                for at, source in enumerate(sources):
+                for case, source in zip(cases, sources, strict=True):
                     condition, bindings = model.sources[source]
                     context, members = self._places[condition.position].context, among.get(source, ((), ()))[1]
                     clues, is_whole = evidence.gathered(context, condition, bindings, members)
-                    cases[at] = cases[at]._replace(facts=tuple(map(premises.of, clues)), has_all_facts=is_whole)
+                    case.facts, case.has_all_facts = tuple(map(premises.of, clues)), is_whole
         finally:
             meter.budget = usual
             self.conflict = Conflict(tuple(cases), search.is_minimal, tuple(domains))
@@ -103,11 +103,10 @@ class Explanation:
             for name, value in bindings.items()
             if name.startswith("?") and not isinstance(value, tuple)
         }
-        text, span = (
-            Printer(self._program, bindings).condition(condition),
-            self._places[condition.position].statement.span,
-        )
-        return ConflictingConstraint(text, named, condition.position, span.text if span else text, tuple(among))
+        case = ConflictingConstraint(Printer(self._program, bindings).condition(condition), named, condition.position)
+        span = self._places[condition.position].statement.span
+        case.statement, case.among = span.text if span else case.constraint, tuple(among)
+        return case
 
     def _members(self, number: int, places: Sequence[int]) -> tuple[Sequence[str], Sequence[Bindings]]:
         """Some members of a global constraint: their names, and the variables of its generator for each."""

@@ -25,19 +25,22 @@ class Premise(NamedTuple):
     sources: tuple[Premise, ...] = ()
 
 
-class ConflictingConstraint(NamedTuple):
-    """One case of a `statement`, with its values filled in.
+class _Case(NamedTuple):
+    constraint: str
+    bindings: dict[str, Value]
+    position: Position
+
+
+class ConflictingConstraint(_Case):
+    """One case of a `statement`, with its values filled in. As a tuple, it is its constraint, bindings and position.
 
     Of a global constraint, the members in `among` are enough for the conflict; it is empty if that takes them all.
     """
 
-    constraint: str
-    bindings: dict[str, Value]
-    position: Position
-    statement: str
+    statement = ""
     among: tuple[str, ...] = ()
     facts: tuple[Premise, ...] = ()
-    has_all_facts: bool = False
+    has_all_facts = False
 
 
 class ConflictingDomain(NamedTuple):

@@ -143,3 +143,11 @@ var s[1..9] in 0..203
 constraint forall (step(?i, ?h): s[?i] + ?h <= s[?i + 1])""")
     lines = text("solve", str(tmp_path / "m.pddl-lite"))[1].splitlines()
     assert lines[4] == "    for ?i in 1..8" and lines[12].startswith("      step(8, 64) (")
+
+
+def test_a_case_unpacks_into_three_and_keeps_the_rest_when_pickled():
+    result = prodsys.solve(prodsys.parse(ROTA + "constraint forall (holiday(?n, tue): works[?n, tue] > 1)"))
+    ((constraint, bindings, position),) = result.conflict
+    assert (constraint, bindings, position.line) == ("works[ana, tue] > 1", {"n": "ana"}, 6)
+    (case,) = pickle.loads(pickle.dumps(result)).conflict
+    assert case.statement.startswith("constraint forall") and list(map(told, case.facts)) == ["holiday(ana, tue)"]
