@@ -350,6 +350,9 @@ class Translator:
 
         def element(bindings: Bindings) -> Term:
             term = self.term(node.element, bindings)
+            if node.function == "count":  # it counts matches, not values
+                self.algebra.needed(term)
+                return 1
             return self.algebra.needed(term) if node.function == "all_different" else term
 
         guarded = ((self.counts(case), case.bindings) for case in cases)

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from math import prod
 
 from prodsys.constraints import model as kinds
+from prodsys.constraints.arc_conditions import arc_conditions
 from prodsys.constraints.local_search import invariants
+from prodsys.constraints.local_search.cumuls import Cumuls
 from prodsys.constraints.local_search.fusion import fused
 from prodsys.constraints.local_search.moves import Moves
 from prodsys.constraints.local_search.network import AT_MOST, KINDS, OTHER, Dice, Invariant, Network, Node
 from prodsys.constraints.local_search.tours import FORBIDDEN, Tour
+from prodsys.constraints.local_search.transits import Sweep, sweeps_of
 from prodsys.constraints.model import LIMIT, Relation, Sum
 from prodsys.constraints.structure import Structure
 
@@ -36,7 +39,8 @@ class Landscape:
 
     Of the model's other variables, it keeps only those that are `defined`.
     It has more variables than the model: each sum that an equation makes a decision variable follow, and
-    `ceiling`, which bounds the `goal`. That is the cost, or its bottleneck.
+    `ceiling`, which bounds the `goal`. That is the cost, or its bottleneck. What builds up along a tour follows that,
+    and has a variable for its excess in place of the requirements that say so.
     """
 
     def __init__(self, structure: Structure, narrowed: Sequence[Sequence[int]], dice: Dice) -> None:
@@ -50,10 +54,14 @@ class Landscape:
             for node, successor in enumerate(circuit.inputs)
         }
         self.goal, capped = structure.bottleneck or (structure.cost, [structure.cost] * (structure.cost >= 0))
-        needed = [each for relation in structure.requirements for each in self._node(relation, -1).inputs]
+        led = set(routed)
+        sweeps, requirements = self._sweeps(led)
+        excesses = {variable: self._variable(range(LIMIT)) for variable in sorted(led.difference(routed))}
+        requirements += [Sum((excess,), (1,), 0, "<=") for excess in excesses.values()]
+        needed = [each for relation in requirements for each in self._node(relation, -1).inputs]
         definitions = fused(structure, [*needed, *capped, self.goal, structure.cost])
-        rows: list[tuple[Relation | int, int]] = [*self._ordered(definitions, set(routed))]
-        rows += [(each, -1) for each in structure.requirements if not isinstance(each, kinds.Circuit)]
+        rows: list[tuple[Relation | int, int]] = [*self._ordered(definitions, led)]
+        rows += [(each, -1) for each in requirements if not isinstance(each, kinds.Circuit)]
         nodes = [self._node(relation, target) for relation, target in rows]
         self.defined = [target for _, target in rows if target >= 0]
         nodes += [Node(AT_MOST, (variable, self.ceiling), (1, -1), 0, -1) for variable in capped]
@@ -65,7 +73,7 @@ class Landscape:
         network.pin(self.ceiling)
         self.units = [1 / _typical_step(node) for node in nodes[: len(rows)]]
         self.units += [1 / _typical_step(self._defining(variable)) for variable in capped]
-        bound = {*self.defined, *routed}
+        bound = {*self.defined, *led}
         self.free = {v: domain for v, domain in enumerate(narrowed) if len(domain) > 1 and v not in bound}
         grids = [
             [each.variables[0], len(each.variables), *map(len, each.dimensions)]
@@ -73,7 +81,8 @@ class Landscape:
             if len(each.dimensions) > 1 and not self.free.keys().isdisjoint(each.variables)
         ]
         groups = [own for group in self._groups() if len(own := [v for v in group if v in self.free]) > 1]
-        self.moves = Moves(network, self.free, groups, grids, list(map(self._tour, structure.circuits)), routed)
+        tours = [self._tour(*pair, excesses) for pair in zip(structure.circuits, sweeps, strict=True)]
+        self.moves = Moves(network, self.free, groups, grids, tours, routed)
 
     def first_tours(self) -> dict[int, int] | None:
         """The successors in tours that go on to the nearest node each time. None if one of those gets stuck."""
@@ -90,6 +99,19 @@ class Landscape:
                 successors[variable] = min(options, key=lambda code: prices.get(code, 0))
                 variable = left.pop(successors[variable], -1)
         return successors
+
+    def _sweeps(self, led: set[int]) -> tuple[list[list[Sweep]], list[Relation]]:
+        """Those of each tour, whose variables join the `led`; and the requirements that are left."""
+        structure, found, settled = self._structure, [], set[Relation]()
+        conditions = arc_conditions(structure.model, structure.meter)
+        for circuit in structure.circuits:
+            sweeps, own = sweeps_of(structure, circuit, conditions, led)
+            found.append(sweeps)
+            settled |= own
+            led.update(*(each.variables for each in sweeps))
+            for successor in circuit.inputs if sweeps else ():  # a late tour may lead on to one that is in time
+                self.domains[successor] = structure.model.domains[successor]
+        return found, [each for each in structure.requirements if type(each) is not Sum or each not in settled]
 
     def _variable(self, domain: Sequence[int]) -> int:
         self.domains.append(domain)
@@ -216,14 +238,17 @@ class Landscape:
                 yield from (range(first, first + stride * len(members), stride) for first in each.line(dimension, 0))
         yield from (each.inputs for each in self._structure.requirements if isinstance(each, kinds.AllDifferent))
 
-    def _tour(self, circuit: kinds.Circuit) -> Tour:
+    def _tour(self, circuit: kinds.Circuit, sweeps: Sequence[Sweep], excesses: Mapping[int, int]) -> Tour:
         prices = array("d")
         for node, successor in enumerate(circuit.inputs):
             self._structure.meter.spend(10 * len(circuit.nodes))
             own, allowed = self._structure.prices.get(successor, {}), set(self.domains[successor])
             allowed.discard(circuit.nodes[node])
             prices.extend([own.get(code, 0) if code in allowed else FORBIDDEN for code in circuit.nodes])
-        return Tour(self.network, circuit.inputs, circuit.nodes, prices, self._structure.nearest(circuit))
+        cumuls = [
+            Cumuls(self.network, each, len(circuit.nodes), [excesses[v] for v in each.variables]) for each in sweeps
+        ]
+        return Tour(self.network, circuit.inputs, circuit.nodes, prices, self._structure.nearest(circuit), cumuls)
 
 
 def _typical_step(node: Node) -> float:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from array import array
 from collections.abc import Sequence
 
+from prodsys.constraints.local_search.cumuls import Cumuls
 from prodsys.constraints.local_search.network import Network
 from prodsys.containers import IntVector, JaggedArrayBuilder, ints
 
@@ -15,7 +16,7 @@ _LONGEST_SHORT_SEGMENT = 3
 class Tour:
     """Node k has the variable `successors[k]`, and is the value `codes[k]`.
 
-    `prices` has the arcs row by row, with `FORBIDDEN` for those outside the domains.
+    `prices` has the arcs row by row, with `FORBIDDEN` for those outside the domains. The `cumuls` follow it.
     """
 
     def __init__(
@@ -25,8 +26,9 @@ class Tour:
         codes: Sequence[int],
         prices: array[float],
         nearest: Sequence[Sequence[int]],
+        cumuls: list[Cumuls],
     ) -> None:
-        self._network = network
+        self._network, self._cumuls = network, cumuls
         self.count = len(successors)
         self._successors, self._codes, self._prices = array("i", successors), array("q", codes), prices
         self._node_of = {code: node for node, code in enumerate(codes)}
@@ -37,6 +39,7 @@ class Tour:
             builder.end_row()
         self._nearest = builder.finish()
         self._next, self._previous, self._place = ints(self.count), ints(self.count), ints(self.count)
+        self._trial = ints(self.count)
         self._arcs = IntVector()  # of the move in hand, as pairs of nodes
         self._is_symmetric = self._has_symmetry()
 
@@ -46,6 +49,9 @@ class Tour:
         for node in range(self.count):
             self._link(node, self._node_of[self._network.cells[self._successors[node]]])
         self.commit()
+        self._accumulate()
+        self._network.settle()
+        self._network.commit()
 
     def propose(self, node: int, allowance: float) -> bool:
         """Make a move that gives a node a new successor, unless its arcs would cost more than the allowance."""
@@ -70,6 +76,7 @@ class Tour:
             self._network.assign(
                 self._successors[self._arcs.data[2 * pair]], self._codes[self._arcs.data[2 * pair + 1]]
             )
+        self._accumulate()
         return True
 
     def commit(self) -> None:
@@ -80,6 +87,16 @@ class Tour:
         for place in range(self.count):
             self._place[node], node = place, self._next[node]
         self._network.work += self.count >> 2
+
+    def _accumulate(self) -> None:
+        """Along the tour as the move in hand leaves it."""
+        if self._cumuls:
+            for node in range(self.count):
+                self._trial[node] = self._next[node]
+            for pair in range(self._arcs.size >> 1):
+                self._trial[self._arcs.data[2 * pair]] = self._arcs.data[2 * pair + 1]
+            for cumuls in self._cumuls:
+                cumuls.follow(self._trial)
 
     def _near(self, node: int) -> int:
         dice, count = self._network.dice, self._nearest.length(node)

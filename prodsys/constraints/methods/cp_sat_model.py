@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from prodsys.constraints import model as kinds
+from prodsys.constraints.arc_conditions import ArcConditions, arc_conditions
 from prodsys.constraints.clauses import Clauses, Literal, variable_of
 from prodsys.constraints.methods.cp_sat_proto import FALSE, WIDE, Expression, ProtoWriter, combined
 from prodsys.constraints.methods.cp_sat_variables import OPPOSITES, CpSatVariables
@@ -37,10 +38,14 @@ class CpSatModel:
         self._variables.translate(free)
         self._readers = [(each, self._variables.expression(each)) for each in free]
         self._evaluated = [pair for pair in self._definitions.items() if type(pair[1]) is not kinds.Predicate]
+        by_arc = {relation: each for relation, each in arc_conditions(model, meter).items() if each.is_indexed}
         for relation, target, _, _ in model.constraints:
             if target is None:
                 meter.spend(50)
-                self._require(relation)
+                if conditions := by_arc.get(relation) if by_arc and type(relation) is Sum else None:
+                    self._on_arcs(conditions)
+                if not (conditions and conditions.is_exact):
+                    self._require(relation)
         self._variables.translate(model.objective_inputs)
         self._validate()
 
@@ -145,6 +150,14 @@ class CpSatModel:
                 return
         self._variables.translate(map(variable_of, clause))
         self._writer.clause(list(map(self._variables.literal, clause)))
+
+    def _on_arcs(self, conditions: ArcConditions) -> None:
+        """Each arc's literal enforces its own inequalities, which is far stronger than a look-up by the successor."""
+        for value, inequalities in conditions.inequalities.items():
+            self._meter.spend(50)
+            is_taken = self._variables.equals(conditions.successor, value)
+            for inputs, weights, constant, sign in inequalities:
+                self._writer.compare(self._variables.linear(inputs, weights, constant), sign, [is_taken])
 
     def _circuit(self, relation: kinds.Circuit) -> None:
         writer, arcs = self._writer, []

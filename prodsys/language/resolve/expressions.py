@@ -395,6 +395,9 @@ class ExpressionResolver:
             )
         element, items = generator.children
         aggregate = self.aggregate(name.text, element, items.children, scope, self.span(node))
+        if name.text == "count" and _may_be_test(aggregate.element):
+            hint = "write count(conditions, test) for the matches that pass a test, or sum(value for conditions)"
+            return self.error(node, "count counts every match, whatever stands before its `for`", hint)
         if before:
             glue = self.expression(before[0], scope)
             return aggregate.replace(separator=glue, outer=shared((aggregate, glue), scope))
@@ -456,3 +459,9 @@ class ExpressionResolver:
         if not [part for part in node.children if part.kind != "TEXT"]:
             return Literal("".join([part.text for part in node.children]), span=self.span(node))
         return Format(tuple(pieces), span=self.span(node))
+
+
+def _may_be_test(value: Expression) -> bool:
+    if isinstance(value, OperatorChain):
+        return value.operators[0] in (*COMPARISONS, "and", "or")
+    return isinstance(value, Exists | Decision) or (isinstance(value, Unary) and value.operator == "not")

@@ -13,6 +13,10 @@ def values(text, **options):
 
 MEANINGS = {
     "decimals are exact": ("var x in [0.1, 0.2]\nconstraint x + 0.2 <= 0.3", [(0.1,)]),
+    "a count is of matches, whatever their values": (
+        "var x[1..2] in 0..2\nconstraint count(2 * x[?i] for ?i in 1..2, x[?i] > 0) == 1, x[2] == 0",
+        [(1, 0), (2, 0)],
+    ),
     "so are thirds": ("var x in 1..3\nconstraint x / 3 == 1 / 3", [(1,)]),
     "a computed float is its decimal": ("var x in 1..4\nconstraint x >= 0.1 * 3 * 10, x < 4", [(3,)]),
     "a large float keeps its units": (
@@ -176,3 +180,9 @@ def test_a_knapsack_is_proved_with_little_search():
 def test_a_wrong_index_is_shown_beside_the_right_ones(indexes, shown):
     with pytest.raises(prodsys.RunError, match=rf"x has no index 0 \(it has {shown}\)"):
         values(f"var x[{indexes}] in bool\nconstraint x[0]")
+
+
+@pytest.mark.parametrize("element", ["x[?i] > 1", "not x[?i] > 1", "x[?i]", "?i > 1 and ?i < 3"])
+def test_a_count_refuses_a_test_that_it_would_ignore(element):
+    with pytest.raises(prodsys.InputError, match=r"count counts every match(.|\n)*count\(conditions, test\)"):
+        prodsys.parse(f"var x[1..3] in 0..3\nconstraint count({element} for ?i in 1..3) == 1")

@@ -1,0 +1,12 @@
+cimport cython
+from prodsys.constraints.local_search.network cimport Network
+
+@cython.final
+cdef class Cumuls:
+    cdef Network _network
+    cdef int _count, _start
+    cdef bint _is_backward
+    cdef int[::1] _variables, _excesses, _first, _sources, _targets, _previous
+    cdef long long[::1] _amounts, _levels, _over
+    @cython.locals(network=Network, node=int, other=int, place=int, step=int, level=cython.longlong, most=cython.longlong)
+    cdef int follow(self, int[::1] successors) except -1
