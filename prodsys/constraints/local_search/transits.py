@@ -48,7 +48,7 @@ def sweeps_of(
         if each.successor in tails
     }
     arcs = [(tail, head, transit) for own in asked.values() for tail, head, transit in own if transit]
-    sweeps, met = [], set()
+    sweeps, met = [], set[tuple[int, int, Transit]]()
     for is_backward, own in enumerate(_by_direction(structure, arcs)):
         steps = [(head, tail, each) if is_backward else (tail, head, each) for tail, head, each in own]
         if sweep := _sweep(structure, len(circuit.nodes), steps, bool(is_backward), taken):
