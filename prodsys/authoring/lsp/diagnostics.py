@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -59,7 +60,8 @@ class Diagnostics:
             await self._check_all()
 
     async def _check_all(self) -> None:
-        """Strict checks may take seconds, so what the others find is published first."""
+        """Strict checks may take seconds, so in a large program what the others find is published first."""
+        started = time.monotonic()
         workspace = self._workspace
         programs = {workspace.programs(each)[0]: each.is_pddl for each in reversed(workspace.open.values())}
         self._checked = {roots: found for roots, found in self._checked.items() if roots in programs}
@@ -75,7 +77,8 @@ class Diagnostics:
                 if self._is_due.is_set():
                     return
                 self._checked[roots] = (is_strict, *inputs), found
-            self._show()
+            if is_strict == self.is_strict or time.monotonic() - started > PAUSE:
+                self._show()
 
     def _inputs(self, roots: Roots, is_pddl: bool) -> _Inputs:
         """What differs if a program needs checking again. A problem's domain may be any file, so it always does."""
@@ -92,17 +95,19 @@ class Diagnostics:
                 return "its process has ended"
 
         reply = asyncio.ensure_future(asyncio.to_thread(ask))
+        is_stopped = False
         try:
             while not (await asyncio.wait([reply], timeout=_PATIENCE))[0]:
-                if self._is_due.is_set():
+                if is_stopped := self._is_due.is_set():
                     worker.kill()
         except asyncio.CancelledError:
             worker.kill()
             raise
         found = reply.result()
+        if is_stopped or isinstance(found, str):
+            self.close()
         if not isinstance(found, str):
             return found
-        self.close()
         nowhere = {"line": 0, "character": 0}
         message = f"this program could not be checked: {found}"
         failure = {"range": {"start": nowhere, "end": nowhere}, "severity": 1, "source": "prodsys", "message": message}

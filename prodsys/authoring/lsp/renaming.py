@@ -28,7 +28,7 @@ _NAMESPACES = [
     {kinds.OPERATOR, kinds.TASK},
 ]
 _OF_GAMES = (Symbol(kinds.RELATION, "turn"), Symbol(kinds.VALUE, "chance"))
-_SOMETIMES_KEYWORDS = frozenset({*STATEMENTS, *OPERATOR_OPTIONS, *CLAUSES})
+_SOMETIMES_KEYWORDS = frozenset({*STATEMENTS, *OPERATOR_OPTIONS, *CLAUSES, "f"})
 
 
 def prepared(workspace: Workspace, document: Document, place: Place) -> Json | None:

@@ -187,9 +187,7 @@ class Server:
         document = Document(item.uri, _path(item.uri), item.text, workspace.encoding, item.version)
         workspace.open[identity(document.path)] = document
         self._look_again()
-        if self._preparing:
-            self._preparing.cancel()
-        self._preparing = asyncio.ensure_future(self._prepare())
+        self._prepare_after(_SLICE)
 
     def _change(self, params: types.DidChangeTextDocumentParams) -> None:
         key = identity(_path(params.text_document.uri))
@@ -201,14 +199,20 @@ class Server:
             document = document.replaced(text, params.text_document.version)
         self._workspace.open[key] = document
         self._diagnostics.schedule(PAUSE)
+        self._prepare_after(PAUSE)
 
     def _close(self, params: types.DidCloseTextDocumentParams) -> None:
         self._workspace.open.pop(identity(_path(params.text_document.uri)), None)
         self._look_again()
 
-    async def _prepare(self) -> None:
+    def _prepare_after(self, pause: float) -> None:
+        if self._preparing:
+            self._preparing.cancel()
+        self._preparing = asyncio.ensure_future(self._prepare(pause))
+
+    async def _prepare(self, pause: float) -> None:
         """Does, while nothing is asked, what the first requests would have to wait for."""
-        await asyncio.sleep(_SLICE)
+        await asyncio.sleep(pause)
         started = time.perf_counter()
         for _ in self._preparations():
             if time.perf_counter() - started > _SLICE:
@@ -217,7 +221,8 @@ class Server:
 
     def _preparations(self) -> Iterator[object]:
         for document in reversed(list(self._workspace.open.values())):
-            yield from document.indexing()
+            for each in self._workspace.files(self._workspace.programs(document)[0]):
+                yield from each.indexing()
             names, numbers = Names.around(self._workspace, document), numbers_of(document)
             yield from (colours.passage_colours(names, each, document.encoding) for each in document.passages)
             yield from (passage_layout(each, numbers) for each in document.passages)
