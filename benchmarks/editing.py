@@ -3,12 +3,15 @@
     python benchmarks/editing.py [--rules 2000] [--repeats 10] [--strict]
 
 The times are by the clock, from sending the edit to having read the answer, while diagnostics go on in the background.
+The CPU time is the server's, without that of the process which finds the diagnostics.
 """
 
 import argparse
 import statistics
 import time
+from functools import partial
 
+import psutil
 from lsp_client import Client, point
 
 import prodsys
@@ -27,10 +30,11 @@ def program(rules):
     return head + "".join(rule.format(number, number % 7) for number in range(rules))
 
 
-def timed(work):
-    started = time.perf_counter()
+def timed(work, process):
+    """Milliseconds by the clock, and of the process's own CPU time."""
+    started, used = time.perf_counter(), sum(process.cpu_times()[:2])
     work()
-    return 1000 * (time.perf_counter() - started)
+    return 1000 * (time.perf_counter() - started), 1000 * (sum(process.cpu_times()[:2]) - used)
 
 
 def main():
@@ -58,29 +62,32 @@ def main():
         "all semantic tokens": ("semanticTokens/full", None, {}),
     }
     client = Client(capabilities=CAPABILITIES, options={"strict": options.strict})
-    rows = {"first hover, on opening": [timed(lambda: (client.open(URI, text), client.ask("hover", URI, relation)))]}
-    client.diagnostics(URI)
-    time.sleep(3)  # as a reader would, and the server prepares the rest
+    server, rows = psutil.Process(client.process.pid), {}
 
     def edit():
         """Gives the rule another new relation, which changes what the program declares."""
-        client.change(
-            URI, f"  then flag_{options.rules // 2}(?id), new_{client.versions[URI]}", (line + 1, 0), (line + 1, 99)
-        )
+        effects = f"  then flag_{options.rules // 2}(?id), new_{client.versions[URI]}"
+        client.change(URI, effects, (line + 1, 0), (line + 1, 99))
 
+    def measure(name, first, request):
+        rows.setdefault(name, []).append(timed(lambda: (first(), request()), server))
+
+    measure("first hover, on opening", partial(client.open, URI, text), partial(client.ask, "hover", URI, relation))
+    client.diagnostics(URI)
+    time.sleep(3)  # as a reader would, and the server prepares the rest
     for _ in range(options.repeats):
         for name, (method, place, more) in requests.items():
-            rows.setdefault(name, []).append(timed(lambda: (edit(), client.ask(method, URI, place, **more))))  # noqa: B023
-        search = timed(lambda: (edit(), client.request("workspace/symbol", query="check_1")))
-        rows.setdefault("workspace symbols", []).append(search)
-        rows.setdefault("diagnostics, with the pause", []).append(timed(lambda: (edit(), client.diagnostics(URI))))
+            measure(name, edit, partial(client.ask, method, URI, place, **more))
+        measure("workspace symbols", edit, partial(client.request, "workspace/symbol", query="check_1"))
+        measure("diagnostics, with the pause", edit, partial(client.diagnostics, URI))
         edit()
         time.sleep(0.2)  # the next requests meet a check that is under way
     client.leave()
-    rows["format_text, of the whole"] = [timed(lambda: prodsys.format_text(text))]
-    print(f"{f'{options.rules:,} rules':32}{'median':>9}{'worst':>9}")
-    for name, times in rows.items():
-        print(f"{name:32}{statistics.median(times):6.0f} ms{max(times):6.0f} ms")
+    rows["format_text, of the whole"] = [timed(lambda: prodsys.format_text(text), psutil.Process())]
+    print(f"{f'{options.rules:,} rules':32}{'median':>9}{'worst':>9}{'mean CPU':>10}")
+    for name, found in rows.items():
+        times, used = zip(*found, strict=True)
+        print(f"{name:32}{statistics.median(times):6.0f} ms{max(times):6.0f} ms{statistics.mean(used):7.0f} ms")
 
 
 if __name__ == "__main__":

@@ -159,6 +159,15 @@ test young
 
 test idle
   expect ready
+===
+test named "A fact may be called expect", given a, expect,
+ b, expect(1), EXPECT(a or b), expect
+   -1 < 0
+---
+test named "A fact may be called expect"
+  given  a, expect,
+         b, expect(1), EXPECT(a or b)
+  expect -1 < 0
 """
 
 

@@ -66,13 +66,13 @@ def resolved(text):
         return None
     parts = (*draft.constants.values(), *(each for found in draft.types.values() for each in found), *draft.initial)
     found = {}
-    for node in walk((*draft.program.statements(), *parts)):
+    for node in walk((*draft.program.statements(), *draft.tests, *parts)):
         kind = RESOLVED.get(type(node))
         if type(node) is nodes.Call and node.span and node.span.text.startswith(node.function):
             kind = kinds.BUILTIN if node.builtin else kinds.FUNCTION
         elif type(node) is nodes.Literal and node.span and node.span.text == node.value and not in_format(node):
             kind = kinds.VALUE
-        if kind and node.span and node.span.text != "_":
+        if kind and node.span and node.span.source.path == PATH and node.span.text != "_":
             found[node.span.start] = kind
     return found
 
