@@ -15,17 +15,28 @@ from prodsys.commands.explanations import check_subjects, explanation_options, e
 from prodsys.commands.programs import with_warnings
 from prodsys.commands.report_options import picture_options, pictured
 from prodsys.commands.watchdog import Checkpoints
-from prodsys.errors import Error, InputError
+from prodsys.errors import Error, InputError, LimitReached
 from prodsys.files import composed
 from prodsys.language.program import STRATEGIES, Program
 from prodsys.limits import Budget
 from prodsys.report import runs
-from prodsys.report.report import ANSWER, BAD_INPUT, GAVE_UP, INTERRUPTED, RAISED, JsonObject, Report, error_report
+from prodsys.report.report import (
+    ANSWER,
+    BAD_INPUT,
+    GAVE_UP,
+    INTERRUPTED,
+    RAISED,
+    JsonObject,
+    Report,
+    error_report,
+    gave_up_report,
+)
 from prodsys.rules.engine import Engine
 from prodsys.rules.results import Firing, Update
 
 if TYPE_CHECKING:
     from prodsys.pictures.page import Picture
+    from prodsys.rules.explain.profiles import Profile
     from prodsys.rules.explain.results import Why, WhyNot
 
 _ONLY_PROVE_ASKS = "The questions of `askable` statements are put by `prodsys prove`."
@@ -59,7 +70,30 @@ def run_options(parser: ArgumentParser) -> None:
 def run(context: Context) -> Report:
     with context.watched() as budget:
         program = context.read_program(budget)
-        return with_warnings(_report(program, context, budget), program)
+        try:
+            report = _report(program, context, budget)
+        except (Error, KeyboardInterrupt) as error:
+            if "profile" not in vars(error):
+                raise
+            budget.lift()
+            report = _unstarted(error)
+        return with_warnings(report, program)
+
+
+def _unstarted(error: Error | KeyboardInterrupt) -> Report:
+    """Of a profiled engine that was stopped as it derived its first facts."""
+    if isinstance(error, KeyboardInterrupt):
+        report = gave_up_report(INTERRUPTED, "interrupted")
+    elif isinstance(error, LimitReached):
+        report = gave_up_report(GAVE_UP, error.message)
+    else:
+        report = _failure(error)
+    text = _profile(vars(error)["profile"], report.data)
+    return report._replace(text=f"{text}\n{report.text}".rstrip())
+
+
+def _failure(error: Error) -> Report:
+    return error_report(BAD_INPUT if isinstance(error, InputError) else RAISED, error.diagnostics)
 
 
 def _report(program: Program, context: Context, budget: Budget) -> Report:
@@ -116,9 +150,9 @@ def _report(program: Program, context: Context, budget: Budget) -> Report:
     except Error as error:
         so_far = engine.stopped()
         context.depict(partial(picture, (), str(error.diagnostics[0])))
-        report = error_report(BAD_INPUT if isinstance(error, InputError) else RAISED, error.diagnostics)
+        report = _failure(error)
         data |= {"firings": so_far.firings, "output": so_far.output}
-        text = _profile(engine, data) if options.profile else ""
+        text = _profile(engine.profile(), data) if options.profile else ""
         return report._replace(data=report.data | data, text=text)
     budget.lift()
 
@@ -130,17 +164,16 @@ def _report(program: Program, context: Context, budget: Budget) -> Report:
     answers = explanations(engine, options, data)
     texts += (entry["text"] for key in ("why", "why_not") for entry in data.get(key, ()))
     if options.profile:
-        texts.append(_profile(engine, data))
+        texts.append(_profile(engine.profile(), data))
     context.depict(partial(picture, answers))
     data["stats"] = {"firings": result.firings, "facts": len(engine), "seconds": round(budget.elapsed, 3)}
     notes = [_ONLY_PROVE_ASKS] if program.askables and not result.firings else []
     return Report(exit_code, data, "\n".join(filter(None, texts)), (runs.ending(result), *notes))
 
 
-def _profile(engine: Engine, data: JsonObject) -> str:
+def _profile(profile: Profile, data: JsonObject) -> str:
     """Its text. It goes into `data` too."""
     from prodsys.report.profiles import profile_data, profile_text
 
-    profile = engine.profile()
     data.update(profile_data(profile))
     return profile_text(profile)

@@ -118,10 +118,13 @@ class Engine(Retrier):
         budget = Budget() if budget is None else argument_checks.checked_budget(budget)
         kernels.require_fresh()
         self._chosen_strategy = strategy
-        start = self._start
-        if profile:
-            start = self._begin_profile().timed(start)
-        start(program, Database(Meter(budget), functions), seed, ask, on_print)
+        start = self._begin_profile().timed(self._start) if profile else self._start
+        try:
+            start(program, Database(Meter(budget), functions), seed, ask, on_print)
+        except (Error, KeyboardInterrupt) as error:
+            if profile:  # there is no engine to ask, and a `derive` that never ends is what most needs a profile
+                vars(error)["profile"] = self._profile_for(program)
+            raise
 
     def _start(
         self,
@@ -378,11 +381,14 @@ class Engine(Retrier):
 
     def profile(self) -> Profile:
         """What each rule and `derive` has cost since the engine was made, dearest first."""
+        return self._profile_for(self.program)
+
+    def _profile_for(self, program: Program) -> Profile:
         if self._profiler is None:
             raise InputError("this engine keeps no profile", hint="make it with Engine(program, profile=True)")
         from prodsys.rules.explain.profiles import profile_of
 
-        return profile_of(self._profiler, self.program)
+        return profile_of(self._profiler, program)
 
     def _begin_profile(self) -> Profiler:
         """Its methods are wrapped one by one, so that those of other engines need no test."""

@@ -171,3 +171,11 @@ def test_the_look_ups_of_an_ordered_index_are_not_rows_that_pass(monkeypatch):
     found = entry(profiled(NUMBERS + "rule r if a(?x), b(?y), ?x == ?y + 1000 * ?y then c"), "r")
     came, went = rows(found)["?x == ?y + 1000 * ?y"]
     assert came < 600 and went == 0
+
+
+@pytest.mark.parametrize(("step", "code"), [("?x + 1", 3), ("1 / ?x", 4)])
+def test_a_derive_that_stops_the_start_is_profiled(step, code, tmp_path, capsys):
+    (tmp_path / "p").write_text(f"derive n(0) if true\nderive n({step}) if n(?x), ?x < 10 ** 12")
+    assert main(["run", str(tmp_path / "p"), "--profile", "--json", "--time-limit", "1"]) == code
+    found = {each["line"]: each for each in json.loads(capsys.readouterr().out)["profile"]}
+    assert found[1]["matches"] == 1 and found[2]["conditions"][0]["rows_out"] >= 1
