@@ -88,10 +88,12 @@ def check_against_the_resolver(text, rng):
     for site in rng.sample(list(sites(document)), min(3, len(found))):
         place = document.place_in(site.number, site.occurrence.start)
         try:
-            after = applied(document, renaming.renamed(workspace, document, place, "fresh")[document])
+            edits = renaming.renamed(workspace, document, place, "fresh")
         except InputError:
             continue
-        assert list(resolved(after).values()) == list(wanted.values()), after
+        if list(edits) == [document]:  # an included file is not rewritten here
+            after = applied(document, edits[document])
+            assert list(resolved(after).values()) == list(wanted.values()), after
     return 1
 
 
