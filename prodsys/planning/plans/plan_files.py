@@ -122,13 +122,17 @@ def read_plan(path: str | os.PathLike[str], program: Program) -> list[Step]:
     if (version := _VERSION_LINE.search(source.text)) and int(version[1]) > VERSION:
         message = f"this plan is in format {version[1]}, and this prodsys reads format {VERSION}"
         raise InputError(message, Position(source, version.start()), "upgrade prodsys")
+    plan = None
     if "==>" in source.text and program.from_pddl:
         from prodsys.planning.decompositions.competition import read_competition
 
-        if (plan := read_competition(source)) is not None:
-            return plan
-    steps = _listed_steps(source, program)
-    return _with_decomposition(source, program, steps) if "->" in source.text else steps
+        plan = read_competition(source)
+    if plan is None:
+        plan = _listed_steps(source, program)
+        plan = _with_decomposition(source, program, plan) if "->" in source.text else plan
+    if program.is_hierarchical and not plan and not hasattr(plan, "decomposition"):  # there would be nothing to check
+        raise InputError("this file has no steps and no decomposition", Position(source, 0), "is it cut short?")
+    return plan
 
 
 def _with_decomposition(source: Source, program: Program, steps: list[Step]) -> list[Step]:

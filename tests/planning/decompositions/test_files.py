@@ -202,3 +202,9 @@ operator pay(?sum) {timing} if ?sum * 3 in [0.3, 0.9] then paid""")
         assert prodsys.validate(program, read(text, program)).status == "valid"
     steps_alone = (tmp_path / "out").read_text().partition(";")[0]
     assert prodsys.validate(program, read(steps_alone, program)).status == "valid"
+
+
+@pytest.mark.parametrize(("program", "text"), [(WALK, ""), (HDDL, "==>\n")])
+def test_an_empty_file_is_no_plan_for_tasks(read, program, text):
+    with pytest.raises(prodsys.InputError, match="no steps and no decomposition"):
+        read(text, prodsys.parse(program))
