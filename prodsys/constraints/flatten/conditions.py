@@ -54,6 +54,7 @@ class Split(NamedTuple):
     definitions: tuple[nodes.Bind, ...]
     guards: Conditions
     lookups: tuple[Lookup, ...]
+    has_outer_keys: bool  # whether all matches look up the same terms, and define none
 
 
 class Splitter:
@@ -199,4 +200,5 @@ class Splitter:
                 hint = "let it range over a fixed set, and test it against the decision variable"
                 raise InputError(f"the values of {missing[0]} depend on a decision variable", condition.position, hint)
         query = self._matcher.query(origin, named(given), tuple(fixed), named(names), in_order=True)
-        return Split(given, names, query, tuple(definitions), tuple(guards), tuple(lookups))
+        has_outer_keys = not definitions and all(variables(each.key).keys() <= bound for each in lookups)
+        return Split(given, names, query, tuple(definitions), tuple(guards), tuple(lookups), has_outer_keys)

@@ -96,16 +96,19 @@ class Translator:
             self.algebra.defined = outer
 
     def cases(self, conditions: Conditions, bindings: Bindings) -> list[Case]:
-        found = []
+        found: list[Case] = []
+        are_keys_shared = False
         for inner, split in self.splitter.cases(conditions, bindings, self.origin):
             if not split.definitions and not split.lookups:
                 found.append(Case(inner, split, (), (), []))
                 continue
-            with self.partiality() as defined:
-                for bind in split.definitions:
-                    term = self.algebra.needed(self.term(bind.value, inner))
-                    inner[bind.variable.name] = _bound(term, self.splitter.defines_reified(bind, inner))
-                keys = tuple([self._key(lookup, inner) for lookup in split.lookups])
+            if not are_keys_shared:
+                with self.partiality() as defined:
+                    for bind in split.definitions:
+                        term = self.algebra.needed(self.term(bind.value, inner))
+                        inner[bind.variable.name] = _bound(term, self.splitter.defines_reified(bind, inner))
+                    keys = tuple([self._key(lookup, inner) for lookup in split.lookups])
+                are_keys_shared = split.has_outer_keys
             values = tuple([self.splitter.read(inner.pop(lookup.name)) for lookup in split.lookups])
             found.append(Case(inner, split, keys, values, defined))
         return found
@@ -457,15 +460,17 @@ class Translator:
         if not cases or not cases[0].keys or cases[0].split.guards or any(case.defined for case in cases):
             return None
         algebra = self.algebra
-        keys_and_values = (each for case in cases for each in (*case.keys, *case.values))
+        keyed = cases[:1] if cases[0].split.has_outer_keys else cases
+        keys_and_values = chain(*[case.keys for case in keyed], *[case.values for case in cases])
         if any(isinstance(each, BlackBoxTerm) or algebra.is_rounded(each) for each in keys_and_values):
             return None
         if self.splitter.is_symbolic(node.element, cases[0].bindings):
             return None
         groups: dict[tuple[object, ...], tuple[tuple[Term, ...], dict[Row, list[Value]]]] = {}
         has_rounded = has_sums = False
-        for case in cases:
-            rows = groups.setdefault(tuple(map(identity, case.keys)), (case.keys, {}))[1]
+        for number, case in enumerate(cases):
+            if number < len(keyed):
+                rows = groups.setdefault(tuple(map(identity, case.keys)), (case.keys, {}))[1]
             (found := rows.setdefault(case.values, [])).append(self.term(node.element, case.bindings))
             has_rounded |= algebra.is_rounded(found[-1])
             has_sums |= len(found) > 1
