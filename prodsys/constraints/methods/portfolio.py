@@ -117,18 +117,17 @@ class Portfolio(DomWdegWithRestarts):
             best.least = max(best.least, self._solver.least)
         try:
             while True:
+                if best.values is not None and best.values is not given:
+                    yield (given := best.values)
+                if best.is_final:
+                    return
                 try:
-                    if not best.is_final:
-                        self._advance()
+                    self._advance()
                 except (LimitReached, KeyboardInterrupt):
                     self._finish()
                     if best.values is not None and best.values is not given:
                         yield best.values
                     raise
-                if best.values is not None and best.values is not given:
-                    yield (given := best.values)
-                if best.is_final:
-                    return
         finally:
             self._finish()
 

@@ -29,6 +29,15 @@ def test_it_takes_no_search(constraints):
     assert (result.status, result.stats["choices"]) == ("solved", 0)
 
 
+def test_it_is_reported_before_the_search_begins():
+    def stop(_):
+        raise KeyboardInterrupt
+
+    text = f"var s[1..200] in 0..2000\nconstraint {ONE_AT_A_TIME}\nminimize sum(s[?t] for ?t in 1..200)"
+    result = prodsys.solve(prodsys.parse(text), method="builtin", on_solution=stop)
+    assert (result.status, result.stats["choices"]) == ("solved", 0)
+
+
 @pytest.mark.parametrize("kind", ["resource", "pairs"])
 @seeded(0.15)
 def test_the_search_after_it_loses_nothing(kind, rng):
