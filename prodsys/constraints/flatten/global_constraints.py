@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from prodsys.constraints.flatten.algebra import Algebra
 from prodsys.constraints.flatten.estimates import Estimated
-from prodsys.constraints.flatten.reification import Truth
+from prodsys.constraints.flatten.reification import MAX_TABLE, Truth
 from prodsys.constraints.flatten.terms import (
     EnumTerm,
     Linear,
@@ -28,7 +28,7 @@ from prodsys.constraints.flatten.terms import (
     linear,
     weighted,
 )
-from prodsys.constraints.model import LIMIT, Circuit, Cumulative, Layout, Maximum, NoOverlap, Relation
+from prodsys.constraints.model import LIMIT, Circuit, Cumulative, Layout, Maximum, NoOverlap, Relation, TableConstraint
 from prodsys.constraints.rounding import exact, plain
 from prodsys.constraints.semantics import Places, first_equals, operate
 from prodsys.errors import InputError
@@ -191,6 +191,9 @@ class Tour(GlobalConstraint):
         if len(nodes) < 2:
             return [*relations, *map(algebra.compare, successors, ["=="], codes)]
         inputs = tuple([algebra.variable(linear(each)) for each in successors])
+        if max(codes) - min(codes) >= len(codes):  # a wide range cannot lose the values between the nodes by itself
+            rows: dict[tuple[int, ...], int] = {(code,): 1 for code in codes}
+            relations += (TableConstraint((v,), rows) for v in inputs if len(algebra.model.domains[v]) > MAX_TABLE)
         return [*relations, Circuit(inputs, tuple(codes), is_partial, Layout(resource, tuple(nodes)))]
 
     def truth(self) -> Truth:

@@ -20,6 +20,7 @@ from prodsys.constraints.model import LIMIT, Relation, Sum
 from prodsys.constraints.structure import Structure
 
 _MOST_CELLS = 1 << 16  # of a tally or a load profile
+_MOST_CELLS_IN_ALL = 1 << 22
 _MOST_NODES = 3000  # of a circuit, whose arcs are a matrix
 _SPARSEST_TABLE = 16
 
@@ -47,6 +48,8 @@ class Landscape:
         self._structure = structure
         self._tables: dict[tuple[object, ...], array[int]] = {}
         self.domains = [*narrowed, *structure.model.domains[len(narrowed) :]]
+        tallies = sum([isinstance(each, kinds.Global) for each in structure.requirements])
+        self._most_cells = min(_MOST_CELLS, _MOST_CELLS_IN_ALL // max(tallies, 1))
         self.ceiling = self._variable(range(-LIMIT, LIMIT + 1))
         routed = {
             successor: (number, node)
@@ -56,6 +59,9 @@ class Landscape:
         self.goal, capped = structure.bottleneck or (structure.cost, [structure.cost] * (structure.cost >= 0))
         led = set(routed)
         sweeps, requirements = self._sweeps(led)
+        for successor, (number, _) in routed.items():
+            if isinstance(domain := self.domains[successor], range):  # which may be far wider than the nodes
+                self.domains[successor] = tuple(sorted(filter(domain.__contains__, structure.circuits[number].nodes)))
         excesses = {variable: self._variable(range(LIMIT)) for variable in sorted(led.difference(routed))}
         requirements += [Sum((excess,), (1,), 0, "<=") for excess in excesses.values()]
         needed = [each for relation in requirements for each in self._node(relation, -1).inputs]
@@ -221,7 +227,7 @@ class Landscape:
         """The values of the variables, each with so much added. None if they are too many to have a cell each."""
         low = min((self.domains[v][0] + more for v, more in zip(variables, least, strict=True)), default=0)
         high = max((self.domains[v][-1] + more for v, more in zip(variables, most, strict=True)), default=0)
-        return range(low, high + 1) if high - low < _MOST_CELLS else None
+        return range(low, high + 1) if high - low < self._most_cells else None
 
     def _times(self, resource: kinds.NoOverlap | kinds.Cumulative) -> range | None:
         if isinstance(resource, kinds.Cumulative):
@@ -229,6 +235,8 @@ class Landscape:
             if len(self.domains[resource.capacity]) > 1 or demands * _MOST_CELLS >= LIMIT:
                 return None
         lengths = [self.domains[length][-1] for length in resource.lengths]
+        if sum(lengths) > _MOST_CELLS_IN_ALL:  # each unit of each is laid, and noted on the trail
+            return None
         return self._span(resource.starts, [0] * len(lengths), lengths)
 
     def _groups(self) -> Iterator[Sequence[int]]:

@@ -201,6 +201,30 @@ def test_local_search_finds_a_first_solution():
     assert result.status == "solved" and result.stats["moves"] > 0 == result.stats["backtracks"]
 
 
+@pytest.mark.parametrize("method", ["builtin", "propagation"])
+def test_a_tour_of_nodes_far_apart_in_a_wide_range(method):
+    text = (
+        "var next[1..14] in 1..10 ** 12\nconstraint circuit(?c * 10 ** 10, next[?c] for ?c in 1..14)\nminimize next[1]"
+    )
+    result = prodsys.solve(prodsys.parse(text), method=method, budget=Checks(1000, during="searching"))
+    assert (result.objective, result.optimal) == (2 * 10**10, True)
+
+
+@pytest.mark.parametrize(
+    "constraint",
+    [
+        "forall (?r in 1..99: all_different(x[?r], x[?r + 1], x[?r + 2]))",
+        "forall (?r in 1..99: no_overlap(x[?t], 5 for ?t in ?r..?r + 2))",
+        "cumulative(100, x[?t] // 2, 30000, 1 for ?t in 1..200)",
+    ],
+)
+def test_local_search_keeps_no_cell_for_each_of_many_wide_ranges(constraint):
+    _, structure = prepared(f"var x[1..200] in 0..60000\nconstraint {constraint}")
+    landscape = Landscape(structure, structure.model.domains[:200], Dice(0))
+    landscape.network.load([domain[0] for domain in landscape.domains])
+    assert len(landscape.network.cells) < 10_000
+
+
 def test_a_tour_that_fails_before_any_choice_has_no_solution():
     text = "var next[1..20] in 1..20\nconstraint circuit(?c, next[?c] for ?c in 1..20), next[1] == 2, next[2] == 1\n"
     assert prodsys.solve(prodsys.parse(text + "minimize next[3]")).status == "unsolvable"
