@@ -8,6 +8,7 @@ from math import ceil, floor
 from statistics import median
 from typing import NamedTuple
 
+from prodsys.pictures.calendars import Calendar
 from prodsys.pictures.charts import round_step
 from prodsys.pictures.markup import Content, Html, clipped, joined, left_out, tag, within
 from prodsys.text import width_of
@@ -51,6 +52,7 @@ def gantt(
     moments: Sequence[Moment] = (),
     selected: int | None = None,
     critical: str = "critical path",
+    calendar: Calendar | None = None,
 ) -> Html | None:
     """`details` has, by key, what to say below the chart of the bar that is selected. None if there is no bar."""
     total = sum(len(row.bars) for row in rows)
@@ -60,7 +62,7 @@ def gantt(
     bars = [bar for row in rows for bar in row.bars]
     if not bars:
         return None
-    axis = _Axis(bars, moments[:_MOST_MOMENTS])
+    axis = _Axis(bars, moments[:_MOST_MOMENTS], calendar)
     lines = (tag("i.moment", style=f"left:{axis.place(each.time)}") for each in axis.moments)
     if axis.moments:
         rows.insert(0, Row("events", [Bar(text, at, at, -1) for at, text in axis.moments]))
@@ -116,9 +118,11 @@ def _earliest(rows: Sequence[Row], selected: int | None) -> list[Row]:
 
 
 class _Axis:
-    def __init__(self, bars: Sequence[Bar], moments: Sequence[Moment]) -> None:
+    def __init__(self, bars: Sequence[Bar], moments: Sequence[Moment], calendar: Calendar | None) -> None:
+        self._calendar = calendar
+        self.text = calendar.text if calendar else _time
         first, last = float(min(bar.start for bar in bars)), float(max(bar.end for bar in bars))
-        self._first = 0 if 0 <= first <= last / 2 else first
+        self._first = 0 if 0 <= first <= last / 2 and not calendar else first
         self.length = last - self._first or max(abs(last) / 1e6, 1)
         # One far beyond the last bar would squeeze them all.
         self.moments = [each for each in moments if self._first <= each.time <= last + self.length / 4]
@@ -127,7 +131,8 @@ class _Axis:
         self.width = ceil(min(_PIXELS_FOR_A_BAR * self.length / usual, _WIDEST))
         if self.width < 2 * _USUAL_WIDTH:  # to see it whole is worth more than a few letters on each bar
             self.width = min(self.width, _USUAL_WIDTH)
-        step = round_step(max(self.length * _PIXELS_FOR_A_TICK / max(self.width, _USUAL_WIDTH), 1e-9))
+        rough = max(self.length * _PIXELS_FOR_A_TICK / max(self.width, _USUAL_WIDTH), 1e-9)
+        step = calendar.step(rough) if calendar else round_step(rough)
         if all(bar.start % 1 == 0 == bar.end % 1 for bar in bars):
             step = max(step, 1)
         numbers = range(ceil(self._first / step), floor((self._first + self.length) / step) + 1)
@@ -140,7 +145,8 @@ class _Axis:
         return self.share(float(time) - self._first)
 
     def heading(self) -> Html:
-        ticks = (tag("span", _time(time), style=f"left:{self.place(time)}") for time in self._ticks)
+        marks = self._calendar.marks(self._ticks) if self._calendar else map(_time, self._ticks)
+        ticks = (tag("span", mark, style=f"left:{self.place(at)}") for at, mark in zip(self._ticks, marks, strict=True))
         return tag("div.row.axis", tag("div.name"), tag("div.track", ticks))
 
     def lines(self) -> Iterator[Html]:
@@ -160,7 +166,7 @@ def _row(row: Row, axis: _Axis, hues: Mapping[str, int]) -> Html:
 
 def _bar(bar: Bar, lane: int, axis: _Axis, hue: int | None) -> Html:
     is_point = bar.end <= bar.start
-    when = f"at {_time(bar.start)}" if is_point else f"{_time(bar.start)} to {_time(bar.end)}"
+    when = f"at {axis.text(bar.start)}" if is_point else f"{axis.text(bar.start)} to {axis.text(bar.end)}"
     kinds = {"point": is_point, "critical": bar.is_critical, "failed": bar.has_failed, f"c{hue}": hue is not None}
     remark = " (fails)" if bar.has_failed else " (critical)" if bar.is_critical else ""
     width = "" if is_point else f";width:{axis.share(bar.end - bar.start)}"

@@ -132,10 +132,13 @@ def conflict_lines(conflict: Sequence[ConflictingConstraint], domains: Sequence[
         yield f"  {position.place}{f', in {number:,} cases' if number > _CASES_SPELT_OUT else ''}:"
         cut = text if len(text) <= _LONGEST_STATEMENT else f"{text[:_LONGEST_STATEMENT]} ..."
         yield from (f"  {line}" for line in cut.splitlines())
-        for each in cases[:_MOST_LINES]:
+        for at, each in enumerate(cases[:_MOST_LINES]):
             if not is_repeat(each, text):
                 yield f"    {each.text}"
-            yield from _fact_lines(each.facts, each.has_all_facts, "      ")
+            if at and len(each.facts) > 1 and each[1:] == cases[at - 1][1:]:
+                yield "      with the same facts"
+            else:
+                yield from _fact_lines(each.facts, each.has_all_facts, "      ")
         if len(cases) > _MOST_LINES:
             yield f"    and {counted(len(cases) - _MOST_LINES, 'more line')} like these"
     if len(statements) > _MOST_STATEMENTS:

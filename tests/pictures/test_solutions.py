@@ -94,21 +94,71 @@ def test_a_cumulative_resource_has_its_load():
     }
 
 
-def test_dates_count_days_from_the_first():
+@pytest.mark.parametrize(
+    "constraint",
+    [
+        PAIRS.format("s[?j] + ?h <= s[?k] or s[?k] + ?g <= s[?j]"),
+        "forall (task(?j, ?m, ?h), task(?k, ?n, ?g), ?m == ?n, ?j != ?k: before(?j, ?h, ?k) or before(?k, ?g, ?j))",
+        "forall (task(?j, ?m, ?h): forall (task(?k, ?m, ?g), ?j < ?k: before(?j, ?h, ?k) or before(?k, ?g, ?j)))",
+    ],
+)
+def test_an_interval_that_is_in_no_pair_has_its_bar(constraint):
+    tasks = TASKS.replace("task(d, 2, 1)", "task(d, 3, 1)")
+    assert chart(f"{tasks}constraint {constraint}") == {"machine 1": [A, B], "machine 2": [C], "machine 3": [D]}
+
+
+def test_one_that_may_have_been_left_out_has_none():
+    pairs = ANY_PAIRS.format(", on[?j] + on[?k] == 2: ")
+    assert list(chart(f"{TASKS}constraint {pairs}").values()) == [[A, B]]
+
+
+def marks(source):
+    return re.findall(r'<span style="left:.*?">(.*?)</span>', html_of(source))
+
+
+def test_an_axis_of_dates_has_dates():
     source = """type day = date("2024-03-01"), date("2024-03-04")
 var s[[a, b]] in day
 constraint no_overlap(s[?j], 3 for ?j in [a, b]), s[a] < s[b]"""
-    assert chart(source) == {"line 3": ["a: 0 to 3", "b: 3 to 6"]}
-    assert "days from the start of 2024-03-01" in html_of(source) and "2024-03-04 to 2024-03-07" in html_of(source)
+    assert chart(source) == {"line 3": ["a: 2024-03-01 to 2024-03-04", "b: 2024-03-04 to 2024-03-07"]}
+    assert marks(source) == [f"2024-03-0{day}" for day in range(1, 8)]
 
 
-@pytest.mark.parametrize(
-    ("zone", "bars"), [("", ["a: 9 to 12", "b: 12 to 15"]), ("+02:00", ["a: 7 to 10", "b: 10 to 13"])]
-)
-def test_times_count_hours(zone, bars):
-    source = f"""var s[[a, b]] in [datetime("2024-03-01 09:00{zone}"), datetime("2024-03-01 12:00{zone}")]
+@pytest.mark.parametrize(("zone", "first"), [("", 21), ("+02:00", 19)])
+def test_an_axis_of_times_has_the_clock_and_names_each_day_once(zone, first):
+    source = f"""var s[[a, b]] in [datetime("2024-03-01 21:00{zone}"), datetime("2024-03-02 00:00{zone}")]
 constraint no_overlap(s[?j], 3 * 3600 for ?j in [a, b]), s[a] < s[b]"""
-    assert chart(source) == {"line 2": bars}
+    assert chart(source)["line 2"][0].startswith(f"a: 2024-03-01 {first}:00 to ")
+    assert marks(source)[:2] == [f"2024-03-01 {first}:00", f"{first + 1}:00"] and "2024-03-02 00:00" in marks(source)
+    assert ("Times are in UTC" in html_of(source)) == bool(zone)
+
+
+def test_a_rota_of_truths_is_one_grid():
+    source = """type person = ana, ben
+type day = mon, tue
+type shift = early, late
+var works[person, day, shift] in bool
+constraint forall (?p in person, ?d in day, ?s in shift:
+  works[?p, ?d, ?s] == (?p == ana and (?d == mon or ?s == late)))"""
+    assert cells(html_of(source))[1:4] == [["person", "mon", "tue"], ["ana", "early, late", "late"], ["ben", "", ""]]
+
+
+def test_variables_with_long_texts_share_a_row_for_each_index():
+    source = """type talk = "Opening words", demo
+var room[talk] in ["Board room"]
+var hour[talk] in 9..9"""
+    rows = [["talk", "room", "hour"], ["Opening words", "Board room", "9"], ["demo", "Board room", "9"]]
+    assert cells(html_of(source))[:3] == rows
+
+
+def test_a_map_keeps_near_names_apart_and_a_red_van_red():
+    html = html_of("""relation stop(name: string, x: int, y: int)
+facts stop(depot, 0, 0), stop(near, 1, 0), stop(far, 100, 100)
+type place = depot, near, far
+var next[[red], place] in place
+constraint forall (?v in [red]: circuit(?p, next[?v, ?p] for ?p in place))""")
+    heights = {name: float(y) for y, name in re.findall(r'<text x="[^"]*" y="([^"]*)">(\w+)<', html)}
+    assert abs(heights["depot"] - heights["near"]) >= 12 and '<g class="c8">' in html
 
 
 def test_a_schedule_that_takes_too_long_to_find_is_left_out_and_it_says_so(monkeypatch):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence, Set
+from typing import NamedTuple, TypeAlias
 
 from prodsys.constraints.model import label
 from prodsys.constraints.views.evaluation import Bindings, Evaluation
@@ -11,7 +11,7 @@ from prodsys.constraints.views.shapes import Shape, described, nouns
 from prodsys.errors import Position
 from prodsys.graphs import components
 from prodsys.language import nodes
-from prodsys.language.analysis import variables
+from prodsys.language.analysis import binds, settle, variables
 from prodsys.language.node_base import Node
 from prodsys.language.nodes import Conditions, Expression
 from prodsys.language.transform import Tree, rewrite, walk
@@ -59,10 +59,25 @@ class _Pair(NamedTuple):
     places: tuple[nodes.Decision, ...]
 
 
+_Candidate: TypeAlias = tuple[Interval, dict[str, Value]]  # with the values that name its resource
+
+
 def _is_wanted(node: object) -> bool:
     if isinstance(node, nodes.Aggregate):
         return node.function in ("no_overlap", "cumulative")
     return isinstance(node, nodes.Or) or (isinstance(node, nodes.OperatorChain) and node.operators[0] == "or")
+
+
+def _alternatives(node: object) -> Iterator[Node]:
+    """Those that stand directly in a `forall`."""
+    for each in node.consequences if isinstance(node, nodes.Forall) else ():
+        inner = each.expression if isinstance(each, nodes.Test) else each
+        if _is_wanted(inner) and not isinstance(inner, nodes.Aggregate):
+            yield inner
+
+
+def _has_alternatives(node: object) -> bool:
+    return any(_alternatives(node))
 
 
 class Schedule:
@@ -71,6 +86,7 @@ class Schedule:
         self._statements = rewrite(self._program.constraints, _with_place_as_alternative)
         self._spans: dict[int, _Span] = {}
         self._pairs: dict[int, _Pair | None] = {}
+        self._sides: dict[tuple[int, int], tuple[Conditions, set[str]] | None] = {}
         self._nouns: dict[Position, dict[str, str]] = {}
 
     def resources(self) -> list[Resource]:
@@ -81,8 +97,15 @@ class Schedule:
                 found.append(self._of_global(node, bindings, at))
             elif self._pair(node, at):
                 paired.setdefault(id(node), (node, at, []))[2].append(bindings)
+        candidates: dict[int, list[_Candidate]] = {}
+        for forall, bindings, at in self._evaluation.required(self._statements, _has_alternatives):
+            assert isinstance(forall, nodes.Forall)
+            for node in _alternatives(forall):
+                if pair := self._pair(node, at):
+                    paired.setdefault(id(node), (node, at, []))
+                    candidates.setdefault(id(node), []).extend(self._candidates(forall, pair, bindings, at))
         for node, at, cases in paired.values():
-            found += self._of_pairs(node, cases, at)
+            found += self._of_pairs(node, cases, candidates.get(id(node), ()), at)
         return [each for each in found if each.intervals]
 
     def _name(self, values: Bindings, at: Position) -> str:
@@ -93,7 +116,8 @@ class Schedule:
                 if any(getattr(n, "position", None) == at for n in walk(each))
             )
             self._nouns[at] = nouns(next(around, None), self._program)
-        return described([(self._nouns[at].get(name, f"{name} ="), value) for name, value in values.items()])
+        pairs = ((self._nouns[at].get(name, f"{name} ="), value) for name, value in values.items())
+        return described(list(dict.fromkeys(pairs)))
 
     def _interval(self, span: _Span, row: Row, otherwise: str, demand: Value = None) -> Interval:
         start, end, *index = row
@@ -117,8 +141,44 @@ class Schedule:
         naming = {name: value for name, value in bindings.items() if name in variables(node.conditions)}
         return Resource(self._name(naming, at), intervals, at, capacity)
 
-    def _of_pairs(self, node: Node, cases: Sequence[Bindings], at: Position) -> Iterator[Resource]:
-        """Intervals that pairs link have one resource, which is named by what all those pairs have in common."""
+    def _candidates(self, forall: nodes.Forall, pair: _Pair, bindings: Bindings, at: Position) -> Iterator[_Candidate]:
+        """The intervals that a `forall` would pair if they had a partner: the matches of its conditions on one side."""
+        for side, (span, other) in enumerate((pair.spans, pair.spans[::-1])):
+            own = variables(span.expressions).keys()
+            partner = variables(other.expressions).keys() - own
+            given = {name: bindings[name] for name in forall.outer if name not in partner}
+            if (key := (id(forall), id(span))) not in self._sides:
+                self._sides[key] = self._side((*forall.conditions, *pair.conditions), own, partner, given.keys())
+            if (found := self._sides[key]) is not None:
+                conditions, naming = found
+                place = pair.places[side : side + 1]
+                for case, row in self._evaluation.matches(conditions, given, (*span.expressions, *place), at):
+                    shared = {place[0].name: row[-1]} if place else {n: case[n] for n in case if n in naming}
+                    yield self._interval(span, row[: len(span.expressions)], "fixed"), shared
+
+    def _side(
+        self, conditions: Conditions, own: Set[str], partner: Set[str], given: Set[str]
+    ) -> tuple[Conditions, set[str]] | None:
+        """The conditions that need no partner, and the variables that tie them to one. None if they do not settle an
+        interval, or if a decision among the others may leave it out."""
+        kept = tuple(each for each in conditions if partner.isdisjoint(variables(each)))
+        stuck = [each for each, _ in settle(kept, given)[1]]
+        kept = tuple(each for each in kept if each not in stuck)
+        others = tuple(each for each in conditions if each not in kept)
+        is_optional = any(
+            own & variables(each).keys() and self._evaluation.mentions(each, _is_decision) for each in others
+        )
+        if is_optional or not own <= {*given, *binds(kept)}:
+            return None
+        return kept, {*given, *variables(others)} - own
+
+    def _of_pairs(
+        self, node: Node, cases: Sequence[Bindings], candidates: Sequence[_Candidate], at: Position
+    ) -> Iterator[Resource]:
+        """Intervals that pairs link have one resource, which is named by what all those pairs have in common.
+
+        Each of the `candidates` that is in no pair goes on the resource that its own values name.
+        """
         pair = self._pairs[id(node)]
         assert pair
         first, second = pair.spans
@@ -134,7 +194,7 @@ class Schedule:
                     self._interval(first, row[: ends[0]], "fixed"),
                     self._interval(second, row[ends[0] : ends[1]], "fixed"),
                 )
-                keys: list[object] = [each.variable or (each.start, each.end) for each in both]
+                keys = list(map(_key, both))
                 shared = {name: value for name, value in case.items() if name not in own}
                 for place, (key, interval) in enumerate(zip(keys, both, strict=True)):
                     if interval.end < interval.start:
@@ -153,16 +213,22 @@ class Schedule:
                 groups.setdefault(links[key][0], []).append(key)
         else:
             groups = dict(enumerate(map(list, components(links))))
-        resources = []
+        resources: list[tuple[dict[str, Value], list[Interval]]] = []
         for group in groups.values():
             naming = {
                 n: value for n, value in common[group[0]].items() if all(common[key].get(n) == value for key in group)
             }
-            name = described(naming) if pair.places else self._name(naming, at)
-            resources.append(
-                (tuple(map(sort_key, naming.values())), Resource(name, [intervals[key] for key in group], at))
-            )
-        yield from (resource for _, resource in sorted(resources, key=lambda each: each[0]))
+            resources.append((naming, [intervals[key] for key in group]))
+        named = {tuple(naming.items()): members for naming, members in resources if naming}
+        for interval, naming in candidates:
+            if (key := _key(interval)) not in intervals and interval.start <= interval.end:
+                intervals[key] = interval
+                if (name := tuple(naming.items())) not in named:
+                    resources.append((naming, named.setdefault(name, [])))
+                named[name].append(interval)
+        for naming, members in sorted(resources, key=lambda each: tuple(map(sort_key, each[0].values()))):
+            title = described(naming) if pair.places else self._name(naming, at)
+            yield Resource(title or ("in no pair" if members is named.get(()) else ""), members, at)
 
     def _pair(self, node: Node, at: Position) -> _Pair | None:
         """`a ends <= b starts or b ends <= a starts`. Any other alternative says where that need not hold."""
@@ -207,6 +273,14 @@ class Schedule:
                     end, start = nodes.OperatorChain(("+",), (start.operands[1], end)), start.operands[0]
                 return end if sign[1:] else nodes.OperatorChain(("+",), (end, nodes.Literal(1))), start
         return None
+
+
+def _key(interval: Interval) -> object:
+    return interval.variable or (interval.start, interval.end)
+
+
+def _is_decision(node: object) -> bool:
+    return isinstance(node, nodes.Decision)
 
 
 def _decision(node: Tree) -> nodes.Decision | None:

@@ -189,7 +189,7 @@ class ExportScope:
     def _table(self, wish: TableKind, expression: Expression, position: Position, *result: str) -> Form:
         meaning = Printer(self._context.program).expression(expression)
         if self._context.relaxation.is_fluent(expression):
-            raise _changing(wish, meaning, position)
+            raise self._changing(wish, expression, position)
         inputs = self._inputs(expression)
         form = (self._name(wish), *inputs, *result)
         meaning = f"{text(form)}: {' = '.join([*result, meaning])}"
@@ -280,7 +280,7 @@ class ExportScope:
             case nodes.Test(nodes.OperatorChain((sign, *_))) if sign in nodes.COMPARISONS:
                 return self._test(condition, condition)
             case nodes.Test() | nodes.Bind() | nodes.Member():
-                raise _changing("value", Printer(self._context.program).condition(condition), condition.position)
+                raise self._changing("value", condition, condition.position)
             case _:
                 assert_never(condition)
 
@@ -316,10 +316,15 @@ class ExportScope:
         self._context.tables.append(table)
         return form
 
-
-def _changing(what: str, written: str, position: Position) -> InputError:
-    hint = "keep that value in a fact of its own, which the operators update"
-    return inexpressible(f"a {what} that is computed from facts that change: `{written}`", position, hint)
+    def _changing(self, what: str, node: Condition | Expression, position: Position) -> InputError:
+        """It quotes the source, as the node may have been rewritten with names that the program does not have."""
+        hint = "keep that value in a fact of its own, which the operators update"
+        functions = (each.function for each in walk(node) if isinstance(each, nodes.Aggregate | nodes.Call))
+        if name := next((each for each in functions if each in ("all_different", *nodes.GLOBAL_CONSTRAINTS)), None):
+            hint = f"PDDL has no {name}: " + (hint if name == "circuit" else "say it with `forall` and comparisons")
+        text = node.span.text if node.span else ""
+        quoted = f": `{text}`" if text and "\n" not in text else ""
+        return inexpressible(f"a {what} that is computed from facts that change{quoted}", position, hint)
 
 
 def _is_leaf(node: Tree) -> bool:

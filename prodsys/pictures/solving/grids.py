@@ -3,31 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from prodsys.constraints.results import Solution
 from prodsys.constraints.views.shapes import Shape
-from prodsys.language.values import Row, Value, text_of, written
+from prodsys.language.values import TRUE, Row, Truth, Value, text_of, written
 from prodsys.matching.runtime import sort_key
 from prodsys.pictures.markup import Content, Html, clipped, joined, left_out, tag, within
 from prodsys.report.solutions import rows_of
 
 MOST_LINES = 60  # rows of a grid, and columns
 _COLOURS = 12  # as in views.css
-_NAMED_COLOURS = {"blue": "c0", "orange": "c1", "green": "c2", "purple": "c4", "yellow": "c5", "red": "c8"}
+NAMED_COLOURS = {"blue": "c0", "orange": "c1", "green": "c2", "purple": "c4", "yellow": "c5", "red": "c8"}
 _MOST_LISTED = 600
 _LIST_WIDTH = 20
 _LARGEST_BOARD = 32
+_LONGEST_IN_A_LIST, _LONGEST_CELL = 6, 40  # characters
 _MOST_CHARACTERS = 600_000
 
 
 def grids(solution: Solution, shapes: Mapping[str, Shape]) -> Content:
     """Variables with no index share a list, one index makes a list or a board, and further ones make grids."""
     variables = {name: rows_of(solution, name) for name in shapes}
+    shapes, folded = dict(shapes), dict[str, str]()
+    for name, rows in variables.items():
+        if chosen := _chosen(rows):
+            *kept, last = shapes[name].indexes
+            variables[name], shapes[name], folded[name] = chosen, Shape(tuple(kept)), last or "last index"
+    records = _records(variables, shapes)
     single = [(name, rows[0][0]) for name, rows in variables.items() if len(rows[0]) == 1]
     pages: dict[tuple[str, str], list[Row]] = {("", ""): single} if single else {}
     for name, rows in variables.items():
-        for row in rows if len(rows[0]) > 1 else ():
+        for row in rows if len(rows[0]) > 1 and not any(name in names for names in records) else ():
             caption = f"{name}[{', '.join(map(written, row[:-3]))}, …]" if row[:-3] else name
             pages.setdefault((name, caption), []).append(row[-3:])
     shared = _colours(row for rows in variables.values() for row in rows)
@@ -36,23 +43,58 @@ def grids(solution: Solution, shapes: Mapping[str, Shape]) -> Content:
     def figure(name: str, caption: str, rows: Sequence[Row]) -> Html:
         shape = shapes.get(name, Shape(("",)))
         body = (_grid if len(rows[0]) == 3 else _list)(rows, shape, colours[name])
+        caption += f": each {folded[name]} for which it is true" if name in folded else ""
         return tag("figure", tag("figcaption", clipped(caption)), body)
 
-    shown = list(within(_MOST_CHARACTERS, (figure(*key, rows) for key, rows in pages.items())))
-    return tag("div.grids", shown), left_out(len(shown), len(pages), "grids")
+    def record(names: Sequence[str]) -> Html:
+        indexes = [index for index, _ in variables[names[0]]]
+        cells = {
+            index: [_cell(variables[name][at][1], colours[name]) for name in names]
+            for at, index in enumerate(indexes[:_MOST_LISTED])
+        }
+        body = _table((*shapes[names[0]].indexes, ""), names, cells)
+        return tag("figure", body, left_out(_MOST_LISTED, len(indexes), "rows"))
+
+    figures = chain(map(record, records), (figure(*key, rows) for key, rows in pages.items()))
+    shown = list(within(_MOST_CHARACTERS, figures))
+    return tag("div.grids", shown), left_out(len(shown), len(pages) + len(records), "grids")
+
+
+def _chosen(rows: Sequence[Row]) -> list[Row]:
+    """Truths by three indexes or more, as in `works[person, day, shift]`, with the last index in the cells."""
+    if len(rows[0]) < 4 or not all(type(row[-1]) is Truth for row in rows):
+        return []
+    cells: dict[Row, list[str]] = {}
+    for row in rows:
+        cells.setdefault(row[:-2], []).extend([text_of(row[-2])] * (row[-1] == TRUE))
+    found = [(*index, ", ".join(own)) for index, own in cells.items()]
+    return found if all(len(row[-1]) <= _LONGEST_CELL for row in found) else []
+
+
+def _records(variables: Mapping[str, Sequence[Row]], shapes: Mapping[str, Shape]) -> list[list[str]]:
+    """Variables over one set, with a row for each member, where their texts are too long to stand side by side."""
+    groups: dict[object, list[str]] = {}
+    for name, rows in variables.items():
+        if len(rows[0]) == 2 and not (shapes[name].is_board and len(rows) <= _LARGEST_BOARD):
+            groups.setdefault((shapes[name].indexes, *(index for index, _ in rows)), []).append(name)
+    return [
+        names
+        for names in groups.values()
+        if any(len(text_of(each)) > _LONGEST_IN_A_LIST for name in names for row in variables[name] for each in row)
+    ]
 
 
 def _colours(rows: Iterable[Row], only_names: bool = False) -> Mapping[str, str]:
-    values = {written(row[-1]): row[-1] for row in rows}
-    if values.keys() <= _NAMED_COLOURS.keys():  # or red might be shown in green
-        return _NAMED_COLOURS
+    values = {written(row[-1]): row[-1] for row in rows if row[-1] != ""}
+    if values.keys() <= NAMED_COLOURS.keys():  # or red might be shown in green
+        return NAMED_COLOURS
     if len(values) > _COLOURS or (only_names and not all(isinstance(value, str) for value in values.values())):
         return {}
     return {text: f"c{number}" for number, text in enumerate(sorted(values, key=lambda text: sort_key(values[text])))}
 
 
 def _cell(value: Value, colours: Mapping[str, str]) -> Html:
-    return tag(f"td.{colours.get(written(value), '')}", clipped(text_of(value), 40))
+    return tag(f"td.{colours.get(written(value), '')}", clipped(text_of(value), _LONGEST_CELL))
 
 
 def _heading(value: Value, scope: str = "col") -> Html:

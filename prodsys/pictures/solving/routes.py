@@ -8,9 +8,12 @@ from math import atan2, degrees
 from prodsys.constraints.views.routes import Route
 from prodsys.language.values import text_of
 from prodsys.pictures.markup import Content, Html, clipped, left_out, table, tag
+from prodsys.pictures.solving.grids import NAMED_COLOURS
+from prodsys.text import width_of
 
 _MOST_ROUTES, _MOST_LEGS, _MOST_LABELS, _MOST_POINTS = 50, 1_000, 120, 5_000
 _SIZE, _MARGIN = 520, 44
+_LETTER, _LINE = 7.3, 12  # pixels
 _COLOURS = 12  # as in views.css
 
 
@@ -42,21 +45,35 @@ def _map(routes: Sequence[Route]) -> Html | None:
     scale = _SIZE / (max(right - left, top - bottom) or 1)
     lines: list[Content] = []
     marks: dict[str, Content] = {}
+    boxes = [(_MARGIN + (x - left) * scale, _MARGIN + (top - y) * scale + 4, 4.0) for x, y in points]  # the nodes
+    is_named = all(route.name in NAMED_COLOURS for route in routes)  # or the red van might go in blue
+    hues = [NAMED_COLOURS[route.name] if is_named else f"c{at % _COLOURS}" for at, route in enumerate(routes)]
     for number, route in enumerate(routes):
         placed = [(_MARGIN + (x - left) * scale, _MARGIN + (top - y) * scale) for x, y in route.points]
         path = " ".join(f"{x:.1f},{y:.1f}" for x, y in placed)
         arrows = map(_arrow, placed, [*placed[1:], *placed[:1]]) if len(points) <= _MOST_LABELS else ()
-        lines.append(
-            tag(f"g.c{number % _COLOURS}", tag("polygon", tag("title", clipped(route.name)), points=path), arrows)
-        )
+        lines.append(tag(f"g.{hues[number]}", tag("polygon", tag("title", clipped(route.name)), points=path), arrows))
         for at, (stop, (x, y)) in enumerate(zip(route.stops, placed, strict=False)):
             dot = tag("circle" if at else "circle.first", tag("title", clipped(text_of(stop))), cx=x, cy=y, r=4)
-            name = tag("text", clipped(text_of(stop), 12), x=x, y=y - 8) if len(points) <= _MOST_LABELS else None
-            marks.setdefault(text_of(stop), (dot, name))
+            if text_of(stop) not in marks:
+                name = _label(clipped(text_of(stop), 12), x, y, boxes) if len(points) <= _MOST_LABELS else None
+                marks[text_of(stop)] = dot, name
     width, height = ((right - left) * scale + 2 * _MARGIN, (top - bottom) * scale + 2 * _MARGIN)
     drawing = tag("svg.map", lines, marks.values(), viewBox=f"0 0 {width:.0f} {height:.0f}", width=width, role="img")
-    keys = (tag(f"span.key.c{at % _COLOURS}", clipped(each.name, 40)) for at, each in enumerate(routes) if routes[1:])
+    keys = (tag(f"span.key.{hues[at]}", clipped(each.name, 40)) for at, each in enumerate(routes) if routes[1:])
     return tag("figure", drawing, keys)
+
+
+def _label(text: str, x: float, y: float, boxes: list[tuple[float, float, float]]) -> Html:
+    """On the side of its node where it covers the fewest `boxes`, each a middle and half a width. It joins them."""
+    half = _LETTER * width_of(text) / 2
+
+    def covered(place: tuple[float, float]) -> int:
+        return sum(abs(place[0] - u) < half + other and abs(place[1] - v) < _LINE for u, v, other in boxes)
+
+    across, down = min([(x, y - 9), (x, y + 17), (x + half + 7, y + 4), (x - half - 7, y + 4)], key=covered)
+    boxes.append((across, down, half))
+    return tag("text", text, x=across, y=down)
 
 
 def _arrow(here: tuple[float, float], there: tuple[float, float]) -> Html:

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from prodsys.constraints.views.intervals import Interval, Resource
 from prodsys.language.values import Value, text_of, to_python
+from prodsys.pictures.calendars import Calendar
 from prodsys.pictures.gantt import Bar, Row, gantt
 from prodsys.pictures.markup import Content, chip, field, note
 
@@ -17,7 +18,7 @@ _LOAD = "load"
 
 def schedule_chart(resources: Sequence[Resource]) -> Content:
     intervals = [each for resource in resources for each in resource.intervals]
-    place, axis = _axis(intervals)
+    place, calendar, remark = _axis(intervals)
     has_groups = any(each.group for each in intervals)
     keys: dict[object, int] = {}
     details: dict[int, list[Content]] = {}
@@ -43,7 +44,7 @@ def schedule_chart(resources: Sequence[Resource]) -> Content:
                 for start, end, load in _profile(resource.intervals, place)
             ]
             rows.append(Row(f"{name}: load, at most {text_of(resource.capacity)}", loads))
-    return gantt(rows, details, critical="at capacity"), axis and note(axis)
+    return gantt(rows, details, critical="at capacity", calendar=calendar), remark and note(remark)
 
 
 def _about(interval: Interval) -> list[Content]:
@@ -54,20 +55,23 @@ def _about(interval: Interval) -> list[Content]:
     ]
 
 
-def _axis(intervals: Sequence[Interval]) -> tuple[Callable[[Value], float], str]:
-    """Each time as a number, and what that number is, if the times are not numbers."""
+def _axis(intervals: Sequence[Interval]) -> tuple[Callable[[Value], float], Calendar | None, str]:
+    """Each time as a number; what that stands for, if the times are not numbers; and any remark."""
     ends = (to_python(time) for each in intervals for time in (each.start, each.end))
     if not (times := [time for time in ends if isinstance(time, date)]):
-        return _number, ""
+        return _number, None, ""
     first = min(map(_moment, times)).replace(hour=0, minute=0, second=0, microsecond=0)
-    unit, seconds = ("hours", 3600) if any(isinstance(time, datetime) for time in times) else ("days", 86400)
+    has_hours = any(isinstance(time, datetime) for time in times)
+    unit, seconds = ("hours", 3600) if has_hours else ("days", 86400)
     zone = " in UTC" if any(getattr(time, "tzinfo", None) for time in times) else ""
 
     def place(time: Value) -> float:
         known = to_python(time)
         return (_moment(known) - first).total_seconds() / seconds if isinstance(known, date) else _number(time)
 
-    return place, f"The axis counts {unit} from the start of {first.date()}{zone}."
+    if len(times) < 2 * len(intervals):  # other resources have numbers
+        return place, None, f"The axis counts {unit} from the start of {first.date()}{zone}."
+    return place, Calendar(first, has_hours), zone and f"Times are{zone}."
 
 
 def _moment(time: date) -> datetime:

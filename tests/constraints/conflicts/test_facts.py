@@ -5,6 +5,7 @@ import pickle
 import pytest
 
 import prodsys
+from prodsys.report.conflicts import conflict_lines
 
 ROTA = """type day = mon, tue
 type nurse = ana, ben, cy
@@ -151,3 +152,13 @@ def test_a_case_unpacks_into_three_and_keeps_the_rest_when_pickled():
     assert (constraint, bindings, position.line) == ("works[ana, tue] > 1", {"n": "ana"}, 6)
     (case,) = pickle.loads(pickle.dumps(result)).conflict
     assert case.statement.startswith("constraint forall") and list(map(told, case.facts)) == ["holiday(ana, tue)"]
+
+
+def test_facts_that_the_case_before_has_are_not_listed_again():
+    program = prodsys.parse("""facts keys(ana), keys(ben)
+var works[[ana, ben], 1..3] in bool
+constraint forall (?s in 1..3: exists (keys(?p), works[?p, ?s]))
+constraint forall (?p in [ana, ben]: count(?s in 1..3, works[?p, ?s]) <= 1)""")
+    result = prodsys.solve(program)
+    text = "\n".join(conflict_lines(result.conflict, result.domains))
+    assert (text.count("keys(ana)"), text.count("with the same facts")) == (1, 2)

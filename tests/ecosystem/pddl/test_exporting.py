@@ -203,6 +203,17 @@ def test_what_cannot_be_expressed_is_named_with_its_line(line):
     assert caught.value.position.line == 3
 
 
+@pytest.mark.parametrize("test", ["all_different(?t for at(_, ?t))", "no_overlap(?t, 1 for at(_, ?t))"])
+def test_a_refusal_quotes_the_program_and_not_its_rewriting(test):
+    program = prodsys.parse(f"""facts at(a, 1), at(b, 2)
+operator shift(?j) if at(?j, ?t) then not at(?j, ?t), at(?j, ?t + 1)
+constraint {test}
+goal at(b, 4)""")
+    with pytest.raises(prodsys.InputError, match=f"PDDL has no {test.partition('(')[0]}") as caught:
+        export(program)
+    assert caught.value.message.endswith(f"`{test}`")
+
+
 def test_every_shipped_task_is_exported_for_strict_readers():
     tasks = shipped_tasks()
     del tasks["doubling"]  # the search for a faulty step takes long in its endless space
