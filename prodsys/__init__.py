@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from prodsys import games, search
     from prodsys.authoring.layout.formatter import format_text
+    from prodsys.authoring.lint.checker import check
     from prodsys.authoring.testing.running import run_tests
     from prodsys.constraints.results import Solution, SolveResult
     from prodsys.constraints.solving import solutions, solve
@@ -81,6 +82,7 @@ __all__ = [
     "WhyNot",
     "audit",
     "best_move",
+    "check",
     "compare",
     "critical_path",
     "format_text",
@@ -119,6 +121,8 @@ if not TYPE_CHECKING:
                 from prodsys.language import program as home
             case "load" | "parse":
                 from prodsys.loading import load as home
+            case "check":
+                from prodsys.authoring.lint import checker as home
             case "format_text":
                 from prodsys.authoring.layout import formatter as home
             case "Engine":

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from prodsys.commands.arguments import parser_for, program_options
+from prodsys.commands.arguments import parser_for
 from prodsys.commands.context import Context
 from prodsys.commands.file_options import guard_for
 from prodsys.errors import InputError
@@ -26,9 +26,9 @@ class CliCommand(NamedTuple):
 
 
 def _check() -> Implementation:
-    from prodsys.commands.authoring.check import check
+    from prodsys.commands.authoring.check import check, check_options
 
-    return program_options, check
+    return check_options, check
 
 
 def _test() -> Implementation:

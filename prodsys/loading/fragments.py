@@ -217,6 +217,7 @@ def with_rules(program: Program, source: Source, budget: Budget) -> Program:
     extended = program.replace(
         relations=FrozenDict(added.relations),
         rules=program.rules + added.rules,
+        definitions=program.definitions + added.definitions,
         strata=strata,
         written_floats=program.written_floats | added.written_floats,
         has_decimals=added.has_decimals,

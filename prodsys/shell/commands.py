@@ -64,6 +64,7 @@ COMMANDS = {
         program.relation, "NAME(FIELDS)", "Declare a relation.", "guest(name: string, age: int = 0)"
     ),
     "drop": ShellCommand(program.drop, "RULE...", "Remove rules.", "hold"),
+    "check": ShellCommand(program.check, "", "Report what is suspect in the rules."),
     "agenda": ShellCommand(control.agenda, "[N]", "List the conflict set: ready matches, in order.", "50"),
     "step": ShellCommand(control.step, "[N]", "Fire once, or N times, and show the changes.", "3"),
     "run": ShellCommand(control.run, "[N]", "Fire to the end, a breakpoint, or N firings.", "1000"),

@@ -82,6 +82,16 @@ def drop(session: Session, text: str) -> None:
         session.say(f"Dropped rule {name}.")
 
 
+def check(session: Session, _: str) -> None:
+    from prodsys.authoring.lint import checker
+
+    found = session.interruptible(lambda budget: checker.check(session.engine.program, budget=budget))
+    for each in found:
+        session.complain(each)
+    number = sum(each.severity == "warning" for each in found)
+    session.say(f"{counted(number, 'warning') if number else 'No warnings'}.")
+
+
 def reset(session: Session, _: str) -> None:
     session.replace_engine(session.new_engine(session.engine.program))
     session.say(f"Back to {counted(len(session.engine), 'fact')}, with nothing fired.")

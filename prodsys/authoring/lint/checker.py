@@ -28,6 +28,10 @@ GENERAL = "general"
 def check(source: Program | FactSource, *, budget: Budget | None = None) -> list[Diagnostic]:
     """The warnings of `check --strict`, each with its `code`, in reading order. Those of loading are among them."""
     program = program_of(source)
+    if program.tests:
+        from prodsys.loading.rule_tests import read_tests
+
+        program = program.replace(definitions=(*program.definitions, *(("", each) for each in read_tests(program))))
     subject = Subject(program, Budget() if budget is None else checked_budget(budget))
     placeless = [each._replace(code=GENERAL) for each in program.warnings if each.position is None]
     general = [
@@ -49,7 +53,8 @@ def findings_in_draft(draft: Draft, quick: bool = False, budget: Budget | None =
     """As `findings`. A draft with errors has holes, and so gets none."""
     if draft.failed:
         return []
-    return findings(draft.program.replace(definitions=definitions_of(draft, draft.initial)), quick, budget)
+    definitions = *definitions_of(draft, draft.initial), *(("", each) for each in draft.tests)
+    return findings(draft.program.replace(definitions=definitions), quick, budget)
 
 
 def _in_text(subject: Subject, quick: bool) -> Iterator[Finding]:

@@ -2,16 +2,28 @@
 
 from __future__ import annotations
 
+from argparse import ArgumentParser
+
+from prodsys.commands.arguments import program_options
 from prodsys.commands.context import Context
 from prodsys.commands.programs import with_warnings
-from prodsys.report.report import ANSWER, Report
+from prodsys.report.report import ANSWER, NONE_EXISTS, JsonObject, Report
 from prodsys.text import counted
+
+
+def check_options(parser: ArgumentParser) -> None:
+    program_options(parser)
+    parser.add_argument("--strict", action="store_true", help="also report what is suspect, and exit 1 on any warning")
 
 
 def check(context: Context) -> Report:
     with context.watched() as budget:
         program = context.read_program(budget)
-        if program.tests:
+        if context.options.strict:
+            from prodsys.authoring.lint import checker
+
+            program = program.replace(warnings=tuple(checker.check(program, budget=budget)))
+        elif program.tests:
             from prodsys.loading.rule_tests import read_tests
 
             read_tests(program)
@@ -27,6 +39,8 @@ def check(context: Context) -> Report:
         stats["tests"] = program.tests
     counts = {name: len(items) for name, items in stats.items()}
     summary = ", ".join(counted(number, name[:-1]) for name, number in counts.items())
-    warnings = f", {counted(len(program.warnings), 'warning')}" if program.warnings else ""
-    report = Report(ANSWER, {"status": "ok", "errors": [], "stats": counts}, f"No errors{warnings}: {summary}.")
-    return with_warnings(report, program)
+    number = sum(each.severity == "warning" for each in program.warnings)
+    warnings = f", {counted(number, 'warning')}" if number else ""
+    fails = number and context.options.strict
+    data: JsonObject = {"status": "suspect" if fails else "ok", "errors": [], "stats": counts}
+    return with_warnings(Report(NONE_EXISTS if fails else ANSWER, data, f"No errors{warnings}: {summary}."), program)
