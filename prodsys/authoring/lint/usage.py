@@ -31,7 +31,11 @@ class Usage:
 
     def findings(self) -> Iterator[Finding]:
         program = self._program
-        if all(isinstance(each, Relation | Function) for each in program.statements()):
+        if (
+            not self._written
+            and not program.facts
+            and all(isinstance(s, Relation | Function) for s in program.statements())
+        ):
             return  # a vocabulary, for other files to use
         unmentioned = [name for name in program.relations if name not in self._read]
         if any(name not in self._written or not program.relations[name].declared for name in unmentioned):

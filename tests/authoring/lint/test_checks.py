@@ -306,6 +306,7 @@ USE = "\nrule user then halt"
     [
         ("const n = 3" + USE, "unused-constant"),
         ("const n = 3\nrelation r(a)\nfunction f(?x)", ""),
+        ("const n = 3\nfacts p(1)", "unused-constant"),
         ("const n = 3\nfacts p(n)" + USE, ""),
         ("const n = 3\ntype t = 1..n" + USE, ""),
         ("const n = 3\nrule r priority n then halt", ""),
