@@ -144,8 +144,8 @@ class States:
         if self._subject.program.relations[move.new].key:
             return True
         careful, columns = len(self._careful.get(move, ())), tuple(column for column, _ in move.shared)
-        is_usual = careful >= forgetful or (self._adders[move.new] == 1 and move.new in self._subject.rows)
-        return is_usual and self._is_single(move.new, columns)
+        is_usual = careful >= forgetful or self._adders[move.new] == 1
+        return is_usual and move.new in self._subject.rows and self._is_single(move.new, columns)
 
     def _has_one_value(self, relation: str, columns: _Columns) -> bool:
         """Whether nothing speaks of two of its facts that agree in those columns."""

@@ -281,6 +281,12 @@ operator load(?p) if lies(?p, ?l), at(?l) then aboard(?p)"""
         (MAP + DRIVE + "\ngoal at(b)", ""),
         (MAP + DRIVE + "\nfacts at(b)", ""),
         (MAP + DRIVE + "\nminimize count(at(_))", ""),
+        (
+            "operator fill(?a: 1..2) then has(?a, gin)\n"
+            "operator pour(?a, ?b: 1..2) if has(?a, ?x) then has(?b, ?x), not has(?a, ?x)\n"
+            "operator share(?a, ?b: 1..2) if has(?a, ?x) then has(?b, ?x)",
+            "",
+        ),
         (CARGO, "missing-retraction"),
         (CARGO + ", not lies(?p, ?l)", ""),
         (
