@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from prodsys.limits import Budget
     from prodsys.loading.load import load, parse
     from prodsys.planning.comparison import audit, compare
+    from prodsys.planning.decompositions.tree import Decomposition
     from prodsys.planning.planner import plan
     from prodsys.planning.plans.critical_paths import CriticalPath, critical_path
     from prodsys.planning.plans.deordering import relax
@@ -52,6 +53,7 @@ __all__ = [
     "Activation",
     "Budget",
     "CriticalPath",
+    "Decomposition",
     "Diagnostic",
     "Engine",
     "Error",
@@ -155,6 +157,8 @@ if not TYPE_CHECKING:
                 from prodsys import steps as home
             case "plan":
                 from prodsys.planning import planner as home
+            case "Decomposition":
+                from prodsys.planning.decompositions import tree as home
             case "PlanResult":
                 from prodsys.planning import results as home
             case "audit" | "compare":

@@ -77,7 +77,9 @@ COMMANDS = {
     "why": ShellCommand(facts.why, "FACT", "Explain a fact.", "large(7)"),
     "why-all": ShellCommand(facts.why_all, "FACT", "Give every reason for a fact.", "large(7)"),
     "why-not": ShellCommand(facts.why_not, "FACT_OR_RULE", "Explain a missing fact or an idle rule.", "hold"),
-    "plan": ShellCommand(control.plan, "[--optimal] [GOAL]", "Plan from the present facts.", "on(A, B)"),
+    "plan": ShellCommand(
+        control.plan, "[--optimal] [GOAL]", "Plan from the present facts; or with --tasks, for tasks.", "on(A, B)"
+    ),
     "apply": ShellCommand(control.apply, "[N]", "Take the plan's steps, or the next N.", "1"),
     "reset": ShellCommand(program.reset, "", "Go back to the initial facts."),
     "reload": ShellCommand(program.reload, "", "Read the files again, and reset."),
