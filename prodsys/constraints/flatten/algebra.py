@@ -24,6 +24,7 @@ from prodsys.constraints.flatten.terms import (
     value_of,
     weighted,
 )
+from prodsys.constraints.flatten.time_terms import TimeTerm
 from prodsys.constraints.model import LIMIT, AllDifferent, Element, Maximum, Model, Product, Quotient, Relation, Sum
 from prodsys.constraints.rounding import exact, margin
 from prodsys.constraints.semantics import MOST_FACTORS, aggregate, as_number, chain, operate
@@ -54,6 +55,8 @@ class Algebra(Reifier):
         """The term with 1 and 0 for its truth values."""
         if isinstance(term, Linear):
             return Linear(term.weights, term.constant) if term.is_bool else term
+        if isinstance(term, TimeTerm):
+            return term
         if isinstance(term, Estimated):
             return Estimated(self.black_box(as_number, term), term.estimate)
         if isinstance(term, EnumTerm):
@@ -68,6 +71,9 @@ class Algebra(Reifier):
                     self.model.has_fractions |= not result.is_whole
                     return result
         self.model.has_fractions = True
+        if sign in ("+", "-") and (isinstance(left, Symbolic) or isinstance(right, Symbolic)):
+            if (timed := self.on_times(sign, left, right)) is not None:
+                return timed
         if sign == "**" and isinstance(left, Estimated) and type(right) is int and 0 < right <= MOST_FACTORS:
             return self.chain("*" * (right - 1), [left] * right)
         code = self.black_box(partial(operate, sign), left, right)
@@ -101,6 +107,8 @@ class Algebra(Reifier):
                 domains = [self.model.domains[variable] for variable in inputs]
                 span = range(max(domain[0] for domain in domains), max(domain[-1] for domain in domains) + 1)
                 return Linear({self.define(Maximum(inputs), span): sign * unit})
+        elif (times := self.aligned(terms)) and (timed := self.moved(times[0], self.extreme(sign, times[1]))):
+            return timed
         self.model.has_fractions = True
         code = self.black_box(lambda *values: aggregate("max" if sign > 0 else "min", values), *terms)
         return self._estimated(code, terms, lambda all_: self._estimate_one_of(all_, partial(self.extreme, sign)))
@@ -151,6 +159,9 @@ class Algebra(Reifier):
                 return Linear(
                     {self.define(Element((self._place(place, len(options)), *inputs)), span): unit}, 0, is_bool
                 )
+        if isinstance(place, Linear) and (times := self.aligned(options)):
+            if timed := self.moved(times[0], self.pick(place, times[1])):
+                return timed
         chosen = self.lazy(lambda values: value_of(options[value_of(place, values)], values), (place, *options))
         if not isinstance(place, Linear):
             return self.tabulated(chosen)
@@ -181,6 +192,7 @@ class Algebra(Reifier):
         """None where the terms are not all of one kind that a variable can hold."""
         if any(map(self.is_rounded, terms)):
             return None
+        terms = times[1] if (times := self.aligned(terms)) else list(map(self.coded, terms))
         if any(isinstance(term, EnumTerm) for term in terms):
             if any(isinstance(term, Symbolic) and not isinstance(term, EnumTerm) for term in terms):
                 return None

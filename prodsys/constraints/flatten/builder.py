@@ -26,7 +26,8 @@ from prodsys.language import nodes
 from prodsys.language.analysis import variables
 from prodsys.language.nodes import Condition, Conditions
 from prodsys.language.program import ValueStatement
-from prodsys.language.values import Value, written
+from prodsys.language.times import DateTime
+from prodsys.language.values import Date, Value, written
 from prodsys.matching.queries import Matcher
 from prodsys.matching.runtime import NoValue
 
@@ -248,7 +249,8 @@ def _in_python(term: Term, sign: int, measure: ValueStatement) -> Callable[[Valu
     def cost(values: Values) -> Value:
         value = exact(term.value(values) if isinstance(term, Symbolic) else term)
         if not is_number(value) and type(value) is not Rounded:
-            raise RunError(f"the objective is {written(value)}, not a number", measure.position)
+            hint = "subtract a fixed time from it, such as the start" if type(value) in (Date, DateTime) else ""
+            raise RunError(f"the objective is {written(value)}, not a number", measure.position, hint)
         return value if sign > 0 else -value
 
     return cost

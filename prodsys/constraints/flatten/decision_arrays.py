@@ -13,14 +13,23 @@ from prodsys.constraints.rounding import plain
 from prodsys.constraints.semantics import Places, as_number
 from prodsys.errors import InputError, RunError
 from prodsys.language import nodes
+from prodsys.language.decimals import Decimal
 from prodsys.language.program import DecisionVariable
-from prodsys.language.values import Value, untyped_form, written
+from prodsys.language.times import DateTime
+from prodsys.language.values import Date, Value, untyped_form, written
 from prodsys.matching.context import ONCE, Origin
 from prodsys.matching.queries import Matcher
 from prodsys.matching.runtime import NoValue
 
 MAX_DECISIONS = 1_000_000
 _MOST_SHOWN = 6
+_IN_STEPS = "count in a smaller unit, or list the values, as in `type price = ?n / 100 for ?n in 0..999`"
+_OTHER_RANGES = {
+    Date: "list the days, as in `type day = first + ?n for ?n in 0..last - first`",
+    DateTime: "list the times, as in `type slot = first + ?n * 1800 for ?n in 0..16` for each half hour",
+    float: _IN_STEPS,
+    Decimal: _IN_STEPS,
+}
 
 
 class Decisions:
@@ -104,7 +113,7 @@ def _members(collection: nodes.ValueSet, matcher: Matcher, origin: Origin) -> Se
         for end in low, high:
             if type(end) is not int:
                 message = f"the ends of a range are whole numbers, not {written(end)}, in {origin.owner}"
-                raise RunError(message, origin.position)
+                raise RunError(message, origin.position, _OTHER_RANGES.get(type(end), ""))
         if max(abs(low), abs(high)) >= LIMIT // 4:
             raise InputError("the ends of this range must lie within 2 ** 59 of 0", origin.position)
         return range(low, high + 1)

@@ -28,6 +28,7 @@ from prodsys.constraints.flatten.terms import (
     linear,
     weighted,
 )
+from prodsys.constraints.flatten.time_terms import TimeTerm
 from prodsys.constraints.model import LIMIT, Circuit, Cumulative, Layout, Maximum, NoOverlap, Relation, TableConstraint
 from prodsys.constraints.rounding import exact, plain
 from prodsys.constraints.semantics import Places, first_equals, operate
@@ -98,6 +99,8 @@ class Resource(GlobalConstraint):
 
     def _number(self, convert: Callable[[Value], Value], term: Term) -> Term:
         algebra = self._algebra
+        if isinstance(term, TimeTerm):
+            return weighted([(1, term.offset), (1, algebra.black_box(convert, term.origin))])
         if isinstance(term, Linear | Estimated):
             algebra.black_box(convert, 0)  # a date among such starts is an error
             return algebra.as_number(term)
@@ -227,7 +230,7 @@ class Tour(GlobalConstraint):
         algebra = self._algebra
         if any(len(options) > 1 for options in nodes.values()):
             return None
-        terms = [options[0][1] for options in nodes.values()]
+        terms = [algebra.coded(options[0][1]) for options in nodes.values()]
         if any(map(algebra.is_rounded, (*nodes, *terms))):
             return None
         if all(isinstance(term, EnumTerm) or not isinstance(term, Symbolic) for term in terms):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import product
 from math import ceil, floor, gcd
 
-from prodsys.constraints.flatten.estimates import Estimate, Estimated, Estimates
+from prodsys.constraints.flatten.estimates import Estimate, Estimated
 from prodsys.constraints.flatten.terms import (
     BlackBoxTerm,
     EnumTerm,
@@ -21,6 +21,7 @@ from prodsys.constraints.flatten.terms import (
     value_of,
     weighted,
 )
+from prodsys.constraints.flatten.time_terms import TimeTerm, TimeTerms
 from prodsys.constraints.model import (
     Constraint,
     DeferredError,
@@ -46,7 +47,7 @@ _UNDEFINED = object()
 Truth = Term
 
 
-class Reifier(Estimates):
+class Reifier(TimeTerms):
     """`defined` gathers what must hold for the terms made so far to have values, and `context` has what holds
     wherever the present term is evaluated.
 
@@ -138,6 +139,11 @@ class Reifier(Estimates):
         if type(left) is Linear and type(right) is int and not left.is_bool:
             with suppress(TooLarge):
                 return self._compare_numbers(Linear(left.weights, left.constant - right), sign)
+        if type(left) is TimeTerm or type(right) is TimeTerm:
+            if both := self.aligned((left, right)):
+                left, right = both[1]
+            elif sign in ("==", "!="):
+                left, right = self.coded(left), self.coded(right)
         if sign in ("==", "!=") and not (self.is_rounded(left) or self.is_rounded(right)):
             if isinstance(right, EnumTerm):
                 left, right = right, left
@@ -154,6 +160,17 @@ class Reifier(Estimates):
         if isinstance(code, BlackBoxTerm) and (estimates := self.estimates((left, right))):
             return self._compare_estimates(estimates[0], sign, estimates[1], code)
         return self.holds(code)
+
+    def coded(self, term: Term) -> Term:
+        """A time as an `EnumTerm`, to stand beside values of other kinds. Any other term as it is."""
+        if type(term) is not TimeTerm or len(term.offset.weights) != 1:
+            return term
+        (variable,) = term.inputs
+        if len(domain := self.model.domains[variable]) > MAX_TABLE and isinstance(domain, range):
+            return term
+        self.meter.spend(10 * len(domain))
+        rows: dict[tuple[int, ...], int] = {(each,): self.code(term.value({variable: each})) for each in domain}
+        return EnumTerm(self.define(TableConstraint((variable,), rows), tuple(sorted(rows.values()))), self.symbols)
 
     def _compare_estimates(self, left: Estimate, sign: str, right: Estimate, code: BlackBoxTerm) -> Relation | bool:
         """Only where the estimate of the difference lies in `low..high` can the sides be equal."""

@@ -440,12 +440,12 @@ class Translator:
         if function == "mean":
             total = algebra.total([algebra.choice(guard, term, 0) for guard, term in elements])
             return algebra.operate("/", total, algebra.total([guard for guard, _ in elements]))
-        if function in ("min", "max") and elements and (estimates := algebra.estimates([t for _, t in elements])):
-            sign = 1 if function == "max" else -1
-            algebra.defined.append(algebra.any_of([guard for guard, _ in elements]))
-            ends = [algebra.bounds(near)[sign < 0] - 2 * sign * error for near, error in estimates]
-            neutral = min(ends) if sign > 0 else max(ends)
-            return algebra.extreme(sign, [algebra.choice(guard, term, neutral) for guard, term in elements])
+        if function in ("min", "max") and elements:
+            guards, terms = zip(*elements, strict=True)
+            times = algebra.aligned(terms)
+            if (extreme := self._extreme(function, guards, times[1] if times else terms)) is not None:
+                if (result := algebra.moved(times[0], extreme) if times else extreme) is not None:
+                    return result
         extra = [] if node.separator is None else [self.term(node.separator, bindings)]
 
         def compute(values: Sequence[int]) -> Value:
@@ -454,6 +454,16 @@ class Translator:
 
         algebra.model.has_fractions = True
         return algebra.tabulated(algebra.lazy(compute, [*(part for element in elements for part in element), *extra]))
+
+    def _extreme(self, function: str, guards: Sequence[Truth], terms: Sequence[Term]) -> Term | None:
+        """Of those that count. None unless all are numbers."""
+        algebra, sign = self.algebra, 1 if function == "max" else -1
+        if not (estimates := algebra.estimates(terms)):
+            return None
+        algebra.defined.append(algebra.any_of(guards))
+        ends = [algebra.bounds(near)[sign < 0] - 2 * sign * error for near, error in estimates]
+        neutral = min(ends) if sign > 0 else max(ends)
+        return algebra.extreme(sign, [algebra.choice(*pair, neutral) for pair in zip(guards, terms, strict=True)])
 
     def _looked_up(self, node: nodes.Aggregate, cases: Sequence[Case]) -> Term | None:
         """`sum(?d for distance(?i, next[?i], ?d))` is one table for each key, which bounds it far better."""
