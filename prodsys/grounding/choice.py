@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from prodsys.containers import BatchedMeter
 from prodsys.database.tables import Database
@@ -18,6 +19,9 @@ from prodsys.language.transform import walk
 from prodsys.language.value_invention import may_invent_values
 from prodsys.language.values import Fact
 from prodsys.limits import Budget, Meter, OutOfWork
+
+if TYPE_CHECKING:
+    from prodsys.grounding.numeric.state_variables import StateVariables
 
 # A fact for each value tells the heuristics more, so it is worth a task that is a few times larger.
 _TIMES_LARGER = 3
@@ -58,13 +62,13 @@ def planning_grounding(
             return Grounding(program, database_of(facts), numbers=None if prefers_facts else {})
     if found is None:
         return Grounding(program, database_of(facts), numbers={})
-    database = database_of(found.facts)
     try:
-        numeric = Grounding(found.program, database, numbers=found.values)
+        numeric = _with_numbers(found, database_of, lambda: state_variables(program, facts, False))
     except (Ungroundable, RunError):
         if is_tried or program.from_pddl:
             raise
         return Grounding(program, database_of(facts), numbers={})
+    database = numeric.matcher.database
     work = _LEAST_TRIAL + _TIMES_LARGER * database.work
     if is_tried or program.from_pddl or work > _MOST_TRIAL or _is_hopeless(numeric):
         return numeric
@@ -73,6 +77,20 @@ def planning_grounding(
     with suppress(Ungroundable, RunError, OutOfWork):
         return Grounding(program, trial, numbers={})
     return numeric
+
+
+def _with_numbers(
+    found: StateVariables,
+    database_of: Callable[[Sequence[Fact]], Database],
+    without_decimals: Callable[[], StateVariables | None],
+) -> Grounding:
+    """If the decimals cannot be exact as numbers, the other fields may still be numbers."""
+    try:
+        return Grounding(found.program, database_of(found.facts), numbers=found.values)
+    except (Ungroundable, RunError):
+        if not (found.has_decimals and (others := without_decimals())):
+            raise
+    return Grounding(others.program, database_of(others.facts), numbers=others.values)
 
 
 def _is_hopeless(grounding: Grounding) -> bool:

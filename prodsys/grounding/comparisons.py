@@ -1,7 +1,8 @@
 """Comparisons of values that are computed from changing facts, as formulas of the circuit.
 
-A value is a list of cases, of which exactly one holds in any state. Whole numbers stay linear in the literals for as
-long as they can, so that a comparison is one threshold. Any other operation goes through its operands' values.
+A value is a list of cases, of which exactly one holds in any state. Whole numbers and decimals stay linear in the
+literals for as long as they can, so that a comparison is one threshold. Any other operation goes through its operands'
+values.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ from prodsys.grounding.normal_form.expressions import applied
 from prodsys.grounding.task import FALSE, TRUE, Ungroundable
 from prodsys.language import nodes
 from prodsys.language.analysis import variables
-from prodsys.language.decimals import Decimal
+from prodsys.language.decimals import Decimal, in_decimal_form
 from prodsys.language.nodes import COMPARISONS, Expression, OperatorChain
 from prodsys.language.transform import children
 from prodsys.language.values import FALSE as FALSE_VALUE
@@ -27,6 +28,7 @@ from prodsys.matching.context import named
 
 _MOST_CASES = 5_000
 _EXACT = 2**53
+_ZERO = Decimal(0, 0, 0)
 
 
 class Sum(NamedTuple):
@@ -36,7 +38,18 @@ class Sum(NamedTuple):
     weights: Mapping[int, int]
 
 
-Cases: TypeAlias = list[tuple[int, Value]]  # each a literal, and a value or a `Sum`
+class DecimalSum(NamedTuple):
+    """A decimal: the weight of each literal that holds."""
+
+    terms: tuple[tuple[int, Decimal], ...]
+
+    def in_units(self) -> tuple[Value, int]:
+        """As a whole number of the unit of its last place, and how many places it has."""
+        places = max(weight.places for _, weight in self.terms)
+        return _sum_of([(literal, weight.showing(places).coefficient) for literal, weight in self.terms]), places
+
+
+Cases: TypeAlias = list[tuple[int, Value]]  # each a literal, and a value, a `Sum` or a `DecimalSum`
 
 
 class Comparisons:
@@ -63,7 +76,7 @@ class Comparisons:
     def cases(self, table: Bindings, value: Expression) -> Cases:
         """For a table of one row."""
         try:
-            return self._values(table, value)[0]
+            return self._without_decimal_sums(self._values(table, value)[0])
         except (ArithmeticError, TypeError, ValueError) as error:
             raise Ungroundable(f"a value in the statement at {table.origin.position} {_reason(error)}") from None
 
@@ -120,6 +133,9 @@ class Comparisons:
         """What a value adds to a sum where the literal holds."""
         for case, value in cases:
             where = self._circuit.all_of((literal, case))
+            if isinstance(value, DecimalSum):
+                yield from ((self._circuit.all_of((where, each)), weight) for each, weight in value.terms)
+                continue
             if isinstance(value, Sum):
                 yield from ((self._circuit.all_of((where, each)), weight) for each, weight in value.weights.items())
                 value = value.constant
@@ -128,7 +144,7 @@ class Comparisons:
     def _total(self, terms: Sequence[tuple[int, Value]]) -> Cases:
         """Floats add up exactly, and are rounded once, as in the matcher."""
         if any(type(weight) is Decimal for _, weight in terms):
-            return self._decimal_total([(literal, Decimal(0, 0, 0) + weight) for literal, weight in terms])
+            return [(TRUE, DecimalSum(tuple([(literal, _ZERO + weight) for literal, weight in terms])))]
         ratios = [(literal, *weight.as_integer_ratio()) for literal, weight in terms]
         scale = max((denominator for _, _, denominator in ratios), default=1)
         total = _sum_of([(literal, top * (scale // bottom)) for literal, top, bottom in ratios])
@@ -138,11 +154,16 @@ class Comparisons:
             raise OverflowError
         return [(literal, value / scale) for literal, value in self._listed([(TRUE, total)])]
 
-    def _decimal_total(self, terms: Sequence[tuple[int, Decimal]]) -> Cases:
-        places, least = max(weight.places for _, weight in terms), max(weight.least for _, weight in terms)
-        total = _sum_of([(literal, weight.showing(places).coefficient) for literal, weight in terms])
-        units = self._listed([(TRUE, total)])
-        return [(literal, Decimal(value, places, places).showing(least)) for literal, value in units]
+    def _without_decimal_sums(self, cases: Cases) -> Cases:
+        found: Cases = []
+        for literal, value in cases:
+            if not isinstance(value, DecimalSum):
+                found.append((literal, value))
+                continue
+            (total, places), least = value.in_units(), max(weight.least for _, weight in value.terms)
+            units = self._listed([(literal, total)])
+            found += ((each, Decimal(count, places, places).showing(least)) for each, count in units)
+        return found
 
     def _chosen(self, literal: int, chosen: Cases, otherwise: Cases) -> Cases:
         if all(_whole(value) for _, value in chosen + otherwise):
@@ -181,8 +202,10 @@ class Comparisons:
 
     def _linear(self, node: OperatorChain | nodes.Unary | nodes.Call, values: list[Value]) -> Cases | None:
         """None if the operation does not keep whole numbers linear."""
-        if not any(isinstance(value, Sum) for value in values):
+        if not any(isinstance(value, Sum | DecimalSum) for value in values):
             return None
+        if any(isinstance(value, Decimal | DecimalSum) for value in values):
+            return self._linear_in_decimals(node, values)
         sign = node.operators[0] if isinstance(node, OperatorChain) else ""
         left, right = values[0], values[-1]
         if sign in COMPARISONS and _is_fraction(left):
@@ -212,6 +235,25 @@ class Comparisons:
                 return None
         return cases if all(_whole(value) for _, value in cases) else None
 
+    def _linear_in_decimals(self, node: OperatorChain | nodes.Unary | nodes.Call, values: list[Value]) -> Cases | None:
+        if not all(isinstance(value, int | Sum | DecimalSum) or _is_fraction(value) for value in values):
+            return None
+        left, right = values[0], values[-1]
+        match node:
+            case OperatorChain((sign,)) if sign in COMPARISONS:
+                exact = [in_decimal_form(0, value) for value in values]
+                margin, _ = _decimal_sum((1, exact[0]), (-1, exact[1])).in_units()
+                return _either(self._compared(margin, sign, 0))
+            case OperatorChain(("+" | "-" as sign,)):
+                return [(TRUE, _decimal_sum((1, left), (1 if sign == "+" else -1, right)))]
+            case OperatorChain(("*",)) if not all(isinstance(value, Sum | DecimalSum) for value in values):
+                return [(TRUE, _decimal_sum((right, left) if isinstance(left, Sum | DecimalSum) else (left, right)))]
+            case nodes.Unary("-"):
+                return [(TRUE, _decimal_sum((-1, left)))]
+            case nodes.Call(nodes.FORMED) if len(values) == 2:
+                return [(TRUE, left)]
+        return None
+
     def _compared(self, value: Value, sign: str, bound: float) -> int:
         reaches = self._at_least(value, math.ceil(bound)) if sign not in (">", "<=") else TRUE
         exceeds = self._at_least(value, math.floor(bound) + 1) if sign not in (">=", "<") else FALSE
@@ -230,7 +272,7 @@ class Comparisons:
     def _listed(self, cases: Cases) -> Cases:
         """With a case for each value that a sum can have."""
         found: Cases = []
-        for literal, value in cases:
+        for literal, value in self._without_decimal_sums(cases):
             if not isinstance(value, Sum):
                 found.append((literal, value))
                 continue
@@ -250,9 +292,9 @@ class Comparisons:
         """With one case for each plain value."""
         literals: dict[tuple[type, Value], list[int]] = {}
         for literal, value in cases:
-            if literal != FALSE and not isinstance(value, Sum):
+            if literal != FALSE and not isinstance(value, Sum | DecimalSum):
                 literals.setdefault((type(value), value), []).append(literal)
-        sums = [case for case in cases if case[0] != FALSE and isinstance(case[1], Sum)]
+        sums = [case for case in cases if case[0] != FALSE and isinstance(case[1], Sum | DecimalSum)]
         return sums + [(self._circuit.any_of(each), value) for (_, value), each in literals.items()]
 
 
@@ -291,6 +333,16 @@ def _combined(*parts: tuple[int, Value]) -> Value:
             terms += [(literal, factor * weight) for literal, weight in value.weights.items()]
         terms.append((TRUE, factor * int(value.constant if isinstance(value, Sum) else value)))
     return _sum_of(terms)
+
+
+def _decimal_sum(*parts: tuple[Value, Value]) -> DecimalSum:
+    """The sum of any numbers, each times its factor."""
+    terms: list[tuple[int, Decimal]] = []
+    for factor, value in parts:
+        own = [(TRUE, value.constant), *value.weights.items()] if isinstance(value, Sum) else [(TRUE, value)]
+        for literal, weight in value.terms if isinstance(value, DecimalSum) else own:
+            terms.append((literal, (_ZERO + weight) * factor))
+    return DecimalSum(tuple(terms))
 
 
 def _reason(error: Exception) -> str:

@@ -8,7 +8,6 @@ from __future__ import annotations
 from array import array
 from bisect import bisect_right
 from collections.abc import Mapping
-from functools import cached_property
 from itertools import accumulate, count
 from typing import TYPE_CHECKING
 
@@ -33,6 +32,7 @@ if TYPE_CHECKING:
     from prodsys.grounding.numeric.influence import Influence
 
 _FEW_EXCLUSIONS = 8
+_Values = Mapping[tuple[str, Row], Value]
 
 
 class Grounding:
@@ -48,11 +48,12 @@ class Grounding:
         program: Program,
         database: Database,
         measure: ValueStatement | None = None,
-        numbers: Mapping[tuple[str, Row], Value] | None = None,
+        numbers: _Values | None = None,
         is_draft: bool = False,
     ) -> None:
         self.program = program
         self.influence: Influence | None = None
+        self.arithmetic: Arithmetic | None = None
         self.matcher = Matcher(program, database)
         self.relaxation = DeleteRelaxation(program)
         for stratum in self.relaxation.strata:
@@ -67,20 +68,12 @@ class Grounding:
         self._rows = [list(database.table(schema.table)) for schema in self._schemas]
         self._first_operators = list(accumulate(map(len, self._rows), initial=0))
 
-        self.literals, initial, basic_count = _number_atoms(database, initial_counts)
-        self.circuit = Circuit(basic_count)
-        self.formulas = Formulas(self.matcher, self.relaxation, self.circuit, self.literals)
-
-        self.formulas.by_cases = self._by_cases
-        arithmetic = None if numbers is None else self._arithmetic(numbers, basic_count)
-        self.arithmetic = self.formulas.arithmetic = arithmetic
-
-        builder = TaskBuilder(self.formulas, basic_count)
-        for stratum in self.relaxation.strata:
-            builder.add_stratum(stratum)
-        for schema, rows in zip(self._schemas, self._rows, strict=True):
-            builder.add_schema(schema, rows)
-        goal = self._goal()
+        basic, initial, basic_count = _number_atoms(database, initial_counts)
+        places: Mapping[str, int] = {}
+        while True:  # only what is assigned to a decimal shows how many places it needs
+            builder, goal = self._instantiated(dict(basic), basic_count, numbers, places)
+            if not (places := self.arithmetic.wider_places() if self.arithmetic else {}):
+                break
         self.terms = self._terms(measure) if measure else []
         self.task = builder.finish(initial, goal)
         if not program.from_pddl and sum(literal & 1 for literal in goal) > _FEW_EXCLUSIONS:
@@ -134,19 +127,41 @@ class Grounding:
         values = dict(zip(schema.variables, self._rows[index][number - self._first_operators[index]], strict=True))
         return schema.operator.name, python_row(tuple(values[name] for name in schema.operator.parameters))
 
+    def _instantiated(
+        self, literals: Literals, basic_count: int, numbers: _Values | None, places: Mapping[str, int]
+    ) -> tuple[TaskBuilder, array[int]]:
+        """With the goal."""
+        self.literals, self.circuit = literals, Circuit(basic_count)
+        self.formulas = Formulas(self.matcher, self.relaxation, self.circuit, literals)
+        self.formulas.by_cases = self._by_cases
+        self._comparisons: Comparisons | None = None
+        arithmetic = None if numbers is None else self._arithmetic(numbers, basic_count, places)
+        self.arithmetic = self.formulas.arithmetic = arithmetic
+
+        builder = TaskBuilder(self.formulas, basic_count)
+        for stratum in self.relaxation.strata:
+            builder.add_stratum(stratum)
+        for schema, rows in zip(self._schemas, self._rows, strict=True):
+            builder.add_schema(schema, rows)
+        return builder, self._goal()
+
     def _by_cases(self, table: Bindings, test: Expression) -> Column:
+        if self._comparisons is None:
+            from prodsys.grounding.comparisons import Comparisons
+
+            self._comparisons = Comparisons(self.formulas)
         return self._comparisons.column(table, test)
 
-    @cached_property
-    def _comparisons(self) -> Comparisons:
-        from prodsys.grounding.comparisons import Comparisons
-
-        return Comparisons(self.formulas)
-
-    def _arithmetic(self, numbers: Mapping[tuple[str, Row], Value], basic_count: int) -> Arithmetic:
+    def _arithmetic(self, numbers: _Values, basic_count: int, places: Mapping[str, int]) -> Arithmetic:
         from prodsys.grounding.numeric.arithmetic import Arithmetic
 
-        arithmetic = Arithmetic(self.formulas, numbers, basic_count)
+        arithmetic: Arithmetic
+        if self.program.has_decimals and not self.program.from_pddl:
+            from prodsys.grounding.numeric.decimal_arithmetic import DecimalArithmetic
+
+            arithmetic = DecimalArithmetic(self.formulas, numbers, basic_count, places)
+        else:
+            arithmetic = Arithmetic(self.formulas, numbers, basic_count)
         for schema, rows in zip(self._schemas, self._rows, strict=True):
             table = Bindings(schema.variables, rows, schema.origin)
             for group in schema.groups if rows else ():

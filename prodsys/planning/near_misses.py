@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prodsys.grounding.numeric.printing import number_text
 from prodsys.grounding.printing import GroundPrinter
 from prodsys.grounding.task import Ungroundable
 from prodsys.language.printing import Printer
@@ -53,7 +52,7 @@ def near_misses(problem: GroundProblem) -> list[str]:
     for rule, literal in misses[:_SHOWN]:
         variable, _, is_least = thresholds[literal]
         who = "the goal" if rule == _GOAL else Printer(problem.program).fact(*problem.step(rule))
-        bound = f"at {'most' if is_least else 'least'} {number_text(nearest[rule, literal])}"
+        bound = f"at {'most' if is_least else 'least'} {terms.number(variable, nearest[rule, literal])}"
         value = f"`{terms.variable(variable)}` is {bound} wherever its other conditions hold"
         lines.append(f"{who} needs `{problem.literal(literal)}`, but {value}")
     return lines

@@ -15,7 +15,15 @@ from prodsys.grounding.normal_form.aggregates import definition
 from prodsys.grounding.normal_form.expressions import PARTIAL, Inliner, is_boolean, is_number, is_tame, strict_parts
 from prodsys.grounding.normal_form.keys import Keys
 from prodsys.grounding.normal_form.quantifiers import IsFluent, comparison, either, none, simplest, some
-from prodsys.grounding.normal_form.substitution import Names, Piece, mapped_in_scope, own_names, shape, with_value
+from prodsys.grounding.normal_form.substitution import (
+    Names,
+    Piece,
+    mapped_in_scope,
+    own_names,
+    shape,
+    with_formed_operands,
+    with_value,
+)
 from prodsys.grounding.normal_form.views import Views
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, settle, variables
@@ -132,7 +140,10 @@ class ScopeRewriter:
             others = (*self._done, *self._waiting[:place], *self._waiting[place + 1 :])
             if name not in settle(others, self._given)[0]:
                 if name not in self._kept and (_is_copy(bind) or self._may_substitute(name, value, others)):
-                    changed = self._names.substituted((others, self._users), {name: value})
+                    changed = others, self._users
+                    if not _is_copy(bind):
+                        changed = with_formed_operands(changed, bind.variable)
+                    changed = self._names.substituted(changed, {name: value})
                     others, self._users = self._inliner.simplified(changed)
                     self._done, self._waiting, self._shapes = [], list(others), set()
                     self._values = {key: v for key, v in self._values.items() if name not in variables(v)}

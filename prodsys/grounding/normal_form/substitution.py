@@ -9,7 +9,7 @@ from prodsys.language import nodes
 from prodsys.language.analysis import variables
 from prodsys.language.node_base import Node
 from prodsys.language.nodes import Expression, NumberForm, Variable
-from prodsys.language.transform import Tree, children, map_children, walk
+from prodsys.language.transform import Tree, children, map_children, rewrite, walk
 
 Piece = TypeVar("Piece", bound=Tree)
 # For each variable, its value; or its new name, under which it keeps its form.
@@ -110,3 +110,29 @@ def mapped_in_scope(tree: Piece, change: Callable[[Node], Node | None]) -> Piece
 
 def _names_in(replacement: Expression | str) -> Iterable[str]:
     return (replacement,) if isinstance(replacement, str) else variables(replacement)
+
+
+def in_form_of(variable: Variable, value: Expression) -> Expression:
+    """To take the variable's place. One of decimals makes a decimal of any number, such as a sum of nothing."""
+    if not isinstance(variable.form, nodes.DecimalForm):
+        return value
+    return nodes.Call(nodes.FORMED, (value, nodes.Literal(variable.form.places)), True)
+
+
+def with_formed_operands(tree: Piece, variable: Variable) -> Piece:
+    """With the variable's form spelt out wherever arithmetic depends on it."""
+
+    def formed(operands: tuple[Expression, ...]) -> tuple[Expression, ...]:
+        return tuple([in_form_of(variable, each) if each == variable else each for each in operands])
+
+    def change(node: Node) -> Node:
+        match node:
+            case nodes.OperatorChain(signs, operands) if signs[0] not in nodes.COMPARISONS:
+                return node.replace(operands=formed(operands))
+            case nodes.Call(name, arguments) if name != nodes.FORMED:
+                return node.replace(arguments=formed(arguments))
+            case nodes.Unary(_, operand):
+                return node.replace(operand=formed((operand,))[0])
+        return node
+
+    return rewrite(tree, change) if isinstance(variable.form, nodes.DecimalForm) else tree

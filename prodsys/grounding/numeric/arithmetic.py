@@ -5,18 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from math import inf, nan
+from typing import TYPE_CHECKING
 
 from prodsys.grounding.effects import GroundEffect
 from prodsys.grounding.formulas import Bindings, Column, Formulas
 from prodsys.grounding.numeric import numbers
 from prodsys.grounding.numeric.families import column_of, read_by
-from prodsys.grounding.numeric.numbers import AT_LEAST, ATOM, CONSTANT, MULTIPLY, SUBTRACT, VARIABLE
+from prodsys.grounding.numeric.numbers import AT_LEAST, ATOM, CONSTANT, SUBTRACT, VARIABLE
 from prodsys.grounding.numeric.terms import SIGNS, Terms
 from prodsys.grounding.task import FALSE, TRUE, Ungroundable
 from prodsys.language import nodes
 from prodsys.language.linear import summands
 from prodsys.language.nodes import Expression
+from prodsys.language.program import Field
 from prodsys.language.values import Row, Value
+
+if TYPE_CHECKING:
+    from prodsys.grounding.numeric.amounts import Amounts
 
 _SHORT_CHAIN = 8
 _CALLED = frozenset("floor ceil round int float sqrt log exp sin cos tan atan atan2".split())
@@ -28,6 +33,8 @@ class Arithmetic:
 
     def __init__(self, formulas: Formulas, values: Mapping[tuple[str, Row], Value], basic_count: int) -> None:
         self.terms = Terms()
+        self._operations: Terms | Amounts = self.terms
+        self._called = _CALLED
         self.variables: dict[tuple[str, Row], int] = {}
         self.comparisons: dict[int, int] = {}  # the literal of each term that has an atom
         self.assignments: dict[tuple[int, int], int] = {}  # by variable and term
@@ -45,7 +52,8 @@ class Arithmetic:
                 self._whole.add(variable)
 
     def assignment(self, table: Bindings, effect: GroundEffect) -> Column:
-        keys, values = self._formulas.values(table, effect.arguments[:-1]), self.column(table, effect.arguments[-1])
+        keys = self._formulas.values(table, effect.arguments[:-1])
+        values = self._assigned(table, effect.relation, effect.arguments[-1])
         found = []
         for key, value in zip(keys, values, strict=True):
             name = self.variables[effect.relation, key], value
@@ -55,7 +63,7 @@ class Arithmetic:
         return found
 
     def comparison(self, table: Bindings, test: nodes.OperatorChain) -> Column:
-        sides = [self.column(table, operand) for operand in test.operands]
+        sides = [self._column(table, operand) for operand in test.operands]
         parts = list(map(self._compared, sides, test.operators, sides[1:]))
         return parts[0] if len(parts) == 1 else list(map(self._formulas.circuit.all_of, zip(*parts, strict=True)))
 
@@ -70,14 +78,14 @@ class Arithmetic:
 
     def estimates(self, table: Bindings, cost: Expression) -> list[float]:
         """Of a cost that depends on the state: what it is at first, but never nothing."""
-        first = [self.values.get(name, 0) for name in self.variables]
+        first = self.initial()
         terms = self.column(table, cost)
         most = {term: self.terms.interval(term, lambda variable: (first[variable],) * 2)[1] for term in set(terms)}
         return [most[term] if 0 < most[term] < inf else 1 for term in terms]
 
     def at_least(self, left: int, right: int) -> int:
         """A literal."""
-        term = self.terms.binary(AT_LEAST, left, right)
+        term = self._operations.binary(AT_LEAST, left, right)
         if self.terms.kinds[term] == CONSTANT and self.terms.constants[term] in (0, 1):
             return TRUE if self.terms.constants[term] else FALSE
         if term not in self.comparisons:
@@ -85,8 +93,23 @@ class Arithmetic:
             self._tests[literal] = term
         return self.comparisons[term]
 
+    def initial(self) -> list[float]:
+        """What each variable holds at first."""
+        return [self.values.get(name, 0) for name in self.variables]
+
+    def wider_places(self) -> Mapping[str, int]:
+        """Once all is ground: if some family of decimals had too few places, those to ground it all again with."""
+        return {}
+
     def column(self, table: Bindings, node: Expression) -> list[int]:
-        terms = self.terms
+        return self._column(table, node)
+
+    def _assigned(self, table: Bindings, family: str, value: Expression) -> list[int]:
+        return self._column(table, value)
+
+    def _column(self, table: Bindings, node: Expression) -> list[int]:
+        """The operands of the `_operations`, which without decimals are just terms."""
+        terms = self._operations
         if isinstance(node, nodes.Literal):
             return [terms.constant(node.value)] * len(table.rows)
         if isinstance(node, nodes.Aggregate) and (read := read_by(node)):
@@ -94,30 +117,31 @@ class Arithmetic:
             numbers_read = {key: self._number(read[0], key) for key in dict.fromkeys(keys)}
             return [numbers_read[key] for key in keys]
         if isinstance(node, nodes.Coercion):
-            return self._checked(table, node)
+            field = self._program.relations[node.relation].fields[node.column]
+            return self._checked(table, field, self._column(table, node.value))
         if not self._is_fluent(node):
             return [terms.constant(value) for (value,) in self._formulas.values(table, (node,))]
         match node:
             case nodes.OperatorChain(signs, operands) if signs[0] in ("+", "-") and len(signs) > _SHORT_CHAIN:
-                parts = [self.column(table, nodes.Unary(s, o) if s == "-" else o) for s, o in summands(node)]
-                return [terms.term(numbers.CHAIN, 0, row) for row in zip(*parts, strict=True)]
+                parts = [self._column(table, nodes.Unary(s, o) if s == "-" else o) for s, o in summands(node)]
+                return [terms.fold(numbers.CHAIN, row) for row in zip(*parts, strict=True)]
             case nodes.OperatorChain(signs, operands) if signs[0] in (*SIGNS, "//", "%", "**"):
-                found = self.column(table, operands[0])
+                found = self._column(table, operands[0])
                 for sign, operand in zip(signs, operands[1:], strict=True):
-                    others = self.column(table, operand)
+                    others = self._column(table, operand)
                     if sign in SIGNS:
                         found = list(map(partial(terms.binary, SIGNS[sign]), found, others))
                     else:
                         found = [terms.call(sign, pair) for pair in zip(found, others, strict=True)]
                 return found
             case nodes.Unary("-" | "+" as sign, operand):
-                return list(map(partial(terms.binary, SIGNS[sign], terms.constant(0)), self.column(table, operand)))
-            case nodes.Call(name, arguments, True) if name in _CALLED or name in ("abs", "min", "max"):
-                rows = zip(*[self.column(table, argument) for argument in arguments], strict=True)
+                return list(map(partial(terms.binary, SIGNS[sign], terms.constant(0)), self._column(table, operand)))
+            case nodes.Call(name, arguments, True) if name in self._called or name in ("abs", "min", "max"):
+                rows = zip(*[self._column(table, argument) for argument in arguments], strict=True)
                 return [self._call(name, row) for row in rows]
             case nodes.Conditional(test, chosen, otherwise):
                 tests = map(self._test, self._formulas.exists(table, test.conditions, test.outer))
-                return list(map(terms.choice, tests, self.column(table, chosen), self.column(table, otherwise)))
+                return list(map(terms.choice, tests, self._column(table, chosen), self._column(table, otherwise)))
             case nodes.Aggregate("sum" | "count" | "min" | "max" | "the"):
                 return self._aggregate(table, node)
         raise _ungroundable(table)
@@ -129,18 +153,14 @@ class Arithmetic:
         return self.terms.term(VARIABLE, variable)
 
     def _call(self, name: str, arguments: tuple[int, ...]) -> int:
-        terms = self.terms
+        terms = self._operations
         if name == "abs":
-            return terms.term(numbers.MAX, 0, (*arguments, terms.binary(SUBTRACT, terms.constant(0), *arguments)))
-        return terms.term(_FOLDS[name], 0, arguments) if name in _FOLDS else terms.call(name, arguments)
+            return terms.extreme(numbers.MAX, (*arguments, terms.binary(SUBTRACT, terms.constant(0), *arguments)))
+        return terms.extreme(_FOLDS[name], arguments) if name in _FOLDS else terms.call(name, arguments)
 
-    def _checked(self, table: Bindings, node: nodes.Coercion) -> list[int]:
+    def _checked(self, table: Bindings, field: Field, found: list[int]) -> list[int]:
         """A value that its field would refuse is an error."""
-        terms, found = self.terms, self.column(table, node.value)
-        field = self._program.relations[node.relation].fields[node.column]
-        if field.is_decimal:  # the terms are floats
-            raise _ungroundable(table)
-        kind = field.type
+        terms, kind = self.terms, field.type
         if kind in ("any", "float"):
             return found
         members = self._program.types.get(kind)
@@ -165,13 +185,13 @@ class Arithmetic:
 
     def _aggregate(self, table: Bindings, node: nodes.Aggregate) -> list[int]:
         keys, matches, literals = self._formulas.matches_of(table, node)
-        elements = self.column(matches, nodes.Literal(1) if node.function == "count" else node.element)
+        elements = self._column(matches, nodes.Literal(1) if node.function == "count" else node.element)
         groups: dict[Row, list[int]] = {key: [] for key in keys}
         for row, element, literal in zip(matches.rows, elements, literals, strict=True):
             if literal not in (TRUE, FALSE):
                 if node.function not in ("sum", "count"):
                     raise _ungroundable(table)
-                element = self._counted(element, self._test(literal))
+                element = self._operations.counted_if(element, self._test(literal))
             if literal != FALSE:
                 groups[row[: len(node.outer)]].append(element)
         if node.function not in ("sum", "count") and not all(groups.values()):
@@ -182,16 +202,10 @@ class Arithmetic:
         folded = {key: self._folded(kind, group) for key, group in groups.items()}
         return [folded[key] for key in keys]
 
-    def _counted(self, element: int, test: int) -> int:
-        terms = self.terms
-        if terms.kinds[element] == CONSTANT:
-            return test if terms.constants[element] == 1 else terms.binary(MULTIPLY, element, test)
-        return terms.choice(test, element, terms.constant(0))
-
     def _folded(self, kind: int, operands: Sequence[int]) -> int:
         if len(operands) < 2:
             return operands[0] if operands else self.terms.constant(0)
-        return self.terms.term(kind, 0, tuple(operands))
+        return self._operations.fold(kind, tuple(operands))
 
     def _test(self, literal: int) -> int:
         """The term that is 1 where a literal holds."""

@@ -7,6 +7,7 @@ from itertools import count
 from typing import NamedTuple, TypeVar
 
 from prodsys.errors import Position
+from prodsys.grounding.normal_form.substitution import in_form_of
 from prodsys.grounding.numeric.dependencies import bare, is_value_of, removal
 from prodsys.grounding.numeric.families import PLACEHOLDER, Layout, column_of, family_of, is_family, reading
 from prodsys.language import nodes
@@ -93,6 +94,7 @@ class Extraction:
             if bind.variable.name in undefined:
                 value = self._values(bind.value, scope)
                 if self._is_arithmetic(value):
+                    value = in_form_of(bind.variable, value)
                     scope.numbers[bind.variable.name], parts[place] = value, []
                 else:
                     scope = scope._replace(others=scope.others | {bind.variable.name})

@@ -26,7 +26,7 @@ class Influence:
     def __init__(self, arithmetic: Arithmetic, task: Task, is_strict: bool) -> None:
         self._arithmetic, self._terms, self._task, self._is_strict = arithmetic, arithmetic.terms, task, is_strict
         self._assigned = {literal: name for name, literal in arithmetic.assignments.items()}
-        self._initial = array("d", [arithmetic.values.get(name, 0) for name in arithmetic.variables])
+        self._initial = array("d", arithmetic.initial())
         if is_strict:
             self._refuse_clashes()
         self._relevant, self._feeding = self._relevance()

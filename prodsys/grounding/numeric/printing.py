@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from prodsys.grounding.grounder import Grounding
 from prodsys.grounding.numeric import numbers
+from prodsys.grounding.numeric.decimal_arithmetic import DecimalArithmetic
 from prodsys.grounding.numeric.families import column_of
-from prodsys.grounding.numeric.terms import SIGNS
+from prodsys.grounding.numeric.terms import NAMES
+from prodsys.language.decimals import Decimal
 from prodsys.language.printing import Printer
-from prodsys.language.values import untyped_form, written
+from prodsys.language.values import Value, untyped_form, written
 
 _SHOWN = 4  # operands of a sum
-_SIGNS = {kind: sign for sign, kind in SIGNS.items()} | {numbers.AT_LEAST: ">="}
-_FOLDS = {numbers.SUM: "sum", numbers.CHAIN: "sum", numbers.MIN: "min", numbers.MAX: "max"}
-
-
-def number_text(value: float) -> str:
-    return written(untyped_form(value))
 
 
 class TermPrinter:
@@ -25,6 +21,8 @@ class TermPrinter:
         assert grounding.task.numbers and grounding.arithmetic
         self._program, self._literal, self._numbers = grounding.program, literal, grounding.task.numbers
         self._variables = list(grounding.arithmetic.variables)
+        self._decimals = grounding.arithmetic if isinstance(grounding.arithmetic, DecimalArithmetic) else None
+        self._origins = self._decimals.amounts.origins if self._decimals else {}
 
     def variable(self, variable: int) -> str:
         family, key = self._variables[variable]
@@ -34,29 +32,55 @@ class TermPrinter:
             return text
         return f"{text}.{relation.fields[column].name}" if relation.declared else f"field {column + 1} of {text}"
 
+    def number(self, variable: int, held: float) -> str:
+        """The value of a variable that holds this."""
+        family = self._variables[variable][0]
+        if not self._decimals or not (field := self._decimals.field(family)).is_decimal:
+            return _text(held)
+        places = self._decimals.places[family]
+        return str(Decimal(round(held), places, places).showing(field.places or 0))
+
     def comparison(self, literal: int) -> str:
         """With a constant on the right."""
-        left, right = self._operands(self._numbers.terms[literal >> 1])
-        if self._numbers.kinds[left] == numbers.CONSTANT:
+        term = self._numbers.terms[literal >> 1]
+        left, right = self._parts(term)[1]
+        if self._decimals and term not in self._origins and 0 in (self._value(left), self._value(right)):
+            left, right = (self._decimals.amounts.counted.get(each, each) for each in (left, right))  # for a sign
+        if self._value(left) is not None:
             return f"{self._term(right)} {'>' if literal & 1 else '<='} {self._term(left)}"
         return f"{self._term(left)} {'<' if literal & 1 else '>='} {self._term(right)}"
 
-    def _operands(self, term: int) -> list[int]:
-        return list(self._numbers.operands[self._numbers.starts[term] : self._numbers.starts[term + 1]])
+    def _value(self, operand: int) -> Value:
+        if self._decimals and operand < 0:
+            return self._decimals.amounts.value(operand)
+        return self._numbers.constants[operand] if self._numbers.kinds[operand] == numbers.CONSTANT else None
+
+    def _parts(self, operand: int) -> tuple[str, Sequence[int]]:
+        """Its operation and its operands, as the program has them."""
+        if operand in self._origins:
+            return self._origins[operand]
+        kinds, starts = self._numbers.kinds, self._numbers.starts
+        name = NAMES.get(kinds[operand]) or self._numbers.functions[int(self._numbers.constants[operand])]
+        return name, self._numbers.operands[starts[operand] : starts[operand + 1]]
 
     def _term(self, term: int, is_operand: bool = False) -> str:
-        kind, constant, operands = self._numbers.kinds[term], self._numbers.constants[term], self._operands(term)
-        if kind == numbers.CONSTANT:
-            return number_text(constant)
-        if kind == numbers.VARIABLE:
-            return self.variable(int(constant))
-        if kind == numbers.ATOM:
-            return f"(1 if {self._literal(2 * int(constant))} else 0)"
-        if kind == numbers.IF:
+        if (value := self._value(term)) is not None:
+            return _text(value)
+        if term >= 0 and self._numbers.kinds[term] == numbers.VARIABLE:
+            return self.variable(int(self._numbers.constants[term]))
+        if term >= 0 and self._numbers.kinds[term] == numbers.ATOM:
+            return f"(1 if {self._literal(2 * int(self._numbers.constants[term]))} else 0)"
+        name, operands = self._parts(term)
+        if not name:  # a conversion
+            return self._term(operands[0], is_operand)
+        if name == "if":
             test, chosen, otherwise = map(self._term, operands)
             return f"({chosen} if {test} else {otherwise})"
-        name = _SIGNS.get(kind) or _FOLDS.get(kind) or self._numbers.functions[int(constant)]
         if name[0].isalpha():
             return f"{name}({', '.join([*map(self._term, operands[:_SHOWN]), *['...'][: len(operands) > _SHOWN]])})"
         text = f"{self._term(operands[0], True)} {name} {self._term(operands[1], True)}"
         return f"({text})" if is_operand else text
+
+
+def _text(value: Value) -> str:
+    return str(value) if type(value) in (Decimal, str) else written(untyped_form(value))

@@ -9,6 +9,7 @@ from prodsys.grounding.numeric.dependencies import Write, computed_columns, key_
 from prodsys.grounding.numeric.extraction import Column, Extraction, Misfit
 from prodsys.grounding.numeric.families import PLACEHOLDER, Layout, family_of
 from prodsys.grounding.numeric.numbers import is_exact
+from prodsys.language.decimals import Decimal
 from prodsys.language.program import Program
 from prodsys.language.values import Fact, Row, Value
 
@@ -22,8 +23,13 @@ class StateVariables(NamedTuple):
     layouts: dict[str, Layout]
     has_look_ups: bool  # a number is an argument of some other pattern, as a coordinate is
 
+    @property
+    def has_decimals(self) -> bool:
+        relations = self.program.relations
+        return any(relations[name].fields[n].is_decimal for name, each in self.layouts.items() for n in each.numbers)
 
-def state_variables(program: Program, facts: Sequence[Fact]) -> StateVariables | None:
+
+def state_variables(program: Program, facts: Sequence[Fact], with_decimals: bool = True) -> StateVariables | None:
     """The fields that steps compute, and those that they copy such values to. None if no field can be a number."""
     writes = writes_by_relation(program)
     chosen = {(name, column) for name, each in writes.items() for column in _computed_columns(program, name, each)}
@@ -41,8 +47,10 @@ def state_variables(program: Program, facts: Sequence[Fact]) -> StateVariables |
             keys[name] = key_of(len(program.relations[name].fields), writes.get(name, ()), rows.get(name, ()))
         key = keys[name]
         is_determined = key is not None and column not in key and (name, column) not in refused
-        is_float = not program.relations[name].fields[column].is_decimal
-        return is_determined and is_float and all(is_exact(row[column]) for row in rows[name])
+        field = program.relations[name].fields[column]
+        if not is_determined or (field.is_decimal and (field.has_members or not with_decimals)):
+            return False
+        return all(is_exact(row[column]) or (field.is_decimal and type(row[column]) is Decimal) for row in rows[name])
 
     while chosen := {column for column in chosen if may_be_number(*column)}:
         layouts = {

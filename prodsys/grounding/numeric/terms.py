@@ -26,6 +26,8 @@ from prodsys.matching import runtime
 
 SIGNS = {"+": ADD, "-": SUBTRACT, "*": MULTIPLY, "/": DIVIDE}
 _SIGN_OF = {kind: sign for sign, kind in SIGNS.items()}
+NAMES = _SIGN_OF | {AT_LEAST: ">=", IF: "if", numbers.SUM: "sum", numbers.CHAIN: "sum"}
+NAMES |= {numbers.MIN: "min", numbers.MAX: "max"}
 RISING, FALLING = 1, 2  # as bits: how a term may follow a variable
 _MOST_DEPTH, _SMALL = 150, 1_000
 Interval = tuple[float, float]
@@ -86,6 +88,21 @@ class Terms:
 
     def call(self, function: str, arguments: tuple[int, ...]) -> int:
         return self.term(CALL, self._functions.setdefault(function, len(self._functions)), arguments)
+
+    def function(self, term: int) -> str:
+        """That of a call."""
+        return list(self._functions)[int(self.constants[term])]
+
+    def fold(self, kind: int, operands: tuple[int, ...]) -> int:
+        return self.term(kind, 0, operands)
+
+    extreme = fold
+
+    def counted_if(self, element: int, test: int) -> int:
+        """The element where the test is 1, and else 0."""
+        if self.kinds[element] == CONSTANT:
+            return test if self.constants[element] == 1 else self.binary(MULTIPLY, element, test)
+        return self.choice(test, element, self.constant(0))
 
     def slopes(self, term: int) -> dict[int, int]:
         """How it follows each quantity that it reads. That holds of rounded results too, as rounding keeps order."""

@@ -8,7 +8,6 @@ from math import inf
 
 from prodsys.errors import Position
 from prodsys.grounding.grounder import Grounding
-from prodsys.grounding.numeric.printing import number_text
 from prodsys.grounding.printing import GroundPrinter
 from prodsys.language.printing import Printer, described
 from prodsys.planning.analysis.blocking_chain import Blocker, BlockingChain
@@ -70,7 +69,7 @@ def _ending(grounding: Grounding, literal: int, cause: str = "") -> str:
         return f"that does not hold at the start, and {cause or 'no step can make it hold'}"
     variable, _, is_least = influence.thresholds[literal]
     start, bound = numbers.initial[variable], influence.bounds[variable][is_least]
-    if not cause:
-        limit = f"never {'more' if is_least else 'less'} than {number_text(bound)}"
-        cause = limit if abs(bound) < inf else "no step brings it that far"
-    return f"`{printer.terms.variable(variable)}` is {number_text(start)} at the start, and {cause}"
+    if not cause and abs(bound) < inf:
+        cause = f"never {'more' if is_least else 'less'} than {printer.terms.number(variable, bound)}"
+    name, first = printer.terms.variable(variable), printer.terms.number(variable, start)
+    return f"`{name}` is {first} at the start, and {cause or 'no step brings it that far'}"

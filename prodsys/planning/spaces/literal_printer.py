@@ -7,7 +7,6 @@ from functools import cached_property
 from prodsys.grounding.grounder import Grounding
 from prodsys.grounding.printing import GroundPrinter
 from prodsys.grounding.relevance import Pruner
-from prodsys.language.values import untyped_form, written
 from prodsys.planning.ground_space import GroundSpace
 
 
@@ -27,7 +26,7 @@ class LiteralPrinter:
             return [self.literal(2 * atom) for atom in atoms]
         assigned, terms = set(task.numbers.targets), task.numbers.terms
         return [self.literal(2 * atom) for atom in atoms if terms[atom] < 0] + [
-            f"{self._printer.terms.variable(variable)} = {written(untyped_form(value))}"
+            f"{self._printer.terms.variable(variable)} = {self._printer.terms.number(variable, value)}"
             for variable, value in enumerate(space.numbers(state))
             if variable in assigned
         ]
