@@ -18,7 +18,7 @@ from prodsys.grounding.normal_form.expressions import applied
 from prodsys.grounding.task import FALSE, TRUE, Ungroundable
 from prodsys.language import nodes
 from prodsys.language.analysis import variables
-from prodsys.language.decimals import Decimal, in_decimal_form
+from prodsys.language.decimals import Decimal, in_decimal_form, places_of
 from prodsys.language.nodes import COMPARISONS, Expression, OperatorChain
 from prodsys.language.transform import children
 from prodsys.language.values import FALSE as FALSE_VALUE
@@ -39,14 +39,17 @@ class Sum(NamedTuple):
 
 
 class DecimalSum(NamedTuple):
-    """A decimal: the weight of each literal that holds."""
+    """The weight of each literal that holds. Each is a decimal or an integer, and the sum a decimal if any that counts is."""
 
-    terms: tuple[tuple[int, Decimal], ...]
+    terms: tuple[tuple[int, Decimal | int], ...]
 
     def in_units(self) -> tuple[Value, int]:
         """As a whole number of the unit of its last place, and how many places it has."""
-        places = max(weight.places for _, weight in self.terms)
-        return _sum_of([(literal, weight.showing(places).coefficient) for literal, weight in self.terms]), places
+        places = max(places_of(weight) for _, weight in self.terms)
+        return _sum_of([(literal, int(weight * 10**places)) for literal, weight in self.terms]), places
+
+    def decimals(self) -> list[tuple[int, Decimal]]:
+        return [(literal, weight) for literal, weight in self.terms if isinstance(weight, Decimal)]
 
 
 Cases: TypeAlias = list[tuple[int, Value]]  # each a literal, and a value, a `Sum` or a `DecimalSum`
@@ -143,8 +146,12 @@ class Comparisons:
 
     def _total(self, terms: Sequence[tuple[int, Value]]) -> Cases:
         """Floats add up exactly, and are rounded once, as in the matcher."""
-        if any(type(weight) is Decimal for _, weight in terms):
-            return [(TRUE, DecimalSum(tuple([(literal, _ZERO + weight) for literal, weight in terms])))]
+        if decimals := [literal for literal, weight in terms if type(weight) is Decimal]:
+            if not any(type(weight) is float for _, weight in terms):
+                return [(TRUE, DecimalSum(tuple(terms)))]
+            some, plain = self._circuit.any_of(decimals), [each for each in terms if type(each[1]) is not Decimal]
+            exact = DecimalSum(tuple([(literal, _ZERO + weight) for literal, weight in terms]))
+            return [(some, exact), *((self._circuit.all_of((some ^ 1, each)), v) for each, v in self._total(plain))]
         ratios = [(literal, *weight.as_integer_ratio()) for literal, weight in terms]
         scale = max((denominator for _, _, denominator in ratios), default=1)
         total = _sum_of([(literal, top * (scale // bottom)) for literal, top, bottom in ratios])
@@ -160,9 +167,13 @@ class Comparisons:
             if not isinstance(value, DecimalSum):
                 found.append((literal, value))
                 continue
-            (total, places), least = value.in_units(), max(weight.least for _, weight in value.terms)
-            units = self._listed([(literal, total)])
-            found += ((each, Decimal(count, places, places).showing(least)) for each, count in units)
+            (total, places), least = value.in_units(), max(weight.least for _, weight in value.decimals())
+            some = self._circuit.any_of(each for each, _ in value.decimals())
+            for each, count in self._listed([(literal, total)]):
+                whole, rest = divmod(count, 10**places)
+                exact = Decimal(count, places, places).showing(least)
+                found.append((each if rest else self._circuit.all_of((each, some)), exact))
+                found += [] if rest or some == TRUE else [(self._circuit.all_of((each, some ^ 1)), whole)]
         return found
 
     def _chosen(self, literal: int, chosen: Cases, otherwise: Cases) -> Cases:
@@ -244,6 +255,8 @@ class Comparisons:
                 exact = [in_decimal_form(0, value) for value in values]
                 margin, _ = _decimal_sum((1, exact[0]), (-1, exact[1])).in_units()
                 return _either(self._compared(margin, sign, 0))
+            case _ if float in map(type, values) and not any(map(_is_always_decimal, values)):
+                return None
             case OperatorChain(("+" | "-" as sign,)):
                 return [(TRUE, _decimal_sum((1, left), (1 if sign == "+" else -1, right)))]
             case OperatorChain(("*",)) if not all(isinstance(value, Sum | DecimalSum) for value in values):
@@ -251,7 +264,7 @@ class Comparisons:
             case nodes.Unary("-"):
                 return [(TRUE, _decimal_sum((-1, left)))]
             case nodes.Call(nodes.FORMED) if len(values) == 2:
-                return [(TRUE, left)]
+                return [(TRUE, _decimal_sum((1, left), (1, _ZERO)))]
         return None
 
     def _compared(self, value: Value, sign: str, bound: float) -> int:
@@ -335,13 +348,20 @@ def _combined(*parts: tuple[int, Value]) -> Value:
     return _sum_of(terms)
 
 
+def _is_always_decimal(value: Value) -> bool:
+    return type(value) is Decimal or (isinstance(value, DecimalSum) and TRUE in dict(value.decimals()))
+
+
 def _decimal_sum(*parts: tuple[Value, Value]) -> DecimalSum:
-    """The sum of any numbers, each times its factor."""
-    terms: list[tuple[int, Decimal]] = []
+    """The sum of any numbers, each times its factor. A float counts as a decimal."""
+    terms: list[tuple[int, Decimal | int]] = []
     for factor, value in parts:
         own = [(TRUE, value.constant), *value.weights.items()] if isinstance(value, Sum) else [(TRUE, value)]
         for literal, weight in value.terms if isinstance(value, DecimalSum) else own:
-            terms.append((literal, (_ZERO + weight) * factor))
+            terms.append(
+                (literal, weight * factor if type(weight) is type(factor) is int else (_ZERO + weight) * factor)
+            )
+        terms += [] if type(factor) is int else [(TRUE, _ZERO)]
     return DecimalSum(tuple(terms))
 
 

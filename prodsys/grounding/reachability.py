@@ -18,6 +18,7 @@ from prodsys.grounding.relaxation import DeleteRelaxation, own_variables
 from prodsys.grounding.task import Ungroundable
 from prodsys.language import nodes
 from prodsys.language.analysis import variables
+from prodsys.language.decimals import Decimal
 from prodsys.language.nodes import Conditions
 from prodsys.language.program import Operator, Program
 from prodsys.language.transform import walk
@@ -36,7 +37,7 @@ _MAX_WORK = 300_000_000
 _FEW_VALUES = 32
 _MAX_NEW_VALUES = 5_000
 _WORK_BOUND = 600_000
-_MAX_STRING = 10_000
+_MAX_STRING, _MAX_PLACES = 10_000, 250
 _SHORT_RANGE = 500  # counting along a range can take quadratic work, so a longer one counts as new values
 _ENDLESS = "the operators keep making new values"
 _TOO_MUCH_WORK = "grounding takes too much work"
@@ -220,11 +221,15 @@ class _DivergenceCheck:
         values = set(chain.from_iterable(table.values_in(fresh))) - self._known
         self._known |= values
         made = len(self._known) - self._given
-        if made > _MAX_NEW_VALUES or any(isinstance(value, str) and len(value) > _MAX_STRING for value in values):
+        if made > _MAX_NEW_VALUES or any(map(_is_overgrown, values)):
             raise Ungroundable(_ENDLESS)
         if made > _FEW_VALUES and not self.is_work_bounded:
             self.is_work_bounded = True
             self._meter.cap = self._meter.spent + _WORK_BOUND
+
+
+def _is_overgrown(value: Value) -> bool:
+    return len(value) > _MAX_STRING if isinstance(value, str) else type(value) is Decimal and value.places > _MAX_PLACES
 
 
 def _written_ranges(program: Program) -> Iterator[range]:

@@ -121,7 +121,7 @@ def test_json_has_every_digit_also_from_a_batch(tmp_path):
     )
 
 
-def test_export_refuses_arithmetic_that_floats_would_change(tmp_path):
-    text = "facts n(0)\noperator more if n(?x) then n(?x + 1), not n(?x)\ngoal n(?x), ?x * decimal(0.1) == 0.3"
+def test_export_refuses_decimals_that_have_no_last_place(tmp_path):
+    text = "facts n(0)\noperator more if n(?x) then n(?x + 1), not n(?x)\ngoal n(?x), ?x / decimal(3) == 0.3"
     (tmp_path / "p.pddl-lite").write_text(text)
-    assert "cannot express" in command("export", "p.pddl-lite", cwd=tmp_path)
+    assert "a quotient of decimals may have any number of places" in command("export", "p.pddl-lite", cwd=tmp_path)

@@ -8,12 +8,13 @@ Whatever binds a variable gives it the variable's form; a computed one waits for
 
 import math
 import operator
+from decimal import Decimal as StandardDecimal
 from functools import partial
 from typing import NamedTuple
 
 from prodsys.language import nodes
 from prodsys.language.dataflow import is_computed
-from prodsys.language.decimals import Decimal
+from prodsys.language.decimals import Decimal, parse_decimal
 from prodsys.language.values import Date, Truth, truth_of
 
 UNBOUND = object()
@@ -50,6 +51,15 @@ def whole(value):
     if isinstance(value, Decimal):
         return int(value) if value == int(value) else float(value) if value == float(value) else value.showing(0)
     return int(value) if isinstance(value, float) and value == int(value) else value
+
+
+def rounded(value, *options):
+    """With a mode, it must be a decimal."""
+    if len(options) < 2:
+        return round(value, *options)
+    digits, mode = options
+    exact = value.standard().quantize(StandardDecimal(1).scaleb(-digits), f"ROUND_{mode.upper()}")
+    return parse_decimal(f"{exact:f}")
 
 
 def formed(value, places=None):
@@ -98,7 +108,7 @@ SIGNS = {"-": operator.neg, "+": operator.pos, "not": operator.not_}
 BUILTINS = {f.__name__: f for f in (abs, min, max, round, int, float, len, math.floor, math.ceil, math.sqrt, math.log)}
 BUILTINS |= {f.__name__: f for f in (math.exp, math.sin, math.cos, math.tan, math.atan, math.atan2)}
 BUILTINS |= {"min": partial(chosen, min), "max": partial(chosen, max)}
-BUILTINS |= {"decimal": lambda value: Decimal(0, 0, 0) + value, nodes.FORMED: formed}
+BUILTINS |= {"decimal": lambda value: Decimal(0, 0, 0) + value, nodes.FORMED: formed, "round": rounded}
 BUILTINS |= {"pi": lambda: math.pi}
 BUILTINS |= {"str": text, "lower": str.lower, "upper": str.upper, "date": Date.fromisoformat}
 BUILTINS |= {"contains": operator.contains, "starts_with": str.startswith, "ends_with": str.endswith}

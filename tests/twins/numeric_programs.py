@@ -87,3 +87,76 @@ class NumericWriter:
             else:
                 parts.append(f"{name}({row[0]})")
         return f"goal {', '.join(parts) or 'aboard(r)'}"
+
+
+MONEY = """{declaration}
+relation price(item, amount: decimal(2))
+facts cash(decimal({0})), stock(0), price(p, 0.1), price(q, 0.2), price(r, {1})
+function bill() = sum(?k for bought(?x), price(?x, ?k))
+"""
+
+
+class MoneyWriter:
+    """Tenths, which floats get wrong. Unless it `is_wide`, guards and rounding leave few states."""
+
+    def __init__(self, rng, is_wide=False, is_exported=False):
+        self.rng, self.is_wide, self.is_exported = rng, is_wide, is_exported
+
+    def amount(self):
+        return self.rng.choice(["0.1", "0.2", "0.3", "decimal(0.7)", "?k", "?k", "1"])
+
+    def rounded(self, value, digits=1):
+        return f"round({value}, {digits}{self.rng.choice(['', ', half_even', ', half_up', ', down', ', up'])})"
+
+    def value(self, depth):
+        """A decimal, of the cash `?c`, the whole stock `?n` and a price `?k`."""
+        pick = self.rng.choice
+        if not depth:
+            return pick(["?c"] * 5 + ["?k * ?n", "decimal(bill())", "?c - bill()", "decimal(?n)"])
+        a, b, amount = f"({self.value(depth - 1)})", f"({self.value(0)})", self.amount()
+        forms = [f"{a} + {amount}", f"{a} - {amount}", f"{amount} - {a}"] * 2 + [f"{a} + {b}", f"{a} - {b}", f"-{a}"]
+        forms += [f"{a} * {amount}", f"{a} * {b}", f"{a} / {pick([2, 4, 0.5, -5, 10])}", f"abs({a} - 0.4)"]
+        forms += [f"min({a}, {amount})", f"max({a}, {b})", f"({a} if ?c > {amount} else {b})", a + " + 0.1 - ?k" * 5]
+        if self.is_exported:
+            return pick(forms)
+        forms += [f"{a} // {amount}", f"{pick(['floor', 'ceil', 'int', 'round'])}({a} * 5) * ?k"]
+        forms += [self.rounded(f"{a} * {pick([0.5, -0.5, 1.05])}"), self.rounded(f"{a} / {pick([3, 0.6, -7])}", 2)]
+        forms += [self.rounded(f"{a} * 50", -1), f"{a} % 0.3"]
+        return pick(forms)
+
+    def test(self):
+        sign, bound = self.rng.choice(["<", "<=", ">", ">=", "==", "!="]), self.rng.randrange(9) / 10
+        forms = [f"{self.value(1)} {sign} {bound}"] * 3 + [f"{self.value(1)} {sign} {self.value(0)}", "true"]
+        forms += [f"bill() {sign} {bound}", f"?t = bill(), ?t * 0.1 + 0.1 + 0.2 {sign} {0.3 + bound / 10:.2f}"]
+        forms += [
+            f"?c {sign} {bound + 0.005}",
+            f"?c {sign if len(sign) == 1 or not self.is_exported else '<='} 1 / 3",
+            f"float(?c) * 3 {sign} {bound}",
+            "not price(_, ?c)",
+        ]
+        forms += [f"bill() + 0.1 + 0.2 {sign} 0.3", f"2 * bill() - count(bought(_)) * ?k {sign} {bound}"]
+        return self.rng.choice(forms[: -2 if self.is_exported or self.is_wide else None])
+
+    def domain(self):
+        kind = self.rng.choice(["", "decimal", "decimal(2)", "decimal(9)"])
+        declaration = f"relation cash(amount: {kind})" if kind else ""
+        lines = [MONEY.format(self.rng.randrange(6) / 10, self.rng.choice([0.3, 0.35]), declaration=declaration)]
+        known = "price(?x, ?k), cash(?c), stock(?n)"
+        for number in range(2):
+            new = self.rounded(self.value(1 + self.is_wide), 1 + self.is_wide)
+            sums = [f"?c + {self.amount()}", f"?c - {self.amount()}"]
+            new = self.rng.choice(sums if self.is_exported else [new, new, *sums])
+            guard = "-99 <= ?new <= 99" if self.is_wide else "0 <= ?new <= 0.9"
+            cost = self.rng.choice([1, 2, "?k", "decimal(0.1)"][: 2 if self.is_exported else 4])
+            conditions = f"{known}, ?new = {new}, {guard}, {self.test()}"
+            lines.append(f"operator o{number}(?x) cost {cost} if {conditions} then cash(?new), not cash(?c)")
+        lines.append(f"operator buy(?x) if {known}, not bought(?x), bill() + ?k <= 0.5, {self.test()} then bought(?x)")
+        lines.append(f"operator order(?x) if {known}, ?n < 2, {self.test()} then stock(?n + 1), not stock(?n)")
+        return "\n".join(lines) + "\n"
+
+    def goal(self, start, state):
+        parts = []
+        for number, (name, row) in enumerate(sorted(state - start, key=repr)):
+            sign = self.rng.choice(["==", "==", ">=", "<=", ">"])
+            parts.append(f"cash(?c{number}), ?c{number} {sign} {row[0]}" if name == "cash" else f"{name}({row[0]})")
+        return f"goal {', '.join(parts) or 'bought(r)'}"

@@ -6,10 +6,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import count
 from math import isfinite
-from typing import Literal, NamedTuple, assert_never
+from sys import float_info
+from typing import TYPE_CHECKING, Literal, NamedTuple, assert_never
 
 from prodsys.ecosystem.names import Names, marked
-from prodsys.ecosystem.pddl.arithmetic import comparison
+from prodsys.ecosystem.pddl.arithmetic import Case, comparison
 from prodsys.ecosystem.pddl.rewriting import opened, without_wildcards
 from prodsys.ecosystem.pddl.sexpr import Form, all_of, has_comparison, numeral, text
 from prodsys.ecosystem.pddl.static_tables import Cases, Reach, inexpressible
@@ -25,6 +26,9 @@ from prodsys.language.transform import Tree, walk
 from prodsys.language.values import Value
 from prodsys.limits import Budget
 from prodsys.matching.context import Origin, named
+
+if TYPE_CHECKING:
+    from prodsys.ecosystem.pddl.units import Units
 
 _LIKE_A_FUNCTION = re.compile(r"-(cost|amount|duration)(-\d+)?$")  # VAL reads a function's name as a keyword
 _MOST_NESTED = 130
@@ -55,6 +59,7 @@ class ExportContext(NamedTuple):
     strips: bool
     budget: Budget
     reach: Callable[[], Reach]
+    units: Units | None
 
 
 class ExportScope:
@@ -89,8 +94,11 @@ class ExportScope:
         self._computed: dict[str, str] = {}
         self.variables: dict[str, str] = {}  # with their types
         self.parts: list[Form] = []
+        written = [each for each in walk(conditions if fixed else ()) if isinstance(each, Variable)]
+        decimals = {each.name: each for each in written if isinstance(each.form, nodes.DecimalForm)}
         given = tuple(
-            nodes.Bind(Variable(name), nodes.Literal(value), origin.position) for name, value in fixed.items()
+            nodes.Bind(decimals.get(name, Variable(name)), nodes.Literal(value), origin.position)
+            for name, value in fixed.items()
         )
         self.cases: Cases = Cases(origin, given + conditions, tuple(self._terms), parent.cases if parent else None)
         self._terms.update((name, (context.vocabulary.object(value),)) for name, value in fixed.items())
@@ -151,7 +159,7 @@ class ExportScope:
         return self._table("duration" if self._context.program.is_temporal else "cost", expression, position)
 
     def fixed_number(self, expression: Expression, position: Position) -> Form | None:
-        if self._context.relaxation.is_fluent(expression) or self.reads_numbers(expression):
+        if not self.is_fixed(expression):
             return None
         match expression:
             case nodes.Coercion(value):
@@ -162,6 +170,32 @@ class ExportScope:
         if key not in self._amounts:
             self._amounts[key] = self._table("amount", expression, position)
         return self._amounts[key]
+
+    def is_fixed(self, expression: Expression) -> bool:
+        return not (self._context.relaxation.is_fluent(expression) or self.reads_numbers(expression))
+
+    def is_decimal(self, expression: Expression) -> bool:
+        return self._context.units is not None and self._context.units.is_decimal(expression)
+
+    def places(self, position: Position) -> Mapping[str, int]:
+        assert self._context.units
+        return self._context.units.places(position)
+
+    def fixed_units(self, expression: Expression, position: Position, least: int, rounding: str = "") -> Case:
+        assert self._context.units
+        if not self.is_decimal(expression):
+            expression = nodes.Call("decimal", (expression,), True)
+        places, reach = least, self._context.reach()
+        if not rounding:
+            values = (value for (value,) in self.cases.rows(reach, (expression,)))
+            places = max(least, self._context.units.places_of(values, position))
+        scaled = nodes.OperatorChain(("*",), (expression, nodes.Literal(10**places))) if places else expression
+        units: Expression = nodes.Call(rounding or "int", (scaled,), True)
+        if not variables(units) and (rows := self.cases.rows(reach, (units,))) and abs(rows[0][0]) < float_info.max:
+            units = nodes.Literal(rows[0][0])
+        form = self.fixed_number(units, position)
+        assert form
+        return Case((), form, places)
 
     def number(self, family: str, key: Iterable[Expression], position: Position) -> Form:
         return self._context.vocabulary.families[family], *(self.term(each, position) for each in key)

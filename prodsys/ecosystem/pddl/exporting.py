@@ -25,13 +25,14 @@ from prodsys.errors import InputError
 from prodsys.grounding.normal_form import normalised
 from prodsys.grounding.numeric.families import column_of
 from prodsys.instance import Functions, Instance
+from prodsys.language.decimals import Decimal, in_decimal_form
 from prodsys.language.fluents import fluent_strata
 from prodsys.language.nodes import Aggregate
 from prodsys.language.printing import Printer
 from prodsys.language.program import SEPARATION, Compiled, ConditionStatement, Program
 from prodsys.language.resolve.stratification import is_aggregated
 from prodsys.language.transform import walk
-from prodsys.language.values import Value, text_of
+from prodsys.language.values import Value, text_of, untyped_form
 from prodsys.limits import Budget, OutOfWork
 from prodsys.planning.instance import planning_instance, require_no_tasks
 from prodsys.planning.objectives.statements import invariants_of, objective_of, parts_of
@@ -125,6 +126,9 @@ def exported(instance: Instance, numeric: bool | None = None) -> Export:
         return _numeric(instance, numbers)
     except InputError as refusal:
         with suppress(InputError):
+            if numbers.units and (others := separated(instance, False)) and others.families != numbers.families:
+                return _numeric(instance, others)
+        with suppress(InputError):
             if instance.program.objective and (priced := separated(_priced(instance))):
                 return _numeric(instance, priced)
             if numeric is None:
@@ -164,12 +168,15 @@ def _priced(instance: Instance) -> Instance:
 
 
 def _numeric(instance: Instance, numbers: Numbers) -> Export:
-    statements = Statements(numbers.instance, Simulator(numbers.instance), False, numbers.families)
+    statements = Statements(numbers.instance, Simulator(numbers.instance), False, numbers.families, numbers.units)
     statements.fill(instance.budget)
     refuse_step_errors(instance)
     vocabulary, relations = statements.vocabulary, instance.program.relations
     for (family, key), value in numbers.values.items():
         position = relations[column_of(family)[0]].position
+        if places := statements.places(family, position):
+            value = in_decimal_form(0, value) * 10**places
+        value = untyped_form(value) if type(value) is Decimal else value
         statements.amounts[vocabulary.atom(vocabulary.families[family], key)] = finite(value, position)
     return _written(instance, statements, numbers.keys)
 
@@ -305,6 +312,7 @@ def _written(instance: Instance, statements: Statements, keys: Mapping[str, tupl
     notes = [f"Costs are {scale} times the program's."] if scale > 1 else []
     if program.objective and not statements.metric:
         notes.append("A step costs what it makes the objective worse by.")
+    notes += (f"{name} counts units of {Decimal(1, places, places)}." for name, places in statements.counted.items())
     notes += (table.meaning for table in statements.tables)
     notes += (f"{vocabulary.actions[each.name]}: {each.description}" for each in program.operators if each.description)
     notes += (

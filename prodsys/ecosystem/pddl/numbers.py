@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from prodsys.grounding.normal_form import normalised
 from prodsys.grounding.numeric.families import Layout, family_of
@@ -15,6 +15,9 @@ from prodsys.language.program import Compiled, ConditionStatement, FrozenDict, P
 from prodsys.language.transform import rewrite
 from prodsys.language.values import Row, Value
 
+if TYPE_CHECKING:
+    from prodsys.ecosystem.pddl.units import Units
+
 _Item = TypeVar("_Item")
 
 
@@ -25,9 +28,10 @@ class Numbers(NamedTuple):
     values: Mapping[tuple[str, Row], Value]
     families: Mapping[str, tuple[str, int]]  # each with a name to wish for, and the size of its key
     keys: Mapping[str, tuple[int, ...]]  # by relation, the key's columns among those that are left
+    units: Units | None  # if the program has decimals
 
 
-def separated(instance: Instance) -> Numbers | None:
+def separated(instance: Instance, with_decimals: bool = True) -> Numbers | None:
     """None if the program has no number that changes."""
     program = normalised(instance.program, instance.database())
     if objective := program.objective:  # it reads the last state, as a goal does
@@ -36,7 +40,7 @@ def separated(instance: Instance) -> Numbers | None:
             nodes.Aggregate("the", value, objective.conditions, ()) if objective.conditions else value, at
         )
         program = program.replace(goals=(*program.goals, ConditionStatement((test,), at)), objective=None)
-    found = state_variables(program, instance.facts)
+    found = state_variables(program, instance.facts, with_decimals)
     if found is None:
         return None
     layouts = found.layouts
@@ -57,7 +61,13 @@ def separated(instance: Instance) -> Numbers | None:
         name: tuple(column - sum(number < column for number in layout.numbers) for column in layout.key)
         for name, layout in layouts.items()
     }
-    return Numbers(instance._replace(program=program, facts=facts), found.values, families, keys)
+    units = None
+    if program.has_decimals and not program.from_pddl:
+        from prodsys.ecosystem.pddl.units import Units
+
+        whole = found.program.replace(goals=found.program.goals[: len(program.goals)])
+        units = Units(instance._replace(program=whole, facts=found.facts), found.values, program)
+    return Numbers(instance._replace(program=program, facts=facts), found.values, families, keys, units)
 
 
 def _kept(items: tuple[_Item, ...], layout: Layout | None) -> tuple[_Item, ...]:

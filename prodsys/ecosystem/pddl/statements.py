@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import combinations
 from sys import float_info
-from typing import NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from prodsys.ecosystem.pddl.arithmetic import Case, cases_of, lacks, update
 from prodsys.ecosystem.pddl.conditions import ExportContext, ExportScope, StaticTable
@@ -30,6 +30,9 @@ from prodsys.matching.context import Origin, named
 from prodsys.matching.datalog.delta_rules import origin_of
 from prodsys.simulator import Simulator
 
+if TYPE_CHECKING:
+    from prodsys.ecosystem.pddl.units import Units
+
 _KEEP_IN_A_FACT = "keep that value in a fact of its own, which the operators update"
 _Modify = tuple[nodes.Conditions, nodes.Modify]  # with the conditions of the `forall`s around it
 
@@ -46,7 +49,12 @@ class Statements:
     """With `strips`, fixed conditions that STRIPS lacks become tables. `fill` completes the tables."""
 
     def __init__(
-        self, instance: Instance, simulator: Simulator, strips: bool, families: Mapping[str, tuple[str, int]]
+        self,
+        instance: Instance,
+        simulator: Simulator,
+        strips: bool,
+        families: Mapping[str, tuple[str, int]],
+        units: Units | None = None,
     ) -> None:
         program = instance.program
         self._instance = instance
@@ -56,11 +64,12 @@ class Statements:
         self.vocabulary = Vocabulary(program, families)
         self.tables: list[StaticTable] = []
         self._context = ExportContext(
-            program, relaxation, self.vocabulary, self.tables, strips, instance.budget, lambda: self._reach
+            program, relaxation, self.vocabulary, self.tables, strips, instance.budget, lambda: self._reach, units
         )
         self._merges: list[tuple[ExportScope, _Modify, _Modify]] = []
         self._assignments: list[tuple[ExportScope, list[tuple[ExportScope, GroundEffect]]]] = []
         self.amounts: dict[Form, float] = {}  # the values of the other fixed functions
+        self.counted: dict[str, int] = {}  # the places of each function that counts units of a decimal
         self.costs: dict[Form, float] = {}  # the values of the cost functions
         self.resources: dict[str, list[tuple[str, list[Value]]]] = {}  # by action, each term and what it may be
         self._uses: list[tuple[ExportScope, nodes.Expression, list[Value]]] = []
@@ -95,6 +104,15 @@ class Statements:
             message = f"this cannot be exported, as it fails in a state that might be reached: {error.message}"
             raise InputError(message, error.position, "rule that out with a condition") from error
 
+    def places(self, family: str, position: Position) -> int | None:
+        """None unless it is a family of decimals."""
+        units = self._context.units
+        if not (units and units.has_decimals(family)):
+            return None
+        if places := units.places(position).get(family, 0):
+            self.counted[self.vocabulary.families[family]] = places
+        return places
+
     def facts(self) -> Iterator[Form]:
         """The initial facts of the relations that are mentioned, with what is derived once and for all."""
         derived = self._relaxation.fluents - self._relaxation.basic_fluents
@@ -122,9 +140,10 @@ class Statements:
                 assignments.append((inner, assignment))
                 *key, value = assignment.arguments
                 target = inner.number(assignment.relation, key, assignment.position)
+                places = self.places(assignment.relation, assignment.position)
                 cases += (
                     each._replace(value=update(target, each.value))
-                    for each in cases_of(value, inner, assignment.position)
+                    for each in cases_of(value, inner, assignment.position, places)
                 )
             effects += self._conditional(cases, None if inner is scope else inner)
         if assignments:
@@ -139,7 +158,7 @@ class Statements:
         elif self.vocabulary.families and self._relaxation.is_fluent(operator.cost):
             cases = cases_of(operator.cost, scope, operator.position)
             effects += self._conditional(
-                [Case(when, ("increase", ("total-cost",), each)) for when, each in cases], None
+                [Case(each.when, ("increase", ("total-cost",), each.value)) for each in cases], None
             )
             amount = 0
         else:
@@ -173,7 +192,7 @@ class Statements:
     def _conditional(self, cases: list[Case], scope: ExportScope | None) -> Iterator[Form]:
         """The effects of the cases, for each match of a scope within the action's."""
         groups: dict[tuple[Form, ...], list[Form]] = {}
-        for when, effect in cases:
+        for when, effect, _ in cases:
             groups.setdefault((*scope.parts, *when) if scope else when, []).append(effect)
         for when, effects in groups.items():
             body = ("when", all_of(when), all_of(effects)) if when else all_of(effects)
@@ -270,8 +289,8 @@ class Statements:
 
 def finite(value: Value, position: Position) -> float:
     if type(value) is Decimal:
-        hint = "its numbers are floats: convert it with float(), or count in whole cents"
-        raise InputError(f"numeric PDDL cannot express the decimal {written(value)}", position, hint)
+        message = f"the decimal {written(value)} comes from a call, so numeric PDDL has no unit to count it in"
+        raise InputError(message, position, "put decimal() around the call")
     if not isinstance(value, int | float) or not abs(value) <= float_info.max:
         raise lacks(f"the value {written(value)} as a number", position)
     return value

@@ -9,6 +9,7 @@ from operator import eq, ge, gt, le, lt, ne
 from prodsys.grounding.normal_form.substitution import Names, Piece
 from prodsys.language import nodes
 from prodsys.language.analysis import called
+from prodsys.language.decimals import Decimal
 from prodsys.language.node_base import Node
 from prodsys.language.nodes import COMPARISONS, Aggregate, Call, Expression, Literal, OperatorChain
 from prodsys.language.program import Program
@@ -121,7 +122,7 @@ def _is_tame(node: Node) -> bool:
             pairs = zip(signs, operands[1:], strict=True)
             return "**" not in signs and all(_is_never_zero(each) for sign, each in pairs if sign in ("/", "//", "%"))
         case Call(name, _, builtin):
-            return builtin and name in ("abs", "min", "max", "floor", "ceil", "round", nodes.FORMED)
+            return builtin and name in ("abs", "min", "max", "floor", "ceil", "round", "decimal", nodes.FORMED)
         case Aggregate(function):
             return function in ("count", "sum")
     return True
@@ -129,7 +130,7 @@ def _is_tame(node: Node) -> bool:
 
 def _is_never_zero(node: Expression) -> bool:
     match node:
-        case Literal(int() | float() as value):
+        case Literal(int() | float() | Decimal() as value):
             return value != 0
         case Call("max", arguments, True):
             return Literal(1) in arguments

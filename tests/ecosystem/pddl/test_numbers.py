@@ -9,12 +9,19 @@ from tests.ecosystem.pddl.test_exporting import check_states, read_back
 from tests.planning.tasks import example
 from tests.planning.test_against_twin import program_tasks
 from tests.twins.numeric_pddl import Writer
+from tests.twins.numeric_programs import MoneyWriter
 from tests.twins.planner import ProgramSpace
 from tests.twins.seeds import seeded
 
 COUNTER = "facts n(1)\ngoal n(6)\n"
 TANKS = "facts tank(a, 4), tank(b, 0.5), size(a, 5), size(b, 3)\n"
 FILL = "operator fill(?t) if tank(?t, ?v), size(?t, ?s), ?v + 1 <= ?s then tank(?t, ?v + 1), not tank(?t, ?v)\n"
+PURSE = "relation purse(amount: decimal(2))\nfacts purse(0.1), n(1), coin(0.1), coin(0.2)\ngoal purse(0.3)\n"
+
+
+def paying(value, test="true"):
+    effects = f"purse({value}), not purse(?x), n(?n + 1), not n(?n)"
+    return f"{PURSE}operator go(?c) if coin(?c), purse(?x), n(?n), {test} then {effects}"
 
 
 def counting(value, test="true", cost=1):
@@ -22,6 +29,12 @@ def counting(value, test="true", cost=1):
 
 
 NUMERIC = {
+    "decimals": paying("?x + ?c", "?x + ?c != 0.6"),
+    "decimals times a count": paying("?x + decimal(?c) * ?n", "?x * 0.1 + 0.2 != 0.23"),
+    "decimals of more places": paying("(?x + ?c) * 0.5 * 2", "?x / 4 <= 0.075"),
+    "decimals in choices": paying("max(abs(?x - 0.4), (?c if ?x >= 0.3 else ?x + 0.05))"),
+    "decimals as floats": paying("?x + ?c", "float(?x) * 3 != 0.3"),
+    "decimals whose places are not declared": paying("?x + ?c / 8").replace("decimal(2)", "decimal"),
     "no bound": counting("?x + ?by"),
     "a product": counting("?x * ?by - -1"),
     "a power": counting("?x ** 2 + ?by", "?x < 99"),
@@ -90,6 +103,15 @@ def test_generated_programs_keep_their_steps(rng):
             assert error.position
         else:
             check_states(space, exported, 10)
+
+
+@seeded(0.1)
+def test_generated_amounts_keep_their_steps(rng):
+    note(text := MoneyWriter(rng, is_exported=True).domain() + "goal cash(?c), ?c == bill() + 0.1")
+    program = prodsys.parse(text)
+    exported = export(program, numeric=True)
+    assert "cash counts units" in exported.domain
+    check_states(ProgramSpace(program), exported, 10)
 
 
 @seeded(0.2)
