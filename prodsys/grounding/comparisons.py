@@ -39,7 +39,7 @@ class Sum(NamedTuple):
 
 
 class DecimalSum(NamedTuple):
-    """The weight of each literal that holds. Each is a decimal or an integer, and the sum a decimal if any that counts is."""
+    """The weight of each literal that holds. It is an integer unless some decimal is among those weights."""
 
     terms: tuple[tuple[int, Decimal | int], ...]
 

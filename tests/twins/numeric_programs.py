@@ -129,7 +129,7 @@ class MoneyWriter:
         forms = [f"{self.value(1)} {sign} {bound}"] * 3 + [f"{self.value(1)} {sign} {self.value(0)}", "true"]
         forms += [f"bill() {sign} {bound}", f"?t = bill(), ?t * 0.1 + 0.1 + 0.2 {sign} {0.3 + bound / 10:.2f}"]
         forms += [
-            f"?c {sign} {bound + 0.005}",
+            f"?c {sign} {bound + 0.005:.3f}",
             f"?c {sign if len(sign) == 1 or not self.is_exported else '<='} 1 / 3",
             f"float(?c) * 3 {sign} {bound}",
             "not price(_, ?c)",
@@ -137,12 +137,12 @@ class MoneyWriter:
         forms += [f"bill() + 0.1 + 0.2 {sign} 0.3", f"2 * bill() - count(bought(_)) * ?k {sign} {bound}"]
         return self.rng.choice(forms[: -2 if self.is_exported or self.is_wide else None])
 
-    def domain(self):
+    def domain(self, changes_of_cash=2):
         kind = self.rng.choice(["", "decimal", "decimal(2)", "decimal(9)"])
         declaration = f"relation cash(amount: {kind})" if kind else ""
         lines = [MONEY.format(self.rng.randrange(6) / 10, self.rng.choice([0.3, 0.35]), declaration=declaration)]
         known = "price(?x, ?k), cash(?c), stock(?n)"
-        for number in range(2):
+        for number in range(changes_of_cash):
             new = self.rounded(self.value(1 + self.is_wide), 1 + self.is_wide)
             sums = [f"?c + {self.amount()}", f"?c - {self.amount()}"]
             new = self.rng.choice(sums if self.is_exported else [new, new, *sums])

@@ -199,8 +199,8 @@ def _classical(instance: Instance, is_optional: bool) -> Export:
         priced = priced._replace(program=normalised(priced.program, priced.database()))
         try:
             statements = filled(priced)
-        except InputError:
-            raise refusal from None
+        except InputError as other:  # the other spelling may have overcome the first
+            raise (refusal if other.position == refusal.position else other) from None
     if is_optional and len(statements.vocabulary.facts) + len(statements.costs) > _MOST_CLASSICAL_FACTS:
         raise OutOfWork
     refuse_step_errors(instance)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
+from prodsys.grounding.numeric.dependencies import in_form_of
 from prodsys.language import nodes
 from prodsys.language.analysis import variables
 from prodsys.language.node_base import Node
@@ -110,13 +111,6 @@ def mapped_in_scope(tree: Piece, change: Callable[[Node], Node | None]) -> Piece
 
 def _names_in(replacement: Expression | str) -> Iterable[str]:
     return (replacement,) if isinstance(replacement, str) else variables(replacement)
-
-
-def in_form_of(variable: Variable, value: Expression) -> Expression:
-    """To take the variable's place. One of decimals makes a decimal of any number, such as a sum of nothing."""
-    if not isinstance(variable.form, nodes.DecimalForm):
-        return value
-    return nodes.Call(nodes.FORMED, (value, nodes.Literal(variable.form.places)), True)
 
 
 def with_formed_operands(tree: Piece, variable: Variable) -> Piece:

@@ -54,6 +54,13 @@ def bare(value: Expression) -> Expression:
     return value.value if isinstance(value, nodes.Coercion) else value
 
 
+def in_form_of(variable: Variable, value: Expression) -> Expression:
+    """To take the variable's place. One of decimals makes a decimal of any number, such as a sum of nothing."""
+    if not isinstance(variable.form, nodes.DecimalForm):
+        return value
+    return nodes.Call(nodes.FORMED, (value, nodes.Literal(variable.form.places)), True)
+
+
 def is_value_of(value: Expression, pattern: Pattern | None, column: int) -> bool:
     """Whether it is written as that field of the fact that the pattern has matched."""
     if pattern is None:

@@ -7,8 +7,7 @@ from itertools import count
 from typing import NamedTuple, TypeVar
 
 from prodsys.errors import Position
-from prodsys.grounding.normal_form.substitution import in_form_of
-from prodsys.grounding.numeric.dependencies import bare, is_value_of, removal
+from prodsys.grounding.numeric.dependencies import bare, in_form_of, is_value_of, removal
 from prodsys.grounding.numeric.families import PLACEHOLDER, Layout, column_of, family_of, is_family, reading
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, called, changed_relations, reads, settle, simple_effects, variables

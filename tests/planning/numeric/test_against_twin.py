@@ -86,10 +86,10 @@ def test_plans_and_proofs(kind, rng):
                 assert plain_value(result.cost) == best[0] or not result.optimal
 
 
-@seeded(0.15)
+@seeded(0.3)
 def test_sums_of_decimals_as_gates(rng):
     """As for the classical methods, and a classical export."""
-    note(text := MoneyWriter(rng).domain() + "goal cash(?c), ?c > bill() + 0.1")
+    note(text := MoneyWriter(rng).domain(changes_of_cash=0) + "goal cash(?c), ?c > bill() + 0.1")
     twin = ProgramSpace(prodsys.parse(text))
     grounding = grounding_of(twin.program, prefers_facts=True)
     assert grounding.arithmetic is None

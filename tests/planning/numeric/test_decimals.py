@@ -108,7 +108,7 @@ def test_a_near_miss_is_in_the_programs_amounts():
 
 
 def test_too_many_places_for_the_field_are_an_error():
-    with pytest.raises(prodsys.RunError, match="0.125"):
+    with pytest.raises(prodsys.RunError, match=r"0\.125"):
         planned(stepping(1, "?c / 2", "?c < 0.2"))
 
 
