@@ -142,7 +142,7 @@ def test_a_sum_of_nothing_is_a_decimal_only_where_the_program_makes_it_one(test,
 
 
 def test_an_export_counts_cents():
-    exported = export(prodsys.parse(stepping(0.1, "?c + 0.2", "?c == 0.3")), numeric=True)
+    exported = export(prodsys.parse(stepping(0.1, "?c + 0.2", "?c == 0.3", "?c < 9")), numeric=True)
     assert "; cash counts units of 0.01." in exported.domain
     assert "(increase (cash) 20)" in exported.domain
     assert len(prodsys.plan(prodsys.parse(exported.domain + exported.problem)).plan) == 1
