@@ -11,6 +11,8 @@ import pytest
 
 import prodsys
 from prodsys.constraints.solving import Solving
+from prodsys.constraints.views.costs import breakdowns
+from prodsys.constraints.views.evaluation import Evaluation
 from prodsys.language.values import quoted
 
 FORMULAS = ["=1+1", "+44 20", "-5", "@SUM(A1)", '=HYPERLINK("x","y")', " =1", "\t=1", "=1 ", "=a\nb"]
@@ -158,6 +160,15 @@ def test_the_terms_of_an_objective(objective, terms):
     result = prodsys.solve(prodsys.parse(f"var x, y, z in 1..3\n{objective}"))
     assert list(result.solutions[0].terms) == terms
     assert pickle.loads(pickle.dumps(result)).to_dict()["terms"] == [{"term": t, "value": v} for t, v in terms]
+
+
+@pytest.mark.parametrize(("function", "parts"), [("count", [1, 1]), ("sum", [1, 2])])
+def test_the_parts_of_a_total_add_up_to_it(function, parts):
+    text = f"var x[1..2] in 5..6\nmaximize {function}(?i for ?i in 1..2, x[?i] > 5)"
+    (solution,) = prodsys.solve(prodsys.parse(text)).solutions
+    evaluation = Evaluation(solution.labels.setting, prodsys.Budget())
+    evaluation.take(solution)
+    assert [each.value for each in breakdowns(evaluation)[0].summands] == parts and sum(parts) == solution.objective
 
 
 def test_the_text_gives_several_terms(text, data, tmp_path):

@@ -56,7 +56,7 @@ def breakdowns(evaluation: Evaluation) -> list[Breakdown]:
         for case, (value,) in evaluation.matches(node.conditions, {}, (node.element,), program.objective.position):
             name = described([(names.get(each, f"{each} ="), case[each]) for each in naming])
             labels = [label(each.name, tuple(_value(index, case) for index in each.indexes)) for each in read]
-            summands.append(Summand(name, as_number(value), case, labels))
+            summands.append(Summand(name, 1 if node.function == "count" else as_number(value), case, labels))
         found.append(Breakdown(place, as_written(shown, program), node, summands))
     return found
 
