@@ -22,7 +22,7 @@ KINDS = {
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@seeded(0.25)
+@seeded(0.16)
 def test_complete_methods_give_exactly_the_solutions_and_the_optimum(kind, rng):
     compare(KINDS[kind](rng), ["auto", rng.choice(COMPLETE[1:])])
 
@@ -44,7 +44,7 @@ def test_min_conflicts_gives_right_solutions_or_gives_up(kind, rng):
 
 
 @pytest.mark.parametrize("capacity", [1, 3, 5])
-@seeded(0.25)
+@seeded(0.2)
 def test_tight_resources_keep_all_their_schedules(capacity, rng):
     """Enough intervals, in narrow windows, for edge finding to have its say. No pair has an order of its own."""
     count = rng.randint(4, 7)

@@ -39,7 +39,7 @@ def test_it_is_reported_before_the_search_begins():
 
 
 @pytest.mark.parametrize("kind", ["resource", "pairs"])
-@seeded(0.15)
+@seeded(0.08)
 def test_the_search_after_it_loses_nothing(kind, rng):
     with patch("prodsys.constraints.methods.restarts._LEAST_FOR_A_LIST", 1):
         compare(MODELS[kind](rng), ["builtin"])

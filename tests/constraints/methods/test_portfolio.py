@@ -251,7 +251,9 @@ def test_a_seed_repeats_the_whole_search():
         ('minimize mark[10] * decimal("1.25")', Decimal),
     ],
 )
-def test_a_bound_is_in_the_units_of_the_objective(objective, kind):
+def test_a_bound_is_in_the_units_of_the_objective(objective, kind, monkeypatch):
+    monkeypatch.setattr(portfolio, "_TURN", 20_000)
+
     def program(last):
         lines = [line for line in GOLOMB.splitlines() if not line.startswith("minimize")]
         return prodsys.parse(
