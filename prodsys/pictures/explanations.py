@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from prodsys.pictures.graphviz import trimmed
 from prodsys.pictures.layered_layout import diagram
-from prodsys.pictures.markup import Html, chips, clipped, more, tag, within
+from prodsys.pictures.markup import Html, clipped, joined, more, tag, within
 from prodsys.pictures.page import Picture, Section
-from prodsys.report.explanations import origin_text
+from prodsys.report.explanations import origin_text, remarks_on
 from prodsys.rules.explain.results import Why, WhyNot
 
 if TYPE_CHECKING:
@@ -26,27 +26,19 @@ class Derivations:
     def __init__(self, roots: Iterable[Why]) -> None:
         self.steps: list[Why] = []  # each after its premises
         self.numbers: dict[Why, int] = {}
+        self._nodes: dict[Why, int] = {}  # in a graph, steps are one even if their omissions differ
+        drawn: dict[object, int] = {}
         alike: dict[object, int] = {}
-        pending = list(roots)[::-1]
-        while pending:
-            why = pending.pop()
-            if waiting := [premise for premise in why.premises if premise not in self.numbers]:
-                pending += (why, *reversed(waiting))
-            elif why not in self.numbers:
-                premises = tuple(self.numbers[premise] for premise in why.premises)
-                key = (
-                    str(why.fact),
-                    why.how,
-                    why.holds,
-                    why.cycle,
-                    why.position,
-                    premises,
-                    (*why.conditions, *why.omitted),
-                    why if why.others else None,
-                )
-                self.numbers[why] = alike.setdefault(key, len(self.steps))
-                if self.numbers[why] == len(self.steps):
-                    self.steps.append(why)
+        for why in Why.bottom_up(roots):
+            premises = tuple(self.numbers[premise] for premise in why.premises)
+            origin = why.how, why.holds, why.cycle, why.position
+            key = str(why.fact), origin, premises, tuple(remarks_on(why)), why if why.others else None
+            self.numbers[why] = alike.setdefault(key, len(self.steps))
+            below = tuple(self._nodes[premise] for premise in why.premises)
+            outline = key[0], origin, below, tuple(why.conditions), key[-1]
+            self._nodes[why] = drawn.setdefault(outline, self.numbers[why])
+            if self.numbers[why] == len(self.steps):
+                self.steps.append(why)
 
     def button(self, why: Why, kind: str = "") -> Html:
         return tag(f"button.chip.{kind}", clipped(str(why.fact)), type="button", data_why=self.numbers[why])
@@ -63,30 +55,30 @@ class Derivations:
         line = tag(
             "span", tag(f"span.chip.{why.how}", clipped(str(why.fact))), tag("span.how", clipped(origin_text(why), 300))
         )
-        notes = chips(why.conditions, "test", 10), chips(why.omitted, "test", 10)
-        rest = tag("div.tests", more(_PREMISES_SHOWN, len(why.premises)), *notes)
-        has_rest = why.conditions or why.omitted or why.premises[_PREMISES_SHOWN:]
-        return tag("div", line, rest if has_rest else None, data_premises=premises)
+        remarks = (tag("div", tag("span.chip.test", clipped(each, 1000))) for each in remarks_on(why))
+        rest = joined([more(_PREMISES_SHOWN, len(why.premises)), remarks])
+        return tag("div", line, tag("div.tests", rest) if rest else None, data_premises=premises)
 
     def draw(self, graph: DiGraph, why: Why, first: Why | None = None) -> int:
         """Add a fact with the firing that made it, but not what lies behind its premises.
 
         For a further reason, the fact is that of the `first`.
         """
-        node = self.numbers[first or why]
+        node = self._nodes[first or why]
         if first is None:
             graph.add_node(node, label=_label(why), kind=why.how, fact=why.fact)
         target: object = node
         if why.rule and why.cycle:
             target = draw_firing(graph, why.cycle, why.rule, why.description)
         elif why.how == "derived" and (first or why.others or why.description):
-            target = f"derivation {self.numbers[why]}"
+            target = f"derivation {self._nodes[why]}"
             graph.add_node(target, label=_titled(f"derive {why.fact._relation}", why.description), kind="firing")
         if target != node:
             graph.add_edge(target, node, label="", kind="adds")
         for premise in why.premises:
-            graph.add_node(self.numbers[premise], label=_label(premise), kind=premise.how, fact=premise.fact)
-            graph.add_edge(self.numbers[premise], target, label="", kind="premise")
+            if (below := self._nodes[premise]) not in graph:
+                graph.add_node(below, label=_label(premise), kind=premise.how, fact=premise.fact)
+            graph.add_edge(below, target, label="", kind="premise")
         return node
 
 

@@ -64,6 +64,11 @@ def field(name: str, content: Content) -> Html | None:
     return tag("div.field", tag("span.name", clipped(name)), tag("div", inner)) if inner else None
 
 
+def searchable(facts: Content) -> Content:
+    """With a field that filters their chips."""
+    return tag("input.filter", type="search", placeholder="Filter the facts", aria_label="Filter the facts"), facts
+
+
 def note(text: str) -> Html:
     return tag("p.note", text)
 

@@ -6,18 +6,36 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from prodsys.language.values import written
+from prodsys.language import nodes
+from prodsys.language.analysis import simple_effects
+from prodsys.language.values import Value, written
+from prodsys.matching.answers import Subject
 from prodsys.pictures.explanations import Derivations, draw_explanations, draw_firing
-from prodsys.pictures.markup import Content, chips, clipped, field, left_out, more, note, table, tag, within
+from prodsys.pictures.markup import (
+    Content,
+    chip,
+    chips,
+    clipped,
+    field,
+    left_out,
+    more,
+    note,
+    searchable,
+    table,
+    tag,
+    within,
+)
 from prodsys.pictures.page import Picture, RenderBudget, Section, printed
 from prodsys.pictures.profiles import profile_section
 from prodsys.pictures.stepper import Frame, stepper
 from prodsys.report.runs import ending, sorted_facts, statement_text
+from prodsys.rules.asking import UNKNOWN
 from prodsys.rules.engine import Engine, Internals
 from prodsys.rules.explain.batched_why import BatchedWhy
 from prodsys.rules.explain.profiles import Profile
 from prodsys.rules.explain.results import Why, WhyNot
 from prodsys.rules.facts import Fact
+from prodsys.rules.questions import answer_text
 from prodsys.rules.results import Firing, RunResult, Update
 
 if TYPE_CHECKING:
@@ -37,6 +55,7 @@ class _Recorded(NamedTuple):
     added: int
     before: int  # on the engine's clock
     after: int
+    answers: list[tuple[str, Value]]  # to its questions, with their prompts
 
 
 class Recording:
@@ -50,18 +69,32 @@ class Recording:
         self.snapshot = engine
         self.began = self._internals.interpreter.firings
         self._last_change = self.began, self._internals.database.clock  # the firings and the clock at the last change
+        self._askers = {
+            rule.name
+            for rule in engine.program.rules
+            if any(isinstance(effect, nodes.Ask) for _, effect in simple_effects(rule.effects))
+        }
+        self._answers = self.answers()
         self._stop = engine.listen(self._record)
+
+    def answers(self) -> dict[Subject, tuple[str, Value]]:
+        """Those that stand now."""
+        interview = self._internals.interview()
+        return interview.answers() if interview else {}
 
     def _record(self, event: Firing | Update) -> None:
         (cycle, before), after = self._last_change, self._internals.database.clock
         self._last_change = self._internals.interpreter.firings, after
+        earlier, self._answers = self._answers, self.answers()
         if isinstance(event, Firing):
             if cycle != event.cycle - 1 or before >= after:  # since a reset, only the initial facts have come
                 before = len(self._internals.interpreter.memory.initial)
             if event.cycle != self.began + len(self.firings) + 1:  # the engine was reset
-                self.firings, self.began = [], event.cycle - 1
+                self.firings, self.began, earlier = [], event.cycle - 1, {}
             kept = event._replace(added=event.added[:_CHANGES_SHOWN], removed=event.removed[:_CHANGES_SHOWN])
-            self.firings.append(_Recorded(kept, len(event.removed), len(event.added), before, after))
+            standing = self._answers.items() if event.rule in self._askers else ()
+            answers = [answer for subject, answer in standing if earlier.get(subject) != answer]
+            self.firings.append(_Recorded(kept, len(event.removed), len(event.added), before, after, answers))
             if len(self.firings) == MOST_FIRINGS:
                 self._stop()
                 if len(self.engine) <= _MOST_FACTS_COPIED:
@@ -111,6 +144,8 @@ class RunPicture(EndingPicture):
             yield profile_section(self._profile)
         if explained.firings:
             yield Section("Firings", stepper(explained.frames(), explained.total, "firings"))
+        if explained.answers:
+            yield Section("Questions", explained.questions())
         hint = note("Click a fact, here or in a firing, to see its derivation.")
         yield Section("Facts at the end", [hint, explained.final_facts(), explained.derivations.store()])
         yield from super().sections()
@@ -132,6 +167,9 @@ class _ExplainedRun:
         self._internals = Internals(engine)
         self.total = self._internals.interpreter.firings - recording.began
         self.firings = recording.firings[: max(self.total, 0)]
+        recorded = [(str(each.firing.cycle), answer) for each in self.firings for answer in each.answers]
+        prompts = {prompt for _, (prompt, _) in recorded}
+        self.answers = recorded + [("", each) for each in recording.answers().values() if each[0] not in prompts]
         self._sizes = {
             name: len(self._internals.database.table(name)) for name in relations or engine.program.relations
         }
@@ -146,9 +184,11 @@ class _ExplainedRun:
             [(engine, early + late)] if is_one else [(recording.snapshot, early), (engine, late)]
         ):
             parts = Internals(snapshot)
-            whys = BatchedWhy(parts.interpreter, parts.views).explain(questions, _MOST_PREMISES, RenderBudget())
+            whys = BatchedWhy(parts.interpreter, parts.views, _MOST_PREMISES, RenderBudget()).explain(questions)
+            if interview := parts.interview():
+                interview.name_answers(Why.bottom_up(whys))
             self._whys |= {(f._relation, f, time): why for (f, time), why in zip(questions, whys, strict=True)}
-            for why in () if snapshot is engine else Derivations(whys).steps:
+            for why in () if snapshot is engine else Why.bottom_up(whys):
                 why.holds = why.fact in engine
         self.derivations = Derivations(self._whys.values())
 
@@ -162,18 +202,24 @@ class _ExplainedRun:
         return shown, more(len(shown), max(total, len(facts)))
 
     def frames(self) -> Iterator[Frame]:
-        for firing, removed, added, before, after in self.firings:
+        for firing, removed, added, before, after, answers in self.firings:
             values = [f"?{name} = {written(v)}" for name, v in firing.bindings.items() if not isinstance(v, Fact)]
             detail = (
                 field("about", clipped(firing.description, 700)),
                 field("matches", self._buttons(firing.facts, before, "plain")),
                 field("with", chips(values, "test")),
+                field("asks", [map(_exchange, answers[:_CHANGES_SHOWN]), more(_CHANGES_SHOWN, len(answers))]),
                 field("removes", self._buttons(firing.removed, before, "gone", removed)),
                 field("adds", self._buttons(firing.added, after, "new", added)),
                 field("prints", chips(firing.output, "test", 10)),
                 field("rule", tag("pre", clipped(statement_text(firing.position), 700))),
             )
             yield Frame(str(firing.cycle), firing.rule, detail)
+
+    def questions(self) -> Content:
+        """A no leaves no fact, so only this shows it."""
+        rows = [[clipped(prompt, 700), _answer(value), cycle] for cycle, (prompt, value) in self.answers[:MOST_FIRINGS]]
+        return table(["question", "answer", "in cycle"], rows, 2), left_out(len(rows), len(self.answers), "questions")
 
     def final_facts(self) -> Content:
         rows = (
@@ -182,9 +228,8 @@ class _ExplainedRun:
             if facts
         )
         shown, total = sum(map(len, self._final.values())), sum(self._sizes.values())
-        search = tag("input.filter", type="search", placeholder="Filter the facts", aria_label="Filter the facts")
         said = f"Showing {shown:,} of {total:,} facts, the oldest of each relation; {total - shown:,} are left out."
-        return tag("div.facts", search, tag("div.scroll", rows)), tag("p.left-out", said) if shown < total else None
+        return tag("div.facts", searchable(tag("div.scroll", rows))), tag("p.left-out", said) if shown < total else None
 
     def rules(self) -> Content:
         counts = Counter(each.firing.rule for each in self.firings)
@@ -208,7 +253,7 @@ class _ExplainedRun:
 
     def draw(self, graph: DiGraph) -> None:
         derivations = self.derivations
-        for firing, _, _, before, after in self.firings:
+        for firing, _, _, before, after, _ in self.firings:
             node = draw_firing(graph, firing.cycle, firing.rule, firing.description)
             for fact in firing.facts:
                 graph.add_edge(
@@ -223,6 +268,14 @@ class _ExplainedRun:
         if len(self.firings) < self.total or shown < total:
             firings = f"the first {len(self.firings):,} of {self.total:,} firings"
             graph.graph["left_out"] = f"From {firings}, and {shown:,} of {total:,} facts at the end."
+
+
+def _answer(value: Value) -> Content:
+    return chip(answer_text(value), "gone" if value is False else "" if value is UNKNOWN else "answered")
+
+
+def _exchange(answer: tuple[str, Value]) -> Content:
+    return tag("div", clipped(answer[0], 700), " ", _answer(answer[1]))
 
 
 def _shares(sizes: dict[str, int], most: int) -> dict[str, int]:

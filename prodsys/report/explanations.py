@@ -63,14 +63,20 @@ def why_text(root: Why) -> str:
             lines.append(f"{indent}{why.fact} {origin_text(why, why in others)}")
             others.update(why.others)
             pending += ((other, above) for other in reversed(why.others))
-            parts: list[Why | str] = [*why.premises, *why.omitted, *why.conditions]
-            if why.upheld_by:
-                holds = "holds now" if why.how == "changed" else "went on to hold"
-                parts.append(f"and it {holds} by {', '.join(map(str, why.upheld_by))}")
+            parts: list[Why | str] = [*why.premises, *remarks_on(why)]
             above += (why.position,)
             pending += ((part, above) for part in reversed(parts))
         shown.add(why)
     return "\n".join(lines)
+
+
+def remarks_on(why: Why) -> list[str]:
+    """The lines that follow its premises."""
+    lines = [*why.omitted, *why.conditions]
+    if why.upheld_by:
+        holds = "holds now" if why.how == "changed" else "went on to hold"
+        lines.append(f"and it {holds} by {', '.join(map(str, why.upheld_by))}")
+    return lines
 
 
 def origin_text(why: Why, is_further: bool = False) -> str:

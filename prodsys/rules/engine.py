@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from prodsys.rules.cases.migration import Migrate
     from prodsys.rules.explain.profiles import Profile
     from prodsys.rules.explain.results import Why, WhyNot
+    from prodsys.rules.interview import Interview
     from prodsys.rules.proofs import ProofResult
     from prodsys.rules.proving import Prover
     from prodsys.rules.queries import Goal, Queries
@@ -59,6 +60,10 @@ class Internals:
 
     def prover(self) -> Prover:
         return self._engine._proofs()
+
+    def interview(self) -> Interview | None:
+        """None if the engine has never had to do with a question."""
+        return self.prover().interview if self._engine._actions.has_asked else None
 
     def goal(self, conditions: str) -> Goal:
         return self._engine._texts().goal(conditions, {})
@@ -369,7 +374,7 @@ class Engine(Retrier):
 
         why = self._reading(lambda: explain(self._core, self._relations, fact, all))
         if self._actions.has_asked:
-            self._proofs().interview.name_answers(why)
+            self._proofs().interview.name_answers(why.walk())
         return why
 
     def why_not(self, subject: Fact | str) -> WhyNot:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from prodsys.database.changes import Changes
 from prodsys.database.types import unheld_decimal
@@ -78,6 +78,11 @@ class Interview:
         reply = subject.reply(self._core.database)
         return [False if reply == NO else UNKNOWN] if reply else []
 
+    def answers(self) -> dict[Subject, tuple[str, Value]]:
+        """The prompt and the answer of each question that has been put and has one, oldest first."""
+        prompts = self._consultation.prompts.items()
+        return {subject: (prompt, answer) for subject, prompt in prompts for answer in self.answer_to(subject)}
+
     def standing(self, relation: str, values: Mapping[int, Value]) -> str:
         """What has become of the question for a missing fact with these values; empty if there is none to tell of."""
         program = self._relations.program
@@ -99,12 +104,12 @@ class Interview:
         prompt = self._prompt(need)
         return f'nobody has answered "{prompt}"' if doubt and doubt.need else f'"{prompt}" was answered unknown'
 
-    def name_answers(self, root: Why) -> None:
+    def name_answers(self, steps: Iterable[Why]) -> None:
         """To the interpreter, a fact that a proof asked for came from outside."""
         given = {
             (subject.relation, subject.filled(value)): subject for subject, value in self._consultation.given.items()
         }
-        for why in (step for step in root.walk() if step.how == "added"):
+        for why in (step for step in steps if step.how == "added"):
             if subject := given.get(stored_fact(why.fact)):
                 why.how, why.position = "answered", self._position(subject)
                 why.description = self._consultation.prompts[subject]

@@ -17,11 +17,10 @@ from prodsys.rules.cycle.interpreter import Interpreter
 from prodsys.rules.explain.results import Why
 from prodsys.rules.explain.subjects import fact_in_question
 from prodsys.rules.explain.support import Case, Support, and_more
-from prodsys.rules.explain.why import Absent, Supports, WhyTracer
+from prodsys.rules.explain.why import MAX_PASSES, Absent, Supports, WhyTracer
 from prodsys.rules.fact_views import FactViews
 from prodsys.rules.facts import Fact, stored_fact
 
-_MAX_PASSES = 5
 _CASES = 10  # of one `derive`, for one fact
 
 
@@ -33,10 +32,10 @@ def explain(interpreter: Interpreter, relations: FactViews, subject: Fact | str,
     if not matches:
         raise Absent(f"{subject} does not hold", hint="ask why not")
     from_birth: Supports = {}
-    for _ in range(_MAX_PASSES):
+    for _ in range(MAX_PASSES):
         tracer = WhyTracer(interpreter, relations, from_birth)
         root = tracer.trace(*matches[0][1][0])
-        circular = tracer.circular(root)
+        circular = tracer.circles([root])[0].open
         if not circular:
             break
         from_birth |= WhyTracer(interpreter, relations, {}).supports(circular)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
 from prodsys import display
@@ -49,16 +49,22 @@ class Why:
     def heights(self) -> dict[Why, int]:
         """The length of the longest line of premises from each step. A step comes after its premises."""
         heights: dict[Why, int] = {}
-        pending = list(self.walk())[::-1]
+        for why in Why.bottom_up(self.walk()):
+            heights[why] = 1 + max((heights[premise] for premise in why.premises), default=0)
+        return heights
+
+    @staticmethod
+    def bottom_up(roots: Iterable[Why]) -> list[Why]:
+        """These steps and all that they rest on, once, each after its premises."""
+        done: dict[Why, None] = {}
+        pending = list(roots)[::-1]
         while pending:
             why = pending.pop()
-            if why in heights:
-                continue
-            if waiting := [premise for premise in why.premises if premise not in heights]:
-                pending += (why, *waiting)
+            if waiting := [premise for premise in why.premises if premise not in done]:
+                pending += (why, *reversed(waiting))
             else:
-                heights[why] = 1 + max((heights[premise] for premise in why.premises), default=0)
-        return heights
+                done[why] = None
+        return list(done)
 
     def __str__(self) -> str:
         return display.renderer.text(self)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
 from heapq import heappop, heappush
 from itertools import count
 from operator import or_
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from prodsys.database.tables import Table
 from prodsys.errors import InputError, Position, RunError
@@ -39,10 +40,18 @@ if TYPE_CHECKING:
     from prodsys.rules.explain.well_founded import WellFoundedSupport
 
 MAX_SEARCHES = 2_000  # steps that must match conditions again; the others only read what a firing recorded
+MAX_PASSES = 5  # each breaks the circles that the last has met
 _SEARCHES_FOR_A_COPY = 100
 NOT_LOOKED_UP = "and any other facts that it read, which are beyond the limits of an explanation"
 
 Supports = dict[tuple[str, Row], list[Fact]]  # for some derived facts, the premises that they have now
+
+
+class Circles(NamedTuple):
+    """Derived facts in one explanation."""
+
+    open: list[tuple[str, Row]]  # among their own premises, as a rule used them to change what they rest on
+    broken: list[tuple[str, Row]]  # explained as they first held
 
 
 class Absent(InputError):
@@ -87,6 +96,10 @@ class WhyTracer:
 
     def trace(self, name: str, row: Row) -> Why:
         root = self._node(name, row, self._present.table(name).age_of(row), self._present.clock)
+        self._finish()
+        return root
+
+    def _finish(self) -> None:
         self._follow()
         for why in self._unbroken:
             premises = [stored_fact(premise.fact) for premise in why.premises]
@@ -98,7 +111,6 @@ class WhyTracer:
             now = WhyTracer(self._interpreter, self._relations, {}).supports({stored_fact(why.fact) for why in changed})
             for why in changed:
                 why.upheld_by = now[stored_fact(why.fact)]
-        return root
 
     def _follow(self) -> None:
         while self._open:
@@ -120,21 +132,27 @@ class WhyTracer:
             found[name, row] = [premise.fact for premise in why.premises]
         return found
 
-    def circular(self, root: Why) -> list[tuple[str, Row]]:
-        """The derived facts that stand among their own premises, as a rule used them to change what they rest on."""
-        bits: dict[tuple[str, Row], int] = {}
-        below: dict[Why, int] = {}
-        found: dict[tuple[str, Row], None] = {}
-        for why in root.heights():
+    def circles(self, roots: Sequence[Why]) -> list[Circles]:
+        """Of each root that has been traced."""
+        places: dict[tuple[str, Row], int] = {}
+        below: dict[Why, int] = {}  # a bit for each unbroken fact
+        circular: dict[Why, int] = {}
+        for why in Why.bottom_up(roots):
             below[why] = reduce(or_, (below[premise] for premise in why.premises), 0)
+            circular[why] = reduce(or_, (circular[premise] for premise in why.premises), 0)
             if why in self._unbroken:
-                bit = bits.setdefault(stored_fact(why.fact), 1 << len(bits))
-                if below[why] & bit:
-                    found[stored_fact(why.fact)] = None
+                bit = 1 << places.setdefault(stored_fact(why.fact), len(places))
+                circular[why] |= below[why] & bit
                 below[why] |= bit
-        return [
-            (name, row) for name, row in found if self._present.table(name).age_of(row) >= self._history.horizon(name)
-        ]
+        facts = list(places)
+        born = sum(1 << place for fact, place in places.items() if fact in self._from_birth)
+        is_remembered = (self._present.table(name).age_of(row) >= self._history.horizon(name) for name, row in facts)
+        remembered = sum(holds << place for place, holds in enumerate(is_remembered))
+
+        def listed(bits: int) -> list[tuple[str, Row]]:
+            return [facts[digit.start()] for digit in re.finditer("1", f"{bits:b}"[::-1])]
+
+        return [Circles(listed(circular[root] & remembered), listed(below[root] & born)) for root in roots]
 
     def _node(self, name: str, row: Row, age: int, time: int) -> Why:
         """The fact as a premise at some time."""
