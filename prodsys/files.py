@@ -11,6 +11,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, Protocol
 
 from prodsys.errors import InputError, Position, Source
+from prodsys.text import visible
 
 if TYPE_CHECKING:
     from prodsys.overwriting import Guard
@@ -143,7 +144,7 @@ def write_atomically(path: str | os.PathLike[str], content: str | bytes, make_fo
             os.makedirs(os.path.dirname(path) or os.curdir, exist_ok=True)
         if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device must not be replaced
             with open(path, "wb") as file:
-                file.write(content)
+                file.write(visible(content.decode(errors="replace")).encode() if file.isatty() else content)
         else:
             _replace(os.path.realpath(path), content)
     except (OSError, ValueError) as error:

@@ -1,4 +1,4 @@
-"""Text for people: its width on a terminal, tables, plurals, and spelling suggestions."""
+"""Text for people: how it shows on a terminal, tables, plurals, and spelling suggestions."""
 
 from __future__ import annotations
 
@@ -6,6 +6,18 @@ from collections.abc import Iterable, Sequence
 
 _LONGEST_WORD = 200  # comparing spellings takes quadratic time
 _LEAST_LIKENESS = 0.7
+_CONTROLS = "\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029"
+_DIRECTIONS = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
+_NO_CHARACTERS = "\ud800-\udfff\ufffe\uffff"
+
+
+def visible(text: str) -> str:
+    """With the language's escapes for what would steer a display, and not show on it. Tabs and line ends stay."""
+    if text.replace("\n", "").isprintable():
+        return text
+    import re
+
+    return re.sub(f"[{_CONTROLS}{_DIRECTIONS}{_NO_CHARACTERS}]|\r(?!\n)", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def width_of(text: str) -> int:

@@ -7,18 +7,32 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NoReturn, TextIO
 
 from prodsys.commands.execute import prepare_process, reported
 from prodsys.errors import Diagnostic, InputError
 from prodsys.report.report import ANSWER, BAD_INPUT, INTERRUPTED, Report, json_text
-from prodsys.text import table
+from prodsys.text import table, visible
 from prodsys.version import VERSION
 
 if TYPE_CHECKING:
     from prodsys.commands.table import CliCommand, Implementation
 
 _CLOSED_PIPE = 141  # what a shell reports for a command that SIGPIPE ended
+
+
+class _Screen(io.TextIOWrapper):
+    """A stream that a person reads. No text from a program or its data can steer the terminal through it."""
+
+    def write(self, text: str) -> int:
+        super().write(visible(text))
+        return len(text)
+
+
+def _for_people(stream: TextIO) -> TextIO:
+    if not isinstance(stream, io.TextIOWrapper):
+        return stream
+    return _Screen(stream.buffer, stream.encoding, stream.errors, None, stream.line_buffering, stream.write_through)
 
 
 def run() -> NoReturn:
@@ -30,7 +44,10 @@ def run() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             # A file or a pipe gets UTF-8, as all our files do, and not Windows' code page.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
-    held: list[object] = []
+    held: list[object] = [sys.stdout, sys.stderr]  # a stream closes its buffer when it is freed
+    sys.stderr = _for_people(sys.stderr)
+    if sys.stdout.isatty():  # a file or a pipe gets the results exactly
+        sys.stdout = _for_people(sys.stdout)
     exit_code = main(sys.argv[1:], held)
     os._exit(exit_code)  # everything is flushed, and freeing a large search would take seconds
 

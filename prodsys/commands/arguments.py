@@ -36,6 +36,7 @@ class CommandParser(argparse.ArgumentParser):
         return options
 
     def print_help(self, file: SupportsWrite[str] | None = None) -> None:
+        vars(self)["color"] = False  # Python 3.14's escapes would be shown, as all are
         print(self.format_help(), end="", file=file)  # argparse's own would hide a failure to write
 
     def error(self, message: str, hint: str = "") -> NoReturn:

@@ -9,7 +9,7 @@ from prodsys.commands.watchdog import watched
 
 if TYPE_CHECKING:
     from argparse import Namespace
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
     from contextlib import AbstractContextManager
 
     from prodsys.language.program import Program
@@ -20,10 +20,11 @@ if TYPE_CHECKING:
 class Context:
     """One run of one command. Its `options` are as they were parsed, and are only read."""
 
-    def __init__(self, command: str, options: Namespace, as_json: bool, held: list[object]) -> None:
+    def __init__(self, command: str, options: Namespace, arguments: Sequence[str], held: list[object]) -> None:
         self.command = command
+        self.arguments = arguments  # the whole command line, as it was given
         self.options = options
-        self.as_json = as_json
+        self.as_json = "--json" in arguments
         self.line = ProgressLine()
         self.has_read_program = False
         self.make_picture: Callable[[], Picture] | None = None

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
+from prodsys.text import visible
+
 _QUIET_SECONDS = 1.0
 _SECONDS_BETWEEN_LINES = 0.2
 
@@ -43,7 +45,7 @@ class ProgressLine:
             self._next_at = time.monotonic() + _SECONDS_BETWEEN_LINES
             if width := columns_of(sys.stderr):
                 self._shown = True
-                self._write(text[: width - 1])
+                self._write(" ".join(visible(text).splitlines())[: width - 1])
 
     def erase(self) -> None:
         if self._shown:

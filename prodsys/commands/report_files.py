@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -21,7 +22,7 @@ _PICTURE_STARTS = (b"<!DOCTYPE html>", b"digraph ", b"<?xml", b"\x89PNG", b"%PDF
 class ReportFiles:
     def __init__(self, context: Context) -> None:
         self._context, options = context, context.options
-        self._title = " ".join(["prodsys", context.command, *options.files])
+        self._title = shlex.join(["prodsys", *context.arguments])
         paths = {option: path for option in _FORMATS if (path := getattr(options, option)) is not None}
         for option, path in paths.items():
             if not path:

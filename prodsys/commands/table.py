@@ -157,4 +157,4 @@ def execute(arguments: Sequence[str], held: list[object], commands: Mapping[str,
     options = parse_arguments(name, words, commands)
     _, handler = commands[name].load()
     with guarded_by(guard_for(options)):
-        return handler(Context(name, options, "--json" in arguments, held))
+        return handler(Context(name, options, arguments, held))

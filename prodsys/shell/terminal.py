@@ -23,6 +23,7 @@ from prodsys.shell.commands import COMMANDS, command_of
 from prodsys.shell.completion import completions
 from prodsys.shell.reader import entries_in, is_ready
 from prodsys.shell.session import Session
+from prodsys.text import visible
 
 PROMPT = "prodsys> "
 _RECALLED = 1000
@@ -41,7 +42,8 @@ class Terminal:
             history=_History(_usual_history() if history is None else history),
             completer=_Completer(session),
             complete_while_typing=False,
-            output=create_output(sys.stdout if columns_of(sys.stdout) else sys.stderr),
+            # The streams as they were at the start, which let the prompt's own escapes through.
+            output=create_output(sys.__stdout__ if columns_of(sys.stdout) else sys.__stderr__),
         )
 
     def entry(self) -> str | None:
@@ -99,7 +101,8 @@ class _Completer(Completer):
         name, _ = command_of(before)
         if name and COMMANDS[name].takes_paths and " " in before.lstrip():
             path = Document(before.rpartition(" ")[2])
-            yield from PathCompleter(expanduser=True).get_completions(path, complete_event)
+            paths = PathCompleter(expanduser=True).get_completions(path, complete_event)
+            yield from (each for each in paths if visible(each.display_text) == each.display_text)
         else:
             word, found = completions(self._session, before)
-            yield from (Completion(text, -len(word)) for text in found)
+            yield from (Completion(visible(text), -len(word)) for text in found)

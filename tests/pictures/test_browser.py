@@ -156,7 +156,7 @@ def test_markup_in_names_stays_text(page, case):
         shown.click(".facts button", "told")
         assert len(shown.texts("#drawer .chip:not(.test)")) == 3
     assert (len(shown.all("script")), len(shown.all("style")), shown.all("img")) == (1, 1, [])
-    assert shown.browser.title == f"prodsys {command} <b>.pddl-lite"
+    assert shown.browser.title.startswith(f"prodsys {command} '<b>.pddl-lite' ")
     words = shown.browser.execute_script("return document.body.textContent")
     assert all(name in words or written(name) in words for name in NAMES)
     assert shown.browser.execute_script("return performance.getEntriesByType('resource').length") == 0

@@ -42,6 +42,8 @@ def fmt(context: Context) -> Report:
             after = format_text(before, name=name)
             if is_filter and not is_dry and context.as_json:
                 more["text"] = after
+            elif is_filter and not is_dry and sys.stdout.isatty():
+                print(after, end="")
             elif is_filter and not is_dry:
                 sys.stdout.buffer.write(after.encode(errors="surrogateescape"))
             elif after != before and not is_dry:
