@@ -26,7 +26,7 @@ class PlanResult(NamedTuple):
     plan: tuple[Step, ...] | None = None
     cost: float | None = None
     optimal: bool = False
-    reason: str = ""  # why there is no plan
+    reason: str = ""  # why there is no plan; or why a makespan that was to be proved is not
     blockers: tuple[Blocker, ...] = ()  # from the goal to the root of the trouble, where that is known
     stats: dict[str, Any] = {}  # noqa: RUF012 (never changed in place)
     order: PartialOrder | None = None  # from the partial-order method, or if relaxing was asked for

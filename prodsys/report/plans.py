@@ -45,6 +45,7 @@ def plan_data(result: PlanResult) -> JsonObject:
 
         data["decomposition"] = decomposition_data(result.decomposition)
     if result.plan is not None:
+        data |= {"reason": result.reason} if result.reason and result.makespan is not None else {}
         return data | order_data(result.order) if result.order else data
     data["reason"] = result.reason
     if result.status != "gave_up" or result.blockers:
@@ -64,7 +65,7 @@ def plan_report(program: Program, result: PlanResult, critical: CriticalPath | N
         from prodsys.report.schedules import critical_path_comments, critical_path_data, schedule_lines
 
         comments = critical_path_comments(critical, result.schedule) if critical else ()
-        lines = schedule_lines(printer, result.plan, result.schedule, comments)
+        lines = schedule_lines(program, result.plan, result.schedule, comments)
         data |= critical_path_data(critical) if critical else {}
     elif result.order:
         lines = _staged(printer, result.order)
@@ -81,15 +82,27 @@ def plan_report(program: Program, result: PlanResult, critical: CriticalPath | N
 def plan_ending(result: PlanResult | RepairResult, remark: str = "") -> str:
     if result.plan is None:
         return f"{'No plan' if result.status == 'unsolvable' else 'Gave up'}: {result.reason}."
-    remark = remark or ("optimal" if result.optimal else "not proved optimal")
+    remark = remark or _proved(result)
     return f"Plan of {counted(len(result.plan), 'step')}, {worth(result, len(result.plan))} ({remark})."
+
+
+def _proved(result: PlanResult | RepairResult) -> str:
+    if result.makespan is None:
+        return "optimal" if result.optimal else "not proved optimal"
+    if result.optimal:
+        return "optimal" if result.objective is None else "only the objective is proved optimal"
+    return "not proved optimal" + f": {result.reason}" * bool(result.reason)
 
 
 def worth(result: PlanResult | RepairResult | Validation, steps: int) -> str:
     """Beside a makespan, a cost that only counts the steps is left out."""
-    figures = {"makespan": result.makespan, "cost": result.cost, "objective": result.objective}
-    if result.makespan is not None and result.cost == steps:
-        del figures["cost"]
+    figures: dict[str, Value] = {"makespan": None, "cost": result.cost, "objective": result.objective}
+    if result.makespan is not None:
+        from prodsys.planning.timed.schedules import brief_text
+
+        figures["makespan"] = brief_text(result.makespan)
+        if result.cost == steps:
+            del figures["cost"]
     return ", ".join(f"{name} {text_of(value)}" for name, value in figures.items() if value is not None)
 
 

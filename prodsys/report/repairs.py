@@ -37,8 +37,9 @@ def repair_report(program: Program, result: RepairResult) -> Report:
     if result.schedule is not None:
         from prodsys.report.schedules import schedule_lines
 
-        marks = ["# added" * (edit.action == "added") for edit in result.edits if edit.action != "dropped"]
-        lines += schedule_lines(printer, result.plan, result.schedule, [marks])
+        notes = (edit.reason if edit.action == "kept" else "added" for edit in result.edits if edit.action != "dropped")
+        marks = [note and f"# {note}" for note in notes]
+        lines += schedule_lines(program, result.plan, result.schedule, [marks])
     return Report(ANSWER, data, "\n".join([*lines, repair_ending(result)]))
 
 

@@ -36,7 +36,7 @@ HOLDS, ENDS, INSTANT, TIMED_EFFECT, AUXILIARY = range(4, 9)
 # operator for the invariant follows.
 LOOSE, HELD = 1, 2
 CLOCK = "the makespan"  # no name in a program has a space
-_ENDLESS = 1e300
+_ENDLESS = 1e299  # a cost must be below 1e300
 _WITHOUT_LIMIT = (1, 10, 100)  # what is added to the least duration, where it matters and has no upper bound
 _FREE, _BRIEF = Literal(0), Literal(SEPARATION)
 _PHASES = {HOLDS: ":over-all", ENDS: ":end", TIMED_EFFECT: ""}
@@ -56,6 +56,35 @@ class Snaps(NamedTuple):
 def snaps_of(program: Program, is_relaxed: bool = False) -> Snaps:
     """Where it `is_relaxed` and exact, the program has a plan if the temporal one has: it ignores time and overlaps."""
     return _Splitter(program, is_relaxed).snaps()
+
+
+def action_name(name: str) -> str:
+    """Of the action that an operator of a relaxed program is a part of."""
+    return name.partition(":")[0]
+
+
+def unlinked(relaxed: Snaps) -> Program:
+    """In the user's terms: each part has its action's name, and the conditions of the parts before it.
+
+    It reaches the same facts if nothing is ever undone.
+    """
+    operators, needs = list[Operator](), dict[str, list[Conditions]]()
+    for operator, role in zip(relaxed.program.operators, relaxed.roles, strict=True):
+        ways, effects = [operator.conditions], operator.effects
+        if role in (HOLDS, ENDS):
+            link, *own = operator.conditions
+            assert isinstance(link, Pattern)
+            ways = [tuple(dict.fromkeys(joined(earlier, own))) for earlier in needs[link.relation]]
+        if role <= HOLDS:
+            *others, given = effects
+            assert isinstance(given, nodes.Assert)
+            needs.setdefault(given.relation, []).extend(ways)
+            effects = tuple(others)
+        name = action_name(operator.name)
+        operators += (
+            operator.replace(name=name, conditions=way, effects=effects, cost=_FREE) for way in ways if effects
+        )
+    return relaxed.program.replace(operators=tuple(operators), compiled=Compiled())
 
 
 class _Splitter:

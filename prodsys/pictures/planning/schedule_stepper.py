@@ -12,7 +12,7 @@ from prodsys.pictures.markup import Content, Html, chips, field, tag
 from prodsys.pictures.planning.plan_stepper import MOST_STEPS, StateHistory
 from prodsys.pictures.stepper import Frame, stepper
 from prodsys.planning.timed.replay import Event, Replay
-from prodsys.planning.timed.schedules import END, START, TIMED, time_text
+from prodsys.planning.timed.schedules import END, START, TIMED, brief_text
 
 
 def schedule_stepper(replay: Replay, texts: Sequence[str]) -> Html:
@@ -25,7 +25,7 @@ def schedule_stepper(replay: Replay, texts: Sequence[str]) -> Html:
     with suppress(Error):
         frames += _frames(replay, texts, moments[:MOST_STEPS], history)
     if verdict.status == "invalid" and len(frames) > len(moments):
-        when = "" if verdict.time is None else f" at {time_text(verdict.time)}"
+        when = "" if verdict.time is None else f" at {brief_text(verdict.time)}"
         frames.append(Frame("", f"fails{when}", tag("p.remark.failed", verdict.reason), "failed"))
     at = len(frames) - 1 if frames[-1].kind else 0
     return stepper(frames, len(moments), "times", below=history.panels(), at=at)
@@ -61,4 +61,4 @@ def _frames(
         said = [f"{name} {texts[index]}" for name, indexes in groups.items() for index in indexes]
         said += ["a timed initial literal"] * bool(owners[TIMED])
         label = said[0] + (f", and {len(said) - 1} more" if said[1:] else "")
-        yield Frame(time_text(time), label, [detail, history.changes(history.length - 1)])
+        yield Frame(brief_text(time), label, [detail, history.changes(history.length - 1)])

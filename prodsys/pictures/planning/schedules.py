@@ -22,7 +22,7 @@ from prodsys.pictures.planning.agents import agents_of
 from prodsys.pictures.planning.schedule_stepper import schedule_stepper
 from prodsys.planning.timed.critical_path import CriticalPath, critical_path_of
 from prodsys.planning.timed.replay import Replay
-from prodsys.planning.timed.schedules import Schedule, end_of, time_text
+from prodsys.planning.timed.schedules import Schedule, brief_text, end_of
 from prodsys.planning.timed.validation import replayed
 from prodsys.planning.timed.whole_steps import WholeSteps
 from prodsys.report.report import JsonObject
@@ -140,18 +140,20 @@ class SchedulePicture(Picture):
         operator = self._operators.get(self._steps[index].name)
         parts = [
             field("step", tag("code", clipped(f"{index + 1}. {self._texts[index]}"))),
-            field("runs", f"from {time_text(start)} to {time_text(end)}" if end > start else f"at {time_text(start)}"),
+            field(
+                "runs", f"from {brief_text(start)} to {brief_text(end)}" if end > start else f"at {brief_text(start)}"
+            ),
             field("about", clipped(operator.description, 700) if operator else None),
             field("holds", chips([self._printer.value(each) for each in self._held(index)])),
         ]
         if self._replay and index == self._failed:
             parts.append(field("fails", self._replay.verdict.reason))
         if critical:
-            others = (f"not before {time_text(each.until)}: {each.reason}" for each in critical.waits[index][1:4])
+            others = (f"not before {brief_text(each.until)}: {each.reason}" for each in critical.waits[index][1:4])
             parts += (
                 field("why then", clipped(why_no_sooner(critical, index, start), 400)),
                 field("also", (tag("div", clipped(each, 400)) for each in others)),
-                field("slack", time_text(critical.slack[index])),
+                field("slack", brief_text(critical.slack[index])),
             )
         return parts
 
@@ -163,7 +165,7 @@ class SchedulePicture(Picture):
             cells: list[Content] = [tag("b", "▸ ", step) if index in path else step]
             cells += [clipped(why_no_sooner(critical, index, start), 400)] if critical else []
             times = [start, end, *([critical.slack[index]] if critical else [])]
-            rows.append(cells + [tag("span", time_text(each), data_value=repr(float(each))) for each in times])
+            rows.append(cells + [tag("span", brief_text(each), data_value=repr(float(each))) for each in times])
         header = ["step", "why then", "start", "end", "slack"] if critical else ["step", "start", "end"]
         listed = table(header, rows, header.index("start"))
         return listed, left_out(len(rows), len(self._spans), "steps")
@@ -177,7 +179,7 @@ class SchedulePicture(Picture):
         path = critical.critical if critical else set()
         graph.add_node("start", label="start", kind="start")
         for index, (start, end) in enumerate(self._spans):
-            label = f"{index + 1}. {self._texts[index]}\n{time_text(start)} to {time_text(end)}"
+            label = f"{index + 1}. {self._texts[index]}\n{brief_text(start)} to {brief_text(end)}"
             kind = "failure" if index == self._failed else "step"
             graph.add_node(index, step=self._texts[index], label=label, kind=kind, start=float(start), end=float(end))
         for index, own in enumerate(critical.waits if critical else ()):

@@ -18,12 +18,12 @@ from prodsys.planning.temporal.portfolio import Found
 from prodsys.planning.temporal.timed_plan import TimedPlan, tidy
 from prodsys.planning.temporal.walker import Walker
 from prodsys.planning.timed.schedules import END, START, TIMED, Happening
-from prodsys.planning.timed.validation import replay_timed
+from prodsys.planning.timed.validation import replay_timed, replayed
 from prodsys.planning.verdicts import Validation
 from prodsys.steps import Step
 from prodsys.text import counted
 
-_LARGEST = 1e11
+LARGEST_PROVED = 1e11
 
 
 class TemporalIncumbent:
@@ -60,9 +60,9 @@ class TemporalIncumbent:
         self.stats |= {name: value for name, value in stats.items() if name not in self._statistics.summary()}
 
     def mark_optimal(self, bound: float | None) -> None:
-        """No schedule ends before the bound, if there is one. Floats tell whole numbers apart up to `_LARGEST`."""
+        """No schedule ends before the bound, if there is one. Floats tell whole numbers apart up to a limit."""
         makespan = self.known.makespan
-        if makespan is not None and self.known.objective is None and makespan < _LARGEST:
+        if makespan is not None and self.known.objective is None and makespan < LARGEST_PROVED:
             self.known = self.known._replace(optimal=isclose(makespan, bound or 0, rel_tol=1e-13))
 
     def activity(self) -> str:
@@ -78,13 +78,8 @@ class TemporalIncumbent:
 
     def _accept(self, found: Found) -> bool:
         """The ground task may hide a conflict, or see one that is none, so the steps may be scheduled again."""
-        problem = found.problem
-        problem.restart()
-        walker = problem.walker if self._is_limited else Walker(problem.given, BatchedMeter(Meter(Budget())))
-        walker.score_of(found.moves)
-        times, kinds = walker.timeline.schedule(), problem.given.activities.kinds
-        own = [step for step, (move, _, _) in enumerate(times) if kinds[move] != activities.TIMED]
-        steps = [problem.step(times[step][0]) for step in own]
+        walker, own, steps = self._walked(found)
+        times = walker.timeline.schedule()
         if not self._instance.program.from_pddl:
             is_valid = self.accept_sequence(steps)
             if is_valid and float(self.known.makespan or 0) > walker.timeline.makespan * (1 + 1e-9):
@@ -92,23 +87,53 @@ class TemporalIncumbent:
                 self._offer(TimedPlan.of(steps, [(_short(start), _short(length)) for _, start, length in times]))
             return is_valid
         schedule = [tidy(*times[step][1:]) for step in own]
-        if self._offer(TimedPlan.of(steps, schedule)):
-            return True
+        plan = TimedPlan.of(steps, schedule)
+        replay = replayed(self._instance, *plan)
+        if replay.verdict.status == "valid" and not replay.is_crowded():
+            return self._take(plan, replay.verdict)
         order = _order(self._instance, times, walker.timeline.points(), {step: at for at, step in enumerate(own)})
-        return self.accept_sequence(steps, order, {index: each[1] for index, each in enumerate(schedule)})
+        durations = {index: each[1] for index, each in enumerate(schedule)}
+        return (
+            self.accept_sequence(steps, order, durations, is_cautious=True)
+            or self._take(plan, replay.verdict)
+            or self.accept_sequence(steps, order, durations)
+        )
+
+    def _walked(self, found: Found) -> tuple[Walker, list[int], list[Step]]:
+        """A walker whose timeline has the plan; the places there that are not timed effects; and their steps."""
+        problem, walker = found.problem, found.problem.walker
+        problem.restart()
+        if not self._is_limited:
+            walker = Walker(problem.given, BatchedMeter(Meter(Budget())), walker.timeline.is_lenient)
+        walker.score_of(found.moves)
+        moves, kinds = [move for move, _, _ in walker.timeline.schedule()], problem.given.activities.kinds
+        own = [place for place, move in enumerate(moves) if kinds[move] != activities.TIMED]
+        return walker, own, [problem.step(moves[place]) for place in own]
+
+    def examine(self, overdue: Found) -> None:
+        """The `refusal` then says which deadline it misses."""
+        walker, own, steps = self._walked(overdue)
+        times = walker.timeline.schedule()
+        self._offer(TimedPlan.of(steps, [tidy(*times[place][1:]) for place in own]))
 
     def accept_sequence(
-        self, steps: Sequence[Step], order: list[Happening] | None = None, durations: dict[int, float] | None = None
+        self,
+        steps: Sequence[Step],
+        order: list[Happening] | None = None,
+        durations: dict[int, float] | None = None,
+        is_cautious: bool = False,
     ) -> bool:
         from prodsys.planning.temporal.scheduling import scheduled
 
-        plan = scheduled(self._instance, steps, order, durations)
+        plan = scheduled(self._instance, steps, order, durations, is_cautious)
         if isinstance(plan, Validation):
             self.refusal = plan
         return isinstance(plan, TimedPlan) and self._offer(plan)
 
     def _offer(self, plan: TimedPlan) -> bool:
-        verdict = replay_timed(self._instance, *plan)
+        return self._take(plan, replay_timed(self._instance, *plan))
+
+    def _take(self, plan: TimedPlan, verdict: Validation) -> bool:
         self._instance.budget.activity = self.activity
         if verdict.makespan is None:
             self.refusal = verdict

@@ -3,21 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from math import inf
+from typing import TYPE_CHECKING
 
-from prodsys.errors import InputError
+from prodsys.errors import InputError, RunError
 from prodsys.grounding.task import Ungroundable
 from prodsys.grounding.temporal.grounder import SnapGrounder
 from prodsys.grounding.temporal.merging import ALL, ENVELOPES, FEWEST
 from prodsys.grounding.temporal.snaps import snaps_of
 from prodsys.instance import Instance
 from prodsys.planning.options import Request, Unhandled
-from prodsys.planning.results import PlanResult
-from prodsys.planning.temporal.portfolio import TemporalPortfolio
+from prodsys.planning.results import PlanResult, PlanStatus
+from prodsys.planning.temporal.portfolio import Found, TemporalPortfolio
 from prodsys.planning.temporal.problem import TemporalProblem
 from prodsys.planning.temporal.run import FOR_A_SIDE_QUESTION, TemporalRun
+from prodsys.planning.timed.schedules import LATEST_IN_PDDL
+
+if TYPE_CHECKING:
+    from prodsys.planning.temporal.deadlines import EarliestTimes
 
 _FEATURE = "durative actions or timed literals"
 _NONE_FOUND = "no plan was found among the orders of starts and ends that were tried"
+_NO_ROOM = "; some had no room in time, for a duration, a deadline or a window"
+_MANY_STEPS = 1000
+
+
+class _Overdue(Exception):
+    """Ends the search, as a deadline cannot be met."""
 
 
 class DurativePlanner(TemporalRun):
@@ -34,12 +48,33 @@ class DurativePlanner(TemporalRun):
             if is_given:
                 raise InputError(f"{option} is not for {_FEATURE}", hint="leave the option out")
         super().__init__(instance, request, work)
-        self._is_late = False
+        self._problems: list[TemporalProblem] = []  # that have been searched in vain, unless more is known
+
+    def result(self, stopped_by: str = "") -> PlanResult:
+        incumbent = self._incumbent
+        if incumbent.known.status != "gave_up" or incumbent.pending or not self._problems:
+            return super().result(stopped_by)
+        if overdue := next((each.least_overdue for each in self._problems if each.least_overdue), None):
+            incumbent.lift_limits()
+            with suppress(RunError):
+                incumbent.examine(Found(*overdue, "repair of deadlines"))
+        result = super().result(stopped_by)
+        return result if result.plan is not None else result._replace(reason=result.reason + self._obstacle())
+
+    def _obstacle(self) -> str:
+        if refusal := self._incumbent.refusal:
+            return f"; the nearest fails {refusal.reason}"
+        late = [each for each in self._problems if each.walker.timeline.misfits]
+        if any(max(each.given.activities.least) * _MANY_STEPS > LATEST_IN_PDDL for each in late):
+            return f"{_NO_ROOM}; times must also stay below {LATEST_IN_PDDL:g}"
+        return _NO_ROOM if late else ""
 
     def _plan(self) -> None:
         try:
             if not self._search_ground():
-                self._explain(_NONE_FOUND)
+                self._explain()
+        except _Overdue:
+            pass
         except Ungroundable as cause:
             if self._incumbent.known.plan is None:
                 self._incumbent.known = PlanResult("gave_up", reason=f"{_FEATURE} need a ground task, and {cause}")
@@ -63,25 +98,55 @@ class DurativePlanner(TemporalRun):
             for level in levels:
                 if found := problem(level):
                     made[found] = level
+                    self._check_deadlines(found)
+                    self._problems.append(found)
                     yield found
 
         def freer(present: TemporalProblem) -> TemporalProblem | None:
             return problem(ENVELOPES) if made[present] == FEWEST and ENVELOPES in levels else None
 
         refinement = self._search(TemporalPortfolio(problems(), statistics), freer)
-        self._is_late = any(each.walker.timeline.misfits for each in made)
         return refinement is not None
 
-    def _explain(self, reason: str) -> None:
+    def _check_deadlines(self, problem: TemporalProblem) -> None:
+        """The search's own first estimate is quick but proves nothing, so it only says whether to try for a proof."""
+        if problem.walker.timeline.has_deadlines and problem.relaxed_plan.estimate(0) == inf and self._is_overdue():
+            raise _Overdue
+
+    @cached_property
+    def _earliest(self) -> EarliestTimes | None:
+        from prodsys.planning.temporal.deadlines import EarliestTimes
+
+        with suppress(Ungroundable), self._grounding() as database_of:
+            return EarliestTimes(self._instance, database_of, self._statistics.meter)
+        return None
+
+    def _is_overdue(self) -> bool:
+        if verdict := self._earliest and self._earliest.verdict():
+            self._incumbent.known, self._problems = verdict, []
+        return bool(verdict)
+
+    def _explain(self) -> None:
         """Only a program that has every plan of this one, and more, can prove that there is none."""
-        relaxed = snaps_of(self._instance.program, is_relaxed=True)
-        if refusal := self._incumbent.refusal:
-            reason += f"; the nearest fails {refusal.reason}"
-        elif self._is_late:
-            reason += "; some had no room in time, for a duration, a deadline or a window"
-        self._incumbent.known = PlanResult("gave_up", reason=reason)
-        result = self._in_sequence(self._instance._replace(program=relaxed.program), Request(), FOR_A_SIDE_QUESTION)
-        if result.status == "unsolvable" and relaxed.is_exact:
-            self._incumbent.known = result._replace(reason=f"even with no regard to time, {result.reason}")
-        elif result.status == "unsolvable":
-            self._incumbent.known = PlanResult("gave_up", reason=f"with the durations that were tried, {result.reason}")
+        from prodsys.planning.temporal.blame import blamed, with_phases_in_words
+
+        instance, incumbent = self._instance, self._incumbent
+        incumbent.known = PlanResult("gave_up", reason=_NONE_FOUND)
+        if self._is_overdue():
+            return
+        relaxed = snaps_of(instance.program, is_relaxed=True)
+        result = self._in_sequence(instance._replace(program=relaxed.program), Request(), FOR_A_SIDE_QUESTION)
+        if result.status != "unsolvable":
+            return
+        is_proved = relaxed.is_exact or bool(self._earliest and self._earliest.is_out_of_reach)
+
+        def conclude(found: PlanResult) -> None:
+            opening = "even with no regard to time" if is_proved else "with the durations that were tried"
+            status: PlanStatus = "unsolvable" if is_proved else "gave_up"
+            incumbent.known = found._replace(status=status, reason=f"{opening}, {found.reason}")
+
+        self._problems = []
+        conclude(with_phases_in_words(result))  # in case a limit stops the rest
+        with suppress(Ungroundable), self._grounding() as database_of:
+            if result.blockers and (found := blamed(relaxed, instance.facts, database_of, self._statistics.meter)):
+                conclude(found)

@@ -19,15 +19,22 @@ from prodsys.planning.objectives.searched import better_than, keeping, without_o
 from prodsys.planning.objectives.statements import invariants_of, objective_of
 from prodsys.planning.options import Request, Unhandled
 from prodsys.planning.results import PlanResult
+from prodsys.planning.temporal.candidates import LARGEST_PROVED
 from prodsys.planning.temporal.portfolio import TemporalPortfolio
 from prodsys.planning.temporal.run import FOR_A_SIDE_QUESTION, TemporalRun
 from prodsys.planning.temporal.sequential import (
     capacities_of,
     ready_to_ground,
+    reworded,
     within_capacities,
     without_times,
 )
 from prodsys.planning.verdicts import failed_replay
+
+_HAS_CONSTRAINTS = "with a constraint, the search does not cover every way for steps to overlap"
+_HAS_CHANGING_DURATIONS = "the search has no bound for a duration that is computed from a number that changes"
+_HAS_UNCERTAIN_CONFLICTS = "the state decides what some step reads or changes, so the search may miss an overlap"
+_IS_LARGE = f"a proof needs a makespan below {LARGEST_PROVED:g}"
 
 
 class PlainPlanner(TemporalRun):
@@ -42,6 +49,7 @@ class PlainPlanner(TemporalRun):
             raise Unhandled("only the default search can prove a makespan optimal", hint=hint)
         super().__init__(instance, request, work)
         self._unscheduled: PlanResult | None = None  # a sequence, until it has its times
+        self._unprovable = _HAS_CONSTRAINTS if invariants_of(instance.program) and not self._objective else ""
 
     def result(self, stopped_by: str = "") -> PlanResult:
         if sequential := self._sequential:
@@ -50,14 +58,19 @@ class PlainPlanner(TemporalRun):
         if self._unscheduled:
             self._incumbent.lift_limits()
             self._take(self._unscheduled)
-        return super().result(stopped_by)
+        result = super().result(stopped_by)
+        if self._request.optimal and result.plan is not None and not result.optimal:
+            return result._replace(reason=self._unprovable or stopped_by)
+        return result
 
     def _plan(self) -> None:
         capacities = capacities_of(self._instance)
         instance = within_capacities(self._instance, capacities)
         if self._is_open_choice and not self._objective:
-            with suppress(Ungroundable):
+            try:
                 self._search_ground(instance, capacities, self._work)
+            except Ungroundable as cause:
+                self._unprovable = f"a proof needs a ground task, and {cause}"
             self._incumbent.accept()
             if self._incumbent.known.plan is not None:
                 return
@@ -84,9 +97,16 @@ class PlainPlanner(TemporalRun):
         refinement = self._search(TemporalPortfolio(iter(problems), statistics), lambda _: None)
         if refinement is None and self._incumbent.refusal:
             raise failed_replay(self._incumbent.refusal)
-        if refinement and max(given.activities.terms, default=-1) < 0 and not (invariants or self._objective):
-            if refinement.is_critical or (given.has_plain_reads and _changes_are_fixed(instance.program)):
-                self._incumbent.mark_optimal(refinement.bound)
+        if refinement is None or invariants or self._objective:
+            return
+        if max(given.activities.terms, default=-1) >= 0:
+            self._unprovable = _HAS_CHANGING_DURATIONS
+        elif refinement.is_critical or (given.has_plain_reads and _changes_are_fixed(instance.program)):
+            self._incumbent.mark_optimal(refinement.bound)
+            is_large = (self._incumbent.known.makespan or 0) >= LARGEST_PROVED
+            self._unprovable = _IS_LARGE if is_large else _HAS_UNCERTAIN_CONFLICTS
+        else:
+            self._unprovable = _HAS_UNCERTAIN_CONFLICTS
 
     def _plan_sequence(self, instance: Instance) -> None:
         """This also explains why there is no plan."""
@@ -98,7 +118,7 @@ class PlainPlanner(TemporalRun):
     def _take(self, result: PlanResult) -> None:
         incumbent, self._unscheduled = self._incumbent, result
         if result.plan is None:
-            incumbent.known = result
+            incumbent.known = reworded(result)
         else:
             if self._instance.budget.reached:
                 incumbent.lift_limits()

@@ -114,7 +114,7 @@ def _timed(problem: TemporalProblem) -> Generator[Found | None, None, bool]:
 
 def _repairing(problem: TemporalProblem) -> Generator[Found | None, None, bool]:
     """A search learns late that a window is overbooked. So this takes a plan that is overdue, and makes it less so."""
-    lenient = TemporalProblem(problem.given, problem.statistics, is_lenient=True)
+    lenient, least = TemporalProblem(problem.given, problem.statistics, is_lenient=True), inf
     for found in _timed(lenient):
         yield None
         if found:
@@ -122,6 +122,8 @@ def _repairing(problem: TemporalProblem) -> Generator[Found | None, None, bool]:
             while improver.fruitless < _PATIENCE:
                 if improver.score < best:
                     best = lenient.walker.score_of(improver.moves)
+                    if best < least:
+                        least, problem.least_overdue = best, (lenient, improver.moves)
                     if lenient.walker.timeline.overdue == 0:
                         yield Found(problem, improver.moves, "repair of deadlines")
                 with problem.statistics.timing("repair of deadlines"):

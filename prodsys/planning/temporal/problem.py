@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from math import inf
 from typing import NamedTuple
@@ -37,6 +38,7 @@ class TemporalProblem:
         self.relaxation = Relaxation(self.walker.space)
         self.relaxed_plan = TimedRelaxedPlan(self.relaxation, self.walker, given.quantities, statistics.meter)
         self.running: TimedSearch | None = None
+        self.least_overdue: tuple[TemporalProblem, Sequence[int]] | None = None  # a lenient problem, and its best plan
         self.short_run = 2_000_000 + 150 * self.relaxation.size  # the work in which a search that goes well ends
 
     @cached_property

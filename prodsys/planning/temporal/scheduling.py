@@ -36,11 +36,17 @@ def scheduled(
     steps: Sequence[Step],
     order: Sequence[Happening] | None = None,
     durations: Mapping[int, float] | None = None,
+    is_cautious: bool = False,
 ) -> TimedPlan | Validation:
-    """Conflicting happenings keep their order, which is by default one step after another; or else why they cannot."""
+    """Conflicting happenings keep their order, which is by default one step after another; or else why they cannot.
+
+    If it `is_cautious`, so do those that only VAL takes to conflict.
+    """
     replay = replayed_in_order(instance, steps, order, durations)
     if replay.verdict.status != "valid":
         return replay.verdict
+    if is_cautious:
+        replay.read_broadly()
     footprints, meter = footprints_of(replay), BatchedMeter(Meter(instance.budget))
     if instance.program.from_pddl:
         return _happenings_scheduled(instance.program, steps, footprints, order or (), meter)

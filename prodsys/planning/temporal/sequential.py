@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 
 from prodsys.instance import Instance
@@ -9,9 +10,12 @@ from prodsys.language import nodes
 from prodsys.language.analysis import variables
 from prodsys.language.nodes import Conditions, Expression, Literal, Variable
 from prodsys.language.program import Compiled, Field, FrozenDict, Operator, Relation
+from prodsys.language.resolve.checks import is_amount
 from prodsys.language.values import Value
+from prodsys.planning.results import PlanResult
 
 _SPARE = "spare units"  # of a resource, beyond one; no name in a program has a space
+_NAMING = "no units"  # an empty relation, which keeps a resource's name in a test that is otherwise all numbers
 
 
 def capacities_of(instance: Instance) -> Mapping[Value, int]:
@@ -33,7 +37,7 @@ def within_capacities(instance: Instance, capacities: Mapping[Value, int]) -> In
         for each in program.operators
     ]
     relation = Relation(_SPARE, (Field(""), Field("")), False, operators[0].position)
-    relations = FrozenDict({**program.relations, _SPARE: relation})
+    relations = FrozenDict({**program.relations, _SPARE: relation, _NAMING: relation.replace(name=_NAMING)})
     return instance._replace(
         program=program.replace(operators=tuple(operators), relations=relations, compiled=Compiled()),
         facts=[*instance.facts, *((_SPARE, (resource, units - 1)) for resource, units in capacities.items())],
@@ -41,14 +45,43 @@ def within_capacities(instance: Instance, capacities: Mapping[Value, int]) -> In
 
 
 def _has_units(operator: Operator) -> Conditions:
-    at, spare, found = operator.position, Variable("spare"), []
+    """The numbers are in variables, so that an explanation has their values."""
+    at, spare, found = operator.position, Variable("spare"), list[nodes.Condition]()
     for place, resource in enumerate(operator.uses):
-        again = [nodes.OperatorChain(("==",), (resource, other)) for other in operator.uses[:place]]
+        others = operator.uses[:place] + operator.uses[place + 1 :]
         pattern = nodes.Pattern(_SPARE, (resource, spare), at)
-        units = nodes.Aggregate("sum", spare, (pattern,), tuple(variables(resource)))
-        left = nodes.OperatorChain(("-",) * len(again), (units, *again)) if again else units
-        found.append(nodes.Test(nodes.OperatorChain((">=",), (left, Literal(0))), at))
+        counted = (
+            [nodes.OperatorChain(("==",), (resource, other)) for other in others],
+            [nodes.Aggregate("sum", spare, (pattern,), tuple(variables(resource)))],
+        )
+        amounts = Variable(f"wanted {place}"), Variable(f"units {place}")
+        for amount, terms in zip(amounts, counted, strict=True):
+            total = nodes.OperatorChain(("+",) * len(terms), (Literal(1), *terms)) if terms else Literal(1)
+            found.append(nodes.Bind(amount, total, at))
+        zero = nodes.Aggregate("sum", spare, (pattern.replace(relation=_NAMING),), tuple(variables(resource)))
+        limit = nodes.OperatorChain(("+",), (amounts[1], zero))
+        found.append(nodes.Test(nodes.OperatorChain(("<=",), (amounts[0], limit)), at))
     return tuple(found)
+
+
+def in_plain_words(text: str) -> str:
+    """An explanation, without the conditions that `within_capacities` has added."""
+    if _NAMING not in text:
+        return text
+    test = rf"(?P<wanted>\d+) <= \((?P<units>\d+) \+ sum\(spare for {_NAMING}\((?P<resource>.+?), spare\)\)\)"
+    shortage = r"\g<wanted> of \g<resource>, whose capacity is \g<units>"
+    for pattern, words in (
+        (rf"come from (.*), but that needs `{test}`(\n  `.*{_NAMING}.*)?", rf"come from \1, but \1 uses {shortage}"),
+        (rf"`{test}` does not hold", f"it uses {shortage}"),
+        (test, shortage),
+    ):
+        text = re.sub(pattern, words, text)
+    return text
+
+
+def reworded(result: PlanResult) -> PlanResult:
+    blockers = tuple(each._replace(condition=in_plain_words(each.condition)) for each in result.blockers)
+    return result._replace(reason=in_plain_words(result.reason), blockers=blockers)
 
 
 def ready_to_ground(instance: Instance) -> Instance:
@@ -70,7 +103,11 @@ def without_times(instance: Instance) -> Instance:
         if instance.program.objective:
             return operator.cost
         duration = operator.duration or Literal(0)
-        return duration if isinstance(duration, Literal) else nodes.Call("max", (duration, Literal(0)), True)
+        if isinstance(duration, Literal) and is_amount(duration.value):
+            return duration
+        at = operator.position
+        is_time = nodes.Member(duration, nodes.Range(Literal(0), Literal(10**18)), at, dense=True)
+        return nodes.Conditional(nodes.Exists((is_time,), tuple(variables(duration)), at), duration, Literal(0))
 
     operators = [each.replace(cost=cost(each), duration=None, uses=()) for each in instance.program.operators]
     return _with_operators(instance, operators)

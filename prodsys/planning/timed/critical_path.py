@@ -16,7 +16,7 @@ from prodsys.language.values import Value
 from prodsys.planning.timed.footprints import Footprints, footprints_of
 from prodsys.planning.timed.orderings import Ordering, orderings_of
 from prodsys.planning.timed.replay import Replay
-from prodsys.planning.timed.schedules import END, START, TIMED, Happening, end_of, time_text
+from prodsys.planning.timed.schedules import END, START, TIMED, Happening, brief_text, end_of
 from prodsys.planning.timed.touches import ADDS, CHANGES, DELETES, key_text
 
 _MOST_WAITS = 8
@@ -154,7 +154,7 @@ class _Network:
         waits = "its end waits" if later.kind == END else "waits"
         if earlier.kind == TIMED:
             becomes = {"gives": "becomes true", "removes": "becomes false"}.get(verb, "changes")
-            return f"{waits} until {time_text(self._time(earlier))}, when {key_text(program, key)} {becomes}"
+            return f"{waits} until {brief_text(self._time(earlier))}, when {key_text(program, key)} {becomes}"
         other = self._printer.fact(*self._replay.steps[earlier.owner])
         if earlier.kind == START and self._footprints.steps[earlier.owner].duration:
             other = f"the start of {other}"

@@ -14,6 +14,7 @@ from prodsys.language.nodes import Conditions
 from prodsys.language.pddl.arithmetic import joined
 from prodsys.language.printing import BLANK
 from prodsys.language.program import CARRIED, SEPARATION, TOTAL_TIME, DurativeAction, Operator
+from prodsys.language.transform import walk
 from prodsys.language.values import Fact, Row, untyped_form
 from prodsys.matching.context import named
 from prodsys.matching.queries import Matcher
@@ -77,6 +78,7 @@ class DurativeSteps(Replay):
         self._watch_readers: dict[Action, Reader] = {}
         self._exact_readers: dict[Action, Reader] = {}
         self._regions = Regions()
+        self._reads_broadly = False
 
     def happening_text(self, happening: Happening) -> str:
         action = self.actions.get(happening.owner)
@@ -91,6 +93,26 @@ class DurativeSteps(Replay):
             self._exact_readers[action] = self._invariant_reader(self.plan_readers, action)
         return self._exact_readers[action](self.firings[Happening(START, index)].matches[0])
 
+    def read_broadly(self) -> None:
+        self._reads_broadly = True
+        self._readers.clear()
+
+    def is_crowded(self) -> bool:
+        operators = tuple(routine.operator for routine in {firing.routine for firing in self.firings.values()})
+        if not any(_is_formula(node) and not self._fluents.isdisjoint(reads(node, {})) for node in walk(operators)):
+            return False
+        from prodsys.planning.timed.interference import simultaneous
+
+        crowds: list[tuple[float | None, list[Happening]]] = []
+        last = -math.inf
+        for happening, time, *_ in self.events:
+            if (time or 0) - last > 0.999 * SEPARATION:
+                crowds.append((time, []))
+            crowds[-1][1].append(happening)
+            last = time or 0
+        self.read_broadly()
+        return simultaneous(self, [crowd for crowd in crowds if crowd[1][1:]]) is not None
+
     @cached_property
     def _broad_readers(self) -> Readers:
         return Readers(self.program, self._fluents)
@@ -102,6 +124,12 @@ class DurativeSteps(Replay):
     def _reader(self, routine: Routine) -> Reader:
         actions = (action for compiled in self._compiled.values() for action in compiled)
         action = next((each for each in actions if each.start is routine and each.durative), None)
+        if self._reads_broadly:
+            needs, values = (action.bound_needs, action.bound_values) if action else ((), ())
+            own = routine.operator
+            return self._broad_readers.reader(
+                routine.origin, own.parameters, own.conditions + needs, values, own.effects
+            )
         if action is None:
             return super()._reader(routine)
         conditions, effects = routine.conditions + action.bound_needs, routine.operator.effects
@@ -327,6 +355,13 @@ class DurativeSteps(Replay):
     def _close(self, makespan: float | None) -> None:
         if makespan is not None and TOTAL_TIME in self.program.relations and (0,) in self._table(TOTAL_TIME):
             self.simulator.change([(TOTAL_TIME, (0,))], [(TOTAL_TIME, (untyped_form(float(makespan)),))], False)
+
+
+def _is_formula(node: object) -> bool:
+    """Whether some of its parts may be moot."""
+    if isinstance(node, nodes.Not):
+        return len(node.conditions) > 1 or type(node.conditions[0]) is not nodes.Pattern
+    return isinstance(node, nodes.Or | nodes.Forall | nodes.Exists | nodes.ForEach)
 
 
 def _values(terms: Sequence[nodes.Expression | None]) -> Row:

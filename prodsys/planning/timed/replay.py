@@ -60,6 +60,7 @@ class Replay:
         self.instants: list[Instant] = []
         self.firings: dict[Happening, Firing] = {}
         self.failure: Validation | None = None
+        self.is_misstated = False  # whether it fails for a duration, which may only have been rounded
         self.options: list[int] = []  # for each step that several actions could be, how many
         self.numbers = numbers_of(program)
         halves = (half for action in program.durative_actions for half in (action.start, action.end))
@@ -103,6 +104,13 @@ class Replay:
         if (reader := self._readers.get(firing.routine)) is None:
             reader = self._readers[firing.routine] = self._reader(firing.routine)
         return list(map(reader, firing.matches))
+
+    def read_broadly(self) -> None:
+        """From now on, as VAL does: a happening reads all that its formulas mention, even where that cannot matter."""
+
+    def is_crowded(self) -> bool:
+        """Whether happenings that would then interfere are closer than PDDL's separation. It reads broadly to tell."""
+        return False
 
     def step_text(self, index: int) -> str:
         return f"step {index + 1}, {Printer(self.program).fact(self.steps[index].name, self._arguments[index])}"

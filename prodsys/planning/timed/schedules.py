@@ -6,8 +6,9 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from prodsys.errors import InputError
-from prodsys.language.program import SEPARATION, Program
+from prodsys.errors import InputError, RunError
+from prodsys.language.printing import Printer
+from prodsys.language.program import SEPARATION, DurativeAction, Operator, Program
 from prodsys.language.resolve.checks import is_amount
 from prodsys.language.values import is_python_decimal, text_of, untyped_form
 from prodsys.steps import Step
@@ -16,6 +17,10 @@ from prodsys.text import counted
 START, END, TIMED = "start", "end", "timed"
 SAME_INSTANT = SEPARATION / 10  # PDDL's happenings that are no further apart are simultaneous, as for VAL
 _ROUNDING = 4e-15  # the share of a time that sums of floats may get wrong
+# Floats hold each whole number below the first, and tell PDDL's instants apart below the second.
+_LATEST, LATEST_IN_PDDL = 1e15, 1e11
+_BRIEFEST = 1e-13  # the share of its end that a step of pddl-lite must last, to stand clear of that rounding
+PLACES, SHORT_FRACTION = 3, 6  # a time is shown to the first many places, if it has more than the second
 
 # The start and the duration of each step. A duration is None where a plan file states none.
 Schedule: TypeAlias = Sequence[tuple[float, float | None]]
@@ -46,10 +51,25 @@ def end_of(start: float, duration: float) -> float:
 
 def is_same_time(one: float, other: float, scale: float = 0) -> bool:
     """Whether they differ only by the rounding of floats as large as themselves, or as `scale`."""
-    if one == other or (type(one) is int and type(other) is int):
-        return one == other
     one, other = float(one), float(other)
-    return abs(one - other) <= _ROUNDING * max(one, other, float(scale))
+    return abs(one - other) <= min(_ROUNDING * max(one, other, float(scale)), 0.5)
+
+
+def require_exact(program: Program, steps: Sequence[Step], schedule: Schedule) -> None:
+    """Past these limits, floats would take different times for the same."""
+    latest = LATEST_IN_PDDL if program.from_pddl else _LATEST
+    for step, (start, duration) in zip(steps, schedule, strict=True):
+        end = float(start) + float(duration or 0)
+        if end >= latest:
+            fault, hint = f"ends at {end:.15g}, and times must stay below {latest:g}", "count in a larger unit"
+        elif duration and float(duration) < _BRIEFEST * end and not program.from_pddl:
+            fault = f"takes {float(duration):g} and ends at {end:.15g}, and must take at least {_BRIEFEST:g} of that"
+            hint = "give it no duration, or count the time from a nearer start"
+        else:
+            continue
+        actions = list[Operator | DurativeAction]((*program.operators, *program.durative_actions))
+        position = next((each.position for each in actions if str(each.name) == step.name), None)
+        raise RunError(f"the step {Printer(program).fact(*step)} {fault}", position, hint)
 
 
 def time_text(time: float, places: int = 0) -> str:
@@ -62,6 +82,17 @@ def time_text(time: float, places: int = 0) -> str:
         whole, fraction = digits[: max(point, 1)], digits[max(point, 1) :]
     fraction = fraction.rstrip("0").ljust(places, "0")
     return f"{whole}.{fraction}" if fraction else whole
+
+
+def places_of(time: float) -> int:
+    return len(time_text(time).partition(".")[2])
+
+
+def brief_text(time: float) -> str:
+    """For the eye: one with a long fraction has three places, or three digits."""
+    if places_of(time) > SHORT_FRACTION:
+        time = round(float(time), PLACES) if abs(time) >= 0.1 else float(f"{time:.3g}")
+    return time_text(time)
 
 
 def checked_schedule(given: object, length: int) -> Schedule:

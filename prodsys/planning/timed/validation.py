@@ -18,11 +18,13 @@ from prodsys.planning.timed.schedules import (
     Schedule,
     end_of,
     instants_of,
+    require_exact,
 )
 from prodsys.planning.verdicts import Validation
 from prodsys.steps import Step
 
 IN_SEQUENCE = "the plan has no times, so its steps were taken one after another"
+_ROUNDED = "the plan's times are rounded, so the true ones were taken"
 _MOST_READINGS = 256
 
 
@@ -38,6 +40,12 @@ def replayed(instance: Instance, steps: Sequence[Step], schedule: Schedule | Non
     spelt = [getattr(step, "spelt", None) or step for step in steps]
     if first.verdict.status == "invalid" and spelt != list(steps):  # a file that is not in NFC may mean what it says
         first = min(first, _replayed(instance, spelt, schedule), key=lambda each: each.verdict.status != "valid")
+    if first.is_misstated and schedule:
+        from prodsys.planning.timed.rounding import unrounded
+
+        second = _replayed(instance, first.steps, unrounded(instance, first.steps, schedule))
+        if len(second.events) > len(first.events):
+            first, note = second, _ROUNDED
     first.verdict = first.verdict._replace(note=note)
     return first
 
@@ -73,9 +81,11 @@ def _replayed(instance: Instance, steps: Sequence[Step], given: Schedule | None)
         schedule = _in_sequence(instance, steps, choices) if given is None else given
         starts = [to_python(start) for start, _ in schedule]
         stated = [to_python(duration) for _, duration in schedule]
+        schedule = list(zip(starts, stated, strict=True))
+        require_exact(instance.program, steps, schedule)
         replay = _replay(instance, steps, stated, starts, choices)
         makespan = None
-        if replay.take(instants_of(instance.program, steps, list(zip(starts, stated, strict=True)))):
+        if replay.take(instants_of(instance.program, steps, schedule)):
             lengths = (to_python(each or 0) for each in replay.durations)
             makespan = max(map(end_of, starts, lengths), default=0)
         replay.finish(makespan)

@@ -84,6 +84,7 @@ class WholeSteps(Replay):
         cost, duration, *used = self._amounts(index, firing)
         stated, position = self.durations[index], routine.operator.position
         if time is not None and stated != duration and not is_same_time(stated or 0, to_python(duration), time):
+            self.is_misstated = True
             said = "states no duration" if stated is None else f"says {time_text(stated)}"
             reason = f"{self.step_text(index)}, takes {time_text(duration)}, and the plan {said}"
             return self._invalid(time, index, reason, position)
