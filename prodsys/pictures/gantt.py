@@ -15,8 +15,9 @@ from prodsys.text import width_of
 
 MOST_BARS = 2_000
 _MOST_MOMENTS = 200
-_HUES = 12
+MOST_GROUPS = 12  # that colours tell apart
 _PIXELS_FOR_A_BAR, _PIXELS_FOR_A_TICK, _USUAL_WIDTH, _WIDEST = 44, 110, 900, 6_000
+_PIXELS_FOR_A_LETTER = 7
 _ROOM_FOR_A_POINT = 0.012  # of the axis
 _LARGEST = 1e300
 
@@ -32,6 +33,7 @@ class Bar(NamedTuple):
     is_critical: bool = False
     has_failed: bool = False
     related: tuple[int, ...] = ()  # the keys that are marked while it is selected
+    briefer: tuple[str, ...] = ()  # ever shorter labels, for a bar that has no room for its own
 
 
 class Row(NamedTuple):
@@ -53,16 +55,22 @@ def gantt(
     selected: int | None = None,
     critical: str = "critical path",
     calendar: Calendar | None = None,
+    groups: Sequence[str] = (),
 ) -> Html | None:
-    """`details` has, by key, what to say below the chart of the bar that is selected. None if there is no bar."""
+    """`details` has, by key, what to say below the chart of the bar that is selected. None if there is no bar.
+
+    The legend has the `groups` first, in their order.
+    """
     total = sum(len(row.bars) for row in rows)
-    groups = dict.fromkeys(bar.group for row in rows for bar in row.bars)
-    hues = {group: number % _HUES for number, group in enumerate(groups)}
+    used = dict.fromkeys(bar.group for row in rows for bar in row.bars)
+    ordered = dict.fromkeys(group for group in groups if group in used) | used
+    hues = {group: number % MOST_GROUPS for number, group in enumerate(ordered)}
     rows = _earliest(rows, selected)
     bars = [bar for row in rows for bar in row.bars]
     if not bars:
         return None
     axis = _Axis(bars, moments[:_MOST_MOMENTS], calendar)
+    selected = _in_sight(bars, axis, selected)
     lines = (tag("i.moment", style=f"left:{axis.place(each.time)}") for each in axis.moments)
     if axis.moments:
         rows.insert(0, Row("events", [Bar(text, at, at, -1) for at, text in axis.moments]))
@@ -81,7 +89,7 @@ def gantt(
         tag("span.controls", zoom, hidden=True),
         tag("span.sample.critical", f"▸ {critical}") if any(bar.is_critical for bar in bars) else None,
         tag("span.sample.failed", "✗ fails") if any(bar.has_failed for bar in bars) else None,
-        (tag(f"span.key.c{hue}", clipped(group, 40)) for group, hue in hues.items() if 1 < len(hues) <= _HUES),
+        (tag(f"span.key.c{hue}", clipped(group, 40)) for group, hue in hues.items() if 1 < len(hues) <= MOST_GROUPS),
     )
     parts = (
         tag("div.legend", legend),
@@ -104,6 +112,14 @@ def lanes(spans: Sequence[tuple[float, float]]) -> list[int]:
     return found
 
 
+def _in_sight(bars: Sequence[Bar], axis: _Axis, selected: int | None) -> int | None:
+    """A wide chart is read from its start, so a critical bar there stands in for one that is further on."""
+    if not any(bar.key == selected and bar.is_critical for bar in bars) or axis.width <= _USUAL_WIDTH:
+        return selected
+    near = [bar for bar in bars if bar.is_critical and axis.pixels(float(bar.end) - axis.first) < 0.8 * _USUAL_WIDTH]
+    return selected if not near or any(bar.key == selected for bar in near) else max(near, key=lambda bar: bar.end).key
+
+
 def _earliest(rows: Sequence[Row], selected: int | None) -> list[Row]:
     order = sorted(
         (bar.key != selected, bar.start, number, place)
@@ -122,11 +138,11 @@ class _Axis:
         self._calendar = calendar
         self.text = calendar.text if calendar else _time
         first, last = float(min(bar.start for bar in bars)), float(max(bar.end for bar in bars))
-        self._first = 0 if 0 <= first <= last / 2 and not calendar else first
-        self.length = last - self._first or max(abs(last) / 1e6, 1)
+        self.first = 0 if 0 <= first <= last / 2 and not calendar else first
+        self.length = last - self.first or max(abs(last) / 1e6, 1)
         # One far beyond the last bar would squeeze them all.
-        self.moments = [each for each in moments if self._first <= each.time <= last + self.length / 4]
-        self.length = max([self.length, *(float(each.time) - self._first for each in self.moments)]) * 1.02
+        self.moments = [each for each in moments if self.first <= each.time <= last + self.length / 4]
+        self.length = max([self.length, *(float(each.time) - self.first for each in self.moments)]) * 1.02
         usual = median([float(bar.end - bar.start) for bar in bars if bar.end > bar.start] or [self.length])
         self.width = ceil(min(_PIXELS_FOR_A_BAR * self.length / usual, _WIDEST))
         if self.width < 2 * _USUAL_WIDTH:  # to see it whole is worth more than a few letters on each bar
@@ -135,14 +151,17 @@ class _Axis:
         step = calendar.step(rough) if calendar else round_step(rough)
         if all(bar.start % 1 == 0 == bar.end % 1 for bar in bars):
             step = max(step, 1)
-        numbers = range(ceil(self._first / step), floor((self._first + self.length) / step) + 1)
+        numbers = range(ceil(self.first / step), floor((self.first + self.length) / step) + 1)
         self._ticks = [step * number for number in numbers]
 
     def share(self, length: float) -> str:
         return f"{float(length) / self.length:.3%}"
 
+    def pixels(self, length: float) -> float:
+        return float(length) / self.length * max(self.width, _USUAL_WIDTH)
+
     def place(self, time: float) -> str:
-        return self.share(float(time) - self._first)
+        return self.share(float(time) - self.first)
 
     def heading(self) -> Html:
         marks = self._calendar.marks(self._ticks) if self._calendar else map(_time, self._ticks)
@@ -170,9 +189,15 @@ def _bar(bar: Bar, lane: int, axis: _Axis, hue: int | None) -> Html:
     kinds = {"point": is_point, "critical": bar.is_critical, "failed": bar.has_failed, f"c{hue}": hue is not None}
     remark = " (fails)" if bar.has_failed else " (critical)" if bar.is_critical else ""
     width = "" if is_point else f";width:{axis.share(bar.end - bar.start)}"
+    letters = axis.pixels(bar.end - bar.start) / _PIXELS_FOR_A_LETTER - 1 - bar.is_critical
+    labels = [bar.label] if is_point else [bar.label, *bar.briefer]
+    label = next((each for each in labels if width_of(each) <= letters), labels[-1])
+    kinds["narrow"] = not is_point and width_of(label) > letters
+    # Names that end in a number differ there, so they are cut from the left.
+    kinds["numbered"] = kinds["narrow"] and bool(bar.briefer) and label[-1:].isdigit()
     return tag(
         ".".join(["button.span", *(kind for kind, holds in kinds.items() if holds)]),
-        tag("span", clipped(bar.label)),
+        tag("span", tag("bdi", clipped(label)) if kinds["numbered"] else clipped(label)),
         type="button",
         title=f"{clipped(bar.label)}: {when}{remark}",
         style=f"left:{axis.place(bar.start)};--lane:{lane}{width}",
@@ -182,4 +207,6 @@ def _bar(bar: Bar, lane: int, axis: _Axis, hue: int | None) -> Html:
 
 
 def _time(time: float) -> str:
+    if type(time) is float and abs(time) >= 0.1 and abs(round(time, 6) - time) > 1e-12 * abs(time):
+        time = round(time, 3)
     return f"{time:,}" if type(time) is int else f"{float(time) + 0.0:,.12g}"

@@ -154,9 +154,10 @@ function setUpGantt(gantt) {
     });
   }
   if (chosen) select(chosen);
-  if (chosen?.matches(".failed")) {
-    view.scrollLeft = chosen.offsetLeft - view.clientWidth / 3;
-    view.scrollTop = chosen.closest(".row").offsetTop - view.clientHeight / 2;
+  if (chosen) {
+    const box = chosen.getBoundingClientRect(), frame = view.getBoundingClientRect();
+    if (box.left > frame.right - 24) view.scrollLeft = chosen.offsetLeft - view.clientWidth / 3;
+    if (box.bottom > frame.bottom) view.scrollTop = chosen.closest(".row").offsetTop - view.clientHeight / 2;
   }
 }
 

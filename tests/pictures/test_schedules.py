@@ -79,3 +79,15 @@ def test_agents_are_found_without_types_wherever_they_are_written():
             spans += (2 * time, 2 * time + 1), (2 * time + 1, 2 * time + 2)
     found = agents_of({index: prodsys.Step(*step) for index, step in enumerate(steps)}, spans)
     assert list(found.values()) == ["red"] * 6 + ["blue"] * 6
+
+
+def test_an_agent_has_all_its_steps_and_narrow_bars_their_arguments():
+    program = prodsys.parse("""type van = red, blue
+operator load(?v: van, ?k: 1..2) duration 1 uses dock if not gone(?v) then aboard(?v, ?k)
+operator drive(?v: van) duration 12 then gone(?v)
+operator park(?v: van) duration 12 if gone(?v) then parked(?v)
+goal parked(red), parked(blue), aboard(red, 1), aboard(blue, 2)""")
+    rows = picture(prodsys.plan(program), program).html().split('<div class="row">')[1:]
+    (red,) = (row for row in rows if 'title="red"' in row)
+    assert 'title="load(red, 1)' in red
+    assert "<span>1</span>" in red

@@ -39,7 +39,7 @@ def check_program(draft: Draft) -> Iterator[Diagnostic]:
             if isinstance(amount, nodes.Literal) and amount.value is not None and not is_amount(amount.value):
                 message = f"the {word} of {operator.name} must be a number, not negative and below 1e300"
                 yield Diagnostic(message, operator.position, "give 0 or more")
-    if program.capacities or program.is_temporal:
+    if program.capacities or program.is_temporal or "duration" in program.relations or "uses" in program.relations:
         from prodsys.language.resolve.durations import check_durations
 
         yield from check_durations(draft)

@@ -78,6 +78,7 @@ _DATE = r"[0-9]{4}-(?:0[1-9]|1[0-2])-[0-3][0-9]\b"
 _REST_OF_WORD = r"(?:\w|[^\s\x00-\x7f])+"
 _HYPHENATED = r"(?<![\w?])\??[^\W\d]\w*(?:-\w+)+"
 _USED_AS_NAME = r"\(|[ \t]*[,)]"
+_OPTIONS = {"duration": "5", "uses": "crane", "cost": "5", "weight": "5"}  # of an operator, each with an example
 _DESCRIPTIONS = {"NAME": "a name", "VARIABLE": "a ?variable", "STRING": "a quoted string"}
 
 
@@ -120,7 +121,10 @@ def no_name(word: str, offset: int) -> BadSyntax:
     for index, character in enumerate(word):
         if not (f"a{character}".isidentifier() or (index == 0 and character == "?")):
             return stray_character(character, offset + index)
-    return BadSyntax(f"{word} is neither a number nor a name", offset, f'write "{word}" for a string')
+    hint = f'write "{word}" for a string'
+    if amount := re.fullmatch(r"([0-9]+)(?:ms|s|secs?|m|mins?|h|hrs?|d|days?)", word):
+        hint += f", or {amount[1]} for a number, which has no unit"
+    return BadSyntax(f"{word} is neither a number nor a name", offset, hint)
 
 
 def broken_string(text: str, start: int, offset: int, quote: str) -> BadSyntax:
@@ -183,7 +187,7 @@ def _hint(
     if keyword == "test" and all(each.kind != "_EXPECT" for each in before):
         if "_EXPECT" in expected and (token.kind in (END, "if", "then") or "_GIVEN" in expected):
             return form
-    if hint := _borrowed_habit(before, token):
+    if hint := (keyword == "operator" and _misplaced_option(before, token)) or _borrowed_habit(before, token):
         return hint
     if token.kind == "," and not token.text and text[token.offset] == "-":
         return "to subtract across lines, end the line above with the -"
@@ -203,6 +207,24 @@ def _hint(
     if token.kind in ("NAME", "VARIABLE", "NUMBER", "STRING", "not") and "," in expected and keyword != "load":
         return f"is a comma missing before this? {form[:1].upper()}{form[1:]}".rstrip()
     return form
+
+
+def _misplaced_option(before: list[ParseNode], token: ParseNode) -> str:
+    """A hint for an operator's option that is in the wrong place, or has a sign or a unit."""
+    last = before[-1].text.lower() if before[2:] and before[-1].kind == "NAME" else ""
+    example = f"{last} {_OPTIONS.get(last)}"
+    if any(each.kind in ("if", "then") for each in before):
+        is_value = token.kind in ("NUMBER", "VARIABLE", "NAME", ":")
+        form = f"operator name {example} if conditions then effects"
+        return f"`{last}` goes before `if` and `then`, as in: {form}" if last in _OPTIONS and is_value else ""
+    if last in _OPTIONS and token.kind in (":", "=", "=="):
+        return f"leave out the `{token.kind}`, as in: {example}"
+    tokens = [*before[2:], token]
+    for word, value, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        is_unit = after.kind == ":" or (after.kind == "NAME" and after.text.lower() not in _OPTIONS)
+        if word.text.lower() == "duration" and value.kind in ("NUMBER", "VARIABLE") and is_unit:
+            return f"a duration is a plain number, in one unit of your choice, as in: duration {value.text}"
+    return ""
 
 
 def _borrowed_habit(before: list[ParseNode], token: ParseNode) -> str:

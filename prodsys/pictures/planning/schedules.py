@@ -15,7 +15,7 @@ from prodsys.language.program import Program
 from prodsys.language.values import Value
 from prodsys.matching.runtime import sort_key
 from prodsys.pictures.charts import progress_charts
-from prodsys.pictures.gantt import MOST_BARS, Bar, Moment, Row, gantt
+from prodsys.pictures.gantt import MOST_BARS, MOST_GROUPS, Bar, Moment, Row, gantt
 from prodsys.pictures.markup import Content, chips, clipped, field, left_out, note, table, tag
 from prodsys.pictures.page import Picture, RenderBudget, Section, printed
 from prodsys.pictures.planning.agents import agents_of
@@ -79,7 +79,7 @@ class SchedulePicture(Picture):
             selected = critical.path[-1] if critical else self._failed
             shown = sorted(range(len(self._spans)), key=lambda index: (index != selected, self._spans[index][0]))
             details = {index: self._details(index) for index in shown[:MOST_BARS]}
-            chart = gantt(self._rows(), details, self._moments(), selected)
+            chart = gantt(self._rows(), details, self._moments(), selected, groups=list(self._operators))
             is_short = self._start and self.status != "invalid" and not (critical or self._has_tasks)
             remark = note("The critical path is left out: the plan is too long to work it out quickly.")
             yield Section("Schedule", [chart, remark if is_short else None])
@@ -106,16 +106,23 @@ class SchedulePicture(Picture):
         return list(dict.fromkeys(named + [each.value for each in operator.uses if isinstance(each, nodes.Literal)]))
 
     def _rows(self) -> list[Row]:
-        """One for each resource; then, for the steps that hold none, each agent, and each operator."""
+        """One for each resource, and for each agent of the steps that hold none; then one for each operator."""
         path, waits = (self._critical.critical, self._critical.waits) if self._critical else (set(), None)
         agents = agents_of({n: step for n, step in enumerate(self._steps) if not self._held(n)}, self._spans)
+        known = {agent for agent in agents.values() if isinstance(agent, str)}
+        has_legend = len({step.name for step in self._steps}) <= MOST_GROUPS
         rows: dict[tuple[bool, Value], list[Bar]] = {}
         for index, (step, span) in enumerate(zip(self._steps, self._spans, strict=True)):
             related = tuple(each.step for each in waits[index] if each.step is not None) if waits else ()
             bar = Bar(self._texts[index], *span, index, str(step.name), index in path, index == self._failed, related)
-            owners = self._held(index) or ([agents[index]] if index in agents else [])
-            for key in [(False, owner) for owner in owners] or [(True, step.name)]:
-                rows.setdefault(key, []).append(bar)
+            own = [agents[index]] if index in agents else [each for each in step.arguments if each in known][:1]
+            for key in [(False, owner) for owner in dict.fromkeys([*self._held(index), *own])] or [(True, step.name)]:
+                # The row tells whose the step is, and the colour its operator.
+                others = [each for each in step.arguments if (False, each) != key]
+                briefer = [self._printer.fact(step.name, tuple(others))] if len(others) < len(step.arguments) else []
+                if others and has_legend:
+                    briefer.append(", ".join(map(self._printer.value, others)))
+                rows.setdefault(key, []).append(bar._replace(briefer=tuple(briefer)))
 
         def place(key: tuple[bool, Value]) -> tuple[object, ...]:
             is_rest, owner = key

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime, timedelta
 from fractions import Fraction
 from itertools import pairwise
@@ -16,7 +16,8 @@ from prodsys.pictures.markup import Content, chip, field, note
 _LOAD = "load"
 
 
-def schedule_chart(resources: Sequence[Resource]) -> Content:
+def schedule_chart(resources: Sequence[Resource], variables: Iterable[str]) -> Content:
+    """The `variables` are labels in the order of their declaration, which the legend follows."""
     intervals = [each for resource in resources for each in resource.intervals]
     place, calendar, remark = _axis(intervals)
     has_groups = any(each.group for each in intervals)
@@ -44,7 +45,9 @@ def schedule_chart(resources: Sequence[Resource]) -> Content:
                 for start, end, load in _profile(resource.intervals, place)
             ]
             rows.append(Row(f"{name}: load, at most {text_of(resource.capacity)}", loads))
-    return gantt(rows, details, critical="at capacity", calendar=calendar), remark and note(remark)
+    groups = {each.variable: each.group for resource in resources for each in resource.intervals}
+    ordered = [groups[label] for label in variables if label in groups]
+    return gantt(rows, details, critical="at capacity", calendar=calendar, groups=ordered), remark and note(remark)
 
 
 def _about(interval: Interval) -> list[Content]:

@@ -95,7 +95,8 @@ class _Views:
                     shapes |= {name: shapes[name]._replace(is_board=False) for _, name, *_ in tours if name in shapes}
                     yield Section("Routes" if tours[1:] else "Route", route_figures(tours))
                 if resources := schedule.resources():
-                    yield Section("Schedule", schedule_chart(resources))
+                    labels = (label for own in solution.labels.values() for label in own)
+                    yield Section("Schedule", schedule_chart(resources, labels))
         except Error as error:
             cause = "it took too long to find" if isinstance(error, LimitReached) else error.message
             self._failure = tag("p.left-out", f"Any schedule or route is left out: {cause}.")

@@ -33,7 +33,7 @@ _NAME = r'[^\s(),;#"][^\s(),;"]*+'
 _ARGUMENT = rf"\w+\({_STRING}\)|{_STRING}|{_NAME}"
 _ARGUMENTS = rf"(?:[\s,]*+(?>{_ARGUMENT}))*+[\s,]*"
 _TIME = r"\d++(?:\.\d*+)?+(?:[eE][-+]?\d{1,3})?+"
-_LABEL = rf"(?:(?P<start>{_TIME})(?:\s*:|\s+(?P<end>{_TIME})\s)\s*|\d+(?:\.\d*)?\s*[.)]\s*)?"
+_LABEL = rf"(?:(?P<start>[-+]?{_TIME})(?:\s*:|\s+(?P<end>[-+]?{_TIME})\s)\s*|\d+(?:\.\d*)?\s*[.)]\s*)?"
 # LPG writes [D:5.00; C:1.00], and may leave a bracket after it.
 _DURATION = r"(?:\[\s*(?:[dD]:\s*)?(?P<duration>[-+\d.eE]*)\s*(?:;\s*[cC]:[^\]]*)?\]\)?\s*)?"
 _STEP = re.compile(

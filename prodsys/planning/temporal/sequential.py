@@ -7,7 +7,8 @@ from collections.abc import Mapping
 
 from prodsys.instance import Instance
 from prodsys.language import nodes
-from prodsys.language.analysis import variables
+from prodsys.language.analysis import reads, variables
+from prodsys.language.fluents import basic_fluents, fluent_strata
 from prodsys.language.nodes import Conditions, Expression, Literal, Variable
 from prodsys.language.program import Compiled, Field, FrozenDict, Operator, Relation
 from prodsys.language.resolve.checks import is_amount
@@ -50,7 +51,7 @@ def _has_units(operator: Operator) -> Conditions:
     for place, resource in enumerate(operator.uses):
         others = operator.uses[:place] + operator.uses[place + 1 :]
         pattern = nodes.Pattern(_SPARE, (resource, spare), at)
-        counted = (
+        counted: tuple[list[Expression], ...] = (
             [nodes.OperatorChain(("==",), (resource, other)) for other in others],
             [nodes.Aggregate("sum", spare, (pattern,), tuple(variables(resource)))],
         )
@@ -99,12 +100,19 @@ def ready_to_ground(instance: Instance) -> Instance:
 def without_times(instance: Instance) -> Instance:
     """Unless there is an objective, a step costs its duration. A wrong one is for the plan's replay to report."""
 
+    program = instance.program
+    fluents = basic_fluents(program).union(*(stratum.relations for stratum in fluent_strata(program)))
+
     def cost(operator: Operator) -> Expression:
         if instance.program.objective:
             return operator.cost
         duration = operator.duration or Literal(0)
         if isinstance(duration, Literal) and is_amount(duration.value):
             return duration
+        fixed = tuple(c for c in operator.conditions if isinstance(c, nodes.Pattern) and c.relation not in fluents)
+        is_fixed = variables(duration).keys() <= {*variables(fixed), *operator.parameters}
+        if not (is_fixed and fluents.isdisjoint(reads(duration, program.functions))):
+            return nodes.Call("max", (duration, Literal(0)), True)  # which a numeric state variable can be in
         at = operator.position
         is_time = nodes.Member(duration, nodes.Range(Literal(0), Literal(10**18)), at, dense=True)
         return nodes.Conditional(nodes.Exists((is_time,), tuple(variables(duration)), at), duration, Literal(0))

@@ -80,7 +80,7 @@ def test_validate_takes_what_is_read_as_it_is(read):
         ("1: (go a) [1.2.3]", "expected a time"),
         ("1: (go a) [-2]", "from 0"),
         ("1e999: (go a) [2]", "from 0"),
-        ("-1: (go a) [2]", "no start time"),
+        ("-1: (go a) [2]", "not -1"),
         ("1,5: (go a) [2,5]", "expected a step"),
         ("5  3  go(a)", "ends before it starts"),
     ],

@@ -1,5 +1,6 @@
 """Planning with pddl-lite's durations and resources."""
 
+import re
 from decimal import Decimal
 from pathlib import Path
 from pkgutil import resolve_name
@@ -7,6 +8,7 @@ from pkgutil import resolve_name
 import pytest
 
 import prodsys
+from prodsys.report.plans import plan_ending, plan_report
 
 JOBS = """type job = 1..6
 type worker = ann, bo, cy
@@ -165,3 +167,115 @@ def test_a_limit_does_not_cost_a_plan_that_is_found(monkeypatch, options, late):
     monkeypatch.setattr(path, limited)
     assert plan(JOBS, **options).status == "solved"
     assert calls
+
+
+@pytest.mark.parametrize(("first", "second", "limit"), [("1e16", 1, r"below 1e\+15"), ("1e13", 0.0001, "least 1e-13")])
+def test_times_that_floats_would_blur_are_refused(first, second, limit):
+    program = prodsys.parse(f"operator a duration {first} then x\noperator b duration {second} if x then y\ngoal y")
+    with pytest.raises(prodsys.RunError, match=limit):
+        prodsys.plan(program)
+    with pytest.raises(prodsys.RunError, match=limit):
+        prodsys.validate(program, [prodsys.Step("a"), prodsys.Step("b")])
+
+
+def test_short_steps_stay_apart_up_to_the_limit():
+    text = "operator a duration 9e12 then x\noperator b(?n: 1..2) duration 1 uses r if x then y(?n)\ngoal y(1), y(2)"
+    assert plan(text).makespan == 9 * 10**12 + 2
+
+
+@pytest.mark.parametrize(
+    ("uses", "said"),
+    [("cook, cook", "2 of cook, whose capacity is 1"), ("cook, oven", "1 of oven, whose capacity is 0")],
+)
+def test_too_small_a_capacity_is_named(uses, said):
+    result = plan(f"capacity oven, 0\noperator a duration 5 uses {uses} then x\ngoal x")
+    assert result.status == "unsolvable"
+    assert result.reason.endswith(f"a uses {said}")
+    assert result.blockers[-1].condition == said
+
+
+def test_a_duration_that_is_no_number_is_named():
+    with pytest.raises(prodsys.RunError, match='takes "1:30"'):
+        plan('facts d(a, "1:30")\noperator w(?t) duration ?d if d(?t, ?d) then x\ngoal x')
+
+
+def test_a_sequence_with_changing_durations_is_ground():
+    text = """relation saw(speed: float)\nfacts saw(1)
+operator sharpen duration 2 if saw(?s) as ?f then modify ?f(speed=?s + 1.5)
+operator cut duration 40 / ?s if saw(?s), ?s > 3 then felled\ngoal felled"""
+    assert plan(text, heuristic="ff").stats["space"] == "ground"
+
+
+def test_what_is_proved_is_said():
+    assert "constraint" in plan(f"{JOBS}constraint count(done(_)) <= 9", optimal=True).reason
+    assert not plan(JOBS, optimal=True).reason
+    assert "only the objective" in plan_ending(plan(f"{JOBS}minimize count(done(_))"))
+
+
+@pytest.mark.parametrize("duration", ["1/3", "2/3", "1/3000", "100/7", "1.0001 + ?n / 7000"])
+def test_a_rounded_table_is_read_back_with_the_true_times(tmp_path, duration):
+    program = prodsys.parse(f"""operator a(?n: 1..4) duration {duration} uses r then x(?n)
+operator b(?n: 1..4) duration 1 if x(?n) then y(?n)\ngoal y(1), y(2), y(3), y(4)""")
+    result = prodsys.plan(program)
+    text = plan_report(program, result).text
+    assert not re.search(r"\.\d{7}", text)
+    (tmp_path / "plan").write_text(text)
+    verdict = prodsys.validate(program, prodsys.read_plan(tmp_path / "plan", program))
+    assert verdict.makespan == pytest.approx(result.makespan, rel=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("schedule", "status"),
+    [
+        ([(0, 0.667), (0.667, 0.667), (1.333, 0.667)], "valid"),
+        ([(0, 0.667), (0.666, 0.667), (2, 0.667)], "invalid"),
+        ([(0, 0.666), (1, 0.667), (2, 0.667)], "invalid"),
+        ([(0, 0.67), (1, 0.67), (2, 0.67)], "invalid"),
+    ],
+)
+def test_only_rounding_is_forgiven(schedule, status):
+    program = prodsys.parse("operator a(?n: 1..3) duration 2/3 uses r then x(?n)\ngoal x(1)")
+    assert prodsys.validate(program, [prodsys.Step("a", (n,)) for n in (1, 2, 3)], schedule=schedule).status == status
+
+
+def test_a_repair_first_tries_new_times(tmp_path):
+    program = prodsys.parse("""operator thaw(?s: 1..2) duration 10 then warm(?s)
+operator measure(?s: 1..2) duration 5 if warm(?s) then measured(?s), not warm(?s)
+constraint count(warm(_)) <= 1\ngoal measured(1), measured(2)""")
+    (tmp_path / "plan").write_text("0: (thaw 1) [10]\n4: (thaw 2) [10]\n10: (measure 1) [5]\n15: (measure 2) [5]")
+    result = prodsys.repair(program, prodsys.read_plan(tmp_path / "plan", program))
+    assert (result.makespan, result.stats["kept"]) == (20, 4)
+    assert [edit.reason for edit in result.edits] == ["", "moved from 4", "", ""]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("operator a\n  if x\n  duration 5\n  then x", "`duration` goes before `if`"),
+        ("operator a duration 1 then x\n  uses cook", "`uses` goes before `if`"),
+        ("operator a duration: 5 then x", "leave out the `:`"),
+        ("operator a duration = 5 then x", "leave out the `=`"),
+        ("operator a duration 5 min then x", "as in: duration 5"),
+        ("operator a duration 1:30 then x", "a plain number"),
+        ("operator a duration 5m then x", "has no unit"),
+        ("operator a duration 5 then x\nminimize makespan", "the default aim"),
+        ("operator a duration 5 then x\nconstraint makespan <= 3", "cannot read the makespan"),
+    ],
+)
+def test_a_slip_gets_its_hint(text, said):
+    with pytest.raises(prodsys.InputError, match=said):
+        prodsys.parse(f"{text}\ngoal x")
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("operator a then x, duration(5)", ["a fact named duration"]),
+        ("operator a then x, duration(5)\ngoal duration(5)", []),
+        ("operator a duration 5 uses cook, 2 then x", ["no count of units"]),
+        ("operator a duration 5 uses 1, 2 then x", []),
+    ],
+)
+def test_a_slip_that_is_a_program_is_warned_of(text, said):
+    warnings = prodsys.parse(f"{text}\ngoal x").warnings
+    assert all(words in warning.message for words, warning in zip(said, warnings, strict=True))

@@ -157,3 +157,62 @@ def test_many_steps_share_a_counter_as_they_would_a_resource():
         (define (problem t) (:domain d) (:objects {" ".join(jobs)}) (:init (= (crews) 6))
         (:goal (forall (?x) (done ?x))))""")
     assert prodsys.plan(program).makespan < 50.1
+
+
+def test_a_duration_needs_no_upper_bound():
+    assert plan([action("go", "(>= ?duration 2)", "", "(at end (p))")], "", "(p)").makespan == 2
+
+
+def test_the_limit_of_time_is_named():
+    steps = [action("wait", 10**14, "", "(at end (q))"), action("go", 10, "(at start (q))", "(at end (p))")]
+    assert "below 1e+11" in plan(steps, "", "(p)").reason
+
+
+@pytest.mark.parametrize(
+    ("when", "windows", "said"),
+    [
+        ("over all", "(open) (at 5 (not (open)))", "cannot end before 13, which is 8 too late"),
+        ("at start", "(open) (at 2 (not (open)))", "cannot start before 3, which is 1 too late"),
+        ("at end", "(open) (at 12 (not (open)))", "at its end, which holds only until 12"),
+        ("over all", "(at 20 (open)) (at 24 (not (open)))", "holds for at most 4 at a time"),
+    ],
+)
+def test_a_missed_window_is_named(when, windows, said):
+    first = action("prepare", 3, "", "(at end (q)) (at end (increase (level) ?duration))")
+    last = action("work", 10, f"(at start (q)) (at start (> (level) 1)) ({when} (open))", "(at end (p))")
+    result = plan([first, last], windows, "(p)")
+    assert result.status == "unsolvable"
+    assert said in result.reason
+    assert [each[:2] for each in result.blockers] == [("p", "the goal"), ("open", "work")]
+
+
+def test_a_miss_within_the_tolerance_proves_nothing():
+    work = action("work", 10, "(over all (open))", "(at end (p))")
+    assert plan([work], "(open) (at 9.9995 (not (open)))", "(p)").status == "gave_up"
+
+
+def test_an_overbooked_window_names_the_nearest_failure():
+    work = action("work", 10, "(at start (free)) (over all (open))", WITH_HANDS, "?x")
+    result = plan([work], "(free) (open) (at 15 (not (open)))", "(done a) (done b)")
+    assert result.status == "gave_up"
+    assert "at 15, step 2, work(" in result.reason
+
+
+def test_a_function_with_no_value_is_named():
+    go = action(
+        "go", "(= ?duration (dist ?x ?y))", "(at start (in ?x))", "(at start (not (in ?x))) (at end (in ?y))", "?x ?y"
+    )
+    result = prodsys.plan(
+        prodsys.parse(f"""(define (domain d) (:predicates (in ?x)) (:functions (dist ?x ?y)) {go})
+        (define (problem t) (:domain d) (:objects a b c)
+        (:init (in a) (= (dist b a) 1) (= (dist b c) 1) (= (dist c b) 1)) (:goal (in c)))""")
+    )
+    assert result.status == "unsolvable"
+    assert "go(a, b) would give `in(b)`, but `dist(a, b)` has no value" in result.reason
+    assert "go:" not in result.reason + str(result.blockers)
+
+
+def test_happenings_stay_apart_where_only_a_moot_part_of_a_formula_conflicts():
+    reader = action("read", 1, "(at start (forall (?x) (imply (new ?x) (lit ?x))))", "(at end (p))")
+    result = plan([reader, action("light", 1, "", "(at start (lit a)) (at end (q))")], "", "(p) (q)")
+    assert sorted(start for start, _ in result.schedule) == [0, 0.001]
