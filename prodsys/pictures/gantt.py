@@ -89,7 +89,7 @@ def gantt(
         tag("span.controls", zoom, hidden=True),
         tag("span.sample.critical", f"▸ {critical}") if any(bar.is_critical for bar in bars) else None,
         tag("span.sample.failed", "✗ fails") if any(bar.has_failed for bar in bars) else None,
-        (tag(f"span.key.c{hue}", clipped(group, 40)) for group, hue in hues.items() if 1 < len(hues) <= MOST_GROUPS),
+        (tag(f"span.key.c{hue}", clipped(group)) for group, hue in hues.items() if 1 < len(hues) <= MOST_GROUPS),
     )
     parts = (
         tag("div.legend", legend),

@@ -71,8 +71,9 @@ def _makespans(program: Program) -> Iterator[Diagnostic]:
     message = "a program cannot read the makespan"
     if (objective := program.objective) and _is_bare(objective.value, *_MAKESPAN):
         yield Diagnostic(message, objective.position, "remove this statement: the least makespan is the default aim")
-    statements = (*program.constraints, *program.goals, *program.operators, *([objective] if objective else []))
-    for statement in list[ConditionStatement | Operator | ValueStatement](statements):
+    statements: list[ConditionStatement | Operator | ValueStatement] = [objective] if objective else []
+    statements += [*program.constraints, *program.goals, *program.operators]
+    for statement in statements:
         chains = (each for each in walk(statement) if isinstance(each, nodes.OperatorChain))
         for chain in (each for each in chains if not _NUMERIC.isdisjoint(each.operators)):
             others = [each for each in chain.operands if not _is_bare(each, *_MAKESPAN)]

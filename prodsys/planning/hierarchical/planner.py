@@ -132,6 +132,10 @@ class HierarchicalPlanner:
         if plain.search.furthest >= 0 or plain.search.status is Status.EXHAUSTED:
             why, blockers = Blame(plain.search, plain.space).explained()
             self._known = self._known._replace(reason=f"{reason}: {why}", blockers=blockers)
+            if self._instance.program.is_temporal:
+                from prodsys.planning.temporal.sequential import reworded
+
+                self._known = reworded(self._known)
 
 
 def _checked(instance: Instance, trees: tuple[Decomposition, ...]) -> PlanResult:

@@ -1,9 +1,12 @@
 """The temporal planner on generated programs, judged by the twin. Each goal is one that a random schedule reaches."""
 
 import prodsys
+from prodsys.containers import BatchedMeter
+from prodsys.limits import Meter
 from prodsys.planning.instance import planning_instance
 from prodsys.planning.options import Request
 from prodsys.planning.planner import Planner
+from prodsys.planning.temporal.deadlines import EarliestTimes
 from tests.twins.seeds import seeded
 from tests.twins.temporal import FAILS, exact, judge, random_plan
 from tests.twins.temporal_programs import OBJECTS, Generator
@@ -93,3 +96,13 @@ def test_unsolvable_means_that_no_random_schedule_reaches_the_goal(rng):
         check(model, result)
     elif result.status == "unsolvable":
         assert all(judge(model, random_plan(rng, model)).status != "valid" for _ in range(5)), model.text
+
+
+@seeded(0.5)
+def test_the_earliest_times_never_rule_out_a_goal_that_a_schedule_reaches(rng):
+    model, _ = with_reached_goal(rng, True, rng.random() < 0.3)
+    instance = planning_instance(prodsys.parse(model.text), None, prodsys.Budget())
+    earliest = EarliestTimes(instance, lambda _: instance.database(), BatchedMeter(Meter(instance.budget)))
+    verdict = earliest.verdict()
+    assert not earliest.is_out_of_reach, model.text
+    assert verdict is None or verdict.status != "unsolvable", model.text
