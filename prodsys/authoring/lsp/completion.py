@@ -124,15 +124,17 @@ class _Offer:
         before = tokens[-1]
         relation = self._relation_of(before.callee)
         field = self._names.field(relation, before.slot)
-        is_modify = before.callee.startswith("?")
         starts_argument = before.text in ("(", ",")
-        if field and not (is_modify and starts_argument):
+        opener = next((at for at in range(len(tokens) - 1, -1, -1) if tokens[at].depth < before.depth), 0)
+        arguments = [each for each in tokens[opener + 1 :] if each.depth == before.depth]
+        named = {each.slot for each in arguments if each.text == "="}
+        needs_name = starts_argument and bool(before.callee.startswith("?") or (named and self._names.fields(relation)))
+        if field and not needs_name:
             self._members(type_of(field))
         if starts_argument:
-            opener = next(at for at in range(len(tokens) - 1, -1, -1) if tokens[at].depth < before.depth)
-            given = {each.slot for each in tokens[opener + 1 :] if each.depth == before.depth and each.text == "="}
-            self._fields(relation, "=", given)
-        if not (is_modify and starts_argument):
+            filled = sum(each.text == "," for each in arguments) - len(named)
+            self._fields(relation, "=", {*named, *(each.name for each in list(self._names.fields(relation))[:filled])})
+        if not needs_name:
             if not field or type_of(field) in ("", "any", "string"):
                 self._seen(relation, {before.slot, *((field.slot, field.name) if field else ())})
             self._values()
