@@ -58,7 +58,7 @@ def coverage_lines(coverage: Coverage) -> Iterator[str]:
     ):
         if total:
             yield f"{total - len(missed):,} of {counted(total, noun)} {did}."
-            yield from (f"  {noun} {each.name} {never} ({each.position.place})" for each in missed)
+            yield from (f"  {noun} {each.head or each.name} {never} ({each.position.place})" for each in missed)
 
 
 def suite_data(result: SuiteResult) -> JsonObject:

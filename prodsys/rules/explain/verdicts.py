@@ -44,6 +44,7 @@ class Verdict(NamedTuple):
 class Uncovered(NamedTuple):
     name: str
     position: Position
+    head: str = ""  # of a `derive` that is one of several for its relation
 
 
 class Coverage(NamedTuple):

@@ -214,3 +214,8 @@ def test_nothing_of_one_test_reaches_the_next(strategy):
     together = prodsys.run_tests(program, strategy=strategy).tests
     alone = [prodsys.run_tests(program, each.name, strategy=strategy).tests[0] for each in together]
     assert [each.to_dict() for each in together] == [each.to_dict() for each in alone]
+
+
+def test_coverage_tells_the_statements_of_one_relation_apart():
+    text = "facts n(1)\nderive size(small, ?n) if n(?n)\nderive size(big, ?n + 1) if n(?n), ?n > 5\ntest t expect n(1)"
+    assert "derive size(big, ?n + 1) never held" in str(prodsys.run_tests(prodsys.parse(text), coverage=True))
