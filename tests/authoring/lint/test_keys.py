@@ -104,6 +104,18 @@ def test_statements_that_exclude_each_other(rules):
     assert clashes(HEAD + rules) == []
 
 
+def test_an_example_is_small_and_positive_though_the_conditions_divide():
+    text = f"""{HEAD}
+relation loan(id: int, amount: decimal(2), term: int, collateral: decimal(2)) key id
+derive secured(?l) if loan(?l, ?a, _, ?c), ?c > 0, ?a / ?c <= 0.8
+derive heavy(?l) if loan(?l, ?a, ?n, _), round(?a / ?n, 2) * 12 > 30_000
+derive large(?l) if loan(?l, ?a, _, _), ?a > 100_000, not secured(?l)
+{pair("secured(?i)", "not heavy(?i), not large(?i)", "loan(id=?i)")}"""
+    (warning,) = clashes(text)
+    assert re.search(r"given loan\((\d\d?(\.00)?(, |\)$)){4}", warning.message)
+    really_clashes(text, warning)
+
+
 def bands(count, width):
     rule = "rule r{0} if application(?i, ?s), {1} <= ?s < {2} then decision(?i, {0})"
     return HEAD + "\n".join(rule.format(n, 10 * n, 10 * n + width(n)) for n in range(count))

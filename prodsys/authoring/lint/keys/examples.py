@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations, islice, permutations, product
-from math import ceil, floor, isfinite
+from math import ceil, floor, inf, isfinite
 
 from prodsys.authoring.lint.logic.bounds import position
 from prodsys.authoring.lint.logic.cases import Case, is_of_kind
@@ -44,6 +44,7 @@ from prodsys.loading.load import parse
 _SECONDS = 2.0  # for one model; nearly all take a hundredth of that
 _MOST_ROWS = 200
 _MOST_VALUES = 60
+_NARROW = 10
 _WIDEST = 10**12
 _SAMPLES: dict[str, tuple[Value, ...]] = {
     "string": ("a", "b", "c"),
@@ -93,12 +94,13 @@ class Examples:
         self._scales: dict[Term, int] = {}
 
     def found(self) -> Iterator[list[Fact]]:
-        """Small positive whole numbers read best, so they are tried first."""
-        for is_positive, scale in ((True, 1), (True, self._scale()), (False, self._scale())):
+        """Small positive whole numbers read best, and in a narrow range the solver soon gets through a quotient."""
+        fine = self._scale()
+        for is_positive, scale, width in ((True, 1, _NARROW), (True, 1, inf), (True, fine, inf), (False, fine, inf)):
             budget = self._subject.budget
             budget.check()
             with suppress(Error, _InexpressibleError):
-                model = parse(self._model(is_positive, scale))
+                model = parse(self._model(is_positive, scale, width))
                 limit = Budget(min(_SECONDS, budget.time_limit - budget.elapsed))
                 if solution := next(solutions(model, method="builtin", budget=limit), None):
                     yield [(atom.relation, self._row(atom, solution)) for atom in self._made_up]
@@ -117,7 +119,7 @@ class Examples:
             10**6,
         )
 
-    def _model(self, is_positive: bool, scale: int) -> str:
+    def _model(self, is_positive: bool, scale: int, width: float) -> str:
         case = self._case
         cells = [term for atom in self._atoms for term in atom.terms]
         tested = [case.expanded(term) for each in case.literals for term in terms_of(each)]
@@ -127,7 +129,7 @@ class Examples:
         lines = ["var unused in 0..0"]
         terms: list[Term] = [*unknowns, *computed]
         for number, term in enumerate(terms):
-            lines.append(f"var v{number} in {self._domain(term, is_positive, scale)}")
+            lines.append(f"var v{number} in {self._domain(term, is_positive, scale, width)}")
             self._names[term] = f"v{number}"
         for number, atom in enumerate(self._tables):
             rows = [f"table{number}({', '.join(map(_source, row))})" for row in self._table(atom.relation)]
@@ -151,7 +153,7 @@ class Examples:
             if a.relation == b.relation and (key := self._subject.program.relations[a.relation].key):
                 yield ([a.terms[at] for at in key], [b.terms[at] for at in key]), (a.terms, b.terms)
 
-    def _domain(self, term: Term, is_positive: bool, scale: int) -> str:
+    def _domain(self, term: Term, is_positive: bool, scale: int, width: float) -> str:
         values = self._listed(term)
         if values is not None:
             return f"[{', '.join(map(_source, dict.fromkeys(values)))}]"
@@ -168,7 +170,8 @@ class Examples:
                 if is_positive and high > 0
                 else min(high, 0) - (10 if is_positive else reach)
             )
-        return f"{ceil(low * scale)}..{floor((high if isfinite(high) else max(low, 0) + reach) * scale)}"
+        high = min(high if isfinite(high) else max(low, 0) + reach, low + width)
+        return f"{ceil(low * scale)}..{floor(high * scale)}"
 
     def _listed(self, term: Term) -> Sequence[Value] | None:
         """The values to choose among, unless it is any number."""
