@@ -8,9 +8,10 @@ from typing import NamedTuple
 from prodsys.authoring.lint.findings import Finding, listing, name_span, quote, span_of, title
 from prodsys.authoring.lint.logic.formulas import Formula
 from prodsys.authoring.lint.logic.translation import Scope, Translator
+from prodsys.authoring.lint.logic.unfolding import Unfolding
 from prodsys.authoring.lint.subject import Subject
 from prodsys.language import nodes
-from prodsys.language.analysis import simple_effects, variables
+from prodsys.language.analysis import reads, simple_effects, variables
 from prodsys.language.node_base import Node
 from prodsys.language.program import DURATION, DurativeAction, Operator, Rule
 from prodsys.language.transform import walk
@@ -51,7 +52,7 @@ class _Check:
         lists = _moments(statement) if isinstance(statement, DurativeAction) else [getattr(statement, "conditions", ())]
         for conditions in filter(None, lists):
             parts = list(map(_Part, conditions, formulas)) if formulas else self._parts(conditions)
-            if core := self._core(parts):
+            if core := self._core(parts) or self._core_of_unfolded(conditions):
                 verb = "apply" if is_step else "fire" if isinstance(statement, Rule) else "hold"
                 yield self._finding("never-applies" if is_step else "never-holds", f"can never {verb}", core)
 
@@ -86,6 +87,16 @@ class _Check:
     def _parts(self, conditions: nodes.Conditions) -> list[_Part]:
         return list(map(_Part, conditions, Translator(self._subject.fixed).parts(conditions, Scope())))
 
+    def _core_of_unfolded(self, conditions: nodes.Conditions) -> list[nodes.Condition]:
+        """Through what `derive` statements say. One that never holds is reported there, and not at each use."""
+        fixed = self._subject.fixed
+        if len(conditions) < 2 or fixed.derivations.keys().isdisjoint(reads(conditions, {})):
+            return []
+        unfolding = Unfolding(fixed)
+        parts = list(map(_Part, conditions, unfolding.parts(conditions, Scope())))
+        core = self._core(parts) if unfolding.unfolded else []
+        return core if core[1:] else []
+
     def _core(self, parts: list[_Part]) -> list[nodes.Condition]:
         """Conditions that cannot hold together, none of them to spare; or none."""
 
@@ -107,6 +118,8 @@ class _Check:
         hint = "correct the conditions, or remove it"
         if any(isinstance(each, nodes.Pattern) for each in core) and not any(type(c) is nodes.Not for c in core):
             hint = "see what the relation's types, its key and its `derive` statements allow"
+        elif core[1:] and not self._subject.fixed.derivations.keys().isdisjoint(reads(tuple(core), {})):
+            hint = "correct the conditions, or the `derive` statements that they read"
         span = span_of(core[-1]) if core[-1].span else name_span(self._statement)
         return Finding(code, f"{title(self._statement)} {fate}: {reason}", span, hint)
 

@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Set
-from functools import cache, cached_property, partial
+from functools import partial
 
 from prodsys.authoring.lint.findings import Finding, quote, span_of, title
+from prodsys.authoring.lint.interruptions import Interruptions
 from prodsys.authoring.lint.logic.bounds import position
 from prodsys.authoring.lint.logic.cases import Case, Rows
 from prodsys.authoring.lint.logic.formulas import COUNT, OPAQUE, App, Const, Term, Var, subterms
 from prodsys.authoring.lint.logic.translation import Change
+from prodsys.authoring.lint.rings import Rings
 from prodsys.authoring.lint.subject import Clause, Subject
 from prodsys.language import nodes
-from prodsys.language.analysis import changed_relations, simple_effects
+from prodsys.language.analysis import changed_relations
 from prodsys.language.program import Rule
 from prodsys.language.transform import walk
 
-_HARMLESS = ("assert", "retract", "modify", "print")
+_HARMLESS = ("assert", "retract", "modify", "print", "focus")
 
 
 class Loops:
     def __init__(self, subject: Subject) -> None:
         self._subject, self._prover = subject, subject.prover
-        self._watchers = cache(self._rules_after)
+        self._interruptions = Interruptions(subject)
 
     def findings(self) -> Iterator[Finding]:
         for clause in self._subject.clauses:
@@ -30,13 +32,14 @@ class Loops:
             if not isinstance(rule, Rule) or id(rule) in self._subject.dead or not self._is_plain(clause, rule):
                 continue
             effect = self._prover.attempt(partial(self._waking_effect, clause, rule))
-            if effect and not self._may_be_stopped(rule):
+            if effect and not self._may_be_stopped(clause, rule):
                 message = f"{title(rule)} wakes itself for ever: after {quote(effect)}, its conditions hold again"
                 hint = "add a condition that the firing makes false"
                 if isinstance(effect, nodes.Modify):
                     field = self._subject.program.relations[effect.relation].fields[effect.changes[0][0]].name
                     hint += f", or read the field only in the effect, as {effect.fact.name}.{field}"
                 yield Finding("endless-rule", message, span_of(effect), hint)
+        yield from Rings(self._subject, self._interruptions).findings()
 
     def _is_plain(self, clause: Clause, rule: Rule) -> bool:
         """Whether it writes what it matches, and nothing but its own patterns can see the difference."""
@@ -44,13 +47,8 @@ class Loops:
         made = {change.relation for change in clause.changes if change.verb in ("assert", "modify")}
         if not clause.is_repeatable or made.isdisjoint(each.relation for each in patterns):
             return False
-        changed = changed_relations(rule.effects)
-        others = tuple(
-            each.arguments if isinstance(each, nodes.Pattern) and each.relation in changed else each
-            for each in rule.conditions
-        )
         is_harmless = all(change.verb in _HARMLESS for change in clause.changes)
-        return is_harmless and changed.isdisjoint(self._subject.reads(others))
+        return is_harmless and self._subject.sees_only_by_patterns(rule, changed_relations(rule.effects))
 
     def _waking_effect(self, clause: Clause, rule: Rule) -> nodes.Effect | None:
         again = self._subject.clause(rule)
@@ -62,7 +60,7 @@ class Loops:
             )
             if (pair := next(growing, None)) is None:
                 return None
-            rows = _rows_after(case, changes) | {pair[1].relation: [_made(pair[1])]}
+            rows = _rows_after(case, changes) | {pair[1].relation: [pair[1].made]}
             if next(self._prover.matches(case, again.formula, again.free, rows), None) is None:
                 return None
             found = pair[0]
@@ -84,56 +82,19 @@ class Loops:
             for each in changes
             if each.verb in ("assert", "modify")
             for row in case.rows.get(each.relation, ())
-            for old, new in zip(row, _made(each), strict=True)
+            for old, new in zip(row, each.made, strict=True)
             if old != new
         }
         return any(
             _is_step(old, new, varying, is_replaced)
             and not relation.fields[column].has_members
             and (not isinstance(effect, nodes.Modify) or column in _tested_columns(rule, effect.fact.name))
-            for column, (old, new) in enumerate(zip(rows[0], _made(change), strict=True))
+            for column, (old, new) in enumerate(zip(rows[0], change.made, strict=True))
         )
 
-    def _may_be_stopped(self, rule: Rule) -> bool:
-        """By the goal, or by a rule that sees the change and may fire first."""
-        subject = self._subject
-        watchers, affected = self._watchers(frozenset(changed_relations(rule.effects)))
-        if not affected.isdisjoint(subject.reads(subject.program.goals)):
-            return True
-        own, priority = subject.reads(rule.conditions), subject.priority(rule)
-        for other, has_control, changed in watchers:
-            if other is not rule and other.group == rule.group and (has_control or not own.isdisjoint(changed)):
-                if priority is None or (theirs := subject.priority(other)) is None or theirs >= priority:
-                    return True
-        return False
-
-    def _rules_after(self, changed: frozenset[str]) -> tuple[list[tuple[Rule, bool, Set[str]]], set[str]]:
-        """Those that such a change may wake, directly or through each other, and the relations that it may affect."""
-        woken: dict[str, tuple[Rule, bool, Set[str]]] = {}
-        affected, pending = set(changed), list(changed)
-        for relation in pending:  # which grows
-            for rule in self._readers.get(relation, ()):
-                if rule.name not in woken:
-                    verbs = {each.verb for _, each in simple_effects(rule.effects) if isinstance(each, nodes.Command)}
-                    written = changed_relations(rule.effects)
-                    woken[rule.name] = rule, bool(verbs - {"print"}), written
-                    pending += written - affected
-                    affected |= written
-        return list(woken.values()), affected
-
-    @cached_property
-    def _readers(self) -> dict[str, list[Rule]]:
-        found: dict[str, list[Rule]] = {}
-        for rule in self._subject.program.rules:
-            for relation in self._subject.reads(rule.conditions):
-                found.setdefault(relation, []).append(rule)
-        return found
-
-
-def _made(change: Change) -> tuple[Term, ...]:
-    width = len(change.terms) - len(change.columns)
-    new = dict(zip(change.columns, change.terms[width:], strict=True))
-    return tuple(new.get(column, change.terms[column]) for column in range(width))
+    def _may_be_stopped(self, clause: Clause, rule: Rule) -> bool:
+        case = self._prover.case(clause.formula)
+        return self._interruptions.may_end([rule], partial(self._subject.surely_matches, case, [case.rows]))
 
 
 def _rows_after(case: Case, changes: list[Change]) -> Rows:
@@ -142,7 +103,7 @@ def _rows_after(case: Case, changes: list[Change]) -> Rows:
     rows = {relation: list(each) for relation, each in case.rows.items() if relation not in shrunk}
     for change in changes:
         if change.verb in ("assert", "modify"):
-            rows.setdefault(change.relation, []).append(_made(change))
+            rows.setdefault(change.relation, []).append(change.made)
     return rows
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from functools import cached_property
 from typing import NamedTuple
 
 from prodsys.authoring.lint.logic.bounds import Number, position
+from prodsys.authoring.lint.logic.cases import Case, Rows
 from prodsys.authoring.lint.logic.fixed_values import FixedValues
 from prodsys.authoring.lint.logic.formulas import Formula, Var
 from prodsys.authoring.lint.logic.prover import Prover
@@ -84,6 +85,20 @@ class Subject:
         for relation, row in self.program.facts:
             found.setdefault(relation, []).append(row)
         return found
+
+    def sees_only_by_patterns(self, rule: Rule, relations: Set[str]) -> bool:
+        """And not in a negation, an aggregate, a function or a derived relation."""
+        others = tuple(
+            each.arguments if isinstance(each, nodes.Pattern) and each.relation in relations else each
+            for each in rule.conditions
+        )
+        return relations.isdisjoint(self.reads(others))
+
+    def surely_matches(self, case: Case, states: Iterable[Rows], rule: Rule) -> bool:
+        """In a case, with any of these rows in the place of its own. Also if that is too hard to tell."""
+        clause, prover = self.clause(rule), self.prover
+        matches = (each for rows in states for each in prover.matches(case, clause.formula, clause.free, rows))
+        return prover.attempt(lambda: next(matches, None) is not None) is not False
 
     def reads(self, tree: Tree) -> set[str]:
         """The relations that it reads, also through functions and derived relations."""

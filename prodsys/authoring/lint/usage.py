@@ -17,6 +17,7 @@ from prodsys.language.program import TOTAL_TIME, Derivation, Function, Program, 
 from prodsys.language.resolve.draft import ConstantDefinition, Load
 from prodsys.language.resolve.typos import vocabulary
 from prodsys.language.transform import walk
+from prodsys.text import suggest
 
 
 class Usage:
@@ -125,7 +126,12 @@ def unfocused_groups(subject: Subject) -> Iterator[Finding]:
         if group not in reached:
             names = f"rule{'s' if rules[1:] else ''} {listing([rule.name for rule in rules])}"
             message = f"the group {group} never gets the focus, so {names} can never fire"
-            yield Finding("unfocused-group", message, _group_span(rules[0]), f"have a rule do focus({group})")
+            hint = f"have a rule do focus({group})"
+            if not rules[1:] and (
+                meant := suggest(group, filter(reached.__contains__, groups))
+            ):  # a slip is seldom made twice
+                hint = f"{meant} Otherwise, {hint}"
+            yield Finding("unfocused-group", message, _group_span(rules[0]), hint)
 
 
 def _group_span(rule: Rule) -> Span:

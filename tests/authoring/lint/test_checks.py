@@ -1,5 +1,7 @@
 """Each check, on what it must find and on the look-alikes that it must leave alone."""
 
+import re
+
 import pytest
 
 import prodsys
@@ -231,6 +233,10 @@ def test_duplicate_and_subsumed_rules(first, second, verdict):
 
 
 COUNT = "rule r if score(?i, ?n) as ?f"
+STEP = f"{COUNT} then modify ?f(points=?n + 1)"
+UP = "rule up if loose(?i, _), keyed(?i, _, bronze) as ?f then modify ?f(tier=gold)"
+DOWN = "rule down if keyed(?i, _, gold) as ?f then modify ?f(tier=bronze)"
+LIGHTS = "rule a if red then not red, green\nrule b if green then not green, amber, print(1)"
 
 
 @pytest.mark.parametrize(
@@ -257,10 +263,72 @@ COUNT = "rule r if score(?i, ?n) as ?f"
         ("rule r if score(id=?i) as ?f then modify ?f(points=?f.points + 1)", False),
         ("rule r if keyed(_, ?n, bronze) as ?f then modify ?f(points=?n + 1, tier=gold)", False),
         ("rule r if loose(?a, ?b) then loose(?b, ?a)", False),
+        (f"{STEP}\nrule s priority 1 if score(id=?i) as ?f, name(?i, gone) then retract ?f", True),
+        (f"{STEP}\nrule s priority 1 if score(id=?i) as ?f then retract ?f", False),
+        (f"{STEP}\nrule s priority 1 if score(id=?i) then met(?i)\nrule t priority 1 if met(_) then halt", False),
+        (f"{STEP}\nrule s priority 1 if score(id=?i) as ?f, ?f.points > 9 then retract ?f", False),
+        (f"{STEP}\nrule s priority 1 if level(?i, top), score(id=?i) as ?f then retract ?f", False),
+        (f"{STEP}\nrule s if score(_, ?n) then focus(g)\nrule t group g if loose(?a, _) then print(?a)", True),
+        (f"{STEP}\nrule s if score(_, ?n) then focus(g)\nrule t group g if score(_, 9) then halt", False),
+        (f"{STEP}\nrule s if score(_, ?n), name(_, ?g) then focus(?g)\nrule t group g then halt", False),
+        (f"{STEP}, focus(g)\nrule t group g if score(_, ?n) then print(?n)", True),
+        (f"{STEP}, focus(g)\nrule t group g then focus(h)\nrule u group h if score(_, 9) as ?f then retract ?f", False),
+        (f"{UP}\n{DOWN}", True),
+        (f"{UP}\n{DOWN.replace(' then', ', loose(?i, _) then')}", True),
+        (f"{UP}\n{DOWN.replace(' then', ', not loose(?i, _) then')}", False),
+        (f"{UP}\n{DOWN.replace(' then', ', name(?i, _) then')}", False),
+        (f"{UP}\n{DOWN}, not loose(?i, _)", False),
+        (f"{UP}\n{DOWN.replace('down', 'down group g')}", False),
+        (f"{UP}\n{DOWN.replace('=bronze', '=silver')}", False),
+        (f"{UP}\n{DOWN}\nrule s priority 1 if keyed(tier=gold) as ?f then retract ?f", False),
+        (f"{UP}\n{DOWN}\nrule s priority -1 if keyed(tier=gold) as ?f then retract ?f", True),
+        (f"{UP}\n{DOWN}\ngoal keyed(tier=gold)", False),
+        (f"{LIGHTS}\nrule c if amber then not amber, red", True),
+        (f"{LIGHTS}\nrule c if amber then not amber, off\nfacts red", False),
+        (f"{LIGHTS}\nrule c if amber then not amber, red\nrule d priority 1 if green, not red then not green", False),
     ],
 )
 def test_a_rule_that_wakes_itself(rules, is_endless):
     assert bool(found(HEAD + rules, "endless-rule")) == is_endless
+
+
+def test_rules_that_undo_each_other_are_reported_once():
+    (warning,) = found(f"{LIGHTS}\nrule c if amber then not amber, red", "endless-rule")
+    assert re.fullmatch("rule a fires for ever, as rule b at .*:2 and rule c at .*:3 undo its change", warning.message)
+
+
+@pytest.mark.parametrize(
+    ("conditions", "is_dead"),
+    [
+        ("good(?i), keyed(?i, ?s, _), ?s < low", True),
+        ("good(?i), poor(?i)", True),
+        ("known(?i), not keyed(?i, _, _)", True),
+        ("keyed(?i, 900, _), not good(?i)", True),
+        ("good(?i), not known(?i)", True),
+        ("good(?i), poor(?j)", False),
+        ("known(?i), not good(?i)", False),
+        ("level(?i, top), level(?i, middle)", False),
+        ("keyed(?i, 650, _), not good(?i), not poor(?i)", False),
+    ],
+)
+def test_conditions_that_contradict_each_other_through_derived_relations(conditions, is_dead):
+    derived = """
+derive good(?i) if keyed(?i, ?s, _), ?s > high
+derive poor(?i) if keyed(?i, ?s, _), ?s < low
+derive known(?i) if good(?i)
+derive known(?i) if poor(?i)
+"""
+    assert len(found(f"{HEAD}{derived}rule r if {conditions} then halt", "never-holds")) == is_dead
+
+
+def test_a_derive_that_never_holds_is_not_reported_again_where_it_is_read():
+    text = HEAD + "derive odd(?i) if score(?i, ?s), ?s > 7, ?s < 6\nrule r if name(?i, _), odd(?i) then halt"
+    assert [each.message.split()[1] for each in found(text, "never-holds")] == ["odd"]
+
+
+def test_a_misspelt_group_is_named():
+    text = "rule a then focus(act)\nrule b group act then halt\nrule c group acts then halt"
+    assert found(text, "unfocused-group")[0].hint.startswith("did you mean act?")
 
 
 MAP = "facts at(a), road(a, b), road(b, c)\ngoal at(c)\n"

@@ -145,6 +145,39 @@ def test_a_rule_that_wakes_itself_does_not_stop(rng):
             assert result.firings in (0, 20)
 
 
+@seeded(0.1)
+def test_what_never_holds_through_derived_relations_has_no_match(rng):
+    writer = Dense(rng)
+    derived = [f"derive d{n % 3}(?i, {rng.choice(('?a', 1))}) if {writer.conditions(2)}" for n in range(4)]
+    declared = [f"derive d{n}(9, 9) if false" for n in range(3)]  # the type check may refuse all the others
+
+    def reading():
+        return f"{rng.choice(('', 'not '))}d{rng.randrange(3)}(?i, {rng.choice(('_', '?a', 1))})"
+
+    rules = [f"rule r{n} if {writer.conditions(1)}, {reading()}, {reading()} then print({n})" for n in range(15)]
+    program, text = writer.program([*declared, *derived, *rules])
+    dead = set(named(findings(program), "never-holds", "can never fire"))
+    for _ in range(4):
+        output = prodsys.Engine(prodsys.parse(text + writer.facts())).run().output
+        assert dead.isdisjoint(f"r{line}" for line in output)
+
+
+@seeded(0.15)
+def test_rules_that_undo_each_other_do_not_stop(rng):
+    writer = Dense(rng)
+    writer.relations = ["real", "keyed"]
+    steps = [*rng.choice(([(1, 2), (2, 1)], [(1, 2), (2, 3), (3, 1)]))]
+    tests = "true", "true", "?a > 0", "?a > 1", writer.test(["?a"], 1)
+    rules = [
+        f"rule r{n} if real(?i, ?a), whole(?i, {old}) as ?f, {rng.choice(tests)} then modify ?f(n={new})"
+        for n, (old, new) in enumerate(steps)
+    ]
+    program, text = writer.program(rules)
+    for name in named(findings(program), "endless-rule"):
+        facts = f"{writer.facts()}\nfacts whole(1, {steps[int(name[1:])][0]})"
+        assert prodsys.Engine(prodsys.parse(text + facts)).run(limit=20).firings in (0, 20)
+
+
 @seeded(0.3)
 def test_in_any_program_a_rule_that_can_never_fire_does_not(rng):
     program = prodsys.parse(RuleWriter(rng).whole())

@@ -60,6 +60,13 @@ class Change(NamedTuple):
     terms: tuple[Term, ...]
     columns: tuple[int, ...] = ()
 
+    @property
+    def made(self) -> tuple[Term, ...]:
+        """The fact that it asserts, or that a `modify` leaves."""
+        width = len(self.terms) - len(self.columns)
+        new = dict(zip(self.columns, self.terms[width:], strict=True))
+        return tuple(new.get(column, self.terms[column]) for column in range(width))
+
 
 class Translator:
     """For one statement. `free` has the variables so far that no negation owns."""
