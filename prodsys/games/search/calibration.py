@@ -19,6 +19,7 @@ Fit = tuple[float, float, float]  # slope, offset and margin
 _LINES, _LENGTH = 8, 8
 _UNUSUAL = 4  # times the median
 _FIT_LINES = 24
+_SWING_SHARE, _FIT_SHARE = 0.1, 0.25  # of the time that is left
 _FEWEST_SAMPLES = 10
 _CAUTION = 1.5  # standard deviations
 
@@ -38,20 +39,28 @@ def _random_playouts(board: Board, clock: Clock, lines: int) -> Iterator[tuple[i
 
 
 def unusual_swing(board: Board, clock: Clock) -> float:
-    """How far a move must change the evaluation, as a capture does, to leave the position unsettled."""
+    """How far a move must change the evaluation, as a capture does, to leave the position unsettled.
+
+    Infinity if its share of the time gave too few moves to tell. The board is left anywhere.
+    """
     swings, before, mover = [], 0.0, CHANCE
-    for turn, made in _random_playouts(board, clock, _LINES):
-        value = board.estimate()
-        if made and mover != CHANCE:
-            swings.append(abs(value - before))
-        before, mover = value, turn
+    try:
+        with clock.within(_SWING_SHARE * clock.seconds_left):
+            for turn, made in _random_playouts(board, clock, _LINES):
+                value = board.estimate()
+                if made and mover != CHANCE:
+                    swings.append(abs(value - before))
+                before, mover = value, turn
+    except TimeUp:
+        if len(swings) < _FEWEST_SAMPLES:
+            return inf
     return _UNUSUAL * sorted(swings)[(len(swings) - 1) // 2] if swings else inf
 
 
-def fit_probcut(board: Board, search: AlphaBeta, clock: Clock, seconds: float) -> tuple[Fit | None, ...]:
+def fit_probcut(board: Board, search: AlphaBeta, clock: Clock) -> tuple[Fit | None, ...]:
     """For each player, a line that predicts a deep search from a shallow one. The board is left anywhere."""
     samples: list[list[tuple[float, float]]] = [[], []]
-    with suppress(TimeUp), clock.within(seconds):
+    with suppress(TimeUp), clock.within(_FIT_SHARE * clock.seconds_left):
         for turn, _ in _random_playouts(board, clock, _FIT_LINES):
             shallow = search.value(2, -inf, 0, inf, 0)
             deep = search.value(PROBCUT_DEPTH, -inf, 0, inf, 0)

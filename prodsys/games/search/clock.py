@@ -30,6 +30,10 @@ class Clock(Budget):
         self._checked_at = 0.0
         self._nodes = 1
 
+    @property
+    def seconds_left(self) -> float:
+        return min(self.deadline - time.monotonic(), self.outer.time_limit - self.outer.elapsed)
+
     def check(self) -> None:
         self.outer.activity = self.activity
         self.outer.check()

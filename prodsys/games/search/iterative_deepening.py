@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from functools import partial
 from math import inf, isclose, nan
+from operator import sub
 
 from prodsys.errors import LimitReached, RunError
 from prodsys.games.boards.board import CHANCE, FIRST, OVER, Board
@@ -50,12 +52,18 @@ class IterativeDeepening:
         self._is_endless = settings.depth is None and settings.method != "greedy"
         self._is_to_the_end = self._is_endless and (settings.exact or settings.time_limit is None)
         self._is_timed = settings.time_limit is not None or clock.outer.time_limit < inf
+        self._extends = self._is_auto and settings.extend and not settings.exact
+        # A depth that was asked for is kept, unless the game itself says where to go past it.
+        self._guesses_unsettled = (
+            self._extends and self._is_endless and not board.says_unsettled and len(board.game.players) == 2
+        )
         bounds: tuple[float, float] = bounds_of(board.game)
         self._lowest, self._highest = bounds
         if board.repeats_draw:
             self._lowest, self._highest = min(self._lowest, 0), max(self._highest, 0)
         self._is_leaping = False
         self._next_whole = 0
+        self._last_counts: list[int] = []  # if plain: of the one search that gave the answer
         board.load(line[-1])
         self._load()
         self.search = search = new_search(board, clock, self._checkpoint)
@@ -74,7 +82,7 @@ class IterativeDeepening:
             self._known = MoveResult(first[0] if first else None, self._first_guess(), False, first, 0)
 
     def result(self, reason: str = "") -> MoveResult:
-        stats = {counter: getattr(self.search, counter) for counter in COUNTERS}
+        stats = dict(zip(COUNTERS, self._last_counts or self._counts(), strict=True))
         return self._known._replace(value=self._known.value + 0.0, reason=reason or self._known.reason, stats=stats)
 
     def run(self) -> MoveResult:
@@ -82,6 +90,12 @@ class IterativeDeepening:
         try:
             if self._moves and self._target:
                 self._prepare()
+                calibrates = self._guesses_unsettled or self._settings.probcut
+                may_overrun = self._is_timed and (calibrates or (self._extends and self._board.says_unsettled))
+                if may_overrun and self._glance() and self._is_endless:
+                    return self.result()
+                if calibrates:
+                    self._calibrate()
                 self._deepen()
         except TimeUp as limit:  # which is how a search with no other end is meant to stop, once it has a move
             is_meant = self._is_endless and not self._settings.exact and self._known.line
@@ -89,6 +103,9 @@ class IterativeDeepening:
         except LimitReached as limit:
             return self.result(limit.message)
         return self.result()
+
+    def _counts(self) -> list[int]:
+        return [getattr(self.search, counter) for counter in COUNTERS]
 
     def _first_guess(self) -> float:
         try:
@@ -115,19 +132,28 @@ class IterativeDeepening:
             from prodsys.games.search.tracing import TreeTracer
 
             search.tracer = TreeTracer(board, search.prunes, search.known)
-        if self._is_auto and not settings.exact:
-            from prodsys.games.search import calibration
 
-            # A depth that was asked for is kept, unless the game itself says where to go past it.
-            if settings.extend and self._is_endless and not board.says_unsettled and len(board.game.players) == 2:
-                try:
-                    search.swing = calibration.unusual_swing(board, self._clock)
-                except RunError:  # the search will meet it too, if it matters
-                    self._load()
-            if settings.probcut and not board.has_chance:
-                seconds = (settings.time_limit or inf) / 4
-                search.probcut = calibration.fit_probcut(board, new_search(board, self._clock), self._clock, seconds)
-                self._load()
+    def _calibrate(self) -> None:
+        from prodsys.games.search import calibration
+
+        board, search = self._board, self.search
+        if self._guesses_unsettled:
+            with suppress(RunError):  # the search will meet it too, if it matters
+                search.swing = calibration.unusual_swing(board, self._clock)
+            self._load()
+        if self._settings.probcut and not board.has_chance:
+            search.probcut = calibration.fit_probcut(board, new_search(board, self._clock), self._clock)
+            self._load()
+
+    def _glance(self) -> bool:
+        """Search one move, to have an answer before any time goes to calibration or extension. True if it is final."""
+        try:
+            return self._search_to(1, extends=False)
+        except RunError:  # the search proper decides whether it matters
+            self._load()
+            return False
+        finally:
+            self.search.age += 1
 
     def _deepen(self) -> None:
         search, depth, stride, nodes = self.search, 0, 1, 0
@@ -157,6 +183,9 @@ class IterativeDeepening:
                 self._load()
                 continue
             depth += stride
+            if is_final and self._is_plain and not self._is_endless:
+                is_direct = True  # its counts are to be those of the depth that was asked for
+                continue
             if is_final or self._solved_whole():
                 return
             has_loops = bool(search.repeats) and self._is_endless
@@ -176,14 +205,17 @@ class IterativeDeepening:
         if self._is_endless:
             self._known = self._known._replace(reason=f"some lines are longer than {MAX_DEPTH:,} moves")
 
-    def _search_to(self, depth: int) -> bool:
+    def _search_to(self, depth: int, extends: bool = True) -> bool:
         """Whether a deeper search could change nothing."""
         board, search = self._board, self.search
-        if self._is_auto and self._settings.extend and not self._settings.exact:
+        if extends and self._extends:
             search.extend_until = board.ply + depth + _MAX_EXTENSION
             if search.is_strict and board.says_unsettled:
                 search.age += 1  # the searches before this one stopped extending sooner
+        earlier = self._counts()
         move, value, tempo, proof = self._root(depth)
+        if self._is_plain:
+            self._last_counts = list(map(sub, self._counts(), earlier))
         # Nothing beats the best utility. Whether it comes soonest is known once the depth has reached it.
         is_decided = bool((proof & AT_LEAST and value >= self._highest) or (proof & AT_MOST and value <= self._lowest))
         is_soonest = not tempo or (WIN - abs(tempo)) / STEP <= depth
@@ -235,7 +267,7 @@ class IterativeDeepening:
     def _follow(self, move: int, reach: int, is_proved: bool) -> None:
         """Lengthen the expected line. Each search here mostly finds its answer in the table, and is not counted."""
         board, search = self._board, self.search
-        counts = [getattr(search, counter) for counter in COUNTERS]
+        counts = self._counts()
         tracer, search.tracer, self._is_leaping = search.tracer, None, False
         root, line, turn, depth = board.ply, [board.move(move)], self._turn, reach
         try:
