@@ -1,4 +1,4 @@
-"""Compiles the kernels, and puts the grammar, its tables and the example domains inside the package.
+"""Compiles the kernels, and puts the grammar, its tables and the examples inside the package.
 
 Compiled kernels are kept in build/kernels under a hash of all that they were made from, so an install compiles only
 what has changed. Time stamps would not do: pip builds in a new temporary folder each time, with a new copy of Cython.
@@ -55,10 +55,10 @@ class BuildPackage(build_py):
             lalr_tables.save("grammars")
             compileall.compile_dir("prodsys", quiet=1)  # as an ordinary install does; it halves the start-up
             return
-        for folder in ("grammars", "domains"):
+        for folder in ("grammars", "domains", "examples"):
             target = Path(self.build_lib, "prodsys", folder)
             shutil.rmtree(target, ignore_errors=True)
-            shutil.copytree(folder, target)
+            shutil.copytree(folder, target, ignore=shutil.ignore_patterns("__pycache__"))
         lalr_tables.save(str(Path(self.build_lib, "prodsys", "grammars")))
 
 

@@ -168,7 +168,7 @@ def _replace(path: str, content: bytes) -> None:
 
 
 def shipped_folder(name: str) -> str:
-    """`grammars` or `domains`: inside the package once installed, beside it in a checkout."""
+    """`grammars`, `domains` or `examples`: inside the package once installed, beside it in a checkout."""
     package = os.path.dirname(os.path.abspath(__file__))
     inside = os.path.join(package, name)
     return inside if os.path.isdir(inside) else os.path.join(os.path.dirname(package), name)

@@ -11,6 +11,7 @@ from prodsys.files import shipped_folder
 
 DOMAINS = {path.stem: path for path in sorted(Path(shipped_folder("domains")).iterdir())}
 CHEAPEST = {
+    "air_cargo": 6,
     "blocks": 4,
     "briefcase": 5,
     "delivery": 15,
@@ -20,7 +21,12 @@ CHEAPEST = {
     "jugs": 6,
     "locked_out": None,
     "maze": 10,
+    "monkey": 4,
+    "plateau": 7,
+    "ridge": 6,
     "route": 7,
+    "shopping": 6,
+    "spare_tyre": 3,
     "sussman": 6,
     "three_places": 7,
 }

@@ -1,4 +1,4 @@
-"""Lists and copies the example programs that ship with the package."""
+"""Lists and copies the example programs and Python scripts that ship with the package."""
 
 from __future__ import annotations
 
@@ -18,11 +18,14 @@ def examples_options(parser: ArgumentParser) -> None:
 
 
 def examples(context: Context) -> Report:
-    """An example is a file, or a folder of files that belong together. Its first comment says what it is."""
+    """An example is a file, or a folder of files that belong together. Its first line says what it is."""
     names, folder = context.options.names, context.options.copy
-    shipped = {path.name.partition(".")[0]: path for path in sorted(Path(shipped_folder("domains")).iterdir())}
+    paths = [*sorted(Path(shipped_folder("domains")).iterdir()), *sorted(Path(shipped_folder("examples")).glob("*.py"))]
+    shipped = {path.name.partition(".")[0]: path for path in paths}
     chosen = {}
     for name in (name.partition(".")[0] for name in names or shipped):
+        if name not in shipped and len(fuller := [each for each in shipped if name in each.split("_")]) == 1:
+            name = fuller[0]  # as 2048 is for game_2048
         if name not in shipped:
             raise InputError(
                 f"there is no example {name}", hint=suggest(name, shipped, "`prodsys examples` lists them")
@@ -31,12 +34,15 @@ def examples(context: Context) -> Report:
     listing = [{"name": name, "file": path.name, "about": _about(path)} for name, path in chosen.items()]
     data = {"status": "ok", "examples": listing, "stats": {}}
     if folder is None:
-        lines = table([(entry["name"], entry["about"]) for entry in listing])
+        lines = table([(path.name if path.suffix == ".py" else name, _about(path)) for name, path in chosen.items()])
         return Report(
             ANSWER, data, "\n".join([*lines, "", "Copy them with: prodsys examples [NAME ...] --copy FOLDER"])
         )
-    files = [file for path in chosen.values() for file in (sorted(path.iterdir()) if path.is_dir() else [path])]
-    targets = {file: Path(folder, file.relative_to(shipped_folder("domains"))) for file in files}
+    targets = {
+        file: Path(folder, file.relative_to(path.parent))
+        for path in chosen.values()
+        for file in (sorted(path.iterdir()) if path.is_dir() else [path])
+    }
     try:
         for file, target in targets.items():
             if target.exists() and target.read_bytes() != file.read_bytes():
@@ -55,4 +61,4 @@ def _about(path: Path) -> str:
     if path.is_dir():
         programs = (file for file in path.iterdir() if file.suffix.startswith(".pddl"))
         path = min(file for file in programs if not file.name.startswith("test_"))
-    return path.read_text("utf-8").partition("\n")[0].lstrip("#; ")
+    return path.read_text("utf-8").partition("\n")[0].strip('#; "')
