@@ -38,7 +38,7 @@ def _start(context: Context, budget: Budget) -> Instance:
     return planning_instance(program, None, budget, ask=ask, tasks=getattr(context.options, "tasks", None))
 
 
-def _settings(options: Namespace) -> dict[str, float]:
+def _settings(options: Namespace) -> dict[str, float | str]:
     given = {name: value for name in SearchSettings._fields if (value := getattr(options, name, None)) is not None}
     return given | ({"steepest": False} if options.climb == "simple" else {})
 
@@ -96,6 +96,7 @@ def plan(context: Context) -> Report:
 
     options = context.options
     events: list[JsonObject] = []
+    is_traced = options.trace or options.trace_all
 
     def trace(event: Event) -> None:
         from prodsys.report.traces import event_data, event_text
@@ -122,7 +123,7 @@ def plan(context: Context) -> Report:
         options.lifted,
         options.relax,
         settings_of(_settings(options), [options.method]),
-        trace if options.trace else None,
+        trace if is_traced else None,
         options.anytime,
         options.jobs,
         announce if options.anytime else None,
@@ -146,7 +147,7 @@ def plan(context: Context) -> Report:
 
     critical = _critical_path(start, result) if options.critical_path else None
     report = _saved(plan_report(start.program, result, critical), options.plan_file, start.program, result)
-    if options.trace:
+    if is_traced:
         report.data["trace"] = events
     asked, used = ",".join(request.heuristics), result.stats.get("heuristic")
     notes = (
@@ -154,6 +155,9 @@ def plan(context: Context) -> Report:
         if asked and used not in (asked, None)
         else []
     )
+    is_untold = options.trace and not options.trace_all and options.method == "partial-order" and result.plan is None
+    if is_untold and result.stats.get("expanded"):
+        notes.append("prodsys: note: no refinements led to a plan; --trace-all shows those that were tried")
     if options.stats:
         notes.append(stats_text(result.stats))
     return _finished(report._replace(exit_code=INTERRUPTED if interrupted else report.exit_code), start, notes)

@@ -8,7 +8,7 @@ from prodsys.commands.arguments import count, rule_options
 from prodsys.commands.file_options import add_input, add_output
 from prodsys.commands.report_options import picture_options
 from prodsys.planning.options import HEURISTICS, METHODS
-from prodsys.search.options import SearchSettings
+from prodsys.search.options import GOAL_ORDERS, SearchSettings
 
 _PLAN = "the plan, as written or printed by `plan`"
 _PLAN_FILE = "also write the plan there, in the competition format"
@@ -31,6 +31,7 @@ def _method_options(parser: ArgumentParser) -> None:
     add(
         "--climb", choices=("steepest", "simple"), default="steepest", help="hill-climbing: the best move, or the first"
     )
+    add("--goal-order", choices=GOAL_ORDERS, help="goal-stack: choose which goal comes first, or take them as written")
     for name, meaning in {
         "width": "beam: states kept at each depth",
         "tries": "generate-and-test: candidates",
@@ -49,6 +50,7 @@ def plan_options(parser: ArgumentParser) -> None:
     add("--tasks", metavar="TASKS", help=_TASKS)
     add("--method", default="auto", metavar="M", help=f"{', '.join(METHODS)}; {_NON_LINEAR}")
     add("--trace", action="store_true", help="show the method's reasoning")
+    add("--trace-all", action="store_true", default=None, help="partial-order: trace the whole search")
     add("--relax", action="store_true", help=_RELAX)
     add("--critical-path", action="store_true", help=_CRITICAL_PATH)
     add("--anytime", action="store_true", help="go on to ever better plans, until a limit, Ctrl-C or a proof")

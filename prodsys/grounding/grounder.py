@@ -15,12 +15,12 @@ from prodsys.database.rows import python_row
 from prodsys.database.tables import Database
 from prodsys.grounding.circuit import Circuit
 from prodsys.grounding.formulas import Bindings, Column, Formulas, Literals
-from prodsys.grounding.reachability import explore, schemas_of
+from prodsys.grounding.reachability import Schema, explore, schemas_of
 from prodsys.grounding.relaxation import DeleteRelaxation
 from prodsys.grounding.task import TRUE, Task, Ungroundable
 from prodsys.grounding.task_builder import TaskBuilder
 from prodsys.language.nodes import Expression
-from prodsys.language.program import Program, ValueStatement
+from prodsys.language.program import Operator, Program, ValueStatement
 from prodsys.language.resolve.stratification import is_aggregated
 from prodsys.language.values import Row, Value
 from prodsys.matching.context import ONCE, Origin
@@ -122,9 +122,8 @@ class Grounding:
 
     def step(self, number: int) -> tuple[str, Row]:
         """The name and the arguments, in Python's types, of one of the task's `steps`."""
-        index = bisect_right(self._first_operators, number) - 1
-        schema = self._schemas[index]
-        values = dict(zip(schema.variables, self._rows[index][number - self._first_operators[index]], strict=True))
+        schema, row = self._instance(number)
+        values = dict(zip(schema.variables, row, strict=True))
         return schema.operator.name, python_row(tuple(values[name] for name in schema.operator.parameters))
 
     def _instantiated(
@@ -144,6 +143,16 @@ class Grounding:
         for schema, rows in zip(self._schemas, self._rows, strict=True):
             builder.add_schema(schema, rows)
         return builder, self._goal()
+
+    def operator_of(self, number: int) -> tuple[Operator, Bindings]:
+        """The operator of one of the task's `steps`, and the values of its parameters."""
+        schema, row = self._instance(number)
+        width = len(set(schema.operator.parameters))
+        return schema.operator, Bindings(schema.variables[:width], [row[:width]], schema.origin)
+
+    def _instance(self, number: int) -> tuple[Schema, Row]:
+        index = bisect_right(self._first_operators, number) - 1
+        return self._schemas[index], self._rows[index][number - self._first_operators[index]]
 
     def _by_cases(self, table: Bindings, test: Expression) -> Column:
         if self._comparisons is None:

@@ -138,7 +138,7 @@ def compare(
     goal: str | None = None,
     functions: Functions | None = None,
     ask: Asker | None = None,
-    **settings: float,
+    **settings: float | str,
 ) -> Comparison:
     """Run each method, or all, with a time limit of its own. A method may name its heuristic: "astar:max"."""
     instance = planning_instance(source, functions, Budget(), goal, ask)
@@ -147,7 +147,7 @@ def compare(
 
 
 def requests_for(
-    methods: Iterable[str], heuristics: tuple[str, ...], given: dict[str, float], program: Program
+    methods: Iterable[str], heuristics: tuple[str, ...], given: dict[str, float | str], program: Program
 ) -> dict[str, Request]:
     """`heuristics` are for the methods that take guidance and name none."""
     require_no_tasks(program, "comparing search methods", "only the method auto plans for tasks: use `plan`")

@@ -63,6 +63,8 @@ class Request(NamedTuple):
             raise InputError(
                 f"{self.method} works on the ground task, with a heuristic of its own", hint="leave the option out"
             )
+        if self.settings.trace_all and not self.trace:
+            raise InputError("trace_all needs a trace", hint="pass a function as trace=, or leave it out")
         if type(self.jobs) is not int or not 1 <= self.jobs <= MOST_JOBS:
             raise InputError(f"jobs must be a whole number from 1 to {MOST_JOBS}, not {self.jobs!r}")
         if (self.anytime or self.jobs > 1) and self.method != "auto":

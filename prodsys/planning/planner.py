@@ -42,7 +42,7 @@ def plan(
     functions: Functions | None = None,
     ask: Asker | None = None,
     budget: Budget | None = None,
-    **settings: float,
+    **settings: float | str,
 ) -> PlanResult:
     """Find a plan; with `optimal`, a cheapest one, or one with the best value of the program's objective.
 

@@ -18,6 +18,8 @@ from prodsys.search.methods import search_for
 def search_alone(problem: Problem, request: Request, statistics: SearchStatistics, incumbent: Incumbent) -> None:
     if request.method in PLAN_SPACE_METHODS:
         search, proves = _plan_space_search(request, problem), False
+        if request.method == "goal-stack":
+            incumbent.stats["goal_order"] = request.settings.goal_order
     else:
         search, proves = _state_space_search(request, problem, incumbent)
     statistics.searches.append(search)
@@ -89,7 +91,7 @@ def _plan_space_search(request: Request, problem: Problem) -> Search:
     if request.method == "goal-stack":
         from prodsys.planning.classical.goal_stack import GoalStack
 
-        return GoalStack(problem, request.trace)
+        return GoalStack(problem, request.trace, request.settings.goal_order == "written")
     from prodsys.planning.classical.pocl import POCLSearch
 
-    return POCLSearch(problem, request.trace)
+    return POCLSearch(problem, request.trace, request.settings.trace_all)

@@ -2,22 +2,37 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from prodsys.planning.options import Event
 from prodsys.report.report import JsonObject, finite, listed
 
+_SENTENCES = ("because", "chosen")  # texts with a line of their own
+_COLUMNS = ("options", "choices", "others", "threats")  # lists with a line for each item
+_MOST_LINES = 12
+
 
 def event_text(event: Event) -> str:
-    scalars = {name: value for name, value in event.details.items() if not isinstance(value, list)}
-    figures = ", ".join(
-        f"{name} = {value if isinstance(value, str) else format(value, 'g')}" for name, value in scalars.items()
-    )
-    lines = [f"{event.action} {event.subject}".rstrip() + (f" ({figures})" if figures else "")]
-    for name, items in event.details.items():
-        if name == "stack":
-            lines += (f"  {'' if place else 'stack:':10}{item}" for place, item in enumerate(items or ["(empty)"]))
-        elif isinstance(items, list) and items:
-            lines.append(f"  {name + ':':10}{listed(items)}")
-    return "\n".join(lines)
+    figures, lines = [], []
+    for name, value in event.details.items():
+        if isinstance(value, list) or name in (*_SENTENCES, "before_pathmax"):
+            lines += _detail_lines(name, value, event)
+        else:
+            figures.append(f"{name} = {value if isinstance(value, str | int) else format(value, 'g')}")
+    heading = f"{event.action} {event.subject}".rstrip() + (f" ({', '.join(figures)})" if figures else "")
+    return "\n".join([heading, *lines])
+
+
+def _detail_lines(name: str, value: Any, event: Event) -> list[str]:
+    if name == "before_pathmax":
+        name, texts = "pathmax", [f"f was raised from {value:g} to {event.details['f']:g}"]
+    elif name == "stack":
+        texts = value or ["(empty)"]
+    elif name in _COLUMNS:
+        texts = [*value[:_MOST_LINES], f"and {len(value) - _MOST_LINES:,} more"] if value[_MOST_LINES:] else value
+    else:
+        texts = [value] if name in _SENTENCES else [listed(value)] if value else []
+    return [f"  {'' if place else name + ':':9} {text}" for place, text in enumerate(texts)]
 
 
 def event_data(event: Event) -> JsonObject:

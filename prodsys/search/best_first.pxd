@@ -17,6 +17,7 @@ cdef class BestFirst(Search):
     cdef FloatVector _cost, _estimate
     cdef IntVector _is_open, _successors
     cdef long long _open_count
+    cdef dict _unraised
     cpdef step(self)
     @cython.final
     cdef int _close(self, int state) except -1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import inf
+from math import inf, isclose
 
 from prodsys.containers import BatchedMeter, FloatVector, IntVector
 from prodsys.search.algorithm import Search
@@ -68,6 +68,7 @@ class BestFirst(Search):
         self._is_open = IntVector()  # an entry of any other state is stale
         self._open_count = 0
         self._successors = IntVector()
+        self._unraised: dict[int, float] = {}  # for a trace: the heuristic's own estimates, where pathmax raised them
 
     def initialize(self) -> None:
         self._reach(0, -1, -1, 0, 0)
@@ -88,8 +89,11 @@ class BestFirst(Search):
         self.current = state
         is_goal = self.space.is_goal(state)
         if self.trace is not None:
-            figures = {"g": self._cost.data[state], "h": self._estimate.data[state], "f": self.frontier}
-            self.note("goal" if is_goal else "expand", state, {**figures, "open": self._open_count})
+            cost, own = self._cost.data[state], self._unraised.get(state, self._estimate.data[state])
+            figures = {"g": cost, "h": own, "f": self.frontier, "open": self._open_count}
+            if not isclose(before := self._cost_weight * cost + self._weight * own, self.frontier, rel_tol=1e-12):
+                figures["before_pathmax"] = before
+            self.note("goal" if is_goal else "expand", state, figures)
         if is_goal:
             self.succeed(self.path_to(state))
         else:
@@ -123,6 +127,8 @@ class BestFirst(Search):
             self._cost.data[state] = cost
         else:
             return
+        if self.trace is not None and least > self._estimate.data[state]:
+            self._unraised.setdefault(state, self._estimate.data[state])
         estimate = self._estimate.data[state] = max(self._estimate.data[state], least)
         is_open = cost + estimate < self.bound
         self._open_count += is_open - self._is_open.data[state]

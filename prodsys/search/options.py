@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from math import inf
 from typing import Literal, NamedTuple
 
@@ -49,12 +49,21 @@ class SearchSettings(NamedTuple):
     backtracks: int = 100
     jumps: int = 10
     restarts: int = 10
+    goal_order: str = "auto"  # goal-stack: one of GOAL_ORDERS
+    trace_all: bool = False  # partial-order: trace the whole search, and not only the way to the plan
 
 
-_USERS = {"weight": "weighted-astar", "width": "beam", "tries": "generate-and-test"}
+GOAL_ORDERS = ("auto", "written")
+_USERS = {
+    "weight": "weighted-astar",
+    "width": "beam",
+    "tries": "generate-and-test",
+    "goal_order": "goal-stack",
+    "trace_all": "partial-order",
+}
 
 
-def settings_of(given: dict[str, float], methods: Collection[str]) -> SearchSettings:
+def settings_of(given: Mapping[str, float | str], methods: Collection[str]) -> SearchSettings:
     """A setting that none of the methods has is refused, as it would change nothing without a word."""
     for name, value in given.items():
         if name in ("time_limit", "memory_limit"):
@@ -63,7 +72,15 @@ def settings_of(given: dict[str, float], methods: Collection[str]) -> SearchSett
             known = f"the settings are: {', '.join(SearchSettings._fields)}"
             raise InputError(f"there is no setting {name}", hint=suggest(name, SearchSettings._fields, known))
         least = -inf if name == "seed" else 1 if name in ("weight", "width", "tries") else 0
-        if not isinstance(value, int | float if name == "weight" else int) or not least <= value < inf:
+        if name == "goal_order":
+            if value not in GOAL_ORDERS:
+                raise InputError(f"goal_order must be {' or '.join(GOAL_ORDERS)}, not {value!r}")
+        elif name == "trace_all":
+            if not isinstance(value, bool):
+                raise InputError(f"trace_all must be True or False, not {value!r}")
+        elif not (
+            isinstance(value, int | float) and (name == "weight" or isinstance(value, int)) and least <= value < inf
+        ):
             kind = "a number" if name == "weight" else "a whole number"
             bound = "" if name == "seed" else f", {least} or more"
             raise InputError(f"{name} must be {kind}{bound}, not {value!r}")

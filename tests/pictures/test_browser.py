@@ -45,13 +45,14 @@ def test_causal_links_are_drawn_apart_and_light_up(page):
 
     shown = page("plan", "delivery.pddl-lite", "--method", "partial-order")
     order = prodsys.plan(prodsys.load("delivery.pddl-lite"), method="partial-order").order
-    assert sorted(shown.texts(".edge text")) == sorted(link.condition for link in order.links)
-    script = "return [...document.querySelectorAll('.diagram text')].map(e => e.getBoundingClientRect().toJSON())"
-    boxes = shown.browser.execute_script(script)
+    whole = "section:not(:has(.stepper))"
+    assert sorted(shown.texts(f"{whole} .edge text")) == sorted(link.condition for link in order.links)
+    script = "return [...document.querySelectorAll(arguments[0])].map(e => e.getBoundingClientRect().toJSON())"
+    boxes = shown.browser.execute_script(script, f"{whole} .diagram text")
     for place, a in enumerate(boxes):
         for b in boxes[:place]:
             assert a["right"] <= b["left"] or b["right"] <= a["left"] or abs(a["top"] - b["top"]) > 12
-    ActionChains(shown.browser).move_to_element(shown.all(".node.step")[0]).perform()
+    ActionChains(shown.browser).move_to_element(shown.all(f"{whole} .node.step")[0]).perform()
     assert len(shown.all(".edge.lit")) == order.graph.degree(0)
 
 

@@ -61,7 +61,7 @@ class SatisficingPlanner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
         optimal: bool = False,
         lifted: bool = False,
         memory_limit: float | None = None,
-        **settings: float,
+        **settings: float | str,
     ) -> None:
         Engine.__init__(self)
         OneshotPlannerMixin.__init__(self)
@@ -70,7 +70,11 @@ class SatisficingPlanner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
         if "time_limit" in settings or "timeout" in settings:
             raise InputError("a time limit is not among the params", hint="pass timeout= to solve")
         for name, value in settings.items():
-            if name in SearchSettings._fields and isinstance(value, bool) != (name == "steepest"):
+            if (
+                name in SearchSettings._fields
+                and name != "trace_all"
+                and isinstance(value, bool) != (name == "steepest")
+            ):
                 raise _wrong(name, "True or False" if name == "steepest" else "a number", value)
         heuristics = (heuristic,) if isinstance(heuristic, str) else tuple(heuristic or ())
         Request(method, heuristics, optimal, lifted, settings=settings_of(settings, [method])).check(Program())

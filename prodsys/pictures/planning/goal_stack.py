@@ -14,31 +14,38 @@ from prodsys.pictures.page import RenderBudget
 from prodsys.pictures.stepper import Frame, stepper
 from prodsys.planning.options import Event, Request
 from prodsys.planning.planner import Planner
+from prodsys.search.options import SearchSettings
 
 MOST_MOVES = 300
-_MOST_ENTRIES = 40
+_MOST_ENTRIES, _MOST_OPTIONS = 40, 12
 _WIDTH, _ROW = 1100.0, 20.0
 
 
-def goal_stack_view(start: Instance, moves: int) -> Content:
+def goal_stack_view(start: Instance, moves: int, goal_order: str = "auto") -> Content:
     """The method makes the same moves each time, so they are traced in a run of their own, which stops early."""
     events: list[Event] = []
 
     def keep(event: Event) -> None:
         events.append(event)
-        if len(events) >= min(moves, MOST_MOVES):
+        if event.details.get("move") == MOST_MOVES or len(events) == 2 * MOST_MOVES:
             raise LimitReached("enough was traced")
 
+    request = Request("goal-stack", settings=SearchSettings(goal_order=goal_order), trace=keep)
     with suppress(Error):
-        Planner(start._replace(budget=RenderBudget()), Request("goal-stack", trace=keep)).run()
+        Planner(start._replace(budget=RenderBudget()), request).run()
     if not events:
         return note("Left out: tracing the moves took too long.")
-    frames = (Frame(str(at), event.action, _detail(event), _kind(event)) for at, event in enumerate(events, 1))
+    frames = (
+        Frame(
+            str(event.details.get("move", "")), f"{event.action} {event.subject}".strip(), _detail(event), _kind(event)
+        )
+        for event in events
+    )
     return stepper(frames, moves, "moves", above=_timeline([event.details["stack"][::-1] for event in events]))
 
 
 def _kind(event: Event) -> str:
-    return "failed" if event.action.startswith("backtrack") else "added" if event.action.startswith("apply") else ""
+    return "failed" if "move" not in event.details else "added" if event.action.startswith("apply") else ""
 
 
 def _entry_kind(entry: str) -> str:
@@ -48,7 +55,14 @@ def _entry_kind(entry: str) -> str:
 def _detail(event: Event) -> Content:
     stack = event.details["stack"]
     entries = [tag(f"div.entry.{_entry_kind(entry)}", clipped(entry)) for entry in stack[:_MOST_ENTRIES]]
+    options = event.details.get("options", [])
     return (
+        field(
+            "options",
+            [[tag("div", clipped(each, 400)) for each in options[:_MOST_OPTIONS]], more(_MOST_OPTIONS, len(options))],
+        ),
+        field("unmet", chips(event.details.get("unmet", []))),
+        field("because", event.details.get("because")),
         field("stack", [entries, more(_MOST_ENTRIES, len(stack))] if stack else "empty"),
         field("facts", chips(event.details["database"], most=40)),
     )

@@ -138,7 +138,12 @@ class PlanPicture(StepsPicture):
         if self.start and self.stats.get("method") == "goal-stack" and self.stats.get("expanded"):
             from prodsys.pictures.planning.goal_stack import goal_stack_view
 
-            yield Section("The goal stack", goal_stack_view(self.start, self.stats["expanded"]))
+            order = self.stats.get("goal_order", "auto")
+            yield Section("The goal stack", goal_stack_view(self.start, self.stats["expanded"], order))
+        if self.given_order and self.given_order.refinements:
+            from prodsys.pictures.planning.partial_plan import partial_plan_view
+
+            yield Section("The partial plan as it grows", partial_plan_view(self.given_order.refinements))
 
     def sections(self) -> Iterator[Section]:
         yield from super().sections()

@@ -14,12 +14,12 @@ class GoalOrder:
         self._achievers = achievers
         self._meter = meter
         self._blocked_by = cache(self._find_blocked)
-        self._precedes = cache(self._must_precede)
+        self.precedes = cache(self._must_precede)
 
     def sorted(self, goals: Sequence[int], distances: Sequence[float]) -> list[int]:
         """Each after those that it would get in the way of; else the hardest first, as it disturbs the most."""
         self._meter.spend(len(goals) ** 2)
-        waiting = {goal: {other for other in goals if self._precedes(other, goal)} for goal in goals}
+        waiting = {goal: {other for other in goals if self.precedes(other, goal)} for goal in goals}
         ordered = []
         while waiting:
             first = min(waiting, key=lambda goal: (len(waiting[goal]), -distances[goal]))

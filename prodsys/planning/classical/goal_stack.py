@@ -3,17 +3,21 @@
 The top of the stack decides what happens. A compound goal pushes its unsatisfied parts, and stays to be
 checked again. A single goal is replaced by an operator and that operator's preconditions. An operator is
 applied to the database.
+
+In the written order a compound goal pushes all its parts, as the textbooks do, and no other order is tried.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from math import inf
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from prodsys.language.printing import Printer
 from prodsys.planning.classical.achievers import Achievers
 from prodsys.planning.classical.goal_ordering import GoalOrder
+from prodsys.planning.classical.preferences import Preferences, Rank
+from prodsys.planning.classical.written_order import WrittenOrder
 from prodsys.planning.options import Event
 from prodsys.planning.spaces.problems import GroundProblem
 from prodsys.search.algorithm import Search
@@ -39,91 +43,131 @@ class _Situation(NamedTuple):
     stack: int
     plan: tuple[int, object] | None  # the last operator, and the plan before it
     what: str  # the move that led here
+    why: Callable[[], dict[str, Any]] = dict  # worked out only for a trace
+
+
+class _ChoicePoint(NamedTuple):
+    move: int
+    situation: _Situation
+    continuations: Iterator[_Situation]
 
 
 class GoalStack(Search):
-    def __init__(self, problem: GroundProblem, trace: Callable[[Event], object] | None) -> None:
+    def __init__(
+        self, problem: GroundProblem, trace: Callable[[Event], object] | None, as_written: bool = False
+    ) -> None:
         super().__init__(problem.space, problem.heuristic("ff", by_cost=False), problem.meter)
         self._problem = problem
         self._report = trace
         self._achievers = Achievers(problem, "goal-stack")
         self._order = GoalOrder(self._achievers, problem.meter)
+        self._written = WrittenOrder(problem) if as_written else None
+        self._preferences = Preferences(problem, self._achievers, self._order)
         self._entries: list[_Entry] = []
         self._numbers: dict[_Entry, int] = {}
         self._estimates: dict[int, float] = {}
-        first = _Situation(0, self._push("all", tuple(problem.task.goal), -1, _EMPTY), None, "start")
-        self._choices: list[Iterator[_Situation]] = [iter([first])]
-        self._seen: set[tuple[int, int]] = set()
-        self._backtracked = False
+        first = _Situation(0, self._push_all(problem.task.goal, -1, _EMPTY), None, "start")
+        self._choices = [_ChoicePoint(0, first, iter([first]))]
+        self._seen: dict[tuple[int, int], int] = {}  # the move that came to each
+        self._failure: Callable[[], dict[str, Any]] | None = None  # why the last line of moves ended
 
     def step(self) -> None:
         """Make one move of the stack, or take one back."""
         choices = self._choices
         if not choices or self.expanded >= MAX_MOVES:
-            tried = f"{counted(self.expanded, 'move')} of the stack" if choices else "every achiever and goal order"
-            self.give_up(
-                f"goal-stack planning tried {tried}; it works on one goal at a time, so a plan may still exist"
-            )
+            self._stop()
             return
-        situation = next(choices[-1], None)
+        failure, point = self._failure, choices[-1]
+        situation = next(point.continuations, None)
         if situation is None:
             choices.pop()
-        if situation is None or situation[:2] in self._seen:
-            self._backtracked = True
             return
-        self._seen.add(situation[:2])
+        if failure:
+            self._failure = None
+            self._show("backtrack", f"to move {point.move}", point.situation, failure)
+        if earlier := self._seen.get(situation[:2]):
+            self._fail(f'the next move, "{situation.what}", would bring back the stack and database of move {earlier}')
+            return
         self.expanded += 1
+        self._seen[situation[:2]] = self.expanded
         self.meter.spend(500)
         self.count_lists(len(choices), len(self._seen))
-        self._show(situation, self._backtracked)
-        self._backtracked = False
+        self._show(situation.what, "", situation, situation.why, move=self.expanded)
         if situation.stack == _EMPTY:
             self.succeed(_unrolled(situation.plan))
         else:
-            choices.append(self._continuations(situation))
+            choices.append(_ChoicePoint(self.expanded, situation, self._continuations(situation)))
+
+    def _stop(self) -> None:
+        if self._choices:
+            tried = f"{counted(self.expanded, 'move')} of the stack"
+        else:
+            tried = "every achiever, with the goals as written" if self._written else "every achiever and goal order"
+            if self._failure:
+                self._show("give up", "with no choice left", _Situation(0, _EMPTY, None, ""), self._failure)
+        self.give_up(f"goal-stack planning tried {tried}; it works on one goal at a time, so a plan may still exist")
+
+    def _fail(self, reason: str) -> None:
+        self._failure = partial(dict, because=reason)
 
     def _continuations(self, situation: _Situation) -> Iterator[_Situation]:
-        state, stack, plan, _ = situation
+        state, stack, plan = situation[:3]
         entry = self._entries[stack]
         if entry.kind == "apply":
-            operator = self._achievers.operator(entry.action)
+            operator, name = self._achievers.operator(entry.action), self._achievers.name(entry.action)
             if operator < 0:
                 yield _Situation(state, entry.below, plan, "pop: it is derived now")
             elif self._estimate(after := self._after(state, operator)) < inf:
-                yield _Situation(after, entry.below, (operator, plan), f"apply {self._step(operator)}")
+                yield _Situation(after, entry.below, (operator, plan), f"apply {name}")
+            else:
+                self._fail(f"{name} would put the goal out of reach")
             return
         unmet = [goal for goal in entry.goals if not self._problem.space.holds(state, goal)]
         if not unmet:
-            yield _Situation(state, entry.below, plan, "pop: it holds")
+            popped = self._problem.literal(entry.goals[0]) if len(entry.goals) == 1 else "the compound goal"
+            yield _Situation(state, entry.below, plan, f"pop {popped}: it holds")
         elif entry.kind == "one":
             yield from self._by_achievers(situation, entry)
+        elif self._written:
+            why = partial(self._preferences.unmet, unmet)
+            yield _Situation(state, self._push_each(entry.goals, stack), plan, "push the parts as written", why)
         else:
             ordered = self._order.sorted(unmet, self._achievers.additive.distances(state, ())) if unmet[1:] else unmet
             for first in ordered:
-                top = stack
-                for goal in reversed([first, *(goal for goal in ordered if goal != first)]):
-                    top = self._push("one", (goal,), -1, top)
-                yield _Situation(state, top, plan, "push the parts that do not hold")
+                top = self._push_each([first, *(goal for goal in ordered if goal != first)], stack)
+                why = partial(self._preferences.of_goal, state, ordered, first)
+                yield _Situation(state, top, plan, "push the parts that do not hold", why)
 
     def _by_achievers(self, situation: _Situation, entry: _Entry) -> Iterator[_Situation]:
         """The nearest first. One that needs a goal which is itself being worked on would loop, and is left out."""
-        state, (goal,) = situation.state, entry.goals
-        pursued = [goal, *(each.goals[0] for each in self._cells(entry.below) if each.kind == "apply")]
-        distances = self._achievers.additive.distances(state, tuple(pursued))
+        state, (goal,), achievers = situation.state, entry.goals, self._achievers
+        pursued = (goal, *(each.goals[0] for each in self._cells(entry.below) if each.kind == "apply"))
+        distances = achievers.additive.distances(state, pursued)
         ranked = []
-        for action in self._achievers.of(goal):
-            distance = sum(distances[need] for need in self._achievers.needs(action))
-            operator = self._achievers.operator(action)
+        for action in achievers.of(goal):
+            distance, operator = sum(distances[need] for need in achievers.needs(action)), achievers.operator(action)
             if distance < inf:
                 outlook = self._estimate(self._after(state, operator)) if not distance and operator >= 0 else 0
-                ranked.append((distance, outlook, action))
-        self.dead_ends += not ranked
-        for _, _, action in sorted(ranked):
+                ranked.append(Rank(distance, outlook, action))
+        ranked.sort()
+        why = partial(self._preferences.of_achiever, state, pursued, ranked)
+        if not ranked:
+            self.dead_ends += 1
+            self._failure = partial(why, 0)
+        for place, (_, _, action) in enumerate(ranked):
             top = self._push("apply", (goal,), action, entry.below)
-            top = self._push("all", self._achievers.needs(action), -1, top)
-            yield _Situation(
-                state, top, situation.plan, f"replace {self._problem.literal(goal)} by {self._action(action)}"
-            )
+            top = self._push_all(achievers.needs(action), achievers.operator(action), top)
+            what = f"replace {self._problem.literal(goal)} by {achievers.name(action)}"
+            yield _Situation(state, top, situation.plan, what, partial(why, place))
+
+    def _push_all(self, goals: Sequence[int], operator: int, below: int) -> int:
+        return self._push("all", self._written.sorted(goals, operator) if self._written else tuple(goals), -1, below)
+
+    def _push_each(self, goals: Sequence[int], below: int) -> int:
+        """The first comes on top."""
+        for goal in reversed(goals):
+            below = self._push("one", (goal,), -1, below)
+        return below
 
     def _after(self, state: int, operator: int) -> int:
         found = self.successor(state, operator)
@@ -147,23 +191,18 @@ class GoalStack(Search):
             yield self._entries[stack]
             stack = self._entries[stack].below
 
-    def _step(self, operator: int) -> str:
-        return Printer(self._problem.program).fact(*self._problem.step(operator))
-
-    def _action(self, action: int) -> str:
-        operator = self._achievers.operator(action)
-        return self._step(operator) if operator >= 0 else "one way for it to hold"
-
-    def _show(self, situation: _Situation, backtracked: bool) -> None:
+    def _show(
+        self, action: str, subject: str, at: _Situation, why: Callable[[], dict[str, Any]], **figures: int
+    ) -> None:
         if self._report:
             stack = [
-                f"do {self._action(entry.action)}"
+                f"do {self._achievers.name(entry.action)}"
                 if entry.kind == "apply"
                 else " and ".join(map(self._problem.literal, entry.goals)) or "true"
-                for entry in self._cells(situation.stack)
+                for entry in self._cells(at.stack)
             ]
-            action = f"backtrack, and {situation.what}" if backtracked else situation.what
-            self._report(Event(action, "", {"stack": stack, "database": self._problem.facts(situation.state)}))
+            details = {**figures, **why(), "stack": stack, "database": self._problem.facts(at.state)}
+            self._report(Event(action, subject, details))
 
 
 def _unrolled(plan: object) -> list[int]:

@@ -1,12 +1,15 @@
 """Partial plans: steps, causal links and orderings, with the flaws that remain and the ways to resolve each.
 
 Step 0 is the start and step 1 the finish. A set of steps is an integer with a bit for each.
+
+A step that needs or gives a mutex of a link's literal threatens the link, as one that undoes the literal does. Every
+complete plan has such a step outside the link anyway, so this finds a clash sooner and loses no plan.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeGuard, cast
 
 from prodsys.planning.classical.achievers import Achievers
 
@@ -14,18 +17,38 @@ START, FINISH = 0, 1
 
 Need = tuple[int, int]  # an open condition: a literal, and the step that needs it
 Link = tuple[int, int, int]  # the step that gives a literal, the literal, and the step that needs it
-Threat = tuple[int, Link]  # a step that undoes a link's literal, and could come between its ends
+Threat = tuple[int, Link]  # a step that a link's literal cannot last through, and that could come between its ends
+Flaw = Threat | Need
+
+
+class Choice(NamedTuple):
+    """One way to resolve a flaw."""
+
+    kind: Literal["link", "add", "branch", "demote", "promote"]
+    what: int = -1  # the step to link from, the operator to add, or the axiom of a disjunction's branch
 
 
 class PartialPlan(NamedTuple):
     operators: tuple[int, ...]  # for each step
     later: tuple[int, ...]  # for each step, all that must come after it
     givers: dict[int, int]  # for each literal, the steps that make it true; the start is not among them
-    undoers: dict[int, int]
+    undoers: dict[int, int]  # for each literal, the steps that it cannot last through
     used_up: dict[int, int]  # for each literal, the givers that are linked to a step which undoes it
     links: tuple[Link, ...]
     needs: tuple[Need, ...]  # newest last
     threats: tuple[Threat, ...]
+
+
+_REMEDIES = Choice("demote"), Choice("promote")
+
+
+def is_threat(flaw: Flaw) -> TypeGuard[Threat]:
+    return isinstance(flaw[1], tuple)
+
+
+def ordering(threat: Threat, remedy: Choice) -> tuple[int, int]:
+    step, (giver, _, consumer) = threat
+    return (step, giver) if remedy.kind == "demote" else (consumer, step)
 
 
 def steps_in(mask: int) -> Iterator[int]:
@@ -44,8 +67,12 @@ def ordered(later: tuple[int, ...], first: int, second: int) -> tuple[int, ...]:
 
 
 class Refiner:
-    def __init__(self, achievers: Achievers, initial: set[int], derived_from: int) -> None:
-        """`initial` has the literals of the first state. Those from `derived_from` on are disjunctions."""
+    def __init__(self, achievers: Achievers, initial: set[int], derived_from: int, by_mutexes: bool) -> None:
+        """`initial` has the literals of the first state. Those from `derived_from` on are disjunctions.
+
+        Unless it goes `by_mutexes`, only a step that undoes a link's literal is a threat.
+        """
+        self._clashes = achievers.clashes if by_mutexes else achievers.undoes
         self._achievers = achievers
         self._initial = initial
         self._derived_from = derived_from
@@ -71,10 +98,10 @@ class Refiner:
         later = plan.later
         return [t for t in plan.threats if not (later[t[0]] >> t[1][0] & 1 or later[t[1][2]] >> t[0] & 1)]
 
-    def remedies(self, plan: PartialPlan, threat: Threat) -> list[tuple[int, int]]:
+    def remedies(self, plan: PartialPlan, threat: Threat) -> list[Choice]:
         """Demotion puts the threat before the link, and promotion after it: those that are possible."""
-        step, (giver, _, consumer) = threat
-        return [(a, b) for a, b in ((step, giver), (consumer, step)) if not plan.later[b] >> a & 1]
+        pairs = ((choice, *ordering(threat, choice)) for choice in _REMEDIES)
+        return [choice for choice, first, second in pairs if not plan.later[second] >> first & 1]
 
     def is_unsafe(self, plan: PartialPlan, need: Need) -> bool:
         """Whether some step could threaten a link for it."""
@@ -86,36 +113,52 @@ class Refiner:
             return len(self._branches(plan, need))
         return self.suppliers(plan, *need).bit_count() + len(self._achievers.of(need[0]))
 
-    def supported(self, plan: PartialPlan, need: Need) -> Iterator[PartialPlan]:
-        """A plan for each way to close an open condition: a link from a step that is there, or from a new one."""
-        literal, consumer = need
-        plan = plan._replace(needs=tuple([other for other in plan.needs if other != need]))
-        if literal >= self._derived_from:
-            for branch in self._branches(plan, need):
-                yield plan._replace(needs=(*plan.needs, *((each, consumer) for each in branch)))
-            return
-        for giver in steps_in(self.suppliers(plan, literal, consumer)):
-            yield self._linked(plan, giver, literal, consumer)
-        for operator in self._achievers.of(literal):
-            yield self._linked(self._with_step(plan, operator), len(plan.operators), literal, consumer)
-
-    def _branches(self, plan: PartialPlan, need: Need) -> list[list[int]]:
-        """What each branch of a disjunction adds to its step's needs. One that adds nothing settles it."""
-        literal, consumer = need
-        taken = {each for each, step in (*plan.needs, *(link[1:] for link in plan.links)) if step == consumer}
-        branches = [
-            [each for each in needs if each not in taken]
-            for needs in map(self._achievers.needs, self._achievers.of(literal))
-            if not any(each ^ 1 in taken for each in needs)
+    def choices(self, plan: PartialPlan, flaw: Flaw) -> list[Choice]:
+        """An open condition is closed by a link from a step that is there, or from a new one."""
+        if is_threat(flaw):
+            return self.remedies(plan, flaw)
+        need = cast(Need, flaw)
+        if need[0] >= self._derived_from:
+            return [Choice("branch", axiom) for axiom in self._branches(plan, need)]
+        return [
+            *(Choice("link", giver) for giver in steps_in(self.suppliers(plan, *need))),
+            *(Choice("add", operator) for operator in self._achievers.of(need[0])),
         ]
-        return branches if all(branches) else [[]]
+
+    def refined(self, plan: PartialPlan, flaw: Flaw, choice: Choice) -> PartialPlan:
+        """Its `threats` may include some that its orderings have ended."""
+        if is_threat(flaw):
+            return plan._replace(later=ordered(plan.later, *ordering(flaw, choice)))
+        literal, consumer = cast(Need, flaw)
+        plan = plan._replace(needs=tuple([other for other in plan.needs if other != flaw]))
+        if choice.kind == "branch":
+            taken = self._taken(plan, consumer)
+            added = ((each, consumer) for each in self._achievers.needs(choice.what) if each not in taken)
+            return plan._replace(needs=(*plan.needs, *added))
+        if choice.kind == "link":
+            return self._linked(plan, choice.what, literal, consumer)
+        return self._linked(self._with_step(plan, choice.what), len(plan.operators), literal, consumer)
+
+    def _taken(self, plan: PartialPlan, consumer: int) -> set[int]:
+        return {each for each, step in (*plan.needs, *(link[1:] for link in plan.links)) if step == consumer}
+
+    def _branches(self, plan: PartialPlan, need: Need) -> list[int]:
+        """Those of a disjunction that fit its step's other needs. One that adds nothing to them settles it."""
+        needs, mutexes, taken = self._achievers.needs, self._achievers.mutexes, self._taken(plan, need[1])
+        branches = [
+            axiom
+            for axiom in self._achievers.of(need[0])
+            if all(each ^ 1 not in taken and taken.isdisjoint(mutexes.of(each)) for each in needs(axiom))
+        ]
+        return [axiom for axiom in branches if taken.issuperset(needs(axiom))][:1] or branches
 
     def _with_step(self, plan: PartialPlan, operator: int) -> PartialPlan:
         step, bit = len(plan.operators), 1 << len(plan.operators)
-        givers, undoers, undone = plan.givers.copy(), plan.undoers.copy(), self._achievers.undoes(operator)
-        for literal in undone:
-            undoers[literal] = undoers.get(literal, 0) | bit
+        givers, undoers, clashes = plan.givers.copy(), plan.undoers.copy(), self._clashes(operator)
+        for literal in self._achievers.undoes(operator):
             givers[literal ^ 1] = givers.get(literal ^ 1, 0) | bit
+        for literal in clashes:
+            undoers[literal] = undoers.get(literal, 0) | bit
         return PartialPlan(
             (*plan.operators, operator),
             (plan.later[START] | bit, *plan.later[1:], 1 << FINISH),
@@ -124,14 +167,14 @@ class Refiner:
             plan.used_up,
             plan.links,
             plan.needs + tuple([(literal, step) for literal in self._achievers.needs(operator)]),
-            plan.threats + tuple([(step, link) for link in plan.links if link[1] in undone]),
+            plan.threats + tuple([(step, link) for link in plan.links if link[1] in clashes]),
         )
 
     def _linked(self, plan: PartialPlan, giver: int, literal: int, consumer: int) -> PartialPlan:
         link, undoers, used_up = (giver, literal, consumer), plan.undoers.get(literal, 0), plan.used_up
         if undoers >> consumer & 1:
             used_up = {**used_up, literal: used_up.get(literal, 0) | 1 << giver}
-        threats = tuple([(step, link) for step in steps_in(undoers & ~(1 << consumer))])
+        threats = tuple([(step, link) for step in steps_in(undoers & ~(1 << consumer | 1 << giver))])
         return PartialPlan(
             plan.operators,
             ordered(plan.later, giver, consumer),

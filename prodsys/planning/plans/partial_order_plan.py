@@ -20,6 +20,20 @@ class CausalLink(NamedTuple):
     user: int | None
 
 
+class Refinement(NamedTuple):
+    """A flaw that partial-order planning resolved, as its `event` tells, and what that did to the partial plan.
+
+    Steps are numbered as they were added, after the start, 0, and the goal, 1.
+    """
+
+    event: tuple[str, str, dict[str, Any]]  # of the trace: the action, the subject and the details
+    step: str | None  # that it added
+    link: tuple[int, str, int] | None  # that it added; or the one that was threatened
+    ordering: tuple[int, int] | None  # that ended the threat
+    opened: tuple[tuple[str, int], ...]  # conditions, each with the step that needs it
+    closed: tuple[str, int] | None
+
+
 class PartialOrder:
     """Every order of the steps that keeps `orderings`, pairs of indexes, is a valid plan.
 
@@ -32,6 +46,7 @@ class PartialOrder:
         self.steps = tuple(steps)
         self.links = tuple(dict.fromkeys(links))
         self.relaxed = relaxed
+        self.refinements: tuple[Refinement, ...] = ()  # by which partial-order planning came to it
         followers: list[set[int]] = [set() for _ in steps]
         for first, second in pairs:
             followers[first].add(second)
