@@ -90,7 +90,9 @@ def _counted_resources(program: Program) -> Iterator[Diagnostic]:
         parts = [
             part
             for each in operator.uses
-            for part in (each.operands if isinstance(each, nodes.OperatorChain) and "*" in each.operators else [each])
+            for part in (
+                each.operands if isinstance(each, nodes.OperatorChain) and each.operators == ("*",) else [each]
+            )
         ]
         values = [each.value for each in parts if isinstance(each, nodes.Literal)]
         names = [value for value in values if isinstance(value, str)]
@@ -99,7 +101,10 @@ def _counted_resources(program: Program) -> Iterator[Diagnostic]:
             name = written(names[0]) if names else "?r"
             hint = f"for several units, list a resource several times, as in: uses {name}, {name}"
             message = f"in `uses`, {numbers[0]} is no count of units, but names a resource"
-            yield Diagnostic(message, operator.position, hint, "warning")
+            if any(isinstance(p, nodes.Literal) and p.value in names and p not in operator.uses for p in parts):
+                yield Diagnostic("a resource cannot be multiplied", operator.position, hint)
+            else:
+                yield Diagnostic(message, operator.position, hint, "warning")
 
 
 def _options_as_effects(program: Program) -> Iterator[Diagnostic]:

@@ -257,6 +257,7 @@ constraint count(warm(_)) <= 1\ngoal measured(1), measured(2)""")
         ("operator a duration = 5 then x", "leave out the `=`"),
         ("operator a duration 5 min then x", "as in: duration 5"),
         ("operator a duration 1:30 then x", "a plain number"),
+        ("operator a duration 5 uses 2 * cook then x", "uses cook, cook"),
         ("operator a duration 5m then x", "has no unit"),
         ("operator a duration 5 then x\nminimize makespan", "the default aim"),
         ("operator a duration 5 then x\nconstraint makespan <= 3", "cannot read the makespan"),
