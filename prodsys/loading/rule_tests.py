@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import chain, islice
 from typing import NamedTuple
 
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.language.askables import refusals_in_effects
 from prodsys.language.node_base import Node, Span, frozen
-from prodsys.language.nodes import Conditions, Effects
+from prodsys.language.nodes import Conditions, Effects, Literal, Not
 from prodsys.language.program import Program
+from prodsys.language.syntax.hints import MOST_SUGGESTIONS
 from prodsys.language.syntax.parser import parse_file
 from prodsys.language.syntax.tree import ParseNode
+from prodsys.language.transform import Tree, walk
 from prodsys.limits import collector_paused
 from prodsys.loading.fragments import read_sections
+from prodsys.text import suggest
 
 _MOST_ERRORS = 100
+_MOST_COMPARED = 5_000
 
 
 @frozen
@@ -85,3 +91,23 @@ def read_tests(program: Program, written: list[WrittenTest] | None = None) -> li
     if errors:
         raise InputError.of(errors)
     return tests
+
+
+def misspelt_values(program: Program, tests: Sequence[RuleTest]) -> Iterator[Diagnostic]:
+    """Warns of a bare name under `not` that nothing has and that resembles another, as such a test cannot fail."""
+    doubtful: dict[str, Span] = {}
+    for negation in (node for test in tests for node in walk(test.expected) if isinstance(node, Not)):
+        for node in walk(negation):
+            if isinstance(node, Literal) and node.span and node.span.text == node.value:
+                doubtful.setdefault(node.value, node.span)
+    if not doubtful:
+        return
+    texts: Tree = program.statements(), tuple(node for _, node in program.definitions), tuple(t.given for t in tests)
+    written = (node.value for node in walk(texts) if isinstance(node, Literal))
+    stored = (value for _, row in program.facts for value in row)
+    values = chain(written, program.constants.values(), *program.types.values(), stored)
+    known = {value: None for value in values if isinstance(value, str)}
+    for name in islice((name for name in doubtful if name not in known), MOST_SUGGESTIONS):
+        if hint := suggest(name, islice(known, _MOST_COMPARED)):
+            position = Position(doubtful[name].source, doubtful[name].start)
+            yield Diagnostic(f"nothing produces the value {name}", position, hint, "warning")

@@ -29,9 +29,13 @@ def check(source: Program | FactSource, *, budget: Budget | None = None) -> list
     """The warnings of `check --strict`, each with its `code`, in reading order. Those of loading are among them."""
     program = program_of(source)
     if program.tests:
-        from prodsys.loading.rule_tests import read_tests
+        from prodsys.loading.rule_tests import misspelt_values, read_tests
 
-        program = program.replace(definitions=(*program.definitions, *(("", each) for each in read_tests(program))))
+        tests = read_tests(program)
+        program = program.replace(
+            definitions=(*program.definitions, *(("", each) for each in tests)),
+            warnings=(*program.warnings, *misspelt_values(program, tests)),
+        )
     subject = Subject(program, Budget() if budget is None else checked_budget(budget))
     placeless = [each._replace(code=GENERAL) for each in program.warnings if each.position is None]
     general = [

@@ -24,9 +24,9 @@ def check(context: Context) -> Report:
 
             program = program.replace(warnings=tuple(checker.check(program, budget=budget)))
         elif program.tests:
-            from prodsys.loading.rule_tests import read_tests
+            from prodsys.loading.rule_tests import misspelt_values, read_tests
 
-            read_tests(program)
+            program = program.replace(warnings=(*program.warnings, *misspelt_values(program, read_tests(program))))
     stats = {
         "relations": program.relations,
         "facts": program.facts,

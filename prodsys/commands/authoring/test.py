@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from functools import partial
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from prodsys.authoring.testing.running import MOST_FIRINGS, MOST_SECONDS, Runner, Settings
@@ -19,6 +20,7 @@ from prodsys.commands.watchdog import Checkpoints
 from prodsys.errors import Diagnostic
 from prodsys.files import composed
 from prodsys.language.program import Program
+from prodsys.loading.rule_tests import misspelt_values
 from prodsys.report.report import ANSWER, GAVE_UP, INTERRUPTED, NONE_EXISTS, Report
 from prodsys.report.verdicts import suite_data, suite_text
 from prodsys.rules.explain.verdicts import SuiteResult
@@ -57,6 +59,9 @@ def run_tests(context: Context) -> Report:
 
         patterns = [name.strip() for names in options.only for name in names.split(",")]
         cases = selected(gathered(units_of(options.files, options.separately), read), patterns)
+        for _, group in groupby(cases, lambda case: id(case.program)):
+            some = list(group)
+            warnings.update(dict.fromkeys(misspelt_values(some[0].program, [case.test for case in some])))
         context.has_read_program = True
         answers = None if options.answers is None else read_answers(options.answers)
         settings = Settings(None, options.strategy, options.seed, answers, options.limit, options.test_time_limit)
