@@ -60,7 +60,7 @@ class Interruptions:
         """Or see them in a way that matching their rows does not show."""
         relations = _relations(changed)
         is_confined = _relations(other.changed) <= relations and not (other.may_do_anything or other.focused)
-        return not (is_confined and self._subject.sees_only_by_patterns(other.rule, relations))
+        return not (is_confined and self._subject.sees_only_by_patterns(other.rule.conditions, relations))
 
     def _rivals(self, loop: Sequence[_Footprint], woken: Iterable[_Footprint]) -> Iterator[_Footprint]:
         """Those that may fire before one of the loop, and the groups that they or it may focus."""

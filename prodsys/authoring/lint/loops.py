@@ -48,7 +48,7 @@ class Loops:
         if not clause.is_repeatable or made.isdisjoint(each.relation for each in patterns):
             return False
         is_harmless = all(change.verb in _HARMLESS for change in clause.changes)
-        return is_harmless and self._subject.sees_only_by_patterns(rule, changed_relations(rule.effects))
+        return is_harmless and self._subject.sees_only_by_patterns(rule.conditions, changed_relations(rule.effects))
 
     def _waking_effect(self, clause: Clause, rule: Rule) -> nodes.Effect | None:
         again = self._subject.clause(rule)

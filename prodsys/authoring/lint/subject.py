@@ -86,11 +86,11 @@ class Subject:
             found.setdefault(relation, []).append(row)
         return found
 
-    def sees_only_by_patterns(self, rule: Rule, relations: Set[str]) -> bool:
+    def sees_only_by_patterns(self, conditions: nodes.Conditions, relations: Set[str]) -> bool:
         """And not in a negation, an aggregate, a function or a derived relation."""
         others = tuple(
             each.arguments if isinstance(each, nodes.Pattern) and each.relation in relations else each
-            for each in rule.conditions
+            for each in conditions
         )
         return relations.isdisjoint(self.reads(others))
 
