@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from math import inf
 
-from prodsys.errors import LimitReached
 from prodsys.instance import Instance
 from prodsys.limits import OutOfWork
 from prodsys.planning.attempt import Attempt
 from prodsys.planning.incumbent import Incumbent
 from prodsys.planning.options import Request
-from prodsys.planning.results import OUT_OF_MEMORY, PlanResult
+from prodsys.planning.results import PlanResult, concluded
 from prodsys.planning.spaces.problems import LiftedProblem
 from prodsys.planning.statistics import SearchStatistics
 
@@ -34,17 +32,15 @@ class CostPlanner:
         return self._statistics.spent * (LiftedProblem.slowness if is_lifted else 1)
 
     def run(self) -> PlanResult:
+        return concluded(self._plan, self.result)
+
+    def _plan(self) -> None:
         try:
-            with suppress(OutOfWork):
-                Attempt(self._instance, self._request, self._statistics, self._incumbent, self._work).run()
-                return self.result()
+            Attempt(self._instance, self._request, self._statistics, self._incumbent, self._work).run()
+        except OutOfWork:
             if self._incumbent.pending:
                 self._incumbent.accept(self._incumbent.pending)
-        except LimitReached as limit:
-            return self.result(limit.message)
-        except MemoryError:
-            return self.result(OUT_OF_MEMORY)
-        return self.result("it took too much work")
+            raise
 
     def result(self, stopped_by: str = "") -> PlanResult:
         return self._incumbent.result(stopped_by)

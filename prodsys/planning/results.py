@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from prodsys import display
+from prodsys.errors import LimitReached
+from prodsys.limits import OutOfWork
 from prodsys.steps import Step
 
 if TYPE_CHECKING:
@@ -53,3 +57,16 @@ class Run(Protocol):
     def run(self) -> PlanResult: ...
 
     def result(self, stopped_by: str = "") -> PlanResult: ...
+
+
+def concluded(plan: Callable[[], None], result: Callable[[str], PlanResult]) -> PlanResult:
+    """Plans, and asks for the result, with the limit that stopped it if any did."""
+    try:
+        with suppress(OutOfWork):
+            plan()
+            return result("")
+    except LimitReached as limit:
+        return result(limit.message)
+    except MemoryError:
+        return result(OUT_OF_MEMORY)
+    return result("it took too much work")

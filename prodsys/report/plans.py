@@ -87,10 +87,8 @@ def plan_ending(result: PlanResult | RepairResult, remark: str = "") -> str:
 
 
 def _proved(result: PlanResult | RepairResult) -> str:
-    if result.makespan is None:
-        return "optimal" if result.optimal else "not proved optimal"
     if result.optimal:
-        return "optimal" if result.objective is None else "only the objective is proved optimal"
+        return "optimal" if None in (result.makespan, result.objective) else "only the objective is proved optimal"
     return "not proved optimal" + f": {result.reason}" * bool(result.reason)
 
 

@@ -153,7 +153,7 @@ class MethodChecker:
         """Why the method does not apply to the task; None if it does."""
         given: dict[str, Value] = {}
         if unified(method.arguments, plain_row(arguments), given) is None:
-            return Objection(f"it is for {self._head(method)}", method.position)
+            return Objection(f"it is for {head_text(method, self._printer)}", method.position)
         return self._failing_condition(method, given)
 
     def _failing_condition(self, method: Method, given: dict[str, Value]) -> Objection | None:
@@ -201,12 +201,12 @@ class MethodChecker:
                 yield bindings
                 return
 
-    def _head(self, method: Method) -> str:
-        is_nameless = [isinstance(term, nodes.Variable) and term.name[0] != "?" for term in method.arguments]
-        texts = map(self._printer.expression, method.arguments)
-        return applied(
-            method.task, ("_" if nameless else text for nameless, text in zip(is_nameless, texts, strict=True))
-        )
+
+def head_text(method: Method, printer: Printer) -> str:
+    """With `_` for an argument that has no name."""
+    is_nameless = [isinstance(term, nodes.Variable) and term.name[0] != "?" for term in method.arguments]
+    texts = map(printer.expression, method.arguments)
+    return applied(method.task, ("_" if nameless else text for nameless, text in zip(is_nameless, texts, strict=True)))
 
 
 def _tasks(subtasks: Sequence[Decomposition]) -> list[Task]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import compress
 from math import inf
 from typing import NamedTuple
 
@@ -25,9 +26,11 @@ from prodsys.planning.hierarchical.reach import Need, Reach
 from prodsys.planning.hierarchical.stage import CALL, LIST, MATCH, RETURN, STEP, TAIL_CALL, Head, Link, Stage
 from prodsys.planning.hierarchical.trail_space import TrailSpace
 from prodsys.planning.lifted.conditions import tuned
+from prodsys.planning.lifted.space import StepJoin
 
 _LOOKAHEAD = 8  # subtasks whose needs are pulled up
 _LONG = 32  # a method with more subtasks is compiled for each list of their values
+_LISTING_WORK = 10  # for each subtask, in rows visited
 
 
 class _Point(NamedTuple):
@@ -56,7 +59,7 @@ class Compiler:
     def __init__(self, space: TrailSpace, reach: Reach, prunes: bool) -> None:
         self._space, self._program, self._reach, self._prunes = space, space.program, reach, prunes
         self._hopes = Hopes(reach, space.watched_goals if prunes else ())
-        self._numbers = {str(each.name): number for number, each in enumerate(self._program.operators)}
+        self._steps: dict[Head, tuple[tuple[StepJoin, ...], bool]] = {}
         self._entries: dict[Head, Stage | None] = {}
         self._points: dict[tuple[object, ...], Stage | None] = {}
         self._lists: dict[tuple[tuple[str, Row], ...], Stage] = {}
@@ -161,6 +164,7 @@ class Compiler:
         conditions = tuned((*now, *ready, *pulled), self._space.matcher)
         order: Order = "any" if self._program.from_pddl else "written"
         stage.join = Join(self._space.matcher, origin_of(method), given, conditions, results, order)
+        stage.reads_derived = self._space.reads_derived((conditions, tuple(results)))
         stage.width, stage.following = len(results), Link(make=partial(self._subtask, point, choice))
         return self._measured(stage, point)
 
@@ -171,7 +175,7 @@ class Compiler:
             return (), point.checked
         subtask = method.subtasks[choice]
         assert isinstance(subtask, Subtask)
-        known = bound.union(variables(subtask.arguments)) if subtask.name not in self._numbers else bound
+        known = bound.union(variables(subtask.arguments)) if subtask.name not in self._reach.numbers else bound
         later = range(choice + 1, min(choice + _LOOKAHEAD, len(method.subtasks)))
         found: list[Condition] = []
         checked = set(point.checked)
@@ -180,13 +184,19 @@ class Compiler:
             need = Need(relation, holds, tuple(None if slot in names - known else slot for slot in slots))
             if need not in checked and (holds or names <= bound) and (names & known or not names):
                 checked.add(need)
-                pattern = Pattern(relation, tuple(map(_term, need.terms)), subtask.position)
-                if not holds or (None in need.terms and names & known <= bound):
+                pattern = Pattern(relation, tuple(map(self._term, need.terms)), subtask.position)
+                # Beside the method's own conditions, a pattern would give a number its field's form.
+                if not holds or not self._program.from_pddl or (None in need.terms and names & known <= bound):
                     kind = nodes.Exists if holds else nodes.Not
                     found.append(kind((pattern,), tuple(variables(pattern)), subtask.position))
                 else:
                     found.append(pattern)
         return tuple(found), frozenset(checked)
+
+    def _term(self, slot: object) -> Expression | None:
+        if isinstance(slot, str):
+            return Variable(slot) if self._program.from_pddl else named([slot])[0]
+        return Literal(next(iter(slot))) if isinstance(slot, frozenset) else None
 
     def _is_listed(self, point: _Point, pending: Conditions) -> bool:
         subtasks = point.method.subtasks
@@ -202,10 +212,9 @@ class Compiler:
 
     def _subtask(self, point: _Point, choice: int | None) -> Stage:
         if self._is_listed(point, point.pending):
-            stage, expand = (
-                self._stage(LIST),
-                lister(self._space.matcher, origin_of(point.method), point.bound, point.method.subtasks),
-            )
+            stage, subtasks = self._stage(LIST), point.method.subtasks
+            expand = lister(self._space.matcher, origin_of(point.method), point.bound, subtasks)
+            stage.reads_derived = self._space.reads_derived(subtasks)
             stage.lister = lambda values: self._listed(tuple(expand(values)))
             return self._measured(stage, point)
         if choice is None:
@@ -222,7 +231,7 @@ class Compiler:
 
     def _untested(self, point: _Point, subtask: Subtask) -> Conditions:
         """An operator gives only values of its own parameters' types."""
-        operator = self._reach.operators.get(subtask.name)
+        operator = self._reach.only_operator(subtask.name)
         if operator is None or not point.pending:
             return point.pending
         own, theirs = self._reach.ranges(point.method), self._reach.ranges(operator)
@@ -236,15 +245,23 @@ class Compiler:
         )
 
     def _task(self, name: str, free: Sequence[bool], is_last: bool) -> Stage:
-        if (number := self._numbers.get(name)) is not None:
-            stage, parameters = self._stage(STEP, name), self._program.operators[number].parameters
-            names = tuple(each for each, is_free in zip(parameters, free, strict=True) if not is_free)
-            stage.join = self._space.join_of(number, names)
+        head = Head(name, tuple([not is_free for is_free in free]))
+        if name in self._reach.numbers:
+            stage = self._stage(STEP, head)
+            if head not in self._steps:
+                self._steps[head] = self._joins(head)
+            stage.operators, stage.reads_derived = self._steps[head]
         else:
-            head = Head(name, tuple(not is_free for is_free in free))
             stage = self._stage(TAIL_CALL if is_last else CALL, head)
             stage.callee = Link(make=partial(self._entry, head))
         return stage
+
+    def _joins(self, head: Head) -> tuple[tuple[StepJoin, ...], bool]:
+        """Of the operators that a step may be of, and whether any reads a derived relation."""
+        named_so = {number: self._program.operators[number] for number in self._reach.numbers[head.name]}
+        fitting = {number: each for number, each in named_so.items() if len(each.parameters) == len(head.given)}
+        joins = (self._space.join_of(n, tuple(compress(each.parameters, head.given))) for n, each in fitting.items())
+        return tuple(joins), self._space.reads_derived(tuple(fitting.values()))
 
     def _passing(self, stage: Stage, point: _Point, arguments: Sequence[Expression], kept: Sequence[str]) -> Stage:
         places = {name: place for place, name in enumerate(point.bound)}
@@ -285,6 +302,7 @@ class Compiler:
             following.hopes = 0 if self._hopes else -1
             for name, row in reversed(subtasks):
                 stage = self._task(name, [False] * len(row), following.kind == RETURN)
+                self._space.database.spend(_LISTING_WORK)
                 stage.pass_on(range(len(row)), (), (), ())
                 stage.keep_constants(row, self._space.database.symbols)
                 stage.least_cost = following.least_cost + self._reach.least_costs.get(name, inf)
@@ -301,12 +319,6 @@ def origin_of(method: Method) -> Origin:
     return Origin(owner(method), method.position)
 
 
-def _term(slot: object) -> Expression | None:
-    if isinstance(slot, frozenset):
-        return Literal(next(iter(slot)))
-    return Variable(slot) if isinstance(slot, str) else None
-
-
 def _with_plain_arguments(method: Method) -> tuple[Method, dict[str, Expression]]:
     """Each computed argument becomes a variable, as it takes its value in the state where the method applies."""
     computed: dict[str, Expression] = {}
@@ -314,7 +326,7 @@ def _with_plain_arguments(method: Method) -> tuple[Method, dict[str, Expression]
     def plain(term: Expression) -> Expression:
         if isinstance(term, Variable | Literal | nodes.Constant):
             return term
-        computed[name := f"argument {len(computed)}"] = term
+        computed[name := f"value {len(computed)}"] = term
         return Variable(name)
 
     subtasks = tuple(

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-from math import inf
-
-from prodsys.errors import InputError, LimitReached, RunError
+from prodsys.errors import InputError
 from prodsys.instance import Instance
 from prodsys.language.program import ValueStatement
 from prodsys.language.values import to_python
-from prodsys.limits import Budget, OutOfWork
+from prodsys.limits import Budget
 from prodsys.planning.decompositions.replay import replay_decomposition
 from prodsys.planning.decompositions.tree import Decomposition, leaves
 from prodsys.planning.hierarchical.portfolio import Decomposer, first_to_end
-from prodsys.planning.hierarchical.progression import CHEAPEST, WRITTEN
+from prodsys.planning.hierarchical.progression import CHEAPEST, WRITTEN, Progression
 from prodsys.planning.hierarchical.trees import decomposition_of
 from prodsys.planning.options import Request, Unhandled
-from prodsys.planning.results import OUT_OF_MEMORY, PlanResult
+from prodsys.planning.results import PlanResult, concluded
 from prodsys.planning.statistics import SearchStatistics
 from prodsys.planning.verdicts import failed_replay
 from prodsys.search.algorithm import Status
@@ -25,6 +22,7 @@ from prodsys.text import counted
 
 _FOR_AN_OBJECTIVE, _FOR_AN_EXPLANATION = 400_000_000, 200_000_000
 _ROUNDING, _LARGEST = 1e-12, 1e11
+_OFTEN = 1000  # uses of a method, from which it may be a recursion that runs away
 _NOT_INTERLEAVED = "no order of the subtasks works, and they were not interleaved"
 
 
@@ -51,15 +49,7 @@ class HierarchicalPlanner:
 
     def run(self) -> PlanResult:
         self._statistics.cap = self._work
-        try:
-            with suppress(OutOfWork):
-                self._plan()
-                return self.result()
-        except LimitReached as limit:
-            return self.result(limit.message)
-        except MemoryError:
-            return self.result(OUT_OF_MEMORY)
-        return self.result("it took too much work")
+        return concluded(self._plan, self.result)
 
     def result(self, stopped_by: str = "") -> PlanResult:
         if self._pending:  # a limit must not cost a plan that is already found
@@ -71,31 +61,36 @@ class HierarchicalPlanner:
 
     def _activity(self) -> str:
         best = "" if self._known.cost is None else f", best cost {float(self._known.cost):g}"
-        return f"decomposing ({counted(self._statistics.counters()['expanded'], 'choice')}{best})"
+        stages = [each.busiest for each in self._statistics.searches if isinstance(each, Progression) and each.busiest]
+        uses, method = max(((each.uses, each.method) for each in stages), key=lambda pair: pair[0], default=(0, None))
+        busy = f", {uses:,} uses of method {method.name} for {method.task}" if method and uses >= _OFTEN else ""
+        return f"decomposing ({counted(self._statistics.counters()['expanded'], 'choice')}{busy}{best})"
 
     def _plan(self) -> None:
         request, (searched, objective) = self._request, _searched(self._instance)
         self._instance.budget.activity = self._activity
         first = first_to_end(searched, self._statistics)
         if first.search.solution is None:
-            self._explain(searched, first.compiler.is_reordered)
+            self._explain(first.compiler.is_reordered)
             return
         self._accept(first)
         is_endless = request.optimal or request.anytime
-        if is_endless or self._known.objective is not None:
-            with self._statistics.capped("improving", inf if is_endless else _FOR_AN_OBJECTIVE):
-                if objective:
-                    self._better_values(searched, objective)
-                else:
-                    self._cheapest(searched, first.search.cost_of(first.search.last))
+        if not is_endless:
+            self._statistics.cap = min(self._work, self._statistics.spent + _FOR_AN_OBJECTIVE)
+        if objective:
+            self._better_values(searched, objective)
+        elif is_endless or self._known.objective is not None:
+            self._cheapest(searched, first)
 
-    def _cheapest(self, searched: Instance, cost: float) -> None:
-        """Floats tell whole costs apart up to `_LARGEST`."""
+    def _cheapest(self, searched: Instance, first: Decomposer) -> None:
+        """Floats tell costs apart up to `_LARGEST` units of their last decimal place."""
+        cost = first.search.cost_of(first.search.last)
         cheaper = Decomposer(searched, self._statistics, CHEAPEST)
         cheaper.search.bound = cost * (1 - _ROUNDING)
         if cheaper.finished().search.solution is not None:
             self._accept(cheaper)
-        self._known = self._known._replace(optimal=not cheaper.compiler.is_reordered and cost < _LARGEST)
+        is_exact = cost <= _LARGEST * 0.1 ** max(first.space.cost_places, cheaper.space.cost_places)
+        self._conclude(cheaper, "" if is_exact else "the costs have too many digits to be compared exactly")
 
     def _better_values(self, searched: Instance, objective: ValueStatement) -> None:
         """Each search has the further goal of a better value."""
@@ -104,14 +99,19 @@ class HierarchicalPlanner:
         while True:
             better = first_to_end(better_than(searched, objective, self._known.objective), self._statistics)
             if better.search.solution is None:
-                self._known = self._known._replace(optimal=not better.compiler.is_reordered)
+                self._conclude(better)
                 return
             self._accept(better)
+
+    def _conclude(self, last: Decomposer, doubt: str = "") -> None:
+        """The search that was the `last` has left nothing better."""
+        doubt = "partly ordered subtasks were not interleaved" if last.compiler.is_reordered else doubt
+        self._known = self._known._replace(optimal=not doubt, reason=doubt)
 
     def _accept(self, found: Decomposer) -> None:
         self._pending, self._stats["found_by"] = found, found.name
         with self._statistics.timing("checking"):
-            self._known = _checked(self._instance, decomposition_of(found.search, found.space))
+            self._known = _checked(self._instance, decomposition_of(found.search, found.space, self._obey_limits))
         self._pending, self._instance.budget.activity = None, self._activity
         for name in ("cost", "objective"):
             if (value := getattr(self._known, name)) is not None and abs(value) < 1e300:
@@ -119,19 +119,29 @@ class HierarchicalPlanner:
         if self._request.on_plan:
             self._request.on_plan(self.result())
 
-    def _explain(self, searched: Instance, is_reordered: bool) -> None:
-        """The search is made again, as pruning ends it before the condition that a reader would look for."""
+    def _obey_limits(self) -> None:
+        """For a tree that might never be written out."""
+        self._pending = None
+        self._instance.budget.check()
+
+    def _explain(self, is_reordered: bool) -> None:
+        """The search is made again, as pruning ends it before the condition that a reader would look for, or
+        before an error of the program."""
         from prodsys.planning.hierarchical.blame import Blame
 
         reason = _NOT_INTERLEAVED if is_reordered else "no decomposition of the tasks exists"
         self._known = PlanResult("gave_up" if is_reordered else "unsolvable", reason=reason)
-        plain = Decomposer(searched, self._statistics, WRITTEN, prunes=False)
+        plain = Decomposer(_searched(self._instance, guards_all=True)[0], self._statistics, WRITTEN, prunes=False)
         self._statistics.searches.remove(plain.search)
-        with suppress(RunError), self._statistics.capped("explaining", _FOR_AN_EXPLANATION):
+        with self._statistics.capped("explaining", _FOR_AN_EXPLANATION):
             plain.search.run()
         if plain.search.furthest >= 0 or plain.search.status is Status.EXHAUSTED:
             why, blockers = Blame(plain.search, plain.space).explained()
             self._known = self._known._replace(reason=f"{reason}: {why}", blockers=blockers)
+            if self._instance.program.is_temporal:
+                from prodsys.planning.temporal.sequential import reworded
+
+                self._known = reworded(self._known)
             if self._instance.program.is_temporal:
                 from prodsys.planning.temporal.sequential import reworded
 
@@ -156,15 +166,23 @@ def _checked(instance: Instance, trees: tuple[Decomposition, ...]) -> PlanResult
     return result._replace(plan=steps, makespan=replay.verdict.makespan, schedule=schedule)
 
 
-def _searched(instance: Instance) -> tuple[Instance, ValueStatement | None]:
-    """With no durations, invariants or objective; and the objective, if that could not become the operators' costs."""
+def _searched(instance: Instance, guards_all: bool = False) -> tuple[Instance, ValueStatement | None]:
+    """With no durations, invariants or objective; and the objective, if that could not become the operators' costs.
+
+    If it `guards_all`, the invariants stay as they are written, and are not regressed.
+    """
     if instance.program.is_temporal:
         from prodsys.planning.temporal.sequential import capacities_of, within_capacities, without_times
 
         instance = without_times(within_capacities(instance, capacities_of(instance)))
     if not (instance.program.constraints or instance.program.objective):
         return instance, None
+    from prodsys.planning.objectives.invariants import guarded
     from prodsys.planning.objectives.searched import better_than, searched
+    from prodsys.planning.objectives.statements import invariants_of, parts_of
 
+    if guards_all:
+        parts = tuple(part for each in invariants_of(instance.program) for part in parts_of(each))
+        instance = instance._replace(program=guarded(instance.program.replace(constraints=()), parts))
     instance, objective = searched(instance)
     return better_than(instance, objective, None) if objective else instance, objective

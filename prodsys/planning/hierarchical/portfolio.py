@@ -12,6 +12,9 @@ from prodsys.search.algorithm import Status
 
 _NAMES = {WRITTEN: "written order", NEAREST: "width search", GUIDED: "guided search", CHEAPEST: "cheapest first"}
 _HEAD_START, _TURN = 120_000_000, 4_000_000
+# A descent that never ends changes new facts too. So advancing counts only for so many changes for each fact of the
+# problem, or else for so much work.
+_CHANGES_FOR_A_FACT, _WHILE_ADVANCING = 16, 480_000_000
 
 
 class Decomposer:
@@ -21,19 +24,23 @@ class Decomposer:
     """
 
     def __init__(self, instance: Instance, statistics: SearchStatistics, order: int, prunes: bool = True) -> None:
-        self.name, self._statistics = _NAMES[order], statistics
+        self.name, self._statistics, self._began = _NAMES[order], statistics, statistics.spent
         self.space = TrailSpace(instance, statistics.meter)
         self.compiler = Compiler(self.space, Reach(instance.program), prunes)
         self.search = Progression(self.space, self.compiler.stages, self.compiler.top, order, statistics.meter)
+        self._most_changes = _CHANGES_FOR_A_FACT * (len(instance.facts) + len(self.space.goal.facts))
+        self.is_advancing = False  # in its last turn it got deeper than before, and changed a fact for the first time
         statistics.searches.append(self.search)
 
     def turn(self) -> bool:
         """Whether it has ended, with a plan or with none left."""
-        statistics, search = self._statistics, self.search
-        until = statistics.spent + _TURN
+        statistics, search, space = self._statistics, self.search, self.space
+        until, deepest, changed = statistics.spent + _TURN, search.deepest, space.changed_facts
         with statistics.watching(self.name, search):
             while search.run(64) is Status.IN_PROGRESS and statistics.spent < until:
                 pass
+        is_credible = space.changed_facts <= self._most_changes or statistics.spent < self._began + _WHILE_ADVANCING
+        self.is_advancing = is_credible and search.deepest > deepest and space.changed_facts > changed
         return search.status is not Status.IN_PROGRESS
 
     def finished(self) -> Decomposer:
@@ -53,4 +60,5 @@ def first_to_end(instance: Instance, statistics: SearchStatistics) -> Decomposer
             for each in running.values():
                 statistics.retire(each.search)
             return running[order]
-        charged[order] += statistics.spent - began
+        if not (order == WRITTEN and running[order].is_advancing):
+            charged[order] += statistics.spent - began

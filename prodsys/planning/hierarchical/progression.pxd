@@ -10,7 +10,8 @@ from prodsys.planning.lifted.space cimport StepJoin
 from prodsys.search.algorithm cimport Search
 
 cdef double inf, _STALE
-cdef int _MATCH, _STEP, _CALL, _TAIL_CALL, _RETURN, _WRITTEN, _NEAREST, _GUIDED, _NO_CHILD, _NO_MATCH_YET, _FIRST_MATCHES, _HEAD
+cdef int _MATCH, _STEP, _CALL, _TAIL_CALL, _RETURN, _WRITTEN, _NEAREST, _GUIDED, _NO_CHILD, _NO_MATCH_YET, _HEAD
+cdef int _FEW_MATCHES, _MANY_MATCHES, _GROWTH, _SPARE_CALLS
 cdef int _FOR_A_GOAL, _ROW_WORK, _ITEM_WORK
 
 cdef class Progression(Search):
@@ -23,10 +24,13 @@ cdef class Progression(Search):
     cdef Words _item, _key, _values, _other
     cdef FloatVector _costs, _outer
     cdef IntVector _lengths, _is_done, _last_waiting, _last_answer, _earlier, _stack, _hopeless, _fresh, _legs
+    cdef IntVector _latest, _makers, _floors, _open
     cdef int _leg, _leg_count
     cdef Heap _heap
     cdef public double bound
-    cdef readonly int last, furthest
+    cdef readonly IntVector failures
+    cdef readonly Stage busiest
+    cdef readonly int last, furthest, deepest
     @cython.locals(stage=Stage)
     cpdef step(self)
     @cython.locals(stage=Stage)
@@ -40,16 +44,20 @@ cdef class Progression(Search):
     cdef bint _is_hopeless(self, int item, Stage stage) except -1
     @cython.locals(first=Stage)
     cdef _expand(self, int item, Stage stage)
-    @cython.locals(count=cython.int, following=Stage, is_resumed=cython.bint, is_found=cython.bint, join=Join)
-    cdef _match(self, int item, Stage stage, bint wants_all)
-    @cython.locals(is_first=cython.bint, join=StepJoin)
+    @cython.locals(is_found=cython.bint, otherwise=Stage)
+    cdef _match(self, int item, Stage stage)
+    @cython.locals(count=cython.longlong, following=Stage, has_more=cython.bint, join=Join)
+    cdef bint _add_matches(self, int item, Stage stage, long long most) except -1
+    @cython.locals(is_taken=cython.bint, join=StepJoin)
     cdef _take(self, int item, Stage stage)
+    @cython.locals(is_first=cython.bint)
+    cdef bint _take_by(self, int item, Stage stage, StepJoin join) except -1
     @cython.locals(trail=TrailSpace)
     cdef int _judge_novelty(self, int leg) except -1
     cdef void _new_leg(self) noexcept
-    cdef StepJoin _step_join(self, Stage stage)
     @cython.locals(callee=Stage, following=Stage)
     cdef _call(self, int item, Stage stage)
+    cdef bint _must_begin_again(self, int call, int own) except -1
     @cython.locals(cost=cython.double)
     cdef _enter(self, int item, Stage stage, int call)
     cdef _answer(self, int item, Stage stage)
@@ -60,8 +68,10 @@ cdef class Progression(Search):
     cdef int _pick_given(self, Stage stage, Words item) except -1
     cdef int _begin(self, Stage stage, int call, int state) except -1
     cdef double _left(self, Stage stage) noexcept
+    cdef double _rank(self, Stage stage, int call, int state, double cost) noexcept
+    cdef int _queue(self, int entry, double rank, double cost, long long age) except -1
     cdef _add(self, Stage stage, int parent, int arrival, double cost, long long length)
-    cdef int _add_call(self, double outer, hopes) except -1
+    cdef int _add_call(self, int maker, double outer, hopes) except -1
     cdef void _reverse_fresh(self, Py_ssize_t first) noexcept
     cdef int _queue_fresh(self) except -1
-    cdef void _fail(self, int item) noexcept
+    cdef int _fail(self, int item) except -1

@@ -11,6 +11,7 @@ from math import inf
 
 from prodsys.containers import BatchedMeter, FloatVector, Heap, IntVector
 from prodsys.database.words import Words
+from prodsys.errors import RunError
 from prodsys.language.values import Row
 from prodsys.planning.hierarchical import stage as kinds
 from prodsys.planning.hierarchical.stage import Stage
@@ -27,7 +28,9 @@ WRITTEN, NEAREST, GUIDED, CHEAPEST = range(4)
 _WRITTEN, _NEAREST, _GUIDED = WRITTEN, NEAREST, GUIDED
 _STALE = 2.0**31  # the rank of an item whose last step gave no new fact, beyond that of any other
 _NO_CHILD, _NO_MATCH_YET = -1, -2
-_FIRST_MATCHES = 4  # in written order, the others are looked for only if these fail
+# Matches are listed in batches, each when those before it have been tried. The first is small in written order.
+_FEW_MATCHES, _MANY_MATCHES, _GROWTH = 4, 64, 8
+_SPARE_CALLS = 1000  # so many may be begun again, and one more for each that is new
 _HEAD = 3  # an item's stage, call and state come before its values
 _FOR_A_GOAL = 3  # steps, that an unmet goal counts as
 _ROW_WORK, _ITEM_WORK = 15, 150
@@ -36,7 +39,8 @@ _ROW_WORK, _ITEM_WORK = 15, 150
 class Progression(Search):
     """`parents` has the item before each in its call, and `arrivals` the step's move, or the answer, in between.
 
-    A call's answer is the item at its `RETURN` stage. `furthest` is the item that got furthest and could not go on.
+    A call's answer is the item at its `RETURN` stage. `furthest` is the one of the `failures` that got furthest,
+    `deepest` the most items on the way to any item, and `busiest` the stage of the method that has applied most often.
     """
 
     def __init__(
@@ -50,17 +54,21 @@ class Progression(Search):
         # By call: its latest waiting item and answer; and of its first caller, what has been spent and is left to do.
         self._last_waiting, self._last_answer, self._outer = IntVector(), IntVector(), FloatVector()
         self._outer_hopes: list[int] = []
-        self._earlier = IntVector()  # for an item that waits, or is an answer, the one of its call before it
+        self._latest, self._makers = IntVector(), IntVector()  # the call of each in `_calls`, and the one that made it
+        # By call, the stack's size as it began, or -1 once it has nothing left there. `_open` has both, innermost last.
+        self._floors, self._open = IntVector(), IntVector()
+        # For an item that waits, or is an answer, the one of its call before it. For a match, how many it has listed.
+        self._earlier = IntVector()
         self._stack, self._heap, self._hopeless, self._fresh = IntVector(), Heap(), IntVector(), IntVector()
         # The work between one call or answer and the next is a leg. A stale one is known by its complement.
         self._legs, self._leg, self._leg_count, self._seen = IntVector(), 0, 0, Sequences()
         self.bound = inf
         self.last = self.furthest = -1
+        self.deepest, self.failures = 0, IntVector()
+        self.busiest = top
 
     def initialize(self) -> None:
-        self._key.push(-1)
-        self._calls.number(self._key)
-        self._add_call(0.0, 0)
+        self._add_call(-1, 0.0, 0)
         if self._top is not None:
             self._begin(self._top, 0, 0)
             self._add(self._top, -1, _NO_MATCH_YET, 0.0, 0)
@@ -75,11 +83,14 @@ class Progression(Search):
         self._items.load(item if item >= 0 else -2 - item, self._item)
         stage = self._stages[self._item.data[0]]
         if item < 0:
-            self._match(-2 - item, stage, True)
+            item = -2 - item
+            self._leg = self._legs.data[item]
+            self._add_matches(item, stage, _GROWTH * min(self._earlier.data[item], 200_000_000))
         elif not self._is_done.data[item] and not self._is_hopeless(item, stage):
             self._expand(item, stage)
         self._queue_fresh()
-        self.meter.spend(_ITEM_WORK + _ROW_WORK * (self._database.work - work))
+        if self.last < 0:  # a limit must not cost the plan
+            self.meter.spend(_ITEM_WORK + _ROW_WORK * (self._database.work - work))
 
     def stage_of(self, item: int) -> Stage:
         self._items.load(item, self._other)
@@ -113,6 +124,9 @@ class Progression(Search):
 
     def _next_item(self) -> int:
         """-1 if there is none; below that, -2 less an item whose further matches are wanted."""
+        while self._open.size > 0 and self._open.data[self._open.size - 1] >= self._stack.size:
+            self._open.pop()
+            self._floors.data[self._open.pop()] = -1
         if self._stack.size > 0:
             return self._stack.pop()
         if self._hopeless.size > 0 and (self._heap.values.size == 0 or self.expanded % 16 == 15):
@@ -135,7 +149,7 @@ class Progression(Search):
             or (call > 0 and not _WRITTEN < self._order <= _GUIDED)
         ):
             return False
-        self._trail.visit(state)
+        self._trail.go_to(state, False)
         if not self._trail.missing & ~(stage.hopes | self._outer_hopes[call]):
             return False
         if call > 0:
@@ -150,7 +164,7 @@ class Progression(Search):
         self._is_done.data[item], self._leg = True, self._legs.data[item]
         self.expanded += 1
         if stage.kind == _MATCH:
-            self._match(item, stage, self._order != _WRITTEN)
+            self._match(item, stage)
         elif stage.kind == _STEP:
             self._take(item, stage)
         elif stage.kind == _RETURN:
@@ -160,46 +174,67 @@ class Progression(Search):
         elif stage.kind == _TAIL_CALL:
             self._enter(item, stage, call)
         else:
-            self._trail.visit(state)
+            self._trail.go_to(state, stage.reads_derived)
             assert stage.lister is not None
             first = stage.lister(self._database.symbols.row(self._item.data, _HEAD, self._item.size - _HEAD))
             if first is not None:
                 self._begin(first, call, state)
                 self._add(first, item, _NO_CHILD, self._costs.data[item], self._lengths.data[item] + 1)
 
-    def _match(self, item: int, stage: Stage, wants_all: bool) -> None:
+    def _match(self, item: int, stage: Stage) -> None:
         """The matches come before any further ones, and those before the next alternative."""
-        call, state, join, count = self._item.data[1], self._item.data[2], stage.join, 0
-        assert join is not None
-        self._trail.visit(state)
-        is_resumed, is_found = wants_all and self._order == _WRITTEN, join.first(self._item.data, _HEAD)
-        following = stage.following.stage() if is_found else None
-        while is_found and following is not None and (wants_all or count < _FIRST_MATCHES):
-            self._begin(following, call, state)
-            self._key.extend(join.frame.data, join.results, stage.width)
-            self._add(following, item, _NO_CHILD, self._costs.data[item], self._lengths.data[item] + 1)
-            count += 1
-            is_found = join.next()
-        if is_resumed:
-            return
-        if is_found and following is not None:
-            self._fresh.push(-2 - item)
+        is_found = self._add_matches(item, stage, _FEW_MATCHES if self._order == _WRITTEN else _MANY_MATCHES)
+        if is_found and stage.method is not None:
+            stage.uses += 1
+            if self.busiest is None or stage.uses > self.busiest.uses:
+                self.busiest = stage
         arrival = self.arrivals.data[item]
-        if count > 0 and arrival == _NO_MATCH_YET:
+        if is_found and arrival == _NO_MATCH_YET:
             arrival = _NO_CHILD
         otherwise = stage.otherwise.stage()
         if otherwise is not None:
-            self._begin(otherwise, call, state)
+            self._begin(otherwise, self._item.data[1], self._item.data[2])
             self._key.extend(self._item.data, _HEAD, self._item.size - _HEAD)
             self._add(otherwise, self.parents.data[item], arrival, self._costs.data[item], self._lengths.data[item])
-        elif count == 0 and (arrival == _NO_MATCH_YET or stage.method is None):
+        elif not is_found and (arrival == _NO_MATCH_YET or stage.method is None):
             self._fail(item)
 
+    def _add_matches(self, item: int, stage: Stage, most: int) -> bool:
+        """The first so many, and whether there is any. An error waits until the matches before it have been tried."""
+        call, state, cost, join = self._item.data[1], self._item.data[2], self._costs.data[item], stage.join
+        assert join is not None
+        self._trail.go_to(state, stage.reads_derived)
+        following = stage.following.stage() if join.first(self._item.data, _HEAD) else None
+        if following is None:
+            return False
+        known, count, has_more = self.states, 0, True
+        while has_more and count < most:
+            self._begin(following, call, state)
+            self._key.extend(join.frame.data, join.results, stage.width)
+            self._add(following, item, _NO_CHILD, cost, self._lengths.data[item] + 1)
+            count += 1
+            try:
+                has_more = join.next()
+            except RunError:
+                if self.states == known:
+                    raise
+                break
+        if has_more:
+            self._earlier.data[item] = count
+            self._queue(-2 - item, self._rank(following, call, state, cost), cost, self.states)
+        return True
+
     def _take(self, item: int, stage: Stage) -> None:
-        join, is_first = self._step_join(stage), True
-        self._trail.visit(self._item.data[2])
+        self._trail.go_to(self._item.data[2], stage.reads_derived)
+        is_taken = False
+        for join in stage.operators:
+            is_taken |= self._take_by(item, stage, join)
+        if not is_taken:
+            self._fail(item)
+
+    def _take_by(self, item: int, stage: Stage, join: StepJoin) -> bool:
         self._pick_given(stage, self._item)
-        self._other.size = 0
+        self._other.size, is_first = 0, True
         self._other.extend(self._key.data, 0, self._key.size)
         while self._trail.find_step(join, self._other, is_first):
             is_first = False
@@ -207,12 +242,11 @@ class Progression(Search):
             if self._order == _NEAREST:
                 self._judge_novelty(self._legs.data[item])
             self._spread(stage, self._item)
-            for place in range(len(stage.free)):
-                self._values.push(join.frame.data[join.results + stage.free[place]])
+            for place in range(stage.free.size):
+                self._values.push(join.frame.data[join.results + stage.free.data[place]])
             cost = self._trail.cost(move)
             self._go_on(item, stage, self._item.data[1], self._trail.state_after(move), move, cost, 1)
-        if is_first:
-            self._fail(item)
+        return not is_first
 
     def _judge_novelty(self, leg: int) -> None:
         """Whether the step that was just found gives a fact for the first time in its leg."""
@@ -230,10 +264,6 @@ class Progression(Search):
         self._leg_count += 1
         self._leg = self._leg_count
 
-    def _step_join(self, stage: Stage) -> StepJoin:
-        assert isinstance(stage.join, StepJoin)
-        return stage.join
-
     def _call(self, item: int, stage: Stage) -> None:
         callee, following = stage.callee.stage(), stage.following.stage()
         if callee is None or following is None:
@@ -242,12 +272,15 @@ class Progression(Search):
         self._pick_given(stage, self._item)
         self._key.push(callee.number)
         self._key.push(self._item.data[2])
-        call, own = self._calls.number(self._key), self._item.data[1]
-        if call == self._outer.size:
+        key, own = self._calls.number(self._key), self._item.data[1]
+        if key == self._latest.size:
+            self._latest.push(-1)
+        call = self._latest.data[key]
+        if call < 0 or self._must_begin_again(call, own):
+            call = self._latest.data[key] = self._outer.size
             spent = self._costs.data[item] if self._order > _GUIDED else 0.0
-            self._add_call(
-                self._outer.data[own] + spent + self._left(following), self._outer_hopes[own] | following.hopes
-            )
+            outer = self._outer.data[own] + spent + self._left(following)
+            self._add_call(own, outer, self._outer_hopes[own] | following.hopes)
             self._new_leg()
             self._enter(item, stage, call)
         self._earlier.data[item], self._last_waiting.data[call] = self._last_waiting.data[call], item
@@ -257,6 +290,17 @@ class Progression(Search):
             answer = self._earlier.data[answer]
         self._reverse_fresh(first)
 
+    def _must_begin_again(self, call: int, own: int) -> bool:
+        """Written order tries a later task's other methods before an earlier one's. So a call that has given an answer
+        and has more to try is shared only with those that it has led to. The bound on copies keeps the search finite.
+        """
+        if self._floors.data[call] < 0 or self._last_answer.data[call] < 0:
+            return False
+        while own > call:
+            own = self._makers.data[own]
+            self.meter.spend(2)
+        return own != call and self._outer.size < 2 * self._latest.size + _SPARE_CALLS
+
     def _enter(self, item: int, stage: Stage, call: int) -> None:
         callee = stage.callee.stage()
         if callee is None:
@@ -264,8 +308,8 @@ class Progression(Search):
             return
         self._begin(callee, call, self._item.data[2])
         self._spread(stage, self._item)
-        for place in range(len(stage.given)):
-            self._key.push(self._values.data[stage.given[place]])
+        for place in range(stage.given.size):
+            self._key.push(self._values.data[stage.given.data[place]])
         cost = self._costs.data[item] if stage.kind == _TAIL_CALL else 0.0
         self._add(callee, item if stage.kind == _TAIL_CALL else -1, _NO_MATCH_YET, cost, self._lengths.data[item] + 1)
 
@@ -278,6 +322,8 @@ class Progression(Search):
             else:
                 self._fail(item)
             return
+        if self._stack.size <= self._floors.data[call]:
+            self._floors.data[call] = -1
         self._pick_given(stage, self._item)
         self._key.push(call)
         self._key.push(state)
@@ -306,14 +352,14 @@ class Progression(Search):
 
     def _go_on(self, item: int, stage: Stage, call: int, state: int, arrival: int, cost: float, length: int) -> None:
         """To the stage after a subtask, whose arguments are now all among the values."""
-        for place in range(0, len(stage.alike), 2):
-            if self._values.data[stage.alike[place]] != self._values.data[stage.alike[place + 1]]:
+        for place in range(0, stage.alike.size, 2):
+            if self._values.data[stage.alike.data[place]] != self._values.data[stage.alike.data[place + 1]]:
                 return
         following = stage.following.stage()
         if following is not None:
             self._begin(following, call, state)
-            for place in range(len(stage.kept)):
-                self._key.push(self._values.data[stage.kept[place]])
+            for place in range(stage.kept.size):
+                self._key.push(self._values.data[stage.kept.data[place]])
             self._add(following, item, arrival, self._costs.data[item] + cost, self._lengths.data[item] + length)
 
     def _spread(self, stage: Stage, item: Words) -> None:
@@ -324,8 +370,8 @@ class Progression(Search):
     def _pick_given(self, stage: Stage, item: Words) -> None:
         self._spread(stage, item)
         self._key.size = 0
-        for place in range(len(stage.given)):
-            self._key.push(self._values.data[stage.given[place]])
+        for place in range(stage.given.size):
+            self._key.push(self._values.data[stage.given.data[place]])
 
     def _begin(self, stage: Stage, call: int, state: int) -> None:
         self._key.size = 0
@@ -336,18 +382,22 @@ class Progression(Search):
     def _left(self, stage: Stage) -> float:
         return stage.least_cost if self._order > _GUIDED else stage.fewest_steps
 
+    def _rank(self, stage: Stage, call: int, state: int, cost: float) -> float:
+        own = cost if self._order > _GUIDED else _FOR_A_GOAL * self._trail.unmet.data[state]
+        return self._outer.data[call] + self._left(stage) + own
+
     def _add(self, stage: Stage, parent: int, arrival: int, cost: float, length: int) -> None:
         """The item in `_key`, if it is new, or is now reached more cheaply where that counts."""
         self.generated += 1
         self.meter.spend(_ITEM_WORK // 2)
-        rank = self._outer.data[self._key.data[1]] + self._left(stage)
-        rank += cost if self._order > _GUIDED else _FOR_A_GOAL * self._trail.unmet.data[self._key.data[2]]
+        rank = self._rank(stage, self._key.data[1], self._key.data[2], cost)
         if self._order > _GUIDED and rank >= self.bound:
             return
         item = self._items.number(self._key)
         if self.enter(item, parent, arrival):
             self._costs.push(cost)
             self._lengths.push(min(length, 1_000_000_000))
+            self.deepest = max(self.deepest, self._lengths.data[item])
             self._is_done.push(False)
             self._earlier.push(-1)
             self._legs.push(self._leg)
@@ -355,16 +405,24 @@ class Progression(Search):
             self.parents.data[item], self.arrivals.data[item], self._costs.data[item] = parent, arrival, cost
         else:
             return
-        if self._order == _WRITTEN:
-            self._fresh.push(item)
-        elif self._order == _NEAREST:
-            self._heap.push(-self._leg if self._leg >= 0 else _STALE + self._leg, rank + item / _STALE, item)
-        elif self._order == _GUIDED:
-            self._heap.push(rank, item, item)
-        else:
-            self._heap.push(rank, -cost, item)
+        self._queue(item, rank, cost, item)
 
-    def _add_call(self, outer: float, hopes: int) -> None:
+    def _queue(self, entry: int, rank: float, cost: float, age: int) -> None:
+        """The entry is as `_next_item` gives it."""
+        if self._order == _WRITTEN:
+            self._fresh.push(entry)
+        elif self._order == _NEAREST:
+            self._heap.push(-self._leg if self._leg >= 0 else _STALE + self._leg, rank + age / _STALE, entry)
+        elif self._order == _GUIDED:
+            self._heap.push(rank, age, entry)
+        else:
+            self._heap.push(rank, -cost, entry)
+
+    def _add_call(self, maker: int, outer: float, hopes: int) -> None:
+        self._open.push(self._outer.size)
+        self._open.push(self._stack.size)
+        self._floors.push(self._stack.size)
+        self._makers.push(maker)
         self._outer.push(outer)
         self._outer_hopes.append(hopes)
         self._last_waiting.push(-1)
@@ -383,5 +441,6 @@ class Progression(Search):
 
     def _fail(self, item: int) -> None:
         self.dead_ends += 1
+        self.failures.push(item)
         if self.furthest < 0 or self._lengths.data[item] > self._lengths.data[self.furthest]:
             self.furthest = item

@@ -36,7 +36,9 @@ class Need(NamedTuple):
 class Reach:
     def __init__(self, program: Program) -> None:
         self._program = program
-        self.operators = {str(each.name): each for each in program.operators}
+        self.numbers: dict[str, list[int]] = {}  # of the operators by their name, which PDDL's actions may share
+        for number, operator in enumerate(program.operators):
+            self.numbers.setdefault(str(operator.name), []).append(number)
         self.methods: dict[str, list[Method]] = {}
         for method in program.methods:
             self.methods.setdefault(method.task, []).append(method)
@@ -45,6 +47,10 @@ class Reach:
         self._ranges: dict[Position, dict[str, frozenset[Value]]] = {}
         self._gifts: dict[tuple[str, bool], dict[str, set[Terms]]] = {}
         self._needs: dict[str, list[Need]] = {}
+
+    def only_operator(self, name: str) -> Operator | None:
+        numbers = self.numbers.get(name, ())
+        return self._program.operators[numbers[0]] if len(numbers) == 1 else None
 
     def members(self, name: str) -> frozenset[Value]:
         if name not in self._members:
@@ -71,13 +77,13 @@ class Reach:
 
     @cached_property
     def least_costs(self) -> Mapping[str, float]:
-        costs = {name: getattr(each.cost, "value", 0) for name, each in self.operators.items()}
-        return self._least({name: float(cost) for name, cost in costs.items()})
+        costs = [float(each.cost.value) if isinstance(each.cost, Literal) else 0.0 for each in self._program.operators]
+        return self._least({name: min(costs[each] for each in numbers) for name, numbers in self.numbers.items()})
 
     @cached_property
     def fewest_steps(self) -> Mapping[str, float]:
         """A task that is not here can never be done."""
-        return self._least(dict.fromkeys(self.operators, 1.0))
+        return self._least(dict.fromkeys(self.numbers, 1.0))
 
     def _least(self, steps: dict[str, float]) -> dict[str, float]:
         """Knuth's generalisation of Dijkstra's algorithm (1977)."""
@@ -132,15 +138,17 @@ class Reach:
         return found
 
     def is_static(self, relation: str) -> bool:
-        return (relation, True) not in self._changes and (relation, False) not in self._changes
+        is_changed = (relation, True) in self._changes or (relation, False) in self._changes
+        return not is_changed and relation not in self._derived
 
     def _all_gifts(self, relation: str, holds: bool) -> dict[str, set[Terms]]:
         anything = (None,) * len(self._program.relations[relation].fields)
         found: dict[str, set[Terms]] = {}
-        pending = [
-            (str(each.name), self._summed_up(each, each.parameters, map(self.slot, arguments or anything)))
-            for each, arguments in self._changes.get((relation, holds), ())
-        ]
+        pending = []
+        for operator, arguments in self._changes.get((relation, holds), ()):
+            name = str(operator.name)
+            parameters = operator.parameters if self.only_operator(name) else ()  # another may have fewer
+            pending.append((name, self._summed_up(operator, parameters, map(self.slot, arguments or anything))))
         while pending:
             task, terms = pending.pop()
             known = found.setdefault(task, set())
@@ -193,7 +201,7 @@ class Reach:
         """What must hold as it begins, whichever way it is done. One that is being worked out needs nothing."""
         if task not in self._needs:
             self._needs[task] = []
-            if operator := self.operators.get(task):
+            if operator := self.only_operator(task):
                 self._needs[task] = self._projected(self._literals(operator.conditions), operator.parameters)
             elif depth < _MOST_DEPTH:
                 shared: list[Need] | None = None

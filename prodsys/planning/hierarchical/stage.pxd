@@ -1,4 +1,5 @@
 cimport cython
+from prodsys.containers cimport IntVector
 from prodsys.database.words cimport Symbols, Words
 from prodsys.matching.joins cimport Join
 
@@ -16,8 +17,11 @@ cdef class Stage:
     cdef public Py_ssize_t width
     cdef public object task, method, lister, hopes
     cdef public Join join
+    cdef public tuple operators
+    cdef public long long uses
+    cdef public bint reads_derived
     cdef public Link following, otherwise, callee
-    cdef readonly int[::1] given, kept, alike, free
+    cdef readonly IntVector given, kept, alike, free
     cdef Words constants
     cdef public double least_cost, fewest_steps
     cpdef keep_constants(self, values, Symbols symbols)

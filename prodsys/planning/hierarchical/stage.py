@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from array import array
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from prodsys.containers import IntVector
 from prodsys.database.words import Symbols, Words
 
 if TYPE_CHECKING:
     from prodsys.matching.joins import Join
+    from prodsys.planning.lifted.space import StepJoin
 
 # It matches conditions; takes a step; does a compound task; does one as the last thing, so that it need not come back;
 # gives a task's caller the arguments that were free; or lists subtasks that only the state can tell.
@@ -47,7 +49,10 @@ class Stage:
     def __init__(self, number: int, kind: int, task: Any = None) -> None:
         self.number, self.kind, self.task = number, kind, task
         self.method: Any = None  # that a match begins
+        self.uses = 0  # how often that has applied
         self.join: Join | None = None
+        self.operators: tuple[StepJoin, ...] = ()  # of a step; PDDL's actions may share a name
+        self.reads_derived = False
         self.width = 0  # of a match's results
         self.lister: Callable[[tuple[Any, ...]], Stage | None] | None = None
         self.following = self.otherwise = self.callee = _NOWHERE
@@ -58,7 +63,7 @@ class Stage:
 
     def pass_on(self, given: Sequence[int], kept: Sequence[int], alike: Sequence[int], free: Sequence[int]) -> None:
         """`free` has the columns of a step's free arguments."""
-        self.given, self.kept, self.alike, self.free = [array("i", each) for each in (given, kept, alike, free)]
+        self.given, self.kept, self.alike, self.free = [_places(tuple(each)) for each in (given, kept, alike, free)]
 
     def keep_constants(self, values: Sequence[object], symbols: Symbols) -> None:
         self.constants = Words()
@@ -66,4 +71,13 @@ class Stage:
             self.constants.push(symbols.intern(value))
 
 
-_NOWHERE, _NONE, _NO_WORDS = Link(), array("i"), Words()
+@lru_cache(1024)
+def _places(places: tuple[int, ...]) -> IntVector:
+    """Shared, as a `forall` makes a stage for each of its subtasks."""
+    vector = IntVector()
+    for place in places:
+        vector.push(place)
+    return vector
+
+
+_NOWHERE, _NONE, _NO_WORDS = Link(), IntVector(), Words()

@@ -10,24 +10,32 @@ from typing import TYPE_CHECKING
 from prodsys import native
 from prodsys.containers import BatchedMeter, IntVector
 from prodsys.database.words import Words
+from prodsys.language.analysis import reads
+from prodsys.language.fluents import fluent_strata
 from prodsys.planning.lifted.numbering import Sequences
 from prodsys.planning.lifted.space import LiftedSpace, StepJoin
 
 if TYPE_CHECKING:
     from prodsys.instance import Instance
+    from prodsys.language.transform import Tree
+    from prodsys.language.values import Row
 
 _MOST_WATCHED = 2000  # or the bits would take memory by the square of their number
 
 
 class TrailSpace(LiftedSpace):
     """`unmet` has, for each state, how many of the goal's facts are not as they should be. For the state that is
-    visited, `missing` has a bit for each of those, among the `watched_goals`."""
+    visited, `missing` has a bit for each of those, among the `watched_goals`. `changed_facts` counts those that
+    any step has changed."""
 
     def __init__(self, start: Instance, meter: BatchedMeter) -> None:
         LiftedSpace.__init__(self, start, meter)
         self._hashes, self._hash = Sequences(), Words()
         self._parents, self._arrivals, self._depths, self.unmet = IntVector(), IntVector(), IntVector(), IntVector()
         self._descent, self._at = IntVector(), 0
+        self._has_changed, self.changed_facts = IntVector(), 0
+        self._views = {name for stratum in fluent_strata(self.program) for name in stratum.relations}
+        self._goal_reads_derived = self.reads_derived(self.program.goals)
         self._hash.pad(2)
         self._hash.data[0] = self._hash.data[1] = 0
         self._keep(-1, -1, self._unmet_at_first)
@@ -41,7 +49,15 @@ class TrailSpace(LiftedSpace):
             if holds != (fact < self.facts.initial_count):
                 self.missing |= self._bits[fact]
 
+    def reads_derived(self, tree: Tree) -> bool:
+        """Whether it reads a relation that is derived from what steps change."""
+        return self._has_derived and not self._views.isdisjoint(reads(tree, self.program.functions))
+
     def visit(self, state: int) -> None:
+        self.go_to(state, True)
+
+    def go_to(self, state: int, derives: bool) -> None:
+        """Unless it `derives`, the derived relations may be those of another state."""
         self._descent.size = 0
         while state != self._at:
             if self._depths.data[state] > self._depths.data[self._at]:
@@ -53,7 +69,7 @@ class TrailSpace(LiftedSpace):
         while self._descent.size > 0:
             self._at = self._descent.pop()
             self._flip(self._at)
-        if self._changed:
+        if derives and self._changed:
             self.database.spend(100)
             self._derived.refresh(self._changed)
             self._changed = set()
@@ -61,8 +77,12 @@ class TrailSpace(LiftedSpace):
     def is_goal(self, state: int) -> bool:
         if self.unmet.data[state] > 0 and not self.goal.parts:
             return False
-        self.visit(state)
+        self.go_to(state, self._goal_reads_derived)
         return self.goal.holds()
+
+    def step_into(self, state: int) -> tuple[int, Row]:
+        """The first that led to it."""
+        return self.step(self._arrivals.data[state])
 
     def join_of(self, operator: int, names: tuple[str, ...]) -> StepJoin:
         return self._join_of(operator, names)
@@ -80,10 +100,18 @@ class TrailSpace(LiftedSpace):
             fact = self.flips.data[place]
             self._hash.data[0] ^= native.mixed(native.mixed(native.mixed(1, fact), 3), fact)
             self._hash.data[1] ^= native.mixed(native.mixed(native.mixed(fact, 77), fact), 5)
+            self._note_change(fact)
             if fact < self._losses.size:
                 is_as_at_first = self.facts.is_true.data[fact] == (fact < self.facts.initial_count)
                 unmet += self._losses.data[fact] if is_as_at_first else -self._losses.data[fact]
         return self._keep(self._at, move, unmet)
+
+    def _note_change(self, fact: int) -> None:
+        while self._has_changed.size <= fact:
+            self._has_changed.push(False)
+        if not self._has_changed.data[fact]:
+            self._has_changed.data[fact] = True
+            self.changed_facts += 1
 
     def _keep(self, parent: int, move: int, unmet: int) -> int:
         state = self._hashes.number(self._hash)

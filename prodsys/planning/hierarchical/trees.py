@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -35,13 +35,19 @@ def arguments_of(head: Head, given: Sequence[Value], free: Sequence[Value]) -> R
     return tuple([next(sources[is_given]) for is_given in head.given])
 
 
-def decomposition_of(search: Progression, space: TrailSpace) -> tuple[Decomposition, ...]:
-    """A tree for each top task."""
+def decomposition_of(
+    search: Progression, space: TrailSpace, while_large: Callable[[], None] = lambda: None
+) -> tuple[Decomposition, ...]:
+    """A tree for each top task. As answers are shared, it may be exponentially larger than the search. Once it is out
+    of proportion, `while_large` is called again and again."""
+    large = 4 * search.states + 10_000
     names, arrivals = [each.name for each in space.program.operators], search.arrivals.data
     found = [_Node(Step(""), None, [])]
     pending = [(search.last, found[0].children, 0)]  # an answer, and the place that its tree is to take
     found[0].children.append(0)
     while pending:
+        if len(found) > large:
+            while_large()
         answer, siblings, place = pending.pop()
         path = path_within_call(search, answer)
         children: list[int] | None = None

@@ -1,8 +1,8 @@
 """Compiles invariants away, into conditions of the operators and the goal.
 
 Where it can be regressed, an invariant becomes conditions of just those operators that could break it. The searches
-then never enter a state that breaks it, and their heuristics know what is barred. Any other *guards* every operator and
-the goal, so that such a state is a dead end.
+then never enter a state that breaks it, and their heuristics know what is barred. Any other *guards* every operator,
+every method and the goal, so that such a state is a dead end.
 """
 
 from __future__ import annotations
@@ -82,6 +82,8 @@ def guarded(program: Program, guards: Conditions) -> Program:
         relations=FrozenDict({**program.relations, HOLDS: Relation(HOLDS, (), False, at)}),
         strata=(*program.strata, stratum),
         operators=tuple(each.replace(conditions=(holds, *each.conditions)) for each in program.operators),
+        methods=tuple(each.replace(conditions=(holds, *each.conditions)) for each in program.methods),
+        tasks=program.tasks and program.tasks.replace(conditions=(holds, *program.tasks.conditions)),
         goals=(ConditionStatement((holds,), at), *program.goals),
         compiled=Compiled(),
     )

@@ -248,6 +248,7 @@ def _without_totals(program: Program, relation: str, register: Register) -> Prog
                 if not isinstance(term, Variable) or uses.count(term.name) > 1:
                     return program
         operators.append(operator.replace(effects=effects))
-    if relation in reads((program.goals, program.strata, program.constraints, program.heuristic), program.functions):
+    readers = program.goals, program.strata, program.constraints, program.heuristic, program.methods, program.tasks
+    if relation in reads(readers, program.functions):
         return program
     return program.replace(operators=tuple(operators))

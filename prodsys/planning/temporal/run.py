@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 
 from prodsys.database.tables import Database
-from prodsys.errors import InputError, LimitReached, RunError
+from prodsys.errors import InputError, RunError
 from prodsys.grounding.reachability import GroundingMeter
 from prodsys.grounding.task import Ungroundable
 from prodsys.grounding.temporal.grounder import DatabaseOf, TemporalTask
@@ -15,7 +15,7 @@ from prodsys.instance import Instance
 from prodsys.language.values import Fact
 from prodsys.limits import OutOfWork
 from prodsys.planning.options import Request
-from prodsys.planning.results import OUT_OF_MEMORY, PlanResult, Run
+from prodsys.planning.results import PlanResult, Run, concluded
 from prodsys.planning.sequential import sequential_planner
 from prodsys.planning.statistics import SearchStatistics
 from prodsys.planning.temporal.candidates import TemporalIncumbent
@@ -43,15 +43,7 @@ class TemporalRun:
         self._sequential: Run | None = None  # while one runs
 
     def run(self) -> PlanResult:
-        try:
-            with suppress(OutOfWork):
-                self._plan()
-                return self.result()
-        except LimitReached as limit:
-            return self.result(limit.message)
-        except MemoryError:
-            return self.result(OUT_OF_MEMORY)
-        return self.result("it took too much work")
+        return concluded(self._plan, self.result)
 
     def result(self, stopped_by: str = "") -> PlanResult:
         return self._incumbent.result(stopped_by)
