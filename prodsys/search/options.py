@@ -63,14 +63,20 @@ _USERS = {
 }
 
 
-def settings_of(given: Mapping[str, float | str], methods: Collection[str]) -> SearchSettings:
-    """A setting that none of the methods has is refused, as it would change nothing without a word."""
+def settings_of(
+    given: Mapping[str, float | str], methods: Collection[str], keywords: Collection[str] = ()
+) -> SearchSettings:
+    """A setting that none of the methods has is refused, as it would change nothing without a word.
+
+    A name that is no setting may be a slip for one of the caller's `keywords`.
+    """
     for name, value in given.items():
         if name in ("time_limit", "memory_limit"):
             raise InputError(f"there is no setting {name}", hint=f"pass budget=prodsys.Budget({name}={value!r})")
         if name not in SearchSettings._fields:
             known = f"the settings are: {', '.join(SearchSettings._fields)}"
-            raise InputError(f"there is no setting {name}", hint=suggest(name, SearchSettings._fields, known))
+            hint = suggest(name, [*SearchSettings._fields, *keywords], known)
+            raise InputError(f"there is no setting {name}", hint=hint)
         least = -inf if name == "seed" else 1 if name in ("weight", "width", "tries") else 0
         if name == "goal_order":
             if value not in GOAL_ORDERS:

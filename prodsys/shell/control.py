@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -137,10 +138,12 @@ def plan(session: Session, text: str) -> None:
     from prodsys.planning.planner import plan
     from prodsys.report.plans import plan_report
 
-    engine, optimal = session.engine, text.split()[:1] == [_OPTIMAL]
-    goal, tasks = text.removeprefix(_OPTIMAL).strip() if optimal else text, None
-    if goal.split()[:1] == [_TASKS]:
-        goal, tasks = "", goal.removeprefix(_TASKS).strip()
+    goal, optimal = re.subn(rf"^{_OPTIMAL}(?:\s+|$)|\s+{_OPTIMAL}$", "", text.strip())
+    engine, tasks = session.engine, None
+    if option := re.match(rf"{_TASKS}(?:=|\s+|$)", goal):
+        goal, tasks = "", goal[option.end() :]
+        if tasks[:1] in ("'", '"') and tasks[1:].endswith(tasks[0]):  # as the command line needs them
+            tasks = tasks[1:-1]
     if (asked := tasks or goal).startswith("--"):
         hint = f"write: plan [{_OPTIMAL}] [GOAL], or plan [{_OPTIMAL}] {_TASKS} TASKS"
         raise InputError(f"`plan` has no option {asked.split()[0]}{' here' * bool(tasks)}", hint=hint)
@@ -150,7 +153,7 @@ def plan(session: Session, text: str) -> None:
         raise InputError("the program has no goal", hint="give one, as in: plan on(A, B)")
     session.plan = []
     result = session.interruptible(
-        lambda budget: plan(engine, goal=goal or None, tasks=tasks, optimal=optimal, budget=budget)
+        lambda budget: plan(engine, goal=goal or None, tasks=tasks, optimal=bool(optimal), budget=budget)
     )
     session.plan = list(result.plan or ())
     session.say(plan_report(engine.program, result).text)

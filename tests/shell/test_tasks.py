@@ -21,3 +21,11 @@ def test_without_tasks_it_takes_the_programs(shell):
     Path("problem").write_text("tasks raise(3)")
     assert "2.   add(3)" in shell("plan", arguments=["library", "problem"])[0]
     assert shell("plan", "plan --tasks", arguments=["library"])[1].count("there are no tasks to do") == 2
+
+
+def test_options_are_taken_as_the_command_line_has_them(shell):
+    Path("library").write_text(TEXT)
+    lines = 'plan --tasks "add(1)" --optimal', "plan --optimal --tasks='add(1)'", "plan --tasks add(1) --optimal"
+    out, err = shell(*lines, arguments=["library"])
+    assert out.count("Plan of 1 step, cost 1 (optimal).") == 3 and not err
+    assert "raise is a task, not a relation" in shell("plan raise(1)", arguments=["library"])[1]

@@ -80,6 +80,9 @@ class SymbolTable:
         if name in self.decisions:
             form = f"its indexes stand in square brackets: {name}[...]" if self.decisions[name] else "write it alone"
             self._diagnostics.append(Diagnostic(f"{name} is a decision variable", position, form))
+        elif self._is_task(name):
+            hint = "a task is done, not tested: list it after `tasks`, a method's `then` or `plan --tasks`"
+            self._diagnostics.append(Diagnostic(f"{name} is a task, not a relation", position, hint))
         elif name not in self.poisoned:
             callables = () if is_asserted else chain(self.functions, BUILTINS, AGGREGATES)
             fix = f"declare it with `relation {name}(...)`"
@@ -91,7 +94,7 @@ class SymbolTable:
 
     def report_unknown_call(self, name: str, position: Position) -> None:
         """In a value, where a function is likelier than a relation."""
-        if name in self.decisions or name in self.poisoned:
+        if name in self.decisions or name in self.poisoned or self._is_task(name):
             self.report_unknown(name, position)
             return
         from prodsys.language.resolve.absent_functions import INSTEAD
@@ -103,6 +106,10 @@ class SymbolTable:
         else:
             hint = suggest_early(self._diagnostics, name, chain(own, BUILTINS, AGGREGATES), fix)
         self._diagnostics.append(Diagnostic(f"there is no function or relation {name}", position, hint))
+
+    def _is_task(self, name: str) -> bool:
+        is_step = name in self.operators and bool(self.has_hierarchy or self.compound_tasks)
+        return name not in self.poisoned and (is_step or name in self.compound_tasks)
 
     def _gather_definition(self, statement: ParseNode, file: ParsedFile) -> None:
         self.has_hierarchy |= statement.kind in ("tasks", "method")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from prodsys.errors import Diagnostic
@@ -10,11 +11,21 @@ from prodsys.language.analysis import shared
 from prodsys.language.program import ForEachSubtask, Method, Program, Subtask, Subtasks
 from prodsys.language.resolve.parameters import ParameterResolver
 from prodsys.language.resolve.scopes import Scope, flattened, unbracketed
+from prodsys.language.resolve.symbols import COMMANDS
+from prodsys.language.resolve.typos import is_typo, vocabulary
 from prodsys.language.syntax.tree import ParseNode
-from prodsys.language.tasks import networks, unfinishable
+from prodsys.language.tasks import networks, simple_subtasks, unfinishable
 from prodsys.text import counted
 
-_FORM = "the form is: method name for task(?x) if conditions then subtasks"
+_INSTEAD = {  # by the kind of what stands in a task's place
+    **dict.fromkeys(("not", "retract", "modify", "ask", "halt"), "only an operator has effects"),
+    **dict.fromkeys(("disjunction", "choice"), "to choose, make one task of this, with a method for each alternative"),
+    **dict.fromkeys(("comparison", "exists"), "a condition, also one that binds with =, goes after a method's `if`"),
+    "list": "leave out the square brackets",
+    "STRING": "leave out the quotes",
+}
+_FOR_NOTHING = ("nothing", "noop", "nop", "no_op", "skip", "pass", "done")
+_MOST_SUSPECTS = 50  # each is compared with every task
 
 
 def top_network(resolver: ParameterResolver, node: ParseNode, items: ParseNode, earlier: Method | None) -> Method:
@@ -70,8 +81,8 @@ def _subtasks(resolver: ParameterResolver, items: Sequence[ParseNode], scope: Sc
             _check_call(resolver, item, name.text, len(arguments))
             found.append(Subtask(name.text, resolver.expressions(arguments, scope), position, span=span))
         elif not resolver.has_hyphenated_name(item):
-            is_effect = item.kind in ("not", "retract", "modify", "ask", "halt")
-            resolver.error(item, "this is not a task", "only an operator has effects" if is_effect else _FORM)
+            hint = _INSTEAD.get(item.kind, "a task is a name and its arguments, as in deliver(p1)")
+            resolver.error(item, "this is not a task", hint)
     return tuple(found)
 
 
@@ -88,7 +99,11 @@ def _check_call(resolver: ParameterResolver, node: ParseNode, name: str, given: 
         resolver.error(node, f"the task {name} has no method or operator", hint)
     else:
         fix = f"write `operator {name}(...)`, or `method name for {name}(...)`"
+        if name.lower() in _FOR_NOTHING and not given:
+            fix = f"where there is nothing to do, leave out `then {name}`"
         hint = resolver.suggest(name, [*names.operators, *names.compound_tasks], fix)
+        if name.lower() in COMMANDS:
+            hint = f"only a rule can {name.lower()}: a method has just subtasks"
         resolver.error(node, f"the task {name} has no method or operator", hint)
 
 
@@ -98,3 +113,24 @@ def check_hierarchy(program: Program) -> Iterator[Diagnostic]:
         word = "`method`" if first.task else "`tasks`"
         yield Diagnostic(f"{word} belongs to a plan, and this is a game", first.position, "remove it")
     yield from unfinishable(program)
+    if not program.from_pddl:  # which declares its tasks
+        yield from _misspelt_heads(program)
+
+
+def _misspelt_heads(program: Program) -> Iterator[Diagnostic]:
+    """A slip in a method's head makes a new task, and the task that was meant silently loses the method."""
+    counts = Counter(each.task for each in program.methods)
+    used = {each.name for network in networks(program) for each in simple_subtasks(network.subtasks)}
+    suspects = [each for each in program.methods if counts[each.task] == 1 and each.task not in used]
+    if not suspects:
+        return
+    words = vocabulary(program)
+    letters = {name: set(name.lower()) for name, count in counts.items() if count > 1 or name in used}
+    for each in suspects[:_MOST_SUSPECTS]:
+        own = set(each.task.lower())
+        for name, theirs in letters.items():
+            is_near = len(own ^ theirs) <= 2 and program.compound_tasks[name] == len(each.arguments)
+            if is_near and is_typo(each.task, name, words):
+                message = f"nothing has {each.task} as a subtask, and it looks like a misspelling of {name}"
+                yield Diagnostic(message, each.position, f"write {name}, or choose a more distinct name", "warning")
+                break

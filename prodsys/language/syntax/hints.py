@@ -34,6 +34,7 @@ _SYNONYMS = {
 }
 _HINTS = {word: f"did you mean {statement}?" for statement, words in _SYNONYMS.items() for word in words.split()}
 _HINTS |= dict.fromkeys(("objective", "optimize", "optimise"), "did you mean minimize or maximize?")
+_HINTS["task"] += " That lists what to do. A compound task is not declared: write methods for it"
 _HINTS["solve"] = "no statement is needed to solve a model; an objective starts with minimize or maximize"
 _COMMENT_HINT = "a comment starts with #"
 _FOREIGN_SIGNS = {
@@ -181,6 +182,8 @@ def _hint(
     keyword = before[0].kind if before else ""
     form = f"the form is: {_FORMS.get(keyword, f'{keyword} value')}" if keyword in statements else ""
     previous = before[-1] if before else token
+    if keyword == "method" and (hint := _in_method(before, token)):
+        return hint
     if token.kind in RESERVED and "NAME" in expected:
         if "NUMBER" not in expected or re.compile(_USED_AS_NAME).match(text, token.end):
             return f"`{token.text}` is a reserved word; choose another name"
@@ -207,6 +210,26 @@ def _hint(
     if token.kind in ("NAME", "VARIABLE", "NUMBER", "STRING", "not") and "," in expected and keyword != "load":
         return f"is a comma missing before this? {form[:1].upper()}{form[1:]}".rstrip()
     return form
+
+
+def _in_method(before: list[ParseNode], token: ParseNode) -> str:
+    """A hint for what other hierarchical planners, or operators and rules, allow."""
+    kinds, word = [each.kind for each in before], token.text.lower() if token.kind == "NAME" else ""
+    if kinds[1:] == [] and token.kind == "for":
+        return f"give the method a name of its own: {_FORMS['method']}"
+    if kinds[1:] == ["NAME"] and token.kind in ("(", "if", "then", END):
+        return f"the method's own name has no arguments, and its task follows `for`: {_FORMS['method']}"
+    if _open_bracket(before)[0] or "for" not in kinds:
+        return ""
+    if token.kind == "else":
+        return "write a second method for the task, with the opposite condition"
+    if "then" in kinds:
+        return "separate the subtasks with commas" if token.kind == "then" else ""
+    if word == "priority":
+        return "methods are tried in written order: move this one up or down"
+    if word in _OPTIONS:
+        return f"only an operator has `{word}`: give it to one of the method's steps"
+    return "the subtasks follow `then`" if word in ("do", "subtasks") else ""
 
 
 def _misplaced_option(before: list[ParseNode], token: ParseNode) -> str:

@@ -74,12 +74,16 @@ def read_outline(
     for line in re.compile(r".+").finditer(text, heading.end()):
         if not line[0].strip():
             continue
-        if _ENDING.match(line[0]) or not (gutter := _GUTTER.match(text, *line.span())):
+        gutter = _GUTTER.match(text, *line.span())
+        if not gutter and line[0].lstrip()[0] in "#;":
+            continue  # a remark, as after ;;
+        if _ENDING.match(line[0]) or not gutter:
             break
         task, end = task_at(gutter.end(), line.end())
         rest = _REST.fullmatch(text, end, line.end())
         if rest is None:
-            raise InputError("expected -> and a method", Position(source, end), "write: task(a, b) -> method")
+            hint = "write: task(a, b) -> method; or start a remark within the decomposition with ;;"
+            raise InputError("expected -> and a method", Position(source, end), hint)
         column = (gutter.start("then") if gutter["then"] else gutter.end()) - line.start() - margin
         level, odd = (int(rest["level"]) - 1, 0) if rest["level"] else divmod(column, 2)
         above = level if gutter["then"] else level - 1

@@ -75,6 +75,20 @@ rule tasks if method(?task), tasks then task(?task)
         ("method m for go then forall (stock(?x, _): take(?x)), take(?x)", "nothing binds ?x", ""),
         ("method m for go(red: colour)", "only a variable has a type", ""),
         ("method m fetch(?x)", "unexpected `fetch`", "method name for task(?x)"),
+        ("method for fetch(?x)", "unexpected `for`", "a name of its own"),
+        ("method fetch(?x) then take(?x)", "unexpected `(`", "its task follows `for`"),
+        ("method m for go cost 3 then take(nail)", "unexpected `cost`", "only an operator has `cost`"),
+        ("method m for go priority 3", "unexpected `priority`", "written order"),
+        ("method m for go if taken(_) do take(nail)", "unexpected `do`", "follow `then`"),
+        ("method m for go then take(nail) then take(nail)", "unexpected `then`", "with commas"),
+        ("method m for go if taken(_) then take(nail) else go", "unexpected `else`", "a second method"),
+        ("method m for go then (take(nail) or go)", "this is not a task", "a method for each alternative"),
+        ("method m for go then nothing", "the task nothing has no", "leave out `then nothing`"),
+        ("method m for go then print(1)", "the task print has no", "only a rule"),
+        ("method m for go\n  if taken(?x)\n  take(?x)", "take is a task, not a relation", "`then`"),
+        ("goal fetch(nail)", "fetch is a task, not a relation", "`tasks`"),
+        ("tasks [fetch(nail)]", "this is not a task", "square brackets"),
+        ("task go(?x)", "cannot start with `task`", "is not declared"),
         ("tasks fetch(3)", "argument 1 of fetch must be a string, and 3 is an int", ""),
         ("tasks paint(gren)", "argument 1 of paint must be of type colour, and gren is not a member", "green"),
         (
@@ -105,6 +119,16 @@ def test_a_task_that_can_never_be_finished_gets_a_warning():
     (warning,) = prodsys.parse(endless).warnings
     assert (warning.message.split(":")[0], warning.position.line) == ("loop can never be finished", 9)
     assert prodsys.parse(endless + "method c for loop then forall (taken(_): loop)").warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("head", "is_slip"),
+    [("fecth(?x)", True), ("Fetch(?x)", True), ("fetches(?x)", False), ("fetch2(?x)", False), ("fecth", False)],
+)
+def test_a_misspelt_head_gets_a_warning(head, is_slip):
+    text = f"{BASE}tasks fetch(nail)\nmethod idle for {head}\n"
+    assert [each.message.split()[-1] for each in prodsys.parse(text).warnings] == ["fetch"] * is_slip
+    assert prodsys.parse(f"{text}tasks {head.replace('?x', 'nail')}").warnings == ()
 
 
 def test_only_a_task_can_give_a_parameter_that_nothing_binds():

@@ -103,6 +103,7 @@ def test_the_outline_is_in_comments_that_a_reader_of_steps_skips(read, tmp_path)
     text = (tmp_path / "out").read_text()
     assert [line for line in text.splitlines() if line[0] != ";"] == ["(drive b)", "(drive c)"]
     assert read(text.replace("\n", "\r\n"), program).decomposition == (tree,)
+    assert read(text.replace(";   drive(c)", ";; my note\n;\n;   drive(c)"), program).decomposition == (tree,)
     assert not hasattr(read("(drive b) ; a -> b\n", program), "decomposition")
     with pytest.raises(prodsys.InputError, match="wrongly indented"):
         read(text.replace(";   drive(c)", ";     drive(c)"), program)
