@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 
 from prodsys.database.types import field_checker
 from prodsys.errors import Position
@@ -35,6 +35,44 @@ def widened(program: Program, fields: Collection[tuple[str, int]]) -> Program:
         known[key] = _widened(program, fields)
     found: Program = known[key]
     return found
+
+
+def widened_for_tasks(program: Program) -> Program:
+    """For a program whose tasks were replaced: as it would be if its text had them."""
+    flow = DecimalFlow(program.replace(has_decimals=True))
+    flow.functions(program.functions)
+    flow.visit(program.tasks, {})
+    if not flow.reaches_a_task():
+        return program
+    flow.follow(program.statements(), {})
+    fields = [
+        (name, column)
+        for name, relation in flow.relations().items()
+        for column, field in enumerate(relation.fields)
+        if field.is_decimal and can_widen(program, name, column)
+    ]
+    return widened(program, fields) if fields else program
+
+
+def converted(facts: Iterable[Fact], program: Program, narrow: Program) -> Iterator[Fact]:
+    """The facts of `narrow`, as the widened program holds them."""
+    checks = {
+        name: [field_checker(program.relations[name], column, program.types) for column in range(width)]
+        for name, width in _changed(program, narrow).items()
+    }
+    for name, row in facts:
+        if name in checks:
+            row = tuple([check(value) for check, value in zip(checks[name], row, strict=True)])
+        yield name, row
+
+
+def _changed(program: Program, narrow: Program) -> dict[str, int]:
+    """The relations that were widened, each with its number of fields."""
+    return {
+        name: len(relation.fields)
+        for name, relation in program.relations.items()
+        if [each.is_decimal for each in relation.fields] != [each.is_decimal for each in narrow.relations[name].fields]
+    }
 
 
 def with_decimals(relation: Relation, column: int) -> Relation:
@@ -70,17 +108,10 @@ def _widened(narrow: Program, fields: Collection[tuple[str, int]]) -> Program:
 
 
 def _with_facts_converted(program: Program, narrow: Program) -> Program:
-    checks = {
-        name: [field_checker(relation, column, program.types) for column in range(len(relation.fields))]
-        for name, relation in program.relations.items()
-        if [each.is_decimal for each in relation.fields] != [each.is_decimal for each in narrow.relations[name].fields]
-    }
-    if not any(name in checks for name, _ in program.facts):
+    if _changed(program, narrow).keys().isdisjoint(name for name, _ in program.facts):
         return program
     placed: dict[Fact, Position | None] = {}
     positions = iter(program.fact_positions)
-    for name, row in program.facts:
-        if name in checks:
-            row = tuple([check(value) for check, value in zip(checks[name], row, strict=True)])
-        placed.setdefault((name, row), next(positions, None))
+    for fact in converted(program.facts, program, narrow):
+        placed.setdefault(fact, next(positions, None))
     return program.replace(facts=tuple(placed), fact_positions=tuple(filter(None, placed.values())))

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, TypeAlias
 
 from prodsys.database.types import kind_of
-from prodsys.errors import InputError, Source
+from prodsys.errors import InputError, Position, Source
 from prodsys.instance import Functions, Instance, instance_from, lacking, program_of, require_closed
-from prodsys.language.program import Compiled, ConditionStatement, Program
+from prodsys.language.program import Compiled, ConditionStatement, Method, Program
 from prodsys.limits import Budget
 from prodsys.matching.operators import require_own_values
+from prodsys.steps import Step
 
 if TYPE_CHECKING:
     from prodsys.rules.cycle.actions import Asker
     from prodsys.rules.engine import Engine
+
+Tasks: TypeAlias = str | Step | Iterable[Sequence[object]]
 
 
 def require_no_tasks(program: Program, what: str, hint: str) -> None:
@@ -28,7 +32,7 @@ def planning_instance(
     budget: Budget,
     goal: str | None = None,
     ask: Asker | None = None,
-    tasks: str | None = None,
+    tasks: Tasks | None = None,
 ) -> Instance:
     """`goal` and `tasks` replace the program's own."""
     program = program_of(source)
@@ -42,16 +46,29 @@ def planning_instance(
         require_closed(program)
     if tasks is not None:
         from prodsys.loading.fragments import read_tasks
+        from prodsys.planning.given_steps import tasks_text
 
-        if not isinstance(tasks, str):
-            raise InputError(f"expected the tasks as text, not {kind_of(tasks)}", hint='write tasks="deliver(p1)"')
-        program = program.replace(tasks=read_tasks(program, Source("<tasks>", tasks)), compiled=Compiled())
+        text = Source("<tasks>", tasks if isinstance(tasks, str) else tasks_text(program, tasks))
+        is_empty_list = not text.text and not isinstance(tasks, str)
+        top = Method("", "", (), (), (), Position(text, 0)) if is_empty_list else read_tasks(program, text)
+        program = program.replace(tasks=top, compiled=Compiled())
         require_closed(program)
     if not program.is_hierarchical:
         if not program.goals:
             word = "tasks" if program.methods else "goal"
             hint = "give the problem's file too" if program.from_pddl else f"add a `{word}` statement"
+            hint += ", or give them with --tasks or tasks=" * (word == "tasks")
             raise lacking(program, f"{word} to plan for", hint)
         for operator in program.operators:
             require_own_values(operator)
-    return instance_from(source, functions, budget, ask)._replace(program=program)
+    instance = instance_from(source, functions, budget, ask)._replace(program=program)
+    return instance if tasks is None else _with_decimals_of_tasks(instance)
+
+
+def _with_decimals_of_tasks(instance: Instance) -> Instance:
+    from prodsys.loading.widening import converted, widened_for_tasks
+
+    program = widened_for_tasks(instance.program)
+    if program is instance.program:
+        return instance
+    return instance._replace(program=program, facts=tuple(converted(instance.facts, program, instance.program)))

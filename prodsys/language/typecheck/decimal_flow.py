@@ -169,6 +169,9 @@ class DecimalFlow:
     def types(self) -> frozenset[str]:
         return self._program.decimal_types | {place[1] for place in self._reached(_DECIMAL) if place[0] == "type"}
 
+    def reaches_a_task(self) -> bool:
+        return any(place[0] == "task" for place in self._reached(_DECIMAL))
+
     def relations(self) -> dict[str, Relation]:
         """The program's, with the fields marked that a decimal can reach."""
         reached, types = self._reached(_DECIMAL), self.types()

@@ -9,8 +9,8 @@ from prodsys.errors import InputError
 from prodsys.instance import Functions, Instance
 from prodsys.language.program import Program
 from prodsys.limits import Budget
+from prodsys.planning.given_steps import steps_of
 from prodsys.planning.instance import planning_instance, require_no_tasks
-from prodsys.planning.plans.validation import steps_of
 from prodsys.planning.timed.critical_path import CriticalPath as CriticalPath
 from prodsys.planning.timed.critical_path import critical_path_of
 from prodsys.planning.timed.schedules import checked_schedule

@@ -13,6 +13,7 @@ from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.language.values import Fact, Row
 from prodsys.limits import Budget
+from prodsys.planning.given_steps import steps_of
 from prodsys.planning.instance import planning_instance, require_no_tasks
 from prodsys.planning.objectives.footprints import Footprint, footprint_of
 from prodsys.planning.objectives.invariants import regressed
@@ -20,7 +21,7 @@ from prodsys.planning.objectives.statements import invariants_of, objective_of
 from prodsys.planning.plans.partial_order_plan import CausalLink, PartialOrder
 from prodsys.planning.plans.read_write_sets import ReadWriteSet, ReadWriteSets, Region
 from prodsys.planning.plans.readings import settled
-from prodsys.planning.plans.validation import replay, steps_of
+from prodsys.planning.plans.validation import replay
 from prodsys.simulator import Simulator
 from prodsys.steps import Step
 

@@ -5,17 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from prodsys.database.types import plain_value
-from prodsys.errors import InputError
 from prodsys.instance import Functions, Instance
 from prodsys.language.program import Program
-from prodsys.language.values import WrongType, to_python
+from prodsys.language.values import to_python
 from prodsys.limits import Budget
-from prodsys.planning.instance import planning_instance
+from prodsys.planning.given_steps import steps_of
+from prodsys.planning.instance import Tasks, planning_instance
 from prodsys.planning.plans.readings import settled
 from prodsys.planning.verdicts import StepChecker
 from prodsys.planning.verdicts import Validation as Validation
-from prodsys.steps import RespeltStep, Step, TimedStep, schedule_of
+from prodsys.steps import Step, schedule_of
 
 if TYPE_CHECKING:
     from prodsys.planning.decompositions.tree import Decomposition
@@ -31,7 +30,7 @@ def validate(
     schedule: Iterable[Sequence[float]] | None = None,
     decomposition: Sequence[Decomposition | Mapping[str, Any]] | None = None,
     goal: str | None = None,
-    tasks: str | None = None,
+    tasks: Tasks | None = None,
     functions: Functions | None = None,
     ask: Asker | None = None,
     budget: Budget | None = None,
@@ -89,31 +88,6 @@ def _times(steps: Sequence[Step], schedule: object) -> Schedule | None:
 
     times = schedule_of(steps) if schedule is None else schedule
     return None if times is None else checked_schedule(times, len(steps))
-
-
-def steps_of(given: object) -> list[Step]:
-    """A caller's plan. A step is a name with a sequence of arguments, or one flat sequence as in the JSON."""
-    hint = 'write [Step("stack", ("A", "B"))] or [("stack", "A", "B")], or read a file with prodsys.read_plan'
-    if isinstance(given, str) or not isinstance(given, Iterable):
-        raise InputError(f"expected a sequence of steps, not {given!r}", hint=hint)
-    steps: list[Step] = []
-    for item in given:
-        match item:
-            case RespeltStep() | TimedStep():
-                steps.append(item)
-            case [str(name), [*arguments]] | [str(name), *arguments] if all(map(_is_value, arguments)):
-                steps.append(Step(name, tuple(arguments)))
-            case _:
-                raise InputError(f"expected a step, not {item!r}", hint=hint)
-    return steps
-
-
-def _is_value(argument: object) -> bool:
-    try:
-        plain_value(argument)
-    except WrongType:
-        return False
-    return True
 
 
 def replay(instance: Instance, steps: Iterable[Step]) -> Validation:

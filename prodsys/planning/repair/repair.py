@@ -19,10 +19,10 @@ from prodsys.language.program import Program
 from prodsys.language.values import to_python
 from prodsys.limits import Budget
 from prodsys.planning.attempt import Attempt
+from prodsys.planning.given_steps import steps_of
 from prodsys.planning.incumbent import Incumbent
 from prodsys.planning.instance import planning_instance, require_no_tasks
 from prodsys.planning.options import Request
-from prodsys.planning.plans.validation import steps_of
 from prodsys.planning.repair.alignment import edits_between
 from prodsys.planning.repair.following import Follower, Repair, work_to_ground
 from prodsys.planning.repair.results import Edit as Edit
