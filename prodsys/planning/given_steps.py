@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from math import isinf
 
 from prodsys.database.types import plain_value
 from prodsys.errors import InputError
@@ -56,6 +57,8 @@ def _literal(argument: object) -> str:
     value = plain_value(argument)
     if isinstance(value, str):
         return quoted(value)
+    if isinstance(value, float) and isinf(value):
+        return f'float("{value}")'
     kind = value_type_of(value)
     return f"{kind.name}({quoted(text_of(value))})" if kind and kind.has_constructor else written(value)
 

@@ -13,7 +13,7 @@ from prodsys.instance import Functions, Instance
 from prodsys.language.program import Program
 from prodsys.language.values import to_python
 from prodsys.limits import Budget
-from prodsys.planning.instance import planning_instance
+from prodsys.planning.instance import Tasks, planning_instance
 from prodsys.planning.options import METHODS, Event, Request
 from prodsys.planning.results import OUT_OF_MEMORY as OUT_OF_MEMORY
 from prodsys.planning.results import PlanResult, Run
@@ -32,7 +32,7 @@ def plan(
     optimal: bool = False,
     heuristic: str | Sequence[str] | None = None,
     goal: str | None = None,
-    tasks: str | None = None,
+    tasks: Tasks | None = None,
     lifted: bool = False,
     relax: bool = False,
     anytime: bool = False,
@@ -52,6 +52,7 @@ def plan(
     place of the program's own, `lifted` searches without grounding, and `relax` adds the plan's partial order.
     With `anytime` it goes on to ever cheaper plans, and gives each to `on_plan`, until the
     budget ends or one is proved cheapest. `jobs` is the number of processes. `ask` answers the rules' questions.
+    `tasks` are text, or a list such as [("deliver", "p1")].
     `settings` are the fields of `search.options.SearchSettings`.
     """
     if not isinstance(heuristic, str | Sequence | None):
@@ -59,7 +60,7 @@ def plan(
         raise InputError(f"expected the name of a heuristic, not {kind_of(heuristic)}", hint=hint)
     heuristics = (heuristic,) if isinstance(heuristic, str) else tuple(heuristic or ())
     require_method(method, METHODS)
-    chosen = settings_of(settings, [method])
+    chosen = settings_of(settings, [method], plan.__kwdefaults__ or ())
     request = Request(method, heuristics, optimal, lifted, relax, chosen, trace, anytime, jobs, on_plan)
     try:
         instance = planning_instance(source, functions, budget or Budget(), goal, ask, tasks)

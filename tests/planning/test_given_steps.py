@@ -18,7 +18,7 @@ HDDL = """(define (domain d) (:task go-to :parameters (?x)) (:predicates (at ?x)
     "value",
     [
         *("limit", 'a"), say("b', "two\nlines \\ {x}", "e\u0301", "", "a\u2028b\x85", -3, 2**70, 1e-7, True, None),
-        *(Decimal("19.99"), date(2024, 3, 1), datetime(2024, 3, 1, 9, 30, 0, 5, UTC)),
+        *(-float("inf"), Decimal("19.99"), date(2024, 3, 1), datetime(2024, 3, 1, 9, 30, 0, 5, UTC)),
     ],
 )
 def test_a_value_stays_as_it_is(value):
@@ -79,3 +79,20 @@ def test_in_hddl():
 def test_faults(text, tasks, message):
     with pytest.raises(prodsys.InputError, match=message):
         prodsys.plan(prodsys.parse(text), tasks=tasks)
+
+
+def test_a_slip_for_the_keyword_is_named():
+    with pytest.raises(prodsys.InputError, match=r"did you mean tasks\?"):
+        prodsys.plan(prodsys.parse(SAY), task="tell(a)")
+
+
+@pytest.mark.parametrize(
+    ("operator", "message"),
+    [
+        ("cost ?x then done(?x)", r"pay\(-1\) costs -1"),
+        ("if account(?a) then paid(?a, ?x)", r"the step pay\(-1\) has two outcomes, which differ by \?a"),
+    ],
+)
+def test_a_faulty_step_is_named_though_only_its_task_gives_its_value(operator, message):
+    with pytest.raises(prodsys.RunError, match=message):
+        prodsys.plan(prodsys.parse(f"facts account(a), account(b)\ntasks pay(-1)\noperator pay(?x) {operator}"))

@@ -353,7 +353,8 @@ class LiftedSpace(Space):
     def _refuse(self) -> None:
         """Raises the simulator's error for a cost that is none, or for a step with two outcomes. Two moves that differ
         only as 2 and 2.0 do are no error."""
-        self._operators.outcomes(self._join.operator)
+        join = self._join
+        self._operators.outcomes(join.operator, self.database.symbols.row(join.frame.data, join.results, join.arity))
 
 
 def _merge(one: Words, other: Words, start: int, target: Words) -> None:
