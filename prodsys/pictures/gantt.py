@@ -70,7 +70,6 @@ def gantt(
     if not bars:
         return None
     axis = _Axis(bars, moments[:_MOST_MOMENTS], calendar)
-    selected = _in_sight(bars, axis, selected)
     lines = (tag("i.moment", style=f"left:{axis.place(each.time)}") for each in axis.moments)
     if axis.moments:
         rows.insert(0, Row("events", [Bar(text, at, at, -1) for at, text in axis.moments]))
@@ -112,14 +111,6 @@ def lanes(spans: Sequence[tuple[float, float]]) -> list[int]:
     return found
 
 
-def _in_sight(bars: Sequence[Bar], axis: _Axis, selected: int | None) -> int | None:
-    """A wide chart is read from its start, so a critical bar there stands in for one that is further on."""
-    if not any(bar.key == selected and bar.is_critical for bar in bars) or axis.width <= _USUAL_WIDTH:
-        return selected
-    near = [bar for bar in bars if bar.is_critical and axis.pixels(float(bar.end) - axis.first) < 0.8 * _USUAL_WIDTH]
-    return selected if not near or any(bar.key == selected for bar in near) else max(near, key=lambda bar: bar.end).key
-
-
 def _earliest(rows: Sequence[Row], selected: int | None) -> list[Row]:
     order = sorted(
         (bar.key != selected, bar.start, number, place)
@@ -158,7 +149,8 @@ class _Axis:
         return f"{float(length) / self.length:.3%}"
 
     def pixels(self, length: float) -> float:
-        return float(length) / self.length * max(self.width, _USUAL_WIDTH)
+        """As the chart opens, fitted to a usual window."""
+        return float(length) / self.length * _USUAL_WIDTH
 
     def place(self, time: float) -> str:
         return self.share(float(time) - self.first)

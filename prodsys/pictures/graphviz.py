@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from prodsys.errors import InputError
 from prodsys.pictures.formats import graphviz
 from prodsys.pictures.markup import clipped
+from prodsys.pictures.right_to_left import isolated
 
 if TYPE_CHECKING:
     from networkx import DiGraph
@@ -33,7 +34,7 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": "\\n"})
 
 def _quoted(text: str) -> str:
     lines = text.split("\n")
-    shown = [clipped(line, 120) for line in lines[:12]]
+    shown = [isolated(clipped(line)) for line in lines[:12]]
     if len(lines) > 12:
         shown.append("…")
     return '"' + "\n".join(shown).translate(_ESCAPES) + '"'

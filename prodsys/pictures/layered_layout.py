@@ -6,13 +6,16 @@ Nodes take the even layers. An edge has a box in each layer that it crosses, and
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from html import escape
 from itertools import accumulate, pairwise
 from math import inf
 from statistics import fmean
+from textwrap import wrap
 from typing import TYPE_CHECKING
 from unicodedata import east_asian_width
 
 from prodsys.pictures.markup import Content, Html, clipped, tag
+from prodsys.pictures.right_to_left import CLOSE, OPEN, isolated
 
 if TYPE_CHECKING:
     from networkx import DiGraph
@@ -28,16 +31,25 @@ class _Box:
         lines = label.split("\n") if label else []
         if len(lines) > _MOST_LINES:
             lines[_MOST_LINES - 1 :] = [f"and {len(lines) - _MOST_LINES + 1} more"]
-        self.lines = [clipped(line, _MOST_LETTERS) for line in lines]
+        self.lines = [part for line in lines for part in _wrapped(line)]
         self.width = max(map(text_width, self.lines), default=0.0) + 2 * padding
-        self.height = len(lines) * _LINE + 1.5 * padding
+        self.height = len(self.lines) * _LINE + 1.5 * padding
         self.x = self.y = 0.0
         self.above: list[_Box] = []
         self.below: list[_Box] = []
 
 
+def _wrapped(line: str) -> Iterator[str]:
+    """A right-to-left name that is broken is isolated on each of its lines."""
+    text, is_open = isolated(clipped(line)), False
+    for part in [text] if len(text) <= _MOST_LETTERS + 8 else wrap(text, _MOST_LETTERS, break_on_hyphens=False):
+        part = OPEN * is_open + part
+        is_open = part.count(OPEN) > part.count(CLOSE)
+        yield part + CLOSE * is_open
+
+
 def text_width(text: str) -> float:
-    return _LETTER * sum(1.7 if east_asian_width(letter) in "WF" else 1 for letter in text)
+    return _LETTER * sum(1.7 if east_asian_width(each) in "WF" else each not in OPEN + CLOSE for each in text)
 
 
 def diagram(graph: DiGraph) -> Html:
@@ -166,4 +178,4 @@ def _labelled(box: _Box) -> Iterator[Html]:
     yield tag("title", clipped(box.label, 600))
     yield tag("rect", x=box.x - box.width / 2, y=box.y - box.height / 2, width=box.width, height=box.height, rx=6)
     for number, line in enumerate(box.lines):
-        yield tag("text", line, x=box.x, y=box.y + (number - (len(box.lines) - 1) / 2) * _LINE + 4)
+        yield tag("text", Html(escape(line)), x=box.x, y=box.y + (number - (len(box.lines) - 1) / 2) * _LINE + 4)

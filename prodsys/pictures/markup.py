@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from typing import TypeAlias
+from zlib import crc32
 
-from prodsys.graph_attributes import UNPRINTABLE
+from prodsys.pictures.right_to_left import CLOSE, OPEN, isolated
+from prodsys.text import visible
 
 LONGEST_LABEL = 160
 _LONGEST_TEXT = 8_000
+_WITHOUT_MARKUP = ("title", "text")  # the last is SVG's
 
 
 class Html(str):
@@ -21,16 +24,29 @@ class Html(str):
 Content: TypeAlias = "str | Iterable[Content] | None"
 
 
-def clipped(text: str, most: int = LONGEST_LABEL) -> str:
-    return UNPRINTABLE.sub("\ufffd", text if len(text) <= most else text[: most - 1] + "…")
+def clipped(text: str, most: int | None = None) -> str:
+    """Prose is cut at the `most` that is given. Without it, this is a name or a fact, and is `shortened`."""
+    if most is None:
+        return shortened(text, LONGEST_LABEL)
+    return visible(text if len(text) <= most else text[: most - 1] + "…")
 
 
-def joined(content: Content) -> Html:
+def shortened(name: str, most: int) -> str:
+    """A longer name keeps both its ends, and gets a checksum of the whole, so that no two look alike."""
+    if len(name) <= most:
+        return visible(name)
+    mark = f" #{crc32(name.encode(errors='surrogatepass')):08x}"
+    room = most - len(mark) - 1
+    return visible(f"{name[: room - room // 3]}…{name[-(room // 3) :]}{mark}")
+
+
+def joined(content: Content, has_markup: bool = True) -> Html:
     if isinstance(content, Html):
         return content
     if isinstance(content, str):
-        return Html(escape(clipped(content, _LONGEST_TEXT)))
-    return Html("".join(map(joined, content or ())))
+        text = escape(isolated(clipped(content, _LONGEST_TEXT)))
+        return Html(text.replace(OPEN, "<bdi>").replace(CLOSE, "</bdi>") if has_markup else text)
+    return Html("".join(joined(part, has_markup) for part in content or ()))
 
 
 def tag(selector: str, *content: Content, **attributes: str | float | None) -> Html:
@@ -40,10 +56,10 @@ def tag(selector: str, *content: Content, **attributes: str | float | None) -> H
     for key, value in attributes.items():
         if value is not None and value is not False:
             text = "" if isinstance(value, bool) else f"{value:.1f}" if isinstance(value, float) else str(value)
-            written += f' {key.replace("_", "-")}="{escape(UNPRINTABLE.sub("", text))}"'
+            written += f' {key.replace("_", "-")}="{escape(isolated(visible(text)) if key == "title" else text)}"'
     if name in ("input", "meta"):
         return Html(f"<{name}{written}>")
-    return Html(f"<{name}{written}>{joined(content)}</{name}>")
+    return Html(f"<{name}{written}>{joined(content, name not in _WITHOUT_MARKUP)}</{name}>")
 
 
 def chip(text: str, kind: str = "") -> Html:
@@ -66,17 +82,19 @@ def field(name: str, content: Content) -> Html | None:
 
 def searchable(facts: Content) -> Content:
     """With a field that filters their chips."""
-    return tag("input.filter", type="search", placeholder="Filter the facts", aria_label="Filter the facts"), facts
+    said = "Filter the facts"
+    return tag("input.filter", type="search", autocomplete="off", placeholder=said, aria_label=said), facts
 
 
 def note(text: str) -> Html:
     return tag("p.note", text)
 
 
-def left_out(shown: int, total: int, things: str) -> Html | None:
+def left_out(shown: int, total: int, things: str, skipped: int = 0) -> Html | None:
     if shown >= total:
         return None
-    return tag("p.left-out", f"Showing the first {shown:,} of {total:,} {things}; {total - shown:,} are left out.")
+    which = f"{skipped + 1:,} to {skipped + shown:,}" if skipped else f"the first {shown:,}"
+    return tag("p.left-out", f"Showing {which} of {total:,} {things}; {total - shown:,} are left out.")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Content]], numbers_from: int = 99) -> Html:

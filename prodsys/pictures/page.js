@@ -3,56 +3,109 @@
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const numbers = (text) => text.split(" ").filter(Boolean).map(Number);
 
-function setUpStepper(stepper) {
+const isPlain = (event) => !(event.altKey || event.ctrlKey || event.metaKey || event.defaultPrevented);
+const newButton = (...content) => {
+  const button = Object.assign(document.createElement("button"), { type: "button" });
+  button.append(...content);
+  return button;
+};
+
+// Where each stepper stood, for the browser's Back. A sandboxed frame has no storage.
+function remembered(name, current) {
+  const key = `${location.pathname} ${name}`;
+  try {
+    const storage = sessionStorage;
+    addEventListener("pagehide", () => storage.setItem(key, current()));
+    return performance.getEntriesByType("navigation")[0]?.type === "back_forward" ? storage.getItem(key) : null;
+  } catch {
+    return null;
+  }
+}
+
+function setUpStepper(stepper, place) {
   const items = all(".item", stepper), frames = all(".frame", stepper);
-  const list = stepper.querySelector(".items"), slider = stepper.querySelector("input[type=range]");
-  const [back, next] = all("[data-move]", stepper), timeline = stepper.querySelector(".timeline");
+  const list = stepper.querySelector(".items"), controls = stepper.querySelector(".panel > .controls");
+  const [back, next, slider, field] = all("button, input", controls), timeline = stepper.querySelector(".timeline");
+  const counts = items.map((item) => item.firstChild.textContent), dropped = Number(stepper.dataset.dropped);
   // A fact's spans are the frames in which it comes and goes, in turn.
   const facts = all("[data-spans]", stepper).map((chip) => [chip, numbers(chip.dataset.spans)]);
   let at = 0;
 
-  function show(wanted) {
+  function show(wanted, takesFocus = false) {
+    const focused = document.activeElement, hadFocus = focused === items[at] || frames[at].contains(focused);
     frames[at].hidden = true;
     items[at].removeAttribute("aria-current");
+    items[at].tabIndex = -1;
     at = Math.max(0, Math.min(items.length - 1, wanted));
     frames[at].hidden = false;
     items[at].setAttribute("aria-current", "step");
+    items[at].tabIndex = 0;
+    stepper.classList.toggle("unmet", items[at].matches(".unmet"));
     slider.value = at;
+    field.value = counts[at];
     back.disabled = at === 0;
     next.disabled = at === items.length - 1;
-    if (document.activeElement.disabled) stepper.focus({ preventScroll: true });
+    if (takesFocus || hadFocus || focused.disabled) items[at].focus({ preventScroll: true });
     const top = items[at].offsetTop, bottom = top + items[at].offsetHeight;
-    list.scrollTop = Math.min(top, Math.max(list.scrollTop, bottom - list.clientHeight));
+    if (top < list.scrollTop || bottom > list.scrollTop + list.clientHeight) list.scrollTop = (top + bottom - list.clientHeight) / 2;
     for (const [chip, spans] of facts) {
-      const holds = spans.filter((frame) => frame <= at).length % 2 === 1, changed = at > 0 && spans.includes(at);
+      const now = at + dropped, holds = spans.filter((frame) => frame <= now).length % 2 === 1;
+      const changed = now > 0 && spans.includes(now);
       chip.classList.toggle("holds", holds);
       chip.classList.toggle("new", changed && holds);
       chip.classList.toggle("gone", changed && !holds);
     }
     const cursor = timeline?.querySelector(".cursor");
     cursor?.setAttribute("x", at * cursor.width.baseVal.value);
+    if (cursor) timeline.parentElement.scrollLeft = ((at + 0.5) / items.length) * timeline.clientWidth - stepper.clientWidth / 2;
   }
 
-  items.forEach((item, index) => item.addEventListener("click", () => show(index)));
+  items.forEach((item, index) => {
+    item.tabIndex = -1;
+    item.addEventListener("click", () => show(index));
+  });
   back.addEventListener("click", () => show(at - 1));
   next.addEventListener("click", () => show(at + 1));
   slider.addEventListener("input", () => show(Number(slider.value)));
+  field.addEventListener("focus", () => field.select());
+  field.addEventListener("change", () => {
+    const wanted = parseFloat(field.value.replaceAll(",", "")), reached = (count) => count && parseFloat(count) <= wanted;
+    show(Number.isNaN(wanted) ? at : counts.findLastIndex(reached));
+    field.select();
+  });
   timeline?.addEventListener("click", (event) => {
     const { left, width } = timeline.getBoundingClientRect();
     show(Math.floor(((event.clientX - left) / width) * timeline.dataset.frames));
   });
   stepper.addEventListener("keydown", (event) => {
-    const moves = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1, Home: -Infinity, End: Infinity };
-    if (event.key in moves && !(event.altKey || event.ctrlKey || event.metaKey)) {
+    const by = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1, Home: -Infinity, End: Infinity }[event.key];
+    const canMove = by < 0 ? at > 0 : by > 0 && at < items.length - 1; // or else the key scrolls the page
+    if (canMove && isPlain(event) && !event.target.matches("input, .scroll, .part")) {
       event.preventDefault();
-      show(at + moves[event.key]);
+      show(at + by, true);
     }
   });
-  show(Number(stepper.dataset.at));
+  stepper.takeFocus = () => items[at].focus({ preventScroll: true });
+  stepper.showNumber = (number) => counts.includes(number) && show(counts.indexOf(number));
+  show(Number(remembered(`stepper ${place}`, () => at) ?? stepper.dataset.at));
+}
+
+// While nothing has the focus, a key goes to the first view in the window that takes keys.
+function passOnKey(event) {
+  if (event.target !== document.body || !/^(Arrow|Home|End)/.test(event.key) || !isPlain(event)) return;
+  const views = all(".stepper, .gantt, .hierarchy").filter((view) => view.offsetParent);
+  const inWindow = ({ top, bottom }) => top < innerHeight - 60 && bottom > 60;
+  const view = views.find((each) => inWindow(each.getBoundingClientRect())) ?? (/Left|Right/.test(event.key) && views[0]);
+  if (!view) return;
+  if (!inWindow(view.getBoundingClientRect())) view.scrollIntoView();
+  view.takeFocus();
+  const again = new KeyboardEvent("keydown", { key: event.key, bubbles: true, cancelable: true });
+  if (view.contains(document.activeElement) && !document.activeElement.dispatchEvent(again)) event.preventDefault();
 }
 
 function setUpDerivations(drawer) {
   const entries = document.getElementById("derivations").children;
+  let opener = null;
 
   // Premises are copied only when a step is opened: written out, a derivation can be exponentially large.
   function step(number) {
@@ -69,7 +122,7 @@ function setUpDerivations(drawer) {
     branches.className = "branches";
     element.append(summary, branches);
     element.unfold = () => {
-      if (!branches.hasChildNodes()) branches.append(tests ?? "", ...premises.map(step));
+      if (!branches.hasChildNodes()) branches.append(...premises.map(step), tests ?? "");
       return [...branches.children].filter((child) => child.unfold);
     };
     element.addEventListener("toggle", element.unfold);
@@ -86,20 +139,53 @@ function setUpDerivations(drawer) {
     }
     drawer.querySelector(".tree").replaceChildren(root);
     drawer.hidden = false;
+    drawer.querySelector(".close").focus();
+    opener = button;
   });
-  drawer.querySelector(".close").addEventListener("click", () => (drawer.hidden = true));
-  document.addEventListener("keydown", (event) => (drawer.hidden ||= event.key === "Escape"));
+
+  function close() {
+    if (drawer.contains(document.activeElement)) opener.focus({ preventScroll: true });
+    drawer.hidden = true;
+  }
+
+  drawer.querySelector(".close").addEventListener("click", close);
+  document.addEventListener("keydown", (event) => event.key === "Escape" && close());
 }
 
 function setUpFilter(input) {
   input.addEventListener("input", () => {
-    const wanted = input.value.toLowerCase();
-    for (const row of all(".field", input.parentElement)) {
-      const chips = all(".chip", row);
-      for (const chip of chips) chip.hidden = !chip.textContent.toLowerCase().includes(wanted);
-      row.hidden = chips.every((chip) => chip.hidden);
-    }
+    const wanted = input.value.normalize().toLowerCase(), matching = ".chip:not([hidden])", around = input.parentElement;
+    for (const chip of all(".chip", around)) chip.hidden = !chip.textContent.toLowerCase().includes(wanted);
+    for (const row of all(".field", around)) row.hidden = !row.querySelector(matching);
+    for (const fold of all("details", around)) fold.open = Boolean(wanted && fold.querySelector(matching));
   });
+}
+
+// A drawing that is wider than its box opens fitted to it, with a button for its full size.
+function setUpFitting(box) {
+  const drawing = box.firstElementChild, button = newButton("Full size"), bar = document.createElement("div");
+  let isFitted = true;
+
+  function fit() {
+    drawing.style.zoom = "";
+    const share = (box.clientWidth - 4) / drawing.getBoundingClientRect().width;
+    bar.hidden = !(share > 0 && share < 1);
+    if (isFitted && !bar.hidden) drawing.style.zoom = share;
+    button.textContent = isFitted ? "Full size" : "Fit to window";
+  }
+
+  bar.className = "controls fitting";
+  bar.append(button);
+  box.before(bar);
+  button.addEventListener("click", () => fit((isFitted = !isFitted)));
+  box.addEventListener("toggle", fit, true);
+  whenResized(box, fit);
+}
+
+function whenResized(element, act) {
+  let width = element.clientWidth;
+  act();
+  new ResizeObserver(() => width !== element.clientWidth && ((width = element.clientWidth), requestAnimationFrame(act))).observe(element);
 }
 
 function setUpDiagram(diagram) {
@@ -140,7 +226,7 @@ function setUpGantt(gantt) {
       ArrowLeft: () => bars[bars.indexOf(bar) - 1], ArrowRight: () => bars[bars.indexOf(bar) + 1],
       ArrowUp: () => nearest(row.previousElementSibling), ArrowDown: () => nearest(row.nextElementSibling),
     }[event.key];
-    if (next && !(event.altKey || event.ctrlKey || event.metaKey)) {
+    if (next && isPlain(event)) {
       event.preventDefault();
       next()?.focus();
     }
@@ -153,20 +239,37 @@ function setUpGantt(gantt) {
       view.scrollLeft = middle * sheet.offsetWidth - view.clientWidth / 2;
     });
   }
+  gantt.classList.add("fitted");
+  gantt.takeFocus = () => (chosen ?? bars[0]).focus();
+
+  function thinAxis() {
+    const marks = all(".axis span", sheet), places = marks.map((mark) => mark.getBoundingClientRect());
+    const apart = (every) => places.every((place, at) => at < every || places[at - every].right + 6 < place.left);
+    const every = [1, 2, 5, 10, 20, 50].find(apart) ?? marks.length;
+    marks.forEach((mark, at) => (mark.style.visibility = at % every ? "hidden" : ""));
+    all(".lines i:not(.moment)", sheet).forEach((line, at) => (line.hidden = at % every > 0));
+  }
+
+  whenResized(sheet, thinAxis);
+  addEventListener("beforeprint", () => {
+    sheet.style.cssText += "min-width: 0; max-width: 640px"; // about that of a sheet of paper
+    thinAxis();
+    sheet.style.minWidth = sheet.style.maxWidth = "";
+  });
+  addEventListener("afterprint", thinAxis);
   if (chosen) select(chosen);
-  if (chosen) {
-    const box = chosen.getBoundingClientRect(), frame = view.getBoundingClientRect();
-    if (box.left > frame.right - 24) view.scrollLeft = chosen.offsetLeft - view.clientWidth / 3;
-    if (box.bottom > frame.bottom) view.scrollTop = chosen.closest(".row").offsetTop - view.clientHeight / 2;
+  if (chosen?.getBoundingClientRect().bottom > view.getBoundingClientRect().bottom) {
+    view.scrollTop = chosen.closest(".row").offsetTop - view.clientHeight / 2;
   }
 }
 
 function setUpHierarchy(tree) {
   tree.querySelector(".controls").hidden = false;
+  tree.takeFocus = () => tree.querySelector("summary, [data-step]")?.focus();
   tree.addEventListener("click", ({ target }) => {
     const { open, step } = target.dataset, stepper = document.querySelector(".stepper");
     if (open) for (const task of all("details", tree)) task.open = open === "1";
-    if (step) all(".item", stepper)[step]?.click();
+    if (step) stepper.showNumber(step);
     if (step) stepper.scrollIntoView?.({ block: "nearest" });
   });
   tree.querySelector(".scroll").addEventListener("keydown", (event) => {
@@ -179,7 +282,7 @@ function setUpHierarchy(tree) {
       ArrowRight: () => (own && !own.open ? (own.open = true) : go(1)),
       ArrowLeft: () => (own?.open ? (own.open = false) : around(row).closest("details")?.firstChild.focus()),
     }[event.key];
-    if (act && rows.includes(row) && !(event.altKey || event.ctrlKey || event.metaKey)) {
+    if (act && rows.includes(row) && isPlain(event)) {
       event.preventDefault();
       act();
     }
@@ -188,6 +291,8 @@ function setUpHierarchy(tree) {
 
 function setUpSorting(table) {
   const headers = all("th", table), body = table.tBodies[0];
+  for (const row of body.rows) headers.forEach((header, column) => (row.cells[column].dataset.name = header.textContent));
+  for (const header of headers) header.append(newButton(...header.childNodes));
   headers.forEach((header, column) => header.addEventListener("click", () => {
     const sign = header.getAttribute("aria-sort") === "ascending" ? -1 : 1;
     headers.forEach((other) => other.removeAttribute("aria-sort"));
@@ -201,10 +306,19 @@ function setUpSorting(table) {
   }));
 }
 
+function setUpPrinting() {
+  let folded = [];
+  addEventListener("beforeprint", () => (folded = all("details:not([open])")).forEach((fold) => (fold.open = true)));
+  addEventListener("afterprint", () => folded.forEach((fold) => (fold.open = false)));
+}
+
+setUpPrinting();
+document.addEventListener("keydown", passOnKey);
 all(".stepper").forEach(setUpStepper);
 all("#drawer").forEach(setUpDerivations);
 all(".filter").forEach(setUpFilter);
 all(".hierarchy").forEach(setUpHierarchy);
 all(".gantt").forEach(setUpGantt);
 all(".diagram").forEach(setUpDiagram);
+all(".scroll:has(> .diagram), .game.scroll").forEach(setUpFitting);
 all(".sortable table").forEach(setUpSorting);

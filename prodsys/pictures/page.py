@@ -83,11 +83,11 @@ class Picture:
             tag("meta", http_equiv="Content-Security-Policy", content=policy),
             tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
             tag("meta", name="generator", content=f"prodsys {VERSION}"),
-            tag("title", clipped(self.title)),
+            tag("title", clipped(self.title, 200)),
             tag("style", _asset("views.css"), _asset("page.css")),
         )
         body = (
-            tag("header", tag("p.command", clipped(self.title, 400)), self._heading("h1")),
+            tag("header", tag("p.command", self.title), self._heading("h1")),
             tag("main", (tag("section", tag("h2", title), content) for title, content in sections)),
             tag("script", script),
         )
@@ -112,7 +112,9 @@ class Picture:
 
     def _repr_html_(self) -> str:
         style = "width: 100%; height: 720px; border: 1px solid #8884; border-radius: 8px"
-        return str(tag("iframe", srcdoc=self.html(), sandbox="allow-scripts", title=self.title, style=style))
+        return str(
+            tag("iframe", srcdoc=self.html(), sandbox="allow-scripts", title=clipped(self.title, 200), style=style)
+        )
 
     def _heading(self, name: str) -> Html:
         first, _, rest = self.verdict.partition("\n")

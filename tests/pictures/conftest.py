@@ -47,6 +47,19 @@ class Page:
         script = "return [...document.querySelectorAll(arguments[0])].filter(e => e.checkVisibility())"
         return self.browser.execute_script(script + ".map(e => e.textContent)", selector)
 
+    def script(self, body, *arguments):
+        return self.browser.execute_script(body, *arguments)
+
+    def press(self, *keys):
+        """Into whatever has the focus."""
+        from selenium.webdriver import ActionChains
+
+        ActionChains(self.browser, duration=0).send_keys(*keys).perform()
+
+    def boxes(self, selector):
+        script = "return [...document.querySelectorAll(arguments[0])].filter(e => e.checkVisibility())"
+        return self.script(script + ".map(e => e.getBoundingClientRect().toJSON())", selector)
+
     def click(self, selector, words=""):
         next(each for each in self.all(selector) if each.is_displayed() and words in each.text).click()
 
@@ -56,6 +69,21 @@ def visit(browser):
     """Opens a file. The browser's console must stay empty: a script's error or a refused fetch would show there."""
     yield lambda path: Page(browser, path)
     assert browser.get_log("browser") == []
+
+
+@pytest.fixture
+def phone(browser):
+    metrics = {"width": 375, "height": 700, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+    yield
+    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+@pytest.fixture
+def paper(browser):
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
+    yield
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
 
 
 @pytest.fixture

@@ -41,7 +41,7 @@ def read(path):
         ("solve knapsack.pddl-lite", 0, "(optimal)", "->"),
         ("solve queens.pddl-lite --count", 0, "92 solutions", "92 solutions"),
         ("solve rota.pddl-lite", 1, "on_duty[wed] != ana", "cannot all hold"),
-        ("play tictactoe.pddl-lite --best --exact", 0, "deeper levels are left out", "pruned"),
+        ("play tictactoe.pddl-lite --best --exact", 0, "moves of the expected line", "pruned"),
         ("play connect_four.pddl-lite --depth 2 --terms", 0, "to depth 2.", "drop(4)"),
         ("play pig.pddl-lite --depth 2 --trace", 0, "chance moves", "p 0."),
     ],

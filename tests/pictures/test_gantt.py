@@ -57,12 +57,6 @@ def test_bars_lie_at_their_times_and_are_selected(visit):
     assert shown.all(".span.critical")[0].rect["width"] > 2 * a["width"]
 
 
-def test_a_wide_chart_opens_with_a_bar_in_sight():
-    bars = [Bar("b", n, n + 1, n, is_critical=True) for n in range(100)]
-    assert 'data-selected="15"' in gantt([Row("r", bars)], selected=99)
-    assert 'data-selected="9"' in gantt([Row("r", bars[:10])], selected=9)
-
-
 def test_the_legend_follows_the_order_given():
     chart = gantt(
         [Row("r", [Bar("b", 0, 1, 0, "late"), Bar("b", 1, 2, 1, "early")])], groups=["early", "unused", "late"]

@@ -30,6 +30,8 @@ def results():
     recording = Recording(engine)
     yield from (engine.run(), recording, engine.why("told(none)"), engine.why_not('told("\\uffff!")'))
     yield prodsys.Engine(prodsys.parse('askable a "\\uffff?"\nderive p if a'), ask=lambda _: True).prove("p")
+    yield prodsys.Engine(prodsys.parse(RULES), profile=True).profile()
+    yield prodsys.run_tests(prodsys.parse(f"{RULES}\ntest t expect told(7)"))
     solved = prodsys.solve(prodsys.parse(MODEL))
     yield from (solved, solved.solutions[0], prodsys.solve(prodsys.parse("var x in 1..2\nconstraint x > 2")))
     for trace in (False, True):

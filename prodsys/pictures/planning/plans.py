@@ -17,6 +17,7 @@ from prodsys.pictures.graphviz import trimmed
 from prodsys.pictures.layered_layout import diagram
 from prodsys.pictures.markup import Content, clipped, left_out, note, table, tag
 from prodsys.pictures.page import Picture, RenderBudget, Section, printed
+from prodsys.pictures.planning.goal_progress import misses_goal
 from prodsys.pictures.planning.heuristic_profile import heuristic_profile
 from prodsys.pictures.planning.plan_stepper import MOST_STEPS, PlanStepper
 from prodsys.planning.plans.deordering import relaxed
@@ -27,7 +28,7 @@ from prodsys.planning.repair.repair import Edit, RepairResult
 from prodsys.planning.results import PlanResult
 from prodsys.report.plans import plan_ending, validation_report
 from prodsys.report.repairs import repair_ending
-from prodsys.report.report import JsonObject
+from prodsys.report.report import JsonObject, listed
 from prodsys.steps import Step, schedule_of
 from prodsys.text import counted
 
@@ -133,8 +134,8 @@ class PlanPicture(StepsPicture):
                 [tag("code", clipped(c)), clipped(by), f"{at.file}:{at.line}"]
                 for c, by, at in self._blockers[:_MOST_ROWS]
             ]
-            listed = table(["can never hold", "needed by", "at"], rows)
-            yield Section("What stands in the way", [listed, left_out(len(rows), len(self._blockers), "conditions")])
+            shown = table(["can never hold", "needed by", "at"], rows)
+            yield Section("What stands in the way", [shown, left_out(len(rows), len(self._blockers), "conditions")])
         if self.start and self.stats.get("method") == "goal-stack" and self.stats.get("expanded"):
             from prodsys.pictures.planning.goal_stack import goal_stack_view
 
@@ -197,12 +198,26 @@ class RepairPicture(StepsPicture):
     def __init__(self, result: RepairResult, start: Instance | None) -> None:
         super().__init__(result.status, repair_ending(result), result.stats, result.plan, start)
         self._edits = result.edits
-        for index, edit in enumerate(edit for edit in result.edits if edit.action != "dropped"):
-            if edit.action == "added":
-                self.remarks[index] = "added", "The repair added this step."
+        self.remarks = _remarks_on(result.edits, self._printer) if result.plan is not None else {}
 
     def findings(self) -> Iterator[Section]:
         return _edits(self._edits, self._printer)
+
+
+def _remarks_on(edits: Sequence[Edit], printer: Printer) -> dict[int, tuple[str, str]]:
+    """By index in the new plan. A dropped step is told of at the next that is there, or at the end."""
+    remarks, index, dropped = {}, 0, list[str]()
+    for edit in [*edits, None]:
+        if edit and edit.action == "dropped":
+            dropped.append(clipped(printer.fact(*edit.step)))
+            continue
+        is_added = edit is not None and edit.action == "added"
+        said = ["The repair added this step."] * is_added
+        said += [f"Before this, the repair dropped {listed(dropped)}."] * bool(dropped)
+        if said:
+            remarks[index] = "added" if is_added else "edited", " ".join(said)
+        index, dropped = index + 1, []
+    return remarks
 
 
 def _edits(edits: Sequence[Edit], printer: Printer) -> Iterator[Section]:
@@ -212,8 +227,8 @@ def _edits(edits: Sequence[Edit], printer: Printer) -> Iterator[Section]:
         for action, step, number, reason in edits[:_MOST_ROWS]
     ]
     if rows:
-        listed = table(["edit", "step", "in the old plan", "reason"], rows)
-        yield Section("Edits", [listed, left_out(len(rows), len(edits), "edits")])
+        shown = table(["edit", "step", "in the old plan", "reason"], rows)
+        yield Section("Edits", [shown, left_out(len(rows), len(edits), "edits")])
 
 
 def repair_picture(result: RepairResult, start: Instance | None) -> Picture:
@@ -222,7 +237,10 @@ def repair_picture(result: RepairResult, start: Instance | None) -> Picture:
     from prodsys.pictures.planning.schedules import SchedulePicture
 
     picture = SchedulePicture(result.status, repair_ending(result), result.stats, result.plan, result.schedule, start)
-    picture.findings = list(_edits(result.edits, Printer(start.program if start else Program())))
+    printer = Printer(start.program if start else Program())
+    picture.findings = list(_edits(result.edits, printer))
+    if result.plan and (remarks := _remarks_on(result.edits, printer)):
+        picture.edited = min(*remarks, len(result.plan) - 1)
     return picture
 
 
@@ -242,6 +260,10 @@ def validation_picture(verdict: Validation, steps: Sequence[Step], start: Instan
         picture = DecompositionPicture(verdict.status, text, {}, steps, tree, start)
     else:
         picture = StepsPicture(verdict.status, text, {}, steps, start)
-    if verdict.step:
+    if verdict.step is not None:
         picture.remarks[verdict.step - 1] = "failed", verdict.reason
+    elif misses_goal(verdict, start.program):
+        picture.remarks[len(steps)] = "failed.unmet", verdict.reason
+    elif verdict.status == "invalid" and not tree:
+        picture.remarks[len(steps)] = "failed", verdict.reason
     return picture

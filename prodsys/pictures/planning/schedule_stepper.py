@@ -7,34 +7,59 @@ from contextlib import suppress
 from itertools import groupby
 
 from prodsys.errors import Error
+from prodsys.instance import Instance
 from prodsys.language.values import Fact
 from prodsys.pictures.markup import Content, Html, chips, field, tag
-from prodsys.pictures.planning.plan_stepper import MOST_STEPS, StateHistory
+from prodsys.pictures.planning.goal_progress import misses_goal
+from prodsys.pictures.planning.plan_stepper import MOST_STEPS, StateHistory, windows
 from prodsys.pictures.stepper import Frame, stepper
 from prodsys.planning.timed.replay import Event, Replay
 from prodsys.planning.timed.schedules import END, START, TIMED, brief_text
 
+_Moments = Sequence[tuple[float, list[Event]]]
 
-def schedule_stepper(replay: Replay, texts: Sequence[str]) -> Html:
-    """That of an invalid plan opens at the failure."""
+
+def schedule_stepper(replay: Replay, texts: Sequence[str], edited: int | None = None) -> Html:
+    """That of an invalid plan opens at the failure, and that of a repair where the `edited` step starts."""
     verdict = replay.verdict
     last = verdict.time if verdict.time is not None else verdict.makespan
     events = (each for each in replay.events if last is None or (each.time or 0) <= last or verdict.makespan)
     moments = [(time or 0, list(group)) for time, group in groupby(events, lambda event: event.time)]
-    history, frames = StateHistory(replay.instance), [Frame("", "start", None)]
-    with suppress(Error):
-        frames += _frames(replay, texts, moments[:MOST_STEPS], history)
-    if verdict.status == "invalid" and len(frames) > len(moments):
+    starts = (at for at, (_, group) in enumerate(moments) for each in group if each.happening == (START, edited))
+    focus = len(moments) if verdict.status == "invalid" else next(starts, -1)
+    for skipped in windows(focus, len(moments)):
+        start, running = _after(replay, moments[:skipped])
+        history, frames = StateHistory(start), [Frame("", "earlier times" if skipped else "start", None)]
+        with suppress(Error):
+            frames += _frames(replay, texts, moments[skipped : skipped + MOST_STEPS], history, running)
+        if skipped + len(frames) > focus:
+            break
+    if verdict.status == "invalid":
         when = "" if verdict.time is None else f" at {brief_text(verdict.time)}"
-        frames.append(Frame("", f"fails{when}", tag("p.remark.failed", verdict.reason), "failed"))
-    at = len(frames) - 1 if frames[-1].kind else 0
-    return stepper(frames, len(moments), "times", below=history.panels(), at=at)
+        kind = "failed.unmet" if misses_goal(verdict, replay.program) else "failed"
+        frames.append(Frame("", f"fails{when}", tag("p.remark.failed", verdict.reason), kind))
+    at = min(focus + 1 - skipped, len(frames) - 1)
+    return stepper(frames, len(moments), "times", below=history.panels(at), at=at, skipped=skipped)
+
+
+def _after(replay: Replay, moments: _Moments) -> tuple[Instance, dict[int, None]]:
+    """The state, and the steps that are still running."""
+    facts, running = dict.fromkeys(replay.instance.facts), dict[int, None]()
+    for (kind, owner), _, _, gone, added in (event for _, events in moments for event in events):
+        for fact in gone:
+            facts.pop(fact, None)
+        facts.update(dict.fromkeys(added))
+        if kind == START and replay.durations[owner]:
+            running[owner] = None
+        elif kind == END:
+            running.pop(owner, None)
+    return replay.instance._replace(facts=list(facts)), running
 
 
 def _frames(
-    replay: Replay, texts: Sequence[str], moments: Sequence[tuple[float, list[Event]]], history: StateHistory
+    replay: Replay, texts: Sequence[str], moments: _Moments, history: StateHistory, running: dict[int, None]
 ) -> Iterator[Frame]:
-    world, running = history.begin(), dict[int, None]()
+    world = history.begin()
     for time, events in moments:
         before: dict[Fact, bool] = {}
         after: dict[Fact, bool] = {}

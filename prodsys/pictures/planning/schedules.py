@@ -13,6 +13,7 @@ from prodsys.language import nodes
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
 from prodsys.language.values import Value
+from prodsys.limits import Budget
 from prodsys.matching.runtime import sort_key
 from prodsys.pictures.charts import progress_charts
 from prodsys.pictures.gantt import MOST_BARS, MOST_GROUPS, Bar, Moment, Row, gantt
@@ -52,6 +53,7 @@ class SchedulePicture(Picture):
         super().__init__(status, verdict, stats)
         self.findings: list[Section] = []  # to follow the chart
         self.tree: Tree | None = None  # of a plan for tasks, and then its graph
+        self.edited: int | None = None  # the step at which a repair first differs
         self._steps, self._start = steps, start
         self._has_tasks = bool(start and start.program.is_hierarchical)  # then each step waits for the last
         self._printer = Printer(start.program if start else Program())
@@ -60,7 +62,8 @@ class SchedulePicture(Picture):
         self._replay: Replay | None = None
         self._failed: int | None = None
         with suppress(Error):
-            self._replay = start and replayed(start._replace(budget=RenderBudget()), steps, schedule)
+            budget = Budget() if status == "invalid" else RenderBudget()  # the check has got to the failure once
+            self._replay = start and replayed(start._replace(budget=budget), steps, schedule)
         if self._replay:
             self._failed = (self._replay.verdict.step or 0) - 1 if self._replay.verdict.step else None
             schedule = list(zip(self._replay.starts or (), self._replay.durations, strict=True))
@@ -76,7 +79,7 @@ class SchedulePicture(Picture):
     def sections(self) -> Iterator[Section]:
         critical = self._critical  # first, as it shares the replay's budget
         if self._spans:
-            selected = critical.path[-1] if critical else self._failed
+            selected = self.edited if self.edited is not None else critical.path[-1] if critical else self._failed
             shown = sorted(range(len(self._spans)), key=lambda index: (index != selected, self._spans[index][0]))
             details = {index: self._details(index) for index in shown[:MOST_BARS]}
             chart = gantt(self._rows(), details, self._moments(), selected, groups=list(self._operators))
@@ -87,7 +90,7 @@ class SchedulePicture(Picture):
             yield self.tree.section(has_stepper=False)
         yield from self.findings
         if self._replay:
-            yield Section("Through time", schedule_stepper(self._replay, self._texts))
+            yield Section("Through time", schedule_stepper(self._replay, self._texts, self.edited))
         if self._spans:
             yield Section("Steps", self._table())
         if charts := progress_charts(self.stats.get("progress", {})):

@@ -94,15 +94,20 @@ def _colours(rows: Iterable[Row], only_names: bool = False) -> Mapping[str, str]
 
 
 def _cell(value: Value, colours: Mapping[str, str]) -> Html:
-    return tag(f"td.{colours.get(written(value), '')}", clipped(text_of(value), _LONGEST_CELL))
+    return tag(f"td.{colours.get(written(value), '')}.{_length(value)}", clipped(text_of(value)))
 
 
 def _heading(value: Value, scope: str = "col") -> Html:
-    return tag("th", clipped(text_of(value), 40), scope=scope)
+    return tag(f"th.{_length(value)}", clipped(text_of(value)), scope=scope)
+
+
+def _length(value: Value) -> str:
+    """A long one may wrap."""
+    return "long" if len(text_of(value)) > _LONGEST_CELL else ""
 
 
 def _table(nouns: Sequence[str], columns: Sequence[Value], rows: Mapping[Value, Content], kind: str = "") -> Html:
-    down, across = (clipped(noun, 40) for noun in nouns)
+    down, across = map(clipped, nouns)
     above = tag("tr", tag("th"), tag("th.noun.across", across, colspan=len(columns))) if across else None
     head = tag("thead", above, tag("tr", tag("th.noun", down), map(_heading, columns)))
     body = (tag("tr", _heading(index, "row"), cells) for index, cells in rows.items())
@@ -131,7 +136,7 @@ def _list(rows: Sequence[Row], shape: Shape, colours: Mapping[str, str]) -> Cont
             for index, value in rows
         }
         return _table((*shape.indexes, ""), indexes, marks, "board")
-    noun, gap = (tag("th.noun", clipped(shape.indexes[0], 40)), tag("th")) if shape.indexes[0] else (None, None)
+    noun, gap = (tag("th.noun", clipped(shape.indexes[0])), tag("th")) if shape.indexes[0] else (None, None)
     parts = [rows[first : first + _LIST_WIDTH] for first in range(0, min(len(rows), _MOST_LISTED), _LIST_WIDTH)]
     lines = (
         joined([tag("tr", noun, (_heading(i) for i, _ in part)), tag("tr", gap, (_cell(v, colours) for _, v in part))])

@@ -7,11 +7,12 @@ from math import atan2, degrees
 
 from prodsys.constraints.views.routes import Route
 from prodsys.language.values import text_of
-from prodsys.pictures.markup import Content, Html, clipped, left_out, table, tag
+from prodsys.pictures.markup import Content, Html, clipped, left_out, shortened, table, tag
 from prodsys.pictures.solving.grids import NAMED_COLOURS
 from prodsys.text import width_of
 
 _MOST_ROUTES, _MOST_LEGS, _MOST_LABELS, _MOST_POINTS = 50, 1_000, 120, 5_000
+_LONGEST_LABEL = 28
 _SIZE, _MARGIN = 520, 44
 _LETTER, _LINE = 7.3, 12  # pixels
 _COLOURS = 12  # as in views.css
@@ -24,11 +25,11 @@ def route_figures(routes: Sequence[Route]) -> Content:
 
 
 def _legs(route: Route) -> Content:
-    stops = [clipped(text_of(stop), 40) for stop in route.stops]
+    stops = [clipped(text_of(stop)) for stop in route.stops]
     legs = zip(stops, [*stops[1:], stops[0]], *route.costs.values(), strict=True)
     rows = [[str(at), here, there, *map(_cost, costs)] for at, (here, there, *costs) in enumerate(legs, 1)]
     totals = [["", "", tag("b", "Total"), *(tag("b", _cost(sum(each))) for each in route.costs.values())]]
-    costs = ["cost"] if len(route.costs) == 1 else [clipped(text, 30) for text in route.costs]
+    costs = ["cost"] if len(route.costs) == 1 else list(map(clipped, route.costs))
     listed = table(["leg", "from", "to", *costs], rows[:_MOST_LEGS] + totals * bool(costs), numbers_from=3)
     return listed, left_out(_MOST_LEGS, len(rows), "legs")
 
@@ -56,11 +57,15 @@ def _map(routes: Sequence[Route]) -> Html | None:
         for at, (stop, (x, y)) in enumerate(zip(route.stops, placed, strict=False)):
             dot = tag("circle" if at else "circle.first", tag("title", clipped(text_of(stop))), cx=x, cy=y, r=4)
             if text_of(stop) not in marks:
-                name = _label(clipped(text_of(stop), 12), x, y, boxes) if len(points) <= _MOST_LABELS else None
+                name = (
+                    _label(shortened(text_of(stop), _LONGEST_LABEL), x, y, boxes)
+                    if len(points) <= _MOST_LABELS
+                    else None
+                )
                 marks[text_of(stop)] = dot, name
     width, height = ((right - left) * scale + 2 * _MARGIN, (top - bottom) * scale + 2 * _MARGIN)
     drawing = tag("svg.map", lines, marks.values(), viewBox=f"0 0 {width:.0f} {height:.0f}", width=width, role="img")
-    keys = (tag(f"span.key.{hues[at]}", clipped(each.name, 40)) for at, each in enumerate(routes) if routes[1:])
+    keys = (tag(f"span.key.{hues[at]}", clipped(each.name)) for at, each in enumerate(routes) if routes[1:])
     return tag("figure", drawing, keys)
 
 

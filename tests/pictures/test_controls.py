@@ -1,0 +1,112 @@
+"""Finding one's way in a page: by keyboard, on a phone and on paper."""
+
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+
+LEFT, RIGHT, DOWN, TAB, ENTER, ESCAPE = "\ue012", "\ue014", "\ue015", "\ue004", "\ue007", "\ue00c"  # WebDriver's keys
+COMPARE = "compare", "jugs.pddl-lite", "--method=idastar", "--method=breadth-first", "--method=astar"
+FOCUSED = "return document.activeElement.textContent"
+
+
+@pytest.fixture
+def long_plan(page):
+    Path("a").write_text("facts far(b)\noperator go(?i: 1..70) then at(?i)\ngoal at(70)\n")
+    Path("plan").write_text("".join(f"(go {at})\n" for at in range(1, 71)))
+    return lambda: page("validate", "a", "--plan", "plan")
+
+
+def test_a_long_plan_has_a_step_number_to_go_to_and_a_filter(long_plan):
+    shown = long_plan()
+    shown.all(".go")[0].send_keys("63", ENTER)
+    assert (shown.texts(".frame h3"), shown.texts(".controls label")) == (["go(63)"], ["Stepof 70"])
+    (item,), (items,) = shown.boxes("[aria-current]"), shown.boxes(".items")
+    assert items["top"] <= item["top"] < item["bottom"] <= items["bottom"]
+    shown.all(".filter")[0].send_keys("(6", LEFT)
+    assert shown.texts(".state .chip") == ["at(6)", "at(60)", "at(61)", "at(62)", "at(63)"]
+    shown.click("[data-move='1']")
+    assert shown.all(".go")[0].get_property("value") == "64"
+
+
+def test_on_paper_nothing_is_scrolled_away(paper, long_plan, page):
+    script = (
+        "return [...document.querySelectorAll('main *')].filter(e => getComputedStyle(e).overflowY === 'auto').length"
+    )
+    shown = long_plan()
+    assert len(shown.boxes(".item")) == len(shown.boxes(".frame")) == 71
+    assert (shown.script(script), shown.boxes(".controls")) == (0, [])
+    shown = page("plan", "runbook/runbook.pddl-lite")
+    shown.script("dispatchEvent(new Event('beforeprint'))")
+    assert (shown.script(script), shown.all("details:not([open])")) == (0, [])
+
+
+def test_a_wide_diagram_opens_fitted(long_plan):
+    shown = long_plan()
+    (drawing,), (box,) = shown.boxes(".diagram"), shown.boxes(".scroll:has(.diagram)")
+    assert 0.9 * box["width"] < drawing["width"] <= box["width"]
+    shown.click(".fitting button")
+    assert shown.boxes(".diagram")[0]["width"] > 2 * box["width"]
+
+
+def test_a_game_tree_and_a_gantt_chart_open_fitted(phone, page):
+    script = "const e = document.querySelector(arguments[0]); return e.scrollWidth - e.clientWidth"
+    assert page("play", "tictactoe.pddl-lite", "--depth", "2").script(script, ".game.scroll") == 0
+    shown = page("plan", "migration/migration.pddl-lite")
+    assert shown.script(script, ".gantt .scroll") == 0
+    marks = shown.boxes(".axis span:not([style*=hidden])")
+    assert marks[1:] and all(a["right"] < b["left"] for a, b in pairwise(marks))
+
+
+def test_keys_need_no_click_and_focus_follows(page):
+    shown = page("plan", "blocks.pddl-lite")
+    shown.press(RIGHT, DOWN)
+    assert shown.texts("[aria-current]") == [shown.script(FOCUSED)] == ["2stack(B, D)"]
+    shown.press(ENTER, TAB)
+    assert (shown.texts("[aria-current]"), shown.script(FOCUSED)) == (["2stack(B, D)"], "← Back")
+    shown = page("plan", "migration/migration.pddl-lite")
+    before = shown.texts(".readout")
+    shown.press(LEFT)
+    assert shown.texts(".readout") != before and shown.script(FOCUSED) in shown.texts(".span[aria-current]")
+    shown = page("plan", "runbook/runbook.pddl-lite")
+    shown.press(DOWN)
+    assert shown.script("return document.activeElement.closest('.hierarchy, .gantt') !== null")
+
+
+def test_a_derivation_takes_the_focus_and_gives_it_back(page):
+    shown = page("run", "triage/triage.pddl-lite")
+    shown.script("document.querySelector('.facts button').focus()")
+    fact = shown.script(FOCUSED)
+    shown.press(ENTER)
+    assert shown.script(FOCUSED) == "Close"
+    shown.press(ESCAPE)
+    assert shown.script(FOCUSED) == fact
+
+
+def test_headers_show_that_they_sort_and_take_keys(page):
+    shown = page(*COMPARE)
+    assert "↕" in shown.script("return getComputedStyle(document.querySelector('th button'), '::after').content")
+    shown.press(TAB, ENTER)
+    assert shown.texts("td:first-child") == ["astar", "breadth-first", "idastar"]
+
+
+def test_going_back_keeps_the_slider_and_the_panel_together(page, visit):
+    shown = page("plan", "blocks.pddl-lite")
+    shown.all("[type=range]")[0].send_keys(RIGHT, RIGHT)
+    Path("other.html").write_text("<!DOCTYPE html><title>other</title>")
+    visit("other.html").browser.back()
+    assert (shown.all("[type=range]")[0].get_property("value"), shown.texts(".frame h3")) == ("2", ["stack(B, D)"])
+
+
+def test_a_comparison_and_the_goal_stack_can_be_read_on_a_phone(phone, page):
+    shown = page(*COMPARE)
+    assert all(0 <= box["left"] < box["right"] <= 375 for box in shown.boxes("td, th"))
+    assert "expanded" in shown.script(
+        "return getComputedStyle(document.querySelector('td:nth-child(6)'), '::before').content"
+    )
+    shown = page("plan", "sussman.pddl-lite", "--method", "goal-stack")
+    assert min(box["height"] for box in shown.boxes(".timeline text")) > 10
+    shown.all(".stepper:has(.timeline) .go")[0].send_keys("999", ENTER)
+    (cursor,) = shown.boxes(".cursor")
+    assert 0 < cursor["left"] < cursor["right"] < 375
+    assert shown.script("return document.documentElement.scrollWidth") <= 375
