@@ -82,6 +82,5 @@ class Achievers:
         return frozenset(literal ^ 1 for literal in self.gives(action) if literal not in self.needs(action))
 
     def _clashes(self, action: int) -> frozenset[int]:
-        """The literals that something needs, and that cannot last through it: it undoes them, or touches a mutex."""
-        clashing = self.undoes(action).union(*map(self.mutexes.of, (*self.needs(action), *self.gives(action))))
-        return frozenset(each for each in clashing if self._relaxation.readers.row(each) or each in self._task.goal)
+        """The literals that cannot last through it: it undoes them, or needs or gives a mutex of theirs."""
+        return self.undoes(action).union(*map(self.mutexes.of, (*self.needs(action), *self.gives(action))))

@@ -8,7 +8,7 @@ complete plan has such a step outside the link anyway, so this finds a clash soo
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, TypeGuard, cast
 
 from prodsys.planning.classical.achievers import Achievers
@@ -32,14 +32,14 @@ class PartialPlan(NamedTuple):
     operators: tuple[int, ...]  # for each step
     later: tuple[int, ...]  # for each step, all that must come after it
     givers: dict[int, int]  # for each literal, the steps that make it true; the start is not among them
-    undoers: dict[int, int]  # for each literal, the steps that it cannot last through
+    undoers: dict[int, int]  # for each literal that a step needs, the steps that it cannot last through
     used_up: dict[int, int]  # for each literal, the givers that are linked to a step which undoes it
     links: tuple[Link, ...]
     needs: tuple[Need, ...]  # newest last
     threats: tuple[Threat, ...]
 
 
-_REMEDIES = Choice("demote"), Choice("promote")
+_DEMOTE, _PROMOTE = Choice("demote"), Choice("promote")
 
 
 def is_threat(flaw: Flaw) -> TypeGuard[Threat]:
@@ -78,7 +78,7 @@ class Refiner:
         self._derived_from = derived_from
 
     def first_plan(self, goal: tuple[int, ...]) -> PartialPlan:
-        return PartialPlan((-1, -1), (1 << FINISH, 0), {}, {}, {}, (), tuple((literal, FINISH) for literal in goal), ())
+        return self._needing(PartialPlan((-1, -1), (1 << FINISH, 0), {}, {}, {}, (), (), ()), goal, FINISH)
 
     def suppliers(self, plan: PartialPlan, literal: int, consumer: int) -> int:
         """The steps that a link could come from, leaving out those where a threat would have no remedy."""
@@ -100,8 +100,9 @@ class Refiner:
 
     def remedies(self, plan: PartialPlan, threat: Threat) -> list[Choice]:
         """Demotion puts the threat before the link, and promotion after it: those that are possible."""
-        pairs = ((choice, *ordering(threat, choice)) for choice in _REMEDIES)
-        return [choice for choice, first, second in pairs if not plan.later[second] >> first & 1]
+        step, (giver, _, consumer) = threat
+        demotion = [] if plan.later[giver] >> step & 1 else [_DEMOTE]
+        return demotion if plan.later[step] >> consumer & 1 else [*demotion, _PROMOTE]
 
     def is_unsafe(self, plan: PartialPlan, need: Need) -> bool:
         """Whether some step could threaten a link for it."""
@@ -133,8 +134,8 @@ class Refiner:
         plan = plan._replace(needs=tuple([other for other in plan.needs if other != flaw]))
         if choice.kind == "branch":
             taken = self._taken(plan, consumer)
-            added = ((each, consumer) for each in self._achievers.needs(choice.what) if each not in taken)
-            return plan._replace(needs=(*plan.needs, *added))
+            added = [each for each in self._achievers.needs(choice.what) if each not in taken]
+            return self._needing(plan._replace(undoers=plan.undoers.copy()), added, consumer)
         if choice.kind == "link":
             return self._linked(plan, choice.what, literal, consumer)
         return self._linked(self._with_step(plan, choice.what), len(plan.operators), literal, consumer)
@@ -157,18 +158,27 @@ class Refiner:
         givers, undoers, clashes = plan.givers.copy(), plan.undoers.copy(), self._clashes(operator)
         for literal in self._achievers.undoes(operator):
             givers[literal ^ 1] = givers.get(literal ^ 1, 0) | bit
-        for literal in clashes:
+        for literal in undoers.keys() & clashes:
             undoers[literal] = undoers.get(literal, 0) | bit
-        return PartialPlan(
+        plan = PartialPlan(
             (*plan.operators, operator),
             (plan.later[START] | bit, *plan.later[1:], 1 << FINISH),
             givers,
             undoers,
             plan.used_up,
             plan.links,
-            plan.needs + tuple([(literal, step) for literal in self._achievers.needs(operator)]),
+            plan.needs,
             plan.threats + tuple([(step, link) for link in plan.links if link[1] in clashes]),
         )
+        return self._needing(plan, self._achievers.needs(operator), step)
+
+    def _needing(self, plan: PartialPlan, literals: Sequence[int], consumer: int) -> PartialPlan:
+        """With more open conditions. It adds to the plan's `undoers`, which no other plan may share yet."""
+        for literal in literals:
+            if literal not in plan.undoers:
+                steps = enumerate(map(self._clashes, plan.operators[2:]), 2)
+                plan.undoers[literal] = sum([1 << step for step, clashes in steps if literal in clashes])
+        return plan._replace(needs=plan.needs + tuple([(literal, consumer) for literal in literals]))
 
     def _linked(self, plan: PartialPlan, giver: int, literal: int, consumer: int) -> PartialPlan:
         link, undoers, used_up = (giver, literal, consumer), plan.undoers.get(literal, 0), plan.used_up
