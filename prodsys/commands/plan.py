@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from prodsys.pictures.page import Picture
     from prodsys.planning.repair.repair import RepairResult
     from prodsys.planning.results import PlanResult
-    from prodsys.planning.timed.critical_path import CriticalPath
+    from prodsys.planning.schedules.critical_path import CriticalPath
 
 _SLOW_SECONDS = 1.0
 
@@ -72,8 +72,8 @@ def _check_analyses(start: Instance, options: Namespace) -> None:
 
 def _critical_path(start: Instance, result: PlanResult) -> CriticalPath | None:
     """It comes after the search, which may have spent all the time."""
-    from prodsys.planning.timed.critical_path import critical_path_of
-    from prodsys.planning.timed.validation import replayed
+    from prodsys.planning.schedules.critical_path import critical_path_of
+    from prodsys.planning.schedules.validation import replayed
 
     if result.plan is None:
         return None

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from prodsys.planning.plans.validation import Validation
     from prodsys.planning.repair.repair import RepairResult
     from prodsys.planning.results import PlanResult
-    from prodsys.planning.timed.critical_path import CriticalPath
+    from prodsys.planning.schedules.critical_path import CriticalPath
     from prodsys.steps import Step
 
 
@@ -96,7 +96,7 @@ def worth(result: PlanResult | RepairResult | Validation, steps: int) -> str:
     """Beside a makespan, a cost that only counts the steps is left out."""
     figures: dict[str, Value] = {"makespan": None, "cost": result.cost, "objective": result.objective}
     if result.makespan is not None:
-        from prodsys.planning.timed.schedules import brief_text
+        from prodsys.planning.schedules.schedules import brief_text
 
         figures["makespan"] = brief_text(result.makespan)
         if result.cost == steps:

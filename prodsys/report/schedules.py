@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 from prodsys.language.printing import Printer
 from prodsys.language.program import Program
-from prodsys.planning.timed.rounding import Span, shown_spans, spans_of
-from prodsys.planning.timed.schedules import Schedule, brief_text, time_text
+from prodsys.planning.schedules.rounding import Span, shown_spans, spans_of
+from prodsys.planning.schedules.schedules import Schedule, brief_text, time_text
 from prodsys.report.report import JsonObject, Report
 from prodsys.steps import Step, schedule_of
 from prodsys.text import table
 
 if TYPE_CHECKING:
     from prodsys.instance import Instance
-    from prodsys.planning.timed.critical_path import CriticalPath
+    from prodsys.planning.schedules.critical_path import CriticalPath
 
 
 def schedule_lines(
@@ -64,8 +64,8 @@ def critical_path_data(critical: CriticalPath) -> JsonObject:
 
 def with_critical_path(report: Report, start: Instance, steps: Sequence[Step]) -> Report:
     """The report of a valid plan, after its table."""
-    from prodsys.planning.timed.critical_path import critical_path_of
-    from prodsys.planning.timed.validation import replayed
+    from prodsys.planning.schedules.critical_path import critical_path_of
+    from prodsys.planning.schedules.validation import replayed
 
     replay = replayed(start, steps, schedule_of(steps))
     schedule, critical = list(zip(replay.starts or (), replay.durations, strict=True)), critical_path_of(replay)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import prodsys
-from tests.planning.timed.test_critical_path import BREAKFAST, WINDOW
+from tests.planning.schedules.test_critical_path import BREAKFAST, WINDOW
 
 VAN = """
 facts at(depot), road(depot, mill, 0.1), road(mill, "the farm", 0.2)

@@ -10,7 +10,7 @@ from prodsys.language.values import quoted
 from prodsys.pictures import picture
 from prodsys.pictures.planning.agents import agents_of
 from tests.pictures.awkward import NAMES
-from tests.planning.timed.test_critical_path import BREAKFAST, STEPS, WINDOW
+from tests.planning.schedules.test_critical_path import BREAKFAST, STEPS, WINDOW
 
 RESULT = prodsys.PlanResult(
     "solved",

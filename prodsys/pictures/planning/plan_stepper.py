@@ -24,7 +24,7 @@ from prodsys.pictures.stepper import Frame, stepper
 from prodsys.planning.objectives.checks import objective_value
 from prodsys.planning.objectives.statements import invariants_of, objective_of
 from prodsys.planning.plans.partial_order_plan import CausalLink
-from prodsys.planning.timed.reads import with_derived
+from prodsys.planning.schedules.reads import with_derived
 from prodsys.planning.verdicts import StepChecker
 from prodsys.simulator import Simulator
 from prodsys.steps import Step

@@ -13,8 +13,8 @@ from prodsys.pictures.markup import Content, Html, chips, field, tag
 from prodsys.pictures.planning.goal_progress import misses_goal
 from prodsys.pictures.planning.plan_stepper import MOST_STEPS, StateHistory, windows
 from prodsys.pictures.stepper import Frame, stepper
-from prodsys.planning.timed.replay import Event, Replay
-from prodsys.planning.timed.schedules import END, START, TIMED, brief_text
+from prodsys.planning.schedules.replay import Event, Replay
+from prodsys.planning.schedules.schedules import STEP_END, STEP_START, TIMED_LITERAL, brief_text
 
 _Moments = Sequence[tuple[float, list[Event]]]
 
@@ -25,7 +25,7 @@ def schedule_stepper(replay: Replay, texts: Sequence[str], edited: int | None = 
     last = verdict.time if verdict.time is not None else verdict.makespan
     events = (each for each in replay.events if last is None or (each.time or 0) <= last or verdict.makespan)
     moments = [(time or 0, list(group)) for time, group in groupby(events, lambda event: event.time)]
-    starts = (at for at, (_, group) in enumerate(moments) for each in group if each.happening == (START, edited))
+    starts = (at for at, (_, group) in enumerate(moments) for each in group if each.happening == (STEP_START, edited))
     focus = len(moments) if verdict.status == "invalid" else next(starts, -1)
     for skipped in windows(focus, len(moments)):
         start, running = _after(replay, moments[:skipped])
@@ -49,9 +49,9 @@ def _after(replay: Replay, moments: _Moments) -> tuple[Instance, dict[int, None]
         for fact in gone:
             facts.pop(fact, None)
         facts.update(dict.fromkeys(added))
-        if kind == START and replay.durations[owner]:
+        if kind == STEP_START and replay.durations[owner]:
             running[owner] = None
-        elif kind == END:
+        elif kind == STEP_END:
             running.pop(owner, None)
     return replay.instance._replace(facts=list(facts)), running
 
@@ -63,7 +63,7 @@ def _frames(
     for time, events in moments:
         before: dict[Fact, bool] = {}
         after: dict[Fact, bool] = {}
-        owners: dict[str, list[int]] = {START: [], END: [], TIMED: []}
+        owners: dict[str, list[int]] = {STEP_START: [], STEP_END: [], TIMED_LITERAL: []}
         for (kind, owner), _, _, gone, added in events:
             owners[kind].append(owner)
             for facts, holds in ((gone, False), (added, True)):
@@ -73,9 +73,9 @@ def _frames(
         gone, added = ([f for f, holds in after.items() if holds == side != before[f]] for side in (False, True))
         world.change(gone, added)
         history.note(world, gone, added)
-        starts = [index for index in owners[START] if replay.durations[index]]
-        taken = [index for index in owners[START] if not replay.durations[index]]
-        ends = [index for index in owners[END] if replay.durations[index]]
+        starts = [index for index in owners[STEP_START] if replay.durations[index]]
+        taken = [index for index in owners[STEP_START] if not replay.durations[index]]
+        ends = [index for index in owners[STEP_END] if replay.durations[index]]
         running = {index: None for index in running if index not in ends}
         groups = {"ends": ends, "takes": taken, "starts": starts}
         detail: list[Content] = [
@@ -84,6 +84,6 @@ def _frames(
         ]
         running.update(dict.fromkeys(starts))
         said = [f"{name} {texts[index]}" for name, indexes in groups.items() for index in indexes]
-        said += ["a timed initial literal"] * bool(owners[TIMED])
+        said += ["a timed initial literal"] * bool(owners[TIMED_LITERAL])
         label = said[0] + (f", and {len(said) - 1} more" if said[1:] else "")
         yield Frame(brief_text(time), label, [detail, history.changes(history.length - 1)])

@@ -21,11 +21,11 @@ from prodsys.pictures.markup import Content, chips, clipped, field, left_out, no
 from prodsys.pictures.page import Picture, RenderBudget, Section, printed
 from prodsys.pictures.planning.agents import agents_of
 from prodsys.pictures.planning.schedule_stepper import schedule_stepper
-from prodsys.planning.timed.critical_path import CriticalPath, critical_path_of
-from prodsys.planning.timed.replay import Replay
-from prodsys.planning.timed.schedules import Schedule, brief_text, end_of
-from prodsys.planning.timed.validation import replayed
-from prodsys.planning.timed.whole_steps import WholeSteps
+from prodsys.planning.schedules.critical_path import CriticalPath, critical_path_of
+from prodsys.planning.schedules.replay import Replay
+from prodsys.planning.schedules.schedules import Schedule, brief_text, end_of
+from prodsys.planning.schedules.validation import replayed
+from prodsys.planning.schedules.whole_steps import WholeSteps
 from prodsys.report.report import JsonObject
 from prodsys.report.schedules import why_no_sooner
 from prodsys.steps import Step

@@ -8,8 +8,8 @@ from itertools import pairwise
 from prodsys.instance import Instance
 from prodsys.planning.decompositions.tree import Decomposition
 from prodsys.planning.decompositions.validation import decomposition_verdict
-from prodsys.planning.timed.schedules import Schedule, end_of, is_same_time, time_text
-from prodsys.planning.timed.validation import replayed
+from prodsys.planning.schedules.schedules import Schedule, end_of, is_same_time, time_text
+from prodsys.planning.schedules.validation import replayed
 from prodsys.planning.verdicts import Validation
 from prodsys.steps import Step
 

@@ -156,7 +156,7 @@ def _checked(instance: Instance, trees: tuple[Decomposition, ...]) -> PlanResult
     result = PlanResult("solved", steps, verdict.cost, objective=verdict.objective, decomposition=trees)
     if not instance.program.is_temporal:
         return result
-    from prodsys.planning.timed.validation import replayed
+    from prodsys.planning.schedules.validation import replayed
 
     replay = replayed(instance, steps, None)
     if replay.verdict.makespan is None:

@@ -11,10 +11,10 @@ from prodsys.language.program import Program
 from prodsys.limits import Budget
 from prodsys.planning.given_steps import steps_of
 from prodsys.planning.instance import planning_instance, require_no_tasks
-from prodsys.planning.timed.critical_path import CriticalPath as CriticalPath
-from prodsys.planning.timed.critical_path import critical_path_of
-from prodsys.planning.timed.schedules import checked_schedule
-from prodsys.planning.timed.validation import replayed
+from prodsys.planning.schedules.critical_path import CriticalPath as CriticalPath
+from prodsys.planning.schedules.critical_path import critical_path_of
+from prodsys.planning.schedules.schedules import checked_schedule
+from prodsys.planning.schedules.validation import replayed
 from prodsys.steps import Step, schedule_of
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from prodsys.errors import InputError, Position
 from prodsys.language.program import Program
 from prodsys.language.values import untyped_form
-from prodsys.planning.timed.schedules import checked_schedule, time_text
+from prodsys.planning.schedules.schedules import checked_schedule, time_text
 from prodsys.steps import Step, TimedStep
 
 _PLACES = 3

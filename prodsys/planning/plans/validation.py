@@ -18,7 +18,7 @@ from prodsys.steps import Step, schedule_of
 
 if TYPE_CHECKING:
     from prodsys.planning.decompositions.tree import Decomposition
-    from prodsys.planning.timed.schedules import Schedule
+    from prodsys.planning.schedules.schedules import Schedule
     from prodsys.rules.cycle.actions import Asker
     from prodsys.rules.engine import Engine
 
@@ -78,13 +78,13 @@ def _verdict_on_steps(instance: Instance, steps: Sequence[Step], schedule: objec
     """In time if the program has durations, and else with the steps one after another."""
     if not instance.program.is_temporal:
         return replay(instance, steps)
-    from prodsys.planning.timed.validation import replay_timed
+    from prodsys.planning.schedules.validation import replay_timed
 
     return replay_timed(instance, steps, _times(steps, schedule))
 
 
 def _times(steps: Sequence[Step], schedule: object) -> Schedule | None:
-    from prodsys.planning.timed.schedules import checked_schedule
+    from prodsys.planning.schedules.schedules import checked_schedule
 
     times = schedule_of(steps) if schedule is None else schedule
     return None if times is None else checked_schedule(times, len(steps))

@@ -11,11 +11,11 @@ from prodsys.instance import Instance
 from prodsys.language.values import to_python
 from prodsys.limits import Budget
 from prodsys.planning.repair.results import Edit, RepairResult
+from prodsys.planning.schedules.schedules import Schedule, brief_text, end_of, is_same_time
+from prodsys.planning.schedules.validation import replay_timed, replayed
 from prodsys.planning.temporal.scheduling import scheduled
 from prodsys.planning.temporal.sequential import capacities_of, in_plain_words, within_capacities, without_times
 from prodsys.planning.temporal.timed_plan import TimedPlan
-from prodsys.planning.timed.schedules import Schedule, brief_text, end_of, is_same_time
-from prodsys.planning.timed.validation import replay_timed, replayed
 from prodsys.planning.verdicts import Validation, failed_replay
 from prodsys.simulator import Simulator
 from prodsys.steps import Step, schedule_of

@@ -13,12 +13,12 @@ from prodsys.language.values import untyped_form
 from prodsys.limits import Budget, Meter
 from prodsys.planning.options import Request
 from prodsys.planning.results import PlanResult
+from prodsys.planning.schedules.schedules import STEP_END, STEP_START, TIMED_LITERAL, Happening
+from prodsys.planning.schedules.validation import replay_timed, replayed
 from prodsys.planning.statistics import SearchStatistics
 from prodsys.planning.temporal.portfolio import Found
 from prodsys.planning.temporal.timed_plan import TimedPlan, tidy
 from prodsys.planning.temporal.walker import Walker
-from prodsys.planning.timed.schedules import END, START, TIMED, Happening
-from prodsys.planning.timed.validation import replay_timed, replayed
 from prodsys.planning.verdicts import Validation
 from prodsys.steps import Step
 from prodsys.text import counted
@@ -163,12 +163,14 @@ def _order(
 ) -> list[Happening]:
     """By time, and otherwise as the moves are. A step's end comes before a timed effect at that time, and its start
     after one."""
-    timed = [(each.time, 1, Happening(TIMED, index)) for index, each in enumerate(instance.program.timed_effects)]
+    timed = [
+        (each.time, 1, Happening(TIMED_LITERAL, index)) for index, each in enumerate(instance.program.timed_effects)
+    ]
     times_of_timed = {time for time, _, _ in timed}
     for point in points:
         if point >> 1 in indexes:
             _, start, duration = times[point >> 1]
             time = round(start + duration * (point & 1), 9)
             rank = 1 if time not in times_of_timed else 0 if point & 1 and duration else 2
-            timed.append((time, rank, Happening(END if point & 1 else START, indexes[point >> 1])))
+            timed.append((time, rank, Happening(STEP_END if point & 1 else STEP_START, indexes[point >> 1])))
     return [happening for _, _, happening in sorted(timed, key=lambda each: each[:2])]

@@ -21,7 +21,7 @@ from prodsys.instance import Instance
 from prodsys.language.printing import Printer
 from prodsys.planning.analysis.blocking_chain import Blocker
 from prodsys.planning.results import PlanResult
-from prodsys.planning.timed.schedules import LATEST_IN_PDDL, brief_text
+from prodsys.planning.schedules.schedules import LATEST_IN_PDDL, brief_text
 
 _TOLERANCE = 0.006  # the most by which a plan may understate a duration, and still be valid
 _NOISE = 1e-9

@@ -16,10 +16,10 @@ from prodsys.grounding.temporal.snaps import snaps_of
 from prodsys.instance import Instance
 from prodsys.planning.options import Request, Unhandled
 from prodsys.planning.results import PlanResult, PlanStatus
+from prodsys.planning.schedules.schedules import LATEST_IN_PDDL
 from prodsys.planning.temporal.portfolio import Found, TemporalPortfolio
 from prodsys.planning.temporal.problem import TemporalProblem
 from prodsys.planning.temporal.run import FOR_A_SIDE_QUESTION, TemporalRun
-from prodsys.planning.timed.schedules import LATEST_IN_PDDL
 
 if TYPE_CHECKING:
     from prodsys.planning.temporal.deadlines import EarliestTimes

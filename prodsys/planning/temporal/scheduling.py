@@ -12,12 +12,12 @@ from prodsys.instance import Instance
 from prodsys.language.program import SEPARATION, Program
 from prodsys.language.values import Value, to_python, untyped_form
 from prodsys.limits import Meter
+from prodsys.planning.schedules import touches
+from prodsys.planning.schedules.footprints import Footprint, Footprints, footprints_of
+from prodsys.planning.schedules.schedules import STEP_END, STEP_START, TIMED_LITERAL, Happening, end_of
+from prodsys.planning.schedules.validation import replayed_in_order
 from prodsys.planning.temporal.timed_plan import TimedPlan, tidy
 from prodsys.planning.temporal.timeline import Timeline
-from prodsys.planning.timed import touches
-from prodsys.planning.timed.footprints import Footprint, Footprints, footprints_of
-from prodsys.planning.timed.schedules import END, START, TIMED, Happening, end_of
-from prodsys.planning.timed.validation import replayed_in_order
 from prodsys.planning.verdicts import Validation
 from prodsys.steps import Step
 
@@ -92,7 +92,7 @@ def _happenings_scheduled(
 ) -> TimedPlan | Validation:
     lasting = [_lasting(each) for each in footprints.steps]
     given = _activities(footprints._replace(steps=lasting), [each.time for each in program.timed_effects], SEPARATION)
-    timeline, firsts = Timeline(given, meter), {START: 0, END: len(steps), TIMED: 2 * len(steps)}
+    timeline, firsts = Timeline(given, meter), {STEP_START: 0, STEP_END: len(steps), TIMED_LITERAL: 2 * len(steps)}
     for kind, owner in order:
         if not timeline.push(firsts[kind] + owner, given.least[firsts[kind] + owner]):
             return Validation("invalid", reason="as its steps have no room in time")

@@ -7,11 +7,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from prodsys.language.program import SEPARATION
-from prodsys.planning.timed.footprints import Footprints
-from prodsys.planning.timed.reads import Key
-from prodsys.planning.timed.replay import Event, Replay
-from prodsys.planning.timed.schedules import END, START, TIMED, Happening
-from prodsys.planning.timed.touches import CHANGES, NEEDS_FALSE, NEEDS_TRUE, NEEDS_UNCHANGED, Touches, commuting
+from prodsys.planning.schedules.footprints import Footprints
+from prodsys.planning.schedules.reads import Key
+from prodsys.planning.schedules.replay import Event, Replay
+from prodsys.planning.schedules.schedules import STEP_END, STEP_START, TIMED_LITERAL, Happening
+from prodsys.planning.schedules.touches import CHANGES, NEEDS_FALSE, NEEDS_TRUE, NEEDS_UNCHANGED, Touches, commuting
 
 
 class Ordering(NamedTuple):
@@ -59,16 +59,16 @@ def _of_steps(replay: Replay, footprints: Footprints) -> Iterator[Ordering]:
     for happening, *_ in replay.events:
         kind, index = happening
         step = footprints.steps[index]
-        if kind == END:
+        if kind == STEP_END:
             for instance in step.invariants:
                 if instance in last:  # at one instant, a step that takes no time comes after the other ends
-                    later = END if footprints.steps[last[instance]].duration else START
-                    yield Ordering([Happening(END, last[instance])], [Happening(later, index)], 0, instance)
+                    later = STEP_END if footprints.steps[last[instance]].duration else STEP_START
+                    yield Ordering([Happening(STEP_END, last[instance])], [Happening(later, index)], 0, instance)
                 last[instance] = index
             continue
         for key in step.between | step.end:
             touch = step.between.get(key, 0) | step.end.get(key, 0)
-            before = runs.setdefault(key, _Runs()).add(Happening(END, index), touch, alike)
+            before = runs.setdefault(key, _Runs()).add(Happening(STEP_END, index), touch, alike)
             if before is not None:
                 starts[key] = []
                 yield Ordering(before, starts[key], 0, key)
@@ -138,7 +138,7 @@ def _of_happenings(replay: Replay, footprints: Footprints) -> Iterator[Ordering]
     over_all = _OverAll(footprints, runs)
     for _, group in groupby(replay.events, lambda event: event.instant):
         events = list(group)
-        ends = [event.happening for event in events if event.happening.kind == END]
+        ends = [event.happening for event in events if event.happening.kind == STEP_END]
         for end in ends:
             yield from over_all.close(end)
         for event in events:
@@ -149,12 +149,12 @@ def _of_happenings(replay: Replay, footprints: Footprints) -> Iterator[Ordering]
                     yield Ordering(before, run.members, SEPARATION, key)
             yield from over_all.change(event, touches)
         for (kind, index), *_ in events:
-            if kind == START and Happening(END, index) not in ends:
-                yield from over_all.open(Happening(START, index))
+            if kind == STEP_START and Happening(STEP_END, index) not in ends:
+                yield from over_all.open(Happening(STEP_START, index))
 
 
 def _touches(footprints: Footprints, happening: Happening) -> Touches:
     kind, index = happening
-    if kind == TIMED:
+    if kind == TIMED_LITERAL:
         return footprints.timed[index]
-    return footprints.steps[index].start if kind == START else footprints.steps[index].end
+    return footprints.steps[index].start if kind == STEP_START else footprints.steps[index].end

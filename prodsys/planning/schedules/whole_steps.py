@@ -11,9 +11,9 @@ from prodsys.language.nodes import Literal
 from prodsys.language.printing import Printer
 from prodsys.language.resolve.checks import is_amount
 from prodsys.language.values import Value, to_python, written
-from prodsys.planning.timed.firings import Firing, Routine
-from prodsys.planning.timed.replay import Event, Replay
-from prodsys.planning.timed.schedules import END, START, Happening, Instant, is_same_time, time_text
+from prodsys.planning.schedules.firings import Firing, Routine
+from prodsys.planning.schedules.replay import Event, Replay
+from prodsys.planning.schedules.schedules import STEP_END, STEP_START, Happening, Instant, is_same_time, time_text
 from prodsys.planning.verdicts import Validation
 from prodsys.steps import Step
 from prodsys.text import counted
@@ -53,7 +53,7 @@ class WholeSteps(Replay):
 
     def _take(self, instant: Instant) -> Validation | None:
         time, happenings = instant
-        if happenings[0].kind == START:
+        if happenings[0].kind == STEP_START:
             return self._start(time, happenings[0])
         for _, index in happenings:
             del self._running[index]
@@ -78,7 +78,7 @@ class WholeSteps(Replay):
             self.simulator.refresh()
         firing = routine.fired(arguments)
         if firing is None:
-            coming = (Happening(END, other) for other in self._running)
+            coming = (Happening(STEP_END, other) for other in self._running)
             why, position = self._unmet(routine, routine.failure(arguments), coming, "only later")
             return self._invalid(time, index, f"{self.step_text(index)}, cannot start: {why}", position)
         cost, duration, *used = self._amounts(index, firing)
@@ -90,7 +90,7 @@ class WholeSteps(Replay):
             return self._invalid(time, index, reason, position)
         self.durations[index] = duration
         self._costs.append(cost)
-        self.firings[Happening(END, index)] = firing
+        self.firings[Happening(STEP_END, index)] = firing
         self.events.append(Event(happening, time, len(self.instants) - 1, (), ()))
         running = self._running
         if running:
@@ -146,7 +146,7 @@ class WholeSteps(Replay):
         assert self.invariants
         groups = [happenings]
         if happenings[1:]:
-            from prodsys.planning.timed.end_orders import end_orders
+            from prodsys.planning.schedules.end_orders import end_orders
 
             nets = {each: self._net(self.firings[each]) for each in happenings}
             groups = end_orders(self.simulator, self.invariants, nets, self.instance.budget)
@@ -160,7 +160,7 @@ class WholeSteps(Replay):
     def _interference(self) -> Validation | None:
         if not self._overlapping:
             return None
-        from prodsys.planning.timed.interference import overlapping
+        from prodsys.planning.schedules.interference import overlapping
 
         clash = overlapping(self, self._overlapping)
         return clash and self._invalid(*clash)

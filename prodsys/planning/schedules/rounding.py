@@ -10,11 +10,11 @@ from prodsys.instance import Instance
 from prodsys.language.analysis import variables
 from prodsys.language.program import DURATION, Program
 from prodsys.language.values import to_python
-from prodsys.planning.timed.schedules import (
-    END,
+from prodsys.planning.schedules.schedules import (
     PLACES,
     SHORT_FRACTION,
-    START,
+    STEP_END,
+    STEP_START,
     Happening,
     Instant,
     Schedule,
@@ -70,7 +70,7 @@ def unrounded(instance: Instance, steps: Sequence[Step], given: Schedule) -> Sch
 
     A start that is some end, rounded, is that end.
     """
-    from prodsys.planning.timed.whole_steps import WholeSteps
+    from prodsys.planning.schedules.whole_steps import WholeSteps
 
     places = max([PLACES, *(places_of(time or 0) for times in given for time in times)])
     found = list(given)
@@ -88,10 +88,10 @@ def unrounded(instance: Instance, steps: Sequence[Step], given: Schedule) -> Sch
         while running and rounded(running[0][0]) <= rounded(start):
             now, ends = running[0][0], []
             while running and is_same_time(running[0][0], now):
-                ends.append(Happening(END, heappop(running)[1]))
+                ends.append(Happening(STEP_END, heappop(running)[1]))
             replay.take([Instant(None, sorted(ends))])
         now = now if rounded(now) == rounded(start) else start
-        replay.take([Instant(None, [Happening(START, index)])])
+        replay.take([Instant(None, [Happening(STEP_START, index)])])
         true = to_python(replay.durations[index])
         if true and stated:
             if rounded(true) == rounded(stated) or rounded(end_of(now, true)) == rounded(end_of(start, stated)):

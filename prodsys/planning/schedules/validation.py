@@ -8,11 +8,11 @@ from prodsys.errors import LimitReached
 from prodsys.instance import Instance
 from prodsys.language.program import SEPARATION
 from prodsys.language.values import to_python
-from prodsys.planning.timed.replay import Replay
-from prodsys.planning.timed.schedules import (
-    END,
-    START,
-    TIMED,
+from prodsys.planning.schedules.replay import Replay
+from prodsys.planning.schedules.schedules import (
+    STEP_END,
+    STEP_START,
+    TIMED_LITERAL,
     Happening,
     Instant,
     Schedule,
@@ -41,7 +41,7 @@ def replayed(instance: Instance, steps: Sequence[Step], schedule: Schedule | Non
     if first.verdict.status == "invalid" and spelt != list(steps):  # a file that is not in NFC may mean what it says
         first = min(first, _replayed(instance, spelt, schedule), key=lambda each: each.verdict.status != "valid")
     if first.is_misstated and schedule:
-        from prodsys.planning.timed.rounding import unrounded
+        from prodsys.planning.schedules.rounding import unrounded
 
         second = _replayed(instance, first.steps, unrounded(instance, first.steps, schedule))
         if len(second.events) > len(first.events):
@@ -61,9 +61,9 @@ def replayed_in_order(
     The timed effects that are left out come last. A step whose duration is not chosen takes the least that it may.
     """
     if order is None:
-        order = (Happening(kind, index) for index in range(len(steps)) for kind in (START, END))
+        order = (Happening(kind, index) for index in range(len(steps)) for kind in (STEP_START, STEP_END))
     listed = dict.fromkeys(order)
-    listed |= dict.fromkeys(Happening(TIMED, index) for index in range(len(instance.program.timed_effects)))
+    listed |= dict.fromkeys(Happening(TIMED_LITERAL, index) for index in range(len(instance.program.timed_effects)))
     instants = [Instant(None, [happening]) for happening in listed]
     chosen = [(durations or {}).get(index) for index in range(len(steps))]
 
@@ -102,10 +102,10 @@ def _replay(
     choices: Sequence[int],
 ) -> Replay:
     if instance.program.from_pddl:
-        from prodsys.planning.timed.durative_steps import DurativeSteps
+        from prodsys.planning.schedules.durative_steps import DurativeSteps
 
         return DurativeSteps(instance, steps, durations, starts, choices)
-    from prodsys.planning.timed.whole_steps import WholeSteps
+    from prodsys.planning.schedules.whole_steps import WholeSteps
 
     return WholeSteps(instance, steps, durations, starts)
 
@@ -132,7 +132,7 @@ def _in_sequence(instance: Instance, steps: Sequence[Step], choices: Sequence[in
     """A step's duration may depend on the state, and that on the timed effects that have come."""
     program = instance.program
     replay = _replay(instance, steps, [None] * len(steps), None, choices)
-    timed = [(each.time, Happening(TIMED, index)) for index, each in enumerate(program.timed_effects)][::-1]
+    timed = [(each.time, Happening(TIMED_LITERAL, index)) for index, each in enumerate(program.timed_effects)][::-1]
     schedule: list[tuple[float, float | None]] = []
     now: float = 0
     for index in range(len(steps)):
@@ -140,12 +140,12 @@ def _in_sequence(instance: Instance, steps: Sequence[Step], choices: Sequence[in
         while timed and timed[-1][0] < now + SEPARATION:  # the step may depend on it
             now = max(now, end_of(timed[-1][0], SEPARATION))
             due.append(timed.pop()[1])
-        replay.take(Instant(None, [happening]) for happening in (*due, Happening(START, index)))
+        replay.take(Instant(None, [happening]) for happening in (*due, Happening(STEP_START, index)))
         duration = to_python(replay.durations[index])
         schedule.append((now, duration))
         now, due = end_of(now, duration or 0), []
         while timed and timed[-1][0] < now:
             due.append(timed.pop()[1])
-        replay.take(Instant(None, [happening]) for happening in (*due, Happening(END, index)))
+        replay.take(Instant(None, [happening]) for happening in (*due, Happening(STEP_END, index)))
         now = end_of(now, SEPARATION) if program.from_pddl else now
     return schedule

@@ -3,9 +3,9 @@ import pytest
 import prodsys
 from prodsys import Budget, Step
 from prodsys.planning.instance import planning_instance
-from prodsys.planning.timed.footprints import footprints_of
-from prodsys.planning.timed.touches import INCREASES, NEEDS_TRUE, READS
-from prodsys.planning.timed.validation import replayed_in_order
+from prodsys.planning.schedules.footprints import footprints_of
+from prodsys.planning.schedules.touches import INCREASES, NEEDS_TRUE, READS
+from prodsys.planning.schedules.validation import replayed_in_order
 
 ACTIONS = {
     "give": ("(= ?duration 2)", "", "(at end (p))"),

@@ -14,7 +14,7 @@ from prodsys.language.values import is_python_decimal, text_of, untyped_form
 from prodsys.steps import Step
 from prodsys.text import counted
 
-START, END, TIMED = "start", "end", "timed"
+STEP_START, STEP_END, TIMED_LITERAL = "start", "end", "timed"
 SAME_INSTANT = SEPARATION / 10  # PDDL's happenings that are no further apart are simultaneous, as for VAL
 _ROUNDING = 4e-15  # the share of a time that sums of floats may get wrong
 # Floats hold each whole number below the first, and tell PDDL's instants apart below the second.
@@ -119,11 +119,11 @@ def _is_time(value: object) -> bool:
 def instants_of(program: Program, steps: Sequence[Step], schedule: Schedule) -> list[Instant]:
     """In the order in which they are replayed."""
     durative = {str(action.name) for action in program.durative_actions}
-    timed = [(each.time, Happening(TIMED, index)) for index, each in enumerate(program.timed_effects)]
+    timed = [(each.time, Happening(TIMED_LITERAL, index)) for index, each in enumerate(program.timed_effects)]
     for index, (start, duration) in enumerate(schedule):
-        timed.append((start, Happening(START, index)))
+        timed.append((start, Happening(STEP_START, index)))
         if not program.from_pddl or steps[index].name in durative:
-            timed.append((end_of(start, duration or 0), Happening(END, index)))
+            timed.append((end_of(start, duration or 0), Happening(STEP_END, index)))
     timed.sort(key=lambda each: each[0])
     instants: list[Instant] = []
     first, is_pddl = -1.0, program.from_pddl
@@ -142,8 +142,8 @@ def _in_turn(instant: Instant) -> list[Instant]:
     time, happenings = instant
     if len(happenings) == 1:
         return [instant]
-    starts, ends = ({owner for kind, owner in happenings if kind == wanted} for wanted in (START, END))
-    turns = [[Happening(END, owner) for owner in sorted(ends - starts)]]
-    turns += ([Happening(kind, owner)] for owner in sorted(starts & ends) for kind in (START, END))
-    turns += ([Happening(START, owner)] for owner in sorted(starts - ends))
+    starts, ends = ({owner for kind, owner in happenings if kind == wanted} for wanted in (STEP_START, STEP_END))
+    turns = [[Happening(STEP_END, owner) for owner in sorted(ends - starts)]]
+    turns += ([Happening(kind, owner)] for owner in sorted(starts & ends) for kind in (STEP_START, STEP_END))
+    turns += ([Happening(STEP_START, owner)] for owner in sorted(starts - ends))
     return [Instant(time, turn) for turn in turns if turn]

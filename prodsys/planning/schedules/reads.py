@@ -20,11 +20,11 @@ from prodsys.language.transform import Tree, rewrite
 from prodsys.language.values import Fact, Row
 from prodsys.matching.context import Origin, named
 from prodsys.matching.failing_condition import equality
-from prodsys.planning.timed.firings import PLAIN
-from prodsys.planning.timed.occurrences import CALL, Occurrence, Occurrences
+from prodsys.planning.schedules.firings import PLAIN
+from prodsys.planning.schedules.occurrences import CALL, Occurrence, Occurrences
 
 if TYPE_CHECKING:
-    from prodsys.planning.timed.possibilities import Possibilities
+    from prodsys.planning.schedules.possibilities import Possibilities
 
 Key: TypeAlias = Fact
 _Rows: TypeAlias = Callable[[Row], Iterable[Row]]  # from a match to the rows of the keys that one place reads
@@ -127,7 +127,7 @@ class Readers:
         broad = _projection(pattern.arguments, names)
         if self._narrowing is None or not (context or _has_computed(pattern)):
             return broad
-        from prodsys.planning.timed.narrowing import narrowed
+        from prodsys.planning.schedules.narrowing import narrowed
 
         return narrowed(self._narrowing(), origin, names, Occurrence(pattern, context), broad)
 

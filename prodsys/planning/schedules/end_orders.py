@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from prodsys.language.values import Fact
     from prodsys.limits import Budget
     from prodsys.planning.objectives.checks import InvariantChecker
-    from prodsys.planning.timed.schedules import Happening
+    from prodsys.planning.schedules.schedules import Happening
     from prodsys.simulator import Simulator
 
     _Nets = Mapping[Happening, tuple[list[Fact], list[Fact]]]

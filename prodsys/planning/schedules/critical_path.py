@@ -13,11 +13,11 @@ from prodsys import display
 from prodsys.language.printing import Printer
 from prodsys.language.program import SEPARATION
 from prodsys.language.values import Value
-from prodsys.planning.timed.footprints import Footprints, footprints_of
-from prodsys.planning.timed.orderings import Ordering, orderings_of
-from prodsys.planning.timed.replay import Replay
-from prodsys.planning.timed.schedules import END, START, TIMED, Happening, brief_text, end_of
-from prodsys.planning.timed.touches import ADDS, CHANGES, DELETES, key_text
+from prodsys.planning.schedules.footprints import Footprints, footprints_of
+from prodsys.planning.schedules.orderings import Ordering, orderings_of
+from prodsys.planning.schedules.replay import Replay
+from prodsys.planning.schedules.schedules import STEP_END, STEP_START, TIMED_LITERAL, Happening, brief_text, end_of
+from prodsys.planning.schedules.touches import ADDS, CHANGES, DELETES, key_text
 
 _MOST_WAITS = 8
 _VERBS = ("gives", "removes", "changes", "holds", "needs", "")  # the most telling first
@@ -87,15 +87,15 @@ class _Network:
 
     def _time(self, happening: Happening) -> float:
         kind, owner = happening
-        if kind == TIMED:
+        if kind == TIMED_LITERAL:
             return float(self._replay.program.timed_effects[owner].time)
-        return self._starts[owner] if kind == START else self._ends[owner]
+        return self._starts[owner] if kind == STEP_START else self._ends[owner]
 
     def _as_kept(self, ordering: Ordering) -> Ordering:
         """To be safe, one for an invariant may hold back a step's start, where the plan holds back only its end."""
         later, *_ = ordering.after
-        if later.kind == START and self._time(later) + self._rounding < self._time(ordering.before[0]):
-            return ordering._replace(after=[Happening(END, later.owner)])
+        if later.kind == STEP_START and self._time(later) + self._rounding < self._time(ordering.before[0]):
+            return ordering._replace(after=[Happening(STEP_END, later.owner)])
         return ordering
 
     def _handovers(self) -> Iterator[Ordering]:
@@ -112,7 +112,9 @@ class _Network:
                         heappush(units, (time, holder, number - left))
                     left -= number
                     if holder >= 0:
-                        yield Ordering([Happening(END, holder)], [Happening(START, index)], 0, _Resource(resource))
+                        yield Ordering(
+                            [Happening(STEP_END, holder)], [Happening(STEP_START, index)], 0, _Resource(resource)
+                        )
                 heappush(units, (self._ends[index], index, wanted))
 
     def _waits(self) -> list[tuple[Wait, ...]]:
@@ -120,18 +122,21 @@ class _Network:
         for before, after, gap, key in self._orderings:
             self._replay.instance.budget.check()
             latest = nlargest(_MOST_WAITS, before, key=self._time)
-            for later in (each for each in after if each.kind != TIMED):
+            for later in (each for each in after if each.kind != TIMED_LITERAL):
                 own, lead = found[later.owner], self._time(later) - self._starts[later.owner]
-                for earlier in (each for each in latest if each.kind == TIMED or each.owner != later.owner):
+                for earlier in (each for each in latest if each.kind == TIMED_LITERAL or each.owner != later.owner):
                     until = self._time(earlier) + gap - lead
-                    rank = _VERBS.index(self._verb(earlier, key)) + len(_VERBS) * (later.kind == END)
+                    rank = _VERBS.index(self._verb(earlier, key)) + len(_VERBS) * (later.kind == STEP_END)
                     entry = -self._tidy(until), rank, earlier, later, key
-                    other = earlier if earlier.kind == TIMED else Happening(START, earlier.owner)
+                    other = earlier if earlier.kind == TIMED_LITERAL else Happening(STEP_START, earlier.owner)
                     if until >= 0 and (other not in own or entry[:2] < own[other][:2]):
                         own[other] = entry
         ordered = (sorted(own.values(), key=lambda entry: entry[:3])[:_MOST_WAITS] for own in found)
         return [
-            tuple(Wait(None if a.kind == TIMED else a.owner, -t, self._reason(a, b, key)) for t, _, a, b, key in own)
+            tuple(
+                Wait(None if a.kind == TIMED_LITERAL else a.owner, -t, self._reason(a, b, key))
+                for t, _, a, b, key in own
+            )
             for own in ordered
         ]
 
@@ -140,23 +145,23 @@ class _Network:
         if isinstance(key, _Resource):
             return "holds"
         kind, owner = happening
-        if kind == TIMED:
+        if kind == TIMED_LITERAL:
             touch = self._footprints.timed[owner].get(key, 0)
         else:
             step = self._footprints.steps[owner]
             if key in step.invariants:
                 return ""
-            touch = (step.start if kind == START else step.end).get(key, 0)
+            touch = (step.start if kind == STEP_START else step.end).get(key, 0)
         return "gives" if touch & ADDS else "removes" if touch & DELETES else "changes" if touch & CHANGES else "needs"
 
     def _reason(self, earlier: Happening, later: Happening, key: Any) -> str:
         program, verb = self._replay.program, self._verb(earlier, key)
-        waits = "its end waits" if later.kind == END else "waits"
-        if earlier.kind == TIMED:
+        waits = "its end waits" if later.kind == STEP_END else "waits"
+        if earlier.kind == TIMED_LITERAL:
             becomes = {"gives": "becomes true", "removes": "becomes false"}.get(verb, "changes")
             return f"{waits} until {brief_text(self._time(earlier))}, when {key_text(program, key)} {becomes}"
         other = self._printer.fact(*self._replay.steps[earlier.owner])
-        if earlier.kind == START and self._footprints.steps[earlier.owner].duration:
+        if earlier.kind == STEP_START and self._footprints.steps[earlier.owner].duration:
             other = f"the start of {other}"
         if verb == "holds":
             return f"{waits} for {self._printer.value(key.value)}, which {other} holds"
@@ -184,10 +189,10 @@ class _Network:
         due = [(makespan - end, index) for index, end in enumerate(self._ends)]
         for node, (before, after, gap, _) in enumerate(self._orderings, count):
             last = max(map(self._time, before))
-            sources[node] = [(last - self._time(each), each.owner) for each in before if each.kind != TIMED]
+            sources[node] = [(last - self._time(each), each.owner) for each in before if each.kind != TIMED_LITERAL]
             for each in after:
                 edge = max(0, self._time(each) - gap - last), node
-                (due if each.kind == TIMED else sources[each.owner]).append(edge)
+                (due if each.kind == TIMED_LITERAL else sources[each.owner]).append(edge)
         heapify(due)
         slack: dict[int, float] = {}
         while due:

@@ -12,8 +12,8 @@ from prodsys.language.printing import BLANK
 from prodsys.language.values import Row
 from prodsys.matching.compiler.blame import can_raise, condition_can_raise
 from prodsys.matching.context import Origin, named
-from prodsys.planning.timed.occurrences import CALL, Occurrence
-from prodsys.planning.timed.possibilities import Possibilities, evaluable
+from prodsys.planning.schedules.occurrences import CALL, Occurrence
+from prodsys.planning.schedules.possibilities import Possibilities, evaluable
 
 _FACT = nodes.Variable("the fact")
 

@@ -12,11 +12,11 @@ from prodsys.language.printing import BLANK, Printer
 from prodsys.language.program import CARRIED, Program
 from prodsys.language.values import Row
 from prodsys.matching.queries import Matcher
-from prodsys.planning.timed.firings import PLAIN, Firing
-from prodsys.planning.timed.reads import Key, Readers, numbers_of, with_derived
+from prodsys.planning.schedules.firings import PLAIN, Firing
+from prodsys.planning.schedules.reads import Key, Readers, numbers_of, with_derived
 
 if TYPE_CHECKING:
-    from prodsys.planning.timed.possibilities import Possibilities
+    from prodsys.planning.schedules.possibilities import Possibilities
 
 # A touch is one or more of these bits. To alter a key with blanks is to change some fact that fits it.
 READS, ADDS, DELETES, INCREASES, ASSIGNS, ALTERS = 1, 2, 4, 8, 16, 32
@@ -95,7 +95,7 @@ def plan_readers(matcher: Matcher, firings: Sequence[Firing], flips: Iterable[Ke
 
     @cache
     def possibilities() -> Possibilities:
-        from prodsys.planning.timed.possibilities import Possibilities
+        from prodsys.planning.schedules.possibilities import Possibilities
 
         touched = _by_relation(fact for firing in firings for fact in (*firing.retracted, *firing.asserted))
         flipped = _by_relation(flips)

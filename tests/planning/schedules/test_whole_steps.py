@@ -6,9 +6,9 @@ import pytest
 import prodsys
 from prodsys import Budget, Step
 from prodsys.planning.instance import planning_instance
-from prodsys.planning.timed.footprints import footprints_of
-from prodsys.planning.timed.touches import ADDS, READS, key_text
-from prodsys.planning.timed.validation import replayed_in_order
+from prodsys.planning.schedules.footprints import footprints_of
+from prodsys.planning.schedules.touches import ADDS, READS, key_text
+from prodsys.planning.schedules.validation import replayed_in_order
 
 VAN = """
 facts at(depot), road(depot, mill, 3), road(mill, depot, 3), road(depot, farm, 4)

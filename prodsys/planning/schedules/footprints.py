@@ -9,10 +9,10 @@ from prodsys.language.analysis import variables
 from prodsys.language.printing import BLANK
 from prodsys.language.program import DURATION
 from prodsys.language.values import Value
-from prodsys.planning.timed.reads import Key, Read
-from prodsys.planning.timed.replay import Replay
-from prodsys.planning.timed.schedules import END, START, TIMED, Happening
-from prodsys.planning.timed.touches import (
+from prodsys.planning.schedules.reads import Key, Read
+from prodsys.planning.schedules.replay import Replay
+from prodsys.planning.schedules.schedules import STEP_END, STEP_START, TIMED_LITERAL, Happening
+from prodsys.planning.schedules.touches import (
     NEEDS_FALSE,
     NEEDS_TRUE,
     NEEDS_UNCHANGED,
@@ -21,10 +21,10 @@ from prodsys.planning.timed.touches import (
     Touches,
     changes_of,
 )
-from prodsys.planning.timed.whole_steps import WholeSteps
+from prodsys.planning.schedules.whole_steps import WholeSteps
 
 if TYPE_CHECKING:
-    from prodsys.planning.timed.durative_steps import DurativeSteps
+    from prodsys.planning.schedules.durative_steps import DurativeSteps
 
 _NEEDS = {True: NEEDS_TRUE, False: NEEDS_FALSE, None: NEEDS_UNCHANGED}
 
@@ -69,7 +69,7 @@ def footprints_of(replay: Replay) -> Footprints:
         undisturbed = _undisturbed(replay, reads, changes)
         steps = []
         for index, duration in enumerate(replay.durations):
-            end, taken = Happening(END, index), duration or 0
+            end, taken = Happening(STEP_END, index), duration or 0
             between = {key: READS for key in undisturbed[index] if key in changed}
             held, invariants = replay.resources[index], _invariants(replay, end)
             steps.append(Footprint(taken, taken, taken, {}, between, changes[end], held, invariants))
@@ -94,9 +94,9 @@ def footprints_of(replay: Replay) -> Footprints:
         if least >= most:
             least = most = taken
         between = {key: _NEEDS[read.wanted] for key, read in needs[index].items() if key in changed}
-        first, last = (touches(Happening(kind, index)) for kind in (START, END))
+        first, last = (touches(Happening(kind, index)) for kind in (STEP_START, STEP_END))
         steps.append(Footprint(taken, min(least, taken), max(most, taken), first, between, last, {}, ()))
-    timed = [touches(Happening(TIMED, index)) for index in range(len(replay.program.timed_effects))]
+    timed = [touches(Happening(TIMED_LITERAL, index)) for index in range(len(replay.program.timed_effects))]
     return Footprints(steps, timed, {})
 
 
@@ -109,17 +109,17 @@ def _undisturbed(
     found = {index: matches[0] for (_, index), matches in reads.items()}
 
     def narrow(reader: int, changer: int) -> None:
-        left = [each for each in choices[reader] if changes[Happening(END, changer)].keys().isdisjoint(each)]
+        left = [each for each in choices[reader] if changes[Happening(STEP_END, changer)].keys().isdisjoint(each)]
         choices[reader] = left or choices[reader]
 
     for (kind, index), *_ in replay.events:
-        if kind == END:
+        if kind == STEP_END:
             running.discard(index)
             found[index] = choices.pop(index, [found[index]])[0]
             continue
         for reader in choices:
             narrow(reader, index)
-        if len(matches := reads[Happening(END, index)]) > 1:
+        if len(matches := reads[Happening(STEP_END, index)]) > 1:
             choices[index] = matches
             for changer in running:
                 narrow(index, changer)

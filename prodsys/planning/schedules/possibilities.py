@@ -17,7 +17,7 @@ from prodsys.language.transform import Tree, walk
 from prodsys.language.values import Row
 from prodsys.matching.datalog.views import fixpoint_of
 from prodsys.matching.queries import Matcher
-from prodsys.planning.timed.firings import PLAIN
+from prodsys.planning.schedules.firings import PLAIN
 
 MAY, MUST, TOUCHED = "may ", "must ", "touched "  # each begins the name of a table
 

@@ -5,10 +5,10 @@ import pytest
 import prodsys
 from prodsys import Budget, Step
 from prodsys.planning.instance import planning_instance
-from prodsys.planning.timed.footprints import footprints_of
-from prodsys.planning.timed.orderings import orderings_of
-from prodsys.planning.timed.schedules import END, START, TIMED, Happening
-from prodsys.planning.timed.validation import replayed, replayed_in_order
+from prodsys.planning.schedules.footprints import footprints_of
+from prodsys.planning.schedules.orderings import orderings_of
+from prodsys.planning.schedules.schedules import STEP_END, STEP_START, TIMED_LITERAL, Happening
+from prodsys.planning.schedules.validation import replayed, replayed_in_order
 from tests.twins.seeds import seeded
 from tests.twins.temporal import FAILS, judge, mutated, random_plan
 from tests.twins.temporal_programs import Generator
@@ -46,12 +46,12 @@ def test_schedules_and_their_mutations_get_the_twins_verdict(is_pddl, rng):
 def rescheduled(rng, model, plan, replay):
     """The earliest times that keep the orderings, with some steps held back; None if a timed effect is in the way."""
     footprints = footprints_of(replay)
-    times = {Happening(TIMED, index): time for index, (time, _) in enumerate(model.timed)}
+    times = {Happening(TIMED_LITERAL, index): time for index, (time, _) in enumerate(model.timed)}
     fixed = dict(times)
     edges = [(a, b, each.gap) for each in orderings_of(replay, footprints) for a in each.before for b in each.after]
     lengths = [rng.choice([step.duration, min(step.most, 9)]) for step in footprints.steps]
     for index, length in enumerate(lengths):
-        start, end = Happening(START, index), Happening(END, index)
+        start, end = Happening(STEP_START, index), Happening(STEP_END, index)
         times[start] = times[end] = rng.choice([0, 0, 0, 1, 2.5, 4])
         edges += [(start, end, length), (end, start, -length)]
     for _ in range(len(times) + 1):
@@ -60,8 +60,8 @@ def rescheduled(rng, model, plan, replay):
             times[b] = max(times[b], round(times[a] + gap, 6))
     if late or any(times[each] != time for each, time in fixed.items()):
         return None
-    order = [index for (kind, index), *_ in replay.events if kind == START]
-    return [(*plan[index][:2], times[Happening(START, index)], lengths[index]) for index in order]
+    order = [index for (kind, index), *_ in replay.events if kind == STEP_START]
+    return [(*plan[index][:2], times[Happening(STEP_START, index)], lengths[index]) for index in order]
 
 
 @LANGUAGES

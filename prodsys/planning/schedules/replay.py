@@ -17,9 +17,9 @@ from prodsys.language.values import Fact
 from prodsys.matching.failing_condition import Failure, known_values
 from prodsys.matching.operators import Operators
 from prodsys.matching.queries import Matcher
-from prodsys.planning.timed.firings import Firing, Routine
-from prodsys.planning.timed.reads import Key, Read, Reader, Readers, numbers_of, with_derived
-from prodsys.planning.timed.schedules import TIMED, Happening, Instant, time_text
+from prodsys.planning.schedules.firings import Firing, Routine
+from prodsys.planning.schedules.reads import Key, Read, Reader, Readers, numbers_of, with_derived
+from prodsys.planning.schedules.schedules import TIMED_LITERAL, Happening, Instant, time_text
 from prodsys.planning.verdicts import Validation, verdict_at_end
 from prodsys.simulator import Simulator
 from prodsys.steps import Step
@@ -117,11 +117,11 @@ class Replay:
 
     def happening_text(self, happening: Happening) -> str:
         kind, owner = happening
-        return "a timed initial literal" if kind == TIMED else f"the {kind} of {self.step_text(owner)}"
+        return "a timed initial literal" if kind == TIMED_LITERAL else f"the {kind} of {self.step_text(owner)}"
 
     @cached_property
     def plan_readers(self) -> Readers:
-        from prodsys.planning.timed.touches import plan_readers
+        from prodsys.planning.schedules.touches import plan_readers
 
         flips = [fact for event in self.events for facts in (event.gone, event.added) for fact in facts]
         return plan_readers(self.simulator.matcher, list(self.firings.values()), flips)
@@ -172,7 +172,10 @@ class Replay:
                 rows = (row for name, row in self.firings[happening].asserted if name == condition.relation)
                 if any(all(row[column] == value for column, value in known) for row in rows):
                     giver = self.happening_text(happening)
-                    return f"{text}; {giver}{',' * (happening.kind != TIMED)} makes it true {when}", condition.position
+                    return (
+                        f"{text}; {giver}{',' * (happening.kind != TIMED_LITERAL)} makes it true {when}",
+                        condition.position,
+                    )
         return text, condition.position
 
     def _unknown(self, time: float | None, index: int, operators: Sequence[Operator]) -> Validation:

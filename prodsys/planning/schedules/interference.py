@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence, Set
 from typing import TYPE_CHECKING, NamedTuple
 
 from prodsys.errors import Position
-from prodsys.planning.timed.reads import Key, Read
-from prodsys.planning.timed.schedules import END, START, TIMED, Happening
-from prodsys.planning.timed.touches import (
+from prodsys.planning.schedules.reads import Key, Read
+from prodsys.planning.schedules.schedules import STEP_END, STEP_START, TIMED_LITERAL, Happening
+from prodsys.planning.schedules.touches import (
     ADDS,
     ALTERS,
     ASSIGNS,
@@ -21,7 +21,7 @@ from prodsys.planning.timed.touches import (
 )
 
 if TYPE_CHECKING:
-    from prodsys.planning.timed.replay import Replay
+    from prodsys.planning.schedules.replay import Replay
 
 _VERBS = {ADDS: "adds", DELETES: "deletes", ADDS | DELETES: "deletes and adds", ASSIGNS: "sets"}
 
@@ -102,7 +102,7 @@ class _Concurrent:
         mine = _VERBS.get(changes[key], "changes")
         theirs = "reads" if read else _VERBS.get(self._changes[other].get(key, 0), "changes")
         text = f"the first {mine} `{key_text(replay.program, key)}`, and the second {theirs} it"
-        timed = replay.program.timed_effects[other.owner] if other.kind == TIMED else None
+        timed = replay.program.timed_effects[other.owner] if other.kind == TIMED_LITERAL else None
         return text + " too" * (mine == theirs), (read or timed or replay.firings[other].routine.operator).position
 
     def _spoil(self, reader: Happening, number: int) -> bool:
@@ -113,13 +113,13 @@ class _Concurrent:
 
 def overlapping(replay: Replay, steps: Set[int]) -> Clash | None:
     """Among pddl-lite's steps, of which these overlap with some other."""
-    concurrent = _Concurrent(replay, [Happening(END, index) for index in steps])
+    concurrent = _Concurrent(replay, [Happening(STEP_END, index) for index in steps])
     for (kind, index), time, *_ in replay.events:
         if index not in steps:
             continue
-        if kind != START:
-            concurrent.leave(Happening(END, index))
-        elif conflict := concurrent.enter(Happening(END, index)):
+        if kind != STEP_START:
+            concurrent.leave(Happening(STEP_END, index))
+        elif conflict := concurrent.enter(Happening(STEP_END, index)):
             first, second = (replay.step_text(each.owner) for each in conflict[:2])
             cause, position = concurrent.cause(conflict)
             return Clash(time, index, f"{first}, and {second}, overlap and interfere: {cause}", position)
@@ -133,9 +133,9 @@ def simultaneous(replay: Replay, instants: Sequence[tuple[float | None, Sequence
         for happening in happenings:
             if conflict := concurrent.enter(happening):
                 pair = (conflict.changer, conflict.other)
-                first, second = (replay.happening_text(each) + "," * (each.kind != TIMED) for each in pair)
+                first, second = (replay.happening_text(each) + "," * (each.kind != TIMED_LITERAL) for each in pair)
                 cause, position = concurrent.cause(conflict)
-                step = max((each.owner for each in pair if each.kind != TIMED), default=None)
+                step = max((each.owner for each in pair if each.kind != TIMED_LITERAL), default=None)
                 return Clash(time, step, f"{first} and {second} interfere: {cause}", position)
         concurrent.clear()
     return None

@@ -18,11 +18,11 @@ from prodsys.language.transform import walk
 from prodsys.language.values import Fact, Row, untyped_form
 from prodsys.matching.context import named
 from prodsys.matching.queries import Matcher
-from prodsys.planning.timed.firings import Firing, Routine
-from prodsys.planning.timed.reads import Key, Read, Reader, Readers
-from prodsys.planning.timed.replay import Event, Replay
-from prodsys.planning.timed.schedules import END, START, TIMED, Happening, Instant, time_text
-from prodsys.planning.timed.touches import Regions
+from prodsys.planning.schedules.firings import Firing, Routine
+from prodsys.planning.schedules.reads import Key, Read, Reader, Readers
+from prodsys.planning.schedules.replay import Event, Replay
+from prodsys.planning.schedules.schedules import STEP_END, STEP_START, TIMED_LITERAL, Happening, Instant, time_text
+from prodsys.planning.schedules.touches import Regions
 from prodsys.planning.verdicts import Validation
 from prodsys.steps import Step
 
@@ -82,7 +82,7 @@ class DurativeSteps(Replay):
 
     def happening_text(self, happening: Happening) -> str:
         action = self.actions.get(happening.owner)
-        if happening.kind == START and action and not action.durative:
+        if happening.kind == STEP_START and action and not action.durative:
             return self.step_text(happening.owner)
         return super().happening_text(happening)
 
@@ -91,7 +91,7 @@ class DurativeSteps(Replay):
         action = self.actions[index]
         if action not in self._exact_readers:
             self._exact_readers[action] = self._invariant_reader(self.plan_readers, action)
-        return self._exact_readers[action](self.firings[Happening(START, index)].matches[0])
+        return self._exact_readers[action](self.firings[Happening(STEP_START, index)].matches[0])
 
     def read_broadly(self) -> None:
         self._reads_broadly = True
@@ -101,7 +101,7 @@ class DurativeSteps(Replay):
         operators = tuple(routine.operator for routine in {firing.routine for firing in self.firings.values()})
         if not any(_is_formula(node) and not self._fluents.isdisjoint(reads(node, {})) for node in walk(operators)):
             return False
-        from prodsys.planning.timed.interference import simultaneous
+        from prodsys.planning.schedules.interference import simultaneous
 
         crowds: list[tuple[float | None, list[Happening]]] = []
         last = -math.inf
@@ -141,9 +141,9 @@ class DurativeSteps(Replay):
         firings, taken, failed = self.firings, [], None
         for happening in happenings:
             kind, index = happening
-            if kind == START:
+            if kind == STEP_START:
                 firing = self._start(index, time)
-            elif kind == TIMED:
+            elif kind == TIMED_LITERAL:
                 firing = self._timed(index)
             elif index in self.actions and self.actions[index].durative:
                 firing = self._end(index)
@@ -173,20 +173,20 @@ class DurativeSteps(Replay):
 
     def _fired(self, happening: Happening, routine: Routine) -> Firing | None:
         kind, index = happening
-        if kind == TIMED:
+        if kind == TIMED_LITERAL:
             return self._timed(index)
         if routine.reads_derived:
             self.simulator.refresh()
         if not self.actions[index].carries:
             return routine.fired(self._inputs[index])
         # What a start tells its end is kept apart from the state, so that a step may overlap with its like.
-        carried = self._carried.get(index, []) if kind == END else []
+        carried = self._carried.get(index, []) if kind == STEP_END else []
         self.simulator.change((), carried, False)
         firing = routine.fired(self._inputs[index])
         self.simulator.change(carried, (), False)
         if firing is None:
             return None
-        if kind == START:
+        if kind == STEP_START:
             self._carried[index] = [fact for fact in firing.asserted if fact[0].startswith(CARRIED)]
         return firing._replace(
             retracted=[fact for fact in firing.retracted if not fact[0].startswith(CARRIED)],
@@ -211,7 +211,7 @@ class DurativeSteps(Replay):
         return Routine(self.simulator.matcher, Operator("at", (), (), (), zero, zero, position), ())
 
     def _end(self, index: int) -> Firing | None:
-        return self._fired(Happening(END, index), self.actions[index].end)
+        return self._fired(Happening(STEP_END, index), self.actions[index].end)
 
     def _start(self, index: int, time: float | None) -> Firing | None:
         actions = self._candidates(index)
@@ -247,7 +247,7 @@ class DurativeSteps(Replay):
             if fault:
                 return None
             self._inputs[index] += (duration,)
-        return self._fired(Happening(START, index), action.start)
+        return self._fired(Happening(STEP_START, index), action.start)
 
     def _duration(self, index: int, action: Action, time: float | None) -> tuple[float, tuple[str, Position] | None]:
         """The stated one, or else the least; and what is wrong with it."""
@@ -277,7 +277,7 @@ class DurativeSteps(Replay):
 
     def _refusal(self, time: float | None, happening: Happening, others: Sequence[Happening]) -> Validation:
         kind, index = happening
-        if kind == END:
+        if kind == STEP_END:
             routine = self.actions[index].end
             why, position = self._unmet(routine, routine.failure(self._inputs[index]), others, _TOO_LATE)
             return self._invalid(time, index, f"{self.step_text(index)}, cannot end: {why}", position)
@@ -307,11 +307,11 @@ class DurativeSteps(Replay):
         """Of the steps that have just started, and of those that read something which has just changed."""
         watchers, due = self._watchers, dict[int, Happening | None]()
         for (kind, index), *_ in events:
-            if kind == START:
+            if kind == STEP_START:
                 durative = self.actions[index].durative
                 if durative and durative.invariant:
                     due[index] = None
-            elif kind == END:
+            elif kind == STEP_END:
                 due.pop(index, None)
                 for key in self._watched.pop(index, ()):
                     del watchers[key][index]
@@ -347,7 +347,7 @@ class DurativeSteps(Replay):
     def _interference(self) -> Validation | None:
         if not self._together:
             return None
-        from prodsys.planning.timed.interference import simultaneous
+        from prodsys.planning.schedules.interference import simultaneous
 
         clash = simultaneous(self, self._together)
         return clash and self._invalid(*clash)
