@@ -15,11 +15,12 @@ from typing import NamedTuple
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, reads, variables
 from prodsys.language.nodes import Condition, Conditions, Expression, Literal, Pattern, Variable
-from prodsys.language.program import Method, Subtask, Subtasks
+from prodsys.language.program import Method, Subtask
 from prodsys.language.tasks import owner, simple_subtasks
 from prodsys.language.values import Row
 from prodsys.matching.context import Order, Origin, named
 from prodsys.matching.joins import Join
+from prodsys.planning.hierarchical.agenda import Agenda
 from prodsys.planning.hierarchical.hopes import Hopes
 from prodsys.planning.hierarchical.listing import lister
 from prodsys.planning.hierarchical.reach import Need, Reach
@@ -37,6 +38,7 @@ class _Point(NamedTuple):
     """A place in a method. `done` has a bit for each subtask, and `bound` names the values that a search has there."""
 
     method: Method
+    agenda: Agenda
     head: Head
     done: int
     bound: tuple[str, ...]
@@ -46,10 +48,6 @@ class _Point(NamedTuple):
     @property
     def outputs(self) -> list[Expression]:
         return [term for term, is_given in zip(self.method.arguments, self.head.given, strict=True) if not is_given]
-
-    @property
-    def left(self) -> Subtasks:
-        return tuple(each for place, each in enumerate(self.method.subtasks) if not self.done >> place & 1)
 
 
 class Compiler:
@@ -92,7 +90,7 @@ class Compiler:
             return
         given = tuple(term for term, is_given in zip(method.arguments, head.given, strict=True) if is_given)
         now, pending = self._sorted(method) if self._program.from_pddl else (method.conditions, ())
-        point = _Point(method, head, 0, tuple(variables(given)), pending)
+        point = _Point(method, Agenda(method, self._reach, self._hopes), head, 0, tuple(variables(given)), pending)
         for choice in self._choices(point):
             yield partial(self._beginning, point, choice, given, now)
 
@@ -124,21 +122,16 @@ class Compiler:
                 pending.append(each)
         return tuple(now), tuple(pending)
 
-    def _choices(self, point: _Point) -> list[int | None]:
-        """The subtasks that may come next, or None at the end."""
-        orderings, count = point.method.orderings, len(point.method.subtasks)
-        if orderings is None:
-            return [point.done.bit_length() if point.done.bit_length() < count else None]
-        self.is_reordered = True
-        waiting = {after for before, after in orderings if not point.done >> before & 1}
-        return [place for place in range(count) if not point.done >> place & 1 and place not in waiting] or [None]
+    def _choices(self, point: _Point) -> Iterator[int | None]:
+        self.is_reordered |= point.method.orderings is not None
+        return point.agenda.choices(point.done)
 
     def _after(self, point: _Point) -> Stage | None:
         key = point.method.position, point.head, point.done, point.bound, *map(id, point.pending)
         if key not in self._points:
-            choices = self._choices(point)
-            makers = [partial(self._match, point, each, named(point.bound), (), len(choices) > 1) for each in choices]
-            self._points[key] = makers[0]() if len(makers) == 1 else self._first_of(iter(makers))
+            given, has_others = named(point.bound), point.method.orderings is not None
+            makers = (partial(self._match, point, each, given, (), has_others) for each in self._choices(point))
+            self._points[key] = self._first_of(makers) if has_others else next(makers)()
         return self._points[key]
 
     def _match(
@@ -156,9 +149,10 @@ class Compiler:
         if not (is_needed or now or pulled or ready):
             return self._subtask(point._replace(checked=checked), choice)
         stage, computed = self._stage(MATCH), dict[str, Expression]()
-        if not self._program.from_pddl and not self._is_listed(point, pending):
+        if not (self._program.from_pddl or point.done) and not self._is_listed(point, pending):
             method, computed = _with_plain_arguments(method)
-        point = point._replace(method=method, pending=pending, checked=checked)
+        agenda = Agenda(method, self._reach, self._hopes) if computed else point.agenda
+        point = point._replace(method=method, agenda=agenda, pending=pending, checked=checked)
         point = point._replace(bound=self._live(point, {*bound, *computed}))
         results = [computed.get(name) or Variable(name) for name in point.bound]
         conditions = tuned((*now, *ready, *pulled), self._space.matcher)
@@ -199,16 +193,16 @@ class Compiler:
         return Literal(next(iter(slot))) if isinstance(slot, frozenset) else None
 
     def _is_listed(self, point: _Point, pending: Conditions) -> bool:
-        subtasks = point.method.subtasks
-        is_plain = all(isinstance(each, Subtask) for each in subtasks)
+        is_long = len(point.method.subtasks) > _LONG
         is_settled = point.method.orderings is None and not point.outputs and not point.done
-        return not is_plain or (len(subtasks) > _LONG and is_settled and not (pending or self._is_lazy(point.method)))
+        return not point.agenda.is_plain or (is_long and is_settled and not (pending or self._is_lazy(point.method)))
 
     def _is_lazy(self, method: Method) -> bool:
         return self._program.from_pddl and bool(self._reach.ranges(method))
 
     def _live(self, point: _Point, bound: set[str]) -> tuple[str, ...]:
-        return tuple(sorted(bound.intersection(variables((point.left, point.pending, *point.outputs)))))
+        waiting = variables((point.pending, *point.outputs))
+        return tuple(sorted(name for name in bound if name in waiting or point.agenda.uses(point.done, name)))
 
     def _subtask(self, point: _Point, choice: int | None) -> Stage:
         if self._is_listed(point, point.pending):
@@ -218,7 +212,7 @@ class Compiler:
             stage.lister = lambda values: self._listed(tuple(expand(values)))
             return self._measured(stage, point)
         if choice is None:
-            return self._passing(self._stage(RETURN), point, point.outputs, ())
+            return self._measured(self._passing(self._stage(RETURN), point, point.outputs, ()), point)
         subtask = point.method.subtasks[choice]
         assert isinstance(subtask, Subtask)
         free = [isinstance(term, Variable) and term.name not in point.bound for term in subtask.arguments]
@@ -280,19 +274,10 @@ class Compiler:
                 free.append(column)
         stage.pass_on(given, [places[name] for name in kept], alike, free)
         stage.keep_constants(constants, self._space.database.symbols)
-        stage.hopes = 0 if self._hopes else -1
         return stage
 
     def _measured(self, stage: Stage, point: _Point) -> Stage:
-        reach, ranges = self._reach, self._reach.ranges(point.method)
-        for each in point.left:
-            if isinstance(each, Subtask):
-                stage.least_cost += reach.least_costs.get(each.name, inf)
-                stage.fewest_steps += reach.fewest_steps.get(each.name, inf)
-        stage.hopes = 0 if self._hopes else -1
-        for each in simple_subtasks(point.left) if self._hopes else ():
-            slots = map(reach.slot, each.arguments)
-            stage.hopes |= self._hopes.of(each.name, [ranges.get(s) if isinstance(s, str) else s for s in slots])
+        stage.least_cost, stage.fewest_steps, stage.hopes = point.agenda.outlook(point.done)
         return stage
 
     def _listed(self, subtasks: tuple[tuple[str, Row], ...]) -> Stage:

@@ -42,6 +42,6 @@ class Hopes:
     @staticmethod
     def _having(bits: dict[Value, int], values: frozenset[Value]) -> int:
         found = 0
-        for value in values if len(values) < len(bits) else bits.keys() & values:
+        for value in values if len(values) < len(bits) else filter(values.__contains__, bits):
             found |= bits.get(value, 0)
         return found
