@@ -103,9 +103,8 @@ class Lexer:
 
     def _skip_statement(self, offset: int) -> None:
         """After a fault, go to the first line from `offset` on that surely starts a statement."""
-        while (offset := self.text.find("\n", offset - 1) + 1) and not self._interrupts(offset):
-            offset += 1
-        self.offset = offset or len(self.text)
+        found = before_statement().search(self.text, offset - 1)
+        self.offset = found.end() if found else len(self.text)
 
     def _mark_keyword(self, first: ParseNode) -> None:
         keyword = first.text.lower()
@@ -291,6 +290,20 @@ def _any_token() -> re.Pattern[str]:
     terminals = "|".join([f"(?P<{name}>{patterns[name]})" for name in named])
     line_end = f"(?P<line_end>{patterns['NEWLINE']}|\\Z)"
     return re.compile(f"(?:{patterns['SPACE']})?(?:(?P<sign>{_VOCABULARY.signs})|{terminals}|{line_end}|(?P<other>.))")
+
+
+@cache
+def before_statement() -> re.Pattern[str]:
+    """A line end after which a statement starts, whatever stands before it.
+
+    Within brackets, the keywords that do not interrupt are names; but a name has no value right after it.
+    """
+    value = f"""[ \\t]+(?!{_any_of(_RESERVED)})[\\w?"']"""
+    return re.compile(f"\\n(?={_any_of(INTERRUPTING)}|{_any_of(frozenset(STATEMENTS) - INTERRUPTING)}{value})")
+
+
+def _any_of(words: frozenset[str]) -> str:
+    return f"(?ai:{'|'.join(sorted(words))})(?![^\\s\\x00-\\x7f]|\\w)"
 
 
 @cache

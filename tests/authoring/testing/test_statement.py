@@ -119,3 +119,10 @@ def test_a_pickled_program_keeps_its_tests():
 def test_a_live_engine_takes_no_test():
     with pytest.raises(prodsys.InputError, match="a `test` statement cannot be added"):
         prodsys.Engine(prodsys.parse("facts a")).add_rule("test t expect a")
+
+
+@pytest.mark.parametrize("broken", ['facts a("x)', "facts a($,\ntest(1),\ntest in [1])"])
+def test_tests_are_read_after_a_fault_in_a_token(broken):
+    found = analyse([Source("p", f"{broken}\ntest t expect\ntest u expect a +")]).diagnostics
+    below = broken.count("\n")
+    assert [each.position.line for each in found] == [1, below + 2, below + 3]
