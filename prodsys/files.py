@@ -157,7 +157,7 @@ def _replace(path: str, content: bytes) -> None:
         with open(draft, "xb") as file:
             if os.path.exists(path):
                 open(path, "ab").close()  # a rename would get past a file's write protection
-                os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
+                _copy_access(os.stat(path), draft)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())  # some file systems report a full disk only now
@@ -165,6 +165,14 @@ def _replace(path: str, content: bytes) -> None:
     finally:
         with suppress(OSError):
             os.remove(draft)
+
+
+def _copy_access(status: os.stat_result, path: str) -> None:
+    """Only root may give a file away, but its owner may give it any of their groups."""
+    for owner, group in ((-1, status.st_gid), (status.st_uid, -1)) if hasattr(os, "chown") else ():
+        with suppress(OSError):
+            os.chown(path, owner, group)
+    os.chmod(path, stat.S_IMODE(status.st_mode))
 
 
 def shipped_folder(name: str) -> str:

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from prodsys.errors import Diagnostic, InputError, Position
+from prodsys.authoring.folders import programs_below
+from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.files import identity, is_on_disk, read_source
 from prodsys.language.program import Program
+from prodsys.language.syntax.parser import parse_file
 from prodsys.loading.rule_tests import RuleTest, WrittenTest, read_tests, written_tests
 from prodsys.text import suggest
 
-_ENDING = ".pddl-lite"
-_TEST = re.compile(r"^test[ \t]+\w", re.MULTILINE | re.IGNORECASE)
+_TEST = re.compile(r"^test(?![\w(])", re.MULTILINE | re.IGNORECASE)
 _INCLUDE = re.compile(r"^include\b", re.MULTILINE | re.IGNORECASE)
 
 
@@ -106,21 +107,20 @@ def _text(path: str) -> str:
     return read_source(path).text if not is_on_disk() or os.path.isfile(path) else ""
 
 
-def _files_with_tests(folder: str) -> Iterator[str]:
-    def refuse(error: OSError) -> None:
-        raise InputError(f"cannot read {error.filename}: {error.strerror}")
+def _files_with_tests(folder: str) -> list[str]:
+    def refuse(error: InputError) -> None:
+        raise error
 
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        if "pyvenv.cfg" in names:  # an environment may have the shipped examples
-            folders.clear()
-            continue
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        paths = (os.path.join(parent, name) for name in sorted(names) if name.lower().endswith(_ENDING))
-        yield from filter(_has_tests, paths)
+    return [path for path in programs_below(folder, refuse) if _has_tests(path) or _may_have_lost_tests(path)]
+
+
+def _may_have_lost_tests(path: str) -> bool:
+    """To pass over a file of tests that cannot be parsed, such as one in UTF-16, would pass for success."""
+    return os.path.basename(path).lower().startswith("test_") and bool(parse_file(Source(path, _text(path))).errors)
 
 
 def _advice(unit: Unit) -> list[Diagnostic]:
-    if unit.owner is not None and not _INCLUDE.search(_text(unit.owner)):
+    if unit.owner is not None and _has_tests(unit.owner) and not _INCLUDE.search(_text(unit.owner)):
         message = f"{unit.owner} was found in a folder, and so is a program by itself: it must `include` what it tests"
     elif sum(map(_has_tests, unit.files)) > 1:
         message = "these files were read as one program; --separately makes one of each file that has tests"

@@ -7,6 +7,7 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator, Sequence
 
+from prodsys.authoring.folders import SUFFIX, programs_below
 from prodsys.authoring.layout.formatter import LINE_END, format_text
 from prodsys.commands.context import Context
 from prodsys.errors import Diagnostic, Error, InputError
@@ -15,12 +16,11 @@ from prodsys.report.report import ANSWER, BAD_INPUT, NONE_EXISTS, RAISED, JsonOb
 from prodsys.text import counted
 
 _STANDARD_INPUT = "-"
-_SUFFIX = ".pddl-lite"
 
 
 def fmt_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help=f"a file, a folder of {_SUFFIX} files, or - for standard input")
+    add("files", nargs="+", metavar="FILE", help=f"a file, a folder of {SUFFIX} files, or - for standard input")
     add("--check", action="store_true", help="change nothing, and exit 1 if a file would change")
     add("--diff", action="store_true", help="as --check, and print the changes")
 
@@ -83,19 +83,10 @@ def _programs(paths: Sequence[str], errors: list[Diagnostic]) -> list[str]:
     """Each file once, however many ways lead to it."""
     found: dict[str, str] = {}
     for path in paths:
-        for file in _within(path, errors) if os.path.isdir(path) else [path]:
+        files = programs_below(path, lambda error: errors.extend(error.diagnostics)) if os.path.isdir(path) else [path]
+        for file in files:
             found.setdefault(identity(file), file)
     return list(found.values())
-
-
-def _within(top: str, errors: list[Diagnostic]) -> Iterator[str]:
-    def report(error: OSError) -> None:
-        errors.extend(unreadable(error.filename, None, str(error.strerror)).diagnostics)
-
-    for folder, inner, names in os.walk(top, onerror=report):
-        inner[:] = sorted(name for name in inner if not name.startswith("."))
-        visible = (name for name in sorted(names) if not name.startswith("."))
-        yield from (os.path.join(folder, name) for name in visible if name.lower().endswith(_SUFFIX))
 
 
 def _diff(name: str, before: str, after: str) -> Iterator[str]:

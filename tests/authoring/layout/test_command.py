@@ -42,6 +42,7 @@ def test_a_file_in_the_layout_is_not_written(fmt):
 
 def test_a_folder_is_searched_and_a_file_with_errors_is_left(request):
     files = {"in/b.PDDL-LITE": UNTIDY, "in/bad.pddl-lite": b"goal  p(", ".git/c.pddl-lite": UNTIDY, "d.pddl": b"( )"}
+    files |= {"env/pyvenv.cfg": b"", "env/e.pddl-lite": UNTIDY, "site-packages/f.pddl-lite": UNTIDY}
     for name, content in files.items():
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_bytes(content)
@@ -69,6 +70,17 @@ def test_a_file_keeps_its_bytes_its_permissions_and_its_links(fmt):
     assert Path("a.pddl-lite").read_bytes() == b"\xef\xbb\xbffacts p(1)  # caf\xe9\r\ngoal p(1)\r\n"
     assert Path("link").is_symlink() and stat.S_IMODE(os.stat("link").st_mode) == 0o640
     assert sorted(os.listdir()) == ["a.pddl-lite", "link"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX's owners")
+def test_a_file_keeps_its_owner_and_its_group(fmt):
+    others = [group for group in os.getgroups() if group != os.getegid()]
+    if os.geteuid() and not others:
+        pytest.skip("needs root, or a second group")
+    owners = (os.geteuid(), others[0]) if os.geteuid() else (1, 2)
+    os.chown("a.pddl-lite", *owners)
+    assert fmt("a.pddl-lite")[0] == 0 and Path("a.pddl-lite").read_bytes() == TIDY
+    assert (os.stat("a.pddl-lite").st_uid, os.stat("a.pddl-lite").st_gid) == owners
 
 
 def test_a_failed_write_loses_nothing(fmt, monkeypatch):

@@ -9,6 +9,8 @@ import tomllib
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pytest
+
 from prodsys.files import shipped_folder
 
 ROOT = Path(__file__).parents[3]
@@ -80,6 +82,22 @@ def test_a_folder_has_each_test_once(write, data, text):
     assert names(data("test", "d")[1]) == [("own", "passed"), ("b", "passed")]
     write("d/lone.pddl-lite", TESTS)
     assert "must `include` what it tests" in text("test", "d")[2]
+
+
+@pytest.mark.parametrize(
+    ("content", "code"),
+    [
+        (b"test  # why\n  t expect not a\nfacts a", 1),
+        (b'test "no name" expect a', 2),
+        (b"  test t expect a", 2),
+        ("test t expect a".encode("utf-16"), 2),
+        (b"facts data(for_tests)\ngoal declared_elsewhere", 0),
+    ],
+)
+def test_a_folder_passes_over_no_file_of_tests(write, data, content, code):
+    write("d/test_a.pddl-lite", RULES + TESTS)
+    Path("d/test_b.pddl-lite").write_bytes(content)
+    assert data("test", "d")[0] == code
 
 
 def test_the_shipped_examples_pass(data):
