@@ -53,6 +53,7 @@ class _Walk:
         self._text = text
         self._keyword = keyword = statement.kind
         self._name = ""
+        self._aliases = 0
         parts = list(statement.children)
         for word in keywords_among_names(statement):
             self._add(word, kinds.KEYWORD)
@@ -110,6 +111,13 @@ class _Walk:
             self._visit(node, place)
 
     def _visit(self, node: ParseNode, place: str, owner: str = "", slot: int | str = -1, binds: bool = False) -> None:
+        """One variable may name facts of different relations in two scopes, so the innermost `as` counts."""
+        first, aliases = len(self.found), self._aliases
+        self._node(node, place, owner, slot, binds)
+        if self._aliases > aliases:
+            self.found[first:] = _with_fields(self.found[first:])
+
+    def _node(self, node: ParseNode, place: str, owner: str, slot: int | str, binds: bool) -> None:
         kind, parts = node.kind, node.children
         if kind == "VARIABLE":
             self._add(node, kinds.VARIABLE, MAKES if binds else USES, owner, slot)
@@ -153,6 +161,7 @@ class _Walk:
             relation = parts[0].children[0] if parts[0].children else parts[0]
             self._visit(parts[0], kinds.PATTERN)
             self._add(parts[1], kinds.VARIABLE, MAKES, "as", detail=composed(relation.text))
+            self._aliases += 1
         elif kind == "field_of":
             self._add(parts[0], kinds.VARIABLE)
             self._add(parts[1], kinds.FIELD, owner=composed(parts[0].text))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from prodsys.authoring.layout.words import CLAUSES
 from prodsys.authoring.lsp import kinds
@@ -14,6 +14,7 @@ from prodsys.authoring.lsp.scanning import RESERVED
 from prodsys.authoring.lsp.workspace import Workspace
 from prodsys.errors import InputError
 from prodsys.files import composed
+from prodsys.language.decimals import ROUNDING_MODES
 from prodsys.language.program import BUILTIN_TYPES
 from prodsys.language.resolve.symbols import COMMANDS
 from prodsys.language.syntax.lexer import STATEMENTS
@@ -85,8 +86,12 @@ def _require_free(symbol: Symbol, names: Names) -> None:
         raise InputError("main is the group of every rule that names none")
     if symbol in _OF_GAMES and _statements(names, "players"):
         raise InputError(f"{symbol.name} has a fixed meaning in a game")
-    if symbol.kind not in (kinds.FIELD, kinds.VALUE):
+    if symbol.kind == kinds.VALUE and symbol.name in ROUNDING_MODES and any(names.spelt("round")):
+        raise InputError(f"{symbol.name} has a fixed meaning to round")
+    if symbol.kind not in (kinds.FIELD, kinds.VALUE, kinds.GROUP):
         return
+    if symbol.kind != kinds.FIELD:
+        _require_no_focus(symbol, names)
     if symbol.kind == kinds.FIELD and not names.field(symbol.owner, symbol.name):
         raise InputError(f"no relation is known to have this field {symbol.name}")
     for relation in _statements(names, "load"):
@@ -94,6 +99,26 @@ def _require_free(symbol: Symbol, names: Names) -> None:
             raise InputError(f"{relation} is loaded from a file, whose column {symbol.name} would no longer match")
         if symbol.kind == kinds.VALUE and _may_hold(relation, symbol.name, names):
             raise InputError(f"{symbol.name} may also be in the data of {relation}, which would no longer match")
+
+
+def _require_no_focus(symbol: Symbol, names: Names) -> None:
+    """Where a `focus` is computed, a value may stand for the group of its spelling."""
+    name = symbol.name
+    if symbol.kind == kinds.VALUE:
+        is_shared = name == "main" or bool(names.first(kinds.GROUP, name))
+    else:
+        is_loaded = any(_may_hold(relation, name, names) for relation in _statements(names, "load"))
+        is_shared = is_loaded or bool(names.sites(Symbol(kinds.VALUE, name)))
+    if is_shared and (site := next(_computed_focuses(names), None)):
+        raise InputError(f"the focus at {_place(site)} may take the value {name} for the group of that name")
+
+
+def _computed_focuses(names: Names) -> Iterator[Site]:
+    spellings = {name for document in names.documents for passage in document.passages for name in passage.names}
+    for site in (site for name in sorted(spellings) if name.lower() == "focus" for site in names.spelt(name)):
+        after = next((each for each in site.statement.occurrences if each.start > site.occurrence.start), None)
+        if names.kind(site.occurrence) == kinds.BUILTIN and not (after and names.kind(after) == kinds.GROUP):
+            yield site
 
 
 def _may_hold(relation: str, value: str, names: Names) -> bool:

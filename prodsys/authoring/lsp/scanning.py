@@ -19,7 +19,8 @@ _TOKEN = re.compile(
     |(?P<number>[0-9][0-9_]*(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)
     |(?P<variable>\?{LETTER}*)
     |(?P<name>{LETTER}+)
-    |(?P<sign>[=!<>]=|\.\.|\*\*|//|\S))""",
+    |(?P<sign>[=!<>]=|\.\.|\*\*|//|\S)
+    |\Z)""",  # or a blank end would be read again from each of its characters
     re.VERBOSE,
 )
 _PLACEHOLDER = re.compile(r"\\.|\{\{|\{([^{}:]*)")
@@ -42,7 +43,8 @@ def scan(text: str, start: int = 0, end: int | None = None) -> Iterator[Token]:
     slot: int | str = 0
     before = Token("", "", start, start)
     for match in _TOKEN.finditer(text, start, len(text) if end is None else end):
-        kind = str(match.lastgroup)
+        if (kind := match.lastgroup) is None:
+            return
         word, (at, stop) = composed(match[kind]), match.span(kind)
         if kind == "format":
             yield from _format(text, at, stop, len(outer))

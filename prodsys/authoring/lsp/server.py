@@ -25,7 +25,6 @@ from prodsys.authoring.lsp.hover import hover, signature_help
 from prodsys.authoring.lsp.names import Names
 from prodsys.authoring.lsp.workspace import Workspace
 from prodsys.errors import InputError
-from prodsys.files import identity
 from prodsys.limits import collector_paused
 from prodsys.version import VERSION
 
@@ -126,7 +125,10 @@ class Server:
 
     def _document(self, params: Any) -> Document:
         uri = params.text_document.uri
-        if document := self._workspace.document(_path(uri)):
+        if (buffer := self._workspace.buffers.get(uri)) and buffer not in self._workspace.open.values():
+            self._workspace.use(buffer)
+            self._diagnostics.schedule()
+        if document := buffer or self._workspace.document(_path(uri)):
             return document
         raise InputError(f"{uri} is not open, and cannot be read")
 
@@ -184,25 +186,23 @@ class Server:
 
     def _open(self, params: types.DidOpenTextDocumentParams) -> None:
         item, workspace = params.text_document, self._workspace
-        document = Document(item.uri, _path(item.uri), item.text, workspace.encoding, item.version)
-        workspace.open[identity(document.path)] = document
+        workspace.use(Document(item.uri, _path(item.uri), item.text, workspace.encoding, item.version))
         self._look_again()
         self._prepare_after(_SLICE)
 
     def _change(self, params: types.DidChangeTextDocumentParams) -> None:
-        key = identity(_path(params.text_document.uri))
-        document = self._workspace.open.pop(key)  # the last to change is the first to be checked
+        document = self._workspace.buffers[params.text_document.uri]
         for change in params.content_changes:
             text = change.text
             if isinstance(change, types.TextDocumentContentChangePartial):
                 text = document.edited(_pair(change.range.start), _pair(change.range.end), text)
             document = document.replaced(text, params.text_document.version)
-        self._workspace.open[key] = document
+        self._workspace.use(document)
         self._diagnostics.schedule(PAUSE)
         self._prepare_after(PAUSE)
 
     def _close(self, params: types.DidCloseTextDocumentParams) -> None:
-        self._workspace.open.pop(identity(_path(params.text_document.uri)), None)
+        self._workspace.close(params.text_document.uri)
         self._look_again()
 
     def _prepare_after(self, pause: float) -> None:

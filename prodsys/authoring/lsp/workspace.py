@@ -3,31 +3,47 @@
 from __future__ import annotations
 
 import os
-from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from prodsys.authoring.folders import programs_below
 from prodsys.authoring.lsp.documents import Document
 from prodsys.errors import InputError
 from prodsys.files import identity, read_verbatim
 
 MOST_FOLDERS = 2000
-_SKIPPED = ("node_modules", "__pycache__", "site-packages")
 
 Roots = tuple[str, ...]  # the paths of a program's files, as a command line would give them
 
 
 class Workspace:
-    """Documents are known by the identities of their paths, and an open one takes the place of its file."""
+    """Documents are known by the identities of their paths, and an open one takes the place of its file.
+
+    Through a link, a file may be open in several buffers with different texts. The last to be used takes its place.
+    """
 
     def __init__(self, encoding: str = "utf-16") -> None:
         self.encoding = encoding
         self.folders: list[str] = []
         self.configured: list[Roots] = []  # the programs whose files are only named together
+        self.buffers: dict[str, Document] = {}  # by URI
         self.open: dict[str, Document] = {}
         self._on_disk: dict[str, tuple[tuple[int, int], Document]] = {}  # each with its file's time and size
         self._included: dict[tuple[str, str], str] = {}  # the identities, by the includer's path and the written one
+
+    def use(self, buffer: Document) -> None:
+        """It comes last in `open`, and so is the first to be checked."""
+        self.buffers.pop(buffer.uri, None)
+        self.buffers[buffer.uri] = buffer
+        self._list_open()
+
+    def close(self, uri: str) -> None:
+        self.buffers.pop(uri, None)
+        self._list_open()
+
+    def _list_open(self) -> None:
+        self.open = {identity(each.path): each for each in self.buffers.values()}
 
     def document(self, path: str) -> Document | None:
         key = identity(path)
@@ -49,18 +65,9 @@ class Workspace:
         """Looks for programs in the workspace's folders, the nearest first, and beside the open files."""
         self._included.clear()
         beside = {os.path.dirname(each.path) for each in self.open.values() if os.path.isabs(each.path)}
-        pending = deque([*((folder, False) for folder in beside), *((folder, True) for folder in self.folders)])
         paths = {each.path for _, each in self._on_disk.values()}
-        for _ in range(MOST_FOLDERS):
-            if not pending:
-                break
-            folder, goes_down = pending.popleft()
-            with suppress(OSError, ValueError), os.scandir(folder) as entries:
-                for entry in entries:
-                    if entry.name.lower().endswith(".pddl-lite"):
-                        paths.add(entry.path)
-                    elif goes_down and entry.name[0] != "." and entry.name not in _SKIPPED:
-                        pending += [(entry.path, True)] * entry.is_dir(follow_symlinks=False)
+        for folder, most in (dict.fromkeys(beside, 1) | dict.fromkeys(self.folders, MOST_FOLDERS)).items():
+            paths.update(programs_below(folder, lambda _: None, most))
         for path in sorted(paths):
             self.document(path)
 

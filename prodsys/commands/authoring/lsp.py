@@ -22,8 +22,8 @@ def lsp_options(parser: ArgumentParser) -> None:
 def lsp(context: Context) -> Report:
     if context.as_json:
         raise InputError("lsp has no result to print, so it takes no --json")
-    if not find_spec("pygls"):
-        raise InputError("lsp needs the package pygls", hint="pip install 'prodsys[lsp]'")
+    if not (find_spec("pygls") and find_spec("pygls.lsp.server")):  # which the first version lacks
+        raise InputError("lsp needs version 3 of the package pygls", hint="pip install 'prodsys[lsp]'")
     from prodsys.authoring.lsp.server import Server
 
     if sys.stdin is None:

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from benchmarks.lsp_client import Client, Refused, point
@@ -119,6 +121,9 @@ def test_definition(editor, marked):
         'type t = «§a», b\nfacts a(«a»), r("«a»", "a b")\ngoal a(?x), ?x in [«a»]',
         'rule a if p(«?x») then print(f"{«§?x»:>3} ?x")\nrule b if p(?x) then p(?x)',
         "relation r(«a») key «a»\nrelation s(a)\nrule x if r(«§a»=1) as ?f, s(a=1) then modify ?f(«a»=?f.«a»)",
+        "relation r(a)\nrelation s(«§a»)\ngoal sum(?f.«a» for s(_) as ?f) > sum(?f.a for r(_) as ?f)",
+        "relation r(«§a»)\nrelation s(a)\ngoal not (r(_) as ?f, ?f.«a» > 1), forall (s(_) as ?f: ?f.a > 1)",
+        "facts at(g)\nrule a then focus(«g»)\nrule b group «§g» then halt",
         "const «§n» = 1\nvar x in 1..«n»\nconstraint x < «n»\nrule half if p(«n», ",
         "facts «§on»\ngoal «on», (1 if «on» else on) == on\ntest t given «on» expect not «on»",
     ],
@@ -146,6 +151,11 @@ def test_references_and_rename(editor, marked):
         ("goal p(§?a, ?b)", "?b", "already has a variable ?b"),
         ("rule §a then halt\nrule b then halt", "b", "already the name of a rule"),
         ("rule a group §g then halt", "main", "every rule that names none"),
+        ("facts at(g)\nrule a if at(?g) then FOCUS(?g)\nrule b group §g then halt", "h", "may take the value g"),
+        ("const first = §g\nrule a then focus(first)\nrule b group g then halt", "h", "may take the value g"),
+        ("facts at(§h)\nrule a if at(?g) then focus(?g)\nrule b group g then halt", "g", "may take the value g"),
+        ('relation r(g)\nload r from "r.csv"\nrule a group §g if r(?g) then focus(?g)', "h", "may take the value g"),
+        ("const mode = §half_up\ngoal round(1.5, 0, mode) > 1", "school", "fixed meaning to round"),
         ("facts §a", "pick-up", "is not a name"),
         ("facts §a", "Not", "reserved"),
         ("facts p(\n§a)", "rule", "would be read as a keyword"),
@@ -248,13 +258,30 @@ def test_a_request_beyond_the_text_or_about_no_file(editor):
         editor.client.ask("hover", editor.uri("absent"), (0, 0))
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+def test_two_buffers_of_one_file_keep_their_own_texts(editor):
+    editor.save("a.pddl-lite", "facts p")
+    os.symlink("a.pddl-lite", editor.folder / "link.pddl-lite")
+    first, _ = editor.open("facts  unsaved(1)\n")
+    second, _ = editor.open("facts  p\n", "link.pddl-lite")
+    assert (
+        editor.applied(first, editor.client.ask("formatting", first, options={"tabSize": 2, "insertSpaces": True}))
+        == "facts unsaved(1)\n"
+    )
+    editor.client.close(first)
+    editor.client.change(second, "qq", (0, 7), (0, 8))
+    assert editor.client.ask("prepareRename", second, (0, 8))["placeholder"] == "qq"
+    assert editor.client.diagnostics(second) == []
+
+
 def test_to_exit_without_a_shutdown_is_a_failure():
     assert Client().leave(is_polite=False) == 1
 
 
-def test_without_pygls_the_command_says_what_to_install(monkeypatch, capsys):
+@pytest.mark.parametrize("absent", ["pygls", "pygls.lsp.server"])
+def test_without_pygls_the_command_says_what_to_install(monkeypatch, capsys, absent):
     from prodsys.cli.main import main
     from prodsys.commands.authoring import lsp
 
-    monkeypatch.setattr(lsp, "find_spec", lambda _: None)
+    monkeypatch.setattr(lsp, "find_spec", lambda name: name != absent)
     assert main(["lsp"]) == 2 and "prodsys[lsp]" in capsys.readouterr().err
