@@ -173,9 +173,10 @@ def test_the_look_ups_of_an_ordered_index_are_not_rows_that_pass(monkeypatch):
     assert came < 600 and went == 0
 
 
-@pytest.mark.parametrize(("step", "code"), [("?x + 1", 3), ("1 / ?x", 4)])
-def test_a_derive_that_stops_the_start_is_profiled(step, code, tmp_path, capsys):
+@pytest.mark.parametrize(("step", "seconds", "code"), [("1 / ?x", "600", 4), ("?x + 1", "1", 3)])
+def test_a_derive_that_stops_the_start_is_profiled(step, seconds, code, tmp_path, capsys):
+    """The error comes first, so that the second of the other case is not spent on imports."""
     (tmp_path / "p").write_text(f"derive n(0) if true\nderive n({step}) if n(?x), ?x < 10 ** 12")
-    assert main(["run", str(tmp_path / "p"), "--profile", "--json", "--time-limit", "1"]) == code
+    assert main(["run", str(tmp_path / "p"), "--profile", "--json", "--time-limit", seconds]) == code
     found = {each["line"]: each for each in json.loads(capsys.readouterr().out)["profile"]}
     assert found[1]["matches"] == 1 and found[2]["conditions"][0]["rows_out"] >= 1
