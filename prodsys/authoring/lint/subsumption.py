@@ -31,6 +31,7 @@ from prodsys.language.program import Rule
 
 _MOST_COMPARED = 12
 _MOST_LOOKED_AT = 200
+_ORDERED = ("print", "focus")  # facts change all at once
 
 
 class _Entry(NamedTuple):
@@ -145,7 +146,7 @@ class _Judge:
             if _patterns(clause) == _patterns(other):  # and so they fire equally often
                 message = f"{name} has the same conditions and effects as {placed(other.statement)}"
                 return Finding("duplicate-rule", message, span, "remove one, or correct what should differ")
-        if not self._is_needless(clause, other):
+        if not self._is_needless(clause, other, ours == theirs):
             return None
         message = f"{name} is subsumed by {placed(other.statement)}, which matches whenever it does and has its effects"
         return Finding("subsumed-rule", message, span, "remove it, or correct the other's conditions")
@@ -160,7 +161,8 @@ class _Judge:
             def resolved(change: Change) -> Change:
                 return change._replace(terms=tuple(case.resolved(replaced(term, binding)) for term in change.terms))
 
-            return Counter(map(resolved, special.changes)) <= Counter(map(resolved, general.changes))
+            ours, theirs = list(map(resolved, special.changes)), list(map(resolved, general.changes))
+            return Counter(ours) <= Counter(theirs) and all(_is_in_order(verb, ours, theirs) for verb in _ORDERED)
 
         def is_covered(case: Case) -> bool:
             return any(has_effects(case, each) for each in prover.matches(case, general.formula, general.free))
@@ -168,14 +170,17 @@ class _Judge:
         cases = self._cases[id(special)]
         return bool(cases and prover.attempt(lambda: all(map(is_covered, cases)), len(general.formula)))
 
-    def _is_needless(self, clause: Clause, other: Clause) -> bool:
+    def _is_needless(self, clause: Clause, other: Clause, is_level: bool) -> bool:
         """Doing it twice changes no more facts than once, or else whichever fires first takes the other's fact."""
         if not (clause.changes and clause.is_repeatable and other.is_repeatable):
             return False
         if not isinstance(clause.statement, Rule):
             return True
         is_same = len(clause.changes) == len(other.changes)
-        if all(self._is_lasting(each.verb, each.relation, each.columns) for each in clause.changes):
+        prints_later = not is_level and any(each.verb == "print" for each in clause.changes)  # as a second ruled line
+        if not prints_later and all(
+            self._is_lasting(each.verb, each.relation, each.columns) for each in clause.changes
+        ):
             if is_same or all(each.verb in ("assert", "print") for each in clause.changes):
                 return True
         return is_same and all(self._consumes(each) for each in (clause, other))
@@ -205,6 +210,11 @@ class _Judge:
                 if isinstance(new, Const) and isinstance(row[column], Const) and new != row[column]:
                     return True
         return False
+
+
+def _is_in_order(verb: str, some: Sequence[Change], changes: Sequence[Change]) -> bool:
+    rest = iter(changes)
+    return all(each in rest for each in some if each.verb == verb)
 
 
 def _patterns(clause: Clause) -> list[str]:

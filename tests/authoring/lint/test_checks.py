@@ -173,6 +173,7 @@ def test_a_type_that_data_or_another_file_fills_is_not_trusted():
     assert found(text) == []
 
 
+GROUPS = "rule c group g then halt\nrule d group h then halt"
 GENERAL = "rule a if score(?i, ?s), ?s >= 650 then ok(?i)"
 
 
@@ -200,6 +201,10 @@ GENERAL = "rule a if score(?i, ?s), ?s >= 650 then ok(?i)"
         ("rule a if not score(1, 2) then ok(1)", "rule b if not score(1, _) then ok(1)", "subsumed b"),
         ("rule a if score(?i, _) then print(?i)", "rule b if score(?j, _) then print(?j)", "duplicate b"),
         ("rule a if score(?i, _) then print(?i)", "rule b if score(?i, 1) then print(?i)", "subsumed b"),
+        ("rule a then print(1), ok(1), print(2)", "rule b then print(1), print(2), ok(1)", "duplicate b"),
+        ("rule a then print(1), print(2)", "rule b then print(2), print(1)", ""),
+        ("rule a then focus(g), focus(h)", "rule b then focus(h), focus(g)\n" + GROUPS, ""),
+        ('rule a priority 9 then print("---")', 'rule b priority -9 then print("---")', ""),
         ("rule a if score(_, _) then supplied(1)", "rule b if exists (score(_, _)) then supplied(1)", ""),
         ("rule a if ?i in 1..3 then ok(?i)", "rule b if ?j in 1..3 then ok(?j)", "duplicate b"),
         (
