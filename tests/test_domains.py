@@ -69,8 +69,7 @@ def test_a_plan_is_found_where_there_is_one(name, cost):
 def test_an_expert_system_passes_tests_that_cover_it(name):
     result = prodsys.run_tests(prodsys.load(DOMAINS[name] / f"test_{name}.pddl-lite"), coverage=True)
     assert result.status == "passed", str(result)
-    # A stalling car's fault follows from the given facts before that question has its turn.
-    assert [each.name for each in result.coverage.unfired] == (["ask_catches"] if name == "car" else [])
+    assert result.coverage.unfired == ()
     assert result.coverage.underived == ()
 
 
