@@ -17,6 +17,20 @@ def long_plan(page):
     return lambda: page("validate", "a", "--plan", "plan")
 
 
+@pytest.fixture
+def schedule(page):
+    Path("timed").write_text("operator go(?i: 1..70) duration 100 uses van then at(?i)\ngoal at(70)\n")
+    Path("times").write_text("".join(f"{100 * at}: (go {at + 1}) [100]\n" for at in range(70)))
+    return lambda: page("validate", "timed", "--plan", "times")
+
+
+@pytest.fixture
+def hierarchy(page):
+    methods = "method m for all then forall (?i in 1..40: one(?i))\nmethod n for one(?i) then go(?i)"
+    Path("tasks").write_text(f"operator go(?i) then at(?i)\n{methods}\ntasks all\n")
+    return lambda: page("plan", "tasks")
+
+
 def test_a_long_plan_has_a_step_number_to_go_to_and_a_filter(long_plan):
     shown = long_plan()
     shown.all(".go")[0].send_keys("63", ENTER)
@@ -29,14 +43,14 @@ def test_a_long_plan_has_a_step_number_to_go_to_and_a_filter(long_plan):
     assert shown.all(".go")[0].get_property("value") == "64"
 
 
-def test_on_paper_nothing_is_scrolled_away(paper, long_plan, page):
+def test_on_paper_nothing_is_scrolled_away(paper, long_plan, hierarchy):
     script = (
         "return [...document.querySelectorAll('main *')].filter(e => getComputedStyle(e).overflowY === 'auto').length"
     )
     shown = long_plan()
     assert len(shown.boxes(".item")) == len(shown.boxes(".frame")) == 71
     assert (shown.script(script), shown.boxes(".controls")) == (0, [])
-    shown = page("plan", "runbook/runbook.pddl-lite")
+    shown = hierarchy()
     shown.script("dispatchEvent(new Event('beforeprint'))")
     assert (shown.script(script), shown.all("details:not([open])")) == (0, [])
 
@@ -49,28 +63,28 @@ def test_a_wide_diagram_opens_fitted(long_plan):
     assert shown.boxes(".diagram")[0]["width"] > 2 * box["width"]
 
 
-def test_a_game_tree_and_a_gantt_chart_open_fitted(phone, page):
+def test_a_game_tree_and_a_gantt_chart_open_fitted(phone, page, schedule):
     script = "const e = document.querySelector(arguments[0]); return e.scrollWidth - e.clientWidth"
     assert page("play", "tictactoe.pddl-lite", "--depth", "2").script(script, ".game.scroll") == 0
-    shown = page("plan", "migration/migration.pddl-lite")
+    shown = schedule()
     assert shown.script(script, ".gantt .scroll") == 0
     marks = shown.boxes(".axis span:not([style*=hidden])")
     assert marks[1:] and all(a["right"] < b["left"] for a, b in pairwise(marks))
 
 
-def test_keys_need_no_click_and_focus_follows(page):
+def test_keys_need_no_click_and_focus_follows(page, schedule, hierarchy):
     shown = page("plan", "blocks.pddl-lite")
     shown.press(RIGHT, DOWN)
     assert shown.texts("[aria-current]") == [shown.script(FOCUSED)] == ["2stack(B, D)"]
     shown.press(ENTER, TAB)
     assert (shown.texts("[aria-current]"), shown.script(FOCUSED)) == (["2stack(B, D)"], "← Back")
-    shown = page("plan", "migration/migration.pddl-lite")
+    shown = schedule()
     before = shown.texts(".readout")
     shown.press(LEFT)
     assert shown.texts(".readout") != before and shown.script(FOCUSED) in shown.texts(".span[aria-current]")
-    shown = page("plan", "runbook/runbook.pddl-lite")
+    shown = hierarchy()
     shown.press(DOWN)
-    assert shown.script("return document.activeElement.closest('.hierarchy, .gantt') !== null")
+    assert shown.script("return document.activeElement.closest('.hierarchy') !== null")
 
 
 def test_a_derivation_takes_the_focus_and_gives_it_back(page):

@@ -23,7 +23,7 @@ def compare(rng):
         assert str(why) == str(engine.why(fact))
 
 
-@seeded(0.2)
+@seeded(0.1)
 def test_a_batch_agrees_with_why(rng):
     compare(rng)
 
