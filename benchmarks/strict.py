@@ -8,7 +8,7 @@ import argparse
 import time
 
 import prodsys
-from prodsys.authoring.lint.checker import check, findings
+from prodsys.authoring.lint.checker import check
 
 HEAD = """
 relation application(id: int, score: int, region: string, text: string) key id
@@ -41,16 +41,15 @@ def main():
     parser.add_argument("--rules", type=int, default=2_000)
     parser.add_argument("shapes", nargs="*", default=SHAPES)
     options = parser.parse_args()
-    print(f"{'shape':10}{'rules':>7}{'load':>9}{'names':>9}{'all':>9}")
+    print(f"{'shape':10}{'rules':>7}{'load':>9}{'check':>9}")
     for shape in options.shapes:
         for size in (options.rules // 4, options.rules):
             rules = [f"rule r{n} if {SHAPES[shape](n)}" for n in range(size)]
             text = HEAD + "\n".join([*rules, f"rule copy if {SHAPES[shape](size // 2)}"])
             program, loading = timed(lambda text=text: prodsys.parse(text))
-            _, quick = timed(lambda program=program: findings(program, quick=True))
             warnings, whole = timed(lambda program=program: check(program))
             assert [each.code for each in warnings] == ["duplicate-rule"], warnings[:3]
-            print(f"{shape:10}{size:7,}{loading:7.2f} s{quick:7.2f} s{whole:7.2f} s", flush=True)
+            print(f"{shape:10}{size:7,}{loading:7.2f} s{whole:7.2f} s", flush=True)
 
 
 if __name__ == "__main__":

@@ -43,32 +43,31 @@ def check(source: Program | FactSource, *, budget: Budget | None = None) -> list
         for each in program.warnings
         if (at := each.position)
     ]
-    found = _reported(program, [*general, *_in_text(subject, False), *_with_facts(subject)])
+    found = _reported(program, [*general, *_in_text(subject), *_with_facts(subject)])
     return [*placeless, *(each.diagnostic() for each in found)]
 
 
-def findings(program: Program, quick: bool = False, budget: Budget | None = None) -> list[Finding]:
-    """Those that need no data, and run no rule. The `quick` ones need only the names."""
+def findings(program: Program) -> list[Finding]:
+    """Those that need no data, and run no rule."""
     with collector_paused():
-        return _reported(program, _in_text(Subject(program, budget or Budget()), quick))
+        return _reported(program, _in_text(Subject(program, Budget())))
 
 
-def findings_in_draft(draft: Draft, quick: bool = False, budget: Budget | None = None) -> list[Finding]:
+def findings_in_draft(draft: Draft) -> list[Finding]:
     """As `findings`. A draft with errors has holes, and so gets none."""
     if draft.failed:
         return []
     definitions = *definitions_of(draft, draft.initial), *(("", each) for each in draft.tests)
-    return findings(draft.program.replace(definitions=definitions), quick, budget)
+    return findings(draft.program.replace(definitions=definitions))
 
 
-def _in_text(subject: Subject, quick: bool) -> Iterator[Finding]:
+def _in_text(subject: Subject) -> Iterator[Finding]:
     subject.budget.activity = lambda: "checking the statements"
     yield from Usage(subject.program).findings()
     yield from unfocused_groups(subject)
-    if not quick:
-        yield from contradictions(subject)
-        yield from redundant_rules(subject)
-        yield from Loops(subject).findings()
+    yield from contradictions(subject)
+    yield from redundant_rules(subject)
+    yield from Loops(subject).findings()
 
 
 def _with_facts(subject: Subject) -> Iterator[Finding]:

@@ -84,9 +84,9 @@ def test_a_test_is_a_use():
 def test_a_draft_needs_no_data_and_its_spans_are_exact():
     draft = analyse([Source("suspect", SUSPECT)])
     spans = {each.code: each.span.text for each in findings_in_draft(draft)}
-    by_reasoning = {"never-holds": "?s < 600", "duplicate-rule": "again"}
-    assert {each.code: each.span.text for each in findings_in_draft(draft, quick=True)} | by_reasoning == spans
-    assert spans == by_reasoning | {
+    assert spans == {
+        "never-holds": "?s < 600",
+        "duplicate-rule": "again",
         "unused-constant": "spare",
         "unused-function": "idle",
         "unused-relation": "nowhere",
