@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Iterator, Set
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,12 +13,15 @@ from prodsys.authoring.lint.logic.fixed_values import FixedValues
 from prodsys.authoring.lint.logic.formulas import Formula, Var
 from prodsys.authoring.lint.logic.prover import Prover
 from prodsys.authoring.lint.logic.translation import Change, Scope, Translator
+from prodsys.errors import Error
 from prodsys.language import nodes
 from prodsys.language.analysis import reads, simple_effects
 from prodsys.language.program import Derivation, Program, Rule
 from prodsys.language.transform import Tree
 from prodsys.language.values import Row
 from prodsys.limits import Budget
+
+TRIAL_SECONDS = 2.0  # nearly all take a hundredth of that
 
 
 class Clause(NamedTuple):
@@ -44,6 +48,17 @@ class Subject:
         self.fixed = FixedValues(program, budget)
         self.prover = Prover(self.fixed, budget)
         self.dead: set[int] = set()  # the identities of the statements that never match, of which no more is said
+        self.timeouts = 0
+
+    @contextmanager
+    def trial(self, *harmless: type[Exception]) -> Iterator[Budget]:
+        """The budget of one model or run. Its errors only mean that it shows nothing, but for the whole's limit."""
+        self.budget.check()
+        limit = Budget(min(TRIAL_SECONDS, self.budget.time_limit - self.budget.elapsed))
+        with suppress(Error, *harmless):
+            yield limit
+        self.budget.check()
+        self.timeouts += limit.reached
 
     def clause(self, statement: Rule | Derivation) -> Clause:
         """With variables of its own."""

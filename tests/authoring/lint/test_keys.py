@@ -7,6 +7,7 @@ import pytest
 import prodsys
 from prodsys.authoring.lint.checker import check
 from prodsys.authoring.lint.keys.clashes import MOST_REPORTED
+from prodsys.authoring.lint.subject import Subject
 
 HEAD = """
 type tier = bronze, silver, gold
@@ -129,3 +130,18 @@ def test_one_overlap_among_many_bands():
 def test_a_search_that_is_cut_short_says_so():
     severities = [each.severity for each in clashes(bands(MOST_REPORTED + 3, lambda _: 11))]
     assert severities == ["note", *["warning"] * MOST_REPORTED]
+
+
+def test_a_trial_that_runs_out_of_time_says_so(monkeypatch):
+    endless = "derive n(0) if true\nderive n(?x + 1) if n(?x), ?x < 10 ** 12\nrule stop if n(-1) then halt\n"
+    program = prodsys.parse(HEAD + endless + pair("?s > 1", "?s > 2"))
+    monkeypatch.setattr("prodsys.authoring.lint.subject.TRIAL_SECONDS", 0.02)
+    (note,) = [each for each in check(program) if each.code == "key-clash"]
+    assert note.severity == "note" and "rule b" in note.message and "took too long" in note.message
+
+
+def test_a_limit_that_the_last_trial_reaches_is_not_taken_for_no_clash():
+    subject = Subject(prodsys.parse(""), prodsys.Budget())
+    with pytest.raises(prodsys.LimitReached), subject.trial():
+        subject.budget.time_limit = 0
+        subject.budget.check()

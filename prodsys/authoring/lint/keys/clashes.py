@@ -71,9 +71,14 @@ class _Search:
                 yield Finding("key-clash", message, name_span(self._relation), severity="note")
                 return
             self._subject.budget.check()
+            timeouts = self._subject.timeouts
             if clash := self._clash(first, second):
                 reported.add(second)
                 yield self._finding(None if first is None else self._all[first], self._all[second], clash)
+            elif self._subject.timeouts > timeouts:
+                statement = self._all[second].statement
+                message = f"it took too long to tell whether {title(statement)} can give one key two values"
+                yield Finding("key-clash", message, name_span(statement), severity="note")
 
     def _is_spent(self) -> bool:
         return self._tried >= MOST_TRIED or self._trials.rules_run > _MOST_RULES_RUN

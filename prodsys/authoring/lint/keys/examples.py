@@ -32,16 +32,13 @@ from prodsys.authoring.lint.logic.formulas import (
 from prodsys.authoring.lint.subject import Subject
 from prodsys.constraints.solving import solutions
 from prodsys.database.rows import plain_row
-from prodsys.errors import Error
 from prodsys.language.forms import ARITHMETIC
 from prodsys.language.nodes import BUILTINS, FORMED
 from prodsys.language.program import Field
 from prodsys.language.times import parse_datetime
 from prodsys.language.values import FALSE, TRUE, Date, Fact, Value, quoted, value_type_of, written
-from prodsys.limits import Budget
 from prodsys.loading.load import parse
 
-_SECONDS = 2.0  # for one model; nearly all take a hundredth of that
 _MOST_ROWS = 200
 _MOST_VALUES = 60
 _NARROW = 10
@@ -97,11 +94,8 @@ class Examples:
         """Small positive whole numbers read best, and in a narrow range the solver soon gets through a quotient."""
         fine = self._scale()
         for is_positive, scale, width in ((True, 1, _NARROW), (True, 1, inf), (True, fine, inf), (False, fine, inf)):
-            budget = self._subject.budget
-            budget.check()
-            with suppress(Error, _InexpressibleError):
+            with self._subject.trial(_InexpressibleError) as limit:
                 model = parse(self._model(is_positive, scale, width))
-                limit = Budget(min(_SECONDS, budget.time_limit - budget.elapsed))
                 if solution := next(solutions(model, method="builtin", budget=limit), None):
                     yield [(atom.relation, self._row(atom, solution)) for atom in self._made_up]
 

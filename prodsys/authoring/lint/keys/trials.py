@@ -4,25 +4,21 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from prodsys.authoring.lint.subject import Subject
 from prodsys.database.rows import plain_row
 from prodsys.database.types import field_checker
-from prodsys.errors import Error
 from prodsys.language import nodes
 from prodsys.language.analysis import simple_effects
 from prodsys.language.node_base import Node
 from prodsys.language.program import Compiled, Derivation, FrozenDict, Program, Relation, Rule
 from prodsys.language.transform import rewrite
 from prodsys.language.values import Fact, Row, WrongType
-from prodsys.limits import Budget
 from prodsys.rules.asking import UNKNOWN
 from prodsys.rules.engine import Engine
 
 _MOST_FIRINGS = 3_000
-_SECONDS = 2.0
 
 
 class Clash(NamedTuple):
@@ -40,11 +36,9 @@ class Trials:
 
     def clash(self, relation: Relation, statements: Sequence[Rule | Derivation], facts: Sequence[Fact]) -> Clash | None:
         """One statement alone clashes with any fact that is there."""
-        budget, program = self._subject.budget, self._subject.program
-        budget.check()
-        with suppress(Error, WrongType, OverflowError):
+        program = self._subject.program
+        with self._subject.trial(WrongType, OverflowError) as limit:
             given = list(dict.fromkeys((name, self._stored(program.relations[name], row)) for name, row in facts))
-            limit = Budget(min(_SECONDS, budget.time_limit - budget.elapsed))
             engine = Engine(self._program(relation, statements, given), ask=lambda _: UNKNOWN, budget=limit)
             if rows := _run(engine, relation, [each.name for each in statements if isinstance(each, Rule)]):
                 return Clash(given, rows)
