@@ -1,11 +1,12 @@
-"""Runs the planner and a peer in turn on every PDDL task under a folder, and tabulates them by domain.
+"""Runs the planner and a peer in turn on every PDDL or HDDL task under a folder, and tabulates them by domain.
 
 A task's domain is the file of its folder that defines the domain it names; among several, the one whose file name
 shares most with the task's. Times are CPU seconds of the whole process tree.
 
 Fast Downward runs LAMA-first, or A* with LM-cut, or blind A* where it refuses that; and every plan is replayed by
 pddl_check.py, which shares no code with prodsys. Kairos (`pip install kairos-planner`), for numeric, temporal and large
-tasks, stops at its first plan, and its validator checks every plan.
+tasks, stops at its first plan, and its validator checks every plan. HyperTensioN, for HDDL, runs as it did in the
+competition of 2020; `pandaPIparser`, from PATH, verifies our plans, and a plan's cost is its number of steps.
 """
 
 import argparse
@@ -24,6 +25,7 @@ from typing import NamedTuple
 
 from pddl_check import InvalidPlan, Task, read
 
+PEERS = ("fast-downward.py", "kairos", "Hype.rb")
 PEER_REFUSES = 34
 
 
@@ -41,7 +43,7 @@ def words(path):
 
 def tasks_under(folder):
     domains, problems = defaultdict(list), []
-    for path in sorted(folder.resolve().rglob("*.pddl")):
+    for path in sorted(folder.resolve().rglob("*.[ph]ddl")):
         text = re.sub(";.*", "", path.read_text("latin-1")).lower()
         if named := re.search(r"\(\s*:domain\s+([^\s)]+)", text):
             problems.append((path, named[1]))
@@ -67,7 +69,21 @@ def validated(kairos, files, plan):
     return float(values[-1])
 
 
-def attempt(command, files, limit, check=replayed):
+def steps_in(files, plan):
+    steps = re.search(r"^==>\n(.*?)^root", plan.read_text(), re.M | re.S)
+    if not steps:
+        raise InvalidPlan("no decomposition")
+    return steps[1].count("\n")
+
+
+def verified(files, plan):
+    done = subprocess.run(["pandaPIparser", "--verify", *files, plan], capture_output=True, text=True)
+    if not re.search(r"Plan verification result: \S*true", done.stdout):
+        raise InvalidPlan(done.stdout.strip()[-200:])
+    return steps_in(files, plan)
+
+
+def attempt(command, files, limit, check):
     with tempfile.TemporaryDirectory() as folder:
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         process = subprocess.Popen(command, cwd=folder, start_new_session=True, **quiet)
@@ -86,25 +102,39 @@ def attempt(command, files, limit, check=replayed):
             return outcome._replace(fault=f"invalid plan: {error}")
 
 
-def is_kairos(options):
-    return options.peer.stem == "kairos"
+def run_fast_downward(files, options):
+    limit = options.time_limit
+    command = [sys.executable, options.peer, "--plan-file=plan", f"--overall-time-limit={limit + 2}s"]
+    if not options.optimal:
+        return attempt([*command, "--alias", "lama-first", *files], files, limit, replayed)
+    outcome = attempt([*command, *files, "--search", "astar(lmcut())"], files, limit, replayed)
+    if outcome.exit_code == PEER_REFUSES:
+        return attempt([*command, *files, "--search", "astar(blind())"], files, limit, replayed)
+    return outcome
+
+
+def run_kairos(files, options):
+    settings = ["--no-anytime", "--threads", "1", "--timeout", str(options.time_limit), "--output", "plan"]
+    return attempt([options.peer, *files, *settings], files, options.time_limit, partial(validated, options.peer))
+
+
+def run_hypertension(files, options):
+    """It has no time limit and prints its plan. It respells names, so that plan is counted and not verified."""
+    shell = f'ulimit -t {options.time_limit + 1}; RUBY_THREAD_VM_STACK_SIZE=200000000 exec "$@" >plan'
+    command = ["ruby", "--disable=all", "-s", options.peer, "-IPC", *files, "typredicate", "pullup", "dejavu", "run"]
+    return attempt(["sh", "-c", shell, "sh", *command], files, options.time_limit, steps_in)
 
 
 def run_both(files, options):
+    run_peer, check = {
+        "fast-downward.py": (run_fast_downward, replayed),
+        "kairos": (run_kairos, partial(validated, options.peer)),
+        "Hype.rb": (run_hypertension, verified),
+    }[options.peer.name]
     limit = options.time_limit
     command = [sys.executable, "-m", "prodsys", "plan", *files, "--plan-file=plan", f"--time-limit={limit}"]
-    check = partial(validated, options.peer.resolve()) if is_kairos(options) else replayed
     ours = attempt(command + ["--optimal"] * options.optimal, files, limit, check)
-    command = [sys.executable, options.peer.resolve(), "--plan-file=plan", f"--overall-time-limit={limit + 2}s"]
-    if is_kairos(options):
-        settings = ["--no-anytime", "--threads", "1", "--timeout", str(limit), "--output", "plan"]
-        peer = attempt([options.peer.resolve(), *files, *settings], files, limit, check)
-    elif options.optimal:
-        peer = attempt([*command, *files, "--search", "astar(lmcut())"], files, limit)
-        if peer.exit_code == PEER_REFUSES:
-            peer = attempt([*command, *files, "--search", "astar(blind())"], files, limit)
-    else:
-        peer = attempt([*command, "--alias", "lama-first", *files], files, limit)
+    peer = run_peer(files, options)
     if ours.exit_code not in (0, 1, 3) or (ours.exit_code == 1 and peer.cost is not None):
         ours = ours._replace(fault=f"exit {ours.exit_code}")
     if options.optimal and None not in (ours.cost, peer.cost) and ours.cost != peer.cost:
@@ -116,14 +146,20 @@ def row(name, pairs, floor):
     solved = [sum(pair[side].cost is not None for pair in pairs) for side in (0, 1)]
     both = [(ours, peer) for ours, peer in pairs if (ours.cost or 0) > 0 and (peer.cost or 0) > 0]
     ratios = [
-        (max(b.seconds, floor) / max(a.seconds, floor), a.cost / b.cost, a.megabytes / b.megabytes) for a, b in both
+        (
+            max(b.seconds, floor) / max(a.seconds, floor),
+            b.seconds / a.seconds,
+            a.cost / b.cost,
+            a.megabytes / b.megabytes,
+        )
+        for a, b in both
     ]
-    means = [f"{geometric_mean(column):.2f}" for column in zip(*ratios, strict=True)] or [""] * 3
+    means = [f"{geometric_mean(column):.2f}" for column in zip(*ratios, strict=True)] or [""] * 4
     return f"| {' | '.join(map(str, [name, len(pairs), *solved, *means]))} |"
 
 
 def table(by_domain, floor):
-    head = "| Domain | Tasks | Solved | By the peer | Speed-up | Cost | Memory |\n" + "| --- " * 7 + "|"
+    head = "| Domain | Tasks | Solved | By the peer | Speed-up | As measured | Cost | Memory |\n" + "| --- " * 8 + "|"
     every = [pair for pairs in by_domain.values() for pair in pairs]
     return "\n".join([head, row("All", every, floor), *(row(*entry, floor) for entry in sorted(by_domain.items()))])
 
@@ -131,16 +167,17 @@ def table(by_domain, floor):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--peer", type=Path, required=True, help="the path of fast-downward.py or of kairos")
+    parser.add_argument("--peer", type=Path, required=True, help=f"the path of one of {', '.join(PEERS)}")
     parser.add_argument("--optimal", action="store_true")
     parser.add_argument("--only", default="", help="a regular expression on a task's path")
     parser.add_argument("--time-limit", type=int, default=10, metavar="SECONDS")
-    parser.add_argument("--floor", type=float, default=0, metavar="SECONDS", help="count a shorter time as this long")
+    parser.add_argument("--floor", type=float, default=0, metavar="SECONDS", help="the least time in a speed-up")
     options = parser.parse_args()
-    if not options.peer.is_file():
-        parser.error(f"there is no file {options.peer}")
-    if options.optimal and is_kairos(options):
-        parser.error("Kairos proves no plan optimal")
+    options.peer = options.peer.absolute()
+    if options.peer.name not in PEERS or not options.peer.is_file():
+        parser.error(f"{options.peer} is not the file of a peer")
+    if options.optimal and options.peer.name != "fast-downward.py":
+        parser.error("only Fast Downward proves a plan optimal")
     by_domain = defaultdict(list)
     for domain, problem in tasks_under(options.folder):
         if re.search(options.only, str(problem)):
