@@ -58,6 +58,15 @@ def snaps_of(program: Program, is_relaxed: bool = False) -> Snaps:
     return _Splitter(program, is_relaxed).snaps()
 
 
+def without_void_invariants(program: Program) -> Program | None:
+    """Less the invariants of the actions whose duration is written as 0; None if those have none."""
+    actions = tuple(
+        each.replace(invariant=()) if any(b.sign != ">=" and b.value == _FREE for b in each.bounds) else each
+        for each in program.durative_actions
+    )
+    return None if actions == program.durative_actions else program.replace(durative_actions=actions)
+
+
 def action_name(name: str) -> str:
     """Of the action that an operator of a relaxed program is a part of."""
     return name.partition(":")[0]

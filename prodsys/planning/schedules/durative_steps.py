@@ -20,11 +20,10 @@ from prodsys.matching.context import named
 from prodsys.matching.queries import Matcher
 from prodsys.planning.schedules.firings import Firing, Routine
 from prodsys.planning.schedules.reads import Key, Read, Reader, Readers
-from prodsys.planning.schedules.replay import Event, Replay
+from prodsys.planning.schedules.replay import Event, Replay, StatedPlan
 from prodsys.planning.schedules.schedules import STEP_END, STEP_START, TIMED_LITERAL, Happening, Instant, time_text
 from prodsys.planning.schedules.touches import Regions
 from prodsys.planning.verdicts import Validation
-from prodsys.steps import Step
 
 _TOLERANCE = SEPARATION * 1.000001  # between a stated duration and the true one
 _TOO_LATE = f"only at this same instant, which must be {SEPARATION} earlier"
@@ -54,15 +53,8 @@ class Action:
 class DurativeSteps(Replay):
     """Where several actions of a step's name apply, `choices` says which is taken; by default, the first."""
 
-    def __init__(
-        self,
-        instance: Instance,
-        steps: Sequence[Step],
-        durations: Sequence[float | None],
-        starts: Sequence[float] | None = None,
-        choices: Sequence[int] = (),
-    ) -> None:
-        super().__init__(instance, steps, durations, starts)
+    def __init__(self, instance: Instance, plan: StatedPlan, choices: Sequence[int] = ()) -> None:
+        super().__init__(instance, plan)
         self.actions: dict[int, Action] = {}  # of the steps that have started
         self.ranges: dict[int, tuple[float, float]] = {}  # the least and the most that each may take
         self._choices = choices

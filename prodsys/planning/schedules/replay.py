@@ -35,26 +35,26 @@ class Event(NamedTuple):
     added: Sequence[Fact]
 
 
+class StatedPlan(NamedTuple):
+    """Steps, with those durations that are stated or chosen, and their starts if they have any."""
+
+    steps: Sequence[Step]
+    durations: Sequence[float | None]
+    starts: Sequence[float] | None = None
+
+
 class Replay:
-    """One plan, taken an instant at a time. `durations` has those that are stated or chosen, and gains the others.
+    """One plan, taken an instant at a time. `durations` gains those that the plan leaves open.
 
     After `finish` it has a `verdict`, and the `events` up to any failure.
     """
 
     verdict: Validation
 
-    def __init__(
-        self,
-        instance: Instance,
-        steps: Sequence[Step],
-        durations: Sequence[float | None],
-        starts: Sequence[float] | None = None,
-    ) -> None:
+    def __init__(self, instance: Instance, plan: StatedPlan) -> None:
         self.instance = instance
         self.program = program = instance.program
-        self.steps = steps
-        self.durations = list(durations)
-        self.starts = starts
+        self.steps, self.durations, self.starts = plan.steps, list(plan.durations), plan.starts
         self.simulator = Simulator(instance)
         self.events: list[Event] = []
         self.instants: list[Instant] = []
@@ -66,7 +66,7 @@ class Replay:
         halves = (half for action in program.durative_actions for half in (action.start, action.end))
         effects = [each.effects for each in (*program.operators, *halves)] + [e.effects for e in program.timed_effects]
         self._fluents = with_derived(program, (name for each in effects for name in changed_relations(each)))
-        self._arguments = [plain_row(tuple(step.arguments)) for step in steps]
+        self._arguments = [plain_row(tuple(step.arguments)) for step in plan.steps]
         self._costs: list[float] = []
         self._table = self.simulator.database.table
         self._readers: dict[Routine, Reader] = {}

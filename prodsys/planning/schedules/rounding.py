@@ -10,6 +10,7 @@ from prodsys.instance import Instance
 from prodsys.language.analysis import variables
 from prodsys.language.program import DURATION, Program
 from prodsys.language.values import to_python
+from prodsys.planning.schedules.replay import StatedPlan
 from prodsys.planning.schedules.schedules import (
     PLACES,
     SHORT_FRACTION,
@@ -80,7 +81,7 @@ def unrounded(instance: Instance, steps: Sequence[Step], given: Schedule) -> Sch
     def rounded(time: float) -> float:
         return round(float(time), places)
 
-    replay = WholeSteps(instance, steps, [None] * len(steps))
+    replay = WholeSteps(instance, StatedPlan(steps, [None] * len(steps)))
     running: list[tuple[float, int]] = []
     now: float = 0
     for index in sorted(range(len(steps)), key=lambda each: (given[each][0], bool(given[each][1]))):

@@ -8,7 +8,7 @@ from prodsys.errors import LimitReached
 from prodsys.instance import Instance
 from prodsys.language.program import SEPARATION
 from prodsys.language.values import to_python
-from prodsys.planning.schedules.replay import Replay
+from prodsys.planning.schedules.replay import Replay, StatedPlan
 from prodsys.planning.schedules.schedules import (
     STEP_END,
     STEP_START,
@@ -68,7 +68,7 @@ def replayed_in_order(
     chosen = [(durations or {}).get(index) for index in range(len(steps))]
 
     def run(choices: Sequence[int]) -> Replay:
-        replay = _replay(instance, steps, chosen, None, choices)
+        replay = _replay(instance, StatedPlan(steps, chosen), choices)
         replay.take(instants)
         replay.finish()
         return replay
@@ -83,7 +83,7 @@ def _replayed(instance: Instance, steps: Sequence[Step], given: Schedule | None)
         stated = [to_python(duration) for _, duration in schedule]
         schedule = list(zip(starts, stated, strict=True))
         require_exact(instance.program, steps, schedule)
-        replay = _replay(instance, steps, stated, starts, choices)
+        replay = _replay(instance, StatedPlan(steps, stated, starts), choices)
         makespan = None
         if replay.take(instants_of(instance.program, steps, schedule)):
             lengths = (to_python(each or 0) for each in replay.durations)
@@ -94,20 +94,14 @@ def _replayed(instance: Instance, steps: Sequence[Step], given: Schedule | None)
     return _first_valid(run)
 
 
-def _replay(
-    instance: Instance,
-    steps: Sequence[Step],
-    durations: Sequence[float | None],
-    starts: Sequence[float] | None,
-    choices: Sequence[int],
-) -> Replay:
+def _replay(instance: Instance, plan: StatedPlan, choices: Sequence[int]) -> Replay:
     if instance.program.from_pddl:
         from prodsys.planning.schedules.durative_steps import DurativeSteps
 
-        return DurativeSteps(instance, steps, durations, starts, choices)
+        return DurativeSteps(instance, plan, choices)
     from prodsys.planning.schedules.whole_steps import WholeSteps
 
-    return WholeSteps(instance, steps, durations, starts)
+    return WholeSteps(instance, plan)
 
 
 def _first_valid(run: Callable[[Sequence[int]], Replay]) -> Replay:
@@ -131,7 +125,7 @@ def _first_valid(run: Callable[[Sequence[int]], Replay]) -> Replay:
 def _in_sequence(instance: Instance, steps: Sequence[Step], choices: Sequence[int]) -> Schedule:
     """A step's duration may depend on the state, and that on the timed effects that have come."""
     program = instance.program
-    replay = _replay(instance, steps, [None] * len(steps), None, choices)
+    replay = _replay(instance, StatedPlan(steps, [None] * len(steps)), choices)
     timed = [(each.time, Happening(TIMED_LITERAL, index)) for index, each in enumerate(program.timed_effects)][::-1]
     schedule: list[tuple[float, float | None]] = []
     now: float = 0

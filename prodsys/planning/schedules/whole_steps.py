@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
 
 from prodsys.errors import RunError
 from prodsys.instance import Instance
@@ -12,24 +11,17 @@ from prodsys.language.printing import Printer
 from prodsys.language.resolve.checks import is_amount
 from prodsys.language.values import Value, to_python, written
 from prodsys.planning.schedules.firings import Firing, Routine
-from prodsys.planning.schedules.replay import Event, Replay
+from prodsys.planning.schedules.replay import Event, Replay, StatedPlan
 from prodsys.planning.schedules.schedules import STEP_END, STEP_START, Happening, Instant, is_same_time, time_text
 from prodsys.planning.verdicts import Validation
-from prodsys.steps import Step
 from prodsys.text import counted
 
 
 class WholeSteps(Replay):
     """A step's firing is worked out at its start, and kept under its end."""
 
-    def __init__(
-        self,
-        instance: Instance,
-        steps: Sequence[Step],
-        durations: Sequence[float | None],
-        starts: Sequence[float] | None = None,
-    ) -> None:
-        super().__init__(instance, steps, durations, starts)
+    def __init__(self, instance: Instance, plan: StatedPlan) -> None:
+        super().__init__(instance, plan)
         self.resources: dict[int, dict[Value, int]] = {}  # the units that each step holds
         self.capacities: dict[Value, int] = {}
         self.invariants = None

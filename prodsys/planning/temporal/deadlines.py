@@ -1,6 +1,7 @@
 """The earliest time of each fact in temporal PDDL if nothing is ever undone, and so a deadline that must be missed.
 
-It is Dijkstra's search over starts, invariants and ends. A step that fits no window is taken anyway, and is blamed.
+It is Dijkstra's search over starts, invariants and ends. A step that fits no window, or no envelope, is taken anyway,
+and is blamed.
 """
 
 from __future__ import annotations
@@ -11,7 +12,6 @@ from math import inf
 from typing import NamedTuple
 
 from prodsys.containers import BatchedMeter
-from prodsys.errors import Position
 from prodsys.grounding.grounder import Grounding
 from prodsys.grounding.printing import GroundPrinter
 from prodsys.grounding.temporal.abstraction import without_numbers
@@ -19,6 +19,7 @@ from prodsys.grounding.temporal.grounder import DatabaseOf
 from prodsys.grounding.temporal.snaps import ENDS, HOLDS, INSTANT, TIMED_EFFECT, action_name, snaps_of
 from prodsys.instance import Instance
 from prodsys.language.printing import Printer
+from prodsys.language.values import Row
 from prodsys.planning.analysis.blocking_chain import Blocker
 from prodsys.planning.results import PlanResult
 from prodsys.planning.schedules.schedules import LATEST_IN_PDDL, brief_text
@@ -39,6 +40,13 @@ class _Miss(NamedTuple):
     need: _Need
     earliest: float
     lateness: float
+
+
+class _Envelope(NamedTuple):
+    """A step that gives a fact only while it is under way."""
+
+    longest: float
+    start: int
 
 
 class _Arrival(NamedTuple):
@@ -65,7 +73,7 @@ class EarliestTimes:
         self._gives = [set[int]() for _ in self._roles]  # a conditional effect is taken to be certain
         for rule in range(task.axiom_start):
             self._gives[task.owner[rule]].update(task.results.row(rule))
-        self._windows = self._find_windows()
+        self._windows, self._envelopes = self._find_windows(), self._find_envelopes()
         self._links = {
             literal
             for name, literals in grounding.literals.items()
@@ -90,21 +98,27 @@ class EarliestTimes:
         if miss is None:
             reason = f"{opening} before {time:.15g}, and times must stay below {LATEST_IN_PDDL:g}"
             return PlanResult("gave_up", reason=reason) if time >= LATEST_IN_PDDL else None
-        name, arguments = self._grounding.step(self._task.steps[miss.operator])
-        step, fact = Printer(self._program).fact(action_name(name), arguments), printer.literal(miss.need.literal)
+        step, fact = self._step(miss.operator), printer.literal(miss.need.literal)
         blockers = (
             Blocker(printer.literal(goal), "the goal", self._program.goals[0].position),
-            Blocker(fact, step, self._position(name)),
+            Blocker(fact, step, self._grounding.operator_of(miss.operator)[0].position),
         )
         is_proved = any(arrival and arrival.miss for arrival in self._arrivals(_TOLERANCE).values())
-        reason = f"{opening} in time, even if no step ever undid anything\n  {step} {self._why(miss, fact)}"
+        proviso = "" if miss.need.literal in self._envelopes else ", even if no step ever undid anything"
+        reason = f"{opening} in time{proviso}\n  {step} {self._why(miss, fact)}"
         return PlanResult("unsolvable" if is_proved else "gave_up", reason=reason, blockers=blockers)
 
-    def _position(self, name: str) -> Position:
-        return next(each.position for each in self._grounding.program.operators if each.name == name)
+    def _step(self, operator: int) -> str:
+        name, arguments = self._grounding.step(operator)
+        return Printer(self._program).fact(action_name(name), arguments)
 
     def _why(self, miss: _Miss, fact: str) -> str:
         operator, (literal, length), earliest, lateness = miss
+        if envelope := self._envelopes.get(literal):
+            return (
+                f"takes {brief_text(length)} and needs `{fact}` over all, which holds for at most "
+                f"{brief_text(envelope.longest)} at a time, until the end of {self._step(envelope.start)}"
+            )
         role, windows = self._roles[operator], self._windows[literal]
         when = "over all" if length else {ENDS: "at its end", INSTANT: ""}.get(role, "at its start")
         needs, closes = f"needs `{fact}` {when}".rstrip(), windows[-1][1]
@@ -141,6 +155,27 @@ class EarliestTimes:
                 if times:
                     windows[literal] = list(zip(times[::2], [*times[1::2], inf], strict=False))
         return windows
+
+    def _find_envelopes(self) -> dict[int, _Envelope]:
+        """For the facts that are given only by starts whose ends always take them back, the longest such step.
+
+        Two cannot give one for longer: the first end takes it back, and no start may give it at that instant.
+        """
+        task, starts, found = self._task, dict[Row, int](), dict[int, _Envelope]()
+        lasting = {2 * atom for atom in task.initial}
+        for operator, role in enumerate(self._roles):  # an action's ends come after its starts, and before others
+            if role < HOLDS:
+                starts[self._grounding.step(operator)[1]] = operator
+                continue
+            lasting |= self._gives[operator]
+            if role == ENDS:
+                start = starts[self._grounding.step(operator)[1]]
+                envelope = _Envelope(max(task.costs[start], task.costs[operator]), start)
+                for literal in self._gives[start]:
+                    if literal & 1 or literal ^ 1 not in task.results.row(operator):
+                        lasting.add(literal)
+                    found[literal] = max(found.get(literal, envelope), envelope)
+        return {literal: envelope for literal, envelope in found.items() if literal not in lasting}
 
     def _arrivals(self, tolerance: float) -> dict[int, _Arrival | None]:
         """Of the goal's facts. Negations without windows, and formulas, are taken to hold from the start."""
@@ -181,11 +216,14 @@ class EarliestTimes:
         length = max(cost - tolerance, 0) if role < HOLDS else link.length
         own = (each for each in self._task.conditions.row(operator) if each in self._windows)
         needs = tuple(_Need(each, length if role == HOLDS else 0) for each in own)
+        misses = [each.miss for each in before.values() if each.miss]
         if role == HOLDS:
             needs += link.needs
+            for literal in before.keys() & self._envelopes.keys():
+                if (excess := length - self._envelopes[literal].longest) > 2 * tolerance + _NOISE * (1 + length):
+                    misses.append(_Miss(operator, _Need(literal, length), time, excess))
         elif role == ENDS:
             time = max(time, link.time + length)
-        misses = [each.miss for each in before.values() if each.miss]
         time, miss = self._fitted(operator, time, needs, tolerance)
         return _Arrival(time, max([*misses, *miss], key=lambda each: each.lateness, default=None), length, needs)
 

@@ -12,8 +12,9 @@ from prodsys.errors import InputError, RunError
 from prodsys.grounding.task import Ungroundable
 from prodsys.grounding.temporal.grounder import SnapGrounder
 from prodsys.grounding.temporal.merging import ALL, ENVELOPES, FEWEST
-from prodsys.grounding.temporal.snaps import snaps_of
+from prodsys.grounding.temporal.snaps import snaps_of, without_void_invariants
 from prodsys.instance import Instance
+from prodsys.language.program import Program
 from prodsys.planning.options import Request, Unhandled
 from prodsys.planning.results import PlanResult, PlanStatus
 from prodsys.planning.schedules.schedules import LATEST_IN_PDDL
@@ -28,6 +29,7 @@ _FEATURE = "durative actions or timed literals"
 _NONE_FOUND = "no plan was found among the orders of starts and ends that were tried"
 _NO_ROOM = "; some had no room in time, for a duration, a deadline or a window"
 _MANY_STEPS = 1000
+_BEFORE_A_PROOF = 20_000  # work, for each unit of a task's size
 
 
 class _Overdue(Exception):
@@ -70,8 +72,10 @@ class DurativePlanner(TemporalRun):
         return _NO_ROOM if late else ""
 
     def _plan(self) -> None:
+        written = self._instance.program
         try:
-            if not self._search_ground():
+            # What `over all` asks of a step of no time is void, but was surely meant, so it is given up last.
+            if not (self._search_ground(written) or self._search_ground(without_void_invariants(written))):
                 self._explain()
         except _Overdue:
             pass
@@ -79,14 +83,16 @@ class DurativePlanner(TemporalRun):
             if self._incumbent.known.plan is None:
                 self._incumbent.known = PlanResult("gave_up", reason=f"{_FEATURE} need a ground task, and {cause}")
 
-    def _search_ground(self) -> bool:
+    def _search_ground(self, program: Program | None) -> bool:
+        if program is None:
+            return False
         instance, statistics = self._instance, self._statistics
-        objective = instance.program.objective
+        objective = program.objective
         sign = -1 if objective and objective.keyword == "maximize" else 1
         with self._grounding() as database_of:
-            grounder = SnapGrounder(snaps_of(instance.program), instance.facts, sign, database_of, statistics.meter)
+            grounder = SnapGrounder(snaps_of(program), instance.facts, sign, database_of, statistics.meter)
         statistics.cap = statistics.spent + self._work
-        levels = [FEWEST, *[ENVELOPES] * grounder.has_envelopes(), *[ALL] * bool(instance.program.durative_actions)]
+        levels = [FEWEST, *[ENVELOPES] * grounder.has_envelopes(), *[ALL] * bool(program.durative_actions)]
         made: dict[TemporalProblem, int] = {}
 
         def problem(level: int) -> TemporalProblem | None:
@@ -94,13 +100,17 @@ class DurativePlanner(TemporalRun):
                 given = grounder.task(level)
                 return given and self._problem(given)
 
-        def problems() -> Iterator[TemporalProblem]:
+        def problems() -> Iterator[TemporalProblem | None]:
             for level in levels:
                 if found := problem(level):
                     made[found] = level
                     self._check_deadlines(found)
                     self._problems.append(found)
                     yield found
+                    self._check_envelopes(found)
+            while self._problems:
+                yield None
+                self._check_envelopes(self._problems[-1])
 
         def freer(present: TemporalProblem) -> TemporalProblem | None:
             return problem(ENVELOPES) if made[present] == FEWEST and ENVELOPES in levels else None
@@ -111,6 +121,12 @@ class DurativePlanner(TemporalRun):
     def _check_deadlines(self, problem: TemporalProblem) -> None:
         """The search's own first estimate is quick but proves nothing, so it only says whether to try for a proof."""
         if problem.walker.timeline.has_deadlines and problem.relaxed_plan.estimate(0) == inf and self._is_overdue():
+            raise _Overdue
+
+    def _check_envelopes(self, problem: TemporalProblem) -> None:
+        """A step may be too long for every envelope. The proof waits until the search has cost more than it will."""
+        is_due = self._statistics.spent > _BEFORE_A_PROOF * problem.relaxation.size
+        if problem.walker.timeline.has_splits and is_due and self._is_overdue():
             raise _Overdue
 
     @cached_property

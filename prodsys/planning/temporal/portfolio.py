@@ -43,9 +43,9 @@ class _Turns(NamedTuple):
 
 
 class TemporalPortfolio:
-    """Each problem has all the plans of the one before."""
+    """Each problem has all the plans of the one before. None stands for no further one, as yet."""
 
-    def __init__(self, problems: Iterator[TemporalProblem], statistics: SearchStatistics) -> None:
+    def __init__(self, problems: Iterator[TemporalProblem | None], statistics: SearchStatistics) -> None:
         self._problems, self._statistics = problems, statistics
         self._charged: dict[_Turns, float] = {}
         self._share = 1.0

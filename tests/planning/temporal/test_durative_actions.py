@@ -3,6 +3,10 @@
 import pytest
 
 import prodsys
+from prodsys.containers import BatchedMeter
+from prodsys.limits import Meter
+from prodsys.planning.instance import planning_instance
+from prodsys.planning.temporal.deadlines import EarliestTimes
 
 
 def action(name, duration, condition="", effect="", parameters=""):
@@ -11,11 +15,15 @@ def action(name, duration, condition="", effect="", parameters=""):
         :condition (and {condition}) :effect (and {effect}))"""
 
 
-def plan(actions, init, goal, metric="", **options):
-    program = prodsys.parse(f"""(define (domain d) (:constants a b c e)
+def parsed(actions, init, goal, metric=""):
+    return prodsys.parse(f"""(define (domain d) (:constants a b c e)
         (:predicates (p) (q) (r) (open) (free) (lit ?x) (new ?x) (done ?x)) (:functions (level) (spent))
         {" ".join(actions)})
         (define (problem t) (:domain d) (:init (= (level) 0) (= (spent) 0) {init}) (:goal (and {goal})) {metric})""")
+
+
+def plan(actions, init, goal, metric="", **options):
+    program = parsed(actions, init, goal, metric)
     result = prodsys.plan(program, **options)
     if result.plan is not None:
         assert prodsys.validate(program, result.plan).makespan == result.makespan
@@ -47,6 +55,42 @@ def test_too_few_envelopes_prove_nothing():
 
 def test_a_step_may_fill_its_envelope_exactly():
     assert plan([LIGHT, action("mend", 5, "(over all (lit a))", "(at end (p))")], "(new a)", "(p)").makespan == 5
+
+
+LONG_MEND = action("mend", 6, "(over all (lit ?m))", "(at end (p))", "?m")
+
+
+def test_a_step_that_is_longer_than_any_envelope_is_named():
+    result = plan([LIGHT, LONG_MEND], "(new a)", "(p)")
+    assert result.status == "unsolvable"
+    assert result.reason.endswith(
+        "mend(a) takes 6 and needs `lit(a)` over all, which holds for at most 5 at a time, until the end of light(a)"
+    )
+
+
+def test_an_envelope_that_is_too_short_ends_a_search_that_has_no_end():
+    count = action("count", 1, "(at start (free))", "(at end (increase (level) 1))")
+    result = plan([LIGHT, LONG_MEND, count], "(new a) (free)", "(p) (>= (level) 2) (<= (level) (+ 1e9 (spent)))")
+    assert result.status == "unsolvable"
+
+
+@pytest.mark.parametrize(
+    ("other", "init"),
+    [
+        ("", "(lit b)"),
+        ("", "(at 9 (lit b))"),
+        (action("lamp", 1, "", "(at start (lit b))"), ""),
+        (action("lamp", 1, "", "(at end (lit b))"), ""),
+        (action("lamp", 1, "", "(at start (lit b)) (at end (when (q) (not (lit b)))) (at end (q))"), ""),
+        (action("lamp", "(<= ?duration 7)", "", "(at start (lit b)) (at end (not (lit b)))"), ""),
+        (action("lamp", 5.995, "", "(at start (lit b)) (at end (not (lit b)))"), ""),
+    ],
+)
+def test_an_envelope_proves_nothing_where_its_fact_may_last(other, init):
+    program = parsed([LIGHT, LONG_MEND, other], f"(new a) (new b) {init}", "(p)")
+    instance = planning_instance(program, None, prodsys.Budget())
+    verdict = EarliestTimes(instance, lambda _: instance.database(), BatchedMeter(Meter(instance.budget))).verdict()
+    assert verdict is None or verdict.status == "gave_up"
 
 
 def test_an_end_may_wait_for_what_its_start_makes_possible():
@@ -141,6 +185,12 @@ def test_what_durative_actions_do_not_allow_is_refused(option):
 @pytest.mark.parametrize("duration", ["(= ?duration (level))", "(<= ?duration 3)"])
 def test_an_invariant_proves_nothing_of_a_step_that_may_take_no_time(duration):
     assert plan([action("go", duration, "(over all (q))", "(at end (p))")], "", "(p)").status != "unsolvable"
+
+
+def test_the_invariant_of_a_step_of_no_time_is_given_up_last():
+    actions = [action("go", 0, "(over all (q))", "(at end (p))"), action("fetch", 3, "(at start (r))", "(at end (q))")]
+    assert [step.name for step in plan(actions, "(r)", "(p)").plan] == ["fetch", "go"]
+    assert timed(plan(actions, "", "(p)")) == [("go", 0, 0)]
 
 
 def test_a_step_is_taken_for_the_metric_alone():
