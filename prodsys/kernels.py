@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 import zlib
+from contextlib import suppress
 from functools import cache
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec, spec_from_file_location
@@ -47,14 +49,23 @@ def digest() -> str:
 
 
 def _is_fresh() -> bool:
-    """The digest is dated from when its sources were read, so only those touched since need reading again."""
-    with open(os.path.join(_PACKAGE, DIGEST_FILE), encoding="utf-8") as file:
-        built_at, lines = os.fstat(file.fileno()).st_mtime, file.read().splitlines()
+    """The digest is dated from when its sources were read, so only those touched since need reading again.
+
+    To install or copy the package touches them, so it is dated anew once they have been read.
+    """
+    path, began, has_read = os.path.join(_PACKAGE, DIGEST_FILE), time.time() - 2, False  # file systems round times
+    with open(path, encoding="utf-8") as file:
+        read_at, lines = os.fstat(file.fileno()).st_mtime, file.read().splitlines()
     for line in lines:
         checksum, _, name = line.partition(" ")
         status = os.stat(f"{_PACKAGE}{os.sep}{name}")
-        if max(status.st_mtime, status.st_ctime) >= built_at and _checksum(name) != checksum:
-            return False
+        if max(status.st_mtime, status.st_ctime) >= read_at:
+            has_read = True
+            if _checksum(name) != checksum:
+                return False
+    if has_read:
+        with suppress(OSError):
+            os.utime(path, (began, began))
     return True
 
 

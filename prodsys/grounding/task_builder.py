@@ -15,8 +15,7 @@ from prodsys.grounding.task import FALSE, Task, Ungroundable
 from prodsys.language.decimals import places_of
 from prodsys.language.nodes import Literal
 from prodsys.language.program import Stratum
-from prodsys.language.resolve.checks import is_amount
-from prodsys.language.values import Row
+from prodsys.language.values import Row, is_amount
 from prodsys.matching.context import ONCE
 from prodsys.matching.datalog.delta_rules import origin_of
 

@@ -163,6 +163,11 @@ def is_python_decimal(value: object) -> bool:
     return module is not None and isinstance(value, module.Decimal)
 
 
+def is_amount(value: object) -> bool:
+    """Whether a value can be a cost, a weight or a duration."""
+    return isinstance(value, int | float | Decimal) and not isinstance(value, bool) and 0 <= value < 1e300
+
+
 def is_name(text: str) -> bool:
     return text.isidentifier() and text != "_" and text.lower() not in RESERVED
 

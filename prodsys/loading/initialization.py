@@ -16,10 +16,9 @@ from prodsys.language import nodes
 from prodsys.language.analysis import reads
 from prodsys.language.decimals import Decimal, in_decimal_form
 from prodsys.language.program import Field, FrozenDict, Program, Relation, Rule
-from prodsys.language.resolve.checks import is_amount
 from prodsys.language.resolve.draft import Draft, Load, TypePart
 from prodsys.language.syntax.hints import MOST_SUGGESTIONS
-from prodsys.language.values import Fact, Row, Value, WrongType, untyped_form, written
+from prodsys.language.values import Fact, Row, Value, WrongType, is_amount, untyped_form, written
 from prodsys.limits import Budget, Meter
 from prodsys.loading.dependencies import Dependencies, Job, definitions_of, is_plain_fact, mentioned
 from prodsys.matching.context import ONCE, Origin

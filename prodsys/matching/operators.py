@@ -12,8 +12,7 @@ from prodsys.language.askables import is_guard
 from prodsys.language.nodes import Pattern
 from prodsys.language.printing import Printer, described
 from prodsys.language.program import Operator
-from prodsys.language.resolve.checks import is_amount
-from prodsys.language.values import Fact, Row, Value, written
+from prodsys.language.values import Fact, Row, Value, is_amount, written
 from prodsys.matching.context import ONCE, Origin, Query, named
 from prodsys.matching.failing_condition import failing_look_up, plain_failure_first
 from prodsys.matching.queries import CompiledEffects, Matcher

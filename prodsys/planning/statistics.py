@@ -12,7 +12,7 @@ from typing import Any
 from prodsys.containers import BatchedMeter
 from prodsys.limits import Budget, Meter, OutOfWork
 from prodsys.search.algorithm import Search
-from prodsys.search.methods import COUNTERS
+from prodsys.search.options import COUNTERS
 
 _MOST_POINTS = 200  # of one line of progress
 

@@ -15,9 +15,9 @@ from prodsys.search.algorithm import Search
 from prodsys.search.exploration import Exploration
 from prodsys.search.heuristic_audit import DEFAULT_LIMIT, Audit, judge
 from prodsys.search.hill_climbing import HillClimbing, Terrain
-from prodsys.search.methods import COUNTERS, search_for
+from prodsys.search.methods import search_for
 from prodsys.search.object_space import FunctionHeuristic, ObjectSpace
-from prodsys.search.options import METHODS, require_method, settings_of
+from prodsys.search.options import COUNTERS, METHODS, require_method, settings_of
 from prodsys.search.space import Heuristic
 from prodsys.text import counted
 

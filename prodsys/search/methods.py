@@ -11,8 +11,6 @@ from prodsys.search.best_first import BestFirst, BreadthFirst
 from prodsys.search.options import METHODS, SearchSettings
 from prodsys.search.space import Heuristic, Space
 
-COUNTERS = ("states", "expanded", "generated", "dead_ends", "reopened", "peak_open", "peak_closed")
-
 
 class _DeadEndsOnly(Heuristic):
     """A method that takes no guidance can still leave out the states that a heuristic proves hopeless."""

@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple
 from prodsys.errors import InputError
 from prodsys.text import suggest
 
+COUNTERS = ("states", "expanded", "generated", "dead_ends", "reopened", "peak_open", "peak_closed")
+
 
 class SearchMethod(NamedTuple):
     """A `complete` method proves that there is no path by failing.

@@ -23,8 +23,7 @@ from prodsys.language import nodes
 from prodsys.language.analysis import simple_effects
 from prodsys.language.decimals import Decimal
 from prodsys.language.program import SEPARATION, Derivation, Operator, ValueStatement
-from prodsys.language.resolve.checks import is_amount
-from prodsys.language.values import Value, untyped_form, written
+from prodsys.language.values import Value, is_amount, untyped_form, written
 from prodsys.limits import Budget
 from prodsys.matching.context import Origin, named
 from prodsys.matching.datalog.delta_rules import origin_of

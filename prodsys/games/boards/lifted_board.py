@@ -17,7 +17,7 @@ from prodsys.games.boards.board import Board
 from prodsys.games.notation import move_order
 from prodsys.games.protocol import LARGEST, is_value
 from prodsys.language.analysis import binds, reads
-from prodsys.language.resolve.checks import is_amount
+from prodsys.language.values import is_amount
 from prodsys.matching.context import ONCE, Origin, named
 from prodsys.matching.datalog.views import fixpoint_of
 from prodsys.matching.queries import Matcher

@@ -10,13 +10,12 @@ from prodsys.graphs import components, is_cycle
 from prodsys.language import nodes
 from prodsys.language.analysis import calls, reads, simple_effects
 from prodsys.language.askables import check_askables
-from prodsys.language.decimals import Decimal
 from prodsys.language.program import Program
 from prodsys.language.resolve.draft import Draft, Load
 from prodsys.language.syntax.hints import suggest_early
 from prodsys.language.tasks import networks
 from prodsys.language.transform import Tree, walk
-from prodsys.language.values import text_of
+from prodsys.language.values import is_amount, text_of
 
 _MAX_CALL_DEPTH = 40
 
@@ -59,11 +58,6 @@ def check_program(draft: Draft) -> Iterator[Diagnostic]:
             if operator.weight != nodes.Literal(1):
                 message = f"the weight of {operator.name} has no effect, as this program has no players"
                 yield Diagnostic(message, operator.position, "a plan adds up `cost`", "warning")
-
-
-def is_amount(value: object) -> bool:
-    """Whether a value can be a cost, a weight or a duration."""
-    return isinstance(value, int | float | Decimal) and not isinstance(value, bool) and 0 <= value < 1e300
 
 
 def _function_depths(program: Program) -> Iterator[Diagnostic]:

@@ -20,8 +20,7 @@ from prodsys.language.analysis import binds
 from prodsys.language.decimals import places_of
 from prodsys.language.fluents import basic_fluents, fluent_strata
 from prodsys.language.program import Program
-from prodsys.language.resolve.checks import is_amount
-from prodsys.language.values import Row, written
+from prodsys.language.values import Row, is_amount, written
 from prodsys.matching.compiler.joins import PlanBuilder
 from prodsys.matching.context import Origin, named
 from prodsys.matching.datalog.views import DerivedRelations

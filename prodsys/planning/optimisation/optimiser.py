@@ -26,7 +26,7 @@ from prodsys.planning.plans.validation import replay
 from prodsys.planning.results import OUT_OF_MEMORY, PlanResult
 from prodsys.planning.verdicts import failed_replay
 from prodsys.planning.wording import unreachable
-from prodsys.search.methods import COUNTERS
+from prodsys.search.options import COUNTERS
 from prodsys.simulator import Simulator
 
 # The work for better values when no proof is asked for: this, and a multiple of what the first plan took.

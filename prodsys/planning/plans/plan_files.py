@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     from prodsys.planning.decompositions.tree import Decomposition
 
 VERSION = 1  # a file is of version 1 unless a comment says otherwise, so other planners' files are too
-_VERSION_LINE = re.compile(r"^;\s*prodsys plan, format (\d{1,9})", re.MULTILINE)
+# The patterns are compiled only when a plan is read, as that takes far longer than writing one.
+_VERSION_LINE = r"(?m)^;\s*prodsys plan, format (\d{1,9})"
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _NAME = r'[^\s(),;#"][^\s(),;"]*+'
 _ARGUMENT = rf"\w+\({_STRING}\)|{_STRING}|{_NAME}"
@@ -36,15 +37,13 @@ _TIME = r"\d++(?:\.\d*+)?+(?:[eE][-+]?\d{1,3})?+"
 _LABEL = rf"(?:(?P<start>[-+]?{_TIME})(?:\s*:|\s+(?P<end>[-+]?{_TIME})\s)\s*|\d+(?:\.\d*)?\s*[.)]\s*)?"
 # LPG writes [D:5.00; C:1.00], and may leave a bracket after it.
 _DURATION = r"(?:\[\s*(?:[dD]:\s*)?(?P<duration>[-+\d.eE]*)\s*(?:;\s*[cC]:[^\]]*)?\]\)?\s*)?"
-_STEP = re.compile(
+_STEP = (
     rf"\s*{_LABEL}(?:\(\s*(?P<inside>{_NAME})(?P<spaced>{_ARGUMENTS})\)|(?P<before>{_NAME})(?:\s*\((?P<listed>{_ARGUMENTS})\))?)"
     rf"\s*{_DURATION}"
 )
-_REMARK = re.compile(
-    r"\s*(?:[;#].*|(?:Plan\s+of|Valid:)\s+[\d,]+\s+steps?,\s+(?:cost|makespan)\s.*|(?i:start\s+end\s+step)\s*)?"
-)
-_INTEGER = re.compile(r"[-+]?[0-9]+")
-_FLOAT = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
+_REMARK = r"\s*(?:[;#].*|(?:Plan\s+of|Valid:)\s+[\d,]+\s+steps?,\s+(?:cost|makespan)\s.*|(?i:start\s+end\s+step)\s*)?"
+_INTEGER = r"[-+]?[0-9]+"
+_FLOAT = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)"
 _WORDS = {"true": True, "false": False, "none": None}
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
@@ -119,7 +118,7 @@ def read_plan(path: str | os.PathLike[str], program: Program) -> list[Step]:
     file has a decomposition, so has the list.
     """
     source = read_verbatim(path)
-    if (version := _VERSION_LINE.search(source.text)) and int(version[1]) > VERSION:
+    if (version := re.search(_VERSION_LINE, source.text)) and int(version[1]) > VERSION:
         message = f"this plan is in format {version[1]}, and this prodsys reads format {VERSION}"
         raise InputError(message, Position(source, version.start()), "upgrade prodsys")
     plan = None
@@ -140,7 +139,7 @@ def _with_decomposition(source: Source, program: Program, steps: list[Step]) -> 
     from prodsys.planning.decompositions.tree import DecomposedPlan
 
     def task_at(start: int, end: int) -> tuple[Step, int]:
-        match = _STEP.match(source.text, start, end)
+        match = re.compile(_STEP).match(source.text, start, end)
         if match is None:
             raise InputError("expected a task", Position(source, start), "write: task(a, b) -> method")
         return _step_of(match, source, program), match.end()
@@ -175,8 +174,8 @@ def _listed_steps(source: Source, program: Program) -> list[Step]:
 
 def _steps(source: Source, start: int, end: int, program: Program) -> Iterator[tuple[Step, re.Match[str]]]:
     text, first = source.text, start
-    while not _REMARK.fullmatch(text, start, end):
-        match = _STEP.match(text, start, end)
+    while not re.compile(_REMARK).fullmatch(text, start, end):
+        match = re.compile(_STEP).match(text, start, end)
         if re.search("[\x00\udc80-\udcff]", match[0] if match else text[start:end]):
             raise InputError(NOT_UTF8, Position(source, start), SAVE_AS_UTF8)
         if match is None or (match["before"] and start > first):
@@ -220,6 +219,6 @@ def _value(word: str) -> Value:
         if name not in constructed_types():
             raise ValueError(f"there is no type {name}")
         return to_python(constructed_types()[name].parse(_value(text)))
-    if _INTEGER.fullmatch(word):
+    if re.fullmatch(_INTEGER, word):
         return parse_integer(word)
-    return float(word) if _FLOAT.fullmatch(word) else _WORDS.get(word.lower(), word)
+    return float(word) if re.fullmatch(_FLOAT, word) else _WORDS.get(word.lower(), word)

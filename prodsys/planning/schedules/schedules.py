@@ -9,8 +9,7 @@ from typing import NamedTuple, TypeAlias
 from prodsys.errors import InputError, RunError
 from prodsys.language.printing import Printer
 from prodsys.language.program import SEPARATION, DurativeAction, Operator, Program
-from prodsys.language.resolve.checks import is_amount
-from prodsys.language.values import is_python_decimal, text_of, untyped_form
+from prodsys.language.values import is_amount, is_python_decimal, text_of, untyped_form
 from prodsys.steps import Step
 from prodsys.text import counted
 

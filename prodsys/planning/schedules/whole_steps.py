@@ -8,8 +8,7 @@ from prodsys.errors import RunError
 from prodsys.instance import Instance
 from prodsys.language.nodes import Literal
 from prodsys.language.printing import Printer
-from prodsys.language.resolve.checks import is_amount
-from prodsys.language.values import Value, to_python, written
+from prodsys.language.values import Value, is_amount, to_python, written
 from prodsys.planning.schedules.firings import Firing, Routine
 from prodsys.planning.schedules.replay import Event, Replay, StatedPlan
 from prodsys.planning.schedules.schedules import STEP_END, STEP_START, Happening, Instant, is_same_time, time_text

@@ -11,8 +11,7 @@ from prodsys.language.analysis import reads, variables
 from prodsys.language.fluents import basic_fluents, fluent_strata
 from prodsys.language.nodes import Conditions, Expression, Literal, Variable
 from prodsys.language.program import Compiled, Field, FrozenDict, Operator, Relation
-from prodsys.language.resolve.checks import is_amount
-from prodsys.language.values import Value
+from prodsys.language.values import Value, is_amount
 from prodsys.planning.results import PlanResult
 
 _SPARE = "spare units"  # of a resource, beyond one; no name in a program has a space
