@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+
+from prodsys.tuples import NamedTuple
 
 _EXCERPT_WIDTH = 120
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from prodsys.database.rows import plain_row
 from prodsys.database.tables import Database
@@ -13,6 +13,7 @@ from prodsys.language.askables import refusals
 from prodsys.language.program import Compiled, Program
 from prodsys.language.values import Fact, Value
 from prodsys.limits import Budget, Meter
+from prodsys.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from prodsys.rules.cycle.actions import Asker

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from typing import NamedTuple
 
 from prodsys.errors import InputError, Position
+from prodsys.tuples import NamedTuple
 
 
 class Output(NamedTuple):

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from prodsys.errors import InputError
 from prodsys.language.values import Row, same_values, written_fact
+from prodsys.tuples import NamedTuple
 
 
 class Step(NamedTuple):

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from argparse import Action, ArgumentParser, Namespace
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from prodsys.errors import InputError
 from prodsys.files import is_on_disk
 from prodsys.overwriting import Guard, Output
+from prodsys.tuples import NamedTuple
 
 
 class _Declaration(NamedTuple):

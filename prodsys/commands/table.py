@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from prodsys.commands.arguments import parser_for
 from prodsys.commands.context import Context
@@ -13,6 +13,7 @@ from prodsys.errors import InputError
 from prodsys.files import guarded_by
 from prodsys.report.report import Report
 from prodsys.text import suggest
+from prodsys.tuples import NamedTuple
 
 if TYPE_CHECKING:
     # What adds a command's options to a parser, and its handler.

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple, assert_never
+from typing import assert_never
 
 from prodsys.errors import Position
 from prodsys.language import nodes
 from prodsys.language.nodes import Conditions, Effects, Expression
 from prodsys.language.program import Program
+from prodsys.tuples import NamedTuple
 
 
 class GroundEffect(NamedTuple):

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import islice, repeat
-from typing import NamedTuple, Protocol, assert_never
+from typing import Protocol, assert_never
 
 from prodsys.grounding.circuit import Circuit
 from prodsys.grounding.effects import GroundEffect
@@ -22,6 +22,7 @@ from prodsys.language.transform import walk
 from prodsys.language.values import Row, Value
 from prodsys.matching.context import Origin, named
 from prodsys.matching.queries import Matcher
+from prodsys.tuples import NamedTuple
 
 _BATCH, _MANY_MATCHES = 20_000, 400_000
 Column = list[int]

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from itertools import chain
 from math import inf
-from typing import NamedTuple
 
 from prodsys.database.tables import Database, Table
 from prodsys.database.words import Words
@@ -30,6 +29,7 @@ from prodsys.matching.datalog.delta_rules import origin_of
 from prodsys.matching.datalog.semi_naive import Clause, SemiNaive
 from prodsys.matching.datalog.views import fixpoint_of
 from prodsys.matching.queries import Matcher
+from prodsys.tuples import NamedTuple
 
 MAX_ROWS = 10_000_000
 _MAX_WORK = 300_000_000

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from array import array
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from prodsys.containers import JaggedArray
+from prodsys.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from prodsys.grounding.numeric.numbers import Needs, Numbers

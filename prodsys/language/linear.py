@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from prodsys.language import nodes
 from prodsys.language.nodes import Expression
+from prodsys.tuples import NamedTuple
 
 
 class Multiple(NamedTuple):

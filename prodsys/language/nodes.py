@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from contextlib import suppress
 from enum import Enum, auto
-from typing import NamedTuple, TypeAlias, final
+from typing import TypeAlias, final
 
 from prodsys.errors import Position
 from prodsys.language.decimals import decimal_of, parse_decimal
 from prodsys.language.node_base import Node, frozen
 from prodsys.language.values import VALUE_TYPES, Value, constructed_types
+from prodsys.tuples import NamedTuple
 
 _NOT_OF_A_NUMBER = str.maketrans("", "", "_ ()")
 

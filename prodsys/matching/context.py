@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from prodsys.errors import Position
 from prodsys.language.nodes import NumberForm, Variable
 from prodsys.language.values import Row
+from prodsys.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from prodsys.database.tables import Database, Table

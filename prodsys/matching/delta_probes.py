@@ -6,7 +6,6 @@ That is a `not`, `exists`, `forall`, `or`, aggregate or function.
 from __future__ import annotations
 
 from collections.abc import Container, Iterator, Mapping
-from typing import NamedTuple
 
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, reads, variables
@@ -14,6 +13,7 @@ from prodsys.language.nodes import Condition, Conditions, Expression, Pattern, V
 from prodsys.language.program import Function
 from prodsys.language.transform import Tree, children
 from prodsys.matching.compiler.scopes import with_plain_arguments
+from prodsys.tuples import NamedTuple
 
 _PLAIN = (Variable, nodes.Literal, nodes.Constant, type(None))
 

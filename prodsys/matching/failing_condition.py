@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import NamedTuple
 
 from prodsys.errors import Position, RunError
 from prodsys.language import nodes
@@ -15,6 +14,7 @@ from prodsys.language.values import Value
 from prodsys.matching.compiler.blame import condition_can_raise
 from prodsys.matching.context import Origin, named
 from prodsys.matching.queries import Matcher
+from prodsys.tuples import NamedTuple
 
 Bindings = Mapping[str, Value]
 

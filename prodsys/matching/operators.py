@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from prodsys.database.changes import Changes
 from prodsys.database.rows import plain_row
 from prodsys.errors import InputError, Position, RunError
@@ -17,6 +15,7 @@ from prodsys.matching.context import ONCE, Origin, Query, named
 from prodsys.matching.failing_condition import failing_look_up, plain_failure_first
 from prodsys.matching.queries import CompiledEffects, Matcher
 from prodsys.text import counted, suggest
+from prodsys.tuples import NamedTuple
 
 
 class Outcome(NamedTuple):

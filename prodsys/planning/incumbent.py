@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from prodsys.instance import Instance
 from prodsys.limits import Budget
@@ -15,6 +15,7 @@ from prodsys.planning.statistics import SearchStatistics
 from prodsys.planning.verdicts import failed_replay
 from prodsys.steps import Step
 from prodsys.text import counted
+from prodsys.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from prodsys.planning.plans.partial_order_plan import PartialOrder

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from prodsys.errors import InputError
 from prodsys.language.program import Program
 from prodsys.search import options
 from prodsys.search.options import SearchMethod, SearchSettings, require_method
 from prodsys.text import suggest
+from prodsys.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from prodsys.planning.results import PlanResult

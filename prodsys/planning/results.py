@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from prodsys import display
 from prodsys.errors import LimitReached
 from prodsys.limits import OutOfWork
 from prodsys.steps import Step
+from prodsys.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from networkx import DiGraph

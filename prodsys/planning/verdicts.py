@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from prodsys import display
 from prodsys.errors import Position, RunError
@@ -15,6 +15,7 @@ from prodsys.matching.runtime import total
 from prodsys.simulator import Simulator
 from prodsys.steps import Step
 from prodsys.text import counted
+from prodsys.tuples import NamedTuple
 
 
 class Validation(NamedTuple):

@@ -5,11 +5,12 @@ from __future__ import annotations
 import datetime
 import os
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from prodsys.errors import Diagnostic
 from prodsys.language.decimals import Decimal
 from prodsys.language.values import is_python_decimal, text_of, to_python
+from prodsys.tuples import NamedTuple
 
 ANSWER, NONE_EXISTS, BAD_INPUT, GAVE_UP, RAISED, INTERRUPTED = 0, 1, 2, 3, 4, 130
 _ITEMS_SHOWN = 40

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from math import inf
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from prodsys.errors import InputError
 from prodsys.text import suggest
+from prodsys.tuples import NamedTuple
 
 COUNTERS = ("states", "expanded", "generated", "dead_ends", "reopened", "peak_open", "peak_closed")
 

@@ -7,13 +7,13 @@ or a condition that leaves no other fact with its key. That no step asserts one 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from prodsys.language import nodes
 from prodsys.language.analysis import variables
 from prodsys.language.nodes import Conditions, Effect, Effects, Expression, Pattern, Variable
 from prodsys.language.program import Program
 from prodsys.language.values import Row
+from prodsys.tuples import NamedTuple
 
 
 class Partner(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from itertools import count
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from prodsys.errors import Position
 from prodsys.grounding.numeric.dependencies import bare, in_form_of, is_value_of, removal
@@ -16,6 +16,7 @@ from prodsys.language.node_base import Node
 from prodsys.language.nodes import Condition, Conditions, Effect, Effects, Expression, Pattern, Variable
 from prodsys.language.program import Compiled, Derivation, Operator, Program, Stratum
 from prodsys.language.transform import SomeTree, Tree, map_children, walk
+from prodsys.tuples import NamedTuple
 
 Column = tuple[str, int]
 _Scoped = TypeVar("_Scoped", nodes.Not, nodes.Exists, nodes.Forall, nodes.Or, nodes.Aggregate, nodes.ForEach)

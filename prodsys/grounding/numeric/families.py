@@ -6,13 +6,12 @@ key, and is written by an assertion. So the analyses of what changes, and of wha
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from prodsys.errors import Position
 from prodsys.language import nodes
 from prodsys.language.analysis import variables
 from prodsys.language.nodes import Expression
 from prodsys.language.printing import BLANK
+from prodsys.tuples import NamedTuple
 
 PLACEHOLDER = BLANK  # in a fact, where its number was
 _VALUE = nodes.Variable("number")

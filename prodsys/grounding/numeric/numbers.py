@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from prodsys.containers import ints
 from prodsys.language.values import EXACT_IN_FLOAT, Value
+from prodsys.tuples import NamedTuple
 
 # The kinds of term. The first three have no operands, and a `constant`: the value, the variable or the basic atom.
 # That of a `CALL` is its place in `functions`. A test is 1 or 0, and whatever would be an error is NaN.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from prodsys.grounding.numeric.dependencies import Write, computed_columns, key_of, writes_by_relation
 from prodsys.grounding.numeric.extraction import Column, Extraction, Misfit
@@ -12,6 +11,7 @@ from prodsys.grounding.numeric.numbers import is_exact
 from prodsys.language.decimals import Decimal
 from prodsys.language.program import Program
 from prodsys.language.values import Fact, Row, Value
+from prodsys.tuples import NamedTuple
 
 
 class StateVariables(NamedTuple):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from array import array
-from typing import NamedTuple
 
 from prodsys.containers import JaggedArray
+from prodsys.tuples import NamedTuple
 
 # A move is a whole step, the start or the end of one, or a timed effect.
 WHOLE, START, END, TIMED = range(4)

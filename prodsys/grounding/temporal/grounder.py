@@ -5,7 +5,6 @@ from __future__ import annotations
 from array import array
 from collections.abc import Callable, Mapping, Sequence
 from math import inf
-from typing import NamedTuple
 
 from prodsys.containers import BatchedMeter, JaggedArray, JaggedArrayBuilder, ints
 from prodsys.database.tables import Database
@@ -22,6 +21,7 @@ from prodsys.grounding.temporal.touches import LINK, USE, WINDOW, TouchLister, t
 from prodsys.language import nodes
 from prodsys.language.program import SEPARATION, Compiled, Field, FrozenDict, Program, Relation
 from prodsys.language.values import Fact, Value
+from prodsys.tuples import NamedTuple
 
 DatabaseOf = Callable[[Sequence[Fact]], Database]
 _MOST_UNITS = 1000  # of a resource, that a search tells apart

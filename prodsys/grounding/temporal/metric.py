@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from array import array
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from prodsys.grounding.numeric.families import family_of
 from prodsys.grounding.task import Task
 from prodsys.grounding.temporal.snaps import CLOCK
+from prodsys.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from prodsys.grounding.numeric.arithmetic import Arithmetic

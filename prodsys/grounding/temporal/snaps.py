@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from prodsys.errors import Position
 from prodsys.language import nodes
@@ -29,6 +28,7 @@ from prodsys.language.program import (
 )
 from prodsys.language.transform import rewrite, walk
 from prodsys.language.values import Fact
+from prodsys.tuples import NamedTuple
 
 # What an operator of a snap program is. An `AUXILIARY` one is there only to be ground.
 HOLDS, ENDS, INSTANT, TIMED_EFFECT, AUXILIARY = range(4, 9)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Set
-from typing import NamedTuple
 
 from prodsys.errors import InputError
 from prodsys.language.nodes import Conditions, Literal
@@ -16,6 +15,7 @@ from prodsys.language.pddl.updates import Update, UpdateWriter, distinct_pairs
 from prodsys.language.pddl.vocabulary import unsupported
 from prodsys.language.program import Operator
 from prodsys.text import suggest
+from prodsys.tuples import NamedTuple
 
 _KEYS = {key: key for key in (":parameters", ":precondition", ":effect", ":vars")}
 _SENSING_KEYS = (":observe", ":observes", ":observation", ":sense")

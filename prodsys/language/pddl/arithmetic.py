@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
 
 from prodsys.errors import InputError
 from prodsys.language import nodes
@@ -12,6 +11,7 @@ from prodsys.language.pddl.reader import SExpression, bracketed, check_depth, is
 from prodsys.language.pddl.vocabulary import unsupported
 from prodsys.language.printing import PDDL_VALUE, pddl_value_read_by
 from prodsys.language.program import DURATION
+from prodsys.tuples import NamedTuple
 
 # A variable as written, to its node. One that hides another gets a prime, so each name has one meaning.
 Scope = Mapping[str, Variable]

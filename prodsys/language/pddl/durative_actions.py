@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence, Set
 from itertools import groupby
-from typing import NamedTuple
 
 from prodsys.errors import Diagnostic, InputError
 from prodsys.language.nodes import Conditions, Literal
@@ -27,6 +26,7 @@ from prodsys.language.pddl.timed_forms import (
 )
 from prodsys.language.pddl.vocabulary import Declarations, typed_list, unsupported
 from prodsys.language.program import CARRIED, DURATION, SEPARATION, DurationBound, DurativeAction, Operator
+from prodsys.tuples import NamedTuple
 
 _KEYS = {
     ":parameters": ":parameters",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence, Set
-from typing import NamedTuple
 
 from prodsys.errors import Diagnostic, InputError
 from prodsys.language import nodes
@@ -17,6 +16,7 @@ from prodsys.language.pddl.vocabulary import Declarations, TypedName, typed_list
 from prodsys.language.program import DURATION, TOTAL_TIME, Relation
 from prodsys.language.syntax.hints import suggest_early
 from prodsys.text import counted
+from prodsys.tuples import NamedTuple
 
 # Each comparison, and its negation.
 _COMPARISONS = {"<": ("<", ">="), "<=": ("<=", ">"), ">": (">", "<="), ">=": (">=", "<"), "=": ("==", "!=")}

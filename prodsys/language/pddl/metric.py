@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Set
-from typing import NamedTuple
 
 from prodsys.language import nodes
 from prodsys.language.analysis import shared, variables
@@ -18,6 +17,7 @@ from prodsys.language.pddl.updates import Update
 from prodsys.language.program import TOTAL_TIME, ValueStatement
 from prodsys.language.transform import rewrite
 from prodsys.language.values import untyped_form
+from prodsys.tuples import NamedTuple
 
 
 class Metric(NamedTuple):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 from prodsys.errors import InputError
 from prodsys.language.pddl.reader import SExpression, check_depth, made_up, require_length, subform
 from prodsys.language.pddl.vocabulary import unsupported
+from prodsys.tuples import NamedTuple
 
 START, OVER_ALL, END, UNTIMED = "at start", "over all", "at end", ""
 _TIMES = {time.replace(" ", joint): time for time in (START, OVER_ALL, END) for joint in (" ", "_", "-", "")}

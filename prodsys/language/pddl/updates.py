@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import combinations
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from prodsys.language import nodes
 from prodsys.language.analysis import binds, shared
@@ -15,6 +15,7 @@ from prodsys.language.pddl.initial_state import InitialState
 from prodsys.language.pddl.reader import SExpression
 from prodsys.language.printing import ClashSpan
 from prodsys.language.transform import Tree, rewrite
+from prodsys.tuples import NamedTuple
 
 SIGNS = {"assign": "", "increase": "+", "decrease": "-", "scale-up": "*", "scale-down": "/"}
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
 
 from prodsys.errors import Diagnostic, InputError
 from prodsys.language.pddl.reader import SExpression, bracketed
 from prodsys.language.program import TOTAL_TIME, Field, Relation
 from prodsys.language.syntax.hints import suggest_early
 from prodsys.text import counted
+from prodsys.tuples import NamedTuple
 
 TOTAL_COST = "total-cost"
 

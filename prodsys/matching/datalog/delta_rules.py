@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from prodsys.errors import Position
 from prodsys.language import nodes
@@ -14,6 +13,7 @@ from prodsys.matching.compiler.scopes import with_plain_arguments
 from prodsys.matching.context import Origin
 from prodsys.matching.datalog.divergence import DivergenceCheck
 from prodsys.matching.delta_probes import Probe, probes_of, seed_of
+from prodsys.tuples import NamedTuple
 
 
 class DeltaRule(NamedTuple):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
 
 from prodsys.errors import RunError
 from prodsys.instance import Instance
@@ -15,6 +14,7 @@ from prodsys.planning.lifted.width import LiftedBFWS
 from prodsys.planning.statistics import SearchStatistics
 from prodsys.search.algorithm import Search, Status
 from prodsys.search.space import Heuristic
+from prodsys.tuples import NamedTuple
 
 _TURN = 20_000
 _HEAD_START = 30_000  # of the first search, which is all that a small task needs

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from prodsys.language.analysis import variables
 from prodsys.language.nodes import Variable
@@ -11,6 +10,7 @@ from prodsys.language.values import Fact, Row, Value
 from prodsys.planning.lifted.fixpoint import Fixpoint
 from prodsys.planning.lifted.relaxed_rules import Projections, RelaxedRules, wanted_table
 from prodsys.planning.lifted.space import LiftedSpace
+from prodsys.tuples import NamedTuple
 
 _MOST_NODES = 300_000
 _SLICE = 5_000

@@ -8,7 +8,6 @@ The rules only guide a search. So what is hard to relax is left out, and they pr
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from prodsys.grounding.effects import effect_groups
 from prodsys.language import nodes
@@ -24,6 +23,7 @@ from prodsys.matching.forms import key_form
 from prodsys.matching.queries import Matcher
 from prodsys.planning.lifted.conditions import tuned
 from prodsys.planning.lifted.goal import Goal
+from prodsys.tuples import NamedTuple
 
 # For each relation that changes, the groups of columns that are kept together.
 Projections = Mapping[str, Sequence[tuple[int, ...]]]

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from prodsys.errors import InputError, Position
 from prodsys.language.program import Program
 from prodsys.language.values import untyped_form
 from prodsys.planning.schedules.schedules import checked_schedule, time_text
 from prodsys.steps import Step, TimedStep
+from prodsys.tuples import NamedTuple
 
 _PLACES = 3
 _FORM = "write each step as in 0.000: (name a b) [5.000]"

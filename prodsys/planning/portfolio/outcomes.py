@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Sequence
-from typing import NamedTuple
+
+from prodsys.tuples import NamedTuple
 
 
 class SearchOutcome(NamedTuple):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
-from typing import NamedTuple
 
 from prodsys.database.changes import Changes
 from prodsys.errors import RunError
@@ -15,6 +14,7 @@ from prodsys.language.values import Fact, Row
 from prodsys.matching.context import Origin, named
 from prodsys.matching.failing_condition import Failure, failing_look_up, plain_failure_first
 from prodsys.matching.queries import Matcher
+from prodsys.tuples import NamedTuple
 
 PLAIN = (nodes.Variable, nodes.Literal)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence, Set
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from prodsys.errors import Position
 from prodsys.planning.schedules.reads import Key, Read
@@ -19,6 +19,7 @@ from prodsys.planning.schedules.touches import (
     fits,
     key_text,
 )
+from prodsys.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from prodsys.planning.schedules.replay import Replay

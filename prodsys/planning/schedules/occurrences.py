@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Set
 from itertools import count
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from prodsys.errors import Position
 from prodsys.language import nodes
@@ -13,6 +13,7 @@ from prodsys.language.node_base import Node
 from prodsys.language.nodes import Condition, Conditions, Effects, Pattern
 from prodsys.language.program import Function
 from prodsys.language.transform import Tree, children, rewrite
+from prodsys.tuples import NamedTuple
 
 CALL = "call "  # a call of a function is written as a pattern of a relation with this before its name
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence, Set
 from operator import itemgetter
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from prodsys.errors import Position
 from prodsys.language import nodes
@@ -22,6 +22,7 @@ from prodsys.matching.context import Origin, named
 from prodsys.matching.failing_condition import equality
 from prodsys.planning.schedules.firings import PLAIN
 from prodsys.planning.schedules.occurrences import CALL, Occurrence, Occurrences
+from prodsys.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from prodsys.planning.schedules.possibilities import Possibilities

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from prodsys.database.rows import plain_row
 from prodsys.errors import Position, RunError
@@ -23,6 +22,7 @@ from prodsys.planning.schedules.schedules import TIMED_LITERAL, Happening, Insta
 from prodsys.planning.verdicts import Validation, verdict_at_end
 from prodsys.simulator import Simulator
 from prodsys.steps import Step
+from prodsys.tuples import NamedTuple
 
 
 class Event(NamedTuple):

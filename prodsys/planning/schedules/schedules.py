@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from prodsys.errors import InputError, RunError
 from prodsys.language.printing import Printer
@@ -12,6 +12,7 @@ from prodsys.language.program import SEPARATION, DurativeAction, Operator, Progr
 from prodsys.language.values import is_amount, is_python_decimal, text_of, untyped_form
 from prodsys.steps import Step
 from prodsys.text import counted
+from prodsys.tuples import NamedTuple
 
 STEP_START, STEP_END, TIMED_LITERAL = "start", "end", "timed"
 SAME_INSTANT = SEPARATION / 10  # PDDL's happenings that are no further apart are simultaneous, as for VAL

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from prodsys.containers import BatchedMeter
 from prodsys.database.rows import python_row
@@ -26,6 +26,7 @@ from prodsys.planning.spaces.heuristic_factory import ground_heuristic, linear_h
 from prodsys.planning.spaces.literal_printer import LiteralPrinter
 from prodsys.search.space import Heuristic
 from prodsys.steps import Step
+from prodsys.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from prodsys.planning.lifted.space import LiftedSpace

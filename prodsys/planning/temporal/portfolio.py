@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Generator, Iterator, Sequence
 from itertools import count
 from math import inf
-from typing import NamedTuple
 
 from prodsys.planning.statistics import SearchStatistics
 from prodsys.planning.temporal.improving import Improver
 from prodsys.planning.temporal.problem import FAR, Manner, TemporalProblem
 from prodsys.search.algorithm import Status
+from prodsys.tuples import NamedTuple
 
 _MANNERS = (
     Manner(4, 0.3, FAR),

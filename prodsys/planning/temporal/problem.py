@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 from math import inf
-from typing import NamedTuple
 
 from prodsys.grounding.temporal.grounder import TemporalTask
 from prodsys.planning.algorithms.lookahead import Lookahead
@@ -15,6 +14,7 @@ from prodsys.planning.temporal.relaxed_plan import TimedRelaxedPlan
 from prodsys.planning.temporal.search import TimedSearch
 from prodsys.planning.temporal.walker import Walker
 from prodsys.steps import Step
+from prodsys.tuples import NamedTuple
 
 FAR = 100_000  # a stride
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from prodsys.language.values import untyped_form
 from prodsys.steps import Step, TimedStep
+from prodsys.tuples import NamedTuple
 
 
 class TimedPlan(NamedTuple):
