@@ -82,16 +82,27 @@ class Refiner:
 
     def suppliers(self, plan: PartialPlan, literal: int, consumer: int) -> int:
         """The steps that a link could come from, leaving out those where a threat would have no remedy."""
-        later = plan.later
-        mask = (plan.givers.get(literal, 0) | (literal in self._initial)) & ~later[consumer] & ~(1 << consumer)
-        undoers = plan.undoers.get(literal, 0)
-        if not (mask and undoers):
-            return mask
-        if undoers >> consumer & 1:
+        mask = plan.givers.get(literal, 0) | (literal in self._initial)
+        if not mask:
+            return 0
+        later, bit = plan.later, 1 << consumer
+        not_after = ~(later[consumer] | bit)
+        mask &= not_after
+        undoers = plan.undoers[literal]
+        if undoers & bit:
             mask &= ~plan.used_up.get(literal, 0)
-        before = sum(1 << step for step in steps_in(undoers) if later[step] >> consumer & 1)
-        if before:
-            mask &= ~sum(1 << step for step in steps_in(mask) if later[step] & before)
+        undoers &= not_after
+        givers = mask if undoers else 0
+        while givers:  # not by `steps_in`, as the search spends most of its time here
+            giver = givers.bit_length() - 1
+            givers ^= 1 << giver
+            between = undoers & later[giver]
+            while between:
+                step = between.bit_length() - 1
+                if later[step] & bit:
+                    mask ^= 1 << giver
+                    break
+                between ^= 1 << step
         return mask
 
     def live_threats(self, plan: PartialPlan) -> list[Threat]:
@@ -107,7 +118,7 @@ class Refiner:
     def is_unsafe(self, plan: PartialPlan, need: Need) -> bool:
         """Whether some step could threaten a link for it."""
         literal, consumer = need
-        return bool(plan.undoers.get(literal, 0) & ~plan.later[consumer] & ~(1 << consumer))
+        return bool(plan.undoers[literal] & ~plan.later[consumer] & ~(1 << consumer))
 
     def count_supports(self, plan: PartialPlan, need: Need) -> int:
         if need[0] >= self._derived_from:
@@ -130,15 +141,17 @@ class Refiner:
         """Its `threats` may include some that its orderings have ended."""
         if is_threat(flaw):
             return plan._replace(later=ordered(plan.later, *ordering(flaw, choice)))
-        literal, consumer = cast(Need, flaw)
-        plan = plan._replace(needs=tuple([other for other in plan.needs if other != flaw]))
-        if choice.kind == "branch":
-            taken = self._taken(plan, consumer)
-            added = [each for each in self._achievers.needs(choice.what) if each not in taken]
-            return self._needing(plan._replace(undoers=plan.undoers.copy()), added, consumer)
+        literal, consumer = need = cast(Need, flaw)
+        needs = tuple([other for other in plan.needs if other != need])
         if choice.kind == "link":
-            return self._linked(plan, choice.what, literal, consumer)
-        return self._linked(self._with_step(plan, choice.what), len(plan.operators), literal, consumer)
+            return self._linked(plan, needs, choice.what, literal, consumer)
+        if choice.kind == "add":
+            step = len(plan.operators)
+            needs += tuple([(each, step) for each in self._achievers.needs(choice.what)])
+            return self._linked(self._with_step(plan, choice.what, consumer), needs, step, literal, consumer)
+        plan = plan._replace(needs=needs)
+        taken = self._taken(plan, consumer)
+        return self._needing(plan, [each for each in self._achievers.needs(choice.what) if each not in taken], consumer)
 
     def _taken(self, plan: PartialPlan, consumer: int) -> set[int]:
         return {each for each, step in (*plan.needs, *(link[1:] for link in plan.links)) if step == consumer}
@@ -153,16 +166,19 @@ class Refiner:
         ]
         return [axiom for axiom in branches if taken.issuperset(needs(axiom))][:1] or branches
 
-    def _with_step(self, plan: PartialPlan, operator: int) -> PartialPlan:
+    def _with_step(self, plan: PartialPlan, operator: int, consumer: int) -> PartialPlan:
+        """It comes before the consumer. Its open conditions are left to the caller."""
         step, bit = len(plan.operators), 1 << len(plan.operators)
         givers, undoers, clashes = plan.givers.copy(), plan.undoers.copy(), self._clashes(operator)
         for literal in self._achievers.undoes(operator):
             givers[literal ^ 1] = givers.get(literal ^ 1, 0) | bit
-        for literal in undoers.keys() & clashes:
-            undoers[literal] = undoers.get(literal, 0) | bit
-        plan = PartialPlan(
-            (*plan.operators, operator),
-            (plan.later[START] | bit, *plan.later[1:], 1 << FINISH),
+        for literal in clashes.intersection(undoers):
+            undoers[literal] |= bit
+        operators = (*plan.operators, operator)
+        self._watch(self._achievers.needs(operator), operators, undoers)
+        return PartialPlan(
+            operators,
+            (plan.later[START] | bit, *plan.later[1:], plan.later[consumer] | 1 << consumer),
             givers,
             undoers,
             plan.used_up,
@@ -170,28 +186,36 @@ class Refiner:
             plan.needs,
             plan.threats + tuple([(step, link) for link in plan.links if link[1] in clashes]),
         )
-        return self._needing(plan, self._achievers.needs(operator), step)
 
     def _needing(self, plan: PartialPlan, literals: Sequence[int], consumer: int) -> PartialPlan:
-        """With more open conditions. It adds to the plan's `undoers`, which no other plan may share yet."""
-        for literal in literals:
-            if literal not in plan.undoers:
-                steps = enumerate(map(self._clashes, plan.operators[2:]), 2)
-                plan.undoers[literal] = sum([1 << step for step, clashes in steps if literal in clashes])
-        return plan._replace(needs=plan.needs + tuple([(literal, consumer) for literal in literals]))
+        undoers = plan.undoers.copy()
+        self._watch(literals, plan.operators, undoers)
+        return plan._replace(undoers=undoers, needs=plan.needs + tuple([(literal, consumer) for literal in literals]))
 
-    def _linked(self, plan: PartialPlan, giver: int, literal: int, consumer: int) -> PartialPlan:
-        link, undoers, used_up = (giver, literal, consumer), plan.undoers.get(literal, 0), plan.used_up
+    def _watch(self, literals: Sequence[int], operators: tuple[int, ...], undoers: dict[int, int]) -> None:
+        """Give `undoers` an entry for each literal."""
+        for literal in literals:
+            if literal not in undoers:
+                steps = enumerate(map(self._clashes, operators[2:]), 2)
+                undoers[literal] = sum([1 << step for step, clashes in steps if literal in clashes])
+
+    def _linked(
+        self, plan: PartialPlan, needs: tuple[Need, ...], giver: int, literal: int, consumer: int
+    ) -> PartialPlan:
+        """`needs` are the open conditions that it then has."""
+        link, undoers, used_up = (giver, literal, consumer), plan.undoers[literal], plan.used_up
         if undoers >> consumer & 1:
             used_up = {**used_up, literal: used_up.get(literal, 0) | 1 << giver}
-        threats = tuple([(step, link) for step in steps_in(undoers & ~(1 << consumer | 1 << giver))])
+        later = ordered(plan.later, giver, consumer)
+        between = undoers & ~(1 << consumer | 1 << giver | later[consumer])
+        threats = tuple([(step, link) for step in steps_in(between) if not later[step] >> giver & 1])
         return PartialPlan(
             plan.operators,
-            ordered(plan.later, giver, consumer),
+            later,
             plan.givers,
             plan.undoers,
             used_up,
             (*plan.links, link),
-            plan.needs,
+            needs,
             plan.threats + threats,
         )
