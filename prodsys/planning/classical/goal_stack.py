@@ -90,7 +90,7 @@ class GoalStack(Search):
             return
         self.expanded += 1
         self._seen[situation[:2]] = self.expanded
-        self.meter.spend(500)
+        self.meter.spend(10_000)
         self.count_lists(len(choices), len(self._seen))
         self._show(situation.what, "", situation, situation.why, move=self.expanded)
         if situation.stack == _EMPTY:

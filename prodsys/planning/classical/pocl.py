@@ -149,7 +149,7 @@ class POCLSearch(Search):
         """False for a dead end."""
         self.generated += 1
         self.states += 1
-        self.meter.spend(500)
+        self.meter.spend(10_000 + 100 * len(plan.operators) * len(plan.needs))
         suppliers, cost_anew = self._refiner.suppliers, self._cost_anew
         estimate = sum([cost_anew(literal) for literal, step in plan.needs if not suppliers(plan, literal, step)])
         if lineage and lineage.choice == _FROM_THE_START and lineage.flaw[1] == FINISH and not self._can_keep(plan):

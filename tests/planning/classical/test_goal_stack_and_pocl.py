@@ -147,3 +147,14 @@ def test_a_long_plan_does_not_recurse(method, monkeypatch):
 def test_a_disjunction_that_a_step_needs_anyway_is_not_branched_on(monkeypatch):
     monkeypatch.setattr(pocl, "MAX_PLANS", 100_000)
     assert prodsys.plan(prodsys.parse(RIVER), method="partial-order").cost == 7
+
+
+def test_a_hopeless_attempt_at_a_better_value_ends_after_few_partial_plans():
+    text = """facts at(flat, axle), at(spare, trunk)
+operator remove(?t, ?l) if at(?t, ?l), ?l != ground then not at(?t, ?l), at(?t, ground)
+operator put_on(?t) if at(?t, ground), not at(flat, axle), not at(spare, axle) then not at(?t, ground), at(?t, axle)
+operator leave then forall (?t in [flat, spare], ?l in [ground, axle, trunk]: not at(?t, ?l))
+goal at(spare, axle), not at(flat, axle)
+minimize count(at(_, ground))"""
+    result = prodsys.plan(prodsys.parse(text), method="partial-order")
+    assert (result.objective, result.optimal) == (1, False) and 1_000 < result.stats["generated"] < 10_000
