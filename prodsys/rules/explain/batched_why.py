@@ -19,6 +19,7 @@ from prodsys.rules.fact_views import FactViews
 from prodsys.rules.facts import Fact, stored_fact
 
 MOST_FACTS_REWOUND = 1_000_000  # rewinding copies tables, which no budget can interrupt
+UNSETTLED = "and perhaps other derivations in the past, of which --why may show another"
 
 _Question = tuple[StoredFact, int]
 _Group = dict[_Question, frozenset[StoredFact]]  # with the facts that each explains as they first held
@@ -28,7 +29,7 @@ class BatchedWhy:
     """It makes the passes of `reasons.explain`, and so gives the same explanation for a fact that holds.
 
     Besides the questions, at most `most_others` premises are followed in a pass. The rest are "cut", as is all that
-    would need matching once the budget has ended.
+    would need matching once the budget has ended. An explanation that may then differ says so.
     """
 
     def __init__(self, interpreter: Interpreter, relations: FactViews, most_others: int, budget: Budget) -> None:
@@ -50,8 +51,7 @@ class BatchedWhy:
                 self._make_passes(dict.fromkeys(asked, frozenset()))
             present = self._present_questions()
             self._count_other_reasons(present)
-            with suppress(Error):
-                self._settle_ties(present)
+            self._settle_ties(present)
         finally:
             meter.budget = usual
         return [self._found[question] for question in asked]
@@ -97,7 +97,6 @@ class BatchedWhy:
         ]
 
     def _count_other_reasons(self, questions: Sequence[_Question]) -> None:
-        """Only the fact in question has that count, so it is no longer one object with the same fact as a premise."""
         counter = ReasonTracer(self.interpreter, self.relations, {})
         for question in questions:
             why = self._found[question]
@@ -108,10 +107,15 @@ class BatchedWhy:
             except Error:
                 others = f"and any other reasons for {why.fact}, which were not counted"
             if others:
-                root = self._found[question] = copy(why)
-                root.omitted = [*why.omitted, others]
-                if why in self.rewound:
-                    self.rewound.add(root)
+                self._remark(question, others)
+
+    def _remark(self, question: _Question, line: str) -> None:
+        """Only the fact in question has the line, so it is no longer one object with the same fact as a premise."""
+        why = self._found[question]
+        root = self._found[question] = copy(why)
+        root.omitted = [*why.omitted, line]
+        if why in self.rewound:
+            self.rewound.add(root)
 
     def _settle_ties(self, questions: Sequence[_Question]) -> None:
         """Which of several past derivations is found depends on where the rewinding stopped, so ask one by one."""
@@ -120,14 +124,19 @@ class BatchedWhy:
         for why in Why.bottom_up(self._found[question] for question in questions):
             if why.how == "cut" or not cut.isdisjoint(why.premises):
                 cut.add(why)
-            elif why in self.rewound or not rewound.isdisjoint(why.premises):
+            if why in self.rewound or not rewound.isdisjoint(why.premises):
                 rewound.add(why)
         for fact, time in questions:
-            if (why := self._found[fact, time]) in rewound:
-                self.budget.check()
-                if fact not in alone:
+            if (why := self._found[fact, time]) not in rewound:
+                continue
+            if fact not in alone and why not in cut:
+                with suppress(Error):
+                    self.budget.check()
                     alone[fact] = explain(self.interpreter, self.relations, why.fact)
+            if fact in alone:
                 self._found[fact, time] = alone[fact]
+            else:
+                self._remark((fact, time), UNSETTLED)
 
 
 class _Tracer(WhyTracer):
