@@ -55,4 +55,4 @@ class ProgressLine:
     @staticmethod
     def _write(text: str) -> None:
         # Unbuffered, because a timer may call this in the middle of another write.
-        os.write(sys.stderr.fileno(), f"\r\x1b[K{text}".encode())
+        os.write(sys.stderr.fileno(), f"\r\x1b[K{text}".encode(sys.stderr.encoding, "backslashreplace"))

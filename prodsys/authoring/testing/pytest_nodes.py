@@ -14,7 +14,7 @@ from prodsys.authoring.testing.suites import Case, cases_of
 from prodsys.errors import Error
 from prodsys.loading.load import load
 from prodsys.report.verdicts import verdict_text
-from prodsys.text import suggest
+from prodsys.text import suggest, visible
 
 
 class RuleFile(pytest.File):
@@ -29,9 +29,9 @@ class RuleFile(pytest.File):
         try:
             cases, runner = cases_of(load(path, **loading), path), Runner(Settings(**options))
         except Error as error:
-            raise self.CollectError(str(error)) from None
+            raise self.CollectError(visible(str(error))) from None
         for case in cases:
-            yield RuleItem.from_parent(self, name=case.test.name, case=case, runner=runner)
+            yield RuleItem.from_parent(self, name=visible(case.test.name), case=case, runner=runner)
 
 
 class RuleItem(pytest.Item):
@@ -42,8 +42,8 @@ class RuleItem(pytest.Item):
     def runtest(self) -> None:
         verdict = self._runner.run(self._case)
         if verdict.status != "passed":
-            raise _Failure(verdict_text(verdict))
-        self.add_report_section("call", "stdout", "".join(f"{line}\n" for line in verdict.output))
+            raise _Failure(visible(verdict_text(verdict)))
+        self.add_report_section("call", "stdout", "".join(f"{visible(line)}\n" for line in verdict.output))
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         return str(excinfo.value) if isinstance(excinfo.value, _Failure) else super().repr_failure(excinfo, style)

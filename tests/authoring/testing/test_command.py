@@ -153,6 +153,15 @@ def test_pytest_has_an_item_for_each_test(write):
     assert (failed.get("file"), failed.get("line")) == ("test_a.pddl-lite", "2")  # it counts from 0
 
 
+def test_pytest_shows_control_characters(write):
+    write(
+        "test_a.pddl-lite",
+        'rule r then print("p\\u009b"), n("\\u202e")\ntest one expect not n(_)\ntest two expect n(_)',
+    )
+    shown = pytest_in("-rP").stdout
+    assert r"p\u009b" in shown and r"\u202e" in shown and not {"\x9b", "\u202e"} & set(shown)
+
+
 def test_the_plug_in_imports_nothing_of_prodsys_elsewhere(write):
     write(
         "test_x.py", "import sys\ndef test_x(): assert 'pytest_prodsys' in sys.modules and 'prodsys' not in sys.modules"
