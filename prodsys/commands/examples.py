@@ -20,10 +20,11 @@ def examples_options(parser: ArgumentParser) -> None:
 def examples(context: Context) -> Report:
     """An example is a file, or a folder of files that belong together. Its first line says what it is."""
     names, folder = context.options.names, context.options.copy
-    paths = [*sorted(Path(shipped_folder("domains")).iterdir()), *sorted(Path(shipped_folder("examples")).glob("*.py"))]
+    programs, scripts = Path(shipped_folder("domains")).glob("[!.]*"), Path(shipped_folder("examples")).glob("*.py")
+    paths = [*sorted(programs), *sorted(scripts)]
     shipped = {path.name.partition(".")[0]: path for path in paths}
     chosen = {}
-    for name in (name.partition(".")[0] for name in names or shipped):
+    for name in (Path(name).name.partition(".")[0] for name in names or shipped):
         if name not in shipped and len(fuller := [each for each in shipped if name in each.split("_")]) == 1:
             name = fuller[0]  # as 2048 is for game_2048
         if name not in shipped:

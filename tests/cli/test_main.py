@@ -155,7 +155,7 @@ def test_python_examples_are_listed_and_copied(text, data, tmp_path, pytestconfi
     assert [each["file"] for each in listing[-len(scripts) :]] == [script.name for script in scripts]
     assert len(listing) == len(scripts) + len(list((pytestconfig.rootpath / "domains").iterdir()))
     assert all(each["about"][0].isalnum() and each["about"].endswith(".") for each in listing)
-    assert text("examples", "2048", "thermostat.py", "tree", "--copy", "here")[0] == 0
+    assert text("examples", "2048", "thermostat.py", "tree/tree.pddl-lite", "--copy", "here")[0] == 0
     assert {path.name for path in (tmp_path / "here").iterdir()} == {"game_2048.py", "thermostat.py", "tree"}
     assert "class Game2048" in (tmp_path / "here" / "game_2048.py").read_text("utf-8")
     assert (tmp_path / "here" / "tree" / "tree_352.csv").exists()
