@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from random import Random
 
     from prodsys.games.display import Term
+    from prodsys.games.search.tracing import TreeNode
     from prodsys.rules.cycle.actions import Asker
     from prodsys.rules.engine import Engine
 
@@ -178,6 +179,10 @@ class Referee:
     def so_far(self) -> MoveResult | None:
         """What `best_move` had found when it was interrupted."""
         return self._analysis.result("interrupted") if self._analysis else None
+
+    def searched_root(self) -> TreeNode | None:
+        """The position that `best_move` searched last, with what it found each move to be worth."""
+        return self._analysis.root() if self._analysis else None
 
     def perft(self, depth: int) -> int:
         """The number of lines of play of exactly so many moves. A repetition does not end one."""

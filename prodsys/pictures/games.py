@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby, pairwise
 from math import isclose
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from prodsys.errors import Error
 from prodsys.games.options import MoveResult
@@ -14,7 +14,7 @@ from prodsys.games.protocol import CHANCE
 from prodsys.games.referee import Referee
 from prodsys.games.search.tracing import MAX_NODES, TreeNode
 from prodsys.language.values import written
-from prodsys.pictures.markup import Content, Html, chips, clipped, field, note, tag
+from prodsys.pictures.markup import Content, Html, chips, clipped, field, tag
 from prodsys.pictures.page import Picture, RenderBudget, Section, printed
 from prodsys.report.games import analysis_data, analysis_report, basis, number
 from prodsys.text import counted
@@ -24,19 +24,22 @@ if TYPE_CHECKING:
 
 _MOST_IN_VIEW = 70  # at first, besides the best line
 _PRUNED_NAMED = 3
-_LONGEST_TRUNK = 3  # a longer line before the tree stands above it
+_MOST_FIRST_MOVES = 200
+_LONGEST_TRUNK = 3  # moves down the expected line at which a plain search may start
 _LEGEND = {
     "max": "{} to move, maximising",
     "min": "{} to move, minimising",
     "chance": "chance moves",
     "pruned": "pruned",
 }
+_TOO_LARGE = (
+    f"no plain search of up to {MAX_NODES:,} positions arrives at this answer. "
+    "With --trace and a small --depth, the whole tree is that of the answer."
+)
 _BOUNDS = {"=": "=", "<=": "≤", ">=": "≥"}
 
 
 class GamePicture(Picture):
-    """The tree may start some way down the expected line. Then `_lead` has the positions before it."""
-
     def __init__(self, result: MoveResult) -> None:
         move = "No move to choose" if result.move is None else f"Best move: {result.move}"
         verdict = f"{move}, with value {number(result.value)} for the first player ({basis(result)})."
@@ -44,7 +47,6 @@ class GamePicture(Picture):
         self._line, self._tree = result.line, result.tree
         if analysis_data(result._replace(tree=None))["status"] == "gave_up":  # its move is only a stand-in
             self.status, self.verdict, self._line, self._tree = "gave_up", f"Gave up: {result.reason}.", (), None
-        self._lead: list[TreeNode] = []
         self._remark = self._board = self._turn = ""
         self._first = "the first player"
         self._output: Sequence[str] = ()
@@ -53,7 +55,10 @@ class GamePicture(Picture):
         line = chips([str(move) for move in self._line], "step", 100)
         if self._board or self._line:
             board = tag("pre.scroll", self._board) if self._board else None
-            yield Section("Position", [field("now", board), field("to move", self._turn), field("expected line", line)])
+            moves = self._tree.children if self._tree else ()
+            values = chips([f"{_name(move)} {_value(move)}" for move in moves if move.value is not None], "test")
+            rows = {"now": board, "to move": self._turn, "expected line": line, "each move": values}
+            yield Section("Position", [field(*row) for row in rows.items()])
         remark = tag("p.left-out", self._remark) if self._remark else None
         if self._tree or remark:
             yield Section("Game tree", [remark, self._view(self._tree) if self._tree else None])
@@ -62,25 +67,17 @@ class GamePicture(Picture):
     def _view(self, tree: TreeNode) -> Content:
         nodes = list(_walk(tree))
         pruned = sum(node.kind == "pruned" for node in nodes)
-        players = {node.kind: clipped(written(node.player)) for node in (*self._lead, *nodes) if node.kind in _LEGEND}
+        players = {node.kind: clipped(written(node.player)) for node in nodes if node.kind in _LEGEND}
         legend = (tag(f"span.position.{k}", words.format(players[k])) for k, words in _LEGEND.items() if k in players)
-        said = f"{counted(len(nodes) - pruned, 'position')} searched and {counted(pruned, 'move')} pruned. "
+        said = f"It shows {counted(len(nodes) - pruned, 'position')} and {counted(pruned, 'pruned move')}. "
         said += "A box has a move and the position after it, whose colour says who is to move next. "
         said += f"Values are for {self._first}, and the expected line is outlined, also where another move ties. "
-        said += "Click a box to fold or unfold it."
-        lead = [tag(f"span.position.{node.kind}.best", clipped(_name(node))) for node in self._lead]
         root = self._branch(tree, self._outlined(), _unfolded(tree))
-        while 0 < len(lead) <= _LONGEST_TRUNK:
-            root = tag("li", lead.pop(), tag("ul", root))
-        return (
-            note(said),
-            tag("div.game.legend", legend),
-            tag("div.game.lead", ((each, "→ ") for each in lead)) if lead else None,
-            tag("div.game.scroll.tall", tag("ul", root)),
-        )
+        hint = tag("span.on-screen", "Click a box to fold or unfold it.")
+        return tag("p.note", said, hint), tag("div.game.legend", legend), tag("div.game.scroll.tall", tag("ul", root))
 
     def _outlined(self) -> set[int]:
-        return set(map(id, _along(self._tree, self._line[len(self._lead) :]))) if self._tree else set()
+        return set(map(id, _along(self._tree, self._line))) if self._tree else set()
 
     def _branch(self, node: TreeNode, outlined: set[int], unfolded: set[int]) -> Html:
         is_best = id(node) in outlined
@@ -89,7 +86,9 @@ class GamePicture(Picture):
         if not node.children:
             return tag("li", tag(f"span.{selector}", label))
         branches = list[Html]()
-        for is_pruned, run in groupby(node.children, lambda child: child.kind == "pruned"):
+        for is_pruned, run in groupby(
+            node.children, lambda child: child.kind == "pruned" and id(child) not in outlined
+        ):
             if is_pruned:
                 moves = [clipped(_name(child)) for child in run]
                 rest = f" and {len(moves) - _PRUNED_NAMED} more" if len(moves) > _PRUNED_NAMED else ""
@@ -113,21 +112,21 @@ class GamePicture(Picture):
             graph.add_edges_from(pairwise(list(graph)), label="", kind="best")
             return
         outlined = self._outlined()
-        queue = [(node, place - 1) for place, node in enumerate([*self._lead, self._tree])]
+        queue = [(self._tree, -1)]
         for place, (node, parent) in enumerate(queue):  # level by level, so that trimming takes the deepest
-            is_lead = place < len(self._lead)
-            label = _name(node) if is_lead else f"{_name(node)} {_value(node)}\n{_detail(node)}".strip()
+            label = f"{_name(node)} {_value(node)}\n{_detail(node)}".strip()
             graph.add_node(place, label=label, kind=node.kind, move=node.move, value=node.value, bound=node.bound)
             if parent >= 0:
-                kind = "pruned" if node.kind == "pruned" else "best" if is_lead or id(node) in outlined else "link"
+                kind = "pruned" if node.kind == "pruned" else "best" if id(node) in outlined else "link"
                 graph.add_edge(parent, place, label="", kind=kind)
             queue += ((child, place) for child in node.children)
 
 
 class AnalysisPicture(GamePicture):
-    """Where the search kept no tree, a search of its own traces the largest one that bears the answer out.
+    """Where the search kept no tree, a plain search traces one that bears the answer out.
 
-    It may have to start some way down the expected line: a shallower search from the start could prefer another move.
+    If that is too large, the first moves have the answer's own values, and the plain search starts a little way down
+    the expected line or not at all: a shallower one from the start could prefer another move.
     """
 
     def __init__(self, result: MoveResult, referee: Referee, method: str) -> None:
@@ -138,47 +137,86 @@ class AnalysisPicture(GamePicture):
         with suppress(Error):
             self._board = referee.show()
         if self._tree is None and referee.turn is not None and self.status != "gave_up":
-            budget, method = RenderBudget(), "minimax" if method in ("minimax", "greedy") else "alpha-beta"
-            # A line that ends early, as after chance, leaves too much to search at the answer's depth.
-            for depth in dict.fromkeys([max(result.depth, len(result.line) * result.exact), len(result.line)]):
-                if self._tree is None:
-                    self._trace(result, referee, method, depth, budget)
+            self._grow(result, referee, "minimax" if method in ("minimax", "greedy") else "alpha-beta")
 
-    def _trace(self, result: MoveResult, referee: Referee, method: str, depth: int, budget: RenderBudget) -> None:
-        """From the end of the line towards its start."""
-        lead: list[TreeNode] = []
-        for move in [None, *result.line[:-1]]:
-            if move is not None:
-                referee.play(move)
-            kind = "chance" if referee.turn == CHANCE else "max" if referee.turn == referee.game.players[0] else "min"
-            lead.append(TreeNode(move, kind, referee.turn))
-        while lead:
-            here, seconds, found = lead.pop(), budget.time_limit - budget.elapsed, None
-            left = max(depth - len(lead), 1)
-            with suppress(Error):  # the tree has grown too large, or the evaluation has no value here
-                if seconds > 0:
-                    found = referee.best_move(method=method, depth=left, trace=True, time_limit=seconds)
-            if found is None or found.tree is None or found.reason:
-                break
-            value = None if any(node.kind == "chance" for node in lead) else result.value
-            if _bears_out(found.tree, result.line[len(lead) :], value):
-                self._lead, self._tree = lead[:], found.tree._replace(move=here.move)
-                self._remark = f"This is the tree of a plain {method} search to depth {left}."
-            referee.undo(bool(lead))
-        referee.undo(len(lead))
-        if self._tree is None:
-            self._remark = f"Left out: no plain search of up to {MAX_NODES:,} positions arrives at this answer. "
-            self._remark += "With --trace and a small --depth, the tree is that of the answer."
-        elif self._lead:
-            self._remark += f" It starts after {counted(len(self._lead), 'move')} of the expected line, "
-            self._remark += "and the other moves before that are left out."
+    def _grow(self, result: MoveResult, referee: Referee, method: str) -> None:
+        root = referee.searched_root()  # before the plain searches take its place
+        traced = _traced(result, referee, method)
+        plain = f"the tree of a plain {method} search to {traced.reach}" if traced else ""
+        if traced and len(traced.trunk) == 1:
+            self._tree, self._remark = traced.trunk[0], f"This is {plain}."
+        elif root:
+            self._tree = _grafted(root, result.line[0], traced.trunk[1:] if traced else ())
+            self._remark = "The first moves are as the answer's search found them; ≤ or ≥ marks one that was only "
+            self._remark += "shown to be no better. "
+            if left := len(root.children) - len(self._tree.children):
+                self._remark += f"{left:,} of them are left out. "
+            if traced:
+                self._remark += f"After {counted(len(traced.trunk) - 1, 'move')} of the expected line comes {plain}."
+                self._remark += " Other replies before it are left out." * (len(traced.trunk) > 2)
+            else:
+                self._remark += f"Below them, {_TOO_LARGE}"
+        else:
+            self._remark = f"Left out: {_TOO_LARGE}"
+
+
+class _Traced(NamedTuple):
+    trunk: list[TreeNode]  # the positions of the line from the start; the last has the tree
+    depth: int
+
+    @property
+    def reach(self) -> str:
+        is_cut_off = any(node.kind == "estimate" for node in _walk(self.trunk[-1]))
+        return f"depth {self.depth}" if is_cut_off else "the end of the game"
+
+
+def _traced(result: MoveResult, referee: Referee, method: str) -> _Traced | None:
+    """The largest tree that bears the answer out. It tries ever nearer the start."""
+    depth, budget = max(result.depth, len(result.line) * result.exact), RenderBudget()
+    trunk: list[TreeNode] = []
+    for move in [None, *result.line[:-1][:_LONGEST_TRUNK]]:
+        if move is not None:
+            referee.play(move)
+        kind = "chance" if referee.turn == CHANCE else "max" if referee.turn == referee.game.players[0] else "min"
+        trunk.append(TreeNode(move, kind, referee.turn))
+    largest = None
+    while trunk:
+        here, seconds, found = trunk.pop(), budget.time_limit - budget.elapsed, None
+        left = max(depth - len(trunk), 1)
+        with suppress(Error):  # the tree has grown too large, or the evaluation has no value here
+            if seconds > 0:
+                found = referee.best_move(method=method, depth=left, trace=True, time_limit=seconds)
+        if found is None or found.tree is None or found.reason:
+            break
+        value = None if any(node.kind == "chance" for node in trunk) else result.value
+        if _bears_out(found.tree, result.line[len(trunk) :], value):
+            largest = _Traced([*trunk, found.tree._replace(move=here.move)], left)
+        referee.undo(bool(trunk))
+    referee.undo(len(trunk))
+    return largest
+
+
+def _grafted(root: TreeNode, best: object, trunk: Sequence[TreeNode]) -> TreeNode:
+    """The trunk starts with the position after the best move."""
+    below: tuple[TreeNode, ...] = ()
+    for node in reversed(trunk):
+        below = (node._replace(children=below or node.children),)
+    children = []
+    for place, child in enumerate(root.children):
+        if child.move == best and len(trunk) == 1:
+            children.append(trunk[0]._replace(probability=child.probability))
+        elif child.move == best:
+            children.append(child._replace(children=below[0].children if below else ()))
+        elif place < _MOST_FIRST_MOVES:
+            children.append(child)
+    return root._replace(children=tuple(children))
 
 
 def _along(tree: TreeNode, line: Sequence[object]) -> Iterator[TreeNode]:
-    """The root, and the positions of the line as far as they were searched."""
+    """The root, and the positions of the line as far as the tree has them."""
     yield tree
     for child in tree.children if line else ():
-        if child.move == line[0] and child.kind != "pruned":
+        if child.move == line[0]:
             yield from _along(child, line[1:])
 
 
@@ -215,7 +253,7 @@ def _value(node: TreeNode) -> str:
 
 def _detail(node: TreeNode) -> str:
     parts = [] if node.probability is None else [f"p {node.probability:.3g}"]
-    if not node.children:
+    if not node.children and node.kind not in ("max", "min", "chance"):
         parts.append(node.kind)
     elif node.alpha is not None and node.beta is not None:
         parts.append(f"α {node.alpha:.4g}, β {node.beta:.4g}".replace("inf", "∞"))

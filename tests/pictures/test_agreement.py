@@ -64,6 +64,20 @@ def test_a_game_outlines_the_line_of_its_heading(page, line):
         assert float(shown.texts("ul .position b")[0][2:]) == pytest.approx(value, rel=1e-3)
 
 
+def test_a_deep_search_shows_its_own_first_moves(page, monkeypatch):
+    monkeypatch.setattr("prodsys.games.search.tracing.MAX_NODES", 10)
+    shown = page("play", "connect_four.pddl-lite", "--depth", "5")
+    values = shown.texts(".game.scroll > ul > li > ul > li > .position b")
+    assert len(values) == 7 and shown.texts(".best b") == [shown.texts("ul .position b")[0]] * 2
+    assert [text.partition(" ")[2] for text in shown.texts(".chip.test")] == values
+    assert "as the answer's search found them" in shown.texts(".left-out")[0]
+
+
+def test_a_game_outlines_a_move_that_the_plain_search_pruned(page):
+    shown = page("play", "tictactoe.pddl-lite", "--exact")
+    assert shown.all(".best.pruned") and "to the end of the game" in shown.texts(".left-out")[0]
+
+
 def test_a_game_that_gave_up_shows_no_move():
     result = prodsys.best_move(prodsys.load("tictactoe.pddl-lite"), depth=1)._replace(depth=0, reason="time ran out")
     html = picture(result).html()

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from math import inf, isclose, nan
 from operator import sub
+from typing import TYPE_CHECKING
 
 from prodsys.errors import LimitReached, RunError
 from prodsys.games.boards.board import CHANCE, FIRST, OVER, Board
@@ -17,6 +18,9 @@ from prodsys.games.search.alpha_beta import AT_LEAST, AT_MOST, PROVED, STEP, WIN
 from prodsys.games.search.clock import Clock, TimeUp
 from prodsys.games.search.deep_recursion import PLIES_PER_STACK
 from prodsys.games.search.transpositions import ENTRY_BYTES
+
+if TYPE_CHECKING:
+    from prodsys.games.search.tracing import Rating, TreeNode
 
 COUNTERS = ("nodes", "cutoffs", "hits", "extensions", "lookups", "probcuts")
 _MAX_TABLE = 1 << 22
@@ -43,7 +47,7 @@ class IterativeDeepening:
 
     def __init__(self, board: Board, line: Sequence[Hashable], settings: Settings, clock: Clock) -> None:
         self._board = board
-        self._line = line
+        self._line = list(line)
         self._settings = settings
         self._clock = clock
         self._is_auto = settings.method == "auto" and not settings.trace
@@ -64,6 +68,7 @@ class IterativeDeepening:
         self._is_leaping = False
         self._next_whole = 0
         self._last_counts: list[int] = []  # if plain: of the one search that gave the answer
+        self._ratings: list[Rating] = []  # by the search that gave the answer
         board.load(line[-1])
         self._load()
         self.search = search = new_search(board, clock, self._checkpoint)
@@ -84,6 +89,15 @@ class IterativeDeepening:
     def result(self, reason: str = "") -> MoveResult:
         stats = dict(zip(COUNTERS, self._last_counts or self._counts(), strict=True))
         return self._known._replace(value=self._known.value + 0.0, reason=reason or self._known.reason, stats=stats)
+
+    def root(self) -> TreeNode | None:
+        """None unless a search has been finished."""
+        if not self._known.depth:
+            return None
+        from prodsys.games.search.tracing import root_tree
+
+        self._load()
+        return root_tree(self._board, self._known.value + 0.0, self._ratings, self.search.prunes)
 
     def run(self) -> MoveResult:
         self._clock.activity = lambda: f"searching past depth {self._known.depth}, {self.search.nodes:,} nodes"
@@ -252,6 +266,7 @@ class IterativeDeepening:
             places.sort(key=lambda place: self._board.move(self._moves[place]) != self._known.move)
         before = self._board.estimate() if depth == 1 and search.swing < inf else nan
         best, chosen, at_least, at_most = (-inf, 0), -1, 0, AT_MOST
+        ratings = []
         for place in places:
             bar = best[0], best[1] - (place < chosen)
             search.before = before
@@ -260,6 +275,9 @@ class IterativeDeepening:
             at_most &= search.proof
             if (value, search.tempo) > bar:
                 best, chosen, at_least = (value, search.tempo), place, search.proof & AT_LEAST
+            is_exact = chosen == place or not search.prunes or search.proof == PROVED
+            ratings.append((self._moves[place], value, is_exact, window[0]))
+        self._ratings = ratings
         if turn == FIRST:
             return self._moves[chosen], *best, at_least | at_most
         return self._moves[chosen], -best[0], -best[1], at_least * AT_MOST | at_most // AT_MOST

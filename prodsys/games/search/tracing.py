@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from math import inf
 from typing import Any, NamedTuple
 
 from prodsys import display
@@ -11,6 +13,10 @@ from prodsys.games.boards.board import CHANCE, OVER, SECOND, Board
 
 MAX_NODES = 2_000
 MAX_LEVELS = 100
+_KINDS = ("max", "min", "chance")
+
+# A move, its worth to its player, whether that is exact or only an upper bound, and the worth that it had to beat.
+Rating = tuple[int, float, bool, float]
 
 
 class TreeNode(NamedTuple):
@@ -43,7 +49,7 @@ class TreeTracer:
         self._prunes = prunes
         self._known = known or ()
         self._count = 0
-        self._open: list[tuple[int, float, float, dict[int, TreeNode]]] = [(-1, -float("inf"), float("inf"), {})]
+        self._open: list[tuple[int, float, float, dict[int, TreeNode]]] = [(-1, -inf, inf, {})]
 
     def enter(self, move: int, turn: int, alpha: float, beta: float) -> None:
         self._count += 1
@@ -66,7 +72,7 @@ class TreeTracer:
             node = node._replace(alpha=alpha + 0.0, beta=beta + 0.0)
         if turn == OVER:
             return node
-        node = node._replace(player=protocol.CHANCE if turn == CHANCE else board.game.players[turn])
+        node = node._replace(player=_player(board, turn))
         if not searched:
             is_repeated = board.repeats_draw and board.repeated() >= 0
             kind = "repetition" if is_repeated else "lookup" if board.code() in self._known else "estimate"
@@ -78,7 +84,35 @@ class TreeTracer:
             children = [child._replace(probability=w / total) for child, (_, w) in zip(children, options, strict=True)]
         elif self._prunes:
             node = node._replace(bound=_bound(value, alpha, beta, turn, children))
-        return node._replace(kind=("max", "min", "chance")[turn], children=tuple(children))
+        return node._replace(kind=_KINDS[turn], children=tuple(children))
+
+
+def root_tree(board: Board, value: float, ratings: Sequence[Rating], prunes: bool) -> TreeNode:
+    """One level of a search that was not traced, in the order that it went. Outcomes of chance have no values."""
+    turn, children = board.turn(), []
+    if turn == CHANCE:
+        options = board.options(turn)
+        total = sum(weight for _, weight in options)
+        children = [_after(board, move)._replace(probability=weight / total) for move, weight in options]
+    sign, at_most = (-1, ">=") if turn == SECOND else (1, "<=")
+    for move, worth, is_exact, bar in ratings:
+        child = _after(board, move)._replace(value=sign * worth + 0.0, bound="=" if is_exact else at_most)
+        alpha, beta = sorted([sign * bar + 0.0, sign * inf])
+        children.append(child._replace(alpha=alpha, beta=beta) if prunes else child)
+    return TreeNode(None, _KINDS[turn], _player(board, turn), value, children=tuple(children))
+
+
+def _after(board: Board, move: int) -> TreeNode:
+    board.push(move)
+    turn, is_repeated = board.turn(), board.repeats_draw and board.repeated() >= 0
+    board.pop()
+    if turn == OVER:
+        return TreeNode(board.move(move), "end")
+    return TreeNode(board.move(move), "repetition" if is_repeated else _KINDS[turn], _player(board, turn))
+
+
+def _player(board: Board, turn: int) -> Any:
+    return protocol.CHANCE if turn == CHANCE else board.game.players[turn]
 
 
 def _bound(value: float, alpha: float, beta: float, turn: int, children: list[TreeNode]) -> str:

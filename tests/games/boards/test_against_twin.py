@@ -65,6 +65,22 @@ def test_a_search_to_a_depth_gives_what_minimax_does(rng):
             assert result.value == pytest.approx(minimax(game, referee.state, TO_THE_END, line)[0], abs=1e-12)
 
 
+@seeded(1)
+def test_each_first_move_has_its_value_or_a_true_bound(rng):
+    game = GraphGame(rng, chance=rng.random() < 0.3, cycles=rng.random() < 0.5)
+    referee = Referee(game)
+    line, depth = wander(referee, rng, 3), rng.randint(1, 5)
+    for settings in SOUND if referee.turn not in (None, "chance") else ():
+        result, root = referee.best_move(depth=depth, **settings), referee.searched_root()
+        truth = move_results(game, referee.state, depth, line)
+        assert root.value == result.value and sorted(child.move for child in root.children) == sorted(truth)
+        for child in root.children:
+            gap = round(truth[child.move][0] - child.value, 9)
+            assert {"=": gap == 0, "<=": gap <= 0, ">=": gap >= 0}[child.bound]
+            assert child.value <= root.value if root.kind == "max" else child.value >= root.value
+            assert child.move != result.move or (child.bound, child.value) == ("=", result.value)
+
+
 @seeded(3)
 def test_extension_does_not_depend_on_the_searches_before_it(rng):
     game, depth = GraphGame(rng, chance=False, cycles=rng.random() < 0.7, size=20), rng.randint(1, 4)
