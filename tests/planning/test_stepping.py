@@ -17,8 +17,8 @@ from prodsys.planning.instance import planning_instance
 from prodsys.planning.spaces.problems import GroundProblem
 from prodsys.search.algorithm import Status
 from prodsys.search.lazy_greedy import LazyGreedy
-from prodsys.search.methods import COUNTERS, search_for
-from prodsys.search.options import METHODS, SearchSettings
+from prodsys.search.methods import search_for
+from prodsys.search.options import COUNTERS, METHODS, SearchSettings
 
 SUSSMAN = Path(__file__).parents[2] / "domains" / "sussman.pddl-lite"
 
