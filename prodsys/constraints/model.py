@@ -103,11 +103,8 @@ class Circuit(NamedTuple):
         return self._replace(inputs=tuple(filter(is_known, self.inputs)), nodes=tuple([node for _, node in arcs]))
 
 
-class NoOverlap(NamedTuple):
-    """The inputs are the `starts`, `lengths` and `presences` of `count` intervals, and then any `orders`.
-
-    No length is negative, and one of 0 overlaps nothing. Only ever a requirement.
-    """
+class _Intervals(NamedTuple):
+    """The inputs begin with the `starts`, `lengths` and `presences` of `count` intervals."""
 
     inputs: tuple[int, ...]
     count: int  # type: ignore[assignment]
@@ -124,6 +121,12 @@ class NoOverlap(NamedTuple):
     @property
     def presences(self) -> tuple[int, ...]:
         return self.inputs[2 * self.count : 3 * self.count]
+
+
+class NoOverlap(_Intervals):
+    """Further inputs are `orders`. No length is negative, and one of 0 overlaps nothing. Only ever a requirement."""
+
+    __slots__ = ()
 
     @property
     def orders(self) -> tuple[int, ...]:
@@ -141,27 +144,10 @@ class NoOverlap(NamedTuple):
         return NoOverlap(inputs, len(inputs) // 3, self.layout)
 
 
-class Cumulative(NamedTuple):
-    """The inputs are the `starts`, `lengths`, `presences` and `demands` of `count` intervals, and the `capacity`.
+class Cumulative(_Intervals):
+    """Further inputs are the `demands` and the `capacity`. Only a start can be negative. Only ever a requirement."""
 
-    Only a start can be negative. Only ever a requirement.
-    """
-
-    inputs: tuple[int, ...]
-    count: int  # type: ignore[assignment]
-    layout: Layout
-
-    @property
-    def starts(self) -> tuple[int, ...]:
-        return self.inputs[: self.count]
-
-    @property
-    def lengths(self) -> tuple[int, ...]:
-        return self.inputs[self.count : 2 * self.count]
-
-    @property
-    def presences(self) -> tuple[int, ...]:
-        return self.inputs[2 * self.count : 3 * self.count]
+    __slots__ = ()
 
     @property
     def demands(self) -> tuple[int, ...]:

@@ -22,7 +22,7 @@ from prodsys.errors import InputError, LimitReached, RunError
 from prodsys.instance import Functions, Instance, instance_from, lacking
 from prodsys.language.program import Program
 from prodsys.language.values import Value, to_python
-from prodsys.limits import Budget
+from prodsys.limits import Budget, Meter
 from prodsys.matching.datalog.views import DerivedRelations
 from prodsys.matching.queries import Matcher
 from prodsys.text import counted, suggest
@@ -265,21 +265,30 @@ class Solving:
             self._explanation.find(may_use_cp_sat=self._settings[0] in ("auto", "cp-sat"))
 
     def _optimise(self, method: Method) -> None:
-        cost, meter, unlimited = method.model.objective, method.meter, Budget(memory_limit=inf)
-        budget, improving = meter.budget, method.improving()
+        cost, improving = method.model.objective, method.improving()
         try:
             for values in improving:
-                meter.budget = unlimited  # the best one may be handed over just as a limit is reached
-                self._found = [self._checked(values)]
-                meter.budget = budget
+                try:
+                    self._keep(values, method.meter)
+                except (LimitReached, KeyboardInterrupt):  # from a signal, which stops the work only once
+                    self._keep(values, method.meter)
+                    raise
                 self._is_over = isinstance(cost, int) and method.least() == values[cost]
                 self.on_solution(self._found[0])
                 if self._is_over:
                     break
         finally:
-            meter.budget = budget
             if isinstance(improving, Generator):
                 improving.close()  # which ends its threads
+
+    def _keep(self, values: Values, meter: Meter) -> None:
+        """The best one may be handed over just as a limit is reached."""
+        budget = meter.budget
+        try:
+            meter.budget = Budget(memory_limit=inf)
+            self._found = [self._checked(values)]
+        finally:
+            meter.budget = budget
 
     def _checked(self, values: Values) -> Solution:
         row = [*values[: len(self._keys)]]

@@ -10,7 +10,18 @@ from typing import TypeVar
 
 from prodsys.constraints.conflicts.oracle import Oracle
 from prodsys.constraints.conflicts.rotation import Rotation
-from prodsys.constraints.model import AllDifferent, Cumulative, Model, NoOverlap, Relation, Values
+from prodsys.constraints.model import (
+    AllDifferent,
+    Circuit,
+    Constraint,
+    Cumulative,
+    Global,
+    Model,
+    NoOverlap,
+    Relation,
+    Sum,
+    Values,
+)
 from prodsys.constraints.submodel import SubModels
 from prodsys.errors import LimitReached, RunError
 from prodsys.limits import Budget, Meter
@@ -19,6 +30,7 @@ _EFFORTS = (1, 4, 16, 64, 256, 1024)
 _LEAST_FOR_SHORT_CUTS = 8  # cases; fewer are soon tested one by one
 _LEAST_TO_LOOK_NEARBY = 500
 _READABLE, _SECONDS_ONCE_READABLE = 10, 1.0  # so few cases are not worth a long wait for the proof that each is needed
+_NOTHING = Constraint(Sum((), (), 0, "<="))
 _Item = TypeVar("_Item")
 
 
@@ -132,23 +144,24 @@ class MusSearch:
         conflict, _ = self._submodels.submodel(self.kept)
         for place, number in enumerate(numbers):
             relation = conflict.constraints[place].relation
-            if isinstance(relation, AllDifferent | NoOverlap | Cumulative):
+            if isinstance(relation, Global):
                 self._narrow_one(conflict, place, number, relation)
 
-    def _narrow_one(
-        self, conflict: Model, place: int, number: int, whole: AllDifferent | NoOverlap | Cumulative
-    ) -> None:
-        everyone = list(range(len(whole.inputs) if isinstance(whole, AllDifferent) else whole.count))
+    def _narrow_one(self, conflict: Model, place: int, number: int, whole: Global) -> None:
+        everyone = list(range(whole.count if isinstance(whole, NoOverlap | Cumulative) else len(whole.inputs)))
+        source = conflict.constraints[place].source
 
         def drop(some: Sequence[int]) -> bool:
             if not (rest := sorted(set(self.members.get(number, everyone)).difference(some))):
                 return False
             trial = copy(conflict)
-            trial.constraints = conflict.constraints[:]
-            trial.constraints[place] = trial.constraints[place]._replace(relation=_among(whole, rest))
+            trial.domains, trial.constraints = conflict.domains[:], conflict.constraints[:]
+            if isinstance(whole, Circuit):  # its other requirements speak of all the nodes
+                trial.constraints = [_NOTHING if each.source == source else each for each in trial.constraints]
+            trial.constraints[place] = Constraint(_among(whole, rest, trial), None, source)
             if self._oracle.verdict(trial).is_solvable is not False:
                 return False
-            conflict.constraints, self.members[number] = trial.constraints, rest
+            conflict.domains, conflict.constraints, self.members[number] = trial.domains, trial.constraints, rest
             return True
 
         _by_halves(everyone, drop)
@@ -161,12 +174,19 @@ def _by_halves(items: Sequence[_Item], drop: Callable[[Sequence[_Item]], bool]) 
         _by_halves(items[len(items) // 2 :], drop)
 
 
-def _among(whole: AllDifferent | NoOverlap | Cumulative, places: Sequence[int]) -> Relation:
+def _among(whole: Global, places: Sequence[int], model: Model) -> Relation:
+    """The other nodes of a circuit stay in it, with new variables for successors that nothing else constrains."""
+
     def picked(*columns: Sequence[int]) -> tuple[int, ...]:
         return tuple([column[place] for column in columns for place in places])
 
     if isinstance(whole, AllDifferent):
         return AllDifferent(picked(whole.inputs), picked(whole.offsets))
+    if isinstance(whole, Circuit):
+        kept, nodes = dict(zip(places, picked(whole.inputs), strict=True)), tuple(sorted(whole.nodes))
+        return whole._replace(
+            inputs=tuple([kept[at] if at in kept else model.variable(nodes) for at in range(len(nodes))])
+        )
     inputs = picked(whole.starts, whole.lengths, whole.presences)
     if isinstance(whole, Cumulative):
         inputs += (*picked(whole.demands), whole.capacity)

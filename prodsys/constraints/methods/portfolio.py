@@ -118,16 +118,16 @@ class Portfolio(DomWdegWithRestarts):
         try:
             while True:
                 if best.values is not None and best.values is not given:
-                    yield (given := best.values)
+                    yield best.values
+                    given = best.values
                 if best.is_final:
                     return
-                try:
-                    self._advance()
-                except (LimitReached, KeyboardInterrupt):
-                    self._finish()
-                    if best.values is not None and best.values is not given:
-                        yield best.values
-                    raise
+                self._advance()
+        except (LimitReached, KeyboardInterrupt):
+            self._finish()
+            if best.values is not None and best.values is not given:
+                yield best.values
+            raise
         finally:
             self._finish()
 

@@ -9,6 +9,7 @@ from copy import copy
 from prodsys.constraints.methods.base import Method, Trace
 from prodsys.constraints.model import Constraint, Model, Predicate, Sum, Values
 from prodsys.constraints.semantics import operate
+from prodsys.errors import LimitReached
 from prodsys.limits import Meter
 
 
@@ -44,8 +45,13 @@ class ObjectiveRefinement(Method):
         def is_better(values: Values) -> bool:
             return best is None or bool(operate("<", cost(values), cost(best)))
 
-        for values in filter(is_better, self._method.improving()):
-            yield (best := values)
+        for values in self._method.improving():
+            try:
+                if is_better(values):
+                    yield (best := values)
+            except (LimitReached, KeyboardInterrupt):
+                yield from filter(is_better, [values])
+                raise
         while best is not None and not self._method.failure:
             most = min(best[estimate.variable] + estimate.slack, self.model.domains[estimate.variable][-1])
             close = Sum((estimate.variable,), (1,), -most, "<=")

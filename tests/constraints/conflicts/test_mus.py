@@ -250,3 +250,13 @@ def test_all_different_is_narrowed_too():
         "var x[1..6] in 1..9\nconstraint all_different(x[?i] for ?i in 1..6)\nconstraint x[2] < 3, x[3] < 3, x[5] < 3"
     )
     assert prodsys.solve(prodsys.parse(text)).conflict[0].among == ("x[2]", "x[3]", "x[5]")
+
+
+@pytest.mark.parametrize("guard", ["", ", next[?c] != ?c"])
+def test_a_circuit_is_narrowed_to_the_successors_that_close_it_early(guard):
+    text = f"""var next[1..8] in 1..8
+constraint circuit(?c, next[?c] for ?c in 1..8{guard})
+constraint next[2] == 5, next[5] == 7, next[7] == 2, next[8] == 1"""
+    tour, *rest = prodsys.solve(prodsys.parse(text)).conflict
+    assert tour.among == ("next[2]", "next[5]", "next[7]", "next[8]")[: 4 if guard else 3]
+    assert len(rest) == len(tour.among)

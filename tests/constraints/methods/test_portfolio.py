@@ -17,6 +17,7 @@ from prodsys.constraints.local_search.network import Dice
 from prodsys.constraints.methods import portfolio
 from prodsys.constraints.model import LIMIT
 from prodsys.constraints.neighbourhoods.search import NeighbourhoodSearch
+from prodsys.constraints.solution_check import Checker
 from prodsys.constraints.solving import Solving
 from prodsys.constraints.structure import Structure
 from prodsys.instance import instance_from
@@ -301,3 +302,18 @@ def test_a_limit_in_the_middle_of_a_turn_loses_no_solution():
     with pytest.raises(prodsys.LimitReached):
         seen.extend(method.improving())
     assert seen == [method._best.values]
+
+
+@pytest.mark.parametrize("stop", [KeyboardInterrupt(), prodsys.LimitReached("enough")])
+def test_a_signal_during_the_check_of_a_solution_does_not_lose_it(stop, monkeypatch):
+    check, seen = Checker.check, []
+
+    def stopped_once(self, row):
+        seen.append(row[-1])
+        if len(seen) == 2:
+            raise stop
+        return check(self, row)
+
+    monkeypatch.setattr(Checker, "check", stopped_once)
+    result = prodsys.solve(prodsys.parse(GOLOMB), method="propagation", on_solution=id)
+    assert seen[0] > seen[1] == result.objective and not result.optimal
