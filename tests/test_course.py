@@ -57,3 +57,28 @@ def test_a_tree_has_any_root_and_estimates_at_its_inner_nodes(tmp_path):
     (tmp_path / "mine.csv").write_text("parent,child,value\nl,l1,1\ntop,l,9\ntop,r,2\nl,l2,8\nr,r1,4\n")
     results = [prodsys.best_move(tree(tmp_path / "mine.csv"), method="minimax", depth=depth) for depth in (1, 2)]
     assert [(str(each.move), each.value, each.exact) for each in results] == [("go(l)", 9, False), ("go(r)", 4, True)]
+
+
+def test_a_tree_is_searched_in_the_order_of_its_rows(tmp_path):
+    rows = "top,one,\ntop,two,\none,n1,3\none,n2,12\ntwo,n8,14\ntwo,n9,2\ntwo,n10,1\n"
+    (tmp_path / "mine.csv").write_text(f"parent,child,value\n{rows}")
+    result = prodsys.best_move(tree(tmp_path / "mine.csv"), method="alpha-beta", trace=True)
+    leaves = [(str(each.move), each.kind) for each in result.tree.children[1].children]
+    assert leaves == [("branch(1, n8)", "end"), ("branch(2, n9)", "end"), ("branch(3, n10)", "pruned")]
+    assert (result.value, result.stats["nodes"]) == (3, 7)
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("", "no tree: give --load edge=FILE"),
+        ("a,b,9\na,c,\nc,d,1\nc,e,\n", "leaf e has no value"),
+        ("a,b,\nb,c,1\nB,d,2\n", "two roots, B and a"),
+        ("a,b,1\nc,d,\nd,c,\n", "in or below a cycle"),
+        ("a,b,\na,c,\nb,left,1\nc,left,2\n", "two facts for the key child = left"),
+    ],
+)
+def test_what_is_no_tree_is_refused_with_its_cause(tmp_path, rows, cause):
+    (tmp_path / "mine.csv").write_text(f"parent,child,value\n{rows}")
+    with pytest.raises(prodsys.Error, match=cause):
+        prodsys.best_move(tree(tmp_path / "mine.csv"))
