@@ -22,6 +22,7 @@ from prodsys.planning.objectives.statements import invariants_of, objective_of
 from prodsys.planning.optimisation.blame import broken_at_first, explained, unexplained
 from prodsys.planning.optimisation.ties import without_needless_steps
 from prodsys.planning.options import Request, Unhandled
+from prodsys.planning.plans.partial_order_plan import PartialOrder
 from prodsys.planning.plans.validation import replay
 from prodsys.planning.results import OUT_OF_MEMORY, PlanResult
 from prodsys.planning.verdicts import failed_replay
@@ -192,6 +193,14 @@ class Optimiser:
         if self._objective:
             self._counters["attempts"] += 1
 
+    def _tightened(self, own: PartialOrder) -> PartialOrder:
+        """A method's own order may let the objective vary. How the method came to its steps is kept."""
+        from prodsys.planning.plans.deordering import relaxed
+
+        order = relaxed(self._instance._replace(budget=Budget()), own.steps)
+        order.refinements = own.refinements
+        return order
+
     def _offer(self, found: PlanResult) -> None:
         """Takes a plan of a searched program, if it is better than the known one, or as good and no more expensive."""
         if found.plan is None or found.plan is self._replayed:
@@ -206,7 +215,7 @@ class Optimiser:
         known = self._known
         old, new = ((self._sign * (each.objective or 0), each.cost or 0) for each in (known, verdict))
         if known.plan is None or new <= old:
-            order = None if self._objective else found.order  # a method's own may let the objective vary
+            order = self._tightened(found.order) if self._objective and found.order else found.order
             self._known = PlanResult(
                 "solved", found.plan, verdict.cost, known.optimal, "", (), found.stats, order, verdict.objective
             )
