@@ -28,12 +28,12 @@ class Calendar(NamedTuple):
         moment = self._moment(time)
         return " ".join(filter(None, (moment.date().isoformat(), self._clock(moment))))
 
-    def marks(self, times: Sequence[float]) -> list[str]:
-        """A day is named only at its first."""
+    def marks(self, times: Sequence[float], strides: Sequence[int]) -> list[str]:
+        """One leaves out its day if the mark a stride before has the same. That shows whenever this one does."""
         moments = list(map(self._moment, times))
         return [
-            self._clock(moment) if at and moment.date() == moments[at - 1].date() else self.text(times[at])
-            for at, moment in enumerate(moments)
+            self._clock(moment) if at >= by and moment.date() == moments[at - by].date() else self.text(times[at])
+            for at, (moment, by) in enumerate(zip(moments, strides, strict=True))
         ]
 
     def _moment(self, time: float) -> datetime:

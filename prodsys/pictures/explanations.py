@@ -59,7 +59,7 @@ class Derivations:
         rest = joined([more(_PREMISES_SHOWN, len(why.premises)), remarks])
         return tag("div", line, tag("div.tests", rest) if rest else None, data_premises=premises)
 
-    def draw(self, graph: DiGraph, why: Why, first: Why | None = None) -> int:
+    def draw(self, graph: DiGraph, why: Why, first: Why | None = None, with_conditions: bool = False) -> int:
         """Add a fact with the firing that made it, but not what lies behind its premises.
 
         For a further reason, the fact is that of the `first`.
@@ -79,6 +79,10 @@ class Derivations:
             if (below := self._nodes[premise]) not in graph:
                 graph.add_node(below, label=_label(premise), kind=premise.how, fact=premise.fact)
             graph.add_edge(below, target, label="", kind="premise")
+        if with_conditions and why.conditions:
+            tests = f"conditions {self._nodes[why]}"
+            graph.add_node(tests, label="\n".join(why.conditions), kind="test")
+            graph.add_edge(tests, target, label="", kind="premise")
         return node
 
 
@@ -97,13 +101,22 @@ def draw_firing(graph: DiGraph, cycle: int, rule: str, description: str) -> str:
     return node
 
 
-def draw_explanations(graph: DiGraph, roots: list[Why]) -> None:
+def draw_explanations(graph: DiGraph, roots: list[Why], with_conditions: bool = False) -> None:
     """The facts in question come first, so that a trimmed graph keeps them."""
     steps = [step for root in roots for step in root.walk()]
     derivations = Derivations([*roots, *steps])
     firsts = {derivations.numbers[other]: why for why in steps for other in why.others}
     for why in dict.fromkeys([*roots, *reversed(derivations.steps)]):
-        derivations.draw(graph, why, firsts.get(derivations.numbers[why]))
+        derivations.draw(graph, why, firsts.get(derivations.numbers[why]), with_conditions)
+
+
+def derivation_diagram(roots: list[Why]) -> Html:
+    """Besides the facts of their graph, it has the other conditions that they rest on, such as a `not`."""
+    import networkx
+
+    graph = networkx.DiGraph()
+    draw_explanations(graph, roots, with_conditions=True)
+    return diagram(trimmed(graph))
 
 
 class WhyPicture(Picture):
@@ -113,7 +126,7 @@ class WhyPicture(Picture):
 
     def sections(self) -> Iterator[Section]:
         if (self._why.premises or self._why.others) and len(self.graph) <= _MOST_DRAWN:
-            yield Section("Derivation", diagram(trimmed(self.graph)))
+            yield Section("Derivation", derivation_diagram([self._why]))
         yield Section("In words", tag("pre.scroll", str(self._why)))
 
     def draw(self, graph: DiGraph) -> None:

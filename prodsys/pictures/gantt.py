@@ -75,6 +75,7 @@ def gantt(
         rows.insert(0, Row("events", [Bar(text, at, at, -1) for at, text in axis.moments]))
     body = (_row(row, axis, hues) for row in rows)
     sizes = f"--least:{axis.width}px;--letters:{max(width_of(clipped(row.label)) for row in rows)}"
+    sizes += f";--digits:{axis.digits:.1f}"
     sheet = tag("div.sheet", axis.heading(), body, tag("div.lines", axis.lines(), lines), style=sizes)
     panels = (
         tag("div.about", details[key], data_key=key, hidden=key != selected)
@@ -88,7 +89,7 @@ def gantt(
         tag("span.controls", zoom, hidden=True),
         tag("span.sample.critical", f"▸ {critical}") if any(bar.is_critical for bar in bars) else None,
         tag("span.sample.failed", "✗ fails") if any(bar.has_failed for bar in bars) else None,
-        (tag(f"span.key.c{hue}", clipped(group)) for group, hue in hues.items() if 1 < len(hues) <= MOST_GROUPS),
+        (tag(f"span.key.c{hue}", clipped(name)) for name, hue in hues.items() if name and 1 < len(hues) <= MOST_GROUPS),
     )
     parts = (
         tag("div.legend", legend),
@@ -126,7 +127,6 @@ def _earliest(rows: Sequence[Row], selected: int | None) -> list[Row]:
 
 class _Axis:
     def __init__(self, bars: Sequence[Bar], moments: Sequence[Moment], calendar: Calendar | None) -> None:
-        self._calendar = calendar
         self.text = calendar.text if calendar else _time
         first, last = float(min(bar.start for bar in bars)), float(max(bar.end for bar in bars))
         self.first = 0 if 0 <= first <= last / 2 and not calendar else first
@@ -143,7 +143,11 @@ class _Axis:
         if all(bar.start % 1 == 0 == bar.end % 1 for bar in bars):
             step = max(step, 1)
         numbers = range(ceil(self.first / step), floor((self.first + self.length) / step) + 1)
-        self._ticks = [step * number for number in numbers]
+        self._step, self._ticks = step, [step * number for number in numbers]
+        # Where the marks lack room, every second one goes, and then every second of the rest: see views.css.
+        self._strides = [number & -number or 1 << len(numbers).bit_length() for number in numbers]
+        self._marks = calendar.marks(self._ticks, self._strides) if calendar else list(map(_time, self._ticks))
+        self.digits = max((len(mark) - sum(map(mark.count, ",.:- ")) / 3 for mark in self._marks), default=0)
 
     def share(self, length: float) -> str:
         return f"{float(length) / self.length:.3%}"
@@ -156,12 +160,18 @@ class _Axis:
         return self.share(float(time) - self.first)
 
     def heading(self) -> Html:
-        marks = self._calendar.marks(self._ticks) if self._calendar else map(_time, self._ticks)
-        ticks = (tag("span", mark, style=f"left:{self.place(at)}") for at, mark in zip(self._ticks, marks, strict=True))
-        return tag("div.row.axis", tag("div.name"), tag("div.track", ticks))
+        marks = (
+            tag("span", mark, style=self._style(at, min(stride * self._step, self.first + self.length - at)))
+            for at, stride, mark in zip(self._ticks, self._strides, self._marks, strict=True)
+        )
+        return tag("div.row.axis", tag("div.name"), tag("div.track", marks))
 
     def lines(self) -> Iterator[Html]:
-        return (tag("i", style=f"left:{self.place(time)}") for time in self._ticks)
+        ticks = zip(self._ticks, self._strides, strict=True)
+        return (tag("i", style=self._style(at, stride * self._step)) for at, stride in ticks)
+
+    def _style(self, time: float, room: float) -> str:
+        return f"left:{self.place(time)};--room:{self.share(room)}"
 
 
 def _row(row: Row, axis: _Axis, hues: Mapping[str, int]) -> Html:
@@ -185,6 +195,7 @@ def _bar(bar: Bar, lane: int, axis: _Axis, hue: int | None) -> Html:
     labels = [bar.label] if is_point else [bar.label, *bar.briefer]
     label = next((each for each in labels if width_of(each) <= letters), labels[-1])
     kinds["narrow"] = not is_point and width_of(label) > letters
+    kinds["letter"] = width_of(label) == 1
     # Names that end in a number differ there, so they are cut from the left.
     kinds["numbered"] = kinds["narrow"] and bool(bar.briefer) and label[-1:].isdigit()
     return tag(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from typing import TypeAlias
@@ -12,6 +13,9 @@ from prodsys.text import visible
 
 LONGEST_LABEL = 160
 _LONGEST_TEXT = 8_000
+_PHONE_COLUMNS = 4
+_EXCERPT = re.compile(r"^(.*\S.*)\n( *)\^$", re.MULTILINE)
+_WORD = re.compile(r'"[^"]*"|\??\w+|.?')
 _WITHOUT_MARKUP = ("title", "text")  # the last is SVG's
 
 
@@ -90,6 +94,18 @@ def note(text: str) -> Html:
     return tag("p.note", text)
 
 
+def with_marks(message: str) -> Content:
+    """A caret below a line becomes a mark in it, which stays at its word when the line wraps."""
+    parts: list[Content] = []
+    done = 0
+    for excerpt in _EXCERPT.finditer(message):
+        line, column = excerpt[1], len(excerpt[2])
+        word = next(_WORD.finditer(line, column))[0]
+        parts += message[done : excerpt.start()] + line[:column], tag("mark", word or " "), line[column + len(word) :]
+        done = excerpt.end()
+    return [*parts, message[done:]]
+
+
 def left_out(shown: int, total: int, things: str, skipped: int = 0) -> Html | None:
     if shown >= total:
         return None
@@ -101,8 +117,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Content]], numbers_from
     def row(name: str, cells: Sequence[Content]) -> Html:
         return tag("tr", (tag(f"{name}.number" if at >= numbers_from else name, cell) for at, cell in enumerate(cells)))
 
-    body = tag("tbody", (row("td", cells) for cells in rows))
-    return tag("div.scroll", tag("table", tag("thead", row("th", header)), body))
+    head, body = tag("thead", row("th", header)), tag("tbody", (row("td", cells) for cells in rows))
+    return tag("div.scroll", tag("table.cards" if len(header) > _PHONE_COLUMNS else "table", head, body))
 
 
 def within(size: int, parts: Iterable[Html]) -> Iterator[Html]:

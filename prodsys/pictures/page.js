@@ -40,6 +40,7 @@ function setUpStepper(stepper, place) {
     frames[at].hidden = false;
     items[at].setAttribute("aria-current", "step");
     items[at].tabIndex = 0;
+    stepper.querySelector(".part")?.setAttribute("data-row", `${counts[at]} ${items[at].lastChild.textContent}`.trim());
     stepper.classList.toggle("unmet", items[at].matches(".unmet"));
     slider.value = at;
     field.value = counts[at];
@@ -138,14 +139,23 @@ function setUpDerivations(drawer) {
       queue.push(...queue.shift().unfold());
     }
     drawer.querySelector(".tree").replaceChildren(root);
-    drawer.hidden = false;
-    drawer.querySelector(".close").focus();
     opener = button;
+    reveal(true);
+    drawer.querySelector(".close").focus();
   });
+
+  // The page makes room for the drawer, and its lines break anew.
+  function reveal(isShown) {
+    const { top } = opener.getBoundingClientRect();
+    drawer.hidden = !isShown;
+    if (top < 0 || top > innerHeight) return;
+    opener.scrollIntoView({ block: "nearest" });
+    scrollBy(0, opener.getBoundingClientRect().top - top);
+  }
 
   function close() {
     if (drawer.contains(document.activeElement)) opener.focus({ preventScroll: true });
-    drawer.hidden = true;
+    if (opener) reveal(false);
   }
 
   drawer.querySelector(".close").addEventListener("click", close);
@@ -241,22 +251,6 @@ function setUpGantt(gantt) {
   }
   gantt.classList.add("fitted");
   gantt.takeFocus = () => (chosen ?? bars[0]).focus();
-
-  function thinAxis() {
-    const marks = all(".axis span", sheet), places = marks.map((mark) => mark.getBoundingClientRect());
-    const apart = (every) => places.every((place, at) => at < every || places[at - every].right + 6 < place.left);
-    const every = [1, 2, 5, 10, 20, 50].find(apart) ?? marks.length;
-    marks.forEach((mark, at) => (mark.style.visibility = at % every ? "hidden" : ""));
-    all(".lines i:not(.moment)", sheet).forEach((line, at) => (line.hidden = at % every > 0));
-  }
-
-  whenResized(sheet, thinAxis);
-  addEventListener("beforeprint", () => {
-    sheet.style.cssText += "min-width: 0; max-width: 640px"; // about that of a sheet of paper
-    thinAxis();
-    sheet.style.minWidth = sheet.style.maxWidth = "";
-  });
-  addEventListener("afterprint", thinAxis);
   if (chosen) select(chosen);
   if (chosen?.getBoundingClientRect().bottom > view.getBoundingClientRect().bottom) {
     view.scrollTop = chosen.closest(".row").offsetTop - view.clientHeight / 2;
@@ -289,9 +283,13 @@ function setUpHierarchy(tree) {
   });
 }
 
+function setUpCards(table) {
+  const names = all("th", table).map((header) => header.textContent);
+  for (const cell of all("td", table)) cell.dataset.name = names[cell.cellIndex];
+}
+
 function setUpSorting(table) {
   const headers = all("th", table), body = table.tBodies[0];
-  for (const row of body.rows) headers.forEach((header, column) => (row.cells[column].dataset.name = header.textContent));
   for (const header of headers) header.append(newButton(...header.childNodes));
   headers.forEach((header, column) => header.addEventListener("click", () => {
     const sign = header.getAttribute("aria-sort") === "ascending" ? -1 : 1;
@@ -321,4 +319,5 @@ all(".hierarchy").forEach(setUpHierarchy);
 all(".gantt").forEach(setUpGantt);
 all(".diagram").forEach(setUpDiagram);
 all(".scroll:has(> .diagram), .game.scroll").forEach(setUpFitting);
+all(".cards").forEach(setUpCards);
 all(".sortable table").forEach(setUpSorting);

@@ -16,7 +16,7 @@ from prodsys.files import write_atomically
 from prodsys.graph_attributes import make_plain
 from prodsys.limits import Budget
 from prodsys.pictures.formats import format_of
-from prodsys.pictures.markup import Content, Html, clipped, joined, left_out, tag, within
+from prodsys.pictures.markup import Content, Html, clipped, joined, left_out, tag, with_marks, within
 from prodsys.report.report import JsonObject
 from prodsys.version import VERSION
 
@@ -119,7 +119,7 @@ class Picture:
     def _heading(self, name: str) -> Html:
         first, _, rest = self.verdict.partition("\n")
         heading = tag(f"{name}.verdict.{_TONES.get(self.status, 'good')}", clipped(first, 600))
-        return joined([heading, tag("pre", rest) if rest else None])
+        return joined([heading, tag("pre", with_marks(rest)) if rest else None])
 
     def _all_sections(self) -> Iterator[Section]:
         yield from self.sections()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from prodsys.pictures.explanations import draw_explanations
+from prodsys.pictures.explanations import derivation_diagram, draw_explanations
 from prodsys.pictures.graphviz import trimmed
 from prodsys.pictures.layered_layout import diagram
 from prodsys.pictures.markup import chips, clipped, left_out, table, tag
@@ -38,7 +38,7 @@ class ProofPicture(Picture):
 
     def sections(self) -> Iterator[Section]:
         if self._whys and len(self.graph) <= _MOST_DRAWN:
-            yield Section("Proof", diagram(trimmed(self.graph)))
+            yield Section("Proof", derivation_diagram(self._whys))
         if answers := self._result.answers:
             rows = [
                 [

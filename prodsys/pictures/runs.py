@@ -146,7 +146,7 @@ class RunPicture(EndingPicture):
             yield Section("Firings", stepper(explained.frames(), explained.total, "firings"))
         if explained.answers:
             yield Section("Questions", explained.questions())
-        hint = note("Click a fact, here or in a firing, to see its derivation.")
+        hint = tag("p.note.on-screen", "Click a fact, here or in a firing, to see its derivation.")
         yield Section("Facts at the end", [hint, explained.final_facts(), explained.derivations.store()])
         yield from super().sections()
         if explained.engine.program.rules:

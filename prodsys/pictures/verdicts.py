@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from prodsys.pictures.explanations import WhyNotPicture, draw_explanations
-from prodsys.pictures.markup import clipped, left_out, table, tag
+from prodsys.pictures.markup import clipped, left_out, table, tag, with_marks
 from prodsys.pictures.page import Picture, Section
 from prodsys.report.verdicts import OUTCOMES, coverage_lines, summary, verdict_text
 from prodsys.rules.explain.verdicts import SuiteResult
@@ -27,7 +27,7 @@ class SuitePicture(Picture):
     def sections(self) -> Iterator[Section]:
         tests, shown = self._result.tests, self._failures[:_MOST_FAILURES]
         if shown:
-            texts = [tag("pre.scroll", verdict_text(each)) for each in shown]
+            texts = [tag("pre.scroll", with_marks(verdict_text(each))) for each in shown]
             yield Section("Failures", [texts, left_out(len(shown), len(self._failures), "failures")])
         if self._result.coverage:
             yield Section(

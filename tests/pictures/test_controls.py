@@ -7,6 +7,11 @@ import pytest
 
 LEFT, RIGHT, DOWN, TAB, ENTER, ESCAPE = "\ue012", "\ue014", "\ue015", "\ue004", "\ue007", "\ue00c"  # WebDriver's keys
 COMPARE = "compare", "jugs.pddl-lite", "--method=idastar", "--method=breadth-first", "--method=astar"
+PROJECT = """facts job(survey, 2), job(foundations, 40), job(brickwork, 60)
+  after(foundations, survey), after(brickwork, foundations)
+operator carry_out(?j) duration ?d if job(?j, ?d), forall (after(?j, ?k): done(?k)) then done(?j)
+goal done(brickwork)
+"""
 FOCUSED = "return document.activeElement.textContent"
 
 
@@ -68,7 +73,7 @@ def test_a_game_tree_and_a_gantt_chart_open_fitted(phone, page, schedule):
     assert page("play", "tictactoe.pddl-lite", "--depth", "2").script(script, ".game.scroll") == 0
     shown = schedule()
     assert shown.script(script, ".gantt .scroll") == 0
-    marks = shown.boxes(".axis span:not([style*=hidden])")
+    marks = [box for box in shown.boxes(".axis span") if box["width"]]
     assert marks[1:] and all(a["right"] < b["left"] for a, b in pairwise(marks))
 
 
@@ -124,3 +129,49 @@ def test_a_comparison_and_the_goal_stack_can_be_read_on_a_phone(phone, page):
     (cursor,) = shown.boxes(".cursor")
     assert 0 < cursor["left"] < cursor["right"] < 375
     assert shown.script("return document.documentElement.scrollWidth") <= 375
+
+
+def test_a_wide_table_has_all_its_columns_on_a_phone(phone, page):
+    Path("timed").write_text(PROJECT)
+    for arguments, name in (("plan", "timed"), "slack"), (("run", "triage/triage.pddl-lite", "--profile"), "firings"):
+        shown = page(*arguments)
+        assert shown.boxes(f"td[data-name={name}]")
+        assert all(0 <= box["left"] < box["right"] <= 375 for box in shown.boxes(".cards td"))
+
+
+def test_rows_of_one_bar_each_are_in_the_order_of_time(page):
+    Path("timed").write_text(PROJECT)
+    assert page("plan", "timed").texts(".gantt .row > .name")[1:] == ["survey", "foundations", "brickwork"]
+
+
+def test_the_failed_condition_is_marked_in_a_line_that_wraps(phone, page):
+    line = 'operator go(?to) if at(?from), road(?from, ?to), ?to != "חיפה", not closed(?to) then at(?to)'
+    Path("a").write_text(f"facts at(a), road(a, b), closed(b)\n{line}\ngoal at(b)\n", "utf-8")
+    Path("plan").write_text("go(b)\n")
+    shown = page("validate", "a", "--plan", "plan", exit_code=1)
+    assert shown.script("const mark = document.querySelector('header mark'); return mark.textContent") == "not"
+    assert shown.texts("header pre")[0].endswith("not closed(?to) then at(?to)")
+
+
+def test_a_clicked_fact_stays_in_the_window(page):
+    Path("a").write_text("facts forall (?i in 1..100: a_fact_with_a_long_name(?i))\nrule r then done\n")
+    shown = page("run", "a")
+    shown.click(".facts button", "(100)")
+    script = "const [e] = arguments, {x, y} = e.getBoundingClientRect(); "
+    script += "return document.elementFromPoint(x + 9, y + 9) == e"
+    (button,) = [each for each in shown.all(".facts button:last-child") if "(100)" in each.text]
+    assert shown.texts("#drawer .chip") == [button.text] and shown.script(script, button)
+
+
+def test_on_paper_the_facts_say_which_step_they_are_of(page, paper):
+    shown = page("plan", "blocks.pddl-lite")
+    shown.script("document.querySelectorAll('.item')[2].click()")
+    assert "2 stack(B, D)" in shown.script(
+        "return getComputedStyle(document.querySelector('.part'), '::before').content"
+    )
+
+
+def test_a_repair_says_where_its_edits_are(page):
+    Path("old").write_text("fly(B)\nunstack(B, A)\nstack(B, D)\nstack(C, A)\n")
+    shown = page("repair", "blocks.pddl-lite", "--plan", "old")
+    assert shown.texts("td:nth-child(3)") == ["step 1 of the old plan", "step 3 of the new plan"]

@@ -1,9 +1,13 @@
 """The Gantt chart, apart from what it is a chart of."""
 
+import re
+from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
+from prodsys.pictures.calendars import Calendar
 from prodsys.pictures.gantt import MOST_BARS, Bar, Moment, Row, gantt, lanes
 from prodsys.pictures.page import Picture, Section
 from tests.pictures.awkward import NAMES
@@ -63,3 +67,39 @@ def test_the_legend_follows_the_order_given():
     )
     assert chart.index(">early<") < chart.index(">late<")
     assert "unused" not in chart
+
+
+def seen(shown, selector):
+    """The text and the box of each that has a width, and whether it is cut."""
+    each = "e => ({text: e.textContent, cut: e.scrollWidth > e.clientWidth + 1, ...e.getBoundingClientRect().toJSON()})"
+    script = f"return [...document.querySelectorAll(arguments[0])].map({each}).filter(e => e.width)"
+    return shown.script(script, selector)
+
+
+@pytest.mark.parametrize("calendar", [None, Calendar(datetime(2024, 3, 1), has_hours=True)])
+def test_on_any_paper_the_marks_are_whole_and_apart_and_have_their_days(visit, paper, calendar):
+    length = 1 if calendar else 125_000
+    bars = [Bar("b", length * n + 5, length * (n + 1) + 5, n) for n in range(300)]
+    shown = visit(saved(gantt([Row("r", bars)], calendar=calendar)))
+    for width in 380, 520, 700, 1100, 2500, 9000:
+        shown.script(f"document.querySelector('.gantt').style.width = '{width}px'")
+        marks, (track,) = seen(shown, ".axis span"), shown.boxes(".axis .track")
+        assert marks and not any(each["cut"] for each in marks) and marks[-1]["right"] <= track["right"]
+        assert all(a["right"] < b["left"] for a, b in pairwise(marks))
+        day = None
+        for mark in marks if calendar else ():
+            day = mark["text"][:10] if " " in mark["text"] else day
+            hour = (mark["left"] - track["left"]) / track["width"] * 306 + 5
+            assert f"{day} {mark['text'][-5:]}" == calendar.text(round(hour))
+
+
+def test_a_number_is_never_cut_to_another(visit, phone):
+    shown = visit(saved(gantt([Row("r", [Bar(str(n), n, n + 1, n) for n in range(1, 21)])])))
+    assert [each["text"] for each in seen(shown, ".span > span")] == list("123456789")
+    shown.click("[data-zoom='2']")
+    assert len(seen(shown, ".span > span")) == 20
+
+
+def test_the_legend_has_no_key_without_a_name():
+    chart = gantt([Row("r", [Bar("b", 0, 1, 0), Bar("2", 1, 2, 1, "load")])])
+    assert re.findall(r'class="key.*?>(.*?)<', chart) == ["load"]

@@ -1,5 +1,7 @@
 """The pages of the classical methods, in a real browser."""
 
+from pathlib import Path
+
 import prodsys
 
 GROWING = "section:has(.frame .diagram)"
@@ -34,3 +36,23 @@ def test_the_goal_stack_is_in_the_order_asked_for_and_shows_its_choices(page):
     shown.click(f"{stack} .item.failed", "backtrack to move 26")
     assert "would bring back the stack and database of move 21" in shown.texts(f"{stack} .frame")[0]
     assert shown.texts(".left-out") == []
+
+
+def test_many_open_conditions_do_not_push_the_partial_plan_down(page):
+    Path("a").write_text("operator do(?i: 1..12) then done(?i)\ngoal forall (?i in 1..12: done(?i))\n")
+    shown = page("plan", "a", "--method", "partial-order")
+    assert shown.boxes(f"{GROWING} .diagram")[0]["top"] < shown.boxes(f"{GROWING} .chip")[0]["top"]
+
+
+def test_a_proof_shows_the_negations_that_it_rests_on(page):
+    Path("a").write_text("relation hair\nfacts feathers\nderive bird if feathers, not hair\ngoal bird\n")
+    assert sorted(page("prove", "a", "--explain").texts(".node text")) == ["bird", "feathers", "not hair"]
+
+
+def test_with_an_objective_the_partial_plan_is_that_of_the_best_attempt(page):
+    operators = "operator walk then there, tired\noperator buy then ticket\noperator ride if ticket then there\n"
+    Path("a").write_text(f"{operators}goal there\nminimize (2 if tired else 0) ** 2\n")
+    shown = page("plan", "a", "--method", "partial-order")
+    assert "2 steps, cost 2, objective 0" in shown.texts("h1")[0]
+    shown.all(f"{GROWING} .go")[0].send_keys("99\n")
+    assert sorted(shown.texts(f"{GROWING} .node text")) == ["buy", "goal", "ride", "start"]

@@ -125,11 +125,11 @@ constraint no_overlap(s[?j], 3 for ?j in [a, b]), s[a] < s[b]"""
 
 
 @pytest.mark.parametrize(("zone", "first"), [("", 21), ("+02:00", 19)])
-def test_an_axis_of_times_has_the_clock_and_names_each_day_once(zone, first):
+def test_an_axis_of_times_has_the_clock_and_the_day(zone, first):
     source = f"""var s[[a, b]] in [datetime("2024-03-01 21:00{zone}"), datetime("2024-03-02 00:00{zone}")]
 constraint no_overlap(s[?j], 3 * 3600 for ?j in [a, b]), s[a] < s[b]"""
     assert chart(source)["line 2"][0].startswith(f"a: 2024-03-01 {first}:00 to ")
-    assert marks(source)[:2] == [f"2024-03-01 {first}:00", f"{first + 1}:00"] and "2024-03-02 00:00" in marks(source)
+    assert marks(source)[:3:2] == [f"2024-03-01 {first}:00", f"{first + 2}:00"] and "2024-03-02 00:00" in marks(source)
     assert ("Times are in UTC" in html_of(source)) == bool(zone)
 
 

@@ -72,8 +72,9 @@ def _frames(refinements: Sequence[Refinement]) -> Iterator[Frame]:
         action, subject, details = refinement.event
         is_drawn = len(sketch.steps) <= MOST_STEPS_DRAWN + 2
         detail = (
-            field("because", details.get("because")),
             field("chosen", details.get("chosen")),
+            field("because", details.get("because")),
+            diagram(sketch.graph(refinement)) if is_drawn else note(f"Not drawn past {MOST_STEPS_DRAWN} steps."),
             field("others", _lines(details.get("others", []))),
             field("threats", _lines(details.get("threats", []))),
             field(
@@ -82,7 +83,6 @@ def _frames(refinements: Sequence[Refinement]) -> Iterator[Frame]:
                 if sketch.open
                 else "none",
             ),
-            diagram(sketch.graph(refinement)) if is_drawn else note(f"Not drawn past {MOST_STEPS_DRAWN} steps."),
         )
         kind = "failed" if refinement.ordering else "added" if refinement.step else ""
         yield Frame(str(number or ""), f"{action} {subject}", detail, kind)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
 from prodsys.errors import Error
@@ -105,6 +105,8 @@ class StepsPicture(Picture):
 
 def order_view(order: PartialOrder, graph: DiGraph) -> Content:
     origin = "Relaxed from a sequential plan" if order.relaxed else "Found by partial-order planning"
+    if order.relaxed and order.refinements:
+        origin = "Found by partial-order planning, and ordered further where the objective could vary"
     is_whole = len(order.steps) <= MOST_STEPS_DRAWN
     part = trimmed(graph, MOST_STEPS_DRAWN + (2 if is_whole else 1), 8 * MOST_STEPS_DRAWN)
     return (
@@ -221,14 +223,20 @@ def _remarks_on(edits: Sequence[Edit], printer: Printer) -> dict[int, tuple[str,
 
 
 def _edits(edits: Sequence[Edit], printer: Printer) -> Iterator[Section]:
-    edits = [edit for edit in edits if edit.action != "kept"]
+    places = accumulate(edit.action != "dropped" for edit in edits)
+    changes = [(edit, place) for edit, place in zip(edits, places, strict=True) if edit.action != "kept"]
     rows = [
-        [action, tag("code", clipped(printer.fact(*step))), str(number or ""), clipped(reason, 400)]
-        for action, step, number, reason in edits[:_MOST_ROWS]
+        [
+            action,
+            tag("code", clipped(printer.fact(*step))),
+            f"step {place:d} of the new plan" if action == "added" else f"step {number} of the old plan",
+            clipped(reason, 400),
+        ]
+        for (action, step, number, reason), place in changes[:_MOST_ROWS]
     ]
     if rows:
-        shown = table(["edit", "step", "in the old plan", "reason"], rows)
-        yield Section("Edits", [shown, left_out(len(rows), len(edits), "edits")])
+        shown = table(["edit", "step", "where", "reason"], rows)
+        yield Section("Edits", [shown, left_out(len(rows), len(changes), "edits")])
 
 
 def repair_picture(result: RepairResult, start: Instance | None) -> Picture:

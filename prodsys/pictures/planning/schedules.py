@@ -127,10 +127,12 @@ class SchedulePicture(Picture):
                     briefer.append(", ".join(map(self._printer.value, others)))
                 rows.setdefault(key, []).append(bar._replace(briefer=tuple(briefer)))
 
+        is_cascade = all(len(bars) == 1 for bars in rows.values())  # as a project's chart is
+
         def place(key: tuple[bool, Value]) -> tuple[object, ...]:
             is_rest, owner = key
             stem = owner.rstrip("0123456789") if isinstance(owner, str) else owner
-            return is_rest, sort_key(stem), len(str(owner)), str(owner)
+            return rows[key][0].start if is_cascade else 0, is_rest, sort_key(stem), len(str(owner)), str(owner)
 
         return [Row(key[1] if key[0] else self._printer.value(key[1]), rows[key]) for key in sorted(rows, key=place)]
 
