@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from math import inf
 
 from prodsys.containers import IntVector
 from prodsys.grounding.task import Ungroundable
@@ -12,7 +13,8 @@ from prodsys.planning.temporal.problem import FAR, Manner, TemporalProblem
 from prodsys.planning.temporal.rearranging import Rearranger
 from prodsys.search.algorithm import Status
 
-_AFRESH = (Manner(30, 1, 5), Manner(4, 0.3), Manner(4, 0.3, 10))  # tried first, and from the very start
+# These are tried first, from the very start, until one fails. The later ones cost more.
+_AFRESH = (Manner(30, 3, 5), Manner(30, 3, FAR), Manner(30, 0.3, 3), Manner(4, 0.3))
 _MANNERS = (
     Manner(4, 0.3, 8, 0.3),
     Manner(4, 0.3, 0, 0.1),
@@ -66,7 +68,7 @@ class Improver:
         """It grows while nothing is gained, and now and then all starts again from the best plan."""
         phase, turn = divmod(self.fruitless, 40)
         if phase and not turn:
-            self._rearranger.offer(self.moves, float("inf"))
+            self._rearranger.offer(self.moves, inf)
         return _SLACKS[phase % len(_SLACKS)] * abs(self.score) * (1 - turn / 40)
 
     def _rearrange(self) -> None:
@@ -82,19 +84,22 @@ class Improver:
         slack = self._slack()
         if manner := next(self._afresh, None):
             problem.restart()
+            margin = inf  # with a bound, a search that has gone astray would go on trying
         elif rearranger.ruin():
             manner = _MANNERS[self._turns % len(_MANNERS)]._replace(seed=self._turns)
+            margin = 0.1 * abs(rearranger.score) + slack
         else:
             return
         # Where further steps may gain something, the search has to go on past the goal.
         is_strict = not problem.walker.only_grows and self._turns % 4 < 3
-        bound = rearranger.score + (-1e-9 if is_strict else 0.1 * abs(rearranger.score) + slack)
-        search = problem.search(manner, bound)
+        search = problem.search(manner, rearranger.score + (-1e-9 if is_strict else margin))
         until, length = statistics.spent + (2 + self._turns / 100) * problem.short_run, 3 * len(self._first) + 20
         try:
             while search.run(1) is Status.IN_PROGRESS and statistics.spent < until and search.expanded < length:
                 pass
         finally:
             statistics.retire(search)
-        if search.solution is not None:
+        if search.solution is None:
+            self._afresh = iter(())
+        else:
             rearranger.offer(search.solution, slack)

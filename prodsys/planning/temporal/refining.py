@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 
 # The effort is the work that went into the first plan, with the start of the program and its grounding.
 _START_UP, _TO_GROUND, _MOST_EFFORT = 60_000_000, 200, 2_000_000_000
-_ON_TRUST, _EARNED, _MOST = 0.06, 0.6, 0.4  # shares of it; the second is times the share of the score that is saved
+_ON_TRUST, _EARNED, _MOST = 0.06, 0.6, 0.18  # shares of it; the second is times the share of the score that is saved
 _FOR_A_PROOF, _PROOFS_SHARE = 3_000_000, 0.3
-_FOR_DEADLINES, _FOR_RESOURCES = 4, 12  # times as much
+_FOR_DEADLINES, _FOR_RESOURCES = 2, 12  # times as much
 _BETWEEN_REPLAYS = 50_000_000
 
 
@@ -62,13 +62,14 @@ class Refinement:
 
     def _while_it_pays(self, generosity: float) -> None:
         statistics, effort = self._statistics, generosity * self._effort
-        until = statistics.spent + _ON_TRUST * effort
-        with statistics.capped("improving", _MOST * generosity**0.5 * effort):
+        until, most = statistics.spent + _ON_TRUST * effort, _MOST * effort
+        last = statistics.spent + most
+        with statistics.capped("improving", 2 * most):  # a turn that has begun may go on
             while statistics.spent < until and statistics.has_time_to_spare and not self._is_settled(generosity):
                 before = self._score
                 self._improve(self._improvers[-1])
                 if gain := min((before - self._score) / (abs(before) or 1), 1):
-                    until = max(until + _EARNED * effort * gain, statistics.spent + _ON_TRUST * effort / 2)
+                    until = min(max(until + _EARNED * effort * gain, statistics.spent + _ON_TRUST * effort / 2), last)
 
     def endlessly(self, announces: bool) -> None:
         statistics = self._statistics
