@@ -85,7 +85,7 @@ class GroundingMeter(Meter):
         self.matches = 0  # of a nested condition, if they have been very many
         self._meanwhile = meanwhile
         self._next_count: float = _WORK_BETWEEN_COUNTS
-        self._watched: list[tuple[Table, int, str, str]] = []  # with its size at first, its name and what it holds
+        self._watched: list[tuple[Table, int, Origin, str]] = []  # with its size at first, its maker and what it holds
 
     def watch(self, database: Database, program: Program, schemas: list[Schema]) -> None:
         self.is_explored = False
@@ -97,17 +97,20 @@ class GroundingMeter(Meter):
             if change.adds
         }
         makers |= {each.relation: each.position for stratum in program.strata for each in stratum.derivations}
-        listed = [(name, f"the relation {name}, made at {position},", "facts") for name, position in makers.items()]
-        listed += [(each.table, f"the {each.origin.owner}, at {each.origin.position},", "steps") for each in schemas]
-        self._watched = [(database.table(key), len(database.table(key)), name, unit) for key, name, unit in listed]
+        listed = [(name, Origin(f"relation {name}", position), "facts") for name, position in makers.items()]
+        listed += [(each.table, each.origin, "steps") for each in schemas]
+        self._watched = [(database.table(key), len(database.table(key)), by, unit) for key, by, unit in listed]
 
     def growth(self) -> str:
         """Which relation or operator has grown most; empty if none has."""
-        most, words = 0, ""
-        for table, initial, name, unit in self._watched:
+        most, found = 0, None
+        for table, initial, by, unit in self._watched:
             if (size := len(table) + table.staged_count()) - initial > most:
-                most, words = size - initial, f"{name} grew to {size:,} {unit}"
-        return words
+                most, found = size - initial, (by, size, unit)
+        if found is None:
+            return ""
+        by, size, unit = found  # to spell a position takes a pass over its file, so only one is spelt
+        return f"the {by.owner}, {'made at' if unit == 'facts' else 'at'} {by.position}, grew to {size:,} {unit}"
 
     def close(self) -> None:
         """Grounding is over. Later use of the database is only counted."""
@@ -116,7 +119,7 @@ class GroundingMeter(Meter):
     def refill(self) -> None:
         super().refill()
         if self.spent >= self._next_count:
-            self._next_count = self.spent + _WORK_BETWEEN_COUNTS
+            self._next_count = self.spent + max(_WORK_BETWEEN_COUNTS, 20 * len(self._watched))
             rows = sum(len(table) + table.staged_count() - initial for table, initial, _, _ in self._watched)
             rows += self.matches
             if rows > MAX_ROWS:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence, Set
 from itertools import groupby
 
@@ -193,7 +194,7 @@ def _bound(form: SExpression) -> tuple[str, int]:
 
 def _tidied(section: SExpression) -> SExpression:
     """With `? duration` as one word, and with `:duration 5` as an equation."""
-    pending = [section]
+    pending = [section] if re.search(r"\?[\s;]", section.span.text) else []
     while pending:
         form = pending.pop()
         for index in range(len(form) - 2, -1, -1):

@@ -12,6 +12,7 @@ from prodsys.tuples import NamedTuple
 
 START, OVER_ALL, END, UNTIMED = "at start", "over all", "at end", ""
 _TIMES = {time.replace(" ", joint): time for time in (START, OVER_ALL, END) for joint in (" ", "_", "-", "")}
+_WORDS = {spelling.split()[0]: len(spelling.split()) for spelling in _TIMES}  # how many a time has, by its first
 EFFECT_KEYS = (":effect", ":effects")
 _CONNECTIVES = ("and", "or", "not", "imply", "exists", "forall")
 
@@ -26,8 +27,13 @@ class Timed(NamedTuple):
 
 def specifier(form: SExpression) -> tuple[str, SExpression] | None:
     """The time of `(at start ...)` and its like, with what it holds. An atom has no brackets, so `at` may name one."""
-    words = 2 if form.head in ("at", "over") else 1
-    if len(form) <= words or not isinstance(form[words], SExpression) or SExpression in map(type, form[:words]):
+    words = _WORDS.get(form.head)
+    if (
+        not words
+        or len(form) <= words
+        or not isinstance(form[words], SExpression)
+        or SExpression in map(type, form[:words])
+    ):
         return None
     spelling = " ".join(map(str, form[:words]))
     if spelling not in _TIMES:
@@ -147,7 +153,7 @@ def _times_in(form: SExpression) -> set[str]:
 
 def _stripped(form: SExpression, time: str, depth: int) -> SExpression:
     """Without the times within it, which must all be this one."""
-    if not _times_in(form):
+    if SExpression not in map(type, form) or not _times_in(form):
         return form
     check_depth(form, depth)
     if timed := specifier(form):
