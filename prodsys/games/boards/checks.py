@@ -21,6 +21,19 @@ def require_rules(program: Program) -> None:
     if len(turn.fields) != 1:
         raise InputError("turn must have one field", turn.position, "turn(p) says that p moves")
     _require_weights(program)
+    if program.constraints or program.objective:
+        _require_no_plan(program)
+
+
+def _require_no_plan(program: Program) -> None:
+    """What has a decision variable is for `solve`. The rest would seem to bear on the game, and would not."""
+    from prodsys.planning.objectives.statements import invariants_of, objective_of
+
+    if invariants := invariants_of(program):
+        hint = "make it a condition of the moves, or end the game with a `utility` where it is broken"
+        raise InputError("a game does not keep a `constraint`", invariants[0].position, hint)
+    if objective := objective_of(program):
+        raise InputError("a game has no `minimize` or `maximize`", objective.position, "put it in the `utility`")
 
 
 def _require_weights(program: Program) -> None:

@@ -250,6 +250,15 @@ def test_bad_settings(settings):
         prodsys.best_move(Tree(1), **settings)
 
 
+def test_a_plans_statements_are_refused_and_those_of_a_model_are_not():
+    game = "players a\nfacts turn(a), n(0)\noperator up if n(0) then n(1), not n(0)\nutility 1 if n(1)\n"
+    for statement, message in (("constraint n(0)", "`constraint`"), ("minimize count(n(_))", "`minimize`")):
+        with pytest.raises(prodsys.InputError, match=message) as caught:
+            prodsys.best_move(prodsys.parse(game + statement))
+        assert caught.value.position.line == 5
+    assert prodsys.best_move(prodsys.parse(game + "var x in 1..3\nconstraint x > 1\nminimize x")).value == 1
+
+
 def test_faults_of_a_python_game():
     with pytest.raises(prodsys.InputError, match="has no players"):
         prodsys.best_move("game.pddl-lite")
