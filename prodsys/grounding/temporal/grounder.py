@@ -151,9 +151,11 @@ class SnapGrounder:
             *(lister.touches.finish(), self._quantities.count, lister.uses.finish(), ints(0)),
             *(lister.windows.finish(), SEPARATION, self._window_starts, self._window_times),
         )
+        # An end that needs nothing new is no goal, or a search would hurry to close each envelope.
         ended = {renamed[literal] for literal in draft.goal[len(grounding.task.goal) :]}
+        has_splits, ended = bool(ended), ended - {renamed[literal] for literal in merger.awaited.to_array()}
         task = task._replace(goal=array("i", [literal for literal in task.goal if literal not in ended]))
-        invariants = self._invariants(task, renamed, bool(ended))
+        invariants = self._invariants(task, renamed, has_splits)
         return TemporalTask(task, activities, metric, invariants, _origins(task, grounding.task, renamed), grounding)
 
     def _invariants(self, task: Task, renamed: array[int], has_splits: bool) -> JaggedArray:

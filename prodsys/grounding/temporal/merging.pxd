@@ -13,6 +13,7 @@ cdef class Merger:
     cdef JaggedArray _conditions, _results, _effects
     cdef readonly int[::1] holds, ends
     cdef int[::1] _roles, _skipped, _links, _given, _stamps, _overridden, _is_wanted, _is_compared
+    cdef readonly IntVector awaited
     cdef int _stamp
     cdef IntVector _first, _last, _needs, _gives, _steps, _owners, _ended
     cdef JaggedArrayBuilder _new_conditions, _new_results, _effect_conditions, _effect_results
@@ -43,6 +44,8 @@ cdef class Merger:
     cdef int _reach_of_start(self, int atom) except -1
     cdef list _assignments(self)
     cdef _split(self, int start)
+    @cython.locals(is_sure=cython.bint)
+    cdef bint _awaits(self, int end, int hold) noexcept
     cdef int _copy(self, int operator, int step) except -1
     cdef int _copy_effects(self, int operator, bint is_regressed) except -1
     cdef int _write_operator(self, int step) except -1

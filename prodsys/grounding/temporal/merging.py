@@ -118,10 +118,13 @@ class Merger:
         return False
 
     def merged(self, splitting: int) -> Task:
-        """Its count of atoms is out of date where numbers were composed."""
+        """Its count of atoms is out of date where numbers were composed.
+
+        Of its goals that steps have ended, those are `awaited` whose ends need something of other steps.
+        """
         self._new_conditions, self._new_results = JaggedArrayBuilder(), JaggedArrayBuilder()
         self._effect_conditions, self._effect_results = JaggedArrayBuilder(), JaggedArrayBuilder()
-        self._steps, self._owners, self._ended = IntVector(), IntVector(), IntVector()
+        self._steps, self._owners, self._ended, self.awaited = IntVector(), IntVector(), IntVector(), IntVector()
         for operator in range(len(self._roles)):
             role = self._roles[operator]
             self._meter.spend(40)
@@ -309,6 +312,22 @@ class Merger:
         self._write_operator(4 * start + _END)
         self._copy_effects(end, False)
         self._ended.push(link ^ 1)
+        if self._awaits(end, self.holds[start]):
+            self.awaited.push(link ^ 1)
+
+    def _awaits(self, end: int, hold: int) -> bool:
+        """Whether the end needs what neither the start gives nor the invariant keeps."""
+        for place in range(self._conditions.start[end], self._conditions.start[end + 1]):
+            literal = self._conditions.items[place]
+            atom = literal >> 1
+            is_sure = literal == _TRUE or self._skipped[atom] != 0
+            is_sure |= atom < self._quantities.basic_count and self._is_given(atom) and self._given[atom] == literal
+            if hold >= 0:
+                for entry in range(self._conditions.start[hold], self._conditions.start[hold + 1]):
+                    is_sure |= self._conditions.items[entry] == literal
+            if not is_sure:
+                return True
+        return False
 
     def _copy(self, operator: int, step: int) -> None:
         self._needs.size = 0

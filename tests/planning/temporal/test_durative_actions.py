@@ -6,6 +6,8 @@ import prodsys
 from prodsys.containers import BatchedMeter
 from prodsys.limits import Meter
 from prodsys.planning.instance import planning_instance
+from prodsys.planning.options import Request
+from prodsys.planning.planner import Planner
 from prodsys.planning.temporal.deadlines import EarliestTimes
 
 
@@ -97,6 +99,20 @@ def test_an_end_may_wait_for_what_its_start_makes_possible():
     outer = action("outer", 9, "(at end (q))", "(at start (p)) (at end (r))")
     result = plan([outer, action("inner", 3, "(at start (p))", "(at end (q))")], "", "(r)")
     assert timed(result) == [("outer", 0, 9), ("inner", 0.001, 3)]
+
+
+def test_what_the_end_of_a_step_waits_for_is_sought_in_time():
+    """The goal needs `leave`, after which nothing can be fetched, and only the end of `hold` needs that."""
+    jobs = [f"j{number}" for number in range(30)]
+    text = f"""(define (domain d) (:predicates (held) (here) (fetched) (gone) (done ?x))
+        {action("hold", 9, "(at end (fetched))", "(at start (held)) (at end (not (held)))")}
+        {action("fetch", 1, "(at start (here)) (at start (held))", "(at end (fetched))")}
+        {action("leave", 1, "", "(at start (not (here))) (at end (gone))")}
+        {action("work", 1, "(over all (held))", "(at end (done ?x))", "?x")})
+        (define (problem t) (:domain d) (:objects {" ".join(jobs)}) (:init (here))
+        (:goal (and (gone) (forall (?x) (done ?x)))))"""
+    instance = planning_instance(prodsys.parse(text), None, prodsys.Budget())
+    assert Planner(instance, Request(), 5_000_000).run().makespan == 9
 
 
 def test_a_goal_that_no_step_gives_is_unsolvable():
