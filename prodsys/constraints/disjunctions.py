@@ -24,6 +24,7 @@ _MOST_CASES = 6  # of a comparison of maxima
 _MOST_IN_AN_END = 4  # variables of an equation that gives an end, or of a precedence
 _MOST_FOLLOWED = 1000  # variables along precedences
 _SPARSEST = 10  # the pairs of a group of intervals, for each that is stated, up to which the others are looked at
+_NEARLY_ALL = 0.9
 _WORK_OF_A_PAIR = 50
 
 
@@ -43,10 +44,11 @@ class _Disjunction(NamedTuple):
     one: _Interval
     other: _Interval
     excuses: list[Literal]
+    orders: tuple[Literal, ...] = ()  # those that say which comes first
 
 
 def with_no_overlap(model: Model, meter: Meter) -> Model:
-    """A requirement gives way to `NoOverlap`s if those say all that it does."""
+    """A requirement gives way to `NoOverlap`s if those say all that it does. With setup times they are only implied."""
     reader = _Reader(model)
     disjunctions: list[_Disjunction] = []
     parts = Counter[int]()  # of each requirement, the clauses that no `NoOverlap` stands for
@@ -56,25 +58,49 @@ def with_no_overlap(model: Model, meter: Meter) -> Model:
             for found in reader.disjunctions(number, constraint.relation):
                 parts[number] += 1
                 disjunctions += filter(None, [found])
+    writer, disjunctions = _Writer(model), list(reader.with_conditions(disjunctions))
+    covered = _cover(disjunctions, reader, writer, meter)
+    if len(covered) < _NEARLY_ALL * len(disjunctions) and (shortened := _without_setups(disjunctions)) != disjunctions:
+        writer, covered = _Writer(model), []  # what it has are chance groups with the same setups
+        implied = set(_cover(shortened, reader, writer, meter))
+        for each in disjunctions:
+            if each.number in implied and len(each.orders) == 2:
+                writer.exclude(each.orders, model.constraints[each.number].source)
+    parts.subtract(covered)
+    result = writer.model
+    result.constraints = [each for number, each in enumerate(result.constraints) if parts.get(number) != 0]
+    return result
+
+
+def _cover(disjunctions: Sequence[_Disjunction], reader: _Reader, writer: _Writer, meter: Meter) -> list[int]:
+    """Adds `NoOverlap`s, and gives the number of each disjunction that one of them stands for."""
     numbers: dict[_Interval, int] = {}
     stated: dict[tuple[int, int], list[int]] = {}
-    for number, one, other, _ in reader.with_conditions(disjunctions):
+    for number, one, other, _, _ in disjunctions:
         first, second = sorted([numbers.setdefault(each, len(numbers)) for each in (one, other)])
         stated.setdefault((first, second), []).append(number)
-    intervals = list(numbers)
-    writer = _Writer(model)
+    intervals, covered = list(numbers), []
     for clique in _cliques(intervals, stated.keys(), reader, meter):
         pairs = [pair for pair in combinations(sorted(clique), 2) if pair in stated]
         fresh = [number for pair in pairs for number in stated[pair]]
         # Cliques that mostly repeat others would only slow the solvers.
         if 2 * sum([bool(stated[pair]) for pair in pairs]) >= len(pairs) > 1 and len(clique) >= _LEAST_CLIQUE:
-            sources = [source for number in fresh if (source := model.constraints[number].source) is not None]
-            if writer.add([intervals[each] for each in sorted(clique)], sources):
-                parts.subtract(fresh)
+            if writer.add([intervals[each] for each in sorted(clique)], fresh):
+                covered += fresh
                 stated.update({pair: [] for pair in pairs})
-    result = writer.model
-    result.constraints = [each for number, each in enumerate(result.constraints) if parts.get(number) != 0]
-    return result
+    return covered
+
+
+def _without_setups(disjunctions: Sequence[_Disjunction]) -> list[_Disjunction]:
+    """Where an interval's length depends on which other follows it, it gets the least of those."""
+
+    def task(interval: _Interval) -> _Interval:
+        return interval._replace(length=interval.length._replace(constant=0))
+
+    least: dict[_Interval, _Interval] = {}
+    for interval in (interval for each in disjunctions for interval in (each.one, each.other)):
+        least[task(interval)] = min(least.get(task(interval), interval), interval, key=lambda own: own.length.constant)
+    return [each._replace(one=least[task(each.one)], other=least[task(each.other)]) for each in disjunctions]
 
 
 def _cliques(
@@ -139,7 +165,8 @@ class _Reader:
             literals = [self._essence(literal) for literal in clause if ~literal not in self._required]
             read = {literal: self._inequality(literal) for literal in literals}
             excuses = [literal for literal, inequality in read.items() if inequality is None]
-            yield self._disjunction(number, list(filter(None, read.values())), excuses)
+            found = self._disjunction(number, list(filter(None, read.values())), excuses)
+            yield found and found._replace(orders=tuple([literal for literal in read if read[literal]]))
 
     def _essence(self, literal: Literal) -> Literal:
         """A comparison with a look-up in it also asks that to have a value, which is mostly required anyway."""
@@ -152,12 +179,12 @@ class _Reader:
         """Gives each excuse to the interval that it most often comes with. Any choice would say the same."""
         affinity = Counter(
             (variable, interval.start)
-            for _, one, other, excuses in disjunctions
+            for _, one, other, excuses, _ in disjunctions
             for literal in excuses
             for variable in self._machines(literal) or (variable_of(literal),)
             for interval in (one, other)
         )
-        for number, one, other, excuses in disjunctions:
+        for number, one, other, excuses, orders in disjunctions:
             for literal in excuses:
                 if one.machine < 0 and (machines := self._machines(literal)):
                     first, second = sorted(machines, key=lambda m: affinity[m, other.start] - affinity[m, one.start])
@@ -168,7 +195,7 @@ class _Reader:
                     one = one._replace(conditions=one.conditions | {~literal})
                 if lead <= 0:
                     other = other._replace(conditions=other.conditions | {~literal})
-            yield _Disjunction(number, one, other, [])
+            yield _Disjunction(number, one, other, [], orders)
 
     def are_apart(self, one: _Interval, other: _Interval) -> bool:
         """Whether bounds or precedences keep them from overlapping."""
@@ -278,6 +305,10 @@ def _linear(total: Sum) -> Linear:
     return Linear(dict(zip(total.inputs, total.weights, strict=True)), total.constant)
 
 
+def _truth(literal: Literal) -> Linear:
+    return Linear({literal: 1}) if literal >= 0 else Linear({~literal: -1}, 1)
+
+
 class _Writer:
     """Adds to a copy of a model."""
 
@@ -286,9 +317,10 @@ class _Writer:
         self.model.domains, self.model.constraints = model.domains[:], model.constraints[:]
         self._variables = Variables(self.model)
 
-    def add(self, intervals: Sequence[_Interval], sources: Sequence[int]) -> bool:
-        """False if their numbers are too large."""
+    def add(self, intervals: Sequence[_Interval], numbers: Sequence[int]) -> bool:
+        """For the constraints with these numbers. False if the times are too large."""
         domains = self.model.domains
+        sources = [source for number in numbers if (source := self.model.constraints[number].source) is not None]
         try:
             lengths = [self._variables.variable(_linear(each.length)) for each in intervals]
         except TooLarge:
@@ -305,6 +337,11 @@ class _Writer:
                 relation = NoOverlap(inputs, len(rows), Layout(resource, ({},) * len(rows)))
                 self.model.constraints.append(Constraint(relation, None, sources[0]))
         return True
+
+    def exclude(self, orders: Sequence[Literal], source: int | None) -> None:
+        """Each of two intervals cannot come before the other."""
+        total = weighted([(1, -1), *((1, _truth(each)) for each in orders)])
+        self.model.constraints.append(Constraint(self._variables.sum_of(total, "<="), None, source))
 
     def _by_machine(
         self, intervals: Sequence[_Interval], lengths: Sequence[int], shared: Mapping[str, object]
@@ -326,7 +363,7 @@ class _Writer:
             yield {**shared, f"?{name}": decoded.get(value, value)}, rows
 
     def _all_of(self, literals: Iterable[Literal]) -> int:
-        truths = [Linear({each: 1}) if each >= 0 else Linear({~each: -1}, 1) for each in sorted(literals)]
+        truths = list(map(_truth, sorted(literals)))
         if len(truths) < 2:
             return self._variables.variable(truths[0] if truths else Linear({}, 1))
         lacking = weighted([(1, len(truths)), *((-1, each) for each in truths)])

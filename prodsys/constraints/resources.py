@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from copy import copy
 from itertools import combinations
 
 from prodsys.constraints.flatten.terms import Variables
 from prodsys.constraints.model import Maximum, Model, NoOverlap, Precedes, Sum
+from prodsys.constraints.submodel import trimmed
 from prodsys.limits import Meter
 
 _MOST_ORDERED = 64  # intervals of one resource
@@ -21,16 +22,28 @@ def with_resources(model: Model, meter: Meter) -> Model:
     if _may_have_disjunctions(model):
         from prodsys.constraints.disjunctions import with_no_overlap
 
-        model = with_no_overlap(model, meter)
+        model = trimmed(with_no_overlap(model, meter))
     counts = [each.relation.count for each in model.constraints if type(each.relation) is NoOverlap]
     if 0 < sum([count * (count - 1) // 2 for count in counts if count <= _MOST_ORDERED]) <= _MOST_PAIRS:
         return _with_orders(model, meter)
     return model
 
 
+def comparisons(model: Model, starts: Container[int]) -> Iterator[tuple[int, int, int]]:
+    """Each literal that says that one of the starts is some time before another, with those two."""
+    for relation, target, _, _ in model.constraints:
+        match relation:
+            case Sum((one, other), (1, -1), _, "<=") | Sum((other, one), (-1, 1), _, "<="):
+                if target is not None and one in starts and other in starts:
+                    yield target, one, other
+
+
 def _with_orders(model: Model, meter: Meter) -> Model:
+    """A pair that the model still compares both ways, as for setup times, has its order in those literals."""
+    compared = {(one, other) for _, one, other in comparisons(model, range(len(model.domains)))}
+    compared &= {(other, one) for one, other in compared}
     pairs = {
-        number: list(_pairs(resource, model.domains))
+        number: [each for each in _pairs(resource, model.domains) if each.inputs[::3] not in compared]
         for number, (resource, *_) in enumerate(model.constraints)
         if type(resource) is NoOverlap and resource.count <= _MOST_ORDERED
     }

@@ -8,6 +8,7 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from prodsys import kernels
+from prodsys.constraints.capacities import with_used_capacities
 from prodsys.constraints.flatten.builder import model_of
 from prodsys.constraints.methods.base import NO_LIMIT, Method, Propagation, Trace
 from prodsys.constraints.model import Values, label
@@ -204,7 +205,7 @@ class Solving:
 
             raise_unguarded(model, matcher.database.meter)
         self._units = model.cost_units
-        model = trimmed(with_resources(model, matcher.database.meter))
+        model = trimmed(with_resources(with_used_capacities(model), matcher.database.meter))
         self._labels = Labels({name: {} for name in start.program.decisions})
         # Solutions outlive the search, which the budget's activity would keep in memory.
         self._labels.setting = Setting(start._replace(engine=None, budget=Budget()), declarations(self._as_written))

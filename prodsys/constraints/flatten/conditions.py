@@ -55,6 +55,7 @@ class Split(NamedTuple):
     guards: Conditions
     lookups: tuple[Lookup, ...]
     has_outer_keys: bool  # whether all matches look up the same terms, and define none
+    matched: tuple[str, ...]  # those of `given` that the rows depend on
 
 
 class Splitter:
@@ -133,13 +134,19 @@ class Splitter:
     def cases(
         self, conditions: Conditions, bindings: Bindings, origin: Origin
     ) -> Iterator[tuple[dict[str, Term], Split]]:
+        split = self.split(conditions, bindings, origin)
+        for row in split.query((tuple([bindings[name] for name in split.given]),)):
+            yield {**bindings, **dict(zip(split.names, row, strict=True))}, split
+
+    def split(self, conditions: Conditions, bindings: Bindings, origin: Origin) -> Split:
         symbolic_names = tuple([name for name, term in bindings.items() if isinstance(term, Symbolic)])
         key = id(conditions), tuple(bindings), symbolic_names
         if key not in self._splits:
             self._splits[key] = conditions, self._split(conditions, bindings.keys(), set(symbolic_names), origin)
-        split = self._splits[key][1]
-        for row in split.query((tuple([bindings[name] for name in split.given]),)):
-            yield {**bindings, **dict(zip(split.names, row, strict=True))}, split
+        return self._splits[key][1]
+
+    def names_in(self, node: Tree) -> tuple[str, ...]:
+        return self._about(node)[2]
 
     def _about(self, node: Tree) -> tuple[object, bool, tuple[str, ...]]:
         if id(node) not in self._facts:
@@ -201,4 +208,5 @@ class Splitter:
                 raise InputError(f"the values of {missing[0]} depend on a decision variable", condition.position, hint)
         query = self._matcher.query(origin, named(given), tuple(fixed), named(names), in_order=True)
         has_outer_keys = not definitions and all(variables(each.key).keys() <= bound for each in lookups)
-        return Split(given, names, query, tuple(definitions), tuple(guards), tuple(lookups), has_outer_keys)
+        matched = tuple(filter(variables(tuple(fixed)).__contains__, given))
+        return Split(given, names, query, tuple(definitions), tuple(guards), tuple(lookups), has_outer_keys, matched)

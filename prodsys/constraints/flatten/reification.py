@@ -45,6 +45,7 @@ _UNDEFINED = object()
 
 # Whether something holds: True, False, or a `Linear` that `is_bool`. The language's own are TRUE and FALSE.
 Truth = Term
+Table = Callable[[tuple[int, ...]], Term]  # makes the look-up by some inputs
 
 
 class Reifier(TimeTerms):
@@ -255,16 +256,25 @@ class Reifier(TimeTerms):
             self.defined.append(False)
             return 0
 
-    def tabulated(self, term: Term) -> Term:
-        """Python code over few combinations of values becomes a table, which propagates."""
-        if not isinstance(term, BlackBoxTerm) or self.size(term.inputs, MAX_TABLE) > MAX_TABLE:
+    def tabulated(self, term: Term, most: int = MAX_TABLE, alike: list[Table] | None = None) -> Term:
+        """Python code over few combinations of values becomes a table, which propagates.
+
+        `alike` keeps the tables for other terms that are the same function of inputs with the same domains.
+        """
+        if not isinstance(term, BlackBoxTerm) or self.size(term.inputs, most) > most:
             return term
-        inputs, results = self._results(term)
-        known = {row: value for row, value in results.items() if value is not _UNDEFINED}
-        if len(known) < len(results):
-            self.defined.append(self.lookup(inputs, {row: row in known for row in results}))
-        filler = next(iter(known.values()), 0)
-        return self.lookup(inputs, {row: known.get(row, filler) for row in results})
+        tables, errors = alike, len(self.model.deferred_errors)
+        if not tables:
+            _, results = self._results(term)
+            known = {row: value for row, value in results.items() if value is not _UNDEFINED}
+            tables = [self._table({row: row in known for row in results})] if len(known) < len(results) else []
+            filler = next(iter(known.values()), 0)
+            tables.append(self._table({row: known.get(row, filler) for row in results}))
+            if alike is not None and len(self.model.deferred_errors) == errors:
+                alike += tables
+        *defined, value = [table(tuple(term.inputs)) for table in tables]
+        self.defined += defined
+        return value
 
     def _is_reached(self) -> Truth:
         return self.all_of([*self.context, *self.defined])
@@ -290,13 +300,17 @@ class Reifier(TimeTerms):
         return inputs, results
 
     def lookup(self, inputs: tuple[int, ...], results: dict[tuple[int, ...], Value]) -> Term:
+        return self._table(results)(inputs)
+
+    def _table(self, results: dict[tuple[int, ...], Value]) -> Table:
         distinct = list(dict.fromkeys(results.values()))
         if len(distinct) < 2:
-            return distinct[0] if distinct else 0
+            return lambda _: distinct[0] if distinct else 0
         numbers, term_of = self.encoded(distinct)
         number_of = dict(zip(distinct, numbers, strict=True))
-        table = TableConstraint(inputs, {row: number_of[value] for row, value in results.items()})
-        return term_of(self.define(table, tuple(sorted(set(numbers)))))
+        rows, domain = {row: number_of[value] for row, value in results.items()}, tuple(sorted(set(numbers)))
+        entries = tuple(rows.values())
+        return lambda inputs: term_of(self.define(TableConstraint(inputs, rows), domain, entries))
 
     def _as_table(self, relation: Relation, required: bool) -> Relation:
         """A predicate over few combinations as a table of its rows; any other relation as it is."""

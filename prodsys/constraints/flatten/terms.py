@@ -156,14 +156,16 @@ class Variables:
         code = self.code(exact(term))
         return EnumTerm(self.define(Sum((), (), code, "value"), range(code, code + 1)), self.symbols)
 
-    def define(self, relation: Relation, domain: Sequence[int]) -> int:
+    def define(self, relation: Relation, domain: Sequence[int], entries: tuple[int, ...] = ()) -> int:
+        """A table is known by its `entries`: its value for each row that its inputs can take, in order."""
         if domain[0] <= -LIMIT or domain[-1] >= LIMIT:
             self.model.has_huge_terms = True
             raise TooLarge
-        # A table's rows are all that its inputs can take, in order.
         key = (
             type(relation),
-            (relation.inputs, *relation.rows.values()) if type(relation) is TableConstraint else relation,
+            (relation.inputs, entries or tuple(relation.rows.values()))
+            if type(relation) is TableConstraint
+            else relation,
         )
         if (target := self._defined.get(key)) is None:
             target = self._defined[key] = self.model.variable(domain)

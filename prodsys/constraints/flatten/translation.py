@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from functools import partial, reduce
@@ -14,6 +14,7 @@ from prodsys.constraints.flatten.algebra import Algebra
 from prodsys.constraints.flatten.conditions import Bindings, Lookup, Split, Splitter, is_arithmetic, known_of
 from prodsys.constraints.flatten.decision_arrays import Decisions
 from prodsys.constraints.flatten.estimates import Estimated
+from prodsys.constraints.flatten.fact_tables import FactTable
 from prodsys.constraints.flatten.global_constraints import GlobalConstraint, Member, Resource, Tour
 from prodsys.constraints.flatten.reification import Truth
 from prodsys.constraints.flatten.terms import (
@@ -70,6 +71,7 @@ class Translator:
         }
         self._matcher = matcher
         self._atoms: dict[Row, Truth] = {}
+        self._lookups: dict[Row | None, FactTable] = {}
         self.owner = "a constraint"
 
     @property
@@ -423,8 +425,12 @@ class Translator:
 
     def _aggregate(self, node: nodes.Aggregate, bindings: Bindings) -> Term:
         algebra, function = self.algebra, node.function
-        cases = self.cases(node.conditions, {name: bindings[name] for name in node.outer})
-        if function in ("sum", "count", "the") and (looked_up := self._looked_up(node, cases)) is not None:
+        outer, is_lookup = {name: bindings[name] for name in node.outer}, function in ("sum", "count", "the")
+        use = self._use_of(node, outer) if is_lookup else None
+        if use in self._lookups and (looked_up := self._looked_up_again(self._lookups[use], node, outer)) is not None:
+            return looked_up
+        cases = self.cases(node.conditions, outer)
+        if is_lookup and (looked_up := self._looked_up(node, cases, use)) is not None:
             return looked_up
         elements = self.elements(node, cases)
         if function in ("sum", "product", "mean", "min", "max"):
@@ -465,14 +471,30 @@ class Translator:
         neutral = min(ends) if sign > 0 else max(ends)
         return algebra.extreme(sign, [algebra.choice(*pair, neutral) for pair in zip(guards, terms, strict=True)])
 
-    def _looked_up(self, node: nodes.Aggregate, cases: Sequence[Case]) -> Term | None:
+    def _use_of(self, node: nodes.Aggregate, outer: Bindings) -> Row | None:
+        """Equal for look-ups that differ only in their keys. None for any other aggregate."""
+        split = self.splitter.split(node.conditions, outer, self.origin)
+        if not (split.lookups and split.has_outer_keys):
+            return None
+        values = [outer[name] for name in (*split.matched, *self.splitter.names_in(node.element)) if name in outer]
+        return (id(node), id(split), *values) if _PLAIN.issuperset(map(type, values)) else None
+
+    def _looked_up_again(self, facts: FactTable, node: nodes.Aggregate, outer: Bindings) -> Term | None:
+        lookups = self.splitter.split(node.conditions, outer, self.origin).lookups
+        with self.partiality() as defined:
+            keys = [self._key(lookup, outer) for lookup in lookups]
+        return None if defined or not self._are_exact(keys) else facts.at(keys)
+
+    def _are_exact(self, terms: Iterable[Term]) -> bool:
+        return not any(isinstance(each, BlackBoxTerm) or self.algebra.is_rounded(each) for each in terms)
+
+    def _looked_up(self, node: nodes.Aggregate, cases: Sequence[Case], use: Row | None) -> Term | None:
         """`sum(?d for distance(?i, next[?i], ?d))` is one table for each key, which bounds it far better."""
         if not cases or not cases[0].keys or cases[0].split.guards or any(case.defined for case in cases):
             return None
         algebra = self.algebra
         keyed = cases[:1] if cases[0].split.has_outer_keys else cases
-        keys_and_values = chain(*[case.keys for case in keyed], *[case.values for case in cases])
-        if any(isinstance(each, BlackBoxTerm) or algebra.is_rounded(each) for each in keys_and_values):
+        if not self._are_exact(chain(*[case.keys for case in keyed], *[case.values for case in cases])):
             return None
         if self.splitter.is_symbolic(node.element, cases[0].bindings):
             return None
@@ -487,10 +509,9 @@ class Translator:
         # A sum of sums of rounded numbers has another margin than one sum of them.
         if len(groups) > 1 and (node.function == "the" or (has_rounded and has_sums)):
             return None
-        parts = [
-            algebra.tabulated(
-                algebra.black_box(lambda *row, rows=rows: semantics.aggregate(node.function, rows.get(row, ())), *keys)
-            )
-            for keys, rows in groups.values()
-        ]
+        parts = []
+        for keys, rows in groups.values():
+            parts.append((facts := FactTable(algebra, node.function, rows)).at(keys))
+            if use:
+                self._lookups[use] = facts
         return parts[0] if node.function == "the" else algebra.total(parts)

@@ -15,6 +15,7 @@ from random import Random
 from prodsys.constraints.incumbent import Incumbent, Search
 from prodsys.constraints.local_search.building import Landscape, is_suited
 from prodsys.constraints.local_search.network import Dice
+from prodsys.constraints.local_search.waits import waits_of
 from prodsys.constraints.local_search.walk import Walk
 from prodsys.constraints.model import LIMIT
 from prodsys.constraints.solver.search import Solver
@@ -43,16 +44,20 @@ class LocalSearch(Search):
     def __init__(self, structure: Structure, solver: Callable[[], Solver], best: Incumbent, seed: int) -> None:
         self._structure, self._solver, self._best = structure, solver, best
         self._random = Random(seed)
-        self._is_suited = is_suited(structure)
+        self._waits = waits_of(structure)
+        # Moving one interval at a time seldom shortens a schedule.
+        self._is_suited = is_suited(structure) and bool(
+            self._waits or not (structure.resources and structure.bottleneck)
+        )
         self._stages = self._all_stages()
         self._found: Sequence[int] = ()
         self._heats = cycle(_HOT)
-        self._has_gained = self._needs_a_tour = False
+        self._has_gained, self._needs_a_solution = False, bool(self._waits)
         self.moves = 0
 
     @property
     def is_ready(self) -> bool:
-        return self._is_suited and not (self._needs_a_tour and self._best.values is None)
+        return self._is_suited and not (self._needs_a_solution and self._best.values is None)
 
     def turn(self, work: int) -> None:
         meter = self._structure.meter
@@ -76,21 +81,26 @@ class LocalSearch(Search):
 
     def _all_stages(self) -> Iterator[None]:
         structure, dice = self._structure, Dice(self._random.getrandbits(30))
-        self._landscape = landscape = Landscape(structure, narrowed(structure.model, self._solver().domains), dice)
+        self._landscape = landscape = Landscape(
+            structure, narrowed(structure.model, self._solver().domains), dice, self._waits
+        )
         if not landscape.moves.kinds:
             return
         self._walk = Walk(
             landscape.network, landscape.moves, landscape.units, landscape.goal, BatchedMeter(structure.meter)
         )
-        length = attempt = _FIRST_RUN * (len(landscape.free) + sum(tour.count for tour in landscape.moves.tours))
+        led = sum(tour.count for tour in landscape.moves.tours) + len(self._waits.starts if self._waits else ())
+        length = attempt = _FIRST_RUN * (len(landscape.free) + led)
         self._first_tours = landscape.first_tours()
-        self._needs_a_tour = self._first_tours is None
-        while self._needs_a_tour and self._best.values is None:
+        self._needs_a_solution = self._first_tours is None
+        while self._needs_a_solution and self._best.values is None:
             yield
         while self._best.values is None:
             yield from self._tighten(attempt := 2 * attempt)
         # The way that gained last gets the longer runs.
-        ways = [self._tighten, self._anneal] if structure.bottleneck else [self._anneal, self._tighten]
+        ways = (
+            [self._tighten, self._anneal] if structure.bottleneck and not self._waits else [self._anneal, self._tighten]
+        )
         while True:
             yield from ways[0](length)
             before, self._has_gained = self._best.ceiling, False

@@ -10,28 +10,36 @@ from math import prod
 from prodsys.constraints import model as kinds
 from prodsys.constraints.arc_conditions import arc_conditions
 from prodsys.constraints.local_search import invariants
+from prodsys.constraints.local_search.arcs import Arcs, fleets
 from prodsys.constraints.local_search.cumuls import Cumuls
+from prodsys.constraints.local_search.followers import Followers
 from prodsys.constraints.local_search.fusion import fused
 from prodsys.constraints.local_search.moves import Moves
 from prodsys.constraints.local_search.network import AT_MOST, KINDS, OTHER, Dice, Invariant, Network, Node
-from prodsys.constraints.local_search.tours import FORBIDDEN, Tour
+from prodsys.constraints.local_search.sequence import TaskSequence
+from prodsys.constraints.local_search.tours import Tours
 from prodsys.constraints.local_search.transits import Sweep, sweeps_of
+from prodsys.constraints.local_search.waits import Waits
 from prodsys.constraints.model import LIMIT, Relation, Sum
 from prodsys.constraints.structure import Structure
 
 _MOST_CELLS = 1 << 16  # of a tally or a load profile
 _MOST_CELLS_IN_ALL = 1 << 22
-_MOST_NODES = 3000  # of a circuit, whose arcs are a matrix
+_MOST_ARCS, _MOST_SWITCHED_ARCS = 9_000_000, 200_000  # of all circuits; the second where successors are no decisions
 _SPARSEST_TABLE = 16
 
 
 def is_suited(structure: Structure) -> bool:
-    """Moving one interval at a time seldom shortens a schedule. A tour's moves must be free to set its successors."""
+    """A fleet's moves must be free to set its successors."""
+    groups = fleets(structure.circuits)
+    roots = [{root for each in own for v in each.inputs for root in structure.roots[v] or (v,)} for own in groups]
     successors = [successor for circuit in structure.circuits for successor in circuit.inputs]
+    arcs = sum([len(own) * len({node for each in own for node in each.layout.members}) ** 2 for own in groups])
     return (
-        not (structure.resources and structure.bottleneck)
-        and len(set(successors).difference(structure.definitions)) == len(successors)
-        and all(3 < len(circuit.nodes) <= _MOST_NODES and not circuit.is_partial for circuit in structure.circuits)
+        len(set(successors)) == len(successors)
+        and len(set().union(*roots)) == sum(map(len, roots))
+        and all(len(circuit.nodes) > 3 for circuit in structure.circuits)
+        and arcs <= (_MOST_ARCS if structure.definitions.keys().isdisjoint(successors) else _MOST_SWITCHED_ARCS)
     )
 
 
@@ -39,34 +47,35 @@ class Landscape:
     """The `network` and `moves` of a model, whose decision variables have been narrowed to `narrowed`.
 
     Of the model's other variables, it keeps only those that are `defined`.
-    It has more variables than the model: each sum that an equation makes a decision variable follow, and
+    It has more variables than the model: those that some decision variables follow, and
     `ceiling`, which bounds the `goal`. That is the cost, or its bottleneck. What builds up along a tour follows that,
     and has a variable for its excess in place of the requirements that say so.
     """
 
-    def __init__(self, structure: Structure, narrowed: Sequence[Sequence[int]], dice: Dice) -> None:
+    def __init__(
+        self, structure: Structure, narrowed: Sequence[Sequence[int]], dice: Dice, waits: Waits | None
+    ) -> None:
         self._structure = structure
         self._tables: dict[tuple[object, ...], array[int]] = {}
         self.domains = [*narrowed, *structure.model.domains[len(narrowed) :]]
         tallies = sum([isinstance(each, kinds.Global) for each in structure.requirements])
         self._most_cells = min(_MOST_CELLS, _MOST_CELLS_IN_ALL // max(tallies, 1))
         self.ceiling = self._variable(range(-LIMIT, LIMIT + 1))
-        routed = {
-            successor: (number, node)
-            for number, circuit in enumerate(structure.circuits)
-            for node, successor in enumerate(circuit.inputs)
-        }
         self.goal, capped = structure.bottleneck or (structure.cost, [structure.cost] * (structure.cost >= 0))
-        led = set(routed)
+        led = {successor for circuit in structure.circuits for successor in circuit.inputs}
+        successors = sorted(led)
         sweeps, requirements = self._sweeps(led)
-        for successor, (number, _) in routed.items():
-            if isinstance(domain := self.domains[successor], range):  # which may be far wider than the nodes
-                self.domains[successor] = tuple(sorted(filter(domain.__contains__, structure.circuits[number].nodes)))
-        excesses = {variable: self._variable(range(LIMIT)) for variable in sorted(led.difference(routed))}
-        requirements += [Sum((excess,), (1,), 0, "<=") for excess in excesses.values()]
+        requirements = waits.requirements if waits else requirements
+        excesses = {variable: self._variable(range(LIMIT)) for variable in sorted(led.difference(successors))}
+        self._arcs = [Arcs(structure, fleet, self.domains) for fleet in fleets(structure.circuits)]
+        led.update(*(each.led for each in self._arcs), waits.starts if waits else ())
+        followers = Followers(structure, requirements, self.domains, led, self._variable)
+        requirements = [*requirements, *(Sum((excess,), (1,), 0, "<=") for excess in excesses.values())]
         needed = [each for relation in requirements for each in self._node(relation, -1).inputs]
-        definitions = fused(structure, [*needed, *capped, self.goal, structure.cost])
-        rows: list[tuple[Relation | int, int]] = [*self._ordered(definitions, led)]
+        definitions = fused(
+            structure, [*needed, *successors, *(waits.variables if waits else ()), *capped, self.goal, structure.cost]
+        )
+        rows: list[tuple[Relation | int, int]] = [*self._ordered(definitions, followers)]
         rows += [(each, -1) for each in requirements if not isinstance(each, kinds.Circuit)]
         nodes = [self._node(relation, target) for relation, target in rows]
         self.defined = [target for _, target in rows if target >= 0]
@@ -87,36 +96,39 @@ class Landscape:
             if len(each.dimensions) > 1 and not self.free.keys().isdisjoint(each.variables)
         ]
         groups = [own for group in self._groups() if len(own := [v for v in group if v in self.free]) > 1]
-        tours = [self._tour(*pair, excesses) for pair in zip(structure.circuits, sweeps, strict=True)]
-        self.moves = Moves(network, self.free, groups, grids, tours, routed)
+        orders = [
+            (run[0], len(run))
+            for each in structure.requirements
+            if type(each) is kinds.AllDifferent and len(run := [v for v in each.inputs if v in self.free]) > 3
+            if run == list(range(run[0], run[0] + len(run))) and not any(each.offsets)
+        ]
+        tours = [self._tours(*pair, excesses) for pair in zip(self._arcs, sweeps, strict=True)]
+        self.moves = Moves(
+            network, self.free, groups, grids, orders, tours, TaskSequence(network, waits) if waits else None
+        )
 
     def first_tours(self) -> dict[int, int] | None:
-        """The successors in tours that go on to the nearest node each time. None if one of those gets stuck."""
-        successors = {}
-        for circuit in self._structure.circuits:
-            left = dict(zip(circuit.nodes[1:], circuit.inputs[1:], strict=True))
-            variable = circuit.inputs[0]
-            while variable >= 0:
-                self._structure.meter.spend(10 * len(circuit.nodes))
-                prices = self._structure.prices.get(variable, {})
-                options = [code for code in self.domains[variable] if code in (left or circuit.nodes[:1])]
-                if not options:
-                    return None
-                successors[variable] = min(options, key=lambda code: prices.get(code, 0))
-                variable = left.pop(successors[variable], -1)
-        return successors
+        """Values for the decisions that make tours. None if there are no obvious ones."""
+        settings: dict[int, int] = {}
+        for arcs in self._arcs:
+            if (own := arcs.first_tours()) is None:
+                return None
+            settings |= own
+        return settings
 
-    def _sweeps(self, led: set[int]) -> tuple[list[list[Sweep]], list[Relation]]:
-        """Those of each tour, whose variables join the `led`; and the requirements that are left."""
-        structure, found, settled = self._structure, [], set[Relation]()
+    def _sweeps(self, led: set[int]) -> tuple[list[list[list[Sweep]]], list[Relation]]:
+        """Those of each tour of each fleet, whose variables join the `led`; and the requirements that are left."""
+        structure, found, settled = self._structure, list[list[list[Sweep]]](), set[Relation]()
         conditions = arc_conditions(structure.model, structure.meter)
-        for circuit in structure.circuits:
-            sweeps, own = sweeps_of(structure, circuit, conditions, led)
-            found.append(sweeps)
-            settled |= own
-            led.update(*(each.variables for each in sweeps))
-            for successor in circuit.inputs if sweeps else ():  # a late tour may lead on to one that is in time
-                self.domains[successor] = structure.model.domains[successor]
+        for fleet in fleets(structure.circuits):
+            found.append([])
+            for circuit in fleet:
+                sweeps, own = sweeps_of(structure, circuit, conditions, led)
+                found[-1].append(sweeps)
+                settled |= own
+                for successor in circuit.inputs if sweeps else ():  # a late tour may lead on to one that is in time
+                    self.domains[successor] = structure.model.domains[successor]
+            led.update(*(each.variables for own in found[-1] for each in own))
         return found, [each for each in structure.requirements if type(each) is not Sum or each not in settled]
 
     def _variable(self, domain: Sequence[int]) -> int:
@@ -138,14 +150,12 @@ class Landscape:
             inputs = inputs[:-1]
         return Node(OTHER, inputs, range(len(inputs)), 0, target)
 
-    def _ordered(self, definitions: dict[int, Relation], routed: set[int]) -> Iterator[tuple[Relation | int, int]]:
-        """In an order of evaluation. Where equations define decision variables in a cycle, one is left free."""
-        followers = dict(filter(None, map(self._solved, self._structure.requirements)))
-        followers = {variable: total for variable, total in followers.items() if variable not in routed}
-        if not followers:
+    def _ordered(self, definitions: dict[int, Relation], found: Followers) -> Iterator[tuple[Relation | int, int]]:
+        """In an order of evaluation. Of decisions that follow each other in a cycle, the narrowest is left free."""
+        if not (followers := dict(sorted(found.sums.items(), key=lambda each: -len(self.domains[each[0]])))):
             yield from ((relation, target) for target, relation in definitions.items())
             return
-        definitions |= followers
+        definitions |= found.definitions | followers
         users: dict[int, list[int]] = {target: [] for target in definitions}
         waiting = dict.fromkeys(definitions, 0)
         for target, relation in definitions.items():
@@ -166,20 +176,6 @@ class Landscape:
                 waiting[user] -= 1
                 if waiting[user] == 0:
                     ready.append(user)
-
-    def _solved(self, relation: Relation) -> tuple[int, Sum] | None:
-        """An equation such as `load == sum(...)`, solved for its widest decision variable."""
-        if not isinstance(relation, Sum) or relation.relation != "==" or len(relation.inputs) < 2:
-            return None
-        terms = dict(zip(relation.inputs, relation.weights, strict=True))
-        sizes = sorted((len(self.domains[v]), v) for v in terms if v < len(self._structure.model.slots))
-        if not sizes or (len(sizes) > 1 and sizes[-2][0] == sizes[-1][0]):
-            return None
-        variable = sizes[-1][1]
-        sign = -terms.pop(variable)
-        if abs(sign) != 1 or not isinstance(self.domains[variable], range):
-            return None
-        return variable, Sum(tuple(terms), tuple(sign * w for w in terms.values()), sign * relation.constant, "value")
 
     def _invariant(self, relation: Relation | int, inputs: Sequence[int], target: int) -> Invariant:
         network, domains = self.network, self.domains
@@ -246,17 +242,10 @@ class Landscape:
                 yield from (range(first, first + stride * len(members), stride) for first in each.line(dimension, 0))
         yield from (each.inputs for each in self._structure.requirements if isinstance(each, kinds.AllDifferent))
 
-    def _tour(self, circuit: kinds.Circuit, sweeps: Sequence[Sweep], excesses: Mapping[int, int]) -> Tour:
-        prices = array("d")
-        for node, successor in enumerate(circuit.inputs):
-            self._structure.meter.spend(10 * len(circuit.nodes))
-            own, allowed = self._structure.prices.get(successor, {}), set(self.domains[successor])
-            allowed.discard(circuit.nodes[node])
-            prices.extend([own.get(code, 0) if code in allowed else FORBIDDEN for code in circuit.nodes])
-        cumuls = [
-            Cumuls(self.network, each, len(circuit.nodes), [excesses[v] for v in each.variables]) for each in sweeps
-        ]
-        return Tour(self.network, circuit.inputs, circuit.nodes, prices, self._structure.nearest(circuit), cumuls)
+    def _tours(self, arcs: Arcs, sweeps: Sequence[Sequence[Sweep]], excesses: Mapping[int, int]) -> Tours:
+        placed = [each.in_fleet(at * arcs.count, arcs.nodes[at]) for at, own in enumerate(sweeps) for each in own]
+        ways = [[each for each in placed if each.is_backward == way] for way in (False, True)]
+        return Tours(self.network, arcs, [Cumuls(self.network, own, arcs, excesses) for own in ways if own])
 
 
 def _typical_step(node: Node) -> float:

@@ -6,11 +6,13 @@ from array import array
 from collections.abc import Mapping, Sequence
 
 from prodsys.constraints.local_search.network import AT_MOST, OTHER, UNEQUAL, VALUE, Network
-from prodsys.constraints.local_search.tours import Tour
-from prodsys.containers import JaggedArray, JaggedArrayBuilder, ints
+from prodsys.constraints.local_search.sequence import TaskSequence
+from prodsys.constraints.local_search.tours import Tours, jagged
+from prodsys.containers import ints
 
-CHANGE, SWAP, BLOCK, RECTANGLE, CHAIN, KEMPE, REROUTE, KIND_COUNT = range(8)
-_CHANGE, _SWAP, _BLOCK, _CHAIN, _KEMPE, _REROUTE = CHANGE, SWAP, BLOCK, CHAIN, KEMPE, REROUTE
+CHANGE, SWAP, BLOCK, RECTANGLE, CHAIN, KEMPE, REORDER, REROUTE, RESEQUENCE, KIND_COUNT = range(10)
+_CHANGE, _SWAP, _BLOCK, _CHAIN, _KEMPE = CHANGE, SWAP, BLOCK, CHAIN, KEMPE
+_REORDER, _REROUTE, _RESEQUENCE = REORDER, REROUTE, RESEQUENCE
 _VALUE, _AT_MOST, _UNEQUAL, _OTHER = VALUE, AT_MOST, UNEQUAL, OTHER
 _LONGEST_CHAIN = 40
 _LONGEST_BLOCK = 6
@@ -18,20 +20,20 @@ _MOST_SCANNED = 64
 _NARROW = 64  # values; in a wider domain, most steps are small
 
 
-def _jagged(rows: Sequence[Sequence[int]]) -> JaggedArray:
-    builder = JaggedArrayBuilder()
-    for row in rows:
-        for item in row:
-            builder.push(item)
-        builder.end_row()
-    return builder.finish()
+def _owners(runs: Sequence[Sequence[int]], count: int) -> array[int]:
+    """For each variable, the number of a run that it lies in, or -1."""
+    owners = ints(count, -1)
+    for number, run in enumerate(runs):
+        for variable in range(run[0], run[0] + run[1]):
+            owners[variable] = number
+    return owners
 
 
 class Moves:
     """`domains` has those of the variables that a move may set. `groups` hold variables that may swap their values.
 
     Each of the `grids` is an array of several dimensions: its first variable, its size, and each dimension's length.
-    `routed` has, for the successor of each node of the `tours`, the numbers of its tour and its node.
+    Each of the `orders` is a run of variables that all differ: its first, and how many.
     """
 
     def __init__(
@@ -40,12 +42,13 @@ class Moves:
         domains: Mapping[int, Sequence[int]],
         groups: Sequence[Sequence[int]],
         grids: Sequence[Sequence[int]],
-        tours: list[Tour],
-        routed: Mapping[int, tuple[int, int]],
+        orders: Sequence[Sequence[int]],
+        tours: list[Tours],
+        sequence: TaskSequence | None,
     ) -> None:
         self._network, self._dice, self.tours = network, network.dice, tours
-        count = network.variable_count
-        self._free, self._routed = array("i", domains), array("i", routed)
+        self.sequence, count = sequence, network.variable_count
+        self._free = array("i", domains)
         self._low, self._high, self._is_free = array("q", [0]) * count, array("q", [0]) * count, ints(count)
         self._first_listed, self._listed_count = ints(count), ints(count)
         listed = array("q")
@@ -55,23 +58,26 @@ class Moves:
                 self._first_listed[variable], self._listed_count[variable] = len(listed), len(domain)
                 listed.extend(domain)
         self._listed = listed
-        self._groups, self._grids = _jagged(groups), _jagged(grids)
+        self._groups, self._grids, self._orders = jagged(groups), jagged(grids), jagged(orders)
         self._groups_of = self._groups.inverted(count)
-        self._grid_of = ints(count, -1)
-        for number, grid in enumerate(grids):
-            for variable in range(grid[0], grid[0] + grid[1]):
-                self._grid_of[variable] = number
-        self._tour_of, self._node_of = ints(count, -1), ints(count)
-        for variable, (tour, node) in routed.items():
-            self._tour_of[variable], self._node_of[variable] = tour, node
+        self._grid_of, self._order_of = _owners(grids, count), _owners(orders, count)
         self._set_in = array("q", [-1]) * count  # the move that last set each variable
         self.made = self._value = self._stride = self._place = self._length = 0
         self._rerouted = -1
         self.cost = -1  # the variable to make least, while that counts
         self._cost_before = 0
         has_many_values = max(map(len, domains.values()), default=0) > 2
-        wanted = [domains, groups, grids, grids, domains, has_many_values, routed]
+        has_chains = bool(domains) and sequence is None
+        wanted = [domains, groups, grids, grids, has_chains, has_chains and has_many_values, orders, tours, sequence]
         self.kinds = [kind for kind in range(KIND_COUNT) if wanted[kind]]
+
+    def load(self, values: Sequence[int]) -> None:
+        """Start from these values of the variables that nothing defines."""
+        self._network.load(values)
+        for tours in self.tours:
+            tours.load()
+        if self.sequence is not None:
+            self.sequence.load()
 
     def make(self, kind: int, allowance: float) -> bool:
         """Make a move in the network, which is left to commit or undo. False if it is none, or raises the energy by
@@ -83,6 +89,8 @@ class Moves:
         self._cost_before = network.cells[self.cost] if self.cost >= 0 else 0
         if kind == _REROUTE:
             return self._reroute(allowance)
+        if kind == _RESEQUENCE and self.sequence is not None:
+            return self.sequence.propose() and self.energy() <= allowance
         variable = self._first_step()
         if variable < 0:
             return False
@@ -91,6 +99,8 @@ class Moves:
             self._set(variable, value)
         elif kind == _SWAP:
             self._swap(variable, self._holder(variable, value))
+        elif kind == _REORDER:
+            self._reorder(variable, value)
         elif kind == _CHAIN:
             return self._chain(variable, value, allowance)
         elif kind == _KEMPE:
@@ -98,7 +108,9 @@ class Moves:
         else:
             self._swap_in_grid(variable, value, kind == _BLOCK)
         network.settle()
-        return network.trail_size > 0 and self.energy() <= allowance
+        if network.trail_size == 0 or (self.sequence is not None and not self.sequence.follow()):
+            return False
+        return self.energy() <= allowance
 
     def energy(self) -> float:
         """What the move in hand adds to the cost and the weighted violations."""
@@ -107,6 +119,8 @@ class Moves:
 
     def commit(self) -> None:
         self._network.commit()
+        if self.sequence is not None:
+            self.sequence.commit()
         if self._rerouted >= 0:
             tour = self.tours[self._rerouted]
             tour.commit()
@@ -236,6 +250,33 @@ class Moves:
             found = other if network.cells[other] != network.cells[variable] else found
         return found
 
+    def _reorder(self, variable: int, value: int) -> None:
+        """Bring the value to the variable by reversing the stretch between, or by moving it there with a few more."""
+        network, order = self._network, self._order_of[variable]
+        if order < 0:
+            return
+        first = other = self._orders.items[self._orders.start[order]]
+        last = first + self._orders.items[self._orders.start[order] + 1] - 1
+        while other < last and network.cells[other] != value:
+            other += 1
+        network.work += other - first >> 2
+        if self._dice.below(2):
+            self._reverse(min(variable, other), max(variable, other))
+            return
+        more = self._dice.below(2) * self._dice.below(3)
+        if variable < other:
+            first, middle, last = variable, other, min(other + more, last)
+        else:
+            first, middle, last = max(other - more, first), other + 1, variable
+        if first < middle <= last:
+            self._reverse(first, middle - 1)
+            self._reverse(middle, last)
+            self._reverse(first, last)
+
+    def _reverse(self, first: int, last: int) -> None:
+        for step in range(last - first + 1 >> 1):
+            self._swap(first + step, last - step)
+
     def _swap_in_grid(self, variable: int, value: int, is_block: bool) -> None:
         """Swap with another of one line, and then between the same two lines beside that, or where it evens out."""
         network, dice, grid = self._network, self._dice, self._grid_of[variable]
@@ -321,11 +362,12 @@ class Moves:
 
     def _reroute(self, allowance: float) -> bool:
         network = self._network
-        variable = self._routed[self._dice.below(len(self._routed))]
-        tour = self.tours[self._tour_of[variable]]
+        self._rerouted = self._dice.below(len(self.tours))
+        tour = self.tours[self._rerouted]
         # The prices of the arcs tell a bad move only while nothing else is to be gained.
-        if not tour.propose(self._node_of[variable], allowance if network.broken == 0 else 1e300):
+        if not tour.propose(allowance if network.broken == 0 else 1e300):
             return False
-        self._rerouted = self._tour_of[variable]
         network.settle()
-        return self.energy() <= allowance
+        if self.energy() > allowance:
+            return False
+        return tour.is_taken()

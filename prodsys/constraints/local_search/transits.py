@@ -30,6 +30,11 @@ class Sweep(NamedTuple):
     def variables(self) -> list[int]:
         return sorted({v for own in self.transits.values() for each in own for v in each[:2]} - {-1})
 
+    def in_fleet(self, first_stop: int, nodes: Sequence[int]) -> Sweep:
+        """From a stop, and with each arc as a stop and a node. `nodes` has the fleet's number for each of its own."""
+        transits = {(first_stop + nodes[one], nodes[other]): own for (one, other), own in self.transits.items()}
+        return Sweep(first_stop + nodes[self.start], self.is_backward, transits)
+
 
 def sweeps_of(
     structure: Structure, circuit: Circuit, conditions: Mapping[Sum, ArcConditions], taken: set[int]
@@ -81,20 +86,17 @@ def _is_plain(structure: Structure, variable: int) -> bool:
 def _by_direction(structure: Structure, arcs: _Arcs) -> tuple[_Arcs, _Arcs]:
     """A transit runs forward if its source belongs to the arc's tail. An equation gives one each way, and each
     declaration goes the way in which it grows."""
-    ends: dict[int, tuple[set[int], set[int]]] = {}
-    for tail, head, (source, _, _) in arcs:
-        tails, heads = ends.setdefault(source, (set(), set()))
-        tails.add(tail)
-        heads.add(head)
-    is_backward = {source: len(tails) > len(heads) for source, (tails, heads) in ends.items()}
+    at_tail = Counter([(each.source, tail) for tail, _, each in arcs])
+    at_head = Counter([(each.source, head) for _, head, each in arcs])
+    are_backward = [at_head[each.source, head] > at_tail[each.source, tail] for tail, head, each in arcs]
     slots, growth = structure.model.slots, Counter[str]()
-    for _, _, (source, target, amount) in arcs:
-        growth[slots[target].name] += 0 if source < 0 else -amount if is_backward[source] else amount
+    for (_, _, (source, target, amount)), is_backward in zip(arcs, are_backward, strict=True):
+        growth[slots[target].name] += 0 if source < 0 else -amount if is_backward else amount
     ways: tuple[list[tuple[int, int, Transit]], ...] = [], []
-    for arc in arcs:
+    for arc, is_backward in zip(arcs, are_backward, strict=True):
         source, target, _ = arc[2]
         way = growth[slots[target].name] < 0
-        if source < 0 or is_backward[source] == way:
+        if source < 0 or is_backward == way:
             ways[way].append(arc)
     return ways[0], ways[1]
 

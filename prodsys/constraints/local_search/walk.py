@@ -42,9 +42,7 @@ class Walk:
         self._has_held = False
 
     def begin(self, values: Sequence[int]) -> None:
-        self._network.load(values)
-        for tour in self._moves.tours:
-            tour.load()
+        self._moves.load(values)
         for variable in range(self._network.variable_count):
             self._note(variable)
         self.least = _NO_COST

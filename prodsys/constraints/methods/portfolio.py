@@ -12,6 +12,7 @@ from prodsys.constraints.methods.base import Trace
 from prodsys.constraints.methods.restarts import DomWdegWithRestarts
 from prodsys.constraints.methods.tree_searches import Bounding, BranchAndBound, Roaming
 from prodsys.constraints.model import Circuit, Model, Precedes, Values
+from prodsys.constraints.resources import comparisons
 from prodsys.constraints.solver.posting import solver_for
 from prodsys.constraints.solver.search import Solver
 from prodsys.errors import LimitReached
@@ -198,8 +199,8 @@ class Portfolio(DomWdegWithRestarts):
             self._large = NeighbourhoodSearch(structure, spare, best, self.seed)
             bounding = Bounding(self.model, self.meter, best, spare, self._restart)
             self._members += [_Member(self._large, 1.0), _Member(bounding, 0.15)]
-            if not (structure.resources or structure.circuits):
-                self._relaxing = Relaxing(self.model, self.meter, best, spare)
+            if not structure.resources and all(each.is_partial for each in structure.circuits):
+                self._relaxing = Relaxing(structure, best, spare)
         if structure.resources or (structure.circuits and not self._work):
             self._steer(self._solver)
         for member in self._members:
@@ -230,4 +231,7 @@ class Portfolio(DomWdegWithRestarts):
         columns = [(each.starts, each.lengths, each.presences) for each in structure.resources]
         intervals = list(dict.fromkeys(interval for own in columns for interval in zip(*own, strict=True)))
         orders = {target: each.inputs for target, each in structure.definitions.items() if type(each) is Precedes}
+        starting = {interval[0]: interval for interval in intervals}
+        for literal, one, other in comparisons(self.model, starting):
+            orders[literal] = (*starting[one], *starting[other])
         solver.steer(ranked, structure.terms, Timeline(solver.domains, intervals, orders) if intervals else None)

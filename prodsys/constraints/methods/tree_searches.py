@@ -13,6 +13,7 @@ from prodsys.limits import Meter
 FIRST_RESTART = 100  # failures
 _FAILURES_OF_A_STEP = 20
 _SOLUTIONS_BETWEEN_LEAPS = 32
+_WORK_OF_A_LEAP = 5_000_000
 _LONGEST_RUN = 16  # times the first
 _HOPELESS = 300  # times the work so far
 
@@ -56,8 +57,8 @@ class TreeSearch(Search):
 
     def _leap(self, solver: Solver) -> None:
         """Many small improvements call for larger ones: ask for twice the step while that is easy."""
-        best, step, is_easy = self._best, 1, True
-        while is_easy and not best.is_final:
+        best, step, is_easy, end = self._best, 1, True, self._meter.spent + _WORK_OF_A_LEAP
+        while is_easy and not best.is_final and self._meter.spent < end:
             step *= 2
             solver.restart(0)
             is_easy = self._improve(solver, max(best.ceiling - step, best.least), FIRST_RESTART)

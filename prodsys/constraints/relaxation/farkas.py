@@ -12,7 +12,6 @@ from prodsys.constraints.relaxation.inequalities import Inequalities, Inequality
 from prodsys.constraints.relaxation.pdhg import Pdhg
 from prodsys.limits import Meter
 
-_MOST_WEIGHTS = 1_000_000
 _STEPS_OF_A_ROUND = 40
 _MOST_ROUNDS = 50
 _MOST_WORK = 100_000_000  # weights, times steps
@@ -25,13 +24,11 @@ _Multiples = list[tuple[int, Inequality]]
 
 def refutation(model: Model, meter: Meter) -> list[int] | None:
     """Sources that are proved to have no solution together; or None, which says nothing."""
-    inequalities, rows, size = Inequalities(model, meter), [], 1
-    for row in inequalities:
-        rows.append(row)
-        if (size := size + len(row.weights)) > _MOST_WEIGHTS:
-            return None
-    groups = inequalities.groups
-    search, promising = Pdhg(rows, groups), 0
+    inequalities = Inequalities(model, meter)
+    if (rows := inequalities.listed()) is None:
+        return None
+    groups, size = inequalities.groups, 1 + sum([len(row.weights) for row in rows])
+    search, promising = Pdhg(rows, groups, {}), 0
     work = _STEPS_OF_A_ROUND * (size + (groups[-1].stop if groups else 0))
     for left in reversed(range(min(_MOST_ROUNDS, _MOST_WORK // work + 1))):
         meter.spend(work // 10)
@@ -53,7 +50,7 @@ def refutation(model: Model, meter: Meter) -> list[int] | None:
 
 def _needed_sources(multiples: _Multiples, groups: Sequence[range]) -> list[int] | None:
     """None unless the multiples are a certificate. A source is left out if they still are one without it."""
-    total = _Total(groups)
+    total = Total(groups)
     total.add(multiples, 1)
     if total.least <= 0:
         return None
@@ -75,7 +72,7 @@ def _needed_sources(multiples: _Multiples, groups: Sequence[range]) -> list[int]
     return sorted(by_source)
 
 
-class _Total:
+class Total:
     """A sum of multiples of inequalities, and the `least` that it can be."""
 
     def __init__(self, groups: Sequence[range]) -> None:

@@ -9,10 +9,21 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from prodsys.constraints.model import AllDifferent, Constraint, Maximum, Model, Predicate, Relation, Sum
+from prodsys.constraints.model import (
+    AllDifferent,
+    Circuit,
+    Constraint,
+    Element,
+    Maximum,
+    Model,
+    Predicate,
+    Relation,
+    Sum,
+)
 from prodsys.limits import Meter
 
 _MOST_VALUES = 256
+_MOST_WEIGHTS = 1_000_000
 
 
 class Inequality(NamedTuple):
@@ -39,8 +50,17 @@ class Inequalities:
                 self._split.add(root)
                 if target is not None:
                     self._roots[target] = root
-            elif isinstance(relation, AllDifferent):
+            elif isinstance(relation, AllDifferent | Circuit):
                 self._split.update(each for each in relation.inputs if len(self._domains[each]) <= _MOST_VALUES)
+
+    def listed(self) -> list[Inequality] | None:
+        """None if they are too large."""
+        rows, size = [], 0
+        for row in self:
+            rows.append(row)
+            if (size := size + len(row.weights)) > _MOST_WEIGHTS:
+                return None
+        return rows
 
     def __iter__(self) -> Iterator[Inequality]:
         for constraint in self._constraints:
@@ -55,6 +75,8 @@ class Inequalities:
 
     def _only_root(self, relation: Relation) -> int | None:
         roots = {self._roots[each] for each in relation.inputs}
+        if len(roots) > 1:
+            roots = {root for root in roots if len(self._domains[root]) > 1}
         if len(roots) != 1 or isinstance(relation, Predicate):
             return None
         (root,) = roots
@@ -78,11 +100,16 @@ class Inequalities:
             case Sum((variable,), (1,), constant, "==") if variable == root:
                 return {columns[domain.index(-constant)]: 1} if -constant in domain else {}
         self._meter.spend(10 * len(columns) * len(relation.inputs))
-        inputs = [(each, self._values[each]) for each in relation.inputs]
-        rows = ((column, {each: values.get(column, 0) for each, values in inputs}) for column in columns)
+        inputs = [(each, self._values[each]) for each in relation.inputs if self._roots[each] == root]
+        constants = {each: self._constant(each) for each in relation.inputs if self._roots[each] != root}
+        rows = ((column, {each: values.get(column, 0) for each, values in inputs} | constants) for column in columns)
         return {column: int(value) for column, row in rows if (value := relation.evaluate(row))}  # type: ignore[arg-type]
 
-    def _at_most_zero(self, terms: Iterable[tuple[int, int]], constant: int, source: int | None) -> Inequality:
+    def _constant(self, variable: int) -> int:
+        column = self._group(self._roots[variable]).start
+        return self._values[variable].get(column, 0)
+
+    def at_most_zero(self, terms: Iterable[tuple[int, int]], constant: int, source: int | None) -> Inequality:
         weights: dict[int, int] = {}
         for variable, weight in terms:
             self._group(self._roots[variable])
@@ -99,13 +126,17 @@ class Inequalities:
                     terms = [(each, side * weight) for each, weight in zip(inputs, weights, strict=True)]
                     if target is None or sign == "value":
                         own = [] if target is None else [(target, -side)]
-                        yield self._at_most_zero(terms + own, side * constant, source)
+                        yield self.at_most_zero(terms + own, side * constant, source)
                     else:
                         yield self._if_literal(target, True, terms, side * constant)
                 if target is not None and sign == "<=":
                     yield self._if_literal(target, False, [(each, -weight) for each, weight in terms], 1 - constant)
             case Maximum(inputs) if target is not None:
-                yield from (self._at_most_zero([(each, 1), (target, -1)], 0, None) for each in inputs)
+                yield from (self.at_most_zero([(each, 1), (target, -1)], 0, None) for each in inputs)
+            case Element((index, *options)) if target is not None and self._roots[index] in self._split:
+                yield from self._picked(index, options, target)
+            case Circuit(inputs):
+                yield from self._linear(constraint._replace(relation=AllDifferent(inputs, (0,) * len(inputs))))
             case AllDifferent(inputs, offsets):
                 takers: dict[int, dict[int, int]] = {}
                 for variable, offset in zip(inputs, offsets, strict=True):
@@ -114,7 +145,16 @@ class Inequalities:
                         row[column] = row.get(column, 0) + 1
                 yield from (Inequality(row, -1, source) for row in takers.values())
 
+    def _picked(self, index: int, options: Sequence[int], target: int) -> Iterator[Inequality]:
+        """In each column of the index, the target is at most that option; it is enough for `open[served[?c]]`."""
+        for column in self._group(self._roots[index]):
+            option = options[self._values[index].get(column, 0)]
+            most = self._domains[target][-1] - self._domains[option][0]
+            row = self.at_most_zero([(target, 1), (option, -1)], -most, None)
+            row.weights[column] = row.weights.get(column, 0) + most
+            yield row
+
     def _if_literal(self, literal: int, holds: bool, terms: list[tuple[int, int]], constant: int) -> Inequality:
         """The sum is at most 0 where the literal has this truth, and elsewhere at most the most that it can be."""
         most = constant + sum([weight * self._domains[each][-1 if weight > 0 else 0] for each, weight in terms])
-        return self._at_most_zero([*terms, (literal, most if holds else -most)], constant - most * holds, None)
+        return self.at_most_zero([*terms, (literal, most if holds else -most)], constant - most * holds, None)

@@ -1,19 +1,23 @@
 """The primal-dual hybrid gradient method, with diagonal steps (Pock and Chambolle, 2011). A kernel.
 
 It looks for shares of the columns, which add up to 1 in each group, that meet all the inequalities. If there are none,
-its multipliers grow along a direction that proves so (Applegate, Diaz, Lu and Lubin, 2024).
+its multipliers grow along a direction that proves so (Applegate, Diaz, Lu and Lubin, 2024). With costs, it looks
+for the cheapest shares, and restarts from its averages as PDLP does (Applegate and others, 2021).
 """
 
 from __future__ import annotations
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from math import sqrt
 
 from prodsys.constraints.relaxation.inequalities import Inequality
 
+_STILL = 1e-12
+
 
 class Pdhg:
-    def __init__(self, rows: Sequence[Inequality], groups: Sequence[range]) -> None:
+    def __init__(self, rows: Sequence[Inequality], groups: Sequence[range], costs: Mapping[int, int]) -> None:
         self._units = [max(map(abs, row.weights.values()), default=1) for row in rows]
         starts, columns, weights, row_steps = [0], [], [], []
         loads = [0.0] * sum(map(len, groups))
@@ -32,6 +36,11 @@ class Pdhg:
         self._shares = array("d", [1.0 / len(group) for group in groups for _ in group])
         self._prices, self._ahead = array("d", loads), array("d", loads)
         self._multipliers, self._growth = array("d", [0.0] * len(rows)), array("d", [0.0] * len(rows))
+        self._costs = array("d", [costs.get(column, 0) for column in range(len(loads))])
+        self._balance = float(max(map(abs, costs.values()), default=1))  # of the dual steps against the primal
+        self._steps = 0  # since the last restart, of which these are the sums and the starting point:
+        self._share_sums, self._multiplier_sums = array("d", [0.0] * len(loads)), array("d", [0.0] * len(rows))
+        self._first_shares, self._first_multipliers = array("d", self._shares), array("d", self._multipliers)
 
     def iterate(self, times: int) -> None:
         for row in range(len(self._growth)):
@@ -39,12 +48,38 @@ class Pdhg:
         for _ in range(times):
             self._price(False)
             for group in range(len(self._group_steps)):
-                self._move(self._group_starts[group], self._group_starts[group + 1], self._group_steps[group])
+                self._move(
+                    self._group_starts[group], self._group_starts[group + 1], self._group_steps[group] / self._balance
+                )
             for row in range(len(self._growth)):
-                raised = self._multipliers[row] + self._row_steps[row] * self._excess(row, True)
+                raised = self._multipliers[row] + self._balance * self._row_steps[row] * self._excess(row, True)
                 self._multipliers[row] = max(raised, 0.0)
+                self._multiplier_sums[row] += self._multipliers[row]
+        self._steps += times
         for row in range(len(self._growth)):
             self._growth[row] = max(self._multipliers[row] - self._growth[row], 0.0)
+
+    def restart(self) -> None:
+        """Go on from the averages, with steps in proportion to how far each side has come."""
+        primal = dual = 0.0
+        for group in range(len(self._group_steps)):
+            for column in range(self._group_starts[group], self._group_starts[group + 1]):
+                share = self._share_sums[column] / self._steps
+                moved = share - self._first_shares[column]
+                primal += moved * moved / self._group_steps[group]
+                self._shares[column], self._first_shares[column], self._share_sums[column] = share, share, 0.0
+        for row in range(len(self._growth)):
+            multiplier = self._multiplier_sums[row] / self._steps
+            moved = multiplier - self._first_multipliers[row]
+            dual += moved * moved / self._row_steps[row]
+            self._multipliers[row], self._first_multipliers[row], self._multiplier_sums[row] = (
+                multiplier,
+                multiplier,
+                0.0,
+            )
+        if primal > _STILL and dual > _STILL:
+            self._balance = sqrt(self._balance * sqrt(dual / primal))
+        self._steps = 0
 
     def violation(self) -> float:
         """The most by which the shares miss an inequality."""
@@ -55,10 +90,21 @@ class Pdhg:
 
     def margin(self) -> float:
         """The least that the inequalities can add up to, each times its multiplier's latest growth."""
-        self._price(True)
+        return self._least(True)
+
+    def bound(self) -> float:
+        """The least that the costs and the inequalities can add up to, each of those times its multiplier."""
+        return self._least(False)
+
+    def multipliers(self) -> list[float]:
+        """For the inequalities as they were given."""
+        return [self._multipliers[row] / self._units[row] for row in range(len(self._growth))]
+
+    def _least(self, by_growth: bool) -> float:
+        self._price(by_growth)
         total = 0.0
         for row in range(len(self._growth)):
-            total += self._growth[row] * self._constants[row]
+            total += (self._growth[row] if by_growth else self._multipliers[row]) * self._constants[row]
         for group in range(len(self._group_steps)):
             least = self._prices[self._group_starts[group]]
             for column in range(self._group_starts[group], self._group_starts[group + 1]):
@@ -67,12 +113,12 @@ class Pdhg:
         return total
 
     def direction(self) -> list[float]:
-        """That growth, for the inequalities as they were given."""
+        """The latest growth of the multipliers, for the inequalities as they were given."""
         return [self._growth[row] / self._units[row] for row in range(len(self._growth))]
 
     def _price(self, by_growth: bool) -> None:
         for column in range(len(self._prices)):
-            self._prices[column] = 0.0
+            self._prices[column] = 0.0 if by_growth else self._costs[column]
         for row in range(len(self._growth)):
             multiplier = self._growth[row] if by_growth else self._multipliers[row]
             if multiplier > 0.0:
@@ -104,3 +150,4 @@ class Pdhg:
             share = max(self._ahead[column] - level, 0.0)
             self._ahead[column] = 2.0 * share - self._shares[column]
             self._shares[column] = share
+            self._share_sums[column] += share

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import product
 
 from prodsys.constraints import model as kinds
 from prodsys.constraints.model import Constraint, Model, Sum
@@ -18,12 +20,15 @@ from prodsys.constraints.solver.globals import (
 )
 from prodsys.constraints.solver.knapsack import Knapsack
 from prodsys.constraints.solver.linear import LinearSum, MaximumPropagator, Multiplication, Square
+from prodsys.constraints.solver.matrix import MatrixPropagator
 from prodsys.constraints.solver.propagator import Propagator
 from prodsys.constraints.solver.search import Solver
 from prodsys.containers import BatchedMeter
 from prodsys.limits import Meter
 
 _MOST_KNAPSACKS = 10
+_LEAST_MATRIX, _SPARSEST_MATRIX = 100, 16
+_MOST_ROWS_LISTED = 4096  # in all the uses of one table
 _WITH_SEVERAL = (
     kinds.NoOverlap,
     kinds.Precedes,
@@ -36,7 +41,8 @@ def solver_for(model: Model, meter: Meter, on_literals: bool = True) -> Solver:
     """With `on_literals` it also branches on whether comparisons hold, as on which of two tasks comes first."""
     constraints = with_cliques(model.constraints, meter)
     ranges = list(model.domains)
-    tables = [_rows(constraint) for constraint in constraints if isinstance(constraint.relation, kinds.TableConstraint)]
+    matrices = _matrices(constraints, ranges)
+    tables = [_rows(c) for c in constraints if type(c.relation) is kinds.TableConstraint and c.target not in matrices]
     # A table also rules out the holes of a domain that is too wide for bits.
     wide = Domains([domain for domain in ranges if not isinstance(domain, range)])
     listed = (variable for variable, domain in enumerate(ranges) if not isinstance(domain, range))
@@ -49,6 +55,7 @@ def solver_for(model: Model, meter: Meter, on_literals: bool = True) -> Solver:
         meter.spend(10)
         propagators += _propagators(constraint, domains)
     batched = BatchedMeter(meter)
+    propagators += (MatrixPropagator(domains, variables, entries, batched) for variables, entries in matrices.values())
     if any(type(constraint.relation) in _WITH_SEVERAL for constraint in constraints):
         from prodsys.constraints.solver.global_posting import global_propagators
 
@@ -68,6 +75,24 @@ def solver_for(model: Model, meter: Meter, on_literals: bool = True) -> Solver:
         cost,
         batched,
     )
+
+
+def _matrices(
+    constraints: Sequence[Constraint], domains: Sequence[Sequence[int]]
+) -> dict[int | None, tuple[Sequence[int], array[int]]]:
+    """The look-ups by two variables that would be slow as lists of rows: the variables and entries, by target."""
+    uses: dict[tuple[object, ...], list[tuple[kinds.TableConstraint, int]]] = {}
+    for table, target, _, _ in constraints:
+        if type(table) is kinds.TableConstraint and target is not None and len(table.inputs) == 2:
+            spans = [range(domains[each][0], domains[each][-1] + 1) for each in table.inputs]
+            if _LEAST_MATRIX <= len(spans[0]) * len(spans[1]) <= _SPARSEST_MATRIX * len(table.rows):
+                uses.setdefault((id(table.rows), *spans), []).append((table, target))
+    found: dict[int | None, tuple[Sequence[int], array[int]]] = {}
+    for (_, *spans), own in uses.items():  # type: ignore[assignment]
+        if len(rows := own[0][0].rows) * len(own) > _MOST_ROWS_LISTED:
+            entries = array("q", [rows.get(row, kinds.LIMIT) for row in product(*spans)])
+            found |= {target: ((*table.inputs, target), entries) for table, target in own}
+    return found
 
 
 def _rows(constraint: Constraint) -> tuple[Sequence[int], Sequence[Sequence[int]]]:

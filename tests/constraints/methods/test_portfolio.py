@@ -14,6 +14,7 @@ from prodsys.constraints.incumbent import Incumbent
 from prodsys.constraints.local_search.annealing import LocalSearch
 from prodsys.constraints.local_search.building import Landscape, is_suited
 from prodsys.constraints.local_search.network import Dice
+from prodsys.constraints.local_search.waits import waits_of
 from prodsys.constraints.methods import portfolio
 from prodsys.constraints.model import LIMIT
 from prodsys.constraints.neighbourhoods.search import NeighbourhoodSearch
@@ -104,17 +105,15 @@ def test_every_bound_on_the_way_is_true(kind, rng):
             assert sign * Fraction(result.bound) <= sign * Fraction(best) + slack, model.text
 
 
-def check_moves(text, rng):
+def check_moves(text, rng, count=40):
     method, structure = prepared(text)
     model, first = method.model, next(method.solutions(), None)
     if first is None or not is_suited(structure):
         return 0
-    landscape = Landscape(structure, model.domains[: len(model.slots)], Dice(rng.getrandbits(30)))
+    landscape = Landscape(structure, model.domains[: len(model.slots)], Dice(rng.getrandbits(30)), waits_of(structure))
     network, moves, made = landscape.network, landscape.moves, 0
-    network.load([*first, LIMIT, *[0] * (network.variable_count - len(first) - 1)])
-    for each in moves.tours:
-        each.load()
-    for _ in range(40 * bool(moves.kinds)):
+    moves.load([*first, LIMIT, *[domain[0] for domain in landscape.domains[len(first) + 1 :]]])
+    for _ in range(count * bool(moves.kinds)):
         before = array("q", network.cells)
         if moves.make(rng.choice(moves.kinds), rng.choice([0, inf])) and rng.random() < 0.7:
             moves.commit()
@@ -221,7 +220,7 @@ def test_a_tour_of_nodes_far_apart_in_a_wide_range(method):
 )
 def test_local_search_keeps_no_cell_for_each_of_many_wide_ranges(constraint):
     _, structure = prepared(f"var x[1..200] in 0..60000\nconstraint {constraint}")
-    landscape = Landscape(structure, structure.model.domains[:200], Dice(0))
+    landscape = Landscape(structure, structure.model.domains[:200], Dice(0), None)
     landscape.network.load([domain[0] for domain in landscape.domains])
     assert len(landscape.network.cells) < 10_000
 
