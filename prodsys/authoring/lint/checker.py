@@ -12,7 +12,7 @@ from prodsys.authoring.lint.silencing import Silences
 from prodsys.authoring.lint.states import States
 from prodsys.authoring.lint.subject import Subject
 from prodsys.authoring.lint.subsumption import redundant_rules
-from prodsys.authoring.lint.usage import Usage, unfocused_groups
+from prodsys.authoring.lint.usage import Usage, unfocused_groups, unreached_tasks
 from prodsys.errors import Diagnostic
 from prodsys.instance import FactSource, program_of
 from prodsys.language.node_base import Span
@@ -66,6 +66,7 @@ def _in_text(subject: Subject) -> Iterator[Finding]:
     yield from Usage(subject.program).findings()
     yield from unfocused_groups(subject)
     yield from contradictions(subject)
+    yield from unreached_tasks(subject)
     yield from redundant_rules(subject)
     yield from Loops(subject).findings()
 

@@ -13,11 +13,18 @@ from prodsys.authoring.lint.subject import Subject
 from prodsys.language import nodes
 from prodsys.language.analysis import reads, simple_effects, variables
 from prodsys.language.node_base import Node
-from prodsys.language.program import DURATION, DurativeAction, Operator, Rule
+from prodsys.language.program import DURATION, DurativeAction, ForEachSubtask, Operator, Rule
 from prodsys.language.transform import walk
+from prodsys.loading.rule_tests import RuleTest
 
 _MOST_MINIMISED = 60
-_NESTED = (nodes.Not, nodes.Exists, nodes.Forall, nodes.Aggregate, nodes.ForEach)
+_NESTED = (nodes.Not, nodes.Exists, nodes.Forall, nodes.Aggregate, nodes.ForEach, ForEachSubtask)
+_VERBS: dict[type, str] = {Rule: "fire", RuleTest: "pass"}
+_DEAD_PARTS: dict[type, str] = {
+    nodes.Or: "a branch that can never hold",
+    nodes.ForEach: "an effect that never happens",
+    ForEachSubtask: "subtasks that never come up",
+}
 
 
 class _Part(NamedTuple):
@@ -28,13 +35,14 @@ class _Part(NamedTuple):
 def contradictions(subject: Subject) -> Iterator[Finding]:
     """It also marks the statements that are dead."""
     translated = {id(clause.statement): clause.parts for clause in subject.clauses}
-    for statement in subject.program.statements():
+    tests = (node for _, node in subject.program.definitions if isinstance(node, RuleTest))
+    for statement in (*subject.program.statements(), *tests):
         subject.budget.check()
         inside = list(walk(statement))
-        if any(type(node) is nodes.Decision for node in inside):  # `solve` explains those, by its own arithmetic
-            continue
         check = _Check(subject, statement)
-        if found := next(check.whole(translated.get(id(statement))), None):
+        if any(type(node) is nodes.Decision for node in inside):  # `solve` explains those, by its own arithmetic
+            yield from check.generators(inside)
+        elif found := next(check.whole(translated.get(id(statement))), None):
             subject.dead.add(id(statement))
             yield found
         else:
@@ -49,11 +57,11 @@ class _Check:
     def whole(self, formulas: list[Formula] | None) -> Iterator[Finding]:
         statement = self._statement
         is_step = isinstance(statement, Operator | DurativeAction)
-        lists = _moments(statement) if isinstance(statement, DurativeAction) else [getattr(statement, "conditions", ())]
+        lists = _moments(statement) if isinstance(statement, DurativeAction) else [_conditions(statement)]
         for conditions in filter(None, lists):
             parts = list(map(_Part, conditions, formulas)) if formulas else self._parts(conditions)
             if core := self._core(parts) or self._core_of_unfolded(conditions):
-                verb = "apply" if is_step else "fire" if isinstance(statement, Rule) else "hold"
+                verb = "apply" if is_step else _VERBS.get(type(statement), "hold")
                 yield self._finding("never-applies" if is_step else "never-holds", f"can never {verb}", core)
 
     def nested(self, inside: Sequence[Node]) -> Iterator[Finding]:
@@ -62,9 +70,9 @@ class _Check:
         statement = self._statement
         reported: set[int] = set()
         for holder in (statement.start, statement.end) if isinstance(statement, DurativeAction) else (statement,):
-            around = getattr(holder, "conditions", ())
-            parts = (*(() if is_pddl else around), *getattr(holder, "effects", ()))
-            for choice in (each for each in parts if isinstance(each, nodes.Or | nodes.ForEach)):
+            around = _conditions(holder)
+            parts = (*(() if is_pddl else around), *getattr(holder, "effects", ()), *getattr(holder, "subtasks", ()))
+            for choice in (each for each in parts if isinstance(each, nodes.Or | nodes.ForEach | ForEachSubtask)):
                 for found in self._in_context(around, choice):
                     reported.add(id(choice))
                     yield found
@@ -75,14 +83,22 @@ class _Check:
                 if core := self._core(self._parts(node.conditions)):
                     yield self._finding("never-holds", "has a part that can never match", core)
 
-    def _in_context(self, around: nodes.Conditions, node: nodes.Or | nodes.ForEach) -> Iterator[Finding]:
+    def generators(self, inside: Sequence[Node]) -> Iterator[Finding]:
+        """The conditions that choose what a constraint is about, less those on decisions."""
+        for node in (each for each in inside if isinstance(each, nodes.Forall | nodes.Aggregate)):
+            known = tuple(c for c in node.conditions if not any(type(each) is nodes.Decision for each in walk(c)))
+            if known[1:] and (core := self._core(self._parts(known))):
+                yield self._finding("never-holds", "has a part that can never match", core)
+
+    def _in_context(
+        self, around: nodes.Conditions, node: nodes.Or | nodes.ForEach | ForEachSubtask
+    ) -> Iterator[Finding]:
         translator, scope = Translator(self._subject.fixed), Scope()
         context = [each for each in map(_Part, around, translator.parts(around, scope)) if each.condition is not node]
         for conditions in node.branches if isinstance(node, nodes.Or) else (node.conditions,):
             own = map(_Part, conditions, translator.parts(conditions, translator.within(node.outer, scope)))
             if core := self._core([*context, *own]):
-                what = "a branch that can never hold" if isinstance(node, nodes.Or) else "an effect that never happens"
-                yield self._finding("never-holds", f"has {what}", core)
+                yield self._finding("never-holds", f"has {_DEAD_PARTS[type(node)]}", core)
 
     def _parts(self, conditions: nodes.Conditions) -> list[_Part]:
         return list(map(_Part, conditions, Translator(self._subject.fixed).parts(conditions, Scope())))
@@ -122,6 +138,10 @@ class _Check:
             hint = "correct the conditions, or the `derive` statements that they read"
         span = span_of(core[-1]) if core[-1].span else name_span(self._statement)
         return Finding(code, f"{title(self._statement)} {fate}: {reason}", span, hint)
+
+
+def _conditions(statement: Node) -> nodes.Conditions:
+    return statement.expected if isinstance(statement, RuleTest) else getattr(statement, "conditions", ())
 
 
 def _moments(action: DurativeAction) -> Iterator[nodes.Conditions]:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
+from prodsys.authoring.lint.laps import Growth, Laps, Onlookers
 from prodsys.authoring.lint.subject import Subject
 from prodsys.language import nodes
 from prodsys.language.analysis import called, simple_effects
 from prodsys.language.program import Rule
 from prodsys.language.transform import Tree, walk
 
-_MOST_ASKED = 30  # of more rules than this, any is taken to match along with the loop
+_MOST_KEPT = 64
 Cell = tuple[str, int | None]  # a relation and a field, or None for whether its facts are there
 
 
@@ -27,40 +28,60 @@ class _Footprint(NamedTuple):
 class Interruptions:
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
-        self._woken = cache(self._woken_by)
-        self._split = cache(self._woken_and_steady)
+        self._woken = lru_cache(_MOST_KEPT)(self._woken_by)
+        self._split = cache(self._readers_by_kind)
         self._tested_by_derivations = cache(lambda name: self._cells(tuple(subject.fixed.derivations.get(name, ()))))
 
-    def may_end(self, loop: Sequence[Rule], matches_too: Callable[[Rule], bool], is_periodic: bool = False) -> bool:
-        """A rule to which every lap looks alike fires in the first or never, so it counts only if it `matches_too`."""
+    def may_end(self, loop: Sequence[Rule], laps: Laps) -> bool:
+        """A rule to which every lap looks alike fires in the first or never, so it counts only if it surely matches."""
         own = [self._footprints[rule.name] for rule in loop]
         names, changed = {rule.name for rule in loop}, frozenset(cell for each in own for cell in each.changed)
-        seeds, steady = self._split(changed, is_periodic)
-        more = [rule.name for rule in steady if rule.name not in names and matches_too(rule)]
-        woken, affected = self._woken(seeds.union(more) if more else seeds)
-        if not self._tested_by_goals.isdisjoint(affected) or not self._tested_by_goals.isdisjoint(changed):
+        if (growth := laps.growth) and growth.replaced is not None:
+            changed = changed - {(growth.relation, None)} | {(growth.relation, at) for at in growth.replaced}
+        relations = _relations(changed)
+        seeds, counters, steady = self._split(changed, growth)
+        more = [rule for rule in counters if not self._onlookers.is_blind(laps, rule, relations)]
+        seeds, more = seeds - names, [rule for rule in more if rule.name not in names]
+        others = (rule for rule in steady if rule.name not in names)
+        more += self._onlookers.matching(laps, others, lambda rule: self._is_ended(own, frozenset((rule.name,))))
+        if not self._tested_by_goals.isdisjoint(changed):
             return True
-        tested = frozenset(cell for each in own for cell in each.tested)
+        return self._is_ended(own, seeds.union(rule.name for rule in more))
+
+    def _is_ended(self, own: Sequence[_Footprint], seeds: frozenset[str]) -> bool:
+        """Whether it may be, by those rules and by all that they wake."""
+        woken, affected = self._woken(seeds)
+        if not self._tested_by_goals.isdisjoint(affected):
+            return True
+        names, tested = {each.rule.name for each in own}, frozenset(cell for each in own for cell in each.tested)
         rivals = self._rivals(own, (each for each in woken if each.rule.name not in names))
         return any(each.may_do_anything or not tested.isdisjoint(each.changed) for each in rivals)
 
-    def _woken_and_steady(self, changed: frozenset[Cell], is_periodic: bool) -> tuple[frozenset[str], list[Rule]]:
-        """The rules that read its relations: the names of those that may tell one lap from another, and the rest."""
-        woken, steady = [], []
-        for other in self._reading({(relation, None) for relation, _ in changed}):
-            if not other.tested.isdisjoint(changed) and (not is_periodic or self._may_count_laps(other, changed)):
-                woken.append(other.rule.name)
-            else:
-                steady.append(other.rule)
-        if len(steady) > _MOST_ASKED:
-            return frozenset((*woken, *(rule.name for rule in steady))), []
-        return frozenset(woken), steady
-
-    def _may_count_laps(self, other: _Footprint, changed: Iterable[Cell]) -> bool:
-        """Or see them in a way that matching their rows does not show."""
+    def _readers_by_kind(
+        self, changed: frozenset[Cell], growth: Growth | None
+    ) -> tuple[frozenset[str], list[Rule], list[Rule]]:
+        """Those that may tell one lap from another, those that may count laps if they match, and the rest."""
+        woken, counters, steady = list[str](), list[Rule](), list[Rule]()
         relations = _relations(changed)
-        is_confined = _relations(other.changed) <= relations and not (other.may_do_anything or other.focused)
-        return not (is_confined and self._subject.sees_only_by_patterns(other.rule.conditions, relations))
+        for other in self._reading({(relation, None) for relation in relations}):
+            rule, seen = other.rule, other.tested & changed
+            is_tame = not (other.may_do_anything or other.focused)
+            if not seen:
+                steady.append(rule)
+            elif not self._subject.sees_only_by_patterns(rule.conditions, relations):
+                woken.append(rule.name)
+            elif growth is None:
+                (steady if is_tame and self._takes_or_keeps_to(other, relations) else counters).append(rule)
+            elif is_tame and seen == {growth[:2]} and self._onlookers.is_left_behind(growth, rule):
+                steady.append(rule)
+            else:
+                woken.append(rule.name)
+        return frozenset(woken), counters, steady
+
+    def _takes_or_keeps_to(self, other: _Footprint, relations: set[str]) -> bool:
+        """Whether it changes only those relations, or retracts from them and so can act on one lap alone."""
+        takes = (each for each in other.rule.effects if isinstance(each, nodes.RetractFact))
+        return _relations(other.changed) <= relations or any(each.relation in relations for each in takes)
 
     def _rivals(self, loop: Sequence[_Footprint], woken: Iterable[_Footprint]) -> Iterator[_Footprint]:
         """Those that may fire before one of the loop, and the groups that they or it may focus."""
@@ -98,6 +119,10 @@ class Interruptions:
 
     def _in_groups(self, groups: Iterable[str]) -> Iterator[str]:
         return (name for group in groups for name in self._groups.get(group, ()))
+
+    @cached_property
+    def _onlookers(self) -> Onlookers:
+        return Onlookers(self._subject)
 
     @cached_property
     def _groups(self) -> dict[str, list[str]]:

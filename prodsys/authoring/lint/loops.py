@@ -7,6 +7,7 @@ from functools import partial
 
 from prodsys.authoring.lint.findings import Finding, quote, span_of, title
 from prodsys.authoring.lint.interruptions import Interruptions
+from prodsys.authoring.lint.laps import Growth, Laps
 from prodsys.authoring.lint.logic.bounds import position
 from prodsys.authoring.lint.logic.cases import Case, Rows
 from prodsys.authoring.lint.logic.formulas import COUNT, OPAQUE, App, Const, Term, Var, subterms
@@ -31,8 +32,9 @@ class Loops:
             rule = clause.statement
             if not isinstance(rule, Rule) or id(rule) in self._subject.dead or not self._is_plain(clause, rule):
                 continue
-            effect = self._prover.attempt(partial(self._waking_effect, clause, rule))
-            if effect and not self._may_be_stopped(clause, rule):
+            found = self._prover.attempt(partial(self._waking_effect, clause, rule))
+            if found and not self._interruptions.may_end([rule], found[1]):
+                effect = found[0]
                 message = f"{title(rule)} wakes itself for ever: after {quote(effect)}, its conditions hold again"
                 hint = "add a condition that the firing makes false"
                 if isinstance(effect, nodes.Modify):
@@ -50,33 +52,36 @@ class Loops:
         is_harmless = all(change.verb in _HARMLESS for change in clause.changes)
         return is_harmless and self._subject.sees_only_by_patterns(rule.conditions, changed_relations(rule.effects))
 
-    def _waking_effect(self, clause: Clause, rule: Rule) -> nodes.Effect | None:
+    def _waking_effect(self, clause: Clause, rule: Rule) -> tuple[nodes.Effect, Laps] | None:
+        """In every case of its conditions. The laps are those of the last."""
         again = self._subject.clause(rule)
         found = None
         for case in self._prover.cases(clause.formula):
             changes = [each._replace(terms=tuple(map(case.resolved, each.terms))) for each in clause.changes]
-            growing = (
-                pair for pair in zip(rule.effects, changes, strict=True) if self._grows(case, rule, *pair, changes)
-            )
-            if (pair := next(growing, None)) is None:
+            for effect, change in zip(rule.effects, changes, strict=True):
+                if growth := self._growth(case, rule, effect, change, changes):
+                    break
+            else:
                 return None
-            rows = _rows_after(case, changes) | {pair[1].relation: [pair[1].made]}
+            rows = _rows_after(case, changes) | {change.relation: [change.made]}
             if next(self._prover.matches(case, again.formula, again.free, rows), None) is None:
                 return None
-            found = pair[0]
+            found = effect, Laps(case, [case.rows], growth)
         return found
 
-    def _grows(self, case: Case, rule: Rule, effect: nodes.Effect, change: Change, changes: list[Change]) -> bool:
-        """Whether it makes a fact that differs from the matched one, at every firing, in a tested field."""
+    def _growth(
+        self, case: Case, rule: Rule, effect: nodes.Effect, change: Change, changes: list[Change]
+    ) -> Growth | None:
+        """The tested field in which it makes a fact that differs from the matched one, at every firing."""
         rows = case.rows.get(change.relation, ())
         if change.verb not in ("assert", "modify") or len(rows) != 1:
-            return False
+            return None
         relation = self._subject.program.relations[change.relation]
         is_replaced = change.verb == "modify" or any(
             each.verb == "retract" and each[1] == change[1] for each in changes
         )
         if relation.key and not is_replaced:
-            return False
+            return None
         varying = {
             old
             for each in changes
@@ -85,16 +90,33 @@ class Loops:
             for old, new in zip(row, each.made, strict=True)
             if old != new
         }
-        return any(
-            _is_step(old, new, varying, is_replaced)
-            and not relation.fields[column].has_members
-            and (not isinstance(effect, nodes.Modify) or column in _tested_columns(rule, effect.fact.name))
-            for column, (old, new) in enumerate(zip(rows[0], change.made, strict=True))
-        )
+        pairs = list(zip(rows[0], change.made, strict=True))
+        others = [each for each in changes if each.relation == change.relation and each is not change]
+        is_swap = change.verb == "assert" and [(each.verb, each.terms) for each in others] == [("retract", rows[0])]
+        differing = frozenset(at for at, (old, new) in enumerate(pairs) if old != new) if is_swap else None
+        for column, (old, new) in enumerate(pairs):
+            step = _unrounded(old, new)
+            if _is_step(old, step, varying, is_replaced) and not relation.fields[column].has_members:
+                if not isinstance(effect, nodes.Modify) or column in _tested_columns(rule, effect.fact.name):
+                    return Growth(change.relation, column, _direction(case, old, step), differing)
+        return None
 
-    def _may_be_stopped(self, clause: Clause, rule: Rule) -> bool:
-        case = self._prover.case(clause.formula)
-        return self._interruptions.may_end([rule], partial(self._subject.surely_matches, case, [case.rows]))
+
+def _unrounded(old: Term, new: Term) -> Term:
+    """Rounding does not stop what is multiplied up, but it brings what shrinks to rest."""
+    match new:
+        case App("round", (App("*", (factor, Const(value))) as step, Const(int(places)), *_)) if factor == old:
+            return step if places > 0 and (position(value) or 0) > 1 else new
+    return new
+
+
+def _direction(case: Case, old: Term, new: Term) -> int:
+    match new:
+        case App("+" | "-" as sign, (first, Const(value))) if first == old and not isinstance(value, str):
+            return 1 if ((position(value) or 0) > 0) == (sign == "+") else -1
+        case App("*", (first, Const(value))) if first == old and case.interval(old).low >= 0:
+            return 1 if (position(value) or 0) > 1 else -1
+    return 0
 
 
 def _rows_after(case: Case, changes: list[Change]) -> Rows:

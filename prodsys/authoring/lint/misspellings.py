@@ -35,7 +35,7 @@ class Spellings:
             return False
         ((word, meant),) = pairs
         if word == f"{meant}s" or meant == f"{word}s":
-            return len(word) >= _LONG_WORD
+            return max(len(word), len(meant)) >= _LONG_WORD - 1
         if word in self._words:
             return False
         short, long = sorted((word, meant), key=len)

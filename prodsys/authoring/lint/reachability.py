@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from prodsys.authoring.lint.findings import Finding, quote, span_of, title
+from prodsys.authoring.lint.invariants import Invariants
 from prodsys.authoring.lint.subject import Subject, effects_of
 from prodsys.language import nodes
 from prodsys.language.analysis import changed_relations, reads, simple_effects, variables
@@ -50,15 +52,20 @@ class Reachability:
             is_input_meant = not any(self._may_hold(_all_conditions(step)) for step in steps)
         if inputs and is_input_meant:
             self._saturate(inputs)
+        invariants = Invariants(self._subject, self._sources(), set(self._open_relations()))
         for step in steps:
             conditions = _all_conditions(step)
             missing = [each for each in _patterns(conditions) if self._lack(each)]
-            if missing and id(step) not in self._subject.dead and not self._lacks_objects(conditions):
+            if id(step) in self._subject.dead or self._lacks_objects(conditions):
+                continue
+            if missing:
                 message = (
                     f"{title(step)} can never apply: no fact that matches {quote(missing[0])} is given or can come"
                 )
                 hint = "give such a fact, or have an operator that can apply assert one"
                 yield Finding("never-applies", message, span_of(missing[0]), hint)
+            elif isinstance(step, Operator):
+                yield from islice(invariants.broken_by(step), 1)
 
     def _lacks_objects(self, conditions: nodes.Conditions) -> bool:
         """A problem may leave out a whole kind of thing."""

@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 from prodsys.authoring.lint.findings import Finding, listing, name_span, placed, title
 from prodsys.authoring.lint.interruptions import Interruptions
+from prodsys.authoring.lint.laps import Laps
 from prodsys.authoring.lint.logic.cases import Case, Rows
 from prodsys.authoring.lint.logic.formulas import Absent, Atom, Binding, Const, Formula, Term, replaced
+from prodsys.authoring.lint.logic.overlaps import tests_on
 from prodsys.authoring.lint.subject import Clause, Subject
 from prodsys.graphs import components
 from prodsys.language import nodes
@@ -18,6 +20,7 @@ from prodsys.language.program import Rule
 
 _LONGEST = 6
 _MOST_FOLLOWERS = 8
+_MOST_NARROWED = 8
 _ABSENT = "absent"
 
 
@@ -64,13 +67,14 @@ class Rings:
             self._subject.budget.check()
             found = None if start in reported else self._prover.attempt(partial(self._ring_from, start))
             if found and reported.isdisjoint(found[0]):
-                numbers, case, states = found
+                numbers, laps = found
                 first, *others = rules = [self._moves[number].rule for number in numbers]
-                matches_too = partial(self._subject.surely_matches, case, states)
-                if not self._interruptions.may_end(rules, matches_too, is_periodic=True):
+                if not self._interruptions.may_end(rules, laps):
                     reported.update(numbers)
                     names = listing([placed(rule) for rule in others])
                     message = f"{title(first)} fires for ever, as {names} undo{'' if others[1:] else 'es'} its change"
+                    if laps.case.literals != self._prover.case(self._moves[start].clause.formula).literals:
+                        message += " where their conditions overlap"
                     hint = "add a condition to one of them, so that it does not hold once the others have fired"
                     yield Finding("endless-rule", message, name_span(first), hint)
 
@@ -102,10 +106,20 @@ class Rings:
                     return _Move(rule, clause, None, new, rest, formula, terms == new.terms)
         return None
 
-    def _ring_from(self, start: int) -> tuple[list[int], Case, list[Rows]] | None:
-        """Rules that surely follow the first one's firing, and the facts before each."""
-        first = self._moves[start]
-        case = self._prover.case(first.clause.formula)
+    def _ring_from(self, start: int) -> tuple[list[int], Laps] | None:
+        """It takes on the tests of those that follow only for some values, one rule at a time."""
+        pending = [self._prover.case(self._moves[start].clause.formula)]
+        for case in islice(pending, _MOST_NARROWED):  # which grows
+            wanted: list[Formula] = []
+            if ring := self._ring_in(case, start, wanted):
+                return ring
+            formula = case.literals if case is not pending[0] else self._moves[start].clause.formula
+            narrower = (next(self._prover.cases(formula + tests), None) for tests in dict.fromkeys(wanted))
+            pending += filter(None, narrower)
+        return None
+
+    def _ring_in(self, case: Case, start: int, wanted: list[Formula]) -> tuple[list[int], Laps] | None:
+        """Rules that surely follow the first one's firing. `wanted` gets the tests of those that only may."""
 
         def extended(numbers: list[int], states: list[Rows], binding: Binding) -> tuple[list[int], list[Rows]] | None:
             move = self._moves[numbers[-1]]
@@ -123,12 +137,14 @@ class Rings:
                 if number not in numbers and follower.may_follow:
                     if not follower.old or len(rows.get(follower.old.relation, ())) == 1:
                         match = next(self._prover.matches(case, follower.formula, follower.clause.free, rows), None)
-                        if match is not None and (ring := extended([*numbers, number], [*states, rows], match)):
+                        if match is None:
+                            wanted.extend(filter(None, [tests_on(case, rows, follower.formula, follower.clause.free)]))
+                        elif ring := extended([*numbers, number], [*states, rows], match):
                             return ring
             return None
 
         ring = extended([start], [case.rows], {})
-        return (ring[0], case, ring[1]) if ring else None
+        return (ring[0], Laps(case, ring[1])) if ring else None
 
     def _is_closed(self, moves: Sequence[_Move]) -> bool:
         changed = {each.relation for move in moves for each in (move.old, move.new) if each}

@@ -58,6 +58,10 @@ def _move(old: nodes.Pattern, new: nodes.Assert | nodes.Pattern) -> _Move:
     return _Move(old.relation, new.relation, tuple(pairs))
 
 
+def _covers(removal: _Terms, terms: _Terms, columns: Sequence[int]) -> bool:
+    return not removal or all(removal[at] in (None, terms[at]) for at in columns)
+
+
 class _Step:
     """An operator, or both ends of a durative action."""
 
@@ -79,10 +83,10 @@ class _Step:
                 holders = [_terms(each) for each in self.needs if each.alias and each.alias.name == effect.fact.name]
                 self.removals.setdefault(effect.relation, []).append(holders[0] if holders else ())
 
-    def removes(self, relation: str, terms: _Terms, columns: Sequence[int]) -> bool:
-        """Whether a removal agrees with the terms in those columns."""
-        removals = self.removals.get(relation, ())
-        return any(not each or all(each[at] in (None, terms[at]) for at in columns) for each in removals)
+    def replaces(self, new: nodes.Assert, columns: Sequence[int]) -> bool:
+        """To retract the very fact that it asserts does nothing."""
+        terms = _terms(new)
+        return any(_covers(each, terms, columns) for each in self.removals.get(new.relation, ()) if each != terms)
 
     def undoes(self, other: _Step) -> bool:
         """Whether it takes what the other adds, and gives only what the other needs or takes."""
@@ -91,7 +95,8 @@ class _Step:
         return takes_all and all(each.relation in restorable for each in self.adds)
 
     def consumes(self, need: nodes.Pattern) -> bool:
-        return self.removes(need.relation, _terms(need), range(len(need.arguments)))
+        terms = _terms(need)
+        return any(_covers(each, terms, range(len(terms))) for each in self.removals.get(need.relation, ()))
 
 
 class States:
@@ -101,6 +106,7 @@ class States:
         self._steps = [*map(_Step, program.operators), *map(_Step, program.durative_actions)]
         self._careful: dict[_Move, list[_Step]] = {}  # those that retract the old fact
         self._adders: Counter[str] = Counter()
+        self._taken = {relation for step in self._steps for relation in step.removals}
         self._is_single = cache(self._has_one_value)
 
     def findings(self) -> Iterator[Finding]:
@@ -134,7 +140,7 @@ class States:
                     continue
                 same, key = _agreeing(_terms(old), _terms(new)), relations[new.relation].key
                 differs = any(term is not None for at, term in enumerate(_terms(old)) if at not in same)
-                if differs and set(key) <= set(same) and not step.removes(new.relation, _terms(new), key or same):
+                if differs and set(key) <= set(same) and not step.replaces(new, key or same):
                     if key or not _requires_absence(step, new):
                         yield old, new
 
@@ -144,7 +150,9 @@ class States:
         if self._subject.program.relations[move.new].key:
             return True
         careful, columns = len(self._careful.get(move, ())), tuple(column for column, _ in move.shared)
-        is_usual = careful >= forgetful or self._adders[move.new] == 1
+        # Facts about the thing in their first field, which other operators take away without asserting the next.
+        is_taken = forgetful == 1 and 0 in columns and move.new in self._taken
+        is_usual = careful >= forgetful or self._adders[move.new] == 1 or is_taken
         return is_usual and move.new in self._subject.rows and self._is_single(move.new, columns)
 
     def _has_one_value(self, relation: str, columns: _Columns) -> bool:

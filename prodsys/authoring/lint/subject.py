@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from prodsys.authoring.lint.logic.bounds import Number, position
-from prodsys.authoring.lint.logic.cases import Case, Rows
 from prodsys.authoring.lint.logic.fixed_values import FixedValues
 from prodsys.authoring.lint.logic.formulas import Formula, Var
 from prodsys.authoring.lint.logic.prover import Prover
@@ -108,12 +107,6 @@ class Subject:
             for each in conditions
         )
         return relations.isdisjoint(self.reads(others))
-
-    def surely_matches(self, case: Case, states: Iterable[Rows], rule: Rule) -> bool:
-        """In a case, with any of these rows in the place of its own. Also if that is too hard to tell."""
-        clause, prover = self.clause(rule), self.prover
-        matches = (each for rows in states for each in prover.matches(case, clause.formula, clause.free, rows))
-        return prover.attempt(lambda: next(matches, None) is not None) is not False
 
     def reads(self, tree: Tree) -> set[str]:
         """The relations that it reads, also through functions and derived relations."""

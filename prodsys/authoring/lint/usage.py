@@ -1,4 +1,4 @@
-"""Names that nothing uses, groups that nothing focuses, and relations that look misspelt."""
+"""Names that nothing uses, groups and tasks that nothing reaches, and relations that look misspelt."""
 
 from __future__ import annotations
 
@@ -6,14 +6,24 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from prodsys.authoring.lint.findings import Finding, listing, name_span, span_of
+from prodsys.authoring.lint.findings import Finding, listing, name_span, span_of, title
 from prodsys.authoring.lint.misspellings import Spellings
 from prodsys.authoring.lint.subject import Subject
 from prodsys.language import nodes
 from prodsys.language.analysis import simple_effects
 from prodsys.language.node_base import Node, Span
 from prodsys.language.pddl.vocabulary import TOTAL_COST
-from prodsys.language.program import TOTAL_TIME, Derivation, Function, Program, Relation, Rule
+from prodsys.language.program import (
+    TOTAL_TIME,
+    Derivation,
+    Function,
+    Method,
+    Operator,
+    Program,
+    Relation,
+    Rule,
+    Subtask,
+)
 from prodsys.language.resolve.draft import ConstantDefinition, Load
 from prodsys.language.resolve.typos import vocabulary
 from prodsys.language.transform import walk
@@ -132,6 +142,28 @@ def unfocused_groups(subject: Subject) -> Iterator[Finding]:
             ):  # a slip is seldom made twice
                 hint = f"{meant} Otherwise, {hint}"
             yield Finding("unfocused-group", message, _group_span(rules[0]), hint)
+
+
+def unreached_tasks(subject: Subject) -> Iterator[Finding]:
+    """An HDDL domain serves many problems, and one with no `tasks` is a library."""
+    program = subject.program
+    if program.tasks is None or program.from_pddl:
+        return
+    methods: dict[str, list[Method]] = {}
+    for method in program.methods:
+        methods.setdefault(method.task, []).append(method)
+    pending, reached = [program.tasks], set[str]()
+    for method in pending:  # which grows
+        for name in {each.name for each in walk(method.subtasks) if isinstance(each, Subtask)} - reached:
+            reached.add(name)
+            pending += methods.get(name, ())
+    statements: list[Method | Operator] = [*program.methods, *program.operators]
+    for statement in statements:
+        task = statement.task if isinstance(statement, Method) else statement.name
+        if task not in reached and id(statement) not in subject.dead:
+            subject.dead.add(id(statement))
+            message = f"{title(statement)} can never apply: nothing in `tasks` leads to {task}"
+            yield Finding("never-applies", message, name_span(statement), "make it a subtask, or remove it")
 
 
 def _group_span(rule: Rule) -> Span:

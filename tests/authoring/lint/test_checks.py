@@ -90,6 +90,13 @@ name(_, ?n), contains(?n, "x"), not contains(?n, "x")
 loose(?a, ?b), ?a == ?b, ?a != ?b
 loose(?a, _), ?a > 700, ?a < 600
 level(_, "bottom")
+loose(?a, _), abs(?a - 20) < 2, ?a > 30
+loose(?a, _), abs(?a) <= 2, ?a < -2.5
+score(?i, ?s), max(?i, ?s) < 5, ?s > 5
+price(_, ?p), round(?p * 1.2, 2) < 100, ?p > 90
+born(_, ?d), year(?d) == 2023, ?d >= date("2024-01-01")
+born(_, ?d), year(?d) > 2023, ?d <= date("2023-12-31")
+name(_, ?n), ?n == "paid", starts_with(?n, "self")
 false
 """.replace("score()", "score(_, _)")
 MAY_HOLD = """
@@ -111,6 +118,10 @@ not (min(?s for score(_, ?s)) > 5), not (min(?s for score(_, ?s)) <= 5)
 supplied(1) > 5, supplied(1) < 3
 score(?i, _), weight(?i, ?k), ?k == ?i, str(?k) != str(?i)
 keyed(?i, _, gold), not keyed(?i, _, silver)
+weight(_, ?k), round(?k) == 3, ?k < 2.6
+weight(_, ?k), abs(?k) > 2, ?k < 0
+born(_, ?d), year(?d) <= 2023, ?d >= date("2023-12-31")
+name(_, ?n), ?n == "selfish", starts_with(?n, "self")
 debug
 debug == true, score(_, _)
 low > high
@@ -149,6 +160,19 @@ def test_conditions_that_may_hold(conditions):
             "rule r has an effect that never happens: `?s > 7` and `?s == 1` cannot both hold",
         ),
         ("derive d if dial(?d, _), ?d < 0", "derive d can never hold: `dial(?d, _)` and `?d < 0` cannot both hold"),
+        (
+            "test t expect not (score(_, ?s), ?s > 7, ?s < 6)",
+            "test t has a part that can never match: `?s > 7` and `?s < 6` cannot both hold",
+        ),
+        ("test t expect score(_, ?s), ?s > 7, ?s < 6", "test t can never pass: `?s > 7` and `?s < 6` cannot both hold"),
+        (
+            "tasks t\nmethod m for t if score(_, ?s), ?s > 7 then forall (?s < 6: t)",
+            "method m has subtasks that never come up: `?s > 7` and `?s < 6` cannot both hold",
+        ),
+        (
+            "var at[digit] in digit\nconstraint no_overlap(at[?i], 2 for score(?i, ?s), ?s > 7, at[?i] > 0, ?s < 6)",
+            "constraint has a part that can never match: `?s > 7` and `?s < 6` cannot both hold",
+        ),
         ("goal level(1, 2)", "goal can never hold: `level(1, 2)` is never true"),
         (
             "operator o(?t: digit) if ?t > 9 then done",
@@ -253,6 +277,8 @@ LIGHTS = "rule a if red then not red, green\nrule b if green then not green, amb
         (f"{COUNT}, keyed(?i, ?bonus, gold) then modify ?f(points=?n + ?bonus)", True),
         ("rule r if weight(_, _) as ?w, ?w.kilos > 100 then modify ?w(kilos=?w.kilos * 1.1)", True),
         ("rule r if loose(?a, ?b) then loose(?a, ?b + 1)", True),
+        ("rule r if price(_, ?p) as ?f, ?p > 500 then modify ?f(amount=round(?p * 1.01, 2))", True),
+        ("rule r if price(_, ?p) as ?f then modify ?f(amount=round(?p * 0.9, 2))", False),
         ('rule r if name(_, ?t) as ?f then modify ?f(text=?t + "!")', True),
         ("rule r if dial(_, ?l) as ?f then modify ?f(lit=not ?l)", True),
         (f"{COUNT} then modify ?f(points=?n + 1)\nrule s priority -1 if score(_, 9) then halt", True),
@@ -360,6 +386,20 @@ operator load(?p) if lies(?p, ?l), at(?l) then aboard(?p)"""
             "operator share(?a, ?b: 1..2) if has(?a, ?x) then has(?b, ?x)",
             "",
         ),
+        (MAP + DRIVE + ", not at(?to)", "missing-retraction"),
+        (f"{CARGO}, not lies(?p, ?l)\noperator kick(?p) if lies(?p, a) then lies(?p, b)", "missing-retraction"),
+        (f"{CARGO}, not lies(?p, ?l)\noperator open(?l) if lies(box, ?l) then lies(key, ?l)", ""),
+        (f"{MAP}{DRIVE}, not at(?from)\noperator x if at(a), at(b) then seen", "never-applies"),
+        (f"{MAP}{DRIVE}, not at(?from)\noperator x if at(a), at(b) then seen\noperator y then at(b)", ""),
+        (f"{MAP}{DRIVE}, not at(?from)\noperator x if at(a), at(b) then seen\nfacts at(b)", ""),
+        (f"{MAP}{DRIVE}, not at(?from)\noperator x(?a) if road(?a, ?b), road(?b, ?a) then seen", "never-applies"),
+        (f"{MAP}{DRIVE}, not at(?from)\noperator x(?a) if road(?a, ?b), road(?b, _) then seen", ""),
+        (f"{MAP}{DRIVE}, not at(?from)\nfacts km(a, 5)\noperator x if km(_, ?n), ?n > 5 then seen", "never-applies"),
+        (
+            f"{MAP}{DRIVE}, not at(?from)\nfacts km(a, 5)\noperator x if km(_, ?n), ?n > 5 then seen\n"
+            "operator y then km(b, 9)",
+            "",
+        ),
         (CARGO, "missing-retraction"),
         (CARGO + ", not lies(?p, ?l)", ""),
         (
@@ -391,6 +431,8 @@ USE = "\nrule user then halt"
         ("const n = 3\nrule r priority n then halt", ""),
         ("const n = 3\nrelation r(a = n)\nrule s if r(_) then halt", ""),
         ("const n = 3\ntasks t(n)\nmethod m for t(?x)", ""),
+        ("tasks t\nmethod m for t then forall (?x in 1..2: o)\noperator o then p", ""),
+        ("tasks t\nmethod m for t\nmethod n for u then o\noperator o then p", "never-applies never-applies"),
         ("function f(?x) = ?x" + USE, "unused-function"),
         ("function f(?x) = ?x\nfacts p(f(1))" + USE, ""),
         ("relation r(a)" + USE, "unused-relation"),
@@ -420,6 +462,7 @@ def test_a_constant_that_is_set_from_outside_still_uses_what_its_text_does():
         ("high_risk", "highrisk", True),
         ("high_risk", "hihg_risk", True),
         ("alert", "alret", True),
+        ("rate", "rates", True),
         ("approve", "approved", False),
         ("valid", "invalid", False),
         ("stage1", "stage2", False),

@@ -36,7 +36,60 @@ def really_clashes(text, warning):
         prodsys.Engine(prodsys.parse(f"{text}\nfacts {given[1] if given else ''}")).run()
 
 
+REJECTING = """relation loan(id: int, score: int, years: int, sum: decimal(2), income: int, state: string = open) key id
+rule new if loan(years=?y, state=open) as ?l, ?y < 2 then modify ?l(state=refused)
+rule poor if loan(income=?i, state=open) as ?l, ?i < 40_000 then retract ?l
+rule small if loan(sum=?s, income=?i, state=open) as ?l, ?s / ?i < 0.5 then halt
+"""
+LOAN = "loan(?i, ?s, state=open)"
+AGE = 'years_between(?s, date("2024-06-01"))'
+SPENT = "sum(?t for order(_, ?i, ?t, _))"
+ORDERS = "count(order(_, ?i, _, _))"
+PHASES = """facts phase(screen)
+rule screen if phase(screen), application(_, ?s) as ?a, ?s < 300 then retract ?a
+rule next priority -1 if phase(screen) as ?p then retract ?p, phase(decide)
+"""
 CLASHING = [
+    (pair('?s != none, ?s > date("2024-01-01")', "?s != none", "order(?i, on=?s)"), "2024-01-02"),
+    (
+        "relation gift(id: int, n: int = none)\n" + pair("?s != none, ?s > 3", "?s in [none, 5]", "gift(?i, ?s)"),
+        "(1, 5)",
+    ),
+    (
+        "facts order(77, ann, 5)\n" + pair("order(customer=?c, total=?t), ?t > 900", "?s < 9", "order(?i, ?c, ?s, _)"),
+        "901",
+    ),
+    (PHASES + pair("?s < 500, phase(decide)", "?s < 400, phase(decide)"), "given application(1, 300)"),
+    (
+        "relation stage(name)\nfacts stage(one)\nrule c if stage(one) as ?p then modify ?p(name=two)\n"
+        + pair("?s > 5, stage(two)", "?s < 7, stage(two)"),
+        "given application(1, 6)",
+    ),
+    (REJECTING + pair("?s >= 650", "?s <= 650", LOAN), "loan(1, 650, 2, "),
+    (
+        pair("?s >= 650", "?s <= 650, not loose(?i, _)")
+        + "\nrule c priority 1 if application(?i, _), ?i < 5 then loose(?i, 0)",
+        "(5, 650)",
+    ),
+    (pair(f"{AGE} >= 24", f"{AGE} < 25", "born(?i, ?s)"), "2000-0"),
+    (pair("year(?s) < 1930", "month(?s) == 7, day(?s) > 20", "born(?i, ?s)"), "-07-21"),
+    (pair("weekday(?s) >= 6", "hour(?s) < 8", "seen(?i, ?s)"), "2024-01-06 0"),
+    (pair('add_months(?s, 6) < date("2024-01-01")', '?s > date("2023-06-01")', "born(?i, ?s)"), "2023-06-"),
+    (pair(f"{SPENT} >= 1000", f"{ORDERS} == 1", "customer(?i, _)"), "1000"),
+    (pair(f"{SPENT} >= 1000", f"{SPENT} <= 1000", "customer(?i, _)"), "1000"),
+    (pair(f"{ORDERS} >= 3", f"?n = {ORDERS}, ?n <= 3", "customer(?i, _)"), "order("),
+    (
+        pair("spent(?i, ?t), ?t > 50", "spent(?i, ?t), ?t < 99", "customer(?i, _)")
+        + f"\nderive spent(?i, {SPENT}) if customer(?i, _)",
+        "51",
+    ),
+    (pair("?s > 5", "?s < 7").replace("rule b", "rule b group g") + "\nrule c if loose(_, ?g) then focus(?g)", "g)"),
+    (
+        pair("?s > 5", "?s < 7", "file(?i, ?s, seen)") + "\nrelation file(id, score, state)\n"
+        "rule c if application(?i, ?s) then file(?i, ?s, new)\n"
+        "rule d if file(state=new) as ?f then modify ?f(state=seen)",
+        "application(1, 6)",
+    ),
     (pair("?s >= 650", "?s <= 650"), "application(1, 650)"),
     (pair("?s > 600", "?s < 700"), "application(1, "),
     (pair("?s < 0", "?s < -500"), "application(1, -"),
@@ -67,6 +120,11 @@ CLASHING = [
     ),
 ]
 EXCLUSIVE = [
+    PHASES + pair("?s < 500, phase(decide)", "?s < 300, phase(decide)"),
+    REJECTING + pair("?s >= 650", "?s <= 650, loan(?i, years=1)", LOAN),
+    pair(f"{AGE} >= 25", f"{AGE} < 25", "born(?i, ?s)"),
+    pair(f"{SPENT} >= 1000", f"{SPENT} < 1000", "customer(?i, _)"),
+    pair(f"{ORDERS} >= 3", f"{ORDERS} < 3", "customer(?i, _)"),
     pair("?s >= 650", "?s < 650"),
     pair("?s > 649", "?s < 650"),
     pair("?s >= 650", "?s < 650", "loose(?i, ?s)"),

@@ -36,8 +36,9 @@ class Dense:
         if self.rng.random() < 0.75:
             return name
         relation = self.pick(*self.relations)
-        aggregates = f"count({relation}(?i, _))", f"min(?m for {relation}(?i + 1, ?m))"
-        return self.pick(f"{name} + 1", f"2 * {name}", f"{name} / 2", f"{name} % 2", f"1 - {name}", *aggregates)
+        others = [f"count({relation}(?i, _))", f"min(?m for {relation}(?i + 1, ?m))"]
+        others += f"abs({name} - 2)", f"round({name} / 2)", f"floor({name})", f"max({name}, 1)", f"min({name}, 2)"
+        return self.pick(f"{name} + 1", f"2 * {name}", f"{name} / 2", f"{name} % 2", f"1 - {name}", *others)
 
     def test(self, names, depth=2):
         other = self.pick(self.term(names), 0, 1, "two", 3, 1.5)
@@ -173,9 +174,24 @@ def test_rules_that_undo_each_other_do_not_stop(rng):
         for n, (old, new) in enumerate(steps)
     ]
     program, text = writer.program(rules)
-    for name in named(findings(program), "endless-rule"):
+    for name in named([each for each in findings(program) if "overlap" not in each.message], "endless-rule"):
         facts = f"{writer.facts()}\nfacts whole(1, {steps[int(name[1:])][0]})"
         assert prodsys.Engine(prodsys.parse(text + facts)).run(limit=20).firings in (0, 20)
+
+
+@seeded(0.15)
+def test_rules_undo_each_other_just_if_their_conditions_overlap(rng):
+    def test():
+        sign, bound = rng.choice(("<", "<=", ">", ">=", "==", "!=")), rng.randint(1, 3)
+        shifted = f"?a + 1 {sign.replace('!', '=')} {bound + 1}"
+        return rng.choice((f"?a {sign} {bound}", shifted, f"?a in [{bound}, 4]", "?a not in 2..3"))
+
+    steps = rng.choice(([(1, 2), (2, 1)], [(1, 2), (2, 3), (3, 1)]))
+    rule = "rule r{0} if whole(?i, ?a), keyed(?i, {0}) as ?f, {2} then modify ?f(n={1})"
+    program, text = Dense(rng).program([rule.format(*step, test()) for step in steps])
+    inputs = ", ".join(f"whole({n}, {n}), keyed({n}, 1)" for n in range(5))
+    is_endless = prodsys.Engine(prodsys.parse(f"{text}\nfacts {inputs}")).run(limit=30).status == "gave_up"
+    assert bool(named(findings(program), "endless-rule")) == is_endless
 
 
 @seeded(0.3)
@@ -186,3 +202,24 @@ def test_in_any_program_a_rule_that_can_never_fire_does_not(rng):
     with suppress(prodsys.RunError):
         for _ in range(30):
             assert (firing := engine.step()) is None or firing.rule not in dead
+
+
+@seeded(0.1)
+def test_an_operator_that_can_never_apply_is_in_no_plan(rng):
+    places = "a", "b", "c"
+    facts = [f"at({rng.choice(places)})", *(f"road({rng.choice(places)}, {rng.choice(places)})" for _ in range(3))]
+    needs = "at(a)", "at(b)", "at(?x)", "road(?x, ?y)", "road(?y, ?x)", "road(?x, a)", "road(?y, c), ?y != a"
+    effects = (
+        "at(?y), not at(?x)",
+        "at(?y), not at(?x)",
+        "at(?y)",
+        "at(c), not at(a)",
+        "not road(?x, ?y)",
+        "road(?y, b)",
+    )
+    moves = [f"operator m{n}(?x, ?y) if at(?x), road(?x, ?y) then {rng.choice(effects)}" for n in range(2)]
+    types = "type place = a, b, c\noperator last(?x: place, ?y: place)"
+    last = f"{types} if {', '.join(rng.sample(needs, rng.randint(2, 3)))} then done"
+    program = prodsys.parse("\n".join([f"facts {', '.join(facts)}", *moves, last, "goal done"]))
+    if "last" in named(check(program), "never-applies"):
+        assert prodsys.plan(program).status == "unsolvable"

@@ -7,7 +7,7 @@ from functools import cache, partial
 from itertools import chain, islice
 
 from prodsys.authoring.lint.findings import Finding, name_span, placed, span_of, title
-from prodsys.authoring.lint.keys.examples import Examples
+from prodsys.authoring.lint.keys.confirmation import Confirmation
 from prodsys.authoring.lint.keys.makers import Maker, Makers, Making
 from prodsys.authoring.lint.keys.trials import Clash, Trials
 from prodsys.authoring.lint.logic.bounds import Interval, Number
@@ -37,7 +37,6 @@ MOST_REPORTED = 20  # for one relation, as are the next two
 MOST_TRIED = 60  # pairs that need the solver
 PAIRS_PER_MAKER = 4  # that the prover looks at, on average
 _LEAST_PAIRS = 2_000
-_MOST_RULES_RUN = 30_000  # in all the trials of a program
 _MOST_CASES = 30
 _CASES_TRIED = 3
 _Rank = tuple[str, Number | None]  # a group and a priority
@@ -66,22 +65,28 @@ class _Search:
         allowance = _LEAST_PAIRS + PAIRS_PER_MAKER * len(self._all)
         for looked_at, (first, second) in enumerate(self._pairs(reported)):
             if len(reported) == MOST_REPORTED or self._is_spent() or looked_at == allowance:
-                last = placed(self._all[second].statement)
-                message = f"the statements that give {self._relation.name} were compared only up to {last}"
-                yield Finding("key-clash", message, name_span(self._relation), severity="note")
+                yield self._cut_short(second)
                 return
             self._subject.budget.check()
             timeouts = self._subject.timeouts
             if clash := self._clash(first, second):
                 reported.add(second)
                 yield self._finding(None if first is None else self._all[first], self._all[second], clash)
+            elif self._trials.is_spent:
+                yield self._cut_short(second)
+                return
             elif self._subject.timeouts > timeouts:
                 statement = self._all[second].statement
                 message = f"it took too long to tell whether {title(statement)} can give one key two values"
                 yield Finding("key-clash", message, name_span(statement), severity="note")
 
+    def _cut_short(self, number: int) -> Finding:
+        last = placed(self._all[number].statement)
+        message = f"the statements that give {self._relation.name} were compared only up to {last}"
+        return Finding("key-clash", message, name_span(self._relation), severity="note")
+
     def _is_spent(self) -> bool:
-        return self._tried >= MOST_TRIED or self._trials.rules_run > _MOST_RULES_RUN
+        return self._tried >= MOST_TRIED or self._trials.is_spent
 
     def _pairs(self, reported: set[int]) -> Iterator[tuple[int | None, int]]:
         """Each maker with earlier ones, with itself, and with a fact that it finds there, until it is reported."""
@@ -207,11 +212,8 @@ class _Search:
         cases = self._prover.attempt(partial(self._cases, one, other, same_key + either(differences)))
         self._tried += bool(cases)
         statements = [self._all[number].statement for number in (first, second) if number is not None]
-        for case in cases or ():
-            for facts in Examples(self._subject, case, key).found():
-                if clash := self._trials.clash(relation, statements, facts):
-                    return clash
-        return None
+        confirmation = Confirmation(self._makers, self._trials, relation, statements, key)
+        return next(filter(None, map(confirmation.clash, cases or ())), None)
 
     def _cases(self, one: Making, other: Making, clash: Formula) -> list[Case]:
         ours = {id(each) for each in literals_within(one.formula)}

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from enum import Enum, auto
 from itertools import combinations, islice, permutations, product
-from math import ceil, floor, inf, isfinite
+from math import ceil, floor, isfinite
 
+from prodsys.authoring.lint.keys.moments import CALENDAR, moments
 from prodsys.authoring.lint.logic.bounds import position
 from prodsys.authoring.lint.logic.cases import Case, is_of_kind
+from prodsys.authoring.lint.logic.fixed_values import OF_TEXT
 from prodsys.authoring.lint.logic.formulas import (
+    COUNT,
+    OPAQUE,
     Absent,
     Among,
     App,
@@ -42,18 +48,28 @@ from prodsys.loading.load import parse
 _MOST_ROWS = 200
 _MOST_VALUES = 60
 _NARROW = 10
+_MOST_ROUND = 30
+_ROUND = [digit * 10**zeros for zeros in range(13) for digit in (1, 5)]
 _WIDEST = 10**12
 _SAMPLES: dict[str, tuple[Value, ...]] = {
-    "string": ("a", "b", "c"),
+    "string": tuple("abcdefghijkl"),
     "bool": (FALSE, TRUE),
     "date": (Date(2024, 1, 1),),
     "datetime": (parse_datetime("2024-01-01 12:00"),),
 }
 _TAKES = {
-    **dict.fromkeys("len lower upper contains starts_with ends_with".split(), "string"),
-    **dict.fromkeys("year month day weekday years_between".split(), "date"),
+    **dict.fromkeys(OF_TEXT, "string"),
+    **dict.fromkeys("year month day weekday years_between add_months".split(), "date"),
     **dict.fromkeys(("hour", "minute"), "datetime"),
 }
+
+
+class _Spread(Enum):
+    """Of the values that a number may take."""
+
+    NARROW = auto()
+    ROUND = auto()
+    WIDE = auto()
 
 
 class _InexpressibleError(Exception):
@@ -61,24 +77,29 @@ class _InexpressibleError(Exception):
 
 
 class Examples:
-    """A fact that is about the `key` is made up. Any other is taken from the program's facts, if it has some."""
+    """A relation's facts are made up if one is about the `key`. Otherwise they are the program's, if it has some.
 
-    def __init__(self, subject: Subject, case: Case, key: Sequence[Term]) -> None:
+    `totals` are the aggregates whose matches the case has, and so whose values are the model's to choose.
+    """
+
+    def __init__(self, subject: Subject, case: Case, key: Sequence[Term], totals: Sequence[Term] = ()) -> None:
         self._subject, self._case = subject, case
+        self._totals = [each for each in map(case.resolved, totals) if isinstance(each, App)]
         about = set(variables_of(map(case.resolved, key)))
         rows = [Atom(name, row) for name, each in case.rows.items() for row in dict.fromkeys(each)]
         self._atoms = rows
+        replaced = {atom.relation for atom in rows if not about.isdisjoint(variables_of(atom.terms))}
         self._tables = [
             atom
             for atom in rows
-            if self._table(atom.relation)
-            and (atom.relation.startswith("in ") or about.isdisjoint(variables_of(atom.terms)))
+            if self._table(atom.relation) and (atom.relation.startswith("in ") or atom.relation not in replaced)
         ]
         self._made_up = [
             atom for atom in rows if atom not in self._tables and atom.relation in subject.program.relations
         ]
         parts = (term for each in literals_within(case.literals) for term in terms_of(each))
-        self._terms = list(dict.fromkeys(part for term in parts for part in subterms(case.expanded(term))))
+        self._mentions = Counter(part for term in parts for part in subterms(case.expanded(term)))
+        self._terms = list(self._mentions)
         self._constants = [term.value for term in self._terms if isinstance(term, Const)]
         self._constants += (
             v
@@ -89,15 +110,24 @@ class Examples:
         self._constants += (value for atom in self._tables for row in self._table(atom.relation) for value in row)
         self._names: dict[Term, str] = {}
         self._scales: dict[Term, int] = {}
+        self._choices: dict[Term, Sequence[Value]] = {}  # of those that are not any number
 
     def found(self) -> Iterator[list[Fact]]:
-        """Small positive whole numbers read best, and in a narrow range the solver soon gets through a quotient."""
+        """Small positive whole numbers read best, and among few values the solver soon gets through a quotient."""
         fine = self._scale()
-        for is_positive, scale, width in ((True, 1, _NARROW), (True, 1, inf), (True, fine, inf), (False, fine, inf)):
+        tries = [(True, 1, _Spread.NARROW), (True, 1, _Spread.WIDE), (True, fine, _Spread.WIDE)]
+        if any(map(_is_nonlinear, self._terms)):
+            tries.insert(1, (True, 1, _Spread.ROUND))
+        seen: list[list[Fact]] = []
+        for is_positive, scale, spread in (*tries, (False, fine, _Spread.WIDE)):
+            facts = None
             with self._subject.trial(_InexpressibleError) as limit:
-                model = parse(self._model(is_positive, scale, width))
+                model = parse(self._model(is_positive, scale, spread))
                 if solution := next(solutions(model, method="builtin", budget=limit), None):
-                    yield [(atom.relation, self._row(atom, solution)) for atom in self._made_up]
+                    facts = [(atom.relation, self._row(atom, solution)) for atom in self._made_up]
+            if facts is not None and facts not in seen:
+                seen.append(facts)
+                yield facts
 
     def _table(self, relation: str) -> list[tuple[Value, ...]]:
         if relation.startswith("in "):
@@ -113,17 +143,17 @@ class Examples:
             10**6,
         )
 
-    def _model(self, is_positive: bool, scale: int, width: float) -> str:
+    def _model(self, is_positive: bool, scale: int, spread: _Spread) -> str:
         case = self._case
         cells = [term for atom in self._atoms for term in atom.terms]
         tested = [case.expanded(term) for each in case.literals for term in terms_of(each)]
         unknowns = dict.fromkeys(variables_of([*cells, *tested, *case.values, *case.kinds]))
-        computed = [term for term in dict.fromkeys(cells) if isinstance(term, App)]
-        self._names, self._scales = {}, {}
+        computed = [term for term in dict.fromkeys((*cells, *self._totals)) if isinstance(term, App)]
+        self._names, self._scales, self._choices = {}, {}, {}
         lines = ["var unused in 0..0"]
         terms: list[Term] = [*unknowns, *computed]
         for number, term in enumerate(terms):
-            lines.append(f"var v{number} in {self._domain(term, is_positive, scale, width)}")
+            lines.append(f"var v{number} in {self._domain(term, is_positive, scale, spread)}")
             self._names[term] = f"v{number}"
         for number, atom in enumerate(self._tables):
             rows = [f"table{number}({', '.join(map(_source, row))})" for row in self._table(atom.relation)]
@@ -147,9 +177,10 @@ class Examples:
             if a.relation == b.relation and (key := self._subject.program.relations[a.relation].key):
                 yield ([a.terms[at] for at in key], [b.terms[at] for at in key]), (a.terms, b.terms)
 
-    def _domain(self, term: Term, is_positive: bool, scale: int, width: float) -> str:
+    def _domain(self, term: Term, is_positive: bool, scale: int, spread: _Spread) -> str:
         values = self._listed(term)
         if values is not None:
+            self._choices[term] = values
             return f"[{', '.join(map(_source, dict.fromkeys(values)))}]"
         scales = (10**field.places for field in self._fields(term) if field.places is not None)
         scale = self._scales[term] = 1 if self._case.is_whole(term) else min([scale, *scales])
@@ -164,8 +195,12 @@ class Examples:
                 if is_positive and high > 0
                 else min(high, 0) - (10 if is_positive else reach)
             )
-        high = min(high if isfinite(high) else max(low, 0) + reach, low + width)
-        return f"{ceil(low * scale)}..{floor(high * scale)}"
+        high = high if isfinite(high) else max(low, 0) + reach
+        if spread is _Spread.ROUND:
+            near = (each + step for each in sizes for step in (0, 1, -1))
+            numbers = [each for each in dict.fromkeys((ceil(low), *near, *_ROUND)) if low <= each <= high]
+            return f"[{', '.join(map(str, sorted(numbers[:_MOST_ROUND]) or [ceil(low)]))}]"
+        return f"{ceil(low * scale)}..{floor((min(high, low + _NARROW) if spread is _Spread.NARROW else high) * scale)}"
 
     def _listed(self, term: Term) -> Sequence[Value] | None:
         """The values to choose among, unless it is any number."""
@@ -173,6 +208,10 @@ class Examples:
         for atom in self._tables:
             if term in atom.terms:
                 return [row[atom.terms.index(term)] for row in self._table(atom.relation)]
+        for field in self._fields(term) if self._mentions[term] == 1 else ():  # nothing tests it
+            if field.default is not None and (default := self._subject.fixed.value(field.default)):
+                if default.value is not None:
+                    return [default.value]
         if term in case.values:
             return sorted(case.values[term], key=written)[:_MOST_ROWS]
         for field in self._fields(term):
@@ -188,13 +227,14 @@ class Examples:
         known = known or list(_SAMPLES[kind])
         if kind == "bool":
             return _SAMPLES[kind]
-        spans = [value for value in self._constants if type(value) is int and abs(value) < 100_000]
-        steps = [0, 1, -1, *(sign * each + more for each in spans for sign in (1, -1) for more in (0, 1, -1))]
-        moved = []
-        for step, value in product([*steps, *range(2, 8)], known):
-            with suppress(ValueError, OverflowError):
-                moved.append(value + step)
-        return moved[:_MOST_VALUES]
+        if self._mentions[term] == 1:
+            return [known[0], known[0] + 1]  # two facts may need two keys
+        uses = [
+            (each, case.interval(case.resolved(each)))
+            for each in self._terms
+            if isinstance(each, App) and each.operator in CALENDAR and term in subterms(each)
+        ]
+        return moments(known, [value for value in dict.fromkeys(self._constants) if type(value) is int], uses)
 
     def _kind(self, term: Term) -> str:
         """That of its field, or else of what it is compared with."""
@@ -232,6 +272,8 @@ class Examples:
 
     def _text(self, term: Term) -> str:
         term = self._case.expanded(term)
+        if isinstance(term, App) and term.operator in (OPAQUE, COUNT):
+            term = self._case.resolved(term)
         if isinstance(term, Const):
             return _source(term.value)
         if term in self._names:
@@ -260,9 +302,14 @@ class Examples:
                 one, other = self._case.expanded(left), self._case.expanded(right)
                 if sign in ("==", "!=") and (one == other or (isinstance(one, Const) and isinstance(other, Const))):
                     return "true" if (one == other) == (sign == "==") else "false"
+                if sign in ("==", "!=") and not (self._may_equal(one, other) and self._may_equal(other, one)):
+                    return "true" if sign == "!=" else "false"
                 return f"{self._text(left)} {sign} {self._text(right)}"
             case Among(term, values, holds) if len(values) <= _MOST_ROWS:
-                listed = ", ".join(sorted(map(_source, values)))
+                possible = [each for each in values if self._may_equal(self._case.expanded(term), Const(each))]
+                if not possible:
+                    return "false" if holds else "true"
+                listed = ", ".join(sorted(map(_source, possible)))
                 return f"{self._text(term)} {'in' if holds else 'not in'} [{listed}]"
             case OfKind():
                 return "true"
@@ -273,8 +320,19 @@ class Examples:
                 return f"not ({' or '.join(ways)})" if ways else "true"
         raise _InexpressibleError
 
+    def _may_equal(self, term: Term, other: Term) -> bool:
+        """The model's type check refuses a comparison that can never hold, as that of a number with `none`."""
+        if not isinstance(other, Const):
+            return True
+        if isinstance(term, Const):
+            return term == other
+        if term in self._choices:
+            return other.value in self._choices[term]
+        return is_of_kind(other.value, "number") if term in self._scales else other.value is not None
+
     def _matches(self, body: Formula, own: frozenset[Var]) -> Iterator[str]:
         """The ways in which the facts of the example could meet a negation's body."""
+        self._subject.budget.check()
         for place, literal in enumerate(body):
             rest = body[:place] + body[place + 1 :]
             if isinstance(literal, Atom):
@@ -291,8 +349,13 @@ class Examples:
                     if isinstance(variable, Var) and variable in own and variable not in subterms(value):
                         yield from self._matches(substituted(rest, {variable: value}), own)
                         return
-        self._subject.budget.check()
         yield self._all(body)
+
+
+def _is_nonlinear(term: Term) -> bool:
+    if not isinstance(term, App) or term.operator not in ("*", "/", "//", "%", "**"):
+        return False
+    return not isinstance(term.arguments[-1], Const)
 
 
 def _source(value: Value) -> str:

@@ -19,6 +19,7 @@ from prodsys.rules.asking import UNKNOWN
 from prodsys.rules.engine import Engine
 
 _MOST_FIRINGS = 3_000
+_MOST_RULES_RUN = 30_000  # in all the trials of a program
 
 
 class Clash(NamedTuple):
@@ -28,21 +29,32 @@ class Clash(NamedTuple):
     rows: tuple[Row, Row]
 
 
+class Outcome(NamedTuple):
+    clash: Clash | None
+    fired: Sequence[Rule]  # in the order of their first firings
+
+
 class Trials:
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
-        self.rules_run = 0
+        self._rules_run = 0
+        self._rules = {rule.name: rule for rule in subject.program.rules}
         self._controllers = [rule for rule in subject.program.rules if not {"halt", "focus"}.isdisjoint(_verbs(rule))]
 
-    def clash(self, relation: Relation, statements: Sequence[Rule | Derivation], facts: Sequence[Fact]) -> Clash | None:
+    @property
+    def is_spent(self) -> bool:
+        return self._rules_run > _MOST_RULES_RUN
+
+    def outcome(self, relation: Relation, statements: Sequence[Rule | Derivation], facts: Sequence[Fact]) -> Outcome:
         """One statement alone clashes with any fact that is there."""
         program = self._subject.program
+        clash, fired = None, dict[str, None]()
         with self._subject.trial(WrongType, OverflowError) as limit:
             given = list(dict.fromkeys((name, self._stored(program.relations[name], row)) for name, row in facts))
             engine = Engine(self._program(relation, statements, given), ask=lambda _: UNKNOWN, budget=limit)
-            if rows := _run(engine, relation, [each.name for each in statements if isinstance(each, Rule)]):
-                return Clash(given, rows)
-        return None
+            if rows := _run(engine, relation, [each.name for each in statements if isinstance(each, Rule)], fired):
+                clash = Clash(given, rows)
+        return Outcome(clash, [self._rules[name] for name in fired])
 
     def _stored(self, relation: Relation, row: Row) -> Row:
         types = self._subject.program.types
@@ -52,7 +64,7 @@ class Trials:
         """All that bears on the statements. The key is left out, so that the run says which facts meet."""
         subject, program = self._subject, self._subject.program
         rules, needed = self._bearing_on(relation, statements)
-        self.rules_run += len(rules)
+        self._rules_run += len(rules)
         kept = needed - {relation.name, *(name for name, _ in given)}
         facts = [(name, row) for name, rows in subject.rows.items() if name in kept for row in rows]
         strata = []
@@ -86,7 +98,7 @@ class Trials:
         return [rule for rule in subject.program.rules if id(rule) in seen], needed | {relation.name}
 
 
-def _run(engine: Engine, relation: Relation, rules: Sequence[str]) -> tuple[Row, Row] | None:
+def _run(engine: Engine, relation: Relation, rules: Sequence[str], fired: dict[str, None]) -> tuple[Row, Row] | None:
     makers: dict[Row, str | None] = {}
     firing = None
     for _ in range(_MOST_FIRINGS):
@@ -101,6 +113,7 @@ def _run(engine: Engine, relation: Relation, rules: Sequence[str]) -> tuple[Row,
             rivals.append(row)
         if (firing and engine.stopped().status == "halted") or (firing := engine.step()) is None:
             break
+        fired[firing.rule] = None
     return None
 
 

@@ -5,12 +5,12 @@ All ordered values stand on one line, as a comparison between two kinds is an er
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from math import ceil, floor, inf, isfinite
 from typing import NamedTuple, TypeAlias
 
-from prodsys.authoring.lint.logic.formulas import App, Const, Term
+from prodsys.authoring.lint.logic.formulas import App, Const, Term, subterms
 from prodsys.language.decimals import Decimal
 from prodsys.language.times import DateTime
 from prodsys.language.values import EXACT_IN_FLOAT, Date, Truth, Value
@@ -20,6 +20,7 @@ Limit: TypeAlias = tuple[Number, bool]  # and whether it may be reached, so that
 _STRING_BYTES = 40
 _ROUNDING = Fraction(1, 10**9)  # of the numbers in an expression: far more than floats can be out by
 _MOST_TERMS = 40
+_ROUNDERS = ("round", "floor", "ceil")
 
 
 def position(value: Value) -> Number | None:
@@ -54,7 +55,9 @@ class Interval(NamedTuple):
 class _Sum:
     """A linear expression. It is exact if it stays among whole numbers; `size` scales the error of any other."""
 
-    def __init__(self, is_whole: Callable[[Term], bool]) -> None:
+    def __init__(self, is_whole: Callable[[Term], bool], unrounds: bool) -> None:
+        self.slack: Number = 0  # by how much rounding may have moved it
+        self._unrounds = unrounds
         self.weights: dict[Term, Number] = {}
         self.offset: Number = 0
         self.size: Number = 0
@@ -75,6 +78,10 @@ class _Sum:
             case App("/", (dividend, Const(value))) if divisor := self._number(value):
                 self.is_exact = False
                 self.add(dividend, weight / Fraction(divisor))
+            case App(name, (inner, *rest)) if self._unrounds and name in _ROUNDERS and (unit := _unit(rest)):
+                self.is_exact = False
+                self.slack += max(weight, -weight) * unit
+                self.add(inner, weight)
             case _:
                 self.is_exact &= self._is_whole(term)
                 # A string cannot be taken from both sides, nor can a float without error.
@@ -109,7 +116,11 @@ class Bounds:
         (one, first), (other, second) = _placed(left), _placed(right)
         self._limit(one, other, (second - first, may_equal))
         if isinstance(left, App) or isinstance(right, App):
-            self._add_linear(left, right, may_equal)
+            self._add_linear(left, right, may_equal, False)
+            if any(
+                isinstance(each, App) and each.operator in _ROUNDERS for each in (*subterms(left), *subterms(right))
+            ):
+                self._add_linear(left, right, may_equal, True)
 
     def close(self) -> bool:
         """Whether all can hold."""
@@ -137,8 +148,8 @@ class Bounds:
             return True
         return self._limits.get(one, {}).get(other) == self._limits.get(other, {}).get(one) == (0, True)
 
-    def _add_linear(self, left: Term, right: Term, may_equal: bool) -> None:
-        total = _Sum(self._is_whole)
+    def _add_linear(self, left: Term, right: Term, may_equal: bool, unrounds: bool) -> None:
+        total = _Sum(self._is_whole, unrounds)
         total.add(left, 1)
         total.add(right, -1)
         weights = {term: weight for term, weight in total.weights.items() if weight}
@@ -150,7 +161,7 @@ class Bounds:
         (scale,) = scales
         if above and below and scale != 1 and not total.is_exact:  # two neighbours may round to one
             return
-        room = -total.offset if total.is_exact else total.size * _ROUNDING - total.offset
+        room = -total.offset if total.is_exact else total.size * _ROUNDING + total.slack - total.offset
         limit = room if scale == 1 else room / Fraction(scale), may_equal
         self._limit(above[0] if above else None, below[0] if below else None, limit)
 
@@ -165,6 +176,16 @@ class Bounds:
             limit = floor(limit[0]) if limit[1] else ceil(limit[0]) - 1, True
         if other not in limits[one] or limit < limits[one][other]:
             limits[one][other] = limit
+
+
+def _unit(arguments: Sequence[Term]) -> Number:
+    """That which is rounded to, from the arguments after the first; 0 if it is not known."""
+    match arguments:
+        case []:
+            return 1
+        case [Const(int(places)), *_] if 0 <= places < 9:
+            return Fraction(1, 10**places)
+    return 0
 
 
 def _placed(term: Term) -> tuple[Term | None, Number]:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from datetime import MAXYEAR, MINYEAR
 
 from prodsys.authoring.lint.logic.bounds import Bounds, Interval, position
-from prodsys.authoring.lint.logic.fixed_values import FixedValues
+from prodsys.authoring.lint.logic.fixed_values import OF_TEXT, FixedValues
 from prodsys.authoring.lint.logic.formulas import (
     COUNT,
     Absent,
@@ -21,7 +22,7 @@ from prodsys.authoring.lint.logic.formulas import (
     subterms,
     terms_of,
 )
-from prodsys.language.values import VALUE_TYPES, Truth, Value, value_type_of
+from prodsys.language.values import VALUE_TYPES, Date, Truth, Value, value_type_of
 from prodsys.limits import Meter
 
 _WORK_OF_A_CASE = 20
@@ -77,7 +78,7 @@ class Case:
             return term
         self._meter.spend(1)
         term = App(term.operator, tuple(map(self.resolved, term.arguments)), term.detail, term.is_partial)
-        return self._equals.get(term, term)
+        return self._equals.get(term) or (term.operator in OF_TEXT and self._fixed.of_text(term)) or term
 
     def expanded(self, term: Term) -> Term:
         """With its variables resolved. What is computed stays so, even if its value is known."""
@@ -188,9 +189,9 @@ class Case:
         bounds = self.bounds = Bounds(self.is_whole)
         for sign, left, right in self.tests:
             if sign != "!=":
-                bounds.add(left, right, sign != "<")
+                self._order(left, right, sign != "<")
             if sign == "==":
-                bounds.add(right, left, True)
+                self._order(right, left, True)
         for term in bounds.terms():
             for low, high in self._ranges(term):
                 if low is not None:
@@ -202,6 +203,24 @@ class Case:
         for sign, left, right in self.tests:
             if sign == "!=" and bounds.coincide(left, right):
                 _require(self._may_be_truth(left, right) or self._may_be_truth(right, left))
+
+    def _order(self, left: Term, right: Term, may_equal: bool) -> None:
+        """With what follows for the arguments of `abs`, `min`, `max` and `year`."""
+        self.bounds.add(left, right, may_equal)
+        match left, right:
+            case App("abs", (inner,)), Const():
+                self._order(inner, right, may_equal)
+                self._order(App("-", (right,)), inner, may_equal)
+            case App("max", arguments), Const():
+                for each in arguments:
+                    self._order(each, right, may_equal)
+            case Const(), App("min", arguments):
+                for each in arguments:
+                    self._order(left, each, may_equal)
+            case App("year", (day,)), Const(int(year)) if self.kinds.get(day) == "date" and MINYEAR < year < MAXYEAR:
+                self.bounds.add(day, Const(Date(year - (not may_equal), 12, 31)), True)
+            case Const(int(year)), App("year", (day,)) if self.kinds.get(day) == "date" and MINYEAR < year < MAXYEAR:
+                self.bounds.add(Const(Date(year + (not may_equal), 1, 1)), day, True)
 
     def _ranges(self, term: Term) -> Iterable[tuple[Value, Value]]:
         if (values := self.values.get(term)) and _hull(values):

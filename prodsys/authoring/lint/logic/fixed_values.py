@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from prodsys.authoring.lint.logic.formulas import Among, Compare, Const, Formula, OfKind, Term, Var, substituted
+from prodsys.authoring.lint.logic.formulas import Among, App, Compare, Const, Formula, OfKind, Term, Var, substituted
 from prodsys.errors import Position, RunError, Source
 from prodsys.graphs import components
 from prodsys.language import nodes
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _MOST_LISTED = 2_000  # members of a range that stands beside others in a type
 _PURE = (nodes.Literal, nodes.OperatorChain, nodes.Unary)
+OF_TEXT = frozenset("len lower upper contains starts_with ends_with".split())
 Members = frozenset[Value] | range
 
 
@@ -68,6 +69,12 @@ class FixedValues:
         with suppress(RunError):
             return Const(self._matcher.value(Origin("a constant", Position(Source("", ""), 0)), expression))
         return None
+
+    def of_text(self, call: App) -> Const | None:
+        """The value of a function of strings, if they are known. Unlike a number, a string has one form."""
+        texts = [each.value for each in call.arguments if isinstance(each, Const) and isinstance(each.value, str)]
+        is_known = len(texts) == len(call.arguments)
+        return self.value(nodes.Call(call.operator, tuple(map(nodes.Literal, texts)), True)) if is_known else None
 
     def membership(self, term: Term, name: str) -> Formula | None:
         """None if data, or a file that is not here, may decide the type's members."""

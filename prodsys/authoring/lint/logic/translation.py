@@ -268,7 +268,11 @@ class Translator:
             return (test,)
         inner, first = self.within(counts[0].outer, scope), len(self.free)
         body = self.conjunction(counts[0].conditions, inner)
-        return self._negated(body, first) if is_none else body if is_any else (test, *body)
+        return self._negated(body, first) if is_none else body if is_any else self.several(test, body)
+
+    def several(self, test: Compare, match: Formula) -> Formula:
+        """A test of a count that implies a match."""
+        return test, *match
 
     def _body(self, call: nodes.Call, scope: Scope) -> tuple[nodes.Expression, Scope] | None:
         """That of the program's function, with its parameters. The limits keep nested calls from multiplying out."""
