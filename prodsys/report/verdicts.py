@@ -43,8 +43,12 @@ def _details(verdict: Verdict) -> Iterator[str]:
     yield from map(str, verdict.errors)
     for unmet in verdict.unmet:
         yield f"expected {unmet.conditions} ({unmet.position.place}), but:"
-        explanations = [why_not_text(unmet.why_not)] if unmet.why_not else list(map(why_text, unmet.why))
-        yield from (indent(each, "  ") for each in (*explanations, unmet.omitted) if each)
+        if unmet.why_not:
+            yield indent(why_not_text(unmet.why_not), "  ")
+        if unmet.why_not and unmet.why:
+            yield "  the value comes from:"
+        margin = "    " if unmet.why_not else "  "
+        yield from (indent(each, margin) for each in (*map(why_text, unmet.why), unmet.omitted) if each)
     if verdict.output and verdict.status != "passed":
         is_cut = len(verdict.output) > _LINES_SHOWN
         yield f"the last {_LINES_SHOWN} of the {len(verdict.output):,} lines it printed:" if is_cut else "it printed:"

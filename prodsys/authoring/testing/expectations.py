@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from prodsys.errors import RunError
 from prodsys.graphs import components
 from prodsys.language import nodes
-from prodsys.language.analysis import simple_effects, variables
+from prodsys.language.analysis import called, simple_effects, variables
 from prodsys.language.nodes import Conditions
 from prodsys.language.printing import as_written
+from prodsys.language.transform import walk
+from prodsys.language.values import Fact
 from prodsys.loading.rule_tests import RuleTest
 from prodsys.matching.context import Origin
 from prodsys.matching.failing_condition import Failure, first_failure, first_match, giving
@@ -61,7 +64,24 @@ class Expectations:
         whys, omitted = self._unwanted(failure) if failure else ((), "")
         if whys:
             return Unmet(text, position, None, whys, omitted)
-        return Unmet(text, position, explain_conditions(self._core, text, conditions, self._prover, self._origin))
+        why_not = explain_conditions(self._core, text, conditions, self._prover, self._origin)
+        return Unmet(text, position, why_not, *(self._counted(failure) if failure else ((), "")))
+
+    def _counted(self, failure: Failure) -> tuple[tuple[Why, ...], str]:
+        """Why the facts hold that were counted or added up for the value that fails."""
+        if not isinstance(failure.condition, nodes.Test | nodes.Member | nodes.Bind):
+            return (), ""
+        values: list[nodes.Condition] = [failure.condition]
+        for each in reversed(failure.held):
+            if isinstance(each, nodes.Bind) and each.variable.name in variables(tuple(values)):
+                values.append(each)
+        support, functions = Support(self._core.matcher, self._origin), self._engine.program.functions
+        facts: list[Fact] = []
+        for each in values:
+            if any(isinstance(node, nodes.Aggregate) for node in walk((each, tuple(called(each, functions))))):
+                with suppress(RunError, StopIteration):  # a part of it has no value
+                    facts += support.in_values(each, failure.bindings)
+        return self._whys(facts, *support.omitted)
 
     def _unwanted(self, failure: Failure) -> tuple[tuple[Why, ...], str]:
         """Why the facts hold that a `not` rules out."""
@@ -71,10 +91,13 @@ class Expectations:
         support = Support(self._core.matcher, self._origin)
         outer = {name: failure.bindings[name] for name in negation.outer}
         cases, more = support.first(negation.conditions, outer, _MOST_MATCHES)
-        facts = list(dict.fromkeys(support.facts_of(negation.conditions, cases)))
+        return self._whys(support.facts_of(negation.conditions, cases), more)
+
+    def _whys(self, found: list[Fact], *more: str) -> tuple[tuple[Why, ...], str]:
+        facts = list(dict.fromkeys(found))
         whys = tuple(self._as_given(self._engine.why(self._parts.views.fact(*fact))) for fact in facts[:_MOST_FACTS])
         unexplained = and_more(len(facts) - len(whys), "fact", "facts") if len(facts) > len(whys) else ""
-        return whys, ", ".join(filter(None, (unexplained, more)))
+        return whys, ", ".join(filter(None, (unexplained, *more)))
 
     def _as_given(self, root: Why) -> Why:
         """To the engine, the facts of `given` came from outside."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from prodsys.authoring.testing.running import Runner, Settings
 from prodsys.authoring.testing.suites import Case, cases_of
 from prodsys.errors import Error
 from prodsys.loading.load import load
+from prodsys.loading.rule_tests import misspelt_values
 from prodsys.report.verdicts import verdict_text
 from prodsys.text import suggest, visible
 
@@ -27,9 +29,14 @@ class RuleFile(pytest.File):
             raise self.CollectError(f"pytest_prodsys_options gave {name}, which is no option. {hint}".strip())
         path = os.fspath(self.path.relative_to(Path.cwd()) if self.path.is_relative_to(Path.cwd()) else self.path)
         try:
-            cases, runner = cases_of(load(path, **loading), path), Runner(Settings(**options))
+            program = load(path, **loading)
+            cases, runner = cases_of(program, path), Runner(Settings(**options))
         except Error as error:
             raise self.CollectError(visible(str(error))) from None
+        for found in (*program.warnings, *misspelt_values(program, [case.test for case in cases])):
+            file, line = (found.position.file, found.position.line) if found.position else (path, 1)
+            message = f"{found.message}; {found.hint}" if found.hint else found.message
+            warnings.warn_explicit(visible(message), pytest.PytestWarning, file, line)
         for case in cases:
             yield RuleItem.from_parent(self, name=visible(case.test.name), case=case, runner=runner)
 

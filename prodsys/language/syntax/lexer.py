@@ -99,7 +99,10 @@ class Lexer:
 
     def _interrupts(self, line: int) -> bool:
         word = _any_token().match(self.text, line)
-        return word is not None and word[0].lower() in INTERRUPTING
+        keyword = word[0].lower() if word else ""
+        if keyword in INTERRUPTING or keyword not in STATEMENTS:
+            return keyword in INTERRUPTING
+        return self.tokens[-1].kind != "ask" and before_statement().match(self.text, line - 1) is not None
 
     def _skip_statement(self, offset: int) -> None:
         """After a fault, go to the first line from `offset` on that surely starts a statement."""

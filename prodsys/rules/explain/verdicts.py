@@ -12,7 +12,7 @@ VerdictStatus = Literal["passed", "failed", "gave_up", "error"]
 
 
 class Unmet(NamedTuple):
-    """Conditions of an `expect` that do not hold: why not, or why the facts that they rule out are there."""
+    """Conditions of an `expect` that do not hold: why not, and why the facts hold that they count or rule out."""
 
     conditions: str
     position: Position

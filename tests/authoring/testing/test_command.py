@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -160,6 +161,35 @@ def test_pytest_shows_control_characters(write):
     )
     shown = pytest_in("-rP").stdout
     assert r"p\u009b" in shown and r"\u202e" in shown and not {"\x9b", "\u202e"} & set(shown)
+
+
+def test_pytest_warns_of_a_misspelt_value(write):
+    write("test_a.pddl-lite", "facts state(review)\ntest t expect not state(reveiw)")
+    shown = pytest_in().stdout
+    assert "test_a.pddl-lite:2: PytestWarning: nothing produces the value reveiw; did you mean review?" in shown
+    assert "1 passed, 1 warning" in shown
+
+
+@pytest.mark.parametrize(
+    "expected", ["count(n(?x), ?x > 1) == 2", "?c = count(n(?x), ?x > 1), ?d = ?c + 1, ?d == 3", "total() in 1..2"]
+)
+def test_a_failure_shows_the_facts_that_were_counted(write, text, expected):
+    program = "facts n(1), n(2)\nrule r then n(3)\nfunction total() = sum(?x for n(?x), ?x > 1)\n"
+    code, shown, _ = text("test", write("p", f"{program}test t given n(4) expect {expected}"))
+    counted = shown.partition("the value comes from:")[2]
+    assert code == 1 and "n(1)" not in counted
+    assert "n(2)" in counted and "n(3) comes from rule r" in counted and "n(4) is given" in counted
+
+
+def test_a_failure_says_how_many_counted_facts_it_leaves_out(write, text):
+    program = "facts forall (?i in 1..50: n(?i))\ntest t expect count(n(_)) == 2"
+    assert "and 4 more facts, and 40 more matches" in text("test", write("p", program))[1]
+
+
+def test_an_unclosed_bracket_hides_no_later_error(write, text):
+    tests = "test one expect n(1\ntest two expect n(1) n(2)\ntest three expect n(2\ntest four expect m(1)\n"
+    errors = text("test", write("p", "facts n(1)\n" + tests))[2]
+    assert re.findall(r"p:(\d+):\d+: error", errors)[:3] == ["2", "3", "4"]
 
 
 def test_the_plug_in_imports_nothing_of_prodsys_elsewhere(write):
