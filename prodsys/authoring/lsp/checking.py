@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextvars import Context
 from typing import NamedTuple
 
@@ -14,9 +14,15 @@ from prodsys.authoring.lsp.fixes import repairs, replacements, silencing
 from prodsys.authoring.lsp.pddl_domains import domain_defined, domain_of
 from prodsys.errors import Diagnostic, InputError, Position, Source
 from prodsys.files import composed, identity, instead_of_disk, read_bytes, read_source, read_verbatim, unreadable
+from prodsys.language.nodes import Format
 from prodsys.language.pddl.reader import read_forms
 from prodsys.language.pddl.translate import translate
+from prodsys.language.resolve.draft import Draft, Load
+from prodsys.language.transform import walk
 from prodsys.loading.analysis import analyse
+from prodsys.loading.clips_files import refusals
+from prodsys.loading.dependencies import definitions_of
+from prodsys.loading.rule_tests import RuleTest, misspelt_values
 
 MOST_DIAGNOSTICS = 500  # of a program
 _SEVERITIES = {"error": 1, "warning": 2, "note": 3}
@@ -62,7 +68,8 @@ def check(job: Job) -> Findings:
         ends: _Ends = {}
         try:
             sources = [read_source(path) for path in job.roots]
-            found = _pddl(sources[0], job, ends) if job.is_pddl else _pddl_lite(sources, job, ends)
+            found: Sequence[Diagnostic] = refusals(sources)
+            found = found or (_pddl(sources[0], job, ends) if job.is_pddl else _pddl_lite(sources, job, ends))
         except InputError as error:
             found = error.diagnostics
         kept = sorted(dict.fromkeys(found), key=lambda each: each.severity != "error")
@@ -90,7 +97,15 @@ def _pddl_lite(sources: Sequence[Source], job: Job, ends: _Ends) -> Sequence[Dia
         from prodsys.authoring.lint.checker import findings_in_draft
 
         ends.update((each.diagnostic(), each.span.end) for each in findings_in_draft(draft))
-    return [*draft.diagnostics, *ends]
+    return [*draft.diagnostics, *_misspelt_in_tests(draft), *ends]
+
+
+def _misspelt_in_tests(draft: Draft) -> Iterator[Diagnostic]:
+    """Not if a data file or an f-string may give the value."""
+    definitions = definitions_of(draft, draft.initial) if draft.tests and not draft.failed else None
+    if definitions is not None and not any(isinstance(each, Load | Format) for each in walk(tuple(draft.initial))):
+        tests = [each for each in draft.tests if isinstance(each, RuleTest)]
+        yield from misspelt_values(draft.program.replace(definitions=definitions), tests)
 
 
 def _pddl(source: Source, job: Job, ends: _Ends) -> Sequence[Diagnostic]:

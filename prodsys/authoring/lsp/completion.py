@@ -22,6 +22,7 @@ from prodsys.language.syntax.resource_lists import OPERATOR_OPTIONS
 
 _MOST_ITEMS = 300
 _WORDS = ("name", "variable", "keyword", "statement")
+_WITH_RESOURCES = ("operator", "capacity")
 _COMPARISONS = ("==", "!=", "=")
 _CLOSED = re.compile(r"""(?:[fF]?(["'])(?:\\.|(?!\1).)*+\1)""")
 _OPTIONS = {"rule": ("priority", "group"), "operator": OPERATOR_OPTIONS, "relation": ("key",), "test": CLAUSES[2:]}
@@ -55,6 +56,13 @@ def completions(workspace: Workspace, document: Document, place: Place) -> Json:
 
 def _is_closed(string: Token) -> bool:
     return bool(_CLOSED.fullmatch(string.text)) or (string.text[0] in "}:" and string.text[-1] in "\"'")
+
+
+def _lists_resources(keyword: str, tokens: Sequence[Token]) -> bool:
+    if keyword == "capacity":
+        return len(tokens) == 1
+    options = [each.text.lower() for each in tokens[2:] if each.depth == 0 and each.text.lower() in OPERATOR_OPTIONS]
+    return keyword == "operator" and options[-1:] == ["uses"]
 
 
 class _Offer:
@@ -104,6 +112,8 @@ class _Offer:
         elif before.kind == "sign" and before.text not in (",", "(", ")", "]", ":"):
             self._operand(earlier.text if before.text in _COMPARISONS else "")
         else:
+            if not (clause or before.depth) and _lists_resources(keyword, tokens):
+                self._resources()
             if not (clause or before.depth) and len(tokens) > 1:
                 self.words(kinds.KEYWORD, _OPTIONS.get(keyword, ()))
             if keyword in WITH_STEPS and clause != "if":
@@ -159,6 +169,13 @@ class _Offer:
                 self.words(
                     kinds.VALUE, [name for name in names if name != self._typed.text and name.lower() not in RESERVED]
                 )
+
+    def _resources(self) -> None:
+        passages = (each for document in self._names.documents for each in document.passages)
+        statements = (each for passage in passages for each in passage.statements if each.keyword in _WITH_RESOURCES)
+        found = (each for statement in statements for each in statement.occurrences if each.owner == kinds.RESOURCE)
+        names = [each.name for each in found if self._names.kind(each) == kinds.VALUE]
+        self.words(kinds.VALUE, [name for name in names if name != self._typed.text], "resource")
 
     def _fields(self, relation: str, suffix: str, given: Iterable[object] = ()) -> None:
         for field in self._names.fields(relation):

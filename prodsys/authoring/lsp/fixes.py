@@ -63,7 +63,7 @@ def repairs(found: Diagnostic, passage: str, start: int) -> Iterator[Fix]:
         *_, indent = re.finditer(rf"(?m)^[^\S\n]+(?={match[1]})", passage[:line_end])
         yield Fix("Remove the indentation", *indent.span(), "")
     elif hint.startswith("indent this line") and start == line:
-        yield Fix("Indent this line", line, line, "  ")
+        yield from _indentation(passage, line)
     elif hint.startswith("is a comma missing"):
         end = len(passage[:start].rstrip())
         yield from _first_that_parses(passage, [Fix("Add a comma", end, end, ",")])
@@ -84,6 +84,18 @@ def silencing(found: Diagnostic, passage: str, start: int) -> Iterator[Fix]:
     if found.code not in ("", "unknown-code") and found.severity == "warning":
         tops = [token.start for token in scan(passage) if token.kind == "statement" and token.start <= start]
         yield from (Fix(f"Allow {found.code} here", top, top, f"# strict: allow {found.code}\n") for top in tops[-1:])
+
+
+def _indentation(passage: str, line: int) -> Iterator[Fix]:
+    """Only if the line then goes on with a statement. The lines below may need it too."""
+    end = line_end_of(passage, line)
+    above = Source("", f"{passage[:line]}  {passage[line:end]}")
+    whole = Source("", above.text + re.sub(r"\n(?=\S)", "\n  ", passage[end:]))
+    for source in (above, Source("", above.text + passage[end:]), whole):
+        parsed = parse_file(source)
+        if any(each.offset < line < each.end for each in parsed.statements):
+            yield Fix("Indent this line", line, line, "  ")
+            return
 
 
 def _closers(passage: str, start: int, line_end: int, closer: str) -> list[Fix]:

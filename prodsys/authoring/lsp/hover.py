@@ -9,7 +9,7 @@ from itertools import takewhile
 from prodsys.authoring.lsp import kinds
 from prodsys.authoring.lsp.documents import Document, Json, Place, units
 from prodsys.authoring.lsp.names import Names, Site, site_at
-from prodsys.authoring.lsp.occurrences import DECLARES
+from prodsys.authoring.lsp.occurrences import DECLARES, Occurrence
 from prodsys.authoring.lsp.scanning import scan
 from prodsys.authoring.lsp.workspace import Workspace
 from prodsys.language.nodes import AGGREGATES, BUILTINS, GLOBAL_CONSTRAINTS, MANY
@@ -24,14 +24,65 @@ _FORMS = {
     "focus": "group",
     **{name: f"{', '.join(parts)} for conditions" for name, parts in GLOBAL_CONSTRAINTS.items()},
 }
+# The form and the meaning of each statement and option.
+KEYWORDS = {
+    "include": ('include "file"', "Reads another file, once. The path is relative to this file."),
+    "const": ("const name = value", "Names a value. `--set` replaces it."),
+    "type": ("type name = a, b, 1..3", "A finite set."),
+    "relation": ("relation name(field: type = default) key field", "Names and types a relation's fields."),
+    "key": ("key field, ...", "The relation has at most one fact for any values of these fields."),
+    "function": ("function name(?a, ?b) = value", "Names an expression. Without one, Python supplies it."),
+    "facts": ("facts a, b(1)", "Asserts initial facts, in this order."),
+    "load": ('load relation from "file" sheet "name"', "Reads initial facts from a data file."),
+    "derive": ("derive head if conditions", "The head holds just while its conditions do."),
+    "askable": ('askable fact(?x, _) "prompt"', "Such facts may be asked for. Until then they are open, not false."),
+    "rule": ("rule name priority N group G if conditions then effects", "Fires once for each match."),
+    "priority": ("priority number", "Of the ready rules of a group, the higher fires first. It is 0 by default."),
+    "group": ("group name", "The rule fires only while this group has the focus."),
+    "strategy": ("strategy name", "Chooses among ready matches of one priority."),
+    "test": ("test name given effects expect conditions", "A test of the rules, for `prodsys test`."),
+    "given": ("given effects", "Changes the initial facts, before the rules run."),
+    "expect": ("expect conditions", "These must have a match once the rules have run."),
+    "operator": ("operator name(?p: type) if conditions then effects", "An action of a plan, or a move of a game."),
+    "cost": ("cost value", "What a step adds to a plan's cost. It is 1 by default."),
+    "weight": ("weight value", "How likely a move of chance is, beside the others."),
+    "duration": ("duration value", "How long a step takes. Without it, a step takes no time."),
+    "uses": ("uses resource, ...", "What a step holds while it runs. One that is listed twice takes two units."),
+    "capacity": ("capacity resource, units if conditions", "How many units a resource has. Any other has 1."),
+    "tasks": ("tasks a(1), b", "What a plan must do, in order."),
+    "method": ("method name for task(?x) if conditions then subtasks", "One way to do a compound task."),
+    "goal": ("goal conditions", "What a plan must reach, what `prove` proves, and what ends a run."),
+    "heuristic": ("heuristic value", "An estimate of the cost from a state to the goal."),
+    "var": ("var x, y[type] in type", "Decision variables."),
+    "constraint": ("constraint conditions", "Holds in a solution; with no decision variable, in each state of a plan."),
+    "minimize": ("minimize value", "The objective of a solution, or of a plan's last state."),
+    "maximize": ("maximize value", "The objective of a solution, or of a plan's last state."),
+    "players": ("players a, b", "Makes the program a game, whose moves are the operators."),
+    "utility": ("utility value if conditions", "The outcome of a game that has ended."),
+    "evaluate": ("evaluate value", "An estimate of a position's utility."),
+    "unsettled": ("unsettled conditions", "Positions in which a game's search goes on past its depth."),
+    "board": ("board row, column, text if conditions", "How a game's position is shown."),
+}
 
 
 def hover(workspace: Workspace, document: Document, place: Place) -> Json | None:
     site = site_at(document, place)
+    site = site or _keyword_at(document, place)
     parts = _parts(Names.around(workspace, document), site) if site else []
     if not site or not parts:
         return None
     return {"contents": {"kind": "markdown", "value": "\n\n".join(parts)}, "range": site.range}
+
+
+def _keyword_at(document: Document, place: Place) -> Site | None:
+    """A statement's own, which the index leaves out."""
+    if not document.passages:
+        return None
+    number, offset = document.passage_at(place)
+    statement = document.passages[number].statement_at(offset)
+    if statement is None or offset > (end := statement.start + len(statement.keyword)):
+        return None
+    return Site(document, number, Occurrence(statement.keyword, kinds.KEYWORD, statement.start, end))
 
 
 def _parts(names: Names, site: Site) -> list[str]:
@@ -46,7 +97,14 @@ def _parts(names: Names, site: Site) -> list[str]:
         return [_code(source.detail if source else name)]
     if kind == kinds.BUILTIN:
         return [_code("\n".join(builtin_forms(name))), "Built in."]
+    if kind == kinds.KEYWORD:
+        form, meaning = KEYWORDS.get(name.lower(), ("", ""))
+        return [_code(form), meaning] if form else []
     found = names.definitions(site)
+    if occurrence.owner == kinds.RESOURCE and kind == kinds.VALUE:
+        listed = (each for each in names.same_as(site) if each.occurrence.owner == kinds.RESOURCE)
+        capacities = [each for each in listed if each.statement.keyword == "capacity"]
+        found += (each._replace(occurrence=each.occurrence._replace(weight=DECLARES)) for each in capacities)
     if kind == kinds.FIELD:
         return [_code(f"{each.occurrence.owner}.{each.occurrence.detail}") for each in found]
     if kind == kinds.RELATION:  # what its `derive` statements say of it counts too

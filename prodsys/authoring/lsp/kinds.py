@@ -16,6 +16,7 @@ BUILTIN, BUILTIN_TYPE, KEYWORD, FILE = "built-in function", "built-in type", "ke
 # The roles that leave the kind open. Each has the kinds that it may be, in order; the last is that of any other name.
 CALL, PATTERN, TERM, TRUTH, SET, MEMBER = "a call", "a pattern", "a term", "a truth", "a set", "a member"
 STEP, FOCUS, MODE = "a step", "a focus", "a mode"
+RESOURCE = "a resource"  # the owner of a name in `uses`, or of the first in `capacity`
 _CHOICES = {
     CALL: (FUNCTION, RELATION, BUILTIN, RELATION),
     PATTERN: (RELATION, CONSTANT, DECISION, RELATION),

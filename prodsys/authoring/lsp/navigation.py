@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from prodsys.authoring.lsp import kinds
 from prodsys.authoring.lsp.documents import Document, Json, Place
-from prodsys.authoring.lsp.index import named_by
+from prodsys.authoring.lsp.index import Statement, named_by
 from prodsys.authoring.lsp.names import Names, Site, site_at
-from prodsys.authoring.lsp.occurrences import DECLARES
+from prodsys.authoring.lsp.occurrences import DECLARES, Occurrence
 from prodsys.authoring.lsp.workspace import Workspace, included_path
 from prodsys.files import composed
 
 _MOST_SYMBOLS = 1000
+_LONGEST_HEADING = 40
+_UNLISTED = ("", "facts", "include", "load", "strategy")
 # The protocol's SymbolKind, by a statement's keyword or a name's kind. Any other is a Method.
 _SYMBOL_KINDS = {"relation": 23, "derive": 11, "askable": 11, "function": 12, "const": 14, "type": 10, "var": 13}
 _SYMBOL_KINDS |= {"rule": 24, kinds.FIELD: 8}
@@ -67,7 +69,7 @@ def outline(document: Document) -> list[Json]:
     found = []
     for number, passage in enumerate(document.passages):
         for statement in passage.statements:
-            for name in named_by(statement):
+            for name in named_by(statement) or _heading(statement, passage.text):
                 entry = {
                     "name": name.name,
                     "detail": statement.description or statement.keyword,
@@ -78,8 +80,30 @@ def outline(document: Document) -> list[Json]:
                 if statement.keyword == "relation":
                     fields = [each for each in statement.occurrences if each.role == kinds.FIELD and each.weight]
                     entry["children"] = [_field(Site(document, number, each)) for each in fields]
+                elif statement.keyword == "method":
+                    entry["children"] = [_task(Site(document, number, each)) for each in _tasks_of(statement)]
                 found.append(entry)
     return found
+
+
+def _heading(statement: Statement, text: str) -> list[Occurrence]:
+    """One that has no name is listed by its first words."""
+    if statement.keyword in _UNLISTED:
+        return []
+    words = " ".join(text[statement.start : min(statement.end, statement.start + _LONGEST_HEADING)].split())
+    words += "..." * (statement.end - statement.start > _LONGEST_HEADING)
+    return [Occurrence(words, kinds.KEYWORD, statement.start, statement.start + len(statement.keyword))]
+
+
+def _tasks_of(statement: Statement) -> list[Occurrence]:
+    """The one that a method is for."""
+    heads = statement.occurrences if statement.keyword == "method" else ()
+    return [each for each in heads if each.role == kinds.STEP and each.weight == DECLARES]
+
+
+def _task(site: Site) -> Json:
+    where = site.range
+    return {"name": site.occurrence.name, "detail": "task", "kind": _METHOD, "range": where, "selectionRange": where}
 
 
 def _field(site: Site) -> Json:
@@ -95,7 +119,7 @@ def symbols(document: Document, query: str = "") -> list[Json]:
     found = []
     for number, passage in enumerate(document.passages):
         for statement in passage.statements:
-            for name in named_by(statement):
+            for name in (*named_by(statement), *_tasks_of(statement)):
                 letters = iter(name.name.casefold())
                 if all(letter in letters for letter in wanted):
                     kind, location = (

@@ -101,6 +101,9 @@ class _Walk:
         elif kind == "items" and keyword not in _WITH_VALUES:
             is_asserted = keyword in _ASSERTING or (keyword == "test" and not is_last)
             self._visit(node, kinds.STEP if keyword in WITH_STEPS else _ASSERTED if is_asserted else kinds.PATTERN)
+        elif kind == "items" and keyword == "capacity":
+            self._visit(parts[0], kinds.TERM, kinds.RESOURCE)
+            self._all(parts[1:], kinds.TERM)
         elif kind in CLAUSES:
             self._all(parts, _ASSERTED if kind == "given" else kinds.PATTERN)
         else:
@@ -182,6 +185,9 @@ class _Walk:
             self._visit(parts[0].children[0] if is_decimal else parts[0], kinds.SET)
         elif kind == "option" and parts[0].text.lower() == "group" and parts[1].kind in ("NAME", "STRING"):
             self._add(parts[1], kinds.GROUP, DECLARES)
+        elif kind == "option" and parts[0].text.lower() == "uses":
+            for part in parts[1:]:
+                self._visit(part, kinds.TERM, kinds.RESOURCE)
         elif kind != "description":
             self._all(parts[1:] if kind == "option" else parts, kinds.TERM)
 

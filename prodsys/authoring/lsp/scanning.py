@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from prodsys.files import composed
 from prodsys.language.syntax.lalr_tables import tables
-from prodsys.language.syntax.lexer import INTERRUPTING, STATEMENTS
+from prodsys.language.syntax.lexer import INTERRUPTING, STATEMENTS, before_statement
 
 RESERVED = frozenset(tables().vocabulary.reserved)
 LETTER = r"(?:\w|[^\s\x00-\x7f])"
@@ -53,8 +53,9 @@ def scan(text: str, start: int = 0, end: int | None = None) -> Iterator[Token]:
             lowered = word.lower()
             if lowered in RESERVED:
                 kind, word = "keyword", lowered
-            elif lowered in (INTERRUPTING if outer else STATEMENTS) and text[at - 1 : at] in ("", "\n"):
-                kind, word, outer, callee, place, slot = "statement", lowered, [], "", 0, 0
+            elif lowered in STATEMENTS and text[at - 1 : at] in ("", "\n"):
+                if not outer or lowered in INTERRUPTING or before_statement().match(text, at - 1):
+                    kind, word, outer, callee, place, slot = "statement", lowered, [], "", 0, 0
         elif word in ("(", "["):
             is_call = word == "(" and before.kind in ("name", "variable")
             is_call = is_call and (len(outer) > 0 or "\n" not in text[before.end : at])

@@ -29,6 +29,9 @@ def unmarked(text):
         ("facts a(1) «b»(2)", ["facts a(1), b(2)"]),
         ("facts a(1)«;» b(2)", ["facts a(1), b(2)"]),
         ("facts a(1)\n«b»(2)", ["facts a(1)\n  b(2)"]),
+        ("facts a(1)\n«b»(2,\n  3)", ["facts a(1)\n  b(2,\n  3)"]),
+        ("«(»defrule r (a ?x) => (assert (b ?x)))", []),
+        ("facts a(review)\ntest t expect not a(«reveiw»)", ["facts a(review)\ntest t expect not a(review)"]),
         ("facts a«(»1, 2  # two\n  b(2)", ["facts a(1, 2)  # two\n  b(2)"]),
         ("rule r if patient«(»age=1 then halt", ["rule r if patient(age=1) then halt"]),
         ('facts a(«"one)»', ['facts a("one")']),
@@ -49,6 +52,17 @@ def test_a_fault_has_its_range_and_its_fixes(editor, marked, fixed):
     assert editor.marked(uri, editor.client.diagnostics(uri)) == head + marked
     if fixed is not None:
         assert editor.fixes(head + unmarked(marked)) == [head + each for each in fixed]
+
+
+def test_a_value_that_a_data_file_may_have_is_no_misspelling(editor):
+    uri, _ = editor.open(HEAD + 'load patient from "p.csv"\nfacts a(Anna)\ntest t expect not patient(name=Annas)')
+    assert editor.client.diagnostics(uri) == []
+
+
+def test_a_file_for_clips_is_named_as_such(editor):
+    uri, _ = editor.open("(defrule r (a ?x) => (assert (b ?x)))\n(deffacts f (a 1))", "rules.clp")
+    (found,) = editor.client.diagnostics(uri)
+    assert "written for CLIPS" in found["message"]
 
 
 def test_a_fault_goes_when_it_is_mended_and_its_fix_with_it(editor):

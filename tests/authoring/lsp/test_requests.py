@@ -4,6 +4,9 @@ import pytest
 
 from benchmarks.lsp_client import Client, Refused, point
 from prodsys.authoring.lsp.colours import TYPES
+from prodsys.authoring.lsp.hover import KEYWORDS
+from prodsys.language.syntax.lexer import STATEMENTS
+from prodsys.language.syntax.resource_lists import OPERATOR_OPTIONS
 
 HEAD = """\
 type ward = east, west
@@ -198,6 +201,37 @@ def test_the_outline(editor):
     assert [each["name"] for each in found] == "ward place limit patient twice old x y half t".split()
     assert [each["name"] for each in found[3]["children"]] == ["name", "age", "ward"] and found[-1]["detail"] == "Tries"
     assert editor.quoted(editor.uri("a.pddl-lite"), found[2]["range"]) == "const limit = 38"
+
+
+TIMED = """capacity link, 2
+operator copy(?s) duration 5 uses link, crane then copied(?s)
+method small for migrate(?s) then copy(?s)
+tasks migrate(mail)
+"""
+
+
+def test_the_outline_has_tasks_and_the_statements_without_a_name(editor):
+    found = editor.ask("documentSymbol", TIMED)
+    assert [each["name"] for each in found] == ["capacity link, 2", "copy", "small", "tasks migrate(mail)"]
+    assert [each["name"] for each in found[2]["children"]] == ["migrate"]
+    assert "migrate" in [each["name"] for each in editor.client.request("workspace/symbol", query="migr")]
+
+
+@pytest.mark.parametrize("typed", ["operator move duration 1 uses §", "operator move uses a, §", "capacity §"])
+def test_resources_are_offered(editor, typed):
+    assert [each["label"] for each in editor.ask("completion", TIMED + typed)["items"]][:2] == ["link", "crane"]
+
+
+@pytest.mark.parametrize(
+    ("word", "shown"),
+    [("link, crane", "capacity link, 2"), ("uses", "two units"), ("duration", "How long"), ("tasks", "in order")],
+)
+def test_hover_on_resources_and_keywords(editor, word, shown):
+    assert shown in editor.ask("hover", TIMED.replace(word, f"§{word}"))["contents"]["value"]
+
+
+def test_hover_knows_every_statement_and_option():
+    assert {*STATEMENTS, *OPERATOR_OPTIONS} <= KEYWORDS.keys()
 
 
 def test_formatting(editor):
