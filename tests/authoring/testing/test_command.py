@@ -187,9 +187,9 @@ def test_a_failure_says_how_many_counted_facts_it_leaves_out(write, text):
 
 
 def test_an_unclosed_bracket_hides_no_later_error(write, text):
-    tests = "test one expect n(1\ntest two expect n(1) n(2)\ntest three expect n(2\ntest four expect m(1)\n"
+    tests = "test one expect n(1\ntest two expect n(1) n(2)\ntest three expect n(2\ntest four expect n(1)\n"
     errors = text("test", write("p", "facts n(1)\n" + tests))[2]
-    assert re.findall(r"p:(\d+):\d+: error", errors)[:3] == ["2", "3", "4"]
+    assert re.findall(r"p:(\d+):\d+: error", errors) == ["2", "3", "4"]
 
 
 def test_the_plug_in_imports_nothing_of_prodsys_elsewhere(write):
