@@ -48,6 +48,7 @@ class Subject:
         self.prover = Prover(self.fixed, budget)
         self.dead: set[int] = set()  # the identities of the statements that never match, of which no more is said
         self.timeouts = 0
+        self.refusals: list[str] = []  # why the solver could not look for an example
 
     @contextmanager
     def trial(self, *harmless: type[Exception]) -> Iterator[Budget]:

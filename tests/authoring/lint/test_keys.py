@@ -198,6 +198,15 @@ def test_a_trial_that_runs_out_of_time_says_so(monkeypatch):
     assert note.severity == "note" and "rule b" in note.message and "took too long" in note.message
 
 
+def test_a_model_that_the_solver_refuses_is_not_taken_for_no_clash(monkeypatch):
+    def refuse(*_, **__):
+        raise prodsys.InputError("too large")
+
+    monkeypatch.setattr("prodsys.authoring.lint.keys.examples.solutions", refuse)
+    (note,) = clashes(HEAD + pair("?s > 1", "?s > 2"))
+    assert (note.severity, note.hint) == ("note", "too large") and "could not tell whether rule b" in note.message
+
+
 def test_a_limit_that_the_last_trial_reaches_is_not_taken_for_no_clash():
     subject = Subject(prodsys.parse(""), prodsys.Budget())
     with pytest.raises(prodsys.LimitReached), subject.trial():

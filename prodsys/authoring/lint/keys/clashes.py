@@ -68,7 +68,7 @@ class _Search:
                 yield self._cut_short(second)
                 return
             self._subject.budget.check()
-            timeouts = self._subject.timeouts
+            timeouts, refusals = self._subject.timeouts, len(self._subject.refusals)
             if clash := self._clash(first, second):
                 reported.add(second)
                 yield self._finding(None if first is None else self._all[first], self._all[second], clash)
@@ -79,6 +79,10 @@ class _Search:
                 statement = self._all[second].statement
                 message = f"it took too long to tell whether {title(statement)} can give one key two values"
                 yield Finding("key-clash", message, name_span(statement), severity="note")
+            elif reasons := self._subject.refusals[refusals:]:
+                statement = self._all[second].statement
+                message = f"the solver could not tell whether {title(statement)} can give one key two values"
+                yield Finding("key-clash", message, name_span(statement), reasons[0], "note")
 
     def _cut_short(self, number: int) -> Finding:
         last = placed(self._all[number].statement)

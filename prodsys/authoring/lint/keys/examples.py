@@ -38,6 +38,7 @@ from prodsys.authoring.lint.logic.formulas import (
 from prodsys.authoring.lint.subject import Subject
 from prodsys.constraints.solving import solutions
 from prodsys.database.rows import plain_row
+from prodsys.errors import InputError, RunError
 from prodsys.language.forms import ARITHMETIC
 from prodsys.language.nodes import BUILTINS, FORMED
 from prodsys.language.program import Field
@@ -119,15 +120,23 @@ class Examples:
         if any(map(_is_nonlinear, self._terms)):
             tries.insert(1, (True, 1, _Spread.ROUND))
         seen: list[list[Fact]] = []
+        refusals: list[str] = []
         for is_positive, scale, spread in (*tries, (False, fine, _Spread.WIDE)):
             facts = None
             with self._subject.trial(_InexpressibleError) as limit:
-                model = parse(self._model(is_positive, scale, spread))
-                if solution := next(solutions(model, method="builtin", budget=limit), None):
+                try:
+                    model = parse(self._model(is_positive, scale, spread))
+                    solution = next(solutions(model, method="builtin", budget=limit), None)
+                except (InputError, RunError) as error:
+                    refusals.append(error.message)
+                    continue
+                if solution:
                     facts = [(atom.relation, self._row(atom, solution)) for atom in self._made_up]
             if facts is not None and facts not in seen:
                 seen.append(facts)
                 yield facts
+        if len(refusals) > len(tries):
+            self._subject.refusals.append(refusals[0])
 
     def _table(self, relation: str) -> list[tuple[Value, ...]]:
         if relation.startswith("in "):
