@@ -74,6 +74,10 @@ class Formulas:
         return Bindings(names, list(found), table.origin)
 
     def facts(self, table: Bindings, relation: str, arguments: Sequence[Expression], absent: int = FALSE) -> Column:
+        row = tuple([each.value for each in arguments if type(each) is nodes.Literal])
+        if len(row) == len(arguments):  # as all are in a domain that is written out ground
+            self.matcher.database.meter.spend(len(table.rows))
+            return [self.literals[relation].get(row, absent)] * len(table.rows)
         return list(map(self.literals[relation].get, self.values(table, arguments), repeat(absent)))
 
     def columns(self, table: Bindings, conditions: Conditions) -> list[Column]:

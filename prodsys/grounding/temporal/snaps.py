@@ -231,9 +231,10 @@ class _Splitter:
         """Facts of the invariant that the start cannot give. With them, far fewer starts are ground."""
         given = {e.relation for _, e in simple_effects(action.start.effects) if isinstance(e, nodes.Assert)}
         for each in action.invariant:
-            is_fact = isinstance(each, Pattern) and variables(each).keys() <= set(action.parameters)
-            if is_fact and reads(each, {}).keys() <= self._fluents - self._derived - given:
-                yield each
+            if isinstance(each, Pattern) and variables(each).keys() <= set(action.parameters):
+                name = each.relation
+                if name in self._fluents and name not in self._derived and name not in given:
+                    yield each
 
     def _add_timed_effects(self) -> list[TimedEffect]:
         """The effects on one fact take place in order, and all before the goal is judged."""

@@ -73,9 +73,10 @@ class DurativePlanner(TemporalRun):
 
     def _plan(self) -> None:
         written = self._instance.program
+        # What `over all` asks of a step of no time is void, but was surely meant, so it is given up last.
+        programs = filter(None, (written, without_void_invariants(written)))
         try:
-            # What `over all` asks of a step of no time is void, but was surely meant, so it is given up last.
-            if not (self._search_ground(written) or self._search_ground(without_void_invariants(written))):
+            if not any(map(self._search_ground, programs)):
                 self._explain()
         except _Overdue:
             pass
@@ -83,9 +84,7 @@ class DurativePlanner(TemporalRun):
             if self._incumbent.known.plan is None:
                 self._incumbent.known = PlanResult("gave_up", reason=f"{_FEATURE} need a ground task, and {cause}")
 
-    def _search_ground(self, program: Program | None) -> bool:
-        if program is None:
-            return False
+    def _search_ground(self, program: Program) -> bool:
         instance, statistics = self._instance, self._statistics
         objective = program.objective
         sign = -1 if objective and objective.keyword == "maximize" else 1
