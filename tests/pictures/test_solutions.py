@@ -237,3 +237,24 @@ def test_each_listed_solution_has_its_chart(page):
     assert shown.texts(".gantt .span") == ["a", "b"]
     shown.click(".controls button", "Next")
     assert shown.texts(".gantt .span") == ["b", "a"]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "var put[item] in bin\nconstraint forall (?i in item: put[?i] == ?i % 3 + 1)",
+        "var put[item, bin] in 0..1\nconstraint forall (?i in item, ?b in bin: put[?i, ?b] == (?b == ?i % 3 + 1) + 0)",
+        "var put[item, bin] in bool\nconstraint forall (?i in item, ?b in bin: put[?i, ?b] == (?b == ?i % 3 + 1))",
+    ],
+)
+def test_a_packing_lists_what_is_in_each_bin(model):
+    rows = cells(html_of(f"type item = 1..10\ntype bin = 1..21\n{model}"))
+    assert rows[:4] == [["bin", "item"], ["1", "3, 6, 9"], ["2", "1, 4, 7, 10"], ["3", "2, 5, 8"]]
+    assert rows[5] == ["", *"2312312312"]
+
+
+def test_a_tour_by_its_arcs_has_the_cost_of_each_leg():
+    source = """facts road(a, b, 2), road(b, c, 3), road(c, a, 4), road(a, c, 9)\nvar use[[a, b, c], [a, b, c]] in bool
+constraint circuit(?x, ?y for road(?x, ?y, _), use[?x, ?y]), use[a, b]
+minimize sum(?d for road(?x, ?y, ?d), use[?x, ?y])"""
+    assert cells(html_of(source))[1:5] == [[*"1ab2"], [*"2bc3"], [*"3ca4"], ["", "", "Total", "9"]]

@@ -29,6 +29,7 @@ from prodsys.limits import Budget, Meter
 _EFFORTS = (1, 4, 16, 64, 256, 1024)
 _LEAST_FOR_SHORT_CUTS = 8  # cases; fewer are soon tested one by one
 _LEAST_TO_LOOK_NEARBY = 500
+_LEAST_TO_SLICE, _SLICES = 100, 8
 _READABLE, _SECONDS_ONCE_READABLE = 10, 1.0  # so few cases are not worth a long wait for the proof that each is needed
 _NOTHING = Constraint(Sum((), (), 0, "<="))
 _Item = TypeVar("_Item")
@@ -101,7 +102,9 @@ class MusSearch:
         for self._oracle.effort in _EFFORTS:
             # The largest go first, so that a conflict among few cases is preferred.
             statements = sorted(filter(None, map(self.kept.intersection, self._statements)), key=len, reverse=True)
-            _by_halves(statements, lambda some: self._drop(set(chain(*some))))
+            _by_halves(statements, lambda some: self._drop(set(chain(*some)), may_rotate=False))
+            if self._oracle.effort == 1:
+                self._drop_slices()
             if self._oracle.effort == 1 and len(self.kept) >= _LEAST_FOR_SHORT_CUTS:
                 if verdict := self._oracle.by_counting(self._submodels.submodel(self.kept)[0]):
                     self._keep(set(verdict.core or self.kept))
@@ -110,7 +113,21 @@ class MusSearch:
             if self.is_minimal:
                 break
 
-    def _drop(self, sources: set[int]) -> bool:
+    def _drop_slices(self) -> None:
+        """Where propagation alone shows a large conflict, a few cheap tests often leave little of it."""
+
+        def fails(sources: set[int]) -> bool:
+            return self._oracle.fails_at_once(self._submodels.submodel(sources)[0])
+
+        before = 2 * len(self.kept)
+        while _LEAST_TO_SLICE <= len(self.kept) <= before - before // _SLICES and fails(self.kept):
+            cases, before = sorted(self.kept - self._needed), len(self.kept)
+            for part in range(_SLICES):
+                some = cases[part * len(cases) // _SLICES : (part + 1) * len(cases) // _SLICES]
+                if fails(rest := self.kept.difference(some)):
+                    self._keep(rest)
+
+    def _drop(self, sources: set[int], may_rotate: bool = True) -> bool:
         """Whether they are gone."""
         if not (sources := sources & self.kept):
             return True
@@ -124,7 +141,8 @@ class MusSearch:
             self._solvable_without.add(frozenset(sources))
             if len(sources) == 1:
                 self._needed |= sources
-                self._rotate(verdict.solution, new)
+                if may_rotate or len(self.kept) < _LEAST_TO_SLICE:
+                    self._rotate(verdict.solution, new)
         return verdict.is_solvable is False
 
     def _rotate(self, solution: Values, places: dict[int, int]) -> None:

@@ -56,6 +56,11 @@ class Oracle:
                     return verdict
         return Verdict(None)
 
+    def fails_at_once(self, model: Model) -> bool:
+        with suppress(RunError):
+            return not solver_for(model, Meter(self._budget)).settle()
+        return False
+
     def _at_a_glance(self, model: Model) -> Verdict | None:
         meter = Meter(self._budget)
         solver = solver_for(model, meter)

@@ -8,11 +8,14 @@ from typing import Any
 from prodsys.constraints import model as kinds
 from prodsys.constraints.arc_conditions import ArcConditions, arc_conditions
 from prodsys.constraints.clauses import Clauses, Literal, variable_of
+from prodsys.constraints.flatten.reification import MAX_TABLE
 from prodsys.constraints.methods.cp_sat_proto import FALSE, WIDE, Expression, ProtoWriter, combined
 from prodsys.constraints.methods.cp_sat_variables import OPPOSITES, CpSatVariables
 from prodsys.constraints.model import Constraint, Model, Relation, Sum, Values
 from prodsys.errors import InputError
 from prodsys.limits import Meter
+
+_MOST_ROWS = 100_000
 
 
 class CpSatModel:
@@ -22,6 +25,7 @@ class CpSatModel:
     """
 
     def __init__(self, api: Any, model: Model, meter: Meter) -> None:
+        _refuse_huge_tables(model)
         self._model, self._meter = model, meter
         self.native = api.CpModel()
         self._writer = ProtoWriter(self.native.proto)
@@ -189,6 +193,16 @@ class CpSatModel:
             for message, part in (interval.start, first), (interval.size, size), (interval.end, end):
                 writer.write(message, part)
         return numbers
+
+
+def _refuse_huge_tables(model: Model) -> None:
+    """It makes a variable for each row, and heeds no limit meanwhile."""
+    sizes = [
+        len(each.rows) for each, *_ in model.constraints if type(each) is kinds.TableConstraint and each.inputs[1:]
+    ]
+    if sum([size for size in sizes if size > MAX_TABLE]) > _MOST_ROWS:
+        message = f"cp-sat does not handle this model: its look-ups by several decisions have {sum(sizes):,} rows"
+        raise InputError(message, hint="use the default method; or for a tour, use circuit")
 
 
 def _refuse_unless_close_call(code: kinds.Predicate) -> None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from prodsys.constraints.incumbent import NO_CEILING
 from prodsys.constraints.methods.base import INSTALL_OR_TOOLS, Trace
 from prodsys.constraints.methods.portfolio import Portfolio
-from prodsys.constraints.model import Model, Predicate, Values
+from prodsys.constraints.model import Model, Predicate, TableConstraint, Values
 from prodsys.errors import InputError
 from prodsys.limits import MEGABYTE, Meter, measured_memory
 
@@ -27,6 +27,7 @@ _PROMISING, _HOPELESS = 2000, 20_000  # turns that the tree search seems to have
 _SECONDS_TO_IMPORT = 1.0
 _BYTES_TO_START = 150 * MEGABYTE
 _BYTES_FOR_A_CONSTRAINT = 4000
+_MOST_ROWS = 100_000
 _FULL = 0.8  # of the memory limit
 _LEAST_DUTY = 1 / 16  # our searches' share of the time, beside CP-SAT
 _DUTY_WHEN_BEHIND = 1 / 4
@@ -61,11 +62,14 @@ class Handover(Portfolio):
         return {**counters, "cp_sat_runs": self._runs}
 
     def hint(self) -> str:
-        is_wanted = self._members and not (self.trace or self._has_code())
+        is_wanted = self._members and not (self.trace or self._is_unsuited())
         return f"OR-Tools may do better: {INSTALL_OR_TOOLS}" if is_wanted and not _is_installed() else ""
 
-    def _has_code(self) -> bool:
-        return any(isinstance(each, Predicate) and not each.is_close_call for each, *_ in self.model.constraints)
+    def _is_unsuited(self) -> bool:
+        """It refuses Python code. Large tables it expands for many seconds, in which it cannot be stopped."""
+        relations = [each.relation for each in self.model.constraints]
+        rows = sum([len(each.rows) for each in relations if type(each) is TableConstraint and len(each.inputs) > 1])
+        return rows > _MOST_ROWS or any(type(each) is Predicate and not each.is_close_call for each in relations)
 
     def _advance(self) -> None:
         if not self._is_asked and self._is_due():
@@ -98,7 +102,7 @@ class Handover(Portfolio):
     def _call(self) -> None:
         budget, is_loaded = self.meter.budget, "ortools" in sys.modules
         needed = _BYTES_TO_START + _BYTES_FOR_A_CONSTRAINT * len(self.model.constraints)
-        if not _is_installed() or self._has_code() or measured_memory() + needed > _FULL * budget.memory_limit:
+        if not _is_installed() or self._is_unsuited() or measured_memory() + needed > _FULL * budget.memory_limit:
             return
         if budget.time_limit - budget.elapsed < (0 if is_loaded else _SECONDS_TO_IMPORT):
             return

@@ -147,7 +147,10 @@ class TablePropagator(Propagator):
                 first, last, count = number if first < 0 else first, number, count + 1
         if not (domains.at_least(variable, self._values[first]) and domains.at_most(variable, self._values[last])):
             return False
-        if domains.has_bits[variable] and domains.size[variable] > count:
+        for number in range(first, last if domains.has_bits[variable] and domains.size[variable] > count else first):
+            if not (self._is_supported[number] or domains.remove(variable, self._values[number])):
+                return False
+        if domains.has_bits[variable] and domains.size[variable] > count:  # it has values that no row has
             number = first
             for value in range(domains.low[variable], domains.high[variable] + 1):
                 while self._values[number] < value:

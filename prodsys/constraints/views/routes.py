@@ -13,6 +13,7 @@ from prodsys.constraints.views.shapes import described, nouns
 from prodsys.datafiles.columns import folded
 from prodsys.language import nodes
 from prodsys.language.decimals import Decimal
+from prodsys.language.transform import walk
 from prodsys.language.values import Value
 
 # The names of the fields that place a node: across, and up.
@@ -47,7 +48,7 @@ def routes(evaluation: Evaluation, breakdowns: Sequence[Breakdown]) -> Iterator[
     for node, bindings, at in evaluation.required(evaluation.program.constraints, _is_circuit):
         assert isinstance(node, nodes.Aggregate) and isinstance(node.element, nodes.Call)
         successor, outer = node.element.arguments[1], {name: bindings[name] for name in node.outer}
-        variable, indexes = (successor.name, successor.indexes) if isinstance(successor, nodes.Decision) else ("", ())
+        variable, indexes = _chooser(successor, node.conditions)
         rows = [row for _, row in evaluation.matches(node.conditions, outer, (*node.element.arguments, *indexes), at)]
         arcs = {here: there for here, there, *_ in rows}
         stops, here = [], next(iter(arcs), None)
@@ -63,6 +64,13 @@ def routes(evaluation: Evaluation, breakdowns: Sequence[Breakdown]) -> Iterator[
         yield Route(
             name, variable, stops, {text: each for text, each in costs.items() if each}, _points(evaluation, stops)
         )
+
+
+def _chooser(successor: nodes.Expression, conditions: nodes.Conditions) -> tuple[str, Sequence[nodes.Expression]]:
+    """The decision that chooses a leg: the successor, or one for each arc, such as `use[?a, ?b]`."""
+    arcs = (each for each in walk(conditions) if isinstance(each, nodes.Decision) and successor in each.indexes)
+    decision = successor if isinstance(successor, nodes.Decision) else next(arcs, None)
+    return (decision.name, decision.indexes) if decision else ("", ())
 
 
 def _costs(

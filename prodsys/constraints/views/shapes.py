@@ -13,10 +13,14 @@ from prodsys.language.values import Value, text_of
 
 
 class Shape(NamedTuple):
-    """An index that has no name has "". A board has one index, whose set is also the variable's range."""
+    """An index that has no name has "". A board has one index, whose set is also the variable's range.
+
+    `values` is the type that it ranges over, if it does.
+    """
 
     indexes: tuple[str, ...]
     is_board: bool = False
+    values: str = ""
 
 
 def shapes_of(solution: Solution) -> dict[str, Shape]:
@@ -42,7 +46,8 @@ def shapes_of(solution: Solution) -> dict[str, Shape]:
             )
             values = slots[0].decoded.values() if slots[0].decoded else model.domains[first]
             is_board = len(sets) == 1 and len(values) == len(slots) and {*values} == {slot.indexes[0] for slot in slots}
-            found[name], first = Shape(tuple(indexes), is_board), first + len(own)
+            noun = domain.name if isinstance(domain := program.decisions[name].domain, nodes.TypeSet) else ""
+            found[name], first = Shape(tuple(indexes), is_board, noun), first + len(own)
     return found
 
 

@@ -38,7 +38,7 @@ def write_table(path: str | os.PathLike[str], solutions: Sequence[Solution], is_
     if not is_numbered:
         variables = distinct(shapes)
     columns = {}
-    for name, (indexes, _) in shapes.items():
+    for name, (indexes, *_) in shapes.items():
         nouns = (noun or (f"index{at}" if indexes[1:] else "index") for at, noun in enumerate(indexes, 1))
         columns[name] = distinct(nouns, [*variables, *[numbering] * is_numbered])
     keys = list(dict.fromkeys(column for own in columns.values() for column in own))

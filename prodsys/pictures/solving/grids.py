@@ -17,6 +17,7 @@ _COLOURS = 12  # as in views.css
 NAMED_COLOURS = {"blue": "c0", "orange": "c1", "green": "c2", "purple": "c4", "yellow": "c5", "red": "c8"}
 _MOST_LISTED = 600
 _LIST_WIDTH = 20
+_LEAST_GROUPED = 10
 _LARGEST_BOARD = 32
 _LONGEST_IN_A_LIST, _LONGEST_CELL = 6, 40  # characters
 _MOST_CHARACTERS = 600_000
@@ -29,7 +30,10 @@ def grids(solution: Solution, shapes: Mapping[str, Shape]) -> Content:
     for name, rows in variables.items():
         if chosen := _chosen(rows):
             *kept, last = shapes[name].indexes
-            variables[name], shapes[name], folded[name] = chosen, Shape(tuple(kept)), last or "last index"
+            folded[name] = (
+                f": each {last or 'last index'} for which it is {'true' if type(rows[0][-1]) is Truth else 1}"
+            )
+            variables[name], shapes[name] = chosen, Shape(tuple(kept), values=last)
     records = _records(variables, shapes)
     single = [(name, rows[0][0]) for name, rows in variables.items() if len(rows[0]) == 1]
     pages: dict[tuple[str, str], list[Row]] = {("", ""): single} if single else {}
@@ -43,7 +47,7 @@ def grids(solution: Solution, shapes: Mapping[str, Shape]) -> Content:
     def figure(name: str, caption: str, rows: Sequence[Row]) -> Html:
         shape = shapes.get(name, Shape(("",)))
         body = (_grid if len(rows[0]) == 3 else _list)(rows, shape, colours[name])
-        caption += f": each {folded[name]} for which it is true" if name in folded else ""
+        caption += folded.get(name, "")
         return tag("figure", tag("figcaption", clipped(caption)), body)
 
     def record(names: Sequence[str]) -> Html:
@@ -53,22 +57,43 @@ def grids(solution: Solution, shapes: Mapping[str, Shape]) -> Content:
             for at, index in enumerate(indexes[:_MOST_LISTED])
         }
         body = _table((*shapes[names[0]].indexes, ""), names, cells)
-        return tag("figure", body, left_out(_MOST_LISTED, len(indexes), "rows"))
+        notes = [tag("figcaption", clipped(name + folded[name])) for name in names if name in folded]
+        return tag("figure", notes, body, left_out(_MOST_LISTED, len(indexes), "rows"))
 
-    figures = chain(map(record, records), (figure(*key, rows) for key, rows in pages.items()))
+    groups = list(filter(None, (_by_value(name, rows, shapes[name]) for name, rows in variables.items())))
+    figures = chain(groups, map(record, records), (figure(*key, rows) for key, rows in pages.items()))
     shown = list(within(_MOST_CHARACTERS, figures))
-    return tag("div.grids", shown), left_out(len(shown), len(pages) + len(records), "grids")
+    return tag("div.grids", shown), left_out(len(shown), len(groups) + len(pages) + len(records), "grids")
 
 
 def _chosen(rows: Sequence[Row]) -> list[Row]:
-    """Truths by three indexes or more, as in `works[person, day, shift]`, with the last index in the cells."""
-    if len(rows[0]) < 4 or not all(type(row[-1]) is Truth for row in rows):
+    """Truths, or 0s and 1s, with the last index in the cells: by three indexes or more, as in `works[person, day,
+    shift]`, or by two where each row of a wide grid has one, as in `put[item, bin]`."""
+    are_bits = all(type(row[-1]) is int and row[-1] in (0, 1) for row in rows)
+    if len(rows[0]) < 3 or not (are_bits or all(type(row[-1]) is Truth for row in rows)):
         return []
-    cells: dict[Row, list[str]] = {}
+    cells: dict[Row, list[Value]] = {}
     for row in rows:
-        cells.setdefault(row[:-2], []).extend([text_of(row[-2])] * (row[-1] == TRUE))
-    found = [(*index, ", ".join(own)) for index, own in cells.items()]
+        cells.setdefault(row[:-2], []).extend([row[-2]] * (row[-1] in (TRUE, 1)))
+    if len(rows[0]) == 3:
+        is_choice = len(rows) > _LIST_WIDTH * len(cells) and all(len(own) == 1 for own in cells.values())
+        return [(*index, *own) for index, own in cells.items()] if is_choice else []
+    found = [(*index, ", ".join(map(text_of, own))) for index, own in cells.items()]
     return found if all(len(row[-1]) <= _LONGEST_CELL for row in found) else []
+
+
+def _by_value(name: str, rows: Sequence[Row], shape: Shape) -> Html | None:
+    """An assignment the other way round, where it makes groups: what is in each bin."""
+    if len(rows[0]) != 2 or shape.values in ("", "bool") or not _LEAST_GROUPED <= len(rows) <= _MOST_LISTED:
+        return None
+    groups: dict[Value, list[str]] = {}
+    for index, value in rows:
+        groups.setdefault(value, []).append(clipped(text_of(index)))
+    if len(rows) < 2 * len(groups):
+        return None
+    lines = {value: tag("td.long", ", ".join(groups[value])) for value in sorted(groups, key=sort_key)}
+    body = _table((shape.values, ""), [shape.indexes[0] or "index"], lines)
+    return tag("figure", tag("figcaption", clipped(f"{name}, by {shape.values}")), body)
 
 
 def _records(variables: Mapping[str, Sequence[Row]], shapes: Mapping[str, Shape]) -> list[list[str]]:

@@ -260,3 +260,10 @@ constraint next[2] == 5, next[5] == 7, next[7] == 2, next[8] == 1"""
     tour, *rest = prodsys.solve(prodsys.parse(text)).conflict
     assert tour.among == ("next[2]", "next[5]", "next[7]", "next[8]")[: 4 if guard else 3]
     assert len(rest) == len(tour.among)
+
+
+def test_a_town_that_no_road_leaves_is_found_among_many_closed_roads():
+    text = """var next[1..16] in 1..16\nconstraint circuit(?c, next[?c] for ?c in 1..16)
+constraint forall (?a in 1..16, ?b in 1..16, ?a != ?b, ?a == 9 or (?a + ?b) % 2 == 0: next[?a] != ?b)"""
+    tour, *roads = prodsys.solve(prodsys.parse(text), method="builtin").conflict
+    assert tour.among == ("next[9]",) and [each.bindings["a"] for each in roads] == [9] * 15
