@@ -114,6 +114,9 @@ class HierarchyReader:
 
     def _subtask(self, form: SExpression, scope: Scope) -> Subtask:
         name, widths = form.head, self._widths.get(form.head)
+        if widths is None and form[1:] and isinstance(form[1], str) and self._widths.get(form[1]):
+            hint = f"write ({name} ({' '.join(map(str, form[1:]))}))"
+            raise InputError(f"the subtask after the label {name} needs brackets of its own", form.place(1), hint)
         if widths is None:
             self._widths[name] = set()
             others = [each for each in self._widths if self._widths[each]]

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from prodsys.errors import Position
 from prodsys.language import nodes
-from prodsys.language.analysis import variables
+from prodsys.language.analysis import simple_effects, variables
 from prodsys.language.nodes import Conditions
 from prodsys.language.printing import BLANK, Printer
 from prodsys.language.program import Method
 from prodsys.language.values import Row, Value
 from prodsys.matching.context import Origin
-from prodsys.matching.failing_condition import Bindings, plain_failure_first
+from prodsys.matching.failing_condition import Bindings, Failure, plain_failure_first
 from prodsys.planning.analysis.blocking_chain import Blocker
 from prodsys.planning.decompositions.applicability import head_text
 from prodsys.planning.decompositions.orders import unified
@@ -24,6 +24,7 @@ from prodsys.planning.hierarchical.stage import MATCH, RETURN, STEP, Head
 from prodsys.planning.hierarchical.trail_space import TrailSpace
 from prodsys.planning.hierarchical.trees import arguments_of, path_within_call
 from prodsys.planning.objectives.invariants import HOLDS
+from prodsys.search.algorithm import Status
 
 _TASKS_SHOWN, _METHODS_SHOWN, _STEPS_COMPARED = 6, 12, 200
 
@@ -149,4 +150,19 @@ class Blame:
                 printer.condition(condition),
                 ", for " * bool(facts) + ", ".join(map(printer.condition, facts)),
             )
+            source += ", and no steps that the methods allow lead to it" * self._is_never_reached(failure)
             yield _Cause(Blocker(text, owner, condition.position), f"`{text}` does not hold{source}", len(failure.held))
+
+    def _is_never_reached(self, failure: Failure) -> bool:
+        """Whether it lacks a fact of names, such as a place, that steps can give and yet no state has had."""
+        pattern = failure.condition
+        if not isinstance(pattern, nodes.Pattern) or self._search.status is not Status.EXHAUSTED:
+            return False
+        row = [
+            failure.bindings.get(term.name) if isinstance(term, nodes.Variable) else getattr(term, "value", None)
+            for term in pattern.arguments
+        ]
+        names = tuple(value for value in row if isinstance(value, str))
+        effects = (effect for each in self._program.operators for _, effect in simple_effects(each.effects))
+        is_given = any(isinstance(effect, nodes.Assert) and effect.relation == pattern.relation for effect in effects)
+        return is_given and 0 < len(names) == len(row) and not self._space.has_held(pattern.relation, names)

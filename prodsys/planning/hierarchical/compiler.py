@@ -54,9 +54,9 @@ class Compiler:
     """Unless it `prunes`, a search fails only at what is written. `is_reordered` tells whether any has met a method
     that is only partly ordered."""
 
-    def __init__(self, space: TrailSpace, reach: Reach, prunes: bool) -> None:
+    def __init__(self, space: TrailSpace, reach: Reach, hopes: Hopes, prunes: bool) -> None:
         self._space, self._program, self._reach, self._prunes = space, space.program, reach, prunes
-        self._hopes = Hopes(reach, space.watched_goals if prunes else ())
+        self._hopes = hopes
         self._steps: dict[Head, tuple[tuple[StepJoin, ...], bool]] = {}
         self._entries: dict[Head, Stage | None] = {}
         self._points: dict[tuple[object, ...], Stage | None] = {}
@@ -115,7 +115,7 @@ class Compiler:
                     continue
                 if isinstance(collection, nodes.TypeSet) and reach.members(collection.name) == ranges[name]:
                     typed.add(name)
-                pending.append(each)
+                (now if len(ranges[name]) == 1 else pending).append(each)  # one member is as good as a constant
             elif isinstance(each, Pattern) or not all(map(reach.is_static, reads(each, {}))):
                 now.append(each)
             else:
@@ -163,34 +163,40 @@ class Compiler:
         return self._measured(stage, point)
 
     def _pulled(self, point: _Point, choice: int | None, bound: set[str]) -> tuple[Conditions, frozenset[Need]]:
-        """A need may bind the free variables of the subtask that comes next. Any other variable matches anything."""
-        method = point.method
-        if choice is None or method.orderings is not None or not self._prunes or self._is_listed(point, point.pending):
+        """A need may bind free variables of the subtask that comes next. Any other variable matches anything."""
+        if choice is None or point.method.orderings is not None or not self._prunes:
             return (), point.checked
-        subtask = method.subtasks[choice]
-        assert isinstance(subtask, Subtask)
-        known = bound.union(variables(subtask.arguments)) if subtask.name not in self._reach.numbers else bound
-        later = range(choice + 1, min(choice + _LOOKAHEAD, len(method.subtasks)))
         found: list[Condition] = []
-        checked = set(point.checked)
-        for relation, holds, slots in self._reach.pulled_up(method, choice, later):
+        checked, position = set(point.checked), point.method.subtasks[choice].position
+        for (relation, holds, slots), known in self._needs(point, choice, bound):
             names = {slot for slot in slots if isinstance(slot, str)}
             need = Need(relation, holds, tuple(None if slot in names - known else slot for slot in slots))
             if need not in checked and (holds or names <= bound) and (names & known or not names):
                 checked.add(need)
-                pattern = Pattern(relation, tuple(map(self._term, need.terms)), subtask.position)
+                pattern = need.pattern(self._program, position)
                 # Beside the method's own conditions, a pattern would give a number its field's form.
                 if not holds or not self._program.from_pddl or (None in need.terms and names & known <= bound):
                     kind = nodes.Exists if holds else nodes.Not
-                    found.append(kind((pattern,), tuple(variables(pattern)), subtask.position))
+                    found.append(kind((pattern,), tuple(variables(pattern)), position))
                 else:
                     found.append(pattern)
         return tuple(found), frozenset(checked)
 
-    def _term(self, slot: object) -> Expression | None:
-        if isinstance(slot, str):
-            return Variable(slot) if self._program.from_pddl else named([slot])[0]
-        return Literal(next(iter(slot))) if isinstance(slot, frozenset) else None
+    def _needs(self, point: _Point, choice: int, bound: set[str]) -> Iterator[tuple[Need, set[str]]]:
+        """Each with the variables that it may speak of. The next subtask's own needs join a match that is made anyway,
+        and bind only what something else tests: it would bind the rest better itself."""
+        if self._is_listed(point, point.pending):
+            return
+        method, subtask = point.method, point.method.subtasks[choice]
+        assert isinstance(subtask, Subtask)
+        free = variables(subtask.arguments).keys() - bound
+        later = list(self._reach.pulled_up(method, choice, range(choice + 1, choice + _LOOKAHEAD)))
+        tested = set(variables(tuple(each for each in point.pending if not isinstance(each, nodes.Member))))
+        if subtask.name in self._reach.numbers:
+            tested.update(slot for need in later if need.holds for slot in need.terms if isinstance(slot, str))
+        if free & tested or not point.done:
+            yield from ((need, bound | free & tested) for need in self._reach.own_needs(method, choice))
+        yield from ((need, bound | free) for need in later)
 
     def _is_listed(self, point: _Point, pending: Conditions) -> bool:
         is_long = len(point.method.subtasks) > _LONG
@@ -221,7 +227,15 @@ class Compiler:
         is_last = after.done.bit_count() == len(point.method.subtasks)
         stage = self._task(subtask.name, free, is_last and not (after.pending or point.outputs or any(free)))
         stage.following = Link(make=partial(self._after, after))
+        if stage.kind == CALL and point.method.orderings is None:
+            stage.claims = tuple(self._claims(point, choice))
         return self._measured(self._passing(stage, point, subtask.arguments, after.bound), point)
+
+    def _claims(self, point: _Point, choice: int) -> Iterator[tuple[int, tuple[int, ...]]]:
+        for place in range(choice + 1, min(choice + _LOOKAHEAD, len(point.method.subtasks))):
+            for relation, _, slots in self._reach.used_up(point.method.subtasks[place]):
+                if all(slot in point.bound for slot in slots):
+                    yield self._space.database.table(relation).number, tuple(map(point.bound.index, slots))
 
     def _untested(self, point: _Point, subtask: Subtask) -> Conditions:
         """An operator gives only values of its own parameters' types."""

@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from prodsys.language.values import Fact, Value
-from prodsys.planning.hierarchical.reach import Reach
+from prodsys.planning.hierarchical.reach import Reach, Terms
 
 Values = frozenset[Value] | None  # None for any
 
 
 class Hopes:
-    def __init__(self, reach: Reach, goals: Iterable[tuple[Fact, bool]]) -> None:
-        self._reach = reach
+    """If it `is_narrow`, a task is taken to give only what it gives most specifically: `paint(?x)` is not counted on
+    for the colour of anything else, even if one of its methods paints whatever it likes. That proves nothing."""
+
+    def __init__(self, reach: Reach, goals: Iterable[tuple[Fact, bool]], is_narrow: bool) -> None:
+        self._reach, self._is_narrow = reach, is_narrow
         self._all: dict[tuple[str, bool], int] = {}
         self._by_value: dict[tuple[str, bool, int], dict[Value, int]] = {}
         self._known: dict[tuple[str, tuple[Values, ...]], int] = {}
@@ -30,7 +33,8 @@ class Hopes:
         if key not in self._known:
             hopes = 0
             for (relation, holds), every in self._all.items():
-                for terms in self._reach.gifts(task, relation, holds):
+                gifts = self._reach.gifts(task, relation, holds)
+                for terms in _narrowest(gifts) if self._is_narrow else gifts:
                     fitting = every
                     for column, term in enumerate(terms):
                         if (values := arguments[term] if isinstance(term, int) else term) is not None:
@@ -45,3 +49,8 @@ class Hopes:
         for value in values if len(values) < len(bits) else filter(values.__contains__, bits):
             found |= bits.get(value, 0)
         return found
+
+
+def _narrowest(gifts: Iterable[Terms]) -> list[Terms]:
+    loose = {terms: sum(not isinstance(term, int) and len(term or ()) != 1 for term in terms) for terms in gifts}
+    return [terms for terms, columns in loose.items() if columns == min(loose.values())]

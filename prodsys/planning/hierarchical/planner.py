@@ -142,10 +142,6 @@ class HierarchicalPlanner:
                 from prodsys.planning.temporal.sequential import reworded
 
                 self._known = reworded(self._known)
-            if self._instance.program.is_temporal:
-                from prodsys.planning.temporal.sequential import reworded
-
-                self._known = reworded(self._known)
 
 
 def _checked(instance: Instance, trees: tuple[Decomposition, ...]) -> PlanResult:

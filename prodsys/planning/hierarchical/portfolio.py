@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from prodsys.instance import Instance
+from prodsys.language.values import Fact
 from prodsys.planning.hierarchical.compiler import Compiler
+from prodsys.planning.hierarchical.hopes import Hopes
 from prodsys.planning.hierarchical.progression import CHEAPEST, GUIDED, NEAREST, WRITTEN, Progression
 from prodsys.planning.hierarchical.reach import Reach
 from prodsys.planning.hierarchical.trail_space import TrailSpace
@@ -26,7 +28,13 @@ class Decomposer:
     def __init__(self, instance: Instance, statistics: SearchStatistics, order: int, prunes: bool = True) -> None:
         self.name, self._statistics, self._began = _NAMES[order], statistics, statistics.spent
         self.space = TrailSpace(instance, statistics.meter)
-        self.compiler = Compiler(self.space, Reach(instance.program), prunes)
+        reach, self._waypoints = Reach(instance.program), iter(list[Fact | None]())
+        hopes = Hopes(reach, self.space.watched_goals if prunes else (), is_narrow=order in (NEAREST, GUIDED))
+        self.compiler = Compiler(self.space, reach, hopes, prunes)
+        if order == GUIDED:
+            from prodsys.planning.hierarchical.waypoints import waypoints
+
+            self._waypoints = waypoints(instance, reach, statistics.meter)
         self.search = Progression(self.space, self.compiler.stages, self.compiler.top, order, statistics.meter)
         self._most_changes = _CHANGES_FOR_A_FACT * (len(instance.facts) + len(self.space.goal.facts))
         self.is_advancing = False  # in its last turn it got deeper than before, and changed a fact for the first time
@@ -37,6 +45,11 @@ class Decomposer:
         statistics, search, space = self._statistics, self.search, self.space
         until, deepest, changed = statistics.spent + _TURN, search.deepest, space.changed_facts
         with statistics.watching(self.name, search):
+            for fact in self._waypoints:
+                if fact:
+                    space.add_waypoint(*fact)
+                elif statistics.spent >= until:
+                    return False
             while search.run(64) is Status.IN_PROGRESS and statistics.spent < until:
                 pass
         is_credible = space.changed_facts <= self._most_changes or statistics.spent < self._began + _WHILE_ADVANCING

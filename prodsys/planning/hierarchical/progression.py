@@ -14,6 +14,8 @@ from prodsys.database.words import Words
 from prodsys.errors import RunError
 from prodsys.language.values import Row
 from prodsys.planning.hierarchical import stage as kinds
+from prodsys.planning.hierarchical.claims import Claims
+from prodsys.planning.hierarchical.crowding import Crowding
 from prodsys.planning.hierarchical.stage import Stage
 from prodsys.planning.hierarchical.trail_space import TrailSpace
 from prodsys.planning.lifted.numbering import Sequences
@@ -23,12 +25,14 @@ from prodsys.search.space import Heuristic
 
 _MATCH, _STEP, _CALL, _TAIL_CALL, _RETURN = kinds.MATCH, kinds.STEP, kinds.CALL, kinds.TAIL_CALL, kinds.RETURN
 # The order of the items: as written, which is depth first; depth first over calls and answers, and by width between
-# them; by what is left to do; or by cost, as A* has it.
+# them; by the crowding of their places; or by cost, as A* has it.
 WRITTEN, NEAREST, GUIDED, CHEAPEST = range(4)
 _WRITTEN, _NEAREST, _GUIDED = WRITTEN, NEAREST, GUIDED
 _STALE = 2.0**31  # the rank of an item whose last step gave no new fact, beyond that of any other
+_DELAY = 12.0  # of an item that is put off, in doublings of crowding
 _NO_CHILD, _NO_MATCH_YET = -1, -2
-# Matches are listed in batches, each when those before it have been tried. The first is small in written order.
+_NEW, _PUT_OFF, _DONE = range(3)
+# Matches and steps come in batches, each when those before it have been tried. The first is small in written order.
 _FEW_MATCHES, _MANY_MATCHES, _GROWTH = 4, 64, 8
 _SPARE_CALLS = 1000  # so many may be begun again, and one more for each that is new
 _HEAD = 3  # an item's stage, call and state come before its values
@@ -50,18 +54,20 @@ class Progression(Search):
         self._trail, self._database, self._stages, self._top, self._order = space, space.database, stages, top, order
         self._items, self._calls, self._answers = Sequences(), Sequences(), Sequences()
         self._item, self._key, self._values, self._other = Words(), Words(), Words(), Words()
-        self._costs, self._lengths, self._is_done = FloatVector(), IntVector(), IntVector()
+        self._costs, self._lengths, self._fates = FloatVector(), IntVector(), IntVector()
         # By call: its latest waiting item and answer; and of its first caller, what has been spent and is left to do.
         self._last_waiting, self._last_answer, self._outer = IntVector(), IntVector(), FloatVector()
         self._outer_hopes: list[int] = []
         self._latest, self._makers = IntVector(), IntVector()  # the call of each in `_calls`, and the one that made it
         # By call, the stack's size as it began, or -1 once it has nothing left there. `_open` has both, innermost last.
         self._floors, self._open = IntVector(), IntVector()
-        # For an item that waits, or is an answer, the one of its call before it. For a match, how many it has listed.
+        # For an item that waits, or is an answer, the one of its call before it. For any other, how many it has listed.
         self._earlier = IntVector()
-        self._stack, self._heap, self._hopeless, self._fresh = IntVector(), Heap(), IntVector(), IntVector()
+        self._stack, self._heap, self._fresh = IntVector(), Heap(), IntVector()
         # The work between one call or answer and the next is a leg. A stale one is known by its complement.
         self._legs, self._leg, self._leg_count, self._seen = IntVector(), 0, 0, Sequences()
+        self._batch = _FEW_MATCHES if order == WRITTEN else _MANY_MATCHES
+        self._is_guided, self._crowding, self._claims = order in (NEAREST, GUIDED), Crowding(), Claims(space, _HEAD)
         self.bound = inf
         self.last = self.furthest = -1
         self.deepest, self.failures = 0, IntVector()
@@ -85,8 +91,14 @@ class Progression(Search):
         if item < 0:
             item = -2 - item
             self._leg = self._legs.data[item]
-            self._add_matches(item, stage, _GROWTH * min(self._earlier.data[item], 200_000_000))
-        elif not self._is_done.data[item] and not self._is_hopeless(item, stage):
+            most = _GROWTH * min(self._earlier.data[item], 200_000_000)
+            if stage.kind == _MATCH:
+                self._add_matches(item, stage, most)
+            else:
+                self._take(item, stage, most)
+        elif self._fates.data[item] == _NEW:
+            self._judge(item, stage)
+        elif self._fates.data[item] == _PUT_OFF:
             self._expand(item, stage)
         self._queue_fresh()
         if self.last < 0:  # a limit must not cost the plan
@@ -129,44 +141,39 @@ class Progression(Search):
             self._floors.data[self._open.pop()] = -1
         if self._stack.size > 0:
             return self._stack.pop()
-        if self._hopeless.size > 0 and (self._heap.values.size == 0 or self.expanded % 16 == 15):
-            item = self._hopeless.pop()
-            self._items.load(item, self._item)
-            self._expand(item, self._stages[self._item.data[0]])
-            return item
         if self._heap.values.size == 0:
             return -1
         self.frontier = self._heap.keys.data[0]
         return self._heap.pop()
 
-    def _is_hopeless(self, item: int, stage: Stage) -> bool:
-        """Whether a goal is unmet that nothing which is left could give. A call may yet get a caller with more to come,
-        so only the top network's items are dropped for that."""
+    def _judge(self, item: int, stage: Stage) -> None:
+        """The guided orders only put an item off, as their hopes may be too narrow, and a clash may be mended."""
         call, state = self._item.data[1], self._item.data[2]
-        if (
-            self._trail.unmet.data[state] == 0
-            or stage.kind == _MATCH
-            or (call > 0 and not _WRITTEN < self._order <= _GUIDED)
-        ):
-            return False
-        self._trail.go_to(state, False)
-        if not self._trail.missing & ~(stage.hopes | self._outer_hopes[call]):
-            return False
-        if call > 0:
-            self._hopeless.push(item)
-        else:
+        is_hopeless = self._is_hopeless(stage, call, state)
+        if self._is_guided and (is_hopeless or (stage.claims and self._claims.clash(call, stage, self._item, state))):
+            self._fates.data[item] = _PUT_OFF
+            self._heap.push(2 * _STALE if self._order == _NEAREST else self.frontier + _DELAY, -item, item)
+        elif is_hopeless:
             self.pruned += 1
             self._fail(item)
-        return True
+        else:
+            self._expand(item, stage)
+
+    def _is_hopeless(self, stage: Stage, call: int, state: int) -> bool:
+        """Whether a goal is unmet that nothing which is left could give. A method's alternatives have other hopes."""
+        if self._trail.unmet.data[state] == 0 or stage.method is not None:
+            return False
+        self._trail.go_to(state, False)
+        return bool(self._trail.missing & ~(stage.hopes | self._outer_hopes[call]))
 
     def _expand(self, item: int, stage: Stage) -> None:
         call, state = self._item.data[1], self._item.data[2]
-        self._is_done.data[item], self._leg = True, self._legs.data[item]
+        self._fates.data[item], self._leg = _DONE, self._legs.data[item]
         self.expanded += 1
         if stage.kind == _MATCH:
             self._match(item, stage)
         elif stage.kind == _STEP:
-            self._take(item, stage)
+            self._take(item, stage, self._batch)
         elif stage.kind == _RETURN:
             self._answer(item, stage)
         elif stage.kind == _CALL:
@@ -183,7 +190,7 @@ class Progression(Search):
 
     def _match(self, item: int, stage: Stage) -> None:
         """The matches come before any further ones, and those before the next alternative."""
-        is_found = self._add_matches(item, stage, _FEW_MATCHES if self._order == _WRITTEN else _MANY_MATCHES)
+        is_found = self._add_matches(item, stage, self._batch)
         if is_found and stage.method is not None:
             stage.uses += 1
             if self.busiest is None or stage.uses > self.busiest.uses:
@@ -192,12 +199,21 @@ class Progression(Search):
         if is_found and arrival == _NO_MATCH_YET:
             arrival = _NO_CHILD
         otherwise = stage.otherwise.stage()
+        while not is_found and otherwise is not None and not self._has_match(otherwise):
+            otherwise = otherwise.otherwise.stage()
         if otherwise is not None:
             self._begin(otherwise, self._item.data[1], self._item.data[2])
             self._key.extend(self._item.data, _HEAD, self._item.size - _HEAD)
             self._add(otherwise, self.parents.data[item], arrival, self._costs.data[item], self._lengths.data[item])
         elif not is_found and (arrival == _NO_MATCH_YET or stage.method is None):
             self._fail(item)
+
+    def _has_match(self, stage: Stage) -> bool:
+        """Most alternatives have none, and so need no item."""
+        assert stage.join is not None
+        self._trail.go_to(self._item.data[2], stage.reads_derived)
+        self.meter.spend(_ITEM_WORK // 2)
+        return stage.join.first(self._item.data, _HEAD)
 
     def _add_matches(self, item: int, stage: Stage, most: int) -> bool:
         """The first so many, and whether there is any. An error waits until the matches before it have been tried."""
@@ -220,24 +236,30 @@ class Progression(Search):
                     raise
                 break
         if has_more:
-            self._earlier.data[item] = count
-            self._queue(-2 - item, self._rank(following, call, state, cost), cost, self.states)
+            self._leave_rest(item, following, count)
         return True
 
-    def _take(self, item: int, stage: Stage) -> None:
+    def _leave_rest(self, item: int, stage: Stage, listed: int) -> None:
+        self._earlier.data[item] = listed
+        self._queue(-2 - item, stage, self._item, self._costs.data[item], self.states)
+
+    def _take(self, item: int, stage: Stage, most: int) -> None:
+        """The first so many steps of each operator."""
         self._trail.go_to(self._item.data[2], stage.reads_derived)
-        is_taken = False
+        longest = 0
         for join in stage.operators:
-            is_taken |= self._take_by(item, stage, join)
-        if not is_taken:
+            longest = max(longest, self._take_by(item, stage, join, most))
+        if longest == most:
+            self._leave_rest(item, stage, most)
+        elif longest == 0:
             self._fail(item)
 
-    def _take_by(self, item: int, stage: Stage, join: StepJoin) -> bool:
+    def _take_by(self, item: int, stage: Stage, join: StepJoin, most: int) -> int:
         self._pick_given(stage, self._item)
-        self._other.size, is_first = 0, True
+        self._other.size, count = 0, 0
         self._other.extend(self._key.data, 0, self._key.size)
-        while self._trail.find_step(join, self._other, is_first):
-            is_first = False
+        while count < most and self._trail.find_step(join, self._other, count == 0):
+            count += 1
             move = self._trail.keep_move()
             if self._order == _NEAREST:
                 self._judge_novelty(self._legs.data[item])
@@ -246,7 +268,7 @@ class Progression(Search):
                 self._values.push(join.frame.data[join.results + stage.free.data[place]])
             cost = self._trail.cost(move)
             self._go_on(item, stage, self._item.data[1], self._trail.state_after(move), move, cost, 1)
-        return not is_first
+        return count
 
     def _judge_novelty(self, leg: int) -> None:
         """Whether the step that was just found gives a fact for the first time in its leg."""
@@ -276,11 +298,17 @@ class Progression(Search):
         if key == self._latest.size:
             self._latest.push(-1)
         call = self._latest.data[key]
-        if call < 0 or self._must_begin_again(call, own):
+        # A call prunes by its callers' hopes, so for one with more it begins again.
+        hopes = self._outer_hopes[own] | following.hopes | (self._outer_hopes[call] if call >= 0 else 0)
+        if call < 0 or hopes != self._outer_hopes[call] or self._must_begin_again(call, own):
             call = self._latest.data[key] = self._outer.size
             spent = self._costs.data[item] if self._order > _GUIDED else 0.0
             outer = self._outer.data[own] + spent + self._left(following)
-            self._add_call(own, outer, self._outer_hopes[own] | following.hopes)
+            self._add_call(own, outer, hopes)
+            if self._is_guided:
+                self._claims.add_call(own, stage, self._item, self._item.data[2])
+            if self._order == _GUIDED:
+                self._crowding.add_call(own, stage.number)
             self._new_leg()
             self._enter(item, stage, call)
         self._earlier.data[item], self._last_waiting.data[call] = self._last_waiting.data[call], item
@@ -390,33 +418,34 @@ class Progression(Search):
         """The item in `_key`, if it is new, or is now reached more cheaply where that counts."""
         self.generated += 1
         self.meter.spend(_ITEM_WORK // 2)
-        rank = self._rank(stage, self._key.data[1], self._key.data[2], cost)
-        if self._order > _GUIDED and rank >= self.bound:
+        if self._order > _GUIDED and self._rank(stage, self._key.data[1], self._key.data[2], cost) >= self.bound:
             return
         item = self._items.number(self._key)
         if self.enter(item, parent, arrival):
             self._costs.push(cost)
             self._lengths.push(min(length, 1_000_000_000))
             self.deepest = max(self.deepest, self._lengths.data[item])
-            self._is_done.push(False)
+            self._fates.push(_NEW)
             self._earlier.push(-1)
             self._legs.push(self._leg)
-        elif self._order > _GUIDED and cost < self._costs.data[item] and not self._is_done.data[item]:
+        elif self._order > _GUIDED and cost < self._costs.data[item] and self._fates.data[item] == _NEW:
             self.parents.data[item], self.arrivals.data[item], self._costs.data[item] = parent, arrival, cost
         else:
             return
-        self._queue(item, rank, cost, item)
+        self._queue(item, stage, self._key, cost, item)
 
-    def _queue(self, entry: int, rank: float, cost: float, age: int) -> None:
+    def _queue(self, entry: int, stage: Stage, item: Words, cost: float, age: int) -> None:
         """The entry is as `_next_item` gives it."""
+        call, state = item.data[1], item.data[2]
         if self._order == _WRITTEN:
             self._fresh.push(entry)
         elif self._order == _NEAREST:
+            rank = self._rank(stage, call, state, cost)
             self._heap.push(-self._leg if self._leg >= 0 else _STALE + self._leg, rank + age / _STALE, entry)
         elif self._order == _GUIDED:
-            self._heap.push(rank, age, entry)
+            self._heap.push(self._crowding.visit(stage.number, call, self._trail.progress(state)), age, entry)
         else:
-            self._heap.push(rank, -cost, entry)
+            self._heap.push(self._rank(stage, call, state, cost), -cost, entry)
 
     def _add_call(self, maker: int, outer: float, hopes: int) -> None:
         self._open.push(self._outer.size)

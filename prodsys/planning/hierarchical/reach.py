@@ -32,6 +32,16 @@ class Need(NamedTuple):
     holds: bool
     terms: tuple[int | Slot, ...]
 
+    def pattern(self, program: Program, position: Position) -> Pattern:
+        """Of one in a method."""
+
+        def term(slot: int | Slot) -> Expression | None:
+            if isinstance(slot, str):
+                return Variable(slot) if program.from_pddl else Variable(slot, nodes.NumberForm.COMPUTED)
+            return Literal(next(iter(slot))) if isinstance(slot, frozenset) else None
+
+        return Pattern(self.relation, tuple(map(term, self.terms)), position)
+
 
 class Reach:
     def __init__(self, program: Program) -> None:
@@ -154,7 +164,7 @@ class Reach:
             known = found.setdefault(task, set())
             if len(known) >= _MOST_WAYS:
                 terms = anything
-            if terms not in known and anything not in known:
+            if terms not in known:
                 known.add(terms)
                 for method, slots in self._callers.get(task, ()):
                     head = tuple(map(self.slot, method.arguments))
@@ -185,8 +195,7 @@ class Reach:
 
     def pulled_up(self, method: Method, first: int, later: range, depth: int = 0) -> Iterator[Need]:
         """What some of a totally ordered method's subtasks need, and must find already when an earlier one begins."""
-        for place in later:
-            subtask = method.subtasks[place]
+        for place, subtask in zip(later, method.subtasks[later.start : later.stop], strict=False):
             if isinstance(subtask, Subtask):
                 slots = tuple(map(self.slot, subtask.arguments))
                 for relation, holds, terms in self._needs_of(subtask.name, depth):
@@ -196,6 +205,17 @@ class Reach:
                     is_known = holds or all(not isinstance(term, int) or slots[term] is not None for term in terms)
                     if is_known and not any(self.may_give(method, each, need) for each in method.subtasks[first:place]):
                         yield need
+
+    def own_needs(self, method: Method, place: int) -> Iterator[Need]:
+        return self.pulled_up(method, place, range(place, place + 1))
+
+    def used_up(self, subtask: Subtask | ForEachSubtask) -> Iterator[Need]:
+        """The facts that it needs and retracts, if it is a step."""
+        if isinstance(subtask, Subtask) and self.only_operator(subtask.name):
+            for relation, holds, terms in self._needs_of(subtask.name, 0):
+                if holds and any(terms == gone for gone in self.gifts(subtask.name, relation, False)):
+                    slots = (self.slot(subtask.arguments[term]) if isinstance(term, int) else term for term in terms)
+                    yield Need(relation, holds, tuple(slots))
 
     def _needs_of(self, task: str, depth: int) -> list[Need]:
         """What must hold as it begins, whichever way it is done. One that is being worked out needs nothing."""

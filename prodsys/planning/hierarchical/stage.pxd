@@ -17,7 +17,7 @@ cdef class Stage:
     cdef public Py_ssize_t width
     cdef public object task, method, lister, hopes
     cdef public Join join
-    cdef public tuple operators
+    cdef public tuple operators, claims
     cdef public long long uses
     cdef public bint reads_derived
     cdef public Link following, otherwise, callee

@@ -43,7 +43,7 @@ class Stage:
     The first are the arguments of its task, and the second the values for the stage that is `following`. A match has
     its join's results for those. `alike` has pairs of places that must agree. From here to its method's end, the steps
     cost at least `least_cost`, are at least `fewest_steps`, and could give the goals whose bits `hopes` has, or any if
-    that is -1.
+    that is -1. `claims` are the facts that the steps after a call use up: a table's number, and places of values.
     """
 
     def __init__(self, number: int, kind: int, task: Any = None) -> None:
@@ -60,6 +60,7 @@ class Stage:
         self.constants = _NO_WORDS
         self.least_cost = self.fewest_steps = 0.0
         self.hopes = -1
+        self.claims: tuple[tuple[int, tuple[int, ...]], ...] = ()
 
     def pass_on(self, given: Sequence[int], kept: Sequence[int], alike: Sequence[int], free: Sequence[int]) -> None:
         """`free` has the columns of a step's free arguments."""

@@ -14,7 +14,8 @@ cdef class TrailSpace(LiftedSpace):
     cdef readonly int changed_facts
     cdef bint _goal_reads_derived
     cdef set _views
-    cdef dict _bits
+    cdef dict _bits, _waypoints
+    cdef list _passed
     cdef readonly object missing, watched_goals
     cpdef visit(self, int state)
     cdef int go_to(self, int state, bint derives) except -1
@@ -26,5 +27,7 @@ cdef class TrailSpace(LiftedSpace):
     cdef int state_after(self, int move) except -1
     cdef int _note_change(self, int fact) except -1
     cdef int _keep(self, int parent, int move, int unmet) except -1
+    cdef Py_ssize_t progress(self, int state) except? -1
+    cdef int _pass_waypoints(self, int parent) except -1
     @cython.locals(table=Table)
     cdef int _flip(self, int state) except -1

@@ -36,6 +36,8 @@ class TrailSpace(LiftedSpace):
         self._has_changed, self.changed_facts = IntVector(), 0
         self._views = {name for stratum in fluent_strata(self.program) for name in stratum.relations}
         self._goal_reads_derived = self.reads_derived(self.program.goals)
+        self._waypoints: dict[int, int] = {}  # the place of each one's bit
+        self._passed = [0]  # by state, if there are any: those on the first way to it
         self._hash.pad(2)
         self._hash.data[0] = self._hash.data[1] = 0
         self._keep(-1, -1, self._unmet_at_first)
@@ -48,6 +50,20 @@ class TrailSpace(LiftedSpace):
             self._bits[fact], bit = bit, 2 * bit
             if holds != (fact < self.facts.initial_count):
                 self.missing |= self._bits[fact]
+
+    def add_waypoint(self, relation: str, row: Row) -> None:
+        """Before any step is taken."""
+        if len(self._waypoints) < _MOST_WATCHED:
+            self._waypoints.setdefault(self.fact_number(relation, row), len(self._waypoints))
+
+    def progress(self, state: int) -> int:
+        """The waypoints that have been passed, less the goal's facts that are unmet."""
+        return (self._passed[state].bit_count() if self._waypoints else 0) - self.unmet.data[state]
+
+    def has_held(self, relation: str, row: Row) -> bool:
+        """In any state so far. Steps must change its relation."""
+        fact = self.fact_number(relation, row)
+        return fact < self.facts.initial_count or (fact < self._has_changed.size and self._has_changed.data[fact] > 0)
 
     def reads_derived(self, tree: Tree) -> bool:
         """Whether it reads a relation that is derived from what steps change."""
@@ -120,7 +136,16 @@ class TrailSpace(LiftedSpace):
             self._arrivals.push(move)
             self._depths.push(self._depths.data[parent] + 1 if parent >= 0 else 0)
             self.unmet.push(unmet)
+            if self._waypoints:
+                self._pass_waypoints(parent)
         return state
+
+    def _pass_waypoints(self, parent: int) -> None:
+        bits = self._passed[parent]
+        for place in range(self.flips.size):
+            if self.flips.data[place] in self._waypoints:
+                bits |= 1 << self._waypoints[self.flips.data[place]]
+        self._passed.append(bits)
 
     def _flip(self, state: int) -> None:
         self._moves.load(self._arrivals.data[state], self._move)

@@ -87,6 +87,7 @@ def test_types_and_constraints_are_conditions(change, allowed):
         ({"more": "(:method m :parameters ())"}, "the method m does not say its task"),
         ({"more": "(:method m :task (nothing))"}, "there is no task or action nothing"),
         ({"more": "(:method m :task (job ?x))"}, "nothing binds ?x"),
+        ({"network": ":subtasks (and (t1 use ?x))"}, "the subtask after the label t1 needs brackets of its own"),
         ({"more": "(:method)"}, "expected the method's name"),
         ({"more": "(:durative-action z :duration (= ?duration 1))"}, "HDDL with durative actions is not supported"),
     ],

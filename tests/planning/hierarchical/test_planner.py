@@ -305,3 +305,9 @@ operator take(?p) if at(?p), lies(?p), free then has
 method m for fetch if ?p in [mill, farm] then go(?p), take(?p)
 tasks fetch""")
     assert result.blockers[0][:2] == ("free", "step take(mill)")
+
+
+def test_a_place_that_no_way_leads_to_is_told_from_one_that_was_passed():
+    said = "does not hold, and no steps that the methods allow lead to it"
+    assert f"`at(island)` {said}" in plan(ROADS + ONWARD, tasks="go(island)").reason
+    assert said not in plan(ROADS + ONWARD, tasks="go(farm), go(mill)").reason
