@@ -29,7 +29,7 @@ _FEATURE = "durative actions or timed literals"
 _NONE_FOUND = "no plan was found among the orders of starts and ends that were tried"
 _NO_ROOM = "; some had no room in time, for a duration, a deadline or a window"
 _MANY_STEPS = 1000
-_BEFORE_A_PROOF = 20_000  # work, for each unit of a task's size
+_BEFORE_A_PROOF = 200_000  # work for each start, invariant and end, all of which the proof grounds again
 
 
 class _Overdue(Exception):
@@ -124,7 +124,7 @@ class DurativePlanner(TemporalRun):
 
     def _check_envelopes(self, problem: TemporalProblem) -> None:
         """A step may be too long for every envelope. The proof waits until the search has cost more than it will."""
-        is_due = self._statistics.spent > _BEFORE_A_PROOF * problem.relaxation.size
+        is_due = self._statistics.spent > _BEFORE_A_PROOF * problem.given.grounding.task.operator_count
         if problem.walker.timeline.has_splits and is_due and self._is_overdue():
             raise _Overdue
 
