@@ -70,7 +70,9 @@ def test_a_step_that_is_longer_than_any_envelope_is_named():
     )
 
 
-def test_an_envelope_that_is_too_short_ends_a_search_that_has_no_end():
+def test_an_envelope_that_is_too_short_ends_a_search_that_has_no_end(monkeypatch):
+    monkeypatch.setattr("prodsys.planning.temporal.portfolio._BEFORE_FREER_TASKS", 100_000)
+    monkeypatch.setattr("prodsys.planning.temporal.durative_planner._BEFORE_A_PROOF", 100_000)
     count = action("count", 1, "(at start (free))", "(at end (increase (level) 1))")
     result = plan([LIGHT, LONG_MEND, count], "(new a) (free)", "(p) (>= (level) 2) (<= (level) (+ 1e9 (spent)))")
     assert result.status == "unsolvable"
