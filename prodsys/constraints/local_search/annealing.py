@@ -44,11 +44,8 @@ class LocalSearch(Search):
     def __init__(self, structure: Structure, solver: Callable[[], Solver], best: Incumbent, seed: int) -> None:
         self._structure, self._solver, self._best = structure, solver, best
         self._random = Random(seed)
-        self._waits = waits_of(structure)
-        # Moving one interval at a time seldom shortens a schedule.
-        self._is_suited = is_suited(structure) and bool(
-            self._waits or not (structure.resources and structure.bottleneck)
-        )
+        self._is_suited = is_suited(structure)
+        self._waits = waits_of(structure) if self._is_suited else None
         self._stages = self._all_stages()
         self._found: Sequence[int] = ()
         self._heats = cycle(_HOT)
@@ -98,9 +95,7 @@ class LocalSearch(Search):
         while self._best.values is None:
             yield from self._tighten(attempt := 2 * attempt)
         # The way that gained last gets the longer runs.
-        ways = (
-            [self._tighten, self._anneal] if structure.bottleneck and not self._waits else [self._anneal, self._tighten]
-        )
+        ways = [self._tighten, self._anneal] if structure.bottleneck else [self._anneal, self._tighten]
         while True:
             yield from ways[0](length)
             before, self._has_gained = self._best.ceiling, False

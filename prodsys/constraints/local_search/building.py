@@ -30,13 +30,14 @@ _SPARSEST_TABLE = 16
 
 
 def is_suited(structure: Structure) -> bool:
-    """A fleet's moves must be free to set its successors."""
+    """Neighbourhoods shorten a schedule better than moves do. A fleet's moves must be free to set its successors."""
     groups = fleets(structure.circuits)
     roots = [{root for each in own for v in each.inputs for root in structure.roots[v] or (v,)} for own in groups]
     successors = [successor for circuit in structure.circuits for successor in circuit.inputs]
     arcs = sum([len(own) * len({node for each in own for node in each.layout.members}) ** 2 for own in groups])
     return (
-        len(set(successors)) == len(successors)
+        not (structure.resources and structure.bottleneck)
+        and len(set(successors)) == len(successors)
         and len(set().union(*roots)) == sum(map(len, roots))
         and all(len(circuit.nodes) > 3 for circuit in structure.circuits)
         and arcs <= (_MOST_ARCS if structure.definitions.keys().isdisjoint(successors) else _MOST_SWITCHED_ARCS)

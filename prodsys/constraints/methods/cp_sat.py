@@ -43,11 +43,17 @@ class CpSat(Method):
         self._model = self._translated.native
         self._counters = {"choices": 0, "backtracks": 0}
         self._run: CpSatRun | None = None
+        self._is_schedule = any(isinstance(each.relation, NoOverlap | Cumulative) for each in model.constraints)
 
     @property
     def is_reliable(self) -> bool:
         """Whether its proofs and bounds are. That can change with what is added to the model, such as the objective."""
         return not self._translated.is_wide()
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether to rely on a relaxation. That proves most optima, but says little of a schedule."""
+        return self._model.has_objective() and not self._is_schedule
 
     def counters(self) -> dict[str, int]:
         return self._counters
@@ -82,9 +88,9 @@ class CpSat(Method):
         """For a caller that searches beside it, with this solution and this bound so far. The caller must `end` it."""
         if cost >= 0:
             self._translated.minimize(cost)
+        if cost >= 0 and not self.is_linear:  # a second copy of the objective's row spoils the cuts
             self._translated.restrict(cost, least, values[cost] if values else self.model.domains[cost][-1])
-        if values:
-            self._translated.hint(values)
+        self._translated.hint(values)
         return self._start(every=False)
 
     def end(self, run: CpSatRun) -> None:
@@ -117,10 +123,7 @@ class CpSat(Method):
             self.forbid_mistakes(values)
 
     def _start(self, every: bool) -> CpSatRun:
-        # A relaxation proves most optima, but says little of a schedule.
-        is_schedule = any(isinstance(each.relation, NoOverlap | Cumulative) for each in self.model.constraints)
-        is_linear = self._model.has_objective() and not is_schedule
-        self._run = CpSatRun(self._api, self._model, self._translated.values, self.seed, every, is_linear)
+        self._run = CpSatRun(self._api, self._model, self._translated.values, self.seed, every, self.is_linear)
         return self._run
 
     def _search(self, every: bool) -> Iterator[Values]:

@@ -75,10 +75,11 @@ class CpSatModel:
         self._writer.compare(self._variables.linear((variable,), (-1,), low, True), "<=")
         self._writer.compare(self._variables.linear((variable,), (1,), -high, True), "<=")
 
-    def hint(self, values: Values) -> None:
+    def hint(self, values: Values | None) -> None:
         """A solution to start from, in place of any before."""
         self.native.clear_hints()
-        self._writer.hint(values)
+        if values:
+            self._writer.hint(values)
 
     def forbid(self, variables: Sequence[int], values: Values) -> None:
         """These variables may not all have the values that they have in a solution."""

@@ -33,6 +33,9 @@ _LEAST_DUTY = 1 / 16  # our searches' share of the time, beside CP-SAT
 _DUTY_WHEN_BEHIND = 1 / 4
 _LONGEST_WAIT = 0.02
 _SECONDS_OF_A_FIRST_RUN = 1.0
+_EARLY, _STALL = 1.0, 0.3  # seconds
+_CLOSE = 0.02  # of the cost
+_MOST_RETRIES = 2
 
 
 def _is_installed() -> bool:
@@ -53,7 +56,9 @@ class Handover(Portfolio):
         self._theirs: Values | None = None  # the last solution of this run
         self._their_ceiling = self._own_ceiling = NO_CEILING
         self._gained_at = self._runs = 0
-        self._started_at = self._wake_at = 0.0
+        self._started_at = self._moved_at = self._wake_at = 0.0
+        self._progress: tuple[int | None, int] = None, 0  # its bound and its best, since `_moved_at`
+        self._retries = 0
 
     def counters(self) -> dict[str, int]:
         counters = super().counters()
@@ -113,13 +118,14 @@ class Handover(Portfolio):
             self._partner = CpSat(self.model, self.meter, self.seed, None)
             self._start()
 
-    def _start(self) -> None:
+    def _start(self, is_hinted: bool = True) -> None:
         assert self._partner
         best = self._best
         self._theirs, self._their_ceiling = None, best.ceiling
-        self._running = self._partner.start_from(best.cost, best.values, best.least)
+        self._running = self._partner.start_from(best.cost, best.values if is_hinted else None, best.least)
         self._runs += 1
-        self._started_at, self._is_alone = time.monotonic(), not self._partner.is_reliable
+        self._started_at = self._moved_at = time.monotonic()
+        self._is_alone = not self._partner.is_reliable
 
     def _collect(self, seconds: float) -> None:
         run, partner, best = self._running, self._partner, self._best
@@ -162,10 +168,26 @@ class Handover(Portfolio):
 
     def _review(self) -> None:
         """CP-SAT hears of a solution only when it starts, so it starts again if it has long been left behind."""
-        if self._running and not self._best.is_final and self._best.ceiling < self._their_ceiling:
-            if time.monotonic() - self._started_at > _SECONDS_OF_A_FIRST_RUN * 2 ** (self._runs - 1):
+        if not (self._running and self._partner) or self._best.is_final:
+            return
+        now = time.monotonic()
+        if (progress := (self._running.least, self._their_ceiling)) != self._progress:
+            self._progress, self._moved_at = progress, now
+        if self._best.ceiling < self._their_ceiling:
+            if now - self._started_at > _SECONDS_OF_A_FIRST_RUN * 2 ** (self._runs - self._retries - 1):
                 self._finish()
                 self._start()
+        elif self._partner.is_linear and self._is_stuck(now):
+            self._finish()
+            self._retries += 1
+            self._partner.seed += 1
+            self._start(is_hinted=False)
+
+    def _is_stuck(self, now: float) -> bool:
+        """Whether its cuts close a small gap is a matter of luck, and from a hint they often fail to."""
+        best, taken = self._best, self._moved_at - self._started_at
+        is_close = self._progress[0] is not None and best.ceiling - best.least < _CLOSE * abs(best.least)
+        return is_close and self._retries < _MOST_RETRIES and taken < _EARLY and now - self._moved_at > _STALL + taken
 
     def _finish(self) -> None:
         if self._running and self._partner:

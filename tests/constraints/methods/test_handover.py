@@ -12,8 +12,9 @@ import pytest
 
 import prodsys
 from prodsys.constraints.methods import handover
+from prodsys.constraints.methods.cp_sat import CpSat
 from tests.constraints.methods.portfolios import MODELS, held_back
-from tests.constraints.methods.test_portfolio import GOLOMB
+from tests.constraints.methods.test_portfolio import GOLOMB, prepared
 from tests.constraints.methods.test_solving import Checks
 from tests.constraints.test_against_twin import compare
 from tests.test_domains import load
@@ -170,3 +171,40 @@ portfolio._TURN, portfolio._SMALL = 1000, 0
 prodsys.solve(prodsys.load("domains/golomb.pddl-lite", constants={"marks": 6}), method="builtin")
 sys.exit("ortools" in sys.modules)"""
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.parametrize(("close", "hints"), [(10**6, [True, False, False]), (0, [True])])
+def test_a_run_that_stalls_near_the_bound_is_tried_again_without_a_hint(close, hints):
+    pytest.importorskip("ortools")
+    starts, start_from = [], CpSat.start_from
+
+    def stalling(self, cost, values, least):
+        starts.append((self.seed, values is not None))
+        run = start_from(self, cost, values, least)
+        run.stop()
+        run.next, run.least = lambda _: None, least
+        return run
+
+    text = "var x in 1..9\nvar y in 1..9\nconstraint x * y == 12\nminimize 10 + x + y"
+    limits = {"_STALL": -1e9, "_EARLY": 1e9, "_CLOSE": close, "_LEAST_DUTY": 1, "_SECONDS_OF_A_FIRST_RUN": 1e9}
+    with at_once(), patch.multiple(handover, **limits), patch.object(CpSat, "start_from", stalling):
+        method = prepared(text, "auto")[0]
+        improving = method.improving()
+        next(improving)
+        method._best.offer(min(prepared(text)[0].improving(), key=lambda each: each[method.model.objective]))
+        method._call()
+        for _ in range(5):
+            method._review()
+        improving.close()
+    assert starts == list(enumerate(hints))
+
+
+def test_cp_sat_is_not_given_tables_that_it_would_expand_past_any_limit():
+    pytest.importorskip("ortools")
+    text = """derive far(?a, ?b, abs(?a - ?b)) if ?a in 1..70, ?b in 1..70\nvar visit[1..30] in 1..70
+minimize sum(the(?d for far(visit[?k], visit[?k + 1], ?d)) for ?k in 1..29)"""
+    method = prepared(text, "auto")[0]
+    method._call()
+    assert method.counters()["cp_sat_runs"] == 0
+    with pytest.raises(prodsys.InputError, match="142,100 rows"):
+        prodsys.solve(prodsys.parse(text), method="cp-sat")

@@ -30,10 +30,10 @@ from tests.twins.constraints import SUPPLIED
 from tests.twins.seeds import seeded
 
 
-def prepared(text):
+def prepared(text, method="builtin"):
     """A portfolio that has not begun, and the structure of its model."""
     instance = instance_from(prodsys.parse(text), SUPPLIED, prodsys.Budget(), None)
-    method = Solving(instance, "builtin", "one", None, 0, None)._prepare()
+    method = Solving(instance, method, "one", None, 0, None)._prepare()
     method = getattr(method, "_method", method)
     method._structure = Structure(method.model, method.meter)
     return method, method._structure
