@@ -91,7 +91,11 @@ def require_closed(program: Program) -> None:
 
 
 def instance_from(
-    source: Program | FactSource, functions: Functions | None, budget: Budget, ask: Asker | None = None
+    source: Program | FactSource,
+    functions: Functions | None,
+    budget: Budget,
+    ask: Asker | None = None,
+    on_print: Callable[[str], None] | None = None,
 ) -> Instance:
     """An engine's present facts; or a program's, once its rules have run with no regard to the goal."""
     if not isinstance(budget, Budget):
@@ -104,7 +108,8 @@ def instance_from(
         return _with_checked_keys(Instance(source, source.facts, functions or {}, budget))
     from prodsys.rules.engine import Engine
 
-    engine = Engine(source.replace(goals=(), compiled=Compiled()), functions=functions, ask=ask, budget=budget)
+    program = source.replace(goals=(), compiled=Compiled())
+    engine = Engine(program, functions=functions, ask=ask, on_print=on_print, budget=budget)
     result = engine.run()
     if result.status == "gave_up":
         raise LimitReached(result.reason)

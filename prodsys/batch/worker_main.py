@@ -9,7 +9,8 @@ from decimal import Decimal
 from typing import Any
 
 from prodsys.batch.jobs import Job, JobOutcome
-from prodsys.commands.execute import prepare_process, report_of
+from prodsys.commands.execute import prepare_process
+from prodsys.commands.table import report_of
 from prodsys.files import instead_of_disk
 from prodsys.limits import MEGABYTE, measured_memory, share_cores
 from prodsys.report.nesting import Pieces

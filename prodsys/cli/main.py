@@ -55,7 +55,8 @@ def run() -> NoReturn:
 def main(arguments: Sequence[str], held: list[object] | None = None) -> int:
     """Run a command line, and return its exit code. `held` is given what is slow to free."""
     try:
-        report = reported(_dispatch, arguments, [] if held is None else held)
+        kept = [] if held is None else held
+        report = reported(lambda: _dispatch(arguments, kept), kept)
         if "--json" in arguments and report.data:  # without data, the command has printed for itself
             print(json_text(report.data))
         elif report.text:

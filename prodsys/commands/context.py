@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from prodsys.commands.progress_line import ProgressLine
 from prodsys.commands.watchdog import watched
+from prodsys.report.report import Report, diagnostics_data
 
 if TYPE_CHECKING:
     from argparse import Namespace
     from collections.abc import Callable, Sequence
     from contextlib import AbstractContextManager
 
+    from prodsys.errors import Diagnostic
     from prodsys.language.program import Program
     from prodsys.limits import Budget
     from prodsys.pictures.page import Picture
@@ -26,7 +30,8 @@ class Context:
         self.options = options
         self.as_json = "--json" in arguments
         self.line = ProgressLine()
-        self.has_read_program = False
+        self.warnings: Sequence[Diagnostic] | None = None  # the program's, once it has been read
+        self.output: list[str] | None = None  # what its rules have printed, if that belongs in the JSON
         self.make_picture: Callable[[], Picture] | None = None
         self._held = held
 
@@ -38,13 +43,28 @@ class Context:
         from prodsys.commands.programs import ProgramInputs
 
         program = ProgramInputs(self.options.files, self.options.set, self.options.load).read(budget)
-        self.has_read_program = True
+        self.warnings = program.warnings
         return program
 
     def show(self, text: str) -> None:
         """Print a line while the work goes on."""
         self.line.erase()
         print(text, flush=True)
+
+    def remark(self, text: str) -> None:
+        """As `show`, for a line that is no part of the result."""
+        self.line.erase()
+        with suppress(OSError):
+            print(text, file=sys.stderr, flush=True)
+
+    def completed(self, report: Report) -> Report:
+        """With what is told however the command has ended: a warning may be the cause of a failure."""
+        if self.warnings is None:
+            return report
+        messages = (*self.warnings, *(each for each in report.messages if each not in self.warnings))
+        warnings = diagnostics_data([each for each in messages if not isinstance(each, str)], "warning")
+        output = {} if self.output is None else {"output": self.output}
+        return report._replace(data={**report.data, **output, "warnings": warnings}, messages=messages)
 
     def keep(self, work: object) -> None:
         """Hold on to an engine until the report is out: freeing millions of objects would only delay that."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from prodsys.errors import Diagnostic, Error, InputError, LimitReached
 from prodsys.report.report import (
@@ -26,19 +26,10 @@ def prepare_process() -> None:
     sys.set_int_max_str_digits(0)  # the language has its own limit
 
 
-def report_of(arguments: Sequence[str], held: list[object]) -> Report:
-    """Run a command line that starts with a command of `table.COMMANDS`. `held` is given what is slow to free."""
-    from prodsys.commands.table import execute
-
-    return reported(execute, arguments, held)
-
-
-def reported(
-    execute: Callable[[Sequence[str], list[object]], Report], arguments: Sequence[str], held: list[object]
-) -> Report:
-    """What `execute` returns, or the report of its failure. Only a failure to print is raised."""
+def reported(work: Callable[[], Report], held: list[object]) -> Report:
+    """What `work` returns, or the report of its failure. Only a failure to print is raised."""
     try:
-        return execute(arguments, held)
+        return work()
     except KeyboardInterrupt as error:
         held.append(error)
         return gave_up_report(INTERRUPTED, getattr(error, "__notes__", ["interrupted"])[0])

@@ -9,7 +9,6 @@ from prodsys.commands.answers import asker
 from prodsys.commands.arguments import rule_options
 from prodsys.commands.context import Context
 from prodsys.commands.file_options import add_output
-from prodsys.commands.programs import with_warnings
 from prodsys.ecosystem.pddl.exporting import HEADER, exported
 from prodsys.errors import InputError
 from prodsys.files import write_atomically
@@ -29,9 +28,8 @@ def export_options(parser: ArgumentParser) -> None:
 def export(context: Context) -> Report:
     options = context.options
     with context.watched() as budget:
-        start = planning_instance(
-            context.read_program(budget), None, budget, None, asker(options.answers, context.line)
-        )
+        program, ask = context.read_program(budget), asker(options.answers, context.line)
+        start = planning_instance(program, None, budget, ask=ask, on_print=context.remark)
         result = exported(start, options.numeric)
     texts = {"domain": result.domain, "problem": result.problem}
     stats = {"actions": len(result.operators), "objects": len(result.objects)}
@@ -45,7 +43,7 @@ def export(context: Context) -> Report:
         if result.cost_scale > 1:
             lines.append(f"Their costs are {result.cost_scale} times the program's, to make them whole.")
         report = Report(ANSWER, data | {"files": list(files)}, "\n".join(lines))
-    return with_warnings(report._replace(messages=tuple(start.output)), start.program)
+    return report
 
 
 def _write(folder: str, files: dict[str, str]) -> None:

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from prodsys import kernels
 from prodsys.commands.answers import asker
 from prodsys.commands.context import Context
-from prodsys.commands.programs import with_warnings
 from prodsys.commands.report_options import pictured
 from prodsys.commands.watchdog import watched
 from prodsys.errors import Diagnostic, InputError
@@ -35,7 +34,8 @@ _SLOW_SECONDS = 1.0
 
 def _start(context: Context, budget: Budget) -> Instance:
     program, ask = context.read_program(budget), asker(context.options.answers, context.line)
-    return planning_instance(program, None, budget, ask=ask, tasks=getattr(context.options, "tasks", None))
+    tasks = getattr(context.options, "tasks", None)
+    return planning_instance(program, None, budget, ask=ask, tasks=tasks, on_print=context.remark)
 
 
 def _settings(options: Namespace) -> dict[str, float | str]:
@@ -44,10 +44,10 @@ def _settings(options: Namespace) -> dict[str, float | str]:
 
 
 def _finished(report: Report, start: Instance, notes: Sequence[Diagnostic | str] = ()) -> Report:
-    messages = [*start.output, *report.messages, *notes]
+    messages = [*report.messages, *notes]
     if start.budget.elapsed > _SLOW_SECONDS and not kernels.compiled():
         messages.append("prodsys: note: the planner is uncompiled, and slow; install a C compiler, then prodsys again")
-    return with_warnings(report._replace(messages=tuple(messages)), start.program)
+    return report._replace(messages=tuple(messages))
 
 
 def _write_plan(path: str, program: Program, result: PlanResult | RepairResult) -> None:
@@ -259,8 +259,7 @@ def compare(context: Context) -> Report:
 
     try:
         for name, request in requests.items():
-            with watched(seconds, options.memory_limit, context.line) as budget:
-                trials.append(trial(start._replace(budget=budget), name, request))
+            trials.append(trial(start, name, request, lambda: watched(seconds, options.memory_limit, context.line)))
     except KeyboardInterrupt:
         return _finished(comparison_report(trials)._replace(exit_code=INTERRUPTED), start)
     return _finished(comparison_report(trials), start)

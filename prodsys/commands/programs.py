@@ -9,7 +9,6 @@ from prodsys.language.program import Program
 from prodsys.language.values import Value
 from prodsys.limits import Budget
 from prodsys.loading.load import load
-from prodsys.report.report import Report, diagnostics_data
 
 
 class ProgramInputs:
@@ -33,8 +32,3 @@ def _setting(text: str) -> Value:
         return read_literal(Source("--set", text))
     except InputError:
         return text
-
-
-def with_warnings(report: Report, program: Program) -> Report:
-    data = {**report.data, "warnings": diagnostics_data(program.warnings, "warning")}
-    return report._replace(data=data, messages=program.warnings + report.messages)

@@ -11,7 +11,6 @@ from prodsys.commands.answers import asker
 from prodsys.commands.arguments import rule_options
 from prodsys.commands.context import Context
 from prodsys.commands.explanations import check_subjects, explanation_options, explanations
-from prodsys.commands.programs import with_warnings
 from prodsys.commands.report_options import picture_options, pictured
 from prodsys.errors import LimitReached
 from prodsys.files import composed
@@ -44,19 +43,19 @@ def prove_options(parser: ArgumentParser) -> None:
 @pictured
 def prove(context: Context) -> Report:
     with context.watched() as budget:
-        program = context.read_program(budget)
-        return with_warnings(_report(program, context, budget), program)
+        return _report(context.read_program(budget), context, budget)
 
 
 def _report(program: Program, context: Context, budget: Budget) -> Report:
     options = copy(context.options)
     options.explain, options.why = options.explain or "" in options.why, list(filter(None, options.why))
+    context.output = []
     # The rules run with no regard to the goal.
     engine = Engine(
         program.replace(goals=(), compiled=Compiled()),
         ask=asker(options.answers, context.line),
         seed=options.seed,
-        on_print=None if context.as_json else context.show,
+        on_print=context.output.append if context.as_json else context.show,
         budget=budget,
     )
     context.keep(engine)
@@ -69,7 +68,7 @@ def _report(program: Program, context: Context, budget: Budget) -> Report:
     result = parts.prover().prove(goal, options.all, {})
     budget.lift()
 
-    data = {**proof_data(result), "output": ran.output}
+    data = proof_data(result)
     found = explanations(engine, options, data)
     own = _own_explanations(engine, result) if options.explain or context.wants_picture else []
     if options.explain:

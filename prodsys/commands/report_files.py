@@ -60,7 +60,7 @@ class ReportFiles:
         for path, kind in self._kinds.items():
             try:
                 # Until the program is read, the guard against overwriting does not know the included files.
-                if not self._context.has_read_program and _is_no_picture(path):
+                if self._context.warnings is None and _is_no_picture(path):
                     raise InputError(f"{path} was left as it is: it is no picture, and the program may read it")
                 write_atomically(path, picture.rendered(kind))
             except InputError as error:

@@ -12,7 +12,6 @@ from prodsys.commands.answers import asker
 from prodsys.commands.arguments import count, rule_options
 from prodsys.commands.context import Context
 from prodsys.commands.explanations import check_subjects, explanation_options, explanations, is_questioned
-from prodsys.commands.programs import with_warnings
 from prodsys.commands.report_options import picture_options, pictured
 from prodsys.commands.watchdog import Checkpoints
 from prodsys.errors import Error, InputError, LimitReached
@@ -71,13 +70,12 @@ def run(context: Context) -> Report:
     with context.watched() as budget:
         program = context.read_program(budget)
         try:
-            report = _report(program, context, budget)
+            return _report(program, context, budget)
         except (Error, KeyboardInterrupt) as error:
             if "profile" not in vars(error):
                 raise
             budget.lift()
-            report = _unstarted(error)
-        return with_warnings(report, program)
+            return _unstarted(error)
 
 
 def _unstarted(error: Error | KeyboardInterrupt) -> Report:

@@ -10,7 +10,6 @@ from prodsys.commands.answers import asker
 from prodsys.commands.arguments import count, rule_options
 from prodsys.commands.context import Context
 from prodsys.commands.file_options import add_output
-from prodsys.commands.programs import with_warnings
 from prodsys.commands.report_options import picture_options, pictured
 from prodsys.constraints.results import METHODS, SolveResult
 from prodsys.constraints.solving import Solving
@@ -57,7 +56,8 @@ def solve(context: Context) -> Report:
             raise InputError("--count keeps no solution for --output to write", hint="use --all in place of --count")
     interrupted = False
     with context.watched() as budget:
-        start = instance_from(context.read_program(budget), None, budget, asker(options.answers, context.line))
+        program = context.read_program(budget)
+        start = instance_from(program, None, budget, asker(options.answers, context.line), context.remark)
         solving = Solving(start, options.method, mode, options.limit, options.seed, trace)
         context.keep(solving)
         if mode == "list" and not context.as_json:
@@ -78,7 +78,7 @@ def solve(context: Context) -> Report:
     report = solve_report(result, mode, context.as_json)
     if options.trace:
         report.data["trace"] = events
-    report = report._replace(exit_code=INTERRUPTED if interrupted else report.exit_code, messages=tuple(start.output))
+    report = report._replace(exit_code=INTERRUPTED if interrupted else report.exit_code)
     if options.output is not None and result.solutions:
         try:
             write_table(options.output, result.solutions, mode == "list")
@@ -87,4 +87,4 @@ def solve(context: Context) -> Report:
     elif options.output is not None:
         said = f"prodsys: note: {options.output} was not written, as there is no solution for it"
         report = report._replace(messages=(*report.messages, said))
-    return with_warnings(report, start.program)
+    return report

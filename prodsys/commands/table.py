@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from prodsys.commands.arguments import parser_for
 from prodsys.commands.context import Context
+from prodsys.commands.execute import reported
 from prodsys.commands.file_options import guard_for
 from prodsys.errors import InputError
 from prodsys.files import guarded_by
@@ -157,5 +158,11 @@ def execute(arguments: Sequence[str], held: list[object], commands: Mapping[str,
     name, *words = (word for word in arguments if word != "--json")
     options = parse_arguments(name, words, commands)
     _, handler = commands[name].load()
+    context = Context(name, options, arguments, held)
     with guarded_by(guard_for(options)):
-        return handler(Context(name, options, arguments, held))
+        return context.completed(reported(lambda: handler(context), held))
+
+
+def report_of(arguments: Sequence[str], held: list[object]) -> Report:
+    """As `execute`, with a report also of a wrong command line. `held` is given what is slow to free."""
+    return reported(lambda: execute(arguments, held), held)

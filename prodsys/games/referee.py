@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from math import inf
 from typing import TYPE_CHECKING, Any
@@ -51,6 +51,7 @@ class Referee:
         functions: Functions | None = None,
         ask: Asker | None = None,
         budget: Budget | None = None,
+        on_print: Callable[[str], None] | None = None,
     ) -> None:
         kernels.require_fresh()
         self.clock = Clock(budget or Budget())
@@ -60,7 +61,7 @@ class Referee:
         self._grounding_seconds = 0.0  # that have been too few
         if isinstance(source, Program | FactSource):
             require_rules(program_of(source))
-            start = instance_from(source, functions, self.clock, ask)
+            start = instance_from(source, functions, self.clock, ask, on_print)
             self.game, self.output = ProgramGame(start), start.output
         else:
             protocol.require_game(source)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prodsys import display, kernels
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from prodsys.rules.engine import Engine
 
 SECONDS_FOR_A_METHOD = 5.0
+_BRIEF_SECONDS = 1.0  # in a longer run, imports take no share to speak of
 _LIFTED_LIMIT = 100_000
 
 
@@ -143,7 +145,7 @@ def compare(
     """Run each method, or all, with a time limit of its own. A method may name its heuristic: "astar:max"."""
     instance = planning_instance(source, functions, Budget(), goal, ask)
     requests = requests_for([methods] if isinstance(methods, str) else methods, (), settings, instance.program)
-    return Comparison(trial(instance._replace(budget=Budget(time_limit)), *each) for each in requests.items())
+    return Comparison(trial(instance, *each, lambda: nullcontext(Budget(time_limit))) for each in requests.items())
 
 
 def requests_for(
@@ -161,8 +163,19 @@ def requests_for(
     return {name: request._replace(settings=settings) for name, request in requests.items()}
 
 
-def trial(instance: Instance, name: str, request: Request) -> Trial:
+def trial(
+    instance: Instance, name: str, request: Request, new_budget: Callable[[], AbstractContextManager[Budget]]
+) -> Trial:
+    """A brief run that had to import its code is made again, or whichever method came first would seem slow."""
+
+    def run() -> PlanResult:
+        with new_budget() as budget:
+            return Planner(instance._replace(budget=budget), request).run()
+
+    modules = len(sys.modules)
     try:
-        return Trial(name, Planner(instance, request).run())
+        result = run()
+        is_skewed = len(sys.modules) > modules and result.stats.get("seconds", 0) < _BRIEF_SECONDS
+        return Trial(name, run() if is_skewed else result)
     except Unhandled as error:
         return Trial(name, PlanResult("unhandled", reason=error.message, stats={}))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 from prodsys.database.types import kind_of
@@ -33,6 +33,7 @@ def planning_instance(
     goal: str | None = None,
     ask: Asker | None = None,
     tasks: Tasks | None = None,
+    on_print: Callable[[str], None] | None = None,
 ) -> Instance:
     """`goal` and `tasks` replace the program's own."""
     program = program_of(source)
@@ -61,7 +62,7 @@ def planning_instance(
             raise lacking(program, f"{word} to plan for", hint)
         for operator in program.operators:
             require_own_values(operator)
-    instance = instance_from(source, functions, budget, ask)._replace(program=program)
+    instance = instance_from(source, functions, budget, ask, on_print)._replace(program=program)
     return instance if tasks is None else _with_decimals_of_tasks(instance)
 
 

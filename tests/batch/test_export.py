@@ -5,7 +5,7 @@ import pytest
 import prodsys
 from prodsys.batch import run_batch
 from prodsys.batch.command_template import CommandTemplate
-from prodsys.commands.execute import report_of
+from prodsys.commands.table import report_of
 from prodsys.files import instead_of_disk
 
 EXPORT = ["export", "domain", "--to", "out/{name}"]

@@ -13,7 +13,7 @@ from prodsys.batch import run_batch
 from prodsys.batch.command_template import CommandTemplate
 from prodsys.batch.executors import prodsys_job
 from prodsys.cli.main import main
-from prodsys.commands.execute import report_of
+from prodsys.commands.table import report_of
 from prodsys.files import instead_of_disk
 from tests.batch.conftest import lines
 from tests.twins.seeds import seeded

@@ -15,7 +15,7 @@ import pytest
 import prodsys
 from prodsys import files
 from prodsys.batch.command_template import CommandTemplate
-from prodsys.commands.execute import report_of
+from prodsys.commands.table import report_of
 from prodsys.database.rows import python_row
 from prodsys.files import instead_of_disk
 from tests.datafiles.test_load import Loader, place

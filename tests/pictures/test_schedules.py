@@ -91,3 +91,16 @@ goal parked(red), parked(blue), aboard(red, 1), aboard(blue, 2)""")
     (red,) = (row for row in rows if 'title="red"' in row)
     assert 'title="load(red, 1)' in red
     assert "<span>1</span>" in red
+
+
+@pytest.mark.parametrize("tasks", ["", "tasks cut, glue, dry"])
+@pytest.mark.parametrize("second", ['decimal("0.10")', "0.1"])
+def test_decimal_durations_among_others(tasks, second):
+    program = prodsys.parse(
+        'operator cut duration decimal("1.25") then is_cut\n'
+        f"operator glue duration {second} if is_cut then glued\n"
+        f"operator dry duration 2 if glued then dried\ngoal dried\n{tasks}"
+    )
+    result = prodsys.plan(program)
+    for drawn in (picture(result, program), picture(result)):
+        assert "from 1.35 to 3.35" in drawn.html()

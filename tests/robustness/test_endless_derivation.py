@@ -3,7 +3,7 @@
 import pytest
 
 import prodsys
-from prodsys.commands.execute import report_of
+from prodsys.commands.table import report_of
 from prodsys.matching.datalog import divergence
 
 COUNTING = "derive n(0) if go\nderive n(?x + 1) if n(?x)\n"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import prodsys
-from prodsys.commands.execute import report_of
+from prodsys.commands.table import report_of
 from prodsys.files import shipped_folder
 from tests.robustness.mutations import mutated
 from tests.twins.seeds import seeded

@@ -6,7 +6,7 @@ import pytest
 
 import prodsys
 from prodsys import files
-from prodsys.commands.execute import report_of
+from prodsys.commands.table import report_of
 from prodsys.language.values import to_python
 from prodsys.text import suggest
 

@@ -6,7 +6,6 @@ from argparse import ArgumentParser
 
 from prodsys.commands.arguments import program_options
 from prodsys.commands.context import Context
-from prodsys.commands.programs import with_warnings
 from prodsys.report.report import ANSWER, NONE_EXISTS, JsonObject, Report
 from prodsys.text import counted
 
@@ -43,4 +42,5 @@ def check(context: Context) -> Report:
     warnings = f", {counted(number, 'warning')}" if number else ""
     fails = number and context.options.strict
     data: JsonObject = {"status": "suspect" if fails else "ok", "errors": [], "stats": counts}
-    return with_warnings(Report(NONE_EXISTS if fails else ANSWER, data, f"No errors{warnings}: {summary}."), program)
+    context.warnings = program.warnings
+    return Report(NONE_EXISTS if fails else ANSWER, data, f"No errors{warnings}: {summary}.")

@@ -13,7 +13,7 @@ from prodsys.authoring.testing.suites import gathered, selected, units_of
 from prodsys.commands.answers import read_answers
 from prodsys.commands.arguments import count, rule_options, seconds
 from prodsys.commands.context import Context
-from prodsys.commands.programs import ProgramInputs, with_warnings
+from prodsys.commands.programs import ProgramInputs
 from prodsys.commands.report_options import picture_options, pictured
 from prodsys.commands.run import strategy_option
 from prodsys.commands.watchdog import Checkpoints
@@ -62,7 +62,7 @@ def run_tests(context: Context) -> Report:
         for _, group in groupby(cases, lambda case: id(case.program)):
             some = list(group)
             warnings.update(dict.fromkeys(misspelt_values(some[0].program, [case.test for case in some])))
-        context.has_read_program = True
+        context.warnings = tuple(warnings)
         answers = None if options.answers is None else read_answers(options.answers)
         settings = Settings(None, options.strategy, options.seed, answers, options.limit, options.test_time_limit)
         checkpoints = Checkpoints(budget)
@@ -78,7 +78,7 @@ def run_tests(context: Context) -> Report:
     context.depict(partial(_picture, result))
     stats = {"firings": sum(each.firings for each in result.tests), "seconds": round(budget.elapsed, 3)}
     data, text = ({**suite_data(result), "stats": stats}, "") if context.as_json else ({}, suite_text(result))
-    return with_warnings(Report(exit_code, data, text), Program(warnings=tuple(warnings)))
+    return Report(exit_code, data, text)
 
 
 def _picture(result: SuiteResult) -> Picture:

@@ -12,7 +12,6 @@ from prodsys.commands.answers import asker
 from prodsys.commands.arguments import count, rule_options
 from prodsys.commands.context import Context
 from prodsys.commands.file_options import add_input, add_output
-from prodsys.commands.programs import with_warnings
 from prodsys.commands.report_options import picture_options, pictured
 from prodsys.commands.watchdog import watched
 from prodsys.errors import InputError, LimitReached
@@ -91,7 +90,8 @@ def play(context: Context) -> Report:
     with watched(limit if thinks else options.time_limit, options.memory_limit, context.line) as budget:
         program = context.read_program(budget)
         settings |= _stored(options)
-        referee = Referee(program, lifted=options.lifted, ask=asker(options.answers, context.line), budget=budget)
+        ask = asker(options.answers, context.line)
+        referee = Referee(program, lifted=options.lifted, ask=ask, budget=budget, on_print=context.remark)
         context.keep(referee)
         referee.play_all(options.after)
         if thinks:
@@ -115,7 +115,7 @@ def play(context: Context) -> Report:
             from prodsys.commands.games.interactive import InteractiveGame
 
             report = InteractiveGame(referee, settings, context).run()
-    return with_warnings(report._replace(messages=(*referee.output, *report.messages)), program)
+    return report
 
 
 def _flag(name: str) -> str:

@@ -67,7 +67,8 @@ class SchedulePicture(Picture):
         if self._replay:
             self._failed = (self._replay.verdict.step or 0) - 1 if self._replay.verdict.step else None
             schedule = list(zip(self._replay.starts or (), self._replay.durations, strict=True))
-        self._spans = [(begin, end_of(begin, duration or 0)) for begin, duration in schedule or ()]
+        # One plan may have both decimals and floats, which Python does not subtract from each other.
+        self._spans = [(float(begin), end_of(float(begin), duration or 0)) for begin, duration in schedule or ()]
 
     @cached_property
     def _critical(self) -> CriticalPath | None:
