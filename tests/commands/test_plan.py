@@ -1,11 +1,13 @@
 """`plan --method`, `repair`, `audit` and `compare`."""
 
+import sys
 from pathlib import Path
 
 import pytest
 
 from prodsys.limits import Budget
 from prodsys.planning.options import METHODS
+from prodsys.planning.planner import Planner
 from tests.planning.tasks import path_of
 
 BLOCKS, DELIVERY, MAZE, ROUTE = map(path_of, ("blocks", "delivery", "maze", "route"))
@@ -98,6 +100,20 @@ def test_a_comparison(text, data):
         ["beam", "ff"],
     ]
     assert [entry["cost"] for entry in data(*arguments)[1]["methods"]] == [10, 10]
+
+
+def test_a_comparison_charges_no_import_to_a_method(data, monkeypatch):
+    usual = Planner.run
+
+    def run(planner):
+        seconds = 0.25 if "slow_to_import" in sys.modules else 0.75
+        monkeypatch.setitem(sys.modules, "slow_to_import", sys)
+        result = usual(planner)
+        return result._replace(stats=result.stats | {"seconds": seconds})
+
+    monkeypatch.setattr(Planner, "run", run)
+    _, found = data("compare", ROUTE, "--method", "astar", "--method", "breadth-first")
+    assert [entry["stats"]["seconds"] for entry in found["methods"]] == [0.25, 0.25]
 
 
 @pytest.mark.parametrize(("act", "code", "reason"), [(interrupt, 130, "interrupted"), (expire, 3, "time limit")])

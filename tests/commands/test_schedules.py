@@ -105,3 +105,22 @@ def test_what_python_is_refused():
 
 def test_check_counts_durative_actions(text):
     assert "2 operators" in text("check", "window")[1]
+
+
+def test_decimal_durations_in_a_plan_without_times(data):
+    Path("p").write_text(
+        'operator a duration decimal("0.10") then x\noperator b duration decimal("1.25") if x then y\ngoal y'
+    )
+    Path("plan").write_text("a\nb")
+    code, found = data("validate", "p", "--plan", "plan", "--critical-path")
+    assert (code, found["makespan"], found["critical_path"]) == (0, 1.35, [0, 1])
+
+
+def test_a_decimal_step_that_overlaps_the_next_of_its_task():
+    text = 'operator a duration decimal("1.25") then x\noperator b duration 1 then y\ntasks a, b'
+    program = prodsys.parse(text)
+    result = prodsys.plan(program)
+    start = result.schedule[1][0] / 5
+    schedule = [(start, result.schedule[0][1]), result.schedule[1]]
+    verdict = prodsys.validate(program, result.plan, schedule=schedule, decomposition=result.decomposition)
+    assert (verdict.status, verdict.step) == ("invalid", 2)

@@ -61,7 +61,7 @@ def _retimed(instance: Instance, steps: Sequence[Step], times: Schedule, by_end:
     with suppress(RunError):  # a repair may never come to where that was raised
         replay = replayed(instance, steps, times)
         if replay.verdict.status == "valid":
-            lengths = (to_python(each or 0) for each in replay.durations)
+            lengths = (each or 0 for each in replay.durations)
             yield TimedPlan.of(replay.steps, list(zip(replay.starts or (), lengths, strict=True)))
             return
     by_start = sorted(by_end, key=lambda index: times[index][0])

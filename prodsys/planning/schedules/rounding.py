@@ -9,7 +9,6 @@ from itertools import pairwise
 from prodsys.instance import Instance
 from prodsys.language.analysis import variables
 from prodsys.language.program import DURATION, Program
-from prodsys.language.values import to_python
 from prodsys.planning.schedules.replay import StatedPlan
 from prodsys.planning.schedules.schedules import (
     PLACES,
@@ -93,7 +92,7 @@ def unrounded(instance: Instance, steps: Sequence[Step], given: Schedule) -> Sch
             replay.take([Instant(None, sorted(ends))])
         now = now if rounded(now) == rounded(start) else start
         replay.take([Instant(None, [Happening(STEP_START, index)])])
-        true = to_python(replay.durations[index])
+        true = replay.durations[index]
         if true and stated:
             if rounded(true) == rounded(stated) or rounded(end_of(now, true)) == rounded(end_of(start, stated)):
                 stated = true

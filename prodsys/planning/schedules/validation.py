@@ -86,7 +86,7 @@ def _replayed(instance: Instance, steps: Sequence[Step], given: Schedule | None)
         replay = _replay(instance, StatedPlan(steps, stated, starts), choices)
         makespan = None
         if replay.take(instants_of(instance.program, steps, schedule)):
-            lengths = (to_python(each or 0) for each in replay.durations)
+            lengths = (each or 0 for each in replay.durations)
             makespan = max(map(end_of, starts, lengths), default=0)
         replay.finish(makespan)
         return replay
@@ -135,7 +135,7 @@ def _in_sequence(instance: Instance, steps: Sequence[Step], choices: Sequence[in
             now = max(now, end_of(timed[-1][0], SEPARATION))
             due.append(timed.pop()[1])
         replay.take(Instant(None, [happening]) for happening in (*due, Happening(STEP_START, index)))
-        duration = to_python(replay.durations[index])
+        duration = replay.durations[index]
         schedule.append((now, duration))
         now, due = end_of(now, duration or 0), []
         while timed and timed[-1][0] < now:

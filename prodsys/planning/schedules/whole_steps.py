@@ -79,7 +79,7 @@ class WholeSteps(Replay):
             said = "states no duration" if stated is None else f"says {time_text(stated)}"
             reason = f"{self.step_text(index)}, takes {time_text(duration)}, and the plan {said}"
             return self._invalid(time, index, reason, position)
-        self.durations[index] = duration
+        self.durations[index] = to_python(duration)
         self._costs.append(cost)
         self.firings[Happening(STEP_END, index)] = firing
         self.events.append(Event(happening, time, len(self.instants) - 1, (), ()))
