@@ -96,6 +96,7 @@ def instance_from(
     budget: Budget,
     ask: Asker | None = None,
     on_print: Callable[[str], None] | None = None,
+    seed: int = 0,
 ) -> Instance:
     """An engine's present facts; or a program's, once its rules have run with no regard to the goal."""
     if not isinstance(budget, Budget):
@@ -109,7 +110,7 @@ def instance_from(
     from prodsys.rules.engine import Engine
 
     program = source.replace(goals=(), compiled=Compiled())
-    engine = Engine(program, functions=functions, ask=ask, on_print=on_print, budget=budget)
+    engine = Engine(program, functions=functions, ask=ask, seed=seed, on_print=on_print, budget=budget)
     result = engine.run()
     if result.status == "gave_up":
         raise LimitReached(result.reason)

@@ -29,7 +29,7 @@ def export(context: Context) -> Report:
     options = context.options
     with context.watched() as budget:
         program, ask = context.read_program(budget), asker(options.answers, context.line)
-        start = planning_instance(program, None, budget, ask=ask, on_print=context.remark)
+        start = planning_instance(program, None, budget, ask=ask, on_print=context.remark, seed=options.seed)
         result = exported(start, options.numeric)
     texts = {"domain": result.domain, "problem": result.problem}
     stats = {"actions": len(result.operators), "objects": len(result.objects)}

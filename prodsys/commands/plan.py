@@ -35,7 +35,9 @@ _SLOW_SECONDS = 1.0
 def _start(context: Context, budget: Budget) -> Instance:
     program, ask = context.read_program(budget), asker(context.options.answers, context.line)
     tasks = getattr(context.options, "tasks", None)
-    return planning_instance(program, None, budget, ask=ask, tasks=tasks, on_print=context.remark)
+    return planning_instance(
+        program, None, budget, ask=ask, tasks=tasks, on_print=context.remark, seed=context.options.seed
+    )
 
 
 def _settings(options: Namespace) -> dict[str, float | str]:

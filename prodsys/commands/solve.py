@@ -56,8 +56,8 @@ def solve(context: Context) -> Report:
             raise InputError("--count keeps no solution for --output to write", hint="use --all in place of --count")
     interrupted = False
     with context.watched() as budget:
-        program = context.read_program(budget)
-        start = instance_from(program, None, budget, asker(options.answers, context.line), context.remark)
+        program, ask = context.read_program(budget), asker(options.answers, context.line)
+        start = instance_from(program, None, budget, ask, context.remark, options.seed)
         solving = Solving(start, options.method, mode, options.limit, options.seed, trace)
         context.keep(solving)
         if mode == "list" and not context.as_json:

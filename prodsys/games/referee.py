@@ -52,6 +52,7 @@ class Referee:
         ask: Asker | None = None,
         budget: Budget | None = None,
         on_print: Callable[[str], None] | None = None,
+        seed: int = 0,
     ) -> None:
         kernels.require_fresh()
         self.clock = Clock(budget or Budget())
@@ -61,7 +62,7 @@ class Referee:
         self._grounding_seconds = 0.0  # that have been too few
         if isinstance(source, Program | FactSource):
             require_rules(program_of(source))
-            start = instance_from(source, functions, self.clock, ask, on_print)
+            start = instance_from(source, functions, self.clock, ask, on_print, seed)
             self.game, self.output = ProgramGame(start), start.output
         else:
             protocol.require_game(source)

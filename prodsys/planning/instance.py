@@ -34,6 +34,7 @@ def planning_instance(
     ask: Asker | None = None,
     tasks: Tasks | None = None,
     on_print: Callable[[str], None] | None = None,
+    seed: int = 0,
 ) -> Instance:
     """`goal` and `tasks` replace the program's own."""
     program = program_of(source)
@@ -62,7 +63,7 @@ def planning_instance(
             raise lacking(program, f"{word} to plan for", hint)
         for operator in program.operators:
             require_own_values(operator)
-    instance = instance_from(source, functions, budget, ask, on_print)._replace(program=program)
+    instance = instance_from(source, functions, budget, ask, on_print, seed)._replace(program=program)
     return instance if tasks is None else _with_decimals_of_tasks(instance)
 
 

@@ -91,7 +91,9 @@ def play(context: Context) -> Report:
         program = context.read_program(budget)
         settings |= _stored(options)
         ask = asker(options.answers, context.line)
-        referee = Referee(program, lifted=options.lifted, ask=ask, budget=budget, on_print=context.remark)
+        referee = Referee(
+            program, lifted=options.lifted, ask=ask, budget=budget, on_print=context.remark, seed=options.seed
+        )
         context.keep(referee)
         referee.play_all(options.after)
         if thinks:

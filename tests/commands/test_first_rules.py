@@ -1,4 +1,4 @@
-"""What a command has to tell is not lost when it then fails."""
+"""The rules that run before a command's own work, and what is told of them even if that fails."""
 
 import pytest
 
@@ -38,6 +38,15 @@ def test_so_they_are_after_a_refusal(text, tmp_path, command, program):
     code, _, err = text(name, written(tmp_path, GREETING + program), *options)
     assert code == 2
     assert err.index("hello\n") < err.index("warning:") < err.index("error:")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_seed_reaches_the_rules(text, tmp_path, command):
+    name, *options = command.split()
+    path = written(tmp_path, "strategy random\nrule draw if ?n in 1..8 then print(?n)\n" + COMMANDS[command])
+    drawn = [text(name, path, *options, "--seed", seed)[2].splitlines()[:8] for seed in "12"]
+    assert drawn == [text("run", path, "--seed", seed)[1].splitlines() for seed in "12"]
+    assert drawn[0] != drawn[1]
 
 
 @pytest.mark.parametrize("command", ["run", "prove"])
