@@ -57,8 +57,9 @@ class TrailSpace(LiftedSpace):
             self._waypoints.setdefault(self.fact_number(relation, row), len(self._waypoints))
 
     def progress(self, state: int) -> int:
-        """The waypoints that have been passed, less the goal's facts that are unmet."""
-        return (self._passed[state].bit_count() if self._waypoints else 0) - self.unmet.data[state]
+        """The waypoints that have been passed, less the goal's unmet facts. Those count double, or undoing one for a
+        waypoint would cost nothing."""
+        return (self._passed[state].bit_count() if self._waypoints else 0) - 2 * self.unmet.data[state]
 
     def has_held(self, relation: str, row: Row) -> bool:
         """In any state so far. Steps must change its relation."""
