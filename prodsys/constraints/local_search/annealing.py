@@ -15,7 +15,7 @@ from random import Random
 from prodsys.constraints.incumbent import Incumbent, Search
 from prodsys.constraints.local_search.building import Landscape, is_suited
 from prodsys.constraints.local_search.network import Dice
-from prodsys.constraints.local_search.waits import waits_of
+from prodsys.constraints.local_search.waits import Waits, waits_of
 from prodsys.constraints.local_search.walk import Walk
 from prodsys.constraints.model import LIMIT
 from prodsys.constraints.solver.search import Solver
@@ -45,16 +45,15 @@ class LocalSearch(Search):
         self._structure, self._solver, self._best = structure, solver, best
         self._random = Random(seed)
         self._is_suited = is_suited(structure)
-        self._waits = waits_of(structure) if self._is_suited else None
         self._stages = self._all_stages()
         self._found: Sequence[int] = ()
         self._heats = cycle(_HOT)
-        self._has_gained, self._needs_a_solution = False, bool(self._waits)
+        self._has_gained = self._needs_a_tour = False
         self.moves = 0
 
     @property
     def is_ready(self) -> bool:
-        return self._is_suited and not (self._needs_a_solution and self._best.values is None)
+        return self._is_suited and not (self._needs_a_tour and self._best.values is None)
 
     def turn(self, work: int) -> None:
         meter = self._structure.meter
@@ -76,24 +75,31 @@ class LocalSearch(Search):
         if solver.assume(array("i", range(len(model.slots))), ()) and solver.find(_FAILURES_OF_A_CHECK):
             self._best.offer(solver.solution(len(model.domains)))
 
-    def _all_stages(self) -> Iterator[None]:
+    def _build(self, waits: Waits | None) -> int:
+        """Gives the length of a first run, which is 0 if nothing can move."""
         structure, dice = self._structure, Dice(self._random.getrandbits(30))
-        self._landscape = landscape = Landscape(
-            structure, narrowed(structure.model, self._solver().domains), dice, self._waits
-        )
-        if not landscape.moves.kinds:
-            return
+        domains = narrowed(structure.model, self._solver().domains)
+        self._landscape = landscape = Landscape(structure, domains, dice, waits)
         self._walk = Walk(
             landscape.network, landscape.moves, landscape.units, landscape.goal, BatchedMeter(structure.meter)
         )
-        led = sum(tour.count for tour in landscape.moves.tours) + len(self._waits.starts if self._waits else ())
-        length = attempt = _FIRST_RUN * (len(landscape.free) + led)
-        self._first_tours = landscape.first_tours()
-        self._needs_a_solution = self._first_tours is None
-        while self._needs_a_solution and self._best.values is None:
-            yield
-        while self._best.values is None:
-            yield from self._tighten(attempt := 2 * attempt)
+        led = sum(tour.count for tour in landscape.moves.tours) + len(waits.starts if waits else ())
+        return _FIRST_RUN * (len(landscape.free) + led)
+
+    def _all_stages(self) -> Iterator[None]:
+        structure, length = self._structure, 0
+        if self._best.values is None:
+            if not (length := self._build(None)):
+                return
+            self._first_tours, attempt = self._landscape.first_tours(), length
+            self._needs_a_tour = self._first_tours is None
+            while self._needs_a_tour and self._best.values is None:
+                yield
+            while self._best.values is None:
+                yield from self._tighten(attempt := 2 * attempt)
+        if (waits := waits_of(structure)) or not length:  # the moves of an order need a solution to start from
+            if not (length := self._build(waits)):
+                return
         # The way that gained last gets the longer runs.
         ways = [self._tighten, self._anneal] if structure.bottleneck else [self._anneal, self._tighten]
         while True:

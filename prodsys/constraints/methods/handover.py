@@ -31,10 +31,11 @@ _MOST_ROWS = 100_000
 _FULL = 0.8  # of the memory limit
 _LEAST_DUTY = 1 / 16  # our searches' share of the time, beside CP-SAT
 _DUTY_WHEN_BEHIND = 1 / 4
+_DUTY_FAR_FROM_A_PROOF = 1 / 2  # while ours have the best solution
 _LONGEST_WAIT = 0.02
 _SECONDS_OF_A_FIRST_RUN = 1.0
 _EARLY, _STALL = 1.0, 0.3  # seconds
-_CLOSE = 0.02  # of the cost
+_CLOSE, _FAR = 0.02, 0.25  # gaps
 _MOST_RETRIES = 2
 
 
@@ -101,8 +102,11 @@ class Handover(Portfolio):
     def _duty(self) -> float:
         if self._remaining < _PROMISING * self._turn:
             return 1.0
-        lead = 1.0 if self._own_ceiling == self._best.ceiling else _DUTY_WHEN_BEHIND
-        return max(lead * min(1.0, 2 * self._gained_at / max(self._work, 1)) ** 2, _LEAST_DUTY)
+        best, duty = self._best, min(1.0, 2 * self._gained_at / max(self._work, 1)) ** 2
+        if self._own_ceiling != best.ceiling:
+            return max(_DUTY_WHEN_BEHIND * duty, _LEAST_DUTY)
+        is_far = best.values is not None and best.ceiling - best.least > _FAR * abs(best.ceiling)
+        return max(duty, _DUTY_FAR_FROM_A_PROOF if is_far else _LEAST_DUTY)
 
     def _call(self) -> None:
         budget, is_loaded = self.meter.budget, "ortools" in sys.modules
@@ -125,7 +129,6 @@ class Handover(Portfolio):
         self._running = self._partner.start_from(best.cost, best.values if is_hinted else None, best.least)
         self._runs += 1
         self._started_at = self._moved_at = time.monotonic()
-        self._is_alone = not self._partner.is_reliable
 
     def _collect(self, seconds: float) -> None:
         run, partner, best = self._running, self._partner, self._best
@@ -195,4 +198,4 @@ class Handover(Portfolio):
                 self._collect(0)
             finally:
                 self._partner.end(self._running)
-        self._running, self._is_alone = None, True
+        self._running = None

@@ -74,7 +74,6 @@ class Portfolio(DomWdegWithRestarts):
         self._local: LocalSearch | None = None
         self._large: NeighbourhoodSearch | None = None
         self._relaxing: Search | None = None  # until it joins
-        self._is_alone = True  # whether no other solver gives bounds
         self._work = 0
         self._is_relaxed = False
 
@@ -149,7 +148,7 @@ class Portfolio(DomWdegWithRestarts):
             self._opening = min(self._opening, self._work)
         if len(members) == 1 and self._work >= self._opening:
             self._widen()
-        if self._relaxing and self._work >= self._opening + _TURNS_BEFORE_BOUNDING * self._turn and self._is_alone:
+        if self._relaxing and self._work >= self._opening + _TURNS_BEFORE_BOUNDING * self._turn:
             members.append(_Member(self._relaxing, 0.3))
             members[-1].clock, self._relaxing = members[0].clock, None
         is_overdue = self._work >= self._opening + _TURNS_BEFORE_RELAXING * self._turn

@@ -65,6 +65,17 @@ def test_local_search_alone_routes_the_vans(spelling):
     assert first > cost == optimum
 
 
+@seeded(0.06)
+def test_circuits_over_different_nodes_share_them(rng):
+    nodes = [sorted(rng.sample(range(6), rng.randint(4, 5))) for _ in range(2)]
+    visits = rng.choice(["next[?v, ?p] != ?p", "on[?p] == ?v", "on[?p] != ?v", "on[?p] <= ?v, next[?v, ?p] != ?p"])
+    text = f"""facts {", ".join(f"may{(van, node)}" for van, own in enumerate(nodes) for node in own)}
+var next[0..1, 0..5] in 0..5\nvar on[0..5] in 0..{rng.randint(1, 2)}
+constraint forall (?v in 0..1: circuit(?p, next[?v, ?p] for may(?v, ?p), {visits}))
+minimize sum((next[?v, ?p] * {rng.randint(1, 9)} + ?p) % 7 - 3 for may(?v, ?p), {visits})"""
+    check_moves(text, rng, 200)
+
+
 def test_local_search_alone_chooses_the_stops_of_a_tour():
     text = """var next[0..6] in 0..6
 constraint circuit(?c, next[?c] for ?c in 0..6, next[?c] != ?c), sum(abs(next[?c] - ?c) for ?c in 0..6) <= 6
