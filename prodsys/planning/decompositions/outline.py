@@ -16,8 +16,9 @@ from prodsys.steps import Step
 
 HEADING = "task -> method"
 DEEPEST = 16
-_HEADING = re.compile(rf"^[ \t]*[#;] +{HEADING}[ \t\r]*$", re.MULTILINE)
+_HEADING = re.compile(rf"^[ \t]*[#;][ \t]+{HEADING}[ \t\r]*$", re.MULTILINE)
 _GUTTER = re.compile(r"[ \t]*(?:[#;]|[0-9]+\.) +(?P<then>then +(?![-#\s]))?")
+_TABBED = re.compile(r"[ \t]*(?:[#;]|[0-9]+\.) *(?=\t+ *\S)")
 _REST = re.compile(r"\s*(?:->\s*(?P<method>[^\s#]+)\s*)?(?:# level (?P<level>[0-9]{1,9})\s*)?")
 _ENDING = re.compile(r"\s*(?:$|Plan of |start +end|; (?:cost|objective) = )")
 
@@ -74,6 +75,11 @@ def read_outline(
     for line in re.compile(r".+").finditer(text, heading.end()):
         if not line[0].strip():
             continue
+        if tabbed := _TABBED.match(text, *line.span()):  # or it would pass for a remark, and be left out
+            hint = "a subtask stands two spaces further in than its task"
+            raise InputError(
+                "this line of the decomposition is indented with a tab", Position(source, tabbed.end()), hint
+            )
         gutter = _GUTTER.match(text, *line.span())
         if not gutter and line[0].lstrip()[0] in "#;":
             continue  # a remark, as after ;;

@@ -107,6 +107,9 @@ def test_the_outline_is_in_comments_that_a_reader_of_steps_skips(read, tmp_path)
     assert not hasattr(read("(drive b) ; a -> b\n", program), "decomposition")
     with pytest.raises(prodsys.InputError, match="wrongly indented"):
         read(text.replace(";   drive(c)", ";     drive(c)"), program)
+    for tabbed in (text.replace("  ", "\t"), text.replace(";   ", "; \t"), text.replace("; ", ";\t")):
+        with pytest.raises(prodsys.InputError, match="indented with a tab"):
+            read(tabbed, program)
 
 
 def test_the_printed_plan_is_read_with_its_tree(read):
