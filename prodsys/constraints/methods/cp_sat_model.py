@@ -8,14 +8,13 @@ from typing import Any
 from prodsys.constraints import model as kinds
 from prodsys.constraints.arc_conditions import ArcConditions, arc_conditions
 from prodsys.constraints.clauses import Clauses, Literal, variable_of
-from prodsys.constraints.flatten.reification import MAX_TABLE
 from prodsys.constraints.methods.cp_sat_proto import FALSE, WIDE, Expression, ProtoWriter, combined
 from prodsys.constraints.methods.cp_sat_variables import OPPOSITES, CpSatVariables
 from prodsys.constraints.model import Constraint, Model, Relation, Sum, Values
 from prodsys.errors import InputError
 from prodsys.limits import Meter
 
-_MOST_ROWS = 100_000
+_LARGE_TABLE, _MOST_ROWS = 4096, 100_000  # in one, and in all such
 
 
 class CpSatModel:
@@ -201,7 +200,7 @@ def _refuse_huge_tables(model: Model) -> None:
     sizes = [
         len(each.rows) for each, *_ in model.constraints if type(each) is kinds.TableConstraint and each.inputs[1:]
     ]
-    if sum([size for size in sizes if size > MAX_TABLE]) > _MOST_ROWS:
+    if sum([size for size in sizes if size > _LARGE_TABLE]) > _MOST_ROWS:
         message = f"cp-sat does not handle this model: its look-ups by several decisions have {sum(sizes):,} rows"
         raise InputError(message, hint="use the default method; or for a tour, use circuit")
 
