@@ -11,7 +11,7 @@ from prodsys.authoring.lint.reachability import Reachability
 from prodsys.authoring.lint.silencing import Silences
 from prodsys.authoring.lint.states import States
 from prodsys.authoring.lint.subject import Subject
-from prodsys.authoring.lint.subsumption import redundant_rules
+from prodsys.authoring.lint.subsumption import duplicate_steps, redundant_rules
 from prodsys.authoring.lint.usage import Usage, unfocused_groups, unreached_tasks
 from prodsys.errors import Diagnostic
 from prodsys.instance import FactSource, program_of
@@ -68,6 +68,7 @@ def _in_text(subject: Subject) -> Iterator[Finding]:
     yield from contradictions(subject)
     yield from unreached_tasks(subject)
     yield from redundant_rules(subject)
+    yield from duplicate_steps(subject)
     yield from Loops(subject).findings()
 
 

@@ -54,7 +54,8 @@ class Invariants:
         if not self._subject.program.from_pddl:  # whose domains have operators for other problems
             fixed = [each for each in patterns if each.relation not in self._adders]
             if core := self._unmatched(operator, fixed):
-                yield _finding(operator, core, "hold of none of the facts", "nothing adds to those relations")
+                fate = f"hold{'' if core[1:] else 's'} of none of the facts"
+                yield _finding(operator, core, fate, "nothing adds to those relations")
 
     def _exclude_each_other(self, one: nodes.Pattern, other: nodes.Pattern) -> bool:
         pairs = list(zip(map(_plain, one.arguments), map(_plain, other.arguments), strict=True))
@@ -88,7 +89,7 @@ class Invariants:
             bound = variables(tuple(some)).keys()
             return [*some, *(each for each in tests if variables(each) and variables(each).keys() <= bound)]
 
-        if len(chosen(simple)) < 2 or self._may_match(operator, chosen(simple)):
+        if not simple or self._may_match(operator, chosen(simple)):
             return []
         for pattern in list(simple):
             if not self._may_match(operator, chosen(fewer := [each for each in simple if each is not pattern])):

@@ -19,6 +19,7 @@ from prodsys.authoring.lint.logic.formulas import (
     terms_of,
 )
 from prodsys.authoring.lint.logic.overlaps import negation, tests_on
+from prodsys.authoring.lint.logic.translation import Change
 from prodsys.authoring.lint.subject import Clause, Subject
 from prodsys.language.program import Rule
 
@@ -97,7 +98,10 @@ class Onlookers:
         cells = [cell for each in case.rows.values() for row in each for cell in row]
         if not isinstance(value, Var) or sum(value in subterms(cell) for cell in cells) > 1:
             return False
-        formula = self._clauses[rule.name].formula
+        clause = self._clauses[rule.name]
+        if any(_may_record(case, change, value) for change in clause.changes):
+            return False
+        formula = clause.formula
         for literal in literals_within(formula):
             terms = [case.resolved(term) for term in terms_of(literal)]
             places = [at for at, term in enumerate(terms) if value in subterms(term)]
@@ -128,6 +132,14 @@ class Onlookers:
             for rows in laps.states
         ]
         return tuple(literal for each in tests if each for literal in negation(each))
+
+
+def _may_record(case: Case, change: Change, value: Var) -> bool:
+    """Whether the effect may differ from lap to lap, and so let a third rule tell them apart."""
+    if change.verb == "modify":
+        return not all(isinstance(case.resolved(change.made[column]), Const) for column in change.columns)
+    is_kept = change.verb not in ("print", "retract")
+    return is_kept and any(value in subterms(case.resolved(term)) for term in change.terms)
 
 
 def _marks(rows: Rows) -> Iterator[Hashable]:

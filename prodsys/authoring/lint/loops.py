@@ -40,6 +40,7 @@ class Loops:
                 if isinstance(effect, nodes.Modify):
                     field = self._subject.program.relations[effect.relation].fields[effect.changes[0][0]].name
                     hint += f", or read the field only in the effect, as {effect.fact.name}.{field}"
+                hint += "; a rule that is to stop it needs a higher priority"
                 yield Finding("endless-rule", message, span_of(effect), hint)
         yield from Rings(self._subject, self._interruptions).findings()
 

@@ -35,7 +35,7 @@ class Spellings:
             return False
         ((word, meant),) = pairs
         if word == f"{meant}s" or meant == f"{word}s":
-            return max(len(word), len(meant)) >= _LONG_WORD - 1
+            return min(len(word), len(meant)) > 2 and max(len(name), len(other)) >= _LONG_WORD - 1
         if word in self._words:
             return False
         short, long = sorted((word, meant), key=len)

@@ -7,21 +7,16 @@ from no statement treating it as a set.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
-from functools import cache, cached_property
-from itertools import combinations
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from prodsys.authoring.lint.findings import Finding, quote, span_of, title
+from prodsys.authoring.lint.multiplicity import Multiplicity, Terms, agreeing, fact_terms, negated_patterns
 from prodsys.authoring.lint.subject import Subject
 from prodsys.language import nodes
-from prodsys.language.analysis import binds, called, simple_effects, within_branches
-from prodsys.language.node_base import Node
+from prodsys.language.analysis import simple_effects
 from prodsys.language.program import DurativeAction, Operator
-from prodsys.language.transform import walk
 
-_Terms = tuple[Hashable, ...]  # None matches anything
-_Columns = tuple[int, ...]
 _MOST_INVERSES = 20
 
 
@@ -36,29 +31,15 @@ class _Move(NamedTuple):
         return _Move(self.new, self.old, tuple(sorted((new, old) for old, new in self.shared)))
 
 
-def _term(node: nodes.Expression | None) -> Hashable:
-    if isinstance(node, nodes.Coercion):
-        return _term(node.value)
-    return node.name if isinstance(node, nodes.Variable) else node
-
-
-def _terms(node: nodes.Pattern | nodes.Assert) -> _Terms:
-    return tuple(map(_term, node.arguments))
-
-
-def _agreeing(one: _Terms, other: _Terms) -> _Columns:
-    return tuple(column for column, (a, b) in enumerate(zip(one, other, strict=True)) if a == b and a is not None)
-
-
 def _move(old: nodes.Pattern, new: nodes.Assert | nodes.Pattern) -> _Move:
-    before, after = _terms(old), _terms(new)
+    before, after = fact_terms(old), fact_terms(new)
     if old.relation == new.relation:
-        return _Move(old.relation, new.relation, tuple((column, column) for column in _agreeing(before, after)))
+        return _Move(old.relation, new.relation, tuple((column, column) for column in agreeing(before, after)))
     pairs = ((i, j) for i, a in enumerate(before) for j, b in enumerate(after) if a == b and a is not None)
     return _Move(old.relation, new.relation, tuple(pairs))
 
 
-def _covers(removal: _Terms, terms: _Terms, columns: Sequence[int]) -> bool:
+def _covers(removal: Terms, terms: Terms, columns: Sequence[int]) -> bool:
     return not removal or all(removal[at] in (None, terms[at]) for at in columns)
 
 
@@ -74,18 +55,20 @@ class _Step:
         effects = [each for half in halves for each in half.effects]
         self.needs = [each for each in self.conditions if isinstance(each, nodes.Pattern)]
         self.adds = [each for each in effects if isinstance(each, nodes.Assert)]
-        self.removals: dict[str, list[_Terms]] = {}
+        self.removals: dict[str, list[Terms]] = {}
         for within, effect in simple_effects(tuple(effects)):
             if isinstance(effect, nodes.Retract):
-                terms = (None,) * len(effect.pattern.arguments) if within else _terms(effect.pattern)
+                terms = (None,) * len(effect.pattern.arguments) if within else fact_terms(effect.pattern)
                 self.removals.setdefault(effect.pattern.relation, []).append(terms)
             elif isinstance(effect, nodes.RetractFact | nodes.Modify):
-                holders = [_terms(each) for each in self.needs if each.alias and each.alias.name == effect.fact.name]
+                holders = [
+                    fact_terms(each) for each in self.needs if each.alias and each.alias.name == effect.fact.name
+                ]
                 self.removals.setdefault(effect.relation, []).append(holders[0] if holders else ())
 
     def replaces(self, new: nodes.Assert, columns: Sequence[int]) -> bool:
         """To retract the very fact that it asserts does nothing."""
-        terms = _terms(new)
+        terms = fact_terms(new)
         return any(_covers(each, terms, columns) for each in self.removals.get(new.relation, ()) if each != terms)
 
     def undoes(self, other: _Step) -> bool:
@@ -95,7 +78,7 @@ class _Step:
         return takes_all and all(each.relation in restorable for each in self.adds)
 
     def consumes(self, need: nodes.Pattern) -> bool:
-        terms = _terms(need)
+        terms = fact_terms(need)
         return any(_covers(each, terms, range(len(terms))) for each in self.removals.get(need.relation, ()))
 
 
@@ -107,7 +90,7 @@ class States:
         self._careful: dict[_Move, list[_Step]] = {}  # those that retract the old fact
         self._adders: Counter[str] = Counter()
         self._taken = {relation for step in self._steps for relation in step.removals}
-        self._is_single = cache(self._has_one_value)
+        self._multiplicity = Multiplicity(subject)
 
     def findings(self) -> Iterator[Finding]:
         for step in self._steps:
@@ -138,8 +121,8 @@ class States:
                     if old.relation not in step.removals and any(each.undoes(step) for each in inverses):
                         yield old, new
                     continue
-                same, key = _agreeing(_terms(old), _terms(new)), relations[new.relation].key
-                differs = any(term is not None for at, term in enumerate(_terms(old)) if at not in same)
+                same, key = agreeing(fact_terms(old), fact_terms(new)), relations[new.relation].key
+                differs = any(term is not None for at, term in enumerate(fact_terms(old)) if at not in same)
                 if differs and set(key) <= set(same) and not step.replaces(new, key or same):
                     if key or not _requires_absence(step, new):
                         yield old, new
@@ -153,20 +136,8 @@ class States:
         # Facts about the thing in their first field, which other operators take away without asserting the next.
         is_taken = forgetful == 1 and 0 in columns and move.new in self._taken
         is_usual = careful >= forgetful or self._adders[move.new] == 1 or is_taken
-        return is_usual and move.new in self._subject.rows and self._is_single(move.new, columns)
-
-    def _has_one_value(self, relation: str, columns: _Columns) -> bool:
-        """Whether nothing speaks of two of its facts that agree in those columns."""
-        rows = self._subject.rows.get(relation, ())
-        if len({tuple(row[column] for column in columns) for row in rows}) < len(rows):
-            return False
-        for facts in self._together.get(relation, ()):
-            for one, other in combinations(
-                dict.fromkeys(_terms(each) for each in facts if each.relation == relation), 2
-            ):
-                if set(columns) <= set(_agreeing(one, other)):
-                    return False
-        return not any(set(columns).isdisjoint(ranging) for ranging in self._quantified.get(relation, ()))
+        is_started = move.new in self._subject.rows or (bool(careful or columns) and move.new in self._subject.writers)
+        return is_usual and is_started and self._multiplicity.is_single(move.new, columns)
 
     def _are_exclusive(self, move: _Move) -> bool:
         """Whether the two facts never stand side by side: at the start, in a condition, or among effects."""
@@ -174,49 +145,15 @@ class States:
         olds = {tuple(row[old] for old, _ in move.shared) for row in rows.get(move.old, ())}
         if any(tuple(row[new] for _, new in move.shared) in olds for row in rows.get(move.new, ())):
             return False
-        for facts in self._together.get(move.old, ()):
+        for facts in self._multiplicity.together.get(move.old, ()):
             for old in (each for each in facts if each.relation == move.old):
                 for new in (each for each in facts if each.relation == move.new):
-                    if all(_terms(old)[i] == _terms(new)[j] for i, j in move.shared):
+                    if all(fact_terms(old)[i] == fact_terms(new)[j] for i, j in move.shared):
                         return False
         return bool(move.shared) or not self._subject.program.relations[move.old].fields
-
-    @cached_property
-    def _together(self) -> dict[str, list[list[nodes.Pattern | nodes.Assert]]]:
-        """The lists of facts that hold at once, under each of their relations."""
-        program = self._subject.program
-        lists: list[Sequence[Node]] = [getattr(node, "conditions", ()) for node in walk(program.statements())]
-        lists += [step.adds for step in self._steps if isinstance(step.statement, Operator)]
-        lists.append([each for goal in program.goals for each in goal.conditions])
-        found: dict[str, list[list[nodes.Pattern | nodes.Assert]]] = {}
-        for each in lists:
-            facts = [node for node in each if isinstance(node, nodes.Pattern | nodes.Assert)]
-            for relation in {node.relation for node in facts} if facts[1:] else ():
-                found.setdefault(relation, []).append(facts)
-        return found
-
-    @cached_property
-    def _quantified(self) -> dict[str, list[_Columns]]:
-        """The columns that range where a relation is counted or added up, or is required of every member of a set."""
-        found: dict[str, list[_Columns]] = {}
-        program = self._subject.program
-        binding = program.replace(
-            heuristic=None, evaluation=None, functions={}
-        ).statements()  # estimates sum over states
-        for node in walk((binding, tuple(called(binding, program.functions)))):
-            if isinstance(node, nodes.Forall) or (isinstance(node, nodes.Aggregate) and node.function != "the"):
-                own = {None, *binds(node.conditions)} - set(node.outer)
-                for each in within_branches(node.consequences if isinstance(node, nodes.Forall) else node.conditions):
-                    if isinstance(each, nodes.Pattern):
-                        ranging = tuple(at for at, term in enumerate(_terms(each)) if term in own)
-                        found.setdefault(each.relation, []).extend([ranging] if ranging else ())
-        return found
 
 
 def _requires_absence(step: _Step, new: nodes.Assert) -> bool:
     """That marks a set, such as the places that are visited."""
-    negated = (each.conditions[0] for each in step.conditions if isinstance(each, nodes.Not) and each.conditions)
-    return any(
-        isinstance(each, nodes.Pattern) and (each.relation, _terms(each)) == (new.relation, _terms(new))
-        for each in negated
-    )
+    negated = negated_patterns(step.conditions)
+    return any((each.relation, fact_terms(each)) == (new.relation, fact_terms(new)) for each in negated)

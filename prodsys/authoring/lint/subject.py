@@ -60,10 +60,10 @@ class Subject:
         self.budget.check()
         self.timeouts += limit.reached
 
-    def clause(self, statement: Rule | Derivation) -> Clause:
+    def clause(self, statement: Rule | Derivation, translator: Translator | None = None) -> Clause:
         """With variables of its own."""
         self.budget.check()
-        translator, scope = Translator(self.fixed), Scope()
+        translator, scope = translator or Translator(self.fixed), Scope()
         parts = translator.parts(statement.conditions, scope)
         free, is_repeatable = frozenset(translator.free), translator.is_repeatable
         changes = tuple(translator.change(effect, scope) for effect in effects_of(statement))

@@ -1,9 +1,9 @@
-"""Duplicate and subsumed rules, and `derive` statements, up to renaming and the order of conditions."""
+"""Duplicate and subsumed statements, up to renaming and the order of conditions."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 from functools import cache, partial
 from itertools import chain, islice
 from typing import NamedTuple
@@ -24,13 +24,17 @@ from prodsys.authoring.lint.logic.formulas import (
     skeleton,
     terms_of,
 )
-from prodsys.authoring.lint.logic.translation import ANYTHING, Change
+from prodsys.authoring.lint.logic.translation import ANYTHING, Change, shape_of
+from prodsys.authoring.lint.logic.unfolding import Unfolding
 from prodsys.authoring.lint.subject import Clause, Subject
 from prodsys.language import nodes
-from prodsys.language.program import Rule
+from prodsys.language.analysis import changed_relations, reads
+from prodsys.language.node_base import Node
+from prodsys.language.program import Method, Operator, Rule
 
 _MOST_COMPARED = 12
 _MOST_LOOKED_AT = 200
+_MOST_WORK_UNFOLDED = 400_000  # in all
 _ORDERED = ("print", "focus")  # facts change all at once
 
 
@@ -46,6 +50,7 @@ class _Entry(NamedTuple):
 
 
 def redundant_rules(subject: Subject) -> Iterator[Finding]:
+    """Those that are left after comparing them as written are compared again, with their derived facts unfolded."""
     groups: dict[str | None, list[_Entry]] = {}
     for clause in subject.clauses:
         if id(clause.statement) not in subject.dead and (
@@ -53,10 +58,59 @@ def redundant_rules(subject: Subject) -> Iterator[Finding]:
         ):
             groups.setdefault(getattr(clause.statement, "group", None), []).append(entry)
     judge = _Judge(subject)
+    # What one statement of a recursion says of another may rest on that other.
+    recursive = [name for each in subject.program.strata if each.recursive for name in each.relations]
+    meter, allowance = subject.prover.meter, _MOST_WORK_UNFOLDED
     for entries in groups.values():
-        for entry, candidates in zip(entries, _candidates(entries), strict=True):
-            found = (judge.finding(entry.clause, entries[each].clause, is_earlier) for each, is_earlier in candidates)
-            yield from islice(filter(None, found), 1)
+        found = list(_verdicts(judge, entries, range(len(entries))))
+        yield from filter(None, found)
+        left = [entry for entry, finding in zip(entries, found, strict=True) if not finding]
+        effects = Counter(label for entry in left for label in entry.effects)
+        left = [entry for entry in left if any(effects[label] > 1 for label in entry.effects)]
+        unfolded = {at: new for at, entry in enumerate(left) if (new := _unfolded(subject, entry, recursive))}
+        left, end = [unfolded.get(at, entry) for at, entry in enumerate(left)], meter.spent + allowance
+        for finding in _verdicts(judge, left, unfolded) if unfolded and allowance > 0 else ():
+            yield from filter(None, [finding])
+            if (allowance := end - meter.spent) <= 0:
+                break
+
+
+def duplicate_steps(subject: Subject) -> Iterator[Finding]:
+    """Methods; and operators, unless tasks or players tell them apart by name, or a domain serves other problems."""
+    program = subject.program
+    are_named = program.from_pddl or program.is_hierarchical or program.players
+    operators = () if are_named else (each for each in program.operators if reads(each.conditions, {}))
+    steps: list[Method | Operator] = [*program.methods, *operators]
+    firsts: dict[Hashable, Method | Operator] = {}
+    for step in (each for each in steps if id(each) not in subject.dead):
+        subject.budget.check()
+        bare = step.replace(name="", description="")
+        if isinstance(bare, Operator):
+            effects = sorted(bare.effects, key=lambda each: (type(each).__name__, *sorted(changed_relations((each,)))))
+            bare = bare.replace(parameters=(), effects=tuple(effects))
+        if (first := firsts.setdefault(shape_of(bare, {}), step)) is not step:
+            yield _duplicate(step, first)
+
+
+def _duplicate(statement: Node, other: Node) -> Finding:
+    results = "subtasks" if isinstance(statement, Method) else "effects"
+    message = f"{title(statement)} has the same conditions and {results} as {placed(other)}"
+    return Finding("duplicate-rule", message, name_span(statement), "remove one, or correct what should differ")
+
+
+def _verdicts(judge: _Judge, entries: Sequence[_Entry], fresh: Container[int]) -> Iterator[Finding | None]:
+    """One for each. It compares two only if one of them is `fresh`."""
+    for number, candidates in enumerate(_candidates(entries)):
+        others = ((entries[at].clause, is_earlier) for at, is_earlier in candidates if number in fresh or at in fresh)
+        yield next(filter(None, (judge.finding(entries[number].clause, *each) for each in others)), None)
+
+
+def _unfolded(subject: Subject, entry: _Entry, kept: Sequence[str]) -> _Entry | None:
+    statement = entry.clause.statement
+    if subject.fixed.derivations.keys().isdisjoint(reads(statement.conditions, {})):
+        return None
+    clause = subject.clause(statement, unfolding := Unfolding(subject.fixed, kept))
+    return subject.prover.attempt(partial(_entry, subject, clause)) if unfolding.unfolded else None
 
 
 def _entry(subject: Subject, clause: Clause) -> _Entry:
@@ -133,7 +187,7 @@ class _Judge:
     def __init__(self, subject: Subject) -> None:
         self._subject, self._prover = subject, subject.prover
         self._is_lasting = cache(self._lasts)
-        self._cases: dict[int, list[Case] | None] = {}
+        self._cases: dict[Formula, list[Case] | None] = {}
 
     def finding(self, clause: Clause, other: Clause, is_earlier: bool) -> Finding | None:
         ours, theirs = self._subject.priority(clause.statement), self._subject.priority(other.statement)
@@ -144,8 +198,7 @@ class _Judge:
             if not is_earlier:
                 return None
             if _patterns(clause) == _patterns(other):  # and so they fire equally often
-                message = f"{name} has the same conditions and effects as {placed(other.statement)}"
-                return Finding("duplicate-rule", message, span, "remove one, or correct what should differ")
+                return _duplicate(clause.statement, other.statement)
         if not self._is_needless(clause, other, ours == theirs):
             return None
         message = f"{name} is subsumed by {placed(other.statement)}, which matches whenever it does and has its effects"
@@ -154,8 +207,8 @@ class _Judge:
     def _covers(self, general: Clause, special: Clause) -> bool:
         """Whether each match of the special clause has one of the general clause, with all its effects."""
         prover = self._prover
-        if id(special) not in self._cases:
-            self._cases[id(special)] = prover.attempt(lambda: list(prover.cases(special.formula)))
+        if special.formula not in self._cases:
+            self._cases[special.formula] = prover.attempt(lambda: list(prover.cases(special.formula)))
 
         def has_effects(case: Case, binding: Binding) -> bool:
             def resolved(change: Change) -> Change:
@@ -167,7 +220,7 @@ class _Judge:
         def is_covered(case: Case) -> bool:
             return any(has_effects(case, each) for each in prover.matches(case, general.formula, general.free))
 
-        cases = self._cases[id(special)]
+        cases = self._cases[special.formula]
         return bool(cases and prover.attempt(lambda: all(map(is_covered, cases)), len(general.formula)))
 
     def _is_needless(self, clause: Clause, other: Clause, is_level: bool) -> bool:

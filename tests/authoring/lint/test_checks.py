@@ -198,6 +198,7 @@ def test_a_type_that_data_or_another_file_fills_is_not_trusted():
 
 
 GROUPS = "rule c group g then halt\nrule d group h then halt"
+MOVE = "operator a(?b) if loose(?a, ?b) then ok(?b), not loose(?a, ?b)"
 GENERAL = "rule a if score(?i, ?s), ?s >= 650 then ok(?i)"
 
 
@@ -251,6 +252,19 @@ GENERAL = "rule a if score(?i, ?s), ?s >= 650 then ok(?i)"
             "rule b if keyed(id=?i) as ?k, ?i > 9 then modify ?k(points=?k.points + 1)",
             "",
         ),
+        (GENERAL, "rule b if level(?i, top) then ok(?i)", "subsumed b"),
+        (GENERAL, "rule b if level(?i, middle) then ok(?i)", ""),
+        ("rule a if level(?i, _) then ok(?i)", "rule b if score(?i, 900) then ok(?i)", "subsumed b"),
+        ("rule a if level(?i, top) then ok(?i)", "rule b if score(?i, ?s), ?s > 700 then ok(?i)", "subsumed b"),
+        ("rule a if not level(1, top) then ok(1)", "rule b if not score(1, _) then ok(1)", "subsumed b"),
+        ("derive d(?i) if e(?i)\nderive e(?i) if d(?i)", "derive d(?i) if score(?i, _)", ""),
+        ("method a for t(?i) if score(?i, _), ?i > 1", "method b for t(?j) if ?j > 1, score(?j, _)", "duplicate b"),
+        ("method a for t(?i) then t(1), t(2)", "method b for t(?i) then t(2), t(1)", ""),
+        ("method a for t(?i) if score(?i, _)", "method b for u(?i) if score(?i, _)", ""),
+        (MOVE, "operator b(?y) if loose(?x, ?y) then not loose(?x, ?y), ok(?y)", "duplicate b"),
+        (MOVE, "operator b(?y) if loose(?x, ?y) then not loose(?x, ?y), ok(?x)", ""),
+        (MOVE, MOVE.replace("a(?b)", "b(?b) cost 2"), ""),
+        (MOVE, MOVE.replace("a(?b)", "b(?b)") + "\ntasks a(1), b(1)", ""),
         ("derive d(?i) if score(?i, _)", "derive d(?j) if score(?j, _)", "duplicate d"),
         ("derive d(?i) if score(?i, _)", "derive d(?j) if score(?j, 1), name(?j, _)", "subsumed d"),
         ("derive d(?a, ?b) if loose(?a, ?b)", "derive d(?a, ?c) if d(?a, ?b), loose(?b, ?c)", ""),
@@ -263,6 +277,7 @@ def test_duplicate_and_subsumed_rules(first, second, verdict):
 
 COUNT = "rule r if score(?i, ?n) as ?f"
 STEP = f"{COUNT} then modify ?f(points=?n + 1)"
+STOP = "rule s if score(_, 9) then halt"
 UP = "rule up if loose(?i, _), keyed(?i, _, bronze) as ?f then modify ?f(tier=gold)"
 DOWN = "rule down if keyed(?i, _, gold) as ?f then modify ?f(tier=bronze)"
 LIGHTS = "rule a if red then not red, green\nrule b if green then not green, amber, print(1)"
@@ -300,8 +315,23 @@ LIGHTS = "rule a if red then not red, green\nrule b if green then not green, amb
         (f"{STEP}\nrule s priority 1 if score(id=?i) as ?f, ?f.points > 9 then retract ?f", False),
         (f"{STEP}\nrule s priority 1 if level(?i, top), score(id=?i) as ?f then retract ?f", False),
         (f"{STEP}\nrule s if score(_, ?n) then focus(g)\nrule t group g if loose(?a, _) then print(?a)", True),
-        (f"{STEP}\nrule s if score(_, ?n) then focus(g)\nrule t group g if score(_, 9) then halt", False),
-        (f"{STEP}\nrule s if score(_, ?n), name(_, ?g) then focus(?g)\nrule t group g then halt", False),
+        (f"{STEP}\nrule s priority 1 if score(_, ?n) then focus(g)\nrule t group g if score(_, 9) then halt", False),
+        (f"{STEP}\nrule s priority 1 if score(_, ?n), name(_, ?g) then focus(?g)\nrule t group g then halt", False),
+        (f"{STEP}\n{STOP}", True),
+        (f"{STEP}\nrule s priority 1 if score(1, ?n) then met(?n)\nrule t priority 1 if met(9) then halt", False),
+        (f"{STOP}\n{STEP}", False),
+        (f"{STEP}\n{STOP}\nstrategy breadth", False),
+        (f"{STEP}\nrule s if level(_, top) then halt", False),
+        (f"{STEP}, loose(?n, 0)\nrule s if score(_, 9), loose(8, _) then halt", False),
+        (
+            "rule t priority 1 if score(_, ?n), keyed(id=1) as ?k then modify ?k(points=?n)\n"
+            f"{STEP}\nrule s if score(_, 9), keyed(id=1) then halt",
+            False,
+        ),
+        (f"{STEP}\nrule s priority -1 if score(_, 9) then met\nrule t priority 1 if met then halt", True),
+        (f"{STEP}\nrule s priority 1 if score(_, 9) then met\nrule t priority 1 if met then halt", False),
+        (f"{STEP}\nrule s priority 1 if score(_, 9) as ?f then modify ?f(points=0)", True),
+        (f"{STEP}\nrule s priority 1 if score(_, 9) then score(0, 0)", True),
         (f"{STEP}, focus(g)\nrule t group g if score(_, ?n) then print(?n)", True),
         (f"{STEP}, focus(g)\nrule t group g then focus(h)\nrule u group h if score(_, 9) as ?f then retract ?f", False),
         (f"{UP}\n{DOWN}", True),
@@ -401,6 +431,12 @@ operator load(?p) if lies(?p, ?l), at(?l) then aboard(?p)"""
             "",
         ),
         (CARGO, "missing-retraction"),
+        (f"{MAP}{DRIVE}, not at(?from)\noperator x if road(a, c) then seen", "never-applies"),
+        (
+            "rule start then fuel(9)\noperator burn if fuel(?n) then fuel(?n - 1)\n"
+            "operator fill if fuel(?n) then fuel(9), not fuel(?n)",
+            "missing-retraction",
+        ),
         (CARGO + ", not lies(?p, ?l)", ""),
         (
             "relation fuel(van, n) key van\noperator burn(?v) if fuel(?v, ?n) then fuel(?v, ?n - 1)",
@@ -463,6 +499,7 @@ def test_a_constant_that_is_set_from_outside_still_uses_what_its_text_does():
         ("high_risk", "hihg_risk", True),
         ("alert", "alret", True),
         ("rate", "rates", True),
+        ("acts_as", "act_as", True),
         ("approve", "approved", False),
         ("valid", "invalid", False),
         ("stage1", "stage2", False),

@@ -49,7 +49,20 @@ PHASES = """facts phase(screen)
 rule screen if phase(screen), application(_, ?s) as ?a, ?s < 300 then retract ?a
 rule next priority -1 if phase(screen) as ?p then retract ?p, phase(decide)
 """
+KINDS = pair("loose(?i, sick)", "loose(?i, paid)")
+REASONS = "facts loose(0, 0)\n" + "".join(
+    f"rule c{n} if application(?i, _), loose(0, {n}) then fault(?i, {n})\n" for n in (1, 2, 0)
+)
 CLASHING = [
+    (
+        REASONS
+        + "rule c if application(?i, 9) then fault(?i, 9)\nrule a if fault(?i, ?f), ?f != 2 then decision(?i, ?f)",
+        "(1, 9)",
+    ),
+    (KINDS + "\nrule c if loose(?i, sick), loose(?i, unpaid) then print(?i)", "loose(1, paid)"),
+    (KINDS + "\nrule c if loose(?i, unpaid), not loose(?i, sick) then print(?i)", "loose(1, paid)"),
+    (KINDS + "\nrule c if application(?i, _) then print(count(loose(?i, _)))", "loose(1, paid)"),
+    (KINDS + "\ntest t given loose(7, sick), loose(7, unpaid) expect true", "loose(1, paid)"),
     (pair('?s != none, ?s > date("2024-01-01")', "?s != none", "order(?i, on=?s)"), "2024-01-02"),
     (
         "relation gift(id: int, n: int = none)\n" + pair("?s != none, ?s > 3", "?s in [none, 5]", "gift(?i, ?s)"),
@@ -120,6 +133,9 @@ CLASHING = [
     ),
 ]
 EXCLUSIVE = [
+    KINDS + "\nrule c if loose(?i, _), not loose(?i, sick) then print(?i)",
+    KINDS + "\nrule c if loose(?i, sick), loose(?j, paid) then print(count(loose(_, sick)))",
+    KINDS + "\nrule c if loose(id=?i), loose(id=?i, value=sick) then print(?i)",
     PHASES + pair("?s < 500, phase(decide)", "?s < 300, phase(decide)"),
     REJECTING + pair("?s >= 650", "?s <= 650, loan(?i, years=1)", LOAN),
     pair(f"{AGE} >= 25", f"{AGE} < 25", "born(?i, ?s)"),
@@ -172,6 +188,13 @@ derive large(?l) if loan(?l, ?a, _, _), ?a > 100_000, not secured(?l)
 {pair("secured(?i)", "not heavy(?i), not large(?i)", "loan(id=?i)")}"""
     (warning,) = clashes(text)
     assert re.search(r"given loan\((\d\d?(\.00)?(, |\)$)){4}", warning.message)
+    really_clashes(text, warning)
+
+
+def test_a_clash_is_found_though_there_are_too_many_cases_to_list(monkeypatch):
+    monkeypatch.setattr("prodsys.authoring.lint.logic.prover.WORK_PER_QUESTION", 500)
+    choices = "(?s > 1 or ?s > 2 or ?s > 3 or ?i > 4)"
+    (warning,) = clashes(text := HEAD + pair(choices, choices))
     really_clashes(text, warning)
 
 

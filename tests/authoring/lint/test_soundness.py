@@ -146,6 +146,47 @@ def test_a_rule_that_wakes_itself_does_not_stop(rng):
             assert result.firings in (0, 20)
 
 
+@seeded(0.3)
+def test_no_other_rule_stops_a_rule_that_is_said_to_wake_itself(rng):
+    pick = rng.choice
+    reads = "whole(1, 5) as ?f", "whole(1, ?n) as ?f, ?n > 3", "whole(1, 4) as ?f, real(id=1)", "whole(id=1) as ?f, met"
+    reads += "whole(id=1) as ?f, big", "whole(1, ?n) as ?f, not met"
+    does = "halt", "retract ?f", "met", "not met", "modify ?f(n=0)", "whole(2, 0)", "focus(g)", "not real(1, _)"
+    for _ in range(8):
+        options = [pick(("", "", "", "priority 1", "priority -1", "group g")) for _ in range(3)]
+        rules = [f"rule s{n} {option} if {pick(reads)} then {pick(does)}" for n, option in enumerate(options)]
+        rules.append("rule touch priority 1 if whole(1, ?n), real(id=1) as ?r then modify ?r(n=?n)" * pick((0, 1)))
+        rules.append(f"rule r if whole(1, ?a) as ?f{pick(('', ', ?a > 0', ', not met'))} then modify ?f(n=?a + 1)")
+        rng.shuffle(rules)
+        rest = "relation met\nderive big if whole(1, ?n), ?n > 4\nfacts real(1, 1), whole(1, 1)"
+        rest += f"\nstrategy {pick(('depth', 'depth', 'order', 'lex'))}\nrule g group g then"
+        program = prodsys.parse("\n".join([DECLARATIONS, *rules, rest]))
+        if "r" in named(findings(program), "endless-rule"):
+            engine = prodsys.Engine(program)
+            if "r" in [firing.rule for _ in range(2) if (firing := engine.step())][:1]:
+                assert engine.run(limit=40).status == "gave_up"
+
+
+@seeded(0.1)
+def test_a_rule_that_is_subsumed_through_derived_relations_adds_nothing(rng):
+    writer = Dense(rng)
+    bodies = [writer.conditions(1) for _ in range(4)]
+    derived = [f"derive d{n % 3}(?i, ?a) if {body}" for n, body in enumerate(bodies)]
+    derived += [f"derive d{n}(9, 9) if false" for n in range(3)]
+    bodies += "d0(?i, ?a)", "d1(?i, ?a)", "d2(?i, ?a)", "d0(?i, ?a), not d1(?i, _)"
+    tests = "true", "true", "?a > 1", "d2(?i, _)"
+    rules = [f"rule r{n} if {rng.choice(bodies)}, {rng.choice(tests)} then out(?i, ?a)" for n in range(5)]
+    program, text = writer.program([*derived, *rules])
+    needless = set(named(findings(program), "subsumed-rule"))
+    for _ in range(4):
+        whole = prodsys.parse(text + writer.facts())
+        kept = tuple(rule for rule in whole.rules if rule.name not in needless)
+        engines = prodsys.Engine(whole), prodsys.Engine(whole.replace(rules=kept, compiled=type(whole.compiled)()))
+        for engine in engines:
+            engine.run()
+        assert set(engines[0].facts("out")) == set(engines[1].facts("out"))
+
+
 @seeded(0.1)
 def test_what_never_holds_through_derived_relations_has_no_match(rng):
     writer = Dense(rng)

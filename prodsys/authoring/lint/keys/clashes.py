@@ -38,7 +38,7 @@ MOST_TRIED = 60  # pairs that need the solver
 PAIRS_PER_MAKER = 4  # that the prover looks at, on average
 _LEAST_PAIRS = 2_000
 _MOST_CASES = 30
-_CASES_TRIED = 3
+_CASES_TRIED = 8
 _Rank = tuple[str, Number | None]  # a group and a priority
 
 
@@ -187,14 +187,14 @@ class _Search:
         return box
 
     def _has_one_row_for(self, relation: str, columns: tuple[int, ...]) -> bool:
-        """An input without a key is taken to have one fact for each thing, unless the program's own facts have more."""
+        """An input without a key is taken to have one fact for each thing, unless the program shows otherwise."""
         declared = self._subject.program.relations.get(relation)
         if declared is None or not self._makers.is_input(relation):
             return False
         if declared.key:
             return set(declared.key) <= set(columns)
-        rows = self._subject.rows.get(relation, ())
-        return len({tuple(row[column] for column in columns) for row in rows}) == len(rows)
+        multiplicity = self._makers.multiplicity
+        return multiplicity.is_single(relation, columns) and not multiplicity.is_told_apart(relation, columns)
 
     def _clash(self, first: int | None, second: int) -> Clash | None:
         relation = self._relation
@@ -213,11 +213,11 @@ class _Search:
             if at not in relation.key
         ]
         same_key = equalities(key, (other.row[column] for column in relation.key))
-        cases = self._prover.attempt(partial(self._cases, one, other, same_key + either(differences)))
+        cases = self._cases(one, other, same_key + either(differences))
         self._tried += bool(cases)
         statements = [self._all[number].statement for number in (first, second) if number is not None]
         confirmation = Confirmation(self._makers, self._trials, relation, statements, key)
-        return next(filter(None, map(confirmation.clash, cases or ())), None)
+        return next(filter(None, map(confirmation.clash, cases)), None)
 
     def _cases(self, one: Making, other: Making, clash: Formula) -> list[Case]:
         ours = {id(each) for each in literals_within(one.formula)}
@@ -228,7 +228,9 @@ class _Search:
                 if merged and not (_takes(merged, one, ours, False) and _takes(merged, other, ours, True)):
                     yield merged
 
-        return list(islice(possible(), _CASES_TRIED))
+        found: list[Case] = []  # which keeps those that come before the work runs out
+        self._prover.attempt(lambda: found.extend(islice(possible(), _CASES_TRIED)))
+        return found
 
     def _with_one_fact_each(self, case: Case, ours: set[int]) -> Case | None:
         """Where both makers read an input about one thing, they read one fact. The closest pairs are joined first."""

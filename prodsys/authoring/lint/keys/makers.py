@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from prodsys.authoring.lint.logic.formulas import Absent, Compare, Const, Formula, Term, either, equalities
 from prodsys.authoring.lint.logic.translation import Change, Scope, Translator
+from prodsys.authoring.lint.multiplicity import Multiplicity
 from prodsys.authoring.lint.subject import Subject, effects_of
 from prodsys.language import nodes
 from prodsys.language.analysis import simple_effects
@@ -53,6 +54,7 @@ class Making(NamedTuple):
 class Makers:
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
+        self.multiplicity = Multiplicity(subject)
         self.by_relation: dict[str, list[Maker]] = {}
         self.focusing: dict[str | None, list[_Source]] = {}  # None for a group that is computed
         self.totals: dict[Term, Total] = {}  # of all that has been unfolded

@@ -296,7 +296,7 @@ class Translator:
     def _opaque(self, node: Node, scope: Scope) -> App:
         """Two nodes that differ only in the names of their variables give one function."""
         numbers: dict[str, int] = {}
-        shape = self._shape(node, numbers)
+        shape = shape_of(node, numbers)
         visible = variables(node)
         for each in walk(node):
             if type(each) is nodes.Variable and each.name in visible and each.name not in scope.facts:
@@ -311,16 +311,18 @@ class Translator:
         detail = shape, tuple(numbers[name] for name in outer), tuple(map(_form, terms)), call
         return App(operator, terms, detail, self._may_fail(node))
 
-    def _shape(self, part: object, numbers: dict[str, int]) -> Hashable:
-        if isinstance(part, nodes.Variable):
-            return numbers.setdefault(part.name, len(numbers)), part.form
-        if isinstance(part, nodes.Literal):
-            return type(part.value).__name__, part.value
-        if isinstance(part, tuple):
-            return tuple([self._shape(item, numbers) for item in part])
-        if not isinstance(part, Node):
-            return part
-        return type(part), *(self._shape(each, numbers) for each in _significant(part))
+
+def shape_of(part: object, numbers: dict[str, int]) -> Hashable:
+    """The same for two nodes that differ only in the names of their variables, which it numbers as it meets them."""
+    if isinstance(part, nodes.Variable):
+        return numbers.setdefault(part.name, len(numbers)), part.form
+    if isinstance(part, nodes.Literal):
+        return type(part.value).__name__, part.value
+    if isinstance(part, tuple):
+        return tuple([shape_of(item, numbers) for item in part])
+    if not isinstance(part, Node):
+        return part
+    return type(part), *(shape_of(each, numbers) for each in _significant(part))
 
 
 _FORMS = {"float": NumberForm.FLOAT, **dict.fromkeys(("int", "any", "string"), NumberForm.UNTYPED)}
