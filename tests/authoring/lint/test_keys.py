@@ -192,8 +192,9 @@ derive large(?l) if loan(?l, ?a, _, _), ?a > 100_000, not secured(?l)
 
 
 def test_a_clash_is_found_though_there_are_too_many_cases_to_list(monkeypatch):
-    monkeypatch.setattr("prodsys.authoring.lint.logic.prover.WORK_PER_QUESTION", 500)
-    choices = "(?s > 1 or ?s > 2 or ?s > 3 or ?i > 4)"
+    for limit in ("_MOST_CASES", "_CASES_TRIED"):
+        monkeypatch.setattr(f"prodsys.authoring.lint.keys.clashes.{limit}", 1_000)
+    choices = "(?s > 1 or ?s > 2 or ?s > 3), (?i > 1 or ?i > 2 or ?i > 3), (?s < 97 or ?s < 98 or ?s < 99)"
     (warning,) = clashes(text := HEAD + pair(choices, choices))
     really_clashes(text, warning)
 
