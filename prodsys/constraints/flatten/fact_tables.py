@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from prodsys.constraints import semantics
 from prodsys.constraints.flatten.algebra import Algebra
-from prodsys.constraints.flatten.reification import MAX_TABLE, Table
+from prodsys.constraints.flatten.reification import Table
 from prodsys.constraints.flatten.terms import EnumTerm, Linear, Term
 from prodsys.language.values import Row, Value
 
@@ -26,7 +26,7 @@ class FactTable:
         code = algebra.black_box(lambda *row: semantics.aggregate(function, rows.get(row, ())), *keys)
         shapes = tuple(map(self._shape, keys))
         is_plain = None not in shapes and len(code.inputs) == len(keys)
-        most = max(MAX_TABLE, min(_SPARSEST * len(rows), _LARGEST))
+        most = min(_SPARSEST * len(rows), _LARGEST)
         return algebra.tabulated(code, most, self._tables.setdefault(shapes, []) if is_plain else None)
 
     def _shape(self, key: Term) -> object:

@@ -256,11 +256,12 @@ class Reifier(TimeTerms):
             self.defined.append(False)
             return 0
 
-    def tabulated(self, term: Term, most: int = MAX_TABLE, alike: list[Table] | None = None) -> Term:
-        """Python code over few combinations of values becomes a table, which propagates.
+    def tabulated(self, term: Term, most: int = 0, alike: list[Table] | None = None) -> Term:
+        """Python code over few combinations of values becomes a table, which propagates. `most` may allow it more.
 
         `alike` keeps the tables for other terms that are the same function of inputs with the same domains.
         """
+        most = max(most, MAX_TABLE)
         if not isinstance(term, BlackBoxTerm) or self.size(term.inputs, most) > most:
             return term
         tables, errors = alike, len(self.model.deferred_errors)
