@@ -47,11 +47,12 @@ def _cell(value: Value) -> str:
 
 @lru_cache(maxsize=4096)
 def _text(text: str) -> str:
-    """What a spreadsheet would run, convert or trim is written as a string, `="007"`."""
+    """What a spreadsheet would run gets an apostrophe, and what it would convert or trim becomes `="007"`."""
+    if FORMULA_START.match(text):
+        return f"'{text}" if text == text.rstrip() else _as_formula(text)
     is_like_a_number = any(map(str.isdigit, text)) and not any(map(str.isalpha, _OF_A_NUMBER.sub("", text)))
     is_special = text.lower() in ("", "true", "false") or text.lower().startswith(("#", "sep=", "\ufeff"))
-    is_changed = is_like_a_number or is_special or text != text.strip() or FORMULA_START.match(text)
-    return _as_formula(text) if is_changed else text
+    return _as_formula(text) if is_like_a_number or is_special or text != text.strip() else text
 
 
 def _as_formula(text: str) -> str:

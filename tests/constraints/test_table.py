@@ -85,9 +85,10 @@ def test_text_stays_text(table):
     assert header == ["name", "same"] and Path("out.csv").read_bytes().startswith(b"\xef\xbb\xbf")
     for text, (cell, other) in zip(texts, rows, strict=True):
         literal = '="' + text.replace('"', '""') + '"'
-        assert cell == other == (text if text in PLAIN else literal)
+        assert cell == other == (text if text in PLAIN else literal if text in [*CONVERTED, "=1 "] else f"'{text}")
     assert loaded("name: name, same: name", types) == [(text, text) for text in texts]
-    assert loaded("name: string, same") == [(text, text) for text in texts]
+    as_free_text = [f"'{text}" if text in FORMULAS and text != "=1 " else text for text in texts]
+    assert loaded("name: string, same") == [(text, text) for text in as_free_text]
 
 
 def test_a_row_that_reads_as_the_header_is_not_lost(table):
