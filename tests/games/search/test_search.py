@@ -153,7 +153,8 @@ def test_an_endless_line_is_never_exact():
 
 
 @pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="it sends a signal")
-def test_ctrl_c_far_down_a_line_stops_the_search():
+@pytest.mark.parametrize("receiver", [threading.main_thread, threading.current_thread])
+def test_ctrl_c_far_down_a_line_stops_the_search(receiver):
     class Deep(Tree):
         start = 0
 
@@ -166,7 +167,7 @@ def test_ctrl_c_far_down_a_line_stops_the_search():
         def result(self, state, move):
             visits.append(state)
             if len(visits) == 2000:
-                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+                signal.pthread_kill(receiver().ident, signal.SIGINT)
             return state + 1
 
     visits = []
