@@ -262,6 +262,7 @@ minimize count(?d in 1..4, w[?d] != off)""")
 def test_a_hint_gives_cp_sat_the_whole_of_a_solution(text):
     api, model, translation = native(text)
     ours, theirs = solver_for(model, METER), api.CpSolver()
+    theirs.parameters.catch_sigint_signal = False  # or it leaves SIGINT fatal, for the tests of Ctrl-C
     assert ours.find(1000)
     solution = ours.solution(len(model.domains))
     translation.hint(solution)
