@@ -81,7 +81,7 @@ def solve(
     """
     mode = "count" if count else "list" if all or limit is not None else "one"
     try:
-        instance = instance_from(source, functions, budget or Budget(), ask)
+        instance = instance_from(source, functions, budget or Budget(), ask, seed=seed)
     except LimitReached as stop:
         return SolveResult("gave_up", (), 0, False, None, False, stop.message, (), False, {})
     solving = Solving(instance, method, mode, limit, seed, trace)
@@ -104,7 +104,8 @@ def solutions(
     budget: Budget | None = None,
 ) -> Iterator[Solution]:
     """Every solution, each found when it is asked for. Raises `LimitReached` if some may be missing."""
-    return Solving(instance_from(source, functions, budget or Budget(), ask), method, "list", None, seed, None).stream()
+    instance = instance_from(source, functions, budget or Budget(), ask, seed=seed)
+    return Solving(instance, method, "list", None, seed, None).stream()
 
 
 class Solving:

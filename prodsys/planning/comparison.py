@@ -143,7 +143,8 @@ def compare(
     **settings: float | str,
 ) -> Comparison:
     """Run each method, or all, with a time limit of its own. A method may name its heuristic: "astar:max"."""
-    instance = planning_instance(source, functions, Budget(), goal, ask)
+    seed = settings_of({"seed": settings.get("seed", 0)}, [], ()).seed
+    instance = planning_instance(source, functions, Budget(), goal, ask, seed=seed)
     requests = requests_for([methods] if isinstance(methods, str) else methods, (), settings, instance.program)
     return Comparison(trial(instance, *each, lambda: nullcontext(Budget(time_limit))) for each in requests.items())
 

@@ -63,7 +63,7 @@ def plan(
     chosen = settings_of(settings, [method], plan.__kwdefaults__ or ())
     request = Request(method, heuristics, optimal, lifted, relax, chosen, trace, anytime, jobs, on_plan)
     try:
-        instance = planning_instance(source, functions, budget or Budget(), goal, ask, tasks)
+        instance = planning_instance(source, functions, budget or Budget(), goal, ask, tasks, seed=chosen.seed)
     except LimitReached as limit:
         return PlanResult("gave_up", reason=limit.message, stats={})
     planner = Planner(instance, request)

@@ -2,6 +2,8 @@
 
 import pytest
 
+import prodsys
+
 GREETING = 'facts seen(yellow)\nrule greet priority 1 then print("hello")\nrule idle if seen(yelow) then halt\n'
 RAISING = "facts n(0)\nrule divide if n(?n) then m(1 / ?n)\n"
 GAME = "players a, b\nfacts turn(a)\noperator move if turn(a) then not turn(a)\nutility 1 if not turn(a)\n"
@@ -47,6 +49,20 @@ def test_the_seed_reaches_the_rules(text, tmp_path, command):
     drawn = [text(name, path, *options, "--seed", seed)[2].splitlines()[:8] for seed in "12"]
     assert drawn == [text("run", path, "--seed", seed)[1].splitlines() for seed in "12"]
     assert drawn[0] != drawn[1]
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_so_it_does_from_python(seed):
+    draw = "strategy random\nrule draw if ?n in 1..1000, not drawn(_) then drawn(?n)\n"
+    model = prodsys.parse(draw + "var x in 1..1000\nconstraint drawn(?n), x == ?n")
+    task = prodsys.parse(draw + "operator say(?n) if drawn(?n) then said\ngoal said")
+    engine = prodsys.Engine(model, seed=seed)
+    engine.run()
+    ((drawn,),) = engine.facts("drawn")
+    assert prodsys.solve(model, seed=seed).solutions[0]["x"] == drawn
+    assert [each["x"] for each in prodsys.solutions(model, seed=seed)] == [drawn]
+    assert prodsys.plan(task, seed=seed).plan == (("say", (drawn,)),)
+    assert prodsys.compare(task, "astar", seed=seed)[0].result.plan == (("say", (drawn,)),)
 
 
 @pytest.mark.parametrize("command", ["run", "prove"])
