@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from prodsys.errors import Position
 from prodsys.language.nodes import Condition
 from prodsys.language.values import Row, Value, written
+from prodsys.tuples import NamedTuple
 
 LIMIT = 1 << 61  # no bound of a variable or a sum passes this, so compiled arithmetic cannot overflow
 Values = Sequence[int]  # by variable

@@ -101,8 +101,6 @@ class Checker:
 
     def terms(self, objective: Value) -> tuple[ObjectiveTerm, ...]:
         """Of the solution that was last checked. A difference of dates is one term."""
-        if not self._objective:
-            return ()
         found = []
         for sign, text, query in self._terms:
             if not isinstance(value := as_number(next(query(ONCE))[0]), int | float | Fraction | Decimal | Rounded):

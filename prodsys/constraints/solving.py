@@ -297,6 +297,10 @@ class Solving:
         for variable, decoded in self._decoders:
             row[variable] = decoded[row[variable]]
         solution = Solution(zip(self._keys, python_row(tuple(row)) if self._decoders else row, strict=True))
-        solution.labels, solution.objective = self._labels, to_python(self._checker.check(row))
-        solution.sense, solution.terms = self._checker.sense, self._checker.terms(solution.objective)
+        checker = self._checker
+        objective = checker.check(row)
+        solution.labels, solution.sense, solution.objective, solution.terms = self._labels, checker.sense, None, ()
+        if objective is not None:
+            solution.objective = to_python(objective)
+            solution.terms = checker.terms(solution.objective)
         return solution

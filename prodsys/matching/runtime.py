@@ -24,8 +24,10 @@ from prodsys.language.decimals import (
 from prodsys.language.nodes import FORMED, GLOBAL_CONSTRAINTS, PARTS
 from prodsys.language.times import DateTime
 from prodsys.language.values import (
+    FALSE,
     MAX_RANGE,
     MAX_STRING,
+    TRUE,
     TYPE_OF_CLASS,
     VALUE_TYPES,
     Truth,
@@ -309,8 +311,8 @@ def _join(values: Iterable[Value], separator: Value) -> str:
 
 
 def _all_different(values: Iterable[Value]) -> Truth:
-    found = list(values)
-    return truth_of(len(set(found)) == len(found))
+    found = [*values]
+    return TRUE if len({*found}) == len(found) else FALSE
 
 
 def _global_constraint(name: str, *arguments: Value) -> Value:

@@ -63,7 +63,7 @@ class Domains:
         self._trail_size = 0
 
     def contains(self, variable: int, value: int) -> bool:
-        if value < self.low[variable] or value > self.high[variable]:
+        if (value < self.low[variable]) | (value > self.high[variable]):  # one branch is easier to predict than two
             return False
         bit = self._zero_bit[variable] + value
         return not self.has_bits[variable] or self._words[bit >> 5] >> (bit & 31) & 1 != 0
