@@ -17,6 +17,7 @@ from prodsys.language.decimals import MAX_DIGITS as MAX_DIGITS
 from prodsys.language.decimals import Decimal, decimal_of, digits_of, parse_decimal
 from prodsys.language.decimals import parse_integer as parse_integer
 from prodsys.language.times import DateTime, datetime_of, parse_datetime
+from prodsys.text import visible
 
 # None, or of the class of a `ValueType`. Programs mix them freely, so they are checked as they are used.
 Value: TypeAlias = Any
@@ -29,8 +30,7 @@ MAX_RANGE = 100_000_000
 EXACT_IN_FLOAT = 2**53  # past it, a float no longer tells one whole number from the next
 _PLAIN_BITS = 1000  # longer integers are stored as text, as Python's JSON and YAML may refuse them
 _FOR_MISSING = "leave out a value that is missing, so that its field takes the default"
-_ESCAPED = {code: f"\\u{code:04x}" for code in (*range(32), 127)}
-_ESCAPED |= str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\r": "\\r"})
+_ESCAPED = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\r": "\\r"})
 
 
 class WrongType(ValueError):
@@ -179,7 +179,13 @@ def written(value: Value) -> str:
 
 
 def quoted(text: str) -> str:
-    return f'"{text.translate(_ESCAPED)}"'
+    escaped = visible(text.translate(_ESCAPED))
+    if escaped != text and not escaped.isascii():
+        import re
+
+        # Files are read as NFC, where an accent would join the last letter of an escape.
+        escaped = re.sub("[\u0300-\u036f]", lambda accent: f"\\u{ord(accent[0]):04x}", escaped)
+    return f'"{escaped}"'
 
 
 def written_fact(relation: str, row: Row) -> str:

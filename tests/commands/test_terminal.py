@@ -1,4 +1,4 @@
-"""Control and direction characters from data: shown on a terminal, and exact in a pipe."""
+"""Control and direction characters from data: shown as escapes, but for what `print` writes to a pipe."""
 
 import os
 import re
@@ -69,6 +69,13 @@ def test_nothing_reaches_a_terminal_raw(line, typed):
 
 def test_a_pipe_gets_what_was_printed_exactly():
     assert started("run party", stdout=subprocess.PIPE).communicate(timeout=60)[0].decode() == NAME + "\n"
+
+
+@pytest.mark.parametrize("line", ["run party --show guest --why guest --trace", "plan party", "solve party"])
+def test_a_pipe_gets_values_with_their_escapes(line):
+    Path("party").write_text(PROGRAM.replace("print(?n)", "greeted(?n)"), "utf-8")
+    shown = started(line, stdout=subprocess.PIPE).communicate(timeout=60)[0].decode()
+    assert SHOWN in shown and not RAW.search(shown)
 
 
 def test_the_progress_line_stays_one_line(monkeypatch):

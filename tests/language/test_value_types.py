@@ -39,6 +39,14 @@ def test_a_value_comes_back_from_each_of_its_forms(name):
         assert (back, type(back)) == (value, entry.held_as)
 
 
+@pytest.mark.parametrize(
+    "text", ["a\x9b\u202e\x1b", "a\n\u0303", "\u202e\u0323\u0301", "\x1a\u030a\u0301", "Zo\u00eb\t"]
+)
+def test_a_string_with_escapes_is_printable_and_reads_back(text):
+    assert written(text).isprintable()
+    assert read_literal(source_of("", written(text))).value == text
+
+
 def test_values_of_all_types_sort_together():
     assert sorted([*reversed(SAMPLES.values()), None], key=sort_key) == [None, *SAMPLES.values()]
     assert sort_key(datetime.date(2024, 3, 1)) == sort_key(SAMPLES["date"])
