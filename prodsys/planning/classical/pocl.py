@@ -49,6 +49,7 @@ class _FlawOrder(NamedTuple):
     by_work: bool
     unsafe_first: bool
     anywhere: bool = False
+    by_mutexes: bool = True
 
 
 _FLAW_ORDERS = (
@@ -56,7 +57,8 @@ _FLAW_ORDERS = (
     _FlawOrder("most work", by_work=True, unsafe_first=False),
     _FlawOrder("fewest ways", by_work=False, unsafe_first=False),
     _FlawOrder("most work, unsafe first", by_work=True, unsafe_first=True),
-    _FlawOrder("fewest ways, unsafe first", by_work=False, unsafe_first=True),
+    # Threats by mutexes commit to orderings early, which on some tasks leads every other order astray.
+    _FlawOrder("fewest ways, unsafe first", by_work=False, unsafe_first=True, by_mutexes=False),
 )
 
 
@@ -76,9 +78,8 @@ class POCLSearch(Search):
         initial = {each for each in basic if problem.space.holds(0, each)}
         self._refiner = Refiner(self._achievers, initial, len(basic), by_mutexes=True)
         self._narrator = Narrator(problem, self._achievers, self._refiner)
-        self._reteller = Narrator(
-            problem, self._achievers, Refiner(self._achievers, initial, len(basic), by_mutexes=False)
-        )
+        self._plain_refiner = Refiner(self._achievers, initial, len(basic), by_mutexes=False)
+        self._reteller = Narrator(problem, self._achievers, self._plain_refiner)
         self._first = self._refiner.first_plan(tuple(problem.task.goal))
         self._distances = self._achievers.additive.distances(0, ())
         self._cost_anew = cache(self._find_cost_anew)
@@ -119,7 +120,7 @@ class POCLSearch(Search):
             self._retrace(plan, -negated_number, lineage)
 
     def _refine(self, plan: PartialPlan, number: int, lineage: _Lineage | None, queue: Queue) -> None:
-        refiner = self._refiner
+        refiner = self._refiner if self._flaw_order.by_mutexes else self._plain_refiner
         self.expanded += 1
         flaw: Flaw
         if plan.threats:

@@ -65,6 +65,16 @@ def test_generated_programs_and_pddl(rng):
         list(statuses(rng, text, Remembering(space)))
 
 
+@pytest.mark.parametrize("order", pocl._FLAW_ORDERS, ids=lambda order: order.name)
+def test_each_flaw_order_plans_alone(order, monkeypatch):
+    monkeypatch.setattr(pocl, "_FLAW_ORDERS", (order,))
+    program, events = example("sussman"), []
+    result = prodsys.plan(program, method="partial-order", trace=events.append, trace_all=True)
+    assert result.status == "solved" and result.cost == replay(ProgramSpace(program), result.plan)
+    reasons = [event.details.get("because", "") for event in events]
+    assert any("never holds along with" in reason for reason in reasons) == order.by_mutexes
+
+
 def test_the_textbooks_goal_stack():
     events = []
     result = prodsys.plan(example("blocks"), method="goal-stack", trace=events.append)
