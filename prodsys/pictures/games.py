@@ -72,7 +72,10 @@ class GamePicture(Picture):
         said = f"It shows {counted(len(nodes) - pruned, 'position')} and {counted(pruned, 'pruned move')}. "
         said += "A box has a move and the position after it, whose colour says who is to move next. "
         said += f"Values are for {self._first}, and the expected line is outlined, also where another move ties. "
-        root = self._branch(tree, self._outlined(), _unfolded(tree))
+        outlined = self._outlined()
+        if any(node.kind == "pruned" and id(node) in outlined for node in nodes):
+            said += "This search tries moves in another order, and prunes the rest of that line as no better. "
+        root = self._branch(tree, outlined, _unfolded(tree))
         hint = tag("span.on-screen", "Click a box to fold or unfold it.")
         return tag("p.note", said, hint), tag("div.game.legend", legend), tag("div.game.scroll.tall", tag("ul", root))
 

@@ -76,6 +76,7 @@ def test_a_deep_search_shows_its_own_first_moves(page, monkeypatch):
 def test_a_game_outlines_a_move_that_the_plain_search_pruned(page):
     shown = page("play", "tictactoe.pddl-lite", "--exact")
     assert shown.all(".best.pruned") and "to the end of the game" in shown.texts(".left-out")[0]
+    assert any("prunes the rest of that line" in note for note in shown.texts(".note"))
 
 
 def test_a_game_that_gave_up_shows_no_move():
