@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from prodsys.language.values import text_of
+from prodsys.text import escaped
 
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")  # what XML cannot hold, and DEL
 
@@ -29,4 +30,4 @@ def make_plain(graph: Any) -> None:
 def _plain(value: object) -> object:
     if type(value) in (bool, float) or (type(value) is int and value in _LONG):
         return value
-    return UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text_of(value))
+    return escaped(text_of(value), UNPRINTABLE.pattern)

@@ -15,9 +15,14 @@ def visible(text: str) -> str:
     """With the language's escapes for what would steer a display, and not show on it. Tabs and line ends stay."""
     if text.replace("\n", "").isprintable():
         return text
+    return escaped(text, f"[{_CONTROLS}{_DIRECTIONS}{_NO_CHARACTERS}]|\r(?!\n)")
+
+
+def escaped(text: str, pattern: str) -> str:
+    """With the language's escape for each character that the regular expression matches."""
     import re
 
-    return re.sub(f"[{_CONTROLS}{_DIRECTIONS}{_NO_CHARACTERS}]|\r(?!\n)", lambda found: f"\\u{ord(found[0]):04x}", text)
+    return re.sub(pattern, lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def width_of(text: str) -> int:

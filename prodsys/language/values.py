@@ -17,7 +17,7 @@ from prodsys.language.decimals import MAX_DIGITS as MAX_DIGITS
 from prodsys.language.decimals import Decimal, decimal_of, digits_of, parse_decimal
 from prodsys.language.decimals import parse_integer as parse_integer
 from prodsys.language.times import DateTime, datetime_of, parse_datetime
-from prodsys.text import visible
+from prodsys.text import escaped, visible
 
 # None, or of the class of a `ValueType`. Programs mix them freely, so they are checked as they are used.
 Value: TypeAlias = Any
@@ -179,13 +179,11 @@ def written(value: Value) -> str:
 
 
 def quoted(text: str) -> str:
-    escaped = visible(text.translate(_ESCAPED))
-    if escaped != text and not escaped.isascii():
-        import re
-
+    spelt = visible(text.translate(_ESCAPED))
+    if spelt != text and not spelt.isascii():
         # Files are read as NFC, where an accent would join the last letter of an escape.
-        escaped = re.sub("[\u0300-\u036f]", lambda accent: f"\\u{ord(accent[0]):04x}", escaped)
-    return f'"{escaped}"'
+        spelt = escaped(spelt, "[\u0300-\u036f]")
+    return f'"{spelt}"'
 
 
 def written_fact(relation: str, row: Row) -> str:

@@ -22,6 +22,7 @@ from prodsys.language.values import (
     written,
 )
 from prodsys.steps import RespeltStep, Step, schedule_of
+from prodsys.text import escaped
 
 if TYPE_CHECKING:
     from prodsys.planning.decompositions.tree import Decomposition
@@ -95,7 +96,7 @@ def _written(value: Value) -> str:
     word = written(value)
     if composed(word) == word:
         return word
-    return re.sub("[\x80-\uffff]", lambda letter: f"\\u{ord(letter[0]):04x}", quoted(str(value)))
+    return escaped(quoted(str(value)), "[\x80-\uffff]")
 
 
 def write_plan(
