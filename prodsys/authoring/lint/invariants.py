@@ -12,6 +12,7 @@ from functools import cache, cached_property
 from itertools import combinations
 
 from prodsys.authoring.lint.findings import Finding, listing, quote, span_of, title
+from prodsys.authoring.lint.multiplicity import agreeing, fact_terms, is_key
 from prodsys.authoring.lint.subject import Subject
 from prodsys.database.tables import Database
 from prodsys.errors import RunError
@@ -58,17 +59,13 @@ class Invariants:
                 yield _finding(operator, core, fate, "nothing adds to those relations")
 
     def _exclude_each_other(self, one: nodes.Pattern, other: nodes.Pattern) -> bool:
-        pairs = list(zip(map(_plain, one.arguments), map(_plain, other.arguments), strict=True))
+        terms = fact_terms(one), fact_terms(other)
+        pairs = zip(*terms, strict=True)
         differ = any(isinstance(a, nodes.Literal) and isinstance(b, nodes.Literal) and a != b for a, b in pairs)
-        same = tuple(at for at, (a, b) in enumerate(pairs) if a == b and a is not None)
-        return differ and self._is_single(one.relation, same)
+        return differ and self._is_single(one.relation, agreeing(*terms))
 
     def _stays_single(self, relation: str, columns: tuple[int, ...]) -> bool:
-        rows = self._subject.rows[relation]
-        if (
-            len({tuple(row[at] for at in columns) for row in rows}) < len(rows)
-            or self._subject.program.durative_actions
-        ):
+        if not is_key(self._subject.rows[relation], columns) or self._subject.program.durative_actions:
             return False
         return all(_keeps_single(*source, relation, columns) for source in self._adders.get(relation, ()))
 
@@ -77,7 +74,7 @@ class Invariants:
         simple = [
             each.replace(alias=None)
             for each in patterns
-            if all(isinstance(_plain(part), str | nodes.Literal | None) for part in each.arguments)
+            if all(isinstance(term, str | nodes.Literal | None) for term in fact_terms(each))
         ]
         tests = [
             each
@@ -113,11 +110,6 @@ class Invariants:
         return matcher
 
 
-def _plain(argument: nodes.Expression | None) -> object:
-    argument = argument.value if isinstance(argument, nodes.Coercion) else argument
-    return argument.name if isinstance(argument, nodes.Variable) else argument
-
-
 def _keeps_single(conditions: nodes.Conditions, effects: nodes.Effects, relation: str, columns: Sequence[int]) -> bool:
     """Whether it makes one fact of the relation, in the place of one that it needs and that agrees in those columns."""
     made = [
@@ -133,13 +125,12 @@ def _keeps_single(conditions: nodes.Conditions, effects: nodes.Effects, relation
     retracted = [each.pattern for each in effects if isinstance(each, nodes.Retract)]
     taken = {each.fact.name for each in effects if isinstance(each, nodes.RetractFact)}
     for need in (each for each in conditions if isinstance(each, nodes.Pattern) and each.relation == relation):
-        terms = list(map(_plain, need.arguments))
+        terms = fact_terms(need)
         is_taken = (need.alias and need.alias.name in taken) or any(
-            each.relation == relation
-            and all(a in (None, b) for a, b in zip(map(_plain, each.arguments), terms, strict=True))
+            each.relation == relation and all(a in (None, b) for a, b in zip(fact_terms(each), terms, strict=True))
             for each in retracted
         )
-        if is_taken and all(terms[at] == _plain(new.arguments[at]) for at in columns):
+        if is_taken and all(terms[at] == fact_terms(new)[at] for at in columns):
             return True
     return False
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import combinations
 
@@ -11,6 +11,7 @@ from prodsys.language import nodes
 from prodsys.language.analysis import binds, called, within_branches
 from prodsys.language.node_base import Node
 from prodsys.language.transform import walk
+from prodsys.language.values import Row
 from prodsys.loading.rule_tests import RuleTest
 
 Terms = tuple[Hashable, ...]  # None matches anything
@@ -32,6 +33,10 @@ def agreeing(one: Terms, other: Terms) -> Columns:
     return tuple(column for column, (a, b) in enumerate(zip(one, other, strict=True)) if a == b and a is not None)
 
 
+def is_key(rows: Collection[Row], columns: Columns) -> bool:
+    return len({tuple(row[column] for column in columns) for row in rows}) == len(rows)
+
+
 class Multiplicity:
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
@@ -40,8 +45,7 @@ class Multiplicity:
 
     def _has_one_value(self, relation: str, columns: Columns) -> bool:
         """Whether nothing speaks of two of its facts that agree in those columns."""
-        rows = self._subject.rows.get(relation, ())
-        if len({tuple(row[column] for column in columns) for row in rows}) < len(rows):
+        if not is_key(self._subject.rows.get(relation, ()), columns):
             return False
         for facts in self.together.get(relation, ()):
             distinct = dict.fromkeys(fact_terms(each) for each in facts if each.relation == relation)
