@@ -7,14 +7,14 @@ or variables for the ends. A pair may also be excused by conditions, such as bei
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from itertools import combinations
 from typing import NamedTuple
 
 from prodsys.constraints.clauses import Clauses, Literal, variable_of
 from prodsys.constraints.flatten.terms import Linear, Number, TooLarge, Variables, weighted
-from prodsys.constraints.model import LIMIT, Constraint, Layout, Maximum, Model, NoOverlap, Sum, TableConstraint
+from prodsys.constraints.model import LIMIT, Constraint, Maximum, Model, NoOverlap, Sum, TableConstraint
 from prodsys.constraints.solver.cliques import covering_cliques
 from prodsys.limits import Meter
 
@@ -328,13 +328,10 @@ class _Writer:
         reach = max(max(-domains[each.start][0], domains[each.start][-1]) for each in intervals)
         if reach + sum([domains[each][-1] for each in lengths]) >= LIMIT // 4:
             return False
-        shared = dict(self.model.sources[sources[0]].bindings)
-        for bindings in (self.model.sources[source].bindings for source in sources):
-            shared = {name: value for name, value in shared.items() if bindings.get(name, self) == value}
-        for resource, rows in self._by_machine(intervals, lengths, shared):
+        for rows in self._by_machine(intervals, lengths):
             if len(rows) > 1:
                 inputs = tuple([each for column in zip(*rows, strict=True) for each in column])
-                relation = NoOverlap(inputs, len(rows), Layout(resource, ({},) * len(rows)))
+                relation = NoOverlap(inputs, len(rows), ({},) * len(rows))
                 self.model.constraints.append(Constraint(relation, None, sources[0]))
         return True
 
@@ -344,13 +341,13 @@ class _Writer:
         self.model.constraints.append(Constraint(self._variables.sum_of(total, "<="), None, source))
 
     def _by_machine(
-        self, intervals: Sequence[_Interval], lengths: Sequence[int], shared: Mapping[str, object]
-    ) -> Iterator[tuple[Mapping[str, object], list[tuple[int, int, int]]]]:
-        """Each resource, with the start, the length and the presence of each interval that may be on it."""
-        domains, slots, machine = self.model.domains, self.model.slots, intervals[0].machine
+        self, intervals: Sequence[_Interval], lengths: Sequence[int]
+    ) -> Iterator[list[tuple[int, int, int]]]:
+        """For each resource, the start, the length and the presence of each interval that may be on it."""
+        domains, machine = self.model.domains, intervals[0].machine
         pairs = list(zip(intervals, lengths, strict=True))
         if machine < 0:
-            yield shared, [(each.start, length, self._all_of(each.conditions)) for each, length in pairs]
+            yield [(each.start, length, self._all_of(each.conditions)) for each, length in pairs]
             return
         for value in sorted({value for each in intervals for value in domains[each.machine]}):
             rows = []
@@ -358,9 +355,7 @@ class _Writer:
                 if value in domains[each.machine]:
                     is_on = self._variables.define(Sum((each.machine,), (1,), -value, "=="), range(2))
                     rows.append((each.start, length, self._all_of({is_on, *each.conditions})))
-            slot = slots[machine] if machine < len(slots) else None
-            name, decoded = (slot.name, slot.decoded or {}) if slot else ("resource", {})
-            yield {**shared, f"?{name}": decoded.get(value, value)}, rows
+            yield rows
 
     def _all_of(self, literals: Iterable[Literal]) -> int:
         truths = list(map(_truth, sorted(literals)))

@@ -56,20 +56,6 @@ class AllDifferent(NamedTuple):
         return AllDifferent(tuple([each for each, _ in known]), tuple([offset for _, offset in known]))
 
 
-class Layout(NamedTuple):
-    """What a global constraint is about, in the program's terms.
-
-    `resource` has the variables around it. `members` has each node, or the generator's own variables for each interval.
-    A start's integer counts `unit`s from `origin`, and a length's counts `unit`s.
-    """
-
-    resource: Mapping[str, Value]
-    members: tuple[Value, ...]
-    origin: Value = 0
-    unit: int | Fraction = 1
-    demand_unit: int | Fraction = 1
-
-
 class Circuit(NamedTuple):
     """Each input is the successor of the node at its place, and has for node k the value `nodes[k]`.
 
@@ -79,7 +65,7 @@ class Circuit(NamedTuple):
     inputs: tuple[int, ...]
     nodes: tuple[int, ...]
     is_partial: bool
-    layout: Layout
+    members: tuple[Value, ...]  # each node, as the program has it
 
     def evaluate(self, values: Values) -> int:
         return not self.violation(values)
@@ -109,7 +95,7 @@ class _Intervals(NamedTuple):
 
     inputs: tuple[int, ...]
     count: int  # type: ignore[assignment]
-    layout: Layout
+    members: tuple[Mapping[str, Value], ...]  # for each interval, its generator's own variables
 
     @property
     def starts(self) -> tuple[int, ...]:
@@ -142,7 +128,7 @@ class NoOverlap(_Intervals):
 
     def among(self, is_known: Callable[[int], bool]) -> NoOverlap:
         inputs = _known_rows((self.starts, self.lengths, self.presences), is_known)
-        return NoOverlap(inputs, len(inputs) // 3, self.layout)
+        return NoOverlap(inputs, len(inputs) // 3, self.members)
 
 
 class Cumulative(_Intervals):
@@ -168,7 +154,7 @@ class Cumulative(_Intervals):
     def among(self, is_known: Callable[[int], bool]) -> Cumulative:
         columns = self.starts, self.lengths, self.presences, self.demands
         inputs = _known_rows(columns, is_known) if is_known(self.capacity) else ()
-        return Cumulative((*inputs, self.capacity), len(inputs) // 4, self.layout)
+        return Cumulative((*inputs, self.capacity), len(inputs) // 4, self.members)
 
 
 def _excess(values: Values, starts: Sequence[int], lengths: Sequence[int], loads: Sequence[int], capacity: int) -> int:

@@ -116,7 +116,7 @@ class Explanation:
         condition, bindings = model.sources[source]
         match condition:
             case nodes.Test(nodes.Aggregate(_, nodes.Call(_, parts))) if isinstance(relation, NoOverlap | Cumulative):
-                members = [relation.layout.members[place] for place in places]
+                members = [relation.members[place] for place in places]
                 return [Printer(self._program, {**bindings, **each}).expression(parts[0]) for each in members], members
         # The first inputs are the members, or their starts.
         _, reached = SubModels(model).reach((), [relation.inputs[place] for place in places])

@@ -208,5 +208,5 @@ def _among(whole: Global, places: Sequence[int], model: Model) -> Relation:
     inputs = picked(whole.starts, whole.lengths, whole.presences)
     if isinstance(whole, Cumulative):
         inputs += (*picked(whole.demands), whole.capacity)
-    layout = whole.layout._replace(members=tuple([whole.layout.members[place] for place in places]))
-    return whole._replace(inputs=inputs, count=len(places), layout=layout)
+    members = tuple([whole.members[place] for place in places])
+    return whole._replace(inputs=inputs, count=len(places), members=members)

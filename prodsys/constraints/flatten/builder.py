@@ -185,7 +185,7 @@ class _Builder:
             while isinstance(node, nodes.Call):
                 node, inner = translator.entered(node, inner)
             assert isinstance(node, nodes.Aggregate)
-            relations = translator.global_constraint(node, inner).relations(known_of(bindings), guard)
+            relations = translator.global_constraint(node, inner).relations(guard)
         algebra.context.pop()
         return relations + [algebra.at_least(1, [algebra.negation(guard), each]) for each in defined]
 

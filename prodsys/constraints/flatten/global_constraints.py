@@ -29,7 +29,7 @@ from prodsys.constraints.flatten.terms import (
     weighted,
 )
 from prodsys.constraints.flatten.time_terms import TimeTerm
-from prodsys.constraints.model import LIMIT, Circuit, Cumulative, Layout, Maximum, NoOverlap, Relation, TableConstraint
+from prodsys.constraints.model import LIMIT, Circuit, Cumulative, Maximum, NoOverlap, Relation, TableConstraint
 from prodsys.constraints.rounding import exact, plain
 from prodsys.constraints.semantics import Places, first_equals, operate
 from prodsys.errors import InputError
@@ -56,7 +56,7 @@ class GlobalConstraint:
         """A member's, from the terms that are written."""
         raise NotImplementedError
 
-    def relations(self, resource: Mapping[str, Value], guard: Truth) -> list[Relation | bool]:
+    def relations(self, guard: Truth) -> list[Relation | bool]:
         """What it asks for wherever the guard holds."""
         raise NotImplementedError
 
@@ -85,12 +85,12 @@ class Resource(GlobalConstraint):
         start = self._number(self._axis.offset, terms[0])
         return start, *map(self._size, ("length", "demand"), terms[1:])
 
-    def relations(self, resource: Mapping[str, Value], guard: Truth) -> list[Relation | bool]:
+    def relations(self, guard: Truth) -> list[Relation | bool]:
         members = self._under(guard)
         numbers = [part for each in members for part in each.parts]
         if all(map(is_number, numbers)) and (self._capacity is None or is_number(self._capacity)):
             with suppress(TooLarge):
-                return [*self._signs(members, guard), self._native(members, resource)]
+                return [*self._signs(members, guard), self._native(members)]
         return [*self._signs(members, guard), *self._decomposed(members)]
 
     def truth(self) -> Truth:
@@ -118,22 +118,22 @@ class Resource(GlobalConstraint):
         for counts, part in sizes if self._capacity is None else [*sizes, (guard, self._capacity)]:
             yield self._implies(counts, self._test(part, ">=", 0))
 
-    def _native(self, members: Sequence[Member], resource: Mapping[str, Value]) -> Relation | bool:
+    def _native(self, members: Sequence[Member]) -> Relation | bool:
         algebra = self._algebra
         if not members:
             return True
         starts, lengths, *demands = zip(*(each.parts for each in members), strict=True)
-        times, scale = self._variables([*map(linear, starts), *map(self._at_least_zero, lengths)])
+        times = self._variables([*map(linear, starts), *map(self._at_least_zero, lengths)])
         presences = [algebra.variable(linear(each.counts)) for each in members]
-        layout = Layout(resource, tuple([each.bindings for each in members]), self._axis.origin, _unit(scale))
+        bindings = tuple([each.bindings for each in members])
         domains, count = algebra.model.domains, len(members)
         horizon = max([max(-domains[v][0], domains[v][-1]) for v in times[:count]])
         horizon += sum([domains[v][-1] for v in times[count:]]) + 1
-        relation: Relation = NoOverlap((*times, *presences), count, layout)
+        relation: Relation = NoOverlap((*times, *presences), count, bindings)
         if self._capacity is not None:
-            amounts, scale = self._variables(list(map(self._at_least_zero, (*demands[0], self._capacity))))
+            amounts = self._variables(list(map(self._at_least_zero, (*demands[0], self._capacity))))
             horizon *= 1 + sum([domains[v][-1] for v in amounts])
-            relation = Cumulative((*times, *presences, *amounts), count, layout._replace(demand_unit=_unit(scale)))
+            relation = Cumulative((*times, *presences, *amounts), count, bindings)
         if horizon >= LIMIT // 4:  # the propagators add up lengths and energies
             algebra.model.has_huge_terms = True
             raise TooLarge
@@ -145,9 +145,9 @@ class Resource(GlobalConstraint):
             raise TooLarge
         return part
 
-    def _variables(self, terms: Sequence[Linear]) -> tuple[list[int], int]:
+    def _variables(self, terms: Sequence[Linear]) -> list[int]:
         scale = lcm(*[term.scale for term in terms])
-        return [self._algebra.variable(term, scale) for term in terms], scale
+        return [self._algebra.variable(term, scale) for term in terms]
 
     def _decomposed(self, members: Sequence[Member]) -> Iterator[Relation | bool]:
         algebra, test = self._algebra, self._test
@@ -168,10 +168,6 @@ class Resource(GlobalConstraint):
             yield self._implies(lasts, test(algebra.total(loads), "<=", self._capacity))
 
 
-def _unit(scale: int) -> Value:
-    return 1 if scale == 1 else operate("/", 1, scale)
-
-
 class Tour(GlobalConstraint):
     """`circuit`. In the model, a node that takes no part is its own successor."""
 
@@ -181,7 +177,7 @@ class Tour(GlobalConstraint):
             raise InputError("a node of circuit cannot depend on a decision variable", self._algebra.position, hint)
         return exact(terms[0]), terms[1]
 
-    def relations(self, resource: Mapping[str, Value], guard: Truth) -> list[Relation | bool]:
+    def relations(self, guard: Truth) -> list[Relation | bool]:
         algebra, nodes = self._algebra, self._by_node(self._under(guard))
         presences = self._presences(nodes)
         relations: list[Relation | bool] = []
@@ -197,7 +193,7 @@ class Tour(GlobalConstraint):
         if max(codes) - min(codes) >= len(codes):  # a wide range cannot lose the values between the nodes by itself
             rows: dict[tuple[int, ...], int] = {(code,): 1 for code in codes}
             relations += (TableConstraint((v,), rows) for v in inputs if len(algebra.model.domains[v]) > MAX_TABLE)
-        return [*relations, Circuit(inputs, tuple(codes), is_partial, Layout(resource, tuple(nodes)))]
+        return [*relations, Circuit(inputs, tuple(codes), is_partial, tuple(nodes))]
 
     def truth(self) -> Truth:
         """From any node that takes part, the successors come back in as many steps as there are such, and no fewer."""

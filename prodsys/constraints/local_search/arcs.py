@@ -44,10 +44,10 @@ class Arcs:
 
     def __init__(self, structure: Structure, fleet: Sequence[Circuit], domains: Sequence[Sequence[int]]) -> None:
         self._structure, self.fleet, self._domains = structure, fleet, domains
-        members = dict.fromkeys(member for circuit in fleet for member in circuit.layout.members)
+        members = dict.fromkeys(member for circuit in fleet for member in circuit.members)
         numbers = {member: node for node, member in enumerate(members)}
         self.count = count = len(numbers)
-        self.nodes = [[numbers[member] for member in circuit.layout.members] for circuit in fleet]
+        self.nodes = [[numbers[member] for member in circuit.members] for circuit in fleet]
         self.successors, self.codes = array("i", [-1]) * (count * len(fleet)), array("q", [0]) * (count * len(fleet))
         self.prices = array("d", [FORBIDDEN]) * (count * count * len(fleet))
         self.switches: dict[int, Switch] = {}

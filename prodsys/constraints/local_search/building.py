@@ -34,7 +34,7 @@ def is_suited(structure: Structure) -> bool:
     groups = fleets(structure.circuits)
     roots = [{root for each in own for v in each.inputs for root in structure.roots[v] or (v,)} for own in groups]
     successors = [successor for circuit in structure.circuits for successor in circuit.inputs]
-    arcs = sum([len(own) * len({node for each in own for node in each.layout.members}) ** 2 for own in groups])
+    arcs = sum([len(own) * len({node for each in own for node in each.members}) ** 2 for own in groups])
     return (
         not (structure.resources and structure.bottleneck)
         and len(set(successors)) == len(successors)
