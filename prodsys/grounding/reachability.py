@@ -239,9 +239,6 @@ def _written_ranges(program: Program) -> Iterator[range]:
     """A parameter's `1..150` gives its values beforehand, just as a type does."""
     for node in walk(program.operators):
         if isinstance(node, nodes.Range):
-            low, high = (
-                program.constants[end.name] if isinstance(end, nodes.Constant) else getattr(end, "value", None)
-                for end in (node.low, node.high)
-            )
+            low, high = program.known_value(node.low), program.known_value(node.high)
             if isinstance(low, int) and isinstance(high, int) and high - low < _SHORT_RANGE:
                 yield range(low, high + 1)

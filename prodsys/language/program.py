@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
 
 from prodsys.errors import Diagnostic, Position
 from prodsys.language.node_base import Frozen, Node, Span, frozen
-from prodsys.language.nodes import Ask, Conditions, Effects, Expression, ValueSet
+from prodsys.language.nodes import Ask, Conditions, Constant, Effects, Expression, Literal, ValueSet
 from prodsys.language.values import VALUE_TYPES, Fact, Row, Value, ValueType
 
 if TYPE_CHECKING:
@@ -342,6 +342,12 @@ class Program(Frozen):
     def is_hierarchical(self) -> bool:
         """Whether its plans are decompositions of tasks."""
         return self.tasks is not None
+
+    def known_value(self, node: Expression | None) -> Value:
+        """That of a literal or a constant, and None for anything else."""
+        if isinstance(node, Constant):
+            return self.constants[node.name]
+        return node.value if isinstance(node, Literal) else None
 
     def derived(self) -> dict[str, Stratum]:
         """Each derived relation, with its stratum."""

@@ -12,7 +12,7 @@ from prodsys.database.types import exact_classes, field_checker, value_reader
 from prodsys.language import nodes
 from prodsys.language.analysis import counterexample
 from prodsys.language.nodes import DecimalForm, Form, NumberForm
-from prodsys.language.values import MAX_RANGE, Value, untyped_form, written_fact
+from prodsys.language.values import MAX_RANGE, untyped_form, written_fact
 from prodsys.matching import runtime
 from prodsys.matching.compiler.scopes import Scope, Slot, Statement, scope_of
 from prodsys.matching.forms import as_key, key_form, may_be_decimal, may_differ, member_form, source_form
@@ -151,14 +151,8 @@ class ExpressionCompiler(Statement):
         if form is None:
             return self.expression(node, scope)
         if type(node) is nodes.Literal or type(node) is nodes.Constant:
-            return Constant(self.database, as_key(self.program, relation, column, self._known(node)))
+            return Constant(self.database, as_key(self.program, relation, column, self.program.known_value(node)))
         return self.in_form(self.expression(node, scope), NumberForm.COMPUTED, form)
-
-    def _known(self, node: nodes.Expression) -> Value:
-        """The value of a literal or a constant, and None for anything else."""
-        if isinstance(node, nodes.Constant):
-            return self.program.constants[node.name]
-        return node.value if isinstance(node, nodes.Literal) else None
 
     def _untyped(self, node: nodes.Expression, scope: Scope) -> Expression:
         if type(node) is nodes.Constant:
@@ -202,7 +196,7 @@ class ExpressionCompiler(Statement):
         if isinstance(collection, nodes.TypeSet):
             return Constant(self.database, self.program.types[collection.name])
         if isinstance(collection, nodes.Range):
-            low, high = self._known(collection.low), self._known(collection.high)
+            low, high = self.program.known_value(collection.low), self.program.known_value(collection.high)
             if type(low) is int and type(high) is int and high - low < MAX_RANGE:
                 return Constant(self.database, runtime.span(low, high))
             return Apply(self.database, runtime.span, self.expressions((collection.low, collection.high), scope))

@@ -39,7 +39,6 @@ cdef class JoinOrder:
     cdef double _branches_fanout(self, Conjunct conjunct, bint by_sizes) except -1
     cdef double _inner_fanout(self, pattern, set bound, bint by_sizes) except -1
     cdef double _size(self, collection) except -1
-    cdef _fixed(self, expression)
 
 @cython.locals(user=Conjunct)
 cdef bint _is_equated(Slot slot) except -1

@@ -9,7 +9,7 @@ from heapq import heappop, heappush
 from math import inf
 
 from prodsys.language.analysis import needs
-from prodsys.language.nodes import Constant, ListOf, Literal, Pattern, Range, TypeSet, Variable
+from prodsys.language.nodes import ListOf, Pattern, Range, TypeSet, Variable
 from prodsys.matching.compiler import scopes
 from prodsys.matching.compiler.scopes import Conjunct, Scope, Slot, Statement
 
@@ -224,15 +224,10 @@ class JoinOrder:
             return len(collection.items)
         if type(collection) is not Range:  # an engine's function gives the few members
             return 1.0
-        first, last = self._fixed(collection.low), self._fixed(collection.high)
+        first, last = map(self._statement.program.known_value, (collection.low, collection.high))
         if isinstance(first, int) and isinstance(last, int):
             return max(min(last - first + 1, 1 << 60), 0)
         return _HUGE  # an unknown range may be so, and a pattern is no larger than its table: let patterns go first
-
-    def _fixed(self, expression: object) -> object:
-        if type(expression) is Constant:
-            return self._statement.program.constants[expression.name]
-        return expression.value if type(expression) is Literal else None
 
 
 def _is_equated(slot: Slot) -> bool:

@@ -81,7 +81,7 @@ class Reach:
     def slot(self, term: Expression | None) -> Slot:
         term = term.value if isinstance(term, nodes.Coercion) and isinstance(term.value, Variable) else term
         if isinstance(term, Literal | nodes.Constant):
-            value = term.value if isinstance(term, Literal) else self._program.constants[term.name]
+            value = self._program.known_value(term)
             return frozenset([value]) if isinstance(value, str) else None  # a number may change its form
         return term.name if isinstance(term, Variable) else None
 
